@@ -1,0 +1,64 @@
+/** Every stable error code, with what it means. The reference page is generated from this list. */
+export const ERROR_CODES = {
+  usage: "The command line is wrong.",
+  "no-project": "No folder at or above this one holds manifests/.",
+  "unknown-tree": "No manifest has that name, or several trees exist and none was named.",
+  "unknown-patch": "No patch in the queue has that name, or several do.",
+  "manifest-invalid": "A manifest cannot be read or breaks a rule.",
+  "patch-missing": "A manifest or series lists a patch file that does not exist.",
+  "patch-malformed": "A patch file is damaged beyond safe repair.",
+  "not-a-patch": "A file holds no diff.",
+  "series-invalid": "A series file cannot be read.",
+  "unsafe-path": "A path would leave the tree, enter .git or pass through a symlink.",
+  "too-large": "Input is past a stated limit.",
+  exists: "The name is already taken.",
+  "git-missing": "Git is not installed, or is too old.",
+  "git-failed": "A git command failed.",
+  "fetch-failed": "Upstream could not be reached, or lacks the commit.",
+  "unknown-ref": "Upstream has no such branch, tag or commit.",
+  "pin-mismatch": "The commit, ref and gitlink disagree about the pin.",
+  offline: "Something is not in the cache, and --offline forbids fetching it.",
+  "archive-invalid": "An archive is damaged, of an unknown kind, or holds an entry that escapes.",
+  "checksum-mismatch": "An archive does not have the pinned sha256.",
+  "tree-edited": "The tree holds edits or commits that the command would overwrite.",
+  "tree-unusable": "The tree is in a state that patchq will not take in.",
+  "edit-unowned": "An edit belongs to no patch, or to several.",
+  "queue-changed": "Files changed since the operation that is being continued or undone.",
+  paused: "An operation is paused for a person.",
+  "not-paused": "Nothing is paused.",
+  unresolved: "Conflicts are still open.",
+  "nothing-to-undo": "The operation log is empty.",
+  "state-invalid": "State under .patchq/ is damaged or was written by a newer release.",
+  io: "The file system refused a read or a write.",
+  interrupted: "The run was interrupted.",
+  bug: "A fault in patchq.",
+} as const;
+
+export type ErrorCode = keyof typeof ERROR_CODES;
+
+/** Where a fault lies, and what to do next. All of it is text, not bytes. */
+export interface ErrorDetails {
+  file?: string;
+  line?: number;
+  /** What to do next, with a command that can be pasted. */
+  hint?: string;
+}
+
+export class PatchqError extends Error {
+  override readonly name = "PatchqError";
+
+  constructor(
+    readonly code: ErrorCode,
+    message: string,
+    readonly details: ErrorDetails = {},
+  ) {
+    super(message);
+  }
+}
+
+/** Anything thrown, as a PatchqError: a refusal by the operating system is `io`, and the rest are bugs. */
+export function toPatchqError(thrown: unknown): PatchqError {
+  if (thrown instanceof PatchqError) return thrown;
+  if (thrown instanceof Error && "syscall" in thrown) return new PatchqError("io", thrown.message);
+  return new PatchqError("bug", thrown instanceof Error ? (thrown.stack ?? thrown.message) : String(thrown));
+}

@@ -1,0 +1,134 @@
+import * as z from "zod/mini";
+import { STATUSES } from "../base/status.js";
+
+const described = <T extends z.ZodMiniType>(schema: T, description: string): T =>
+  schema.register(z.globalRegistry, { description } as never);
+const text = (description: string) => described(z.string(), description);
+const maybeText = (description: string) => z.optional(text(description));
+const whole = (description: string) => described(z.int(), description);
+const lines = (description: string) => z.optional(described(z.array(z.string()), `${description}, without newlines`));
+
+const status = z.enum(STATUSES);
+
+const commit = z.object({
+  id: z.string(),
+  subject: z.string(),
+  author: z.string(),
+  date: text("ISO 8601"),
+});
+
+const pin = z.object({
+  commit: text("For an archive, the commit that patchq made of it"),
+  ref: maybeText("The tag, branch or archive name"),
+});
+
+const problem = z.object({
+  code: text("A stable name for this kind of problem"),
+  message: z.string(),
+  file: maybeText("Relative to the project's root"),
+  line: z.optional(z.int()),
+  hint: maybeText("What to do next"),
+});
+
+const hunk = z.object({
+  path: text("The file that the hunk names, relative to the tree"),
+  newPath: maybeText("Where upstream moved that file"),
+  line: whole("The hunk's first line in that file at the target; 1 for a whole-file change"),
+  patchLine: whole("The hunk's line in the patch file"),
+  status,
+  method: maybeText("How it was settled, or which rule has a proposal"),
+  note: maybeText("A plain explanation"),
+  blockedBy: maybeText("The earlier patch whose unsettled hunk it lies on"),
+  upstreamCommit: z.optional(commit),
+  fingerprint: text("Stays the same while the patch's name, the path and the hunk's changed lines do"),
+  conflicts: z.optional(
+    z.array(
+      z.object({
+        line: whole("The first line at the target"),
+        base: described(z.array(z.string()), "The lines that the patch was written on"),
+        upstream: described(z.array(z.string()), "What upstream made of them"),
+        patch: described(z.array(z.string()), "What the patch made of them"),
+        proposal: lines("The proposed result"),
+      }),
+    ),
+  ),
+  expected: lines("For a hunk that fails at its own base, the lines that it expects"),
+  found: lines("The nearest lines found, starting at `line`"),
+});
+
+const sweep = z.object({
+  from: z.string(),
+  to: z.string(),
+  newSites: z.array(z.object({ path: z.string(), line: z.int(), text: text("The line at the target") })),
+  extended: described(z.boolean(), "Whether the new sites joined the patch"),
+});
+
+const patch = z.object({
+  file: text("As the manifest lists it"),
+  location: text("The patch file relative to the project's root; the manifest, for a patch read through `from`"),
+  borrowed: z.optional(described(z.boolean(), "Read through `from`, so `patchLine` is no line of `location`")),
+  subject: z.string(),
+  status,
+  method: maybeText("How the patch as a whole was judged, where it was"),
+  note: maybeText("A plain explanation"),
+  action: z.optional(described(z.enum(["kept", "rewritten", "added", "dropped"]), "What became of the patch file")),
+  upstreamCommit: z.optional(commit),
+  revertCommit: z.optional(commit),
+  upstreamStatus: maybeText("The patch's Upstream-Status, Upstream or Forwarded header"),
+  hunks: z.array(hunk),
+  sweeps: z.array(sweep),
+  interdiff: lines("How the patch's own changes differ from before: a diff of the two diffs"),
+});
+
+const release = z.object({
+  ref: z.string(),
+  commit: z.string(),
+  needsPerson: z.boolean(),
+  patches: z.array(z.object({ file: z.string(), status, newSites: z.int() })),
+});
+
+const tree = z.object({
+  name: z.string(),
+  manifest: text("Relative to the project's root"),
+  repo: maybeText("Upstream's URL, without credentials"),
+  outcome: described(
+    z.enum(["done", "unchanged", "judged", "failed", "paused", "error"]),
+    "`judged`: nothing was to be written, and there is no finding. `failed`: there is a finding.",
+  ),
+  from: z.optional(pin),
+  to: z.optional(pin),
+  treeId: maybeText("The git tree id of the result"),
+  patches: z.array(patch),
+  problems: described(z.array(problem), "Findings other than hunks and sweeps"),
+  warnings: z.array(problem),
+  next: maybeText("What to do next"),
+  error: z.optional(problem),
+  behind: z.optional(
+    z.object({
+      commits: whole("Commits that only the target has"),
+      pinOnly: whole("Commits that only the pin has"),
+      days: z.int(),
+      releases: described(z.array(z.string()), "Newer releases, oldest first"),
+    }),
+  ),
+  releases: z.optional(described(z.array(release), "Oldest first")),
+  newestClearRelease: maybeText("The newest release that needs no person"),
+  known: z.optional(described(z.array(z.string()), "Fingerprints of the findings that the baseline already had")),
+});
+
+/** What `apply`, `check`, `drift`, `rebase`, `refresh` and the commands that shape a queue print with `--json`. */
+export const reportSchema = z.object({
+  version: z.literal(1),
+  command: z.string(),
+  trees: z.array(tree),
+  error: z.optional(problem),
+});
+
+export type Report = z.infer<typeof reportSchema>;
+export type TreeReport = z.infer<typeof tree>;
+export type PatchReport = z.infer<typeof patch>;
+export type HunkReport = z.infer<typeof hunk>;
+export type SweepReport = z.infer<typeof sweep>;
+export type ReleaseReport = z.infer<typeof release>;
+export type CommitReport = z.infer<typeof commit>;
+export type Problem = z.infer<typeof problem>;

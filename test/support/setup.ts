@@ -1,0 +1,24 @@
+import { mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import fc from "fast-check";
+import { afterAll } from "vitest";
+
+// Seals each test file off from the machine: its own temporary folder, git configuration and cache.
+const home = realpathSync(mkdtempSync(join(tmpdir(), "patchq-test-")));
+for (const name of Object.keys(process.env)) {
+  if (/^(GIT_|PATCHQ_(?!SEED)|(VISUAL|EDITOR|NO_COLOR|FORCE_COLOR|CI)$)|_proxy$/i.test(name)) delete process.env[name];
+}
+writeFileSync(
+  join(home, "gitconfig"),
+  `[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n[safe]\ndirectory = *
+[uploadpack]\nallowFilter = true\nallowAnySHA1InWant = true\n[protocol "file"]\nallow = always\n`,
+);
+Object.assign(process.env, {
+  TMPDIR: home,
+  GIT_CONFIG_GLOBAL: join(home, "gitconfig"),
+  GIT_CONFIG_NOSYSTEM: "1",
+  PATCHQ_CACHE: join(home, "cache"),
+});
+fc.configureGlobal({ seed: Number(process.env.PATCHQ_SEED ?? 1) });
+afterAll(() => rmSync(home, { recursive: true, force: true }));
