@@ -1,5 +1,5 @@
 import type { Bytes } from "../base/bytes.js";
-import type { FileChange, Version } from "../base/version.js";
+import type { FileChange, Mode, Version } from "../base/version.js";
 
 /** Lines `start` up to but not including `end`, counted from 0. */
 export interface Range {
@@ -58,4 +58,66 @@ export interface Rejection {
   found: Bytes[];
   /** For a whole-file section, what the patch would leave (null: no file), where that can be known. */
   wanted?: Version | null;
+}
+
+/** A patch file, read. */
+export interface Patch {
+  source: Bytes;
+  /** Everything in `source` before the first section that is applied. */
+  header: Bytes;
+  sections: Section[];
+  /** The name to give in errors, as text. */
+  file: string;
+  /** What `Section.span` counts in: `source` without its byte-order mark, transfer encoding and saved CRLFs. */
+  text: Bytes;
+  /** The whole file was saved with CRLF, so its lines do not say how the lines of the patched files end. */
+  crlf: boolean;
+}
+
+/** What a patch says about one file. */
+export interface Section {
+  /** After stripping. Missing when the file is created. */
+  oldPath?: Bytes;
+  /** After stripping. Missing when the file is deleted. */
+  newPath?: Bytes;
+  /** `plain` has no git header: two differing paths are then two guesses at one file's name. */
+  kind: "plain" | "git" | "rename" | "copy";
+  oldMode?: Mode;
+  newMode?: Mode;
+  /** From the `index` line, perhaps abbreviated. */
+  oldId?: string;
+  newId?: string;
+  hunks: Hunk[];
+  binary?: BinaryData;
+  /** The section's first line in the patch file, from 1. */
+  line: number;
+  /** The section's bytes in `Patch.text`. */
+  span: Range;
+  /** Which mail of an mbox holds the section, from 0. */
+  mail: number;
+  /** Damage was made good on reading, so other tools may refuse these bytes. */
+  repaired: boolean;
+}
+
+export interface Hunk {
+  /** The line of the patch file that holds the `@@`, from 1. */
+  line: number;
+  /** Where the pre-image and post-image are said to start, counted from 0. */
+  oldStart: number;
+  newStart: number;
+  lines: HunkLine[];
+  /** Context lines that the counts promise and the end of the patch lacks. They must be blank in the file. */
+  trimmed: number;
+}
+
+export interface HunkLine {
+  sign: " " | "-" | "+";
+  /** With its newline, unless it is a last line that has none. */
+  text: Bytes;
+}
+
+/** Inflated. A delta is in git's pack format. */
+export interface BinaryData {
+  kind: "literal" | "delta";
+  data: Bytes;
 }
