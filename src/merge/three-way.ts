@@ -1,0 +1,64 @@
+import { type Bytes, splitLines } from "../base/bytes.js";
+import { diffLines } from "../patch/diff.js";
+import type { Region } from "./model.js";
+
+/** Merges by line. As in git, changes that overlap or touch conflict; a conflict is never trimmed or split. */
+export function mergeLines(base: Bytes[], upstream: Bytes[], patch: Bytes[]): Region[] {
+  const edits = [
+    ...diffLines(base, upstream).map((edit) => ({ ...edit, side: "upstream" as const })),
+    ...diffLines(base, patch).map((edit) => ({ ...edit, side: "patch" as const })),
+  ].sort((one, other) => one.a.start - other.a.start);
+  const regions: Region[] = [];
+  const shift = { upstream: 0, patch: 0 };
+  let start = { base: 0, upstream: 0, patch: 0 };
+
+  const close = (kind: Region["kind"], line: number): void => {
+    if (kind === "same" && line === start.base) return;
+    const end = { base: line, upstream: line + shift.upstream, patch: line + shift.patch };
+    const region = {
+      kind,
+      base: base.slice(start.base, end.base),
+      upstream: upstream.slice(start.upstream, end.upstream),
+      patch: patch.slice(start.patch, end.patch),
+      start,
+    };
+    if (kind === "conflict" && sameLines(region.upstream, region.patch)) region.kind = "both";
+    regions.push(region);
+    start = end;
+  };
+
+  let open: Region["kind"] | undefined;
+  let end = 0;
+  for (const { a, b, side } of edits) {
+    if (open && a.start <= end) {
+      open = "conflict";
+    } else {
+      if (open) close(open, end);
+      close("same", a.start);
+      open = side;
+    }
+    end = Math.max(end, a.end);
+    shift[side] = b.end - a.end;
+  }
+  if (open) close(open, end);
+  close("same", base.length);
+  return regions;
+}
+
+/** What a region gives the merged file. An open conflict leaves upstream's lines. */
+export function regionLines(region: Region): Bytes[] {
+  return region.kind === "patch" ? region.patch : region.upstream;
+}
+
+/** The merged text, or undefined if anything conflicts. */
+export function mergeText(base: Bytes, upstream: Bytes, patch: Bytes): Bytes | undefined {
+  if (base === upstream) return patch;
+  if (base === patch || upstream === patch) return upstream;
+  const regions = mergeLines(splitLines(base), splitLines(upstream), splitLines(patch));
+  if (regions.some((region) => region.kind === "conflict")) return undefined;
+  return regions.map((region) => regionLines(region).join("")).join("");
+}
+
+export function sameLines(a: readonly Bytes[], b: readonly Bytes[]): boolean {
+  return a.length === b.length && a.every((line, index) => line === b[index]);
+}
