@@ -1,0 +1,139 @@
+import { createHash } from "node:crypto";
+import { createWriteStream } from "node:fs";
+import { open, rm } from "node:fs/promises";
+import type { Agent, IncomingMessage } from "node:http";
+import { isAbsolute } from "node:path";
+import type { Readable } from "node:stream";
+import { pipeline } from "node:stream/promises";
+import { fileURLToPath } from "node:url";
+import { PatchqError } from "../base/error.js";
+import { formatSize } from "../base/limits.js";
+import { redact } from "../base/text.js";
+
+export interface DownloadOptions {
+  /** In bytes. */
+  limit: number;
+  onProgress?: (received: number, total?: number) => void;
+}
+
+interface Body {
+  stream: Readable;
+  total?: number;
+}
+
+const MAX_REDIRECTS = 20;
+const REDIRECTS = new Set([301, 302, 303, 307, 308]);
+const SILENCE_SECONDS = 120;
+
+/** Copies an http(s) or file: URL, or an absolute path, into the file `into`. A failure leaves no such file. */
+export async function download(source: string, into: string, options: DownloadOptions): Promise<{ sha256: string }> {
+  const hash = createHash("sha256");
+  const shown = displayName(source);
+  const failed = (cause: unknown) =>
+    cause instanceof PatchqError ? cause : new PatchqError("fetch-failed", `Cannot fetch ${shown}: ${explain(cause)}.`);
+  const checkSize = (size: number) => {
+    if (size > options.limit) throw new PatchqError("too-large", `${shown} is over ${formatSize(options.limit)}.`);
+  };
+
+  async function* chunks(): AsyncIterable<Buffer> {
+    let body: Body | undefined;
+    let received = 0;
+    try {
+      body = await openSource(source);
+      checkSize(body.total ?? 0);
+      for await (const chunk of body.stream as AsyncIterable<Buffer>) {
+        received += chunk.length;
+        checkSize(received);
+        hash.update(chunk);
+        options.onProgress?.(received, body.total);
+        yield chunk;
+      }
+    } catch (cause) {
+      throw failed(cause);
+    } finally {
+      body?.stream.destroy();
+    }
+  }
+
+  const output = await open(into, "w");
+  try {
+    await pipeline(chunks, createWriteStream(into, { fd: output }));
+  } catch (cause) {
+    await rm(into, { force: true });
+    throw cause;
+  }
+  return { sha256: hash.digest("hex") };
+}
+
+/** A password may hold a space, a quote or a slash, where `redact` alone would stop short of it. */
+function displayName(source: string): string {
+  if (isAbsolute(source)) return source;
+  return redact(URL.canParse(source) ? new URL(source).href : source.replace(/:\/\/.*@/s, "://"));
+}
+
+function explain(cause: unknown): string {
+  const { code, message } = cause as NodeJS.ErrnoException;
+  if (code === "ECONNRESET") return "the connection closed before the whole file arrived";
+  if (code === "ENOENT") return "there is no such file";
+  if (code === "ERR_INVALID_URL") return "it, a redirect or the proxy setting is not a valid URL";
+  return redact(message || (code ?? "the connection failed"));
+}
+
+async function openSource(source: string): Promise<Body> {
+  if (isAbsolute(source)) return openFile(source);
+  const url = new URL(source);
+  return url.protocol === "file:" ? openFile(fileURLToPath(url)) : openUrl(url);
+}
+
+async function openFile(path: string): Promise<Body> {
+  const file = await open(path);
+  const stats = await file.stat();
+  return { stream: file.createReadStream({ highWaterMark: 1 << 20 }), total: stats.isFile() ? stats.size : undefined };
+}
+
+async function openUrl(first: URL): Promise<Body> {
+  let url = first;
+  for (let hops = 0; hops <= MAX_REDIRECTS; hops++) {
+    const response = await get(url);
+    const { statusCode = 0, statusMessage, headers } = response;
+    const length = headers["content-length"];
+    if (statusCode === 200) return { stream: response, total: length === undefined ? undefined : Number(length) };
+    response.destroy();
+    if (!REDIRECTS.has(statusCode) || !headers.location) {
+      throw new Error(`the answer was ${statusCode} ${statusMessage}`);
+    }
+    url = new URL(headers.location, url);
+    // The user's credentials are for the server that the user named, and for no other.
+    if (url.origin === first.origin && !url.username) {
+      url.username = first.username;
+      url.password = first.password;
+    }
+  }
+  throw new Error(`it redirects more than ${MAX_REDIRECTS} times`);
+}
+
+/** Not `fetch`, which undoes a Content-Encoding: servers put one on .tar.gz files, and the hash would change. */
+async function get(url: URL): Promise<IncomingMessage> {
+  if (url.protocol !== "http:" && url.protocol !== "https:") throw new Error(`${url.protocol} URLs are not fetched`);
+  const client = url.protocol === "https:" ? await import("node:https") : await import("node:http");
+  const agent = await proxyAgent(url);
+  const headers = { "user-agent": "patchq", accept: "*/*", "accept-encoding": "identity" };
+  return new Promise((resolve, reject) => {
+    let response: IncomingMessage | undefined;
+    const request = client.get(url, { agent, headers, timeout: SILENCE_SECONDS * 1000 }, (answer) => {
+      response = answer;
+      resolve(answer);
+    });
+    request.on("error", reject);
+    request.on("timeout", () => (response ?? request).destroy(new Error(`nothing came for ${SILENCE_SECONDS} s`)));
+  });
+}
+
+async function proxyAgent(url: URL): Promise<Agent | false> {
+  const proxy = (await import("proxy-from-env")).getProxyForUrl(url.href);
+  if (!proxy) return false;
+  if (!/^https?:/i.test(proxy)) throw new Error("the proxy setting must name an http or https proxy");
+  return url.protocol === "https:"
+    ? new (await import("https-proxy-agent")).HttpsProxyAgent(proxy)
+    : new (await import("http-proxy-agent")).HttpProxyAgent(proxy);
+}

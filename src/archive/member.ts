@@ -1,0 +1,15 @@
+import type { Bytes } from "../base/bytes.js";
+import type { Mode } from "../base/version.js";
+
+/** One member of a tar or zip file, with its name as stored. Nothing about it has been checked. */
+export type Member = { name: Bytes } & (
+  | { kind: "file"; mode: Mode; size: number; content: AsyncIterable<Buffer> }
+  | { kind: "hard-link"; target: Bytes }
+  | { kind: "folder" }
+  | { kind: "special" }
+);
+
+/** Like git, looks only at whether the owner may execute the file. */
+export function fileMode(permissions: number): Mode {
+  return permissions & 0o100 ? "100755" : "100644";
+}

@@ -1,0 +1,143 @@
+import { execFileSync } from "node:child_process";
+import { linkSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { buffer } from "node:stream/consumers";
+import { gzipSync } from "node:zlib";
+import fc from "fast-check";
+import { type Header, pack } from "tar-stream";
+import { describe, expect, test } from "vitest";
+import { readArchive } from "../../src/archive/read.js";
+import { fromBuffer, fromText } from "../../src/base/bytes.js";
+import { numbered, Repo, scratch } from "../support/git.js";
+
+const LONG = `top/${"long-ü-".repeat(20)}.txt`;
+const FILES = {
+  "top/a.txt": ["100644", numbered(9000)],
+  "top/bin/run": ["100755", "\0\xff\r\n"],
+  "top/empty": ["100644", ""],
+  "top/link": ["120000", "../elsewhere"],
+  [LONG]: ["100644", "long\n"],
+} satisfies Record<string, [string, string]>;
+const EXPECTED = Object.fromEntries(Object.entries(FILES).map(([path, file]) => [fromText(path), file]));
+
+const repo = new Repo();
+const commit = repo.commit(FILES);
+const archive = (format: string) => Buffer.from(repo.git("archive", `--format=${format}`, commit), "latin1");
+const through = (tool: string, input: Buffer) => execFileSync(tool, ["-c"], { input });
+const TAR = archive("tar");
+
+async function read(data: Buffer) {
+  const file = join(scratch(), "archive");
+  writeFileSync(file, data);
+  const files: Record<string, string[]> = {};
+  for await (const entry of readArchive(file, "lib.tar")) {
+    if ("hardLinkTo" in entry) {
+      files[entry.path] = ["link", entry.hardLinkTo];
+    } else {
+      const content = await buffer(entry.content);
+      expect(content.length).toBe(entry.size);
+      files[entry.path] = [entry.mode, fromBuffer(content)];
+    }
+  }
+  return files;
+}
+
+function tarOf(...headers: (Partial<Header> & { name: string })[]) {
+  const tar = pack();
+  for (const header of headers) tar.entry(header, header.type ? "" : "data");
+  tar.finalize();
+  return buffer(tar as AsyncIterable<Buffer>);
+}
+
+describe.each([
+  ["tar", () => TAR],
+  ["zip", () => archive("zip")],
+  ...["gzip", "xz", "bzip2", "zstd"].map((tool) => [tool, () => through(tool, TAR)] as const),
+])("%s", (_, make) => {
+  test("gives back every file, mode and name", async () => {
+    expect(await read(make())).toEqual(EXPECTED);
+  });
+
+  test("cut anywhere, is refused or still whole", async () => {
+    const data = make();
+    const cuts = fc.oneof(
+      fc.nat(data.length - 1),
+      fc.integer({ min: 1, max: data.length >> 9 }).map((block) => block * 512),
+    );
+    await fc.assert(
+      fc.asyncProperty(cuts, async (cut) => {
+        const result = await read(data.subarray(0, cut)).catch((error) => error.code);
+        expect([EXPECTED, "archive-invalid"]).toContainEqual(result);
+      }),
+      { numRuns: 25 },
+    );
+  });
+
+  test("with a byte changed, fails in no other way than as invalid", async () => {
+    const data = make();
+    await fc.assert(
+      fc.asyncProperty(fc.nat(data.length - 1), fc.nat(255), async (at, byte) => {
+        await read(Buffer.from(data).fill(byte, at, at + 1)).catch((error) => {
+          expect(error.code).toBe("archive-invalid");
+        });
+      }),
+      { numRuns: 25 },
+    );
+  });
+
+  test("can be left early and read again", async () => {
+    const file = join(scratch(), "archive");
+    writeFileSync(file, make());
+    for await (const _entry of readArchive(file, "lib")) break;
+    expect(await read(readFileSync(file))).toEqual(EXPECTED);
+  });
+});
+
+test.each(["gzip", "bzip2", "zstd"])("reads %s streams joined end to end", async (tool) => {
+  const parts = [TAR.subarray(0, 5000), TAR.subarray(5000)].map((part) => through(tool, part));
+  expect(await read(Buffer.concat(parts))).toEqual(EXPECTED);
+});
+
+test("reads tar's own output: ./ names and hard links, without .git", async () => {
+  const folder = scratch();
+  mkdirSync(join(folder, ".git"));
+  writeFileSync(join(folder, ".git/config"), "x".repeat(100_000));
+  writeFileSync(join(folder, "ä"), "one");
+  linkSync(join(folder, "ä"), join(folder, "b"));
+  symlinkSync("ä", join(folder, "c"));
+  const name = fromText("ä");
+  expect(await read(execFileSync("tar", ["-cf", "-", "./.git", "./ä", "./b", "./c"], { cwd: folder }))).toEqual({
+    [name]: ["100644", "one"],
+    b: ["link", name],
+    c: ["120000", name],
+  });
+});
+
+test.each<[string, Parameters<typeof tarOf>]>([
+  ["not a path inside", [{ name: "top/../../x" }]],
+  ["not a path inside", [{ name: "/x" }]],
+  ["not a path inside", [{ name: "top\\..\\x" }]],
+  ["passes through a", [{ name: "a", type: "symlink", linkname: ".." }, { name: "a/b/c" }]],
+  ["both a folder", [{ name: "a/b/c" }, { name: "a", type: "symlink", linkname: ".." }]],
+  ["no earlier file", [{ name: "a", type: "link", linkname: "../b" }]],
+  ["not a plain file", [{ name: "a", type: "character-device" }]],
+])("refuses an entry: %s", async (reason, headers) => {
+  await expect(read(await tarOf(...headers))).rejects.toMatchObject({
+    code: "archive-invalid",
+    message: expect.stringContaining(reason),
+  });
+});
+
+test.each(["", "<html>Sign in</html>", "<p>Not found</p>".repeat(100)])("says what is no archive", async (text) => {
+  await expect(read(Buffer.from(text))).rejects.toThrow(/^lib\.tar: it is not a whole zip or tar/);
+});
+
+test("refuses a stated size past the limit before reading it", async () => {
+  const tar = await tarOf({ name: "big", pax: { size: String(2 ** 35) } });
+  await expect(read(tar)).rejects.toMatchObject({ code: "too-large" });
+});
+
+test("refuses endless padding", async () => {
+  const zeros = gzipSync(Buffer.alloc(1 << 20));
+  await expect(read(Buffer.concat(Array(200).fill(zeros)))).rejects.toMatchObject({ code: "too-large" });
+});
