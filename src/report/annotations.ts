@@ -1,0 +1,87 @@
+import { posix } from "node:path";
+import { printable, redact } from "../base/text.js";
+import { plain } from "./document.js";
+import { type Finding, findings, identifier, levelOf, placeOf } from "./findings.js";
+import { findingMessage, problemLines } from "./phrases.js";
+import type { HunkReport, Problem, Report, TreeReport } from "./schema.js";
+
+/** A finding or a warning, pinned to a line of the host repository. */
+export interface Annotation {
+  rule: Finding["kind"] | "warning";
+  level: "error" | "warning";
+  title: string;
+  /** Printable lines, of which the first stands alone. */
+  message: string[];
+  /** Only an error of the whole run can lack one. */
+  file?: string;
+  line: number;
+  fingerprint: string;
+  /** Set when there was a baseline. */
+  known?: boolean;
+  hunk?: HunkReport;
+}
+
+export const RULES: Record<Annotation["rule"], { title: string; help: string }> = {
+  error: { title: "Could not run", help: "patchq could not judge the queue. The message names the cause." },
+  problem: { title: "Problem with the queue", help: "The manifest, the patch files and the tree do not agree." },
+  conflict: { title: "Conflict", help: "A hunk does not fit upstream's lines. Settle it with patchq resolve." },
+  blocked: { title: "Blocked hunk", help: "The hunk lies on an earlier patch's unsettled hunk. Settle that first." },
+  proposed: {
+    title: "Proposal to review",
+    help: "A rule has a likely answer. Review it, then run patchq rebase --accept-proposals.",
+  },
+  sweep: {
+    title: "New sweep site",
+    help: "Upstream added a place that the patch's repeated edit misses. Run patchq rebase --extend-sweeps.",
+  },
+  warning: { title: "Warning", help: "Nothing failed, but the queue deserves a look." },
+};
+
+const RANKS = Object.keys(RULES);
+
+/** New before known and worst first, because services show only the first few. */
+export function annotations(report: Report, pathPrefix = ""): Annotation[] {
+  const ofRun = report.error ? ofProblems(undefined, "error", [report.error]) : [];
+  const ofTrees = report.trees.flatMap((tree) => [
+    ...findings(tree).map((finding) => ofFinding(finding, tree)),
+    ...ofProblems(tree, "warning", tree.warnings),
+  ]);
+  const rank = ({ rule, level }: Annotation) => RANKS.indexOf(rule) + (level === "error" ? 0 : RANKS.length);
+  return [...ofRun, ...ofTrees]
+    .map((one) => ({ ...one, file: one.file && redact(inHost(one.file, pathPrefix)) }))
+    .sort((a, b) => rank(a) - rank(b));
+}
+
+function inHost(file: string, pathPrefix: string): string {
+  return posix.isAbsolute(file) || file.includes("://") ? file : posix.join(pathPrefix, file);
+}
+
+function ofFinding(finding: Finding, tree: TreeReport): Annotation {
+  const { file, line } = placeOf(finding, tree);
+  return {
+    rule: finding.kind,
+    level: levelOf(finding, tree),
+    title: printable(`${tree.name}: ${RULES[finding.kind].title}${finding.known ? " (known)" : ""}`),
+    message: findingMessage(finding).map(printable),
+    file,
+    line: Math.max(line ?? 1, 1),
+    fingerprint: finding.fingerprint,
+    known: tree.known && finding.known,
+    hunk: "hunk" in finding ? finding.hunk : undefined,
+  };
+}
+
+/** These are no findings of a tree, but services want a fingerprint for them all the same. */
+function ofProblems(tree: TreeReport | undefined, rule: "error" | "warning", problems: Problem[]): Annotation[] {
+  const name = tree?.name ?? "patchq";
+  const identify = identifier({ name });
+  return problems.map((problem) => ({
+    rule,
+    level: rule,
+    title: printable(`${name}: ${RULES[rule].title}`),
+    message: problemLines(problem).map((line) => printable(plain(line))),
+    file: problem.file ?? tree?.manifest,
+    line: Math.max(problem.line ?? 1, 1),
+    fingerprint: identify(`other ${rule}`, problem.code, problem.file ?? "").fingerprint,
+  }));
+}

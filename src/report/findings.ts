@@ -1,0 +1,116 @@
+import { createHash } from "node:crypto";
+import type { Status } from "../base/status.js";
+import type { HunkReport, PatchReport, Problem, SweepReport, TreeReport } from "./schema.js";
+
+type Unsettled = "conflict" | "blocked" | "proposed";
+
+type Subject =
+  /** Without a hunk, the finding is about the whole patch. */
+  | { kind: Unsettled; patch: PatchReport; hunk?: HunkReport }
+  | { kind: "sweep"; patch: PatchReport; sweep: SweepReport; site: SweepReport["newSites"][number] }
+  | { kind: "problem" | "error"; problem: Problem };
+
+export type Finding = Subject & {
+  /** A hash of the tree's name, the kind and the subject; no line number or commit id goes into it. */
+  fingerprint: string;
+  /** The baseline had it. */
+  known: boolean;
+};
+
+export type FindingOf<Kind extends Finding["kind"]> = Finding & { kind: Kind };
+
+type Identify = (...identity: string[]) => Pick<Finding, "fingerprint" | "known">;
+
+/** Everything in a tree's report that needs a person: its error, its problems, then each patch's in queue order. */
+export function findings(tree: TreeReport): Finding[] {
+  const identify = identifier(tree);
+  const ofProblem = (kind: "problem" | "error", problem: Problem): Finding => ({
+    kind,
+    problem,
+    ...identify(kind, problem.code, problem.file ?? "", problem.message.replace(/\b(?:[0-9a-f]{7,}|\d+)\b/g, "")),
+  });
+  return [
+    ...(tree.error ? [ofProblem("error", tree.error)] : []),
+    ...tree.problems.map((problem) => ofProblem("problem", problem)),
+    ...tree.patches.flatMap((patch) => [...unsettled(patch, identify), ...newSites(patch, identify)]),
+  ];
+}
+
+export function ofKind<Kind extends Finding["kind"]>(all: Finding[], ...kinds: Kind[]): FindingOf<Kind>[] {
+  return all.filter((finding): finding is FindingOf<Kind> => kinds.includes(finding.kind as Kind));
+}
+
+/** What the baseline had, or a finished command let pass, is only a warning. */
+export function levelOf(finding: Finding, tree: TreeReport): "error" | "warning" {
+  if (finding.kind === "error") return "error";
+  return finding.known || tree.outcome === "done" || tree.outcome === "unchanged" ? "warning" : "error";
+}
+
+/** The line of the project, not of upstream, that a finding is about. */
+export function placeOf(finding: Finding, tree: TreeReport): { file: string; line?: number } {
+  if ("problem" in finding) return { file: finding.problem.file ?? tree.manifest, line: finding.problem.line };
+  const { patch } = finding;
+  const hunk = finding.kind === "sweep" ? undefined : finding.hunk;
+  return { file: patch.location, line: patch.borrowed ? undefined : hunk?.patchLine };
+}
+
+const WHOLE_PATCH_METHODS = new Set(["cited", "nearby", "subject", "reverted"]);
+
+function unsettled(patch: PatchReport, identify: Identify): Finding[] {
+  const { status, method } = patch;
+  const judgedWhole = WHOLE_PATCH_METHODS.has(method ?? "");
+  const found: Finding[] = [];
+  if (isUnsettled(status) && (judgedWhole || !patch.hunks.some((hunk) => hunk.status === status))) {
+    found.push({ kind: status, patch, ...identify(status, patch.file) });
+  }
+  // Equal hunks are numbered whatever their status, so that one twin's fate does not rename the other.
+  const occurrence = counter();
+  for (const hunk of patch.hunks) {
+    const twin = occurrence(hunk.fingerprint);
+    if (!isUnsettled(hunk.status) || (judgedWhole && hunk.status === status && hunk.method === method)) continue;
+    found.push({ kind: hunk.status, patch, hunk, ...identify(hunk.status, patch.file, hunk.fingerprint, `${twin}`) });
+  }
+  return found;
+}
+
+function newSites(patch: PatchReport, identify: Identify): Finding[] {
+  return patch.sweeps
+    .filter((sweep) => !sweep.extended)
+    .flatMap((sweep) =>
+      sweep.newSites.map((site) => ({
+        kind: "sweep" as const,
+        patch,
+        sweep,
+        site,
+        ...identify("sweep", patch.file, sweep.from, sweep.to, site.path, site.text.replace(/\s+/g, "")),
+      })),
+    );
+}
+
+/** Gives out fingerprints; one identity asked for twice gets two. */
+export function identifier(tree: Pick<TreeReport, "name" | "known">): Identify {
+  const known = new Set(tree.known);
+  const occurrence = counter();
+  return (...identity) => {
+    const key = JSON.stringify([tree.name, ...identity]);
+    const fingerprint = createHash("sha256")
+      .update(`${key}${occurrence(key)}`)
+      .digest("hex")
+      .slice(0, 32);
+    return { fingerprint, known: known.has(fingerprint) };
+  };
+}
+
+/** Answers how often it was given the same key before. */
+function counter(): (key: string) => number {
+  const seen = new Map<string, number>();
+  return (key) => {
+    const before = seen.get(key) ?? 0;
+    seen.set(key, before + 1);
+    return before;
+  };
+}
+
+function isUnsettled(status: Status): status is Unsettled {
+  return status === "conflict" || status === "blocked" || status === "proposed";
+}

@@ -1,0 +1,28 @@
+import { printable, redact } from "../base/text.js";
+import { annotations } from "./annotations.js";
+import { plain } from "./document.js";
+import { findings } from "./findings.js";
+import { overview } from "./overview.js";
+import type { Report } from "./schema.js";
+import { inert } from "./terminal.js";
+
+/** GitHub Actions workflow commands: a notice with each tree's answer, then one annotation a finding. */
+export function renderGithub(report: Report, pathPrefix?: string): string {
+  const notices = report.trees.map((tree) => {
+    const { headline, facts } = overview(report.command, tree, findings(tree));
+    const lines = [...[headline, ...facts].map(plain), ...(tree.next ? redact(tree.next).split("\n") : [])];
+    return command("notice", { title: `patchq ${report.command}` }, lines);
+  });
+  const marks = annotations(report, pathPrefix).map(({ level, file, line, title, message }) =>
+    command(level, file ? { file, line: `${line}`, title } : { title }, message),
+  );
+  return [...notices, ...marks].join("");
+}
+
+function command(name: string, properties: Record<string, string>, lines: string[]): string {
+  const escaped = (text: string) => inert(printable(text)).replaceAll("%", "%25");
+  const list = Object.entries(properties).map(
+    ([key, value]) => `${key}=${escaped(value).replaceAll(":", "%3A").replaceAll(",", "%2C")}`,
+  );
+  return `::${name} ${list.join(",")}::${lines.map(escaped).join("%0A")}\n`;
+}

@@ -1,0 +1,142 @@
+import { count, shellWord, shortId } from "../base/text.js";
+import { type Entry, grouped, joined, type Line, type Overview } from "./document.js";
+import { type Finding, ofKind } from "./findings.js";
+import { findingCounts, methodCounts, pinName, statusCounts } from "./phrases.js";
+import type { TreeReport } from "./schema.js";
+
+/** A `gate` asks whether the queue applies, a `forecast` what a bump would meet; a `change` rewrites the queue. */
+export function purposeOf(command: string, tree: TreeReport): "gate" | "forecast" | "change" {
+  if (command === "apply" || command === "check" || command === "export") return "gate";
+  const dryRun = command === "rebase" && (tree.outcome === "judged" || tree.outcome === "failed");
+  return command === "drift" || dryRun ? "forecast" : "change";
+}
+
+/** The answer, the facts behind it and what to do, in a number of lines that does not grow with the queue. */
+export function overview(command: string, tree: TreeReport, found: Finding[]): Overview {
+  const headline: Line = [{ text: tree.name, tone: "strong" }, ": ", ...verdict(command, tree, found)];
+  const purpose = purposeOf(command, tree);
+  if (tree.outcome === "error" || purpose === "gate") return { headline, facts: [], steps: [] };
+  const facts = [...distance(tree), ...tallies(tree, found)];
+  return { headline, facts, steps: purpose === "forecast" ? steps(tree, found) : [] };
+}
+
+const PAST = new Map([
+  ["rebase", "rebased"],
+  ["refresh", "refreshed"],
+  ["resolve", "resolved"],
+  ["new", "added a patch"],
+  ["edit", "ready to edit"],
+  ["drop", "dropped from the queue"],
+  ["move", "reordered the queue"],
+  ["rename", "renamed a patch"],
+  ["squash", "squashed patches"],
+  ["split", "split a patch"],
+  ["pick", "picked from upstream"],
+  ["import", "imported"],
+]);
+
+function verdict(command: string, tree: TreeReport, found: Finding[]): Line {
+  const { outcome, from, to } = tree;
+  const target = pinName(to ?? from);
+  const moves = from && to && from.commit !== to.commit;
+  const route = moves ? [" from ", ...pinName(from), " to ", ...target] : [" on ", ...target];
+  const patches = count(tree.patches.length, "patch", "patches");
+  const applies = `${patches} ${tree.patches.length === 1 ? "applies" : "apply"}`;
+  const causes = found.length ? `: ${findingCounts(found)}` : "";
+  const bad = (text: string) => ({ text, tone: "conflict" as const });
+  const good = (text: string) => ({ text, tone: "clean" as const });
+  if (outcome === "error") return [bad(`${command} could not run`)];
+  if (outcome === "paused") return [{ text: "paused", tone: "proposed" }, ...(to ? route : []), causes];
+
+  const purpose = purposeOf(command, tree);
+  if (purpose === "forecast") {
+    const subject = [moves ? "moving to " : "the queue on ", ...target];
+    const dryRun = command === "drift" ? "" : " (nothing was changed)";
+    if (found.length) return [...subject, " ", bad("needs a person"), causes, dryRun];
+    return moves ? [...subject, " ", good("needs no person"), dryRun] : [good("up to date"), " at ", ...target];
+  }
+  if (outcome === "failed") {
+    return [bad(`${command} failed`), ...route, causes, command === "check" ? "" : "; nothing was changed"];
+  }
+  if (purpose === "gate") {
+    if (command === "export") return [good("exported"), ` ${patches}`];
+    if (command === "check" || outcome === "judged") return [good(applies), " on ", ...target];
+    return [good(outcome === "done" ? "applied" : "already has"), ` ${patches} on `, ...target];
+  }
+  if (outcome === "unchanged") return [good("nothing to change"), `; ${patches} on `, ...target];
+  return outcome === "judged" ? [good(applies), ...route] : [good(PAST.get(command) ?? "done"), ...route];
+}
+
+const NAMED_RELEASES = 4;
+
+function distance({ behind, from, releases, newestClearRelease }: TreeReport): Line[] {
+  const lines: Line[] = [];
+  if (behind?.commits) {
+    const days = behind.days > 0 ? ` and ${count(behind.days, "day")}` : "";
+    lines.push(["The pin, ", ...pinName(from), `, is ${count(behind.commits, "commit")}${days} behind`]);
+  }
+  if (behind?.pinOnly) lines.push([`The pin has ${count(behind.pinOnly, "commit")} that the target lacks`]);
+  if (behind?.releases.length) {
+    const newest = behind.releases.slice(-NAMED_RELEASES).map((ref) => [{ code: ref }]);
+    const older = behind.releases.length > NAMED_RELEASES ? "…, " : "";
+    lines.push([`${count(behind.releases.length, "newer release")}: ${older}`, ...joined(newest, ", ")]);
+  }
+  if (newestClearRelease) lines.push(["The newest release that needs no person is ", { code: newestClearRelease }]);
+  else if (releases?.length) lines.push(["Every newer release needs a person"]);
+  return lines;
+}
+
+function tallies(tree: TreeReport, found: Finding[]): Line[] {
+  const { patches } = tree;
+  const hunks = patches.flatMap((patch) => patch.hunks);
+  const actions = patches.flatMap((patch) => patch.action ?? []);
+  const lines: Line[] = [];
+  if (patches.length) {
+    const fates = actions.length === patches.length ? [methodCounts(actions)] : statusCounts(patches);
+    lines.push([`${count(patches.length, "patch", "patches")}: `, ...fates]);
+  }
+  if (hunks.length) lines.push([`${count(hunks.length, "hunk")}: `, ...statusCounts(hunks)]);
+  if (tree.known && found.length) {
+    const known = found.filter((finding) => finding.known).length;
+    lines.push([`Against the baseline: ${found.length - known} new, ${known} known`]);
+  }
+  return lines;
+}
+
+function steps(tree: TreeReport, found: Finding[]): Entry[] {
+  const [conflicts, blocked] = [ofKind(found, "conflict"), ofKind(found, "blocked")];
+  const [proposals, sites] = [ofKind(found, "proposed"), ofKind(found, "sweep")];
+  const entries: Entry[] = [];
+  // `--to` takes a revision, and only a git upstream has a distance.
+  if (tree.behind && tree.to && tree.to.commit !== tree.from?.commit) {
+    const flags = `${proposals.length ? " --accept-proposals" : ""}${sites.length ? " --extend-sweeps" : ""}`;
+    const target = shellWord(tree.to.ref ?? shortId(tree.to.commit));
+    entries.push({ line: ["Run ", { code: `patchq rebase ${shellWord(tree.name)} --to ${target}${flags}` }] });
+  }
+  if (proposals.length) {
+    const methods = methodCounts(proposals.map(({ patch, hunk }) => (hunk ?? patch).method));
+    entries.push({
+      line: [{ code: "--accept-proposals" }, ` settles ${findingCounts(proposals)} (${methods}); review first`],
+    });
+  }
+  if (sites.length) {
+    const files = count(new Set(sites.map(({ site }) => site.path)).size, "file");
+    entries.push({ line: [{ code: "--extend-sweeps" }, ` covers ${findingCounts(sites)} in ${files}`] });
+  }
+  if (conflicts.length) {
+    entries.push(byHand(conflicts.map(({ patch, hunk }) => hunk?.newPath ?? hunk?.path ?? patch.location)));
+  }
+  if (blocked.length) entries.push({ line: [`${findingCounts(blocked)} can be judged only after that`] });
+  return entries;
+}
+
+const NAMED_FILES = 8;
+
+function byHand(paths: string[]): Entry {
+  const files = [...grouped(paths, (path) => path)].sort(([, a], [, b]) => b.length - a.length);
+  const named = files.length > NAMED_FILES ? files.slice(0, NAMED_FILES - 1) : files;
+  const notes = named.map(([path, uses]): Line => [{ code: path }, uses.length > 1 ? ` (${uses.length})` : ""]);
+  if (named.length < files.length) notes.push([`and ${count(files.length - named.length, "more file")}, below`]);
+  const work = { text: `Resolve ${count(paths.length, "conflict")} by hand`, tone: "conflict" as const };
+  return { line: [work, `, in ${count(files.length, "file")}:`], notes };
+}

@@ -1,0 +1,130 @@
+import { STATUSES, type Status } from "../base/status.js";
+import { count, redact, shortId } from "../base/text.js";
+import { grouped, joined, type Line, plain } from "./document.js";
+import type { Finding, FindingOf } from "./findings.js";
+import type { CommitReport, HunkReport, PatchReport, Problem, SweepReport, TreeReport } from "./schema.js";
+
+const METHODS = new Map([
+  ["three-way", "merged from the base"],
+  ["rename", "followed a file that upstream renamed"],
+  ["fuzz", "placed although some context differs"],
+  ["remembered", "settled by a resolution given before"],
+  ["resolved", "resolved by hand"],
+  ["adjacent", "upstream and the patch changed neighbouring lines"],
+  ["words", "upstream and the patch changed different words of a line"],
+  ["whitespace", "upstream changed only white space"],
+  ["moved", "upstream moved the code"],
+  ["deleted", "upstream deleted the patched lines"],
+  ["sweep", "the patch's repeated edit, made on upstream's new lines"],
+  ["contained", "one change contains the other"],
+  ["patch-id", "an upstream commit makes the same change"],
+  ["content", "upstream holds the result of every hunk"],
+  ["subject", "an upstream commit has the patch's subject"],
+  ["cited", "the patch cites a commit that upstream has"],
+  ["nearby", "upstream has all the added lines nearby"],
+  ["reverted", "upstream took the patch, then reverted it"],
+  ["skipped", "left out on request"],
+]);
+
+/** "sweep: the patch's repeated edit…" */
+export function explained(method: string): string {
+  const meaning = METHODS.get(method);
+  return meaning ? `${method}: ${meaning}` : method;
+}
+
+export function pinName(pin: TreeReport["to"]): Line {
+  if (!pin) return ["the pin"];
+  const id = shortId(pin.commit);
+  return pin.ref && !pin.commit.startsWith(pin.ref) ? [{ code: pin.ref }, ` (${id})`] : [id];
+}
+
+export function commitName(commit: CommitReport): Line {
+  const credit = [commit.author, commit.date.slice(0, 10)].filter(Boolean).join(", ");
+  return [`${shortId(commit.id)} `, { code: commit.subject }, { text: credit && ` (${credit})`, tone: "faint" }];
+}
+
+export function targetOf(hunk: HunkReport): string {
+  return `${hunk.newPath ?? hunk.path}:${hunk.line}`;
+}
+
+/** A borrowed patch is no file of the project, so it goes by its name. */
+export function sourceOf(patch: PatchReport, hunk?: HunkReport): string {
+  return `${patch.borrowed ? patch.file : patch.location}${hunk ? `:${hunk.patchLine}` : ""}`;
+}
+
+export function sweepName(sweep: SweepReport): Line {
+  return [{ code: sweep.from }, " → ", { code: sweep.to }];
+}
+
+/** "2 conflict, 9 clean", worst first. */
+export function statusCounts(items: { status: Status }[]): Line {
+  const groups = grouped(items, (item) => item.status);
+  const present = STATUSES.filter((status) => groups.has(status));
+  return joined(
+    present.map((status) => [{ text: `${groups.get(status)?.length} ${status}`, tone: status }]),
+    ", ",
+  );
+}
+
+/** "12 sweep, 3 words", commonest first. */
+export function methodCounts(methods: (string | undefined)[]): string {
+  return [...grouped(methods, (method) => method ?? "other")]
+    .sort(([, a], [, b]) => b.length - a.length)
+    .map(([method, uses]) => `${uses.length} ${method}`)
+    .join(", ");
+}
+
+const NOUNS: Record<Finding["kind"], string> = {
+  error: "error",
+  problem: "problem",
+  conflict: "conflict",
+  blocked: "blocked hunk",
+  proposed: "proposal",
+  sweep: "new site",
+};
+
+/** "2 conflicts, 1 new site". */
+export function findingCounts(all: Finding[]): string {
+  const groups = grouped(all, (finding): string => finding.kind);
+  return Object.entries(NOUNS)
+    .flatMap(([kind, noun]) => (groups.has(kind) ? [count(groups.get(kind)?.length ?? 0, noun)] : []))
+    .join(", ");
+}
+
+/** Why a hunk or a whole patch has its status, and which upstream commits had a part in it. */
+export function reasons(patch: PatchReport, hunk?: HunkReport): Line[] {
+  const { note, method, upstreamCommit } = hunk ?? patch;
+  const revert = hunk ? undefined : patch.revertCommit;
+  const lines: Line[] = (note ?? (method && explained(method)))?.split("\n").map((line) => [line]) ?? [];
+  if (hunk?.newPath) lines.push(["upstream moved the file from ", { code: hunk.path }]);
+  if (hunk?.blockedBy) lines.push(["waits for ", { code: hunk.blockedBy }]);
+  if (upstreamCommit) lines.push(["upstream commit ", ...commitName(upstreamCommit)]);
+  if (revert) lines.push(["reverted by ", ...commitName(revert)]);
+  return lines;
+}
+
+/** A problem's place, cause and code, then the rest of its message and its hint. */
+export function problemLines(problem: Problem): Line[] {
+  const [cause = "", ...rest] = redact(problem.message).trimEnd().split(/\r?\n/);
+  const place = problem.file && redact(problem.line ? `${problem.file}:${problem.line}` : problem.file);
+  const hint = problem.hint ? redact(`hint: ${problem.hint}`).split(/\r?\n/) : [];
+  return [
+    [...(place ? [{ code: place }, ": "] : []), cause, { text: ` [${problem.code}]`, tone: "faint" }],
+    ...[...rest, ...hint].map((line) => [line]),
+  ];
+}
+
+/** A finding for a reader that sees nothing around it. The first line stands alone. */
+export function findingMessage(finding: Finding): string[] {
+  if ("problem" in finding) return problemLines(finding.problem).map(plain);
+  if (finding.kind !== "sweep") return [claim(finding), ...reasons(finding.patch, finding.hunk).map(plain)];
+  const { patch, sweep, site } = finding;
+  return [`${patch.file} misses a new site of ${plain(sweepName(sweep))} at ${site.path}:${site.line}`, site.text];
+}
+
+function claim({ kind, patch, hunk }: FindingOf<"conflict" | "blocked" | "proposed">): string {
+  const at = hunk ? ` at ${targetOf(hunk)}` : "";
+  if (kind === "blocked") return `${patch.file} is blocked by an earlier patch${at}`;
+  if (kind === "proposed") return `${patch.file} ${hunk ? "has a proposal to review" : "can probably be dropped"}${at}`;
+  return `${patch.file} ${hunk?.expected ? "does not apply" : "conflicts with upstream"}${at}`;
+}

@@ -1,0 +1,39 @@
+import type { Status } from "../base/status.js";
+import { grouped } from "./document.js";
+import type { ReleaseReport } from "./schema.js";
+
+export interface Cell {
+  text: string;
+  tone: Status;
+}
+
+export interface ReleaseRow {
+  label: string;
+  cells: Cell[];
+}
+
+/** A row for each patch, then the verdict. Patches that are clean in every release share one row. */
+export function releaseRows(releases: ReleaseReport[]): ReleaseRow[] {
+  const fates = releases.flatMap((release, column) => release.patches.map((fate) => ({ ...fate, column })));
+  const rows = [...grouped(fates, ({ file }) => file)].map(([label, ofPatch]) => {
+    const cells = releases.map((): Cell => ({ text: "", tone: "clean" }));
+    for (const { column, status, newSites } of ofPatch) {
+      const tone = newSites && (status === "clean" || status === "merged") ? "proposed" : status;
+      cells[column] = { text: newSites ? `${status} +${newSites}` : status, tone };
+    }
+    return { label, cells };
+  });
+  const quiet = new Set(rows.filter(({ cells }) => cells.every(({ text }) => text === "clean")));
+  const shared = [...quiet]
+    .slice(0, 1)
+    .map((row) => (quiet.size > 1 ? { ...row, label: `${quiet.size} patches` } : row));
+  const verdicts = releases.map(
+    ({ needsPerson }): Cell => (needsPerson ? { text: "yes", tone: "conflict" } : { text: "no", tone: "clean" }),
+  );
+  return [...rows.filter((row) => !quiet.has(row)), ...shared, { label: "needs a person", cells: verdicts }];
+}
+
+/** Explains the cells, where any needs it. */
+export function releaseLegend(releases: ReleaseReport[]): string[] {
+  return releases.some(({ patches }) => patches.some(({ newSites }) => newSites)) ? ["+N: new sweep sites"] : [];
+}

@@ -1,0 +1,163 @@
+import { needsPerson } from "../base/status.js";
+import { count } from "../base/text.js";
+import { type Entry, type Figure, grouped, type Line, type Section } from "./document.js";
+import { type Finding, type FindingOf, ofKind } from "./findings.js";
+import { purposeOf } from "./overview.js";
+import {
+  explained,
+  methodCounts,
+  problemLines,
+  reasons,
+  sourceOf,
+  statusCounts,
+  sweepName,
+  targetOf,
+} from "./phrases.js";
+import type { HunkReport, PatchReport, Problem, TreeReport } from "./schema.js";
+
+/** What follows the first screen, most pressing first. Empty sections are left out. */
+export function sections(command: string, tree: TreeReport, found: Finding[], verbose: boolean): Section[] {
+  const purpose = purposeOf(command, tree);
+  const forecast = purpose === "forecast";
+  const finished = purpose === "change" && (tree.outcome === "done" || tree.outcome === "unchanged");
+  const section = (title: string, entries: Entry[]) => (entries.length ? [{ title, entries }] : []);
+  const proposals = ofKind(found, "proposed").map(verbose ? unsettledEntry : proposalEntry);
+  const problems = ofKind(found, "problem").map((finding) => marked(problemEntry(finding.problem), finding));
+  return [
+    ...section("Problems", problems),
+    ...section("Conflicts", ofKind(found, "conflict").map(unsettledEntry)),
+    ...section("Blocked", ofKind(found, "blocked").map(unsettledEntry)),
+    ...section("Proposals", proposals),
+    ...section("Patches", finished ? tree.patches.filter(isNews).map(summaryEntry) : []),
+    ...section("Already upstream", forecast ? tree.patches.flatMap(upstreamedEntries) : []),
+    ...section("New sites that the patches do not cover", siteEntries(ofKind(found, "sweep"))),
+    ...section("Placed with fuzz", tree.patches.flatMap(fuzzEntries)),
+    ...section("Upstream status", forecast ? tree.patches.flatMap(statusEntries) : []),
+    ...section("Releases", releaseEntries(tree)),
+    ...section("Every hunk", verbose ? tree.patches.map(everyHunkEntry) : []),
+  ];
+}
+
+export function problemEntry(problem: Problem): Entry {
+  const [line = [], ...notes] = problemLines(problem);
+  return { line, notes };
+}
+
+/** Both changes and any proposal, or the expected lines and those found. */
+export function figuresOf(hunk: HunkReport | undefined): Figure[] {
+  if (hunk?.expected) return [{ kind: "mismatch", expected: hunk.expected, found: hunk.found ?? [], line: hunk.line }];
+  return (hunk?.conflicts ?? []).flatMap(({ line, base, upstream, patch, proposal }) => [
+    change(`upstream's change, at line ${line}`, base, upstream),
+    change("the patch's change", base, patch),
+    ...(proposal ? [change("proposed change to upstream", upstream, proposal)] : []),
+  ]);
+}
+
+function change(label: string, before: string[], after: string[]): Figure {
+  return { kind: "change", label, before, after };
+}
+
+type Unsettled = FindingOf<"conflict" | "blocked" | "proposed">;
+
+function unsettledEntry(finding: Unsettled): Entry {
+  const { kind, patch, hunk } = finding;
+  const whole = kind === "proposed" ? ": drop the whole patch" : ": the whole patch";
+  const line = hunk ? hunkLine(patch, hunk) : [{ code: sourceOf(patch) }, whole];
+  return marked({ line, notes: reasons(patch, hunk), figures: figuresOf(hunk) }, finding);
+}
+
+/** Only what accepting would do to upstream's lines, since that is what there is to review. */
+function proposalEntry(finding: Unsettled): Entry {
+  const { patch, hunk } = finding;
+  if (!hunk?.conflicts?.length) return unsettledEntry(finding);
+  const figures = hunk.conflicts.flatMap(({ upstream, proposal }) => (proposal ? change("", upstream, proposal) : []));
+  return marked({ line: hunkLine(patch, hunk), notes: reasons(patch, hunk), figures }, finding);
+}
+
+function hunkLine(patch: PatchReport, hunk: HunkReport): Line {
+  return [{ code: sourceOf(patch, hunk) }, ": ", { code: targetOf(hunk) }];
+}
+
+function marked(entry: Entry, finding: Finding): Entry {
+  return { ...entry, line: [...entry.line, ...knownMark(finding)] };
+}
+
+function knownMark(finding: Finding): Line {
+  return finding.known ? [{ text: " (known)", tone: "faint" }] : [];
+}
+
+function siteEntries(sites: FindingOf<"sweep">[]): Entry[] {
+  return [...grouped(sites, ({ patch }) => patch)].flatMap(([patch, ofPatch]) =>
+    [...grouped(ofPatch, ({ sweep }) => sweep)].map(([sweep, ofSweep]) => ({
+      line: [{ code: patch.file }, ": ", ...sweepName(sweep)],
+      notes: ofSweep.map((finding) => [{ code: `${finding.site.path}:${finding.site.line}` }, ...knownMark(finding)]),
+    })),
+  );
+}
+
+function fuzzEntries(patch: PatchReport): Entry[] {
+  return patch.hunks
+    .filter((hunk) => hunk.method === "fuzz" && !needsPerson(hunk.status))
+    .map((hunk) => ({ line: [...hunkLine(patch, hunk), hunk.note ? ` (${hunk.note})` : ""] }));
+}
+
+function upstreamedEntries(patch: PatchReport): Entry[] {
+  if (patch.status === "upstreamed") return [{ line: [{ code: patch.file }], notes: reasons(patch) }];
+  const taken = patch.hunks.filter((hunk) => hunk.status === "upstreamed");
+  if (!taken.length) return [];
+  const line = [{ code: patch.file }, `: ${taken.length} of ${count(patch.hunks.length, "hunk")}`];
+  return [{ line, notes: taken.map((hunk) => [{ code: targetOf(hunk) }]) }];
+}
+
+function statusEntries({ file, upstreamStatus }: PatchReport): Entry[] {
+  return upstreamStatus ? [{ line: [{ code: file }, ": ", { code: upstreamStatus }] }] : [];
+}
+
+function releaseEntries({ releases, patches }: TreeReport): Entry[] {
+  if (!releases?.length) return [];
+  const line = [`${count(patches.length, "patch", "patches")} against ${count(releases.length, "release")}`];
+  return [{ line, figures: [{ kind: "releases", releases }] }];
+}
+
+function isNews(patch: PatchReport): boolean {
+  return (patch.action ?? "kept") !== "kept" || patch.status !== "clean";
+}
+
+/** Methods that leave a reviewer nothing to doubt, or that have a section of their own. */
+const ROUTINE = new Set([undefined, "three-way", "rename", "fuzz"]);
+
+function summaryEntry(patch: PatchReport): Entry {
+  const { action = "kept" } = patch;
+  const hunks = action === "dropped" && patch.method ? [] : patch.hunks.filter((hunk) => hunk.status !== "clean");
+  const methods = hunks.length ? `; hunks: ${methodCounts(hunks.map((hunk) => hunk.method ?? hunk.status))}` : "";
+  const judged = grouped(hunks, (hunk) => hunk.method);
+  const notes = [
+    ...reasons(patch),
+    ...[...judged].flatMap(([method, settled]): Line[] =>
+      ROUTINE.has(method)
+        ? []
+        : [[explained(method ?? "")], ...settled.map((hunk) => ["  ", { code: targetOf(hunk) }])],
+    ),
+    ...patch.sweeps.flatMap((sweep): Line[] =>
+      sweep.extended && sweep.newSites.length
+        ? [
+            ["extended ", ...sweepName(sweep), ` to ${count(sweep.newSites.length, "new site")}`],
+            ...sweep.newSites.map((site) => ["  ", { code: `${site.path}:${site.line}` }]),
+          ]
+        : [],
+    ),
+  ];
+  const figures: Figure[] = patch.interdiff?.length ? [{ kind: "interdiff", lines: patch.interdiff }] : [];
+  return { line: [{ code: patch.file }, ": ", { text: action, tone: "strong" }, methods], notes, figures };
+}
+
+function everyHunkEntry(patch: PatchReport): Entry {
+  return {
+    line: [{ code: sourceOf(patch) }, ": ", ...statusCounts(patch.hunks.length ? patch.hunks : [patch])],
+    notes: patch.hunks.map((hunk) => [
+      { text: hunk.status.padEnd(11), tone: hunk.status },
+      { code: targetOf(hunk) },
+      { text: ` (${hunk.method ? `${hunk.method}, ` : ""}patch line ${hunk.patchLine})`, tone: "faint" },
+    ]),
+  };
+}

@@ -1,0 +1,68 @@
+import { printable } from "../base/text.js";
+import type { Entry, Line } from "./document.js";
+import { type Canvas, draw } from "./figures.js";
+import { findings } from "./findings.js";
+import { overview } from "./overview.js";
+import { problemLines } from "./phrases.js";
+import type { Problem, Report } from "./schema.js";
+import { sections } from "./sections.js";
+import { inert, type Paint, painter } from "./terminal.js";
+
+export interface TextOptions {
+  color?: boolean;
+  /** Columns for tables and side-by-side lines. Prose and paths are never broken, so that they can be copied. */
+  width?: number;
+  verbose?: boolean;
+}
+
+/** The report for a terminal, a log or a commit message. Warnings, errors and `next` belong on stderr and are left out. */
+export function renderText({ command, trees }: Report, options: TextOptions = {}): string {
+  const paint = painter(options.color);
+  const canvas = { paint, width: (options.width || 100) - 4, verbose: options.verbose ?? false };
+  const parts = trees.map((tree) => {
+    const found = findings(tree);
+    const { headline, facts, steps } = overview(command, tree, found);
+    const advice = steps.length ? [{ title: "What to do", entries: steps }] : [];
+    const body = [...advice, ...sections(command, tree, found, canvas.verbose)].flatMap(({ title, entries }) => [
+      "",
+      paint(title, "strong"),
+      ...entries.flatMap((entry, index) => [
+        ...(entries[index - 1]?.figures?.length ? [""] : []),
+        ...entryLines(entry, canvas),
+      ]),
+    ]);
+    return { headline: styled(headline, paint), rest: [...facts.map((fact) => `  ${styled(fact, paint)}`), ...body] };
+  });
+  // With several trees, every answer comes before any tree's details.
+  const answers = parts.map(({ headline }) => headline);
+  const details = parts.flatMap(({ headline, rest }) =>
+    parts.length > 1 && rest.length ? ["", headline, ...rest] : rest,
+  );
+  return finished([...answers, ...details]);
+}
+
+/** An error or a warning for stderr: place, cause, code and hint. Ends with a newline. */
+export function renderProblem(problem: Problem, label: "error" | "warning", options: { color?: boolean } = {}): string {
+  const paint = painter(options.color);
+  const [first, ...rest] = problemLines(problem).map((line) => styled(line, paint));
+  const prefix = paint(`${label}:`, label === "error" ? "conflict" : "proposed");
+  return finished([`${prefix} ${first}`, ...rest.map((line) => `  ${line}`)]);
+}
+
+function entryLines({ line, notes = [], figures = [] }: Entry, canvas: Canvas): string[] {
+  const below = [...notes.map((note) => styled(note, canvas.paint)), ...figures.flatMap((one) => draw(one, canvas))];
+  return [`  ${styled(line, canvas.paint)}`, ...below.map((text) => `    ${text}`)];
+}
+
+function styled(line: Line, paint: Paint): string {
+  return line
+    .map((span) => {
+      if (typeof span === "string") return printable(span);
+      return "code" in span ? printable(span.code) : paint(printable(span.text), span.tone);
+    })
+    .join("");
+}
+
+function finished(lines: string[]): string {
+  return lines.map((line) => `${inert(line).trimEnd()}\n`).join("");
+}
