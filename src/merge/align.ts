@@ -1,0 +1,94 @@
+import { type Bytes, withoutSpace } from "../base/bytes.js";
+import { diffLines } from "../patch/diff.js";
+import type { Edit } from "../patch/model.js";
+import { size, within } from "./collections.js";
+import { resemblance, tokenTexts, wordsOf } from "./tokens.js";
+
+/** `paired`: one line became one line that is recognisably the same. */
+export interface LineEdit extends Edit {
+  paired: boolean;
+}
+
+/** Lines that share this much of their words are taken for two forms of one line. */
+export const ALIKE = 0.5;
+/** Pairing compares every line with every other, so a larger block stays one edit. */
+const MOST_COMPARISONS = 2500;
+
+/** A diff in the smallest steps that can be told apart: a line that was reworded or respaced is an edit of its own. */
+export function alignLines(a: readonly Bytes[], b: readonly Bytes[]): LineEdit[] {
+  const edits: LineEdit[] = [];
+  let x = 0;
+  let y = 0;
+  const respacedUpTo = (end: number): void => {
+    for (; x < end; x++, y++) if (a[x] !== b[y]) edits.push(pair(x, y));
+  };
+  for (const edit of diffIgnoringSpace(a, b)) {
+    respacedUpTo(edit.a.start);
+    for (const step of refine(a, b, edit)) edits.push(step);
+    x = edit.a.end;
+    y = edit.b.end;
+  }
+  respacedUpTo(a.length);
+  return edits;
+}
+
+export function diffIgnoringSpace(a: readonly Bytes[], b: readonly Bytes[]): Edit[] {
+  return diffLines(a.map(withoutSpace), b.map(withoutSpace));
+}
+
+function pair(x: number, y: number): LineEdit {
+  return { a: { start: x, end: x + 1 }, b: { start: y, end: y + 1 }, paired: true };
+}
+
+function refine(a: readonly Bytes[], b: readonly Bytes[], edit: Edit): LineEdit[] {
+  const whole = [{ ...edit, paired: false }];
+  const comparisons = size(edit.a) * size(edit.b);
+  if (comparisons === 0 || comparisons > MOST_COMPARISONS) return whole;
+  const steps: LineEdit[] = [];
+  let x = edit.a.start;
+  let y = edit.b.start;
+  const unpairedUpTo = (endX: number, endY: number): void => {
+    if (x < endX || y < endY) steps.push({ a: { start: x, end: endX }, b: { start: y, end: endY }, paired: false });
+  };
+  for (const [i, j] of bestPairs(within(a, edit.a).map(wordsOf), within(b, edit.b).map(wordsOf))) {
+    const step = pair(edit.a.start + i, edit.b.start + j);
+    unpairedUpTo(step.a.start, step.b.start);
+    steps.push(step);
+    x = step.a.end;
+    y = step.b.end;
+  }
+  unpairedUpTo(edit.a.end, edit.b.end);
+  if (steps.length === 1) return steps;
+  // Where line breaks moved, words cross from line to line and pairing would count each of them twice.
+  const cost = (step: Edit): number => tokensChanged(within(a, step.a), within(b, step.b));
+  return 2 * cost(edit) <= steps.reduce((sum, step) => sum + cost(step), 0) ? whole : steps;
+}
+
+/** The pairs, in order on both sides, whose resemblance adds up to the most. */
+function bestPairs(a: Bytes[][], b: Bytes[][]): [number, number][] {
+  const width = b.length + 1;
+  const totals = new Float64Array((a.length + 1) * width);
+  const total = (i: number, j: number): number => totals[i * width + j] as number;
+  for (let i = a.length - 1; i >= 0; i--) {
+    for (let j = b.length - 1; j >= 0; j--) {
+      const score = resemblance(a[i] as Bytes[], b[j] as Bytes[]);
+      totals[i * width + j] = Math.max(
+        total(i + 1, j),
+        total(i, j + 1),
+        score >= ALIKE ? score + total(i + 1, j + 1) : 0,
+      );
+    }
+  }
+  const pairs: [number, number][] = [];
+  for (let i = 0, j = 0; total(i, j) > 0; ) {
+    if (total(i, j) === total(i + 1, j)) i++;
+    else if (total(i, j) === total(i, j + 1)) j++;
+    else pairs.push([i++, j++]);
+  }
+  return pairs;
+}
+
+function tokensChanged(a: Bytes[], b: Bytes[]): number {
+  const edits = diffLines(tokenTexts(a.join("")), tokenTexts(b.join("")));
+  return edits.reduce((sum, edit) => sum + size(edit.a) + size(edit.b), 0);
+}

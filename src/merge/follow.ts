@@ -1,0 +1,60 @@
+import type { Bytes } from "../base/bytes.js";
+import type { Range } from "../patch/model.js";
+import { within } from "./collections.js";
+import { changedRows, type Listing, type Row } from "./places.js";
+
+/** A run of rows that equals the rows around those sought. */
+export interface Match {
+  listing: Listing;
+  /** Added to the index of a row sought, it gives the index of the row found. */
+  shift: number;
+  /** The whole run, among the rows of the listing that was sought from. */
+  run: Range;
+  score: number;
+}
+
+/** How far a match is followed on each side, and how many places are tried. */
+const REACH = 60;
+const MOST_PLACES = 100;
+/** A place is better than another only by this many letters of context: a stray `}` or `else` decides nothing. */
+const CLEAR_LEAD = 8;
+
+/**
+ * Where upstream put the rows `core` of `source`. There is no answer unless the place is clearly the best
+ * for these rows and they are clearly the best for it: it may hold the look-alike of a block that was deleted.
+ */
+export function follow(
+  source: Listing,
+  core: Range,
+  places: { bases: Listing[][]; targets: Listing[][] },
+): Match | undefined {
+  const there = clearBest(source, core, places.targets);
+  if (!there) return undefined;
+  const back = clearBest(there.listing, { start: core.start + there.shift, end: core.end + there.shift }, places.bases);
+  return back?.listing === source && back.shift === -there.shift ? there : undefined;
+}
+
+function clearBest(source: Listing, core: Range, among: Listing[][]): Match | undefined {
+  const indexes = among.map(changedRows);
+  const occurrences = (key: Bytes): number => indexes.reduce((sum, index) => sum + (index.get(key)?.length ?? 0), 0);
+  const [anchor] = within(source.rows, core)
+    .filter((row) => row.changed && occurrences(row.key) > 0)
+    .sort((a, b) => occurrences(a.key) - occurrences(b.key));
+  if (!anchor || occurrences(anchor.key) > MOST_PLACES) return undefined;
+  const [best, second] = indexes
+    .flatMap((index) => index.get(anchor.key) ?? [])
+    .flatMap((row) => extend(anchor, row, core) ?? [])
+    .sort((a, b) => b.score - a.score);
+  return best && second && best.score - second.score < CLEAR_LEAD ? undefined : best;
+}
+
+function extend(anchor: Row, { listing, index }: Row, core: Range): Match | undefined {
+  const { rows } = anchor.listing;
+  const shift = index - anchor.index;
+  const agrees = (at: number): boolean => rows[at] !== undefined && rows[at].key === listing.rows[at + shift]?.key;
+  const run = { start: anchor.index, end: anchor.index };
+  while (run.start > core.start - REACH && agrees(run.start - 1)) run.start--;
+  while (run.end < core.end + REACH && agrees(run.end)) run.end++;
+  if (run.start > core.start || run.end < core.end) return undefined;
+  return { listing, shift, run, score: within(rows, run).reduce((sum, row) => sum + row.substance, 0) };
+}

@@ -1,0 +1,58 @@
+import { type Bytes, splitLines, withoutSpace } from "../base/bytes.js";
+import { diffLines } from "../patch/diff.js";
+import type { Edit } from "../patch/model.js";
+import { within } from "./collections.js";
+import { hasWord, substance, take, tally } from "./tokens.js";
+
+interface Sides {
+  base: Bytes;
+  patch: Bytes;
+  upstream: Bytes;
+}
+
+/** How many lines of the base may lie between the patch's edit and upstream's. */
+const NEAR = 20;
+/** With fewer letters than this, two sides can add the same thing by chance. */
+const MEANINGFUL = 16;
+
+/** Whether upstream seems to have made the whole patch in its own way: the same new lines, at about the same places. */
+export function addedLinesTurnUp(files: Sides[]): boolean {
+  let letters = 0;
+  for (const file of files) {
+    const found = lettersTurningUp(file);
+    if (found === undefined) return false;
+    letters += found;
+  }
+  return letters >= MEANINGFUL;
+}
+
+/** The substance of the lines that the patch adds to one file, or undefined if upstream lacks any part of its change. */
+function lettersTurningUp(file: Sides): number | undefined {
+  if (file.base === file.patch) return 0;
+  if (file.base === file.upstream) return undefined;
+  const keys = (data: Bytes): Bytes[] => splitLines(data).map(withoutSpace);
+  const [base, patch, upstream] = [keys(file.base), keys(file.patch), keys(file.upstream)];
+  const byUpstream = diffLines(base, upstream).map((edit) => {
+    const added = within(upstream, edit.b);
+    return { ...edit, unclaimed: tally(added), text: added.join("") };
+  });
+  const gone = new Uint8Array(base.length);
+  for (const { a } of byUpstream) gone.fill(1, a.start, a.end);
+
+  let letters = 0;
+  let first = 0;
+  for (const { a, b } of diffLines(base, patch)) {
+    if (within(base, a).some((key, index) => hasWord(key) && !gone[a.start + index])) return undefined;
+    while (first < byUpstream.length && (byUpstream[first] as Edit).a.end < a.start - NEAR) first++;
+    let last = first;
+    while (last < byUpstream.length && (byUpstream[last] as Edit).a.start <= a.end + NEAR) last++;
+    const near = byUpstream.slice(first, last);
+    const added = within(patch, b);
+    const text = added.join("");
+    const lineByLine = added.filter(hasWord).every((key) => near.some((edit) => take(edit.unclaimed, key)));
+    const rewrapped = (): boolean => near.some((edit) => edit.text === text);
+    if (near.length === 0 || !(lineByLine || rewrapped())) return undefined;
+    letters += substance(text);
+  }
+  return letters;
+}

@@ -1,0 +1,55 @@
+import { once } from "./collections.js";
+import type { Proposal, Region, Surroundings } from "./model.js";
+import { adjacent } from "./rules/adjacent.js";
+import { contained } from "./rules/contained.js";
+import { deleted } from "./rules/deleted.js";
+import { moved } from "./rules/moved.js";
+import type { Rule } from "./rules/rule.js";
+import { sweep } from "./rules/sweep.js";
+import { whitespace } from "./rules/whitespace.js";
+import { words } from "./rules/words.js";
+import { sameLines } from "./three-way.js";
+
+export { mayHaveMoved } from "./rules/moved.js";
+
+/**
+ * A move is looked for early, since a look-alike may stand where the code was.
+ * `adjacent` cuts the conflict into pieces, and the rules after it see one piece at a time.
+ */
+const RULES: Rule[] = [contained, moved, sweep, whitespace, adjacent, contained, words, deleted];
+
+/** A likely answer to the whole conflict, or none. */
+export function propose(conflict: Region, around: Surroundings): Proposal | undefined {
+  const proposal = belongs(conflict, around.regions)
+    ? settle(conflict, around, 0)
+    : settleAlone({ ...conflict, start: { base: 0, upstream: 0, patch: 0 } }, around);
+  // Only a file's last line may lack its newline; anywhere else it would run into the next.
+  const joinsLines = proposal?.lines.slice(0, -1).some((line) => !line.endsWith("\n"));
+  return joinsLines ? undefined : proposal;
+}
+
+/** A conflict made from a rejected hunk is part of no merge, and is then all that is known of its file. */
+function belongs(conflict: Region, regions: Region[]): boolean {
+  return startsOf(regions).get(conflict.base) === conflict.start.base;
+}
+
+const startsOf = once((regions: Region[]) => {
+  const starts = new Map<Region["base"], number>();
+  let line = 0;
+  for (const { base } of regions) {
+    starts.set(base, line);
+    line += base.length;
+  }
+  return starts;
+});
+
+function settleAlone(conflict: Region, around: Surroundings): Proposal | undefined {
+  return settle(conflict, { ...around, regions: [conflict] }, 0);
+}
+
+function settle(conflict: Region, around: Surroundings, step: number): Proposal | undefined {
+  const { base, upstream, patch } = conflict;
+  if (sameLines(patch, base) || sameLines(patch, upstream)) return { method: "contained", lines: upstream };
+  if (sameLines(upstream, base)) return { method: "contained", lines: patch };
+  return RULES[step]?.(conflict, around, (rest) => settle(rest, around, step + 1));
+}

@@ -1,0 +1,85 @@
+import { type Bytes, splitLines } from "../base/bytes.js";
+import { diffLines } from "../patch/diff.js";
+import type { Edit, Range } from "../patch/model.js";
+import { alignLines } from "./align.js";
+import { size, within } from "./collections.js";
+import { hasWord, type Token, tokenize } from "./tokens.js";
+
+/** A few tokens replaced by others, as written. `key` is equal where only white space differs. */
+export interface Replacement {
+  from: Bytes;
+  to: Bytes;
+  key: Bytes;
+}
+
+const MOST_TOKENS = 12;
+/** A longer block with as many lines after as before is simply compared line by line. */
+const MOST_ALIGNED = 50;
+/** How far an insertion looks for a word to hold on to: `f` in `f(` + `context, `. */
+const ANCHOR_REACH = 2;
+
+/** Each small replacement in lines that otherwise stay as they were, with the ways to read it, likeliest first. */
+export function replacementsIn(before: Bytes, after: Bytes): Replacement[][] {
+  const [a, b] = [splitLines(before), splitLines(after)];
+  return diffLines(a, b).flatMap((edit) => {
+    if (size(edit.a) === 0 || size(edit.b) === 0) return [];
+    const [old, fresh] = [within(a, edit.a), within(b, edit.b)];
+    const lineByLine = old.length === fresh.length ? old.map((line, i) => compare(line, fresh[i] as Bytes)) : undefined;
+    if (old.length === 1 && lineByLine) return lineByLine[0] ?? [];
+    const steps =
+      lineByLine?.every((line) => line?.length === 1) || (lineByLine && old.length > MOST_ALIGNED)
+        ? lineByLine
+        : alignLines(old, fresh).map((step) => compare(within(old, step.a).join(""), within(fresh, step.b).join("")));
+    return steps.flatMap((step) => step ?? []);
+  });
+}
+
+/** Undefined when the text was rewritten: what a diff finds in common there is chance. */
+function compare(before: Bytes, after: Bytes): Replacement[][] | undefined {
+  if (before === "" || after === "") return undefined;
+  const [a, b] = [tokenize(before), tokenize(after)];
+  const edits = diffLines(texts(a), texts(b));
+  const shorter = Math.min(a.length, b.length);
+  const kept = a.length - edits.reduce((sum, edit) => sum + size(edit.a), 0);
+  const oneForOne = a.length === b.length && kept === a.length - 1;
+  if (2 * kept < shorter && !oneForOne) return undefined;
+
+  const written = (data: Bytes, tokens: Token[], range: Range): Bytes =>
+    size(range) === 0 ? "" : data.slice(tokens[range.start]?.start, tokens[range.end - 1]?.end);
+  return edits
+    .map((edit, index) => {
+      if (size(edit.a) > MOST_TOKENS || size(edit.b) > MOST_TOKENS) return [];
+      if (depth(within(a, edit.a)) !== depth(within(b, edit.b))) return [];
+      const free = { start: edits[index - 1]?.a.end ?? 0, end: edits[index + 1]?.a.start ?? a.length };
+      return anchored(edit, a, free).map((reading) => ({
+        from: written(before, a, reading.a),
+        to: written(after, b, reading.b),
+        key: `${texts(within(a, reading.a)).join(" ")}\n${texts(within(b, reading.b)).join(" ")}`,
+      }));
+    })
+    .filter((readings) => readings.length > 0);
+}
+
+/** An edit that removes no word is widened to the word before it or the word after it. */
+function anchored(edit: Edit, tokens: Token[], free: Range): Edit[] {
+  if (within(tokens, edit.a).some((token) => hasWord(token.text))) return [edit];
+  const wordAt = (index: number): boolean =>
+    index >= free.start && index < free.end && hasWord(tokens[index]?.text ?? "");
+  const widened = (left: number, right: number): Edit => ({
+    a: { start: edit.a.start - left, end: edit.a.end + right },
+    b: { start: edit.b.start - left, end: edit.b.end + right },
+  });
+  const reaches = Array.from({ length: ANCHOR_REACH }, (_, index) => index + 1);
+  const left = reaches.find((reach) => wordAt(edit.a.start - reach));
+  const right = reaches.find((reach) => wordAt(edit.a.end + reach - 1));
+  return [...(right ? [widened(0, right)] : []), ...(left ? [widened(left, 0)] : [])];
+}
+
+/** Half of a wrapping, such as `check(` without its `)`, is no replacement on its own. */
+function depth(tokens: Token[]): number {
+  return tokens.reduce((sum, { text }) => sum + Number("([{".includes(text)) - Number(")]}".includes(text)), 0);
+}
+
+function texts(tokens: Token[]): Bytes[] {
+  return tokens.map((token) => token.text);
+}

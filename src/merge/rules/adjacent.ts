@@ -1,0 +1,86 @@
+import { type Bytes, withoutSpace } from "../../base/bytes.js";
+import type { Range } from "../../patch/model.js";
+import { alignLines, type LineEdit } from "../align.js";
+import { size } from "../collections.js";
+import type { Proposal, Region } from "../model.js";
+import { substance } from "../tokens.js";
+import { credit, type Rule } from "./rule.js";
+
+/** A line with fewer letters, such as `else` or `#endif`, may well be added by both sides for different reasons. */
+const DISTINCTIVE = 8;
+
+/** Edits that touch but share no line are all made. Lines that both sides changed go on to the later rules. */
+export const adjacent: Rule = (conflict, _around, next) => {
+  const upstream = alignLines(conflict.base, conflict.upstream);
+  const patch = alignLines(conflict.base, conflict.patch);
+  if (insertsIntoRewrite(upstream, patch) || insertsIntoRewrite(patch, upstream)) return undefined;
+  const pieces = split(conflict, upstream, patch);
+  if (addsTwice(pieces)) return undefined;
+
+  const lines: Bytes[][] = [];
+  let proposal: Proposal | undefined = { method: "contained", lines: [] };
+  for (const piece of pieces) {
+    const settled = next(piece);
+    if (!settled) return undefined;
+    lines.push(settled.lines);
+    proposal = credit(piece.kind === "patch" ? "adjacent" : settled.method, proposal);
+  }
+  return proposal && { method: proposal.method, lines: lines.flat() };
+};
+
+/** Like a merge's regions, except that only edits that share a line, or insert at one place, are put together. */
+function split(conflict: Region, upstream: LineEdit[], patch: LineEdit[]): Region[] {
+  const edits = [
+    ...upstream.map((edit) => ({ ...edit, side: "upstream" as const })),
+    ...patch.map((edit) => ({ ...edit, side: "patch" as const })),
+  ].sort((one, other) => one.a.start - other.a.start || one.a.end - other.a.end);
+  const pieces: Region[] = [];
+  const shift = { upstream: 0, patch: 0 };
+  let start = { base: 0, upstream: 0, patch: 0 };
+  const close = (kind: Region["kind"], line: number): void => {
+    const end = { base: line, upstream: line + shift.upstream, patch: line + shift.patch };
+    const cut = (side: keyof typeof end): Bytes[] => conflict[side].slice(start[side], end[side]);
+    pieces.push({ kind, base: cut("base"), upstream: cut("upstream"), patch: cut("patch"), start });
+    start = end;
+  };
+  let open: Region["kind"] = "same";
+  let span: Range = { start: -1, end: 0 };
+  for (const { a, b, side } of edits) {
+    if (a.start < span.end || (a.start === span.start && a.end === span.end)) {
+      open = "conflict";
+      span = { start: span.start, end: Math.max(span.end, a.end) };
+    } else {
+      close(open, span.end);
+      close("same", a.start);
+      open = side;
+      span = a;
+    }
+    shift[side] = b.end - a.end;
+  }
+  close(open, span.end);
+  close("same", conflict.base.length);
+  return pieces;
+}
+
+/** One side inserts between two lines that the other changed, and one of the two is no longer recognisable. */
+function insertsIntoRewrite(inserting: LineEdit[], rewriting: LineEdit[]): boolean {
+  const places = new Set(inserting.filter((edit) => size(edit.a) === 0).map((edit) => edit.a.start));
+  const changes = rewriting.filter((edit) => size(edit.a) > 0);
+  return changes.some((edit, index) => {
+    const above = changes[index - 1];
+    return above?.a.end === edit.a.start && places.has(edit.a.start) && !(above.paired && edit.paired);
+  });
+}
+
+/** Both sides add one line at different places: taking both would say it twice. */
+function addsTwice(pieces: Region[]): boolean {
+  const added = (piece: Region, side: "upstream" | "patch"): Bytes[] => {
+    const old = new Set(piece.base.map(withoutSpace));
+    return piece[side].map(withoutSpace).filter((key) => !old.has(key) && substance(key) >= DISTINCTIVE);
+  };
+  const byUpstream = new Set(pieces.flatMap((piece) => added(piece, "upstream")));
+  return pieces.some((piece) => {
+    const here = new Set(piece.upstream.map(withoutSpace));
+    return added(piece, "patch").some((key) => byUpstream.has(key) && !here.has(key));
+  });
+}

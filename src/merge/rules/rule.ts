@@ -1,0 +1,17 @@
+import type { Proposal, Region, Surroundings } from "../model.js";
+
+/**
+ * A rule settles a conflict, or refuses it, or hands it to the rules after it through `next`:
+ * unchanged if it has nothing to say, or else simpler, with its own part dealt with.
+ */
+export type Rule = (conflict: Region, around: Surroundings, next: Next) => Proposal | undefined;
+
+export type Next = (conflict: Region) => Proposal | undefined;
+
+/** Least to most in need of a person's eye. */
+const DOUBT: Proposal["method"][] = ["contained", "whitespace", "adjacent", "words", "sweep", "moved", "deleted"];
+
+/** When several rules share a proposal, it bears the name of the most doubtful. */
+export function credit(method: Proposal["method"], proposal: Proposal | undefined): Proposal | undefined {
+  return proposal && DOUBT.indexOf(method) > DOUBT.indexOf(proposal.method) ? { ...proposal, method } : proposal;
+}

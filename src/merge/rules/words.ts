@@ -1,0 +1,104 @@
+import { type Bytes, splitLines, withoutSpace } from "../../base/bytes.js";
+import { diffLines } from "../../patch/diff.js";
+import type { Range } from "../../patch/model.js";
+import { ALIKE } from "../align.js";
+import { size } from "../collections.js";
+import { resemblance, type Token, tokenize, wordsOf } from "../tokens.js";
+import type { Rule } from "./rule.js";
+
+/** Bytes of the base, and what one side has in their place. */
+interface Splice extends Range {
+  text: Bytes;
+  onlySpace: boolean;
+}
+
+/** The two sides changed different words of the same lines, and upstream's lines are still recognisable. */
+export const words: Rule = (conflict, _around, next) => {
+  const [base, upstream, patch] = [conflict.base.join(""), conflict.upstream.join(""), conflict.patch.join("")];
+  const respaced = withoutSpace(base) === withoutSpace(upstream) && base !== "";
+  const bothGrow = Math.min(conflict.upstream.length, conflict.patch.length) > conflict.base.length;
+  const recognisable = !bothGrow && resemblance(wordsOf(base), wordsOf(upstream)) >= ALIKE;
+  const merged = respaced || recognisable ? mergeWords(base, upstream, patch) : undefined;
+  if (merged === undefined) return next(conflict);
+  if (merged === upstream) return { method: "contained", lines: conflict.upstream };
+  return { method: respaced ? "whitespace" : "words", lines: splitLines(merged) };
+};
+
+function mergeWords(base: Bytes, upstream: Bytes, patch: Bytes): Bytes | undefined {
+  const byPatch = splices(base, patch);
+  const all = [...yieldingTo(byPatch, splices(base, upstream)), ...byPatch];
+  let merged = "";
+  let last: Splice | undefined;
+  for (const splice of all.sort((a, b) => a.start - b.start || a.end - b.end)) {
+    if (last?.start === splice.start && last.end === splice.end) {
+      if (last.text === splice.text) continue;
+      return undefined;
+    }
+    if (last && (splice.start < last.end || (splice.start === last.end && !apart(base, last, splice))))
+      return undefined;
+    merged += base.slice(last?.end ?? 0, splice.start) + splice.text;
+    last = splice;
+  }
+  return merged + base.slice(last?.end ?? 0);
+}
+
+/** Upstream's splices, without its respacing of text that the patch rewrites. */
+function yieldingTo(byPatch: Splice[], byUpstream: Splice[]): Splice[] {
+  const rewrites = byPatch.filter((splice) => !splice.onlySpace);
+  let index = 0;
+  return byUpstream.filter((splice) => {
+    while ((rewrites[index]?.end ?? Infinity) < splice.end) index++;
+    return !splice.onlySpace || (rewrites[index]?.start ?? Infinity) > splice.start;
+  });
+}
+
+/** Touching splices are different words only if white space parts them: `-` put before a changed number is not. */
+function apart(base: Bytes, first: Splice, second: Splice): boolean {
+  if (first.onlySpace || second.onlySpace) return true;
+  if (size(first) > 0 && size(second) > 0) return false;
+  const before = first.text.at(-1) ?? base[first.start - 1] ?? " ";
+  const after = second.text[0] ?? base[second.end] ?? " ";
+  return withoutSpace(before + after).length < 2;
+}
+
+/** Only tokens are aligned, since spaces match anywhere; the gaps between them are compared afterwards. */
+function splices(base: Bytes, side: Bytes): Splice[] {
+  const a = withWholeNumbers(tokenize(base));
+  const b = withWholeNumbers(tokenize(side));
+  const gap = (data: Bytes, tokens: Token[], index: number): Bytes =>
+    data.slice(tokens[index - 1]?.end ?? 0, tokens[index]?.start ?? data.length);
+  const text = (token: Token): Bytes => token.text;
+  const edits = new Map(diffLines(a.map(text), b.map(text)).map((edit) => [edit.a.start, edit]));
+  const found: Splice[] = [];
+  for (let x = 0, y = 0; x <= a.length; x++, y++) {
+    const edit = edits.get(x);
+    const [endX, endY] = edit ? [edit.a.end, edit.b.end] : [x, y];
+    const from = { start: a[x - 1]?.end ?? 0, end: a[endX]?.start ?? base.length };
+    const to = { start: b[y - 1]?.end ?? 0, end: b[endY]?.start ?? side.length };
+    const [leading, trailing] = [gap(base, a, x), gap(base, a, endX)];
+    if (leading === gap(side, b, y)) {
+      from.start += leading.length;
+      to.start += leading.length;
+    }
+    if (trailing === gap(side, b, endY) && Math.min(size(from), size(to)) >= trailing.length) {
+      from.end -= trailing.length;
+      to.end -= trailing.length;
+    }
+    if (size(from) + size(to) > 0) found.push({ ...from, text: side.slice(to.start, to.end), onlySpace: !edit });
+    x = endX;
+    y = endY;
+  }
+  return found;
+}
+
+/** `1.2.3` is one value: changes to two of its parts do not add up to a version that anyone meant. */
+function withWholeNumbers(tokens: Token[]): Token[] {
+  const joined: Token[] = [];
+  tokens.forEach((token, index) => {
+    const [before, dot] = [tokens[index - 2], tokens[index - 1]];
+    const continues = dot?.text === "." && before?.end === token.start - 1;
+    const head = continues && /\d$/.test(before.text) && /^\d/.test(token.text) && joined.splice(-2)[0];
+    joined.push(head ? { text: `${head.text}.${token.text}`, start: head.start, end: token.end } : token);
+  });
+  return joined;
+}

@@ -1,0 +1,139 @@
+import { type Bytes, isBinary } from "../base/bytes.js";
+import { addTo } from "./collections.js";
+import { tally } from "./tokens.js";
+
+interface File {
+  path: Bytes;
+  data: Bytes;
+}
+
+interface Candidate {
+  from: Bytes;
+  to: Bytes;
+  /** The share of the larger file that both have. */
+  similarity: number;
+  sharedNames: number;
+}
+
+const SIMILAR = 0.5;
+const CHUNK = 64;
+/** A chunk that more files share, such as a licence line, does not tell which of them to compare. */
+const COMMON = 64;
+const MOST_COMPARED = 16;
+
+/** Old path to new path, as git finds renames, except that equally good candidates give no answer. */
+export function pairRenames(gone: File[], added: File[]): Map<Bytes, Bytes> {
+  const renames = new Map<Bytes, Bytes>();
+  const [goneByData, addedByData] = [byData(gone), byData(added)];
+  const edited: File[] = [];
+  const fresh: File[] = [];
+  for (const [data, paths] of goneByData) {
+    const twins = addedByData.get(data);
+    if (twins) pairIdentical(paths, twins, renames);
+    else for (const path of paths) edited.push({ path, data });
+  }
+  for (const [data, paths] of addedByData) {
+    if (!goneByData.has(data)) for (const path of paths) fresh.push({ path, data });
+  }
+  if (edited.length > 0) pairBest(candidates(edited, fresh), renames);
+  return renames;
+}
+
+function byData(files: File[]): Map<Bytes, Bytes[]> {
+  const groups = new Map<Bytes, Bytes[]>();
+  for (const { path, data } of files) if (data !== "") addTo(groups, data, path);
+  return groups;
+}
+
+/** Pairs files of one content by the longest ending of their paths that singles out both. */
+function pairIdentical(gone: Bytes[], added: Bytes[], renames: Map<Bytes, Bytes>): void {
+  const taken = new Set<Bytes>();
+  const deepest = gone.reduce((most, path) => Math.max(most, path.split("/").length), 0);
+  for (let depth = deepest; depth >= 0; depth--) {
+    const byEnding = (paths: Bytes[]): Map<Bytes, Bytes[]> => {
+      const groups = new Map<Bytes, Bytes[]>();
+      for (const path of paths) addTo(groups, path.split("/").reverse().slice(0, depth).join("/"), path);
+      return groups;
+    };
+    const targets = byEnding(added.filter((path) => !taken.has(path)));
+    for (const [ending, [from, ...rivals]] of byEnding(gone.filter((path) => !renames.has(path)))) {
+      const [to, ...alternatives] = targets.get(ending) ?? [];
+      if (from === undefined || to === undefined || rivals.length + alternatives.length > 0) continue;
+      renames.set(from, to);
+      taken.add(to);
+    }
+  }
+}
+
+function candidates(gone: File[], added: File[]): Candidate[] {
+  const targets = added.map((file) => ({ ...file, chunks: chunksOf(file.data) }));
+  type Target = (typeof targets)[number];
+  const holders = new Map<Bytes, Target[]>();
+  const named = new Map<Bytes, Target[]>();
+  for (const target of targets) {
+    addTo(named, baseName(target.path), target);
+    for (const chunk of target.chunks.keys()) addTo(holders, chunk, target);
+  }
+  return gone.flatMap(({ path, data }) => {
+    const chunks = chunksOf(data);
+    const shared = (target: Target, chunk: Bytes): number =>
+      Math.min(chunks.get(chunk) ?? 0, target.chunks.get(chunk) ?? 0) / Math.max(data.length, target.data.length);
+    const estimates = new Map<Target, number>();
+    for (const chunk of chunks.keys()) {
+      const all = holders.get(chunk) ?? [];
+      if (all.length > COMMON) continue;
+      for (const target of all) estimates.set(target, (estimates.get(target) ?? 0) + shared(target, chunk));
+    }
+    const likeliest = [...estimates].sort((a, b) => b[1] - a[1]).slice(0, MOST_COMPARED);
+    const namesakes = named.get(baseName(path)) ?? [];
+    const compared = new Set([...likeliest.map(([target]) => target), ...(namesakes.length > COMMON ? [] : namesakes)]);
+    return [...compared].flatMap((target) => {
+      let common = 0;
+      for (const [chunk, bytes] of chunks) common += Math.min(bytes, target.chunks.get(chunk) ?? 0);
+      const similarity = common / Math.max(data.length, target.data.length);
+      if (similarity < SIMILAR) return [];
+      return { from: path, to: target.path, similarity, sharedNames: sharedNames(path, target.path) };
+    });
+  });
+}
+
+/** Takes the best pairs first. A file with two equally good partners is withdrawn, and so are they. */
+function pairBest(all: Candidate[], renames: Map<Bytes, Bytes>): void {
+  const ranks = new Map<string, Candidate[]>();
+  all.sort((a, b) => b.similarity - a.similarity || b.sharedNames - a.sharedNames);
+  for (const candidate of all) addTo(ranks, `${candidate.similarity} ${candidate.sharedNames}`, candidate);
+  const [usedFrom, usedTo] = [new Set<Bytes>(), new Set<Bytes>()];
+  for (const rank of ranks.values()) {
+    const open = rank.filter(({ from, to }) => !usedFrom.has(from) && !usedTo.has(to));
+    const [froms, tos] = [tally(open.map(({ from }) => from)), tally(open.map(({ to }) => to))];
+    for (const { from, to } of open) {
+      if (froms.get(from) === 1 && tos.get(to) === 1) renames.set(from, to);
+      usedFrom.add(from);
+      usedTo.add(to);
+    }
+  }
+}
+
+/** Lines, cut at 64 bytes, and how many bytes each accounts for. As in git, text is compared without its CRs. */
+function chunksOf(file: Bytes): Map<Bytes, number> {
+  const data = isBinary(file) ? file : file.replaceAll("\r\n", "\n");
+  const chunks = new Map<Bytes, number>();
+  for (let start = 0; start < data.length; ) {
+    const window = data.slice(start, start + CHUNK);
+    const chunk = window.slice(0, window.indexOf("\n") + 1 || CHUNK);
+    chunks.set(chunk, (chunks.get(chunk) ?? 0) + chunk.length);
+    start += chunk.length;
+  }
+  return chunks;
+}
+
+function baseName(path: Bytes): Bytes {
+  return path.slice(path.lastIndexOf("/") + 1);
+}
+
+/** How many names two paths share at their ends. */
+function sharedNames(a: Bytes, b: Bytes): number {
+  const [one, other] = [a.split("/").reverse(), b.split("/").reverse()];
+  const differing = one.findIndex((name, index) => name !== other[index]);
+  return differing < 0 ? one.length : differing;
+}

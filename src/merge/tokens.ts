@@ -1,0 +1,56 @@
+import type { Bytes } from "../base/bytes.js";
+import type { Range } from "../patch/model.js";
+
+/** A word or one mark of punctuation, and where it lies. White space is never a token. */
+export interface Token extends Range {
+  text: Bytes;
+}
+
+/** Bytes past ASCII count as letters, so that no UTF-8 character is cut in two. */
+export const LETTER = "[\\w\\x80-\\xff]";
+export const SPACE = "[ \\t\\r\\n\\f\\v]";
+
+const TOKEN = new RegExp(`${LETTER}+|(?!${SPACE})[^]`, "g");
+const WORD = new RegExp(`${LETTER}+`, "g");
+const NOT_WORD = /[^\w\x80-\xff]+/g;
+const HAS_LETTER = new RegExp(LETTER);
+
+export function tokenize(data: Bytes): Token[] {
+  return Array.from(data.matchAll(TOKEN), ({ 0: text, index }) => ({ text, start: index, end: index + text.length }));
+}
+
+export function tokenTexts(data: Bytes): Bytes[] {
+  return data.match(TOKEN) ?? [];
+}
+
+export function wordsOf(data: Bytes): Bytes[] {
+  return data.match(WORD) ?? [];
+}
+
+export function hasWord(data: Bytes): boolean {
+  return HAS_LETTER.test(data);
+}
+
+/** How much a text says: its letters and digits. Braces and blank lines match anywhere and prove nothing. */
+export function substance(data: Bytes): number {
+  return data.replace(NOT_WORD, "").length;
+}
+
+/** The share of two lists that is common to both, in any order, from 0 to 1. */
+export function resemblance(a: readonly Bytes[], b: readonly Bytes[]): number {
+  const unused = tally(a);
+  return (2 * b.filter((item) => take(unused, item)).length) / (a.length + b.length || 1);
+}
+
+export function tally(items: readonly Bytes[]): Map<Bytes, number> {
+  const counts = new Map<Bytes, number>();
+  for (const item of items) counts.set(item, (counts.get(item) ?? 0) + 1);
+  return counts;
+}
+
+/** Uses up one of an item in a tally, if any is left. */
+export function take(counts: Map<Bytes, number>, item: Bytes): boolean {
+  const left = counts.get(item) ?? 0;
+  if (left > 0) counts.set(item, left - 1);
+  return left > 0;
+}
