@@ -1,3 +1,7 @@
+import { changedWords } from "../merge/words.js";
+import { diffLines } from "../patch/diff.js";
+import type { Range } from "../patch/model.js";
+
 /** A run of lines that two texts share, or in which they differ. */
 export interface Run {
   same: boolean;
@@ -5,15 +9,54 @@ export interface Run {
   after: string[];
 }
 
+export interface Piece {
+  text: string;
+  changed: boolean;
+}
+
 export function align(before: string[], after: string[]): Run[] {
-  let head = 0;
-  while (head < before.length && before[head] === after[head]) head++;
-  let tail = 0;
-  while (head + tail < Math.min(before.length, after.length) && before.at(-1 - tail) === after.at(-1 - tail)) tail++;
-  const [b, a] = [before.length - tail, after.length - tail];
-  return [
-    { same: true, before: before.slice(0, head), after: after.slice(0, head) },
-    { same: false, before: before.slice(head, b), after: after.slice(head, a) },
-    { same: true, before: before.slice(b), after: after.slice(a) },
-  ].filter((run) => run.before.length || run.after.length);
+  const runs: Run[] = [];
+  let done = 0;
+  const shared = (end: number) => {
+    const lines = before.slice(done, end);
+    if (lines.length) runs.push({ same: true, before: lines, after: lines });
+  };
+  for (const { a, b } of diffLines(before, after, { readable: true })) {
+    shared(a.start);
+    runs.push({ same: false, before: before.slice(a.start, a.end), after: after.slice(b.start, b.end) });
+    done = a.end;
+  }
+  shared(before.length);
+  return runs;
+}
+
+/** Lines that differ only in white space would look the same, so there it is drawn. */
+export function revealed(run: Run): Run {
+  const squeezed = (lines: string[]) => lines.join("").replace(/\s+/g, "");
+  if (run.same || squeezed(run.before) !== squeezed(run.after)) return run;
+  const drawn = (lines: string[]) =>
+    lines.map((line) => line.replaceAll("\t", "→").replaceAll(" ", "·").replaceAll("\u00a0", "⍽"));
+  return { same: false, before: drawn(run.before), after: drawn(run.after) };
+}
+
+/** Each line of a run, cut where its words begin and cease to differ from the other side's. */
+export function highlighted({ before, after }: Run): { before: Piece[][]; after: Piece[][] } {
+  const { a, b } = before.length && after.length ? changedWords(before.join("\n"), after.join("\n")) : { a: [], b: [] };
+  return { before: cut(before, a), after: cut(after, b) };
+}
+
+function cut(lines: string[], ranges: Range[]): Piece[][] {
+  const edges = ranges.flatMap(({ start, end }) => [start, end]);
+  let [passed, offset] = [0, 0];
+  return lines.map((line) => {
+    const pieces: Piece[] = [];
+    for (let start = 0; start < line.length; ) {
+      const edge = (edges[passed] ?? Number.POSITIVE_INFINITY) - offset;
+      if (edge > start) pieces.push({ text: line.slice(start, edge), changed: passed % 2 === 1 });
+      if (edge < line.length) passed++;
+      start = Math.max(start, edge);
+    }
+    offset += line.length + 1;
+    return pieces;
+  });
 }

@@ -11,7 +11,7 @@ export type Span = string | { text: string; tone: Tone } | { code: string };
 export type Line = Span[];
 
 export type Figure =
-  | { kind: "change"; label: string; before: string[]; after: string[] }
+  | { kind: "change"; of: "upstream" | "patch" | "proposal"; label: string; before: string[]; after: string[] }
   | { kind: "mismatch"; expected: string[]; found: string[]; line: number }
   | { kind: "interdiff"; lines: string[] }
   | { kind: "releases"; releases: ReleaseReport[] };

@@ -1,5 +1,5 @@
 import { count, printable } from "../base/text.js";
-import { align, type Run } from "./align.js";
+import { align, revealed } from "./align.js";
 import type { Figure, Tone } from "./document.js";
 import { releaseLegend, releaseRows } from "./releases.js";
 import type { ReleaseReport } from "./schema.js";
@@ -95,15 +95,6 @@ function drawReleases(releases: ReleaseReport[], { paint, width }: Canvas): stri
     }
   }
   return [...tables.flatMap((table, index) => (index ? ["", ...table] : table)), ...releaseLegend(releases)];
-}
-
-/** Lines that differ only in white space would look the same, so there it is drawn. */
-export function revealed(run: Run): Run {
-  const squeezed = (lines: string[]) => lines.join("").replace(/\s+/g, "");
-  if (run.same || squeezed(run.before) !== squeezed(run.after)) return run;
-  const drawn = (lines: string[]) =>
-    lines.map((line) => line.replaceAll("\t", "→").replaceAll(" ", "·").replaceAll("\u00a0", "⍽"));
-  return { same: false, before: drawn(run.before), after: drawn(run.after) };
 }
 
 function shown(line: string, { verbose }: Canvas): string {

@@ -124,7 +124,7 @@ function inline(line: Line): string {
   }
   const text = merged.map(({ text, literal }) => (literal ? codeSpan(text) : text)).join("");
   // At the start of a list item, "+ ", "- " and "1. " would open another list.
-  return text.trimStart().replace(/^(\d+(?=[.)])|(?=[-+]))/, "$1\\");
+  return inert(text.trimStart()).replace(/^(\d+(?=[.)])|(?=[-+]))/, "$1\\");
 }
 
 function isPlainWord(word: string): boolean {
@@ -132,7 +132,7 @@ function isPlainWord(word: string): boolean {
 }
 
 function codeSpan(code: string): string {
-  const text = inert(printable(code));
+  const text = printable(code);
   const ticks = backticksAround(text, 1);
   return /^[` ]|[` ]$/.test(text) ? `${ticks} ${text} ${ticks}` : `${ticks}${text}${ticks}`;
 }

@@ -1,8 +1,7 @@
 import * as z from "zod/mini";
 import { STATUSES } from "../base/status.js";
 
-const described = <T extends z.ZodMiniType>(schema: T, description: string): T =>
-  schema.register(z.globalRegistry, { description } as never);
+const described = <T extends z.ZodMiniType>(schema: T, description: string): T => schema.check(z.describe(description));
 const text = (description: string) => described(z.string(), description);
 const maybeText = (description: string) => z.optional(text(description));
 const whole = (description: string) => described(z.int(), description);

@@ -47,14 +47,14 @@ export function problemEntry(problem: Problem): Entry {
 export function figuresOf(hunk: HunkReport | undefined): Figure[] {
   if (hunk?.expected) return [{ kind: "mismatch", expected: hunk.expected, found: hunk.found ?? [], line: hunk.line }];
   return (hunk?.conflicts ?? []).flatMap(({ line, base, upstream, patch, proposal }) => [
-    change(`upstream's change, at line ${line}`, base, upstream),
-    change("the patch's change", base, patch),
-    ...(proposal ? [change("proposed change to upstream", upstream, proposal)] : []),
+    change("upstream", `upstream's change, at line ${line}`, base, upstream),
+    change("patch", "the patch's change", base, patch),
+    ...(proposal ? [change("proposal", "proposed change to upstream", upstream, proposal)] : []),
   ]);
 }
 
-function change(label: string, before: string[], after: string[]): Figure {
-  return { kind: "change", label, before, after };
+function change(of: "upstream" | "patch" | "proposal", label: string, before: string[], after: string[]): Figure {
+  return { kind: "change", of, label, before, after };
 }
 
 type Unsettled = FindingOf<"conflict" | "blocked" | "proposed">;
@@ -70,7 +70,9 @@ function unsettledEntry(finding: Unsettled): Entry {
 function proposalEntry(finding: Unsettled): Entry {
   const { patch, hunk } = finding;
   if (!hunk?.conflicts?.length) return unsettledEntry(finding);
-  const figures = hunk.conflicts.flatMap(({ upstream, proposal }) => (proposal ? change("", upstream, proposal) : []));
+  const figures = hunk.conflicts.flatMap(({ upstream, proposal }) =>
+    proposal ? change("proposal", "", upstream, proposal) : [],
+  );
   return marked({ line: hunkLine(patch, hunk), notes: reasons(patch, hunk), figures }, finding);
 }
 

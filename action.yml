@@ -1,0 +1,126 @@
+name: patchq
+description: Check that a patch queue applies, or report what the next upstream bump will cost.
+
+inputs:
+  command:
+    description: drift or check.
+    default: drift
+  trees:
+    description: Tree names, separated by spaces or new lines. All trees when empty.
+    default: ""
+  to:
+    description: For drift, the upstream revision to judge against. Each manifest's track when empty.
+    default: ""
+  releases:
+    description: For drift, true to judge every release up to the target.
+    default: "false"
+  fail-on:
+    description: For drift, what fails the step, from conflict, blocked, proposed, sweep and behind, or none.
+    default: ""
+  baseline:
+    description: For drift, an earlier JSON report. Only findings that it lacks fail the step.
+    default: ""
+  files:
+    description: Reports to write, one FORMAT=FILE a line.
+    default: ""
+  working-directory:
+    description: The folder that holds manifests/. The baseline and files are relative to it.
+    default: .
+  summary:
+    description: false to write no job summary.
+    default: "true"
+  annotations:
+    description: false to write no annotations.
+    default: "true"
+  cache:
+    description: false to keep no upstream objects between runs.
+    default: "true"
+
+outputs:
+  exit-code:
+    description: 0 when nothing was found, 1 for a finding, 2 when patchq could not run.
+    value: ${{ steps.run.outputs.exit-code }}
+
+runs:
+  using: composite
+  steps:
+    - name: Build patchq
+      shell: bash
+      working-directory: ${{ github.action_path }}
+      run: npm ci --include=dev --no-audit --no-fund
+
+    - name: Name the cache
+      id: cache
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        INPUT_COMMAND: ${{ inputs.command }}
+        INPUT_TREES: ${{ inputs.trees }}
+      run: |
+        # A saved cache never changes, so the key moves on with the manifests and once a week.
+        job=$(printf '%s\n' "$PWD" "$INPUT_COMMAND" "$INPUT_TREES" | git hash-object --stdin)
+        pins=$(git ls-files --stage -- manifests | git hash-object --stdin)
+        {
+          echo "path=${PATCHQ_CACHE:-$RUNNER_TEMP/patchq-cache}"
+          echo "prefix=patchq-$RUNNER_OS-$job-"
+          echo "key=patchq-$RUNNER_OS-$job-$pins-$(date -u +%G-%V)"
+        } >> "$GITHUB_OUTPUT"
+
+    - name: Restore upstream objects
+      id: restore
+      if: inputs.cache == 'true'
+      uses: actions/cache/restore@v4
+      with:
+        path: ${{ steps.cache.outputs.path }}
+        key: ${{ steps.cache.outputs.key }}
+        restore-keys: ${{ steps.cache.outputs.prefix }}
+
+    - name: Run patchq
+      id: run
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        PATCHQ_CACHE: ${{ steps.cache.outputs.path }}
+        INPUT_COMMAND: ${{ inputs.command }}
+        INPUT_TREES: ${{ inputs.trees }}
+        INPUT_TO: ${{ inputs.to }}
+        INPUT_RELEASES: ${{ inputs.releases }}
+        INPUT_FAIL_ON: ${{ inputs.fail-on }}
+        INPUT_BASELINE: ${{ inputs.baseline }}
+        INPUT_FILES: ${{ inputs.files }}
+        INPUT_SUMMARY: ${{ inputs.summary }}
+        INPUT_ANNOTATIONS: ${{ inputs.annotations }}
+      run: |
+        refuse() { echo "::error title=patchq::$1"; echo "exit-code=2" >> "$GITHUB_OUTPUT"; exit 2; }
+        [[ $INPUT_COMMAND =~ ^(drift|check)$ ]] || refuse "command must be drift or check"
+        for switch in "$INPUT_RELEASES" "$INPUT_SUMMARY" "$INPUT_ANNOTATIONS"; do
+          [[ $switch =~ ^(true|false)$ ]] || refuse "releases, summary and annotations must be true or false"
+        done
+
+        out=$(mktemp -d "$RUNNER_TEMP/patchq.XXXXXX")
+        args=("$INPUT_COMMAND" "--output=markdown=$out/summary" "--output=github=$out/annotations")
+        if [[ $INPUT_TO ]]; then args+=("--to=$INPUT_TO"); fi
+        if [[ $INPUT_RELEASES == true ]]; then args+=(--releases); fi
+        if [[ $INPUT_FAIL_ON ]]; then args+=("--fail-on=$INPUT_FAIL_ON"); fi
+        if [[ $INPUT_BASELINE ]]; then args+=("--baseline=$INPUT_BASELINE"); fi
+        while read -r file; do
+          if [[ $file ]]; then args+=("--output=$file"); fi
+        done <<< "$INPUT_FILES"
+        read -r -a trees <<< "${INPUT_TREES//$'\n'/ }"
+
+        code=0
+        node "$GITHUB_ACTION_PATH/dist/bin/patchq.js" "${args[@]}" -- "${trees[@]}" || code=$?
+        if [[ $INPUT_SUMMARY == true && -f $out/summary ]]; then cat "$out/summary" >> "$GITHUB_STEP_SUMMARY"; fi
+        if [[ $INPUT_ANNOTATIONS == true && -f $out/annotations ]]; then cat "$out/annotations"; fi
+        echo "exit-code=$code" >> "$GITHUB_OUTPUT"
+        exit "$code"
+
+    # Saved here, because the usual post step is skipped when a finding fails the job.
+    - name: Save upstream objects
+      if: >-
+        !cancelled() && inputs.cache == 'true' && steps.restore.outputs.cache-hit != 'true'
+        && (steps.run.outputs.exit-code == '0' || steps.run.outputs.exit-code == '1')
+      uses: actions/cache/save@v4
+      with:
+        path: ${{ steps.cache.outputs.path }}
+        key: ${{ steps.cache.outputs.key }}

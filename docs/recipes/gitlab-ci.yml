@@ -1,0 +1,40 @@
+# Add to .gitlab-ci.yml. Needs patchq as a dev dependency, and a pipeline schedule for the drift job.
+.patchq:
+  image: node:22
+  variables:
+    # GitLab caches only what lies inside the project's folder.
+    PATCHQ_CACHE: $CI_PROJECT_DIR/.cache/patchq
+  cache:
+    key: $CI_JOB_NAME_SLUG
+    paths: [.cache/patchq]
+    when: always
+  before_script:
+    - npm ci
+  script:
+    - >-
+      npx --no-install patchq "$PATCHQ_COMMAND"
+      --output gitlab=patchq-quality.json --output junit=patchq-junit.xml --output html=patchq.html
+  artifacts:
+    when: always
+    paths: [patchq.html]
+    reports:
+      codequality: patchq-quality.json
+      junit: patchq-junit.xml
+
+patchq-check:
+  extends: .patchq
+  variables:
+    PATCHQ_COMMAND: check
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+    - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
+
+patchq-drift:
+  extends: .patchq
+  variables:
+    PATCHQ_COMMAND: drift
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "schedule"
+  # A finding marks the pipeline with a warning; an unreachable upstream fails it.
+  allow_failure:
+    exit_codes: [1]

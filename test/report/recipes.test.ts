@@ -1,0 +1,103 @@
+import { spawnSync } from "node:child_process";
+import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { delimiter, dirname, join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { parse } from "yaml";
+import { git, scratch } from "../support/git.js";
+
+const read = (path: string) => readFileSync(path, "utf8");
+
+function write(path: string, content: string) {
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, content, { mode: 0o755 });
+}
+
+describe("the Action", () => {
+  const action = parse(read("action.yml"));
+  const steps: { id?: string; run?: string; env?: Record<string, string> }[] = action.runs.steps;
+
+  /** Runs one step as a runner would, around a program that records its arguments and reports a finding. */
+  function run(id: string, inputs: Record<string, string> = {}) {
+    const home = scratch();
+    git(home, ["init", "-q"]);
+    write(
+      join(home, "dist/bin/patchq.js"),
+      `const { writeFileSync } = require("node:fs");
+      writeFileSync("arguments", JSON.stringify(process.argv.slice(2)));
+      for (const [flag, format, file] of process.argv.map((word) => word.split("=")))
+        if (flag === "--output") writeFileSync(file, format + "\\n");
+      process.exitCode = 1;`,
+    );
+    const step = steps.find((one) => one.id === id);
+    const given = Object.entries(step?.env ?? {}).flatMap(([name, value]) => {
+      const input = /inputs\.([\w-]+)/.exec(value)?.[1];
+      return input ? [[name, inputs[input] ?? action.inputs[input].default]] : [];
+    });
+    const runner = {
+      GITHUB_ACTION_PATH: home,
+      RUNNER_TEMP: home,
+      GITHUB_OUTPUT: "out",
+      GITHUB_STEP_SUMMARY: "summary",
+    };
+    const env = { ...process.env, ...runner, ...Object.fromEntries(given) };
+    const done = spawnSync("bash", ["-eo", "pipefail", "-c", step?.run ?? ""], { cwd: home, env, encoding: "utf8" });
+    return { ...done, file: (name: string) => read(join(home, name)) };
+  }
+
+  test("no script has an expression in it", () => {
+    expect(steps.filter((step) => step.run?.includes("${{"))).toEqual([]);
+  });
+
+  test("a finding fails the step after the summary and annotations are written", () => {
+    const { status, stdout, file } = run("run");
+    expect([status, stdout, file("summary"), file("out")]).toEqual([1, "github\n", "markdown\n", "exit-code=1\n"]);
+  });
+
+  test("inputs arrive as single, unexpanded arguments", () => {
+    const inputs = { trees: "a *\n--b\n", to: "$(echo x) y", releases: "true", files: " html=my report.html\n\n" };
+    const { file, stdout } = run("run", { ...inputs, annotations: "false" });
+    const expected = ["--to=$(echo x) y", "--releases", "--output=html=my report.html", "--", "a", "*", "--b"];
+    expect(JSON.parse(file("arguments")).slice(3)).toEqual(expected);
+    expect(stdout).toBe("");
+  });
+
+  test.each([{ command: "rebase" }, { releases: "yes" }])("%j is refused", (inputs) => {
+    expect(run("run", inputs)).toMatchObject({ status: 2, stdout: expect.stringContaining("must be") });
+  });
+
+  test("the cache is the job's own, under a key without commas", () => {
+    const output = run("cache", { trees: "a,b\nc" }).file("out");
+    expect(output).toContain(`path=${process.env.PATCHQ_CACHE}\n`);
+    expect(output).toMatch(/\nprefix=([\w-]+)\nkey=\1[\w-]+\n$/);
+  });
+});
+
+test("the Renovate rule finds upstream's repo and ref, and nothing under `from`", () => {
+  const pattern = new RegExp(JSON.parse(read("docs/recipes/renovate.json")).customManagers[0].matchStrings[0]);
+  const borrowed = "patches:\n  - file: a\n    from:\n      repo: https://example.com/b\n      ref: v9\n";
+  const pinned = 'upstream: # lib\n  repo: "https://example.com/a"\n  # why\n  commit: abc\n';
+  for (const newline of ["\n", "\r\n"]) {
+    const match = pattern.exec(`${pinned}  ref: v1.2 # tag\n${borrowed}`.replaceAll("\n", newline));
+    expect(match?.groups).toEqual({ depName: "https://example.com/a", currentValue: "v1.2" });
+  }
+  expect(pinned + borrowed).not.toMatch(pattern);
+});
+
+test("the hook checks only commits that touch the queue, and only what is staged", () => {
+  const [host, tools] = [scratch(), scratch()];
+  git(host, ["init", "-q"]);
+  mkdirSync(join(host, ".git/hooks"), { recursive: true });
+  copyFileSync("docs/recipes/pre-commit", join(host, ".git/hooks/pre-commit"));
+  write(join(tools, "npx"), '#!/bin/sh\necho "$@"\nexit 1\n');
+  const commit = (path: string) => {
+    write(join(host, path), "x\n");
+    git(host, ["add", path]);
+    const env = { ...process.env, PATH: `${tools}${delimiter}${process.env.PATH}` };
+    const { status, stderr } = spawnSync("git", ["commit", "-qm", "x"], { cwd: host, env, encoding: "utf8" });
+    return [status, stderr];
+  };
+  expect(commit("README")).toEqual([0, ""]);
+  expect(commit("manifests/lib.yaml")).toEqual([1, "--no-install patchq check\n"]);
+  write(join(host, "patches/lib/forgotten.patch"), "x\n");
+  expect(commit("manifests/lib.yaml")).toEqual([1, expect.stringContaining("unstaged changes")]);
+});
