@@ -63,15 +63,13 @@ export interface Rejection {
 /** A patch file, read. */
 export interface Patch {
   source: Bytes;
-  /** Everything in `source` before the first section that is applied. */
+  /** Everything before the first section that is applied. */
   header: Bytes;
   sections: Section[];
   /** The name to give in errors, as text. */
   file: string;
-  /** What `Section.span` counts in: `source` without its byte-order mark, transfer encoding and saved CRLFs. */
+  /** `source`, with any quoted-printable or base64 mail decoded. `header`, spans and line numbers refer to this. */
   text: Bytes;
-  /** The whole file was saved with CRLF, so its lines do not say how the lines of the patched files end. */
-  crlf: boolean;
 }
 
 /** What a patch says about one file. */
@@ -97,6 +95,8 @@ export interface Section {
   mail: number;
   /** Damage was made good on reading, so other tools may refuse these bytes. */
   repaired: boolean;
+  /** Saved with CRLF. The hunks hold LF, and no longer say how the file's own lines end. */
+  crlf: boolean;
 }
 
 export interface Hunk {
@@ -106,7 +106,7 @@ export interface Hunk {
   oldStart: number;
   newStart: number;
   lines: HunkLine[];
-  /** Context lines that the counts promise and the end of the patch lacks. They must be blank in the file. */
+  /** How many of the last `lines` are blank context that the counts promise and the end of the patch lacks. */
   trimmed: number;
 }
 

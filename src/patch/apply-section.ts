@@ -1,0 +1,170 @@
+import { type Bytes, splitLines } from "../base/bytes.js";
+import { blobId, type Mode, sameVersion, type Version, versionId } from "../base/version.js";
+import { applyDelta } from "./binary.js";
+import { imageOf, withCrlf } from "./image.js";
+import type { Edit, Placement, Rejection, Section } from "./model.js";
+import { Nearest } from "./nearest.js";
+import { coreOf, isUnambiguous, type Placed, Placer } from "./place.js";
+
+/** What one section makes of one file. */
+export interface Effect {
+  /** Null for no file. Missing when the section is rejected as a whole. */
+  after?: Version | null;
+  placements: Placement[];
+  /** In order, for a file that was changed by hunks. */
+  edits?: Edit[];
+  /** `git apply` and GNU `patch` both take the section with exact context. */
+  portable: boolean;
+  /** Those tools are sure to choose the same places. A function, because finding out costs a search. */
+  unambiguous: () => boolean;
+}
+
+const KINDS: Record<Mode, string> = { 100644: "file", 100755: "file", 120000: "symlink", 160000: "submodule" };
+
+/** Applies a section to `before`, which is missing only when the section creates the file. */
+export function applySection(section: Section, path: Bytes, before: Version | undefined, fuzz: number): Effect {
+  const hasContent = section.hunks.length > 0 || section.binary !== undefined;
+  const expected = section.oldMode ?? (section.kind === "plain" && hasContent ? "100644" : before?.mode);
+  if (before && expected && KINDS[expected] !== KINDS[before.mode]) {
+    const reason = `The patch expects a ${KINDS[expected]}, but this is a ${KINDS[before.mode]}.`;
+    return rejectSection(section, path, "whole-file", reason, before);
+  }
+  if (before && section.newPath === undefined) {
+    if (isDeletedVersion(section, before)) return wholeFile(section, path, null);
+    return rejectSection(section, path, "whole-file", "The file differs from the one that the patch deletes.", before);
+  }
+  if (before && !hasContent)
+    return wholeFile(section, path, { mode: section.newMode ?? before.mode, data: before.data });
+  if (before && !section.binary && KINDS[before.mode] === "file") return applyHunks(section, path, before, fuzz);
+
+  const after = wantedVersion(section, before);
+  if (after && (!before || isOldVersion(section, before))) return wholeFile(section, path, after);
+  const noun = section.binary ? "binary file" : KINDS[before?.mode ?? section.newMode ?? "100644"];
+  let reason = `The ${noun} differs from the one that the patch was made for.`;
+  if (before && (sameVersion(before, after) || (section.binary && hasId(before, section.newId) === true))) {
+    reason = "The patch's result is already there.";
+  } else if (!before || isOldVersion(section, before)) reason = `The patch's data for this ${noun} is damaged.`;
+  return rejectSection(section, path, "whole-file", reason, before);
+}
+
+function applyHunks(section: Section, path: Bytes, before: Version, fuzz: number): Effect {
+  const lines = splitLines(before.data);
+  const placer = new Placer(lines);
+  const results = placer.placeAll(section, fuzz);
+  const places = results.filter((result) => result.kind === "placed");
+  const ordered = places
+    .map((place) => ({ place, core: coreOf(place.image, place.start) }))
+    .sort((a, b) => a.core.start - b.core.start || a.core.end - b.core.end);
+
+  const pieces: Bytes[] = [];
+  const edits: Edit[] = [];
+  let [done, growth] = [0, 0];
+  for (const { place, core } of ordered) {
+    const { after, leading, trailing } = place.image;
+    const added = after.slice(leading, after.length - trailing);
+    pieces.push(lines.slice(done, core.start).join(""), added.join(""));
+    edits.push({ a: core, b: { start: core.start + growth, end: core.start + growth + added.length } });
+    growth += added.length - (core.end - core.start);
+    done = core.end;
+  }
+  pieces.push(lines.slice(done).join(""));
+
+  let nearest: Nearest | undefined;
+  const placements = results.map((result): Placement => {
+    const common = { path, patchLine: result.hunk.line };
+    if (result.kind === "placed") return { ...common, ...extentOf(result, lines.length) };
+    nearest ??= new Nearest(
+      placer.search,
+      edits.map((edit) => edit.a),
+    );
+    return { ...common, fuzz: 0, ...nearest.explain(result) };
+  });
+  return {
+    after: { mode: section.newMode ?? before.mode, data: pieces.join("") },
+    placements,
+    edits,
+    portable: places.every((place, at) => place.portable && place === ordered[at]?.place),
+    unambiguous: () => isUnambiguous(placer.search, places),
+  };
+}
+
+function extentOf({ hunk, image, start, fuzz }: Placed, length: number): Pick<Placement, "range" | "core" | "fuzz"> {
+  const core = coreOf(image, start);
+  const { leading, trailing } = fuzz > 0 ? imageOf(hunk) : image;
+  return {
+    range: { start: Math.max(core.start - leading, 0), end: Math.min(core.end + trailing, length) },
+    core,
+    fuzz,
+  };
+}
+
+function wholeFile(section: Section, path: Bytes, after: Version | null): Effect {
+  const patchLines = section.hunks.length > 0 ? section.hunks.map((hunk) => hunk.line) : [section.line];
+  const placements = patchLines.map((patchLine) => ({ path, patchLine, fuzz: 0 }));
+  return { after, placements, portable: true, unambiguous: () => true };
+}
+
+/** Rejects every hunk of a section. `present` is the file that stands in the way, if one does. */
+export function rejectSection(
+  section: Section,
+  path: Bytes,
+  kind: Rejection["kind"],
+  reason: string,
+  present: Version | undefined,
+): Effect {
+  const wanted = section.newPath === undefined ? null : wantedVersion(section, present);
+  const found = present && !section.binary && section.hunks.length < 2 ? splitLines(asText(present)) : [];
+  const placements = wholeFile(section, path, null).placements.map((placement, at) => {
+    const hunk = section.hunks[at];
+    const { before = [], after = [] } = hunk ? imageOf(hunk) : {};
+    const rejection: Rejection = { kind, reason, expected: before, replacement: after, found };
+    return { ...placement, rejection: wanted === undefined ? rejection : { ...rejection, wanted } };
+  });
+  return { placements, portable: false, unambiguous: () => false };
+}
+
+/** The version that a section leaves, if it spells out all of it. */
+export function wantedVersion(section: Section, before: Version | undefined): Version | undefined {
+  const created = section.oldPath === undefined;
+  const mode = section.newMode ?? (created || !before ? (section.oldMode ?? "100644") : before.mode);
+  if (section.binary) {
+    const { kind, data } = section.binary;
+    const result = kind === "literal" ? data : applyDelta(before?.data ?? "", data);
+    const version = result === undefined ? undefined : { mode, data: result };
+    return version && hasId(version, section.newId) !== false ? version : undefined;
+  }
+  if (!created && (KINDS[mode] === "file" || section.hunks.length !== 1)) return undefined;
+  const [data = "", crlf] = sideOf(section, "after");
+  if (mode === "160000") {
+    const id = /^Subproject commit ([0-9a-f]{40}|[0-9a-f]{64})(?:-dirty)?\n?$/.exec(data)?.[1];
+    return id === undefined ? undefined : { mode, data: id };
+  }
+  // Only the index line can still say that a new file in a patch saved with CRLF had CRLF of its own.
+  return { mode, data: crlf !== undefined && section.newId && blobId(crlf).startsWith(section.newId) ? crlf : data };
+}
+
+function isOldVersion(section: Section, version: Version): boolean {
+  if (section.binary) return hasId(version, section.oldId) !== false;
+  return sideOf(section, "before").includes(asText(version));
+}
+
+function isDeletedVersion(section: Section, version: Version): boolean {
+  if (section.hunks.length > 0) return isOldVersion(section, version);
+  return hasId(version, section.oldId) ?? (section.binary !== undefined || version.data === "");
+}
+
+/** One side of a whole-file section, and for a section saved with CRLF the other reading of it too. */
+function sideOf(section: Section, side: "before" | "after"): Bytes[] {
+  const images = section.hunks.map(imageOf);
+  const readings = section.crlf ? [images, images.map(withCrlf)] : [images];
+  return readings.map((reading) => reading.map((image) => image[side].join("")).join(""));
+}
+
+function asText(version: Version): Bytes {
+  return version.mode === "160000" ? `Subproject commit ${version.data}\n` : version.data;
+}
+
+/** Undefined when the patch gives no SHA-1 to compare with. */
+function hasId(version: Version, id: string | undefined): boolean | undefined {
+  return id === undefined || id.length > 40 ? undefined : versionId(version).startsWith(id);
+}

@@ -1,0 +1,183 @@
+import { type Bytes, toText } from "../base/bytes.js";
+import { printable } from "../base/text.js";
+import { type FileChange, sameVersion, type Version } from "../base/version.js";
+import { applySection, type Effect, rejectSection, wantedVersion } from "./apply-section.js";
+import type { AppliedPatch, Edit, Patch, Placement, Range, ReadFile, Section } from "./model.js";
+
+/** Applies a patch in memory. A hunk that does not apply is reported in its placement, and the rest take effect. */
+export function applyPatch(patch: Patch, read: ReadFile, options: { fuzz?: number } = {}): AppliedPatch {
+  const { changes, outcomes } = applySections(patch, read, options.fuzz ?? 0);
+  return { changes, hunks: outcomes.flatMap((outcome) => outcome.placements) };
+}
+
+/** Every path that applying the patch may read or write. */
+export function patchPaths(patch: Patch): Bytes[] {
+  return [...new Set(patch.sections.flatMap(sectionPaths))];
+}
+
+export function sectionPaths(section: Section): Bytes[] {
+  return [section.oldPath, section.newPath].filter((path) => path !== undefined);
+}
+
+export interface Outcome extends Effect {
+  section: Section;
+  /** The paths that the section writes or removes. */
+  paths: Bytes[];
+}
+
+export function applySections(
+  patch: Patch,
+  read: ReadFile,
+  fuzz: number,
+): { changes: FileChange[]; outcomes: Outcome[] } {
+  const tree = new Overlay(read);
+  const mails: Section[][] = [];
+  for (const section of patch.sections) {
+    mails[section.mail] ??= [];
+    mails[section.mail]?.push(section);
+  }
+  const outcomes = mails.flatMap((sections) => applyMail(sections, tree, fuzz));
+  return { changes: tree.changes(), outcomes };
+}
+
+/** A file on its way through the patch. */
+interface Entry {
+  version: Version;
+  /** Where it was before the patch. Missing for a new file or a copy. */
+  origin?: Bytes;
+  /** The edits made to it so far, latest first. */
+  history?: History;
+}
+
+interface History {
+  edits: Edit[];
+  earlier?: History;
+}
+
+/** Within one git diff, order does not matter: a copy reads its source as it was, and two files may swap names. */
+function applyMail(sections: readonly Section[], tree: Overlay, fuzz: number): Outcome[] {
+  const moves = sections.filter((section) => section.kind === "rename" || section.kind === "copy");
+  const atStart = new Map(moves.flatMap(sectionPaths).map((path) => [path, tree.get(path)]));
+  const leaving = new Set(moves.flatMap(({ kind, oldPath }) => (kind === "rename" ? [oldPath] : [])));
+  /** Files that were written over before their own rename came. */
+  const displaced = new Map<Bytes, Entry>();
+
+  return sections.map((section) => {
+    const { kind } = section;
+    const { from, to, portable } = resolvePaths(section, tree);
+    const path = to ?? from ?? "";
+    const paths = kind === "rename" && from !== undefined ? [from, path] : [path];
+    const outcome = (effect: Effect): Outcome => ({ ...effect, section, paths, portable: portable && effect.portable });
+
+    let source: Entry | undefined;
+    if (from !== undefined) {
+      source =
+        (kind === "copy" ? atStart.get(from) : kind === "rename" ? displaced.get(from) : undefined) ?? tree.get(from);
+      if (!source)
+        return outcome(rejectSection(section, path, "missing-file", whyMissing(section, from, tree), undefined));
+    }
+    const occupant = to !== undefined && to !== from ? tree.get(to) : undefined;
+    const givesWay = leaving.has(path) && atStart.get(path) === occupant;
+    // A plain diff cannot tell an empty file from none.
+    const isFilled = kind === "plain" && occupant?.version.data === "";
+    if (occupant && !givesWay && !isFilled) {
+      const isSame = !source && wantedVersion(section, undefined)?.data === occupant.version.data;
+      const reason = `The patch creates this file, but it is already there${isSame ? ", with the same content" : ""}.`;
+      return outcome(rejectSection(section, path, "file-exists", reason, occupant.version));
+    }
+
+    const effect = applySection(section, path, source?.version, fuzz);
+    if (effect.after === undefined) return outcome(effect);
+    if (occupant && givesWay) displaced.set(path, occupant);
+    if (kind === "rename" && from !== undefined) {
+      leaving.delete(from);
+      if (!displaced.delete(from)) tree.set(from, undefined);
+    }
+    const version =
+      effect.after && isFilled && occupant ? { ...effect.after, mode: occupant.version.mode } : effect.after;
+    const history = effect.edits ? { edits: effect.edits, earlier: source?.history } : source?.history;
+    tree.set(path, version ? { version, origin: kind === "copy" ? undefined : source?.origin, history } : undefined);
+    return outcome({ ...effect, placements: effect.placements.map((each) => traceBack(each, source?.history)) });
+  });
+}
+
+/** A plain diff's two names mean one file: the one that exists, or else git's choice, the stem of `f.new` and `f`. */
+function resolvePaths(section: Section, tree: Overlay): { from?: Bytes; to?: Bytes; portable: boolean } {
+  const { oldPath: from, newPath: to } = section;
+  if (section.kind !== "plain" || from === undefined || to === undefined) return { from, to, portable: true };
+  const [usual, other] = to.startsWith(from) ? [from, to] : [to, from];
+  const path = tree.get(usual) || !tree.get(other) ? usual : other;
+  return { from: path, to: path, portable: path === usual };
+}
+
+function whyMissing(section: Section, from: Bytes, tree: Overlay): string {
+  const { kind, newPath } = section;
+  if (newPath === undefined) return "The patch deletes this file, but it is already gone.";
+  if (kind !== "rename" && kind !== "copy") return "The file does not exist.";
+  const missing = `The source of the ${kind}, ${printable(toText(from))}, does not exist`;
+  return tree.get(newPath) ? `${missing}, and its target is already there.` : `${missing}.`;
+}
+
+/** Restates a placement in the lines that the file had before earlier sections changed it. */
+function traceBack(placement: Placement, history: History | undefined): Placement {
+  let { range, core } = placement;
+  if (!range || !core) return placement;
+  for (let step = history; step; step = step.earlier) [range, core] = [undo(range, step.edits), undo(core, step.edits)];
+  return { ...placement, range, core };
+}
+
+function undo(range: Range, edits: readonly Edit[]): Range {
+  const map = (line: number, side: "start" | "end"): number => {
+    let [low, high] = [0, edits.length];
+    while (low < high) {
+      const middle = (low + high) >>> 1;
+      if ((edits[middle]?.b.start ?? 0) < line + (side === "start" ? 1 : 0)) low = middle + 1;
+      else high = middle;
+    }
+    const edit = edits[low - 1];
+    if (!edit) return line;
+    return line < edit.b.end ? edit.a[side] : line - edit.b.end + edit.a.end;
+  };
+  const start = map(range.start, "start");
+  return { start, end: Math.max(map(range.end, "end"), start) };
+}
+
+/** The patch's writes, laid over the files before it. */
+class Overlay {
+  private readonly original = new Map<Bytes, Entry | undefined>();
+  private readonly written = new Map<Bytes, Entry | undefined>();
+
+  constructor(private readonly read: ReadFile) {}
+
+  get(path: Bytes): Entry | undefined {
+    return this.written.has(path) ? this.written.get(path) : this.before(path);
+  }
+
+  set(path: Bytes, entry: Entry | undefined): void {
+    this.written.set(path, entry);
+  }
+
+  /** A move is a rename only from a path left empty to one that was empty, so the changes hold in any order. */
+  changes(): FileChange[] {
+    const renames = new Map<Bytes, Bytes>();
+    for (const [path, entry] of this.written) {
+      if (entry?.origin !== undefined && !this.get(entry.origin) && !this.before(path)) renames.set(path, entry.origin);
+    }
+    const moved = new Set(renames.values());
+    return [...this.written].flatMap(([path, entry]) => {
+      const oldPath = renames.get(path);
+      const [before, after] = [this.before(oldPath ?? path)?.version, entry?.version];
+      if (oldPath !== undefined) return [{ path, oldPath, before, after }];
+      if (moved.has(path) || sameVersion(before, after)) return [];
+      return [{ path, ...(before && { before }), ...(after && { after }) }];
+    });
+  }
+
+  private before(path: Bytes): Entry | undefined {
+    if (!this.original.has(path)) {
+      const version = this.read(path);
+      this.original.set(path, version && { version, origin: path });
+    }
+    return this.original.get(path);
+  }
+}

@@ -1,0 +1,74 @@
+import type { Bytes } from "../base/bytes.js";
+import { PatchqError } from "../base/error.js";
+import { formatSize, LIMITS } from "../base/limits.js";
+import { shellWord } from "../base/text.js";
+import { decodeMail, splitMbox } from "./mail.js";
+import type { Patch } from "./model.js";
+import { isSignature, isStatLine } from "./read-hunks.js";
+import { Reader } from "./reader.js";
+import { scanSections } from "./scan.js";
+
+/** How files that are no text at all begin, and what to do about each. */
+const ENCODINGS: [start: RegExp, cause: string, hint: string][] = [
+  [
+    /^(?:\xff\xfe|\xfe\xff|(?:[^\0]\0){4}|(?:\0[^\0]){4})/,
+    "The patch is saved as UTF-16, as Windows PowerShell's > does.",
+    "Save it as UTF-8, or make it again with `git diff --output=FILE`.",
+  ],
+  [/^(?:.\x8b|\xfd7zXZ|BZh\d1AY|\(\xb5\/\xfd)/, "The patch is compressed.", "Decompress it first."],
+  [/^[^\r\n]*\r[^\r\n]+\r[^\n]*$/, "The patch's lines end in CR alone.", "Save it with LF line endings."],
+];
+
+/** Marks that a browser leaves: markup, gitweb's notes on modes, a table's cells, or a blank line after every line. */
+const PAGE_MARKS = [
+  /^[ \t]*<(?:!doctype html|html|head|body|pre|div|span|table)\b/im,
+  /^(?:index|new file|deleted file) [^\n]{1,150} \((?:file|symlink|executable)\)\r?$/m,
+  /^[ \t]+@@ -\d/m,
+  /^(?:[ +-][^\r\n]*\r?\n\r?\n){4}/m,
+];
+
+/** Reads a patch file. Damage is either repaired for certain or refused with its line: nothing is skipped. */
+export function parsePatch(source: Bytes, options: { file: string; strip?: number }): Patch {
+  const { file, strip = 1 } = options;
+  if (source.length > LIMITS.patchBytes) {
+    throw new PatchqError("too-large", `The patch is larger than ${formatSize(LIMITS.patchBytes)}.`, { file });
+  }
+  const text = splitMbox(source).map(decodeMail).join("");
+  const reader = new Reader(text, file, strip);
+  try {
+    const sections = scanSections(reader);
+    const end = sections[0]?.span.start ?? endOfEmptyPatch(reader, text);
+    return { source, header: text.slice(0, end), sections, file, text };
+  } catch (error) {
+    throw error instanceof PatchqError ? withPageHint(error, text, file) : error;
+  }
+}
+
+/** Where the header of a patch with no diff ends. Throws unless the file was plainly meant to have none. */
+function endOfEmptyPatch(reader: Reader, text: Bytes): number {
+  let [hasSubject, saysEmpty, hasDiffLines, hasSignedLines] = [false, false, false, false];
+  let end = 0;
+  for (; end < reader.length && !(hasSubject && isSignature(reader, end)); end++) {
+    const line = reader.line(end);
+    hasSubject ||= line.startsWith("Subject:");
+    if (line === " 0 files changed") saysEmpty = true;
+    else if (line === "---") [hasSignedLines, hasDiffLines] = [false, false];
+    else if (isStatLine(line) || /^[ \t>]*(?:@@ -\d|\+\+\+ |diff --git |Index: )/.test(line)) hasDiffLines = true;
+    else hasSignedLines ||= /^(?:\+|-[^ -])/.test(line);
+    if (saysEmpty && isSignature(reader, end + 1)) return reader.offset(end + 1);
+  }
+  const isMultipart = /^Content-Type: multipart\//im.test(text);
+  if (saysEmpty || (hasSubject && !hasDiffLines && !hasSignedLines && !isMultipart)) return reader.offset(end);
+  const [, cause, hint] = ENCODINGS.find(([start]) => start.test(text.slice(0, 4096))) ?? [];
+  if (cause) throw reader.fault(cause, { index: 0, hint });
+  const message = text === "" ? "The file is empty." : "The file holds no unified diff.";
+  throw reader.fault(message, { index: 0, code: "not-a-patch" });
+}
+
+function withPageHint(error: PatchqError, text: Bytes, file: string): PatchqError {
+  if (error.code !== "not-a-patch" && error.code !== "patch-malformed") return error;
+  const hasBareLines = !/^\+\+\+ /m.test(text) && error.details.hint === undefined && /^[+-][^-]/m.test(text);
+  if (!hasBareLines && !PAGE_MARKS.some((mark) => mark.test(text))) return error;
+  const hint = `It looks like a saved web page. Recover the patch with \`patchq import NAME ${shellWord(file)}\`.`;
+  return new PatchqError(error.code, error.message, { ...error.details, hint });
+}

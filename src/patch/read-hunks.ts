@@ -1,0 +1,157 @@
+import type { Bytes } from "../base/bytes.js";
+import { count } from "../base/text.js";
+import { isEnvelope } from "./mail.js";
+import type { Hunk, HunkLine } from "./model.js";
+import type { Reader } from "./reader.js";
+
+const HUNK_HEADER = /^@@ -(\d{1,15})(?:,(\d{1,15}))? \+(\d{1,15})(?:,(\d{1,15}))? @@/;
+const USUAL_CONTEXT = 3;
+const RECOUNT = "Correct the counts in the @@ line, or get an undamaged copy of the patch.";
+
+export interface Body {
+  hunks: Hunk[];
+  repaired: boolean;
+  crlf: boolean;
+}
+
+/** Reads all the hunks of one section. The reader stands just after the `+++` line. */
+export function readHunks(reader: Reader): Body {
+  const body: Body = { hunks: [], repaired: false, crlf: false };
+  const first = reader.at;
+  for (let next = reader.skipBlank(); reader.line(next).startsWith("@@"); next = reader.skipBlank()) {
+    body.repaired ||= next > reader.at;
+    reader.at = next;
+    body.hunks.push(readHunk(reader, body));
+  }
+  if (body.hunks.length > 0) refuseStrayLines(reader, body);
+  // A true patch to a CRLF file has LF after `+++`. Subversion on Windows has CRLF there, and true content.
+  body.crlf = true;
+  for (let index = first - 1; index < reader.at && body.crlf; index++) body.crlf = !endsInBareLf(reader.raw(index));
+  body.repaired ||= reader.raw(first - 1).endsWith("\r\n");
+  for (const hunk of body.hunks) {
+    if (!body.crlf) continue;
+    for (const line of hunk.lines) line.text = line.text.replace(/\r(\n?)$/, "$1");
+  }
+  return body;
+}
+
+function readHunk(reader: Reader, body: Body): Hunk {
+  const index = reader.at;
+  const match = HUNK_HEADER.exec(reader.line());
+  if (!match) throw reader.fault('This hunk header is not of the form "@@ -1,2 +1,3 @@".');
+  const [oldLine, newLine] = [Number(match[1]), Number(match[3])];
+  let [oldLeft, newLeft] = [Number(match[2] ?? 1), Number(match[4] ?? 1)];
+  const hunk: Hunk = {
+    line: index + 1,
+    oldStart: Math.max(oldLeft === 0 ? oldLine : oldLine - 1, 0),
+    newStart: Math.max(newLeft === 0 ? newLine : newLine - 1, 0),
+    lines: [],
+    trimmed: 0,
+  };
+  let [oldEnded, newEnded, hasContext] = [false, false, false];
+  for (reader.at++; oldLeft > 0 || newLeft > 0; ) {
+    const raw = reader.raw();
+    const line = toHunkLine(raw, hunk.lines.at(-1));
+    if (!line || (line.sign === "-" && startsSomethingElse(reader, oldLeft, newLeft, hasContext))) {
+      restoreTrimmed(reader, hunk, oldLeft, newLeft);
+      body.repaired = true;
+      break;
+    }
+    const [inOld, inNew] = [line.sign !== "+", line.sign !== "-"];
+    if ((inOld && --oldLeft < 0) || (inNew && --newLeft < 0)) {
+      throw reader.fault(`The hunk at line ${hunk.line} has other lines than its @@ line counts.`, { hint: RECOUNT });
+    }
+    if ((inOld && oldEnded) || (inNew && newEnded)) {
+      throw reader.fault('This line follows one that is marked "No newline at end of file".');
+    }
+    body.repaired ||= raw[0] === "\t" || raw === "\r\n" || !raw.endsWith("\n");
+    hasContext ||= line.sign === " ";
+    hunk.lines.push(line);
+    reader.at++;
+    if (reader.raw().startsWith("\\ ")) {
+      line.text = line.text.slice(0, -1);
+      oldEnded ||= inOld;
+      newEnded ||= inNew;
+      reader.at++;
+    }
+  }
+  if (hunk.lines.length === 0) throw reader.fault("The hunk has no lines.", { index });
+  body.repaired ||= hunk.lines.every((line) => line.sign === " ");
+  return hunk;
+}
+
+function toHunkLine(raw: Bytes, previous: HunkLine | undefined): HunkLine | undefined {
+  const sign = raw[0];
+  // The patch file's own last newline is missing. The line ends as the one before it does.
+  const whole = raw.endsWith("\n") ? raw : raw + (raw.endsWith("\r") ? "\n" : endingOf(previous));
+  if (sign === " " || sign === "-" || sign === "+") return { sign, text: whole.slice(1) };
+  return sign === "\t" || raw === "\n" || raw === "\r\n" ? { sign: " ", text: whole } : undefined;
+}
+
+/** A signature and the next file's header both start with "-", and must not be eaten by a hunk that is short. */
+function startsSomethingElse(reader: Reader, oldLeft: number, newLeft: number, hasContext: boolean): boolean {
+  if (!reader.raw().startsWith("--")) return false;
+  if (isSignature(reader, reader.at)) return oldLeft > 1 || newLeft > 0;
+  const completes = oldLeft === 1 && newLeft === 1 && !hasContext;
+  return isFileHeader(reader, reader.at) && reader.line(reader.at + 2).startsWith("@@ ") && !completes;
+}
+
+/** Editors trim blank lines off the end of a file, and with them the last hunk's blank context. */
+function restoreTrimmed(reader: Reader, hunk: Hunk, oldLeft: number, newLeft: number): void {
+  const atEnd = reader.at >= reader.length || isSignature(reader, reader.at) || isEnvelope(reader.line());
+  const leading = hunk.lines.findIndex((line) => line.sign !== " ");
+  const last = hunk.lines.at(-1);
+  const plausible = oldLeft === newLeft && leading >= 0 && oldLeft <= Math.max(leading, USUAL_CONTEXT);
+  if (!atEnd || !plausible || !last?.text.endsWith("\n")) {
+    const lacks = `${count(oldLeft, "old line")} and ${count(newLeft, "new line")}`;
+    const cause = atEnd ? "the patch ends" : `line ${reader.at + 1} is no part of a hunk`;
+    throw reader.fault(`The hunk is cut short: it still lacks ${lacks} when ${cause}.`, {
+      index: hunk.line - 1,
+      hint: RECOUNT,
+    });
+  }
+  hunk.trimmed = oldLeft;
+  for (let added = 0; added < oldLeft; added++) hunk.lines.push({ sign: " ", text: endingOf(last) });
+}
+
+/** Git and GNU patch skip such lines as commentary, and so apply half of a hunk whose counts are too low. */
+function refuseStrayLines(reader: Reader, body: Body): void {
+  const index = reader.skipBlank();
+  const line = reader.line(index);
+  if (!/^[ \t+\\-]/.test(line) || isFileHeader(reader, index)) return;
+  if (isSignature(reader, index) || isSeparator(reader, index)) return;
+  const message = `This line lies past the end of the hunk at line ${body.hunks.at(-1)?.line}, whose counts are used up.`;
+  throw reader.fault(message, { index, hint: RECOUNT });
+}
+
+export function isFileHeader(reader: Reader, index: number): boolean {
+  return reader.line(index).startsWith("--- ") && reader.line(index + 1).startsWith("+++ ");
+}
+
+/** The `-- ` above a mail's signature, as opposed to a removed line "- ": text follows it, not more of a diff. */
+export function isSignature(reader: Reader, index: number): boolean {
+  if (!/^-- ?$/.test(reader.line(index))) return false;
+  const next = reader.skipBlank(index + 1);
+  return next >= reader.length || (next === index + 1 && !/^(?:[ \t+\\-]|@@|diff |Index: )/.test(reader.line(next)));
+}
+
+/** The `---` that ends a message, as opposed to a removed line "--". */
+export function isSeparator(reader: Reader, index: number): boolean {
+  if (!/^---[ \t]*$/.test(reader.line(index))) return false;
+  const next = reader.skipBlank(index + 1);
+  const line = reader.line(next);
+  return !/^(?:[ \t+\\-]|@@)/.test(line) || isStatLine(line) || isFileHeader(reader, next);
+}
+
+/** A diffstat's line for one file, or its total. */
+export function isStatLine(line: Bytes): boolean {
+  return /^ \d+ files? changed/.test(line) || /^ [^|]+\| +(?:\d+(?: [-+!]*)?|Bin(?: [^|]*)?)\r?\n?$/.test(line);
+}
+
+function endingOf(line: HunkLine | undefined): Bytes {
+  return line?.text.endsWith("\r\n") ? "\r\n" : "\n";
+}
+
+function endsInBareLf(raw: Bytes): boolean {
+  return raw.endsWith("\n") && !raw.endsWith("\r\n");
+}

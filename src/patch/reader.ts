@@ -1,0 +1,69 @@
+import type { Bytes } from "../base/bytes.js";
+import { type ErrorCode, PatchqError } from "../base/error.js";
+import { formatSize, LIMITS } from "../base/limits.js";
+import { BYTE_ORDER_MARK } from "./mail.js";
+
+/** A position among the lines of a patch file. */
+export class Reader {
+  /** The current line, from 0. */
+  at = 0;
+  private readonly starts: number[] = [];
+  private inflated = 0;
+
+  constructor(
+    private readonly text: Bytes,
+    readonly file: string,
+    readonly strip: number,
+  ) {
+    for (let start = 0; start < text.length; start = text.indexOf("\n", start) + 1 || text.length) {
+      // Patches that were joined with `cat` carry a mark at the start of each.
+      if (text.startsWith(BYTE_ORDER_MARK, start)) start += BYTE_ORDER_MARK.length;
+      if (this.starts.push(start) > LIMITS.patchLines) {
+        throw new PatchqError("too-large", `The patch has more than ${LIMITS.patchLines} lines.`, { file });
+      }
+    }
+  }
+
+  get length(): number {
+    return this.starts.length;
+  }
+
+  offset(index = this.at): number {
+    return this.starts[index] ?? this.text.length;
+  }
+
+  /** A line with its ending; empty past the end of the file. */
+  raw(index = this.at): Bytes {
+    const start = this.offset(index);
+    return this.text.slice(start, this.text.indexOf("\n", start) + 1 || this.text.length);
+  }
+
+  /** A line without its LF or CRLF. */
+  line(index = this.at): Bytes {
+    const raw = this.raw(index);
+    const end = raw.length - (raw.endsWith("\n") ? 1 : 0);
+    return raw.slice(0, raw[end - 1] === "\r" ? end - 1 : end);
+  }
+
+  /** The first line from `index` on that holds more than white space, or else `length`. */
+  skipBlank(index = this.at): number {
+    let next = index;
+    while (next < this.length && /^[ \t]*$/.test(this.line(next))) next++;
+    return next;
+  }
+
+  /** Counts binary data against the limit, before it is inflated. */
+  reserve(bytes: number): void {
+    this.inflated += bytes;
+    if (this.inflated <= LIMITS.inflatedBytes) return;
+    throw this.fault(`The binary data inflates to more than ${formatSize(LIMITS.inflatedBytes)}.`, {
+      code: "too-large",
+    });
+  }
+
+  fault(message: string, where: { index?: number; hint?: string; code?: ErrorCode } = {}): PatchqError {
+    const line = Math.min((where.index ?? this.at) + 1, Math.max(this.length, 1));
+    const details = { file: this.file, line, ...(where.hint ? { hint: where.hint } : {}) };
+    return new PatchqError(where.code ?? "patch-malformed", message, details);
+  }
+}

@@ -1,0 +1,126 @@
+import { PatchqError } from "../base/error.js";
+import { isEnvelope } from "./mail.js";
+import type { Section } from "./model.js";
+import { isFileHeader, isSeparator, isSignature, isStatLine } from "./read-hunks.js";
+import { BINARY_STUB, binaryStub, readSection } from "./read-section.js";
+import type { Reader } from "./reader.js";
+
+/** No message quotes this many broken diffs, and each costs an exception. */
+const MOST_FAULTS = 1000;
+const NEXT_HEADER = /^(?:Subject: |Description: |commit [0-9a-f]{40}|# HG changeset patch)/;
+const UNIFIED = "Make the patch again with `diff -u` or `git diff`.";
+
+/** One message and its diff: a mail of an mbox, or one of several patches that were joined. */
+interface Part {
+  sections: Section[];
+  /** Held back, because a message may quote any scrap of a diff. */
+  fault?: PatchqError;
+  hasSubject?: boolean;
+  hasSender?: boolean;
+  separated?: boolean;
+  /** The line of a diffstat that follows the separator. */
+  diffstat?: number;
+  /** The line of the separator above which a diff was taken as quoted. */
+  quotedAbove?: number;
+  /** The line of a separator that may or may not end the message. */
+  unclear?: number;
+  /** A header came after the diff, in a mail that has had no separator. */
+  maybeJoined?: boolean;
+}
+
+/** Finds the sections that are to be applied. Throws at anything that would leave part of a diff unapplied. */
+export function scanSections(reader: Reader): Section[] {
+  const parts: Part[] = [];
+  let part: Part = { sections: [] };
+  let [floor, faults] = [0, 0];
+  const closePart = (): void => {
+    checkPart(reader, part);
+    if (part.sections.length > 0) parts.push(part);
+    part = { sections: [] };
+  };
+  while (reader.at < reader.length) {
+    const index = reader.at;
+    const line = reader.line();
+    try {
+      if (line.startsWith("diff --git ") || isFileHeader(reader, index)) {
+        const section = readSection(reader, floor);
+        if (section && part.unclear !== undefined) part.fault ??= unclear(reader, part.unclear);
+        if (section) part.sections.push(section);
+        floor = reader.at;
+        continue;
+      }
+      refuseOtherFormats(reader);
+    } catch (error) {
+      if (!(error instanceof PatchqError) || error.code === "too-large") throw error;
+      part.fault ??= error;
+      if (++faults > MOST_FAULTS) throw part.fault;
+    }
+    const hasDiff = part.sections.length > 0;
+    if (isEnvelope(line) || (hasDiff && isSignature(reader, index))) closePart();
+    else if (hasDiff && NEXT_HEADER.test(line)) {
+      if (isMail(part) && !part.separated) part.maybeJoined = true;
+      else closePart();
+    } else if (isSeparator(reader, index)) separate(reader, part, index);
+    else if (part.separated && !hasDiff && isStatLine(line) && !line.startsWith(" 0 ")) part.diffstat ??= index;
+    part.hasSubject ||= line.startsWith("Subject:");
+    part.hasSender ||= line.startsWith("From:") || isEnvelope(line);
+    reader.at = index + 1;
+  }
+  closePart();
+  return parts.flatMap(({ sections }, mail) => sections.map((section) => Object.assign(section, { mail })));
+}
+
+function isMail(part: Part): boolean {
+  return part.hasSubject === true && part.hasSender === true;
+}
+
+/** Decides what a `---` line makes of the diffs above it: quoted text, a patch of their own, or an open question. */
+function separate(reader: Reader, part: Part, index: number): void {
+  const next = reader.line(reader.skipBlank(index + 1));
+  if (isMail(part) && !part.separated && !part.maybeJoined) {
+    if (part.sections.length > 0 || part.fault) part.quotedAbove = index;
+    part.sections = [];
+    part.fault = undefined;
+  } else if (part.hasSubject && part.sections.length > 0 && (part.diffstat === undefined || isStatLine(next))) {
+    part.unclear ??= index;
+  }
+  if (next.startsWith(" 0 files changed")) part.quotedAbove = undefined;
+  part.separated = true;
+}
+
+function checkPart(reader: Reader, part: Part): void {
+  if (part.fault) throw part.fault;
+  if (part.sections.length > 0) return;
+  if (part.quotedAbove !== undefined) throw unclear(reader, part.quotedAbove);
+  if (part.diffstat !== undefined && isMail(part)) {
+    throw reader.fault("The mail is cut short: it has a diffstat, but no diff.", { index: part.diffstat });
+  }
+}
+
+function unclear(reader: Reader, index: number): PatchqError {
+  return reader.fault('The diff above this "---" may be part of the patch, or only quoted in its message.', {
+    index,
+    hint: 'Delete this line to apply that diff, or put ">" before each of its lines to leave it out.',
+  });
+}
+
+function refuseOtherFormats(reader: Reader): void {
+  const line = reader.line();
+  if (/^(?:diff --(?:cc|combined) |@@@+ -\d)/.test(line)) {
+    throw reader.fault("This is a combined diff of a merge, which cannot be applied.", {
+      hint: "Make the patch again against one parent, with `git show --first-parent`.",
+    });
+  }
+  if (/^@@ ?-\d/.test(line)) throw reader.fault("This hunk has no --- and +++ lines above it to name its file.");
+  if (line === "GIT binary patch") throw reader.fault('This binary data has no "diff --git" header to name its file.');
+  if (BINARY_STUB.test(line)) throw binaryStub(reader);
+  if (line.startsWith("***************") && /^\*\*\* \d+(?:,\d+)? \*\*\*\*/.test(reader.line(reader.at + 1))) {
+    throw reader.fault("This is a context diff (diff -c); only unified diffs can be applied.", { hint: UNIFIED });
+  }
+  if (/^\d+(?:,\d+)?[acd]\d+(?:,\d+)?$/.test(line) && /^[<>]/.test(reader.line(reader.at + 1))) {
+    throw reader.fault("This is a normal diff, made without -u; only unified diffs can be applied.", { hint: UNIFIED });
+  }
+  if (/^\d+(?:,\d+)?[acd]$/.test(line) && (reader.at === 0 || reader.line(reader.at - 1).startsWith("diff "))) {
+    throw reader.fault("This is an ed script (diff -e); only unified diffs can be applied.", { hint: UNIFIED });
+  }
+}

@@ -1,0 +1,127 @@
+import type { Bytes } from "../base/bytes.js";
+
+/** Plain scanning is quickest for the usual few searches. After this many passes over the file, an index pays. */
+const SCAN_PASSES = 16;
+const BASE = 0x01000193;
+/** An index entry is one double: 25 bits of hash above 28 bits of position. */
+const POSITIONS = 2 ** 28;
+
+/** Finds runs of lines in one file, in time near to linear however many searches there are and however alike the lines. */
+export class LineSearch {
+  private budget: number;
+  private index: RunIndex | undefined;
+
+  constructor(readonly lines: readonly Bytes[]) {
+    this.budget = SCAN_PASSES * lines.length;
+  }
+
+  matchesAt(run: readonly Bytes[], start: number): boolean {
+    if (start < 0 || start + run.length > this.lines.length) return false;
+    let same = 0;
+    while (same < run.length && run[same] === this.lines[start + same]) same++;
+    if (same < run.length) this.budget -= same + 1;
+    return same === run.length;
+  }
+
+  /** Every start of `run`, nearest to `near` first, and the later of two that are equally near, as in git. */
+  *find(run: readonly Bytes[], near: number): Generator<number> {
+    const last = this.lines.length - run.length;
+    const centre = Math.max(Math.min(near, last), 0);
+    let [below, above] = [centre - 1, centre];
+    while (below >= 0 || above <= last) {
+      if (this.budget < 0 && run.length > 0) {
+        this.index ??= new RunIndex(this.lines);
+        for (const start of this.index.candidates(run, centre)) {
+          if ((start <= below || start >= above) && this.matchesAt(run, start)) yield start;
+        }
+        return;
+      }
+      const start = above <= last && (below < 0 || above - centre <= centre - below) ? above++ : below--;
+      if (this.matchesAt(run, start)) yield start;
+    }
+  }
+}
+
+/** The hashes of all windows of 1, 2, 4… lines, each size sorted when it is first needed. */
+class RunIndex {
+  private readonly ids = new Map<Bytes, number>();
+  private readonly prefixes: Int32Array;
+  private readonly windows = new Map<number, Float64Array>();
+
+  constructor(private readonly lines: readonly Bytes[]) {
+    for (const line of lines) if (!this.ids.has(line)) this.ids.set(line, scramble(this.ids.size + 1));
+    this.prefixes = this.prefixHashes(lines);
+  }
+
+  /** Starts whose lines hash as `run` does, nearest first. */
+  *candidates(run: readonly Bytes[], centre: number): Generator<number> {
+    const own = this.prefixHashes(run);
+    const size = 2 ** Math.floor(Math.log2(run.length));
+    const entries = this.sortedWindows(size);
+    const bucket = (shift: number) => {
+      const key = keyOf(windowHash(own, shift, size, power(size)));
+      return { key, shift, low: lowerBound(entries, key), high: lowerBound(entries, key + POSITIONS) };
+    };
+    const [head, tail] = [bucket(0), bucket(run.length - size)];
+    const { key, shift, low, high } = head.high - head.low <= tail.high - tail.low ? head : tail;
+    const startAt = (entry: number): number => (entries[entry] ?? 0) - key - shift;
+    const scale = power(run.length);
+    let above = lowerBound(entries, key + shift + centre);
+    let below = above - 1;
+    while (below >= low || above < high) {
+      const upwards = above < high && (below < low || startAt(above) - centre <= centre - startAt(below));
+      const start = startAt(upwards ? above++ : below--);
+      if (windowHash(this.prefixes, start, run.length, scale) === own[run.length]) yield start;
+    }
+  }
+
+  private prefixHashes(lines: readonly Bytes[]): Int32Array {
+    const hashes = new Int32Array(lines.length + 1);
+    lines.forEach((line, at) => {
+      hashes[at + 1] = Math.imul(hashes[at] ?? 0, BASE) + (this.ids.get(line) ?? 0);
+    });
+    return hashes;
+  }
+
+  private sortedWindows(size: number): Float64Array {
+    let entries = this.windows.get(size);
+    if (!entries) {
+      const scale = power(size);
+      entries = new Float64Array(Math.max(this.lines.length - size + 1, 0))
+        .map((_, start) => keyOf(windowHash(this.prefixes, start, size, scale)) + start)
+        .sort();
+      this.windows.set(size, entries);
+    }
+    return entries;
+  }
+}
+
+function windowHash(prefixes: Int32Array, start: number, size: number, scale: number): number {
+  return ((prefixes[start + size] ?? 0) - Math.imul(prefixes[start] ?? 0, scale)) | 0;
+}
+
+function power(exponent: number): number {
+  let result = 1;
+  for (let step = 0; step < exponent; step++) result = Math.imul(result, BASE);
+  return result;
+}
+
+function scramble(value: number): number {
+  const mixed = Math.imul(value ^ (value >>> 16), 0x85ebca6b);
+  return mixed ^ (mixed >>> 13);
+}
+
+function keyOf(hash: number): number {
+  return (scramble(hash) >>> 7) * POSITIONS;
+}
+
+/** The first index whose value is at least `value`. */
+export function lowerBound(sorted: ArrayLike<number>, value: number): number {
+  let [low, high] = [0, sorted.length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if ((sorted[middle] ?? 0) < value) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
