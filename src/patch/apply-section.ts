@@ -5,6 +5,7 @@ import { imageOf, withCrlf } from "./image.js";
 import type { Edit, Placement, Rejection, Section } from "./model.js";
 import { Nearest } from "./nearest.js";
 import { coreOf, isUnambiguous, type Placed, Placer } from "./place.js";
+import { contentOf } from "./write.js";
 
 /** What one section makes of one file. */
 export interface Effect {
@@ -113,7 +114,7 @@ export function rejectSection(
   present: Version | undefined,
 ): Effect {
   const wanted = section.newPath === undefined ? null : wantedVersion(section, present);
-  const found = present && !section.binary && section.hunks.length < 2 ? splitLines(asText(present)) : [];
+  const found = present && !section.binary && section.hunks.length < 2 ? splitLines(contentOf(present)) : [];
   const placements = wholeFile(section, path, null).placements.map((placement, at) => {
     const hunk = section.hunks[at];
     const { before = [], after = [] } = hunk ? imageOf(hunk) : {};
@@ -145,7 +146,7 @@ export function wantedVersion(section: Section, before: Version | undefined): Ve
 
 function isOldVersion(section: Section, version: Version): boolean {
   if (section.binary) return hasId(version, section.oldId) !== false;
-  return sideOf(section, "before").includes(asText(version));
+  return sideOf(section, "before").includes(contentOf(version));
 }
 
 function isDeletedVersion(section: Section, version: Version): boolean {
@@ -158,10 +159,6 @@ function sideOf(section: Section, side: "before" | "after"): Bytes[] {
   const images = section.hunks.map(imageOf);
   const readings = section.crlf ? [images, images.map(withCrlf)] : [images];
   return readings.map((reading) => reading.map((image) => image[side].join("")).join(""));
-}
-
-function asText(version: Version): Bytes {
-  return version.mode === "160000" ? `Subproject commit ${version.data}\n` : version.data;
 }
 
 /** Undefined when the patch gives no SHA-1 to compare with. */

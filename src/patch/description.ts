@@ -1,0 +1,2 @@
+export { describePatch, upstreamStatus } from "./describe.js";
+export { redescribe, writeHeader } from "./header.js";

@@ -1,0 +1,101 @@
+import type { Bytes } from "../base/bytes.js";
+import { PatchqError } from "../base/error.js";
+import { type FileChange, sameVersion, type Version } from "../base/version.js";
+import { applyPatch, applySections, type Outcome } from "./apply.js";
+import { assemble } from "./assemble.js";
+import type { Patch, ReadFile, Section } from "./model.js";
+import { parsePatch } from "./parse.js";
+import { withStat } from "./stat.js";
+
+const MOST_FUZZ = 2;
+
+export interface RewriteOptions {
+  strip: number;
+  /** The file is, before and after the patch, exactly as when the original was last applied. */
+  undisturbed: (path: Bytes) => boolean;
+  header?: Bytes;
+}
+
+/** A patch file that makes `changes` to the files of `read`, and keeps as many of the original's bytes as it can. */
+export function rewritePatch(original: Patch, changes: FileChange[], read: ReadFile, options: RewriteOptions): Bytes {
+  const { strip, undisturbed, header = original.header } = options;
+  const { outcomes, changes: made } = applySections(original, read, MOST_FUZZ);
+  const wrong = differingPaths(made, changes, read);
+  const isRight = ({ paths, placements }: Outcome): boolean =>
+    !paths.some((path) => wrong.has(path)) && placements.every((placement) => !placement.rejection);
+  const isSettled = (outcome: Outcome): boolean =>
+    outcome.paths.every(undisturbed) || (isExact(outcome) && outcome.unambiguous());
+
+  const settled = new Set(outcomes.filter((outcome) => isRight(outcome) && isSettled(outcome)));
+  if (header === original.header && wrong.size === 0 && settled.size === outcomes.length) return original.source;
+
+  const isKept = (outcome: Outcome): boolean =>
+    settled.has(outcome) && isExact(outcome) && outcome.portable && !outcome.section.repaired;
+  const stale = spread(
+    [...wrong, ...outcomes.filter((outcome) => !isKept(outcome)).flatMap((outcome) => outcome.paths)],
+    [...outcomes.map((outcome) => outcome.paths), ...changes.map(changePaths)],
+  );
+  const kept = outcomes.filter(({ paths }) => !paths.some((path) => stale.has(path))).map(({ section }) => section);
+  const fresh = changes.filter((change) => stale.has(change.path));
+
+  const attempt = (keep: Section[], write: FileChange[]): Bytes | undefined => {
+    const text = assemble(original, header, new Set(keep), write, strip);
+    return makes(text, changes, read, strip) ? text : undefined;
+  };
+  const text = attempt(kept, fresh) ?? attempt([], changes);
+  if (text !== undefined) return text;
+  throw new PatchqError("bug", "The rewritten patch does not give the intended files.", { file: original.file });
+}
+
+/** The same message above a diff that is all written afresh. */
+export function regeneratePatch(original: Patch, changes: FileChange[], options: { strip: number }): Bytes {
+  return assemble(original, withStat(original.header, changes) ?? original.header, new Set(), changes, options.strip);
+}
+
+function isExact(outcome: Outcome): boolean {
+  return outcome.placements.every((placement) => placement.fuzz === 0);
+}
+
+function makes(text: Bytes, changes: readonly FileChange[], read: ReadFile, strip: number): boolean {
+  try {
+    const patch = parsePatch(text, { file: "", strip });
+    const applied = applyPatch(patch, read);
+    return applied.hunks.every((hunk) => !hunk.rejection) && differingPaths(applied.changes, changes, read).size === 0;
+  } catch (error) {
+    if (error instanceof PatchqError && error.code === "patch-malformed") return false;
+    throw error;
+  }
+}
+
+/** The paths at which two sets of changes leave different files. A rename equals a deletion and a creation. */
+function differingPaths(one: readonly FileChange[], other: readonly FileChange[], read: ReadFile): Set<Bytes> {
+  const [a, b] = [resultOf(one), resultOf(other)];
+  const at = (result: typeof a, path: Bytes): Version | undefined => (result.has(path) ? result.get(path) : read(path));
+  return new Set([...a.keys(), ...b.keys()].filter((path) => !sameVersion(at(a, path), at(b, path))));
+}
+
+function resultOf(changes: readonly FileChange[]): Map<Bytes, Version | undefined> {
+  const result = new Map<Bytes, Version | undefined>();
+  for (const { oldPath } of changes) if (oldPath !== undefined) result.set(oldPath, undefined);
+  for (const { path, after } of changes) result.set(path, after);
+  return result;
+}
+
+function changePaths({ path, oldPath }: FileChange): Bytes[] {
+  return oldPath === undefined ? [path] : [oldPath, path];
+}
+
+/** `paths`, and every path tied to one of them: the two ends of a rename are rewritten together. */
+function spread(paths: readonly Bytes[], ties: readonly Bytes[][]): Set<Bytes> {
+  const neighbours = new Map<Bytes, Bytes[][]>();
+  for (const tie of ties) {
+    for (const path of tie) {
+      const known = neighbours.get(path) ?? [];
+      known.push(tie);
+      neighbours.set(path, known);
+    }
+  }
+  const reached = new Set(paths);
+  for (const path of reached) for (const other of neighbours.get(path)?.flat() ?? []) reached.add(other);
+  return reached;
+}

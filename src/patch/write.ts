@@ -1,0 +1,133 @@
+import { type Bytes, isBinary, splitLines } from "../base/bytes.js";
+import { type FileChange, sameVersion, type Version, versionId } from "../base/version.js";
+import { writeLiteral } from "./binary.js";
+import { diffLines } from "./diff.js";
+import { trimSpaceEnd } from "./mail.js";
+import type { Edit, Range } from "./model.js";
+import { quotePath } from "./path.js";
+
+const SHORT_ID = 7;
+const HEADING_BYTES = 80;
+
+/** The changes as `git diff --binary` prints them. */
+export function writeDiff(changes: readonly FileChange[], options: { strip?: number; context?: number } = {}): Bytes {
+  const { strip = 1, context = 3 } = options;
+  return sortChanges(changes.filter((change) => !isIdle(change)).flatMap(bySection))
+    .map((change) => writeSection(change, strip, context))
+    .join("");
+}
+
+/** Git's order. The sort is stable, so a type change's deletion stays before its creation. */
+export function sortChanges(changes: readonly FileChange[]): FileChange[] {
+  return changes.toSorted((a, b) => (a.path < b.path ? -1 : Number(a.path > b.path)));
+}
+
+export function isIdle({ path, oldPath = path, before, after }: FileChange): boolean {
+  return oldPath === path && sameVersion(before, after);
+}
+
+/** A file that becomes a symlink or a gitlink is deleted and created. */
+function bySection({ path, oldPath = path, before, after }: FileChange): FileChange[] {
+  if (before && after && before.mode.slice(0, 3) === after.mode.slice(0, 3)) return [{ path, oldPath, before, after }];
+  return [...(before ? [{ path: oldPath, before }] : []), ...(after ? [{ path, after }] : [])];
+}
+
+function writeSection({ path, oldPath = path, before, after }: FileChange, strip: number, context: number): Bytes {
+  const [oldText, newText] = [contentOf(before), contentOf(after)];
+  const binary = isBinary(oldText) || isBinary(newText);
+  const [a, b] = oldText === newText || binary ? [[], []] : [splitLines(oldText), splitLines(newText)];
+  const edits = diffLines(a, b, { readable: true });
+  const prefixed = (side: string, name: Bytes): Bytes => `${side}/`.repeat(strip) + name;
+  // With no --- and +++ lines to go by, GNU patch can read a name that holds a space only if it is quoted.
+  const quote = (name: Bytes): Bytes => {
+    const needs = edits.length === 0 && !binary ? name.includes(" ") : name.startsWith(" ") || name.endsWith(" ");
+    return needs && quotePath(name) === name ? `"${name}"` : quotePath(name);
+  };
+  const [oldName, newName] = [quote(prefixed("a", oldPath)), quote(prefixed("b", path))];
+
+  let text = `diff --git ${oldName} ${newName}\n`;
+  if (!before) text += `new file mode ${after?.mode}\n`;
+  else if (!after) text += `deleted file mode ${before.mode}\n`;
+  else if (before.mode !== after.mode) text += `old mode ${before.mode}\nnew mode ${after.mode}\n`;
+  if (oldPath !== path) {
+    const bare = (side: string, name: Bytes): Bytes => quotePath(`${side}/`.repeat(Math.max(strip - 1, 0)) + name);
+    text += `similarity index ${similarity(oldText, newText, a, edits)}%\n`;
+    text += `rename from ${bare("a", oldPath)}\nrename to ${bare("b", path)}\n`;
+  }
+  if (before?.data === after?.data) return text;
+
+  const id = (version: Version | undefined): string =>
+    (version ? versionId(version) : "0".repeat(40)).slice(0, binary ? undefined : SHORT_ID);
+  text += `index ${id(before)}..${id(after)}${before?.mode === after?.mode ? ` ${after?.mode}` : ""}\n`;
+  if (binary) return `${text}GIT binary patch\n${writeLiteral(newText)}${writeLiteral(oldText)}`;
+  if (edits.length === 0) return text;
+  const label = (name: Bytes, version: Version | undefined): Bytes =>
+    version ? name + (name.includes(" ") ? "\t" : "") : "/dev/null";
+  return `${text}--- ${label(oldName, before)}\n+++ ${label(newName, after)}\n${writeHunks(a, b, edits, context)}`;
+}
+
+/** What a diff shows of a version. */
+export function contentOf(version: Version | undefined): Bytes {
+  return version?.mode === "160000" ? `Subproject commit ${version.data}\n` : (version?.data ?? "");
+}
+
+function similarity(oldText: Bytes, newText: Bytes, lines: readonly Bytes[], edits: readonly Edit[]): number {
+  if (oldText === newText) return 100;
+  if (edits.length === 0) return 0;
+  const removed = edits.reduce((sum, { a }) => sum + lines.slice(a.start, a.end).join("").length, 0);
+  return Math.floor((100 * (oldText.length - removed)) / Math.max(oldText.length, newText.length));
+}
+
+function writeHunks(a: readonly Bytes[], b: readonly Bytes[], edits: readonly Edit[], context: number): Bytes {
+  const out: Bytes[] = [];
+  const emit = (sign: string, lines: readonly Bytes[], start: number, end: number): void => {
+    for (const line of lines.slice(start, end)) {
+      out.push(sign, line, line.endsWith("\n") ? "" : "\n\\ No newline at end of file\n");
+    }
+  };
+  let [heading, searched] = ["", 0];
+  for (const { first, last, group } of groupEdits(edits, context)) {
+    const leading = Math.min(context, first.a.start);
+    const trailing = Math.min(context, a.length - last.a.end);
+    const old = { start: first.a.start - leading, end: last.a.end + trailing };
+    const now = { start: first.b.start - leading, end: last.b.end + trailing };
+    heading = findHeading(a.slice(searched, old.start)) ?? heading;
+    searched = old.start;
+    out.push(`@@ -${writeRange(old)} +${writeRange(now)} @@${heading}\n`);
+    let done = old.start;
+    for (const edit of group) {
+      emit(" ", a, done, edit.a.start);
+      emit("-", a, edit.a.start, edit.a.end);
+      emit("+", b, edit.b.start, edit.b.end);
+      done = edit.a.end;
+    }
+    emit(" ", a, done, old.end);
+  }
+  return out.join("");
+}
+
+/** Edits whose contexts touch share a hunk. */
+function groupEdits(edits: readonly Edit[], context: number): { first: Edit; last: Edit; group: Edit[] }[] {
+  const hunks: { first: Edit; last: Edit; group: Edit[] }[] = [];
+  for (const edit of edits) {
+    const open = hunks.at(-1);
+    if (open && edit.a.start - open.last.a.end <= 2 * context) {
+      open.last = edit;
+      open.group.push(edit);
+    } else hunks.push({ first: edit, last: edit, group: [edit] });
+  }
+  return hunks;
+}
+
+/** Git's default function name: the last line that starts like an identifier. */
+function findHeading(lines: readonly Bytes[]): Bytes | undefined {
+  const line = lines.findLast((each) => /^[A-Za-z_$]/.test(each));
+  if (line === undefined) return undefined;
+  const cut = line.slice(0, HEADING_BYTES);
+  const splitsCharacter = /[\x80-\xbf]/.test(line.charAt(HEADING_BYTES));
+  return ` ${trimSpaceEnd(splitsCharacter ? cut.replace(/[\xc0-\xff][\x80-\xbf]*$/, "") : cut)}`;
+}
+
+function writeRange({ start, end }: Range): string {
+  return end - start === 1 ? `${end}` : `${end === start ? start : start + 1},${end - start}`;
+}
