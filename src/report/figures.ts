@@ -35,7 +35,7 @@ const FIGURE_LINES = 40;
 const LINE_CHARACTERS = 500;
 const CONTEXT = 3;
 
-function drawChange({ before, after }: Figure & { kind: "change" }, canvas: Canvas): string[] {
+function drawChange({ of, before, after }: Figure & { kind: "change" }, canvas: Canvas): string[] {
   const runs = align(before, after);
   if (runs.every((run) => run.same)) return [canvas.paint("  (upstream's lines stay as they are)", "faint")];
   const side = (lines: string[], marker: string, tone: Tone) =>
@@ -44,7 +44,7 @@ function drawChange({ before, after }: Figure & { kind: "change" }, canvas: Canv
     .map(revealed)
     .flatMap((run) =>
       run.same
-        ? abridged(run.before, canvas).map((line) => `  ${shown(line, canvas)}`)
+        ? abridged(run.before, canvas, of === "proposal" ? 1 : CONTEXT).map((line) => `  ${shown(line, canvas)}`)
         : [...side(run.before, "-", "conflict"), ...side(run.after, "+", "clean")],
     );
   return capped(rows, FIGURE_LINES, canvas, (row) => row);
@@ -102,10 +102,10 @@ function shown(line: string, { verbose }: Canvas): string {
   return `${printable(line.slice(0, LINE_CHARACTERS).replace(/\p{Cs}$/u, ""))}…`;
 }
 
-function abridged(lines: string[], { verbose }: Canvas): string[] {
-  const hidden = lines.length - 2 * CONTEXT;
+function abridged(lines: string[], { verbose }: Canvas, context = CONTEXT): string[] {
+  const hidden = lines.length - 2 * context;
   if (verbose || hidden < 2) return lines;
-  return [...lines.slice(0, CONTEXT), `… ${hidden} equal lines`, ...lines.slice(-CONTEXT)];
+  return [...lines.slice(0, context), `… ${hidden} equal lines`, ...lines.slice(-context)];
 }
 
 function capped(lines: string[], most: number, canvas: Canvas, drawLine: (line: string) => string): string[] {

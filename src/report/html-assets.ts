@@ -80,7 +80,8 @@ function update() {
       shown += node.hidden ? 0 : 1;
     }
     total += items.length;
-    card.hidden = items.every(({ node }) => node.hidden);
+    const isNews = "changed" in card.dataset && !words.some(Boolean);
+    card.hidden = !isNews && items.every(({ node }) => node.hidden);
   }
   filters.querySelector("output").textContent = shown + " of " + total + " shown";
 }

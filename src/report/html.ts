@@ -94,11 +94,9 @@ function queue(tree: TreeReport, found: Finding[], named: boolean): string[] {
 function patchCard(patch: PatchReport, found: Finding[], treeName: string): string {
   const byHunk = new Map(ofKind(found, "conflict", "blocked", "proposed").map((finding) => [finding.hunk, finding]));
   const whole = byHunk.get(undefined);
-  const own = reasons(patch);
+  const asItem = whole || !patch.hunks.length;
   const items = [
-    ...(whole || own.length || !patch.hunks.length
-      ? [item(patch.status, ["the whole patch"], paragraphs(own), whole?.known, true)]
-      : []),
+    ...(asItem ? [item(patch.status, ["the whole patch"], paragraphs(reasons(patch)), whole?.known, true)] : []),
     // A hunk that needs a person but is no finding is covered by the whole patch's.
     ...worstFirst(patch.hunks)
       .filter((hunk) => byHunk.has(hunk) || !needsPerson(hunk.status))
@@ -110,6 +108,7 @@ function patchCard(patch: PatchReport, found: Finding[], treeName: string): stri
   ];
   const facts: Line[] = [
     [patch.subject],
+    ...(asItem ? [] : reasons(patch)),
     ...(patch.hunks.length ? [[`${count(patch.hunks.length, "hunk")}: `, ...statusCounts(patch.hunks)]] : []),
     ...(patch.upstreamStatus ? [["Upstream status: ", { code: patch.upstreamStatus }]] : []),
     ...patch.sweeps
@@ -117,7 +116,7 @@ function patchCard(patch: PatchReport, found: Finding[], treeName: string): stri
       .map((sweep) => ["Extended ", ...sweepName(sweep), ` to ${count(sweep.newSites.length, "new site")}`]),
   ];
   const name = inline([treeName && `${treeName}: `, { code: sourceOf(patch) }, patch.action ? ` ${patch.action}` : ""]);
-  return `<section class="card patch">
+  return `<section class="card patch"${(patch.action ?? "kept") === "kept" ? "" : " data-changed"}>
 <h2>${chip(patch.status)} ${name}</h2>
 ${paragraphs(facts)}
 ${patch.interdiff?.length ? figureHtml({ kind: "interdiff", lines: patch.interdiff }) : ""}

@@ -46,7 +46,8 @@ function verdict(command: string, tree: TreeReport, found: Finding[]): Line {
   const bad = (text: string) => ({ text, tone: "conflict" as const });
   const good = (text: string) => ({ text, tone: "clean" as const });
   if (outcome === "error") return [bad(`${command} could not run`)];
-  if (outcome === "paused") return [{ text: "paused", tone: "proposed" }, ...(to ? route : []), causes];
+  if (outcome === "paused")
+    return [{ text: "paused", tone: "proposed" }, moves ? " while moving" : "", ...(to ? route : []), causes];
 
   const purpose = purposeOf(command, tree);
   if (purpose === "forecast") {
@@ -89,10 +90,12 @@ function distance({ behind, from, releases, newestClearRelease }: TreeReport): L
 function tallies(tree: TreeReport, found: Finding[]): Line[] {
   const { patches } = tree;
   const hunks = patches.flatMap((patch) => patch.hunks);
-  const actions = patches.flatMap((patch) => patch.action ?? []);
+  const actions = grouped(patches, (patch) => patch.action);
   const lines: Line[] = [];
   if (patches.length) {
-    const fates = actions.length === patches.length ? [methodCounts(actions)] : statusCounts(patches);
+    const fates = actions.has(undefined)
+      ? statusCounts(patches)
+      : [[...actions].map(([action, some]) => `${some.length} ${action}`).join(", ")];
     lines.push([`${count(patches.length, "patch", "patches")}: `, ...fates]);
   }
   if (hunks.length) lines.push([`${count(hunks.length, "hunk")}: `, ...statusCounts(hunks)]);

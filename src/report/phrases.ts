@@ -26,9 +26,8 @@ const METHODS = new Map([
   ["skipped", "left out on request"],
 ]);
 
-/** "sweep: the patch's repeated edit…" */
-export function explained(method: string): string {
-  const meaning = METHODS.get(method);
+/** The method's name, then what it means in general or in the case at hand. */
+export function explained(method: string, meaning = METHODS.get(method)): string {
   return meaning ? `${method}: ${meaning}` : method;
 }
 
@@ -38,7 +37,7 @@ export function pinName(pin: TreeReport["to"]): Line {
   return pin.ref && !pin.commit.startsWith(pin.ref) ? [{ code: pin.ref }, ` (${id})`] : [id];
 }
 
-export function commitName(commit: CommitReport): Line {
+function commitName(commit: CommitReport): Line {
   const credit = [commit.author, commit.date.slice(0, 10)].filter(Boolean).join(", ");
   return [`${shortId(commit.id)} `, { code: commit.subject }, { text: credit && ` (${credit})`, tone: "faint" }];
 }
@@ -66,11 +65,11 @@ export function statusCounts(items: { status: Status }[]): Line {
   );
 }
 
-/** "12 sweep, 3 words", commonest first. */
+/** "sweep ×12, words ×3", commonest first. */
 export function methodCounts(methods: (string | undefined)[]): string {
   return [...grouped(methods, (method) => method ?? "other")]
     .sort(([, a], [, b]) => b.length - a.length)
-    .map(([method, uses]) => `${uses.length} ${method}`)
+    .map(([method, uses]) => `${method} ×${uses.length}`)
     .join(", ");
 }
 
@@ -95,12 +94,18 @@ export function findingCounts(all: Finding[]): string {
 export function reasons(patch: PatchReport, hunk?: HunkReport): Line[] {
   const { note, method, upstreamCommit } = hunk ?? patch;
   const revert = hunk ? undefined : patch.revertCommit;
-  const lines: Line[] = (note ?? (method && explained(method)))?.split("\n").map((line) => [line]) ?? [];
+  const lines: Line[] = (method ? explained(method, note) : note)?.split("\n").map((line) => [line]) ?? [];
   if (hunk?.newPath) lines.push(["upstream moved the file from ", { code: hunk.path }]);
   if (hunk?.blockedBy) lines.push(["waits for ", { code: hunk.blockedBy }]);
   if (upstreamCommit) lines.push(["upstream commit ", ...commitName(upstreamCommit)]);
   if (revert) lines.push(["reverted by ", ...commitName(revert)]);
   return lines;
+}
+
+/** Where a settled hunk lies, and the upstream commit that it met. */
+export function settledAt(hunk: HunkReport): Line {
+  const met = hunk.upstreamCommit ? [", upstream commit ", ...commitName(hunk.upstreamCommit)] : [];
+  return [{ code: targetOf(hunk) }, ...met];
 }
 
 /** A problem's place, cause and code, then the rest of its message and its hint. */

@@ -2,12 +2,12 @@ import type { Status } from "../base/status.js";
 import { grouped } from "./document.js";
 import type { ReleaseReport } from "./schema.js";
 
-export interface Cell {
+interface Cell {
   text: string;
   tone: Status;
 }
 
-export interface ReleaseRow {
+interface ReleaseRow {
   label: string;
   cells: Cell[];
 }

@@ -17,7 +17,8 @@ export function renderSarif(report: Report, pathPrefix?: string, version?: strin
       ruleId: `patchq/${one.rule}`,
       ruleIndex: RESULT_RULES.indexOf(one.rule),
       ...notice(one),
-      partialFingerprints: { "patchq/v1": one.fingerprint },
+      // GitHub reads only the second, and left to itself would merge the findings that share a line.
+      partialFingerprints: { "patchq/v1": one.fingerprint, primaryLocationLineHash: one.fingerprint },
       baselineState: hasBaseline ? (one.known ? "unchanged" : "new") : undefined,
     }));
   const rules = RESULT_RULES.map((rule) => ({

@@ -8,6 +8,7 @@ import {
   methodCounts,
   problemLines,
   reasons,
+  settledAt,
   sourceOf,
   statusCounts,
   sweepName,
@@ -108,7 +109,7 @@ function upstreamedEntries(patch: PatchReport): Entry[] {
   const taken = patch.hunks.filter((hunk) => hunk.status === "upstreamed");
   if (!taken.length) return [];
   const line = [{ code: patch.file }, `: ${taken.length} of ${count(patch.hunks.length, "hunk")}`];
-  return [{ line, notes: taken.map((hunk) => [{ code: targetOf(hunk) }]) }];
+  return [{ line, notes: taken.map(settledAt) }];
 }
 
 function statusEntries({ file, upstreamStatus }: PatchReport): Entry[] {
@@ -126,19 +127,17 @@ function isNews(patch: PatchReport): boolean {
 }
 
 /** Methods that leave a reviewer nothing to doubt, or that have a section of their own. */
-const ROUTINE = new Set([undefined, "three-way", "rename", "fuzz"]);
+const ROUTINE = new Set(["merged", "three-way", "rename", "fuzz"]);
 
 function summaryEntry(patch: PatchReport): Entry {
   const { action = "kept" } = patch;
   const hunks = action === "dropped" && patch.method ? [] : patch.hunks.filter((hunk) => hunk.status !== "clean");
   const methods = hunks.length ? `; hunks: ${methodCounts(hunks.map((hunk) => hunk.method ?? hunk.status))}` : "";
-  const judged = grouped(hunks, (hunk) => hunk.method);
+  const judged = grouped(hunks, (hunk) => hunk.method ?? hunk.status);
   const notes = [
     ...reasons(patch),
     ...[...judged].flatMap(([method, settled]): Line[] =>
-      ROUTINE.has(method)
-        ? []
-        : [[explained(method ?? "")], ...settled.map((hunk) => ["  ", { code: targetOf(hunk) }])],
+      ROUTINE.has(method) ? [] : [[explained(method)], ...settled.map((hunk) => ["  ", ...settledAt(hunk)])],
     ),
     ...patch.sweeps.flatMap((sweep): Line[] =>
       sweep.extended && sweep.newSites.length

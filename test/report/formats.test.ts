@@ -114,7 +114,7 @@ describe("sarif", () => {
       artifactLocation: { uri: "my%20dir/patches/lib/1.patch" },
       region: { startLine: 7 },
     });
-    expect(results[0].partialFingerprints).toEqual({ "patchq/v1": findings(drifted())[0]?.fingerprint });
+    expect(results[0].partialFingerprints["patchq/v1"]).toBe(findings(drifted())[0]?.fingerprint);
     expect(results[0]).not.toHaveProperty("baselineState");
     expect(invocations[0].executionSuccessful).toBe(true);
   });
@@ -170,7 +170,7 @@ describe("markdown", () => {
       ### What to do
 
       - Run \`patchq rebase lib --to v3 --accept-proposals --extend-sweeps\`
-      - \`--accept-proposals\` settles 1 proposal (1 words); review first
+      - \`--accept-proposals\` settles 1 proposal (words \`×1);\` review first
       - \`--extend-sweeps\` covers 1 new site in 1 file
       - Resolve 1 conflict by hand, in 1 file:
         - \`src/io.c\`

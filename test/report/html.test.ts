@@ -7,7 +7,7 @@ import { findings } from "../../src/report/findings.js";
 import { render } from "../../src/report/formats.js";
 import type { Report } from "../../src/report/schema.js";
 import { scratch } from "../support/git.js";
-import { drifted, HOSTILE, report, saturated } from "./reports.js";
+import { drifted, HOSTILE, patch, report, saturated, tree } from "./reports.js";
 
 const executablePath = (process.env.PATH ?? "")
   .split(delimiter)
@@ -50,19 +50,28 @@ describe.skipIf(!executablePath)("in Chromium", () => {
     const known = findings(drifted()).flatMap(({ kind, fingerprint }) => (kind === "blocked" ? fingerprint : []));
     const { page } = await open(report("drift", drifted({ known })));
     const shown = () => page.locator(".item:visible").evaluateAll((items) => items.map((item) => item.dataset.kind));
-    expect(await shown()).toEqual(["conflict", "proposed", "sweep", "blocked", "upstreamed", "upstreamed"]);
+    expect(await shown()).toEqual(["conflict", "proposed", "sweep", "blocked", "upstreamed"]);
     await page.uncheck("[value=upstreamed]");
     await page.uncheck("[name=known]");
     await page.check("[value=clean]");
     expect(await shown()).toEqual(["conflict", "proposed", "clean", "sweep"]);
     await page.fill("[type=search]", "NET.c 1.patch");
     expect(await shown()).toEqual(["proposed"]);
-    expect(await page.textContent("output")).toBe("1 of 7 shown");
+    expect(await page.textContent("output")).toBe("1 of 6 shown");
+  });
+
+  test("shows a rewritten patch although its hunks are clean", async () => {
+    const patches = [
+      patch("1.patch", { action: "rewritten", interdiff: ["++new"] }),
+      patch("2.patch", { action: "kept" }),
+    ];
+    const { page } = await open(report("refresh", tree({ outcome: "done", patches })));
+    expect(await page.locator(".patch:visible h2 code").allTextContents()).toEqual(["patches/lib/1.patch"]);
   });
 
   test("shows everything without its script", async () => {
     const { page } = await open(drift, { javaScriptEnabled: false });
-    expect(await page.locator(".item:visible").count()).toBe(7);
+    expect(await page.locator(".item:visible").count()).toBe(6);
     expect(await page.isVisible("#filters")).toBe(false);
   });
 

@@ -67,7 +67,7 @@ test("drift", () => {
 
     What to do
       Run patchq rebase lib --to v3 --accept-proposals --extend-sweeps
-      --accept-proposals settles 1 proposal (1 words); review first
+      --accept-proposals settles 1 proposal (words ×1); review first
       --extend-sweeps covers 1 new site in 1 file
       Resolve 1 conflict by hand, in 1 file:
         src/io.c
@@ -153,7 +153,7 @@ test("the closing summary of a rebase", () => {
       5 hunks: 2 merged, 3 clean
 
     Patches
-      1.patch: rewritten; hunks: 1 three-way, 1 words
+      1.patch: rewritten; hunks: three-way ×1, words ×1
         words: upstream and the patch changed different words of a line
           src/io.c:12
         extended open → start to 1 new site
@@ -175,7 +175,7 @@ test("a pause lists the conflicts, and a revert names both commits", () => {
   const commits = { upstreamCommit: commit(), revertCommit: commit("Revert it") };
   const patches = [patch("1.patch", { ...whole, ...commits, hunks: [hunk(whole), hunk(whole)] })];
   expect(renderText(report("rebase", tree({ outcome: "paused", patches })))).toMatchInlineSnapshot(`
-    "lib: paused from v1 (aaaaaaaaaa) to v3 (bbbbbbbbbb): 1 conflict
+    "lib: paused while moving from v1 (aaaaaaaaaa) to v3 (bbbbbbbbbb): 1 conflict
       1 patch: 1 conflict
       2 hunks: 2 conflict
 
