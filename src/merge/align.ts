@@ -11,6 +11,7 @@ export interface LineEdit extends Edit {
 
 /** Lines that share this much of their words are taken for two forms of one line. */
 export const ALIKE = 0.5;
+const CLEARLY_MORE = 0.1;
 /** Pairing compares every line with every other, so a larger block stays one edit. */
 const MOST_COMPARISONS = 2500;
 
@@ -36,6 +37,21 @@ export function diffIgnoringSpace(a: readonly Bytes[], b: readonly Bytes[]): Edi
   return diffLines(a.map(withoutSpace), b.map(withoutSpace));
 }
 
+export function sameText(a: Bytes = "", b: Bytes = ""): boolean {
+  return withoutSpace(a) === withoutSpace(b);
+}
+
+/** Whether a line of `a` became several that are about equally like it, so that none can be called its successor. */
+export function multiplied(a: readonly Bytes[], b: readonly Bytes[]): boolean {
+  if (b.length <= a.length) return false;
+  if (a.length * b.length > MOST_COMPARISONS) return true;
+  const candidates = b.map(wordsOf);
+  return a.map(wordsOf).some((line) => {
+    const [best = 0, second = 0] = candidates.map((other) => resemblance(line, other)).sort((x, y) => y - x);
+    return second >= ALIKE && best - second < CLEARLY_MORE;
+  });
+}
+
 function pair(x: number, y: number): LineEdit {
   return { a: { start: x, end: x + 1 }, b: { start: y, end: y + 1 }, paired: true };
 }
@@ -44,6 +60,7 @@ function refine(a: readonly Bytes[], b: readonly Bytes[], edit: Edit): LineEdit[
   const whole = [{ ...edit, paired: false }];
   const comparisons = size(edit.a) * size(edit.b);
   if (comparisons === 0 || comparisons > MOST_COMPARISONS) return whole;
+  if (multiplied(within(a, edit.a), within(b, edit.b))) return whole;
   const steps: LineEdit[] = [];
   let x = edit.a.start;
   let y = edit.b.start;

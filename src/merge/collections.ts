@@ -15,7 +15,7 @@ export function addTo<K, V>(lists: Map<K, V[]>, key: K, value: V): void {
 }
 
 /** Computes once for each object, and holds the result no longer than the object lives. */
-export function once<K extends object, V extends object>(compute: (key: K) => V): (key: K) => V {
+export function once<K extends object, V extends NonNullable<unknown>>(compute: (key: K) => V): (key: K) => V {
   const results = new WeakMap<K, V>();
   return (key) => {
     const result = results.get(key) ?? compute(key);

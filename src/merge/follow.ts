@@ -1,7 +1,8 @@
 import type { Bytes } from "../base/bytes.js";
 import type { Range } from "../patch/model.js";
 import { within } from "./collections.js";
-import { changedRows, type Listing, type Row } from "./places.js";
+import type { Surroundings } from "./model.js";
+import { changedRows, type Listing, otherPlaces, ownPlaces, type Row } from "./places.js";
 
 /** A run of rows that equals the rows around those sought. */
 export interface Match {
@@ -23,18 +24,18 @@ const CLEAR_LEAD = 8;
  * Where upstream put the rows `core` of `source`. There is no answer unless the place is clearly the best
  * for these rows and they are clearly the best for it: it may hold the look-alike of a block that was deleted.
  */
-export function follow(
-  source: Listing,
-  core: Range,
-  places: { bases: Listing[][]; targets: Listing[][] },
-): Match | undefined {
-  const there = clearBest(source, core, places.targets);
+export function follow(source: Listing, core: Range, around: Surroundings): Match | undefined {
+  const places = [ownPlaces(around.regions), otherPlaces(around.others)];
+  const [bases, targets] = [places.map((each) => each.bases), places.map((each) => each.targets)];
+  const there = clearBest(source, core, targets, around.path);
   if (!there) return undefined;
-  const back = clearBest(there.listing, { start: core.start + there.shift, end: core.end + there.shift }, places.bases);
+  const arrived = { start: core.start + there.shift, end: core.end + there.shift };
+  const back = clearBest(there.listing, arrived, bases, around.path);
   return back?.listing === source && back.shift === -there.shift ? there : undefined;
 }
 
-function clearBest(source: Listing, core: Range, among: Listing[][]): Match | undefined {
+/** One list of other files can serve a whole queue, so the conflict's own file may be in it and is passed over. */
+function clearBest(source: Listing, core: Range, among: Listing[][], ownPath: Bytes): Match | undefined {
   const indexes = among.map(changedRows);
   const occurrences = (key: Bytes): number => indexes.reduce((sum, index) => sum + (index.get(key)?.length ?? 0), 0);
   const [anchor] = within(source.rows, core)
@@ -43,6 +44,7 @@ function clearBest(source: Listing, core: Range, among: Listing[][]): Match | un
   if (!anchor || occurrences(anchor.key) > MOST_PLACES) return undefined;
   const [best, second] = indexes
     .flatMap((index) => index.get(anchor.key) ?? [])
+    .filter((row) => row.listing.path !== ownPath)
     .flatMap((row) => extend(anchor, row, core) ?? [])
     .sort((a, b) => b.score - a.score);
   return best && second && best.score - second.score < CLEAR_LEAD ? undefined : best;

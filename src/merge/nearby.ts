@@ -49,7 +49,9 @@ function lettersTurningUp(file: Sides): number | undefined {
     const near = byUpstream.slice(first, last);
     const added = within(patch, b);
     const text = added.join("");
-    const lineByLine = added.filter(hasWord).every((key) => near.some((edit) => take(edit.unclaimed, key)));
+    // A diff may pair braces differently on the two sides, so they count only when they are all that is added.
+    const telling = added.filter((key) => (hasWord(text) ? hasWord(key) : key !== ""));
+    const lineByLine = telling.every((key) => near.some((edit) => take(edit.unclaimed, key)));
     const rewrapped = (): boolean => near.some((edit) => edit.text === text);
     if (near.length === 0 || !(lineByLine || rewrapped())) return undefined;
     letters += substance(text);

@@ -43,11 +43,11 @@ export function toRelocations(landings: Landing[], ownPath: Bytes): Relocation[]
   return relocations;
 }
 
-const textOf = once((listing: Listing) => ({ data: listing.lines.join("") }));
+const textOf = once((listing: Listing) => listing.lines.join(""));
 
 /** As little context as will do, so that the patch's other edits to the file are unlikely to disturb it. */
 function uniqueSpan(listing: Listing, range: Range): Range | undefined {
-  const { data } = textOf(listing);
+  const data = textOf(listing);
   for (let context = 0; context <= MOST_CONTEXT; context = 2 * context || 1) {
     const span = {
       start: Math.max(range.start - context, 0),

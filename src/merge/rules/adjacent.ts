@@ -1,8 +1,9 @@
 import { type Bytes, withoutSpace } from "../../base/bytes.js";
 import type { Range } from "../../patch/model.js";
-import { alignLines, type LineEdit } from "../align.js";
+import { alignLines, type LineEdit, sameText } from "../align.js";
 import { size } from "../collections.js";
 import type { Proposal, Region } from "../model.js";
+import { changedRows, ownPlaces } from "../places.js";
 import { substance } from "../tokens.js";
 import { credit, type Rule } from "./rule.js";
 
@@ -10,18 +11,25 @@ import { credit, type Rule } from "./rule.js";
 const DISTINCTIVE = 8;
 
 /** Edits that touch but share no line are all made. Lines that both sides changed go on to the later rules. */
-export const adjacent: Rule = (conflict, _around, next) => {
+export const adjacent: Rule = (conflict, around, next) => {
   const upstream = alignLines(conflict.base, conflict.upstream);
   const patch = alignLines(conflict.base, conflict.patch);
-  if (insertsIntoRewrite(upstream, patch) || insertsIntoRewrite(patch, upstream)) return undefined;
+  const reworded = upstream.filter(
+    ({ a, b, paired }) => !paired || !sameText(conflict.base[a.start], conflict.upstream[b.start]),
+  );
+  // The patch's new lines need one neighbour intact, or they may land in a look-alike that took the block's place.
+  if (insertsBetween(patch, reworded).length > 0) return undefined;
+  if (insertsBetween(upstream, patch).some((neighbour) => !neighbour.paired)) return undefined;
   const pieces = split(conflict, upstream, patch);
-  if (addsTwice(pieces)) return undefined;
+  if (addsTwice(pieces) || neighbourLeft(conflict, upstream, patch, around.regions)) return undefined;
 
   const lines: Bytes[][] = [];
   let proposal: Proposal | undefined = { method: "contained", lines: [] };
-  for (const piece of pieces) {
+  for (const [index, piece] of pieces.entries()) {
     const settled = next(piece);
     if (!settled) return undefined;
+    // Lines added right beside an edit that is dropped are probably the rest of that edit.
+    if (settled.method === "deleted" && [pieces[index - 1], pieces[index + 1]].some(isInsertion)) return undefined;
     lines.push(settled.lines);
     proposal = credit(piece.kind === "patch" ? "adjacent" : settled.method, proposal);
   }
@@ -59,17 +67,34 @@ function split(conflict: Region, upstream: LineEdit[], patch: LineEdit[]): Regio
   }
   close(open, span.end);
   close("same", conflict.base.length);
-  return pieces;
+  return pieces.filter((piece) => piece.kind !== "same" || piece.base.length > 0);
 }
 
-/** One side inserts between two lines that the other changed, and one of the two is no longer recognisable. */
-function insertsIntoRewrite(inserting: LineEdit[], rewriting: LineEdit[]): boolean {
+function isInsertion(piece: Region | undefined): boolean {
+  return piece?.kind === "patch" && piece.base.length === 0;
+}
+
+/** The edits of `changing` that lie directly above and below an insertion by the other side. */
+function insertsBetween(inserting: LineEdit[], changing: LineEdit[]): LineEdit[] {
   const places = new Set(inserting.filter((edit) => size(edit.a) === 0).map((edit) => edit.a.start));
-  const changes = rewriting.filter((edit) => size(edit.a) > 0);
-  return changes.some((edit, index) => {
+  const changes = changing.filter((edit) => size(edit.a) > 0);
+  return changes.flatMap((edit, index) => {
     const above = changes[index - 1];
-    return above?.a.end === edit.a.start && places.has(edit.a.start) && !(above.paired && edit.paired);
+    return above?.a.end === edit.a.start && places.has(edit.a.start) ? [above, edit] : [];
   });
+}
+
+/** The patch inserts beside a line that upstream moved within the file: the insertion could stay or go along. */
+function neighbourLeft({ base }: Region, upstream: LineEdit[], patch: LineEdit[], regions: Region[]): boolean {
+  const changed = new Uint8Array(base.length);
+  for (const { a } of upstream) changed.fill(1, a.start, a.end);
+  const left = (line: number): boolean => {
+    const key = withoutSpace(base[line] ?? "");
+    if (!changed[line] || substance(key) < DISTINCTIVE) return false;
+    const { bases, targets } = ownPlaces(regions);
+    return changedRows(bases).has(key) && changedRows(targets).has(key);
+  };
+  return patch.some(({ a }) => size(a) === 0 && (left(a.start - 1) || left(a.start)));
 }
 
 /** Both sides add one line at different places: taking both would say it twice. */

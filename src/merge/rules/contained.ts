@@ -1,5 +1,5 @@
 import { type Bytes, withoutSpace } from "../../base/bytes.js";
-import { ALIKE, alignLines, diffIgnoringSpace } from "../align.js";
+import { ALIKE, alignLines, diffIgnoringSpace, sameText } from "../align.js";
 import { size, within } from "../collections.js";
 import type { Region } from "../model.js";
 import { hasWord, resemblance, take, tally, wordsOf } from "../tokens.js";
@@ -49,8 +49,4 @@ function holdsPatch({ base, upstream, patch }: Region): boolean {
 
 function keys(lines: Bytes[]): Bytes[] {
   return lines.map(withoutSpace).filter((key) => key !== "");
-}
-
-function sameText(a: Bytes = "", b: Bytes = ""): boolean {
-  return withoutSpace(a) === withoutSpace(b);
 }

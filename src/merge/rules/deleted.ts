@@ -9,10 +9,11 @@ import type { Rule } from "./rule.js";
 /** Upstream deleted the lines that the patch edits, and nothing like them turns up elsewhere: the edit goes too. */
 export const deleted: Rule = (conflict, around, next) => {
   const { base, upstream, patch } = conflict;
-  const byUpstream = diffLines(base, upstream);
-  if (patch.length === 0 && byUpstream.every((edit) => withoutSpace(within(upstream, edit.b).join("")) === "")) {
-    const gone = byUpstream.flatMap((edit) => within(base, edit.a));
-    return livesOn(gone, around) ? undefined : { method: "deleted", lines: [] };
+  const [cutByUpstream, cutByPatch] = [cuts(base, upstream), cuts(base, patch)];
+  if (cutByUpstream && cutByPatch) {
+    const cutByBoth = base.filter((_, line) => cutByUpstream[line] && cutByPatch[line]);
+    const lines = base.filter((_, line) => !cutByUpstream[line] && !cutByPatch[line]);
+    return livesOn(cutByBoth, around) ? undefined : { method: "deleted", lines };
   }
   if (base.length === 0 || withoutSpace(upstream.join("")) !== "") return next(conflict);
   const lines = patchedLines(conflict);
@@ -27,4 +28,14 @@ function patchedLines({ base, patch }: Region): Bytes[] | undefined {
     const own = within(base, a).filter(hasWord);
     return own.length > 0 ? own : base.slice(Math.max(a.start - 2, 0), a.end + 2);
   });
+}
+
+/** A flag for each line of the base that a side removed, if removing is all that it did. */
+function cuts(base: Bytes[], side: Bytes[]): Uint8Array | undefined {
+  const flags = new Uint8Array(base.length);
+  for (const { a, b } of diffLines(base, side)) {
+    if (size(b) > 0) return undefined;
+    flags.fill(1, a.start, a.end);
+  }
+  return flags;
 }

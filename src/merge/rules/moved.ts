@@ -1,11 +1,11 @@
 import { type Bytes, withoutSpace } from "../../base/bytes.js";
 import { diffLines } from "../../patch/diff.js";
 import type { Edit, Range } from "../../patch/model.js";
-import { diffIgnoringSpace } from "../align.js";
+import { alignLines, diffIgnoringSpace } from "../align.js";
 import { size, within } from "../collections.js";
 import { follow, type Match } from "../follow.js";
 import type { Region, Surroundings } from "../model.js";
-import { type Listing, otherPlaces, ownPlaces, type Row } from "../places.js";
+import { type Listing, ownPlaces, type Row } from "../places.js";
 import { type Landing, toRelocations } from "../relocations.js";
 import { restyle } from "../restyle.js";
 import { credit, type Rule } from "./rule.js";
@@ -39,14 +39,16 @@ export function mayHaveMoved({ base, upstream, patch }: Region): boolean {
   for (const { a, b } of diffIgnoringSpace(base, upstream)) {
     if (size(a) > size(b) || size(a) >= BLOCK.rows) cut.fill(1, a.start, a.end);
   }
+  for (const { a, b } of alignLines(base, upstream)) {
+    if (withoutSpace(within(upstream, b).join("")) === "") cut.fill(1, a.start, a.end);
+  }
   return diffLines(base, patch).some(({ a }) =>
     size(a) > 0 ? cut.subarray(a.start, a.end).includes(1) : cut[a.start - 1] === 1 && cut[a.start] === 1,
   );
 }
 
 function land(conflict: Region, edit: Edit, around: Surroundings): Landing | undefined {
-  const own = ownPlaces(around.regions);
-  const source = own.bases[0] as Listing;
+  const source = ownPlaces(around.regions).bases[0] as Listing;
   const lines = { start: conflict.start.base + edit.a.start, end: conflict.start.base + edit.a.end };
   const edited = { start: firstRowFrom(source, lines.start), end: firstRowFrom(source, lines.end) };
   // An insertion has no lines of its own, so the two between which it goes are followed instead.
@@ -54,8 +56,7 @@ function land(conflict: Region, edit: Edit, around: Surroundings): Landing | und
     size(edited) > 0
       ? edited
       : { start: Math.max(edited.start - 1, 0), end: Math.min(edited.end + 1, source.rows.length) };
-  const others = otherPlaces(around.others);
-  const match = follow(source, core, { bases: [own.bases, others.bases], targets: [own.targets, others.targets] });
+  const match = follow(source, core, around);
   if (!match || !convincing(source, match, conflict)) return undefined;
 
   const { listing, shift } = match;

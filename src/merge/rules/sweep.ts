@@ -11,7 +11,7 @@ const MOST_COMPARISONS = 10_000;
 
 /** A replacement that the patch makes throughout the file is made in upstream's lines too. */
 export const sweep: Rule = (conflict, around, next) => {
-  const sweeps = around.sweeps.filter((each) => madeHere(each, conflict) && thoroughIn(around.regions)(each).thorough);
+  const sweeps = around.sweeps.filter((each) => madeHere(each, conflict) && thoroughIn(around.regions)(each));
   if (sweeps.length === 0 || sweeps.some((each) => replacedOtherwise(each, conflict))) return next(conflict);
   const swept = (lines: Bytes[]): Bytes[] =>
     splitLines(sweeps.reduce((data, each) => applySweep(each, data), lines.join("")));
@@ -33,7 +33,7 @@ function madeHere(sweep: Sweep, { base, patch }: Region): boolean {
 /** A patch that left some occurrences in the file chose among them, and its choice cannot be guessed. */
 const thoroughIn = once((regions: Region[]) => {
   const patched = regions.map((region) => region.patch.join("")).join("");
-  return once((sweep: Sweep) => ({ thorough: sweepSites(sweep, patched).length === 0 }));
+  return once((sweep: Sweep) => sweepSites(sweep, patched).length === 0);
 });
 
 /** Upstream kept a swept line but put something of its own where the patch puts `to`. */

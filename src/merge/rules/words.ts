@@ -1,7 +1,7 @@
 import { type Bytes, splitLines, withoutSpace } from "../../base/bytes.js";
 import { diffLines } from "../../patch/diff.js";
 import type { Range } from "../../patch/model.js";
-import { ALIKE } from "../align.js";
+import { ALIKE, multiplied } from "../align.js";
 import { size } from "../collections.js";
 import { resemblance, type Token, tokenize, wordsOf } from "../tokens.js";
 import type { Rule } from "./rule.js";
@@ -17,7 +17,10 @@ export const words: Rule = (conflict, _around, next) => {
   const [base, upstream, patch] = [conflict.base.join(""), conflict.upstream.join(""), conflict.patch.join("")];
   const respaced = withoutSpace(base) === withoutSpace(upstream) && base !== "";
   const bothGrow = Math.min(conflict.upstream.length, conflict.patch.length) > conflict.base.length;
-  const recognisable = !bothGrow && resemblance(wordsOf(base), wordsOf(upstream)) >= ALIKE;
+  const recognisable =
+    !bothGrow &&
+    !multiplied(conflict.base, conflict.upstream) &&
+    resemblance(wordsOf(base), wordsOf(upstream)) >= ALIKE;
   const merged = respaced || recognisable ? mergeWords(base, upstream, patch) : undefined;
   if (merged === undefined) return next(conflict);
   if (merged === upstream) return { method: "contained", lines: conflict.upstream };
@@ -56,6 +59,8 @@ function yieldingTo(byPatch: Splice[], byUpstream: Splice[]): Splice[] {
 function apart(base: Bytes, first: Splice, second: Splice): boolean {
   if (first.onlySpace || second.onlySpace) return true;
   if (size(first) > 0 && size(second) > 0) return false;
+  // Words added at the edge of a phrase that the other side replaces may belong to that phrase.
+  if (wordsOf(base.slice(first.start, second.end)).length > 1) return false;
   const before = first.text.at(-1) ?? base[first.start - 1] ?? " ";
   const after = second.text[0] ?? base[second.end] ?? " ";
   return withoutSpace(before + after).length < 2;

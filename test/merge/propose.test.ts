@@ -1,0 +1,235 @@
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { splitLines, withoutSpace } from "../../src/base/bytes.js";
+import type { Region, Surroundings, Sweep } from "../../src/merge/model.js";
+import { mayHaveMoved, propose } from "../../src/merge/propose.js";
+import { mergeLines, regionLines } from "../../src/merge/three-way.js";
+import { spliced, splices, text } from "./texts.js";
+
+/** `|` ends a line. */
+const file = (rows: string) => (rows === "" ? "" : `${rows.replaceAll("|", "\n")}\n`);
+
+/** Accepts every proposal, as a rebase would. Undefined if a conflict has none. */
+function accept(base: string, upstream: string, patch: string, more: Partial<Surroundings> = {}) {
+  const regions = mergeLines(splitLines(base), splitLines(upstream), splitLines(patch));
+  const around = { path: "f", regions, sweeps: [], others: [], ...more };
+  const answers = regions.map((region) => (region.kind === "conflict" ? propose(region, around) : null));
+  if (answers.includes(undefined)) return undefined;
+  const files: Record<string, string> = Object.fromEntries(around.others.map((other) => [other.path, other.upstream]));
+  files.f = regions.flatMap((region, index) => answers[index]?.lines ?? regionLines(region)).join("");
+  for (const { path, find, replace } of answers.flatMap((answer) => answer?.relocations ?? [])) {
+    const parts = files[path]?.split(find) ?? [];
+    if (parts.length !== 2) return undefined;
+    files[path] = parts.join(replace);
+  }
+  return { methods: answers.flatMap((answer) => answer?.method ?? []).join(), ...files } as Record<string, string>;
+}
+
+type Case = [name: string, base: string, upstream: string, patch: string, result?: string];
+
+function rule(method: string, cases: Case[], more: Partial<Surroundings> = {}) {
+  describe(method, () => {
+    for (const [name, base, upstream, patch, result] of cases) {
+      test(result === undefined ? `refuses: ${name}` : name, () => {
+        const expected = result === undefined ? undefined : { methods: method, f: file(result) };
+        expect(accept(file(base), file(upstream), file(patch), more)).toEqual(expected);
+      });
+    }
+  });
+}
+
+rule("adjacent", [
+  ["neighbouring lines", "a|b", "A|b", "a|B", "A|B"],
+  ["an insertion above a changed line", "a|b", "a|B", "a|new|b", "a|new|B"],
+  ["an insertion beside a deletion", "a|b|c", "a|c", "a|b|new|c", "a|new|c"],
+  ["an insertion amid reworded lines", "x.c|y.c", "x.c|n.c|y.c", "#x.c|#y.c", "#x.c|n.c|#y.c"],
+  ["two insertions at one place", "a|b", "a|one|b", "a|two|b"],
+  ["two insertions, one hidden in a rewording", "f(a, b);|z", "f(a, c);|one();|z", "f(a, b);|two();|z"],
+  ["an insertion between two reworded lines", "set a 1|set b 1", "set a 2|set b 2", "set a 1|new|set b 1"],
+  ["an insertion into a rewritten block", "a|b", "x|y", "a|new|b"],
+  ["one line added on both sides of another", "a|m|z", "a|release(lock);|M|z", "a|m|release(lock);|log();|z"],
+  [
+    "an insertion beside a line that moved",
+    "a|open(handle);|b|c|d",
+    "a|b|c|d|open(handle);",
+    "a|open(handle);|x|b|c|d",
+  ],
+  ["one line replaced in two ways", "line 5", "different", "mine"],
+]);
+
+rule("words", [
+  ["different words", "run(op, rules);", "run(op, rules, config);", "fold(op, rules);", "fold(op, rules, config);"],
+  ["touching words with a space between", "all: deps src", "all: tools deps src", "all: src", "all: tools src"],
+  ["a line that upstream wrapped", "cc -a -b -c -d", "cc -a -b|  -c -d -e", "cc -a -b -x -d", "cc -a -b|  -x -d -e"],
+  [
+    "a line after which upstream added one",
+    "x = f(a, b);",
+    "x = f(a, c);|g(a);",
+    "x = f(a, b) + 1;",
+    "x = f(a, c) + 1;|g(a);",
+  ],
+  ["text that is not ASCII", "f(\xc3\xa0, b, c)", "f(\xc3\xa0, b, d)", "f(\xc3\xa1, b, c)", "f(\xc3\xa1, b, d)"],
+  ["the same word", "mode = a | b", "mode = c | b", "mode = d | b"],
+  ["parts of one version", "set version 1.2.3", "set version 1.3.3", "set version 1.2.4"],
+  ["a sign before a changed number", "int x = 1;", "int x = -1;", "int x = 2;"],
+  ["two new arguments", "f(a, b);", "f(a, b, c);", "f(a, b, d);"],
+  ["an addition to a phrase that is replaced", "set libs = a b", "set libs = a b c", "set libs = found"],
+  ["a line that one side deletes", "a|f(x, y);|b", "a|f(x, z);|b", "a|b"],
+  ["a line that upstream doubled", "run(op, a, x);", "run(op, b, x);|run(op, c, x);", "fold(op, a, x);"],
+]);
+
+rule("whitespace", [
+  ["a deeper block", "  a|  b", "    a|    b", "  a|  if x:|    y|  b", "    a|    if x:|      y|    b"],
+  ["wider levels", "f|  a|    b", "f|    a|        b", "f|  a|    b|      c", "f|    a|        b|            c"],
+  ["spaces to tabs", "    a|    b", "\ta|\tb", "    a|        new|    b", "\ta|\t\tnew|\tb"],
+  ["a directive stays at the margin", "  a|  b", "    a|    b", "  a|#if X|  b", "    a|#if X|    b"],
+  ["conversion to CRLF", "a|b|c", "a\r|b\r|c\r", "a|B||new|c", "a\r|B\r|\r|new\r|c\r"],
+  ["conversion from CRLF", "a\r|b\r", "a|b", "a\r|new\r|b\r", "a|new|b"],
+  ["spacing inside the line", "f(a,b);", "f(a, b);", "g(a,b);", "g(a, b);"],
+  ["a wrapped statement", "f(a, b, c);", "f(a,|  b, c);", "f(a, b, d);", "f(a,|  b, d);"],
+  ["two different reindentations", "  a", "    a", "\ta"],
+  ["a line that both sides shifted", "  f(a)", "    f(a)", "    f(b)"],
+  ["a line between neighbours that parted", "  a|  b", "    a|\tb", "  a|  new|  b"],
+]);
+
+rule("contained", [
+  ["the insertion and more", "a|z", "a|check(x);|log(y);|z", "a|check(x);|z", "a|check(x);|log(y);|z"],
+  ["the same edit, spaced otherwise", "f(a);", "f(a, b);", "f(a,b);", "f(a, b);"],
+  ["the same word and another", "f(a, b, c, d);", "f(x, b, c, y);", "f(x, b, c, d);", "f(x, b, c, y);"],
+  ["only punctuation in common", "a|z", "a|if (x) {|}|z", "a|}|z"],
+  ["the removed line is still there", "old(1);", "start();|fresh();|old(1, 2);", "fresh();"],
+]);
+
+rule("deleted", [
+  ["the patched line is gone", "a|set(x, 1);|more|b", "a|b", "a|set(x, 2);|more|b", "a|b"],
+  ["overlapping deletions", "a|b|c|d|e", "a|d|e", "a|b|e", "a|e"],
+  ["the line lives on, reworded", "a|set(x, y, 1);|b|c|d", "a|b|c|d|set(x, y, 1, z);", "a|set(x, y, 2);|b|c|d"],
+  ["the patch also adds code that stands alone", "a|old(1);|b", "a|b", "a|old(2);|helper();|b"],
+]);
+
+const renaming: Sweep[] = [{ from: "old", to: "fresh", paths: ["f"] }];
+
+rule(
+  "sweep",
+  [
+    ["upstream's new call too", "old(a);", "old(b);|old(c); older();", "fresh(a);", "fresh(b);|fresh(c); older();"],
+    ["the patch wrapped the line", "old(a, b);", "old(a, c);", "fresh(a,|  b);", "fresh(a, c);"],
+    ["with another edit", "old(a);|n = 1;", "if (old(b))|n = 1;", "fresh(a);|n = 2;", "if (fresh(b))|n = 2;"],
+    ["upstream chose another name", "old(a, b);", "other(a, b);", "fresh(a, b);"],
+  ],
+  { sweeps: renaming },
+);
+
+test("a replacement that the patch makes only in places is not carried to upstream's new lines", () => {
+  const texts = ["old(a);|x|old(k);", "old(a);|old(n);|x|old(k);", "fresh(a);|x|old(k);"].map(file);
+  const [base = "", upstream = "", patch = ""] = texts;
+  expect(accept(base, upstream, patch, { sweeps: renaming })?.f).toBe(file("fresh(a);|old(n);|x|old(k);"));
+});
+
+describe("moved", () => {
+  const block = (name: string, limit = 1) => `def ${name}():|  prepare(state)|  limit = ${limit}|  finish(state)`;
+  const rest = "one|two|three|four|five|six";
+  const [base, cut, patch] = [`${block("parse")}|${rest}`, rest, `${block("parse", 2)}|${rest}`].map(file) as [
+    string,
+    string,
+    string,
+  ];
+  const added = (path: string, rows: string) => ({ path, base: "", upstream: file(rows) });
+
+  test("within the file", () => {
+    expect(accept(base, file(`${rest}|${block("parse")}`), patch)).toEqual({
+      methods: "moved",
+      f: file(`${rest}|${block("parse", 2)}`),
+    });
+  });
+
+  test("to another file, at its indentation, past a look-alike", () => {
+    const nested = (limit: number) =>
+      `${block("write_output")}|class P:|  ${block("parse", limit).replaceAll("|", "|  ")}`;
+    const others = [added("g", nested(1)), { path: "f", base, upstream: cut }];
+    expect(accept(base, cut, patch, { others })).toEqual({ methods: "moved", f: cut, g: file(nested(2)) });
+  });
+
+  test("an insertion follows its neighbours", () => {
+    const inserted = (data: string) => data.replace("  limit", "  check()\n  limit");
+    expect(accept(base, cut, inserted(base), { others: [added("g", block("parse"))] })?.g).toBe(
+      inserted(file(block("parse"))),
+    );
+  });
+
+  test("a deleted file's edits go to different files", () => {
+    const other = (size: number) => `class Writer:|  buffer_size = ${size}|  encoding = None`;
+    const others = [added("g", block("parse")), added("h", other(1))];
+    expect(
+      accept(file(`${block("parse")}|${other(1)}`), "", file(`${block("parse", 2)}|${other(2)}`), { others }),
+    ).toEqual({ methods: "moved", f: "", g: file(block("parse", 2)), h: file(other(2)) });
+  });
+
+  test("a deletion follows too", () => {
+    const without = (data: string) => data.replace("  limit = 1\n", "");
+    expect(accept(base, cut, without(base), { others: [added("g", block("parse"))] })?.g).toBe(
+      without(file(block("parse"))),
+    );
+  });
+
+  test("refuses two equally good places, and does not call the lines deleted", () => {
+    const others = [added("g", block("parse")), added("h", block("parse"))];
+    expect(accept(base, cut, patch, { others })).toBeUndefined();
+  });
+
+  test("refuses the look-alike that moved when the patched block was deleted", () => {
+    const twin = (data: string) => file(block("write_output")) + data;
+    expect(accept(twin(base), cut, twin(patch), { others: [added("g", block("write_output"))] })).toBeUndefined();
+  });
+
+  test("a copy that was always there is no destination", () => {
+    const others = [{ path: "g", base: file(block("parse")), upstream: file(`${block("parse")}|more`) }];
+    expect(accept(base, cut, patch, { others })).toMatchObject({ methods: "deleted", g: others[0]?.upstream });
+  });
+
+  test("other files are wanted only when the patched lines were taken away", () => {
+    const wanted = (upstream: string) =>
+      mergeLines(splitLines(base), splitLines(upstream), splitLines(patch))
+        .filter((region) => region.kind === "conflict")
+        .map(mayHaveMoved);
+    expect(wanted(cut)).toEqual([true]);
+    expect(wanted(base.replace("  limit = 1", ""))).toEqual([true]);
+    expect(wanted(base.replace("  prepare(state)\n  limit = 1", "  log()\n  prepare(state, more)"))).toEqual([true]);
+    expect(wanted(base.replace("limit", "most"))).toEqual([false]);
+    expect(wanted(base.replace("  prepare(state)\n", ""))).toEqual([false]);
+  });
+});
+
+test("a conflict that is part of no merge is judged alone", () => {
+  const [base = [], upstream = [], patch = []] = ["a|b|c", "A|b|c", "a|b|C"].map((rows) => splitLines(file(rows)));
+  const conflict: Region = { kind: "conflict", base, upstream, patch, start: { base: 90, upstream: 90, patch: 90 } };
+  expect(propose(conflict, { path: "f", regions: [], sweeps: [], others: [] })?.lines.join("")).toBe(file("A|b|C"));
+});
+
+test("a missing final newline never joins two lines", () => {
+  expect(accept("a\nb\n", "a\nB", "a\nb\nc\n")).toBeUndefined();
+  expect(accept("a\nb", "A\nb", "a\nB")?.f).toBe("A\nB");
+});
+
+test("no proposal but `deleted` loses a line that either side added", () => {
+  const marked = (changes: [number, number, string[]][], side: string) =>
+    changes.map(([at, removed, added], i): [number, number, string[]] => [
+      at,
+      removed,
+      added.map((row, j) => (j % 2 ? row : `${row.slice(0, -1)} ${side}_${i}_${j};\n`)),
+    ]);
+  let proposals = 0;
+  fc.assert(
+    fc.property(text, splices, splices, (base, one, other) => {
+      const upstream = spliced(base, marked(one, "upstream")).join("");
+      const patch = spliced(base, marked(other, "patch")).join("");
+      const result = accept(base.join(""), upstream, patch);
+      if (!result?.methods || result.methods.includes("deleted")) return;
+      proposals++;
+      const marks = (data: string) => withoutSpace(data).match(/(upstream|patch)_\d_\d/g) ?? [];
+      expect(marks(result.f ?? "").sort()).toEqual(marks(upstream + patch).sort());
+    }),
+    { numRuns: 3000 },
+  );
+  expect(proposals).toBeGreaterThan(100);
+});
