@@ -35,7 +35,13 @@ function gunzip(input: Chunks): Chunks {
 
 async function* unxz(input: Chunks): Chunks {
   const { XzReadableStream } = (await import("xz-decompress")).default;
-  yield* new XzReadableStream(webStream(input));
+  try {
+    yield* new XzReadableStream(webStream(input));
+  } catch (cause) {
+    // The decoder has only numbers for its errors. This is XZ_OPTIONS_ERROR.
+    if (!(cause as Error).message.endsWith("code 6")) throw cause;
+    throw new Error("xz with a SHA-256 check or a filter such as --x86 is not supported");
+  }
 }
 
 async function* bunzip2(input: Chunks): Chunks {

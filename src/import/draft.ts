@@ -1,0 +1,233 @@
+import { type Bytes, isBinary, toText } from "../base/bytes.js";
+import { PatchqError } from "../base/error.js";
+import { type FileChange, type Mode, sameVersion, type Version, versionId } from "../base/version.js";
+import { applyPatch } from "../patch/apply.js";
+import { parsePatch } from "../patch/parse.js";
+import { unsafeReason } from "../patch/path.js";
+import { anchorLoose } from "./anchor-loose.js";
+import { anchorStated } from "./anchor-stated.js";
+import { type Fragment, isWholeFile, keyOf, type Page, type Rows, type Section } from "./fragment.js";
+import type { TreeNames } from "./names.js";
+import { FileLines, type Verdict } from "./place.js";
+import { splice } from "./splice.js";
+
+export interface Leftover {
+  pageLine: number;
+  path?: string;
+  reason: string;
+  /** The rows of the page, with their context. */
+  text: Bytes;
+}
+
+export interface Outcome {
+  /** Counts of fragments. A change with no lines, such as a rename, counts as one. */
+  placed: number;
+  alreadyThere: number;
+  leftovers: Leftover[];
+  /** Paths whose result has the blob id that an `index` line gives. */
+  proved: Bytes[];
+  /** Paths that had the `index` line's first id and do not end with its second. */
+  disproved: Bytes[];
+  inferredIndentation: Bytes[];
+}
+
+const GITLINK = "Subproject commit ";
+
+/** The tree with a page's sections made one after another, so that a page may hold several commits. */
+export class Draft {
+  private readonly current: Map<Bytes, Version | undefined>;
+  private readonly renamedFrom = new Map<Bytes, Bytes>();
+  private readonly proofs = new Map<Bytes, boolean>();
+  private readonly inferred = new Set<Bytes>();
+  private readonly leftovers: Leftover[] = [];
+  private placed = 0;
+  private alreadyThere = 0;
+
+  constructor(
+    private readonly page: Page,
+    private readonly rows: Bytes[],
+    private readonly original: Map<Bytes, Version | undefined>,
+    private readonly names: TreeNames,
+  ) {
+    this.current = new Map(original);
+  }
+
+  addUnnamed(verdicts: Verdict[]): void {
+    const byPath = new Map<Bytes, Verdict[]>();
+    for (const verdict of verdicts) {
+      const path = verdict.place?.path;
+      if (path === undefined) this.record([verdict]);
+      else if (!byPath.get(path)?.push(verdict)) byPath.set(path, [verdict]);
+    }
+    for (const [path, inFile] of byPath) {
+      const { mode, data } = this.current.get(path) as Version;
+      const result = splice(new FileLines(path, data), inFile, this.page.collapsed);
+      this.current.set(path, result.data === "" ? undefined : { mode, data: result.data });
+      this.record(result.verdicts, path);
+      if (result.inferred) this.inferred.add(path);
+    }
+  }
+
+  addSection(section: Section): void {
+    const source = section.names.find((name) => this.current.get(name)) ?? section.names[0];
+    const target = section.newName ?? source;
+    const problem = section.damage ?? this.change(section, source, target);
+    if (!problem) return;
+    for (const rows of section.fragments.length > 0 ? section.fragments : [section]) this.leave(rows, problem, target);
+  }
+
+  outcome(): Outcome {
+    const proofs = (result: boolean) => [...this.proofs].filter(([, held]) => held === result).map(([path]) => path);
+    return {
+      placed: this.placed,
+      alreadyThere: this.alreadyThere,
+      leftovers: this.leftovers.toSorted((a, b) => a.pageLine - b.pageLine),
+      proved: proofs(true),
+      disproved: proofs(false),
+      inferredIndentation: [...this.inferred],
+    };
+  }
+
+  changes(): FileChange[] {
+    const renames = new Map(
+      [...this.renamedFrom].filter(
+        ([to, from]) =>
+          this.original.get(from) && !this.current.get(from) && !this.original.get(to) && this.current.get(to),
+      ),
+    );
+    const moved = new Set(renames.values());
+    return [...this.current.keys()].sort().flatMap((path): FileChange[] => {
+      const oldPath = renames.get(path);
+      const [before, after] = [this.original.get(oldPath ?? path), this.current.get(path)];
+      if (oldPath) return [{ path, oldPath, before, after }];
+      return moved.has(path) || sameVersion(before, after) ? [] : [{ path, before, after }];
+    });
+  }
+
+  /** Makes one section's change, or says why none of it can be made. */
+  private change(section: Section, source: Bytes | undefined, target: Bytes | undefined): string | undefined {
+    const { action, fragments, ids } = section;
+    if (source === undefined || target === undefined) {
+      return section.binary ? "the page does not hold the binary data" : "the file's name cannot be read";
+    }
+    const unsafe = unsafeReason(source) ?? unsafeReason(target);
+    if (unsafe) return `the path ${unsafe}`;
+    const existing = this.current.get(target);
+    const creates = action === "create" || (!action && isWholeFile(fragments) && !existing?.data);
+    // As in git, a copy starts from the file as it was before the patch.
+    const from = (action === "copy" && this.original.get(source)) || this.current.get(source);
+    if (source !== target && existing && from && action === "rename") return "the new name is already taken";
+    const before = source !== target && existing ? existing : from;
+    if (action === "delete" && !before) return this.allThere(section);
+    if (!before && !creates) return "the tree has no such file";
+    const modeThere = (section.mode ?? existing?.mode) === existing?.mode;
+    if (existing && modeThere && hasId(existing, ids?.after)) return this.allThere(section);
+    if (existing && (action === "create" || action === "copy")) {
+      const wanted = action === "copy" ? from?.data : fragments[0]?.lines.map(({ text }) => text).join("");
+      const same = !section.binary && modeThere && keyOf(wanted ?? "") === keyOf(existing.data);
+      return same && !fragments[0]?.damage ? this.allThere(section) : "the file exists already, with other lines";
+    }
+
+    const sameFile = before ? hasId(before, ids?.before) : ids !== undefined;
+    const result = section.binary ? this.binary(section, before) : this.text(section, target, before, sameFile);
+    if (typeof result === "string") return result;
+    const { after, verdicts } = result;
+    const whole = verdicts.every((verdict) => verdict.place);
+    if ((!before || action === "delete") && !whole) return verdicts.find((verdict) => verdict.reason)?.reason;
+    if (action === "delete" && after) return "the file holds more than the lines that the page removes";
+    if (after && !existing && !this.names.claim(target, (path) => this.current.has(path) && !this.current.get(path))) {
+      return "a file or folder of the tree is in the way";
+    }
+
+    if (action === "rename" && !existing) {
+      this.current.set(source, undefined);
+      this.renamedFrom.set(target, this.renamedFrom.get(source) ?? source);
+    }
+    this.current.set(target, after);
+    this.record(verdicts, target);
+    if (verdicts.length === 0 && sameVersion(existing, after)) this.alreadyThere++;
+    else if (verdicts.length === 0) this.placed++;
+    if (result.inferred) this.inferred.add(target);
+    if (!sameFile || !whole) this.proofs.delete(target);
+    else this.proofs.set(target, !after || hasId(after, ids?.after));
+    return undefined;
+  }
+
+  private text(section: Section, path: Bytes, before: Version | undefined, sameFile: boolean): Result | string {
+    const { action, fragments, ids } = section;
+    const mode = section.mode ?? before?.mode ?? "100644";
+    if (fragments.length === 0) {
+      if (action === "delete") return { after: sameFile || before?.data === "" ? undefined : before, verdicts: [] };
+      const after = { mode, data: before?.data ?? "" };
+      const linesLost = ids ? !hasId(after, ids.after) : !action && !section.mode;
+      return linesLost ? "the page does not show the changed lines" : { after, verdicts: [] };
+    }
+    if (before && isBinary(before.data)) return "the file is binary";
+    if (before && before.mode.slice(0, 3) !== mode.slice(0, 3)) return "the file is of another type";
+    const file = new FileLines(path, before?.mode === "160000" ? `${GITLINK}${before.data}\n` : (before?.data ?? ""));
+    const { collapsed } = this.page;
+    const { data, verdicts, inferred } = splice(file, anchor(fragments, file, sameFile, collapsed), collapsed);
+    // A diff says when it deletes a file. The other layouts only show all its lines removed.
+    const deleted = data === "" && (action === "delete" || !this.page.marksDeletions);
+    const after = deleted ? undefined : toVersion(mode, data);
+    return deleted || after ? { after, verdicts, inferred } : "the result is not a valid link";
+  }
+
+  /** Binary data has its own checks and no context to anchor, so it is either a clean patch or lost. */
+  private binary({ firstRow, lastRow }: Section, before: Version | undefined): Result | string {
+    const rows = this.rows.slice(firstRow - 1, lastRow).map((row) => row.replace(/\r$/, ""));
+    try {
+      const patch = parsePatch(`${rows.join("\n")}\n\n`, { file: "" });
+      const oldPath = patch.sections[0]?.oldPath;
+      const { changes, hunks } = applyPatch(patch, (path) => (path === oldPath ? before : undefined));
+      if (changes[0] && !hunks[0]?.rejection) return { after: changes[0].after, verdicts: [] };
+    } catch (error) {
+      if (!(error instanceof PatchqError)) throw error;
+    }
+    return "the binary data is missing, damaged or for another version of the file";
+  }
+
+  private allThere(section: Section): undefined {
+    this.alreadyThere += Math.max(section.fragments.length, 1);
+  }
+
+  private record(verdicts: Verdict[], path?: Bytes): void {
+    for (const { fragment, place, reason } of verdicts) {
+      if (!place) this.leave(fragment, reason, path);
+      else if (place.there) this.alreadyThere++;
+      else this.placed++;
+    }
+  }
+
+  private leave(rows: Rows & Partial<Fragment>, reason: string, path?: Bytes): void {
+    const margin = rows.frame?.kind === "loose" ? 3 : 0;
+    const text = this.rows.slice(Math.max(rows.firstRow - 1 - margin, 0), rows.lastRow + margin).join("\n");
+    this.leftovers.push({ pageLine: rows.firstRow, ...(path && { path: toText(path) }), reason, text: `${text}\n` });
+  }
+}
+
+interface Result {
+  after: Version | undefined;
+  verdicts: Verdict[];
+  inferred?: boolean;
+}
+
+function anchor(fragments: Fragment[], file: FileLines, sameFile: boolean, collapsed: boolean): Verdict[] {
+  const [first] = fragments;
+  if (first && !first.damage && file.lines.length === 0 && isWholeFile(fragments)) {
+    return [{ fragment: first, place: { path: file.path, there: false, at: [], start: 0, end: 0 } }];
+  }
+  return first?.frame.kind === "loose"
+    ? anchorLoose(fragments, file)
+    : anchorStated(fragments, file, { sameFile, collapsed });
+}
+
+function hasId(version: Version, id: string | undefined): boolean {
+  return id !== undefined && versionId(version).startsWith(id);
+}
+
+function toVersion(mode: Mode, data: Bytes): Version | undefined {
+  if (mode !== "160000") return mode === "120000" && data === "" ? undefined : { mode, data };
+  const commit = data.slice(GITLINK.length, -1);
+  return data.startsWith(GITLINK) && /^[0-9a-f]{40}$/.test(commit) ? { mode, data: commit } : undefined;
+}

@@ -1,0 +1,181 @@
+import type { Bytes } from "../base/bytes.js";
+import { type Fragment, image, isBlank, keyOf, type Loose, MAX_REACH, type Surroundings } from "./fragment.js";
+import { type FileLines, MAX_OCCURRENCES, type Place } from "./place.js";
+
+/** The context that git, and so nearly every page, shows on each side of a change. */
+const CONTEXT = 3;
+
+/** How the context on one side of a place compares with the page. */
+export interface Side {
+  /** Solid lines that agree, counted outwards up to the first that does not. */
+  matched: number;
+  weight: number;
+  /** Nothing disagreed. */
+  whole: boolean;
+}
+
+export interface Candidate extends Place {
+  /** Over the usual three lines. */
+  before: Side;
+  after: Side;
+  /** All the context that can be this fragment's own agrees, which may be far more than three lines. */
+  wide: boolean;
+  coreWeight: number;
+  weight: number;
+  /** `start` and `end`, counted in solid lines. */
+  startRank: number;
+  endRank: number;
+  /** Why the place cannot be used even if it is the right one. */
+  doubt?: string;
+}
+
+/** One side of a loose fragment, as keys: what to look for in a file. */
+export interface Pattern extends Surroundings {
+  fragment: Fragment;
+  frame: Loose;
+  there: boolean;
+  core: Bytes[];
+}
+
+/** What a file holds if it needs the fragment, and if it has it already. */
+export function patternsOf(fragment: Fragment): Pattern[] {
+  const { frame } = fragment;
+  if (frame.kind !== "loose" || fragment.damage) return [];
+  const patterns = (["old", "new"] as const).map((side) => ({
+    ...frame[side],
+    before: frame[side].before.map(keyOf),
+    after: frame[side].after.map(keyOf),
+    core: image(fragment.lines, side).map((line) => keyOf(line.text)),
+    fragment,
+    frame,
+    there: side === "new",
+  }));
+  // A change of white space alone looks the same before and after.
+  const [before, after] = patterns.map(({ core }) => core.filter(Boolean).join("\n"));
+  return before === after ? patterns.slice(0, 1) : patterns;
+}
+
+/** Letters, digits and other alphabets tell places apart. Brackets and rules of dashes do not. */
+export function weigh(key: Bytes): number {
+  return key.replace(/[^\w\x80-\xff]/g, "").length;
+}
+
+/** Every place in the file that holds the changed lines, with how well the context agrees there. */
+export function findLoose(pattern: Pattern, file: FileLines, named: boolean): Candidate[] {
+  return [...ranksToTry(pattern, file)].flatMap((rank) => candidateAt(pattern, file, rank, named) ?? []);
+}
+
+/** A rank is the number of solid lines above a place. Each line in or near the change suggests some. */
+function ranksToTry({ core, before, after }: Pattern, file: FileLines): Set<number> {
+  const solid = core.filter(Boolean);
+  const rarest = file.rarest(solid);
+  const ranks = new Set<number>();
+  const suggest = (key: Bytes, distance: number) => {
+    const lines = file.find(key);
+    if (lines.length <= MAX_OCCURRENCES) for (const line of lines) ranks.add((file.rank[line] ?? 0) - distance);
+    return lines.length <= MAX_OCCURRENCES;
+  };
+  if (solid.length > 0 && suggest(solid[rarest] ?? "", rarest)) return ranks;
+  for (const [index, key] of before.slice(0, CONTEXT).entries()) suggest(key, -1 - index);
+  for (const [index, key] of after.slice(0, CONTEXT).entries()) suggest(key, solid.length + index);
+  return ranks;
+}
+
+function candidateAt(pattern: Pattern, file: FileLines, rank: number, named: boolean): Candidate | undefined {
+  if (rank < 0 || rank > file.solid.length) return undefined;
+  const { core, frame } = pattern;
+  const gapStart = (file.solid[rank - 1] ?? -1) + 1;
+  const gapEnd = file.solid[rank] ?? file.lines.length;
+  const leadingBlanks = core.findIndex(Boolean);
+  const spare = gapEnd - gapStart - (leadingBlanks < 0 ? core.length : leadingBlanks);
+  if (spare < 0) return undefined;
+  const skipped = leadingBlanks < 0 ? blanksAbove(pattern, file, gapStart, spare) : spare;
+  const start = gapStart + (skipped ?? 0);
+
+  const at: number[] = [];
+  let end = start;
+  for (const key of core) {
+    if (key !== "" && !frame.blanksKept) end = file.solid[file.rank[end] ?? 0] ?? end;
+    if (file.keys[end] !== key) return undefined;
+    at.push(end++);
+  }
+  const above = (reach: number) => compare(pattern.before, file, start - 1, -1, reach, named);
+  const below = (reach: number) => compare(pattern.after, file, end, 1, reach, named);
+  const [before, after] = [above(CONTEXT), below(CONTEXT)];
+  // A page that stops inside a change was cut short.
+  if ((pattern.before.length === 0 && !before.whole) || (pattern.after.length === 0 && !after.whole)) return undefined;
+  const [wideBefore, wideAfter] = [above(ownShare(frame.runBefore)), below(ownShare(frame.runAfter))];
+  const coreWeight = core.reduce((sum, key) => sum + weigh(key), 0);
+  const edgeDoubt = named ? undefined : doubtAtEdge(pattern, start === 0, end === file.lines.length);
+  return {
+    path: file.path,
+    there: pattern.there,
+    at,
+    start,
+    end,
+    before,
+    after,
+    wide: wideBefore.whole && wideAfter.whole,
+    coreWeight,
+    weight: coreWeight + wideBefore.weight + wideAfter.weight,
+    startRank: rank,
+    endRank: file.rank[end] ?? 0,
+    doubt: skipped === undefined ? "it could go above or below a blank line" : edgeDoubt,
+  };
+}
+
+/** The far half of the context between two changes may belong to the other one, and is no evidence for this one. */
+function ownShare(run: number): number {
+  return Math.min(Math.max(CONTEXT, run >> 1), MAX_REACH);
+}
+
+function compare(keys: Bytes[], file: FileLines, from: number, step: 1 | -1, reach: number, named: boolean): Side {
+  const side = { matched: 0, weight: 0, whole: true };
+  for (let distance = 0; distance < reach && side.whole; distance++) {
+    const key = file.keys[from + distance * step];
+    const wanted = keys[side.matched];
+    // Past the edge of a file, an unnamed page goes on with another file. A named section has to end.
+    if (key === undefined) return { ...side, whole: !named || wanted === undefined };
+    if (key === "") continue;
+    if (wanted === undefined) return { ...side, whole: side.matched > 0 };
+    side.whole = key === wanted;
+    if (side.whole) side.matched++;
+    if (side.whole) side.weight += weigh(key);
+  }
+  return side;
+}
+
+/** With no names, a new file's lines look just like lines added at the edge of the file next to it on the page. */
+function doubtAtEdge({ fragment, core, there }: Pattern, atStart: boolean, atEnd: boolean): string | undefined {
+  const other = image(fragment.lines, there ? "old" : "new");
+  const suspect = atEnd ? other.length > core.length : atStart && core.length === 0;
+  return suspect ? "without file names, lines at the edge of a file may belong to the next file" : undefined;
+}
+
+/** For a change that falls among `spare` blank lines of the file: how many of them lie above it, if that is known. */
+function blanksAbove(pattern: Pattern, file: FileLines, gapStart: number, spare: number): number | undefined {
+  const { fragment, frame, core, blanksBefore, blanksAfter } = pattern;
+  const added = image(fragment.lines, "new").map((line) => isBlank(line.text));
+  if (spare === 0 || pattern.there || added.length === 0) return 0;
+  if (spare > MAX_REACH) return undefined;
+  let choices = Array.from({ length: spare + 1 }, (_, above) => above);
+  if (frame.blanksKept) {
+    choices = choices.filter((above) => above <= blanksBefore && spare - above <= blanksAfter);
+    return choices.length === 1 || !added.includes(false) ? choices[0] : undefined;
+  }
+  // The page dropped its blank context, but those lines still used up part of the three on each side.
+  const accountedFor = (keys: Bytes[], from: number, step: 1 | -1) => {
+    const near = compare(keys, file, from, step, CONTEXT, false);
+    const far = compare(keys, file, from, step, MAX_REACH, false);
+    return near.whole && (far.matched > CONTEXT || far.matched === near.matched);
+  };
+  const counted = choices.filter(
+    (above) =>
+      accountedFor(pattern.before, gapStart + above - 1, -1) &&
+      accountedFor(pattern.after, gapStart + above + core.length, 1),
+  );
+  if (counted.length === 1) return counted[0];
+  // A paragraph that brings one blank line of its own goes where that line does not double another.
+  if (added[0] === added.at(-1)) return undefined;
+  return added[0] ? 0 : spare;
+}

@@ -1,0 +1,95 @@
+import type { Bytes } from "../base/bytes.js";
+import { isWholeFile, type Section } from "./fragment.js";
+
+const MAX_EXTRA_FOLDERS = 8;
+
+/** The tree's paths, and how a page's names relate to them. */
+export class TreeNames {
+  private readonly files: Set<Bytes>;
+  private readonly folders = new Set<Bytes>();
+  private readonly byBaseName = new Map<Bytes, Bytes[]>();
+
+  constructor(paths: Bytes[]) {
+    this.files = new Set(paths);
+    for (const path of paths) {
+      if (!this.byBaseName.get(baseName(path))?.push(path)) this.byBaseName.set(baseName(path), [path]);
+      this.addFolders(path);
+    }
+  }
+
+  /** Whether a row of a page could name a file, with or without extra folders. */
+  isFile(name: Bytes): boolean {
+    return this.files.has(name) || (!name.includes(" ") && name.includes("/") && this.byBaseName.has(baseName(name)));
+  }
+
+  /** The sections, with paths of the tree for names. */
+  translate(sections: Section[]): Section[] {
+    const rule = this.ruleFor(sections);
+    return sections.map((section) => ({
+      ...section,
+      names: section.names.map(rule),
+      newName: section.newName && rule(section.newName),
+    }));
+  }
+
+  /** One rule for all the names of a page: the folders to drop, or to add, that make the most of them real. */
+  private ruleFor(sections: Section[]): (name: Bytes) => Bytes {
+    const named = sections.filter((section) => section.names.length > 0);
+    const existing = named.filter(({ action, fragments }) => action !== "create" && !isWholeFile(fragments));
+    const rules = Array.from({ length: MAX_EXTRA_FOLDERS + 1 }, (_, level) => (name: Bytes) => strip(name, level));
+    const best = (among: Section[], test: (path: Bytes) => boolean) => {
+      const scores = rules.map((rule) => among.filter(({ names }) => names.some((name) => test(rule(name)))).length);
+      return Math.max(...scores) > 0 ? rules[scores.indexOf(Math.max(...scores))] : undefined;
+    };
+    return (
+      best(existing, (path) => this.files.has(path)) ??
+      this.missingFolder(existing) ??
+      best(named, (path) => this.folders.has(parent(path))) ??
+      ((name) => strip(name, 0))
+    );
+  }
+
+  /** Notes a file that the page creates, unless a folder has its name or a file stands in its way. */
+  claim(path: Bytes, isGone: (path: Bytes) => boolean): boolean {
+    if (this.folders.has(path)) return false;
+    for (let folder = parent(path); folder !== ""; folder = parent(folder)) {
+      if (this.files.has(folder) && !isGone(folder)) return false;
+    }
+    this.files.add(path);
+    this.addFolders(path);
+    return true;
+  }
+
+  /** A diff made inside a folder of the tree. It counts only if just one folder holds all the files. */
+  private missingFolder(sections: Section[]): ((name: Bytes) => Bytes) | undefined {
+    const [first, ...rest] = new Set(sections.map(({ names }) => strip(names[0] ?? "", 0)));
+    if (first === undefined) return undefined;
+    const [folder, rival] = (this.byBaseName.get(baseName(first)) ?? [])
+      .filter((path) => path.endsWith(`/${first}`))
+      .map((path) => path.slice(0, -first.length))
+      .filter((prefix) => rest.every((name) => this.files.has(prefix + name)));
+    return folder && !rival ? (name) => folder + strip(name, 0) : undefined;
+  }
+
+  private addFolders(path: Bytes): void {
+    for (let folder = parent(path); folder !== "" && !this.folders.has(folder); folder = parent(folder)) {
+      this.folders.add(folder);
+    }
+  }
+}
+
+function strip(name: Bytes, level: number): Bytes {
+  return name
+    .split("/")
+    .filter((part, index) => part !== "." && (part !== "" || index === 0))
+    .slice(level)
+    .join("/");
+}
+
+function parent(path: Bytes): Bytes {
+  return path.slice(0, Math.max(path.lastIndexOf("/"), 0));
+}
+
+function baseName(path: Bytes): Bytes {
+  return path.slice(path.lastIndexOf("/") + 1);
+}

@@ -1,0 +1,85 @@
+import type { Bytes } from "../base/bytes.js";
+import { PatchqError } from "../base/error.js";
+import { formatSize, LIMITS } from "../base/limits.js";
+import { type FileChange, isText, type Version } from "../base/version.js";
+import type { Description } from "../patch/model.js";
+import { TreeSearch } from "./anchor-loose.js";
+import { describePage } from "./description.js";
+import { Draft, type Outcome } from "./draft.js";
+import type { Section } from "./fragment.js";
+import { TreeNames } from "./names.js";
+import { readPage, splitRows } from "./page.js";
+
+/** The files that the change is for. Each call may be a download, so there are few of them. */
+export interface ImportTree {
+  paths(): Promise<Bytes[]>;
+  read(paths: Bytes[]): Promise<(Version | undefined)[]>;
+}
+
+export interface Recovery extends Outcome {
+  layout: string;
+  description: Description;
+  changes: FileChange[];
+}
+
+const SCAN_BATCH = 2000;
+/** Each unnamed fragment may have to be tried in every file. */
+const MAX_UNNAMED_FRAGMENTS = 5000;
+const MAX_ROWS = 1_000_000;
+
+/** Finds the change that a saved page or a damaged diff shows, and makes as much of it as has a certain place. */
+export async function recoverPage(source: Bytes, tree: ImportTree, options: { file: string }): Promise<Recovery> {
+  const { file } = options;
+  const tooLarge = (limit: string) => new PatchqError("too-large", `A page may hold ${limit} at most.`, { file });
+  if (source.length > LIMITS.pageBytes) throw tooLarge(formatSize(LIMITS.pageBytes));
+  const rows = splitRows(source);
+  if (rows.length > MAX_ROWS) throw tooLarge(`${MAX_ROWS} lines`);
+
+  const paths = await tree.paths();
+  const names = new TreeNames(paths);
+  const page = source.includes("\0") ? undefined : readPage(rows, (name) => names.isFile(name));
+  if (!page) throw notAPatch(source, file);
+
+  const isUnnamed = (section: Section) =>
+    section.names.length === 0 && section.fragments.some(({ frame }) => frame.kind === "loose");
+  const unnamed = page.sections.filter(isUnnamed).flatMap((section) => section.fragments);
+  if (unnamed.length > MAX_UNNAMED_FRAGMENTS) throw tooLarge(`${MAX_UNNAMED_FRAGMENTS} changes without file names`);
+  const search = new TreeSearch(unnamed);
+  for (let start = 0; unnamed.length > 0 && start < paths.length; start += SCAN_BATCH) {
+    for (const [path, version] of await readFiles(tree, paths.slice(start, start + SCAN_BATCH))) {
+      if (isText(version)) search.search(path, version.data);
+    }
+  }
+  const verdicts = search.verdicts();
+
+  const named = names.translate(page.sections.filter((section) => !isUnnamed(section)));
+  const wanted = new Set([
+    ...verdicts.flatMap(({ place }) => place?.path ?? []),
+    ...named.flatMap((section) => section.names.concat(section.newName ?? [])),
+  ]);
+  const files = await readFiles(
+    tree,
+    paths.filter((path) => wanted.has(path)),
+  );
+  const draft = new Draft(page, rows, files, names);
+  draft.addUnnamed(verdicts);
+  for (const section of named) draft.addSection(section);
+
+  const outcome = draft.outcome();
+  // Prose with a list in it reads as removed lines that are in no file.
+  const onlyProse = named.length === 0 && unnamed.every(({ lines }) => lines.every(({ sign }) => sign === "-"));
+  if (onlyProse && outcome.placed + outcome.alreadyThere === 0) throw notAPatch(source, file);
+  return { layout: page.layout, description: describePage(page.preamble), changes: draft.changes(), ...outcome };
+}
+
+async function readFiles(tree: ImportTree, paths: Bytes[]): Promise<Map<Bytes, Version | undefined>> {
+  const versions = paths.length > 0 ? await tree.read(paths) : [];
+  return new Map(paths.map((path, index) => [path, versions[index]]));
+}
+
+function notAPatch(source: Bytes, file: string): PatchqError {
+  const cause = source.includes("\0")
+    ? "It holds NUL bytes, as UTF-16 text and compressed files do. Save it as UTF-8 text."
+    : "Give a unified diff, or a page that shows one, saved as plain text and not as HTML.";
+  return new PatchqError("not-a-patch", `No change can be read from this file. ${cause}`, { file });
+}
