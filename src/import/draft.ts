@@ -169,7 +169,7 @@ export class Draft {
     const { data, verdicts, inferred } = splice(file, anchor(fragments, file, sameFile, collapsed), collapsed);
     // A diff says when it deletes a file. The other layouts only show all its lines removed.
     const deleted = data === "" && (action === "delete" || !this.page.marksDeletions);
-    const after = deleted ? undefined : toVersion(mode, data);
+    const after = deleted ? undefined : toVersion(mode, before ? data : withProvedEndings(data, ids?.after));
     return deleted || after ? { after, verdicts, inferred } : "the result is not a valid link";
   }
 
@@ -224,6 +224,12 @@ function anchor(fragments: Fragment[], file: FileLines, sameFile: boolean, colla
 
 function hasId(version: Version, id: string | undefined): boolean {
   return id !== undefined && versionId(version).startsWith(id);
+}
+
+/** A new file has no lines in the tree to take its endings from, but its blob id may tell. */
+function withProvedEndings(data: Bytes, id: string | undefined): Bytes {
+  const spellings = ["\n", "\r\n"].map((ending) => data.replace(/\r?\n/g, ending));
+  return spellings.find((spelling) => hasId({ mode: "100644", data: spelling }, id)) ?? data;
 }
 
 function toVersion(mode: Mode, data: Bytes): Version | undefined {

@@ -1,5 +1,5 @@
 import type { Bytes } from "../base/bytes.js";
-import { type Fragment, image, isBlank, keyOf, type Loose, MAX_REACH, type Surroundings } from "./fragment.js";
+import { type Fragment, image, keyOf, type Loose, MAX_REACH, type Surroundings } from "./fragment.js";
 import { type FileLines, MAX_OCCURRENCES, type Place } from "./place.js";
 
 /** The context that git, and so nearly every page, shows on each side of a change. */
@@ -35,17 +35,25 @@ export interface Pattern extends Surroundings {
   frame: Loose;
   there: boolean;
   core: Bytes[];
+  /** The lines that take the place of `core`. */
+  replacement: Bytes[];
+  /** All the fragment's lines, with their signs. */
+  signed: Set<Bytes>;
 }
 
 /** What a file holds if it needs the fragment, and if it has it already. */
 export function patternsOf(fragment: Fragment): Pattern[] {
   const { frame } = fragment;
   if (frame.kind !== "loose" || fragment.damage) return [];
+  const keys = (side: "old" | "new") => image(fragment.lines, side).map((line) => keyOf(line.text));
+  const signed = new Set(fragment.lines.map(({ sign, text }) => sign + keyOf(text)));
   const patterns = (["old", "new"] as const).map((side) => ({
     ...frame[side],
     before: frame[side].before.map(keyOf),
     after: frame[side].after.map(keyOf),
-    core: image(fragment.lines, side).map((line) => keyOf(line.text)),
+    core: keys(side),
+    replacement: keys(side === "old" ? "new" : "old"),
+    signed,
     fragment,
     frame,
     there: side === "new",
@@ -95,7 +103,7 @@ function candidateAt(pattern: Pattern, file: FileLines, rank: number, named: boo
   const at: number[] = [];
   let end = start;
   for (const key of core) {
-    if (key !== "" && !frame.blanksKept) end = file.solid[file.rank[end] ?? 0] ?? end;
+    if (key !== "" && !frame.spaced) end = file.solid[file.rank[end] ?? 0] ?? end;
     if (file.keys[end] !== key) return undefined;
     at.push(end++);
   }
@@ -104,9 +112,14 @@ function candidateAt(pattern: Pattern, file: FileLines, rank: number, named: boo
   const [before, after] = [above(CONTEXT), below(CONTEXT)];
   // A page that stops inside a change was cut short.
   if ((pattern.before.length === 0 && !before.whole) || (pattern.after.length === 0 && !after.whole)) return undefined;
-  const [wideBefore, wideAfter] = [above(ownShare(frame.runBefore)), below(ownShare(frame.runAfter))];
+  const wideBefore = above(ownShare(frame.runBefore, pattern.before, named));
+  const wideAfter = below(ownShare(frame.runAfter, pattern.after, named));
   const coreWeight = core.reduce((sum, key) => sum + weigh(key), 0);
-  const edgeDoubt = named ? undefined : doubtAtEdge(pattern, start === 0, end === file.lines.length);
+  const endRank = file.rank[end] ?? 0;
+  const neighbours = [rank - 1, endRank].map((index) => file.keys[file.solid[index] ?? -1] ?? "");
+  const doubt =
+    doubtOfSigns(pattern, neighbours) ??
+    (named ? undefined : doubtAtEdge(pattern, start === 0, end === file.lines.length));
   return {
     path: file.path,
     there: pattern.there,
@@ -119,13 +132,15 @@ function candidateAt(pattern: Pattern, file: FileLines, rank: number, named: boo
     coreWeight,
     weight: coreWeight + wideBefore.weight + wideAfter.weight,
     startRank: rank,
-    endRank: file.rank[end] ?? 0,
-    doubt: skipped === undefined ? "it could go above or below a blank line" : edgeDoubt,
+    endRank,
+    doubt: skipped === undefined ? "it could go above or below a blank line" : doubt,
   };
 }
 
 /** The far half of the context between two changes may belong to the other one, and is no evidence for this one. */
-function ownShare(run: number): number {
+function ownShare(run: number, context: Bytes[], named: boolean): number {
+  // Nothing lies beyond the first and the last context of a named file.
+  if (named && run > 0 && context.length === run) return MAX_REACH;
   return Math.min(Math.max(CONTEXT, run >> 1), MAX_REACH);
 }
 
@@ -145,23 +160,28 @@ function compare(keys: Bytes[], file: FileLines, from: number, step: 1 | -1, rea
   return side;
 }
 
+/** Context that has lost its leading space looks like an added line if it starts with a plus of its own. */
+function doubtOfSigns({ frame, signed }: Pattern, neighbours: Bytes[]): string | undefined {
+  const suspect = !frame.spaced && neighbours.some((key) => signed.has(key));
+  return suspect ? "a line that starts with + or - may be context" : undefined;
+}
+
 /** With no names, a new file's lines look just like lines added at the edge of the file next to it on the page. */
-function doubtAtEdge({ fragment, core, there }: Pattern, atStart: boolean, atEnd: boolean): string | undefined {
-  const other = image(fragment.lines, there ? "old" : "new");
-  const suspect = atEnd ? other.length > core.length : atStart && core.length === 0;
+function doubtAtEdge({ core, replacement, there }: Pattern, atStart: boolean, atEnd: boolean): string | undefined {
+  const wholeFile = atStart && atEnd && (there || replacement.length > 0);
+  const suspect = wholeFile || (atEnd ? replacement.length > core.length : atStart && core.length === 0);
   return suspect ? "without file names, lines at the edge of a file may belong to the next file" : undefined;
 }
 
 /** For a change that falls among `spare` blank lines of the file: how many of them lie above it, if that is known. */
 function blanksAbove(pattern: Pattern, file: FileLines, gapStart: number, spare: number): number | undefined {
-  const { fragment, frame, core, blanksBefore, blanksAfter } = pattern;
-  const added = image(fragment.lines, "new").map((line) => isBlank(line.text));
-  if (spare === 0 || pattern.there || added.length === 0) return 0;
+  const { frame, core, replacement, blanksBefore, blanksAfter } = pattern;
+  if (spare === 0 || pattern.there || replacement.length === 0) return 0;
   if (spare > MAX_REACH) return undefined;
   let choices = Array.from({ length: spare + 1 }, (_, above) => above);
-  if (frame.blanksKept) {
+  if (frame.spaced) {
     choices = choices.filter((above) => above <= blanksBefore && spare - above <= blanksAfter);
-    return choices.length === 1 || !added.includes(false) ? choices[0] : undefined;
+    return choices.length === 1 || !replacement.some(Boolean) ? choices[0] : undefined;
   }
   // The page dropped its blank context, but those lines still used up part of the three on each side.
   const accountedFor = (keys: Bytes[], from: number, step: 1 | -1) => {
@@ -176,6 +196,7 @@ function blanksAbove(pattern: Pattern, file: FileLines, gapStart: number, spare:
   );
   if (counted.length === 1) return counted[0];
   // A paragraph that brings one blank line of its own goes where that line does not double another.
-  if (added[0] === added.at(-1)) return undefined;
-  return added[0] ? 0 : spare;
+  const [opensBlank, closesBlank] = [replacement[0] === "", replacement.at(-1) === ""];
+  if (opensBlank === closesBlank) return undefined;
+  return opensBlank ? 0 : spare;
 }

@@ -67,8 +67,8 @@ export interface Loose {
   /** How many rows of context that are not blank lie between this run and the one before, or after. */
   runBefore: number;
   runAfter: number;
-  /** Whether the page still has its blank lines of context. */
-  blanksKept: boolean;
+  /** Whether the page still has the space before its context, and with it the blank lines. */
+  spaced: boolean;
 }
 
 export interface Surroundings {

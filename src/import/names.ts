@@ -44,7 +44,7 @@ export class TreeNames {
     return (
       best(existing, (path) => this.files.has(path)) ??
       this.missingFolder(existing) ??
-      best(named, (path) => this.folders.has(parent(path))) ??
+      best(named, (path) => this.folders.has(path.slice(0, Math.max(path.indexOf("/"), 0)))) ??
       ((name) => strip(name, 0))
     );
   }

@@ -66,7 +66,7 @@ function styleOf(rows: Bytes[]): Style {
     const besideChange = isChange(rows[index - 1]) || isChange(rows[index + 1]);
     if (besideChange && row !== "" && !isChange(row)) votes += row.startsWith(" ") ? 2 : -1;
   }
-  const spaced = votes > 0;
+  const spaced = votes >= 0;
   return { spaced, emptyIsSpacing: spaced && rows.includes(" ") };
 }
 
@@ -156,7 +156,7 @@ function toFragments(rows: Row[], style: Style): Fragment[] {
         new: newSide(start, end),
         runBefore: contextAbove,
         runAfter: runs[order + 1]?.contextAbove ?? context,
-        blanksKept: style.spaced,
+        spaced: style.spaced,
       },
       damage: lines.some((line) => line.doubtful) ? "the lines may be part of a comment" : undefined,
     };

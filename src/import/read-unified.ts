@@ -67,11 +67,10 @@ export function readUnified(rows: Bytes[], endsInCr: (index: number) => boolean)
 function readHunk(header: HunkHeader, first: Row, body: Row[]): Fragment {
   const uncommented = withoutComments(body);
   const readings = [undoubled(body), body, uncommented, uncommented.filter((row) => row.text !== "")];
-  const counted = [
-    ...readings.map((rows) => count(header, rows, false)),
-    count(header, undoubled(body), true),
-    count(header, body, true),
-  ];
+  const counted = readings.map((rows) => count(header, rows, false));
+  if (!body.some((row) => row.text.startsWith(" "))) {
+    counted.push(count(header, undoubled(body), true), count(header, body, true));
+  }
   const best = counted.find((hunk) => hunk?.exact) ?? counted.find((hunk) => hunk !== undefined);
   const lines = best?.lines ?? [];
   // When the header itself ends in a carriage return, every row does, and they say nothing about the file.
@@ -88,6 +87,8 @@ function readHunk(header: HunkHeader, first: Row, body: Row[]): Fragment {
 /** Every line of a CRLF file is followed by an empty row. If the header's was too, the whole page is like that. */
 function undoubled(body: Row[]): Row[] {
   const wholePage = body[0]?.text === "" && body[1]?.text !== "";
+  // An empty row after the last line may only be spacing.
+  const crlf = !wholePage && body.some((row, index) => row.text === "" && /^[ +-]/.test(body[index + 1]?.text ?? ""));
   const rows: Row[] = [];
   for (let index = wholePage ? 1 : 0; index < body.length; index++) {
     const row = body[index] as Row;
@@ -95,7 +96,7 @@ function undoubled(body: Row[]): Row[] {
     // A line with no ending at all is followed by the note that says so.
     const single = next !== "" && !next.startsWith("\\") && !row.text.startsWith("\\");
     if (single && isDiffRow(row) && !/^--/.test(row.text)) return [];
-    rows.push({ ...row, crlf: !wholePage });
+    rows.push({ ...row, crlf: crlf || row.crlf });
     if (next === "") index++;
   }
   return rows;

@@ -67,7 +67,9 @@ export async function recoverPage(source: Bytes, tree: ImportTree, options: { fi
 
   const outcome = draft.outcome();
   // Prose with a list in it reads as removed lines that are in no file.
-  const onlyProse = named.length === 0 && unnamed.every(({ lines }) => lines.every(({ sign }) => sign === "-"));
+  const onlyProse =
+    named.length === 0 &&
+    unnamed.every(({ lines }) => lines.every(({ sign, text }) => sign === "-" && /^( |-|$)/.test(text)));
   if (onlyProse && outcome.placed + outcome.alreadyThere === 0) throw notAPatch(source, file);
   return { layout: page.layout, description: describePage(page.preamble), changes: draft.changes(), ...outcome };
 }
