@@ -10,6 +10,8 @@ export const NOBODY = { name: "patchq", email: "patchq@invalid" };
 export const MESSAGE_FIELD =
   /^(?:origin|bug.*|forwarded|.*-by|last-update.*|applied-upstream|upstream.*|description|cve)$/;
 
+const LONGEST_AUTHOR = 2000;
+
 /** What a patch's header says: a mail, the output of `git show`, an hg export, DEP-3 fields or free text. */
 export function describePatch(header: Bytes): Description {
   const message = withoutBlankEnds(splitHeader(header).message);
@@ -52,7 +54,7 @@ function describeMail(message: Bytes): Description {
   const kept = outer.fields.filter((field) => MESSAGE_FIELD.test(field.name));
   const subject = oneLine(decodeWords(fieldValue(fields, "subject") ?? ""));
   const body = paragraphs(unescapeBody(withoutBlankEnds(text)), toText(kept.map((field) => field.raw).join("")));
-  return credit({ subject: subject.slice(patchTag(subject).length), body }, fields);
+  return credit({ subject: trimSpace(subject.slice(patchTag(subject).length)), body }, fields);
 }
 
 /** The start of a subject that only says it is a patch: "[PATCH v2 1/3] ", and a mailing list's tag before that. */
@@ -106,6 +108,7 @@ function authorOf(fields: readonly Field[]): Description["author"] {
 }
 
 function readAuthor(value: Bytes): Description["author"] {
+  if (value.length > LONGEST_AUTHOR) return undefined;
   const [open, close] = [value.lastIndexOf("<"), value.lastIndexOf(">")];
   const commented = /^([^ ]+(?:@| at )[^ ]+)(?: \((.*)\))?$/.exec(value);
   let [name, email] = [value, ""];

@@ -1,6 +1,7 @@
 import { type Bytes, fromBuffer, splitLines, toBuffer, toText } from "../base/bytes.js";
 
 export const BYTE_ORDER_MARK = "\xef\xbb\xbf";
+const DEEPEST_PART = 8;
 
 /** One header field. `raw` is all of its lines, and `value` is unfolded. */
 export interface Field {
@@ -65,19 +66,48 @@ export function fieldValue(fields: readonly Field[], name: string): Bytes | unde
   return fields.find((field) => field.name === name)?.value;
 }
 
-/** The same mail with its quoted-printable or base64 body decoded, and its header saying so. */
+/** The same mail with its body decoded and its MIME parts joined, and its header saying so. */
 export function decodeMail(source: Bytes): Bytes {
-  const { envelope, fields, rest } = readMail(withoutMark(source));
-  const transfer = fields.find((field) => field.name === "content-transfer-encoding");
-  const encoding = transfer?.value.toLowerCase();
-  if (encoding !== "base64" && encoding !== "quoted-printable") return source;
+  const mail = readMail(withoutMark(source));
+  const body = decodeBody(mail, 0);
+  if (body === undefined) return source;
+  const head = mail.fields.map(({ name, value, raw }) => {
+    if (name === "content-transfer-encoding") return "Content-Transfer-Encoding: 8bit\n";
+    return name === "content-type" && /^multipart/i.test(value) ? "Content-Type: text/plain\n" : raw;
+  });
+  return `${(mail.envelope + head.join("")).replaceAll("\r\n", "\n")}\n${body}`;
+}
+
+/** Undefined when the body is plain already. */
+function decodeBody({ fields, rest }: Mail, depth: number): Bytes | undefined {
+  const boundary = /^multipart\/.*?boundary=(?:"([^"]+)"|([^ ;"]+))/i.exec(fieldValue(fields, "content-type") ?? "");
+  if (boundary && depth < DEEPEST_PART) return joinParts(rest, `--${boundary[1] ?? boundary[2]}`, depth);
+  const encoding = fieldValue(fields, "content-transfer-encoding")?.toLowerCase();
+  if (encoding !== "base64" && encoding !== "quoted-printable") return undefined;
   // A mail's own line ends are CRLF in transit; a CR that belongs to the content is encoded.
   const body = rest.replaceAll("\r\n", "\n").replace(/^\n/, "");
-  // Tools that decode a mail often leave the field behind. Encoded text never has a bare "=", or spaces in base64.
-  if ((encoding === "base64" ? /^(?:diff |--- |@@ )/m : /=(?![0-9A-F]{2}|[ \t]*(?:\n|$))/).test(body)) return source;
-  const head = fields.map((field) => (field === transfer ? "Content-Transfer-Encoding: 8bit\n" : field.raw));
-  const decoded = encoding === "base64" ? decodeBase64(body) : decodeHex(body.replace(/=[ \t]*\n/g, ""));
-  return `${(envelope + head.join("")).replaceAll("\r\n", "\n")}\n${decoded}`;
+  // Tools that decode a mail often leave the field behind. Encoded text has no bare "=", and base64 has no spaces.
+  if (encoding === "base64") return /^(?:diff |--- |@@ )/m.test(body) ? undefined : decodeBase64(body);
+  if (!body.includes("=3D") && /=(?![0-9A-F]{2}|[ \t]*(?:\n|$))/.test(body)) return undefined;
+  return decodeHex(body.replace(/=[ \t]*\n/g, ""));
+}
+
+function joinParts(body: Bytes, boundary: Bytes, depth: number): Bytes | undefined {
+  const parts: Bytes[][] = [];
+  for (const line of splitLines(body)) {
+    const isBoundary = line.startsWith(boundary) && /^(?:--)?[ \t\r\n]*$/.test(line.slice(boundary.length));
+    if (isBoundary) parts.push([]);
+    else parts.at(-1)?.push(line);
+  }
+  if (parts.length === 0) return undefined;
+  return parts
+    .map((lines) => readMail(lines.join("")))
+    .filter(
+      ({ fields }) => !/^text\/html|^application\/(?:pgp|pkcs7)-sig/i.test(fieldValue(fields, "content-type") ?? ""),
+    )
+    .map((part) => decodeBody(part, depth + 1) ?? part.rest.replace(/^\r?\n/, ""))
+    .map((text) => (text === "" || text.endsWith("\n") ? text : `${text}\n`))
+    .join("");
 }
 
 /** A field's value as text, with its RFC 2047 words decoded. */

@@ -93,7 +93,7 @@ export interface Section {
   span: Range;
   /** Which mail of an mbox holds the section, from 0. */
   mail: number;
-  /** Damage was made good on reading, so other tools may refuse these bytes. */
+  /** `git apply` or GNU `patch` may refuse these bytes, most often for damage that was made good on reading. */
   repaired: boolean;
   /** Saved with CRLF. The hunks hold LF, and no longer say how the file's own lines end. */
   crlf: boolean;

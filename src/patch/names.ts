@@ -33,8 +33,9 @@ export function readName(reader: Reader, index: number): Name {
 export function readGitName(reader: Reader, index: number): Name | undefined {
   const rest = headerLine(reader, index).slice("diff --git ".length);
   const quoted = quotedLength(rest);
+  const first = quoted > 0 ? unquotePath(rest.slice(0, quoted)) : undefined;
   for (let space = rest.indexOf(" ", quoted); space >= 0; space = rest.indexOf(" ", space + 1)) {
-    const [left, right] = [unquotePath(rest.slice(0, space)), unquotePath(rest.slice(space + 1))];
+    const [left, right] = [first ?? rest.slice(0, space), unquotePath(rest.slice(space + 1))];
     const prefixes = Math.max(reader.strip, 1);
     const tail = stripPath(left, prefixes) ?? stripPath(left, 1);
     if (left === right || (tail !== undefined && tail === (stripPath(right, prefixes) ?? stripPath(right, 1)))) {

@@ -15,13 +15,13 @@ const ENCODINGS: [start: RegExp, cause: string, hint: string][] = [
     "The patch is saved as UTF-16, as Windows PowerShell's > does.",
     "Save it as UTF-8, or make it again with `git diff --output=FILE`.",
   ],
-  [/^(?:.\x8b|\xfd7zXZ|BZh\d1AY|\(\xb5\/\xfd)/, "The patch is compressed.", "Decompress it first."],
+  [/^(?:[^ -\xff]\x8b|\xfd7zXZ|BZh\d1AY|\(\xb5\/\xfd)/, "The patch is compressed.", "Decompress it first."],
   [/^[^\r\n]*\r[^\r\n]+\r[^\n]*$/, "The patch's lines end in CR alone.", "Save it with LF line endings."],
 ];
 
 /** Marks that a browser leaves: markup, gitweb's notes on modes, a table's cells, or a blank line after every line. */
 const PAGE_MARKS = [
-  /^[ \t]*<(?:!doctype html|html|head|body|pre|div|span|table)\b/im,
+  /^<(?:!doctype html|html|head|body|pre|div|span|table)\b/im,
   /^(?:index|new file|deleted file) [^\n]{1,150} \((?:file|symlink|executable)\)\r?$/m,
   /^[ \t]+@@ -\d/m,
   /^(?:[ +-][^\r\n]*\r?\n\r?\n){4}/m,
@@ -33,6 +33,8 @@ export function parsePatch(source: Bytes, options: { file: string; strip?: numbe
   if (source.length > LIMITS.patchBytes) {
     throw new PatchqError("too-large", `The patch is larger than ${formatSize(LIMITS.patchBytes)}.`, { file });
   }
+  const [, cause, hint] = ENCODINGS.find(([start]) => start.test(source.slice(0, 4096))) ?? [];
+  if (cause) throw new PatchqError("patch-malformed", cause, { file, line: 1, hint });
   const text = splitMbox(source).map(decodeMail).join("");
   const reader = new Reader(text, file, strip);
   try {
@@ -57,10 +59,7 @@ function endOfEmptyPatch(reader: Reader, text: Bytes): number {
     else hasSignedLines ||= /^(?:\+|-[^ -])/.test(line);
     if (saysEmpty && isSignature(reader, end + 1)) return reader.offset(end + 1);
   }
-  const isMultipart = /^Content-Type: multipart\//im.test(text);
-  if (saysEmpty || (hasSubject && !hasDiffLines && !hasSignedLines && !isMultipart)) return reader.offset(end);
-  const [, cause, hint] = ENCODINGS.find(([start]) => start.test(text.slice(0, 4096))) ?? [];
-  if (cause) throw reader.fault(cause, { index: 0, hint });
+  if (saysEmpty || (hasSubject && !hasDiffLines && !hasSignedLines)) return reader.offset(end);
   const message = text === "" ? "The file is empty." : "The file holds no unified diff.";
   throw reader.fault(message, { index: 0, code: "not-a-patch" });
 }

@@ -42,7 +42,11 @@ export class Placer {
   /** Exact matches are settled first, so that fuzz never takes the place of one. */
   placeAll(section: Section, fuzz: number): (Placed | Unplaced)[] {
     const exact = section.hunks.map((hunk) => this.tryEndings(section, hunk, (image) => this.placeExact(hunk, image)));
+    const hasMoved = exact.some((result) => result.kind === "placed" && result.start !== result.hunk.oldStart);
     return exact.map((result) => {
+      // A hunk that expects no lines has only its number to go by, and its neighbours show the numbers to be stale.
+      if (hasMoved && result.kind === "placed" && result.image.before.length === 0)
+        return { ...result, kind: "ambiguous" };
       let best = result;
       for (let level = 1; level <= fuzz && best.kind === "mismatch"; level++) {
         best = this.tryEndings(section, result.hunk, (image) => this.placeFuzzy(result.hunk, image, level));
@@ -53,13 +57,21 @@ export class Placer {
 
   /** A section that was saved with CRLF may be meant for either ending. The file's own is tried first. */
   private tryEndings(section: Section, hunk: Hunk, place: (image: Image) => Placed | Unplaced): Placed | Unplaced {
-    const image = imageOf(hunk);
+    const image = this.withFileEnd(hunk, imageOf(hunk));
     if (!section.crlf) return this.take(place(image));
     const nearby = this.lines[Math.max(Math.min(hunk.oldStart, this.lines.length - 2), 0)];
     const [likely, other] = nearby?.endsWith("\r\n") ? [withCrlf(image), image] : [image, withCrlf(image)];
     const first = place(likely);
     const second = first.kind === "mismatch" ? place(other) : first;
     return this.take(second.kind === "mismatch" ? first : second);
+  }
+
+  /** Git lets a last context line that is said to have no newline match one that has, and then takes the newline off. */
+  private withFileEnd(hunk: Hunk, image: Image): Image {
+    const [expected, actual] = [hunk.lines.at(-1), this.lines.at(-1)];
+    if (expected?.sign !== " " || expected.text.endsWith("\n") || image.trailing === 0) return image;
+    if (actual !== `${expected.text}\n` && actual !== `${expected.text}\r\n`) return image;
+    return { ...image, before: image.before.with(-1, actual), trailing: 0 };
   }
 
   private placeExact(hunk: Hunk, image: Image): Placed | Unplaced {
@@ -71,7 +83,7 @@ export class Placer {
       image,
       start,
       fuzz: 0,
-      portable,
+      portable: portable && (trailing > 0 || hunk.lines.at(-1)?.sign !== " "),
     });
     const fits = (start: number, over: number): boolean =>
       this.search.matchesAt(before, start) && this.isFree(image, start, over);

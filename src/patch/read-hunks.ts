@@ -140,7 +140,7 @@ export function isSeparator(reader: Reader, index: number): boolean {
   if (!/^---[ \t]*$/.test(reader.line(index))) return false;
   const next = reader.skipBlank(index + 1);
   const line = reader.line(next);
-  return !/^(?:[ \t+\\-]|@@)/.test(line) || isStatLine(line) || isFileHeader(reader, next);
+  return !/^(?:[ \t+\\-]|@@)/.test(line) || isStatLine(line) || isFileHeader(reader, next) || isSignature(reader, next);
 }
 
 /** A diffstat's line for one file, or its total. */

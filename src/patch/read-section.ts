@@ -15,7 +15,7 @@ const ABSENT = /^(?:1970-01-01|1969-12-31|Thu Jan +0?1 [\d:]+ 1970|Wed Dec 31 [\
 const ABSENT_TO_GIT = /^1970-01-01 00:00:00(?:\.0+)? \+0000$/;
 /** What tools print above `---`. */
 export const PREAMBLE =
-  /^(?:Index: |={20,}\r?$|diff -|diff [^ ]+ [^ ]+$|RCS file: |retrieving revision |=== \w+ file )/;
+  /^(?:Index: |={20,}\r?$|diff -|diff [^ /]+\/[^ ]+ [^ ]+$|RCS file: |retrieving revision |=== \w+ file )/;
 export const BINARY_STUB =
   /^(?:Binary files .* differ$|Binary file .* has changed$|Cannot display: file marked as a binary)/;
 
@@ -63,6 +63,11 @@ function readGitSection(reader: Reader, section: Section): void {
   const index = reader.at++;
   const header = readGitHeader(reader, section);
   let names: [Name, Name] | undefined;
+  const next = reader.skipBlank();
+  if (next > reader.at && header.edited && !header.created && !header.deleted && isFileHeader(reader, next)) {
+    reader.at = next;
+    section.repaired = true;
+  }
   if (isFileHeader(reader, reader.at)) names = readText(reader, section, header.created || header.deleted);
   else if (reader.line() === "GIT binary patch") {
     reader.at++;
@@ -76,6 +81,8 @@ function readGitSection(reader: Reader, section: Section): void {
     if (!acts || lacksContent || /^(?:--- |\+\+\+ )/.test(reader.line())) {
       throw reader.fault("The diff of this file is cut short: no hunk follows its header.", { index });
     }
+    // GNU patch cannot find the file when only this line names it, and a name holds a bare space.
+    section.repaired ||= /^diff --git [^ "]+ [^ ]* /.test(reader.line(index)) || /" [^ "]+ /.test(reader.line(index));
     section.repaired ||= names !== undefined || (header.deleted === true && !isEmptyId(section.oldId));
   }
   if (header.from || header.to) {

@@ -33,6 +33,8 @@ export function scanSections(reader: Reader): Section[] {
   const parts: Part[] = [];
   let part: Part = { sections: [] };
   let [floor, faults] = [0, 0];
+  /** The `floor` at which Subversion last listed properties, whose values look like hunks. */
+  let properties = -1;
   const closePart = (): void => {
     checkPart(reader, part);
     if (part.sections.length > 0) parts.push(part);
@@ -50,9 +52,14 @@ export function scanSections(reader: Reader): Section[] {
         continue;
       }
       refuseOtherFormats(reader);
+      if (line.startsWith("Property changes on: ")) properties = floor;
+      if (part.sections.length > 0 && line.startsWith("+") && properties !== floor) {
+        throw reader.fault("This added line belongs to no hunk.");
+      }
     } catch (error) {
       if (!(error instanceof PatchqError) || error.code === "too-large") throw error;
       part.fault ??= error;
+      floor = index + 1;
       if (++faults > MOST_FAULTS) throw part.fault;
     }
     const hasDiff = part.sections.length > 0;
@@ -112,6 +119,8 @@ function refuseOtherFormats(reader: Reader): void {
     });
   }
   if (/^@@ ?-\d/.test(line)) throw reader.fault("This hunk has no --- and +++ lines above it to name its file.");
+  if (/^@? ?-\d+(?:,\d+)? \+\d+(?:,\d+)? @@/.test(line))
+    throw reader.fault('This hunk header does not start with "@@".');
   if (line === "GIT binary patch") throw reader.fault('This binary data has no "diff --git" header to name its file.');
   if (BINARY_STUB.test(line)) throw binaryStub(reader);
   if (line.startsWith("***************") && /^\*\*\* \d+(?:,\d+)? \*\*\*\*/.test(reader.line(reader.at + 1))) {
