@@ -1,0 +1,21 @@
+export function groupBy<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<K, T[]> {
+  const groups = new Map<K, T[]>();
+  for (const item of items) remembered(groups, keyOf(item), () => []).push(item);
+  return groups;
+}
+
+/** The value under `key`, made on first use. */
+export function remembered<K, V>(map: Map<K, V>, key: K, make: () => NoInfer<V>): V {
+  if (!map.has(key)) map.set(key, make());
+  return map.get(key) as V;
+}
+
+export function chunks<T>(items: readonly T[], size: number): T[][] {
+  return Array.from({ length: Math.ceil(items.length / size) }, (_, n) => items.slice(n * size, (n + 1) * size));
+}
+
+/** Unwraps what an invariant guarantees. */
+export function sure<T>(value: T | undefined): T {
+  if (value === undefined) throw new Error("a value that must exist is missing");
+  return value;
+}

@@ -1,0 +1,8 @@
+import { createHash } from "node:crypto";
+
+/** A short name for a list of strings, different for any other list. */
+export function hashOf(...parts: readonly string[]): string {
+  const hash = createHash("sha256");
+  for (const part of parts) hash.update(`${part.length}:`).update(part);
+  return hash.digest("hex").slice(0, 32);
+}

@@ -1,0 +1,105 @@
+import fs from "node:fs";
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import { fromText, toText } from "../base/bytes.js";
+import { hashOf } from "../base/hash.js";
+import { redact } from "../base/text.js";
+import { ifExists, listFiles, listFolder, readBytes, remove, writeAtomic } from "../system/files.js";
+import { withLock } from "../system/lock.js";
+import { git } from "./run.js";
+
+const MOST_PACKS = 50;
+const SMALL_PACK_BYTES = 16 << 20;
+
+export interface CacheEntry {
+  upstream: string;
+  path: string;
+  bytes: number;
+  /** ISO 8601. */
+  lastUsed: string;
+}
+
+export function cacheRoot(): string {
+  const { PATCHQ_CACHE, XDG_CACHE_HOME, LOCALAPPDATA } = process.env;
+  if (PATCHQ_CACHE) return resolve(PATCHQ_CACHE);
+  if (process.platform === "win32") return join(LOCALAPPDATA || join(homedir(), "AppData", "Local"), "patchq");
+  if (process.platform === "darwin") return join(homedir(), "Library", "Caches", "patchq");
+  return join(XDG_CACHE_HOME || join(homedir(), ".cache"), "patchq");
+}
+
+/** The bare repository that caches one upstream. */
+export function cacheFolder(upstream: string): string {
+  const name = redact(upstream).replace(/\W+/g, "-").slice(-40).replace(/^-/, "");
+  return join(cacheRoot(), "git", `${name}-${hashOf(redact(upstream)).slice(0, 12)}`);
+}
+
+export function withCacheLock<T>(gitDir: string, work: () => Promise<T>, onWait?: () => void): Promise<T> {
+  return withLock(`${gitDir}.lock`, work, onWait);
+}
+
+/** Makes the repository if need be. Written by hand, so that no template or default of the user's shapes it. */
+export async function prepareCache(gitDir: string, upstream: string): Promise<void> {
+  const label = join(gitDir, "description");
+  if (!fs.existsSync(label)) {
+    await withCacheLock(gitDir, async () => {
+      for (const folder of ["objects/pack", "refs"]) fs.mkdirSync(join(gitDir, folder), { recursive: true });
+      writeAtomic(join(gitDir, "HEAD"), "ref: refs/heads/none\n");
+      const config = "[core]\nrepositoryformatversion = 1\nbare = true\n[fastimport]\nunpackLimit = 0\n";
+      writeAtomic(join(gitDir, "config"), config);
+      writeAtomic(label, fromText(redact(upstream)));
+    });
+  }
+  try {
+    fs.utimesSync(label, new Date(), new Date());
+  } catch {
+    // A read-only cache still serves; only pruning wants the date.
+  }
+}
+
+/** Under the lock: clears what a killed git left, and joins small packs, of which every fetch adds one. */
+export async function tidyCache(gitDir: string): Promise<void> {
+  const packFolder = join(gitDir, "objects", "pack");
+  remove(join(gitDir, "shallow.lock"));
+  for (const name of listFiles(join(gitDir, "refs"))) if (name.endsWith(".lock")) remove(join(gitDir, "refs", name));
+  for (const name of listFolder(packFolder)) if (/^tmp_|\.keep$/.test(name)) remove(join(packFolder, name));
+  const small = listFolder(packFolder)
+    .filter((name) => name.endsWith(".idx"))
+    .map((name) => name.slice(0, -".idx".length))
+    .filter((pack) => fs.statSync(join(packFolder, `${pack}.pack`), { throwIfNoEntry: false })?.size ?? 0)
+    .filter((pack) => fs.statSync(join(packFolder, `${pack}.pack`)).size < SMALL_PACK_BYTES);
+  if (small.length <= MOST_PACKS) return;
+  let input = "";
+  for (const pack of small) {
+    const index = await git(["show-index"], { gitDir, input: readBytes(join(packFolder, `${pack}.idx`)) });
+    input += index.replace(/^\d+ (\w+).*$/gm, "$1");
+  }
+  const joined = `pack-${(await git(["pack-objects", "-q", join(packFolder, "pack")], { gitDir, input, writes: true })).trim()}`;
+  fs.writeFileSync(join(packFolder, `${joined}.promisor`), "");
+  for (const pack of small.filter((pack) => pack !== joined)) {
+    for (const ending of ["idx", "pack", "rev", "promisor"]) remove(join(packFolder, `${pack}.${ending}`));
+  }
+}
+
+export function listCaches(): CacheEntry[] {
+  const parent = join(cacheRoot(), "git");
+  return listFolder(parent)
+    .filter((name) => !name.includes("."))
+    .map((name) => {
+      const path = join(parent, name);
+      const label = join(path, "description");
+      const sizes = listFiles(path).map((file) => ifExists(() => fs.lstatSync(join(path, file)).size) ?? 0);
+      return {
+        upstream: toText(readBytes(label) ?? name),
+        path,
+        bytes: sizes.reduce((sum, size) => sum + size, 0),
+        lastUsed: (ifExists(() => fs.statSync(label).mtime) ?? new Date(0)).toISOString(),
+      };
+    });
+}
+
+export function deleteCache(gitDir: string): Promise<void> {
+  return withCacheLock(gitDir, async () => {
+    // Marks vouch for objects, so they go first in case this is cut short.
+    for (const path of [join(gitDir, "description"), join(gitDir, "marks"), join(gitDir, "refs"), gitDir]) remove(path);
+  });
+}

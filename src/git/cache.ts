@@ -1,0 +1,197 @@
+import fs from "node:fs";
+import { join } from "node:path";
+import { fromText, toText } from "../base/bytes.js";
+import { remembered } from "../base/collections.js";
+import { PatchqError } from "../base/error.js";
+import { hashOf } from "../base/hash.js";
+import type { ObjectReader } from "../replay/source.js";
+import { blobIds } from "../replay/tree.js";
+import { listFolder, readBytes, writeAtomic } from "../system/files.js";
+import { cacheFolder, prepareCache, tidyCache, withCacheLock } from "./cache-folder.js";
+import { diffTrees, EMPTY_TREE, linkObjects, missingObjects, objectReader } from "./objects.js";
+import { type FetchOptions, type Network, Remote } from "./remote.js";
+import { git } from "./run.js";
+
+/** Git's own stand-in for "no limit". */
+export const ALL_HISTORY = 0x7fffffff;
+/** Past this many missing files, asking for the whole commit again is cheaper for the server than a list. */
+const MOST_BLOBS_BY_ID = 20_000;
+
+/** One upstream's objects on this machine: shallow, and without file contents until someone reads them. */
+export class Cache {
+  readonly reader: ObjectReader;
+  /** Where each commit that this run asked for comes from. */
+  private readonly origins = new Map<string, Remote>();
+  private readonly remotes = new Map<string, Remote>();
+  private readonly advertised = new Map<string, Promise<Map<string, string>>>();
+
+  private constructor(
+    readonly gitDir: string,
+    readonly network: Network,
+  ) {
+    this.reader = objectReader(gitDir, (ids) => this.fetchBlobs(ids));
+  }
+
+  static async open(upstream: string, network: Network): Promise<Cache> {
+    const gitDir = cacheFolder(upstream);
+    await prepareCache(gitDir, upstream);
+    return new Cache(gitDir, network);
+  }
+
+  locked<T>(work: () => Promise<T>): Promise<T> {
+    return withCacheLock(this.gitDir, work, () => this.network.progress?.("Waiting for another patchq to fetch"));
+  }
+
+  /** A fact about the cached objects that is worth not working out again. */
+  mark(name: string): string | undefined {
+    return readBytes(join(this.gitDir, "marks", name));
+  }
+
+  setMark(name: string, value = ""): Promise<void> {
+    return this.locked(async () => writeAtomic(join(this.gitDir, "marks", name), value));
+  }
+
+  /** Upstream's branches and tags: as they are now or, offline, as last seen. */
+  refs(url: string): Promise<Map<string, string>> {
+    return remembered(this.advertised, url, async () => {
+      const name = `refs-${hashOf(this.remote(url).shown)}`;
+      const saved = this.mark(name);
+      const lines = this.network.offline && saved !== undefined ? toText(saved).split("\n") : undefined;
+      if (lines) return new Map(lines.map((line) => [line.slice(41), line.slice(0, 40)]));
+      const refs = await this.remote(url).refs();
+      const text = fromText([...refs].map(([ref, id]) => `${id} ${ref}`).join("\n"));
+      if (text !== saved) await this.setMark(name, text);
+      return refs;
+    });
+  }
+
+  remote(url: string): Remote {
+    return remembered(this.remotes, url, () => new Remote(this.gitDir, url, this.network));
+  }
+
+  /** Brings commits and their folders, unless they are here already. */
+  async fetchCommits(url: string, commits: readonly string[], options: FetchOptions = {}): Promise<void> {
+    const remote = this.remote(url);
+    const lacking = (): string[] => commits.filter((id) => !fs.existsSync(this.refFile(id)));
+    if (lacking().length > 0) {
+      await this.locked(async () => {
+        // One that came as another's history is whole already; fetching it again would cut that history.
+        const absent = await missingObjects(this.gitDir, lacking());
+        if (absent.length > 0) await this.fetchById(remote, absent, { depth: 1, ...options });
+        for (const id of lacking()) writeAtomic(this.refFile(id), `${id}\n`);
+      });
+    }
+    for (const id of commits) this.origins.set(id, remote);
+  }
+
+  /** Takes a commit, with all its files, from a checkout that has it. */
+  seed(gitDir: string, commit: string): Promise<void> {
+    return this.locked(async () => {
+      linkObjects(gitDir, this.gitDir, commit);
+      writeAtomic(this.refFile(commit), `${commit}\n`);
+    });
+  }
+
+  async deepen(commits: readonly string[], depth: number): Promise<void> {
+    for (const remote of new Set(commits.flatMap((id) => this.origins.get(id) ?? []))) {
+      const own = commits.filter((id) => this.origins.get(id) === remote);
+      await this.locked(() => this.fetchById(remote, own, { depth }));
+    }
+  }
+
+  /** The commit that an abbreviated id stands for. Servers cannot be asked that, so it may cost all of history. */
+  async expand(url: string, prefix: string): Promise<string | undefined> {
+    const find = async (): Promise<string | undefined> => {
+      const args = ["rev-parse", "--quiet", "--verify", `${prefix}^{commit}`];
+      return (await git(args, { gitDir: this.gitDir, allow: [1] })).trim() || undefined;
+    };
+    const known = await find();
+    if (known) return known;
+    await this.locked(() => this.fetchAll(this.remote(url), {}));
+    return find();
+  }
+
+  /** Makes sure that every file of a tree is here. `commit` is upstream's commit that holds them. */
+  async complete(tree: string, commit: string): Promise<void> {
+    if (this.mark(`complete/${tree}`) !== undefined) return;
+    await this.locked(async () => {
+      const [known = EMPTY_TREE] = listFolder(join(this.gitDir, "marks", "complete"))
+        .filter((name) => /^\w{40}$/.test(name))
+        .map((name) => ({ name, time: fs.statSync(join(this.gitDir, "marks", "complete", name)).mtimeMs }))
+        .sort((a, b) => b.time - a.time)
+        .map(({ name }) => name);
+      const changes = await diffTrees(this.gitDir, known, tree);
+      let missing = await missingObjects(this.gitDir, blobIds(changes.map((change) => change.after)));
+      const remote = this.origins.get(commit);
+      if (remote && missing.length > MOST_BLOBS_BY_ID) {
+        await this.fetchById(remote, [commit], { depth: 1, blobs: true });
+        missing = await missingObjects(this.gitDir, missing);
+      }
+      if (missing.length > 0) await this.fetchBlobs(missing);
+      await this.setMark(`complete/${tree}`);
+    });
+  }
+
+  private async fetchById(remote: Remote, commits: readonly string[], options: FetchOptions): Promise<void> {
+    await tidyCache(this.gitDir);
+    if (
+      await succeeds(
+        remote.fetch(
+          commits.map((id) => `+${id}:refs/commits/${id}`),
+          options,
+        ),
+      )
+    )
+      return;
+    // Many servers hand out only what a branch or tag points at, and the simplest cannot be shallow.
+    const names = new Map([...(await this.refs(remote.url))].map(([name, id]) => [id, name]));
+    const byName = commits.flatMap((id) => (names.has(id) ? [fromText(`+${names.get(id)}:refs/named/${id}`)] : []));
+    if (byName.length < commits.length || !(await succeeds(remote.fetch(byName, options)))) {
+      await this.fetchAll(remote, options);
+    }
+    const [absent] = await missingObjects(this.gitDir, commits);
+    if (absent) throw new PatchqError("unknown-ref", `${remote.shown} has no commit ${absent}`);
+  }
+
+  private async fetchAll(remote: Remote, options: FetchOptions): Promise<void> {
+    const depth = fs.existsSync(join(this.gitDir, "shallow")) ? ALL_HISTORY : undefined;
+    await remote.fetch(["+refs/heads/*:refs/all/heads/*", "+refs/tags/*:refs/all/tags/*"], { ...options, depth });
+  }
+
+  private fetchBlobs(ids: string[]): Promise<void> {
+    return this.locked(async () => {
+      await tidyCache(this.gitDir);
+      let missing = await missingObjects(this.gitDir, ids);
+      const remotes = [...new Set(this.origins.values())];
+      const commitsOf = (remote: Remote): string[] =>
+        [...this.origins].flatMap(([id, r]) => (r === remote ? [id] : []));
+      const attempts = [
+        ...remotes.map((remote) => () => succeeds(remote.fetch(missing, { loose: true }))),
+        ...remotes.map((remote) => () => this.fetchById(remote, commitsOf(remote), { depth: 1, blobs: true })),
+        ...remotes.map((remote) => () => this.fetchAll(remote, { blobs: true })),
+      ];
+      for (const attempt of attempts) {
+        if (missing.length === 0 || (await attempt()) === true) return;
+        missing = await missingObjects(this.gitDir, missing);
+      }
+      if (missing.length > 0)
+        throw new PatchqError("git-failed", `object ${missing[0]} is missing from ${this.gitDir}`);
+    });
+  }
+
+  private refFile(commit: string): string {
+    return join(this.gitDir, "refs", "commits", commit);
+  }
+}
+
+async function succeeds(fetch: Promise<void>): Promise<boolean> {
+  try {
+    await fetch;
+    return true;
+  } catch (thrown) {
+    if (thrown instanceof PatchqError && thrown.code === "fetch-failed" && !/No space left/.test(thrown.message)) {
+      return false;
+    }
+    throw thrown;
+  }
+}

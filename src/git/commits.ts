@@ -1,0 +1,92 @@
+import { type Bytes, fromText, toBuffer } from "../base/bytes.js";
+import { sure } from "../base/collections.js";
+import type { FileChange } from "../base/version.js";
+import type { Description } from "../patch/model.js";
+import { quotePath } from "../patch/path.js";
+import { git } from "./run.js";
+
+export interface NewCommit {
+  description: Description;
+  changes?: readonly FileChange[];
+  /** Existing trees to put at a path ("" for the root), before the changes. */
+  grafts?: readonly { path: Bytes; tree: string }[];
+}
+
+export interface Written {
+  commit: string;
+  tree: string;
+}
+
+/** A patch that names no author or date gets these, so that its commit has the same id on every machine. */
+const NOBODY = { name: "patchq", email: "patchq@localhost" };
+const NO_DATE = "946684800 +0000";
+const SCRATCH = "refs/patchq/scratch";
+
+/** Writes a chain of commits with one git process. No ref moves: the caller keeps what it wants. */
+export async function writeCommits(
+  gitDir: string,
+  parent: string | undefined,
+  commits: readonly NewCommit[],
+): Promise<Written[]> {
+  function* stream(): Generator<Bytes> {
+    for (const [index, { description, changes = [], grafts = [] }] of commits.entries()) {
+      yield commitHeader(description, index + 1, index === 0 ? parent : undefined);
+      for (const graft of grafts) yield `M 040000 ${graft.tree} ${importPath(graft.path)}\n`;
+      for (const { path, oldPath, after } of changes) {
+        if (oldPath !== undefined || !after) yield `D ${importPath(oldPath ?? path)}\n`;
+      }
+      for (const { path, after } of changes) {
+        if (after?.mode === "160000") yield `M 160000 ${after.data} ${importPath(path)}\n`;
+        else if (after) yield `M ${after.mode} inline ${importPath(path)}\ndata ${after.data.length}\n${after.data}\n`;
+      }
+      yield commitFooter(index + 1);
+    }
+  }
+  return commits.length > 0 ? fastImport(gitDir, inBlocks(stream())) : [];
+}
+
+/** Feeds `git fast-import`, and returns the commits that the stream ended with `commitFooter`. */
+export async function fastImport(gitDir: string, stream: Iterable<Buffer> | AsyncIterable<Buffer>): Promise<Written[]> {
+  async function* input(): AsyncGenerator<Buffer> {
+    yield* stream;
+    yield toBuffer(`reset ${SCRATCH}\n\ndone\n`);
+  }
+  const config = ["pack.compression=1", "core.ignoreCase=false"];
+  const output = await git(["fast-import", "--quiet", "--done"], { gitDir, input: input(), config, writes: true });
+  const written = output.matchAll(/^(\w{40})\n040000 tree (\w{40})/gm);
+  return [...written].map(([, commit, tree]) => ({ commit: sure(commit), tree: sure(tree) }));
+}
+
+export function commitHeader(description: Description, mark: number, parent?: string): Bytes {
+  const { name, email } = description.author ?? NOBODY;
+  const clean = (text: string): string => text.replace(/[<>\p{Cc}]/gu, "").trim();
+  const date = /^\d{1,11} [+-](0\d|1[0-3])[0-5]\d$|^\d{1,11} [+-]1400$/.test(description.date ?? "")
+    ? description.date
+    : NO_DATE;
+  const ident = fromText(`${clean(name) || clean(email) || NOBODY.name} <${clean(email)}> ${date}`);
+  const message = fromText(`${[description.subject, description.body.trim()].filter(Boolean).join("\n\n")}\n`);
+  const text = message.replaceAll("\0", "");
+  const start = `commit ${SCRATCH}\nmark :${mark}\nauthor ${ident}\ncommitter ${ident}\ndata ${text.length}\n${text}`;
+  return parent ? `${start}from ${parent}\n` : start;
+}
+
+export function commitFooter(mark: number): Bytes {
+  return `\nget-mark :${mark}\nls :${mark} ""\n`;
+}
+
+export function importPath(path: Bytes): Bytes {
+  const quoted = quotePath(path);
+  return quoted.startsWith('"') ? quoted : `"${quoted}"`;
+}
+
+/** A pipe takes a few large writes much faster than many small ones. */
+function* inBlocks(parts: Iterable<Bytes>): Generator<Buffer> {
+  let block = "";
+  for (const part of parts) {
+    block += part;
+    if (block.length < 1 << 18) continue;
+    yield toBuffer(block);
+    block = "";
+  }
+  yield toBuffer(block);
+}

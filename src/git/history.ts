@@ -1,0 +1,98 @@
+import { join } from "node:path";
+import type { Bytes } from "../base/bytes.js";
+import { chunks, remembered } from "../base/collections.js";
+import type { EntryChange, UpstreamCommit } from "../replay/source.js";
+import { readBytes } from "../system/files.js";
+import { ALL_HISTORY, type Cache } from "./cache.js";
+import { parseRawDiff, readCommits } from "./objects.js";
+import { git } from "./run.js";
+
+/** How deep a target is first fetched: enough for most bumps in one round trip. */
+export const FIRST_DEPTH = 64;
+const DEPTHS = [FIRST_DEPTH * 4, FIRST_DEPTH * 32, FIRST_DEPTH * 256, ALL_HISTORY];
+
+export interface Link {
+  id: string;
+  parents: string[];
+  committed: number;
+}
+
+/** The commits in `base..target`, oldest first. History is fetched in growing steps until that is certain. */
+export function between(cache: Cache, base: string, target: string): Promise<Link[]> {
+  // Under the lock, because another process's fetch moves the shallow boundary.
+  return cache.locked(async () => {
+    for (const depth of DEPTHS) {
+      const links = await revList(cache, ["--topo-order", "--reverse", target, `^${base}`]);
+      if (await isWhole(cache, links, base)) return links;
+      await cache.deepen([base, target], depth);
+    }
+    return revList(cache, ["--topo-order", "--reverse", target, `^${base}`]);
+  });
+}
+
+/**
+ * The range is whole when no cut in history lies inside it, and none of its commits can be an
+ * ancestor of the base from beyond a cut. A straight run from the base cannot; otherwise the
+ * base's cuts must be older than all of the range.
+ */
+async function isWhole(cache: Cache, links: Link[], base: string): Promise<boolean> {
+  const cuts = new Set(readBytes(join(cache.gitDir, "shallow"))?.split("\n"));
+  if (links.some((link) => cuts.has(link.id))) return false;
+  const descendants = new Set([base]);
+  for (const link of links) if (link.parents.some((id) => descendants.has(id))) descendants.add(link.id);
+  const doubtful = links.filter((link) => !descendants.has(link.id));
+  if (doubtful.length === 0) return true;
+  const oldest = doubtful.reduce((time, link) => Math.min(time, link.committed), Number.POSITIVE_INFINITY);
+  const roots = await revList(cache, ["--max-parents=0", base]);
+  const realRoots = (
+    await readCommits(
+      cache.reader,
+      roots.map((root) => root.id),
+    )
+  ).filter((c) => c.parents.length === 0);
+  return roots.every((root) => root.committed < oldest || realRoots.some((real) => real.id === root.id));
+}
+
+async function revList(cache: Cache, args: string[]): Promise<Link[]> {
+  const output = await git(["rev-list", "--timestamp", "--parents", ...args, "--"], { gitDir: cache.gitDir });
+  return output
+    .split("\n")
+    .filter(Boolean)
+    .map((line) => {
+      const [time, id = "", ...parents] = line.split(" ");
+      return { id, parents, committed: Number(time) };
+    });
+}
+
+/** Those of the commits that touch a wanted file. `rename` gives such a file's path in the vendored tree. */
+export async function commitsTouching(
+  cache: Cache,
+  links: readonly Link[],
+  rename: (path: Bytes) => Bytes | undefined,
+): Promise<UpstreamCommit[]> {
+  const touched = new Map<string, EntryChange[]>();
+  const args = ["diff-tree", "--stdin", "--root", "-r", "-z", "--raw", "--no-renames"];
+  for (const batch of chunks(
+    links.filter((link) => link.parents.length < 2),
+    5000,
+  )) {
+    const input = batch.map((link) => `${[link.id, ...link.parents].join(" ")}\n`).join("");
+    for (const { commit = "", path, before, after } of parseRawDiff(await git(args, { gitDir: cache.gitDir, input }))) {
+      const wanted = rename(path);
+      if (wanted !== undefined) remembered(touched, commit, () => []).push({ path: wanted, before, after });
+    }
+  }
+  const commits = await readCommits(cache.reader, [...touched.keys()]);
+  return commits.map((commit) => ({ ...commit, changes: touched.get(commit.id) ?? [] }));
+}
+
+/** A commit as `git show` prints it, cut down to some files. */
+export async function showCommit(cache: Cache, commit: string, paths: readonly string[]): Promise<Bytes> {
+  const { gitDir } = cache;
+  const raw = await git(["diff-tree", "--root", "-r", "-z", "--raw", "--no-renames", commit, "--", ...paths], {
+    gitDir,
+  });
+  const entries = [...parseRawDiff(raw)].flatMap((change) => [change.before, change.after]);
+  await cache.reader.prefetch(entries.flatMap((entry) => (entry && entry.mode !== "160000" ? [entry.id] : [])));
+  return git(["diff-tree", "--root", "-p", "--no-commit-id", "--no-renames", commit, "--", ...paths], { gitDir });
+}

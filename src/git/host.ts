@@ -1,0 +1,145 @@
+import fs from "node:fs";
+import { dirname, resolve } from "node:path";
+import type { SimpleGit } from "simple-git";
+import { PatchqError } from "../base/error.js";
+import { ifExists } from "../system/files.js";
+import { userEnvironment } from "./run.js";
+
+/** The user's own repository around a project, driven with the user's own configuration. Paths are relative to the project. */
+export class Host {
+  private constructor(
+    private readonly git: SimpleGit,
+    private readonly root: string,
+    /** The project's root within the repository: "" or "some/folder/". */
+    readonly prefix: string,
+  ) {}
+
+  static async find(root: string): Promise<Host | undefined> {
+    const git = await userGit(root);
+    const prefix = await git.raw(["rev-parse", "--show-toplevel", "--show-prefix"]).catch(() => undefined);
+    return prefix === undefined ? undefined : new Host(git, root, prefix.split("\n")[1] ?? "");
+  }
+
+  /** Ignores a folder without changing any committed file. */
+  async exclude(path: string): Promise<void> {
+    const file = resolve(this.root, (await this.run(["rev-parse", "--git-path", "info/exclude"])).trim());
+    const pattern = `/${(this.prefix + path).replace(/[\\*?[ ]/g, "\\$&")}/`;
+    const text = ifExists(() => fs.readFileSync(file, "utf8")) ?? "";
+    if (text.split("\n").includes(pattern)) return;
+    fs.mkdirSync(dirname(file), { recursive: true });
+    fs.appendFileSync(file, `${text === "" || text.endsWith("\n") ? "" : "\n"}${pattern}\n`);
+  }
+
+  /** The files below a folder that are committed or staged, relative to that folder. */
+  async tracked(folder: string): Promise<string[]> {
+    return (await this.listFiles([], folder)).map((path) => path.slice(folder.length + 1));
+  }
+
+  /** The files below a folder that `git add` would pass over. */
+  ignored(folder: string): Promise<string[]> {
+    return this.listFiles(["--others", "--ignored", "--exclude-standard"], folder);
+  }
+
+  /** The files below a folder whose bytes a commit and a checkout would not keep. */
+  async converted(folder: string): Promise<string[]> {
+    const autocrlf = (await this.git.getConfig("core.autocrlf")).value;
+    const rows = await this.listFiles(["--cached", "--others", "--eol"], folder);
+    const byEnding = rows.flatMap((row) => {
+      const [, found, attribute = "", path = ""] = /^i\/\S* +w\/(\S*) +attr\/([^\t]*)\t(.*)$/s.exec(row) ?? [];
+      const isText = attribute.startsWith("text") || (attribute.trim() === "" && /^(true|input)$/.test(autocrlf ?? ""));
+      const wantsCrlf = attribute.includes("eol=crlf") || (autocrlf === "true" && !attribute.includes("eol=lf"));
+      return isText && (found === "mixed" || found === (wantsCrlf ? "lf" : "crlf")) ? [path] : [];
+    });
+    const specs = ["ident", "filter=lfs"].map((attribute) => `:(literal,attr:${attribute})${folder}`);
+    const byFilter = await this.run(["ls-files", "-z", "--cached", "--others", "--", ...specs]);
+    return [...new Set([...byEnding, ...byFilter.split("\0").filter(Boolean)])];
+  }
+
+  /** The commit that the index records for a submodule. */
+  async gitlink(path: string): Promise<string | undefined> {
+    const [row = ""] = await this.listFiles(["--stage"], path);
+    return row.endsWith(`\t${path}`) ? /^160000 (\w+)/.exec(row)?.[1] : undefined;
+  }
+
+  async setGitlink(path: string, commit: string): Promise<void> {
+    await this.run(["update-index", "--verbose", "--add", "--cacheinfo", `160000,${commit},${this.prefix}${path}`]);
+  }
+
+  /** The URL that .gitmodules gives for a submodule. */
+  async submoduleUrl(path: string): Promise<string | undefined> {
+    const file = resolve(this.root, "../".repeat(this.prefix.split("/").length - 1), ".gitmodules");
+    if (!fs.existsSync(file)) return undefined;
+    const settings = await this.run(["config", "-z", "--list", "--file", file]);
+    return submoduleUrls(settings).get(this.prefix + path);
+  }
+
+  async hasChanges(paths: string[]): Promise<boolean> {
+    return (await this.run(["status", "--porcelain", "--", ...paths.map(literal)])) !== "";
+  }
+
+  /** A file's committed contents, newest first, each with the commit that made it. */
+  async *pastVersions(path: string): AsyncGenerator<{ commit: string; text: string }> {
+    const log = await this.git.raw(["log", "--format=%H", "-n", "200", "--", literal(path)]).catch(() => "");
+    for (const commit of log.match(/^\w{40,}$/gm) ?? []) {
+      yield { commit, text: await this.git.raw(["cat-file", "blob", `${commit}:./${path}`]).catch(() => "") };
+    }
+  }
+
+  /** The newest commit that touched a path. */
+  async lastCommit(path: string): Promise<string | undefined> {
+    const log = await this.git.raw(["log", "--format=%H", "-n", "1", "--", literal(path)]).catch(() => "");
+    return /^\w{40,}$/m.exec(log)?.[0];
+  }
+
+  /** Commits these paths and leaves whatever else is staged alone. `forced` ones are added even if ignored. */
+  async commit(paths: string[], forced: string[], messageFile: string, listFile: string): Promise<void> {
+    const withList = (args: string[], list: string[]): Promise<string> => {
+      fs.writeFileSync(listFile, list.map((path) => `${literal(path)}\0`).join(""));
+      return this.run([...args, `--pathspec-from-file=${listFile}`, "--pathspec-file-nul"]);
+    };
+    await withList(["add", "--all", "--verbose"], paths);
+    if (forced.length > 0) await withList(["add", "--force", "--verbose"], forced);
+    await withList(["commit", "--cleanup=whitespace", `--file=${messageFile}`], paths);
+  }
+
+  private async listFiles(flags: string[], path: string): Promise<string[]> {
+    return (await this.run(["ls-files", "-z", ...flags, "--", literal(path)])).split("\0").filter(Boolean);
+  }
+
+  private run(args: string[]): Promise<string> {
+    return this.git.raw(args).catch((thrown: Error) => {
+      throw new PatchqError("git-failed", `git ${args[0]} in the host repository: ${thrown.message.trim()}`);
+    });
+  }
+}
+
+/** The user's name and address for a new patch, if git knows them. */
+export async function userIdentity(root: string): Promise<{ name: string; email: string } | undefined> {
+  const ident = await (await userGit(root)).raw(["var", "GIT_AUTHOR_IDENT"]).catch(() => "");
+  const [, name, email] = /^(.*) <(.*)> /.exec(ident) ?? [];
+  return name && email ? { name, email } : undefined;
+}
+
+/** Each submodule's URL by its path, from `git config -z --list` on a .gitmodules file. */
+export function submoduleUrls(settings: string): Map<string, string> {
+  const values = new Map(settings.split("\0").map((row) => row.split("\n", 2) as [string, string]));
+  const paths = [...values].filter(([key]) => /^submodule\..*\.path$/s.test(key));
+  return new Map(paths.map(([key, path]) => [path, values.get(key.replace(/path$/, "url")) ?? ""]));
+}
+
+async function userGit(root: string): Promise<SimpleGit> {
+  const { simpleGit } = await import("simple-git");
+  // simple-git drops git's variables unless told otherwise, and refuses to run with this one.
+  const { GIT_CONFIG_PARAMETERS: _, ...env } = userEnvironment();
+  return simpleGit({
+    baseDir: root,
+    allowEnvironment: Object.keys(env),
+    unsafe: { allowUnsafeConfigEnvCount: true },
+    // By default simple-git takes a failure that prints nothing to stderr for success.
+    errors: (error, { exitCode, stdOut }) => error ?? (exitCode > 1 ? Buffer.concat(stdOut) : undefined),
+  }).env(env);
+}
+
+function literal(path: string): string {
+  return `:(literal)${path}`;
+}

@@ -1,0 +1,151 @@
+import fs from "node:fs";
+import { dirname, join } from "node:path";
+import { type Bytes, toText } from "../base/bytes.js";
+import { sure } from "../base/collections.js";
+import { PatchqError } from "../base/error.js";
+import { formatSize, LIMITS } from "../base/limits.js";
+import type { Mode } from "../base/version.js";
+import type { Commit, Entry, EntryChange, ObjectReader } from "../replay/source.js";
+import { errnoOf, listFiles, readBytes, writeAtomic } from "../system/files.js";
+import { git, gitBuffer } from "./run.js";
+
+export const EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
+
+/** Reads a repository's objects, one git process for each round. `supply` brings those that it lacks. */
+export function objectReader(gitDir: string, supply?: (ids: string[]) => Promise<void>): ObjectReader {
+  const load = batched(async (ids) => {
+    const found = await catFile(gitDir, ids);
+    const missing = ids.filter((id) => !found.has(id));
+    if (missing.length === 0) return found;
+    await supply?.(missing);
+    for (const [id, data] of await catFile(gitDir, missing)) found.set(id, data);
+    const lost = missing.find((id) => !found.has(id));
+    if (lost) throw new PatchqError("git-failed", `object ${lost} is missing from ${gitDir}`);
+    return found;
+  });
+  const prefetch = batched(async (ids) => {
+    const missing = await missingObjects(gitDir, ids);
+    if (missing.length > 0) await supply?.(missing);
+  });
+  return {
+    async read(ids: readonly string[]): Promise<Bytes[]> {
+      const found = ids.length > 0 ? await load(ids) : undefined;
+      return ids.map((id) => sure(found?.get(id)));
+    },
+    prefetch: async (ids: readonly string[]): Promise<void> => (ids.length > 0 ? prefetch(ids) : undefined),
+  };
+}
+
+/** Gathers the ids asked for in one turn of the event loop into one call. */
+function batched<T>(serve: (ids: string[]) => Promise<T>): (ids: readonly string[]) => Promise<T> {
+  let round: { ids: Set<string>; result: Promise<T> } | undefined;
+  return (ids) => {
+    if (!round) {
+      const wanted = new Set<string>();
+      const result = new Promise(setImmediate).then(() => {
+        round = undefined;
+        return serve([...wanted]);
+      });
+      round = { ids: wanted, result };
+    }
+    for (const id of ids) round.ids.add(id);
+    return round.result;
+  };
+}
+
+async function catFile(gitDir: string, ids: readonly string[]): Promise<Map<string, Bytes>> {
+  const output = await gitBuffer(["cat-file", "--batch", "--buffer"], { gitDir, input: `${ids.join("\n")}\n` });
+  const found = new Map<string, Bytes>();
+  for (let at = 0; at < output.length; ) {
+    const end = output.indexOf(10, at);
+    const [id = "", , size] = output.toString("latin1", at, end).split(" ");
+    at = end + 1;
+    if (size === undefined) continue;
+    if (Number(size) > LIMITS.fileBytes) {
+      throw new PatchqError("too-large", `upstream's file ${id} is over the limit of ${formatSize(LIMITS.fileBytes)}`);
+    }
+    found.set(id, output.toString("latin1", at, at + Number(size)));
+    at += Number(size) + 1;
+  }
+  return found;
+}
+
+export async function missingObjects(gitDir: string, ids: readonly string[]): Promise<string[]> {
+  if (ids.length === 0) return [];
+  const input = `${ids.join("\n")}\n`;
+  const output = await git(["cat-file", "--batch-check=%(objectname)", "--buffer"], { gitDir, input });
+  return [...output.matchAll(/^(\w+) missing$/gm)].map((match) => sure(match[1]));
+}
+
+export async function readCommits(
+  reader: ObjectReader,
+  ids: readonly string[],
+): Promise<(Commit & { tree: string })[]> {
+  return (await reader.read(ids)).map((data, index) => {
+    const id = sure(ids[index]);
+    const text = toText(data);
+    const gap = text.includes("\n\n") ? text.indexOf("\n\n") : text.length;
+    const [head, message] = [text.slice(0, gap), text.slice(gap + 2).trim()];
+    const tree = /^tree (\w+)/.exec(head)?.[1];
+    if (!tree) throw new PatchqError("unknown-ref", `${id} is not a commit`);
+    const [, name = "", email = "", date = "0 +0000"] = /^author ([^<\n]*)<([^>\n]*)> (.*)$/m.exec(head) ?? [];
+    const [subject = "", ...rest] = message.split(/\r?\n\r?\n/);
+    return {
+      id,
+      tree,
+      parents: [...head.matchAll(/^parent (\w+)$/gm)].map((match) => sure(match[1])),
+      subject: subject.replace(/\r?\n/g, " "),
+      body: rest.join("\n\n"),
+      author: { name: name.trim(), email },
+      date,
+      committed: Number(/^committer [^>\n]*> (\d+)/m.exec(head)?.[1] ?? 0),
+    };
+  });
+}
+
+export async function diffTrees(gitDir: string, from: string, to: string): Promise<EntryChange[]> {
+  const output = await git(["diff-tree", "-r", "-z", "--raw", "--no-renames", from, to], { gitDir });
+  return [...parseRawDiff(output)];
+}
+
+/** Reads `--raw -z` output. From `diff-tree --stdin`, each change comes with its commit. */
+export function* parseRawDiff(output: Bytes): Generator<EntryChange & { commit?: string }> {
+  const entry = (mode = "", id = ""): Entry | undefined => (mode === "000000" ? undefined : { mode: mode as Mode, id });
+  let commit: string | undefined;
+  for (let at = 0; at < output.length; ) {
+    const end = output.indexOf("\0", at);
+    if (output[at] !== ":") {
+      commit = output.slice(at, end);
+      at = end + 1;
+      continue;
+    }
+    const [oldMode, newMode, oldId, newId] = output.slice(at + 1, end).split(" ");
+    at = output.indexOf("\0", end + 1) + 1;
+    yield { commit, path: output.slice(end + 1, at - 1), before: entry(oldMode, oldId), after: entry(newMode, newId) };
+  }
+}
+
+/**
+ * Gives one repository the objects of another, and `commit` as a root of its history. Hard links
+ * cost no space and, unlike alternates, outlive the repository that they came from.
+ */
+export function linkObjects(from: string, to: string, commit: string): void {
+  const names = listFiles(join(from, "objects")).filter((name) =>
+    /^(\w\w\/\w{38}|pack\/pack-\w+\.(pack|idx))$/.test(name),
+  );
+  // Git takes a pack to exist once its index does, so the indexes go last.
+  for (const name of names.sort((a, b) => Number(a.endsWith(".idx")) - Number(b.endsWith(".idx")))) {
+    const [source, target] = [join(from, "objects", name), join(to, "objects", name)];
+    if (fs.existsSync(target)) continue;
+    fs.mkdirSync(dirname(target), { recursive: true });
+    try {
+      fs.linkSync(source, target);
+    } catch (thrown) {
+      if (errnoOf(thrown) === "ENOSPC") throw thrown;
+      fs.copyFileSync(source, `${target}.patchq-draft`, fs.constants.COPYFILE_FICLONE);
+      fs.renameSync(`${target}.patchq-draft`, target);
+    }
+  }
+  const shallow = readBytes(join(to, "shallow")) ?? "";
+  if (!shallow.includes(commit)) writeAtomic(join(to, "shallow"), `${shallow}${commit}\n`);
+}

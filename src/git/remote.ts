@@ -1,0 +1,107 @@
+import { toText } from "../base/bytes.js";
+import { PatchqError } from "../base/error.js";
+import { redact } from "../base/text.js";
+import { git } from "./run.js";
+
+/** Told of slow work: what is going on, and how far it is from 0 to 1. Called with nothing when the work ends. */
+export type Progress = (activity?: string, fraction?: number) => void;
+
+export interface Network {
+  offline?: boolean;
+  progress?: Progress;
+}
+
+export interface FetchOptions {
+  depth?: number;
+  /** Brings file contents too, and assumes nothing about what the cache has. */
+  blobs?: boolean;
+  /** The wanted objects are blobs, so there is no history to negotiate. */
+  loose?: boolean;
+}
+
+const REMOTE = "patchq-upstream";
+
+/** An upstream URL, as reached from one cache. The URL may hold credentials, so it is never written to disk. */
+export class Remote {
+  readonly shown: string;
+
+  constructor(
+    private readonly gitDir: string,
+    readonly url: string,
+    private readonly network: Network,
+  ) {
+    this.shown = redact(url);
+    const fault = urlFault(url);
+    if (fault) throw new PatchqError("usage", `${this.shown}: ${fault}`);
+  }
+
+  /** Each ref's commit, with tags peeled. */
+  async refs(): Promise<Map<string, string>> {
+    return parseRefs(await this.run(["ls-remote", REMOTE, "HEAD", "refs/heads/*", "refs/tags/*"]));
+  }
+
+  /** A ref outside the branches and tags, such as a pull request's. */
+  async ref(name: string): Promise<string | undefined> {
+    return parseRefs(await this.run(["ls-remote", REMOTE, name])).get(name);
+  }
+
+  async fetch(refspecs: readonly string[], options: FetchOptions): Promise<void> {
+    const args = [
+      "fetch",
+      ...["--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules", "--no-prune"],
+      ...(options.blobs ? ["--no-filter", "--refetch"] : ["--filter=blob:none"]),
+      ...(options.depth ? [`--depth=${options.depth}`] : []),
+      ...[this.network.progress ? "--progress" : "--quiet", "--stdin", REMOTE],
+    ];
+    const config = options.loose ? ["fetch.negotiationAlgorithm=noop"] : [];
+    await this.run(args, `${refspecs.join("\n")}\n`, config);
+  }
+
+  private async run(args: string[], input?: string, settings: string[] = []): Promise<string> {
+    const { offline, progress } = this.network;
+    if (offline) {
+      const hint = "run the same command once without --offline";
+      throw new PatchqError("offline", `the cache lacks part of ${this.shown}`, { hint });
+    }
+    // The remote promises the missing blobs only for the length of this command. Were that on
+    // record, every local command that met a missing blob would fetch it, one at a time.
+    const config = [
+      ...[`url=${this.url}`, "promisor=true", "partialclonefilter=blob:none"].map((key) => `remote.${REMOTE}.${key}`),
+      ...["protocol.ext.allow=never", "fetch.unpackLimit=1", "fetch.writeCommitGraph=false", "maintenance.auto=false"],
+      ...["core.logAllRefUpdates=false", ...settings],
+    ];
+    const activity = `Fetching ${this.shown}`;
+    const onStderr = (text: string): void => {
+      const [, phase, percent] = [...text.matchAll(/(\w+ \w+): +(\d+)%/g)].at(-1) ?? [];
+      if (phase) progress?.(`${activity}: ${phase.toLowerCase()}`, Number(percent) / 100);
+    };
+    try {
+      progress?.(activity);
+      return toText(await git(args, { gitDir: this.gitDir, input, config, network: true, writes: true, onStderr }));
+    } catch (thrown) {
+      if (!(thrown instanceof PatchqError) || thrown.code !== "git-failed") throw thrown;
+      const hint = `check the address and your access with: git ls-remote ${this.shown}`;
+      throw new PatchqError("fetch-failed", `could not fetch from ${this.shown}\n${thrown.message}`, { hint });
+    } finally {
+      progress?.();
+    }
+  }
+}
+
+/** Why a URL may not be given to git, if it may not. */
+export function urlFault(url: string): string | undefined {
+  if (url.startsWith("-")) return "a repository may not begin with a dash";
+  if (/\p{Cc}/u.test(url)) return "a repository may not hold control characters";
+  if (/^(ext|fd)::/i.test(url)) return "the ext:: and fd:: transports run commands, so they are refused";
+  return undefined;
+}
+
+function parseRefs(output: string): Map<string, string> {
+  const refs = new Map<string, string>();
+  for (const [, id = "", name = ""] of output.matchAll(/^(\w+)\t(.+)$/gm)) {
+    if (id.length !== 40)
+      throw new PatchqError("fetch-failed", "upstream uses SHA-256 object ids; patchq reads only SHA-1");
+    refs.set(name.replace(/\^\{\}$/, ""), id);
+  }
+  return refs;
+}

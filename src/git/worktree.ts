@@ -1,0 +1,133 @@
+import fs from "node:fs";
+import { join } from "node:path";
+import { type Bytes, toText } from "../base/bytes.js";
+import { PatchqError } from "../base/error.js";
+import { type Version, versionId } from "../base/version.js";
+import { unsafeReason } from "../patch/path.js";
+import type { Entry, EntryChange, ObjectReader } from "../replay/source.js";
+import { Folder } from "../system/folder.js";
+import { diffTrees, EMPTY_TREE, objectReader, parseRawDiff } from "./objects.js";
+import { type GitOptions, git } from "./run.js";
+
+/** More files than this with a new timestamp were probably copied, not edited, so git looks at them once for all. */
+const MOST_SUSPECTS = 500;
+
+/** A file on disk that is not what a commit says. */
+export interface DiskChange {
+  path: Bytes;
+  before?: Entry;
+  after?: Version;
+}
+
+/** A folder of files, and the repository whose index describes it. */
+export class Worktree {
+  readonly reader: ObjectReader;
+
+  constructor(
+    readonly gitDir: string,
+    readonly folder: string,
+  ) {
+    this.reader = objectReader(gitDir);
+  }
+
+  git(args: string[], options: GitOptions = {}): Promise<Bytes> {
+    const config = [
+      "core.sparseCheckout=false",
+      "core.autocrlf=false",
+      "checkout.workers=0",
+      ...(options.config ?? []),
+    ];
+    return git(args, { ...options, gitDir: this.gitDir, workTree: this.folder, config });
+  }
+
+  /** How the tracked and staged files on disk, and the `named` ones, differ from a commit. */
+  async changesFrom(commit: string, named: readonly Bytes[] = []): Promise<DiskChange[]> {
+    const args = ["diff-index", "-z", "--raw", "--no-renames", "--ignore-submodules=all", commit, "--"];
+    let suspects: EntryChange[] = [...parseRawDiff(await this.git(args))];
+    if (suspects.length > MOST_SUSPECTS) {
+      await this.git(["update-index", "-q", "--refresh"], { allow: [1, 128], writes: true });
+      suspects = [...parseRawDiff(await this.git(args))];
+    }
+    const disk = new Folder(this.folder);
+    const changes = suspects.flatMap(({ path, before, after: seen }) => {
+      const found = disk.read(path);
+      // Git's idea of the mode allows for file systems that keep no executable bit or symlinks.
+      const after = found && { mode: seen && seen.mode !== "160000" ? seen.mode : found.mode, data: found.data };
+      return before?.mode === after?.mode && before?.id === (after && versionId(after))
+        ? []
+        : [{ path, before, after }];
+    });
+    const listed = new Set(suspects.map((change) => change.path));
+    const extra = [...new Set(named)].filter((path) => !listed.has(path));
+    const tracked = new Set(extra.length > 0 ? await this.list(["--cached"]) : []);
+    const added = extra.filter((path) => !tracked.has(path)).map((path) => ({ path, after: disk.read(path) }));
+    return [...changes, ...added.filter((change) => change.after)];
+  }
+
+  /** Files that git does not track or ignore; a folder with nothing else in it is listed as one. */
+  untracked(): Promise<Bytes[]> {
+    return this.list(["--others", "--exclude-standard", "--directory", "--no-empty-directory"]);
+  }
+
+  async list(flags: string[]): Promise<Bytes[]> {
+    return (await this.git(["ls-files", "-z", ...flags])).split("\0").filter(Boolean);
+  }
+
+  /** What must change on disk to get from one commit's files to another's. */
+  async route(from: string | undefined, to: string): Promise<EntryChange[]> {
+    const changes = from === to ? [] : await diffTrees(this.gitDir, from ?? EMPTY_TREE, to);
+    for (const { path, after } of changes) {
+      const reason = after && unsafeReason(path);
+      if (reason) throw new PatchqError("unsafe-path", `refusing to write ${toText(path)}: ${reason}`);
+    }
+    return changes;
+  }
+
+  /** The files that taking a route would destroy: they hold neither its start nor its end. */
+  inTheWay(route: readonly EntryChange[]): Bytes[] {
+    const disk = new Folder(this.folder);
+    const onRoute = new Set(route.map((change) => change.path));
+    const found = new Set<Bytes>();
+    for (const { path, before, after } of route) {
+      const blocker = disk.blocker(path);
+      if (after && blocker !== undefined && !onRoute.has(blocker)) found.add(blocker);
+      const stat = disk.stat(path);
+      if (!stat) continue;
+      if (!stat.isDirectory()) {
+        const version = disk.read(path);
+        const id = version && versionId(version);
+        if (id === undefined || (id !== before?.id && id !== after?.id)) found.add(path);
+      } else if (after && after.mode !== "160000") {
+        for (const inside of disk.list(path)) if (!onRoute.has(inside)) found.add(inside);
+      }
+    }
+    return [...found];
+  }
+
+  /** Rewrites the files on a route and no others, and makes the index match its end. Safe to repeat. */
+  async take(route: readonly EntryChange[], to: string): Promise<void> {
+    fs.mkdirSync(this.folder, { recursive: true });
+    new Folder(this.folder).delete(route.flatMap((change) => (change.after ? [] : [change.path])));
+    await this.setIndex(to);
+    const input = route.flatMap((change) => (change.after ? [`${change.path}\0`] : [])).join("");
+    const args = ["checkout-index", "--force", "--index", "--ignore-skip-worktree-bits", "-z", "--stdin"];
+    if (input) await this.git(args, { input, writes: true });
+  }
+
+  /** Touches no file. Entries that stay keep their timestamps, so git need not read those files again. */
+  async setIndex(commit: string): Promise<void> {
+    if (!fs.existsSync(join(this.gitDir, "index"))) {
+      await this.git(["read-tree", commit], { writes: true });
+      return;
+    }
+    const args = ["diff-index", "--cached", "-z", "--raw", "--no-renames", "--ignore-submodules=none", commit, "--"];
+    const stale = [...parseRawDiff(await this.git(args))];
+    // Removing an entry first also clears the stages of an unmerged one.
+    const removals = stale.flatMap(({ path, before, after }) =>
+      before && after ? [] : [`0 ${"0".repeat(40)}\t${path}\0`],
+    );
+    const entries = stale.flatMap(({ path, before }) => (before ? [`${before.mode} ${before.id}\t${path}\0`] : []));
+    const input = [...removals, ...entries].join("");
+    if (input) await this.git(["update-index", "--replace", "-z", "--index-info"], { input, writes: true });
+  }
+}

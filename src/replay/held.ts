@@ -1,0 +1,87 @@
+import { type Bytes, splitLines, withoutSpace } from "../base/bytes.js";
+import { type FileChange, isText, sameVersion, type Version } from "../base/version.js";
+import type { Region } from "../merge/model.js";
+import { mergeLines } from "../merge/three-way.js";
+import { addedLines, type LineEdits, lineEdits, removedLines } from "./step.js";
+
+const CONTEXT = 3;
+
+/** Asks of versions of one file whether they have a change in them. Each answer is a merge, so a look-alike place never counts. */
+export class ChangeProbe {
+  private readonly lines: LineEdits | undefined;
+  /** The longest added line. A version without it cannot hold the change, which spares nearly every merge. */
+  private readonly telltale: Bytes;
+
+  constructor(readonly change: FileChange) {
+    this.lines = change.before && change.after ? lineEdits(change) : undefined;
+    const words = (this.lines ? addedLines(this.lines) : []).flatMap((line) => line.split(/[ \t\r\n]+/));
+    this.telltale = words.reduce((longest, word) => (word.length > longest.length ? word : longest), "");
+  }
+
+  /** Whether the version holds every hunk's result. */
+  isHeldBy(version: Version | undefined): boolean {
+    const { lines } = this;
+    if (!lines) return sameVersion(version, this.change.after);
+    if (!this.mayHold(version)) return false;
+    const found = splitLines(version.data);
+    return mergeLines(lines.a, found, lines.b).every(
+      (region) => region.kind !== "patch" && (region.kind !== "conflict" || hasResult(region, lines.b, found)),
+    );
+  }
+
+  /** Whether a commit removes and adds the same lines, white space apart, at the same place. */
+  isMadeBy(before: Version | undefined, after: Version | undefined): boolean {
+    const { lines } = this;
+    if (!lines) return sameVersion(before, this.change.before) && sameVersion(after, this.change.after);
+    const made = this.mayHold(after) ? lineEdits({ before, after }) : undefined;
+    if (!made) return false;
+    const digest = (edits: LineEdits): Bytes[] =>
+      [removedLines(edits), addedLines(edits)].map((l) => withoutSpace(l.join("")));
+    const [wanted, found] = [digest(lines), digest(made)];
+    // A change to white space alone has an empty digest, which would match any other such change.
+    if (wanted[0] === wanted[1]) return this.isHeldBy(after);
+    if (wanted[0] !== found[0] || wanted[1] !== found[1]) return false;
+    const bare = (text: Bytes[]): Bytes[] => text.map(withoutSpace);
+    return mergeLines(bare(lines.a), bare(made.b), bare(lines.b)).every(
+      (region) => region.kind !== "patch" || [...region.base, ...region.patch].join("") === "",
+    );
+  }
+
+  /** How much of the change is missing from a version in which its place is just as it was before. */
+  undoneIn(version: Version | undefined): "all" | "part" | "none" {
+    const { lines, change } = this;
+    if (!lines || lines.edits.length === 0) return sameVersion(version, change.before) ? "all" : "none";
+    if (!isText(version)) return "none";
+    const found = splitLines(version.data);
+    const regions = mergeLines(lines.a, found, lines.b);
+    const newUpstream = new Set(
+      regions.flatMap((region) => (region.kind === "same" ? [] : region.upstream)).map(withoutSpace),
+    );
+    const edited = regions.filter((region) => region.kind !== "same" && region.kind !== "upstream");
+    const undone = edited.filter((region) => {
+      const added = region.patch.map(withoutSpace).filter(Boolean);
+      const hasSubstance = added.length > 0 || withoutSpace(region.base.join("")) !== "";
+      const hasMoved = added.length > 0 && added.every((line) => newUpstream.has(line));
+      return region.kind === "patch" && hasSubstance && !hasMoved;
+    });
+    return undone.length === 0 ? "none" : undone.length === edited.length ? "all" : "part";
+  }
+
+  private mayHold(version: Version | undefined): version is Version {
+    const { before, after } = this.change;
+    const hasMode = before?.mode === after?.mode || version?.mode === after?.mode;
+    return isText(version) && hasMode && version.data.includes(this.telltale);
+  }
+}
+
+/** Whether the patch's side of a conflict, with its context, stands at the conflict's place upstream. */
+function hasResult({ start, patch, upstream }: Region, patched: Bytes[], found: Bytes[]): boolean {
+  const around = (text: Bytes[], from: number, length: number, margin: number): Bytes =>
+    `\n${text.slice(Math.max(0, from - margin), from + length + margin).join("")}`;
+  const isAtEdge = start.patch === 0 || start.patch + patch.length === patched.length;
+  // At an end of the file there is no context on one side to show that removed lines are gone.
+  if (isAtEdge) return false;
+  return around(found, start.upstream, upstream.length, 2 * CONTEXT).includes(
+    around(patched, start.patch, patch.length, CONTEXT),
+  );
+}

@@ -1,0 +1,177 @@
+import { type Bytes, splitLines, toText, withoutSpace } from "../base/bytes.js";
+import { groupBy, remembered, sure } from "../base/collections.js";
+import { PatchqError } from "../base/error.js";
+import { worstStatus } from "../base/status.js";
+import type { FileChange, Version } from "../base/version.js";
+import type { Proposal } from "../merge/model.js";
+import { propose } from "../merge/propose.js";
+import { mergeLines, regionLines } from "../merge/three-way.js";
+import { applyPatch, patchPaths } from "../patch/apply.js";
+import { describePatch } from "../patch/description.js";
+import { diffLines } from "../patch/diff.js";
+import type { Patch, Placement, Rejection } from "../patch/model.js";
+import { Files, renamesOf } from "./files.js";
+import type { Decision, Draft, FileConflict, HunkFate, LineConflict, Outcome, Step } from "./model.js";
+import { mapPosition } from "./step.js";
+import type { Tree } from "./tree.js";
+
+export interface QueuedPatch {
+  file: string;
+  /** Where the patch is kept, for messages. */
+  location: string;
+  patch: Patch;
+  decision?: Decision;
+}
+
+type Rejected = Placement & { rejection: Rejection };
+
+/** Lays patch files on the commit that they were written on, by their context. This turns them into steps. */
+export async function layQueue(base: Tree, queue: readonly QueuedPatch[], fuzz: number): Promise<Outcome[]> {
+  const files = new Files(base);
+  const decided = queue.flatMap(({ decision }) => (decision?.kind === "files" ? decision.writes : []));
+  await files.load([...queue.flatMap(({ patch }) => patchPaths(patch)), ...decided.map((write) => write.path)]);
+  const earlier = new Map<Bytes, (Rejected & { file: string })[]>();
+  return queue.map((queued) => {
+    const outcome = layPatch(queued, files, fuzz);
+    for (const fate of outcome.hunks.filter((hunk) => hunk.status === "conflict")) {
+      const blocker = earlier.get(fate.path)?.find((other) => liesOn(fate.placement as Rejected, other));
+      if (blocker) Object.assign(fate, { status: "blocked", blockedBy: blocker.file });
+    }
+    for (const { placement, status } of outcome.hunks) {
+      if (status !== "conflict" && status !== "blocked") continue;
+      remembered(earlier, placement.path, () => []).push({ ...(placement as Rejected), file: queued.file });
+    }
+    files.apply(outcome.changes);
+    return { ...outcome, status: worstStatus(outcome.hunks.map((hunk) => hunk.status)) };
+  });
+}
+
+function layPatch({ file, location, patch, decision }: QueuedPatch, files: Files, fuzz: number): Outcome {
+  const applied = applyPatch(patch, files.read, { fuzz });
+  const { changes, hunks } = rejectObstructed(applied.changes, applied.hunks, files, location);
+  const cites = [...new Set(patch.header.match(/\b[0-9a-f]{7,40}\b/g))];
+  const step: Step = { file, description: describePatch(patch.header), changes, hunks, cites, decision };
+  const fates = hunks.map((placement): HunkFate => {
+    const fate = { placement, path: placement.path, line: (placement.range?.start ?? 0) + 1, conflicts: [] };
+    if (placement.rejection && decision) return { ...fate, status: "merged", method: "resolved" };
+    if (placement.rejection) return { ...fate, status: "conflict", note: placement.rejection.reason };
+    return placement.fuzz > 0 ? { ...fate, status: "merged", method: "fuzz" } : { ...fate, status: "clean" };
+  });
+  const outcome: Outcome = {
+    step,
+    status: "clean",
+    changes,
+    dropped: false,
+    hunks: fates,
+    drafts: [],
+    fileConflicts: [],
+    sweeps: [],
+  };
+  if (decision) {
+    const chosen = decision.kind === "files" ? files.changesBy(decision.writes, renamesOf(changes)) : [];
+    return { ...outcome, changes: chosen, dropped: chosen.length === 0 };
+  }
+  const rejected = hunks.filter((hunk): hunk is Rejected => hunk.rejection !== undefined);
+  const byPath = new Map(changes.map((change) => [change.path, change]));
+  for (const [path, misfits] of groupBy(rejected, (hunk) => hunk.path)) {
+    const { before, after } = byPath.get(path) ?? { before: files.read(path), after: files.read(path) };
+    const byLine = misfits.every(({ rejection }) => rejection.kind === "mismatch" || rejection.kind === "ambiguous");
+    if (byLine && before && after) outcome.drafts.push(draftOf(path, before, after, misfits));
+    else outcome.fileConflicts.push(fileConflictOf(path, after, misfits));
+  }
+  return outcome;
+}
+
+/** A new file cannot go where a folder is, or below a file. Below a symlink it would land outside the tree. */
+function rejectObstructed(
+  changes: FileChange[],
+  hunks: Placement[],
+  files: Files,
+  location: string,
+): { changes: FileChange[]; hunks: Placement[] } {
+  const made = changes.filter((change) => change.after && (!change.before || change.oldPath !== undefined));
+  if (made.length === 0) return { changes, hunks };
+  const after = new Files(files.tree);
+  after.apply(made);
+  const leaving = new Set(changes.flatMap((change) => change.oldPath ?? (change.after ? [] : change.path)));
+  const own = new Map(made.map((change) => [change.path, change.after]));
+  const reasons = new Map<Bytes, string>();
+  for (const { path } of made) {
+    const [obstacle] = [...files.obstacles(path, leaving), ...after.obstacles(path, leaving).filter((p) => own.has(p))];
+    if (obstacle === undefined) continue;
+    if (path.startsWith(`${obstacle}/`) && (own.get(obstacle) ?? files.read(obstacle))?.mode === "120000") {
+      const line = hunks.find((hunk) => hunk.path === path)?.patchLine;
+      const message = `${toText(path)} would be written through the symlink ${toText(obstacle)}`;
+      throw new PatchqError("unsafe-path", message, { file: location, line });
+    }
+    reasons.set(path, `${toText(path)} cannot be made, because ${toText(obstacle)} is in its way`);
+  }
+  const rejection = (reason: string): Rejection => ({
+    kind: "whole-file",
+    reason,
+    expected: [],
+    replacement: [],
+    found: [],
+  });
+  return {
+    changes: changes.filter((change) => !reasons.has(change.path)),
+    hunks: hunks.map((hunk) =>
+      reasons.has(hunk.path) ? { ...hunk, rejection: rejection(sure(reasons.get(hunk.path))) } : hunk,
+    ),
+  };
+}
+
+/** With no base to measure in, a hunk lies on an earlier one if it wants that one's new lines or the same place. */
+function liesOn(hunk: Rejected, earlier: Rejected): boolean {
+  const [a, b] = [hunk.core ?? hunk.range, earlier.core ?? earlier.range];
+  if (!a || !b) return earlier.rejection.kind !== "missing-file";
+  const [old, found] = [new Set(earlier.rejection.expected), new Set(hunk.rejection.found)];
+  const added = new Set(earlier.rejection.replacement.filter((line) => !old.has(line) && withoutSpace(line) !== ""));
+  return (
+    hunk.rejection.expected.some((line) => added.has(line) && !found.has(line)) || (a.start < b.end && b.start < a.end)
+  );
+}
+
+function draftOf(path: Bytes, before: Version, after: Version, misfits: Rejected[]): Draft {
+  const lines = splitLines(after.data);
+  const edits = diffLines(splitLines(before.data), lines);
+  const pieces: Draft["pieces"] = [];
+  let at = 0;
+  for (const { range, rejection } of misfits.toSorted((a, b) => (a.range?.start ?? 0) - (b.range?.start ?? 0))) {
+    const start = Math.max(at, mapPosition(range?.start ?? 0, edits, "end"));
+    const end = Math.max(start, mapPosition(range?.end ?? 0, edits, "start"));
+    pieces.push(lines.slice(at, start).join(""), misfitOf(path, start + 1, rejection, lines.slice(start, end)));
+    at = end;
+  }
+  return { path, mode: after.mode, pieces: [...pieces, lines.slice(at).join("")] };
+}
+
+/** The hunk's own lines stand in for a base, so its stale context does not overwrite what is there now. */
+function misfitOf(path: Bytes, line: number, { kind, expected, replacement }: Rejection, found: Bytes[]): LineConflict {
+  const regions = mergeLines(expected, found, replacement);
+  const patch = regions.flatMap((region) => (region.kind === "conflict" ? region.patch : regionLines(region)));
+  let method: Proposal["method"] = "adjacent";
+  const answers = regions.map((region) => {
+    if (region.kind !== "conflict") return regionLines(region);
+    const answer = propose(region, { path, regions, sweeps: [], others: [] });
+    method = answer?.method ?? method;
+    return answer?.relocations || answer?.method === "deleted" ? undefined : answer?.lines;
+  });
+  const isSettled = kind === "mismatch" && answers.every((answer) => answer !== undefined);
+  const proposal = isSettled ? { method, lines: answers.flat() as Bytes[] } : undefined;
+  return { kind: "misfit", path, line, base: expected, upstream: found, patch, proposal };
+}
+
+function fileConflictOf(path: Bytes, now: Version | undefined, misfits: Rejected[]): FileConflict {
+  const { reason, wanted } = sure(misfits[0]).rejection;
+  const joined = (side: "expected" | "replacement"): Version => ({
+    mode: now?.mode ?? "100644",
+    data: misfits.flatMap((hunk) => hunk.rejection[side]).join(""),
+  });
+  const upstream = { label: "leave this part of the patch out", writes: [{ path, version: now }] };
+  const label = wanted ? "take the patch's file" : "delete the file";
+  const patch =
+    wanted === undefined ? { ...upstream, writes: [] } : { label, writes: [{ path, version: wanted ?? undefined }] };
+  const versions = { base: joined("expected"), upstream: now, patch: wanted ?? joined("replacement") };
+  return { kind: "file", path, note: reason, upstream, patch, versions };
+}

@@ -1,0 +1,143 @@
+import { type Bytes, splitLines, toText } from "../base/bytes.js";
+import { type FileChange, isText, type Mode, sameVersion, type Version } from "../base/version.js";
+import type { Region } from "../merge/model.js";
+import { mergeLines, regionLines } from "../merge/three-way.js";
+import type { Files } from "./files.js";
+import type { FileChoice, FileConflict, Write } from "./model.js";
+
+/** One file's change, merged onto upstream's version of that file. */
+export interface FileMerge {
+  change: FileChange;
+  /** Where the file is at the target, and where the merge puts it. */
+  source: Bytes;
+  path: Bytes;
+  upstream?: Version;
+  /** The result, with open conflicts as upstream has them. */
+  writes: Write[];
+  /** Present when the file had to be merged line by line. */
+  regions?: Region[];
+  conflict?: FileConflict;
+}
+
+export interface Whereabouts {
+  /** Where a file that is no longer under its name is now. */
+  locate(path: Bytes): Bytes;
+  /** Where a new file would go if it followed its folder. */
+  rehome(path: Bytes): Bytes;
+  /** The paths that the same step vacates. */
+  leaving: ReadonlySet<Bytes>;
+}
+
+const MODE_NAMES: Record<Mode, string> = {
+  "100644": "a plain file",
+  "100755": "an executable file",
+  "120000": "a symlink",
+  "160000": "a submodule",
+};
+
+export function mergeFile(change: FileChange, files: Files, where: Whereabouts): FileMerge {
+  const { before, after, oldPath } = change;
+  const source = before ? where.locate(oldPath ?? change.path) : change.path;
+  const path = oldPath === undefined ? source : change.path;
+  const upstream = !before && where.leaving.has(source) ? undefined : files.read(source);
+  const merge: FileMerge = { change, source, path, upstream, writes: [] };
+  const conflict = (note: string, forUpstream: FileChoice, forPatch: FileChoice): FileMerge => {
+    const versions = { base: before, upstream, patch: after };
+    const conflict: FileConflict = { kind: "file", path, note, upstream: forUpstream, patch: forPatch, versions };
+    return { ...merge, conflict };
+  };
+  const choice = (label: string, version: Version | undefined, at = path): FileChoice => ({
+    label,
+    writes: [
+      ...[source, path].filter((other) => other !== at).map((other) => ({ path: other })),
+      { path: at, version },
+    ],
+  });
+  const asItIs = (label: string): FileChoice => ({
+    label,
+    writes: [...new Set([source, path])].map((at) => ({ path: at, version: files.read(at) })),
+  });
+
+  if (!after) {
+    if (!upstream || (sameVersion(before, upstream) && source === change.path)) return { ...merge, writes: [{ path }] };
+    const deed = source === change.path ? "changed it" : `moved it to ${toText(source)}`;
+    return conflict(
+      `the patch deletes this file, and upstream ${deed}`,
+      asItIs("keep upstream's file"),
+      choice("delete it", undefined),
+    );
+  }
+  if (before && !upstream) {
+    const note = `upstream deleted this file, and the patch ${oldPath === undefined ? "changes" : "renames"} it`;
+    return conflict(note, asItIs("leave it deleted"), choice("bring back the patched file", after));
+  }
+
+  const { version, regions, dispute } = mergeVersions(before, upstream, after);
+  merge.regions = regions;
+  const isNewPlace = !upstream || path !== source;
+  const occupants = path !== source && files.read(path) && !where.leaving.has(path) ? [path] : [];
+  const obstacles = isNewPlace ? [...occupants, ...files.obstacles(path, where.leaving)] : [];
+  if (obstacles.length > 0) {
+    const replace = choice("put the patch's file there instead", regions ? after : version);
+    replace.writes.unshift(...obstacles.map((obstacle) => ({ path: obstacle })));
+    const note = `the patch puts a file here, and upstream's ${toText(obstacles[0] ?? "")} is in the way`;
+    return { ...conflict(note, asItIs("keep what upstream has"), replace), regions: undefined };
+  }
+  const hasOpenLines = regions?.some((region) => region.kind === "conflict");
+  if (oldPath !== undefined && source !== oldPath && source !== path) {
+    const note = `upstream renamed ${toText(oldPath)} to ${toText(source)}, and the patch renames it to ${toText(path)}`;
+    const [kept, taken] = dispute || hasOpenLines ? [upstream, after] : [version, version];
+    const whose = kept === taken ? "name" : "name and content";
+    return {
+      ...conflict(note, choice(`upstream's ${whose}`, kept, source), choice(`the patch's ${whose}`, taken)),
+      regions: undefined,
+    };
+  }
+  if (dispute || (upstream && hasOpenLines && !before && upstream.mode !== after.mode)) {
+    const note = dispute ?? "upstream and the patch both add this file, with different content and modes";
+    return {
+      ...conflict(note, choice("take upstream's file", upstream), choice("take the patch's file", after)),
+      regions: undefined,
+    };
+  }
+  const home = before || upstream ? path : where.rehome(path);
+  if (home !== path && !files.read(home)) {
+    const moved = choice(`add it as ${toText(home)}`, after, home);
+    const stays = { label: "add it where the patch says", writes: [{ path: home }, { path, version: after }] };
+    const result = conflict("the patch adds this file to a folder that upstream moved", moved, stays);
+    return {
+      ...result,
+      conflict: result.conflict && { ...result.conflict, proposal: { method: "moved", choice: moved } },
+    };
+  }
+  return { ...merge, writes: choice("", version).writes };
+}
+
+function mergeVersions(
+  base: Version | undefined,
+  upstream: Version | undefined,
+  patch: Version,
+): { version: Version; regions?: Region[]; dispute?: string } {
+  if (!upstream || sameVersion(base, upstream) || sameVersion(upstream, patch)) return { version: patch };
+  const pick = <T>(was: T | undefined, fromUpstream: T, fromPatch: T): T | undefined =>
+    fromPatch === was ? fromUpstream : fromUpstream === was || fromUpstream === fromPatch ? fromPatch : undefined;
+  const mode = pick(base?.mode, upstream.mode, patch.mode);
+  const isRegular = (version: Version): boolean => version.mode.startsWith("100");
+  if (!mode || isRegular(upstream) !== isRegular(patch) || (!isRegular(patch) && upstream.mode !== patch.mode)) {
+    return {
+      version: upstream,
+      dispute: `upstream has this as ${MODE_NAMES[upstream.mode]}, and the patch as ${MODE_NAMES[patch.mode]}`,
+    };
+  }
+  if (isText(upstream) && isText(patch) && (!base || isText(base))) {
+    const regions = mergeLines(splitLines(base?.data ?? ""), splitLines(upstream.data), splitLines(patch.data));
+    return { version: { mode, data: regions.map((region) => regionLines(region).join("")).join("") }, regions };
+  }
+  const data = pick(base?.data, upstream.data, patch.data);
+  if (data !== undefined) return { version: { mode, data } };
+  const kind = isRegular(patch) ? "binary file" : MODE_NAMES[patch.mode].slice("a ".length);
+  return {
+    version: upstream,
+    dispute: `upstream and the patch both ${base ? "change" : "add"} this ${kind}, differently`,
+  };
+}

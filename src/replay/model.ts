@@ -1,0 +1,121 @@
+import type { Bytes } from "../base/bytes.js";
+import type { Status } from "../base/status.js";
+import type { FileChange, Mode, Version } from "../base/version.js";
+import type { Proposal, Sweep } from "../merge/model.js";
+import type { Description, Placement, Range } from "../patch/model.js";
+import type { Commit } from "./source.js";
+
+/** A patch as a change between whole files, which can be merged onto anything. */
+export interface Step {
+  file: string;
+  description: Description;
+  changes: FileChange[];
+  hunks: Placement[];
+  /** Ids that the patch's header mentions. Only a step that has this is looked for in upstream's history. */
+  cites?: string[];
+  acceptProposals?: boolean;
+  extendSweeps?: boolean;
+  /** What a person made of it. */
+  decision?: Decision;
+}
+
+export type Decision = { kind: "drop" } | { kind: "files"; writes: Write[] };
+
+/** A file's new state. No version means that it is deleted. */
+export interface Write {
+  path: Bytes;
+  version?: Version;
+}
+
+/** What became of one step. */
+export interface Outcome {
+  step: Step;
+  status: Status;
+  /** The step's effect on the files before it. Open conflicts are left as upstream has them. */
+  changes: FileChange[];
+  dropped: boolean;
+  hunks: HunkFate[];
+  /** The files that hold open conflicts or new sweep sites. */
+  drafts: Draft[];
+  fileConflicts: FileConflict[];
+  verdict?: Verdict;
+  sweeps: SweepFinding[];
+  /** Names this exact merge, so that a person's answer to it can be remembered. */
+  key?: string;
+}
+
+/** What upstream's history says about a whole patch. */
+export interface Verdict {
+  status: "upstreamed" | "proposed" | "conflict";
+  method: "patch-id" | "content" | "subject" | "cited" | "nearby" | "reverted";
+  note: string;
+  commit?: Commit;
+  revert?: Commit;
+}
+
+export interface HunkFate {
+  placement: Placement;
+  status: Status;
+  method?: string;
+  note?: string;
+  /** The file's path at the target, and the hunk's line there from 1. */
+  path: Bytes;
+  line: number;
+  conflicts: LineConflict[];
+  blockedBy?: string;
+  commit?: Commit;
+}
+
+/** A merged file as text that is settled and conflicts that are not. */
+export interface Draft {
+  path: Bytes;
+  mode: Mode;
+  pieces: (Bytes | LineConflict)[];
+}
+
+export interface LineConflict {
+  /** A `misfit` is a hunk that fails at its own base; a `site` is a line that a sweep does not cover. */
+  kind: "lines" | "misfit" | "site";
+  path: Bytes;
+  /** At the target, from 1. */
+  line: number;
+  base: Bytes[];
+  upstream: Bytes[];
+  patch: Bytes[];
+  proposal?: Proposal;
+  commit?: Commit;
+}
+
+/** A conflict over a whole file: it is settled by one of two sets of writes, or by hand. */
+export interface FileConflict {
+  kind: "file";
+  path: Bytes;
+  note: string;
+  upstream: FileChoice;
+  patch: FileChoice;
+  proposal?: { method: Proposal["method"]; choice?: FileChoice; relocations?: Proposal["relocations"] };
+  /** The three versions, to show. */
+  versions: { base?: Version; upstream?: Version; patch?: Version };
+  commit?: Commit;
+}
+
+export interface FileChoice {
+  label: string;
+  writes: Write[];
+}
+
+export interface SweepFinding extends Pick<Sweep, "from" | "to"> {
+  sites: { path: Bytes; line: number; text: Bytes }[];
+  extended: boolean;
+}
+
+/** Resolutions that a person gave before. */
+export interface Memory {
+  conflict(key: string): Bytes | undefined;
+  patch(key: string): FileChange[] | undefined;
+}
+
+/** Whether two ranges overlap or meet. */
+export function touches(a: Range, b: Range): boolean {
+  return a.start <= b.end && b.start <= a.end;
+}

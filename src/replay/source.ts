@@ -1,0 +1,41 @@
+import type { Bytes } from "../base/bytes.js";
+import type { Mode } from "../base/version.js";
+
+/** Upstream's objects. Calls made in the same turn of the event loop are served in one round. */
+export interface ObjectReader {
+  read(ids: readonly string[]): Promise<Bytes[]>;
+  /** Downloads in one round what later reads will want piece by piece. */
+  prefetch(ids: readonly string[]): Promise<void>;
+}
+
+/** A file as a git tree lists it. */
+export interface Entry {
+  mode: Mode;
+  id: string;
+}
+
+export interface EntryChange {
+  path: Bytes;
+  before?: Entry;
+  after?: Entry;
+}
+
+/** All of it is text. */
+export interface Commit {
+  id: string;
+  parents: string[];
+  subject: string;
+  body: string;
+  author: { name: string; email: string };
+  /** Seconds since the epoch and a zone: "1700000000 +0100". */
+  date: string;
+  committed: number;
+}
+
+export interface UpstreamCommit extends Commit {
+  /** What it did to the files that were asked about. */
+  changes: EntryChange[];
+}
+
+/** The commits in `base..target` that touch any of the paths, oldest first. */
+export type History = (paths: ReadonlySet<Bytes>) => Promise<UpstreamCommit[]>;

@@ -1,0 +1,55 @@
+import { type Bytes, splitLines } from "../base/bytes.js";
+import { type FileChange, isText } from "../base/version.js";
+import { diffLines } from "../patch/diff.js";
+import type { Description, Edit, Placement } from "../patch/model.js";
+import type { Step } from "./model.js";
+
+/** A step that has no patch file yet: an edit, a commit or a backport. */
+export function stepFromChanges(file: string, description: Description, changes: FileChange[]): Step {
+  const hunks = changes.flatMap((change): Placement[] => {
+    const whole = { path: change.path, patchLine: 1, fuzz: 0 };
+    const edits = lineEdits(change)?.edits ?? [];
+    return edits.length > 0 ? edits.map((edit) => ({ ...whole, range: edit.a, core: edit.a })) : [whole];
+  });
+  return { file, description, changes, hunks };
+}
+
+/** A change line by line, if it can be seen that way. A file that does not exist has no lines. */
+export function lineEdits(change: Pick<FileChange, "before" | "after">): LineEdits | undefined {
+  const { before, after } = change;
+  if ((before && !isText(before)) || (after && !isText(after))) return undefined;
+  const [a, b] = [splitLines(before?.data ?? ""), splitLines(after?.data ?? "")];
+  return { a, b, edits: diffLines(a, b) };
+}
+
+export interface LineEdits {
+  a: Bytes[];
+  b: Bytes[];
+  edits: Edit[];
+}
+
+export function removedLines({ a, edits }: LineEdits): Bytes[] {
+  return edits.flatMap((edit) => a.slice(edit.a.start, edit.a.end));
+}
+
+export function addedLines({ b, edits }: LineEdits): Bytes[] {
+  return edits.flatMap((edit) => b.slice(edit.b.start, edit.b.end));
+}
+
+/** Where a gap between lines ends up after some edits. A gap in or at an edit goes to the given side of it. */
+export function mapPosition(position: number, edits: readonly Edit[], side: "start" | "end"): number {
+  let [low, high] = [0, edits.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if ((edits[middle]?.a.end ?? 0) < position) low = middle + 1;
+    else high = middle;
+  }
+  const next = edits[low];
+  if (next && next.a.start <= position) {
+    const isReplacement = next.a.start < next.a.end;
+    if (isReplacement && position === next.a.start) return next.b.start;
+    return isReplacement && position === next.a.end ? next.b.end : next.b[side];
+  }
+  const previous = edits[low - 1];
+  return previous ? position + previous.b.end - previous.a.end : position;
+}

@@ -1,0 +1,125 @@
+import { posix } from "node:path";
+import type { Bytes } from "../base/bytes.js";
+import { chunks, groupBy, remembered, sure } from "../base/collections.js";
+import { foldersAbove, isWithin } from "../base/paths.js";
+import { isText, type Version } from "../base/version.js";
+import type { Sweep } from "../merge/model.js";
+import { findSweeps, sweepSites } from "../merge/sweeps.js";
+import type { Bump } from "./bump.js";
+import { writesOf } from "./files.js";
+import type { Step } from "./model.js";
+import type { Entry } from "./source.js";
+import { readVersions } from "./tree.js";
+
+const BATCH = 1000;
+
+export interface ScopedSweep extends Sweep {
+  /** The files in scope that may hold a new site. */
+  scope: Bytes[];
+}
+
+/** Each step's sweeps, with the files in which a new occurrence would be one that the patch should have covered. */
+export function scopeSweeps(steps: readonly Step[], bump: Bump): Promise<ScopedSweep[][]> {
+  const writes = steps.flatMap((step, index) => writesOf(step.changes).map((write) => ({ ...write, index })));
+  const byPath = groupBy(writes, (write) => write.path);
+  return Promise.all(
+    steps.map((step, index) => {
+      const sweeps = findSweeps(step.changes);
+      if (sweeps.length === 0) return [];
+      const patched = new Map<Bytes, Version | undefined>();
+      for (const [path, list] of byPath) {
+        const last = list.findLast((write) => write.index <= index);
+        if (last) patched.set(path, last.version);
+      }
+      return Promise.all(
+        sweeps.map(async (sweep) => ({ ...sweep, scope: await new Survey(sweep, patched, bump).scope() })),
+      );
+    }),
+  );
+}
+
+/**
+ * A folder is in scope when the patch left no occurrence in it, and proving that means reading all of it.
+ * But only a file that upstream changed can hold a new site, so a folder is read only once such a file has one.
+ */
+class Survey {
+  /** Folders known to hold an occurrence that the patch left. */
+  private readonly left = new Set<Bytes>();
+  private readonly cleared = new Map<Bytes, Promise<boolean>>();
+  private readonly seen = new Set<Bytes>();
+
+  constructor(
+    private readonly sweep: Sweep,
+    /** The files that the queue has changed, up to and including this patch. */
+    private readonly patched: ReadonlyMap<Bytes, Version | undefined>,
+    private readonly bump: Bump,
+  ) {}
+
+  async scope(): Promise<Bytes[]> {
+    const scope = this.sweep.paths.filter((path) => !this.noteLeftOver(path, this.patched.get(path)));
+    const folders = new Set(this.sweep.paths.flatMap((path) => ["", ...foldersAbove(path)]));
+    const nearestFolder = (path: Bytes): Bytes => foldersAbove(path).findLast((folder) => folders.has(folder)) ?? "";
+    const own = new Set(this.sweep.paths);
+    const changed = (await this.bump.changes()).filter(
+      ({ path, after }) => after?.mode.startsWith("100") && !own.has(path),
+    );
+    const groups = [...groupBy(changed, (change) => nearestFolder(change.path))].sort(
+      (a, b) => b[0].length - a[0].length,
+    );
+    for (const [folder, changes] of groups) {
+      if (this.left.has(folder) || (changes.length > BATCH && !(await this.isClear(folder)))) continue;
+      const hits: typeof changes = [];
+      for (const batch of chunks(changes, BATCH)) {
+        const versions = await readVersions(
+          this.bump.target.reader,
+          batch.map((change) => change.after),
+        );
+        hits.push(...batch.filter((_, n) => this.occursIn(versions[n])));
+      }
+      if (hits.length === 0) continue;
+      await this.look(hits.map((hit) => [hit.path, hit.before]));
+      if (await this.isClear(folder)) for (const hit of hits) scope.push(hit.path);
+    }
+    return scope;
+  }
+
+  /** Starts from the patch's own folders and works outwards, because an occurrence left over is usually near. */
+  private isClear(folder: Bytes): Promise<boolean> {
+    return remembered(this.cleared, folder, async () => {
+      const inner = this.sweep.paths
+        .filter((path) => isWithin(path, folder))
+        .flatMap((path) => foldersAbove(path).find((name) => name.length > folder.length) ?? []);
+      for (const name of new Set(inner)) if (this.left.has(folder) || !(await this.isClear(name))) return false;
+      for (const [path, version] of this.patched)
+        if (isWithin(path, folder) && !this.seen.has(path)) this.noteLeftOver(path, version);
+      if (this.left.has(folder)) return false;
+      const extension = posix.extname(sure(this.sweep.paths[0]));
+      const rank = (path: Bytes): number => Number(!path.endsWith(extension));
+      const unseen = [...(await this.bump.base.files(folder))].filter(([path]) => !this.seen.has(path));
+      for (const batch of chunks(
+        unseen.sort((a, b) => rank(a[0]) - rank(b[0])),
+        BATCH,
+      )) {
+        if (!this.left.has(folder)) await this.look(batch);
+      }
+      return !this.left.has(folder);
+    });
+  }
+
+  private async look(files: [Bytes, Entry | undefined][]): Promise<void> {
+    const entries = files.map(([path, entry]) => (this.patched.has(path) ? undefined : entry));
+    const versions = await readVersions(this.bump.base.reader, entries);
+    for (const [n, [path]] of files.entries()) this.noteLeftOver(path, this.patched.get(path) ?? versions[n]);
+  }
+
+  private noteLeftOver(path: Bytes, version: Version | undefined): boolean {
+    this.seen.add(path);
+    if (!this.occursIn(version)) return false;
+    for (const folder of ["", ...foldersAbove(path)]) this.left.add(folder);
+    return true;
+  }
+
+  private occursIn(version: Version | undefined): boolean {
+    return isText(version) && sweepSites(this.sweep, version.data).length > 0;
+  }
+}

@@ -1,0 +1,65 @@
+import type { Bytes } from "../base/bytes.js";
+import { chunks, groupBy } from "../base/collections.js";
+import type { FileChange, Version } from "../base/version.js";
+import type { EntryChange, ObjectReader, UpstreamCommit } from "./source.js";
+import { blobIds, readVersions } from "./tree.js";
+
+/** How many commits' versions of one file are held in memory at a time. */
+const WINDOW = 32;
+
+/** One commit's change to one file. */
+export interface Touch extends EntryChange {
+  commit: UpstreamCommit;
+  order: number;
+}
+
+type Versions = Pick<FileChange, "before" | "after">;
+
+/** Upstream's commits between base and target, file by file. */
+export class Timeline {
+  private readonly byPath: Map<Bytes, Touch[]>;
+  private readonly movedFrom: Map<Bytes, Bytes>;
+
+  constructor(
+    commits: readonly UpstreamCommit[],
+    private readonly moves: ReadonlyMap<Bytes, Bytes>,
+    private readonly reader: ObjectReader,
+  ) {
+    const touches = commits.flatMap((commit, order) => commit.changes.map((change) => ({ ...change, commit, order })));
+    this.byPath = groupBy(touches, (touch) => touch.path);
+    this.movedFrom = new Map([...moves].map(([from, to]) => [to, from]));
+  }
+
+  /** What happened to some files, under their names at the base and at the target, oldest first. */
+  of(...paths: (Bytes | undefined)[]): Touch[] {
+    const names = paths.flatMap((path) =>
+      path === undefined ? [] : [path, this.finalPath(path), this.movedFrom.get(path) ?? path],
+    );
+    return [...new Set(names)].flatMap((name) => this.byPath.get(name) ?? []).sort((a, b) => a.order - b.order);
+  }
+
+  finalPath(path: Bytes): Bytes {
+    return this.moves.get(path) ?? path;
+  }
+
+  /** False where upstream's look-alike is a different act: it moved what the patch deletes, or kept what the patch moves. */
+  agreesOnFate({ path, oldPath, after }: FileChange): boolean {
+    return oldPath === undefined ? after !== undefined || !this.moves.has(path) : this.moves.get(oldPath) === path;
+  }
+
+  async read(touches: readonly Touch[]): Promise<Versions[]> {
+    const entries = touches.flatMap((touch) => [touch.before, touch.after]);
+    const versions: (Version | undefined)[] = await readVersions(this.reader, entries);
+    return touches.map((_, n) => ({ before: versions[2 * n], after: versions[2 * n + 1] }));
+  }
+
+  /** Downloads in one round, but reads a window at a time: a long history of a large file would not fit in memory. */
+  async *walk(touches: readonly Touch[]): AsyncGenerator<Versions & { touch: Touch }> {
+    if (touches.length > WINDOW)
+      await this.reader.prefetch(blobIds(touches.flatMap((touch) => [touch.before, touch.after])));
+    for (const window of chunks(touches, WINDOW)) {
+      const versions = await this.read(window);
+      yield* window.map((touch, n) => ({ touch, ...versions[n] }));
+    }
+  }
+}

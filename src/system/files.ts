@@ -1,0 +1,72 @@
+import fs from "node:fs";
+import { dirname, join } from "node:path";
+import { type Bytes, fromBuffer, toBuffer } from "../base/bytes.js";
+import { PatchqError } from "../base/error.js";
+import { formatSize } from "../base/limits.js";
+
+export function errnoOf(thrown: unknown): string | undefined {
+  return (thrown as NodeJS.ErrnoException | undefined)?.code;
+}
+
+/** Runs a file-system call whose subject may not exist. */
+export function ifExists<T>(call: () => T): T | undefined {
+  try {
+    return call();
+  } catch (thrown) {
+    if (errnoOf(thrown) === "ENOENT" || errnoOf(thrown) === "ENOTDIR") return undefined;
+    throw thrown;
+  }
+}
+
+export function readBytes(path: string): Bytes | undefined {
+  return ifExists(() => fromBuffer(fs.readFileSync(path)));
+}
+
+export function listFolder(path: string): string[] {
+  return ifExists(() => fs.readdirSync(path).sort()) ?? [];
+}
+
+/** Every file and symlink below a folder, by relative path with forward slashes. */
+export function listFiles(folder: string, prefix = ""): string[] {
+  const entries = ifExists(() => fs.readdirSync(join(folder, prefix), { withFileTypes: true })) ?? [];
+  return entries
+    .flatMap((entry) => (entry.isDirectory() ? listFiles(folder, `${prefix}${entry.name}/`) : [prefix + entry.name]))
+    .sort();
+}
+
+/** Reads a user's file, looking at its size first. `shown` is its name in messages. */
+export function readLimited(path: string, limit: number, shown: string): Bytes | undefined {
+  const stat = ifExists(() => fs.statSync(path));
+  if (!stat) return undefined;
+  if (!stat.isFile()) throw new PatchqError("io", "this is not a regular file", { file: shown });
+  if (stat.size > limit) {
+    const message = `the file has ${formatSize(stat.size)}, and the limit is ${formatSize(limit)}`;
+    throw new PatchqError("too-large", message, { file: shown });
+  }
+  return readBytes(path);
+}
+
+/** Readers see the old content or the new, never a part. `durable` also survives a power cut. */
+export function writeAtomic(path: string, content: Bytes | Bytes[], options: { durable?: boolean } = {}): void {
+  // A fixed name, so that redoing an interrupted write also clears away its draft.
+  const draft = `${path}.patchq-draft`;
+  fs.mkdirSync(dirname(path), { recursive: true });
+  fs.rmSync(draft, { force: true });
+  const descriptor = fs.openSync(draft, "wx");
+  try {
+    const mode = ifExists(() => fs.statSync(path).mode);
+    if (mode !== undefined) fs.fchmodSync(descriptor, mode & 0o777);
+    for (const part of [content].flat()) fs.writeFileSync(descriptor, toBuffer(part));
+    if (options.durable) fs.fsyncSync(descriptor);
+  } catch (thrown) {
+    fs.rmSync(draft, { force: true });
+    throw thrown;
+  } finally {
+    fs.closeSync(descriptor);
+  }
+  fs.renameSync(draft, path);
+}
+
+export function remove(path: string): void {
+  fs.rmSync(path, { recursive: true, force: true });
+}

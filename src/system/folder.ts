@@ -1,0 +1,84 @@
+import fs from "node:fs";
+import { type Bytes, fromBuffer, toBuffer, toText } from "../base/bytes.js";
+import { PatchqError } from "../base/error.js";
+import { formatSize, LIMITS } from "../base/limits.js";
+import { foldersAbove } from "../base/paths.js";
+import type { Version } from "../base/version.js";
+import { errnoOf, ifExists } from "./files.js";
+
+/**
+ * A vendored tree on disk, addressed by byte paths, which never follows a symlink inside it.
+ * It remembers which folders are real, so make a new one after anything else has written there.
+ */
+export class Folder {
+  private readonly kinds = new Map<Bytes, "folder" | "other" | "absent">();
+
+  constructor(private readonly root: string) {}
+
+  /** The file or symlink that stands where one of the path's folders should be. */
+  blocker(path: Bytes): Bytes | undefined {
+    for (const folder of foldersAbove(path)) {
+      let kind = this.kinds.get(folder);
+      if (!kind) {
+        const stat = this.lstat(folder);
+        kind = stat?.isDirectory() ? "folder" : stat ? "other" : "absent";
+        this.kinds.set(folder, kind);
+      }
+      if (kind !== "folder") return kind === "other" ? folder : undefined;
+    }
+    return undefined;
+  }
+
+  stat(path: Bytes): fs.Stats | undefined {
+    return this.blocker(path) === undefined ? this.lstat(path) : undefined;
+  }
+
+  /** Nothing for a folder, or where no file is. */
+  read(path: Bytes): Version | undefined {
+    const stat = this.stat(path);
+    if (stat?.isSymbolicLink()) return { mode: "120000", data: fromBuffer(fs.readlinkSync(this.full(path), "buffer")) };
+    if (!stat?.isFile()) return undefined;
+    if (stat.size > LIMITS.fileBytes) {
+      throw new PatchqError("too-large", `${toText(path)} is over the limit of ${formatSize(LIMITS.fileBytes)}`);
+    }
+    return { mode: stat.mode & 0o100 ? "100755" : "100644", data: fromBuffer(fs.readFileSync(this.full(path))) };
+  }
+
+  /** The files and symlinks at or below a path ("" for all), leaving out `.git`. */
+  list(path: Bytes = ""): Bytes[] {
+    const stat = this.stat(path);
+    if (!stat?.isDirectory()) return stat ? [path] : [];
+    return fs
+      .readdirSync(this.full(path), "buffer")
+      .map(fromBuffer)
+      .filter((name) => name !== ".git")
+      .flatMap((name) => this.list(path ? `${path}/${name}` : name));
+  }
+
+  /** Deletes files, and then the folders that this left empty. */
+  delete(paths: readonly Bytes[]): void {
+    const emptied = new Set<Bytes>();
+    for (const path of paths.filter((path) => this.blocker(path) === undefined)) {
+      const stat = this.lstat(path);
+      if (stat?.isDirectory()) emptied.add(path);
+      else if (stat) fs.unlinkSync(this.full(path));
+      for (const folder of foldersAbove(path)) emptied.add(folder);
+    }
+    for (const folder of [...emptied].sort().reverse()) {
+      try {
+        fs.rmdirSync(this.full(folder));
+      } catch (thrown) {
+        if (!["ENOTEMPTY", "EEXIST", "ENOENT", "EBUSY"].includes(errnoOf(thrown) ?? "")) throw thrown;
+      }
+    }
+    this.kinds.clear();
+  }
+
+  private lstat(path: Bytes): fs.Stats | undefined {
+    return ifExists(() => fs.lstatSync(this.full(path), { throwIfNoEntry: false }));
+  }
+
+  private full(path: Bytes): Buffer {
+    return Buffer.concat([Buffer.from(`${this.root}/`), toBuffer(path)]);
+  }
+}

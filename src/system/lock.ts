@@ -1,0 +1,124 @@
+import { AsyncLocalStorage } from "node:async_hooks";
+import { randomUUID } from "node:crypto";
+import fs from "node:fs";
+import { hostname } from "node:os";
+import { basename, dirname, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { errnoOf, ifExists, listFolder, remove } from "./files.js";
+
+/** A holder on another machine or in another container counts as dead after this long without a heartbeat. */
+const FOREIGN_SILENCE_MS = 60_000;
+
+const held = new AsyncLocalStorage<string[]>();
+
+/**
+ * Runs `work` while holding the lock at `path`; nested calls pass straight through.
+ *
+ * A lock is a folder with one uniquely named file for each process that holds it. It is taken by
+ * renaming a filled folder into place, which fails unless the place is free or empty, and a dead
+ * holder is cleared by deleting its own file, so two waiters can never both win. Lock libraries
+ * go by age instead, which makes every kill cost a time-out.
+ */
+export async function withLock<T>(path: string, work: () => Promise<T>, onWait?: () => void): Promise<T> {
+  const locks = held.getStore() ?? [];
+  if (locks.includes(path)) return work();
+  const holder = await acquire(path, onWait);
+  const heartbeat = setInterval(() => ifExists(() => fs.utimesSync(holder, new Date(), new Date())), 5000).unref();
+  try {
+    return await held.run([...locks, path], work);
+  } finally {
+    clearInterval(heartbeat);
+    remove(holder);
+    removeIfEmpty(path);
+  }
+}
+
+/** Makes a child process a holder too: if patchq is killed, the next run waits until its git has stopped writing. */
+export function shareLocks(pid: number): () => void {
+  const files = (held.getStore() ?? []).map((path) => join(path, holderName(pid)));
+  for (const file of files) ifExists(() => fs.writeFileSync(file, ""));
+  return () => files.forEach(remove);
+}
+
+async function acquire(path: string, onWait?: () => void): Promise<string> {
+  const name = holderName(process.pid);
+  const draft = `${path}.${name}`;
+  fs.mkdirSync(draft, { recursive: true });
+  try {
+    fs.writeFileSync(join(draft, name), "");
+    for (let attempt = 0; !tryRename(draft, path); attempt++) {
+      for (const holder of listFolder(path)) if (!isAlive(path, holder)) remove(join(path, holder));
+      if (removeIfEmpty(path) && attempt < 3) continue;
+      if (attempt === 30) onWait?.();
+      await sleep(Math.min(5 + attempt * 2, 200));
+      fs.utimesSync(join(draft, name), new Date(), new Date());
+    }
+  } finally {
+    remove(draft);
+  }
+  clearDeadDrafts(path);
+  return join(path, name);
+}
+
+function clearDeadDrafts(path: string): void {
+  const prefix = `${basename(path)}.`;
+  for (const entry of listFolder(dirname(path))) {
+    const holder = entry.slice(prefix.length);
+    if (entry.startsWith(prefix) && holder.startsWith(`${machine()}+`) && !isAlive(path, holder)) {
+      remove(join(dirname(path), entry));
+    }
+  }
+}
+
+function tryRename(draft: string, path: string): boolean {
+  try {
+    fs.renameSync(draft, path);
+    return true;
+  } catch (thrown) {
+    if (["ENOTEMPTY", "EEXIST", "EPERM"].includes(errnoOf(thrown) ?? "")) return false;
+    throw thrown;
+  }
+}
+
+function removeIfEmpty(path: string): boolean {
+  try {
+    fs.rmdirSync(path);
+    return true;
+  } catch (thrown) {
+    return errnoOf(thrown) === "ENOENT";
+  }
+}
+
+function holderName(pid: number): string {
+  return [machine(), pid, processFacts(pid)?.started ?? "", randomUUID().slice(0, 8)].join("+");
+}
+
+/** Process ids mean something only on one host and inside one process namespace. */
+function machine(): string {
+  return `${hostname()}${ifExists(() => fs.readlinkSync("/proc/self/ns/pid")) ?? ""}`.replace(/\W/g, "");
+}
+
+function isAlive(path: string, holder: string): boolean {
+  const [place, pid, started] = holder.split("+");
+  if (place !== machine()) {
+    return Date.now() - (ifExists(() => fs.statSync(join(path, holder)).mtimeMs) ?? 0) < FOREIGN_SILENCE_MS;
+  }
+  const facts = processFacts(Number(pid));
+  if (facts) return !facts.zombie && facts.started === started;
+  try {
+    return process.kill(Number(pid), 0);
+  } catch (thrown) {
+    return errnoOf(thrown) === "EPERM";
+  }
+}
+
+/** Linux only. Tells a reused id, and an orphan that nobody has reaped, from a live holder. */
+function processFacts(pid: number): { started: string; zombie: boolean } | undefined {
+  try {
+    const stat = fs.readFileSync(`/proc/${pid}/stat`, "latin1");
+    const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+    return { started: fields[19] ?? "", zombie: fields[0] === "Z" };
+  } catch {
+    return undefined;
+  }
+}
