@@ -1,6 +1,7 @@
 import type { Bytes } from "../base/bytes.js";
-import { type Candidate, findLoose, type Pattern, patternsOf, weigh } from "./find-loose.js";
+import { type Candidate, CONTEXT, findLoose, mayBeContext, type Pattern, patternsOf, weigh } from "./find-loose.js";
 import type { Fragment, Loose } from "./fragment.js";
+import { PageOrder } from "./page-order.js";
 import { FileLines, keysOf, MAX_OCCURRENCES, NO_PLACE, SEVERAL_PLACES, type Verdict } from "./place.js";
 
 /** In letters and digits: about one ordinary line of code. */
@@ -8,8 +9,10 @@ const TELLING = 20;
 
 /** Places the loose fragments of one named file. */
 export function anchorLoose(fragments: Fragment[], file: FileLines): Verdict[] {
-  const found = fragments.map((fragment) => patternsOf(fragment).flatMap((pattern) => findLoose(pattern, file, true)));
-  return decide(fragments, found, true);
+  const patterns = fragments.map(patternsOf);
+  const found = patterns.map((sides) => sides.flatMap((pattern) => findLoose(pattern, file, true)));
+  const misread = patterns.flat().filter((pattern) => mayBeContext(pattern, file));
+  return decide(fragments, found, new Set(misread.map((pattern) => pattern.fragment)), true);
 }
 
 /** Places fragments whose file is unknown. It is shown every file once, and keeps only line numbers. */
@@ -17,12 +20,13 @@ export class TreeSearch {
   private readonly found = new Map<Fragment, Candidate[]>();
   private readonly triggers = new Map<Bytes, Pattern[]>();
   private readonly hopeless = new Set<Fragment>();
+  private readonly misread = new Set<Fragment>();
 
   constructor(private readonly fragments: Fragment[]) {
     for (const fragment of fragments) {
       this.found.set(fragment, []);
       for (const pattern of patternsOf(fragment)) {
-        for (const key of triggersOf(pattern)) {
+        for (const key of [...triggersOf(pattern), ...(pattern.there ? [] : pattern.signed)]) {
           if (!this.triggers.get(key)?.push(pattern)) this.triggers.set(key, [pattern]);
         }
       }
@@ -31,11 +35,18 @@ export class TreeSearch {
 
   search(path: Bytes, data: Bytes): void {
     const keys = new Set(keysOf(data).filter((key) => this.triggers.has(key)));
-    let file: FileLines | undefined;
+    if (keys.size === 0) return;
+    const file = new FileLines(path, data);
+    // A patch file in the tree has rows with signs too, and is no sign of anything.
+    const isDiff = data.includes("\n@@ -");
     for (const pattern of new Set([...keys].flatMap((key) => this.triggers.get(key) ?? []))) {
       if (this.hopeless.has(pattern.fragment)) continue;
-      file ??= new FileLines(path, data);
-      const all = (this.found.get(pattern.fragment) ?? []).concat(findLoose(pattern, file, false));
+      if (!isDiff && mayBeContext(pattern, file)) this.misread.add(pattern.fragment);
+      const known = this.found.get(pattern.fragment) ?? [];
+      // Places with none of the context matter only to show that the changed lines are not unique.
+      const hasContext = [pattern.before[0], pattern.after[0]].some((key) => key && file.find(key).length > 0);
+      if (!hasContext && known.filter((place) => place.there === pattern.there).length > 1) continue;
+      const all = known.concat(findLoose(pattern, file, false));
       const complete = all.filter(isComplete);
       if (complete.length > MAX_OCCURRENCES) this.hopeless.add(pattern.fragment);
       // Of the places that agree in part, the best two of each kind are enough to tell whether one stands out.
@@ -46,8 +57,10 @@ export class TreeSearch {
   }
 
   verdicts(): Verdict[] {
-    const found = this.fragments.map((fragment) => (this.hopeless.has(fragment) ? [] : this.found.get(fragment)));
-    return decide(this.fragments, found, false).map(({ fragment, place, reason }) => {
+    const found = this.fragments.map((fragment) =>
+      this.hopeless.has(fragment) ? [] : (this.found.get(fragment) ?? []),
+    );
+    return decide(this.fragments, found, this.misread, false).map(({ fragment, place, reason }) => {
       if (place) return { fragment, place };
       if (this.hopeless.has(fragment)) return { fragment, reason: SEVERAL_PLACES };
       return { fragment, reason: reason === NO_PLACE ? "its lines are in no file of the tree" : reason };
@@ -59,13 +72,16 @@ export class TreeSearch {
 function triggersOf({ core, before, after }: Pattern): Set<Bytes> {
   const longest = core.reduce((best, key) => (key.length > best.length ? key : best), "");
   if (weigh(longest) > 0) return new Set([longest]);
-  return new Set([...before.slice(0, 3), ...after.slice(0, 3)].filter((key) => weigh(key) > 0));
+  return new Set([...before.slice(0, CONTEXT), ...after.slice(0, CONTEXT)].filter((key) => weigh(key) > 0));
 }
 
-function decide(fragments: Fragment[], found: (Candidate[] | undefined)[], named: boolean): Verdict[] {
-  const pools = found.map((places = []) => contenders(places, named));
-  const chosen = pools.map((pool) => (pool.length === 1 ? pool[0] : undefined));
+function decide(fragments: Fragment[], found: Candidate[][], misread: Set<Fragment>, named: boolean): Verdict[] {
   const frames = fragments.map((fragment) => fragment.frame as Loose);
+  const unreadable = new Set(
+    fragments.flatMap((fragment, index) => (misread.has(fragment) ? around(index, frames) : [])),
+  );
+  const pools = found.map((places, index) => (unreadable.has(index) ? [] : contenders(places, named)));
+  const chosen = pools.map((pool) => (pool.length === 1 ? pool[0] : undefined));
   const order = new PageOrder(frames, chosen);
   const clashing = order.clashes();
   for (const index of clashing) chosen[index] = undefined;
@@ -76,11 +92,28 @@ function decide(fragments: Fragment[], found: (Candidate[] | undefined)[], named
     if (place && !place.doubt) return { fragment, place };
     const reason = fragment.damage ?? place?.doubt;
     if (reason) return { fragment, reason };
+    if (unreadable.has(index)) return { fragment, reason: "a line that starts with + or - may be context" };
     if (clashing.has(index)) return { fragment, reason: "its place does not agree with that of the change next to it" };
     if (pools[index]?.length) return { fragment, reason: SEVERAL_PLACES };
     const changedLinesFound = found[index]?.some((near) => near.coreWeight > 0);
     return { fragment, reason: changedLinesFound ? "the lines around it are not as the page shows them" : NO_PLACE };
   });
+}
+
+/** A fragment, and those so near that its rows are part of their context. */
+function around(index: number, frames: Loose[]): number[] {
+  const indexes = [index];
+  for (const [step, run] of [
+    [-1, "runAfter"],
+    [1, "runBefore"],
+  ] as const) {
+    let distance = 0;
+    for (let other = index + step; Math.abs(other - index) <= CONTEXT; other += step) {
+      distance += frames[other]?.[run] ?? CONTEXT;
+      if (distance < CONTEXT) indexes.push(other);
+    }
+  }
+  return indexes;
 }
 
 function isComplete(place: Candidate): boolean {
@@ -118,66 +151,4 @@ function standsOut({ before, after, coreWeight, weight, there }: Candidate, riva
   const unique = !rivals.some((rival) => rival.there === there);
   const held = before.whole || after.whole || Math.min(before.matched, after.matched) > 0;
   return unique && held && before.weight + after.weight >= TELLING;
-}
-
-/** A page lists the changes of a file from top to bottom, and git lists files by name. */
-class PageOrder {
-  private readonly sortedByPath: boolean;
-
-  constructor(
-    private readonly frames: Loose[],
-    private readonly chosen: (Candidate | undefined)[],
-  ) {
-    const paths = chosen.flatMap((place) => place?.path ?? []);
-    this.sortedByPath = paths.every((path, index) => (paths[index - 1] ?? "") <= path);
-  }
-
-  /** Fragments whose places cannot both be right. Nothing says which is wrong, so neither is used. */
-  clashes(): Set<number> {
-    const clashing = new Set<number>();
-    let last = -1;
-    for (const [index, place] of this.chosen.entries()) {
-      if (!place) continue;
-      if (!this.agree(last, this.chosen[last], index, place)) clashing.add(last).add(index);
-      last = index;
-    }
-    return clashing;
-  }
-
-  /** Settles each fragment of which only one place lies between the places of its neighbours. */
-  narrow(pools: Candidate[][], excluded: Set<number>): void {
-    const indexes = [...pools.keys()];
-    for (const sweep of [indexes, indexes.toReversed()]) {
-      const ahead = new Map<number, number>();
-      let nearest = -1;
-      for (const index of sweep.toReversed()) {
-        ahead.set(index, nearest);
-        if (this.chosen[index]) nearest = index;
-      }
-      let behind = -1;
-      for (const index of sweep) {
-        const neighbours = [behind, ahead.get(index) ?? -1];
-        if (!this.chosen[index] && !excluded.has(index)) {
-          const left = pools[index]?.filter((place) =>
-            neighbours.every((other) =>
-              other < index
-                ? this.agree(other, this.chosen[other], index, place)
-                : this.agree(index, place, other, this.chosen[other]),
-            ),
-          );
-          if (left?.length === 1) this.chosen[index] = left[0];
-        }
-        if (this.chosen[index]) behind = index;
-      }
-    }
-  }
-
-  private agree(first: number, a: Candidate | undefined, second: number, b: Candidate | undefined): boolean {
-    if (!a || !b) return true;
-    if (a.path === b.path ? a.end > b.start : this.sortedByPath && a.path > b.path) return false;
-    if (second !== first + 1) return true;
-    // Rows between two changes serve as context to both only if the changes are that close in one file.
-    const run = this.frames[first]?.runAfter ?? 0;
-    return (a.path === b.path && b.startRank - a.endRank === run) || a.after.matched + b.before.matched <= run;
-  }
 }

@@ -3,7 +3,7 @@ import { type Fragment, image, keyOf, type Loose, MAX_REACH, type Surroundings }
 import { type FileLines, MAX_OCCURRENCES, type Place } from "./place.js";
 
 /** The context that git, and so nearly every page, shows on each side of a change. */
-const CONTEXT = 3;
+export const CONTEXT = 3;
 
 /** How the context on one side of a place compares with the page. */
 export interface Side {
@@ -73,6 +73,22 @@ export function findLoose(pattern: Pattern, file: FileLines, named: boolean): Ca
   return [...ranksToTry(pattern, file)].flatMap((rank) => candidateAt(pattern, file, rank, named) ?? []);
 }
 
+/**
+ * Context that has lost its leading space reads as a change if it starts with a sign of its own, as the items of a
+ * list do. That may have happened if the file has such a row, sign and all, next to one of the row's neighbours.
+ */
+export function mayBeContext({ frame, there, signed, core, before, after }: Pattern, file: FileLines): boolean {
+  const rows = frame.spaced || there ? [] : [...signed].filter((key) => file.find(key).length > 0);
+  if (rows.length === 0) return false;
+  const neighbours = new Set([...core, before[0], after[0]].flatMap((key) => (key ? [key, `-${key}`] : [])));
+  return rows.some((key) =>
+    file
+      .find(key)
+      .slice(0, MAX_OCCURRENCES)
+      .some((line) => [-1, 1].some((step) => neighbours.has(file.solidKey((file.rank[line] ?? 0) + step)))),
+  );
+}
+
 /** A rank is the number of solid lines above a place. Each line in or near the change suggests some. */
 function ranksToTry({ core, before, after }: Pattern, file: FileLines): Set<number> {
   const solid = core.filter(Boolean);
@@ -107,8 +123,8 @@ function candidateAt(pattern: Pattern, file: FileLines, rank: number, named: boo
     if (file.keys[end] !== key) return undefined;
     at.push(end++);
   }
-  const above = (reach: number) => compare(pattern.before, file, start - 1, -1, reach, named);
-  const below = (reach: number) => compare(pattern.after, file, end, 1, reach, named);
+  const above = (reach: number) => compare(pattern, file, start - 1, -1, reach, named);
+  const below = (reach: number) => compare(pattern, file, end, 1, reach, named);
   const [before, after] = [above(CONTEXT), below(CONTEXT)];
   // A page that stops inside a change was cut short.
   if ((pattern.before.length === 0 && !before.whole) || (pattern.after.length === 0 && !after.whole)) return undefined;
@@ -116,10 +132,7 @@ function candidateAt(pattern: Pattern, file: FileLines, rank: number, named: boo
   const wideAfter = below(ownShare(frame.runAfter, pattern.after, named));
   const coreWeight = core.reduce((sum, key) => sum + weigh(key), 0);
   const endRank = file.rank[end] ?? 0;
-  const neighbours = [rank - 1, endRank].map((index) => file.keys[file.solid[index] ?? -1] ?? "");
-  const doubt =
-    doubtOfSigns(pattern, neighbours) ??
-    (named ? undefined : doubtAtEdge(pattern, start === 0, end === file.lines.length));
+  const doubt = named ? undefined : doubtAtEdge(pattern, start === 0, end === file.lines.length);
   return {
     path: file.path,
     there: pattern.there,
@@ -144,7 +157,8 @@ function ownShare(run: number, context: Bytes[], named: boolean): number {
   return Math.min(Math.max(CONTEXT, run >> 1), MAX_REACH);
 }
 
-function compare(keys: Bytes[], file: FileLines, from: number, step: 1 | -1, reach: number, named: boolean): Side {
+function compare(pattern: Pattern, file: FileLines, from: number, step: 1 | -1, reach: number, named: boolean): Side {
+  const keys = step < 0 ? pattern.before : pattern.after;
   const side = { matched: 0, weight: 0, whole: true };
   for (let distance = 0; distance < reach && side.whole; distance++) {
     const key = file.keys[from + distance * step];
@@ -158,12 +172,6 @@ function compare(keys: Bytes[], file: FileLines, from: number, step: 1 | -1, rea
     if (side.whole) side.weight += weigh(key);
   }
   return side;
-}
-
-/** Context that has lost its leading space looks like an added line if it starts with a plus of its own. */
-function doubtOfSigns({ frame, signed }: Pattern, neighbours: Bytes[]): string | undefined {
-  const suspect = !frame.spaced && neighbours.some((key) => signed.has(key));
-  return suspect ? "a line that starts with + or - may be context" : undefined;
 }
 
 /** With no names, a new file's lines look just like lines added at the edge of the file next to it on the page. */
@@ -184,15 +192,13 @@ function blanksAbove(pattern: Pattern, file: FileLines, gapStart: number, spare:
     return choices.length === 1 || !replacement.some(Boolean) ? choices[0] : undefined;
   }
   // The page dropped its blank context, but those lines still used up part of the three on each side.
-  const accountedFor = (keys: Bytes[], from: number, step: 1 | -1) => {
-    const near = compare(keys, file, from, step, CONTEXT, false);
-    const far = compare(keys, file, from, step, MAX_REACH, false);
+  const accountedFor = (from: number, step: 1 | -1) => {
+    const near = compare(pattern, file, from, step, CONTEXT, false);
+    const far = compare(pattern, file, from, step, MAX_REACH, false);
     return near.whole && (far.matched > CONTEXT || far.matched === near.matched);
   };
   const counted = choices.filter(
-    (above) =>
-      accountedFor(pattern.before, gapStart + above - 1, -1) &&
-      accountedFor(pattern.after, gapStart + above + core.length, 1),
+    (above) => accountedFor(gapStart + above - 1, -1) && accountedFor(gapStart + above + core.length, 1),
   );
   if (counted.length === 1) return counted[0];
   // A paragraph that brings one blank line of its own goes where that line does not double another.

@@ -12,6 +12,8 @@ export interface Sample {
 /** How far back the start of a statement is looked for, and how much of each line is read. */
 const LOOK_BACK = 30;
 const LINE_BYTES = 400;
+/** Brackets that never close would otherwise push every line further right than the last. */
+const MAX_INDENT = 100;
 
 /** Gives added lines the indentation that the page lost, judging by the replaced and neighbouring lines. */
 export class Indenter {
@@ -73,14 +75,14 @@ export class Indenter {
       counterpart && isCode(counterpart) && closes(counterpart) === closes(body)
         ? indentOf(counterpart)
         : fromNeighbours(body, above.slice(-LOOK_BACK), below, this.unit);
-    if (guess !== "" || !this.marksIndented) return guess;
+    if (guess !== "" || !this.marksIndented) return guess.slice(0, MAX_INDENT);
     return indentOf(below) || this.unit;
   }
 }
 
 function fromNeighbours(body: Bytes, above: Bytes[], below: Bytes, unit: Bytes): Bytes {
   const previous = trimSpaceEnd(above.at(-1) ?? "");
-  const open = openBracket(above, above.length);
+  const open = openBracket(above);
   if (/^[}\])]/.test(body) && open) return indentOf(above[statementStart(above, open.line)] ?? "");
   if (open?.bracket === "(" && open.followed && !unit.includes("\t")) return " ".repeat(open.column + 1);
 
@@ -94,11 +96,11 @@ function fromNeighbours(body: Bytes, above: Bytes[], below: Bytes, unit: Bytes):
   return braceless ? indentOf(condition) : start;
 }
 
-/** The innermost bracket that is still open before line `end`. */
-function openBracket(lines: Bytes[], end: number) {
+/** The innermost bracket that is still open after the last line. */
+function openBracket(lines: Bytes[]) {
   let depth = 0;
-  for (let line = end - 1; line >= 0; line--) {
-    const text = trimSpaceEnd(lines[line] ?? "").slice(0, LINE_BYTES);
+  for (let line = lines.length - 1; line >= 0; line--) {
+    const text = trimSpaceEnd(lines[line]?.slice(0, LINE_BYTES) ?? "");
     for (let column = text.length - 1; column >= 0; column--) {
       const bracket = text.charAt(column);
       if (")]}".includes(bracket)) depth++;

@@ -60,6 +60,10 @@ export class FileLines {
     return this.positions.get(key) ?? [];
   }
 
+  solidKey(rank: number): Bytes {
+    return this.keys[this.solid[rank] ?? -1] ?? "";
+  }
+
   /** The index of the key that the file holds least often. */
   rarest(keys: Bytes[]): number {
     let best = 0;

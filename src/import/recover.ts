@@ -23,8 +23,8 @@ export interface Recovery extends Outcome {
 }
 
 const SCAN_BATCH = 2000;
-/** Each unnamed fragment may have to be tried in every file. */
-const MAX_UNNAMED_FRAGMENTS = 5000;
+/** A fragment without a hunk header may have to be tried in many places of every file. */
+const MAX_LOOSE_FRAGMENTS = 5000;
 const MAX_ROWS = 1_000_000;
 
 /** Finds the change that a saved page or a damaged diff shows, and makes as much of it as has a certain place. */
@@ -39,11 +39,12 @@ export async function recoverPage(source: Bytes, tree: ImportTree, options: { fi
   const names = new TreeNames(paths);
   const page = source.includes("\0") ? undefined : readPage(rows, (name) => names.isFile(name));
   if (!page) throw notAPatch(source, file);
+  const loose = page.sections.flatMap((section) => section.fragments).filter(({ frame }) => frame.kind === "loose");
+  if (loose.length > MAX_LOOSE_FRAGMENTS) throw tooLarge(`${MAX_LOOSE_FRAGMENTS} changes without hunk headers`);
 
   const isUnnamed = (section: Section) =>
     section.names.length === 0 && section.fragments.some(({ frame }) => frame.kind === "loose");
   const unnamed = page.sections.filter(isUnnamed).flatMap((section) => section.fragments);
-  if (unnamed.length > MAX_UNNAMED_FRAGMENTS) throw tooLarge(`${MAX_UNNAMED_FRAGMENTS} changes without file names`);
   const search = new TreeSearch(unnamed);
   for (let start = 0; unnamed.length > 0 && start < paths.length; start += SCAN_BATCH) {
     for (const [path, version] of await readFiles(tree, paths.slice(start, start + SCAN_BATCH))) {
@@ -61,6 +62,10 @@ export async function recoverPage(source: Bytes, tree: ImportTree, options: { fi
     tree,
     paths.filter((path) => wanted.has(path)),
   );
+  const sizes = named.map(({ names }) => Math.max(0, ...names.map((name) => files.get(name)?.data.length ?? 0)));
+  if (sizes.reduce((sum, size) => sum + size, 0) > LIMITS.fileBytes) {
+    throw tooLarge(`changes to ${formatSize(LIMITS.fileBytes)} of files, counting a file each time it comes up,`);
+  }
   const draft = new Draft(page, rows, files, names);
   draft.addUnnamed(verdicts);
   for (const section of named) draft.addSection(section);

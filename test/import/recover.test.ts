@@ -188,6 +188,15 @@ test("a comment on a review is not taken for an added line", async () => {
   expect(await recover(page, BEFORE)).toMatchObject({ result: AFTER });
 });
 
+test("context that starts with a plus is not taken for an added line", async () => {
+  const sum = (first: string) => ({ "sum.c": `int total_of_everything =\n  ${first}\n  + second_term;\n${MAIN}` });
+  const recovery = await recover(
+    DAMAGE.nameless(repo.diff(sum("old_first_term"), sum("new_term"))),
+    sum("old_first_term"),
+  );
+  expect(recovery).toMatchObject({ changes: [], reasons: ["a line that starts with + or - may be context"] });
+});
+
 test("a side-by-side page that hides a file's lines says so", async () => {
   const recovery = await recover(`${DAMAGE.sideBySide(DIFF)}\nMother.c+900-0\n\nThis diff is too large.\n`, BEFORE);
   expect(recovery).toMatchObject({ result: AFTER, leftovers: [{ path: "other.c" }] });
