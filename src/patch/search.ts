@@ -47,6 +47,7 @@ class RunIndex {
   private readonly ids = new Map<Bytes, number>();
   private readonly prefixes: Int32Array;
   private readonly windows = new Map<number, Float64Array>();
+  private readonly misses = new Map<number, number>();
 
   constructor(private readonly lines: readonly Bytes[]) {
     for (const line of lines) if (!this.ids.has(line)) this.ids.set(line, scramble(this.ids.size + 1));
@@ -56,7 +57,9 @@ class RunIndex {
   /** Starts whose lines hash as `run` does, nearest first. */
   *candidates(run: readonly Bytes[], centre: number): Generator<number> {
     const own = this.prefixHashes(run);
-    const size = 2 ** Math.floor(Math.log2(run.length));
+    // Both halves of a run may be common and the whole rare. A length that keeps missing gets windows of its own.
+    const isCostly = (this.misses.get(run.length) ?? 0) > this.lines.length;
+    const size = isCostly ? run.length : 2 ** Math.floor(Math.log2(run.length));
     const entries = this.sortedWindows(size);
     const bucket = (shift: number) => {
       const key = keyOf(windowHash(own, shift, size, power(size)));
@@ -72,6 +75,7 @@ class RunIndex {
       const upwards = above < high && (below < low || startAt(above) - centre <= centre - startAt(below));
       const start = startAt(upwards ? above++ : below--);
       if (windowHash(this.prefixes, start, run.length, scale) === own[run.length]) yield start;
+      else this.misses.set(run.length, (this.misses.get(run.length) ?? 0) + 1);
     }
   }
 

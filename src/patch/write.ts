@@ -26,9 +26,14 @@ export function isIdle({ path, oldPath = path, before, after }: FileChange): boo
   return oldPath === path && sameVersion(before, after);
 }
 
-/** A file that becomes a symlink or a gitlink is deleted and created. */
+/**
+ * A file that changes type is deleted and created. So is a symlink or gitlink that moves: a rename states no mode,
+ * so GNU patch refuses it, and git does not see that a link has made way for a folder.
+ */
 function bySection({ path, oldPath = path, before, after }: FileChange): FileChange[] {
-  if (before && after && before.mode.slice(0, 3) === after.mode.slice(0, 3)) return [{ path, oldPath, before, after }];
+  const type = before?.mode.slice(0, 3);
+  if (type === after?.mode.slice(0, 3) && (oldPath === path || type === "100"))
+    return [{ path, oldPath, before, after }];
   return [...(before ? [{ path: oldPath, before }] : []), ...(after ? [{ path, after }] : [])];
 }
 

@@ -71,6 +71,12 @@ describe("placement", () => {
     expect(apply(plain("f") + hunks.join(""), { f: "x\n".repeat(200_000) }, { fuzz: 1 }).rejections).toHaveLength(3000);
   });
 
+  it("copes when every part of a hunk is common and the whole is nowhere", () => {
+    const hunk = `@@ -2,7 +2,6 @@\n${" x\n".repeat(3)}-x\n${" x\n".repeat(3)}`;
+    const files = { f: lines(..."xxxxy").repeat(40_000) };
+    expect(apply(plain("f") + hunk.repeat(5000), files).rejections).toHaveLength(5000);
+  });
+
   it("finds the same places with its index as by scanning", () => {
     const rows = (minLength: number, maxLength: number) =>
       fc.array(fc.constantFrom("a", "b"), { minLength, maxLength, size: "max" });

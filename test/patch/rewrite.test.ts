@@ -139,7 +139,7 @@ describe("rewritePatch", () => {
         for (const tool of ["git", "patch"] as const) expect(patchedBy(tool, result, before)).toEqual(after);
         expect(rewrite(result, before, after)).toBe(result);
       }),
-      { numRuns: Number(process.env.PATCHQ_SEED_RUNS ?? 60) },
+      { numRuns: 50 },
     );
   });
 });

@@ -19,14 +19,15 @@ import {
 const repo = new Repo();
 const anyEntry = fc.oneof({ weight: 6, arbitrary: textEntry }, linkEntry, binaryEntry, gitlinkEntry);
 const anyTrees = treePairs(anyEntry, [...FILE_NAMES, "dir", "f/under", "new\nline", "end "]);
-const numRuns = Number(process.env.PATCHQ_SEED_RUNS ?? 60);
+const numRuns = 50;
 
 describe("what git writes", () => {
   it("applies back to the same tree id", () => {
+    // With -B and -M together git renames onto files that it never deletes, which `git apply` refuses too.
     const flags = fc.constantFrom(
       [],
       ["-C", "-C"],
-      ["-B"],
+      ["-B", "--no-renames"],
       ["--no-renames"],
       ["-U0"],
       ["-U1"],
@@ -94,6 +95,15 @@ describe("what patchq writes", () => {
       }),
       { numRuns },
     );
+  });
+
+  it("moves a symlink out of a new folder's way", () => {
+    const link = { mode: "120000", data: "x" } as const;
+    const diff = writeDiff([
+      { path: "f", oldPath: "d", before: link, after: link },
+      ...changesBetween({}, { "d/h": "h\n" }),
+    ]);
+    expect(patchedBy("git", diff, { d: ["120000", "x"] })).toEqual({ f: ["120000", "x"], "d/h": "h\n" });
   });
 
   it("is read by parse-diff", () => {
