@@ -1,8 +1,10 @@
 import type { Bytes } from "../base/bytes.js";
-import { type Candidate, CONTEXT, findLoose, mayBeContext, type Pattern, patternsOf, weigh } from "./find-loose.js";
-import type { Fragment, Loose } from "./fragment.js";
+import { type Candidate, CONTEXT, findLoose, type Pattern, patternsOf, possibleContext, weigh } from "./find-loose.js";
+import { type Fragment, keyOf, type Loose } from "./fragment.js";
 import { PageOrder } from "./page-order.js";
 import { FileLines, keysOf, MAX_OCCURRENCES, NO_PLACE, SEVERAL_PLACES, type Verdict } from "./place.js";
+
+export const NO_FILE = "its lines are in no file of the tree";
 
 /** In letters and digits: about one ordinary line of code. */
 const TELLING = 20;
@@ -11,7 +13,7 @@ const TELLING = 20;
 export function anchorLoose(fragments: Fragment[], file: FileLines): Verdict[] {
   const patterns = fragments.map(patternsOf);
   const found = patterns.map((sides) => sides.flatMap((pattern) => findLoose(pattern, file, true)));
-  const misread = patterns.flat().filter((pattern) => mayBeContext(pattern, file));
+  const misread = patterns.flat().filter((pattern) => possibleContext(pattern, file).length > 0);
   return decide(fragments, found, new Set(misread.map((pattern) => pattern.fragment)), true);
 }
 
@@ -20,7 +22,7 @@ export class TreeSearch {
   private readonly found = new Map<Fragment, Candidate[]>();
   private readonly triggers = new Map<Bytes, Pattern[]>();
   private readonly hopeless = new Set<Fragment>();
-  private readonly misread = new Set<Fragment>();
+  private readonly misread = new Map<Fragment, Set<Bytes>>();
 
   constructor(private readonly fragments: Fragment[]) {
     for (const fragment of fragments) {
@@ -41,7 +43,9 @@ export class TreeSearch {
     const isDiff = data.includes("\n@@ -");
     for (const pattern of new Set([...keys].flatMap((key) => this.triggers.get(key) ?? []))) {
       if (this.hopeless.has(pattern.fragment)) continue;
-      if (!isDiff && mayBeContext(pattern, file)) this.misread.add(pattern.fragment);
+      for (const key of isDiff ? [] : possibleContext(pattern, file)) {
+        this.misread.set(pattern.fragment, (this.misread.get(pattern.fragment) ?? new Set<Bytes>()).add(key));
+      }
       const known = this.found.get(pattern.fragment) ?? [];
       // Places with none of the context matter only to show that the changed lines are not unique.
       const hasContext = [pattern.before[0], pattern.after[0]].some((key) => key && file.find(key).length > 0);
@@ -56,14 +60,22 @@ export class TreeSearch {
     }
   }
 
+  /** Rows that the tree has as they stand, in fragments that fit nowhere when those rows are read as changes. */
+  contextRows(): number[] {
+    return [...this.misread].flatMap(([fragment, keys]) => {
+      if (this.found.get(fragment)?.some((place) => !place.there && isComplete(place))) return [];
+      return fragment.lines.flatMap(({ sign, text, number }) => (number && keys.has(sign + keyOf(text)) ? number : []));
+    });
+  }
+
   verdicts(): Verdict[] {
     const found = this.fragments.map((fragment) =>
       this.hopeless.has(fragment) ? [] : (this.found.get(fragment) ?? []),
     );
-    return decide(this.fragments, found, this.misread, false).map(({ fragment, place, reason }) => {
+    return decide(this.fragments, found, new Set(this.misread.keys()), false).map(({ fragment, place, reason }) => {
       if (place) return { fragment, place };
       if (this.hopeless.has(fragment)) return { fragment, reason: SEVERAL_PLACES };
-      return { fragment, reason: reason === NO_PLACE ? "its lines are in no file of the tree" : reason };
+      return { fragment, reason: reason === NO_PLACE ? NO_FILE : reason };
     });
   }
 }

@@ -75,13 +75,13 @@ export function findLoose(pattern: Pattern, file: FileLines, named: boolean): Ca
 
 /**
  * Context that has lost its leading space reads as a change if it starts with a sign of its own, as the items of a
- * list do. That may have happened if the file has such a row, sign and all, next to one of the row's neighbours.
+ * list do. These are the rows that the file has, sign and all, next to one of the row's neighbours.
  */
-export function mayBeContext({ frame, there, signed, core, before, after }: Pattern, file: FileLines): boolean {
+export function possibleContext({ frame, there, signed, core, before, after }: Pattern, file: FileLines): Bytes[] {
   const rows = frame.spaced || there ? [] : [...signed].filter((key) => file.find(key).length > 0);
-  if (rows.length === 0) return false;
+  if (rows.length === 0) return rows;
   const neighbours = new Set([...core, before[0], after[0]].flatMap((key) => (key ? [key, `-${key}`] : [])));
-  return rows.some((key) =>
+  return rows.filter((key) =>
     file
       .find(key)
       .slice(0, MAX_OCCURRENCES)
@@ -132,7 +132,7 @@ function candidateAt(pattern: Pattern, file: FileLines, rank: number, named: boo
   const wideAfter = below(ownShare(frame.runAfter, pattern.after, named));
   const coreWeight = core.reduce((sum, key) => sum + weigh(key), 0);
   const endRank = file.rank[end] ?? 0;
-  const doubt = named ? undefined : doubtAtEdge(pattern, start === 0, end === file.lines.length);
+  const doubt = named ? undefined : doubtAtEdge(pattern, rank === 0, endRank === file.solid.length);
   return {
     path: file.path,
     there: pattern.there,
@@ -174,10 +174,9 @@ function compare(pattern: Pattern, file: FileLines, from: number, step: 1 | -1, 
   return side;
 }
 
-/** With no names, a new file's lines look just like lines added at the edge of the file next to it on the page. */
-function doubtAtEdge({ core, replacement, there }: Pattern, atStart: boolean, atEnd: boolean): string | undefined {
-  const wholeFile = atStart && atEnd && (there || replacement.length > 0);
-  const suspect = wholeFile || (atEnd ? replacement.length > core.length : atStart && core.length === 0);
+/** With no names, lines added at the edge of a file run on into those added to the next file on the page. */
+function doubtAtEdge({ core, replacement }: Pattern, atStart: boolean, atEnd: boolean): string | undefined {
+  const suspect = (atEnd && replacement.length > 0) || (atStart && !core.some(Boolean));
   return suspect ? "without file names, lines at the edge of a file may belong to the next file" : undefined;
 }
 

@@ -45,6 +45,8 @@ export interface Fragment extends Rows {
 export interface Line {
   sign: " " | "-" | "+";
   text: Bytes;
+  /** The row, for a line of a loose fragment. */
+  number?: number;
   /** Set only when the page shows how the line ends. */
   ending?: "\n" | "\r\n" | "";
 }

@@ -1,16 +1,17 @@
 import type { Bytes } from "../base/bytes.js";
+import { trimSpaceEnd } from "../patch/mail.js";
 import type { Page } from "./fragment.js";
 import { readColumns } from "./read-columns.js";
-import { readHeadless } from "./read-headless.js";
+import { readHeadless, type TreeHints } from "./read-headless.js";
 import { readUnified } from "./read-unified.js";
 
 /** Gives the page to the first reader that finds a change in it, starting with those that use the most hints. */
-export function readPage(rows: Bytes[], isFile: (name: Bytes) => boolean): Page | undefined {
+export function readPage(rows: Bytes[], hints: TreeHints): Page | undefined {
   // The readers would take some lines of a context diff or a merge diff, and silently miss the rest.
   if (rows.some((row) => /^(\*\*\* \d+(,\d+)? \*\*\*\*|@@@+ -\d)/.test(row))) return undefined;
   const plain = rows.map((row) => (row.endsWith("\r") ? row.slice(0, -1) : row));
   return (
-    readColumns(plain) ?? readUnified(plain, (index) => plain[index] !== rows[index]) ?? readHeadless(plain, isFile)
+    readColumns(plain) ?? readUnified(plain, (index) => plain[index] !== rows[index]) ?? readHeadless(plain, hints)
   );
 }
 
@@ -21,5 +22,6 @@ export function splitRows(page: Bytes): Bytes[] {
   const padded = /(^|\t)([+-]?|@@)\xc2\xa0|\xc2\xa0( |\xc2\xa0)| \xc2\xa0/m.test(text);
   const rows = (padded ? text.replaceAll("\xc2\xa0", " ") : text).split(text.includes("\n") ? "\n" : "\r");
   if (rows.at(-1) === "") rows.pop();
-  return rows;
+  // A terminal pads every row that is copied from it.
+  return rows.every((row) => /^\r?$| \r?$/.test(row)) ? rows.map(trimSpaceEnd) : rows;
 }

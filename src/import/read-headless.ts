@@ -11,6 +11,13 @@ import {
 } from "./fragment.js";
 import { readFileHeader, readHunkHeader, startsFileHeader } from "./headers.js";
 
+/** What the tree says about rows that can be read in two ways. */
+export interface TreeHints {
+  isFile(name: Bytes): boolean;
+  /** Rows whose sign is their own first character. */
+  contextRows: ReadonlySet<number>;
+}
+
 interface Row extends Line {
   number: number;
   /** It may be part of a comment, such as "+1" or an item of a list. */
@@ -25,8 +32,9 @@ interface Style {
 }
 
 /** Changed lines among context, with no hunk headers and perhaps no file names. */
-export function readHeadless(rows: Bytes[], isFile: (name: Bytes) => boolean): Page | undefined {
-  const style = styleOf(rows);
+export function readHeadless(page: Bytes[], { isFile, contextRows }: TreeHints): Page | undefined {
+  const style = styleOf(page);
+  const rows = page.map((row, index) => (contextRows.has(index + 1) ? ` ${row}` : row));
   const named: Section[] = [];
   for (let index = 0; index < rows.length; index++) {
     const section = startsFileHeader(rows, index) ? readFileHeader(rows, index) : readName(rows, index, style, isFile);

@@ -3,12 +3,13 @@ import { PatchqError } from "../base/error.js";
 import { formatSize, LIMITS } from "../base/limits.js";
 import { type FileChange, isText, type Version } from "../base/version.js";
 import type { Description } from "../patch/model.js";
-import { TreeSearch } from "./anchor-loose.js";
+import { NO_FILE, TreeSearch } from "./anchor-loose.js";
 import { describePage } from "./description.js";
 import { Draft, type Outcome } from "./draft.js";
-import type { Section } from "./fragment.js";
+import type { Page, Section } from "./fragment.js";
 import { TreeNames } from "./names.js";
 import { readPage, splitRows } from "./page.js";
+import type { Verdict } from "./place.js";
 
 /** The files that the change is for. Each call may be a download, so there are few of them. */
 export interface ImportTree {
@@ -30,27 +31,23 @@ const MAX_ROWS = 1_000_000;
 /** Finds the change that a saved page or a damaged diff shows, and makes as much of it as has a certain place. */
 export async function recoverPage(source: Bytes, tree: ImportTree, options: { file: string }): Promise<Recovery> {
   const { file } = options;
-  const tooLarge = (limit: string) => new PatchqError("too-large", `A page may hold ${limit} at most.`, { file });
-  if (source.length > LIMITS.pageBytes) throw tooLarge(formatSize(LIMITS.pageBytes));
+  if (source.length > LIMITS.pageBytes) throw tooLarge(formatSize(LIMITS.pageBytes), file);
   const rows = splitRows(source);
-  if (rows.length > MAX_ROWS) throw tooLarge(`${MAX_ROWS} lines`);
-
+  if (rows.length > MAX_ROWS) throw tooLarge(`${MAX_ROWS} lines`, file);
   const paths = await tree.paths();
   const names = new TreeNames(paths);
-  const page = source.includes("\0") ? undefined : readPage(rows, (name) => names.isFile(name));
-  if (!page) throw notAPatch(source, file);
-  const loose = page.sections.flatMap((section) => section.fragments).filter(({ frame }) => frame.kind === "loose");
-  if (loose.length > MAX_LOOSE_FRAGMENTS) throw tooLarge(`${MAX_LOOSE_FRAGMENTS} changes without hunk headers`);
 
-  const isUnnamed = (section: Section) =>
-    section.names.length === 0 && section.fragments.some(({ frame }) => frame.kind === "loose");
-  const unnamed = page.sections.filter(isUnnamed).flatMap((section) => section.fragments);
-  const search = new TreeSearch(unnamed);
-  for (let start = 0; unnamed.length > 0 && start < paths.length; start += SCAN_BATCH) {
-    for (const [path, version] of await readFiles(tree, paths.slice(start, start + SCAN_BATCH))) {
-      if (isText(version)) search.search(path, version.data);
-    }
-  }
+  const read = async (contextRows: number[]) => {
+    const hints = { isFile: (name: Bytes) => names.isFile(name), contextRows: new Set(contextRows) };
+    const page = source.includes("\0") ? undefined : readPage(rows, hints);
+    if (!page) throw notAPatch(source, file);
+    const loose = page.sections.flatMap((section) => section.fragments).filter(({ frame }) => frame.kind === "loose");
+    if (loose.length > MAX_LOOSE_FRAGMENTS) throw tooLarge(`${MAX_LOOSE_FRAGMENTS} changes without hunk headers`, file);
+    return { page, search: await searchTree(page, tree, paths) };
+  };
+  const first = await read([]);
+  const misread = first.search.contextRows();
+  const { page, search } = misread.length > 0 ? await read(misread) : first;
   const verdicts = search.verdicts();
 
   const named = names.translate(page.sections.filter((section) => !isUnnamed(section)));
@@ -64,24 +61,47 @@ export async function recoverPage(source: Bytes, tree: ImportTree, options: { fi
   );
   const sizes = named.map(({ names }) => Math.max(0, ...names.map((name) => files.get(name)?.data.length ?? 0)));
   if (sizes.reduce((sum, size) => sum + size, 0) > LIMITS.fileBytes) {
-    throw tooLarge(`changes to ${formatSize(LIMITS.fileBytes)} of files, counting a file each time it comes up,`);
+    throw tooLarge(`changes to ${formatSize(LIMITS.fileBytes)} of files, counting a file each time it comes up,`, file);
   }
   const draft = new Draft(page, rows, files, names);
   draft.addUnnamed(verdicts);
   for (const section of named) draft.addSection(section);
 
-  const outcome = draft.outcome();
   // Prose with a list in it reads as removed lines that are in no file.
-  const onlyProse =
-    named.length === 0 &&
-    unnamed.every(({ lines }) => lines.every(({ sign, text }) => sign === "-" && /^( |-|$)/.test(text)));
-  if (onlyProse && outcome.placed + outcome.alreadyThere === 0) throw notAPatch(source, file);
-  return { layout: page.layout, description: describePage(page.preamble), changes: draft.changes(), ...outcome };
+  const isList = ({ fragment, reason }: Verdict) =>
+    (reason === NO_FILE || fragment.damage !== undefined) &&
+    fragment.lines.every(({ sign, text }) => sign === "-" && /^( |-|$)/.test(text));
+  if (named.length === 0 && verdicts.every(isList)) throw notAPatch(source, file);
+  return {
+    layout: page.layout,
+    description: describePage(page.preamble),
+    changes: draft.changes(),
+    ...draft.outcome(),
+  };
+}
+
+function isUnnamed(section: Section): boolean {
+  return section.names.length === 0 && section.fragments.some(({ frame }) => frame.kind === "loose");
+}
+
+async function searchTree(page: Page, tree: ImportTree, paths: Bytes[]): Promise<TreeSearch> {
+  const fragments = page.sections.filter(isUnnamed).flatMap((section) => section.fragments);
+  const search = new TreeSearch(fragments);
+  for (let start = 0; fragments.length > 0 && start < paths.length; start += SCAN_BATCH) {
+    for (const [path, version] of await readFiles(tree, paths.slice(start, start + SCAN_BATCH))) {
+      if (isText(version)) search.search(path, version.data);
+    }
+  }
+  return search;
 }
 
 async function readFiles(tree: ImportTree, paths: Bytes[]): Promise<Map<Bytes, Version | undefined>> {
   const versions = paths.length > 0 ? await tree.read(paths) : [];
   return new Map(paths.map((path, index) => [path, versions[index]]));
+}
+
+function tooLarge(limit: string, file: string): PatchqError {
+  return new PatchqError("too-large", `A page may hold ${limit} at most.`, { file });
 }
 
 function notAPatch(source: Bytes, file: string): PatchqError {

@@ -41,6 +41,7 @@ describe.each(Object.entries(DAMAGE))("%s", (_, damage) => {
     ["with a byte order mark", `\xef\xbb\xbf${page}`],
     ["with non-breaking spaces", page.replaceAll(" ", "\xc2\xa0")],
     ["with trailing space trimmed", page.replace(/[ \t]+$/gm, "")],
+    ["with every row padded", page.replace(/\r?\n/g, "  \n")],
     ["without a last newline", page.slice(0, -1)],
     ["with a footer", `${page}\nPowered by a forge\n`],
   ])("gives the exact files %s", async (_, text) => {
@@ -194,7 +195,7 @@ test("context that starts with a plus is not taken for an added line", async () 
     DAMAGE.nameless(repo.diff(sum("old_first_term"), sum("new_term"))),
     sum("old_first_term"),
   );
-  expect(recovery).toMatchObject({ changes: [], reasons: ["a line that starts with + or - may be context"] });
+  expect(recovery).toMatchObject({ result: sum("new_term"), leftovers: [] });
 });
 
 test("a side-by-side page that hides a file's lines says so", async () => {
