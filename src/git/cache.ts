@@ -5,10 +5,10 @@ import { remembered } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { hashOf } from "../base/hash.js";
 import type { ObjectReader } from "../replay/source.js";
-import { blobIds } from "../replay/tree.js";
+import { blobIds, EMPTY_TREE } from "../replay/tree.js";
 import { listFolder, readBytes, writeAtomic } from "../system/files.js";
 import { cacheFolder, prepareCache, tidyCache, withCacheLock } from "./cache-folder.js";
-import { diffTrees, EMPTY_TREE, linkObjects, missingObjects, objectReader } from "./objects.js";
+import { diffTrees, linkObjects, missingObjects, objectReader } from "./objects.js";
 import { type FetchOptions, type Network, Remote } from "./remote.js";
 import { git } from "./run.js";
 

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import type { Bytes } from "../base/bytes.js";
 import { chunks, remembered } from "../base/collections.js";
 import type { EntryChange, UpstreamCommit } from "../replay/source.js";
+import { blobIds, EMPTY_TREE } from "../replay/tree.js";
 import { readBytes } from "../system/files.js";
 import { ALL_HISTORY, type Cache } from "./cache.js";
 import { parseRawDiff, readCommits } from "./objects.js";
@@ -86,13 +87,18 @@ export async function commitsTouching(
   return commits.map((commit) => ({ ...commit, changes: touched.get(commit.id) ?? [] }));
 }
 
-/** A commit as `git show` prints it, cut down to some files. */
-export async function showCommit(cache: Cache, commit: string, paths: readonly string[]): Promise<Bytes> {
-  const { gitDir } = cache;
-  const raw = await git(["diff-tree", "--root", "-r", "-z", "--raw", "--no-renames", commit, "--", ...paths], {
-    gitDir,
-  });
-  const entries = [...parseRawDiff(raw)].flatMap((change) => [change.before, change.after]);
-  await cache.reader.prefetch(entries.flatMap((entry) => (entry && entry.mode !== "160000" ? [entry.id] : [])));
-  return git(["diff-tree", "--root", "-p", "--no-commit-id", "--no-renames", commit, "--", ...paths], { gitDir });
+/** A commit's diff, cut down to some files. */
+export async function showCommit(
+  cache: Cache,
+  commit: string,
+  parent: string | undefined,
+  paths: readonly string[],
+): Promise<Bytes> {
+  const diff = (...flags: string[]): Promise<Bytes> =>
+    git(["diff-tree", "-r", "--no-renames", ...flags, parent ?? EMPTY_TREE, commit, "--", ...paths], {
+      gitDir: cache.gitDir,
+    });
+  const changes = [...parseRawDiff(await diff("-z", "--raw"))];
+  await cache.reader.prefetch(blobIds(changes.flatMap((change) => [change.before, change.after])));
+  return diff("-p");
 }

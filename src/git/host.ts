@@ -77,18 +77,18 @@ export class Host {
     return (await this.run(["status", "--porcelain", "--", ...paths.map(literal)])) !== "";
   }
 
-  /** A file's committed contents, newest first, each with the commit that made it. */
-  async *pastVersions(path: string): AsyncGenerator<{ commit: string; text: string }> {
+  /** A file's committed contents, newest first, as far as they are read. */
+  async *pastVersions(path: string): AsyncGenerator<string> {
     const log = await this.git.raw(["log", "--format=%H", "-n", "200", "--", literal(path)]).catch(() => "");
     for (const commit of log.match(/^\w{40,}$/gm) ?? []) {
-      yield { commit, text: await this.git.raw(["cat-file", "blob", `${commit}:./${path}`]).catch(() => "") };
+      yield await this.fileAt(commit, path);
     }
   }
 
-  /** The newest commit that touched a path. */
-  async lastCommit(path: string): Promise<string | undefined> {
+  /** A file as it was in the newest commit that touched another path. */
+  async whenLastTouched(path: string, file: string): Promise<string | undefined> {
     const log = await this.git.raw(["log", "--format=%H", "-n", "1", "--", literal(path)]).catch(() => "");
-    return /^\w{40,}$/m.exec(log)?.[0];
+    return log ? this.fileAt(log.trim(), file) : undefined;
   }
 
   /** Commits these paths and leaves whatever else is staged alone. `forced` ones are added even if ignored. */
@@ -100,6 +100,10 @@ export class Host {
     await withList(["add", "--all", "--verbose"], paths);
     if (forced.length > 0) await withList(["add", "--force", "--verbose"], forced);
     await withList(["commit", "--cleanup=whitespace", `--file=${messageFile}`], paths);
+  }
+
+  private fileAt(commit: string, path: string): Promise<string> {
+    return this.git.raw(["cat-file", "blob", `${commit}:./${path}`]).catch(() => "");
   }
 
   private async listFiles(flags: string[], path: string): Promise<string[]> {

@@ -9,8 +9,6 @@ import type { Commit, Entry, EntryChange, ObjectReader } from "../replay/source.
 import { errnoOf, listFiles, readBytes, writeAtomic } from "../system/files.js";
 import { git, gitBuffer } from "./run.js";
 
-export const EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
-
 /** Reads a repository's objects, one git process for each round. `supply` brings those that it lacks. */
 export function objectReader(gitDir: string, supply?: (ids: string[]) => Promise<void>): ObjectReader {
   const load = batched(async (ids) => {

@@ -81,8 +81,9 @@ export function clearGitLocks(gitDir: string): void {
   for (const name of [...listFolder(gitDir), ...refs]) if (name.endsWith(".lock")) remove(join(gitDir, name));
 }
 
-/** Moves aside the packs that are damaged, as those shared with a damaged cache are. */
-export async function setAsideBrokenPacks(gitDir: string): Promise<void> {
+/** Moves aside the packs that are damaged, as those shared with a damaged cache are, and says whether there were any. */
+export async function setAsideBrokenPacks(gitDir: string): Promise<boolean> {
+  let found = false;
   const folder = join(gitDir, "objects", "pack");
   for (const index of listFolder(folder).filter((name) => name.endsWith(".idx"))) {
     const pack = index.replace(/idx$/, "pack");
@@ -91,8 +92,10 @@ export async function setAsideBrokenPacks(gitDir: string): Promise<void> {
       () => false,
     );
     if (isSound) continue;
+    found = true;
     fs.mkdirSync(join(gitDir, "broken-packs"), { recursive: true });
     for (const name of [index, pack])
       ifExists(() => fs.renameSync(join(folder, name), join(gitDir, "broken-packs", name)));
   }
+  return found;
 }

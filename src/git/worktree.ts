@@ -5,8 +5,9 @@ import { PatchqError } from "../base/error.js";
 import { type Version, versionId } from "../base/version.js";
 import { unsafeReason } from "../patch/path.js";
 import type { Entry, EntryChange, ObjectReader } from "../replay/source.js";
+import { EMPTY_TREE } from "../replay/tree.js";
 import { Folder } from "../system/folder.js";
-import { diffTrees, EMPTY_TREE, objectReader, parseRawDiff } from "./objects.js";
+import { diffTrees, objectReader, parseRawDiff } from "./objects.js";
 import { type GitOptions, git } from "./run.js";
 
 /** More files than this with a new timestamp were probably copied, not edited, so git looks at them once for all. */

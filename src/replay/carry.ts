@@ -103,15 +103,16 @@ async function carryStep(step: Step, known: Verdict | undefined, sweeps: ScopedS
   const all = (fate: Partial<HunkFate>): HunkFate[] =>
     hunks.map((hunk) => ({ ...hunk, note: undefined, conflicts: [], ...fate }));
 
-  if (step.decision?.kind === "drop")
+  if (step.decision?.kind === "drop" && known?.status !== "proposed")
     return { ...outcome, status: "merged", hunks: all({ status: "merged", method: "skipped" }) };
+  const isDropAccepted = acceptProposals || step.decision?.kind === "drop";
   const isAllThere = hunks.length > 0 && hunks.every((hunk) => hunk.status === "upstreamed");
-  let verdict = step.decision ? undefined : (known ?? (isAllThere ? undefined : nearbyVerdict(step, merges, run)));
+  let verdict = known ?? (isAllThere || step.decision ? undefined : nearbyVerdict(step, merges, run));
   if (isAllThere && verdict?.status !== "upstreamed")
     verdict = verdict && { ...verdict, status: "upstreamed", revert: undefined };
   if (
     verdict?.status === "upstreamed" ||
-    (verdict?.status === "proposed" && acceptProposals) ||
+    (verdict?.status === "proposed" && isDropAccepted) ||
     (isAllThere && !step.decision)
   ) {
     return { ...outcome, status: "upstreamed", verdict, hunks: all({ status: "upstreamed", method: verdict?.method }) };
@@ -119,7 +120,7 @@ async function carryStep(step: Step, known: Verdict | undefined, sweeps: ScopedS
 
   const needsAnswer = verdict !== undefined || hunks.some((hunk) => needsPerson(hunk.status));
   const key = needsAnswer ? mergeKey(merges) : undefined;
-  const answer = step.decision?.writes ?? (key && (await recall(key, run)));
+  const answer = step.decision?.kind === "files" ? step.decision.writes : key && (await recall(key, run));
   const final = answer ? new Workbench(files) : bench;
   if (answer) {
     final.write(answer);

@@ -89,9 +89,8 @@ function accept(
   means: Means,
 ): boolean {
   const relocations = conflict.proposal?.relocations ?? [];
-  if (!relocations.every((relocation) => bench.canRelocate(relocation))) conflict.proposal = undefined;
+  if (!bench.relocate(relocations, means.acceptProposals === true)) conflict.proposal = undefined;
   if (!conflict.proposal || !means.acceptProposals) return false;
-  for (const relocation of relocations) bench.relocate(relocation);
   settled.set(conflict, conflict.proposal.method);
   return true;
 }

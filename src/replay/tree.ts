@@ -3,6 +3,8 @@ import { remembered, sure } from "../base/collections.js";
 import type { Mode, Version } from "../base/version.js";
 import type { Entry, EntryChange, ObjectReader } from "./source.js";
 
+/** Git knows this tree without storing it. */
+export const EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
 const FOLDER = "40000";
 
 type Node = Entry | { mode: typeof FOLDER; id: string };
@@ -16,6 +18,10 @@ export class Tree {
     readonly reader: ObjectReader,
     readonly id: string,
   ) {}
+
+  static empty(reader: ObjectReader): Tree {
+    return new Tree(reader, EMPTY_TREE);
+  }
 
   async entry(path: Bytes): Promise<Entry | undefined> {
     const node = await this.node(path);

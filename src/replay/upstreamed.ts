@@ -21,7 +21,7 @@ export function findUpstreamed(
   const bySubject = groupBy(steps, (step) => plainSubject(step.description.subject));
   return Promise.all(
     steps.map(async (step): Promise<Verdict | undefined> => {
-      if (!step.cites || step.decision || step.changes.length === 0) return undefined;
+      if (!step.cites || step.decision?.kind === "files" || step.changes.length === 0) return undefined;
       const subject = plainSubject(step.description.subject);
       return judge(step, timeline, target, bySubject.get(subject)?.length === 1);
     }),

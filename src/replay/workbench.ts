@@ -37,13 +37,22 @@ export class Workbench {
     if (draft && pieces) this.writePieces(path, draft.mode, pieces);
   }
 
-  canRelocate({ path, find }: Relocation): boolean {
-    const texts = this.draft(path)?.pieces.filter((piece) => typeof piece === "string") ?? [];
-    return texts.reduce((sum, text) => sum + findLines(text, find).length, 0) === 1;
-  }
-
-  relocate(relocation: Relocation): void {
-    this.mapText(relocation.path, (text) => [relocated(text, relocation) ?? text]);
+  /** Whether every relocated edit has exactly one place. If so, and `make` is set, the edits are made. */
+  relocate(relocations: readonly Relocation[], make: boolean): boolean {
+    const edited = new Map<Bytes, Draft>();
+    for (const relocation of relocations) {
+      const draft = edited.get(relocation.path) ?? this.draft(relocation.path);
+      const places = draft?.pieces.flatMap((piece) =>
+        typeof piece === "string" ? findLines(piece, relocation.find) : [],
+      );
+      if (!draft || places?.length !== 1) return false;
+      const pieces = draft.pieces.map((piece) =>
+        typeof piece === "string" ? (relocated(piece, relocation) ?? piece) : piece,
+      );
+      edited.set(draft.path, { ...draft, pieces });
+    }
+    if (make) for (const [path, draft] of edited) this.pieced.set(path, draft);
+    return true;
   }
 
   /** Finds a sweep's sites outside open conflicts, and either extends the sweep to them or offers each for review. */

@@ -55,6 +55,21 @@ export class Folder {
       .flatMap((name) => this.list(path ? `${path}/${name}` : name));
   }
 
+  /** Puts one file in place, atomically. Whatever stood in its way must have been deleted. */
+  write(path: Bytes, { mode, data }: Version): void {
+    const blocker = this.blocker(path);
+    if (blocker !== undefined)
+      throw new PatchqError("unsafe-path", `${toText(blocker)} is in the way of ${toText(path)}`);
+    this.kinds.clear();
+    fs.mkdirSync(this.full(mode === "160000" ? path : (foldersAbove(path).at(-1) ?? "")), { recursive: true });
+    if (mode === "160000") return;
+    const draft = this.full(`${path}.patchq-draft`);
+    fs.rmSync(draft, { force: true });
+    if (mode === "120000") fs.symlinkSync(toBuffer(data), draft);
+    else fs.writeFileSync(draft, toBuffer(data), { mode: mode === "100755" ? 0o777 : 0o666 });
+    fs.renameSync(draft, this.full(path));
+  }
+
   /** Deletes files, and then the folders that this left empty. */
   delete(paths: readonly Bytes[]): void {
     const emptied = new Set<Bytes>();

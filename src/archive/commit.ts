@@ -1,0 +1,75 @@
+import { join } from "node:path";
+import { type Bytes, toBuffer, toText } from "../base/bytes.js";
+import { sure } from "../base/collections.js";
+import { PatchqError } from "../base/error.js";
+import { LIMITS } from "../base/limits.js";
+import { foldersAbove } from "../base/paths.js";
+import { redact } from "../base/text.js";
+import type { Mode } from "../base/version.js";
+import type { Cache } from "../git/cache.js";
+import { commitFooter, commitHeader, fastImport, importPath } from "../git/commits.js";
+import { remove } from "../system/files.js";
+import { download } from "./download.js";
+import { readArchive } from "./read.js";
+
+/** An archive's files as a commit in the cache. Without `sha256`, the archive is taken on trust and its checksum returned. */
+export async function archiveCommit(
+  cache: Cache,
+  source: string,
+  sha256?: string,
+): Promise<{ commit: string; sha256: string }> {
+  const cached = (): string | undefined => sha256 && cache.mark(`archive-${sha256}`);
+  const known = cached();
+  if (known && sha256) return { commit: known, sha256 };
+  const shown = redact(source);
+  const { offline, progress } = cache.network;
+  if (offline && /^https?:/.test(source)) throw new PatchqError("offline", `${shown} is not in the cache`);
+  return cache.locked(async () => {
+    const meanwhile = cached();
+    if (meanwhile && sha256) return { commit: meanwhile, sha256 };
+    const file = join(cache.gitDir, "download");
+    try {
+      const onProgress = (received: number, total?: number): void =>
+        progress?.(`Downloading ${shown}`, total && received / total);
+      remove(file);
+      const found = (await download(source, file, { limit: LIMITS.archiveBytes, onProgress })).sha256;
+      if (sha256 && found !== sha256) {
+        const hint = "if upstream really replaced the archive, find out what changed before you pin the new checksum";
+        throw new PatchqError("checksum-mismatch", `${shown} has sha256 ${found}, not the pinned ${sha256}`, { hint });
+      }
+      progress?.(`Unpacking ${shown}`);
+      const { commit, tree } = sure((await fastImport(cache.gitDir, importStream(file, shown, found)))[0]);
+      await cache.setMark(`complete/${tree}`);
+      await cache.setMark(`archive-${found}`, commit);
+      return { commit, sha256: found };
+    } finally {
+      remove(file);
+      progress?.();
+    }
+  });
+}
+
+/** Contents go first and the commit last, since the top folder is known only once every name has been seen. */
+async function* importStream(file: string, shown: string, sha256: string): AsyncGenerator<Buffer> {
+  const files = new Map<Bytes, { mode: Mode; mark: number }>();
+  let mark = 0;
+  for await (const entry of readArchive(file, shown)) {
+    if ("hardLinkTo" in entry) {
+      const original = files.get(entry.hardLinkTo);
+      if (!original)
+        throw new PatchqError("archive-invalid", `${toText(entry.path)} links to a file that ${shown} lacks`);
+      files.set(entry.path, original);
+      continue;
+    }
+    files.set(entry.path, { mode: entry.mode, mark: ++mark });
+    yield toBuffer(`blob\nmark :${mark}\ndata ${entry.size}\n`);
+    yield* entry.content;
+  }
+  const paths = [...files.keys()];
+  if (paths.length === 0) throw new PatchqError("archive-invalid", `${shown} holds no files`);
+  const top = `${foldersAbove(paths[0] ?? "")[0]}/`;
+  const cut = paths.every((path) => path.startsWith(top)) ? top.length : 0;
+  const lines = [...files].map(([path, { mode, mark }]) => `M ${mode} :${mark} ${importPath(path.slice(cut))}\n`);
+  const header = commitHeader({ subject: "Upstream's archive", body: `sha256 ${sha256}` }, mark + 1);
+  yield toBuffer(header + lines.join("") + commitFooter(mark + 1));
+}

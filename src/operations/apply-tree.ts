@@ -1,0 +1,141 @@
+import fs from "node:fs";
+import { fromText } from "../base/bytes.js";
+import { shortId } from "../base/text.js";
+import { samePlace } from "../project/pin.js";
+import { patchLocation } from "../project/queue.js";
+import { commit } from "../project/transaction.js";
+import type { Applied } from "../project/vendored.js";
+import { pathsOf } from "../replay/files.js";
+import type { Problem, TreeReport } from "../report/schema.js";
+import { ifExists } from "../system/files.js";
+import type { ApplyOptions } from "./apply.js";
+import { isSettled, type Judgement, judgeAtPin, judgementReport } from "./judge.js";
+import { logged } from "./logging.js";
+import { chooseTrees, orError, projectOf, type Session, writing } from "./session.js";
+import { signatures, writeStamp } from "./stamp.js";
+import {
+  buildSnapshot,
+  inspectTree,
+  layersOf,
+  listPaths,
+  originOf,
+  planMove,
+  positionOf,
+  recordApplied,
+  requireNoWork,
+} from "./tree-move.js";
+
+/** An index this small (about 5,000 files) is a tree whose every file the idle check can afford to look at. */
+const SMALL_INDEX_BYTES = 600_000;
+
+/** Set for the `verify` command, whose build may well call `patchq apply` on the tree being verified. */
+export const VERIFYING = "PATCHQ_VERIFYING";
+
+export async function applyTrees(options: ApplyOptions): Promise<TreeReport[]> {
+  const project = projectOf(options);
+  const trees: TreeReport[] = [];
+  for (const name of chooseTrees(project, options.names, options)) {
+    trees.push(
+      await orError(
+        project,
+        name,
+        writing(project, name, options, (session) => applyTree(session, options)),
+      ),
+    );
+  }
+  return trees;
+}
+
+/** With `upTo`, only the patches up to and including that one are applied. */
+export async function applyTree(session: Session, options: ApplyOptions, upTo?: string): Promise<TreeReport> {
+  const { project, manifest, upstream } = session;
+  if (session.isPaused() && process.env[VERIFYING] === project.path(manifest.tree)) return session.report("unchanged");
+  session.assertNotPaused();
+  const sources = [
+    manifest.file,
+    session.baseFile,
+    ...manifest.patches.map(({ file }) => patchLocation(manifest, file)),
+  ];
+  const inputs = signatures(project, sources.map(fromText));
+  await session.queue();
+  const pin = await upstream.whole(manifest.pin);
+  // On a large tree, looking for edits takes as long as the replay, so the two overlap.
+  const inspecting = inspectTree(session);
+  const [judged] = await Promise.allSettled([judgeAtPin(session, pin), inspecting]);
+  if (judged.status === "rejected") throw judged.reason;
+  const judgement = judged.value;
+  session.warnings.push(...staleness(session));
+  if (!isSettled(judgement.outcomes)) {
+    const report = await judgementReport(session, judgement, "failed");
+    return { ...report, next: report.next ?? `carry the queue over with: patchq refresh ${session.word}` };
+  }
+
+  const state = await inspecting;
+  const layers = await layersOf(session, judgement.outcomes);
+  const wanted = upTo === undefined ? layers : layers.slice(0, layers.findIndex(({ file }) => file === upTo) + 1);
+  const applied: Applied = { ...(await buildSnapshot(session, pin, wanted)), editing: upTo };
+  const isThere = state.head === applied.head;
+  const report = { ...(await judgementReport(session, judgement, "unchanged")), treeId: applied.treeId };
+  if (options.keepEdits && state.applied?.head === applied.head && (state.edits.length > 0 || state.hasCommits)) {
+    session.warn(
+      "tree-edited",
+      `${manifest.tree} keeps its own ${state.hasCommits ? "commits" : `edits in ${listPaths(state.edits.map((e) => e.path))}`}`,
+    );
+    return report;
+  }
+  const work = isThere && manifest.mode === "checkout" ? { ...state, hasCommits: false } : state;
+  await requireNoWork(session, work, options.force, `${upTo === undefined ? "apply" : "edit"} ${session.word}`);
+  const hasWork = work.edits.length > 0 || work.hasCommits;
+  const files = recordApplied(session, applied);
+  const needsMove =
+    !isThere || hasWork || files.length > 0 || (manifest.mode === "submodule" && !session.vendored.submodule());
+  if (needsMove) {
+    const origin = await originOf(session, state);
+    const log = hasWork ? logged(session, "apply --force", [], origin) : undefined;
+    const { move, route } = await planMove(session, origin.position, positionOf(applied), {
+      force: options.force,
+      keep: log?.keep,
+    });
+    options.progress?.(`Writing ${manifest.tree}`);
+    await commit(project, { tree: manifest.name, files: [...files, ...(log?.files ?? [])], move }, route);
+    options.progress?.();
+  }
+  if (upTo === undefined) {
+    const stamped = { ...report, warnings: staleness(session) };
+    writeStamp(project, [...inputs, ...signatures(project, await witnesses(session, judgement))], stamped);
+  }
+  return isThere && !hasWork ? report : { ...report, outcome: "done" };
+}
+
+/** Says so if the pin or its ref has left what the patches were written on. */
+export function staleness({ manifest, recordedBase, word }: Session): Problem[] {
+  const { pin, file } = manifest;
+  if (!recordedBase || (samePlace(recordedBase, pin) && (recordedBase.ref === pin.ref || !pin.ref))) return [];
+  const key = samePlace(recordedBase, pin) ? "ref" : pin.kind === "git" ? "commit" : "sha256";
+  const message =
+    key === "ref"
+      ? `the queue is stale: \`ref\` is now ${pin.ref}, but the pin is still ${recordedBase.ref ?? shortId(pin.id)}`
+      : `the patches are stale: they were written on ${shortId(recordedBase.id)}, and the pin is ${shortId(pin.id)}`;
+  return [
+    {
+      code: "stale",
+      message,
+      file,
+      line: manifest.lineOf("upstream", key),
+      hint: `carry them over with: patchq refresh ${word}`,
+    },
+  ];
+}
+
+/** The files whose change would make the tree something other than what was just applied. */
+async function witnesses({ vendored, manifest, project }: Session, { outcomes }: Judgement): Promise<string[]> {
+  const { gitDir } = vendored.place;
+  const isSmall = (ifExists(() => fs.statSync(project.path(`${gitDir}/index`)).size) ?? 0) < SMALL_INDEX_BYTES;
+  const patched = outcomes.flatMap(({ changes }) => pathsOf(changes));
+  const inTree = new Set([...patched, ...(isSmall ? await vendored.worktree.list(["--cached"]) : [])]);
+  const submodule = vendored.submodule();
+  const heads = [gitDir, ...(submodule ? [project.relative(submodule.gitDir) ?? `${manifest.tree}/.git`] : [])];
+  const own = ["HEAD", "index", "packed-refs", "refs/heads/patchq", "patchq-applied"];
+  const places = [manifest.tree, ...heads.flatMap((folder) => own.map((name) => `${folder}/${name}`))].map(fromText);
+  return [...places, ...[...inTree].map((path) => `${fromText(manifest.tree)}/${path}`)];
+}

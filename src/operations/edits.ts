@@ -1,0 +1,88 @@
+import { resolve } from "node:path";
+import { type Bytes, fromText, toText } from "../base/bytes.js";
+import { PatchqError } from "../base/error.js";
+import { isWithin } from "../base/paths.js";
+import type { FileChange } from "../base/version.js";
+import type { DiskChange } from "../git/worktree.js";
+import { pairRenames } from "../merge/similarity.js";
+import { unsafeReason } from "../patch/path.js";
+import type { Item } from "../project/plan.js";
+import type { EntryChange, ObjectReader } from "../replay/source.js";
+import { stepFromChanges } from "../replay/step.js";
+import { readVersions } from "../replay/tree.js";
+import { Folder } from "../system/folder.js";
+import type { Session } from "./session.js";
+
+/** The item that carries a person's edits until they are shared out among the patches. */
+export function editsItem(changes: FileChange[], into?: string): Item {
+  return { ...stepFromChanges("(your edits)", { subject: "Edits in the tree", body: "" }, changes), joins: { into } };
+}
+
+/** Differences on disk, with what the files held before. */
+export async function loadEdits(session: Session, edits: readonly DiskChange[]): Promise<FileChange[]> {
+  const stray = edits.find(({ path, after }) => after && !session.upstream.isVendored(path));
+  if (stray) {
+    const message = `${toText(stray.path)} is left out of the tree by the manifest's include, exclude or keep, so no patch can hold it`;
+    throw new PatchqError("edit-unowned", message, { hint: "unstage it, or change the manifest" });
+  }
+  const before = await readVersions(
+    session.vendored.worktree.reader,
+    edits.map((edit) => edit.before),
+  );
+  return withRenames(edits.map(({ path, after }, index) => ({ path, before: before[index], after })));
+}
+
+/** Differences between two trees, with their contents. */
+export async function loadChanges(reader: ObjectReader, changes: readonly EntryChange[]): Promise<FileChange[]> {
+  const versions = await readVersions(
+    reader,
+    changes.flatMap((change) => [change.before, change.after]),
+  );
+  return withRenames(
+    changes.map(({ path }, index) => ({ path, before: versions[2 * index], after: versions[2 * index + 1] })),
+  );
+}
+
+/** A patch that says "rename" still applies after upstream has changed the file; one that deletes and adds does not. */
+export function withRenames(changes: FileChange[]): FileChange[] {
+  const side = (has: "before" | "after", lacks: "before" | "after"): { path: Bytes; data: Bytes }[] =>
+    changes.flatMap((change) =>
+      change[has]?.mode.startsWith("100") && !change[lacks] ? [{ path: change.path, data: change[has].data }] : [],
+    );
+  const moves = pairRenames(side("before", "after"), side("after", "before"));
+  const sources = new Map(
+    changes.flatMap((change) => (moves.has(change.path) ? [[moves.get(change.path), change]] : [])),
+  );
+  return changes
+    .filter((change) => !moves.has(change.path))
+    .map((change) =>
+      sources.has(change.path)
+        ? { ...change, oldPath: sources.get(change.path)?.path, before: sources.get(change.path)?.before }
+        : change,
+    );
+}
+
+/** A path as typed (from the current folder, or from the top of the tree) as a path in the tree. */
+export function pathInTree(
+  { project, manifest, options }: Pick<Session, "project" | "manifest" | "options">,
+  typed: string,
+): Bytes {
+  const fromHere = project.relative(resolve(options.cwd ?? ".", typed));
+  const isInside = fromHere !== undefined && isWithin(fromHere, manifest.tree);
+  const path = fromText(
+    isInside ? fromHere.slice(manifest.tree.length + 1) : typed.replace(/^(\.\/)+/, "").replace(/\/$/, ""),
+  );
+  const reason = path === "" ? undefined : unsafeReason(path);
+  if (reason) throw new PatchqError("usage", `${typed} is not in ${manifest.tree}`);
+  return path;
+}
+
+/** The files at or below the paths that a person named. */
+export function namedFiles(session: Session, typed: readonly string[] = []): Bytes[] {
+  const disk = new Folder(session.vendored.worktree.folder);
+  return typed.flatMap((name) => {
+    const files = disk.list(pathInTree(session, name));
+    if (files.length === 0) throw new PatchqError("usage", `${session.manifest.tree} has no file ${name}`);
+    return files;
+  });
+}

@@ -1,0 +1,26 @@
+import { PatchqError } from "../base/error.js";
+import { blobId } from "../base/version.js";
+import { readBytes } from "../system/files.js";
+import type { Session } from "./session.js";
+
+/** The hash of every file of the project that an operation read; "" for one that did not exist. */
+export async function inputsOf(session: Session): Promise<Record<string, string>> {
+  const { manifest, baseFile, baseSource } = session;
+  const patches = (await session.queue()).flatMap(({ entry, location, patch }) =>
+    entry.from ? [] : [[location, patch.source]],
+  );
+  const files = [[manifest.file, manifest.source], [baseFile, baseSource], ...patches];
+  return Object.fromEntries(files.map(([path, data]) => [path, data === undefined ? "" : blobId(data)]));
+}
+
+/** The lock keeps other runs out, but not an editor or a `git pull`. */
+export function assertUnchanged(session: Session, inputs: Record<string, string>): void {
+  for (const [file, hash] of Object.entries(inputs)) {
+    const data = readBytes(session.project.path(file));
+    if ((data === undefined ? "" : blobId(data)) === hash) continue;
+    const hint = session.isPaused()
+      ? `put it back as it was, or start over after: patchq resolve ${session.word} --abort`
+      : "run the command again";
+    throw new PatchqError("queue-changed", "this file has changed since the operation began", { file, hint });
+  }
+}

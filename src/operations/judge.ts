@@ -1,0 +1,117 @@
+import { toText } from "../base/bytes.js";
+import { PatchqError } from "../base/error.js";
+import { needsPerson } from "../base/status.js";
+import { patchPaths } from "../patch/apply.js";
+import { upstreamStatus } from "../patch/description.js";
+import type { Hunk, Patch } from "../patch/model.js";
+import { Resolutions } from "../project/memory.js";
+import { samePlace } from "../project/pin.js";
+import type { Item } from "../project/plan.js";
+import { patchLocation, type QueueFile } from "../project/queue.js";
+import type { Revision } from "../project/upstream.js";
+import { carry } from "../replay/carry.js";
+import { layQueue } from "../replay/lay.js";
+import type { Outcome, Step } from "../replay/model.js";
+import { patchReport } from "../report/outcomes.js";
+import type { PatchReport, TreeReport } from "../report/schema.js";
+import { pinReport, type Session } from "./session.js";
+
+/** Lays the queue on a revision by its context. */
+export async function lay(session: Session, base: Revision, queue?: readonly QueueFile[]): Promise<Outcome[]> {
+  const patches = queue ?? (await session.queue());
+  for (const { patch, location } of patches) {
+    const section = patch.sections.find(
+      ({ newPath }) => newPath !== undefined && !session.upstream.isVendored(newPath),
+    );
+    if (!section || patchPaths(patch).every(session.upstream.isVendored)) continue;
+    const message = `${toText(section.newPath ?? "")} is left out of the tree by the manifest's include, exclude or keep`;
+    throw new PatchqError("manifest-invalid", message, { file: location, line: section.line });
+  }
+  return layQueue(base.tree, patches, session.manifest.fuzz);
+}
+
+export function isSettled(outcomes: readonly Outcome[]): boolean {
+  return outcomes.every((outcome) => !needsPerson(outcome.status));
+}
+
+export function itemsOf(laid: readonly Outcome[]): Item[] {
+  return laid.map(({ step }) => ({ ...step, origin: step.file }));
+}
+
+/** Merges steps from a base onto a target. `apply` and `check` go without memory, so that every machine agrees. */
+export function carryOver(
+  session: Session,
+  steps: readonly Step[],
+  base: Revision,
+  target: Revision,
+  remembers: boolean,
+): Promise<Outcome[]> {
+  const isBump = base.commit.id !== target.commit.id && target.pin.kind === "git";
+  return carry(steps, {
+    base: base.tree,
+    target: target.tree,
+    history: isBump ? session.upstream.history(base, target) : undefined,
+    targetCommit: isBump ? target.commit : undefined,
+    memory: remembers ? new Resolutions(session.project, session.name) : undefined,
+  });
+}
+
+export interface Judgement {
+  base: Revision;
+  target: Revision;
+  outcomes: Outcome[];
+  /** The queue fails where it was written, so the outcomes say nothing about the target. */
+  failsAtBase: boolean;
+}
+
+/** The queue at the manifest's pin: laid on its base and, if the pin has left that, merged from there. */
+export async function judgeAtPin(session: Session, pin?: Revision): Promise<Judgement> {
+  const { upstream, manifest } = session;
+  const target = pin ?? (await upstream.revision(manifest.pin));
+  const isStale = !samePlace(session.base, manifest.pin) && manifest.patches.length > 0;
+  const base = isStale ? await upstream.revision(session.base) : target;
+  const laid = await lay(session, base);
+  const failsAtBase = !isSettled(laid);
+  const outcomes = failsAtBase || !isStale ? laid : await carryOver(session, itemsOf(laid), base, target, false);
+  return { base, target, outcomes, failsAtBase };
+}
+
+export async function judgementReport(
+  session: Session,
+  { base, target, outcomes, failsAtBase }: Judgement,
+  outcome: TreeReport["outcome"],
+): Promise<TreeReport> {
+  const elsewhere = samePlace(base.pin, session.manifest.pin)
+    ? ""
+    : `; if the patches were written on the pin, say so with: patchq refresh ${session.word} --from ${session.manifest.pin.id}`;
+  return session.report(outcome, {
+    from: pinReport(base),
+    to: pinReport(failsAtBase ? base : target),
+    patches: await patchReports(session, outcomes),
+    next: failsAtBase
+      ? `the queue fails where it was written; mend it with: patchq resolve ${session.word}${elsewhere}`
+      : undefined,
+  });
+}
+
+export async function patchReports(session: Session, outcomes: readonly Outcome[]): Promise<PatchReport[]> {
+  const { manifest } = session;
+  const queue = new Map((await session.queue()).map((queued) => [queued.file, queued]));
+  return outcomes.map((outcome) => {
+    const { file, origin = file, joins } = outcome.step as Item;
+    const queued = joins ? undefined : queue.get(origin);
+    const borrowed = queued?.entry.from ? true : undefined;
+    return patchReport(outcome, {
+      location: borrowed || joins ? manifest.file : patchLocation(manifest, file),
+      borrowed,
+      upstreamStatus: queued && upstreamStatus(queued.patch.header),
+      hunkTexts: queued && hunkTexts(queued.patch),
+    });
+  });
+}
+
+function hunkTexts({ sections }: Patch): string[] {
+  const changed = ({ lines }: Hunk): string =>
+    lines.map(({ sign, text }) => (sign === " " ? "" : sign + text)).join("");
+  return sections.flatMap(({ hunks }) => (hunks.length === 0 ? [""] : hunks.map(changed)));
+}

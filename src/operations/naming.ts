@@ -1,0 +1,84 @@
+import fs from "node:fs";
+import { fromText } from "../base/bytes.js";
+import { PatchqError } from "../base/error.js";
+import { userIdentity } from "../git/host.js";
+import type { Description } from "../patch/model.js";
+import { unsafeReason } from "../patch/path.js";
+import type { Project } from "../project/project.js";
+
+/** Gives out names for new patch files that neither the queue nor its folder has. */
+export class Namer {
+  private readonly taken: Set<string>;
+  private number: number;
+  private readonly width: number;
+
+  constructor(
+    private readonly folder: string,
+    queue: readonly { file: string }[],
+  ) {
+    this.taken = new Set(queue.map(({ file }) => file));
+    const numbers = queue.flatMap(({ file }) => /^\d+(?=[-_.])/.exec(file)?.[0] ?? []);
+    this.number = numbers.reduce((most, digits) => Math.max(most, Number(digits)), 0);
+    // A queue that does without numbers goes on that way.
+    this.width = queue.length === 0 ? 4 : (numbers.at(-1)?.length ?? 0);
+  }
+
+  /** As git format-patch would name it. */
+  fromSubject(subject: string): string {
+    const slug =
+      subject
+        .replace(/[^\p{L}\p{N}_]+/gu, "-")
+        .slice(0, 52)
+        .replace(/^-|-$/g, "") || "change";
+    return this.like(`${this.width > 0 ? `${String(++this.number).padStart(this.width, "0")}-` : ""}${slug}.patch`);
+  }
+
+  /** The name itself if it is free, and otherwise with a number added. */
+  like(name: string): string {
+    let file = name;
+    for (let copy = 2; !this.isFree(file); copy++) file = name.replace(/(\.[^./]*)?$/, `-${copy}$1`);
+    this.taken.add(file);
+    return file;
+  }
+
+  /** A name that a person typed, with `.patch` added if it has no ending. */
+  exactly(typed: string): string {
+    const file = /\.(patch|diff)$/.test(typed) ? typed : `${typed}.patch`;
+    const reason =
+      unsafeReason(fromText(file)) ??
+      (/\p{Cc}/u.test(file) || typed === "" ? "it is empty or holds control characters" : undefined);
+    if (reason) throw new PatchqError("usage", `${typed} cannot be a patch's name: ${reason}`);
+    if (!this.isFree(file))
+      throw new PatchqError("exists", `there is a ${file} already`, { hint: "choose another name" });
+    return this.like(file);
+  }
+
+  private isFree(file: string): boolean {
+    return !this.taken.has(file) && !fs.existsSync(`${this.folder}/${file}`);
+  }
+}
+
+/** The description of a patch that the user writes now. The message's first line is its subject. */
+export async function describeNew(project: Project, message: string): Promise<Description> {
+  const minutes = -new Date().getTimezoneOffset();
+  const zone = `${minutes < 0 ? "-" : "+"}${String(Math.floor(Math.abs(minutes) / 60) * 100 + (Math.abs(minutes) % 60)).padStart(4, "0")}`;
+  return {
+    ...splitMessage(message),
+    author: await userIdentity(project.root),
+    date: `${Math.floor(Date.now() / 1000)} ${zone}`,
+  };
+}
+
+export function splitMessage(message: string): Pick<Description, "subject" | "body"> {
+  const [subject = "", ...rest] = message.trim().split(/\r?\n/);
+  return { subject, body: rest.join("\n").trim() };
+}
+
+/** "0003-fix-the-build.patch" says "Fix the build". */
+export function subjectFromName(file: string): string {
+  const words = file
+    .replace(/^.*\/|\.\w+$/g, "")
+    .replace(/^\d+[-_]/, "")
+    .replace(/[-_]+/g, " ");
+  return words.charAt(0).toUpperCase() + words.slice(1);
+}

@@ -1,0 +1,133 @@
+import type { Bytes } from "../base/bytes.js";
+import { sure } from "../base/collections.js";
+import { needsPerson } from "../base/status.js";
+import { shortId } from "../base/text.js";
+import { writeCommits } from "../git/commits.js";
+import { readCommits } from "../git/objects.js";
+import type { FileWrite } from "../project/log.js";
+import { pinName } from "../project/pin.js";
+import type { Pause } from "../project/plan.js";
+import { encodeRecord } from "../project/record.js";
+import { commit, writeOver } from "../project/transaction.js";
+import type { Revision } from "../project/upstream.js";
+import { writesOf } from "../replay/files.js";
+import type { FileConflict, Outcome, Write } from "../replay/model.js";
+import { Tree } from "../replay/tree.js";
+import type { TreeReport } from "../report/schema.js";
+import { inputsOf } from "./inputs.js";
+import { patchReports } from "./judge.js";
+import { withMarkers } from "./markers.js";
+import type { Replayed, Run } from "./run-plan.js";
+import { pinReport, type Session } from "./session.js";
+import { buildSnapshot, planMove } from "./tree-move.js";
+
+/**
+ * Puts the tree at one item, with that item's clean parts and conflict markers as uncommitted changes, and
+ * records the plan. The manifest and the patch files stay as they are.
+ */
+export async function pauseAt(
+  session: Session,
+  { plan, base, target, outcomes }: Replayed,
+  index: number,
+  run: Run,
+): Promise<TreeReport> {
+  const { project, vendored } = session;
+  const outcome = outcomes[index];
+  const name = ({ pin, commit }: Revision): string => pinName(pin) ?? shortId(commit.id);
+  const labels = {
+    base: plan.isRepair ? "expected" : name(base),
+    upstream: name(target),
+    patch: outcome?.step.file ?? "",
+  };
+  const done = outcomes.slice(0, index).filter(({ dropped }) => !dropped);
+  const { root, head } = await buildSnapshot(
+    session,
+    target,
+    done.map(({ step, changes }) => ({ ...step, changes, source: "" })),
+  );
+  const orphans = outcome?.fileConflicts.flatMap(orphanOf) ?? [];
+  const drafted =
+    outcome?.drafts.map((draft) => ({
+      path: draft.path,
+      version: { mode: draft.mode, data: withMarkers(draft, labels) },
+    })) ?? [];
+  const writes = new Map(
+    [...writesOf(outcome?.changes ?? []), ...drafted, ...orphans].map(({ path, version }) => [path, version]),
+  );
+  const changes = [...writes].map(([path, after]) => ({ path, after }));
+  const [marked] = await writeCommits(
+    vendored.worktree.gitDir,
+    head,
+    outcome ? [{ description: outcome.step.description, changes }] : [],
+  );
+
+  const disputed = outcome?.fileConflicts.flatMap(pathsInDispute) ?? [];
+  const [content] = await readCommits(vendored.worktree.reader, [marked?.commit ?? head]);
+  const onDisk = new Tree(vendored.worktree.reader, sure(content).tree);
+  const shown = await Promise.all(disputed.map(async (path) => ({ path, id: (await onDisk.entry(path))?.id })));
+
+  const { origin, now } = await run.start();
+  const next = nextStep(session, plan.command, outcome);
+  const report = session.report("paused", {
+    from: pinReport(base),
+    to: pinReport(target),
+    patches: await patchReports(session, outcomes),
+    next,
+  });
+  const pause: Pause = {
+    ...{ command: plan.command, index, origin, labels, shown, verdict: outcome?.verdict, key: outcome?.key },
+    inputs: await inputsOf(session),
+    position: { root, head, content: marked?.commit ?? head },
+    gitlinks:
+      outcome?.changes.filter(({ before, after }) => before?.mode === "160000" || after?.mode === "160000") ?? [],
+    drafts: outcome?.drafts ?? [],
+    fileConflicts: outcome?.fileConflicts ?? [],
+    report: { ...report, warnings: [] },
+  };
+  const keep = {
+    "refs/patchq/paused": pause.position.content,
+    ...(origin.position && { "refs/patchq/paused-from": origin.position.content }),
+  };
+  const { move, route } = await planMove(session, now, pause.position, { force: run.force, keep });
+  const files = [
+    ...(run.files ?? []),
+    ...writeOver(project, session.stateFile("choices"), undefined),
+    ...writeOver(project, session.stateFile("plan"), encodeRecord(plan).join("")),
+    ...writeOver(project, session.stateFile("pause"), encodeRecord(pause).join("")),
+  ];
+  await commit(project, { tree: session.name, files, move }, route);
+  return report;
+}
+
+export function clearPause({ project, name }: Session): FileWrite[] {
+  return ["pause", "plan", "choices"].flatMap((file) => writeOver(project, project.stateFile(name, file), undefined));
+}
+
+/** As in git, a patched file that upstream deleted stays on disk, so that its edits can be seen. */
+export function orphanOf({ versions, patch }: FileConflict): Write[] {
+  return versions.base && !versions.upstream && patch.writes.length === 1 ? patch.writes : [];
+}
+
+function nextStep({ word, manifest }: Session, command: string, outcome: Outcome | undefined): string {
+  const verb = `patchq ${command === "rebase" || command === "refresh" ? command : "resolve"} ${word}`;
+  const giveUp = `give up with: ${verb} --abort`;
+  if (!outcome) return `mend the files in ${manifest.tree} and try again with: ${verb} --continue\n${giveUp}`;
+  const { file } = outcome.step;
+  const ways = outcome.verdict
+    ? [`drop ${file} with: ${verb} --skip`, `keep it with: ${verb} --continue`]
+    : [
+        `resolve ${file} on screen with: patchq resolve ${word}`,
+        outcome.fileConflicts.length > 0
+          ? `or choose with: patchq resolve ${word} --take upstream|patch [--at PATH], then: ${verb} --continue`
+          : `or edit the marked files in ${manifest.tree}, then: ${verb} --continue`,
+        ...(outcome.hunks.some((hunk) => hunk.status === "proposed")
+          ? [`accept the proposals with: ${verb} --continue --accept-proposals`]
+          : []),
+        ...(needsPerson(outcome.status) ? [`drop the patch with: ${verb} --skip`] : []),
+      ];
+  return [...ways, giveUp].join("\n");
+}
+
+export function pathsInDispute({ path, upstream, patch }: FileConflict): Bytes[] {
+  return [...new Set([path, ...[...upstream.writes, ...patch.writes].map((write) => write.path)])];
+}

@@ -1,0 +1,105 @@
+import { PatchqError } from "../base/error.js";
+import type { Plan } from "../project/plan.js";
+import type { Report, TreeReport } from "../report/schema.js";
+import { operate } from "./conclude.js";
+import { isSettled, itemsOf, judgementReport, lay } from "./judge.js";
+import { type Run, runPlan } from "./run-plan.js";
+import { chooseTree, type Options, projectOf, reading, type Session } from "./session.js";
+import { targetPin, warnIfTagMoved } from "./target.js";
+import { inspectTree, originOf, requireNoWork } from "./tree-move.js";
+
+/** What every operation that carries a queue takes. */
+export interface CarryOptions extends Options {
+  name?: string;
+  acceptProposals?: boolean;
+  extendSweeps?: boolean;
+  /** Pause at new sweep sites too, so that a person can review them. */
+  reviewSweeps?: boolean;
+  /** Run the manifest's `verify` on the result before it is written. */
+  verify?: boolean;
+  /** Record the result in the host repository. */
+  commit?: boolean;
+  dryRun?: boolean;
+  /** Go over edits, commits and stray files in the tree, saving them first. */
+  force?: boolean;
+}
+
+export interface RebaseOptions extends CarryOptions {
+  /** A tag, branch, commit or archive; by default, where `track` is. */
+  to?: string;
+}
+
+/** Moves the pin and carries the queue over. */
+export async function rebase(options: RebaseOptions = {}): Promise<Report> {
+  return carrying("rebase", options, async (session) => {
+    const { manifest, upstream } = session;
+    if (options.to === undefined && !manifest.track && (manifest.pin.ref || manifest.pin.kind === "archive")) {
+      const what = manifest.pin.ref ? `the tag ${manifest.pin.ref}, and has no \`track\`` : "an archive";
+      const hint = `say where to go: patchq rebase ${session.word} --to ${manifest.pin.ref ? "REF" : "ARCHIVE"}`;
+      throw new PatchqError("usage", `${session.name} is pinned to ${what}`, { file: manifest.file, hint });
+    }
+    await session.queue();
+    const start = options.dryRun ? undefined : cleanStart(session, options, `rebase ${session.word}`);
+    const [target, base] = await Promise.all([targetPin(session, options.to), upstream.revision(session.base)]);
+    if (options.to !== base.pin.ref) await warnIfTagMoved(session, base.pin);
+    const [laid] = await Promise.all([lay(session, base), upstream.target(target)]);
+    if (!isSettled(laid))
+      return judgementReport(session, { base, target: base, outcomes: laid, failsAtBase: true }, "failed");
+    const plan = planFor("rebase", session, options, { base: base.pin, target, items: itemsOf(laid) });
+    return runPlan(session, plan, runFor(options, start));
+  });
+}
+
+/** Runs an operation that needs no pause to be open. A dry run takes no lock and writes nothing. */
+export async function carrying(
+  command: string,
+  options: CarryOptions,
+  work: (session: Session) => Promise<TreeReport>,
+): Promise<Report> {
+  const unpaused = (session: Session): Promise<TreeReport> => {
+    session.assertNotPaused();
+    return work(session);
+  };
+  if (!options.dryRun) return operate(options.name, options, { command, commit: options.commit }, unpaused);
+  const project = projectOf(options);
+  return {
+    version: 1,
+    command,
+    trees: [await reading(project, chooseTree(project, options.name, options), options, unpaused)],
+  };
+}
+
+/** Begins looking at the tree now, so that on a large one this overlaps the replay. The tree must hold no work. */
+export function cleanStart(session: Session, { force }: CarryOptions, command: string): Run["start"] {
+  const looking = inspectTree(session);
+  looking.catch(() => undefined);
+  let started: ReturnType<Run["start"]> | undefined;
+  return () => {
+    started ??= looking.then(async (state) => {
+      await requireNoWork(session, state, force, command);
+      const origin = await originOf(session, state);
+      return { origin, now: origin.position };
+    });
+    return started;
+  };
+}
+
+export function planFor(command: string, session: Session, options: CarryOptions, fields: Omit<Plan, "command">): Plan {
+  const { acceptProposals, extendSweeps, verify, commit } = options;
+  if (verify && !session.manifest.verify) {
+    throw new PatchqError("usage", "--verify needs a `verify` command in the manifest", {
+      file: session.manifest.file,
+    });
+  }
+  return {
+    command,
+    verify,
+    commit,
+    ...fields,
+    items: fields.items.map((item) => ({ ...item, acceptProposals, extendSweeps })),
+  };
+}
+
+export function runFor({ dryRun, force, reviewSweeps }: CarryOptions, start: Run["start"] | undefined): Run {
+  return { start: start ?? (async () => ({ origin: {} })), dryRun, force, reviewFrom: reviewSweeps ? 0 : undefined };
+}

@@ -1,0 +1,141 @@
+import { toText } from "../base/bytes.js";
+import { PatchqError } from "../base/error.js";
+import { isWithin } from "../base/paths.js";
+import { showCommit } from "../git/history.js";
+import { readCommits } from "../git/objects.js";
+import { Resolutions } from "../project/memory.js";
+import { readPlan } from "../project/plan.js";
+import { commit } from "../project/transaction.js";
+import type { Report } from "../report/schema.js";
+import { applyTree } from "./apply-tree.js";
+import { operate } from "./conclude.js";
+import { Conflicts, type Entry } from "./conflicts.js";
+import { pathInTree } from "./edits.js";
+import { isSettled, itemsOf, judgementReport, lay } from "./judge.js";
+import { cleanStart, planFor, runFor } from "./rebase.js";
+import { abort, type ResumeOptions, resume } from "./resume.js";
+import { runPlan } from "./run-plan.js";
+import { type Options, type Session, writingOne } from "./session.js";
+import type { Choice } from "./slots.js";
+
+export interface TreeOptions extends Options {
+  name?: string;
+}
+
+/** The paused operation's report. If nothing is paused and the queue fails where it was written, pauses there. */
+export function resolve(options: TreeOptions & { force?: boolean } = {}): Promise<Report> {
+  return writingOne(options.name, options, async (session) => {
+    const wrap = (tree: Report["trees"][number], command = "resolve"): Report => ({
+      version: 1,
+      command,
+      trees: [tree],
+    });
+    if (session.isPaused()) {
+      const { pause } = new Conflicts(session);
+      return wrap({ ...pause.report, warnings: session.warnings }, pause.command);
+    }
+    const base = await session.upstream.revision(session.base);
+    const outcomes = await lay(session, base);
+    if (isSettled(outcomes))
+      return wrap(await judgementReport(session, { base, target: base, outcomes, failsAtBase: false }, "unchanged"));
+    const plan = planFor(
+      "resolve",
+      session,
+      {},
+      { base: base.pin, target: base.pin, items: itemsOf(outcomes), isRepair: true },
+    );
+    return wrap(await runPlan(session, plan, runFor(options, cleanStart(session, options, `resolve ${session.word}`))));
+  });
+}
+
+/** Goes on with a paused operation, taking what is in the tree as the answer, or with `skip` dropping the patch. */
+export function continueOperation(options: TreeOptions & ResumeOptions = {}): Promise<Report> {
+  return operate(options.name, options, "as paused", (session) => resume(session, options));
+}
+
+/** Gives a paused operation up. */
+export function abortOperation(options: TreeOptions = {}): Promise<Report> {
+  return writingOne(options.name, options, async (session) => {
+    const { report, hadTree } = await abort(session);
+    // Leaving bare upstream in place would look like a patched tree, so the queue goes on if it can.
+    if (!hadTree) await applyTree(session, options).catch(() => undefined);
+    return { version: 1, command: "abort", trees: [report] };
+  });
+}
+
+/** The paused patch's conflicts, to look at and answer. */
+export function openConflicts(options: TreeOptions = {}): Promise<Conflicts> {
+  return writingOne(options.name, options, async (session) => new Conflicts(session));
+}
+
+export interface ChooseOptions extends TreeOptions {
+  take: Choice;
+  /** Conflict numbers, paths or `path:line`. By default, every open conflict; sweep sites only with `sites`. */
+  at?: string[];
+  sites?: boolean;
+}
+
+/** Answers conflicts of the paused patch, as the keys of the conflict screen do. */
+export function choose(options: ChooseOptions): Promise<Conflicts> {
+  return writingOne(options.name, options, async (session) => {
+    const conflicts = new Conflicts(session);
+    const { take, at = [], sites = false } = options;
+    const usual = conflicts.entries.filter(
+      (entry) => (entry.state === "open" || take === "open") && (entry.conflict.kind === "site") === sites,
+    );
+    const entries = at.length > 0 ? [...new Set(at.flatMap((place) => entriesAt(conflicts, place)))] : usual;
+    const refusing = entries.find((entry) => !conflicts.offers(entry).includes(take));
+    if (refusing && (at.length > 0 || take !== "proposal")) {
+      throw new PatchqError("usage", `conflict ${refusing.number} cannot take ${take}`, {
+        hint: `it takes: ${conflicts.offers(refusing).join(", ")}`,
+      });
+    }
+    conflicts.choose(entries, take);
+    return conflicts;
+  });
+}
+
+export function entriesAt(conflicts: Conflicts, place: string): Entry[] {
+  const [, name = place, line] = /^(.*):(\d+)$/.exec(place) ?? [];
+  const isAt = ({ conflict, number }: Entry): boolean => {
+    if (/^\d+$/.test(place)) return number === Number(place);
+    if (conflict.kind === "question" || !isWithin(conflict.path, pathInTree(conflicts.session, name))) return false;
+    return line === undefined || conflict.kind === "file" || conflict.line === Number(line);
+  };
+  const found = conflicts.entries.filter(isAt);
+  if (found.length > 0) return found;
+  throw new PatchqError("usage", `there is no conflict at ${place}`, {
+    hint: `list them with: patchq resolve ${conflicts.session.word} --list`,
+  });
+}
+
+/** Forgets remembered resolutions: all, or those for one patch or path. Returns how many. */
+export function forget(options: TreeOptions & { only?: string } = {}): Promise<number> {
+  return writingOne(options.name, options, async (session) => {
+    const { only } = options;
+    const path = only && toText(pathInTree(session, only));
+    const memory = new Resolutions(session.project, session.name);
+    const files = memory.forget(
+      ({ patch, paths }) => !path || patch === only || paths.some((other) => isWithin(other, path)),
+    );
+    await commit(session.project, { tree: session.name, files });
+    return files.length;
+  });
+}
+
+/** An upstream commit's change to some files of the tree, as a diff. */
+export async function upstreamDiff(session: Session, id: string, paths: readonly string[]): Promise<string> {
+  const { upstream, project, name } = session;
+  const target = readPlan(project, name)?.target ?? session.manifest.pin;
+  await upstream.revision(target);
+  const [found] = await readCommits(upstream.cache.reader, [id]);
+  const prefix = target.subdir ? `${target.subdir}/` : "";
+  return toText(
+    await showCommit(
+      upstream.cache,
+      id,
+      found?.parents[0],
+      paths.map((path) => prefix + path),
+    ),
+  );
+}

@@ -1,0 +1,255 @@
+import { type Bytes, toText } from "../base/bytes.js";
+import { sure } from "../base/collections.js";
+import { PatchqError } from "../base/error.js";
+import { count } from "../base/text.js";
+import type { FileChange } from "../base/version.js";
+import { isRepository, revParse } from "../git/repository.js";
+import type { DiskChange } from "../git/worktree.js";
+import type { FileWrite } from "../project/log.js";
+import { Resolutions } from "../project/memory.js";
+import type { Position } from "../project/move.js";
+import { type Pause, type Plan, readPlan } from "../project/plan.js";
+import { findPatch } from "../project/queue.js";
+import { saveCopies } from "../project/saved.js";
+import { commit, writeOver } from "../project/transaction.js";
+import { writesOf } from "../replay/files.js";
+import type { Decision, Write } from "../replay/model.js";
+import { conflictKey } from "../replay/workbench.js";
+import type { TreeReport } from "../report/schema.js";
+import { Conflicts } from "./conflicts.js";
+import { editsItem, loadEdits } from "./edits.js";
+import { assertUnchanged } from "./inputs.js";
+import { leftoverMarker, OWN_MARKER } from "./markers.js";
+import { clearPause } from "./pause.js";
+import { runPlan } from "./run-plan.js";
+import type { Session } from "./session.js";
+import { planMove, recordApplied, requireNoGitOperation } from "./tree-move.js";
+
+export interface ResumeOptions {
+  /** Drop the paused patch instead of taking what is in the tree. */
+  skip?: boolean;
+  /** For the paused patch and all after it. */
+  acceptProposals?: boolean;
+  extendSweeps?: boolean;
+  /** The patch for edits that none owns. */
+  into?: string;
+  /** Pause at new sweep sites too. */
+  reviewSweeps?: boolean;
+  force?: boolean;
+}
+
+/** Takes what is in the tree as the answer for the paused item, and runs the plan on from there. */
+export async function resume(session: Session, options: ResumeOptions): Promise<TreeReport> {
+  const conflicts = new Conflicts(session);
+  const { pause } = conflicts;
+  const plan = await checkedPlan(session, pause);
+  const item = plan.items[pause.index];
+  const open = (isSite: boolean): Conflicts["entries"] =>
+    conflicts.entries.filter((e) => e.state === "open" && (e.conflict.kind === "site") === isSite);
+  if (options.acceptProposals && !options.skip) conflicts.choose(open(false), "proposal");
+  if (options.extendSweeps && !options.skip) conflicts.choose(open(true), "proposal");
+  const named = conflicts.entries.flatMap((entry) => conflicts.pathsOf(entry));
+  const work = await session.vendored.editsFrom(pause.position.content, named);
+  const isDrop = options.skip || conflicts.isDropped();
+
+  let files: FileWrite[] = [];
+  if (!item) {
+    if (options.skip) throw new PatchqError("usage", "there is no patch to skip: it is `verify` that failed");
+    if (work.length > 0) plan.items.push(editsItem(await loadEdits(session, work)));
+  } else if (isDrop) {
+    saveWork(session, item.joins || !item.origin ? [...work, ...item.changes] : work);
+    item.decision = { kind: "drop" };
+  } else {
+    const changes = await loadEdits(session, await session.vendored.editsFrom(pause.position.head, named));
+    requireResolved(session, conflicts, changes);
+    item.decision = decisionOf(conflicts, changes);
+    files = remember(session, conflicts, changes, work);
+  }
+  for (const later of plan.items.slice(pause.index + 1)) {
+    later.acceptProposals ||= options.acceptProposals;
+    later.extendSweeps ||= options.extendSweeps;
+  }
+  const patches = plan.items.filter((other) => !other.joins);
+  const into = options.into && findPatch(patches, options.into, session.name).file;
+  if (into) for (const other of plan.items) if (other.joins && !other.origin) other.joins = { into };
+  const now = await positionNow(session, pause, work);
+  const start = async (): Promise<{ origin: Pause["origin"]; now?: Position }> => ({ origin: pause.origin, now });
+  return runPlan(session, plan, {
+    start,
+    files,
+    force: options.force,
+    reviewFrom: options.reviewSweeps ? pause.index + 1 : undefined,
+  });
+}
+
+/** Completes a plan whose result has passed `verify`. Whatever the command changed in the tree stays there, as edits. */
+export async function completeVerified(session: Session): Promise<TreeReport> {
+  const { pause } = new Conflicts(session);
+  const plan = await checkedPlan(session, pause);
+  return runPlan(session, plan, {
+    start: async () => ({ origin: pause.origin, now: pause.position }),
+    isVerified: true,
+  });
+}
+
+/** Puts the tree back as the operation found it. Where there was none, the tree stays, at the pin and the queue. */
+export async function abort(session: Session): Promise<{ report: TreeReport; hadTree: boolean }> {
+  const { project, vendored } = session;
+  const conflicts = new Conflicts(session);
+  const { pause } = conflicts;
+  const { position, applied } = pause.origin;
+  const files = clearPause(session);
+  const report = session.report("unchanged", { from: pause.report.from, to: pause.report.from });
+  if (!(await hasPausedTree(session, pause))) {
+    await commit(project, { tree: session.name, files });
+    return { report, hadTree: true };
+  }
+  requireNoGitOperation(session);
+  const work = await vendored.editsFrom(
+    pause.position.content,
+    conflicts.entries.flatMap((entry) => conflicts.pathsOf(entry)),
+  );
+  saveWork(session, work);
+  const { root } = pause.position;
+  const { move, route } = await planMove(
+    session,
+    await positionNow(session, pause, work),
+    position ?? { root, head: root, content: root },
+    { force: true },
+  );
+  const bare = {
+    name: session.name,
+    folder: session.manifest.tree,
+    pin: sure(readPlan(project, session.name)).target,
+    root,
+    head: root,
+    treeId: "",
+    patches: [],
+  };
+  const record = position ? writeOver(project, vendored.appliedFile, applied?.data) : recordApplied(session, bare);
+  await commit(project, { tree: session.name, files: [...record, ...files], move }, route);
+  return { report, hadTree: position !== undefined };
+}
+
+async function checkedPlan(session: Session, pause: Pause): Promise<Plan> {
+  assertUnchanged(session, pause.inputs);
+  requireNoGitOperation(session);
+  const plan = readPlan(session.project, session.name);
+  if (plan && (await hasPausedTree(session, pause))) return plan;
+  const hint = `start over after: patchq resolve ${session.word} --abort`;
+  throw new PatchqError("tree-unusable", `${session.manifest.tree} was removed while the operation was paused`, {
+    hint,
+  });
+}
+
+async function hasPausedTree({ vendored }: Session, { position }: Pause): Promise<boolean> {
+  const { gitDir } = vendored.worktree;
+  return isRepository(gitDir) && !vendored.isEmpty() && (await revParse(gitDir, position.content)) !== undefined;
+}
+
+async function positionNow(session: Session, { position }: Pause, edits: DiskChange[]): Promise<Position> {
+  const now = sure(
+    await session.vendored.position({ head: position.content, root: position.root, hasCommits: false, edits }),
+  );
+  return { ...now, head: position.head };
+}
+
+function saveWork({ project, name, warnings }: Session, work: readonly Pick<DiskChange, "path" | "after">[]): void {
+  warnings.push(
+    ...saveCopies(
+      project,
+      name,
+      "the files as you left them are",
+      work.map(({ path, after }) => ({ path, version: after })),
+    ),
+  );
+}
+
+function requireResolved(session: Session, conflicts: Conflicts, changes: readonly FileChange[]): void {
+  const { manifest, word } = session;
+  const drafts = new Map(conflicts.pause.drafts.map((draft) => [draft.path, draft]));
+  const marked = changes.flatMap(({ path, before, after }) => {
+    const own = drafts
+      .get(path)
+      ?.pieces.map((piece) => (typeof piece === "string" ? piece : [...piece.upstream, "\n", ...piece.patch].join("")));
+    const line = own ? leftoverMarker(after?.data ?? "", own) : undefined;
+    return line === undefined && !(after && !own && leftoverMarker(after.data, [before?.data ?? ""], OWN_MARKER))
+      ? []
+      : [{ path, line }];
+  });
+  const [first] = marked;
+  if (first) {
+    const more = marked.length > 1 ? `, and in ${count(marked.length - 1, "more file")}` : "";
+    const details = {
+      file: `${manifest.tree}/${toText(first.path)}`,
+      line: first.line,
+      hint: `edit them away, or run: patchq resolve ${word}`,
+    };
+    throw new PatchqError("unresolved", `conflict markers are left here${more}`, details);
+  }
+  const [open] = conflicts.blocking();
+  if (open?.conflict.kind !== "file") return;
+  const hint = `choose with: patchq resolve ${word} --at ${open.number} --take ${conflicts
+    .offers(open)
+    .filter((c) => c !== "open")
+    .join("|")}`;
+  throw new PatchqError("unresolved", open.conflict.note, {
+    file: `${manifest.tree}/${toText(open.conflict.path)}`,
+    hint,
+  });
+}
+
+/** A gitlink is an empty folder on disk, so what became of it is taken from the record. */
+function decisionOf(conflicts: Conflicts, changes: readonly FileChange[]): Decision {
+  const chosen = conflicts.entries.flatMap(({ conflict, state }): Write[] =>
+    conflict.kind === "file" && state === "patch" && Object.values(conflict.versions).some((v) => v?.mode === "160000")
+      ? conflict.patch.writes
+      : [],
+  );
+  return { kind: "files", writes: [...writesOf(changes), ...writesOf(conflicts.pause.gitlinks), ...chosen] };
+}
+
+/**
+ * The answer to the whole merge is always kept. Single conflicts are kept too, unless the person also
+ * changed something else: then each is only part of an answer, and would be wrong by itself.
+ */
+function remember(
+  session: Session,
+  conflicts: Conflicts,
+  changes: FileChange[],
+  work: readonly DiskChange[],
+): FileWrite[] {
+  const { key, labels, gitlinks, fileConflicts } = conflicts.pause;
+  if (!key) return [];
+  const memory = new Resolutions(session.project, session.name);
+  const about = (paths: Bytes[]): { patch: string; paths: string[] } => ({
+    patch: labels.patch,
+    paths: paths.map(toText),
+  });
+  const hasGitlinks =
+    gitlinks.length > 0 ||
+    fileConflicts.some((conflict) => Object.values(conflict.versions).some((v) => v?.mode === "160000"));
+  const paths = [
+    ...changes.map((change) => change.path),
+    ...conflicts.entries.flatMap((entry) => conflicts.pathsOf(entry)),
+  ];
+  const whole = hasGitlinks ? [] : memory.remember(key, { ...about([...new Set(paths)]), changes });
+  const disputed = new Set(fileConflicts.map((conflict) => conflict.path));
+  if (!work.every(({ path }) => conflicts.isIntact(path) || disputed.has(path))) return whole;
+  const answers = new Map<string, { path: Bytes; data: Bytes } | undefined>();
+  for (const { conflict, text = "" } of conflicts.entries) {
+    if (conflict.kind !== "lines") continue;
+    const name = conflictKey(conflict);
+    // Twin conflicts that were answered differently have no one answer.
+    answers.set(
+      name,
+      answers.has(name) && answers.get(name)?.data !== text ? undefined : { path: conflict.path, data: text },
+    );
+  }
+  return [
+    ...whole,
+    ...[...answers].flatMap(([name, answer]) =>
+      answer ? memory.remember(name, { ...about([answer.path]), data: answer.data }) : [],
+    ),
+  ];
+}

@@ -1,0 +1,78 @@
+import { type Bytes, splitLines } from "../base/bytes.js";
+import { diffLines } from "../patch/diff.js";
+import type { Pause } from "../project/plan.js";
+import type { Draft, LineConflict } from "../replay/model.js";
+import { mapPosition } from "../replay/step.js";
+import { ended, openText } from "./markers.js";
+
+export const CHOICES = ["upstream", "patch", "both", "both-patch-first", "proposal", "open"] as const;
+
+export type Choice = (typeof CHOICES)[number];
+
+/** What a choice puts in a conflict's place. Nothing, where that choice is not on offer. */
+export function textOf(conflict: LineConflict, choice: Choice, labels: Pause["labels"]): Bytes | undefined {
+  const [upstream, patch] = [conflict.upstream.join(""), conflict.patch.join("")];
+  const both = (first: Bytes, second: Bytes): Bytes | undefined =>
+    conflict.kind === "site"
+      ? undefined
+      : second
+        ? ended(first, second.includes("\r\n") ? "\r\n" : "\n") + second
+        : first;
+  if (choice === "open") return openText(conflict, labels);
+  if (choice === "proposal") return conflict.proposal?.lines.join("");
+  if (choice === "both") return both(upstream, patch);
+  if (choice === "both-patch-first") return both(patch, upstream);
+  return choice === "upstream" ? upstream : patch;
+}
+
+/**
+ * Cuts a file on disk into one text for each piece of its draft. The file is the only record of a person's
+ * work, so any editor may change it; whatever was done to it, the texts join up to the file again.
+ */
+export function cutIntoSlots(data: Bytes, draft: Draft, labels: Pause["labels"]): Bytes[] {
+  return cutAtSettledText(data, draft, labels) ?? cutByDiff(data, draft, labels);
+}
+
+/** Works when only the conflicts were touched, and then exactly. */
+function cutAtSettledText(data: Bytes, { pieces }: Draft, labels: Pause["labels"]): Bytes[] | undefined {
+  const texts: Bytes[] = [];
+  let at = 0;
+  for (const [index, piece] of pieces.entries()) {
+    const text = typeof piece === "string" ? piece : conflictText(piece, pieces[index + 1], index + 2 >= pieces.length);
+    if (text === undefined || !data.startsWith(text, at)) return undefined;
+    texts.push(text);
+    at += text.length;
+  }
+  return at === data.length ? texts : undefined;
+
+  function conflictText(
+    conflict: LineConflict,
+    next: Draft["pieces"][number] | undefined,
+    isLast: boolean,
+  ): Bytes | undefined {
+    const following = typeof next === "string" ? next : "";
+    if (isLast && typeof next !== "object") return data.slice(at, Math.max(at, data.length - following.length));
+    const known = CHOICES.flatMap((choice) => textOf(conflict, choice, labels) ?? []).sort(
+      (a, b) => b.length - a.length,
+    );
+    const chosen = known.find((text) => data.startsWith(text, at) && data.startsWith(following, at + text.length));
+    if (chosen !== undefined || following === "") return chosen;
+    const end = data.indexOf(`\n${following}`, at);
+    return end < 0 ? undefined : data.slice(at, end + 1);
+  }
+}
+
+function cutByDiff(data: Bytes, { pieces }: Draft, labels: Pause["labels"]): Bytes[] {
+  const written = pieces.map((piece) => splitLines(typeof piece === "string" ? piece : openText(piece, labels)));
+  const lines = splitLines(data);
+  const edits = diffLines(written.flat(), lines);
+  let [position, start] = [0, 0];
+  return pieces.map((piece, index) => {
+    position += written[index]?.length ?? 0;
+    // An edit that runs over a conflict's edge counts as part of the conflict.
+    const edge = mapPosition(position, edits, typeof piece === "string" ? "start" : "end");
+    const from = start;
+    start = index === pieces.length - 1 ? lines.length : Math.max(start, edge);
+    return lines.slice(from, start).join("");
+  });
+}

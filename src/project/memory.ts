@@ -1,0 +1,56 @@
+import * as z from "zod/mini";
+import type { Bytes } from "../base/bytes.js";
+import type { FileChange } from "../base/version.js";
+import type { Memory } from "../replay/model.js";
+import { listFolder } from "../system/files.js";
+import type { FileWrite } from "./log.js";
+import type { Project } from "./project.js";
+import { encodeRecord, readRecord } from "./record.js";
+import { writeOver } from "./transaction.js";
+
+/** The answer to one conflict (`data`) or to one patch's whole merge (`changes`). */
+const resolutionSchema = z.object({
+  patch: z.string(),
+  paths: z.array(z.string()),
+  data: z.optional(z.string()),
+  changes: z.optional(z.array(z.custom<FileChange>())),
+});
+
+export type Resolution = z.infer<typeof resolutionSchema>;
+
+/** A tree's remembered resolutions, one file each. They are no part of `undo`. */
+export class Resolutions implements Memory {
+  private readonly folder: string;
+
+  constructor(
+    private readonly project: Project,
+    name: string,
+  ) {
+    this.folder = project.stateFile(name, "resolutions");
+  }
+
+  conflict(key: string): Bytes | undefined {
+    return this.read(key)?.data;
+  }
+
+  patch(key: string): FileChange[] | undefined {
+    return this.read(key)?.changes;
+  }
+
+  remember(key: string, resolution: Resolution): FileWrite[] {
+    return writeOver(this.project, `${this.folder}/${key}`, encodeRecord(resolution).join(""));
+  }
+
+  forget(isMeant: (resolution: Resolution) => boolean): FileWrite[] {
+    return listFolder(this.project.path(this.folder))
+      .filter((key) => /^\w+$/.test(key))
+      .flatMap((key) => {
+        const resolution = this.read(key);
+        return resolution && isMeant(resolution) ? writeOver(this.project, `${this.folder}/${key}`, undefined) : [];
+      });
+  }
+
+  private read(key: string): Resolution | undefined {
+    return readRecord(this.project.path(`${this.folder}/${key}`), resolutionSchema);
+  }
+}

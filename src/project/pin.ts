@@ -1,0 +1,67 @@
+import { posix } from "node:path";
+import * as z from "zod/mini";
+import { type Bytes, fromText } from "../base/bytes.js";
+import { redact } from "../base/text.js";
+import { type PinFields, pinShape, tidyPath } from "./manifest-schema.js";
+import { YamlFile } from "./yaml-file.js";
+import { yamlScalar } from "./yaml-scalar.js";
+
+/** One state of upstream: a commit of a repository, or an archive. */
+export const pinSchema = z.object({
+  kind: z.enum(["git", "archive"]),
+  /** The repository or archive, as the manifest writes it. */
+  source: z.string(),
+  /** The commit id, or the archive's sha256. */
+  id: z.string(),
+  ref: z.optional(z.string()),
+  subdir: z.optional(z.string()),
+});
+
+export type Pin = z.infer<typeof pinSchema>;
+
+export function samePlace(a: Pin, b: Pin): boolean {
+  return a.id === b.id && a.subdir === b.subdir;
+}
+
+/** The name that people know a pin by, if it has one. */
+export function pinName(pin: Pin): string | undefined {
+  return pin.kind === "archive" ? posix.basename(redact(pin.source)) : pin.ref;
+}
+
+export function pinOf(fields: PinFields, yaml: YamlFile, at: string[]): Pin {
+  const { repo, commit, ref, archive, sha256 } = fields;
+  const subdir = fields.subdir && tidyPath(fields.subdir);
+  if (archive !== undefined) {
+    const stray = (["repo", "commit", "ref"] as const).find((key) => fields[key] !== undefined);
+    if (stray) throw yaml.error([...at, stray], `\`${stray}\` does not go with \`archive\``);
+    if (!sha256) throw yaml.error([...at, "archive"], "`sha256` is missing", "sha256sum prints it");
+    return { kind: "archive", source: archive, id: sha256.toLowerCase(), subdir };
+  }
+  if (sha256) throw yaml.error([...at, "sha256"], "`sha256` goes with `archive`");
+  if (!repo || !commit) throw yaml.error(at, `\`${repo ? "commit" : "repo"}\` is missing`);
+  return { kind: "git", source: repo, id: commit.toLowerCase(), ref, subdir };
+}
+
+export function pinFields({ kind, source, id, ref, subdir }: Pin): PinFields {
+  return kind === "git" ? { repo: source, commit: id, ref, subdir } : { archive: source, sha256: id, subdir };
+}
+
+/** Reads `.base`. Keys that a later release may add are passed over. */
+export function parseBase(source: Bytes, file: string): Pin {
+  const yaml = new YamlFile(source, file);
+  return pinOf(
+    yaml.check(yaml.value(), z.object(pinShape, "must name a repo and commit"), () => []),
+    yaml,
+    [],
+  );
+}
+
+export function writeBase(pin: Pin): Bytes {
+  const fields = Object.entries(pinFields({ ...pin, source: withoutSecrets(pin.source) }));
+  const lines = fields.flatMap(([key, value]) => (value === undefined ? [] : `${key}: ${yamlScalar(value)}\n`));
+  return fromText(`# What these patches were written on. patchq keeps this file; commit it.\n${lines.join("")}`);
+}
+
+function withoutSecrets(source: string): string {
+  return source.replace(/^(https?:\/\/)[^/]*@/, "$1");
+}

@@ -1,0 +1,70 @@
+import fs from "node:fs";
+import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { PatchqError } from "../base/error.js";
+import { foldersAbove } from "../base/paths.js";
+import { ifExists, listFolder } from "../system/files.js";
+
+export const STATE = ".patchq";
+export const JOURNAL = `${STATE}/journal`;
+
+/** A folder with manifests in it. Paths given to and by a project are relative to its root, with forward slashes. */
+export class Project {
+  constructor(readonly root: string) {}
+
+  /** A vendored tree may have a manifests/ of its own, so a folder inside another project's tree is passed over. */
+  static find(cwd: string): Project | undefined {
+    const found: Project[] = [];
+    for (let folder = resolve(cwd); ; folder = dirname(folder)) {
+      if (ifExists(() => fs.statSync(join(folder, "manifests")).isDirectory())) found.push(new Project(folder));
+      if (folder === dirname(folder)) break;
+    }
+    return found.find((inner, index) => !found.slice(index + 1).some((outer) => outer.vendors(inner.root)));
+  }
+
+  static at(cwd: string): Project {
+    const project = Project.find(cwd);
+    if (project) return project;
+    const hint = "start a project with: patchq init NAME SOURCE";
+    throw new PatchqError("no-project", `no folder at or above ${resolve(cwd)} holds manifests/`, { hint });
+  }
+
+  path(file: string): string {
+    return join(this.root, file);
+  }
+
+  /** Nothing for a path outside the project. */
+  relative(path: string): string | undefined {
+    const inside = relative(this.root, path).split(sep).join("/");
+    return inside === ".." || inside.startsWith("../") || isAbsolute(inside) ? undefined : inside;
+  }
+
+  names(): string[] {
+    const names = listFolder(this.path("manifests")).flatMap((file) => /^([^.].*)\.ya?ml$/.exec(file)?.[1] ?? []);
+    return [...new Set(names)];
+  }
+
+  manifestFile(name: string): string {
+    const [usual, short] = [`manifests/${name}.yaml`, `manifests/${name}.yml`];
+    return !fs.existsSync(this.path(usual)) && fs.existsSync(this.path(short)) ? short : usual;
+  }
+
+  stateFile(name: string, file: string): string {
+    return `${STATE}/trees/${name}/${file}`;
+  }
+
+  /** Refuses a path that a write could follow out of the project. */
+  assertWritable(file: string): void {
+    const link = foldersAbove(file).find((folder) => ifExists(() => fs.lstatSync(this.path(folder)).isSymbolicLink()));
+    if (this.relative(this.path(file)) !== undefined && link === undefined) return;
+    const reason = link === undefined ? "it is outside the project" : `${link} is a symlink`;
+    throw new PatchqError("unsafe-path", `refusing to write ${file}: ${reason}`);
+  }
+
+  private vendors(path: string): boolean {
+    const inside = `${this.relative(path)}/`;
+    return this.names().some((name) => {
+      const noted = ifExists(() => fs.readFileSync(this.path(this.stateFile(name, "place")), "utf8"));
+      return inside.startsWith(`${noted ?? `vendor/${name}`}/`);
+    });
+  }
+}

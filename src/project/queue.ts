@@ -1,0 +1,88 @@
+import { type Bytes, fromText } from "../base/bytes.js";
+import { sure } from "../base/collections.js";
+import { PatchqError } from "../base/error.js";
+import { LIMITS } from "../base/limits.js";
+import { redact, shellWord } from "../base/text.js";
+import { Cache } from "../git/cache.js";
+import { readCommits } from "../git/objects.js";
+import type { Network } from "../git/remote.js";
+import { parsePatch } from "../patch/parse.js";
+import type { QueuedPatch } from "../replay/lay.js";
+import { Tree } from "../replay/tree.js";
+import { readLimited } from "../system/files.js";
+import type { Manifest } from "./manifest.js";
+import type { PatchEntry } from "./manifest-schema.js";
+import type { Project } from "./project.js";
+import { locate } from "./upstream.js";
+
+export interface QueueFile extends QueuedPatch {
+  entry: PatchEntry;
+}
+
+export function patchLocation(manifest: Manifest, file: string): string {
+  return `${manifest.folder}/${file}`;
+}
+
+/** Reads and parses a manifest's patches, the local ones all at one moment. */
+export function readQueue(project: Project, manifest: Manifest, network: Network): Promise<QueueFile[]> {
+  const caches = new Map<string, Promise<Cache>>();
+  const read = async (entry: PatchEntry, index: number): Promise<QueueFile> => {
+    const location = patchLocation(manifest, entry.file);
+    const { from } = entry;
+    const url = from && locate(project, from.repo);
+    if (url && !caches.has(url)) caches.set(url, Cache.open(url, network));
+    const source =
+      from && url
+        ? await borrow(await sure(caches.get(url)), url, from)
+        : readLimited(project.path(location), LIMITS.patchBytes, location);
+    if (source === undefined) {
+      const message = from
+        ? `${redact(from.repo)} has no file ${from.path} at ${from.commit}`
+        : `${location} does not exist`;
+      const hint = "put the file back, or take its line out of the manifest";
+      throw new PatchqError("patch-missing", message, {
+        file: manifest.file,
+        line: manifest.lineOf("patches", index),
+        hint,
+      });
+    }
+    return { entry, file: entry.file, location, patch: parse(source, location, entry, manifest) };
+  };
+  return Promise.all(manifest.patches.map(read));
+}
+
+function parse(source: Bytes, location: string, entry: PatchEntry, manifest: Manifest): QueueFile["patch"] {
+  try {
+    return parsePatch(source, { file: location, strip: entry.strip });
+  } catch (thrown) {
+    if (!(thrown instanceof PatchqError) || !thrown.details.hint?.includes("patchq import")) throw thrown;
+    const command = `patchq import ${shellWord(manifest.name)} ${shellWord(location)}`;
+    const hint = `if this is a saved web page, take it out of ${manifest.file} and run: ${command}`;
+    throw new PatchqError(thrown.code, thrown.message, { ...thrown.details, hint });
+  }
+}
+
+async function borrow(cache: Cache, url: string, from: NonNullable<PatchEntry["from"]>): Promise<Bytes | undefined> {
+  const id = from.commit.toLowerCase();
+  await cache.fetchCommits(url, [id]);
+  const tree = new Tree(cache.reader, sure((await readCommits(cache.reader, [id]))[0]).tree);
+  return (await tree.versions([fromText(from.path)]))[0]?.data;
+}
+
+/** A patch by its file name, its path, its place in the queue from 1, or a part of its name that only it has. */
+export function findPatch<T extends { file: string }>(queue: readonly T[], wanted: string, tree: string): T {
+  const tests: ((patch: T, index: number) => boolean)[] = [
+    ({ file }) => file === wanted,
+    ({ file }) => wanted.endsWith(`/${file}`) || file.replace(/\.(patch|diff)$/, "") === wanted,
+    (_, index) => String(index + 1) === wanted,
+    ({ file }) => wanted !== "" && file.includes(wanted),
+  ];
+  const found = tests.map((test) => queue.filter(test)).find((matches) => matches.length > 0) ?? [];
+  if (found.length === 1) return sure(found[0]);
+  const names = found
+    .slice(0, 5)
+    .map(({ file }) => file)
+    .join(", ");
+  const message = found.length > 0 ? `${wanted} could be any of ${names}` : `${tree} has no patch ${wanted}`;
+  throw new PatchqError("unknown-patch", message, { hint: `see the queue with: patchq list ${shellWord(tree)}` });
+}

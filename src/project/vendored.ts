@@ -1,0 +1,185 @@
+import fs from "node:fs";
+import * as z from "zod/mini";
+import { type Bytes, fromText } from "../base/bytes.js";
+import { PatchqError } from "../base/error.js";
+import { writeCommits } from "../git/commits.js";
+import { Host } from "../git/host.js";
+import { linkObjects } from "../git/objects.js";
+import { createRepository, gitDirOf, isRepository, revParse } from "../git/repository.js";
+import { type DiskChange, Worktree } from "../git/worktree.js";
+import { ifExists, listFolder, writeAtomic } from "../system/files.js";
+import { Folder } from "../system/folder.js";
+import { pathMatcher } from "./globs.js";
+import type { Manifest } from "./manifest.js";
+import { type Move, type Position, worktreeOf } from "./move.js";
+import { pinSchema } from "./pin.js";
+import type { Project } from "./project.js";
+import { readRecord } from "./record.js";
+import type { Revision, Upstream } from "./upstream.js";
+
+/** The snapshot that patchq last wrote to a tree. It is kept in the tree's repository, so the two come and go together. */
+const appliedSchema = z.object({
+  name: z.string(),
+  folder: z.string(),
+  pin: pinSchema,
+  root: z.string(),
+  head: z.string(),
+  treeId: z.string(),
+  patches: z.array(z.object({ file: z.string(), hash: z.string(), commit: z.string() })),
+  /** The patch at which `edit` stopped. */
+  editing: z.optional(z.string()),
+});
+
+export type Applied = z.infer<typeof appliedSchema>;
+
+export interface TreeState {
+  /** Missing when the tree is not patched: new, reset to upstream, or not yet recognised. */
+  applied?: Applied;
+  /** The commit that `edits` are measured from. Missing when there are no files to speak of. */
+  head?: string;
+  root?: string;
+  /** Whether `head` is not what patchq left. */
+  hasCommits: boolean;
+  edits: DiskChange[];
+  /** There are files, but no record of what they were made from. */
+  isStranger?: boolean;
+}
+
+/**
+ * A manifest's tree on disk. Every mode has a repository that describes it: a checkout's own, or
+ * for plain files and submodules a private one under .patchq/. So all modes share one way to see and move.
+ */
+export class Vendored {
+  readonly place: Pick<Move, "mode" | "folder" | "gitDir">;
+  readonly worktree: Worktree;
+  readonly appliedFile: string;
+
+  constructor(
+    private readonly project: Project,
+    private readonly manifest: Manifest,
+  ) {
+    const { mode, tree: folder, name } = manifest;
+    this.place = { mode, folder, gitDir: mode === "checkout" ? `${folder}/.git` : project.stateFile(name, "git") };
+    this.worktree = worktreeOf(project, this.place);
+    this.appliedFile = `${this.place.gitDir}/patchq-applied`;
+  }
+
+  applied(): Applied | undefined {
+    const applied = readRecord(this.project.path(this.appliedFile), appliedSchema);
+    const { name, mode, tree } = this.manifest;
+    if (applied && applied.name !== name && this.project.names().includes(applied.name)) {
+      const message = `${tree} is the tree of ${applied.name}, and cannot also be that of ${name}`;
+      throw new PatchqError("manifest-invalid", message, {
+        file: this.manifest.file,
+        line: this.manifest.lineOf("tree"),
+      });
+    }
+    return mode === "checkout" || applied?.folder === tree ? applied : undefined;
+  }
+
+  /** `upstreams` are the commits that count as an unpatched upstream; `named` are untracked files to take as edits. */
+  async inspect(upstreams: readonly string[], named: readonly Bytes[] = []): Promise<TreeState> {
+    this.assertUsable();
+    const { worktree } = this;
+    const applied = this.applied();
+    if (this.manifest.mode !== "checkout") {
+      if (this.isEmpty()) return { hasCommits: false, edits: [] };
+      if (!applied) return { hasCommits: false, edits: [], isStranger: true };
+      return {
+        applied,
+        head: applied.head,
+        root: applied.root,
+        hasCommits: false,
+        edits: await this.editsFrom(applied.head, named),
+      };
+    }
+    const head = isRepository(worktree.gitDir) ? await revParse(worktree.gitDir, "HEAD") : undefined;
+    if (!head) return { hasCommits: false, edits: [] };
+    const edits = await this.editsFrom(head, named);
+    const isUnapplied = head !== applied?.head && (head === applied?.root || upstreams.includes(head));
+    if (isUnapplied) return { head, root: head, hasCommits: false, edits };
+    return { applied, head, root: applied?.root, hasCommits: head !== applied?.head, edits };
+  }
+
+  async editsFrom(commit: string, named: readonly Bytes[] = []): Promise<DiskChange[]> {
+    return this.worktree.changesFrom(commit, [...named, ...(await this.stagedElsewhere())]);
+  }
+
+  /** The repository of the host's submodule, if it has been checked out. */
+  submodule(): Worktree | undefined {
+    const gitDir = gitDirOf(this.worktree.folder);
+    return this.manifest.mode === "submodule" && isRepository(gitDir)
+      ? new Worktree(gitDir, this.worktree.folder)
+      : undefined;
+  }
+
+  /** Gives the tree's repository every file of a revision, making the repository if need be. The tree's files are not touched. */
+  async supply(upstream: Upstream, { root, tree, commit }: Revision): Promise<void> {
+    const { gitDir } = this.worktree;
+    const mark = `${gitDir}/patchq-supplied/${root}`;
+    if (fs.existsSync(mark) && (await revParse(gitDir, root))) return;
+    await upstream.cache.complete(tree.id, commit.id);
+    this.assertUsable();
+    if (this.manifest.mode === "checkout") await (await Host.find(this.project.root))?.exclude(this.manifest.tree);
+    writeAtomic(this.project.path(this.project.stateFile(this.manifest.name, "place")), fromText(this.manifest.tree));
+    fs.mkdirSync(this.worktree.folder, { recursive: true });
+    await createRepository(gitDir);
+    await upstream.cache.locked(async () => linkObjects(upstream.cache.gitDir, gitDir, root));
+    writeAtomic(mark, "");
+  }
+
+  hasRevision(commit: string): boolean {
+    return fs.existsSync(`${this.worktree.gitDir}/patchq-supplied/${commit}`);
+  }
+
+  /** Where a tree stands. Its edits become a commit, so that they can be moved from and brought back. */
+  async position({ head, root, edits }: TreeState): Promise<Position | undefined> {
+    if (!head) return undefined;
+    const changes = edits.map(({ path, after }) => ({ path, after }));
+    const drafts = edits.length > 0 ? [{ description: { subject: "Edits in the tree", body: "" }, changes }] : [];
+    const [written] = await writeCommits(this.worktree.gitDir, head, drafts);
+    const host = this.manifest.mode === "submodule" ? await Host.find(this.project.root) : undefined;
+    return {
+      root: root ?? head,
+      head,
+      content: written?.commit ?? head,
+      gitlink: await host?.gitlink(this.manifest.tree),
+    };
+  }
+
+  /** The files that the host or the submodule tracks, which is how a new file is staged in those modes. */
+  async stagedElsewhere(): Promise<Bytes[]> {
+    const { mode, tree, keep } = this.manifest;
+    if (mode !== "files") return (await this.submodule()?.list(["--cached"])) ?? [];
+    const isKept = pathMatcher(keep);
+    return ((await (await Host.find(this.project.root))?.tracked(tree)) ?? [])
+      .map(fromText)
+      .filter((path) => !isKept(path));
+  }
+
+  isEmpty(): boolean {
+    const { folder } = this.worktree;
+    if (this.manifest.keep.length === 0) return listFolder(folder).every((name) => name === ".git");
+    return new Folder(folder).list().every(pathMatcher(this.manifest.keep));
+  }
+
+  private assertUsable(): void {
+    const { mode, tree, file } = this.manifest;
+    this.project.assertWritable(`${tree}/.git`);
+    const dotGit = ifExists(() => fs.lstatSync(this.project.path(`${tree}/.git`)));
+    if (ifExists(() => fs.statSync(this.worktree.folder).isDirectory()) === false) {
+      throw new PatchqError("tree-unusable", `${tree} is a file, and the tree needs a folder there`);
+    }
+    if (mode === "checkout" && dotGit && !dotGit.isDirectory()) {
+      throw new PatchqError("tree-unusable", `${tree} is a submodule or a linked worktree`, {
+        hint: `set \`mode: submodule\` in ${file}`,
+      });
+    }
+    if (mode === "files" && dotGit) {
+      const hint = `move ${tree}/.git away, or take \`mode: files\` out of ${file}`;
+      throw new PatchqError("tree-unusable", `${tree} is a git checkout, which would hide its files from the host`, {
+        hint,
+      });
+    }
+  }
+}

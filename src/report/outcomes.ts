@@ -1,0 +1,122 @@
+import { type Bytes, splitLines, toText } from "../base/bytes.js";
+import { groupBy } from "../base/collections.js";
+import { hashOf } from "../base/hash.js";
+import { type FileChange, sameVersion, versionId } from "../base/version.js";
+import { diffLines } from "../patch/diff.js";
+import type { Placement } from "../patch/model.js";
+import type { HunkFate, Outcome } from "../replay/model.js";
+import type { Commit } from "../replay/source.js";
+import { lineEdits } from "../replay/step.js";
+import type { CommitReport, HunkReport, PatchReport } from "./schema.js";
+
+export type PatchFacts = Pick<PatchReport, "location" | "borrowed" | "upstreamStatus"> & {
+  /** Each hunk's changed lines, in the order of the patch file. */
+  hunkTexts?: readonly string[];
+};
+
+/** One step's outcome, in text and in the report's words. */
+export function patchReport(outcome: Outcome, { hunkTexts, ...facts }: PatchFacts): PatchReport {
+  const { step, verdict } = outcome;
+  const isSkipped = step.decision?.kind === "drop" && !verdict;
+  return {
+    file: step.file,
+    ...facts,
+    subject: step.description.subject,
+    status: outcome.status,
+    method: isSkipped ? "skipped" : verdict?.method,
+    note: verdict?.note,
+    upstreamCommit: verdict?.commit && commitReport(verdict.commit),
+    revertCommit: verdict?.revert && commitReport(verdict.revert),
+    hunks: outcome.hunks.map((fate, index) =>
+      hunkReport(fate, hashOf(step.file, fate.placement.path, hunkTexts?.[index] ?? "")),
+    ),
+    sweeps: outcome.sweeps.map(({ from, to, sites, extended }) => ({
+      from: toText(from),
+      to: toText(to),
+      newSites: sites.map((site) => ({ path: toText(site.path), line: site.line, text: shownLine(site.text) })),
+      extended,
+    })),
+  };
+}
+
+export function commitReport({ id, subject, author, date }: Commit): CommitReport {
+  const time = new Date(Number.parseInt(date, 10) * 1000);
+  return { id, subject, author: author.name, date: (Number.isNaN(time.getTime()) ? new Date(0) : time).toISOString() };
+}
+
+function hunkReport(fate: HunkFate, fingerprint: string): HunkReport {
+  const { placement, status, method, note, blockedBy, line } = fate;
+  const rejection: Placement["rejection"] = method === "resolved" ? undefined : placement.rejection;
+  const conflicts = fate.conflicts.map(({ line, base, upstream, patch, proposal }) => ({
+    line,
+    base: base.map(shownLine),
+    upstream: upstream.map(shownLine),
+    patch: patch.map(shownLine),
+    proposal: proposal?.lines.map(shownLine),
+  }));
+  const elsewhere = fate.conflicts
+    .flatMap((conflict) => conflict.proposal?.relocations ?? [])
+    .map(({ path }) => toText(path));
+  return {
+    path: toText(placement.path),
+    newPath: fate.path === placement.path ? undefined : toText(fate.path),
+    ...{ line, patchLine: placement.patchLine, status, method, blockedBy, fingerprint },
+    note:
+      note ??
+      (elsewhere.length > 0 ? `the edit would follow the code to ${[...new Set(elsewhere)].join(", ")}` : undefined),
+    upstreamCommit: fate.commit && commitReport(fate.commit),
+    conflicts: conflicts.length > 0 ? conflicts : undefined,
+    expected: rejection?.expected.map(shownLine),
+    found: rejection?.found.map(shownLine),
+  };
+}
+
+/** How a patch's own removed and added lines differ from before. Moved context is no difference. */
+export function interdiff(
+  before: readonly FileChange[],
+  after: readonly FileChange[],
+  moved: ReadonlyMap<Bytes, Bytes>,
+): string[] | undefined {
+  const old = groupBy(before, (change) => moved.get(change.path) ?? change.path);
+  const now = groupBy(after, (change) => change.path);
+  const rows = [...new Set([...old.keys(), ...now.keys()])].sort().flatMap((path) => {
+    const [was, is] = [old.get(path)?.[0], now.get(path)?.[0]];
+    const title = was && was.path !== path ? `## ${toText(was.path)} => ${toText(path)}` : `## ${toText(path)}`;
+    const isSame = sameVersion(was?.before, is?.before) && sameVersion(was?.after, is?.after);
+    const [a, b] = isSame ? [[], []] : [ownLines(was), ownLines(is)];
+    const lines = diffLines(a, b).flatMap((edit) => [
+      ...a.slice(edit.a.start, edit.a.end).map((line) => `-${shownLine(line)}`),
+      ...b.slice(edit.b.start, edit.b.end).map((line) => `+${shownLine(line)}`),
+    ]);
+    return lines.length > 0 || (was && was.path !== path) ? [title, ...lines] : [];
+  });
+  return rows.length > 0 ? rows : undefined;
+}
+
+function ownLines(change: FileChange | undefined): Bytes[] {
+  if (!change) return [];
+  const { before, after, oldPath } = change;
+  const facts = [
+    ...(oldPath === undefined ? [] : [` renamed from ${oldPath}`]),
+    ...(before?.mode === after?.mode
+      ? []
+      : [after ? ` ${before ? "new mode" : "new file"} ${after.mode}` : " deleted file"]),
+  ];
+  const lines = lineEdits(change);
+  if (!lines) return [...facts, ...(after && before?.data !== after.data ? [` content ${versionId(after)}`] : [])];
+  const marked = (sign: string, text: Bytes[]): Bytes[] => text.map((line) => sign + line);
+  return facts.concat(
+    lines.edits.flatMap(({ a, b }) => [
+      ...marked("-", lines.a.slice(a.start, a.end)),
+      ...marked("+", lines.b.slice(b.start, b.end)),
+    ]),
+  );
+}
+
+export function shownLine(line: Bytes): string {
+  return toText(line).replace(/\n$/, "");
+}
+
+export function shownLines(text: Bytes): string[] {
+  return splitLines(text).map(shownLine);
+}
