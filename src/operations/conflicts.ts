@@ -1,20 +1,20 @@
 import fs from "node:fs";
-import { type Bytes, toText } from "../base/bytes.js";
-import { sure } from "../base/collections.js";
+import type { Bytes } from "../base/bytes.js";
+import { remembered, sure } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
-import { isText, type Version, versionId } from "../base/version.js";
-import type { Relocation } from "../merge/model.js";
+import type { Version } from "../base/version.js";
 import { type Pause, readChoices, readPause } from "../project/plan.js";
 import { encodeRecord } from "../project/record.js";
 import { saveCopies } from "../project/saved.js";
-import type { Draft, FileConflict, LineConflict, Verdict, Write } from "../replay/model.js";
-import { relocated } from "../replay/workbench.js";
+import type { FileConflict, LineConflict, Verdict, Write } from "../replay/model.js";
 import { writeAtomic } from "../system/files.js";
 import { Folder } from "../system/folder.js";
-import { leftoverMarker } from "./markers.js";
-import { orphanOf, pathsInDispute } from "./pause.js";
+import { fileState, relocate, writesFor } from "./answers.js";
+import { openText } from "./markers.js";
+import { pathsInDispute } from "./pause.js";
 import type { Session } from "./session.js";
-import { CHOICES, type Choice, cutIntoSlots, textOf } from "./slots.js";
+import { type Margin, Sheet } from "./sheet.js";
+import { CHOICES, type Choice, textOf } from "./slots.js";
 
 /** Whether to drop the whole patch: `upstream` and `proposal` drop it, and `patch` keeps it. */
 export interface Question extends Verdict {
@@ -37,12 +37,8 @@ export interface Memento extends Pick<Entry, "number" | "state" | "text"> {
   files?: Write[];
 }
 
-interface Sheet {
-  draft: Draft;
-  texts: Bytes[];
-  /** The entries in this file, by the index of their piece. */
-  entries: Map<number, Entry>;
-}
+/** A wish to drop a patch that has no question is recorded as the answer `upstream` under this number. */
+const WHOLE_PATCH = 0;
 
 /**
  * The paused patch's conflicts. Answers live in the tree's files, where any editor can change them too, and
@@ -52,31 +48,33 @@ export class Conflicts {
   readonly pause: Pause;
   readonly entries: Entry[] = [];
   private readonly sheets = new Map<Bytes, Sheet>();
-  private readonly pieceOf = new Map<Entry, number>();
+  private readonly places = new Map<Entry, { sheet: Sheet; index: number }>();
+  private readonly shown: Map<Bytes, string | undefined>;
+  private readonly pauseStamp: string;
+  private diskStamp = "";
   private choices: Record<string, string> = {};
-  private readonly pauseFile: string;
-  private readonly pauseId: string;
 
   constructor(readonly session: Session) {
     const pause = readPause(session.project, session.name);
     if (!pause) throw new PatchqError("not-paused", `nothing is paused for ${session.name}`);
     this.pause = pause;
-    this.pauseFile = session.project.path(session.stateFile("pause"));
-    this.pauseId = this.identifyPause();
+    this.pauseStamp = this.stateStamp("pause");
+    this.shown = new Map(pause.shown.map(({ path, id }) => [path, id]));
     const add = (conflict: Entry["conflict"]): Entry => {
       this.entries.push({ number: this.entries.length + 1, conflict, state: "open" });
       return sure(this.entries.at(-1));
     };
     if (pause.verdict) add({ ...pause.verdict, kind: "question" });
     for (const conflict of pause.fileConflicts) add(conflict);
-    for (const draft of pause.drafts) this.sheets.set(draft.path, { draft, texts: [], entries: new Map() });
+    const chosen = (entry: Entry): Choice | undefined => this.chosen(entry);
+    for (const draft of pause.drafts) this.sheets.set(draft.path, new Sheet(draft, pause.labels, chosen));
     for (const wantsSites of [false, true]) {
       for (const sheet of this.sheets.values()) {
         for (const [index, piece] of sheet.draft.pieces.entries()) {
           if (typeof piece === "string" || (piece.kind === "site") !== wantsSites) continue;
           const entry = add(piece);
           sheet.entries.set(index, entry);
-          this.pieceOf.set(entry, index);
+          this.places.set(entry, { sheet, index });
         }
       }
     }
@@ -91,9 +89,9 @@ export class Conflicts {
   }
 
   isDropped(): boolean {
-    return this.entries.some(
-      ({ conflict, state }) => conflict.kind === "question" && (state === "upstream" || state === "proposal"),
-    );
+    const [first] = this.entries;
+    if (first?.conflict.kind !== "question") return this.choices[WHOLE_PATCH] === "upstream";
+    return first.state === "upstream" || first.state === "proposal";
   }
 
   offers({ conflict }: Entry): Choice[] {
@@ -109,111 +107,127 @@ export class Conflicts {
     ];
   }
 
-  /** The file's text now, before and after an entry over lines. */
-  around(entry: Entry): { before: Bytes; after: Bytes } {
-    const [texts, index] = [this.sheetOf(entry)?.texts ?? [], this.pieceOf.get(entry) ?? 0];
-    return { before: texts.slice(0, index).join(""), after: texts.slice(index + 1).join("") };
+  /** Where an entry over lines starts in the file on disk, from 1. */
+  lineOf(entry: Entry): number | undefined {
+    const place = this.places.get(entry);
+    return place?.sheet.lineOf(place.index);
+  }
+
+  /** Up to `most` lines of the file on each side of an entry. */
+  around(entry: Entry, most: number): { before: Margin; after: Margin } {
+    const place = this.places.get(entry);
+    const margin = (direction: -1 | 1): Margin => place?.sheet.margin(place.index, direction, most) ?? { lines: [] };
+    return { before: margin(-1), after: margin(1) };
   }
 
   /** A file with one side in the place of every open conflict, as a merge tool wants it. */
   side(path: Bytes, side: "base" | "upstream" | "patch"): Bytes {
-    const sheet = this.sheets.get(path);
-    const textAt = (text: Bytes, index: number): Bytes => {
-      const { conflict, state } = sheet?.entries.get(index) ?? {};
-      return state === "open" && (conflict?.kind === "lines" || conflict?.kind === "misfit")
-        ? conflict[side].join("")
-        : text;
-    };
-    return sheet?.texts.map(textAt).join("") ?? "";
+    return this.sheets.get(path)?.side(side) ?? "";
   }
 
   /** Whether a file differs from its draft only in the places of its conflicts. */
   isIntact(path: Bytes): boolean {
-    const sheet = this.sheets.get(path);
-    return (
-      sheet?.draft.pieces.every((piece, index) => typeof piece !== "string" || piece === sheet.texts[index]) ?? false
-    );
+    return this.sheets.get(path)?.isIntact() ?? false;
+  }
+
+  /** Whether the entry holds text that a person typed, with or without markers. */
+  isHandmade({ conflict, state, text }: Entry): boolean {
+    if (conflict.kind === "question" || conflict.kind === "file") return state === "edited";
+    return state === "edited" || (state === "open" && text !== openText(conflict, this.pause.labels));
   }
 
   /** Takes in what was changed on disk, in some files or all, and says whether anything was. */
-  sync(paths: Iterable<Bytes> = this.sheets.keys()): boolean {
-    if (this.identifyPause() !== this.pauseId)
+  sync(paths?: ReadonlySet<Bytes>): boolean {
+    if (this.stateStamp("pause") !== this.pauseStamp)
       throw new PatchqError("not-paused", "the operation was continued or aborted elsewhere");
-    const [disk, before] = [this.disk(), this.entries.map((entry) => entry.state)];
+    const [disk, states, earlier] = [this.disk(), this.entries.map((entry) => entry.state), this.choices];
     this.choices = readChoices(this.session.project, this.session.name);
-    let isChanged = false;
-    for (const sheet of [...paths].flatMap((path) => this.sheets.get(path) ?? [])) {
-      const data = disk.read(sheet.draft.path)?.data ?? "";
-      if (sheet.texts.length > 0 && data === sheet.texts.join("")) continue;
-      isChanged = true;
-      sheet.texts = cutIntoSlots(data, sheet.draft, this.pause.labels);
-      for (const [index, entry] of sheet.entries) this.setText(entry, sheet.texts[index] ?? "");
+    let isChanged = earlier[WHOLE_PATCH] !== this.choices[WHOLE_PATCH];
+    for (const path of paths ?? this.sheets.keys()) {
+      if (this.sheets.get(path)?.read(disk.read(path)?.data ?? "")) isChanged = true;
     }
     for (const entry of this.entries) {
-      if (entry.conflict.kind === "file")
-        entry.state = this.chosen(entry) ?? (this.isAsShown(entry.conflict, disk) ? "open" : "edited");
-      if (entry.conflict.kind === "question") entry.state = this.chosen(entry) ?? "open";
+      const { conflict, number } = entry;
+      const isRechosen = earlier[number] !== this.choices[number];
+      if (conflict.kind === "question") entry.state = this.chosen(entry) ?? "open";
+      else if (conflict.kind !== "file") {
+        const { sheet, index } = sure(this.places.get(entry));
+        if (isRechosen) sheet.judge(index);
+      } else if (isRechosen || !paths || this.pathsOf(entry).some((path) => paths.has(path)))
+        entry.state = fileState(conflict, this.chosen(entry), this.shown, disk);
     }
-    return isChanged || this.entries.some((entry, index) => entry.state !== before[index]);
+    return isChanged || this.entries.some((entry, index) => entry.state !== states[index]);
   }
 
-  /** Makes a choice for each entry that offers it, and returns the way back. */
+  /** As `sync`, but reads nothing while no file's size or time has changed, so it can be called often. */
+  poll(): boolean {
+    const disk = this.disk();
+    const paths = [...this.sheets.keys(), ...this.shown.keys()];
+    const stamps = [this.stateStamp("pause"), this.stateStamp("choices"), ...paths.map((p) => stampOf(disk.stat(p)))];
+    if (stamps.join() === this.diskStamp) return false;
+    this.diskStamp = stamps.join();
+    return this.sync();
+  }
+
+  /** Makes a choice for each entry that offers it, and returns the way back. An answer revokes a wish to drop. */
   choose(entries: readonly Entry[], choice: Choice): Memento[] {
     const willing = entries.filter((entry) => this.offers(entry).includes(choice));
-    return this.restore(willing.map(({ number }) => ({ number, state: choice })));
+    const kept: Memento[] =
+      willing.length > 0 && this.choices[WHOLE_PATCH] === "upstream" ? [{ number: WHOLE_PATCH, state: "open" }] : [];
+    return this.restore([...willing.map(({ number }) => ({ number, state: choice })), ...kept]);
+  }
+
+  /** Says that going on is to drop the patch, or keep it, and returns the way back. */
+  setDropped(isDropped: boolean): Memento[] {
+    const number = this.pause.verdict ? 1 : WHOLE_PATCH;
+    return this.restore([{ number, state: isDropped ? "upstream" : "patch" }]);
+  }
+
+  /** An entry's state as it is now. */
+  memento(entry: Entry): Memento {
+    const { number, state, text, conflict } = entry;
+    if (conflict.kind !== "file" || state !== "edited") return { number, state, text };
+    const disk = this.disk();
+    return { number, state, files: pathsInDispute(conflict).map((path) => ({ path, version: disk.read(path) })) };
   }
 
   /** Returns entries to earlier states, and returns the way forward again. Writes nothing if it throws. */
   restore(mementos: readonly Memento[]): Memento[] {
-    const entries = mementos.map(({ number }) => sure(this.entries[number - 1]));
-    this.sync(new Set(entries.flatMap((entry) => this.pathsOf(entry))));
-    const disk = this.disk();
-    const back = entries.map((entry): Memento => {
-      const files =
-        entry.conflict.kind === "file"
-          ? pathsInDispute(entry.conflict).map((path) => ({ path, version: disk.read(path) }))
-          : undefined;
-      return { number: entry.number, state: entry.state, text: entry.text, files };
-    });
-    const texts = new Map<Sheet, Bytes[]>();
-    const files = new Map<Bytes, Version | undefined>();
-    for (const [index, entry] of entries.entries()) this.stage(entry, sure(mementos[index]), texts, files);
-    for (const [sheet, slots] of texts)
-      files.set(sheet.draft.path, {
-        mode: disk.read(sheet.draft.path)?.mode ?? sheet.draft.mode,
-        data: slots.join(""),
-      });
-    for (const [index, entry] of entries.entries()) this.relocate(entry, sure(mementos[index]).state, files, disk);
-
-    const handmade = entries.filter((entry) => entry.state === "edited").flatMap((entry) => this.pathsOf(entry));
-    const { project, name, warnings } = this.session;
-    warnings.push(
-      ...saveCopies(
-        project,
-        name,
-        "your own answer is",
-        [...new Set(handmade)].map((path) => ({ path, version: disk.read(path) })),
-      ),
+    const steps = mementos.flatMap((to) =>
+      to.number === WHOLE_PATCH ? [] : [{ to, entry: sure(this.entries[to.number - 1]) }],
     );
-    // The files that receive moved edits were added last and are written first: an edit may be doubled by a kill, but never lost.
+    const paths = new Set(steps.flatMap(({ entry }) => this.pathsOf(entry)));
+    this.sync(paths);
+    const back = steps.map(({ entry }) => this.memento(entry));
+    if (steps.length < mementos.length)
+      back.push({ number: WHOLE_PATCH, state: this.isDropped() ? "upstream" : "open" });
+    const disk = this.disk();
+    const { texts, files } = this.stage(steps, disk);
+
+    const { project, name, warnings } = this.session;
+    const handmade = new Set(steps.flatMap(({ entry }) => (this.isHandmade(entry) ? this.pathsOf(entry) : [])));
+    const copies = [...handmade].map((path) => ({ path, version: disk.read(path) }));
+    warnings.push(...saveCopies(project, name, "your own answer is", copies));
+    // The files that receive moved edits were added last and are written first: a kill may double an edit, but never lose it.
     disk.delete([...files].flatMap(([path, version]) => (version ? [] : [path])));
     for (const [path, version] of [...files].reverse()) if (version) disk.write(path, version);
-    for (const { number, state } of mementos) this.choices[number] = state;
-    writeAtomic(project.path(this.session.stateFile("choices")), encodeRecord(this.choices));
-    for (const [sheet, slots] of texts) sheet.texts = slots;
-    for (const entry of entries) {
-      const sheet = this.sheetOf(entry);
-      if (sheet) this.setText(entry, sheet.texts[sure(this.pieceOf.get(entry))] ?? "");
-    }
-    this.sync(files.keys());
+    const choices = { ...this.choices, ...Object.fromEntries(mementos.map(({ number, state }) => [number, state])) };
+    writeAtomic(project.path(this.session.stateFile("choices")), encodeRecord(choices));
+    for (const [sheet, slots] of texts) sheet.adopt(slots);
+    this.sync(paths);
     return back;
   }
 
-  /** Replaces a file, as after a merge tool. */
-  write(path: Bytes, data: Bytes): void {
+  /** Replaces a file that was `was` when a merge tool took it. What was saved there meanwhile is kept aside. */
+  write(path: Bytes, data: Bytes, was: Bytes): void {
+    const { project, name, warnings } = this.session;
     const disk = this.disk();
-    disk.write(path, { mode: disk.read(path)?.mode ?? "100644", data });
-    this.sync([path]);
+    const version = disk.read(path);
+    this.sync(new Set([path]));
+    if (version?.data !== was)
+      warnings.push(...saveCopies(project, name, "the edits made during the merge are", [{ path, version }]));
+    disk.write(path, { mode: version?.mode ?? "100644", data });
+    this.sync(new Set([path]));
   }
 
   /** Every file that answering an entry may write. */
@@ -223,96 +237,47 @@ export class Conflicts {
     return [...own, ...(conflict.proposal?.relocations ?? []).map((relocation) => relocation.path)];
   }
 
+  disk(): Folder {
+    return new Folder(this.session.vendored.worktree.folder);
+  }
+
   private stage(
-    entry: Entry,
-    { state, text, files: earlier }: Memento,
-    texts: Map<Sheet, Bytes[]>,
-    files: Map<Bytes, Version | undefined>,
-  ): void {
-    const { conflict } = entry;
-    if (conflict.kind === "question") return;
-    if (conflict.kind === "file") {
-      const choice =
-        state === "patch" ? conflict.patch : (state === "proposal" && conflict.proposal?.choice) || conflict.upstream;
-      const writes = earlier ?? [
-        ...conflict.upstream.writes,
-        ...(state === "open" ? orphanOf(conflict) : choice.writes),
-      ];
-      for (const { path, version } of writes) files.set(path, version);
-      return;
-    }
-    const sheet = sure(this.sheetOf(entry));
-    const slots = texts.get(sheet) ?? [...sheet.texts];
-    slots[sure(this.pieceOf.get(entry))] =
-      text ?? (state === "edited" ? "" : sure(textOf(conflict, state, this.pause.labels)));
-    texts.set(sheet, slots);
-  }
-
-  /** Makes a proposal's edits in other places when it is taken, and takes them back when it is left. */
-  private relocate(
-    { conflict, state: was }: Entry,
-    state: Entry["state"],
-    files: Map<Bytes, Version | undefined>,
+    steps: readonly { entry: Entry; to: Memento }[],
     disk: Folder,
-  ): void {
-    if (conflict.kind === "question" || (was === "proposal") === (state === "proposal")) return;
-    const forwards = conflict.proposal?.relocations ?? [];
-    const backwards = forwards
-      .map(({ path, find, replace }): Relocation => ({ path, find: replace, replace: find }))
-      .reverse();
-    for (const relocation of state === "proposal" ? forwards : backwards) {
-      const version = files.get(relocation.path) ?? disk.read(relocation.path);
-      const data = isText(version) ? relocated(version.data, relocation) : undefined;
-      if (!version || data === undefined) {
-        throw new PatchqError(
-          "unresolved",
-          `the moved lines in ${toText(relocation.path)} have been edited, so this must be done by hand`,
-        );
+  ): { texts: Map<Sheet, Bytes[]>; files: Map<Bytes, Version | undefined> } {
+    const texts = new Map<Sheet, Bytes[]>();
+    const files = new Map<Bytes, Version | undefined>();
+    for (const { entry, to } of steps) {
+      const { conflict } = entry;
+      const choice = to.state === "edited" ? "open" : to.state;
+      if (conflict.kind === "file") {
+        for (const { path, version } of to.files ?? writesFor(conflict, choice)) files.set(path, version);
+      } else if (conflict.kind !== "question") {
+        const { sheet, index } = sure(this.places.get(entry));
+        const slots = remembered(texts, sheet, () => [...sheet.texts]);
+        slots[index] = to.text ?? sure(textOf(conflict, choice, this.pause.labels));
       }
-      files.set(relocation.path, { mode: version.mode, data });
     }
-  }
-
-  private setText(entry: Entry, text: Bytes): void {
-    const conflict = entry.conflict as LineConflict;
-    const fits = (choice: Choice): boolean => textOf(conflict, choice, this.pause.labels) === text;
-    const chosen = this.chosen(entry);
-    // A proposal that also edits elsewhere cannot be told from this text alone.
-    const likely = CHOICES.filter((choice) => choice !== "proposal" || !conflict.proposal?.relocations).reverse();
-    const isMarked = leftoverMarker(text, [conflict.upstream.join(""), conflict.patch.join("")]) !== undefined;
-    entry.text = text;
-    entry.state =
-      chosen && fits(chosen)
-        ? chosen
-        : isMarked
-          ? "open"
-          : ((["open", "upstream", "patch"] as Choice[]).find(fits) ?? likely.find(fits) ?? "edited");
+    for (const [{ draft }, slots] of texts)
+      files.set(draft.path, { mode: disk.read(draft.path)?.mode ?? draft.mode, data: slots.join("") });
+    for (const { entry, to } of steps) {
+      const { conflict, state } = entry;
+      if (conflict.kind === "question" || (state === "proposal") === (to.state === "proposal")) continue;
+      relocate(conflict.proposal?.relocations ?? [], to.state === "proposal" ? "make" : "take back", files, disk);
+    }
+    return { texts, files };
   }
 
   private chosen({ number }: Entry): Choice | undefined {
     return CHOICES.find((choice) => choice === this.choices[number] && choice !== "open");
   }
 
-  private isAsShown(conflict: FileConflict, disk: Folder): boolean {
-    const paths = new Set(pathsInDispute(conflict));
-    return this.pause.shown.every(({ path, id }) => {
-      const version = paths.has(path) ? disk.read(path) : undefined;
-      return (
-        !paths.has(path) || (version ? versionId(version) === id : id === undefined || disk.stat(path)?.isDirectory())
-      );
-    });
+  private stateStamp(file: string): string {
+    const { session } = this;
+    return stampOf(fs.statSync(session.project.path(session.stateFile(file)), { throwIfNoEntry: false }));
   }
+}
 
-  private sheetOf({ conflict }: Entry): Sheet | undefined {
-    return conflict.kind === "question" || conflict.kind === "file" ? undefined : this.sheets.get(conflict.path);
-  }
-
-  private disk(): Folder {
-    return new Folder(this.session.vendored.worktree.folder);
-  }
-
-  private identifyPause(): string {
-    const stat = fs.statSync(this.pauseFile, { throwIfNoEntry: false });
-    return `${stat?.ino} ${stat?.mtimeMs}`;
-  }
+function stampOf(stat: fs.Stats | undefined): string {
+  return `${stat?.ino} ${stat?.size} ${stat?.mtimeMs}`;
 }

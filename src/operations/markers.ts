@@ -24,6 +24,7 @@ export function ended(text: Bytes, eol: string): Bytes {
 
 /** The line, from 1, of the first marker that is not part of the file's own text, as in a test of a merge tool. */
 export function leftoverMarker(text: Bytes, own: readonly Bytes[], pattern = ANY_MARKER): number | undefined {
+  if (text.search(pattern) < 0) return undefined;
   const allowed = new Map<Bytes, number>();
   for (const [marker] of own.flatMap((part) => [...part.matchAll(pattern)]))
     allowed.set(marker, (allowed.get(marker) ?? 0) + 1);

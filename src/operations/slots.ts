@@ -28,9 +28,16 @@ export function textOf(conflict: LineConflict, choice: Choice, labels: Pause["la
 /**
  * Cuts a file on disk into one text for each piece of its draft. The file is the only record of a person's
  * work, so any editor may change it; whatever was done to it, the texts join up to the file again.
+ * `expected` is what each piece would hold after the recorded choices alone.
  */
-export function cutIntoSlots(data: Bytes, draft: Draft, labels: Pause["labels"]): Bytes[] {
-  return cutAtSettledText(data, draft, labels) ?? cutByDiff(data, draft, labels);
+export function cutIntoSlots(data: Bytes, draft: Draft, labels: Pause["labels"], expected: readonly Bytes[]): Bytes[] {
+  if (data === expected.join("")) return [...expected];
+  const changed = (texts: Bytes[]): number => texts.filter((text, index) => text !== expected[index]).length;
+  const exact = cutAtSettledText(data, draft, labels);
+  if (exact && changed(exact) === 1) return withoutNeighbours(exact, draft, labels);
+  // Settled text that was edited may turn up again by chance, so the reading with fewer changes wins.
+  const diffed = cutByDiff(data, draft, expected);
+  return withoutNeighbours(exact && changed(exact) <= changed(diffed) ? exact : diffed, draft, labels);
 }
 
 /** Works when only the conflicts were touched, and then exactly. */
@@ -57,13 +64,14 @@ function cutAtSettledText(data: Bytes, { pieces }: Draft, labels: Pause["labels"
     );
     const chosen = known.find((text) => data.startsWith(text, at) && data.startsWith(following, at + text.length));
     if (chosen !== undefined || following === "") return chosen;
+    if (data.startsWith(following, at)) return "";
     const end = data.indexOf(`\n${following}`, at);
     return end < 0 ? undefined : data.slice(at, end + 1);
   }
 }
 
-function cutByDiff(data: Bytes, { pieces }: Draft, labels: Pause["labels"]): Bytes[] {
-  const written = pieces.map((piece) => splitLines(typeof piece === "string" ? piece : openText(piece, labels)));
+function cutByDiff(data: Bytes, { pieces }: Draft, expected: readonly Bytes[]): Bytes[] {
+  const written = expected.map(splitLines);
   const lines = splitLines(data);
   const edits = diffLines(written.flat(), lines);
   let [position, start] = [0, 0];
@@ -75,4 +83,20 @@ function cutByDiff(data: Bytes, { pieces }: Draft, labels: Pause["labels"]): Byt
     start = index === pieces.length - 1 ? lines.length : Math.max(start, edge);
     return lines.slice(from, start).join("");
   });
+}
+
+/** Lines put next to a conflict that is still open are no answer to it, and must outlive a choice. */
+function withoutNeighbours(texts: Bytes[], { pieces }: Draft, labels: Pause["labels"]): Bytes[] {
+  for (const [index, piece] of pieces.entries()) {
+    if (typeof piece === "string") continue;
+    const [text, open] = [texts[index] ?? "", openText(piece, labels)];
+    const start = `\n${text}`.indexOf(`\n${open}`);
+    if (start < 0) continue;
+    const from = typeof pieces[index - 1] === "string" ? start : 0;
+    const to = typeof pieces[index + 1] === "string" && open.endsWith("\n") ? start + open.length : text.length;
+    if (from > 0) texts[index - 1] += text.slice(0, from);
+    if (to < text.length) texts[index + 1] = text.slice(to) + texts[index + 1];
+    texts[index] = text.slice(from, to);
+  }
+  return texts;
 }

@@ -159,7 +159,7 @@ function misfitOf(path: Bytes, line: number, { kind, expected, replacement }: Re
   });
   const isSettled = kind === "mismatch" && answers.every((answer) => answer !== undefined);
   const proposal = isSettled ? { method, lines: answers.flat() as Bytes[] } : undefined;
-  return { kind: "misfit", path, line, base: expected, upstream: found, patch, proposal };
+  return { kind: "misfit", path, line, base: expected, upstream: found, patch, replacement, proposal };
 }
 
 function fileConflictOf(path: Bytes, now: Version | undefined, misfits: Rejected[]): FileConflict {

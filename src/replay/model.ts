@@ -82,6 +82,8 @@ export interface LineConflict {
   base: Bytes[];
   upstream: Bytes[];
   patch: Bytes[];
+  /** For a misfit, the hunk's new lines as the patch file has them. */
+  replacement?: Bytes[];
   proposal?: Proposal;
   commit?: Commit;
 }
