@@ -95,8 +95,7 @@ export class Worktree {
       const stat = disk.stat(path);
       if (!stat) continue;
       if (!stat.isDirectory()) {
-        const version = disk.read(path);
-        const id = version && versionId(version);
+        const id = disk.identify(path)?.id;
         if (id === undefined || (id !== before?.id && id !== after?.id)) found.add(path);
       } else if (after && after.mode !== "160000") {
         for (const inside of disk.list(path)) if (!onRoute.has(inside)) found.add(inside);

@@ -1,4 +1,3 @@
-import fs from "node:fs";
 import type { Bytes } from "../base/bytes.js";
 import { sure } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
@@ -8,7 +7,7 @@ import { patchPaths } from "../patch/apply.js";
 import { describePatch, redescribe, writeHeader } from "../patch/description.js";
 import type { Patch } from "../patch/model.js";
 import { parsePatch } from "../patch/parse.js";
-import { rewritePatch } from "../patch/rewrite.js";
+import { regeneratePatch, rewritePatch } from "../patch/rewrite.js";
 import { writeDiff } from "../patch/write.js";
 import type { FileWrite } from "../project/log.js";
 import { editManifest, type NextEntry } from "../project/manifest-edit.js";
@@ -22,6 +21,7 @@ import { Files, pathsOf } from "../replay/files.js";
 import type { Outcome } from "../replay/model.js";
 import { interdiff } from "../report/outcomes.js";
 import type { PatchReport } from "../report/schema.js";
+import { readBytes } from "../system/files.js";
 import { patchReports } from "./judge.js";
 import type { Session } from "./session.js";
 import type { Layer } from "./tree-move.js";
@@ -160,6 +160,7 @@ function originalOf(item: Item, queue: ReadonlyMap<string, QueueFile>): Patch | 
 
 function patchText(item: Item, original: Patch | undefined, changes: FileChange[], files: Files, strip: number): Bytes {
   if (!original) return writeHeader(item.description) + writeDiff(changes, { strip });
+  if (item.isRegenerated) return regeneratePatch(original, changes, { strip });
   const byPath = (list: readonly FileChange[]): Map<Bytes, FileChange> =>
     new Map(list.flatMap((change) => [change.oldPath ?? change.path, change.path].map((path) => [path, change])));
   const [was, now] = [byPath(item.was ?? item.changes), byPath(changes)];
@@ -184,11 +185,12 @@ function patchWrites(
   const local = new Map([...queue].flatMap(([file, { entry, patch }]) => (entry.from ? [] : [[file, patch.source]])));
   return [...new Set([...local.keys(), ...contents.keys()])].flatMap((file) => {
     const location = patchLocation(manifest, file);
-    if (!local.has(file) && fs.existsSync(project.path(location))) {
+    const before = local.get(file) ?? readBytes(project.path(location));
+    if (!local.has(file) && before !== undefined && before !== contents.get(file)) {
       throw new PatchqError("exists", `${location} is not in the queue, and would be overwritten`, {
         hint: "move it away, or choose another name",
       });
     }
-    return fileWrite(location, local.get(file), contents.get(file));
+    return fileWrite(location, before, contents.get(file));
   });
 }

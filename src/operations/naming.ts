@@ -13,7 +13,7 @@ export class Namer {
   private readonly width: number;
 
   constructor(
-    private readonly folder: string,
+    private readonly folder: string | undefined,
     queue: readonly { file: string }[],
   ) {
     this.taken = new Set(queue.map(({ file }) => file));
@@ -54,7 +54,7 @@ export class Namer {
   }
 
   private isFree(file: string): boolean {
-    return !this.taken.has(file) && !fs.existsSync(`${this.folder}/${file}`);
+    return !this.taken.has(file) && (this.folder === undefined || !fs.existsSync(`${this.folder}/${file}`));
   }
 }
 

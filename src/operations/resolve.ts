@@ -6,7 +6,7 @@ import { readCommits } from "../git/objects.js";
 import { Resolutions } from "../project/memory.js";
 import { readPlan } from "../project/plan.js";
 import { commit } from "../project/transaction.js";
-import type { Report } from "../report/schema.js";
+import type { Problem, Report } from "../report/schema.js";
 import { applyTree } from "./apply-tree.js";
 import { operate } from "./conclude.js";
 import { Conflicts, type Entry } from "./conflicts.js";
@@ -68,6 +68,46 @@ export function openConflicts(options: TreeOptions = {}): Promise<Conflicts> {
   return writingOne(options.name, options, async (session) => new Conflicts(session));
 }
 
+export interface ConflictList {
+  version: 1;
+  tree: string;
+  patch: string;
+  conflicts: {
+    number: number;
+    kind: Entry["conflict"]["kind"];
+    path?: string;
+    line?: number;
+    state: Entry["state"];
+    choices: Choice[];
+    /** The method of the proposal, if there is one. */
+    proposal?: string;
+    note?: string;
+  }[];
+  warnings: Problem[];
+}
+
+export async function listConflicts(options: TreeOptions = {}): Promise<ConflictList> {
+  return listOf(await openConflicts(options));
+}
+
+function listOf(conflicts: Conflicts): ConflictList {
+  const { name, warnings } = conflicts.session;
+  const rows = conflicts.entries.map((entry): ConflictList["conflicts"][number] => {
+    const { number, state, conflict } = entry;
+    const row = { number, kind: conflict.kind, state, choices: conflicts.offers(entry) };
+    if (conflict.kind === "question")
+      return { ...row, note: `${conflict.note} (upstream: drop the patch; patch: keep it)` };
+    const place = { ...row, path: toText(conflict.path), proposal: conflict.proposal?.method };
+    if (conflict.kind !== "file") return { ...place, line: conflict.line };
+    const ways = [
+      `upstream: ${conflict.upstream.label}`,
+      ...(row.choices.includes("patch") ? [`patch: ${conflict.patch.label}`] : []),
+    ];
+    return { ...place, note: `${conflict.note} (${ways.join("; ")})` };
+  });
+  return { version: 1, tree: name, patch: conflicts.pause.labels.patch, conflicts: rows, warnings };
+}
+
 export interface ChooseOptions extends TreeOptions {
   take: Choice;
   /** Conflict numbers, paths or `path:line`. By default, every open conflict; sweep sites only with `sites`. */
@@ -76,7 +116,7 @@ export interface ChooseOptions extends TreeOptions {
 }
 
 /** Answers conflicts of the paused patch, as the keys of the conflict screen do. */
-export function choose(options: ChooseOptions): Promise<Conflicts> {
+export function choose(options: ChooseOptions): Promise<ConflictList> {
   return writingOne(options.name, options, async (session) => {
     const conflicts = new Conflicts(session);
     const { take, at = [], sites = false } = options;
@@ -91,7 +131,7 @@ export function choose(options: ChooseOptions): Promise<Conflicts> {
       });
     }
     conflicts.choose(entries, take);
-    return conflicts;
+    return listOf(conflicts);
   });
 }
 

@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { resolve } from "node:path";
 import { closest } from "fastest-levenshtein";
+import pLimit from "p-limit";
 import { PatchqError, toPatchqError } from "../base/error.js";
 import { LIMITS } from "../base/limits.js";
 import { isWithin } from "../base/paths.js";
@@ -234,6 +235,23 @@ export function writingOne<T>(
 ): Promise<T> {
   const project = projectOf(options);
   return writing(project, chooseTree(project, name, options), options, work);
+}
+
+export interface ManyOptions extends Options {
+  names?: string[];
+  /** How many trees are worked on at once. */
+  jobs?: number;
+}
+
+/** Judges the trees that are meant, several at once. */
+export function readingEach(
+  options: ManyOptions,
+  work: (session: Session) => Promise<TreeReport>,
+): Promise<TreeReport[]> {
+  const project = projectOf(options);
+  const names = chooseTrees(project, options.names, options);
+  const limit = pLimit(options.jobs ?? 4);
+  return Promise.all(names.map((name) => limit(() => orError(project, name, reading(project, name, options, work)))));
 }
 
 /** One tree's error does not keep the others from being judged. */

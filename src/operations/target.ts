@@ -15,7 +15,7 @@ export interface Resolved {
 }
 
 /** A tag, a branch, any other ref, a tag glob or a commit id, as a commit. */
-export async function resolveRef({ cache, url }: Upstream, name: string): Promise<Resolved> {
+export async function resolveRef({ cache, url }: Pick<Upstream, "cache" | "url">, name: string): Promise<Resolved> {
   if (/^[0-9a-f]{40}$/i.test(name)) return { id: name.toLowerCase() };
   if (/^-|[\s\p{Cc}]|^$/u.test(name))
     throw new PatchqError("unknown-ref", `"${name}" is no name of a branch, tag or commit`);
@@ -108,10 +108,16 @@ export async function tagAt({ cache, url }: Upstream, id: string): Promise<strin
 }
 
 /** Downloads an archive and pins it by its checksum. */
-export async function archivePin(project: Project, upstream: Upstream, typed: string, cwd?: string): Promise<Pin> {
+export async function archivePin(
+  project: Project,
+  upstream: Upstream,
+  typed: string,
+  cwd?: string,
+  sha256?: string,
+): Promise<Pin> {
   const { archiveCommit } = await import("../archive/commit.js");
   const source = sourceAsWritten(project, typed, cwd);
-  return { kind: "archive", source, id: (await archiveCommit(upstream.cache, locate(project, source))).sha256 };
+  return { kind: "archive", source, id: (await archiveCommit(upstream.cache, locate(project, source), sha256)).sha256 };
 }
 
 /** A path typed in the current folder goes into the manifest as one from the project's root, unless it was absolute. */

@@ -19,6 +19,8 @@ export interface Item extends Step {
   strip?: number;
   /** The description is to be written to the patch's header. */
   isReworded?: boolean;
+  /** The file is to be written afresh even if it is still right. */
+  isRegenerated?: boolean;
   /** Not a patch of its own: its changes are shared out among the items before it. */
   joins?: { into?: string };
 }

@@ -33,6 +33,7 @@ const PAST = new Map([
   ["split", "split a patch"],
   ["pick", "picked from upstream"],
   ["import", "imported"],
+  ["init", "started a queue"],
 ]);
 
 function verdict(command: string, tree: TreeReport, found: Finding[]): Line {
@@ -46,6 +47,9 @@ function verdict(command: string, tree: TreeReport, found: Finding[]): Line {
   const bad = (text: string) => ({ text, tone: "conflict" as const });
   const good = (text: string) => ({ text, tone: "clean" as const });
   if (outcome === "error") return [bad(`${command} could not run`)];
+  if (command === "abort") return [good("aborted"), "; the queue is as it was, on ", ...target];
+  if (command === "init" && outcome === "failed")
+    return ["the manifest is written, but ", bad("the queue fails"), ...route, causes];
   if (outcome === "paused")
     return [{ text: "paused", tone: "proposed" }, moves ? " while moving" : "", ...(to ? route : []), causes];
 

@@ -1,10 +1,13 @@
+import { createHash } from "node:crypto";
 import fs from "node:fs";
 import { type Bytes, fromBuffer, toBuffer, toText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { formatSize, LIMITS } from "../base/limits.js";
 import { foldersAbove } from "../base/paths.js";
-import type { Version } from "../base/version.js";
+import { type Mode, type Version, versionId } from "../base/version.js";
 import { errnoOf, ifExists } from "./files.js";
+
+const BLOCK_BYTES = 1 << 20;
 
 /**
  * A vendored tree on disk, addressed by byte paths, which never follows a symlink inside it.
@@ -41,7 +44,26 @@ export class Folder {
     if (stat.size > LIMITS.fileBytes) {
       throw new PatchqError("too-large", `${toText(path)} is over the limit of ${formatSize(LIMITS.fileBytes)}`);
     }
-    return { mode: stat.mode & 0o100 ? "100755" : "100644", data: fromBuffer(fs.readFileSync(this.full(path))) };
+    return { mode: modeOf(stat), data: fromBuffer(fs.readFileSync(this.full(path))) };
+  }
+
+  /** A file's mode and git id, whatever its size. */
+  identify(path: Bytes): { mode: Mode; id: string } | undefined {
+    const stat = this.stat(path);
+    if (!stat?.isFile() || stat.size < BLOCK_BYTES) {
+      const version = this.read(path);
+      return version && { mode: version.mode, id: versionId(version) };
+    }
+    const hash = createHash("sha1").update(`blob ${stat.size}\0`);
+    const [descriptor, block] = [fs.openSync(this.full(path), "r"), Buffer.allocUnsafe(BLOCK_BYTES)];
+    try {
+      for (let size = fs.readSync(descriptor, block); size > 0; size = fs.readSync(descriptor, block)) {
+        hash.update(block.subarray(0, size));
+      }
+    } finally {
+      fs.closeSync(descriptor);
+    }
+    return { mode: modeOf(stat), id: hash.digest("hex") };
   }
 
   /** The files and symlinks at or below a path ("" for all), leaving out `.git`. */
@@ -96,4 +118,8 @@ export class Folder {
   private full(path: Bytes): Buffer {
     return Buffer.concat([Buffer.from(`${this.root}/`), toBuffer(path)]);
   }
+}
+
+function modeOf(stat: fs.Stats): Mode {
+  return stat.mode & 0o100 ? "100755" : "100644";
 }

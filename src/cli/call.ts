@@ -1,0 +1,136 @@
+import { resolve } from "node:path";
+import { PatchqError } from "../base/error.js";
+import { printable, redact } from "../base/text.js";
+import type { Options } from "../operations/session.js";
+import { Project } from "../project/project.js";
+import { exitCodeOf } from "../report/exit.js";
+import { jsonDocument, renderJson } from "../report/json.js";
+import { FORMATS, type Format } from "../report/names.js";
+import type { Problem, Report } from "../report/schema.js";
+import { inert, type Paint, painter } from "../report/terminal.js";
+import { renderProblem, renderText } from "../report/text.js";
+import type { CommandSpec } from "./commands.js";
+import { progressOn, type Terminal, wantsColor } from "./terminal.js";
+import { VERSION } from "./version.js";
+
+/** One run of one command: what was typed, and the ways to answer. */
+export class Call {
+  readonly options: Options & { cwd: string };
+  readonly isJson: boolean;
+  readonly color: boolean;
+  readonly paint: Paint;
+
+  constructor(
+    readonly command: CommandSpec,
+    readonly words: string[],
+    /** By commander's camel-case names, which are also the library's option names. */
+    // biome-ignore lint/suspicious/noExplicitAny: the command table gives each flag its shape.
+    readonly flags: Record<string, any>,
+    readonly terminal: Terminal,
+  ) {
+    this.options = {
+      cwd: resolve(terminal.cwd, flags.C ?? "."),
+      offline: flags.offline,
+      progress: progressOn(terminal.stderr),
+    };
+    this.isJson = flags.json === true || flags.format === "json";
+    this.color = wantsColor(flags.color, terminal.stdout);
+    this.paint = painter(this.color);
+  }
+
+  /** Splits off a leading tree name. It is one when the other operands leave room for it and such a tree exists. */
+  operands(least: number, most = least): { name?: string; rest: string[] } {
+    const { words, command } = this;
+    const [first = "", ...others] = words;
+    const isNamed =
+      command.operands.startsWith("[NAME]") &&
+      words.length > least &&
+      (words.length > most || Project.at(this.options.cwd).names().includes(first));
+    const rest = isNamed ? others : words;
+    if (rest.length < least || rest.length > most) {
+      const message = `${rest.length < least ? "too few" : "too many"} arguments: patchq ${command.name} ${command.operands}`;
+      throw new PatchqError("usage", message.trim(), { hint: `see: patchq ${command.name} --help` });
+    }
+    return { name: isNamed ? first : undefined, rest };
+  }
+
+  number(name: string, least: number): number | undefined {
+    const typed: string | undefined = this.flags[name];
+    if (typed === undefined) return undefined;
+    if (!/^\d+$/.test(typed) || Number(typed) < least)
+      throw new PatchqError("usage", `--${name} takes a whole number, ${least} or more`);
+    return Number(typed);
+  }
+
+  /** The files that `--output` asks for. Read before any work, so that a typing error changes nothing. */
+  outputs(): { format: Format; file: string }[] {
+    const typed: string[] = Array.isArray(this.flags.output) ? this.flags.output : [];
+    return typed.map((output) => {
+      const [, name, file] = /^(\w+)=(.+)$/s.exec(output) ?? [];
+      const format = FORMATS.find((known) => known === name);
+      if (!format || !file)
+        throw new PatchqError("usage", `--output takes FORMAT=FILE, not ${output}`, {
+          hint: `the formats are ${FORMATS.join(", ")}`,
+        });
+      return { format, file: resolve(this.options.cwd, file) };
+    });
+  }
+
+  get isInteractive(): boolean {
+    const { stdin, stdout } = this.terminal;
+    const isPlain = !this.isJson && (this.flags.format ?? "text") === "text";
+    return (
+      stdin.isTTY === true &&
+      stdout.isTTY === true &&
+      isPlain &&
+      this.flags.tui !== false &&
+      process.env.TERM !== "dumb"
+    );
+  }
+
+  /** Prints a report in every form that was asked for, and returns its exit code. */
+  async report(report: Report): Promise<number> {
+    const { stdout } = this.terminal;
+    this.options.progress?.();
+    const format: Format = this.isJson ? "json" : (FORMATS.find((known) => known === this.flags.format) ?? "text");
+    const outputs = this.outputs();
+    const textOptions = { color: this.color, width: stdout.columns, verbose: this.flags.verbose };
+    if (format === "json") stdout.write(renderJson(report));
+    if (format === "text" && !report.error) stdout.write(renderText(report, textOptions));
+    if (outputs.length > 0 || (format !== "json" && format !== "text")) {
+      const { writeReports } = await import("./reports.js");
+      await writeReports(this, report, format, outputs, VERSION);
+    }
+    for (const tree of report.trees) this.warn(tree.warnings);
+    for (const error of [...report.trees.map((tree) => tree.error), report.error])
+      if (error) this.problem(error, "error");
+    for (const { next } of report.trees) if (next) this.hint(next);
+    return exitCodeOf(report);
+  }
+
+  /** Prints a result that is no report: as JSON, or as the given lines. */
+  print(value: unknown, lines: () => string[]): number {
+    this.options.progress?.();
+    this.terminal.stdout.write(
+      this.isJson
+        ? jsonDocument(value)
+        : lines()
+            .map((line) => `${inert(line).trimEnd()}\n`)
+            .join(""),
+    );
+    return 0;
+  }
+
+  warn(warnings: readonly Problem[]): void {
+    for (const warning of warnings) this.problem(warning, "warning");
+  }
+
+  hint(text: string): void {
+    for (const line of redact(text).split("\n")) this.terminal.stderr.write(`next: ${inert(printable(line))}\n`);
+  }
+
+  private problem(problem: Problem, label: "error" | "warning"): void {
+    const { stderr } = this.terminal;
+    stderr.write(renderProblem(problem, label, { color: wantsColor(this.flags.color, stderr) }));
+  }
+}

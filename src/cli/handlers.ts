@@ -1,0 +1,172 @@
+import { resolve as resolvePath } from "node:path";
+import { fromBuffer, toBuffer, toText } from "../base/bytes.js";
+import { sure } from "../base/collections.js";
+import { PatchqError } from "../base/error.js";
+import { formatSize, LIMITS } from "../base/limits.js";
+import { list, show, which } from "../operations/browse.js";
+import { cache } from "../operations/cache.js";
+import { check } from "../operations/check.js";
+import { drift, type FailKind } from "../operations/drift.js";
+import { exportQueue, regenerate } from "../operations/export.js";
+import { rebase } from "../operations/rebase.js";
+import { newPatch, refresh } from "../operations/refresh.js";
+import { drop, edit, move, pick, rename, split, squash } from "../operations/shape.js";
+import { status } from "../operations/status.js";
+import { log, undo } from "../operations/undo.js";
+import { readLimited } from "../system/files.js";
+import type { Call } from "./call.js";
+import { completionScript } from "./completions.js";
+import { carried, resolveCommand } from "./pausing.js";
+import * as views from "./views.js";
+
+const MANY = Number.POSITIVE_INFINITY;
+const FAIL_KINDS: FailKind[] = ["conflict", "blocked", "proposed", "sweep", "behind"];
+
+export function handle(call: Call): Promise<number> {
+  return sure(HANDLERS[call.command.name])(call);
+}
+
+const HANDLERS: Record<string, (call: Call) => Promise<number>> = {
+  async init(call) {
+    const [name = "", source = ""] = call.operands(2).rest;
+    return call.report(
+      await (await import("../operations/init.js")).init({ ...call.flags, ...call.options, name, source }),
+    );
+  },
+  async status(call) {
+    const result = await status({ ...call.options, names: call.words });
+    call.print(result, () => views.statusLines(result, call.paint));
+    call.warn(result.trees.flatMap((tree) => tree.warnings));
+    return 0;
+  },
+  async list(call) {
+    const result = await list({ ...call.options, names: call.words });
+    return call.print(result, () => views.listLines(result, call.paint));
+  },
+  async show(call) {
+    const {
+      name,
+      rest: [patch = ""],
+    } = call.operands(1);
+    const { source, ...summary } = await show({ ...call.options, name, patch });
+    const { stdout } = call.terminal;
+    if (call.isJson || call.flags.stat)
+      return call.print({ version: 1, ...summary, text: toText(source) }, () => views.statLines(summary));
+    // A pipe gets the bytes, so that it can apply them; a terminal gets text that cannot drive it.
+    if (stdout.isTTY || call.color) return call.print(undefined, () => views.patchLines(source, call.paint));
+    stdout.write(toBuffer(source));
+    return 0;
+  },
+  async which(call) {
+    const [path = ""] = call.operands(1).rest;
+    const result = await which({ ...call.options, path });
+    return call.print(result, () => views.whichLines(result, path, call.paint));
+  },
+  check: async (call) => call.report(await check({ ...call.options, names: call.words, jobs: call.number("jobs", 1) })),
+  drift: async (call) =>
+    call.report(
+      await drift({
+        ...call.flags,
+        ...call.options,
+        names: call.words,
+        jobs: call.number("jobs", 1),
+        failOn: failKinds(call),
+        baseline: baseline(call),
+      }),
+    ),
+  refresh: (call) => carried(call, [0], refresh),
+  rebase: (call) => carried(call, [0], rebase),
+  resolve: resolveCommand,
+  new: (call) => carried(call, [1], (options, [patch = ""]) => newPatch({ ...options, patch })),
+  edit: (call) => carried(call, [1], (options, [patch = ""]) => edit({ ...options, patch })),
+  drop: (call) => carried(call, [1, MANY], (options, patches) => drop({ ...options, patches })),
+  move: (call) => carried(call, [1], (options, [patch = ""]) => move({ ...options, patch })),
+  rename: (call) => carried(call, [1, 2], (options, [patch = "", to]) => rename({ ...options, patch, to })),
+  squash: (call) => carried(call, [1, MANY], (options, patches) => squash({ ...options, patches })),
+  split: (call) => carried(call, [2, MANY], (options, [patch = "", ...paths]) => split({ ...options, patch, paths })),
+  pick: (call) => carried(call, [1, MANY], (options, commits) => pick({ ...options, commits })),
+  import: (call) =>
+    carried(call, [1], async (options, [source = ""]) => {
+      const { importPatches } = await import("../operations/import.js");
+      return importPatches({ ...options, source: source === "-" ? { bytes: await readStdin(call) } : source });
+    }),
+  async export(call) {
+    const { name } = call.operands(0);
+    const { inPlace, format, output, branch, force } = call.flags;
+    if (inPlace && (format || output || branch))
+      throw new PatchqError("usage", "--in-place rewrites the queue's own files, so it takes no --format or --output");
+    if (inPlace) return call.report(await regenerate({ ...call.options, name, force }));
+    const form = format ?? (branch ? "branch" : output ? "patches" : "mbox");
+    if (call.isJson && !output && form !== "branch")
+      throw new PatchqError("usage", "with --json, name a file for the export with --output");
+    const { report, bytes } = await exportQueue({ ...call.options, name, form, output, branch, force });
+    if (bytes === undefined) return call.report(report);
+    call.warn(report.trees.flatMap((tree) => tree.warnings));
+    if (call.terminal.stdout.isTTY) return call.print(undefined, () => views.patchLines(bytes, call.paint));
+    call.terminal.stdout.write(toBuffer(bytes));
+    return 0;
+  },
+  async undo(call) {
+    call.operands(0);
+    const result = await undo({ ...call.options, force: call.flags.force });
+    call.print(result, () => views.undoLines(result.undone));
+    call.warn(result.warnings);
+    return 0;
+  },
+  async log(call) {
+    call.operands(0);
+    const result = await log(call.options);
+    return call.print(result, () => views.logLines(result.operations, call.flags.verbose));
+  },
+  async cache(call) {
+    const [verb = "show"] = call.operands(0, 1).rest;
+    if (verb !== "show" && verb !== "prune")
+      throw new PatchqError("usage", `the cache has no verb ${verb}`, { hint: "say show or prune" });
+    const result = await cache({
+      pruneDays: verb === "show" ? undefined : call.flags.all ? 0 : (call.number("days", 0) ?? 30),
+    });
+    return call.print(result, () => views.cacheLines(result));
+  },
+  async completions(call) {
+    call.terminal.stdout.write(completionScript(call.operands(1).rest[0] ?? ""));
+    return 0;
+  },
+};
+
+function failKinds({ flags }: Call): FailKind[] | undefined {
+  const words = (flags.failOn as string[] | undefined)?.flatMap((typed) => typed.split(",")).map((word) => word.trim());
+  return words
+    ?.filter((word) => word !== "none")
+    .map((word) => {
+      const kind = FAIL_KINDS.find((known) => known === word || `${known}s` === word);
+      if (!kind)
+        throw new PatchqError("usage", `--fail-on has no kind "${word}"`, {
+          hint: `the kinds are ${FAIL_KINDS.join(", ")} and none`,
+        });
+      return kind;
+    });
+}
+
+function baseline({ flags: { baseline: file }, options }: Call): unknown {
+  if (file === undefined) return undefined;
+  const bytes = readLimited(resolvePath(options.cwd, file), LIMITS.patchBytes, file);
+  if (bytes === undefined)
+    throw new PatchqError("usage", `the baseline ${file} does not exist`, {
+      hint: "make one with: patchq drift --json",
+    });
+  try {
+    return JSON.parse(new TextDecoder().decode(toBuffer(bytes)));
+  } catch (thrown) {
+    throw new PatchqError("usage", `the baseline is not JSON in UTF-8: ${(thrown as Error).message}`, { file });
+  }
+}
+
+async function readStdin({ terminal }: Call): Promise<string> {
+  let bytes = "";
+  for await (const chunk of terminal.stdin) {
+    bytes += fromBuffer(chunk);
+    if (bytes.length > LIMITS.patchBytes)
+      throw new PatchqError("too-large", `standard input is over ${formatSize(LIMITS.patchBytes)}`);
+  }
+  return bytes;
+}

@@ -1,0 +1,122 @@
+import { type Bytes, fromText, toText } from "../base/bytes.js";
+import { count, shortId } from "../base/text.js";
+import { versionId } from "../base/version.js";
+import { Host } from "../git/host.js";
+import { pathMatcher } from "../project/globs.js";
+import { patchFilesIn } from "../project/patch-folder.js";
+import { patchLocation } from "../project/queue.js";
+import { writesOf } from "../replay/files.js";
+import type { Problem, Report, TreeReport } from "../report/schema.js";
+import { Folder } from "../system/folder.js";
+import { staleness } from "./apply-tree.js";
+import { isSettled, type Judgement, judgeAtPin, judgementReport } from "./judge.js";
+import { type ManyOptions, readingEach, type Session } from "./session.js";
+import { listPaths } from "./tree-move.js";
+
+const MOST_LISTED = 100;
+
+/** The gate for CI: the queue applies at the pin and is not stale, no patch is unlisted, and committed files match. */
+export async function check(options: ManyOptions = {}): Promise<Report> {
+  return { version: 1, command: "check", trees: await readingEach(options, checkTree) };
+}
+
+async function checkTree(session: Session): Promise<TreeReport> {
+  const { mode } = session.manifest;
+  await session.queue();
+  const judgement = await judgeAtPin(session);
+  const applies = isSettled(judgement.outcomes);
+  const problems = [
+    ...staleness(session),
+    ...unlisted(session),
+    ...(mode === "submodule" ? await checkGitlink(session) : []),
+    ...(mode === "files" && applies ? await checkFiles(session, judgement) : []),
+  ];
+  if (session.isPaused())
+    session.warn("paused", `an operation on ${session.name} is paused; this is the queue from before it`);
+  return {
+    ...(await judgementReport(session, judgement, applies && problems.length === 0 ? "judged" : "failed")),
+    problems,
+  };
+}
+
+function unlisted({ project, manifest }: Session): Problem[] {
+  const listed = new Set(manifest.patches.flatMap(({ file, from }) => (from ? [] : [file])));
+  return patchFilesIn(project.path(manifest.folder))
+    .filter((file) => !listed.has(file))
+    .map((file) => ({
+      code: "unlisted-patch",
+      message: "this patch file is not in the queue, so it is not applied",
+      file: patchLocation(manifest, file),
+      hint: `list it in ${manifest.file}, or delete it`,
+    }));
+}
+
+async function checkGitlink({ project, manifest, word }: Session): Promise<Problem[]> {
+  const { tree, pin, file } = manifest;
+  const gitlink = await (await Host.find(project.root))?.gitlink(tree);
+  if (gitlink === pin.id) return [];
+  const message = gitlink
+    ? `the submodule ${tree} is at ${shortId(gitlink)}, and the pin is ${shortId(pin.id)}`
+    : `the host has no submodule at ${tree}`;
+  const hint = gitlink
+    ? `follow the one that moved with: patchq refresh ${word}`
+    : `add it with: git submodule add URL ${tree}`;
+  return [{ code: "gitlink-mismatch", message, file, line: manifest.lineOf("upstream", "commit"), hint }];
+}
+
+/** Compares by id, so none of upstream's files but the patched ones are downloaded. */
+async function checkFiles(session: Session, { target, outcomes }: Judgement): Promise<Problem[]> {
+  const { project, manifest, word } = session;
+  const expected = await target.tree.files();
+  for (const { path, version } of outcomes.flatMap((outcome) => writesOf(outcome.changes))) {
+    if (version) expected.set(path, { mode: version.mode, id: versionId(version) });
+    else expected.delete(path);
+  }
+  const disk = new Folder(project.path(manifest.tree));
+  const host = await Host.find(project.root);
+  const faults: [Bytes, string][] = [];
+  for (const [path, { mode, id }] of expected) {
+    if (mode === "160000") continue;
+    const found = disk.identify(path);
+    if (!found) faults.push([path, "is missing"]);
+    else if (found.id !== id) faults.push([path, "differs from what the pin and the queue give"]);
+    else if (found.mode !== mode && process.platform !== "win32")
+      faults.push([path, `has mode ${found.mode}, not ${mode}`]);
+  }
+  const isKept = pathMatcher(manifest.keep);
+  const extra = disk.list().filter((path) => !expected.has(path) && !isKept(path));
+  const tracked = host && new Set((await host.tracked(manifest.tree)).map(fromText));
+  for (const path of extra)
+    if (tracked?.has(path) ?? true) faults.push([path, "comes from neither upstream, a patch nor `keep`"]);
+
+  const ofTree = (paths: string[] = []): Bytes[] =>
+    paths.map((path) => fromText(path.slice(manifest.tree.length + 1))).filter((path) => expected.has(path));
+  const [ignored, converted] = [
+    ofTree(await host?.ignored(manifest.tree)),
+    ofTree(await host?.converted(manifest.tree)),
+  ];
+  if (ignored.length > 0) {
+    session.warn("host-ignores", `the host's git would leave out ${listPaths(ignored)}`, {
+      hint: `add them with: git add --force ${manifest.tree}`,
+    });
+  }
+  if (converted.length > 0) {
+    const hint = `in .git/info/attributes or .gitattributes, set: ${manifest.tree}/** -text -ident -filter`;
+    session.warn("host-converts", `the host's git would change the bytes of ${listPaths(converted)}`, { hint });
+  }
+  const hint = `take it into a patch with: patchq refresh ${word}, or put it right with: patchq apply ${word} --force`;
+  const problems = faults
+    .slice(0, MOST_LISTED)
+    .map(
+      ([path, what]): Problem => ({
+        code: "files-differ",
+        message: `this file ${what}`,
+        file: `${manifest.tree}/${toText(path)}`,
+        hint,
+      }),
+    );
+  const more = faults.length - problems.length;
+  return more > 0
+    ? [...problems, { code: "files-differ", message: `${count(more, "more file")} in ${manifest.tree} do not match` }]
+    : problems;
+}

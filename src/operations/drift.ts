@@ -1,0 +1,126 @@
+import { PatchqError } from "../base/error.js";
+import { needsPerson } from "../base/status.js";
+import type { Item } from "../project/plan.js";
+import { compareVersions, isGlob, type Release, releasesMatching, versionPrefix } from "../project/releases.js";
+import type { Revision } from "../project/upstream.js";
+import { findings } from "../report/findings.js";
+import { type ReleaseReport, type Report, reportSchema, type TreeReport } from "../report/schema.js";
+import { staleness } from "./apply-tree.js";
+import { carryOver, isSettled, itemsOf, judgementReport, lay } from "./judge.js";
+import { type ManyOptions, readingEach, type Session } from "./session.js";
+import { targetPin, versionOfPin, warnIfTagMoved } from "./target.js";
+
+export type FailKind = "conflict" | "blocked" | "proposed" | "sweep" | "behind";
+
+export interface DriftOptions extends ManyOptions {
+  to?: string;
+  /** Also judge every release between the pin and the target. */
+  releases?: boolean;
+  /** What makes a tree fail; by default all but `behind`. */
+  failOn?: FailKind[];
+  /** An earlier report. What it already had does not count. */
+  baseline?: unknown;
+}
+
+const DAY_SECONDS = 86_400;
+
+/** What `rebase` would meet, by the same replay. Writes nothing in the project and needs no tree. */
+export async function drift(options: DriftOptions = {}): Promise<Report> {
+  const baseline = options.baseline === undefined ? undefined : reportSchema.safeParse(options.baseline);
+  if (baseline?.success === false) {
+    throw new PatchqError("usage", "the baseline is not a patchq report", {
+      hint: "make one with: patchq drift --json",
+    });
+  }
+  const trees = await readingEach(options, async (session) => {
+    const earlier =
+      baseline && (baseline.data.trees.find(({ name }) => name === session.name) ?? session.report("judged"));
+    return withVerdict(
+      await driftOf(session, options),
+      options.failOn ?? ["conflict", "blocked", "proposed", "sweep"],
+      earlier,
+    );
+  });
+  return { version: 1, command: "drift", trees };
+}
+
+async function driftOf(session: Session, options: DriftOptions): Promise<TreeReport> {
+  const { upstream, manifest } = session;
+  await session.queue();
+  session.warnings.push(...staleness(session));
+  const [wanted, base] = await Promise.all([targetPin(session, options.to), upstream.revision(session.base)]);
+  await warnIfTagMoved(session, base.pin);
+  const [laid, target] = await Promise.all([lay(session, base), upstream.target(wanted)]);
+  if (!isSettled(laid)) return judgementReport(session, { base, target, outcomes: laid, failsAtBase: true }, "failed");
+  const items = itemsOf(laid);
+  const outcomes = await carryOver(session, items, base, target, true);
+  const report = await judgementReport(session, { base, target, outcomes, failsAtBase: false }, "judged");
+  if (manifest.pin.kind === "archive") {
+    if (options.to === undefined)
+      session.warn("no-track", "an archive has no newer state to follow", {
+        hint: `name one with: patchq drift ${session.word} --to ARCHIVE`,
+      });
+    return report;
+  }
+
+  const pin = await upstream.revision(manifest.pin);
+  const ahead = await upstream.between(pin, target);
+  const pinOnly = await upstream.between(target, pin);
+  const newer = await newerReleases(session, target, new Set(ahead.map(({ id }) => id)));
+  const days = Math.max(0, Math.floor((target.commit.committed - pin.commit.committed) / DAY_SECONDS));
+  report.behind = { commits: ahead.length, pinOnly: pinOnly.length, days, releases: newer.map(({ ref }) => ref) };
+  if (!options.releases) return report;
+  report.releases = [];
+  for (const release of newer) report.releases.push(await judgeRelease(session, items, base, release));
+  return { ...report, newestClearRelease: report.releases.findLast((release) => !release.needsPerson)?.ref };
+}
+
+/** Releases often lie on branches of their own, so where the pin has a version they go by version, not by ancestry. */
+async function newerReleases(session: Session, target: Revision, between: ReadonlySet<string>): Promise<Release[]> {
+  const { upstream, manifest } = session;
+  if (target.commit.id === manifest.pin.id) return [];
+  const refs = await upstream.cache.refs(upstream.url).catch(() => new Map<string, string>());
+  const [floor, ceiling] = [await versionOfPin(session).catch(() => undefined), target.pin.ref];
+  const glob = manifest.track && isGlob(manifest.track) ? manifest.track : undefined;
+  const family = floor ?? ceiling;
+  return releasesMatching(refs, glob ?? "*[0-9]*")
+    .filter(({ ref }) => glob || !family || versionPrefix(ref) === versionPrefix(family))
+    .filter(({ ref }) => !ceiling || compareVersions(ref, ceiling) <= 0)
+    .filter(({ ref, commit }) =>
+      floor ? compareVersions(ref, floor) > 0 && commit !== manifest.pin.id : between.has(commit),
+    );
+}
+
+async function judgeRelease(
+  session: Session,
+  items: Item[],
+  base: Revision,
+  { ref, commit }: Release,
+): Promise<ReleaseReport> {
+  const target = await session.upstream.target({ ...session.manifest.pin, id: commit, ref });
+  const patches = (await carryOver(session, items, base, target, true)).map(({ step, status, sweeps }) => ({
+    file: step.file,
+    status,
+    newSites: sweeps.reduce((sum, sweep) => sum + sweep.sites.length, 0),
+  }));
+  return {
+    ref,
+    commit,
+    patches,
+    needsPerson: patches.some((patch) => needsPerson(patch.status) || patch.newSites > 0),
+  };
+}
+
+function withVerdict(tree: TreeReport, failOn: readonly FailKind[], earlier: TreeReport | undefined): TreeReport {
+  const { behind, to } = tree;
+  if (failOn.includes("behind") && behind?.commits) {
+    tree.problems.push({ code: "behind", message: `the pin is behind ${to?.ref ?? "upstream"}`, file: tree.manifest });
+  }
+  const old = new Set(earlier && findings(earlier).map(({ fingerprint }) => fingerprint));
+  const known = earlier && findings(tree).flatMap(({ fingerprint }) => (old.has(fingerprint) ? [fingerprint] : []));
+  const counts = findings({ ...tree, known }).some(
+    (finding) => !finding.known && (finding.kind === "problem" || failOn.some((kind) => kind === finding.kind)),
+  );
+  // A queue that fails at its own base says nothing about the target, which no option can make a success.
+  return { ...tree, known, outcome: counts || tree.outcome === "failed" ? "failed" : "judged" };
+}
