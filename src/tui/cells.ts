@@ -1,0 +1,123 @@
+import stringWidth from "string-width";
+import { remembered } from "../base/collections.js";
+import { printable } from "../base/text.js";
+import type { Line, Tone } from "../report/document.js";
+import { painter } from "../report/terminal.js";
+
+/** Any text at all, which becomes harmless when it is drawn. */
+export interface Span {
+  text: string;
+  tone?: Tone;
+  /** A changed word. */
+  isMarked?: boolean;
+}
+
+/** Either printable ASCII, one column a character, or one cluster that cannot be cut. */
+interface Run {
+  text: string;
+  column: number;
+  width: number;
+  span: Span;
+}
+
+const TAB_STOP = 8;
+// Not Intl.Segmenter, which on Node 20 takes quadratic time in the length of a line.
+const JOINING = "[\\p{M}\\p{Emoji_Modifier}\\u1160-\\u11ff\\uff9e\\uff9f]|\\u200d\\p{Extended_Pictographic}";
+const RUN = new RegExp(`([ -~]+)(?!${JOINING})|\\t|\\p{RI}{2}|[^](?:${JOINING}){0,30}`, "gu");
+const ASCII = /^[ -~]*$/;
+
+const runsBySpans = new WeakMap<readonly Span[], Run[]>();
+const clusterWidths = new Map<string, number>();
+const paint = painter(true);
+
+/** Some columns of a line, with "…" where more is hidden. Without colour, bold and reverse video remain. */
+export function draw(spans: readonly Span[], from: number, width: number, color: boolean): string {
+  const total = widthOf(spans);
+  const [isCutLeft, isCutRight] = [from > 0 && total > 0, total > from + width];
+  const [start, end] = [from + Number(isCutLeft), from + width - Number(isCutRight)];
+  const shown: Span[] = isCutLeft ? [{ text: "…", tone: "faint" }] : [];
+  let last: Span | undefined;
+  for (const { text, column, width, span } of runsOf(spans)) {
+    if (column >= end) break;
+    const [a, b] = [Math.max(start - column, 0), Math.min(end - column, width)];
+    if (a >= b) continue;
+    const part = b - a === width ? text : ASCII.test(text) ? text.slice(a, b) : " ".repeat(b - a);
+    const open = shown.at(-1);
+    if (open && span === last) open.text += part;
+    else shown.push({ ...span, text: part });
+    last = span;
+  }
+  if (isCutRight) shown.push({ text: "…", tone: "faint" });
+  return shown
+    .map(({ text, tone, isMarked }) => {
+      const toned = paint(text, color || tone === "strong" ? tone : undefined);
+      return isMarked ? paint(toned, "reverse") : toned;
+    })
+    .join("");
+}
+
+export function widthOf(spans: readonly Span[]): number {
+  const last = runsOf(spans).at(-1);
+  return last ? last.column + last.width : 0;
+}
+
+/** The columns of a line's first changed words. */
+export function firstMark(spans: readonly Span[]): { start: number; end: number } | undefined {
+  const runs = runsOf(spans);
+  const first = runs.find((run) => run.span.isMarked);
+  const last = runs.findLast((run) => run.span === first?.span);
+  return first && last && { start: first.column, end: last.column + last.width };
+}
+
+/** The end of a text that is too wide, since a path's end says the most. */
+export function tail(text: string, width: number): string {
+  const spans = [{ text }];
+  return draw(spans, Math.max(0, widthOf(spans) - width), width, false);
+}
+
+/** Breaks prose at spaces. A word wider than the line stays whole. */
+export function wrap(text: string, width: number): string[] {
+  const lines: string[] = [];
+  let used = width;
+  for (const word of text.split(" ")) {
+    const needed = widthOf([{ text: word }]);
+    const fits = used + 1 + needed <= width;
+    if (fits) lines[lines.length - 1] += ` ${word}`;
+    else lines.push(word);
+    used = fits ? used + 1 + needed : needed;
+  }
+  return lines;
+}
+
+/** A line of a report. */
+export function spansOf(line: Line): Span[] {
+  return line.map((span) => (typeof span === "string" ? { text: span } : "code" in span ? { text: span.code } : span));
+}
+
+function runsOf(spans: readonly Span[]): Run[] {
+  const known = runsBySpans.get(spans);
+  if (known) return known;
+  const runs: Run[] = [];
+  let column = 0;
+  for (const span of spans) {
+    for (const [cluster, ascii] of printable(span.text).matchAll(RUN)) {
+      const text = ascii ?? (cluster === "\t" ? " ".repeat(TAB_STOP - (column % TAB_STOP)) : visible(cluster));
+      const width = ascii?.length ?? clusterWidth(text);
+      runs.push({ text, column, width, span });
+      column += width;
+    }
+  }
+  runsBySpans.set(spans, runs);
+  return runs;
+}
+
+/** What takes no room would hide a difference, and terminals disagree about how to draw it. */
+function visible(cluster: string): string {
+  if (!/^[\p{Cf}\p{M}]/u.test(cluster) && clusterWidth(cluster) > 0) return cluster;
+  return [...cluster].map((c) => `<U+${c.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}>`).join("");
+}
+
+/** Ink measures with the same library, so the two agree on where a line ends. */
+function clusterWidth(cluster: string): number {
+  return remembered(clusterWidths, cluster, () => stringWidth(cluster));
+}

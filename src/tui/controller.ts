@@ -1,0 +1,206 @@
+import { toPatchqError } from "../base/error.js";
+import { redact } from "../base/text.js";
+import type { Conflicts, Entry, Memento } from "../operations/conflicts.js";
+import { editConflict, mergeConflict } from "../operations/editors.js";
+import {
+  abortOperation,
+  continueOperation,
+  openConflicts,
+  type TreeOptions,
+  upstreamDiff,
+} from "../operations/resolve.js";
+import { readPlan } from "../project/plan.js";
+import { withProjectLock } from "../project/transaction.js";
+import type { Problem, Report } from "../report/schema.js";
+import { reduce } from "./reducer.js";
+import { type Board, type Effect, type Event, initialState, type Size, type State } from "./state.js";
+
+/** What the controller needs of a terminal. */
+export interface Display {
+  size(): Size;
+  show(state: State, board: Board): void;
+  /** Gives the terminal to another program for a while. */
+  away<T>(work: () => Promise<T>): Promise<T>;
+  suspend(): Promise<void>;
+  /** Makes the next frame be drawn in full. */
+  clear(): void;
+}
+
+/** Feeds events to the reducer and carries out its effects, from one paused patch to the next. */
+export class Controller {
+  /** Set once the screen has nothing more to do. */
+  report?: Report;
+  private state: State;
+  private readonly options: TreeOptions;
+  private readonly warnings: Problem[] = [];
+
+  constructor(
+    private conflicts: Conflicts,
+    private readonly display: Display,
+    options: TreeOptions,
+  ) {
+    this.state = initialState(conflicts, display.size());
+    this.options = {
+      ...options,
+      name: conflicts.session.name,
+      progress: (activity) => activity && this.busy(activity),
+    };
+  }
+
+  show(): void {
+    if (!this.report) this.display.show(this.state, this.conflicts);
+  }
+
+  resize(): void {
+    this.tell({ kind: "resize", size: this.display.size() });
+    this.show();
+  }
+
+  /** Call only once the last call of this or `poll` has settled. */
+  async press(key: string): Promise<void> {
+    await this.guarded(async () => {
+      this.conflicts.poll();
+      const effect = this.tell({ kind: "key", key });
+      if (effect) await this.perform(effect);
+    });
+    this.show();
+  }
+
+  /** Picks up what another editor has saved. */
+  async poll(): Promise<void> {
+    const before = this.state;
+    await this.guarded(async () => {
+      if (this.conflicts.poll()) this.tell({ kind: "notice", notice: { text: "Took in a change made elsewhere." } });
+    });
+    if (this.state !== before) this.show();
+  }
+
+  private tell(event: Event): Effect | undefined {
+    const [state, effect] = reduce(this.state, event, this.conflicts);
+    this.state = state;
+    return effect;
+  }
+
+  private async perform(effect: Effect): Promise<unknown> {
+    const { conflicts, display } = this;
+    switch (effect.kind) {
+      case "choose": {
+        const mementos = await this.writing(() => conflicts.choose(effect.entries, effect.choice));
+        return this.answered(effect.said, mementos, effect.stays);
+      }
+      case "drop": {
+        const mementos = await this.writing(() => conflicts.setDropped(effect.isDropped));
+        return this.answered(effect.isDropped ? "The patch is to be dropped" : "The patch is kept", mementos, true);
+      }
+      case "restore": {
+        const mementos = await this.writing(() => conflicts.restore(effect.mementos));
+        return this.tell({ kind: "restored", from: effect.from, mementos });
+      }
+      case "edit":
+      case "merge":
+        return this.handOver(effect.kind === "edit" ? editConflict : mergeConflict, effect.entry);
+      case "diff":
+        this.busy("Reading the commit");
+        return this.tell({ kind: "diff", diff: await upstreamDiff(conflicts.session, effect.id, effect.paths) });
+      case "continue":
+        return this.goOn();
+      case "abort":
+        this.busy("Aborting");
+        return this.finish(await abortOperation(this.options));
+      case "leave":
+        return this.finish(pausedReport(conflicts));
+      case "suspend":
+        return display.suspend();
+      case "redraw":
+        return display.clear();
+    }
+  }
+
+  private writing(write: () => Memento[]): Promise<Memento[]> {
+    const { session } = this.conflicts;
+    return withProjectLock(
+      session.project,
+      async (notes) => {
+        session.warnings.push(...notes);
+        return write();
+      },
+      () => this.busy("Waiting for another patchq in this project"),
+    );
+  }
+
+  private answered(said: string, mementos: Memento[], stays?: boolean): void {
+    this.tell({ kind: "answered", said, mementos, stays });
+  }
+
+  /** What the other program does to the conflicts is one step of undo. It stays on show, to be checked. */
+  private async handOver(tool: typeof editConflict, entry: Entry): Promise<void> {
+    const { conflicts } = this;
+    const before = conflicts.entries.map((other) => conflicts.memento(other));
+    const file = (): string | undefined =>
+      "path" in entry.conflict ? conflicts.disk().read(entry.conflict.path)?.data : undefined;
+    const data = file();
+    await this.display.away(() => tool(conflicts, entry));
+    const changed = before.filter(({ number, state, text, files }) => {
+      const now = conflicts.entries[number - 1];
+      return now?.state !== state || now.text !== text || (files && now === entry && file() !== data);
+    });
+    const text = file() === data ? "Nothing was changed." : "Took in your edit, which lies outside the conflicts.";
+    if (changed.length === 0) this.tell({ kind: "notice", notice: { text } });
+    else this.answered("Took in your edit", changed, entry.state === "open");
+  }
+
+  private async goOn(): Promise<void> {
+    const { project, name } = this.conflicts.session;
+    const run = (options: TreeOptions): Promise<Report> => continueOperation({ ...options, reviewSweeps: true });
+    this.busy("Carrying the queue on");
+    const plan = readPlan(project, name);
+    // A build, a hook or a signing prompt needs the terminal.
+    const report = await (plan?.verify || plan?.commit
+      ? this.display.away(() => run({ ...this.options, progress: undefined }))
+      : run(this.options));
+    const [tree] = report.trees;
+    if (tree?.outcome !== "paused" || tree.problems.length > 0) return this.finish(report);
+    this.warnings.push(...tree.warnings);
+    const { pause } = this.conflicts;
+    await this.reopen(`${pause.labels.patch} is ${this.conflicts.isDropped() ? "dropped" : "done"}.`);
+  }
+
+  private async reopen(text: string): Promise<void> {
+    const next = await openConflicts(this.options);
+    this.warnings.push(...this.conflicts.session.warnings);
+    this.conflicts = next;
+    if (next.entries.length === 0) this.finish(pausedReport(next));
+    else this.state = { ...initialState(next, this.display.size()), notice: { text } };
+  }
+
+  private finish(report: Report): void {
+    const earlier = [...this.warnings, ...this.conflicts.session.warnings];
+    this.report = {
+      ...report,
+      trees: report.trees.map((tree) => ({ ...tree, warnings: [...earlier, ...tree.warnings] })),
+    };
+  }
+
+  /** Says what is taking time, until the next frame. */
+  private busy(activity: string): void {
+    this.display.show({ ...this.state, notice: { text: `${activity}…` } }, this.conflicts);
+  }
+
+  /** While the operation is still paused, a refusal is something to read and act on, not the end of the screen. */
+  private async guarded(work: () => Promise<void>): Promise<void> {
+    try {
+      await work();
+    } catch (thrown) {
+      const { code, message, details } = toPatchqError(thrown);
+      if (code === "bug" || code === "interrupted" || !this.conflicts.session.isPaused()) throw thrown;
+      if (code === "not-paused") return this.reopen("The operation was continued elsewhere.");
+      const place = details.file && `${details.file}${details.line ? `:${details.line}` : ""}: `;
+      const text = redact(`${place ?? ""}${message}${details.hint ? `\nhint: ${details.hint}` : ""}`);
+      this.tell({ kind: "notice", notice: { text, tone: "conflict" } });
+    }
+  }
+}
+
+export function pausedReport({ pause }: Conflicts): Report {
+  return { version: 1, command: pause.command, trees: [pause.report] };
+}

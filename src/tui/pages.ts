@@ -1,0 +1,127 @@
+import { count } from "../base/text.js";
+import type { Entry } from "../operations/conflicts.js";
+import type { Commit } from "../replay/source.js";
+import type { Tone } from "../report/document.js";
+import { reasons, sweepName, targetOf } from "../report/phrases.js";
+import type { HunkReport, PatchReport } from "../report/schema.js";
+import { type Span, spansOf, tail, widthOf } from "./cells.js";
+import { KEY_GROUPS } from "./keys.js";
+import { diffRows, type Row } from "./rows.js";
+import { type Board, type Page, UNSCROLLED } from "./state.js";
+import { answerOf, creditOf, nounOf, placeOf } from "./words.js";
+
+/** A line of the overview: a patch by its index, or one of the paused patch's entries. */
+export type QueueItem = number | Entry;
+
+const BLANK: Row = { spans: [] };
+const DIFF_TONES: Record<string, Tone> = { "+": "clean", "-": "conflict", "@": "merged", d: "strong" };
+
+export function queueItems({ pause, entries }: Board): QueueItem[] {
+  return pause.report.patches.flatMap((_, index): QueueItem[] =>
+    index === pause.index ? [index, ...entries] : [index],
+  );
+}
+
+export function queueSpans(board: Board, item: QueueItem, width: number): Span[] {
+  if (typeof item !== "number") {
+    const isOpen = item.state === "open";
+    const hasProposal = board.offers(item).includes("proposal");
+    const [status, tone]: [string, Tone] = !isOpen
+      ? ["✓ answered", "clean"]
+      : hasProposal
+        ? ["? proposed", "proposed"]
+        : ["! open", "conflict"];
+    const head = `    ${status.padEnd(11)}${nounOf(item)} ${item.number}  `;
+    const answer = isOpen ? "" : `  ${answerOf(item)}`;
+    const place = tail(placeOf(board, item), Math.max(20, width - widthOf([{ text: head + answer }])));
+    return [{ text: head, tone }, { text: place }, { text: answer, tone: "faint" }];
+  }
+  const { index, report } = board.pause;
+  const patch = report.patches[item];
+  if (!patch) return [];
+  const isDropped = patch.method === "skipped" || (item === index && board.isDropped());
+  const sites = patch.sweeps.reduce((sum, sweep) => sum + (sweep.extended ? 0 : sweep.newSites.length), 0);
+  return [
+    { text: `${String(item + 1).padStart(String(report.patches.length).length)} ` },
+    { text: (isDropped ? "dropped" : patch.status).padEnd(11), tone: patch.status },
+    { text: patch.file, tone: item === index ? "strong" : undefined },
+    { text: sites > 0 ? `  ${count(sites, "new site")}` : "", tone: "proposed" },
+    { text: `  ${patch.subject}`, tone: "faint" },
+  ];
+}
+
+export function helpPage(): Page {
+  const rows = Object.entries(KEY_GROUPS).flatMap(([group, bindings]): Row[] => [
+    { spans: [{ text: group, tone: "strong" }] },
+    ...Object.values<{ keys: readonly string[]; help: string }>(bindings).map(
+      ({ keys, help }): Row => ({
+        spans: [{ text: `  ${keys.join(" ").padEnd(16)}`, tone: "merged" }, { text: help }],
+      }),
+    ),
+  ]);
+  return textPage("keys", rows);
+}
+
+export function commitPage(commit: Commit, diff: string): Page {
+  const row = (text: string, tone?: Tone): Row => ({ spans: [{ text: text.replace(/\r$/, ""), tone }] });
+  const body = commit.body.trim();
+  return textPage(`upstream commit ${commit.id}`, [
+    row(commit.subject, "strong"),
+    row(creditOf(commit), "faint"),
+    BLANK,
+    ...(body ? `${body}\n`.split("\n").map((line) => row(line)) : []),
+    ...(diff ? diff.trimEnd().split("\n") : []).map((line) => row(line, DIFF_TONES[line.charAt(0)])),
+  ]);
+}
+
+/** Any patch of the queue as it was last judged, to read. */
+export function patchPage({ pause }: Board, index: number, patch: PatchReport): Page {
+  const when = index > pause.index ? "; it can be answered once its turn comes" : "";
+  const sites = patch.sweeps.flatMap((sweep): Row[] =>
+    sweep.newSites.flatMap(({ path, line, text }): Row[] => [
+      BLANK,
+      {
+        spans: [
+          { text: "new site   ", tone: "proposed" },
+          { text: `${path}:${line}`, tone: "strong" },
+        ],
+      },
+      { spans: spansOf(["  ", ...sweepName(sweep)]) },
+      { spans: [{ text: `  ${text}` }] },
+    ]),
+  );
+  return textPage(`patch ${index + 1}: ${patch.status}${when}`, [
+    { spans: [{ text: patch.file, tone: "strong" }, { text: `  ${patch.subject}` }] },
+    ...reasons(patch).map((line) => ({ spans: spansOf(line) })),
+    BLANK,
+    ...patch.hunks.flatMap((hunk) => hunkRows(patch, hunk)),
+    ...sites,
+  ]);
+}
+
+function hunkRows(patch: PatchReport, hunk: HunkReport): Row[] {
+  const change = (label: string, before: string[], after: string[]): Row[] => [
+    { spans: [{ text: `  ${label}:`, tone: "faint" }] },
+    ...diffRows(before, after, false),
+  ];
+  return [
+    {
+      spans: [
+        { text: hunk.status.padEnd(11), tone: hunk.status },
+        { text: targetOf(hunk), tone: "strong" },
+      ],
+    },
+    ...reasons(patch, hunk).map((line) => ({ spans: spansOf(["  ", ...line]) })),
+    ...(hunk.expected ? change("expected and found", hunk.expected, hunk.found ?? []) : []),
+    ...(hunk.conflicts ?? []).flatMap(({ base, upstream, patch, proposal }) => [
+      ...change("upstream", base, upstream),
+      ...change("patch", base, patch),
+      ...(proposal ? change("proposal", upstream, proposal) : []),
+      BLANK,
+    ]),
+  ];
+}
+
+function textPage(title: string, rows: Row[]): Page {
+  return { kind: "text", title, rows, scroll: UNSCROLLED };
+}

@@ -1,0 +1,227 @@
+import { isBinary, splitLines, toText } from "../base/bytes.js";
+import { formatSize } from "../base/limits.js";
+import { shortId } from "../base/text.js";
+import { isText, type Version, versionId } from "../base/version.js";
+import type { Relocation } from "../merge/model.js";
+import type { Entry, Question } from "../operations/conflicts.js";
+import type { Margin } from "../operations/sheet.js";
+import type { FileChoice, FileConflict, LineConflict } from "../replay/model.js";
+import { explained, targetOf } from "../report/phrases.js";
+import type { Span } from "./cells.js";
+import { diffRows, isCrlf, proseRows, type Row, resultRows, shown } from "./rows.js";
+import type { Board } from "./state.js";
+import { answerOf, commitSpans, creditOf } from "./words.js";
+
+export interface Pane {
+  title: Span[];
+  rows: Row[];
+  /** The file around the rows, shown as far as there is room. */
+  before?: Row[];
+  after?: Row[];
+}
+
+export interface Room {
+  /** The columns of a side's pane, and the rows of the whole screen. */
+  width: number;
+  height: number;
+  /** Fold nothing away. */
+  isWhole: boolean;
+}
+
+/** Upstream, the patch and the result, always in that order. */
+export type Panes = [Pane, Pane, Pane];
+
+const KINDS = { "100644": "file", "100755": "executable file", "120000": "symlink", "160000": "submodule" };
+
+const diffs = new WeakMap<Entry, { key: string; panes: Panes }>();
+
+export function panesOf(board: Board, entry: Entry, room: Room): Panes {
+  // Diffing a large conflict again for every key would make scrolling in it slow.
+  const key = [entry.state, room.width, room.isWhole, entry.text].join();
+  const known = diffs.get(entry);
+  const panes = known?.key === key ? known.panes : freshPanes(board, entry, room);
+  diffs.set(entry, { key, panes });
+  const { conflict } = entry;
+  const [upstream, patch, result] =
+    conflict.kind === "question" || conflict.kind === "file" ? panes : inFile(board, entry, conflict, panes, room);
+  if (!board.isDropped() || conflict.kind === "question") return [upstream, patch, result];
+  return [upstream, patch, { title: resultTitle("drop the patch"), rows: dropRows(board, room) }];
+}
+
+function freshPanes(board: Board, entry: Entry, room: Room): Panes {
+  const { conflict } = entry;
+  if (conflict.kind === "question") return questionPanes(board, entry, conflict, room);
+  return conflict.kind === "file" ? filePanes(board, entry, conflict, room) : linePanes(board, entry, conflict, room);
+}
+
+function linePanes(board: Board, entry: Entry, conflict: LineConflict, { isWhole }: Room): Panes {
+  const crlf = isCrlf(conflict.base, conflict.upstream, conflict.patch);
+  const [base, upstream] = [shown(conflict.base, crlf), shown(conflict.upstream, crlf)];
+  const { labels } = board.pause;
+  const [left, right] = {
+    lines: [`${labels.base} → ${labels.upstream}${crlf ? ", CRLF" : ""}`, "what it changes"],
+    misfit: [upstream.length > 0 ? "- expected, + nearest lines found" : "nothing like the hunk was found", "the hunk"],
+    site: ["leave this line as it is", "extend the sweep to it"],
+  }[conflict.kind];
+  const patch = shown(conflict.replacement ?? conflict.patch, crlf);
+  return [
+    { title: sideTitle(entry, "upstream", left), rows: diffRows(base, upstream, isWhole) },
+    { title: sideTitle(entry, "patch", right), rows: diffRows(base, patch, isWhole) },
+    lineResult(board, entry, conflict, crlf),
+  ];
+}
+
+function lineResult(board: Board, entry: Entry, conflict: LineConflict, crlf: boolean): Pane {
+  const { proposal } = conflict;
+  const rowsOf = (lines: string[]): Row[] =>
+    lines.length > 0 ? resultRows(shown(conflict.upstream, crlf), shown(lines, crlf)) : [aside("no lines")];
+  const written = (): Row[] => rowsOf(splitLines(entry.text ?? ""));
+  const moved = (proposal?.relocations ?? []).flatMap(relocationRows);
+  if (entry.state !== "open")
+    return { title: resultTitle(answerOf(entry)), rows: [...written(), ...(entry.state === "proposal" ? moved : [])] };
+  if (board.isHandmade(entry)) return { title: openTitle("edited, but markers are left"), rows: written() };
+  if (!proposal)
+    return { title: openTitle("no proposal"), rows: [aside("choose a side with 1, 2 or b, or edit with e")] };
+  return { title: proposalTitle(proposal.method), rows: [...rowsOf(proposal.lines), ...moved] };
+}
+
+/** Puts the file's neighbouring lines around each pane, and numbers the result as the file on disk would be. */
+function inFile(board: Board, entry: Entry, conflict: LineConflict, panes: Panes, { height }: Room): Panes {
+  const { before, after } = board.around(entry, height);
+  const crlf = isCrlf(conflict.base, conflict.upstream, conflict.patch);
+  const lines = (margin: Margin): Row[] =>
+    shown(margin.lines, crlf).map((text) => ({ gutter: { text: "  " }, spans: [{ text, tone: "faint" }] }));
+  const stop = ({ stop }: Margin): Row[] => (stop ? [aside(`conflict ${stop.number}, still open`)] : []);
+  const [above, below] = [lines(before), lines(after)];
+  const framed = (pane: Pane, above: Row[], below: Row[]): Pane => ({
+    ...pane,
+    before: [...stop(before), ...above],
+    after: [...below, ...stop(after)],
+  });
+  const [upstream, patch, result] = panes;
+  let line = (board.lineOf(entry) ?? 1) - above.length;
+  const digits = String(line + above.length + result.rows.length + below.length).length;
+  const numbered = (row: Row, sign: string, tone?: "faint"): Row => ({
+    ...row,
+    gutter: { text: `${String(line++).padStart(digits)} ${sign} `, tone },
+  });
+  const numberedAbove = above.map((row) => numbered(row, " ", "faint"));
+  const rows = result.rows.map((row) => (row.gutter ? row : numbered(row, row.isChange ? "+" : "=")));
+  const numberedBelow = below.map((row) => numbered(row, " ", "faint"));
+  return [
+    framed(upstream, above, below),
+    framed(patch, above, below),
+    framed({ ...result, rows }, numberedAbove, numberedBelow),
+  ];
+}
+
+function relocationRows({ path, find, replace }: Relocation): Row[] {
+  const [before, after] = [splitLines(find), splitLines(replace)];
+  const crlf = isCrlf(before, after);
+  const heading: Row = { gutter: { text: "and in ", tone: "strong" }, spans: [{ text: `${toText(path)}:` }] };
+  return [heading, ...diffRows(shown(before, crlf), shown(after, crlf), false)];
+}
+
+function filePanes(board: Board, entry: Entry, conflict: FileConflict, { width, isWhole }: Room): Panes {
+  const { versions, proposal } = conflict;
+  const side = (role: "upstream" | "patch"): Pane => {
+    const version = versions[role];
+    const label = board.offers(entry).includes(role) ? conflict[role].label : "cannot be taken as it is";
+    const [was, is] = [described(versions.base), described(version)];
+    const lines = [versions.base, version].map((one) => (isText(one) ? splitLines(one.data) : []));
+    const [before = [], after = []] = lines.map((side) => shown(side, isCrlf(...lines)));
+    const facts = proseRows(was === is ? is : `${is} (was: ${was})`, width, "strong");
+    return {
+      title: sideTitle(entry, role, label),
+      rows: [...facts, ...(isText(version) ? diffRows(before, after, isWhole) : [])],
+    };
+  };
+  const outcome = ({ writes }: FileChoice): Row[] =>
+    [...new Map(writes.map(({ path, version }) => [path, version]))].map(([path, version]) => ({
+      spans: [{ text: `${toText(path)}: ${described(version)}` }],
+    }));
+  const proposed = [
+    ...outcome(proposal?.choice ?? conflict.upstream),
+    ...(proposal?.relocations ?? []).flatMap(relocationRows),
+  ];
+  const result = (): Pane => {
+    const { state } = entry;
+    const note = proseRows(conflict.note, width);
+    if (state === "open" && proposal) return { title: proposalTitle(proposal.method), rows: [...note, ...proposed] };
+    if (state === "open") return { title: openTitle("no proposal"), rows: note };
+    const title = resultTitle(answerOf(entry));
+    if (state === "upstream" || state === "patch") return { title, rows: outcome(conflict[state]) };
+    return { title, rows: state === "proposal" ? proposed : [aside("the file stays as you left it in the tree")] };
+  };
+  return [side("upstream"), side("patch"), result()];
+}
+
+function described(version: Version | undefined): string {
+  if (!version) return "no file";
+  const kind = KINDS[version.mode];
+  if (version.mode === "120000") return `${kind} to ${toText(version.data)}`;
+  if (version.mode === "160000") return `${kind} at ${shortId(version.data)}`;
+  const sized = `${kind} of ${formatSize(version.data.length)}`;
+  return isBinary(version.data) ? `binary ${sized}, blob ${shortId(versionId(version))}` : sized;
+}
+
+function questionPanes(board: Board, entry: Entry, question: Question, room: Room): Panes {
+  const patch = board.pause.report.patches[board.pause.index];
+  const commits = Object.entries({ "in ": question.commit, "reverted by ": question.revert }).flatMap(
+    ([text, commit]): Row[] =>
+      commit ? [{ spans: [{ text }, ...commitSpans(commit), { text: ` (${creditOf(commit)})`, tone: "faint" }] }] : [],
+  );
+  const hunks = (patch?.hunks ?? []).map(
+    (hunk): Row => ({ spans: [{ text: hunk.status.padEnd(11), tone: hunk.status }, { text: targetOf(hunk) }] }),
+  );
+  const result = (): Pane => {
+    const title = resultTitle(answerOf(entry));
+    if (entry.state === "patch") return { title, rows: proseRows("The patch stays in the queue.", room.width) };
+    if (entry.state !== "open") return { title, rows: dropRows(board, room) };
+    if (question.status === "proposed") return { title: proposalTitle(question.method), rows: dropRows(board, room) };
+    return { title: openTitle("no proposal"), rows: [aside("drop the patch with 1, or keep it with 2")] };
+  };
+  return [
+    {
+      title: sideTitle(entry, "upstream", "drop the patch"),
+      rows: [...proseRows(question.note, room.width), ...commits],
+    },
+    { title: sideTitle(entry, "patch", "keep the patch"), rows: hunks },
+    result(),
+  ];
+}
+
+function dropRows({ pause }: Board, { width }: Room): Row[] {
+  return proseRows(`${pause.labels.patch} leaves the queue, and none of its changes are made.`, width);
+}
+
+function sideTitle({ state, conflict }: Entry, role: "upstream" | "patch", remark = ""): Span[] {
+  const isTaken =
+    state === role ||
+    state.startsWith("both") ||
+    (conflict.kind === "site" && role === "patch" && state === "proposal");
+  return [
+    { text: `${role === "upstream" ? 1 : 2} ${role}`, tone: "strong" },
+    { text: isTaken ? " ✓" : "", tone: "clean" },
+    { text: `  ${remark}` },
+  ];
+}
+
+function resultTitle(answer: string): Span[] {
+  return [RESULT, { text: `✓ ${answer}`, tone: "clean" }];
+}
+
+function openTitle(remark: string): Span[] {
+  return [RESULT, { text: `open, ${remark}`, tone: "conflict" }];
+}
+
+function proposalTitle(method: string): Span[] {
+  return [RESULT, { text: `proposed by ${explained(method)}`, tone: "proposed" }];
+}
+
+const RESULT: Span = { text: "result  ", tone: "strong" };
+
+/** The screen's own words among a file's lines. */
+function aside(text: string): Row {
+  return { gutter: { text: `⟨${text}⟩`, tone: "proposed" }, spans: [] };
+}

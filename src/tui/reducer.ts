@@ -1,0 +1,174 @@
+import { toText } from "../base/bytes.js";
+import { sure } from "../base/collections.js";
+import { count } from "../base/text.js";
+import type { Entry } from "../operations/conflicts.js";
+import type { Choice } from "../operations/slots.js";
+import { standing } from "./bars.js";
+import { type Action, actionOf } from "./keys.js";
+import { SMALLEST } from "./layout.js";
+import { goTo, move, movePage, nextOpen, openPage } from "./moves.js";
+import { commitPage, helpPage, queueItems } from "./pages.js";
+import type { Board, Effect, Event, State } from "./state.js";
+import { answerOf, commitOf, nounOf, openEntries, tally } from "./words.js";
+
+/** The next state, and what must be done outside for it. What comes of an effect returns as another event. */
+export type Turn = [State, Effect?];
+
+export function reduce(state: State, event: Event, board: Board): Turn {
+  switch (event.kind) {
+    case "key":
+      return onKey({ ...state, notice: undefined }, event.key, board);
+    case "resize":
+      return [{ ...state, size: event.size }];
+    case "notice":
+      return [{ ...state, notice: event.notice }];
+    case "diff":
+      return [openPage(state, commitPage(sure(commitOf(sure(board.entries[state.cursor]))), event.diff))];
+    case "answered": {
+      const { said, mementos, stays } = event;
+      const undo = [...state.undo, { said, mementos, cursor: state.cursor }];
+      const moved = stays || board.isDropped() ? state : goTo(state, nextOpen(board, state.cursor, 1));
+      return [{ ...moved, undo, redo: [], notice: { text: `${said}. ${standing(board)}`.trimEnd() } }];
+    }
+    case "restored": {
+      const { from, mementos } = event;
+      const step = sure(state[from].at(-1));
+      const to = from === "undo" ? "redo" : "undo";
+      const stacks = { [from]: state[from].slice(0, -1), [to]: [...state[to], { ...step, mementos }] };
+      const notice = { text: `${from === "undo" ? "Undone" : "Redone"}. ${step.said}.` };
+      return [{ ...goTo(state, step.cursor), ...stacks, notice }];
+    }
+  }
+}
+
+function onKey(state: State, key: string, board: Board): Turn {
+  const action = actionOf(key);
+  if (action === "suspend" || action === "redraw") return [state, { kind: action }];
+  // Nobody should answer what they cannot see.
+  if (state.size.columns < SMALLEST.columns || state.size.rows < SMALLEST.rows)
+    return action === "leave" ? [state, { kind: "leave" }] : [state];
+  if (state.asking) {
+    const isYes = key === "y" || key === "Y" || (state.asking === "continue" && action === "continue");
+    return [{ ...state, asking: undefined }, isYes ? { kind: state.asking } : undefined];
+  }
+  if (!action) return [state];
+  if (state.pages.length > 0) return [movePage(state, action, board)];
+  return answer(state, action, board) ?? command(state, action, board) ?? [move(state, action, board)];
+}
+
+function answer(state: State, action: Action, board: Board): Turn | undefined {
+  const entry = sure(board.entries[state.cursor]);
+  const { conflict } = entry;
+  const name = `${nounOf(entry)} ${entry.number}`;
+  const one = (choice: Choice, refusal: string, stays = false): Turn => {
+    if (!board.offers(entry).includes(choice)) return refuse(state, refusal);
+    const said = `${name.charAt(0).toUpperCase()}${name.slice(1)}: ${answerOf(entry, choice)}`;
+    return [state, { kind: "choose", entries: [entry], choice, said, stays }];
+  };
+  const many = (entries: Entry[], choice: Choice, what: string, refusal: string): Turn => {
+    const willing = entries.filter((other) => board.offers(other).includes(choice));
+    if (willing.length === 0) return refuse(state, refusal);
+    return [state, { kind: "choose", entries: willing, choice, said: `Took ${what} for ${tally(willing)}` }];
+  };
+  switch (action) {
+    case "upstream":
+    case "patch":
+      return one(action, "The patch's side cannot be taken as it is: edit the file with e.");
+    case "both":
+      // It stays, because the order can be judged only by seeing it.
+      return one(entry.state === "both" ? "both-patch-first" : "both", `Only one side can be taken for ${name}.`, true);
+    case "reopen":
+      return one("open", "", true);
+    case "accept":
+      if (entry.state !== "open") return [move(state, "nextOpen", board)];
+      return one("proposal", `There is no proposal for ${name}.`);
+    case "acceptAll":
+      return many(
+        openEntries(board).filter(isUntouched),
+        "proposal",
+        "the proposal",
+        "No open conflict has a proposal.",
+      );
+    case "allSites":
+      return many(openEntries(board).filter(isSite), "proposal", "the sweep", "No new site is open.");
+    case "fileUpstream":
+    case "filePatch": {
+      if (conflict.kind === "question") return refuse(state, "This is about the whole patch, not one file.");
+      const side = action === "fileUpstream" ? "upstream" : "patch";
+      const inFile = board.entries.filter(
+        (other) => "path" in other.conflict && other.conflict.path === conflict.path && isSite(other) === isSite(entry),
+      );
+      return many(inFile, side, side === "patch" ? "the patch" : side, "The patch's side cannot be taken as it is.");
+    }
+    default:
+      return undefined;
+  }
+
+  /** A half-done edit is worth more than a guess. */
+  function isUntouched(other: Entry): boolean {
+    return !board.isHandmade(other);
+  }
+}
+
+function command(state: State, action: Action, board: Board): Turn | undefined {
+  const entry = sure(board.entries[state.cursor]);
+  switch (action) {
+    case "edit":
+    case "merge":
+      return [state, { kind: action, entry }];
+    case "drop":
+      return [state, { kind: "drop", isDropped: !board.isDropped() }];
+    case "undo":
+    case "redo": {
+      const step = state[action].at(-1);
+      if (!step) return refuse(state, `There is nothing to ${action}.`);
+      return [state, { kind: "restore", from: action, mementos: step.mementos }];
+    }
+    case "commit": {
+      const commit = commitOf(entry);
+      if (!commit) return refuse(state, "No upstream commit is known for this.");
+      return [state, { kind: "diff", id: commit.id, paths: pathsToShow(board, entry) }];
+    }
+    case "queue":
+      return [openPage(state, { kind: "queue", selected: queueItems(board).indexOf(entry) })];
+    case "help":
+      return [openPage(state, helpPage())];
+    case "continue":
+      return goOn(state, board);
+    case "abort":
+      return [{ ...state, asking: "abort" }];
+    case "leave":
+      return [state, { kind: "leave" }];
+    default:
+      return undefined;
+  }
+}
+
+function goOn(state: State, board: Board): Turn {
+  if (board.isDropped()) return [state, { kind: "continue" }];
+  const blocking = board.blocking();
+  const [first] = blocking;
+  if (first)
+    return refuse(
+      goTo(state, first.number - 1),
+      `${count(blocking.length, "conflict is", "conflicts are")} still open.`,
+    );
+  return openEntries(board).length > 0 ? [{ ...state, asking: "continue" }] : [state, { kind: "continue" }];
+}
+
+/** Upstream's commit may have moved the file, so its old name counts too. */
+function pathsToShow({ pause }: Board, { conflict }: Entry): string[] {
+  const hunks = pause.report.patches[pause.index]?.hunks ?? [];
+  const own = conflict.kind === "question" ? [] : [toText(conflict.path)];
+  const names = hunks.map(({ path, newPath = path }) => [path, newPath]);
+  const moved = "proposal" in conflict ? (conflict.proposal?.relocations ?? []).map(({ path }) => toText(path)) : [];
+  return [...new Set([...own, ...moved, ...names.filter((pair) => own.every((path) => pair.includes(path))).flat()])];
+}
+
+function isSite({ conflict }: Entry): boolean {
+  return conflict.kind === "site";
+}
+
+function refuse(state: State, text: string): Turn {
+  return [{ ...state, notice: { text, tone: "conflict" } }];
+}

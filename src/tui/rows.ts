@@ -1,0 +1,76 @@
+import { type Bytes, toText } from "../base/bytes.js";
+import { align, highlighted, type Piece, revealed } from "../report/align.js";
+import type { Tone } from "../report/document.js";
+import { type Span, wrap } from "./cells.js";
+
+/** One line of a pane. Its gutter stays put while the rest scrolls sideways. */
+export interface Row {
+  gutter?: Span;
+  spans: Span[];
+  isChange?: boolean;
+}
+
+const CONTEXT = 2;
+/** When more of a run's text than this has changed, marking the words would only make it harder to read. */
+const MOST_MARKED = 0.7;
+
+/** A diff with its changed words marked. Unless `isWhole`, long stretches of equal lines are folded. */
+export function diffRows(before: string[], after: string[], isWhole: boolean): Row[] {
+  const same = (text: string): Row => ({ gutter: { text: "  " }, spans: [{ text }] });
+  const changed = (sign: string, tone: Tone) => (pieces: Piece[]) => ({
+    gutter: { text: `${sign} `, tone },
+    spans: pieces.map(({ text, changed }) => ({ text, tone, isMarked: changed })),
+    isChange: true,
+  });
+  return align(before, after).flatMap((run): Row[] => {
+    if (!run.same) {
+      const words = telling(highlighted(revealed(run)));
+      return [...words.before.map(changed("-", "conflict")), ...words.after.map(changed("+", "clean"))];
+    }
+    const hidden = run.before.length - 2 * CONTEXT;
+    if (isWhole || hidden < 2) return run.before.map(same);
+    const fold: Row = { gutter: { text: `  … ${hidden} equal lines`, tone: "faint" }, spans: [] };
+    return [...run.before.slice(0, CONTEXT).map(same), fold, ...run.before.slice(-CONTEXT).map(same)];
+  });
+}
+
+/** The lines of `after`, with those that `before` lacks flagged and their new words marked. */
+export function resultRows(before: string[], after: string[]): Row[] {
+  return align(before, after).flatMap((run): Row[] =>
+    run.same
+      ? run.after.map((text) => ({ spans: [{ text }] }))
+      : telling(highlighted(run)).after.map((pieces) => ({
+          spans: pieces.map(({ text, changed }) => ({ text, tone: "clean", isMarked: changed })),
+          isChange: true,
+        })),
+  );
+}
+
+export function proseRows(text: string, width: number, tone?: Tone): Row[] {
+  return text.split(/\r?\n/).flatMap((line) => wrap(line, width).map((text) => ({ spans: [{ text, tone }] })));
+}
+
+/** Whether every line ends in CRLF. Then that goes without saying, and it is a bare LF that must show. */
+export function isCrlf(...sides: (readonly Bytes[])[]): boolean {
+  const ended = sides.flat().filter((line) => line.endsWith("\n"));
+  return ended.length > 0 && ended.every((line) => line.endsWith("\r\n"));
+}
+
+export function shown(lines: readonly Bytes[], crlf: boolean): string[] {
+  return lines.map(toText).map((line) => {
+    if (!line.endsWith("\n")) return `${line} ⟨no newline⟩`;
+    return crlf ? line.replace(/\r\n$/, "") : line.slice(0, -1);
+  });
+}
+
+function telling(words: { before: Piece[][]; after: Piece[][] }): { before: Piece[][]; after: Piece[][] } {
+  const share = (lines: Piece[][]): number => {
+    const size = (pieces: Piece[]): number => pieces.reduce((sum, { text }) => sum + text.trim().length, 0);
+    return size(lines.flat().filter((piece) => piece.changed)) / size(lines.flat());
+  };
+  const plain = (lines: Piece[][]): Piece[][] =>
+    share(lines) > MOST_MARKED && (lines.length > 1 || share(words.before) + share(words.after) === 2)
+      ? lines.map((pieces) => [{ text: pieces.map(({ text }) => text).join(""), changed: false }])
+      : lines;
+  return { before: plain(words.before), after: plain(words.after) };
+}

@@ -1,0 +1,75 @@
+import type { Conflicts, Entry, Memento } from "../operations/conflicts.js";
+import type { Choice } from "../operations/slots.js";
+import type { Tone } from "../report/document.js";
+import type { Row } from "./rows.js";
+
+/** What the reducer and the views may know of the paused patch. None of it reads or writes a file. */
+export type Board = Pick<
+  Conflicts,
+  "pause" | "entries" | "offers" | "blocking" | "isDropped" | "isHandmade" | "lineOf" | "around"
+>;
+
+export interface Size {
+  columns: number;
+  rows: number;
+}
+
+export interface State {
+  size: Size;
+  /** The index of the entry on show. */
+  cursor: number;
+  /** How far the panes were scrolled from where each opens, which is at its first change. */
+  scroll: Scroll;
+  /** The one pane that has the screen to itself. */
+  zoom?: number;
+  /** Pages that cover the conflict, the top one last. */
+  pages: Page[];
+  /** What is waiting for a yes. */
+  asking?: "abort" | "continue";
+  notice?: Notice;
+  undo: Step[];
+  redo: Step[];
+}
+
+export interface Scroll {
+  down: number;
+  right: number;
+}
+
+export type Page = { kind: "text"; title: string; rows: Row[]; scroll: Scroll } | { kind: "queue"; selected: number };
+
+export interface Notice {
+  text: string;
+  tone?: Tone;
+}
+
+/** One change to the answers: what it was, where it was made, and the way back. */
+export interface Step {
+  said: string;
+  cursor: number;
+  mementos: Memento[];
+}
+
+export type Event =
+  | { kind: "key"; key: string }
+  | { kind: "resize"; size: Size }
+  | { kind: "notice"; notice: Notice }
+  | { kind: "answered"; said: string; mementos: Memento[]; stays?: boolean }
+  | { kind: "restored"; from: "undo" | "redo"; mementos: Memento[] }
+  | { kind: "diff"; diff: string };
+
+/** What the reducer asks of the world. */
+export type Effect =
+  | { kind: "choose"; entries: Entry[]; choice: Choice; said: string; stays?: boolean }
+  | { kind: "drop"; isDropped: boolean }
+  | { kind: "restore"; from: "undo" | "redo"; mementos: Memento[] }
+  | { kind: "edit" | "merge"; entry: Entry }
+  | { kind: "diff"; id: string; paths: string[] }
+  | { kind: "continue" | "abort" | "leave" | "suspend" | "redraw" };
+
+export const UNSCROLLED: Scroll = { down: 0, right: 0 };
+
+export function initialState(board: Board, size: Size): State {
+  const cursor = board.entries.findIndex((entry) => entry.state === "open");
+  return { size, cursor: Math.max(cursor, 0), scroll: UNSCROLLED, pages: [], undo: [], redo: [] };
+}

@@ -1,0 +1,64 @@
+import { Box, Text } from "ink";
+import type { ReactNode } from "react";
+import type { Bar } from "./bars.js";
+import { draw, widthOf } from "./cells.js";
+import { GAP, layOut, SMALLEST, type Window } from "./layout.js";
+import type { Board, State } from "./state.js";
+
+/**
+ * The whole screen. Lines reach Ink already cut to size and painted: Ink cannot scroll sideways,
+ * and an element for every changed word would take longer than a key may.
+ */
+export function screen(state: State, board: Board, color: boolean): ReactNode {
+  const { columns, rows } = state.size;
+  if (columns < SMALLEST.columns || rows < SMALLEST.rows) {
+    return (
+      <Box width={columns}>
+        <Text>{`The window is too small: it needs ${SMALLEST.columns}x${SMALLEST.rows}. Press q to leave.`}</Text>
+      </Box>
+    );
+  }
+  const { header, bands, footer } = layOut(state, board);
+  const bars = (list: Bar[]): string => list.map((bar) => drawBar(bar, columns, color)).join("\n");
+  return (
+    <Box flexDirection="column" width={columns}>
+      <Text>{bars(header)}</Text>
+      {bands.map(([left, right], band) => (
+        <Box key={band} columnGap={GAP}>
+          {left && <WindowView window={left} color={color} />}
+          {right && <WindowView window={right} color={color} />}
+        </Box>
+      ))}
+      <Text>{bars(footer)}</Text>
+    </Box>
+  );
+}
+
+function WindowView({ window, color }: { window: Window; color: boolean }): ReactNode {
+  const { title, width, height, rows, from } = window;
+  const right = title.right ? [{ text: " " }, ...title.right] : [];
+  const lines = rows.map(({ gutter, spans }) => {
+    const fixed = gutter ? [gutter] : [];
+    const room = width - widthOf(fixed);
+    return draw(fixed, 0, width, color) + (room > 1 ? draw(spans, from, room, color) : "");
+  });
+  const rule = { borderStyle: "single", borderBottom: false, borderLeft: false, borderRight: false } as const;
+  return (
+    <Box flexDirection="column" width={width} height={height + 1}>
+      <Box height={1}>
+        <Box {...rule} width={2} marginRight={1} />
+        <Text>{draw(title.left, 0, width - 4 - widthOf(right), color)}</Text>
+        <Box {...rule} flexGrow={1} marginLeft={1} />
+        <Text>{draw(right, 0, width, color)}</Text>
+      </Box>
+      <Text>{lines.join("\n")}</Text>
+    </Box>
+  );
+}
+
+function drawBar({ left, right = [] }: Bar, columns: number, color: boolean): string {
+  const end = Math.min(widthOf(right), columns - 12);
+  if (end === 0) return draw(left, 0, columns, color);
+  const start = Math.min(widthOf(left), columns - end - 2);
+  return draw(left, 0, start, color) + " ".repeat(columns - start - end) + draw(right, 0, end, color);
+}

@@ -1,0 +1,61 @@
+import { toText } from "../base/bytes.js";
+import { count, shortId } from "../base/text.js";
+import type { Entry } from "../operations/conflicts.js";
+import type { Commit } from "../replay/source.js";
+import { commitReport } from "../report/outcomes.js";
+import type { Span } from "./cells.js";
+import type { Board } from "./state.js";
+
+const ANSWERS: Record<Entry["state"], string> = {
+  open: "open",
+  upstream: "upstream",
+  patch: "patch",
+  both: "both, upstream first",
+  "both-patch-first": "both, patch first",
+  proposal: "proposal",
+  edited: "edited by hand",
+};
+
+/** How an entry stands, or would with another answer. */
+export function answerOf({ conflict, state: now }: Entry, state = now): string {
+  if (state === "open" || state === "edited") return ANSWERS[state];
+  if (conflict.kind === "question") return state === "patch" ? "keep the patch" : "drop the patch";
+  if (conflict.kind === "site") return state === "upstream" ? "left as it is" : "sweep extended";
+  if (conflict.kind !== "file" || (state !== "upstream" && state !== "patch")) return ANSWERS[state];
+  return conflict[state].label;
+}
+
+export function nounOf({ conflict }: Entry): string {
+  return conflict.kind === "site" ? "new site" : "conflict";
+}
+
+export function placeOf(board: Board, entry: Entry): string {
+  if (entry.conflict.kind === "question") return "the whole patch";
+  const line = board.lineOf(entry);
+  return `${toText(entry.conflict.path)}${line ? `:${line}` : ""}`;
+}
+
+/** "2 conflicts and 1 new site", or nothing for no entries. */
+export function tally(entries: readonly Entry[]): string {
+  const sites = entries.filter((entry) => entry.conflict.kind === "site").length;
+  const others = entries.length - sites;
+  return [others && count(others, "conflict"), sites && count(sites, "new site")].filter(Boolean).join(" and ");
+}
+
+export function openEntries(board: Board): Entry[] {
+  return board.entries.filter((entry) => entry.state === "open");
+}
+
+/** The upstream commit that best explains an entry. */
+export function commitOf({ conflict }: Entry): Commit | undefined {
+  return (conflict.kind === "question" && conflict.revert) || conflict.commit;
+}
+
+export function creditOf(commit: Commit): string {
+  const { author, date } = commitReport(commit);
+  return [author, date.slice(0, 10)].filter(Boolean).join(", ");
+}
+
+export function commitSpans(commit: Commit): Span[] {
+  return [{ text: `${shortId(commit.id)} `, tone: "proposed" }, { text: commit.subject }];
+}
