@@ -1,4 +1,5 @@
-import type { Bytes } from "./bytes.js";
+import { type Bytes, toText } from "./bytes.js";
+import { count } from "./text.js";
 
 /** The folders above a path inside a tree, outermost first. */
 export function foldersAbove(path: Bytes): Bytes[] {
@@ -8,4 +9,10 @@ export function foldersAbove(path: Bytes): Bytes[] {
 /** Whether `path` is `folder` or lies below it. Everything lies below "". */
 export function isWithin(path: Bytes, folder: Bytes): boolean {
   return folder === "" || path === folder || path.startsWith(`${folder}/`);
+}
+
+/** A few paths for a message, and how many more there are. */
+export function listPaths(paths: readonly Bytes[]): string {
+  const shown = paths.slice(0, 5).map(toText).join(", ");
+  return paths.length > 5 ? `${shown} and ${count(paths.length - 5, "more file")}` : shown;
 }

@@ -4,7 +4,7 @@ import { type Bytes, fromText } from "../base/bytes.js";
 import { sure } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { LIMITS } from "../base/limits.js";
-import { isWithin } from "../base/paths.js";
+import { isWithin, listPaths } from "../base/paths.js";
 import { count, redact, shortId } from "../base/text.js";
 import type { FileChange } from "../base/version.js";
 import { Host } from "../git/host.js";
@@ -29,7 +29,6 @@ import { loadChanges, withRenames } from "./edits.js";
 import { bestFit } from "./fit.js";
 import { describeNew, Namer } from "./naming.js";
 import { resolveRef, tagAt } from "./target.js";
-import { listPaths } from "./tree-move.js";
 
 /** An existing queue, in patchq's terms. */
 export interface Adopted {

@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import { fromText } from "../base/bytes.js";
+import { listPaths } from "../base/paths.js";
 import { shortId } from "../base/text.js";
 import { samePlace } from "../project/pin.js";
 import { patchLocation } from "../project/queue.js";
@@ -9,21 +10,13 @@ import { pathsOf } from "../replay/files.js";
 import type { Problem, TreeReport } from "../report/schema.js";
 import { ifExists } from "../system/files.js";
 import type { ApplyOptions } from "./apply.js";
+import { inspectTree } from "./inspect.js";
 import { isSettled, type Judgement, judgeAtPin, judgementReport } from "./judge.js";
 import { logged } from "./logging.js";
 import { chooseTrees, orError, projectOf, type Session, writing } from "./session.js";
+import { buildSnapshot, layersOf, positionOf, recordApplied } from "./snapshot.js";
 import { signatures, writeStamp } from "./stamp.js";
-import {
-  buildSnapshot,
-  inspectTree,
-  layersOf,
-  listPaths,
-  originOf,
-  planMove,
-  positionOf,
-  recordApplied,
-  requireNoWork,
-} from "./tree-move.js";
+import { originOf, planMove, requireNoWork } from "./tree-move.js";
 
 /** An index this small (about 5,000 files) is a tree whose every file the idle check can afford to look at. */
 const SMALL_INDEX_BYTES = 600_000;

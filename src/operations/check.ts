@@ -1,4 +1,5 @@
 import { type Bytes, fromText, toText } from "../base/bytes.js";
+import { listPaths } from "../base/paths.js";
 import { count, shortId } from "../base/text.js";
 import { versionId } from "../base/version.js";
 import { Host } from "../git/host.js";
@@ -11,7 +12,6 @@ import { Folder } from "../system/folder.js";
 import { staleness } from "./apply-tree.js";
 import { isSettled, type Judgement, judgeAtPin, judgementReport } from "./judge.js";
 import { type ManyOptions, readingEach, type Session } from "./session.js";
-import { listPaths } from "./tree-move.js";
 
 const MOST_LISTED = 100;
 

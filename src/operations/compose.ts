@@ -24,7 +24,7 @@ import type { PatchReport } from "../report/schema.js";
 import { readBytes } from "../system/files.js";
 import { patchReports } from "./judge.js";
 import type { Session } from "./session.js";
-import type { Layer } from "./tree-move.js";
+import type { Layer } from "./snapshot.js";
 
 /** The queue that a settled replay comes to. */
 export interface Composition {

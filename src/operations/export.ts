@@ -20,7 +20,7 @@ import { Namer, subjectFromName } from "./naming.js";
 import type { CarryOptions } from "./rebase.js";
 import { chooseTree, type Options, projectOf, reading, type Session } from "./session.js";
 import { reshape } from "./shape.js";
-import { commitOf, type Layer, layersOf } from "./tree-move.js";
+import { commitOf, type Layer, layersOf } from "./snapshot.js";
 
 export type ExportForm = "patches" | "mbox" | "quilt" | "diff" | "branch";
 

@@ -4,6 +4,7 @@ import { join, posix, resolve } from "node:path";
 import { type Bytes, fromText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { LIMITS } from "../base/limits.js";
+import { listPaths } from "../base/paths.js";
 import { count, redact } from "../base/text.js";
 import { type ImportTree, type Recovery, recoverPage } from "../import/recover.js";
 import { describePatch } from "../patch/description.js";
@@ -20,7 +21,6 @@ import { bestFit } from "./fit.js";
 import { subjectFromName } from "./naming.js";
 import type { CarryOptions } from "./rebase.js";
 import { reshape, type Shaping } from "./shape.js";
-import { listPaths } from "./tree-move.js";
 
 export interface ImportOptions extends CarryOptions {
   /** A file, a folder, an mbox or a URL; or the bytes themselves. */

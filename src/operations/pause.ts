@@ -19,7 +19,8 @@ import { patchReports } from "./judge.js";
 import { withMarkers } from "./markers.js";
 import type { Replayed, Run } from "./run-plan.js";
 import { pinReport, type Session } from "./session.js";
-import { buildSnapshot, planMove } from "./tree-move.js";
+import { buildSnapshot } from "./snapshot.js";
+import { planMove } from "./tree-move.js";
 
 /**
  * Puts the tree at one item, with that item's clean parts and conflict markers as uncommitted changes, and

@@ -1,5 +1,6 @@
 import { toText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
+import { listPaths } from "../base/paths.js";
 import { shellWord } from "../base/text.js";
 import type { FileChange } from "../base/version.js";
 import { Host } from "../git/host.js";
@@ -11,6 +12,7 @@ import { stepFromChanges } from "../replay/step.js";
 import type { Report, TreeReport } from "../report/schema.js";
 import { itemsFromCommits } from "./commits.js";
 import { editsItem, loadEdits, namedFiles } from "./edits.js";
+import { inspectTree } from "./inspect.js";
 import { isSettled, itemsOf, judgementReport, lay } from "./judge.js";
 import { leftoverMarker, OWN_MARKER } from "./markers.js";
 import { describeNew, Namer, subjectFromName } from "./naming.js";
@@ -18,7 +20,7 @@ import { editedPins } from "./pins.js";
 import { type CarryOptions, carrying, planFor, runFor } from "./rebase.js";
 import { runPlan } from "./run-plan.js";
 import type { Session } from "./session.js";
-import { inspectTree, listPaths, originOf, requireNoGitOperation } from "./tree-move.js";
+import { originOf, requireNoGitOperation } from "./tree-move.js";
 
 export interface RefreshOptions extends CarryOptions {
   /** The patch that takes all the edits. */

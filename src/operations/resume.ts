@@ -23,7 +23,8 @@ import { leftoverMarker, OWN_MARKER } from "./markers.js";
 import { clearPause } from "./pause.js";
 import { runPlan } from "./run-plan.js";
 import type { Session } from "./session.js";
-import { planMove, recordApplied, requireNoGitOperation } from "./tree-move.js";
+import { recordApplied } from "./snapshot.js";
+import { planMove, requireNoGitOperation } from "./tree-move.js";
 
 export interface ResumeOptions {
   /** Drop the paused patch instead of taking what is in the tree. */

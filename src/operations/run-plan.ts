@@ -14,7 +14,8 @@ import { carryOver, isSettled, itemsOf, lay, patchReports } from "./judge.js";
 import { logged } from "./logging.js";
 import { clearPause, pauseAt } from "./pause.js";
 import { pinReport, type Session } from "./session.js";
-import { buildSnapshot, planMove, positionOf, recordApplied } from "./tree-move.js";
+import { buildSnapshot, positionOf, recordApplied } from "./snapshot.js";
+import { planMove } from "./tree-move.js";
 
 /** How one run of a plan goes. Unlike the plan, none of it outlives a pause. */
 export interface Run {

@@ -14,9 +14,9 @@ import type { TreeState } from "../project/vendored.js";
 import { combine } from "../replay/files.js";
 import type { Problem } from "../report/schema.js";
 import { staleness } from "./apply-tree.js";
+import { inspectTree } from "./inspect.js";
 import { isSettled, judgeAtPin } from "./judge.js";
 import { chooseTrees, type ManyOptions, projectOf, reading, type Session, settled } from "./session.js";
-import { inspectTree } from "./tree-move.js";
 
 export interface TreeStatus extends PinFields {
   name: string;

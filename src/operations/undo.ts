@@ -9,8 +9,9 @@ import { commit, reversed, withProjectLock, writeOver } from "../project/transac
 import type { Problem } from "../report/schema.js";
 import { readBytes } from "../system/files.js";
 import { applyTree } from "./apply-tree.js";
+import { inspectTree } from "./inspect.js";
 import { type Options, projectOf, type Session, settled, writing } from "./session.js";
-import { inspectTree, planMove, requireNoWork } from "./tree-move.js";
+import { planMove, requireNoWork } from "./tree-move.js";
 
 export interface LoggedOperation {
   number: number;

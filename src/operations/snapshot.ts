@@ -1,0 +1,69 @@
+import type { Bytes } from "../base/bytes.js";
+import { sure } from "../base/collections.js";
+import { blobId, type FileChange } from "../base/version.js";
+import { writeCommits } from "../git/commits.js";
+import type { Description } from "../patch/model.js";
+import type { FileWrite } from "../project/log.js";
+import type { Position } from "../project/move.js";
+import { encodeRecord } from "../project/record.js";
+import { writeOver } from "../project/transaction.js";
+import type { Revision } from "../project/upstream.js";
+import type { Applied } from "../project/vendored.js";
+import type { Outcome } from "../replay/model.js";
+import type { Session } from "./session.js";
+
+/** A patch on its way to being a commit. */
+export interface Layer {
+  file: string;
+  source: Bytes;
+  description: Description;
+  changes: readonly FileChange[];
+}
+
+/** Writes one commit for each patch into the tree's repository, and returns the record of that snapshot. */
+export async function buildSnapshot(session: Session, revision: Revision, layers: readonly Layer[]): Promise<Applied> {
+  const { vendored, manifest } = session;
+  await vendored.supply(session.upstream, revision);
+  const written = await writeCommits(vendored.worktree.gitDir, revision.root, layers.map(commitOf));
+  return {
+    name: manifest.name,
+    folder: manifest.tree,
+    pin: revision.pin,
+    root: revision.root,
+    head: written.at(-1)?.commit ?? revision.root,
+    treeId: written.at(-1)?.tree ?? revision.tree.id,
+    patches: layers.map(({ file, source }, index) => ({
+      file,
+      hash: blobId(source),
+      commit: sure(written[index]).commit,
+    })),
+  };
+}
+
+export function commitOf({
+  file,
+  description,
+  changes,
+}: Omit<Layer, "source">): Pick<Layer, "description" | "changes"> {
+  return { description: { ...description, subject: description.subject || file }, changes };
+}
+
+export async function layersOf(session: Session, outcomes: readonly Outcome[]): Promise<Layer[]> {
+  const sources = new Map((await session.queue()).map(({ file, patch }) => [file, patch.source]));
+  return outcomes
+    .filter((outcome) => !outcome.dropped)
+    .map(({ step: { file, description }, changes }) => ({
+      file,
+      description,
+      changes,
+      source: sources.get(file) ?? "",
+    }));
+}
+
+export function positionOf({ root, head }: Applied): Position {
+  return { root, head, content: head };
+}
+
+export function recordApplied(session: Session, applied: Applied | undefined): FileWrite[] {
+  return writeOver(session.project, session.vendored.appliedFile, applied && encodeRecord(applied).join(""));
+}
