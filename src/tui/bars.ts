@@ -8,7 +8,7 @@ import { sweepName } from "../report/phrases.js";
 import { type Span, tail, widthOf, wrap } from "./cells.js";
 import { type Action, BINDINGS } from "./keys.js";
 import type { Board, Notice, State } from "./state.js";
-import { commitOf, commitSpans, creditOf, nounOf, openEntries, placeOf } from "./words.js";
+import { commitOf, commitSpans, creditOf, nounOf, openEntries, placeOf, tally } from "./words.js";
 
 /** A line of the screen with an end that is never cut. */
 export interface Bar {
@@ -65,7 +65,7 @@ function cause({ pause }: Board, entry: Entry): Bar {
 /** What just happened or is being asked, and then the keys that make sense now. */
 export function footer(state: State, board: Board): Bar[] {
   const { columns } = state.size;
-  const { text, tone } = question(state, board) ?? state.notice ?? { text: standing(board), tone: "clean" };
+  const { text, tone } = question(state, board) ?? state.notice ?? remaining(board);
   const notice = text.split("\n").flatMap((line) => wrap(line, columns));
   const keys = state.asking ? [[key("y"), { text: " yes  " }, key("n"), { text: " no" }], []] : hintRows(state, board);
   return [...notice.slice(0, NOTICE_ROWS).map((text) => [{ text, tone }]), ...keys].map((left) => ({ left }));
@@ -75,6 +75,14 @@ export function footer(state: State, board: Board): Bar[] {
 export function standing(board: Board): string {
   if (board.isDropped()) return "Press c to drop the patch and continue.";
   return openEntries(board).length === 0 ? "Nothing is open: press c to continue." : "";
+}
+
+function remaining(board: Board): Notice {
+  const next = standing(board);
+  if (next) return { text: next, tone: "clean" };
+  const open = openEntries(board);
+  const proposed = open.filter((entry) => board.offers(entry).includes("proposal")).length;
+  return { text: `Open: ${tally(open)}${proposed > 0 ? `, ${proposed} with a proposal` : ""}.`, tone: "faint" };
 }
 
 function question({ asking }: State, board: Board): Notice | undefined {
@@ -122,12 +130,8 @@ function hintRows(state: State, board: Board): Span[][] {
       ? only(offers.includes("proposal"), "accept")
       : only(open.length, ["accept", "next open"])),
     ...only(
-      open.some((other) => other.conflict.kind !== "site" && board.offers(other).includes("proposal")),
-      "acceptAll",
-    ),
-    ...only(
-      open.some((other) => other.conflict.kind === "site"),
-      "allSites",
+      open.some((other) => board.offers(other).includes("proposal")),
+      kind === "site" ? "allSites" : "acceptAll",
     ),
     ...only(kind !== "question", "edit"),
     board.isDropped() ? ["drop", "keep patch"] : "drop",

@@ -33,7 +33,7 @@ const paint = painter(true);
 /** Some columns of a line, with "…" where more is hidden. Without colour, bold and reverse video remain. */
 export function draw(spans: readonly Span[], from: number, width: number, color: boolean): string {
   const total = widthOf(spans);
-  const [isCutLeft, isCutRight] = [from > 0 && total > 0, total > from + width];
+  const [isCutLeft, isCutRight] = [from > indentOf(spans), total > from + width];
   const [start, end] = [from + Number(isCutLeft), from + width - Number(isCutRight)];
   const shown: Span[] = isCutLeft ? [{ text: "…", tone: "faint" }] : [];
   let last: Span | undefined;
@@ -59,6 +59,12 @@ export function draw(spans: readonly Span[], from: number, width: number, color:
 export function widthOf(spans: readonly Span[]): number {
   const last = runsOf(spans).at(-1);
   return last ? last.column + last.width : 0;
+}
+
+/** The column of a line's first character that is not a space. A blank line has none. */
+export function indentOf(spans: readonly Span[]): number {
+  const first = runsOf(spans).find((run) => /[^ ]/.test(run.text));
+  return first ? first.column + first.text.search(/[^ ]/) : Number.POSITIVE_INFINITY;
 }
 
 /** The columns of a line's first changed words. */

@@ -1,7 +1,7 @@
 import { sure } from "../base/collections.js";
 import { statusCounts } from "../report/phrases.js";
 import { type Bar, footer, header } from "./bars.js";
-import { firstMark, spansOf, widthOf } from "./cells.js";
+import { firstMark, indentOf, spansOf, widthOf } from "./cells.js";
 import { queueItems, queueSpans } from "./pages.js";
 import { type Pane, panesOf } from "./panes.js";
 import type { Row } from "./rows.js";
@@ -30,8 +30,8 @@ export interface Window {
 
 export const SMALLEST = { columns: 40, rows: 14 };
 const SIDE_BY_SIDE = 120;
-/** The columns between two windows. */
-export const GAP = 2;
+/** The columns between two windows: a rule and a space. */
+const GAP = 2;
 /** Columns kept in sight to the left of a change that would be off the screen. */
 const LEAD = 16;
 
@@ -85,8 +85,8 @@ function shareOut(total: number, needs: number[]): number[] {
 
 function pageWindow(page: Page, board: Board, width: number, height: number): Window {
   if (page.kind === "text") {
-    const pane = { title: [{ text: page.title, tone: "strong" as const }], rows: page.rows };
-    return windowOn(pane, width, height, page.scroll, false);
+    const pane = { title: [{ text: page.title, tone: "strong" as const }], rows: page.rows, focus: 0 };
+    return windowOn(pane, width, height, page.scroll);
   }
   const items = queueItems(board);
   const top = clamp(page.selected - (height >> 1), 0, items.length - height);
@@ -103,10 +103,10 @@ function pageWindow(page: Page, board: Board, width: number, height: number): Wi
   return { title, width, height, rows, from: 0, reach: { down: [0, 0], right: [0, 0] } };
 }
 
-function windowOn(pane: Pane, width: number, height: number, scroll: Scroll, seeksChange = true): Window {
+function windowOn(pane: Pane, width: number, height: number, scroll: Scroll): Window {
   const overflow = Math.max(0, pane.rows.length - height);
-  const change = seeksChange ? pane.rows.findIndex((row) => row.isChange) : 0;
-  const home = change < height / 2 ? 0 : clamp(change - 1, 0, overflow);
+  const change = pane.focus ?? pane.rows.findIndex((row) => row.isChange);
+  const home = clamp(change - Math.floor((height - 1) / 3), 0, overflow);
   const top = clamp(home + scroll.down, 0, overflow);
   const core = pane.rows.slice(top, top + height);
   const { before = [], after = [] } = pane;
@@ -116,12 +116,12 @@ function windowOn(pane: Pane, width: number, height: number, scroll: Scroll, see
 
   const room = (row: Row): number => width - widthOf(row.gutter ? [row.gutter] : []);
   const widest = rows.reduce((most, row) => Math.max(most, widthOf(row.spans) - room(row)), 0);
-  const marked = seeksChange ? core.find((row) => firstMark(row.spans)) : undefined;
+  // Shared indentation gives way first; then whatever hides the first changed word.
+  const indent = rows.reduce((least, row) => Math.min(least, indentOf(row.spans)), widest);
+  const marked = core.find((row) => firstMark(row.spans));
   const mark = marked && firstMark(marked.spans);
-  const start =
-    mark && mark.end >= room(marked)
-      ? clamp(Math.min(mark.start - LEAD, mark.end + LEAD - room(marked)), 0, widest)
-      : 0;
+  const isHidden = mark && mark.end - indent >= room(marked);
+  const start = isHidden ? clamp(Math.min(mark.start - LEAD, mark.end + LEAD - room(marked)), indent, widest) : indent;
   return {
     title: { left: pane.title, right: hidden(top, overflow - top) },
     ...{ width, height, rows },

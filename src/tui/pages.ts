@@ -6,7 +6,7 @@ import { reasons, sweepName, targetOf } from "../report/phrases.js";
 import type { HunkReport, PatchReport } from "../report/schema.js";
 import { type Span, spansOf, tail, widthOf } from "./cells.js";
 import { KEY_GROUPS } from "./keys.js";
-import { diffRows, type Row } from "./rows.js";
+import { diffRows, proseRows, type Row } from "./rows.js";
 import { type Board, type Page, UNSCROLLED } from "./state.js";
 import { answerOf, creditOf, nounOf, placeOf } from "./words.js";
 
@@ -31,7 +31,7 @@ export function queueSpans(board: Board, item: QueueItem, width: number): Span[]
       : hasProposal
         ? ["? proposed", "proposed"]
         : ["! open", "conflict"];
-    const head = `    ${status.padEnd(11)}${nounOf(item)} ${item.number}  `;
+    const head = `    ${status.padEnd(11)}${nounOf(item)} ${String(item.number).padEnd(String(board.entries.length).length)}  `;
     const answer = isOpen ? "" : `  ${answerOf(item)}`;
     const place = tail(placeOf(board, item), Math.max(20, width - widthOf([{ text: head + answer }])));
     return [{ text: head, tone }, { text: place }, { text: answer, tone: "faint" }];
@@ -62,14 +62,14 @@ export function helpPage(): Page {
   return textPage("keys", rows);
 }
 
-export function commitPage(commit: Commit, diff: string): Page {
+export function commitPage(commit: Commit, diff: string, width: number): Page {
   const row = (text: string, tone?: Tone): Row => ({ spans: [{ text: text.replace(/\r$/, ""), tone }] });
   const body = commit.body.trim();
   return textPage(`upstream commit ${commit.id}`, [
-    row(commit.subject, "strong"),
+    ...proseRows(commit.subject, width, "strong"),
     row(creditOf(commit), "faint"),
     BLANK,
-    ...(body ? `${body}\n`.split("\n").map((line) => row(line)) : []),
+    ...(body ? proseRows(`${body}\n`, width) : []),
     ...(diff ? diff.trimEnd().split("\n") : []).map((line) => row(line, DIFF_TONES[line.charAt(0)])),
   ]);
 }

@@ -8,13 +8,15 @@ import type { Margin } from "../operations/sheet.js";
 import type { FileChoice, FileConflict, LineConflict } from "../replay/model.js";
 import { explained, targetOf } from "../report/phrases.js";
 import type { Span } from "./cells.js";
-import { diffRows, isCrlf, proseRows, type Row, resultRows, shown } from "./rows.js";
+import { counterpart, diffRows, isCrlf, proseRows, type Row, resultRows, shown } from "./rows.js";
 import type { Board } from "./state.js";
 import { answerOf, commitSpans, creditOf } from "./words.js";
 
 export interface Pane {
   title: Span[];
   rows: Row[];
+  /** The row to open at, if not the first that changes. */
+  focus?: number;
   /** The file around the rows, shown as far as there is room. */
   before?: Row[];
   after?: Row[];
@@ -32,6 +34,8 @@ export interface Room {
 export type Panes = [Pane, Pane, Pane];
 
 const KINDS = { "100644": "file", "100755": "executable file", "120000": "symlink", "160000": "submodule" };
+
+const SIDE_CONTEXT = 3;
 
 const diffs = new WeakMap<Entry, { key: string; panes: Panes }>();
 
@@ -64,9 +68,10 @@ function linePanes(board: Board, entry: Entry, conflict: LineConflict, { isWhole
     site: ["leave this line as it is", "extend the sweep to it"],
   }[conflict.kind];
   const patch = shown(conflict.replacement ?? conflict.patch, crlf);
+  const [upstreamRows, patchRows] = [diffRows(base, upstream, isWhole), diffRows(base, patch, isWhole)];
   return [
-    { title: sideTitle(entry, "upstream", left), rows: diffRows(base, upstream, isWhole) },
-    { title: sideTitle(entry, "patch", right), rows: diffRows(base, patch, isWhole) },
+    { title: sideTitle(entry, "upstream", left), rows: upstreamRows, focus: counterpart(patchRows, upstreamRows) },
+    { title: sideTitle(entry, "patch", right), rows: patchRows },
     lineResult(board, entry, conflict, crlf),
   ];
 }
@@ -93,10 +98,10 @@ function inFile(board: Board, entry: Entry, conflict: LineConflict, panes: Panes
     shown(margin.lines, crlf).map((text) => ({ gutter: { text: "  " }, spans: [{ text, tone: "faint" }] }));
   const stop = ({ stop }: Margin): Row[] => (stop ? [aside(`conflict ${stop.number}, still open`)] : []);
   const [above, below] = [lines(before), lines(after)];
-  const framed = (pane: Pane, above: Row[], below: Row[]): Pane => ({
+  const framed = (pane: Pane, above: Row[], below: Row[], most: number): Pane => ({
     ...pane,
-    before: [...stop(before), ...above],
-    after: [...below, ...stop(after)],
+    before: [...stop(before), ...above].slice(-most),
+    after: [...below, ...stop(after)].slice(0, most),
   });
   const [upstream, patch, result] = panes;
   let line = (board.lineOf(entry) ?? 1) - above.length;
@@ -109,9 +114,9 @@ function inFile(board: Board, entry: Entry, conflict: LineConflict, panes: Panes
   const rows = result.rows.map((row) => (row.gutter ? row : numbered(row, row.isChange ? "+" : "=")));
   const numberedBelow = below.map((row) => numbered(row, " ", "faint"));
   return [
-    framed(upstream, above, below),
-    framed(patch, above, below),
-    framed({ ...result, rows }, numberedAbove, numberedBelow),
+    framed(upstream, above, below, SIDE_CONTEXT),
+    framed(patch, above, below, SIDE_CONTEXT),
+    framed({ ...result, rows }, numberedAbove, numberedBelow, height),
   ];
 }
 
@@ -130,10 +135,13 @@ function filePanes(board: Board, entry: Entry, conflict: FileConflict, { width, 
     const [was, is] = [described(versions.base), described(version)];
     const lines = [versions.base, version].map((one) => (isText(one) ? splitLines(one.data) : []));
     const [before = [], after = []] = lines.map((side) => shown(side, isCrlf(...lines)));
-    const facts = proseRows(was === is ? is : `${is} (was: ${was})`, width, "strong");
+    const isPlainEdit = isText(version) && isText(versions.base) && version.mode === versions.base.mode;
+    const isTold = isPlainEdit && version.data !== versions.base?.data;
+    const facts = isTold ? [] : proseRows(was === is ? is : `${is} (was: ${was})`, width, "strong");
     return {
       title: sideTitle(entry, role, label),
       rows: [...facts, ...(isText(version) ? diffRows(before, after, isWhole) : [])],
+      focus: isTold ? undefined : 0,
     };
   };
   const outcome = ({ writes }: FileChoice): Row[] =>

@@ -22,8 +22,10 @@ export function reduce(state: State, event: Event, board: Board): Turn {
       return [{ ...state, size: event.size }];
     case "notice":
       return [{ ...state, notice: event.notice }];
-    case "diff":
-      return [openPage(state, commitPage(sure(commitOf(sure(board.entries[state.cursor]))), event.diff))];
+    case "diff": {
+      const commit = sure(commitOf(sure(board.entries[state.cursor])));
+      return [openPage(state, commitPage(commit, event.diff, state.size.columns))];
+    }
     case "answered": {
       const { said, mementos, stays } = event;
       const undo = [...state.undo, { said, mementos, cursor: state.cursor }];

@@ -13,6 +13,7 @@ export interface Row {
 const CONTEXT = 2;
 /** When more of a run's text than this has changed, marking the words would only make it harder to read. */
 const MOST_MARKED = 0.7;
+const LEAST_LIKENESS = 0.6;
 
 /** A diff with its changed words marked. Unless `isWhole`, long stretches of equal lines are folded. */
 export function diffRows(before: string[], after: string[], isWhole: boolean): Row[] {
@@ -46,6 +47,28 @@ export function resultRows(before: string[], after: string[]): Row[] {
   );
 }
 
+/**
+ * Where upstream rewrote a long block, what matters is what became of the line that the patch changes:
+ * the index of upstream's new line that shares most words with it, or else of its removal.
+ */
+export function counterpart(patch: readonly Row[], upstream: readonly Row[]): number | undefined {
+  const wordsOf = ({ spans }: Row): Set<string> => new Set(textOf(spans).slice(0, 500).match(/\w+/g));
+  const changed = patch.find((row) => row.isChange && wordsOf(row).size > 0);
+  if (!changed) return undefined;
+  const wanted = wordsOf(changed);
+  const closest = (sign: string): number | undefined => {
+    let best: { index?: number; likeness: number } = { likeness: LEAST_LIKENESS };
+    for (const [index, row] of upstream.entries()) {
+      if (!row.gutter?.text.startsWith(sign)) continue;
+      const words = [...wordsOf(row)];
+      const likeness = (2 * words.filter((word) => wanted.has(word)).length) / (words.length + wanted.size);
+      if (likeness > best.likeness) best = { index, likeness };
+    }
+    return best.index;
+  };
+  return closest("+") ?? closest("-");
+}
+
 export function proseRows(text: string, width: number, tone?: Tone): Row[] {
   return text.split(/\r?\n/).flatMap((line) => wrap(line, width).map((text) => ({ spans: [{ text, tone }] })));
 }
@@ -70,7 +93,11 @@ function telling(words: { before: Piece[][]; after: Piece[][] }): { before: Piec
   };
   const plain = (lines: Piece[][]): Piece[][] =>
     share(lines) > MOST_MARKED && (lines.length > 1 || share(words.before) + share(words.after) === 2)
-      ? lines.map((pieces) => [{ text: pieces.map(({ text }) => text).join(""), changed: false }])
+      ? lines.map((pieces) => [{ text: textOf(pieces), changed: false }])
       : lines;
   return { before: plain(words.before), after: plain(words.after) };
+}
+
+function textOf(parts: readonly { text: string }[]): string {
+  return parts.map(({ text }) => text).join("");
 }

@@ -24,10 +24,7 @@ export class Terminal {
   private isPasting = false;
   private release?: () => void;
 
-  constructor(
-    private readonly onKey: (key: string) => void,
-    private readonly onResize: () => void,
-  ) {
+  constructor(private readonly on: { key(key: string): void; resize(): void; interrupt(): void }) {
     emitKeypressEvents(process.stdin, createInterface({ input: new PassThrough(), escapeCodeTimeout: ESCAPE_MS }));
   }
 
@@ -40,18 +37,18 @@ export class Terminal {
     const leave = (): void => this.leave();
     const resized = (): void => {
       this.clear();
-      this.onResize();
+      this.on.resize();
     };
     const forget = onExit(leave);
     // Before any handler prints the crash, which the alternate screen would take away with it.
-    process.on("uncaughtExceptionMonitor", leave);
+    process.on("uncaughtExceptionMonitor", leave).on("SIGINT", this.on.interrupt);
     stdout.on("resize", resized);
     stdin.setRawMode(true).on("keypress", this.pressed).resume();
     stdout.write(ENTER);
     this.clear();
     this.release = () => {
       forget();
-      process.off("uncaughtExceptionMonitor", leave);
+      process.off("uncaughtExceptionMonitor", leave).off("SIGINT", this.on.interrupt);
       stdout.off("resize", resized).write(LEAVE);
       stdin.off("keypress", this.pressed).setRawMode(false).pause();
     };
@@ -81,8 +78,8 @@ export class Terminal {
   /** Pasted text is dropped: every letter of it would be a command. */
   private readonly pressed = (_: string | undefined, { name = "", ctrl, meta, sequence = "" }: Key): void => {
     if (name.startsWith("paste-")) this.isPasting = name === "paste-start";
-    else if (ctrl && name === "c") this.onKey("Ctrl-C");
+    else if (ctrl && name === "c") this.on.interrupt();
     else if (this.isPasting || (meta && name !== "escape")) return;
-    else this.onKey(KEY_NAMES[name] ?? (ctrl ? `Ctrl-${name.toUpperCase()}` : sequence));
+    else this.on.key(KEY_NAMES[name] ?? (ctrl ? `Ctrl-${name.toUpperCase()}` : sequence));
   };
 }

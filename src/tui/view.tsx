@@ -2,8 +2,13 @@ import { Box, Text } from "ink";
 import type { ReactNode } from "react";
 import type { Bar } from "./bars.js";
 import { draw, widthOf } from "./cells.js";
-import { GAP, layOut, SMALLEST, type Window } from "./layout.js";
+import { layOut, SMALLEST, type Window } from "./layout.js";
 import type { Board, State } from "./state.js";
+
+const NO_SIDES = {
+  borderStyle: "single",
+  ...{ borderTop: false, borderBottom: false, borderLeft: false, borderRight: false },
+} as const;
 
 /**
  * The whole screen. Lines reach Ink already cut to size and painted: Ink cannot scroll sideways,
@@ -24,8 +29,9 @@ export function screen(state: State, board: Board, color: boolean): ReactNode {
     <Box flexDirection="column" width={columns}>
       <Text>{bars(header)}</Text>
       {bands.map(([left, right], band) => (
-        <Box key={band} columnGap={GAP}>
+        <Box key={band}>
           {left && <WindowView window={left} color={color} />}
+          {right && <Box {...NO_SIDES} borderLeft width={2} />}
           {right && <WindowView window={right} color={color} />}
         </Box>
       ))}
@@ -42,13 +48,12 @@ function WindowView({ window, color }: { window: Window; color: boolean }): Reac
     const room = width - widthOf(fixed);
     return draw(fixed, 0, width, color) + (room > 1 ? draw(spans, from, room, color) : "");
   });
-  const rule = { borderStyle: "single", borderBottom: false, borderLeft: false, borderRight: false } as const;
   return (
     <Box flexDirection="column" width={width} height={height + 1}>
       <Box height={1}>
-        <Box {...rule} width={2} marginRight={1} />
+        <Box {...NO_SIDES} borderTop width={2} marginRight={1} />
         <Text>{draw(title.left, 0, width - 4 - widthOf(right), color)}</Text>
-        <Box {...rule} flexGrow={1} marginLeft={1} />
+        <Box {...NO_SIDES} borderTop flexGrow={1} marginLeft={1} />
         <Text>{draw(right, 0, width, color)}</Text>
       </Box>
       <Text>{lines.join("\n")}</Text>
