@@ -1,5 +1,6 @@
 export { ERROR_CODES, type ErrorCode, PatchqError } from "./base/error.js";
 export type { Status as HunkStatus } from "./base/status.js";
+export type { ManyOptions } from "./operations/access.js";
 export { type ApplyOptions, apply } from "./operations/apply.js";
 export { type Listing, list, type PatchSummary, show, which } from "./operations/browse.js";
 export { type CacheListing, type CacheOptions, cache } from "./operations/cache.js";
@@ -21,7 +22,7 @@ export {
   resolve,
 } from "./operations/resolve.js";
 export type { ResumeOptions } from "./operations/resume.js";
-export type { ManyOptions, Options } from "./operations/session.js";
+export type { Options } from "./operations/session.js";
 export { drop, edit, type MoveOptions, move, pick, rename, split, squash } from "./operations/shape.js";
 export { type Status, status, type TreeStatus } from "./operations/status.js";
 export { type LoggedOperation, log, undo } from "./operations/undo.js";

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { PatchqError } from "../base/error.js";
-import { loadManifest } from "../operations/session.js";
+import { loadManifest } from "../operations/trees.js";
 import { Project } from "../project/project.js";
 import { COMMANDS, type CommandSpec, type Flag, GLOBAL_FLAGS } from "./commands.js";
 import type { Terminal } from "./terminal.js";

@@ -9,14 +9,16 @@ import type { Applied } from "../project/vendored.js";
 import { pathsOf } from "../replay/files.js";
 import type { Problem, TreeReport } from "../report/schema.js";
 import { ifExists } from "../system/files.js";
+import { orError, writing } from "./access.js";
 import type { ApplyOptions } from "./apply.js";
 import { inspectTree } from "./inspect.js";
 import { isSettled, type Judgement, judgeAtPin, judgementReport } from "./judge.js";
 import { logged } from "./logging.js";
-import { chooseTrees, orError, projectOf, type Session, writing } from "./session.js";
+import type { Session } from "./session.js";
 import { buildSnapshot, layersOf, positionOf, recordApplied } from "./snapshot.js";
 import { signatures, writeStamp } from "./stamp.js";
 import { originOf, planMove, requireNoWork } from "./tree-move.js";
+import { chooseTrees, projectOf } from "./trees.js";
 
 /** An index this small (about 5,000 files) is a tree whose every file the idle check can afford to look at. */
 const SMALL_INDEX_BYTES = 600_000;

@@ -4,17 +4,10 @@ import { isWithin } from "../base/paths.js";
 import { describePatch, upstreamStatus } from "../patch/description.js";
 import type { Section } from "../patch/model.js";
 import { findPatch, type QueueFile } from "../project/queue.js";
+import { type ManyOptions, reading } from "./access.js";
 import { pathInTree } from "./edits.js";
-import {
-  chooseTree,
-  chooseTrees,
-  type ManyOptions,
-  type Options,
-  projectOf,
-  reading,
-  type Session,
-  treeHolding,
-} from "./session.js";
+import type { Options, Session } from "./session.js";
+import { chooseTree, chooseTrees, projectOf, treeHolding } from "./trees.js";
 
 export interface PatchSummary {
   file: string;

@@ -9,9 +9,10 @@ import { patchLocation } from "../project/queue.js";
 import { writesOf } from "../replay/files.js";
 import type { Problem, Report, TreeReport } from "../report/schema.js";
 import { Folder } from "../system/folder.js";
+import { type ManyOptions, readingEach } from "./access.js";
 import { staleness } from "./apply-tree.js";
 import { isSettled, type Judgement, judgeAtPin, judgementReport } from "./judge.js";
-import { type ManyOptions, readingEach, type Session } from "./session.js";
+import type { Session } from "./session.js";
 
 const MOST_LISTED = 100;
 
@@ -105,16 +106,14 @@ async function checkFiles(session: Session, { target, outcomes }: Judgement): Pr
     session.warn("host-converts", `the host's git would change the bytes of ${listPaths(converted)}`, { hint });
   }
   const hint = `take it into a patch with: patchq refresh ${word}, or put it right with: patchq apply ${word} --force`;
-  const problems = faults
-    .slice(0, MOST_LISTED)
-    .map(
-      ([path, what]): Problem => ({
-        code: "files-differ",
-        message: `this file ${what}`,
-        file: `${manifest.tree}/${toText(path)}`,
-        hint,
-      }),
-    );
+  const problems = faults.slice(0, MOST_LISTED).map(
+    ([path, what]): Problem => ({
+      code: "files-differ",
+      message: `this file ${what}`,
+      file: `${manifest.tree}/${toText(path)}`,
+      hint,
+    }),
+  );
   const more = faults.length - problems.length;
   return more > 0
     ? [...problems, { code: "files-differ", message: `${count(more, "more file")} in ${manifest.tree} do not match` }]

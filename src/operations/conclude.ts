@@ -10,9 +10,11 @@ import type { Project } from "../project/project.js";
 import type { Report, TreeReport } from "../report/schema.js";
 import { renderText } from "../report/text.js";
 import { writeAtomic } from "../system/files.js";
+import { writing } from "./access.js";
 import { VERIFYING } from "./apply-tree.js";
 import { completeVerified } from "./resume.js";
-import { chooseTree, loadManifest, type Options, projectOf, Session, writing } from "./session.js";
+import { type Options, Session } from "./session.js";
+import { chooseTree, loadManifest, projectOf } from "./trees.js";
 
 type Wishes = Pick<Plan, "command" | "commit">;
 

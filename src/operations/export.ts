@@ -14,13 +14,15 @@ import type { Revision } from "../project/upstream.js";
 import { combine } from "../replay/files.js";
 import type { Report, TreeReport } from "../report/schema.js";
 import { listFolder, readBytes, writeAtomic } from "../system/files.js";
+import { reading } from "./access.js";
 import { staleness } from "./apply-tree.js";
 import { isSettled, judgeAtPin, judgementReport } from "./judge.js";
 import { Namer, subjectFromName } from "./naming.js";
 import type { CarryOptions } from "./rebase.js";
-import { chooseTree, type Options, projectOf, reading, type Session } from "./session.js";
+import type { Options, Session } from "./session.js";
 import { reshape } from "./shape.js";
 import { commitOf, type Layer, layersOf } from "./snapshot.js";
+import { chooseTree, projectOf } from "./trees.js";
 
 export type ExportForm = "patches" | "mbox" | "quilt" | "diff" | "branch";
 

@@ -1,13 +1,15 @@
 import { PatchqError } from "../base/error.js";
 import type { Plan } from "../project/plan.js";
 import type { Report, TreeReport } from "../report/schema.js";
+import { reading } from "./access.js";
 import { operate } from "./conclude.js";
 import { inspectTree } from "./inspect.js";
 import { isSettled, itemsOf, judgementReport, lay } from "./judge.js";
 import { type Run, runPlan } from "./run-plan.js";
-import { chooseTree, type Options, projectOf, reading, type Session } from "./session.js";
+import type { Options, Session } from "./session.js";
 import { targetPin, warnIfTagMoved } from "./target.js";
 import { originOf, requireNoWork } from "./tree-move.js";
+import { chooseTree, projectOf } from "./trees.js";
 
 /** What every operation that carries a queue takes. */
 export interface CarryOptions extends Options {

@@ -7,6 +7,7 @@ import { Resolutions } from "../project/memory.js";
 import { readPlan } from "../project/plan.js";
 import { commit } from "../project/transaction.js";
 import type { Problem, Report } from "../report/schema.js";
+import { writingOne } from "./access.js";
 import { applyTree } from "./apply-tree.js";
 import { operate } from "./conclude.js";
 import { Conflicts, type Entry } from "./conflicts.js";
@@ -15,7 +16,7 @@ import { isSettled, itemsOf, judgementReport, lay } from "./judge.js";
 import { cleanStart, planFor, runFor } from "./rebase.js";
 import { abort, type ResumeOptions, resume } from "./resume.js";
 import { runPlan } from "./run-plan.js";
-import { type Options, type Session, writingOne } from "./session.js";
+import type { Options, Session } from "./session.js";
 import type { Choice } from "./slots.js";
 
 export interface TreeOptions extends Options {

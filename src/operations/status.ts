@@ -13,10 +13,12 @@ import { withProjectLock } from "../project/transaction.js";
 import type { TreeState } from "../project/vendored.js";
 import { combine } from "../replay/files.js";
 import type { Problem } from "../report/schema.js";
+import { type ManyOptions, reading, settled } from "./access.js";
 import { staleness } from "./apply-tree.js";
 import { inspectTree } from "./inspect.js";
 import { isSettled, judgeAtPin } from "./judge.js";
-import { chooseTrees, type ManyOptions, projectOf, reading, type Session, settled } from "./session.js";
+import type { Session } from "./session.js";
+import { chooseTrees, projectOf } from "./trees.js";
 
 export interface TreeStatus extends PinFields {
   name: string;

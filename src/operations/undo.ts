@@ -8,10 +8,12 @@ import { saveCopies } from "../project/saved.js";
 import { commit, reversed, withProjectLock, writeOver } from "../project/transaction.js";
 import type { Problem } from "../report/schema.js";
 import { readBytes } from "../system/files.js";
+import { settled, writing } from "./access.js";
 import { applyTree } from "./apply-tree.js";
 import { inspectTree } from "./inspect.js";
-import { type Options, projectOf, type Session, settled, writing } from "./session.js";
+import type { Options, Session } from "./session.js";
 import { planMove, requireNoWork } from "./tree-move.js";
+import { projectOf } from "./trees.js";
 
 export interface LoggedOperation {
   number: number;
