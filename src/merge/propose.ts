@@ -1,5 +1,6 @@
 import { once } from "./collections.js";
 import type { Proposal, Region, Surroundings } from "./model.js";
+import { usesRetiredName } from "./retired.js";
 import { adjacent } from "./rules/adjacent.js";
 import { contained } from "./rules/contained.js";
 import { deleted } from "./rules/deleted.js";
@@ -20,12 +21,13 @@ const RULES: Rule[] = [contained, moved, sweep, whitespace, adjacent, contained,
 
 /** A likely answer to the whole conflict, or none. */
 export function propose(conflict: Region, around: Surroundings): Proposal | undefined {
-  const proposal = belongs(conflict, around.regions)
+  const isInMerge = belongs(conflict, around.regions);
+  const proposal = isInMerge
     ? settle(conflict, around, 0)
     : settleAlone({ ...conflict, start: { base: 0, upstream: 0, patch: 0 } }, around);
   // Only a file's last line may lack its newline; anywhere else it would run into the next.
   const joinsLines = proposal?.lines.slice(0, -1).some((line) => !line.endsWith("\n"));
-  return joinsLines ? undefined : proposal;
+  return joinsLines || (proposal && isInMerge && usesRetiredName(proposal, around)) ? undefined : proposal;
 }
 
 /** A conflict made from a rejected hunk is part of no merge, and is then all that is known of its file. */

@@ -69,7 +69,8 @@ export async function carry(steps: readonly Step[], route: Route): Promise<Outco
   const outcomes: Outcome[] = [];
   for (const [index, step] of steps.entries()) {
     const outcome = await carryStep(step, verdicts[index], sweeps[index] ?? [], run);
-    run.unsettled.judge(step, outcome.hunks);
+    // What history shows to be upstream is so whatever becomes of the patches under it.
+    run.unsettled.judge(step, outcome.verdict?.status === "upstreamed" ? [] : outcome.hunks);
     const isDrop = outcome.dropped && outcome.hunks.every((hunk) => hunk.status !== "blocked");
     const status = isDrop ? outcome.status : worstStatus(outcome.hunks.map((hunk) => hunk.status));
     files.apply(outcome.changes);

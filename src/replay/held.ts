@@ -67,6 +67,21 @@ export class ChangeProbe {
     return undone.length === 0 ? "none" : undone.length === edited.length ? "all" : "part";
   }
 
+  /** Whether a commit takes some of the change out of the file, and does nothing else to it. */
+  isOnlyUndoneBy(before: Version | undefined, after: Version | undefined): boolean {
+    const { lines, change } = this;
+    if (!lines || lines.edits.length === 0)
+      return sameVersion(before, change.after) && sameVersion(after, change.before);
+    const made = lineEdits({ before, after });
+    const within = (some: Bytes[], all: Bytes[]): boolean => {
+      const known = new Set(all);
+      return some.every((line) => known.has(line) || withoutSpace(line) === "");
+    };
+    const isReverse =
+      made && within(removedLines(made), addedLines(lines)) && within(addedLines(made), removedLines(lines));
+    return isReverse === true && this.undoneIn(after) !== "none";
+  }
+
   private mayHold(version: Version | undefined): version is Version {
     const { before, after } = this.change;
     const hasMode = before?.mode === after?.mode || version?.mode === after?.mode;

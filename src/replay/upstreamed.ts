@@ -104,12 +104,18 @@ async function findRevert(
 ): Promise<UpstreamCommit | undefined> {
   const atTarget = ({ touch }: Taking): Version | undefined => target.upstream(timeline.finalPath(touch.path));
   if (takings.every((taking) => taking.probe.isHeldBy(atTarget(taking)))) return undefined;
+  // Later work often puts a line or two back as it was, so a part counts only if a commit did nothing else to the file.
+  const isAllOut = takings.every((taking) => taking.probe.undoneIn(atTarget(taking)) === "all");
   for (const taking of takings) {
-    if (taking.probe.undoneIn(atTarget(taking)) === "none") continue;
+    const { probe } = taking;
+    if (probe.undoneIn(atTarget(taking)) === "none") continue;
     const later = timeline.of(taking.touch.path).filter((touch) => touch.order > taking.touch.order);
-    let revert = later.at(-1)?.commit;
+    let revert = isAllOut ? later.at(-1)?.commit : undefined;
     for await (const { touch, before, after } of timeline.walk(later)) {
-      if (taking.probe.undoneIn(after) !== "none" && taking.probe.undoneIn(before) === "none") revert = touch.commit;
+      const takesOut = isAllOut
+        ? probe.undoneIn(after) === "all" && probe.undoneIn(before) !== "all"
+        : probe.isOnlyUndoneBy(before, after);
+      if (takesOut) revert = touch.commit;
     }
     if (revert) return revert;
   }

@@ -233,3 +233,17 @@ test("no proposal but `deleted` loses a line that either side added", () => {
   );
   expect(proposals).toBeGreaterThan(100);
 });
+
+describe("a name that upstream removed from the file", () => {
+  const [base, upstream] = [file("use old_api|a|b|old_api.run()|c"), file("use new_api|a|b|new_api.run()|c")];
+
+  test("withholds a proposal that would bring it back", () => {
+    expect(accept(base, upstream, file("use old_api|a|b|old_api.run()|old_api.close()|c"))).toBeUndefined();
+  });
+
+  test("does not stand in the way of lines that do without it", () => {
+    expect(accept(base, upstream, file("use old_api|a|b|old_api.run()|log()|c"))?.f).toBe(
+      file("use new_api|a|b|new_api.run()|log()|c"),
+    );
+  });
+});

@@ -1,0 +1,67 @@
+import * as z from "zod/mini";
+import { ERROR_CODES } from "../base/error.js";
+import { COMMANDS, type Flag, GLOBAL_FLAGS } from "../cli/commands.js";
+import { typedManifestSchema } from "../project/manifest-schema.js";
+import { reportSchema } from "../report/schema.js";
+
+/** The files under docs/ that are made from the code, by path. A test fails when one is out of date. */
+export function generatedFiles(): Record<string, string> {
+  // As input, an object may have further fields, which lets a later release add some to a report.
+  const schema = (title: string, type: z.ZodMiniType): string =>
+    `${JSON.stringify({ title, ...z.toJSONSchema(type, { io: "input" }) }, null, 2)}\n`;
+  return {
+    "docs/commands.md": commandReference(),
+    "docs/schemas/manifest.json": schema("patchq manifest", typedManifestSchema),
+    "docs/schemas/report.json": schema("patchq report", reportSchema),
+  };
+}
+
+function commandReference(): string {
+  const cell = (text: string): string => text.replace(/[|*]/g, "\\$&");
+  const table = (heads: string[], rows: string[][]): string =>
+    [heads, heads.map(() => "---"), ...rows].map((row) => `| ${row.join(" | ")} |`).join("\n");
+  const flagRow = ({ spec, about, choices, repeats }: Flag): string[] => [
+    `\`${spec}\``,
+    cell(
+      `${about}${choices ? `: ${choices.map((choice) => `\`${choice}\``).join(", ")}` : ""}${repeats ? "; repeatable" : ""}`,
+    ),
+  ];
+  const options = (flags: Flag[]): string[] =>
+    flags.length > 0 ? [table(["Option", "Effect"], flags.map(flagRow))] : [];
+  const parts = [
+    "# Commands",
+    "<!-- Made from src/cli/commands.ts by `npm run docs`. -->",
+    `The project's root is the nearest folder at or above the current one that holds \`manifests/\`. With no \`NAME\`, a
+command takes the tree that the current folder is in, or else all trees (or the only one). A \`PATCH\` is a file name, a
+place in the queue from 1, or a part of a name that only one patch has. Results go to standard output; progress, warnings
+and hints go to standard error.`,
+    "## Options of every command",
+    ...options(GLOBAL_FLAGS),
+    ...COMMANDS.flatMap(({ name, operands, about, flags, examples }) => [
+      `## ${name}`,
+      `\`${`patchq ${name} ${operands}`.trim()}\``,
+      `${about}.`,
+      ...options(flags),
+      ["```sh", ...examples.map((example) => `patchq ${example}`), "```"].join("\n"),
+    ]),
+    "## Exit codes",
+    table(
+      ["Code", "Meaning"],
+      [
+        ["0", "Done, or nothing found"],
+        ["1", "A finding: a hunk does not apply, drift needs a person, or a check failed"],
+        ["2", "Could not run"],
+        ["3", "Paused for a person"],
+        ["70", "A bug in patchq"],
+        ["130", "Interrupted"],
+      ],
+    ),
+    "## Error codes",
+    "An error names its code in brackets, and in JSON as `error.code`.",
+    table(
+      ["Code", "Meaning"],
+      Object.entries(ERROR_CODES).map(([code, meaning]) => [`\`${code}\``, meaning]),
+    ),
+  ];
+  return `${parts.join("\n\n")}\n`;
+}
