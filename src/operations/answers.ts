@@ -43,6 +43,8 @@ export function relocate(
   for (const relocation of direction === "make" ? relocations : backwards) {
     const version = files.get(relocation.path) ?? disk.read(relocation.path);
     const data = isText(version) ? relocated(version.data, relocation) : undefined;
+    // A person may have put the old lines back already.
+    if (direction === "take back" && data === undefined && version?.data.includes(relocation.replace)) continue;
     if (!version || data === undefined) {
       const message = `the moved lines in ${toText(relocation.path)} cannot be found again, so this must be done by hand`;
       throw new PatchqError("unresolved", message);

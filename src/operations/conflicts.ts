@@ -35,6 +35,8 @@ export interface Entry {
 /** An entry's state in full, to return to. */
 export interface Memento extends Pick<Entry, "number" | "state" | "text"> {
   files?: Write[];
+  /** The proposal was taken, with its edits in other places, whatever was typed over it since. */
+  hasProposal?: boolean;
 }
 
 /** A wish to drop a patch that has no question is recorded as the answer `upstream` under this number. */
@@ -186,9 +188,10 @@ export class Conflicts {
   /** An entry's state as it is now. */
   memento(entry: Entry): Memento {
     const { number, state, text, conflict } = entry;
-    if (conflict.kind !== "file" || state !== "edited") return { number, state, text };
+    const memento = { number, state, text, hasProposal: this.chosen(entry) === "proposal" };
+    if (conflict.kind !== "file" || state !== "edited") return memento;
     const disk = this.disk();
-    return { number, state, files: pathsInDispute(conflict).map((path) => ({ path, version: disk.read(path) })) };
+    return { ...memento, files: pathsInDispute(conflict).map((path) => ({ path, version: disk.read(path) })) };
   }
 
   /** Returns entries to earlier states, and returns the way forward again. Writes nothing if it throws. */
@@ -211,7 +214,7 @@ export class Conflicts {
     // The files that receive moved edits were added last and are written first: a kill may double an edit, but never lose it.
     disk.delete([...files].flatMap(([path, version]) => (version ? [] : [path])));
     for (const [path, version] of [...files].reverse()) if (version) disk.write(path, version);
-    const choices = { ...this.choices, ...Object.fromEntries(mementos.map(({ number, state }) => [number, state])) };
+    const choices = { ...this.choices, ...Object.fromEntries(mementos.map((to) => [to.number, recorded(to)])) };
     writeAtomic(project.path(this.session.stateFile("choices")), encodeRecord(choices));
     for (const [sheet, slots] of texts) sheet.adopt(slots);
     this.sync(paths);
@@ -261,9 +264,10 @@ export class Conflicts {
     for (const [{ draft }, slots] of texts)
       files.set(draft.path, { mode: disk.read(draft.path)?.mode ?? draft.mode, data: slots.join("") });
     for (const { entry, to } of steps) {
-      const { conflict, state } = entry;
-      if (conflict.kind === "question" || (state === "proposal") === (to.state === "proposal")) continue;
-      relocate(conflict.proposal?.relocations ?? [], to.state === "proposal" ? "make" : "take back", files, disk);
+      const { conflict } = entry;
+      const [had, has] = [this.chosen(entry) === "proposal", recorded(to) === "proposal"];
+      if (conflict.kind === "question" || had === has) continue;
+      relocate(conflict.proposal?.relocations ?? [], has ? "make" : "take back", files, disk);
     }
     return { texts, files };
   }
@@ -276,6 +280,10 @@ export class Conflicts {
     const { session } = this;
     return stampOf(fs.statSync(session.project.path(session.stateFile(file)), { throwIfNoEntry: false }));
   }
+}
+
+function recorded({ state, hasProposal }: Memento): Entry["state"] {
+  return hasProposal ? "proposal" : state;
 }
 
 function stampOf(stat: fs.Stats | undefined): string {

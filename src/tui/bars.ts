@@ -66,7 +66,7 @@ function cause({ pause }: Board, entry: Entry): Bar {
 export function footer(state: State, board: Board): Bar[] {
   const { columns } = state.size;
   const { text, tone } = question(state, board) ?? state.notice ?? remaining(board);
-  const notice = text.split("\n").flatMap((line) => wrap(line, columns));
+  const notice = text.split("\n").flatMap((line) => wrap(line, columns - 4));
   const keys = state.asking ? [[key("y"), { text: " yes  " }, key("n"), { text: " no" }], []] : hintRows(state, board);
   return [...notice.slice(0, NOTICE_ROWS).map((text) => [{ text, tone }]), ...keys].map((left) => ({ left }));
 }
@@ -82,7 +82,7 @@ function remaining(board: Board): Notice {
   if (next) return { text: next, tone: "clean" };
   const open = openEntries(board);
   const proposed = open.filter((entry) => board.offers(entry).includes("proposal")).length;
-  return { text: `Open: ${tally(open)}${proposed > 0 ? `, ${proposed} with a proposal` : ""}.`, tone: "faint" };
+  return { text: `Open: ${tally(open)}${proposed > 0 ? `, ${proposed} with a proposal` : ""}.` };
 }
 
 function question({ asking }: State, board: Board): Notice | undefined {

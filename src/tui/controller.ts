@@ -132,7 +132,7 @@ export class Controller {
     this.tell({ kind: "answered", said, mementos, stays });
   }
 
-  /** What the other program does to the conflicts is one step of undo. It stays on show, to be checked. */
+  /** What the other program does to the conflicts is one step of undo. */
   private async handOver(tool: typeof editConflict, entry: Entry): Promise<void> {
     const { conflicts } = this;
     const before = conflicts.entries.map((other) => conflicts.memento(other));

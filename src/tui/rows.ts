@@ -29,7 +29,7 @@ export function diffRows(before: string[], after: string[], isWhole: boolean): R
       return [...words.before.map(changed("-", "conflict")), ...words.after.map(changed("+", "clean"))];
     }
     const hidden = run.before.length - 2 * CONTEXT;
-    if (isWhole || hidden < 2) return run.before.map(same);
+    if (isWhole || hidden < 3) return run.before.map(same);
     const fold: Row = { gutter: { text: `  … ${hidden} equal lines`, tone: "faint" }, spans: [] };
     return [...run.before.slice(0, CONTEXT).map(same), fold, ...run.before.slice(-CONTEXT).map(same)];
   });

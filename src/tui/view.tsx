@@ -24,6 +24,7 @@ export function screen(state: State, board: Board, color: boolean): ReactNode {
     );
   }
   const { header, bands, footer } = layOut(state, board);
+  const [notice, ...rest] = footer;
   const bars = (list: Bar[]): string => list.map((bar) => drawBar(bar, columns, color)).join("\n");
   return (
     <Box flexDirection="column" width={columns}>
@@ -35,14 +36,14 @@ export function screen(state: State, board: Board, color: boolean): ReactNode {
           {right && <WindowView window={right} color={color} />}
         </Box>
       ))}
-      <Text>{bars(footer)}</Text>
+      {notice && <Rule title={notice} width={columns} color={color} />}
+      <Text>{bars(rest)}</Text>
     </Box>
   );
 }
 
 function WindowView({ window, color }: { window: Window; color: boolean }): ReactNode {
   const { title, width, height, rows, from } = window;
-  const right = title.right ? [{ text: " " }, ...title.right] : [];
   const lines = rows.map(({ gutter, spans }) => {
     const fixed = gutter ? [gutter] : [];
     const room = width - widthOf(fixed);
@@ -50,13 +51,20 @@ function WindowView({ window, color }: { window: Window; color: boolean }): Reac
   });
   return (
     <Box flexDirection="column" width={width} height={height + 1}>
-      <Box height={1}>
-        <Box {...NO_SIDES} borderTop width={2} marginRight={1} />
-        <Text>{draw(title.left, 0, width - 4 - widthOf(right), color)}</Text>
-        <Box {...NO_SIDES} borderTop flexGrow={1} marginLeft={1} />
-        <Text>{draw(right, 0, width, color)}</Text>
-      </Box>
+      <Rule title={title} width={width} color={color} />
       <Text>{lines.join("\n")}</Text>
+    </Box>
+  );
+}
+
+function Rule({ title, width, color }: { title: Bar; width: number; color: boolean }): ReactNode {
+  const right = title.right ? [{ text: " " }, ...title.right] : [];
+  return (
+    <Box height={1}>
+      <Box {...NO_SIDES} borderTop width={2} marginRight={1} />
+      <Text>{draw(title.left, 0, width - 4 - widthOf(right), color)}</Text>
+      <Box {...NO_SIDES} borderTop flexGrow={1} marginLeft={1} />
+      <Text>{draw(right, 0, width, color)}</Text>
     </Box>
   );
 }
