@@ -3,20 +3,24 @@ import { dirname, join } from "node:path";
 import { type Bytes, toText } from "../base/bytes.js";
 import { sure } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
-import { formatSize, LIMITS } from "../base/limits.js";
 import type { Mode } from "../base/version.js";
 import type { Commit, Entry, EntryChange, ObjectReader } from "../replay/source.js";
 import { errnoOf, listFiles, readBytes, writeAtomic } from "../system/files.js";
-import { git, gitBuffer } from "./run.js";
+import { catFiles } from "./cat-file.js";
+import { git } from "./run.js";
 
-/** Reads a repository's objects, one git process for each round. `supply` brings those that it lacks. */
+const RECENT_BYTES = 32 << 20;
+
+/** Reads a repository's objects in rounds. `supply` brings those that it lacks. */
 export function objectReader(gitDir: string, supply?: (ids: string[]) => Promise<void>): ObjectReader {
+  const catFile = catFiles(gitDir);
+  const recent = new Recent();
   const load = batched(async (ids) => {
-    const found = await catFile(gitDir, ids);
+    const found = await catFile(ids);
     const missing = ids.filter((id) => !found.has(id));
     if (missing.length === 0) return found;
     await supply?.(missing);
-    for (const [id, data] of await catFile(gitDir, missing)) found.set(id, data);
+    for (const [id, data] of await catFile(missing)) found.set(id, data);
     const lost = missing.find((id) => !found.has(id));
     if (lost) throw new PatchqError("git-failed", `object ${lost} is missing from ${gitDir}`);
     return found;
@@ -27,11 +31,31 @@ export function objectReader(gitDir: string, supply?: (ids: string[]) => Promise
   });
   return {
     async read(ids: readonly string[]): Promise<Bytes[]> {
-      const found = ids.length > 0 ? await load(ids) : undefined;
-      return ids.map((id) => sure(found?.get(id)));
+      const known = ids.map((id) => recent.objects.get(id));
+      const wanted = ids.filter((_, index) => known[index] === undefined);
+      const found = wanted.length > 0 ? await load(wanted) : undefined;
+      return ids.map((id, index) => known[index] ?? recent.add(id, sure(found?.get(id))));
     },
     prefetch: async (ids: readonly string[]): Promise<void> => (ids.length > 0 ? prefetch(ids) : undefined),
   };
+}
+
+/** The steps of a replay each read the same few files, so the newest objects are kept, up to a size. */
+class Recent {
+  readonly objects = new Map<string, Bytes>();
+  private bytes = 0;
+
+  add(id: string, data: Bytes): Bytes {
+    if (!this.objects.has(id)) this.bytes += data.length;
+    this.objects.set(id, data);
+    if (this.bytes <= RECENT_BYTES) return data;
+    for (const [oldest, { length }] of this.objects) {
+      if (this.bytes <= RECENT_BYTES / 2) break;
+      this.objects.delete(oldest);
+      this.bytes -= length;
+    }
+    return data;
+  }
 }
 
 /** Gathers the ids asked for in one turn of the event loop into one call. */
@@ -49,23 +73,6 @@ function batched<T>(serve: (ids: string[]) => Promise<T>): (ids: readonly string
     for (const id of ids) round.ids.add(id);
     return round.result;
   };
-}
-
-async function catFile(gitDir: string, ids: readonly string[]): Promise<Map<string, Bytes>> {
-  const output = await gitBuffer(["cat-file", "--batch", "--buffer"], { gitDir, input: `${ids.join("\n")}\n` });
-  const found = new Map<string, Bytes>();
-  for (let at = 0; at < output.length; ) {
-    const end = output.indexOf(10, at);
-    const [id = "", , size] = output.toString("latin1", at, end).split(" ");
-    at = end + 1;
-    if (size === undefined) continue;
-    if (Number(size) > LIMITS.fileBytes) {
-      throw new PatchqError("too-large", `upstream's file ${id} is over the limit of ${formatSize(LIMITS.fileBytes)}`);
-    }
-    found.set(id, output.toString("latin1", at, at + Number(size)));
-    at += Number(size) + 1;
-  }
-  return found;
 }
 
 export async function missingObjects(gitDir: string, ids: readonly string[]): Promise<string[]> {

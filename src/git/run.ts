@@ -22,6 +22,8 @@ export interface GitOptions {
   writes?: boolean;
   /** Exit codes besides 0 that are answers rather than failures. */
   allow?: number[];
+  /** Takes the output as it comes, instead of its being returned. */
+  onStdout?: (chunk: Buffer) => void;
   onStderr?: (text: string) => void;
 }
 
@@ -29,13 +31,9 @@ let checked: Promise<void> | undefined;
 
 /** Runs git and returns its output as bytes. */
 export async function git(args: string[], options: GitOptions = {}): Promise<Bytes> {
-  return fromBuffer(await gitBuffer(args, options));
-}
-
-export async function gitBuffer(args: string[], options: GitOptions = {}): Promise<Buffer> {
   checked ??= checkVersion();
   await checked;
-  return spawnGit(args, options);
+  return fromBuffer(await spawnGit(args, options));
 }
 
 /** The user's environment, less whatever would point git at the wrong repository. */
@@ -64,7 +62,7 @@ async function spawnGit(args: string[], options: GitOptions): Promise<Buffer> {
     reject: false,
   });
   const output: Buffer[] = [];
-  child.stdout.on("data", (chunk: Buffer) => output.push(chunk));
+  child.stdout.on("data", options.onStdout ?? ((chunk: Buffer) => output.push(chunk)));
   if (options.onStderr) child.stderr.on("data", (chunk: Buffer) => options.onStderr?.(chunk.toString()));
   const release = options.writes && child.pid ? shareLocks(child.pid) : undefined;
   const result = await child;

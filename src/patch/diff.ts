@@ -9,7 +9,6 @@ import type { Edit } from "./model.js";
  * `readable` places an edit that could slide where the indentation suggests, for patches that people read.
  */
 export function diffLines(a: readonly Bytes[], b: readonly Bytes[], options: { readable?: boolean } = {}): Edit[] {
-  const numbers = new Map<Bytes, number>();
   const shorter = Math.min(a.length, b.length);
   let head = 0;
   while (head < shorter && a[head] === b[head]) head++;
@@ -17,10 +16,11 @@ export function diffLines(a: readonly Bytes[], b: readonly Bytes[], options: { r
   let tail = 0;
   while (head + tail < shorter && a[a.length - 1 - tail] === b[b.length - 1 - tail]) tail++;
 
-  const left = { lines: a, ids: numberLines(a, numbers), changed: new Uint8Array(a.length + 1) };
-  const right = { lines: b, ids: numberLines(b, numbers), changed: new Uint8Array(b.length + 1) };
-  const keptLeft = worthMatching(left.ids, tally(right.ids, numbers.size), head, a.length - tail);
-  const keptRight = worthMatching(right.ids, tally(left.ids, numbers.size), head, b.length - tail);
+  const { size, ...ids } = numberLines(a, b, head, tail);
+  const left = { lines: a, ids: ids.a, changed: new Uint8Array(a.length + 1) };
+  const right = { lines: b, ids: ids.b, changed: new Uint8Array(b.length + 1) };
+  const keptLeft = worthMatching(left.ids, tally(right.ids, size), head, a.length - tail);
+  const keptRight = worthMatching(right.ids, tally(left.ids, size), head, b.length - tail);
   const marks = markShortestEdit(
     keptLeft.map((line) => left.ids[line] as number),
     keptRight.map((line) => right.ids[line] as number),
@@ -35,18 +35,41 @@ export function diffLines(a: readonly Bytes[], b: readonly Bytes[], options: { r
   return collectEdits(left.changed, right.changed);
 }
 
-function numberLines(lines: readonly Bytes[], numbers: Map<Bytes, number>): Int32Array {
-  const ids = new Int32Array(lines.length);
-  for (let i = 0; i < lines.length; i++) {
-    const line = lines[i] as Bytes;
-    let id = numbers.get(line);
-    if (id === undefined) {
-      id = numbers.size;
-      numbers.set(line, id);
-    }
-    ids[i] = id;
+/**
+ * Gives equal lines equal numbers. Hashing lines is most of a typical diff's cost, so it is spared where it can be:
+ * a line of the common head or tail matters only if it recurs in the middle, and otherwise gets 0.
+ */
+function numberLines(
+  a: readonly Bytes[],
+  b: readonly Bytes[],
+  head: number,
+  tail: number,
+): { a: Int32Array; b: Int32Array; size: number } {
+  const ids = { a: new Int32Array(a.length), b: new Int32Array(b.length) };
+  const numbers = new Map<Bytes, number>();
+  const firstInA = [-1];
+  const sketches = new Uint8Array(1 << 12);
+  const sketch = (line: Bytes): number =>
+    (line.length * 61 + line.charCodeAt(line.length >> 1) * 7 + line.charCodeAt(line.length - 3)) & 0xfff;
+  const number = (line: Bytes, indexInA: number): number => {
+    const known = numbers.get(line);
+    if (known !== undefined) return known;
+    sketches[sketch(line)] = 1;
+    numbers.set(line, firstInA.length);
+    return firstInA.push(indexInA) - 1;
+  };
+  for (let i = head; i < a.length - tail; i++) ids.a[i] = number(a[i] as Bytes, i);
+  for (let i = head, twin = head; i < b.length - tail; i++, twin++) {
+    // Mostly a line of `b` is the one that follows in `a`, and comparing is cheaper than hashing.
+    const isTwin = twin < a.length - tail && a[twin] === b[i];
+    const id = isTwin ? (ids.a[twin] as number) : number(b[i] as Bytes, -1);
+    ids.b[i] = id;
+    if (!isTwin) twin = Math.max(firstInA[id] as number, head);
   }
-  return ids;
+  const recurring = (line: Bytes): number => (sketches[sketch(line)] ? (numbers.get(line) ?? 0) : 0);
+  for (let i = 0; i < head; i++) ids.b[i] = ids.a[i] = recurring(a[i] as Bytes);
+  for (let i = 1; i <= tail; i++) ids.b[b.length - i] = ids.a[a.length - i] = recurring(a[a.length - i] as Bytes);
+  return { ...ids, size: firstInA.length };
 }
 
 function tally(ids: Int32Array, size: number): Int32Array {

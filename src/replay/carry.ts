@@ -3,7 +3,7 @@ import { hashOf } from "../base/hash.js";
 import { foldersAbove } from "../base/paths.js";
 import { needsPerson, worstStatus } from "../base/status.js";
 import { isText, sameVersion, type Version, versionId } from "../base/version.js";
-import { addedLinesTurnUp } from "../merge/nearby.js";
+import { addedLinesTurnUp, NEAR } from "../merge/nearby.js";
 import { blameConflicts } from "./blame.js";
 import { Bump } from "./bump.js";
 import { hunkFates, UnsettledLines } from "./fates.js";
@@ -157,6 +157,13 @@ async function carryStep(step: Step, known: Verdict | undefined, sweeps: ScopedS
 
 function nearbyVerdict(step: Step, merges: readonly FileMerge[], run: Run): Verdict | undefined {
   if (!step.cites || run.base.id === run.target.id || merges.length === 0) return undefined;
+  // The merge already shows whether upstream changed anything near each edit, and mostly it did not.
+  const isQuiet = ({ regions = [] }: FileMerge): boolean =>
+    regions.some(
+      (region, n) =>
+        region.kind === "patch" && [-1, 1].every((way) => (regions[n + way]?.base.length ?? Infinity) > 2 * NEAR),
+    );
+  if (merges.some(isQuiet)) return undefined;
   const texts = merges.map(({ change: { before, after, oldPath }, upstream }) => {
     const isPlainEdit = oldPath === undefined && (!before || (isText(before) && before.mode === after?.mode));
     if (!isPlainEdit || !isText(after) || !isText(upstream) || upstream.data === before?.data) return undefined;

@@ -1,14 +1,15 @@
 import { posix } from "node:path";
-import type { Bytes } from "../base/bytes.js";
+import { type Bytes, splitLines } from "../base/bytes.js";
 import { chunks, groupBy, remembered, sure } from "../base/collections.js";
 import { foldersAbove, isWithin } from "../base/paths.js";
 import { isText, type Version } from "../base/version.js";
 import type { Sweep } from "../merge/model.js";
 import { findSweeps, sweepSites } from "../merge/sweeps.js";
+import { take, tally } from "../merge/tokens.js";
 import type { Bump } from "./bump.js";
 import { writesOf } from "./files.js";
 import type { Step } from "./model.js";
-import type { Entry } from "./source.js";
+import type { Entry, EntryChange } from "./source.js";
 import { readVersions } from "./tree.js";
 
 const BATCH = 1000;
@@ -68,19 +69,39 @@ class Survey {
     );
     for (const [folder, changes] of groups) {
       if (this.left.has(folder) || (changes.length > BATCH && !(await this.isClear(folder)))) continue;
-      const hits: typeof changes = [];
-      for (const batch of chunks(changes, BATCH)) {
-        const versions = await readVersions(
-          this.bump.target.reader,
-          batch.map((change) => change.after),
-        );
-        hits.push(...batch.filter((_, n) => this.occursIn(versions[n])));
-      }
+      const hits: EntryChange[] = [];
+      for (const batch of chunks(changes, BATCH)) hits.push(...(await this.withNewOccurrences(batch)));
       if (hits.length === 0) continue;
-      await this.look(hits.map((hit) => [hit.path, hit.before]));
       if (await this.isClear(folder)) for (const hit of hits) scope.push(hit.path);
     }
     return scope;
+  }
+
+  /** An occurrence that the base had too is either left over or dealt with by the queue, and so no new site. */
+  private async withNewOccurrences(changes: EntryChange[]): Promise<EntryChange[]> {
+    const { reader } = this.bump.target;
+    const after = await readVersions(
+      reader,
+      changes.map((change) => change.after),
+    );
+    const hits = changes
+      .map((change, n) => ({ change, lines: this.occurrencesIn(after[n]) }))
+      .filter(({ lines }) => lines.length > 0);
+    const before = await readVersions(
+      reader,
+      hits.map(({ change }) => change.before),
+    );
+    return hits.flatMap(({ change, lines }, n) => {
+      const old = tally(this.occurrencesIn(before[n]));
+      this.noteLeftOver(change.path, this.patched.has(change.path) ? this.patched.get(change.path) : before[n]);
+      return lines.every((line) => take(old, line)) ? [] : [change];
+    });
+  }
+
+  private occurrencesIn(version: Version | undefined): Bytes[] {
+    const sites = isText(version) ? sweepSites(this.sweep, version.data) : [];
+    const lines = sites.length > 0 ? splitLines(sure(version).data) : [];
+    return sites.map((site) => sure(lines[site]));
   }
 
   /** Starts from the patch's own folders and works outwards, because an occurrence left over is usually near. */
@@ -109,17 +130,14 @@ class Survey {
   private async look(files: [Bytes, Entry | undefined][]): Promise<void> {
     const entries = files.map(([path, entry]) => (this.patched.has(path) ? undefined : entry));
     const versions = await readVersions(this.bump.base.reader, entries);
-    for (const [n, [path]] of files.entries()) this.noteLeftOver(path, this.patched.get(path) ?? versions[n]);
+    for (const [n, [path]] of files.entries())
+      this.noteLeftOver(path, this.patched.has(path) ? this.patched.get(path) : versions[n]);
   }
 
   private noteLeftOver(path: Bytes, version: Version | undefined): boolean {
     this.seen.add(path);
-    if (!this.occursIn(version)) return false;
+    if (!isText(version) || sweepSites(this.sweep, version.data).length === 0) return false;
     for (const folder of ["", ...foldersAbove(path)]) this.left.add(folder);
     return true;
-  }
-
-  private occursIn(version: Version | undefined): boolean {
-    return isText(version) && sweepSites(this.sweep, version.data).length > 0;
   }
 }

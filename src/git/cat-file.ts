@@ -1,0 +1,89 @@
+import { PassThrough } from "node:stream";
+import type { Bytes } from "../base/bytes.js";
+import { PatchqError } from "../base/error.js";
+import { formatSize, LIMITS } from "../base/limits.js";
+import { git } from "./run.js";
+
+interface Round {
+  left: number;
+  found: Map<string, Bytes>;
+  resolve(found: Map<string, Bytes>): void;
+  reject(error: unknown): void;
+}
+
+/**
+ * Reads objects by id; those that the repository lacks are left out. Walking down a tree takes a round
+ * for each level, so one `git cat-file` serves rounds for as long as each leads straight to the next.
+ */
+export function catFiles(gitDir: string): (ids: readonly string[]) => Promise<Map<string, Bytes>> {
+  let running: CatFile | undefined;
+  return (ids) => {
+    if (!running?.isOpen) running = new CatFile(gitDir);
+    return running.ask(ids);
+  };
+}
+
+class CatFile {
+  isOpen = true;
+  private readonly input = new PassThrough();
+  private readonly rounds: Round[] = [];
+  private header = "";
+  private body?: { id: string; data: Buffer; filled: number };
+
+  constructor(gitDir: string) {
+    const onStdout = (chunk: Buffer): void => this.take(chunk);
+    git(["cat-file", "--batch-command", "--buffer"], { gitDir, input: this.input.iterator(), onStdout }).then(
+      () => this.close(new PatchqError("git-failed", "git cat-file stopped early")),
+      (error) => this.close(error),
+    );
+  }
+
+  ask(ids: readonly string[]): Promise<Map<string, Bytes>> {
+    return new Promise((resolve, reject) => {
+      this.rounds.push({ left: ids.length, found: new Map(), resolve, reject });
+      this.input.write(`contents ${ids.join("\ncontents ")}\nflush\n`);
+    });
+  }
+
+  private take(chunk: Buffer): void {
+    for (let at = 0; at < chunk.length && this.rounds.length > 0; ) {
+      const { body } = this;
+      if (body) {
+        const copied = chunk.copy(body.data, body.filled, at);
+        at += copied;
+        body.filled += copied;
+        if (body.filled === body.data.length) this.answer(body.id, body.data.toString("latin1", 0, body.filled - 1));
+        continue;
+      }
+      const end = chunk.indexOf("\n", at);
+      this.header += chunk.toString("latin1", at, end < 0 ? undefined : end);
+      if (end < 0) return;
+      const [id = "", , size] = this.header.split(" ");
+      [this.header, at] = ["", end + 1];
+      if (size === undefined) this.answer(id);
+      else if (Number(size) <= LIMITS.fileBytes)
+        this.body = { id, data: Buffer.allocUnsafe(Number(size) + 1), filled: 0 };
+      else
+        this.close(
+          new PatchqError("too-large", `upstream's file ${id} is over the limit of ${formatSize(LIMITS.fileBytes)}`),
+        );
+    }
+  }
+
+  private answer(id: string, data?: Bytes): void {
+    const [round] = this.rounds;
+    this.body = undefined;
+    if (data !== undefined) round?.found.set(id, data);
+    if (!round || --round.left > 0) return;
+    this.rounds.shift();
+    round.resolve(round.found);
+    // Whoever was waiting asks again within one turn of the event loop, or not soon.
+    setImmediate(() => setImmediate(() => this.rounds.length === 0 && this.close()));
+  }
+
+  private close(error?: unknown): void {
+    this.isOpen = false;
+    this.input.end();
+    for (const round of this.rounds.splice(0)) round.reject(error);
+  }
+}
