@@ -20,7 +20,8 @@ export interface Link {
 
 /** The commits in `base..target`, oldest first. History is fetched in growing steps until that is certain. */
 export function between(cache: Cache, base: string, target: string): Promise<Link[]> {
-  // Under the lock, because another process's fetch moves the shallow boundary.
+  // Under the lock, because another process's fetch moves the shallow boundary. Nothing here may use the
+  // cache's reader: it would join a round that may be waiting for this very lock.
   return cache.locked(async () => {
     for (const depth of DEPTHS) {
       const links = await revList(cache, ["--topo-order", "--reverse", target, `^${base}`]);
@@ -45,13 +46,7 @@ async function isWhole(cache: Cache, links: Link[], base: string): Promise<boole
   if (doubtful.length === 0) return true;
   const oldest = doubtful.reduce((time, link) => Math.min(time, link.committed), Number.POSITIVE_INFINITY);
   const roots = await revList(cache, ["--max-parents=0", base]);
-  const realRoots = (
-    await readCommits(
-      cache.reader,
-      roots.map((root) => root.id),
-    )
-  ).filter((c) => c.parents.length === 0);
-  return roots.every((root) => root.committed < oldest || realRoots.some((real) => real.id === root.id));
+  return roots.every((root) => root.committed < oldest || !cuts.has(root.id));
 }
 
 async function revList(cache: Cache, args: string[]): Promise<Link[]> {

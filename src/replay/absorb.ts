@@ -1,8 +1,9 @@
 import { type Bytes, splitLines, toText } from "../base/bytes.js";
 import { groupBy, remembered, sure } from "../base/collections.js";
+import { foldersAbove } from "../base/paths.js";
 import { type FileChange, isText, sameVersion, type Version } from "../base/version.js";
-import type { Range } from "../patch/model.js";
-import { combine } from "./files.js";
+import type { Edit, Range } from "../patch/model.js";
+import { combine, pathsOf } from "./files.js";
 import { type LineEdits, lineEdits } from "./step.js";
 
 /** An edit that cannot be given to a patch. `over` is the later patch whose lines it changes. */
@@ -30,6 +31,12 @@ interface Splice {
   lines: Bytes[];
 }
 
+/** Places in the queue: `into` takes every edit, and `unowned` those that no patch has a claim to. */
+interface Choice {
+  into?: number;
+  unowned?: number;
+}
+
 const CONTEXT = 3;
 
 /**
@@ -39,35 +46,61 @@ const CONTEXT = 3;
 export function absorb(
   queue: readonly (readonly FileChange[])[],
   edits: readonly FileChange[],
-  choice: { into?: number; unowned?: number },
+  choice: Choice,
 ): Absorbed {
   const byPath = groupBy(
     queue.flatMap((changes, index) => changes.map((change) => ({ index, change }))),
-    (l) => l.change.path,
+    (layer) => layer.change.path,
   );
-  const vacated = groupBy(
-    queue.flatMap((changes, index) => changes.map(({ oldPath }) => ({ index, oldPath }))),
-    (l) => l.oldPath,
+  const patches = queue.map((changes) => new Map(changes.map((change) => [change.path, change])));
+  const wholeFiles: FileChange[] = [];
+  const strays = edits.flatMap((edit) => {
+    const { path, oldPath = path, before, after } = edit;
+    if (!isText(before) || !isText(after)) {
+      wholeFiles.push(edit);
+      return [];
+    }
+    const edited = { mode: before.mode, data: after.data };
+    if (oldPath !== path || before.mode !== after.mode) wholeFiles.push({ ...edit, before: edited });
+    return absorbLines({ path: oldPath, before, after: edited }, layersOf(oldPath, byPath), patches, choice);
+  });
+  const rest = absorbFiles(
+    patches.map((changes) => [...changes.values()]),
+    wholeFiles,
+    choice,
   );
-  const result = queue.map((changes) => [...changes]);
+  return { queue: rest.queue, strays: [...strays, ...rest.strays] };
+}
+
+/** Whatever is not a change of lines goes to the newest patch that uses the name, or a name that would be in its way. */
+function absorbFiles(queue: FileChange[][], edits: readonly FileChange[], choice: Choice): Absorbed {
+  const [asFile, asFolder] = [new Map<Bytes, number>(), new Map<Bytes, number>()];
+  const use = (path: Bytes, index: number): void => {
+    asFile.set(path, index);
+    for (const folder of foldersAbove(path)) asFolder.set(folder, Math.max(index, asFolder.get(folder) ?? 0));
+  };
+  for (const [index, changes] of queue.entries()) for (const path of pathsOf(changes)) use(path, index);
+
+  const shares = queue.map((): FileChange[] => []);
   const strays: Stray[] = [];
-  for (const edit of edits) {
-    const layers = layersOf(edit.oldPath ?? edit.path, byPath);
-    const isByLine =
-      edit.oldPath === undefined && isText(edit.before) && isText(edit.after) && edit.before.mode === edit.after.mode;
-    if (isByLine) {
-      strays.push(...absorbLines(edit, layers, result, choice));
+  // Deletions and renames come first, since they free names for the others.
+  const turn = ({ oldPath, after }: FileChange): number => (!after ? 0 : oldPath !== undefined ? 1 : 2);
+  for (const edit of edits.toSorted((a, b) => turn(a) - turn(b))) {
+    const { path, oldPath = path } = edit;
+    const users = [asFolder.get(path), ...[oldPath, path, ...foldersAbove(path)].map((name) => asFile.get(name))];
+    const newest = users.reduce((a, b) => (a === undefined || (b ?? 0) > a ? b : a));
+    const owner = choice.into ?? newest ?? choice.unowned;
+    if (owner === undefined || owner < (newest ?? 0)) {
+      strays.push({ path: toText(path), over: newest });
       continue;
     }
-    // The name must be free from the receiving patch on.
-    const users = [...(byPath.get(edit.path) ?? []), ...(vacated.get(edit.path) ?? [])].map((layer) => layer.index);
-    const newest = users.reduce((a, b) => Math.max(a, b), layers[0]?.index ?? -1);
-    const owner = choice.into ?? (newest >= 0 ? newest : choice.unowned);
-    if (owner === undefined || owner < newest)
-      strays.push({ path: toText(edit.path), over: newest >= 0 ? newest : undefined });
-    else result[owner] = combine([sure(result[owner]), [edit]]);
+    shares[owner]?.push(edit);
+    if (oldPath !== path || !edit.after) use(oldPath, owner);
   }
-  return { queue: result, strays };
+  return {
+    queue: shares.map((share, n) => (share.length > 0 ? combine([sure(queue[n]), share]) : sure(queue[n]))),
+    strays,
+  };
 }
 
 /** Newest first. */
@@ -82,12 +115,8 @@ function layersOf(path: Bytes, byPath: Map<Bytes, Layer[]>): Layer[] {
   }
 }
 
-function absorbLines(
-  edit: FileChange,
-  layers: Layer[],
-  result: FileChange[][],
-  choice: { into?: number; unowned?: number },
-): Stray[] {
+function absorbLines(edit: FileChange, layers: Layer[], patches: Map<Bytes, FileChange>[], choice: Choice): Stray[] {
+  if (sameVersion(edit.before, edit.after)) return [];
   for (const layer of layers) layer.lines = lineEdits(layer.change);
   const { b, edits } = sure(lineEdits(edit));
   const strays: Stray[] = [];
@@ -101,11 +130,11 @@ function absorbLines(
       range: { start: a.start + n, end: a.start + n + 1 },
       lines: [line],
     }));
-    const owners = single.map(({ range }) => descend(range, layers).owner);
+    const owners = single.map((splice) => descend(splice, layers).owner);
     return owners.includes(undefined) || new Set(owners).size === 1 ? [whole] : single;
   });
   for (const { range, lines } of split) {
-    const { ranges, owner: writer, near } = descend(range, layers, choice.into);
+    const { ranges, owner: writer, near } = descend({ range, lines }, layers, choice.into);
     const owner = choice.into ?? writer ?? near ?? choice.unowned;
     if (owner === undefined || owner < (writer ?? -1)) {
       strays.push({ path: toText(edit.path), line: range.start + 1, over: writer });
@@ -130,8 +159,8 @@ function absorbLines(
     const above = layers[level - 1]?.change;
     const path = above ? (above.oldPath ?? above.path) : edit.path;
     const change = { ...own, path, before: spliced(own ? level + 1 : level, index - 1), after: spliced(level, index) };
-    const isVoid = change.oldPath === undefined && sameVersion(change.before, change.after);
-    result[index] = [...sure(result[index]).filter((other) => other.path !== path), ...(isVoid ? [] : [change])];
+    if (change.oldPath === undefined && sameVersion(change.before, change.after)) patches[index]?.delete(path);
+    else patches[index]?.set(path, change);
   }
   return strays;
 }
@@ -140,24 +169,41 @@ function absorbLines(
  * Follows a range of lines down the queue until a patch wrote them, or inserted lines where these are inserted.
  * `near` is the newest patch that has them as context. With `into`, only a real overlap stops the descent.
  */
-function descend(top: Range, layers: Layer[], into?: number): { ranges: Range[]; owner?: number; near?: number } {
-  const ranges = [top];
+function descend(top: Splice, layers: Layer[], into?: number): { ranges: Range[]; owner?: number; near?: number } {
+  const ranges = [top.range];
   let near: number | undefined;
   let beside: number | undefined;
   for (const { index, lines, change } of layers) {
     const range = sure(ranges.at(-1));
     if (!lines || !change.before) return { ranges, owner: beside ?? index, near };
-    let shift = 0;
-    for (const { a, b } of lines.edits) {
-      if (b.start < range.end && range.start < b.end) return { ranges, owner: beside ?? index, near };
-      const gap = Math.max(b.start - range.end, range.start - b.end);
-      if (gap === 0 && range.start === range.end && into === undefined) beside ??= index;
-      if (gap < CONTEXT) near ??= index;
-      if (b.end <= range.start) shift = a.end - b.end;
-    }
-    ranges.push({ start: range.start + shift, end: range.end + shift });
+    const next = firstEndingAfter(lines.edits, range.start);
+    const [above, below] = [lines.edits[next - 1], lines.edits[next]];
+    const shift = above ? above.a.end - above.b.end : 0;
+    const lower = { start: range.start + shift, end: range.end + shift };
+    if ((below && below.b.start < range.end) || joinsLines(lines.a, lower, top.lines))
+      return { ranges, owner: beside ?? index, near };
+    const gap = Math.min(above ? range.start - above.b.end : CONTEXT, below ? below.b.start - range.end : CONTEXT);
+    if (gap === 0 && range.start === range.end && into === undefined) beside ??= index;
+    if (gap < CONTEXT) near ??= index;
+    ranges.push(lower);
   }
   return { ranges, owner: beside, near };
+}
+
+function firstEndingAfter(edits: readonly Edit[], line: number): number {
+  let [low, high] = [0, edits.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (sure(edits[middle]).b.end <= line) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+/** Whether a line with no newline would end up before another, as it can under a patch that changes a file's end. */
+function joinsLines(file: readonly Bytes[], { start, end }: Range, lines: readonly Bytes[]): boolean {
+  const isOpen = (line: Bytes | undefined): boolean => line !== undefined && !line.endsWith("\n");
+  return (lines.length > 0 && isOpen(file[start - 1])) || (isOpen(lines.at(-1)) && end < file.length);
 }
 
 function applySplices(data: Bytes, splices: readonly Splice[]): Bytes {

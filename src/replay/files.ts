@@ -81,6 +81,16 @@ export function renamesOf(changes: readonly FileChange[]): Map<Bytes, Bytes> {
   return new Map(changes.flatMap(({ path, oldPath }) => (oldPath === undefined ? [] : [[path, oldPath]])));
 }
 
+/** The changes that take these back. */
+export function inverse(changes: readonly FileChange[]): FileChange[] {
+  return changes.map(({ path, oldPath, before, after }) => ({
+    path: oldPath ?? path,
+    oldPath: oldPath && path,
+    before: after,
+    after: before,
+  }));
+}
+
 /** The net effect of changes made one after another. */
 export function combine(series: readonly (readonly FileChange[])[]): FileChange[] {
   const first = new Map<Bytes, Version | undefined>();

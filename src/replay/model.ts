@@ -51,6 +51,8 @@ export interface Verdict {
   note: string;
   commit?: Commit;
   revert?: Commit;
+  /** What the verdict would be but for the revert. */
+  unreverted?: Verdict;
 }
 
 export interface HunkFate {

@@ -13,19 +13,27 @@ interface Taking {
 }
 
 /** Asks upstream's history about every step at once, so that their reads share rounds. */
-export function findUpstreamed(
+export async function findUpstreamed(
   steps: readonly Step[],
   timeline: Timeline,
   target: Files,
 ): Promise<(Verdict | undefined)[]> {
   const bySubject = groupBy(steps, (step) => plainSubject(step.description.subject));
-  return Promise.all(
+  const verdicts = await Promise.all(
     steps.map(async (step): Promise<Verdict | undefined> => {
       if (!step.cites || step.decision?.kind === "files" || step.changes.length === 0) return undefined;
       const subject = plainSubject(step.description.subject);
       return judge(step, timeline, target, bySubject.get(subject)?.length === 1);
     }),
   );
+  // A revert that a later patch of the queue also makes leaves the queue and upstream in agreement.
+  const takenAt = new Map(
+    verdicts.flatMap((verdict, index) => (verdict?.status === "upstreamed" ? [[verdict.commit?.id, index]] : [])),
+  );
+  return verdicts.map((verdict, index) => {
+    const isOwnRevert = verdict?.revert && (takenAt.get(verdict.revert.id) ?? -1) > index;
+    return isOwnRevert ? verdict.unreverted : verdict;
+  });
 }
 
 async function judge(
@@ -40,7 +48,9 @@ async function judge(
   const unlessReverted = async (verdict: Verdict, takings: Taking[]): Promise<Verdict> => {
     const revert = await findRevert(takings, commits, timeline, target);
     const note = "upstream took this patch and later reverted it, in whole or in part";
-    return revert ? { status: "conflict", method: "reverted", note, commit: verdict.commit, revert } : verdict;
+    return revert
+      ? { status: "conflict", method: "reverted", note, commit: verdict.commit, revert, unreverted: verdict }
+      : verdict;
   };
 
   const takings = await takenByContent(step.changes, timeline);

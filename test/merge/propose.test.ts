@@ -247,3 +247,9 @@ describe("a name that upstream removed from the file", () => {
     );
   });
 });
+
+test("no proposal deletes all that upstream has just wrapped", () => {
+  const [base, patch] = [file("begin|  link iconv|end"), file("begin|end")];
+  expect(accept(base, file("begin|  if wanted; then|    link iconv|  fi|end"), patch)).toBeUndefined();
+  expect(accept(base, file("begin|  link zlib|  link iconv|end"), patch)?.f).toBe(file("begin|  link zlib|end"));
+});

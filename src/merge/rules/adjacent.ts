@@ -21,7 +21,8 @@ export const adjacent: Rule = (conflict, around, next) => {
   if (insertsBetween(patch, reworded).length > 0) return undefined;
   if (insertsBetween(upstream, patch).some((neighbour) => !neighbour.paired)) return undefined;
   const pieces = split(conflict, upstream, patch);
-  if (addsTwice(pieces) || neighbourLeft(conflict, upstream, patch, around.regions)) return undefined;
+  if (addsTwice(pieces) || emptiesWrapper(pieces) || neighbourLeft(conflict, upstream, patch, around.regions))
+    return undefined;
 
   const lines: Bytes[][] = [];
   let proposal: Proposal | undefined = { method: "contained", lines: [] };
@@ -107,5 +108,17 @@ function addsTwice(pieces: Region[]): boolean {
   return pieces.some((piece) => {
     const here = new Set(piece.upstream.map(withoutSpace));
     return added(piece, "patch").some((key) => byUpstream.has(key) && !here.has(key));
+  });
+}
+
+/** Upstream put new lines on both sides of what the patch deletes, as a guard does: taking both leaves `if … fi` around nothing. */
+function emptiesWrapper(pieces: Region[]): boolean {
+  const isNewUpstream = (piece: Region | undefined): boolean => piece?.kind === "upstream" && piece.base.length === 0;
+  let start = -1;
+  return pieces.some((piece, index) => {
+    if (piece.base.length > 0 && piece.patch.length === 0)
+      return isNewUpstream(pieces[start]) && isNewUpstream(pieces[index + 1]);
+    start = index;
+    return false;
   });
 }

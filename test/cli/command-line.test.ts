@@ -1,0 +1,89 @@
+import { execFileSync } from "node:child_process";
+import fs from "node:fs";
+import { join } from "node:path";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { COMMANDS } from "../../src/cli/commands.js";
+import { generatedFiles } from "../../src/tooling/generated.js";
+import { text, World } from "../support/world.js";
+import { pathWithPatchq } from "./on-path.js";
+
+const project = (file: string) => fs.readFileSync(join(import.meta.dirname, "../..", file), "utf8");
+
+test.each(Object.entries(generatedFiles()))("%s is what `npm run docs` writes", (file, content) => {
+  expect(project(file)).toBe(content);
+});
+
+test("--version is the package's", async () => {
+  expect((await new World().ok("--version")).trim()).toBe(JSON.parse(project("package.json")).version);
+});
+
+test("every command has help with an example whose options exist", async () => {
+  const w = new World();
+  for (const { name, examples } of COMMANDS) {
+    const help = await w.ok(name, "--help");
+    expect(help).toContain(`patchq ${examples[0]}`);
+    for (const option of examples.join(" ").match(/(?<= )--?[a-z][a-z-]*/g) ?? [])
+      expect(help.split("Examples:")[0]).toContain(option);
+  }
+});
+
+test("a usage error exits 2, suggests what was meant, and is one JSON document with --json", async () => {
+  const w = new World();
+  expect(await w.exits(2, "rebsae")).toContain("rebase");
+  expect(await w.json(2, "apply", "--froce")).toMatchObject({ version: 1, error: { code: "usage" } });
+  expect(await w.json(2, "apply")).toMatchObject({ error: { code: "no-project" } });
+});
+
+test("colour follows --color, and is off when the output is no terminal", async () => {
+  const w = new World();
+  w.queue([text(), text({ 5: "x" })]);
+  onTestFinished(() => void delete process.env.NO_COLOR);
+  expect(await w.ok("check")).not.toContain("\x1b[");
+  process.env.NO_COLOR = "1";
+  expect(await w.ok("check", "--color", "lib")).toContain("\x1b[");
+  expect(await w.ok("check", "--color=never")).not.toContain("\x1b[");
+});
+
+describe("completions", () => {
+  const world = () => {
+    const w = new World();
+    w.queue([text(), text({ 5: "x" }), text({ 5: "y" })]);
+    return w;
+  };
+
+  test.each([
+    [["re"], ["refresh", "rebase", "resolve", "rename"]],
+    [["apply", ""], ["lib"]],
+    [["drop", "lib", "1.patch", "2"], ["2.patch"]],
+    [
+      ["refresh", "--into", ""],
+      ["1.patch", "2.patch"],
+    ],
+    [
+      ["drift", "--format", "=", "j"],
+      ["json", "junit"],
+    ],
+    [["rebase", "--acc"], ["--accept-proposals"]],
+    [["import", "lib", ""], []],
+  ])("%j", async (words, offers) => {
+    expect((await world().ok("__complete", ...words)).split("\n").filter(Boolean)).toEqual(offers);
+  });
+
+  test.each([
+    [
+      "bash",
+      'source <(patchq completions bash); COMP_WORDS=(patchq show lib ""); COMP_CWORD=3; _patchq; printf "%s\\n" "$' +
+        '{COMPREPLY[@]}"',
+    ],
+    [
+      "zsh",
+      'compdef() { :; }; compadd() { print -l $found; }; source <(patchq completions zsh); words=(patchq show lib ""); CURRENT=4; _patchq',
+    ],
+    ["fish", 'patchq completions fish | source; complete -C "patchq show lib "'],
+  ])("work in %s", (shell, script) => {
+    const env = { ...process.env, PATH: pathWithPatchq(), HOME: process.env.TMPDIR };
+    expect(execFileSync(shell, ["-c", script], { cwd: world().root, env, encoding: "utf8" })).toBe(
+      "1.patch\n2.patch\n",
+    );
+  });
+});
