@@ -39,6 +39,11 @@ export interface Memento extends Pick<Entry, "number" | "state" | "text"> {
   hasProposal?: boolean;
 }
 
+interface Staged {
+  slots: Bytes[];
+  data: Bytes;
+}
+
 /** A wish to drop a patch that has no question is recorded as the answer `upstream` under this number. */
 const WHOLE_PATCH = 0;
 
@@ -53,7 +58,8 @@ export class Conflicts {
   private readonly places = new Map<Entry, { sheet: Sheet; index: number }>();
   private readonly shown: Map<Bytes, string | undefined>;
   private readonly pauseStamp: string;
-  private diskStamp = "";
+  private readonly stamps = new Map<Bytes, string>();
+  private recordsStamp = "";
   private choices: Record<string, string> = {};
 
   constructor(readonly session: Session) {
@@ -161,14 +167,12 @@ export class Conflicts {
     return isChanged || this.entries.some((entry, index) => entry.state !== states[index]);
   }
 
-  /** As `sync`, but reads nothing while no file's size or time has changed, so it can be called often. */
+  /** As `sync`, but reads only the files whose size or time has changed, so it can be called often. */
   poll(): boolean {
-    const disk = this.disk();
-    const paths = [...this.sheets.keys(), ...this.shown.keys()];
-    const stamps = [this.stateStamp("pause"), this.stateStamp("choices"), ...paths.map((p) => stampOf(disk.stat(p)))];
-    if (stamps.join() === this.diskStamp) return false;
-    this.diskStamp = stamps.join();
-    return this.sync();
+    const changed = this.restamp([...this.sheets.keys(), ...this.shown.keys()]);
+    const was = this.recordsStamp;
+    this.recordsStamp = `${this.stateStamp("pause")} ${this.stateStamp("choices")}`;
+    return (changed.size > 0 || this.recordsStamp !== was) && this.sync(changed);
   }
 
   /** Makes a choice for each entry that offers it, and returns the way back. An answer revokes a wish to drop. */
@@ -216,7 +220,12 @@ export class Conflicts {
     for (const [path, version] of [...files].reverse()) if (version) disk.write(path, version);
     const choices = { ...this.choices, ...Object.fromEntries(mementos.map((to) => [to.number, recorded(to)])) };
     writeAtomic(project.path(this.session.stateFile("choices")), encodeRecord(choices));
-    for (const [sheet, slots] of texts) sheet.adopt(slots);
+    this.restamp(paths);
+    for (const [sheet, { slots, data }] of texts) {
+      sheet.adopt(slots, data);
+      // Unless an edit was also moved into it, the file need not be read back.
+      if (files.get(sheet.draft.path)?.data === data) paths.delete(sheet.draft.path);
+    }
     this.sync(paths);
     return back;
   }
@@ -247,8 +256,8 @@ export class Conflicts {
   private stage(
     steps: readonly { entry: Entry; to: Memento }[],
     disk: Folder,
-  ): { texts: Map<Sheet, Bytes[]>; files: Map<Bytes, Version | undefined> } {
-    const texts = new Map<Sheet, Bytes[]>();
+  ): { texts: Map<Sheet, Staged>; files: Map<Bytes, Version | undefined> } {
+    const texts = new Map<Sheet, Staged>();
     const files = new Map<Bytes, Version | undefined>();
     for (const { entry, to } of steps) {
       const { conflict } = entry;
@@ -257,12 +266,16 @@ export class Conflicts {
         for (const { path, version } of to.files ?? writesFor(conflict, choice)) files.set(path, version);
       } else if (conflict.kind !== "question") {
         const { sheet, index } = sure(this.places.get(entry));
-        const slots = remembered(texts, sheet, () => [...sheet.texts]);
+        const { slots } = remembered(texts, sheet, () => ({ slots: [...sheet.texts], data: "" }));
         slots[index] = to.text ?? sure(textOf(conflict, choice, this.pause.labels));
       }
     }
-    for (const [{ draft }, slots] of texts)
-      files.set(draft.path, { mode: disk.read(draft.path)?.mode ?? draft.mode, data: slots.join("") });
+    for (const [{ draft }, staged] of texts) {
+      const stat = disk.stat(draft.path);
+      staged.data = staged.slots.join("");
+      const mode = stat?.isFile() ? (stat.mode & 0o100 ? "100755" : "100644") : draft.mode;
+      files.set(draft.path, { mode, data: staged.data });
+    }
     for (const { entry, to } of steps) {
       const { conflict } = entry;
       const [had, has] = [this.chosen(entry) === "proposal", recorded(to) === "proposal"];
@@ -274,6 +287,18 @@ export class Conflicts {
 
   private chosen({ number }: Entry): Choice | undefined {
     return CHOICES.find((choice) => choice === this.choices[number] && choice !== "open");
+  }
+
+  /** Notes how some files stand now, and returns those that stood otherwise before. */
+  private restamp(paths: Iterable<Bytes>): Set<Bytes> {
+    const disk = this.disk();
+    const changed = new Set<Bytes>();
+    for (const path of paths) {
+      const stamp = stampOf(disk.stat(path));
+      if (stamp !== this.stamps.get(path)) changed.add(path);
+      this.stamps.set(path, stamp);
+    }
+    return changed;
   }
 
   private stateStamp(file: string): string {

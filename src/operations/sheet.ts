@@ -36,14 +36,14 @@ export class Sheet {
       const entry = this.entries.get(index);
       return textOf(piece, (entry && this.chosen(entry)) ?? "open", this.labels) ?? openText(piece, this.labels);
     });
-    this.adopt(cutIntoSlots(data, this.draft, this.labels, expected));
+    this.adopt(cutIntoSlots(data, this.draft, this.labels, expected), data);
     return true;
   }
 
   /** Takes in texts that were just written, which spares cutting the file again. */
-  adopt(texts: Bytes[]): void {
+  adopt(texts: Bytes[], data: Bytes): void {
     this.texts = texts;
-    this.data = texts.join("");
+    this.data = data;
     for (const [index, entry] of this.entries) if (entry.text !== texts[index]) this.judge(index);
   }
 

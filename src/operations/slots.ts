@@ -11,18 +11,25 @@ export type Choice = (typeof CHOICES)[number];
 
 /** What a choice puts in a conflict's place. Nothing, where that choice is not on offer. */
 export function textOf(conflict: LineConflict, choice: Choice, labels: Pause["labels"]): Bytes | undefined {
-  const [upstream, patch] = [conflict.upstream.join(""), conflict.patch.join("")];
-  const both = (first: Bytes, second: Bytes): Bytes | undefined =>
-    conflict.kind === "site"
-      ? undefined
-      : second
-        ? ended(first, second.includes("\r\n") ? "\r\n" : "\n") + second
-        : first;
+  const { kind, upstream, patch } = conflict;
   if (choice === "open") return openText(conflict, labels);
   if (choice === "proposal") return conflict.proposal?.lines.join("");
-  if (choice === "both") return both(upstream, patch);
-  if (choice === "both-patch-first") return both(patch, upstream);
-  return choice === "upstream" ? upstream : patch;
+  if (choice === "upstream" || choice === "patch") return conflict[choice].join("");
+  if (kind === "site") return undefined;
+  const [first, second] = choice === "both" ? [upstream, patch] : [patch, upstream];
+  if (kind === "lines") return oneAfterOther(first, second);
+  // Both sides of a misfit include the hunk's context, which must not be doubled.
+  let [at, text] = [0, ""];
+  for (const { a, b } of diffLines(first, second)) {
+    text += oneAfterOther(first.slice(at, a.end), second.slice(b.start, b.end));
+    at = a.end;
+  }
+  return text + first.slice(at).join("");
+}
+
+function oneAfterOther(first: Bytes[], second: Bytes[]): Bytes {
+  const [head, rest] = [first.join(""), second.join("")];
+  return rest ? ended(head, rest.includes("\r\n") ? "\r\n" : "\n") + rest : head;
 }
 
 /**

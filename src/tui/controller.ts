@@ -9,8 +9,8 @@ import {
   type TreeOptions,
   upstreamDiff,
 } from "../operations/resolve.js";
+import { withProjectLock } from "../project/lock.js";
 import { readPlan } from "../project/plan.js";
-import { withProjectLock } from "../project/transaction.js";
 import type { Problem, Report } from "../report/schema.js";
 import { reduce } from "./reducer.js";
 import { type Board, type Effect, type Event, initialState, type Size, type State } from "./state.js";
@@ -56,14 +56,13 @@ export class Controller {
     this.show();
   }
 
-  /** Call only once the last call of this or `poll` has settled. */
-  async press(key: string): Promise<void> {
-    await this.guarded(async () => {
+  /** Call only once the last call of this or `poll` has settled, and then `show` the result. */
+  press(key: string): Promise<void> {
+    return this.guarded(async () => {
       this.conflicts.poll();
       const effect = this.tell({ kind: "key", key });
       if (effect) await this.perform(effect);
     });
-    this.show();
   }
 
   /** Picks up what another editor has saved. */
@@ -124,7 +123,7 @@ export class Controller {
         session.warnings.push(...notes);
         return write();
       },
-      () => this.busy("Waiting for another patchq in this project"),
+      { progress: (activity) => activity && this.busy(activity) },
     );
   }
 

@@ -1,4 +1,4 @@
-import { isBinary, splitLines, toText } from "../base/bytes.js";
+import { type Bytes, fromText, isBinary, splitLines, toText } from "../base/bytes.js";
 import { formatSize } from "../base/limits.js";
 import { shortId } from "../base/text.js";
 import { isText, type Version, versionId } from "../base/version.js";
@@ -36,15 +36,17 @@ export type Panes = [Pane, Pane, Pane];
 const KINDS = { "100644": "file", "100755": "executable file", "120000": "symlink", "160000": "submodule" };
 
 const SIDE_CONTEXT = 3;
+/** Neighbouring lines are laid out for every frame, so a minified one is cut short. */
+const CONTEXT_BYTES = 2000;
 
-const diffs = new WeakMap<Entry, { key: string; panes: Panes }>();
+const diffs = new WeakMap<Entry, { key: string; text?: string; panes: Panes }>();
 
 export function panesOf(board: Board, entry: Entry, room: Room): Panes {
   // Diffing a large conflict again for every key would make scrolling in it slow.
-  const key = [entry.state, room.width, room.isWhole, entry.text].join();
+  const key = [entry.state, room.width, room.isWhole].join();
   const known = diffs.get(entry);
-  const panes = known?.key === key ? known.panes : freshPanes(board, entry, room);
-  diffs.set(entry, { key, panes });
+  const panes = known?.key === key && known.text === entry.text ? known.panes : freshPanes(board, entry, room);
+  diffs.set(entry, { key, text: entry.text, panes });
   const { conflict } = entry;
   const [upstream, patch, result] =
     conflict.kind === "question" || conflict.kind === "file" ? panes : inFile(board, entry, conflict, panes, room);
@@ -95,7 +97,10 @@ function inFile(board: Board, entry: Entry, conflict: LineConflict, panes: Panes
   const { before, after } = board.around(entry, height);
   const crlf = isCrlf(conflict.base, conflict.upstream, conflict.patch);
   const lines = (margin: Margin): Row[] =>
-    shown(margin.lines, crlf).map((text) => ({ gutter: { text: "  " }, spans: [{ text, tone: "faint" }] }));
+    shown(margin.lines.map(shortened), crlf).map((text) => ({
+      gutter: { text: "  " },
+      spans: [{ text, tone: "faint" }],
+    }));
   const stop = ({ stop }: Margin): Row[] => (stop ? [aside(`conflict ${stop.number}, still open`)] : []);
   const [above, below] = [lines(before), lines(after)];
   const framed = (pane: Pane, above: Row[], below: Row[], most: number): Pane => ({
@@ -118,6 +123,10 @@ function inFile(board: Board, entry: Entry, conflict: LineConflict, panes: Panes
     framed(patch, above, below, SIDE_CONTEXT),
     framed({ ...result, rows }, numberedAbove, numberedBelow, height),
   ];
+}
+
+function shortened(line: Bytes): Bytes {
+  return line.length > CONTEXT_BYTES ? line.slice(0, CONTEXT_BYTES) + fromText("…\n") : line;
 }
 
 function relocationRows({ path, find, replace }: Relocation): Row[] {

@@ -64,6 +64,8 @@ export async function runScreen({ color, ...options }: TreeOptions & { color: bo
       isBusy = true;
       await (key === undefined ? controller.poll() : controller.press(key));
       isBusy = false;
+      // One frame for keys that arrived together, so that a key held down builds no backlog.
+      if (key !== undefined && keys.length === 0) controller.show();
     }
     return controller.report;
   } finally {

@@ -43,14 +43,14 @@ export class Terminal {
     // Before any handler prints the crash, which the alternate screen would take away with it.
     process.on("uncaughtExceptionMonitor", leave).on("SIGINT", this.on.interrupt);
     stdout.on("resize", resized);
-    stdin.setRawMode(true).on("keypress", this.pressed).resume();
+    stdin.setRawMode(true).on("keypress", this.pressed).on("end", this.on.interrupt).resume();
     stdout.write(ENTER);
     this.clear();
     this.release = () => {
       forget();
       process.off("uncaughtExceptionMonitor", leave).off("SIGINT", this.on.interrupt);
       stdout.off("resize", resized).write(LEAVE);
-      stdin.off("keypress", this.pressed).setRawMode(false).pause();
+      stdin.off("keypress", this.pressed).off("end", this.on.interrupt).setRawMode(false).pause();
     };
   }
 
