@@ -65,10 +65,13 @@ async function* importStream(file: string, shown: string, sha256: string): Async
     yield toBuffer(`blob\nmark :${mark}\ndata ${entry.size}\n`);
     yield* entry.content;
   }
+  // The tar of macOS keeps a folder's attributes in a file beside it, which would make the top folder one of two.
+  const folders = new Set([...files.keys()].flatMap((path) => foldersAbove(path)[0] ?? []));
+  for (const name of [...folders, "."]) files.delete(`._${name}`);
   const paths = [...files.keys()];
   if (paths.length === 0) throw new PatchqError("archive-invalid", `${shown} holds no files`);
-  const top = `${foldersAbove(paths[0] ?? "")[0]}/`;
-  const cut = paths.every((path) => path.startsWith(top)) ? top.length : 0;
+  const [top] = folders;
+  const cut = top !== undefined && paths.every((path) => path.startsWith(`${top}/`)) ? top.length + 1 : 0;
   const lines = [...files].map(([path, { mode, mark }]) => `M ${mode} :${mark} ${importPath(path.slice(cut))}\n`);
   const header = commitHeader({ subject: "Upstream's archive", body: `sha256 ${sha256}` }, mark + 1);
   yield toBuffer(header + lines.join("") + commitFooter(mark + 1));

@@ -1,8 +1,9 @@
 import fs from "node:fs";
-import { dirname, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import type { SimpleGit } from "simple-git";
 import { PatchqError } from "../base/error.js";
 import { ifExists } from "../system/files.js";
+import { joinAddress, type SubmoduleSettings, submodulesIn } from "./gitmodules.js";
 import { userEnvironment } from "./run.js";
 
 /** The user's own repository around a project, driven with the user's own configuration. Paths are relative to the project. */
@@ -35,6 +36,22 @@ export class Host {
     return (await this.listFiles([], folder)).map((path) => path.slice(folder.length + 1));
   }
 
+  /** The id that the index has for each file below a folder that `git status` takes for unchanged, by path from there. */
+  async unchanged(folder: string): Promise<Map<string, string>> {
+    const [rows, modified] = await Promise.all([
+      this.listFiles(["--stage", "-v"], folder),
+      this.listFiles(["--modified"], folder),
+    ]);
+    const changed = new Set(modified);
+    return new Map(
+      rows.flatMap((row): [string, string][] => {
+        // Any tag but H means that git was told not to look at the file.
+        const [, id, path = ""] = /^H \d+ (\w+) 0\t(.*)$/s.exec(row) ?? [];
+        return id && !changed.has(path) ? [[path.slice(folder.length + 1), id]] : [];
+      }),
+    );
+  }
+
   /** The files below a folder that `git add` would pass over. */
   ignored(folder: string): Promise<string[]> {
     return this.listFiles(["--others", "--ignored", "--exclude-standard"], folder);
@@ -65,12 +82,15 @@ export class Host {
     await this.run(["update-index", "--verbose", "--add", "--cacheinfo", `160000,${commit},${this.prefix}${path}`]);
   }
 
-  /** The URL that .gitmodules gives for a submodule. */
-  async submoduleUrl(path: string): Promise<string | undefined> {
-    const file = resolve(this.root, "../".repeat(this.prefix.split("/").length - 1), ".gitmodules");
+  /** What .gitmodules says of a submodule. A relative URL starts from the host's remote or, without one, its folder. */
+  async submodule(path: string): Promise<SubmoduleSettings | undefined> {
+    const top = resolve(this.root, "../".repeat(this.prefix.split("/").length - 1));
+    const file = join(top, ".gitmodules");
     if (!fs.existsSync(file)) return undefined;
-    const settings = await this.run(["config", "-z", "--list", "--file", file]);
-    return submoduleUrls(settings).get(this.prefix + path);
+    const found = submodulesIn(await this.run(["config", "-z", "--list", "--file", file])).get(this.prefix + path);
+    if (!found || !/^\.\.?\//.test(found.url)) return found;
+    const origin = (await this.git.getConfig("remote.origin.url")).value;
+    return { ...found, url: joinAddress(origin ?? top, found.url) };
   }
 
   async hasChanges(paths: string[]): Promise<boolean> {
@@ -122,13 +142,6 @@ export async function userIdentity(root: string): Promise<{ name: string; email:
   const ident = await (await userGit(root)).raw(["var", "GIT_AUTHOR_IDENT"]).catch(() => "");
   const [, name, email] = /^(.*) <(.*)> /.exec(ident) ?? [];
   return name && email ? { name, email } : undefined;
-}
-
-/** Each submodule's URL by its path, from `git config -z --list` on a .gitmodules file. */
-export function submoduleUrls(settings: string): Map<string, string> {
-  const values = new Map(settings.split("\0").map((row) => row.split("\n", 2) as [string, string]));
-  const paths = [...values].filter(([key]) => /^submodule\..*\.path$/s.test(key));
-  return new Map(paths.map(([key, path]) => [path, values.get(key.replace(/path$/, "url")) ?? ""]));
 }
 
 async function userGit(root: string): Promise<SimpleGit> {

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { fromText } from "../base/bytes.js";
 import { listPaths } from "../base/paths.js";
 import { shortId } from "../base/text.js";
-import { samePlace } from "../project/pin.js";
+import { pinName, samePlace } from "../project/pin.js";
 import { patchLocation } from "../project/queue.js";
 import { commit } from "../project/transaction.js";
 import type { Applied } from "../project/vendored.js";
@@ -105,6 +105,11 @@ export async function applyTree(session: Session, options: ApplyOptions, upTo?: 
 /** Says so if the pin or its ref has left what the patches were written on. */
 export function staleness({ manifest, recordedBase, word }: Session): Problem[] {
   const { pin, file } = manifest;
+  if (pin.kind === "archive" && recordedBase?.id === pin.id && pinName(recordedBase) !== pinName(pin)) {
+    const message = `the queue is stale: \`archive\` is now ${pinName(pin)}, but \`sha256\` is still that of ${pinName(recordedBase)}`;
+    const hint = `follow it with: patchq refresh ${word}`;
+    return [{ code: "stale", message, file, line: manifest.lineOf("upstream", "archive"), hint }];
+  }
   if (!recordedBase || (samePlace(recordedBase, pin) && (recordedBase.ref === pin.ref || !pin.ref))) return [];
   const key = samePlace(recordedBase, pin) ? "ref" : pin.kind === "git" ? "commit" : "sha256";
   const message =

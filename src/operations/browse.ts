@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { type Bytes, toText } from "../base/bytes.js";
-import { isWithin } from "../base/paths.js";
+import { foldersAbove, isWithin } from "../base/paths.js";
 import { describePatch, upstreamStatus } from "../patch/description.js";
 import type { Section } from "../patch/model.js";
 import { findPatch, type QueueFile } from "../project/queue.js";
@@ -38,10 +38,14 @@ export function which(options: Options & { path: string }): Promise<Listing> {
   const holder = inside ? treeHolding(project, inside) : undefined;
   return listing(options, holder && [holder.name], async (session) => {
     const patches = (await session.queue()).map(summaryOf);
-    const names = new Set([toText(pathInTree(session, options.path))]);
-    for (const { path, oldPath } of patches.toReversed().flatMap((patch) => patch.files))
-      if (oldPath && names.has(path)) names.add(oldPath);
-    const isMeant = (path?: string): boolean => path !== undefined && [...names].some((name) => isWithin(path, name));
+    // The root, or any other folder around the tree, stands for all of it.
+    const isAround = !holder && inside !== undefined && isWithin(session.manifest.tree, inside);
+    const names = new Set([isAround ? "" : toText(pathInTree(session, options.path))]);
+    const renames = patches.flatMap((patch) => patch.files).filter(({ oldPath }) => oldPath !== undefined);
+    for (const { path, oldPath = "" } of renames.toReversed()) if (names.has(path)) names.add(oldPath);
+    for (const { path, oldPath = "" } of renames) if (names.has(oldPath)) names.add(path);
+    const isMeant = (path?: string): boolean =>
+      path !== undefined && ["", ...foldersAbove(path), path].some((name) => names.has(name));
     return patches
       .map((patch) => ({
         ...patch,

@@ -1,12 +1,13 @@
 import { type Bytes, fromText, toText } from "../base/bytes.js";
 import { listPaths } from "../base/paths.js";
-import { count, shortId } from "../base/text.js";
+import { count, redact, shellWord, shortId } from "../base/text.js";
 import { versionId } from "../base/version.js";
 import { Host } from "../git/host.js";
 import { pathMatcher } from "../project/globs.js";
 import { patchFilesIn } from "../project/patch-folder.js";
 import { patchLocation } from "../project/queue.js";
 import { writesOf } from "../replay/files.js";
+import type { Entry } from "../replay/source.js";
 import type { Problem, Report, TreeReport } from "../report/schema.js";
 import { Folder } from "../system/folder.js";
 import { type ManyOptions, readingEach } from "./access.js";
@@ -40,7 +41,7 @@ async function checkTree(session: Session): Promise<TreeReport> {
   };
 }
 
-function unlisted({ project, manifest }: Session): Problem[] {
+export function unlisted({ project, manifest }: Session): Problem[] {
   const listed = new Set(manifest.patches.flatMap(({ file, from }) => (from ? [] : [file])));
   return patchFilesIn(project.path(manifest.folder))
     .filter((file) => !listed.has(file))
@@ -48,11 +49,11 @@ function unlisted({ project, manifest }: Session): Problem[] {
       code: "unlisted-patch",
       message: "this patch file is not in the queue, so it is not applied",
       file: patchLocation(manifest, file),
-      hint: `list it in ${manifest.file}, or delete it`,
+      hint: `list it in ${manifest.file}, delete it, or end its name with .disabled`,
     }));
 }
 
-async function checkGitlink({ project, manifest, word }: Session): Promise<Problem[]> {
+export async function checkGitlink({ project, manifest, word }: Session): Promise<Problem[]> {
   const { tree, pin, file } = manifest;
   const gitlink = await (await Host.find(project.root))?.gitlink(tree);
   if (gitlink === pin.id) return [];
@@ -61,7 +62,7 @@ async function checkGitlink({ project, manifest, word }: Session): Promise<Probl
     : `the host has no submodule at ${tree}`;
   const hint = gitlink
     ? `follow the one that moved with: patchq refresh ${word}`
-    : `add it with: git submodule add URL ${tree}`;
+    : `add it with: git submodule add ${shellWord(redact(pin.source))} ${shellWord(tree)}`;
   return [{ code: "gitlink-mismatch", message, file, line: manifest.lineOf("upstream", "commit"), hint }];
 }
 
@@ -73,38 +74,13 @@ async function checkFiles(session: Session, { target, outcomes }: Judgement): Pr
     if (version) expected.set(path, { mode: version.mode, id: versionId(version) });
     else expected.delete(path);
   }
-  const disk = new Folder(project.path(manifest.tree));
+  if (expected.size > 0 && session.vendored.isEmpty()) {
+    const hint = `make them with: patchq apply ${word}, and commit them`;
+    return [{ code: "files-differ", message: `${manifest.tree} has none of its files`, file: manifest.file, hint }];
+  }
   const host = await Host.find(project.root);
-  const faults: [Bytes, string][] = [];
-  for (const [path, { mode, id }] of expected) {
-    if (mode === "160000") continue;
-    const found = disk.identify(path);
-    if (!found) faults.push([path, "is missing"]);
-    else if (found.id !== id) faults.push([path, "differs from what the pin and the queue give"]);
-    else if (found.mode !== mode && process.platform !== "win32")
-      faults.push([path, `has mode ${found.mode}, not ${mode}`]);
-  }
-  const isKept = pathMatcher(manifest.keep);
-  const extra = disk.list().filter((path) => !expected.has(path) && !isKept(path));
-  const tracked = host && new Set((await host.tracked(manifest.tree)).map(fromText));
-  for (const path of extra)
-    if (tracked?.has(path) ?? true) faults.push([path, "comes from neither upstream, a patch nor `keep`"]);
-
-  const ofTree = (paths: string[] = []): Bytes[] =>
-    paths.map((path) => fromText(path.slice(manifest.tree.length + 1))).filter((path) => expected.has(path));
-  const [ignored, converted] = [
-    ofTree(await host?.ignored(manifest.tree)),
-    ofTree(await host?.converted(manifest.tree)),
-  ];
-  if (ignored.length > 0) {
-    session.warn("host-ignores", `the host's git would leave out ${listPaths(ignored)}`, {
-      hint: `add them with: git add --force ${manifest.tree}`,
-    });
-  }
-  if (converted.length > 0) {
-    const hint = `in .git/info/attributes or .gitattributes, set: ${manifest.tree}/** -text -ident -filter`;
-    session.warn("host-converts", `the host's git would change the bytes of ${listPaths(converted)}`, { hint });
-  }
+  const faults = await faultsOnDisk(session, expected, host);
+  if (host) await warnOfHostRules(session, expected, host);
   const hint = `take it into a patch with: patchq refresh ${word}, or put it right with: patchq apply ${word} --force`;
   const problems = faults.slice(0, MOST_LISTED).map(
     ([path, what]): Problem => ({
@@ -115,7 +91,55 @@ async function checkFiles(session: Session, { target, outcomes }: Judgement): Pr
     }),
   );
   const more = faults.length - problems.length;
-  return more > 0
-    ? [...problems, { code: "files-differ", message: `${count(more, "more file")} in ${manifest.tree} do not match` }]
-    : problems;
+  const rest = { code: "files-differ", message: `and ${count(more, "more file")} in ${manifest.tree}` };
+  return more > 0 ? [...problems, rest] : problems;
+}
+
+async function faultsOnDisk(
+  { project, manifest, vendored }: Session,
+  expected: ReadonlyMap<Bytes, Entry>,
+  host: Host | undefined,
+): Promise<[path: Bytes, what: string][]> {
+  const disk = new Folder(project.path(manifest.tree));
+  const faults: [Bytes, string][] = [];
+  let stored: Map<Bytes, string> | undefined;
+  for (const [path, { mode, id }] of expected) {
+    if (mode === "160000") continue;
+    const found = disk.identify(path);
+    if (found && found.id !== id) stored ??= await vendored.storedByHost();
+    if (!found) faults.push([path, "is missing"]);
+    else if (found.id !== id && stored?.get(path) !== id)
+      faults.push([path, "differs from what the pin and the queue give"]);
+    else if (found.mode !== mode && process.platform !== "win32")
+      faults.push([path, `has mode ${found.mode}, not ${mode}`]);
+  }
+  // Where there is a host, a file that it does not track is build output.
+  const present = host ? (await host.tracked(manifest.tree)).map(fromText) : disk.list();
+  const isKept = pathMatcher(manifest.keep);
+  for (const path of present) {
+    if (!expected.has(path) && !isKept(path) && disk.stat(path))
+      faults.push([path, "comes from neither upstream, a patch nor `keep`"]);
+  }
+  return faults;
+}
+
+async function warnOfHostRules(session: Session, expected: ReadonlyMap<Bytes, Entry>, host: Host): Promise<void> {
+  const { tree } = session.manifest;
+  const vendored = (paths: string[]): Bytes[] =>
+    paths.map((path) => fromText(path.slice(tree.length + 1))).filter((path) => expected.has(path));
+  const ignored = vendored(await host.ignored(tree));
+  if (ignored.length > 0) {
+    // By name, because forcing the whole folder would add build output too.
+    const words = ignored.length > MOST_LISTED ? [tree] : ignored.map((path) => `${tree}/${toText(path)}`);
+    const hint = `add them with: git add --force ${words.map(shellWord).join(" ")}`;
+    session.warn("host-ignores", `the host's git would leave out ${listPaths(ignored)}`, { hint });
+  }
+  const converted = vendored(await host.converted(tree));
+  if (converted.length > 0) {
+    const rule = `${tree}/** -text -ident -filter`;
+    const hint = [...expected.keys()].some((path) => /(^|\/)\.gitattributes$/.test(path))
+      ? `upstream's .gitattributes overrides the host's, so exclude it in ${session.manifest.file}; then, in .gitattributes, set: ${rule}`
+      : `in .gitattributes, set: ${rule}`;
+    session.warn("host-converts", `the host's git would change the bytes of ${listPaths(converted)}`, { hint });
+  }
 }

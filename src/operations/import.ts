@@ -1,25 +1,20 @@
-import fs from "node:fs";
-import { tmpdir } from "node:os";
-import { join, posix, resolve } from "node:path";
-import { type Bytes, fromText } from "../base/bytes.js";
+import { type Bytes, fromText, toText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
-import { LIMITS } from "../base/limits.js";
-import { listPaths } from "../base/paths.js";
-import { count, redact } from "../base/text.js";
+import { isWithin, listPaths } from "../base/paths.js";
+import { count } from "../base/text.js";
 import { type ImportTree, type Recovery, recoverPage } from "../import/recover.js";
 import { describePatch } from "../patch/description.js";
-import { splitMbox } from "../patch/mail.js";
-import { queueInFolder } from "../project/patch-folder.js";
 import type { Item, Plan } from "../project/plan.js";
 import { patchLocation } from "../project/queue.js";
 import { Files, writesOf } from "../replay/files.js";
 import { stepFromChanges } from "../replay/step.js";
 import { readVersions } from "../replay/tree.js";
 import type { Problem, Report } from "../report/schema.js";
-import { ifExists, readLimited, remove } from "../system/files.js";
-import { bestFit } from "./fit.js";
+import { bestFit, guessNote } from "./fit.js";
+import { type Arrival, gather } from "./import-sources.js";
 import { subjectFromName } from "./naming.js";
 import type { CarryOptions } from "./rebase.js";
+import { pinReport, type Session } from "./session.js";
 import { reshape, type Shaping } from "./shape.js";
 
 export interface ImportOptions extends CarryOptions {
@@ -28,14 +23,6 @@ export interface ImportOptions extends CarryOptions {
   after?: string;
   /** Add what has a place, and save the rest beside the patch. */
   partial?: boolean;
-}
-
-/** One patch or page to import. `name` is the file name to keep, if it has one worth keeping. */
-interface Incoming {
-  shown: string;
-  name?: string;
-  strip?: number;
-  bytes: Bytes;
 }
 
 /** Adds patches to the queue. Clean ones keep their bytes; anything else is recovered against the tree. */
@@ -48,28 +35,21 @@ export function importPatches(options: ImportOptions): Promise<Report> {
     const added: Item[] = [];
     const extras: NonNullable<Plan["extras"]> = [];
     const problems: Problem[] = [];
-    for (const incoming of await gather(options)) {
-      let item = await asItIs(incoming, files, shaping);
-      if (!item) {
-        const recovery = await recoverPage(incoming.bytes, importTree(files, [...items.slice(0, at), ...added]), {
-          file: incoming.shown,
-        });
-        item = recovered(incoming, recovery, shaping);
-        const left = recovery.leftovers.map(({ pageLine, path, reason }) => ({
-          code: "unplaced",
-          message: path ? `${path}: ${reason}` : reason,
-          file: incoming.shown,
-          line: pageLine,
-        }));
-        (options.partial && item ? session.warnings : problems).push(...left);
-        if (item && left.length > 0)
-          extras.push({
-            path: `${patchLocation(session.manifest, item.file)}.leftovers`,
-            data: leftoverText(recovery),
-          });
+    for (const arrival of await gather(options.source, options)) {
+      if (await isQueued(arrival, session)) continue;
+      const clean = await asItIs(arrival, files, shaping);
+      const tree = importTree(files, [...items.slice(0, at), ...added]);
+      const recovery = clean ? undefined : await recoverPage(arrival.bytes, tree, { file: arrival.shown });
+      const item = recovery ? recovered(arrival, recovery, shaping) : clean;
+      if (recovery && recovery.leftovers.length > 0) {
+        for (const { pageLine: line, path, reason } of recovery.leftovers)
+          problems.push({ code: "unplaced", message: path ? `${path}: ${reason}` : reason, file: arrival.shown, line });
+        const file = item?.file ?? nameFor(arrival, recovery, shaping);
+        extras.push({ path: `${patchLocation(session.manifest, file)}.leftovers`, data: leftoverText(recovery) });
       }
-      if (item) files.apply(item.changes);
-      if (item) added.push(item);
+      if (!item) continue;
+      files.apply(item.changes);
+      added.push(item);
     }
     if (problems.length > 0 && !(options.partial && added.length > 0)) {
       const next =
@@ -77,47 +57,57 @@ export function importPatches(options: ImportOptions): Promise<Report> {
           ? "add the rest, and keep these beside the patch, by running the command again with --partial"
           : undefined;
       session.warnings.length = 0;
-      return session.report("failed", { problems, next, from: { commit: base.commit.id, ref: base.pin.ref } });
+      return session.report("failed", { problems, next, from: pinReport(base) });
     }
-    session.warnings.push(...problems);
+    for (const problem of problems) session.warnings.push(problem);
     for (const { path } of extras) session.warn("leftovers", `what has no place is saved in ${path}`);
+    if (added.length === 0) return session.report("unchanged", { from: pinReport(base) });
     items.splice(at, 0, ...added);
     return { items, extras, subject: added.map(({ file }) => file).join(", ") };
   });
 }
 
-async function asItIs(
-  { shown, name, strip, bytes }: Incoming,
-  files: Files,
-  { session, namer, items }: Shaping,
-): Promise<Item | undefined> {
-  const fit = await bestFit(bytes, shown, files, session.manifest.fuzz, strip).catch((thrown) => {
+/** Importing the same file or folder twice adds only what is new. */
+async function isQueued({ shown, bytes }: Arrival, session: Session): Promise<boolean> {
+  const same = (await session.queue()).find(({ patch }) => patch.source === bytes);
+  if (same) session.warn("already-there", `this is in the queue already, as ${same.file}`, { file: shown });
+  return same !== undefined;
+}
+
+/** The patch with its own bytes, if it is clean and applies. */
+async function asItIs(arrival: Arrival, files: Files, { session, namer, items }: Shaping): Promise<Item | undefined> {
+  const { shown, name, path, strip, bytes } = arrival;
+  const { project, manifest } = session;
+  const subdir = manifest.pin.subdir && fromText(manifest.pin.subdir);
+  const fit = await bestFit(bytes, files, { file: shown, fuzz: manifest.fuzz, strip, subdir }).catch((thrown) => {
     if (thrown instanceof PatchqError && (thrown.code === "patch-malformed" || thrown.code === "not-a-patch"))
       return undefined;
     throw thrown;
   });
-  if (!fit || fit.rejected > 0) return undefined;
-  const same = (await session.queue()).find(({ patch }) => patch.source === bytes);
-  if (same) throw new PatchqError("exists", `${shown} is in the queue already, as ${same.file}`);
+  // A page with a subject and a diff past reading would pass for a patch that changes nothing.
+  if (!fit || fit.rejected > 0 || fit.patch.sections.length === 0) return undefined;
+  session.upstream.assertVendors(fit.patch, shown);
+  if (fit.isGuess) session.warn("strip-guessed", guessNote(fit), { file: shown });
   const description = describePatch(fit.patch.header);
-  const isInPlace =
-    name !== undefined &&
-    resolve(session.options.cwd ?? ".", shown) === session.project.path(patchLocation(session.manifest, name));
-  const file =
-    name === undefined
-      ? namer.fromSubject(description.subject)
-      : isInPlace && !items.some((item) => item.file === name)
-        ? name
-        : namer.like(name);
+  const inProject = path && project.relative(path);
+  const inFolder = inProject && isWithin(inProject, manifest.folder) && inProject.slice(manifest.folder.length + 1);
+  const isInPlace = inFolder && !items.some((item) => item.file === inFolder);
+  const file = isInPlace ? inFolder : name === undefined ? namer.fromSubject(description.subject) : namer.like(name);
   return { file, description, ...fit.applied, source: { data: bytes }, strip: fit.strip === 1 ? undefined : fit.strip };
 }
 
-function recovered({ shown, name }: Incoming, recovery: Recovery, { session, namer }: Shaping): Item | undefined {
+function recovered(arrival: Arrival, recovery: Recovery, shaping: Shaping): Item | undefined {
+  const [{ shown }, { session }] = [arrival, shaping];
   const { changes, alreadyThere, proved, disproved, inferredIndentation, leftovers } = recovery;
   const note = (code: string, message: string): void => session.warn(code, message, { file: shown });
   if (changes.length === 0) {
     if (leftovers.length === 0) note("already-there", "the tree already has this change, so nothing was added");
     return undefined;
+  }
+  const stray = changes.find(({ path, after }) => after && !session.upstream.isVendored(path));
+  if (stray) {
+    const message = `${toText(stray.path)} is left out of the tree by the manifest's include, exclude or keep`;
+    throw new PatchqError("manifest-invalid", message, { file: shown });
   }
   note(
     "recovered",
@@ -136,12 +126,16 @@ function recovered({ shown, name }: Incoming, recovery: Recovery, { session, nam
     );
   if (inferredIndentation.length > 0)
     note("inferred-indentation", `indentation was lost, and is inferred in ${listPaths(inferredIndentation)}`);
-  const subject = recovery.description.subject || subjectFromName(name ?? posix.basename(shown));
-  return stepFromChanges(
-    name === undefined ? namer.fromSubject(subject) : namer.like(name),
-    { ...recovery.description, subject },
-    changes,
-  );
+  const description = { ...recovery.description, subject: subjectOf(arrival, recovery) };
+  return stepFromChanges(nameFor(arrival, recovery, shaping), description, changes);
+}
+
+function subjectOf({ name, shown }: Arrival, { description }: Recovery): string {
+  return description.subject || subjectFromName(name ?? shown);
+}
+
+function nameFor(arrival: Arrival, recovery: Recovery, { namer }: Shaping): string {
+  return arrival.name === undefined ? namer.fromSubject(subjectOf(arrival, recovery)) : namer.like(arrival.name);
 }
 
 function leftoverText({ leftovers }: Recovery): Bytes {
@@ -164,50 +158,4 @@ function importTree(files: Files, before: readonly Item[]): ImportTree {
       return paths.map((path, index) => written.get(path) ?? versions[index]);
     },
   };
-}
-
-async function gather({ source, cwd = ".", offline }: ImportOptions): Promise<Incoming[]> {
-  const read = (path: string, shown: string): Bytes => {
-    const bytes = readLimited(path, LIMITS.patchBytes, shown);
-    if (bytes === undefined) throw new PatchqError("patch-missing", `${shown} does not exist`);
-    return bytes;
-  };
-  const mails = (shown: string, bytes: Bytes, name?: string): Incoming[] => {
-    const parts = splitMbox(bytes).filter(
-      (part, _, all) =>
-        all.length === 1 || /^(diff |--- )/m.test(part) || /^Content-Transfer-Encoding: base64/im.test(part),
-    );
-    return parts.map((part) => ({
-      shown,
-      bytes: part,
-      name: parts.length === 1 && name && /\.(patch|diff)$/.test(name) ? name : undefined,
-    }));
-  };
-  if (typeof source !== "string") return mails("(standard input)", source.bytes);
-  if (/^(https?|file):\/\//.test(source)) {
-    if (offline && !source.startsWith("file:"))
-      throw new PatchqError("offline", `--offline forbids fetching ${redact(source)}`);
-    const folder = fs.mkdtempSync(join(tmpdir(), "patchq-"));
-    try {
-      await (await import("../archive/download.js")).download(source, join(folder, "page"), {
-        limit: LIMITS.patchBytes,
-      });
-      return mails(redact(source), read(join(folder, "page"), redact(source)));
-    } finally {
-      remove(folder);
-    }
-  }
-  const path = resolve(cwd, source);
-  if (!ifExists(() => fs.statSync(path).isDirectory()))
-    return mails(source, read(path, source), posix.basename(source.replaceAll("\\", "/")));
-  const { entries } = queueInFolder(path);
-  if (entries.length === 0) throw new PatchqError("not-a-patch", `${source} holds no patches`);
-  return entries
-    .filter(({ file }) => !file.endsWith("0000-cover-letter.patch"))
-    .map(({ file, strip }) => ({
-      shown: join(source, file),
-      name: file,
-      strip,
-      bytes: read(join(path, file), join(source, file)),
-    }));
 }

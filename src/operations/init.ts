@@ -1,25 +1,31 @@
 import fs from "node:fs";
 import { posix, resolve } from "node:path";
-import { fromText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
-import { shellWord } from "../base/text.js";
 import { Host } from "../git/host.js";
-import { type Manifest, parseManifest, type TreeMode } from "../project/manifest.js";
-import { blockItem } from "../project/manifest-edit.js";
-import { type Pin, pinFields, writeBase } from "../project/pin.js";
+import { parsePatch } from "../patch/parse.js";
+import { withProjectLock } from "../project/lock.js";
+import type { FileWrite } from "../project/log.js";
+import { type Manifest, overlaps, type TreeMode } from "../project/manifest.js";
+import { type Pin, writeBase } from "../project/pin.js";
 import { Project } from "../project/project.js";
 import { patchLocation } from "../project/queue.js";
 import { isGlob } from "../project/releases.js";
-import { commit, withProjectLock, writeOver } from "../project/transaction.js";
-import { Upstream } from "../project/upstream.js";
-import { yamlScalar } from "../project/yaml-scalar.js";
-import type { Report } from "../report/schema.js";
+import { commit, writeOver } from "../project/transaction.js";
+import { isUrl, Upstream } from "../project/upstream.js";
+import type { Report, TreeReport } from "../report/schema.js";
 import { ifExists, readBytes } from "../system/files.js";
-import { type Adopted, adoptFolder, adoptFork, adoptPatches } from "./adopt.js";
+import { adoptPatches } from "./adopt.js";
+import { adoptEdited } from "./adopt-edited.js";
+import { adoptFork } from "./adopt-fork.js";
+import type { Adopted } from "./adopted.js";
+import { staleness } from "./apply-tree.js";
+import { checkGitlink, unlisted } from "./check.js";
+import { draftManifest } from "./draft-manifest.js";
 import { isSettled, judgeAtPin, judgementReport } from "./judge.js";
 import { logged } from "./logging.js";
 import { type Options, Session } from "./session.js";
 import { archivePin, resolveRef, sourceAsWritten } from "./target.js";
+import { loadManifest } from "./trees.js";
 
 export interface InitOptions extends Options {
   name: string;
@@ -48,14 +54,11 @@ export interface InitOptions extends Options {
 
 const ARCHIVE = /\.(tar(\.(gz|xz|bz2|zst|zstd))?|tgz|txz|tbz2?|tzst|zip|crate)(\?.*)?$/i;
 
-/** Writes a manifest, and adopts whatever patches there are already. */
+/** Writes a manifest, and adopts whatever patches there are already. If it cannot run, it writes nothing. */
 export async function init(given: InitOptions): Promise<Report> {
   const cwd = resolve(given.cwd ?? ".");
   const { name } = given;
-  if (!/^[\p{L}\p{N}_][\p{L}\p{N}_.+-]*$/u.test(name))
-    throw new PatchqError("usage", `${name} cannot be a tree's name: use letters, digits and _ . + -`);
-  if ([given.patches, given.fork, given.fromDir].filter(Boolean).length > 1)
-    throw new PatchqError("usage", "give only one of --patches, --fork and --from-dir");
+  refuseMisuse(given);
   const project = Project.find(cwd) ?? new Project(cwd);
   const file = project.manifestFile(name);
   const refuseTaken = (): void => {
@@ -64,34 +67,60 @@ export async function init(given: InitOptions): Promise<Report> {
   };
   refuseTaken();
   const options = await withDefaults(project, { ...given, cwd });
-  const { pin, track, upstream } = await firstPin(project, options);
-  const draft = (adopted: Adopted): Manifest =>
-    parseManifest(name, file, manifestText(options, adopted.pin ?? pin, track, adopted));
-  const empty = draft({ patches: [], warnings: [] });
-  const adopted = await adopt(project, empty, upstream, options);
+  const blank = draftManifest(file, options, blankPin(project, options), NOTHING);
+  const others = otherManifests(project);
+  refuseOverlap(blank, others);
+  const upstream = await Upstream.open(project, blank, options);
+  const { pin, track } = await firstPin(project, upstream, blank.pin, options);
+  const draft = (adopted: Adopted): Manifest => draftManifest(file, { ...options, track }, adopted.pin ?? pin, adopted);
+  await upstream.revision(pin);
+  const adopted = await adopt(project, draft(NOTHING), upstream, options, others);
   const manifest = draft(adopted);
+  const sharer = others.find(({ folder }) => folder === manifest.folder);
+  if (sharer)
+    throw new PatchqError("exists", `${manifest.folder} holds the patches of ${sharer.name}`, {
+      hint: "choose another name",
+    });
+  for (const { entry, source } of adopted.patches) {
+    const location = patchLocation(manifest, entry.file);
+    upstream.assertVendors(parsePatch(source, { file: entry.file, strip: entry.strip }), location);
+  }
 
   const tree = await withProjectLock(project, async (notes) => {
     refuseTaken();
-    const patches = adopted.patches.flatMap(({ entry, source }) => {
-      const location = patchLocation(manifest, entry.file);
-      if ((readBytes(project.path(location)) ?? source) !== source)
-        throw new PatchqError("exists", `${location} exists, with other content`);
-      return writeOver(project, location, source);
-    });
-    const base = writeOver(project, patchLocation(manifest, ".base"), writeBase(manifest.pin));
-    const files = [...patches, ...base, ...writeOver(project, file, manifest.source)];
+    const files = filesOf(project, manifest, adopted);
     await commit(project, { tree: name, files: [...files, ...logged({ project, name }, "init", files, {}).files] });
-    const session = await Session.open(project, name, options, [...notes, ...adopted.warnings]);
-    const judgement = await judgeAtPin(session);
-    const report = await judgementReport(session, judgement, isSettled(judgement.outcomes) ? "done" : "failed");
-    for (const patch of report.patches) patch.action = "added";
-    return {
-      ...report,
-      next: report.next ?? `${file} is written; make the tree with: patchq apply ${shellWord(name)}`,
-    };
+    return reportOn(await Session.open(project, name, options, [...notes, ...adopted.warnings]));
   });
   return { version: 1, command: "init", trees: [tree] };
+}
+
+const NOTHING: Adopted = { patches: [], warnings: [] };
+
+function refuseMisuse({ name, patches, fork, fromDir, branch }: InitOptions): void {
+  if (!/^[\p{L}\p{N}_][\p{L}\p{N}_.+-]*$/u.test(name))
+    throw new PatchqError("usage", `${name} cannot be a tree's name: use letters, digits and _ . + -`);
+  if ([patches, fork, fromDir].filter((given) => given !== undefined).length > 1)
+    throw new PatchqError("usage", "give only one of --patches, --fork and --from-dir");
+  if (branch !== undefined && fork === undefined)
+    throw new PatchqError("usage", "--branch names a branch of --fork", { hint: "name upstream's branch with --ref" });
+}
+
+function otherManifests(project: Project): Manifest[] {
+  return project.names().flatMap((name) => {
+    try {
+      return [loadManifest(project, name)];
+    } catch {
+      // A broken manifest is reported when its own tree is asked for.
+      return [];
+    }
+  });
+}
+
+function refuseOverlap({ tree }: Manifest, others: readonly Manifest[]): void {
+  const other = others.find((one) => one.tree === tree || overlaps(tree, one.folder));
+  if (!other) return;
+  throw new PatchqError("exists", `${tree} is in use by ${other.name}`, { hint: "choose another folder with --tree" });
 }
 
 function adopt(
@@ -99,85 +128,101 @@ function adopt(
   manifest: Manifest,
   upstream: Upstream,
   options: InitOptions,
+  others: readonly Manifest[],
 ): Promise<Adopted> | Adopted {
   const { cwd = ".", patches, fork, fromDir } = options;
-  if (patches !== undefined) return adoptPatches(project, manifest, upstream, resolve(cwd, patches));
+  const taken = others.map(({ folder }) => folder);
+  if (patches !== undefined) return adoptPatches(project, manifest, upstream, { path: resolve(cwd, patches), taken });
   if (fork !== undefined)
     return adoptFork(project, manifest, upstream, { ...options, fork: sourceAsWritten(project, fork, cwd) });
-  return fromDir === undefined
-    ? { patches: [], warnings: [] }
-    : adoptFolder(project, manifest, upstream, resolve(cwd, fromDir));
+  return fromDir === undefined ? NOTHING : adoptEdited(project, manifest, upstream, resolve(cwd, fromDir));
+}
+
+function filesOf(project: Project, manifest: Manifest, adopted: Adopted): FileWrite[] {
+  const patches = adopted.patches.flatMap(({ entry, source }) => {
+    const location = patchLocation(manifest, entry.file);
+    if ((readBytes(project.path(location)) ?? source) !== source)
+      throw new PatchqError("exists", `${location} exists, with other content`);
+    return writeOver(project, location, source);
+  });
+  const base = writeOver(project, patchLocation(manifest, ".base"), writeBase(adopted.base ?? manifest.pin));
+  return [...patches, ...base, ...writeOver(project, manifest.file, manifest.source)];
+}
+
+/** Warns now of whatever the first `check` would fail on. */
+async function reportOn(session: Session): Promise<TreeReport> {
+  const { manifest, word } = session;
+  const judgement = await judgeAtPin(session);
+  const gitlink = manifest.mode === "submodule" ? await checkGitlink(session) : [];
+  for (const problem of [...staleness(session), ...unlisted(session), ...gitlink]) session.warnings.push(problem);
+  if (/^https?:\/\/[^/]*@/.test(manifest.pin.source)) {
+    const hint = "take them out before you commit it, and let git's credential helper supply them";
+    session.warn("credentials", "the manifest's URL holds credentials", { file: manifest.file, hint });
+  }
+  const report = await judgementReport(session, judgement, isSettled(judgement.outcomes) ? "done" : "failed");
+  for (const patch of report.patches) patch.action = "added";
+  const next = `${manifest.file} is written; ${report.next ?? `make the tree with: patchq apply ${word}`}`;
+  return { ...report, next };
 }
 
 /** A submodule says where it is from and at which commit, and an edited folder in the project says where the tree is. */
-async function withDefaults(project: Project, options: InitOptions & { cwd: string }): Promise<InitOptions> {
+async function withDefaults(project: Project, given: InitOptions & { cwd: string }): Promise<InitOptions> {
   const inProject = (path: string | undefined): string | undefined =>
-    (path && project.relative(resolve(options.cwd, path))) || undefined;
-  const tree = options.tree === undefined ? undefined : (inProject(options.tree) ?? options.tree);
+    (path && project.relative(resolve(given.cwd, path))) || undefined;
+  const options = {
+    ...given,
+    tree: inProject(given.tree) ?? given.tree,
+    mode: given.mode ?? (given.keep ? "files" : undefined),
+  };
+  const { tree, mode } = options;
   const edited = inProject(options.fromDir);
-  if (edited && !tree && !fs.existsSync(project.path(`${edited}/.git`)) && (options.mode ?? "files") === "files")
+  const isPlain = edited && !fs.existsSync(project.path(`${edited}/.git`));
+  if (isPlain && (tree ?? edited) === edited && (mode ?? "files") === "files")
     return { ...options, tree: edited, mode: "files" };
-  const asPath = inProject(options.source);
-  const place =
-    options.mode === "submodule" && !(asPath && fs.existsSync(project.path(asPath)))
-      ? (tree ?? `vendor/${options.name}`)
-      : asPath;
-  const host = place && fs.existsSync(project.path(place)) ? await Host.find(project.root) : undefined;
-  const gitlink = place && (await host?.gitlink(place));
-  if (!place || !gitlink) return { ...options, tree };
-  const source = place === asPath ? await host?.submoduleUrl(place) : options.source;
-  if (!source) throw new PatchqError("usage", `.gitmodules gives no URL for ${place}`);
-  return { ...options, source, tree: tree ?? place, mode: options.mode ?? "submodule", ref: options.ref ?? gitlink };
+  const asPath = isUrl(options.source) ? undefined : inProject(options.source);
+  const host = asPath || mode === "submodule" ? await Host.find(project.root) : undefined;
+  const named = asPath && (await host?.gitlink(asPath));
+  if (named) {
+    const settings = await host?.submodule(asPath);
+    if (!settings) throw new PatchqError("usage", `.gitmodules gives no URL for ${asPath}`);
+    const track = options.track ?? (settings.branch === "." ? undefined : settings.branch);
+    return {
+      ...options,
+      source: settings.url,
+      tree: tree ?? asPath,
+      mode: mode ?? "submodule",
+      ref: options.ref ?? named,
+      track,
+    };
+  }
+  const gitlink = mode === "submodule" ? await host?.gitlink(tree ?? `vendor/${options.name}`) : undefined;
+  return { ...options, ref: options.ref ?? gitlink };
+}
+
+/** The pin with a stand-in for its id, so that the options can be checked before anything is fetched. */
+function blankPin(project: Project, { source, cwd = ".", sha256, ref, subdir }: InitOptions): Pin {
+  const stat = isUrl(source) ? undefined : ifExists(() => fs.statSync(resolve(cwd, source)));
+  const isArchive = stat ? stat.isFile() : ARCHIVE.test(source) || sha256 !== undefined;
+  if (isArchive && ref !== undefined)
+    throw new PatchqError("usage", "an archive has no refs, so --ref does not go with it");
+  if (!isArchive && sha256 !== undefined)
+    throw new PatchqError("usage", `--sha256 is for an archive, and ${source} is a folder`);
+  return {
+    kind: isArchive ? "archive" : "git",
+    source: sourceAsWritten(project, source, cwd),
+    id: sha256 ?? "0".repeat(isArchive ? 64 : 40),
+    subdir: (subdir && posix.normalize(subdir).replace(/^\.?\/?$|\/$/, "")) || undefined,
+  };
 }
 
 async function firstPin(
   project: Project,
-  options: InitOptions,
-): Promise<{ pin: Pin; track?: string; upstream: Upstream }> {
-  const { name, cwd = ".", ref, include = [], exclude = [], keep = [], submodules = false } = options;
-  const subdir = options.subdir && posix.normalize(options.subdir).replace(/\/$/, "");
-  const isFile = ifExists(() => fs.statSync(resolve(cwd, options.source)).isFile()) === true;
-  const kind = ARCHIVE.test(options.source) || isFile || options.sha256 ? "archive" : "git";
-  const blank: Pin = { kind, source: sourceAsWritten(project, options.source, cwd), id: "", subdir };
-  const upstream = await Upstream.open(project, { name, pin: blank, include, exclude, keep, submodules }, options);
-  if (kind === "archive") {
-    if (ref !== undefined) throw new PatchqError("usage", "an archive has no refs, so --ref does not go with it");
-    return {
-      pin: { ...(await archivePin(project, upstream, options.source, cwd, options.sha256?.toLowerCase())), subdir },
-      track: options.track,
-      upstream,
-    };
-  }
-  const { id, tag, branch } = await resolveRef(upstream, ref ?? options.track ?? "HEAD");
-  return { pin: { ...blank, id, ref: tag }, track: options.track ?? (ref && isGlob(ref) ? ref : branch), upstream };
-}
-
-function manifestText(
-  options: InitOptions,
-  pin: Pin,
-  track: string | undefined,
-  { patches, folder, fuzz }: Adopted,
-): string {
-  const { name, include, exclude, keep, submodules, tree, mode } = options;
-  const lines = (indent: string, fields: Record<string, string | string[] | number | boolean | undefined>): string[] =>
-    Object.entries(fields).flatMap(([key, value]) => {
-      if (Array.isArray(value))
-        return value.length > 0 ? [`${indent}${key}:`, ...value.map((item) => `${indent}  - ${yamlScalar(item)}`)] : [];
-      return value ? [`${indent}${key}: ${typeof value === "string" ? yamlScalar(value) : value}`] : [];
-    });
-  const unless = (value: string | undefined, usual: string): string | undefined =>
-    value === usual ? undefined : value;
-  const head = [
-    "upstream:",
-    ...lines("  ", { ...pinFields(pin), track, include, exclude, submodules }),
-    ...lines("", {
-      tree: unless(tree, `vendor/${name}`),
-      folder: unless(folder, `patches/${name}`),
-      mode: unless(mode, "checkout"),
-      keep,
-      fuzz,
-    }),
-    patches.length > 0 ? "patches:\n" : "patches: []\n",
-  ];
-  return fromText(head.join("\n")) + patches.map(({ entry }) => blockItem(entry, "  ", "\n")).join("");
+  upstream: Upstream,
+  blank: Pin,
+  { source, cwd, ref, track, sha256 }: InitOptions,
+): Promise<{ pin: Pin; track?: string }> {
+  if (blank.kind === "archive")
+    return { pin: { ...blank, ...(await archivePin(project, upstream, source, cwd, sha256 && blank.id)) } };
+  const { id, tag, branch } = await resolveRef(upstream, ref ?? track ?? "HEAD");
+  return { pin: { ...blank, id, ref: tag }, track: track ?? (ref && isGlob(ref) ? ref : branch) };
 }

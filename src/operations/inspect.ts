@@ -1,4 +1,5 @@
 import type { Bytes } from "../base/bytes.js";
+import { Host } from "../git/host.js";
 import { linkObjects } from "../git/objects.js";
 import { revParse } from "../git/repository.js";
 import type { TreeState } from "../project/vendored.js";
@@ -30,8 +31,22 @@ async function recognise(session: Session, state: TreeState, named: readonly Byt
     const found = { applied, head: applied.head, root: applied.root, hasCommits: state.hasCommits, edits };
     if (edits.length === 0) return found;
     if (state.isStranger) nearest = { ...found, isStranger: true };
+    else if (await hostBrought(session, state, applied.head)) return found;
   }
   return nearest;
+}
+
+/** Whether the host's git took every file from the recorded snapshot to another, as a pull under local edits does. */
+async function hostBrought({ vendored, manifest }: Session, state: TreeState, snapshot: string): Promise<boolean> {
+  if (manifest.mode !== "files" || state.applied?.editing) return false;
+  const [route, stored] = await Promise.all([vendored.worktree.route(state.head, snapshot), vendored.storedByHost()]);
+  const edited = new Set(state.edits.map(({ path }) => path));
+  const moved = route.filter(({ before, after }) => (after ?? before)?.mode !== "160000");
+  // A file that was edited since has no id here, so one that came through untouched must vouch for it.
+  return (
+    moved.every(({ path, after }) => edited.has(path) && (stored.get(path) ?? after?.id) === after?.id) &&
+    moved.some(({ path }) => stored.has(path))
+  );
 }
 
 /** A submodule that git has reset, or moved to another upstream commit, is unapplied there. */
@@ -40,7 +55,6 @@ async function followSubmodule(session: Session, state: TreeState, named: readon
   const submodule = vendored.submodule();
   const head = submodule && (await revParse(submodule.gitDir, "HEAD"));
   if (!submodule || !head || (head === state.root && state.edits.length === 0)) return state;
-  const { Host } = await import("../git/host.js");
   const gitlink = await (await Host.find(session.project.root))?.gitlink(manifest.tree);
   if (![manifest.pin.id, session.base.id, gitlink, state.root].includes(head)) return { ...state, hasCommits: true };
   if (!vendored.hasRevision(head)) {

@@ -1,7 +1,4 @@
-import { toText } from "../base/bytes.js";
-import { PatchqError } from "../base/error.js";
 import { needsPerson } from "../base/status.js";
-import { patchPaths } from "../patch/apply.js";
 import { upstreamStatus } from "../patch/description.js";
 import type { Hunk, Patch } from "../patch/model.js";
 import { Resolutions } from "../project/memory.js";
@@ -19,14 +16,7 @@ import { pinReport, type Session } from "./session.js";
 /** Lays the queue on a revision by its context. */
 export async function lay(session: Session, base: Revision, queue?: readonly QueueFile[]): Promise<Outcome[]> {
   const patches = queue ?? (await session.queue());
-  for (const { patch, location } of patches) {
-    const section = patch.sections.find(
-      ({ newPath }) => newPath !== undefined && !session.upstream.isVendored(newPath),
-    );
-    if (!section || patchPaths(patch).every(session.upstream.isVendored)) continue;
-    const message = `${toText(section.newPath ?? "")} is left out of the tree by the manifest's include, exclude or keep`;
-    throw new PatchqError("manifest-invalid", message, { file: location, line: section.line });
-  }
+  for (const { patch, location } of patches) session.upstream.assertVendors(patch, location);
   return layQueue(base.tree, patches, session.manifest.fuzz);
 }
 

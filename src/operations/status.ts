@@ -1,15 +1,14 @@
-import { toText } from "../base/bytes.js";
+import { type Bytes, toText } from "../base/bytes.js";
 import { sure } from "../base/collections.js";
 import { toPatchqError } from "../base/error.js";
 import { redact } from "../base/text.js";
 import { blobId } from "../base/version.js";
 import { writeCommits } from "../git/commits.js";
-import { pathMatcher } from "../project/globs.js";
+import { withProjectLock } from "../project/lock.js";
 import type { TreeMode } from "../project/manifest.js";
 import type { PinFields } from "../project/manifest-schema.js";
 import { pinFields, samePlace } from "../project/pin.js";
 import { readPause } from "../project/plan.js";
-import { withProjectLock } from "../project/transaction.js";
 import type { TreeState } from "../project/vendored.js";
 import { combine } from "../replay/files.js";
 import type { Problem } from "../report/schema.js";
@@ -36,6 +35,8 @@ export interface TreeStatus extends PinFields {
   treeId?: string;
   /** `path` is missing for a patch that is read through `from`. */
   patches: { file: string; path?: string; applied: boolean }[];
+  /** The `.base` file, if there is one. With the manifest and the patches, it is all that the tree depends on. */
+  basePath?: string;
   /** The patch at which `edit` or a pause stopped. */
   at?: string;
   hasCommits: boolean;
@@ -61,14 +62,11 @@ export async function status(options: ManyOptions = {}): Promise<Status> {
 }
 
 async function statusOf(session: Session): Promise<TreeStatus> {
-  const { project, manifest, vendored, options, warnings } = session;
+  const { project, manifest, warnings } = session;
+  const { pin } = manifest;
   const queue = await session.queue();
   const pause = readPause(project, session.name);
-  // Recognising plain files may write to the private repository.
-  const look = (): Promise<TreeState> => inspectTree(session);
-  const inspect = (): Promise<TreeState> =>
-    manifest.mode === "checkout" ? settled(project, options, look) : withProjectLock(project, look);
-  const { applied, head, edits, hasCommits }: TreeState = pause ? { edits: [], hasCommits: false } : await inspect();
+  const { applied, edits, hasCommits, untracked } = pause ? NOTHING_SEEN : await lookAtTree(session);
   const treeId = await resultingTree(session);
   const written = new Map(applied?.patches.map(({ file, hash }) => [file, hash]));
   const patches = queue.map(({ file, location, entry, patch }) => ({
@@ -76,40 +74,49 @@ async function statusOf(session: Session): Promise<TreeStatus> {
     path: entry.from ? undefined : location,
     applied: written.get(file) === blobId(patch.source),
   }));
-  const isCurrent =
-    applied &&
-    samePlace(applied.pin, manifest.pin) &&
-    patches.every((patch) => patch.applied) &&
-    applied.treeId === (treeId ?? applied.treeId);
-  const isKept = pathMatcher(manifest.keep);
-  const untracked = head
-    ? (await vendored.worktree.untracked()).filter((path) => !isKept(path.replace(/\/$/, "")))
-    : [];
-  const added = new Set(edits.map(({ path }) => path));
-  const isEdited = edits.length > 0 || hasCommits;
-  const { pin } = manifest;
+  const stateNow = (): TreeStatus["state"] => {
+    if (pause) return "paused";
+    if (applied?.editing) return "editing";
+    if (edits.length > 0 || hasCommits) return "edited";
+    if (!applied) return "unapplied";
+    if (!samePlace(applied.pin, pin)) return "outdated";
+    // A patch that a stale queue merges away has no commit, so the ids decide where they are known.
+    const isSameQueue = queue.length === written.size && patches.every((patch) => patch.applied);
+    const isCurrent = treeId === undefined ? isSameQueue : treeId === applied.treeId && (isSameQueue || isStale);
+    return isCurrent ? "applied" : "outdated";
+  };
+  const isStale = staleness(session).length > 0;
+  const edited = new Set(edits.map(({ path }) => path));
   return {
     ...{ name: session.name, manifest: manifest.file, mode: manifest.mode, path: manifest.tree, pin: pin.id },
     ...pinFields({ ...pin, source: redact(pin.source) }),
-    state: pause
-      ? "paused"
-      : applied?.editing
-        ? "editing"
-        : isEdited
-          ? "edited"
-          : !applied
-            ? "unapplied"
-            : isCurrent
-              ? "applied"
-              : "outdated",
-    stale: staleness(session).length > 0,
+    state: stateNow(),
+    stale: isStale,
     ...{ treeId, patches, hasCommits, warnings, at: pause ? pause.labels.patch || undefined : applied?.editing },
+    basePath: session.recordedBase && session.baseFile,
     edits: edits.map(({ path, before, after }) => ({
       path: toText(path),
       change: !before ? "added" : after ? "changed" : "deleted",
     })),
-    untracked: untracked.filter((path) => !added.has(path)).map(toText),
+    untracked: untracked.filter((path) => !edited.has(path)).map(toText),
   };
+}
+
+type Seen = TreeState & { untracked: Bytes[] };
+
+const NOTHING_SEEN: Seen = { edits: [], hasCommits: false, untracked: [] };
+
+function lookAtTree(session: Session): Promise<Seen> {
+  const { project, manifest, vendored, options } = session;
+  const look = async (): Promise<Seen> => {
+    const state = await inspectTree(session);
+    if (!state.head) return { ...state, untracked: [] };
+    // The host's git writes files without telling the private index, which a fresh clone does not even have.
+    if (manifest.mode !== "checkout") await vendored.worktree.setIndex(state.head);
+    return { ...state, untracked: await vendored.untracked() };
+  };
+  // Recognising plain files writes to the private repository.
+  return manifest.mode === "checkout" ? settled(project, options, look) : withProjectLock(project, look, options);
 }
 
 async function resultingTree(session: Session): Promise<string | undefined> {

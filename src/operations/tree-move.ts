@@ -5,7 +5,7 @@ import { revParse, unfinishedOperation } from "../git/repository.js";
 import type { Origin } from "../project/log.js";
 import { type Move, type Position, routeOf } from "../project/move.js";
 import { encodeRecord } from "../project/record.js";
-import { saveCopies } from "../project/saved.js";
+import { saveCommits, saveCopies } from "../project/saved.js";
 import type { TreeState } from "../project/vendored.js";
 import type { EntryChange } from "../replay/source.js";
 import { readBytes } from "../system/files.js";
@@ -77,7 +77,15 @@ export async function planMove(
   const { project, vendored, manifest } = session;
   const move: Move = { ...vendored.place, from, to, keep: options.keep ?? {} };
   const route = await routeOf(project, move);
-  const obstacles = vendored.worktree.inTheWay(route);
+  const differing = vendored.worktree.inTheWay(route);
+  const stored = differing.length > 0 ? await vendored.storedByHost() : undefined;
+  const converted = new Set(
+    route.flatMap(({ path, before, after }) => {
+      const id = stored?.get(path);
+      return id && (id === before?.id || id === after?.id) ? [path] : [];
+    }),
+  );
+  const obstacles = differing.filter((path) => !converted.has(path));
   if (obstacles.length > 0 && !options.force) {
     const hint = "move them away, or run the command again with --force, which saves them first";
     throw new PatchqError(
@@ -95,5 +103,7 @@ export async function planMove(
       obstacles.map((path) => ({ path, version: disk.read(path) })),
     ),
   );
+  const applied = vendored.applied();
+  session.warnings.push(...(await saveCommits(project, move, [applied?.head, applied?.root])));
   return { move, route };
 }

@@ -61,7 +61,7 @@ function checkRules(manifest: Manifest, yaml: YamlFile): void {
     if (file === ".base") throw yaml.error(["patches", index], ".base is patchq's own file, and no patch");
     listed.add(file);
   }
-  const overlap = ["manifests", STATE, folder].find((other) => isWithin(tree, other) || isWithin(other, tree));
+  const overlap = ["manifests", STATE, folder].find((other) => overlaps(tree, other));
   if (overlap) throw yaml.error(["tree"], `the tree ${tree} and ${overlap} may not lie inside one another`);
   if (isWithin(folder, STATE)) throw yaml.error(["folder"], `patches may not be kept in ${STATE}`);
   if (manifest.keep.length > 0 && mode !== "files") throw yaml.error(["keep"], "`keep` needs `mode: files`");
@@ -80,17 +80,21 @@ function checkRules(manifest: Manifest, yaml: YamlFile): void {
   }
 }
 
+export function overlaps(a: string, b: string): boolean {
+  return isWithin(a, b) || isWithin(b, a);
+}
+
 function keysAt(path: readonly PropertyKey[]): string[] {
   const last = path.at(-1);
-  const schema =
-    last === undefined
-      ? manifestSchema
-      : last === "upstream"
-        ? upstreamSchema
-        : last === "from"
-          ? fromSchema
-          : entrySchema;
+  if (last === undefined) return Object.keys(manifestSchema.shape);
+  const schema = last === "upstream" ? upstreamSchema : last === "from" ? fromSchema : entrySchema;
   return Object.keys(schema.shape);
+}
+
+/** A key with no value is as good as left out. So is a subdir that names the top. */
+function isBlank(key: string, value: unknown): boolean {
+  if (typeof value !== "string") return value === null;
+  return /^(~|null|)$/.test(value) || (key === "subdir" && /^\.\/?$/.test(value));
 }
 
 /** Gives the few values that are not text their types, and the short forms their long ones. */
@@ -99,9 +103,7 @@ function typed(value: unknown, key?: string): unknown {
     return value.map((item) => (key === "patches" && typeof item === "string" ? { file: item } : typed(item)));
   }
   if (value !== null && typeof value === "object") {
-    const given = Object.entries(value).filter(
-      ([, item]) => item !== "" && item !== null && item !== "~" && item !== "null",
-    );
+    const given = Object.entries(value).filter(([name, item]) => !isBlank(name, item));
     return Object.fromEntries(given.map(([name, item]) => [name, typed(item, name)]));
   }
   if (typeof value !== "string") return value;

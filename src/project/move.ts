@@ -5,6 +5,7 @@ import { createRepository, gitDirOf, isRepository, revParse, setRefs } from "../
 import { Worktree } from "../git/worktree.js";
 import type { EntryChange } from "../replay/source.js";
 import { EMPTY_TREE } from "../replay/tree.js";
+import { pathMatcher } from "./globs.js";
 import type { Project } from "./project.js";
 
 const BRANCH = "refs/heads/patchq";
@@ -25,6 +26,8 @@ export const moveSchema = z.object({
   mode: z.enum(["checkout", "files", "submodule"]),
   folder: z.string(),
   gitDir: z.string(),
+  /** Globs for the host's own files, which stay even if the position that is left behind had them. */
+  spared: z.optional(z.array(z.string())),
   from: z.optional(positionSchema),
   to: z.optional(positionSchema),
   /** Refs that keep commits alive for `undo` and `--abort`. */
@@ -38,8 +41,10 @@ export function worktreeOf(project: Project, { gitDir, folder }: Pick<Move, "git
   return new Worktree(project.path(gitDir), project.path(folder));
 }
 
-export function routeOf(project: Project, move: Move): Promise<EntryChange[]> {
-  return worktreeOf(project, move).route(move.from?.content, move.to?.content ?? EMPTY_TREE);
+export async function routeOf(project: Project, move: Move): Promise<EntryChange[]> {
+  const isSpared = pathMatcher(move.spared ?? []);
+  const route = await worktreeOf(project, move).route(move.from?.content, move.to?.content ?? EMPTY_TREE);
+  return route.filter(({ path }) => !isSpared(path));
 }
 
 /** Brings a tree's files, index and refs to a position. Safe to repeat after being cut short. */
@@ -60,10 +65,26 @@ async function moveSubmodule(
   { root, gitlink }: Position,
 ): Promise<void> {
   const gitDir = gitDirOf(files.folder);
-  if (!isRepository(gitDir)) await createRepository(gitDir);
-  if (!(await revParse(gitDir, root))) linkObjects(files.gitDir, gitDir, root);
-  await new Worktree(gitDir, files.folder).setIndex(root);
-  if ((await revParse(gitDir, "HEAD")) !== root) await setRefs(gitDir, { HEAD: root });
-  const host = gitlink ? await Host.find(project.root) : undefined;
+  const own = new Worktree(gitDir, files.folder);
+  const host = await Host.find(project.root);
+  if (!isRepository(gitDir)) {
+    await createRepository(gitDir);
+    // `git submodule update` fetches from here later on.
+    const url = (await host?.submodule(folder))?.url;
+    if (url) await own.git(["remote", "add", "--", "origin", url], { writes: true });
+  }
+  const isThere = (await revParse(gitDir, "HEAD")) === root;
+  if (!isThere && !(await hasEveryFile(own, root))) linkObjects(files.gitDir, gitDir, root);
+  await own.setIndex(root);
+  if (!isThere) await setRefs(gitDir, { HEAD: root });
   if (gitlink && host && (await host.gitlink(folder)) !== gitlink) await host.setGitlink(folder, gitlink);
+}
+
+/** Having the commit is not enough: it may have come with an earlier link, from a cache that had none of its files. */
+async function hasEveryFile(repository: Worktree, commit: string): Promise<boolean> {
+  const listing = repository.git(["rev-list", "--objects", "--quiet", "--no-walk", commit, "--"]);
+  return listing.then(
+    () => true,
+    () => false,
+  );
 }

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import * as z from "zod/mini";
 import { type Bytes, fromText } from "../base/bytes.js";
-import { redact } from "../base/text.js";
+import { redact, shellWord } from "../base/text.js";
 import { type PinFields, pinShape, tidyPath } from "./manifest-schema.js";
 import { YamlFile } from "./yaml-file.js";
 import { yamlScalar } from "./yaml-scalar.js";
@@ -38,7 +38,12 @@ export function pinOf(fields: PinFields, yaml: YamlFile, at: string[]): Pin {
     return { kind: "archive", source: archive, id: sha256.toLowerCase(), subdir };
   }
   if (sha256) throw yaml.error([...at, "sha256"], "`sha256` goes with `archive`");
-  if (!repo || !commit) throw yaml.error(at, `\`${repo ? "commit" : "repo"}\` is missing`);
+  if (!repo) throw yaml.error(at, "`repo` is missing");
+  if (!commit) {
+    const wanted = ref ? [ref, `${ref}^{}`] : ["HEAD"];
+    const hint = `it is the last id that this prints: git ls-remote ${[redact(repo), ...wanted].map(shellWord).join(" ")}`;
+    throw yaml.error(at, "`commit` is missing", hint);
+  }
   return { kind: "git", source: repo, id: commit.toLowerCase(), ref, subdir };
 }
 
@@ -49,11 +54,8 @@ export function pinFields({ kind, source, id, ref, subdir }: Pin): PinFields {
 /** Reads `.base`. Keys that a later release may add are passed over. */
 export function parseBase(source: Bytes, file: string): Pin {
   const yaml = new YamlFile(source, file);
-  return pinOf(
-    yaml.check(yaml.value(), z.object(pinShape, "must name a repo and commit"), () => []),
-    yaml,
-    [],
-  );
+  const fields = yaml.check(yaml.value(), z.object(pinShape, "must name a repo and commit"), () => []);
+  return pinOf(fields, yaml, []);
 }
 
 export function writeBase(pin: Pin): Bytes {

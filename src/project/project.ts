@@ -1,7 +1,8 @@
 import fs from "node:fs";
-import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { dirname, isAbsolute, join, posix, relative, resolve, sep } from "node:path";
 import { PatchqError } from "../base/error.js";
-import { foldersAbove } from "../base/paths.js";
+import { LIMITS } from "../base/limits.js";
+import { foldersAbove, isWithin } from "../base/paths.js";
 import { ifExists, listFolder } from "../system/files.js";
 
 export const STATE = ".patchq";
@@ -60,11 +61,19 @@ export class Project {
     throw new PatchqError("unsafe-path", `refusing to write ${file}: ${reason}`);
   }
 
+  /** Reads `tree` by pattern, because an idle `apply` must not wait for the YAML parser to load. */
   private vendors(path: string): boolean {
-    const inside = `${this.relative(path)}/`;
+    const inside = this.relative(path) ?? "";
     return this.names().some((name) => {
-      const noted = ifExists(() => fs.readFileSync(this.path(this.stateFile(name, "place")), "utf8"));
-      return inside.startsWith(`${noted ?? `vendor/${name}`}/`);
+      const file = this.path(this.manifestFile(name));
+      // A folder further up that happens to be called manifests/ may hold anything.
+      const stat = ifExists(() => fs.statSync(file));
+      if (!stat?.isFile() || stat.size > LIMITS.manifestBytes) return false;
+      const text = fs.readFileSync(file, "utf8");
+      const [, quoted, bare] =
+        /(?:^|[\s{,])["']?tree["']?: +(?:["']([^"'\n]+)|([^\r\n,}]+))/.exec(text.replace(/(^| )#.*/gm, "")) ?? [];
+      const tree = quoted ?? bare?.trim() ?? `vendor/${name}`;
+      return isWithin(inside, posix.normalize(tree).replace(/\/$/, ""));
     });
   }
 }

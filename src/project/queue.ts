@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import { type Bytes, fromText } from "../base/bytes.js";
 import { sure } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
@@ -71,11 +72,16 @@ async function borrow(cache: Cache, url: string, from: NonNullable<PatchEntry["f
 
 /** A patch by its file name, its path, its place in the queue from 1, or a part of its name that only it has. */
 export function findPatch<T extends { file: string }>(queue: readonly T[], wanted: string, tree: string): T {
+  const isNumber = /^\d+$/.test(wanted);
+  const numbersIn = (file: string): string[] => file.match(/\d+/g) ?? [];
   const tests: ((patch: T, index: number) => boolean)[] = [
     ({ file }) => file === wanted,
     ({ file }) => wanted.endsWith(`/${file}`) || file.replace(/\.(patch|diff)$/, "") === wanted,
-    (_, index) => String(index + 1) === wanted,
-    ({ file }) => wanted !== "" && file.includes(wanted),
+    // Where a place and the number that a name begins with disagree, neither wins.
+    ({ file }, index) => String(index + 1) === wanted || /^\d+/.exec(posix.basename(file))?.[0] === wanted,
+    // A place past the end of the queue must not turn into some digit of a name.
+    ({ file }) =>
+      isNumber ? wanted.length > 3 && numbersIn(file).includes(wanted) : wanted !== "" && file.includes(wanted),
   ];
   const found = tests.map((test) => queue.filter(test)).find((matches) => matches.length > 0) ?? [];
   if (found.length === 1) return sure(found[0]);

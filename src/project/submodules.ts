@@ -1,19 +1,18 @@
 import { type Bytes, toText } from "../base/bytes.js";
 import { sure } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
-import { isWithin } from "../base/paths.js";
 import type { Cache } from "../git/cache.js";
-import { submoduleUrls } from "../git/host.js";
+import { joinAddress, submodulesIn } from "../git/gitmodules.js";
 import { readCommits } from "../git/objects.js";
 import { git } from "../git/run.js";
 import { Tree } from "../replay/tree.js";
 
-/** Fetches the submodules of a tree that reach into `subdir`, and theirs, and says where each one's files go. */
+/** Fetches the submodules of a tree that are wanted, and theirs, and says where each one's files go. */
 export async function submoduleGrafts(
   cache: Cache,
   tree: Tree,
   url: string,
-  subdir: Bytes,
+  isWanted: (path: Bytes) => boolean,
   prefix: Bytes = "",
 ): Promise<{ path: Bytes; tree: string }[]> {
   const [listing] = await tree.versions([".gitmodules"]);
@@ -23,25 +22,21 @@ export async function submoduleGrafts(
     input: listing.data,
   });
   const grafts: { path: Bytes; tree: string }[] = [];
-  for (const [name, address] of submoduleUrls(settings)) {
+  for (const [name, { url: address, isOptional }] of submodulesIn(settings)) {
     const [entry, path] = [await tree.entry(name), prefix + name];
-    if (entry?.mode !== "160000" || !(isWithin(path, subdir) || isWithin(subdir, path))) continue;
+    if (entry?.mode !== "160000" || isOptional || !isWanted(path)) continue;
     const own = resolveAddress(url, toText(address));
     await cache.fetchCommits(own, [entry.id], { blobs: true });
     const inner = new Tree(cache.reader, sure((await readCommits(cache.reader, [entry.id]))[0]).tree);
     await cache.complete(inner.id, entry.id);
-    grafts.push({ path, tree: inner.id }, ...(await submoduleGrafts(cache, inner, own, subdir, `${path}/`)));
+    grafts.push({ path, tree: inner.id }, ...(await submoduleGrafts(cache, inner, own, isWanted, `${path}/`)));
   }
   return grafts;
 }
 
-/** Resolves `../x` as git does. A remote upstream may not point at this machine's files or at a transport helper. */
+/** A remote upstream may not point at this machine's files or at a transport helper. */
 export function resolveAddress(parent: string, address: string): string {
-  let [base, rest] = [parent.replace(/\/$/, ""), address];
-  for (; /^\.\.?\//.test(rest); rest = rest.replace(/^\.\.?\//, "")) {
-    if (rest.startsWith("../")) base = base.replace(/\/[^/:]*$|(?<=:)[^/:]*$/, "");
-  }
-  const resolved = rest === address ? address : `${base}${base.endsWith(":") ? "" : "/"}${rest}`;
+  const resolved = joinAddress(parent, address);
   const isRemote = (url: string): boolean => /^(https?|ssh|git):\/\/|^[\w.@-]{2,}:(?!:|\/\/)/.test(url);
   if (isRemote(resolved) || !isRemote(parent)) return resolved;
   throw new PatchqError("unsafe-path", `upstream's .gitmodules names ${address}, which is no network address`);

@@ -4,12 +4,14 @@ import { type Bytes, fromText, toText } from "../base/bytes.js";
 import { remembered, sure } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { hashOf } from "../base/hash.js";
+import { isWithin } from "../base/paths.js";
 import { redact } from "../base/text.js";
 import { Cache } from "../git/cache.js";
 import { type NewCommit, writeCommits } from "../git/commits.js";
 import { between, commitsTouching, FIRST_DEPTH, type Link } from "../git/history.js";
 import { missingObjects, readCommits } from "../git/objects.js";
 import type { FetchOptions, Network } from "../git/remote.js";
+import type { Patch } from "../patch/model.js";
 import type { Commit, History } from "../replay/source.js";
 import { Tree } from "../replay/tree.js";
 import { pathMatcher } from "./globs.js";
@@ -65,6 +67,14 @@ export class Upstream {
       return { commit, root, tree: new Tree(this.cache.reader, tree) };
     });
     return { ...found, pin };
+  }
+
+  /** Refuses a patch that writes a file which the manifest leaves out. */
+  assertVendors({ sections }: Patch, file: string): void {
+    const section = sections.find(({ newPath }) => newPath !== undefined && !this.isVendored(newPath));
+    if (!section) return;
+    const message = `${toText(section.newPath ?? "")} is left out of the tree by the manifest's include, exclude or keep`;
+    throw new PatchqError("manifest-invalid", message, { file, line: section.line });
   }
 
   /** A revision whose history is about to be read. */
@@ -146,13 +156,21 @@ export class Upstream {
     const subdir = fromText(pin.subdir ?? "");
     let whole = new Tree(this.cache.reader, commit.tree);
     if (submodules) {
-      const grafts = await submoduleGrafts(this.cache, whole, locate(this.project, pin.source), subdir);
+      const isLeftOut = pathMatcher([...exclude, ...keep]);
+      const isWanted = (path: Bytes): boolean =>
+        isWithin(subdir, path) || (isWithin(path, subdir) && !isLeftOut(path.slice(subdir ? subdir.length + 1 : 0)));
+      const grafts = await submoduleGrafts(this.cache, whole, locate(this.project, pin.source), isWanted);
       whole = new Tree(this.cache.reader, (await write({ grafts: [{ path: "", tree: whole.id }, ...grafts] })).tree);
     }
     const part = await whole.folder(subdir);
     if (!part)
       throw new PatchqError("unknown-ref", `${redact(pin.source)} has no folder ${toText(subdir)} at ${commit.id}`);
-    const unwanted = isFiltered ? [...(await part.files()).keys()].filter((path) => !this.isVendored(path)) : [];
+    const paths = isFiltered ? [...(await part.files()).keys()] : [];
+    const unwanted = paths.filter((path) => !this.isVendored(path));
+    if (unwanted.length > 0 && unwanted.length === paths.length) {
+      const hint = "globs start at the top of the tree, below any subdir; **/*.c matches at any depth";
+      throw new PatchqError("manifest-invalid", `include and exclude leave no file of ${this.view.name}`, { hint });
+    }
     const written = await write({ grafts: [{ path: "", tree: part.id }], changes: unwanted.map((path) => ({ path })) });
     await this.cache.setMark(mark, `${written.commit} ${written.tree}`);
     return [written.commit, written.tree];

@@ -50,16 +50,19 @@ export interface TreeState {
  * for plain files and submodules a private one under .patchq/. So all modes share one way to see and move.
  */
 export class Vendored {
-  readonly place: Pick<Move, "mode" | "folder" | "gitDir">;
+  readonly place: Pick<Move, "mode" | "folder" | "gitDir" | "spared">;
   readonly worktree: Worktree;
   readonly appliedFile: string;
+  private readonly isKept: (path: Bytes) => boolean;
 
   constructor(
     private readonly project: Project,
     private readonly manifest: Manifest,
   ) {
     const { mode, tree: folder, name } = manifest;
-    this.place = { mode, folder, gitDir: mode === "checkout" ? `${folder}/.git` : project.stateFile(name, "git") };
+    const gitDir = mode === "checkout" ? `${folder}/.git` : project.stateFile(name, "git");
+    this.place = { mode, folder, gitDir, spared: manifest.keep };
+    this.isKept = pathMatcher(manifest.keep);
     this.worktree = worktreeOf(project, this.place);
     this.appliedFile = `${this.place.gitDir}/patchq-applied`;
   }
@@ -102,7 +105,32 @@ export class Vendored {
   }
 
   async editsFrom(commit: string, named: readonly Bytes[] = []): Promise<DiskChange[]> {
-    return this.worktree.changesFrom(commit, [...named, ...(await this.stagedElsewhere())]);
+    const changes = await this.worktree.changesFrom(commit, [...named, ...(await this.stagedElsewhere())]);
+    if (this.manifest.mode !== "files") return changes;
+    const edits = changes.filter(({ path, before }) => !(before && this.isKept(path)));
+    const isRewritten = ({ before, after }: DiskChange): boolean => before !== undefined && before.mode === after?.mode;
+    const stored = edits.some(isRewritten) ? await this.storedByHost() : undefined;
+    return edits.filter((edit) => !isRewritten(edit) || stored?.get(edit.path) !== edit.before?.id);
+  }
+
+  /**
+   * In files mode, the id that the host has for each file that it takes for unchanged. That is not the id of the bytes
+   * on disk where its git converts line ends, as upstream's own .gitattributes may ask it to.
+   */
+  async storedByHost(): Promise<Map<Bytes, string>> {
+    const host = this.manifest.mode === "files" ? await Host.find(this.project.root) : undefined;
+    return new Map([...((await host?.unchanged(this.manifest.tree)) ?? [])].map(([path, id]) => [fromText(path), id]));
+  }
+
+  /** Files that no snapshot, index or ignore rule knows; a folder with nothing else in it is listed as one. */
+  async untracked(): Promise<Bytes[]> {
+    const paths = await this.worktree.untracked();
+    if (this.manifest.mode !== "files" || paths.length === 0) return paths;
+    const { tree } = this.manifest;
+    const ignored = new Set((await (await Host.find(this.project.root))?.ignored(tree))?.map(fromText));
+    const isOwn = (path: Bytes): boolean => this.isKept(path) || ignored.has(`${fromText(tree)}/${path}`);
+    const disk = new Folder(this.worktree.folder);
+    return paths.filter((path) => !disk.list(path.replace(/\/$/, "")).every(isOwn));
   }
 
   /** The repository of the host's submodule, if it has been checked out. */
@@ -121,7 +149,6 @@ export class Vendored {
     await upstream.cache.complete(tree.id, commit.id);
     this.assertUsable();
     if (this.manifest.mode === "checkout") await (await Host.find(this.project.root))?.exclude(this.manifest.tree);
-    writeAtomic(this.project.path(this.project.stateFile(this.manifest.name, "place")), fromText(this.manifest.tree));
     fs.mkdirSync(this.worktree.folder, { recursive: true });
     await createRepository(gitDir);
     await upstream.cache.locked(async () => linkObjects(upstream.cache.gitDir, gitDir, root));
@@ -149,18 +176,17 @@ export class Vendored {
 
   /** The files that the host or the submodule tracks, which is how a new file is staged in those modes. */
   async stagedElsewhere(): Promise<Bytes[]> {
-    const { mode, tree, keep } = this.manifest;
+    const { mode, tree } = this.manifest;
     if (mode !== "files") return (await this.submodule()?.list(["--cached"])) ?? [];
-    const isKept = pathMatcher(keep);
     return ((await (await Host.find(this.project.root))?.tracked(tree)) ?? [])
       .map(fromText)
-      .filter((path) => !isKept(path));
+      .filter((path) => !this.isKept(path));
   }
 
   isEmpty(): boolean {
     const { folder } = this.worktree;
     if (this.manifest.keep.length === 0) return listFolder(folder).every((name) => name === ".git");
-    return new Folder(folder).list().every(pathMatcher(this.manifest.keep));
+    return new Folder(folder).list().every(this.isKept);
   }
 
   private assertUsable(): void {

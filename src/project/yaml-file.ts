@@ -24,9 +24,29 @@ export class YamlFile {
       uniqueKeys: false,
     });
     if (source.includes("\0")) throw this.error([], "the file is UTF-16 or binary; save it as UTF-8");
+    const marker = /^(<{7}|>{7})( |\r?$)/m.exec(source);
+    if (marker) {
+      const line = source.slice(0, marker.index).split("\n").length;
+      throw new PatchqError("manifest-invalid", "a merge left conflict markers here", { file, line });
+    }
     const [fault] = this.document.errors;
-    if (fault)
-      throw new PatchqError("manifest-invalid", fault.message, { file, line: this.lines.linePos(fault.pos[0]).line });
+    if (fault) {
+      const message =
+        fault.code === "MULTIPLE_DOCS"
+          ? "a second YAML document starts here; give each tree its own file"
+          : fault.message;
+      throw new PatchqError("manifest-invalid", message, { file, line: this.lines.linePos(fault.pos[0]).line });
+    }
+    // `!test/**` is a tag to YAML, which would otherwise read it as nothing at all.
+    const tag = this.document.warnings.find(({ code }) => code === "TAG_RESOLVE_FAILED");
+    if (tag) {
+      const line = this.lines.linePos(tag.pos[0]).line;
+      throw new PatchqError(
+        "manifest-invalid",
+        "YAML reads a word that begins with ! as a tag, and none is known here",
+        { file, line },
+      );
+    }
   }
 
   value(): unknown {
@@ -58,16 +78,7 @@ export class YamlFile {
       throw this.error(path, `${name} ${isMissing ? "is missing" : issue?.message}`);
     }
     const key = issue.keys[0] ?? "";
-    const near = closest(key.toLowerCase(), keysAt(issue.path));
-    const home = [[], ["upstream"]].find((path) => keysAt(path).includes(key));
-    const meant =
-      SYNONYMS[key] ?? (distance(key.toLowerCase(), near) <= Math.max(2, key.length / 3) ? near : undefined);
-    const advice = home
-      ? `it belongs ${home.length > 0 ? "under `upstream`" : "at the top level"}`
-      : meant
-        ? `did you mean \`${meant}\`?`
-        : `the keys here are ${keysAt(issue.path).join(", ")}`;
-    throw this.error([...issue.path, key], `unknown key \`${key}\`; ${advice}`);
+    throw this.error([...issue.path, key], `unknown key \`${key}\`; ${adviceOn(key, keysAt(issue.path), keysAt)}`);
   }
 
   error(path: Path, message: string, hint?: string): PatchqError {
@@ -101,6 +112,24 @@ export class YamlFile {
   }
 }
 
+function adviceOn(key: string, allowed: string[], keysAt: (path: Path) => string[]): string {
+  if (/[\u00a0\u2000-\u200b\u3000]/.test(key)) return "it holds a no-break or other special space; type plain spaces";
+  const meant = SYNONYMS[key.toLowerCase()] ?? key.toLowerCase();
+  if (allowed.includes(meant)) return `did you mean \`${meant}\`?`;
+  const [, home] = HOMES.find(([path]) => keysAt(path).includes(meant)) ?? [];
+  if (home) return `${meant === key ? "it" : `\`${meant}\``} belongs ${home}`;
+  const near = closest(meant, allowed);
+  return distance(meant, near) <= Math.max(2, key.length / 3)
+    ? `did you mean \`${near}\`?`
+    : `the keys here are ${allowed.join(", ")}`;
+}
+
+const HOMES: [Path, string][] = [
+  [[], "at the top level"],
+  [["upstream"], "under `upstream`"],
+  [["patches", 0], "in an entry of `patches`"],
+];
+
 /** Other tools' words for the same things. */
 const SYNONYMS: Record<string, string | undefined> = Object.assign(Object.create(null), {
   url: "repo",
@@ -115,4 +144,6 @@ const SYNONYMS: Record<string, string | undefined> = Object.assign(Object.create
   series: "patches",
   queue: "patches",
   checksum: "sha256",
+  directory: "tree",
+  destination: "tree",
 });
