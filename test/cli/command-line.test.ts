@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { COMMANDS } from "../../src/cli/commands.js";
 import { generatedFiles } from "../../src/tooling/generated.js";
+import { lacks } from "../support/programs.js";
 import { text, World } from "../support/world.js";
 import { pathWithPatchq } from "./on-path.js";
 
@@ -69,7 +70,7 @@ describe("completions", () => {
     expect((await world().ok("__complete", ...words)).split("\n").filter(Boolean)).toEqual(offers);
   });
 
-  test.each([
+  test.for([
     [
       "bash",
       'source <(patchq completions bash); COMP_WORDS=(patchq show lib ""); COMP_CWORD=3; _patchq; printf "%s\\n" "$' +
@@ -80,7 +81,8 @@ describe("completions", () => {
       'compdef() { :; }; compadd() { print -l $found; }; source <(patchq completions zsh); words=(patchq show lib ""); CURRENT=4; _patchq',
     ],
     ["fish", 'patchq completions fish | source; complete -C "patchq show lib "'],
-  ])("work in %s", (shell, script) => {
+  ])("work in %s", ([shell, script], { skip }) => {
+    skip(lacks(shell));
     const env = { ...process.env, PATH: pathWithPatchq(), HOME: process.env.TMPDIR };
     expect(execFileSync(shell, ["-c", script], { cwd: world().root, env, encoding: "utf8" })).toBe(
       "1.patch\n2.patch\n",
