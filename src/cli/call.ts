@@ -19,6 +19,7 @@ export class Call {
   readonly isJson: boolean;
   readonly color: boolean;
   readonly paint: Paint;
+  private readonly warned = new Set<Problem>();
 
   constructor(
     readonly command: CommandSpec,
@@ -32,6 +33,7 @@ export class Call {
       cwd: resolve(terminal.cwd, flags.C ?? "."),
       offline: flags.offline,
       progress: progressOn(terminal.stderr),
+      onRecovery: (warning) => this.warn([warning]),
     };
     this.isJson = flags.json === true || flags.format === "json";
     this.color = wantsColor(flags.color, terminal.stdout);
@@ -122,7 +124,10 @@ export class Call {
   }
 
   warn(warnings: readonly Problem[]): void {
-    for (const warning of warnings) this.problem(warning, "warning");
+    for (const warning of warnings) {
+      if (!this.warned.has(warning)) this.problem(warning, "warning");
+      this.warned.add(warning);
+    }
   }
 
   hint(text: string): void {

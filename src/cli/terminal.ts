@@ -32,7 +32,7 @@ export function progressOn(stream: Stream): Progress {
     stream.write(`\r${line.slice(0, (stream.columns || 80) - 1)}\x1b[K`);
   };
   return (activity, fraction) => {
-    if (!stream.isTTY) {
+    if (!stream.isTTY || process.env.TERM === "dumb") {
       if (activity?.startsWith("Waiting")) stream.write(`${activity}\n`);
       return;
     }

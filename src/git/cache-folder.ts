@@ -1,13 +1,16 @@
+import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { fromText, toText } from "../base/bytes.js";
 import { hashOf } from "../base/hash.js";
 import { redact } from "../base/text.js";
-import { ifExists, listFiles, listFolder, readBytes, remove, writeAtomic } from "../system/files.js";
-import { withLock } from "../system/lock.js";
+import { ifExists, ifPossible, listFiles, listFolder, readBytes, remove, writeAtomic } from "../system/files.js";
+import { type LockEvents, withLock } from "../system/lock.js";
+import { clearGitLocks } from "./repository.js";
 import { git } from "./run.js";
 
+const DELETED = ".deleted";
 const MOST_PACKS = 50;
 const SMALL_PACK_BYTES = 16 << 20;
 
@@ -33,8 +36,8 @@ export function cacheFolder(upstream: string): string {
   return join(cacheRoot(), "git", `${name}-${hashOf(redact(upstream)).slice(0, 12)}`);
 }
 
-export function withCacheLock<T>(gitDir: string, work: () => Promise<T>, onWait?: () => void): Promise<T> {
-  return withLock(`${gitDir}.lock`, work, onWait);
+export function withCacheLock<T>(gitDir: string, work: () => Promise<T>, events?: LockEvents): Promise<T> {
+  return withLock(`${gitDir}.lock`, work, events);
 }
 
 /** Makes the repository if need be. Written by hand, so that no template or default of the user's shapes it. */
@@ -42,25 +45,27 @@ export async function prepareCache(gitDir: string, upstream: string): Promise<vo
   const label = join(gitDir, "description");
   if (!fs.existsSync(label)) {
     await withCacheLock(gitDir, async () => {
+      if (fs.existsSync(label)) return;
       for (const folder of ["objects/pack", "refs"]) fs.mkdirSync(join(gitDir, folder), { recursive: true });
       writeAtomic(join(gitDir, "HEAD"), "ref: refs/heads/none\n");
       const config = "[core]\nrepositoryformatversion = 1\nbare = true\n[fastimport]\nunpackLimit = 0\n";
       writeAtomic(join(gitDir, "config"), config);
+      writeAtomic(join(gitDir, "generation"), randomUUID());
       writeAtomic(label, fromText(redact(upstream)));
     });
   }
-  try {
-    fs.utimesSync(label, new Date(), new Date());
-  } catch {
-    // A read-only cache still serves; only pruning wants the date.
-  }
+  // A read-only cache still serves; only pruning wants the date.
+  ifPossible(() => fs.utimesSync(label, new Date(), new Date()));
+}
+
+export function generationOf(gitDir: string): string | undefined {
+  return readBytes(join(gitDir, "generation"));
 }
 
 /** Under the lock: clears what a killed git left, and joins small packs, of which every fetch adds one. */
 export async function tidyCache(gitDir: string): Promise<void> {
   const packFolder = join(gitDir, "objects", "pack");
-  remove(join(gitDir, "shallow.lock"));
-  for (const name of listFiles(join(gitDir, "refs"))) if (name.endsWith(".lock")) remove(join(gitDir, "refs", name));
+  clearGitLocks(gitDir);
   for (const name of listFolder(packFolder)) if (/^tmp_|\.keep$/.test(name)) remove(join(packFolder, name));
   const small = listFolder(packFolder)
     .filter((name) => name.endsWith(".idx"))
@@ -83,7 +88,7 @@ export async function tidyCache(gitDir: string): Promise<void> {
 export function listCaches(): CacheEntry[] {
   const parent = join(cacheRoot(), "git");
   return listFolder(parent)
-    .filter((name) => !name.includes("."))
+    .filter((name) => /^[\w-]*-[0-9a-f]{12}$/.test(name))
     .map((name) => {
       const path = join(parent, name);
       const label = join(path, "description");
@@ -97,9 +102,20 @@ export function listCaches(): CacheEntry[] {
     });
 }
 
+/** Deletes a cache in one step, since a part of one would vouch for objects that are gone. */
 export function deleteCache(gitDir: string): Promise<void> {
   return withCacheLock(gitDir, async () => {
-    // Marks vouch for objects, so they go first in case this is cut short.
-    for (const path of [join(gitDir, "description"), join(gitDir, "marks"), join(gitDir, "refs"), gitDir]) remove(path);
+    const doomed = gitDir + DELETED;
+    remove(doomed);
+    ifExists(() => fs.renameSync(gitDir, doomed));
+    remove(doomed);
   });
+}
+
+/** Removes what deletions that were cut short left behind. */
+export async function finishDeletions(): Promise<void> {
+  const parent = join(cacheRoot(), "git");
+  for (const name of listFolder(parent).filter((name) => name.endsWith(DELETED))) {
+    await withCacheLock(join(parent, name.slice(0, -DELETED.length)), async () => remove(join(parent, name)));
+  }
 }

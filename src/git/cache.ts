@@ -7,7 +7,7 @@ import { hashOf } from "../base/hash.js";
 import type { ObjectReader } from "../replay/source.js";
 import { blobIds, EMPTY_TREE } from "../replay/tree.js";
 import { listFolder, readBytes, writeAtomic } from "../system/files.js";
-import { cacheFolder, prepareCache, tidyCache, withCacheLock } from "./cache-folder.js";
+import { cacheFolder, generationOf, prepareCache, tidyCache, withCacheLock } from "./cache-folder.js";
 import { diffTrees, linkObjects, missingObjects, objectReader } from "./objects.js";
 import { type FetchOptions, type Network, Remote } from "./remote.js";
 import { git } from "./run.js";
@@ -28,6 +28,8 @@ export class Cache {
   private constructor(
     readonly gitDir: string,
     readonly network: Network,
+    /** Differs once the cache has been deleted and made anew. */
+    readonly generation: string | undefined,
   ) {
     this.reader = objectReader(gitDir, (ids) => this.fetchBlobs(ids));
   }
@@ -35,11 +37,14 @@ export class Cache {
   static async open(upstream: string, network: Network): Promise<Cache> {
     const gitDir = cacheFolder(upstream);
     await prepareCache(gitDir, upstream);
-    return new Cache(gitDir, network);
+    return new Cache(gitDir, network, generationOf(gitDir));
   }
 
   locked<T>(work: () => Promise<T>): Promise<T> {
-    return withCacheLock(this.gitDir, work, () => this.network.progress?.("Waiting for another patchq to fetch"));
+    return withCacheLock(this.gitDir, work, {
+      waiting: (holder) => this.network.progress?.(`Waiting for ${holder}, which is using the cache`),
+      waited: () => this.network.progress?.(),
+    });
   }
 
   /** A fact about the cached objects that is worth not working out again. */
@@ -134,20 +139,15 @@ export class Cache {
 
   private async fetchById(remote: Remote, commits: readonly string[], options: FetchOptions): Promise<void> {
     await tidyCache(this.gitDir);
-    if (
-      await succeeds(
-        remote.fetch(
-          commits.map((id) => `+${id}:refs/commits/${id}`),
-          options,
-        ),
-      )
-    )
-      return;
+    const byId = commits.map((id) => `+${id}:refs/commits/${id}`);
+    const refusal = await refusalOf(remote.fetch(byId, options));
+    if (!refusal) return;
     // Many servers hand out only what a branch or tag points at, and the simplest cannot be shallow.
     const names = new Map([...(await this.refs(remote.url))].map(([name, id]) => [id, name]));
     const byName = commits.flatMap((id) => (names.has(id) ? [fromText(`+${names.get(id)}:refs/named/${id}`)] : []));
-    if (byName.length < commits.length || !(await succeeds(remote.fetch(byName, options)))) {
-      await this.fetchAll(remote, options);
+    if (byName.length < commits.length || (await refusalOf(remote.fetch(byName, options)))) {
+      // This answer most often means a mistyped id, which is not worth every version of every file.
+      await this.fetchAll(remote, refusal.includes("not our ref") ? {} : options);
     }
     const [absent] = await missingObjects(this.gitDir, commits);
     if (absent) throw new PatchqError("unknown-ref", `${remote.shown} has no commit ${absent}`);
@@ -165,13 +165,16 @@ export class Cache {
       const remotes = [...new Set(this.origins.values())];
       const commitsOf = (remote: Remote): string[] =>
         [...this.origins].flatMap(([id, r]) => (r === remote ? [id] : []));
+      for (const remote of remotes) {
+        if (missing.length === 0 || !(await refusalOf(remote.fetch(missing, { loose: true })))) return;
+      }
       const attempts = [
-        ...remotes.map((remote) => () => succeeds(remote.fetch(missing, { loose: true }))),
         ...remotes.map((remote) => () => this.fetchById(remote, commitsOf(remote), { depth: 1, blobs: true })),
         ...remotes.map((remote) => () => this.fetchAll(remote, { blobs: true })),
       ];
       for (const attempt of attempts) {
-        if (missing.length === 0 || (await attempt()) === true) return;
+        if (missing.length === 0) return;
+        await attempt();
         missing = await missingObjects(this.gitDir, missing);
       }
       if (missing.length > 0)
@@ -184,14 +187,15 @@ export class Cache {
   }
 }
 
-async function succeeds(fetch: Promise<void>): Promise<boolean> {
+/** The server's words, if it turned a request down. A transfer that began and broke is no reason to ask for more. */
+async function refusalOf(fetch: Promise<void>): Promise<string | undefined> {
   try {
     await fetch;
-    return true;
+    return undefined;
   } catch (thrown) {
-    if (thrown instanceof PatchqError && thrown.code === "fetch-failed" && !/No space left/.test(thrown.message)) {
-      return false;
-    }
+    const isRefusal =
+      thrown instanceof PatchqError && thrown.code === "fetch-failed" && !/early EOF|index-pack/.test(thrown.message);
+    if (isRefusal) return thrown.message;
     throw thrown;
   }
 }

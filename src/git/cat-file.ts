@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { PassThrough } from "node:stream";
 import type { Bytes } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
@@ -28,9 +29,9 @@ class CatFile {
   private readonly input = new PassThrough();
   private readonly rounds: Round[] = [];
   private header = "";
-  private body?: { id: string; data: Buffer; filled: number };
+  private body?: { id: string; type: string; data: Buffer; filled: number };
 
-  constructor(gitDir: string) {
+  constructor(private readonly gitDir: string) {
     const onStdout = (chunk: Buffer): void => this.take(chunk);
     git(["cat-file", "--batch-command", "--buffer"], { gitDir, input: this.input.iterator(), onStdout }).then(
       () => this.close(new PatchqError("git-failed", "git cat-file stopped early")),
@@ -52,22 +53,31 @@ class CatFile {
         const copied = chunk.copy(body.data, body.filled, at);
         at += copied;
         body.filled += copied;
-        if (body.filled === body.data.length) this.answer(body.id, body.data.toString("latin1", 0, body.filled - 1));
+        if (body.filled === body.data.length)
+          this.answer(body.id, this.verified(body.id, body.type, body.data.subarray(0, -1)));
         continue;
       }
       const end = chunk.indexOf("\n", at);
       this.header += chunk.toString("latin1", at, end < 0 ? undefined : end);
       if (end < 0) return;
-      const [id = "", , size] = this.header.split(" ");
+      const [id = "", type = "", size] = this.header.split(" ");
       [this.header, at] = ["", end + 1];
       if (size === undefined) this.answer(id);
       else if (Number(size) <= LIMITS.fileBytes)
-        this.body = { id, data: Buffer.allocUnsafe(Number(size) + 1), filled: 0 };
+        this.body = { id, type, data: Buffer.allocUnsafe(Number(size) + 1), filled: 0 };
       else
-        this.close(
-          new PatchqError("too-large", `upstream's file ${id} is over the limit of ${formatSize(LIMITS.fileBytes)}`),
+        throw new PatchqError(
+          "too-large",
+          `upstream's file ${id} is over the limit of ${formatSize(LIMITS.fileBytes)}`,
         );
     }
+  }
+
+  /** Git trusts a pack's index, and a garbled one makes it hand out another object without a word. */
+  private verified(id: string, type: string, data: Buffer): Bytes {
+    const found = createHash("sha1").update(`${type} ${data.length}\0`).update(data).digest("hex");
+    if (found !== id) throw new PatchqError("git-failed", `object ${id} is corrupt in ${this.gitDir}`);
+    return data.toString("latin1");
   }
 
   private answer(id: string, data?: Bytes): void {

@@ -5,7 +5,7 @@ import { sure } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import type { Mode } from "../base/version.js";
 import type { Commit, Entry, EntryChange, ObjectReader } from "../replay/source.js";
-import { errnoOf, listFiles, readBytes, writeAtomic } from "../system/files.js";
+import { draftOf, errnoOf, listFiles, readBytes, remove, writeAtomic } from "../system/files.js";
 import { catFiles } from "./cat-file.js";
 import { git } from "./run.js";
 
@@ -147,8 +147,10 @@ export function linkObjects(from: string, to: string, commit: string): void {
       fs.linkSync(source, target);
     } catch (thrown) {
       if (errnoOf(thrown) === "ENOSPC") throw thrown;
-      fs.copyFileSync(source, `${target}.patchq-draft`, fs.constants.COPYFILE_FICLONE);
-      fs.renameSync(`${target}.patchq-draft`, target);
+      // Packs are read-only, and so is the draft of one that was cut short.
+      remove(draftOf(target));
+      fs.copyFileSync(source, draftOf(target), fs.constants.COPYFILE_FICLONE);
+      fs.renameSync(draftOf(target), target);
     }
   }
   const shallow = readBytes(join(to, "shallow")) ?? "";

@@ -1,6 +1,6 @@
 import { toText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
-import { redact } from "../base/text.js";
+import { redact, shellWord } from "../base/text.js";
 import { git } from "./run.js";
 
 /** Told of slow work: what is going on, and how far it is from 0 to 1. Called with nothing when the work ends. */
@@ -42,7 +42,7 @@ export class Remote {
 
   /** A ref outside the branches and tags, such as a pull request's. */
   async ref(name: string): Promise<string | undefined> {
-    return parseRefs(await this.run(["ls-remote", REMOTE, name])).get(name);
+    return parseRefs(await this.run(["ls-remote", "--", REMOTE, name])).get(name);
   }
 
   async fetch(refspecs: readonly string[], options: FetchOptions): Promise<void> {
@@ -66,21 +66,24 @@ export class Remote {
     // The remote promises the missing blobs only for the length of this command. Were that on
     // record, every local command that met a missing blob would fetch it, one at a time.
     const config = [
-      ...[`url=${this.url}`, "promisor=true", "partialclonefilter=blob:none"].map((key) => `remote.${REMOTE}.${key}`),
+      ...["promisor=true", "partialclonefilter=blob:none"].map((key) => `remote.${REMOTE}.${key}`),
       ...["protocol.ext.allow=never", "fetch.unpackLimit=1", "fetch.writeCommitGraph=false", "maintenance.auto=false"],
       ...["core.logAllRefUpdates=false", ...settings],
     ];
     const activity = `Fetching ${this.shown}`;
     const onStderr = (text: string): void => {
       const [, phase, percent] = [...text.matchAll(/(\w+ \w+): +(\d+)%/g)].at(-1) ?? [];
+      // Nothing shows until git speaks, because a line drawn earlier would wipe out its question for a password.
       if (phase) progress?.(`${activity}: ${phase.toLowerCase()}`, Number(percent) / 100);
+      else if (text.startsWith("remote: Enumerating")) progress?.(activity);
     };
     try {
-      progress?.(activity);
-      return toText(await git(args, { gitDir: this.gitDir, input, config, network: true, writes: true, onStderr }));
+      const { gitDir } = this;
+      const secret = { key: `remote.${REMOTE}.url`, value: this.url };
+      return toText(await git(args, { gitDir, input, config, secret, network: true, writes: true, onStderr }));
     } catch (thrown) {
       if (!(thrown instanceof PatchqError) || thrown.code !== "git-failed") throw thrown;
-      const hint = `check the address and your access with: git ls-remote ${this.shown}`;
+      const hint = `check the address and your access with: git ls-remote ${shellWord(this.shown)}`;
       throw new PatchqError("fetch-failed", `could not fetch from ${this.shown}\n${thrown.message}`, { hint });
     } finally {
       progress?.();

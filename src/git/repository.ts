@@ -1,7 +1,8 @@
 import fs from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { toText } from "../base/bytes.js";
-import { ifExists, listFiles, listFolder, readBytes, remove, writeAtomic } from "../system/files.js";
+import { PatchqError } from "../base/error.js";
+import { draftOf, ifExists, listFiles, listFolder, readBytes, remove, writeAtomic } from "../system/files.js";
 import { git } from "./run.js";
 
 /** Whatever upstream's own .gitattributes ask for, files keep upstream's bytes. */
@@ -34,17 +35,33 @@ export function isRepository(gitDir: string): boolean {
 
 /** Makes an empty repository, whole or not at all. */
 export async function createRepository(gitDir: string): Promise<void> {
-  if (!isRepository(gitDir)) {
-    const draft = join(dirname(gitDir), ".patchq-draft");
-    remove(draft);
-    await git(["init", "--quiet", "--template=", "--initial-branch=patchq", draft], { writes: true });
-    fs.appendFileSync(join(draft, ".git", "config"), "[core]\n\tautocrlf = false\n");
-    remove(gitDir);
-    fs.renameSync(join(draft, ".git"), gitDir);
+  if (fs.existsSync(join(gitDir, "objects"))) {
+    // Whatever else it has lost, it may hold someone's commits.
+    if (!isRepository(gitDir)) writeAtomic(join(gitDir, "HEAD"), "ref: refs/heads/patchq\n");
+    keepBytes(gitDir);
+    return;
   }
-  remove(join(dirname(gitDir), ".patchq-draft"));
+  const draft = draftOf(gitDir);
+  remove(draft);
+  await git(["init", "--quiet", "--bare", "--template=", "--initial-branch=patchq", draft], { writes: true });
+  const settings = "bare = false\n\tlogallrefupdates = true\n\tautocrlf = false";
+  writeAtomic(join(draft, "config"), (readBytes(join(draft, "config")) ?? "").replace("bare = true", settings));
+  keepBytes(draft);
+  remove(gitDir);
+  fs.renameSync(draft, gitDir);
+}
+
+function keepBytes(gitDir: string): void {
   const attributes = readBytes(join(gitDir, "info", "attributes")) ?? "";
   if (!attributes.includes(KEEP_BYTES)) writeAtomic(join(gitDir, "info", "attributes"), KEEP_BYTES + attributes);
+}
+
+/** Where a branch, or `HEAD`, points. Read from the files, which costs no process. */
+export function readRef(gitDir: string, name: string): string | undefined {
+  const loose = readBytes(join(gitDir, name))?.trim();
+  if (loose?.startsWith("ref: ")) return name === "HEAD" ? readRef(gitDir, toText(loose.slice(5))) : undefined;
+  const packed = (): string[] => toText(readBytes(join(gitDir, "packed-refs")) ?? "").split("\n");
+  return /^[0-9a-f]{40}/.exec(loose ?? packed().find((line) => line.slice(41) === name) ?? "")?.[0];
 }
 
 export async function revParse(gitDir: string, revision: string): Promise<string | undefined> {
@@ -75,7 +92,7 @@ export function unfinishedOperation(gitDir: string): string | undefined {
   return Object.entries(UNFINISHED).find(([name]) => fs.existsSync(join(gitDir, name)))?.[1];
 }
 
-/** Only after an interrupted transaction, when these are known to be its own. */
+/** Only for where a git that patchq started was killed, so that the locks are known to be its own. */
 export function clearGitLocks(gitDir: string): void {
   const refs = listFiles(join(gitDir, "refs")).map((name) => `refs/${name}`);
   for (const name of [...listFolder(gitDir), ...refs]) if (name.endsWith(".lock")) remove(join(gitDir, name));
@@ -83,19 +100,20 @@ export function clearGitLocks(gitDir: string): void {
 
 /** Moves aside the packs that are damaged, as those shared with a damaged cache are, and says whether there were any. */
 export async function setAsideBrokenPacks(gitDir: string): Promise<boolean> {
+  const [folder, aside] = [join(gitDir, "objects", "pack"), join(gitDir, "broken-packs")];
+  const packs = new Set(listFolder(folder).flatMap((name) => /^(pack-\w+)\.(?:pack|idx)$/.exec(name)?.[1] ?? []));
   let found = false;
-  const folder = join(gitDir, "objects", "pack");
-  for (const index of listFolder(folder).filter((name) => name.endsWith(".idx"))) {
-    const pack = index.replace(/idx$/, "pack");
-    const isSound = await git(["index-pack", "--verify", join(folder, pack)], { gitDir }).then(
-      () => true,
-      () => false,
-    );
-    if (isSound) continue;
-    found = true;
-    fs.mkdirSync(join(gitDir, "broken-packs"), { recursive: true });
-    for (const name of [index, pack])
-      ifExists(() => fs.renameSync(join(folder, name), join(gitDir, "broken-packs", name)));
+  for (const pack of packs) {
+    try {
+      await git(["index-pack", "--verify", join(folder, `${pack}.pack`)], { gitDir });
+    } catch (thrown) {
+      if (!(thrown instanceof PatchqError) || thrown.code !== "git-failed") throw thrown;
+      found = true;
+      fs.mkdirSync(aside, { recursive: true });
+      for (const name of ["idx", "pack", "rev", "bitmap"].map((ending) => `${pack}.${ending}`)) {
+        ifExists(() => fs.renameSync(join(folder, name), join(aside, name)));
+      }
+    }
   }
   return found;
 }

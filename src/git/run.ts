@@ -1,3 +1,4 @@
+import fs from "node:fs";
 import { execa } from "execa";
 import { type Bytes, fromBuffer, toBuffer, toText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
@@ -6,6 +7,17 @@ import { errnoOf } from "../system/files.js";
 import { shareLocks } from "../system/lock.js";
 
 const OLDEST_GIT = { major: 2, minor: 39 };
+const NEEDED = `${OLDEST_GIT.major}.${OLDEST_GIT.minor} or newer`;
+const DISK_FULL = /No space left|Out of diskspace|quota exceeded|File too large/i;
+
+/** Git for Windows reads /dev/null as its own null device. */
+const SETTINGS = [
+  "core.hooksPath=/dev/null",
+  "core.fsmonitor=false",
+  "core.attributesFile=/dev/null",
+  "core.longpaths=true",
+  "gc.auto=0",
+];
 
 /** Variables that point git at a repository. A hook that runs patchq has them set for the host. */
 const LOCATING =
@@ -16,24 +28,30 @@ export interface GitOptions {
   workTree?: string;
   input?: Bytes | Iterable<Buffer> | AsyncIterable<Buffer>;
   config?: string[];
+  /** A setting that may hold credentials. It travels in the environment, which other users cannot list. */
+  secret?: { key: string; value: string };
   /** Keeps the user's configuration: credentials, proxy, `insteadOf`. */
   network?: boolean;
   /** The process changes files that a lock guards, so it holds the lock too. */
   writes?: boolean;
   /** Exit codes besides 0 that are answers rather than failures. */
   allow?: number[];
-  /** Takes the output as it comes, instead of its being returned. */
+  /** Takes the output as it comes, in place of the caller. Git is stopped if this throws. */
   onStdout?: (chunk: Buffer) => void;
   onStderr?: (text: string) => void;
 }
 
+const running = new Set<{ kill(): unknown }>();
 let checked: Promise<void> | undefined;
 
 /** Runs git and returns its output as bytes. */
 export async function git(args: string[], options: GitOptions = {}): Promise<Bytes> {
-  checked ??= checkVersion();
+  checked ??= checkVersion().catch((thrown) => {
+    checked = undefined;
+    throw thrown;
+  });
   await checked;
-  return fromBuffer(await spawnGit(args, options));
+  return spawnGit(args, options);
 }
 
 /** The user's environment, less whatever would point git at the wrong repository. */
@@ -41,18 +59,19 @@ export function userEnvironment(): NodeJS.ProcessEnv {
   return Object.fromEntries(Object.entries(process.env).filter(([name]) => !LOCATING.test(name)));
 }
 
-async function spawnGit(args: string[], options: GitOptions): Promise<Buffer> {
-  const { gitDir, workTree, input } = options;
-  const config = ["core.hooksPath=/dev/null", "core.fsmonitor=false", "core.attributesFile=/dev/null", "gc.auto=0"];
+async function spawnGit(args: string[], options: GitOptions): Promise<Bytes> {
+  const { gitDir, workTree, input, secret } = options;
   const line = [
     ...(gitDir ? [`--git-dir=${gitDir}`] : []),
     ...(workTree ? [`--work-tree=${workTree}`] : []),
-    ...[...config, ...(options.config ?? [])].flatMap((setting) => ["-c", setting]),
+    ...[...SETTINGS, ...(options.config ?? [])].flatMap((setting) => ["-c", setting]),
+    ...(secret ? [`--config-env=${secret.key}=PATCHQ_SECRET`] : []),
     ...args,
   ];
+  const inherited = options.network ? userEnvironment() : sealedEnvironment();
   const child = execa("git", line, {
     cwd: workTree,
-    env: { ...(options.network ? userEnvironment() : sealedEnvironment()), LC_ALL: "C", GIT_NO_REPLACE_OBJECTS: "1" },
+    env: { ...inherited, LC_ALL: "C", GIT_NO_REPLACE_OBJECTS: "1", PATCHQ_SECRET: secret?.value },
     extendEnv: false,
     stdin: input === undefined ? "ignore" : typeof input === "string" ? toBuffer(input) : (input as Iterable<Buffer>),
     encoding: "buffer",
@@ -60,22 +79,49 @@ async function spawnGit(args: string[], options: GitOptions): Promise<Buffer> {
     // Collected below: execa's own buffering copies a large output several times over.
     buffer: { stdout: false },
     reject: false,
+    // Its own clean-up listens for SIGINT, which the command line would take for an editor's claim to the key.
+    cleanup: false,
   });
   const output: Buffer[] = [];
-  child.stdout.on("data", options.onStdout ?? ((chunk: Buffer) => output.push(chunk)));
-  if (options.onStderr) child.stderr.on("data", (chunk: Buffer) => options.onStderr?.(chunk.toString()));
-  const release = options.writes && child.pid ? shareLocks(child.pid) : undefined;
+  const { onStdout = (chunk) => output.push(chunk), onStderr } = options;
+  let refusal: unknown;
+  child.stdout.on("data", (chunk: Buffer) => {
+    try {
+      if (!refusal) onStdout(chunk);
+    } catch (thrown) {
+      refusal = thrown;
+      child.kill();
+    }
+  });
+  if (onStderr) child.stderr.on("data", (chunk: Buffer) => onStderr(chunk.toString()));
+  const release = options.writes && child.pid ? shareLocks(child.pid, gitDir) : undefined;
+  if (running.add(child).size === 1) process.on("exit", stopRunning);
   const result = await child;
+  running.delete(child);
+  if (running.size === 0) process.off("exit", stopRunning);
   release?.();
-  if (result.cause instanceof PatchqError) throw result.cause;
-  if (result.exitCode === 0 || options.allow?.includes(result.exitCode ?? -1)) return Buffer.concat(output);
-  if (errnoOf(result) === "ENOENT") throw new PatchqError("git-missing", "git was not found on the PATH");
+  if (refusal || result.cause instanceof PatchqError) throw refusal ?? result.cause;
+  if (result.exitCode === 0 || options.allow?.includes(result.exitCode ?? -1)) return fromBuffer(Buffer.concat(output));
   if (result.signal === "SIGINT") throw new PatchqError("interrupted", "interrupted");
-  const said = toText(fromBuffer(result.stderr ?? new Uint8Array()))
-    .split(/[\r\n]+/)
-    .filter((text) => text && !/\d+% \(|Enumerating|^remote: Total/.test(text));
-  const cause = said.slice(-6).join("\n") || result.signal || result.code || `exit ${result.exitCode}`;
-  throw new PatchqError("git-failed", redact(`git ${args[0]}: ${cause}`));
+  if (errnoOf(result) === "ENOENT") {
+    if (workTree && !fs.existsSync(workTree)) throw new PatchqError("io", `there is no folder ${workTree}`);
+    throw new PatchqError("git-missing", "git was not found on the PATH", { hint: `install git ${NEEDED}` });
+  }
+  const said = toText(fromBuffer(result.stderr ?? new Uint8Array()));
+  throw failure(args[0], said, result.signal ?? result.code ?? `exit ${result.exitCode}`);
+}
+
+function stopRunning(): void {
+  for (const child of running) child.kill();
+}
+
+/** A full disk gets a code of its own, so that nobody retries the command or takes it for damage. */
+function failure(command: string | undefined, said: string, ending: string): PatchqError {
+  const lines = said.split(/[\r\n]+/).filter((line) => line && !/\d+% \(|Enumerating|^remote: Total/.test(line));
+  const isFull = lines.some((line) => !line.startsWith("remote:") && DISK_FULL.test(line));
+  const message = redact(`git ${command}: ${lines.slice(-6).join("\n") || ending}`);
+  if (isFull) return new PatchqError("io", message, { hint: "make room on the disk, and run the command again" });
+  return new PatchqError("git-failed", message);
 }
 
 /** Local commands give the same bytes on every machine, so nothing of the user's setup reaches them. */
@@ -95,10 +141,9 @@ function sealedEnvironment(): NodeJS.ProcessEnv {
 }
 
 async function checkVersion(): Promise<void> {
-  const said = (await spawnGit(["--version"], {})).toString().trim();
+  const said = (await spawnGit(["--version"], {})).trim();
   const [major = 0, minor = 0] = (/(\d+)\.(\d+)/.exec(said) ?? []).slice(1).map(Number);
   if (major < OLDEST_GIT.major || (major === OLDEST_GIT.major && minor < OLDEST_GIT.minor)) {
-    const needed = `${OLDEST_GIT.major}.${OLDEST_GIT.minor}`;
-    throw new PatchqError("git-missing", `patchq needs git ${needed} or newer, and found ${said}`);
+    throw new PatchqError("git-missing", `patchq needs git ${NEEDED}, and found ${said}`);
   }
 }

@@ -1,10 +1,8 @@
-import fs from "node:fs";
 import pLimit from "p-limit";
 import { toPatchqError } from "../base/error.js";
-import { type Project, STATE } from "../project/project.js";
-import { withProjectLock } from "../project/transaction.js";
+import { mayLock, withProjectLock } from "../project/lock.js";
+import type { Project } from "../project/project.js";
 import type { Problem, TreeReport } from "../report/schema.js";
-import { errnoOf } from "../system/files.js";
 
 import { mending } from "./mend.js";
 import { type Options, Session } from "./session.js";
@@ -17,8 +15,9 @@ export function writing<T>(
   options: Options,
   work: (session: Session) => Promise<T>,
 ): Promise<T> {
-  const open = (notes: Problem[]): Promise<Session> => Session.open(project, name, options, notes);
-  return withProjectLock(project, (notes) => mending(() => open(notes), work), waitNotice(options));
+  return mending(project, name, options, (watch) =>
+    withProjectLock(project, async (notes) => work(watch(await Session.open(project, name, options, notes))), options),
+  );
 }
 
 /** Runs `work` on a tree's manifest and patches as they are between writers. Makes nothing in the project. */
@@ -34,7 +33,7 @@ export async function reading<T>(
     session.queue().catch(() => undefined);
     return session;
   };
-  return mending(() => settled(project, options, open), work);
+  return mending(project, name, options, async (watch) => work(watch(await settled(project, options, open))));
 }
 
 /** Takes the lock if anyone has ever written here and this user may. */
@@ -43,16 +42,7 @@ export async function settled<T>(
   options: Options,
   work: (notes: Problem[]) => Promise<T>,
 ): Promise<T> {
-  try {
-    fs.accessSync(project.path(STATE), fs.constants.W_OK);
-  } catch (thrown) {
-    if (errnoOf(thrown)) return work([]);
-  }
-  return withProjectLock(project, work, waitNotice(options));
-}
-
-function waitNotice({ progress }: Options): () => void {
-  return () => progress?.("Waiting for another patchq in this project");
+  return mayLock(project) ? withProjectLock(project, work, options) : work([]);
 }
 
 /** Runs `work` on the one tree that is meant, as the project's only writer. */

@@ -1,4 +1,4 @@
-import { type CacheEntry, cacheRoot, deleteCache, listCaches } from "../git/cache-folder.js";
+import { type CacheEntry, cacheRoot, deleteCache, finishDeletions, listCaches } from "../git/cache-folder.js";
 
 export interface CacheOptions {
   /** Delete the upstreams that were not used for this many days; 0 deletes all. */
@@ -17,5 +17,6 @@ export async function cache({ pruneDays }: CacheOptions = {}): Promise<CacheList
     pruneDays !== undefined && (pruneDays === 0 || Date.now() - Date.parse(lastUsed) >= pruneDays * 86_400_000);
   const upstreams = listCaches().map((entry) => ({ ...entry, pruned: isOld(entry) }));
   for (const { path, pruned } of upstreams) if (pruned) await deleteCache(path);
+  if (pruneDays !== undefined) await finishDeletions();
   return { version: 1, path: cacheRoot(), upstreams };
 }

@@ -6,7 +6,7 @@ import { PatchqError } from "../base/error.js";
 import { isText } from "../base/version.js";
 import { runMergetool } from "../git/mergetool.js";
 import { userEnvironment } from "../git/run.js";
-import { withProjectLock } from "../project/transaction.js";
+import { withProjectLock } from "../project/lock.js";
 import type { Conflicts, Entry } from "./conflicts.js";
 
 /** How editors are told of a line. One that is not listed gets the file alone, because it might open "+12". */

@@ -2,7 +2,10 @@ import fs from "node:fs";
 import { PatchqError } from "../base/error.js";
 import { LIMITS } from "../base/limits.js";
 import { redact, shellWord } from "../base/text.js";
+import { missingObjects } from "../git/objects.js";
 import type { Network } from "../git/remote.js";
+import { isRepository } from "../git/repository.js";
+import type { Listeners } from "../project/lock.js";
 import type { Manifest } from "../project/manifest.js";
 import { type Pin, parseBase, pinName } from "../project/pin.js";
 import type { Project } from "../project/project.js";
@@ -14,7 +17,7 @@ import { readLimited } from "../system/files.js";
 import { loadManifest } from "./trees.js";
 
 /** What every operation takes. */
-export interface Options extends Network {
+export interface Options extends Network, Listeners {
   /** A folder in the project; the current one by default. */
   cwd?: string;
 }
@@ -43,8 +46,10 @@ export class Session {
     this.baseSource = readLimited(project.path(this.baseFile), LIMITS.manifestBytes, this.baseFile);
     this.recordedBase = this.baseSource === undefined ? undefined : parseBase(this.baseSource, this.baseFile);
     upstream.fallback = async (commit) => {
-      if (this.vendored.hasRevision(commit)) await upstream.cache.seed(this.vendored.worktree.gitDir, commit);
-      return this.vendored.hasRevision(commit);
+      const { gitDir } = this.vendored.worktree;
+      const isThere = isRepository(gitDir) && (await missingObjects(gitDir, [commit])).length === 0;
+      if (isThere) await upstream.cache.seed(gitDir, commit);
+      return isThere;
     };
   }
 

@@ -2,10 +2,11 @@ import fs from "node:fs";
 import { fromText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { isRepository, revParse } from "../git/repository.js";
+import { withProjectLock } from "../project/lock.js";
 import { type LogEntry, logFile, logNumbers, readLogEntry } from "../project/log.js";
 import type { Project } from "../project/project.js";
 import { saveCopies } from "../project/saved.js";
-import { commit, reversed, withProjectLock, writeOver } from "../project/transaction.js";
+import { commit, reversed, writeOver } from "../project/transaction.js";
 import type { Problem } from "../report/schema.js";
 import { readBytes } from "../system/files.js";
 import { settled, writing } from "./access.js";
@@ -41,16 +42,20 @@ export function undo(
   options: Options & { force?: boolean } = {},
 ): Promise<{ version: 1; undone: LoggedOperation; warnings: Problem[] }> {
   const project = projectOf(options);
-  return withProjectLock(project, async (notes) => {
-    const [number = 0] = logNumbers(project);
-    const entry = readLogEntry(project, number);
-    if (!entry) throw new PatchqError("nothing-to-undo", "there is nothing to undo");
-    requireUnchanged(project, entry, options.force);
-    const warnings = await writing(project, entry.tree, options, (session) =>
-      takeBack(session, entry, number, options.force),
-    );
-    return { version: 1, undone: described(number, entry), warnings: [...notes, ...warnings] };
-  });
+  return withProjectLock(
+    project,
+    async (notes) => {
+      const [number = 0] = logNumbers(project);
+      const entry = readLogEntry(project, number);
+      if (!entry) throw new PatchqError("nothing-to-undo", "there is nothing to undo");
+      requireUnchanged(project, entry, options.force);
+      const warnings = await writing(project, entry.tree, options, (session) =>
+        takeBack(session, entry, number, options.force),
+      );
+      return { version: 1, undone: described(number, entry), warnings: [...notes, ...warnings] };
+    },
+    options,
+  );
 }
 
 function requireUnchanged(project: Project, { files, summary }: LogEntry, force: boolean | undefined): void {

@@ -3,6 +3,7 @@ import type * as z from "zod/mini";
 import type { Bytes } from "../base/bytes.js";
 import { remembered } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
+import { shellWord } from "../base/text.js";
 import { ifExists } from "../system/files.js";
 
 const FORMAT = 1;
@@ -42,10 +43,10 @@ export function readRecord<T>(path: string, schema: z.ZodMiniType<T>): T | undef
   } catch {
     // Reported below, as any other damage is.
   }
-  if (version !== FORMAT)
+  if (typeof version === "number" && version > FORMAT)
     throw new PatchqError("state-invalid", "a newer patchq wrote this", { file: path, hint: "upgrade patchq" });
   throw new PatchqError("state-invalid", "this file is damaged", {
     file: path,
-    hint: "delete it; manifests and patches do not depend on it",
+    hint: `manifests and patches do not depend on it, so delete it with: rm ${shellWord(path)}`,
   });
 }

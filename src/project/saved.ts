@@ -1,14 +1,18 @@
 import fs from "node:fs";
 import { dirname } from "node:path";
 import { type Bytes, toBuffer } from "../base/bytes.js";
+import { shortId } from "../base/text.js";
+import { readRef, setRefs } from "../git/repository.js";
 import type { Write } from "../replay/model.js";
 import type { Problem } from "../report/schema.js";
+import type { Move } from "./move.js";
 import { type Project, STATE } from "./project.js";
 
 /** Keeps plain copies of what is about to be discarded, and returns a warning that says where. patchq never deletes them. */
 export function saveCopies(project: Project, name: string, what: string, files: readonly Write[]): Problem[] {
   const present = files.filter((file) => file.version);
   if (present.length === 0) return [];
+  project.assertWritable(`${STATE}/saved/.`);
   fs.mkdirSync(project.path(`${STATE}/saved`), { recursive: true });
   const folder = fs.mkdtempSync(
     project.path(`${STATE}/saved/${new Date().toISOString().replace(/\D/g, "").slice(0, 14)}-${name}-`),
@@ -20,4 +24,27 @@ export function saveCopies(project: Project, name: string, what: string, files: 
     fs.writeFileSync(target(path), toBuffer(version?.data ?? ""), { mode: version?.mode === "100755" ? 0o777 : 0o666 });
   }
   return [{ code: "saved", message: `${what} saved in ${project.relative(folder)}` }];
+}
+
+/**
+ * A move resets HEAD and both of patchq's branches. Any of them that points at something other than the
+ * move's ends or a `known` commit holds someone's work, and gets a branch of its own first.
+ */
+export async function saveCommits(
+  project: Project,
+  { gitDir, folder, mode, from, to }: Move,
+  known: readonly (string | undefined)[] = [],
+): Promise<Problem[]> {
+  if (mode !== "checkout") return [];
+  const expected = new Set([...known, from?.head, from?.root, to?.head, to?.root]);
+  const tips = ["HEAD", "refs/heads/patchq", "refs/heads/upstream"].flatMap(
+    (name) => readRef(project.path(gitDir), name) ?? [],
+  );
+  const warnings: Problem[] = [];
+  for (const tip of new Set(tips.filter((id) => !expected.has(id)))) {
+    const branch = `patchq-saved/${shortId(tip)}`;
+    await setRefs(project.path(gitDir), { [`refs/heads/${branch}`]: tip });
+    warnings.push({ code: "saved", message: `the commits are kept in ${folder} on the branch ${branch}` });
+  }
+  return warnings;
 }

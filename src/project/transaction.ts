@@ -1,37 +1,22 @@
 import fs from "node:fs";
-import { dirname } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod/mini";
-import { type Bytes, fromText } from "../base/bytes.js";
-import { clearGitLocks, gitDirOf, isRepository } from "../git/repository.js";
+import type { Bytes } from "../base/bytes.js";
+import { PatchqError, toPatchqError } from "../base/error.js";
+import { shellWord } from "../base/text.js";
 import type { EntryChange } from "../replay/source.js";
-import type { Problem } from "../report/schema.js";
-import { readBytes, remove, writeAtomic } from "../system/files.js";
-import { Folder } from "../system/folder.js";
-import { withLock } from "../system/lock.js";
+import { draftOf, readBytes, remove, writeAtomic } from "../system/files.js";
 import { type FileWrite, fileWriteSchema } from "./log.js";
-import { makeMove, moveSchema, routeOf, worktreeOf } from "./move.js";
-import { JOURNAL, type Project, STATE } from "./project.js";
+import { type Move, makeMove, moveSchema, routeOf } from "./move.js";
+import { JOURNAL, type Project } from "./project.js";
 import { encodeRecord, readRecord } from "./record.js";
-import { saveCopies } from "./saved.js";
+
+/** An editor that runs `git status` holds the index for a moment; a person in `git commit` holds it for longer. */
+const INDEX_WAIT_MS = 2000;
 
 const transactionSchema = z.object({ tree: z.string(), files: z.array(fileWriteSchema), move: z.optional(moveSchema) });
 
 export type Transaction = z.infer<typeof transactionSchema>;
-
-/** Runs `work` as the project's only writer, after finishing whatever an earlier run left half done. */
-export async function withProjectLock<T>(
-  project: Project,
-  work: (notes: Problem[]) => Promise<T>,
-  onWait?: () => void,
-): Promise<T> {
-  project.assertWritable(JOURNAL);
-  fs.mkdirSync(project.path(STATE), { recursive: true });
-  const locked = async (): Promise<T> => {
-    if (!readBytes(project.path(`${STATE}/.gitignore`))) writeAtomic(project.path(`${STATE}/.gitignore`), "*\n");
-    return work(await recover(project));
-  };
-  return withLock(project.path(`${STATE}/lock`), locked, onWait);
-}
 
 /**
  * The one way to write. The journal holds the whole change and appears atomically, so after a kill
@@ -42,15 +27,27 @@ export async function commit(
   transaction: Transaction,
   route?: readonly EntryChange[],
 ): Promise<void> {
-  for (const { path } of transaction.files) project.assertWritable(path);
+  assertInBounds(project, transaction);
+  if (transaction.move) await awaitIndex(project, transaction.move);
   writeJournal(project, transaction);
   try {
     await perform(project, transaction, route);
   } catch (thrown) {
     // If going back fails too, as on a full disk, a journal stays for the next run.
-    await rollBack(project, transaction).catch(() => undefined);
+    await rollBack(project, transaction).catch(() => {
+      const { code, message } = toPatchqError(thrown);
+      const hint = "the change is half made; once the cause is gone, this sets it right: patchq status";
+      throw new PatchqError(code, message, { hint });
+    });
     throw thrown;
   }
+}
+
+/** The transaction that an earlier run left half done. */
+export function pendingTransaction(project: Project): Transaction | undefined {
+  const transaction = readRecord(project.path(JOURNAL), transactionSchema);
+  if (transaction) assertInBounds(project, transaction);
+  return transaction;
 }
 
 /** A write of `content` (or a deletion) over whatever is at `path` now. Nothing, if that would change nothing. */
@@ -67,11 +64,16 @@ export function reversed(files: readonly FileWrite[]): FileWrite[] {
   return files.map(({ path, before, after }) => ({ path, before: after, after: before })).reverse();
 }
 
-async function perform(project: Project, { files, move }: Transaction, route?: readonly EntryChange[]): Promise<void> {
+/** Makes a journalled change and ends it. Safe to repeat. */
+export async function perform(
+  project: Project,
+  { files, move }: Transaction,
+  route?: readonly EntryChange[],
+): Promise<void> {
   if (move) await makeMove(project, move, route ?? (await routeOf(project, move)));
   for (const { path, after } of files) {
     if (after) writeAtomic(project.path(path), after.data);
-    else for (const file of [path, `${path}.patchq-draft`]) remove(project.path(file));
+    else for (const file of [path, draftOf(path)]) remove(project.path(file));
   }
   remove(project.path(JOURNAL));
 }
@@ -87,34 +89,21 @@ function writeJournal(project: Project, transaction: Transaction): void {
   writeAtomic(project.path(JOURNAL), encodeRecord(transaction), { durable: true });
 }
 
-/** Finishes an interrupted transaction. Anything that someone changed since is copied aside before it is overwritten. */
-async function recover(project: Project): Promise<Problem[]> {
-  const transaction = readRecord(project.path(JOURNAL), transactionSchema);
-  if (!transaction) return [];
-  const { tree } = transaction;
-  let { files, move } = transaction;
-  for (const path of [...files.map((file) => file.path), ...(move ? [`${move.folder}/.`, move.gitDir] : [])])
+/** A journal can arrive with a clone like any other file, so it may no more reach a hook or git's settings than a patch may. */
+function assertInBounds(project: Project, { files, move }: Transaction): void {
+  for (const path of [...files.map((file) => file.path), ...(move ? [`${move.folder}/.`, move.gitDir] : [])]) {
     project.assertWritable(path);
-  const notes: Problem[] = [{ code: "recovered", message: `finished an interrupted change to ${tree}` }];
-  if (move && !isRepository(project.path(move.gitDir))) {
-    files = files.filter(({ path }) => dirname(path) !== move?.gitDir);
-    move = undefined;
+    if (/(^|[/\\])\.git[/\\](?!patchq-applied$)/i.test(path)) {
+      throw new PatchqError("unsafe-path", `refusing to write ${path}: it is inside .git`);
+    }
   }
-  const route = move && (await routeOf(project, move));
-  if (move && route) {
-    const worktree = worktreeOf(project, move);
-    clearGitLocks(worktree.gitDir);
-    if (move.mode === "submodule") clearGitLocks(gitDirOf(worktree.folder));
-    const disk = new Folder(worktree.folder);
-    const strangers = worktree.inTheWay(route).map((path) => ({ path, version: disk.read(path) }));
-    notes.push(...saveCopies(project, tree, "files in the tree that were in its way are", strangers));
+}
+
+async function awaitIndex(project: Project, { gitDir, folder }: Move): Promise<void> {
+  const lock = project.path(`${gitDir}/index.lock`);
+  for (const start = Date.now(); fs.existsSync(lock); await sleep(20)) {
+    if (Date.now() - start < INDEX_WAIT_MS) continue;
+    const hint = `let it finish; if none is running, delete its lock with: rm ${shellWord(lock)}`;
+    throw new PatchqError("tree-unusable", `a git command is at work in ${folder}`, { hint });
   }
-  const changed = files.flatMap(({ path, before, after }) => {
-    const data = readBytes(project.path(path));
-    const isStranger = data !== undefined && data !== before?.data && data !== after?.data;
-    return isStranger ? [{ path: fromText(path), version: { mode: "100644" as const, data } }] : [];
-  });
-  notes.push(...saveCopies(project, tree, "files that were edited since are", changed));
-  await perform(project, { tree, files, move }, route);
-  return notes;
 }

@@ -18,6 +18,16 @@ export function ifExists<T>(call: () => T): T | undefined {
   }
 }
 
+/** Runs a file-system call that is worth trying, and not worth failing for. */
+export function ifPossible<T>(call: () => T): T | undefined {
+  try {
+    return call();
+  } catch (thrown) {
+    if (errnoOf(thrown)) return undefined;
+    throw thrown;
+  }
+}
+
 export function readBytes(path: string): Bytes | undefined {
   return ifExists(() => fromBuffer(fs.readFileSync(path)));
 }
@@ -48,23 +58,31 @@ export function readLimited(path: string, limit: number, shown: string): Bytes |
 
 /** Readers see the old content or the new, never a part. `durable` also survives a power cut. */
 export function writeAtomic(path: string, content: Bytes | Bytes[], options: { durable?: boolean } = {}): void {
-  // A fixed name, so that redoing an interrupted write also clears away its draft.
-  const draft = `${path}.patchq-draft`;
+  const draft = draftOf(path);
   fs.mkdirSync(dirname(path), { recursive: true });
   fs.rmSync(draft, { force: true });
-  const descriptor = fs.openSync(draft, "wx");
   try {
-    const mode = ifExists(() => fs.statSync(path).mode);
-    if (mode !== undefined) fs.fchmodSync(descriptor, mode & 0o777);
-    for (const part of [content].flat()) fs.writeFileSync(descriptor, toBuffer(part));
-    if (options.durable) fs.fsyncSync(descriptor);
+    const descriptor = fs.openSync(draft, "wx");
+    try {
+      const mode = ifExists(() => fs.statSync(path).mode);
+      if (mode !== undefined) fs.fchmodSync(descriptor, mode & 0o777);
+      for (const part of [content].flat()) fs.writeFileSync(descriptor, toBuffer(part));
+      if (options.durable) fs.fsyncSync(descriptor);
+    } finally {
+      fs.closeSync(descriptor);
+    }
+    fs.renameSync(draft, path);
   } catch (thrown) {
     fs.rmSync(draft, { force: true });
+    // A call on a descriptor fails without naming its file.
+    if (errnoOf(thrown) && !(thrown as NodeJS.ErrnoException).path) (thrown as Error).message += ` '${path}'`;
     throw thrown;
-  } finally {
-    fs.closeSync(descriptor);
   }
-  fs.renameSync(draft, path);
+}
+
+/** The name is fixed, so that redoing an interrupted write also clears away its draft. */
+export function draftOf(path: string): string {
+  return `${path}.patchq-draft`;
 }
 
 export function remove(path: string): void {

@@ -5,7 +5,7 @@ import { PatchqError } from "../base/error.js";
 import { formatSize, LIMITS } from "../base/limits.js";
 import { foldersAbove } from "../base/paths.js";
 import { type Mode, type Version, versionId } from "../base/version.js";
-import { errnoOf, ifExists } from "./files.js";
+import { draftOf, errnoOf, ifExists } from "./files.js";
 
 const BLOCK_BYTES = 1 << 20;
 
@@ -85,11 +85,15 @@ export class Folder {
     this.kinds.clear();
     fs.mkdirSync(this.full(mode === "160000" ? path : (foldersAbove(path).at(-1) ?? "")), { recursive: true });
     if (mode === "160000") return;
-    const draft = this.full(`${path}.patchq-draft`);
+    const draft = this.full(draftOf(path));
     fs.rmSync(draft, { force: true });
-    if (mode === "120000") fs.symlinkSync(toBuffer(data), draft);
-    else fs.writeFileSync(draft, toBuffer(data), { mode: mode === "100755" ? 0o777 : 0o666 });
-    fs.renameSync(draft, this.full(path));
+    try {
+      if (mode === "120000") fs.symlinkSync(toBuffer(data), draft);
+      else fs.writeFileSync(draft, toBuffer(data), { mode: mode === "100755" ? 0o777 : 0o666 });
+      fs.renameSync(draft, this.full(path));
+    } finally {
+      fs.rmSync(draft, { force: true });
+    }
   }
 
   /** Deletes files, and then the folders that this left empty. */

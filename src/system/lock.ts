@@ -4,10 +4,19 @@ import fs from "node:fs";
 import { hostname } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { errnoOf, ifExists, listFolder, remove } from "./files.js";
+import { errnoOf, ifExists, ifPossible, listFolder, remove } from "./files.js";
 
 /** A holder on another machine or in another container counts as dead after this long without a heartbeat. */
 const FOREIGN_SILENCE_MS = 60_000;
+
+export interface LockEvents {
+  /** Called once, when the wait is long enough to notice. `holder` is such as "process 4711". */
+  waiting?: (holder: string) => void;
+  /** Called when a wait that was announced is over. */
+  waited?: () => void;
+  /** Called for each child that died holding the lock, with the place that it was writing to. */
+  abandoned?: (place: string) => void;
+}
 
 const held = new AsyncLocalStorage<string[]>();
 
@@ -19,11 +28,11 @@ const held = new AsyncLocalStorage<string[]>();
  * holder is cleared by deleting its own file, so two waiters can never both win. Lock libraries
  * go by age instead, which makes every kill cost a time-out.
  */
-export async function withLock<T>(path: string, work: () => Promise<T>, onWait?: () => void): Promise<T> {
+export async function withLock<T>(path: string, work: () => Promise<T>, events: LockEvents = {}): Promise<T> {
   const locks = held.getStore() ?? [];
   if (locks.includes(path)) return work();
-  const holder = await acquire(path, onWait);
-  const heartbeat = setInterval(() => ifExists(() => fs.utimesSync(holder, new Date(), new Date())), 5000).unref();
+  const holder = await acquire(path, events);
+  const heartbeat = setInterval(() => touch(holder), 5000).unref();
   try {
     return await held.run([...locks, path], work);
   } finally {
@@ -34,30 +43,52 @@ export async function withLock<T>(path: string, work: () => Promise<T>, onWait?:
 }
 
 /** Makes a child process a holder too: if patchq is killed, the next run waits until its git has stopped writing. */
-export function shareLocks(pid: number): () => void {
+export function shareLocks(pid: number, place = ""): () => void {
   const files = (held.getStore() ?? []).map((path) => join(path, holderName(pid)));
-  for (const file of files) ifExists(() => fs.writeFileSync(file, ""));
+  for (const file of files) ifPossible(() => fs.writeFileSync(file, place));
   return () => files.forEach(remove);
 }
 
-async function acquire(path: string, onWait?: () => void): Promise<string> {
+async function acquire(path: string, events: LockEvents): Promise<string> {
   const name = holderName(process.pid);
   const draft = `${path}.${name}`;
+  let isAnnounced = false;
   fs.mkdirSync(draft, { recursive: true });
   try {
     fs.writeFileSync(join(draft, name), "");
     for (let attempt = 0; !tryRename(draft, path); attempt++) {
-      for (const holder of listFolder(path)) if (!isAlive(path, holder)) remove(join(path, holder));
-      if (removeIfEmpty(path) && attempt < 3) continue;
-      if (attempt === 30) onWait?.();
+      const holders = listFolder(path);
+      const living = holders.find((holder) => isAlive(path, holder));
+      if (!living && clearDead(path, holders, events) && attempt < 3) continue;
+      if (living && attempt >= 30 && !isAnnounced) {
+        isAnnounced = true;
+        const [place, pid] = living.split("+");
+        events.waiting?.(
+          place === machine() ? `process ${pid}` : "a process on another machine or in another container",
+        );
+      }
       await sleep(Math.min(5 + attempt * 2, 200));
-      fs.utimesSync(join(draft, name), new Date(), new Date());
+      touch(join(draft, name));
     }
   } finally {
     remove(draft);
   }
+  if (isAnnounced) events.waited?.();
   clearDeadDrafts(path);
   return join(path, name);
+}
+
+function clearDead(path: string, holders: readonly string[], { abandoned }: LockEvents): boolean {
+  for (const holder of holders) {
+    const place = ifPossible(() => fs.readFileSync(join(path, holder), "utf8"));
+    if (place) abandoned?.(place);
+    remove(join(path, holder));
+  }
+  return removeIfEmpty(path);
+}
+
+function touch(file: string): void {
+  ifPossible(() => fs.utimesSync(file, new Date(), new Date()));
 }
 
 function clearDeadDrafts(path: string): void {
@@ -75,7 +106,8 @@ function tryRename(draft: string, path: string): boolean {
     fs.renameSync(draft, path);
     return true;
   } catch (thrown) {
-    if (["ENOTEMPTY", "EEXIST", "EPERM"].includes(errnoOf(thrown) ?? "")) return false;
+    const isTaken = errnoOf(thrown) === "EPERM" && process.platform === "win32";
+    if (isTaken || errnoOf(thrown) === "ENOTEMPTY" || errnoOf(thrown) === "EEXIST") return false;
     throw thrown;
   }
 }
@@ -95,7 +127,7 @@ function holderName(pid: number): string {
 
 /** Process ids mean something only on one host and inside one process namespace. */
 function machine(): string {
-  return `${hostname()}${ifExists(() => fs.readlinkSync("/proc/self/ns/pid")) ?? ""}`.replace(/\W/g, "");
+  return `${hostname().slice(0, 64)}${ifPossible(() => fs.readlinkSync("/proc/self/ns/pid")) ?? ""}`.replace(/\W/g, "");
 }
 
 function isAlive(path: string, holder: string): boolean {

@@ -1,0 +1,1 @@
+export function interceptSteps(onStep: (step: { what: string; frees: boolean }) => boolean): () => void;

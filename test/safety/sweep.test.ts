@@ -1,0 +1,153 @@
+import fs from "node:fs";
+import { describe, expect, test } from "vitest";
+import { numbered } from "../support/git.js";
+import type { World } from "../support/world.js";
+import { interceptSteps } from "./steps.mjs";
+import { bumpable, checkpoint, killedAt, pathsBelow } from "./support.js";
+
+/** Trying every step of every command takes many minutes: `EVERY_STEP=1 npx vitest run test/safety/sweep`. */
+const EVERY_STEP = Boolean(process.env.EVERY_STEP);
+const SEED = Number(process.env.PATCHQ_SEED ?? 1);
+
+type Fixture = ReturnType<typeof bumpable>;
+/** Prepares a project, and returns the command to interrupt. */
+type Scenario = (fixture: Fixture) => Promise<string[]>;
+
+const applied =
+  (...argv: string[]): Scenario =>
+  async ({ world }) => {
+    await world.ok("apply");
+    return argv;
+  };
+const edited =
+  (...argv: string[]): Scenario =>
+  async ({ world }) => {
+    await world.ok("apply");
+    world.edit({ g: numbered(9, { 2: "edited" }) });
+    return argv;
+  };
+const paused =
+  (...argv: string[]): Scenario =>
+  async ({ world, conflicting }) => {
+    await world.ok("apply");
+    await world.exits(3, "rebase", "--to", conflicting);
+    world.edit({ f: numbered(40, { 5: "settled" }) });
+    return argv;
+  };
+const rebase: Scenario = (fixture) => applied("rebase", "--to", fixture.clean)(fixture);
+
+const SCENARIOS: [name: string, scenario: Scenario, manifest?: string][] = [
+  ["the first apply", async () => ["apply"]],
+  ["rebase", rebase],
+  ["rebase of plain files", rebase, "mode: files\n"],
+  ["a rebase that pauses", (fixture) => applied("rebase", "--to", fixture.conflicting)(fixture)],
+  ["rebase --continue", paused("rebase", "--continue")],
+  ["rebase --abort", paused("rebase", "--abort")],
+  ["rebase --skip", paused("rebase", "--skip")],
+  ["apply --force", edited("apply", "--force")],
+  ["refresh", edited("refresh")],
+  ["new", edited("new", "three.patch", "-m", "Three")],
+  ["edit", applied("edit", "1.patch")],
+  ["drop", applied("drop", "2.patch")],
+  ["move", applied("move", "2.patch", "--first")],
+  ["rename", applied("rename", "1.patch", "one.patch")],
+  ["squash", applied("squash", "1.patch", "2.patch")],
+  ["split", applied("split", "1.patch", "g", "--as", "g.patch")],
+  [
+    "pick",
+    (fixture) => {
+      const { upstream } = fixture.world;
+      const base = upstream.commit({ still: "still\n" }, "base", "side");
+      return applied("pick", upstream.commit({ still: "picked\n" }, "Pick me", "side", base))(fixture);
+    },
+  ],
+  [
+    "import",
+    (fixture) => {
+      fixture.world.write("more.patch", fixture.world.upstream.diff({ still: "still\n" }, { still: "imported\n" }));
+      return applied("import", "lib", "more.patch")(fixture);
+    },
+  ],
+  [
+    "undo",
+    async (fixture) => {
+      await fixture.world.ok(...(await rebase(fixture)));
+      return ["undo"];
+    },
+  ],
+  [
+    "init",
+    async ({ world, pin }) => {
+      fs.renameSync(`${world.root}/patches/lib`, `${world.root}/adopted`);
+      world.remove("manifests");
+      return ["init", "lib", world.upstream.path, "--ref", pin, "--patches", "adopted"];
+    },
+  ],
+];
+
+describe.each(SCENARIOS)("%s", (name, scenario, manifest) => {
+  test("leaves the old state or the new after a kill or a full disk", { timeout: 1_200_000 }, async () => {
+    const fixture = bumpable(manifest);
+    const { world } = fixture;
+    const argv = await scenario(fixture);
+    const restore = checkpoint(world);
+    const before = await observe(world);
+    restore();
+    const steps: string[] = [];
+    const { code } = await withFaults(world, argv, ({ what }) => steps.push(what) < 0);
+    const after = await observe(world);
+    expect(after).not.toEqual(before);
+
+    const faults = {
+      kill: (step: number) => killedAt(world, step, ...argv),
+      "one failed write": (step: number) => fill(world, argv, (count) => count === step),
+      "a disk that stays full": (step: number) => fill(world, argv, (count) => count >= step),
+    };
+    for (const [index, [fault, inject]] of Object.entries(faults).entries()) {
+      for (const step of chosen(steps, SCENARIOS.findIndex(([other]) => other === name) + index)) {
+        const label = `${fault} at step ${step}, ${steps[step]}`;
+        restore();
+        await inject(step);
+        const found = await observe(world);
+        if (JSON.stringify(found) === JSON.stringify(before)) {
+          const again = await world.run(...argv);
+          // An `init` that was journalled before anything else was written is finished by the next one.
+          if (!again.said.includes("[recovered]")) expect(again.code, `${label}\n${again.said}`).toBe(code);
+          expect(await observe(world), label).toEqual(after);
+        } else expect(found, label).toEqual(after);
+        expect(pathsBelow(world.root, /^(manifests|patches|vendor)\/.*(patchq-draft|\.lock$)/), label).toEqual([]);
+      }
+    }
+  });
+});
+
+/** Without `EVERY_STEP`, two of the three faults are tried at one step inside the transaction, which the seed picks. */
+function chosen(steps: string[], turn: number): number[] {
+  if (EVERY_STEP) return [...steps.keys()];
+  const begin = steps.findIndex((what) => what.includes("journal"));
+  return turn % 3 === 0 ? [] : [begin + ((turn * 7 + SEED) % (steps.length - begin))];
+}
+
+async function withFaults(world: World, argv: string[], onStep: Parameters<typeof interceptSteps>[0]) {
+  const stop = interceptSteps(onStep);
+  return world.run(...argv).finally(stop);
+}
+
+async function fill(world: World, argv: string[], isFull: (count: number) => boolean) {
+  let count = 0;
+  const { code, said } = await withFaults(world, argv, () => isFull(count++));
+  expect(code, said).not.toBe(70);
+  if (code === 2) expect(said).toMatch(/no space left/i);
+}
+
+/** All that a user can see, as the next command finds it. */
+async function observe(world: World) {
+  if (!world.exists("manifests/lib.yaml")) return { patches: pathsBelow(`${world.root}/patches`) };
+  const [{ state, at, treeId, edits, hasCommits }] = (await world.json(0, "status")).trees;
+  const sources = JSON.stringify(world.sources()).replace(/Date: [^\\]*/g, "");
+  const log = (await world.json(0, "log")).operations.map(({ summary }: { summary: string }) => summary);
+  const isCheckout = state !== "unapplied" && world.exists("vendor/lib/.git");
+  // A change that is taken back leaves edits staged, so only the paths are compared.
+  const view = isCheckout && world.inTree("status", "--porcelain", "--branch").replace(/^.../gm, "");
+  return { state, at, treeId, edits, hasCommits, sources, log, view, files: world.files() };
+}
