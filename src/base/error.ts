@@ -23,6 +23,7 @@ export const ERROR_CODES = {
   "tree-edited": "The tree holds edits or commits that the command would overwrite.",
   "tree-unusable": "The tree is in a state that patchq will not take in.",
   "edit-unowned": "An edit belongs to no patch, or to several.",
+  "order-matters": "Reordering the patches would change the tree.",
   "queue-changed": "Files changed since the operation that is being continued or undone.",
   paused: "An operation is paused for a person.",
   "not-paused": "Nothing is paused.",

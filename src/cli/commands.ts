@@ -156,7 +156,7 @@ export const COMMANDS: CommandSpec[] = [
       flag("--edit", "open a conflict in $VISUAL or $EDITOR"),
       flag("--mergetool", "open a conflict's file in git's merge tool"),
       ...RESUMING,
-      patchFlag("into", "with --continue, the patch for edits that none owns"),
+      patchFlag("into", "with --continue, give all the edits to this patch"),
       flag("--forget [patch-or-path]", "forget remembered resolutions"),
       NO_TUI,
       FORCE,

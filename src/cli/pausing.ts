@@ -1,5 +1,5 @@
 import { PatchqError } from "../base/error.js";
-import { count, shellWord } from "../base/text.js";
+import { shellWord } from "../base/text.js";
 import type { CarryOptions } from "../operations/rebase.js";
 import {
   abortOperation,
@@ -32,7 +32,11 @@ export async function resolveCommand(call: Call): Promise<number> {
   const options = { ...call.options, name: call.operands(0).name };
   if (flags.forget) {
     const forgotten = await forget({ ...options, only: flags.forget === true ? undefined : flags.forget });
-    return call.print({ version: 1, forgotten }, () => [`forgot ${count(forgotten, "resolution")}`]);
+    return call.print({ version: 1, forgotten }, () => [
+      forgotten.length > 0
+        ? `forgot the resolutions for ${forgotten.join(", ")}`
+        : "there is no such resolution to forget",
+    ]);
   }
   const answers =
     flags.take || flags.acceptProposals || flags.extendSweeps || flags.edit || flags.mergetool || flags.list;

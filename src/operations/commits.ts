@@ -1,25 +1,20 @@
-import { groupBy, sure } from "../base/collections.js";
+import { sure } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
-import { hashOf } from "../base/hash.js";
 import { shortId } from "../base/text.js";
 import { blobId, type FileChange, sameVersion } from "../base/version.js";
 import { readCommits } from "../git/objects.js";
 import { listCommits } from "../git/repository.js";
 import type { Description } from "../patch/model.js";
 import type { Item } from "../project/plan.js";
-import type { TreeState } from "../project/vendored.js";
-import { combine } from "../replay/files.js";
+import type { Applied, TreeState } from "../project/vendored.js";
+import { combine, inverse } from "../replay/files.js";
 import type { Commit, ObjectReader } from "../replay/source.js";
-import { addedLines, lineEdits, removedLines, stepFromChanges } from "../replay/step.js";
+import { stepFromChanges } from "../replay/step.js";
 import { Tree } from "../replay/tree.js";
 import { editsItem, loadChanges } from "./edits.js";
 import type { Namer } from "./naming.js";
+import { digest, type Made, pairUp } from "./pairing.js";
 import type { Session } from "./session.js";
-
-export interface Made {
-  commit: Commit;
-  changes: FileChange[];
-}
 
 /** Commits with what each does to its first parent. `subdir` makes paths relative to that folder. */
 export async function readMade(reader: ObjectReader, ids: readonly string[], subdir = ""): Promise<Made[]> {
@@ -50,7 +45,8 @@ export async function itemsFromCommits(
   prune?: boolean,
 ): Promise<Item[]> {
   const { reader } = session.vendored.worktree;
-  const snapshot = state.applied?.patches ?? [];
+  const hashes = new Map((await session.queue()).map(({ file, patch }) => [file, blobId(patch.source)]));
+  const snapshot = underTodaysNames(state.applied?.patches ?? [], hashes);
   const [now, then] = await Promise.all([
     readMade(reader, await ownCommits(session, state)),
     readMade(
@@ -58,7 +54,6 @@ export async function itemsFromCommits(
       snapshot.map((patch) => patch.commit),
     ),
   ]);
-  const hashes = new Map((await session.queue()).map(({ file, patch }) => [file, blobId(patch.source)]));
   const byFile = new Map(queue.map((item) => [item.file, item]));
   const pairs = pairUp(now, then);
 
@@ -67,26 +62,10 @@ export async function itemsFromCommits(
     const old = then[index ?? -1];
     const record = snapshot[index ?? -1];
     const item = record && byFile.get(record.file);
-    const isAmended = !old || digest(old.changes) !== digest(made.changes);
-    const description = descriptionOf(made.commit);
-    if (!old || !item)
-      return isAmended ? [stepFromChanges(namer.fromSubject(description.subject), description, made.changes)] : [];
-    const words = ({ subject, body, author }: Commit): string => JSON.stringify([subject, body, author]);
-    const reworded = words(old.commit) === words(made.commit) ? {} : { description, isReworded: true };
-    if (hashes.get(item.file) === record?.hash) {
-      const isSame = sameChanges(old.changes, made.changes);
-      return [
-        {
-          ...item,
-          ...(isSame ? {} : { ...stepFromChanges(item.file, item.description, made.changes), was: item.changes }),
-          ...reworded,
-        },
-      ];
-    }
-    return [
-      { ...item, ...reworded },
-      ...(isAmended ? [editsItem(amendment(old.changes, made.changes), item.file)] : []),
-    ];
+    if (old && item) return continued(item, old, made, hashes.get(item.file) === record?.hash);
+    // A commit whose patch has left the queue goes with it, unless it was amended here.
+    if (old && digest(old.changes) === digest(made.changes)) return [];
+    return [stepFromChanges(namer.fromSubject(made.commit.subject), descriptionOf(made.commit), made.changes)];
   });
 
   const matched = new Set(pairs.values());
@@ -97,15 +76,59 @@ export async function itemsFromCommits(
     throw new PatchqError("tree-unusable", message, { hint });
   }
   const dropped = missing.map(({ file }): Item => ({ ...sure(byFile.get(file)), decision: { kind: "drop" } }));
+  const places = now.flatMap((made) => pairs.get(made) ?? []);
+  const isReordered = places.some((place, index) => place < (places[index - 1] ?? 0));
   return [
     ...withArrivals(
-      groups.flat(),
+      (isReordered ? groups : inQueueOrder(groups, queue)).flat(),
       queue,
       snapshot.map(({ file }) => file),
       state.applied?.editing,
     ),
     ...dropped,
   ];
+}
+
+/** A pull may have renamed a patch file, as renumbering does. */
+function underTodaysNames(snapshot: Applied["patches"], hashes: ReadonlyMap<string, string>): Applied["patches"] {
+  const known = new Set(snapshot.map(({ file }) => file));
+  const arrivals = new Map([...hashes].flatMap(([file, hash]) => (known.has(file) ? [] : [[hash, file]])));
+  return snapshot.map((record) => {
+    const file = hashes.has(record.file) ? undefined : arrivals.get(record.hash);
+    if (file !== undefined) arrivals.delete(record.hash);
+    return { ...record, file: file ?? record.file };
+  });
+}
+
+/** A patch whose commit was `old` and is now `made`. If its file has changed too, the amendment is merged onto that. */
+function continued(item: Item, old: Made, made: Made, isFileAsApplied: boolean): Item[] {
+  const patch = { ...item, ...rewording(item.description, old.commit, made.commit) };
+  if (sameChanges(old.changes, made.changes)) return [patch];
+  const isAmended = digest(old.changes) !== digest(made.changes);
+  if (isFileAsApplied) {
+    // What upstream took of a patch says nothing of what was added to it since, so it is merged, never just dropped.
+    const cites = isAmended ? undefined : item.cites;
+    return [{ ...patch, ...stepFromChanges(item.file, patch.description, made.changes), was: item.changes, cites }];
+  }
+  const amendment = editsItem(combine([inverse(old.changes), made.changes]), item.file);
+  return isAmended ? [patch, { ...amendment, origin: item.file }] : [patch];
+}
+
+/** Takes only what was changed with git, since a commit has a made-up author and date where its patch has none. */
+function rewording(description: Description, old: Commit, now: Commit): Partial<Item> {
+  const words = ({ subject, body }: Commit): string => `${subject}\n${body}`;
+  const message = words(old) === words(now) ? undefined : { subject: now.subject, body: now.body };
+  const isSameAuthor = old.author.name === now.author.name && old.author.email === now.author.email;
+  const credit = isSameAuthor ? undefined : { author: now.author, date: now.date };
+  return message || credit ? { description: { ...description, ...message, ...credit }, isReworded: true } : {};
+}
+
+/** Where nobody reordered the commits, today's order holds. New commits keep their places. */
+function inQueueOrder(groups: Item[][], queue: readonly Item[]): Item[][] {
+  const places = new Map(queue.map(({ file }, index) => [file, index]));
+  const placeOf = ([item]: Item[]): number => places.get(item?.origin ?? "") ?? -1;
+  const sorted = groups.filter((group) => placeOf(group) >= 0).sort((a, b) => placeOf(b) - placeOf(a));
+  return groups.map((group) => (placeOf(group) >= 0 ? sure(sorted.pop()) : group));
 }
 
 /** Adds the patches that the snapshot did not have, each after its neighbour; those that `edit` left off go last. */
@@ -141,64 +164,8 @@ async function ownCommits(session: Session, { head, applied }: TreeState): Promi
   return ids;
 }
 
-/** Which commit of the snapshot each commit continues: the surest likeness is tried first, and must be the only one. */
-function pairUp(now: readonly Made[], then: readonly Made[]): Map<Made, number> {
-  const pairs = new Map<Made, number>();
-  const paths = ({ changes }: Made): string =>
-    changes
-      .map((change) => change.path)
-      .sort()
-      .join("\0");
-  const byline = ({ commit }: Made): string => `${commit.author.email} ${commit.date}`;
-  const likenesses: ((made: Made) => string)[] = [
-    (made) => made.commit.id,
-    (made) => `${made.commit.subject}\0${digest(made.changes)}`,
-    (made) => `${made.commit.subject}\0${byline(made)}`,
-    (made) => digest(made.changes),
-    (made) => `${byline(made)}\0${paths(made)}`,
-    byline,
-    (made) => made.commit.subject,
-  ];
-  for (const likeness of likenesses) {
-    const taken = new Set(pairs.values());
-    const open = groupBy(
-      [...then.entries()].filter(([index]) => !taken.has(index)),
-      ([, made]) => likeness(made),
-    );
-    for (const [key, [made, ...twins]] of groupBy(
-      now.filter((one) => !pairs.has(one)),
-      likeness,
-    )) {
-      const [match, ...others] = open.get(key) ?? [];
-      if (made && match && twins.length + others.length === 0) pairs.set(made, match[0]);
-    }
-  }
-  return pairs;
-}
-
-/** A change without its place, as a patch-id is. */
-function digest(changes: readonly FileChange[]): string {
-  const parts = changes.map((change) => {
-    const lines = lineEdits(change);
-    const content = lines ? [removedLines(lines).join(""), addedLines(lines).join("")] : [change.after?.data];
-    return hashOf(change.path, change.oldPath ?? "", change.after?.mode ?? "", ...content.map(String));
-  });
-  return parts.sort().join();
-}
-
 function sameChanges(a: readonly FileChange[], b: readonly FileChange[]): boolean {
   const isSame = (x: FileChange, y?: FileChange): boolean =>
     x.path === y?.path && sameVersion(x.before, y.before) && sameVersion(x.after, y.after);
   return a.length === b.length && a.every((change, index) => isSame(change, b[index]));
-}
-
-/** What amending a commit changed: its old result taken back to its start, and then its new change. */
-function amendment(old: readonly FileChange[], amended: readonly FileChange[]): FileChange[] {
-  const undone = old.map(({ path, oldPath, before, after }) => ({
-    path: oldPath ?? path,
-    oldPath: oldPath && path,
-    before: after,
-    after: before,
-  }));
-  return combine([undone, amended]);
 }

@@ -1,7 +1,6 @@
 import type { Bytes } from "../base/bytes.js";
 import { sure } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
-import { shellWord } from "../base/text.js";
 import { type FileChange, sameVersion } from "../base/version.js";
 import { patchPaths } from "../patch/apply.js";
 import { describePatch, redescribe, writeHeader } from "../patch/description.js";
@@ -16,7 +15,6 @@ import type { Item, Plan } from "../project/plan.js";
 import { patchLocation, type QueueFile } from "../project/queue.js";
 import { fileWrite, writeOver } from "../project/transaction.js";
 import type { Revision } from "../project/upstream.js";
-import { absorb, type Stray } from "../replay/absorb.js";
 import { Files, pathsOf } from "../replay/files.js";
 import type { Outcome } from "../replay/model.js";
 import { interdiff } from "../report/outcomes.js";
@@ -24,6 +22,7 @@ import type { PatchReport } from "../report/schema.js";
 import { readBytes } from "../system/files.js";
 import { patchReports } from "./judge.js";
 import type { Session } from "./session.js";
+import { type Member, shareOutEdits } from "./share.js";
 import type { Layer } from "./snapshot.js";
 
 /** The queue that a settled replay comes to. */
@@ -32,13 +31,6 @@ export interface Composition {
   /** The manifest, patch files and `.base`, where they change. */
   files: FileWrite[];
   patches: PatchReport[];
-}
-
-interface Member {
-  item: Item;
-  outcome: Outcome;
-  changes: FileChange[];
-  isDropped: boolean;
 }
 
 export async function compose(
@@ -64,7 +56,8 @@ export async function compose(
   const layers: Layer[] = [];
   const entries: NextEntry[] = [];
   const contents = new Map<string, Bytes>();
-  for (const [index, { item, outcome, changes, isDropped }] of members.entries()) {
+  for (const [index, member] of members.entries()) {
+    const { item, outcome, changes, isDropped } = member;
     const [report, original, queued] = [sure(reports[index]), originals[index], queue.get(item.origin ?? "")];
     report.action = "dropped";
     if (isDropped) continue;
@@ -82,14 +75,16 @@ export async function compose(
         : describePatch(original.header);
     layers.push({ file: item.file, source, description, changes });
     report.action = !queued ? "added" : isKept ? "kept" : "rewritten";
-    if (item.origin !== undefined && item.origin !== item.file) report.note = `was ${item.origin}`;
+    report.note = noteOn(member) ?? report.note;
     const moved = new Map(outcome.hunks.map((hunk) => [hunk.placement.path, hunk.path]));
     if (queued && !isKept) report.interdiff = interdiff(item.was ?? item.changes, changes, moved);
   }
 
+  // A repair happens on the base, and must not take an edited pin back there.
+  const pin = plan.isRepair ? manifest.pin : plan.target;
   const writes = [
     ...patchWrites(session, queue, contents),
-    ...fileWrite(manifest.file, manifest.source, editManifest(manifest, plan.target, entries)),
+    ...fileWrite(manifest.file, manifest.source, editManifest(manifest, pin, entries)),
     ...(plan.extras ?? []).flatMap(({ path, data }) => writeOver(session.project, path, data)),
   ];
   const { recordedBase: recorded } = session;
@@ -100,56 +95,14 @@ export async function compose(
   return { layers, files: [...writes, ...base], patches: reports };
 }
 
-/** Folds the items that are edits rather than patches into the patches before them. */
-function shareOutEdits(session: Session, plan: Plan, outcomes: readonly Outcome[]): Member[] {
-  const members: Member[] = [];
-  for (const [index, outcome] of outcomes.entries()) {
-    const item = sure(plan.items[index]);
-    if (!item.joins) {
-      members.push({ item, outcome, changes: outcome.changes, isDropped: outcome.dropped });
-      continue;
-    }
-    const living = members.filter((member) => !member.isDropped || member.item.file === item.joins?.into);
-    const named = living.findIndex((member) => member.item.file === item.joins?.into);
-    const into = named >= 0 ? named : undefined;
-    const { queue, strays } = absorb(
-      living.map((member) => member.changes),
-      outcome.changes,
-      { into, unowned: living.length === 1 ? 0 : undefined },
-    );
-    if (strays.length > 0) throw strayError(session, strays, living);
-    for (const [place, member] of living.entries()) {
-      member.changes = sure(queue[place]);
-      member.isDropped &&= member.changes.length === 0;
-    }
-  }
-  for (const member of members.filter(({ changes, isDropped }) => changes.length === 0 && !isDropped)) {
-    member.isDropped = plan.prune === true;
-    const hint = `remove it with: patchq refresh ${session.word} --prune`;
-    if (!plan.prune && (member.item.was ?? member.item.changes).length > 0)
-      session.warn("empty-patch", `${member.item.file} no longer changes anything`, { hint });
-  }
-  return members;
-}
-
-function strayError(session: Session, strays: Stray[], members: Member[]): PatchqError {
-  const places = strays.slice(0, 8).map(({ path, line, over }) => {
-    const owner = members[over ?? -1]?.item.file;
-    return `${path}${line ? `:${line}` : ""} ${owner ? `is written by ${owner}, which comes later` : "belongs to no patch"}`;
-  });
-  const last = shellWord(members[strays[0]?.over ?? members.length - 1]?.item.file ?? "");
-  const choose = `patchq ${session.isPaused() ? "resolve" : "refresh"} ${session.word}${session.isPaused() ? " --continue" : ""} --into ${last}`;
-  const create = `patchq new ${session.word} my-change`;
-  const hint =
-    members.length === 0
-      ? `make a patch of it with: ${create}`
-      : `choose a patch, as in: ${choose}${session.isPaused() ? "" : `, or start one with: ${create}`}`;
-  const more = strays.length > 8 ? [`and ${strays.length - 8} more`] : [];
-  return new PatchqError(
-    "edit-unowned",
-    ["nothing was written, because an edit has no patch to go to:", ...places, ...more].join("\n"),
-    { hint },
-  );
+/** What happened to a patch that its hunks do not show. */
+function noteOn({ item, folded }: Member): string | undefined {
+  const notes = [
+    ...(item.origin !== undefined && item.origin !== item.file ? [`was ${item.origin}`] : []),
+    ...(folded.length > 0 ? [`folded in: ${folded.join(", ")}`] : []),
+    ...(item.isReworded ? ["has a new message"] : []),
+  ];
+  return notes.join("; ") || undefined;
 }
 
 function originalOf(item: Item, queue: ReadonlyMap<string, QueueFile>): Patch | undefined {

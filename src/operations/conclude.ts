@@ -1,10 +1,10 @@
+import fs from "node:fs";
 import { execa } from "execa";
 import { fromText, toText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { printable, shortId } from "../base/text.js";
 import { Host } from "../git/host.js";
 import { userEnvironment } from "../git/run.js";
-import { logNumbers, readLogEntry } from "../project/log.js";
 import { type Plan, readPause, readPlan } from "../project/plan.js";
 import type { Project } from "../project/project.js";
 import type { Report, TreeReport } from "../report/schema.js";
@@ -16,7 +16,8 @@ import { completeVerified } from "./resume.js";
 import { type Options, Session } from "./session.js";
 import { chooseTree, loadManifest, projectOf } from "./trees.js";
 
-type Wishes = Pick<Plan, "command" | "commit">;
+/** With no command, it is the paused operation that goes on. */
+type Wishes = Partial<Pick<Plan, "command" | "commit">>;
 
 /**
  * Runs an operation that changes a queue, and then what must happen outside the lock: `verify`, whose
@@ -25,14 +26,16 @@ type Wishes = Pick<Plan, "command" | "commit">;
 export async function operate(
   name: string | undefined,
   options: Options,
-  wishes: Wishes | "as paused",
+  wishes: Wishes,
   work: (session: Session) => Promise<TreeReport>,
 ): Promise<Report> {
   const project = projectOf(options);
   const tree = chooseTree(project, name, options);
-  let { command, commit }: Wishes = wishes === "as paused" ? { command: "resolve" } : wishes;
+  let { command = "resolve", commit } = wishes;
   let report = await writing(project, tree, options, async (session) => {
-    if (wishes === "as paused") ({ command, commit } = readPlan(project, tree) ?? { command, commit });
+    const paused = wishes.command ? undefined : readPlan(project, tree);
+    command = paused?.command ?? command;
+    commit ||= paused?.commit;
     if (commit && !(await Host.find(project.root)))
       throw new PatchqError("usage", "--commit needs the project to be in a git repository");
     return work(session);
@@ -70,9 +73,9 @@ async function verify(project: Project, name: string): Promise<TreeReport["probl
 async function commitToHost(project: Project, report: Report, { name, from, to }: TreeReport): Promise<void> {
   const { manifest, vendored } = await Session.open(project, name, {});
   const host = await Host.find(project.root);
-  const entry = readLogEntry(project, logNumbers(project)[0] ?? 0);
-  const tracked = new Set((await host?.tracked(manifest.folder))?.map((file) => `${manifest.folder}/${file}`));
-  const gone = (entry?.files ?? []).flatMap(({ path, after }) => (!after && tracked.has(path) ? [path] : []));
+  // The manifest may have lost a patch in an earlier command too, and the commit must agree with it.
+  const tracked = (await host?.tracked(manifest.folder))?.map((file) => `${manifest.folder}/${file}`) ?? [];
+  const gone = tracked.filter((path) => !fs.existsSync(project.path(path)));
   const queue = manifest.patches.flatMap(({ file, from }) => (from ? [] : [`${manifest.folder}/${file}`]));
   const paths = [
     manifest.file,

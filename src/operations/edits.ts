@@ -1,11 +1,13 @@
 import { resolve } from "node:path";
 import { type Bytes, fromText, toText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
-import { isWithin } from "../base/paths.js";
+import { isWithin, listPaths } from "../base/paths.js";
+import { shellWord } from "../base/text.js";
 import type { FileChange } from "../base/version.js";
 import type { DiskChange } from "../git/worktree.js";
 import { pairRenames } from "../merge/similarity.js";
 import { unsafeReason } from "../patch/path.js";
+import { pathMatcher } from "../project/globs.js";
 import type { Item } from "../project/plan.js";
 import type { EntryChange, ObjectReader } from "../replay/source.js";
 import { stepFromChanges } from "../replay/step.js";
@@ -85,4 +87,13 @@ export function namedFiles(session: Session, typed: readonly string[] = []): Byt
     if (files.length === 0) throw new PatchqError("usage", `${session.manifest.tree} has no file ${name}`);
     return files;
   });
+}
+
+/** Builds write into the tree, so untracked files are only listed. */
+export async function warnOfUntracked(session: Session): Promise<void> {
+  const isKept = pathMatcher(session.manifest.keep);
+  const untracked = (await session.vendored.worktree.untracked()).filter((path) => !isKept(path.replace(/\/$/, "")));
+  if (untracked.length === 0) return;
+  const hint = `to take one in, stage it, or run: patchq refresh ${session.word} --add ${shellWord(toText(untracked[0] ?? ""))}`;
+  session.warn("untracked", `untracked files were left out: ${listPaths(untracked)}`, { hint });
 }

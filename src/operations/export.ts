@@ -1,9 +1,9 @@
 import fs from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { dirname, join, relative, resolve } from "node:path";
 import { type Bytes, fromText } from "../base/bytes.js";
-import { sure } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
-import { isText } from "../base/version.js";
+import { shellWord } from "../base/text.js";
+import { type FileChange, isText, type Version } from "../base/version.js";
 import { writeCommits } from "../git/commits.js";
 import { linkObjects } from "../git/objects.js";
 import { createRepository, gitDirOf, isRepository, revParse, setRefs } from "../git/repository.js";
@@ -13,9 +13,10 @@ import { writeDiff } from "../patch/write.js";
 import type { Revision } from "../project/upstream.js";
 import { combine } from "../replay/files.js";
 import type { Report, TreeReport } from "../report/schema.js";
-import { listFolder, readBytes, writeAtomic } from "../system/files.js";
+import { ifExists, listFolder, readBytes, writeAtomic } from "../system/files.js";
 import { reading } from "./access.js";
 import { staleness } from "./apply-tree.js";
+import { inputsOf } from "./inputs.js";
 import { isSettled, judgeAtPin, judgementReport } from "./judge.js";
 import { Namer, subjectFromName } from "./naming.js";
 import type { CarryOptions } from "./rebase.js";
@@ -52,8 +53,16 @@ export function exportQueue(options: ExportOptions): Promise<Exported> {
     const wrap = (tree: TreeReport): Report => ({ version: 1, command: "export", trees: [tree] });
     if (!isSettled(judgement.outcomes)) return { report: wrap(await judgementReport(session, judgement, "failed")) };
     const layers = (await layersOf(session, judgement.outcomes)).filter(({ changes }) => changes.length > 0);
-    const bytes = await writeForm(session, judgement.target, layers, options);
-    return { report: wrap(await judgementReport(session, judgement, "done")), bytes };
+    const report = await judgementReport(session, judgement, "done");
+    const { form, output } = options;
+    if (form === "branch") {
+      const next = await writeBranch(session, judgement.target, layers, options);
+      return { report: wrap({ ...report, next }) };
+    }
+    const files = form === "mbox" || form === "diff" ? oneFile(form, layers) : folderOf(session, form, layers, options);
+    if (output === undefined) return { report: wrap(report), bytes: files.get("") };
+    await writeFiles(session, resolve(options.cwd ?? ".", output), files, options.force);
+    return { report: wrap(report) };
   });
 }
 
@@ -65,80 +74,95 @@ export function regenerate(options: CarryOptions = {}): Promise<Report> {
   }));
 }
 
-async function writeForm(
+/** Files are named from the output's path, which for a single one is all of its name. */
+function oneFile(form: "mbox" | "diff", layers: Layer[]): Map<string, Bytes> {
+  const bytes =
+    form === "mbox" ? layers.map(mailOf).join("") : writeDiff(combine(layers.map(({ changes }) => changes)));
+  return new Map([["", bytes]]);
+}
+
+function folderOf(
   session: Session,
-  pin: Revision,
+  form: "patches" | "quilt",
   layers: Layer[],
-  options: ExportOptions,
-): Promise<Bytes | undefined> {
-  const { form, force } = options;
-  const output = options.output === undefined ? undefined : resolve(options.cwd ?? ".", options.output);
-  const mail = ({ file, description, changes }: Layer): Bytes =>
-    `${writeHeader({ ...description, subject: description.subject || subjectFromName(file) }, [...changes])}${writeDiff(changes)}-- \npatchq\n\n`;
-  if (form === "branch") {
-    await writeBranch(session, pin, layers, output ?? session.project.path(session.manifest.tree), options);
-    return undefined;
-  }
-  if (form === "mbox" || form === "diff") {
-    const bytes =
-      form === "mbox" ? layers.map(mail).join("") : writeDiff(combine(layers.map(({ changes }) => changes)));
-    if (output === undefined) return bytes;
-    writeFiles(new Map([[output, bytes]]), force);
-    return undefined;
-  }
+  { output, cwd = "." }: ExportOptions,
+): Map<string, Bytes> {
   if (output === undefined)
-    throw new PatchqError("usage", `${form} is a folder of files`, { hint: "name one with --output DIR" });
+    throw new PatchqError("usage", `--format ${form} writes a folder of files`, { hint: "name one with --output DIR" });
   const namer = new Namer(undefined, []);
-  const names = layers.map(({ file, description }) =>
-    form === "quilt"
-      ? namer.like(file.replace(/[\s#]/g, "_"))
-      : namer.fromSubject(description.subject || subjectFromName(file)),
-  );
-  const files = new Map(layers.map((layer, index) => [join(output, sure(names[index])), mail(layer)]));
-  if (form === "quilt") files.set(join(output, "series"), fromText(names.map((name) => `${name}\n`).join("")));
-  const binary = layers.find(({ changes }) =>
-    changes.some(
-      ({ before, after }) =>
-        before?.data !== after?.data && [before, after].some((v) => v && v.mode !== "120000" && !isText(v)),
-    ),
-  );
-  if (form === "quilt" && binary)
-    session.warn(
-      "not-text",
-      `${binary.file} changes a binary file or a submodule, which quilt and GNU patch cannot apply`,
-    );
-  const stale = listFolder(output).filter((name) => name.endsWith(".patch") && !files.has(join(output, name)));
+  const nameOf = (layer: Layer): string =>
+    form === "quilt" ? namer.like(layer.file.replace(/[\s#]/g, "_")) : namer.fromSubject(subjectOf(layer));
+  const files = new Map(layers.map((layer) => [nameOf(layer), mailOf(layer)]));
+  const stale = listFolder(resolve(cwd, output)).filter((name) => name.endsWith(".patch") && !files.has(name));
   if (stale.length > 0)
-    session.warn("other-patches", `${options.output} also holds ${stale.join(", ")}, which this export did not write`);
-  writeFiles(files, force);
-  return undefined;
+    session.warn("other-patches", `${output} also holds ${stale.join(", ")}, which this export did not write`);
+  if (form === "patches") return files;
+  for (const { file } of layers.filter(({ changes }) => changes.some(needsGit)))
+    session.warn("not-text", `${file} changes a binary file or a submodule, which quilt and GNU patch cannot apply`);
+  return files.set("series", fromText([...files.keys()].map((name) => `${name}\n`).join("")));
 }
 
-function writeFiles(files: ReadonlyMap<string, Bytes>, force: boolean | undefined): void {
-  const clash = [...files].find(([path, bytes]) => (readBytes(path) ?? bytes) !== bytes);
-  if (clash && !force) throw new PatchqError("exists", `${clash[0]} exists`, { hint: "overwrite it with --force" });
-  for (const [path, bytes] of files) writeAtomic(path, bytes);
+function mailOf(layer: Layer): Bytes {
+  const header = writeHeader({ ...layer.description, subject: subjectOf(layer) }, [...layer.changes]);
+  return `${header}${writeDiff(layer.changes)}-- \npatchq\n\n`;
 }
 
+function subjectOf({ file, description }: Layer): string {
+  return description.subject || subjectFromName(file);
+}
+
+function needsGit({ before, after }: FileChange): boolean {
+  const isOpaque = (version?: Version): boolean =>
+    version !== undefined && version.mode !== "120000" && !isText(version);
+  return before?.data !== after?.data && (isOpaque(before) || isOpaque(after));
+}
+
+async function writeFiles(
+  session: Session,
+  output: string,
+  files: ReadonlyMap<string, Bytes>,
+  force?: boolean,
+): Promise<void> {
+  const isFolder = ifExists(() => fs.statSync(output).isDirectory());
+  if (isFolder === files.has(""))
+    throw new PatchqError(
+      "usage",
+      `${output} is ${isFolder ? "a folder, and this form is one file" : "a file, and this form is a folder"}`,
+    );
+  const writes = [...files].map(([name, bytes]) => ({ path: join(output, name), bytes }));
+  const clashes = writes.filter(({ path, bytes }) => (readBytes(path) ?? bytes) !== bytes).map(({ path }) => path);
+  const inputs = await inputsOf(session);
+  const own = clashes.find((path) => Object.hasOwn(inputs, session.project.relative(path) ?? ""));
+  if (own !== undefined) {
+    const hint = `to regenerate the queue's files, in a way that can be undone: patchq export ${session.word} --in-place`;
+    throw new PatchqError("exists", `${own} is one of the queue's own files`, { hint });
+  }
+  if (clashes.length > 0 && !force)
+    throw new PatchqError("exists", `${clashes[0]} exists`, { hint: "overwrite it with --force" });
+  for (const { path, bytes } of writes) writeAtomic(path, bytes);
+}
+
+/** Returns how to see the branch. */
 async function writeBranch(
-  { upstream, name }: Session,
+  { upstream, name, project, manifest }: Session,
   pin: Revision,
   layers: Layer[],
-  repository: string,
   options: ExportOptions,
-): Promise<void> {
-  const ref = `refs/heads/${options.branch ?? `${name}-patches`}`;
+): Promise<string> {
+  const { cwd = ".", output, branch = `${name}-patches` } = options;
+  const repository = output === undefined ? project.path(manifest.tree) : resolve(cwd, output);
+  const ref = `refs/heads/${branch}`;
   await git(["check-ref-format", ref]).catch(() =>
-    Promise.reject(new PatchqError("usage", `${options.branch} cannot be a branch's name`)),
+    Promise.reject(new PatchqError("usage", `${branch} cannot be a branch's name`)),
   );
   const isNew = listFolder(repository).length === 0;
   const found = isRepository(repository) ? repository : gitDirOf(repository);
-  if (!isNew && !isRepository(found))
-    throw new PatchqError("usage", `${repository} is neither a git repository nor empty`);
-  if (isNew && options.output === undefined)
+  if (output === undefined && !isRepository(found))
     throw new PatchqError("usage", "there is no checkout to put the branch in", {
       hint: "name a repository with --output DIR",
     });
+  if (!isNew && !isRepository(found))
+    throw new PatchqError("usage", `${repository} is neither a git repository nor empty`);
   if (isNew) {
     fs.mkdirSync(dirname(found), { recursive: true });
     await createRepository(found);
@@ -151,9 +175,10 @@ async function writeBranch(
   const tip = (await writeCommits(gitDir, pin.root, layers.map(commitOf))).at(-1)?.commit ?? pin.root;
   const now = await revParse(gitDir, ref);
   if (now && now !== tip && (!options.force || readBytes(join(found, "HEAD")) === `ref: ${fromText(ref)}\n`)) {
-    throw new PatchqError("exists", `the branch ${ref.slice("refs/heads/".length)} exists`, {
+    throw new PatchqError("exists", `the branch ${branch} exists`, {
       hint: "name another with --branch, or, unless it is checked out, move it with --force",
     });
   }
   await setRefs(gitDir, { [fromText(ref)]: tip });
+  return `see it with: git -C ${shellWord(relative(cwd, repository) || ".")} log ${shellWord(branch)} --`;
 }

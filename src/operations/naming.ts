@@ -4,6 +4,7 @@ import { PatchqError } from "../base/error.js";
 import { userIdentity } from "../git/host.js";
 import type { Description } from "../patch/model.js";
 import { unsafeReason } from "../patch/path.js";
+import type { Manifest } from "../project/manifest.js";
 import type { Project } from "../project/project.js";
 
 /** Gives out names for new patch files that neither the queue nor its folder has. */
@@ -15,6 +16,8 @@ export class Namer {
   constructor(
     private readonly folder: string | undefined,
     queue: readonly { file: string }[],
+    /** The folder as a person would type it from the project's root. */
+    private readonly typedFolder = "",
   ) {
     this.taken = new Set(queue.map(({ file }) => file));
     const numbers = queue.flatMap(({ file }) => /^\d+(?=[-_.])/.exec(file)?.[0] ?? []);
@@ -23,13 +26,14 @@ export class Namer {
     this.width = queue.length === 0 ? 4 : (numbers.at(-1)?.length ?? 0);
   }
 
+  static of({ project, manifest }: { project: Project; manifest: Manifest }): Namer {
+    return new Namer(project.path(manifest.folder), manifest.patches, `${manifest.folder}/`);
+  }
+
   /** As git format-patch would name it. */
   fromSubject(subject: string): string {
-    const slug =
-      subject
-        .replace(/[^\p{L}\p{N}_]+/gu, "-")
-        .slice(0, 52)
-        .replace(/^-|-$/g, "") || "change";
+    const letters = [...subject.replace(/[^\p{L}\p{N}_]+/gu, "-")].slice(0, 52);
+    const slug = letters.join("").replace(/^-|-$/g, "") || "change";
     return this.like(`${this.width > 0 ? `${String(++this.number).padStart(this.width, "0")}-` : ""}${slug}.patch`);
   }
 
@@ -43,10 +47,12 @@ export class Namer {
 
   /** A name that a person typed, with `.patch` added if it has no ending. */
   exactly(typed: string): string {
-    const file = /\.(patch|diff)$/.test(typed) ? typed : `${typed}.patch`;
+    const path = typed.replace(/^(\.\/)+/, "");
+    const name = path.startsWith(this.typedFolder) ? path.slice(this.typedFolder.length) : path;
+    const file = /\.(patch|diff)$/.test(name) ? name : `${name}.patch`;
     const reason =
       unsafeReason(fromText(file)) ??
-      (/\p{Cc}/u.test(file) || typed === "" ? "it is empty or holds control characters" : undefined);
+      (/\p{Cc}|(^|\/)$/u.test(name) ? "it is empty or holds control characters" : undefined);
     if (reason) throw new PatchqError("usage", `${typed} cannot be a patch's name: ${reason}`);
     if (!this.isFree(file))
       throw new PatchqError("exists", `there is a ${file} already`, { hint: "choose another name" });
@@ -71,6 +77,7 @@ export async function describeNew(project: Project, message: string): Promise<De
 
 export function splitMessage(message: string): Pick<Description, "subject" | "body"> {
   const [subject = "", ...rest] = message.trim().split(/\r?\n/);
+  if (subject === "") throw new PatchqError("usage", "the message is empty", { hint: "give one with: -m TEXT" });
   return { subject, body: rest.join("\n").trim() };
 }
 
@@ -79,6 +86,7 @@ export function subjectFromName(file: string): string {
   const words = file
     .replace(/^.*\/|\.\w+$/g, "")
     .replace(/^\d+[-_]/, "")
-    .replace(/[-_]+/g, " ");
-  return words.charAt(0).toUpperCase() + words.slice(1);
+    .replace(/[-_]+/g, " ")
+    .trim();
+  return words.charAt(0).toUpperCase() + words.slice(1) || file;
 }

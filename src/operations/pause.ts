@@ -121,12 +121,16 @@ function nextStep({ word, manifest }: Session, command: string, outcome: Outcome
         outcome.fileConflicts.length > 0
           ? `or choose with: patchq resolve ${word} --take upstream|patch [--at PATH], then: ${verb} --continue`
           : `or edit the marked files in ${manifest.tree}, then: ${verb} --continue`,
-        ...(outcome.hunks.some((hunk) => hunk.status === "proposed")
-          ? [`accept the proposals with: ${verb} --continue --accept-proposals`]
-          : []),
+        ...(hasProposals(outcome) ? [`accept the proposals with: ${verb} --continue --accept-proposals`] : []),
         ...(needsPerson(outcome.status) ? [`drop the patch with: ${verb} --skip`] : []),
       ];
   return [...ways, giveUp].join("\n");
+}
+
+function hasProposals({ drafts, fileConflicts }: Outcome): boolean {
+  return [...drafts.flatMap(({ pieces }) => pieces), ...fileConflicts].some(
+    (piece) => typeof piece !== "string" && piece.kind !== "site" && piece.proposal,
+  );
 }
 
 export function pathsInDispute({ path, upstream, patch }: FileConflict): Bytes[] {

@@ -1,4 +1,5 @@
 import { PatchqError } from "../base/error.js";
+import { shellWord } from "../base/text.js";
 import type { Plan } from "../project/plan.js";
 import type { Report, TreeReport } from "../report/schema.js";
 import { reading } from "./access.js";
@@ -48,7 +49,8 @@ export async function rebase(options: RebaseOptions = {}): Promise<Report> {
     const [laid] = await Promise.all([lay(session, base), upstream.target(target)]);
     if (!isSettled(laid))
       return judgementReport(session, { base, target: base, outcomes: laid, failsAtBase: true }, "failed");
-    const plan = planFor("rebase", session, options, { base: base.pin, target, items: itemsOf(laid) });
+    const repeat = [`--to ${shellWord(target.kind === "git" ? (target.ref ?? target.id) : (options.to ?? ""))}`];
+    const plan = planFor("rebase", options, { base: base.pin, target, items: itemsOf(laid), repeat });
     return runPlan(session, plan, runFor(options, start));
   });
 }
@@ -87,18 +89,14 @@ export function cleanStart(session: Session, { force }: CarryOptions, command: s
   };
 }
 
-export function planFor(command: string, session: Session, options: CarryOptions, fields: Omit<Plan, "command">): Plan {
+export function planFor(command: string, options: CarryOptions, fields: Omit<Plan, "command">): Plan {
   const { acceptProposals, extendSweeps, verify, commit } = options;
-  if (verify && !session.manifest.verify) {
-    throw new PatchqError("usage", "--verify needs a `verify` command in the manifest", {
-      file: session.manifest.file,
-    });
-  }
   return {
     command,
     verify,
     commit,
     ...fields,
+    repeat: [...(fields.repeat ?? []), ...(acceptProposals ? ["--accept-proposals"] : [])],
     items: fields.items.map((item) => ({ ...item, acceptProposals, extendSweeps })),
   };
 }

@@ -1,24 +1,23 @@
 import { toText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
-import { listPaths } from "../base/paths.js";
 import { shellWord } from "../base/text.js";
 import type { FileChange } from "../base/version.js";
 import { Host } from "../git/host.js";
-import { pathMatcher } from "../project/globs.js";
+import { logNumbers, readLogEntry } from "../project/log.js";
 import type { Item } from "../project/plan.js";
 import { findPatch } from "../project/queue.js";
-import type { TreeState } from "../project/vendored.js";
+import type { Applied, TreeState } from "../project/vendored.js";
 import { stepFromChanges } from "../replay/step.js";
 import type { Report, TreeReport } from "../report/schema.js";
 import { itemsFromCommits } from "./commits.js";
-import { editsItem, loadEdits, namedFiles } from "./edits.js";
+import { editsItem, loadEdits, namedFiles, warnOfUntracked } from "./edits.js";
 import { inspectTree } from "./inspect.js";
 import { isSettled, itemsOf, judgementReport, lay } from "./judge.js";
 import { leftoverMarker, OWN_MARKER } from "./markers.js";
 import { describeNew, Namer, subjectFromName } from "./naming.js";
 import { editedPins } from "./pins.js";
 import { type CarryOptions, carrying, planFor, runFor } from "./rebase.js";
-import { runPlan } from "./run-plan.js";
+import { type Run, runPlan } from "./run-plan.js";
 import type { Session } from "./session.js";
 import { originOf, requireNoGitOperation } from "./tree-move.js";
 
@@ -45,9 +44,11 @@ export function refresh(options: RefreshOptions = {}): Promise<Report> {
     takeIn("refresh", session, options, async (items, edits, { applied }) => {
       const patches = items.filter((item) => !item.joins && !item.decision);
       const chosen = options.into === undefined ? undefined : findPatch(patches, options.into, session.name).file;
-      // A patch that `new` left empty is waiting for these edits.
-      const into = chosen ?? applied?.editing ?? patches.findLast((item) => item.changes.length === 0)?.file;
-      if (edits.length > 0) items.splice(placeOfEdits(items, applied?.editing, session), 0, editsItem(edits, into));
+      if (edits.length === 0) return undefined;
+      const into = chosen ?? applied?.editing ?? (await waitingPatch(session, patches));
+      const afterTaker = items.findIndex(({ file }) => file === into) + 1;
+      items.splice(Math.max(placeOfEdits(items, applied), afterTaker), 0, editsItem(edits, into));
+      return undefined;
     }),
   );
 }
@@ -60,19 +61,17 @@ export function newPatch(options: NewOptions): Promise<Report> {
       const description = await describeNew(session.project, options.message ?? subjectFromName(file));
       const after =
         options.after === undefined ? undefined : items.indexOf(findPatch(items, options.after, session.name)) + 1;
-      items.splice(
-        after ?? placeOfEdits(items, applied?.editing, session),
-        0,
-        stepFromChanges(file, description, edits),
-      );
+      items.splice(after ?? placeOfEdits(items, applied), 0, stepFromChanges(file, description, edits));
+      return file;
     }),
   );
 }
 
-type Place = (items: Item[], edits: FileChange[], state: TreeState, namer: Namer) => Promise<void>;
+/** Puts the edits among the items, and may name what the command was about. */
+type Place = (items: Item[], edits: FileChange[], state: TreeState, namer: Namer) => Promise<string | undefined>;
 
 async function takeIn(command: string, session: Session, options: RefreshOptions, place: Place): Promise<TreeReport> {
-  const { manifest, project } = session;
+  const { manifest } = session;
   const pins = await editedPins(session, options.from);
   const base = await session.upstream.revision(pins.base);
   const laid = await lay(session, base);
@@ -81,31 +80,51 @@ async function takeIn(command: string, session: Session, options: RefreshOptions
   requireNoGitOperation(session);
   const state = await inspectTree(session, namedFiles(session, options.add));
   await requireKnownOrigin(session, state);
-  const namer = new Namer(project.path(manifest.folder), manifest.patches);
+  const namer = Namer.of(session);
   const hasQueueOfCommits = state.hasCommits && manifest.mode === "checkout";
   const items = hasQueueOfCommits
     ? await itemsFromCommits(session, state, itemsOf(laid), namer, options.prune)
     : itemsOf(laid);
   const edits = await loadEdits(session, state.edits);
-  await place(items, edits, state, namer);
+  const subject = await place(items, edits, state, namer);
   for (const item of items) refuseMarkers(session, item);
 
-  const plan = planFor(command, session, options, { ...pins, items, prune: options.prune });
-  const start = async (): ReturnType<ReturnType<typeof runFor>["start"]> => {
+  const repeat = [
+    ...(options.add ?? []).map((path) => `--add ${shellWord(path)}`),
+    ...(options.from === undefined ? [] : [`--from ${shellWord(options.from)}`]),
+    ...(options.prune ? ["--prune"] : []),
+  ];
+  const plan = planFor(command, options, { ...pins, items, subject, repeat, prune: options.prune });
+  const start = async (): ReturnType<Run["start"]> => {
     const origin = await originOf(session, state);
     return { origin, now: origin.position };
   };
   const report = await runPlan(session, plan, runFor(options, start));
-  if (state.head) await warnOfUntracked(session);
+  if (state.head && report.outcome !== "paused") await warnOfUntracked(session);
   return report;
 }
 
 /** Edits are made on top of what is applied: the whole queue, or the part that `edit` left. */
-function placeOfEdits(items: readonly Item[], editing: string | undefined, { vendored }: Session): number {
-  const applied = new Set(vendored.applied()?.patches.map((patch) => patch.file));
-  const at = items.findIndex((item) => item.file === editing);
-  const next = items.findIndex((item, index) => index > at && item.origin !== undefined && !applied.has(item.origin));
+function placeOfEdits(items: readonly Item[], applied: Applied | undefined): number {
+  const files = new Set(applied?.patches.map((patch) => patch.file));
+  const at = items.findIndex((item) => item.file === applied?.editing);
+  const next = items.findIndex((item, index) => index > at && item.origin !== undefined && !files.has(item.origin));
   return at < 0 || next < 0 ? items.length : next;
+}
+
+/** The patch that `new` left empty here. One that is empty for another reason has no claim to the edits. */
+async function waitingPatch(session: Session, patches: readonly Item[]): Promise<string | undefined> {
+  const { project } = session;
+  const empty = new Set(patches.flatMap(({ file, changes }) => (changes.length === 0 ? [file] : [])));
+  const candidates = (await session.queue()).filter(({ file }) => empty.has(file));
+  for (const number of candidates.length > 0 ? logNumbers(project) : []) {
+    const made = readLogEntry(project, number)?.files.filter(({ before }) => !before) ?? [];
+    const found = candidates.find(({ location, patch }) =>
+      made.some(({ path, after }) => path === location && after?.data === patch.source),
+    );
+    if (found) return found.file;
+  }
+  return undefined;
 }
 
 /** With no snapshot, a difference may be an edit to the tree or a change to a patch that the tree has not seen. */
@@ -119,8 +138,8 @@ async function requireKnownOrigin({ manifest, project, word }: Session, state: T
   throw new PatchqError("tree-unusable", message, { hint });
 }
 
-function refuseMarkers({ manifest, word }: Session, { changes, origin, was }: Item): void {
-  for (const { path, before, after } of origin === undefined || was ? changes : []) {
+function refuseMarkers({ manifest, word }: Session, { changes, origin, was, joins }: Item): void {
+  for (const { path, before, after } of origin === undefined || was || joins ? changes : []) {
     const line = after && leftoverMarker(after.data, [before?.data ?? ""], OWN_MARKER);
     if (!line) continue;
     const hint = `edit them away, or start afresh with: patchq apply ${word} --force`;
@@ -130,12 +149,4 @@ function refuseMarkers({ manifest, word }: Session, { changes, origin, was }: It
       hint,
     });
   }
-}
-
-async function warnOfUntracked(session: Session): Promise<void> {
-  const isKept = pathMatcher(session.manifest.keep);
-  const untracked = (await session.vendored.worktree.untracked()).filter((path) => !isKept(path.replace(/\/$/, "")));
-  if (untracked.length === 0) return;
-  const hint = `to take one in, stage it, or run: patchq refresh ${session.word} --add ${shellWord(toText(untracked[0] ?? ""))}`;
-  session.warn("untracked", `untracked files were left out: ${listPaths(untracked)}`, { hint });
 }

@@ -5,6 +5,7 @@ import { showCommit } from "../git/history.js";
 import { readCommits } from "../git/objects.js";
 import { Resolutions } from "../project/memory.js";
 import { readPlan } from "../project/plan.js";
+import { findPatch } from "../project/queue.js";
 import { commit } from "../project/transaction.js";
 import type { Problem, Report } from "../report/schema.js";
 import { writingOne } from "./access.js";
@@ -39,19 +40,14 @@ export function resolve(options: TreeOptions & { force?: boolean } = {}): Promis
     const outcomes = await lay(session, base);
     if (isSettled(outcomes))
       return wrap(await judgementReport(session, { base, target: base, outcomes, failsAtBase: false }, "unchanged"));
-    const plan = planFor(
-      "resolve",
-      session,
-      {},
-      { base: base.pin, target: base.pin, items: itemsOf(outcomes), isRepair: true },
-    );
+    const plan = planFor("resolve", {}, { base: base.pin, target: base.pin, items: itemsOf(outcomes), isRepair: true });
     return wrap(await runPlan(session, plan, runFor(options, cleanStart(session, options, `resolve ${session.word}`))));
   });
 }
 
 /** Goes on with a paused operation, taking what is in the tree as the answer, or with `skip` dropping the patch. */
 export function continueOperation(options: TreeOptions & ResumeOptions = {}): Promise<Report> {
-  return operate(options.name, options, "as paused", (session) => resume(session, options));
+  return operate(options.name, options, { commit: options.commit }, (session) => resume(session, options));
 }
 
 /** Gives a paused operation up. */
@@ -59,7 +55,12 @@ export function abortOperation(options: TreeOptions = {}): Promise<Report> {
   return writingOne(options.name, options, async (session) => {
     const { report, hadTree } = await abort(session);
     // Leaving bare upstream in place would look like a patched tree, so the queue goes on if it can.
-    if (!hadTree) await applyTree(session, options).catch(() => undefined);
+    const applied = hadTree ? report : await applyTree(session, options).catch(() => undefined);
+    if (!applied || applied.outcome === "failed")
+      session.warn(
+        "does-not-apply",
+        `the queue does not apply, so ${session.manifest.tree} holds upstream with no patches`,
+      );
     return { version: 1, command: "abort", trees: [report] };
   });
 }
@@ -150,18 +151,28 @@ export function entriesAt(conflicts: Conflicts, place: string): Entry[] {
   });
 }
 
-/** Forgets remembered resolutions: all, or those for one patch or path. Returns how many. */
-export function forget(options: TreeOptions & { only?: string } = {}): Promise<number> {
+/** Forgets remembered resolutions: all, or those for one patch or path. Returns the patches that they were for. */
+export function forget(options: TreeOptions & { only?: string } = {}): Promise<string[]> {
   return writingOne(options.name, options, async (session) => {
     const { only } = options;
     const path = only && toText(pathInTree(session, only));
     const memory = new Resolutions(session.project, session.name);
-    const files = memory.forget(
+    const exact = memory.forget(
       ({ patch, paths }) => !path || patch === only || paths.some((other) => isWithin(other, path)),
     );
+    const file = only && exact.files.length === 0 ? patchNamed(session, only) : undefined;
+    const { files, patches } = file ? memory.forget(({ patch }) => patch === file) : exact;
     await commit(session.project, { tree: session.name, files });
-    return files.length;
+    return patches;
   });
+}
+
+function patchNamed({ manifest, name }: Session, typed: string): string | undefined {
+  try {
+    return findPatch(manifest.patches, typed, name).file;
+  } catch {
+    return undefined;
+  }
 }
 
 /** An upstream commit's change to some files of the tree, as a diff. */

@@ -1,4 +1,4 @@
-import { type Bytes, toText } from "../base/bytes.js";
+import { toText } from "../base/bytes.js";
 import { sure } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { count } from "../base/text.js";
@@ -6,7 +6,6 @@ import type { FileChange } from "../base/version.js";
 import { isRepository, revParse } from "../git/repository.js";
 import type { DiskChange } from "../git/worktree.js";
 import type { FileWrite } from "../project/log.js";
-import { Resolutions } from "../project/memory.js";
 import type { Position } from "../project/move.js";
 import { type Pause, type Plan, readPlan } from "../project/plan.js";
 import { findPatch } from "../project/queue.js";
@@ -14,13 +13,13 @@ import { saveCopies } from "../project/saved.js";
 import { commit, writeOver } from "../project/transaction.js";
 import { writesOf } from "../replay/files.js";
 import type { Decision, Write } from "../replay/model.js";
-import { conflictKey } from "../replay/workbench.js";
 import type { TreeReport } from "../report/schema.js";
 import { Conflicts } from "./conflicts.js";
-import { editsItem, loadEdits } from "./edits.js";
+import { editsItem, loadEdits, namedFiles, warnOfUntracked } from "./edits.js";
 import { assertUnchanged } from "./inputs.js";
 import { leftoverMarker, OWN_MARKER } from "./markers.js";
 import { clearPause } from "./pause.js";
+import { remember } from "./remember.js";
 import { runPlan } from "./run-plan.js";
 import type { Session } from "./session.js";
 import { recordApplied } from "./snapshot.js";
@@ -32,8 +31,13 @@ export interface ResumeOptions {
   /** For the paused patch and all after it. */
   acceptProposals?: boolean;
   extendSweeps?: boolean;
-  /** The patch for edits that none owns. */
+  /** The patch that takes the edits, if the operation has any. */
   into?: string;
+  /** Untracked files or folders that are part of the answer. */
+  add?: string[];
+  /** As if the operation had been started with these. */
+  verify?: boolean;
+  commit?: boolean;
   /** Pause at new sweep sites too. */
   reviewSweeps?: boolean;
   force?: boolean;
@@ -49,7 +53,10 @@ export async function resume(session: Session, options: ResumeOptions): Promise<
     conflicts.entries.filter((e) => e.state === "open" && (e.conflict.kind === "site") === isSite);
   if (options.acceptProposals && !options.skip) conflicts.choose(open(false), "proposal");
   if (options.extendSweeps && !options.skip) conflicts.choose(open(true), "proposal");
-  const named = conflicts.entries.flatMap((entry) => conflicts.pathsOf(entry));
+  const named = [
+    ...conflicts.entries.flatMap((entry) => conflicts.pathsOf(entry)),
+    ...namedFiles(session, options.add),
+  ];
   const work = await session.vendored.editsFrom(pause.position.content, named);
   const isDrop = options.skip || conflicts.isDropped();
 
@@ -58,29 +65,49 @@ export async function resume(session: Session, options: ResumeOptions): Promise<
     if (options.skip) throw new PatchqError("usage", "there is no patch to skip: it is `verify` that failed");
     if (work.length > 0) plan.items.push(editsItem(await loadEdits(session, work)));
   } else if (isDrop) {
-    saveWork(session, item.joins || !item.origin ? [...work, ...item.changes] : work);
+    saveWork(session, item.joins || item.was || !item.origin ? [...work, ...item.changes] : work);
     item.decision = { kind: "drop" };
   } else {
     const changes = await loadEdits(session, await session.vendored.editsFrom(pause.position.head, named));
     requireResolved(session, conflicts, changes);
+    if (changes.length === 0) requireNothingClean(session, pause);
     item.decision = decisionOf(conflicts, changes);
     files = remember(session, conflicts, changes, work);
   }
-  for (const later of plan.items.slice(pause.index + 1)) {
+  amendPlan(session, plan, pause.index, options);
+  const now = await positionNow(session, pause, work);
+  const start = async (): Promise<{ origin: Pause["origin"]; now?: Position }> => ({ origin: pause.origin, now });
+  const reviewFrom = options.reviewSweeps ? pause.index + 1 : undefined;
+  const report = await runPlan(session, plan, { start, files, force: options.force, reviewFrom });
+  if (report.outcome !== "paused") await warnOfUntracked(session);
+  else if (plan.isRepair && options.acceptProposals && isAllProposed(new Conflicts(session)))
+    return resume(session, { acceptProposals: true, force: options.force });
+  return report;
+}
+
+/** A repair's proposals are made for one patch at a time, when it is paused at. */
+function isAllProposed(conflicts: Conflicts): boolean {
+  const open = conflicts.blocking();
+  return open.length > 0 && open.every((entry) => conflicts.offers(entry).includes("proposal"));
+}
+
+/** Options given with `--continue` hold for the rest of the operation. */
+function amendPlan(session: Session, plan: Plan, index: number, options: ResumeOptions): void {
+  plan.verify ||= options.verify;
+  plan.commit ||= options.commit;
+  for (const later of plan.items.slice(index + 1)) {
     later.acceptProposals ||= options.acceptProposals;
     later.extendSweeps ||= options.extendSweeps;
   }
-  const patches = plan.items.filter((other) => !other.joins);
-  const into = options.into && findPatch(patches, options.into, session.name).file;
-  if (into) for (const other of plan.items) if (other.joins && !other.origin) other.joins = { into };
-  const now = await positionNow(session, pause, work);
-  const start = async (): Promise<{ origin: Pause["origin"]; now?: Position }> => ({ origin: pause.origin, now });
-  return runPlan(session, plan, {
-    start,
-    files,
-    force: options.force,
-    reviewFrom: options.reviewSweeps ? pause.index + 1 : undefined,
-  });
+  if (options.into === undefined) return;
+  const at = plan.items.findLastIndex(({ joins, origin }) => joins && origin === undefined);
+  if (at < 0) {
+    throw new PatchqError("usage", `--into is for edits, and this ${plan.command} has none to share out`, {
+      hint: "what is in the tree goes to the paused patch; leave --into out",
+    });
+  }
+  const patches = plan.items.slice(0, at).filter(({ joins }) => !joins);
+  sure(plan.items[at]).joins = { into: findPatch(patches, options.into, session.name).file };
 }
 
 /** Completes a plan whose result has passed `verify`. Whatever the command changed in the tree stays there, as edits. */
@@ -200,6 +227,15 @@ function requireResolved(session: Session, conflicts: Conflicts, changes: readon
   });
 }
 
+/** After `git reset --hard` or `git stash` even the hunks that had no conflict are gone, which is hardly an answer. */
+function requireNothingClean({ manifest, word }: Session, { report, index, labels, gitlinks }: Pause): void {
+  const hadCleanHunks = report.patches[index]?.hunks.some(({ status }) => status === "clean" || status === "merged");
+  if (!hadCleanHunks || gitlinks.length > 0) return;
+  const message = `${manifest.tree} has nothing left of ${labels.patch}, not even the hunks that applied`;
+  const hint = `drop the patch with: patchq resolve ${word} --skip\nor start over after: patchq resolve ${word} --abort`;
+  throw new PatchqError("unresolved", message, { hint });
+}
+
 /** A gitlink is an empty folder on disk, so what became of it is taken from the record. */
 function decisionOf(conflicts: Conflicts, changes: readonly FileChange[]): Decision {
   const chosen = conflicts.entries.flatMap(({ conflict, state }): Write[] =>
@@ -208,49 +244,4 @@ function decisionOf(conflicts: Conflicts, changes: readonly FileChange[]): Decis
       : [],
   );
   return { kind: "files", writes: [...writesOf(changes), ...writesOf(conflicts.pause.gitlinks), ...chosen] };
-}
-
-/**
- * The answer to the whole merge is always kept. Single conflicts are kept too, unless the person also
- * changed something else: then each is only part of an answer, and would be wrong by itself.
- */
-function remember(
-  session: Session,
-  conflicts: Conflicts,
-  changes: FileChange[],
-  work: readonly DiskChange[],
-): FileWrite[] {
-  const { key, labels, gitlinks, fileConflicts } = conflicts.pause;
-  if (!key) return [];
-  const memory = new Resolutions(session.project, session.name);
-  const about = (paths: Bytes[]): { patch: string; paths: string[] } => ({
-    patch: labels.patch,
-    paths: paths.map(toText),
-  });
-  const hasGitlinks =
-    gitlinks.length > 0 ||
-    fileConflicts.some((conflict) => Object.values(conflict.versions).some((v) => v?.mode === "160000"));
-  const paths = [
-    ...changes.map((change) => change.path),
-    ...conflicts.entries.flatMap((entry) => conflicts.pathsOf(entry)),
-  ];
-  const whole = hasGitlinks ? [] : memory.remember(key, { ...about([...new Set(paths)]), changes });
-  const disputed = new Set(fileConflicts.map((conflict) => conflict.path));
-  if (!work.every(({ path }) => conflicts.isIntact(path) || disputed.has(path))) return whole;
-  const answers = new Map<string, { path: Bytes; data: Bytes } | undefined>();
-  for (const { conflict, text = "" } of conflicts.entries) {
-    if (conflict.kind !== "lines") continue;
-    const name = conflictKey(conflict);
-    // Twin conflicts that were answered differently have no one answer.
-    answers.set(
-      name,
-      answers.has(name) && answers.get(name)?.data !== text ? undefined : { path: conflict.path, data: text },
-    );
-  }
-  return [
-    ...whole,
-    ...[...answers].flatMap(([name, answer]) =>
-      answer ? memory.remember(name, { ...about([answer.path]), data: answer.data }) : [],
-    ),
-  ];
 }

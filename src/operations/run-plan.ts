@@ -1,12 +1,17 @@
+import { toText } from "../base/bytes.js";
+import { PatchqError } from "../base/error.js";
+import { listPaths } from "../base/paths.js";
 import { needsPerson } from "../base/status.js";
 import { count, shellWord, shortId } from "../base/text.js";
+import type { FileChange } from "../base/version.js";
 import type { FileWrite, Origin } from "../project/log.js";
 import type { Position } from "../project/move.js";
 import { pinName, samePlace } from "../project/pin.js";
 import type { Plan } from "../project/plan.js";
 import { commit } from "../project/transaction.js";
 import type { Revision } from "../project/upstream.js";
-import type { Outcome } from "../replay/model.js";
+import { combine, inverse, pathsOf } from "../replay/files.js";
+import type { HunkFate, Outcome } from "../replay/model.js";
 import type { TreeReport } from "../report/schema.js";
 import { compose } from "./compose.js";
 import { assertUnchanged, inputsOf } from "./inputs.js";
@@ -40,9 +45,13 @@ export interface Replayed {
 
 /** Every change to a queue goes through here: replay the plan, then pause for a person or write the result. */
 export async function runPlan(session: Session, plan: Plan, run: Run): Promise<TreeReport> {
+  const { verify, file } = session.manifest;
+  if (plan.verify && !verify)
+    throw new PatchqError("usage", "--verify needs a `verify` command in the manifest", { file });
   const replayed = await replayPlan(session, plan);
   const { base, target, outcomes } = replayed;
   const pins = { from: pinReport(base), to: pinReport(target) };
+  if (plan.keepsTree && isSettled(outcomes)) await requireSameTree(session, replayed);
   if (run.dryRun) {
     if (!isSettled(outcomes))
       return session.report("failed", { ...pins, patches: await patchReports(session, outcomes) });
@@ -76,17 +85,47 @@ export async function runPlan(session: Session, plan: Plan, run: Run): Promise<T
   ];
   await commit(session.project, { tree: session.name, files: writes, move: planned?.move }, planned?.route);
   warnOfSites(session, replayed);
-  return session.report(files.length > 0 ? "done" : "unchanged", { ...pins, patches, treeId: applied?.treeId });
+  const isStale = plan.isRepair && !samePlace(plan.base, session.manifest.pin);
+  const next = isStale ? `carry the mended queue to the pin with: patchq refresh ${session.word}` : undefined;
+  return session.report(files.length > 0 ? "done" : "unchanged", { ...pins, patches, treeId: applied?.treeId, next });
 }
 
 async function replayPlan(session: Session, plan: Plan): Promise<Replayed> {
   const base = await session.upstream.revision(plan.base);
   const target = await session.upstream.target(plan.target);
-  if (!plan.isRepair) return { plan, base, target, outcomes: await carryOver(session, plan.items, base, target, true) };
+  if (!plan.isRepair) {
+    const outcomes = await carryOver(session, plan.items, base, target, true);
+    return { plan, base, target, outcomes: samePlace(base.pin, target.pin) ? outcomes.map(atSamePin) : outcomes };
+  }
   const queue = (await session.queue()).map((queued, index) => ({ ...queued, decision: plan.items[index]?.decision }));
   const laid = await lay(session, base, queue);
   const items = itemsOf(laid);
   return { plan: { ...plan, items }, base, target, outcomes: laid };
+}
+
+/** While the pin stays, a change that is there already is not one that upstream took. */
+function atSamePin(outcome: Outcome): Outcome {
+  const hunks = outcome.hunks.map(
+    (hunk): HunkFate => (hunk.status === "upstreamed" ? { ...hunk, status: "merged", method: "redundant" } : hunk),
+  );
+  return { ...outcome, hunks, status: outcome.status === "upstreamed" ? "merged" : outcome.status };
+}
+
+/** A patch that takes back an earlier one's change merges cleanly in front of it, and then takes back nothing. */
+async function requireSameTree(session: Session, { plan, base, outcomes }: Replayed): Promise<void> {
+  const net = (steps: readonly Outcome[]): FileChange[] => combine(steps.map(({ changes }) => changes));
+  const paths = pathsOf(combine([inverse(net(await lay(session, base))), net(outcomes)]));
+  if (paths.length === 0) return;
+  const isAnswered = ({ step, hunks }: Outcome): boolean =>
+    step.decision !== undefined || hunks.some(({ method }) => method === "remembered");
+  if (outcomes.some(isAnswered)) {
+    const hint = "if that was not meant: patchq undo";
+    session.warn("tree-changed", `with these answers, the ${plan.command} changes ${listPaths(paths)}`, { hint });
+    return;
+  }
+  const message = `nothing was written, because in that order the patches leave ${listPaths(paths)} different`;
+  const hint = `one patch builds on another; see them with: patchq which ${shellWord(`${session.manifest.tree}/${toText(paths[0] ?? "")}`)}`;
+  throw new PatchqError("order-matters", message, { hint });
 }
 
 function summaryOf({ plan, base, target }: Replayed): string {
@@ -99,11 +138,8 @@ function warnOfSites(session: Session, { outcomes, plan }: Replayed): void {
   const open = outcomes.flatMap((outcome) => outcome.sweeps).filter((sweep) => !sweep.extended);
   const sites = open.reduce((sum, sweep) => sum + sweep.sites.length, 0);
   if (sites === 0) return;
-  const to =
-    plan.command === "rebase" && plan.target.kind === "git"
-      ? ` --to ${shellWord(plan.target.ref ?? plan.target.id)}`
-      : "";
-  const hint = `to take them in: patchq undo && patchq ${plan.command} ${session.word}${to} --extend-sweeps`;
+  const again = ["patchq", plan.command, session.word, ...(plan.repeat ?? []), "--extend-sweeps"];
+  const hint = `to take them in: patchq undo && ${again.join(" ")}`;
   session.warn(
     "new-sweep-sites",
     `upstream added ${count(sites, "place")} that a patch's repeated edit does not cover`,

@@ -27,7 +27,7 @@ export interface Shaping {
   find(patch: string): Item;
 }
 
-type Shape = Pick<Plan, "items" | "subject" | "extras">;
+type Shape = Pick<Plan, "items" | "subject" | "extras" | "keepsTree">;
 
 /** Changes the list of patches at an unchanged pin. `change` may instead give a report, and then nothing is written. */
 export function reshape(
@@ -36,19 +36,19 @@ export function reshape(
   change: (shaping: Shaping) => Promise<Shape | TreeReport>,
 ): Promise<Report> {
   return carrying(command, options, async (session) => {
-    const { manifest, project } = session;
+    const { manifest } = session;
     requireFresh(session);
     const base = await session.upstream.revision(manifest.pin);
     const laid = await lay(session, base);
     const items = itemsOf(laid);
-    const namer = new Namer(project.path(manifest.folder), items);
+    const namer = Namer.of(session);
     const failure = (outcomes: typeof laid): Promise<TreeReport> =>
       judgementReport(session, { base, target: base, outcomes, failsAtBase: true }, "failed");
     // Dropping is a way to mend a queue, so it need not apply beforehand.
     if (!isSettled(laid) && command !== "drop") return failure(laid);
     const shape = await change({ session, base, items, namer, find: (patch) => findPatch(items, patch, session.name) });
     if ("outcome" in shape) return shape;
-    const plan = planFor(command, session, options, {
+    const plan = planFor(command, options, {
       base: base.pin,
       target: base.pin,
       isRepair: !isSettled(laid),
@@ -114,7 +114,11 @@ export function move(options: MoveOptions): Promise<Report> {
           : items.length
         : items.indexOf(find(neighbour)) + Number(after !== undefined);
     const others = (part: Item[]): Item[] => part.filter((other) => other !== item);
-    return { items: [...others(items.slice(0, at)), item, ...others(items.slice(at))], subject: item.file };
+    return {
+      items: [...others(items.slice(0, at)), item, ...others(items.slice(at))],
+      subject: item.file,
+      keepsTree: true,
+    };
   });
 }
 
@@ -124,9 +128,10 @@ export function rename(options: CarryOptions & { patch: string; to?: string; mes
     if (options.to === undefined && options.message === undefined)
       throw new PatchqError("usage", "give a new name, a new --message, or both");
     const item = find(options.patch);
-    if (options.to !== undefined) item.file = namer.exactly(options.to);
+    const was = item.file;
+    if (options.to !== undefined && options.to !== was) item.file = namer.exactly(options.to);
     reword(item, options.message);
-    return { items, subject: item.file };
+    return { items, subject: item.file === was ? was : `${was} to ${item.file}` };
   });
 }
 
@@ -134,9 +139,10 @@ export function rename(options: CarryOptions & { patch: string; to?: string; mes
 export function squash(options: CarryOptions & { patches: string[]; message?: string }): Promise<Report> {
   return reshape("squash", options, async ({ items, find }) => {
     const named = [...new Set(options.patches.map(find))];
-    const members = named.length === 1 ? [items[items.indexOf(sure(named[0])) - 1], ...named] : named;
+    const members = options.patches.length === 1 ? [items[items.indexOf(sure(named[0])) - 1], ...named] : named;
     const [kept] = members;
-    if (!kept) throw new PatchqError("usage", "name two patches, or one that has a patch before it");
+    if (!kept || members.length < 2)
+      throw new PatchqError("usage", "name two patches, or one that has a patch before it");
     const inOrder = items.filter((item) => members.includes(item));
     const first = sure(inOrder[0]);
     const said = inOrder
@@ -149,7 +155,8 @@ export function squash(options: CarryOptions & { patches: string[]; message?: st
     const folded = inOrder.map((item): Item => ({ ...item, joins: { into: kept.file } }));
     return {
       items: items.flatMap((item) => (item === first ? [host, ...folded] : members.includes(item) ? [] : [item])),
-      subject: kept.file,
+      subject: `${inOrder.flatMap((item) => (item === kept ? [] : item.file)).join(", ")} into ${kept.file}`,
+      keepsTree: true,
     };
   });
 }

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { isMap, isNode, isScalar, isSeq, type Node, type Pair, parseDocument, type YAMLMap, type YAMLSeq } from "yaml";
+import { isMap, isNode, isSeq, parseDocument, type YAMLMap, type YAMLSeq } from "yaml";
 import { type Bytes, fromText } from "../base/bytes.js";
 import { sure } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
@@ -7,11 +7,36 @@ import { type Manifest, parseManifest } from "./manifest.js";
 import type { PatchEntry } from "./manifest-schema.js";
 import { type Pin, pinFields } from "./pin.js";
 import { yamlScalar } from "./yaml-scalar.js";
+import {
+  contentEnd,
+  indentAt,
+  insertLines,
+  lineEnd,
+  lineStart,
+  newline,
+  pairOf,
+  rootOf,
+  setKey,
+  span,
+  splice,
+} from "./yaml-splice.js";
 
 /** A queue entry to be, and the name under which the manifest lists it now. */
 export interface NextEntry {
   entry: PatchEntry;
   was?: string;
+}
+
+/** An entry to be, and which of the present ones it continues. */
+interface Row {
+  entry: PatchEntry;
+  old?: { index: number; entry: PatchEntry };
+}
+
+/** An entry's own lines, and those between it and the entry before. */
+interface Lines {
+  comments: Bytes;
+  body: Bytes;
 }
 
 const BYTE_ORDER_MARK = "\xef\xbb\xbf";
@@ -24,7 +49,7 @@ export function editManifest(manifest: Manifest, pin: Pin, queue: readonly NextE
   const [before, after] = [pinFields(manifest.pin), pinFields(pin)];
   for (const key of ["repo", "commit", "ref", "archive", "sha256"] as const) {
     if (before[key] !== after[key])
-      text = setKey(text, sure(pairOf(rootOf(text), "upstream")).value as YAMLMap, key, after[key]);
+      text = setKey(text, sure(pairOf(rootOf(text), "upstream")).value as YAMLMap, key, after[key], "commit");
   }
   const entries = queue.map(({ entry }) => entry);
   const plain = (value: unknown): unknown => JSON.parse(JSON.stringify(value));
@@ -48,110 +73,100 @@ function attempt<T>(work: () => T): T | undefined {
   }
 }
 
-function setKey(text: Bytes, map: YAMLMap, key: string, value: string | undefined): Bytes {
-  if (!isMap(map)) return text;
-  const pair = pairOf(map, key);
-  if (pair && value !== undefined) {
-    const [start, end] = span(pair.value);
-    return splice(
-      text,
-      start,
-      end,
-      `${start === end ? " " : ""}${fromText(yamlScalar(value, text.slice(start, end)))}`,
-    );
+function setQueue(source: Bytes, now: readonly PatchEntry[], queue: readonly NextEntry[]): Bytes {
+  const text = withPatchesKey(source);
+  const root = rootOf(text);
+  const { key, value } = sure(pairOf(root, "patches"));
+  const [eol, colon] = [newline(text), text.indexOf(":", span(key)[1]) + 1];
+  const positions = new Map(now.map((entry, index) => [entry.file, index]));
+  const rows = queue.map(({ entry, was }): Row => {
+    const index = positions.get(was ?? "");
+    return { entry, old: index === undefined ? undefined : { index, entry: sure(now[index]) } };
+  });
+  if (isSeq(value) && value.items.length > 0) {
+    if (value.flow) return setFlowList(text, value, rows);
+    const edited = setBlockList(text, value, lineEnd(text, colon), rows);
+    return rows.length > 0 ? edited : splice(edited, colon, colon, " []");
   }
-  const anchor = pair ?? pairOf(map, "commit") ?? sure(map.items.at(-1));
-  const [start, end] = [span(anchor.key)[0], contentEnd(text, anchor.value)];
-  if (value !== undefined) {
-    const added = fromText(`${key}: ${yamlScalar(value)}`);
-    if (map.flow) return splice(text, end, end, `, ${added}`);
-    const at = lineEnd(text, end);
-    return splice(
-      text,
-      at,
-      at,
-      `${text[at - 1] === "\n" ? "" : newline(text)}${" ".repeat(start - lineStart(text, start))}${added}${newline(text)}`,
-    );
-  }
-  if (!pair) return text;
-  const next = map.items[map.items.indexOf(pair) + 1];
-  const isFirstOnItsLine = text.slice(lineStart(text, start), start).trim() === "";
-  if (!map.flow && isFirstOnItsLine) return splice(text, lineStart(text, start), lineEnd(text, end), "");
-  return next ? splice(text, start, span(next.key)[0], "") : splice(text, text.lastIndexOf(",", start), end, "");
+  const [start, end] = isNode(value) ? span(value) : [colon, colon];
+  const bare = start < end ? splice(text, colon, end, "") : text;
+  if (root.flow) return splice(bare, colon, colon, ` [${rows.map(({ entry }) => flowItem(entry)).join(", ")}]`);
+  const indent = `${indentAt(text, span(key)[0])}  `;
+  return insertLines(bare, lineEnd(bare, colon), rows.map(({ entry }) => blockItem(entry, indent, eol)).join(""));
 }
 
-function setQueue(text: Bytes, now: readonly PatchEntry[], queue: readonly NextEntry[]): Bytes {
-  const eol = newline(text);
+function withPatchesKey(text: Bytes): Bytes {
   const root = rootOf(text);
-  const pair = pairOf(root, "patches");
-  if (!pair) {
-    const end = text.lastIndexOf("}");
-    const added = root.flow
-      ? splice(text, end, end, ", patches: []")
-      : `${text}${text.endsWith("\n") ? "" : eol}patches:${eol}`;
-    return setQueue(added, now, queue);
-  }
-  const colon = text.indexOf(":", span(pair.key)[1]) + 1;
-  const list = isSeq(pair.value) ? pair.value : undefined;
-  const positions = new Map(now.map((entry, index) => [entry.file, index]));
-  if (list?.flow && (list.items.length > 0 || root.flow)) return setFlowQueue(text, list, now, queue, positions);
-  if (!list?.items.length) {
-    const [, valueEnd] = isNode(pair.value) ? span(pair.value) : [colon, colon];
-    const hasValue = isNode(pair.value) && span(pair.value)[0] < valueEnd;
-    const bare = hasValue ? splice(text, colon, valueEnd, "") : text;
-    const at = lineEnd(bare, colon);
-    const indent = " ".repeat(span(pair.key)[0] - lineStart(text, colon) + 2);
-    return splice(
-      bare,
-      at,
-      at,
-      (bare[at - 1] === "\n" ? "" : eol) + queue.map(({ entry }) => blockItem(entry, indent, eol)).join(""),
-    );
-  }
+  if (pairOf(root, "patches")) return text;
+  const last = sure(root.items.at(-1));
+  const end = contentEnd(text, last.value);
+  if (root.flow) return splice(text, end, end, ', "patches": []');
+  const marker = text.indexOf("\n...", end);
+  const key = `${indentAt(text, span(last.key)[0])}patches:${newline(text)}`;
+  return insertLines(text, marker < 0 ? text.length : marker + 1, key);
+}
 
-  const start = lineEnd(text, colon);
+function setBlockList(text: Bytes, list: YAMLSeq, start: number, rows: readonly Row[]): Bytes {
+  const eol = newline(text);
   let end = start;
-  const items = list.items.map((item) => {
-    const dash = lineStart(text, text.lastIndexOf("-", span(item)[0] - 1));
+  const items = list.items.map((item): Lines => {
+    const dash = end + text.slice(end, span(item)[0]).search(/(?<=^|\n) *-/);
     const comments = text.slice(end, dash);
     end = lineEnd(text, contentEnd(text, item));
     return { comments, body: text.slice(dash, end).replace(/(?<!\n)$/, eol) };
   });
   const indent = /^ */.exec(sure(items[0]).body)?.[0] ?? "";
-  // Comments above an entry move with it. When it goes they stay, since they may head the entries after it.
-  const kept = new Set(queue.map(({ was }) => positions.get(was ?? "")));
-  let orphaned = "";
-  for (const [index, item] of items.entries()) {
-    orphaned += item.comments;
-    if (kept.has(index)) [item.comments, orphaned] = [orphaned, ""];
-  }
-  const body = queue.map(({ entry, was }) => {
-    const index = positions.get(was ?? "");
-    if (index === undefined) return blockItem(entry, indent, eol);
-    return sure(items[index]).comments + editItem(sure(items[index]).body, sure(now[index]), entry);
-  });
-  const edited = splice(text, start, end, body.join("") + orphaned);
-  return queue.length > 0 ? edited : splice(edited, colon, colon, " []");
+  const written = withComments(items, rows, ({ entry, old }) =>
+    old ? editItem(sure(items[old.index]).body, old.entry, entry) : blockItem(entry, indent, eol),
+  );
+  return splice(text, start, end, written);
 }
 
-function setFlowQueue(
-  text: Bytes,
-  list: YAMLSeq,
-  now: readonly PatchEntry[],
-  queue: readonly NextEntry[],
-  positions: Map<string, number>,
-): Bytes {
+function setFlowList(text: Bytes, list: YAMLSeq, rows: readonly Row[]): Bytes {
+  if (rows.length === 0) return splice(text, ...span(list), "[]");
   const spans = list.items.map(span);
-  const [open, close] = span(list);
-  const gaps = spans.slice(1).map(([start], index) => text.slice(sure(spans[index])[1], start));
-  const items = queue.map(({ entry, was }, place) => {
-    const index = positions.get(was ?? "") ?? -1;
-    const old = spans[index];
-    const item = old ? editItem(`- ${text.slice(...old)}`, sure(now[index]), entry).slice(2) : flowItem(entry);
-    return place === queue.length - 1 ? item : item + (gaps[index] ?? gaps.find((gap) => !gap.includes("#")) ?? ", ");
+  const [first, last] = [sure(spans[0])[0], sure(spans.at(-1))[1]];
+  const itemOf = ({ entry, old }: Row): Bytes =>
+    old ? editItem(`- ${text.slice(...sure(spans[old.index]))}`, old.entry, entry).slice(2) : flowItem(entry);
+  const isAlone = ([start, end]: [number, number]): boolean =>
+    /^[ \t]*$/.test(text.slice(lineStart(text, start), start)) && /^[ \t]*(?:,[ \t]*)?[#\r\n]/.test(text.slice(end));
+  if (!spans.every(isAlone)) {
+    const gaps = spans.slice(1).map(([start], index) => text.slice(sure(spans[index])[1], start));
+    const usual = gaps.find((gap) => !gap.includes("#")) ?? ", ";
+    const gapAfter = ({ old }: Row, place: number): Bytes => {
+      const gap = gaps[old?.index ?? -1] ?? usual;
+      return place < rows.length - 1 || gap.includes("#") ? gap : "";
+    };
+    return splice(text, first, last, rows.map((row, place) => itemOf(row) + gapAfter(row, place)).join(""));
+  }
+
+  // With an entry on each line, each keeps the rest of its line, as in a block.
+  const start = lineEnd(text, span(list)[0]);
+  let end = start;
+  const items = spans.map(([from, to]): Lines => {
+    const comments = text.slice(end, lineStart(text, from));
+    end = lineEnd(text, to);
+    return { comments, body: text.slice(to, end).replace(/^[ \t]*,/, "") };
   });
-  if (items.length === 0) return splice(text, open, close, "[]");
-  return splice(text, spans[0]?.[0] ?? open + 1, spans.at(-1)?.[1] ?? open + 1, items.join(""));
+  const endsWithComma = /^[ \t]*,/.test(text.slice(last, end));
+  const written = withComments(items, rows, (row) => {
+    const comma = endsWithComma || row !== rows.at(-1) ? "," : "";
+    return indentAt(text, first) + itemOf(row) + comma + (items[row.old?.index ?? -1]?.body ?? newline(text));
+  });
+  return splice(text, start, end, written);
+}
+
+/** Comments above an entry move with it. When it goes they stay, since they may head the entries after it. */
+function withComments(items: readonly Lines[], rows: readonly Row[], write: (row: Row) => Bytes): Bytes {
+  const above = new Map(rows.map(({ old }) => [old?.index, ""]));
+  let pending = "";
+  for (const [index, { comments }] of items.entries()) {
+    pending += comments;
+    if (!above.has(index)) continue;
+    above.set(index, pending);
+    pending = "";
+  }
+  return rows.map((row) => above.get(row.old?.index) + write(row)).join("") + pending;
 }
 
 /** Edits one `- …` item. An entry is renamed or loses its `from`; its `strip` never changes. */
@@ -175,40 +190,4 @@ export function blockItem({ file, strip }: PatchEntry, indent: string, eol: stri
 
 function flowItem({ file, strip }: PatchEntry): Bytes {
   return fromText(strip === undefined ? JSON.stringify(file) : JSON.stringify({ file, strip }));
-}
-
-function rootOf(text: Bytes): YAMLMap {
-  return parseDocument(text, { schema: "failsafe" }).contents as YAMLMap;
-}
-
-function pairOf(map: YAMLMap, key: string): Pair | undefined {
-  return map.items.find((pair) => isScalar(pair.key) && pair.key.value === key);
-}
-
-function span(node: unknown): [number, number] {
-  const [start, end] = sure((node as Node).range ?? undefined);
-  return [start, end];
-}
-
-/** Where a value's last character is. A block's own range runs on over the comments after it. */
-function contentEnd(text: Bytes, node: unknown): number {
-  if (isMap(node) && !node.flow) return contentEnd(text, node.items.at(-1)?.value);
-  const [start, end] = span(node);
-  return end > start && text[end - 1] === "\n" ? end - 1 : end;
-}
-
-function lineStart(text: Bytes, at: number): number {
-  return text.lastIndexOf("\n", at - 1) + 1;
-}
-
-function lineEnd(text: Bytes, at: number): number {
-  return text.indexOf("\n", at) + 1 || text.length;
-}
-
-function newline(text: Bytes): string {
-  return text.includes("\r\n") ? "\r\n" : "\n";
-}
-
-function splice(text: Bytes, start: number, end: number, inserted: Bytes): Bytes {
-  return text.slice(0, start) + inserted + text.slice(end);
 }

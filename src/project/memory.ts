@@ -41,13 +41,16 @@ export class Resolutions implements Memory {
     return writeOver(this.project, `${this.folder}/${key}`, encodeRecord(resolution).join(""));
   }
 
-  forget(isMeant: (resolution: Resolution) => boolean): FileWrite[] {
-    return listFolder(this.project.path(this.folder))
-      .filter((key) => /^\w+$/.test(key))
-      .flatMap((key) => {
-        const resolution = this.read(key);
-        return resolution && isMeant(resolution) ? writeOver(this.project, `${this.folder}/${key}`, undefined) : [];
-      });
+  /** The writes that forget some resolutions, and the patches that those were for. */
+  forget(isMeant: (resolution: Resolution) => boolean): { files: FileWrite[]; patches: string[] } {
+    const meant = listFolder(this.project.path(this.folder)).flatMap((key) => {
+      const resolution = /^\w+$/.test(key) ? this.read(key) : undefined;
+      return resolution && isMeant(resolution) ? [{ key, patch: resolution.patch }] : [];
+    });
+    return {
+      files: meant.flatMap(({ key }) => writeOver(this.project, `${this.folder}/${key}`, undefined)),
+      patches: [...new Set(meant.map(({ patch }) => patch))].sort(),
+    };
   }
 
   private read(key: string): Resolution | undefined {

@@ -10,7 +10,7 @@ import { readRecord } from "./record.js";
 
 /** A step, and what is to become of it in the queue. */
 export interface Item extends Step {
-  /** The queue entry whose file this continues. A new patch has none. */
+  /** The queue entry that this comes from. A new patch has none, and nor have edits in the tree. */
   origin?: string;
   /** What that file does, where the step now does something else. */
   was?: FileChange[];
@@ -32,6 +32,8 @@ const planSchema = z.object({
   command: z.string(),
   /** What the command was about, for the log. */
   subject: z.optional(z.string()),
+  /** The options, as typed, that a hint must repeat for the command to do the same again. */
+  repeat: z.optional(z.array(z.string())),
   base: pinSchema,
   target: pinSchema,
   items: z.array(own<Item>()),
@@ -39,6 +41,8 @@ const planSchema = z.object({
   isRepair: z.optional(z.boolean()),
   /** Patches that are left with no changes are dropped. */
   prune: z.optional(z.boolean()),
+  /** Only the order or grouping of changes is meant to change, so the tree must come out as it was. */
+  keepsTree: z.optional(z.boolean()),
   verify: z.optional(z.boolean()),
   commit: z.optional(z.boolean()),
   /** Further files to write with the result. */

@@ -69,7 +69,9 @@ function verdict(command: string, tree: TreeReport, found: Finding[]): Line {
     return [good(outcome === "done" ? "applied" : "already has"), ` ${patches} on `, ...target];
   }
   if (outcome === "unchanged") return [good("nothing to change"), `; ${patches} on `, ...target];
-  return outcome === "judged" ? [good(applies), ...route] : [good(PAST.get(command) ?? "done"), ...route];
+  return outcome === "judged"
+    ? [good(`${command} would succeed`), ...route, " (nothing was changed)"]
+    : [good(PAST.get(command) ?? "done"), ...route];
 }
 
 const NAMED_RELEASES = 4;

@@ -23,6 +23,7 @@ const METHODS = new Map([
   ["cited", "the patch cites a commit that upstream has"],
   ["nearby", "upstream has all the added lines nearby"],
   ["reverted", "upstream took the patch, then reverted it"],
+  ["redundant", "the tree already has this change"],
   ["skipped", "left out on request"],
 ]);
 

@@ -20,7 +20,7 @@ import type { HunkReport, PatchReport, Problem, TreeReport } from "./schema.js";
 export function sections(command: string, tree: TreeReport, found: Finding[], verbose: boolean): Section[] {
   const purpose = purposeOf(command, tree);
   const forecast = purpose === "forecast";
-  const finished = purpose === "change" && (tree.outcome === "done" || tree.outcome === "unchanged");
+  const finished = purpose === "change" && ["done", "unchanged", "judged"].includes(tree.outcome);
   const section = (title: string, entries: Entry[]) => (entries.length ? [{ title, entries }] : []);
   const proposals = ofKind(found, "proposed").map(verbose ? unsettledEntry : proposalEntry);
   const problems = ofKind(found, "problem").map((finding) => marked(problemEntry(finding.problem), finding));
@@ -123,7 +123,7 @@ function releaseEntries({ releases, patches }: TreeReport): Entry[] {
 }
 
 function isNews(patch: PatchReport): boolean {
-  return (patch.action ?? "kept") !== "kept" || patch.status !== "clean";
+  return (patch.action ?? "kept") !== "kept" || patch.status !== "clean" || patch.note !== undefined;
 }
 
 /** Methods that leave a reviewer nothing to doubt, or that have a section of their own. */

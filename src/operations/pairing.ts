@@ -1,0 +1,55 @@
+import { groupBy } from "../base/collections.js";
+import { hashOf } from "../base/hash.js";
+import type { FileChange } from "../base/version.js";
+import type { Commit } from "../replay/source.js";
+import { addedLines, lineEdits, removedLines } from "../replay/step.js";
+
+export interface Made {
+  commit: Commit;
+  changes: FileChange[];
+}
+
+/** Which commit of the snapshot each commit continues: the surest likeness is tried first, and must be the only one. */
+export function pairUp(now: readonly Made[], then: readonly Made[]): Map<Made, number> {
+  const pairs = new Map<Made, number>();
+  const paths = ({ changes }: Made): string =>
+    changes
+      .map((change) => change.path)
+      .sort()
+      .join("\0");
+  const byline = ({ commit }: Made): string => `${commit.author.email} ${commit.date}`;
+  const likenesses: ((made: Made) => string)[] = [
+    (made) => made.commit.id,
+    (made) => `${made.commit.subject}\0${digest(made.changes)}`,
+    (made) => `${made.commit.subject}\0${byline(made)}`,
+    (made) => digest(made.changes),
+    (made) => `${byline(made)}\0${paths(made)}`,
+    byline,
+    (made) => made.commit.subject,
+  ];
+  for (const likeness of likenesses) {
+    const taken = new Set(pairs.values());
+    const open = groupBy(
+      [...then.entries()].filter(([index]) => !taken.has(index)),
+      ([, made]) => likeness(made),
+    );
+    for (const [key, [made, ...twins]] of groupBy(
+      now.filter((one) => !pairs.has(one)),
+      likeness,
+    )) {
+      const [match, ...others] = open.get(key) ?? [];
+      if (made && match && twins.length + others.length === 0) pairs.set(made, match[0]);
+    }
+  }
+  return pairs;
+}
+
+/** A change without its place, as a patch-id is. */
+export function digest(changes: readonly FileChange[]): string {
+  const parts = changes.map((change) => {
+    const lines = lineEdits(change);
+    const content = lines ? [removedLines(lines).join(""), addedLines(lines).join("")] : [change.after?.data];
+    return hashOf(change.path, change.oldPath ?? "", change.after?.mode ?? "", ...content.map(String));
+  });
+  return parts.sort().join();
+}

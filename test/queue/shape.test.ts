@@ -1,0 +1,166 @@
+import { describe, expect, it } from "vitest";
+import { text, World } from "../support/world.js";
+import { applied, ONE, TWO } from "./worlds.js";
+
+describe("new", () => {
+  it("takes the edits, and the log names it", async () => {
+    const w = await applied();
+    w.edit(text({ ...TWO, 18: "three" }));
+    await w.ok("new", "patches/lib/0003-third", "--after", "1", "-m", "Third\n\nWhy.");
+    expect(await w.patchNames()).toEqual(["1.patch", "0003-third.patch", "2.patch"]);
+    expect(w.read("patches/lib/0003-third.patch")).toMatch(/\[PATCH\] Third\n\nWhy\.[\s\S]*\+three/);
+    expect(await w.ok("log")).toContain("new 0003-third.patch");
+  });
+
+  it("waits for the next refresh when there are none, even past an apply", async () => {
+    const w = await applied();
+    await w.ok("new", "later");
+    await w.ok("apply");
+    w.edit(text({ ...TWO, 5: "ONE" }));
+    await w.ok("refresh");
+    expect(w.read("patches/lib/later.patch")).toContain("-one\n+ONE\n");
+  });
+
+  it("refuses names that are taken or unsafe, and an empty message", async () => {
+    const w = await applied();
+    const before = w.sources();
+    for (const words of [["1"], ["../x"], ["dir/"], ["x", "-m", " "]]) await w.exits(2, "new", ...words);
+    expect(w.sources()).toEqual(before);
+  });
+});
+
+describe("edit", () => {
+  it("puts the tree at a patch, which takes the edits on the way back to the top", async () => {
+    const w = await applied();
+    await w.ok("edit", "1");
+    expect(w.files()).toEqual(text(ONE));
+    w.edit(text({ ...ONE, 18: "more" }));
+    await w.ok("refresh");
+    expect(w.read("patches/lib/1.patch")).toContain("+more");
+    expect(w.files()).toEqual(text({ ...TWO, 18: "more" }));
+  });
+
+  it("lets --into name a patch that is not applied", async () => {
+    const w = await applied();
+    await w.ok("edit", "1");
+    w.edit(text({ ...ONE, 18: "more" }));
+    await w.ok("refresh", "--into", "2");
+    expect(w.read("patches/lib/2.patch")).toContain("+more");
+  });
+
+  it("does not remove a later patch that the edits make empty", async () => {
+    const w = await applied();
+    await w.ok("edit", "1");
+    w.edit(text(TWO));
+    const said = await w.ok("refresh");
+    expect(said).toContain("2.patch no longer changes anything");
+    expect(said).not.toContain("upstream");
+    expect(await w.patchNames()).toEqual(["1.patch", "2.patch"]);
+  });
+});
+
+describe("drop", () => {
+  it("pauses at a patch that builds on the dropped one", async () => {
+    const w = await applied([text(), text(ONE), text({ 5: "two" })]);
+    await w.exits(3, "drop", "1");
+    expect(w.exists("patches/lib/1.patch")).toBe(true);
+    expect(await w.ok("resolve", "--take", "patch", "--continue")).toContain("1.patch: dropped");
+    expect(await w.rebuilt()).toEqual(text({ 5: "two" }));
+  });
+
+  it("mends a queue that does not apply", async () => {
+    const w = await applied();
+    w.replace("patches/lib/1.patch", "-line 5", "-other");
+    await w.ok("drop", "1");
+    expect(w.files()).toEqual(text({ 30: "two" }));
+  });
+
+  it("does not go over edits", async () => {
+    const w = await applied();
+    w.edit({ f: "mine\n" });
+    expect(await w.exits(2, "drop", "1")).toContain("has edits in f");
+  });
+});
+
+describe("move and squash", () => {
+  it("move changes only the manifest when the patches are apart", async () => {
+    const w = await applied();
+    const { "manifests/lib.yaml": _, ...patches } = w.sources();
+    await w.ok("move", "2", "--before", "1");
+    expect(await w.patchNames()).toEqual(["2.patch", "1.patch"]);
+    expect(w.sources()).toMatchObject(patches);
+    await w.exits(2, "move", "2", "--first", "--last");
+  });
+
+  it("refuse an order in which a revert comes first and so reverts nothing", async () => {
+    const w = await applied([text(), text(ONE), text(TWO), text({ ...ONE, 18: "three" })]);
+    const before = w.sources();
+    expect(await w.exits(2, "move", "3", "--first")).toContain("leave f different");
+    await w.exits(2, "squash", "1", "3");
+    expect(w.sources()).toEqual(before);
+  });
+
+  it("say so when a person's answer changes the tree", async () => {
+    const w = await applied([text(), text(ONE), text({ 5: "two" })]);
+    await w.exits(3, "move", "2", "--first");
+    await w.exits(3, "resolve", "--take", "patch", "--continue");
+    expect(await w.ok("resolve", "--take", "patch", "--continue")).toContain("the move changes f");
+  });
+
+  it("squash joins changes and messages, and says which patches it folded", async () => {
+    const w = await applied([text(), text(ONE), text(TWO), text({ ...TWO, 5: "three" })]);
+    for (const n of [1, 3]) w.write(`patches/lib/${n}.patch`, `Words ${n}\n\n${w.read(`patches/lib/${n}.patch`)}`);
+    await w.exits(2, "squash", "2", "2");
+    expect(await w.ok("squash", "1", "3")).toContain("folded in: 3.patch");
+    expect(w.read("patches/lib/1.patch")).toMatch(/^Words 1\n\nWords 3\n[\s\S]*-line 5\n\+three\n/);
+    await w.ok("squash", "2");
+    expect(await w.patchNames()).toEqual(["1.patch"]);
+    expect(await w.rebuilt()).toEqual(text({ ...TWO, 5: "three" }));
+    expect(await w.ok("log")).toContain("squash 3.patch into 1.patch");
+  });
+});
+
+it("rename keeps the bytes, and a new message keeps the diff", async () => {
+  const w = await applied();
+  const diff = w.read("patches/lib/1.patch");
+  expect(await w.ok("rename", "1", "first")).toContain("was 1.patch");
+  expect([w.exists("patches/lib/1.patch"), w.read("patches/lib/first.patch")]).toEqual([false, diff]);
+  await w.ok("rename", "first", "-m", "Say why");
+  expect(w.read("patches/lib/first.patch")).toContain(`Say why\n\n---\n${diff}`);
+});
+
+it("split moves some paths into a patch of their own", async () => {
+  const top = { ...text(ONE), "test/a": "a\n" };
+  const w = await applied([text(), top]);
+  expect(await w.exits(2, "split", "1", "nowhere")).toContain("match none");
+  await w.ok("split", "1", "vendor/lib/test/", "--as", "tests");
+  expect(w.read("patches/lib/1.patch")).toBe(w.upstream.diff(text(), text(ONE)));
+  expect(w.read("patches/lib/tests.patch")).toContain("+++ b/test/a");
+  expect(await w.rebuilt()).toEqual(top);
+});
+
+it("pick records where a backport came from, and the next bump drops it", async () => {
+  const w = await applied();
+  w.upstream.commit(text({ 16: "unrelated" }));
+  const fix = w.upstream.commit(text({ 16: "unrelated", 18: "fix" }), "Fix it");
+  await w.ok("pick", fix);
+  expect(w.files()).toEqual(text({ ...TWO, 18: "fix" }));
+  expect(w.read("patches/lib/3-Fix-it.patch")).toContain(`(cherry picked from commit ${fix})`);
+  expect(await w.ok("pick", fix)).toContain("the tree already has this change");
+  const { patches } = await w.report(0, "rebase");
+  expect(patches[2]).toMatchObject({ action: "dropped", upstreamCommit: { id: fix } });
+});
+
+it("a patch that is read through `from` becomes a file only once it is rewritten", async () => {
+  const w = new World();
+  const pin = w.upstream.commit(text());
+  const home = w.upstream.commit({ "p.patch": w.upstream.diff(text(), text(ONE)) }, "patches", "other");
+  w.declare(pin, {});
+  const from = `    from: {repo: "file://${w.upstream.path}", commit: ${home}, path: p.patch}\n`;
+  w.replace("manifests/lib.yaml", " []\n", `\n  - file: 1.patch # borrowed\n${from}`);
+  await w.ok("rebase", "--to", w.upstream.commit(text({ 30: "far" })));
+  expect([w.exists("patches/lib/1.patch"), w.read("manifests/lib.yaml").endsWith(from)]).toEqual([false, true]);
+  await w.ok("rebase", "--to", w.upstream.commit(text({ 7: "near" })));
+  expect(w.read("manifests/lib.yaml")).toMatch(/- file: 1\.patch # borrowed\n$/);
+  expect(await w.rebuilt()).toEqual(text({ ...ONE, 7: "near" }));
+});
