@@ -5,8 +5,8 @@ import { sameVersion } from "../base/version.js";
 import type { Region } from "../merge/model.js";
 import type { Placement, Range } from "../patch/model.js";
 import type { FileMerge } from "./merge-file.js";
-import { type FileConflict, type HunkFate, type LineConflict, type Step, touches } from "./model.js";
-import { lineEdits, mapPosition } from "./step.js";
+import type { FileConflict, HunkFate, LineConflict, Step } from "./model.js";
+import { mapPosition } from "./step.js";
 
 /** What is known of a step's conflicts: each one's value, and the method of those that are settled. */
 export interface Settlement {
@@ -14,17 +14,21 @@ export interface Settlement {
   settled: Map<LineConflict | FileConflict, string>;
 }
 
-const WHOLE_FILE: Range = { start: 0, end: Number.POSITIVE_INFINITY };
+export const WHOLE_FILE: Range = { start: 0, end: Number.POSITIVE_INFINITY };
 
 /** Tells each hunk of a patch file what the merge of its file came to. */
 export function hunkFates(step: Step, merges: readonly FileMerge[], settlement: Settlement): HunkFate[] {
   const byPath = groupBy(step.hunks, (hunk) => hunk.path);
   const fates = new Map<Placement, HunkFate>();
+  const unnamed: HunkFate[] = [];
   for (const merge of merges) {
-    for (const fate of fatesInFile(byPath.get(merge.change.path) ?? [], merge, settlement))
-      fates.set(fate.placement, fate);
+    const { path } = merge.change;
+    // A patch may change a file that no hunk names, as by renaming it onto another. A conflict there must still show.
+    if (!byPath.has(path)) unnamed.push(...fatesInFile([{ path, patchLine: 1, fuzz: 0 }], merge, settlement));
+    for (const fate of fatesInFile(byPath.get(path) ?? [], merge, settlement)) fates.set(fate.placement, fate);
   }
-  return step.hunks.map((placement) => fates.get(placement) ?? plainFate(placement, placement.path));
+  const named = step.hunks.map((placement) => fates.get(placement) ?? plainFate(placement, placement.path));
+  return [...named, ...unnamed.filter((fate) => needsPerson(fate.status))];
 }
 
 function plainFate(placement: Placement, path: Bytes): HunkFate {
@@ -35,8 +39,8 @@ function plainFate(placement: Placement, path: Bytes): HunkFate {
 function fatesInFile(hunks: Placement[], merge: FileMerge, { conflicts, settled }: Settlement): HunkFate[] {
   const { change, regions = [], conflict, upstream } = merge;
   const isMoved = merge.source !== (change.oldPath ?? change.path);
-  const isThere =
-    merge.source === merge.path && (!conflict ? merge.writes.every((w) => sameVersion(w.version, upstream)) : false);
+  const isLinesOnly = merge.source === merge.path && merge.writes.at(-1)?.version?.mode === upstream?.mode;
+  const isThere = isLinesOnly && !conflict && merge.writes.every((write) => sameVersion(write.version, upstream));
   const own = regionsByHunk(hunks, regions);
   const shifts = regions
     .filter((region) => region.kind !== "same" && region.kind !== "patch")
@@ -57,7 +61,7 @@ function fatesInFile(hunks: Placement[], merge: FileMerge, { conflicts, settled 
       return { ...fate, status: isProposed ? "proposed" : "conflict", method, note, conflicts: lines };
     }
     if (disputes[0]) return { ...fate, status: "merged", method: settled.get(disputes[0]), note: conflict?.note };
-    if (isThere || (mine.length > 0 && mine.every((region) => region.kind === "both")))
+    if (isThere || (isLinesOnly && mine.length > 0 && mine.every((region) => region.kind === "both")))
       return { ...fate, status: "upstreamed" };
     if (isMoved) return { ...fate, status: "merged", method: "rename" };
     const isDisturbed =
@@ -87,36 +91,4 @@ function regionsByHunk(hunks: Placement[], regions: Region[]): Map<Placement, Re
 
 function rangeOf(region: Region, side: "base" | "upstream"): Range {
   return { start: region.start[side], end: region.start[side] + region[side].length };
-}
-
-/** The lines that unsettled hunks wrote, followed through the queue as it was on its base. */
-export class UnsettledLines {
-  private readonly byPath = new Map<Bytes, { range: Range; file: string }[]>();
-
-  /** Marks the step's hunks that lie on such lines as blocked, and then takes in the step's own. */
-  judge(step: Step, fates: readonly HunkFate[]): void {
-    const byPath = groupBy(fates, (fate) => fate.placement.path);
-    for (const change of step.changes) {
-      const earlier = this.byPath.get(change.oldPath ?? change.path) ?? [];
-      const own = byPath.get(change.path) ?? [];
-      for (const fate of own) {
-        const core = fate.placement.core ?? WHOLE_FILE;
-        const isOpen = needsPerson(fate.status);
-        const under = earlier.find(({ range }) =>
-          isOpen ? touches(range, core) : range.start < core.end && core.start < range.end,
-        );
-        if (under) Object.assign(fate, { status: "blocked", method: undefined, blockedBy: under.file });
-      }
-      const open = own.filter((fate) => needsPerson(fate.status));
-      if (earlier.length + open.length === 0) continue;
-      const edits = lineEdits(change)?.edits;
-      const all = [...earlier, ...open.map((fate) => ({ range: fate.placement.core ?? WHOLE_FILE, file: step.file }))];
-      const follow = ({ start, end }: Range): Range =>
-        edits ? { start: mapPosition(start, edits, "start"), end: mapPosition(end, edits, "end") } : WHOLE_FILE;
-      this.byPath.set(
-        change.path,
-        all.map(({ range, file }) => ({ range: follow(range), file })),
-      );
-    }
-  }
 }

@@ -77,6 +77,10 @@ export function pathsOf(changes: readonly FileChange[]): Bytes[] {
   return writesOf(changes).map((write) => write.path);
 }
 
+export function vacatedBy(changes: readonly FileChange[]): Set<Bytes> {
+  return new Set(changes.flatMap((change) => change.oldPath ?? (change.after ? [] : change.path)));
+}
+
 export function renamesOf(changes: readonly FileChange[]): Map<Bytes, Bytes> {
   return new Map(changes.flatMap(({ path, oldPath }) => (oldPath === undefined ? [] : [[path, oldPath]])));
 }

@@ -10,7 +10,7 @@ import { applyPatch, patchPaths } from "../patch/apply.js";
 import { describePatch } from "../patch/description.js";
 import { diffLines } from "../patch/diff.js";
 import type { Patch, Placement, Rejection } from "../patch/model.js";
-import { Files, renamesOf } from "./files.js";
+import { Files, renamesOf, vacatedBy } from "./files.js";
 import type { Decision, Draft, FileConflict, HunkFate, LineConflict, Outcome, Step } from "./model.js";
 import { mapPosition } from "./step.js";
 import type { Tree } from "./tree.js";
@@ -93,7 +93,7 @@ function rejectObstructed(
   if (made.length === 0) return { changes, hunks };
   const after = new Files(files.tree);
   after.apply(made);
-  const leaving = new Set(changes.flatMap((change) => change.oldPath ?? (change.after ? [] : change.path)));
+  const leaving = vacatedBy(changes);
   const own = new Map(made.map((change) => [change.path, change.after]));
   const reasons = new Map<Bytes, string>();
   for (const { path } of made) {

@@ -4,6 +4,7 @@ import type { Region } from "../merge/model.js";
 import { mergeLines, regionLines } from "../merge/three-way.js";
 import type { Files } from "./files.js";
 import type { FileChoice, FileConflict, Write } from "./model.js";
+import type { Names } from "./names.js";
 
 /** One file's change, merged onto upstream's version of that file. */
 export interface FileMerge {
@@ -19,15 +20,6 @@ export interface FileMerge {
   conflict?: FileConflict;
 }
 
-export interface Whereabouts {
-  /** Where a file that is no longer under its name is now. */
-  locate(path: Bytes): Bytes;
-  /** Where a new file would go if it followed its folder. */
-  rehome(path: Bytes): Bytes;
-  /** The paths that the same step vacates. */
-  leaving: ReadonlySet<Bytes>;
-}
-
 const MODE_NAMES: Record<Mode, string> = {
   "100644": "a plain file",
   "100755": "an executable file",
@@ -35,11 +27,12 @@ const MODE_NAMES: Record<Mode, string> = {
   "160000": "a submodule",
 };
 
-export function mergeFile(change: FileChange, files: Files, where: Whereabouts): FileMerge {
+/** `leaving` are the paths that the same step vacates. */
+export function mergeFile(change: FileChange, files: Files, names: Names, leaving: ReadonlySet<Bytes>): FileMerge {
   const { before, after, oldPath } = change;
-  const source = before ? where.locate(oldPath ?? change.path) : change.path;
+  const source = before ? names.locate(oldPath ?? change.path) : change.path;
   const path = oldPath === undefined ? source : change.path;
-  const upstream = !before && where.leaving.has(source) ? undefined : files.read(source);
+  const upstream = !before && leaving.has(source) ? undefined : files.read(source);
   const merge: FileMerge = { change, source, path, upstream, writes: [] };
   const conflict = (note: string, forUpstream: FileChoice, forPatch: FileChoice): FileMerge => {
     const versions = { base: before, upstream, patch: after };
@@ -75,8 +68,8 @@ export function mergeFile(change: FileChange, files: Files, where: Whereabouts):
   const { version, regions, dispute } = mergeVersions(before, upstream, after);
   merge.regions = regions;
   const isNewPlace = !upstream || path !== source;
-  const occupants = path !== source && files.read(path) && !where.leaving.has(path) ? [path] : [];
-  const obstacles = isNewPlace ? [...occupants, ...files.obstacles(path, where.leaving)] : [];
+  const occupants = path !== source && files.read(path) && !leaving.has(path) ? [path] : [];
+  const obstacles = isNewPlace ? [...occupants, ...files.obstacles(path, leaving)] : [];
   if (obstacles.length > 0) {
     const replace = choice("put the patch's file there instead", regions ? after : version);
     replace.writes.unshift(...obstacles.map((obstacle) => ({ path: obstacle })));
@@ -100,7 +93,7 @@ export function mergeFile(change: FileChange, files: Files, where: Whereabouts):
       regions: undefined,
     };
   }
-  const home = before || upstream ? path : where.rehome(path);
+  const home = before || upstream ? path : names.rehome(path);
   if (home !== path && !files.read(home)) {
     const moved = choice(`add it as ${toText(home)}`, after, home);
     const stays = { label: "add it where the patch says", writes: [{ path: home }, { path, version: after }] };

@@ -2,7 +2,7 @@ import type { Bytes } from "../base/bytes.js";
 import type { Status } from "../base/status.js";
 import type { FileChange, Mode, Version } from "../base/version.js";
 import type { Proposal, Sweep } from "../merge/model.js";
-import type { Description, Placement, Range } from "../patch/model.js";
+import type { Description, Placement } from "../patch/model.js";
 import type { Commit } from "./source.js";
 
 /** A patch as a change between whole files, which can be merged onto anything. */
@@ -117,9 +117,4 @@ export interface SweepFinding extends Pick<Sweep, "from" | "to"> {
 export interface Memory {
   conflict(key: string): Bytes | undefined;
   patch(key: string): FileChange[] | undefined;
-}
-
-/** Whether two ranges overlap or meet. */
-export function touches(a: Range, b: Range): boolean {
-  return a.start <= b.end && b.start <= a.end;
 }

@@ -46,10 +46,10 @@ async function judge(
   if (touches.length === 0) return undefined;
   const commits = [...new Set(touches.sort((a, b) => a.order - b.order).map((touch) => touch.commit))];
   const unlessReverted = async (verdict: Verdict, takings: Taking[]): Promise<Verdict> => {
-    const revert = await findRevert(takings, commits, timeline, target);
-    const note = "upstream took this patch and later reverted it, in whole or in part";
-    return revert
-      ? { status: "conflict", method: "reverted", note, commit: verdict.commit, revert, unreverted: verdict }
+    const undoing = await findRevert(takings, commits, timeline, target);
+    const note = `upstream took this patch and later ${undoing?.revert ? "reverted it" : "lost it in a merge"}, in whole or in part`;
+    return undoing
+      ? { status: "conflict", method: "reverted", note, commit: verdict.commit, ...undoing, unreverted: verdict }
       : verdict;
   };
 
@@ -105,13 +105,13 @@ async function takenByContent(changes: readonly FileChange[], timeline: Timeline
   return takings.every((taking) => taking !== undefined) ? takings : undefined;
 }
 
-/** The later commit that took the change out again, if it is still out at the target. */
+/** Something, if the change is out again at the target: with the commit that took it out, unless a merge did. */
 async function findRevert(
   takings: Taking[],
   commits: UpstreamCommit[],
   timeline: Timeline,
   target: Files,
-): Promise<UpstreamCommit | undefined> {
+): Promise<{ revert?: UpstreamCommit } | undefined> {
   const atTarget = ({ touch }: Taking): Version | undefined => target.upstream(timeline.finalPath(touch.path));
   if (takings.every((taking) => taking.probe.isHeldBy(atTarget(taking)))) return undefined;
   // Later work often puts a line or two back as it was, so a part counts only if a commit did nothing else to the file.
@@ -120,14 +120,14 @@ async function findRevert(
     const { probe } = taking;
     if (probe.undoneIn(atTarget(taking)) === "none") continue;
     const later = timeline.of(taking.touch.path).filter((touch) => touch.order > taking.touch.order);
-    let revert = isAllOut ? later.at(-1)?.commit : undefined;
+    let revert: UpstreamCommit | undefined;
     for await (const { touch, before, after } of timeline.walk(later)) {
       const takesOut = isAllOut
         ? probe.undoneIn(after) === "all" && probe.undoneIn(before) !== "all"
         : probe.isOnlyUndoneBy(before, after);
       if (takesOut) revert = touch.commit;
     }
-    if (revert) return revert;
+    if (revert || isAllOut || later.length === 0) return { revert };
   }
   const taken = [...new Set(takings.map((taking) => taking.touch.commit))];
   const undoes = (later: UpstreamCommit, commit: UpstreamCommit): boolean =>
@@ -137,7 +137,7 @@ async function findRevert(
   const isBack = afterwards.some(
     (later) => undoes(later, sure(revert)) || taken.some((c) => c.subject === later.subject),
   );
-  return isBack ? undefined : revert;
+  return revert && !isBack ? { revert } : undefined;
 }
 
 /** A subject without its case, leading `[tags]` and final stop. */

@@ -187,3 +187,14 @@ describe("sweeps", () => {
     });
   });
 });
+
+describe("a patch whose lines upstream has keeps what else it does", () => {
+  const fixed = numbered(40, { 5: "the fix" });
+  const cases: [string, Files][] = [
+    ["a rename", { g: fixed }],
+    ["a mode", { f: ["100755", fixed] }],
+  ];
+  test.each(cases)("%s", async (_, patched) => {
+    expect(await carried([text(), patched], { f: fixed })).toEqual(patched);
+  });
+});

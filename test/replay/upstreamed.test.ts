@@ -153,3 +153,11 @@ describe("a revert", () => {
     ]);
   });
 });
+
+test("a change that upstream took on a branch and lost in a merge is not dropped", async () => {
+  const w = queueOf("Fix", "");
+  const taken = w.upstream.commit(text(FIX), "Fix", "side", w.upstream.git("rev-parse", "main").trim());
+  const main = w.upstream.commit({ ...text(), g: "g\n" });
+  const merge = w.upstream.git("commit-tree", "-m", "Merge", "-p", main, "-p", taken, `${main}^{tree}`).trim();
+  expect((await judged(w, 1, merge))[0]).toMatchObject({ status: "conflict", method: "reverted" });
+});
