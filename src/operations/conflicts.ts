@@ -14,7 +14,7 @@ import { openText } from "./markers.js";
 import { pathsInDispute } from "./pause.js";
 import type { Session } from "./session.js";
 import { type Margin, Sheet } from "./sheet.js";
-import { CHOICES, type Choice, textOf } from "./slots.js";
+import { CHOICES, type Choice, isOffered, textOf } from "./slots.js";
 
 /** Whether to drop the whole patch: `upstream` and `proposal` drop it, and `patch` keeps it. */
 export interface Question extends Verdict {
@@ -105,8 +105,7 @@ export class Conflicts {
   offers({ conflict }: Entry): Choice[] {
     if (conflict.kind === "question")
       return ["upstream", "patch", ...(conflict.status === "proposed" ? ["proposal" as const] : []), "open"];
-    if (conflict.kind !== "file")
-      return CHOICES.filter((choice) => textOf(conflict, choice, this.pause.labels) !== undefined);
+    if (conflict.kind !== "file") return CHOICES.filter((choice) => isOffered(conflict, choice));
     return [
       "upstream",
       ...(conflict.patch.writes.length > 0 ? ["patch" as const] : []),

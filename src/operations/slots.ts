@@ -12,10 +12,10 @@ export type Choice = (typeof CHOICES)[number];
 /** What a choice puts in a conflict's place. Nothing, where that choice is not on offer. */
 export function textOf(conflict: LineConflict, choice: Choice, labels: Pause["labels"]): Bytes | undefined {
   const { kind, upstream, patch } = conflict;
+  if (!isOffered(conflict, choice)) return undefined;
   if (choice === "open") return openText(conflict, labels);
   if (choice === "proposal") return conflict.proposal?.lines.join("");
   if (choice === "upstream" || choice === "patch") return conflict[choice].join("");
-  if (kind === "site") return undefined;
   const [first, second] = choice === "both" ? [upstream, patch] : [patch, upstream];
   if (kind === "lines") return oneAfterOther(first, second);
   // Both sides of a misfit include the hunk's context, which must not be doubled.
@@ -25,6 +25,10 @@ export function textOf(conflict: LineConflict, choice: Choice, labels: Pause["la
     at = a.end;
   }
   return text + first.slice(at).join("");
+}
+
+export function isOffered({ kind, proposal }: LineConflict, choice: Choice): boolean {
+  return choice === "proposal" ? proposal !== undefined : kind !== "site" || !choice.startsWith("both");
 }
 
 function oneAfterOther(first: Bytes[], second: Bytes[]): Bytes {

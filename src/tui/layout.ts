@@ -52,7 +52,7 @@ function conflictBands({ size, cursor, zoom, scroll }: State, board: Board, heig
   const { columns } = size;
   const isWide = columns >= SIDE_BY_SIDE && zoom === undefined;
   const half = isWide ? Math.floor((columns - GAP) / 2) : columns;
-  const panes = panesOf(board, sure(board.entries[cursor]), { width: half, height, isWhole: zoom !== undefined });
+  const panes = panesOf(board, sure(board.entries[cursor]), { width: half, isWhole: zoom !== undefined });
   const [upstream, patch, result] = panes;
   const bands =
     zoom !== undefined ? [[sure(panes[zoom])]] : isWide ? [[upstream, patch], [result]] : panes.map((pane) => [pane]);

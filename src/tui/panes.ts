@@ -23,9 +23,8 @@ export interface Pane {
 }
 
 export interface Room {
-  /** The columns of a side's pane, and the rows of the whole screen. */
+  /** The columns of a side's pane. */
   width: number;
-  height: number;
   /** Fold nothing away. */
   isWhole: boolean;
 }
@@ -35,7 +34,7 @@ export type Panes = [Pane, Pane, Pane];
 
 const KINDS = { "100644": "file", "100755": "executable file", "120000": "symlink", "160000": "submodule" };
 
-const SIDE_CONTEXT = 3;
+const [SIDE_CONTEXT, RESULT_CONTEXT] = [3, 7];
 /** Neighbouring lines are laid out for every frame, so a minified one is cut short. */
 const CONTEXT_BYTES = 2000;
 
@@ -49,7 +48,7 @@ export function panesOf(board: Board, entry: Entry, room: Room): Panes {
   diffs.set(entry, { key, text: entry.text, panes });
   const { conflict } = entry;
   const [upstream, patch, result] =
-    conflict.kind === "question" || conflict.kind === "file" ? panes : inFile(board, entry, conflict, panes, room);
+    conflict.kind === "question" || conflict.kind === "file" ? panes : inFile(board, entry, conflict, panes);
   if (!board.isDropped() || conflict.kind === "question") return [upstream, patch, result];
   return [upstream, patch, { title: resultTitle("drop the patch"), rows: dropRows(board, room) }];
 }
@@ -93,8 +92,8 @@ function lineResult(board: Board, entry: Entry, conflict: LineConflict, crlf: bo
 }
 
 /** Puts the file's neighbouring lines around each pane, and numbers the result as the file on disk would be. */
-function inFile(board: Board, entry: Entry, conflict: LineConflict, panes: Panes, { height }: Room): Panes {
-  const { before, after } = board.around(entry, height);
+function inFile(board: Board, entry: Entry, conflict: LineConflict, panes: Panes): Panes {
+  const { before, after } = board.around(entry, RESULT_CONTEXT);
   const crlf = isCrlf(conflict.base, conflict.upstream, conflict.patch);
   const lines = (margin: Margin): Row[] =>
     shown(margin.lines.map(shortened), crlf).map((text) => ({
@@ -121,7 +120,7 @@ function inFile(board: Board, entry: Entry, conflict: LineConflict, panes: Panes
   return [
     framed(upstream, above, below, SIDE_CONTEXT),
     framed(patch, above, below, SIDE_CONTEXT),
-    framed({ ...result, rows }, numberedAbove, numberedBelow, height),
+    framed({ ...result, rows }, numberedAbove, numberedBelow, RESULT_CONTEXT),
   ];
 }
 
