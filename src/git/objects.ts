@@ -15,11 +15,21 @@ const RECENT_BYTES = 32 << 20;
 export function objectReader(gitDir: string, supply?: (ids: string[]) => Promise<void>): ObjectReader {
   const catFile = catFiles(gitDir);
   const recent = new Recent();
+  // A download costs a round trip, so whatever is found missing while one runs goes together in the next.
+  let downloading: Promise<unknown> = Promise.resolve();
+  const download = batched(
+    async (ids) => {
+      const done = supply?.(ids);
+      downloading = Promise.allSettled([done]);
+      await done;
+    },
+    () => downloading,
+  );
   const load = batched(async (ids) => {
     const found = await catFile(ids);
     const missing = ids.filter((id) => !found.has(id));
     if (missing.length === 0) return found;
-    await supply?.(missing);
+    await download(missing);
     for (const [id, data] of await catFile(missing)) found.set(id, data);
     const lost = missing.find((id) => !found.has(id));
     if (lost) throw new PatchqError("git-failed", `object ${lost} is missing from ${gitDir}`);
@@ -27,7 +37,7 @@ export function objectReader(gitDir: string, supply?: (ids: string[]) => Promise
   });
   const prefetch = batched(async (ids) => {
     const missing = await missingObjects(gitDir, ids);
-    if (missing.length > 0) await supply?.(missing);
+    if (missing.length > 0) await download(missing);
   });
   return {
     async read(ids: readonly string[]): Promise<Bytes[]> {
@@ -58,13 +68,16 @@ class Recent {
   }
 }
 
-/** Gathers the ids asked for in one turn of the event loop into one call. */
-function batched<T>(serve: (ids: string[]) => Promise<T>): (ids: readonly string[]) => Promise<T> {
+/** Gathers the ids asked for in one turn of the event loop, and until `ready`, into one call. */
+function batched<T>(
+  serve: (ids: string[]) => Promise<T>,
+  ready?: () => Promise<unknown>,
+): (ids: readonly string[]) => Promise<T> {
   let round: { ids: Set<string>; result: Promise<T> } | undefined;
   return (ids) => {
     if (!round) {
       const wanted = new Set<string>();
-      const result = new Promise(setImmediate).then(() => {
+      const result = new Promise(setImmediate).then(ready).then(() => {
         round = undefined;
         return serve([...wanted]);
       });

@@ -64,17 +64,14 @@ class Survey {
     const changed = (await this.bump.changes()).filter(
       ({ path, after }) => after?.mode.startsWith("100") && !own.has(path),
     );
-    const groups = [...groupBy(changed, (change) => nearestFolder(change.path))].sort(
-      (a, b) => b[0].length - a[0].length,
-    );
-    for (const [folder, changes] of groups) {
-      if (this.left.has(folder) || (changes.length > BATCH && !(await this.isClear(folder)))) continue;
+    const inScope = async ([folder, changes]: [Bytes, EntryChange[]]): Promise<Bytes[]> => {
+      if (this.left.has(folder) || (changes.length > BATCH && !(await this.isClear(folder)))) return [];
       const hits: EntryChange[] = [];
       for (const batch of chunks(changes, BATCH)) hits.push(...(await this.withNewOccurrences(batch)));
-      if (hits.length === 0) continue;
-      if (await this.isClear(folder)) for (const hit of hits) scope.push(hit.path);
-    }
-    return scope;
+      return hits.length > 0 && (await this.isClear(folder)) ? hits.map((hit) => hit.path) : [];
+    };
+    const groups = groupBy(changed, (change) => nearestFolder(change.path));
+    return scope.concat(...(await Promise.all([...groups].map(inScope))));
   }
 
   /** An occurrence that the base had too is either left over or dealt with by the queue, and so no new site. */
@@ -110,7 +107,7 @@ class Survey {
       const inner = this.sweep.paths
         .filter((path) => isWithin(path, folder))
         .flatMap((path) => foldersAbove(path).find((name) => name.length > folder.length) ?? []);
-      for (const name of new Set(inner)) if (this.left.has(folder) || !(await this.isClear(name))) return false;
+      if (!this.left.has(folder)) await Promise.all(inner.map((name) => this.isClear(name)));
       for (const [path, version] of this.patched)
         if (isWithin(path, folder) && !this.seen.has(path)) this.noteLeftOver(path, version);
       if (this.left.has(folder)) return false;

@@ -5,7 +5,7 @@ import type { EntryChange, ObjectReader, UpstreamCommit } from "./source.js";
 import { blobIds, readVersions } from "./tree.js";
 
 /** How many commits' versions of one file are held in memory at a time. */
-const WINDOW = 32;
+const WINDOW = 4;
 
 /** One commit's change to one file. */
 export interface Touch extends EntryChange {

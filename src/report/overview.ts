@@ -1,4 +1,4 @@
-import { count, shellWord, shortId } from "../base/text.js";
+import { count, shellWord } from "../base/text.js";
 import { type Entry, grouped, joined, type Line, type Overview } from "./document.js";
 import { type Finding, ofKind } from "./findings.js";
 import { findingCounts, methodCounts, pinName, statusCounts } from "./phrases.js";
@@ -119,7 +119,8 @@ function steps(tree: TreeReport, found: Finding[]): Entry[] {
   // `--to` takes a revision, and only a git upstream has a distance.
   if (tree.behind && tree.to && tree.to.commit !== tree.from?.commit) {
     const flags = `${proposals.length ? " --accept-proposals" : ""}${sites.length ? " --extend-sweeps" : ""}`;
-    const target = shellWord(tree.to.ref ?? shortId(tree.to.commit));
+    // In full, since a server cannot be asked for an abbreviated id.
+    const target = shellWord(tree.to.ref ?? tree.to.commit);
     entries.push({ line: ["Run ", { code: `patchq rebase ${shellWord(tree.name)} --to ${target}${flags}` }] });
   }
   if (proposals.length) {
