@@ -92,7 +92,8 @@ const HANDLERS: Record<string, (call: Call) => Promise<number>> = {
     }),
   async export(call) {
     const { name } = call.operands(0);
-    const { inPlace, format, output, branch, force } = call.flags;
+    const { inPlace, format, branch, force } = call.flags;
+    const output = call.flags.output === "-" ? undefined : call.flags.output;
     if (inPlace && (format || output || branch))
       throw new PatchqError("usage", "--in-place rewrites the queue's own files, so it takes no --format or --output");
     if (inPlace) return call.report(await regenerate({ ...call.options, name, force }));

@@ -56,6 +56,7 @@ export async function itemsFromCommits(
   ]);
   const byFile = new Map(queue.map((item) => [item.file, item]));
   const pairs = pairUp(now, then);
+  await refuseUpstreams(session, sure(state.applied), now, pairs);
 
   const groups = now.map((made): Item[] => {
     const index = pairs.get(made);
@@ -145,23 +146,33 @@ function withArrivals(items: Item[], queue: readonly Item[], known: string[], ed
 }
 
 async function ownCommits(session: Session, { head, applied }: TreeState): Promise<string[]> {
-  const { vendored, manifest, upstream, word } = session;
-  const refuse = (what: string): PatchqError =>
-    new PatchqError("tree-unusable", `${manifest.tree} ${what}`, {
-      hint: `to move the pin, use patchq rebase; to start afresh, run: patchq apply ${word} --force`,
-    });
+  const { vendored } = session;
+  const refuse = (what: string): PatchqError => refusal(session, what);
   if (!applied) throw refuse("is a checkout that patchq did not make");
   const ids = await listCommits(vendored.worktree.gitDir, applied.root, sure(head));
   const commits = await readCommits(vendored.worktree.reader, ids);
   const merge = commits.find((commit) => commit.parents.length > 1);
   if (merge) throw refuse(`has a merge, ${shortId(merge.id)}, and a queue is a straight line`);
   if (commits[0]?.parents[0] !== applied.root) throw refuse("is not on top of the pin");
-  // Upstream's commits can only come first.
-  const first = sure(commits[0]);
-  if (!applied.patches.some((patch) => patch.commit === first.id) && (await upstream.has(applied.pin, first.id))) {
-    throw refuse(`has a commit of upstream's, ${shortId(first.id)}, which is no patch`);
-  }
   return ids;
+}
+
+/** Asking takes the network, so it is done only for a new commit with none of patchq's own below it. */
+async function refuseUpstreams(
+  session: Session,
+  { pin, patches }: Applied,
+  now: Made[],
+  pairs: Map<Made, number>,
+): Promise<void> {
+  const own = new Set(patches.map((patch) => patch.commit));
+  const id = now.find((made) => own.has(made.commit.id) || !pairs.has(made))?.commit.id;
+  if (id !== undefined && !own.has(id) && (await session.upstream.has(pin, id)))
+    throw refusal(session, `has a commit of upstream's, ${shortId(id)}, which is no patch`);
+}
+
+function refusal({ manifest, word }: Session, what: string): PatchqError {
+  const hint = `to move the pin, use patchq rebase; to start afresh, run: patchq apply ${word} --force`;
+  return new PatchqError("tree-unusable", `${manifest.tree} ${what}`, { hint });
 }
 
 function sameChanges(a: readonly FileChange[], b: readonly FileChange[]): boolean {

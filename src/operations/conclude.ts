@@ -87,6 +87,8 @@ async function commitToHost(project: Project, report: Report, { name, from, to }
   const ignored = new Set(manifest.mode === "files" ? await host?.ignored(manifest.tree) : []);
   const inTree = ignored.size > 0 ? await vendored.worktree.list(["--cached"]) : [];
   const forced = inTree.map((path) => `${manifest.tree}/${toText(path)}`).filter((path) => ignored.has(path));
+  const untracked = manifest.mode === "files" ? await vendored.untracked() : [];
+  const strays = untracked.map((path) => `${manifest.tree}/${toText(path)}`);
   const label = (pin: TreeReport["to"]): string => pin?.ref ?? shortId(pin?.commit ?? "");
   const subject =
     from?.commit === to?.commit
@@ -95,7 +97,7 @@ async function commitToHost(project: Project, report: Report, { name, from, to }
   const scratch = (file: string): string => project.path(project.stateFile(name, file));
   writeAtomic(scratch("commit-message"), fromText(`${printable(subject)}\n\n${renderText(report, { width: 76 })}`));
   try {
-    await host?.commit(paths, forced, scratch("commit-message"), scratch("commit-paths"));
+    await host?.commit(paths, forced, strays, scratch("commit-message"), scratch("commit-paths"));
   } catch (thrown) {
     const hint = `commit it yourself with: git commit -F ${project.stateFile(name, "commit-message")}`;
     throw new PatchqError(

@@ -4,10 +4,10 @@ import { PatchqError } from "../base/error.js";
 import { isWithin, listPaths } from "../base/paths.js";
 import { shellWord } from "../base/text.js";
 import type { FileChange } from "../base/version.js";
+import { isRepository } from "../git/repository.js";
 import type { DiskChange } from "../git/worktree.js";
 import { pairRenames } from "../merge/similarity.js";
 import { unsafeReason } from "../patch/path.js";
-import { pathMatcher } from "../project/globs.js";
 import type { Item } from "../project/plan.js";
 import type { EntryChange, ObjectReader } from "../replay/source.js";
 import { stepFromChanges } from "../replay/step.js";
@@ -79,20 +79,25 @@ export function pathInTree(
   return path;
 }
 
-/** The files at or below the paths that a person named. */
-export function namedFiles(session: Session, typed: readonly string[] = []): Bytes[] {
-  const disk = new Folder(session.vendored.worktree.folder);
+/** The files that a person named. As with `git add`, a folder stands for those in it that are not ignored. */
+export async function namedFiles(session: Session, typed: readonly string[] = []): Promise<Bytes[]> {
+  const { worktree } = session.vendored;
+  const disk = new Folder(worktree.folder);
+  const asksGit = typed.length > 0 && isRepository(worktree.gitDir);
+  const ignored = new Set(asksGit ? await worktree.list(["--others", "--ignored", "--exclude-standard"]) : []);
   return typed.flatMap((name) => {
-    const files = disk.list(pathInTree(session, name));
-    if (files.length === 0) throw new PatchqError("usage", `${session.manifest.tree} has no file ${name}`);
-    return files;
+    const path = pathInTree(session, name);
+    const all = disk.list(path);
+    const files = all.filter((file) => file === path || (!ignored.has(file) && session.upstream.isVendored(file)));
+    if (files.length > 0) return files;
+    if (all.length === 0) throw new PatchqError("usage", `${session.manifest.tree} has no file ${name}`);
+    throw new PatchqError("usage", `every file in ${name} is ignored`, { hint: "name the files themselves" });
   });
 }
 
 /** Builds write into the tree, so untracked files are only listed. */
 export async function warnOfUntracked(session: Session): Promise<void> {
-  const isKept = pathMatcher(session.manifest.keep);
-  const untracked = (await session.vendored.worktree.untracked()).filter((path) => !isKept(path.replace(/\/$/, "")));
+  const untracked = await session.vendored.untracked();
   if (untracked.length === 0) return;
   const hint = `to take one in, stage it, or run: patchq refresh ${session.word} --add ${shellWord(toText(untracked[0] ?? ""))}`;
   session.warn("untracked", `untracked files were left out: ${listPaths(untracked)}`, { hint });

@@ -6,7 +6,7 @@ import { writeCommits } from "../git/commits.js";
 import { readCommits } from "../git/objects.js";
 import type { FileWrite } from "../project/log.js";
 import { pinName } from "../project/pin.js";
-import type { Pause } from "../project/plan.js";
+import type { Item, Pause } from "../project/plan.js";
 import { encodeRecord } from "../project/record.js";
 import { commit, writeOver } from "../project/transaction.js";
 import type { Revision } from "../project/upstream.js";
@@ -113,7 +113,8 @@ function nextStep({ word, manifest }: Session, command: string, outcome: Outcome
   const verb = `patchq ${command === "rebase" || command === "refresh" ? command : "resolve"} ${word}`;
   const giveUp = `give up with: ${verb} --abort`;
   if (!outcome) return `mend the files in ${manifest.tree} and try again with: ${verb} --continue\n${giveUp}`;
-  const { file } = outcome.step;
+  const { file, joins, origin } = outcome.step as Item;
+  const skip = joins && origin === undefined ? "set the edits aside" : "drop the patch";
   const ways = outcome.verdict
     ? [`drop ${file} with: ${verb} --skip`, `keep it with: ${verb} --continue`]
     : [
@@ -122,7 +123,7 @@ function nextStep({ word, manifest }: Session, command: string, outcome: Outcome
           ? `or choose with: patchq resolve ${word} --take upstream|patch [--at PATH], then: ${verb} --continue`
           : `or edit the marked files in ${manifest.tree}, then: ${verb} --continue`,
         ...(hasProposals(outcome) ? [`accept the proposals with: ${verb} --continue --accept-proposals`] : []),
-        ...(needsPerson(outcome.status) ? [`drop the patch with: ${verb} --skip`] : []),
+        ...(needsPerson(outcome.status) ? [`${skip} with: ${verb} --skip`] : []),
       ];
   return [...ways, giveUp].join("\n");
 }

@@ -78,7 +78,7 @@ async function takeIn(command: string, session: Session, options: RefreshOptions
   if (!isSettled(laid))
     return judgementReport(session, { base, target: base, outcomes: laid, failsAtBase: true }, "failed");
   requireNoGitOperation(session);
-  const state = await inspectTree(session, namedFiles(session, options.add));
+  const state = await inspectTree(session, await namedFiles(session, options.add));
   await requireKnownOrigin(session, state);
   const namer = Namer.of(session);
   const hasQueueOfCommits = state.hasCommits && manifest.mode === "checkout";
@@ -129,6 +129,12 @@ async function waitingPatch(session: Session, patches: readonly Item[]): Promise
 
 /** With no snapshot, a difference may be an edit to the tree or a change to a patch that the tree has not seen. */
 async function requireKnownOrigin({ manifest, project, word }: Session, state: TreeState): Promise<void> {
+  if (state.isOffPin) {
+    const hint = `to move the pin, use patchq rebase; to start afresh, run: patchq apply ${word} --force`;
+    throw new PatchqError("tree-unusable", `${manifest.tree} has commits that are not its own on top of the pin`, {
+      hint,
+    });
+  }
   if (!state.isStranger || state.edits.length === 0) return;
   const host = await Host.find(project.root);
   if (!host || (await host.tracked(manifest.folder)).length === 0 || !(await host.hasChanges([manifest.folder])))

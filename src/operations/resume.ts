@@ -55,7 +55,7 @@ export async function resume(session: Session, options: ResumeOptions): Promise<
   if (options.extendSweeps && !options.skip) conflicts.choose(open(true), "proposal");
   const named = [
     ...conflicts.entries.flatMap((entry) => conflicts.pathsOf(entry)),
-    ...namedFiles(session, options.add),
+    ...(await namedFiles(session, options.add)),
   ];
   const work = await session.vendored.editsFrom(pause.position.content, named);
   const isDrop = options.skip || conflicts.isDropped();

@@ -57,7 +57,7 @@ export function reshape(
     return runPlan(
       session,
       plan,
-      runFor(options, options.dryRun ? undefined : cleanStart(session, options, `${command} …`)),
+      runFor(options, options.dryRun ? undefined : cleanStart(session, options, `apply ${session.word}`)),
     );
   });
 }

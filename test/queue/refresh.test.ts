@@ -53,6 +53,14 @@ describe("edits in the tree", () => {
     expect(w.read("vendor/lib/out.o")).toBe(junk);
   });
 
+  it("include a named folder's files, but ignored ones only by their own names", async () => {
+    const base = { ...text(), ".gitignore": "*.o\n" };
+    const w = await applied([base, { ...base, ...text(ONE) }]);
+    w.edit({ "d/a.c": "c\n", "d/a.o": "built\n", "d/blob.o": "wanted\n" });
+    await w.ok("refresh", "--add", "vendor/lib/d", "--add", "d/blob.o");
+    expect(w.inTree("ls-files", "d")).toBe("d/a.c\nd/blob.o\n");
+  });
+
   it("leave a patch that they take back in the queue, with no claim to later edits, until --prune", async () => {
     const w = await applied();
     w.edit(text(ONE));
@@ -161,6 +169,14 @@ describe("commits in the checkout", () => {
     w.replace("manifests/lib.yaml", w.pin, w.upstream.commit(text({ 30: "two" }), "2.patch"));
     await w.ok("refresh");
     expect(await w.rebuilt()).toEqual(text({ ...TWO, 18: "mine" }));
+  });
+
+  it("are refused when git has rebased them onto upstream's", async () => {
+    const w = await applied();
+    w.upstream.commit(text({ 18: "upstream" }));
+    w.inTree("fetch", "-q", w.upstream.path, "main");
+    w.inTree("rebase", "-q", "FETCH_HEAD");
+    expect(await w.exits(2, "refresh")).toContain("has a commit of upstream's");
   });
 
   it("are refused with a merge among them, or in the middle of a git operation", async () => {
