@@ -1,3 +1,4 @@
+import fs from "node:fs";
 import { resolve } from "node:path";
 import { PatchqError } from "../base/error.js";
 import { printable, redact } from "../base/text.js";
@@ -29,8 +30,10 @@ export class Call {
     readonly flags: Record<string, any>,
     readonly terminal: Terminal,
   ) {
+    const cwd = resolve(terminal.cwd, flags.C ?? ".");
     this.options = {
-      cwd: resolve(terminal.cwd, flags.C ?? "."),
+      // As after a change of folder, what lies above is what lies above a symlink's target.
+      cwd: fs.existsSync(cwd) ? fs.realpathSync(cwd) : cwd,
       offline: flags.offline,
       progress: progressOn(terminal.stderr),
       onRecovery: (warning) => this.warn([warning]),

@@ -111,13 +111,23 @@ export class Host {
     return log ? this.fileAt(log.trim(), file) : undefined;
   }
 
-  /** Commits these paths and leaves whatever else is staged alone. `forced` ones are added even if ignored. */
-  async commit(paths: string[], forced: string[], messageFile: string, listFile: string): Promise<void> {
-    const withList = (args: string[], list: string[]): Promise<string> => {
-      fs.writeFileSync(listFile, list.map((path) => `${literal(path)}\0`).join(""));
+  /**
+   * Commits these paths and leaves whatever else is staged alone. `forced` files are added even if ignored, and
+   * `strays`, which are untracked files and folders below the paths, are not added.
+   */
+  async commit(
+    paths: string[],
+    forced: string[],
+    strays: string[],
+    messageFile: string,
+    listFile: string,
+  ): Promise<void> {
+    const withList = (args: string[], list: string[], less: string[] = []): Promise<string> => {
+      const specs = [...list.map(literal), ...less.map((path) => `:(literal,exclude)${path}`)];
+      fs.writeFileSync(listFile, specs.map((spec) => `${spec}\0`).join(""));
       return this.run([...args, `--pathspec-from-file=${listFile}`, "--pathspec-file-nul"]);
     };
-    await withList(["add", "--all", "--verbose"], paths);
+    await withList(["add", "--all", "--verbose"], paths, strays);
     if (forced.length > 0) await withList(["add", "--force", "--verbose"], forced);
     await withList(["commit", "--cleanup=whitespace", `--file=${messageFile}`], paths);
   }

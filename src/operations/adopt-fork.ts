@@ -20,15 +20,10 @@ export async function adoptFork(
   options: { fork: string; branch?: string },
 ): Promise<Adopted> {
   if (manifest.pin.kind !== "git") throw new PatchqError("usage", "--fork needs a git upstream");
-  const { id } = await resolveRef(
-    { cache: upstream.cache, url: locate(project, options.fork) },
-    options.branch ?? "HEAD",
-  );
-  await upstream.cache.fetchCommits(locate(project, options.fork), [id]);
-  const [pin, tip] = [
-    await upstream.revision(manifest.pin),
-    await upstream.revision({ ...manifest.pin, source: options.fork, id }),
-  ];
+  const url = locate(project, options.fork);
+  const { id } = await resolveRef({ cache: upstream.cache, url }, options.branch ?? "HEAD");
+  const pin = await upstream.revision(manifest.pin);
+  const tip = await upstream.elsewhere(url, id);
   const links = await upstream.between(pin, tip);
   const own = new Map(links.map((link) => [link.id, link]));
   const line: Link[] = [];

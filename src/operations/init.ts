@@ -25,7 +25,7 @@ import { isSettled, judgeAtPin, judgementReport } from "./judge.js";
 import { logged } from "./logging.js";
 import { type Options, Session } from "./session.js";
 import { archivePin, resolveRef, sourceAsWritten } from "./target.js";
-import { loadManifest } from "./trees.js";
+import { soundManifests } from "./trees.js";
 
 export interface InitOptions extends Options {
   name: string;
@@ -68,7 +68,7 @@ export async function init(given: InitOptions): Promise<Report> {
   refuseTaken();
   const options = await withDefaults(project, { ...given, cwd });
   const blank = draftManifest(file, options, blankPin(project, options), NOTHING);
-  const others = otherManifests(project);
+  const others = soundManifests(project);
   refuseOverlap(blank, others);
   const upstream = await Upstream.open(project, blank, options);
   const { pin, track } = await firstPin(project, upstream, blank.pin, options);
@@ -86,12 +86,16 @@ export async function init(given: InitOptions): Promise<Report> {
     upstream.assertVendors(parsePatch(source, { file: entry.file, strip: entry.strip }), location);
   }
 
-  const tree = await withProjectLock(project, async (notes) => {
-    refuseTaken();
-    const files = filesOf(project, manifest, adopted);
-    await commit(project, { tree: name, files: [...files, ...logged({ project, name }, "init", files, {}).files] });
-    return reportOn(await Session.open(project, name, options, [...notes, ...adopted.warnings]));
-  });
+  const tree = await withProjectLock(
+    project,
+    async (notes) => {
+      refuseTaken();
+      const files = filesOf(project, manifest, adopted);
+      await commit(project, { tree: name, files: [...files, ...logged({ project, name }, "init", files, {}).files] });
+      return reportOn(await Session.open(project, name, options, [...notes, ...adopted.warnings]));
+    },
+    options,
+  );
   return { version: 1, command: "init", trees: [tree] };
 }
 
@@ -104,17 +108,6 @@ function refuseMisuse({ name, patches, fork, fromDir, branch }: InitOptions): vo
     throw new PatchqError("usage", "give only one of --patches, --fork and --from-dir");
   if (branch !== undefined && fork === undefined)
     throw new PatchqError("usage", "--branch names a branch of --fork", { hint: "name upstream's branch with --ref" });
-}
-
-function otherManifests(project: Project): Manifest[] {
-  return project.names().flatMap((name) => {
-    try {
-      return [loadManifest(project, name)];
-    } catch {
-      // A broken manifest is reported when its own tree is asked for.
-      return [];
-    }
-  });
 }
 
 function refuseOverlap({ tree }: Manifest, others: readonly Manifest[]): void {
@@ -146,7 +139,8 @@ function filesOf(project: Project, manifest: Manifest, adopted: Adopted): FileWr
     return writeOver(project, location, source);
   });
   const base = writeOver(project, patchLocation(manifest, ".base"), writeBase(adopted.base ?? manifest.pin));
-  return [...patches, ...base, ...writeOver(project, manifest.file, manifest.source)];
+  // The manifest goes first: it is how the next command finds the project, and with it a journal.
+  return [...writeOver(project, manifest.file, manifest.source), ...patches, ...base];
 }
 
 /** Warns now of whatever the first `check` would fail on. */

@@ -5,6 +5,7 @@ import { writeCommits } from "../git/commits.js";
 import type { Description } from "../patch/model.js";
 import type { FileWrite } from "../project/log.js";
 import type { Position } from "../project/move.js";
+import { withoutSecrets } from "../project/pin.js";
 import { encodeRecord } from "../project/record.js";
 import { writeOver } from "../project/transaction.js";
 import type { Revision } from "../project/upstream.js";
@@ -28,7 +29,7 @@ export async function buildSnapshot(session: Session, revision: Revision, layers
   return {
     name: manifest.name,
     folder: manifest.tree,
-    pin: revision.pin,
+    pin: withoutSecrets(revision.pin),
     root: revision.root,
     head: written.at(-1)?.commit ?? revision.root,
     treeId: written.at(-1)?.tree ?? revision.tree.id,

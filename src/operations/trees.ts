@@ -1,3 +1,4 @@
+import fs from "node:fs";
 import { resolve } from "node:path";
 import { closest } from "fastest-levenshtein";
 import { PatchqError } from "../base/error.js";
@@ -6,13 +7,18 @@ import { isWithin } from "../base/paths.js";
 import { type Manifest, parseManifest } from "../project/manifest.js";
 import { Project } from "../project/project.js";
 import { readLimited } from "../system/files.js";
-
 import type { Options } from "./session.js";
 
 export function loadManifest(project: Project, name: string): Manifest {
   const file = project.manifestFile(name);
   const names = project.names();
   const source = names.includes(name) ? readLimited(project.path(file), LIMITS.manifestBytes, file) : undefined;
+  const twin = `manifests/${name}.yml`;
+  if (source !== undefined && file !== twin && fs.existsSync(project.path(twin)))
+    throw new PatchqError("manifest-invalid", `${twin} names the same tree`, {
+      file,
+      hint: "delete or rename one of them",
+    });
   if (source !== undefined) return parseManifest(name, file, source);
   const hint =
     names.length > 0
@@ -36,17 +42,23 @@ export function chooseTrees(project: Project, names: readonly string[] | undefin
   return around ? [around.name] : all;
 }
 
-/** The manifest whose tree or patch folder holds a path of the project. */
+/** The manifest whose tree or patch folder holds a path of the project; of several, the innermost. */
 export function treeHolding(project: Project, path: string): Manifest | undefined {
-  for (const name of project.names()) {
+  const holders = soundManifests(project).flatMap((manifest) =>
+    [manifest.tree, manifest.folder].filter((place) => isWithin(path, place)).map((place) => ({ manifest, place })),
+  );
+  return holders.sort((a, b) => b.place.length - a.place.length)[0]?.manifest;
+}
+
+/** A broken manifest is left out, and reported when its own tree is asked for. */
+export function soundManifests(project: Project): Manifest[] {
+  return project.names().flatMap((name) => {
     try {
-      const manifest = loadManifest(project, name);
-      if (isWithin(path, manifest.tree) || isWithin(path, manifest.folder)) return manifest;
+      return [loadManifest(project, name)];
     } catch {
-      // A broken manifest is reported when its own tree is asked for.
+      return [];
     }
-  }
-  return undefined;
+  });
 }
 
 export function chooseTree(project: Project, name: string | undefined, options: Options): string {

@@ -59,11 +59,12 @@ export function parseBase(source: Bytes, file: string): Pin {
 }
 
 export function writeBase(pin: Pin): Bytes {
-  const fields = Object.entries(pinFields({ ...pin, source: withoutSecrets(pin.source) }));
+  const fields = Object.entries(pinFields(withoutSecrets(pin)));
   const lines = fields.flatMap(([key, value]) => (value === undefined ? [] : `${key}: ${yamlScalar(value)}\n`));
   return fromText(`# What these patches were written on. patchq keeps this file; commit it.\n${lines.join("")}`);
 }
 
-function withoutSecrets(source: string): string {
-  return source.replace(/^(https?:\/\/)[^/]*@/, "$1");
+/** A pin as it may be recorded anywhere but in the manifest. */
+export function withoutSecrets(pin: Pin): Pin {
+  return { ...pin, source: pin.source.replace(/^(https?:\/\/)[^/]*@/, "$1") };
 }

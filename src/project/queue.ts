@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { closest } from "fastest-levenshtein";
 import { type Bytes, fromText } from "../base/bytes.js";
 import { sure } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
@@ -13,6 +14,7 @@ import { Tree } from "../replay/tree.js";
 import { readLimited } from "../system/files.js";
 import type { Manifest } from "./manifest.js";
 import type { PatchEntry } from "./manifest-schema.js";
+import { patchFilesIn } from "./patch-folder.js";
 import type { Project } from "./project.js";
 import { locate } from "./upstream.js";
 
@@ -40,7 +42,9 @@ export function readQueue(project: Project, manifest: Manifest, network: Network
       const message = from
         ? `${redact(from.repo)} has no file ${from.path} at ${from.commit}`
         : `${location} does not exist`;
-      const hint = "put the file back, or take its line out of the manifest";
+      const hint =
+        (from ? undefined : nearMiss(project, manifest, entry.file)) ??
+        "put the file back, or take its line out of the manifest";
       throw new PatchqError("patch-missing", message, {
         file: manifest.file,
         line: manifest.lineOf("patches", index),
@@ -50,6 +54,17 @@ export function readQueue(project: Project, manifest: Manifest, network: Network
     return { entry, file: entry.file, location, patch: parse(source, location, entry, manifest) };
   };
   return Promise.all(manifest.patches.map(read));
+}
+
+/** A file in the folder that no entry names, and that this one may have meant. */
+function nearMiss(project: Project, { folder, patches }: Manifest, file: string): string | undefined {
+  const listed = new Set(patches.map((entry) => entry.file));
+  const others = patchFilesIn(project.path(folder)).filter((other) => !listed.has(other));
+  const twin = others.find((other) => other.normalize() === file.normalize());
+  if (twin) return `the file's name composes its accents differently; copy it from here: ${twin}`;
+  const near =
+    others.find((other) => file === `${folder}/${other}`) ?? (others.length > 0 ? closest(file, others) : undefined);
+  return near && `did you mean ${near}? Names are relative to ${folder}`;
 }
 
 function parse(source: Bytes, location: string, entry: PatchEntry, manifest: Manifest): QueueFile["patch"] {

@@ -38,6 +38,8 @@ export class Upstream {
   /** A checkout that may stand in for upstream when the cache is gone and upstream cannot be reached. */
   fallback?: (commit: string) => Promise<boolean>;
   private readonly revisions = new Map<string, Promise<Omit<Revision, "pin">>>();
+  /** Commits whose history and files upstream cannot be asked for. */
+  private readonly foreign = new Set<string>();
   private readonly ranges = new Map<string, Promise<Link[]>>();
 
   private constructor(
@@ -75,6 +77,13 @@ export class Upstream {
     if (!section) return;
     const message = `${toText(section.newPath ?? "")} is left out of the tree by the manifest's include, exclude or keep`;
     throw new PatchqError("manifest-invalid", message, { file, line: section.line });
+  }
+
+  /** A commit of another repository, such as a fork, through the same subdir and filters. */
+  async elsewhere(url: string, id: string): Promise<Revision> {
+    await this.cache.fetchCommits(url, [id]);
+    this.foreign.add(id);
+    return this.revision({ ...this.view.pin, source: url, id, ref: undefined });
   }
 
   /** A revision whose history is about to be read. */
@@ -124,7 +133,7 @@ export class Upstream {
       return (await archiveCommit(this.cache, source, pin.id)).commit;
     }
     // The manifest's URL goes first: the one in .base may have moved, or need credentials that it does not record.
-    const urls = [...new Set(this.view.pin.kind === "git" ? [this.url, own] : [own])];
+    const urls = [...new Set(this.view.pin.kind === "git" && !this.foreign.has(pin.id) ? [this.url, own] : [own])];
     let failure: unknown;
     for (const url of urls) {
       try {

@@ -43,6 +43,8 @@ export interface TreeState {
   edits: DiskChange[];
   /** There are files, but no record of what they were made from. */
   isStranger?: boolean;
+  /** A submodule's commits are more than a straight line of the user's own on the pin, so `edits` may be upstream's. */
+  isOffPin?: boolean;
 }
 
 /**
@@ -145,7 +147,7 @@ export class Vendored {
   async supply(upstream: Upstream, { root, tree, commit }: Revision): Promise<void> {
     const { gitDir } = this.worktree;
     const mark = `${gitDir}/patchq-supplied/${root}`;
-    if (fs.existsSync(mark) && (await revParse(gitDir, root))) return;
+    if (fs.existsSync(mark) && isRepository(gitDir) && (await revParse(gitDir, root))) return;
     await upstream.cache.complete(tree.id, commit.id);
     this.assertUsable();
     if (this.manifest.mode === "checkout") await (await Host.find(this.project.root))?.exclude(this.manifest.tree);

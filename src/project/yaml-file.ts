@@ -23,11 +23,12 @@ export class YamlFile {
       prettyErrors: false,
       uniqueKeys: false,
     });
-    if (source.includes("\0")) throw this.error([], "the file is UTF-16 or binary; save it as UTF-8");
-    const marker = /^(<{7}|>{7})( |\r?$)/m.exec(source);
-    if (marker) {
-      const line = source.slice(0, marker.index).split("\n").length;
-      throw new PatchqError("manifest-invalid", "a merge left conflict markers here", { file, line });
+    const isFaulty = this.document.errors.length > 0 || !isMap(this.document.contents);
+    const text = toText(source);
+    for (const [mark, cause] of isFaulty ? MISHAPS : []) {
+      const at = text.search(mark);
+      if (at >= 0)
+        throw new PatchqError("manifest-invalid", cause, { file, line: text.slice(0, at).split("\n").length });
     }
     const [fault] = this.document.errors;
     if (fault) {
@@ -111,6 +112,16 @@ export class YamlFile {
     }
   }
 }
+
+/** Causes that the YAML parser's own message would not name. */
+const MISHAPS: [RegExp, string][] = [
+  [/\0/, "the file is UTF-16 or binary; save it as UTF-8"],
+  [/^\s*$/, "the file is empty"],
+  [/\r(?!\n)/, "the lines end in CR alone; save the file with LF or CRLF"],
+  [/^<{7}( |$)/m, "a merge left conflict markers here"],
+  [/^```/m, "this is a Markdown fence, and no part of the YAML; delete the line"],
+  [/[\u00a0\u2000-\u200b\u3000]/, "this line holds a no-break or other special space; type plain spaces"],
+];
 
 function adviceOn(key: string, allowed: string[], keysAt: (path: Path) => string[]): string {
   if (/[\u00a0\u2000-\u200b\u3000]/.test(key)) return "it holds a no-break or other special space; type plain spaces";
