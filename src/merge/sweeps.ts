@@ -4,7 +4,7 @@ import type { Range } from "../patch/model.js";
 import { addTo, once } from "./collections.js";
 import type { Sweep } from "./model.js";
 import { type Replacement, replacementsIn } from "./replacements.js";
-import { hasWord, LETTER, SPACE, tally, tokenTexts, wordsOf } from "./tokens.js";
+import { hasWord, LETTER, longestWord, SPACE, tally, tokenTexts } from "./tokens.js";
 
 const AT_LEAST = 3;
 
@@ -78,7 +78,7 @@ function spelling(forms: Bytes[]): Bytes {
 }
 
 const matchers = once((sweep: Sweep) => ({
-  longestWord: wordsOf(sweep.from).reduce((a, b) => (b.length > a.length ? b : a), ""),
+  telltale: longestWord(sweep.from),
   from: pattern(sweep.from),
   to: sweep.to === "" ? undefined : pattern(sweep.to),
 }));
@@ -92,8 +92,8 @@ function pattern(text: Bytes): RegExp {
 
 /** Those of `from`, except inside an occurrence of `to`, where the replacement has been made. */
 function occurrences(sweep: Sweep, data: Bytes): Range[] {
-  const { longestWord, from, to } = matchers(sweep);
-  if (!data.includes(longestWord)) return [];
+  const { telltale, from, to } = matchers(sweep);
+  if (!data.includes(telltale)) return [];
   const ranges = (matcher: RegExp): Range[] =>
     Array.from(data.matchAll(matcher), ({ 0: text, index }) => ({ start: index, end: index + text.length }));
   const done = to ? ranges(to) : [];

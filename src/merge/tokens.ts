@@ -27,6 +27,11 @@ export function wordsOf(data: Bytes): Bytes[] {
   return data.match(WORD) ?? [];
 }
 
+/** The word least likely to occur by chance: text that lacks it cannot hold these bytes. */
+export function longestWord(data: Bytes): Bytes {
+  return wordsOf(data).reduce((a, b) => (b.length > a.length ? b : a), "");
+}
+
 export function hasWord(data: Bytes): boolean {
   return HAS_LETTER.test(data);
 }

@@ -1,7 +1,8 @@
 import { hashOf } from "../base/hash.js";
 import { needsPerson } from "../base/status.js";
 import { isText, sameVersion, type Version, versionId } from "../base/version.js";
-import { addedLinesTurnUp, NEAR } from "../merge/nearby.js";
+import { addedLinesTurnUp } from "../merge/nearby.js";
+import { longestWord } from "../merge/tokens.js";
 import type { Bump } from "./bump.js";
 import { hunkFates } from "./fates.js";
 import { type Files, pathsOf, vacatedBy, writesOf } from "./files.js";
@@ -86,13 +87,10 @@ export async function carryStep(
 
 function nearbyVerdict(step: Step, merges: readonly FileMerge[], stage: Stage): Verdict | undefined {
   if (!step.cites || stage.bump.base.id === stage.bump.target.id || merges.length === 0) return undefined;
-  // The merge already shows whether upstream changed anything near each edit, and mostly it did not.
-  const isQuiet = ({ regions = [] }: FileMerge): boolean =>
-    regions.some(
-      (region, n) =>
-        region.kind === "patch" && [-1, 1].every((way) => (regions[n + way]?.base.length ?? Infinity) > 2 * NEAR),
-    );
-  if (merges.some(isQuiet)) return undefined;
+  // Nearly every patch adds a word that upstream lacks, and the merge has found its lines already.
+  const addsNewWord = ({ regions = [], upstream }: FileMerge): boolean =>
+    regions.some(({ kind, patch }) => kind === "patch" && !upstream?.data.includes(longestWord(patch.join(""))));
+  if (merges.some(addsNewWord)) return undefined;
   const texts = merges.map(({ change: { before, after, oldPath }, upstream }) => {
     const isPlainEdit = oldPath === undefined && (!before || (isText(before) && before.mode === after?.mode));
     if (!isPlainEdit || !isText(after) || !isText(upstream) || upstream.data === before?.data) return undefined;

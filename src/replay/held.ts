@@ -2,6 +2,7 @@ import { type Bytes, splitLines, withoutSpace } from "../base/bytes.js";
 import { type FileChange, isText, sameVersion, type Version } from "../base/version.js";
 import type { Region } from "../merge/model.js";
 import { mergeLines } from "../merge/three-way.js";
+import { longestWord } from "../merge/tokens.js";
 import { addedLines, type LineEdits, lineEdits, removedLines } from "./step.js";
 
 const CONTEXT = 3;
@@ -9,13 +10,12 @@ const CONTEXT = 3;
 /** Asks of versions of one file whether they have a change in them. Each answer is a merge, so a look-alike place never counts. */
 export class ChangeProbe {
   private readonly lines: LineEdits | undefined;
-  /** The longest added line. A version without it cannot hold the change, which spares nearly every merge. */
+  /** The longest added word. A version without it cannot hold the change, which spares nearly every merge. */
   private readonly telltale: Bytes;
 
   constructor(readonly change: FileChange) {
     this.lines = change.before && change.after ? lineEdits(change) : undefined;
-    const words = (this.lines ? addedLines(this.lines) : []).flatMap((line) => line.split(/[ \t\r\n]+/));
-    this.telltale = words.reduce((longest, word) => (word.length > longest.length ? word : longest), "");
+    this.telltale = longestWord(this.lines ? addedLines(this.lines).join("") : "");
   }
 
   /** Whether the version holds every hunk's result. */
