@@ -65,7 +65,10 @@ export async function resume(session: Session, options: ResumeOptions): Promise<
     if (options.skip) throw new PatchqError("usage", "there is no patch to skip: it is `verify` that failed");
     if (work.length > 0) plan.items.push(editsItem(await loadEdits(session, work)));
   } else if (isDrop) {
-    saveWork(session, item.joins || item.was || !item.origin ? [...work, ...item.changes] : work);
+    saveWork(session, work);
+    // These are in no patch file, so nothing else would keep them.
+    if (item.joins || item.was || !item.origin)
+      saveWork(session, item.changes, "the files with the skipped changes are");
     item.decision = { kind: "drop" };
   } else {
     const changes = await loadEdits(session, await session.vendored.editsFrom(pause.position.head, named));
@@ -182,15 +185,13 @@ async function positionNow(session: Session, { position }: Pause, edits: DiskCha
   return { ...now, head: position.head };
 }
 
-function saveWork({ project, name, warnings }: Session, work: readonly Pick<DiskChange, "path" | "after">[]): void {
-  warnings.push(
-    ...saveCopies(
-      project,
-      name,
-      "the files as you left them are",
-      work.map(({ path, after }) => ({ path, version: after })),
-    ),
-  );
+function saveWork(
+  { project, name, warnings }: Session,
+  work: readonly Pick<DiskChange, "path" | "after">[],
+  what = "the files as you left them are",
+): void {
+  const copies = work.map(({ path, after }) => ({ path, version: after }));
+  warnings.push(...saveCopies(project, name, what, copies));
 }
 
 function requireResolved(session: Session, conflicts: Conflicts, changes: readonly FileChange[]): void {

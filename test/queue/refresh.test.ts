@@ -93,6 +93,16 @@ describe("edits in the tree", () => {
     expect(w.read("patches/lib/1.patch")).toContain("+mine");
   });
 
+  it("are saved by --skip, and so is a half-made answer", async () => {
+    const w = await applied();
+    w.edit(text({ ...TWO, 5: "mine" }));
+    w.replace("patches/lib/1.patch", "+one", "+pulled");
+    await w.exits(3, "refresh");
+    w.edit(text({ ...TWO, 5: "half" }));
+    const folders = (await w.ok("refresh", "--skip")).match(/\.patchq\/saved\/\S+/g) ?? [];
+    expect(folders.map((folder) => w.read(`${folder}/f`).split("\n")[4])).toEqual(["half", "mine"]);
+  });
+
   it("do not empty the queue when the checkout is reset to the pin", async () => {
     const w = await applied();
     w.inTree("reset", "-q", "--hard", "HEAD~2");
