@@ -25,7 +25,7 @@ const FAIL_KINDS: FailKind[] = ["conflict", "blocked", "proposed", "sweep", "beh
 
 export function handle(call: Call): Promise<number> {
   // Left to itself on a large machine, V8 lets the garbage of a long queue grow to several times what is in use.
-  v8.setFlagsFromString("--heap-growing-percent=40");
+  v8.setFlagsFromString("--heap-growing-percent=25");
   return sure(HANDLERS[call.command.name])(call);
 }
 
