@@ -17,6 +17,9 @@ export const ALL_HISTORY = 0x7fffffff;
 /** Past this many missing files, asking for the whole commit again is cheaper for the server than a list. */
 const MOST_BLOBS_BY_ID = 20_000;
 
+/** What git says of a transfer that began and did not end. */
+const BROKEN_OFF = /early EOF|index-pack|bytes of body are still expected|RPC failed; curl (18|28|56|92)/;
+
 /** One upstream's objects on this machine: shallow, and without file contents until someone reads them. */
 export class Cache {
   readonly reader: ObjectReader;
@@ -142,7 +145,7 @@ export class Cache {
     const byId = commits.map((id) => `+${id}:refs/commits/${id}`);
     const refusal = await refusalOf(remote.fetch(byId, options));
     if (!refusal) return;
-    // Many servers hand out only what a branch or tag points at, and the simplest cannot be shallow.
+    // Many servers hand out only what a branch or tag points at.
     const names = new Map([...(await this.refs(remote.url))].map(([name, id]) => [id, name]));
     const byName = commits.flatMap((id) => (names.has(id) ? [fromText(`+${names.get(id)}:refs/named/${id}`)] : []));
     if (byName.length < commits.length || (await refusalOf(remote.fetch(byName, options)))) {
@@ -162,6 +165,10 @@ export class Cache {
     return this.locked(async () => {
       await tidyCache(this.gitDir);
       let missing = await missingObjects(this.gitDir, ids);
+      const lost = (id: string): PatchqError =>
+        new PatchqError("git-failed", `object ${id} is missing from ${this.gitDir}`);
+      // A commit that the cache vouched for is gone, which is damage and no gap to fill.
+      for (const id of missing) if (this.origins.has(id)) throw lost(id);
       const remotes = [...new Set(this.origins.values())];
       const commitsOf = (remote: Remote): string[] =>
         [...this.origins].flatMap(([id, r]) => (r === remote ? [id] : []));
@@ -177,8 +184,7 @@ export class Cache {
         await attempt();
         missing = await missingObjects(this.gitDir, missing);
       }
-      if (missing.length > 0)
-        throw new PatchqError("git-failed", `object ${missing[0]} is missing from ${this.gitDir}`);
+      if (missing[0]) throw lost(missing[0]);
     });
   }
 
@@ -194,7 +200,7 @@ async function refusalOf(fetch: Promise<void>): Promise<string | undefined> {
     return undefined;
   } catch (thrown) {
     const isRefusal =
-      thrown instanceof PatchqError && thrown.code === "fetch-failed" && !/early EOF|index-pack/.test(thrown.message);
+      thrown instanceof PatchqError && thrown.code === "fetch-failed" && !BROKEN_OFF.test(thrown.message);
     if (isRefusal) return thrown.message;
     throw thrown;
   }

@@ -33,7 +33,7 @@ class CatFile {
 
   constructor(private readonly gitDir: string) {
     const onStdout = (chunk: Buffer): void => this.take(chunk);
-    git(["cat-file", "--batch-command", "--buffer"], { gitDir, input: this.input.iterator(), onStdout }).then(
+    git(["cat-file", "--batch-command", "--buffer"], { gitDir, input: this.input, onStdout }).then(
       () => this.close(new PatchqError("git-failed", "git cat-file stopped early")),
       (error) => this.close(error),
     );

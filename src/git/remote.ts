@@ -24,6 +24,8 @@ const REMOTE = "patchq-upstream";
 /** An upstream URL, as reached from one cache. The URL may hold credentials, so it is never written to disk. */
 export class Remote {
   readonly shown: string;
+  /** The server hands out plain files, so it can neither cut history short nor leave contents out. */
+  private isDumb = false;
 
   constructor(
     private readonly gitDir: string,
@@ -46,15 +48,24 @@ export class Remote {
   }
 
   async fetch(refspecs: readonly string[], options: FetchOptions): Promise<void> {
+    const narrowing = [
+      ...(options.blobs ? ["--no-filter", "--refetch"] : ["--filter=blob:none"]),
+      ...(options.depth ? [`--depth=${options.depth}`] : []),
+    ];
     const args = [
       "fetch",
       ...["--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules", "--no-prune"],
-      ...(options.blobs ? ["--no-filter", "--refetch"] : ["--filter=blob:none"]),
-      ...(options.depth ? [`--depth=${options.depth}`] : []),
+      ...(this.isDumb ? [] : narrowing),
       ...[this.network.progress ? "--progress" : "--quiet", "--stdin", REMOTE],
     ];
     const config = options.loose ? ["fetch.negotiationAlgorithm=noop"] : [];
-    await this.run(args, `${refspecs.join("\n")}\n`, config);
+    try {
+      await this.run(args, `${refspecs.join("\n")}\n`, config);
+    } catch (thrown) {
+      if (this.isDumb || !(thrown as Error).message.includes("dumb http transport")) throw thrown;
+      this.isDumb = true;
+      await this.fetch(refspecs, options);
+    }
   }
 
   private async run(args: string[], input?: string, settings: string[] = []): Promise<string> {
@@ -66,7 +77,7 @@ export class Remote {
     // The remote promises the missing blobs only for the length of this command. Were that on
     // record, every local command that met a missing blob would fetch it, one at a time.
     const config = [
-      ...["promisor=true", "partialclonefilter=blob:none"].map((key) => `remote.${REMOTE}.${key}`),
+      ...(this.isDumb ? [] : ["promisor=true", "partialclonefilter=blob:none"]).map((key) => `remote.${REMOTE}.${key}`),
       ...["protocol.ext.allow=never", "fetch.unpackLimit=1", "fetch.writeCommitGraph=false", "maintenance.auto=false"],
       ...["core.logAllRefUpdates=false", ...settings],
     ];

@@ -1,4 +1,5 @@
 import fs from "node:fs";
+import { Readable } from "node:stream";
 import { execa } from "execa";
 import { type Bytes, fromBuffer, toBuffer, toText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
@@ -9,6 +10,9 @@ import { shareLocks } from "../system/lock.js";
 const OLDEST_GIT = { major: 2, minor: 39 };
 const NEEDED = `${OLDEST_GIT.major}.${OLDEST_GIT.minor} or newer`;
 const DISK_FULL = /No space left|Out of diskspace|quota exceeded|File too large/i;
+
+/** Left to fetch what it finds missing, git asks a server of plain files for the same object again and again, without end. */
+const ENVIRONMENT = { LC_ALL: "C", GIT_NO_REPLACE_OBJECTS: "1", GIT_NO_LAZY_FETCH: "1" };
 
 /** Git for Windows reads /dev/null as its own null device. */
 const SETTINGS = [
@@ -26,7 +30,8 @@ const LOCATING =
 export interface GitOptions {
   gitDir?: string;
   workTree?: string;
-  input?: Bytes | Iterable<Buffer> | AsyncIterable<Buffer>;
+  /** A stream may stay open, waiting for answers; the command still ends when git does. */
+  input?: Bytes | Readable | Iterable<Buffer> | AsyncIterable<Buffer>;
   config?: string[];
   /** A setting that may hold credentials. It travels in the environment, which other users cannot list. */
   secret?: { key: string; value: string };
@@ -71,9 +76,9 @@ async function spawnGit(args: string[], options: GitOptions): Promise<Bytes> {
   const inherited = options.network ? userEnvironment() : sealedEnvironment();
   const child = execa("git", line, {
     cwd: workTree,
-    env: { ...inherited, LC_ALL: "C", GIT_NO_REPLACE_OBJECTS: "1", PATCHQ_SECRET: secret?.value },
+    env: { ...inherited, ...ENVIRONMENT, PATCHQ_SECRET: secret?.value },
     extendEnv: false,
-    stdin: input === undefined ? "ignore" : typeof input === "string" ? toBuffer(input) : (input as Iterable<Buffer>),
+    stdin: stdinOf(input),
     encoding: "buffer",
     stripFinalNewline: false,
     // Collected below: execa's own buffering copies a large output several times over.
@@ -82,6 +87,7 @@ async function spawnGit(args: string[], options: GitOptions): Promise<Bytes> {
     // Its own clean-up listens for SIGINT, which the command line would take for an editor's claim to the key.
     cleanup: false,
   });
+  if (input instanceof Readable && child.stdin) input.pipe(child.stdin);
   const output: Buffer[] = [];
   const { onStdout = (chunk) => output.push(chunk), onStderr } = options;
   let refusal: unknown;
@@ -109,6 +115,13 @@ async function spawnGit(args: string[], options: GitOptions): Promise<Bytes> {
   }
   const said = toText(fromBuffer(result.stderr ?? new Uint8Array()));
   throw failure(args[0], said, result.signal ?? result.code ?? `exit ${result.exitCode}`);
+}
+
+/** Streams are piped by hand, because execa would wait for their end even after git has died. */
+function stdinOf(input: GitOptions["input"]): "ignore" | "pipe" | Buffer | Iterable<Buffer> {
+  if (input === undefined) return "ignore";
+  if (input instanceof Readable) return "pipe";
+  return typeof input === "string" ? toBuffer(input) : (input as Iterable<Buffer>);
 }
 
 function stopRunning(): void {

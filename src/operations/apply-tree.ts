@@ -8,7 +8,7 @@ import { commit } from "../project/transaction.js";
 import type { Applied } from "../project/vendored.js";
 import { pathsOf } from "../replay/files.js";
 import type { Problem, TreeReport } from "../report/schema.js";
-import { ifExists } from "../system/files.js";
+import { ifExists, readBytes } from "../system/files.js";
 import { orError, writing } from "./access.js";
 import type { ApplyOptions } from "./apply.js";
 import { inspectTree } from "./inspect.js";
@@ -52,6 +52,10 @@ export async function applyTree(session: Session, options: ApplyOptions, upTo?: 
     ...manifest.patches.map(({ file }) => patchLocation(manifest, file)),
   ];
   const inputs = signatures(project, sources.map(fromText));
+  // These two were read before their signatures were taken, so an edit in between must not be stamped as applied.
+  const isAsRead =
+    readBytes(project.path(manifest.file)) === manifest.source &&
+    readBytes(project.path(session.baseFile)) === session.baseSource;
   await session.queue();
   const pin = await upstream.whole(manifest.pin);
   // On a large tree, looking for edits takes as long as the replay, so the two overlap.
@@ -95,7 +99,7 @@ export async function applyTree(session: Session, options: ApplyOptions, upTo?: 
     await commit(project, { tree: manifest.name, files: [...files, ...(log?.files ?? [])], move }, route);
     options.progress?.();
   }
-  if (upTo === undefined) {
+  if (upTo === undefined && isAsRead) {
     const stamped = { ...report, warnings: staleness(session) };
     writeStamp(project, [...inputs, ...signatures(project, await witnesses(session, judgement))], stamped);
   }

@@ -189,7 +189,8 @@ async function withDefaults(project: Project, given: InitOptions & { cwd: string
       track,
     };
   }
-  const gitlink = mode === "submodule" ? await host?.gitlink(tree ?? `vendor/${options.name}`) : undefined;
+  // A submodule that points at the fork is at a commit that upstream does not have.
+  const gitlink = mode === "submodule" && options.fork === undefined ? await host?.gitlink(tree ?? `vendor/${options.name}`) : undefined;
   return { ...options, ref: options.ref ?? gitlink };
 }
 

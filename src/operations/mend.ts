@@ -14,7 +14,7 @@ const DAMAGE =
   /corrupt|bad (object|tree|config|file|revision|shallow|pack|sha1)|is missing from|not a (git repo|valid|tree)|unable to (read|parse|unpack)|(could not|cannot|can't) (read|parse|load)|packfile|packed object|inflate|invalid (object|shallow)|failed to (read|traverse)|did not send all|unresolved delta|index file .*pack|pack has|object not found/i;
 /** Words that put the fault somewhere that fetching again would not reach. */
 const ELSEWHERE =
-  /does not appear to be a git|could not read (from remote|username|password)|host repository|remote side|permission denied/i;
+  /does not appear to be a git|could not read (from remote|username|password)|host repository|remote side|early EOF|unexpected disconnect|RPC failed|permission denied/i;
 
 /**
  * Runs an operation, and once more if it met damage in the cache or in a tree's repository, which share their packs.

@@ -5,7 +5,7 @@ import { shortId } from "../base/text.js";
 import { writeCommits } from "../git/commits.js";
 import { readCommits } from "../git/objects.js";
 import type { FileWrite } from "../project/log.js";
-import { pinName } from "../project/pin.js";
+import { type Pin, pinName, withoutSecrets } from "../project/pin.js";
 import type { Item, Pause } from "../project/plan.js";
 import { encodeRecord } from "../project/record.js";
 import { commit, writeOver } from "../project/transaction.js";
@@ -90,10 +90,15 @@ export async function pauseAt(
     ...(origin.position && { "refs/patchq/paused-from": origin.position.content }),
   };
   const { move, route } = await planMove(session, now, pause.position, { force: run.force, keep });
+  const recorded = (pin: Pin): Pin => (pin.source === session.manifest.pin.source ? withoutSecrets(pin) : pin);
   const files = [
     ...(run.files ?? []),
     ...writeOver(project, session.stateFile("choices"), undefined),
-    ...writeOver(project, session.stateFile("plan"), encodeRecord(plan).join("")),
+    ...writeOver(
+      project,
+      session.stateFile("plan"),
+      encodeRecord({ ...plan, base: recorded(plan.base), target: recorded(plan.target) }).join(""),
+    ),
     ...writeOver(project, session.stateFile("pause"), encodeRecord(pause).join("")),
   ];
   await commit(project, { tree: session.name, files, move }, route);

@@ -5,7 +5,7 @@ import { sure } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { type Manifest, parseManifest } from "./manifest.js";
 import type { PatchEntry } from "./manifest-schema.js";
-import { type Pin, pinFields } from "./pin.js";
+import { type Pin, pinFields, withoutSecrets } from "./pin.js";
 import { yamlScalar } from "./yaml-scalar.js";
 import {
   contentEnd,
@@ -46,7 +46,9 @@ export function editManifest(manifest: Manifest, pin: Pin, queue: readonly NextE
   const mark = manifest.source.startsWith(BYTE_ORDER_MARK) ? BYTE_ORDER_MARK : "";
   // Parsed as bytes, so that ranges are byte offsets and a comment in any encoding survives.
   let text = manifest.source.slice(mark.length);
-  const [before, after] = [pinFields(manifest.pin), pinFields(pin)];
+  // A pin that was recorded during a pause has lost its credentials, which the manifest keeps.
+  const source = pin.source === withoutSecrets(manifest.pin).source ? manifest.pin.source : pin.source;
+  const [before, after] = [pinFields(manifest.pin), pinFields({ ...pin, source })];
   for (const key of ["repo", "commit", "ref", "archive", "sha256"] as const) {
     if (before[key] !== after[key])
       text = setKey(text, sure(pairOf(rootOf(text), "upstream")).value as YAMLMap, key, after[key], "commit");

@@ -204,7 +204,7 @@ export class Vendored {
       });
     }
     if (mode === "files" && dotGit) {
-      const hint = `move ${tree}/.git away, or take \`mode: files\` out of ${file}`;
+      const hint = `move ${tree}/.git away and take the tree out of .git/info/exclude, or take \`mode: files\` out of ${file}`;
       throw new PatchqError("tree-unusable", `${tree} is a git checkout, which would hide its files from the host`, {
         hint,
       });

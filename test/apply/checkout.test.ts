@@ -1,0 +1,138 @@
+import fs from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { interceptSteps } from "../safety/steps.mjs";
+import { bumpable, holding, withEnvironment } from "../safety/support.js";
+import { numbered, scratch } from "../support/git.js";
+import { text, type World } from "../support/world.js";
+
+const saved = (world: World, content: string) => holding(join(world.root, ".patchq/saved"), content);
+const outcome = async (world: World) => (await world.report(0, "apply")).outcome;
+
+test("only files whose content changes are rewritten, and build output stays", async () => {
+  const { world, patched } = bumpable();
+  await world.ok("apply");
+  world.edit({ "new/out.o": "output\n" });
+  for (const path of Object.keys(world.files())) fs.utimesSync(join(world.vendor, path), 1000, 1000);
+  world.replace("patches/lib/1.patch", "+five", "+FIVE");
+  world.replace("manifests/lib.yaml", "  - 2.patch\n", "");
+  await world.ok("apply");
+  const { "new/added": _, ...kept } = patched;
+  expect(world.files()).toEqual({ ...kept, ...text({ 5: "FIVE" }), "new/out.o": "output\n" });
+  const isNew = (path: string) => fs.statSync(join(world.vendor, path)).mtimeMs !== 1_000_000;
+  expect(Object.keys(world.files()).filter(isNew)).toEqual(["f"]);
+});
+
+test("a patch that fails changes nothing", async () => {
+  const { world, patched } = bumpable();
+  await world.ok("apply");
+  world.replace("patches/lib/1.patch", "+five", "+FIVE");
+  world.replace("patches/lib/1.patch", "-line 2", "-no such line");
+  await world.exits(1, "apply");
+  expect(world.files()).toEqual(patched);
+});
+
+describe("someone's work", () => {
+  test.each<[string, (world: World) => unknown]>([
+    ["an edit", (world) => world.edit({ still: "mine\n" })],
+    ["a staged file", (world) => [world.edit({ extra: "mine\n" }), world.inTree("add", "extra")]],
+    ["a file where a patch adds one", (world) => world.edit({ "new/added": "mine\n" })],
+    ["a file where a folder must go", (world) => world.edit({ new: "mine\n" })],
+    ["a folder where a file must go", (world) => world.edit({ "new/added/inside": "mine\n" })],
+  ])("%s is refused, and saved by --force", async (_, work) => {
+    const { world, patched } = bumpable();
+    world.replace("manifests/lib.yaml", "  - 2.patch", "# - 2.patch");
+    await world.ok("apply");
+    work(world);
+    const files = world.files();
+    world.replace("manifests/lib.yaml", "# - 2.patch", "  - 2.patch");
+    expect(await world.exits(2, "apply")).toContain("--force");
+    expect(world.files()).toEqual(files);
+    expect(await world.ok("apply", "--force")).toContain(".patchq/saved/");
+    expect(world.files()).toEqual(patched);
+    expect(saved(world, "mine")).toHaveLength(1);
+  });
+
+  test("commits are refused, and kept on a branch by --force", async () => {
+    const { world, patched } = bumpable();
+    await world.ok("apply");
+    world.edit({ still: "mine\n" });
+    world.inTree("commit", "-qam", "Mine");
+    expect(await world.exits(2, "apply")).toContain("commits");
+    const branch = /patchq-saved\/\w+/.exec(await world.ok("apply", "--force"))?.[0];
+    expect(world.files()).toEqual(patched);
+    expect(world.inTree("show", `${branch}:still`)).toBe("mine\n");
+  });
+
+  test("commits on a branch that is not checked out are kept", async () => {
+    const { world, patched } = bumpable();
+    await world.ok("apply");
+    world.edit({ still: "mine\n" });
+    world.inTree("commit", "-qam", "Mine");
+    world.inTree("checkout", "-q", "upstream");
+    world.inTree("pack-refs", "--all");
+    const branch = /patchq-saved\/\w+/.exec(await world.ok("apply"))?.[0];
+    expect(world.files()).toEqual(patched);
+    expect(world.inTree("show", `${branch}:still`)).toBe("mine\n");
+  });
+
+  test("--keep-edits lets edits stand only on top of the right queue", async () => {
+    const { world } = bumpable();
+    await world.ok("apply");
+    world.edit({ still: "mine\n" });
+    expect(await world.ok("apply", "--keep-edits")).toContain("still");
+    await world.exits(2, "apply");
+    world.replace("patches/lib/1.patch", "+five", "+FIVE");
+    await world.exits(2, "apply", "--keep-edits");
+    expect(world.read("vendor/lib/still")).toBe("mine\n");
+  });
+});
+
+describe("with nothing to do", () => {
+  test("neither git nor the cache is needed", async () => {
+    const { world } = bumpable();
+    await world.ok("apply");
+    expect(await withEnvironment({ PATH: scratch() }, () => outcome(world))).toBe("unchanged");
+  });
+
+  test("a change that keeps size and mtime is seen", async () => {
+    const { world } = bumpable();
+    const rewrite = (path: string, find: string, replacement: string) => {
+      world.replace(path, find, replacement);
+      fs.utimesSync(join(world.root, path), 1000, 1000);
+    };
+    rewrite("patches/lib/1.patch", "+five", "+five");
+    await world.ok("apply");
+    rewrite("patches/lib/1.patch", "+five", "+FIVE");
+    expect(await outcome(world)).toBe("done");
+    expect(world.read("vendor/lib/f")).toBe(numbered(40, { 5: "FIVE" }));
+  });
+
+  test.each<[string, (world: World) => unknown]>([
+    ["the tree is deleted", (world) => world.remove("vendor")],
+    ["git resets it", (world) => world.inTree("reset", "-q", "--hard", "upstream")],
+    ["git leaves its branch", (world) => world.inTree("checkout", "-q", "upstream")],
+  ])("it is seen when %s", async (_, change) => {
+    const { world, patched } = bumpable();
+    await world.ok("apply");
+    change(world);
+    expect(await outcome(world)).toBe("done");
+    expect(world.files()).toEqual(patched);
+  });
+
+  test.each([
+    ["manifests/lib.yaml", "  - 2.patch\n", "", "description"],
+    ["patches/lib/1.patch", "+five", "+FIVE", "git fast-import"],
+  ])("a change to %s during the last apply is seen", async (path, find, replacement, step) => {
+    const { world } = bumpable();
+    const stop = interceptSteps(({ what }) => {
+      if (what.includes(step) && world.read(path).includes(find)) {
+        stop();
+        world.replace(path, find, replacement);
+      }
+      return false;
+    });
+    await world.ok("apply").finally(stop);
+    expect(await outcome(world)).toBe("done");
+  });
+});
