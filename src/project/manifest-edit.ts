@@ -59,7 +59,8 @@ export function editManifest(manifest: Manifest, pin: Pin, queue: readonly NextE
   if (mark + text === manifest.source) return manifest.source;
 
   const result = attempt(() => parseManifest(manifest.name, manifest.file, mark + text));
-  if (result && isDeepStrictEqual(plain([result.pin, result.patches]), plain([pin, entries]))) return mark + text;
+  if (result && isDeepStrictEqual(plain([result.pin, result.patches]), plain([{ ...pin, source }, entries])))
+    return mark + text;
   const hint = "write `upstream` and `patches` out in plain block style, with no anchors or aliases";
   throw new PatchqError("manifest-invalid", "this manifest cannot be edited without disturbing it", {
     file: manifest.file,

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { numbered } from "../support/git.js";
+import { git, numbered } from "../support/git.js";
 import { World } from "../support/world.js";
 import { bumpable, killedAt, pathsBelow } from "./support.js";
 
@@ -145,6 +145,19 @@ test("--offline uses what was fetched, and says what to do about the rest", asyn
   await world.ok("apply", "--offline");
   expect(world.files()).toEqual(patched);
   expect(await world.report(1, "drift", "--offline")).toEqual(drift);
+});
+
+test("the packs of many fetches are joined, and lose nothing", async () => {
+  const { world, clean, bumped } = bumpable();
+  await world.ok("check");
+  const [{ path }] = (await world.json(0, "cache")).upstreams;
+  const blobs = Array.from({ length: 50 }, (_, n) => `blob\ndata ${String(n).length}\n${n}\ncheckpoint\n`);
+  git(path, ["fast-import", "--quiet"], blobs.join(""));
+  expect(pathsBelow(path, /\.pack$/).length).toBeGreaterThan(50);
+  await world.ok("rebase", "--to", clean);
+  expect(pathsBelow(path, /\.pack$/).length).toBeLessThan(10);
+  expect(await world.ok("apply")).not.toContain("damaged");
+  expect(world.files()).toEqual(bumped);
 });
 
 describe("the cache command", () => {

@@ -12,12 +12,12 @@ const GIT_WRITERS = /^(init|fetch|fast-import|read-tree|checkout-index|update-in
 export function interceptSteps(onStep) {
   const [realFs, realSpawn] = [{ ...fs }, childProcess.spawn];
   const names = ["writeFileSync", "appendFileSync", "renameSync", "linkSync", "symlinkSync", "rmSync", "unlinkSync"];
-  let isInside = false;
+  let [isInside, isStopped] = [false, false];
   for (const name of names) {
     const frees = name === "rmSync" || name === "unlinkSync";
     fs[name] = (...args) => {
       const isBookkeeping = /[./]lock[./][^/]*\+/.test(String(args[0])) && name !== "renameSync";
-      if (isInside || isBookkeeping || (frees && !fs.existsSync(args[0]))) return realFs[name](...args);
+      if (isStopped || isInside || isBookkeeping || (frees && !fs.existsSync(args[0]))) return realFs[name](...args);
       if (onStep({ what: `${name} ${args[0]}`, frees }) && !frees) {
         throw Object.assign(new Error("ENOSPC: no space left on device"), { code: "ENOSPC", syscall: name });
       }
@@ -36,6 +36,8 @@ export function interceptSteps(onStep) {
   };
   syncBuiltinESMExports();
   return () => {
+    // Node keeps its own references to some of these functions.
+    isStopped = true;
     for (const name of names) fs[name] = realFs[name];
     childProcess.spawn = realSpawn;
     syncBuiltinESMExports();
