@@ -29,7 +29,8 @@ export function progressOn(stream: Stream): Progress {
   let timer: NodeJS.Timeout | undefined;
   const draw = (): void => {
     isShown = true;
-    stream.write(`\r${line.slice(0, (stream.columns || 80) - 1)}\x1b[K`);
+    // Room is left for the ^C that a terminal echoes, which would otherwise wrap and strand the line.
+    stream.write(`\r${line.slice(0, (stream.columns || 80) - 3)}\x1b[K`);
   };
   return (activity, fraction) => {
     if (!stream.isTTY || process.env.TERM === "dumb") {

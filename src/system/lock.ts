@@ -18,7 +18,9 @@ export interface LockEvents {
   abandoned?: (place: string) => void;
 }
 
-const held = new AsyncLocalStorage<string[]>();
+/** The holder files of the locks that a piece of work began under. It may outlive them. */
+const inherited = new AsyncLocalStorage<string[]>();
+const unreleased = new Set<string>();
 
 /**
  * Runs `work` while holding the lock at `path`; nested calls pass straight through.
@@ -29,13 +31,14 @@ const held = new AsyncLocalStorage<string[]>();
  * go by age instead, which makes every kill cost a time-out.
  */
 export async function withLock<T>(path: string, work: () => Promise<T>, events: LockEvents = {}): Promise<T> {
-  const locks = held.getStore() ?? [];
-  if (locks.includes(path)) return work();
+  if (held().some((holder) => dirname(holder) === path)) return work();
   const holder = await acquire(path, events);
+  unreleased.add(holder);
   const heartbeat = setInterval(() => touch(holder), 5000).unref();
   try {
-    return await held.run([...locks, path], work);
+    return await inherited.run([...held(), holder], work);
   } finally {
+    unreleased.delete(holder);
     clearInterval(heartbeat);
     remove(holder);
     removeIfEmpty(path);
@@ -44,9 +47,13 @@ export async function withLock<T>(path: string, work: () => Promise<T>, events: 
 
 /** Makes a child process a holder too: if patchq is killed, the next run waits until its git has stopped writing. */
 export function shareLocks(pid: number, place = ""): () => void {
-  const files = (held.getStore() ?? []).map((path) => join(path, holderName(pid)));
+  const files = held().map((holder) => join(dirname(holder), holderName(pid)));
   for (const file of files) ifPossible(() => fs.writeFileSync(file, place));
   return () => files.forEach(remove);
+}
+
+function held(): string[] {
+  return (inherited.getStore() ?? []).filter((holder) => unreleased.has(holder));
 }
 
 async function acquire(path: string, events: LockEvents): Promise<string> {

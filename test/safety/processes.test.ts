@@ -39,6 +39,15 @@ describe("locks", () => {
     expect(fs.existsSync(path)).toBe(false);
   });
 
+  test("are taken again by work that outlives its holder", async () => {
+    const path = join(scratch(), "lock");
+    let late: Promise<boolean> | undefined;
+    await withLock(path, async () => {
+      late = new Promise(setImmediate).then(() => withLock(path, async () => fs.existsSync(path)));
+    });
+    expect(await late).toBe(true);
+  });
+
   test("of another machine hold only while their heartbeat is fresh", async () => {
     const path = join(scratch(), "lock");
     const holder = join(path, "elsewhere+1+1+0");
@@ -138,7 +147,7 @@ test("progress is one line on a terminal, drawn late and wiped at the end, and e
   vi.useFakeTimers();
   const drawn = [true, false].map((isTTY) => {
     const chunks: unknown[] = [];
-    const progress = progressOn({ isTTY, columns: 37, write: (chunk) => chunks.push(chunk) });
+    const progress = progressOn({ isTTY, columns: 39, write: (chunk) => chunks.push(chunk) });
     vi.stubEnv("TERM", "xterm");
     progress("Quick");
     progress();

@@ -40,6 +40,17 @@ const SCENARIOS: [name: string, scenario: Scenario, manifest?: string][] = [
   ["the first apply", async () => ["apply"]],
   ["rebase", rebase],
   ["rebase of plain files", rebase, "mode: files\n"],
+  [
+    "rebase of a submodule",
+    (fixture) => {
+      const { world, pin } = fixture;
+      world.host("submodule", "add", "-q", `file://${world.upstream.path}`, "vendor/lib");
+      world.inTree("checkout", "-q", pin);
+      world.commitHost();
+      return rebase(fixture);
+    },
+    "mode: submodule\n",
+  ],
   ["a rebase that pauses", (fixture) => applied("rebase", "--to", fixture.conflicting)(fixture)],
   ["rebase --continue", paused("rebase", "--continue")],
   ["rebase --abort", paused("rebase", "--abort")],
@@ -149,5 +160,8 @@ async function observe(world: World) {
   const isCheckout = state !== "unapplied" && world.exists("vendor/lib/.git");
   // A change that is taken back leaves edits staged, so only the paths are compared.
   const view = isCheckout && world.inTree("status", "--porcelain", "--branch").replace(/^.../gm, "");
-  return { state, at, treeId, edits, hasCommits, sources, log, view, files: world.files() };
+  const gitlink = world.host("ls-files", "--stage", "vendor/lib");
+  // A repository that was being made is no part of the tree, and the next `apply` clears it away.
+  const files = Object.entries(world.files()).filter(([path]) => !path.startsWith(".git.patchq-draft/"));
+  return { gitlink, state, at, treeId, edits, hasCommits, sources, log, view, files };
 }
