@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { posix, resolve } from "node:path";
 import { PatchqError } from "../base/error.js";
+import { shellWord } from "../base/text.js";
 import { Host } from "../git/host.js";
 import { parsePatch } from "../patch/parse.js";
 import { withProjectLock } from "../project/lock.js";
@@ -147,7 +148,12 @@ function filesOf(project: Project, manifest: Manifest, adopted: Adopted): FileWr
 async function reportOn(session: Session): Promise<TreeReport> {
   const { manifest, word } = session;
   const judgement = await judgeAtPin(session);
-  const gitlink = manifest.mode === "submodule" ? await checkGitlink(session) : [];
+  const folder = shellWord(manifest.tree);
+  const toPin = `bring it to the pin with: git -C ${folder} checkout ${manifest.pin.id} && git add ${folder}`;
+  // The pin was chosen just now, so it is the submodule that should follow.
+  const gitlink = (manifest.mode === "submodule" ? await checkGitlink(session) : []).map((problem) =>
+    session.vendored.submodule() ? { ...problem, hint: toPin } : problem,
+  );
   for (const problem of [...staleness(session), ...unlisted(session), ...gitlink]) session.warnings.push(problem);
   if (/^https?:\/\/[^/]*@/.test(manifest.pin.source)) {
     const hint = "take them out before you commit it, and let git's credential helper supply them";
@@ -190,7 +196,10 @@ async function withDefaults(project: Project, given: InitOptions & { cwd: string
     };
   }
   // A submodule that points at the fork is at a commit that upstream does not have.
-  const gitlink = mode === "submodule" && options.fork === undefined ? await host?.gitlink(tree ?? `vendor/${options.name}`) : undefined;
+  const gitlink =
+    mode === "submodule" && options.fork === undefined
+      ? await host?.gitlink(tree ?? `vendor/${options.name}`)
+      : undefined;
   return { ...options, ref: options.ref ?? gitlink };
 }
 

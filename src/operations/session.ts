@@ -45,6 +45,7 @@ export class Session {
     this.baseFile = patchLocation(manifest, ".base");
     this.baseSource = readLimited(project.path(this.baseFile), LIMITS.manifestBytes, this.baseFile);
     this.recordedBase = this.baseSource === undefined ? undefined : parseBase(this.baseSource, this.baseFile);
+    upstream.unpacked = (sha256) => this.vendored.unpacked(sha256);
     upstream.fallback = async (commit) => {
       const { gitDir } = this.vendored.worktree;
       const isThere = isRepository(gitDir) && (await missingObjects(gitDir, [commit])).length === 0;

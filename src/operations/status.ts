@@ -14,6 +14,7 @@ import { combine } from "../replay/files.js";
 import type { Problem } from "../report/schema.js";
 import { type ManyOptions, reading, settled } from "./access.js";
 import { staleness } from "./apply-tree.js";
+import { checkGitlink } from "./check.js";
 import { inspectTree } from "./inspect.js";
 import { isSettled, judgeAtPin } from "./judge.js";
 import type { Session } from "./session.js";
@@ -68,6 +69,7 @@ async function statusOf(session: Session): Promise<TreeStatus> {
   const pause = readPause(project, session.name);
   const { applied, edits, hasCommits, untracked } = pause ? NOTHING_SEEN : await lookAtTree(session);
   const treeId = await resultingTree(session);
+  if (manifest.mode === "submodule") warnings.push(...(await checkGitlink(session)));
   const written = new Map(applied?.patches.map(({ file, hash }) => [file, hash]));
   const patches = queue.map(({ file, location, entry, patch }) => ({
     file,

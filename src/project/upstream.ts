@@ -37,6 +37,8 @@ export class Upstream {
   readonly isVendored: (path: Bytes) => boolean;
   /** A checkout that may stand in for upstream when the cache is gone and upstream cannot be reached. */
   fallback?: (commit: string) => Promise<boolean>;
+  /** The commit that such a checkout has for an archive. */
+  unpacked?: (sha256: string) => Promise<string | undefined>;
   private readonly revisions = new Map<string, Promise<Omit<Revision, "pin">>>();
   /** Commits whose history and files upstream cannot be asked for. */
   private readonly foreign = new Set<string>();
@@ -127,11 +129,7 @@ export class Upstream {
 
   private async fetch(pin: Pin, options: FetchOptions): Promise<string> {
     const own = locate(this.project, pin.source);
-    if (pin.kind === "archive") {
-      const { archiveCommit } = await import("../archive/commit.js");
-      const source = pin.id === this.view.pin.id ? this.url : own;
-      return (await archiveCommit(this.cache, source, pin.id)).commit;
-    }
+    if (pin.kind === "archive") return this.fetchArchive(pin.id === this.view.pin.id ? this.url : own, pin.id);
     // The manifest's URL goes first: the one in .base may have moved, or need credentials that it does not record.
     const urls = [...new Set(this.view.pin.kind === "git" && !this.foreign.has(pin.id) ? [this.url, own] : [own])];
     let failure: unknown;
@@ -146,6 +144,19 @@ export class Upstream {
     if (!(await this.fallback?.(pin.id))) throw failure;
     await this.cache.fetchCommits(sure(urls[0]), [pin.id]);
     return pin.id;
+  }
+
+  private async fetchArchive(source: string, sha256: string): Promise<string> {
+    const { archiveCommit } = await import("../archive/commit.js");
+    try {
+      return (await archiveCommit(this.cache, source, sha256)).commit;
+    } catch (thrown) {
+      const isUnreachable =
+        thrown instanceof PatchqError && (thrown.code === "fetch-failed" || thrown.code === "offline");
+      const commit = isUnreachable ? await this.unpacked?.(sha256) : undefined;
+      if (commit && (await this.fallback?.(commit))) return commit;
+      throw thrown;
+    }
   }
 
   /** With a subdir, filters or submodules: the ids of a commit that holds just what is vendored, and of its tree. */

@@ -4,7 +4,7 @@ import { type Bytes, fromText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { writeCommits } from "../git/commits.js";
 import { Host } from "../git/host.js";
-import { linkObjects } from "../git/objects.js";
+import { linkObjects, readCommits } from "../git/objects.js";
 import { createRepository, gitDirOf, isRepository, revParse } from "../git/repository.js";
 import { type DiskChange, Worktree } from "../git/worktree.js";
 import { ifExists, listFolder, writeAtomic } from "../system/files.js";
@@ -155,6 +155,14 @@ export class Vendored {
     await createRepository(gitDir);
     await upstream.cache.locked(async () => linkObjects(upstream.cache.gitDir, gitDir, root));
     writeAtomic(mark, "");
+  }
+
+  /** The commit that holds all of an archive, if the tree was last written from that. */
+  async unpacked(sha256: string): Promise<string | undefined> {
+    const applied = this.applied();
+    const [root] = applied?.pin.id === sha256 ? await readCommits(this.worktree.reader, [applied.root]) : [];
+    // A commit made of only the vendored part does not name the checksum.
+    return root?.body.includes(sha256) ? root.id : undefined;
   }
 
   hasRevision(commit: string): boolean {

@@ -64,6 +64,19 @@ test("an archive that was replaced, is missing or has another checksum is refuse
   expect([w.exists("vendor"), w.exists("manifests/two.yaml")]).toEqual([false, false]);
 });
 
+test("a checkout stands in for an archive that is gone from both the cache and its place", async () => {
+  const w = new World();
+  w.write("lib.tgz", archive(text()));
+  await w.ok("init", "lib", "lib.tgz");
+  await w.ok("apply");
+  w.remove("lib.tgz");
+  fs.rmSync(w.cache, { recursive: true });
+  w.stdin = plainDiff("a/f", "b/f", 5, "patch");
+  await w.ok("import", "-");
+  await w.ok("apply");
+  expect(w.files()).toEqual(text({ 5: "patch" }));
+});
+
 test("a path is kept from the root, and the top folder goes even beside the attributes that macOS adds", async () => {
   const w = new World();
   w.write("manifests/.keep", "");

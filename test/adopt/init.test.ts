@@ -148,6 +148,17 @@ describe("a fork", () => {
     expect(await applied(w)).toEqual(result);
   });
 
+  test("that the host has as a submodule is adopted, and the submodule pointed back", async () => {
+    const { w, fork, start } = forked();
+    fork.commit(text({ 5: "one" }), "Own", "main", start);
+    w.host("submodule", "add", "-q", fork.path, "vendor/lib");
+    expect(codes(await init(w, 0, "--fork", fork.path, "--mode", "submodule"))).toEqual(["gitlink-mismatch"]);
+    w.host("submodule", "set-url", "vendor/lib", w.upstream.path);
+    w.inTree("checkout", "-q", start);
+    w.host("add", "vendor/lib");
+    expect(await applied(w)).toEqual(text({ 5: "one" }));
+  });
+
   test("with nothing of its own, or nothing in common, says so", async () => {
     const { w, fork } = forked();
     const stranger = new Repo();

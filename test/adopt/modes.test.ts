@@ -190,6 +190,7 @@ describe("the host's submodule", () => {
     const next = w.upstream.commit(text({ 30: "upstream" }));
     w.host("update-index", "--cacheinfo", `160000,${next},vendor/lib`);
     expect((await w.report(1, "check")).problems).toMatchObject([{ code: "gitlink-mismatch" }]);
+    expect((await statusOf(w)).warnings).toMatchObject([{ code: "gitlink-mismatch" }]);
     await w.ok("refresh");
     expect(w.read("manifests/lib.yaml")).toContain(next);
     expect(w.files()).toEqual({ ...PATCHED, ...text({ 5: "patch", 30: "upstream" }) });
