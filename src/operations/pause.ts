@@ -82,7 +82,7 @@ export async function pauseAt(
     gitlinks:
       outcome?.changes.filter(({ before, after }) => before?.mode === "160000" || after?.mode === "160000") ?? [],
     drafts: outcome?.drafts ?? [],
-    fileConflicts: outcome?.fileConflicts ?? [],
+    fileConflicts: await Promise.all((outcome?.fileConflicts ?? []).map((one) => withWayBack(one, onDisk))),
     report: { ...report, warnings: [] },
   };
   const keep = {
@@ -112,6 +112,16 @@ export function clearPause({ project, name }: Session): FileWrite[] {
 /** As in git, a patched file that upstream deleted stays on disk, so that its edits can be seen. */
 export function orphanOf({ versions, patch }: FileConflict): Write[] {
   return versions.base && !versions.upstream && patch.writes.length === 1 ? patch.writes : [];
+}
+
+/** The patch's choice may clear other files out of its way, and upstream's must then put them back. */
+async function withWayBack(conflict: FileConflict, paused: Tree): Promise<FileConflict> {
+  const { upstream, patch } = conflict;
+  const own = new Set(upstream.writes.map(({ path }) => path));
+  const cleared = patch.writes.flatMap(({ path, version }) => (version || own.has(path) ? [] : [path]));
+  const versions = await paused.versions(cleared);
+  const writes = [...upstream.writes, ...cleared.map((path, index) => ({ path, version: versions[index] }))];
+  return { ...conflict, upstream: { ...upstream, writes } };
 }
 
 function nextStep({ word, manifest }: Session, command: string, outcome: Outcome | undefined): string {

@@ -1,3 +1,4 @@
+import type { Bytes } from "../base/bytes.js";
 import { hashOf } from "../base/hash.js";
 import { needsPerson } from "../base/status.js";
 import { isText, sameVersion, type Version, versionId } from "../base/version.js";
@@ -30,8 +31,12 @@ export async function carryStep(
 ): Promise<Omit<Outcome, "status">> {
   const { files, names, bump, memory } = stage;
   const { decision } = step;
-  const leaving = vacatedBy(step.changes);
-  const merges = step.changes.map((change) => mergeFile(change, files, names, leaving));
+  const mergeAll = (leaving: ReadonlySet<Bytes>): FileMerge[] =>
+    step.changes.map((change) => mergeFile(change, files, names, leaving));
+  const hoped = mergeAll(vacatedBy(step.changes));
+  // A file whose removal is in dispute has not made way for another.
+  const vacated = vacatedBy(hoped.flatMap(({ change, conflict }) => (conflict ? [] : [change])));
+  const merges = vacated.size < vacatedBy(step.changes).size ? mergeAll(vacated) : hoped;
   await files.load(merges.flatMap((merge) => merge.conflict?.patch.writes.map((write) => write.path) ?? []));
   const merged = new Workbench(files);
   const acceptProposals = step.acceptProposals && !decision;

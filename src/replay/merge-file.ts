@@ -62,7 +62,13 @@ export function mergeFile(change: FileChange, files: Files, names: Names, leavin
   }
   if (before && !upstream) {
     const note = `upstream deleted this file, and the patch ${oldPath === undefined ? "changes" : "renames"} it`;
-    return conflict(note, asItIs("leave it deleted"), choice("bring back the patched file", after));
+    const inTheWay = files.obstacles(path, leaving);
+    const back = choice(
+      `bring back the patched file${inTheWay[0] ? `, in place of ${toText(inTheWay[0])}` : ""}`,
+      after,
+    );
+    const writes = [...inTheWay.map((obstacle) => ({ path: obstacle })), ...back.writes];
+    return conflict(note, asItIs("leave it deleted"), { ...back, writes });
   }
 
   const { version, regions, dispute } = mergeVersions(before, upstream, after);

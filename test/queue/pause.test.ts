@@ -103,6 +103,25 @@ describe("resolve without the screen", () => {
     expect(await w.rebuilt()).toEqual(side === "patch" ? patch : { ...upstream, ...text(ONE) });
   });
 
+  it.each<[string, Files, Files, Files]>([
+    ["a patched file's folder became a file", { "d/a": "a\n" }, { "d/a": "A\n" }, { d: "file\n" }],
+    ["a patched file became a folder", { d: "a\n" }, { d: "A\n" }, { "d/a": "file\n" }],
+    ["the patch makes a folder of a file that upstream changed", { d: "a\n" }, { "d/a": "new\n" }, { d: "A\n" }],
+  ])("lets a person change their mind where %s", async (_, base, patch, upstream) => {
+    const w = await paused(
+      [
+        { ...text(), ...base },
+        { ...text(), ...patch },
+      ],
+      { ...text(), ...upstream },
+    );
+    expect(w.files()).toEqual({ ...text(), ...upstream });
+    await w.ok("resolve", "--take", "patch");
+    expect(w.files()).toEqual({ ...text(), ...patch });
+    await w.ok("resolve", "--take", "upstream", "--at", "d", "--continue");
+    expect(await w.rebuilt()).toEqual({ ...text(), ...upstream });
+  });
+
   it("remembers an answer past undo, until it is forgotten", async () => {
     const w = await paused();
     await w.ok("resolve", "--take", "both", "--continue");

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import fc from "fast-check";
 import { expect, it, onTestFinished } from "vitest";
 import { splitLines } from "../../src/base/bytes.js";
-import { type Files, numbered, scratch } from "../support/git.js";
+import { type Files, git, numbered, scratch } from "../support/git.js";
 import { text, type World } from "../support/world.js";
 import { applied, TWO } from "./worlds.js";
 
@@ -101,6 +101,26 @@ it("reshaping keeps the tree or stops, and undo or --abort restores every byte",
     expect([w.sources(), w.files()]).toEqual([before, states[2]]);
   });
   await fc.assert(property, { numRuns: RUNS, endOnFailure: true });
+});
+
+it("a rebase can be answered to the end, and then its patches make its tree, here and through git am", async () => {
+  const answers = fc.array(fc.constantFrom("patch", "upstream"), { minLength: 3, maxLength: 3 });
+  const property = fc.asyncProperty(queues, steps, answers, async (states, bump, sides) => {
+    const w = await applied(states);
+    const before = w.sources();
+    w.upstream.commit(after(states[0], bump));
+    let { code, said } = await w.run("rebase");
+    for (const side of sides) if (code === 3) ({ code, said } = await w.run("resolve", "--take", side, "--continue"));
+    expect(code, said).toBe(0);
+    expect(await w.rebuilt()).toEqual(w.files());
+    const clone = scratch();
+    git(clone, ["clone", "-q", w.upstream.path, "."]);
+    git(clone, ["am", "--keep-cr"], (await w.run("export")).stdout);
+    expect(w.files(clone)).toEqual(w.files());
+    await w.ok("undo");
+    expect([w.sources(), w.files()]).toEqual([before, states[states.length - 1]]);
+  });
+  await fc.assert(property, { numRuns: RUNS / 2, endOnFailure: true });
 });
 
 it("git's settings make no difference to what is written", async () => {
