@@ -67,6 +67,7 @@ async function answer({ flags }: Call, options: CarryOptions): Promise<ConflictL
     const conflicts = await openConflicts(options);
     const [entry] = at ? entriesAt(conflicts, at[0]) : [...conflicts.blocking(), ...conflicts.entries];
     if (entry) await (flags.edit ? editConflict : mergeConflict)(conflicts, entry);
+    warnings.push(...conflicts.session.warnings);
   }
   return { ...(await listConflicts(options)), warnings };
 }

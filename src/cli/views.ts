@@ -69,7 +69,7 @@ export function patchLines(source: Bytes, paint: Paint): string[] {
   });
 }
 
-export function conflictLines({ tree, patch, conflicts }: ConflictList, paint: Paint): string[] {
+export function conflictLines({ tree, patch, dropped, conflicts }: ConflictList, paint: Paint): string[] {
   const open = conflicts.filter(({ state }) => state === "open").length;
   const rows = conflicts.map(({ number, state, kind, path, line, proposal, note }) => [
     String(number),
@@ -78,7 +78,7 @@ export function conflictLines({ tree, patch, conflicts }: ConflictList, paint: P
     kind === "site" ? "new sweep site" : [note, proposal && `proposal: ${proposal}`].filter(Boolean).join("; "),
   ]);
   return [
-    `${paint(printable(tree), "strong")}: ${printable(patch)} has ${open} of ${count(conflicts.length, "conflict")} open`,
+    `${paint(printable(tree), "strong")}: ${printable(patch)} has ${open} of ${count(conflicts.length, "conflict")} open${dropped ? ", and is marked to be dropped" : ""}`,
     ...table(rows),
   ];
 }

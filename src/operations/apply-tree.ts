@@ -1,13 +1,11 @@
 import fs from "node:fs";
 import { fromText } from "../base/bytes.js";
 import { listPaths } from "../base/paths.js";
-import { shortId } from "../base/text.js";
-import { pinName, samePlace } from "../project/pin.js";
 import { patchLocation } from "../project/queue.js";
 import { commit } from "../project/transaction.js";
 import type { Applied } from "../project/vendored.js";
 import { pathsOf } from "../replay/files.js";
-import type { Problem, TreeReport } from "../report/schema.js";
+import type { TreeReport } from "../report/schema.js";
 import { ifExists, readBytes } from "../system/files.js";
 import { orError, writing } from "./access.js";
 import type { ApplyOptions } from "./apply.js";
@@ -16,6 +14,7 @@ import { isSettled, type Judgement, judgeAtPin, judgementReport } from "./judge.
 import { logged } from "./logging.js";
 import type { Session } from "./session.js";
 import { buildSnapshot, layersOf, positionOf, recordApplied } from "./snapshot.js";
+import { staleness } from "./staleness.js";
 import { signatures, writeStamp } from "./stamp.js";
 import { originOf, planMove, requireNoWork } from "./tree-move.js";
 import { chooseTrees, projectOf } from "./trees.js";
@@ -104,31 +103,6 @@ export async function applyTree(session: Session, options: ApplyOptions, upTo?: 
     writeStamp(project, [...inputs, ...signatures(project, await witnesses(session, judgement))], stamped);
   }
   return isThere && !hasWork ? report : { ...report, outcome: "done" };
-}
-
-/** Says so if the pin or its ref has left what the patches were written on. */
-export function staleness({ manifest, recordedBase, word }: Session): Problem[] {
-  const { pin, file } = manifest;
-  if (pin.kind === "archive" && recordedBase?.id === pin.id && pinName(recordedBase) !== pinName(pin)) {
-    const message = `the queue is stale: \`archive\` is now ${pinName(pin)}, but \`sha256\` is still that of ${pinName(recordedBase)}`;
-    const hint = `follow it with: patchq refresh ${word}`;
-    return [{ code: "stale", message, file, line: manifest.lineOf("upstream", "archive"), hint }];
-  }
-  if (!recordedBase || (samePlace(recordedBase, pin) && (recordedBase.ref === pin.ref || !pin.ref))) return [];
-  const key = samePlace(recordedBase, pin) ? "ref" : pin.kind === "git" ? "commit" : "sha256";
-  const message =
-    key === "ref"
-      ? `the queue is stale: \`ref\` is now ${pin.ref}, but the pin is still ${recordedBase.ref ?? shortId(pin.id)}`
-      : `the patches are stale: they were written on ${shortId(recordedBase.id)}, and the pin is ${shortId(pin.id)}`;
-  return [
-    {
-      code: "stale",
-      message,
-      file,
-      line: manifest.lineOf("upstream", key),
-      hint: `carry them over with: patchq refresh ${word}`,
-    },
-  ];
 }
 
 /** The files whose change would make the tree something other than what was just applied. */

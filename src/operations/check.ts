@@ -11,9 +11,9 @@ import type { Entry } from "../replay/source.js";
 import type { Problem, Report, TreeReport } from "../report/schema.js";
 import { Folder } from "../system/folder.js";
 import { type ManyOptions, readingEach } from "./access.js";
-import { staleness } from "./apply-tree.js";
 import { isSettled, type Judgement, judgeAtPin, judgementReport } from "./judge.js";
 import type { Session } from "./session.js";
+import { staleness } from "./staleness.js";
 
 const MOST_LISTED = 100;
 

@@ -6,9 +6,9 @@ import type { Revision } from "../project/upstream.js";
 import { findings } from "../report/findings.js";
 import { type ReleaseReport, type Report, reportSchema, type TreeReport } from "../report/schema.js";
 import { type ManyOptions, readingEach } from "./access.js";
-import { staleness } from "./apply-tree.js";
 import { carryOver, isSettled, itemsOf, judgementReport, lay } from "./judge.js";
 import type { Session } from "./session.js";
+import { staleness } from "./staleness.js";
 import { targetPin, versionOfPin, warnIfTagMoved } from "./target.js";
 
 export type FailKind = "conflict" | "blocked" | "proposed" | "sweep" | "behind";

@@ -15,7 +15,6 @@ import { combine } from "../replay/files.js";
 import type { Report, TreeReport } from "../report/schema.js";
 import { ifExists, listFolder, readBytes, writeAtomic } from "../system/files.js";
 import { reading } from "./access.js";
-import { staleness } from "./apply-tree.js";
 import { inputsOf } from "./inputs.js";
 import { isSettled, judgeAtPin, judgementReport } from "./judge.js";
 import { Namer, subjectFromName } from "./naming.js";
@@ -23,6 +22,7 @@ import type { CarryOptions } from "./rebase.js";
 import type { Options, Session } from "./session.js";
 import { reshape } from "./shape.js";
 import { commitOf, type Layer, layersOf } from "./snapshot.js";
+import { staleness } from "./staleness.js";
 import { chooseTree, projectOf } from "./trees.js";
 
 export type ExportForm = "patches" | "mbox" | "quilt" | "diff" | "branch";

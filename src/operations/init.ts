@@ -19,12 +19,12 @@ import { adoptPatches } from "./adopt.js";
 import { adoptEdited } from "./adopt-edited.js";
 import { adoptFork } from "./adopt-fork.js";
 import type { Adopted } from "./adopted.js";
-import { staleness } from "./apply-tree.js";
 import { checkGitlink, unlisted } from "./check.js";
 import { draftManifest } from "./draft-manifest.js";
 import { isSettled, judgeAtPin, judgementReport } from "./judge.js";
 import { logged } from "./logging.js";
 import { type Options, Session } from "./session.js";
+import { staleness } from "./staleness.js";
 import { archivePin, resolveRef, sourceAsWritten } from "./target.js";
 import { soundManifests } from "./trees.js";
 

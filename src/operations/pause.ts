@@ -35,9 +35,10 @@ export async function pauseAt(
   const { project, vendored } = session;
   const outcome = outcomes[index];
   const name = ({ pin, commit }: Revision): string => pinName(pin) ?? shortId(commit.id);
+  const staysPut = base.root === target.root;
   const labels = {
-    base: plan.isRepair ? "expected" : name(base),
-    upstream: name(target),
+    base: plan.isRepair ? "expected" : staysPut ? "as the patch knew it" : name(base),
+    upstream: staysPut && index > 0 ? `${name(target)} and the earlier patches` : name(target),
     patch: outcome?.step.file ?? "",
   };
   const done = outcomes.slice(0, index).filter(({ dropped }) => !dropped);

@@ -80,6 +80,7 @@ async function takeIn(command: string, session: Session, options: RefreshOptions
   requireNoGitOperation(session);
   const state = await inspectTree(session, await namedFiles(session, options.add));
   await requireKnownOrigin(session, state);
+  if (state.edits.length > 0) await requireNoUnmerged(session);
   const namer = Namer.of(session);
   const hasQueueOfCommits = state.hasCommits && manifest.mode === "checkout";
   const items = hasQueueOfCommits
@@ -142,6 +143,18 @@ async function requireKnownOrigin({ manifest, project, word }: Session, state: T
   const message = `${manifest.tree} differs from the queue, whose files have uncommitted changes, and there is no record of which came first`;
   const hint = `if the patches are right: patchq apply ${word} --force; if the tree is, commit ${manifest.folder} and refresh again`;
   throw new PatchqError("tree-unusable", message, { hint });
+}
+
+/** `git stash pop` and `git apply --3way` leave conflicts without leaving an operation unfinished. */
+async function requireNoUnmerged({ vendored, manifest }: Session): Promise<void> {
+  const [row] = await (vendored.submodule() ?? vendored.worktree).list(["--unmerged"]);
+  if (row === undefined) return;
+  const path = toText(row.slice(row.indexOf("\t") + 1));
+  const hint = `settle it, then run: git -C ${shellWord(manifest.tree)} add ${shellWord(path)}`;
+  throw new PatchqError("tree-unusable", "git has a conflict open in this file", {
+    file: `${manifest.tree}/${path}`,
+    hint,
+  });
 }
 
 function refuseMarkers({ manifest, word }: Session, { changes, origin, was, joins }: Item): void {

@@ -74,6 +74,8 @@ export interface ConflictList {
   version: 1;
   tree: string;
   patch: string;
+  /** Continuing will drop the patch. */
+  dropped: boolean;
   conflicts: {
     number: number;
     kind: Entry["conflict"]["kind"];
@@ -107,7 +109,14 @@ function listOf(conflicts: Conflicts): ConflictList {
     ];
     return { ...place, note: `${conflict.note} (${ways.join("; ")})` };
   });
-  return { version: 1, tree: name, patch: conflicts.pause.labels.patch, conflicts: rows, warnings };
+  return {
+    version: 1,
+    tree: name,
+    patch: conflicts.pause.labels.patch,
+    dropped: conflicts.isDropped(),
+    conflicts: rows,
+    warnings,
+  };
 }
 
 export interface ChooseOptions extends TreeOptions {

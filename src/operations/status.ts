@@ -13,11 +13,11 @@ import type { TreeState } from "../project/vendored.js";
 import { combine } from "../replay/files.js";
 import type { Problem } from "../report/schema.js";
 import { type ManyOptions, reading, settled } from "./access.js";
-import { staleness } from "./apply-tree.js";
 import { checkGitlink } from "./check.js";
 import { inspectTree } from "./inspect.js";
 import { isSettled, judgeAtPin } from "./judge.js";
 import type { Session } from "./session.js";
+import { staleness } from "./staleness.js";
 import { chooseTrees, projectOf } from "./trees.js";
 
 export interface TreeStatus extends PinFields {

@@ -33,7 +33,8 @@ function commandReference(): string {
     "<!-- Made from src/cli/commands.ts by `npm run docs`. -->",
     `The project's root is the nearest folder at or above the current one that holds \`manifests/\`. With no \`NAME\`, a
 command takes the tree that the current folder is in, or else all trees (or the only one). A \`PATCH\` is a file name, a
-place in the queue from 1, or a part of a name that only one patch has. Results go to standard output; progress, warnings
+part of a name that only one patch has, or a number: a place in the queue from 1, or the number that a name begins with.
+A number that could mean two patches is an error. Results go to standard output; progress, warnings
 and hints go to standard error.`,
     "## Options of every command",
     ...options(GLOBAL_FLAGS),

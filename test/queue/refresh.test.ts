@@ -18,6 +18,16 @@ describe("edits in the tree", () => {
     expect(w.inTree("status", "--porcelain")).toBe("");
   });
 
+  it("are refused while git has a conflict open", async () => {
+    const w = await applied();
+    w.edit(text({ ...TWO, 5: "stashed" }));
+    w.inTree("stash", "-q");
+    w.edit(text({ ...TWO, 5: "committed" }));
+    w.inTree("commit", "-qam", "Meanwhile");
+    expect(() => w.inTree("stash", "pop")).toThrow();
+    expect(await w.exits(2, "refresh")).toContain("git has a conflict open");
+  });
+
   it("are refused whole if one has no owner, with a hint that works as it stands", async () => {
     const w = await applied();
     const files = { ...text({ ...TWO, 5: "ONE", 18: "stray" }), "new file": "new\n" };
