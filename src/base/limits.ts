@@ -9,6 +9,8 @@ export const LIMITS = {
   /** One file that a patch touches. */
   fileBytes: 256 * MiB,
   manifestBytes: 4 * MiB,
+  /** The YAML parser spends up to a kilobyte on each. A patch in the list takes about six. */
+  manifestTokens: 250_000,
   manifestAliases: 100,
   seriesBytes: 4 * MiB,
   pageBytes: 32 * MiB,

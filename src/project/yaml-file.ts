@@ -1,5 +1,5 @@
 import { closest, distance } from "fastest-levenshtein";
-import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from "yaml";
+import { type Document, isMap, isNode, isScalar, isSeq, Lexer, LineCounter, parseDocument } from "yaml";
 import type * as z from "zod/mini";
 import { type Bytes, toText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
@@ -16,6 +16,7 @@ export class YamlFile {
     source: Bytes,
     private readonly file: string,
   ) {
+    refuseManyTokens(source, file);
     // The library's own check for repeated keys is quadratic; `value` makes it instead.
     this.document = parseDocument(toText(source), {
       schema: "failsafe",
@@ -158,3 +159,13 @@ const SYNONYMS: Record<string, string | undefined> = Object.assign(Object.create
   directory: "tree",
   destination: "tree",
 });
+
+function refuseManyTokens(source: Bytes, file: string): void {
+  // No character gives more than two tokens, so most files need no counting.
+  if (source.length * 2 < LIMITS.manifestTokens) return;
+  let count = 0;
+  for (const _ of new Lexer().lex(source)) {
+    if (++count <= LIMITS.manifestTokens) continue;
+    throw new PatchqError("too-large", `the file has more than ${LIMITS.manifestTokens} YAML tokens`, { file });
+  }
+}

@@ -14,6 +14,8 @@ const grow = (path: string, size: number) => (world: World) => fs.truncateSync(j
 const INPUTS: [name: string, prepare: (world: World) => void, words: string][] = [
   ["a patch", grow("patches/lib/1.patch", LIMITS.patchBytes), "1.patch"],
   ["a manifest", grow("manifests/lib.yaml", LIMITS.manifestBytes), "lib.yaml"],
+  ["a YAML list", (world) => world.write("manifests/lib.yaml", `a: [${"a,".repeat(2e6)}]`), "tokens"],
+  ["YAML nesting", (world) => world.write("manifests/lib.yaml", `a: ${"[".repeat(2e6)}`), "tokens"],
   [
     "YAML aliases",
     (world) => {
