@@ -1,6 +1,6 @@
 export function groupBy<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<K, T[]> {
   const groups = new Map<K, T[]>();
-  for (const item of items) remembered(groups, keyOf(item), () => []).push(item);
+  for (const item of items) addTo(groups, keyOf(item), item);
   return groups;
 }
 
@@ -18,4 +18,20 @@ export function chunks<T>(items: readonly T[], size: number): T[][] {
 export function sure<T>(value: T | undefined): T {
   if (value === undefined) throw new Error("a value that must exist is missing");
   return value;
+}
+
+export function addTo<K, V>(lists: Map<K, V[]>, key: K, value: V): void {
+  const list = lists.get(key);
+  if (list) list.push(value);
+  else lists.set(key, [value]);
+}
+
+/** Computes once for each object, and holds the result no longer than the object lives. */
+export function once<K extends object, V extends NonNullable<unknown>>(compute: (key: K) => V): (key: K) => V {
+  const results = new WeakMap<K, V>();
+  return (key) => {
+    const result = results.get(key) ?? compute(key);
+    results.set(key, result);
+    return result;
+  };
 }

@@ -16,3 +16,7 @@ export function listPaths(paths: readonly Bytes[]): string {
   const shown = paths.slice(0, 5).map(toText).join(", ");
   return paths.length > 5 ? `${shown} and ${count(paths.length - 5, "more file")}` : shown;
 }
+
+export function baseName(path: Bytes): Bytes {
+  return path.slice(path.lastIndexOf("/") + 1);
+}

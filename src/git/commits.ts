@@ -1,6 +1,7 @@
 import { type Bytes, fromText, toBuffer } from "../base/bytes.js";
 import { sure } from "../base/collections.js";
 import type { FileChange } from "../base/version.js";
+import { NOBODY } from "../patch/describe.js";
 import type { Description } from "../patch/model.js";
 import { quotePath } from "../patch/path.js";
 import { git } from "./run.js";
@@ -17,8 +18,7 @@ export interface Written {
   tree: string;
 }
 
-/** A patch that names no author or date gets these, so that its commit has the same id on every machine. */
-const NOBODY = { name: "patchq", email: "patchq@localhost" };
+/** A patch that names no date gets this one, so that its commit has the same id on every machine. */
 const NO_DATE = "946684800 +0000";
 const SCRATCH = "refs/patchq/scratch";
 

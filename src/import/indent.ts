@@ -1,4 +1,5 @@
 import type { Bytes } from "../base/bytes.js";
+import { indentOf } from "../merge/restyle.js";
 import { trimSpaceEnd } from "../patch/mail.js";
 import { isBlank, keyOf, type Line } from "./fragment.js";
 
@@ -143,10 +144,6 @@ function isCode(line: Bytes): boolean {
 
 function firstWord(line: Bytes): Bytes {
   return /^[ \t]*(\w*)/.exec(line)?.[1] ?? "";
-}
-
-function indentOf(line: Bytes): Bytes {
-  return /^[ \t]*/.exec(line)?.[0] ?? "";
 }
 
 /** A line that was only moved gets back the spacing inside it as well. */

@@ -1,4 +1,5 @@
 import type { Bytes } from "../base/bytes.js";
+import { baseName } from "../base/paths.js";
 import { isWholeFile, type Section } from "./fragment.js";
 
 const MAX_EXTRA_FOLDERS = 8;
@@ -88,8 +89,4 @@ function strip(name: Bytes, level: number): Bytes {
 
 function parent(path: Bytes): Bytes {
   return path.slice(0, Math.max(path.lastIndexOf("/"), 0));
-}
-
-function baseName(path: Bytes): Bytes {
-  return path.slice(path.lastIndexOf("/") + 1);
 }

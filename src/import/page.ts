@@ -1,5 +1,5 @@
 import type { Bytes } from "../base/bytes.js";
-import { trimSpaceEnd } from "../patch/mail.js";
+import { trimSpaceEnd, withoutMark } from "../patch/mail.js";
 import type { Page } from "./fragment.js";
 import { readColumns } from "./read-columns.js";
 import { readHeadless, type TreeHints } from "./read-headless.js";
@@ -17,7 +17,7 @@ export function readPage(rows: Bytes[], hints: TreeHints): Page | undefined {
 
 /** A row keeps its carriage return, which may be the only record of a file's line endings. */
 export function splitRows(page: Bytes): Bytes[] {
-  const text = page.replace(/^\xef\xbb\xbf/, "");
+  const text = withoutMark(page);
   // A browser puts non-breaking spaces where plain ones would collapse. One between two words may be meant.
   const padded = /(^|\t)([+-]?|@@)\xc2\xa0|\xc2\xa0( |\xc2\xa0)| \xc2\xa0/m.test(text);
   const rows = (padded ? text.replaceAll("\xc2\xa0", " ") : text).split(text.includes("\n") ? "\n" : "\r");

@@ -1,7 +1,7 @@
 import { type Bytes, withoutSpace } from "../base/bytes.js";
 import { diffLines } from "../patch/diff.js";
 import type { Edit } from "../patch/model.js";
-import { size, within } from "./collections.js";
+import { size, within } from "./ranges.js";
 import { resemblance, tokenTexts, wordsOf } from "./tokens.js";
 
 /** `paired`: one line became one line that is recognisably the same. */

@@ -1,8 +1,8 @@
 import type { Bytes } from "../base/bytes.js";
 import type { Range } from "../patch/model.js";
-import { within } from "./collections.js";
 import type { Surroundings } from "./model.js";
 import { changedRows, type Listing, otherPlaces, ownPlaces, type Row } from "./places.js";
+import { within } from "./ranges.js";
 
 /** A run of rows that equals the rows around those sought. */
 export interface Match {

@@ -1,7 +1,7 @@
 import { type Bytes, splitLines, withoutSpace } from "../base/bytes.js";
 import { diffLines } from "../patch/diff.js";
 import type { Edit } from "../patch/model.js";
-import { within } from "./collections.js";
+import { within } from "./ranges.js";
 import { hasWord, substance, take, tally } from "./tokens.js";
 
 interface Sides {

@@ -1,6 +1,6 @@
 import { type Bytes, splitLines, withoutSpace } from "../base/bytes.js";
+import { addTo, once } from "../base/collections.js";
 import { diffLines } from "../patch/diff.js";
-import { addTo, once } from "./collections.js";
 import type { Region, Surroundings } from "./model.js";
 import { regionLines } from "./three-way.js";
 import { hasWord, resemblance, substance, tally, wordsOf } from "./tokens.js";

@@ -1,4 +1,4 @@
-import { once } from "./collections.js";
+import { once } from "../base/collections.js";
 import type { Proposal, Region, Surroundings } from "./model.js";
 import { usesRetiredName } from "./retired.js";
 import { adjacent } from "./rules/adjacent.js";

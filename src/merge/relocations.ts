@@ -1,8 +1,9 @@
 import type { Bytes } from "../base/bytes.js";
+import { addTo, once } from "../base/collections.js";
 import type { Range } from "../patch/model.js";
-import { addTo, once, within } from "./collections.js";
 import type { Relocation } from "./model.js";
 import type { Listing } from "./places.js";
+import { within } from "./ranges.js";
 
 /** Lines of a file at the target, and what the patch wants there. */
 export interface Landing extends Range {

@@ -2,7 +2,7 @@ import { type Bytes, splitLines } from "../base/bytes.js";
 import { diffLines } from "../patch/diff.js";
 import type { Edit, Range } from "../patch/model.js";
 import { alignLines } from "./align.js";
-import { size, within } from "./collections.js";
+import { size, within } from "./ranges.js";
 import { hasWord, type Token, tokenize } from "./tokens.js";
 
 /** A few tokens replaced by others, as written. `key` is equal where only white space differs. */

@@ -1,5 +1,5 @@
 import type { Bytes } from "../base/bytes.js";
-import { once } from "./collections.js";
+import { once } from "../base/collections.js";
 import type { Proposal, Region, Surroundings } from "./model.js";
 import { wordsOf } from "./tokens.js";
 

@@ -1,5 +1,6 @@
 import { type Bytes, isBinary } from "../base/bytes.js";
-import { addTo } from "./collections.js";
+import { addTo } from "../base/collections.js";
+import { baseName } from "../base/paths.js";
 import { tally } from "./tokens.js";
 
 interface File {
@@ -125,10 +126,6 @@ function chunksOf(file: Bytes): Map<Bytes, number> {
     start += chunk.length;
   }
   return chunks;
-}
-
-function baseName(path: Bytes): Bytes {
-  return path.slice(path.lastIndexOf("/") + 1);
 }
 
 /** How many names two paths share at their ends. */

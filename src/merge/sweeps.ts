@@ -1,7 +1,7 @@
 import { type Bytes, withoutSpace } from "../base/bytes.js";
+import { addTo, once } from "../base/collections.js";
 import { type FileChange, isText } from "../base/version.js";
 import type { Range } from "../patch/model.js";
-import { addTo, once } from "./collections.js";
 import type { Sweep } from "./model.js";
 import { type Replacement, replacementsIn } from "./replacements.js";
 import { hasWord, LETTER, longestWord, SPACE, tally, tokenTexts } from "./tokens.js";

@@ -1,15 +1,14 @@
 import type { Bytes } from "../base/bytes.js";
 import { sure } from "../base/collections.js";
 import { needsPerson } from "../base/status.js";
-import { shortId } from "../base/text.js";
 import { writeCommits } from "../git/commits.js";
 import { readCommits } from "../git/objects.js";
 import type { FileWrite } from "../project/log.js";
-import { type Pin, pinName, withoutSecrets } from "../project/pin.js";
+import { type Pin, withoutSecrets } from "../project/pin.js";
 import type { Item, Pause } from "../project/plan.js";
 import { encodeRecord } from "../project/record.js";
 import { commit, writeOver } from "../project/transaction.js";
-import type { Revision } from "../project/upstream.js";
+import { revisionName } from "../project/upstream.js";
 import { writesOf } from "../replay/files.js";
 import type { FileConflict, Outcome, Write } from "../replay/model.js";
 import { Tree } from "../replay/tree.js";
@@ -34,11 +33,10 @@ export async function pauseAt(
 ): Promise<TreeReport> {
   const { project, vendored } = session;
   const outcome = outcomes[index];
-  const name = ({ pin, commit }: Revision): string => pinName(pin) ?? shortId(commit.id);
   const staysPut = base.root === target.root;
   const labels = {
-    base: plan.isRepair ? "expected" : staysPut ? "as the patch knew it" : name(base),
-    upstream: staysPut && index > 0 ? `${name(target)} and the earlier patches` : name(target),
+    base: plan.isRepair ? "expected" : staysPut ? "as the patch knew it" : revisionName(base),
+    upstream: staysPut && index > 0 ? `${revisionName(target)} and the earlier patches` : revisionName(target),
     patch: outcome?.step.file ?? "",
   };
   const done = outcomes.slice(0, index).filter(({ dropped }) => !dropped);

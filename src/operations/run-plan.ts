@@ -2,14 +2,14 @@ import { toText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { listPaths } from "../base/paths.js";
 import { needsPerson } from "../base/status.js";
-import { count, shellWord, shortId } from "../base/text.js";
+import { count, shellWord } from "../base/text.js";
 import type { FileChange } from "../base/version.js";
 import type { FileWrite, Origin } from "../project/log.js";
 import type { Position } from "../project/move.js";
-import { pinName, samePlace } from "../project/pin.js";
+import { samePlace } from "../project/pin.js";
 import type { Plan } from "../project/plan.js";
 import { commit } from "../project/transaction.js";
-import type { Revision } from "../project/upstream.js";
+import { type Revision, revisionName } from "../project/upstream.js";
 import { combine, inverse, pathsOf } from "../replay/files.js";
 import type { HunkFate, Outcome } from "../replay/model.js";
 import type { TreeReport } from "../report/schema.js";
@@ -129,8 +129,7 @@ async function requireSameTree(session: Session, { plan, base, outcomes }: Repla
 }
 
 function summaryOf({ plan, base, target }: Replayed): string {
-  const name = ({ pin, commit }: Revision): string => pinName(pin) ?? shortId(commit.id);
-  if (!samePlace(base.pin, target.pin)) return `${plan.command} from ${name(base)} to ${name(target)}`;
+  if (!samePlace(base.pin, target.pin)) return `${plan.command} from ${revisionName(base)} to ${revisionName(target)}`;
   return plan.subject ? `${plan.command} ${plan.subject}` : plan.command;
 }
 

@@ -62,7 +62,7 @@ export function reshape(
   });
 }
 
-export function requireFresh({ base, manifest, word }: Session): void {
+function requireFresh({ base, manifest, word }: Session): void {
   if (samePlace(base, manifest.pin) && (!manifest.pin.ref || base.ref === manifest.pin.ref)) return;
   throw new PatchqError("pin-mismatch", "the pin has left what the patches were written on", {
     file: manifest.file,

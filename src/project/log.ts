@@ -8,7 +8,7 @@ import { readRecord } from "./record.js";
 export const LOG_LENGTH = 50;
 const LOG = `${STATE}/log`;
 
-export const contentSchema = z.optional(z.object({ data: z.string() }));
+const contentSchema = z.optional(z.object({ data: z.string() }));
 
 /** A file's bytes before and after an operation. A missing side means no file. */
 export const fileWriteSchema = z.object({ path: z.string(), before: contentSchema, after: contentSchema });

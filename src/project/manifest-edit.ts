@@ -3,6 +3,7 @@ import { isMap, isNode, isSeq, parseDocument, type YAMLMap, type YAMLSeq } from 
 import { type Bytes, fromText } from "../base/bytes.js";
 import { sure } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
+import { BYTE_ORDER_MARK } from "../patch/mail.js";
 import { type Manifest, parseManifest } from "./manifest.js";
 import type { PatchEntry } from "./manifest-schema.js";
 import { type Pin, pinFields, withoutSecrets } from "./pin.js";
@@ -38,8 +39,6 @@ interface Lines {
   comments: Bytes;
   body: Bytes;
 }
-
-const BYTE_ORDER_MARK = "\xef\xbb\xbf";
 
 /** The manifest's text with another pin and queue. Only the bytes that must change do. */
 export function editManifest(manifest: Manifest, pin: Pin, queue: readonly NextEntry[]): Bytes {

@@ -5,7 +5,7 @@ import { remembered, sure } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { hashOf } from "../base/hash.js";
 import { isWithin } from "../base/paths.js";
-import { redact } from "../base/text.js";
+import { redact, shortId } from "../base/text.js";
 import { Cache } from "../git/cache.js";
 import { type NewCommit, writeCommits } from "../git/commits.js";
 import { between, commitsTouching, FIRST_DEPTH, type Link } from "../git/history.js";
@@ -16,7 +16,7 @@ import type { Commit, History } from "../replay/source.js";
 import { Tree } from "../replay/tree.js";
 import { pathMatcher } from "./globs.js";
 import type { Manifest } from "./manifest.js";
-import type { Pin } from "./pin.js";
+import { type Pin, pinName } from "./pin.js";
 import type { Project } from "./project.js";
 import { submoduleGrafts } from "./submodules.js";
 
@@ -195,6 +195,10 @@ export class Upstream {
     await this.cache.setMark(mark, `${written.commit} ${written.tree}`);
     return [written.commit, written.tree];
   }
+}
+
+export function revisionName({ pin, commit }: Revision): string {
+  return pinName(pin) ?? shortId(commit.id);
 }
 
 export function isUrl(source: string): boolean {

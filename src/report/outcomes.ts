@@ -113,7 +113,7 @@ function ownLines(change: FileChange | undefined): Bytes[] {
   );
 }
 
-export function shownLine(line: Bytes): string {
+function shownLine(line: Bytes): string {
   return toText(line).replace(/\n$/, "");
 }
 

@@ -6,7 +6,7 @@ export const lines = (words: string) => (words ? words.split(" ").map((word) => 
 const CODE = ["\n", "}\n", "  }\n", "if (a) {\n", "  if (b) {\n", "    run();\n", "\treturn;\n", "  \n", "int f() {\n"];
 
 /** Few distinct lines, so that many diffs are equally short, mixed with some that are rare. */
-export const line = fc.oneof(
+const line = fc.oneof(
   { weight: 3, arbitrary: fc.constantFrom(...CODE) },
   { weight: 2, arbitrary: fc.constantFrom("}\n", "\n") },
   { weight: 1, arbitrary: fc.nat(500).map((number) => `rare ${number}\n`) },

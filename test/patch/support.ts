@@ -26,7 +26,7 @@ export const mail = (subject: string, body: string, diff: string) =>
   `From ${"1".repeat(40)} Mon Sep 17 00:00:00 2001\nFrom: Test <test@example.com>\nDate: Tue, 14 Nov 2023 22:13:20 +0000\n` +
   `Subject: [PATCH] ${subject}\n\n${body}---\n${diff}-- \n2.39.5\n\n`;
 
-export function versions(files: Files) {
+function versions(files: Files) {
   return new Map<string, Version>(
     Object.entries(files).map(([path, entry]) => [
       fromText(path),
@@ -120,7 +120,7 @@ const line = fc.constantFrom(
   ...["a", "a", "b", "", "", "}", "\tx", "int f(void)", "caf\xe9", "crlf\r", "- ", "--", "-- a/f", "++ b/f"],
   ...["@@ -1 +1 @@", "\\ No newline at end of file", "diff --git a/f b/f", "a line long enough to find a rename by"],
 );
-export const text = fc
+const text = fc
   .tuple(fc.array(line, { maxLength: 30, size: "max" }), fc.constantFrom("", "", "", "end"))
   .map(([rows, end]) => lines(...rows) + end);
 export const FILE_NAMES = ["f", "g", "dir/h", "dir/a b", "é 文", 'q"\\', "tab\there", "a/b/f", "b b/c"];

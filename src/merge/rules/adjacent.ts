@@ -1,9 +1,9 @@
 import { type Bytes, withoutSpace } from "../../base/bytes.js";
 import type { Range } from "../../patch/model.js";
 import { alignLines, type LineEdit, sameText } from "../align.js";
-import { size } from "../collections.js";
 import type { Proposal, Region } from "../model.js";
 import { changedRows, ownPlaces } from "../places.js";
+import { size } from "../ranges.js";
 import { substance } from "../tokens.js";
 import { credit, type Rule } from "./rule.js";
 

@@ -1,7 +1,7 @@
 import { type Bytes, withoutSpace } from "../../base/bytes.js";
 import { ALIKE, alignLines, diffIgnoringSpace, sameText } from "../align.js";
-import { size, within } from "../collections.js";
 import type { Region } from "../model.js";
+import { size, within } from "../ranges.js";
 import { hasWord, resemblance, take, tally, wordsOf } from "../tokens.js";
 import type { Rule } from "./rule.js";
 

@@ -1,8 +1,8 @@
 import { type Bytes, withoutSpace } from "../../base/bytes.js";
 import { diffLines } from "../../patch/diff.js";
-import { size, within } from "../collections.js";
 import type { Region } from "../model.js";
 import { livesOn } from "../places.js";
+import { size, within } from "../ranges.js";
 import { hasWord } from "../tokens.js";
 import type { Rule } from "./rule.js";
 

@@ -1,6 +1,6 @@
 import { type Bytes, splitLines, withoutSpace } from "../../base/bytes.js";
+import { once } from "../../base/collections.js";
 import { ALIKE } from "../align.js";
-import { once } from "../collections.js";
 import type { Region, Sweep } from "../model.js";
 import { indentOf } from "../restyle.js";
 import { applySweep, sweepSites } from "../sweeps.js";

@@ -1,7 +1,7 @@
 import { type Bytes, withoutSpace } from "../../base/bytes.js";
 import { alignLines } from "../align.js";
-import { size } from "../collections.js";
 import type { Region } from "../model.js";
+import { size } from "../ranges.js";
 import { type Example, indentOf, restyle } from "../restyle.js";
 import { sameLines } from "../three-way.js";
 import { credit, type Rule } from "./rule.js";

@@ -2,7 +2,7 @@ import { type Bytes, splitLines, withoutSpace } from "../../base/bytes.js";
 import { diffLines } from "../../patch/diff.js";
 import type { Range } from "../../patch/model.js";
 import { ALIKE, multiplied } from "../align.js";
-import { size } from "../collections.js";
+import { size } from "../ranges.js";
 import { resemblance, type Token, tokenize, wordsOf } from "../tokens.js";
 import type { Rule } from "./rule.js";
 
