@@ -99,10 +99,13 @@ runs:
 
         out=$(mktemp -d "$RUNNER_TEMP/patchq.XXXXXX")
         args=("$INPUT_COMMAND" "--output=markdown=$out/summary" "--output=github=$out/annotations")
-        if [[ $INPUT_TO ]]; then args+=("--to=$INPUT_TO"); fi
-        if [[ $INPUT_RELEASES == true ]]; then args+=(--releases); fi
-        if [[ $INPUT_FAIL_ON ]]; then args+=("--fail-on=$INPUT_FAIL_ON"); fi
-        if [[ $INPUT_BASELINE ]]; then args+=("--baseline=$INPUT_BASELINE"); fi
+        # One step may choose its command by event, so check ignores what is meant for drift.
+        if [[ $INPUT_COMMAND == drift ]]; then
+          if [[ $INPUT_TO ]]; then args+=("--to=$INPUT_TO"); fi
+          if [[ $INPUT_RELEASES == true ]]; then args+=(--releases); fi
+          if [[ $INPUT_FAIL_ON ]]; then args+=("--fail-on=$INPUT_FAIL_ON"); fi
+          if [[ $INPUT_BASELINE ]]; then args+=("--baseline=$INPUT_BASELINE"); fi
+        fi
         while read -r file; do
           if [[ $file ]]; then args+=("--output=$file"); fi
         done <<< "$INPUT_FILES"

@@ -27,7 +27,7 @@ export function findings(tree: TreeReport): Finding[] {
   const ofProblem = (kind: "problem" | "error", problem: Problem): Finding => ({
     kind,
     problem,
-    ...identify(kind, problem.code, problem.file ?? "", problem.message.replace(/\b(?:[0-9a-f]{7,}|\d+)\b/g, "")),
+    ...identify(kind, problem.code, problem.file ?? "", gistOf(problem)),
   });
   return [
     ...(tree.error ? [ofProblem("error", tree.error)] : []),
@@ -36,14 +36,23 @@ export function findings(tree: TreeReport): Finding[] {
   ];
 }
 
+/** Ids and counts change while a problem stays the same, but the digits of a release are its name. */
+function gistOf({ code, message }: Problem): string {
+  return code === "behind" ? message : message.replace(/\b(?:[0-9a-f]{7,}|\d+)\b/g, "");
+}
+
+export function isBehind(finding: Finding): boolean {
+  return finding.kind === "problem" && finding.problem.code === "behind";
+}
+
 export function ofKind<Kind extends Finding["kind"]>(all: Finding[], ...kinds: Kind[]): FindingOf<Kind>[] {
   return all.filter((finding): finding is FindingOf<Kind> => kinds.includes(finding.kind as Kind));
 }
 
-/** What the baseline had, or a finished command let pass, is only a warning. */
+/** What the baseline had, or a command that succeeded let pass, is only a warning. */
 export function levelOf(finding: Finding, tree: TreeReport): "error" | "warning" {
   if (finding.kind === "error") return "error";
-  return finding.known || tree.outcome === "done" || tree.outcome === "unchanged" ? "warning" : "error";
+  return finding.known || ["done", "unchanged", "judged"].includes(tree.outcome) ? "warning" : "error";
 }
 
 /** The line of the project, not of upstream, that a finding is about. */

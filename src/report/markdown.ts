@@ -128,7 +128,7 @@ function inline(line: Line): string {
 }
 
 function isPlainWord(word: string): boolean {
-  return /^ *$|^[(+]?[\p{L}\p{N}'…→-]*[.,;:)]{0,2}$/u.test(word) && !/gh-\d/i.test(word);
+  return /^ *$|^[(+]?[\p{L}\p{N}'…→×-]*[.,;:)?]{0,2}$/u.test(word) && !/gh-\d/i.test(word);
 }
 
 function codeSpan(code: string): string {

@@ -1,6 +1,6 @@
 import { count, shellWord } from "../base/text.js";
 import { type Entry, grouped, joined, type Line, type Overview } from "./document.js";
-import { type Finding, ofKind } from "./findings.js";
+import { type Finding, isBehind, ofKind } from "./findings.js";
 import { findingCounts, methodCounts, pinName, statusCounts } from "./phrases.js";
 import type { TreeReport } from "./schema.js";
 
@@ -57,6 +57,13 @@ function verdict(command: string, tree: TreeReport, found: Finding[]): Line {
   if (purpose === "forecast") {
     const subject = [moves ? "moving to " : "the queue on ", ...target];
     const dryRun = command === "drift" ? "" : " (nothing was changed)";
+    if (failsAtBase(tree, found))
+      return [...subject, " ", bad("does not apply"), causes, "; no other revision was judged", dryRun];
+    // Unlike drift, a rebase does not fail for new sites.
+    if (command === "rebase" && found.length && found.every(({ kind }) => kind === "sweep"))
+      return [...subject, " ", good("would finish"), ` and leave ${findingCounts(found)} uncovered`, dryRun];
+    if (found.length && found.every(isBehind))
+      return [bad("the pin is behind"), "; ", ...subject, " ", good("needs no person")];
     if (found.length) return [...subject, " ", bad("needs a person"), causes, dryRun];
     return moves ? [...subject, " ", good("needs no person"), dryRun] : [good("up to date"), " at ", ...target];
   }
@@ -72,6 +79,11 @@ function verdict(command: string, tree: TreeReport, found: Finding[]): Line {
   return outcome === "judged"
     ? [good(`${command} would succeed`), ...route, " (nothing was changed)"]
     : [good(PAST.get(command) ?? "done"), ...route];
+}
+
+/** A queue that fails where it was written is reported against that revision, whatever the target was. */
+function failsAtBase({ from, to }: TreeReport, found: Finding[]): boolean {
+  return from?.commit === to?.commit && ofKind(found, "conflict").length > 0;
 }
 
 const NAMED_RELEASES = 4;
@@ -116,6 +128,7 @@ function steps(tree: TreeReport, found: Finding[]): Entry[] {
   const [conflicts, blocked] = [ofKind(found, "conflict"), ofKind(found, "blocked")];
   const [proposals, sites] = [ofKind(found, "proposed"), ofKind(found, "sweep")];
   const entries: Entry[] = [];
+  if (failsAtBase(tree, found)) entries.push({ line: ["Run ", { code: `patchq resolve ${shellWord(tree.name)}` }] });
   // `--to` takes a revision, and only a git upstream has a distance.
   if (tree.behind && tree.to && tree.to.commit !== tree.from?.commit) {
     const flags = `${proposals.length ? " --accept-proposals" : ""}${sites.length ? " --extend-sweeps" : ""}`;

@@ -137,7 +137,11 @@ function relocationRows({ path, find, replace }: Relocation): Row[] {
 
 function filePanes(board: Board, entry: Entry, conflict: FileConflict, { width, isWhole }: Room): Panes {
   const { versions, proposal } = conflict;
+  const homeOf = ({ writes }: FileChoice): Bytes | undefined => writes.findLast((write) => write.version)?.path;
+  const homes = { upstream: homeOf(conflict.upstream), patch: homeOf(conflict.patch) };
+  const differInName = homes.upstream && homes.patch && homes.upstream !== homes.patch;
   const side = (role: "upstream" | "patch"): Pane => {
+    const named = differInName ? proseRows(`named ${toText(homes[role] ?? "")}`, width, "strong") : [];
     const version = versions[role];
     const label = board.offers(entry).includes(role) ? conflict[role].label : "cannot be taken as it is";
     const [was, is] = [described(versions.base), described(version)];
@@ -148,8 +152,8 @@ function filePanes(board: Board, entry: Entry, conflict: FileConflict, { width, 
     const facts = isTold ? [] : proseRows(was === is ? is : `${is} (was: ${was})`, width, "strong");
     return {
       title: sideTitle(entry, role, label),
-      rows: [...facts, ...(isText(version) ? diffRows(before, after, isWhole) : [])],
-      focus: isTold ? undefined : 0,
+      rows: [...named, ...facts, ...(isText(version) ? diffRows(before, after, isWhole) : [])],
+      focus: isTold && named.length === 0 ? undefined : 0,
     };
   };
   const outcome = ({ writes }: FileChoice): Row[] =>

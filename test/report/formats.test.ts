@@ -170,7 +170,7 @@ describe("markdown", () => {
       ### What to do
 
       - Run \`patchq rebase lib --to v3 --accept-proposals --extend-sweeps\`
-      - \`--accept-proposals\` settles 1 proposal (words \`×1);\` review first
+      - \`--accept-proposals\` settles 1 proposal (words ×1); review first
       - \`--extend-sweeps\` covers 1 new site in 1 file
       - Resolve 1 conflict by hand, in 1 file:
         - \`src/io.c\`

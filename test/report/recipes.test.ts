@@ -53,6 +53,11 @@ describe("the Action", () => {
     expect([status, stdout, file("summary"), file("out")]).toEqual([1, "github\n", "markdown\n", "exit-code=1\n"]);
   });
 
+  test("check is not given the options of drift", () => {
+    const { file } = run("run", { command: "check", to: "v2", releases: "true", "fail-on": "none", baseline: "b" });
+    expect(JSON.parse(file("arguments")).slice(3)).toEqual(["--"]);
+  });
+
   test("inputs arrive as single, unexpanded arguments", () => {
     const inputs = { trees: "a *\n--b\n", to: "$(echo x) y", releases: "true", files: " html=my report.html\n\n" };
     const { file, stdout } = run("run", { ...inputs, annotations: "false" });

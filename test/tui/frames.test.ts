@@ -20,6 +20,12 @@ describe("whole frames", () => {
     expect(screen.resize(120, 24)).toMatchSnapshot();
   });
 
+  it("shows both names of a file that each side renamed", async () => {
+    const data = "one\ntwo\nthree\n";
+    const screen = await open(await paused([{ "old.c": data }, { "mine.c": data }], { "new.c": data }));
+    expect(screen.text()).toMatch(/1 upstream.*\nnamed new\.c\n(?:.*\n)*.*2 patch.*\nnamed mine\.c\n/);
+  });
+
   it("shows a hunk that fails at its own pin beside the nearest lines", async () => {
     const world = new World();
     const patch = world.upstream.diff(text({ 4: "stale" }), text({ 4: "stale", 6: "patched" }));
