@@ -1,12 +1,14 @@
 import type { Bytes } from "../base/bytes.js";
 import { hashOf } from "../base/hash.js";
 import { needsPerson } from "../base/status.js";
+import { count } from "../base/text.js";
 import { isText, sameVersion, type Version, versionId } from "../base/version.js";
 import { addedLinesTurnUp } from "../merge/nearby.js";
 import { longestWord } from "../merge/tokens.js";
 import type { Bump } from "./bump.js";
 import { hunkFates } from "./fates.js";
 import { type Files, pathsOf, vacatedBy, writesOf } from "./files.js";
+import { ChangeProbe } from "./held.js";
 import { type FileMerge, mergeFile } from "./merge-file.js";
 import type { HunkFate, Memory, Outcome, Step, SweepFinding, Verdict, Write } from "./model.js";
 import type { Names } from "./names.js";
@@ -25,11 +27,11 @@ export interface Stage {
 /** One step's outcome. Its status is left to the caller, who knows whether an earlier step blocks it. */
 export async function carryStep(
   step: Step,
-  fromHistory: Verdict | undefined,
+  history: Verdict | undefined,
   sweeps: ScopedSweep[],
   stage: Stage,
 ): Promise<Omit<Outcome, "status">> {
-  const { files, names, bump, memory } = stage;
+  const { files, names, bump } = stage;
   const { decision } = step;
   const mergeAll = (leaving: ReadonlySet<Bytes>): FileMerge[] =>
     step.changes.map((change) => mergeFile(change, files, names, leaving));
@@ -40,8 +42,11 @@ export async function carryStep(
   await files.load(merges.flatMap((merge) => merge.conflict?.patch.writes.map((write) => write.path) ?? []));
   const merged = new Workbench(files);
   const acceptProposals = step.acceptProposals && !decision;
+  // What a person answered in this very operation is in memory too by now, and must be reported as theirs.
+  const memory = decision ? undefined : stage.memory;
   const settlement = await settle(merges, merged, { files, bump, sweeps, memory, acceptProposals });
   const hunks = hunkFates(step, merges, settlement);
+  const fromHistory = history && weigh(history, step, merges, hunks, files);
 
   const dropped = (fate: Partial<HunkFate>, verdict?: Verdict): Omit<Outcome, "status"> => ({
     ...{ step, verdict, changes: [], dropped: true, drafts: [], fileConflicts: [], sweeps: [] },
@@ -88,6 +93,29 @@ export async function carryStep(
     hunks: hunks.map((hunk) => (needsPerson(hunk.status) || verdict ? { ...hunk, ...settled } : hunk)),
     fileConflicts: [],
   });
+}
+
+/** History speaks of upstream alone, and of the patch as a whole. The merge knows what the queue and each hunk make of it. */
+function weigh(
+  verdict: Verdict,
+  step: Step,
+  merges: readonly FileMerge[],
+  hunks: HunkFate[],
+  files: Files,
+): Verdict | undefined {
+  const isUndoneByQueue = ({ change, source, upstream }: FileMerge): boolean => {
+    const bare = files.upstream(source);
+    if (sameVersion(bare, upstream)) return false;
+    const probe = new ChangeProbe(change);
+    return probe.undoneIn(upstream) !== "none" && probe.undoneIn(bare) === "none";
+  };
+  if (merges.some(isUndoneByQueue)) return undefined;
+  const absent = hunks.filter(({ status }) => status === "clean" || status === "merged").length;
+  if (verdict.method !== "subject" || absent === 0) return verdict;
+  const note = `${verdict.note}, but upstream lacks ${absent} of the patch's ${count(hunks.length, "hunk")}`;
+  // "Fix build" and "Update Makefile" are said by many commits.
+  const isChance = absent === hunks.length && step.description.subject.trim().split(/\s+/).length <= 2;
+  return { ...verdict, note, status: isChance ? "proposed" : verdict.status };
 }
 
 function nearbyVerdict(step: Step, merges: readonly FileMerge[], stage: Stage): Verdict | undefined {

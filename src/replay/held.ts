@@ -47,7 +47,7 @@ export class ChangeProbe {
     );
   }
 
-  /** How much of the change is missing from a version in which its place is just as it was before. */
+  /** How much of the change is missing from a version in which its own lines are as they were before. */
   undoneIn(version: Version | undefined): "all" | "part" | "none" {
     const { lines, change } = this;
     if (!lines || lines.edits.length === 0) return sameVersion(version, change.before) ? "all" : "none";
@@ -59,6 +59,7 @@ export class ChangeProbe {
     );
     const edited = regions.filter((region) => region.kind !== "same" && region.kind !== "upstream");
     const undone = edited.filter((region) => {
+      if (region.kind === "conflict") return isBackBesideOtherEdits(region);
       const added = region.patch.map(withoutSpace).filter(Boolean);
       const hasSubstance = added.length > 0 || withoutSpace(region.base.join("")) !== "";
       const hasMoved = added.length > 0 && added.every((line) => newUpstream.has(line));
@@ -99,4 +100,16 @@ function hasResult({ start, patch, upstream }: Region, patched: Bytes[], found: 
   return around(found, start.upstream, upstream.length, 2 * CONTEXT).includes(
     around(patched, start.patch, patch.length, CONTEXT),
   );
+}
+
+/** Upstream has the lines that the change removes and none that it adds, so the conflict comes only from their neighbours. */
+function isBackBesideOtherEdits(region: Region): boolean {
+  const bare = (lines: Bytes[]): Set<Bytes> => new Set(lines.map(withoutSpace).filter(Boolean));
+  const [base, upstream, patch] = [bare(region.base), bare(region.upstream), bare(region.patch)];
+  const removed = [...base].filter((line) => !patch.has(line));
+  const added = [...patch].filter((line) => !base.has(line));
+  // An insertion removes nothing, so it is told from a rewritten one by there being no room for it.
+  const isBack =
+    removed.length > 0 ? removed.every((line) => upstream.has(line)) : added.length > 0 && upstream.size === base.size;
+  return isBack && !added.some((line) => upstream.has(line));
 }

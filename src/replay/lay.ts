@@ -49,7 +49,7 @@ export async function layQueue(base: Tree, queue: readonly QueuedPatch[], fuzz: 
 function layPatch({ file, location, patch, decision }: QueuedPatch, files: Files, fuzz: number): Outcome {
   const applied = applyPatch(patch, files.read, { fuzz });
   const { changes, hunks } = rejectObstructed(applied.changes, applied.hunks, files, location);
-  const cites = [...new Set(patch.header.match(/\b[0-9a-f]{7,40}\b/g))];
+  const cites = citedIds(patch.header);
   const step: Step = { file, description: describePatch(patch.header), changes, hunks, cites, decision };
   const fates = hunks.map((placement): HunkFate => {
     const fate = { placement, path: placement.path, line: (placement.range?.start ?? 0) + 1, conflicts: [] };
@@ -80,6 +80,12 @@ function layPatch({ file, location, patch, decision }: QueuedPatch, files: Files
     else outcome.fileConflicts.push(fileConflictOf(path, after, misfits));
   }
   return outcome;
+}
+
+/** The commits that a header may give as the patch's origin. One that it blames is the bug, not the fix. */
+function citedIds(header: Bytes): string[] {
+  const lines = header.split("\n").filter((line) => !/^\s*fixes:|\b(revert|introduc|caus|regress|brok)/i.test(line));
+  return [...new Set(lines.flatMap((line) => line.match(/\b[0-9a-f]{7,40}\b/g) ?? []))];
 }
 
 /** A new file cannot go where a folder is, or below a file. Below a symlink it would land outside the tree. */
@@ -149,7 +155,6 @@ function draftOf(path: Bytes, before: Version, after: Version, misfits: Rejected
 /** The hunk's own lines stand in for a base, so its stale context does not overwrite what is there now. */
 function misfitOf(path: Bytes, line: number, { kind, expected, replacement }: Rejection, found: Bytes[]): LineConflict {
   const regions = mergeLines(expected, found, replacement);
-  const patch = regions.flatMap((region) => (region.kind === "conflict" ? region.patch : regionLines(region)));
   let method: Proposal["method"] = "adjacent";
   const answers = regions.map((region) => {
     if (region.kind !== "conflict") return regionLines(region);
@@ -157,6 +162,7 @@ function misfitOf(path: Bytes, line: number, { kind, expected, replacement }: Re
     method = answer?.method ?? method;
     return answer?.relocations || answer?.method === "deleted" ? undefined : answer?.lines;
   });
+  const patch = regions.flatMap((region, index) => answers[index] ?? region.patch);
   const isSettled = kind === "mismatch" && answers.every((answer) => answer !== undefined);
   const proposal = isSettled ? { method, lines: answers.flat() as Bytes[] } : undefined;
   return { kind: "misfit", path, line, base: expected, upstream: found, patch, replacement, proposal };

@@ -41,14 +41,3 @@ export function plain(line: Line): string {
 export function joined(lines: Line[], separator: string): Line {
   return lines.flatMap((line, index) => (index ? [separator, ...line] : line));
 }
-
-export function grouped<Item, Key>(items: Item[], keyOf: (item: Item) => Key): Map<Key, Item[]> {
-  const groups = new Map<Key, Item[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
-  return groups;
-}

@@ -1,7 +1,8 @@
 import { createHash } from "node:crypto";
+import { groupBy } from "../base/collections.js";
 import { needsPerson, STATUSES } from "../base/status.js";
 import { count, redact } from "../base/text.js";
-import { type Entry, grouped, type Line, plain } from "./document.js";
+import { type Entry, type Line, plain } from "./document.js";
 import { type Finding, findings, ofKind } from "./findings.js";
 import { SCRIPT, STYLE } from "./html-assets.js";
 import { figureHtml } from "./html-figures.js";
@@ -87,7 +88,7 @@ function filters(trees: { tree: TreeReport; found: Finding[] }[]): string {
 }
 
 function queue(tree: TreeReport, found: Finding[], named: boolean): string[] {
-  const byPatch = grouped(found, (finding) => ("patch" in finding ? finding.patch : undefined));
+  const byPatch = groupBy(found, (finding) => ("patch" in finding ? finding.patch : undefined));
   return worstFirst(tree.patches).map((patch) => patchCard(patch, byPatch.get(patch) ?? [], named ? tree.name : ""));
 }
 

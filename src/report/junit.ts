@@ -1,6 +1,7 @@
 import { posix } from "node:path";
+import { groupBy } from "../base/collections.js";
 import { redact } from "../base/text.js";
-import { grouped, plain } from "./document.js";
+import { plain } from "./document.js";
 import { draw } from "./figures.js";
 import { type Finding, findings, levelOf } from "./findings.js";
 import { escaped } from "./markup.js";
@@ -45,7 +46,7 @@ export function renderJunit(report: Report, pathPrefix = ""): string {
 
 function treeSuite(command: string, tree: TreeReport, pathPrefix: string): Suite {
   const found = findings(tree);
-  const byPatch = grouped(found, (finding) => ("patch" in finding ? finding.patch : undefined));
+  const byPatch = groupBy(found, (finding) => ("patch" in finding ? finding.patch : undefined));
   const manifest = {
     name: tree.manifest,
     file: posix.join(pathPrefix, tree.manifest),

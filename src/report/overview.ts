@@ -1,5 +1,6 @@
+import { groupBy } from "../base/collections.js";
 import { count, shellWord } from "../base/text.js";
-import { type Entry, grouped, joined, type Line, type Overview } from "./document.js";
+import { type Entry, joined, type Line, type Overview } from "./document.js";
 import { type Finding, isBehind, ofKind } from "./findings.js";
 import { findingCounts, methodCounts, pinName, statusCounts } from "./phrases.js";
 import type { TreeReport } from "./schema.js";
@@ -108,7 +109,7 @@ function distance({ behind, from, releases, newestClearRelease }: TreeReport): L
 function tallies(tree: TreeReport, found: Finding[]): Line[] {
   const { patches } = tree;
   const hunks = patches.flatMap((patch) => patch.hunks);
-  const actions = grouped(patches, (patch) => patch.action);
+  const actions = groupBy(patches, (patch) => patch.action);
   const lines: Line[] = [];
   if (patches.length) {
     const fates = actions.has(undefined)
@@ -156,7 +157,7 @@ function steps(tree: TreeReport, found: Finding[]): Entry[] {
 const NAMED_FILES = 8;
 
 function byHand(paths: string[]): Entry {
-  const files = [...grouped(paths, (path) => path)].sort(([, a], [, b]) => b.length - a.length);
+  const files = [...groupBy(paths, (path) => path)].sort(([, a], [, b]) => b.length - a.length);
   const named = files.length > NAMED_FILES ? files.slice(0, NAMED_FILES - 1) : files;
   const notes = named.map(([path, uses]): Line => [{ code: path }, uses.length > 1 ? ` (${uses.length})` : ""]);
   if (named.length < files.length) notes.push([`and ${count(files.length - named.length, "more file")}, below`]);

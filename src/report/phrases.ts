@@ -1,6 +1,7 @@
+import { groupBy } from "../base/collections.js";
 import { STATUSES, type Status } from "../base/status.js";
 import { count, redact, shortId } from "../base/text.js";
-import { grouped, joined, type Line, plain } from "./document.js";
+import { joined, type Line, plain } from "./document.js";
 import type { Finding, FindingOf } from "./findings.js";
 import type { CommitReport, HunkReport, PatchReport, Problem, SweepReport, TreeReport } from "./schema.js";
 
@@ -58,7 +59,7 @@ export function sweepName(sweep: SweepReport): Line {
 
 /** "2 conflict, 9 clean", worst first. */
 export function statusCounts(items: { status: Status }[]): Line {
-  const groups = grouped(items, (item) => item.status);
+  const groups = groupBy(items, (item) => item.status);
   const present = STATUSES.filter((status) => groups.has(status));
   return joined(
     present.map((status) => [{ text: `${groups.get(status)?.length} ${status}`, tone: status }]),
@@ -68,7 +69,7 @@ export function statusCounts(items: { status: Status }[]): Line {
 
 /** "sweep ×12, words ×3", commonest first. */
 export function methodCounts(methods: (string | undefined)[]): string {
-  return [...grouped(methods, (method) => method ?? "other")]
+  return [...groupBy(methods, (method) => method ?? "other")]
     .sort(([, a], [, b]) => b.length - a.length)
     .map(([method, uses]) => `${method} ×${uses.length}`)
     .join(", ");
@@ -85,7 +86,7 @@ const NOUNS: Record<Finding["kind"], string> = {
 
 /** "2 conflicts, 1 new site". */
 export function findingCounts(all: Finding[]): string {
-  const groups = grouped(all, (finding): string => finding.kind);
+  const groups = groupBy(all, (finding): string => finding.kind);
   return Object.entries(NOUNS)
     .flatMap(([kind, noun]) => (groups.has(kind) ? [count(groups.get(kind)?.length ?? 0, noun)] : []))
     .join(", ");

@@ -1,5 +1,5 @@
+import { groupBy } from "../base/collections.js";
 import type { Status } from "../base/status.js";
-import { grouped } from "./document.js";
 import type { ReleaseReport } from "./schema.js";
 
 interface Cell {
@@ -15,7 +15,7 @@ interface ReleaseRow {
 /** A row for each patch, then the verdict. Patches that are clean in every release share one row. */
 export function releaseRows(releases: ReleaseReport[]): ReleaseRow[] {
   const fates = releases.flatMap((release, column) => release.patches.map((fate) => ({ ...fate, column })));
-  const rows = [...grouped(fates, ({ file }) => file)].map(([label, ofPatch]) => {
+  const rows = [...groupBy(fates, ({ file }) => file)].map(([label, ofPatch]) => {
     const cells = releases.map((): Cell => ({ text: "", tone: "clean" }));
     for (const { column, status, newSites } of ofPatch) {
       const tone = newSites && (status === "clean" || status === "merged") ? "proposed" : status;

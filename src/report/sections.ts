@@ -1,6 +1,7 @@
+import { groupBy } from "../base/collections.js";
 import { needsPerson } from "../base/status.js";
 import { count } from "../base/text.js";
-import { type Entry, type Figure, grouped, type Line, type Section } from "./document.js";
+import type { Entry, Figure, Line, Section } from "./document.js";
 import { type Finding, type FindingOf, ofKind } from "./findings.js";
 import { purposeOf } from "./overview.js";
 import {
@@ -90,8 +91,8 @@ function knownMark(finding: Finding): Line {
 }
 
 function siteEntries(sites: FindingOf<"sweep">[]): Entry[] {
-  return [...grouped(sites, ({ patch }) => patch)].flatMap(([patch, ofPatch]) =>
-    [...grouped(ofPatch, ({ sweep }) => sweep)].map(([sweep, ofSweep]) => ({
+  return [...groupBy(sites, ({ patch }) => patch)].flatMap(([patch, ofPatch]) =>
+    [...groupBy(ofPatch, ({ sweep }) => sweep)].map(([sweep, ofSweep]) => ({
       line: [{ code: patch.file }, ": ", ...sweepName(sweep)],
       notes: ofSweep.map((finding) => [{ code: `${finding.site.path}:${finding.site.line}` }, ...knownMark(finding)]),
     })),
@@ -133,7 +134,7 @@ function summaryEntry(patch: PatchReport): Entry {
   const { action = "kept" } = patch;
   const hunks = action === "dropped" && patch.method ? [] : patch.hunks.filter((hunk) => hunk.status !== "clean");
   const methods = hunks.length ? `; hunks: ${methodCounts(hunks.map((hunk) => hunk.method ?? hunk.status))}` : "";
-  const judged = grouped(hunks, (hunk) => hunk.method ?? hunk.status);
+  const judged = groupBy(hunks, (hunk) => hunk.method ?? hunk.status);
   const notes = [
     ...reasons(patch),
     ...[...judged].flatMap(([method, settled]): Line[] =>

@@ -198,3 +198,19 @@ describe("a patch whose lines upstream has keeps what else it does", () => {
     expect(await carried([text(), patched], { f: fixed })).toEqual(patched);
   });
 });
+
+test("taking the patch's side at a failing pin leaves upstream's neighbouring line alone", async () => {
+  const w = new World();
+  w.declare(w.upstream.commit(text({ 6: "changed" })), { "1.patch": w.upstream.diff(text(), text({ 5: "mine" })) });
+  await w.ok("resolve", "--take", "patch", "--continue");
+  expect(w.files()).toEqual(text({ 5: "mine", 6: "changed" }));
+});
+
+test("an answer given by hand is reported as such after a later pause", async () => {
+  const w = new World();
+  w.queue([text(), text({ 5: "one" }), text({ 5: "one", 30: "two" })]);
+  await w.exits(3, "rebase", "--to", w.upstream.commit(text({ 5: "other", 30: "other" })));
+  await w.exits(3, "resolve", "--take", "patch", "--continue");
+  const { patches } = await w.report(0, "resolve", "--take", "patch", "--continue");
+  expect(patches.map((patch) => patch.hunks[0].method)).toEqual(["resolved", "resolved"]);
+});

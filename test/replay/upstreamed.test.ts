@@ -161,3 +161,33 @@ test("a change that upstream took on a branch and lost in a merge is not dropped
   const merge = w.upstream.git("commit-tree", "-m", "Merge", "-p", main, "-p", taken, `${main}^{tree}`).trim();
   expect((await judged(w, 1, merge))[0]).toMatchObject({ status: "conflict", method: "reverted" });
 });
+
+test("a patch that makes again what an earlier patch took back is kept", async () => {
+  const w = new World();
+  w.queue([text(), text(FIX), text(), text(FIX)]);
+  await w.ok("rebase", "--to", w.upstream.commit(text(FIX)));
+  expect(await w.rebuilt()).toEqual(text(FIX));
+});
+
+test.each([
+  ["a replacement", FIX],
+  ["an insertion", { 5: "line 5\nthe fix" }],
+])("the revert of %s is seen beside an edit to the next line", async (_, fix) => {
+  const w = queueOf("Fix", "", text(fix));
+  w.upstream.commit(text(fix));
+  expect((await judged(w, 1, w.upstream.commit(text({ 6: "changed" }))))[0].method).toBe("reverted");
+});
+
+test("a subject of two words drops a patch only by proposal when all of it still applies", async () => {
+  const w = queueOf("Update Makefile", "");
+  const [patch] = await judged(w, 1, w.upstream.commit(text({ 30: "unrelated" }), "Update Makefile"));
+  expect(patch).toMatchObject({ status: "proposed", note: expect.stringContaining("lacks 1 of the patch's 1 hunk") });
+});
+
+test("the commit that a patch blames is not taken for its origin", async () => {
+  const w = new World();
+  const pin = w.upstream.commit(text());
+  const bug = w.upstream.commit(text({ 30: "the bug" }));
+  w.declare(pin, { "1.patch": mail("Fix", `Fixes: ${bug.slice(0, 12)}`, w.upstream.diff(text(), text(FIX))) });
+  expect((await judged(w, 0, bug))[0].status).toBe("clean");
+});
