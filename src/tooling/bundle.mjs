@@ -1,5 +1,7 @@
-// Bundles the command line into dist/bin, or the folder given. Unbundled, loading alone takes several times as long.
-import { chmodSync, rmSync, writeFileSync } from "node:fs";
+// Bundles the command line and the library into dist/bin, or the folder given. Unbundled, loading alone takes several
+// times as long. It also leaves npm no dependencies to fetch, which races with its own build in a global git install;
+// zod is listed only because the library's types refer to it.
+import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
 
@@ -13,8 +15,9 @@ const emptyDevtools = {
 };
 
 rmSync(outdir, { recursive: true, force: true });
-await build({
-  entryPoints: { main: "src/cli/bin.ts" },
+const { metafile } = await build({
+  metafile: true,
+  entryPoints: { main: "src/cli/bin.ts", library: "src/index.ts" },
   outdir,
   bundle: true,
   splitting: true,
@@ -23,7 +26,7 @@ await build({
   target: "node20",
   minifyWhitespace: true,
   minifySyntax: true,
-  legalComments: "linked",
+  legalComments: "none",
   logLevel: "warning",
   define: { "process.env.NODE_ENV": '"production"' },
   banner: {
@@ -31,6 +34,16 @@ await build({
   },
   plugins: [emptyDevtools],
 });
+
+const bundled = Object.keys(metafile.inputs).flatMap(
+  (file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? [],
+);
+const notices = [...new Set(bundled)].sort().map((folder) => {
+  const { name, license } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
+  const texts = readdirSync(folder).filter((file) => /^(licen[cs]e|copying)/i.test(file));
+  return [`${name} (${license})`, ...texts.map((file) => readFileSync(join(folder, file), "utf8"))].join("\n\n");
+});
+writeFileSync(join(outdir, "THIRD-PARTY-LICENSES.txt"), notices.join(`\n\n${"-".repeat(72)}\n\n`));
 
 // The launcher is plain enough for any Node to parse, so that an old one gets a message and not a syntax error.
 const launcher = `#!/usr/bin/env node
