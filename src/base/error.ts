@@ -48,6 +48,11 @@ export interface ErrorDetails {
 export class PatchqError extends Error {
   override readonly name = "PatchqError";
 
+  /** By name, because the command is bundled in parts, each with its own copy of this class. */
+  static override [Symbol.hasInstance](value: unknown): boolean {
+    return value instanceof Error && value.name === "PatchqError";
+  }
+
   constructor(
     readonly code: ErrorCode,
     message: string,

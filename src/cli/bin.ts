@@ -25,11 +25,19 @@ process.on("uncaughtException", (error) => {
   process.exit(EXIT.bug);
 });
 
-process.exitCode = await main(process.argv.slice(2), {
+// Left to itself on a large machine, V8 lets the garbage of a long queue grow to several times what is in use.
+// A short run is better off without the extra collections.
+setTimeout(async () => (await import("node:v8")).setFlagsFromString("--heap-growing-percent=25"), 1000).unref();
+
+const terminal = {
   cwd: process.cwd(),
   stdout: process.stdout,
   stderr: process.stderr,
   get stdin() {
     return process.stdin;
   },
+};
+main(process.argv.slice(2), terminal).then((code) => {
+  // Once the output has drained, there is no need to wait for git's idle readers to be let go.
+  process.stdout.write("", () => process.stderr.write("", () => process.exit(code)));
 });

@@ -1,5 +1,4 @@
 import { resolve as resolvePath } from "node:path";
-import v8 from "node:v8";
 import { fromBuffer, toBuffer, toText } from "../base/bytes.js";
 import { sure } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
@@ -24,8 +23,6 @@ const MANY = Number.POSITIVE_INFINITY;
 const FAIL_KINDS: FailKind[] = ["conflict", "blocked", "proposed", "sweep", "behind"];
 
 export function handle(call: Call): Promise<number> {
-  // Left to itself on a large machine, V8 lets the garbage of a long queue grow to several times what is in use.
-  v8.setFlagsFromString("--heap-growing-percent=25");
   return sure(HANDLERS[call.command.name])(call);
 }
 

@@ -13,7 +13,7 @@ const NO_COMMAND: CommandSpec = { name: "patchq", operands: "", about: "", flags
 export async function main(argv: readonly string[], terminal: Terminal): Promise<number> {
   let call = new Call(NO_COMMAND, [], { json: argv.includes("--json") }, terminal);
   try {
-    if (argv[0] === "__complete") return (await import("./completions.js")).complete(argv.slice(1), terminal);
+    if (argv[0] === "__complete") return await (await import("./completions.js")).complete(argv.slice(1), terminal);
     const parsed = parse(argv, terminal);
     if (!parsed) return 0;
     parsed.outputs();

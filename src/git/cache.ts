@@ -25,6 +25,7 @@ export class Cache {
   readonly reader: ObjectReader;
   /** Where each commit that this run asked for comes from. */
   private readonly origins = new Map<string, Remote>();
+  private readonly fetchedWhole = new Set<string>();
   private readonly remotes = new Map<string, Remote>();
   private readonly advertised = new Map<string, Promise<Map<string, string>>>();
 
@@ -86,6 +87,7 @@ export class Cache {
         // One that came as another's history is whole already; fetching it again would cut that history.
         const absent = await missingObjects(this.gitDir, lacking());
         if (absent.length > 0) await this.fetchById(remote, absent, { depth: 1, ...options });
+        if (options.blobs) for (const id of absent) this.fetchedWhole.add(id);
         for (const id of lacking()) writeAtomic(this.refFile(id), `${id}\n`);
       });
     }
@@ -122,6 +124,7 @@ export class Cache {
   /** Makes sure that every file of a tree is here. `commit` is upstream's commit that holds them. */
   async complete(tree: string, commit: string): Promise<void> {
     if (this.mark(`complete/${tree}`) !== undefined) return;
+    if (this.fetchedWhole.has(commit)) return this.setMark(`complete/${tree}`);
     await this.locked(async () => {
       const [known = EMPTY_TREE] = listFolder(join(this.gitDir, "marks", "complete"))
         .filter((name) => /^\w{40}$/.test(name))

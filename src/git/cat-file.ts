@@ -5,6 +5,9 @@ import { PatchqError } from "../base/error.js";
 import { formatSize, LIMITS } from "../base/limits.js";
 import { git } from "./run.js";
 
+/** Starting a process costs a large Node process about 10 ms, so one that is idle is kept this long. */
+const IDLE_MS = 300;
+
 interface Round {
   left: number;
   found: Map<string, Bytes>;
@@ -14,7 +17,7 @@ interface Round {
 
 /**
  * Reads objects by id; those that the repository lacks are left out. Walking down a tree takes a round
- * for each level, so one `git cat-file` serves rounds for as long as each leads straight to the next.
+ * for each level, so one `git cat-file` serves rounds for as long as they keep coming.
  */
 export function catFiles(gitDir: string): (ids: readonly string[]) => Promise<Map<string, Bytes>> {
   let running: CatFile | undefined;
@@ -28,6 +31,7 @@ class CatFile {
   isOpen = true;
   private readonly input = new PassThrough();
   private readonly rounds: Round[] = [];
+  private idle?: NodeJS.Timeout;
   private header = "";
   private body?: { id: string; type: string; data: Buffer; filled: number };
 
@@ -87,8 +91,8 @@ class CatFile {
     if (!round || --round.left > 0) return;
     this.rounds.shift();
     round.resolve(round.found);
-    // Whoever was waiting asks again within one turn of the event loop, or not soon.
-    setImmediate(() => setImmediate(() => this.rounds.length === 0 && this.close()));
+    clearTimeout(this.idle);
+    this.idle = setTimeout(() => this.rounds.length === 0 && this.close(), IDLE_MS);
   }
 
   private close(error?: unknown): void {

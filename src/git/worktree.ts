@@ -36,6 +36,9 @@ export class Worktree {
       "core.sparseCheckout=false",
       "core.autocrlf=false",
       "checkout.workers=0",
+      "checkout.thresholdForParallelism=2000",
+      // Version 4 shortens paths, and so halves the time to read and write a large index.
+      "index.version=4",
       ...(options.config ?? []),
     ];
     return git(args, { ...options, gitDir: this.gitDir, workTree: this.folder, config });

@@ -11,7 +11,7 @@ interface Sides {
 }
 
 /** How many lines of the base may lie between the patch's edit and upstream's. */
-const NEAR = 20;
+export const NEAR = 20;
 /** With fewer letters than this, two sides can add the same thing by chance. */
 const MEANINGFUL = 16;
 

@@ -20,7 +20,7 @@ import { originOf, planMove, requireNoWork } from "./tree-move.js";
 import { chooseTrees, projectOf } from "./trees.js";
 
 /** An index this small (about 5,000 files) is a tree whose every file the idle check can afford to look at. */
-const SMALL_INDEX_BYTES = 600_000;
+const SMALL_INDEX_BYTES = 400_000;
 
 /** Set for the `verify` command, whose build may well call `patchq apply` on the tree being verified. */
 export const VERIFYING = "PATCHQ_VERIFYING";

@@ -6,10 +6,11 @@ import type { Revision } from "../project/upstream.js";
 import { findings } from "../report/findings.js";
 import { type ReleaseReport, type Report, reportSchema, type TreeReport } from "../report/schema.js";
 import { type ManyOptions, readingEach } from "./access.js";
-import { carryOver, isSettled, itemsOf, judgementReport, lay } from "./judge.js";
+import { approach } from "./approach.js";
+import { carryOver, itemsOf, judgementReport } from "./judge.js";
 import type { Session } from "./session.js";
 import { staleness } from "./staleness.js";
-import { targetPin, versionOfPin, warnIfTagMoved } from "./target.js";
+import { versionOfPin } from "./target.js";
 
 export type FailKind = "conflict" | "blocked" | "proposed" | "sweep" | "behind";
 
@@ -47,13 +48,11 @@ export async function drift(options: DriftOptions = {}): Promise<Report> {
 
 async function driftOf(session: Session, options: DriftOptions): Promise<TreeReport> {
   const { upstream, manifest } = session;
-  await session.queue();
   session.warnings.push(...staleness(session));
-  const [wanted, base] = await Promise.all([targetPin(session, options.to), upstream.revision(session.base)]);
-  await warnIfTagMoved(session, base.pin);
-  const [laid, target] = await Promise.all([lay(session, base), upstream.target(wanted)]);
-  if (!isSettled(laid)) return judgementReport(session, { base, target, outcomes: laid, failsAtBase: true }, "failed");
-  const items = itemsOf(laid);
+  const laid = await approach(session, options.to);
+  if (laid.failsAtBase) return judgementReport(session, laid, "failed");
+  const { base, target } = laid;
+  const items = itemsOf(laid.outcomes);
   const outcomes = await carryOver(session, items, base, target, true);
   const report = await judgementReport(session, { base, target, outcomes, failsAtBase: false }, "judged");
   if (manifest.pin.kind === "archive") {
@@ -66,7 +65,8 @@ async function driftOf(session: Session, options: DriftOptions): Promise<TreeRep
 
   const pin = await upstream.revision(manifest.pin);
   const ahead = await upstream.between(pin, target);
-  const pinOnly = await upstream.between(target, pin);
+  const isOnPin = ahead.some(({ parents }) => parents.includes(pin.commit.id));
+  const pinOnly = isOnPin ? [] : await upstream.between(target, pin);
   const newer = await newerReleases(session, target, new Set(ahead.map(({ id }) => id)));
   const days = Math.max(0, Math.floor((target.commit.committed - pin.commit.committed) / DAY_SECONDS));
   report.behind = { commits: ahead.length, pinOnly: pinOnly.length, days, releases: newer.map(({ ref }) => ref) };

@@ -3,12 +3,12 @@ import { shellWord } from "../base/text.js";
 import type { Plan } from "../project/plan.js";
 import type { Report, TreeReport } from "../report/schema.js";
 import { reading } from "./access.js";
+import { approach } from "./approach.js";
 import { operate } from "./conclude.js";
 import { inspectTree } from "./inspect.js";
-import { isSettled, itemsOf, judgementReport, lay } from "./judge.js";
+import { itemsOf, judgementReport } from "./judge.js";
 import { type Run, runPlan } from "./run-plan.js";
 import type { Options, Session } from "./session.js";
-import { targetPin, warnIfTagMoved } from "./target.js";
 import { originOf, requireNoWork } from "./tree-move.js";
 import { chooseTree, projectOf } from "./trees.js";
 
@@ -36,21 +36,18 @@ export interface RebaseOptions extends CarryOptions {
 /** Moves the pin and carries the queue over. */
 export async function rebase(options: RebaseOptions = {}): Promise<Report> {
   return carrying("rebase", options, async (session) => {
-    const { manifest, upstream } = session;
+    const { manifest } = session;
     if (options.to === undefined && !manifest.track && (manifest.pin.ref || manifest.pin.kind === "archive")) {
       const what = manifest.pin.ref ? `the tag ${manifest.pin.ref}, and has no \`track\`` : "an archive";
       const hint = `say where to go: patchq rebase ${session.word} --to ${manifest.pin.ref ? "REF" : "ARCHIVE"}`;
       throw new PatchqError("usage", `${session.name} is pinned to ${what}`, { file: manifest.file, hint });
     }
-    await session.queue();
     const start = options.dryRun ? undefined : cleanStart(session, options, `rebase ${session.word}`);
-    const [target, base] = await Promise.all([targetPin(session, options.to), upstream.revision(session.base)]);
-    if (options.to !== base.pin.ref) await warnIfTagMoved(session, base.pin);
-    const [laid] = await Promise.all([lay(session, base), upstream.target(target)]);
-    if (!isSettled(laid))
-      return judgementReport(session, { base, target: base, outcomes: laid, failsAtBase: true }, "failed");
+    const laid = await approach(session, options.to);
+    if (laid.failsAtBase) return judgementReport(session, laid, "failed");
+    const target = laid.target.pin;
     const repeat = [`--to ${shellWord(target.kind === "git" ? (target.ref ?? target.id) : (options.to ?? ""))}`];
-    const plan = planFor("rebase", options, { base: base.pin, target, items: itemsOf(laid), repeat });
+    const plan = planFor("rebase", options, { base: laid.base.pin, target, items: itemsOf(laid.outcomes), repeat });
     return runPlan(session, plan, runFor(options, start));
   });
 }

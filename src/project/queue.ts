@@ -5,6 +5,7 @@ import { sure } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { LIMITS } from "../base/limits.js";
 import { redact, shellWord } from "../base/text.js";
+import { nextTurn } from "../base/turn.js";
 import { Cache } from "../git/cache.js";
 import { readCommits } from "../git/objects.js";
 import type { Network } from "../git/remote.js";
@@ -27,9 +28,9 @@ export function patchLocation(manifest: Manifest, file: string): string {
 }
 
 /** Reads and parses a manifest's patches, the local ones all at one moment. */
-export function readQueue(project: Project, manifest: Manifest, network: Network): Promise<QueueFile[]> {
+export async function readQueue(project: Project, manifest: Manifest, network: Network): Promise<QueueFile[]> {
   const caches = new Map<string, Promise<Cache>>();
-  const read = async (entry: PatchEntry, index: number): Promise<QueueFile> => {
+  const read = async (entry: PatchEntry, index: number): Promise<() => QueueFile> => {
     const location = patchLocation(manifest, entry.file);
     const { from } = entry;
     const url = from && locate(project, from.repo);
@@ -51,9 +52,14 @@ export function readQueue(project: Project, manifest: Manifest, network: Network
         hint,
       });
     }
-    return { entry, file: entry.file, location, patch: parse(source, location, entry, manifest) };
+    return () => ({ entry, file: entry.file, location, patch: parse(source, location, entry, manifest) });
   };
-  return Promise.all(manifest.patches.map(read));
+  const queue: QueueFile[] = [];
+  for (const parsed of await Promise.all(manifest.patches.map(read))) {
+    await nextTurn();
+    queue.push(parsed());
+  }
+  return queue;
 }
 
 /** A file in the folder that no entry names, and that this one may have meant. */

@@ -3,7 +3,8 @@ import { hashOf } from "../base/hash.js";
 import { needsPerson } from "../base/status.js";
 import { count } from "../base/text.js";
 import { isText, sameVersion, type Version, versionId } from "../base/version.js";
-import { addedLinesTurnUp } from "../merge/nearby.js";
+import type { Region } from "../merge/model.js";
+import { addedLinesTurnUp, NEAR } from "../merge/nearby.js";
 import { longestWord } from "../merge/tokens.js";
 import type { Bump } from "./bump.js";
 import { hunkFates } from "./fates.js";
@@ -120,10 +121,16 @@ function weigh(
 
 function nearbyVerdict(step: Step, merges: readonly FileMerge[], stage: Stage): Verdict | undefined {
   if (!step.cites || stage.bump.base.id === stage.bump.target.id || merges.length === 0) return undefined;
-  // Nearly every patch adds a word that upstream lacks, and the merge has found its lines already.
-  const addsNewWord = ({ regions = [], upstream }: FileMerge): boolean =>
-    regions.some(({ kind, patch }) => kind === "patch" && !upstream?.data.includes(longestWord(patch.join(""))));
-  if (merges.some(addsNewWord)) return undefined;
+  // Nearly every patch has an edit that is far from all of upstream's, or adds a word that upstream lacks.
+  const hasOwnEdit = ({ regions = [], upstream }: FileMerge): boolean => {
+    const byUpstream = regions.filter(({ kind }) => kind !== "same" && kind !== "patch");
+    const isFar = (a: Region, b: Region): boolean =>
+      Math.max(a.start.base - b.start.base - b.base.length, b.start.base - a.start.base - a.base.length) > 2 * NEAR;
+    const isOwn = (edit: Region): boolean =>
+      byUpstream.every((other) => isFar(edit, other)) || !upstream?.data.includes(longestWord(edit.patch.join("")));
+    return regions.some((region) => region.kind === "patch" && isOwn(region));
+  };
+  if (merges.some(hasOwnEdit)) return undefined;
   const texts = merges.map(({ change: { before, after, oldPath }, upstream }) => {
     const isPlainEdit = oldPath === undefined && (!before || (isText(before) && before.mode === after?.mode));
     if (!isPlainEdit || !isText(after) || !isText(upstream) || upstream.data === before?.data) return undefined;

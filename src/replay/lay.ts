@@ -2,6 +2,7 @@ import { type Bytes, splitLines, toText, withoutSpace } from "../base/bytes.js";
 import { groupBy, remembered, sure } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { worstStatus } from "../base/status.js";
+import { nextTurn } from "../base/turn.js";
 import type { FileChange, Version } from "../base/version.js";
 import type { Proposal } from "../merge/model.js";
 import { propose } from "../merge/propose.js";
@@ -31,7 +32,9 @@ export async function layQueue(base: Tree, queue: readonly QueuedPatch[], fuzz: 
   const decided = queue.flatMap(({ decision }) => (decision?.kind === "files" ? decision.writes : []));
   await files.load([...queue.flatMap(({ patch }) => patchPaths(patch)), ...decided.map((write) => write.path)]);
   const earlier = new Map<Bytes, (Rejected & { file: string })[]>();
-  return queue.map((queued) => {
+  const outcomes: Outcome[] = [];
+  for (const queued of queue) {
+    await nextTurn();
     const outcome = layPatch(queued, files, fuzz);
     for (const fate of outcome.hunks.filter((hunk) => hunk.status === "conflict")) {
       const blocker = earlier.get(fate.path)?.find((other) => liesOn(fate.placement as Rejected, other));
@@ -42,15 +45,24 @@ export async function layQueue(base: Tree, queue: readonly QueuedPatch[], fuzz: 
       remembered(earlier, placement.path, () => []).push({ ...(placement as Rejected), file: queued.file });
     }
     files.apply(outcome.changes);
-    return { ...outcome, status: worstStatus(outcome.hunks.map((hunk) => hunk.status)) };
-  });
+    outcomes.push({ ...outcome, status: worstStatus(outcome.hunks.map((hunk) => hunk.status)) });
+  }
+  return outcomes;
 }
 
 function layPatch({ file, location, patch, decision }: QueuedPatch, files: Files, fuzz: number): Outcome {
   const applied = applyPatch(patch, files.read, { fuzz });
   const { changes, hunks } = rejectObstructed(applied.changes, applied.hunks, files, location);
   const cites = citedIds(patch.header);
-  const step: Step = { file, description: describePatch(patch.header), changes, hunks, cites, decision };
+  const step: Step = {
+    file,
+    description: describePatch(patch.header),
+    changes,
+    hunks,
+    excerpts: excerptsOf(patch, hunks),
+    cites,
+    decision,
+  };
   const fates = hunks.map((placement): HunkFate => {
     const fate = { placement, path: placement.path, line: (placement.range?.start ?? 0) + 1, conflicts: [] };
     if (placement.rejection && decision) return { ...fate, status: "merged", method: "resolved" };
@@ -80,6 +92,20 @@ function layPatch({ file, location, patch, decision }: QueuedPatch, files: Files
     else outcome.fileConflicts.push(fileConflictOf(path, after, misfits));
   }
   return outcome;
+}
+
+function excerptsOf({ sections }: Patch, placements: readonly Placement[]): FileChange[] {
+  const pathAt = new Map(placements.map(({ patchLine, path }) => [patchLine, path]));
+  return sections.flatMap(({ hunks }) =>
+    hunks.flatMap(({ line, lines }) => {
+      const without = (other: string): Version => ({
+        mode: "100644",
+        data: lines.map(({ sign, text }) => (sign === other ? "" : text)).join(""),
+      });
+      const replaces = lines.some(({ sign }) => sign === "-") && lines.some(({ sign }) => sign === "+");
+      return replaces ? [{ path: sure(pathAt.get(line)), before: without("+"), after: without("-") }] : [];
+    }),
+  );
 }
 
 /** The commits that a header may give as the patch's origin. One that it blames is the bug, not the fix. */

@@ -11,6 +11,8 @@ export interface Step {
   description: Description;
   changes: FileChange[];
   hunks: Placement[];
+  /** The hunks that replace lines, each as a small file. Sweeps are found far sooner in these than in whole files. */
+  excerpts?: FileChange[];
   /** Ids that the patch's header mentions. Only a step that has this is looked for in upstream's history. */
   cites?: string[];
   acceptProposals?: boolean;

@@ -11,7 +11,7 @@ export function stepFromChanges(file: string, description: Description, changes:
     const edits = lineEdits(change)?.edits ?? [];
     return edits.length > 0 ? edits.map((edit) => ({ ...whole, range: edit.a, core: edit.a })) : [whole];
   });
-  return { file, description, changes, hunks };
+  return { file, description, changes, hunks, excerpts: undefined };
 }
 
 /** A change line by line, if it can be seen that way. A file that does not exist has no lines. */

@@ -25,7 +25,7 @@ export function scopeSweeps(steps: readonly Step[], bump: Bump): Promise<ScopedS
   const byPath = groupBy(writes, (write) => write.path);
   return Promise.all(
     steps.map((step, index) => {
-      const sweeps = findSweeps(step.changes);
+      const sweeps = findSweeps(step.excerpts ?? step.changes);
       if (sweeps.length === 0) return [];
       const patched = new Map<Bytes, Version | undefined>();
       for (const [path, list] of byPath) {

@@ -14,6 +14,8 @@ const listings = new WeakMap<ObjectReader, Map<string, Promise<Listing>>>();
 
 /** A git tree, read lazily: each question costs one round for each level of folders that it reaches. */
 export class Tree {
+  private readonly folders = new Map<Bytes, Promise<Listing>>();
+
   constructor(
     readonly reader: ObjectReader,
     readonly id: string,
@@ -69,9 +71,11 @@ export class Tree {
   }
 
   private async node(path: Bytes): Promise<Node | undefined> {
-    let node: Node | undefined = { mode: FOLDER, id: this.id };
-    for (const name of path ? path.split("/") : []) node = (await this.listing(node)).get(name);
-    return node;
+    if (path === "") return { mode: FOLDER, id: this.id };
+    const slash = path.lastIndexOf("/");
+    const folder = path.slice(0, Math.max(slash, 0));
+    const listing = await remembered(this.folders, folder, async () => this.listing(await this.node(folder)));
+    return listing.get(path.slice(slash + 1));
   }
 
   private async listing(node: Node | undefined): Promise<Listing> {

@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { BIN, text, World } from "../support/world.js";
 
 test("the built library carries a queue over and throws errors that can be told apart", async () => {
-  const patchq = await import(join(dirname(BIN), "library.js"));
+  const patchq = await import(join(dirname(BIN), "library.mjs"));
   const w = new World();
   w.queue([text(), text({ 5: "mine" })]);
   const to = w.upstream.commit(text({ 7: "new" }));
