@@ -42,17 +42,25 @@ export async function writeCommits(
       yield commitFooter(index + 1);
     }
   }
-  return commits.length > 0 ? fastImport(gitDir, inBlocks(stream())) : [];
+  // Patched files are few beside upstream's, and compressing them or seeking deltas would take most of this step's time.
+  return commits.length > 0 ? fastImport(gitDir, inBlocks(stream()), "quick") : [];
 }
 
 /** Feeds `git fast-import`, and returns the commits that the stream ended with `commitFooter`. */
-export async function fastImport(gitDir: string, stream: Iterable<Buffer> | AsyncIterable<Buffer>): Promise<Written[]> {
+export async function fastImport(
+  gitDir: string,
+  stream: Iterable<Buffer> | AsyncIterable<Buffer>,
+  packing: "tight" | "quick" = "tight",
+): Promise<Written[]> {
   async function* input(): AsyncGenerator<Buffer> {
     yield* stream;
     yield toBuffer(`reset ${SCRATCH}\n\ndone\n`);
   }
-  const config = ["pack.compression=1", "core.ignoreCase=false"];
-  const output = await git(["fast-import", "--quiet", "--done"], { gitDir, input: input(), config, writes: true });
+  const config = [`pack.compression=${packing === "quick" ? 0 : 1}`, "core.ignoreCase=false"];
+  const output = await git(
+    ["fast-import", "--quiet", "--done", ...(packing === "quick" ? ["--big-file-threshold=1"] : [])],
+    { gitDir, input: input(), config, writes: true },
+  );
   const written = output.matchAll(/^(\w{40})\n040000 tree (\w{40})/gm);
   return [...written].map(([, commit, tree]) => ({ commit: sure(commit), tree: sure(tree) }));
 }

@@ -150,7 +150,9 @@ export class Vendored {
     if (fs.existsSync(mark) && isRepository(gitDir) && (await revParse(gitDir, root))) return;
     await upstream.cache.complete(tree.id, commit.id);
     this.assertUsable();
-    if (this.manifest.mode === "checkout") await (await Host.find(this.project.root))?.exclude(this.manifest.tree);
+    const isNew = !fs.existsSync(`${gitDir}/patchq-supplied`);
+    if (isNew && this.manifest.mode === "checkout")
+      await (await Host.find(this.project.root))?.exclude(this.manifest.tree);
     fs.mkdirSync(this.worktree.folder, { recursive: true });
     await createRepository(gitDir);
     await upstream.cache.locked(async () => linkObjects(upstream.cache.gitDir, gitDir, root));
