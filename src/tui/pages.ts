@@ -1,3 +1,4 @@
+import parseDiff from "parse-diff";
 import { count } from "../base/text.js";
 import type { Entry } from "../operations/conflicts.js";
 import type { Commit } from "../replay/source.js";
@@ -70,7 +71,12 @@ export function commitPage(commit: Commit, diff: string, width: number): Page {
     row(creditOf(commit), "faint"),
     BLANK,
     ...(body ? proseRows(`${body}\n`, width) : []),
-    ...(diff ? diff.trimEnd().split("\n") : []).map((line) => row(line, DIFF_TONES[line.charAt(0)])),
+    ...parseDiff(diff).flatMap(({ from, to, additions, deletions, chunks }) => [
+      row(`${to === "/dev/null" ? from : to}  +${additions} -${deletions}`, "strong"),
+      ...chunks
+        .flatMap(({ content, changes }) => [content, ...changes.map((change) => change.content)])
+        .map((line) => row(line, DIFF_TONES[line.charAt(0)])),
+    ]),
   ]);
 }
 

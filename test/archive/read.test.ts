@@ -9,6 +9,7 @@ import { describe, expect, test } from "vitest";
 import { readArchive } from "../../src/archive/read.js";
 import { fromBuffer, fromText } from "../../src/base/bytes.js";
 import { numbered, Repo, scratch } from "../support/git.js";
+import { lacks } from "../support/programs.js";
 
 const LONG = `top/${"long-ü-".repeat(20)}.txt`;
 const FILES = {
@@ -52,7 +53,9 @@ function tarOf(...headers: (Partial<Header> & { name: string })[]) {
 describe.each([
   ["tar", () => TAR],
   ["zip", () => archive("zip")],
-  ...["gzip", "xz", "bzip2", "zstd"].map((tool) => [tool, () => through(tool, TAR)] as const),
+  ...["gzip", "xz", "bzip2", "zstd"]
+    .filter((tool) => !lacks(tool))
+    .map((tool) => [tool, () => through(tool, TAR)] as const),
 ])("%s", (_, make) => {
   test("gives back every file, mode and name", async () => {
     expect(await read(make())).toEqual(EXPECTED);
@@ -93,10 +96,13 @@ describe.each([
   });
 });
 
-test.each(["gzip", "bzip2", "zstd"])("reads %s streams joined end to end", async (tool) => {
-  const parts = [TAR.subarray(0, 5000), TAR.subarray(5000)].map((part) => through(tool, part));
-  expect(await read(Buffer.concat(parts))).toEqual(EXPECTED);
-});
+test.each(["gzip", "bzip2", "zstd"].filter((tool) => !lacks(tool)))(
+  "reads %s streams joined end to end",
+  async (tool) => {
+    const parts = [TAR.subarray(0, 5000), TAR.subarray(5000)].map((part) => through(tool, part));
+    expect(await read(Buffer.concat(parts))).toEqual(EXPECTED);
+  },
+);
 
 test("reads tar's own output: ./ names and hard links, without .git", async () => {
   const folder = scratch();

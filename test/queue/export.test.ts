@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { beforeAll, expect, it } from "vitest";
 import { type Files, git, numbered, scratch } from "../support/git.js";
+import { lacks } from "../support/programs.js";
 import { mail, text, type World } from "../support/world.js";
 import { applied, ONE, TWO } from "./worlds.js";
 
@@ -52,7 +53,7 @@ it("patches and an mbox apply with git am, with their messages", async () => {
   }
 });
 
-it("a series applies with quilt", async () => {
+it.skipIf(lacks("quilt"))("a series applies with quilt", async () => {
   const [clone, QUILT_PATCHES] = [upstreamClone(), await exported("quilt")];
   const env = { ...process.env, QUILT_PATCHES, QUILT_PC: `${scratch()}/pc` };
   execFileSync("quilt", ["--quiltrc", "-", "push", "-a", "--fuzz=0"], { cwd: clone, env, stdio: "pipe" });
