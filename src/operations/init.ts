@@ -161,7 +161,9 @@ async function reportOn(session: Session): Promise<TreeReport> {
   }
   const report = await judgementReport(session, judgement, isSettled(judgement.outcomes) ? "done" : "failed");
   for (const patch of report.patches) patch.action = "added";
-  const next = `${manifest.file} is written; ${report.next ?? `make the tree with: patchq apply ${word}`}`;
+  const step =
+    report.outcome === "done" ? "make the tree with: patchq apply" : "carry the queue over with: patchq refresh";
+  const next = `${manifest.file} is written; ${report.next ?? `${step} ${word}`}`;
   return { ...report, next };
 }
 
