@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import { type Bytes, toText } from "../base/bytes.js";
 import { sure } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
+import { nextTurn } from "../base/turn.js";
 import type { Mode } from "../base/version.js";
 import type { Commit, Entry, EntryChange, ObjectReader } from "../replay/source.js";
 import { draftOf, errnoOf, listFiles, readBytes, remove, writeAtomic } from "../system/files.js";
@@ -77,10 +78,12 @@ function batched<T>(
   return (ids) => {
     if (!round) {
       const wanted = new Set<string>();
-      const result = new Promise(setImmediate).then(ready).then(() => {
-        round = undefined;
-        return serve([...wanted]);
-      });
+      const result = nextTurn()
+        .then(ready)
+        .then(() => {
+          round = undefined;
+          return serve([...wanted]);
+        });
       round = { ids: wanted, result };
     }
     for (const id of ids) round.ids.add(id);
