@@ -3,7 +3,10 @@ import { count } from "./text.js";
 
 /** The folders above a path inside a tree, outermost first. */
 export function foldersAbove(path: Bytes): Bytes[] {
-  return [...path.matchAll(/\//g)].map((slash) => path.slice(0, slash.index));
+  const folders: Bytes[] = [];
+  for (let slash = path.indexOf("/"); slash >= 0; slash = path.indexOf("/", slash + 1))
+    folders.push(path.slice(0, slash));
+  return folders;
 }
 
 /** Whether `path` is `folder` or lies below it. Everything lies below "". */

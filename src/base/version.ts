@@ -1,5 +1,7 @@
 import { createHash } from "node:crypto";
 import { type Bytes, isBinary } from "./bytes.js";
+import { once } from "./collections.js";
+import { Lines } from "./lines.js";
 
 /** Git's modes: file, executable, symlink, gitlink. */
 export type Mode = "100644" | "100755" | "120000" | "160000";
@@ -19,14 +21,16 @@ export interface FileChange {
   after?: Version;
 }
 
-const ids = new WeakMap<Version, string>();
-
 /** The id that a git tree records for this version. */
-export function versionId(version: Version): string {
-  if (version.mode === "160000") return version.data;
-  const id = ids.get(version) ?? blobId(version.data);
-  ids.set(version, id);
-  return id;
+export const versionId = once((version: Version): string =>
+  version.mode === "160000" ? version.data : blobId(version.data),
+);
+
+const indexed = once((version: Version): Lines => new Lines(version.data));
+
+/** A file that does not exist has no lines. */
+export function linesOf(version: Version | undefined): Lines {
+  return version ? indexed(version) : new Lines("");
 }
 
 export function blobId(data: Bytes): string {

@@ -84,8 +84,9 @@ const matchers = once((sweep: Sweep) => ({
 }));
 
 function pattern(text: Bytes): RegExp {
+  // Looking behind only after the word lets the engine leap from one occurrence of it to the next.
   const tokens = tokenTexts(text).map((token) =>
-    hasWord(token) ? `(?<!${LETTER})${token}(?!${LETTER})` : `\\${token}`,
+    hasWord(token) ? `${token}(?<!${LETTER}${token})(?!${LETTER})` : `\\${token}`,
   );
   return new RegExp(tokens.join(`${SPACE}*`), "g");
 }
@@ -96,9 +97,10 @@ function occurrences(sweep: Sweep, data: Bytes): Range[] {
   if (!data.includes(telltale)) return [];
   const ranges = (matcher: RegExp): Range[] =>
     Array.from(data.matchAll(matcher), ({ 0: text, index }) => ({ start: index, end: index + text.length }));
-  const done = to ? ranges(to) : [];
+  const found = ranges(from);
+  const done = to && found.length > 0 ? ranges(to) : [];
   let index = 0;
-  return ranges(from).filter(({ start, end }) => {
+  return found.filter(({ start, end }) => {
     while ((done[index]?.end ?? Infinity) < end) index++;
     return (done[index]?.start ?? Infinity) > start;
   });

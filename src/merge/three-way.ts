@@ -1,9 +1,10 @@
-import { type Bytes, splitLines } from "../base/bytes.js";
+import type { Bytes } from "../base/bytes.js";
+import { type LineList, Lines } from "../base/lines.js";
 import { diffLines } from "../patch/diff.js";
 import type { Region } from "./model.js";
 
 /** Merges by line. As in git, changes that overlap or touch conflict; a conflict is never trimmed or split. */
-export function mergeLines(base: Bytes[], upstream: Bytes[], patch: Bytes[]): Region[] {
+export function mergeLines(base: LineList, upstream: LineList, patch: LineList): Region[] {
   const edits = [
     ...diffLines(base, upstream).map((edit) => ({ ...edit, side: "upstream" as const })),
     ...diffLines(base, patch).map((edit) => ({ ...edit, side: "patch" as const })),
@@ -15,13 +16,16 @@ export function mergeLines(base: Bytes[], upstream: Bytes[], patch: Bytes[]): Re
   const close = (kind: Region["kind"], line: number): void => {
     if (kind === "same" && line === start.base) return;
     const end = { base: line, upstream: line + shift.upstream, patch: line + shift.patch };
-    const region = {
-      kind,
-      base: base.slice(start.base, end.base),
-      upstream: upstream.slice(start.upstream, end.upstream),
-      patch: patch.slice(start.patch, end.patch),
-      start,
-    };
+    const region: Region =
+      kind === "same"
+        ? new Unchanged(base, start, line)
+        : {
+            kind,
+            base: base.slice(start.base, end.base),
+            upstream: upstream.slice(start.upstream, end.upstream),
+            patch: patch.slice(start.patch, end.patch),
+            start,
+          };
     if (kind === "conflict" && sameLines(region.upstream, region.patch)) region.kind = "both";
     regions.push(region);
     start = end;
@@ -45,6 +49,47 @@ export function mergeLines(base: Bytes[], upstream: Bytes[], patch: Bytes[]): Re
   return regions;
 }
 
+/** Nearly all of a file, and seldom looked at, so its lines are cut out on demand. */
+class Unchanged implements Region {
+  readonly kind = "same";
+  #lines?: Bytes[];
+  readonly #source: LineList;
+  readonly #end: number;
+
+  constructor(
+    source: LineList,
+    readonly start: Region["start"],
+    end: number,
+  ) {
+    this.#source = source;
+    this.#end = end;
+  }
+
+  get base(): Bytes[] {
+    this.#lines ??= this.#source.slice(this.start.base, this.#end);
+    return this.#lines;
+  }
+
+  get upstream(): Bytes[] {
+    return this.base;
+  }
+
+  get patch(): Bytes[] {
+    return this.base;
+  }
+}
+
+/** Upstream's file with the patch's side of each region that only the patch changed. */
+export function mergedText(regions: readonly Region[], upstream: Lines): Bytes {
+  const pieces: Bytes[] = [];
+  let done = 0;
+  for (const region of regions.filter(({ kind }) => kind === "patch")) {
+    pieces.push(upstream.text(done, region.start.upstream), region.patch.join(""));
+    done = region.start.upstream + region.upstream.length;
+  }
+  return [...pieces, upstream.text(done)].join("");
+}
+
 /** What a region gives the merged file. An open conflict leaves upstream's lines. */
 export function regionLines(region: Region): Bytes[] {
   return region.kind === "patch" ? region.patch : region.upstream;
@@ -54,9 +99,9 @@ export function regionLines(region: Region): Bytes[] {
 export function mergeText(base: Bytes, upstream: Bytes, patch: Bytes): Bytes | undefined {
   if (base === upstream) return patch;
   if (base === patch || upstream === patch) return upstream;
-  const regions = mergeLines(splitLines(base), splitLines(upstream), splitLines(patch));
-  if (regions.some((region) => region.kind === "conflict")) return undefined;
-  return regions.map((region) => regionLines(region).join("")).join("");
+  const lines = new Lines(upstream);
+  const regions = mergeLines(new Lines(base), lines, new Lines(patch));
+  return regions.some((region) => region.kind === "conflict") ? undefined : mergedText(regions, lines);
 }
 
 export function sameLines(a: readonly Bytes[], b: readonly Bytes[]): boolean {

@@ -1,5 +1,5 @@
 import { type Bytes, splitLines } from "../base/bytes.js";
-import { blobId, type Mode, sameVersion, type Version, versionId } from "../base/version.js";
+import { blobId, linesOf, type Mode, sameVersion, type Version, versionId } from "../base/version.js";
 import { applyDelta } from "./binary.js";
 import { imageOf, withCrlf } from "./image.js";
 import type { Edit, Placement, Rejection, Section } from "./model.js";
@@ -49,7 +49,7 @@ export function applySection(section: Section, path: Bytes, before: Version | un
 }
 
 function applyHunks(section: Section, path: Bytes, before: Version, fuzz: number): Effect {
-  const lines = splitLines(before.data);
+  const lines = linesOf(before);
   const placer = new Placer(lines);
   const results = placer.placeAll(section, fuzz);
   const places = results.filter((result) => result.kind === "placed");
@@ -63,12 +63,12 @@ function applyHunks(section: Section, path: Bytes, before: Version, fuzz: number
   for (const { place, core } of ordered) {
     const { after, leading, trailing } = place.image;
     const added = after.slice(leading, after.length - trailing);
-    pieces.push(lines.slice(done, core.start).join(""), added.join(""));
+    pieces.push(lines.text(done, core.start), added.join(""));
     edits.push({ a: core, b: { start: core.start + growth, end: core.start + growth + added.length } });
     growth += added.length - (core.end - core.start);
     done = core.end;
   }
-  pieces.push(lines.slice(done).join(""));
+  pieces.push(lines.text(done));
 
   let nearest: Nearest | undefined;
   const placements = results.map((result): Placement => {

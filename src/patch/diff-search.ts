@@ -32,9 +32,9 @@ const FAR = 0x7fffffff;
  * Marks the elements outside a longest common subsequence, by Myers's linear-space search from both ends.
  * Past a cost near the square root of the size it settles for a good cut, which keeps it from going quadratic.
  */
-export function markShortestEdit(a: Int32Array, b: Int32Array): { a: Uint8Array; b: Uint8Array } {
+export function markShortestEdit(a: readonly number[], b: readonly number[]): { a: Uint8Array; b: Uint8Array } {
   const marks = { a: new Uint8Array(a.length), b: new Uint8Array(b.length) };
-  const search = new Search(a, b);
+  let search: Search | undefined;
   const boxes: Box[] = [{ left: 0, right: a.length, top: 0, bottom: b.length, exact: false }];
   for (let box = boxes.pop(); box; box = boxes.pop()) {
     let { left, right, top, bottom } = box;
@@ -45,6 +45,7 @@ export function markShortestEdit(a: Int32Array, b: Int32Array): { a: Uint8Array;
       marks.b.fill(1, top, bottom);
       continue;
     }
+    search ??= new Search(a, b);
     const { x, y, exact } = search.cut({ left, right, top, bottom, exact: box.exact });
     boxes.push(
       { left, right: x, top, bottom: y, exact: exact !== "after" },
@@ -68,8 +69,8 @@ class Search {
   private sawLongRun = false;
 
   constructor(
-    private readonly a: Int32Array,
-    private readonly b: Int32Array,
+    private readonly a: readonly number[],
+    private readonly b: readonly number[],
   ) {
     const diagonals = a.length + b.length + 3;
     this.forward = { reach: new Int32Array(diagonals), low: 0, high: 0 };
@@ -157,7 +158,7 @@ class Search {
       const progress = 2 * Math.min(across, down);
       if (progress <= bestProgress || across >= box.right - box.left || down >= box.bottom - box.top) continue;
       const back = ahead ? LONG_RUN : 0;
-      if (this.a.subarray(x - back, x - back + LONG_RUN).every((id, i) => id === this.b[y - back + i])) {
+      if (this.a.slice(x - back, x - back + LONG_RUN).every((id, i) => id === this.b[y - back + i])) {
         best = { x, y, exact: ahead ? "before" : "after" };
         bestProgress = progress;
       }

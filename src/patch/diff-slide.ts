@@ -1,23 +1,17 @@
 import type { Bytes } from "../base/bytes.js";
-
-interface Side {
-  lines: readonly Bytes[];
-  /** Equal lines have equal ids. */
-  ids: Int32Array;
-  /** One flag a line, and a last one that stays 0. */
-  changed: Uint8Array;
-}
+import type { LineList } from "../base/lines.js";
 
 /**
  * A run of changed lines can slide when the line that it would take in equals the line that it would let go.
  * This joins runs that can meet, then leaves each opposite a change in the other text if it can be,
  * and otherwise as low as it goes or, when `readable`, where it best fits the indentation.
+ * `changed` has one flag a line, and a last one that stays 0.
  */
-export function slideGroups({ lines, ids, changed }: Side, otherChanged: Uint8Array, readable: boolean): void {
+export function slideGroups(lines: LineList, changed: Uint8Array, otherChanged: Uint8Array, readable: boolean): void {
   const group = new Group(changed);
   const opposite = new Group(otherChanged);
   const slideUp = (): boolean => {
-    if (group.start === 0 || ids[group.start - 1] !== ids[group.end - 1]) return false;
+    if (group.start === 0 || lines.at(group.start - 1) !== lines.at(group.end - 1)) return false;
     changed[--group.start] = 1;
     changed[--group.end] = 0;
     group.grow();
@@ -25,16 +19,17 @@ export function slideGroups({ lines, ids, changed }: Side, otherChanged: Uint8Ar
     return true;
   };
   const slideDown = (): boolean => {
-    if (group.end === ids.length || ids[group.start] !== ids[group.end]) return false;
+    if (group.end === lines.length || lines.at(group.start) !== lines.at(group.end)) return false;
     changed[group.start++] = 0;
     changed[group.end++] = 1;
     group.grow();
-    opposite.next();
+    opposite.skip(1);
     return true;
   };
 
-  for (; group.start < ids.length; group.next(), opposite.next()) {
-    if (group.size === 0) continue;
+  for (let start = changed.indexOf(1); start >= 0; start = changed.indexOf(1, group.end)) {
+    opposite.skip(start - group.end);
+    group.skip(start - group.end);
     let size: number;
     let highestEnd: number;
     let facingEnd: number | undefined;
@@ -71,8 +66,12 @@ class Group {
     while (this.end < this.changed.length && this.changed[this.end]) this.end++;
   }
 
-  next(): void {
-    this.start = ++this.end;
+  /** Moves on past some unchanged lines. */
+  skip(lines: number): void {
+    if (lines <= 0) return;
+    let at = this.end;
+    for (let left = lines; left > 0; at++) if (!this.changed[at]) left--;
+    this.start = this.end = at;
     this.grow();
   }
 
@@ -88,7 +87,7 @@ const MOST_BLANKS = 20;
 const MOST_INDENT = 200;
 
 /** The weights here and in `judgeBoundary` have git's values, so that a written patch reads like `git diff`. */
-function mostReadableEnd(lines: readonly Bytes[], size: number, highest: number, lowest: number): number {
+function mostReadableEnd(lines: LineList, size: number, highest: number, lowest: number): number {
   let best: { end: number; indent: number; penalty: number } | undefined;
   for (let end = Math.max(highest, lowest - size - 1, lowest - MOST_POSITIONS); end <= lowest; end++) {
     const top = judgeBoundary(lines, end - size);
@@ -101,8 +100,8 @@ function mostReadableEnd(lines: readonly Bytes[], size: number, highest: number,
 }
 
 /** A boundary just above line `at` is good when it is shallow, follows blank lines and does not split a block. */
-function judgeBoundary(lines: readonly Bytes[], at: number): { indent: number; penalty: number } {
-  const own = indentOf(lines[at] ?? "");
+function judgeBoundary(lines: LineList, at: number): { indent: number; penalty: number } {
+  const own = indentOf(lines.at(at) ?? "");
   const above = nearestText(lines, at, -1);
   const below = nearestText(lines, at, 1);
   const indent = own === BLANK ? below.indent : own;
@@ -118,9 +117,10 @@ function judgeBoundary(lines: readonly Bytes[], at: number): { indent: number; p
   return { indent, penalty };
 }
 
-function nearestText(lines: readonly Bytes[], from: number, step: number): { indent: number; blanks: number } {
+function nearestText(lines: LineList, from: number, step: number): { indent: number; blanks: number } {
   for (let blanks = 0; blanks < MOST_BLANKS; blanks++) {
-    const line = lines[from + step * (blanks + 1)];
+    const at = from + step * (blanks + 1);
+    const line = at < 0 ? undefined : lines.at(at);
     const indent = indentOf(line ?? "");
     if (line === undefined || indent !== BLANK) return { indent, blanks };
   }

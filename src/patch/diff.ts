@@ -1,4 +1,5 @@
 import type { Bytes } from "../base/bytes.js";
+import { commonEnds, type LineList } from "../base/lines.js";
 import { markShortestEdit, roughRoot } from "./diff-search.js";
 import { slideGroups } from "./diff-slide.js";
 import type { Edit } from "./model.js";
@@ -8,91 +9,92 @@ import type { Edit } from "./model.js";
  * chooses as git does, because a merge built on another choice can be clean and still differ from git's.
  * `readable` places an edit that could slide where the indentation suggests, for patches that people read.
  */
-export function diffLines(a: readonly Bytes[], b: readonly Bytes[], options: { readable?: boolean } = {}): Edit[] {
-  const shorter = Math.min(a.length, b.length);
-  let head = 0;
-  while (head < shorter && a[head] === b[head]) head++;
+export function diffLines(a: LineList, b: LineList, options: { readable?: boolean } = {}): Edit[] {
+  const { head, tail } = commonEnds(a, b);
   if (head === a.length && head === b.length) return [];
-  let tail = 0;
-  while (head + tail < shorter && a[a.length - 1 - tail] === b[b.length - 1 - tail]) tail++;
-
-  const { size, ...ids } = numberLines(a, b, head, tail);
-  const left = { lines: a, ids: ids.a, changed: new Uint8Array(a.length + 1) };
-  const right = { lines: b, ids: ids.b, changed: new Uint8Array(b.length + 1) };
-  const keptLeft = worthMatching(left.ids, tally(right.ids, size), head, a.length - tail);
-  const keptRight = worthMatching(right.ids, tally(left.ids, size), head, b.length - tail);
-  const marks = markShortestEdit(
-    keptLeft.map((line) => left.ids[line] as number),
-    keptRight.map((line) => right.ids[line] as number),
-  );
-  left.changed.fill(1, head, a.length - tail);
-  right.changed.fill(1, head, b.length - tail);
-  for (let i = 0; i < keptLeft.length; i++) left.changed[keptLeft[i] as number] = marks.a[i] as number;
-  for (let i = 0; i < keptRight.length; i++) right.changed[keptRight[i] as number] = marks.b[i] as number;
-
-  slideGroups(left, right.changed, options.readable === true);
-  slideGroups(right, left.changed, options.readable === true);
-  return collectEdits(left.changed, right.changed);
+  const left = new Uint8Array(a.length + 1).fill(1, head, a.length - tail);
+  const right = new Uint8Array(b.length + 1).fill(1, head, b.length - tail);
+  if (head + tail < Math.min(a.length, b.length)) {
+    const middles = numberLines(a, b, head, tail);
+    const keptLeft = worthMatching(middles.a, middles.inB, a.length);
+    const keptRight = worthMatching(middles.b, middles.inA, b.length);
+    const marks = markShortestEdit(keptLeft.ids, keptRight.ids);
+    for (let i = 0; i < marks.a.length; i++) left[head + (keptLeft.lines[i] as number)] = marks.a[i] as number;
+    for (let i = 0; i < marks.b.length; i++) right[head + (keptRight.lines[i] as number)] = marks.b[i] as number;
+  }
+  slideGroups(a, left, right, options.readable === true);
+  slideGroups(b, right, left, options.readable === true);
+  return collectEdits(left, right);
 }
 
-/**
- * Gives equal lines equal numbers. Hashing lines is most of a typical diff's cost, so it is spared where it can be:
- * a line of the common head or tail matters only if it recurs in the middle, and otherwise gets 0.
- */
-function numberLines(
-  a: readonly Bytes[],
-  b: readonly Bytes[],
-  head: number,
-  tail: number,
-): { a: Int32Array; b: Int32Array; size: number } {
-  const ids = { a: new Int32Array(a.length), b: new Int32Array(b.length) };
+/** The lines between the common head and tail, equal ones with equal numbers, and how often each text has each number. */
+interface Numbered {
+  a: number[];
+  b: number[];
+  inA: number[];
+  inB: number[];
+}
+
+/** Hashing lines is most of a typical diff's cost, so it is spared where it can be. */
+function numberLines(a: LineList, b: LineList, head: number, tail: number): Numbered {
+  const numbered: Numbered = { a: [], b: [], inA: [], inB: [] };
+  const { inA, inB } = numbered;
   const numbers = new Map<Bytes, number>();
-  const firstInA = [-1];
-  const sketches = new Uint8Array(1 << 12);
+  const firstInA: number[] = [];
+  // Tells at a glance of most lines in a long head or tail that they do not recur in the middle.
+  const sketches = new Uint8Array(head + tail > 64 ? 1 << 14 : 1);
   const sketch = (line: Bytes): number =>
-    (line.length * 61 + line.charCodeAt(line.length >> 1) * 7 + line.charCodeAt(line.length - 3)) & 0xfff;
+    (line.length * 251 + line.charCodeAt(line.length >> 1) * 23 + line.charCodeAt((line.length * 3) >> 2)) &
+    (sketches.length - 1);
   const number = (line: Bytes, indexInA: number): number => {
     const known = numbers.get(line);
     if (known !== undefined) return known;
     sketches[sketch(line)] = 1;
     numbers.set(line, firstInA.length);
+    inA.push(0);
+    inB.push(0);
     return firstInA.push(indexInA) - 1;
   };
-  for (let i = head; i < a.length - tail; i++) ids.a[i] = number(a[i] as Bytes, i);
-  for (let i = head, twin = head; i < b.length - tail; i++, twin++) {
-    // Mostly a line of `b` is the one that follows in `a`, and comparing is cheaper than hashing.
-    const isTwin = twin < a.length - tail && a[twin] === b[i];
-    const id = isTwin ? (ids.a[twin] as number) : number(b[i] as Bytes, -1);
-    ids.b[i] = id;
-    if (!isTwin) twin = Math.max(firstInA[id] as number, head);
+  const middle = a.slice(head, a.length - tail);
+  for (let i = 0; i < middle.length; i++) {
+    const id = number(middle[i] as Bytes, i);
+    numbered.a.push(id);
+    (inA[id] as number)++;
   }
-  const recurring = (line: Bytes): number => (sketches[sketch(line)] ? (numbers.get(line) ?? 0) : 0);
-  for (let i = 0; i < head; i++) ids.b[i] = ids.a[i] = recurring(a[i] as Bytes);
-  for (let i = 1; i <= tail; i++) ids.b[b.length - i] = ids.a[a.length - i] = recurring(a[a.length - i] as Bytes);
-  return { ...ids, size: firstInA.length };
-}
-
-function tally(ids: Int32Array, size: number): Int32Array {
-  const counts = new Int32Array(size);
-  for (const id of ids) counts[id] = (counts[id] as number) + 1;
-  return counts;
+  for (let i = head, twin = 0; i < b.length - tail; i++, twin++) {
+    const line = b.at(i) as Bytes;
+    // Mostly a line of `b` is the one that follows in `a`, and comparing is cheaper than hashing.
+    const isTwin = twin < middle.length && middle[twin] === line;
+    const id = isTwin ? (numbered.a[twin] as number) : number(line, -1);
+    numbered.b.push(id);
+    (inB[id] as number)++;
+    if (!isTwin) twin = firstInA[id] as number;
+  }
+  for (let i = 0; i < head + tail; i++) {
+    const line = a.at(i < head ? i : i + middle.length) as Bytes;
+    const id = sketches[sketch(line)] ? numbers.get(line) : undefined;
+    if (id === undefined) continue;
+    (inA[id] as number)++;
+    (inB[id] as number)++;
+  }
+  return numbered;
 }
 
 const NEIGHBOURHOOD = 100;
 
 /**
- * The lines from `start` to `end` that the search should see. One that the other text lacks cannot match,
- * and a very common one (a blank, a brace) amid such lines would only cut a rewritten block into pieces.
+ * The lines of a middle that the search should see. One that the other text lacks cannot match, and a
+ * very common one (a blank, a brace) amid such lines would only cut a rewritten block into pieces.
  */
-function worthMatching(ids: Int32Array, inOther: Int32Array, start: number, end: number): Int32Array {
-  const often = Math.min(roughRoot(ids.length), 1024);
+function worthMatching(ids: number[], inOther: number[], length: number): { lines: number[]; ids: number[] } {
+  const often = Math.min(roughRoot(length), 1024);
   const matches = (line: number): number => inOther[ids[line] as number] as number;
   const amidUnmatched = (line: number): boolean => {
     let unmatched = 0;
     let common = 2;
     for (let step = -1; step <= 1; step += 2) {
       const before = unmatched;
-      for (let at = line + step; at >= start && at < end && Math.abs(at - line) <= NEIGHBOURHOOD; at += step) {
+      for (let at = line + step; at >= 0 && at < ids.length && Math.abs(at - line) <= NEIGHBOURHOOD; at += step) {
         if (matches(at) === 0) unmatched++;
         else if (matches(at) >= often) common++;
         else break;
@@ -101,12 +103,14 @@ function worthMatching(ids: Int32Array, inOther: Int32Array, start: number, end:
     }
     return unmatched > 3 * common;
   };
-  const kept = new Int32Array(end - start);
-  let size = 0;
-  for (let line = start; line < end; line++) {
-    if (matches(line) > 0 && (matches(line) < often || !amidUnmatched(line))) kept[size++] = line;
+  const kept = { lines: [] as number[], ids: [] as number[] };
+  for (let line = 0; line < ids.length; line++) {
+    const count = matches(line);
+    if (count === 0 || (count >= often && amidUnmatched(line))) continue;
+    kept.lines.push(line);
+    kept.ids.push(ids[line] as number);
   }
-  return kept.subarray(0, size);
+  return kept;
 }
 
 function collectEdits(a: Uint8Array, b: Uint8Array): Edit[] {

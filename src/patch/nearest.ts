@@ -1,4 +1,5 @@
 import { type Bytes, withoutSpace } from "../base/bytes.js";
+import { addTo } from "../base/collections.js";
 import type { Range, Rejection } from "./model.js";
 import type { Unplaced } from "./place.js";
 import { type LineSearch, lowerBound } from "./search.js";
@@ -17,12 +18,9 @@ export class Nearest {
     private readonly search: LineSearch,
     cores: readonly Range[],
   ) {
-    search.lines.forEach((line, at) => {
-      const key = withoutSpace(line);
-      const known = this.positions.get(key);
-      if (known) known.push(at);
-      else if (key !== "") this.positions.set(key, [at]);
-    });
+    for (const [at, key] of search.lines.slice().map(withoutSpace).entries()) {
+      if (key !== "") addTo(this.positions, key, at);
+    }
     this.claimed = new Uint8Array(search.lines.length);
     for (const core of cores) this.claimed.fill(1, core.start, core.end);
   }

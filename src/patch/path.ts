@@ -4,12 +4,15 @@ import { type Bytes, toText } from "../base/bytes.js";
 const HFS_IGNORED = /[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]/g;
 /** NTFS drops trailing dots and spaces, reads `:` as the start of a stream's name, and has the short name GIT~1. */
 const DOT_GIT = /^(?:\.git|git~1)[. ]*(?::|$)/i;
+/** Nearly every path is made of such names, and none of them can mean anything else. */
+const PLAIN = /^\w[\w.+-]*(?:\/\w[\w.+-]*)*$/;
 
 /** Why a path may not be written in a tree, as words that follow the path: "is absolute". */
 export function unsafeReason(path: Bytes): string | undefined {
   if (path === "") return "is empty";
   if (path.includes("\0")) return "holds a NUL byte";
   if (/^(?:[/\\]|[A-Za-z]:[/\\])/.test(path)) return "is absolute";
+  if (PLAIN.test(path)) return undefined;
   const components = path.split("/");
   if (components.includes("")) return "has an empty component";
   if (components.includes(".")) return 'has a "." component';

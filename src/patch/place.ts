@@ -1,4 +1,4 @@
-import type { Bytes } from "../base/bytes.js";
+import type { Lines } from "../base/lines.js";
 import { type Image, imageOf, withCrlf, withoutContext } from "./image.js";
 import type { Hunk, Range, Section } from "./model.js";
 import { LineSearch } from "./search.js";
@@ -33,7 +33,7 @@ export class Placer {
   private readonly taken: Uint8Array;
   private patience: number;
 
-  constructor(readonly lines: readonly Bytes[]) {
+  constructor(private readonly lines: Lines) {
     this.search = new LineSearch(lines);
     this.taken = new Uint8Array(2 * lines.length + 1);
     this.patience = CROWD_PASSES * lines.length + 1_000_000;
@@ -59,7 +59,7 @@ export class Placer {
   private tryEndings(section: Section, hunk: Hunk, place: (image: Image) => Placed | Unplaced): Placed | Unplaced {
     const image = this.withFileEnd(hunk, imageOf(hunk));
     if (!section.crlf) return this.take(place(image));
-    const nearby = this.lines[Math.max(Math.min(hunk.oldStart, this.lines.length - 2), 0)];
+    const nearby = this.lines.at(Math.max(Math.min(hunk.oldStart, this.lines.length - 2), 0));
     const [likely, other] = nearby?.endsWith("\r\n") ? [withCrlf(image), image] : [image, withCrlf(image)];
     const first = place(likely);
     const second = first.kind === "mismatch" ? place(other) : first;
@@ -152,7 +152,7 @@ export class Placer {
     const end = start + image.before.length;
     // Lines must never be joined: only a file's last line may lack its newline.
     if (image.after.at(-1)?.endsWith("\n") === false && end < this.lines.length) return false;
-    if (this.lines[start - 1]?.endsWith("\n") === false) return false;
+    if (start > 0 && this.lines.at(start - 1)?.endsWith("\n") === false) return false;
     const [all, core] = [cells({ start, end }), cells(coreOf(image, start))];
     for (let cell = Math.min(all.start, core.start); cell < Math.max(all.end, core.end); cell++) {
       if ((this.taken[cell] ?? 0) > over) return false;

@@ -1,4 +1,5 @@
 import type { Bytes } from "../base/bytes.js";
+import type { Lines } from "../base/lines.js";
 
 /** Plain scanning is quickest for the usual few searches. After this many passes over the file, an index pays. */
 const SCAN_PASSES = 16;
@@ -11,14 +12,14 @@ export class LineSearch {
   private budget: number;
   private index: RunIndex | undefined;
 
-  constructor(readonly lines: readonly Bytes[]) {
+  constructor(readonly lines: Lines) {
     this.budget = SCAN_PASSES * lines.length;
   }
 
   matchesAt(run: readonly Bytes[], start: number): boolean {
     if (start < 0 || start + run.length > this.lines.length) return false;
     let same = 0;
-    while (same < run.length && run[same] === this.lines[start + same]) same++;
+    while (same < run.length && this.lines.is(start + same, run[same] as Bytes)) same++;
     if (same < run.length) this.budget -= same + 1;
     return same === run.length;
   }
@@ -30,7 +31,7 @@ export class LineSearch {
     let [below, above] = [centre - 1, centre];
     while (below >= 0 || above <= last) {
       if (this.budget < 0 && run.length > 0) {
-        this.index ??= new RunIndex(this.lines);
+        this.index ??= new RunIndex(this.lines.slice());
         for (const start of this.index.candidates(run, centre)) {
           if ((start <= below || start >= above) && this.matchesAt(run, start)) yield start;
         }

@@ -6,7 +6,6 @@ export interface Release {
 }
 
 const PRE_RELEASE = /\d.*?(?<![a-z])(alpha|beta|rc|pre|dev)(?![a-z])/i;
-const natural = new Intl.Collator("en", { numeric: true });
 
 export function isGlob(track: string): boolean {
   return /[*?[{]/.test(track);
@@ -33,7 +32,12 @@ export function compareVersions(a: string, b: string): number {
     const difference = (x.numbers[index] ?? 0) - (y.numbers[index] ?? 0);
     if (difference !== 0) return difference;
   }
-  return x.rank - y.rank || natural.compare(x.suffix, y.suffix) || natural.compare(a, b);
+  return x.rank - y.rank || compareNaturally(x.suffix, y.suffix) || compareNaturally(a, b);
+}
+
+/** Not a collator made up front: that takes 15 ms, which most runs would pay for nothing. */
+function compareNaturally(a: string, b: string): number {
+  return a === b ? 0 : a.localeCompare(b, "en", { numeric: true });
 }
 
 /** What comes before a tag's version: "v", "llvmorg-", "log4j-". */

@@ -1,7 +1,8 @@
-import { type Bytes, splitLines, toText } from "../base/bytes.js";
+import { type Bytes, toText } from "../base/bytes.js";
 import { groupBy, remembered, sure } from "../base/collections.js";
+import type { Lines } from "../base/lines.js";
 import { foldersAbove } from "../base/paths.js";
-import { type FileChange, isText, sameVersion, type Version } from "../base/version.js";
+import { type FileChange, isText, linesOf, sameVersion, type Version } from "../base/version.js";
 import type { Edit, Range } from "../patch/model.js";
 import { combine, pathsOf } from "./files.js";
 import { type LineEdits, lineEdits } from "./step.js";
@@ -150,7 +151,7 @@ function absorbLines(edit: FileChange, layers: Layer[], patches: Map<Bytes, File
   const spliced = (level: number, upTo: number): Version | undefined => {
     const mine = splices.get(level)?.filter((splice) => splice.owner <= upTo) ?? [];
     const version = versionAt(level);
-    return version && mine.length > 0 ? { mode: version.mode, data: applySplices(version.data, mine) } : version;
+    return version && mine.length > 0 ? { mode: version.mode, data: applySplices(linesOf(version), mine) } : version;
   };
   const owners = new Set(splices.get(0)?.map((splice) => splice.owner));
   for (const index of new Set([...layers.map((layer) => layer.index), ...owners])) {
@@ -201,17 +202,16 @@ function firstEndingAfter(edits: readonly Edit[], line: number): number {
 }
 
 /** Whether a line with no newline would end up before another, as it can under a patch that changes a file's end. */
-function joinsLines(file: readonly Bytes[], { start, end }: Range, lines: readonly Bytes[]): boolean {
+function joinsLines(file: Lines, { start, end }: Range, lines: readonly Bytes[]): boolean {
   const isOpen = (line: Bytes | undefined): boolean => line !== undefined && !line.endsWith("\n");
-  return (lines.length > 0 && isOpen(file[start - 1])) || (isOpen(lines.at(-1)) && end < file.length);
+  return (lines.length > 0 && start > 0 && isOpen(file.at(start - 1))) || (isOpen(lines.at(-1)) && end < file.length);
 }
 
-function applySplices(data: Bytes, splices: readonly Splice[]): Bytes {
-  const lines = splitLines(data);
+function applySplices(lines: Lines, splices: readonly Splice[]): Bytes {
   let [text, at] = ["", 0];
   for (const { range, lines: replacement } of splices) {
-    text += lines.slice(at, range.start).join("") + replacement.join("");
+    text += lines.text(at, range.start) + replacement.join("");
     at = range.end;
   }
-  return text + lines.slice(at).join("");
+  return text + lines.text(at);
 }

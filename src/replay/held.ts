@@ -1,5 +1,6 @@
-import { type Bytes, splitLines, withoutSpace } from "../base/bytes.js";
-import { type FileChange, isText, sameVersion, type Version } from "../base/version.js";
+import { type Bytes, withoutSpace } from "../base/bytes.js";
+import type { Lines } from "../base/lines.js";
+import { type FileChange, isText, linesOf, sameVersion, type Version } from "../base/version.js";
 import type { Region } from "../merge/model.js";
 import { mergeLines } from "../merge/three-way.js";
 import { longestWord } from "../merge/tokens.js";
@@ -23,7 +24,7 @@ export class ChangeProbe {
     const { lines } = this;
     if (!lines) return sameVersion(version, this.change.after);
     if (!this.mayHold(version)) return false;
-    const found = splitLines(version.data);
+    const found = linesOf(version);
     return mergeLines(lines.a, found, lines.b).every(
       (region) => region.kind !== "patch" && (region.kind !== "conflict" || hasResult(region, lines.b, found)),
     );
@@ -41,7 +42,7 @@ export class ChangeProbe {
     // A change to white space alone has an empty digest, which would match any other such change.
     if (wanted[0] === wanted[1]) return this.isHeldBy(after);
     if (wanted[0] !== found[0] || wanted[1] !== found[1]) return false;
-    const bare = (text: Bytes[]): Bytes[] => text.map(withoutSpace);
+    const bare = (text: Lines): Bytes[] => text.slice().map(withoutSpace);
     return mergeLines(bare(lines.a), bare(made.b), bare(lines.b)).every(
       (region) => region.kind !== "patch" || [...region.base, ...region.patch].join("") === "",
     );
@@ -52,7 +53,7 @@ export class ChangeProbe {
     const { lines, change } = this;
     if (!lines || lines.edits.length === 0) return sameVersion(version, change.before) ? "all" : "none";
     if (!isText(version)) return "none";
-    const found = splitLines(version.data);
+    const found = linesOf(version);
     const regions = mergeLines(lines.a, found, lines.b);
     const newUpstream = new Set(
       regions.flatMap((region) => (region.kind === "same" ? [] : region.upstream)).map(withoutSpace),
@@ -91,9 +92,9 @@ export class ChangeProbe {
 }
 
 /** Whether the patch's side of a conflict, with its context, stands at the conflict's place upstream. */
-function hasResult({ start, patch, upstream }: Region, patched: Bytes[], found: Bytes[]): boolean {
-  const around = (text: Bytes[], from: number, length: number, margin: number): Bytes =>
-    `\n${text.slice(Math.max(0, from - margin), from + length + margin).join("")}`;
+function hasResult({ start, patch, upstream }: Region, patched: Lines, found: Lines): boolean {
+  const around = (text: Lines, from: number, length: number, margin: number): Bytes =>
+    `\n${text.text(Math.max(0, from - margin), from + length + margin)}`;
   const isAtEdge = start.patch === 0 || start.patch + patch.length === patched.length;
   // At an end of the file there is no context on one side to show that removed lines are gone.
   if (isAtEdge) return false;

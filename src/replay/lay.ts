@@ -1,9 +1,9 @@
-import { type Bytes, splitLines, toText, withoutSpace } from "../base/bytes.js";
+import { type Bytes, toText, withoutSpace } from "../base/bytes.js";
 import { groupBy, remembered, sure } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { worstStatus } from "../base/status.js";
 import { nextTurn } from "../base/turn.js";
-import type { FileChange, Version } from "../base/version.js";
+import { type FileChange, linesOf, type Version } from "../base/version.js";
 import type { Proposal } from "../merge/model.js";
 import { propose } from "../merge/propose.js";
 import { mergeLines, regionLines } from "../merge/three-way.js";
@@ -165,17 +165,17 @@ function liesOn(hunk: Rejected, earlier: Rejected): boolean {
 }
 
 function draftOf(path: Bytes, before: Version, after: Version, misfits: Rejected[]): Draft {
-  const lines = splitLines(after.data);
-  const edits = diffLines(splitLines(before.data), lines);
+  const lines = linesOf(after);
+  const edits = diffLines(linesOf(before), lines);
   const pieces: Draft["pieces"] = [];
   let at = 0;
   for (const { range, rejection } of misfits.toSorted((a, b) => (a.range?.start ?? 0) - (b.range?.start ?? 0))) {
     const start = Math.max(at, mapPosition(range?.start ?? 0, edits, "end"));
     const end = Math.max(start, mapPosition(range?.end ?? 0, edits, "start"));
-    pieces.push(lines.slice(at, start).join(""), misfitOf(path, start + 1, rejection, lines.slice(start, end)));
+    pieces.push(lines.text(at, start), misfitOf(path, start + 1, rejection, lines.slice(start, end)));
     at = end;
   }
-  return { path, mode: after.mode, pieces: [...pieces, lines.slice(at).join("")] };
+  return { path, mode: after.mode, pieces: [...pieces, lines.text(at)] };
 }
 
 /** The hunk's own lines stand in for a base, so its stale context does not overwrite what is there now. */

@@ -1,7 +1,7 @@
-import { type Bytes, splitLines, toText } from "../base/bytes.js";
-import { type FileChange, isText, type Mode, sameVersion, type Version } from "../base/version.js";
+import { type Bytes, toText } from "../base/bytes.js";
+import { type FileChange, isText, linesOf, type Mode, sameVersion, type Version } from "../base/version.js";
 import type { Region } from "../merge/model.js";
-import { mergeLines, regionLines } from "../merge/three-way.js";
+import { mergedText, mergeLines } from "../merge/three-way.js";
 import type { Files } from "./files.js";
 import type { FileChoice, FileConflict, Write } from "./model.js";
 import type { Names } from "./names.js";
@@ -129,8 +129,8 @@ function mergeVersions(
     };
   }
   if (isText(upstream) && isText(patch) && (!base || isText(base))) {
-    const regions = mergeLines(splitLines(base?.data ?? ""), splitLines(upstream.data), splitLines(patch.data));
-    return { version: { mode, data: regions.map((region) => regionLines(region).join("")).join("") }, regions };
+    const regions = mergeLines(linesOf(base), linesOf(upstream), linesOf(patch));
+    return { version: { mode, data: mergedText(regions, linesOf(upstream)) }, regions };
   }
   const data = pick(base?.data, upstream.data, patch.data);
   if (data !== undefined) return { version: { mode, data } };

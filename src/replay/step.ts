@@ -1,5 +1,6 @@
-import { type Bytes, splitLines } from "../base/bytes.js";
-import { type FileChange, isText } from "../base/version.js";
+import type { Bytes } from "../base/bytes.js";
+import type { Lines } from "../base/lines.js";
+import { type FileChange, isText, linesOf } from "../base/version.js";
 import { diffLines } from "../patch/diff.js";
 import type { Description, Edit, Placement } from "../patch/model.js";
 import type { Step } from "./model.js";
@@ -14,17 +15,17 @@ export function stepFromChanges(file: string, description: Description, changes:
   return { file, description, changes, hunks, excerpts: undefined };
 }
 
-/** A change line by line, if it can be seen that way. A file that does not exist has no lines. */
+/** A change line by line, if it can be seen that way. */
 export function lineEdits(change: Pick<FileChange, "before" | "after">): LineEdits | undefined {
   const { before, after } = change;
   if ((before && !isText(before)) || (after && !isText(after))) return undefined;
-  const [a, b] = [splitLines(before?.data ?? ""), splitLines(after?.data ?? "")];
+  const [a, b] = [linesOf(before), linesOf(after)];
   return { a, b, edits: diffLines(a, b) };
 }
 
 export interface LineEdits {
-  a: Bytes[];
-  b: Bytes[];
+  a: Lines;
+  b: Lines;
   edits: Edit[];
 }
 

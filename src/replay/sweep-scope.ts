@@ -1,8 +1,8 @@
 import { posix } from "node:path";
-import { type Bytes, splitLines } from "../base/bytes.js";
+import type { Bytes } from "../base/bytes.js";
 import { chunks, groupBy, remembered, sure } from "../base/collections.js";
 import { foldersAbove, isWithin } from "../base/paths.js";
-import { isText, type Version } from "../base/version.js";
+import { isText, linesOf, type Version } from "../base/version.js";
 import type { Sweep } from "../merge/model.js";
 import { findSweeps, sweepSites } from "../merge/sweeps.js";
 import { take, tally } from "../merge/tokens.js";
@@ -97,8 +97,7 @@ class Survey {
 
   private occurrencesIn(version: Version | undefined): Bytes[] {
     const sites = isText(version) ? sweepSites(this.sweep, version.data) : [];
-    const lines = sites.length > 0 ? splitLines(sure(version).data) : [];
-    return sites.map((site) => sure(lines[site]));
+    return sites.map((site) => sure(linesOf(version).at(site)));
   }
 
   /** Starts from the patch's own folders and works outwards, because an occurrence left over is usually near. */

@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import { Lines } from "../../src/base/lines.js";
 import { LineSearch } from "../../src/patch/search.js";
 import { numbered, Repo } from "../support/git.js";
 import { apply, lines, mail, patched, patchedBy, plain } from "./support.js";
@@ -79,13 +80,13 @@ describe("placement", () => {
 
   it("finds the same places with its index as by scanning", () => {
     const rows = (minLength: number, maxLength: number) =>
-      fc.array(fc.constantFrom("a", "b"), { minLength, maxLength, size: "max" });
+      fc.array(fc.constantFrom("a\n", "b\n"), { minLength, maxLength, size: "max" });
     fc.assert(
       fc.property(
         rows(0, 60),
         fc.array(fc.tuple(rows(1, 7), fc.nat(70)), { minLength: 40, maxLength: 40 }),
         (file, queries) => {
-          const search = new LineSearch(file);
+          const search = new LineSearch(new Lines(file.join("")));
           for (const [run, near] of queries) {
             const all = file.flatMap((_, start) => (run.every((row, at) => file[start + at] === row) ? [start] : []));
             expect([...search.find(run, near)]).toEqual(

@@ -1,0 +1,87 @@
+import type { Bytes } from "./bytes.js";
+
+/** What a diff needs of a text: an array of lines or words will do, and so will `Lines`. */
+export interface LineList {
+  readonly length: number;
+  at(index: number): Bytes | undefined;
+  slice(start?: number, end?: number): Bytes[];
+}
+
+/** Reused, because the number of lines is known only after the scan. */
+const scratch = new Int32Array(1 << 16);
+
+/**
+ * A whole file's lines, cut out only when asked for. A patch changes a few lines of a file that has
+ * thousands, and making a string of each would be most of a replay's work.
+ */
+export class Lines implements LineList {
+  readonly length: number;
+  /** Where each line starts, and then where the last one ends. */
+  private readonly starts: Int32Array;
+
+  constructor(readonly data: Bytes) {
+    this.starts = lineStarts(data);
+    this.length = this.starts.length - 1;
+  }
+
+  at(index: number): Bytes | undefined {
+    const line = index < 0 ? index + this.length : index;
+    return line >= 0 && line < this.length ? this.data.slice(this.starts[line], this.starts[line + 1]) : undefined;
+  }
+
+  slice(start = 0, end = this.length): Bytes[] {
+    const lines: Bytes[] = [];
+    for (let line = start; line < Math.min(end, this.length); line++) lines.push(this.at(line) as Bytes);
+    return lines;
+  }
+
+  /** The same lines as `slice` gives, joined. */
+  text(start: number, end = this.length): Bytes {
+    return this.data.slice(this.starts[start] ?? this.data.length, this.starts[end]);
+  }
+
+  /** Whether a line is exactly these bytes. */
+  is(line: number, bytes: Bytes): boolean {
+    const start = this.starts[line] as number;
+    return (this.starts[line + 1] as number) - start === bytes.length && this.data.startsWith(bytes, start);
+  }
+}
+
+function lineStarts(data: Bytes): Int32Array {
+  let starts = scratch;
+  let count = 1;
+  for (let at = 0; at < data.length; count++) {
+    if (count === starts.length) {
+      const full = starts;
+      starts = new Int32Array(2 * count);
+      starts.set(full);
+    }
+    at = data.indexOf("\n", at) + 1 || data.length;
+    starts[count] = at;
+  }
+  return starts.slice(0, count);
+}
+
+/** How many lines two texts share at their start, and how many of the rest at their end. */
+export function commonEnds(a: LineList, b: LineList): { head: number; tail: number } {
+  const joined = (lines: LineList, start: number, end: number): Bytes =>
+    lines instanceof Lines ? lines.text(start, end) : (lines.at(start) as Bytes);
+  // Whole stretches of two files compare in one call. Words may join alike and still differ, so they go one by one.
+  const stride = a instanceof Lines && b instanceof Lines ? 1024 : 1;
+  const shorter = Math.min(a.length, b.length);
+  const head = longestRun(shorter, stride, (start, end) => joined(a, start, end) === joined(b, start, end));
+  const tail = longestRun(
+    shorter - head,
+    stride,
+    (start, end) => joined(a, a.length - end, a.length - start) === joined(b, b.length - end, b.length - start),
+  );
+  return { head, tail };
+}
+
+function longestRun(most: number, stride: number, agrees: (start: number, end: number) => boolean): number {
+  let run = 0;
+  for (let step = stride; step > 0; step >>= 2) {
+    while (run + step <= most && agrees(run, run + step)) run += step;
+  }
+  return run;
+}
