@@ -37,7 +37,7 @@ export class Lines implements LineList {
 
   /** The same lines as `slice` gives, joined. */
   text(start: number, end = this.length): Bytes {
-    return this.data.slice(this.starts[start] ?? this.data.length, this.starts[end]);
+    return this.data.slice(this.starts[Math.min(start, this.length)], this.starts[Math.min(end, this.length)]);
   }
 
   /** Whether a line is exactly these bytes. */

@@ -25,10 +25,6 @@ process.on("uncaughtException", (error) => {
   process.exit(EXIT.bug);
 });
 
-// Left to itself on a large machine, V8 lets the garbage of a long queue grow to several times what is in use.
-// A short run is better off without the extra collections.
-setTimeout(async () => (await import("node:v8")).setFlagsFromString("--heap-growing-percent=25"), 1000).unref();
-
 const terminal = {
   cwd: process.cwd(),
   stdout: process.stdout,

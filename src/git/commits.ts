@@ -4,6 +4,7 @@ import type { FileChange } from "../base/version.js";
 import { NOBODY } from "../patch/describe.js";
 import type { Description } from "../patch/model.js";
 import { quotePath } from "../patch/path.js";
+import { writeBlob } from "./blobs.js";
 import { git } from "./run.js";
 
 export interface NewCommit {
@@ -36,31 +37,23 @@ export async function writeCommits(
         if (oldPath !== undefined || !after) yield `D ${importPath(oldPath ?? path)}\n`;
       }
       for (const { path, after } of changes) {
-        if (after?.mode === "160000") yield `M 160000 ${after.data} ${importPath(path)}\n`;
-        else if (after) yield `M ${after.mode} inline ${importPath(path)}\ndata ${after.data.length}\n${after.data}\n`;
+        if (!after) continue;
+        yield `M ${after.mode} ${after.mode === "160000" ? after.data : writeBlob(gitDir, after)} ${importPath(path)}\n`;
       }
       yield commitFooter(index + 1);
     }
   }
-  // Patched files are few beside upstream's, and compressing them or seeking deltas would take most of this step's time.
-  return commits.length > 0 ? fastImport(gitDir, inBlocks(stream()), "quick") : [];
+  return commits.length > 0 ? fastImport(gitDir, [toBuffer([...stream()].join(""))]) : [];
 }
 
 /** Feeds `git fast-import`, and returns the commits that the stream ended with `commitFooter`. */
-export async function fastImport(
-  gitDir: string,
-  stream: Iterable<Buffer> | AsyncIterable<Buffer>,
-  packing: "tight" | "quick" = "tight",
-): Promise<Written[]> {
+export async function fastImport(gitDir: string, stream: Iterable<Buffer> | AsyncIterable<Buffer>): Promise<Written[]> {
   async function* input(): AsyncGenerator<Buffer> {
     yield* stream;
     yield toBuffer(`reset ${SCRATCH}\n\ndone\n`);
   }
-  const config = [`pack.compression=${packing === "quick" ? 0 : 1}`, "core.ignoreCase=false"];
-  const output = await git(
-    ["fast-import", "--quiet", "--done", ...(packing === "quick" ? ["--big-file-threshold=1"] : [])],
-    { gitDir, input: input(), config, writes: true },
-  );
+  const config = ["pack.compression=1", "core.ignoreCase=false"];
+  const output = await git(["fast-import", "--quiet", "--done"], { gitDir, input: input(), config, writes: true });
   const written = output.matchAll(/^(\w{40})\n040000 tree (\w{40})/gm);
   return [...written].map(([, commit, tree]) => ({ commit: sure(commit), tree: sure(tree) }));
 }
@@ -85,16 +78,4 @@ export function commitFooter(mark: number): Bytes {
 export function importPath(path: Bytes): Bytes {
   const quoted = quotePath(path);
   return quoted.startsWith('"') ? quoted : `"${quoted}"`;
-}
-
-/** A pipe takes a few large writes much faster than many small ones. */
-function* inBlocks(parts: Iterable<Bytes>): Generator<Buffer> {
-  let block = "";
-  for (const part of parts) {
-    block += part;
-    if (block.length < 1 << 18) continue;
-    yield toBuffer(block);
-    block = "";
-  }
-  yield toBuffer(block);
 }

@@ -26,6 +26,8 @@ export class Remote {
   readonly shown: string;
   /** The server hands out plain files, so it can neither cut history short nor leave contents out. */
   private isDumb = false;
+  /** The URL after the user's `insteadOf`. */
+  private address?: Promise<string>;
 
   constructor(
     private readonly gitDir: string,
@@ -58,7 +60,7 @@ export class Remote {
       ...(this.isDumb ? [] : narrowing),
       ...[this.network.progress ? "--progress" : "--quiet", "--stdin", REMOTE],
     ];
-    const config = options.loose ? ["fetch.negotiationAlgorithm=noop"] : [];
+    const config = options.loose ? ["fetch.negotiationAlgorithm=noop", ...(await this.localServer())] : [];
     try {
       await this.run(args, `${refspecs.join("\n")}\n`, config);
     } catch (thrown) {
@@ -66,6 +68,16 @@ export class Remote {
       this.isDumb = true;
       await this.fetch(refspecs, options);
     }
+  }
+
+  /**
+   * A repository on this machine is served by a git of our own. Left alone, that spends most of its time
+   * seeking deltas between unrelated files and squeezing them, to spare a network that is not there.
+   */
+  private async localServer(): Promise<string[]> {
+    this.address ??= this.run(["ls-remote", "--get-url", REMOTE]);
+    const isLocal = /^(?:file:\/\/|\/)/.test(await this.address);
+    return isLocal ? [`remote.${REMOTE}.uploadpack=git -c pack.window=0 -c pack.compression=1 upload-pack`] : [];
   }
 
   private async run(args: string[], input?: string, settings: string[] = []): Promise<string> {
@@ -91,7 +103,9 @@ export class Remote {
     try {
       const { gitDir } = this;
       const secret = { key: `remote.${REMOTE}.url`, value: this.url };
-      return toText(await git(args, { gitDir, input, config, secret, network: true, writes: true, onStderr }));
+      return toText(
+        await git(args, { gitDir, input, config, secret, network: true, writes: args[0] === "fetch", onStderr }),
+      );
     } catch (thrown) {
       if (!(thrown instanceof PatchqError) || thrown.code !== "git-failed") throw thrown;
       const hint = `check the address and your access with: git ls-remote ${shellWord(this.shown)}`;

@@ -4,6 +4,7 @@ import { execa } from "execa";
 import { type Bytes, fromBuffer, toBuffer, toText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { redact } from "../base/text.js";
+import { together } from "../base/turn.js";
 import { errnoOf } from "../system/files.js";
 import { shareLocks } from "../system/lock.js";
 
@@ -55,8 +56,9 @@ export async function git(args: string[], options: GitOptions = {}): Promise<Byt
     checked = undefined;
     throw thrown;
   });
-  await checked;
-  return spawnGit(args, options);
+  // A command that only reads need not wait for the answer, so long as its own is held back.
+  if (options.writes) await checked;
+  return (await together([checked, spawnGit(args, options)]))[1];
 }
 
 /** The user's environment, less whatever would point git at the wrong repository. */

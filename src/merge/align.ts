@@ -2,7 +2,7 @@ import { type Bytes, withoutSpace } from "../base/bytes.js";
 import { diffLines } from "../patch/diff.js";
 import type { Edit } from "../patch/model.js";
 import { size, within } from "./ranges.js";
-import { resemblance, tokenTexts, wordsOf } from "./tokens.js";
+import { overlap, resemblance, tokenTexts, wordsOf } from "./tokens.js";
 
 /** `paired`: one line became one line that is recognisably the same. */
 export interface LineEdit extends Edit {
@@ -77,8 +77,15 @@ function refine(a: readonly Bytes[], b: readonly Bytes[], edit: Edit): LineEdit[
   unpairedUpTo(edit.a.end, edit.b.end);
   if (steps.length === 1) return steps;
   // Where line breaks moved, words cross from line to line and pairing would count each of them twice.
-  const cost = (step: Edit): number => tokensChanged(within(a, step.a), within(b, step.b));
-  return 2 * cost(edit) <= steps.reduce((sum, step) => sum + cost(step), 0) ? whole : steps;
+  const tokensOf = (step: Edit): [Bytes[], Bytes[]] => [
+    tokenTexts(within(a, step.a).join("")),
+    tokenTexts(within(b, step.b).join("")),
+  ];
+  const inSteps = steps.reduce((sum, step) => sum + tokensChanged(...tokensOf(step)), 0);
+  const [before, after] = tokensOf(edit);
+  // No diff keeps more than the tokens that both sides have, which mostly settles it without one.
+  const atLeast = before.length + after.length - 2 * overlap(before, after);
+  return 2 * atLeast <= inSteps && 2 * tokensChanged(before, after) <= inSteps ? whole : steps;
 }
 
 /** The pairs, in order on both sides, whose resemblance adds up to the most. */
@@ -106,6 +113,5 @@ function bestPairs(a: Bytes[][], b: Bytes[][]): [number, number][] {
 }
 
 function tokensChanged(a: Bytes[], b: Bytes[]): number {
-  const edits = diffLines(tokenTexts(a.join("")), tokenTexts(b.join("")));
-  return edits.reduce((sum, edit) => sum + size(edit.a) + size(edit.b), 0);
+  return diffLines(a, b).reduce((sum, edit) => sum + size(edit.a) + size(edit.b), 0);
 }

@@ -3,7 +3,7 @@ import { diffLines } from "../patch/diff.js";
 import type { Edit, Range } from "../patch/model.js";
 import { alignLines } from "./align.js";
 import { size, within } from "./ranges.js";
-import { hasWord, type Token, tokenize } from "./tokens.js";
+import { hasWord, type Token, tokenize, tokenTexts } from "./tokens.js";
 
 /** A few tokens replaced by others, as written. `key` is equal where only white space differs. */
 export interface Replacement {
@@ -37,13 +37,14 @@ export function replacementsIn(before: Bytes, after: Bytes): Replacement[][] {
 /** Undefined when the text was rewritten: what a diff finds in common there is chance. */
 function compare(before: Bytes, after: Bytes): Replacement[][] | undefined {
   if (before === "" || after === "") return undefined;
-  const [a, b] = [tokenize(before), tokenize(after)];
-  const edits = diffLines(texts(a), texts(b));
+  const [a, b] = [tokenTexts(before), tokenTexts(after)];
+  const edits = diffLines(a, b);
   const shorter = Math.min(a.length, b.length);
   const kept = a.length - edits.reduce((sum, edit) => sum + size(edit.a), 0);
   const oneForOne = a.length === b.length && kept === a.length - 1;
   if (2 * kept < shorter && !oneForOne) return undefined;
 
+  const [placedA, placedB] = [tokenize(before), tokenize(after)];
   const written = (data: Bytes, tokens: Token[], range: Range): Bytes =>
     size(range) === 0 ? "" : data.slice(tokens[range.start]?.start, tokens[range.end - 1]?.end);
   return edits
@@ -52,19 +53,18 @@ function compare(before: Bytes, after: Bytes): Replacement[][] | undefined {
       if (depth(within(a, edit.a)) !== depth(within(b, edit.b))) return [];
       const free = { start: edits[index - 1]?.a.end ?? 0, end: edits[index + 1]?.a.start ?? a.length };
       return anchored(edit, a, free).map((reading) => ({
-        from: written(before, a, reading.a),
-        to: written(after, b, reading.b),
-        key: `${texts(within(a, reading.a)).join(" ")}\n${texts(within(b, reading.b)).join(" ")}`,
+        from: written(before, placedA, reading.a),
+        to: written(after, placedB, reading.b),
+        key: `${within(a, reading.a).join(" ")}\n${within(b, reading.b).join(" ")}`,
       }));
     })
     .filter((readings) => readings.length > 0);
 }
 
 /** An edit that removes no word is widened to the word before it or the word after it. */
-function anchored(edit: Edit, tokens: Token[], free: Range): Edit[] {
-  if (within(tokens, edit.a).some((token) => hasWord(token.text))) return [edit];
-  const wordAt = (index: number): boolean =>
-    index >= free.start && index < free.end && hasWord(tokens[index]?.text ?? "");
+function anchored(edit: Edit, tokens: Bytes[], free: Range): Edit[] {
+  if (within(tokens, edit.a).some(hasWord)) return [edit];
+  const wordAt = (index: number): boolean => index >= free.start && index < free.end && hasWord(tokens[index] ?? "");
   const widened = (left: number, right: number): Edit => ({
     a: { start: edit.a.start - left, end: edit.a.end + right },
     b: { start: edit.b.start - left, end: edit.b.end + right },
@@ -76,10 +76,6 @@ function anchored(edit: Edit, tokens: Token[], free: Range): Edit[] {
 }
 
 /** Half of a wrapping, such as `check(` without its `)`, is no replacement on its own. */
-function depth(tokens: Token[]): number {
-  return tokens.reduce((sum, { text }) => sum + Number("([{".includes(text)) - Number(")]}".includes(text)), 0);
-}
-
-function texts(tokens: Token[]): Bytes[] {
-  return tokens.map((token) => token.text);
+function depth(tokens: Bytes[]): number {
+  return tokens.reduce((sum, text) => sum + Number("([{".includes(text)) - Number(")]}".includes(text)), 0);
 }

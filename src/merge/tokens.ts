@@ -16,7 +16,12 @@ const NOT_WORD = /[^\w\x80-\xff]+/g;
 const HAS_LETTER = new RegExp(LETTER);
 
 export function tokenize(data: Bytes): Token[] {
-  return Array.from(data.matchAll(TOKEN), ({ 0: text, index }) => ({ text, start: index, end: index + text.length }));
+  let end = 0;
+  return tokenTexts(data).map((text) => {
+    const start = data.indexOf(text, end);
+    end = start + text.length;
+    return { text, start, end };
+  });
 }
 
 export function tokenTexts(data: Bytes): Bytes[] {
@@ -43,8 +48,13 @@ export function substance(data: Bytes): number {
 
 /** The share of two lists that is common to both, in any order, from 0 to 1. */
 export function resemblance(a: readonly Bytes[], b: readonly Bytes[]): number {
+  return (2 * overlap(a, b)) / (a.length + b.length || 1);
+}
+
+/** How many items two lists have in common, in any order. */
+export function overlap(a: readonly Bytes[], b: readonly Bytes[]): number {
   const unused = tally(a);
-  return (2 * b.filter((item) => take(unused, item)).length) / (a.length + b.length || 1);
+  return b.filter((item) => take(unused, item)).length;
 }
 
 export function tally(items: readonly Bytes[]): Map<Bytes, number> {

@@ -1,3 +1,4 @@
+import { together } from "../base/turn.js";
 import { patchPaths } from "../patch/apply.js";
 import type { Revision } from "../project/upstream.js";
 import { Files } from "../replay/files.js";
@@ -18,10 +19,7 @@ export async function approach(session: Session, to: string | undefined): Promis
     ]);
     return target;
   };
-  // Awaited in this order, so that which error is reported does not depend on which came first.
-  const waits = [session.queue(), fetching(), laying] as const;
-  await Promise.allSettled(waits);
-  const [, target, { base, outcomes }] = [await waits[0], await waits[1], await waits[2]];
+  const [, target, { base, outcomes }] = await together([session.queue(), fetching(), laying]);
   if (to !== base.pin.ref) await warnIfTagMoved(session, base.pin);
   return { base, target, outcomes, failsAtBase: !isSettled(outcomes) };
 }

@@ -1,6 +1,7 @@
 import type { Bytes } from "../base/bytes.js";
 import { sure } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
+import { nextTurn } from "../base/turn.js";
 import { type FileChange, sameVersion } from "../base/version.js";
 import { patchPaths } from "../patch/apply.js";
 import { describePatch, redescribe, writeHeader } from "../patch/description.js";
@@ -33,21 +34,32 @@ export interface Composition {
   patches: PatchReport[];
 }
 
+/** A patch of the queue to be, before its file is written. That is enough to make its commit. */
+export interface Outline extends Member, Omit<Layer, "source" | "changes"> {
+  original?: Patch;
+}
+
+export async function outline(session: Session, plan: Plan, outcomes: readonly Outcome[]): Promise<Outline[]> {
+  const queue = new Map((await session.queue()).map((queued) => [queued.file, queued]));
+  return shareOutEdits(session, plan, outcomes).map((member) => {
+    const { item } = member;
+    const original = originalOf(item, queue);
+    return { ...member, file: item.file, original, description: describePatch(headerOf(item, original)) };
+  });
+}
+
 export async function compose(
   session: Session,
   plan: Plan,
-  outcomes: readonly Outcome[],
+  members: readonly Outline[],
   target: Revision,
 ): Promise<Composition> {
   const { manifest } = session;
-  const members = shareOutEdits(session, plan, outcomes);
   const queue = new Map((await session.queue()).map((queued) => [queued.file, queued]));
-  const originals = members.map(({ item }) => originalOf(item, queue));
   const files = new Files(target.tree);
-  await files.load([
-    ...originals.flatMap((patch) => (patch ? patchPaths(patch) : [])),
-    ...members.flatMap((m) => pathsOf(m.changes)),
-  ]);
+  await files.load(
+    members.flatMap(({ original, changes }) => [...(original ? patchPaths(original) : []), ...pathsOf(changes)]),
+  );
 
   const reports = await patchReports(
     session,
@@ -57,8 +69,9 @@ export async function compose(
   const entries: NextEntry[] = [];
   const contents = new Map<string, Bytes>();
   for (const [index, member] of members.entries()) {
-    const { item, outcome, changes, isDropped } = member;
-    const [report, original, queued] = [sure(reports[index]), originals[index], queue.get(item.origin ?? "")];
+    await nextTurn();
+    const { item, outcome, changes, isDropped, original, description } = member;
+    const [report, queued] = [sure(reports[index]), queue.get(item.origin ?? "")];
     report.action = "dropped";
     if (isDropped) continue;
     const strip = queued?.entry.strip ?? item.strip;
@@ -68,11 +81,6 @@ export async function compose(
     const from = isKept ? queued.entry.from : undefined;
     if (!from) contents.set(item.file, source);
     entries.push({ entry: { file: item.file, strip, from }, was: item.origin });
-    const description = !original
-      ? describePatch(writeHeader(item.description))
-      : item.isReworded
-        ? describePatch(redescribe(original.header, item.description))
-        : describePatch(original.header);
     layers.push({ file: item.file, source, description, changes });
     report.action = !queued ? "added" : isKept ? "kept" : "rewritten";
     report.note = noteOn(member) ?? report.note;
@@ -111,8 +119,13 @@ function originalOf(item: Item, queue: ReadonlyMap<string, QueueFile>): Patch | 
     : queue.get(item.origin ?? "")?.patch;
 }
 
+function headerOf({ description, isReworded }: Item, original: Patch | undefined): Bytes {
+  if (!original) return writeHeader(description);
+  return isReworded ? redescribe(original.header, description) : original.header;
+}
+
 function patchText(item: Item, original: Patch | undefined, changes: FileChange[], files: Files, strip: number): Bytes {
-  if (!original) return writeHeader(item.description) + writeDiff(changes, { strip });
+  if (!original) return headerOf(item, original) + writeDiff(changes, { strip });
   if (item.isRegenerated) return regeneratePatch(original, changes, { strip });
   const byPath = (list: readonly FileChange[]): Map<Bytes, FileChange> =>
     new Map(list.flatMap((change) => [change.oldPath ?? change.path, change.path].map((path) => [path, change])));
@@ -126,8 +139,7 @@ function patchText(item: Item, original: Patch | undefined, changes: FileChange[
       sameVersion(a?.after, b?.after);
     return isAlike && !item.hunks.some((hunk) => hunk.rejection && hunk.path === path);
   };
-  const header = item.isReworded ? redescribe(original.header, item.description) : undefined;
-  return rewritePatch(original, changes, files.read, { strip, undisturbed, header });
+  return rewritePatch(original, changes, files.read, { strip, undisturbed, header: headerOf(item, original) });
 }
 
 function patchWrites(

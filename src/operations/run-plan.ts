@@ -3,6 +3,7 @@ import { PatchqError } from "../base/error.js";
 import { listPaths } from "../base/paths.js";
 import { needsPerson } from "../base/status.js";
 import { count, shellWord } from "../base/text.js";
+import { together } from "../base/turn.js";
 import type { FileChange } from "../base/version.js";
 import type { FileWrite, Origin } from "../project/log.js";
 import type { Position } from "../project/move.js";
@@ -13,13 +14,13 @@ import { type Revision, revisionName } from "../project/upstream.js";
 import { combine, inverse, pathsOf } from "../replay/files.js";
 import type { HunkFate, Outcome } from "../replay/model.js";
 import type { TreeReport } from "../report/schema.js";
-import { compose } from "./compose.js";
+import { compose, outline } from "./compose.js";
 import { assertUnchanged, inputsOf } from "./inputs.js";
 import { carryOver, isSettled, itemsOf, lay, patchReports } from "./judge.js";
 import { logged } from "./logging.js";
 import { clearPause, pauseAt } from "./pause.js";
 import { pinReport, type Session } from "./session.js";
-import { buildSnapshot, positionOf, recordApplied } from "./snapshot.js";
+import { positionOf, recordApplied, snapshotOf, writeLayers } from "./snapshot.js";
 import { planMove } from "./tree-move.js";
 
 /** How one run of a plan goes. Unlike the plan, none of it outlives a pause. */
@@ -52,24 +53,28 @@ export async function runPlan(session: Session, plan: Plan, run: Run): Promise<T
   const { base, target, outcomes } = replayed;
   const pins = { from: pinReport(base), to: pinReport(target) };
   if (plan.keepsTree && isSettled(outcomes)) await requireSameTree(session, replayed);
-  if (run.dryRun) {
-    if (!isSettled(outcomes))
-      return session.report("failed", { ...pins, patches: await patchReports(session, outcomes) });
-    return session.report("judged", {
-      ...pins,
-      patches: (await compose(session, replayed.plan, outcomes, target)).patches,
-    });
-  }
+  if (run.dryRun && !isSettled(outcomes))
+    return session.report("failed", { ...pins, patches: await patchReports(session, outcomes) });
   const hasSites = (outcome: Outcome, index: number): boolean =>
     index >= (run.reviewFrom ?? Number.POSITIVE_INFINITY) && !outcome.step.decision && outcome.drafts.length > 0;
   const stop = outcomes.findIndex((outcome, index) => needsPerson(outcome.status) || hasSites(outcome, index));
-  if (stop >= 0) return pauseAt(session, { ...replayed, plan }, stop, run);
+  if (stop >= 0 && !run.dryRun) return pauseAt(session, { ...replayed, plan }, stop, run);
 
-  const { layers, files, patches } = await compose(session, replayed.plan, outcomes, target);
-  if (plan.verify && !run.isVerified) return pauseAt(session, { ...replayed, plan }, outcomes.length, run);
-  const { origin, now } = await run.start();
-  const hasTree = now !== undefined || session.manifest.mode !== "checkout";
-  const applied = hasTree ? await buildSnapshot(session, target, layers) : undefined;
+  const members = await outline(session, replayed.plan, outcomes);
+  const composing = compose(session, replayed.plan, members, target);
+  if (run.dryRun || (plan.verify && !run.isVerified)) {
+    const { patches } = await composing;
+    if (run.dryRun) return session.report("judged", { ...pins, patches });
+    return pauseAt(session, { ...replayed, plan }, outcomes.length, run);
+  }
+  // Git writes the commits while the patch files are worked out.
+  const committing = run.start().then(async ({ origin, now }) => {
+    const hasTree = now !== undefined || session.manifest.mode !== "checkout";
+    const kept = members.filter((member) => !member.isDropped);
+    return { origin, now, written: hasTree ? await writeLayers(session, target, kept) : undefined };
+  });
+  const [{ layers, files, patches }, { origin, now, written }] = await together([composing, committing]);
+  const applied = written && snapshotOf(session, target, layers, written);
   const isSubmodule = session.manifest.mode === "submodule";
   const to = applied && { ...positionOf(applied), gitlink: isSubmodule ? target.commit.id : undefined };
   const losesWork = origin.position !== undefined && origin.position.content !== origin.position.head;

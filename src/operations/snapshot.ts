@@ -1,7 +1,7 @@
 import type { Bytes } from "../base/bytes.js";
 import { sure } from "../base/collections.js";
 import { blobId, type FileChange } from "../base/version.js";
-import { writeCommits } from "../git/commits.js";
+import { type Written, writeCommits } from "../git/commits.js";
 import type { Description } from "../patch/model.js";
 import type { FileWrite } from "../project/log.js";
 import type { Position } from "../project/move.js";
@@ -23,9 +23,24 @@ export interface Layer {
 
 /** Writes one commit for each patch into the tree's repository, and returns the record of that snapshot. */
 export async function buildSnapshot(session: Session, revision: Revision, layers: readonly Layer[]): Promise<Applied> {
-  const { vendored, manifest } = session;
-  await vendored.supply(session.upstream, revision);
-  const written = await writeCommits(vendored.worktree.gitDir, revision.root, layers.map(commitOf));
+  return snapshotOf(session, revision, layers, await writeLayers(session, revision, layers));
+}
+
+export async function writeLayers(
+  { vendored, upstream }: Session,
+  revision: Revision,
+  layers: readonly Omit<Layer, "source">[],
+): Promise<Written[]> {
+  await vendored.supply(upstream, revision);
+  return writeCommits(vendored.worktree.gitDir, revision.root, layers.map(commitOf));
+}
+
+export function snapshotOf(
+  { manifest }: Session,
+  revision: Revision,
+  layers: readonly Layer[],
+  written: readonly Written[],
+): Applied {
   return {
     name: manifest.name,
     folder: manifest.tree,

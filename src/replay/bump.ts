@@ -30,18 +30,17 @@ export class Bump {
 
   /** Where upstream moved these files to; for a file that it never had, where it moved the folder to. */
   async moves(paths: readonly Bytes[]): Promise<{ files: Map<Bytes, Bytes>; folders: Map<Bytes, Bytes> }> {
-    const gone: Bytes[] = [];
+    const asked = this.base.id === this.target.id ? [] : [...new Set(paths)];
+    const [before, after] = await Promise.all([this.base.entries(asked), this.target.entries(asked)]);
+    const gone = asked.filter((_, n) => before[n] && !after[n]);
     const samples = new Map<Bytes, Bytes[]>();
-    const look = async (path: Bytes): Promise<void> => {
-      const [before, after] = await Promise.all([this.base.entry(path), this.target.entry(path)]);
-      if (before && !after) gone.push(path);
-      if (before || after) return;
+    const sampleFolder = async (path: Bytes): Promise<void> => {
       let folder = posix.dirname(path);
       while (folder !== "." && !(await this.base.folder(folder))) folder = posix.dirname(folder);
       if (folder === "." || (await this.target.folder(folder))) return;
       samples.set(folder, [...(await this.base.files(folder)).keys()].slice(0, FOLDER_SAMPLE));
     };
-    if (this.base.id !== this.target.id) await Promise.all([...new Set(paths)].map(look));
+    await Promise.all(asked.filter((_, n) => !before[n] && !after[n]).map(sampleFolder));
     const files = await this.renames(new Set([...gone, ...[...samples.values()].flat()]));
     const folders = new Map<Bytes, Bytes>();
     for (const [folder, sample] of samples) {

@@ -1,5 +1,5 @@
 import type { Bytes } from "../base/bytes.js";
-import { remembered } from "../base/collections.js";
+import { remembered, sure } from "../base/collections.js";
 import { foldersAbove } from "../base/paths.js";
 import { type FileChange, sameVersion, type Version } from "../base/version.js";
 import type { ReadFile } from "../patch/model.js";
@@ -30,11 +30,11 @@ export class Files {
     const asked = [...new Set(paths)].filter((path) => !contents.has(path));
     if (asked.length === 0) return;
     const all = [...new Set([...asked, ...asked.flatMap(foldersAbove)])].filter((path) => !versions.has(path));
-    const inside = async (path: Bytes): Promise<Bytes[]> =>
-      (await this.tree.folder(path)) ? [...(await this.tree.files(path)).keys()] : [];
-    const [found, listed] = await Promise.all([this.tree.versions(all), Promise.all(asked.map(inside))]);
+    const [found, folders] = await Promise.all([this.tree.versions(all), this.tree.foldersAmong(asked)]);
+    const listed = await Promise.all(folders.map((folder) => this.tree.files(folder)));
     for (const [index, path] of all.entries()) versions.set(path, found[index]);
-    for (const [index, path] of asked.entries()) contents.set(path, listed[index] ?? []);
+    for (const path of asked) contents.set(path, []);
+    for (const [index, folder] of folders.entries()) contents.set(folder, [...sure(listed[index]).keys()]);
   }
 
   readonly read: ReadFile = (path) => (this.written.has(path) ? this.written.get(path) : this.upstream(path));

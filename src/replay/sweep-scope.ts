@@ -67,7 +67,7 @@ class Survey {
     const inScope = async ([folder, changes]: [Bytes, EntryChange[]]): Promise<Bytes[]> => {
       if (this.left.has(folder) || (changes.length > BATCH && !(await this.isClear(folder)))) return [];
       const hits: EntryChange[] = [];
-      for (const batch of chunks(changes, BATCH)) hits.push(...(await this.withNewOccurrences(batch)));
+      for (const batch of chunks(changes, BATCH)) hits.push(...(await this.withNewOccurrences(batch, folder)));
       return hits.length > 0 && (await this.isClear(folder)) ? hits.map((hit) => hit.path) : [];
     };
     const groups = groupBy(changed, (change) => nearestFolder(change.path));
@@ -75,22 +75,27 @@ class Survey {
   }
 
   /** An occurrence that the base had too is either left over or dealt with by the queue, and so no new site. */
-  private async withNewOccurrences(changes: EntryChange[]): Promise<EntryChange[]> {
+  private async withNewOccurrences(changes: EntryChange[], folder: Bytes): Promise<EntryChange[]> {
     const { reader } = this.bump.target;
     const after = await readVersions(
       reader,
       changes.map((change) => change.after),
     );
-    const hits = changes
-      .map((change, n) => ({ change, lines: this.occurrencesIn(after[n]) }))
-      .filter(({ lines }) => lines.length > 0);
+    const hits: { change: EntryChange; lines: Bytes[] }[] = [];
+    for (const [n, change] of changes.entries()) {
+      if (this.left.has(folder)) return [];
+      const lines = this.occurrencesIn(after[n]);
+      if (lines.length === 0) continue;
+      hits.push({ change, lines });
+      if (this.patched.has(change.path)) this.noteLeftOver(change.path, this.patched.get(change.path));
+    }
     const before = await readVersions(
       reader,
       hits.map(({ change }) => change.before),
     );
     return hits.flatMap(({ change, lines }, n) => {
       const old = tally(this.occurrencesIn(before[n]));
-      this.noteLeftOver(change.path, this.patched.has(change.path) ? this.patched.get(change.path) : before[n]);
+      if (!this.patched.has(change.path)) this.noteLeftOver(change.path, before[n]);
       return lines.every((line) => take(old, line)) ? [] : [change];
     });
   }

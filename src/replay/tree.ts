@@ -1,5 +1,6 @@
 import type { Bytes } from "../base/bytes.js";
 import { remembered, sure } from "../base/collections.js";
+import { baseName } from "../base/paths.js";
 import type { Mode, Version } from "../base/version.js";
 import type { Entry, EntryChange, ObjectReader } from "./source.js";
 
@@ -26,8 +27,17 @@ export class Tree {
   }
 
   async entry(path: Bytes): Promise<Entry | undefined> {
-    const node = await this.node(path);
-    return node?.mode === FOLDER ? undefined : node;
+    return (await this.entries([path]))[0];
+  }
+
+  async entries(paths: readonly Bytes[]): Promise<(Entry | undefined)[]> {
+    return (await this.nodes(paths)).map((node) => (node?.mode === FOLDER ? undefined : node));
+  }
+
+  /** Those of the paths that are folders. */
+  async foldersAmong(paths: readonly Bytes[]): Promise<Bytes[]> {
+    const nodes = await this.nodes(paths);
+    return paths.filter((_, index) => nodes[index]?.mode === FOLDER);
   }
 
   async folder(path: Bytes): Promise<Tree | undefined> {
@@ -36,7 +46,7 @@ export class Tree {
   }
 
   async versions(paths: readonly Bytes[]): Promise<(Version | undefined)[]> {
-    return readVersions(this.reader, await Promise.all(paths.map((path) => this.entry(path))));
+    return readVersions(this.reader, await this.entries(paths));
   }
 
   /** Every file at or below a folder. */
@@ -71,11 +81,20 @@ export class Tree {
   }
 
   private async node(path: Bytes): Promise<Node | undefined> {
-    if (path === "") return { mode: FOLDER, id: this.id };
-    const slash = path.lastIndexOf("/");
-    const folder = path.slice(0, Math.max(slash, 0));
-    const listing = await remembered(this.folders, folder, async () => this.listing(await this.node(folder)));
-    return listing.get(path.slice(slash + 1));
+    return (await this.nodes([path]))[0];
+  }
+
+  /** Waits once for each folder, not for each path. */
+  private async nodes(paths: readonly Bytes[]): Promise<(Node | undefined)[]> {
+    const folderOf = (path: Bytes): Bytes => path.slice(0, Math.max(path.lastIndexOf("/"), 0));
+    const folders = [...new Set(paths.filter((path) => path !== "").map(folderOf))];
+    const found = await Promise.all(
+      folders.map((folder) => remembered(this.folders, folder, async () => this.listing(await this.node(folder)))),
+    );
+    const byFolder = new Map(folders.map((folder, index) => [folder, found[index]]));
+    return paths.map((path) =>
+      path === "" ? { mode: FOLDER, id: this.id } : byFolder.get(folderOf(path))?.get(baseName(path)),
+    );
   }
 
   private async listing(node: Node | undefined): Promise<Listing> {

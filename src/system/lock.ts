@@ -39,6 +39,8 @@ export async function withLock<T>(path: string, work: () => Promise<T>, events: 
     return await inherited.run([...held(), holder], work);
   } finally {
     unreleased.delete(holder);
+    // While it is on, every promise in the process costs several times as much.
+    if (unreleased.size === 0) inherited.disable();
     clearInterval(heartbeat);
     remove(holder);
     removeIfEmpty(path);

@@ -18,8 +18,20 @@ function load(name) {
     const part = { exports: {} };
     new Script(readFileSync(filename, "utf8"), { filename, cachedData }).runInThisContext()(part, require, load);
     loaded.set(name, part.exports);
+    // Not before: compiled code, Node's own included, is taken only under the flags that it was made with.
+    if (name === "work") setImmediate(tuneEngine);
   }
   return loaded.get(name);
+}
+
+/** V8's defaults suit a server. Most runs end within a second or two, and the rest must stay small. */
+function tuneEngine() {
+  const { setFlagsFromString } = require("node:v8");
+  // Compiling with inlining takes as much processor time as the whole replay, and git needs that time.
+  setFlagsFromString("--no-turbo-inlining");
+  setFlagsFromString("--semi-space-growth-factor=8");
+  // On a large machine, the garbage of a long queue would grow to several times what is in use.
+  setTimeout(() => setFlagsFromString("--turbo-inlining --heap-growing-percent=25"), 1500).unref();
 }
 
 load("main");
