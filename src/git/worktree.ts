@@ -1,4 +1,5 @@
 import fs from "node:fs";
+import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { type Bytes, toText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
@@ -39,6 +40,8 @@ export class Worktree {
       "checkout.thresholdForParallelism=2000",
       // Version 4 shortens paths, and so halves the time to read and write a large index.
       "index.version=4",
+      // Git's twenty threads would crowd out the replay that runs beside them.
+      `core.preloadIndex=${availableParallelism() > 2}`,
       ...(options.config ?? []),
     ];
     return git(args, { ...options, gitDir: this.gitDir, workTree: this.folder, config });

@@ -1,15 +1,21 @@
-import { together } from "../base/turn.js";
+import { nextTurn, together } from "../base/turn.js";
 import { patchPaths } from "../patch/apply.js";
 import type { Revision } from "../project/upstream.js";
 import { Files } from "../replay/files.js";
+import { sweepsOf } from "../replay/sweep-scope.js";
 import { isSettled, type Judgement, lay } from "./judge.js";
 import type { Session } from "./session.js";
 import { targetPin, warnIfTagMoved } from "./target.js";
 
-/** The start of a bump: the queue laid on its base, while the target's files and history are on their way. */
+/** The start of a bump: the queue laid on its base and searched for sweeps, while the target's files and history are on their way. */
 export async function approach(session: Session, to: string | undefined): Promise<Judgement> {
   const { upstream } = session;
-  const laying = upstream.revision(session.base).then(async (base) => ({ base, outcomes: await lay(session, base) }));
+  const laying = async (): Promise<Pick<Judgement, "base" | "outcomes">> => {
+    const base = await upstream.revision(session.base);
+    const outcomes = await lay(session, base);
+    for (const { step } of outcomes) await nextTurn().then(() => sweepsOf(step));
+    return { base, outcomes };
+  };
   const fetching = async (): Promise<Revision> => {
     const target = await upstream.target(await targetPin(session, to));
     const paths = (await session.queue()).flatMap(({ patch }) => patchPaths(patch));
@@ -19,7 +25,7 @@ export async function approach(session: Session, to: string | undefined): Promis
     ]);
     return target;
   };
-  const [, target, { base, outcomes }] = await together([session.queue(), fetching(), laying]);
+  const [, target, { base, outcomes }] = await together([session.queue(), fetching(), laying()]);
   if (to !== base.pin.ref) await warnIfTagMoved(session, base.pin);
   return { base, target, outcomes, failsAtBase: !isSettled(outcomes) };
 }

@@ -186,7 +186,6 @@ export function isUnambiguous(search: LineSearch, places: readonly Placed[]): bo
     offset = start - hunk.oldStart;
     if (guesses.every((guess) => guess === start)) return true;
     if (offset === 0) return guesses.every((guess) => search.find(image.before, guess).next().value === start);
-    const [, second] = search.find(image.before, start);
-    return second === undefined;
+    return search.isOnlyAt(image.before, start);
   });
 }

@@ -3,6 +3,8 @@ import type { Lines } from "../base/lines.js";
 
 /** Plain scanning is quickest for the usual few searches. After this many passes over the file, an index pays. */
 const SCAN_PASSES = 16;
+/** For a longer string, `indexOf` can take quadratic time. */
+const LONGEST_NEEDLE = 250;
 const BASE = 0x01000193;
 /** An index entry is one double: 25 bits of hash above 28 bits of position. */
 const POSITIONS = 2 ** 28;
@@ -22,6 +24,17 @@ export class LineSearch {
     while (same < run.length && this.lines.is(start + same, run[same] as Bytes)) same++;
     if (same < run.length) this.budget -= same + 1;
     return same === run.length;
+  }
+
+  /** Whether `run`, which is at `start`, is nowhere else. */
+  isOnlyAt(run: readonly Bytes[], start: number): boolean {
+    // Most runs have a line that occurs once, which the engine's own search shows many times sooner.
+    const { data } = this.lines;
+    const rare = run.reduce((a, b) => (b.length > a.length && b.length <= LONGEST_NEEDLE ? b : a), "");
+    this.budget -= this.lines.length >> 3;
+    if (this.budget > 0 && !data.includes(rare, data.indexOf(rare) + 1)) return true;
+    const [, second] = this.find(run, start);
+    return second === undefined;
   }
 
   /** Every start of `run`, nearest to `near` first, and the later of two that are equally near, as in git. */

@@ -1,7 +1,8 @@
 import { posix } from "node:path";
 import type { Bytes } from "../base/bytes.js";
-import { chunks, groupBy, remembered, sure } from "../base/collections.js";
+import { chunks, groupBy, once, remembered, sure } from "../base/collections.js";
 import { foldersAbove, isWithin } from "../base/paths.js";
+import { nextTurn } from "../base/turn.js";
 import { isText, linesOf, type Version } from "../base/version.js";
 import type { Sweep } from "../merge/model.js";
 import { findSweeps, sweepSites } from "../merge/sweeps.js";
@@ -24,8 +25,9 @@ export function scopeSweeps(steps: readonly Step[], bump: Bump): Promise<ScopedS
   const writes = steps.flatMap((step, index) => writesOf(step.changes).map((write) => ({ ...write, index })));
   const byPath = groupBy(writes, (write) => write.path);
   return Promise.all(
-    steps.map((step, index) => {
-      const sweeps = findSweeps(step.excerpts ?? step.changes);
+    steps.map(async (step, index) => {
+      await nextTurn();
+      const sweeps = sweepsOf(step);
       if (sweeps.length === 0) return [];
       const patched = new Map<Bytes, Version | undefined>();
       for (const [path, list] of byPath) {
@@ -37,6 +39,13 @@ export function scopeSweeps(steps: readonly Step[], bump: Bump): Promise<ScopedS
       );
     }),
   );
+}
+
+const sweepsIn = once(findSweeps);
+
+/** Remembered, so that it can be worked out while downloads run, and once for all the targets of a run. */
+export function sweepsOf(step: Step): Sweep[] {
+  return sweepsIn(step.excerpts ?? step.changes);
 }
 
 /**
