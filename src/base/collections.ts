@@ -35,3 +35,14 @@ export function once<K extends object, V extends NonNullable<unknown>>(compute: 
     return result;
   };
 }
+
+/** How many items at the start of a sorted list pass a test, by bisection. */
+export function countWhile<T>(sorted: ArrayLike<T>, passes: (item: T) => boolean): number {
+  let [low, high] = [0, sorted.length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (passes(sorted[middle] as T)) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}

@@ -41,7 +41,12 @@ export function sameVersion(a: Version | undefined, b: Version | undefined): boo
   return a?.mode === b?.mode && a?.data === b?.data;
 }
 
+/** Neither a symlink nor a gitlink. */
+export function isRegular<T extends { mode: Mode }>(file: T | undefined): file is T & { mode: "100644" | "100755" } {
+  return file?.mode === "100644" || file?.mode === "100755";
+}
+
 /** A regular file that can be merged by line. */
 export function isText(version: Version | undefined): version is Version {
-  return version?.mode.startsWith("100") === true && !isBinary(version.data);
+  return isRegular(version) && !isBinary(version.data);
 }

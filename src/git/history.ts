@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { Bytes } from "../base/bytes.js";
-import { chunks, remembered } from "../base/collections.js";
+import { addTo, chunks } from "../base/collections.js";
 import type { EntryChange, UpstreamCommit } from "../replay/source.js";
 import { blobIds, EMPTY_TREE } from "../replay/tree.js";
 import { readBytes } from "../system/files.js";
@@ -75,7 +75,7 @@ export async function commitsTouching(
     const input = batch.map((link) => `${[link.id, ...link.parents].join(" ")}\n`).join("");
     for (const { commit = "", path, before, after } of parseRawDiff(await git(args, { gitDir: cache.gitDir, input }))) {
       const wanted = rename(path);
-      if (wanted !== undefined) remembered(touched, commit, () => []).push({ path: wanted, before, after });
+      if (wanted !== undefined) addTo(touched, commit, { path: wanted, before, after });
     }
   }
   const commits = await readCommits(cache.reader, [...touched.keys()]);

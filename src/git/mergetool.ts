@@ -4,6 +4,7 @@ import { execa } from "execa";
 import { type Bytes, toBuffer } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { readBytes, remove } from "../system/files.js";
+import { keepBytes } from "./repository.js";
 import { git, userEnvironment } from "./run.js";
 
 export interface MergeInputs {
@@ -33,8 +34,7 @@ export async function runMergetool(inputs: MergeInputs, folder: string, hostRoot
       }),
     );
     await git(["update-index", "--index-info"], { ...place, input: stages.join("") });
-    fs.mkdirSync(join(place.gitDir, "info"), { recursive: true });
-    fs.writeFileSync(join(place.gitDir, "info/attributes"), "* -text -eol -ident -filter -working-tree-encoding\n");
+    keepBytes(place.gitDir);
     fs.writeFileSync(join(folder, name), toBuffer(inputs.merged));
     const options = { cwd: folder, env: userEnvironment(), extendEnv: false, stdio: "inherit", reject: false } as const;
     const result = await execa("git", [...(await toolSettings(hostRoot)), "mergetool"], options);

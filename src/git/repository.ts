@@ -51,7 +51,7 @@ export async function createRepository(gitDir: string): Promise<void> {
   fs.renameSync(draft, gitDir);
 }
 
-function keepBytes(gitDir: string): void {
+export function keepBytes(gitDir: string): void {
   const attributes = readBytes(join(gitDir, "info", "attributes")) ?? "";
   if (!attributes.includes(KEEP_BYTES)) writeAtomic(join(gitDir, "info", "attributes"), KEEP_BYTES + attributes);
 }

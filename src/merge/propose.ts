@@ -11,8 +11,6 @@ import { whitespace } from "./rules/whitespace.js";
 import { words } from "./rules/words.js";
 import { sameLines } from "./three-way.js";
 
-export { mayHaveMoved } from "./rules/moved.js";
-
 /**
  * A move is looked for early, since a look-alike may stand where the code was.
  * `adjacent` cuts the conflict into pieces, and the rules after it see one piece at a time.

@@ -1,5 +1,5 @@
 import type { Bytes } from "../base/bytes.js";
-import { addTo, once } from "../base/collections.js";
+import { groupBy, once } from "../base/collections.js";
 import type { Range } from "../patch/model.js";
 import type { Relocation } from "./model.js";
 import type { Listing } from "./places.js";
@@ -15,10 +15,8 @@ const MOST_CONTEXT = 64;
 
 /** The landings as replacements of text that occurs once. Those that would overlap become one. */
 export function toRelocations(landings: Landing[], ownPath: Bytes): Relocation[] | undefined {
-  const byFile = new Map<Listing, Landing[]>();
-  for (const landing of landings) addTo(byFile, landing.listing, landing);
   const relocations: Relocation[] = [];
-  for (const [listing, inFile] of byFile) {
+  for (const [listing, inFile] of groupBy(landings, (landing) => landing.listing)) {
     const groups: { span: Range; members: Landing[] }[] = [];
     let reached = 0;
     for (const landing of inFile.sort((a, b) => a.start - b.start || a.end - b.end)) {

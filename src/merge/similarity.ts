@@ -1,5 +1,5 @@
 import { type Bytes, isBinary } from "../base/bytes.js";
-import { addTo } from "../base/collections.js";
+import { addTo, groupBy } from "../base/collections.js";
 import { baseName } from "../base/paths.js";
 import { tally } from "./tokens.js";
 
@@ -51,11 +51,8 @@ function pairIdentical(gone: Bytes[], added: Bytes[], renames: Map<Bytes, Bytes>
   const taken = new Set<Bytes>();
   const deepest = gone.reduce((most, path) => Math.max(most, path.split("/").length), 0);
   for (let depth = deepest; depth >= 0; depth--) {
-    const byEnding = (paths: Bytes[]): Map<Bytes, Bytes[]> => {
-      const groups = new Map<Bytes, Bytes[]>();
-      for (const path of paths) addTo(groups, path.split("/").reverse().slice(0, depth).join("/"), path);
-      return groups;
-    };
+    const byEnding = (paths: Bytes[]): Map<Bytes, Bytes[]> =>
+      groupBy(paths, (path) => path.split("/").reverse().slice(0, depth).join("/"));
     const targets = byEnding(added.filter((path) => !taken.has(path)));
     for (const [ending, [from, ...rivals]] of byEnding(gone.filter((path) => !renames.has(path)))) {
       const [to, ...alternatives] = targets.get(ending) ?? [];
@@ -100,9 +97,8 @@ function candidates(gone: File[], added: File[]): Candidate[] {
 
 /** Takes the best pairs first. A file with two equally good partners is withdrawn, and so are they. */
 function pairBest(all: Candidate[], renames: Map<Bytes, Bytes>): void {
-  const ranks = new Map<string, Candidate[]>();
   all.sort((a, b) => b.similarity - a.similarity || b.sharedNames - a.sharedNames);
-  for (const candidate of all) addTo(ranks, `${candidate.similarity} ${candidate.sharedNames}`, candidate);
+  const ranks = groupBy(all, (candidate) => `${candidate.similarity} ${candidate.sharedNames}`);
   const [usedFrom, usedTo] = [new Set<Bytes>(), new Set<Bytes>()];
   for (const rank of ranks.values()) {
     const open = rank.filter(({ from, to }) => !usedFrom.has(from) && !usedTo.has(to));

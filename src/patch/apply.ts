@@ -1,4 +1,5 @@
 import { type Bytes, toText } from "../base/bytes.js";
+import { countWhile, groupBy } from "../base/collections.js";
 import { printable } from "../base/text.js";
 import { type FileChange, sameVersion, type Version } from "../base/version.js";
 import { applySection, type Effect, rejectSection, wantedVersion } from "./apply-section.js";
@@ -19,7 +20,7 @@ export function sectionPaths(section: Section): Bytes[] {
   return [section.oldPath, section.newPath].filter((path) => path !== undefined);
 }
 
-export interface Outcome extends Effect {
+export interface AppliedSection extends Effect {
   section: Section;
   /** The paths that the section writes or removes. */
   paths: Bytes[];
@@ -29,14 +30,10 @@ export function applySections(
   patch: Patch,
   read: ReadFile,
   fuzz: number,
-): { changes: FileChange[]; outcomes: Outcome[] } {
+): { changes: FileChange[]; outcomes: AppliedSection[] } {
   const tree = new Overlay(read);
-  const mails: Section[][] = [];
-  for (const section of patch.sections) {
-    mails[section.mail] ??= [];
-    mails[section.mail]?.push(section);
-  }
-  const outcomes = mails.flatMap((sections) => applyMail(sections, tree, fuzz));
+  const mails = groupBy(patch.sections, (section) => section.mail).values();
+  const outcomes = [...mails].flatMap((sections) => applyMail(sections, tree, fuzz));
   return { changes: tree.changes(), outcomes };
 }
 
@@ -55,7 +52,7 @@ interface History {
 }
 
 /** Within one git diff, order does not matter: a copy reads its source as it was, and two files may swap names. */
-function applyMail(sections: readonly Section[], tree: Overlay, fuzz: number): Outcome[] {
+function applyMail(sections: readonly Section[], tree: Overlay, fuzz: number): AppliedSection[] {
   const moves = sections.filter((section) => section.kind === "rename" || section.kind === "copy");
   const atStart = new Map(moves.flatMap(sectionPaths).map((path) => [path, tree.get(path)]));
   const leaving = new Set(moves.flatMap(({ kind, oldPath }) => (kind === "rename" ? [oldPath] : [])));
@@ -67,7 +64,12 @@ function applyMail(sections: readonly Section[], tree: Overlay, fuzz: number): O
     const { from, to, portable } = resolvePaths(section, tree);
     const path = to ?? from ?? "";
     const paths = kind === "rename" && from !== undefined ? [from, path] : [path];
-    const outcome = (effect: Effect): Outcome => ({ ...effect, section, paths, portable: portable && effect.portable });
+    const outcome = (effect: Effect): AppliedSection => ({
+      ...effect,
+      section,
+      paths,
+      portable: portable && effect.portable,
+    });
 
     let source: Entry | undefined;
     if (from !== undefined) {
@@ -128,13 +130,7 @@ function traceBack(placement: Placement, history: History | undefined): Placemen
 
 function undo(range: Range, edits: readonly Edit[]): Range {
   const map = (line: number, side: "start" | "end"): number => {
-    let [low, high] = [0, edits.length];
-    while (low < high) {
-      const middle = (low + high) >>> 1;
-      if ((edits[middle]?.b.start ?? 0) < line + (side === "start" ? 1 : 0)) low = middle + 1;
-      else high = middle;
-    }
-    const edit = edits[low - 1];
+    const edit = edits[countWhile(edits, ({ b }) => b.start < line + (side === "start" ? 1 : 0)) - 1];
     if (!edit) return line;
     return line < edit.b.end ? edit.a[side] : line - edit.b.end + edit.a.end;
   };

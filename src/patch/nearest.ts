@@ -1,8 +1,8 @@
 import { type Bytes, withoutSpace } from "../base/bytes.js";
-import { addTo } from "../base/collections.js";
+import { addTo, countWhile } from "../base/collections.js";
 import type { Range, Rejection } from "./model.js";
 import type { Unplaced } from "./place.js";
-import { type LineSearch, lowerBound } from "./search.js";
+import type { LineSearch } from "./search.js";
 
 /** A line votes from this many of its occurrences on each side of the stated place. */
 const VOTERS = 16;
@@ -104,7 +104,7 @@ function reasonFor({ kind, hunk, image }: Unplaced, found: readonly Bytes[]): st
 }
 
 function around(positions: readonly number[], centre: number, each: number): number[] {
-  const middle = lowerBound(positions, centre);
+  const middle = countWhile(positions, (position) => position < centre);
   return positions.slice(Math.max(middle - each, 0), middle + each);
 }
 

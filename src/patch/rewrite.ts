@@ -1,7 +1,8 @@
 import type { Bytes } from "../base/bytes.js";
+import { addTo } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { type FileChange, sameVersion, type Version } from "../base/version.js";
-import { applyPatch, applySections, type Outcome } from "./apply.js";
+import { type AppliedSection, applyPatch, applySections } from "./apply.js";
 import { assemble } from "./assemble.js";
 import type { Patch, ReadFile, Section } from "./model.js";
 import { parsePatch } from "./parse.js";
@@ -21,15 +22,15 @@ export function rewritePatch(original: Patch, changes: FileChange[], read: ReadF
   const { strip, undisturbed, header = original.header } = options;
   const { outcomes, changes: made } = applySections(original, read, MOST_FUZZ);
   const wrong = differingPaths(made, changes, read);
-  const isRight = ({ paths, placements }: Outcome): boolean =>
+  const isRight = ({ paths, placements }: AppliedSection): boolean =>
     !paths.some((path) => wrong.has(path)) && placements.every((placement) => !placement.rejection);
-  const isSettled = (outcome: Outcome): boolean =>
+  const isSettled = (outcome: AppliedSection): boolean =>
     outcome.paths.every(undisturbed) || (isExact(outcome) && outcome.unambiguous());
 
   const settled = new Set(outcomes.filter((outcome) => isRight(outcome) && isSettled(outcome)));
   if (header === original.header && wrong.size === 0 && settled.size === outcomes.length) return original.source;
 
-  const isKept = (outcome: Outcome): boolean =>
+  const isKept = (outcome: AppliedSection): boolean =>
     settled.has(outcome) && isExact(outcome) && outcome.portable && !outcome.section.repaired;
   const stale = spread(
     [...wrong, ...outcomes.filter((outcome) => !isKept(outcome)).flatMap((outcome) => outcome.paths)],
@@ -52,7 +53,7 @@ export function regeneratePatch(original: Patch, changes: FileChange[], options:
   return assemble(original, withStat(original.header, changes) ?? original.header, new Set(), changes, options.strip);
 }
 
-function isExact(outcome: Outcome): boolean {
+function isExact(outcome: AppliedSection): boolean {
   return outcome.placements.every((placement) => placement.fuzz === 0);
 }
 
@@ -88,13 +89,7 @@ function changePaths({ path, oldPath }: FileChange): Bytes[] {
 /** `paths`, and every path tied to one of them: the two ends of a rename are rewritten together. */
 function spread(paths: readonly Bytes[], ties: readonly Bytes[][]): Set<Bytes> {
   const neighbours = new Map<Bytes, Bytes[][]>();
-  for (const tie of ties) {
-    for (const path of tie) {
-      const known = neighbours.get(path) ?? [];
-      known.push(tie);
-      neighbours.set(path, known);
-    }
-  }
+  for (const tie of ties) for (const path of tie) addTo(neighbours, path, tie);
   const reached = new Set(paths);
   for (const path of reached) for (const other of neighbours.get(path)?.flat() ?? []) reached.add(other);
   return reached;

@@ -1,4 +1,5 @@
 import type { Bytes } from "../base/bytes.js";
+import { countWhile } from "../base/collections.js";
 import type { Lines } from "../base/lines.js";
 
 /** Plain scanning is quickest for the usual few searches. After this many passes over the file, an index pays. */
@@ -75,15 +76,16 @@ class RunIndex {
     const isCostly = (this.misses.get(run.length) ?? 0) > this.lines.length;
     const size = isCostly ? run.length : 2 ** Math.floor(Math.log2(run.length));
     const entries = this.sortedWindows(size);
-    const bucket = (shift: number) => {
+    const firstFrom = (value: number): number => countWhile(entries, (entry) => entry < value);
+    const bucket = (shift: number): Record<"key" | "shift" | "low" | "high", number> => {
       const key = keyOf(windowHash(own, shift, size, power(size)));
-      return { key, shift, low: lowerBound(entries, key), high: lowerBound(entries, key + POSITIONS) };
+      return { key, shift, low: firstFrom(key), high: firstFrom(key + POSITIONS) };
     };
     const [head, tail] = [bucket(0), bucket(run.length - size)];
     const { key, shift, low, high } = head.high - head.low <= tail.high - tail.low ? head : tail;
     const startAt = (entry: number): number => (entries[entry] ?? 0) - key - shift;
     const scale = power(run.length);
-    let above = lowerBound(entries, key + shift + centre);
+    let above = firstFrom(key + shift + centre);
     let below = above - 1;
     while (below >= low || above < high) {
       const upwards = above < high && (below < low || startAt(above) - centre <= centre - startAt(below));
@@ -131,15 +133,4 @@ function scramble(value: number): number {
 
 function keyOf(hash: number): number {
   return (scramble(hash) >>> 7) * POSITIONS;
-}
-
-/** The first index whose value is at least `value`. */
-export function lowerBound(sorted: ArrayLike<number>, value: number): number {
-  let [low, high] = [0, sorted.length];
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if ((sorted[middle] ?? 0) < value) low = middle + 1;
-    else high = middle;
-  }
-  return low;
 }

@@ -1,9 +1,9 @@
 import { type Bytes, toText } from "../base/bytes.js";
-import { groupBy, remembered, sure } from "../base/collections.js";
+import { addTo, countWhile, groupBy, sure } from "../base/collections.js";
 import type { Lines } from "../base/lines.js";
 import { foldersAbove } from "../base/paths.js";
 import { type FileChange, isText, linesOf, sameVersion, type Version } from "../base/version.js";
-import type { Edit, Range } from "../patch/model.js";
+import type { Range } from "../patch/model.js";
 import { combine, pathsOf } from "./files.js";
 import { type LineEdits, lineEdits } from "./step.js";
 
@@ -142,8 +142,7 @@ function absorbLines(edit: FileChange, layers: Layer[], patches: Map<Bytes, File
       continue;
     }
     const depth = layers.filter((layer) => layer.index > owner).length;
-    for (let level = 0; level <= depth; level++)
-      remembered(splices, level, () => []).push({ range: sure(ranges[level]), lines, owner });
+    for (let level = 0; level <= depth; level++) addTo(splices, level, { range: sure(ranges[level]), lines, owner });
   }
 
   const versionAt = (level: number): Version | undefined =>
@@ -177,7 +176,7 @@ function descend(top: Splice, layers: Layer[], into?: number): { ranges: Range[]
   for (const { index, lines, change } of layers) {
     const range = sure(ranges.at(-1));
     if (!lines || !change.before) return { ranges, owner: beside ?? index, near };
-    const next = firstEndingAfter(lines.edits, range.start);
+    const next = countWhile(lines.edits, ({ b }) => b.end <= range.start);
     const [above, below] = [lines.edits[next - 1], lines.edits[next]];
     const shift = above ? above.a.end - above.b.end : 0;
     const lower = { start: range.start + shift, end: range.end + shift };
@@ -189,16 +188,6 @@ function descend(top: Splice, layers: Layer[], into?: number): { ranges: Range[]
     ranges.push(lower);
   }
   return { ranges, owner: beside, near };
-}
-
-function firstEndingAfter(edits: readonly Edit[], line: number): number {
-  let [low, high] = [0, edits.length];
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if (sure(edits[middle]).b.end <= line) low = middle + 1;
-    else high = middle;
-  }
-  return low;
 }
 
 /** Whether a line with no newline would end up before another, as it can under a patch that changes a file's end. */

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { type Bytes, isBinary } from "../base/bytes.js";
 import { groupBy, remembered, sure } from "../base/collections.js";
+import { isRegular } from "../base/version.js";
 import type { Surroundings } from "../merge/model.js";
 import { pairRenames } from "../merge/similarity.js";
 import type { Entry, EntryChange } from "./source.js";
@@ -59,7 +60,7 @@ export class Bump {
     const [folder, kind] = [posix.dirname(path), kindOf(path)];
     return remembered(this.neighbourhoods, `${folder}\0${kind}`, async () => {
       const nearest = (await this.changes())
-        .filter((change) => change.after?.mode.startsWith("100") && kindOf(change.path) === kind)
+        .filter((change) => isRegular(change.after) && kindOf(change.path) === kind)
         .map((change) => ({ change, distance: posix.relative(`/${folder}`, `/${change.path}`).split("/").length }))
         .sort((a, b) => a.distance - b.distance)
         .slice(0, MOST_NEIGHBOURS)

@@ -1,5 +1,5 @@
 import type { Bytes } from "../base/bytes.js";
-import { groupBy, remembered } from "../base/collections.js";
+import { addTo, groupBy } from "../base/collections.js";
 import { needsPerson } from "../base/status.js";
 import { sameVersion } from "../base/version.js";
 import type { Region } from "../merge/model.js";
@@ -83,7 +83,7 @@ function regionsByHunk(hunks: Placement[], regions: Region[]): Map<Placement, Re
     while (gap(sorted[first]) > 0 && gap(sorted[first + 1]) <= gap(sorted[first])) first++;
     for (let at = first; at === first || gap(sorted[at]) === 0; at++) {
       const hunk = sorted[at];
-      if (hunk) remembered(own, hunk, () => []).push(region);
+      if (hunk) addTo(own, hunk, region);
     }
   }
   return own;

@@ -1,19 +1,15 @@
 import { type Bytes, toText, withoutSpace } from "../base/bytes.js";
-import { groupBy, remembered, sure } from "../base/collections.js";
+import { addTo, sure } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { worstStatus } from "../base/status.js";
 import { nextTurn } from "../base/turn.js";
-import { type FileChange, linesOf, type Version } from "../base/version.js";
-import type { Proposal } from "../merge/model.js";
-import { propose } from "../merge/propose.js";
-import { mergeLines, regionLines } from "../merge/three-way.js";
+import type { FileChange, Version } from "../base/version.js";
 import { applyPatch, patchPaths } from "../patch/apply.js";
-import { describePatch } from "../patch/description.js";
-import { diffLines } from "../patch/diff.js";
+import { describePatch } from "../patch/describe.js";
 import type { Patch, Placement, Rejection } from "../patch/model.js";
 import { Files, renamesOf, vacatedBy } from "./files.js";
-import type { Decision, Draft, FileConflict, HunkFate, LineConflict, Outcome, Step } from "./model.js";
-import { mapPosition } from "./step.js";
+import { misfitsOf, type Rejected } from "./misfits.js";
+import type { Decision, HunkFate, Outcome, Step } from "./model.js";
 import type { Tree } from "./tree.js";
 
 export interface QueuedPatch {
@@ -23,8 +19,6 @@ export interface QueuedPatch {
   patch: Patch;
   decision?: Decision;
 }
-
-type Rejected = Placement & { rejection: Rejection };
 
 /** Lays patch files on the commit that they were written on, by their context. This turns them into steps. */
 export async function layQueue(base: Tree, queue: readonly QueuedPatch[], fuzz: number): Promise<Outcome[]> {
@@ -42,7 +36,7 @@ export async function layQueue(base: Tree, queue: readonly QueuedPatch[], fuzz: 
     }
     for (const { placement, status } of outcome.hunks) {
       if (status !== "conflict" && status !== "blocked") continue;
-      remembered(earlier, placement.path, () => []).push({ ...(placement as Rejected), file: queued.file });
+      addTo(earlier, placement.path, { ...(placement as Rejected), file: queued.file });
     }
     files.apply(outcome.changes);
     outcomes.push({ ...outcome, status: worstStatus(outcome.hunks.map((hunk) => hunk.status)) });
@@ -83,15 +77,7 @@ function layPatch({ file, location, patch, decision }: QueuedPatch, files: Files
     const chosen = decision.kind === "files" ? files.changesBy(decision.writes, renamesOf(changes)) : [];
     return { ...outcome, changes: chosen, dropped: chosen.length === 0 };
   }
-  const rejected = hunks.filter((hunk): hunk is Rejected => hunk.rejection !== undefined);
-  const byPath = new Map(changes.map((change) => [change.path, change]));
-  for (const [path, misfits] of groupBy(rejected, (hunk) => hunk.path)) {
-    const { before, after } = byPath.get(path) ?? { before: files.read(path), after: files.read(path) };
-    const byLine = misfits.every(({ rejection }) => rejection.kind === "mismatch" || rejection.kind === "ambiguous");
-    if (byLine && before && after) outcome.drafts.push(draftOf(path, before, after, misfits));
-    else outcome.fileConflicts.push(fileConflictOf(path, after, misfits));
-  }
-  return outcome;
+  return { ...outcome, ...misfitsOf({ changes, hunks }, files.read) };
 }
 
 function excerptsOf({ sections }: Patch, placements: readonly Placement[]): FileChange[] {
@@ -162,48 +148,4 @@ function liesOn(hunk: Rejected, earlier: Rejected): boolean {
   return (
     hunk.rejection.expected.some((line) => added.has(line) && !found.has(line)) || (a.start < b.end && b.start < a.end)
   );
-}
-
-function draftOf(path: Bytes, before: Version, after: Version, misfits: Rejected[]): Draft {
-  const lines = linesOf(after);
-  const edits = diffLines(linesOf(before), lines);
-  const pieces: Draft["pieces"] = [];
-  let at = 0;
-  for (const { range, rejection } of misfits.toSorted((a, b) => (a.range?.start ?? 0) - (b.range?.start ?? 0))) {
-    const start = Math.max(at, mapPosition(range?.start ?? 0, edits, "end"));
-    const end = Math.max(start, mapPosition(range?.end ?? 0, edits, "start"));
-    pieces.push(lines.text(at, start), misfitOf(path, start + 1, rejection, lines.slice(start, end)));
-    at = end;
-  }
-  return { path, mode: after.mode, pieces: [...pieces, lines.text(at)] };
-}
-
-/** The hunk's own lines stand in for a base, so its stale context does not overwrite what is there now. */
-function misfitOf(path: Bytes, line: number, { kind, expected, replacement }: Rejection, found: Bytes[]): LineConflict {
-  const regions = mergeLines(expected, found, replacement);
-  let method: Proposal["method"] = "adjacent";
-  const answers = regions.map((region) => {
-    if (region.kind !== "conflict") return regionLines(region);
-    const answer = propose(region, { path, regions, sweeps: [], others: [] });
-    method = answer?.method ?? method;
-    return answer?.relocations || answer?.method === "deleted" ? undefined : answer?.lines;
-  });
-  const patch = regions.flatMap((region, index) => answers[index] ?? region.patch);
-  const isSettled = kind === "mismatch" && answers.every((answer) => answer !== undefined);
-  const proposal = isSettled ? { method, lines: answers.flat() as Bytes[] } : undefined;
-  return { kind: "misfit", path, line, base: expected, upstream: found, patch, replacement, proposal };
-}
-
-function fileConflictOf(path: Bytes, now: Version | undefined, misfits: Rejected[]): FileConflict {
-  const { reason, wanted } = sure(misfits[0]).rejection;
-  const joined = (side: "expected" | "replacement"): Version => ({
-    mode: now?.mode ?? "100644",
-    data: misfits.flatMap((hunk) => hunk.rejection[side]).join(""),
-  });
-  const upstream = { label: "leave this part of the patch out", writes: [{ path, version: now }] };
-  const label = wanted ? "take the patch's file" : "delete the file";
-  const patch =
-    wanted === undefined ? { ...upstream, writes: [] } : { label, writes: [{ path, version: wanted ?? undefined }] };
-  const versions = { base: joined("expected"), upstream: now, patch: wanted ?? joined("replacement") };
-  return { kind: "file", path, note: reason, upstream, patch, versions };
 }

@@ -1,5 +1,5 @@
 import { type Bytes, toText } from "../base/bytes.js";
-import { type FileChange, isText, linesOf, type Mode, sameVersion, type Version } from "../base/version.js";
+import { type FileChange, isRegular, isText, linesOf, type Mode, sameVersion, type Version } from "../base/version.js";
 import type { Region } from "../merge/model.js";
 import { mergedText, mergeLines } from "../merge/three-way.js";
 import type { Files } from "./files.js";
@@ -121,7 +121,6 @@ function mergeVersions(
   const pick = <T>(was: T | undefined, fromUpstream: T, fromPatch: T): T | undefined =>
     fromPatch === was ? fromUpstream : fromUpstream === was || fromUpstream === fromPatch ? fromPatch : undefined;
   const mode = pick(base?.mode, upstream.mode, patch.mode);
-  const isRegular = (version: Version): boolean => version.mode.startsWith("100");
   if (!mode || isRegular(upstream) !== isRegular(patch) || (!isRegular(patch) && upstream.mode !== patch.mode)) {
     return {
       version: upstream,

@@ -1,7 +1,8 @@
 import { type Bytes, splitLines } from "../base/bytes.js";
 import { isText } from "../base/version.js";
 import type { Proposal, Region, Surroundings, Sweep } from "../merge/model.js";
-import { mayHaveMoved, propose } from "../merge/propose.js";
+import { propose } from "../merge/propose.js";
+import { mayHaveMoved } from "../merge/rules/moved.js";
 import { regionLines } from "../merge/three-way.js";
 import type { Bump } from "./bump.js";
 import type { Settlement } from "./fates.js";

@@ -1,4 +1,5 @@
 import type { Bytes } from "../base/bytes.js";
+import { countWhile } from "../base/collections.js";
 import type { Lines } from "../base/lines.js";
 import { type FileChange, isText, linesOf } from "../base/version.js";
 import { diffLines } from "../patch/diff.js";
@@ -12,7 +13,7 @@ export function stepFromChanges(file: string, description: Description, changes:
     const edits = lineEdits(change)?.edits ?? [];
     return edits.length > 0 ? edits.map((edit) => ({ ...whole, range: edit.a, core: edit.a })) : [whole];
   });
-  return { file, description, changes, hunks, excerpts: undefined };
+  return { file, description, changes, hunks };
 }
 
 /** A change line by line, if it can be seen that way. */
@@ -39,18 +40,13 @@ export function addedLines({ b, edits }: LineEdits): Bytes[] {
 
 /** Where a gap between lines ends up after some edits. A gap in or at an edit goes to the given side of it. */
 export function mapPosition(position: number, edits: readonly Edit[], side: "start" | "end"): number {
-  let [low, high] = [0, edits.length];
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if ((edits[middle]?.a.end ?? 0) < position) low = middle + 1;
-    else high = middle;
-  }
-  const next = edits[low];
+  const passed = countWhile(edits, ({ a }) => a.end < position);
+  const next = edits[passed];
   if (next && next.a.start <= position) {
     const isReplacement = next.a.start < next.a.end;
     if (isReplacement && position === next.a.start) return next.b.start;
     return isReplacement && position === next.a.end ? next.b.end : next.b[side];
   }
-  const previous = edits[low - 1];
+  const previous = edits[passed - 1];
   return previous ? position + previous.b.end - previous.a.end : position;
 }

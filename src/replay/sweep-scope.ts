@@ -3,7 +3,7 @@ import type { Bytes } from "../base/bytes.js";
 import { chunks, groupBy, once, remembered, sure } from "../base/collections.js";
 import { foldersAbove, isWithin } from "../base/paths.js";
 import { nextTurn } from "../base/turn.js";
-import { isText, linesOf, type Version } from "../base/version.js";
+import { isRegular, isText, linesOf, type Version } from "../base/version.js";
 import type { Sweep } from "../merge/model.js";
 import { findSweeps, sweepSites } from "../merge/sweeps.js";
 import { take, tally } from "../merge/tokens.js";
@@ -70,9 +70,7 @@ class Survey {
     const folders = new Set(this.sweep.paths.flatMap((path) => ["", ...foldersAbove(path)]));
     const nearestFolder = (path: Bytes): Bytes => foldersAbove(path).findLast((folder) => folders.has(folder)) ?? "";
     const own = new Set(this.sweep.paths);
-    const changed = (await this.bump.changes()).filter(
-      ({ path, after }) => after?.mode.startsWith("100") && !own.has(path),
-    );
+    const changed = (await this.bump.changes()).filter(({ path, after }) => isRegular(after) && !own.has(path));
     const inScope = async ([folder, changes]: [Bytes, EntryChange[]]): Promise<Bytes[]> => {
       if (this.left.has(folder) || (changes.length > BATCH && !(await this.isClear(folder)))) return [];
       const hits: EntryChange[] = [];

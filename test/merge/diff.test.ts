@@ -3,6 +3,8 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { splitLines } from "../../src/base/bytes.js";
+import { Lines } from "../../src/base/lines.js";
 import { diffLines } from "../../src/patch/diff.js";
 import { scratch } from "../support/git.js";
 import { lines, spliced, splices, text } from "./texts.js";
@@ -22,7 +24,9 @@ function gitMarks(a: string[], b: string[], readable: boolean) {
 function marks(a: string[], b: string[], readable: boolean) {
   let result = "";
   let done = 0;
-  for (const edit of diffLines(a, b, { readable })) {
+  const edits = diffLines(a, b, { readable });
+  expect(diffLines(new Lines(a.join("")), new Lines(b.join("")), { readable })).toEqual(edits);
+  for (const edit of edits) {
     result += " ".repeat(edit.a.start - done) + "-".repeat(edit.a.end - edit.a.start);
     result += "+".repeat(edit.b.end - edit.b.start);
     done = edit.a.end;
@@ -54,6 +58,33 @@ test.each([false, true])("chooses among equal diffs as git does (readable: %s)",
       expect(marks(a, b, readable)).toBe(gitMarks(a, b, readable));
     }),
     { numRuns: 200 },
+  );
+});
+
+test("counts the lines of a long common head and tail, as git does", () => {
+  const long = fc.array(text, { maxLength: 40, size: "max" }).map((parts) => parts.flat());
+  fc.assert(
+    fc.property(long, text, text, long, (head, one, other, tail) => {
+      const [a, b] = [one, other].map((middle) => [...head, ...middle, ...tail]);
+      expect(marks(a, b, false)).toBe(gitMarks(a, b, false));
+    }),
+    { numRuns: 60 },
+  );
+});
+
+test("an indexed file has the lines that splitting it gives", () => {
+  const data = fc.string({ unit: fc.constantFrom("a", "b", "\n", "\r") });
+  fc.assert(
+    fc.property(data, fc.nat(8), fc.nat(8), (bytes, start, end) => {
+      const [indexed, split] = [new Lines(bytes), splitLines(bytes)];
+      expect([indexed.length, indexed.slice(), indexed.slice(start, end)]).toEqual([
+        split.length,
+        split,
+        split.slice(start, end),
+      ]);
+      expect([indexed.at(start), indexed.at(-end)]).toEqual([split.at(start), split.at(-end)]);
+      expect(indexed.text(start, end)).toBe(split.slice(start, end).join(""));
+    }),
   );
 });
 

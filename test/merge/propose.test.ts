@@ -2,7 +2,8 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { splitLines, withoutSpace } from "../../src/base/bytes.js";
 import type { Region, Surroundings, Sweep } from "../../src/merge/model.js";
-import { mayHaveMoved, propose } from "../../src/merge/propose.js";
+import { propose } from "../../src/merge/propose.js";
+import { mayHaveMoved } from "../../src/merge/rules/moved.js";
 import { mergeLines, regionLines } from "../../src/merge/three-way.js";
 import { spliced, splices, text } from "./texts.js";
 

@@ -1,4 +1,5 @@
 import { type Bytes, withoutSpace } from "../../base/bytes.js";
+import { countWhile } from "../../base/collections.js";
 import { diffLines } from "../../patch/diff.js";
 import type { Edit, Range } from "../../patch/model.js";
 import { alignLines, diffIgnoringSpace } from "../align.js";
@@ -86,13 +87,7 @@ function convincing(source: Listing, { listing, shift, run }: Match, conflict: R
 }
 
 function firstRowFrom({ rows }: Listing, line: number): number {
-  let low = 0;
-  for (let high = rows.length; low < high; ) {
-    const middle = (low + high) >>> 1;
-    if ((rows[middle] as Row).line < line) low = middle + 1;
-    else high = middle;
-  }
-  return low;
+  return countWhile(rows, (row) => row.line < line);
 }
 
 function distance(index: number, range: Range): number {
