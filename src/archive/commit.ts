@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { type Bytes, toBuffer, toText } from "../base/bytes.js";
-import { sure } from "../base/collections.js";
+import { type Bytes, toBuffer } from "../base/bytes.js";
+import { chunks, sure } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { LIMITS } from "../base/limits.js";
 import { foldersAbove } from "../base/paths.js";
@@ -53,12 +53,11 @@ export async function archiveCommit(
 async function* importStream(file: string, shown: string, sha256: string): AsyncGenerator<Buffer> {
   const files = new Map<Bytes, { mode: Mode; mark: number }>();
   let mark = 0;
+  // Git holds a smaller file in memory, to look for a delta. Its own threshold is 512 MiB.
+  yield toBuffer("option git big-file-threshold=32m\n");
   for await (const entry of readArchive(file, shown)) {
     if ("hardLinkTo" in entry) {
-      const original = files.get(entry.hardLinkTo);
-      if (!original)
-        throw new PatchqError("archive-invalid", `${toText(entry.path)} links to a file that ${shown} lacks`);
-      files.set(entry.path, original);
+      files.set(entry.path, sure(files.get(entry.hardLinkTo)));
       continue;
     }
     files.set(entry.path, { mode: entry.mode, mark: ++mark });
@@ -72,7 +71,12 @@ async function* importStream(file: string, shown: string, sha256: string): Async
   if (paths.length === 0) throw new PatchqError("archive-invalid", `${shown} holds no files`);
   const [top] = folders;
   const cut = top !== undefined && paths.every((path) => path.startsWith(`${top}/`)) ? top.length + 1 : 0;
-  const lines = [...files].map(([path, { mode, mark }]) => `M ${mode} :${mark} ${importPath(path.slice(cut))}\n`);
-  const header = commitHeader({ subject: "Upstream's archive", body: `sha256 ${sha256}` }, mark + 1);
-  yield toBuffer(header + lines.join("") + commitFooter(mark + 1));
+  yield toBuffer(commitHeader({ subject: "Upstream's archive", body: `sha256 ${sha256}` }, mark + 1));
+  const lineOf = (path: Bytes): Bytes => {
+    const { mode, mark } = sure(files.get(path));
+    return `M ${mode} :${mark} ${importPath(path.slice(cut))}\n`;
+  };
+  // In parts, since all the lines together may be longer than a string can be.
+  for (const some of chunks(paths, 1000)) yield toBuffer(some.map(lineOf).join(""));
+  yield toBuffer(commitFooter(mark + 1));
 }

@@ -7,10 +7,10 @@ import type { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { fileURLToPath } from "node:url";
 import { PatchqError } from "../base/error.js";
-import { formatSize } from "../base/limits.js";
+import { formatSize, LIMITS } from "../base/limits.js";
 import { redact } from "../base/text.js";
 
-export interface DownloadOptions {
+interface DownloadOptions {
   /** In bytes. */
   limit: number;
   onProgress?: (received: number, total?: number) => void;
@@ -21,17 +21,15 @@ interface Body {
   total?: number;
 }
 
-const MAX_REDIRECTS = 20;
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
-const SILENCE_SECONDS = 120;
 
 /** Copies an http(s) or file: URL, or an absolute path, into the file `into`. A failure leaves no such file. */
 export async function download(source: string, into: string, options: DownloadOptions): Promise<{ sha256: string }> {
   const hash = createHash("sha256");
   const shown = displayName(source);
-  const failed = (cause: unknown) =>
+  const failed = (cause: unknown): PatchqError =>
     cause instanceof PatchqError ? cause : new PatchqError("fetch-failed", `Cannot fetch ${shown}: ${explain(cause)}.`);
-  const checkSize = (size: number) => {
+  const checkSize = (size: number): void => {
     if (size > options.limit) throw new PatchqError("too-large", `${shown} is over ${formatSize(options.limit)}.`);
   };
 
@@ -93,7 +91,7 @@ async function openFile(path: string): Promise<Body> {
 
 async function openUrl(first: URL): Promise<Body> {
   let url = first;
-  for (let hops = 0; hops <= MAX_REDIRECTS; hops++) {
+  for (let hops = 0; hops <= LIMITS.redirects; hops++) {
     const response = await get(url);
     const { statusCode = 0, statusMessage, headers } = response;
     const length = headers["content-length"];
@@ -109,7 +107,7 @@ async function openUrl(first: URL): Promise<Body> {
       url.password = first.password;
     }
   }
-  throw new Error(`it redirects more than ${MAX_REDIRECTS} times`);
+  throw new Error(`it redirects more than ${LIMITS.redirects} times`);
 }
 
 /** Not `fetch`, which undoes a Content-Encoding: servers put one on .tar.gz files, and the hash would change. */
@@ -120,12 +118,14 @@ async function get(url: URL): Promise<IncomingMessage> {
   const headers = { "user-agent": "patchq", accept: "*/*", "accept-encoding": "identity" };
   return new Promise((resolve, reject) => {
     let response: IncomingMessage | undefined;
-    const request = client.get(url, { agent, headers, timeout: SILENCE_SECONDS * 1000 }, (answer) => {
+    const request = client.get(url, { agent, headers, timeout: LIMITS.silenceSeconds * 1000 }, (answer) => {
       response = answer;
       resolve(answer);
     });
     request.on("error", reject);
-    request.on("timeout", () => (response ?? request).destroy(new Error(`nothing came for ${SILENCE_SECONDS} s`)));
+    request.on("timeout", () =>
+      (response ?? request).destroy(new Error(`nothing came for ${LIMITS.silenceSeconds} s`)),
+    );
   });
 }
 

@@ -7,22 +7,24 @@ import { decompress } from "./decompress.js";
 import { fileMode, type Member } from "./member.js";
 
 const BLOCK = 512;
-/** Headers and padding between two members. Without a bound, gigabytes of zeros would be read to their end. */
-const MAX_GAP = 128 * 1024 * 1024;
 
-/** The members of a tar file, plain or compressed, whose first bytes are `head`. */
-export async function* readTar(file: string, head: Bytes): AsyncIterable<Member> {
+/** The members of a tar file, plain or compressed, whose first bytes are `head`. `onUnpacked` may throw to stop. */
+export async function* readTar(file: string, head: Bytes, onUnpacked: (bytes: number) => void): AsyncIterable<Member> {
   let received = 0;
   let lastMemberEnd = 0;
+  let closingZeros = 0;
   async function* counted(): AsyncIterable<Uint8Array> {
     for await (const chunk of decompress(file, head)) {
       received += chunk.length;
-      if (received > LIMITS.archiveUnpackedBytes) {
-        throw new PatchqError("too-large", `it unpacks to more than ${formatSize(LIMITS.archiveUnpackedBytes)}.`);
+      onUnpacked(received);
+      if (received > lastMemberEnd + LIMITS.archiveGapBytes) {
+        throw new PatchqError(
+          "too-large",
+          `it holds more than ${formatSize(LIMITS.archiveGapBytes)} that belongs to no file.`,
+        );
       }
-      if (received > lastMemberEnd + MAX_GAP) {
-        throw new PatchqError("too-large", `it holds more than ${formatSize(MAX_GAP)} that belongs to no file.`);
-      }
+      const zeros = zerosAtEnd(chunk);
+      closingZeros = zeros === chunk.length ? closingZeros + zeros : zeros;
       if (chunk.length > 0) yield chunk;
     }
   }
@@ -45,8 +47,14 @@ export async function* readTar(file: string, head: Bytes): AsyncIterable<Member>
     input.destroy();
   }
   if (received === 0) throw unknownKind();
-  // A tar file that was cut between two members lacks only its closing block of zeros.
-  if (received < lastMemberEnd + BLOCK) throw new Error("the end-of-archive mark is missing");
+  // A tar file that was cut between two members, or after a long name, lacks only its closing block of zeros.
+  if (Math.min(received - lastMemberEnd, closingZeros) < BLOCK) throw new Error("the end-of-archive mark is missing");
+}
+
+/** Counts no further than one block. */
+function zerosAtEnd(chunk: Uint8Array): number {
+  const tail = chunk.subarray(-BLOCK);
+  return tail.length - 1 - tail.findLastIndex((byte) => byte !== 0);
 }
 
 function unknownKind(): PatchqError {

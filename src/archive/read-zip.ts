@@ -7,9 +7,11 @@ import { fileMode, type Member } from "./member.js";
 const UNIX_HOSTS = new Set([3, 19]);
 const TYPE = { mask: 0o170000, file: 0o100000, symlink: 0o120000, folder: 0o040000 };
 
-export async function* readZip(file: string): AsyncIterable<Member> {
+/** `onCounted` learns the number of members before any is read, and may throw to stop. */
+export async function* readZip(file: string, onCounted: (entries: number) => void): AsyncIterable<Member> {
   const zip = await yauzl.openPromise(file, { decodeStrings: false });
   try {
+    onCounted(zip.entryCount);
     for await (const entry of zip.eachEntry()) yield toMember(zip, entry);
   } finally {
     zip.close();

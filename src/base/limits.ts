@@ -14,9 +14,27 @@ export const LIMITS = {
   manifestAliases: 100,
   seriesBytes: 4 * MiB,
   pageBytes: 32 * MiB,
+  pageRows: 1_000_000,
+  /** A fragment without a hunk header may have to be tried in many places of every file. */
+  pageLooseFragments: 5000,
+  baselineBytes: 256 * MiB,
+  /** PATH_MAX on Linux: nothing longer can be checked out. */
+  pathBytes: 4096,
+  redirects: 20,
+  silenceSeconds: 120,
   archiveBytes: 4096 * MiB,
   archiveUnpackedBytes: 16_384 * MiB,
+  /** How many times its own size an archive may unpack to. Source code stays below 30. */
+  archiveRatio: 100,
+  /** What even the smallest archive may unpack to. */
+  archiveRatioFreeBytes: 1024 * MiB,
   archiveEntries: 2_000_000,
+  /** The paths of all files and folders together, which are held in memory. */
+  archiveNameBytes: 256 * MiB,
+  /** Headers and padding between two members of a tar file. Gigabytes of zeros would be read to their end. */
+  archiveGapBytes: 128 * MiB,
+  /** The history that the decoder keeps in memory. The zstd program stops at the same size. */
+  zstdWindowBytes: 128 * MiB,
 } as const;
 
 export function formatSize(bytes: number): string {

@@ -1,4 +1,5 @@
 import { execFileSync } from "node:child_process";
+import { createHash } from "node:crypto";
 import { linkSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
@@ -141,6 +142,34 @@ test.each(["", "<html>Sign in</html>", "<p>Not found</p>".repeat(100)])("says wh
 test("refuses a stated size past the limit before reading it", async () => {
   const tar = await tarOf({ name: "big", pax: { size: String(2 ** 35) } });
   await expect(read(tar)).rejects.toMatchObject({ code: "too-large" });
+});
+
+test("refuses a tar file that was cut after a long name", async () => {
+  const tar = await tarOf({ name: "first" }, { name: LONG });
+  await expect(read(tar.subarray(0, 4 * 512))).rejects.toThrow(/end-of-archive mark is missing/);
+});
+
+test.skipIf(lacks("bzip2"))("reads bzip2 of several blocks that do not shrink", async () => {
+  const tar = pack();
+  const noise = createHash("shake256", { outputLength: 1_200_000 }).digest();
+  tar.entry({ name: "noise" }, noise);
+  tar.finalize();
+  const files = await read(
+    execFileSync("bzip2", ["-c"], { input: await buffer(tar as AsyncIterable<Buffer>), maxBuffer: 1 << 22 }),
+  );
+  expect(files.noise[1] === fromBuffer(noise)).toBe(true);
+});
+
+test.skipIf(lacks("xz")).each([
+  ["SHA-256", "--check=sha256"],
+  ["BCJ", "--x86 --lzma2"],
+  ["dictionary", "--lzma2=dict=96MiB,mf=hc3"],
+])("names what it cannot read of xz, and a way out: %s", async (cause, options) => {
+  await expect(read(execFileSync("xz", ["-c", ...options.split(" ")], { input: TAR }))).rejects.toMatchObject({
+    code: "archive-invalid",
+    message: expect.stringMatching(`^lib.tar: it is xz with .*${cause}`),
+    details: { hint: expect.stringContaining("xz -dc") },
+  });
 });
 
 test("refuses endless padding", async () => {
