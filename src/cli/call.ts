@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { resolve } from "node:path";
-import { PatchqError } from "../base/error.js";
+import { PatchqError, toPatchqError } from "../base/error.js";
 import { printable, redact } from "../base/text.js";
 import type { Options } from "../operations/session.js";
 import { Project } from "../project/project.js";
@@ -12,7 +12,6 @@ import { inert, type Paint, painter } from "../report/terminal.js";
 import { renderProblem, renderText } from "../report/text.js";
 import type { CommandSpec } from "./commands.js";
 import { progressOn, type Terminal, wantsColor } from "./terminal.js";
-import { VERSION } from "./version.js";
 
 /** One run of one command: what was typed, and the ways to answer. */
 export class Call {
@@ -98,19 +97,17 @@ export class Call {
     const { stdout } = this.terminal;
     this.options.progress?.();
     const format: Format = this.isJson ? "json" : (FORMATS.find((known) => known === this.flags.format) ?? "text");
-    const outputs = this.outputs();
     const textOptions = { color: this.color, width: stdout.columns, verbose: this.flags.verbose };
-    if (format === "json") stdout.write(renderJson(report));
     if (format === "text" && !report.error) stdout.write(renderText(report, textOptions));
-    if (outputs.length > 0 || (format !== "json" && format !== "text")) {
-      const { writeReports } = await import("./reports.js");
-      await writeReports(this, report, format, outputs, VERSION);
-    }
+    const failure = await this.writeOtherFormats(report, format);
+    // JSON comes last, so that its one document can tell of a file that could not be written.
+    const whole = { ...report, error: report.error ?? failure };
+    if (format === "json") stdout.write(renderJson(whole));
     for (const tree of report.trees) this.warn(tree.warnings);
-    for (const error of [...report.trees.map((tree) => tree.error), report.error])
+    for (const error of [...report.trees.map((tree) => tree.error), whole.error])
       if (error) this.problem(error, "error");
     for (const { next } of report.trees) if (next) this.hint(next);
-    return exitCodeOf(report);
+    return exitCodeOf(whole);
   }
 
   /** Prints a result that is no report: as JSON, or as the given lines. */
@@ -137,8 +134,24 @@ export class Call {
     for (const line of redact(text).split("\n")) this.terminal.stderr.write(`next: ${inert(printable(line))}\n`);
   }
 
+  /** Returns a failure instead of throwing it, because the work is done by now and its warnings must be seen. */
+  private async writeOtherFormats(report: Report, format: Format): Promise<Problem | undefined> {
+    if (this.outputs().length === 0 && (format === "json" || format === "text")) return undefined;
+    try {
+      await (await import("./reports.js")).writeReports(this, report, format);
+      return undefined;
+    } catch (thrown) {
+      return problemOf(thrown);
+    }
+  }
+
   private problem(problem: Problem, label: "error" | "warning"): void {
     const { stderr } = this.terminal;
     stderr.write(renderProblem(problem, label, { color: wantsColor(this.flags.color, stderr) }));
   }
+}
+
+export function problemOf(thrown: unknown): Problem {
+  const { code, message, details } = toPatchqError(thrown);
+  return { code, message, ...details };
 }

@@ -1,8 +1,9 @@
 import { resolve as resolvePath } from "node:path";
-import { fromBuffer, toBuffer, toText } from "../base/bytes.js";
+import { type Bytes, fromBuffer, toBuffer, toText } from "../base/bytes.js";
 import { sure } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { formatSize, LIMITS } from "../base/limits.js";
+import { apply } from "../operations/apply.js";
 import { list, show, which } from "../operations/browse.js";
 import { cache } from "../operations/cache.js";
 import { check } from "../operations/check.js";
@@ -16,6 +17,7 @@ import { log, undo } from "../operations/undo.js";
 import { readLimited } from "../system/files.js";
 import type { Call } from "./call.js";
 import { completionScript } from "./completions.js";
+import { guardOutputs } from "./output-guard.js";
 import { carried, resolveCommand } from "./pausing.js";
 import * as views from "./views.js";
 
@@ -23,6 +25,7 @@ const MANY = Number.POSITIVE_INFINITY;
 const FAIL_KINDS: FailKind[] = ["conflict", "blocked", "proposed", "sweep", "behind"];
 
 export function handle(call: Call): Promise<number> {
+  guardOutputs(call);
   return sure(HANDLERS[call.command.name])(call);
 }
 
@@ -33,6 +36,7 @@ const HANDLERS: Record<string, (call: Call) => Promise<number>> = {
       await (await import("../operations/init.js")).init({ ...call.flags, ...call.options, name, source }),
     );
   },
+  apply: async (call) => call.report(await apply({ ...call.flags, ...call.options, names: call.words })),
   async status(call) {
     const result = await status({ ...call.options, names: call.words });
     call.print(result, () => views.statusLines(result, call.paint));
@@ -150,7 +154,7 @@ function failKinds({ flags }: Call): FailKind[] | undefined {
 
 function baseline({ flags: { baseline: file }, options }: Call): unknown {
   if (file === undefined) return undefined;
-  const bytes = readLimited(resolvePath(options.cwd, file), LIMITS.patchBytes, file);
+  const bytes = readLimited(resolvePath(options.cwd, file), LIMITS.baselineBytes, file);
   if (bytes === undefined)
     throw new PatchqError("usage", `the baseline ${file} does not exist`, {
       hint: "make one with: patchq drift --json",
@@ -162,7 +166,7 @@ function baseline({ flags: { baseline: file }, options }: Call): unknown {
   }
 }
 
-async function readStdin({ terminal }: Call): Promise<string> {
+async function readStdin({ terminal }: Call): Promise<Bytes> {
   let bytes = "";
   for await (const chunk of terminal.stdin) {
     bytes += fromBuffer(chunk);

@@ -1,8 +1,8 @@
 import fs from "node:fs";
 import { Command, CommanderError, Option } from "commander";
-import { PatchqError, toPatchqError } from "../base/error.js";
+import { PatchqError } from "../base/error.js";
 import { apply } from "../operations/apply.js";
-import { Call } from "./call.js";
+import { Call, problemOf } from "./call.js";
 import { COMMANDS, type CommandSpec, type Flag, GLOBAL_FLAGS } from "./commands.js";
 import type { Terminal } from "./terminal.js";
 import { VERSION } from "./version.js";
@@ -16,18 +16,15 @@ export async function main(argv: readonly string[], terminal: Terminal): Promise
     if (argv[0] === "__complete") return await (await import("./completions.js")).complete(argv.slice(1), terminal);
     const parsed = parse(argv, terminal);
     if (!parsed) return 0;
-    parsed.outputs();
+    const outputs = parsed.outputs();
     call = parsed;
     if (!fs.existsSync(call.options.cwd)) throw new PatchqError("usage", `there is no folder ${call.options.cwd}`);
     // Builds run `apply` every time, so it alone does not wait for the other commands to load.
-    if (call.command.name === "apply")
+    if (call.command.name === "apply" && outputs.length === 0)
       return await call.report(await apply({ ...call.flags, ...call.options, names: call.words }));
     return await (await import("./handlers.js")).handle(call);
   } catch (thrown) {
-    const { code, message, details } = toPatchqError(thrown);
-    const report = { version: 1 as const, command: call.command.name, trees: [], error: { code, message, ...details } };
-    // If it is a report file that cannot be written, the error still must be.
-    return call.report(report).catch(() => new Call(NO_COMMAND, [], {}, terminal).report(report));
+    return call.report({ version: 1, command: call.command.name, trees: [], error: problemOf(thrown) });
   }
 }
 

@@ -5,22 +5,24 @@ import { Project } from "../project/project.js";
 import { render } from "../report/formats.js";
 import type { Format } from "../report/names.js";
 import type { Report } from "../report/schema.js";
+import { ifExists } from "../system/files.js";
 import type { Call } from "./call.js";
+import { guardOutputs } from "./output-guard.js";
+import { VERSION } from "./version.js";
 
 /** The formats that most runs never need: to stdout if that is the format asked for, and to each `--output` file. */
-export async function writeReports(
-  call: Call,
-  report: Report,
-  format: Format,
-  outputs: { format: Format; file: string }[],
-  version: string,
-): Promise<void> {
+export async function writeReports(call: Call, report: Report, format: Format): Promise<void> {
   const project = Project.find(call.options.cwd);
   const host = project && (await Host.find(project.root).catch(() => undefined));
-  const options = { pathPrefix: host?.prefix.replace(/\/$/, ""), version, verbose: call.flags.verbose };
+  const options = { pathPrefix: host?.prefix.replace(/\/$/, ""), version: VERSION, verbose: call.flags.verbose };
   if (format !== "json" && format !== "text") call.terminal.stdout.write(render(report, format, options));
-  for (const output of outputs) {
+  // Also for the report of an error, which may be that very refusal.
+  guardOutputs(call);
+  for (const output of call.outputs()) {
     fs.mkdirSync(dirname(output.file), { recursive: true });
+    // The other names of a hard-linked file could be anywhere, and must keep what they hold.
+    const stat = ifExists(() => fs.statSync(output.file));
+    if (stat?.isFile() && stat.nlink > 1) fs.unlinkSync(fs.realpathSync(output.file));
     // Not by renaming: the file may be a pipe, or a job summary that the runner holds open.
     fs.writeFileSync(output.file, render(report, output.format, options));
   }
