@@ -1,5 +1,7 @@
 import type { Bytes } from "../base/bytes.js";
-import { type Candidate, CONTEXT, findLoose, type Pattern, patternsOf, possibleContext, weigh } from "./find-loose.js";
+import { addTo, remembered } from "../base/collections.js";
+import { substance } from "../merge/tokens.js";
+import { type Candidate, CONTEXT, findLoose, type Pattern, patternsOf, possibleContext } from "./find-loose.js";
 import { type Fragment, keyOf, type Loose } from "./fragment.js";
 import { PageOrder } from "./page-order.js";
 import { FileLines, keysOf, MAX_OCCURRENCES, NO_PLACE, SEVERAL_PLACES, type Verdict } from "./place.js";
@@ -29,7 +31,7 @@ export class TreeSearch {
       this.found.set(fragment, []);
       for (const pattern of patternsOf(fragment)) {
         for (const key of [...triggersOf(pattern), ...(pattern.there ? [] : pattern.signed)]) {
-          if (!this.triggers.get(key)?.push(pattern)) this.triggers.set(key, [pattern]);
+          addTo(this.triggers, key, pattern);
         }
       }
     }
@@ -44,7 +46,7 @@ export class TreeSearch {
     for (const pattern of new Set([...keys].flatMap((key) => this.triggers.get(key) ?? []))) {
       if (this.hopeless.has(pattern.fragment)) continue;
       for (const key of isDiff ? [] : possibleContext(pattern, file)) {
-        this.misread.set(pattern.fragment, (this.misread.get(pattern.fragment) ?? new Set<Bytes>()).add(key));
+        remembered(this.misread, pattern.fragment, () => new Set()).add(key);
       }
       const known = this.found.get(pattern.fragment) ?? [];
       // Places with none of the context matter only to show that the changed lines are not unique.
@@ -83,8 +85,8 @@ export class TreeSearch {
 /** A file that holds none of these lines has no place worth weighing. */
 function triggersOf({ core, before, after }: Pattern): Set<Bytes> {
   const longest = core.reduce((best, key) => (key.length > best.length ? key : best), "");
-  if (weigh(longest) > 0) return new Set([longest]);
-  return new Set([...before.slice(0, CONTEXT), ...after.slice(0, CONTEXT)].filter((key) => weigh(key) > 0));
+  if (substance(longest) > 0) return new Set([longest]);
+  return new Set([...before.slice(0, CONTEXT), ...after.slice(0, CONTEXT)].filter((key) => substance(key) > 0));
 }
 
 function decide(fragments: Fragment[], found: Candidate[][], misread: Set<Fragment>, named: boolean): Verdict[] {

@@ -2,7 +2,7 @@ import { trimSpaceEnd } from "../patch/mail.js";
 import { type Fragment, image, keyOf, type Line, type Stated } from "./fragment.js";
 import { type FileLines, MAX_OCCURRENCES, NO_PLACE, type Place, SEVERAL_PLACES, type Verdict } from "./place.js";
 
-export interface StatedHints {
+interface StatedHints {
   /** A blob id shows that this is the very file that the page was made from, so its line numbers hold. */
   sameFile: boolean;
   collapsed: boolean;
@@ -16,9 +16,9 @@ interface Match extends Place {
 /** Places hunks that have headers. All of a hunk's context must be there. */
 export function anchorStated(fragments: Fragment[], file: FileLines, hints: StatedHints): Verdict[] {
   const found = fragments.map((fragment) => matches(fragment, file, hints));
-  const sure = found.map((places) => (places.length === 1 ? places[0]?.offset : undefined));
-  const above = carried(sure);
-  const below = carried(sure.toReversed()).reverse();
+  const certain = found.map((places) => (places.length === 1 ? places[0]?.offset : undefined));
+  const above = carried(certain);
+  const below = carried(certain.toReversed()).reverse();
   return fragments.map((fragment, index) => {
     if (fragment.damage) return { fragment, reason: fragment.damage };
     const places = found[index] ?? [];

@@ -1,4 +1,5 @@
 import { type Bytes, isBinary, toText } from "../base/bytes.js";
+import { groupBy, sure } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { type FileChange, type Mode, sameVersion, type Version, versionId } from "../base/version.js";
 import { applyPatch } from "../patch/apply.js";
@@ -11,7 +12,7 @@ import type { TreeNames } from "./names.js";
 import { FileLines, type Verdict } from "./place.js";
 import { splice } from "./splice.js";
 
-export interface Leftover {
+interface Leftover {
   pageLine: number;
   path?: string;
   reason: string;
@@ -19,7 +20,7 @@ export interface Leftover {
   text: Bytes;
 }
 
-export interface Outcome {
+export interface Tally {
   /** Counts of fragments. A change with no lines, such as a rename, counts as one. */
   placed: number;
   alreadyThere: number;
@@ -53,14 +54,12 @@ export class Draft {
   }
 
   addUnnamed(verdicts: Verdict[]): void {
-    const byPath = new Map<Bytes, Verdict[]>();
-    for (const verdict of verdicts) {
-      const path = verdict.place?.path;
-      if (path === undefined) this.record([verdict]);
-      else if (!byPath.get(path)?.push(verdict)) byPath.set(path, [verdict]);
-    }
-    for (const [path, inFile] of byPath) {
-      const { mode, data } = this.current.get(path) as Version;
+    for (const [path, inFile] of groupBy(verdicts, ({ place }) => place?.path)) {
+      if (path === undefined) {
+        this.record(inFile);
+        continue;
+      }
+      const { mode, data } = sure(this.current.get(path));
       const result = splice(new FileLines(path, data), inFile, this.page.collapsed);
       this.current.set(path, result.data === "" ? undefined : { mode, data: result.data });
       this.record(result.verdicts, path);
@@ -76,8 +75,9 @@ export class Draft {
     for (const rows of section.fragments.length > 0 ? section.fragments : [section]) this.leave(rows, problem, target);
   }
 
-  outcome(): Outcome {
-    const proofs = (result: boolean) => [...this.proofs].filter(([, held]) => held === result).map(([path]) => path);
+  tally(): Tally {
+    const proofs = (result: boolean): Bytes[] =>
+      [...this.proofs].filter(([, held]) => held === result).map(([path]) => path);
     return {
       placed: this.placed,
       alreadyThere: this.alreadyThere,
@@ -167,8 +167,8 @@ export class Draft {
     const file = new FileLines(path, before?.mode === "160000" ? `${GITLINK}${before.data}\n` : (before?.data ?? ""));
     const { collapsed } = this.page;
     const { data, verdicts, inferred } = splice(file, anchor(fragments, file, sameFile, collapsed), collapsed);
-    // A diff says when it deletes a file. The other layouts only show all its lines removed.
-    const deleted = data === "" && (action === "delete" || !this.page.marksDeletions);
+    // A diff says when it deletes a file. The other layouts only show all its lines removed, if it had any.
+    const deleted = data === "" && (action === "delete" || (!this.page.marksDeletions && before?.data !== ""));
     const after = deleted ? undefined : toVersion(mode, before ? data : withProvedEndings(data, ids?.after));
     return deleted || after ? { after, verdicts, inferred } : "the result is not a valid link";
   }

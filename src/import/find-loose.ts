@@ -1,4 +1,5 @@
 import type { Bytes } from "../base/bytes.js";
+import { substance } from "../merge/tokens.js";
 import { type Fragment, image, keyOf, type Loose, MAX_REACH, type Surroundings } from "./fragment.js";
 import { type FileLines, MAX_OCCURRENCES, type Place } from "./place.js";
 
@@ -6,7 +7,7 @@ import { type FileLines, MAX_OCCURRENCES, type Place } from "./place.js";
 export const CONTEXT = 3;
 
 /** How the context on one side of a place compares with the page. */
-export interface Side {
+interface Side {
   /** Solid lines that agree, counted outwards up to the first that does not. */
   matched: number;
   weight: number;
@@ -45,7 +46,7 @@ export interface Pattern extends Surroundings {
 export function patternsOf(fragment: Fragment): Pattern[] {
   const { frame } = fragment;
   if (frame.kind !== "loose" || fragment.damage) return [];
-  const keys = (side: "old" | "new") => image(fragment.lines, side).map((line) => keyOf(line.text));
+  const keys = (side: "old" | "new"): Bytes[] => image(fragment.lines, side).map((line) => keyOf(line.text));
   const signed = new Set(fragment.lines.map(({ sign, text }) => sign + keyOf(text)));
   const patterns = (["old", "new"] as const).map((side) => ({
     ...frame[side],
@@ -61,11 +62,6 @@ export function patternsOf(fragment: Fragment): Pattern[] {
   // A change of white space alone looks the same before and after.
   const [before, after] = patterns.map(({ core }) => core.filter(Boolean).join("\n"));
   return before === after ? patterns.slice(0, 1) : patterns;
-}
-
-/** Letters, digits and other alphabets tell places apart. Brackets and rules of dashes do not. */
-export function weigh(key: Bytes): number {
-  return key.replace(/[^\w\x80-\xff]/g, "").length;
 }
 
 /** Every place in the file that holds the changed lines, with how well the context agrees there. */
@@ -94,7 +90,7 @@ function ranksToTry({ core, before, after }: Pattern, file: FileLines): Set<numb
   const solid = core.filter(Boolean);
   const rarest = file.rarest(solid);
   const ranks = new Set<number>();
-  const suggest = (key: Bytes, distance: number) => {
+  const suggest = (key: Bytes, distance: number): boolean => {
     const lines = file.find(key);
     if (lines.length <= MAX_OCCURRENCES) for (const line of lines) ranks.add((file.rank[line] ?? 0) - distance);
     return lines.length <= MAX_OCCURRENCES;
@@ -123,14 +119,14 @@ function candidateAt(pattern: Pattern, file: FileLines, rank: number, named: boo
     if (file.keys[end] !== key) return undefined;
     at.push(end++);
   }
-  const above = (reach: number) => compare(pattern, file, start - 1, -1, reach, named);
-  const below = (reach: number) => compare(pattern, file, end, 1, reach, named);
+  const above = (reach: number): Side => compare(pattern, file, start - 1, -1, reach, named);
+  const below = (reach: number): Side => compare(pattern, file, end, 1, reach, named);
   const [before, after] = [above(CONTEXT), below(CONTEXT)];
   // A page that stops inside a change was cut short.
   if ((pattern.before.length === 0 && !before.whole) || (pattern.after.length === 0 && !after.whole)) return undefined;
   const wideBefore = above(ownShare(frame.runBefore, pattern.before, named));
   const wideAfter = below(ownShare(frame.runAfter, pattern.after, named));
-  const coreWeight = core.reduce((sum, key) => sum + weigh(key), 0);
+  const coreWeight = core.reduce((sum, key) => sum + substance(key), 0);
   const endRank = file.rank[end] ?? 0;
   const doubt = named ? undefined : doubtAtEdge(pattern, rank === 0, endRank === file.solid.length);
   return {
@@ -169,7 +165,7 @@ function compare(pattern: Pattern, file: FileLines, from: number, step: 1 | -1, 
     if (wanted === undefined) return { ...side, whole: side.matched > 0 };
     side.whole = key === wanted;
     if (side.whole) side.matched++;
-    if (side.whole) side.weight += weigh(key);
+    if (side.whole) side.weight += substance(key);
   }
   return side;
 }
@@ -191,7 +187,7 @@ function blanksAbove(pattern: Pattern, file: FileLines, gapStart: number, spare:
     return choices.length === 1 || !replacement.some(Boolean) ? choices[0] : undefined;
   }
   // The page dropped its blank context, but those lines still used up part of the three on each side.
-  const accountedFor = (from: number, step: 1 | -1) => {
+  const accountedFor = (from: number, step: 1 | -1): boolean => {
     const near = compare(pattern, file, from, step, CONTEXT, false);
     const far = compare(pattern, file, from, step, MAX_REACH, false);
     return near.whole && (far.matched > CONTEXT || far.matched === near.matched);

@@ -17,7 +17,8 @@ export function readHunkHeader(row: Bytes): HunkHeader | undefined {
   if (!match) return undefined;
   const oldCount = Number(match[2] ?? 1);
   const newCount = Number(match[4] ?? 1);
-  const start = (stated: string | undefined, count: number) => Math.max(Number(stated) - (count > 0 ? 1 : 0), 0);
+  const start = (stated: string | undefined, count: number): number =>
+    Math.max(Number(stated) - (count > 0 ? 1 : 0), 0);
   return { oldStart: start(match[1], oldCount), oldCount, newStart: start(match[3], newCount), newCount };
 }
 
@@ -92,7 +93,7 @@ function gitNames(pair: Bytes): Bytes[] {
 function readNamePair(oldField: Bytes, newField: Bytes, section: Section): void {
   if (section.newName !== undefined) return;
   // `diff -N` dates a missing file at the epoch.
-  const missing = (field: Bytes) => /^\/dev\/null\b|[ \t](1970-01-01|1969-12-31) \d\d:\d\d:00/.test(field);
+  const missing = (field: Bytes): boolean => /^\/dev\/null\b|[ \t](1970-01-01|1969-12-31) \d\d:\d\d:00/.test(field);
   if (missing(oldField)) section.action = "create";
   else if (missing(newField)) section.action = "delete";
   if (section.names.length > 0) return;

@@ -98,7 +98,7 @@ function fromNeighbours(body: Bytes, above: Bytes[], below: Bytes, unit: Bytes):
 }
 
 /** The innermost bracket that is still open after the last line. */
-function openBracket(lines: Bytes[]) {
+function openBracket(lines: Bytes[]): { line: number; column: number; bracket: string; followed: boolean } | undefined {
   let depth = 0;
   for (let line = lines.length - 1; line >= 0; line--) {
     const text = trimSpaceEnd(lines[line]?.slice(0, LINE_BYTES) ?? "");

@@ -1,6 +1,10 @@
 import type { Bytes } from "../base/bytes.js";
-import { baseName } from "../base/paths.js";
+import { addTo } from "../base/collections.js";
+import { baseName, foldersAbove } from "../base/paths.js";
 import { isWholeFile, type Section } from "./fragment.js";
+
+/** Turns a page's name into a path of the tree. */
+type Rule = (name: Bytes) => Bytes;
 
 const MAX_EXTRA_FOLDERS = 8;
 
@@ -13,7 +17,7 @@ export class TreeNames {
   constructor(paths: Bytes[]) {
     this.files = new Set(paths);
     for (const path of paths) {
-      if (!this.byBaseName.get(baseName(path))?.push(path)) this.byBaseName.set(baseName(path), [path]);
+      addTo(this.byBaseName, baseName(path), path);
       this.addFolders(path);
     }
   }
@@ -34,11 +38,16 @@ export class TreeNames {
   }
 
   /** One rule for all the names of a page: the folders to drop, or to add, that make the most of them real. */
-  private ruleFor(sections: Section[]): (name: Bytes) => Bytes {
+  private ruleFor(sections: Section[]): Rule {
     const named = sections.filter((section) => section.names.length > 0);
     const existing = named.filter(({ action, fragments }) => action !== "create" && !isWholeFile(fragments));
-    const rules = Array.from({ length: MAX_EXTRA_FOLDERS + 1 }, (_, level) => (name: Bytes) => strip(name, level));
-    const best = (among: Section[], test: (path: Bytes) => boolean) => {
+    const rules = Array.from(
+      { length: MAX_EXTRA_FOLDERS + 1 },
+      (_, level): Rule =>
+        (name) =>
+          strip(name, level),
+    );
+    const best = (among: Section[], test: (path: Bytes) => boolean): Rule | undefined => {
       const scores = rules.map((rule) => among.filter(({ names }) => names.some((name) => test(rule(name)))).length);
       return Math.max(...scores) > 0 ? rules[scores.indexOf(Math.max(...scores))] : undefined;
     };
@@ -53,16 +62,14 @@ export class TreeNames {
   /** Notes a file that the page creates, unless a folder has its name or a file stands in its way. */
   claim(path: Bytes, isGone: (path: Bytes) => boolean): boolean {
     if (this.folders.has(path)) return false;
-    for (let folder = parent(path); folder !== ""; folder = parent(folder)) {
-      if (this.files.has(folder) && !isGone(folder)) return false;
-    }
+    if (foldersAbove(path).some((folder) => this.files.has(folder) && !isGone(folder))) return false;
     this.files.add(path);
     this.addFolders(path);
     return true;
   }
 
   /** A diff made inside a folder of the tree. It counts only if just one folder holds all the files. */
-  private missingFolder(sections: Section[]): ((name: Bytes) => Bytes) | undefined {
+  private missingFolder(sections: Section[]): Rule | undefined {
     const [first, ...rest] = new Set(sections.map(({ names }) => strip(names[0] ?? "", 0)));
     if (first === undefined) return undefined;
     const [folder, rival] = (this.byBaseName.get(baseName(first)) ?? [])

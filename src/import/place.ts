@@ -1,4 +1,5 @@
 import { type Bytes, splitLines } from "../base/bytes.js";
+import { addTo } from "../base/collections.js";
 import type { Fragment } from "./fragment.js";
 
 /** Somewhere in a file that a fragment could belong. */
@@ -49,9 +50,7 @@ export class FileLines {
     for (const [line, key] of this.keys.entries()) {
       this.rank.push(this.solid.length);
       if (key !== "") this.solid.push(line);
-      const known = this.positions.get(key);
-      if (known) known.push(line);
-      else this.positions.set(key, [line]);
+      addTo(this.positions, key, line);
     }
     this.rank.push(this.solid.length);
   }

@@ -67,7 +67,7 @@ function readHeading(rows: Bytes[], index: number): Heading | undefined {
 
 function checkTotals({ section, added, removed }: Heading): Section {
   const lines = section.fragments.flatMap((fragment) => fragment.lines);
-  const total = (sign: string) => lines.filter((line) => line.sign === sign).length;
+  const total = (sign: string): number => lines.filter((line) => line.sign === sign).length;
   const explained = section.fragments.some((fragment) => fragment.damage);
   if (section.names.length === 0) {
     section.damage = "the hunk has no file name above it";

@@ -1,4 +1,5 @@
 import type { Bytes } from "../base/bytes.js";
+import { LIMITS } from "../base/limits.js";
 import { trimSpaceEnd } from "../patch/mail.js";
 import {
   type Fragment,
@@ -84,7 +85,7 @@ function isChange(row: Bytes | undefined): boolean {
 
 function readName(rows: Bytes[], index: number, style: Style, isFile: (name: Bytes) => boolean): Section | undefined {
   const name = trimSpaceEnd(rows[index] ?? "");
-  if (name === "" || name.length > 4096 || /^[ +-]/.test(name)) return undefined;
+  if (name === "" || name.length > LIMITS.pathBytes || /^[ +-]/.test(name)) return undefined;
   // Without leading spaces, a line of code can look like a name, so it has to stand alone.
   const alone = rows[index + 1] === "" && (rows[index - 1] ?? "") === "";
   const shaped = /^[\w@.][\w@.+/\x80-\xff-]*$/.test(name) && /\/|\.\w+$/.test(name);
@@ -126,8 +127,7 @@ function readRows(page: Bytes[], start: number, end: number, style: Style): Row[
       }
       index = stop - 1;
       afterProse = false;
-    } else if (text === "" && (style.emptyIsSpacing || afterProse || !last)) {
-    } else {
+    } else if (text !== "" || (last && !style.emptyIsSpacing && !afterProse)) {
       afterProse = style.spaced && text !== "" && !text.startsWith(" ");
       if (afterProse || readHunkHeader(text)) continue;
       rows.push({ sign: " ", text: style.spaced ? text.slice(1) : text, number: index + 1, doubtful: false });

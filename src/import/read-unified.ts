@@ -8,6 +8,16 @@ interface Row {
   crlf: boolean;
 }
 
+/** One reading of a hunk's rows that meets its header's counts. */
+interface Counted {
+  lines: Line[];
+  lastRow: number;
+  /** The last lines of context are missing. */
+  trimmed: boolean;
+  /** No context is missing, and none is left over. */
+  exact: boolean;
+}
+
 /** A unified diff whose file and hunk headers survive, with anything above, between and below its files. */
 export function readUnified(rows: Bytes[], endsInCr: (index: number) => boolean): Page | undefined {
   const sections: Section[] = [];
@@ -67,9 +77,9 @@ export function readUnified(rows: Bytes[], endsInCr: (index: number) => boolean)
 function readHunk(header: HunkHeader, first: Row, body: Row[]): Fragment {
   const uncommented = withoutComments(body);
   const readings = [undoubled(body), body, uncommented, uncommented.filter((row) => row.text !== "")];
-  const counted = readings.map((rows) => count(header, rows, false));
+  const counted = readings.map((rows) => takeCounted(header, rows, false));
   if (!body.some((row) => row.text.startsWith(" "))) {
-    counted.push(count(header, undoubled(body), true), count(header, body, true));
+    counted.push(takeCounted(header, undoubled(body), true), takeCounted(header, body, true));
   }
   const best = counted.find((hunk) => hunk?.exact) ?? counted.find((hunk) => hunk !== undefined);
   const lines = best?.lines ?? [];
@@ -119,7 +129,7 @@ function withoutComments(body: Row[]): Row[] {
 }
 
 /** Takes rows until the header's counts are met. With `signless`, context has lost its leading space. */
-function count(header: HunkHeader, rows: Row[], signless: boolean) {
+function takeCounted(header: HunkHeader, rows: Row[], signless: boolean): Counted | undefined {
   const lines: Line[] = [];
   let { oldCount, newCount } = header;
   let index = 0;

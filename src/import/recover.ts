@@ -5,7 +5,7 @@ import { type FileChange, isText, type Version } from "../base/version.js";
 import type { Description } from "../patch/model.js";
 import { NO_FILE, TreeSearch } from "./anchor-loose.js";
 import { describePage } from "./description.js";
-import { Draft, type Outcome } from "./draft.js";
+import { Draft, type Tally } from "./draft.js";
 import type { Page, Section } from "./fragment.js";
 import { TreeNames } from "./names.js";
 import { readPage, splitRows } from "./page.js";
@@ -17,32 +17,30 @@ export interface ImportTree {
   read(paths: Bytes[]): Promise<(Version | undefined)[]>;
 }
 
-export interface Recovery extends Outcome {
+export interface Recovery extends Tally {
   layout: string;
   description: Description;
   changes: FileChange[];
 }
 
 const SCAN_BATCH = 2000;
-/** A fragment without a hunk header may have to be tried in many places of every file. */
-const MAX_LOOSE_FRAGMENTS = 5000;
-const MAX_ROWS = 1_000_000;
 
 /** Finds the change that a saved page or a damaged diff shows, and makes as much of it as has a certain place. */
 export async function recoverPage(source: Bytes, tree: ImportTree, options: { file: string }): Promise<Recovery> {
   const { file } = options;
   if (source.length > LIMITS.pageBytes) throw tooLarge(formatSize(LIMITS.pageBytes), file);
   const rows = splitRows(source);
-  if (rows.length > MAX_ROWS) throw tooLarge(`${MAX_ROWS} lines`, file);
+  if (rows.length > LIMITS.pageRows) throw tooLarge(`${LIMITS.pageRows} lines`, file);
   const paths = await tree.paths();
   const names = new TreeNames(paths);
 
-  const read = async (contextRows: number[]) => {
-    const hints = { isFile: (name: Bytes) => names.isFile(name), contextRows: new Set(contextRows) };
+  const read = async (contextRows: number[]): Promise<{ page: Page; search: TreeSearch }> => {
+    const hints = { isFile: (name: Bytes): boolean => names.isFile(name), contextRows: new Set(contextRows) };
     const page = source.includes("\0") ? undefined : readPage(rows, hints);
     if (!page) throw notAPatch(source, file);
     const loose = page.sections.flatMap((section) => section.fragments).filter(({ frame }) => frame.kind === "loose");
-    if (loose.length > MAX_LOOSE_FRAGMENTS) throw tooLarge(`${MAX_LOOSE_FRAGMENTS} changes without hunk headers`, file);
+    if (loose.length > LIMITS.pageLooseFragments)
+      throw tooLarge(`${LIMITS.pageLooseFragments} changes without hunk headers`, file);
     return { page, search: await searchTree(page, tree, paths) };
   };
   const first = await read([]);
@@ -68,7 +66,7 @@ export async function recoverPage(source: Bytes, tree: ImportTree, options: { fi
   for (const section of named) draft.addSection(section);
 
   // Prose with a list in it reads as removed lines that are in no file.
-  const isList = ({ fragment, reason }: Verdict) =>
+  const isList = ({ fragment, reason }: Verdict): boolean =>
     (reason === NO_FILE || fragment.damage !== undefined) &&
     fragment.lines.every(({ sign, text }) => sign === "-" && /^( |-|$)/.test(text));
   if (named.length === 0 && verdicts.every(isList)) throw notAPatch(source, file);
@@ -76,7 +74,7 @@ export async function recoverPage(source: Bytes, tree: ImportTree, options: { fi
     layout: page.layout,
     description: describePage(page.preamble),
     changes: draft.changes(),
-    ...draft.outcome(),
+    ...draft.tally(),
   };
 }
 

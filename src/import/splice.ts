@@ -3,7 +3,7 @@ import { type Fragment, image, keyOf, type Line } from "./fragment.js";
 import { Indenter, type Sample } from "./indent.js";
 import type { FileLines, Place, Verdict } from "./place.js";
 
-export interface Spliced {
+interface Spliced {
   data: Bytes;
   inferred: boolean;
   /** The verdicts, with fragments that want the same lines turned into leftovers. */
@@ -33,7 +33,7 @@ export function splice(file: FileLines, verdicts: Verdict[], collapsed: boolean)
 
   const output: Bytes[] = [];
   let next = 0;
-  const copyUpTo = (line: number) => {
+  const copyUpTo = (line: number): void => {
     while (next < line) output.push(file.lines[next++] ?? "");
   };
   for (const edit of edits.filter(({ fragment }) => !clashing.has(fragment))) {
@@ -99,7 +99,7 @@ function samplesOf({ lines, frame }: Fragment, place: Place, file: FileLines): S
     changed: sign === "-",
   }));
   if (frame.kind === "loose") {
-    const solidLine = (rank: number) => file.lines[file.solid[rank] ?? -1] ?? "";
+    const solidLine = (rank: number): Bytes => file.lines[file.solid[rank] ?? -1] ?? "";
     const above = { shown: frame.old.before[0] ?? "", real: solidLine((file.rank[place.start] ?? 0) - 1) };
     const below = { shown: frame.old.after[0] ?? "", real: solidLine(file.rank[place.end] ?? 0) };
     samples.push({ ...above, changed: false }, { ...below, changed: false });

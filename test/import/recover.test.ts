@@ -222,3 +222,10 @@ test.each([
 test("refuses a page past the limit", async () => {
   await expect(recover("x".repeat(LIMITS.pageBytes + 1), BEFORE)).rejects.toMatchObject({ code: "too-large" });
 });
+
+test("keeps an empty file in which a change finds no place", async () => {
+  const files = { "pkg/__init__.py": "", "other.c": "int unrelated;\n" };
+  const page =
+    "pkg/__init__.py\n\n import first_module\n-import second_module\n+import third_module\n import last_module\n";
+  expect(await recover(page, files)).toMatchObject({ changes: [], leftovers: [{ path: "pkg/__init__.py" }] });
+});
