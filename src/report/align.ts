@@ -17,7 +17,7 @@ export interface Piece {
 export function align(before: string[], after: string[]): Run[] {
   const runs: Run[] = [];
   let done = 0;
-  const shared = (end: number) => {
+  const shared = (end: number): void => {
     const lines = before.slice(done, end);
     if (lines.length) runs.push({ same: true, before: lines, after: lines });
   };
@@ -32,11 +32,24 @@ export function align(before: string[], after: string[]): Run[] {
 
 /** Lines that differ only in white space would look the same, so there it is drawn. */
 export function revealed(run: Run): Run {
-  const squeezed = (lines: string[]) => lines.join("").replace(/\s+/g, "");
-  if (run.same || squeezed(run.before) !== squeezed(run.after)) return run;
-  const drawn = (lines: string[]) =>
+  if (run.same || !isSameButForSpace(run.before.join(""), run.after.join(""))) return run;
+  const drawn = (lines: string[]): string[] =>
     lines.map((line) => line.replaceAll("\t", "→").replaceAll(" ", "·").replaceAll("\u00a0", "⍽"));
   return { same: false, before: drawn(run.before), after: drawn(run.after) };
+}
+
+/** Not by comparing copies without white space, which for a line of megabytes takes longer than a key may. */
+function isSameButForSpace(a: string, b: string): boolean {
+  let [left, right] = [0, 0];
+  while (left < a.length || right < b.length) {
+    if (a[left] === b[right]) {
+      left++;
+      right++;
+    } else if (/\s/.test(a.charAt(left))) left++;
+    else if (/\s/.test(b.charAt(right))) right++;
+    else return false;
+  }
+  return true;
 }
 
 /** Each line of a run, cut where its words begin and cease to differ from the other side's. */

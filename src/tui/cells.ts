@@ -21,6 +21,8 @@ interface Run {
 }
 
 const TAB_STOP = 8;
+/** In characters: a hundred presses of the key that scrolls sideways, or more. */
+const REACH = 4000;
 // Not Intl.Segmenter, which on Node 20 takes quadratic time in the length of a line.
 const JOINING = "[\\p{M}\\p{Emoji_Modifier}\\u1160-\\u11ff\\uff9e\\uff9f]|\\u200d\\p{Extended_Pictographic}";
 const RUN = new RegExp(`([ -~]+)(?!${JOINING})|\\t|\\p{RI}{2}|[^](?:${JOINING}){0,30}`, "gu");
@@ -106,7 +108,7 @@ function runsOf(spans: readonly Span[]): Run[] {
   const runs: Run[] = [];
   let column = 0;
   for (const span of spans) {
-    for (const [cluster, ascii] of printable(span.text).matchAll(RUN)) {
+    for (const [cluster, ascii] of printable(withinReach(span.text)).matchAll(RUN)) {
       const text = ascii ?? (cluster === "\t" ? " ".repeat(TAB_STOP - (column % TAB_STOP)) : visible(cluster));
       const width = ascii?.length ?? clusterWidth(text);
       runs.push({ text, column, width, span });
@@ -115,6 +117,16 @@ function runsOf(spans: readonly Span[]): Run[] {
   }
   runsBySpans.set(spans, runs);
   return runs;
+}
+
+/**
+ * A column depends on every character before it, so measuring a line of megabytes takes seconds. A window opens
+ * at the edge of a span, where a change begins, and the middle of a huge one is further off than anybody scrolls.
+ */
+function withinReach(text: string): string {
+  if (text.length <= 3 * REACH) return text;
+  const [start, end] = [text.slice(0, REACH).replace(/\p{Cs}$/u, ""), text.slice(-REACH).replace(/^\p{Cs}/u, "")];
+  return `${start}⟨${text.length - start.length - end.length} characters not shown⟩${end}`;
 }
 
 /** What takes no room would hide a difference, and terminals disagree about how to draw it. */

@@ -1,5 +1,4 @@
 import { toPatchqError } from "../base/error.js";
-import { redact } from "../base/text.js";
 import type { Conflicts, Entry, Memento } from "../operations/conflicts.js";
 import { editConflict, mergeConflict } from "../operations/editors.js";
 import {
@@ -11,6 +10,8 @@ import {
 } from "../operations/resolve.js";
 import { withProjectLock } from "../project/lock.js";
 import { readPlan } from "../project/plan.js";
+import { plain } from "../report/document.js";
+import { problemLines } from "../report/phrases.js";
 import type { Problem, Report } from "../report/schema.js";
 import { reduce } from "./reducer.js";
 import { type Board, type Effect, type Event, initialState, type Size, type State } from "./state.js";
@@ -123,7 +124,7 @@ export class Controller {
         session.warnings.push(...notes);
         return write();
       },
-      { progress: (activity) => activity && this.busy(activity) },
+      { progress: this.options.progress },
     );
   }
 
@@ -193,8 +194,9 @@ export class Controller {
       const { code, message, details } = toPatchqError(thrown);
       if (code === "bug" || code === "interrupted" || !this.conflicts.session.isPaused()) throw thrown;
       if (code === "not-paused") return this.reopen("The operation was continued elsewhere.");
-      const place = details.file && `${details.file}${details.line ? `:${details.line}` : ""}: `;
-      const text = redact(`${place ?? ""}${message}${details.hint ? `\nhint: ${details.hint}` : ""}`);
+      const text = problemLines({ code, message, ...details })
+        .map(plain)
+        .join("\n");
       this.tell({ kind: "notice", notice: { text, tone: "conflict" } });
     }
   }

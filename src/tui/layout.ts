@@ -8,7 +8,7 @@ import type { Row } from "./rows.js";
 import type { Board, Page, Scroll, State } from "./state.js";
 
 /** Everything on the screen, measured and ready to draw. */
-export interface Layout {
+interface Layout {
   header: Bar[];
   /** From top to bottom; the windows of one band stand side by side. */
   bands: Window[][];

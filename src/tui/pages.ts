@@ -12,10 +12,10 @@ import { type Board, type Page, UNSCROLLED } from "./state.js";
 import { answerOf, creditOf, nounOf, placeOf } from "./words.js";
 
 /** A line of the overview: a patch by its index, or one of the paused patch's entries. */
-export type QueueItem = number | Entry;
+type QueueItem = number | Entry;
 
 const BLANK: Row = { spans: [] };
-const DIFF_TONES: Record<string, Tone> = { "+": "clean", "-": "conflict", "@": "merged", d: "strong" };
+const DIFF_TONES: Record<string, Tone> = { "+": "clean", "-": "conflict", "@": "merged" };
 
 export function queueItems({ pause, entries }: Board): QueueItem[] {
   return pause.report.patches.flatMap((_, index): QueueItem[] =>

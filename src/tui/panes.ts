@@ -22,7 +22,7 @@ export interface Pane {
   after?: Row[];
 }
 
-export interface Room {
+interface Room {
   /** The columns of a side's pane. */
   width: number;
   /** Fold nothing away. */
@@ -30,9 +30,11 @@ export interface Room {
 }
 
 /** Upstream, the patch and the result, always in that order. */
-export type Panes = [Pane, Pane, Pane];
+type Panes = [Pane, Pane, Pane];
 
 const KINDS = { "100644": "file", "100755": "executable file", "120000": "symlink", "160000": "submodule" };
+
+const RESULT: Span = { text: "result  ", tone: "strong" };
 
 const [SIDE_CONTEXT, RESULT_CONTEXT] = [3, 7];
 /** Neighbouring lines are laid out for every frame, so a minified one is cut short. */
@@ -238,8 +240,6 @@ function openTitle(remark: string): Span[] {
 function proposalTitle(method: string): Span[] {
   return [RESULT, { text: `proposed by ${explained(method)}`, tone: "proposed" }];
 }
-
-const RESULT: Span = { text: "result  ", tone: "strong" };
 
 /** The screen's own words among a file's lines. */
 function aside(text: string): Row {

@@ -12,7 +12,7 @@ import type { Board, Effect, Event, State } from "./state.js";
 import { answerOf, commitOf, nounOf, openEntries, tally } from "./words.js";
 
 /** The next state, and what must be done outside for it. What comes of an effect returns as another event. */
-export type Turn = [State, Effect?];
+type Turn = [State, Effect?];
 
 export function reduce(state: State, event: Event, board: Board): Turn {
   switch (event.kind) {

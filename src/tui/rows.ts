@@ -1,4 +1,6 @@
 import { type Bytes, toText } from "../base/bytes.js";
+import { once } from "../base/collections.js";
+import { resemblance } from "../merge/tokens.js";
 import { align, highlighted, type Piece, revealed } from "../report/align.js";
 import type { Tone } from "../report/document.js";
 import { type Span, wrap } from "./cells.js";
@@ -15,10 +17,13 @@ const CONTEXT = 2;
 const MOST_MARKED = 0.7;
 const LEAST_LIKENESS = 0.6;
 
+/** A conflict's sides are shown again after every answer, and one line may hold megabytes. */
+const decoded = once((lines: readonly Bytes[]): string[] => lines.map(toText));
+
 /** A diff with its changed words marked. Unless `isWhole`, long stretches of equal lines are folded. */
 export function diffRows(before: string[], after: string[], isWhole: boolean): Row[] {
   const same = (text: string): Row => ({ gutter: { text: "  " }, spans: [{ text }] });
-  const changed = (sign: string, tone: Tone) => (pieces: Piece[]) => ({
+  const changed = (sign: string, tone: Tone, pieces: Piece[]): Row => ({
     gutter: { text: `${sign} `, tone },
     spans: pieces.map(({ text, changed }) => ({ text, tone, isMarked: changed })),
     isChange: true,
@@ -26,7 +31,10 @@ export function diffRows(before: string[], after: string[], isWhole: boolean): R
   return align(before, after).flatMap((run): Row[] => {
     if (!run.same) {
       const words = telling(highlighted(revealed(run)));
-      return [...words.before.map(changed("-", "conflict")), ...words.after.map(changed("+", "clean"))];
+      return [
+        ...words.before.map((line) => changed("-", "conflict", line)),
+        ...words.after.map((line) => changed("+", "clean", line)),
+      ];
     }
     const hidden = run.before.length - 2 * CONTEXT;
     if (isWhole || hidden < 3) return run.before.map(same);
@@ -52,16 +60,15 @@ export function resultRows(before: string[], after: string[]): Row[] {
  * the index of upstream's new line that shares most words with it, or else of its removal.
  */
 export function counterpart(patch: readonly Row[], upstream: readonly Row[]): number | undefined {
-  const wordsOf = ({ spans }: Row): Set<string> => new Set(textOf(spans).slice(0, 500).match(/\w+/g));
-  const changed = patch.find((row) => row.isChange && wordsOf(row).size > 0);
+  const wordsOf = ({ spans }: Row): string[] => [...new Set(textOf(spans).slice(0, 500).match(/\w+/g))];
+  const changed = patch.find((row) => row.isChange && wordsOf(row).length > 0);
   if (!changed) return undefined;
   const wanted = wordsOf(changed);
   const closest = (sign: string): number | undefined => {
     let best: { index?: number; likeness: number } = { likeness: LEAST_LIKENESS };
     for (const [index, row] of upstream.entries()) {
       if (!row.gutter?.text.startsWith(sign)) continue;
-      const words = [...wordsOf(row)];
-      const likeness = (2 * words.filter((word) => wanted.has(word)).length) / (words.length + wanted.size);
+      const likeness = resemblance(wanted, wordsOf(row));
       if (likeness > best.likeness) best = { index, likeness };
     }
     return best.index;
@@ -80,7 +87,7 @@ export function isCrlf(...sides: (readonly Bytes[])[]): boolean {
 }
 
 export function shown(lines: readonly Bytes[], crlf: boolean): string[] {
-  return lines.map(toText).map((line) => {
+  return decoded(lines).map((line) => {
     if (!line.endsWith("\n")) return `${line} ⟨no newline⟩`;
     return crlf ? line.replace(/\r\n$/, "") : line.slice(0, -1);
   });

@@ -44,7 +44,7 @@ export interface Notice {
 }
 
 /** One change to the answers: what it was, where it was made, and the way back. */
-export interface Step {
+interface Step {
   said: string;
   cursor: number;
   mementos: Memento[];

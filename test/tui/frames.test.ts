@@ -136,6 +136,13 @@ describe("text as upstream has it", () => {
     await fc.assert(property, { numRuns: 80 });
   });
 
+  it("measures only the ends of a huge stretch, and says what it leaves out", () => {
+    const spans = [{ text: `x${"𠀀".repeat(500_000)}y` }, { text: "new", isMarked: true }];
+    expect(widthOf(spans)).toBeLessThan(10_000);
+    expect(draw(spans, 3996, 40, false)).toBe("…𠀀⟨992004 characters not shown⟩𠀀𠀀𠀀 …");
+    expect(draw(spans, widthOf(spans) - 7, 40, false)).toBe("…𠀀y\x1b[7mnew\x1b[27m");
+  });
+
   it("cuts any text to the columns asked for", () => {
     const texts = fc.array(fc.oneof(fc.string({ unit: "binary" }), fc.string({ unit: "grapheme" })), { maxLength: 4 });
     const property = fc.property(texts, fc.nat(12), fc.integer({ min: 2, max: 20 }), (parts, from, width) => {
