@@ -1,7 +1,7 @@
 import { printable } from "../base/text.js";
 import type { Progress } from "../git/remote.js";
 
-export interface Stream {
+interface Stream {
   write(chunk: string | Uint8Array): unknown;
   isTTY?: boolean;
   columns?: number;

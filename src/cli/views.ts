@@ -7,7 +7,7 @@ import type { ConflictList } from "../operations/resolve.js";
 import type { Status, TreeStatus } from "../operations/status.js";
 import type { LoggedOperation } from "../operations/undo.js";
 import { shownLines } from "../report/outcomes.js";
-import { type Paint, pad, widthOf } from "../report/terminal.js";
+import { type Paint, pad, widest } from "../report/terminal.js";
 
 const MOST_PATHS = 20;
 
@@ -119,8 +119,6 @@ function changeSize(files: PatchSummary["files"]): string {
 
 function table(rows: string[][]): string[] {
   const cells = rows.map((row) => row.map(printable));
-  const widths = (cells[0] ?? []).map((_, column) =>
-    cells.reduce((most, row) => Math.max(most, widthOf(row[column] ?? "")), 0),
-  );
+  const widths = (cells[0] ?? []).map((_, column) => widest(cells.map((row) => row[column] ?? "")));
   return cells.map((row) => `  ${row.map((cell, column) => pad(cell, widths[column] ?? 0)).join("  ")}`);
 }

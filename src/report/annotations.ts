@@ -46,7 +46,7 @@ export function annotations(report: Report, pathPrefix = ""): Annotation[] {
     ...findings(tree).map((finding) => ofFinding(finding, tree)),
     ...ofProblems(tree, "warning", tree.warnings),
   ]);
-  const rank = ({ rule, level }: Annotation) => RANKS.indexOf(rule) + (level === "error" ? 0 : RANKS.length);
+  const rank = ({ rule, level }: Annotation): number => RANKS.indexOf(rule) + (level === "error" ? 0 : RANKS.length);
   return [...ofRun, ...ofTrees]
     .map((one) => ({ ...one, file: one.file && redact(inHost(one.file, pathPrefix)) }))
     .sort((a, b) => rank(a) - rank(b));

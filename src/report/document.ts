@@ -6,7 +6,7 @@ import type { ReleaseReport } from "./schema.js";
 export type Tone = Status | "strong" | "faint";
 
 /** Prose, prose with a tone, or a name, path or command that is shown to the letter. */
-type Span = string | { text: string; tone: Tone } | { code: string };
+export type Span = string | { text: string; tone: Tone } | { code: string };
 
 export type Line = Span[];
 

@@ -3,7 +3,7 @@ import { align, revealed } from "./align.js";
 import type { Figure, Tone } from "./document.js";
 import { releaseLegend, releaseRows } from "./releases.js";
 import type { ReleaseReport } from "./schema.js";
-import { fold, type Paint, pad, widthOf } from "./terminal.js";
+import { fold, type Paint, pad, widest } from "./terminal.js";
 
 export interface Canvas {
   paint: Paint;
@@ -38,7 +38,7 @@ const CONTEXT = 3;
 function drawChange({ of, before, after }: Figure & { kind: "change" }, canvas: Canvas): string[] {
   const runs = align(before, after);
   if (runs.every((run) => run.same)) return [canvas.paint("  (upstream's lines stay as they are)", "faint")];
-  const side = (lines: string[], marker: string, tone: Tone) =>
+  const side = (lines: string[], marker: string, tone: Tone): string[] =>
     capped(lines, RUN_LINES, canvas, (line) => canvas.paint(`${marker} ${shown(line, canvas)}`, tone));
   const rows = runs
     .map(revealed)
@@ -56,13 +56,12 @@ function drawMismatch({ expected, found, line }: Figure & { kind: "mismatch" }, 
     .map(revealed)
     .flatMap(({ same, before, after }) => {
       const [left, right] = same ? [abridged(before, canvas), abridged(after, canvas)] : [before, after];
-      const cell = (text = "") => shown(text, canvas).replaceAll("\t", "    ");
+      const cell = (text = ""): string => shown(text, canvas).replaceAll("\t", "    ");
       const length = Math.max(left.length, right.length);
       return Array.from({ length }, (_, row) => ({ same, left: cell(left[row]), right: cell(right[row]) }));
     });
   const half = Math.max(16, Math.floor((canvas.width - 5) / 2));
-  const widest = pairs.reduce((most, { left }) => Math.max(most, widthOf(left)), "expected".length);
-  const column = Math.min(half, widest);
+  const column = Math.min(half, widest(["expected", ...pairs.map(({ left }) => left)]));
   const rows = pairs.flatMap(({ same, left, right }) => {
     const [lefts, rights] = [fold(left, column), fold(right, 2 * half - column)];
     return Array.from({ length: Math.max(lefts.length, rights.length) }, (_, row) => {
@@ -78,7 +77,6 @@ function drawMismatch({ expected, found, line }: Figure & { kind: "mismatch" }, 
 function drawReleases(releases: ReleaseReport[], { paint, width }: Canvas): string[] {
   const header = { label: "", cells: releases.map(({ ref }) => ({ text: printable(ref), tone: "strong" as const })) };
   const rows = [header, ...releaseRows(releases)].map((row) => ({ ...row, label: printable(row.label) }));
-  const widest = (texts: string[]) => texts.reduce((most, text) => Math.max(most, widthOf(text)), 0);
   const margin = widest(rows.map(({ label }) => label));
   const tables: string[][] = [];
   let used = Number.POSITIVE_INFINITY;

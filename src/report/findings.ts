@@ -1,8 +1,9 @@
 import { createHash } from "node:crypto";
-import type { Status } from "../base/status.js";
+import { groupBy } from "../base/collections.js";
+import { needsPerson, type Status } from "../base/status.js";
 import type { HunkReport, PatchReport, Problem, SweepReport, TreeReport } from "./schema.js";
 
-type Unsettled = "conflict" | "blocked" | "proposed";
+export type Unsettled = "conflict" | "blocked" | "proposed";
 
 type Subject =
   /** Without a hunk, the finding is about the whole patch. */
@@ -47,6 +48,11 @@ export function isBehind(finding: Finding): boolean {
 
 export function ofKind<Kind extends Finding["kind"]>(all: Finding[], ...kinds: Kind[]): FindingOf<Kind>[] {
   return all.filter((finding): finding is FindingOf<Kind> => kinds.includes(finding.kind as Kind));
+}
+
+/** Errors and problems belong to no patch, and come under `undefined`. */
+export function byPatch(all: Finding[]): Map<PatchReport | undefined, Finding[]> {
+  return groupBy(all, (finding) => ("patch" in finding ? finding.patch : undefined));
 }
 
 /** What the baseline had, or a command that succeeded let pass, is only a warning. */
@@ -121,5 +127,5 @@ function counter(): (key: string) => number {
 }
 
 function isUnsettled(status: Status): status is Unsettled {
-  return status === "conflict" || status === "blocked" || status === "proposed";
+  return needsPerson(status);
 }

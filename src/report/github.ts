@@ -1,8 +1,9 @@
-import { printable, redact } from "../base/text.js";
+import { printable } from "../base/text.js";
 import { annotations } from "./annotations.js";
 import { plain } from "./document.js";
 import { findings } from "./findings.js";
 import { overview } from "./overview.js";
+import { nextLines } from "./phrases.js";
 import type { Report } from "./schema.js";
 import { inert } from "./terminal.js";
 
@@ -10,7 +11,7 @@ import { inert } from "./terminal.js";
 export function renderGithub(report: Report, pathPrefix?: string): string {
   const notices = report.trees.map((tree) => {
     const { headline, facts } = overview(report.command, tree, findings(tree));
-    const lines = [...[headline, ...facts].map(plain), ...(tree.next ? redact(tree.next).split("\n") : [])];
+    const lines = [...[headline, ...facts].map(plain), ...nextLines(tree)];
     return command("notice", { title: `patchq ${report.command}` }, lines);
   });
   const marks = annotations(report, pathPrefix).map(({ level, file, line, title, message }) =>
@@ -20,7 +21,7 @@ export function renderGithub(report: Report, pathPrefix?: string): string {
 }
 
 function command(name: string, properties: Record<string, string>, lines: string[]): string {
-  const escaped = (text: string) => inert(printable(text)).replaceAll("%", "%25");
+  const escaped = (text: string): string => inert(printable(text)).replaceAll("%", "%25");
   const list = Object.entries(properties).map(
     ([key, value]) => `${key}=${escaped(value).replaceAll(":", "%3A").replaceAll(",", "%2C")}`,
   );

@@ -39,11 +39,11 @@ const MARKERS: Record<string, string> = { "-": "removed", "+": "added", "#": "st
 
 function cells(run: Run): { before: string[]; after: string[] } {
   const { before, after } = highlighted(revealed(run));
-  const cell = (name: string) => (pieces: Piece[]) => {
+  const cell = (name: string, pieces: Piece[]): string => {
     const content = pieces.map(({ text, changed }) => (changed ? `<mark>${escaped(text)}</mark>` : escaped(text)));
     return `<td${run.same ? "" : ` class="${name}"`}>${content.join("")}</td>`;
   };
-  return { before: before.map(cell("removed")), after: after.map(cell("added")) };
+  return { before: before.map((line) => cell("removed", line)), after: after.map((line) => cell("added", line)) };
 }
 
 function framed(name: string, caption: string, rows: string[]): string {

@@ -1,20 +1,19 @@
 import { createHash } from "node:crypto";
-import { groupBy } from "../base/collections.js";
 import { needsPerson, STATUSES } from "../base/status.js";
 import { count, redact } from "../base/text.js";
 import { type Entry, type Line, plain } from "./document.js";
-import { type Finding, findings, ofKind } from "./findings.js";
+import { byPatch, type Finding, findings, ofKind } from "./findings.js";
 import { SCRIPT, STYLE } from "./html-assets.js";
 import { figureHtml } from "./html-figures.js";
 import { escaped } from "./markup.js";
 import { overview } from "./overview.js";
 import { reasons, sourceOf, statusCounts, sweepName, targetOf } from "./phrases.js";
 import type { HunkReport, PatchReport, Report, TreeReport } from "./schema.js";
-import { figuresOf, problemEntry } from "./sections.js";
+import { figuresOf, nextEntries, problemEntry } from "./sections.js";
 
 /** One page that needs no other file and may load none. Without its script it lacks only the filters. */
 export function renderHtml(report: Report, version = ""): string {
-  const hash = (source: string) => `'sha256-${createHash("sha256").update(source).digest("base64")}'`;
+  const hash = (source: string): string => `'sha256-${createHash("sha256").update(source).digest("base64")}'`;
   const policy = `default-src 'none'; style-src ${hash(STYLE)}; script-src ${hash(SCRIPT)}; base-uri 'none'; form-action 'none'`;
   const trees = report.trees.map((tree) => ({ tree, found: findings(tree) }));
   const title = escaped(`patchq ${report.command}: ${report.trees.map(({ name }) => name).join(", ") || "no tree"}`);
@@ -56,7 +55,7 @@ ${list("Error", tree.error ? [problemEntry(tree.error)] : [])}
 ${list("Problems", problems)}
 ${list("What to do", steps)}
 ${list("Warnings", tree.warnings.map(problemEntry))}
-${list("Next", tree.next ? [{ line: [{ code: redact(tree.next).replaceAll("\n", " ") }] }] : [])}
+${list("Next", nextEntries(tree))}
 ${tree.releases?.length ? `<h3>Releases</h3>${figureHtml({ kind: "releases", releases: tree.releases })}` : ""}
 </section>`;
 }
@@ -78,7 +77,7 @@ function filters(trees: { tree: TreeReport; found: Finding[] }[]): string {
   if (trees.every(({ tree }) => !tree.patches.length)) return "";
   const boxes = [...STATUSES.slice(0, 3), "sweep", ...STATUSES.slice(3)].map((kind) => {
     const box = `<input type="checkbox" name="kind" value="${kind}"${kind === "clean" ? "" : " checked"}>`;
-    return `<label class="chip ${kind}">${box} ${kind === "sweep" ? "new site" : kind} <span></span></label>`;
+    return `<label class="chip ${kind}">${box} ${labelOf(kind)} <span></span></label>`;
   });
   const known = trees.some(({ found }) => found.some((finding) => finding.known))
     ? '<label class="chip"><input type="checkbox" name="known" checked> known</label>'
@@ -88,8 +87,8 @@ function filters(trees: { tree: TreeReport; found: Finding[] }[]): string {
 }
 
 function queue(tree: TreeReport, found: Finding[], named: boolean): string[] {
-  const byPatch = groupBy(found, (finding) => ("patch" in finding ? finding.patch : undefined));
-  return worstFirst(tree.patches).map((patch) => patchCard(patch, byPatch.get(patch) ?? [], named ? tree.name : ""));
+  const ofPatch = byPatch(found);
+  return worstFirst(tree.patches).map((patch) => patchCard(patch, ofPatch.get(patch) ?? [], named ? tree.name : ""));
 }
 
 function patchCard(patch: PatchReport, found: Finding[], treeName: string): string {
@@ -145,7 +144,11 @@ function worstFirst<Item extends PatchReport | HunkReport>(items: Item[]): Item[
 }
 
 function chip(kind: string): string {
-  return `<span class="chip ${kind}">${kind === "sweep" ? "new site" : kind}</span>`;
+  return `<span class="chip ${kind}">${labelOf(kind)}</span>`;
+}
+
+function labelOf(kind: string): string {
+  return kind === "sweep" ? "new site" : kind;
 }
 
 function list(title: string, entries: Entry[]): string {

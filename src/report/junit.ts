@@ -1,12 +1,10 @@
 import { posix } from "node:path";
-import { groupBy } from "../base/collections.js";
-import { redact } from "../base/text.js";
 import { plain } from "./document.js";
 import { draw } from "./figures.js";
-import { type Finding, findings, levelOf } from "./findings.js";
+import { byPatch, type Finding, findings, levelOf } from "./findings.js";
 import { escaped } from "./markup.js";
 import { overview } from "./overview.js";
-import { findingCounts, findingMessage, problemLines, sourceOf } from "./phrases.js";
+import { findingCounts, findingMessage, nextLines, problemLines, sourceOf } from "./phrases.js";
 import type { Problem, Report, TreeReport } from "./schema.js";
 import { figuresOf } from "./sections.js";
 import { painter } from "./terminal.js";
@@ -46,21 +44,20 @@ export function renderJunit(report: Report, pathPrefix = ""): string {
 
 function treeSuite(command: string, tree: TreeReport, pathPrefix: string): Suite {
   const found = findings(tree);
-  const byPatch = groupBy(found, (finding) => ("patch" in finding ? finding.patch : undefined));
+  const ofPatch = byPatch(found);
   const manifest = {
     name: tree.manifest,
     file: posix.join(pathPrefix, tree.manifest),
-    result: tree.error ? errorOf(tree.error) : resultOf(byPatch.get(undefined), tree),
+    result: tree.error ? errorOf(tree.error) : resultOf(ofPatch.get(undefined), tree),
   };
   const patches = tree.patches.map((patch) => ({
     name: patch.file,
     file: posix.join(pathPrefix, patch.location),
-    result: resultOf(byPatch.get(patch), tree),
+    result: resultOf(ofPatch.get(patch), tree),
   }));
   const { headline, facts } = overview(command, tree, found);
   const output = [headline, ...facts, ...tree.warnings.flatMap(problemLines)].map(plain);
-  const next = tree.next ? redact(tree.next).split("\n") : [];
-  return { name: tree.name, cases: [manifest, ...patches], output: [...output, ...next] };
+  return { name: tree.name, cases: [manifest, ...patches], output: [...output, ...nextLines(tree)] };
 }
 
 /** JUnit has no warning; a case with nothing worse is skipped, which viewers show without failing. */
@@ -93,7 +90,7 @@ function caseElement(classname: string, { name, file, result }: Case): string {
 }
 
 function tally(cases: Case[]): Record<string, number> {
-  const having = (tag: string) => cases.filter(({ result }) => result?.tag === tag).length;
+  const having = (tag: string): number => cases.filter(({ result }) => result?.tag === tag).length;
   return { tests: cases.length, failures: having("failure"), errors: having("error"), skipped: having("skipped") };
 }
 

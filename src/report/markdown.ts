@@ -1,11 +1,11 @@
-import { count, printable, redact } from "../base/text.js";
+import { count, printable } from "../base/text.js";
 import type { Entry, Figure, Line, Section } from "./document.js";
 import { draw } from "./figures.js";
 import { findings } from "./findings.js";
 import { overview } from "./overview.js";
 import { releaseLegend, releaseRows } from "./releases.js";
 import type { ReleaseReport, Report, TreeReport } from "./schema.js";
-import { problemEntry, sections } from "./sections.js";
+import { nextEntries, problemEntry, sections } from "./sections.js";
 import { inert, painter } from "./terminal.js";
 
 /** The longest body that a GitHub pull request may have. A job summary may be longer. */
@@ -39,7 +39,7 @@ function treePiece(command: string, tree: TreeReport, verbose: boolean): Piece {
     { title: "Error", entries: tree.error ? [problemEntry(tree.error)] : [] },
     { title: "What to do", entries: steps },
     { title: "Warnings", entries: tree.warnings.map(problemEntry) },
-    { title: "Next", entries: tree.next ? [{ line: [{ code: redact(tree.next).replaceAll("\n", " ") }] }] : [] },
+    { title: "Next", entries: nextEntries(tree) },
   ];
   return {
     text: `## ${inline(headline)}\n\n`,
@@ -76,7 +76,8 @@ function figurePieces(figures: Figure[], verbose: boolean): Piece[] {
 }
 
 function table(releases: ReleaseReport[]): Piece[] {
-  const row = (cells: Line[]) => `| ${cells.map((cell) => inline(cell).replaceAll("|", "\\|")).join(" | ")} |\n`;
+  const row = (cells: Line[]): string =>
+    `| ${cells.map((cell) => inline(cell).replaceAll("|", "\\|")).join(" | ")} |\n`;
   const header = row([["patch"], ...releases.map(({ ref }) => [{ code: ref }])]);
   const rows = releaseRows(releases).map(({ label, cells }) => row([[label], ...cells.map((cell) => [cell])]));
   const legend = releaseLegend(releases).map((line) => `\n${line}\n`);
@@ -87,7 +88,7 @@ function table(releases: ReleaseReport[]): Piece[] {
 /** Admits pieces by need, then in order, while there is room. */
 function fitted(roots: Piece[]): string {
   const all: { piece: Piece; parent?: Piece }[] = [];
-  const visit = (piece: Piece, parent?: Piece) => {
+  const visit = (piece: Piece, parent?: Piece): void => {
     all.push({ piece, parent });
     for (const part of piece.parts ?? []) visit(part, piece);
   };

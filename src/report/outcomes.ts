@@ -9,7 +9,7 @@ import type { Commit } from "../replay/source.js";
 import { lineEdits } from "../replay/step.js";
 import type { CommitReport, HunkReport, PatchReport } from "./schema.js";
 
-export type PatchFacts = Pick<PatchReport, "location" | "borrowed" | "upstreamStatus"> & {
+type PatchFacts = Pick<PatchReport, "location" | "borrowed" | "upstreamStatus"> & {
   /** Each hunk's changed lines, in the order of the patch file. */
   hunkTexts?: readonly string[];
 };

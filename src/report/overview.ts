@@ -1,6 +1,6 @@
 import { groupBy } from "../base/collections.js";
 import { count, shellWord } from "../base/text.js";
-import { type Entry, joined, type Line, type Overview } from "./document.js";
+import { type Entry, joined, type Line, type Overview, type Span } from "./document.js";
 import { type Finding, isBehind, ofKind } from "./findings.js";
 import { findingCounts, methodCounts, pinName, statusCounts } from "./phrases.js";
 import type { TreeReport } from "./schema.js";
@@ -45,8 +45,8 @@ function verdict(command: string, tree: TreeReport, found: Finding[]): Line {
   const patches = count(tree.patches.length, "patch", "patches");
   const applies = `${patches} ${tree.patches.length === 1 ? "applies" : "apply"}`;
   const causes = found.length ? `: ${findingCounts(found)}` : "";
-  const bad = (text: string) => ({ text, tone: "conflict" as const });
-  const good = (text: string) => ({ text, tone: "clean" as const });
+  const bad = (text: string): Span => ({ text, tone: "conflict" });
+  const good = (text: string): Span => ({ text, tone: "clean" });
   if (outcome === "error") return [bad(`${command} could not run`)];
   if (command === "abort") return [good("aborted"), "; the queue is as it was, on ", ...target];
   if (command === "init" && outcome === "failed")

@@ -2,7 +2,7 @@ import { groupBy } from "../base/collections.js";
 import { STATUSES, type Status } from "../base/status.js";
 import { count, redact, shortId } from "../base/text.js";
 import { joined, type Line, plain } from "./document.js";
-import type { Finding, FindingOf } from "./findings.js";
+import type { Finding, FindingOf, Unsettled } from "./findings.js";
 import type { CommitReport, HunkReport, PatchReport, Problem, SweepReport, TreeReport } from "./schema.js";
 
 const METHODS = new Map([
@@ -121,6 +121,11 @@ export function problemLines(problem: Problem): Line[] {
   ];
 }
 
+/** What a tree's report says to do next. */
+export function nextLines({ next }: TreeReport): string[] {
+  return next ? redact(next).split("\n") : [];
+}
+
 /** A finding for a reader that sees nothing around it. The first line stands alone. */
 export function findingMessage(finding: Finding): string[] {
   if ("problem" in finding) return problemLines(finding.problem).map(plain);
@@ -129,7 +134,7 @@ export function findingMessage(finding: Finding): string[] {
   return [`${patch.file} misses a new site of ${plain(sweepName(sweep))} at ${site.path}:${site.line}`, site.text];
 }
 
-function claim({ kind, patch, hunk }: FindingOf<"conflict" | "blocked" | "proposed">): string {
+function claim({ kind, patch, hunk }: FindingOf<Unsettled>): string {
   const at = hunk ? ` at ${targetOf(hunk)}` : "";
   if (kind === "blocked") return `${patch.file} is blocked by an earlier patch${at}`;
   if (kind === "proposed") return `${patch.file} ${hunk ? "has a proposal to review" : "can probably be dropped"}${at}`;

@@ -43,6 +43,7 @@ function notice({ level, message, file, line }: Annotation): object {
     .replace(/[\\[\]]/g, "\\$&")
     .replace(/[{}]/g, "$&$&");
   if (!file) return { level, message: { text } };
+  // Half a surrogate pair would make the encoding throw, and the round trip replaces it.
   const uri = Buffer.from(file).toString().split("/").map(encodeURIComponent).join("/");
   const physicalLocation = { artifactLocation: { uri, uriBaseId: "%SRCROOT%" }, region: { startLine: line } };
   return { level, message: { text }, locations: [{ physicalLocation }] };

@@ -2,10 +2,11 @@ import * as z from "zod/mini";
 import { STATUSES } from "../base/status.js";
 
 const described = <T extends z.ZodMiniType>(schema: T, description: string): T => schema.check(z.describe(description));
-const text = (description: string) => described(z.string(), description);
-const maybeText = (description: string) => z.optional(text(description));
-const whole = (description: string) => described(z.int(), description);
-const lines = (description: string) => z.optional(described(z.array(z.string()), `${description}, without newlines`));
+const text = (description: string): z.ZodMiniString<string> => described(z.string(), description);
+const maybeText = (description: string): z.ZodMiniOptional<z.ZodMiniString<string>> => z.optional(text(description));
+const whole = (description: string): z.ZodMiniNumberFormat => described(z.int(), description);
+const lines = (description: string): z.ZodMiniOptional<z.ZodMiniArray<z.ZodMiniString<string>>> =>
+  z.optional(described(z.array(z.string()), `${description}, without newlines`));
 
 const status = z.enum(STATUSES);
 

@@ -2,11 +2,12 @@ import { groupBy } from "../base/collections.js";
 import { needsPerson } from "../base/status.js";
 import { count } from "../base/text.js";
 import type { Entry, Figure, Line, Section } from "./document.js";
-import { type Finding, type FindingOf, ofKind } from "./findings.js";
+import { type Finding, type FindingOf, ofKind, type Unsettled } from "./findings.js";
 import { purposeOf } from "./overview.js";
 import {
   explained,
   methodCounts,
+  nextLines,
   problemLines,
   reasons,
   settledAt,
@@ -22,7 +23,7 @@ export function sections(command: string, tree: TreeReport, found: Finding[], ve
   const purpose = purposeOf(command, tree);
   const forecast = purpose === "forecast";
   const finished = purpose === "change" && ["done", "unchanged", "judged"].includes(tree.outcome);
-  const section = (title: string, entries: Entry[]) => (entries.length ? [{ title, entries }] : []);
+  const section = (title: string, entries: Entry[]): Section[] => (entries.length ? [{ title, entries }] : []);
   const proposals = ofKind(found, "proposed").map(verbose ? unsettledEntry : proposalEntry);
   const problems = ofKind(found, "problem").map((finding) => marked(problemEntry(finding.problem), finding));
   return [
@@ -45,6 +46,10 @@ export function problemEntry(problem: Problem): Entry {
   return { line, notes };
 }
 
+export function nextEntries(tree: TreeReport): Entry[] {
+  return tree.next ? [{ line: [{ code: nextLines(tree).join(" ") }] }] : [];
+}
+
 /** Both changes and any proposal, or the expected lines and those found. */
 export function figuresOf(hunk: HunkReport | undefined): Figure[] {
   if (hunk?.expected) return [{ kind: "mismatch", expected: hunk.expected, found: hunk.found ?? [], line: hunk.line }];
@@ -59,9 +64,7 @@ function change(of: "upstream" | "patch" | "proposal", label: string, before: st
   return { kind: "change", of, label, before, after };
 }
 
-type Unsettled = FindingOf<"conflict" | "blocked" | "proposed">;
-
-function unsettledEntry(finding: Unsettled): Entry {
+function unsettledEntry(finding: FindingOf<Unsettled>): Entry {
   const { kind, patch, hunk } = finding;
   const whole = kind === "proposed" ? ": drop the whole patch" : ": the whole patch";
   const line = hunk ? hunkLine(patch, hunk) : [{ code: sourceOf(patch) }, whole];
@@ -69,7 +72,7 @@ function unsettledEntry(finding: Unsettled): Entry {
 }
 
 /** Only what accepting would do to upstream's lines, since that is what there is to review. */
-function proposalEntry(finding: Unsettled): Entry {
+function proposalEntry(finding: FindingOf<Unsettled>): Entry {
   const { patch, hunk } = finding;
   if (!hunk?.conflicts?.length) return unsettledEntry(finding);
   const figures = hunk.conflicts.flatMap(({ upstream, proposal }) =>

@@ -37,6 +37,10 @@ export function widthOf(text: string): number {
   return width;
 }
 
+export function widest(texts: readonly string[]): number {
+  return texts.reduce((most, text) => Math.max(most, widthOf(text)), 0);
+}
+
 /** Breaks a line into pieces that fit a column, losing nothing. */
 export function fold(text: string, columns: number): string[] {
   const pieces: string[] = [];
