@@ -12,6 +12,8 @@ import { remove } from "../system/files.js";
 import { download } from "./download.js";
 import { readArchive } from "./read.js";
 
+const WRITE_BYTES = 1 << 16;
+
 /** An archive's files as a commit in the cache. Without `sha256`, the archive is taken on trust and its checksum returned. */
 export async function archiveCommit(
   cache: Cache,
@@ -38,7 +40,7 @@ export async function archiveCommit(
         throw new PatchqError("checksum-mismatch", `${shown} has sha256 ${found}, not the pinned ${sha256}`, { hint });
       }
       progress?.(`Unpacking ${shown}`);
-      const { commit, tree } = sure((await fastImport(cache.gitDir, importStream(file, shown, found)))[0]);
+      const { commit, tree } = sure((await fastImport(cache.gitDir, gathered(importStream(file, shown, found))))[0]);
       await cache.setMark(`complete/${tree}`);
       await cache.setMark(`archive-${found}`, commit);
       return { commit, sha256: found };
@@ -79,4 +81,18 @@ async function* importStream(file: string, shown: string, sha256: string): Async
   // In parts, since all the lines together may be longer than a string can be.
   for (const some of chunks(paths, 1000)) yield toBuffer(some.map(lineOf).join(""));
   yield toBuffer(commitFooter(mark + 1));
+}
+
+/** Waking git for each header and each small file would take longer than unpacking them. */
+async function* gathered(parts: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  const waiting: Buffer[] = [];
+  let size = 0;
+  for await (const part of parts) {
+    waiting.push(part);
+    size += part.length;
+    if (size < WRITE_BYTES) continue;
+    yield Buffer.concat(waiting.splice(0));
+    size = 0;
+  }
+  yield Buffer.concat(waiting);
 }
