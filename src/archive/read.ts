@@ -2,6 +2,7 @@ import { open, stat } from "node:fs/promises";
 import { type Bytes, fromBuffer, toText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { LIMITS } from "../base/limits.js";
+import { folderOf } from "../base/paths.js";
 import type { Mode } from "../base/version.js";
 import { Budget } from "./budget.js";
 import type { Member } from "./member.js";
@@ -99,7 +100,7 @@ class Names {
 
   clash(path: Bytes): string | undefined {
     if (this.folders.has(path)) return "is both a folder and a file or symlink";
-    for (let folder = parent(path); !this.folders.has(folder); folder = parent(folder)) {
+    for (let folder = folderOf(path); !this.folders.has(folder); folder = folderOf(folder)) {
       if (this.files.has(folder)) return `passes through ${toText(folder)}, which is a symlink or a file`;
       this.folders.add(folder);
       this.bytes += folder.length;
@@ -115,8 +116,4 @@ class Names {
   count(): number {
     return this.files.size + this.folders.size - 1;
   }
-}
-
-function parent(path: Bytes): Bytes {
-  return path.slice(0, Math.max(path.lastIndexOf("/"), 0));
 }

@@ -23,3 +23,8 @@ export function listPaths(paths: readonly Bytes[]): string {
 export function baseName(path: Bytes): Bytes {
   return path.slice(path.lastIndexOf("/") + 1);
 }
+
+/** "" for a path at the top of a tree. */
+export function folderOf(path: Bytes): Bytes {
+  return path.slice(0, Math.max(path.lastIndexOf("/"), 0));
+}

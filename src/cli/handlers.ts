@@ -24,8 +24,8 @@ import * as views from "./views.js";
 const MANY = Number.POSITIVE_INFINITY;
 const FAIL_KINDS: FailKind[] = ["conflict", "blocked", "proposed", "sweep", "behind"];
 
-export function handle(call: Call): Promise<number> {
-  guardOutputs(call);
+export async function handle(call: Call): Promise<number> {
+  await guardOutputs(call);
   return sure(HANDLERS[call.command.name])(call);
 }
 

@@ -4,8 +4,11 @@ import { parseDocument } from "yaml";
 import { toText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { LIMITS } from "../base/limits.js";
+import { isRepository } from "../git/repository.js";
 import { soundManifests } from "../operations/trees.js";
+import type { Manifest } from "../project/manifest.js";
 import { Project, STATE } from "../project/project.js";
+import { Vendored } from "../project/vendored.js";
 import { ifPossible, readLimited } from "../system/files.js";
 import type { Call } from "./call.js";
 
@@ -14,20 +17,17 @@ interface Place {
   path: string;
   what: string;
   /** The user's own files may lie there too, such as a baseline beside the patches. */
-  admitsReports?: boolean;
+  admits?: (inside: string) => boolean | Promise<boolean>;
 }
 
-const REPORT_NAME = /\.(json|sarif|xml|html|md)$/;
 /** As on Linux. Past it the write fails by itself. */
 const MOST_LINKS = 40;
 
 /** Refuses an `--output` file that is, or leads through symlinks to, a part of a project or of a git repository. */
-export function guardOutputs(call: Call): void {
+export async function guardOutputs(call: Call): Promise<void> {
   const { cwd } = call.options;
   for (const { file } of call.outputs()) {
-    const what = routeOf(file)
-      .map((path) => partAt(path, cwd))
-      .find(Boolean);
+    const what = (await Promise.all(routeOf(file).map((path) => partAt(path, cwd)))).find(Boolean);
     if (!what) continue;
     throw new PatchqError("unsafe-path", `refusing to write a report to ${relative(cwd, file) || "."}: it is ${what}`, {
       hint: "give --output a file outside the manifests, the patches, the trees and .patchq/",
@@ -35,14 +35,15 @@ export function guardOutputs(call: Call): void {
   }
 }
 
-function partAt(path: string, cwd: string): string | undefined {
+async function partAt(path: string, cwd: string): Promise<string | undefined> {
   if (path.split(sep).includes(".git")) return "part of a git repository";
   // The file may lie in another project than the one that the command works on.
   const roots = new Set([cwd, dirname(path)].flatMap((folder) => ifPossible(() => Project.find(folder))?.root ?? []));
-  const holds = (place: Place): boolean =>
-    !(place.admitsReports && REPORT_NAME.test(path)) &&
-    routeOf(place.path).some((real) => path === real || path.startsWith(real + sep));
-  return [...roots].flatMap((root) => placesOf(new Project(root))).find(holds)?.what;
+  for (const place of [...roots].flatMap((root) => placesOf(new Project(root)))) {
+    const real = routeOf(place.path).find((one) => path === one || path.startsWith(one + sep));
+    if (real !== undefined && !(await place.admits?.(relative(real, path)))) return place.what;
+  }
+  return undefined;
 }
 
 /** Manifests and patches are named one by one too, since each may be a symlink to somewhere else. */
@@ -54,17 +55,38 @@ function placesOf(project: Project): Place[] {
     const patches = [".base", ...(manifest?.patches ?? []).map(({ file }) => file)];
     return [
       { path: project.manifestFile(name), what: `the manifest of ${name}` },
-      { path: tree, what: `in the tree of ${name}` },
+      {
+        path: tree,
+        what: `a file of the tree of ${name}`,
+        admits: (inside) => isUntracked(project, manifest, tree, inside),
+      },
       ...patches.map((file) => ({ path: join(folder, file), what: `part of the queue of ${name}` })),
-      { path: folder, what: `among the patches of ${name}`, admitsReports: true },
+      { path: folder, what: `among the patches of ${name}`, admits: isReportName },
       ...(manifest?.pin.kind === "archive" ? [{ path: manifest.pin.source, what: `the archive of ${name}` }] : []),
     ];
   });
   return [
     ...ofTrees,
-    { path: "manifests", what: "among the manifests", admitsReports: true },
+    { path: "manifests", what: "among the manifests", admits: isReportName },
     { path: STATE, what: "part of patchq's state" },
   ].map((place) => ({ ...place, path: resolve(project.root, place.path) }));
+}
+
+function isReportName(name: string): boolean {
+  return /\.(json|sarif|xml|html|md|txt)$/.test(name);
+}
+
+/** Builds write into a tree, and so may a report. Where nothing says which files are upstream's, any that exists may be. */
+async function isUntracked(
+  project: Project,
+  manifest: Manifest | undefined,
+  tree: string,
+  inside: string,
+): Promise<boolean> {
+  if (!fs.existsSync(join(project.path(tree), inside))) return true;
+  const worktree = manifest && new Vendored(project, manifest).worktree;
+  if (!worktree || !inside || !isRepository(worktree.gitDir)) return false;
+  return (await worktree.list(["--cached", "--", inside.replaceAll(sep, "/")])).length === 0;
 }
 
 /** A run that fails on a broken manifest still writes its report, so that tree needs guarding as well. */

@@ -17,7 +17,7 @@ export async function writeReports(call: Call, report: Report, format: Format): 
   const options = { pathPrefix: host?.prefix.replace(/\/$/, ""), version: VERSION, verbose: call.flags.verbose };
   if (format !== "json" && format !== "text") call.terminal.stdout.write(render(report, format, options));
   // Also for the report of an error, which may be that very refusal.
-  guardOutputs(call);
+  await guardOutputs(call);
   for (const output of call.outputs()) {
     fs.mkdirSync(dirname(output.file), { recursive: true });
     // The other names of a hard-linked file could be anywhere, and must keep what they hold.

@@ -1,6 +1,6 @@
 import type { Bytes } from "../base/bytes.js";
 import { addTo } from "../base/collections.js";
-import { baseName, foldersAbove } from "../base/paths.js";
+import { baseName, folderOf, foldersAbove } from "../base/paths.js";
 import { isWholeFile, type Section } from "./fragment.js";
 
 /** Turns a page's name into a path of the tree. */
@@ -80,7 +80,7 @@ export class TreeNames {
   }
 
   private addFolders(path: Bytes): void {
-    for (let folder = parent(path); folder !== "" && !this.folders.has(folder); folder = parent(folder)) {
+    for (let folder = folderOf(path); folder !== "" && !this.folders.has(folder); folder = folderOf(folder)) {
       this.folders.add(folder);
     }
   }
@@ -92,8 +92,4 @@ function strip(name: Bytes, level: number): Bytes {
     .filter((part, index) => part !== "." && (part !== "" || index === 0))
     .slice(level)
     .join("/");
-}
-
-function parent(path: Bytes): Bytes {
-  return path.slice(0, Math.max(path.lastIndexOf("/"), 0));
 }

@@ -1,6 +1,6 @@
 import type { Bytes } from "../base/bytes.js";
 import { remembered, sure } from "../base/collections.js";
-import { baseName } from "../base/paths.js";
+import { baseName, folderOf } from "../base/paths.js";
 import type { Mode, Version } from "../base/version.js";
 import type { Entry, EntryChange, ObjectReader } from "./source.js";
 
@@ -86,7 +86,6 @@ export class Tree {
 
   /** Waits once for each folder, not for each path. */
   private async nodes(paths: readonly Bytes[]): Promise<(Node | undefined)[]> {
-    const folderOf = (path: Bytes): Bytes => path.slice(0, Math.max(path.lastIndexOf("/"), 0));
     const folders = [...new Set(paths.filter((path) => path !== "").map(folderOf))];
     const found = await Promise.all(
       folders.map((folder) => remembered(this.folders, folder, async () => this.listing(await this.node(folder)))),

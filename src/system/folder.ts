@@ -3,7 +3,7 @@ import fs from "node:fs";
 import { type Bytes, fromBuffer, toBuffer, toText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { formatSize, LIMITS } from "../base/limits.js";
-import { foldersAbove } from "../base/paths.js";
+import { folderOf, foldersAbove } from "../base/paths.js";
 import { type Mode, type Version, versionId } from "../base/version.js";
 import { draftOf, errnoOf, ifExists } from "./files.js";
 
@@ -83,7 +83,7 @@ export class Folder {
     if (blocker !== undefined)
       throw new PatchqError("unsafe-path", `${toText(blocker)} is in the way of ${toText(path)}`);
     this.kinds.clear();
-    fs.mkdirSync(this.full(mode === "160000" ? path : (foldersAbove(path).at(-1) ?? "")), { recursive: true });
+    fs.mkdirSync(this.full(mode === "160000" ? path : folderOf(path)), { recursive: true });
     if (mode === "160000") return;
     const draft = this.full(draftOf(path));
     fs.rmSync(draft, { force: true });

@@ -19,12 +19,11 @@ test("a report never lands on a part of the project, by any route", async () => 
   link("manifests/lib.yaml", "to-manifest.json");
   link("to-manifest.json", "twice.json");
   link("vendor/lib", "to-tree");
-  link("vendor/lib/missing/new", "dangling");
-  link("../../elsewhere", "vendor/lib/out");
+  link(".patchq/missing/new", "dangling");
   const before = [w.sources(), w.files()];
   const direct = ["manifests/lib.yaml", "manifests/new.yaml", "patches/lib/1.patch", "patches/lib/.base"];
-  const inside = ["patches/lib/unlisted.patch", ".patchq/report.json", "vendor/lib/f", "vendor/lib/out", ".git/config"];
-  const linked = ["shared/kept.json", "twice.json", "to-tree/f", "to-tree/new/report.html", "dangling", "dangling/x"];
+  const inside = ["patches/lib/unlisted.patch", ".patchq/report.json", "vendor/lib/f", ".git/config"];
+  const linked = ["shared/kept.json", "twice.json", "to-tree/f", "dangling", "dangling/x"];
   for (const file of [...direct, ...inside, ...linked]) {
     const { error } = await w.json(2, "check", "--output", `json=${file}`);
     expect(error).toMatchObject({ code: "unsafe-path", message: expect.stringContaining(file) });
@@ -40,8 +39,19 @@ test("the refusal comes before any work, and is said once", async () => {
   const before = w.sources();
   const said = await w.exits(2, "apply", "--output", "text=manifests/lib.yaml");
   expect(said.match(/it is the manifest of lib/g)).toHaveLength(1);
-  await w.exits(2, "rebase", "--to", w.upstream.commit(text({ 30: "new" })), "--output", "text=vendor/lib/f");
+  await w.exits(2, "rebase", "--to", w.upstream.commit(text({ 30: "new" })), "--output", "text=patches/lib/1.patch");
   expect([w.sources(), w.exists("vendor")]).toEqual([before, false]);
+});
+
+test("a report may lie in a tree, but not on a file that the command itself puts there", async () => {
+  const w = new World();
+  w.queue([text(), text({ 5: "patched" })]);
+  await w.exits(2, "apply", "--output", "text=vendor/lib/f");
+  expect(w.files()).toEqual(text({ 5: "patched" }));
+  for (const command of ["check", "apply"]) {
+    await w.ok(command, "--output", "json=vendor/lib/build/report");
+    expect(JSON.parse(w.read("vendor/lib/build/report")).command).toBe(command);
+  }
 });
 
 test("the tree of a broken manifest is guarded too, and the error is still reported", async () => {
