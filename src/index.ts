@@ -6,9 +6,12 @@ export { type Listing, list, type PatchSummary, show, which } from "./operations
 export { type CacheListing, type CacheOptions, cache } from "./operations/cache.js";
 export { check } from "./operations/check.js";
 export { type DriftOptions, drift, type FailKind } from "./operations/drift.js";
+export { edit } from "./operations/edit-patch.js";
 export { type Exported, type ExportForm, type ExportOptions, exportQueue, regenerate } from "./operations/export.js";
 export { type ImportOptions, importPatches } from "./operations/import.js";
-export { type InitOptions, init } from "./operations/init.js";
+export { init } from "./operations/init.js";
+export type { InitOptions } from "./operations/init-options.js";
+export { pick } from "./operations/pick.js";
 export { type CarryOptions, type RebaseOptions, rebase } from "./operations/rebase.js";
 export { type NewOptions, newPatch, type RefreshOptions, refresh } from "./operations/refresh.js";
 export {
@@ -23,7 +26,7 @@ export {
 } from "./operations/resolve.js";
 export type { ResumeOptions } from "./operations/resume.js";
 export type { Options } from "./operations/session.js";
-export { drop, edit, type MoveOptions, move, pick, rename, split, squash } from "./operations/shape.js";
+export { drop, type MoveOptions, move, rename, split, squash } from "./operations/shape.js";
 export { type Status, status, type TreeStatus } from "./operations/status.js";
 export { type LoggedOperation, log, undo } from "./operations/undo.js";
 export { exitCodeOf } from "./report/exit.js";

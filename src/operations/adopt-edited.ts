@@ -13,7 +13,7 @@ import type { Problem } from "../report/schema.js";
 import { ifExists } from "../system/files.js";
 import { Folder } from "../system/folder.js";
 import { type Adopted, writtenPatches } from "./adopted.js";
-import { withRenames } from "./edits.js";
+import { withRenames } from "./changes.js";
 import { describeNew } from "./naming.js";
 
 /** An edited copy of upstream. Files that git ignores there are taken for build output. */

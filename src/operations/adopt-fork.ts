@@ -8,8 +8,7 @@ import type { Project } from "../project/project.js";
 import { locate, type Upstream } from "../project/upstream.js";
 import type { Problem } from "../report/schema.js";
 import { type Adopted, writtenPatches } from "./adopted.js";
-import { descriptionOf, readMade } from "./commits.js";
-import { loadChanges, withRenames } from "./edits.js";
+import { descriptionOf, loadChanges, readMade, withRenames } from "./changes.js";
 import { resolveRef, tagAt } from "./target.js";
 
 /** A fork's branch, from where it left upstream, as one patch for each commit. */

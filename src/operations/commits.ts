@@ -8,30 +8,13 @@ import type { Description } from "../patch/model.js";
 import type { Item } from "../project/plan.js";
 import type { Applied, TreeState } from "../project/vendored.js";
 import { combine, inverse } from "../replay/files.js";
-import type { Commit, ObjectReader } from "../replay/source.js";
+import type { Commit } from "../replay/source.js";
 import { stepFromChanges } from "../replay/step.js";
-import { Tree } from "../replay/tree.js";
-import { editsItem, loadChanges } from "./edits.js";
+import { descriptionOf, type Made, readMade } from "./changes.js";
+import { editsItem } from "./edits.js";
 import type { Namer } from "./naming.js";
-import { digest, type Made, pairUp } from "./pairing.js";
+import { digest, pairUp } from "./pairing.js";
 import type { Session } from "./session.js";
-
-/** Commits with what each does to its first parent. `subdir` makes paths relative to that folder. */
-export async function readMade(reader: ObjectReader, ids: readonly string[], subdir = ""): Promise<Made[]> {
-  const treeOf = async (id: string | undefined): Promise<Tree> => {
-    const [commit] = await readCommits(reader, id ? [id] : []);
-    return (commit && (await new Tree(reader, commit.tree).folder(subdir))) ?? Tree.empty(reader);
-  };
-  const read = async (commit: Commit): Promise<Made> => {
-    const [before, after] = await Promise.all([treeOf(commit.parents[0]), treeOf(commit.id)]);
-    return { commit, changes: await loadChanges(reader, await before.changesTo(after)) };
-  };
-  return Promise.all((await readCommits(reader, ids)).map(read));
-}
-
-export function descriptionOf({ subject, body, author, date }: Commit): Description {
-  return { subject, body, author, date };
-}
 
 /**
  * Turns the commits in a checkout into the queue. It is a three-way merge of lists: the snapshot that patchq

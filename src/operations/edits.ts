@@ -6,13 +6,13 @@ import { shellWord } from "../base/text.js";
 import type { FileChange } from "../base/version.js";
 import { isRepository } from "../git/repository.js";
 import type { DiskChange } from "../git/worktree.js";
-import { pairRenames } from "../merge/similarity.js";
 import { unsafeReason } from "../patch/path.js";
+import { tidyPath } from "../project/manifest-schema.js";
 import type { Item } from "../project/plan.js";
-import type { EntryChange, ObjectReader } from "../replay/source.js";
 import { stepFromChanges } from "../replay/step.js";
 import { readVersions } from "../replay/tree.js";
 import { Folder } from "../system/folder.js";
+import { withRenames } from "./changes.js";
 import type { Session } from "./session.js";
 
 /** The item that carries a person's edits until they are shared out among the patches. */
@@ -34,36 +34,6 @@ export async function loadEdits(session: Session, edits: readonly DiskChange[]):
   return withRenames(edits.map(({ path, after }, index) => ({ path, before: before[index], after })));
 }
 
-/** Differences between two trees, with their contents. */
-export async function loadChanges(reader: ObjectReader, changes: readonly EntryChange[]): Promise<FileChange[]> {
-  const versions = await readVersions(
-    reader,
-    changes.flatMap((change) => [change.before, change.after]),
-  );
-  return withRenames(
-    changes.map(({ path }, index) => ({ path, before: versions[2 * index], after: versions[2 * index + 1] })),
-  );
-}
-
-/** A patch that says "rename" still applies after upstream has changed the file; one that deletes and adds does not. */
-export function withRenames(changes: FileChange[]): FileChange[] {
-  const side = (has: "before" | "after", lacks: "before" | "after"): { path: Bytes; data: Bytes }[] =>
-    changes.flatMap((change) =>
-      change[has]?.mode.startsWith("100") && !change[lacks] ? [{ path: change.path, data: change[has].data }] : [],
-    );
-  const moves = pairRenames(side("before", "after"), side("after", "before"));
-  const sources = new Map(
-    changes.flatMap((change) => (moves.has(change.path) ? [[moves.get(change.path), change]] : [])),
-  );
-  return changes
-    .filter((change) => !moves.has(change.path))
-    .map((change) =>
-      sources.has(change.path)
-        ? { ...change, oldPath: sources.get(change.path)?.path, before: sources.get(change.path)?.before }
-        : change,
-    );
-}
-
 /** A path as typed (from the current folder, or from the top of the tree) as a path in the tree. */
 export function pathInTree(
   { project, manifest, options }: Pick<Session, "project" | "manifest" | "options">,
@@ -71,9 +41,7 @@ export function pathInTree(
 ): Bytes {
   const fromHere = project.relative(resolve(options.cwd ?? ".", typed));
   const isInside = fromHere !== undefined && isWithin(fromHere, manifest.tree);
-  const path = fromText(
-    isInside ? fromHere.slice(manifest.tree.length + 1) : typed.replace(/^(\.\/)+/, "").replace(/\/$/, ""),
-  );
+  const path = fromText(isInside ? fromHere.slice(manifest.tree.length + 1) : tidyPath(typed));
   const reason = path === "" ? undefined : unsafeReason(path);
   if (reason) throw new PatchqError("usage", `${typed} is not in ${manifest.tree}`);
   return path;

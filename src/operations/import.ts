@@ -14,8 +14,8 @@ import { bestFit, guessNote } from "./fit.js";
 import { type Arrival, gather } from "./import-sources.js";
 import { subjectFromName } from "./naming.js";
 import type { CarryOptions } from "./rebase.js";
+import { reshape, type Shaping } from "./reshape.js";
 import { pinReport, type Session } from "./session.js";
-import { reshape, type Shaping } from "./shape.js";
 
 export interface ImportOptions extends CarryOptions {
   /** A file, a folder, an mbox or a URL; or the bytes themselves. */
@@ -28,8 +28,8 @@ export interface ImportOptions extends CarryOptions {
 /** Adds patches to the queue. Clean ones keep their bytes; anything else is recovered against the tree. */
 export function importPatches(options: ImportOptions): Promise<Report> {
   return reshape("import", options, async (shaping) => {
-    const { session, base, items, find } = shaping;
-    const at = options.after === undefined ? items.length : items.indexOf(find(options.after)) + 1;
+    const { session, base, items, placeAfter } = shaping;
+    const at = placeAfter(options.after);
     const files = new Files(base.tree);
     for (const item of items.slice(0, at)) files.apply(item.changes);
     const added: Item[] = [];

@@ -1,13 +1,8 @@
 import { groupBy } from "../base/collections.js";
 import { hashOf } from "../base/hash.js";
 import type { FileChange } from "../base/version.js";
-import type { Commit } from "../replay/source.js";
 import { addedLines, lineEdits, removedLines } from "../replay/step.js";
-
-export interface Made {
-  commit: Commit;
-  changes: FileChange[];
-}
+import type { Made } from "./changes.js";
 
 /** Which commit of the snapshot each commit continues: the surest likeness is tried first, and must be the only one. */
 export function pairUp(now: readonly Made[], then: readonly Made[]): Map<Made, number> {

@@ -1,4 +1,3 @@
-import type { Bytes } from "../base/bytes.js";
 import { sure } from "../base/collections.js";
 import { needsPerson } from "../base/status.js";
 import { writeCommits } from "../git/commits.js";
@@ -10,9 +9,10 @@ import { encodeRecord } from "../project/record.js";
 import { commit, writeOver } from "../project/transaction.js";
 import { revisionName } from "../project/upstream.js";
 import { writesOf } from "../replay/files.js";
-import type { FileConflict, Outcome, Write } from "../replay/model.js";
+import type { FileConflict, Outcome } from "../replay/model.js";
 import { Tree } from "../replay/tree.js";
 import type { TreeReport } from "../report/schema.js";
+import { orphanOf, pathsInDispute } from "./file-conflict.js";
 import { inputsOf } from "./inputs.js";
 import { patchReports } from "./judge.js";
 import { withMarkers } from "./markers.js";
@@ -108,11 +108,6 @@ export function clearPause({ project, name }: Session): FileWrite[] {
   return ["pause", "plan", "choices"].flatMap((file) => writeOver(project, project.stateFile(name, file), undefined));
 }
 
-/** As in git, a patched file that upstream deleted stays on disk, so that its edits can be seen. */
-export function orphanOf({ versions, patch }: FileConflict): Write[] {
-  return versions.base && !versions.upstream && patch.writes.length === 1 ? patch.writes : [];
-}
-
 /** The patch's choice may clear other files out of its way, and upstream's must then put them back. */
 async function withWayBack(conflict: FileConflict, paused: Tree): Promise<FileConflict> {
   const { upstream, patch } = conflict;
@@ -146,8 +141,4 @@ function hasProposals({ drafts, fileConflicts }: Outcome): boolean {
   return [...drafts.flatMap(({ pieces }) => pieces), ...fileConflicts].some(
     (piece) => typeof piece !== "string" && piece.kind !== "site" && piece.proposal,
   );
-}
-
-export function pathsInDispute({ path, upstream, patch }: FileConflict): Bytes[] {
-  return [...new Set([path, ...[...upstream.writes, ...patch.writes].map((write) => write.path)])];
 }

@@ -5,6 +5,7 @@ import type { FileWrite } from "../project/log.js";
 import { Resolutions } from "../project/memory.js";
 import { conflictKey } from "../replay/workbench.js";
 import type { Conflicts } from "./conflicts.js";
+import { isOverGitlink } from "./file-conflict.js";
 import type { Session } from "./session.js";
 
 /**
@@ -24,9 +25,7 @@ export function remember(
     patch: labels.patch,
     paths: paths.map(toText),
   });
-  const hasGitlinks =
-    gitlinks.length > 0 ||
-    fileConflicts.some((conflict) => Object.values(conflict.versions).some((v) => v?.mode === "160000"));
+  const hasGitlinks = gitlinks.length > 0 || fileConflicts.some(isOverGitlink);
   const paths = [
     ...changes.map((change) => change.path),
     ...conflicts.entries.flatMap((entry) => conflicts.pathsOf(entry)),

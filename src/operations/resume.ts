@@ -1,29 +1,19 @@
-import { toText } from "../base/bytes.js";
 import { sure } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
-import { count } from "../base/text.js";
-import type { FileChange } from "../base/version.js";
-import { isRepository, revParse } from "../git/repository.js";
-import type { DiskChange } from "../git/worktree.js";
 import type { FileWrite } from "../project/log.js";
 import type { Position } from "../project/move.js";
 import { type Pause, type Plan, readPlan } from "../project/plan.js";
 import { findPatch } from "../project/queue.js";
-import { saveCopies } from "../project/saved.js";
-import { commit, writeOver } from "../project/transaction.js";
-import { writesOf } from "../replay/files.js";
-import type { Decision, Write } from "../replay/model.js";
 import type { TreeReport } from "../report/schema.js";
 import { Conflicts } from "./conflicts.js";
+import { decisionOf } from "./decision.js";
 import { editsItem, loadEdits, namedFiles, warnOfUntracked } from "./edits.js";
 import { assertUnchanged } from "./inputs.js";
-import { leftoverMarker, OWN_MARKER } from "./markers.js";
-import { clearPause } from "./pause.js";
+import { hasPausedTree, positionNow, saveWork } from "./paused-tree.js";
 import { remember } from "./remember.js";
 import { runPlan } from "./run-plan.js";
 import type { Session } from "./session.js";
-import { recordApplied } from "./snapshot.js";
-import { planMove, requireNoGitOperation } from "./tree-move.js";
+import { requireNoGitOperation } from "./tree-move.js";
 
 export interface ResumeOptions {
   /** Drop the paused patch instead of taking what is in the tree. */
@@ -72,8 +62,6 @@ export async function resume(session: Session, options: ResumeOptions): Promise<
     item.decision = { kind: "drop" };
   } else {
     const changes = await loadEdits(session, await session.vendored.editsFrom(pause.position.head, named));
-    requireResolved(session, conflicts, changes);
-    if (changes.length === 0) requireNothingClean(session, pause);
     item.decision = decisionOf(conflicts, changes);
     files = remember(session, conflicts, changes, work);
   }
@@ -123,45 +111,6 @@ export async function completeVerified(session: Session): Promise<TreeReport> {
   });
 }
 
-/** Puts the tree back as the operation found it. Where there was none, the tree stays, at the pin and the queue. */
-export async function abort(session: Session): Promise<{ report: TreeReport; hadTree: boolean }> {
-  const { project, vendored } = session;
-  const conflicts = new Conflicts(session);
-  const { pause } = conflicts;
-  const { position, applied } = pause.origin;
-  const files = clearPause(session);
-  const report = session.report("unchanged", { from: pause.report.from, to: pause.report.from });
-  if (!(await hasPausedTree(session, pause))) {
-    await commit(project, { tree: session.name, files });
-    return { report, hadTree: true };
-  }
-  requireNoGitOperation(session);
-  const work = await vendored.editsFrom(
-    pause.position.content,
-    conflicts.entries.flatMap((entry) => conflicts.pathsOf(entry)),
-  );
-  saveWork(session, work);
-  const { root } = pause.position;
-  const { move, route } = await planMove(
-    session,
-    await positionNow(session, pause, work),
-    position ?? { root, head: root, content: root },
-    { force: true },
-  );
-  const bare = {
-    name: session.name,
-    folder: session.manifest.tree,
-    pin: sure(readPlan(project, session.name)).target,
-    root,
-    head: root,
-    treeId: "",
-    patches: [],
-  };
-  const record = position ? writeOver(project, vendored.appliedFile, applied?.data) : recordApplied(session, bare);
-  await commit(project, { tree: session.name, files: [...record, ...files], move }, route);
-  return { report, hadTree: position !== undefined };
-}
-
 async function checkedPlan(session: Session, pause: Pause): Promise<Plan> {
   assertUnchanged(session, pause.inputs);
   requireNoGitOperation(session);
@@ -171,78 +120,4 @@ async function checkedPlan(session: Session, pause: Pause): Promise<Plan> {
   throw new PatchqError("tree-unusable", `${session.manifest.tree} was removed while the operation was paused`, {
     hint,
   });
-}
-
-async function hasPausedTree({ vendored }: Session, { position }: Pause): Promise<boolean> {
-  const { gitDir } = vendored.worktree;
-  return isRepository(gitDir) && !vendored.isEmpty() && (await revParse(gitDir, position.content)) !== undefined;
-}
-
-async function positionNow(session: Session, { position }: Pause, edits: DiskChange[]): Promise<Position> {
-  const now = sure(
-    await session.vendored.position({ head: position.content, root: position.root, hasCommits: false, edits }),
-  );
-  return { ...now, head: position.head };
-}
-
-function saveWork(
-  { project, name, warnings }: Session,
-  work: readonly Pick<DiskChange, "path" | "after">[],
-  what = "the files as you left them are",
-): void {
-  const copies = work.map(({ path, after }) => ({ path, version: after }));
-  warnings.push(...saveCopies(project, name, what, copies));
-}
-
-function requireResolved(session: Session, conflicts: Conflicts, changes: readonly FileChange[]): void {
-  const { manifest, word } = session;
-  const drafts = new Map(conflicts.pause.drafts.map((draft) => [draft.path, draft]));
-  const marked = changes.flatMap(({ path, before, after }) => {
-    const own = drafts
-      .get(path)
-      ?.pieces.map((piece) => (typeof piece === "string" ? piece : [...piece.upstream, "\n", ...piece.patch].join("")));
-    const line = own ? leftoverMarker(after?.data ?? "", own) : undefined;
-    return line === undefined && !(after && !own && leftoverMarker(after.data, [before?.data ?? ""], OWN_MARKER))
-      ? []
-      : [{ path, line }];
-  });
-  const [first] = marked;
-  if (first) {
-    const more = marked.length > 1 ? `, and in ${count(marked.length - 1, "more file")}` : "";
-    const details = {
-      file: `${manifest.tree}/${toText(first.path)}`,
-      line: first.line,
-      hint: `edit them away, or run: patchq resolve ${word}`,
-    };
-    throw new PatchqError("unresolved", `conflict markers are left here${more}`, details);
-  }
-  const [open] = conflicts.blocking();
-  if (open?.conflict.kind !== "file") return;
-  const hint = `choose with: patchq resolve ${word} --at ${open.number} --take ${conflicts
-    .offers(open)
-    .filter((c) => c !== "open")
-    .join("|")}`;
-  throw new PatchqError("unresolved", open.conflict.note, {
-    file: `${manifest.tree}/${toText(open.conflict.path)}`,
-    hint,
-  });
-}
-
-/** After `git reset --hard` or `git stash` even the hunks that had no conflict are gone, which is hardly an answer. */
-function requireNothingClean({ manifest, word }: Session, { report, index, labels, gitlinks }: Pause): void {
-  const hadCleanHunks = report.patches[index]?.hunks.some(({ status }) => status === "clean" || status === "merged");
-  if (!hadCleanHunks || gitlinks.length > 0) return;
-  const message = `${manifest.tree} has nothing left of ${labels.patch}, not even the hunks that applied`;
-  const hint = `drop the patch with: patchq resolve ${word} --skip\nor start over after: patchq resolve ${word} --abort`;
-  throw new PatchqError("unresolved", message, { hint });
-}
-
-/** A gitlink is an empty folder on disk, so what became of it is taken from the record. */
-function decisionOf(conflicts: Conflicts, changes: readonly FileChange[]): Decision {
-  const chosen = conflicts.entries.flatMap(({ conflict, state }): Write[] =>
-    conflict.kind === "file" && state === "patch" && Object.values(conflict.versions).some((v) => v?.mode === "160000")
-      ? conflict.patch.writes
-      : [],
-  );
-  return { kind: "files", writes: [...writesOf(changes), ...writesOf(conflicts.pause.gitlinks), ...chosen] };
 }

@@ -1,87 +1,14 @@
-import { fromText, toText } from "../base/bytes.js";
+import { toText } from "../base/bytes.js";
 import { sure } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
-import { redact, shortId } from "../base/text.js";
 import { pathMatcher } from "../project/globs.js";
-import { samePlace } from "../project/pin.js";
-import type { Item, Plan } from "../project/plan.js";
-import { findPatch } from "../project/queue.js";
-import type { Revision } from "../project/upstream.js";
+import type { Item } from "../project/plan.js";
 import { stepFromChanges } from "../replay/step.js";
-import type { Report, TreeReport } from "../report/schema.js";
-import { applyTree } from "./apply-tree.js";
-import { descriptionOf, readMade } from "./commits.js";
+import type { Report } from "../report/schema.js";
 import { pathInTree } from "./edits.js";
-import { isSettled, itemsOf, judgementReport, lay } from "./judge.js";
-import { Namer, splitMessage, subjectFromName } from "./naming.js";
-import { type CarryOptions, carrying, cleanStart, planFor, runFor } from "./rebase.js";
-import { runPlan } from "./run-plan.js";
-import type { Session } from "./session.js";
-import { resolveRef } from "./target.js";
-
-export interface Shaping {
-  session: Session;
-  base: Revision;
-  items: Item[];
-  namer: Namer;
-  find(patch: string): Item;
-}
-
-type Shape = Pick<Plan, "items" | "subject" | "extras" | "keepsTree">;
-
-/** Changes the list of patches at an unchanged pin. `change` may instead give a report, and then nothing is written. */
-export function reshape(
-  command: string,
-  options: CarryOptions,
-  change: (shaping: Shaping) => Promise<Shape | TreeReport>,
-): Promise<Report> {
-  return carrying(command, options, async (session) => {
-    const { manifest } = session;
-    requireFresh(session);
-    const base = await session.upstream.revision(manifest.pin);
-    const laid = await lay(session, base);
-    const items = itemsOf(laid);
-    const namer = Namer.of(session);
-    const failure = (outcomes: typeof laid): Promise<TreeReport> =>
-      judgementReport(session, { base, target: base, outcomes, failsAtBase: true }, "failed");
-    // Dropping is a way to mend a queue, so it need not apply beforehand.
-    if (!isSettled(laid) && command !== "drop") return failure(laid);
-    const shape = await change({ session, base, items, namer, find: (patch) => findPatch(items, patch, session.name) });
-    if ("outcome" in shape) return shape;
-    const plan = planFor(command, options, {
-      base: base.pin,
-      target: base.pin,
-      isRepair: !isSettled(laid),
-      ...shape,
-    });
-    return runPlan(
-      session,
-      plan,
-      runFor(options, options.dryRun ? undefined : cleanStart(session, options, `apply ${session.word}`)),
-    );
-  });
-}
-
-function requireFresh({ base, manifest, word }: Session): void {
-  if (samePlace(base, manifest.pin) && (!manifest.pin.ref || base.ref === manifest.pin.ref)) return;
-  throw new PatchqError("pin-mismatch", "the pin has left what the patches were written on", {
-    file: manifest.file,
-    hint: `first run: patchq refresh ${word}`,
-  });
-}
-
-/** Puts the tree at one patch. The next `refresh` gives that patch the edits, and returns to the top. */
-export function edit(options: CarryOptions & { patch: string }): Promise<Report> {
-  return carrying("edit", options, async (session) => {
-    requireFresh(session);
-    const { file } = findPatch(session.manifest.patches, options.patch, session.name);
-    const report = await applyTree(session, options, file);
-    const next = `${session.manifest.tree} is at ${file}; edit it, then run: patchq refresh ${session.word}`;
-    return report.outcome === "failed"
-      ? report
-      : { ...report, patches: report.patches.slice(0, report.patches.findIndex((p) => p.file === file) + 1), next };
-  });
-}
+import { splitMessage, subjectFromName } from "./naming.js";
+import type { CarryOptions } from "./rebase.js";
+import { reshape } from "./reshape.js";
 
 export function drop(options: CarryOptions & { patches: string[] }): Promise<Report> {
   return reshape("drop", options, async ({ items, find }) => {
@@ -100,19 +27,13 @@ export interface MoveOptions extends CarryOptions {
 }
 
 export function move(options: MoveOptions): Promise<Report> {
-  return reshape("move", options, async ({ items, find }) => {
+  return reshape("move", options, async ({ items, find, placeAfter }) => {
     const { before, after, first, last } = options;
     if ([before, after, first, last].filter((given) => given !== undefined && given !== false).length !== 1) {
       throw new PatchqError("usage", "say where the patch goes, with one of --before, --after, --first and --last");
     }
     const item = find(options.patch);
-    const neighbour = before ?? after;
-    const at =
-      neighbour === undefined
-        ? first
-          ? 0
-          : items.length
-        : items.indexOf(find(neighbour)) + Number(after !== undefined);
+    const at = first ? 0 : before === undefined ? placeAfter(after) : items.indexOf(find(before));
     const others = (part: Item[]): Item[] => part.filter((other) => other !== item);
     return {
       items: [...others(items.slice(0, at)), item, ...others(items.slice(at))],
@@ -194,38 +115,6 @@ export function split(
       items: items.flatMap((other) => (other === item ? [rest, stepFromChanges(file, description, goes)] : [other])),
       subject: item.file,
     };
-  });
-}
-
-/** Backports upstream commits as new patches that say where they came from. */
-export function pick(options: CarryOptions & { commits: string[]; after?: string }): Promise<Report> {
-  return reshape("pick", options, async ({ session, items, find, namer }) => {
-    const { upstream, manifest } = session;
-    if (manifest.pin.kind !== "git")
-      throw new PatchqError("usage", "an archive has no commits to pick", {
-        hint: `use: patchq import ${session.word} SOURCE`,
-      });
-    const picked: Item[] = [];
-    for (const name of options.commits) {
-      const { commit } = await upstream.revision(
-        { ...manifest.pin, id: (await resolveRef(upstream, name)).id },
-        { depth: 2 },
-      );
-      if (commit.parents.length > 1)
-        throw new PatchqError("usage", `${shortId(commit.id)} is a merge; pick the commits that it brings`);
-      await upstream.cache.fetchCommits(upstream.url, commit.parents);
-      const made = sure((await readMade(upstream.cache.reader, [commit.id], fromText(manifest.pin.subdir ?? "")))[0]);
-      const changes = made.changes.filter(
-        ({ path, oldPath = path }) => upstream.isVendored(path) && upstream.isVendored(oldPath),
-      );
-      if (changes.length === 0)
-        throw new PatchqError("usage", `${shortId(commit.id)} changes nothing that ${session.name} vendors`);
-      const origin = `(cherry picked from commit ${commit.id})\nUpstream-Status: Backport [${redact(manifest.pin.source)} ${commit.id}]`;
-      const description = { ...descriptionOf(commit), body: [commit.body, origin].filter(Boolean).join("\n\n") };
-      picked.push(stepFromChanges(namer.fromSubject(commit.subject), description, changes));
-    }
-    items.splice(options.after === undefined ? items.length : items.indexOf(find(options.after)) + 1, 0, ...picked);
-    return { items, subject: picked.map(({ file }) => file).join(", ") };
   });
 }
 

@@ -8,7 +8,7 @@ import { compareVersions, isGlob, releasesMatching, tagsOf } from "../project/re
 import { isUrl, locate, type Upstream } from "../project/upstream.js";
 import type { Session } from "./session.js";
 
-export interface Resolved {
+interface Resolved {
   id: string;
   tag?: string;
   branch?: string;

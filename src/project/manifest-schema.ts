@@ -13,7 +13,7 @@ const FULL_ID = "must be a full commit id of 40 hex digits";
 const text = z
   .string("must be text")
   .check(z.regex(/^[^\p{Cc}\uFFFD]+$/u, "must be one line of UTF-8 text, and not empty"));
-const without = (fault: (value: string) => string | undefined) =>
+const without = (fault: (value: string) => string | undefined): z.ZodMiniString<string> =>
   text.check(z.refine((value) => !fault(value), { error: (issue) => `is refused: ${fault(String(issue.input))}` }));
 
 const repo = without(urlFault);
@@ -33,7 +33,7 @@ const glob = without((value) => {
   if (/\\[\p{L}\p{N}]/u.test(value)) return `${value} has a backslash; write / on every system`;
   return /^[./]*$|(^|\/)\.\.(\/|$)/.test(value) ? `${value} names nothing inside the tree` : undefined;
 });
-const number = (most: number) => {
+const number = (most: number): z.ZodMiniNumberFormat => {
   const error = `must be a whole number from 0 to ${most}`;
   return z.int(error).check(z.gte(0, error), z.lte(most, error));
 };

@@ -16,7 +16,7 @@ const resolutionSchema = z.object({
   changes: z.optional(z.array(z.custom<FileChange>())),
 });
 
-export type Resolution = z.infer<typeof resolutionSchema>;
+type Resolution = z.infer<typeof resolutionSchema>;
 
 /** A tree's remembered resolutions, one file each. They are no part of `undo`. */
 export class Resolutions implements Memory {

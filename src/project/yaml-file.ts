@@ -17,15 +17,15 @@ export class YamlFile {
     private readonly file: string,
   ) {
     refuseManyTokens(source, file);
+    const text = toText(source);
     // The library's own check for repeated keys is quadratic; `value` makes it instead.
-    this.document = parseDocument(toText(source), {
+    this.document = parseDocument(text, {
       schema: "failsafe",
       lineCounter: this.lines,
       prettyErrors: false,
       uniqueKeys: false,
     });
     const isFaulty = this.document.errors.length > 0 || !isMap(this.document.contents);
-    const text = toText(source);
     for (const [mark, cause] of isFaulty ? MISHAPS : []) {
       const at = text.search(mark);
       if (at >= 0)

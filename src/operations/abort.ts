@@ -1,0 +1,49 @@
+import { sure } from "../base/collections.js";
+import { readPlan } from "../project/plan.js";
+import { commit, writeOver } from "../project/transaction.js";
+import type { TreeReport } from "../report/schema.js";
+import { Conflicts } from "./conflicts.js";
+import { clearPause } from "./pause.js";
+import { hasPausedTree, positionNow, saveWork } from "./paused-tree.js";
+import type { Session } from "./session.js";
+import { recordApplied } from "./snapshot.js";
+import { planMove, requireNoGitOperation } from "./tree-move.js";
+
+/** Puts the tree back as the operation found it. Where there was none, the tree stays, at the pin and the queue. */
+export async function abort(session: Session): Promise<{ report: TreeReport; hadTree: boolean }> {
+  const { project, vendored } = session;
+  const conflicts = new Conflicts(session);
+  const { pause } = conflicts;
+  const { position, applied } = pause.origin;
+  const files = clearPause(session);
+  const report = session.report("unchanged", { from: pause.report.from, to: pause.report.from });
+  if (!(await hasPausedTree(session, pause))) {
+    await commit(project, { tree: session.name, files });
+    return { report, hadTree: true };
+  }
+  requireNoGitOperation(session);
+  const work = await vendored.editsFrom(
+    pause.position.content,
+    conflicts.entries.flatMap((entry) => conflicts.pathsOf(entry)),
+  );
+  saveWork(session, work);
+  const { root } = pause.position;
+  const { move, route } = await planMove(
+    session,
+    await positionNow(session, pause, work),
+    position ?? { root, head: root, content: root },
+    { force: true },
+  );
+  const bare = {
+    name: session.name,
+    folder: session.manifest.tree,
+    pin: sure(readPlan(project, session.name)).target,
+    root,
+    head: root,
+    treeId: "",
+    patches: [],
+  };
+  const record = position ? writeOver(project, vendored.appliedFile, applied?.data) : recordApplied(session, bare);
+  await commit(project, { tree: session.name, files: [...record, ...files], move }, route);
+  return { report, hadTree: position !== undefined };
+}

@@ -1,0 +1,43 @@
+import fs from "node:fs";
+import { fromText, toText } from "../base/bytes.js";
+import { PatchqError } from "../base/error.js";
+import { printable, shortId } from "../base/text.js";
+import { Host } from "../git/host.js";
+import type { Project } from "../project/project.js";
+import { patchLocation } from "../project/queue.js";
+import type { Report, TreeReport } from "../report/schema.js";
+import { renderText } from "../report/text.js";
+import { writeAtomic } from "../system/files.js";
+import { Session } from "./session.js";
+
+export async function commitToHost(project: Project, report: Report, { name, from, to }: TreeReport): Promise<void> {
+  const { manifest, vendored, baseFile } = await Session.open(project, name, {});
+  const host = await Host.find(project.root);
+  // The manifest may have lost a patch in an earlier command too, and the commit must agree with it.
+  const tracked = (await host?.tracked(manifest.folder))?.map((file) => patchLocation(manifest, file)) ?? [];
+  const gone = tracked.filter((path) => !fs.existsSync(project.path(path)));
+  const queue = manifest.patches.flatMap(({ file, from }) => (from ? [] : [patchLocation(manifest, file)]));
+  const paths = [manifest.file, baseFile, ...queue, ...gone, ...(manifest.mode === "checkout" ? [] : [manifest.tree])];
+  const ignored = new Set(manifest.mode === "files" ? await host?.ignored(manifest.tree) : []);
+  const inTree = ignored.size > 0 ? await vendored.worktree.list(["--cached"]) : [];
+  const forced = inTree.map((path) => `${manifest.tree}/${toText(path)}`).filter((path) => ignored.has(path));
+  const untracked = manifest.mode === "files" ? await vendored.untracked() : [];
+  const strays = untracked.map((path) => `${manifest.tree}/${toText(path)}`);
+  const label = (pin: TreeReport["to"]): string => pin?.ref ?? shortId(pin?.commit ?? "");
+  const subject =
+    from?.commit === to?.commit
+      ? `Refresh the patches of ${name}`
+      : `Update ${name} from ${label(from)} to ${label(to)}`;
+  const scratch = (file: string): string => project.path(project.stateFile(name, file));
+  writeAtomic(scratch("commit-message"), fromText(`${printable(subject)}\n\n${renderText(report, { width: 76 })}`));
+  try {
+    await host?.commit(paths, forced, strays, scratch("commit-message"), scratch("commit-paths"));
+  } catch (thrown) {
+    const hint = `commit it yourself with: git commit -F ${project.stateFile(name, "commit-message")}`;
+    throw new PatchqError(
+      "git-failed",
+      `the ${report.command} is done, but was not committed\n${(thrown as Error).message}`,
+      { hint },
+    );
+  }
+}

@@ -1,0 +1,66 @@
+import { PatchqError } from "../base/error.js";
+import { samePlace } from "../project/pin.js";
+import type { Item, Plan } from "../project/plan.js";
+import { findPatch } from "../project/queue.js";
+import type { Revision } from "../project/upstream.js";
+import type { Report, TreeReport } from "../report/schema.js";
+import { isSettled, itemsOf, judgementReport, lay } from "./judge.js";
+import { Namer } from "./naming.js";
+import { type CarryOptions, carrying, cleanStart, planFor, runFor } from "./rebase.js";
+import { runPlan } from "./run-plan.js";
+import type { Session } from "./session.js";
+
+export interface Shaping {
+  session: Session;
+  base: Revision;
+  items: Item[];
+  namer: Namer;
+  find(patch: string): Item;
+  /** The index just after a patch; with none named, the end. */
+  placeAfter(patch: string | undefined): number;
+}
+
+type Shape = Pick<Plan, "items" | "subject" | "extras" | "keepsTree">;
+
+/** Changes the list of patches at an unchanged pin. `change` may instead give a report, and then nothing is written. */
+export function reshape(
+  command: string,
+  options: CarryOptions,
+  change: (shaping: Shaping) => Promise<Shape | TreeReport>,
+): Promise<Report> {
+  return carrying(command, options, async (session) => {
+    const { manifest } = session;
+    requireFresh(session);
+    const base = await session.upstream.revision(manifest.pin);
+    const laid = await lay(session, base);
+    const items = itemsOf(laid);
+    const namer = Namer.of(session);
+    // Dropping is a way to mend a queue, so it need not apply beforehand.
+    if (!isSettled(laid) && command !== "drop")
+      return judgementReport(session, { base, target: base, outcomes: laid, failsAtBase: true }, "failed");
+    const find = (patch: string): Item => findPatch(items, patch, session.name);
+    const placeAfter = (patch?: string): number =>
+      patch === undefined ? items.length : items.indexOf(find(patch)) + 1;
+    const shape = await change({ session, base, items, namer, find, placeAfter });
+    if ("outcome" in shape) return shape;
+    const plan = planFor(command, options, {
+      base: base.pin,
+      target: base.pin,
+      isRepair: !isSettled(laid),
+      ...shape,
+    });
+    return runPlan(
+      session,
+      plan,
+      runFor(options, options.dryRun ? undefined : cleanStart(session, options, `apply ${session.word}`)),
+    );
+  });
+}
+
+export function requireFresh({ base, manifest, word }: Session): void {
+  if (samePlace(base, manifest.pin) && (!manifest.pin.ref || base.ref === manifest.pin.ref)) return;
+  throw new PatchqError("pin-mismatch", "the pin has left what the patches were written on", {
+    file: manifest.file,
+    hint: `first run: patchq refresh ${word}`,
+  });
+}
