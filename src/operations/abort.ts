@@ -1,7 +1,9 @@
 import { sure } from "../base/collections.js";
+import { toPatchqError } from "../base/error.js";
 import { readPlan } from "../project/plan.js";
 import { commit, writeOver } from "../project/transaction.js";
 import type { TreeReport } from "../report/schema.js";
+import { applyTree } from "./apply-tree.js";
 import { Conflicts } from "./conflicts.js";
 import { clearPause } from "./pause.js";
 import { hasPausedTree, positionNow, saveWork } from "./paused-tree.js";
@@ -10,7 +12,7 @@ import { recordApplied } from "./snapshot.js";
 import { planMove, requireNoGitOperation } from "./tree-move.js";
 
 /** Puts the tree back as the operation found it. Where there was none, the tree stays, at the pin and the queue. */
-export async function abort(session: Session): Promise<{ report: TreeReport; hadTree: boolean }> {
+export async function abort(session: Session): Promise<TreeReport> {
   const { project, vendored } = session;
   const conflicts = new Conflicts(session);
   const { pause } = conflicts;
@@ -19,13 +21,10 @@ export async function abort(session: Session): Promise<{ report: TreeReport; had
   const report = session.report("unchanged", { from: pause.report.from, to: pause.report.from });
   if (!(await hasPausedTree(session, pause))) {
     await commit(project, { tree: session.name, files });
-    return { report, hadTree: true };
+    return report;
   }
   requireNoGitOperation(session);
-  const work = await vendored.editsFrom(
-    pause.position.content,
-    conflicts.entries.flatMap((entry) => conflicts.pathsOf(entry)),
-  );
+  const work = await vendored.editsFrom(pause.position.content, conflicts.paths());
   saveWork(session, work);
   const { root } = pause.position;
   const { move, route } = await planMove(
@@ -45,5 +44,19 @@ export async function abort(session: Session): Promise<{ report: TreeReport; had
   };
   const record = position ? writeOver(project, vendored.appliedFile, applied?.data) : recordApplied(session, bare);
   await commit(project, { tree: session.name, files: [...record, ...files], move }, route);
-  return { report, hadTree: position !== undefined };
+  if (!position) await applyIfPossible(session);
+  return report;
+}
+
+/** Bare upstream would look like a patched tree. The abort is done by now, so a failure here is only a warning. */
+async function applyIfPossible(session: Session): Promise<void> {
+  const bare = `${session.manifest.tree} holds upstream with no patches`;
+  try {
+    const { outcome } = await applyTree(session, session.options);
+    if (outcome === "failed") session.warn("does-not-apply", `the queue does not apply, so ${bare}`);
+  } catch (thrown) {
+    const { code, message } = toPatchqError(thrown);
+    if (code === "interrupted" || code === "bug") throw thrown;
+    session.warn(code, `${bare}: ${message}`, { hint: `try again with: patchq apply ${session.word}` });
+  }
 }

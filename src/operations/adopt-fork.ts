@@ -1,14 +1,13 @@
 import { fromText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { count, redact, shortId } from "../base/text.js";
-import type { FileChange } from "../base/version.js";
 import { between, type Link } from "../git/history.js";
 import type { Manifest } from "../project/manifest.js";
 import type { Project } from "../project/project.js";
 import { locate, type Upstream } from "../project/upstream.js";
 import type { Problem } from "../report/schema.js";
 import { type Adopted, writtenPatches } from "./adopted.js";
-import { descriptionOf, loadChanges, readMade, withRenames } from "./changes.js";
+import { descriptionOf, loadChanges, readMade, vendoredChanges } from "./changes.js";
 import { resolveRef, tagAt } from "./target.js";
 
 /** A fork's branch, from where it left upstream, as one patch for each commit. */
@@ -49,11 +48,9 @@ export async function adoptFork(
         fromText(manifest.pin.subdir ?? ""),
       )
     : [];
-  const vendored = (changes: FileChange[]): FileChange[] =>
-    withRenames(unpaired(changes).filter(({ path }) => upstream.isVendored(path)));
   const patches = made.map(({ commit, changes }) => ({
     description: descriptionOf(commit),
-    changes: vendored(changes),
+    changes: vendoredChanges(upstream, changes),
   }));
   if (!isStraight && links.length > 0) {
     const changes = await loadChanges(upstream.cache.reader, await base.tree.changesTo(tip.tree));
@@ -82,15 +79,4 @@ async function newestOf({ cache }: Upstream, commits: readonly string[]): Promis
     if (newest && (await between(cache, commit, newest)).length === 0) newest = commit;
   }
   return newest;
-}
-
-function unpaired(changes: FileChange[]): FileChange[] {
-  return changes.flatMap(({ path, oldPath, before, after }): FileChange[] =>
-    oldPath === undefined
-      ? [{ path, before, after }]
-      : [
-          { path: oldPath, before },
-          { path, after },
-        ],
-  );
 }

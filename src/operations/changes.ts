@@ -3,6 +3,7 @@ import type { FileChange } from "../base/version.js";
 import { readCommits } from "../git/objects.js";
 import { pairRenames } from "../merge/similarity.js";
 import type { Description } from "../patch/model.js";
+import type { Upstream } from "../project/upstream.js";
 import type { Commit, EntryChange, ObjectReader } from "../replay/source.js";
 import { readVersions, Tree } from "../replay/tree.js";
 
@@ -56,4 +57,17 @@ export function withRenames(changes: FileChange[]): FileChange[] {
         ? { ...change, oldPath: sources.get(change.path)?.path, before: sources.get(change.path)?.before }
         : change,
     );
+}
+
+/** The part of some changes that lies in the tree. A rename across its edge is a deletion or a new file there. */
+export function vendoredChanges({ isVendored }: Upstream, changes: readonly FileChange[]): FileChange[] {
+  const unpaired = changes.flatMap(({ path, oldPath, before, after }): FileChange[] =>
+    oldPath === undefined
+      ? [{ path, before, after }]
+      : [
+          { path: oldPath, before },
+          { path, after },
+        ],
+  );
+  return withRenames(unpaired.filter(({ path }) => isVendored(path)));
 }

@@ -13,7 +13,7 @@ import { stepFromChanges } from "../replay/step.js";
 import { descriptionOf, type Made, readMade } from "./changes.js";
 import { editsItem } from "./edits.js";
 import type { Namer } from "./naming.js";
-import { digest, pairUp } from "./pairing.js";
+import { isAmended, pairUp } from "./pairing.js";
 import type { Session } from "./session.js";
 
 /**
@@ -48,7 +48,7 @@ export async function itemsFromCommits(
     const item = record && byFile.get(record.file);
     if (old && item) return continued(item, old, made, hashes.get(item.file) === record?.hash);
     // A commit whose patch has left the queue goes with it, unless it was amended here.
-    if (old && digest(old.changes) === digest(made.changes)) return [];
+    if (old && !isAmended(old, made)) return [];
     return [stepFromChanges(namer.fromSubject(made.commit.subject), descriptionOf(made.commit), made.changes)];
   });
 
@@ -88,14 +88,14 @@ function underTodaysNames(snapshot: Applied["patches"], hashes: ReadonlyMap<stri
 function continued(item: Item, old: Made, made: Made, isFileAsApplied: boolean): Item[] {
   const patch = { ...item, ...rewording(item.description, old.commit, made.commit) };
   if (sameChanges(old.changes, made.changes)) return [patch];
-  const isAmended = digest(old.changes) !== digest(made.changes);
+  const hasAmendment = isAmended(old, made);
   if (isFileAsApplied) {
     // What upstream took of a patch says nothing of what was added to it since, so it is merged, never just dropped.
-    const cites = isAmended ? undefined : item.cites;
+    const cites = hasAmendment ? undefined : item.cites;
     return [{ ...patch, ...stepFromChanges(item.file, patch.description, made.changes), was: item.changes, cites }];
   }
   const amendment = editsItem(combine([inverse(old.changes), made.changes]), item.file);
-  return isAmended ? [patch, { ...amendment, origin: item.file }] : [patch];
+  return hasAmendment ? [patch, { ...amendment, origin: item.file }] : [patch];
 }
 
 /** Takes only what was changed with git, since a commit has a made-up author and date where its patch has none. */
@@ -160,6 +160,6 @@ function refusal({ manifest, word }: Session, what: string): PatchqError {
 
 function sameChanges(a: readonly FileChange[], b: readonly FileChange[]): boolean {
   const isSame = (x: FileChange, y?: FileChange): boolean =>
-    x.path === y?.path && sameVersion(x.before, y.before) && sameVersion(x.after, y.after);
+    x.path === y?.path && x.oldPath === y.oldPath && sameVersion(x.before, y.before) && sameVersion(x.after, y.after);
   return a.length === b.length && a.every((change, index) => isSame(change, b[index]));
 }

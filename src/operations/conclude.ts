@@ -7,7 +7,7 @@ import type { Project } from "../project/project.js";
 import type { Problem, Report, TreeReport } from "../report/schema.js";
 import { writing } from "./access.js";
 import { VERIFYING } from "./apply-tree.js";
-import { commitToHost } from "./host-commit.js";
+import { commitToHost, warnIfUncommitted } from "./host-commit.js";
 import { completeVerified } from "./resume.js";
 import type { Options, Session } from "./session.js";
 import { chooseTree, loadManifest, projectOf } from "./trees.js";
@@ -44,6 +44,7 @@ export async function operate(
   }
   const result: Report = { version: 1, command, trees: [report] };
   if (commit && report.outcome === "done") await commitToHost(project, result, report);
+  if (commit && report.outcome === "unchanged") await warnIfUncommitted(project, report);
   return result;
 }
 

@@ -4,11 +4,10 @@ import { remembered, sure } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import type { Version } from "../base/version.js";
 import { type Pause, readChoices, readPause } from "../project/plan.js";
-import { encodeRecord } from "../project/record.js";
 import { saveCopies } from "../project/saved.js";
 import type { FileConflict, LineConflict, Verdict, Write } from "../replay/model.js";
-import { writeAtomic } from "../system/files.js";
 import { Folder } from "../system/folder.js";
+import { finishAnswer, writeAnswer } from "./answer.js";
 import { fileState, pathsInDispute, writesFor } from "./file-conflict.js";
 import { openText } from "./markers.js";
 import { relocate } from "./relocate.js";
@@ -87,6 +86,13 @@ export class Conflicts {
       }
     }
     this.sync();
+  }
+
+  /** For going on with the answers: one that was cut short is finished first. Needs the project's lock. */
+  static open(session: Session): Conflicts {
+    const conflicts = new Conflicts(session);
+    if (finishAnswer(session)) conflicts.sync();
+    return conflicts;
   }
 
   /** The entries that keep the operation from going on. Sweep sites and the question may be left open. */
@@ -203,7 +209,7 @@ export class Conflicts {
       to.number === WHOLE_PATCH ? [] : [{ to, entry: sure(this.entries[to.number - 1]) }],
     );
     const paths = new Set(steps.flatMap(({ entry }) => this.pathsOf(entry)));
-    this.sync(paths);
+    this.sync(finishAnswer(this.session) ? undefined : paths);
     const back = steps.map(({ entry }) => this.memento(entry));
     if (steps.length < mementos.length)
       back.push({ number: WHOLE_PATCH, state: this.isDropped() ? "upstream" : "open" });
@@ -214,11 +220,8 @@ export class Conflicts {
     const handmade = new Set(steps.flatMap(({ entry }) => (this.isHandmade(entry) ? this.pathsOf(entry) : [])));
     const copies = [...handmade].map((path) => ({ path, version: disk.read(path) }));
     warnings.push(...saveCopies(project, name, "your own answer is", copies));
-    // The files that receive moved edits were added last and are written first: a kill may double an edit, but never lose it.
-    disk.delete([...files].flatMap(([path, version]) => (version ? [] : [path])));
-    for (const [path, version] of [...files].reverse()) if (version) disk.write(path, version);
     const choices = { ...this.choices, ...Object.fromEntries(mementos.map((to) => [to.number, recorded(to)])) };
-    writeAtomic(project.path(this.session.stateFile("choices")), encodeRecord(choices));
+    writeAnswer(this.session, files, choices);
     this.restamp(paths);
     for (const [sheet, { slots, data }] of texts) {
       sheet.adopt(slots, data);
@@ -239,6 +242,11 @@ export class Conflicts {
       warnings.push(...saveCopies(project, name, "the edits made during the merge are", [{ path, version }]));
     disk.write(path, { mode: version?.mode ?? "100644", data });
     this.sync(new Set([path]));
+  }
+
+  /** Every file that any answer may write. */
+  paths(): Bytes[] {
+    return this.entries.flatMap((entry) => this.pathsOf(entry));
   }
 
   /** Every file that answering an entry may write. */
@@ -270,9 +278,9 @@ export class Conflicts {
       }
     }
     for (const [{ draft }, staged] of texts) {
-      const stat = disk.stat(draft.path);
+      const found = disk.read(draft.path)?.mode;
       staged.data = staged.slots.join("");
-      const mode = stat?.isFile() ? (stat.mode & 0o100 ? "100755" : "100644") : draft.mode;
+      const mode = found?.startsWith("100") ? found : draft.mode;
       files.set(draft.path, { mode, data: staged.data });
     }
     for (const { entry, to } of steps) {

@@ -1,14 +1,19 @@
 import { findPatch } from "../project/queue.js";
 import type { Report } from "../report/schema.js";
 import { applyTree } from "./apply-tree.js";
+import { isSettled, judgeAtPin, judgementReport } from "./judge.js";
 import { type CarryOptions, carrying } from "./rebase.js";
-import { requireFresh } from "./reshape.js";
+import { requireFresh } from "./staleness.js";
 
 /** Puts the tree at one patch. The next `refresh` gives that patch the edits, and returns to the top. */
 export function edit(options: CarryOptions & { patch: string }): Promise<Report> {
   return carrying("edit", options, async (session) => {
     requireFresh(session);
     const { file } = findPatch(session.manifest.patches, options.patch, session.name);
+    if (options.dryRun) {
+      const judgement = await judgeAtPin(session);
+      return judgementReport(session, judgement, isSettled(judgement.outcomes) ? "judged" : "failed");
+    }
     const report = await applyTree(session, options, file);
     const next = `${session.manifest.tree} is at ${file}; edit it, then run: patchq refresh ${session.word}`;
     return report.outcome === "failed"

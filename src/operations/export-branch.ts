@@ -8,7 +8,7 @@ import { linkObjects } from "../git/objects.js";
 import { createRepository, gitDirOf, isRepository, revParse, setRefs } from "../git/repository.js";
 import { git } from "../git/run.js";
 import type { Revision } from "../project/upstream.js";
-import { listFolder, readBytes } from "../system/files.js";
+import { draftOf, listFolder, readBytes } from "../system/files.js";
 import type { Session } from "./session.js";
 import { commitOf, type Layer } from "./snapshot.js";
 
@@ -25,7 +25,7 @@ export async function writeBranch(
   await git(["check-ref-format", ref]).catch(() =>
     Promise.reject(new PatchqError("usage", `${branch} cannot be a branch's name`)),
   );
-  const isNew = listFolder(repository).length === 0;
+  const isNew = listFolder(repository).every((entry) => entry === draftOf(".git"));
   const found = isRepository(repository) ? repository : gitDirOf(repository);
   if (output === undefined && !isRepository(found))
     throw new PatchqError("usage", "there is no checkout to put the branch in", {
@@ -38,7 +38,7 @@ export async function writeBranch(
     await createRepository(found);
   }
   const gitDir = resolve(found, (readBytes(join(found, "commondir")) ?? "").trim());
-  if (!(await revParse(gitDir, pin.root))) {
+  if (!(await isWhole(gitDir, pin.root))) {
     await upstream.cache.complete(pin.tree.id, pin.commit.id);
     await upstream.cache.locked(async () => linkObjects(upstream.cache.gitDir, gitDir, pin.root));
   }
@@ -51,4 +51,13 @@ export async function writeBranch(
   }
   await setRefs(gitDir, { [fromText(ref)]: tip });
   return `see it with: git -C ${shellWord(relative(cwd, repository) || ".")} log ${shellWord(branch)} --`;
+}
+
+/** An export that was cut short may have left the commit without its files, or without the mark that ends its history. */
+function isWhole(gitDir: string, commit: string): Promise<boolean> {
+  const args = ["rev-list", "--objects", "--quiet", "--missing=allow-promisor", commit, "--not", "--all", "--"];
+  return git(args, { gitDir }).then(
+    () => true,
+    () => false,
+  );
 }

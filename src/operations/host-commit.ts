@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { fromText, toText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
-import { printable, shortId } from "../base/text.js";
+import { printable, shellWord, shortId } from "../base/text.js";
 import { Host } from "../git/host.js";
 import type { Project } from "../project/project.js";
 import { patchLocation } from "../project/queue.js";
@@ -9,7 +9,9 @@ import type { Report, TreeReport } from "../report/schema.js";
 import { renderText } from "../report/text.js";
 import { writeAtomic } from "../system/files.js";
 import { Session } from "./session.js";
+import { loadManifest } from "./trees.js";
 
+/** Commits one tree's manifest, patches and files in the host, with the report as the message. */
 export async function commitToHost(project: Project, report: Report, { name, from, to }: TreeReport): Promise<void> {
   const { manifest, vendored, baseFile } = await Session.open(project, name, {});
   const host = await Host.find(project.root);
@@ -29,15 +31,24 @@ export async function commitToHost(project: Project, report: Report, { name, fro
       ? `Refresh the patches of ${name}`
       : `Update ${name} from ${label(from)} to ${label(to)}`;
   const scratch = (file: string): string => project.path(project.stateFile(name, file));
-  writeAtomic(scratch("commit-message"), fromText(`${printable(subject)}\n\n${renderText(report, { width: 76 })}`));
+  let hint = "commit it yourself with git";
   try {
+    writeAtomic(scratch("commit-message"), fromText(`${printable(subject)}\n\n${renderText(report, { width: 76 })}`));
+    hint = `commit it yourself with: git commit -F ${shellWord(project.stateFile(name, "commit-message"))}`;
     await host?.commit(paths, forced, strays, scratch("commit-message"), scratch("commit-paths"));
   } catch (thrown) {
-    const hint = `commit it yourself with: git commit -F ${project.stateFile(name, "commit-message")}`;
     throw new PatchqError(
       "git-failed",
       `the ${report.command} is done, but was not committed\n${(thrown as Error).message}`,
       { hint },
     );
   }
+}
+
+/** A run that was killed between its change and its commit leaves the next one nothing to do, which must not pass for a commit. */
+export async function warnIfUncommitted(project: Project, { name, warnings }: TreeReport): Promise<void> {
+  const { file, folder } = loadManifest(project, name);
+  if (!(await (await Host.find(project.root))?.hasChanges([file, folder]))) return;
+  const message = `there was nothing to do, so nothing was committed, but ${file} or ${folder} has uncommitted changes`;
+  warnings.push({ code: "not-committed", message, hint: "see them with: git status" });
 }

@@ -1,6 +1,8 @@
 import { groupBy } from "../base/collections.js";
 import { hashOf } from "../base/hash.js";
 import type { FileChange } from "../base/version.js";
+import { isText } from "../base/version.js";
+import { mergeText } from "../merge/three-way.js";
 import { addedLines, lineEdits, removedLines } from "../replay/step.js";
 import type { Made } from "./changes.js";
 
@@ -39,8 +41,20 @@ export function pairUp(now: readonly Made[], then: readonly Made[]): Map<Made, n
   return pairs;
 }
 
+/** Whether a commit does anything but what its earlier self did, on whatever now lies under it. */
+export function isAmended(old: Made, made: Made): boolean {
+  if (digest(old.changes) !== digest(made.changes)) return true;
+  // The lines are the same, and may yet have been put in another place.
+  const earlier = new Map(old.changes.map((change) => [change.path, change]));
+  return made.changes.some(({ path, before, after }) => {
+    const was = earlier.get(path);
+    if (!isText(was?.before) || !isText(was.after) || !isText(before) || !isText(after)) return false;
+    return (mergeText(was.before.data, before.data, was.after.data) ?? after.data) !== after.data;
+  });
+}
+
 /** A change without its place, as a patch-id is. */
-export function digest(changes: readonly FileChange[]): string {
+function digest(changes: readonly FileChange[]): string {
   const parts = changes.map((change) => {
     const lines = lineEdits(change);
     const content = lines ? [removedLines(lines).join(""), addedLines(lines).join("")] : [change.after?.data];

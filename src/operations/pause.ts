@@ -105,7 +105,9 @@ export async function pauseAt(
 }
 
 export function clearPause({ project, name }: Session): FileWrite[] {
-  return ["pause", "plan", "choices"].flatMap((file) => writeOver(project, project.stateFile(name, file), undefined));
+  return ["answer", "choices", "pause", "plan"].flatMap((file) =>
+    writeOver(project, project.stateFile(name, file), undefined),
+  );
 }
 
 /** The patch's choice may clear other files out of its way, and upstream's must then put them back. */

@@ -5,7 +5,7 @@ import { redact, shortId } from "../base/text.js";
 import type { Item } from "../project/plan.js";
 import { stepFromChanges } from "../replay/step.js";
 import type { Report } from "../report/schema.js";
-import { descriptionOf, readMade } from "./changes.js";
+import { descriptionOf, readMade, vendoredChanges } from "./changes.js";
 import type { CarryOptions } from "./rebase.js";
 import { reshape } from "./reshape.js";
 import { resolveRef } from "./target.js";
@@ -28,9 +28,7 @@ export function pick(options: CarryOptions & { commits: string[]; after?: string
         throw new PatchqError("usage", `${shortId(commit.id)} is a merge; pick the commits that it brings`);
       await upstream.cache.fetchCommits(upstream.url, commit.parents);
       const made = sure((await readMade(upstream.cache.reader, [commit.id], fromText(manifest.pin.subdir ?? "")))[0]);
-      const changes = made.changes.filter(
-        ({ path, oldPath = path }) => upstream.isVendored(path) && upstream.isVendored(oldPath),
-      );
+      const changes = vendoredChanges(upstream, made.changes);
       if (changes.length === 0)
         throw new PatchqError("usage", `${shortId(commit.id)} changes nothing that ${session.name} vendors`);
       const origin = `(cherry picked from commit ${commit.id})\nUpstream-Status: Backport [${redact(manifest.pin.source)} ${commit.id}]`;

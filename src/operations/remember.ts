@@ -26,10 +26,7 @@ export function remember(
     paths: paths.map(toText),
   });
   const hasGitlinks = gitlinks.length > 0 || fileConflicts.some(isOverGitlink);
-  const paths = [
-    ...changes.map((change) => change.path),
-    ...conflicts.entries.flatMap((entry) => conflicts.pathsOf(entry)),
-  ];
+  const paths = [...changes.map((change) => change.path), ...conflicts.paths()];
   const whole = hasGitlinks ? [] : memory.remember(key, { ...about([...new Set(paths)]), changes });
   const disputed = new Set(fileConflicts.map((conflict) => conflict.path));
   if (!work.every(({ path }) => conflicts.isIntact(path) || disputed.has(path))) return whole;

@@ -1,5 +1,3 @@
-import { PatchqError } from "../base/error.js";
-import { samePlace } from "../project/pin.js";
 import type { Item, Plan } from "../project/plan.js";
 import { findPatch } from "../project/queue.js";
 import type { Revision } from "../project/upstream.js";
@@ -7,8 +5,10 @@ import type { Report, TreeReport } from "../report/schema.js";
 import { isSettled, itemsOf, judgementReport, lay } from "./judge.js";
 import { Namer } from "./naming.js";
 import { type CarryOptions, carrying, cleanStart, planFor, runFor } from "./rebase.js";
+import { acceptRepairs } from "./resume.js";
 import { runPlan } from "./run-plan.js";
 import type { Session } from "./session.js";
+import { requireFresh } from "./staleness.js";
 
 export interface Shaping {
   session: Session;
@@ -49,18 +49,7 @@ export function reshape(
       isRepair: !isSettled(laid),
       ...shape,
     });
-    return runPlan(
-      session,
-      plan,
-      runFor(options, options.dryRun ? undefined : cleanStart(session, options, `apply ${session.word}`)),
-    );
-  });
-}
-
-export function requireFresh({ base, manifest, word }: Session): void {
-  if (samePlace(base, manifest.pin) && (!manifest.pin.ref || base.ref === manifest.pin.ref)) return;
-  throw new PatchqError("pin-mismatch", "the pin has left what the patches were written on", {
-    file: manifest.file,
-    hint: `first run: patchq refresh ${word}`,
+    const start = options.dryRun ? undefined : cleanStart(session, options, `apply ${session.word}`);
+    return acceptRepairs(session, plan, await runPlan(session, plan, runFor(options, start)), options.force);
   });
 }

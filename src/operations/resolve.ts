@@ -10,7 +10,6 @@ import { commit } from "../project/transaction.js";
 import type { Problem, Report } from "../report/schema.js";
 import { abort } from "./abort.js";
 import { writingOne } from "./access.js";
-import { applyTree } from "./apply-tree.js";
 import { operate } from "./conclude.js";
 import { Conflicts, type Entry } from "./conflicts.js";
 import { pathInTree } from "./edits.js";
@@ -34,7 +33,7 @@ export function resolve(options: TreeOptions & { force?: boolean } = {}): Promis
       trees: [tree],
     });
     if (session.isPaused()) {
-      const { pause } = new Conflicts(session);
+      const { pause } = Conflicts.open(session);
       return wrap({ ...pause.report, warnings: session.warnings }, pause.command);
     }
     const base = await session.upstream.revision(session.base);
@@ -53,22 +52,16 @@ export function continueOperation(options: TreeOptions & ResumeOptions = {}): Pr
 
 /** Gives a paused operation up. */
 export function abortOperation(options: TreeOptions = {}): Promise<Report> {
-  return writingOne(options.name, options, async (session) => {
-    const { report, hadTree } = await abort(session);
-    // Leaving bare upstream in place would look like a patched tree, so the queue goes on if it can.
-    const applied = hadTree ? report : await applyTree(session, options).catch(() => undefined);
-    if (!applied || applied.outcome === "failed")
-      session.warn(
-        "does-not-apply",
-        `the queue does not apply, so ${session.manifest.tree} holds upstream with no patches`,
-      );
-    return { version: 1, command: "abort", trees: [report] };
-  });
+  return writingOne(options.name, options, async (session) => ({
+    version: 1,
+    command: "abort",
+    trees: [await abort(session)],
+  }));
 }
 
 /** The paused patch's conflicts, to look at and answer. */
 export function openConflicts(options: TreeOptions = {}): Promise<Conflicts> {
-  return writingOne(options.name, options, async (session) => new Conflicts(session));
+  return writingOne(options.name, options, async (session) => Conflicts.open(session));
 }
 
 export interface ConflictList {
@@ -130,7 +123,7 @@ export interface ChooseOptions extends TreeOptions {
 /** Answers conflicts of the paused patch, as the keys of the conflict screen do. */
 export function choose(options: ChooseOptions): Promise<ConflictList> {
   return writingOne(options.name, options, async (session) => {
-    const conflicts = new Conflicts(session);
+    const conflicts = Conflicts.open(session);
     const { take, at = [], sites = false } = options;
     const usual = conflicts.entries.filter(
       (entry) => (entry.state === "open" || take === "open") && (entry.conflict.kind === "site") === sites,

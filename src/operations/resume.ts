@@ -4,15 +4,18 @@ import type { FileWrite } from "../project/log.js";
 import type { Position } from "../project/move.js";
 import { type Pause, type Plan, readPlan } from "../project/plan.js";
 import { findPatch } from "../project/queue.js";
+import { combine, inverse, writesOf } from "../replay/files.js";
 import type { TreeReport } from "../report/schema.js";
 import { Conflicts } from "./conflicts.js";
 import { decisionOf } from "./decision.js";
 import { editsItem, loadEdits, namedFiles, warnOfUntracked } from "./edits.js";
 import { assertUnchanged } from "./inputs.js";
+import { itemsOf, lay } from "./judge.js";
 import { hasPausedTree, positionNow, saveWork } from "./paused-tree.js";
 import { remember } from "./remember.js";
 import { runPlan } from "./run-plan.js";
 import type { Session } from "./session.js";
+import { shareOutEdits } from "./share.js";
 import { requireNoGitOperation } from "./tree-move.js";
 
 export interface ResumeOptions {
@@ -35,7 +38,7 @@ export interface ResumeOptions {
 
 /** Takes what is in the tree as the answer for the paused item, and runs the plan on from there. */
 export async function resume(session: Session, options: ResumeOptions): Promise<TreeReport> {
-  const conflicts = new Conflicts(session);
+  const conflicts = Conflicts.open(session);
   const { pause } = conflicts;
   const plan = await checkedPlan(session, pause);
   const item = plan.items[pause.index];
@@ -43,10 +46,7 @@ export async function resume(session: Session, options: ResumeOptions): Promise<
     conflicts.entries.filter((e) => e.state === "open" && (e.conflict.kind === "site") === isSite);
   if (options.acceptProposals && !options.skip) conflicts.choose(open(false), "proposal");
   if (options.extendSweeps && !options.skip) conflicts.choose(open(true), "proposal");
-  const named = [
-    ...conflicts.entries.flatMap((entry) => conflicts.pathsOf(entry)),
-    ...(await namedFiles(session, options.add)),
-  ];
+  const named = [...conflicts.paths(), ...(await namedFiles(session, options.add))];
   const work = await session.vendored.editsFrom(pause.position.content, named);
   const isDrop = options.skip || conflicts.isDropped();
 
@@ -66,20 +66,28 @@ export async function resume(session: Session, options: ResumeOptions): Promise<
     files = remember(session, conflicts, changes, work);
   }
   amendPlan(session, plan, pause.index, options);
+  if (plan.isRepair && plan.items.at(-1)?.joins) await foldIntoRepair(session, plan);
   const now = await positionNow(session, pause, work);
   const start = async (): Promise<{ origin: Pause["origin"]; now?: Position }> => ({ origin: pause.origin, now });
   const reviewFrom = options.reviewSweeps ? pause.index + 1 : undefined;
   const report = await runPlan(session, plan, { start, files, force: options.force, reviewFrom });
   if (report.outcome !== "paused") await warnOfUntracked(session);
-  else if (plan.isRepair && options.acceptProposals && isAllProposed(new Conflicts(session)))
-    return resume(session, { acceptProposals: true, force: options.force });
-  return report;
+  return acceptRepairs(session, plan, report, options.force);
 }
 
-/** A repair's proposals are made for one patch at a time, when it is paused at. */
-function isAllProposed(conflicts: Conflicts): boolean {
+/** A repair's proposals are made for one patch at a time, when it is paused at, so accepting them takes a resume. */
+export async function acceptRepairs(
+  session: Session,
+  plan: Plan,
+  report: TreeReport,
+  force: boolean | undefined,
+): Promise<TreeReport> {
+  if (!plan.isRepair || report.outcome !== "paused") return report;
+  const conflicts = new Conflicts(session);
   const open = conflicts.blocking();
-  return open.length > 0 && open.every((entry) => conflicts.offers(entry).includes("proposal"));
+  const isAllProposed = open.length > 0 && open.every((entry) => conflicts.offers(entry).includes("proposal"));
+  const isWanted = plan.items[conflicts.pause.index]?.acceptProposals;
+  return isWanted && isAllProposed ? resume(session, { acceptProposals: true, force }) : report;
 }
 
 /** Options given with `--continue` hold for the rest of the operation. */
@@ -99,6 +107,19 @@ function amendPlan(session: Session, plan: Plan, index: number, options: ResumeO
   }
   const patches = plan.items.slice(0, at).filter(({ joins }) => !joins);
   sure(plan.items[at]).joins = { into: findPatch(patches, options.into, session.name).file };
+}
+
+/** A repair lays the patch files anew and has no place for an item of edits, so they become the patches' decisions. */
+async function foldIntoRepair(session: Session, plan: Plan): Promise<void> {
+  const edits = sure(plan.items.pop());
+  const queue = (await session.queue()).map((queued, index) => ({ ...queued, decision: plan.items[index]?.decision }));
+  const laid = await lay(session, await session.upstream.revision(plan.base), queue);
+  const outcomes = [...laid, { ...sure(laid[0]), changes: edits.changes }];
+  const members = shareOutEdits(session, { ...plan, items: [...itemsOf(laid), edits] }, outcomes);
+  for (const [index, { changes, outcome }] of members.entries()) {
+    if (combine([inverse(outcome.changes), changes]).length === 0) continue;
+    sure(plan.items[index]).decision = { kind: "files", writes: writesOf(changes) };
+  }
 }
 
 /** Completes a plan whose result has passed `verify`. Whatever the command changed in the tree stays there, as edits. */

@@ -97,6 +97,7 @@ async function takeBack(
 
   // The operation found no tree, so there is none to return to; the one that is there follows the queue back.
   const report = await writing(project, name, session.options, (again) => applyTree(again, { force }));
+  warnings.push(...report.warnings);
   if (report.outcome === "failed")
     session.warn("does-not-apply", `the restored queue does not apply, so ${session.manifest.tree} was left as it is`);
   return warnings;

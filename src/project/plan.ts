@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import type { FileChange } from "../base/version.js";
+import type { FileChange, Version } from "../base/version.js";
 import type { Draft, FileConflict, Step, Verdict } from "../replay/model.js";
 import { reportSchema, type TreeReport } from "../report/schema.js";
 import { originSchema } from "./log.js";
@@ -69,6 +69,14 @@ const pauseSchema = z.object({
   shown: z.array(z.object({ path: z.string(), id: z.optional(z.string()) })),
 });
 
+const choicesSchema = z.record(z.string(), z.string());
+
+const answerSchema = z.object({
+  files: z.array(z.object({ path: z.string(), before: z.optional(own<Version>()), after: z.optional(own<Version>()) })),
+  choices: choicesSchema,
+});
+
+export type Answer = z.infer<typeof answerSchema>;
 export type Plan = z.infer<typeof planSchema>;
 export type Pause = z.infer<typeof pauseSchema>;
 
@@ -82,5 +90,10 @@ export function readPause(project: Project, name: string): Pause | undefined {
 
 /** The choices made so far that the files alone do not show, by conflict number. */
 export function readChoices(project: Project, name: string): Record<string, string> {
-  return readRecord(project.path(project.stateFile(name, "choices")), z.record(z.string(), z.string())) ?? {};
+  return readRecord(project.path(project.stateFile(name, "choices")), choicesSchema) ?? {};
+}
+
+/** The answer to some conflicts that is being written, or was when a run was cut short. */
+export function readAnswer(project: Project, name: string): Answer | undefined {
+  return readRecord(project.path(project.stateFile(name, "answer")), answerSchema);
 }

@@ -90,3 +90,17 @@ test("a path is kept from the root, and the top folder goes even beside the attr
   await w.ok("apply");
   expect(w.files()).toEqual({ run: ["100755", "x\n"] });
 });
+
+test("an archive that was renamed without its checksum holds off changes to the queue", async () => {
+  const w = new World();
+  w.write("lib-1.tgz", archive(text()));
+  w.write("lib-2.tgz", archive(text({ 30: "two" })));
+  w.write("fix.patch", w.upstream.diff(text(), text({ 5: "one" })));
+  await w.ok("init", "lib", "lib-1.tgz");
+  w.replace("manifests/lib.yaml", "lib-1.tgz", "lib-2.tgz");
+  expect(await w.exits(2, "import", "lib", "fix.patch")).toContain("patchq refresh lib");
+  await w.ok("refresh");
+  await w.ok("import", "lib", "fix.patch");
+  await w.ok("apply");
+  expect(w.files()).toEqual(text({ 5: "one", 30: "two" }));
+});

@@ -250,3 +250,12 @@ describe("an edited pin", () => {
     expect(await w.rebuilt()).toEqual(text({ ...ONE, 7: "upstream" }));
   });
 });
+
+it("keeps an amendment that only moves a patch's lines, when a pull changed that patch too", async () => {
+  const w = await applied([text(), text({ 5: "line 5\nadded" })]);
+  w.edit(text({ 15: "line 15\nadded" }));
+  w.inTree("commit", "-qa", "--amend", "--no-edit");
+  w.write("patches/lib/1.patch", w.upstream.diff(text(), text({ 5: "line 5\nadded", 30: "pulled" })));
+  await w.ok("refresh");
+  expect(await w.rebuilt()).toEqual(text({ 15: "line 15\nadded", 30: "pulled" }));
+});

@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import { edit } from "../../src/index.js";
 import { text, World } from "../support/world.js";
 import { applied, ONE, TWO } from "./worlds.js";
 
@@ -163,4 +164,47 @@ it("a patch that is read through `from` becomes a file only once it is rewritten
   await w.ok("rebase", "--to", w.upstream.commit(text({ 7: "near" })));
   expect(w.read("manifests/lib.yaml")).toMatch(/- file: 1\.patch # borrowed\n$/);
   expect(await w.rebuilt()).toEqual(text({ ...ONE, 7: "near" }));
+});
+
+it.each([
+  ["out of", "src/a", "test/a", {}],
+  ["into", "test/a", "src/a", { "src/a": "moving\n" }],
+])("pick takes the vendored half of a rename %s the tree", async (_, from, to, moved) => {
+  const w = new World();
+  w.declare(w.upstream.commit({ ...text(), [from]: "moving\n" }), {}, "  exclude: [test]\n");
+  await w.ok("pick", w.upstream.commit({ ...text(ONE), [to]: "moving\n" }));
+  expect(await w.rebuilt()).toEqual({ ...text(ONE), ...moved });
+});
+
+it("edit only judges in a dry run", async () => {
+  const w = await applied();
+  const { trees } = await edit({ cwd: w.root, patch: "1", dryRun: true });
+  expect([trees[0].outcome, w.files()]).toEqual(["judged", text(TWO)]);
+});
+
+describe("drop, on a queue that fails", () => {
+  /** The context of 2.patch is stale, so that it gets a proposal. */
+  async function failing(extra = "") {
+    const w = await applied([text(), text(ONE), text(TWO), text({ ...TWO, 18: "three" })], extra);
+    w.replace("patches/lib/2.patch", " line 28", " stale");
+    return w;
+  }
+
+  it("accepts proposals without pausing", async () => {
+    const w = await failing();
+    await w.ok("drop", "3", "--accept-proposals");
+    expect(await w.rebuilt()).toEqual(text(TWO));
+  });
+
+  it("keeps the edits that make `verify` pass", async () => {
+    const w = await failing("verify: grep -q mended f\n");
+    await w.exits(3, "drop", "3");
+    await w.exits(3, "rebase", "--continue", "--accept-proposals", "--verify");
+    w.edit(text({ ...TWO, 5: "mended", 18: "unowned" }));
+    expect(await w.exits(2, "resolve", "--continue")).toContain("--into 2.patch");
+    w.edit(text({ ...TWO, 5: "mended" }));
+    await w.ok("resolve", "--continue");
+    expect(w.read("patches/lib/1.patch")).toContain("+mended");
+    expect(await w.rebuilt()).toEqual(text({ ...TWO, 5: "mended" }));
+  });
 });

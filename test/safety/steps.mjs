@@ -3,7 +3,8 @@ import childProcess from "node:child_process";
 import fs from "node:fs";
 import { syncBuiltinESMExports } from "node:module";
 
-const GIT_WRITERS = /^(init|fetch|fast-import|read-tree|checkout-index|update-index|update-ref|symbolic-ref)$/;
+const GIT_WRITERS =
+  /^(init|fetch|fast-import|read-tree|checkout-index|update-index|update-ref|symbolic-ref|add|commit)$/;
 
 /**
  * Calls `onStep` before each write to the disk and each git command that writes, and fails that step for lack

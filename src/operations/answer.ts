@@ -1,0 +1,65 @@
+import fs from "node:fs";
+import type { Bytes } from "../base/bytes.js";
+import type { Version } from "../base/version.js";
+import { type Answer, readAnswer } from "../project/plan.js";
+import { encodeRecord } from "../project/record.js";
+import { remove, writeAtomic } from "../system/files.js";
+import { Folder } from "../system/folder.js";
+import type { Session } from "./session.js";
+
+/**
+ * Writes an answer's files and the choices, all or none. Half of a moved edit or of a rename would pass for a
+ * person's own answer, so the whole is recorded first. A transaction would not do: it moves a tree by commits,
+ * and a key on the conflict screen cannot wait for git.
+ */
+export function writeAnswer(
+  session: Session,
+  writes: ReadonlyMap<Bytes, Version | undefined>,
+  choices: Answer["choices"],
+): void {
+  const disk = new Folder(session.vendored.worktree.folder);
+  const files = [...writes].map(([path, after]) => ({ path, before: disk.read(path), after }));
+  writeAtomic(pathOf(session, "answer"), encodeRecord({ files, choices }));
+  try {
+    perform(session, { files, choices });
+  } catch (thrown) {
+    // If going back fails too, the record stays for `finishAnswer`.
+    writeFiles(
+      session,
+      files.map(({ path, before, after }) => ({ path, before: after, after: before })),
+    );
+    remove(pathOf(session, "answer"));
+    throw thrown;
+  }
+}
+
+/** Finishes an answer that was cut short, and says whether there was one. */
+export function finishAnswer(session: Session): boolean {
+  const answer = readAnswer(session.project, session.name);
+  if (!answer || !fs.existsSync(session.vendored.worktree.folder)) return false;
+  perform(session, answer);
+  session.warn("recovered", `finished an interrupted answer in ${session.manifest.tree}`);
+  return true;
+}
+
+function perform(session: Session, { files, choices }: Answer): void {
+  writeFiles(session, files);
+  writeAtomic(pathOf(session, "choices"), encodeRecord(choices));
+  remove(pathOf(session, "answer"));
+}
+
+/** A file that no longer holds `before` has been written already, or a person has answered there since. */
+function writeFiles({ vendored }: Session, files: Answer["files"]): void {
+  const disk = new Folder(vendored.worktree.folder);
+  const due = files.filter(({ path, before, after }) => {
+    const found = disk.read(path);
+    // A gitlink is no file on disk, and a write that failed may have left the folders that it made.
+    return found ? found.data === before?.data : !before || before.mode === "160000" || !after;
+  });
+  disk.delete(due.flatMap(({ path, after }) => (after ? [] : [path])));
+  for (const { path, after } of due) if (after) disk.write(path, after);
+}
+
+function pathOf(session: Session, file: string): string {
+  return session.project.path(session.stateFile(file));
+}
