@@ -1,4 +1,3 @@
-import fs from "node:fs";
 import type { Bytes } from "../base/bytes.js";
 import { remembered, sure } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
@@ -14,6 +13,7 @@ import { relocate } from "./relocate.js";
 import type { Session } from "./session.js";
 import { type Margin, Sheet } from "./sheet.js";
 import { CHOICES, type Choice, isOffered, textOf } from "./slots.js";
+import { Watch } from "./watch.js";
 
 /** Whether to drop the whole patch: `upstream` and `proposal` drop it, and `patch` keeps it. */
 export interface Question extends Verdict {
@@ -56,16 +56,14 @@ export class Conflicts {
   private readonly sheets = new Map<Bytes, Sheet>();
   private readonly places = new Map<Entry, { sheet: Sheet; index: number }>();
   private readonly shown: Map<Bytes, string | undefined>;
-  private readonly pauseStamp: string;
-  private readonly stamps = new Map<Bytes, string>();
-  private recordsStamp = "";
+  private readonly watch: Watch;
   private choices: Record<string, string> = {};
 
   constructor(readonly session: Session) {
     const pause = readPause(session.project, session.name);
     if (!pause) throw new PatchqError("not-paused", `nothing is paused for ${session.name}`);
     this.pause = pause;
-    this.pauseStamp = this.stateStamp("pause");
+    this.watch = new Watch(session);
     this.shown = new Map(pause.shown.map(({ path, id }) => [path, id]));
     const add = (conflict: Entry["conflict"]): Entry => {
       this.entries.push({ number: this.entries.length + 1, conflict, state: "open" });
@@ -151,7 +149,7 @@ export class Conflicts {
 
   /** Takes in what was changed on disk, in some files or all, and says whether anything was. */
   sync(paths?: ReadonlySet<Bytes>): boolean {
-    if (this.stateStamp("pause") !== this.pauseStamp)
+    if (!this.watch.isSamePause())
       throw new PatchqError("not-paused", "the operation was continued or aborted elsewhere");
     const [disk, states, earlier] = [this.disk(), this.entries.map((entry) => entry.state), this.choices];
     this.choices = readChoices(this.session.project, this.session.name);
@@ -174,10 +172,8 @@ export class Conflicts {
 
   /** As `sync`, but reads only the files whose size or time has changed, so it can be called often. */
   poll(): boolean {
-    const changed = this.restamp([...this.sheets.keys(), ...this.shown.keys()]);
-    const was = this.recordsStamp;
-    this.recordsStamp = `${this.stateStamp("pause")} ${this.stateStamp("choices")}`;
-    return (changed.size > 0 || this.recordsStamp !== was) && this.sync(changed);
+    const changed = this.watch.changedFiles([...this.sheets.keys(), ...this.shown.keys()]);
+    return (this.watch.haveRecordsChanged() || changed.size > 0) && this.sync(changed);
   }
 
   /** Makes a choice for each entry that offers it, and returns the way back. An answer revokes a wish to drop. */
@@ -222,7 +218,7 @@ export class Conflicts {
     warnings.push(...saveCopies(project, name, "your own answer is", copies));
     const choices = { ...this.choices, ...Object.fromEntries(mementos.map((to) => [to.number, recorded(to)])) };
     writeAnswer(this.session, files, choices);
-    this.restamp(paths);
+    this.watch.changedFiles(paths);
     for (const [sheet, { slots, data }] of texts) {
       sheet.adopt(slots, data);
       // Unless an edit was also moved into it, the file need not be read back.
@@ -295,29 +291,8 @@ export class Conflicts {
   private chosen({ number }: Entry): Choice | undefined {
     return CHOICES.find((choice) => choice === this.choices[number] && choice !== "open");
   }
-
-  /** Notes how some files stand now, and returns those that stood otherwise before. */
-  private restamp(paths: Iterable<Bytes>): Set<Bytes> {
-    const disk = this.disk();
-    const changed = new Set<Bytes>();
-    for (const path of paths) {
-      const stamp = stampOf(disk.stat(path));
-      if (stamp !== this.stamps.get(path)) changed.add(path);
-      this.stamps.set(path, stamp);
-    }
-    return changed;
-  }
-
-  private stateStamp(file: string): string {
-    const { session } = this;
-    return stampOf(fs.statSync(session.project.path(session.stateFile(file)), { throwIfNoEntry: false }));
-  }
 }
 
 function recorded({ state, hasProposal }: Memento): Entry["state"] {
   return hasProposal ? "proposal" : state;
-}
-
-function stampOf(stat: fs.Stats | undefined): string {
-  return `${stat?.ino} ${stat?.size} ${stat?.mtimeMs}`;
 }
