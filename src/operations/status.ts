@@ -114,11 +114,19 @@ function lookAtTree(session: Session): Promise<Seen> {
     const state = await inspectTree(session);
     if (!state.head) return { ...state, untracked: [] };
     // The host's git writes files without telling the private index, which a fresh clone does not even have.
-    if (manifest.mode !== "checkout") await vendored.worktree.setIndex(state.head);
+    if (manifest.mode !== "checkout" && !(await hasOwnStaged(session, state)))
+      await vendored.worktree.setIndex(state.head);
     return { ...state, untracked: await vendored.untracked() };
   };
   // Recognising plain files writes to the private repository.
   return manifest.mode === "checkout" ? settled(project, options, look) : withProjectLock(project, look, options);
+}
+
+/** A new file that `undo` or `--abort` brought back is staged in the private index alone. */
+async function hasOwnStaged({ vendored }: Session, { edits }: TreeState): Promise<boolean> {
+  const added = edits.filter(({ before }) => !before);
+  const elsewhere = new Set(added.length > 0 ? await vendored.stagedElsewhere() : []);
+  return added.some(({ path }) => !elsewhere.has(path));
 }
 
 async function resultingTree(session: Session): Promise<string | undefined> {

@@ -39,3 +39,13 @@ it("goes over later changes only with --force, and saves them", async () => {
   expect(w.read(`${sources}/manifests/lib.yaml`)).toContain("my note");
   expect(w.files()).toEqual(text(TWO));
 });
+
+it("brings a new plain file back as an edit, which looking at the status does not unstage", async () => {
+  const w = await applied(undefined, "mode: files\n");
+  w.edit({ added: "new\n" });
+  await w.ok("new", "three", "--add", "added");
+  await w.ok("undo");
+  expect((await w.json(0, "status")).trees[0].edits).toEqual([{ path: "added", change: "added" }]);
+  await w.ok("new", "three");
+  expect((await w.rebuilt()).added).toBe("new\n");
+});
