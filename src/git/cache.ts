@@ -8,7 +8,9 @@ import type { ObjectReader } from "../replay/source.js";
 import { blobIds, EMPTY_TREE } from "../replay/tree.js";
 import { listFolder, readBytes, writeAtomic } from "../system/files.js";
 import { cacheFolder, generationOf, prepareCache, tidyCache, withCacheLock } from "./cache-folder.js";
-import { diffTrees, linkObjects, missingObjects, objectReader } from "./objects.js";
+import { diffTrees } from "./changes.js";
+import { linkObjects } from "./link.js";
+import { missingObjects, objectReader } from "./reader.js";
 import { type FetchOptions, type Network, Remote } from "./remote.js";
 import { git } from "./run.js";
 

@@ -5,7 +5,8 @@ import type { EntryChange, UpstreamCommit } from "../replay/source.js";
 import { blobIds, EMPTY_TREE } from "../replay/tree.js";
 import { readBytes } from "../system/files.js";
 import { ALL_HISTORY, type Cache } from "./cache.js";
-import { parseRawDiff, readCommits } from "./objects.js";
+import { parseRawDiff } from "./changes.js";
+import { readCommits } from "./reader.js";
 import { git } from "./run.js";
 
 /** How deep a target is first fetched: enough for most bumps in one round trip. */

@@ -5,12 +5,13 @@ import { type Bytes, fromBuffer, toBuffer, toText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { redact } from "../base/text.js";
 import { together } from "../base/turn.js";
-import { errnoOf } from "../system/files.js";
+import { errnoOf, ifPossible } from "../system/files.js";
 import { shareLocks } from "../system/lock.js";
 
 const OLDEST_GIT = { major: 2, minor: 39 };
 const NEEDED = `${OLDEST_GIT.major}.${OLDEST_GIT.minor} or newer`;
 const DISK_FULL = /No space left|Out of diskspace|quota exceeded|File too large/i;
+const NO_ROOM_BYTES = 1 << 16;
 
 /** Left to fetch what it finds missing, git asks a server of plain files for the same object again and again, without end. */
 const ENVIRONMENT = { LC_ALL: "C", GIT_NO_REPLACE_OBJECTS: "1", GIT_NO_LAZY_FETCH: "1" };
@@ -116,7 +117,12 @@ async function spawnGit(args: string[], options: GitOptions): Promise<Bytes> {
     throw new PatchqError("git-missing", "git was not found on the PATH", { hint: `install git ${NEEDED}` });
   }
   const said = toText(fromBuffer(result.stderr ?? new Uint8Array()));
-  throw failure(args[0], said, result.signal ?? result.code ?? `exit ${result.exitCode}`);
+  throw failure(
+    args[0],
+    said,
+    result.signal ?? result.code ?? `exit ${result.exitCode}`,
+    options.writes ? gitDir : undefined,
+  );
 }
 
 /** Streams are piped by hand, because execa would wait for their end even after git has died. */
@@ -131,9 +137,13 @@ function stopRunning(): void {
 }
 
 /** A full disk gets a code of its own, so that nobody retries the command or takes it for damage. */
-function failure(command: string | undefined, said: string, ending: string): PatchqError {
+function failure(command: string | undefined, said: string, ending: string, writingTo?: string): PatchqError {
   const lines = said.split(/[\r\n]+/).filter((line) => line && !/\d+% \(|Enumerating|^remote: Total/.test(line));
-  const isFull = lines.some((line) => !line.startsWith("remote:") && DISK_FULL.test(line));
+  // Git does not always say why it could not write.
+  const disk = writingTo === undefined ? undefined : ifPossible(() => fs.statfsSync(writingTo));
+  const isFull =
+    (disk !== undefined && disk.blocks > 0 && disk.bavail * disk.bsize < NO_ROOM_BYTES) ||
+    lines.some((line) => !line.startsWith("remote:") && DISK_FULL.test(line));
   const message = redact(`git ${command}: ${lines.slice(-6).join("\n") || ending}`);
   if (isFull) return new PatchqError("io", message, { hint: "make room on the disk, and run the command again" });
   return new PatchqError("git-failed", message);

@@ -1,14 +1,14 @@
 import fs from "node:fs";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
-import { type Bytes, toText } from "../base/bytes.js";
-import { PatchqError } from "../base/error.js";
+import type { Bytes } from "../base/bytes.js";
 import { type Version, versionId } from "../base/version.js";
-import { unsafeReason } from "../patch/path.js";
+import { assertSafe } from "../patch/path.js";
 import type { Entry, EntryChange, ObjectReader } from "../replay/source.js";
 import { EMPTY_TREE } from "../replay/tree.js";
 import { Folder } from "../system/folder.js";
-import { diffTrees, objectReader, parseRawDiff } from "./objects.js";
+import { diffTrees, parseRawDiff } from "./changes.js";
+import { objectReader } from "./reader.js";
 import { type GitOptions, git } from "./run.js";
 
 /** More files than this with a new timestamp were probably copied, not edited, so git looks at them once for all. */
@@ -19,6 +19,13 @@ export interface DiskChange {
   path: Bytes;
   before?: Entry;
   after?: Version;
+}
+
+/** What must change to bring a worktree to a commit. */
+export interface Route {
+  files: EntryChange[];
+  /** As `indexAgainst` gives it. */
+  index?: EntryChange[];
 }
 
 /** A folder of files, and the repository whose index describes it. */
@@ -83,10 +90,7 @@ export class Worktree {
   /** What must change on disk to get from one commit's files to another's. */
   async route(from: string | undefined, to: string): Promise<EntryChange[]> {
     const changes = from === to ? [] : await diffTrees(this.gitDir, from ?? EMPTY_TREE, to);
-    for (const { path, after } of changes) {
-      const reason = after && unsafeReason(path);
-      if (reason) throw new PatchqError("unsafe-path", `refusing to write ${toText(path)}: ${reason}`);
-    }
+    for (const { path, after } of changes) if (after) assertSafe(path);
     return changes;
   }
 
@@ -111,23 +115,29 @@ export class Worktree {
   }
 
   /** Rewrites the files on a route and no others, and makes the index match its end. Safe to repeat. */
-  async take(route: readonly EntryChange[], to: string): Promise<void> {
+  async take({ files, index }: Route, to: string): Promise<void> {
     fs.mkdirSync(this.folder, { recursive: true });
-    new Folder(this.folder).delete(route.flatMap((change) => (change.after ? [] : [change.path])));
-    await this.setIndex(to);
-    const input = route.flatMap((change) => (change.after ? [`${change.path}\0`] : [])).join("");
+    new Folder(this.folder).delete(files.flatMap((change) => (change.after ? [] : [change.path])));
+    await this.setIndex(to, index);
+    const input = files.flatMap((change) => (change.after ? [`${change.path}\0`] : [])).join("");
     const args = ["checkout-index", "--force", "--index", "--ignore-skip-worktree-bits", "-z", "--stdin"];
     if (input) await this.git(args, { input, writes: true });
   }
 
+  /** How the index differs from a commit: `after` is the index's side. Nothing, where there is no index yet. */
+  async indexAgainst(commit: string): Promise<EntryChange[] | undefined> {
+    if (!fs.existsSync(join(this.gitDir, "index"))) return undefined;
+    const args = ["diff-index", "--cached", "-z", "--raw", "--no-renames", "--ignore-submodules=none", commit, "--"];
+    return [...parseRawDiff(await this.git(args))];
+  }
+
   /** Touches no file. Entries that stay keep their timestamps, so git need not read those files again. */
-  async setIndex(commit: string): Promise<void> {
-    if (!fs.existsSync(join(this.gitDir, "index"))) {
+  async setIndex(commit: string, known?: readonly EntryChange[]): Promise<void> {
+    const stale = known ?? (await this.indexAgainst(commit));
+    if (!stale) {
       await this.git(["read-tree", commit], { writes: true });
       return;
     }
-    const args = ["diff-index", "--cached", "-z", "--raw", "--no-renames", "--ignore-submodules=none", commit, "--"];
-    const stale = [...parseRawDiff(await this.git(args))];
     // Removing an entry first also clears the stages of an unmerged one.
     const removals = stale.flatMap(({ path, before, after }) =>
       before && after ? [] : [`0 ${"0".repeat(40)}\t${path}\0`],

@@ -1,5 +1,5 @@
 import type { Bytes } from "../base/bytes.js";
-import { describePatch } from "../patch/description.js";
+import { describePatch } from "../patch/describe.js";
 import { trimSpaceEnd } from "../patch/mail.js";
 import type { Description } from "../patch/model.js";
 

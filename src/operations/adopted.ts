@@ -1,6 +1,6 @@
 import type { Bytes } from "../base/bytes.js";
 import type { FileChange } from "../base/version.js";
-import { writeHeader } from "../patch/description.js";
+import { writeHeader } from "../patch/header.js";
 import type { Description } from "../patch/model.js";
 import { writeDiff } from "../patch/write.js";
 import type { Manifest } from "../project/manifest.js";

@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import type { Bytes } from "../base/bytes.js";
 import type { Version } from "../base/version.js";
+import { assertSafe } from "../patch/path.js";
 import { type Answer, readAnswer } from "../project/plan.js";
 import { encodeRecord } from "../project/record.js";
 import { remove, writeAtomic } from "../system/files.js";
@@ -50,6 +51,8 @@ function perform(session: Session, { files, choices }: Answer): void {
 
 /** A file that no longer holds `before` has been written already, or a person has answered there since. */
 function writeFiles({ vendored }: Session, files: Answer["files"]): void {
+  // The record can arrive with a clone, like any other file.
+  for (const { path } of files) assertSafe(path);
   const disk = new Folder(vendored.worktree.folder);
   const due = files.filter(({ path, before, after }) => {
     const found = disk.read(path);

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { type Bytes, toText } from "../base/bytes.js";
 import { foldersAbove, isWithin } from "../base/paths.js";
-import { describePatch, upstreamStatus } from "../patch/description.js";
+import { describePatch, upstreamStatus } from "../patch/describe.js";
 import type { Section } from "../patch/model.js";
 import { findPatch, type QueueFile } from "../project/queue.js";
 import { type ManyOptions, reading } from "./access.js";

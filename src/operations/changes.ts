@@ -1,6 +1,6 @@
 import type { Bytes } from "../base/bytes.js";
 import type { FileChange } from "../base/version.js";
-import { readCommits } from "../git/objects.js";
+import { readCommits } from "../git/reader.js";
 import { pairRenames } from "../merge/similarity.js";
 import type { Description } from "../patch/model.js";
 import type { Upstream } from "../project/upstream.js";

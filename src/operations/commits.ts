@@ -2,7 +2,7 @@ import { sure } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { shortId } from "../base/text.js";
 import { blobId, type FileChange, sameVersion } from "../base/version.js";
-import { readCommits } from "../git/objects.js";
+import { readCommits } from "../git/reader.js";
 import { listCommits } from "../git/repository.js";
 import type { Description } from "../patch/model.js";
 import type { Item } from "../project/plan.js";

@@ -4,7 +4,8 @@ import { PatchqError } from "../base/error.js";
 import { nextTurn } from "../base/turn.js";
 import { type FileChange, sameVersion } from "../base/version.js";
 import { patchPaths } from "../patch/apply.js";
-import { describePatch, redescribe, writeHeader } from "../patch/description.js";
+import { describePatch } from "../patch/describe.js";
+import { redescribe, writeHeader } from "../patch/header.js";
 import type { Patch } from "../patch/model.js";
 import { parsePatch } from "../patch/parse.js";
 import { regeneratePatch, rewritePatch } from "../patch/rewrite.js";
@@ -18,7 +19,7 @@ import { fileWrite, writeOver } from "../project/transaction.js";
 import type { Revision } from "../project/upstream.js";
 import { Files, pathsOf } from "../replay/files.js";
 import type { Outcome } from "../replay/model.js";
-import { interdiff } from "../report/outcomes.js";
+import { interdiff } from "../report/interdiff.js";
 import type { PatchReport } from "../report/schema.js";
 import { readBytes } from "../system/files.js";
 import { patchReports } from "./judge.js";
@@ -27,7 +28,7 @@ import { type Member, shareOutEdits } from "./share.js";
 import type { Layer } from "./snapshot.js";
 
 /** The queue that a settled replay comes to. */
-export interface Composition {
+interface Composition {
   layers: Layer[];
   /** The manifest, patch files and `.base`, where they change. */
   files: FileWrite[];
@@ -35,7 +36,7 @@ export interface Composition {
 }
 
 /** A patch of the queue to be, before its file is written. That is enough to make its commit. */
-export interface Outline extends Member, Omit<Layer, "source" | "changes"> {
+interface Outline extends Member, Omit<Layer, "source" | "changes"> {
   original?: Patch;
 }
 

@@ -4,7 +4,7 @@ import { fromText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { shellWord } from "../base/text.js";
 import { writeCommits } from "../git/commits.js";
-import { linkObjects } from "../git/objects.js";
+import { linkObjects } from "../git/link.js";
 import { createRepository, gitDirOf, isRepository, revParse, setRefs } from "../git/repository.js";
 import { git } from "../git/run.js";
 import type { Revision } from "../project/upstream.js";

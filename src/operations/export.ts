@@ -3,7 +3,7 @@ import { join, resolve } from "node:path";
 import { type Bytes, fromText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { type FileChange, isText, type Version } from "../base/version.js";
-import { writeHeader } from "../patch/description.js";
+import { writeHeader } from "../patch/header.js";
 import { writeDiff } from "../patch/write.js";
 import { combine } from "../replay/files.js";
 import type { Report, TreeReport } from "../report/schema.js";

@@ -3,7 +3,7 @@ import { PatchqError } from "../base/error.js";
 import { isWithin, listPaths } from "../base/paths.js";
 import { count } from "../base/text.js";
 import { type ImportTree, type Recovery, recoverPage } from "../import/recover.js";
-import { describePatch } from "../patch/description.js";
+import { describePatch } from "../patch/describe.js";
 import type { Item, Plan } from "../project/plan.js";
 import { patchLocation } from "../project/queue.js";
 import { Files, writesOf } from "../replay/files.js";

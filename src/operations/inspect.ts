@@ -3,7 +3,7 @@ import { sure } from "../base/collections.js";
 import { shortId } from "../base/text.js";
 import { sameVersion, type Version } from "../base/version.js";
 import { Host } from "../git/host.js";
-import { readCommits } from "../git/objects.js";
+import { readCommits } from "../git/reader.js";
 import { listCommits, revParse } from "../git/repository.js";
 import type { DiskChange } from "../git/worktree.js";
 import type { TreeState } from "../project/vendored.js";

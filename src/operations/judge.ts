@@ -1,5 +1,5 @@
 import { needsPerson } from "../base/status.js";
-import { upstreamStatus } from "../patch/description.js";
+import { upstreamStatus } from "../patch/describe.js";
 import type { Hunk, Patch } from "../patch/model.js";
 import { Resolutions } from "../project/memory.js";
 import { samePlace } from "../project/pin.js";
@@ -90,10 +90,12 @@ export async function patchReports(session: Session, outcomes: readonly Outcome[
   return outcomes.map((outcome) => {
     const { file, origin = file, joins } = outcome.step as Item;
     const queued = joins ? undefined : queue.get(origin);
-    const borrowed = queued?.entry.from ? true : undefined;
+    const borrowed = queue.get(origin)?.entry.from ? true : undefined;
+    const inTree = joins && !queue.has(origin) ? true : undefined;
     return patchReport(outcome, {
-      location: borrowed || joins ? manifest.file : patchLocation(manifest, file),
+      location: inTree ? manifest.tree : borrowed ? manifest.file : patchLocation(manifest, joins ? origin : file),
       borrowed,
+      inTree,
       upstreamStatus: queued && upstreamStatus(queued.patch.header),
       hunkTexts: queued && hunkTexts(queued.patch),
     });

@@ -1,4 +1,5 @@
 import { type Bytes, fromText } from "../base/bytes.js";
+import { once } from "../base/collections.js";
 import { printable } from "../base/text.js";
 import type { Pause } from "../project/plan.js";
 import type { Draft, LineConflict } from "../replay/model.js";
@@ -12,11 +13,16 @@ export function withMarkers(draft: Draft, labels: Pause["labels"]): Bytes {
 export function openText({ kind, base, upstream, patch }: LineConflict, labels: Pause["labels"]): Bytes {
   if (kind === "site") return upstream.join("");
   const eol = (upstream[0] ?? base[0] ?? patch[0])?.endsWith("\r\n") ? "\r\n" : "\n";
-  const marker = (sign: string, role: keyof Pause["labels"]): Bytes =>
-    `${sign.repeat(7)} ${role} (${fromText(printable(labels[role]))})${eol}`;
+  const markers = markersOf(labels);
   const side = (lines: Bytes[]): Bytes => ended(lines.join(""), eol);
-  return `${marker("<", "upstream")}${side(upstream)}${marker("|", "base")}${side(base)}=======${eol}${side(patch)}${marker(">", "patch")}`;
+  return `${markers.upstream}${eol}${side(upstream)}${markers.base}${eol}${side(base)}=======${eol}${side(patch)}${markers.patch}${eol}`;
 }
+
+const markersOf = once((labels: Pause["labels"]): Pause["labels"] => {
+  const marker = (sign: string, role: keyof Pause["labels"]): Bytes =>
+    `${sign.repeat(7)} ${role} (${fromText(printable(labels[role]))})`;
+  return { upstream: marker("<", "upstream"), base: marker("|", "base"), patch: marker(">", "patch") };
+});
 
 export function ended(text: Bytes, eol: string): Bytes {
   return text === "" || text.endsWith("\n") ? text : text + eol;

@@ -1,7 +1,7 @@
 import { sure } from "../base/collections.js";
 import { needsPerson } from "../base/status.js";
 import { writeCommits } from "../git/commits.js";
-import { readCommits } from "../git/objects.js";
+import { readCommits } from "../git/reader.js";
 import type { FileWrite } from "../project/log.js";
 import { type Pin, withoutSecrets } from "../project/pin.js";
 import type { Item, Pause } from "../project/plan.js";

@@ -2,7 +2,7 @@ import { toText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { isWithin } from "../base/paths.js";
 import { showCommit } from "../git/history.js";
-import { readCommits } from "../git/objects.js";
+import { readCommits } from "../git/reader.js";
 import { Resolutions } from "../project/memory.js";
 import { readPlan } from "../project/plan.js";
 import { findPatch } from "../project/queue.js";

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { PatchqError } from "../base/error.js";
 import { LIMITS } from "../base/limits.js";
 import { redact, shellWord } from "../base/text.js";
-import { missingObjects } from "../git/objects.js";
+import { missingObjects } from "../git/reader.js";
 import type { Network } from "../git/remote.js";
 import { isRepository } from "../git/repository.js";
 import type { Listeners } from "../project/lock.js";

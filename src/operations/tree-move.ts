@@ -2,19 +2,20 @@ import { sure } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { listPaths } from "../base/paths.js";
 import { revParse, unfinishedOperation } from "../git/repository.js";
+import type { Route } from "../git/worktree.js";
 import type { Origin } from "../project/log.js";
 import { type Move, type Position, routeOf } from "../project/move.js";
 import { encodeRecord } from "../project/record.js";
-import { saveCommits, saveCopies } from "../project/saved.js";
+import { saveBranch, saveCommits, saveCopies } from "../project/saved.js";
 import type { TreeState } from "../project/vendored.js";
-import type { EntryChange } from "../replay/source.js";
 import { readBytes } from "../system/files.js";
 import { Folder } from "../system/folder.js";
 import type { Session } from "./session.js";
+import { onlyStaged } from "./staged.js";
 
-export interface PlannedMove {
+interface PlannedMove {
   move: Move;
-  route: EntryChange[];
+  route: Route;
 }
 
 /** Refuses to go over someone's work, unless forced; then the work is saved first. */
@@ -44,11 +45,8 @@ export async function requireNoWork(
     ),
   );
   if (!state.hasCommits) return;
-  const repository = vendored.submodule() ?? vendored.worktree;
-  const head = sure(await revParse(repository.gitDir, "HEAD"));
-  const branch = `patchq-saved/${head.slice(0, 10)}`;
-  await repository.git(["update-ref", `refs/heads/${branch}`, head], { writes: true });
-  session.warn("saved", `the commits are kept in ${manifest.tree} on the branch ${branch}`);
+  const { gitDir } = vendored.submodule() ?? vendored.worktree;
+  session.warnings.push(await saveBranch(gitDir, manifest.tree, sure(await revParse(gitDir, "HEAD"))));
 }
 
 export function requireNoGitOperation({ vendored, manifest }: Session): void {
@@ -77,10 +75,10 @@ export async function planMove(
   const { project, vendored, manifest } = session;
   const move: Move = { ...vendored.place, from, to, keep: options.keep ?? {} };
   const route = await routeOf(project, move);
-  const differing = vendored.worktree.inTheWay(route);
+  const differing = vendored.worktree.inTheWay(route.files);
   const stored = differing.length > 0 ? await vendored.storedByHost() : undefined;
   const converted = new Set(
-    route.flatMap(({ path, before, after }) => {
+    route.files.flatMap(({ path, before, after }) => {
       const id = stored?.get(path);
       return id && (id === before?.id || id === after?.id) ? [path] : [];
     }),
@@ -102,6 +100,9 @@ export async function planMove(
       "the files that were in the way are",
       obstacles.map((path) => ({ path, version: disk.read(path) })),
     ),
+  );
+  session.warnings.push(
+    ...saveCopies(project, manifest.name, "what was only staged is", await onlyStaged(session, move, route)),
   );
   const applied = vendored.applied();
   session.warnings.push(...(await saveCommits(project, move, [applied?.head, applied?.root])));

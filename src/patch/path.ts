@@ -1,4 +1,5 @@
 import { type Bytes, toText } from "../base/bytes.js";
+import { PatchqError } from "../base/error.js";
 
 /** Code points that HFS+ skips when it compares names. */
 const HFS_IGNORED = /[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]/g;
@@ -21,6 +22,11 @@ export function unsafeReason(path: Bytes): string | undefined {
     if (DOT_GIT.test(toText(component).replace(HFS_IGNORED, ""))) return "enters .git";
   }
   return undefined;
+}
+
+export function assertSafe(path: Bytes): void {
+  const reason = unsafeReason(path);
+  if (reason) throw new PatchqError("unsafe-path", `refusing to write ${toText(path)}: it ${reason}`);
 }
 
 const ESCAPED = '\x07\b\t\n\v\f\r"\\';

@@ -75,7 +75,7 @@ async function recover(project: Project, { onRecovery }: Listeners): Promise<Pro
     if (move.mode === "submodule") clearGitLocks(gitDirOf(worktree.folder));
     tell(await saveCommits(project, move, [begun?.from?.head, begun?.from?.root]));
     const disk = new Folder(worktree.folder);
-    const strangers = worktree.inTheWay(route).map((path) => ({ path, version: disk.read(path) }));
+    const strangers = worktree.inTheWay(route.files).map((path) => ({ path, version: disk.read(path) }));
     tell(saveCopies(project, tree, "files in the tree that an interrupted change had to replace are", strangers));
   }
   tell(saveEdited(project, tree, files));

@@ -1,9 +1,9 @@
 import * as z from "zod/mini";
+import { together } from "../base/turn.js";
 import { Host } from "../git/host.js";
-import { linkObjects } from "../git/objects.js";
+import { linkObjects } from "../git/link.js";
 import { createRepository, gitDirOf, isRepository, revParse, setRefs } from "../git/repository.js";
-import { Worktree } from "../git/worktree.js";
-import type { EntryChange } from "../replay/source.js";
+import { type Route, Worktree } from "../git/worktree.js";
 import { EMPTY_TREE } from "../replay/tree.js";
 import { pathMatcher } from "./globs.js";
 import type { Project } from "./project.js";
@@ -41,14 +41,15 @@ export function worktreeOf(project: Project, { gitDir, folder }: Pick<Move, "git
   return new Worktree(project.path(gitDir), project.path(folder));
 }
 
-export async function routeOf(project: Project, move: Move): Promise<EntryChange[]> {
+export async function routeOf(project: Project, move: Move): Promise<Route> {
   const isSpared = pathMatcher(move.spared ?? []);
-  const route = await worktreeOf(project, move).route(move.from?.content, move.to?.content ?? EMPTY_TREE);
-  return route.filter(({ path }) => !isSpared(path));
+  const [worktree, to] = [worktreeOf(project, move), move.to?.content ?? EMPTY_TREE];
+  const [files, index] = await together([worktree.route(move.from?.content, to), worktree.indexAgainst(to)]);
+  return { files: files.filter(({ path }) => !isSpared(path)), index };
 }
 
 /** Brings a tree's files, index and refs to a position. Safe to repeat after being cut short. */
-export async function makeMove(project: Project, move: Move, route: readonly EntryChange[]): Promise<void> {
+export async function makeMove(project: Project, move: Move, route: Route): Promise<void> {
   const { mode, to, keep } = move;
   const worktree = worktreeOf(project, move);
   const refs = { ...keep, [BRANCH]: to?.head ?? null, "refs/heads/upstream": to?.root ?? null, HEAD: BRANCH };

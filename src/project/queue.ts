@@ -7,7 +7,7 @@ import { LIMITS } from "../base/limits.js";
 import { redact, shellWord } from "../base/text.js";
 import { nextTurn } from "../base/turn.js";
 import { Cache } from "../git/cache.js";
-import { readCommits } from "../git/objects.js";
+import { readCommits } from "../git/reader.js";
 import type { Network } from "../git/remote.js";
 import { parsePatch } from "../patch/parse.js";
 import type { QueuedPatch } from "../replay/lay.js";

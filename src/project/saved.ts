@@ -41,10 +41,13 @@ export async function saveCommits(
     (name) => readRef(project.path(gitDir), name) ?? [],
   );
   const warnings: Problem[] = [];
-  for (const tip of new Set(tips.filter((id) => !expected.has(id)))) {
-    const branch = `patchq-saved/${shortId(tip)}`;
-    await setRefs(project.path(gitDir), { [`refs/heads/${branch}`]: tip });
-    warnings.push({ code: "saved", message: `the commits are kept in ${folder} on the branch ${branch}` });
-  }
+  for (const tip of new Set(tips.filter((id) => !expected.has(id))))
+    warnings.push(await saveBranch(project.path(gitDir), folder, tip));
   return warnings;
+}
+
+export async function saveBranch(gitDir: string, folder: string, tip: string): Promise<Problem> {
+  const branch = `patchq-saved/${shortId(tip)}`;
+  await setRefs(gitDir, { [`refs/heads/${branch}`]: tip });
+  return { code: "saved", message: `the commits are kept in ${folder} on the branch ${branch}` };
 }

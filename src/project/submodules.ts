@@ -3,7 +3,7 @@ import { sure } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import type { Cache } from "../git/cache.js";
 import { joinAddress, submodulesIn } from "../git/gitmodules.js";
-import { readCommits } from "../git/objects.js";
+import { readCommits } from "../git/reader.js";
 import { git } from "../git/run.js";
 import { Tree } from "../replay/tree.js";
 

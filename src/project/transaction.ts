@@ -4,7 +4,7 @@ import * as z from "zod/mini";
 import type { Bytes } from "../base/bytes.js";
 import { PatchqError, toPatchqError } from "../base/error.js";
 import { shellWord } from "../base/text.js";
-import type { EntryChange } from "../replay/source.js";
+import type { Route } from "../git/worktree.js";
 import { draftOf, readBytes, remove, writeAtomic } from "../system/files.js";
 import { type FileWrite, fileWriteSchema } from "./log.js";
 import { type Move, makeMove, moveSchema, routeOf } from "./move.js";
@@ -16,22 +16,18 @@ const INDEX_WAIT_MS = 2000;
 
 const transactionSchema = z.object({ tree: z.string(), files: z.array(fileWriteSchema), move: z.optional(moveSchema) });
 
-export type Transaction = z.infer<typeof transactionSchema>;
+type Transaction = z.infer<typeof transactionSchema>;
 
 /**
  * The one way to write. The journal holds the whole change and appears atomically, so after a kill
  * there is either no journal and the old state, or a journal from which the next run makes the new one.
  */
-export async function commit(
-  project: Project,
-  transaction: Transaction,
-  route?: readonly EntryChange[],
-): Promise<void> {
+export async function commit(project: Project, transaction: Transaction, route?: Route): Promise<void> {
   assertInBounds(project, transaction);
-  if (transaction.move) await awaitIndex(project, transaction.move);
+  const hasWaited = transaction.move && (await awaitIndex(project, transaction.move));
   writeJournal(project, transaction);
   try {
-    await perform(project, transaction, route);
+    await perform(project, transaction, hasWaited ? undefined : route);
   } catch (thrown) {
     // If going back fails too, as on a full disk, a journal stays for the next run.
     await rollBack(project, transaction).catch(() => {
@@ -65,11 +61,7 @@ export function reversed(files: readonly FileWrite[]): FileWrite[] {
 }
 
 /** Makes a journalled change and ends it. Safe to repeat. */
-export async function perform(
-  project: Project,
-  { files, move }: Transaction,
-  route?: readonly EntryChange[],
-): Promise<void> {
+export async function perform(project: Project, { files, move }: Transaction, route?: Route): Promise<void> {
   if (move) await makeMove(project, move, route ?? (await routeOf(project, move)));
   for (const { path, after } of files) {
     if (after) writeAtomic(project.path(path), after.data);
@@ -99,11 +91,14 @@ function assertInBounds(project: Project, { files, move }: Transaction): void {
   }
 }
 
-async function awaitIndex(project: Project, { gitDir, folder }: Move): Promise<void> {
+/** Waits until no other git is writing the index, and says whether one was. */
+async function awaitIndex(project: Project, { gitDir, folder }: Move): Promise<boolean> {
   const lock = project.path(`${gitDir}/index.lock`);
+  if (!fs.existsSync(lock)) return false;
   for (const start = Date.now(); fs.existsSync(lock); await sleep(20)) {
     if (Date.now() - start < INDEX_WAIT_MS) continue;
     const hint = `let it finish; if none is running, delete its lock with: rm ${shellWord(lock)}`;
     throw new PatchqError("tree-unusable", `a git command is at work in ${folder}`, { hint });
   }
+  return true;
 }

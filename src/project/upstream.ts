@@ -9,7 +9,7 @@ import { redact, shortId } from "../base/text.js";
 import { Cache } from "../git/cache.js";
 import { type NewCommit, writeCommits } from "../git/commits.js";
 import { between, commitsTouching, FIRST_DEPTH, type Link } from "../git/history.js";
-import { missingObjects, readCommits } from "../git/objects.js";
+import { missingObjects, readCommits } from "../git/reader.js";
 import type { FetchOptions, Network } from "../git/remote.js";
 import type { Patch } from "../patch/model.js";
 import type { Commit, History } from "../replay/source.js";
@@ -30,7 +30,7 @@ export interface Revision {
   tree: Tree;
 }
 
-export type View = Pick<Manifest, "name" | "pin" | "include" | "exclude" | "keep" | "submodules">;
+type View = Pick<Manifest, "name" | "pin" | "include" | "exclude" | "keep" | "submodules">;
 
 /** Upstream as one manifest sees it. */
 export class Upstream {

@@ -66,6 +66,7 @@ export function placeOf(finding: Finding, tree: TreeReport): { file: string; lin
   if ("problem" in finding) return { file: finding.problem.file ?? tree.manifest, line: finding.problem.line };
   const { patch } = finding;
   const hunk = finding.kind === "sweep" ? undefined : finding.hunk;
+  if (patch.inTree && hunk) return { file: `${patch.location}/${hunk.newPath ?? hunk.path}`, line: hunk.line };
   return { file: patch.location, line: patch.borrowed ? undefined : hunk?.patchLine };
 }
 

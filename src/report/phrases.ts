@@ -50,6 +50,7 @@ export function targetOf(hunk: HunkReport): string {
 
 /** A borrowed patch is no file of the project, so it goes by its name. */
 export function sourceOf(patch: PatchReport, hunk?: HunkReport): string {
+  if (patch.inTree) return patch.location;
   return `${patch.borrowed ? patch.file : patch.location}${hunk ? `:${hunk.patchLine}` : ""}`;
 }
 

@@ -67,6 +67,7 @@ const patch = z.object({
   file: text("As the manifest lists it"),
   location: text("The patch file relative to the project's root; the manifest, for a patch read through `from`"),
   borrowed: z.optional(described(z.boolean(), "Read through `from`, so `patchLine` is no line of `location`")),
+  inTree: z.optional(described(z.boolean(), "Edits with no patch file yet, so `location` is the tree's folder")),
   subject: z.string(),
   status,
   method: maybeText("How the patch as a whole was judged, where it was"),

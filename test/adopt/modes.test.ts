@@ -185,6 +185,17 @@ describe("committed files", () => {
 });
 
 describe("the host's submodule", () => {
+  test("a version that only its index holds is saved when the tree moves", async () => {
+    const { w } = await vendored("submodule");
+    const patched = w.read("vendor/lib/f");
+    w.edit({ f: "staged\n" });
+    w.inTree("add", "f");
+    w.edit({ f: patched });
+    w.write("manifests/lib.yaml", w.read("manifests/lib.yaml").replace(/patches:.*/s, "patches: []\n"));
+    await w.ok("apply");
+    expect(Object.values(w.files(`${w.root}/.patchq/saved`))).toEqual(["staged\n"]);
+  });
+
   test("a gitlink that moved fails check, and refresh follows it", async () => {
     const { w } = await vendored("submodule");
     const next = w.upstream.commit(text({ 30: "upstream" }));

@@ -32,6 +32,22 @@ test("a patch that fails changes nothing", async () => {
   expect(world.files()).toEqual(patched);
 });
 
+test("what is only staged is saved before the index is reset, and what is on disk too is not", async () => {
+  const { world, patched } = bumpable();
+  await world.ok("apply");
+  world.edit({ f: "staged f\n", still: "staged still\n", extra: "staged extra\n" });
+  world.inTree("add", "-A");
+  world.edit({ f: patched.f, still: patched.still });
+  world.remove("vendor/lib/extra");
+  world.replace("patches/lib/1.patch", "+five", "+FIVE");
+  expect(await world.ok("apply")).toContain("only staged");
+  for (const name of ["f", "still", "extra"]) expect(saved(world, `staged ${name}\n`)).toBeTruthy();
+  expect(world.inTree("status", "--porcelain")).toBe("");
+  world.replace("vendor/lib/f", "FIVE", "fifth");
+  world.inTree("add", "-A");
+  expect(await world.ok("refresh")).not.toContain("[saved]");
+});
+
 describe("someone's work", () => {
   test.each<[string, (world: World) => unknown]>([
     ["an edit", (world) => world.edit({ still: "mine\n" })],

@@ -1,7 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { fromText, toText } from "../../src/base/bytes.js";
-import { describePatch, redescribe, upstreamStatus, writeHeader } from "../../src/patch/description.js";
+import { describePatch, upstreamStatus } from "../../src/patch/describe.js";
+import { redescribe, writeHeader } from "../../src/patch/header.js";
 import { writeDiff } from "../../src/patch/write.js";
 import { git, numbered, Repo } from "../support/git.js";
 import { changesBetween, checkOut, lines, parse, patched, patchedBy } from "./support.js";

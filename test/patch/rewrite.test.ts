@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { describePatch } from "../../src/patch/description.js";
+import { describePatch } from "../../src/patch/describe.js";
 import { regeneratePatch, rewritePatch } from "../../src/patch/rewrite.js";
 import { type Files, numbered, Repo } from "../support/git.js";
 import {

@@ -5,6 +5,15 @@ import { text, World } from "../support/world.js";
 import { applied, ONE, TWO } from "./worlds.js";
 
 describe("edits in the tree", () => {
+  it("that conflict with a pulled patch are placed in the tree, not in the manifest", async () => {
+    const w = await applied();
+    w.edit(text({ ...TWO, 5: "mine" }));
+    w.replace("patches/lib/1.patch", `+${ONE[5]}`, "+pulled");
+    const { stdout } = await w.run("refresh", "--dry-run", "--format", "github");
+    expect(stdout).toContain("file=vendor/lib/f,line=5");
+    expect(await w.exits(3, "refresh")).not.toContain("manifests/lib.yaml");
+  });
+
   it("go to the patch that owns their lines, and the other patch keeps its bytes", async () => {
     const w = await applied();
     const second = w.read("patches/lib/2.patch");

@@ -1,12 +1,8 @@
-import fs from "node:fs";
-import { dirname, join } from "node:path";
 import { type Bytes, toText } from "../base/bytes.js";
 import { sure } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { nextTurn } from "../base/turn.js";
-import type { Mode } from "../base/version.js";
-import type { Commit, Entry, EntryChange, ObjectReader } from "../replay/source.js";
-import { draftOf, errnoOf, listFiles, readBytes, remove, writeAtomic } from "../system/files.js";
+import type { Commit, ObjectReader } from "../replay/source.js";
 import { catFiles } from "./cat-file.js";
 import { git } from "./run.js";
 
@@ -122,53 +118,4 @@ export async function readCommits(
       committed: Number(/^committer [^>\n]*> (\d+)/m.exec(head)?.[1] ?? 0),
     };
   });
-}
-
-export async function diffTrees(gitDir: string, from: string, to: string): Promise<EntryChange[]> {
-  const output = await git(["diff-tree", "-r", "-z", "--raw", "--no-renames", from, to], { gitDir });
-  return [...parseRawDiff(output)];
-}
-
-/** Reads `--raw -z` output. From `diff-tree --stdin`, each change comes with its commit. */
-export function* parseRawDiff(output: Bytes): Generator<EntryChange & { commit?: string }> {
-  const entry = (mode = "", id = ""): Entry | undefined => (mode === "000000" ? undefined : { mode: mode as Mode, id });
-  let commit: string | undefined;
-  for (let at = 0; at < output.length; ) {
-    const end = output.indexOf("\0", at);
-    if (output[at] !== ":") {
-      commit = output.slice(at, end);
-      at = end + 1;
-      continue;
-    }
-    const [oldMode, newMode, oldId, newId] = output.slice(at + 1, end).split(" ");
-    at = output.indexOf("\0", end + 1) + 1;
-    yield { commit, path: output.slice(end + 1, at - 1), before: entry(oldMode, oldId), after: entry(newMode, newId) };
-  }
-}
-
-/**
- * Gives one repository the objects of another, and `commit` as a root of its history. Hard links
- * cost no space and, unlike alternates, outlive the repository that they came from.
- */
-export function linkObjects(from: string, to: string, commit: string): void {
-  const names = listFiles(join(from, "objects")).filter((name) =>
-    /^(\w\w\/\w{38}|pack\/pack-\w+\.(pack|idx))$/.test(name),
-  );
-  // Git takes a pack to exist once its index does, so the indexes go last.
-  for (const name of names.sort((a, b) => Number(a.endsWith(".idx")) - Number(b.endsWith(".idx")))) {
-    const [source, target] = [join(from, "objects", name), join(to, "objects", name)];
-    if (fs.existsSync(target)) continue;
-    fs.mkdirSync(dirname(target), { recursive: true });
-    try {
-      fs.linkSync(source, target);
-    } catch (thrown) {
-      if (errnoOf(thrown) === "ENOSPC") throw thrown;
-      // Packs are read-only, and so is the draft of one that was cut short.
-      remove(draftOf(target));
-      fs.copyFileSync(source, draftOf(target), fs.constants.COPYFILE_FICLONE);
-      fs.renameSync(draftOf(target), target);
-    }
-  }
-  const shallow = readBytes(join(to, "shallow")) ?? "";
-  if (!shallow.includes(commit)) writeAtomic(join(to, "shallow"), `${shallow}${commit}\n`);
 }

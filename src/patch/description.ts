@@ -1,2 +1,0 @@
-export { describePatch, upstreamStatus } from "./describe.js";
-export { redescribe, writeHeader } from "./header.js";
