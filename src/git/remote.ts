@@ -60,7 +60,7 @@ export class Remote {
       ...(this.isDumb ? [] : narrowing),
       ...[this.network.progress ? "--progress" : "--quiet", "--stdin", REMOTE],
     ];
-    const config = options.loose ? ["fetch.negotiationAlgorithm=noop", ...(await this.localServer())] : [];
+    const config = [...(options.loose ? ["fetch.negotiationAlgorithm=noop"] : []), ...(await this.localServer())];
     try {
       await this.run(args, `${refspecs.join("\n")}\n`, config);
     } catch (thrown) {

@@ -33,7 +33,7 @@ export function alignLines(a: readonly Bytes[], b: readonly Bytes[]): LineEdit[]
   return edits;
 }
 
-export function diffIgnoringSpace(a: readonly Bytes[], b: readonly Bytes[]): Edit[] {
+export function diffIgnoringSpace(a: readonly Bytes[], b: readonly Bytes[]): readonly Edit[] {
   return diffLines(a.map(withoutSpace), b.map(withoutSpace));
 }
 

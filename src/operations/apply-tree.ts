@@ -3,6 +3,7 @@ import { fromText } from "../base/bytes.js";
 import { listPaths } from "../base/paths.js";
 import { patchLocation } from "../project/queue.js";
 import { commit } from "../project/transaction.js";
+import type { Revision } from "../project/upstream.js";
 import type { Applied } from "../project/vendored.js";
 import { pathsOf } from "../replay/files.js";
 import type { TreeReport } from "../report/schema.js";
@@ -55,23 +56,22 @@ export async function applyTree(session: Session, options: ApplyOptions, upTo?: 
   const isAsRead =
     readBytes(project.path(manifest.file)) === manifest.source &&
     readBytes(project.path(session.baseFile)) === session.baseSource;
-  await session.queue();
-  const pin = await upstream.whole(manifest.pin);
-  // On a large tree, looking for edits takes as long as the replay, so the two overlap.
-  const inspecting = inspectTree(session);
-  const [judged] = await Promise.allSettled([judgeAtPin(session, pin), inspecting]);
-  if (judged.status === "rejected") throw judged.reason;
-  const judgement = judged.value;
+  const pin = session.queue().then(() => upstream.whole(manifest.pin));
+  // On a large tree, looking for edits takes as long as all else, so the two overlap. Plain files may need the pin for it.
+  const inspecting = manifest.mode === "checkout" ? inspectTree(session) : pin.then(() => inspectTree(session));
+  const [built] = await Promise.allSettled([
+    pin.then((target) => build(session, target, inspecting, upTo)),
+    inspecting,
+  ]);
+  if (built.status === "rejected") throw built.reason;
+  const { judgement, applied } = built.value;
   session.warnings.push(...staleness(session));
-  if (!isSettled(judgement.outcomes)) {
+  if (!applied) {
     const report = await judgementReport(session, judgement, "failed");
     return { ...report, next: report.next ?? `carry the queue over with: patchq refresh ${session.word}` };
   }
 
   const state = await inspecting;
-  const layers = await layersOf(session, judgement.outcomes);
-  const wanted = upTo === undefined ? layers : layers.slice(0, layers.findIndex(({ file }) => file === upTo) + 1);
-  const applied: Applied = { ...(await buildSnapshot(session, pin, wanted)), editing: upTo };
   const isThere = state.head === applied.head;
   const report = { ...(await judgementReport(session, judgement, "unchanged")), treeId: applied.treeId };
   if (options.keepEdits && state.applied?.head === applied.head && (state.edits.length > 0 || state.hasCommits)) {
@@ -103,6 +103,22 @@ export async function applyTree(session: Session, options: ApplyOptions, upTo?: 
     writeStamp(project, [...inputs, ...signatures(project, await witnesses(session, judgement))], stamped);
   }
   return isThere && !hasWork ? report : { ...report, outcome: "done" };
+}
+
+/** The queue's fate at the pin and, if all of it applies, its commits. */
+async function build(
+  session: Session,
+  pin: Revision,
+  inspecting: Promise<unknown>,
+  upTo: string | undefined,
+): Promise<{ judgement: Judgement; applied?: Applied }> {
+  const judgement = await judgeAtPin(session, pin);
+  if (!isSettled(judgement.outcomes)) return { judgement };
+  const layers = await layersOf(session, judgement.outcomes);
+  const wanted = upTo === undefined ? layers : layers.slice(0, layers.findIndex(({ file }) => file === upTo) + 1);
+  // Adding commits disturbs no inspection. Making or filling the repository would, and that of plain files does so itself.
+  if (session.manifest.mode !== "checkout" || !session.vendored.hasRevision(pin.root)) await inspecting;
+  return { judgement, applied: { ...(await buildSnapshot(session, pin, wanted)), editing: upTo } };
 }
 
 /** The files whose change would make the tree something other than what was just applied. */

@@ -1,5 +1,6 @@
 import type { Bytes } from "../base/bytes.js";
-import { commonEnds, type LineList } from "../base/lines.js";
+import { once } from "../base/collections.js";
+import { commonEnds, type LineList, Lines } from "../base/lines.js";
 import { markShortestEdit, roughRoot } from "./diff-search.js";
 import { slideGroups } from "./diff-slide.js";
 import type { Edit } from "./model.js";
@@ -9,7 +10,15 @@ import type { Edit } from "./model.js";
  * chooses as git does, because a merge built on another choice can be clean and still differ from git's.
  * `readable` places an edit that could slide where the indentation suggests, for patches that people read.
  */
-export function diffLines(a: LineList, b: LineList, options: { readable?: boolean } = {}): Edit[] {
+export function diffLines(a: LineList, b: LineList, options: { readable?: boolean } = {}): readonly Edit[] {
+  if (a instanceof Lines && b instanceof Lines && !options.readable) return fileEdits(b)(a);
+  return findEdits(a, b, options.readable === true);
+}
+
+/** A replay asks for a patch's own edits several times: to look for them upstream, to merge, and to report. */
+const fileEdits = once((b: Lines) => once((a: Lines) => findEdits(a, b, false)));
+
+function findEdits(a: LineList, b: LineList, readable: boolean): Edit[] {
   const { head, tail } = commonEnds(a, b);
   if (head === a.length && head === b.length) return [];
   const left = new Uint8Array(a.length + 1).fill(1, head, a.length - tail);
@@ -22,8 +31,8 @@ export function diffLines(a: LineList, b: LineList, options: { readable?: boolea
     for (let i = 0; i < marks.a.length; i++) left[head + (keptLeft.lines[i] as number)] = marks.a[i] as number;
     for (let i = 0; i < marks.b.length; i++) right[head + (keptRight.lines[i] as number)] = marks.b[i] as number;
   }
-  slideGroups(a, left, right, options.readable === true);
-  slideGroups(b, right, left, options.readable === true);
+  slideGroups(a, left, right, readable);
+  slideGroups(b, right, left, readable);
   return collectEdits(left, right);
 }
 

@@ -27,7 +27,7 @@ export function lineEdits(change: Pick<FileChange, "before" | "after">): LineEdi
 export interface LineEdits {
   a: Lines;
   b: Lines;
-  edits: Edit[];
+  edits: readonly Edit[];
 }
 
 export function removedLines({ a, edits }: LineEdits): Bytes[] {

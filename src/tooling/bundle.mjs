@@ -94,8 +94,13 @@ const results = await Promise.all([
 
 // V8 normally compiles a function when it is first called, and would leave nearly all of them out of the cache.
 for (const name of ["main", "work"]) {
+  // esbuild leaves characters past ASCII in regular expressions, and one of them makes the whole source slower to read.
+  const file = join(outdir, `${name}.js`);
+  const escaped = (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  const source = readFileSync(file, "utf8").replace(/[\x80-\uffff]/g, escaped);
+  writeFileSync(file, source);
   v8.setFlagsFromString("--no-lazy");
-  const compiled = new Script(readFileSync(join(outdir, `${name}.js`), "utf8"));
+  const compiled = new Script(source);
   v8.setFlagsFromString("--lazy");
   writeFileSync(join(outdir, `${name}.cache`), compiled.createCachedData());
 }

@@ -16,7 +16,7 @@ function load(name) {
     // A Node other than the one that built the cache passes it over, and compiles as usual.
     const cachedData = readFileSync(`${__dirname}/${name}.cache`);
     const part = { exports: {} };
-    new Script(readFileSync(filename, "utf8"), { filename, cachedData }).runInThisContext()(part, require, load);
+    new Script(readFileSync(filename, "latin1"), { filename, cachedData }).runInThisContext()(part, require, load);
     loaded.set(name, part.exports);
     // Not before: compiled code, Node's own included, is taken only under the flags that it was made with.
     if (name === "work") setImmediate(tuneEngine);
