@@ -1,4 +1,5 @@
 import { type Bytes, isBinary, splitLines } from "../base/bytes.js";
+import { Lines } from "../base/lines.js";
 import { count } from "../base/text.js";
 import type { FileChange } from "../base/version.js";
 import { diffLines } from "./diff.js";
@@ -62,7 +63,7 @@ function measure({ path, oldPath, before, after }: FileChange): Row {
   const [oldText, newText] = [contentOf(before), contentOf(after)];
   const row: Row = { name, added: 0, removed: 0, summary };
   if (isBinary(oldText) || isBinary(newText)) return { ...row, binary: `${oldText.length} -> ${newText.length} bytes` };
-  for (const { a, b } of diffLines(splitLines(oldText), splitLines(newText), { readable: true })) {
+  for (const { a, b } of diffLines(new Lines(oldText), new Lines(newText), { readable: true })) {
     row.removed += a.end - a.start;
     row.added += b.end - b.start;
   }

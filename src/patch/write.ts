@@ -1,4 +1,5 @@
-import { type Bytes, isBinary, splitLines } from "../base/bytes.js";
+import { type Bytes, isBinary } from "../base/bytes.js";
+import { Lines } from "../base/lines.js";
 import { type FileChange, sameVersion, type Version, versionId } from "../base/version.js";
 import { writeLiteral } from "./binary.js";
 import { diffLines } from "./diff.js";
@@ -40,7 +41,8 @@ function bySection({ path, oldPath = path, before, after }: FileChange): FileCha
 function writeSection({ path, oldPath = path, before, after }: FileChange, strip: number, context: number): Bytes {
   const [oldText, newText] = [contentOf(before), contentOf(after)];
   const binary = isBinary(oldText) || isBinary(newText);
-  const [a, b] = oldText === newText || binary ? [[], []] : [splitLines(oldText), splitLines(newText)];
+  const hasHunks = oldText !== newText && !binary;
+  const [a, b] = [new Lines(hasHunks ? oldText : ""), new Lines(hasHunks ? newText : "")];
   const edits = diffLines(a, b, { readable: true });
   const prefixed = (side: string, name: Bytes): Bytes => `${side}/`.repeat(strip) + name;
   // With no --- and +++ lines to go by, GNU patch can read a name that holds a space only if it is quoted.
@@ -76,16 +78,16 @@ export function contentOf(version: Version | undefined): Bytes {
   return version?.mode === "160000" ? `Subproject commit ${version.data}\n` : (version?.data ?? "");
 }
 
-function similarity(oldText: Bytes, newText: Bytes, lines: readonly Bytes[], edits: readonly Edit[]): number {
+function similarity(oldText: Bytes, newText: Bytes, lines: Lines, edits: readonly Edit[]): number {
   if (oldText === newText) return 100;
   if (edits.length === 0) return 0;
-  const removed = edits.reduce((sum, { a }) => sum + lines.slice(a.start, a.end).join("").length, 0);
+  const removed = edits.reduce((sum, { a }) => sum + lines.text(a.start, a.end).length, 0);
   return Math.floor((100 * (oldText.length - removed)) / Math.max(oldText.length, newText.length));
 }
 
-function writeHunks(a: readonly Bytes[], b: readonly Bytes[], edits: readonly Edit[], context: number): Bytes {
+function writeHunks(a: Lines, b: Lines, edits: readonly Edit[], context: number): Bytes {
   const out: Bytes[] = [];
-  const emit = (sign: string, lines: readonly Bytes[], start: number, end: number): void => {
+  const emit = (sign: string, lines: Lines, start: number, end: number): void => {
     for (const line of lines.slice(start, end)) {
       out.push(sign, line, line.endsWith("\n") ? "" : "\n\\ No newline at end of file\n");
     }

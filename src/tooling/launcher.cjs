@@ -29,9 +29,9 @@ function tuneEngine() {
   const { setFlagsFromString } = require("node:v8");
   // Compiling with inlining takes as much processor time as the whole replay, and git needs that time.
   setFlagsFromString("--no-turbo-inlining");
-  setFlagsFromString("--semi-space-growth-factor=8");
+  setTimeout(() => setFlagsFromString("--turbo-inlining"), 1500).unref();
   // On a large machine, the garbage of a long queue would grow to several times what is in use.
-  setTimeout(() => setFlagsFromString("--turbo-inlining --heap-growing-percent=25"), 1500).unref();
+  setTimeout(() => setFlagsFromString("--heap-growing-percent=25"), 500).unref();
 }
 
 load("main");
