@@ -124,9 +124,9 @@ export class Worktree {
     if (input) await this.git(args, { input, writes: true });
   }
 
-  /** How the index differs from a commit: `after` is the index's side. Nothing, where there is no index yet. */
+  /** How the index differs from a commit: `after` is the index's side. Nothing, while the index or the folder is missing. */
   async indexAgainst(commit: string): Promise<EntryChange[] | undefined> {
-    if (!fs.existsSync(join(this.gitDir, "index"))) return undefined;
+    if (!fs.existsSync(join(this.gitDir, "index")) || !fs.existsSync(this.folder)) return undefined;
     const args = ["diff-index", "--cached", "-z", "--raw", "--no-renames", "--ignore-submodules=none", commit, "--"];
     return [...parseRawDiff(await this.git(args))];
   }
