@@ -4,7 +4,7 @@ import type { FileChange } from "../base/version.js";
 import { NOBODY } from "../patch/describe.js";
 import type { Description } from "../patch/model.js";
 import { quotePath } from "../patch/path.js";
-import { writeBlob } from "./blobs.js";
+import { writeBlob } from "./loose.js";
 import { git } from "./run.js";
 
 export interface NewCommit {

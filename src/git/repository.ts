@@ -1,8 +1,9 @@
 import fs from "node:fs";
-import { join, resolve } from "node:path";
+import { basename, join, resolve } from "node:path";
 import { toText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { draftOf, ifExists, listFiles, listFolder, readBytes, remove, writeAtomic } from "../system/files.js";
+import { brokenLooseObjects } from "./loose.js";
 import { git } from "./run.js";
 
 /** Whatever upstream's own .gitattributes ask for, files keep upstream's bytes. */
@@ -98,22 +99,20 @@ export function clearGitLocks(gitDir: string): void {
   for (const name of [...listFolder(gitDir), ...refs]) if (name.endsWith(".lock")) remove(join(gitDir, name));
 }
 
-/** Moves aside the packs that are damaged, as those shared with a damaged cache are, and says whether there were any. */
-export async function setAsideBrokenPacks(gitDir: string): Promise<boolean> {
+/** Moves aside what is damaged, as packs shared with a damaged cache are, and says whether there was any. */
+export async function setAsideBrokenObjects(gitDir: string): Promise<boolean> {
   const [folder, aside] = [join(gitDir, "objects", "pack"), join(gitDir, "broken-packs")];
   const packs = new Set(listFolder(folder).flatMap((name) => /^(pack-\w+)\.(?:pack|idx)$/.exec(name)?.[1] ?? []));
-  let found = false;
+  const broken = brokenLooseObjects(gitDir);
   for (const pack of packs) {
     try {
       await git(["index-pack", "--verify", join(folder, `${pack}.pack`)], { gitDir });
     } catch (thrown) {
       if (!(thrown instanceof PatchqError) || thrown.code !== "git-failed") throw thrown;
-      found = true;
-      fs.mkdirSync(aside, { recursive: true });
-      for (const name of ["idx", "pack", "rev", "bitmap"].map((ending) => `${pack}.${ending}`)) {
-        ifExists(() => fs.renameSync(join(folder, name), join(aside, name)));
-      }
+      broken.push(...["idx", "pack", "rev", "bitmap"].map((ending) => join(folder, `${pack}.${ending}`)));
     }
   }
-  return found;
+  if (broken.length > 0) fs.mkdirSync(aside, { recursive: true });
+  for (const path of broken) ifExists(() => fs.renameSync(path, join(aside, basename(path))));
+  return broken.length > 0;
 }

@@ -58,7 +58,7 @@ export async function git(args: string[], options: GitOptions = {}): Promise<Byt
     throw thrown;
   });
   // A command that only reads need not wait for the answer, so long as its own is held back.
-  if (options.writes) await checked;
+  if (options.writes || options.onStdout) await checked;
   return (await together([checked, spawnGit(args, options)]))[1];
 }
 

@@ -1,6 +1,6 @@
 import { PatchqError } from "../base/error.js";
 import { cacheFolder, deleteCache, generationOf } from "../git/cache-folder.js";
-import { isRepository, setAsideBrokenPacks } from "../git/repository.js";
+import { isRepository, setAsideBrokenObjects } from "../git/repository.js";
 import { mayLock, withBareLock } from "../project/lock.js";
 import { readPause } from "../project/plan.js";
 import type { Project } from "../project/project.js";
@@ -11,7 +11,7 @@ import { type Options, Session } from "./session.js";
 
 /** Git's words for a repository that has lost or garbled something. */
 const DAMAGE =
-  /corrupt|bad (object|tree|config|file|revision|shallow|pack|sha1)|is missing from|not a (git repo|valid|tree)|unable to (read|parse|unpack)|(could not|cannot|can't) (read|parse|load)|packfile|packed object|inflate|invalid (object|shallow)|failed to (read|traverse)|did not send all|unresolved delta|index file .*pack|pack has|object not found/i;
+  /corrupt|bad (object|tree|config|file|revision|shallow|pack|sha1)|is missing from|not a (git repo|valid|tree)|unable to (read|parse|unpack)|(could not|cannot|can't) (read|parse|load)|packfile|packed object|inflate|invalid (object|shallow)|failed to (read|traverse)|did not send all|unresolved delta|index file .*pack|pack has|(object|blob) not found|object file .* is empty/i;
 /** Words that put the fault somewhere that fetching again would not reach. */
 const ELSEWHERE =
   /does not appear to be a git|could not read (from remote|username|password)|host repository|remote side|early EOF|unexpected disconnect|RPC failed|permission denied/i;
@@ -62,7 +62,7 @@ async function mend(
   const { gitDir } = session.vendored.worktree;
   const hasTree = isRepository(gitDir) && mayLock(project);
   const work = async (): Promise<void> => {
-    const isBroken = hasTree && (await setAsideBrokenPacks(gitDir));
+    const isBroken = hasTree && (await setAsideBrokenObjects(gitDir));
     if (options.offline && (isBroken || !hasTree)) {
       const hint = "run the same command once without --offline";
       throw new PatchqError("offline", `the cache is damaged\n${damage.message}`, { hint });

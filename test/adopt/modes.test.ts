@@ -25,6 +25,14 @@ async function vendored(mode: string, extra: Files = {}, more = "") {
 const gitlinkOf = (w: World) => w.host("rev-parse", ":vendor/lib").trim();
 
 describe.each(["files", "submodule"])("in %s mode", (mode) => {
+  test("a tree whose folder was deleted comes back", async () => {
+    const { w } = await vendored(mode);
+    const before = w.files();
+    w.remove("vendor/lib");
+    await w.ok("apply");
+    expect(w.files()).toEqual(before);
+  });
+
   test("the queue is shaped, and each step undone", async () => {
     const { w } = await vendored(mode);
     const start = w.sources();

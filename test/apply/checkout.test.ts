@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { listFiles } from "../../src/system/files.js";
 import { interceptSteps } from "../safety/steps.mjs";
 import { bumpable, holding, withEnvironment } from "../safety/support.js";
 import { numbered, scratch } from "../support/git.js";
@@ -36,16 +37,44 @@ test("what is only staged is saved before the index is reset, and what is on dis
   const { world, patched } = bumpable();
   await world.ok("apply");
   world.edit({ f: "staged f\n", still: "staged still\n", extra: "staged extra\n" });
+  fs.symlinkSync("staged link\n", join(world.vendor, "link"));
   world.inTree("add", "-A");
   world.edit({ f: patched.f, still: patched.still });
+  world.remove("vendor/lib/link");
   world.remove("vendor/lib/extra");
   world.replace("patches/lib/1.patch", "+five", "+FIVE");
   expect(await world.ok("apply")).toContain("only staged");
-  for (const name of ["f", "still", "extra"]) expect(saved(world, `staged ${name}\n`)).toBeTruthy();
+  for (const name of ["f", "still", "extra", "link"]) expect(saved(world, `staged ${name}\n`)).toBeTruthy();
   expect(world.inTree("status", "--porcelain")).toBe("");
   world.replace("vendor/lib/f", "FIVE", "fifth");
   world.inTree("add", "-A");
-  expect(await world.ok("refresh")).not.toContain("[saved]");
+  world.replace("vendor/lib/f", "line 3\n", "third\n");
+  expect(await world.ok("refresh", "--into", "1.patch")).not.toContain("[saved]");
+  world.replace("vendor/lib/f", "fifth", "taken back");
+  const staged = world.read("vendor/lib/f");
+  world.inTree("add", "-A");
+  world.replace("vendor/lib/f", "taken back", "other");
+  await world.ok("refresh");
+  expect(saved(world, staged)).toBeTruthy();
+});
+
+test.each([
+  ["emptied", () => ""],
+  ["zeroed", (data: string) => "\0".repeat(data.length)],
+  ["cut short", (data: string) => data.slice(0, -9)],
+])("apply --force mends a checkout whose newest objects a power cut left %s", async (_, damage) => {
+  const { world, patched } = bumpable();
+  await world.ok("apply");
+  for (const name of listFiles(join(world.vendor, ".git/objects")).filter((name) => /^\w\w\//.test(name))) {
+    const path = `vendor/lib/.git/objects/${name}`;
+    const data = world.read(path);
+    world.remove(path);
+    world.write(path, damage(data));
+  }
+  world.edit({ f: "" });
+  await world.ok("apply", "--force");
+  expect([world.files(), world.inTree("status", "--porcelain")]).toEqual([patched, ""]);
+  world.inTree("fsck");
 });
 
 describe("someone's work", () => {

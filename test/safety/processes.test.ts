@@ -135,6 +135,16 @@ describe("versions", () => {
     expect(code).toBe(2);
   });
 
+  test("an old git is refused by a command that only reads", async () => {
+    const { world } = bumpable();
+    await world.ok("check");
+    const folder = scratch();
+    const script = 'case "$*" in *--version) sleep 1; echo git version 2.38.1;; *) PATH=$REAL exec git "$@";; esac';
+    fs.writeFileSync(join(folder, "git"), `#!/bin/sh\n${script}\n`, { mode: 0o755 });
+    const env = { PATH: `${folder}:${process.env.PATH}`, REAL: process.env.PATH };
+    expect((await start(world, ["check"], env).ended).said).toContain("[git-missing]");
+  });
+
   test("an old Node is named", async () => {
     const preload = "data:text/javascript,Object.defineProperty(process.versions,'node',{value:'18.19.0'})";
     const { code, said } = await start(bumpable().world, ["apply"], {}, ["--import", preload]).ended;
