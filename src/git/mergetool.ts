@@ -7,7 +7,7 @@ import { readBytes, remove } from "../system/files.js";
 import { keepBytes } from "./repository.js";
 import { git, userEnvironment } from "./run.js";
 
-export interface MergeInputs {
+interface MergeInputs {
   /** Tools go by it for highlighting. */
   name: string;
   base: Bytes;

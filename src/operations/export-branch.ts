@@ -54,7 +54,9 @@ export async function writeBranch(
 }
 
 /** An export that was cut short may have left the commit without its files, or without the mark that ends its history. */
-function isWhole(gitDir: string, commit: string): Promise<boolean> {
+async function isWhole(gitDir: string, commit: string): Promise<boolean> {
+  // With --missing, newer git also passes over a commit that is not there at all.
+  if (!(await revParse(gitDir, commit))) return false;
   const args = ["rev-list", "--objects", "--quiet", "--missing=allow-promisor", commit, "--not", "--all", "--"];
   return git(args, { gitDir }).then(
     () => true,

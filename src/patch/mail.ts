@@ -10,7 +10,7 @@ export interface Field {
   raw: Bytes;
 }
 
-export interface Mail {
+interface Mail {
   /** The `From <id> <date>` line, or nothing. */
   envelope: Bytes;
   fields: Field[];

@@ -8,7 +8,7 @@ const HUNK_HEADER = /^@@ -(\d{1,15})(?:,(\d{1,15}))? \+(\d{1,15})(?:,(\d{1,15}))
 const USUAL_CONTEXT = 3;
 const RECOUNT = "Correct the counts in the @@ line, or get an undamaged copy of the patch.";
 
-export interface Body {
+interface Body {
   hunks: Hunk[];
   repaired: boolean;
   crlf: boolean;

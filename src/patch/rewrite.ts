@@ -10,7 +10,7 @@ import { withStat } from "./stat.js";
 
 const MOST_FUZZ = 2;
 
-export interface RewriteOptions {
+interface RewriteOptions {
   strip: number;
   /** The file is, before and after the patch, exactly as when the original was last applied. */
   undisturbed: (path: Bytes) => boolean;

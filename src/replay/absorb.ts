@@ -14,7 +14,7 @@ export interface Stray {
   over?: number;
 }
 
-export interface Absorbed {
+interface Absorbed {
   /** Each patch's changes with its share of the edits in them. */
   queue: FileChange[][];
   strays: Stray[];

@@ -18,7 +18,7 @@ import type { ScopedSweep } from "./sweep-scope.js";
 import { Workbench } from "./workbench.js";
 
 /** What a step is carried onto: the target with the earlier steps on it. */
-export interface Stage {
+interface Stage {
   files: Files;
   names: Names;
   bump: Bump;

@@ -12,7 +12,7 @@ import type { Tree } from "./tree.js";
 import { UnsettledLines } from "./unsettled.js";
 import { findUpstreamed } from "./upstreamed.js";
 
-export interface Route {
+interface Crossing {
   base: Tree;
   target: Tree;
   /** Missing when the pin stays, and for archives. */
@@ -25,7 +25,7 @@ export interface Route {
 /** Merges steps, one after another, onto a target. A conflict never ends the judging. */
 export async function carry(
   steps: readonly Step[],
-  { base, target, history, targetCommit, memory }: Route,
+  { base, target, history, targetCommit, memory }: Crossing,
 ): Promise<Outcome[]> {
   // All that can be foreseen is asked for before the first merge, so that it shares a few rounds.
   const bump = new Bump(base, target);

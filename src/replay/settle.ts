@@ -11,7 +11,7 @@ import type { FileMerge } from "./merge-file.js";
 import type { FileConflict, LineConflict, Memory } from "./model.js";
 import { conflictKey, type Workbench } from "./workbench.js";
 
-export interface Means {
+interface Means {
   files: Files;
   bump: Bump;
   sweeps: Sweep[];

@@ -29,7 +29,7 @@ export function pad(text: string, columns: number): string {
 }
 
 // string-width knows emoji sequences too, but loading it would slow every `apply`.
-export function widthOf(text: string): number {
+function widthOf(text: string): number {
   let width = 0;
   for (const character of text) {
     if (!/[\p{Mn}\p{Me}\p{Cf}]/u.test(character)) width += eastAsianWidth(character.codePointAt(0) ?? 0);

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { type IPty, spawn } from "@lydell/node-pty";
 import xterm, { type Terminal } from "@xterm/headless";
 
-export interface Launch {
+interface Launch {
   cwd: string;
   columns: number;
   rows: number;

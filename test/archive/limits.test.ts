@@ -13,11 +13,11 @@ import { BIN } from "../support/world.js";
 const MiB = 1 << 20;
 
 /** Gives an archive to `init` in a process with a small heap, and returns the error. */
-function refusal(archive: Buffer) {
+function refusal(archive: Buffer, heap = 64) {
   const cwd = scratch();
   writeFileSync(join(cwd, "lib.tar"), archive);
   const env = { ...process.env, PATCHQ_CACHE: scratch() };
-  const argv = ["--max-old-space-size=64", BIN, "init", "lib", "lib.tar", "--json"];
+  const argv = [`--max-old-space-size=${heap}`, BIN, "init", "lib", "lib.tar", "--json"];
   const { status, stdout, stderr } = spawnSync(process.execPath, argv, { cwd, env, encoding: "utf8" });
   expect(status, stderr).toBe(2);
   const { code, message } = JSON.parse(stdout).error;
@@ -77,7 +77,8 @@ test("a zip file with a huge member, or with too many", () => {
 
 test("a few deep paths that stand for a great many folders", async () => {
   const deep = Array.from({ length: 1000 }, (_, n) => ({ name: `${n}/${"a/".repeat(2000)}f` }));
-  expect(refusal(gzipSync(await tarOf(deep)))).toContain("of names");
+  // All of them would take 2 GB. Some versions of Node copy each name, and so need room for the limit itself.
+  expect(refusal(gzipSync(await tarOf(deep)), 384)).toContain("of names");
 });
 
 test("a zstd frame that asks for a window of a gigabyte, after one that does not", async () => {
