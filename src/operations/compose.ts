@@ -36,7 +36,7 @@ interface Composition {
 }
 
 /** A patch of the queue to be, before its file is written. That is enough to make its commit. */
-interface Outline extends Member, Omit<Layer, "source" | "changes"> {
+export interface Outline extends Member, Omit<Layer, "source" | "changes"> {
   original?: Patch;
 }
 

@@ -5,6 +5,8 @@ import { needsPerson } from "../base/status.js";
 import { count, shellWord } from "../base/text.js";
 import { together } from "../base/turn.js";
 import type { FileChange } from "../base/version.js";
+import type { Written } from "../git/commits.js";
+import { isRepository } from "../git/repository.js";
 import type { FileWrite, Origin } from "../project/log.js";
 import type { Position } from "../project/move.js";
 import { samePlace } from "../project/pin.js";
@@ -14,7 +16,7 @@ import { type Revision, revisionName } from "../project/upstream.js";
 import { combine, inverse, pathsOf } from "../replay/files.js";
 import type { HunkFate, Outcome } from "../replay/model.js";
 import type { TreeReport } from "../report/schema.js";
-import { compose, outline } from "./compose.js";
+import { compose, type Outline, outline } from "./compose.js";
 import { assertUnchanged, inputsOf } from "./inputs.js";
 import { carryOver, isSettled, itemsOf, lay, patchReports } from "./judge.js";
 import { logged } from "./logging.js";
@@ -67,13 +69,13 @@ export async function runPlan(session: Session, plan: Plan, run: Run): Promise<T
     if (run.dryRun) return session.report("judged", { ...pins, patches });
     return pauseAt(session, { ...replayed, plan }, outcomes.length, run);
   }
-  // Git writes the commits while the patch files are worked out.
-  const committing = run.start().then(async ({ origin, now }) => {
-    const hasTree = now !== undefined || session.manifest.mode !== "checkout";
-    const kept = members.filter((member) => !member.isDropped);
-    return { origin, now, written: hasTree ? await writeLayers(session, target, kept) : undefined };
-  });
-  const [{ layers, files, patches }, { origin, now, written }] = await together([composing, committing]);
+  // The patch files, the commits and the look at the tree go on side by side.
+  const starting = run.start();
+  const [{ layers, files, patches }, { origin, now }, written] = await together([
+    composing,
+    starting,
+    writeKept(session, target, members, starting),
+  ]);
   const applied = written && snapshotOf(session, target, layers, written);
   const isSubmodule = session.manifest.mode === "submodule";
   const to = applied && { ...positionOf(applied), gitlink: isSubmodule ? target.commit.id : undefined };
@@ -93,6 +95,27 @@ export async function runPlan(session: Session, plan: Plan, run: Run): Promise<T
   const isStale = plan.isRepair && !samePlace(plan.base, session.manifest.pin);
   const next = isStale ? `carry the mended queue to the pin with: patchq refresh ${session.word}` : undefined;
   return session.report(files.length > 0 ? "done" : "unchanged", { ...pins, patches, treeId: applied?.treeId, next });
+}
+
+/** The queue's commits. A checkout that was never applied is not made just to hold them. */
+async function writeKept(
+  session: Session,
+  target: Revision,
+  members: readonly Outline[],
+  starting: ReturnType<Run["start"]>,
+): Promise<Written[] | undefined> {
+  const { manifest, vendored } = session;
+  const write = (): Promise<Written[]> =>
+    writeLayers(
+      session,
+      target,
+      members.filter((member) => !member.isDropped),
+    );
+  const isCheckout = manifest.mode === "checkout";
+  // Adding commits disturbs no inspection of a checkout that is there.
+  const early = isCheckout && isRepository(vendored.worktree.gitDir) && vendored.applied() ? write() : undefined;
+  const [{ now }, written] = await together([starting, early]);
+  return now === undefined && isCheckout ? undefined : (written ?? write());
 }
 
 async function replayPlan(session: Session, plan: Plan): Promise<Replayed> {
