@@ -30,6 +30,8 @@ function tuneEngine() {
   // Compiling with inlining takes as much processor time as the whole replay, and git needs that time.
   setFlagsFromString("--no-turbo-inlining");
   setTimeout(() => setFlagsFromString("--turbo-inlining"), 1500).unref();
+  // Nor is a function worth optimising that is done a moment later. Later versions of V8 lack this flag.
+  if (process.versions.node.startsWith("20.")) setFlagsFromString("--interrupt-budget=600000");
   // On a large machine, the garbage of a long queue would grow to several times what is in use.
   setTimeout(() => setFlagsFromString("--heap-growing-percent=25"), 500).unref();
 }
