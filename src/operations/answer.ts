@@ -20,15 +20,14 @@ export function writeAnswer(
 ): void {
   const disk = new Folder(session.vendored.worktree.folder);
   const files = [...writes].map(([path, after]) => ({ path, before: disk.read(path), after }));
-  writeAtomic(pathOf(session, "answer"), encodeRecord({ files, choices }));
+  // One file is replaced in one step, and most keys on the screen write no more.
+  if (files.length > 1) writeAtomic(pathOf(session, "answer"), encodeRecord({ files, choices }));
   try {
     perform(session, { files, choices });
   } catch (thrown) {
     // If going back fails too, the record stays for `finishAnswer`.
-    writeFiles(
-      session,
-      files.map(({ path, before, after }) => ({ path, before: after, after: before })),
-    );
+    const back = files.map(({ path, before, after }) => ({ path, before: after, after: before }));
+    writeFiles(session, stillDue(session, back));
     remove(pathOf(session, "answer"));
     throw thrown;
   }
@@ -38,7 +37,7 @@ export function writeAnswer(
 export function finishAnswer(session: Session): boolean {
   const answer = readAnswer(session.project, session.name);
   if (!answer || !fs.existsSync(session.vendored.worktree.folder)) return false;
-  perform(session, answer);
+  perform(session, { ...answer, files: stillDue(session, answer.files) });
   session.warn("recovered", `finished an interrupted answer in ${session.manifest.tree}`);
   return true;
 }
@@ -50,17 +49,21 @@ function perform(session: Session, { files, choices }: Answer): void {
 }
 
 /** A file that no longer holds `before` has been written already, or a person has answered there since. */
-function writeFiles({ vendored }: Session, files: Answer["files"]): void {
+function stillDue({ vendored }: Session, files: Answer["files"]): Answer["files"] {
   // The record can arrive with a clone, like any other file.
   for (const { path } of files) assertSafe(path);
   const disk = new Folder(vendored.worktree.folder);
-  const due = files.filter(({ path, before, after }) => {
+  return files.filter(({ path, before, after }) => {
     const found = disk.read(path);
     // A gitlink is no file on disk, and a write that failed may have left the folders that it made.
     return found ? found.data === before?.data : !before || before.mode === "160000" || !after;
   });
-  disk.delete(due.flatMap(({ path, after }) => (after ? [] : [path])));
-  for (const { path, after } of due) if (after) disk.write(path, after);
+}
+
+function writeFiles({ vendored }: Session, files: Answer["files"]): void {
+  const disk = new Folder(vendored.worktree.folder);
+  disk.delete(files.flatMap(({ path, after }) => (after ? [] : [path])));
+  for (const { path, after } of files) if (after) disk.write(path, after);
 }
 
 function pathOf(session: Session, file: string): string {

@@ -1,5 +1,5 @@
 import type { Bytes } from "../base/bytes.js";
-import type { FileChange } from "../base/version.js";
+import { type FileChange, isRegular } from "../base/version.js";
 import { readCommits } from "../git/reader.js";
 import { pairRenames } from "../merge/similarity.js";
 import type { Description } from "../patch/model.js";
@@ -44,7 +44,7 @@ export async function loadChanges(reader: ObjectReader, changes: readonly EntryC
 export function withRenames(changes: FileChange[]): FileChange[] {
   const side = (has: "before" | "after", lacks: "before" | "after"): { path: Bytes; data: Bytes }[] =>
     changes.flatMap((change) =>
-      change[has]?.mode.startsWith("100") && !change[lacks] ? [{ path: change.path, data: change[has].data }] : [],
+      isRegular(change[has]) && !change[lacks] ? [{ path: change.path, data: change[has].data }] : [],
     );
   const moves = pairRenames(side("before", "after"), side("after", "before"));
   const sources = new Map(

@@ -274,9 +274,8 @@ export class Conflicts {
       }
     }
     for (const [{ draft }, staged] of texts) {
-      const found = disk.read(draft.path)?.mode;
       staged.data = staged.slots.join("");
-      const mode = found?.startsWith("100") ? found : draft.mode;
+      const mode = disk.regularMode(draft.path) ?? draft.mode;
       files.set(draft.path, { mode, data: staged.data });
     }
     for (const { entry, to } of steps) {

@@ -36,6 +36,12 @@ export class Folder {
     return this.blocker(path) === undefined ? this.lstat(path) : undefined;
   }
 
+  /** Nothing unless a regular file is there. */
+  regularMode(path: Bytes): Mode | undefined {
+    const stat = this.stat(path);
+    return stat?.isFile() ? modeOf(stat) : undefined;
+  }
+
   /** Nothing for a folder, or where no file is. */
   read(path: Bytes): Version | undefined {
     const stat = this.stat(path);

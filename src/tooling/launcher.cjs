@@ -27,11 +27,10 @@ function load(name) {
 /** V8's defaults suit a server. Most runs end within a second or two, and the rest must stay small. */
 function tuneEngine() {
   const { setFlagsFromString } = require("node:v8");
-  // Compiling with inlining takes as much processor time as the whole replay, and git needs that time.
-  setFlagsFromString("--no-turbo-inlining");
-  setTimeout(() => setFlagsFromString("--turbo-inlining"), 1500).unref();
-  // Nor is a function worth optimising that is done a moment later. Later versions of V8 lack this flag.
-  if (process.versions.node.startsWith("20.")) setFlagsFromString("--interrupt-budget=600000");
+  // Optimising takes as much processor time as a whole replay, and git needs that time. Only Node 20 has the budget flag.
+  const budget = (size) => (process.versions.node.startsWith("20.") ? ` --interrupt-budget=${size}` : "");
+  setFlagsFromString(`--no-turbo-inlining${budget(600000)}`);
+  setTimeout(() => setFlagsFromString(`--turbo-inlining${budget(67584)}`), 1500).unref();
   // On a large machine, the garbage of a long queue would grow to several times what is in use.
   setTimeout(() => setFlagsFromString("--heap-growing-percent=25"), 500).unref();
 }
