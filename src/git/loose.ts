@@ -43,6 +43,7 @@ export function brokenLooseObjects(gitDir: string): string[] {
 
 function isSound(gitDir: string, id: string): boolean {
   const path = pathOf(gitDir, id);
+  // Most are new, and asking first is cheaper than an exception for each.
   const stored = fs.existsSync(path) ? ifExists(() => fs.readFileSync(path)) : undefined;
   try {
     return stored !== undefined && createHash("sha1").update(inflateSync(stored)).digest("hex") === id;

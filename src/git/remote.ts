@@ -1,7 +1,7 @@
 import { toText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { redact, shellWord } from "../base/text.js";
-import { git } from "./run.js";
+import { type GitOptions, git } from "./run.js";
 
 /** Told of slow work: what is going on, and how far it is from 0 to 1. Called with nothing when the work ends. */
 export type Progress = (activity?: string, fraction?: number) => void;
@@ -62,7 +62,7 @@ export class Remote {
     ];
     const config = [...(options.loose ? ["fetch.negotiationAlgorithm=noop"] : []), ...(await this.localServer())];
     try {
-      await this.run(args, `${refspecs.join("\n")}\n`, config);
+      await this.run(args, { input: `${refspecs.join("\n")}\n`, config, writes: true });
     } catch (thrown) {
       if (this.isDumb || !(thrown as Error).message.includes("dumb http transport")) throw thrown;
       this.isDumb = true;
@@ -80,7 +80,7 @@ export class Remote {
     return isLocal ? [`remote.${REMOTE}.uploadpack=git -c pack.window=0 -c pack.compression=1 upload-pack`] : [];
   }
 
-  private async run(args: string[], input?: string, settings: string[] = []): Promise<string> {
+  private async run(args: string[], options: Pick<GitOptions, "input" | "config" | "writes"> = {}): Promise<string> {
     const { offline, progress } = this.network;
     if (offline) {
       const hint = "run the same command once without --offline";
@@ -91,7 +91,7 @@ export class Remote {
     const config = [
       ...(this.isDumb ? [] : ["promisor=true", "partialclonefilter=blob:none"]).map((key) => `remote.${REMOTE}.${key}`),
       ...["protocol.ext.allow=never", "fetch.unpackLimit=1", "fetch.writeCommitGraph=false", "maintenance.auto=false"],
-      ...["core.logAllRefUpdates=false", ...settings],
+      ...["core.logAllRefUpdates=false", ...(options.config ?? [])],
     ];
     const activity = `Fetching ${this.shown}`;
     const onStderr = (text: string): void => {
@@ -103,9 +103,7 @@ export class Remote {
     try {
       const { gitDir } = this;
       const secret = { key: `remote.${REMOTE}.url`, value: this.url };
-      return toText(
-        await git(args, { gitDir, input, config, secret, network: true, writes: args[0] === "fetch", onStderr }),
-      );
+      return toText(await git(args, { ...options, gitDir, config, secret, network: true, onStderr }));
     } catch (thrown) {
       if (!(thrown instanceof PatchqError) || thrown.code !== "git-failed") throw thrown;
       const hint = `check the address and your access with: git ls-remote ${shellWord(this.shown)}`;

@@ -9,7 +9,7 @@ import { Folder } from "../system/folder.js";
 import type { Session } from "./session.js";
 
 /**
- * Writes an answer's files and the choices, all or none. Half of a moved edit or of a rename would pass for a
+ * Writes an answer's files, all or none, and then the choices. Half of a moved edit or of a rename would pass for a
  * person's own answer, so the whole is recorded first. A transaction would not do: it moves a tree by commits,
  * and a key on the conflict screen cannot wait for git.
  */
