@@ -64,23 +64,26 @@ function lineStarts(data: Bytes): Int32Array {
 
 /** How many lines two texts share at their start, and how many of the rest at their end. */
 export function commonEnds(a: LineList, b: LineList): { head: number; tail: number } {
-  const joined = (lines: LineList, start: number, end: number): Bytes =>
-    lines instanceof Lines ? lines.text(start, end) : (lines.at(start) as Bytes);
-  // Whole stretches of two files compare in one call. Words may join alike and still differ, so they go one by one.
-  const stride = a instanceof Lines && b instanceof Lines ? 1024 : 1;
   const shorter = Math.min(a.length, b.length);
-  const head = longestRun(shorter, stride, (start, end) => joined(a, start, end) === joined(b, start, end));
-  const tail = longestRun(
-    shorter - head,
-    stride,
-    (start, end) => joined(a, a.length - end, a.length - start) === joined(b, b.length - end, b.length - start),
-  );
+  if (a instanceof Lines && b instanceof Lines) {
+    // Whole stretches of two files compare in one call. Words may join alike and still differ, so they go one by one.
+    const head = longestRun(shorter, (start, end) => a.text(start, end) === b.text(start, end));
+    const tail = longestRun(
+      shorter - head,
+      (start, end) => a.text(a.length - end, a.length - start) === b.text(b.length - end, b.length - start),
+    );
+    return { head, tail };
+  }
+  let head = 0;
+  while (head < shorter && a.at(head) === b.at(head)) head++;
+  let tail = 0;
+  while (head + tail < shorter && a.at(-1 - tail) === b.at(-1 - tail)) tail++;
   return { head, tail };
 }
 
-function longestRun(most: number, stride: number, agrees: (start: number, end: number) => boolean): number {
+function longestRun(most: number, agrees: (start: number, end: number) => boolean): number {
   let run = 0;
-  for (let step = stride; step > 0; step >>= 2) {
+  for (let step = 1024; step > 0; step >>= 2) {
     while (run + step <= most && agrees(run, run + step)) run += step;
   }
   return run;

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { createHash, type Hash } from "node:crypto";
 import { type Bytes, isBinary } from "./bytes.js";
 import { once } from "./collections.js";
 import { Lines } from "./lines.js";
@@ -34,7 +34,16 @@ export function linesOf(version: Version | undefined): Lines {
 }
 
 export function blobId(data: Bytes): string {
-  return createHash("sha1").update(`blob ${data.length}\0`).update(data, "latin1").digest("hex");
+  return objectHash("blob", data.length).update(data, "latin1").digest("hex");
+}
+
+/** Gives git's id for an object, once it has been fed the content. */
+export function objectHash(type: string, size: number): Hash {
+  return createHash("sha1").update(objectHeader(type, size));
+}
+
+export function objectHeader(type: string, size: number): Bytes {
+  return `${type} ${size}\0`;
 }
 
 export function sameVersion(a: Version | undefined, b: Version | undefined): boolean {

@@ -1,8 +1,8 @@
-import { createHash } from "node:crypto";
 import { PassThrough } from "node:stream";
 import type { Bytes } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { formatSize, LIMITS } from "../base/limits.js";
+import { objectHash } from "../base/version.js";
 import { git } from "./run.js";
 
 /** Starting a process costs a large Node process about 10 ms, so one that is idle is kept this long. */
@@ -79,7 +79,7 @@ class CatFile {
 
   /** Git trusts a pack's index, and a garbled one makes it hand out another object without a word. */
   private verified(id: string, type: string, data: Buffer): Bytes {
-    const found = createHash("sha1").update(`${type} ${data.length}\0`).update(data).digest("hex");
+    const found = objectHash(type, data.length).update(data).digest("hex");
     if (found !== id) throw new PatchqError("git-failed", `object ${id} is corrupt in ${this.gitDir}`);
     return data.toString("latin1");
   }

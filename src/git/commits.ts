@@ -38,7 +38,7 @@ export async function writeCommits(
       }
       for (const { path, after } of changes) {
         if (!after) continue;
-        yield `M ${after.mode} ${after.mode === "160000" ? after.data : writeBlob(gitDir, after)} ${importPath(path)}\n`;
+        yield `M ${after.mode} ${after.mode === "160000" ? after.data : writeBlob(gitDir, after.data)} ${importPath(path)}\n`;
       }
       yield commitFooter(index + 1);
     }

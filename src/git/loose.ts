@@ -2,28 +2,33 @@ import { createHash, randomUUID } from "node:crypto";
 import fs from "node:fs";
 import { dirname, join } from "node:path";
 import { deflateSync, inflateSync } from "node:zlib";
-import { toBuffer } from "../base/bytes.js";
-import { type Version, versionId } from "../base/version.js";
+import type { Bytes } from "../base/bytes.js";
+import { objectHeader } from "../base/version.js";
 import { errnoOf, ifExists, ifPossible, listFiles, remove } from "../system/files.js";
+
+/** With nothing to compress, zlib's tables can be the smallest, which saves clearing them for each file. */
+const STORED = { level: 0, memLevel: 1, windowBits: 9 };
 
 /**
  * Stores a file's content as a loose object, and returns its id. `git fast-import` would hash each byte
  * four times, and take five times as long. Patched files are few beside upstream's, so they are not compressed.
  */
-export function writeBlob(gitDir: string, version: Version): string {
-  const id = versionId(version);
+export function writeBlob(gitDir: string, data: Bytes): string {
+  const header = objectHeader("blob", data.length);
+  const object = Buffer.allocUnsafe(header.length + data.length);
+  object.write(data, object.write(header, "latin1"), "latin1");
+  const id = idOf(object);
   const path = pathOf(gitDir, id);
   if (isSound(gitDir, id)) {
     // `git gc` may be about to prune an old one.
     ifPossible(() => fs.utimesSync(path, new Date(), new Date()));
     return id;
   }
-  const object = toBuffer(`blob ${version.data.length}\0${version.data}`);
   // Under a name that `git gc` clears away, and that no other run uses.
   const draft = join(dirname(path), `tmp_obj_${randomUUID()}`);
   fs.mkdirSync(dirname(path), { recursive: true });
   try {
-    fs.writeFileSync(draft, deflateSync(object, { level: 0, chunkSize: object.length + 1024 }), { mode: 0o444 });
+    fs.writeFileSync(draft, deflateSync(object, { ...STORED, chunkSize: object.length + 1024 }), { mode: 0o444 });
     fs.renameSync(draft, path);
   } catch (thrown) {
     remove(draft);
@@ -46,11 +51,15 @@ function isSound(gitDir: string, id: string): boolean {
   // Most are new, and asking first is cheaper than an exception for each.
   const stored = fs.existsSync(path) ? ifExists(() => fs.readFileSync(path)) : undefined;
   try {
-    return stored !== undefined && createHash("sha1").update(inflateSync(stored)).digest("hex") === id;
+    return stored !== undefined && idOf(inflateSync(stored)) === id;
   } catch (thrown) {
     if (errnoOf(thrown)?.startsWith("Z_")) return false;
     throw thrown;
   }
+}
+
+function idOf(object: Buffer): string {
+  return createHash("sha1").update(object).digest("hex");
 }
 
 function pathOf(gitDir: string, id: string): string {

@@ -116,8 +116,7 @@ async function build(
   if (!isSettled(judgement.outcomes)) return { judgement };
   const layers = await layersOf(session, judgement.outcomes);
   const wanted = upTo === undefined ? layers : layers.slice(0, layers.findIndex(({ file }) => file === upTo) + 1);
-  // Adding commits disturbs no inspection. Making or filling the repository would, and that of plain files does so itself.
-  if (session.manifest.mode !== "checkout" || !session.vendored.hasRevision(pin.root)) await inspecting;
+  if (!session.vendored.isCheckedOut()) await inspecting;
   return { judgement, applied: { ...(await buildSnapshot(session, pin, wanted)), editing: upTo } };
 }
 

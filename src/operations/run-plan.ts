@@ -6,7 +6,6 @@ import { count, shellWord } from "../base/text.js";
 import { together } from "../base/turn.js";
 import type { FileChange } from "../base/version.js";
 import type { Written } from "../git/commits.js";
-import { isRepository } from "../git/repository.js";
 import type { FileWrite, Origin } from "../project/log.js";
 import type { Position } from "../project/move.js";
 import { samePlace } from "../project/pin.js";
@@ -16,7 +15,7 @@ import { type Revision, revisionName } from "../project/upstream.js";
 import { combine, inverse, pathsOf } from "../replay/files.js";
 import type { HunkFate, Outcome } from "../replay/model.js";
 import type { TreeReport } from "../report/schema.js";
-import { compose, type Outline, outline } from "./compose.js";
+import { compose, outline } from "./compose.js";
 import { assertUnchanged, inputsOf } from "./inputs.js";
 import { carryOver, isSettled, itemsOf, lay, patchReports } from "./judge.js";
 import { logged } from "./logging.js";
@@ -51,8 +50,14 @@ export async function runPlan(session: Session, plan: Plan, run: Run): Promise<T
   const { verify, file } = session.manifest;
   if (plan.verify && !verify)
     throw new PatchqError("usage", "--verify needs a `verify` command in the manifest", { file });
-  const replayed = await replayPlan(session, plan);
-  const { base, target, outcomes } = replayed;
+  const { upstream, vendored } = session;
+  const [base, target] = [await upstream.revision(plan.base), await upstream.target(plan.target)];
+  const isEarly = !run.dryRun && vendored.isCheckedOut();
+  const [replayed] = await together([
+    replayPlan(session, plan, base, target),
+    isEarly && vendored.supply(upstream, target),
+  ]);
+  const { outcomes } = replayed;
   const pins = { from: pinReport(base), to: pinReport(target) };
   if (plan.keepsTree && isSettled(outcomes)) await requireSameTree(session, replayed);
   if (run.dryRun && !isSettled(outcomes))
@@ -71,11 +76,10 @@ export async function runPlan(session: Session, plan: Plan, run: Run): Promise<T
   }
   // The patch files, the commits and the look at the tree go on side by side.
   const starting = run.start();
-  const [{ layers, files, patches }, { origin, now }, written] = await together([
-    composing,
-    starting,
-    writeKept(session, target, members, starting),
-  ]);
+  const kept = members.filter((member) => !member.isDropped);
+  const writing = async (): Promise<Written[] | undefined> =>
+    isEarly || (await supplyLate(session, target, starting)) ? writeLayers(session, target, kept) : undefined;
+  const [{ layers, files, patches }, { origin, now }, written] = await together([composing, starting, writing()]);
   const applied = written && snapshotOf(session, target, layers, written);
   const isSubmodule = session.manifest.mode === "submodule";
   const to = applied && { ...positionOf(applied), gitlink: isSubmodule ? target.commit.id : undefined };
@@ -97,30 +101,18 @@ export async function runPlan(session: Session, plan: Plan, run: Run): Promise<T
   return session.report(files.length > 0 ? "done" : "unchanged", { ...pins, patches, treeId: applied?.treeId, next });
 }
 
-/** The queue's commits. A checkout that was never applied is not made just to hold them. */
-async function writeKept(
-  session: Session,
+/** Supplies a repository that was not supplied beside the replay. A checkout that was never applied is not made. */
+async function supplyLate(
+  { manifest, vendored, upstream }: Session,
   target: Revision,
-  members: readonly Outline[],
   starting: ReturnType<Run["start"]>,
-): Promise<Written[] | undefined> {
-  const { manifest, vendored } = session;
-  const write = (): Promise<Written[]> =>
-    writeLayers(
-      session,
-      target,
-      members.filter((member) => !member.isDropped),
-    );
-  const isCheckout = manifest.mode === "checkout";
-  // Adding commits disturbs no inspection of a checkout that is there.
-  const early = isCheckout && isRepository(vendored.worktree.gitDir) && vendored.applied() ? write() : undefined;
-  const [{ now }, written] = await together([starting, early]);
-  return now === undefined && isCheckout ? undefined : (written ?? write());
+): Promise<boolean> {
+  const isWanted = (await starting).now !== undefined || manifest.mode !== "checkout";
+  if (isWanted) await vendored.supply(upstream, target);
+  return isWanted;
 }
 
-async function replayPlan(session: Session, plan: Plan): Promise<Replayed> {
-  const base = await session.upstream.revision(plan.base);
-  const target = await session.upstream.target(plan.target);
+async function replayPlan(session: Session, plan: Plan, base: Revision, target: Revision): Promise<Replayed> {
   if (!plan.isRepair) {
     const outcomes = await carryOver(session, plan.items, base, target, true);
     return { plan, base, target, outcomes: samePlace(base.pin, target.pin) ? outcomes.map(atSamePin) : outcomes };

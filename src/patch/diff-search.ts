@@ -27,24 +27,25 @@ const LONG_RUN = 20;
 /** Up to this cost the answer is always a shortest one. */
 const CHEAP = 256;
 const FAR = 0x7fffffff;
+/** Shared by small searches. No cell is read before it is written. */
+const scratch = new Int32Array(1 << 14);
 
 /**
- * Marks the elements outside a longest common subsequence, by Myers's linear-space search from both ends.
+ * Reports each pair of a longest common subsequence, found by Myers's linear-space search from both ends.
  * Past a cost near the square root of the size it settles for a good cut, which keeps it from going quadratic.
  */
-export function markShortestEdit(a: readonly number[], b: readonly number[]): { a: Uint8Array; b: Uint8Array } {
-  const marks = { a: new Uint8Array(a.length), b: new Uint8Array(b.length) };
+export function matchShortestEdit(
+  a: readonly number[],
+  b: readonly number[],
+  match: (x: number, y: number) => void,
+): void {
   let search: Search | undefined;
   const boxes: Box[] = [{ left: 0, right: a.length, top: 0, bottom: b.length, exact: false }];
   for (let box = boxes.pop(); box; box = boxes.pop()) {
     let { left, right, top, bottom } = box;
-    for (; left < right && top < bottom && a[left] === b[top]; top++) left++;
-    for (; left < right && top < bottom && a[right - 1] === b[bottom - 1]; bottom--) right--;
-    if (left === right || top === bottom) {
-      marks.a.fill(1, left, right);
-      marks.b.fill(1, top, bottom);
-      continue;
-    }
+    while (left < right && top < bottom && a[left] === b[top]) match(left++, top++);
+    while (left < right && top < bottom && a[right - 1] === b[bottom - 1]) match(--right, --bottom);
+    if (left === right || top === bottom) continue;
     search ??= new Search(a, b);
     const { x, y, exact } = search.cut({ left, right, top, bottom, exact: box.exact });
     boxes.push(
@@ -52,7 +53,6 @@ export function markShortestEdit(a: readonly number[], b: readonly number[]): { 
       { left: x, right, top: y, bottom, exact: exact !== "before" },
     );
   }
-  return marks;
 }
 
 /** The power of two just above the square root. Git's thresholds are in these terms. */
@@ -73,8 +73,9 @@ class Search {
     private readonly b: readonly number[],
   ) {
     const diagonals = a.length + b.length + 3;
-    this.forward = { reach: new Int32Array(diagonals), low: 0, high: 0 };
-    this.backward = { reach: new Int32Array(diagonals), low: 0, high: 0 };
+    const reaches = 2 * diagonals <= scratch.length ? scratch : new Int32Array(2 * diagonals);
+    this.forward = { reach: reaches.subarray(0, diagonals), low: 0, high: 0 };
+    this.backward = { reach: reaches.subarray(diagonals, 2 * diagonals), low: 0, high: 0 };
     this.origin = b.length + 1;
     this.costLimit = Math.max(roughRoot(diagonals), CHEAP);
   }

@@ -1,7 +1,7 @@
 import type { Bytes } from "../base/bytes.js";
 import { once } from "../base/collections.js";
 import { commonEnds, type LineList, Lines } from "../base/lines.js";
-import { markShortestEdit, roughRoot } from "./diff-search.js";
+import { matchShortestEdit, roughRoot } from "./diff-search.js";
 import { slideGroups } from "./diff-slide.js";
 import type { Edit } from "./model.js";
 
@@ -18,18 +18,24 @@ export function diffLines(a: LineList, b: LineList, options: { readable?: boolea
 /** A replay asks for a patch's own edits several times: to look for them upstream, to merge, and to report. */
 const fileEdits = once((b: Lines) => once((a: Lines) => findEdits(a, b, false)));
 
+/** Reused, because most diffs are of a few words, and making a typed array costs more than such a diff. */
+const scratch = new Uint8Array(1 << 16);
+
 function findEdits(a: LineList, b: LineList, readable: boolean): Edit[] {
   const { head, tail } = commonEnds(a, b);
   if (head === a.length && head === b.length) return [];
-  const left = new Uint8Array(a.length + 1).fill(1, head, a.length - tail);
-  const right = new Uint8Array(b.length + 1).fill(1, head, b.length - tail);
-  if (head + tail < Math.min(a.length, b.length)) {
-    const middles = numberLines(a, b, head, tail);
+  const size = a.length + b.length + 2;
+  const flags = size <= scratch.length ? scratch.fill(0, 0, size) : new Uint8Array(size);
+  const left = flags.subarray(0, a.length + 1).fill(1, head, a.length - tail);
+  const right = flags.subarray(a.length + 1, size).fill(1, head, b.length - tail);
+  const middles = head + tail < Math.min(a.length, b.length) ? numberLines(a, b, head, tail) : undefined;
+  if (middles) {
     const keptLeft = worthMatching(middles.a, middles.inB, a.length);
     const keptRight = worthMatching(middles.b, middles.inA, b.length);
-    const marks = markShortestEdit(keptLeft.ids, keptRight.ids);
-    for (let i = 0; i < marks.a.length; i++) left[head + (keptLeft.lines[i] as number)] = marks.a[i] as number;
-    for (let i = 0; i < marks.b.length; i++) right[head + (keptRight.lines[i] as number)] = marks.b[i] as number;
+    matchShortestEdit(keptLeft.ids, keptRight.ids, (x, y) => {
+      left[head + (keptLeft.lines[x] as number)] = 0;
+      right[head + (keptRight.lines[y] as number)] = 0;
+    });
   }
   slideGroups(a, left, right, readable);
   slideGroups(b, right, left, readable);
@@ -44,21 +50,15 @@ interface Numbered {
   inB: number[];
 }
 
-/** Hashing lines is most of a typical diff's cost, so it is spared where it can be. */
-function numberLines(a: LineList, b: LineList, head: number, tail: number): Numbered {
+/** Nothing, if the middles share no line. Hashing lines is most of a typical diff's cost, so it is spared where it can be. */
+function numberLines(a: LineList, b: LineList, head: number, tail: number): Numbered | undefined {
   const numbered: Numbered = { a: [], b: [], inA: [], inB: [] };
   const { inA, inB } = numbered;
   const numbers = new Map<Bytes, number>();
   const firstInA: number[] = [];
-  // Tells at a glance of most lines in a long head or tail that they do not recur in the middle.
-  const sketches = new Uint8Array(head + tail > 64 ? 1 << 14 : 1);
-  const sketch = (line: Bytes): number =>
-    (line.length * 251 + line.charCodeAt(line.length >> 1) * 23 + line.charCodeAt((line.length * 3) >> 2)) &
-    (sketches.length - 1);
   const number = (line: Bytes, indexInA: number): number => {
     const known = numbers.get(line);
     if (known !== undefined) return known;
-    sketches[sketch(line)] = 1;
     numbers.set(line, firstInA.length);
     inA.push(0);
     inB.push(0);
@@ -70,6 +70,7 @@ function numberLines(a: LineList, b: LineList, head: number, tail: number): Numb
     numbered.a.push(id);
     (inA[id] as number)++;
   }
+  let sharesLine = false;
   for (let i = head, twin = 0; i < b.length - tail; i++, twin++) {
     const line = b.at(i) as Bytes;
     // Mostly a line of `b` is the one that follows in `a`, and comparing is cheaper than hashing.
@@ -78,15 +79,28 @@ function numberLines(a: LineList, b: LineList, head: number, tail: number): Numb
     numbered.b.push(id);
     (inB[id] as number)++;
     if (!isTwin) twin = firstInA[id] as number;
+    sharesLine ||= twin >= 0;
   }
+  if (!sharesLine) return undefined;
+  const mayRecur = head + tail > 2 * numbers.size ? sketchOf(numbers.keys()) : undefined;
   for (let i = 0; i < head + tail; i++) {
     const line = a.at(i < head ? i : i + middle.length) as Bytes;
-    const id = sketches[sketch(line)] ? numbers.get(line) : undefined;
+    const id = !mayRecur || mayRecur(line) ? numbers.get(line) : undefined;
     if (id === undefined) continue;
     (inA[id] as number)++;
     (inB[id] as number)++;
   }
   return numbered;
+}
+
+/** Tells at a glance, of most other lines, that they are not among these. */
+function sketchOf(lines: Iterable<Bytes>): (line: Bytes) => boolean {
+  const seen = new Uint8Array(1 << 14);
+  const slot = (line: Bytes): number =>
+    (line.length * 251 + line.charCodeAt(line.length >> 1) * 23 + line.charCodeAt((line.length * 3) >> 2)) &
+    (seen.length - 1);
+  for (const line of lines) seen[slot(line)] = 1;
+  return (line) => seen[slot(line)] === 1;
 }
 
 const NEIGHBOURHOOD = 100;
@@ -124,12 +138,21 @@ function worthMatching(ids: number[], inOther: number[], length: number): { line
 
 function collectEdits(a: Uint8Array, b: Uint8Array): Edit[] {
   const edits: Edit[] = [];
-  for (let x = 0, y = 0; x < a.length; x++, y++) {
-    if (!a[x] && !b[y]) continue;
-    const edit = { a: { start: x, end: a.indexOf(0, x) }, b: { start: y, end: b.indexOf(0, y) } };
+  const next = (flags: Uint8Array, from: number): number => {
+    const found = flags.indexOf(1, from);
+    return found < 0 ? Infinity : found;
+  };
+  for (let x = 0, y = 0, nextX = next(a, 0), nextY = next(b, 0); Math.min(nextX, nextY) < Infinity; ) {
+    const same = Math.min(nextX - x, nextY - y);
+    const edit = {
+      a: { start: x + same, end: a.indexOf(0, x + same) },
+      b: { start: y + same, end: b.indexOf(0, y + same) },
+    };
     edits.push(edit);
     x = edit.a.end;
     y = edit.b.end;
+    if (nextX < x) nextX = next(a, x);
+    if (nextY < y) nextY = next(b, y);
   }
   return edits;
 }

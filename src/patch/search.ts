@@ -29,11 +29,13 @@ export class LineSearch {
 
   /** Whether `run`, which is at `start`, is nowhere else. */
   isOnlyAt(run: readonly Bytes[], start: number): boolean {
-    // Most runs have a line that occurs once, which the engine's own search shows many times sooner.
+    // Mostly even a part of the run occurs once, which the engine's own search shows many times sooner.
     const { data } = this.lines;
-    const rare = run.reduce((a, b) => (b.length > a.length && b.length <= LONGEST_NEEDLE ? b : a), "");
+    const text = run.join("");
+    const from = Math.max(text.length - LONGEST_NEEDLE, 0) >> 1;
+    const part = text.slice(from, from + LONGEST_NEEDLE);
     this.budget -= this.lines.length >> 3;
-    if (this.budget > 0 && !data.includes(rare, data.indexOf(rare) + 1)) return true;
+    if (this.budget > 0 && !data.includes(part, data.indexOf(part) + 1)) return true;
     const [, second] = this.find(run, start);
     return second === undefined;
   }

@@ -168,6 +168,11 @@ export class Vendored {
     return root?.body.includes(sha256) ? root.id : undefined;
   }
 
+  /** A checkout that patchq has written. Adding objects to its repository disturbs no inspection, so the two may overlap. */
+  isCheckedOut(): boolean {
+    return this.manifest.mode === "checkout" && isRepository(this.worktree.gitDir) && this.applied() !== undefined;
+  }
+
   hasRevision(commit: string): boolean {
     return fs.existsSync(`${this.worktree.gitDir}/patchq-supplied/${commit}`);
   }

@@ -1,5 +1,5 @@
 import type { Bytes } from "../base/bytes.js";
-import { remembered, sure } from "../base/collections.js";
+import { once, remembered, sure } from "../base/collections.js";
 import { baseName, folderOf } from "../base/paths.js";
 import type { Mode, Version } from "../base/version.js";
 import type { Entry, EntryChange, ObjectReader } from "./source.js";
@@ -111,8 +111,20 @@ export async function readVersions(
   const ids = blobIds(entries);
   const contents = await reader.read(ids);
   const blobs = new Map(ids.map((id, index) => [id, sure(contents[index])]));
-  return entries.map((entry) => entry && { mode: entry.mode, data: blobs.get(entry.id) ?? entry.id });
+  const inUse = versionsInUse(reader);
+  return entries.map((entry) => {
+    if (!entry) return undefined;
+    const { mode, id } = entry;
+    const known = inUse.get(id)?.deref();
+    if (known?.mode === mode) return known;
+    const version = { mode, data: blobs.get(id) ?? id };
+    inUse.set(id, new WeakRef(version));
+    return version;
+  });
 }
+
+/** Lines and diffs are remembered by version, so a file that is read twice should be one version. */
+const versionsInUse = once((_: ObjectReader) => new Map<string, WeakRef<Version>>());
 
 export function blobIds(entries: readonly (Entry | undefined)[]): string[] {
   return [...new Set(entries.flatMap((entry) => (entry && entry.mode !== "160000" ? [entry.id] : [])))];

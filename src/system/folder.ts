@@ -1,13 +1,12 @@
-import { createHash } from "node:crypto";
 import fs from "node:fs";
 import { type Bytes, fromBuffer, toBuffer, toText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { formatSize, LIMITS } from "../base/limits.js";
 import { folderOf, foldersAbove } from "../base/paths.js";
-import { type Mode, type Version, versionId } from "../base/version.js";
+import { type Mode, objectHash, type Version, versionId } from "../base/version.js";
 import { draftOf, errnoOf, ifExists } from "./files.js";
 
-const BLOCK_BYTES = 1 << 20;
+const block = Buffer.allocUnsafeSlow(1 << 18);
 
 /**
  * A vendored tree on disk, addressed by byte paths, which never follows a symlink inside it.
@@ -56,12 +55,12 @@ export class Folder {
   /** A file's mode and git id, whatever its size. */
   identify(path: Bytes): { mode: Mode; id: string } | undefined {
     const stat = this.stat(path);
-    if (!stat?.isFile() || stat.size < BLOCK_BYTES) {
-      const version = this.read(path);
-      return version && { mode: version.mode, id: versionId(version) };
+    if (!stat?.isFile()) {
+      const link = this.read(path);
+      return link && { mode: link.mode, id: versionId(link) };
     }
-    const hash = createHash("sha1").update(`blob ${stat.size}\0`);
-    const [descriptor, block] = [fs.openSync(this.full(path), "r"), Buffer.allocUnsafe(BLOCK_BYTES)];
+    const hash = objectHash("blob", stat.size);
+    const descriptor = fs.openSync(this.full(path), "r");
     try {
       for (let size = fs.readSync(descriptor, block); size > 0; size = fs.readSync(descriptor, block)) {
         hash.update(block.subarray(0, size));
