@@ -5,6 +5,9 @@
  */
 export type Bytes = string;
 
+/** For a longer string, `indexOf` can take quadratic time. */
+export const LONGEST_NEEDLE = 250;
+
 export function fromBuffer(data: Uint8Array): Bytes {
   return Buffer.from(data.buffer, data.byteOffset, data.byteLength).toString("latin1");
 }

@@ -70,11 +70,11 @@ export async function planMove(
   session: Session,
   from: Position | undefined,
   to: Position | undefined,
-  options: { force?: boolean; keep?: Move["keep"] } = {},
+  options: { force?: boolean; keep?: Move["keep"]; route?: Route } = {},
 ): Promise<PlannedMove> {
   const { project, vendored, manifest } = session;
   const move: Move = { ...vendored.place, from, to, keep: options.keep ?? {} };
-  const route = await routeOf(project, move);
+  const route = options.route ?? (await routeOf(project, move));
   const differing = vendored.worktree.inTheWay(route.files);
   const stored = differing.length > 0 ? await vendored.storedByHost() : undefined;
   const converted = new Set(

@@ -54,17 +54,17 @@ function headerLine(reader: Reader, index: number): Bytes {
 /** The path in the tree that a name stands for. Throws when there is none, or when it is unsafe. */
 export function treePath(reader: Reader, name: Name, strip = reader.strip): Bytes {
   const path = stripPath(name.written, strip);
-  const shown = printable(toText(name.written));
+  const shown = (): string => printable(toText(name.written));
   if (path === undefined) {
     const folders = name.written.split(/\/+/).length - 1;
-    throw reader.fault(`Nothing is left of the path "${shown}" after stripping ${count(strip, "folder")}.`, {
+    throw reader.fault(`Nothing is left of the path "${shown()}" after stripping ${count(strip, "folder")}.`, {
       index: name.index,
       ...(folders < strip ? { hint: `Set "strip: ${Math.min(folders, 1)}" for this patch in the manifest.` } : {}),
     });
   }
   const clean = path.replace(/\/+/g, "/").replace(/(?<=^|\/)\.\//g, "");
   const reason = unsafeReason(clean);
-  if (reason) throw reader.fault(`The path "${shown}" ${reason}.`, { index: name.index, code: "unsafe-path" });
+  if (reason) throw reader.fault(`The path "${shown()}" ${reason}.`, { index: name.index, code: "unsafe-path" });
   return clean;
 }
 

@@ -1,11 +1,9 @@
-import type { Bytes } from "../base/bytes.js";
+import { type Bytes, LONGEST_NEEDLE } from "../base/bytes.js";
 import { countWhile } from "../base/collections.js";
 import type { Lines } from "../base/lines.js";
 
 /** Plain scanning is quickest for the usual few searches. After this many passes over the file, an index pays. */
 const SCAN_PASSES = 16;
-/** For a longer string, `indexOf` can take quadratic time. */
-const LONGEST_NEEDLE = 250;
 const BASE = 0x01000193;
 /** An index entry is one double: 25 bits of hash above 28 bits of position. */
 const POSITIONS = 2 ** 28;

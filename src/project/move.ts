@@ -41,7 +41,7 @@ export function worktreeOf(project: Project, { gitDir, folder }: Pick<Move, "git
   return new Worktree(project.path(gitDir), project.path(folder));
 }
 
-export async function routeOf(project: Project, move: Move): Promise<Route> {
+export async function routeOf(project: Project, move: Omit<Move, "keep">): Promise<Route> {
   const isSpared = pathMatcher(move.spared ?? []);
   const [worktree, to] = [worktreeOf(project, move), move.to?.content ?? EMPTY_TREE];
   const [files, index] = await together([worktree.route(move.from?.content, to), worktree.indexAgainst(to)]);

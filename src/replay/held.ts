@@ -1,4 +1,4 @@
-import { type Bytes, withoutSpace } from "../base/bytes.js";
+import { type Bytes, LONGEST_NEEDLE, withoutSpace } from "../base/bytes.js";
 import type { Lines } from "../base/lines.js";
 import { type FileChange, isText, linesOf, sameVersion, type Version } from "../base/version.js";
 import type { Region } from "../merge/model.js";
@@ -13,17 +13,21 @@ export class ChangeProbe {
   private readonly lines: LineEdits | undefined;
   /** The longest added word. A version without it cannot hold the change, which spares nearly every merge. */
   private readonly telltale: Bytes;
+  /** The start of the longest added line, which tells more where white space counts. */
+  private readonly exactTelltale: Bytes;
 
   constructor(readonly change: FileChange) {
     this.lines = change.before && change.after ? lineEdits(change) : undefined;
-    this.telltale = longestWord(this.lines ? addedLines(this.lines).join("") : "");
+    const added = this.lines ? addedLines(this.lines) : [];
+    this.telltale = longestWord(added.join(""));
+    this.exactTelltale = added.reduce((a, b) => (b.length > a.length ? b : a), "").slice(0, LONGEST_NEEDLE);
   }
 
   /** Whether the version holds every hunk's result. */
   isHeldBy(version: Version | undefined): boolean {
     const { lines } = this;
     if (!lines) return sameVersion(version, this.change.after);
-    if (!this.mayHold(version)) return false;
+    if (!this.mayHold(version) || !version.data.includes(this.exactTelltale)) return false;
     const found = linesOf(version);
     return mergeLines(lines.a, found, lines.b).every(
       (region) => region.kind !== "patch" && (region.kind !== "conflict" || hasResult(region, lines.b, found)),

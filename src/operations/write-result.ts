@@ -1,0 +1,100 @@
+import { count } from "../base/text.js";
+import { together } from "../base/turn.js";
+import type { Written } from "../git/commits.js";
+import type { Route } from "../git/worktree.js";
+import { type Position, routeOf } from "../project/move.js";
+import { samePlace } from "../project/pin.js";
+import { commit } from "../project/transaction.js";
+import { type Revision, revisionName } from "../project/upstream.js";
+import type { TreeReport } from "../report/schema.js";
+import { compose, type Outline, outline } from "./compose.js";
+import { assertUnchanged, inputsOf } from "./inputs.js";
+import { logged } from "./logging.js";
+import { clearPause } from "./pause.js";
+import type { Replayed, Run } from "./run-plan.js";
+import { pinReport, type Session } from "./session.js";
+import { recordApplied, snapshotOf, writeLayers } from "./snapshot.js";
+import { planMove } from "./tree-move.js";
+
+/** The queue's commits, and the way to them from where the tree is. */
+interface Destination {
+  written: Written[];
+  to: Position;
+  route: Route;
+}
+
+/** Writes a settled replay in one transaction. `isSupplied` says that the tree's repository has the target already. */
+export async function writeResult(
+  session: Session,
+  replayed: Replayed,
+  run: Run,
+  isSupplied: boolean,
+): Promise<TreeReport> {
+  const { plan, base, target, outcomes } = replayed;
+  const members = await outline(session, plan, outcomes);
+  // The patch files, the commits and the look at the tree go on side by side.
+  const starting = run.start();
+  const [{ layers, files, patches }, { origin, now }, destination] = await together([
+    compose(session, plan, members, target),
+    starting,
+    destinationOf(session, target, members, starting, isSupplied),
+  ]);
+  const applied = destination && snapshotOf(session, target, layers, destination.written);
+  const losesWork = origin.position !== undefined && origin.position.content !== origin.position.head;
+  const log = files.length > 0 || losesWork ? logged(session, summaryOf(replayed), files, origin) : undefined;
+  const planned =
+    destination &&
+    (await planMove(session, now, destination.to, { force: run.force, keep: log?.keep, route: destination.route }));
+  assertUnchanged(session, await inputsOf(session));
+  const writes = [
+    ...files,
+    ...(applied ? recordApplied(session, applied) : []),
+    ...(run.files ?? []),
+    ...clearPause(session),
+    ...(log?.files ?? []),
+  ];
+  await commit(session.project, { tree: session.name, files: writes, move: planned?.move }, planned?.route);
+  warnOfSites(session, replayed);
+  const isStale = plan.isRepair && !samePlace(plan.base, session.manifest.pin);
+  const next = isStale ? `carry the mended queue to the pin with: patchq refresh ${session.word}` : undefined;
+  const fields = { from: pinReport(base), to: pinReport(target), patches, treeId: applied?.treeId, next };
+  return session.report(files.length > 0 ? "done" : "unchanged", fields);
+}
+
+/** Nothing for a checkout that was never applied: it is not made just to hold the commits. */
+async function destinationOf(
+  session: Session,
+  target: Revision,
+  members: readonly Outline[],
+  starting: ReturnType<Run["start"]>,
+  isSupplied: boolean,
+): Promise<Destination | undefined> {
+  const { project, manifest, vendored, upstream } = session;
+  const kept = members.filter((member) => !member.isDropped);
+  const [{ now }, early] = await together([starting, isSupplied ? writeLayers(session, target, kept) : undefined]);
+  if (now === undefined && manifest.mode === "checkout") return undefined;
+  if (!isSupplied) await vendored.supply(upstream, target);
+  const written = early ?? (await writeLayers(session, target, kept));
+  const head = written.at(-1)?.commit ?? target.root;
+  const gitlink = manifest.mode === "submodule" ? target.commit.id : undefined;
+  const to = { root: target.root, head, content: head, gitlink };
+  return { written, to, route: await routeOf(project, { ...vendored.place, from: now, to }) };
+}
+
+function summaryOf({ plan, base, target }: Replayed): string {
+  if (!samePlace(base.pin, target.pin)) return `${plan.command} from ${revisionName(base)} to ${revisionName(target)}`;
+  return plan.subject ? `${plan.command} ${plan.subject}` : plan.command;
+}
+
+function warnOfSites(session: Session, { outcomes, plan }: Replayed): void {
+  const open = outcomes.flatMap((outcome) => outcome.sweeps).filter((sweep) => !sweep.extended);
+  const sites = open.reduce((sum, sweep) => sum + sweep.sites.length, 0);
+  if (sites === 0) return;
+  const again = ["patchq", plan.command, session.word, ...(plan.repeat ?? []), "--extend-sweeps"];
+  const hint = `to take them in: patchq undo && ${again.join(" ")}`;
+  session.warn(
+    "new-sweep-sites",
+    `upstream added ${count(sites, "place")} that a patch's repeated edit does not cover`,
+    { hint },
+  );
+}
