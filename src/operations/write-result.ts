@@ -4,6 +4,7 @@ import type { Written } from "../git/commits.js";
 import type { Route } from "../git/worktree.js";
 import { type Position, routeOf } from "../project/move.js";
 import { samePlace } from "../project/pin.js";
+import type { Item } from "../project/plan.js";
 import { commit } from "../project/transaction.js";
 import { type Revision, revisionName } from "../project/upstream.js";
 import type { TreeReport } from "../report/schema.js";
@@ -91,7 +92,11 @@ function warnOfSites(session: Session, { outcomes, plan }: Replayed): void {
   const sites = open.reduce((sum, sweep) => sum + sweep.sites.length, 0);
   if (sites === 0) return;
   const again = ["patchq", plan.command, session.word, ...(plan.repeat ?? []), "--extend-sweeps"];
-  const hint = `to take them in: patchq undo && ${again.join(" ")}`;
+  // Answers to conflicts are remembered. A skip is not, and nor is an option that came with `--continue`.
+  const isForgotten = ({ decision, acceptProposals }: Item): boolean =>
+    decision?.kind === "drop" || (acceptProposals === true && !again.includes("--accept-proposals"));
+  const caveat = plan.items.some(isForgotten) ? " (skips and proposals from a pause are asked for again)" : "";
+  const hint = `to take them in${caveat}: patchq undo && ${again.join(" ")}`;
   session.warn(
     "new-sweep-sites",
     `upstream added ${count(sites, "place")} that a patch's repeated edit does not cover`,

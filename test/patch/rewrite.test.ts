@@ -1,7 +1,9 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import { Lines } from "../../src/base/lines.js";
 import { describePatch } from "../../src/patch/describe.js";
 import { regeneratePatch, rewritePatch } from "../../src/patch/rewrite.js";
+import { LineSearch } from "../../src/patch/search.js";
 import { type Files, numbered, Repo } from "../support/git.js";
 import {
   changesBetween,
@@ -60,6 +62,19 @@ describe("rewritePatch", () => {
     expect(rewrite(SOURCE, before, after)).toContain("@@ -18,7 +18,7 @@");
     expect(rewrite(SOURCE, before, after, { undisturbed: () => true })).toBe(SOURCE);
     expect(rewrite(SOURCE, { ...BEFORE, f: file() + file() }, { ...AFTER, f: AFTER.f + file() })).toBe(SOURCE);
+  });
+
+  it("takes a run of lines for the only one exactly when it is", () => {
+    const line = fc.constantFrom("a\n", "aa\n", "b\n", "\n", `${"x".repeat(300)}\n`, `${"x".repeat(300)}y\n`);
+    fc.assert(
+      fc.property(fc.array(line, { minLength: 1, maxLength: 30 }), fc.nat(), fc.nat(5), (all, at, more) => {
+        const start = at % all.length;
+        const run = all.slice(start, start + more + 1);
+        const places = all.filter((_, from) => run.every((text, n) => all[from + n] === text));
+        expect(new LineSearch(new Lines(all.join(""))).isOnlyAt(run, start)).toBe(places.length === 1);
+      }),
+      { numRuns: 2000 },
+    );
   });
 
   it("rewrites a hunk at its stated line if an earlier offset would lead GNU patch to a look-alike", () => {

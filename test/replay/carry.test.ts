@@ -186,6 +186,21 @@ describe("sweeps", () => {
       "lib/deep/n.c": "new_call(1);\nold_caller(2);\n",
     });
   });
+
+  test.each([
+    ["an answer", ["resolve", "--take", "patch"], ["rebase", "--continue"], 0],
+    ["a skip", ["status"], ["rebase", "--skip"], 3],
+  ])("after %s, the hint says whether doing it again pauses", async (_, answer, goOn, code) => {
+    const w = new World();
+    w.queue([base, patched, { ...patched, "lib/plain.c": other("p", { 5: "patched" }) }]);
+    const to = w.upstream.commit({ ...target, "lib/plain.c": other("p", { 5: "upstream's" }) });
+    await w.exits(3, "rebase", "--to", to);
+    await w.run(...answer);
+    const [, caveat, again] = /to take them in(.*): patchq undo && patchq (.*)/.exec(await w.ok(...goOn));
+    expect(caveat.includes("asked for again")).toBe(code === 3);
+    await w.ok("undo");
+    await w.exits(code, ...again.split(" "));
+  });
 });
 
 describe("a patch whose lines upstream has keeps what else it does", () => {
