@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { fromText } from "../base/bytes.js";
 import { listPaths } from "../base/paths.js";
+import { shellWord } from "../base/text.js";
 import { patchLocation } from "../project/queue.js";
 import { commit } from "../project/transaction.js";
 import type { Revision } from "../project/upstream.js";
@@ -82,7 +83,8 @@ export async function applyTree(session: Session, options: ApplyOptions, upTo?: 
     return report;
   }
   const work = isThere && manifest.mode === "checkout" ? { ...state, hasCommits: false } : state;
-  await requireNoWork(session, work, options.force, `${upTo === undefined ? "apply" : "edit"} ${session.word}`);
+  const typed = upTo === undefined ? `apply ${session.word}` : `edit ${session.word} ${shellWord(upTo)}`;
+  await requireNoWork(session, work, options.force, typed);
   const hasWork = work.edits.length > 0 || work.hasCommits;
   const files = recordApplied(session, applied);
   const needsMove =

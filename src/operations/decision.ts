@@ -6,7 +6,7 @@ import type { Pause } from "../project/plan.js";
 import { writesOf } from "../replay/files.js";
 import type { Decision, Write } from "../replay/model.js";
 import type { Conflicts } from "./conflicts.js";
-import { isOverGitlink } from "./file-conflict.js";
+import { choiceHints, isOverGitlink } from "./file-conflict.js";
 import { leftoverMarker, OWN_MARKER } from "./markers.js";
 import type { Session } from "./session.js";
 
@@ -18,7 +18,25 @@ export function decisionOf(conflicts: Conflicts, changes: readonly FileChange[])
   const chosen = conflicts.entries.flatMap(({ conflict, state }): Write[] =>
     conflict.kind === "file" && state === "patch" && isOverGitlink(conflict) ? conflict.patch.writes : [],
   );
-  return { kind: "files", writes: [...writesOf(changes), ...writesOf(conflicts.pause.gitlinks), ...chosen] };
+  const writes = [...writesOf(changes), ...writesOf(conflicts.pause.gitlinks), ...chosen];
+  return { kind: "files", writes, methods: methodsOf(conflicts) };
+}
+
+/** So that a guess is not reported as a person's own answer: the hunks settled before the pause, or by their proposals. */
+function methodsOf({ pause, entries }: Conflicts): (string | null)[] {
+  if (pause.verdict) return [];
+  const accepted = new Set(
+    entries.flatMap(({ conflict, state }) =>
+      state !== "proposal" || conflict.kind === "question" || conflict.kind === "site"
+        ? []
+        : [`${conflict.kind === "file" ? "" : conflict.line}:${toText(conflict.path)}`],
+    ),
+  );
+  return (pause.report.patches[pause.index]?.hunks ?? []).map(({ status, method, path, newPath, conflicts }) => {
+    const lines = conflicts?.map(({ line }) => line) ?? [""];
+    const isAccepted = status === "proposed" && lines.every((line) => accepted.has(`${line}:${newPath ?? path}`));
+    return (status === "merged" || isAccepted ? method : undefined) ?? null;
+  });
 }
 
 function requireResolved(conflicts: Conflicts, changes: readonly FileChange[]): void {
@@ -44,8 +62,9 @@ function requireResolved(conflicts: Conflicts, changes: readonly FileChange[]): 
   }
   const [open] = conflicts.blocking();
   if (open?.conflict.kind !== "file") return;
-  const choices = conflicts.offers(open).filter((choice) => choice !== "open");
-  const hint = `choose with: patchq resolve ${word} --at ${open.number} --take ${choices.join("|")}`;
+  const proposal = `take the proposal: patchq resolve ${word} --at ${open.number} --take proposal`;
+  const ways = [...choiceHints(word, open.number, open.conflict), ...(open.conflict.proposal ? [proposal] : [])];
+  const hint = ways.join("\nor ");
   throw new PatchqError("unresolved", open.conflict.note, {
     file: `${manifest.tree}/${toText(open.conflict.path)}`,
     hint,

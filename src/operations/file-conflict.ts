@@ -1,4 +1,5 @@
-import type { Bytes } from "../base/bytes.js";
+import { type Bytes, toText } from "../base/bytes.js";
+import { printable } from "../base/text.js";
 import { versionId } from "../base/version.js";
 import type { FileConflict, Write } from "../replay/model.js";
 import type { Folder } from "../system/folder.js";
@@ -31,6 +32,15 @@ export function writesFor(conflict: FileConflict, choice: Choice): Write[] {
 /** As in git, a patched file that upstream deleted stays on disk, so that its edits can be seen. */
 export function orphanOf({ versions, patch }: FileConflict): Write[] {
   return versions.base && !versions.upstream && patch.writes.length === 1 ? patch.writes : [];
+}
+
+/** A whole command for each way to settle a conflict. Joined with `|`, they would be a pipe that takes the first. */
+export function choiceHints(word: string, number: number, { path, upstream, patch }: FileConflict): string[] {
+  const sides = patch.writes.length > 0 ? { upstream, patch } : { upstream };
+  return Object.entries(sides).map(
+    ([side, { label }]) =>
+      `for ${printable(`${toText(path)}, ${label}`)}: patchq resolve ${word} --at ${number} --take ${side}`,
+  );
 }
 
 export function pathsInDispute({ path, upstream, patch }: FileConflict): Bytes[] {

@@ -12,7 +12,7 @@ import { writesOf } from "../replay/files.js";
 import type { FileConflict, Outcome } from "../replay/model.js";
 import { Tree } from "../replay/tree.js";
 import type { TreeReport } from "../report/schema.js";
-import { orphanOf, pathsInDispute } from "./file-conflict.js";
+import { choiceHints, orphanOf, pathsInDispute } from "./file-conflict.js";
 import { inputsOf } from "./inputs.js";
 import { patchReports } from "./judge.js";
 import { withMarkers } from "./markers.js";
@@ -45,6 +45,8 @@ export async function pauseAt(
     target,
     done.map(({ step, changes }) => ({ ...step, changes, source: "" })),
   );
+  // Going on reads the same history, which may have been fetched after the tree was first given this revision.
+  await vendored.link(session.upstream, root);
   const orphans = outcome?.fileConflicts.flatMap(orphanOf) ?? [];
   const drafted =
     outcome?.drafts.map((draft) => ({
@@ -126,13 +128,14 @@ function nextStep({ word, manifest }: Session, command: string, outcome: Outcome
   if (!outcome) return `mend the files in ${manifest.tree} and try again with: ${verb} --continue\n${giveUp}`;
   const { file, joins, origin } = outcome.step as Item;
   const skip = joins && origin === undefined ? "set the edits aside" : "drop the patch";
+  const [wholeFile] = outcome.fileConflicts;
   const ways = outcome.verdict
     ? [`drop ${file} with: ${verb} --skip`, `keep it with: ${verb} --continue`]
     : [
         `resolve ${file} on screen with: patchq resolve ${word}`,
-        outcome.fileConflicts.length > 0
-          ? `or choose with: patchq resolve ${word} --take upstream|patch [--at PATH], then: ${verb} --continue`
-          : `or edit the marked files in ${manifest.tree}, then: ${verb} --continue`,
+        ...(wholeFile
+          ? [...choiceHints(word, 1, wholeFile).map((hint) => `or ${hint}`), `then go on with: ${verb} --continue`]
+          : [`or edit the marked files in ${manifest.tree}, then: ${verb} --continue`]),
         ...(hasProposals(outcome) ? [`accept the proposals with: ${verb} --continue --accept-proposals`] : []),
         ...(needsPerson(outcome.status) ? [`${skip} with: ${verb} --skip`] : []),
       ];

@@ -42,7 +42,9 @@ export async function rebase(options: RebaseOptions = {}): Promise<Report> {
       const hint = `say where to go: patchq rebase ${session.word} --to ${manifest.pin.ref ? "REF" : "ARCHIVE"}`;
       throw new PatchqError("usage", `${session.name} is pinned to ${what}`, { file: manifest.file, hint });
     }
-    const start = options.dryRun ? undefined : cleanStart(session, options, `rebase ${session.word}`);
+    const to = options.to === undefined ? [] : ["--to", shellWord(options.to)];
+    const typed = ["rebase", session.word, ...to, ...flagsOf(options)].join(" ");
+    const start = options.dryRun ? undefined : cleanStart(session, options, typed);
     const laid = await approach(session, options.to);
     if (laid.failsAtBase) return judgementReport(session, laid, "failed");
     const target = laid.target.pin;
@@ -93,9 +95,20 @@ export function planFor(command: string, options: CarryOptions, fields: Omit<Pla
     verify,
     commit,
     ...fields,
-    repeat: [...(fields.repeat ?? []), ...(acceptProposals ? ["--accept-proposals"] : [])],
+    repeat: [...(fields.repeat ?? []), ...flagsOf(options)],
     items: fields.items.map((item) => ({ ...item, acceptProposals, extendSweeps })),
   };
+}
+
+/** The options that a hint must repeat, for the command to do what was asked. */
+function flagsOf({ acceptProposals, extendSweeps, verify, commit }: CarryOptions): string[] {
+  const flags = {
+    "--accept-proposals": acceptProposals,
+    "--extend-sweeps": extendSweeps,
+    "--verify": verify,
+    "--commit": commit,
+  };
+  return Object.entries(flags).flatMap(([flag, isGiven]) => (isGiven ? [flag] : []));
 }
 
 export function runFor({ dryRun, force, reviewSweeps }: CarryOptions, start: Run["start"] | undefined): Run {

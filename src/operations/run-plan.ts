@@ -47,10 +47,10 @@ export async function runPlan(session: Session, plan: Plan, run: Run): Promise<T
     throw new PatchqError("usage", "--verify needs a `verify` command in the manifest", { file });
   const { upstream, vendored } = session;
   const [base, target] = [await upstream.revision(plan.base), await upstream.target(plan.target)];
-  const isSupplied = !run.dryRun && vendored.isCheckedOut();
+  const willNeedFiles = !run.dryRun && vendored.isCheckedOut() && !vendored.hasRevision(target.root);
   const [replayed] = await together([
     replayPlan(session, plan, base, target),
-    isSupplied && vendored.supply(upstream, target),
+    willNeedFiles && upstream.cache.complete(target.tree.id, target.commit.id),
   ]);
   const { outcomes } = replayed;
   const pins = { from: pinReport(base), to: pinReport(target) };
@@ -62,7 +62,7 @@ export async function runPlan(session: Session, plan: Plan, run: Run): Promise<T
   const stop = outcomes.findIndex((outcome, index) => needsPerson(outcome.status) || hasSites(outcome, index));
   if (stop >= 0 && !run.dryRun) return pauseAt(session, { ...replayed, plan }, stop, run);
 
-  if (!run.dryRun && (!plan.verify || run.isVerified)) return writeResult(session, replayed, run, isSupplied);
+  if (!run.dryRun && (!plan.verify || run.isVerified)) return writeResult(session, replayed, run);
   const { patches } = await compose(session, replayed.plan, await outline(session, replayed.plan, outcomes), target);
   if (run.dryRun) return session.report("judged", { ...pins, patches });
   return pauseAt(session, { ...replayed, plan }, outcomes.length, run);

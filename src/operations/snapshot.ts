@@ -23,16 +23,15 @@ export interface Layer {
 
 /** Writes one commit for each patch into the tree's repository, and returns the record of that snapshot. */
 export async function buildSnapshot(session: Session, revision: Revision, layers: readonly Layer[]): Promise<Applied> {
-  await session.vendored.supply(session.upstream, revision);
   return snapshotOf(session, revision, layers, await writeLayers(session, revision, layers));
 }
 
-/** The tree's repository must have been supplied with the revision. */
-export function writeLayers(
-  { vendored }: Session,
+export async function writeLayers(
+  { vendored, upstream }: Session,
   revision: Revision,
   layers: readonly Omit<Layer, "source">[],
 ): Promise<Written[]> {
+  await vendored.supply(upstream, revision);
   return writeCommits(vendored.worktree.gitDir, revision.root, layers.map(commitOf));
 }
 

@@ -24,13 +24,8 @@ interface Destination {
   route: Route;
 }
 
-/** Writes a settled replay in one transaction. `isSupplied` says that the tree's repository has the target already. */
-export async function writeResult(
-  session: Session,
-  replayed: Replayed,
-  run: Run,
-  isSupplied: boolean,
-): Promise<TreeReport> {
+/** Writes a settled replay in one transaction. */
+export async function writeResult(session: Session, replayed: Replayed, run: Run): Promise<TreeReport> {
   const { plan, base, target, outcomes } = replayed;
   const members = await outline(session, plan, outcomes);
   // The patch files, the commits and the look at the tree go on side by side.
@@ -38,7 +33,7 @@ export async function writeResult(
   const [{ layers, files, patches }, { origin, now }, destination] = await together([
     compose(session, plan, members, target),
     starting,
-    destinationOf(session, target, members, starting, isSupplied),
+    destinationOf(session, target, members, starting),
   ]);
   const applied = destination && snapshotOf(session, target, layers, destination.written);
   const losesWork = origin.position !== undefined && origin.position.content !== origin.position.head;
@@ -68,14 +63,13 @@ async function destinationOf(
   target: Revision,
   members: readonly Outline[],
   starting: ReturnType<Run["start"]>,
-  isSupplied: boolean,
 ): Promise<Destination | undefined> {
-  const { project, manifest, vendored, upstream } = session;
+  const { project, manifest, vendored } = session;
   const kept = members.filter((member) => !member.isDropped);
-  const [{ now }, early] = await together([starting, isSupplied ? writeLayers(session, target, kept) : undefined]);
+  const write = (): Promise<Written[]> => writeLayers(session, target, kept);
+  const [{ now }, early] = await together([starting, vendored.isCheckedOut() ? write() : undefined]);
   if (now === undefined && manifest.mode === "checkout") return undefined;
-  if (!isSupplied) await vendored.supply(upstream, target);
-  const written = early ?? (await writeLayers(session, target, kept));
+  const written = early ?? (await write());
   const head = written.at(-1)?.commit ?? target.root;
   const gitlink = manifest.mode === "submodule" ? target.commit.id : undefined;
   const to = { root: target.root, head, content: head, gitlink };
@@ -91,7 +85,7 @@ function warnOfSites(session: Session, { outcomes, plan }: Replayed): void {
   const open = outcomes.flatMap((outcome) => outcome.sweeps).filter((sweep) => !sweep.extended);
   const sites = open.reduce((sum, sweep) => sum + sweep.sites.length, 0);
   if (sites === 0) return;
-  const again = ["patchq", plan.command, session.word, ...(plan.repeat ?? []), "--extend-sweeps"];
+  const again = ["patchq", plan.command, session.word, ...new Set([...(plan.repeat ?? []), "--extend-sweeps"])];
   // Answers to conflicts are remembered. A skip is not, and nor is an option that came with `--continue`.
   const isForgotten = ({ decision, acceptProposals }: Item): boolean =>
     decision?.kind === "drop" || (acceptProposals === true && !again.includes("--accept-proposals"));

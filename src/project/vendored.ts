@@ -156,8 +156,13 @@ export class Vendored {
       await (await Host.find(this.project.root))?.exclude(this.manifest.tree);
     fs.mkdirSync(this.worktree.folder, { recursive: true });
     await createRepository(gitDir);
-    await upstream.cache.locked(async () => linkObjects(upstream.cache.gitDir, gitDir, root));
+    await this.link(upstream, root);
     writeAtomic(mark, "");
+  }
+
+  /** Gives the tree's repository all that the cache has by now, from which the cache can be refilled. */
+  link({ cache }: Upstream, root: string): Promise<void> {
+    return cache.locked(async () => linkObjects(cache.gitDir, this.worktree.gitDir, root));
   }
 
   /** The commit that holds all of an archive, if the tree was last written from that. */

@@ -89,9 +89,12 @@ export async function carryStep(
   }
   const answered = new Workbench(files);
   answered.write(answer);
-  const settled: Partial<HunkFate> = { status: "merged", method: decision ? "resolved" : "remembered", conflicts: [] };
+  const settled = (hunk: HunkFate, index: number): HunkFate => {
+    const method = decision ? (decision.methods?.[index] ?? "resolved") : "remembered";
+    return needsPerson(hunk.status) || verdict ? { ...hunk, status: "merged", method, conflicts: [] } : hunk;
+  };
   return result(answered, {
-    hunks: hunks.map((hunk) => (needsPerson(hunk.status) || verdict ? { ...hunk, ...settled } : hunk)),
+    hunks: hunks.map(settled),
     fileConflicts: [],
   });
 }

@@ -21,7 +21,8 @@ export interface Step {
   decision?: Decision;
 }
 
-export type Decision = { kind: "drop" } | { kind: "files"; writes: Write[] };
+/** `methods` has, by hunk, what settled those that the person did not answer in their own way. */
+export type Decision = { kind: "drop" } | { kind: "files"; writes: Write[]; methods?: (string | null)[] };
 
 /** A file's new state. No version means that it is deleted. */
 export interface Write {

@@ -27,7 +27,7 @@ const PAST = new Map([
   ["resolve", "resolved"],
   ["new", "added a patch"],
   ["edit", "ready to edit"],
-  ["drop", "dropped from the queue"],
+  ["drop", "shortened the queue"],
   ["move", "reordered the queue"],
   ["rename", "renamed a patch"],
   ["squash", "squashed patches"],

@@ -10,7 +10,7 @@ const METHODS = new Map([
   ["rename", "followed a file that upstream renamed"],
   ["fuzz", "placed although some context differs"],
   ["remembered", "settled by a resolution given before"],
-  ["resolved", "resolved by hand"],
+  ["resolved", "answered during a pause"],
   ["adjacent", "upstream and the patch changed neighbouring lines"],
   ["words", "upstream and the patch changed different words of a line"],
   ["whitespace", "upstream changed only white space"],

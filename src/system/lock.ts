@@ -69,7 +69,9 @@ async function acquire(path: string, events: LockEvents): Promise<string> {
       const holders = listFolder(path);
       const living = holders.find((holder) => isAlive(path, holder));
       if (!living && clearDead(path, holders, events) && attempt < 3) continue;
-      if (living && attempt >= 30 && !isAnnounced) {
+      // Two parts of one command may want the same lock, and the one that has it shows its own progress.
+      const isOwn = holders.some((holder) => unreleased.has(join(path, holder)));
+      if (living && !isOwn && attempt >= 30 && !isAnnounced) {
         isAnnounced = true;
         const [place, pid] = living.split("+");
         events.waiting?.(

@@ -98,7 +98,7 @@ describe("resolve without the screen", () => {
     const upstream: Files = { ...text(), bin: "\0upstream", changed: "B\n", kind: ["120000", "f"] };
     const w = await paused([base, patch], upstream);
     expect(await w.ok("resolve", "--list")).toContain("upstream deleted this file, and the patch changes it");
-    expect((await w.run("rebase", "--continue")).said).toContain("--take upstream|patch");
+    expect((await w.run("rebase", "--continue")).said).toContain(`patchq resolve lib --at 1 --take ${side}\n`);
     await w.ok("resolve", "--take", side, "--continue");
     expect(await w.rebuilt()).toEqual(side === "patch" ? patch : { ...upstream, ...text(ONE) });
   });

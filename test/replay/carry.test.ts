@@ -229,3 +229,16 @@ test("an answer given by hand is reported as such after a later pause", async ()
   const { patches } = await w.report(0, "resolve", "--take", "patch", "--continue");
   expect(patches.map((patch) => patch.hunks[0].method)).toEqual(["resolved", "resolved"]);
 });
+
+test.each([
+  ["before the pause", ["--accept-proposals"], [], "adjacent"],
+  ["in the pause", [], ["--at", "1", "--take", "proposal"], "adjacent"],
+  ["by nobody", [], ["--at", "1", "--take", "patch"], "resolved"],
+])("a proposal accepted %s shows in the method, beside an answer by hand", async (_, flags, answer, method) => {
+  const w = new World();
+  w.queue([text(), text({ 5: "one", 30: "two" })]);
+  await w.exits(3, "rebase", "--to", w.upstream.commit(text({ 6: "neighbour", 30: "other" })), ...flags);
+  if (answer.length > 0) await w.run("resolve", ...answer);
+  const { patches } = await w.report(0, "resolve", "--take", "patch", "--continue");
+  expect(patches[0].hunks.map((hunk) => hunk.method)).toEqual([method, "resolved"]);
+});

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { git, numbered } from "../support/git.js";
-import { World } from "../support/world.js";
+import { text, World } from "../support/world.js";
 import { bumpable, killedAt, pathsBelow } from "./support.js";
 
 /** In place, so that a checkout's hard link is damaged too. */
@@ -119,6 +119,28 @@ describe("without the cache", () => {
     expect(world.files()).toEqual(bumped);
     await world.ok("undo");
     world.inTree("fsck");
+  });
+
+  test.each([
+    ["is new to the checkout", false],
+    ["was applied there before", true],
+  ])("a pause goes on without upstream too, when the target %s", async (_, wasApplied) => {
+    const world = new World();
+    world.queue([text(), text({ 5: "patched" })]);
+    world.upstream.commit(text({ 20: "passing" }));
+    const target = world.upstream.commit(text({ 5: "upstream" }));
+    if (wasApplied) {
+      const manifest = world.read("manifests/lib.yaml");
+      world.declare(target, {});
+      await world.ok("apply");
+      world.write("manifests/lib.yaml", manifest);
+    }
+    await world.ok("apply");
+    await world.exits(3, "rebase", "--to", target);
+    await world.ok("cache", "prune", "--all");
+    hideUpstream(world);
+    await world.ok("resolve", "--take", "patch", "--continue");
+    expect(world.files()).toEqual(text({ 5: "patched" }));
   });
 
   test("a checkout of one folder serves offline too", async () => {

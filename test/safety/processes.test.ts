@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test, vi } from "vitest";
 import { progressOn } from "../../src/cli/terminal.js";
 import { withLock } from "../../src/system/lock.js";
@@ -86,6 +87,14 @@ describe("locks", () => {
     release();
     expect((await next.ended).code).toBe(0);
     expect(world.files()).toEqual(patched);
+  });
+
+  test("that another part of the same process holds are waited for in silence", async () => {
+    const [path, said] = [join(scratch(), "lock"), []];
+    const first = withLock(path, () => sleep(2000).then(() => said.push("first")));
+    await withLock(path, async () => said.push("second"), { waiting: (holder) => said.push(holder) });
+    await first;
+    expect(said).toEqual(["first", "second"]);
   });
 
   test("of a git that was killed along with patchq are cleared", async () => {
