@@ -76,7 +76,7 @@ function verdict(command: string, tree: TreeReport, found: Finding[]): Line {
     if (command === "check" || outcome === "judged") return [good(applies), " on ", ...target];
     return [good(outcome === "done" ? "applied" : "already has"), ` ${patches} on `, ...target];
   }
-  if (outcome === "unchanged") return [good("nothing to change"), `; ${patches} on `, ...target];
+  if (outcome === "unchanged") return [good("nothing to change in the queue"), `; ${patches} on `, ...target];
   return outcome === "judged"
     ? [good(`${command} would succeed`), ...route, " (nothing was changed)"]
     : [good(PAST.get(command) ?? "done"), ...route];

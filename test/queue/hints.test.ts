@@ -18,6 +18,15 @@ test("going over edits does what was asked, and not what is the default", async 
   expect(w.files()).toEqual(text({ ...ONE, 6: "neighbour" }));
 });
 
+test("going over edits at the same pin does not claim that the tree was left alone", async () => {
+  const w = await applied([text(), text(ONE)]);
+  w.edit(text({ ...ONE, 20: "edited" }));
+  const said = await w.ok(...hinted(await w.exits(2, "rebase", "--to", w.pin), "set them aside with"));
+  expect(said).toContain("nothing to change in the queue");
+  expect(said).toContain("the edited files are saved");
+  expect(w.files()).toEqual(text(ONE));
+});
+
 test("going over edits to edit a patch names the patch", async () => {
   const w = await applied([text(), text(ONE), text({ ...ONE, 30: "two" })]);
   w.edit(text({ 20: "edited" }));
