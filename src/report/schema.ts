@@ -78,6 +78,8 @@ const patch = z.object({
   upstreamStatus: maybeText("The patch's Upstream-Status, Upstream or Forwarded header"),
   hunks: z.array(hunk),
   sweeps: z.array(sweep),
+  lost: z.optional(whole("Lines of this patch's change that are neither in the new result nor upstream's own")),
+  undone: z.optional(whole("Lines of upstream's change that this patch now takes out again")),
   interdiff: lines("How the patch's own changes differ from before: a diff of the two diffs"),
 });
 
