@@ -24,6 +24,7 @@ export const ERROR_CODES = {
   "tree-unusable": "The tree is in a state that patchq will not take in.",
   "edit-unowned": "An edit belongs to no patch, or to several.",
   "order-matters": "Reordering the patches would change the tree.",
+  "audit-failed": "The new queue would lose a change or undo upstream's, and nobody decided that.",
   "queue-changed": "Files changed since the operation that is being continued or undone.",
   paused: "An operation is paused for a person.",
   "not-paused": "Nothing is paused.",
@@ -47,11 +48,6 @@ export interface ErrorDetails {
 
 export class PatchqError extends Error {
   override readonly name = "PatchqError";
-
-  /** By name, because the command is bundled in parts, each with its own copy of this class. */
-  static override [Symbol.hasInstance](value: unknown): boolean {
-    return value instanceof Error && value.name === "PatchqError";
-  }
 
   constructor(
     readonly code: ErrorCode,

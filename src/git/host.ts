@@ -140,7 +140,8 @@ export class Host {
     return (await this.run(["ls-files", "-z", ...flags, "--", literal(path)])).split("\0").filter(Boolean);
   }
 
-  private run(args: string[]): Promise<string> {
+  /** Runs a git command that simple-git has no typed call for. The output is text. */
+  run(args: string[]): Promise<string> {
     return this.git.raw(args).catch((thrown: Error) => {
       throw new PatchqError("git-failed", `git ${args[0]} in the host repository: ${thrown.message.trim()}`);
     });
@@ -154,7 +155,8 @@ export async function userIdentity(root: string): Promise<{ name: string; email:
   return name && email ? { name, email } : undefined;
 }
 
-async function userGit(root: string): Promise<SimpleGit> {
+/** Git as the user would run it in a folder. */
+export async function userGit(root: string): Promise<SimpleGit> {
   const { simpleGit } = await import("simple-git");
   // simple-git drops git's variables unless told otherwise, and refuses to run with this one.
   const { GIT_CONFIG_PARAMETERS: _, ...env } = userEnvironment();

@@ -153,8 +153,6 @@ function failure(command: string | undefined, said: string, ending: string, writ
 function sealedEnvironment(): NodeJS.ProcessEnv {
   const inherited = Object.entries(process.env).filter(([name]) => !/^GIT_(?!EXEC_PATH$)/.test(name));
   return {
-    // Huge pages take a third off the time to read a large index. Any other C library passes this over.
-    GLIBC_TUNABLES: "glibc.malloc.hugetlb=1",
     ...Object.fromEntries(inherited),
     GIT_CONFIG_GLOBAL: "/dev/null",
     GIT_CONFIG_NOSYSTEM: "1",
