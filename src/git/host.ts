@@ -2,9 +2,13 @@ import fs from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import type { SimpleGit } from "simple-git";
 import { PatchqError } from "../base/error.js";
+import { shellWord } from "../base/text.js";
 import { ifExists } from "../system/files.js";
 import { joinAddress, type SubmoduleSettings, submodulesIn } from "./gitmodules.js";
-import { userEnvironment } from "./run.js";
+import { git, userEnvironment } from "./run.js";
+
+/** Git failed in the host repository, so patchq's own repositories are not at fault. */
+export class HostError extends PatchqError {}
 
 /** The user's own repository around a project, driven with the user's own configuration. Paths are relative to the project. */
 export class Host {
@@ -15,10 +19,25 @@ export class Host {
     readonly prefix: string,
   ) {}
 
+  /** Nothing, only if git says that there is no repository. One that git refuses to open is an error. */
   static async find(root: string): Promise<Host | undefined> {
-    const git = await userGit(root);
-    const prefix = await git.raw(["rev-parse", "--show-toplevel", "--show-prefix"]).catch(() => undefined);
-    return prefix === undefined ? undefined : new Host(git, root, prefix.split("\n")[1] ?? "");
+    try {
+      // Git has one exit code for both, so its message is read, and must not be translated.
+      const untranslated = await userGit(root, { LC_ALL: "C" });
+      const lines = await untranslated.raw(["rev-parse", "--show-toplevel", "--show-prefix"]);
+      return new Host(await userGit(root), root, lines.split("\n")[1] ?? "");
+    } catch (thrown) {
+      const said = (thrown as Error).message.trim();
+      if (/^fatal: not a git repository/m.test(said)) return undefined;
+      // A git that is missing or too old has an error of its own.
+      await git(["--version"]);
+      const owned = /^fatal: detected dubious ownership in repository at '(.*)'$/m.exec(said)?.[1];
+      const hint = owned
+        ? `if you trust its owner: git config --global --add safe.directory ${shellWord(owned)}`
+        : `see what is wrong with: git -C ${shellWord(root)} status`;
+      const reason = owned ? `${owned} belongs to another user` : said;
+      throw new HostError("git-failed", `git refuses to open the host repository: ${reason}`, { hint });
+    }
   }
 
   /** Ignores a folder without changing any committed file. */
@@ -143,7 +162,7 @@ export class Host {
   /** Runs a git command that simple-git has no typed call for. The output is text. */
   run(args: string[]): Promise<string> {
     return this.git.raw(args).catch((thrown: Error) => {
-      throw new PatchqError("git-failed", `git ${args[0]} in the host repository: ${thrown.message.trim()}`);
+      throw new HostError("git-failed", `git ${args[0]} in the host repository: ${thrown.message.trim()}`);
     });
   }
 }
@@ -156,10 +175,10 @@ export async function userIdentity(root: string): Promise<{ name: string; email:
 }
 
 /** Git as the user would run it in a folder. */
-export async function userGit(root: string): Promise<SimpleGit> {
+export async function userGit(root: string, variables: NodeJS.ProcessEnv = {}): Promise<SimpleGit> {
   const { simpleGit } = await import("simple-git");
   // simple-git drops git's variables unless told otherwise, and refuses to run with this one.
-  const { GIT_CONFIG_PARAMETERS: _, ...env } = userEnvironment();
+  const { GIT_CONFIG_PARAMETERS: _, ...env } = { ...userEnvironment(), ...variables };
   return simpleGit({
     baseDir: root,
     allowEnvironment: Object.keys(env),
