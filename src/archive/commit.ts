@@ -8,6 +8,7 @@ import { redact } from "../base/text.js";
 import type { Mode } from "../base/version.js";
 import type { Cache } from "../git/cache.js";
 import { commitFooter, commitHeader, fastImport, importPath } from "../git/commits.js";
+import { listPacks, markNewPacks } from "../git/link.js";
 import { remove } from "../system/files.js";
 import { download } from "./download.js";
 import { readArchive } from "./read.js";
@@ -40,7 +41,9 @@ export async function archiveCommit(
         throw new PatchqError("checksum-mismatch", `${shown} has sha256 ${found}, not the pinned ${sha256}`, { hint });
       }
       progress?.(`Unpacking ${shown}`);
+      const packs = listPacks(cache.gitDir);
       const { commit, tree } = sure((await fastImport(cache.gitDir, gathered(importStream(file, shown, found))))[0]);
+      markNewPacks(cache.gitDir, packs, commit);
       await cache.setMark(`complete/${tree}`);
       await cache.setMark(`archive-${found}`, commit);
       return { commit, sha256: found };

@@ -7,6 +7,7 @@ import { hashOf } from "../base/hash.js";
 import { redact } from "../base/text.js";
 import { ifExists, ifPossible, listFiles, listFolder, readBytes, remove, writeAtomic } from "../system/files.js";
 import { type LockEvents, withLock } from "../system/lock.js";
+import { FROM_UPSTREAM, listPacks, markNewPacks, originOf } from "./link.js";
 import { clearGitLocks } from "./repository.js";
 import { git } from "./run.js";
 
@@ -67,20 +68,30 @@ export async function tidyCache(gitDir: string): Promise<void> {
   const packFolder = join(gitDir, "objects", "pack");
   clearGitLocks(gitDir);
   for (const name of listFolder(packFolder)) if (/^tmp_|\.keep$/.test(name)) remove(join(packFolder, name));
-  const small = listFolder(packFolder)
-    .filter((name) => name.endsWith(".idx"))
-    .map((name) => name.slice(0, -".idx".length))
-    .filter((pack) => fs.statSync(join(packFolder, `${pack}.pack`), { throwIfNoEntry: false })?.size ?? 0)
-    .filter((pack) => fs.statSync(join(packFolder, `${pack}.pack`)).size < SMALL_PACK_BYTES);
+  const small = listPacks(gitDir).filter(
+    (pack) => fs.statSync(join(packFolder, `${pack}.pack`)).size < SMALL_PACK_BYTES,
+  );
   if (small.length <= MOST_PACKS) return;
+  // Upstream's own packs are kept apart from the others, since only they may be linked into any tree.
+  const isOwn = (pack: string): boolean => originOf(gitDir, pack) === FROM_UPSTREAM;
+  const [own, others] = [small.filter(isOwn), small.filter((pack) => !isOwn(pack))];
+  await joinPacks(gitDir, others);
+  await joinPacks(gitDir, own, FROM_UPSTREAM);
+}
+
+async function joinPacks(gitDir: string, packs: readonly string[], origin?: string): Promise<void> {
+  if (packs.length < 2) return;
+  const packFolder = join(gitDir, "objects", "pack");
   let input = "";
-  for (const pack of small) {
+  for (const pack of packs) {
     const index = await git(["show-index"], { gitDir, input: readBytes(join(packFolder, `${pack}.idx`)) });
     input += index.replace(/^\d+ (\w+).*$/gm, "$1");
   }
+  const earlier = listPacks(gitDir);
   const joined = `pack-${(await git(["pack-objects", "-q", join(packFolder, "pack")], { gitDir, input, writes: true })).trim()}`;
   fs.writeFileSync(join(packFolder, `${joined}.promisor`), "");
-  for (const pack of small.filter((pack) => pack !== joined)) {
+  if (origin) markNewPacks(gitDir, earlier, origin);
+  for (const pack of packs.filter((pack) => pack !== joined)) {
     for (const ending of ["idx", "pack", "rev", "promisor"]) remove(join(packFolder, `${pack}.${ending}`));
   }
 }

@@ -7,12 +7,14 @@ import { hashOf } from "../base/hash.js";
 import type { ObjectReader } from "../replay/source.js";
 import { blobIds, EMPTY_TREE } from "../replay/tree.js";
 import { listFolder, readBytes, writeAtomic } from "../system/files.js";
+import { storedAncestors } from "./ancestors.js";
 import { cacheFolder, generationOf, prepareCache, tidyCache, withCacheLock } from "./cache-folder.js";
 import { diffTrees } from "./changes.js";
-import { linkObjects } from "./link.js";
+import { cutHistoryAt } from "./link.js";
 import { missingObjects, objectReader } from "./reader.js";
 import { type FetchOptions, type Network, Remote } from "./remote.js";
-import { git } from "./run.js";
+import { git, withoutNames } from "./run.js";
+import { copyObjects } from "./transfer.js";
 
 /** Git's own stand-in for "no limit". */
 export const ALL_HISTORY = 0x7fffffff;
@@ -77,7 +79,11 @@ export class Cache {
   }
 
   remote(url: string): Remote {
-    return remembered(this.remotes, url, () => new Remote(this.gitDir, url, this.network));
+    return remembered(
+      this.remotes,
+      url,
+      () => new Remote(this.gitDir, url, this.network, cacheFolder(url) === this.gitDir),
+    );
   }
 
   /** Brings commits and their folders, unless they are here already. */
@@ -96,10 +102,15 @@ export class Cache {
     for (const id of commits) this.origins.set(id, remote);
   }
 
-  /** Takes a commit, with all its files, from a checkout that has it. */
+  /** Takes a commit, its ancestors and their files from a checkout that has it, and nothing else of that checkout's. */
   seed(gitDir: string, commit: string): Promise<void> {
     return this.locked(async () => {
-      linkObjects(gitDir, this.gitDir, commit);
+      const history = await storedAncestors(gitDir, commit);
+      // The cuts go first, so that a run that is killed leaves no commit with a missing parent.
+      for (const [id, parents] of history) {
+        if (parents.some((parent) => !history.has(parent))) cutHistoryAt(this.gitDir, id);
+      }
+      await copyObjects(gitDir, this.gitDir, [...history.keys()]);
       writeAtomic(this.refFile(commit), `${commit}\n`);
     });
   }
@@ -205,7 +216,7 @@ async function refusalOf(fetch: Promise<void>): Promise<string | undefined> {
     return undefined;
   } catch (thrown) {
     const isRefusal =
-      thrown instanceof PatchqError && thrown.code === "fetch-failed" && !BROKEN_OFF.test(thrown.message);
+      thrown instanceof PatchqError && thrown.code === "fetch-failed" && !BROKEN_OFF.test(withoutNames(thrown.message));
     if (isRefusal) return thrown.message;
     throw thrown;
   }

@@ -1,7 +1,9 @@
-import { toText } from "../base/bytes.js";
+import { fromText, toText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { redact, shellWord } from "../base/text.js";
-import { type GitOptions, git } from "./run.js";
+import { FROM_UPSTREAM, listPacks, markNewPacks } from "./link.js";
+import { type GitOptions, git, withoutNames } from "./run.js";
+import { hasCommit } from "./transfer.js";
 
 /** Told of slow work: what is going on, and how far it is from 0 to 1. Called with nothing when the work ends. */
 export type Progress = (activity?: string, fraction?: number) => void;
@@ -20,6 +22,7 @@ export interface FetchOptions {
 }
 
 const REMOTE = "patchq-upstream";
+const ONLY_OBJECTS = ["--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules", "--no-prune"];
 
 /** An upstream URL, as reached from one cache. The URL may hold credentials, so it is never written to disk. */
 export class Remote {
@@ -33,6 +36,8 @@ export class Remote {
     private readonly gitDir: string,
     readonly url: string,
     private readonly network: Network,
+    /** This is the upstream that the cache is named for, and not a fork or a submodule. */
+    private readonly isOwn = false,
   ) {
     this.shown = redact(url);
     const fault = urlFault(url);
@@ -56,18 +61,41 @@ export class Remote {
     ];
     const args = [
       "fetch",
-      ...["--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules", "--no-prune"],
+      ...ONLY_OBJECTS,
       ...(this.isDumb ? [] : narrowing),
       ...[this.network.progress ? "--progress" : "--quiet", "--stdin", REMOTE],
     ];
     const config = [...(options.loose ? ["fetch.negotiationAlgorithm=noop"] : []), ...(await this.localServer())];
+    const packs = listPacks(this.gitDir);
     try {
       await this.run(args, { input: `${refspecs.join("\n")}\n`, config, writes: true });
+      if (this.isOwn) markNewPacks(this.gitDir, packs, FROM_UPSTREAM);
     } catch (thrown) {
-      if (this.isDumb || !(thrown as Error).message.includes("dumb http transport")) throw thrown;
+      if (this.isDumb || !withoutNames((thrown as Error).message).includes("dumb http transport")) throw thrown;
       this.isDumb = true;
       await this.fetch(refspecs, options);
     }
+  }
+
+  /** Fetches a commit with all its history and files into a repository of the user's. No ref or setting changes there. */
+  async fetchInto(gitDir: string, commit: string): Promise<void> {
+    const fetch = (names: string[]): Promise<string> =>
+      this.run(["fetch", ...ONLY_OBJECTS, "--quiet", "--stdin", REMOTE], {
+        gitDir,
+        input: fromText(`${names.join("\n")}\n`),
+        writes: true,
+      });
+    try {
+      await fetch([commit]);
+    } catch (thrown) {
+      if (!(thrown instanceof PatchqError) || thrown.code !== "fetch-failed") throw thrown;
+      // Many servers hand out only what a branch or tag points at.
+      await fetch([...(await this.refs()).keys()]);
+    }
+    if (await hasCommit(gitDir, commit)) return;
+    throw new PatchqError("fetch-failed", `${this.shown} did not give the history of ${commit}`, {
+      hint: `fetch it from a full clone with: git --git-dir=${shellWord(gitDir)} fetch CLONE ${commit}`,
+    });
   }
 
   /**
@@ -80,8 +108,13 @@ export class Remote {
     return isLocal ? [`remote.${REMOTE}.uploadpack=git -c pack.window=0 -c pack.compression=1 upload-pack`] : [];
   }
 
-  private async run(args: string[], options: Pick<GitOptions, "input" | "config" | "writes"> = {}): Promise<string> {
+  private async run(
+    args: string[],
+    options: Pick<GitOptions, "gitDir" | "input" | "config" | "writes"> = {},
+  ): Promise<string> {
     const { offline, progress } = this.network;
+    const { gitDir = this.gitDir } = options;
+    const isPartial = !this.isDumb && gitDir === this.gitDir;
     if (offline) {
       const hint = "run the same command once without --offline";
       throw new PatchqError("offline", `the cache lacks part of ${this.shown}`, { hint });
@@ -89,7 +122,7 @@ export class Remote {
     // The remote promises the missing blobs only for the length of this command. Were that on
     // record, every local command that met a missing blob would fetch it, one at a time.
     const config = [
-      ...(this.isDumb ? [] : ["promisor=true", "partialclonefilter=blob:none"]).map((key) => `remote.${REMOTE}.${key}`),
+      ...(isPartial ? ["promisor=true", "partialclonefilter=blob:none"] : []).map((key) => `remote.${REMOTE}.${key}`),
       ...["protocol.ext.allow=never", "fetch.unpackLimit=1", "fetch.writeCommitGraph=false", "maintenance.auto=false"],
       ...["core.logAllRefUpdates=false", ...(options.config ?? [])],
     ];
@@ -101,7 +134,6 @@ export class Remote {
       else if (text.startsWith("remote: Enumerating")) progress?.(activity);
     };
     try {
-      const { gitDir } = this;
       const secret = { key: `remote.${REMOTE}.url`, value: this.url };
       return toText(await git(args, { ...options, gitDir, config, secret, network: true, onStderr }));
     } catch (thrown) {

@@ -1,10 +1,8 @@
 import fs from "node:fs";
-import { basename, join, resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { toText } from "../base/bytes.js";
-import { PatchqError } from "../base/error.js";
 import { draftOf, ifExists, listFiles, listFolder, readBytes, remove, writeAtomic } from "../system/files.js";
-import { brokenLooseObjects } from "./loose.js";
-import { git } from "./run.js";
+import { git, gitSync } from "./run.js";
 
 /** Whatever upstream's own .gitattributes ask for, files keep upstream's bytes. */
 const KEEP_BYTES = "* -text -eol -ident -filter -working-tree-encoding\n";
@@ -57,12 +55,16 @@ export function keepBytes(gitDir: string): void {
   if (!attributes.includes(KEEP_BYTES)) writeAtomic(join(gitDir, "info", "attributes"), KEEP_BYTES + attributes);
 }
 
-/** Where a branch, or `HEAD`, points. Read from the files, which costs no process. */
+/** Where a ref, or `HEAD`, points. Git is asked, because only it can read every way of storing refs. */
 export function readRef(gitDir: string, name: string): string | undefined {
-  const loose = readBytes(join(gitDir, name))?.trim();
-  if (loose?.startsWith("ref: ")) return name === "HEAD" ? readRef(gitDir, toText(loose.slice(5))) : undefined;
-  const packed = (): string[] => toText(readBytes(join(gitDir, "packed-refs")) ?? "").split("\n");
-  return /^[0-9a-f]{40}/.exec(loose ?? packed().find((line) => line.slice(41) === name) ?? "")?.[0];
+  if (!isRepository(gitDir)) return undefined;
+  return gitSync(["rev-parse", "--quiet", "--verify", "--end-of-options", name], gitDir) || undefined;
+}
+
+/** The branches that are checked out in any worktree of a repository, by their full names. */
+export async function checkedOutBranches(gitDir: string): Promise<string[]> {
+  const fields = toText(await git(["worktree", "list", "--porcelain", "-z"], { gitDir })).split("\0");
+  return fields.flatMap((field) => /^branch (.*)$/s.exec(field)?.[1] ?? []);
 }
 
 export async function revParse(gitDir: string, revision: string): Promise<string | undefined> {
@@ -90,29 +92,15 @@ export async function listCommits(gitDir: string, base: string, tip: string): Pr
 }
 
 export function unfinishedOperation(gitDir: string): string | undefined {
-  return Object.entries(UNFINISHED).find(([name]) => fs.existsSync(join(gitDir, name)))?.[1];
+  // With reftable, some of these are refs and have no file.
+  const hasReftable = fs.existsSync(join(gitDir, "reftable"));
+  const isThere = (name: string): boolean =>
+    fs.existsSync(join(gitDir, name)) || (hasReftable && name.endsWith("_HEAD") && readRef(gitDir, name) !== undefined);
+  return Object.entries(UNFINISHED).find(([name]) => isThere(name))?.[1];
 }
 
 /** Only for where a git that patchq started was killed, so that the locks are known to be its own. */
 export function clearGitLocks(gitDir: string): void {
   const refs = listFiles(join(gitDir, "refs")).map((name) => `refs/${name}`);
   for (const name of [...listFolder(gitDir), ...refs]) if (name.endsWith(".lock")) remove(join(gitDir, name));
-}
-
-/** Moves aside what is damaged, as packs shared with a damaged cache are, and says whether there was any. */
-export async function setAsideBrokenObjects(gitDir: string): Promise<boolean> {
-  const [folder, aside] = [join(gitDir, "objects", "pack"), join(gitDir, "broken-packs")];
-  const packs = new Set(listFolder(folder).flatMap((name) => /^(pack-\w+)\.(?:pack|idx)$/.exec(name)?.[1] ?? []));
-  const broken = brokenLooseObjects(gitDir);
-  for (const pack of packs) {
-    try {
-      await git(["index-pack", "--verify", join(folder, `${pack}.pack`)], { gitDir });
-    } catch (thrown) {
-      if (!(thrown instanceof PatchqError) || thrown.code !== "git-failed") throw thrown;
-      broken.push(...["idx", "pack", "rev", "bitmap"].map((ending) => join(folder, `${pack}.${ending}`)));
-    }
-  }
-  if (broken.length > 0) fs.mkdirSync(aside, { recursive: true });
-  for (const path of broken) ifExists(() => fs.renameSync(path, join(aside, basename(path))));
-  return broken.length > 0;
 }

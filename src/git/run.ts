@@ -1,6 +1,6 @@
 import fs from "node:fs";
-import { Readable } from "node:stream";
-import { execa } from "execa";
+import { Readable, type Writable } from "node:stream";
+import { execa, execaSync } from "execa";
 import { type Bytes, fromBuffer, toBuffer, toText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { redact } from "../base/text.js";
@@ -45,6 +45,8 @@ export interface GitOptions {
   allow?: number[];
   /** Takes the output as it comes, in place of the caller. Git is stopped if this throws. */
   onStdout?: (chunk: Buffer) => void;
+  /** Takes the output as fast as it can, in place of the caller. It is not ended. */
+  output?: Writable;
   onStderr?: (text: string) => void;
 }
 
@@ -60,6 +62,30 @@ export async function git(args: string[], options: GitOptions = {}): Promise<Byt
   // A command that only reads need not wait for the answer, so long as its own is held back.
   if (options.writes || options.onStdout) await checked;
   return (await together([checked, spawnGit(args, options)]))[1];
+}
+
+/** Whether git runs without an error of its own. A full disk or an interrupt is still thrown. */
+export async function succeeds(args: string[], options: GitOptions): Promise<boolean> {
+  try {
+    await git(args, options);
+    return true;
+  } catch (thrown) {
+    if (thrown instanceof PatchqError && thrown.code === "git-failed") return false;
+    throw thrown;
+  }
+}
+
+/** A short question for a caller that cannot wait. Exit code 1 is an empty answer. */
+export function gitSync(args: string[], gitDir: string): string {
+  const options = { env: { ...sealedEnvironment(), ...ENVIRONMENT }, extendEnv: false, reject: false };
+  const { exitCode, stdout, stderr } = execaSync("git", [`--git-dir=${gitDir}`, ...args], options);
+  if (exitCode === 0 || exitCode === 1) return stdout;
+  throw failure(args[0], stderr ?? "", `exit ${exitCode}`);
+}
+
+/** Git's message without the addresses and quoted names in it, which may hold any word. */
+export function withoutNames(message: string): string {
+  return message.replace(/'[^'\n]*'|\S*\/\S*/g, "");
 }
 
 /** The user's environment, less whatever would point git at the wrong repository. */
@@ -94,9 +120,10 @@ async function spawnGit(args: string[], options: GitOptions): Promise<Bytes> {
   const output: Buffer[] = [];
   const { onStdout = (chunk) => output.push(chunk), onStderr } = options;
   let refusal: unknown;
+  if (options.output) child.stdout.pipe(options.output, { end: false });
   child.stdout.on("data", (chunk: Buffer) => {
     try {
-      if (!refusal) onStdout(chunk);
+      if (!refusal && !options.output) onStdout(chunk);
     } catch (thrown) {
       refusal = thrown;
       child.kill();
@@ -143,7 +170,7 @@ function failure(command: string | undefined, said: string, ending: string, writ
   const disk = writingTo === undefined ? undefined : ifPossible(() => fs.statfsSync(writingTo));
   const isFull =
     (disk !== undefined && disk.blocks > 0 && disk.bavail * disk.bsize < NO_ROOM_BYTES) ||
-    lines.some((line) => !line.startsWith("remote:") && DISK_FULL.test(line));
+    lines.some((line) => !line.startsWith("remote:") && DISK_FULL.test(withoutNames(line)));
   const message = redact(`git ${command}: ${lines.slice(-6).join("\n") || ending}`);
   if (isFull) return new PatchqError("io", message, { hint: "make room on the disk, and run the command again" });
   return new PatchqError("git-failed", message);

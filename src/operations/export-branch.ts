@@ -1,14 +1,14 @@
 import fs from "node:fs";
-import { dirname, join, relative, resolve } from "node:path";
-import { fromText } from "../base/bytes.js";
+import { dirname, relative, resolve } from "node:path";
 import { PatchqError } from "../base/error.js";
 import { shellWord } from "../base/text.js";
 import { writeCommits } from "../git/commits.js";
-import { linkObjects } from "../git/link.js";
-import { createRepository, gitDirOf, isRepository, revParse, setRefs } from "../git/repository.js";
+import { checkedOutBranches, createRepository, gitDirOf, isRepository, revParse } from "../git/repository.js";
 import { git } from "../git/run.js";
+import { withScratchRepository } from "../git/scratch.js";
+import { assertSha1, copyObjects, giveCommit, hasCommit } from "../git/transfer.js";
 import type { Revision } from "../project/upstream.js";
-import { draftOf, listFolder, readBytes } from "../system/files.js";
+import { draftOf, listFolder } from "../system/files.js";
 import type { Session } from "./session.js";
 import { commitOf, type Layer } from "./snapshot.js";
 
@@ -37,29 +37,27 @@ export async function writeBranch(
     fs.mkdirSync(dirname(found), { recursive: true });
     await createRepository(found);
   }
-  const gitDir = resolve(found, (readBytes(join(found, "commondir")) ?? "").trim());
-  if (!(await isWhole(gitDir, pin.root))) {
-    await upstream.cache.complete(pin.tree.id, pin.commit.id);
-    await upstream.cache.locked(async () => linkObjects(upstream.cache.gitDir, gitDir, pin.root));
-  }
-  const tip = (await writeCommits(gitDir, pin.root, layers.map(commitOf))).at(-1)?.commit ?? pin.root;
-  const now = await revParse(gitDir, ref);
-  if (now && now !== tip && (!options.force || readBytes(join(found, "HEAD")) === `ref: ${fromText(ref)}\n`)) {
-    throw new PatchqError("exists", `the branch ${branch} exists`, {
-      hint: "name another with --branch, or, unless it is checked out, move it with --force",
+  const isCheckedOut = !isNew && (await checkedOutBranches(found)).includes(ref);
+  await assertSha1(found);
+  const { cache } = upstream;
+  await withScratchRepository(cache.gitDir, pin.root, async (scratch) => {
+    const tip = (await writeCommits(scratch, pin.root, layers.map(commitOf))).at(-1)?.commit ?? pin.root;
+    const now = await revParse(found, ref);
+    if (now === tip) return;
+    if (isCheckedOut || (now && !options.force)) {
+      const hint = `name another with --branch${isCheckedOut ? "" : ", or move it with --force"}`;
+      throw new PatchqError("exists", `the branch ${branch} ${isCheckedOut ? "is checked out" : "exists"}`, { hint });
+    }
+    if (!(await hasCommit(found, pin.root))) {
+      await cache.complete(pin.tree.id, pin.commit.id);
+      await giveCommit(found, pin.root, { gitDir: scratch, upstream: cache.remote(upstream.url) });
+    }
+    await copyObjects(scratch, found, [tip, `^${pin.root}`]);
+    // Unlike update-ref, this also refuses a branch that a worktree is rebasing or bisecting.
+    await git(["branch", "--no-track", ...(now ? ["--force"] : []), "--", branch, tip], {
+      gitDir: found,
+      writes: true,
     });
-  }
-  await setRefs(gitDir, { [fromText(ref)]: tip });
+  });
   return `see it with: git -C ${shellWord(relative(cwd, repository) || ".")} log ${shellWord(branch)} --`;
-}
-
-/** An export that was cut short may have left the commit without its files, or without the mark that ends its history. */
-async function isWhole(gitDir: string, commit: string): Promise<boolean> {
-  // With --missing, newer git also passes over a commit that is not there at all.
-  if (!(await revParse(gitDir, commit))) return false;
-  const args = ["rev-list", "--objects", "--quiet", "--missing=allow-promisor", commit, "--not", "--all", "--"];
-  return git(args, { gitDir }).then(
-    () => true,
-    () => false,
-  );
 }

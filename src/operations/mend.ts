@@ -1,6 +1,9 @@
+import fs from "node:fs";
 import { PatchqError } from "../base/error.js";
-import { cacheFolder, deleteCache, generationOf } from "../git/cache-folder.js";
-import { isRepository, setAsideBrokenObjects } from "../git/repository.js";
+import { cacheFolder, deleteCache, generationOf, withCacheLock } from "../git/cache-folder.js";
+import { brokenObjectFiles, hasObjects, isCacheDamaged, setAsideBrokenObjects } from "../git/damage.js";
+import { HostError } from "../git/host.js";
+import { isRepository } from "../git/repository.js";
 import { mayLock, withBareLock } from "../project/lock.js";
 import { readPause } from "../project/plan.js";
 import type { Project } from "../project/project.js";
@@ -9,15 +12,15 @@ import { locate } from "../project/upstream.js";
 import { remove } from "../system/files.js";
 import { type Options, Session } from "./session.js";
 
-/** Git's words for a repository that has lost or garbled something. */
-const DAMAGE =
-  /corrupt|bad (object|tree|config|file|revision|shallow|pack|sha1)|is missing from|not a (git repo|valid|tree)|unable to (read|parse|unpack)|(could not|cannot|can't) (read|parse|load)|packfile|packed object|inflate|invalid (object|shallow)|failed to (read|traverse)|did not send all|unresolved delta|index file .*pack|pack has|(object|blob) not found|object file .* is empty/i;
-/** Words that put the fault somewhere that fetching again would not reach. */
-const ELSEWHERE =
-  /does not appear to be a git|could not read (from remote|username|password)|host repository|remote side|early EOF|unexpected disconnect|RPC failed|permission denied/i;
+/** What a look at the repositories found after git had failed. */
+interface Damage {
+  /** Each damaged cache, with its generation at that time. */
+  caches: Map<string, string | undefined>;
+  inTree: boolean;
+}
 
 /**
- * Runs an operation, and once more if it met damage in the cache or in a tree's repository, which share their packs.
+ * Runs an operation, and once more if git failed and the cache or the tree's repository proves to be damaged.
  * A failed transaction has been taken back or left in the journal, so starting over is safe.
  * `attempt` passes its session through `watch`.
  */
@@ -34,8 +37,13 @@ export async function mending<T>(
       return session;
     });
   } catch (thrown) {
-    if (!isDamage(thrown)) throw thrown;
-    await mend(project, name, options, failed, thrown);
+    if (!mayBeDamage(thrown)) throw thrown;
+    // With no session, git failed while an interrupted change was being finished.
+    const session = failed ?? (await Session.open(project, pendingTransaction(project)?.tree ?? name, options));
+    // Where the look itself fails, nothing is proved, and the first error is the one to report.
+    const damage = await findDamage(session).catch(() => undefined);
+    if (!damage) throw thrown;
+    await mend(session, damage, thrown);
   }
   return attempt((session) => {
     session.warn("cache-damaged", "the cache was damaged, and was made afresh");
@@ -43,61 +51,70 @@ export async function mending<T>(
   });
 }
 
-function isDamage(thrown: unknown): thrown is PatchqError {
-  if (!(thrown instanceof PatchqError) || (thrown.code !== "git-failed" && thrown.code !== "fetch-failed"))
-    return false;
-  return DAMAGE.test(thrown.message) && !ELSEWHERE.test(thrown.message);
+function mayBeDamage(thrown: unknown): thrown is PatchqError {
+  if (!(thrown instanceof PatchqError) || thrown instanceof HostError) return false;
+  return thrown.code === "git-failed" || thrown.code === "fetch-failed";
 }
 
-/** With no `failed` session, the damage showed while an interrupted change was being finished. */
-async function mend(
-  project: Project,
-  name: string,
-  options: Options,
-  failed: Session | undefined,
-  damage: PatchqError,
-): Promise<void> {
-  const tree = failed ? name : (pendingTransaction(project)?.tree ?? name);
-  const session = failed ?? (await Session.open(project, tree, options));
-  const { gitDir } = session.vendored.worktree;
-  const hasTree = isRepository(gitDir) && mayLock(project);
+/** Looks at the tree's repository, its cache, and the caches that its patches are read from. */
+async function findDamage(session: Session): Promise<Damage | undefined> {
+  const { project, manifest, upstream, vendored } = session;
+  const { cache } = upstream;
+  const caches: Damage["caches"] = new Map();
+  const lenders = manifest.patches.flatMap(({ from }) => (from ? [cacheFolder(locate(project, from.repo))] : []));
+  for (const gitDir of new Set([cache.gitDir, ...lenders])) {
+    await withCacheLock(gitDir, async () => {
+      if (fs.existsSync(gitDir) && (await isCacheDamaged(gitDir))) caches.set(gitDir, generationOf(gitDir));
+    });
+  }
+  const { gitDir } = vendored.worktree;
+  const inTree =
+    hasOwnRepository(session) &&
+    ((await brokenObjectFiles(gitDir)).length > 0 || !(await hasObjects(gitDir, rootsInUse(session))));
+  // Another run may have met the same damage first, or pruned the cache while this one was using it.
+  const wasReplaced = generationOf(cache.gitDir) !== cache.generation;
+  return caches.size > 0 || inTree || wasReplaced ? { caches, inTree } : undefined;
+}
+
+async function mend(session: Session, { caches, inTree }: Damage, failure: PatchqError): Promise<void> {
+  const { project, name, options } = session;
+  const hasTree = hasOwnRepository(session);
   const work = async (): Promise<void> => {
-    const isBroken = hasTree && (await setAsideBrokenObjects(gitDir));
-    if (options.offline && (isBroken || !hasTree)) {
+    if (options.offline && caches.size > 0 && (inTree || !hasTree)) {
       const hint = "run the same command once without --offline";
-      throw new PatchqError("offline", `the cache is damaged\n${damage.message}`, { hint });
+      throw new PatchqError("offline", `the cache is damaged\n${failure.message}`, { hint });
     }
-    await discardCaches(session);
-    if (hasTree) await resupply(await Session.open(project, tree, options));
+    if (inTree) await setAsideBrokenObjects(session.vendored.worktree.gitDir);
+    for (const [gitDir, generation] of caches) {
+      await withCacheLock(gitDir, async () => {
+        if (generationOf(gitDir) === generation) await deleteCache(gitDir);
+      });
+    }
+    if (hasTree) await resupply(await Session.open(project, name, options));
   };
   return hasTree ? withBareLock(project, work, options) : work();
 }
 
-/** The tree's own cache, and those that its patches are read from if reading them fails. */
-async function discardCaches(session: Session): Promise<void> {
-  const { project, manifest, upstream } = session;
-  const { cache } = upstream;
-  if (await session.queue().then(() => false, isDamage)) {
-    const lenders = manifest.patches.flatMap(({ from }) => (from ? [cacheFolder(locate(project, from.repo))] : []));
-    for (const gitDir of new Set(lenders)) await deleteCache(gitDir);
-  }
-  await cache.locked(async () => {
-    // Another run may have met the same damage first, and be using the new cache by now.
-    if (generationOf(cache.gitDir) === cache.generation) await deleteCache(cache.gitDir);
-  });
-}
-
 /** Gives a tree's repository the files of every pin that it stands on, or is on its way to or from. */
-async function resupply({ project, name, manifest, vendored, upstream }: Session): Promise<void> {
-  const { move } = pendingTransaction(project) ?? {};
-  const pause = readPause(project, name);
-  const positions = [move?.from, move?.to, pause?.position, pause?.origin.position];
-  const roots = positions.flatMap((position) => position?.root ?? []);
+async function resupply(session: Session): Promise<void> {
+  const { manifest, vendored, upstream } = session;
   const pin = vendored.applied()?.pin ?? manifest.pin;
   remove(`${vendored.worktree.gitDir}/patchq-supplied`);
   const revision = await upstream.whole(pin);
   await vendored.supply(upstream, revision);
   // A root is upstream's own commit unless only a part is vendored.
   if (pin.kind !== "git" || revision.root !== pin.id) return;
-  for (const id of new Set(roots)) await vendored.supply(upstream, await upstream.whole({ ...pin, id }));
+  for (const id of rootsInUse(session)) await vendored.supply(upstream, await upstream.whole({ ...pin, id }));
+}
+
+function rootsInUse({ project, name, vendored }: Session): string[] {
+  const pending = pendingTransaction(project);
+  const move = pending?.tree === name ? pending.move : undefined;
+  const pause = readPause(project, name);
+  const positions = [vendored.applied(), move?.from, move?.to, pause?.position, pause?.origin.position];
+  return [...new Set(positions.flatMap((position) => position?.root ?? []))];
+}
+
+function hasOwnRepository({ project, vendored }: Session): boolean {
+  return isRepository(vendored.worktree.gitDir) && mayLock(project);
 }

@@ -3,11 +3,12 @@ import { sure } from "../base/collections.js";
 import { toPatchqError } from "../base/error.js";
 import { redact } from "../base/text.js";
 import { blobId } from "../base/version.js";
-import { writeCommits } from "../git/commits.js";
+import { type Written, writeCommits } from "../git/commits.js";
+import { withScratchRepository } from "../git/scratch.js";
 import { withProjectLock } from "../project/lock.js";
 import type { TreeMode } from "../project/manifest.js";
 import type { PinFields } from "../project/manifest-schema.js";
-import { pinFields, samePlace } from "../project/pin.js";
+import { type Pin, pinFields, pinName, samePlace } from "../project/pin.js";
 import { readPause } from "../project/plan.js";
 import type { TreeState } from "../project/vendored.js";
 import { combine } from "../replay/files.js";
@@ -88,10 +89,11 @@ async function statusOf(session: Session): Promise<TreeStatus> {
     return isCurrent ? "applied" : "outdated";
   };
   const isStale = staleness(session).length > 0;
+  const named = withTrueName(pin, session.recordedBase ?? (applied && pinName(applied.pin) ? applied.pin : undefined));
   const edited = new Set(edits.map(({ path }) => path));
   return {
     ...{ name: session.name, manifest: manifest.file, mode: manifest.mode, path: manifest.tree, pin: pin.id },
-    ...pinFields({ ...pin, source: redact(pin.source) }),
+    ...pinFields({ ...named, source: redact(named.source) }),
     state: stateNow(),
     stale: isStale,
     ...{ treeId, patches, hasCommits, warnings, at: pause ? pause.labels.patch || undefined : applied?.editing },
@@ -102,6 +104,15 @@ async function statusOf(session: Session): Promise<TreeStatus> {
     })),
     untracked: untracked.filter((path) => !edited.has(path)).map(toText),
   };
+}
+
+/** The id decides what is built. If only the id or only the name was edited, the manifest's name is another version's. */
+function withTrueName(pin: Pin, earlier: Pin | undefined): Pin {
+  if (earlier?.kind !== pin.kind) return pin;
+  const [isSameId, isSameName] = [earlier.id === pin.id, pinName(earlier) === pinName(pin)];
+  if (isSameId === isSameName) return pin;
+  if (pin.kind === "archive") return isSameId ? { ...pin, source: earlier.source } : pin;
+  return { ...pin, ref: isSameId ? pin.ref && earlier.ref : undefined };
 }
 
 type Seen = TreeState & { untracked: Bytes[] };
@@ -143,7 +154,8 @@ async function resultingTree(session: Session): Promise<string | undefined> {
       description: { subject: "Pin plus queue", body: "" },
       changes: combine(outcomes.map(({ changes }) => changes)),
     };
-    return sure((await cache.locked(() => writeCommits(cache.gitDir, target.root, [result])))[0]).tree;
+    const write = (scratch: string): Promise<Written[]> => writeCommits(scratch, target.root, [result]);
+    return sure((await withScratchRepository(cache.gitDir, target.root, write))[0]).tree;
   } catch (thrown) {
     const { code, message, details } = toPatchqError(thrown);
     if (code !== "offline" && code !== "fetch-failed") throw thrown;

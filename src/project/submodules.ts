@@ -10,6 +10,7 @@ import { Tree } from "../replay/tree.js";
 /** Fetches the submodules of a tree that are wanted, and theirs, and says where each one's files go. */
 export async function submoduleGrafts(
   cache: Cache,
+  fetch: (url: string, commit: string) => Promise<unknown>,
   tree: Tree,
   url: string,
   isWanted: (path: Bytes) => boolean,
@@ -26,10 +27,10 @@ export async function submoduleGrafts(
     const [entry, path] = [await tree.entry(name), prefix + name];
     if (entry?.mode !== "160000" || isOptional || !isWanted(path)) continue;
     const own = resolveAddress(url, toText(address));
-    await cache.fetchCommits(own, [entry.id], { blobs: true });
+    await fetch(own, entry.id);
     const inner = new Tree(cache.reader, sure((await readCommits(cache.reader, [entry.id]))[0]).tree);
     await cache.complete(inner.id, entry.id);
-    grafts.push({ path, tree: inner.id }, ...(await submoduleGrafts(cache, inner, own, isWanted, `${path}/`)));
+    grafts.push({ path, tree: inner.id }, ...(await submoduleGrafts(cache, fetch, inner, own, isWanted, `${path}/`)));
   }
   return grafts;
 }

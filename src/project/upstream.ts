@@ -1,5 +1,5 @@
 import { homedir } from "node:os";
-import { isAbsolute, resolve } from "node:path";
+import { dirname, isAbsolute, resolve } from "node:path";
 import { type Bytes, fromText, toText } from "../base/bytes.js";
 import { remembered, sure } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
@@ -9,6 +9,7 @@ import { redact, shortId } from "../base/text.js";
 import { Cache } from "../git/cache.js";
 import { type NewCommit, writeCommits } from "../git/commits.js";
 import { between, commitsTouching, FIRST_DEPTH, type Link } from "../git/history.js";
+import { partsMark } from "../git/link.js";
 import { missingObjects, readCommits } from "../git/reader.js";
 import type { FetchOptions, Network } from "../git/remote.js";
 import type { Patch } from "../patch/model.js";
@@ -54,8 +55,9 @@ export class Upstream {
   }
 
   static async open(project: Project, view: View, network: Network): Promise<Upstream> {
-    // A tree's archives share one repository, as a repository's commits do.
-    const key = view.pin.kind === "git" ? locate(project, view.pin.source) : `archives of ${view.name}`;
+    const source = locate(project, view.pin.source);
+    // A tree's archives from one place share a repository, as a repository's commits do.
+    const key = view.pin.kind === "git" ? source : `archives of ${view.name} from ${placeOf(source)}`;
     return new Upstream(project, view, await Cache.open(key, network));
   }
 
@@ -132,18 +134,22 @@ export class Upstream {
     if (pin.kind === "archive") return this.fetchArchive(pin.id === this.view.pin.id ? this.url : own, pin.id);
     // The manifest's URL goes first: the one in .base may have moved, or need credentials that it does not record.
     const urls = [...new Set(this.view.pin.kind === "git" && !this.foreign.has(pin.id) ? [this.url, own] : [own])];
+    await this.fetchCommit(urls, pin.id, options);
+    return pin.id;
+  }
+
+  /** Tries each URL, and then the checkout. */
+  private async fetchCommit(urls: readonly string[], id: string, options: FetchOptions): Promise<void> {
     let failure: unknown;
     for (const url of urls) {
       try {
-        await this.cache.fetchCommits(url, [pin.id], options);
-        return pin.id;
+        return await this.cache.fetchCommits(url, [id], options);
       } catch (thrown) {
         failure ??= thrown;
       }
     }
-    if (!(await this.fallback?.(pin.id))) throw failure;
-    await this.cache.fetchCommits(sure(urls[0]), [pin.id]);
-    return pin.id;
+    if (!(await this.fallback?.(id))) throw failure;
+    await this.cache.fetchCommits(sure(urls[0]), [id]);
   }
 
   private async fetchArchive(source: string, sha256: string): Promise<string> {
@@ -175,11 +181,16 @@ export class Upstream {
       });
     const subdir = fromText(pin.subdir ?? "");
     let whole = new Tree(this.cache.reader, commit.tree);
+    const parts = pin.kind === "git" ? [commit.id] : [];
     if (submodules) {
       const isLeftOut = pathMatcher([...exclude, ...keep]);
       const isWanted = (path: Bytes): boolean =>
         isWithin(subdir, path) || (isWithin(path, subdir) && !isLeftOut(path.slice(subdir ? subdir.length + 1 : 0)));
-      const grafts = await submoduleGrafts(this.cache, whole, locate(this.project, pin.source), isWanted);
+      const fetch = (url: string, id: string): Promise<void> => {
+        parts.push(id);
+        return this.fetchCommit([url], id, { blobs: true });
+      };
+      const grafts = await submoduleGrafts(this.cache, fetch, whole, locate(this.project, pin.source), isWanted);
       whole = new Tree(this.cache.reader, (await write({ grafts: [{ path: "", tree: whole.id }, ...grafts] })).tree);
     }
     const part = await whole.folder(subdir);
@@ -192,6 +203,7 @@ export class Upstream {
       throw new PatchqError("manifest-invalid", `include and exclude leave no file of ${this.view.name}`, { hint });
     }
     const written = await write({ grafts: [{ path: "", tree: part.id }], changes: unwanted.map((path) => ({ path })) });
+    if (parts.length > 0) await this.cache.setMark(partsMark(written.commit), parts.join(" "));
     await this.cache.setMark(mark, `${written.commit} ${written.tree}`);
     return [written.commit, written.tree];
   }
@@ -208,4 +220,9 @@ export function isUrl(source: string): boolean {
 /** A manifest's repository or archive as something to open: a URL as it is, and a path from the project's root. */
 export function locate(project: Project, source: string): string {
   return isUrl(source) ? source : resolve(project.root, source.replace(/^~(?=\/)/, homedir()));
+}
+
+/** An archive's server, or its folder on this machine. The rest of a URL often changes with the version. */
+function placeOf(source: string): string {
+  return (isUrl(source) && URL.canParse(source) && new URL(source).host) || dirname(source);
 }
