@@ -30,6 +30,8 @@ export interface Tally {
   /** Paths that had the `index` line's first id and do not end with its second. */
   disproved: Bytes[];
   inferredIndentation: Bytes[];
+  /** Insertions that could as well go on the other side of a blank line. */
+  besideBlank: { path: Bytes; pageLine: number }[];
 }
 
 const GITLINK = "Subproject commit ";
@@ -41,6 +43,7 @@ export class Draft {
   private readonly proofs = new Map<Bytes, boolean>();
   private readonly inferred = new Set<Bytes>();
   private readonly leftovers: Leftover[] = [];
+  private readonly besideBlank: Tally["besideBlank"] = [];
   private placed = 0;
   private alreadyThere = 0;
 
@@ -85,6 +88,7 @@ export class Draft {
       proved: proofs(true),
       disproved: proofs(false),
       inferredIndentation: [...this.inferred],
+      besideBlank: this.besideBlank,
     };
   }
 
@@ -196,6 +200,7 @@ export class Draft {
       if (!place) this.leave(fragment, reason, path);
       else if (place.there) this.alreadyThere++;
       else this.placed++;
+      if (place?.isBlankGuessed) this.besideBlank.push({ path: place.path, pageLine: fragment.firstRow });
     }
   }
 

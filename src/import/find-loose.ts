@@ -109,8 +109,10 @@ function candidateAt(pattern: Pattern, file: FileLines, rank: number, named: boo
   const leadingBlanks = core.findIndex(Boolean);
   const spare = gapEnd - gapStart - (leadingBlanks < 0 ? core.length : leadingBlanks);
   if (spare < 0) return undefined;
-  const skipped = leadingBlanks < 0 ? blanksAbove(pattern, file, gapStart, spare) : spare;
-  const start = gapStart + (skipped ?? 0);
+  const choices = leadingBlanks < 0 ? blanksAbove(pattern, file, gapStart, spare) : [spare];
+  const start = gapStart + (choices[0] ?? 0);
+  // A page with no names has dropped its blank context, so no better copy of it would settle this.
+  const isBlankGuessed = choices.length > 1 && !named && core.length === 0;
 
   const at: number[] = [];
   let end = start;
@@ -142,7 +144,8 @@ function candidateAt(pattern: Pattern, file: FileLines, rank: number, named: boo
     weight: coreWeight + wideBefore.weight + wideAfter.weight,
     startRank: rank,
     endRank,
-    doubt: skipped === undefined ? "it could go above or below a blank line" : doubt,
+    isBlankGuessed,
+    doubt: choices.length === 1 || isBlankGuessed ? doubt : "it could go above or below a blank line",
   };
 }
 
@@ -176,15 +179,15 @@ function doubtAtEdge({ core, replacement }: Pattern, atStart: boolean, atEnd: bo
   return suspect ? "without file names, lines at the edge of a file may belong to the next file" : undefined;
 }
 
-/** For a change that falls among `spare` blank lines of the file: how many of them lie above it, if that is known. */
-function blanksAbove(pattern: Pattern, file: FileLines, gapStart: number, spare: number): number | undefined {
+/** For a change that falls among `spare` blank lines of the file: how many of them may lie above it. */
+function blanksAbove(pattern: Pattern, file: FileLines, gapStart: number, spare: number): number[] {
   const { frame, core, replacement, blanksBefore, blanksAfter } = pattern;
-  if (spare === 0 || pattern.there || replacement.length === 0) return 0;
-  if (spare > MAX_REACH) return undefined;
+  if (spare === 0 || pattern.there || replacement.length === 0) return [0];
+  if (spare > MAX_REACH) return [];
   let choices = Array.from({ length: spare + 1 }, (_, above) => above);
   if (frame.spaced) {
     choices = choices.filter((above) => above <= blanksBefore && spare - above <= blanksAfter);
-    return choices.length === 1 || !replacement.some(Boolean) ? choices[0] : undefined;
+    return replacement.some(Boolean) ? choices : choices.slice(0, 1);
   }
   // The page dropped its blank context, but those lines still used up part of the three on each side.
   const accountedFor = (from: number, step: 1 | -1): boolean => {
@@ -195,9 +198,9 @@ function blanksAbove(pattern: Pattern, file: FileLines, gapStart: number, spare:
   const counted = choices.filter(
     (above) => accountedFor(gapStart + above - 1, -1) && accountedFor(gapStart + above + core.length, 1),
   );
-  if (counted.length === 1) return counted[0];
+  if (counted.length === 1) return counted;
   // A paragraph that brings one blank line of its own goes where that line does not double another.
   const [opensBlank, closesBlank] = [replacement[0] === "", replacement.at(-1) === ""];
-  if (opensBlank === closesBlank) return undefined;
-  return opensBlank ? 0 : spare;
+  if (opensBlank === closesBlank) return counted.length > 0 ? counted : choices;
+  return [opensBlank ? 0 : spare];
 }

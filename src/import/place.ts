@@ -12,6 +12,8 @@ export interface Place {
   /** From the first of those lines to the one after the last. For a bare insertion, both are where it goes. */
   start: number;
   end: number;
+  /** The lines could as well go on the other side of a blank line. */
+  isBlankGuessed?: boolean;
 }
 
 /** What anchoring decided about one fragment. */

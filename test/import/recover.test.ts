@@ -229,3 +229,11 @@ test("keeps an empty file in which a change finds no place", async () => {
     "pkg/__init__.py\n\n import first_module\n-import second_module\n+import third_module\n import last_module\n";
   expect(await recover(page, files)).toMatchObject({ changes: [], leftovers: [{ path: "pkg/__init__.py" }] });
 });
+
+test("with no file names, an insertion that is in doubt only as to a blank line is placed, and noted", async () => {
+  const added = MAIN.replace("\nint open", "#include <unistd.h>\n$&");
+  const page = `#include "library.h"\n+#include <unistd.h>\nint open_device(const char *name) {\nint descriptor = lookup(name);\n`;
+  const recovery = await recover(page, BEFORE);
+  expect(recovery.result).toEqual({ ...BEFORE, "src/main.c": added });
+  expect(recovery.besideBlank).toEqual([{ path: "src/main.c", pageLine: 2 }]);
+});
