@@ -1,8 +1,8 @@
 import { createReadStream } from "node:fs";
-import { pipeline } from "node:stream";
+import { pipeline, Readable } from "node:stream";
 import { ReadableStream } from "node:stream/web";
 import { createGunzip } from "node:zlib";
-import type { Bytes } from "../base/bytes.js";
+import { type Bytes, toBuffer } from "../base/bytes.js";
 import { type ErrorDetails, PatchqError } from "../base/error.js";
 import { formatSize, LIMITS } from "../base/limits.js";
 
@@ -17,6 +17,12 @@ export async function* decompress(file: string, head: Bytes): Chunks {
   } finally {
     input.destroy();
   }
+}
+
+/** The same for bytes that are in memory. */
+export function decompressBytes(source: Bytes): Chunks {
+  const input = Readable.from([toBuffer(source)]);
+  return DECODERS.find(([magic]) => source.startsWith(magic))?.[1](input) ?? input;
 }
 
 const DECODERS: [magic: Bytes, decode: (input: Chunks) => Chunks][] = [

@@ -3,6 +3,8 @@ const MiB = 1024 * 1024;
 /** Input past these is refused before it is read, inflated or expanded. */
 export const LIMITS = {
   patchBytes: 256 * MiB,
+  /** What even the smallest compressed patch may unpack to. Past this, `archiveRatio` holds. */
+  patchRatioFreeBytes: 32 * MiB,
   patchLines: 8_000_000,
   /** All the binary data of one patch, once inflated and with deltas applied. */
   inflatedBytes: 256 * MiB,

@@ -11,15 +11,17 @@ import { type Manifest, overlaps } from "../project/manifest.js";
 import { LISTINGS, queueInFolder } from "../project/patch-folder.js";
 import { parseBase } from "../project/pin.js";
 import type { Project } from "../project/project.js";
+import { unpackPatch } from "../project/unpack-patch.js";
 import type { Upstream } from "../project/upstream.js";
 import { Files } from "../replay/files.js";
 import type { Tree } from "../replay/tree.js";
 import type { Problem } from "../report/schema.js";
 import { ifExists, readLimited } from "../system/files.js";
 import type { Adopted } from "./adopted.js";
-import { bestFit, type Fit, type FitOptions, guessNote, onlyAdds } from "./fit.js";
+import { bestFit, type Fit, type FitOptions, guessNote, rootsOf, telling } from "./fit.js";
+import { leftBehind } from "./passed-over.js";
 
-type Found = SeriesEntry & { shown: string; source: Bytes };
+type Found = SeriesEntry & { shown: string; source: Bytes; unpacked?: Bytes };
 type Fitted = Found & { fit: Fit };
 
 /**
@@ -42,6 +44,7 @@ export async function adoptPatches(
       file: shown(listing ?? ""),
     });
   });
+  for (const patch of found) patch.unpacked = await unpackPatch(patch.source, patch.shown);
   const recorded = readLimited(join(folder, ".base"), LIMITS.manifestBytes, shown(".base"));
   const base = recorded === undefined || found.length === 0 ? undefined : parseBase(recorded, shown(".base"));
   const { tree } = await upstream.revision(base ?? manifest.pin);
@@ -53,6 +56,7 @@ export async function adoptPatches(
   const warnings: Problem[] = fitted
     .filter(({ fit }) => fit.isGuess)
     .map(({ fit, shown: file }) => ({ code: "strip-guessed", message: guessNote(fit), file }));
+  if (!stays) warnings.push(...(await leftBehind({ folder, entries, shown })));
   if (found.length === 0) warnings.push({ code: "no-patches", message: `${folder} holds no patches` });
   if (fuzz > 0) {
     const hint = `make the context exact with: patchq export ${shellWord(manifest.name)} --in-place`;
@@ -62,9 +66,10 @@ export async function adoptPatches(
     const message = `the manifest now holds the order, and ${stays}/${listing} will not be kept up to date`;
     warnings.push({ code: "series-retired", message });
   }
-  const patches = fitted.map(({ file, source, fit: { strip } }) => ({
+  const patches = fitted.map(({ file, source, unpacked, fit: { strip } }) => ({
     entry: { file, strip: strip === 1 ? undefined : strip },
     source,
+    unpacked,
   }));
   return { patches, folder: stays, fuzz, base, warnings };
 }
@@ -88,16 +93,25 @@ async function leastFuzz(
 ): Promise<{ fitted: Fitted[]; fuzz: number; fuzzed: string[] }> {
   // Trying all on bare upstream at once downloads their files in one round, rather than in one round a patch.
   const alone = await Promise.allSettled(
-    found.map(({ source, shown, strip }) =>
-      bestFit(source, new Files(tree), { ...hints, file: shown, fuzz: 0, strip }),
+    found.map(({ source, unpacked, shown, strip }) =>
+      bestFit(unpacked ?? source, new Files(tree), { ...hints, file: shown, fuzz: 0, strip }),
     ),
   );
-  const usual = hints.usual ?? commonestLevel(alone.flatMap((one) => (one.status === "fulfilled" ? [one.value] : [])));
+  const sure = telling(alone);
+  const usual = hints.usual ?? commonestLevel(sure);
+  const roots = rootsOf(sure);
   const attempt = async (fuzz: number): Promise<Fitted[]> => {
     const files = new Files(tree);
     const fitted: Fitted[] = [];
     for (const patch of found) {
-      const fit = await bestFit(patch.source, files, { ...hints, usual, file: patch.shown, fuzz, strip: patch.strip });
+      const fit = await bestFit(patch.unpacked ?? patch.source, files, {
+        ...hints,
+        usual,
+        roots,
+        file: patch.shown,
+        fuzz,
+        strip: patch.strip,
+      });
       files.apply(fit.applied.changes);
       fitted.push({ ...patch, fit });
     }
@@ -118,7 +132,6 @@ async function leastFuzz(
 
 /** A `patch` loop gives all its patches one level, so those that show theirs speak for the rest. */
 function commonestLevel(fits: readonly Fit[]): number | undefined {
-  const telling = fits.filter(({ patch, missing }) => missing === 0 && !onlyAdds(patch));
-  const levels = [...groupBy(telling, ({ strip }) => strip)];
+  const levels = [...groupBy(fits, ({ strip }) => strip)];
   return levels.sort(([, a], [, b]) => b.length - a.length)[0]?.[0];
 }

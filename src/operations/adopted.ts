@@ -12,7 +12,7 @@ import { Namer } from "./naming.js";
 
 /** An existing queue, in patchq's terms. */
 export interface Adopted {
-  patches: { entry: PatchEntry; source: Bytes }[];
+  patches: { entry: PatchEntry; source: Bytes; unpacked?: Bytes }[];
   warnings: Problem[];
   /** Where the patch files stay, if they are in the project already. */
   folder?: string;

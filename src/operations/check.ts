@@ -11,7 +11,9 @@ import type { Entry } from "../replay/source.js";
 import type { Problem, Report, TreeReport } from "../report/schema.js";
 import { Folder } from "../system/folder.js";
 import { type ManyOptions, readingEach } from "./access.js";
+import { queueFiles, warnIfHostIgnores } from "./host-ignores.js";
 import { isSettled, type Judgement, judgeAtPin, judgementReport } from "./judge.js";
+import { nearPatches } from "./passed-over.js";
 import type { Session } from "./session.js";
 import { staleness } from "./staleness.js";
 
@@ -33,12 +35,21 @@ async function checkTree(session: Session): Promise<TreeReport> {
     ...(mode === "submodule" ? await checkGitlink(session) : []),
     ...(mode === "files" && applies ? await checkFiles(session, judgement) : []),
   ];
+  await warnOfFolder(session);
   if (session.isPaused())
     session.warn("paused", `an operation on ${session.name} is paused; this is the queue from before it`);
   return {
     ...(await judgementReport(session, judgement, applies && problems.length === 0 ? "judged" : "failed")),
     problems,
   };
+}
+
+/** Warns of files that only look like patches, and of the queue's own that a clone would lack. */
+export async function warnOfFolder(session: Session): Promise<void> {
+  const { project, manifest, warnings } = session;
+  const shown = (file: string): string => patchLocation(manifest, file);
+  warnings.push(...(await nearPatches({ folder: project.path(manifest.folder), entries: manifest.patches, shown })));
+  await warnIfHostIgnores(session, queueFiles(session));
 }
 
 export function unlisted({ project, manifest }: Session): Problem[] {

@@ -29,7 +29,12 @@ export interface FitOptions {
   usual?: number;
   /** The vendored folder of upstream, with which the paths of upstream's own patches begin. */
   subdir?: Bytes;
+  /** Where the paths of its neighbours begin: see `rootsOf`. */
+  roots?: Roots;
 }
+
+/** Strip levels, by the folders that they take off after the first. That one is `a`, `b` or a copy's name. */
+type Roots = ReadonlyMap<Bytes, number>;
 
 /** The strip level at which a patch applies or, failing that, comes nearest. Throws if the file is no clean patch at any. */
 export async function bestFit(source: Bytes, files: Files, options: FitOptions): Promise<Fit> {
@@ -71,7 +76,7 @@ export async function bestFit(source: Bytes, files: Files, options: FitOptions):
 const PARSE_FAULTS = new Set(["patch-malformed", "not-a-patch", "unsafe-path"]);
 
 /** Such a patch applies at any level. A plain diff may mark a new file by an empty old side alone. */
-export function onlyAdds({ sections }: Patch): boolean {
+function onlyAdds({ sections }: Patch): boolean {
   return sections.every(
     ({ oldPath, kind, hunks }) =>
       oldPath === undefined ||
@@ -82,28 +87,62 @@ export function onlyAdds({ sections }: Patch): boolean {
   );
 }
 
+/** The patches whose files exist at their level, which shows the level to be right. */
+export function telling(tried: readonly PromiseSettledResult<Fit>[]): Fit[] {
+  const fits = tried.flatMap((one) => (one.status === "fulfilled" ? [one.value] : []));
+  return fits.filter(({ patch, missing }) => missing === 0 && !onlyAdds(patch));
+}
+
+export function rootsOf(neighbours: readonly Pick<Fit, "patch" | "strip">[]): Roots {
+  return new Map(
+    neighbours.flatMap(({ patch, strip }) =>
+      patch.sections.flatMap(({ prefix }): [Bytes, number][] => (prefix ? [[rootOf(prefix), strip]] : [])),
+    ),
+  );
+}
+
+function rootOf(prefix: Bytes): Bytes {
+  return prefix.replace(/^[^/]*\/+/, "");
+}
+
 async function placeAdditions(
   first: Fit,
   at: (level: number) => Promise<Fit>,
   files: Files,
-  { hasPrefix, usual, subdir }: FitOptions & { hasPrefix: boolean },
+  { hasPrefix, usual, subdir, roots = new Map() }: FitOptions & { hasPrefix: boolean },
 ): Promise<Fit> {
   const paths = patchPaths(first.patch);
   if (paths.length === 0) return at(1);
+  for (const level of [...new Set(roots.values())].filter((each) => each > 1).sort((a, b) => b - a)) {
+    const fit = await at(level).catch(unlessParseFault);
+    if (fit?.patch.sections.every(({ prefix = "" }) => roots.get(rootOf(prefix)) === level)) return fit;
+  }
+  const isFolder = async (path: Bytes | undefined): Promise<boolean> =>
+    path !== undefined && path !== "" && Boolean(await files.tree.folder(path));
+  const tops = [...new Set(paths.map((path) => foldersAbove(path)[0]))];
+  const isAtHome = tops.includes(undefined) || (await Promise.all(tops.map(isFolder))).includes(true);
   if (hasPrefix) {
     const isFromTop = subdir && paths.every((path) => isWithin(path, subdir) && path !== subdir);
-    if (!isFromTop || (await files.tree.folder(subdir))) return first;
-    return { ...(await at(first.strip + subdir.split("/").length)), isGuess: true };
+    if (isFromTop && !(await isFolder(subdir))) {
+      return { ...(await at(first.strip + subdir.split("/").length)), isGuess: true };
+    }
+    // A folder that upstream lacks may be a new one, or the path to the tree in the project that made the patch.
+    return { ...first, isGuess: !isAtHome && usual !== 1 && !roots.has("") };
   }
-  if (first.strip !== 0 || usual === 0) return first;
-  const tops = [...new Set(paths.map((path) => foldersAbove(path)[0]))];
-  if (tops.includes(undefined)) return first;
-  const folders = await Promise.all(tops.map((top) => files.tree.folder(top ?? "")));
+  if (first.strip !== 0) {
+    const stripsOwnFolder = await isFolder(first.patch.sections[0]?.prefix?.split("/")[0]);
+    return { ...first, isGuess: first.strip > 1 || stripsOwnFolder };
+  }
+  if (usual === 0 || tops.includes(undefined)) return first;
   const namesTwoCopies = first.patch.sections.some(
-    ({ oldPath, newPath }) => oldPath && newPath && foldersAbove(oldPath)[0] !== foldersAbove(newPath)[0],
+    ({ names }) => names && foldersAbove(names[0])[0] !== foldersAbove(names[1])[0],
   );
-  if (namesTwoCopies) return at(1);
-  return { ...(folders.some(Boolean) ? first : await at(1)), isGuess: true };
+  return { ...(isAtHome && !namesTwoCopies ? first : await at(1)), isGuess: true };
+}
+
+function unlessParseFault(thrown: unknown): undefined {
+  if (thrown instanceof PatchqError && PARSE_FAULTS.has(thrown.code)) return undefined;
+  throw thrown;
 }
 
 /** Says where a guessed level put a patch's files. */

@@ -5,9 +5,14 @@ import type { Bytes } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { LIMITS } from "../base/limits.js";
 import { redact } from "../base/text.js";
+import { resemblesDiff } from "../patch/disguise.js";
 import { decodeMail, splitMbox } from "../patch/mail.js";
+import { PACKED_ENDING } from "../patch/packing.js";
 import { queueInFolder } from "../project/patch-folder.js";
+import { unpackPatch } from "../project/unpack-patch.js";
+import type { Problem } from "../report/schema.js";
 import { ifExists, readLimited, remove } from "../system/files.js";
+import { leftBehind } from "./passed-over.js";
 import type { Options } from "./session.js";
 
 /** One patch or page to import. */
@@ -23,7 +28,11 @@ export interface Arrival {
 }
 
 /** The patches in a file, a folder, an mbox, a URL or the given bytes, in order. */
-export async function gather(source: string | { bytes: Bytes }, { cwd = ".", offline }: Options): Promise<Arrival[]> {
+export async function gather(
+  source: string | { bytes: Bytes },
+  { cwd = ".", offline }: Options,
+  warnings: Problem[],
+): Promise<Arrival[]> {
   if (typeof source !== "string") return mailsIn({ shown: "(standard input)", bytes: source.bytes });
   if (/^(https?|file):\/\//.test(source)) return mailsIn(await fetched(source, offline));
   const path = resolve(cwd, source);
@@ -31,17 +40,33 @@ export async function gather(source: string | { bytes: Bytes }, { cwd = ".", off
     return mailsIn({ shown: source, path, name: patchName(basename(path)), bytes: read(path, source) });
   const { entries } = queueInFolder(path);
   if (entries.length === 0) throw new PatchqError("not-a-patch", `${source} holds no patches`);
-  return entries.map(({ file, strip }) => {
+  warnings.push(...(await leftBehind({ folder: path, entries, shown: (file) => join(source, file) })));
+  const arrivals: Arrival[] = [];
+  for (const { file, strip } of entries) {
     const shown = join(source, file);
-    return { shown, name: file, path: join(path, file), strip, bytes: read(join(path, file), shown) };
-  });
+    arrivals.push(
+      await unpacked({ shown, name: file, path: join(path, file), strip, bytes: read(join(path, file), shown) }),
+    );
+  }
+  return arrivals;
+}
+
+/** A compressed patch joins the queue as a plain file. */
+async function unpacked(arrival: Arrival): Promise<Arrival> {
+  const { shown, name, strip } = arrival;
+  const bytes = await unpackPatch(arrival.bytes, shown);
+  return bytes === undefined ? arrival : { shown, name: name?.replace(PACKED_ENDING, ""), strip, bytes };
 }
 
 /** An mbox as its mails, less the cover letter and the replies. */
-function mailsIn(whole: Arrival): Arrival[] {
+async function mailsIn(arrival: Arrival): Promise<Arrival[]> {
+  const whole = await unpacked(arrival);
   const mails = splitMbox(whole.bytes);
   if (mails.length === 1) return [whole];
-  const patches = mails.filter((mail) => /^(diff --git |\+\+\+ |@@ -\d)/m.test(decodeMail(mail)));
+  const patches = mails.filter((mail) => {
+    const text = decodeMail(mail);
+    return /^(diff --git |\+\+\+ |@@ -\d)/m.test(text) || resemblesDiff(text.replace(/^ ?>.*/gm, ""));
+  });
   if (patches.length === 0)
     throw new PatchqError("not-a-patch", "none of these mails holds a diff", { file: whole.shown });
   return patches.map((bytes) => ({ shown: whole.shown, bytes }));
@@ -63,7 +88,7 @@ async function fetched(url: string, offline: boolean | undefined): Promise<Arriv
 }
 
 function patchName(name: string): string | undefined {
-  return /\.(patch|diff)$/.test(name) ? name : undefined;
+  return /\.(patch|diff)$/.test(name.replace(PACKED_ENDING, "")) ? name : undefined;
 }
 
 function read(path: string, shown: string): Bytes {

@@ -10,9 +10,10 @@ import { Files, writesOf } from "../replay/files.js";
 import { stepFromChanges } from "../replay/step.js";
 import { readVersions } from "../replay/tree.js";
 import type { Problem, Report } from "../report/schema.js";
-import { bestFit, guessNote } from "./fit.js";
+import { bestFit, type Fit, type FitOptions, guessNote, rootsOf, telling } from "./fit.js";
 import { type Arrival, gather } from "./import-sources.js";
 import { subjectFromName } from "./naming.js";
+import { warnOfPatch } from "./patch-warnings.js";
 import type { CarryOptions } from "./rebase.js";
 import { reshape, type Shaping } from "./reshape.js";
 import { pinReport, type Session } from "./session.js";
@@ -35,9 +36,11 @@ export function importPatches(options: ImportOptions): Promise<Report> {
     const added: Item[] = [];
     const extras: NonNullable<Plan["extras"]> = [];
     const problems: Problem[] = [];
-    for (const arrival of await gather(options.source, options)) {
+    const arrivals = await gather(options.source, options, session.warnings);
+    const roots = await neighbourRoots(arrivals, files, session);
+    for (const arrival of arrivals) {
       if (await isQueued(arrival, session)) continue;
-      const clean = await asItIs(arrival, files, shaping);
+      const clean = await asItIs(arrival, files, shaping, roots);
       const tree = importTree(files, [...items.slice(0, at), ...added]);
       const recovery = clean ? undefined : await recoverPage(arrival.bytes, tree, { file: arrival.shown });
       const item = recovery ? recovered(arrival, recovery, shaping) : clean;
@@ -69,25 +72,45 @@ export function importPatches(options: ImportOptions): Promise<Report> {
 
 /** Importing the same file or folder twice adds only what is new. */
 async function isQueued({ shown, bytes }: Arrival, session: Session): Promise<boolean> {
-  const same = (await session.queue()).find(({ patch }) => patch.source === bytes);
+  const same = (await session.queue()).find(({ patch }) => (patch.unpacked ?? patch.source) === bytes);
   if (same) session.warn("already-there", `this is in the queue already, as ${same.file}`, { file: shown });
   return same !== undefined;
 }
 
+/** Where the paths begin in the queue, and in the patches that arrive together. */
+async function neighbourRoots(
+  arrivals: readonly Arrival[],
+  files: Files,
+  session: Session,
+): Promise<FitOptions["roots"]> {
+  const queued = (await session.queue()).map(({ patch, entry }) => ({ patch, strip: entry.strip ?? 1 }));
+  const fit = ({ bytes, shown, strip }: Arrival): Promise<Fit> =>
+    bestFit(bytes, files, { file: shown, fuzz: 0, strip });
+  return rootsOf([...queued, ...telling(await Promise.allSettled(arrivals.length > 1 ? arrivals.map(fit) : []))]);
+}
+
 /** The patch with its own bytes, if it is clean and applies. */
-async function asItIs(arrival: Arrival, files: Files, { session, namer, items }: Shaping): Promise<Item | undefined> {
+async function asItIs(
+  arrival: Arrival,
+  files: Files,
+  { session, namer, items }: Shaping,
+  roots: FitOptions["roots"],
+): Promise<Item | undefined> {
   const { shown, name, path, strip, bytes } = arrival;
   const { project, manifest } = session;
   const subdir = manifest.pin.subdir && fromText(manifest.pin.subdir);
-  const fit = await bestFit(bytes, files, { file: shown, fuzz: manifest.fuzz, strip, subdir }).catch((thrown) => {
-    if (thrown instanceof PatchqError && (thrown.code === "patch-malformed" || thrown.code === "not-a-patch"))
-      return undefined;
-    throw thrown;
-  });
+  const fit = await bestFit(bytes, files, { file: shown, fuzz: manifest.fuzz, strip, subdir, roots }).catch(
+    (thrown) => {
+      if (thrown instanceof PatchqError && (thrown.code === "patch-malformed" || thrown.code === "not-a-patch"))
+        return undefined;
+      throw thrown;
+    },
+  );
   // A page with a subject and a diff past reading would pass for a patch that changes nothing.
   if (!fit || fit.rejected > 0 || fit.patch.sections.length === 0) return undefined;
   session.upstream.assertVendors(fit.patch, shown);
   if (fit.isGuess) session.warn("strip-guessed", guessNote(fit), { file: shown });
+  warnOfPatch(session, shown, fit.patch, fit.applied.hunks, false);
   const description = describePatch(fit.patch.header);
   const inProject = path && project.relative(path);
   const inFolder = inProject && isWithin(inProject, manifest.folder) && inProject.slice(manifest.folder.length + 1);
@@ -126,6 +149,10 @@ function recovered(arrival: Arrival, recovery: Recovery, shaping: Shaping): Item
     );
   if (inferredIndentation.length > 0)
     note("inferred-indentation", `indentation was lost, and is inferred in ${listPaths(inferredIndentation)}`);
+  for (const { path, pageLine: line } of recovery.besideBlank) {
+    const message = `the page does not show whether these lines go above or below a blank line of ${toText(path)}`;
+    session.warn("blank-line-guessed", message, { file: shown, line });
+  }
   const description = { ...recovery.description, subject: subjectOf(arrival, recovery) };
   return stepFromChanges(nameFor(arrival, recovery, shaping), description, changes);
 }

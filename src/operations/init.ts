@@ -17,7 +17,7 @@ import { adoptPatches } from "./adopt.js";
 import { adoptEdited } from "./adopt-edited.js";
 import { adoptFork } from "./adopt-fork.js";
 import type { Adopted } from "./adopted.js";
-import { checkGitlink, unlisted } from "./check.js";
+import { checkGitlink, unlisted, warnOfFolder } from "./check.js";
 import { draftManifest } from "./draft-manifest.js";
 import { blankPin, firstPin, type InitOptions, refuseMisuse, withDefaults } from "./init-options.js";
 import { isSettled, judgeAtPin, judgementReport } from "./judge.js";
@@ -54,9 +54,9 @@ export async function init(given: InitOptions): Promise<Report> {
     throw new PatchqError("exists", `${manifest.folder} holds the patches of ${sharer.name}`, {
       hint: "choose another name",
     });
-  for (const { entry, source } of adopted.patches) {
+  for (const { entry, source, unpacked } of adopted.patches) {
     const location = patchLocation(manifest, entry.file);
-    upstream.assertVendors(parsePatch(source, { file: entry.file, strip: entry.strip }), location);
+    upstream.assertVendors(parsePatch(source, { file: entry.file, strip: entry.strip, unpacked }), location);
   }
 
   const tree = await withProjectLock(
@@ -65,7 +65,10 @@ export async function init(given: InitOptions): Promise<Report> {
       refuseTaken();
       const files = filesOf(project, manifest, adopted);
       await commit(project, { tree: name, files: [...files, ...logged({ project, name }, "init", files, {}).files] });
-      return reportOn(await Session.open(project, name, options, [...notes, ...adopted.warnings]));
+      const session = await Session.open(project, name, options, [...notes, ...adopted.warnings]);
+      // The `.base` that was written just now only assumes the pin.
+      session.hasBase = adopted.base !== undefined;
+      return reportOn(session);
     },
     options,
   );
@@ -118,6 +121,7 @@ async function reportOn(session: Session): Promise<TreeReport> {
     session.vendored.submodule() ? { ...problem, hint: toPin } : problem,
   );
   for (const problem of [...staleness(session), ...unlisted(session), ...gitlink]) session.warnings.push(problem);
+  await warnOfFolder(session);
   if (/^https?:\/\/[^/]*@/.test(manifest.pin.source)) {
     const hint = "take them out before you commit it, and let git's credential helper supply them";
     session.warn("credentials", "the manifest's URL holds credentials", { file: manifest.file, hint });

@@ -11,13 +11,20 @@ import { layQueue } from "../replay/lay.js";
 import type { Outcome, Step } from "../replay/model.js";
 import { patchReport } from "../report/outcomes.js";
 import type { PatchReport, TreeReport } from "../report/schema.js";
+import { warnOfPatch } from "./patch-warnings.js";
 import { pinReport, type Session } from "./session.js";
 
 /** Lays the queue on a revision by its context. */
 export async function lay(session: Session, base: Revision, queue?: readonly QueueFile[]): Promise<Outcome[]> {
   const patches = queue ?? (await session.queue());
   for (const { patch, location } of patches) session.upstream.assertVendors(patch, location);
-  return layQueue(base.tree, patches, session.manifest.fuzz);
+  const outcomes = await layQueue(base.tree, patches, session.manifest.fuzz);
+  // Other revisions are tried in the search for a base, and what is guessed there may never be used.
+  const isBase = samePlace(base.pin, session.base);
+  for (const [index, { patch, location }] of patches.entries()) {
+    warnOfPatch(session, location, patch, (isBase && outcomes[index]?.step.hunks) || [], session.hasBase);
+  }
+  return outcomes;
 }
 
 export function isSettled(outcomes: readonly Outcome[]): boolean {

@@ -31,6 +31,9 @@ export class Session {
   readonly baseSource: string | undefined;
   /** What `.base` says that the patches were written on. */
   readonly recordedBase: Pin | undefined;
+  /** The patches are known to have been written on `base`. */
+  hasBase: boolean;
+  private readonly said = new Set<string>();
   private loaded?: Promise<QueueFile[]>;
 
   private constructor(
@@ -45,6 +48,7 @@ export class Session {
     this.baseFile = patchLocation(manifest, ".base");
     this.baseSource = readLimited(project.path(this.baseFile), LIMITS.manifestBytes, this.baseFile);
     this.recordedBase = this.baseSource === undefined ? undefined : parseBase(this.baseSource, this.baseFile);
+    this.hasBase = this.recordedBase !== undefined;
     upstream.unpacked = (sha256) => this.vendored.unpacked(sha256);
     upstream.fallback = async (commit) => {
       const { gitDir } = this.vendored.worktree;
@@ -88,6 +92,13 @@ export class Session {
 
   warn(code: string, message: string, more: Partial<Problem> = {}): void {
     this.warnings.push({ code, message, ...more });
+  }
+
+  /** For what may be found each time that the queue is laid. */
+  warnOnce(problem: Problem): void {
+    const key = JSON.stringify([problem.code, problem.file, problem.line]);
+    if (!this.said.has(key)) this.warnings.push(problem);
+    this.said.add(key);
   }
 
   report(outcome: TreeReport["outcome"], fields: Partial<TreeReport> = {}): TreeReport {

@@ -1,8 +1,10 @@
-import { type Bytes, splitLines } from "../base/bytes.js";
+import { type Bytes, splitLines, toText } from "../base/bytes.js";
+import { printable } from "../base/text.js";
 import { blobId, linesOf, type Mode, sameVersion, type Version, versionId } from "../base/version.js";
 import { applyDelta } from "./binary.js";
 import { imageOf, withCrlf } from "./image.js";
-import type { Edit, Placement, Rejection, Section } from "./model.js";
+import { lookAlikes, type Rival } from "./look-alikes.js";
+import type { Edit, Guess, Placement, Rejection, Section } from "./model.js";
 import { Nearest } from "./nearest.js";
 import { coreOf, isUnambiguous, type Placed, Placer } from "./place.js";
 import { contentOf } from "./write.js";
@@ -70,10 +72,18 @@ function applyHunks(section: Section, path: Bytes, before: Version, fuzz: number
   }
   pieces.push(lines.text(done));
 
+  const rivals = lookAlikes(placer.search, places);
+  // The index line can prove that the stated lines are those of this very file.
+  const isUnmoved = places.every(({ start, hunk }) => start === hunk.oldStart);
+  if (rivals.size > 0 && isUnmoved && hasId(before, section.oldId)) rivals.clear();
   let nearest: Nearest | undefined;
   const placements = results.map((result): Placement => {
     const common = { path, patchLine: result.hunk.line };
-    if (result.kind === "placed") return { ...common, ...extentOf(result, lines.length) };
+    if (result.kind === "placed") {
+      const rival = rivals.get(result);
+      const placement = { ...common, ...extentOf(result, lines.length) };
+      return rival === undefined ? placement : { ...placement, guess: guessAmong(path, result, rival) };
+    }
     nearest ??= new Nearest(
       placer.search,
       edits.map((edit) => edit.a),
@@ -87,6 +97,12 @@ function applyHunks(section: Section, path: Bytes, before: Version, fuzz: number
     portable: places.every((place, at) => place.portable && place === ordered[at]?.place),
     unambiguous: () => isUnambiguous(placer.search, places),
   };
+}
+
+function guessAmong(path: Bytes, { hunk, start }: Placed, rival: Rival): Guess {
+  const fits = `fits ${printable(toText(path))} both at line ${start + 1} and at line ${rival.start + 1}`;
+  const message = `this hunk ${fits}; line ${start + 1} is a guess, as the nearest to its stated line ${hunk.oldStart + 1}`;
+  return { code: "place-guessed", message, needsBase: rival.isOnStatedLine };
 }
 
 function extentOf({ hunk, image, start, fuzz }: Placed, length: number): Pick<Placement, "range" | "core" | "fuzz"> {

@@ -3,6 +3,7 @@ import { countWhile, groupBy } from "../base/collections.js";
 import { printable } from "../base/text.js";
 import { type FileChange, sameVersion, type Version } from "../base/version.js";
 import { applySection, type Effect, rejectSection, wantedVersion } from "./apply-section.js";
+import { chooseFile } from "./choose-file.js";
 import type { AppliedPatch, Edit, Patch, Placement, Range, ReadFile, Section } from "./model.js";
 
 /** Applies a patch in memory. A hunk that does not apply is reported in its placement, and the rest take effect. */
@@ -17,7 +18,7 @@ export function patchPaths(patch: Patch): Bytes[] {
 }
 
 export function sectionPaths(section: Section): Bytes[] {
-  return [section.oldPath, section.newPath].filter((path) => path !== undefined);
+  return section.names ?? [section.oldPath, section.newPath].filter((path) => path !== undefined);
 }
 
 export interface AppliedSection extends Effect {
@@ -61,11 +62,12 @@ function applyMail(sections: readonly Section[], tree: Overlay, fuzz: number): A
 
   return sections.map((section) => {
     const { kind } = section;
-    const { from, to, portable } = resolvePaths(section, tree);
+    const { from, to, portable, guess } = chooseFile(section, (name) => tree.get(name)?.version);
     const path = to ?? from ?? "";
     const paths = kind === "rename" && from !== undefined ? [from, path] : [path];
     const outcome = (effect: Effect): AppliedSection => ({
       ...effect,
+      placements: effect.placements.map((each, at) => (guess && at === 0 ? { ...each, guess } : each)),
       section,
       paths,
       portable: portable && effect.portable,
@@ -101,15 +103,6 @@ function applyMail(sections: readonly Section[], tree: Overlay, fuzz: number): A
     tree.set(path, version ? { version, origin: kind === "copy" ? undefined : source?.origin, history } : undefined);
     return outcome({ ...effect, placements: effect.placements.map((each) => traceBack(each, source?.history)) });
   });
-}
-
-/** A plain diff's two names mean one file: the one that exists, or else git's choice, the stem of `f.new` and `f`. */
-function resolvePaths(section: Section, tree: Overlay): { from?: Bytes; to?: Bytes; portable: boolean } {
-  const { oldPath: from, newPath: to } = section;
-  if (section.kind !== "plain" || from === undefined || to === undefined) return { from, to, portable: true };
-  const [usual, other] = to.startsWith(from) ? [from, to] : [to, from];
-  const path = tree.get(usual) || !tree.get(other) ? usual : other;
-  return { from: path, to: path, portable: path === usual };
 }
 
 function whyMissing(section: Section, from: Bytes, tree: Overlay): string {

@@ -45,6 +45,24 @@ export interface Placement {
   /** How many context lines were ignored at an end. */
   fuzz: number;
   rejection?: Rejection;
+  guess?: Guess;
+}
+
+/** A choice that the patch leaves open, and how it was made. */
+export interface Guess {
+  code: "place-guessed" | "file-guessed";
+  /** As text. */
+  message: string;
+  /** It is no guess if the patch is known to have been written on this tree. */
+  needsBase?: boolean;
+}
+
+/** Something in a patch file that was passed over on reading, and that its user should know of. */
+export interface Blemish {
+  code: "patch-blemish" | "diff-skipped";
+  /** From 1. */
+  line: number;
+  message: string;
 }
 
 /** Why a hunk does not apply. For `mismatch` and `ambiguous`, `range` is where `found` lies. */
@@ -62,13 +80,17 @@ export interface Rejection {
 
 /** A patch file, read. */
 export interface Patch {
+  /** As it is stored. */
   source: Bytes;
+  /** What a compressed `source` holds. */
+  unpacked?: Bytes;
+  blemishes: Blemish[];
   /** Everything before the first section that is applied. */
   header: Bytes;
   sections: Section[];
   /** The name to give in errors, as text. */
   file: string;
-  /** `source`, with any quoted-printable or base64 mail decoded. `header`, spans and line numbers refer to this. */
+  /** `source`, unpacked and with any encoded mail decoded. `header`, spans and line numbers refer to this. */
   text: Bytes;
 }
 
@@ -80,6 +102,12 @@ export interface Section {
   newPath?: Bytes;
   /** `plain` has no git header: two differing paths are then two guesses at one file's name. */
   kind: "plain" | "git" | "rename" | "copy";
+  /** The old and the new name of a plain diff, after stripping, where they differ. */
+  names?: [Bytes, Bytes];
+  /** The folders that stripping took off the file's name, with the last slash. */
+  prefix?: Bytes;
+  /** Only an empty old side says that the file is new, and `diff -U0` writes the same for lines added at the top. */
+  mayExist?: boolean;
   oldMode?: Mode;
   newMode?: Mode;
   /** From the `index` line, perhaps abbreviated. */
@@ -105,6 +133,8 @@ export interface Hunk {
   /** Where the pre-image and post-image are said to start, counted from 0. */
   oldStart: number;
   newStart: number;
+  /** What follows the second `@@`: as a rule, the function that the hunk is in. */
+  heading?: Bytes;
   lines: HunkLine[];
   /** How many of the last `lines` are blank context that the counts promise and the end of the patch lacks. */
   trimmed: number;

@@ -17,7 +17,7 @@ export interface Name {
 const LONGEST_HEADER = 40_000;
 /** The start of a stamp whose tab became spaces. */
 const STAMP =
-  / (?:\d{4}[-/]\d\d[-/]\d\d[ T]\d\d:|[A-Z][a-z]{2} [A-Z][a-z]{2} +\d\d? \d\d:|\((?:revision \d+|working copy|nonexistent)\))/;
+  / (?:\d{4}[-/]\d\d[-/]\d\d[ T]\d\d:|(?:\d\d)?\d\d-\d\d-\d\d(?: \d\d:\d\d:\d\d[.\d]*)?(?: [-+]\d\d:?\d\d)?$|[A-Z][a-z]{2} [A-Z][a-z]{2} +\d\d? \d\d:|\((?:revision \d+|working copy|nonexistent)\))/;
 
 /** The name on a `---` or `+++` line. */
 export function readName(reader: Reader, index: number): Name {

@@ -27,20 +27,24 @@ const PAGE_MARKS = [
   /^(?:[ +-][^\r\n]*\r?\n\r?\n){4}/m,
 ];
 
-/** Reads a patch file. Damage is either repaired for certain or refused with its line: nothing is skipped. */
-export function parsePatch(source: Bytes, options: { file: string; strip?: number }): Patch {
-  const { file, strip = 1 } = options;
-  if (source.length > LIMITS.patchBytes) {
+/**
+ * Reads a patch file, or for a compressed one what it holds. Damage is repaired for certain, noted as a blemish or
+ * refused with its line: nothing is skipped in silence.
+ */
+export function parsePatch(source: Bytes, options: { file: string; strip?: number; unpacked?: Bytes }): Patch {
+  const { file, strip = 1, unpacked } = options;
+  const content = unpacked ?? source;
+  if (content.length > LIMITS.patchBytes) {
     throw new PatchqError("too-large", `The patch is larger than ${formatSize(LIMITS.patchBytes)}.`, { file });
   }
-  const [, cause, hint] = ENCODINGS.find(([start]) => start.test(source.slice(0, 4096))) ?? [];
+  const [, cause, hint] = ENCODINGS.find(([start]) => start.test(content.slice(0, 4096))) ?? [];
   if (cause) throw new PatchqError("patch-malformed", cause, { file, line: 1, hint });
-  const text = splitMbox(source).map(decodeMail).join("");
+  const text = splitMbox(content).map(decodeMail).join("");
   const reader = new Reader(text, file, strip);
   try {
     const sections = scanSections(reader);
     const end = sections[0]?.span.start ?? endOfEmptyPatch(reader, text);
-    return { source, header: text.slice(0, end), sections, file, text };
+    return { source, unpacked, header: text.slice(0, end), sections, file, text, blemishes: reader.blemishes };
   } catch (error) {
     throw error instanceof PatchqError ? withPageHint(error, text, file) : error;
   }

@@ -1,7 +1,9 @@
 import type { Bytes } from "../base/bytes.js";
 import { count } from "../base/text.js";
+import { disguiseAt } from "./disguise.js";
 import { isEnvelope } from "./mail.js";
 import type { Hunk, HunkLine } from "./model.js";
+import { isContextHunk, readContextHunk } from "./read-context.js";
 import type { Reader } from "./reader.js";
 
 const HUNK_HEADER = /^@@ -(\d{1,15})(?:,(\d{1,15}))? \+(\d{1,15})(?:,(\d{1,15}))? @@/;
@@ -18,12 +20,14 @@ interface Body {
 export function readHunks(reader: Reader): Body {
   const body: Body = { hunks: [], repaired: false, crlf: false };
   const first = reader.at;
-  for (let next = reader.skipBlank(); reader.line(next).startsWith("@@"); next = reader.skipBlank()) {
-    body.repaired ||= next > reader.at;
+  const isContext = isContextHunk(reader, first);
+  const startsHunk = (index: number): boolean =>
+    isContext ? isContextHunk(reader, index) : reader.line(index).startsWith("@@");
+  for (let next = reader.skipBlank(); startsHunk(next); next = reader.skipBlank()) {
+    body.repaired ||= next > reader.at || isContext;
     reader.at = next;
-    body.hunks.push(readHunk(reader, body));
+    body.hunks.push(isContext ? readContextHunk(reader) : readHunk(reader, body));
   }
-  if (body.hunks.length > 0) refuseStrayLines(reader, body);
   // A true patch to a CRLF file has LF after `+++`. Subversion on Windows has CRLF there, and true content.
   body.crlf = true;
   for (let index = first - 1; index < reader.at && body.crlf; index++) body.crlf = !endsInBareLf(reader.raw(index));
@@ -32,6 +36,7 @@ export function readHunks(reader: Reader): Body {
     if (!body.crlf) continue;
     for (const line of hunk.lines) line.text = line.text.replace(/\r(\n?)$/, "$1");
   }
+  if (body.hunks.length > 0) passSpareLines(reader, body, isContext);
   return body;
 }
 
@@ -45,6 +50,7 @@ function readHunk(reader: Reader, body: Body): Hunk {
     line: index + 1,
     oldStart: Math.max(oldLeft === 0 ? oldLine : oldLine - 1, 0),
     newStart: Math.max(newLeft === 0 ? newLine : newLine - 1, 0),
+    heading: reader.line().slice(match[0].length + 1),
     lines: [],
     trimmed: 0,
   };
@@ -114,14 +120,38 @@ function restoreTrimmed(reader: Reader, hunk: Hunk, oldLeft: number, newLeft: nu
   for (let added = 0; added < oldLeft; added++) hunk.lines.push({ sign: " ", text: endingOf(last) });
 }
 
-/** Git and GNU patch skip such lines as commentary, and so apply half of a hunk whose counts are too low. */
-function refuseStrayLines(reader: Reader, body: Body): void {
-  const index = reader.skipBlank();
+/**
+ * Git and GNU patch skip all that follows a hunk as commentary. That is harmless for context, but with a changed
+ * line they apply half of a hunk whose counts are too low.
+ */
+function passSpareLines(reader: Reader, body: Body, isContext: boolean): void {
+  const past = `past the end of the hunk at line ${body.hunks.at(-1)?.line}, whose counts are used up`;
+  const first = reader.skipBlank();
+  let index = first;
+  for (; /^[ \t]/.test(reader.line(index)); index = reader.skipBlank(index)) {
+    if (disguiseAt(reader, index)) break;
+    index += reader.raw(index + 1).startsWith("\\ ") ? 2 : 1;
+    // They count as the section's own, and so go when it is rewritten.
+    reader.at = index;
+  }
   const line = reader.line(index);
-  if (!/^[ \t+\\-]/.test(line) || isFileHeader(reader, index)) return;
-  if (isSignature(reader, index) || isSeparator(reader, index)) return;
-  const message = `This line lies past the end of the hunk at line ${body.hunks.at(-1)?.line}, whose counts are used up.`;
-  throw reader.fault(message, { index, hint: RECOUNT });
+  const isOther = isFileHeader(reader, index) || isSignature(reader, index) || isSeparator(reader, index);
+  if ((/^[+\\-]/.test(line) || (isContext && line.startsWith("!"))) && !isOther) {
+    throw reader.fault(`This line lies ${past}.`, { index, hint: RECOUNT });
+  }
+  if (index === first) return;
+  if (isDoubleSpaced(reader, body.hunks.at(-1)?.line ?? 0, index)) {
+    throw reader.fault(`This line lies ${past}.`, { index: first, hint: RECOUNT });
+  }
+  reader.note(`this context is ignored: it lies ${past}`, first);
+  body.repaired = true;
+}
+
+/** A browser's blank line after every line uses up a hunk's counts, and what is left over is not spare. */
+function isDoubleSpaced(reader: Reader, start: number, end: number): boolean {
+  for (let index = start; index < end; index++)
+    if (reader.line(index) && reader.line(index + 1) && index + 1 < end) return false;
+  return true;
 }
 
 export function isFileHeader(reader: Reader, index: number): boolean {

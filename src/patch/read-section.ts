@@ -1,10 +1,12 @@
 import type { Bytes } from "../base/bytes.js";
 import { blobId, type Mode } from "../base/version.js";
 import { readBinary } from "./binary.js";
+import { nameForGit } from "./choose-file.js";
 import { trimSpaceEnd } from "./mail.js";
 import type { Hunk, Section } from "./model.js";
 import { type Name, readGitName, readName, stripPath, treePath } from "./names.js";
 import { unquotePath } from "./path.js";
+import { isContextHeader } from "./read-context.js";
 import { isFileHeader, readHunks } from "./read-hunks.js";
 import type { Reader } from "./reader.js";
 
@@ -12,6 +14,7 @@ const GIT_FIELD =
   /^(old mode|new mode|deleted file mode|new file mode|(?:copy|rename) (?:from|to)|rename (?:old|new)|(?:dis)?similarity index|index) /;
 /** The epoch in any zone, which `diff -N` gives to a missing file, and Subversion's word for one. */
 const ABSENT = /^(?:1970-01-01|1969-12-31|Thu Jan +0?1 [\d:]+ 1970|Wed Dec 31 [\d:]+ 1969|\(nonexistent\))/;
+const NO_INDEX = 'This line is not of the form "index 1234abc..5678def 100644".';
 const ABSENT_TO_GIT = /^1970-01-01 00:00:00(?:\.0+)? \+0000$/;
 /** What tools print above `---`. */
 export const PREAMBLE =
@@ -26,10 +29,12 @@ interface GitHeader {
   to?: Name;
   /** The header says that the content changes. */
   edited?: boolean;
+  /** The line of an `index` that holds no ids. */
+  madeUpIndex?: number;
 }
 
 /**
- * Reads the section that starts at `diff --git` or `---`. A preamble is taken in from as far back as line `floor`.
+ * Reads the section that starts at `diff --git`, `---` or `***`. A preamble is taken in from as far back as line `floor`.
  * Gives nothing for Subversion's header above a change of properties alone.
  */
 export function readSection(reader: Reader, floor: number): Section | undefined {
@@ -64,12 +69,21 @@ function readGitSection(reader: Reader, section: Section): void {
   const header = readGitHeader(reader, section);
   let names: [Name, Name] | undefined;
   const next = reader.skipBlank();
-  if (next > reader.at && header.edited && !header.created && !header.deleted && isFileHeader(reader, next)) {
+  const isBare = reader.at === index + 1;
+  const needsHunks = isBare || (header.edited && !header.created && !header.deleted);
+  if (next > reader.at && needsHunks && isFileHeader(reader, next)) {
+    if (isBare) reader.note('the blank line after "diff --git" is ignored');
     reader.at = next;
     section.repaired = true;
   }
-  if (isFileHeader(reader, reader.at)) names = readText(reader, section, header.created || header.deleted);
-  else if (reader.line() === "GIT binary patch") {
+  if (isFileHeader(reader, reader.at) || isContextHeader(reader, reader.at)) {
+    names = readText(reader, section, header.created || header.deleted);
+  } else if (reader.line().startsWith("@@ -")) {
+    reader.note('this hunk has no --- and +++ lines, so "diff --git" names its file');
+    Object.assign(section, readHunks(reader), { repaired: true });
+  } else if (reader.line() === "GIT binary patch") {
+    // Nothing else shows that the data is meant for this file.
+    if (header.madeUpIndex !== undefined) throw reader.fault(NO_INDEX, { index: header.madeUpIndex });
     reader.at++;
     section.binary = readBinary(reader);
   } else if (BINARY_STUB.test(reader.line())) throw binaryStub(reader);
@@ -77,7 +91,9 @@ function readGitSection(reader: Reader, section: Section): void {
   if (section.hunks.length === 0 && !section.binary) {
     const acts = header.created || header.deleted || header.to || section.newMode;
     // `git diff -D` leaves a deleted file's lines out, and the index line vouches for them.
-    const lacksContent = header.edited && !header.deleted && !(header.created && isEmptyId(section.newId));
+    const lacksContent =
+      header.madeUpIndex !== undefined ||
+      (header.edited && !header.deleted && !(header.created && isEmptyId(section.newId)));
     if (!acts || lacksContent || /^(?:--- |\+\+\+ )/.test(reader.line())) {
       throw reader.fault("The diff of this file is cut short: no hunk follows its header.", { index });
     }
@@ -102,11 +118,15 @@ function readGitHeader(reader: Reader, section: Section): GitHeader {
     if (!field) return header;
     const value = reader.line().slice(field.length + 1);
     if (field === "index") {
-      const match = /^([0-9a-f]+)\.\.([0-9a-f]+)(?: (\d+))?$/.exec(trimSpaceEnd(value));
-      if (!match) throw reader.fault('This line is not of the form "index 1234abc..5678def 100644".');
+      const match = /^(?:([0-9a-f]+)\.\.([0-9a-f]+)|[^ ]+)(?: (\d+))?$/.exec(trimSpaceEnd(value));
+      if (!match) throw reader.fault(NO_INDEX);
       [, section.oldId, section.newId] = match;
       if (match[3]) section.oldMode ??= readMode(reader, match[3]);
-      header.edited ||= section.oldId !== section.newId;
+      header.edited ||= section.oldId === undefined || section.oldId !== section.newId;
+      if (section.oldId !== undefined) continue;
+      reader.note("this index line holds no blob ids, and is ignored");
+      header.madeUpIndex = reader.at;
+      section.repaired = true;
     } else if (field.endsWith("mode")) {
       section[field.startsWith("new") ? "newMode" : "oldMode"] = readMode(reader, trimSpaceEnd(value));
       header.created ||= field === "new file mode";
@@ -129,6 +149,10 @@ function readMode(reader: Reader, value: Bytes): Mode {
 function readText(reader: Reader, section: Section, mayBeEmpty = false): [Name, Name] {
   const names: [Name, Name] = [readName(reader, reader.at), readName(reader, reader.at + 1)];
   reader.at += 2;
+  if (reader.line().startsWith("index ") && reader.line(reader.at + 1).startsWith("@@ -")) {
+    reader.note("this index line belongs above the --- line, and is ignored", reader.at++);
+    section.repaired = true;
+  }
   const { hunks, repaired, crlf } = readHunks(reader);
   if (hunks.length === 0 && !mayBeEmpty && !reader.line(reader.skipBlank()).startsWith("Property changes on: ")) {
     throw reader.fault("The diff of this file is cut short: no hunk follows its header.", { index: names[1].index });
@@ -156,10 +180,17 @@ function setPaths(reader: Reader, section: Section, [from, to]: [Name, Name], he
   const long = usable.filter((name) => stripPath(name.written, reader.strip) !== undefined);
   const paths = (long.length > 0 ? long : usable).map((name) => treePath(reader, name));
   const [oldPath, newPath] = [paths[0], paths.at(-1)];
+  if (oldPath && newPath && oldPath !== newPath) section.names = [oldPath, newPath];
   if (!created) section.oldPath = oldPath;
-  if (!deleted) section.newPath = newPath;
+  if (!deleted) section.newPath = created && section.names ? nameForGit(section.names) : newPath;
+  if (created && !header.created && !noOld && !section.oldId && !ABSENT.test(from.stamp)) section.mayExist = true;
+  const written = long.at(-1)?.written ?? "";
+  section.prefix = written.slice(0, written.length - (stripPath(written, reader.strip)?.length ?? 0));
   if (section.kind === "git") {
     const unsaid = (created && !header.created) || (deleted && !header.deleted);
+    if (section.names && !created && !deleted && !oldPath?.startsWith(newPath ?? "")) {
+      reader.note("these two names are taken for one file, as by GNU patch; git would rename it", from.index);
+    }
     section.repaired ||= unsaid || oldPath !== newPath;
     if (unsaid || oldPath !== newPath) section.kind = "plain";
   }

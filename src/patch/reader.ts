@@ -2,11 +2,14 @@ import type { Bytes } from "../base/bytes.js";
 import { type ErrorCode, PatchqError } from "../base/error.js";
 import { formatSize, LIMITS } from "../base/limits.js";
 import { BYTE_ORDER_MARK } from "./mail.js";
+import type { Blemish } from "./model.js";
 
 /** A position among the lines of a patch file. */
 export class Reader {
   /** The current line, from 0. */
   at = 0;
+  /** In the order of their lines. */
+  readonly blemishes: Blemish[] = [];
   private readonly starts: number[] = [];
   private inflated = 0;
 
@@ -59,6 +62,10 @@ export class Reader {
     throw this.fault(`The binary data inflates to more than ${formatSize(LIMITS.inflatedBytes)}.`, {
       code: "too-large",
     });
+  }
+
+  note(message: string, index = this.at, code: Blemish["code"] = "patch-blemish"): void {
+    this.blemishes.push({ code, line: index + 1, message });
   }
 
   fault(message: string, where: { index?: number; hint?: string; code?: ErrorCode } = {}): PatchqError {

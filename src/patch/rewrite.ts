@@ -5,6 +5,7 @@ import { type FileChange, sameVersion, type Version } from "../base/version.js";
 import { type AppliedSection, applyPatch, applySections } from "./apply.js";
 import { assemble } from "./assemble.js";
 import type { Patch, ReadFile, Section } from "./model.js";
+import { packLike } from "./packing.js";
 import { parsePatch } from "./parse.js";
 import { withStat } from "./stat.js";
 
@@ -15,6 +16,8 @@ interface RewriteOptions {
   /** The file is, before and after the patch, exactly as when the original was last applied. */
   undisturbed: (path: Bytes) => boolean;
   header?: Bytes;
+  /** The name that the file is to have, if that may be a new one. */
+  file?: string;
 }
 
 /** A patch file that makes `changes` to the files of `read`, and keeps as many of the original's bytes as it can. */
@@ -28,7 +31,9 @@ export function rewritePatch(original: Patch, changes: FileChange[], read: ReadF
     outcome.paths.every(undisturbed) || (isExact(outcome) && outcome.unambiguous());
 
   const settled = new Set(outcomes.filter((outcome) => isRight(outcome) && isSettled(outcome)));
-  if (header === original.header && wrong.size === 0 && settled.size === outcomes.length) return original.source;
+  if (header === original.header && wrong.size === 0 && settled.size === outcomes.length) {
+    return packLike(original, undefined, options.file);
+  }
 
   const isKept = (outcome: AppliedSection): boolean =>
     settled.has(outcome) && isExact(outcome) && outcome.portable && !outcome.section.repaired;
@@ -44,13 +49,14 @@ export function rewritePatch(original: Patch, changes: FileChange[], read: ReadF
     return makes(text, changes, read, strip) ? text : undefined;
   };
   const text = attempt(kept, fresh) ?? attempt([], changes);
-  if (text !== undefined) return text;
+  if (text !== undefined) return packLike(original, text, options.file);
   throw new PatchqError("bug", "The rewritten patch does not give the intended files.", { file: original.file });
 }
 
 /** The same message above a diff that is all written afresh. */
 export function regeneratePatch(original: Patch, changes: FileChange[], options: { strip: number }): Bytes {
-  return assemble(original, withStat(original.header, changes) ?? original.header, new Set(), changes, options.strip);
+  const header = withStat(original.header, changes) ?? original.header;
+  return packLike(original, assemble(original, header, new Set(), changes, options.strip));
 }
 
 function isExact(outcome: AppliedSection): boolean {

@@ -1,17 +1,23 @@
 import { PatchqError } from "../base/error.js";
+import { type Disguise, disguiseAt } from "./disguise.js";
 import { isEnvelope } from "./mail.js";
 import type { Section } from "./model.js";
+import { isContextHeader, isContextHunk } from "./read-context.js";
 import { isFileHeader, isSeparator, isSignature, isStatLine } from "./read-hunks.js";
 import { BINARY_STUB, binaryStub, readSection } from "./read-section.js";
 import type { Reader } from "./reader.js";
 
 /** No message quotes this many broken diffs, and each costs an exception. */
 const MOST_FAULTS = 1000;
+const ED_LOOKAHEAD = 100;
 const NEXT_HEADER = /^(?:Subject: |Description: |commit [0-9a-f]{40}|# HG changeset patch)/;
+const UNSHOWN = /^(?:(?:Files|Symbolic links) .{1,9000} differ$|File .{1,4500} is a [a-z ]{1,30} while file )/;
 const UNIFIED = "Make the patch again with `diff -u` or `git diff`.";
 
 /** One message and its diff: a mail of an mbox, or one of several patches that were joined. */
 interface Part {
+  /** Its first line, from 0. */
+  start: number;
   sections: Section[];
   /** Held back, because a message may quote any scrap of a diff. */
   fault?: PatchqError;
@@ -26,25 +32,27 @@ interface Part {
   unclear?: number;
   /** A header came after the diff, in a mail that has had no separator. */
   maybeJoined?: boolean;
+  /** The first diff of each disguise that the message holds. */
+  disguised?: Map<Disguise, number>;
 }
 
 /** Finds the sections that are to be applied. Throws at anything that would leave part of a diff unapplied. */
 export function scanSections(reader: Reader): Section[] {
   const parts: Part[] = [];
-  let part: Part = { sections: [] };
+  let part: Part = { start: 0, sections: [] };
   let [floor, faults] = [0, 0];
   /** The `floor` at which Subversion last listed properties, whose values look like hunks. */
   let properties = -1;
   const closePart = (): void => {
     checkPart(reader, part);
     if (part.sections.length > 0) parts.push(part);
-    part = { sections: [] };
+    part = { start: reader.at, sections: [] };
   };
   while (reader.at < reader.length) {
     const index = reader.at;
     const line = reader.line();
     try {
-      if (line.startsWith("diff --git ") || isFileHeader(reader, index)) {
+      if (line.startsWith("diff --git ") || isFileHeader(reader, index) || isContextHeader(reader, index)) {
         const section = readSection(reader, floor);
         if (section && part.unclear !== undefined) part.fault ??= unclear(reader, part.unclear);
         if (section) part.sections.push(section);
@@ -52,6 +60,9 @@ export function scanSections(reader: Reader): Section[] {
         continue;
       }
       refuseOtherFormats(reader);
+      checkDisguise(reader, part);
+      if (UNSHOWN.test(line))
+        reader.note("the patch says that these differ, but holds no diff of them", index, "diff-skipped");
       if (line.startsWith("Property changes on: ")) properties = floor;
       if (part.sections.length > 0 && line.startsWith("+") && properties !== floor) {
         throw reader.fault("This added line belongs to no hunk.");
@@ -88,6 +99,11 @@ function separate(reader: Reader, part: Part, index: number): void {
     if (part.sections.length > 0 || part.fault) part.quotedAbove = index;
     part.sections = [];
     part.fault = undefined;
+    // No tool acts on a quoted diff, and here it is plainly part of the message.
+    part.disguised?.delete("quoted");
+    while (reader.blemishes.at(-1)?.code === "patch-blemish" && (reader.blemishes.at(-1)?.line ?? 0) > part.start) {
+      reader.blemishes.pop();
+    }
   } else if (part.hasSubject && part.sections.length > 0 && (part.diffstat === undefined || isStatLine(next))) {
     part.unclear ??= index;
   }
@@ -97,6 +113,10 @@ function separate(reader: Reader, part: Part, index: number): void {
 
 function checkPart(reader: Reader, part: Part): void {
   if (part.fault) throw part.fault;
+  for (const [disguise, index] of part.disguised ?? []) {
+    const others = disguise === "indented" ? ", though GNU patch may apply it" : "";
+    reader.note(`this diff is ${disguise}, so it is taken for a comment and left out${others}`, index, "diff-skipped");
+  }
   if (part.sections.length > 0) return;
   if (part.quotedAbove !== undefined) throw unclear(reader, part.quotedAbove);
   if (part.diffstat !== undefined && isMail(part)) {
@@ -108,6 +128,22 @@ function unclear(reader: Reader, index: number): PatchqError {
   return reader.fault('The diff above this "---" may be part of the patch, or only quoted in its message.', {
     index,
     hint: 'Delete this line to apply that diff, or put ">" before each of its lines to leave it out.',
+  });
+}
+
+/** A message may show a diff, indented or quoted. Anywhere else, and in any other disguise, it was meant to be applied. */
+function checkDisguise(reader: Reader, part: Part): void {
+  const disguise = disguiseAt(reader, reader.at);
+  if (!disguise) return;
+  const isInMessage = part.sections.length === 0 && !part.separated;
+  // In a message, patchq itself puts a bare ">" before those lines of a diff that a tool would act on.
+  const isEscaped = /^>+[^ >]/.test(reader.line()) || !reader.line(reader.at + 1).includes(">");
+  if (isInMessage && disguise === "quoted" && isEscaped) return;
+  part.disguised ??= new Map();
+  if (!part.disguised.has(disguise)) part.disguised.set(disguise, reader.at);
+  if (disguise === "quoted" || (disguise === "indented" && isInMessage)) return;
+  throw reader.fault(`This diff is ${disguise}, and cannot be applied as it stands.`, {
+    hint: "Make it a plain diff, as `git diff --no-color --output=FILE` writes one, or delete it.",
   });
 }
 
@@ -123,13 +159,19 @@ function refuseOtherFormats(reader: Reader): void {
     throw reader.fault('This hunk header does not start with "@@".');
   if (line === "GIT binary patch") throw reader.fault('This binary data has no "diff --git" header to name its file.');
   if (BINARY_STUB.test(line)) throw binaryStub(reader);
-  if (line.startsWith("***************") && /^\*\*\* \d+(?:,\d+)? \*\*\*\*/.test(reader.line(reader.at + 1))) {
-    throw reader.fault("This is a context diff (diff -c); only unified diffs can be applied.", { hint: UNIFIED });
-  }
+  if (isContextHunk(reader, reader.at))
+    throw reader.fault("This hunk has no *** and --- lines above it to name its file.");
   if (/^\d+(?:,\d+)?[acd]\d+(?:,\d+)?$/.test(line) && /^[<>]/.test(reader.line(reader.at + 1))) {
-    throw reader.fault("This is a normal diff, made without -u; only unified diffs can be applied.", { hint: UNIFIED });
+    throw reader.fault("This is a normal diff, made without -u, which cannot be applied.", { hint: UNIFIED });
   }
-  if (/^\d+(?:,\d+)?[acd]$/.test(line) && (reader.at === 0 || reader.line(reader.at - 1).startsWith("diff "))) {
-    throw reader.fault("This is an ed script (diff -e); only unified diffs can be applied.", { hint: UNIFIED });
+  if (/^\d+(?:,\d+)?[acd]$/.test(line) && isEdScript(reader)) {
+    throw reader.fault("This is an ed script (diff -e), which cannot be applied.", { hint: UNIFIED });
   }
+}
+
+/** A command alone could be a word of the message, so a header must stand above it, or a closing "." below it. */
+function isEdScript(reader: Reader): boolean {
+  if (reader.at === 0 || /^(?:diff |Index: |={20})/.test(reader.line(reader.at - 1))) return true;
+  for (let ahead = 1; ahead <= ED_LOOKAHEAD; ahead++) if (reader.line(reader.at + ahead) === ".") return true;
+  return false;
 }

@@ -17,6 +17,7 @@ import type { Manifest } from "./manifest.js";
 import type { PatchEntry } from "./manifest-schema.js";
 import { patchFilesIn } from "./patch-folder.js";
 import type { Project } from "./project.js";
+import { unpackPatch } from "./unpack-patch.js";
 import { locate } from "./upstream.js";
 
 export interface QueueFile extends QueuedPatch {
@@ -30,7 +31,7 @@ export function patchLocation(manifest: Manifest, file: string): string {
 /** Reads and parses a manifest's patches, the local ones all at one moment. */
 export async function readQueue(project: Project, manifest: Manifest, network: Network): Promise<QueueFile[]> {
   const caches = new Map<string, Promise<Cache>>();
-  const read = async (entry: PatchEntry, index: number): Promise<() => QueueFile> => {
+  const read = async (entry: PatchEntry, index: number): Promise<() => Promise<QueueFile>> => {
     const location = patchLocation(manifest, entry.file);
     const { from } = entry;
     const url = from && locate(project, from.repo);
@@ -52,12 +53,12 @@ export async function readQueue(project: Project, manifest: Manifest, network: N
         hint,
       });
     }
-    return () => ({ entry, file: entry.file, location, patch: parse(source, location, entry, manifest) });
+    return async () => ({ entry, file: entry.file, location, patch: await parse(source, location, entry, manifest) });
   };
   const queue: QueueFile[] = [];
   for (const parsed of await Promise.all(manifest.patches.map(read))) {
     await nextTurn();
-    queue.push(parsed());
+    queue.push(await parsed());
   }
   return queue;
 }
@@ -73,9 +74,15 @@ function nearMiss(project: Project, { folder, patches }: Manifest, file: string)
   return near && `did you mean ${near}? Names are relative to ${folder}`;
 }
 
-function parse(source: Bytes, location: string, entry: PatchEntry, manifest: Manifest): QueueFile["patch"] {
+async function parse(
+  source: Bytes,
+  location: string,
+  entry: PatchEntry,
+  manifest: Manifest,
+): Promise<QueueFile["patch"]> {
+  const unpacked = await unpackPatch(source, location);
   try {
-    return parsePatch(source, { file: location, strip: entry.strip });
+    return parsePatch(source, { file: location, strip: entry.strip, unpacked });
   } catch (thrown) {
     if (!(thrown instanceof PatchqError) || !thrown.details.hint?.includes("patchq import")) throw thrown;
     const command = `patchq import ${shellWord(manifest.name)} ${shellWord(location)}`;

@@ -113,7 +113,7 @@ test("what has no place stops the import, or with --partial is saved, even if it
 test.each([
   ["a file that is excluded", addingDiff("b/test/t.c"), "test/t.c is left out"],
   ["a path that escapes", addingDiff("b/../../x"), "unsafe-path"],
-  ["a compressed patch", gzipSync(change(20)).toString("latin1"), "compressed"],
+  ["a compressed patch that is cut short", gzipSync(change(20)).toString("latin1").slice(0, -20), "compressed"],
   ["UTF-16", Buffer.from(`\ufeff${change(20)}`, "utf16le").toString("latin1"), "UTF-16"],
   ["mails with no diff", mail("One", "", "") + mail("Two", "", ""), "none of these mails"],
   ["prose", "Subject: Hello\n\nNo change here.\n", "not-a-patch"],

@@ -89,7 +89,7 @@ describe("damage that is refused", () => {
     ],
     ["a plain binary stub", `${DIFF}Binary files a/x and b/x differ\n`, 13, /binary/],
     ["binary data cut short", lines("diff --git a/f b/f", "GIT binary patch", "literal 9", "Ac0000"), 3, /binary data/],
-    ["a context diff", lines("*** a/f", "--- b/f", "***************", "*** 1 ****", "! a"), 3, /context diff/],
+    ["half a context diff", lines("*** a/f", "--- b/f", "***************", "*** 1 ****", "! a"), 5, /form/],
     ["a normal diff", lines("1c1", "< a", "---", "> b"), 1, /normal diff/],
     ["an ed script", lines("1c", "b", "."), 1, /ed script/],
     ["a combined diff", lines("diff --cc f", "--- a/f", "+++ b/f", "@@@ -1 -1 +1 @@@"), 1, /combined/],
