@@ -4,12 +4,15 @@ import type { Edit, Range } from "../patch/model.js";
 import { alignLines } from "./align.js";
 import { size, within } from "./ranges.js";
 import { hasWord, type Token, tokenize, tokenTexts } from "./tokens.js";
+import { isName, isWholeValue } from "./values.js";
 
 /** A few tokens replaced by others, as written. `key` is equal where only white space differs. */
 export interface Replacement {
   from: Bytes;
   to: Bytes;
   key: Bytes;
+  /** It gives a setting another value, and changes nothing else there. */
+  isValue: boolean;
 }
 
 const MOST_TOKENS = 12;
@@ -52,11 +55,14 @@ function compare(before: Bytes, after: Bytes): Replacement[][] | undefined {
       if (size(edit.a) > MOST_TOKENS || size(edit.b) > MOST_TOKENS) return [];
       if (depth(within(a, edit.a)) !== depth(within(b, edit.b))) return [];
       const free = { start: edits[index - 1]?.a.end ?? 0, end: edits[index + 1]?.a.start ?? a.length };
-      return anchored(edit, a, free).map((reading) => ({
-        from: written(before, placedA, reading.a),
-        to: written(after, placedB, reading.b),
-        key: `${within(a, reading.a).join(" ")}\n${within(b, reading.b).join(" ")}`,
-      }));
+      return anchored(edit, a, free)
+        .filter((reading) => within(a, reading.a).some(isName))
+        .map((reading) => ({
+          isValue: isWholeValue(a, reading.a),
+          from: written(before, placedA, reading.a),
+          to: written(after, placedB, reading.b),
+          key: `${within(a, reading.a).join(" ")}\n${within(b, reading.b).join(" ")}`,
+        }));
     })
     .filter((readings) => readings.length > 0);
 }

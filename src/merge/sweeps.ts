@@ -8,7 +8,10 @@ import { hasWord, LETTER, longestWord, SPACE, tally, tokenTexts } from "./tokens
 
 const AT_LEAST = 3;
 
-/** The replacements that a patch makes three or more times, most frequent first. */
+/**
+ * The replacements of a name that a patch makes three or more times, most frequent first. Three settings that get the
+ * same new value are three choices, and say nothing about a fourth.
+ */
 export function findSweeps(changes: FileChange[]): Sweep[] {
   const sites = changes.flatMap(({ path, before, after }) =>
     isText(before) && isText(after)
@@ -34,7 +37,7 @@ export function findSweeps(changes: FileChange[]): Sweep[] {
       const kept = new Set(paths.map((each) => each.path));
       return all.filter((each) => kept.has(each.path));
     })
-    .filter((all) => all.length >= AT_LEAST)
+    .filter((all) => all.length >= AT_LEAST && !all.every((each) => each.isValue))
     .sort((a, b) => b.length - a.length)
     .map((all) => ({
       from: spelling(all.map((each) => each.from)),

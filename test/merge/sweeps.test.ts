@@ -16,6 +16,7 @@ const sweep = (from: string, to: string) => ({ from, to, paths: [] });
 describe("findSweeps", () => {
   test.each([
     ["a new name", "old($);", "fresh($);", "old", "fresh"],
+    ["a new name in an assignment", "$ = old(1);", "$ = fresh(1);", "old", "fresh"],
     ["a qualifier", "x = f($);", "x = ns::f($);", "f", "ns::f"],
     ["a first argument", "f($);", "f(context, $);", "f(", "f(context,"],
     ["a removed option", "install -g wheel $ there", "install $ there", "-g wheel", ""],
@@ -41,6 +42,14 @@ describe("findSweeps", () => {
   test.each([
     ["white space", "f($,1);", "f($, 1);"],
     ["rewritten lines", "int total = count($) + 1;", "return lookup[key].$ or die;"],
+    ["a truth value", "use($, False);", "use($, True);"],
+    ["a number", "retry($, 0x10);", "retry($, 0x20);"],
+    ["a switch", "option($ OFF)", "option($ ON)"],
+    ["a keyword", "static f($);", "extern f($);"],
+    ["a sign beside a keyword", "return 1; // $", "return -1; // $"],
+    ["a setting's value", "MODE_$ = slow", "MODE_$ = fast"],
+    ["a quoted value", '$: "debug",', '$: "release",'],
+    ["a macro's value", "#define $ SMALL", "#define $ LARGE"],
     ["half of a wrapping", "run($);", "check(run($));"],
     ["one name that becomes two", "old($); x; old(1);", "one($); x; two(1);"],
   ])("finds none in %s", (_, before, after) => {
