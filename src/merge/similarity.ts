@@ -1,6 +1,7 @@
 import { type Bytes, isBinary } from "../base/bytes.js";
-import { addTo, groupBy } from "../base/collections.js";
+import { addTo, groupBy, once } from "../base/collections.js";
 import { baseName } from "../base/paths.js";
+import { withoutBoilerplate } from "./boilerplate.js";
 import { tally } from "./tokens.js";
 
 interface File {
@@ -17,12 +18,14 @@ interface Candidate {
 }
 
 const SIMILAR = 0.5;
+/** Of the lines that are not boilerplate, a file that keeps its name need keep fewer. */
+const SIMILAR_NAMESAKE = 0.25;
 const CHUNK = 64;
 /** A chunk that more files share, such as a licence line, does not tell which of them to compare. */
 const COMMON = 64;
 const MOST_COMPARED = 16;
 
-/** Old path to new path, as git finds renames, except that equally good candidates give no answer. */
+/** Old path to new path, as git finds renames, except that boilerplate proves nothing and equally good candidates give no answer. */
 export function pairRenames(gone: File[], added: File[]): Map<Bytes, Bytes> {
   const renames = new Map<Bytes, Bytes>();
   const [goneByData, addedByData] = [byData(gone), byData(added)];
@@ -30,7 +33,7 @@ export function pairRenames(gone: File[], added: File[]): Map<Bytes, Bytes> {
   const fresh: File[] = [];
   for (const [data, paths] of goneByData) {
     const twins = addedByData.get(data);
-    if (twins) pairIdentical(paths, twins, renames);
+    if (twins) pairIdentical(paths, twins, renames, ownText(data) === "" ? 2 : 0);
     else for (const path of paths) edited.push({ path, data });
   }
   for (const [data, paths] of addedByData) {
@@ -46,11 +49,11 @@ function byData(files: File[]): Map<Bytes, Bytes[]> {
   return groups;
 }
 
-/** Pairs files of one content by the longest ending of their paths that singles out both. */
-function pairIdentical(gone: Bytes[], added: Bytes[], renames: Map<Bytes, Bytes>): void {
+/** Pairs files of one content by the longest ending of their paths that singles out both, of at least `fewest` names. */
+function pairIdentical(gone: Bytes[], added: Bytes[], renames: Map<Bytes, Bytes>, fewest: number): void {
   const taken = new Set<Bytes>();
   const deepest = gone.reduce((most, path) => Math.max(most, path.split("/").length), 0);
-  for (let depth = deepest; depth >= 0; depth--) {
+  for (let depth = deepest; depth >= fewest; depth--) {
     const byEnding = (paths: Bytes[]): Map<Bytes, Bytes[]> =>
       groupBy(paths, (path) => path.split("/").reverse().slice(0, depth).join("/"));
     const targets = byEnding(added.filter((path) => !taken.has(path)));
@@ -72,7 +75,8 @@ function candidates(gone: File[], added: File[]): Candidate[] {
     addTo(named, baseName(target.path), target);
     for (const chunk of target.chunks.keys()) addTo(holders, chunk, target);
   }
-  return gone.flatMap(({ path, data }) => {
+  return gone.flatMap((file) => {
+    const { path, data } = file;
     const chunks = chunksOf(data);
     const shared = (target: Target, chunk: Bytes): number =>
       Math.min(chunks.get(chunk) ?? 0, target.chunks.get(chunk) ?? 0) / Math.max(data.length, target.data.length);
@@ -86,13 +90,32 @@ function candidates(gone: File[], added: File[]): Candidate[] {
     const namesakes = named.get(baseName(path)) ?? [];
     const compared = new Set([...likeliest.map(([target]) => target), ...(namesakes.length > COMMON ? [] : namesakes)]);
     return [...compared].flatMap((target) => {
-      let common = 0;
-      for (const [chunk, bytes] of chunks) common += Math.min(bytes, target.chunks.get(chunk) ?? 0);
-      const similarity = common / Math.max(data.length, target.data.length);
-      if (similarity < SIMILAR) return [];
+      const similarity = commonBytes(chunks, target.chunks) / Math.max(data.length, target.data.length);
+      if (similarity < SIMILAR || !sharesOwnLines(file, target)) return [];
       return { from: path, to: target.path, similarity, sharedNames: sharedNames(path, target.path) };
     });
   });
+}
+
+function sharesOwnLines(a: File, b: File): boolean {
+  const [one, other] = [ownPart(a), ownPart(b)];
+  const share = commonBytes(one.chunks, other.chunks) / Math.max(one.size, other.size, 1);
+  return share >= (baseName(a.path) === baseName(b.path) ? SIMILAR_NAMESAKE : SIMILAR);
+}
+
+const ownPart = once(({ data }: File) => {
+  const chunks = chunksOf(ownText(data));
+  return { chunks, size: commonBytes(chunks, chunks) };
+});
+
+function ownText(data: Bytes): Bytes {
+  return isBinary(data) ? data : withoutBoilerplate(data);
+}
+
+function commonBytes(a: ReadonlyMap<Bytes, number>, b: ReadonlyMap<Bytes, number>): number {
+  let common = 0;
+  for (const [chunk, bytes] of a) common += Math.min(bytes, b.get(chunk) ?? 0);
+  return common;
 }
 
 /** Takes the best pairs first. A file with two equally good partners is withdrawn, and so are they. */

@@ -56,3 +56,21 @@ test("a header that every file shares does not hide the pairs", () => {
     Object.fromEntries(numbers.map((index) => [`old${index}`, `new${index}`])),
   );
 });
+
+test.each([
+  ["a block comment", `/*\n${body("Licence")}*/\n`],
+  ["line comments", body("# Licence")],
+  ["a docstring", `"""\n${body("Licence")}"""\n`],
+  ["imports", body("import module")],
+])("%s in common is no rename, and hides none", (_, header) => {
+  const [one, other] = ["int arm(void)\n{\n  return 1;\n}\n", "int main(int q)\n{\n  return q;\n}\n"];
+  expect(pairs({ "a/f": header + one }, { "b/g": header + other })).toEqual({});
+  expect(pairs({ "a/f": header + one }, { "b/f": header + other })).toEqual({});
+  expect(pairs({ "a/f": header + one }, { "b/g": `${header + one}more;\n` })).toEqual({ "a/f": "b/g" });
+});
+
+test("a file that is only a licence is followed only with its folder", () => {
+  const data = body("# Copyright");
+  expect(pairs({ "a/init": data }, { "b/init": data })).toEqual({});
+  expect(pairs({ "a/init": data }, { "src/a/init": data })).toEqual({ "a/init": "src/a/init" });
+});
