@@ -79,8 +79,40 @@ export async function commitsTouching(
       if (wanted !== undefined) addTo(touched, commit, { path: wanted, before, after });
     }
   }
-  const commits = await readCommits(cache.reader, [...touched.keys()]);
-  return commits.map((commit) => ({ ...commit, changes: touched.get(commit.id) ?? [] }));
+  const mergeOf = mergesBringing(links);
+  const mergeIds = new Set([...touched.keys()].flatMap((id) => mergeOf.get(id) ?? []));
+  const [commits, merges] = await Promise.all([
+    readCommits(cache.reader, [...touched.keys()]),
+    readCommits(cache.reader, [...mergeIds]),
+  ]);
+  const messages = new Map(merges.map(({ id, subject, body }) => [id, `${subject}\n${body}`]));
+  return commits.map((commit) => ({
+    ...commit,
+    changes: touched.get(commit.id) ?? [],
+    mergeMessage: messages.get(mergeOf.get(commit.id) ?? ""),
+  }));
+}
+
+/** For each commit of a side branch, the merge that brought it to the line of first parents below the newest commit. */
+function mergesBringing(links: readonly Link[]): Map<string, string> {
+  const unvisited = new Map(links.map((link) => [link.id, link]));
+  const mainline: Link[] = [];
+  for (let link = links.at(-1); link; link = unvisited.get(link.parents[0] ?? "")) {
+    mainline.push(link);
+    unvisited.delete(link.id);
+  }
+  const merges = new Map<string, string>();
+  for (const merge of mainline.reverse()) {
+    const pending = merge.parents.slice(1);
+    for (const id of pending) {
+      const link = unvisited.get(id);
+      if (!link) continue;
+      unvisited.delete(id);
+      merges.set(id, merge.id);
+      pending.push(...link.parents);
+    }
+  }
+  return merges;
 }
 
 /** A commit's diff, cut down to some files. */

@@ -9,11 +9,13 @@ export interface Region {
   patch: Bytes[];
   /** The index of the region's first line in each text. */
   start: { base: number; upstream: number; patch: number };
+  /** For a conflict that a rule raised where the lines merge cleanly: that rule's answer. */
+  proposal?: Proposal;
 }
 
 /** A likely answer to one whole conflict. */
 export interface Proposal {
-  method: "adjacent" | "words" | "whitespace" | "moved" | "deleted" | "sweep" | "contained";
+  method: "adjacent" | "words" | "whitespace" | "moved" | "deleted" | "sweep" | "contained" | "nearby";
   /** What takes the conflict's place. */
   lines: Bytes[];
   /** Where upstream moved the code, the patch's edit follows it: `find` is whole lines that occur once in `path`. */

@@ -12,7 +12,7 @@ interface Sides {
 
 /** How many lines of the base may lie between the patch's edit and upstream's. */
 export const NEAR = 20;
-/** With fewer letters than this, two sides can add the same thing by chance. */
+/** With fewer letters than this, two sides can add the same thing by chance, unless it is all that they add there. */
 const MEANINGFUL = 16;
 
 /** Whether upstream seems to have made the whole patch in its own way: the same new lines, at about the same places. */
@@ -54,7 +54,8 @@ function lettersTurningUp(file: Sides): number | undefined {
     const lineByLine = telling.every((key) => near.some((edit) => take(edit.unclaimed, key)));
     const rewrapped = (): boolean => near.some((edit) => edit.text === text);
     if (near.length === 0 || !(lineByLine || rewrapped())) return undefined;
-    letters += substance(text);
+    const isTwin = hasWord(text) && near.some((edit) => edit.text === text);
+    letters += isTwin ? MEANINGFUL : substance(text);
   }
   return letters;
 }

@@ -71,7 +71,7 @@ function fatesInFile(hunks: Placement[], merge: FileMerge, { conflicts, settled 
 }
 
 /** Gives each region that the patch changed to the hunks that it meets or, where a diff slid it away, to the nearest. */
-function regionsByHunk(hunks: Placement[], regions: Region[]): Map<Placement, Region[]> {
+export function regionsByHunk(hunks: Placement[], regions: Region[]): Map<Placement, Region[]> {
   const own = new Map<Placement, Region[]>();
   const coreOf = (hunk: Placement): Range => hunk.core ?? hunk.range ?? WHOLE_FILE;
   const sorted = hunks.toSorted((a, b) => coreOf(a).start - coreOf(b).start);

@@ -3,10 +3,12 @@ import { addTo, sure } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { worstStatus } from "../base/status.js";
 import { nextTurn } from "../base/turn.js";
-import type { FileChange, Version } from "../base/version.js";
+import type { FileChange } from "../base/version.js";
 import { applyPatch, patchPaths } from "../patch/apply.js";
 import { describePatch } from "../patch/describe.js";
 import type { Patch, Placement, Rejection } from "../patch/model.js";
+import { citationsIn } from "./citations.js";
+import { recordExcerpts } from "./excerpts.js";
 import { Files, renamesOf, vacatedBy } from "./files.js";
 import { misfitsOf, type Rejected } from "./misfits.js";
 import type { Decision, HunkFate, Outcome, Step } from "./model.js";
@@ -47,16 +49,9 @@ export async function layQueue(base: Tree, queue: readonly QueuedPatch[], fuzz: 
 function layPatch({ file, location, patch, decision }: QueuedPatch, files: Files, fuzz: number): Outcome {
   const applied = applyPatch(patch, files.read, { fuzz });
   const { changes, hunks } = rejectObstructed(applied.changes, applied.hunks, files, location);
-  const cites = citedIds(patch.header);
-  const step: Step = {
-    file,
-    description: describePatch(patch.header),
-    changes,
-    hunks,
-    excerpts: excerptsOf(patch, hunks),
-    cites,
-    decision,
-  };
+  recordExcerpts(changes, patch, hunks);
+  const cites = citationsIn(patch.header);
+  const step: Step = { file, description: describePatch(patch.header), changes, hunks, cites, decision };
   const fates = hunks.map((placement): HunkFate => {
     const fate = { placement, path: placement.path, line: (placement.range?.start ?? 0) + 1, conflicts: [] };
     if (placement.rejection && decision) return { ...fate, status: "merged", method: "resolved" };
@@ -78,26 +73,6 @@ function layPatch({ file, location, patch, decision }: QueuedPatch, files: Files
     return { ...outcome, changes: chosen, dropped: chosen.length === 0 };
   }
   return { ...outcome, ...misfitsOf({ changes, hunks }, files.read) };
-}
-
-function excerptsOf({ sections }: Patch, placements: readonly Placement[]): FileChange[] {
-  const pathAt = new Map(placements.map(({ patchLine, path }) => [patchLine, path]));
-  return sections.flatMap(({ hunks }) =>
-    hunks.flatMap(({ line, lines }) => {
-      const without = (other: string): Version => ({
-        mode: "100644",
-        data: lines.map(({ sign, text }) => (sign === other ? "" : text)).join(""),
-      });
-      const replaces = lines.some(({ sign }) => sign === "-") && lines.some(({ sign }) => sign === "+");
-      return replaces ? [{ path: sure(pathAt.get(line)), before: without("+"), after: without("-") }] : [];
-    }),
-  );
-}
-
-/** The commits that a header may give as the patch's origin. One that it blames is the bug, not the fix. */
-function citedIds(header: Bytes): string[] {
-  const lines = header.split("\n").filter((line) => !/^\s*fixes:|\b(revert|introduc|caus|regress|brok)/i.test(line));
-  return [...new Set(lines.flatMap((line) => line.match(/\b[0-9a-f]{7,40}\b/g) ?? []))];
 }
 
 /** A new file cannot go where a folder is, or below a file. Below a symlink it would land outside the tree. */

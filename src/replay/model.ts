@@ -11,9 +11,7 @@ export interface Step {
   description: Description;
   changes: FileChange[];
   hunks: Placement[];
-  /** The hunks that replace lines, each as a small file. Sweeps are found far sooner in these than in whole files. */
-  excerpts?: FileChange[];
-  /** Ids that the patch's header mentions. Only a step that has this is looked for in upstream's history. */
+  /** Commit ids and pull requests (`#123`) that the patch's header mentions. Only a step that has this is looked for in upstream's history. */
   cites?: string[];
   acceptProposals?: boolean;
   extendSweeps?: boolean;
@@ -50,6 +48,7 @@ export interface Outcome {
 /** What upstream's history says about a whole patch. */
 export interface Verdict {
   status: "upstreamed" | "proposed" | "conflict";
+  /** `patch-id` and `content` are proved from the bytes. The others drop a patch only when a person agrees. */
   method: "patch-id" | "content" | "subject" | "cited" | "nearby" | "reverted";
   note: string;
   commit?: Commit;

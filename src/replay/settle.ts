@@ -70,7 +70,7 @@ async function addProposals(
   };
   const asking = (merge.regions ?? []).map(async (region, _, regions) => {
     const open = conflicts.get(region);
-    if (open) open.proposal = await ask(region, regions);
+    if (open) open.proposal = region.proposal ?? (await ask(region, regions));
   });
   await Promise.all(asking);
   if (conflict && !merge.upstream && change.oldPath === undefined && isText(change.before) && isText(change.after)) {

@@ -35,6 +35,8 @@ export interface Commit {
 export interface UpstreamCommit extends Commit {
   /** What it did to the files that were asked about. */
   changes: EntryChange[];
+  /** The message of the merge that brought it to the target's own line, if one did. It may name a pull request. */
+  mergeMessage?: string;
 }
 
 /** The commits in `base..target` that touch any of the paths, oldest first. */

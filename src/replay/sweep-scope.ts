@@ -8,6 +8,7 @@ import type { Sweep } from "../merge/model.js";
 import { findSweeps, sweepSites } from "../merge/sweeps.js";
 import { take, tally } from "../merge/tokens.js";
 import type { Bump } from "./bump.js";
+import { excerptsOf } from "./excerpts.js";
 import { writesOf } from "./files.js";
 import type { Step } from "./model.js";
 import type { Entry, EntryChange } from "./source.js";
@@ -45,7 +46,7 @@ const sweepsIn = once(findSweeps);
 
 /** Remembered, so that it can be worked out while downloads run, and once for all the targets of a run. */
 export function sweepsOf(step: Step): Sweep[] {
-  return sweepsIn(step.excerpts ?? step.changes);
+  return sweepsIn(excerptsOf(step.changes));
 }
 
 /**

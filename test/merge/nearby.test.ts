@@ -16,7 +16,9 @@ test.each([
   ["only in part", after(5), after(5, "if (size > capacity)\n  abort();"), false],
   ["while the removed line stays", replacing(5), replacing(9), false],
   ["once, where the patch adds them twice", after(5, `${CHECK}\nline 6\n${CHECK}`), after(5), false],
-  ["with too little substance", after(5, "break;"), after(6, "break;"), false],
+  ["as the same short line", after(5, "break;"), after(6, "break;"), true],
+  ["as a short line of a larger block", after(5, "break;"), after(6, "case 1:\nbreak;"), false],
+  ["as a brace", after(5, "}"), after(6, "}"), false],
 ])("the added lines turn up %s", (_, patch, upstream, expected) => {
   expect(addedLinesTurnUp([{ base, patch, upstream }])).toBe(expected);
 });

@@ -27,10 +27,11 @@ describe("a patch is certainly upstream when a commit", () => {
     expect(patch).toMatchObject({ status: "upstreamed", method: "content", upstreamCommit: { id: taken } });
   });
 
-  test("has its subject, whatever the case, tags and final stop, and touches its file", async () => {
+  test("has its subject and all its changed lines, beside other edits", async () => {
     const w = queueOf("Fix the overflow", "");
-    const [patch] = await judged(w, 0, w.upstream.commit(text({ 5: "done otherwise" }), "[core] fix the Overflow."));
-    expect(patch).toMatchObject({ status: "upstreamed", method: "subject" });
+    const id = w.upstream.commit(text({ ...FIX, 6: "more" }), "Fix the overflow (#7)");
+    const [patch] = await judged(w, 0, id);
+    expect(patch).toMatchObject({ status: "upstreamed", method: "content", upstreamCommit: { id } });
   });
 
   test("took it before the file was renamed", async () => {
@@ -88,6 +89,71 @@ describe("a patch stays when", () => {
 });
 
 describe("dropping is only proposed when", () => {
+  test.each(["[core] fix the Overflow.", "Fix the overflow (#494)", "Fix the overflow. (#494) (#501)"])(
+    "the commit %s has its subject and other content",
+    async (subject) => {
+      const w = queueOf("Fix the overflow", "");
+      const [patch] = await judged(w, 1, w.upstream.commit(text({ 5: "done otherwise" }), subject));
+      expect(patch).toMatchObject({ status: "proposed", method: "subject" });
+    },
+  );
+
+  test("the commit with its subject has half of it, and keeping it leaves the other half", async () => {
+    const w = queueOf("Fix the overflow", "", text({ ...FIX, 30: "my own" }));
+    const to = w.upstream.commit(text(FIX), "Fix the overflow");
+    const [patch] = (await w.report(3, "rebase", "--to", to)).patches;
+    expect([patch.status, ...patch.hunks.map((hunk) => hunk.status)]).toEqual(["proposed", "upstreamed", "proposed"]);
+    expect(patch.note).toContain("f:27");
+    await w.ok("rebase", "--continue");
+    expect(w.read("patches/lib/1.patch").match(/^[+-][a-z].*/gm)).toEqual(["-line 30", "+my own"]);
+    expect(await w.rebuilt()).toEqual(text({ ...FIX, 30: "my own" }));
+  });
+
+  test("the commit with its subject lacks one line of a hunk, and a drop keeps the proposal's method", async () => {
+    const w = queueOf("Fix the overflow", "", text({ ...FIX, 6: "my own" }));
+    await w.exits(3, "rebase", "--to", w.upstream.commit(text(FIX), "Fix the overflow"));
+    const [patch] = (await w.report(0, "rebase", "--skip")).patches;
+    expect(patch).toMatchObject({ status: "upstreamed", method: "subject", action: "dropped" });
+  });
+
+  test("the commit with its subject rewrites a line that the patch deletes", async () => {
+    const w = queueOf("Fix the overflow", "", { f: numbered(40).replace("line 5\n", "") });
+    const [patch] = await judged(w, 1, w.upstream.commit(text({ 5: "line 5 again" }), "Fix the overflow"));
+    expect(patch).toMatchObject({ status: "proposed", method: "subject" });
+  });
+
+  test.each([
+    ["indentation", "line 5\n        flush()", "line 5\n    flush()"],
+    ["a space in a string", 'split(" ")', 'split("")'],
+  ])("upstream's change differs in %s", async (_, own, taken) => {
+    const w = queueOf("Fix", "", text({ 5: own }));
+    expect((await judged(w, 1, w.upstream.commit(text({ 5: taken }))))[0].status).toBe("proposed");
+  });
+
+  test.each([
+    ["Upstream: https://example.com/a/b/pull/12", "Other words (#12)", "proposed"],
+    ["Sent as PR #12.", "Other words\n\nCloses #12", "proposed"],
+    ["Upstream: https://example.com/a/b/pull/12", "Other words (#123)", "clean"],
+    ["Broken by https://example.com/a/b/pull/12", "Other words (#12)", "clean"],
+  ])("it cites a pull request: %s, and %j is %s", async (body, message, status) => {
+    const w = queueOf("Fix", body);
+    const to = w.upstream.commit(text({ 30: "otherwise" }), message);
+    expect((await judged(w, Number(status === "proposed"), to))[0].status).toBe(status);
+  });
+
+  test("it cites a pull request that a merge commit names", async () => {
+    const w = queueOf("Fix", "https://example.com/a/b/pull/12");
+    const pin = w.upstream.git("rev-parse", "main").trim();
+    const id = w.upstream.commit(text({ 30: "otherwise" }), "Other words", "side", pin);
+    const message = "Merge pull request #12 from a/side";
+    const merge = w.upstream.git("commit-tree", "-m", message, "-p", pin, "-p", id, `${id}^{tree}`).trim();
+    expect((await judged(w, 1, merge))[0]).toMatchObject({
+      status: "proposed",
+      method: "cited",
+      upstreamCommit: { id },
+    });
+  });
+
   test("the patch cites a commit that upstream now has", async () => {
     const w = new World();
     const pin = w.upstream.commit(text());
@@ -137,6 +203,27 @@ describe("a revert", () => {
     }
   });
 
+  test.each([
+    ["and then touches the line", FIX, [text(), text({ 5: "line 5, do not change" })]],
+    ["and then rewrites the line", FIX, [text(), text({ 5: "something else" })]],
+    ["and touches the line at once", FIX, [text({ 5: "line 5, do not change" })]],
+    ["and then renames the file", FIX, [text(), { g: numbered(40, { 5: "something else" }) }]],
+    ["that was only indentation", { 5: "  line 5" }, [text()]],
+  ])("counts when upstream backs a change out %s", async (_, fix, later) => {
+    const w = queueOf("Fix", "", text(fix));
+    const ids = [text(fix), ...later].map((state) => w.upstream.commit(state));
+    const [patch] = await judged(w, 1, ids[ids.length - 1]);
+    expect(patch).toMatchObject({ status: "conflict", method: "reverted", revertCommit: { id: ids[1] } });
+  });
+
+  test("leaves a proposal when a second attempt has the first one's subject", async () => {
+    const w = queueOf("Fix", "");
+    w.upstream.commit(text(FIX), "Check the size");
+    w.upstream.commit(text(), "Back that out");
+    const id = w.upstream.commit(text({ 5: "second attempt" }), "Check the size");
+    expect((await judged(w, 1, id))[0]).toMatchObject({ status: "proposed", upstreamCommit: { id } });
+  });
+
   test("does not count once the change has landed again", async () => {
     const w = queueOf("Fix", "");
     for (const state of [text(FIX), text()]) w.upstream.commit(state);
@@ -162,6 +249,31 @@ test("a change that upstream took on a branch and lost in a merge is not dropped
   expect((await judged(w, 1, merge))[0]).toMatchObject({ status: "conflict", method: "reverted" });
 });
 
+test.each([
+  ["a merge prefers another edit of the line", text({ 5: "other" }), text({ 5: "other" }), "conflict"],
+  ["it is reworked after the merge", text({ 30: "other" }), text({ ...FIX, 30: "other" }), "upstreamed"],
+])("a change taken on a branch, when %s", async (_, onMain, merged, status) => {
+  const w = queueOf("Fix", "");
+  const taken = w.upstream.commit(text(FIX), "Fix", "side", w.upstream.git("rev-parse", "main").trim());
+  const main = w.upstream.commit(onMain);
+  const tree = `${w.upstream.commit({ ...merged, g: "g\n" })}^{tree}`;
+  const merge = w.upstream.git("commit-tree", "-m", "Merge", "-p", main, "-p", taken, tree).trim();
+  const to = w.upstream.commit(text({ 5: "touched" }), "Touch", "later", merge);
+  expect((await judged(w, Number(status === "conflict"), to))[0].status).toBe(status);
+});
+
+test("one hunk that upstream added nearby is left out by proposal, and the rest stays", async () => {
+  const w = queueOf("Fix", "", text({ 5: "line 5\nfree(p);", 30: "my own" }));
+  const to = w.upstream.commit(text({ 7: "line 7\nfree(p);" }));
+  expect((await judged(w, 1, to))[0].hunks).toMatchObject([
+    { status: "proposed", method: "nearby" },
+    { status: "clean" },
+  ]);
+  await w.exits(3, "rebase", "--to", to);
+  await w.ok("rebase", "--continue", "--accept-proposals");
+  expect(await w.rebuilt()).toEqual(text({ 7: "line 7\nfree(p);", 30: "my own" }));
+});
+
 test("a patch that makes again what an earlier patch took back is kept", async () => {
   const w = new World();
   w.queue([text(), text(FIX), text(), text(FIX)]);
@@ -178,7 +290,7 @@ test.each([
   expect((await judged(w, 1, w.upstream.commit(text({ 6: "changed" }))))[0].method).toBe("reverted");
 });
 
-test("a subject of two words drops a patch only by proposal when all of it still applies", async () => {
+test("a subject drops a patch only by proposal when all of it still applies", async () => {
   const w = queueOf("Update Makefile", "");
   const [patch] = await judged(w, 1, w.upstream.commit(text({ 30: "unrelated" }), "Update Makefile"));
   expect(patch).toMatchObject({ status: "proposed", note: expect.stringContaining("lacks 1 of the patch's 1 hunk") });

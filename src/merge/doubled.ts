@@ -1,0 +1,55 @@
+import { type Bytes, withoutSpace } from "../base/bytes.js";
+import { countWhile } from "../base/collections.js";
+import type { Region } from "./model.js";
+import { NEAR } from "./nearby.js";
+import { hasWord } from "./tokens.js";
+
+/**
+ * Turns each insertion of the patch that upstream also made nearby into a conflict, whose proposal leaves the doubled
+ * lines out. A merge by line sees two separate edits there, and would keep both.
+ */
+export function markDoubled(regions: Region[]): Region[] {
+  const byUpstream = regions.filter(({ kind, upstream }) => kind === "upstream" && upstream.length > 0);
+  if (byUpstream.length === 0) return regions;
+  let old: Set<Bytes> | undefined;
+  const isNew = (key: Bytes): boolean => {
+    old ??= new Set(regions.flatMap((region) => keysOf(region.base)));
+    return !old.has(key);
+  };
+  return regions.map((region) => {
+    if (region.kind !== "patch" || region.base.length > 0) return region;
+    const at = region.start.base;
+    const first = countWhile(byUpstream, ({ start, base }) => start.base + base.length < at - NEAR);
+    const last = countWhile(byUpstream, ({ start }) => start.base <= at + NEAR);
+    for (const other of byUpstream.slice(first, last)) {
+      const lines = withoutDoubles(region.patch, other, isNew);
+      if (lines) return { ...region, kind: "conflict", proposal: { method: "nearby", lines } };
+    }
+    return region;
+  });
+}
+
+/** A line that the file had before, such as `return 0;`, counts only where it is all that both sides add. */
+function withoutDoubles(inserted: Bytes[], other: Region, isNew: (key: Bytes) => boolean): Bytes[] | undefined {
+  const [own, added] = [keysOf(inserted), keysOf(other.upstream)];
+  const found = new Set(added);
+  const doubled = own.filter((key) => found.has(key));
+  if (doubled.length === 0) return undefined;
+  if (other.base.length === 0 && own.join("\n") === added.join("\n")) return [];
+  // A line of a larger block belongs to that block. Only a flat list, as of includes, can give up some of its lines.
+  if (!isFlat([...inserted, ...other.upstream]) || !doubled.every(isNew)) return undefined;
+  return doubled.length === own.length
+    ? []
+    : inserted.filter((line) => !hasWord(line) || !found.has(withoutSpace(line)));
+}
+
+function keysOf(lines: readonly Bytes[]): Bytes[] {
+  return lines.filter(hasWord).map(withoutSpace);
+}
+
+/** All at one indentation, and with nothing that opens or closes a block. */
+function isFlat(lines: readonly Bytes[]): boolean {
+  const filled = lines.filter((line) => withoutSpace(line) !== "");
+  const isBlock = (line: Bytes): boolean => /^(?:#(?:if|el|endif)|\/\*|\*)|[{}]/.test(withoutSpace(line));
+  return new Set(filled.map((line) => /^[ \t]*/.exec(line)?.[0])).size === 1 && !filled.some(isBlock);
+}

@@ -1,0 +1,38 @@
+import type { Bytes } from "../base/bytes.js";
+import { applySweep } from "../merge/sweeps.js";
+import { take, tally } from "../merge/tokens.js";
+import type { SweepFinding, Write } from "./model.js";
+import type { Names } from "./names.js";
+import type { ScopedSweep } from "./sweep-scope.js";
+import type { Workbench } from "./workbench.js";
+
+type Site = SweepFinding["sites"][number];
+
+/** Each sweep's new sites on the workbench, where they are either extended or offered for review. */
+export function findSites(sweeps: ScopedSweep[], bench: Workbench, extend: boolean, names: Names): SweepFinding[] {
+  return sweeps.map((sweep) => {
+    const paths = new Set(sweep.scope.map((path) => names.locate(path)));
+    const sites = [...paths].sort().flatMap((path) => bench.sweep(sweep, path, extend));
+    return { from: sweep.from, to: sweep.to, sites, extended: extend && sites.length > 0 };
+  });
+}
+
+/**
+ * A person's answer already holds the sites that were extended during the pause, so no search finds them there. They
+ * are those of the merge (`offered`) that are not `left`, and whose new line is in the answer.
+ * A sweep that was extended to only some of its sites gives two findings.
+ */
+export function withAnsweredSites(left: SweepFinding[], offered: SweepFinding[], answer: Write[]): SweepFinding[] {
+  const written = new Map(answer.map(({ path, version }) => [path, version?.data ?? ""]));
+  const swept = (text: Bytes, { from, to }: SweepFinding): Bytes => applySweep({ from, to, paths: [] }, text);
+  const keyOf = ({ path, text }: Site): Bytes => `${path}\0${text}`;
+  return left.flatMap((finding, index) => {
+    const open = tally(finding.sites.map(keyOf));
+    const isMade = ({ path, text }: Site): boolean =>
+      [swept(text, finding), left.reduce(swept, text)].some((line) => written.get(path)?.includes(line));
+    const sites = offered[index]?.sites.filter((site) => !take(open, keyOf(site)) && isMade(site)) ?? [];
+    if (sites.length === 0) return [finding];
+    if (finding.sites.length > 0 && !finding.extended) return [{ ...finding, sites, extended: true }, finding];
+    return [{ ...finding, sites: [...sites, ...finding.sites], extended: true }];
+  });
+}
