@@ -22,6 +22,7 @@ export const ERROR_CODES = {
   "checksum-mismatch": "An archive does not have the pinned sha256.",
   "tree-edited": "The tree holds edits or commits that the command would overwrite.",
   "tree-unusable": "The tree is in a state that patchq will not take in.",
+  "tree-ambiguous": "Files in the tree may have been changed by a person or put back by git.",
   "edit-unowned": "An edit belongs to no patch, or to several.",
   "order-matters": "Reordering the patches would change the tree.",
   "audit-failed": "The new queue would lose a change or undo upstream's, and nobody decided that.",

@@ -108,7 +108,7 @@ export class Worktree {
         const id = disk.identify(path)?.id;
         if (id === undefined || (id !== before?.id && id !== after?.id)) found.add(path);
       } else if (after && after.mode !== "160000") {
-        for (const inside of disk.list(path)) if (!onRoute.has(inside)) found.add(inside);
+        for (const inside of disk.list(path, { withGit: true })) if (!onRoute.has(inside)) found.add(inside);
       }
     }
     return [...found];

@@ -9,7 +9,7 @@ import { clearPause } from "./pause.js";
 import { hasPausedTree, positionNow, saveWork } from "./paused-tree.js";
 import type { Session } from "./session.js";
 import { recordApplied } from "./snapshot.js";
-import { planMove, requireNoGitOperation } from "./tree-move.js";
+import { commitMove, planMove, requireNoGitOperation, wasEditing } from "./tree-move.js";
 
 /** Puts the tree back as the operation found it. Where there was none, the tree stays, at the pin and the queue. */
 export async function abort(session: Session): Promise<TreeReport> {
@@ -43,7 +43,7 @@ export async function abort(session: Session): Promise<TreeReport> {
     patches: [],
   };
   const record = position ? writeOver(project, vendored.appliedFile, applied?.data) : recordApplied(session, bare);
-  await commit(project, { tree: session.name, files: [...record, ...files], move }, route);
+  await commitMove(session, [...record, ...files], { move, route }, wasEditing(pause.origin));
   if (!position) await applyIfPossible(session);
   return report;
 }

@@ -3,7 +3,6 @@ import { fromText } from "../base/bytes.js";
 import { listPaths } from "../base/paths.js";
 import { shellWord } from "../base/text.js";
 import { patchLocation } from "../project/queue.js";
-import { commit } from "../project/transaction.js";
 import type { Revision } from "../project/upstream.js";
 import type { Applied } from "../project/vendored.js";
 import { pathsOf } from "../replay/files.js";
@@ -18,7 +17,7 @@ import type { Session } from "./session.js";
 import { buildSnapshot, layersOf, positionOf, recordApplied } from "./snapshot.js";
 import { staleness } from "./staleness.js";
 import { signatures, writeStamp } from "./stamp.js";
-import { originOf, planMove, requireNoWork } from "./tree-move.js";
+import { commitMove, originOf, planMove, requireNoWork } from "./tree-move.js";
 import { chooseTrees, projectOf } from "./trees.js";
 
 /** An index this small (about 5,000 files) is a tree whose every file the idle check can afford to look at. */
@@ -97,7 +96,7 @@ export async function applyTree(session: Session, options: ApplyOptions, upTo?: 
       keep: log?.keep,
     });
     options.progress?.(`Writing ${manifest.tree}`);
-    await commit(project, { tree: manifest.name, files: [...files, ...(log?.files ?? [])], move }, route);
+    await commitMove(session, [...files, ...(log?.files ?? [])], { move, route }, upTo !== undefined);
     options.progress?.();
   }
   if (upTo === undefined && isAsRead) {

@@ -1,3 +1,4 @@
+import { differingPaths, miswrittenPaths } from "../audit/written.js";
 import type { Bytes } from "../base/bytes.js";
 import { sure } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
@@ -22,6 +23,7 @@ import type { Outcome } from "../replay/model.js";
 import { interdiff } from "../report/interdiff.js";
 import type { PatchReport } from "../report/schema.js";
 import { readBytes } from "../system/files.js";
+import { miswritten } from "./audit-plan.js";
 import { patchReports } from "./judge.js";
 import type { Session } from "./session.js";
 import { type Member, shareOutEdits } from "./share.js";
@@ -42,7 +44,13 @@ export interface Outline extends Member, Omit<Layer, "source" | "changes"> {
 
 export async function outline(session: Session, plan: Plan, outcomes: readonly Outcome[]): Promise<Outline[]> {
   const queue = new Map((await session.queue()).map((queued) => [queued.file, queued]));
-  return shareOutEdits(session, plan, outcomes).map((member) => {
+  const members = shareOutEdits(session, plan, outcomes);
+  const astray = differingPaths(
+    outcomes.map(({ changes }) => changes),
+    members.map(({ changes }) => changes),
+  );
+  if (astray.length > 0) throw miswritten("the patches with your edits in them", astray);
+  return members.map((member) => {
     const { item } = member;
     const original = originalOf(item, queue);
     return { ...member, file: item.file, original, description: describePatch(headerOf(item, original)) };
@@ -77,8 +85,12 @@ export async function compose(
     if (isDropped) continue;
     const strip = queued?.entry.strip ?? item.strip;
     const source = patchText(item, original, changes, files, strip ?? 1);
-    files.apply(changes);
     const isKept = source === queued?.patch.source;
+    const written = isKept ? queued.patch : parsePatch(source, { file: item.file, strip });
+    await files.load(patchPaths(written));
+    const wrong = miswrittenPaths(written, changes, files.read, manifest.fuzz);
+    if (wrong.length > 0) throw miswritten(item.file, wrong);
+    files.apply(changes);
     const from = isKept ? queued.entry.from : undefined;
     if (!from) contents.set(item.file, source);
     entries.push({ entry: { file: item.file, strip, from }, was: item.origin });

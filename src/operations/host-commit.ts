@@ -3,8 +3,10 @@ import { fromText, toText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { printable, shellWord, shortId } from "../base/text.js";
 import { Host } from "../git/host.js";
+import { onlyInHostIndex } from "../git/user-files.js";
 import type { Project } from "../project/project.js";
 import { patchLocation } from "../project/queue.js";
+import { saveCopies } from "../project/saved.js";
 import type { Report, TreeReport } from "../report/schema.js";
 import { renderText } from "../report/text.js";
 import { writeAtomic } from "../system/files.js";
@@ -12,7 +14,11 @@ import { Session } from "./session.js";
 import { loadManifest } from "./trees.js";
 
 /** Commits one tree's manifest, patches and files in the host, with the report as the message. */
-export async function commitToHost(project: Project, report: Report, { name, from, to }: TreeReport): Promise<void> {
+export async function commitToHost(
+  project: Project,
+  report: Report,
+  { name, from, to, warnings }: TreeReport,
+): Promise<void> {
   const { manifest, vendored, baseFile } = await Session.open(project, name, {});
   const host = await Host.find(project.root);
   // The manifest may have lost a patch in an earlier command too, and the commit must agree with it.
@@ -35,6 +41,8 @@ export async function commitToHost(project: Project, report: Report, { name, fro
   try {
     writeAtomic(scratch("commit-message"), fromText(`${printable(subject)}\n\n${renderText(report, { width: 76 })}`));
     hint = `commit it yourself with: git commit -F ${shellWord(project.stateFile(name, "commit-message"))}`;
+    const staged = host ? await onlyInHostIndex(host, project.root, paths) : [];
+    warnings.push(...saveCopies(project, name, "what was only staged in the host is", staged));
     await host?.commit(paths, forced, strays, scratch("commit-message"), scratch("commit-paths"));
   } catch (thrown) {
     throw new PatchqError(

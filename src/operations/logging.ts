@@ -2,7 +2,7 @@ import { type FileWrite, LOG_LENGTH, type LogEntry, logFile, logNumbers, type Or
 import type { Move } from "../project/move.js";
 import type { Project } from "../project/project.js";
 import { encodeRecord } from "../project/record.js";
-import { writeOver } from "../project/transaction.js";
+import { withLinks, writeOver } from "../project/transaction.js";
 
 /** What a transaction must also write to become a step of `undo`: its log entry, and a ref that keeps the old tree alive. */
 export function logged(
@@ -13,7 +13,13 @@ export function logged(
 ): { files: FileWrite[]; keep: Move["keep"] } {
   const numbers = logNumbers(project);
   const number = (numbers[0] ?? 0) + 1;
-  const entry: LogEntry = { tree: name, summary, time: new Date().toISOString(), files, origin };
+  const entry: LogEntry = {
+    tree: name,
+    summary,
+    time: new Date().toISOString(),
+    files: withLinks(project, files),
+    origin,
+  };
   const expired = numbers.slice(LOG_LENGTH - 1).flatMap((old) => writeOver(project, logFile(old), undefined));
   return {
     files: [...writeOver(project, logFile(number), encodeRecord(entry).join("")), ...expired],

@@ -6,7 +6,7 @@ import type { FileWrite } from "../project/log.js";
 import { type Pin, withoutSecrets } from "../project/pin.js";
 import type { Item, Pause } from "../project/plan.js";
 import { encodeRecord } from "../project/record.js";
-import { commit, writeOver } from "../project/transaction.js";
+import { writeOver } from "../project/transaction.js";
 import { revisionName } from "../project/upstream.js";
 import { writesOf } from "../replay/files.js";
 import type { FileConflict, Outcome } from "../replay/model.js";
@@ -19,7 +19,7 @@ import { withMarkers } from "./markers.js";
 import type { Replayed, Run } from "./run-plan.js";
 import { pinReport, type Session } from "./session.js";
 import { buildSnapshot } from "./snapshot.js";
-import { planMove } from "./tree-move.js";
+import { commitMove, planMove } from "./tree-move.js";
 
 /**
  * Puts the tree at one item, with that item's clean parts and conflict markers as uncommitted changes, and
@@ -102,7 +102,7 @@ export async function pauseAt(
     ),
     ...writeOver(project, session.stateFile("pause"), encodeRecord(pause).join("")),
   ];
-  await commit(project, { tree: session.name, files, move }, route);
+  await commitMove(session, files, { move, route }, true);
   return report;
 }
 

@@ -24,6 +24,8 @@ export interface CarryOptions extends Options {
   /** Record the result in the host repository. */
   commit?: boolean;
   dryRun?: boolean;
+  /** Write the queue even if the audit finds lost or undone lines that nobody decided. */
+  acceptLosses?: boolean;
   /** Go over edits, commits and stray files in the tree, saving them first. */
   force?: boolean;
 }
@@ -89,9 +91,10 @@ export function cleanStart(session: Session, { force }: CarryOptions, command: s
 }
 
 export function planFor(command: string, options: CarryOptions, fields: Omit<Plan, "command">): Plan {
-  const { acceptProposals, extendSweeps, verify, commit } = options;
+  const { acceptProposals, extendSweeps, verify, commit, acceptLosses } = options;
   return {
     command,
+    acceptLosses,
     verify,
     commit,
     ...fields,

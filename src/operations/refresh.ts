@@ -6,12 +6,12 @@ import { Host } from "../git/host.js";
 import { logNumbers, readLogEntry } from "../project/log.js";
 import type { Item } from "../project/plan.js";
 import { findPatch } from "../project/queue.js";
-import type { Applied, TreeState } from "../project/vendored.js";
+import type { Applied, ChangedBy, TreeState } from "../project/vendored.js";
 import { stepFromChanges } from "../replay/step.js";
 import type { Report, TreeReport } from "../report/schema.js";
 import { itemsFromCommits } from "./commits.js";
 import { editsItem, loadEdits, namedFiles, warnOfUntracked } from "./edits.js";
-import { inspectTree } from "./inspect.js";
+import { inspectTree, requireNoDoubt } from "./inspect.js";
 import { isSettled, itemsOf, judgementReport, lay } from "./judge.js";
 import { leftoverMarker, OWN_MARKER } from "./markers.js";
 import { describeNew, Namer, subjectFromName } from "./naming.js";
@@ -30,9 +30,11 @@ export interface RefreshOptions extends CarryOptions {
   from?: string;
   /** Remove patches whose commits are gone, or that change nothing. */
   prune?: boolean;
+  /** Who changed the files that may have been edited or put back by git. */
+  changedBy?: ChangedBy;
 }
 
-export interface NewOptions extends CarryOptions, Pick<RefreshOptions, "add"> {
+export interface NewOptions extends CarryOptions, Pick<RefreshOptions, "add" | "changedBy"> {
   patch: string;
   message?: string;
   after?: string;
@@ -70,7 +72,12 @@ export function newPatch(options: NewOptions): Promise<Report> {
 /** Puts the edits among the items, and may name what the command was about. */
 type Place = (items: Item[], edits: FileChange[], state: TreeState, namer: Namer) => Promise<string | undefined>;
 
-async function takeIn(command: string, session: Session, options: RefreshOptions, place: Place): Promise<TreeReport> {
+async function takeIn(
+  command: string,
+  session: Session,
+  options: RefreshOptions & Partial<NewOptions>,
+  place: Place,
+): Promise<TreeReport> {
   const { manifest } = session;
   const pins = await editedPins(session, options.from);
   const base = await session.upstream.revision(pins.base);
@@ -78,8 +85,23 @@ async function takeIn(command: string, session: Session, options: RefreshOptions
   if (!isSettled(laid))
     return judgementReport(session, { base, target: base, outcomes: laid, failsAtBase: true }, "failed");
   requireNoGitOperation(session);
-  const state = await inspectTree(session, await namedFiles(session, options.add));
-  await requireKnownOrigin(session, state);
+  const { changedBy } = options;
+  const state = await inspectTree(session, { named: await namedFiles(session, options.add), changedBy });
+  const repeat = [
+    ...(options.add ?? []).map((path) => `--add ${shellWord(path)}`),
+    ...(options.from === undefined ? [] : [`--from ${shellWord(options.from)}`]),
+    ...(options.prune ? ["--prune"] : []),
+  ];
+  const taker =
+    options.patch === undefined ? (options.into === undefined ? [] : ["--into", options.into]) : [options.patch];
+  const message = options.message === undefined ? [] : ["-m", options.message];
+  requireNoDoubt(
+    session,
+    state,
+    [command, session.word, ...[...taker, ...message].map(shellWord), ...repeat].join(" "),
+  );
+  if (changedBy) repeat.push(`--changed-by ${changedBy}`);
+  await requireKnownOrigin(session, state, changedBy);
   if (state.edits.length > 0) await requireNoUnmerged(session);
   const namer = Namer.of(session);
   const hasQueueOfCommits = state.hasCommits && manifest.mode === "checkout";
@@ -89,12 +111,6 @@ async function takeIn(command: string, session: Session, options: RefreshOptions
   const edits = await loadEdits(session, state.edits);
   const subject = await place(items, edits, state, namer);
   for (const item of items) refuseMarkers(session, item);
-
-  const repeat = [
-    ...(options.add ?? []).map((path) => `--add ${shellWord(path)}`),
-    ...(options.from === undefined ? [] : [`--from ${shellWord(options.from)}`]),
-    ...(options.prune ? ["--prune"] : []),
-  ];
   const plan = planFor(command, options, { ...pins, items, subject, repeat, prune: options.prune });
   const start = async (): ReturnType<Run["start"]> => {
     const origin = await originOf(session, state);
@@ -129,19 +145,23 @@ async function waitingPatch(session: Session, patches: readonly Item[]): Promise
 }
 
 /** With no snapshot, a difference may be an edit to the tree or a change to a patch that the tree has not seen. */
-async function requireKnownOrigin({ manifest, project, word }: Session, state: TreeState): Promise<void> {
+async function requireKnownOrigin(
+  { manifest, project, word }: Session,
+  state: TreeState,
+  changedBy?: ChangedBy,
+): Promise<void> {
   if (state.isOffPin) {
     const hint = `to move the pin, use patchq rebase; to start afresh, run: patchq apply ${word} --force`;
     throw new PatchqError("tree-unusable", `${manifest.tree} has commits that are not its own on top of the pin`, {
       hint,
     });
   }
-  if (!state.isStranger || state.edits.length === 0) return;
+  if (!state.isStranger || state.edits.length === 0 || changedBy === "me") return;
   const host = await Host.find(project.root);
   if (!host || (await host.tracked(manifest.folder)).length === 0 || !(await host.hasChanges([manifest.folder])))
     return;
   const message = `${manifest.tree} differs from the queue, whose files have uncommitted changes, and there is no record of which came first`;
-  const hint = `if the patches are right: patchq apply ${word} --force; if the tree is, commit ${manifest.folder} and refresh again`;
+  const hint = `if the patches are right: patchq apply ${word} --force; if the tree is: patchq refresh ${word} --changed-by me`;
   throw new PatchqError("tree-unusable", message, { hint });
 }
 

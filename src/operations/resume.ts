@@ -4,6 +4,7 @@ import type { FileWrite } from "../project/log.js";
 import type { Position } from "../project/move.js";
 import { type Pause, type Plan, readPlan } from "../project/plan.js";
 import { findPatch } from "../project/queue.js";
+import type { ChangedBy } from "../project/vendored.js";
 import { combine, inverse, writesOf } from "../replay/files.js";
 import type { TreeReport } from "../report/schema.js";
 import { Conflicts } from "./conflicts.js";
@@ -11,6 +12,7 @@ import { decisionOf } from "./decision.js";
 import { editsItem, loadEdits, namedFiles, warnOfUntracked } from "./edits.js";
 import { assertUnchanged } from "./inputs.js";
 import { itemsOf, lay } from "./judge.js";
+import { requireNoReset } from "./paused-reset.js";
 import { hasPausedTree, positionNow, saveWork } from "./paused-tree.js";
 import { remember } from "./remember.js";
 import { runPlan } from "./run-plan.js";
@@ -31,6 +33,9 @@ export interface ResumeOptions {
   /** As if the operation had been started with these. */
   verify?: boolean;
   commit?: boolean;
+  acceptLosses?: boolean;
+  /** Who put files of the paused tree back as they were before. For `git`, they are restored with their answers. */
+  changedBy?: ChangedBy;
   /** Pause at new sweep sites too. */
   reviewSweeps?: boolean;
   force?: boolean;
@@ -42,6 +47,7 @@ export async function resume(session: Session, options: ResumeOptions): Promise<
   const { pause } = conflicts;
   const plan = await checkedPlan(session, pause);
   const item = plan.items[pause.index];
+  if (!options.skip && !conflicts.isDropped()) await requireNoReset(conflicts, options.changedBy);
   const open = (isSite: boolean): Conflicts["entries"] =>
     conflicts.entries.filter((e) => e.state === "open" && (e.conflict.kind === "site") === isSite);
   if (options.acceptProposals && !options.skip) conflicts.choose(open(false), "proposal");
@@ -94,6 +100,7 @@ export async function acceptRepairs(
 function amendPlan(session: Session, plan: Plan, index: number, options: ResumeOptions): void {
   plan.verify ||= options.verify;
   plan.commit ||= options.commit;
+  plan.acceptLosses ||= options.acceptLosses;
   for (const later of plan.items.slice(index + 1)) {
     later.acceptProposals ||= options.acceptProposals;
     later.extendSweeps ||= options.extendSweeps;

@@ -13,6 +13,7 @@ import type { Revision } from "../project/upstream.js";
 import { combine, inverse, pathsOf } from "../replay/files.js";
 import type { HunkFate, Outcome } from "../replay/model.js";
 import type { TreeReport } from "../report/schema.js";
+import { auditPlan, reportCosts } from "./audit-plan.js";
 import { compose, outline } from "./compose.js";
 import { carryOver, isSettled, itemsOf, lay, patchReports } from "./judge.js";
 import { pauseAt } from "./pause.js";
@@ -60,10 +61,13 @@ export async function runPlan(session: Session, plan: Plan, run: Run): Promise<T
   const hasSites = (outcome: Outcome, index: number): boolean =>
     index >= (run.reviewFrom ?? Number.POSITIVE_INFINITY) && !outcome.step.decision && outcome.drafts.length > 0;
   const stop = outcomes.findIndex((outcome, index) => needsPerson(outcome.status) || hasSites(outcome, index));
-  if (stop >= 0 && !run.dryRun) return pauseAt(session, { ...replayed, plan }, stop, run);
-
-  if (!run.dryRun && (!plan.verify || run.isVerified)) return writeResult(session, replayed, run);
+  const pauses = stop >= 0 && !run.dryRun;
+  // Before a pause too, because a pause remembers the answers so far.
+  const costs = await auditPlan(session, replayed, pauses ? stop : outcomes.length);
+  if (pauses) return pauseAt(session, { ...replayed, plan }, stop, run);
+  if (!run.dryRun && (!plan.verify || run.isVerified)) return writeResult(session, replayed, run, costs);
   const { patches } = await compose(session, replayed.plan, await outline(session, replayed.plan, outcomes), target);
+  reportCosts(session, replayed, costs, patches);
   if (run.dryRun) return session.report("judged", { ...pins, patches });
   return pauseAt(session, { ...replayed, plan }, outcomes.length, run);
 }

@@ -1,15 +1,19 @@
 import { sure } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { listPaths } from "../base/paths.js";
+import { shellWord } from "../base/text.js";
 import { revParse, unfinishedOperation } from "../git/repository.js";
 import type { Route } from "../git/worktree.js";
-import type { Origin } from "../project/log.js";
+import type { FileWrite, Origin } from "../project/log.js";
 import { type Move, type Position, routeOf } from "../project/move.js";
 import { encodeRecord } from "../project/record.js";
-import { saveBranch, saveCommits, saveCopies } from "../project/saved.js";
+import { saveBranch, saveCommits, saveCopies, saveFromDisk } from "../project/saved.js";
+import { commit } from "../project/transaction.js";
 import type { TreeState } from "../project/vendored.js";
+import { decodeApplied } from "../project/vendored.js";
 import { readBytes } from "../system/files.js";
 import { Folder } from "../system/folder.js";
+import { notePartial } from "./partial-note.js";
 import type { Session } from "./session.js";
 import { onlyStaged } from "./staged.js";
 
@@ -75,6 +79,7 @@ export async function planMove(
   const { project, vendored, manifest } = session;
   const move: Move = { ...vendored.place, from, to, keep: options.keep ?? {} };
   const route = options.route ?? (await routeOf(project, move));
+  await requireNotSparse(session, move, route);
   const differing = vendored.worktree.inTheWay(route.files);
   const stored = differing.length > 0 ? await vendored.storedByHost() : undefined;
   const converted = new Set(
@@ -93,18 +98,41 @@ export async function planMove(
     );
   }
   const disk = new Folder(vendored.worktree.folder);
-  session.warnings.push(
-    ...saveCopies(
-      project,
-      manifest.name,
-      "the files that were in the way are",
-      obstacles.map((path) => ({ path, version: disk.read(path) })),
-    ),
-  );
+  session.warnings.push(...saveFromDisk(project, manifest.name, "the files that were in the way are", disk, obstacles));
   session.warnings.push(
     ...saveCopies(project, manifest.name, "what was only staged is", await onlyStaged(session, move, route)),
   );
   const applied = vendored.applied();
   session.warnings.push(...(await saveCommits(project, move, [applied?.head, applied?.root])));
   return { move, route };
+}
+
+/** The user's git would go on committing the old version of a file that it keeps off the disk. */
+async function requireNotSparse({ vendored, manifest }: Session, { from }: Move, { files }: Route): Promise<void> {
+  const disk = new Folder(vendored.worktree.folder);
+  const absent = files.filter(({ path, before }) => (before || !from) && !disk.stat(path));
+  const user = absent.length > 0 ? await vendored.userFiles() : undefined;
+  const outside = absent.filter(({ path, after }) => user?.skipped.has(path) && user.staged.get(path) !== after?.id);
+  if (outside.length === 0) return;
+  const message = `${listPaths(outside.map(({ path }) => path))} must change, and git's sparse checkout leaves that out of ${manifest.tree}`;
+  const hint = vendored.submodule()
+    ? `check all of it out with: git -C ${shellWord(manifest.tree)} sparse-checkout disable`
+    : `check all of it out with: git sparse-checkout add ${shellWord(manifest.tree)}`;
+  throw new PatchqError("tree-unusable", message, { hint });
+}
+
+/** Commits a transaction that may move the tree. `isPartial`: the tree will stand part of the way up the queue. */
+export async function commitMove(
+  session: Session,
+  files: FileWrite[],
+  planned: PlannedMove | undefined,
+  isPartial = false,
+): Promise<void> {
+  if (planned && isPartial) await notePartial(session, true);
+  await commit(session.project, { tree: session.name, files, move: planned?.move }, planned?.route);
+  if (planned && !isPartial) await notePartial(session, false);
+}
+
+export function wasEditing({ applied }: Origin): boolean {
+  return applied !== undefined && decodeApplied(applied.data).editing !== undefined;
 }

@@ -6,14 +6,14 @@ import { withProjectLock } from "../project/lock.js";
 import { type LogEntry, logFile, logNumbers, readLogEntry } from "../project/log.js";
 import type { Project } from "../project/project.js";
 import { saveCopies } from "../project/saved.js";
-import { commit, reversed, writeOver } from "../project/transaction.js";
+import { reversed, writeOver } from "../project/transaction.js";
 import type { Problem } from "../report/schema.js";
 import { readBytes } from "../system/files.js";
 import { settled, writing } from "./access.js";
 import { applyTree } from "./apply-tree.js";
 import { inspectTree } from "./inspect.js";
 import type { Options, Session } from "./session.js";
-import { planMove, requireNoWork } from "./tree-move.js";
+import { commitMove, planMove, requireNoWork, wasEditing } from "./tree-move.js";
 import { projectOf } from "./trees.js";
 
 export interface LoggedOperation {
@@ -81,7 +81,9 @@ async function takeBack(
   const movesTree = canReturn || (state.head !== undefined && !isInit);
   if (movesTree) await requireNoWork(session, state, force, "undo");
 
-  const files = reversed(entry.files).flatMap(({ path, after }) => writeOver(project, path, after?.data));
+  const files = reversed(entry.files).flatMap(({ path, after }) =>
+    writeOver(project, path, after?.data).map((write) => ({ ...write, after })),
+  );
   const discarded = files.map(({ path, before }) => ({
     path: fromText(path),
     version: before && { mode: "100644" as const, data: before.data },
@@ -92,7 +94,7 @@ async function takeBack(
     ...(planned ? writeOver(project, vendored.appliedFile, applied?.data) : []),
     ...writeOver(project, logFile(number), undefined),
   ];
-  await commit(project, { tree: name, files: [...files, ...records], move: planned?.move }, planned?.route);
+  await commitMove(session, [...files, ...records], planned, wasEditing(entry.origin));
   if (planned || !movesTree || !fs.existsSync(project.path(session.manifest.file))) return warnings;
 
   // The operation found no tree, so there is none to return to; the one that is there follows the queue back.

@@ -1,13 +1,16 @@
+import type { Cost } from "../audit/audit.js";
 import { count } from "../base/text.js";
 import { together } from "../base/turn.js";
 import type { Written } from "../git/commits.js";
 import type { Route } from "../git/worktree.js";
+import type { FileWrite } from "../project/log.js";
 import { type Position, routeOf } from "../project/move.js";
 import { samePlace } from "../project/pin.js";
 import type { Item } from "../project/plan.js";
-import { commit } from "../project/transaction.js";
+import { withLinks } from "../project/transaction.js";
 import { type Revision, revisionName } from "../project/upstream.js";
 import type { TreeReport } from "../report/schema.js";
+import { reportCosts, saveLostWork } from "./audit-plan.js";
 import { compose, type Outline, outline } from "./compose.js";
 import { assertUnchanged, inputsOf } from "./inputs.js";
 import { logged } from "./logging.js";
@@ -15,7 +18,7 @@ import { clearPause } from "./pause.js";
 import type { Replayed, Run } from "./run-plan.js";
 import { pinReport, type Session } from "./session.js";
 import { recordApplied, snapshotOf, writeLayers } from "./snapshot.js";
-import { planMove } from "./tree-move.js";
+import { commitMove, planMove } from "./tree-move.js";
 
 /** The queue's commits, and the way to them from where the tree is. */
 interface Destination {
@@ -25,7 +28,12 @@ interface Destination {
 }
 
 /** Writes a settled replay in one transaction. */
-export async function writeResult(session: Session, replayed: Replayed, run: Run): Promise<TreeReport> {
+export async function writeResult(
+  session: Session,
+  replayed: Replayed,
+  run: Run,
+  costs: readonly Cost[],
+): Promise<TreeReport> {
   const { plan, base, target, outcomes } = replayed;
   const members = await outline(session, plan, outcomes);
   // The patch files, the commits and the look at the tree go on side by side.
@@ -42,6 +50,9 @@ export async function writeResult(session: Session, replayed: Replayed, run: Run
     destination &&
     (await planMove(session, now, destination.to, { force: run.force, keep: log?.keep, route: destination.route }));
   assertUnchanged(session, await inputsOf(session));
+  reportCosts(session, replayed, costs, patches);
+  saveLostWork(session, replayed, costs);
+  warnOfLinks(session, files);
   const writes = [
     ...files,
     ...(applied ? recordApplied(session, applied) : []),
@@ -49,7 +60,7 @@ export async function writeResult(session: Session, replayed: Replayed, run: Run
     ...clearPause(session),
     ...(log?.files ?? []),
   ];
-  await commit(session.project, { tree: session.name, files: writes, move: planned?.move }, planned?.route);
+  await commitMove(session, writes, planned);
   warnOfSites(session, replayed);
   const isStale = plan.isRepair && !samePlace(plan.base, session.manifest.pin);
   const next = isStale ? `carry the mended queue to the pin with: patchq refresh ${session.word}` : undefined;
@@ -96,4 +107,12 @@ function warnOfSites(session: Session, { outcomes, plan }: Replayed): void {
     `upstream added ${count(sites, "place")} that a patch's repeated edit does not cover`,
     { hint },
   );
+}
+
+function warnOfLinks(session: Session, files: readonly FileWrite[]): void {
+  for (const { path, before, after } of withLinks(session.project, files)) {
+    if (before?.link === undefined || !after) continue;
+    const message = `this was a symlink and is now a file of its own; ${before.link} is unchanged`;
+    session.warn("link-replaced", message, { file: path });
+  }
 }

@@ -10,7 +10,7 @@ import { withLock } from "../system/lock.js";
 import type { FileWrite } from "./log.js";
 import { type Move, routeOf, worktreeOf } from "./move.js";
 import { JOURNAL, type Project, STATE } from "./project.js";
-import { saveCommits, saveCopies } from "./saved.js";
+import { saveCommits, saveCopies, saveFromDisk } from "./saved.js";
 import { pendingTransaction, perform } from "./transaction.js";
 
 export interface Listeners {
@@ -75,8 +75,10 @@ async function recover(project: Project, { onRecovery }: Listeners): Promise<Pro
     if (move.mode === "submodule") clearGitLocks(gitDirOf(worktree.folder));
     tell(await saveCommits(project, move, [begun?.from?.head, begun?.from?.root]));
     const disk = new Folder(worktree.folder);
-    const strangers = worktree.inTheWay(route.files).map((path) => ({ path, version: disk.read(path) }));
-    tell(saveCopies(project, tree, "files in the tree that an interrupted change had to replace are", strangers));
+    const strangers = worktree.inTheWay(route.files);
+    tell(
+      saveFromDisk(project, tree, "files in the tree that an interrupted change had to replace are", disk, strangers),
+    );
   }
   tell(saveEdited(project, tree, files));
   await perform(project, { tree, files, move }, route);

@@ -8,7 +8,8 @@ import { readRecord } from "./record.js";
 export const LOG_LENGTH = 50;
 const LOG = `${STATE}/log`;
 
-const contentSchema = z.optional(z.object({ data: z.string() }));
+/** For a symlink, `link` is its target and `data` is what it leads to. */
+const contentSchema = z.optional(z.object({ data: z.string(), link: z.optional(z.string()) }));
 
 /** A file's bytes before and after an operation. A missing side means no file. */
 export const fileWriteSchema = z.object({ path: z.string(), before: contentSchema, after: contentSchema });

@@ -43,6 +43,8 @@ const planSchema = z.object({
   prune: z.optional(z.boolean()),
   /** Only the order or grouping of changes is meant to change, so the tree must come out as it was. */
   keepsTree: z.optional(z.boolean()),
+  /** The audit reports, and does not refuse. */
+  acceptLosses: z.optional(z.boolean()),
   verify: z.optional(z.boolean()),
   commit: z.optional(z.boolean()),
   /** Further files to write with the result. */

@@ -24,7 +24,10 @@ export function encodeRecord(value: unknown): Bytes[] {
 
 export function readRecord<T>(path: string, schema: z.ZodMiniType<T>): T | undefined {
   const buffer = ifExists(() => fs.readFileSync(path));
-  if (!buffer) return undefined;
+  return buffer && decodeRecord(buffer, schema, path);
+}
+
+export function decodeRecord<T>(buffer: Buffer, schema: z.ZodMiniType<T>, path: string): T {
   let version: unknown = FORMAT;
   try {
     const first = buffer.indexOf(10) + 1;

@@ -1,28 +1,47 @@
 import fs from "node:fs";
-import { dirname } from "node:path";
-import { type Bytes, toBuffer } from "../base/bytes.js";
+import type { Bytes } from "../base/bytes.js";
 import { shortId } from "../base/text.js";
 import { readRef, setRefs } from "../git/repository.js";
 import type { Write } from "../replay/model.js";
 import type { Problem } from "../report/schema.js";
+import { Folder } from "../system/folder.js";
 import type { Move } from "./move.js";
 import { type Project, STATE } from "./project.js";
 
 /** Keeps plain copies of what is about to be discarded, and returns a warning that says where. patchq never deletes them. */
 export function saveCopies(project: Project, name: string, what: string, files: readonly Write[]): Problem[] {
-  const present = files.filter((file) => file.version);
-  if (present.length === 0) return [];
+  const present = files.flatMap(({ path, version }) => (version ? [{ path, version }] : []));
+  return save(project, name, what, present, (saved, { path, version }) =>
+    // A symlink is kept as a file that holds its target.
+    saved.write(path, { mode: version.mode === "100755" ? version.mode : "100644", data: version.data }),
+  );
+}
+
+/** As `saveCopies`, for what is on disk now: files of any size, and nested repositories. */
+export function saveFromDisk(
+  project: Project,
+  name: string,
+  what: string,
+  disk: Folder,
+  paths: readonly Bytes[],
+): Problem[] {
+  return save(project, name, what, paths, (saved, path) => disk.copyTo(saved, path));
+}
+
+function save<T>(
+  project: Project,
+  name: string,
+  what: string,
+  items: readonly T[],
+  write: (saved: Folder, item: T) => void,
+): Problem[] {
+  if (items.length === 0) return [];
   project.assertWritable(`${STATE}/saved/.`);
   fs.mkdirSync(project.path(`${STATE}/saved`), { recursive: true });
-  const folder = fs.mkdtempSync(
-    project.path(`${STATE}/saved/${new Date().toISOString().replace(/\D/g, "").slice(0, 14)}-${name}-`),
-  );
-  for (const { path, version } of present) {
-    const target = (inside: Bytes): Buffer => Buffer.concat([Buffer.from(`${folder}/`), toBuffer(inside)]);
-    fs.mkdirSync(target(dirname(path)), { recursive: true });
-    // A symlink is kept as a file that holds its target.
-    fs.writeFileSync(target(path), toBuffer(version?.data ?? ""), { mode: version?.mode === "100755" ? 0o777 : 0o666 });
-  }
+  const time = new Date().toISOString().replace(/\D/g, "").slice(0, 14);
+  const folder = fs.mkdtempSync(project.path(`${STATE}/saved/${time}-${name}-`));
+  const saved = new Folder(folder);
+  for (const item of items) write(saved, item);
   return [{ code: "saved", message: `${what} saved in ${project.relative(folder)}` }];
 }
 

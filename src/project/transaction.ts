@@ -1,11 +1,12 @@
 import fs from "node:fs";
+import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod/mini";
 import type { Bytes } from "../base/bytes.js";
 import { PatchqError, toPatchqError } from "../base/error.js";
 import { shellWord } from "../base/text.js";
 import type { Route } from "../git/worktree.js";
-import { draftOf, readBytes, remove, writeAtomic } from "../system/files.js";
+import { draftOf, ifExists, readBytes, remove, writeAtomic } from "../system/files.js";
 import { type FileWrite, fileWriteSchema } from "./log.js";
 import { type Move, makeMove, moveSchema, routeOf } from "./move.js";
 import { JOURNAL, type Project } from "./project.js";
@@ -22,7 +23,8 @@ type Transaction = z.infer<typeof transactionSchema>;
  * The one way to write. The journal holds the whole change and appears atomically, so after a kill
  * there is either no journal and the old state, or a journal from which the next run makes the new one.
  */
-export async function commit(project: Project, transaction: Transaction, route?: Route): Promise<void> {
+export async function commit(project: Project, given: Transaction, route?: Route): Promise<void> {
+  const transaction = { ...given, files: withLinks(project, given.files) };
   assertInBounds(project, transaction);
   const hasWaited = transaction.move && (await awaitIndex(project, transaction.move));
   writeJournal(project, transaction);
@@ -56,6 +58,15 @@ export function fileWrite(path: string, before: Bytes | undefined, after: Bytes 
   return before === after ? [] : [{ path, before: wrap(before), after: wrap(after) }];
 }
 
+/** Notes which of the files are symlinks now, so that taking the writes back makes them symlinks again. */
+export function withLinks(project: Project, files: readonly FileWrite[]): FileWrite[] {
+  return files.map((file) => {
+    const path = project.path(file.path);
+    const isLink = file.before && ifExists(() => fs.lstatSync(path).isSymbolicLink());
+    return isLink && file.before ? { ...file, before: { ...file.before, link: fs.readlinkSync(path) } } : file;
+  });
+}
+
 export function reversed(files: readonly FileWrite[]): FileWrite[] {
   return files.map(({ path, before, after }) => ({ path, before: after, after: before })).reverse();
 }
@@ -64,8 +75,13 @@ export function reversed(files: readonly FileWrite[]): FileWrite[] {
 export async function perform(project: Project, { files, move }: Transaction, route?: Route): Promise<void> {
   if (move) await makeMove(project, move, route ?? (await routeOf(project, move)));
   for (const { path, after } of files) {
-    if (after) writeAtomic(project.path(path), after.data);
+    // A link that this very loop made must not lead a later write out of the project.
+    project.assertWritable(path);
+    if (after && after.link === undefined) writeAtomic(project.path(path), after.data);
     else for (const file of [path, draftOf(path)]) remove(project.path(file));
+    if (after?.link === undefined) continue;
+    fs.mkdirSync(dirname(project.path(path)), { recursive: true });
+    fs.symlinkSync(after.link, project.path(path));
   }
   remove(project.path(JOURNAL));
 }

@@ -1,12 +1,13 @@
 import fs from "node:fs";
 import * as z from "zod/mini";
-import { type Bytes, fromText } from "../base/bytes.js";
+import { type Bytes, fromText, toBuffer } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { writeCommits } from "../git/commits.js";
 import { Host } from "../git/host.js";
 import { linkObjects } from "../git/link.js";
 import { readCommits } from "../git/reader.js";
 import { createRepository, gitDirOf, isRepository, revParse } from "../git/repository.js";
+import { UserFiles } from "../git/user-files.js";
 import { type DiskChange, Worktree } from "../git/worktree.js";
 import { ifExists, listFolder, writeAtomic } from "../system/files.js";
 import { Folder } from "../system/folder.js";
@@ -15,7 +16,7 @@ import type { Manifest } from "./manifest.js";
 import { type Move, type Position, worktreeOf } from "./move.js";
 import { pinSchema } from "./pin.js";
 import type { Project } from "./project.js";
-import { readRecord } from "./record.js";
+import { decodeRecord, readRecord } from "./record.js";
 import type { Revision, Upstream } from "./upstream.js";
 
 /** The snapshot that patchq last wrote to a tree. It is kept in the tree's repository, so the two come and go together. */
@@ -33,6 +34,10 @@ const appliedSchema = z.object({
 
 export type Applied = z.infer<typeof appliedSchema>;
 
+export function decodeApplied(record: Bytes): Applied {
+  return decodeRecord(toBuffer(record), appliedSchema, "patchq-applied");
+}
+
 export interface TreeState {
   /** Missing when the tree is not patched: new, reset to upstream, or not yet recognised. */
   applied?: Applied;
@@ -46,7 +51,21 @@ export interface TreeState {
   isStranger?: boolean;
   /** A submodule's commits are more than a straight line of the user's own on the pin, so `edits` may be upstream's. */
   isOffPin?: boolean;
+  /** Some differences may be git's doing and no edits. */
+  doubt?: Doubt;
 }
+
+/** Files that can be read in two ways, and why. */
+export interface Doubt {
+  paths: Bytes[];
+  /** Completes "these files ...". */
+  cause: string;
+  /** Whether patchq can tell git's doing from the edits made since. */
+  isSeparable: boolean;
+}
+
+/** A person's answer to a `Doubt`. */
+export type ChangedBy = "me" | "git";
 
 /**
  * A manifest's tree on disk. Every mode has a repository that describes it: a checkout's own, or
@@ -56,7 +75,7 @@ export class Vendored {
   readonly place: Pick<Move, "mode" | "folder" | "gitDir" | "spared">;
   readonly worktree: Worktree;
   readonly appliedFile: string;
-  private readonly isKept: (path: Bytes) => boolean;
+  readonly isKept: (path: Bytes) => boolean;
 
   constructor(
     private readonly project: Project,
@@ -108,7 +127,9 @@ export class Vendored {
   }
 
   async editsFrom(commit: string, named: readonly Bytes[] = []): Promise<DiskChange[]> {
-    const changes = await this.worktree.changesFrom(commit, [...named, ...(await this.stagedElsewhere())]);
+    const found = await this.worktree.changesFrom(commit, [...named, ...(await this.stagedElsewhere())]);
+    const skipped = found.some(({ after }) => !after) ? (await this.userFiles())?.skipped : undefined;
+    const changes = found.filter(({ path, after }) => after || !skipped?.has(path));
     if (this.manifest.mode !== "files") return changes;
     const edits = changes.filter(({ path, before }) => !(before && this.isKept(path)));
     const isRewritten = ({ before, after }: DiskChange): boolean => before !== undefined && before.mode === after?.mode;
@@ -134,6 +155,14 @@ export class Vendored {
     const isOwn = (path: Bytes): boolean => this.isKept(path) || ignored.has(`${fromText(tree)}/${path}`);
     const disk = new Folder(this.worktree.folder);
     return paths.filter((path) => !disk.list(path.replace(/\/$/, "")).every(isOwn));
+  }
+
+  /** What the user's git has of the tree. A checkout has no git but its own. */
+  async userFiles(): Promise<UserFiles | undefined> {
+    const { mode, tree } = this.manifest;
+    if (mode !== "files" && !this.submodule()) return undefined;
+    const host = await Host.find(mode === "files" ? this.project.root : this.worktree.folder);
+    return host && UserFiles.read(host, mode === "files" ? tree : "");
   }
 
   /** The repository of the host's submodule, if it has been checked out. */

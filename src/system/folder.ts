@@ -71,15 +71,29 @@ export class Folder {
     return { mode: modeOf(stat), id: hash.digest("hex") };
   }
 
-  /** The files and symlinks at or below a path ("" for all), leaving out `.git`. */
-  list(path: Bytes = ""): Bytes[] {
+  /** The files and symlinks at or below a path ("" for all). A `.git` is left out, or with `withGit` listed as one path. */
+  list(path: Bytes = "", options: { withGit?: boolean } = {}): Bytes[] {
     const stat = this.stat(path);
     if (!stat?.isDirectory()) return stat ? [path] : [];
     return fs
       .readdirSync(this.full(path), "buffer")
       .map(fromBuffer)
-      .filter((name) => name !== ".git")
-      .flatMap((name) => this.list(path ? `${path}/${name}` : name));
+      .flatMap((name) => {
+        const child = path ? `${path}/${name}` : name;
+        return name !== ".git" ? this.list(child, options) : options.withGit ? [child] : [];
+      });
+  }
+
+  /** Copies a file, a symlink or a folder, whatever its size, to the same path below another folder. */
+  copyTo(other: Folder, path: Bytes): void {
+    const stat = this.stat(path);
+    fs.mkdirSync(other.full(stat?.isDirectory() ? path : folderOf(path)), { recursive: true });
+    // A symlink is kept as a file that holds its target.
+    if (stat?.isSymbolicLink()) fs.writeFileSync(other.full(path), fs.readlinkSync(this.full(path), "buffer"));
+    else if (stat?.isFile()) fs.copyFileSync(this.full(path), other.full(path), fs.constants.COPYFILE_FICLONE);
+    else if (stat?.isDirectory()) {
+      for (const name of fs.readdirSync(this.full(path), "buffer")) this.copyTo(other, `${path}/${fromBuffer(name)}`);
+    }
   }
 
   /** Puts one file in place, atomically. Whatever stood in its way must have been deleted. */

@@ -1,0 +1,171 @@
+import type { Bytes } from "../base/bytes.js";
+import { LONGEST_NEEDLE, withoutSpace } from "../base/bytes.js";
+import { chunks } from "../base/collections.js";
+import type { FileChange, Version } from "../base/version.js";
+import { sameVersion } from "../base/version.js";
+import { Files, pathsOf, writesOf } from "../replay/files.js";
+import type { History } from "../replay/source.js";
+import { readVersions, type Tree } from "../replay/tree.js";
+import type { Sign } from "./tally.js";
+import { Tally } from "./tally.js";
+
+/** One entry of the queue, before and after an operation. */
+export interface Audited {
+  /** What it did to the files that it was written on. */
+  old: readonly FileChange[];
+  /** What it does now, on the target and the entries before it. */
+  now: readonly FileChange[];
+  /** Where the target has the files that upstream moved. */
+  moved?: ReadonlyMap<Bytes, Bytes>;
+}
+
+export interface AuditedUpstream {
+  base: Tree;
+  target: Tree;
+  history?: History;
+}
+
+/** One line that is lost or undone, and how many times. */
+export interface Difference {
+  /** Whether the change that is gone added this line or removed it. */
+  sign: Sign;
+  line: Bytes;
+  times: number;
+  paths: Bytes[];
+}
+
+export interface Cost {
+  /** The entry's own changes that are neither in the new result nor upstream's own. */
+  lost: Difference[];
+  /** Upstream's changes that the entry now takes out again. */
+  undone: Difference[];
+  /** The files that upstream changed and the entry did not, and that the entry now puts back as they were. */
+  reverted: Bytes[];
+}
+
+/**
+ * Compares the old queue's change, upstream's and the new queue's, by counting lines. It shares no decision with the
+ * merge. Upstream's files are read only for an entry whose old and new counts differ.
+ */
+export async function audit(entries: readonly Audited[], upstream: AuditedUpstream): Promise<Cost[]> {
+  const under = new Files(upstream.target);
+  const oldResult = new Map<Bytes, Version | undefined>();
+  const costs: Cost[] = [];
+  for (const entry of entries) {
+    costs.push(await costOf(entry, under, oldResult, upstream));
+    under.apply(entry.now);
+    for (const { path, version } of writesOf(entry.old)) oldResult.set(path, version);
+  }
+  return costs;
+}
+
+export function lineCount(differences: readonly Difference[]): number {
+  return differences.reduce((sum, { times }) => sum + times, 0);
+}
+
+async function costOf(
+  entry: Audited,
+  under: Files,
+  oldResult: ReadonlyMap<Bytes, Version | undefined>,
+  upstream: AuditedUpstream,
+): Promise<Cost> {
+  const [old, now] = [without(entry.old, entry.now), without(entry.now, entry.old)];
+  const [was, is] = [new Tally(old), new Tally(now)];
+  const differing = [...new Set([...was.lines(), ...is.lines()])].filter((line) => was.net(line) !== is.net(line));
+  if (differing.length === 0) return { lost: [], undone: [], reverted: [] };
+
+  const beneath = new Tally(await changesBeneath(old, under, entry.moved));
+  const byUpstream = await upstreamChanges(pathsOf(now), upstream, entry.moved);
+  const bump = new Tally(byUpstream);
+  const [lost, undone]: [Difference[], Difference[]] = [[], []];
+  for (const line of differing) {
+    const shortfall = was.net(line) - is.net(line);
+    const sign = shortfall > 0 ? "+" : "-";
+    const own = Math.min(Math.abs(shortfall), was.times(sign, line));
+    const alreadyThere = Math.min(own, beneath.times(sign, line));
+    const takenOut = Math.min(Math.abs(shortfall) - own, bump.times(sign, line));
+    if (own > alreadyThere) lost.push({ sign, line, times: own - alreadyThere, paths: was.pathsOf(line) });
+    if (takenOut > 0) undone.push({ sign, line, times: takenOut, paths: is.pathsOf(line) });
+  }
+
+  const touched = new Set([...pathsOf(entry.old), ...(entry.moved?.values() ?? [])]);
+  const results = new Map(writesOf(now).map(({ path, version }) => [path, version]));
+  const reverted = byUpstream.filter(
+    ({ path, before }) =>
+      !touched.has(path) && sameVersion(results.get(path), oldResult.has(path) ? oldResult.get(path) : before),
+  );
+  return {
+    lost: entry.now.length === 0 ? await neverUpstream(lost, entry, upstream) : lost,
+    undone,
+    reverted: reverted.map(({ path }) => path),
+  };
+}
+
+/** Most files are the same on both sides of a bump, and need no counting. */
+function without(changes: readonly FileChange[], others: readonly FileChange[]): FileChange[] {
+  const byPath = new Map(others.map((change) => [change.path, change]));
+  return changes.filter(({ path, before, after }) => {
+    const other = byPath.get(path);
+    return !other || !sameVersion(before, other.before) || !sameVersion(after, other.after);
+  });
+}
+
+/** How the files that an entry now lies on differ from those that it was written on. */
+async function changesBeneath(
+  old: readonly FileChange[],
+  under: Files,
+  moved: Audited["moved"],
+): Promise<FileChange[]> {
+  const names = ({ path, oldPath = path }: FileChange): Bytes[] => [oldPath, path, moved?.get(path) ?? path];
+  await under.load(old.flatMap(names));
+  return old.map((change) => ({ ...change, after: names(change).map(under.read).find(Boolean) }));
+}
+
+async function upstreamChanges(
+  paths: readonly Bytes[],
+  { base, target }: AuditedUpstream,
+  moved: Audited["moved"],
+): Promise<FileChange[]> {
+  if (base.id === target.id) return [];
+  const oldNames = new Map([...(moved ?? [])].map(([from, to]) => [to, from]));
+  const [before, after] = await Promise.all([
+    base.versions(paths.map((path) => oldNames.get(path) ?? path)),
+    target.versions(paths),
+  ]);
+  return paths
+    .map((path, index) => ({ path, before: before[index], after: after[index] }))
+    .filter((change) => !sameVersion(change.before, change.after));
+}
+
+/** Upstream may have taken a patch and changed it later. Then its lines, white space apart, are in upstream's history. */
+async function neverUpstream(
+  lost: Difference[],
+  { old, moved }: Audited,
+  { history, target }: AuditedUpstream,
+): Promise<Difference[]> {
+  if (lost.length === 0 || !history) return lost;
+  let left = lost.filter(({ line }) => withoutSpace(line) !== "");
+  const commits = await history(new Set([...pathsOf(old), ...(moved?.values() ?? [])]));
+  for (const batch of chunks(
+    commits.flatMap(({ changes }) => changes),
+    HISTORY_BATCH,
+  )) {
+    if (left.length === 0) break;
+    const versions = await readVersions(
+      target.reader,
+      batch.flatMap(({ before, after }) => [before, after]),
+    );
+    const made = new Tally(batch.map(({ path }, n) => ({ path, before: versions[2 * n], after: versions[2 * n + 1] })));
+    const text = (sign: Sign): Bytes =>
+      withoutSpace([...made.lines()].filter((line) => made.times(sign, line) > 0).join(""));
+    const texts = { "+": text("+"), "-": text("-") };
+    left = left.filter(
+      ({ sign, line }) =>
+        made.times(sign, line) === 0 && !texts[sign].includes(withoutSpace(line).slice(0, LONGEST_NEEDLE)),
+    );
+  }
+  return left;
+}
+
+/** How many versions of upstream's files are read at a time. */
+const HISTORY_BATCH = 16;

@@ -1,0 +1,127 @@
+import type { Bytes } from "../base/bytes.js";
+import { fromBuffer, fromText, toText } from "../base/bytes.js";
+import { sure } from "../base/collections.js";
+import { together } from "../base/turn.js";
+import type { Write } from "../replay/model.js";
+import { type Host, userGit } from "./host.js";
+
+/** What the user's own git, the host's or a submodule's, has of the files below one folder. Paths start from there. */
+export class UserFiles {
+  private constructor(
+    private readonly host: Host,
+    /** "" or "some/folder/". */
+    private readonly prefix: string,
+    /** Ids by path. */
+    readonly staged: ReadonlyMap<Bytes, string>,
+    readonly committed: ReadonlyMap<Bytes, string>,
+    /** The files that git keeps off the disk, as a sparse checkout does. */
+    readonly skipped: ReadonlySet<Bytes>,
+  ) {}
+
+  static async read(host: Host, folder: string): Promise<UserFiles> {
+    const prefix = folder && `${folder}/`;
+    const [index, head] = await together([
+      host.run(["ls-files", "-z", "--stage", "-t", "--", `:(literal)${prefix || "."}`]),
+      // It fails in a repository with no commit.
+      host.run(["ls-tree", "-z", "-r", "HEAD", "--", prefix || "."]).catch(() => ""),
+    ]);
+    const rows = (output: string): { fields: string[]; path: Bytes }[] =>
+      output
+        .split("\0")
+        .filter(Boolean)
+        .map((row) => {
+          const tab = row.indexOf("\t");
+          return { fields: row.slice(0, tab).split(" "), path: fromText(row.slice(tab + 1 + prefix.length)) };
+        });
+    const ids = (output: string): Map<Bytes, string> =>
+      new Map(rows(output).map(({ fields, path }) => [path, sure(fields[2])]));
+    const skipped = rows(index).flatMap(({ fields, path }) => (fields[0] === "S" ? [path] : []));
+    return new UserFiles(host, prefix, ids(index), ids(head), new Set(skipped));
+  }
+
+  tracks(path: Bytes): boolean {
+    return this.staged.has(path) || this.committed.has(path);
+  }
+
+  /** Whether the index or the last commit has this version of a file. With no id: whether one of them lacks the file. */
+  has(path: Bytes, id: string | undefined): boolean {
+    return this.staged.get(path) === id || this.committed.get(path) === id;
+  }
+
+  /**
+   * The tracked files that something other than git has written since git last wrote or read them. A file that is not
+   * among them may have been put there by `git checkout`, `git reset` or `git stash`.
+   */
+  async touched(): Promise<Set<Bytes>> {
+    const output = await this.host.run([
+      "diff-files",
+      "-z",
+      "--name-only",
+      "--relative",
+      "--ignore-submodules=all",
+      "--",
+      `:(literal)${this.prefix || "."}`,
+    ]);
+    return new Set(
+      output
+        .split("\0")
+        .filter(Boolean)
+        .map((path) => fromText(path.slice(this.prefix.length))),
+    );
+  }
+
+  /** The files on disk that git does not track: those that `git clean` would delete, and those that it ignores. */
+  async untracked(): Promise<{ plain: Set<Bytes>; ignored: Set<Bytes> }> {
+    const list = async (...flags: string[]): Promise<Set<Bytes>> => {
+      const output = await this.host.run([
+        "ls-files",
+        "-z",
+        "--others",
+        "--exclude-standard",
+        ...flags,
+        "--",
+        `:(literal)${this.prefix || "."}`,
+      ]);
+      return new Set(
+        output
+          .split("\0")
+          .filter(Boolean)
+          .map((path) => fromText(path.slice(this.prefix.length))),
+      );
+    };
+    const [plain, ignored] = await together([list(), list("--ignored")]);
+    return { plain, ignored };
+  }
+
+  /** Whether an ignore rule matches a file, which need not exist. */
+  async ignores(path: Bytes): Promise<boolean> {
+    return (await this.host.run(["check-ignore", "--no-index", "--", `./${this.prefix}${toText(path)}`])) !== "";
+  }
+}
+
+/** The versions of some paths that only the host's index has: they are neither committed nor on disk. */
+export async function onlyInHostIndex(host: Host, root: string, paths: readonly string[]): Promise<Write[]> {
+  const differing = async (...flags: string[]): Promise<string[]> => {
+    const specs = paths.map((path) => `:(literal)${path}`);
+    const args = [
+      "diff",
+      ...flags,
+      "-z",
+      "--name-only",
+      "--relative",
+      "--no-renames",
+      "--ignore-submodules=all",
+      "--",
+      ...specs,
+    ];
+    return (await host.run(args)).split("\0").filter(Boolean);
+  };
+  const [staged, unstaged] = await together([differing("--cached", "--diff-filter=AMT"), differing()]);
+  const isUnstaged = new Set(unstaged);
+  const git = await userGit(root);
+  const read = async (path: string): Promise<Write> => ({
+    path: fromText(path),
+    version: { mode: "100644", data: fromBuffer(await git.binaryCatFile(["blob", `:0:./${path}`])) },
+  });
+  return Promise.all(staged.filter((path) => isUnstaged.has(path)).map(read));
+}

@@ -1,0 +1,141 @@
+import fs from "node:fs";
+import type { Bytes } from "../base/bytes.js";
+import { sure } from "../base/collections.js";
+import type { Version } from "../base/version.js";
+import { isText, sameVersion } from "../base/version.js";
+import { writeCommits } from "../git/commits.js";
+import type { UserFiles } from "../git/user-files.js";
+import type { DiskChange } from "../git/worktree.js";
+import { mergeText } from "../merge/three-way.js";
+import type { Applied, ChangedBy, TreeState } from "../project/vendored.js";
+import type { Write } from "../replay/model.js";
+import { lineEdits } from "../replay/step.js";
+import { readVersions } from "../replay/tree.js";
+import { ifExists } from "../system/files.js";
+import { Folder } from "../system/folder.js";
+import { isSettled, judgeAtPin, lay } from "./judge.js";
+import type { Session } from "./session.js";
+import { buildSnapshot, layersOf } from "./snapshot.js";
+
+/** A file that two snapshots have differently, and what is on disk. */
+export interface Contested {
+  path: Bytes;
+  a?: Version;
+  b?: Version;
+  disk?: Version;
+}
+
+/**
+ * Plain files and submodules have two writers, patchq and the user's git. An edit is only seen truly when it is measured
+ * from the version that the person started from, which may be another for each file. This compares the candidates.
+ */
+export class TreeReader {
+  readonly changedBy: ChangedBy | undefined;
+  private readonly named: readonly Bytes[];
+  private user?: Promise<UserFiles | undefined>;
+
+  constructor(
+    readonly session: Session,
+    options: { named?: readonly Bytes[]; changedBy?: ChangedBy },
+  ) {
+    this.changedBy = options.changedBy;
+    this.named = options.named ?? [];
+  }
+
+  userFiles(): Promise<UserFiles | undefined> {
+    this.user ??= this.session.vendored.userFiles();
+    return this.user;
+  }
+
+  /** Today's queue on the pin and, if the pin has left it, on its base. One that does not apply is left out. */
+  async snapshots(): Promise<Applied[]> {
+    const { session } = this;
+    const { base, target, outcomes } = await judgeAtPin(session);
+    const candidates = [{ revision: target, outcomes }];
+    if (base !== target) candidates.push({ revision: base, outcomes: await lay(session, base) });
+    const snapshots: Applied[] = [];
+    for (const candidate of candidates.filter((one) => isSettled(one.outcomes)))
+      snapshots.push(await buildSnapshot(session, candidate.revision, await layersOf(session, candidate.outcomes)));
+    return snapshots;
+  }
+
+  /** The tree as a snapshot plus edits. */
+  async at(applied: Applied): Promise<TreeState> {
+    const { head, root } = applied;
+    return { applied, head, root, hasCommits: false, edits: await this.editsFrom(head) };
+  }
+
+  /** The tree as one of upstream's commits plus edits. */
+  async unpatchedAt(root: string): Promise<TreeState> {
+    const { vendored, upstream, manifest } = this.session;
+    if (!vendored.hasRevision(root))
+      await vendored.supply(upstream, await upstream.whole({ ...manifest.pin, id: root }));
+    return { head: root, root, hasCommits: false, edits: await this.editsFrom(root) };
+  }
+
+  /** The same tree, with the edits of some files measured from other versions. */
+  async from(state: TreeState, versions: readonly Write[]): Promise<TreeState> {
+    if (versions.length === 0) return state;
+    const description = { subject: "What the files were last written as", body: "" };
+    const changes = versions.map(({ path, version }) => ({ path, after: version }));
+    const [written] = await writeCommits(this.session.vendored.worktree.gitDir, state.head, [{ description, changes }]);
+    const { commit: head, tree: treeId } = sure(written);
+    return {
+      ...state,
+      head,
+      applied: state.applied && { ...state.applied, head, treeId },
+      edits: await this.editsFrom(head),
+    };
+  }
+
+  /** The files that differ between a state's `head` (`b`) and another commit (`a`). */
+  async contested(other: string, state: TreeState): Promise<Contested[]> {
+    const { worktree, isKept } = this.session.vendored;
+    const route = (await worktree.route(other, sure(state.head))).filter(
+      ({ path, before, after }) => (after ?? before)?.mode !== "160000" && !isKept(path),
+    );
+    const versions = await readVersions(
+      worktree.reader,
+      route.flatMap(({ before, after }) => [before, after]),
+    );
+    const edits = new Map(state.edits.map(({ path, after }) => [path, after]));
+    const disk = new Folder(worktree.folder);
+    return route.map(({ path }, n) => {
+      const [a, b] = [versions[2 * n], versions[2 * n + 1]];
+      return { path, a, b, disk: edits.has(path) ? edits.get(path) : (b ?? disk.read(path)) };
+    });
+  }
+
+  /** Whether nothing has written a file since patchq last wrote its record of the tree. */
+  isUntouched(path: Bytes): boolean {
+    const { vendored, project } = this.session;
+    const record = ifExists(() => fs.statSync(project.path(vendored.appliedFile)));
+    const file = new Folder(vendored.worktree.folder).stat(path);
+    return record !== undefined && file !== undefined && file.mtimeMs <= record.mtimeMs;
+  }
+
+  private editsFrom(commit: string): Promise<DiskChange[]> {
+    return this.session.vendored.editsFrom(commit, this.named);
+  }
+}
+
+/** Whether a file has all of the change from one version to another. */
+export function containsChange(found?: Version, before?: Version, after?: Version): boolean {
+  if (sameVersion(found, after)) return true;
+  return (
+    isText(found) && isText(before) && isText(after) && mergeText(before.data, found.data, after.data) === found.data
+  );
+}
+
+/** Whether a file has fewer lines to change to become `a` than to become `b`. */
+export function isNearer(found?: Version, a?: Version, b?: Version): boolean {
+  const distance = (other?: Version): number => {
+    if (sameVersion(found, other)) return 0;
+    const edits = lineEdits({ before: other, after: found })?.edits;
+    return (
+      edits?.reduce((sum, edit) => sum + edit.a.end - edit.a.start + edit.b.end - edit.b.start, 1) ??
+      Number.POSITIVE_INFINITY
+    );
+  };
+  return distance(a) < distance(b);
+}
