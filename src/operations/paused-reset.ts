@@ -30,7 +30,7 @@ export async function requireNoReset(conflicts: Conflicts, changedBy: ChangedBy 
     `if you put them back on purpose: patchq resolve ${word} --continue --changed-by me`,
     `give up with: patchq resolve ${word} --abort`,
   ];
-  throw new PatchqError("tree-ambiguous", message, { hint: ways.join("\n") });
+  throw new PatchqError("unresolved", message, { hint: ways.join("\n") });
 }
 
 async function resetFiles(conflicts: Conflicts): Promise<DiskChange[]> {

@@ -238,7 +238,8 @@ describe("the host's submodule", () => {
       if (!hasRecord) w.remove(".patchq");
       w.edit(text({ 30: "mine" }));
       await w.exits(2, "apply");
-      await w.ok("refresh");
+      expect((await w.json(2, "refresh")).error.code).toBe("tree-ambiguous");
+      await w.ok("refresh", "--changed-by", "git");
       expect(w.files()).toEqual({ ...PATCHED, ...text({ 5: "patch", 30: "mine" }) });
     },
   );

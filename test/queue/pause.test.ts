@@ -58,7 +58,7 @@ describe("a paused rebase", () => {
   it("does not take a reset tree for an answer", async () => {
     const w = await paused([text(), text(TWO)]);
     w.inTree("reset", "-q", "--hard");
-    expect(await w.exits(3, "rebase", "--continue")).toContain("nothing left of 1.patch");
+    expect(await w.exits(3, "rebase", "--continue")).toContain("--changed-by git");
   });
 
   it("takes an answer that was committed with git, and lists the files that it leaves out", async () => {
