@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { join, resolve } from "node:path";
 import { type Bytes, fromText } from "../base/bytes.js";
+import { sure } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { type FileChange, isText, type Version } from "../base/version.js";
 import { writeHeader } from "../patch/header.js";
@@ -12,7 +13,7 @@ import { reading } from "./access.js";
 import { writeBranch } from "./export-branch.js";
 import { inputsOf } from "./inputs.js";
 import { isSettled, judgeAtPin, judgementReport } from "./judge.js";
-import { Namer, subjectFromName } from "./naming.js";
+import { credited, Namer, subjectFromName } from "./naming.js";
 import type { CarryOptions } from "./rebase.js";
 import { reshape } from "./reshape.js";
 import type { Options, Session } from "./session.js";
@@ -47,7 +48,12 @@ export function exportQueue(options: ExportOptions): Promise<Exported> {
     const judgement = await judgeAtPin(session);
     const wrap = (tree: TreeReport): Report => ({ version: 1, command: "export", trees: [tree] });
     if (!isSettled(judgement.outcomes)) return { report: wrap(await judgementReport(session, judgement, "failed")) };
-    const layers = (await layersOf(session, judgement.outcomes)).filter(({ changes }) => changes.length > 0);
+    const filled = (await layersOf(session, judgement.outcomes)).filter(({ changes }) => changes.length > 0);
+    const descriptions = await credited(
+      project,
+      filled.map(({ description }) => description),
+    );
+    const layers = filled.map((layer, index) => ({ ...layer, description: sure(descriptions[index]) }));
     const report = await judgementReport(session, judgement, "done");
     const { form, output } = options;
     if (form === "branch") {

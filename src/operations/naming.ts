@@ -75,6 +75,12 @@ export async function describeNew(project: Project, message: string): Promise<De
   };
 }
 
+/** A mail and a commit need an author. Where a patch names none, it is the user, if git knows them. */
+export async function credited(project: Project, descriptions: readonly Description[]): Promise<Description[]> {
+  const user = descriptions.every(({ author }) => author) ? undefined : await userIdentity(project.root);
+  return descriptions.map((description) => ({ ...description, author: description.author ?? user }));
+}
+
 export function splitMessage(message: string): Pick<Description, "subject" | "body"> {
   const [subject = "", ...rest] = message.trim().split(/\r?\n/);
   if (subject === "") throw new PatchqError("usage", "the message is empty", { hint: "give one with: -m TEXT" });

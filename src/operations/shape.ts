@@ -1,14 +1,21 @@
 import { toText } from "../base/bytes.js";
 import { sure } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
+import type { FileChange } from "../base/version.js";
+import { applyPatch } from "../patch/apply.js";
+import { NOBODY } from "../patch/describe.js";
+import { redescribe, writeHeader } from "../patch/header.js";
+import type { Description, Placement } from "../patch/model.js";
+import { parsePatch } from "../patch/parse.js";
+import { writeDiff } from "../patch/write.js";
 import { pathMatcher } from "../project/globs.js";
 import type { Item } from "../project/plan.js";
-import { stepFromChanges } from "../replay/step.js";
 import type { Report } from "../report/schema.js";
 import { pathInTree } from "./edits.js";
-import { splitMessage, subjectFromName } from "./naming.js";
+import { credited, splitMessage, subjectFromName } from "./naming.js";
 import type { CarryOptions } from "./rebase.js";
 import { reshape } from "./reshape.js";
+import type { Session } from "./session.js";
 
 export function drop(options: CarryOptions & { patches: string[] }): Promise<Report> {
   return reshape("drop", options, async ({ items, find }) => {
@@ -45,20 +52,20 @@ export function move(options: MoveOptions): Promise<Report> {
 
 /** Gives a patch another file name, another message, or both. */
 export function rename(options: CarryOptions & { patch: string; to?: string; message?: string }): Promise<Report> {
-  return reshape("rename", options, async ({ items, find, namer }) => {
+  return reshape("rename", options, async ({ items, find, namer, session }) => {
     if (options.to === undefined && options.message === undefined)
       throw new PatchqError("usage", "give a new name, a new --message, or both");
     const item = find(options.patch);
     const was = item.file;
     if (options.to !== undefined && options.to !== was) item.file = namer.exactly(options.to);
-    reword(item, options.message);
+    await reword(session, item, options.message);
     return { items, subject: item.file === was ? was : `${was} to ${item.file}` };
   });
 }
 
 /** Folds patches into the first one named. One patch alone is folded into the patch before it. */
 export function squash(options: CarryOptions & { patches: string[]; message?: string }): Promise<Report> {
-  return reshape("squash", options, async ({ items, find }) => {
+  return reshape("squash", options, async ({ items, find, session }) => {
     const named = [...new Set(options.patches.map(find))];
     const members = options.patches.length === 1 ? [items[items.indexOf(sure(named[0])) - 1], ...named] : named;
     const [kept] = members;
@@ -72,7 +79,7 @@ export function squash(options: CarryOptions & { patches: string[]; message?: st
     const message = [kept.description.subject, kept.description.body, ...said].filter(Boolean).join("\n\n");
     // The patch that stays takes the earliest place, empty at first, so that the changes join it in their order.
     const host: Item = { ...kept, changes: [], hunks: [], was: kept.changes };
-    reword(host, options.message ?? (said.some(Boolean) ? message : undefined));
+    await reword(session, host, options.message ?? (said.some(Boolean) ? message : undefined));
     const folded = inOrder.map((item): Item => ({ ...item, joins: { into: kept.file } }));
     return {
       items: items.flatMap((item) => (item === first ? [host, ...folded] : members.includes(item) ? [] : [item])),
@@ -101,10 +108,9 @@ export function split(
     }
     const file = options.as === undefined ? namer.like(item.file) : namer.exactly(options.as);
     const subject = `${item.description.subject || subjectFromName(item.file)} (${options.paths.join(", ")})`;
-    const description = {
-      ...item.description,
-      ...(options.message === undefined ? { subject } : splitMessage(options.message)),
-    };
+    const message = options.message === undefined ? { subject } : splitMessage(options.message);
+    const description = sure((await credited(session.project, [{ ...item.description, ...message }]))[0]);
+    const part = { file, description, changes: goes, hunks: hunksAsWritten(file, description, goes) };
     const rest = {
       ...item,
       changes: stays,
@@ -112,14 +118,25 @@ export function split(
       hunks: item.hunks.filter((hunk) => stays.some(({ path }) => path === hunk.path)),
     };
     return {
-      items: items.flatMap((other) => (other === item ? [rest, stepFromChanges(file, description, goes)] : [other])),
+      items: items.flatMap((other) => (other === item ? [rest, part] : [other])),
       subject: item.file,
     };
   });
 }
 
-function reword(item: Item, message: string | undefined): void {
+/** The hunks that the new patch file will have. Edits that lie close together share one. */
+function hunksAsWritten(file: string, description: Description, changes: FileChange[]): Placement[] {
+  const before = new Map(changes.map((change) => [change.oldPath ?? change.path, change.before]));
+  const patch = parsePatch(writeHeader(description) + writeDiff(changes), { file });
+  return applyPatch(patch, (path) => before.get(path)).hunks.map(({ rejection: _, ...hunk }) => hunk);
+}
+
+async function reword(session: Session, item: Item, message: string | undefined): Promise<void> {
   if (message === undefined) return;
-  item.description = { ...item.description, ...splitMessage(message) };
+  const description = { ...item.description, ...splitMessage(message) };
+  const header = (await session.queue()).find(({ file }) => file === item.origin)?.patch.header ?? "";
+  // A header that can do without an author stays without: the patch may be someone else's.
+  const needsAuthor = redescribe(header, description).includes(`<${NOBODY.email}>`);
+  item.description = needsAuthor ? sure((await credited(session.project, [description]))[0]) : description;
   item.isReworded = true;
 }

@@ -140,6 +140,31 @@ it("split moves some paths into a patch of their own", async () => {
   expect(await w.rebuilt()).toEqual(top);
 });
 
+it("split counts the hunks that the two files have", async () => {
+  const g = (changes = {}) => ({ g: text(changes).f });
+  const w = await applied([
+    { ...text(), ...g() },
+    { ...text(ONE), ...g({ 5: "a", 7: "b", 9: "c", 30: "d" }) },
+  ]);
+  const { patches } = await w.report(0, "split", "1", "g", "--as", "g");
+  expect(patches.map(({ hunks }) => hunks.length)).toEqual([1, 2]);
+  expect(w.read("patches/lib/g.patch").match(/^@@/gm)).toHaveLength(2);
+});
+
+it("split, rename and export credit git's user where a patch has no author and needs one", async () => {
+  const w = await applied([text(), { ...text(ONE), g: "g\n" }]);
+  const user = "From: Test <test@example.com>";
+  expect(await w.ok("export")).toContain(user);
+  await w.ok("export", "--format", "branch");
+  expect(w.inTree("log", "-1", "--format=%ae", "lib-patches").trim()).toBe("test@example.com");
+  await w.ok("split", "1", "g", "--as", "g");
+  await w.ok("rename", "1.patch", "-m", "Say why");
+  for (const file of ["1.patch", "g.patch"]) expect(w.read(`patches/lib/${file}`)).toContain(user);
+  w.replace("patches/lib/g.patch", user, "From: Other <other@example.com>");
+  await w.ok("rename", "g.patch", "-m", "Add g");
+  expect(w.read("patches/lib/g.patch")).toContain("From: Other <other@example.com>");
+});
+
 it("pick records where a backport came from, and the next bump drops it", async () => {
   const w = await applied();
   w.upstream.commit(text({ 16: "unrelated" }));
