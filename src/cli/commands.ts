@@ -109,10 +109,10 @@ export const COMMANDS: CommandSpec[] = [
   },
   {
     name: "which",
-    operands: "PATH",
-    about: "List the patches that touch a file or folder",
+    operands: "PATH[:LINE]",
+    about: "List the patches that touch a file or folder, or that wrote a line",
     flags: [],
-    examples: ["which vendor/zlib/inflate.c"],
+    examples: ["which vendor/zlib/inflate.c", "which vendor/zlib/inflate.c:120"],
   },
   {
     name: "check",

@@ -14,6 +14,7 @@ import {
 } from "../operations/resolve.js";
 import type { Report } from "../report/schema.js";
 import type { Call } from "./call.js";
+import { progressOn } from "./terminal.js";
 import { conflictLines } from "./views.js";
 
 /** Runs a command that may pause, or its `--continue`, `--skip` or `--abort`. */
@@ -87,8 +88,12 @@ async function finish(call: Call, report: Report): Promise<number> {
   const [tree] = report.trees;
   if (tree?.outcome !== "paused" || tree.problems.length > 0 || !call.isInteractive) return call.report(report);
   call.options.progress?.();
-  const { runScreen } = await import("../tui/run.js");
-  const last = await runScreen({ ...call.options, progress: undefined, name: tree.name, color: call.color });
+  // At once, because loading the screen gives no timer a turn.
+  const progress = progressOn(call.terminal.stderr, true);
+  progress("Getting the conflict screen ready");
+  const last = await import("../tui/run.js")
+    .then(({ runScreen }) => runScreen({ ...call.options, progress, name: tree.name, color: call.color }))
+    .finally(() => progress());
   last.trees[0]?.warnings.unshift(...tree.warnings);
   return call.report(last);
 }

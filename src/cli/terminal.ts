@@ -23,8 +23,8 @@ export function wantsColor(choice: unknown, stream: Stream): boolean {
   return stream.isTTY === true && !process.env.NO_COLOR && process.env.TERM !== "dumb";
 }
 
-/** One line that redraws itself, shown only once work has lasted a moment. Off a terminal, only waiting is mentioned. */
-export function progressOn(stream: Stream): Progress {
+/** One line that redraws itself, shown by default only once work has lasted a moment. Off a terminal, only waiting is mentioned. */
+export function progressOn(stream: Stream, isAtOnce = false): Progress {
   let [line, isShown] = ["", false];
   let timer: NodeJS.Timeout | undefined;
   const draw = (): void => {
@@ -49,7 +49,7 @@ export function progressOn(stream: Stream): Progress {
         ? ""
         : `[${"#".repeat(done).padEnd(BAR_WIDTH, ".")}] ${`${Math.floor(fraction * 100)}%`.padStart(4)} `;
     line = bar + printable(activity);
-    if (isShown) draw();
+    if (isShown || isAtOnce) draw();
     else timer ??= setTimeout(draw, QUIET_MS).unref();
   };
 }

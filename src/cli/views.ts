@@ -1,4 +1,5 @@
 import type { Bytes } from "../base/bytes.js";
+import { sure } from "../base/collections.js";
 import { formatSize } from "../base/limits.js";
 import { count, printable, shellWord, shortId } from "../base/text.js";
 import type { Listing, PatchSummary } from "../operations/browse.js";
@@ -6,6 +7,8 @@ import type { CacheListing } from "../operations/cache.js";
 import type { ConflictList } from "../operations/resolve.js";
 import type { Status, TreeStatus } from "../operations/status.js";
 import type { LoggedOperation } from "../operations/undo.js";
+import type { Authors } from "../operations/which.js";
+import { costWords, totalCost } from "../report/cost.js";
 import { shownLines } from "../report/outcomes.js";
 import { type Paint, pad, widest } from "../report/terminal.js";
 
@@ -47,11 +50,13 @@ export function listLines({ trees }: Listing, paint: Paint): string[] {
   ]);
 }
 
-export function whichLines({ trees }: Listing, path: string, paint: Paint): string[] {
+export function whichLines({ trees, line, edited }: Authors, path: string, paint: Paint): string[] {
   const touching = trees.filter(({ patches }) => patches.length > 0);
-  return touching.length > 0
-    ? listLines({ version: 1, trees: touching }, paint)
-    : [printable(`no patch touches ${path}`)];
+  const listed = listLines({ version: 1, trees: touching }, paint);
+  const earlier = listed.length > 0 ? "; the line that it replaces is from:" : "";
+  if (edited) return [printable(`${path} is in the file on disk, but not in the queue's result${earlier}`), ...listed];
+  if (listed.length > 0) return listed;
+  return [printable(line === undefined ? `no patch touches ${path}` : `no patch wrote ${path}: it is upstream's line`)];
 }
 
 export function statLines({ file, subject, files }: PatchSummary): string[] {
@@ -77,9 +82,17 @@ export function conflictLines({ tree, patch, dropped, conflicts }: ConflictList,
     path === undefined ? "the whole patch" : `${path}${line ? `:${line}` : ""}`,
     kind === "site" ? "new sweep site" : [note, proposal && `proposal: ${proposal}`].filter(Boolean).join("; "),
   ]);
+  const costs = ({ state, cost, costs = {} }: ConflictList["conflicts"][number]): string[] =>
+    (state === "open"
+      ? Object.entries(costs).map(([side, one]) => [`--take ${side}`, costWords(one)])
+      : [["this answer", costWords(cost ?? {})]]
+    ).flatMap(([subject, words]) => (words ? [`       ${subject} ${words}`] : []));
+  const total = costWords(totalCost(conflicts.map(({ cost }) => cost ?? {})));
+  const isSum = !dropped && total !== "" && conflicts.length - open > 1;
   return [
     `${paint(printable(tree), "strong")}: ${printable(patch)} has ${open} of ${count(conflicts.length, "conflict")} open${dropped ? ", and is marked to be dropped" : ""}`,
-    ...table(rows),
+    ...table(rows).flatMap((row, index) => [row, ...(dropped ? [] : costs(sure(conflicts[index])))]),
+    ...(isSum ? [`In all, this ${total}.`] : []),
   ];
 }
 

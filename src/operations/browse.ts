@@ -1,13 +1,10 @@
-import { resolve } from "node:path";
 import { type Bytes, toText } from "../base/bytes.js";
-import { foldersAbove, isWithin } from "../base/paths.js";
 import { describePatch, upstreamStatus } from "../patch/describe.js";
 import type { Section } from "../patch/model.js";
 import { findPatch, type QueueFile } from "../project/queue.js";
 import { type ManyOptions, reading } from "./access.js";
-import { pathInTree } from "./edits.js";
-import type { Options, Session } from "./session.js";
-import { chooseTree, chooseTrees, projectOf, treeHolding } from "./trees.js";
+import type { Options } from "./session.js";
+import { chooseTree, chooseTrees, projectOf } from "./trees.js";
 
 export interface PatchSummary {
   file: string;
@@ -27,32 +24,14 @@ export interface Listing {
 }
 
 /** Each tree's queue, from the patch files alone. */
-export function list(options: ManyOptions = {}): Promise<Listing> {
-  return listing(options, options.names, async (session) => (await session.queue()).map(summaryOf));
-}
-
-/** The patches that touch a file, or anything in a folder, under any name that the queue gives it. */
-export function which(options: Options & { path: string }): Promise<Listing> {
+export async function list(options: ManyOptions = {}): Promise<Listing> {
   const project = projectOf(options);
-  const inside = project.relative(resolve(options.cwd ?? ".", options.path));
-  const holder = inside ? treeHolding(project, inside) : undefined;
-  return listing(options, holder && [holder.name], async (session) => {
-    const patches = (await session.queue()).map(summaryOf);
-    // The root, or any other folder around the tree, stands for all of it.
-    const isAround = !holder && inside !== undefined && isWithin(session.manifest.tree, inside);
-    const names = new Set([isAround ? "" : toText(pathInTree(session, options.path))]);
-    const renames = patches.flatMap((patch) => patch.files).filter(({ oldPath }) => oldPath !== undefined);
-    for (const { path, oldPath = "" } of renames.toReversed()) if (names.has(path)) names.add(oldPath);
-    for (const { path, oldPath = "" } of renames) if (names.has(oldPath)) names.add(path);
-    const isMeant = (path?: string): boolean =>
-      path !== undefined && ["", ...foldersAbove(path), path].some((name) => names.has(name));
-    return patches
-      .map((patch) => ({
-        ...patch,
-        files: patch.files.filter(({ path, oldPath }) => isMeant(path) || isMeant(oldPath)),
-      }))
-      .filter((patch) => patch.files.length > 0);
-  });
+  const trees: Listing["trees"] = [];
+  for (const name of chooseTrees(project, options.names, options)) {
+    const queue = await reading(project, name, options, (session) => session.queue());
+    trees.push({ name, patches: queue.map(summaryOf) });
+  }
+  return { version: 1, trees };
 }
 
 /** One patch, with its bytes. */
@@ -67,19 +46,7 @@ export function show(
   });
 }
 
-async function listing(
-  options: Options,
-  names: string[] | undefined,
-  patchesOf: (session: Session) => Promise<PatchSummary[]>,
-): Promise<Listing> {
-  const project = projectOf(options);
-  const trees: Listing["trees"] = [];
-  for (const name of chooseTrees(project, names, options))
-    trees.push({ name, patches: await reading(project, name, options, patchesOf) });
-  return { version: 1, trees };
-}
-
-function summaryOf({ file, location, entry, patch }: QueueFile, index: number): PatchSummary {
+export function summaryOf({ file, location, entry, patch }: QueueFile, index: number): PatchSummary {
   const { subject, author } = describePatch(patch.header);
   const lines = ({ hunks }: Section, wanted: string): number =>
     hunks.reduce((sum, hunk) => sum + hunk.lines.filter(({ sign }) => sign === wanted).length, 0);

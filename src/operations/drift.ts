@@ -3,6 +3,7 @@ import { needsPerson } from "../base/status.js";
 import type { Item } from "../project/plan.js";
 import { compareVersions, isGlob, type Release, releasesMatching, versionPrefix } from "../project/releases.js";
 import type { Revision } from "../project/upstream.js";
+import { rememberedHunks } from "../report/cost.js";
 import { findings } from "../report/findings.js";
 import { type ReleaseReport, type Report, reportSchema, type TreeReport } from "../report/schema.js";
 import { type ManyOptions, readingEach } from "./access.js";
@@ -99,7 +100,8 @@ async function judgeRelease(
   { ref, commit }: Release,
 ): Promise<ReleaseReport> {
   const target = await session.upstream.target({ ...session.manifest.pin, id: commit, ref });
-  const patches = (await carryOver(session, items, base, target, true)).map(({ step, status, sweeps }) => ({
+  const outcomes = await carryOver(session, items, base, target, true);
+  const patches = outcomes.map(({ step, status, sweeps }) => ({
     file: step.file,
     status,
     newSites: sweeps.reduce((sum, sweep) => sum + sweep.sites.length, 0),
@@ -108,6 +110,7 @@ async function judgeRelease(
     ref,
     commit,
     patches,
+    remembered: rememberedHunks(outcomes.flatMap(({ hunks }) => hunks)) || undefined,
     needsPerson: patches.some((patch) => needsPerson(patch.status) || patch.newSites > 0),
   };
 }

@@ -7,13 +7,16 @@ import { Resolutions } from "../project/memory.js";
 import { readPlan } from "../project/plan.js";
 import { findPatch } from "../project/queue.js";
 import { commit } from "../project/transaction.js";
+import type { Cost } from "../report/cost.js";
 import type { Problem, Report } from "../report/schema.js";
 import { abort } from "./abort.js";
 import { writingOne } from "./access.js";
+import { costOf } from "./answer-cost.js";
 import { operate } from "./conclude.js";
 import { Conflicts, type Entry } from "./conflicts.js";
 import { pathInTree } from "./edits.js";
 import { isSettled, itemsOf, judgementReport, lay } from "./judge.js";
+import { pausedReport } from "./pause-report.js";
 import { cleanStart, planFor, runFor } from "./rebase.js";
 import { type ResumeOptions, resume } from "./resume.js";
 import { runPlan } from "./run-plan.js";
@@ -27,14 +30,10 @@ export interface TreeOptions extends Options {
 /** The paused operation's report. If nothing is paused and the queue fails where it was written, pauses there. */
 export function resolve(options: TreeOptions & { force?: boolean } = {}): Promise<Report> {
   return writingOne(options.name, options, async (session) => {
-    const wrap = (tree: Report["trees"][number], command = "resolve"): Report => ({
-      version: 1,
-      command,
-      trees: [tree],
-    });
+    const wrap = (tree: Report["trees"][number]): Report => ({ version: 1, command: "resolve", trees: [tree] });
     if (session.isPaused()) {
-      const { pause } = Conflicts.open(session);
-      return wrap({ ...pause.report, warnings: session.warnings }, pause.command);
+      const report = pausedReport(Conflicts.open(session));
+      return { ...report, trees: report.trees.map((tree) => ({ ...tree, warnings: session.warnings })) };
     }
     const base = await session.upstream.revision(session.base);
     const outcomes = await lay(session, base);
@@ -80,6 +79,9 @@ export interface ConflictList {
     /** The method of the proposal, if there is one. */
     proposal?: string;
     note?: string;
+    /** What the answer gives up, and what taking each side would. */
+    cost?: Cost;
+    costs?: Partial<Record<"upstream" | "patch", Cost>>;
   }[];
   warnings: Problem[];
 }
@@ -95,7 +97,12 @@ function listOf(conflicts: Conflicts): ConflictList {
     const row = { number, kind: conflict.kind, state, choices: conflicts.offers(entry) };
     if (conflict.kind === "question")
       return { ...row, note: `${conflict.note} (upstream: drop the patch; patch: keep it)` };
-    const place = { ...row, path: toText(conflict.path), proposal: conflict.proposal?.method };
+    const sides = (["upstream", "patch"] as const).flatMap((side) => {
+      const cost = row.choices.includes(side) && costOf(entry, side);
+      return cost ? [[side, cost] as const] : [];
+    });
+    const costs = { cost: costOf(entry), costs: sides.length > 0 ? Object.fromEntries(sides) : undefined };
+    const place = { ...row, path: toText(conflict.path), proposal: conflict.proposal?.method, ...costs };
     if (conflict.kind !== "file") return { ...place, line: conflict.line };
     const ways = [
       `upstream: ${conflict.upstream.label}`,

@@ -1,9 +1,10 @@
 import { posix } from "node:path";
-import { printable, redact } from "../base/text.js";
+import { count, printable, redact } from "../base/text.js";
+import { ONLY_HERE, patchCostWords, rememberedHunks } from "./cost.js";
 import { plain } from "./document.js";
 import { type Finding, findings, identifier, levelOf, placeOf } from "./findings.js";
 import { findingMessage, problemLines } from "./phrases.js";
-import type { HunkReport, Problem, Report, TreeReport } from "./schema.js";
+import type { HunkReport, PatchReport, Problem, Report, TreeReport } from "./schema.js";
 
 /** A finding or a warning, pinned to a line of the host repository. */
 export interface Annotation {
@@ -44,12 +45,23 @@ export function annotations(report: Report, pathPrefix = ""): Annotation[] {
   const ofRun = report.error ? ofProblems(undefined, "error", [report.error]) : [];
   const ofTrees = report.trees.flatMap((tree) => [
     ...findings(tree).map((finding) => ofFinding(finding, tree)),
-    ...ofProblems(tree, "warning", tree.warnings),
+    ...ofProblems(tree, "warning", [...tree.warnings, ...tree.patches.flatMap(caveats)]),
   ]);
   const rank = ({ rule, level }: Annotation): number => RANKS.indexOf(rule) + (level === "error" ? 0 : RANKS.length);
   return [...ofRun, ...ofTrees]
     .map((one) => ({ ...one, file: one.file && redact(inHost(one.file, pathPrefix)) }))
     .sort((a, b) => rank(a) - rank(b));
+}
+
+/** The other formats say these in their overview, which a list of annotations lacks. */
+function caveats(patch: PatchReport): Problem[] {
+  const { file, location } = patch;
+  const [remembered, cost] = [rememberedHunks(patch.hunks), patchCostWords(patch)];
+  const settled = `${count(remembered, "hunk")} of ${file} ${remembered === 1 ? "is" : "are"} settled ${ONLY_HERE}`;
+  return [
+    ...(remembered ? [{ code: "remembered", message: settled, file: location }] : []),
+    ...(cost ? [{ code: "given-up", message: `${file}: ${cost}`, file: location }] : []),
+  ];
 }
 
 function inHost(file: string, pathPrefix: string): string {

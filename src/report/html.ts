@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { needsPerson, STATUSES } from "../base/status.js";
 import { count, redact } from "../base/text.js";
+import { patchCostWords } from "./cost.js";
 import { type Entry, type Line, plain } from "./document.js";
 import { byPatch, type Finding, findings, ofKind } from "./findings.js";
 import { SCRIPT, STYLE } from "./html-assets.js";
@@ -106,8 +107,10 @@ function patchCard(patch: PatchReport, found: Finding[], treeName: string): stri
       return item("sweep", [{ code: `${site.path}:${site.line}` }], body, known, false);
     }),
   ];
+  const cost = patchCostWords(patch);
   const facts: Line[] = [
     [patch.subject],
+    ...(cost ? [[{ text: cost, tone: "proposed" as const }]] : []),
     ...(asItem ? [] : reasons(patch)),
     ...(patch.hunks.length ? [[`${count(patch.hunks.length, "hunk")}: `, ...statusCounts(patch.hunks)]] : []),
     ...(patch.upstreamStatus ? [["Upstream status: ", { code: patch.upstreamStatus }]] : []),

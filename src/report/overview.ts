@@ -1,5 +1,6 @@
 import { groupBy } from "../base/collections.js";
 import { count, shellWord } from "../base/text.js";
+import { costWords, ONLY_HERE, rememberedHunks, totalCost } from "./cost.js";
 import { type Entry, joined, type Line, type Overview, type Span } from "./document.js";
 import { type Finding, isBehind, ofKind } from "./findings.js";
 import { findingCounts, methodCounts, pinName, statusCounts } from "./phrases.js";
@@ -17,7 +18,7 @@ export function overview(command: string, tree: TreeReport, found: Finding[]): O
   const headline: Line = [{ text: tree.name, tone: "strong" }, ": ", ...verdict(command, tree, found)];
   const purpose = purposeOf(command, tree);
   if (tree.outcome === "error" || purpose === "gate") return { headline, facts: [], steps: [] };
-  const facts = [...distance(tree), ...tallies(tree, found)];
+  const facts = [...distance(tree), ...tallies(tree, found), ...caveats(tree)];
   return { headline, facts, steps: purpose === "forecast" ? steps(tree, found) : [] };
 }
 
@@ -58,15 +59,16 @@ function verdict(command: string, tree: TreeReport, found: Finding[]): Line {
   if (purpose === "forecast") {
     const subject = [moves ? "moving to " : "the queue on ", ...target];
     const dryRun = command === "drift" ? "" : " (nothing was changed)";
+    const leans = rememberedHunks(tree.patches.flatMap(({ hunks }) => hunks)) > 0;
+    const clear = good(leans ? "needs no person in this clone" : "needs no person");
     if (failsAtBase(tree, found))
       return [...subject, " ", bad("does not apply"), causes, "; no other revision was judged", dryRun];
     // Unlike drift, a rebase does not fail for new sites.
     if (command === "rebase" && found.length && found.every(({ kind }) => kind === "sweep"))
       return [...subject, " ", good("would finish"), ` and leave ${findingCounts(found)} uncovered`, dryRun];
-    if (found.length && found.every(isBehind))
-      return [bad("the pin is behind"), "; ", ...subject, " ", good("needs no person")];
+    if (found.length && found.every(isBehind)) return [bad("the pin is behind"), "; ", ...subject, " ", clear];
     if (found.length) return [...subject, " ", bad("needs a person"), causes, dryRun];
-    return moves ? [...subject, " ", good("needs no person"), dryRun] : [good("up to date"), " at ", ...target];
+    return moves ? [...subject, " ", clear, dryRun] : [good("up to date"), " at ", ...target];
   }
   if (outcome === "failed") {
     return [bad(`${command} failed`), ...route, causes, command === "check" ? "" : "; nothing was changed"];
@@ -122,6 +124,19 @@ function tallies(tree: TreeReport, found: Finding[]): Line[] {
     const known = found.filter((finding) => finding.known).length;
     lines.push([`Against the baseline: ${found.length - known} new, ${known} known`]);
   }
+  return lines;
+}
+
+/** What a good verdict must not hide: that it rests on this clone's memory, and what was given up for it. */
+function caveats({ patches, releases = [] }: TreeReport): Line[] {
+  const remembered = rememberedHunks(patches.flatMap(({ hunks }) => hunks));
+  const leaning = releases.filter((release) => release.remembered).map(({ ref }) => [{ code: ref }]);
+  const cost = costWords(totalCost(patches));
+  const lines: Line[] = [];
+  if (remembered)
+    lines.push([{ text: `${count(remembered, "hunk is", "hunks are")} settled ${ONLY_HERE}`, tone: "proposed" }]);
+  if (leaning.length) lines.push(["Hunks at ", ...joined(leaning, ", "), ` are settled ${ONLY_HERE}`]);
+  if (cost) lines.push([{ text: `The result ${cost}`, tone: "proposed" }]);
   return lines;
 }
 

@@ -88,6 +88,7 @@ const release = z.object({
   commit: z.string(),
   needsPerson: z.boolean(),
   patches: z.array(z.object({ file: z.string(), status, newSites: z.int() })),
+  remembered: z.optional(whole("Hunks that only answers remembered in this clone settle")),
 });
 
 const tree = z.object({

@@ -1,6 +1,7 @@
 import { groupBy } from "../base/collections.js";
 import { needsPerson } from "../base/status.js";
 import { count } from "../base/text.js";
+import { costWords, patchCostWords } from "./cost.js";
 import type { Entry, Figure, Line, Section } from "./document.js";
 import { type Finding, type FindingOf, ofKind, type Unsettled } from "./findings.js";
 import { purposeOf } from "./overview.js";
@@ -32,6 +33,7 @@ export function sections(command: string, tree: TreeReport, found: Finding[], ve
     ...section("Blocked", ofKind(found, "blocked").map(unsettledEntry)),
     ...section("Proposals", proposals),
     ...section("Patches", finished ? tree.patches.filter(isNews).map(summaryEntry) : []),
+    ...section("Answered", finished ? [] : tree.patches.flatMap(answeredEntries)),
     ...section("Already upstream", forecast ? tree.patches.flatMap(upstreamedEntries) : []),
     ...section("New sites that the patches do not cover", siteEntries(ofKind(found, "sweep"))),
     ...section("Placed with fuzz", tree.patches.flatMap(fuzzEntries)),
@@ -108,6 +110,21 @@ function fuzzEntries(patch: PatchReport): Entry[] {
     .map((hunk) => ({ line: [...hunkLine(patch, hunk), hunk.note ? ` (${hunk.note})` : ""] }));
 }
 
+/** For a report that lists no finished patches: a forecast, or a pause. */
+function answeredEntries(patch: PatchReport): Entry[] {
+  const hunks = patch.hunks.filter(({ method }) => method === "resolved" || method === "remembered");
+  const cost = patchCostWords(patch);
+  if (patch.method === "skipped") return [{ line: [{ code: patch.file }], notes: reasons(patch) }];
+  if (!hunks.length && !cost) return [];
+  const notes = hunks.map((hunk): Line => [`${hunk.method}: `, ...settledAt(hunk)]);
+  return [{ line: [{ code: patch.file }, ...costSpans(patch, ": ")], notes }];
+}
+
+function costSpans(patch: PatchReport, lead: string): Line {
+  const text = patchCostWords(patch);
+  return text ? [lead, { text, tone: "proposed" }] : [];
+}
+
 function upstreamedEntries(patch: PatchReport): Entry[] {
   if (patch.status === "upstreamed") return [{ line: [{ code: patch.file }], notes: reasons(patch) }];
   const taken = patch.hunks.filter((hunk) => hunk.status === "upstreamed");
@@ -127,7 +144,12 @@ function releaseEntries({ releases, patches }: TreeReport): Entry[] {
 }
 
 function isNews(patch: PatchReport): boolean {
-  return (patch.action ?? "kept") !== "kept" || patch.status !== "clean" || patch.note !== undefined;
+  return (
+    (patch.action ?? "kept") !== "kept" ||
+    patch.status !== "clean" ||
+    patch.note !== undefined ||
+    costWords(patch) !== ""
+  );
 }
 
 /** Methods that leave a reviewer nothing to doubt, or that have a section of their own. */
@@ -153,7 +175,11 @@ function summaryEntry(patch: PatchReport): Entry {
     ),
   ];
   const figures: Figure[] = patch.interdiff?.length ? [{ kind: "interdiff", lines: patch.interdiff }] : [];
-  return { line: [{ code: patch.file }, ": ", { text: action, tone: "strong" }, methods], notes, figures };
+  return {
+    line: [{ code: patch.file }, ": ", { text: action, tone: "strong" }, ...costSpans(patch, "; "), methods],
+    notes,
+    figures,
+  };
 }
 
 function everyHunkEntry(patch: PatchReport): Entry {

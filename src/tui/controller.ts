@@ -1,6 +1,7 @@
 import { toPatchqError } from "../base/error.js";
 import type { Conflicts, Entry, Memento } from "../operations/conflicts.js";
 import { editConflict, mergeConflict } from "../operations/editors.js";
+import { pausedReport } from "../operations/pause-report.js";
 import {
   abortOperation,
   continueOperation,
@@ -50,6 +51,11 @@ export class Controller {
 
   show(): void {
     if (!this.report) this.display.show(this.state, this.conflicts);
+  }
+
+  /** What the screen would show now. */
+  view(): [State, Board] {
+    return [this.state, this.conflicts];
   }
 
   resize(): void {
@@ -200,8 +206,4 @@ export class Controller {
       this.tell({ kind: "notice", notice: { text, tone: "conflict" } });
     }
   }
-}
-
-export function pausedReport({ pause }: Conflicts): Report {
-  return { version: 1, command: pause.command, trees: [pause.report] };
 }

@@ -60,6 +60,12 @@ export type Action = keyof typeof ALL;
 
 export const BINDINGS: Record<Action, Binding> = ALL;
 
+/** Whether a key only goes to another conflict or leaves, and so can do no harm to one that was not seen. */
+export function isHarmless(key: string): boolean {
+  const action = actionOf(key);
+  return action !== undefined && (action in Move || action === "leave");
+}
+
 export function actionOf(key: string): Action | undefined {
   return (Object.keys(BINDINGS) as Action[]).find((action) => BINDINGS[action].keys.includes(key));
 }

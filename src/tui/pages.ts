@@ -9,7 +9,7 @@ import { type Span, spansOf, tail, widthOf } from "./cells.js";
 import { KEY_GROUPS } from "./keys.js";
 import { diffRows, proseRows, type Row } from "./rows.js";
 import { type Board, type Page, UNSCROLLED } from "./state.js";
-import { answerOf, creditOf, nounOf, placeOf } from "./words.js";
+import { answerOf, costClause, creditOf, nounOf, placeOf } from "./words.js";
 
 /** A line of the overview: a patch by its index, or one of the paused patch's entries. */
 type QueueItem = number | Entry;
@@ -35,7 +35,7 @@ export function queueSpans(board: Board, item: QueueItem, width: number): Span[]
     const head = `    ${status.padEnd(11)}${nounOf(item)} ${String(item.number).padEnd(String(board.entries.length).length)}  `;
     const answer = isOpen ? "" : `  ${answerOf(item)}`;
     const place = tail(placeOf(board, item), Math.max(20, width - widthOf([{ text: head + answer }])));
-    return [{ text: head, tone }, { text: place }, { text: answer, tone: "faint" }];
+    return [{ text: head, tone }, { text: place }, { text: answer + costClause([item]), tone: "faint" }];
   }
   const { index, report } = board.pause;
   const patch = report.patches[item];

@@ -3,14 +3,16 @@ import { formatSize } from "../base/limits.js";
 import { shortId } from "../base/text.js";
 import { isText, type Version, versionId } from "../base/version.js";
 import type { Relocation } from "../merge/model.js";
+import { costOf } from "../operations/answer-cost.js";
 import type { Entry, Question } from "../operations/conflicts.js";
 import type { Margin } from "../operations/sheet.js";
 import type { FileChoice, FileConflict, LineConflict } from "../replay/model.js";
+import { costWords } from "../report/cost.js";
 import { explained, targetOf } from "../report/phrases.js";
 import type { Span } from "./cells.js";
 import { counterpart, diffRows, isCrlf, proseRows, type Row, resultRows, shown } from "./rows.js";
 import type { Board } from "./state.js";
-import { answerOf, commitSpans, creditOf } from "./words.js";
+import { answerOf, commitSpans, costClause, creditOf } from "./words.js";
 
 export interface Pane {
   title: Span[];
@@ -64,10 +66,9 @@ function freshPanes(board: Board, entry: Entry, room: Room): Panes {
 function linePanes(board: Board, entry: Entry, conflict: LineConflict, { isWhole }: Room): Panes {
   const crlf = isCrlf(conflict.base, conflict.upstream, conflict.patch);
   const [base, upstream] = [shown(conflict.base, crlf), shown(conflict.upstream, crlf)];
-  const { labels } = board.pause;
   const [left, right] = {
-    lines: [`${labels.base} → ${labels.upstream}${crlf ? ", CRLF" : ""}`, "what it changes"],
-    misfit: [upstream.length > 0 ? "- expected, + nearest lines found" : "nothing like the hunk was found", "the hunk"],
+    lines: [crlf ? "CRLF" : "", ""],
+    misfit: [upstream.length > 0 ? "- expected, + found" : "nothing like the hunk was found", "the hunk"],
     site: ["leave this line as it is", "extend the sweep to it"],
   }[conflict.kind];
   const patch = shown(conflict.replacement ?? conflict.patch, crlf);
@@ -86,7 +87,10 @@ function lineResult(board: Board, entry: Entry, conflict: LineConflict, crlf: bo
   const written = (): Row[] => rowsOf(splitLines(entry.text ?? ""));
   const moved = (proposal?.relocations ?? []).flatMap(relocationRows);
   if (entry.state !== "open")
-    return { title: resultTitle(answerOf(entry)), rows: [...written(), ...(entry.state === "proposal" ? moved : [])] };
+    return {
+      title: resultTitle(answerOf(entry), costClause([entry])),
+      rows: [...written(), ...(entry.state === "proposal" ? moved : [])],
+    };
   if (board.isHandmade(entry)) return { title: openTitle("edited, but markers are left"), rows: written() };
   if (!proposal)
     return { title: openTitle("no proposal"), rows: [aside("choose a side with 1, 2 or b, or edit with e")] };
@@ -171,7 +175,7 @@ function filePanes(board: Board, entry: Entry, conflict: FileConflict, { width, 
     const note = proseRows(conflict.note, width);
     if (state === "open" && proposal) return { title: proposalTitle(proposal.method), rows: [...note, ...proposed] };
     if (state === "open") return { title: openTitle("no proposal"), rows: note };
-    const title = resultTitle(answerOf(entry));
+    const title = resultTitle(answerOf(entry), costClause([entry]));
     if (state === "upstream" || state === "patch") return { title, rows: outcome(conflict[state]) };
     return { title, rows: state === "proposal" ? proposed : [aside("the file stays as you left it in the tree")] };
   };
@@ -217,7 +221,10 @@ function dropRows({ pause }: Board, { width }: Room): Row[] {
   return proseRows(`${pause.labels.patch} leaves the queue, and none of its changes are made.`, width);
 }
 
-function sideTitle({ state, conflict }: Entry, role: "upstream" | "patch", remark = ""): Span[] {
+function sideTitle(entry: Entry, role: "upstream" | "patch", remark = ""): Span[] {
+  const { state, conflict } = entry;
+  const isOffered = conflict.kind !== "file" || conflict[role].writes.length > 0;
+  const cost: Span = { text: costWords((isOffered && costOf(entry, role)) || {}), tone: "proposed" };
   const isTaken =
     state === role ||
     state.startsWith("both") ||
@@ -225,12 +232,12 @@ function sideTitle({ state, conflict }: Entry, role: "upstream" | "patch", remar
   return [
     { text: `${role === "upstream" ? 1 : 2} ${role}`, tone: "strong" },
     { text: isTaken ? " ✓" : "", tone: "clean" },
-    { text: `  ${remark}` },
+    ...[{ text: remark }, cost].flatMap((span) => (span.text ? [{ text: "  " }, span] : [])),
   ];
 }
 
-function resultTitle(answer: string): Span[] {
-  return [RESULT, { text: `✓ ${answer}`, tone: "clean" }];
+function resultTitle(answer: string, cost = ""): Span[] {
+  return [RESULT, { text: `✓ ${answer}`, tone: "clean" }, { text: cost, tone: "proposed" }];
 }
 
 function openTitle(remark: string): Span[] {

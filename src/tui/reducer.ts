@@ -9,7 +9,7 @@ import { SMALLEST } from "./layout.js";
 import { goTo, move, movePage, nextOpen, openPage } from "./moves.js";
 import { commitPage, helpPage, queueItems } from "./pages.js";
 import type { Board, Effect, Event, State } from "./state.js";
-import { answerOf, commitOf, nounOf, openEntries, tally } from "./words.js";
+import { answerOf, commitOf, costClause, nounOf, openEntries, tally } from "./words.js";
 
 /** The next state, and what must be done outside for it. What comes of an effect returns as another event. */
 type Turn = [State, Effect?];
@@ -64,13 +64,14 @@ function answer(state: State, action: Action, board: Board): Turn | undefined {
   const name = `${nounOf(entry)} ${entry.number}`;
   const one = (choice: Choice, refusal: string, stays = false): Turn => {
     if (!board.offers(entry).includes(choice)) return refuse(state, refusal);
-    const said = `${name.charAt(0).toUpperCase()}${name.slice(1)}: ${answerOf(entry, choice)}`;
+    const said = `${name.charAt(0).toUpperCase()}${name.slice(1)}: ${answerOf(entry, choice)}${costClause([entry], choice)}`;
     return [state, { kind: "choose", entries: [entry], choice, said, stays }];
   };
   const many = (entries: Entry[], choice: Choice, what: string, refusal: string): Turn => {
     const willing = entries.filter((other) => board.offers(other).includes(choice));
     if (willing.length === 0) return refuse(state, refusal);
-    return [state, { kind: "choose", entries: willing, choice, said: `Took ${what} for ${tally(willing)}` }];
+    const said = `Took ${what} for ${tally(willing)}${costClause(willing, choice)}`;
+    return [state, { kind: "choose", entries: willing, choice, said }];
   };
   switch (action) {
     case "upstream":

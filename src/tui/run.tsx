@@ -1,8 +1,12 @@
+import { sure } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
+import { pausedReport } from "../operations/pause-report.js";
 import { openConflicts, type TreeOptions } from "../operations/resolve.js";
 import type { Report } from "../report/schema.js";
-import { Controller, type Display, pausedReport } from "./controller.js";
+import { Controller, type Display } from "./controller.js";
 import { Frames } from "./frames.js";
+import { isHarmless } from "./keys.js";
+import type { Board, State } from "./state.js";
 import { Terminal } from "./terminal.js";
 
 const POLL_MS = 400;
@@ -10,10 +14,15 @@ const POLL_MS = 400;
 /** Shows a paused operation's conflicts until it completes, is aborted or is left, and returns its last report. */
 export async function runScreen({ color, ...options }: TreeOptions & { color: boolean }): Promise<Report> {
   // The session outlives this call, and its progress must not be written over the screen.
-  const conflicts = await openConflicts({ ...options, progress: undefined });
+  let { progress } = options;
+  const conflicts = await openConflicts({ ...options, progress: (...news) => progress?.(...news) });
   if (conflicts.entries.length === 0) return pausedReport(conflicts);
 
   const keys: string[] = [];
+  /** The patches and the entries that have been on the screen. */
+  const drawn = new WeakSet<object>();
+  const isUnseen = ({ cursor, pages }: State, { entries }: Board): boolean =>
+    pages.length === 0 && !drawn.has(sure(entries[cursor]));
   let wake = (): void => undefined;
   let [isBusy, isClosed] = [false, false];
   const frames = new Frames(color);
@@ -32,7 +41,7 @@ export async function runScreen({ color, ...options }: TreeOptions & { color: bo
   });
   const display: Display = {
     size: () => terminal.size(),
-    show: (state, board) => isClosed || terminal.paint(frames.of(state, board)),
+    show: (state, board) => isClosed || isUnseen(state, board) || terminal.paint(frames.of(state, board)),
     clear: () => terminal.clear(),
     // The whole process group, as the terminal would, so that the shell notices even under npx.
     suspend: () => display.away(async () => void process.kill(0, "SIGTSTP")),
@@ -54,10 +63,25 @@ export async function runScreen({ color, ...options }: TreeOptions & { color: bo
     frames.close();
     terminal.leave();
   };
+  /** Draws an entry for the first time. What was typed until that moment cannot be an answer to it. */
+  const reveal = async (): Promise<void> => {
+    const [state, board] = controller.view();
+    const frame = frames.of(state, board);
+    await terminal.catchUp();
+    if (!drawn.has(board) || !keys.every(isHarmless)) keys.length = 0;
+    drawn.add(board).add(sure(board.entries[state.cursor]));
+    // The window may have changed its size meanwhile.
+    if (controller.view()[0] === state) terminal.paint(frame);
+    else controller.show();
+  };
   try {
+    // The first frame is the slow one, and is made while the line of progress still shows.
+    frames.of(...controller.view());
+    progress?.();
+    progress = undefined;
     terminal.enter();
-    controller.show();
     while (!controller.report) {
+      if (!isClosed && isUnseen(...controller.view())) await reveal();
       if (keys.length === 0 && !isClosed) await new Promise<void>((resolve) => (wake = resolve));
       if (isClosed) throw new PatchqError("interrupted", "interrupted");
       const key = keys.shift();

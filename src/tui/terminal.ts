@@ -1,5 +1,6 @@
 import { createInterface, emitKeypressEvents, type Key } from "node:readline";
 import { PassThrough } from "node:stream";
+import { setImmediate } from "node:timers/promises";
 import { onExit } from "signal-exit";
 import type { Size } from "./state.js";
 
@@ -58,6 +59,12 @@ export class Terminal {
     const { release } = this;
     this.release = undefined;
     release?.();
+  }
+
+  /** Hands on the keys that were typed so far. Input is read between two turns of the event loop. */
+  async catchUp(): Promise<void> {
+    await setImmediate();
+    await setImmediate();
   }
 
   clear(): void {

@@ -1,7 +1,9 @@
 import { toText } from "../base/bytes.js";
 import { count, shortId } from "../base/text.js";
+import { costOf } from "../operations/answer-cost.js";
 import type { Entry } from "../operations/conflicts.js";
 import type { Commit } from "../replay/source.js";
+import { costWords, totalCost } from "../report/cost.js";
 import { commitReport } from "../report/outcomes.js";
 import type { Span } from "./cells.js";
 import type { Board } from "./state.js";
@@ -23,6 +25,12 @@ export function answerOf({ conflict, state: now }: Entry, state = now): string {
   if (conflict.kind === "site") return state === "upstream" ? "left as it is" : "sweep extended";
   if (conflict.kind !== "file" || (state !== "upstream" && state !== "patch")) return ANSWERS[state];
   return conflict[state].label;
+}
+
+/** ", which undoes 3 lines of upstream's change": the end of a phrase that names an answer, if that has a cost. */
+export function costClause(entries: readonly Entry[], answer?: Entry["state"]): string {
+  const words = costWords(totalCost(entries.map((entry) => costOf(entry, answer) ?? {})));
+  return words && `, which ${words}`;
 }
 
 export function nounOf({ conflict }: Entry): string {

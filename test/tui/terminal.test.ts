@@ -48,6 +48,24 @@ it("rebases through the screen: a resize, an editor that reads the keyboard, and
   expect(await world.rebuilt()).toEqual(text({ 5: "by hand", 30: "patched thirty" }));
 });
 
+it("takes no key for an answer to a conflict that was not drawn yet", async () => {
+  const world = new World();
+  const first = { 5: "patched five", 20: "patched twenty" };
+  world.queue([text(), text(first), text({ ...first, 35: "patched last" })]);
+  const target = world.upstream.commit(text({ 5: "early", 20: "middle", 35: "late" }));
+  const terminal = launch(world, ["rebase", "--to", target]);
+  terminal.pty.write("22c\r");
+  await terminal.shows("conflict 1 of 2, 2 open");
+  terminal.pty.write("11");
+  await terminal.shows("conflict 2 of 2, 1 open");
+  terminal.pty.write("2c1c");
+  await terminal.shows("patched last");
+  terminal.pty.write("q");
+  await expectRestored(terminal, 3);
+  expect(await world.json(0, "resolve", "--list")).toMatchObject({ patch: "2.patch", conflicts: [{ state: "open" }] });
+  expect(world.read("vendor/lib/f")).toMatch(/early\n[^<]*patched twenty\n/);
+});
+
 it("restores the terminal and keeps the answers after Ctrl-C", async () => {
   const world = await twoConflicts();
   const terminal = launch(world, ["resolve"]);
