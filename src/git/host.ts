@@ -24,7 +24,7 @@ export class Host {
     try {
       // Git has one exit code for both, so its message is read, and must not be translated.
       const untranslated = await userGit(root, { LC_ALL: "C" });
-      const lines = await untranslated.raw(["rev-parse", "--show-toplevel", "--show-prefix"]);
+      const lines = await untranslated.revparse(["--show-toplevel", "--show-prefix"]);
       return new Host(await userGit(root), root, lines.split("\n")[1] ?? "");
     } catch (thrown) {
       const said = (thrown as Error).message.trim();
@@ -42,7 +42,7 @@ export class Host {
 
   /** Ignores a folder without changing any committed file. */
   async exclude(path: string): Promise<void> {
-    const file = resolve(this.root, (await this.run(["rev-parse", "--git-path", "info/exclude"])).trim());
+    const file = resolve(this.root, await named("rev-parse", this.git.revparse(["--git-path", "info/exclude"])));
     const pattern = `/${(this.prefix + path).replace(/[\\*?[ ]/g, "\\$&")}/`;
     const text = ifExists(() => fs.readFileSync(file, "utf8")) ?? "";
     if (text.split("\n").includes(pattern)) return;
@@ -113,7 +113,7 @@ export class Host {
   }
 
   async hasChanges(paths: string[]): Promise<boolean> {
-    return (await this.run(["status", "--porcelain", "--", ...paths.map(literal)])) !== "";
+    return !(await named("status", this.git.status(["--", ...paths.map(literal)]))).isClean();
   }
 
   /** A file's committed contents, newest first, as far as they are read. */
@@ -152,7 +152,7 @@ export class Host {
   }
 
   private fileAt(commit: string, path: string): Promise<string> {
-    return this.git.raw(["cat-file", "blob", `${commit}:./${path}`]).catch(() => "");
+    return this.git.catFile(["blob", `${commit}:./${path}`]).catch(() => "");
   }
 
   private async listFiles(flags: string[], path: string): Promise<string[]> {
@@ -161,10 +161,15 @@ export class Host {
 
   /** Runs a git command that simple-git has no typed call for. The output is text. */
   run(args: string[]): Promise<string> {
-    return this.git.raw(args).catch((thrown: Error) => {
-      throw new HostError("git-failed", `git ${args[0]} in the host repository: ${thrown.message.trim()}`);
-    });
+    return named(args[0], this.git.raw(args));
   }
+}
+
+/** Gives a failure of simple-git a code, and says where it happened. */
+function named<T>(command: string | undefined, call: Promise<T>): Promise<T> {
+  return call.catch((thrown: Error) => {
+    throw new HostError("git-failed", `git ${command} in the host repository: ${thrown.message.trim()}`);
+  });
 }
 
 /** The user's name and address for a new patch, if git knows them. */
