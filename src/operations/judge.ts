@@ -1,6 +1,7 @@
 import { needsPerson } from "../base/status.js";
 import { upstreamStatus } from "../patch/describe.js";
 import type { Hunk, Patch } from "../patch/model.js";
+import { assertNameFits } from "../patch/packing.js";
 import { Resolutions } from "../project/memory.js";
 import { samePlace } from "../project/pin.js";
 import type { Item } from "../project/plan.js";
@@ -97,6 +98,7 @@ export async function patchReports(session: Session, outcomes: readonly Outcome[
   return outcomes.map((outcome) => {
     const { file, origin = file, joins } = outcome.step as Item;
     const queued = joins ? undefined : queue.get(origin);
+    if (queued) assertNameFits(queued.patch, file);
     const borrowed = queue.get(origin)?.entry.from ? true : undefined;
     const inTree = joins && !queue.has(origin) ? true : undefined;
     return patchReport(outcome, {

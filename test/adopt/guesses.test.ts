@@ -63,6 +63,24 @@ test("a gzip patch is adopted, and is still gzip after an edit", async () => {
   await w.ok("check");
 });
 
+test("compressed bytes never end up under a plain name", async () => {
+  const w = world({ "p/1.patch.gz": gzip(FIVE) });
+  await init(w);
+  await w.ok("apply");
+  const { code } = await w.run("rename", "lib", "1.patch.gz", "2.patch");
+  expect(code === 0 ? w.read("p/2.patch") : w.read("p/1.patch.gz")).toBe(code === 0 ? FIVE : gzip(FIVE));
+});
+
+test("an edit to an xz patch is refused, and stays in the tree", async () => {
+  const packed = fromBuffer(execFileSync("xz", ["-c"], { input: FIVE }));
+  const w = world({ "p/1.patch.xz": packed });
+  await init(w);
+  await w.ok("apply");
+  w.write("vendor/lib/f", numbered(40, { 5: "FIVE" }));
+  await w.exits(2, "refresh");
+  expect([w.read("p/1.patch.xz"), w.files()]).toEqual([packed, text({ 5: "FIVE" })]);
+});
+
 test.each(["gzip", "xz", "bzip2", "zstd"])("%s is unpacked, and refused if it is cut short", async (program) => {
   const packed = fromBuffer(execFileSync(program, ["-c"], { input: FIVE }));
   expect(await unpackPatch(packed, "x")).toBe(FIVE);
