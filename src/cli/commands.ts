@@ -42,7 +42,14 @@ const REPORTS = [
 const ACCEPT = flag("--accept-proposals", "take every proposal without asking");
 const EXTEND = flag("--extend-sweeps", "extend repeated edits to upstream's new sites");
 const NO_TUI = flag("--no-tui", "never open the conflict screen");
-const SHAPING = [ACCEPT, flag("--dry-run", "say what would happen, and change nothing"), NO_TUI, FORCE];
+const LOSSES = flag(
+  "--accept-losses",
+  "write the queue even if the audit finds lost or undone lines that nobody decided",
+);
+const CHANGED_BY = flag("--changed-by <who>", "where patchq cannot tell: who changed the files in the tree", {
+  choices: ["me", "git"],
+});
+const SHAPING = [ACCEPT, LOSSES, flag("--dry-run", "say what would happen, and change nothing"), NO_TUI, FORCE];
 const RESUMING = [
   flag("--continue", "go on, taking the tree as the answer"),
   flag("--skip", "drop the paused patch and go on"),
@@ -50,6 +57,7 @@ const RESUMING = [
 ];
 const CARRYING = [
   EXTEND,
+  CHANGED_BY,
   flag("--verify", "run the manifest's verify command before writing, and pause if it fails"),
   flag("--commit", "commit the result in the host repository, with the summary"),
   ...SHAPING,
@@ -156,6 +164,8 @@ export const COMMANDS: CommandSpec[] = [
       flag("--edit", "open a conflict in $VISUAL or $EDITOR"),
       flag("--mergetool", "open a conflict's file in git's merge tool"),
       ...RESUMING,
+      CHANGED_BY,
+      LOSSES,
       patchFlag("into", "with --continue, give all the edits to this patch"),
       flag("--forget [patch-or-path]", "forget remembered resolutions"),
       NO_TUI,
@@ -186,7 +196,7 @@ export const COMMANDS: CommandSpec[] = [
     name: "new",
     operands: "[NAME] FILE",
     about: "Start a patch with the tree's edits; if there are none, the next refresh fills it",
-    flags: [MESSAGE, patchFlag("after", "put it after this patch"), ADD, ...SHAPING],
+    flags: [MESSAGE, patchFlag("after", "put it after this patch"), ADD, CHANGED_BY, ...SHAPING],
     examples: ["new zlib 0003-quiet-warnings -m 'Quiet the warnings'"],
   },
   {

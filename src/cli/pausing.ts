@@ -44,7 +44,7 @@ export async function resolveCommand(call: Call): Promise<number> {
   if (flags.at && !answers)
     throw new PatchqError("usage", "--at says where; say what with --take, --edit or --mergetool");
   if (answers || !(flags.continue || flags.skip || flags.abort)) {
-    const report = await resolve({ ...options, force: flags.force });
+    const report = await resolve({ ...options, force: flags.force, changedBy: flags.changedBy });
     if (!answers || report.trees[0]?.outcome !== "paused") return finish(call, report);
   }
   const listed = answers ? await answer(call, options) : undefined;

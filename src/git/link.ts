@@ -2,7 +2,7 @@
 // commits or another archive. So each pack's origin is recorded, and a pack of unknown origin is never linked.
 import fs from "node:fs";
 import { dirname, join } from "node:path";
-import { draftOf, errnoOf, listFiles, listFolder, readBytes, remove, writeAtomic } from "../system/files.js";
+import { draftOf, errnoOf, listFolder, readBytes, remove, writeAtomic } from "../system/files.js";
 import { assertSha1, copyObjects, hasCommit, hasFullHistory } from "./transfer.js";
 
 /** The origin of a pack that the cache's own upstream sent. An archive's pack has the archive's commit as its origin. */
@@ -13,7 +13,6 @@ export const FROM_UPSTREAM = "upstream";
  * costs no space and, unlike alternates, outlives the cache. Of the other objects, only what the commit needs is copied.
  */
 export async function linkObjects(from: string, to: string, commit: string): Promise<void> {
-  if (fs.existsSync(join(from, "patchq-supplied"))) return linkTreeObjects(from, to, commit);
   const shallowFile = join(to, "shallow");
   const isFullClone = !fs.existsSync(shallowFile) && (await hasFullHistory(to));
   if (isFullClone) {
@@ -61,14 +60,6 @@ export function markNewPacks(gitDir: string, earlier: readonly string[], origin:
   const known = new Set(earlier);
   for (const pack of listPacks(gitDir))
     if (!known.has(pack)) writeAtomic(join(gitDir, "marks", "origins", pack), origin);
-}
-
-/** A tree's repository holds only its own project's objects, so all of them may be linked. */
-function linkTreeObjects(from: string, to: string, commit: string): void {
-  const loose = listFiles(join(from, "objects")).filter((name) => /^\w\w\/\w{38}$/.test(name));
-  for (const name of [...loose, ...listPacks(from).flatMap((pack) => [`pack/${pack}.pack`, `pack/${pack}.idx`])])
-    linkFile(join(from, "objects", name), join(to, "objects", name));
-  cutHistoryAt(to, commit);
 }
 
 function linkFile(source: string, target: string): void {

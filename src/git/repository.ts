@@ -56,7 +56,7 @@ export function keepBytes(gitDir: string): void {
 }
 
 /** Where a ref, or `HEAD`, points. Git is asked, because only it can read every way of storing refs. */
-export function readRef(gitDir: string, name: string): string | undefined {
+function readRef(gitDir: string, name: string): string | undefined {
   if (!isRepository(gitDir)) return undefined;
   return gitSync(["rev-parse", "--quiet", "--verify", "--end-of-options", name], gitDir) || undefined;
 }

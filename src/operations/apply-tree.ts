@@ -2,6 +2,7 @@ import fs from "node:fs";
 import { fromText } from "../base/bytes.js";
 import { listPaths } from "../base/paths.js";
 import { shellWord } from "../base/text.js";
+import { withTrueName } from "../project/pin.js";
 import { patchLocation } from "../project/queue.js";
 import type { Revision } from "../project/upstream.js";
 import type { Applied } from "../project/vendored.js";
@@ -22,6 +23,9 @@ import { chooseTrees, projectOf } from "./trees.js";
 
 /** An index this small (about 5,000 files) is a tree whose every file the idle check can afford to look at. */
 const SMALL_INDEX_BYTES = 400_000;
+
+/** Warnings about the queue's files, which hold for as long as the stamp does. */
+const LASTING = new Set(["stale", "patch-blemish", "diff-skipped", "place-guessed", "file-guessed"]);
 
 /** Set for the `verify` command, whose build may well call `patchq apply` on the tree being verified. */
 export const VERIFYING = "PATCHQ_VERIFYING";
@@ -56,7 +60,7 @@ export async function applyTree(session: Session, options: ApplyOptions, upTo?: 
   const isAsRead =
     readBytes(project.path(manifest.file)) === manifest.source &&
     readBytes(project.path(session.baseFile)) === session.baseSource;
-  const pin = session.queue().then(() => upstream.whole(manifest.pin));
+  const pin = session.queue().then(() => upstream.whole(withTrueName(manifest.pin, session.recordedBase)));
   // On a large tree, looking for edits takes as long as all else, so the two overlap. Plain files may need the pin for it.
   const inspecting = manifest.mode === "checkout" ? inspectTree(session) : pin.then(() => inspectTree(session));
   const [built] = await Promise.allSettled([
@@ -100,7 +104,7 @@ export async function applyTree(session: Session, options: ApplyOptions, upTo?: 
     options.progress?.();
   }
   if (upTo === undefined && isAsRead) {
-    const stamped = { ...report, warnings: staleness(session) };
+    const stamped = { ...report, warnings: report.warnings.filter(({ code }) => LASTING.has(code)) };
     writeStamp(project, [...inputs, ...signatures(project, await witnesses(session, judgement))], stamped);
   }
   return isThere && !hasWork ? report : { ...report, outcome: "done" };

@@ -118,13 +118,3 @@ function decidedIn({ step, hunks, verdict, sweeps }: Outcome): (path: Bytes) => 
   ]);
   return (path) => paths.has(path);
 }
-
-export function miswritten(what: string, paths: readonly Bytes[]): PatchqError {
-  return new PatchqError(
-    "audit-failed",
-    `nothing was written, because ${what} would not give the intended ${listPaths(paths)}`,
-    {
-      hint: "this is a fault in patchq; please report it, with the patch",
-    },
-  );
-}

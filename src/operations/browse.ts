@@ -42,7 +42,11 @@ export function show(
   return reading(project, chooseTree(project, options.name, options), options, async (session) => {
     const queue = await session.queue();
     const found = findPatch(queue, options.patch, session.name);
-    return { ...summaryOf(found, queue.indexOf(found)), tree: session.name, source: found.patch.source };
+    return {
+      ...summaryOf(found, queue.indexOf(found)),
+      tree: session.name,
+      source: found.patch.unpacked ?? found.patch.source,
+    };
   });
 }
 

@@ -3,6 +3,7 @@ import { listPaths } from "../base/paths.js";
 import { count, redact, shellWord, shortId } from "../base/text.js";
 import { versionId } from "../base/version.js";
 import { Host } from "../git/host.js";
+import type { UserFiles } from "../git/user-files.js";
 import { pathMatcher } from "../project/globs.js";
 import { patchFilesIn } from "../project/patch-folder.js";
 import { patchLocation } from "../project/queue.js";
@@ -113,11 +114,15 @@ async function faultsOnDisk(
 ): Promise<[path: Bytes, what: string][]> {
   const disk = new Folder(project.path(manifest.tree));
   const faults: [Bytes, string][] = [];
+  let user: UserFiles | undefined;
   let stored: Map<Bytes, string> | undefined;
   for (const [path, { mode, id }] of expected) {
     if (mode === "160000") continue;
     const found = disk.identify(path);
     if (found && found.id !== id) stored ??= await vendored.storedByHost();
+    if (!found) user ??= await vendored.userFiles();
+    // A file outside a sparse checkout is judged by what the host would commit.
+    if (!found && user?.skipped.has(path) && user.staged.get(path) === id) continue;
     if (!found) faults.push([path, "is missing"]);
     else if (found.id !== id && stored?.get(path) !== id)
       faults.push([path, "differs from what the pin and the queue give"]);

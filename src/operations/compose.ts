@@ -1,7 +1,8 @@
-import { differingPaths, miswrittenPaths } from "../audit/written.js";
+import { differingPaths } from "../audit/results.js";
 import type { Bytes } from "../base/bytes.js";
 import { sure } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
+import { listPaths } from "../base/paths.js";
 import { nextTurn } from "../base/turn.js";
 import { type FileChange, sameVersion } from "../base/version.js";
 import { patchPaths } from "../patch/apply.js";
@@ -23,7 +24,6 @@ import type { Outcome } from "../replay/model.js";
 import { interdiff } from "../report/interdiff.js";
 import type { PatchReport } from "../report/schema.js";
 import { readBytes } from "../system/files.js";
-import { miswritten } from "./audit-plan.js";
 import { patchReports } from "./judge.js";
 import type { Session } from "./session.js";
 import { type Member, shareOutEdits } from "./share.js";
@@ -49,7 +49,12 @@ export async function outline(session: Session, plan: Plan, outcomes: readonly O
     outcomes.map(({ changes }) => changes),
     members.map(({ changes }) => changes),
   );
-  if (astray.length > 0) throw miswritten("the patches with your edits in them", astray);
+  if (astray.length > 0) {
+    const message = `nothing was written, because the patches with your edits in them would not give the edited ${listPaths(astray)}`;
+    throw new PatchqError("audit-failed", message, {
+      hint: `put the edits in a patch of their own: patchq new ${session.word} my-change`,
+    });
+  }
   return members.map((member) => {
     const { item } = member;
     const original = originalOf(item, queue);
@@ -86,10 +91,7 @@ export async function compose(
     const strip = queued?.entry.strip ?? item.strip;
     const source = patchText(item, original, changes, files, strip ?? 1);
     const isKept = source === queued?.patch.source;
-    const written = isKept ? queued.patch : parsePatch(source, { file: item.file, strip });
-    await files.load(patchPaths(written));
-    const wrong = miswrittenPaths(written, changes, files.read, manifest.fuzz);
-    if (wrong.length > 0) throw miswritten(item.file, wrong);
+
     files.apply(changes);
     const from = isKept ? queued.entry.from : undefined;
     if (!from) contents.set(item.file, source);
@@ -152,7 +154,12 @@ function patchText(item: Item, original: Patch | undefined, changes: FileChange[
       sameVersion(a?.after, b?.after);
     return isAlike && !item.hunks.some((hunk) => hunk.rejection && hunk.path === path);
   };
-  return rewritePatch(original, changes, files.read, { strip, undisturbed, header: headerOf(item, original) });
+  return rewritePatch(original, changes, files.read, {
+    file: item.file,
+    strip,
+    undisturbed,
+    header: headerOf(item, original),
+  });
 }
 
 function patchWrites(

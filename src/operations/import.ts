@@ -1,4 +1,5 @@
 import { type Bytes, fromText, toText } from "../base/bytes.js";
+import { sure } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { isWithin, listPaths } from "../base/paths.js";
 import { count } from "../base/text.js";
@@ -12,7 +13,7 @@ import { readVersions } from "../replay/tree.js";
 import type { Problem, Report } from "../report/schema.js";
 import { bestFit, type Fit, type FitOptions, guessNote, rootsOf, telling } from "./fit.js";
 import { type Arrival, gather } from "./import-sources.js";
-import { subjectFromName } from "./naming.js";
+import { credited, subjectFromName } from "./naming.js";
 import { warnOfPatch } from "./patch-warnings.js";
 import type { CarryOptions } from "./rebase.js";
 import { reshape, type Shaping } from "./reshape.js";
@@ -43,7 +44,7 @@ export function importPatches(options: ImportOptions): Promise<Report> {
       const clean = await asItIs(arrival, files, shaping, roots);
       const tree = importTree(files, [...items.slice(0, at), ...added]);
       const recovery = clean ? undefined : await recoverPage(arrival.bytes, tree, { file: arrival.shown });
-      const item = recovery ? recovered(arrival, recovery, shaping) : clean;
+      const item = recovery ? await recovered(arrival, recovery, shaping) : clean;
       if (recovery && recovery.leftovers.length > 0) {
         for (const { pageLine: line, path, reason } of recovery.leftovers)
           problems.push({ code: "unplaced", message: path ? `${path}: ${reason}` : reason, file: arrival.shown, line });
@@ -119,7 +120,7 @@ async function asItIs(
   return { file, description, ...fit.applied, source: { data: bytes }, strip: fit.strip === 1 ? undefined : fit.strip };
 }
 
-function recovered(arrival: Arrival, recovery: Recovery, shaping: Shaping): Item | undefined {
+async function recovered(arrival: Arrival, recovery: Recovery, shaping: Shaping): Promise<Item | undefined> {
   const [{ shown }, { session }] = [arrival, shaping];
   const { changes, alreadyThere, proved, disproved, inferredIndentation, leftovers } = recovery;
   const note = (code: string, message: string): void => session.warn(code, message, { file: shown });
@@ -153,8 +154,10 @@ function recovered(arrival: Arrival, recovery: Recovery, shaping: Shaping): Item
     const message = `the page does not show whether these lines go above or below a blank line of ${toText(path)}`;
     session.warn("blank-line-guessed", message, { file: shown, line });
   }
-  const description = { ...recovery.description, subject: subjectOf(arrival, recovery) };
-  return stepFromChanges(nameFor(arrival, recovery, shaping), description, changes);
+  const [description] = await credited(session.project, [
+    { ...recovery.description, subject: subjectOf(arrival, recovery) },
+  ]);
+  return stepFromChanges(nameFor(arrival, recovery, shaping), sure(description), changes);
 }
 
 function subjectOf({ name, shown }: Arrival, { description }: Recovery): string {

@@ -1,9 +1,8 @@
 import { needsPerson } from "../base/status.js";
 import { upstreamStatus } from "../patch/describe.js";
 import type { Hunk, Patch } from "../patch/model.js";
-import { assertNameFits } from "../patch/packing.js";
 import { Resolutions } from "../project/memory.js";
-import { samePlace } from "../project/pin.js";
+import { samePlace, withTrueName } from "../project/pin.js";
 import type { Item } from "../project/plan.js";
 import { patchLocation, type QueueFile } from "../project/queue.js";
 import type { Revision } from "../project/upstream.js";
@@ -65,7 +64,7 @@ export interface Judgement {
 /** The queue at the manifest's pin: laid on its base and, if the pin has left that, merged from there. */
 export async function judgeAtPin(session: Session, pin?: Revision): Promise<Judgement> {
   const { upstream, manifest } = session;
-  const target = pin ?? (await upstream.revision(manifest.pin));
+  const target = pin ?? (await upstream.revision(withTrueName(manifest.pin, session.recordedBase)));
   const isStale = !samePlace(session.base, manifest.pin) && manifest.patches.length > 0;
   const base = isStale ? await upstream.revision(session.base) : target;
   const laid = await lay(session, base);
@@ -98,7 +97,7 @@ export async function patchReports(session: Session, outcomes: readonly Outcome[
   return outcomes.map((outcome) => {
     const { file, origin = file, joins } = outcome.step as Item;
     const queued = joins ? undefined : queue.get(origin);
-    if (queued) assertNameFits(queued.patch, file);
+
     const borrowed = queue.get(origin)?.entry.from ? true : undefined;
     const inTree = joins && !queue.has(origin) ? true : undefined;
     return patchReport(outcome, {

@@ -17,6 +17,7 @@ import { Conflicts, type Entry } from "./conflicts.js";
 import { pathInTree } from "./edits.js";
 import { isSettled, itemsOf, judgementReport, lay } from "./judge.js";
 import { pausedReport } from "./pause-report.js";
+import { requireNoReset } from "./paused-reset.js";
 import { cleanStart, planFor, runFor } from "./rebase.js";
 import { type ResumeOptions, resume } from "./resume.js";
 import { runPlan } from "./run-plan.js";
@@ -28,10 +29,11 @@ export interface TreeOptions extends Options {
 }
 
 /** The paused operation's report. If nothing is paused and the queue fails where it was written, pauses there. */
-export function resolve(options: TreeOptions & { force?: boolean } = {}): Promise<Report> {
+export function resolve(options: TreeOptions & Pick<ResumeOptions, "force" | "changedBy"> = {}): Promise<Report> {
   return writingOne(options.name, options, async (session) => {
     const wrap = (tree: Report["trees"][number]): Report => ({ version: 1, command: "resolve", trees: [tree] });
     if (session.isPaused()) {
+      await requireNoReset(Conflicts.open(session), options.changedBy);
       const report = pausedReport(Conflicts.open(session));
       return { ...report, trees: report.trees.map((tree) => ({ ...tree, warnings: session.warnings })) };
     }

@@ -1,6 +1,6 @@
 import { blobId, isText } from "../base/version.js";
 import { readCommits } from "../git/reader.js";
-import { readRef } from "../git/repository.js";
+import { revParse } from "../git/repository.js";
 import type { Route } from "../git/worktree.js";
 import { mergeText } from "../merge/three-way.js";
 import type { Move } from "../project/move.js";
@@ -13,7 +13,7 @@ export async function onlyStaged({ vendored }: Session, { mode, from }: Move, ro
   const { worktree } = vendored;
   const repository = mode === "checkout" ? worktree : vendored.submodule();
   if (!repository || !from) return [];
-  const ownHead = repository === worktree ? undefined : readRef(repository.gitDir, "HEAD");
+  const ownHead = repository === worktree ? undefined : await revParse(repository.gitDir, "HEAD");
   const rows = repository === worktree ? route.index : ownHead && (await repository.indexAgainst(ownHead));
   const leaving = new Map(route.files.map(({ path, before }) => [path, before?.id]));
   // `git add --intent-to-add` stages an empty file.
@@ -22,7 +22,7 @@ export async function onlyStaged({ vendored }: Session, { mode, from }: Move, ro
   );
   if (odd.length === 0) return [];
 
-  const paused = readRef(worktree.gitDir, "refs/patchq/paused") ?? from.head;
+  const paused = (await revParse(worktree.gitDir, "refs/patchq/paused")) ?? from.head;
   const commits = await readCommits(worktree.reader, [from.content, from.head, paused]);
   const paths = odd.map(({ path }) => path);
   const [staged, [onDisk, inHead, atPause]] = await Promise.all([

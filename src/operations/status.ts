@@ -8,7 +8,7 @@ import { withScratchRepository } from "../git/scratch.js";
 import { withProjectLock } from "../project/lock.js";
 import type { TreeMode } from "../project/manifest.js";
 import type { PinFields } from "../project/manifest-schema.js";
-import { type Pin, pinFields, pinName, samePlace } from "../project/pin.js";
+import { pinFields, pinName, samePlace, withTrueName } from "../project/pin.js";
 import { readPause } from "../project/plan.js";
 import type { TreeState } from "../project/vendored.js";
 import { combine } from "../replay/files.js";
@@ -104,15 +104,6 @@ async function statusOf(session: Session): Promise<TreeStatus> {
     })),
     untracked: untracked.filter((path) => !edited.has(path)).map(toText),
   };
-}
-
-/** The id decides what is built. If only the id or only the name was edited, the manifest's name is another version's. */
-function withTrueName(pin: Pin, earlier: Pin | undefined): Pin {
-  if (earlier?.kind !== pin.kind) return pin;
-  const [isSameId, isSameName] = [earlier.id === pin.id, pinName(earlier) === pinName(pin)];
-  if (isSameId === isSameName) return pin;
-  if (pin.kind === "archive") return isSameId ? { ...pin, source: earlier.source } : pin;
-  return { ...pin, ref: isSameId ? pin.ref && earlier.ref : undefined };
 }
 
 type Seen = TreeState & { untracked: Bytes[] };

@@ -3,6 +3,7 @@ import { PatchqError } from "../base/error.js";
 import { listPaths } from "../base/paths.js";
 import { shellWord } from "../base/text.js";
 import { revParse, unfinishedOperation } from "../git/repository.js";
+import { giveCommit } from "../git/transfer.js";
 import type { Route } from "../git/worktree.js";
 import type { FileWrite, Origin } from "../project/log.js";
 import { type Move, type Position, routeOf } from "../project/move.js";
@@ -80,6 +81,13 @@ export async function planMove(
   const move: Move = { ...vendored.place, from, to, keep: options.keep ?? {} };
   const route = options.route ?? (await routeOf(project, move));
   await requireNotSparse(session, move, route);
+  const own = to && vendored.submodule();
+  // Before the transaction, since a full clone may need the network for the commit's history.
+  if (own)
+    await giveCommit(own.gitDir, to.root, {
+      gitDir: vendored.worktree.gitDir,
+      upstream: session.upstream.cache.remote(session.upstream.url),
+    });
   const differing = vendored.worktree.inTheWay(route.files);
   const stored = differing.length > 0 ? await vendored.storedByHost() : undefined;
   const converted = new Set(

@@ -12,6 +12,7 @@ import { type Revision, revisionName } from "../project/upstream.js";
 import type { TreeReport } from "../report/schema.js";
 import { reportCosts, saveLostWork } from "./audit-plan.js";
 import { compose, type Outline, outline } from "./compose.js";
+import { warnIfHostIgnores } from "./host-ignores.js";
 import { assertUnchanged, inputsOf } from "./inputs.js";
 import { logged } from "./logging.js";
 import { clearPause } from "./pause.js";
@@ -62,6 +63,10 @@ export async function writeResult(
   ];
   await commitMove(session, writes, planned);
   warnOfSites(session, replayed);
+  await warnIfHostIgnores(
+    session,
+    files.flatMap(({ path, before, after }) => (after && !before ? [path] : [])),
+  );
   const isStale = plan.isRepair && !samePlace(plan.base, session.manifest.pin);
   const next = isStale ? `carry the mended queue to the pin with: patchq refresh ${session.word}` : undefined;
   const fields = { from: pinReport(base), to: pinReport(target), patches, treeId: applied?.treeId, next };

@@ -33,12 +33,3 @@ export function packLike(original: Patch, text: Bytes | undefined, file = origin
     hint: `unpack it with: ${packing} -d ${shellWord(original.file)}, list the new name in the manifest, and start again`,
   });
 }
-
-/** A build chooses its decompressor by the file's ending, so compressed bytes must not lose theirs. */
-export function assertNameFits({ unpacked, file: old }: Patch, file: string): void {
-  if (unpacked === undefined || !PACKED_ENDING.test(old) || PACKED_ENDING.test(file)) return;
-  throw new PatchqError("usage", `This patch is compressed, and the name ${file} would not say so.`, {
-    file: old,
-    hint: "rename the file by hand, and list the new name in the manifest",
-  });
-}

@@ -1,8 +1,8 @@
 import * as z from "zod/mini";
 import { together } from "../base/turn.js";
 import { Host } from "../git/host.js";
-import { linkObjects } from "../git/link.js";
 import { createRepository, gitDirOf, isRepository, revParse, setRefs } from "../git/repository.js";
+import { giveCommit } from "../git/transfer.js";
 import { type Route, Worktree } from "../git/worktree.js";
 import { EMPTY_TREE } from "../replay/tree.js";
 import { pathMatcher } from "./globs.js";
@@ -75,17 +75,8 @@ async function moveSubmodule(
     if (url) await own.git(["remote", "add", "--", "origin", url], { writes: true });
   }
   const isThere = (await revParse(gitDir, "HEAD")) === root;
-  if (!isThere && !(await hasEveryFile(own, root))) linkObjects(files.gitDir, gitDir, root);
+  if (!isThere) await giveCommit(gitDir, root, { gitDir: files.gitDir });
   await own.setIndex(root);
   if (!isThere) await setRefs(gitDir, { HEAD: root });
   if (gitlink && host && (await host.gitlink(folder)) !== gitlink) await host.setGitlink(folder, gitlink);
-}
-
-/** Having the commit is not enough: it may have come with an earlier link, from a cache that had none of its files. */
-async function hasEveryFile(repository: Worktree, commit: string): Promise<boolean> {
-  const listing = repository.git(["rev-list", "--objects", "--quiet", "--no-walk", commit, "--"]);
-  return listing.then(
-    () => true,
-    () => false,
-  );
 }

@@ -68,3 +68,12 @@ export function writeBase(pin: Pin): Bytes {
 export function withoutSecrets(pin: Pin): Pin {
   return { ...pin, source: pin.source.replace(/^(https?:\/\/)[^/]*@/, "$1") };
 }
+
+/** The id decides what is built. If only the id or only the name was edited, the manifest's name is another version's. */
+export function withTrueName(pin: Pin, earlier: Pin | undefined): Pin {
+  if (earlier?.kind !== pin.kind) return pin;
+  const [isSameId, isSameName] = [earlier.id === pin.id, pinName(earlier) === pinName(pin)];
+  if (isSameId === isSameName) return pin;
+  if (pin.kind === "archive") return isSameId ? { ...pin, source: earlier.source } : pin;
+  return { ...pin, ref: isSameId ? pin.ref && earlier.ref : undefined };
+}

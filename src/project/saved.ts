@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import type { Bytes } from "../base/bytes.js";
 import { shortId } from "../base/text.js";
-import { readRef, setRefs } from "../git/repository.js";
+import { revParse, setRefs } from "../git/repository.js";
 import type { Write } from "../replay/model.js";
 import type { Problem } from "../report/schema.js";
 import { Folder } from "../system/folder.js";
@@ -56,8 +56,9 @@ export async function saveCommits(
 ): Promise<Problem[]> {
   if (mode !== "checkout") return [];
   const expected = new Set([...known, from?.head, from?.root, to?.head, to?.root]);
-  const tips = ["HEAD", "refs/heads/patchq", "refs/heads/upstream"].flatMap(
-    (name) => readRef(project.path(gitDir), name) ?? [],
+  const names = ["HEAD", "refs/heads/patchq", "refs/heads/upstream"];
+  const tips = (await Promise.all(names.map((name) => revParse(project.path(gitDir), name)))).filter(
+    (id) => id !== undefined,
   );
   const warnings: Problem[] = [];
   for (const tip of new Set(tips.filter((id) => !expected.has(id))))

@@ -3,15 +3,23 @@ import { countWhile } from "../base/collections.js";
 import type { Lines } from "../base/lines.js";
 import { type FileChange, isText, linesOf } from "../base/version.js";
 import { diffLines } from "../patch/diff.js";
-import type { Description, Edit, Placement } from "../patch/model.js";
+import type { Description, Edit, Placement, Range } from "../patch/model.js";
 import type { Step } from "./model.js";
+
+/** Edits with no more lines than this between them are written as one hunk. */
+const SHARED_CONTEXT = 6;
 
 /** A step that has no patch file yet: an edit, a commit or a backport. */
 export function stepFromChanges(file: string, description: Description, changes: FileChange[]): Step {
   const hunks = changes.flatMap((change): Placement[] => {
     const whole = { path: change.path, patchLine: 1, fuzz: 0 };
-    const edits = lineEdits(change)?.edits ?? [];
-    return edits.length > 0 ? edits.map((edit) => ({ ...whole, range: edit.a, core: edit.a })) : [whole];
+    const spans: Range[] = [];
+    for (const { a } of lineEdits(change)?.edits ?? []) {
+      const last = spans.at(-1);
+      if (last && a.start - last.end <= SHARED_CONTEXT) last.end = a.end;
+      else spans.push({ ...a });
+    }
+    return spans.length > 0 ? spans.map((span) => ({ ...whole, range: span, core: span })) : [whole];
   });
   return { file, description, changes, hunks };
 }

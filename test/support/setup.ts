@@ -7,7 +7,8 @@ import { afterAll } from "vitest";
 // Seals each test file off from the machine: its own temporary folder, git configuration and cache.
 const home = realpathSync(mkdtempSync(join(tmpdir(), "patchq-test-")));
 for (const name of Object.keys(process.env)) {
-  if (/^(GIT_|PATCHQ_(?!SEED|LONG)|(VISUAL|EDITOR|NO_COLOR|FORCE_COLOR|CI)$)|_proxy$/i.test(name)) delete process.env[name];
+  if (/^(GIT_|PATCHQ_(?!SEED|LONG)|(VISUAL|EDITOR|NO_COLOR|FORCE_COLOR|CI)$)|_proxy$/i.test(name))
+    delete process.env[name];
 }
 writeFileSync(
   join(home, "gitconfig"),

@@ -1,16 +1,7 @@
 import type { Bytes } from "../base/bytes.js";
 import type { FileChange, Version } from "../base/version.js";
 import { sameVersion } from "../base/version.js";
-import { applyPatch } from "../patch/apply.js";
-import type { Patch, ReadFile } from "../patch/model.js";
 import { combine, writesOf } from "../replay/files.js";
-
-/** The files for which a patch, as a later command will read and apply it, does not give what it was written to give. */
-export function miswrittenPaths(patch: Patch, changes: readonly FileChange[], read: ReadFile, fuzz: number): Bytes[] {
-  const applied = applyPatch(patch, read, { fuzz });
-  const rejected = applied.hunks.flatMap(({ path, rejection }) => (rejection ? [path] : []));
-  return [...new Set([...rejected, ...differingPaths([applied.changes], [changes])])];
-}
 
 /** The files that two series of changes, made to the same tree, leave different. */
 export function differingPaths(a: readonly (readonly FileChange[])[], b: readonly (readonly FileChange[])[]): Bytes[] {
