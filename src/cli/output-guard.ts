@@ -5,11 +5,12 @@ import { toText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { LIMITS } from "../base/limits.js";
 import { isRepository } from "../git/repository.js";
+import { locate } from "../manifest/location.js";
 import { soundManifests } from "../operations/trees.js";
 import type { Manifest } from "../project/manifest.js";
 import { Project, STATE } from "../project/project.js";
-import { Vendored } from "../project/vendored.js";
 import { ifPossible, readLimited } from "../system/files.js";
+import { workingCopyOf } from "../working-copy/modes.js";
 import type { Call } from "./call.js";
 
 /** A file, or a folder with all below it, in which a report would destroy something. */
@@ -62,7 +63,9 @@ function placesOf(project: Project): Place[] {
       },
       ...patches.map((file) => ({ path: join(folder, file), what: `part of the queue of ${name}` })),
       { path: folder, what: `among the patches of ${name}`, admits: isReportName },
-      ...(manifest?.pin.kind === "archive" ? [{ path: manifest.pin.source, what: `the archive of ${name}` }] : []),
+      ...(manifest && ifPossible(() => fs.statSync(locate(project, manifest.pin.source)).isFile())
+        ? [{ path: manifest.pin.source, what: `the archive of ${name}` }]
+        : []),
     ];
   });
   return [
@@ -84,7 +87,7 @@ async function isUntracked(
   inside: string,
 ): Promise<boolean> {
   if (!fs.existsSync(join(project.path(tree), inside))) return true;
-  const worktree = manifest && new Vendored(project, manifest).worktree;
+  const worktree = manifest && workingCopyOf(project, manifest).worktree;
   if (!worktree || !inside || !isRepository(worktree.gitDir)) return false;
   return (await worktree.list(["--cached", "--", inside.replaceAll(sep, "/")])).length === 0;
 }

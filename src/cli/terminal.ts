@@ -32,9 +32,9 @@ export function progressOn(stream: Stream, isAtOnce = false): Progress {
     // Room is left for the ^C that a terminal echoes, which would otherwise wrap and strand the line.
     stream.write(`\r${line.slice(0, (stream.columns || 80) - 3)}\x1b[K`);
   };
-  return (activity, fraction) => {
+  return (activity, fraction, kind) => {
     if (!stream.isTTY || process.env.TERM === "dumb") {
-      if (activity?.startsWith("Waiting")) stream.write(`${activity}\n`);
+      if (kind === "waiting") stream.write(`${activity}\n`);
       return;
     }
     if (activity === undefined) {

@@ -50,7 +50,8 @@ export class Cache {
 
   locked<T>(work: () => Promise<T>): Promise<T> {
     return withCacheLock(this.gitDir, work, {
-      waiting: (holder) => this.network.progress?.(`Waiting for ${holder}, which is using the cache`),
+      waiting: (holder) =>
+        this.network.progress?.(`Waiting for ${holder}, which is using the cache`, undefined, "waiting"),
       waited: () => this.network.progress?.(),
     });
   }

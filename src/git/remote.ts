@@ -6,7 +6,7 @@ import { type GitOptions, git, withoutNames } from "./run.js";
 import { hasCommit } from "./transfer.js";
 
 /** Told of slow work: what is going on, and how far it is from 0 to 1. Called with nothing when the work ends. */
-export type Progress = (activity?: string, fraction?: number) => void;
+export type Progress = (activity?: string, fraction?: number, kind?: "waiting") => void;
 
 export interface Network {
   offline?: boolean;

@@ -13,9 +13,21 @@ export interface Region {
   proposal?: Proposal;
 }
 
+/** These names are in reports and in stored pauses, so none may be taken away. */
+export const PROPOSAL_METHODS = [
+  "adjacent",
+  "words",
+  "whitespace",
+  "moved",
+  "deleted",
+  "sweep",
+  "contained",
+  "nearby",
+] as const;
+
 /** A likely answer to one whole conflict. */
 export interface Proposal {
-  method: "adjacent" | "words" | "whitespace" | "moved" | "deleted" | "sweep" | "contained" | "nearby";
+  method: (typeof PROPOSAL_METHODS)[number];
   /** What takes the conflict's place. */
   lines: Bytes[];
   /** Where upstream moved the code, the patch's edit follows it: `find` is whole lines that occur once in `path`. */

@@ -1,15 +1,17 @@
 import { sure } from "../base/collections.js";
 import { toPatchqError } from "../base/error.js";
-import { readPlan } from "../project/plan.js";
-import { commit, writeOver } from "../project/transaction.js";
+import { commit } from "../project/transaction.js";
 import type { TreeReport } from "../report/schema.js";
+import { writeOver } from "../state/file-write.js";
+import { readPlan } from "../state/plan.js";
+import { wasEditing } from "../state/snapshot.js";
 import { applyTree } from "./apply-tree.js";
 import { Conflicts } from "./conflicts.js";
 import { clearPause } from "./pause.js";
 import { hasPausedTree, positionNow, saveWork } from "./paused-tree.js";
 import type { Session } from "./session.js";
 import { recordApplied } from "./snapshot.js";
-import { commitMove, planMove, requireNoGitOperation, wasEditing } from "./tree-move.js";
+import { commitMove, planMove, requireNoGitOperation } from "./tree-move.js";
 
 /** Puts the tree back as the operation found it. Where there was none, the tree stays, at the pin and the queue. */
 export async function abort(session: Session): Promise<TreeReport> {
@@ -36,7 +38,7 @@ export async function abort(session: Session): Promise<TreeReport> {
   const bare = {
     name: session.name,
     folder: session.manifest.tree,
-    pin: sure(readPlan(project, session.name)).target,
+    pin: sure(readPlan(project, session.manifest)).target,
     root,
     head: root,
     treeId: "",

@@ -2,13 +2,14 @@ import { fromText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { count, redact, shortId } from "../base/text.js";
 import { between, type Link } from "../git/history.js";
+import { locate } from "../manifest/location.js";
 import type { Manifest } from "../project/manifest.js";
 import type { Project } from "../project/project.js";
-import { locate, type Upstream } from "../project/upstream.js";
+import type { Upstream } from "../project/upstream.js";
 import type { Problem } from "../report/schema.js";
+import { resolveRef, tagAt } from "../upstream/refs.js";
 import { type Adopted, writtenPatches } from "./adopted.js";
 import { descriptionOf, loadChanges, readMade, vendoredChanges } from "./changes.js";
-import { resolveRef, tagAt } from "./target.js";
 
 /** A fork's branch, from where it left upstream, as one patch for each commit. */
 export async function adoptFork(
@@ -17,7 +18,7 @@ export async function adoptFork(
   upstream: Upstream,
   options: { fork: string; branch?: string },
 ): Promise<Adopted> {
-  if (manifest.pin.kind !== "git") throw new PatchqError("usage", "--fork needs a git upstream");
+  if (!upstream.source.history) throw new PatchqError("usage", "--fork needs a git upstream");
   const url = locate(project, options.fork);
   const { id } = await resolveRef({ cache: upstream.cache, url }, options.branch ?? "HEAD");
   const pin = await upstream.revision(manifest.pin);

@@ -2,8 +2,10 @@ import fs from "node:fs";
 import type { Bytes } from "../base/bytes.js";
 import type { Version } from "../base/version.js";
 import { assertSafe } from "../patch/path.js";
-import { type Answer, readAnswer } from "../project/plan.js";
-import { encodeRecord } from "../project/record.js";
+import { ANSWER_FORMAT, CHOICES_FORMAT } from "../state/formats.js";
+import type { Answer } from "../state/pause.js";
+import { readAnswer } from "../state/pause.js";
+import { encodeRecord } from "../state/record.js";
 import { remove, writeAtomic } from "../system/files.js";
 import { Folder } from "../system/folder.js";
 import type { Session } from "./session.js";
@@ -21,7 +23,7 @@ export function writeAnswer(
   const disk = new Folder(session.vendored.worktree.folder);
   const files = [...writes].map(([path, after]) => ({ path, before: disk.read(path), after }));
   // One file is replaced in one step, and most keys on the screen write no more.
-  if (files.length > 1) writeAtomic(pathOf(session, "answer"), encodeRecord({ files, choices }));
+  if (files.length > 1) writeAtomic(pathOf(session, "answer"), encodeRecord(ANSWER_FORMAT, { files, choices }));
   try {
     perform(session, { files, choices });
   } catch (thrown) {
@@ -44,7 +46,7 @@ export function finishAnswer(session: Session): boolean {
 
 function perform(session: Session, { files, choices }: Answer): void {
   writeFiles(session, files);
-  writeAtomic(pathOf(session, "choices"), encodeRecord(choices));
+  writeAtomic(pathOf(session, "choices"), encodeRecord(CHOICES_FORMAT, choices));
   remove(pathOf(session, "answer"));
 }
 

@@ -4,16 +4,16 @@ import { listPaths } from "../base/paths.js";
 import { shellWord } from "../base/text.js";
 import { withTrueName } from "../project/pin.js";
 import { patchLocation } from "../project/queue.js";
-import type { Revision } from "../project/upstream.js";
-import type { Applied } from "../project/vendored.js";
 import { pathsOf } from "../replay/files.js";
 import type { TreeReport } from "../report/schema.js";
+import { logged } from "../state/log.js";
+import type { Applied } from "../state/snapshot.js";
 import { ifExists, readBytes } from "../system/files.js";
+import type { Revision } from "../upstream/source.js";
 import { orError, writing } from "./access.js";
 import type { ApplyOptions } from "./apply.js";
 import { inspectTree } from "./inspect.js";
 import { isSettled, type Judgement, judgeAtPin, judgementReport } from "./judge.js";
-import { logged } from "./logging.js";
 import type { Session } from "./session.js";
 import { buildSnapshot, layersOf, positionOf, recordApplied } from "./snapshot.js";
 import { staleness } from "./staleness.js";
@@ -62,7 +62,7 @@ export async function applyTree(session: Session, options: ApplyOptions, upTo?: 
     readBytes(project.path(session.baseFile)) === session.baseSource;
   const pin = session.queue().then(() => upstream.whole(withTrueName(manifest.pin, session.recordedBase)));
   // On a large tree, looking for edits takes as long as all else, so the two overlap. Plain files may need the pin for it.
-  const inspecting = manifest.mode === "checkout" ? inspectTree(session) : pin.then(() => inspectTree(session));
+  const inspecting = session.vendored.isQueueOfCommits ? inspectTree(session) : pin.then(() => inspectTree(session));
   const [built] = await Promise.allSettled([
     pin.then((target) => build(session, target, inspecting, upTo)),
     inspecting,
@@ -85,13 +85,12 @@ export async function applyTree(session: Session, options: ApplyOptions, upTo?: 
     );
     return report;
   }
-  const work = isThere && manifest.mode === "checkout" ? { ...state, hasCommits: false } : state;
+  const work = isThere && session.vendored.isQueueOfCommits ? { ...state, hasCommits: false } : state;
   const typed = upTo === undefined ? `apply ${session.word}` : `edit ${session.word} ${shellWord(upTo)}`;
   await requireNoWork(session, work, options.force, typed);
   const hasWork = work.edits.length > 0 || work.hasCommits;
   const files = recordApplied(session, applied);
-  const needsMove =
-    !isThere || hasWork || files.length > 0 || (manifest.mode === "submodule" && !session.vendored.submodule());
+  const needsMove = !isThere || hasWork || files.length > 0 || session.vendored.isIncomplete();
   if (needsMove) {
     const origin = await originOf(session, state);
     const log = hasWork ? logged(session, "apply --force", [], origin) : undefined;
@@ -131,8 +130,10 @@ async function witnesses({ vendored, manifest, project }: Session, { outcomes }:
   const isSmall = (ifExists(() => fs.statSync(project.path(`${gitDir}/index`)).size) ?? 0) < SMALL_INDEX_BYTES;
   const patched = outcomes.flatMap(({ changes }) => pathsOf(changes));
   const inTree = new Set([...patched, ...(isSmall ? await vendored.worktree.list(["--cached"]) : [])]);
-  const submodule = vendored.submodule();
-  const heads = [gitDir, ...(submodule ? [project.relative(submodule.gitDir) ?? `${manifest.tree}/.git`] : [])];
+  const submodule = vendored.ownRepository();
+  const heads = [
+    ...new Set([gitDir, ...(submodule ? [project.relative(submodule.gitDir) ?? `${manifest.tree}/.git`] : [])]),
+  ];
   const own = ["HEAD", "index", "packed-refs", "refs/heads/patchq", "patchq-applied"];
   const places = [manifest.tree, ...heads.flatMap((folder) => own.map((name) => `${folder}/${name}`))].map(fromText);
   return [...places, ...[...inTree].map((path) => `${fromText(manifest.tree)}/${path}`)];

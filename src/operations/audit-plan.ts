@@ -42,18 +42,18 @@ export async function auditPlan(session: Session, replayed: Replayed, end: numbe
 /** Gives each patch's report its counts. Those of edits go to the patch that takes the edits, or else to a warning. */
 export function reportCosts(
   session: Session,
-  { plan, outcomes }: Replayed,
+  { plan }: Replayed,
   costs: readonly Cost[],
   patches: PatchReport[],
 ): void {
   const byFile = new Map(patches.map((patch) => [patch.file, Object.assign(patch, { lost: 0, undone: 0 })]));
   for (const [index, { lost, undone }] of costs.entries()) {
-    const { file, joins } = sure(plan.items[index]);
-    const patch = byFile.get(joins ? (joins.into ?? "") : file);
+    const item = sure(plan.items[index]);
+    const patch = byFile.get(item.action === "fixup" ? (item.into ?? "") : item.file);
     if (patch) {
       patch.lost += lineCount(lost);
       patch.undone += lineCount(undone);
-    } else if (lost.length + undone.length > 0 && outcomes[index]) {
+    } else if (lost.length + undone.length > 0) {
       const message = `your edits lose ${count(lineCount(lost), "line")} of their own, and take out ${lineCount(undone)} of upstream's change`;
       session.warn("edits-changed", message);
     }
@@ -63,8 +63,8 @@ export function reportCosts(
 /** Edits and commits are in no patch file, so nothing else would keep the lines that they lose. */
 export function saveLostWork(session: Session, { plan }: Replayed, costs: readonly Cost[]): void {
   for (const [index, { lost }] of costs.entries()) {
-    const { origin, was, changes, decision } = sure(plan.items[index]);
-    if ((origin !== undefined && !was) || decision?.kind === "drop") continue;
+    const { listed, was, changes, decision } = sure(plan.items[index]);
+    if ((listed && !was) || decision?.kind === "drop") continue;
     const paths = new Set(lost.flatMap((difference) => difference.paths));
     saveWork(
       session,

@@ -5,13 +5,14 @@ import { blobId, type FileChange, sameVersion } from "../base/version.js";
 import { readCommits } from "../git/reader.js";
 import { listCommits } from "../git/repository.js";
 import type { Description } from "../patch/model.js";
-import type { Item } from "../project/plan.js";
-import type { Applied, TreeState } from "../project/vendored.js";
 import { combine, inverse } from "../replay/files.js";
 import type { Commit } from "../replay/source.js";
 import { stepFromChanges } from "../replay/step.js";
+import type { Item } from "../state/plan.js";
+import { addEntry, dropEntry, editsItem } from "../state/plan.js";
+import type { Applied } from "../state/snapshot.js";
+import type { TreeState } from "../working-copy/model.js";
 import { descriptionOf, type Made, readMade } from "./changes.js";
-import { editsItem } from "./edits.js";
 import type { Namer } from "./naming.js";
 import { isAmended, pairUp } from "./pairing.js";
 import type { Session } from "./session.js";
@@ -49,7 +50,7 @@ export async function itemsFromCommits(
     if (old && item) return continued(item, old, made, hashes.get(item.file) === record?.hash);
     // A commit whose patch has left the queue goes with it, unless it was amended here.
     if (old && !isAmended(old, made)) return [];
-    return [stepFromChanges(namer.fromSubject(made.commit.subject), descriptionOf(made.commit), made.changes)];
+    return [addEntry(namer.fromSubject(made.commit.subject), descriptionOf(made.commit), made.changes)];
   });
 
   const matched = new Set(pairs.values());
@@ -59,7 +60,7 @@ export async function itemsFromCommits(
     const hint = `remove ${missing.length > 1 ? "them" : "it"} from the queue with: patchq refresh ${session.word} --prune`;
     throw new PatchqError("tree-unusable", message, { hint });
   }
-  const dropped = missing.map(({ file }): Item => ({ ...sure(byFile.get(file)), decision: { kind: "drop" } }));
+  const dropped = missing.map(({ file }): Item => dropEntry(sure(byFile.get(file))));
   const places = now.flatMap((made) => pairs.get(made) ?? []);
   const isReordered = places.some((place, index) => place < (places[index - 1] ?? 0));
   return [
@@ -92,14 +93,19 @@ function continued(item: Item, old: Made, made: Made, isFileAsApplied: boolean):
   if (isFileAsApplied) {
     // What upstream took of a patch says nothing of what was added to it since, so it is merged, never just dropped.
     const cites = hasAmendment ? undefined : item.cites;
-    return [{ ...patch, ...stepFromChanges(item.file, patch.description, made.changes), was: item.changes, cites }];
+    const { changes, hunks } = stepFromChanges(item.file, patch.description, made.changes);
+    return [{ ...patch, changes, hunks, was: item.changes, cites }];
   }
   const amendment = editsItem(combine([inverse(old.changes), made.changes]), item.file);
-  return hasAmendment ? [patch, { ...amendment, origin: item.file }] : [patch];
+  return hasAmendment ? [patch, { ...amendment, listed: item.listed }] : [patch];
 }
 
 /** Takes only what was changed with git, since a commit has a made-up author and date where its patch has none. */
-function rewording(description: Description, old: Commit, now: Commit): Partial<Item> {
+function rewording(
+  description: Description,
+  old: Commit,
+  now: Commit,
+): Partial<Pick<Item, "description" | "isReworded">> {
   const words = ({ subject, body }: Commit): string => `${subject}\n${body}`;
   const message = words(old) === words(now) ? undefined : { subject: now.subject, body: now.body };
   const isSameAuthor = old.author.name === now.author.name && old.author.email === now.author.email;
@@ -110,7 +116,7 @@ function rewording(description: Description, old: Commit, now: Commit): Partial<
 /** Where nobody reordered the commits, today's order holds. New commits keep their places. */
 function inQueueOrder(groups: Item[][], queue: readonly Item[]): Item[][] {
   const places = new Map(queue.map(({ file }, index) => [file, index]));
-  const placeOf = ([item]: Item[]): number => places.get(item?.origin ?? "") ?? -1;
+  const placeOf = ([item]: Item[]): number => places.get(item?.listed?.file ?? "") ?? -1;
   const sorted = groups.filter((group) => placeOf(group) >= 0).sort((a, b) => placeOf(b) - placeOf(a));
   return groups.map((group) => (placeOf(group) >= 0 ? sure(sorted.pop()) : group));
 }
@@ -122,7 +128,7 @@ function withArrivals(items: Item[], queue: readonly Item[], known: string[], ed
   for (const [index, item] of queue.entries()) {
     if (known.includes(item.file)) continue;
     const earlier = new Set(queue.slice(0, index).map(({ file }) => file));
-    const after = result.findLastIndex((other) => earlier.has(other.joins?.into ?? other.file));
+    const after = result.findLastIndex((other) => earlier.has((other.action === "fixup" && other.into) || other.file));
     result.splice(editedAt >= 0 && index > editedAt ? result.length : after + 1, 0, item);
   }
   return result;
@@ -143,13 +149,13 @@ async function ownCommits(session: Session, { head, applied }: TreeState): Promi
 /** Asking takes the network, so it is done only for a new commit with none of patchq's own below it. */
 async function refuseUpstreams(
   session: Session,
-  { pin, patches }: Applied,
+  { patches }: Applied,
   now: Made[],
   pairs: Map<Made, number>,
 ): Promise<void> {
   const own = new Set(patches.map((patch) => patch.commit));
   const id = now.find((made) => own.has(made.commit.id) || !pairs.has(made))?.commit.id;
-  if (id !== undefined && !own.has(id) && (await session.upstream.has(pin, id)))
+  if (id !== undefined && !own.has(id) && (await session.upstream.has(id)))
     throw refusal(session, `has a commit of upstream's, ${shortId(id)}, which is no patch`);
 }
 

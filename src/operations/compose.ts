@@ -12,18 +12,19 @@ import type { Patch } from "../patch/model.js";
 import { parsePatch } from "../patch/parse.js";
 import { regeneratePatch, rewritePatch } from "../patch/rewrite.js";
 import { writeDiff } from "../patch/write.js";
-import type { FileWrite } from "../project/log.js";
 import { editManifest, type NextEntry } from "../project/manifest-edit.js";
+import type { PatchEntry } from "../project/manifest-schema.js";
 import { samePlace, writeBase } from "../project/pin.js";
-import type { Item, Plan } from "../project/plan.js";
 import { patchLocation, type QueueFile } from "../project/queue.js";
-import { fileWrite, writeOver } from "../project/transaction.js";
-import type { Revision } from "../project/upstream.js";
 import { Files, pathsOf } from "../replay/files.js";
 import type { Outcome } from "../replay/model.js";
 import { interdiff } from "../report/interdiff.js";
 import type { PatchReport } from "../report/schema.js";
+import type { FileWrite } from "../state/file-write.js";
+import { fileWrite, writeOver } from "../state/file-write.js";
+import type { Item, Plan } from "../state/plan.js";
 import { readBytes } from "../system/files.js";
+import type { Revision } from "../upstream/source.js";
 import { patchReports } from "./judge.js";
 import type { Session } from "./session.js";
 import { type Member, shareOutEdits } from "./share.js";
@@ -85,17 +86,17 @@ export async function compose(
   for (const [index, member] of members.entries()) {
     await nextTurn();
     const { item, outcome, changes, isDropped, original, description } = member;
-    const [report, queued] = [sure(reports[index]), queue.get(item.origin ?? "")];
+    const [report, queued] = [sure(reports[index]), queue.get(item.listed?.file ?? "")];
     report.action = "dropped";
     if (isDropped) continue;
-    const strip = queued?.entry.strip ?? item.strip;
-    const source = patchText(item, original, changes, files, strip ?? 1);
+    const entry: PatchEntry = item.listed ?? { file: item.file, strip: item.action === "add" ? item.strip : undefined };
+    const source = patchText(item, original, changes, files, entry.strip ?? 1);
     const isKept = source === queued?.patch.source;
 
     files.apply(changes);
     const from = isKept ? queued.entry.from : undefined;
     if (!from) contents.set(item.file, source);
-    entries.push({ entry: { file: item.file, strip, from }, was: item.origin });
+    entries.push({ entry: { ...entry, file: item.file, from }, was: item.listed?.file });
     layers.push({ file: item.file, source, description, changes });
     report.action = !queued ? "added" : isKept ? "kept" : "rewritten";
     report.note = noteOn(member) ?? report.note;
@@ -121,7 +122,7 @@ export async function compose(
 /** What happened to a patch that its hunks do not show. */
 function noteOn({ item, folded }: Member): string | undefined {
   const notes = [
-    ...(item.origin !== undefined && item.origin !== item.file ? [`was ${item.origin}`] : []),
+    ...(item.listed && item.listed.file !== item.file ? [`was ${item.listed.file}`] : []),
     ...(folded.length > 0 ? [`folded in: ${folded.join(", ")}`] : []),
     ...(item.isReworded ? ["has a new message"] : []),
   ];
@@ -129,9 +130,8 @@ function noteOn({ item, folded }: Member): string | undefined {
 }
 
 function originalOf(item: Item, queue: ReadonlyMap<string, QueueFile>): Patch | undefined {
-  return item.source
-    ? parsePatch(item.source.data, { file: item.file, strip: item.strip })
-    : queue.get(item.origin ?? "")?.patch;
+  if (item.action !== "add") return queue.get(item.listed?.file ?? "")?.patch;
+  return item.source === undefined ? undefined : parsePatch(item.source, { file: item.file, strip: item.strip });
 }
 
 function headerOf({ description, isReworded }: Item, original: Patch | undefined): Bytes {

@@ -2,9 +2,11 @@ import { execa } from "execa";
 import { PatchqError } from "../base/error.js";
 import { Host } from "../git/host.js";
 import { userEnvironment } from "../git/run.js";
-import { type Plan, readPause, readPlan } from "../project/plan.js";
 import type { Project } from "../project/project.js";
 import type { Problem, Report, TreeReport } from "../report/schema.js";
+import { readPause } from "../state/pause.js";
+import type { Plan } from "../state/plan.js";
+import { readPlan } from "../state/plan.js";
 import { writing } from "./access.js";
 import { VERIFYING } from "./apply-tree.js";
 import { commitToHost, warnIfUncommitted } from "./host-commit.js";
@@ -29,14 +31,14 @@ export async function operate(
   const tree = chooseTree(project, name, options);
   let { command = "resolve", commit } = wishes;
   let report = await writing(project, tree, options, async (session) => {
-    const paused = wishes.command ? undefined : readPlan(project, tree);
+    const paused = wishes.command ? undefined : readPlan(project, session.manifest);
     command = paused?.command ?? command;
     commit ||= paused?.commit;
     if (commit && !(await Host.find(project.root)))
       throw new PatchqError("usage", "--commit needs the project to be in a git repository");
     return work(session);
   });
-  if (report.outcome === "paused" && readPause(project, tree)?.index === report.patches.length) {
+  if (report.outcome === "paused" && readPause(project, tree)?.kind === "verify") {
     const failure = await verify(project, tree);
     const { warnings } = report;
     report = failure ? { ...report, problems: [failure] } : await writing(project, tree, options, completeVerified);

@@ -2,9 +2,9 @@ import type { Bytes } from "../base/bytes.js";
 import { remembered, sure } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import type { Version } from "../base/version.js";
-import { type Pause, readChoices, readPause } from "../project/plan.js";
 import { saveCopies } from "../project/saved.js";
 import type { FileConflict, LineConflict, Verdict, Write } from "../replay/model.js";
+import { readChoices, readPause, withDisputes } from "../state/pause.js";
 import { Folder } from "../system/folder.js";
 import { finishAnswer, writeAnswer } from "./answer.js";
 import { fileState, pathsInDispute, writesFor } from "./file-conflict.js";
@@ -51,7 +51,7 @@ const WHOLE_PATCH = 0;
  * each is on disk before `choose` returns. Only what files cannot show is kept beside them.
  */
 export class Conflicts {
-  readonly pause: Pause;
+  readonly pause: ReturnType<typeof withDisputes>;
   readonly entries: Entry[] = [];
   private readonly sheets = new Map<Bytes, Sheet>();
   private readonly places = new Map<Entry, { sheet: Sheet; index: number }>();
@@ -60,8 +60,9 @@ export class Conflicts {
   private choices: Record<string, string> = {};
 
   constructor(readonly session: Session) {
-    const pause = readPause(session.project, session.name);
-    if (!pause) throw new PatchqError("not-paused", `nothing is paused for ${session.name}`);
+    const stored = readPause(session.project, session.name);
+    if (!stored) throw new PatchqError("not-paused", `nothing is paused for ${session.name}`);
+    const pause = withDisputes(stored);
     this.pause = pause;
     this.watch = new Watch(session);
     this.shown = new Map(pause.shown.map(({ path, id }) => [path, id]));

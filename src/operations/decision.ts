@@ -2,7 +2,6 @@ import { toText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { count } from "../base/text.js";
 import type { FileChange } from "../base/version.js";
-import type { Pause } from "../project/plan.js";
 import { writesOf } from "../replay/files.js";
 import type { Decision, Write } from "../replay/model.js";
 import type { Conflicts } from "./conflicts.js";
@@ -72,7 +71,10 @@ function requireResolved(conflicts: Conflicts, changes: readonly FileChange[]): 
 }
 
 /** After `git reset --hard` or `git stash` even the hunks that had no conflict are gone, which is hardly an answer. */
-function requireNothingClean({ manifest, word }: Session, { report, index, labels, gitlinks }: Pause): void {
+function requireNothingClean(
+  { manifest, word }: Session,
+  { report, index, labels, gitlinks }: Conflicts["pause"],
+): void {
   const hadCleanHunks = report.patches[index]?.hunks.some(({ status }) => status === "clean" || status === "merged");
   if (!hadCleanHunks || gitlinks.length > 0) return;
   const message = `${manifest.tree} has nothing left of ${labels.patch}, not even the hunks that applied`;

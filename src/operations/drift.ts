@@ -1,17 +1,18 @@
+import { pinName } from "../project/pin.js";
+import { sure } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { needsPerson } from "../base/status.js";
-import type { Item } from "../project/plan.js";
-import { compareVersions, isGlob, type Release, releasesMatching, versionPrefix } from "../project/releases.js";
-import type { Revision } from "../project/upstream.js";
+import type { Pin } from "../project/pin.js";
 import { rememberedHunks } from "../report/cost.js";
 import { findings } from "../report/findings.js";
 import { type ReleaseReport, type Report, reportSchema, type TreeReport } from "../report/schema.js";
+import type { Item } from "../state/plan.js";
+import type { Revision } from "../upstream/source.js";
 import { type ManyOptions, readingEach } from "./access.js";
 import { approach } from "./approach.js";
 import { carryOver, itemsOf, judgementReport } from "./judge.js";
 import type { Session } from "./session.js";
 import { staleness } from "./staleness.js";
-import { versionOfPin } from "./target.js";
 
 export type FailKind = "conflict" | "blocked" | "proposed" | "sweep" | "behind";
 
@@ -53,53 +54,31 @@ async function driftOf(session: Session, options: DriftOptions): Promise<TreeRep
   const laid = await approach(session, options.to);
   if (laid.failsAtBase) return judgementReport(session, laid, "failed");
   const { base, target } = laid;
-  const items = itemsOf(laid.outcomes);
+  const items = itemsOf(session, laid.outcomes);
   const outcomes = await carryOver(session, items, base, target, true);
   const report = await judgementReport(session, { base, target, outcomes, failsAtBase: false }, "judged");
-  if (manifest.pin.kind === "archive") {
-    if (options.to === undefined)
-      session.warn("no-track", "an archive has no newer state to follow", {
-        hint: `name one with: patchq drift ${session.word} --to ARCHIVE`,
-      });
-    return report;
-  }
+  if (!upstream.source.history) return report;
 
   const pin = await upstream.revision(manifest.pin);
   const ahead = await upstream.between(pin, target);
   const isOnPin = ahead.some(({ parents }) => parents.includes(pin.commit.id));
   const pinOnly = isOnPin ? [] : await upstream.between(target, pin);
-  const newer = await newerReleases(session, target, new Set(ahead.map(({ id }) => id)));
+  const newer = await upstream.source.releases(target, new Set(ahead.map(({ id }) => id)));
   const days = Math.max(0, Math.floor((target.commit.committed - pin.commit.committed) / DAY_SECONDS));
-  report.behind = { commits: ahead.length, pinOnly: pinOnly.length, days, releases: newer.map(({ ref }) => ref) };
+  report.behind = {
+    commits: ahead.length,
+    pinOnly: pinOnly.length,
+    days,
+    releases: newer.map((release) => sure(pinName(release))),
+  };
   if (!options.releases) return report;
   report.releases = [];
   for (const release of newer) report.releases.push(await judgeRelease(session, items, base, release));
   return { ...report, newestClearRelease: report.releases.findLast((release) => !release.needsPerson)?.ref };
 }
 
-/** Releases often lie on branches of their own, so where the pin has a version they go by version, not by ancestry. */
-async function newerReleases(session: Session, target: Revision, between: ReadonlySet<string>): Promise<Release[]> {
-  const { upstream, manifest } = session;
-  if (target.commit.id === manifest.pin.id) return [];
-  const refs = await upstream.cache.refs(upstream.url).catch(() => new Map<string, string>());
-  const [floor, ceiling] = [await versionOfPin(session).catch(() => undefined), target.pin.ref];
-  const glob = manifest.track && isGlob(manifest.track) ? manifest.track : undefined;
-  const family = floor ?? ceiling;
-  return releasesMatching(refs, glob ?? "*[0-9]*")
-    .filter(({ ref }) => glob || !family || versionPrefix(ref) === versionPrefix(family))
-    .filter(({ ref }) => !ceiling || compareVersions(ref, ceiling) <= 0)
-    .filter(({ ref, commit }) =>
-      floor ? compareVersions(ref, floor) > 0 && commit !== manifest.pin.id : between.has(commit),
-    );
-}
-
-async function judgeRelease(
-  session: Session,
-  items: Item[],
-  base: Revision,
-  { ref, commit }: Release,
-): Promise<ReleaseReport> {
-  const target = await session.upstream.target({ ...session.manifest.pin, id: commit, ref });
+async function judgeRelease(session: Session, items: Item[], base: Revision, release: Pin): Promise<ReleaseReport> {
+  const target = await session.upstream.target(release);
   const outcomes = await carryOver(session, items, base, target, true);
   const patches = outcomes.map(({ step, status, sweeps }) => ({
     file: step.file,
@@ -107,8 +86,8 @@ async function judgeRelease(
     newSites: sweeps.reduce((sum, sweep) => sum + sweep.sites.length, 0),
   }));
   return {
-    ref,
-    commit,
+    ref: sure(pinName(release)),
+    commit: target.commit.id,
     patches,
     remembered: rememberedHunks(outcomes.flatMap(({ hunks }) => hunks)) || undefined,
     needsPerson: patches.some((patch) => needsPerson(patch.status) || patch.newSites > 0),

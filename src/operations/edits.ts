@@ -8,17 +8,10 @@ import { isRepository } from "../git/repository.js";
 import type { DiskChange } from "../git/worktree.js";
 import { unsafeReason } from "../patch/path.js";
 import { tidyPath } from "../project/manifest-schema.js";
-import type { Item } from "../project/plan.js";
-import { stepFromChanges } from "../replay/step.js";
 import { readVersions } from "../replay/tree.js";
 import { Folder } from "../system/folder.js";
 import { withRenames } from "./changes.js";
 import type { Session } from "./session.js";
-
-/** The item that carries a person's edits until they are shared out among the patches. */
-export function editsItem(changes: FileChange[], into?: string): Item {
-  return { ...stepFromChanges("(your edits)", { subject: "Edits in the tree", body: "" }, changes), joins: { into } };
-}
 
 /** Differences on disk, with what the files held before. */
 export async function loadEdits(session: Session, edits: readonly DiskChange[]): Promise<FileChange[]> {

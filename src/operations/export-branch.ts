@@ -7,8 +7,8 @@ import { checkedOutBranches, createRepository, gitDirOf, isRepository, revParse 
 import { git } from "../git/run.js";
 import { withScratchRepository } from "../git/scratch.js";
 import { assertSha1, copyObjects, giveCommit, hasCommit } from "../git/transfer.js";
-import type { Revision } from "../project/upstream.js";
 import { draftOf, listFolder } from "../system/files.js";
+import type { Revision } from "../upstream/source.js";
 import type { Session } from "./session.js";
 import { commitOf, type Layer } from "./snapshot.js";
 

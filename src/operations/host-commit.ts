@@ -1,5 +1,5 @@
 import fs from "node:fs";
-import { fromText, toText } from "../base/bytes.js";
+import { fromText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { printable, shellWord, shortId } from "../base/text.js";
 import { Host } from "../git/host.js";
@@ -25,12 +25,8 @@ export async function commitToHost(
   const tracked = (await host?.tracked(manifest.folder))?.map((file) => patchLocation(manifest, file)) ?? [];
   const gone = tracked.filter((path) => !fs.existsSync(project.path(path)));
   const queue = manifest.patches.flatMap(({ file, from }) => (from ? [] : [patchLocation(manifest, file)]));
-  const paths = [manifest.file, baseFile, ...queue, ...gone, ...(manifest.mode === "checkout" ? [] : [manifest.tree])];
-  const ignored = new Set(manifest.mode === "files" ? await host?.ignored(manifest.tree) : []);
-  const inTree = ignored.size > 0 ? await vendored.worktree.list(["--cached"]) : [];
-  const forced = inTree.map((path) => `${manifest.tree}/${toText(path)}`).filter((path) => ignored.has(path));
-  const untracked = manifest.mode === "files" ? await vendored.untracked() : [];
-  const strays = untracked.map((path) => `${manifest.tree}/${toText(path)}`);
+  const { paths: inTree, forced, strays } = await vendored.hostPaths();
+  const paths = [manifest.file, baseFile, ...queue, ...gone, ...inTree];
   const label = (pin: TreeReport["to"]): string => pin?.ref ?? shortId(pin?.commit ?? "");
   const subject =
     from?.commit === to?.commit

@@ -5,12 +5,12 @@ import { isWithin, listPaths } from "../base/paths.js";
 import { count } from "../base/text.js";
 import { type ImportTree, type Recovery, recoverPage } from "../import/recover.js";
 import { describePatch } from "../patch/describe.js";
-import type { Item, Plan } from "../project/plan.js";
 import { patchLocation } from "../project/queue.js";
 import { Files, writesOf } from "../replay/files.js";
-import { stepFromChanges } from "../replay/step.js";
 import { readVersions } from "../replay/tree.js";
 import type { Problem, Report } from "../report/schema.js";
+import type { Item, Plan } from "../state/plan.js";
+import { addEntry } from "../state/plan.js";
 import { bestFit, type Fit, type FitOptions, guessNote, rootsOf, telling } from "./fit.js";
 import { type Arrival, gather } from "./import-sources.js";
 import { credited, subjectFromName } from "./naming.js";
@@ -117,7 +117,14 @@ async function asItIs(
   const inFolder = inProject && isWithin(inProject, manifest.folder) && inProject.slice(manifest.folder.length + 1);
   const isInPlace = inFolder && !items.some((item) => item.file === inFolder);
   const file = isInPlace ? inFolder : name === undefined ? namer.fromSubject(description.subject) : namer.like(name);
-  return { file, description, ...fit.applied, source: { data: bytes }, strip: fit.strip === 1 ? undefined : fit.strip };
+  return {
+    action: "add",
+    file,
+    description,
+    ...fit.applied,
+    source: bytes,
+    strip: fit.strip === 1 ? undefined : fit.strip,
+  };
 }
 
 async function recovered(arrival: Arrival, recovery: Recovery, shaping: Shaping): Promise<Item | undefined> {
@@ -157,7 +164,7 @@ async function recovered(arrival: Arrival, recovery: Recovery, shaping: Shaping)
   const [description] = await credited(session.project, [
     { ...recovery.description, subject: subjectOf(arrival, recovery) },
   ]);
-  return stepFromChanges(nameFor(arrival, recovery, shaping), sure(description), changes);
+  return addEntry(nameFor(arrival, recovery, shaping), sure(description), changes);
 }
 
 function subjectOf({ name, shown }: Arrival, { description }: Recovery): string {

@@ -2,14 +2,12 @@ import fs from "node:fs";
 import { posix, resolve } from "node:path";
 import { PatchqError } from "../base/error.js";
 import { Host } from "../git/host.js";
+import { isUrl, sourceAsWritten } from "../manifest/location.js";
 import type { TreeMode } from "../project/manifest.js";
 import type { Pin } from "../project/pin.js";
 import type { Project } from "../project/project.js";
-import { isGlob } from "../project/releases.js";
-import { isUrl, type Upstream } from "../project/upstream.js";
 import { ifExists } from "../system/files.js";
 import type { Options } from "./session.js";
-import { archivePin, resolveRef, sourceAsWritten } from "./target.js";
 
 export interface InitOptions extends Options {
   name: string;
@@ -90,18 +88,6 @@ export function blankPin(project: Project, { source, cwd = ".", sha256, ref, sub
     id: sha256 ?? "0".repeat(isArchive ? 64 : 40),
     subdir: (subdir && posix.normalize(subdir).replace(/^\.?\/?$|\/$/, "")) || undefined,
   };
-}
-
-export async function firstPin(
-  project: Project,
-  upstream: Upstream,
-  blank: Pin,
-  { source, cwd, ref, track, sha256 }: InitOptions,
-): Promise<{ pin: Pin; track?: string }> {
-  if (blank.kind === "archive")
-    return { pin: { ...blank, ...(await archivePin(project, upstream, source, cwd, sha256 && blank.id)) } };
-  const { id, tag, branch } = await resolveRef(upstream, ref ?? track ?? "HEAD");
-  return { pin: { ...blank, id, ref: tag }, track: track ?? (ref && isGlob(ref) ? ref : branch) };
 }
 
 export function refuseMisuse({ name, patches, fork, fromDir, branch }: InitOptions): void {

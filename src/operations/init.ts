@@ -2,29 +2,30 @@ import fs from "node:fs";
 import { resolve } from "node:path";
 import { PatchqError } from "../base/error.js";
 import { shellWord } from "../base/text.js";
+import { sourceAsWritten } from "../manifest/location.js";
 import { parsePatch } from "../patch/parse.js";
 import { withProjectLock } from "../project/lock.js";
-import type { FileWrite } from "../project/log.js";
 import { type Manifest, overlaps } from "../project/manifest.js";
 import { writeBase } from "../project/pin.js";
 import { Project } from "../project/project.js";
 import { patchLocation } from "../project/queue.js";
-import { commit, writeOver } from "../project/transaction.js";
+import { commit } from "../project/transaction.js";
 import { Upstream } from "../project/upstream.js";
 import type { Report, TreeReport } from "../report/schema.js";
+import type { FileWrite } from "../state/file-write.js";
+import { writeOver } from "../state/file-write.js";
+import { logged } from "../state/log.js";
 import { readBytes } from "../system/files.js";
 import { adoptPatches } from "./adopt.js";
 import { adoptEdited } from "./adopt-edited.js";
 import { adoptFork } from "./adopt-fork.js";
 import type { Adopted } from "./adopted.js";
-import { checkGitlink, unlisted, warnOfFolder } from "./check.js";
+import { unlisted, warnOfFolder } from "./check.js";
 import { draftManifest } from "./draft-manifest.js";
-import { blankPin, firstPin, type InitOptions, refuseMisuse, withDefaults } from "./init-options.js";
+import { blankPin, type InitOptions, refuseMisuse, withDefaults } from "./init-options.js";
 import { isSettled, judgeAtPin, judgementReport } from "./judge.js";
-import { logged } from "./logging.js";
 import { Session } from "./session.js";
 import { staleness } from "./staleness.js";
-import { sourceAsWritten } from "./target.js";
 import { soundManifests } from "./trees.js";
 
 /** Writes a manifest, and adopts whatever patches there are already. If it cannot run, it writes nothing. */
@@ -44,7 +45,7 @@ export async function init(given: InitOptions): Promise<Report> {
   const others = soundManifests(project);
   refuseOverlap(blank, others);
   const upstream = await Upstream.open(project, blank, options);
-  const { pin, track } = await firstPin(project, upstream, blank.pin, options);
+  const { pin, track } = await upstream.source.firstPin(options);
   const draft = (adopted: Adopted): Manifest => draftManifest(file, { ...options, track }, adopted.pin ?? pin, adopted);
   await upstream.revision(pin);
   const adopted = await adopt(project, draft(NOTHING), upstream, options, others);
@@ -117,8 +118,8 @@ async function reportOn(session: Session): Promise<TreeReport> {
   const folder = shellWord(manifest.tree);
   const toPin = `bring it to the pin with: git -C ${folder} checkout ${manifest.pin.id} && git add ${folder}`;
   // The pin was chosen just now, so it is the submodule that should follow.
-  const gitlink = (manifest.mode === "submodule" ? await checkGitlink(session) : []).map((problem) =>
-    session.vendored.submodule() ? { ...problem, hint: toPin } : problem,
+  const gitlink = (await session.vendored.checkPin(session)).map((problem) =>
+    session.vendored.ownRepository() ? { ...problem, hint: toPin } : problem,
   );
   for (const problem of [...staleness(session), ...unlisted(session), ...gitlink]) session.warnings.push(problem);
   await warnOfFolder(session);

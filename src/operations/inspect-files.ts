@@ -4,8 +4,9 @@ import type { Version } from "../base/version.js";
 import { sameVersion, versionId } from "../base/version.js";
 import { missingObjects } from "../git/reader.js";
 import type { DiskChange } from "../git/worktree.js";
-import type { Applied, TreeState } from "../project/vendored.js";
 import type { Write } from "../replay/model.js";
+import type { Applied } from "../state/snapshot.js";
+import type { TreeState } from "../working-copy/model.js";
 import { asUnpatched } from "./inspect-unpatched.js";
 import type { Contested } from "./tree-reader.js";
 import { containsChange, isNearer, type TreeReader } from "./tree-reader.js";
@@ -39,9 +40,9 @@ export async function nearestQueue(
 
 /** With no record and a queue that does not apply, the files can only be compared with upstream's. */
 export async function unpatchedStranger(reader: TreeReader): Promise<TreeState> {
-  const { upstream, base, vendored } = reader.session;
+  const { upstream, base } = reader.context;
   const revision = await upstream.whole(base);
-  await vendored.supply(upstream, revision);
+  await reader.workingCopy.supply(upstream, revision);
   return { ...(await reader.unpatchedAt(revision.root)), isStranger: true };
 }
 
@@ -97,7 +98,7 @@ async function betweenRecordAndQueue(reader: TreeReader, recorded: TreeState, qu
  * by git. Taken as an edit, it would empty patches or undo a bump.
  */
 async function withOldVersions(reader: TreeReader, state: TreeState, isStranger: boolean): Promise<TreeState> {
-  const { changedBy, session } = reader;
+  const { changedBy, workingCopy } = reader;
   const user = state.edits.length > 0 && changedBy !== "me" && !state.doubt ? await reader.userFiles() : undefined;
   const isCommitted = ({ path, after }: DiskChange): boolean =>
     after !== undefined && user?.committed.get(path) === versionId(after);
@@ -106,7 +107,7 @@ async function withOldVersions(reader: TreeReader, state: TreeState, isStranger:
   );
   if (!user || suspects.length === 0) return state;
   const idOf = ({ after }: DiskChange): string => versionId(sure(after));
-  const unknown = new Set(await missingObjects(session.vendored.worktree.gitDir, suspects.map(idOf)));
+  const unknown = new Set(await missingObjects(workingCopy.worktree.gitDir, suspects.map(idOf)));
   const touched = isStranger ? new Set() : await user.touched();
   const old = suspects.filter(
     (edit) => !unknown.has(idOf(edit)) && !touched.has(edit.path) && (edit.before || !isStranger),

@@ -1,19 +1,17 @@
 import { sure } from "../base/collections.js";
-import { shortId } from "../base/text.js";
+import { shellWord, shortId } from "../base/text.js";
 import { sameVersion } from "../base/version.js";
-import { Host } from "../git/host.js";
 import { readCommits } from "../git/reader.js";
 import { listCommits, revParse } from "../git/repository.js";
-import type { TreeState } from "../project/vendored.js";
 import { Tree } from "../replay/tree.js";
+import type { TreeState } from "../working-copy/model.js";
 import { nearestQueue, unpatchedStranger } from "./inspect-files.js";
 import { asUnpatched } from "./inspect-unpatched.js";
-import type { Session } from "./session.js";
 import type { Contested, TreeReader } from "./tree-reader.js";
 
 /** A submodule, which git may have reset, or moved to another commit with the patches still on it. */
 export async function inspectSubmodule(reader: TreeReader, recorded: TreeState): Promise<TreeState> {
-  const footing = await footingOf(reader.session, recorded);
+  const footing = await footingOf(reader, recorded);
   const root = footing?.work ? undefined : footing?.head;
   const isInPlace = (state: TreeState): boolean => state.root === (root ?? state.root);
   if (!recorded.isStranger && recorded.edits.length === 0 && isInPlace(recorded))
@@ -35,8 +33,8 @@ export async function inspectSubmodule(reader: TreeReader, recorded: TreeState):
 async function movedTo(reader: TreeReader, root: string, last: TreeState): Promise<TreeState> {
   const bare = await reader.unpatchedAt(root);
   const patched = await reader.contested(sure(last.root), last);
-  const [commit] = await readCommits(reader.session.vendored.worktree.reader, [root]);
-  const upstream = await new Tree(reader.session.vendored.worktree.reader, sure(commit).tree).versions(
+  const [commit] = await readCommits(reader.workingCopy.worktree.reader, [root]);
+  const upstream = await new Tree(reader.workingCopy.worktree.reader, sure(commit).tree).versions(
     patched.map(({ path }) => path),
   );
   const files = patched.map((file, n) => ({ ...file, a: upstream[n] }));
@@ -59,24 +57,24 @@ async function movedTo(reader: TreeReader, root: string, last: TreeState): Promi
 
 /** Where a submodule's own HEAD is and, unless that is one of upstream's commits, what work it holds. */
 async function footingOf(
-  session: Session,
+  { workingCopy: vendored, context }: TreeReader,
   state: TreeState,
 ): Promise<{ head: string; work?: Pick<TreeState, "hasCommits" | "isOffPin"> } | undefined> {
-  const { vendored, upstream, manifest, word } = session;
-  const submodule = vendored.submodule();
+  const { upstream, manifest } = context;
+  const submodule = vendored.ownRepository();
   const head = submodule && (await revParse(submodule.gitDir, "HEAD"));
   if (!submodule || !head) return undefined;
-  if ([state.root, manifest.pin.id, session.base.id].includes(head)) return { head };
-  if (head === (await (await Host.find(session.project.root))?.gitlink(manifest.tree))) return { head };
-  if (await upstream.has(manifest.pin, head)) {
-    const hint = `to move the pin there: patchq rebase ${word} --to ${head}`;
-    session.warn("submodule-moved", `${manifest.tree} was moved to ${shortId(head)}, which is not the pin`, { hint });
+  if ([state.root, manifest.pin.id, context.base.id].includes(head)) return { head };
+  if (head === (await vendored.gitlink())) return { head };
+  if (await upstream.has(head)) {
+    const hint = `to move the pin there: patchq rebase ${shellWord(manifest.name)} --to ${head}`;
+    context.warn("submodule-moved", `${manifest.tree} was moved to ${shortId(head)}, which is not the pin`, { hint });
     return { head };
   }
   const root = state.root ?? manifest.pin.id;
   const ids = (await revParse(submodule.gitDir, root)) ? await listCommits(submodule.gitDir, root, head) : [];
   const commits = await readCommits(submodule.reader, ids);
   const isStraight = commits.every(({ parents }, index) => parents.join() === (ids[index - 1] ?? root));
-  const isOffPin = !ids[0] || !isStraight || (await upstream.has(manifest.pin, ids[0]));
+  const isOffPin = !ids[0] || !isStraight || (await upstream.has(ids[0]));
   return { head, work: { hasCommits: true, isOffPin } };
 }

@@ -3,7 +3,7 @@ import { splitLines } from "../base/bytes.js";
 import { sure } from "../base/collections.js";
 import type { Version } from "../base/version.js";
 import { sameVersion } from "../base/version.js";
-import type { TreeState } from "../project/vendored.js";
+import type { TreeState } from "../working-copy/model.js";
 import type { Contested, TreeReader } from "./tree-reader.js";
 
 /**

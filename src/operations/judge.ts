@@ -1,16 +1,17 @@
+import { sure } from "../base/collections.js";
 import { needsPerson } from "../base/status.js";
 import { upstreamStatus } from "../patch/describe.js";
 import type { Hunk, Patch } from "../patch/model.js";
 import { Resolutions } from "../project/memory.js";
 import { samePlace, withTrueName } from "../project/pin.js";
-import type { Item } from "../project/plan.js";
 import { patchLocation, type QueueFile } from "../project/queue.js";
-import type { Revision } from "../project/upstream.js";
 import { carry } from "../replay/carry.js";
 import { layQueue } from "../replay/lay.js";
 import type { Outcome, Step } from "../replay/model.js";
 import { patchReport } from "../report/outcomes.js";
 import type { PatchReport, TreeReport } from "../report/schema.js";
+import type { Item } from "../state/plan.js";
+import type { Revision } from "../upstream/source.js";
 import { warnOfPatch } from "./patch-warnings.js";
 import { pinReport, type Session } from "./session.js";
 
@@ -31,8 +32,10 @@ export function isSettled(outcomes: readonly Outcome[]): boolean {
   return outcomes.every((outcome) => !needsPerson(outcome.status));
 }
 
-export function itemsOf(laid: readonly Outcome[]): Item[] {
-  return laid.map(({ step }) => ({ ...step, origin: step.file }));
+/** The listed patches as a plan that keeps them all. */
+export function itemsOf({ manifest }: Session, laid: readonly Outcome[]): Item[] {
+  const entries = new Map(manifest.patches.map((entry) => [entry.file, entry]));
+  return laid.map(({ step }) => ({ ...step, action: "pick", listed: sure(entries.get(step.file)) }));
 }
 
 /** Merges steps from a base onto a target. `apply` and `check` go without memory, so that every machine agrees. */
@@ -43,7 +46,7 @@ export function carryOver(
   target: Revision,
   remembers: boolean,
 ): Promise<Outcome[]> {
-  const isBump = base.commit.id !== target.commit.id && target.pin.kind === "git";
+  const isBump = base.commit.id !== target.commit.id && session.upstream.hasHistory(base, target);
   return carry(steps, {
     base: base.tree,
     target: target.tree,
@@ -69,7 +72,8 @@ export async function judgeAtPin(session: Session, pin?: Revision): Promise<Judg
   const base = isStale ? await upstream.revision(session.base) : target;
   const laid = await lay(session, base);
   const failsAtBase = !isSettled(laid);
-  const outcomes = failsAtBase || !isStale ? laid : await carryOver(session, itemsOf(laid), base, target, false);
+  const outcomes =
+    failsAtBase || !isStale ? laid : await carryOver(session, itemsOf(session, laid), base, target, false);
   return { base, target, outcomes, failsAtBase };
 }
 
@@ -95,7 +99,8 @@ export async function patchReports(session: Session, outcomes: readonly Outcome[
   const { manifest } = session;
   const queue = new Map((await session.queue()).map((queued) => [queued.file, queued]));
   return outcomes.map((outcome) => {
-    const { file, origin = file, joins } = outcome.step as Item;
+    const { file, listed, action }: Step & Partial<Item> = outcome.step;
+    const [origin, joins] = [listed?.file ?? file, action === "fixup"];
     const queued = joins ? undefined : queue.get(origin);
 
     const borrowed = queue.get(origin)?.entry.from ? true : undefined;

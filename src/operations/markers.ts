@@ -1,8 +1,8 @@
 import { type Bytes, fromText } from "../base/bytes.js";
 import { once } from "../base/collections.js";
 import { printable } from "../base/text.js";
-import type { Pause } from "../project/plan.js";
 import type { Draft, LineConflict } from "../replay/model.js";
+import type { Pause } from "../state/pause.js";
 
 /** A file as a pause leaves it on disk. */
 export function withMarkers(draft: Draft, labels: Pause["labels"]): Bytes {

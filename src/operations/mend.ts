@@ -4,11 +4,11 @@ import { cacheFolder, deleteCache, generationOf, withCacheLock } from "../git/ca
 import { brokenObjectFiles, hasObjects, isCacheDamaged, setAsideBrokenObjects } from "../git/damage.js";
 import { HostError } from "../git/host.js";
 import { isRepository } from "../git/repository.js";
+import { locate } from "../manifest/location.js";
 import { mayLock, withBareLock } from "../project/lock.js";
-import { readPause } from "../project/plan.js";
 import type { Project } from "../project/project.js";
 import { pendingTransaction } from "../project/transaction.js";
-import { locate } from "../project/upstream.js";
+import { readPause } from "../state/pause.js";
 import { remove } from "../system/files.js";
 import { type Options, Session } from "./session.js";
 
@@ -103,7 +103,7 @@ async function resupply(session: Session): Promise<void> {
   const revision = await upstream.whole(pin);
   await vendored.supply(upstream, revision);
   // A root is upstream's own commit unless only a part is vendored.
-  if (pin.kind !== "git" || revision.root !== pin.id) return;
+  if (!upstream.source.history || revision.root !== pin.id) return;
   for (const id of rootsInUse(session)) await vendored.supply(upstream, await upstream.whole({ ...pin, id }));
 }
 

@@ -2,16 +2,18 @@ import { sure } from "../base/collections.js";
 import { needsPerson } from "../base/status.js";
 import { writeCommits } from "../git/commits.js";
 import { readCommits } from "../git/reader.js";
-import type { FileWrite } from "../project/log.js";
 import { type Pin, withoutSecrets } from "../project/pin.js";
-import type { Item, Pause } from "../project/plan.js";
-import { encodeRecord } from "../project/record.js";
-import { writeOver } from "../project/transaction.js";
 import { revisionName } from "../project/upstream.js";
 import { writesOf } from "../replay/files.js";
 import type { FileConflict, Outcome } from "../replay/model.js";
 import { Tree } from "../replay/tree.js";
 import type { TreeReport } from "../report/schema.js";
+import type { FileWrite } from "../state/file-write.js";
+import { writeOver } from "../state/file-write.js";
+import type { Pause } from "../state/pause.js";
+import { encodePause } from "../state/pause.js";
+import type { Item } from "../state/plan.js";
+import { encodePlan, isEdits } from "../state/plan.js";
 import { choiceHints, orphanOf, pathsInDispute } from "./file-conflict.js";
 import { inputsOf } from "./inputs.js";
 import { patchReports } from "./judge.js";
@@ -76,16 +78,30 @@ export async function pauseAt(
     patches: await patchReports(session, outcomes),
     next,
   });
-  const pause: Pause = {
-    ...{ command: plan.command, index, origin, labels, shown, verdict: outcome?.verdict, key: outcome?.key },
+  const position = { root, head, content: marked?.commit ?? head };
+  const common = {
+    command: plan.command,
+    origin,
+    labels,
+    position,
     inputs: await inputsOf(session),
-    position: { root, head, content: marked?.commit ?? head },
-    gitlinks:
-      outcome?.changes.filter(({ before, after }) => before?.mode === "160000" || after?.mode === "160000") ?? [],
-    drafts: outcome?.drafts ?? [],
-    fileConflicts: await Promise.all((outcome?.fileConflicts ?? []).map((one) => withWayBack(one, onDisk))),
     report: { ...report, warnings: [] },
   };
+  const pause: Pause = outcome
+    ? {
+        ...{
+          ...common,
+          kind: "conflict",
+          index,
+          shown,
+          verdict: outcome.verdict,
+          key: outcome.key,
+          drafts: outcome.drafts,
+        },
+        gitlinks: outcome.changes.filter(({ before, after }) => before?.mode === "160000" || after?.mode === "160000"),
+        fileConflicts: await Promise.all(outcome.fileConflicts.map((one) => withWayBack(one, onDisk))),
+      }
+    : { ...common, kind: "verify" };
   const keep = {
     "refs/patchq/paused": pause.position.content,
     ...(origin.position && { "refs/patchq/paused-from": origin.position.content }),
@@ -98,9 +114,9 @@ export async function pauseAt(
     ...writeOver(
       project,
       session.stateFile("plan"),
-      encodeRecord({ ...plan, base: recorded(plan.base), target: recorded(plan.target) }).join(""),
+      encodePlan({ ...plan, base: recorded(plan.base), target: recorded(plan.target) }),
     ),
-    ...writeOver(project, session.stateFile("pause"), encodeRecord(pause).join("")),
+    ...writeOver(project, session.stateFile("pause"), encodePause(pause)),
   ];
   await commitMove(session, files, { move, route }, true);
   return report;
@@ -126,8 +142,8 @@ function nextStep({ word, manifest }: Session, command: string, outcome: Outcome
   const verb = `patchq ${command === "rebase" || command === "refresh" ? command : "resolve"} ${word}`;
   const giveUp = `give up with: ${verb} --abort`;
   if (!outcome) return `mend the files in ${manifest.tree} and try again with: ${verb} --continue\n${giveUp}`;
-  const { file, joins, origin } = outcome.step as Item;
-  const skip = joins && origin === undefined ? "set the edits aside" : "drop the patch";
+  const { file } = outcome.step;
+  const skip = isEdits(outcome.step as Item) ? "set the edits aside" : "drop the patch";
   const [wholeFile] = outcome.fileConflicts;
   const ways = outcome.verdict
     ? [`drop ${file} with: ${verb} --skip`, `keep it with: ${verb} --continue`]

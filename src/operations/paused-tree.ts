@@ -1,17 +1,21 @@
 import { sure } from "../base/collections.js";
 import { isRepository, revParse } from "../git/repository.js";
 import type { DiskChange } from "../git/worktree.js";
-import type { Position } from "../project/move.js";
-import type { Pause } from "../project/plan.js";
 import { saveCopies } from "../project/saved.js";
+import type { Pause } from "../state/pause.js";
+import type { Position } from "../state/snapshot.js";
 import type { Session } from "./session.js";
 
-export async function hasPausedTree({ vendored }: Session, { position }: Pause): Promise<boolean> {
+export async function hasPausedTree({ vendored }: Session, { position }: Pick<Pause, "position">): Promise<boolean> {
   const { gitDir } = vendored.worktree;
   return isRepository(gitDir) && !vendored.isEmpty() && (await revParse(gitDir, position.content)) !== undefined;
 }
 
-export async function positionNow(session: Session, { position }: Pause, edits: DiskChange[]): Promise<Position> {
+export async function positionNow(
+  session: Session,
+  { position }: Pick<Pause, "position">,
+  edits: DiskChange[],
+): Promise<Position> {
   const now = sure(
     await session.vendored.position({ head: position.content, root: position.root, hasCommits: false, edits }),
   );

@@ -2,19 +2,19 @@ import { fromText } from "../base/bytes.js";
 import { sure } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { redact, shortId } from "../base/text.js";
-import type { Item } from "../project/plan.js";
-import { stepFromChanges } from "../replay/step.js";
 import type { Report } from "../report/schema.js";
+import type { Item } from "../state/plan.js";
+import { addEntry } from "../state/plan.js";
+import { resolveRef } from "../upstream/refs.js";
 import { descriptionOf, readMade, vendoredChanges } from "./changes.js";
 import type { CarryOptions } from "./rebase.js";
 import { reshape } from "./reshape.js";
-import { resolveRef } from "./target.js";
 
 /** Backports upstream commits as new patches that say where they came from. */
 export function pick(options: CarryOptions & { commits: string[]; after?: string }): Promise<Report> {
   return reshape("pick", options, async ({ session, items, placeAfter, namer }) => {
     const { upstream, manifest } = session;
-    if (manifest.pin.kind !== "git")
+    if (!upstream.source.history)
       throw new PatchqError("usage", "an archive has no commits to pick", {
         hint: `use: patchq import ${session.word} SOURCE`,
       });
@@ -33,7 +33,7 @@ export function pick(options: CarryOptions & { commits: string[]; after?: string
         throw new PatchqError("usage", `${shortId(commit.id)} changes nothing that ${session.name} vendors`);
       const origin = `(cherry picked from commit ${commit.id})\nUpstream-Status: Backport [${redact(manifest.pin.source)} ${commit.id}]`;
       const description = { ...descriptionOf(commit), body: [commit.body, origin].filter(Boolean).join("\n\n") };
-      picked.push(stepFromChanges(namer.fromSubject(commit.subject), description, changes));
+      picked.push(addEntry(namer.fromSubject(commit.subject), description, changes));
     }
     items.splice(placeAfter(options.after), 0, ...picked);
     return { items, subject: picked.map(({ file }) => file).join(", ") };

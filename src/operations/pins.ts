@@ -4,55 +4,27 @@ import { shortId } from "../base/text.js";
 import { blobId } from "../base/version.js";
 import { Host } from "../git/host.js";
 import { parseManifest } from "../project/manifest.js";
-import { type Pin, pinName, samePlace } from "../project/pin.js";
+import { type Pin, samePlace } from "../project/pin.js";
+import { tagAt } from "../upstream/refs.js";
 import { isSettled, lay } from "./judge.js";
 import type { Session } from "./session.js";
-import { archivePin, resolveRef, tagAt, warnIfTagMoved } from "./target.js";
 
 /** For `refresh`: what the patches were written on, and where the manifest, as someone edited it, wants them. */
 export async function editedPins(session: Session, from: string | undefined): Promise<{ base: Pin; target: Pin }> {
-  const base =
-    from === undefined ? (session.recordedBase ?? (await inferBase(session))) : await givenBase(session, from);
-  const target = await followEdit(session, from === undefined ? base : session.manifest.pin);
+  const {
+    manifest: { pin },
+    upstream: { source },
+    options,
+  } = session;
+  const givenBase = async (name: string): Promise<Pin> => (name === pin.id ? pin : source.resolve(name, options.cwd));
+  const base = from === undefined ? (session.recordedBase ?? (await inferBase(session))) : await givenBase(from);
+  const target = await source.followEdit(from === undefined ? base : pin);
   return { base, target: await followGitlink(session, base, target) };
 }
 
-async function givenBase({ manifest: { pin }, upstream, project, options }: Session, from: string): Promise<Pin> {
-  if (from === pin.id) return pin;
-  if (pin.kind === "archive")
-    return { ...(await archivePin(project, upstream, from, options.cwd)), subdir: pin.subdir };
-  const { id, tag } = await resolveRef(upstream, from);
-  return { ...pin, id, ref: tag };
-}
-
-async function followEdit(session: Session, base: Pin): Promise<Pin> {
-  const { manifest, upstream } = session;
-  const { pin } = manifest;
-  if (pin.kind === "archive") {
-    if (pin.id !== base.id || pin.source === base.source || pinName(pin) === pinName(base)) return pin;
-    return { ...pin, id: (await archivePin(session.project, upstream, pin.source, session.project.root)).id };
-  }
-  if (!pin.ref) return pin;
-  if (pin.ref === base.ref) {
-    if (pin.id !== base.id) return { ...pin, ref: await tagAt(upstream, pin.id) };
-    await warnIfTagMoved(session, pin);
-    return pin;
-  }
-  const { id } = await resolveRef(upstream, pin.ref);
-  if (pin.id === base.id || pin.id === id) return { ...pin, id };
-  const message = `both \`commit\` and \`ref\` were changed, and they disagree: ${pin.ref} is ${shortId(id)}, not ${shortId(pin.id)}`;
-  const details = {
-    file: manifest.file,
-    line: manifest.lineOf("upstream", "ref"),
-    hint: "correct one of them, or take `ref` out",
-  };
-  throw new PatchqError("pin-mismatch", message, details);
-}
-
 /** In submodule mode the host's gitlink is a second pin, and the one that left the base is followed. */
-async function followGitlink({ manifest, project, upstream }: Session, base: Pin, target: Pin): Promise<Pin> {
-  const gitlink =
-    manifest.mode === "submodule" ? await (await Host.find(project.root))?.gitlink(manifest.tree) : undefined;
+async function followGitlink({ manifest, vendored, upstream }: Session, base: Pin, target: Pin): Promise<Pin> {
+  const gitlink = await vendored.gitlink();
   if (!gitlink || gitlink === target.id || gitlink === base.id) return target;
   if (target.id === base.id) return { ...target, id: gitlink, ref: target.ref && (await tagAt(upstream, gitlink)) };
   const message = `the pin moved to ${shortId(target.id)} and the submodule to ${shortId(gitlink)}`;

@@ -1,7 +1,8 @@
+import { pinName } from "../project/pin.js";
 import { PatchqError } from "../base/error.js";
 import { shellWord } from "../base/text.js";
-import type { Plan } from "../project/plan.js";
 import type { Report, TreeReport } from "../report/schema.js";
+import type { Plan } from "../state/plan.js";
 import { reading } from "./access.js";
 import { approach } from "./approach.js";
 import { operate } from "./conclude.js";
@@ -38,11 +39,17 @@ export interface RebaseOptions extends CarryOptions {
 /** Moves the pin and carries the queue over. */
 export async function rebase(options: RebaseOptions = {}): Promise<Report> {
   return carrying("rebase", options, async (session) => {
-    const { manifest } = session;
-    if (options.to === undefined && !manifest.track && (manifest.pin.ref || manifest.pin.kind === "archive")) {
-      const what = manifest.pin.ref ? `the tag ${manifest.pin.ref}, and has no \`track\`` : "an archive";
-      const hint = `say where to go: patchq rebase ${session.word} --to ${manifest.pin.ref ? "REF" : "ARCHIVE"}`;
-      throw new PatchqError("usage", `${session.name} is pinned to ${what}`, { file: manifest.file, hint });
+    const {
+      manifest,
+      upstream: { source },
+    } = session;
+    const name = pinName(manifest.pin);
+    if (options.to === undefined && !manifest.track && name) {
+      const hint = `say where to go: patchq rebase ${session.word} --to ${source.versionWord}`;
+      throw new PatchqError("usage", `${session.name} is pinned to ${name}, and has no \`track\``, {
+        file: manifest.file,
+        hint,
+      });
     }
     const to = options.to === undefined ? [] : ["--to", shellWord(options.to)];
     const typed = ["rebase", session.word, ...to, ...flagsOf(options)].join(" ");
@@ -50,8 +57,13 @@ export async function rebase(options: RebaseOptions = {}): Promise<Report> {
     const laid = await approach(session, options.to);
     if (laid.failsAtBase) return judgementReport(session, laid, "failed");
     const target = laid.target.pin;
-    const repeat = [`--to ${shellWord(target.kind === "git" ? (target.ref ?? target.id) : (options.to ?? ""))}`];
-    const plan = planFor("rebase", options, { base: laid.base.pin, target, items: itemsOf(laid.outcomes), repeat });
+    const repeat = [`--to ${shellWord(source.lastingName(target, options.to))}`];
+    const plan = planFor("rebase", options, {
+      base: laid.base.pin,
+      target,
+      items: itemsOf(session, laid.outcomes),
+      repeat,
+    });
     return runPlan(session, plan, runFor(options, start));
   });
 }

@@ -3,14 +3,15 @@ import { PatchqError } from "../base/error.js";
 import { shellWord } from "../base/text.js";
 import type { FileChange } from "../base/version.js";
 import { Host } from "../git/host.js";
-import { logNumbers, readLogEntry } from "../project/log.js";
-import type { Item } from "../project/plan.js";
 import { findPatch } from "../project/queue.js";
-import type { Applied, ChangedBy, TreeState } from "../project/vendored.js";
-import { stepFromChanges } from "../replay/step.js";
 import type { Report, TreeReport } from "../report/schema.js";
+import { logNumbers, readLogEntry } from "../state/log.js";
+import type { Item } from "../state/plan.js";
+import { addEntry, editsItem } from "../state/plan.js";
+import type { Applied } from "../state/snapshot.js";
+import type { ChangedBy, TreeState } from "../working-copy/model.js";
 import { itemsFromCommits } from "./commits.js";
-import { editsItem, loadEdits, namedFiles, warnOfUntracked } from "./edits.js";
+import { loadEdits, namedFiles, warnOfUntracked } from "./edits.js";
 import { inspectTree, requireNoDoubt } from "./inspect.js";
 import { isSettled, itemsOf, judgementReport, lay } from "./judge.js";
 import { leftoverMarker, OWN_MARKER } from "./markers.js";
@@ -44,7 +45,7 @@ export interface NewOptions extends CarryOptions, Pick<RefreshOptions, "add" | "
 export function refresh(options: RefreshOptions = {}): Promise<Report> {
   return carrying("refresh", options, (session) =>
     takeIn("refresh", session, options, async (items, edits, { applied }) => {
-      const patches = items.filter((item) => !item.joins && !item.decision);
+      const patches = items.filter((item) => item.action === "pick" || item.action === "add");
       const chosen = options.into === undefined ? undefined : findPatch(patches, options.into, session.name).file;
       if (edits.length === 0) return undefined;
       const into = chosen ?? applied?.editing ?? (await waitingPatch(session, patches));
@@ -63,7 +64,7 @@ export function newPatch(options: NewOptions): Promise<Report> {
       const description = await describeNew(session.project, options.message ?? subjectFromName(file));
       const after =
         options.after === undefined ? undefined : items.indexOf(findPatch(items, options.after, session.name)) + 1;
-      items.splice(after ?? placeOfEdits(items, applied), 0, stepFromChanges(file, description, edits));
+      items.splice(after ?? placeOfEdits(items, applied), 0, addEntry(file, description, edits));
       return file;
     }),
   );
@@ -78,7 +79,6 @@ async function takeIn(
   options: RefreshOptions & Partial<NewOptions>,
   place: Place,
 ): Promise<TreeReport> {
-  const { manifest } = session;
   const pins = await editedPins(session, options.from);
   const base = await session.upstream.revision(pins.base);
   const laid = await lay(session, base);
@@ -104,14 +104,14 @@ async function takeIn(
   await requireKnownOrigin(session, state, changedBy);
   if (state.edits.length > 0) await requireNoUnmerged(session);
   const namer = Namer.of(session);
-  const hasQueueOfCommits = state.hasCommits && manifest.mode === "checkout";
+  const hasQueueOfCommits = state.hasCommits && session.vendored.isQueueOfCommits;
   const items = hasQueueOfCommits
-    ? await itemsFromCommits(session, state, itemsOf(laid), namer, options.prune)
-    : itemsOf(laid);
+    ? await itemsFromCommits(session, state, itemsOf(session, laid), namer, options.prune)
+    : itemsOf(session, laid);
   const edits = await loadEdits(session, state.edits);
   const subject = await place(items, edits, state, namer);
   for (const item of items) refuseMarkers(session, item);
-  const plan = planFor(command, options, { ...pins, items, subject, repeat, prune: options.prune });
+  const plan = planFor(command, options, { ...pins, items, subject, repeat, added: options.add, prune: options.prune });
   const start = async (): ReturnType<Run["start"]> => {
     const origin = await originOf(session, state);
     return { origin, now: origin.position };
@@ -125,7 +125,7 @@ async function takeIn(
 function placeOfEdits(items: readonly Item[], applied: Applied | undefined): number {
   const files = new Set(applied?.patches.map((patch) => patch.file));
   const at = items.findIndex((item) => item.file === applied?.editing);
-  const next = items.findIndex((item, index) => index > at && item.origin !== undefined && !files.has(item.origin));
+  const next = items.findIndex((item, index) => index > at && item.listed && !files.has(item.listed.file));
   return at < 0 || next < 0 ? items.length : next;
 }
 
@@ -167,7 +167,7 @@ async function requireKnownOrigin(
 
 /** `git stash pop` and `git apply --3way` leave conflicts without leaving an operation unfinished. */
 async function requireNoUnmerged({ vendored, manifest }: Session): Promise<void> {
-  const [row] = await (vendored.submodule() ?? vendored.worktree).list(["--unmerged"]);
+  const [row] = await (vendored.ownRepository() ?? vendored.worktree).list(["--unmerged"]);
   if (row === undefined) return;
   const path = toText(row.slice(row.indexOf("\t") + 1));
   const hint = `settle it, then run: git -C ${shellWord(manifest.tree)} add ${shellWord(path)}`;
@@ -177,8 +177,8 @@ async function requireNoUnmerged({ vendored, manifest }: Session): Promise<void>
   });
 }
 
-function refuseMarkers({ manifest, word }: Session, { changes, origin, was, joins }: Item): void {
-  for (const { path, before, after } of origin === undefined || was || joins ? changes : []) {
+function refuseMarkers({ manifest, word }: Session, { changes, action, was }: Item): void {
+  for (const { path, before, after } of action === "add" || action === "fixup" || was ? changes : []) {
     const line = after && leftoverMarker(after.data, [before?.data ?? ""], OWN_MARKER);
     if (!line) continue;
     const hint = `edit them away, or start afresh with: patchq apply ${word} --force`;

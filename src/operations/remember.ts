@@ -1,9 +1,9 @@
 import { type Bytes, toText } from "../base/bytes.js";
 import type { FileChange } from "../base/version.js";
 import type { DiskChange } from "../git/worktree.js";
-import type { FileWrite } from "../project/log.js";
 import { Resolutions } from "../project/memory.js";
 import { conflictKey } from "../replay/workbench.js";
+import type { FileWrite } from "../state/file-write.js";
 import type { Conflicts } from "./conflicts.js";
 import { isOverGitlink } from "./file-conflict.js";
 import type { Session } from "./session.js";

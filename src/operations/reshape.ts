@@ -1,7 +1,7 @@
-import type { Item, Plan } from "../project/plan.js";
 import { findPatch } from "../project/queue.js";
-import type { Revision } from "../project/upstream.js";
 import type { Report, TreeReport } from "../report/schema.js";
+import type { Item, Plan } from "../state/plan.js";
+import type { Revision } from "../upstream/source.js";
 import { isSettled, itemsOf, judgementReport, lay } from "./judge.js";
 import { Namer } from "./naming.js";
 import { type CarryOptions, carrying, cleanStart, planFor, runFor } from "./rebase.js";
@@ -33,7 +33,7 @@ export function reshape(
     requireFresh(session);
     const base = await session.upstream.revision(manifest.pin);
     const laid = await lay(session, base);
-    const items = itemsOf(laid);
+    const items = itemsOf(session, laid);
     const namer = Namer.of(session);
     // Dropping is a way to mend a queue, so it need not apply beforehand.
     if (!isSettled(laid) && command !== "drop")

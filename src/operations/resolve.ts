@@ -4,11 +4,11 @@ import { isWithin } from "../base/paths.js";
 import { showCommit } from "../git/history.js";
 import { readCommits } from "../git/reader.js";
 import { Resolutions } from "../project/memory.js";
-import { readPlan } from "../project/plan.js";
 import { findPatch } from "../project/queue.js";
 import { commit } from "../project/transaction.js";
 import type { Cost } from "../report/cost.js";
 import type { Problem, Report } from "../report/schema.js";
+import { readPlan } from "../state/plan.js";
 import { abort } from "./abort.js";
 import { writingOne } from "./access.js";
 import { costOf } from "./answer-cost.js";
@@ -41,7 +41,11 @@ export function resolve(options: TreeOptions & Pick<ResumeOptions, "force" | "ch
     const outcomes = await lay(session, base);
     if (isSettled(outcomes))
       return wrap(await judgementReport(session, { base, target: base, outcomes, failsAtBase: false }, "unchanged"));
-    const plan = planFor("resolve", {}, { base: base.pin, target: base.pin, items: itemsOf(outcomes), isRepair: true });
+    const plan = planFor(
+      "resolve",
+      {},
+      { base: base.pin, target: base.pin, items: itemsOf(session, outcomes), isRepair: true },
+    );
     return wrap(await runPlan(session, plan, runFor(options, cleanStart(session, options, `resolve ${session.word}`))));
   });
 }
@@ -189,8 +193,8 @@ function patchNamed({ manifest, name }: Session, typed: string): string | undefi
 
 /** An upstream commit's change to some files of the tree, as a diff. */
 export async function upstreamDiff(session: Session, id: string, paths: readonly string[]): Promise<string> {
-  const { upstream, project, name } = session;
-  const target = readPlan(project, name)?.target ?? session.manifest.pin;
+  const { upstream, project } = session;
+  const target = readPlan(project, session.manifest)?.target ?? session.manifest.pin;
   await upstream.revision(target);
   const [found] = await readCommits(upstream.cache.reader, [id]);
   const prefix = target.subdir ? `${target.subdir}/` : "";

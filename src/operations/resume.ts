@@ -1,15 +1,17 @@
 import { sure } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
-import type { FileWrite } from "../project/log.js";
-import type { Position } from "../project/move.js";
-import { type Pause, type Plan, readPlan } from "../project/plan.js";
 import { findPatch } from "../project/queue.js";
-import type { ChangedBy } from "../project/vendored.js";
 import { combine, inverse, writesOf } from "../replay/files.js";
 import type { TreeReport } from "../report/schema.js";
+import type { FileWrite } from "../state/file-write.js";
+import type { Pause } from "../state/pause.js";
+import type { Plan } from "../state/plan.js";
+import { editsItem, isEdits, readPlan } from "../state/plan.js";
+import type { Position } from "../state/snapshot.js";
+import type { ChangedBy } from "../working-copy/model.js";
 import { Conflicts } from "./conflicts.js";
 import { decisionOf } from "./decision.js";
-import { editsItem, loadEdits, namedFiles, warnOfUntracked } from "./edits.js";
+import { loadEdits, namedFiles, warnOfUntracked } from "./edits.js";
 import { assertUnchanged } from "./inputs.js";
 import { itemsOf, lay } from "./judge.js";
 import { requireNoReset } from "./paused-reset.js";
@@ -63,8 +65,7 @@ export async function resume(session: Session, options: ResumeOptions): Promise<
   } else if (isDrop) {
     saveWork(session, work);
     // These are in no patch file, so nothing else would keep them.
-    if (item.joins || item.was || !item.origin)
-      saveWork(session, item.changes, "the files with the skipped changes are");
+    if (item.action !== "pick" || item.was) saveWork(session, item.changes, "the files with the skipped changes are");
     item.decision = { kind: "drop" };
   } else {
     const changes = await loadEdits(session, await session.vendored.editsFrom(pause.position.head, named));
@@ -72,7 +73,7 @@ export async function resume(session: Session, options: ResumeOptions): Promise<
     files = remember(session, conflicts, changes, work);
   }
   amendPlan(session, plan, pause.index, options);
-  if (plan.isRepair && plan.items.at(-1)?.joins) await foldIntoRepair(session, plan);
+  if (plan.isRepair && plan.items.at(-1)?.action === "fixup") await foldIntoRepair(session, plan);
   const now = await positionNow(session, pause, work);
   const start = async (): Promise<{ origin: Pause["origin"]; now?: Position }> => ({ origin: pause.origin, now });
   const reviewFrom = options.reviewSweeps ? pause.index + 1 : undefined;
@@ -106,14 +107,14 @@ function amendPlan(session: Session, plan: Plan, index: number, options: ResumeO
     later.extendSweeps ||= options.extendSweeps;
   }
   if (options.into === undefined) return;
-  const at = plan.items.findLastIndex(({ joins, origin }) => joins && origin === undefined);
-  if (at < 0) {
+  const edits = plan.items.findLast(isEdits);
+  if (!edits) {
     throw new PatchqError("usage", `--into is for edits, and this ${plan.command} has none to share out`, {
       hint: "what is in the tree goes to the paused patch; leave --into out",
     });
   }
-  const patches = plan.items.slice(0, at).filter(({ joins }) => !joins);
-  sure(plan.items[at]).joins = { into: findPatch(patches, options.into, session.name).file };
+  const patches = plan.items.slice(0, plan.items.indexOf(edits)).filter(({ action }) => action !== "fixup");
+  edits.into = findPatch(patches, options.into, session.name).file;
 }
 
 /** A repair lays the patch files anew and has no place for an item of edits, so they become the patches' decisions. */
@@ -122,7 +123,7 @@ async function foldIntoRepair(session: Session, plan: Plan): Promise<void> {
   const queue = (await session.queue()).map((queued, index) => ({ ...queued, decision: plan.items[index]?.decision }));
   const laid = await lay(session, await session.upstream.revision(plan.base), queue);
   const outcomes = [...laid, { ...sure(laid[0]), changes: edits.changes }];
-  const members = shareOutEdits(session, { ...plan, items: [...itemsOf(laid), edits] }, outcomes);
+  const members = shareOutEdits(session, { ...plan, items: [...itemsOf(session, laid), edits] }, outcomes);
   for (const [index, { changes, outcome }] of members.entries()) {
     if (combine([inverse(outcome.changes), changes]).length === 0) continue;
     sure(plan.items[index]).decision = { kind: "files", writes: writesOf(changes) };
@@ -139,10 +140,10 @@ export async function completeVerified(session: Session): Promise<TreeReport> {
   });
 }
 
-async function checkedPlan(session: Session, pause: Pause): Promise<Plan> {
+async function checkedPlan(session: Session, pause: Conflicts["pause"]): Promise<Plan> {
   assertUnchanged(session, pause.inputs);
   requireNoGitOperation(session);
-  const plan = readPlan(session.project, session.name);
+  const plan = readPlan(session.project, session.manifest);
   if (plan && (await hasPausedTree(session, pause))) return plan;
   const hint = `start over after: patchq resolve ${session.word} --abort`;
   throw new PatchqError("tree-unusable", `${session.manifest.tree} was removed while the operation was paused`, {

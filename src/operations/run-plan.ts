@@ -5,14 +5,14 @@ import { needsPerson } from "../base/status.js";
 import { shellWord } from "../base/text.js";
 import { together } from "../base/turn.js";
 import type { FileChange } from "../base/version.js";
-import type { FileWrite, Origin } from "../project/log.js";
-import type { Position } from "../project/move.js";
 import { samePlace } from "../project/pin.js";
-import type { Plan } from "../project/plan.js";
-import type { Revision } from "../project/upstream.js";
 import { combine, inverse, pathsOf } from "../replay/files.js";
 import type { HunkFate, Outcome } from "../replay/model.js";
 import type { TreeReport } from "../report/schema.js";
+import type { FileWrite } from "../state/file-write.js";
+import type { Plan } from "../state/plan.js";
+import type { Origin, Position } from "../state/snapshot.js";
+import type { Revision } from "../upstream/source.js";
 import { auditPlan, reportCosts } from "./audit-plan.js";
 import { compose, outline } from "./compose.js";
 import { carryOver, isSettled, itemsOf, lay, patchReports } from "./judge.js";
@@ -79,7 +79,7 @@ async function replayPlan(session: Session, plan: Plan, base: Revision, target: 
   }
   const queue = (await session.queue()).map((queued, index) => ({ ...queued, decision: plan.items[index]?.decision }));
   const laid = await lay(session, base, queue);
-  const items = itemsOf(laid);
+  const items = itemsOf(session, laid);
   return { plan: { ...plan, items }, base, target, outcomes: laid };
 }
 

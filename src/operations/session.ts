@@ -10,10 +10,12 @@ import type { Manifest } from "../project/manifest.js";
 import { type Pin, parseBase, pinName } from "../project/pin.js";
 import type { Project } from "../project/project.js";
 import { patchLocation, type QueueFile, readQueue } from "../project/queue.js";
-import { type Revision, Upstream } from "../project/upstream.js";
-import { Vendored } from "../project/vendored.js";
+import { Upstream } from "../project/upstream.js";
 import type { Problem, TreeReport } from "../report/schema.js";
 import { readLimited } from "../system/files.js";
+import type { Revision } from "../upstream/source.js";
+import { workingCopyOf } from "../working-copy/modes.js";
+import type { WorkingCopy } from "../working-copy/working-copy.js";
 import { loadManifest } from "./trees.js";
 
 /** What every operation takes. */
@@ -24,7 +26,7 @@ export interface Options extends Network, Listeners {
 
 /** One operation's view of one tree: its manifest, upstream and files, and the warnings gathered on the way. */
 export class Session {
-  readonly vendored: Vendored;
+  readonly vendored: WorkingCopy;
   /** The name as one word of a hinted command. */
   readonly word: string;
   readonly baseFile: string;
@@ -43,14 +45,15 @@ export class Session {
     readonly options: Options,
     readonly warnings: Problem[],
   ) {
-    this.vendored = new Vendored(project, manifest);
+    this.vendored = workingCopyOf(project, manifest);
     this.word = shellWord(manifest.name);
     this.baseFile = patchLocation(manifest, ".base");
     this.baseSource = readLimited(project.path(this.baseFile), LIMITS.manifestBytes, this.baseFile);
     this.recordedBase = this.baseSource === undefined ? undefined : parseBase(this.baseSource, this.baseFile);
     this.hasBase = this.recordedBase !== undefined;
-    upstream.unpacked = (sha256) => this.vendored.unpacked(sha256);
-    upstream.fallback = async (commit) => {
+    upstream.listeners.warn = (code, message, more) => this.warn(code, message, more);
+    upstream.listeners.unpacked = (sha256) => this.vendored.unpacked(sha256);
+    upstream.listeners.refill = async (commit) => {
       const { gitDir } = this.vendored.worktree;
       const isThere = isRepository(gitDir) && (await missingObjects(gitDir, [commit])).length === 0;
       if (isThere) await upstream.cache.seed(gitDir, commit);

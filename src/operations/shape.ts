@@ -9,8 +9,9 @@ import type { Description, Placement } from "../patch/model.js";
 import { parsePatch } from "../patch/parse.js";
 import { writeDiff } from "../patch/write.js";
 import { pathMatcher } from "../project/globs.js";
-import type { Item } from "../project/plan.js";
 import type { Report } from "../report/schema.js";
+import type { Item } from "../state/plan.js";
+import { dropEntry } from "../state/plan.js";
 import { pathInTree } from "./edits.js";
 import { credited, splitMessage, subjectFromName } from "./naming.js";
 import type { CarryOptions } from "./rebase.js";
@@ -20,8 +21,10 @@ import type { Session } from "./session.js";
 export function drop(options: CarryOptions & { patches: string[] }): Promise<Report> {
   return reshape("drop", options, async ({ items, find }) => {
     const dropped = options.patches.map(find);
-    for (const item of dropped) item.decision = { kind: "drop" };
-    return { items, subject: dropped.map(({ file }) => file).join(", ") };
+    return {
+      items: items.map((item) => (dropped.includes(item) ? dropEntry(item) : item)),
+      subject: dropped.map(({ file }) => file).join(", "),
+    };
   });
 }
 
@@ -80,7 +83,7 @@ export function squash(options: CarryOptions & { patches: string[]; message?: st
     // The patch that stays takes the earliest place, empty at first, so that the changes join it in their order.
     const host: Item = { ...kept, changes: [], hunks: [], was: kept.changes };
     await reword(session, host, options.message ?? (said.some(Boolean) ? message : undefined));
-    const folded = inOrder.map((item): Item => ({ ...item, joins: { into: kept.file } }));
+    const folded = inOrder.map((item): Item => ({ ...item, action: "fixup", into: kept.file }));
     return {
       items: items.flatMap((item) => (item === first ? [host, ...folded] : members.includes(item) ? [] : [item])),
       subject: `${inOrder.flatMap((item) => (item === kept ? [] : item.file)).join(", ")} into ${kept.file}`,
@@ -110,7 +113,13 @@ export function split(
     const subject = `${item.description.subject || subjectFromName(item.file)} (${options.paths.join(", ")})`;
     const message = options.message === undefined ? { subject } : splitMessage(options.message);
     const description = sure((await credited(session.project, [{ ...item.description, ...message }]))[0]);
-    const part = { file, description, changes: goes, hunks: hunksAsWritten(file, description, goes) };
+    const part: Item = {
+      action: "add",
+      file,
+      description,
+      changes: goes,
+      hunks: hunksAsWritten(file, description, goes),
+    };
     const rest = {
       ...item,
       changes: stays,
@@ -134,7 +143,7 @@ function hunksAsWritten(file: string, description: Description, changes: FileCha
 async function reword(session: Session, item: Item, message: string | undefined): Promise<void> {
   if (message === undefined) return;
   const description = { ...item.description, ...splitMessage(message) };
-  const header = (await session.queue()).find(({ file }) => file === item.origin)?.patch.header ?? "";
+  const header = (await session.queue()).find(({ file }) => file === item.listed?.file)?.patch.header ?? "";
   // A header that can do without an author stays without: the patch may be someone else's.
   const needsAuthor = redescribe(header, description).includes(`<${NOBODY.email}>`);
   item.description = needsAuthor ? sure((await credited(session.project, [description]))[0]) : description;

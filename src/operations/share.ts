@@ -3,9 +3,9 @@ import { PatchqError } from "../base/error.js";
 import { shellWord } from "../base/text.js";
 import type { FileChange } from "../base/version.js";
 import { samePlace } from "../project/pin.js";
-import type { Item, Plan } from "../project/plan.js";
 import { absorb, type Stray } from "../replay/absorb.js";
 import type { Outcome } from "../replay/model.js";
+import type { FixupEntry, Item, Plan } from "../state/plan.js";
 import type { Session } from "./session.js";
 
 const NAMED_STRAYS = 8;
@@ -25,12 +25,12 @@ export function shareOutEdits(session: Session, plan: Plan, outcomes: readonly O
   const members: Member[] = [];
   for (const [index, outcome] of outcomes.entries()) {
     const item = sure(plan.items[index]);
-    if (item.joins) {
+    if (item.action === "fixup") {
       shareOut(session, plan, members, item, outcome.changes);
       continue;
     }
     // While the pin stays, upstream cannot have taken a patch: it is only empty, and goes when a person says so.
-    const isOnlyEmpty = item.origin !== undefined && !item.decision && samePlace(plan.base, plan.target);
+    const isOnlyEmpty = item.action === "pick" && !item.decision && samePlace(plan.base, plan.target);
     members.push({ item, outcome, changes: outcome.changes, isDropped: outcome.dropped && !isOnlyEmpty, folded: [] });
   }
   for (const member of members.filter(({ changes, isDropped }) => changes.length === 0 && !isDropped)) {
@@ -47,11 +47,12 @@ function shareOut(
   session: Session,
   plan: Plan,
   members: Member[],
-  { joins, origin, decision }: Item,
+  { into, listed, decision }: FixupEntry,
   edits: FileChange[],
 ): void {
-  const living = members.filter(({ item, isDropped }) => !isDropped || item.file === joins?.into);
-  const named = living.findIndex(({ item }) => item.file === joins?.into);
+  const origin = listed?.file;
+  const living = members.filter(({ item, isDropped }) => !isDropped || item.file === into);
+  const named = living.findIndex(({ item }) => item.file === into);
   const { queue, strays } = absorb(
     living.map((member) => member.changes),
     edits,
@@ -62,7 +63,7 @@ function shareOut(
     member.changes = sure(queue[place]);
     member.isDropped &&= member.changes.length === 0;
   }
-  if (origin !== undefined && origin !== joins?.into)
+  if (origin !== undefined && origin !== into)
     living[named]?.folded.push(decision?.kind === "drop" ? `nothing of ${origin}, which was skipped` : origin);
 }
 
@@ -77,10 +78,10 @@ function strayError(session: Session, plan: Plan, strays: Stray[], members: Memb
   return new PatchqError("edit-unowned", message, { hint: strayHint(session, plan, members[lateEnough]?.item.file) });
 }
 
-function strayHint(session: Session, { repeat = [] }: Plan, patch: string | undefined): string {
+function strayHint(session: Session, { repeat = [], added = [] }: Plan, patch: string | undefined): string {
   const command = (verb: string, ...words: string[]): string => ["patchq", verb, session.word, ...words].join(" ");
   const into = `--into ${shellWord(patch ?? "")}`;
-  const create = command("new", "my-change", ...repeat.filter((option) => option.startsWith("--add ")));
+  const create = command("new", "my-change", ...added.map((path) => `--add ${shellWord(path)}`));
   if (session.isPaused()) {
     return patch === undefined
       ? `make a patch of it with: ${command("resolve", "--abort")} && ${create}`

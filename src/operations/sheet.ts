@@ -1,6 +1,6 @@
 import { type Bytes, splitLines } from "../base/bytes.js";
-import type { Pause } from "../project/plan.js";
 import type { Draft, LineConflict } from "../replay/model.js";
+import type { Pause } from "../state/pause.js";
 import type { Entry } from "./conflicts.js";
 import { leftoverMarker, openText } from "./markers.js";
 import { type Choice, cutIntoSlots, textOf } from "./slots.js";

@@ -1,8 +1,8 @@
 import { type Bytes, splitLines } from "../base/bytes.js";
 import { diffLines } from "../patch/diff.js";
-import type { Pause } from "../project/plan.js";
 import type { Draft, LineConflict } from "../replay/model.js";
 import { mapPosition } from "../replay/step.js";
+import type { Pause } from "../state/pause.js";
 import { ended, openText } from "./markers.js";
 
 export const CHOICES = ["upstream", "patch", "both", "both-patch-first", "proposal", "open"] as const;

@@ -3,14 +3,13 @@ import { sure } from "../base/collections.js";
 import { blobId, type FileChange } from "../base/version.js";
 import { type Written, writeCommits } from "../git/commits.js";
 import type { Description } from "../patch/model.js";
-import type { FileWrite } from "../project/log.js";
-import type { Position } from "../project/move.js";
 import { withoutSecrets } from "../project/pin.js";
-import { encodeRecord } from "../project/record.js";
-import { writeOver } from "../project/transaction.js";
-import type { Revision } from "../project/upstream.js";
-import type { Applied } from "../project/vendored.js";
 import type { Outcome } from "../replay/model.js";
+import type { FileWrite } from "../state/file-write.js";
+import { writeOver } from "../state/file-write.js";
+import type { Applied, Position } from "../state/snapshot.js";
+import { encodeSnapshot } from "../state/snapshot.js";
+import type { Revision } from "../upstream/source.js";
 import type { Session } from "./session.js";
 
 /** A patch on its way to being a commit. */
@@ -81,5 +80,5 @@ export function positionOf({ root, head }: Applied): Position {
 }
 
 export function recordApplied(session: Session, applied: Applied | undefined): FileWrite[] {
-  return writeOver(session.project, session.vendored.appliedFile, applied && encodeRecord(applied).join(""));
+  return writeOver(session.project, session.vendored.appliedFile, applied && encodeSnapshot(applied));
 }

@@ -3,15 +3,15 @@ import { readCommits } from "../git/reader.js";
 import { revParse } from "../git/repository.js";
 import type { Route } from "../git/worktree.js";
 import { mergeText } from "../merge/three-way.js";
-import type { Move } from "../project/move.js";
 import type { Write } from "../replay/model.js";
 import { readVersions, Tree } from "../replay/tree.js";
+import type { Move } from "../working-copy/model.js";
 import type { Session } from "./session.js";
 
 /** The staged files whose change is no longer on disk. It does not show as an edit, and a move resets the index. */
-export async function onlyStaged({ vendored }: Session, { mode, from }: Move, route: Route): Promise<Write[]> {
+export async function onlyStaged({ vendored }: Session, { from }: Move, route: Route): Promise<Write[]> {
   const { worktree } = vendored;
-  const repository = mode === "checkout" ? worktree : vendored.submodule();
+  const repository = vendored.ownRepository();
   if (!repository || !from) return [];
   const ownHead = repository === worktree ? undefined : await revParse(repository.gitDir, "HEAD");
   const rows = repository === worktree ? route.index : ownHead && (await repository.indexAgainst(ownHead));

@@ -1,6 +1,6 @@
 import { PatchqError } from "../base/error.js";
 import { shortId } from "../base/text.js";
-import { pinName } from "../project/pin.js";
+import { PIN_KEYS, pinName } from "../project/pin.js";
 import type { Problem } from "../report/schema.js";
 import type { Session } from "./session.js";
 
@@ -17,23 +17,20 @@ export function staleness({ manifest, recordedBase: base, word }: Session): Prob
     },
   ];
   if (!base) return [];
+  const keys = PIN_KEYS[pin.kind];
   if (base.id !== pin.id) {
     const message = `the patches are stale: they were written on ${shortId(base.id)}, and the pin is ${shortId(pin.id)}`;
-    return stale(pin.kind === "git" ? "commit" : "sha256", message);
+    return stale(keys.id, message);
   }
-  if (pin.kind === "archive" && pinName(base) !== pinName(pin)) {
-    const message = `the queue is stale: \`archive\` is now ${pinName(pin)}, but \`sha256\` is still that of ${pinName(base)}`;
-    return stale("archive", message, "follow it");
-  }
+
   if (base.subdir !== pin.subdir) {
     const message = `the patches are stale: they were written on the folder ${base.subdir ?? "."}, and \`subdir\` is now ${pin.subdir ?? "."}`;
     return stale("subdir", message);
   }
-  if (!pin.ref || base.ref === pin.ref) return [];
-  return stale(
-    "ref",
-    `the queue is stale: \`ref\` is now ${pin.ref}, but the pin is still ${base.ref ?? shortId(pin.id)}`,
-  );
+  const name = pinName(pin);
+  if (!name || name === pinName(base)) return [];
+  const message = `the queue is stale: \`${keys.name}\` is now ${name}, but \`${keys.id}\` is still that of ${pinName(base) ?? shortId(pin.id)}`;
+  return stale(keys.name, message, "follow it");
 }
 
 /** Writing the queue also writes `.base`, which would hide that the queue was stale. */

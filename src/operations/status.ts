@@ -9,12 +9,11 @@ import { withProjectLock } from "../project/lock.js";
 import type { TreeMode } from "../project/manifest.js";
 import type { PinFields } from "../project/manifest-schema.js";
 import { pinFields, pinName, samePlace, withTrueName } from "../project/pin.js";
-import { readPause } from "../project/plan.js";
-import type { TreeState } from "../project/vendored.js";
 import { combine } from "../replay/files.js";
 import type { Problem } from "../report/schema.js";
+import { readPause } from "../state/pause.js";
+import type { TreeState } from "../working-copy/model.js";
 import { type ManyOptions, reading, settled } from "./access.js";
-import { checkGitlink } from "./check.js";
 import { inspectTree } from "./inspect.js";
 import { isSettled, judgeAtPin } from "./judge.js";
 import type { Session } from "./session.js";
@@ -70,7 +69,7 @@ async function statusOf(session: Session): Promise<TreeStatus> {
   const pause = readPause(project, session.name);
   const { applied, edits, hasCommits, untracked } = pause ? NOTHING_SEEN : await lookAtTree(session);
   const treeId = await resultingTree(session);
-  if (manifest.mode === "submodule") warnings.push(...(await checkGitlink(session)));
+  warnings.push(...(await session.vendored.checkPin(session)));
   const written = new Map(applied?.patches.map(({ file, hash }) => [file, hash]));
   const patches = queue.map(({ file, location, entry, patch }) => ({
     file,
@@ -111,24 +110,15 @@ type Seen = TreeState & { untracked: Bytes[] };
 const NOTHING_SEEN: Seen = { edits: [], hasCommits: false, untracked: [] };
 
 function lookAtTree(session: Session): Promise<Seen> {
-  const { project, manifest, vendored, options } = session;
+  const { project, vendored, options } = session;
   const look = async (): Promise<Seen> => {
     const state = await inspectTree(session);
     if (!state.head) return { ...state, untracked: [] };
-    // The host's git writes files without telling the private index, which a fresh clone does not even have.
-    if (manifest.mode !== "checkout" && !(await hasOwnStaged(session, state)))
-      await vendored.worktree.setIndex(state.head);
+    await vendored.syncIndex(state);
     return { ...state, untracked: await vendored.untracked() };
   };
   // Recognising plain files writes to the private repository.
-  return manifest.mode === "checkout" ? settled(project, options, look) : withProjectLock(project, look, options);
-}
-
-/** A new file that `undo` or `--abort` brought back is staged in the private index alone. */
-async function hasOwnStaged({ vendored }: Session, { edits }: TreeState): Promise<boolean> {
-  const added = edits.filter(({ before }) => !before);
-  const elsewhere = new Set(added.length > 0 ? await vendored.stagedElsewhere() : []);
-  return added.some(({ path }) => !elsewhere.has(path));
+  return vendored.isQueueOfCommits ? settled(project, options, look) : withProjectLock(project, look, options);
 }
 
 async function resultingTree(session: Session): Promise<string | undefined> {

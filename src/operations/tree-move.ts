@@ -3,18 +3,15 @@ import { PatchqError } from "../base/error.js";
 import { listPaths } from "../base/paths.js";
 import { shellWord } from "../base/text.js";
 import { revParse, unfinishedOperation } from "../git/repository.js";
-import { giveCommit } from "../git/transfer.js";
 import type { Route } from "../git/worktree.js";
-import type { FileWrite, Origin } from "../project/log.js";
-import { type Move, type Position, routeOf } from "../project/move.js";
-import { encodeRecord } from "../project/record.js";
-import { saveBranch, saveCommits, saveCopies, saveFromDisk } from "../project/saved.js";
+import { saveBranch, saveCopies, saveFromDisk } from "../project/saved.js";
 import { commit } from "../project/transaction.js";
-import type { TreeState } from "../project/vendored.js";
-import { decodeApplied } from "../project/vendored.js";
+import type { FileWrite } from "../state/file-write.js";
+import type { Origin, Position } from "../state/snapshot.js";
+import { encodeSnapshot } from "../state/snapshot.js";
 import { readBytes } from "../system/files.js";
 import { Folder } from "../system/folder.js";
-import { notePartial } from "./partial-note.js";
+import type { Move, TreeState } from "../working-copy/model.js";
 import type { Session } from "./session.js";
 import { onlyStaged } from "./staged.js";
 
@@ -50,12 +47,12 @@ export async function requireNoWork(
     ),
   );
   if (!state.hasCommits) return;
-  const { gitDir } = vendored.submodule() ?? vendored.worktree;
+  const { gitDir } = vendored.ownRepository() ?? vendored.worktree;
   session.warnings.push(await saveBranch(gitDir, manifest.tree, sure(await revParse(gitDir, "HEAD"))));
 }
 
 export function requireNoGitOperation({ vendored, manifest }: Session): void {
-  const operation = unfinishedOperation((vendored.submodule() ?? vendored.worktree).gitDir);
+  const operation = unfinishedOperation((vendored.ownRepository() ?? vendored.worktree).gitDir);
   if (!operation) return;
   const hint = `finish or abort it; see: git -C ${manifest.tree} status`;
   throw new PatchqError("tree-unusable", `a git ${operation} is unfinished in ${manifest.tree}`, { hint });
@@ -65,7 +62,7 @@ export function requireNoGitOperation({ vendored, manifest }: Session): void {
 export async function originOf(session: Session, state: TreeState): Promise<Origin> {
   const position = await session.vendored.position(state);
   const data = state.applied
-    ? encodeRecord(state.applied).join("")
+    ? encodeSnapshot(state.applied)
     : readBytes(session.project.path(session.vendored.appliedFile));
   return { position, applied: position && data !== undefined ? { data } : undefined };
 }
@@ -79,15 +76,9 @@ export async function planMove(
 ): Promise<PlannedMove> {
   const { project, vendored, manifest } = session;
   const move: Move = { ...vendored.place, from, to, keep: options.keep ?? {} };
-  const route = options.route ?? (await routeOf(project, move));
+  const route = options.route ?? (await vendored.routeOf(move));
   await requireNotSparse(session, move, route);
-  const own = to && vendored.submodule();
-  // Before the transaction, since a full clone may need the network for the commit's history.
-  if (own)
-    await giveCommit(own.gitDir, to.root, {
-      gitDir: vendored.worktree.gitDir,
-      upstream: session.upstream.cache.remote(session.upstream.url),
-    });
+  await vendored.prepareMove(move, session.upstream);
   const differing = vendored.worktree.inTheWay(route.files);
   const stored = differing.length > 0 ? await vendored.storedByHost() : undefined;
   const converted = new Set(
@@ -111,7 +102,7 @@ export async function planMove(
     ...saveCopies(project, manifest.name, "what was only staged is", await onlyStaged(session, move, route)),
   );
   const applied = vendored.applied();
-  session.warnings.push(...(await saveCommits(project, move, [applied?.head, applied?.root])));
+  session.warnings.push(...(await vendored.saveCommits(move, [applied?.head, applied?.root])));
   return { move, route };
 }
 
@@ -123,7 +114,7 @@ async function requireNotSparse({ vendored, manifest }: Session, { from }: Move,
   const outside = absent.filter(({ path, after }) => user?.skipped.has(path) && user.staged.get(path) !== after?.id);
   if (outside.length === 0) return;
   const message = `${listPaths(outside.map(({ path }) => path))} must change, and git's sparse checkout leaves that out of ${manifest.tree}`;
-  const hint = vendored.submodule()
+  const hint = vendored.ownRepository()
     ? `check all of it out with: git -C ${shellWord(manifest.tree)} sparse-checkout disable`
     : `check all of it out with: git sparse-checkout add ${shellWord(manifest.tree)}`;
   throw new PatchqError("tree-unusable", message, { hint });
@@ -136,11 +127,7 @@ export async function commitMove(
   planned: PlannedMove | undefined,
   isPartial = false,
 ): Promise<void> {
-  if (planned && isPartial) await notePartial(session, true);
+  if (planned && isPartial) await session.vendored.notePartial(true);
   await commit(session.project, { tree: session.name, files, move: planned?.move }, planned?.route);
-  if (planned && !isPartial) await notePartial(session, false);
-}
-
-export function wasEditing({ applied }: Origin): boolean {
-  return applied !== undefined && decodeApplied(applied.data).editing !== undefined;
+  if (planned && !isPartial) await session.vendored.notePartial(false);
 }

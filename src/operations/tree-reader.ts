@@ -7,15 +7,14 @@ import { writeCommits } from "../git/commits.js";
 import type { UserFiles } from "../git/user-files.js";
 import type { DiskChange } from "../git/worktree.js";
 import { mergeText } from "../merge/three-way.js";
-import type { Applied, ChangedBy, TreeState } from "../project/vendored.js";
 import type { Write } from "../replay/model.js";
 import { lineEdits } from "../replay/step.js";
 import { readVersions } from "../replay/tree.js";
+import type { Applied } from "../state/snapshot.js";
 import { ifExists } from "../system/files.js";
 import { Folder } from "../system/folder.js";
-import { isSettled, judgeAtPin, lay } from "./judge.js";
-import type { Session } from "./session.js";
-import { buildSnapshot, layersOf } from "./snapshot.js";
+import type { ChangedBy, InspectOptions, QueueSnapshots, TreeContext, TreeState } from "../working-copy/model.js";
+import type { WorkingCopy } from "../working-copy/working-copy.js";
 
 /** A file that two snapshots have differently, and what is on disk. */
 export interface Contested {
@@ -35,28 +34,18 @@ export class TreeReader {
   private user?: Promise<UserFiles | undefined>;
 
   constructor(
-    readonly session: Session,
-    options: { named?: readonly Bytes[]; changedBy?: ChangedBy },
+    readonly workingCopy: WorkingCopy,
+    readonly context: TreeContext,
+    readonly snapshots: QueueSnapshots,
+    options: InspectOptions,
   ) {
     this.changedBy = options.changedBy;
     this.named = options.named ?? [];
   }
 
   userFiles(): Promise<UserFiles | undefined> {
-    this.user ??= this.session.vendored.userFiles();
+    this.user ??= this.workingCopy.userFiles();
     return this.user;
-  }
-
-  /** Today's queue on the pin and, if the pin has left it, on its base. One that does not apply is left out. */
-  async snapshots(): Promise<Applied[]> {
-    const { session } = this;
-    const { base, target, outcomes } = await judgeAtPin(session);
-    const candidates = [{ revision: target, outcomes }];
-    if (base !== target) candidates.push({ revision: base, outcomes: await lay(session, base) });
-    const snapshots: Applied[] = [];
-    for (const candidate of candidates.filter((one) => isSettled(one.outcomes)))
-      snapshots.push(await buildSnapshot(session, candidate.revision, await layersOf(session, candidate.outcomes)));
-    return snapshots;
   }
 
   /** The tree as a snapshot plus edits. */
@@ -67,7 +56,10 @@ export class TreeReader {
 
   /** The tree as one of upstream's commits plus edits. */
   async unpatchedAt(root: string): Promise<TreeState> {
-    const { vendored, upstream, manifest } = this.session;
+    const {
+      workingCopy: vendored,
+      context: { upstream, manifest },
+    } = this;
     if (!vendored.hasRevision(root))
       await vendored.supply(upstream, await upstream.whole({ ...manifest.pin, id: root }));
     return { head: root, root, hasCommits: false, edits: await this.editsFrom(root) };
@@ -78,7 +70,7 @@ export class TreeReader {
     if (versions.length === 0) return state;
     const description = { subject: "What the files were last written as", body: "" };
     const changes = versions.map(({ path, version }) => ({ path, after: version }));
-    const [written] = await writeCommits(this.session.vendored.worktree.gitDir, state.head, [{ description, changes }]);
+    const [written] = await writeCommits(this.workingCopy.worktree.gitDir, state.head, [{ description, changes }]);
     const { commit: head, tree: treeId } = sure(written);
     return {
       ...state,
@@ -90,7 +82,7 @@ export class TreeReader {
 
   /** The files that differ between a state's `head` (`b`) and another commit (`a`). */
   async contested(other: string, state: TreeState): Promise<Contested[]> {
-    const { worktree, isKept } = this.session.vendored;
+    const { worktree, isKept } = this.workingCopy;
     const route = (await worktree.route(other, sure(state.head))).filter(
       ({ path, before, after }) => (after ?? before)?.mode !== "160000" && !isKept(path),
     );
@@ -108,14 +100,14 @@ export class TreeReader {
 
   /** Whether nothing has written a file since patchq last wrote its record of the tree. */
   isUntouched(path: Bytes): boolean {
-    const { vendored, project } = this.session;
-    const record = ifExists(() => fs.statSync(project.path(vendored.appliedFile)));
+    const vendored = this.workingCopy;
+    const record = ifExists(() => fs.statSync(vendored.project.path(vendored.appliedFile)));
     const file = new Folder(vendored.worktree.folder).stat(path);
     return record !== undefined && file !== undefined && file.mtimeMs <= record.mtimeMs;
   }
 
   private editsFrom(commit: string): Promise<DiskChange[]> {
-    return this.session.vendored.editsFrom(commit, this.named);
+    return this.workingCopy.editsFrom(commit, this.named);
   }
 }
 

@@ -3,17 +3,19 @@ import { fromText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { isRepository, revParse } from "../git/repository.js";
 import { withProjectLock } from "../project/lock.js";
-import { type LogEntry, logFile, logNumbers, readLogEntry } from "../project/log.js";
 import type { Project } from "../project/project.js";
 import { saveCopies } from "../project/saved.js";
-import { reversed, writeOver } from "../project/transaction.js";
 import type { Problem } from "../report/schema.js";
+import { reversed, writeOver } from "../state/file-write.js";
+import type { LogEntry } from "../state/log.js";
+import { logFile, logNumbers, readLogEntry } from "../state/log.js";
+import { wasEditing } from "../state/snapshot.js";
 import { readBytes } from "../system/files.js";
 import { settled, writing } from "./access.js";
 import { applyTree } from "./apply-tree.js";
 import { inspectTree } from "./inspect.js";
 import type { Options, Session } from "./session.js";
-import { commitMove, planMove, requireNoWork, wasEditing } from "./tree-move.js";
+import { commitMove, planMove, requireNoWork } from "./tree-move.js";
 import { projectOf } from "./trees.js";
 
 export interface LoggedOperation {

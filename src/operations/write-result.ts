@@ -3,18 +3,19 @@ import { count } from "../base/text.js";
 import { together } from "../base/turn.js";
 import type { Written } from "../git/commits.js";
 import type { Route } from "../git/worktree.js";
-import type { FileWrite } from "../project/log.js";
-import { type Position, routeOf } from "../project/move.js";
 import { samePlace } from "../project/pin.js";
-import type { Item } from "../project/plan.js";
-import { withLinks } from "../project/transaction.js";
-import { type Revision, revisionName } from "../project/upstream.js";
+import { revisionName } from "../project/upstream.js";
 import type { TreeReport } from "../report/schema.js";
+import type { FileWrite } from "../state/file-write.js";
+import { withLinks } from "../state/file-write.js";
+import { logged } from "../state/log.js";
+import type { Item } from "../state/plan.js";
+import type { Position } from "../state/snapshot.js";
+import type { Revision } from "../upstream/source.js";
 import { reportCosts, saveLostWork } from "./audit-plan.js";
 import { compose, type Outline, outline } from "./compose.js";
 import { warnIfHostIgnores } from "./host-ignores.js";
 import { assertUnchanged, inputsOf } from "./inputs.js";
-import { logged } from "./logging.js";
 import { clearPause } from "./pause.js";
 import type { Replayed, Run } from "./run-plan.js";
 import { pinReport, type Session } from "./session.js";
@@ -80,16 +81,14 @@ async function destinationOf(
   members: readonly Outline[],
   starting: ReturnType<Run["start"]>,
 ): Promise<Destination | undefined> {
-  const { project, manifest, vendored } = session;
+  const { vendored } = session;
   const kept = members.filter((member) => !member.isDropped);
   const write = (): Promise<Written[]> => writeLayers(session, target, kept);
   const [{ now }, early] = await together([starting, vendored.isCheckedOut() ? write() : undefined]);
-  if (now === undefined && manifest.mode === "checkout") return undefined;
+  if (now === undefined && vendored.isQueueOfCommits) return undefined;
   const written = early ?? (await write());
-  const head = written.at(-1)?.commit ?? target.root;
-  const gitlink = manifest.mode === "submodule" ? target.commit.id : undefined;
-  const to = { root: target.root, head, content: head, gitlink };
-  return { written, to, route: await routeOf(project, { ...vendored.place, from: now, to }) };
+  const to = vendored.positionAt(target, written.at(-1)?.commit ?? target.root);
+  return { written, to, route: await vendored.routeOf({ from: now, to }) };
 }
 
 function summaryOf({ plan, base, target }: Replayed): string {

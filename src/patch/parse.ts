@@ -73,5 +73,8 @@ function withPageHint(error: PatchqError, text: Bytes, file: string): PatchqErro
   const hasBareLines = !/^\+\+\+ /m.test(text) && error.details.hint === undefined && /^[+-][^-]/m.test(text);
   if (!hasBareLines && !PAGE_MARKS.some((mark) => mark.test(text))) return error;
   const hint = `It looks like a saved web page. Recover the patch with \`patchq import NAME ${shellWord(file)}\`.`;
-  return new PatchqError(error.code, error.message, { ...error.details, hint });
+  return new SavedPageError(error.code, error.message, { ...error.details, hint });
 }
+
+/** A file that is no patch, and may be one that was saved from a web page. */
+export class SavedPageError extends PatchqError {}

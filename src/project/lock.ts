@@ -2,16 +2,16 @@ import fs from "node:fs";
 import { dirname } from "node:path";
 import { fromText } from "../base/bytes.js";
 import type { Progress } from "../git/remote.js";
-import { clearGitLocks, gitDirOf, isRepository } from "../git/repository.js";
+import { clearGitLocks, isRepository } from "../git/repository.js";
 import type { Problem } from "../report/schema.js";
+import type { FileWrite } from "../state/file-write.js";
 import { ifPossible, listFolder, readBytes, writeAtomic } from "../system/files.js";
 import { Folder } from "../system/folder.js";
 import { withLock } from "../system/lock.js";
-import type { FileWrite } from "./log.js";
-import { type Move, routeOf, worktreeOf } from "./move.js";
+import type { Move } from "../working-copy/model.js";
 import { JOURNAL, type Project, STATE } from "./project.js";
-import { saveCommits, saveCopies, saveFromDisk } from "./saved.js";
-import { pendingTransaction, perform } from "./transaction.js";
+import { saveCopies, saveFromDisk } from "./saved.js";
+import { movedBy, pendingTransaction, perform } from "./transaction.js";
 
 export interface Listeners {
   progress?: Progress;
@@ -46,7 +46,7 @@ export async function withBareLock<T>(project: Project, work: () => Promise<T>, 
     return work();
   };
   return withLock(project.path(`${STATE}/lock`), locked, {
-    waiting: (holder) => progress?.(`Waiting for ${holder}, which is at work in this project`),
+    waiting: (holder) => progress?.(`Waiting for ${holder}, which is at work in this project`, undefined, "waiting"),
     waited: () => progress?.(),
     abandoned(gitDir) {
       // A cache's locks are cleared under its own lock.
@@ -68,12 +68,12 @@ async function recover(project: Project, { onRecovery }: Listeners): Promise<Pro
   };
   const move = begun && whatIsLeftOf(project, begun);
   const files = transaction.files.filter(({ path }) => move || dirname(path) !== begun?.gitDir);
-  const route = move && (await routeOf(project, move));
-  if (move && route) {
-    const worktree = worktreeOf(project, move);
-    clearGitLocks(worktree.gitDir);
-    if (move.mode === "submodule") clearGitLocks(gitDirOf(worktree.folder));
-    tell(await saveCommits(project, move, [begun?.from?.head, begun?.from?.root]));
+  const workingCopy = move && movedBy(project, tree, move);
+  const route = move && (await workingCopy?.routeOf(move));
+  if (move && workingCopy && route) {
+    const { worktree } = workingCopy;
+    for (const { gitDir } of new Set([worktree, workingCopy.ownRepository() ?? worktree])) clearGitLocks(gitDir);
+    tell(await workingCopy.saveCommits(move, [begun?.from?.head, begun?.from?.root]));
     const disk = new Folder(worktree.folder);
     const strangers = worktree.inTheWay(route.files);
     tell(

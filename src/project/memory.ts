@@ -1,22 +1,15 @@
-import * as z from "zod/mini";
 import type { Bytes } from "../base/bytes.js";
 import type { FileChange } from "../base/version.js";
 import type { Memory } from "../replay/model.js";
+import type { FileWrite } from "../state/file-write.js";
+import { writeOver } from "../state/file-write.js";
+import { RESOLUTION_FORMAT } from "../state/formats.js";
+import type { Stored } from "../state/record.js";
+import { encodeRecord, readRecord } from "../state/record.js";
 import { listFolder } from "../system/files.js";
-import type { FileWrite } from "./log.js";
 import type { Project } from "./project.js";
-import { encodeRecord, readRecord } from "./record.js";
-import { writeOver } from "./transaction.js";
 
-/** The answer to one conflict (`data`) or to one patch's whole merge (`changes`). */
-const resolutionSchema = z.object({
-  patch: z.string(),
-  paths: z.array(z.string()),
-  data: z.optional(z.string()),
-  changes: z.optional(z.array(z.custom<FileChange>())),
-});
-
-type Resolution = z.infer<typeof resolutionSchema>;
+type Resolution = Stored<typeof RESOLUTION_FORMAT>;
 
 /** A tree's remembered resolutions, one file each. They are no part of `undo`. */
 export class Resolutions implements Memory {
@@ -38,7 +31,7 @@ export class Resolutions implements Memory {
   }
 
   remember(key: string, resolution: Resolution): FileWrite[] {
-    return writeOver(this.project, `${this.folder}/${key}`, encodeRecord(resolution).join(""));
+    return writeOver(this.project, `${this.folder}/${key}`, encodeRecord(RESOLUTION_FORMAT, resolution).join(""));
   }
 
   /** The writes that forget some resolutions, and the patches that those were for. */
@@ -54,6 +47,6 @@ export class Resolutions implements Memory {
   }
 
   private read(key: string): Resolution | undefined {
-    return readRecord(this.project.path(`${this.folder}/${key}`), resolutionSchema);
+    return readRecord(RESOLUTION_FORMAT, this.project.path(`${this.folder}/${key}`));
   }
 }

@@ -7,17 +7,21 @@ import { YamlFile } from "./yaml-file.js";
 import { yamlScalar } from "./yaml-scalar.js";
 
 /** One state of upstream: a commit of a repository, or an archive. */
-export const pinSchema = z.object({
-  kind: z.enum(["git", "archive"]),
+export interface Pin {
+  kind: "git" | "archive";
   /** The repository or archive, as the manifest writes it. */
-  source: z.string(),
+  source: string;
   /** The commit id, or the archive's sha256. */
-  id: z.string(),
-  ref: z.optional(z.string()),
-  subdir: z.optional(z.string()),
-});
+  id: string;
+  ref?: string;
+  subdir?: string;
+}
 
-export type Pin = z.infer<typeof pinSchema>;
+/** The manifest keys that hold a pin's id and its name, for each kind of upstream. */
+export const PIN_KEYS = {
+  git: { id: "commit", name: "ref" },
+  archive: { id: "sha256", name: "archive" },
+} as const satisfies Record<Pin["kind"], Record<string, keyof PinFields>>;
 
 export function samePlace(a: Pin, b: Pin): boolean {
   return a.id === b.id && a.subdir === b.subdir;

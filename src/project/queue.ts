@@ -9,7 +9,8 @@ import { nextTurn } from "../base/turn.js";
 import { Cache } from "../git/cache.js";
 import { readCommits } from "../git/reader.js";
 import type { Network } from "../git/remote.js";
-import { parsePatch } from "../patch/parse.js";
+import { locate } from "../manifest/location.js";
+import { parsePatch, SavedPageError } from "../patch/parse.js";
 import type { QueuedPatch } from "../replay/lay.js";
 import { Tree } from "../replay/tree.js";
 import { readLimited } from "../system/files.js";
@@ -18,7 +19,6 @@ import type { PatchEntry } from "./manifest-schema.js";
 import { patchFilesIn } from "./patch-folder.js";
 import type { Project } from "./project.js";
 import { unpackPatch } from "./unpack-patch.js";
-import { locate } from "./upstream.js";
 
 export interface QueueFile extends QueuedPatch {
   entry: PatchEntry;
@@ -84,7 +84,7 @@ async function parse(
   try {
     return parsePatch(source, { file: location, strip: entry.strip, unpacked });
   } catch (thrown) {
-    if (!(thrown instanceof PatchqError) || !thrown.details.hint?.includes("patchq import")) throw thrown;
+    if (!(thrown instanceof SavedPageError)) throw thrown;
     const command = `patchq import ${shellWord(manifest.name)} ${shellWord(location)}`;
     const hint = `if this is a saved web page, take it out of ${manifest.file} and run: ${command}`;
     throw new PatchqError(thrown.code, thrown.message, { ...thrown.details, hint });

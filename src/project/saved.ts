@@ -1,11 +1,10 @@
 import fs from "node:fs";
 import type { Bytes } from "../base/bytes.js";
 import { shortId } from "../base/text.js";
-import { revParse, setRefs } from "../git/repository.js";
+import { setRefs } from "../git/repository.js";
 import type { Write } from "../replay/model.js";
 import type { Problem } from "../report/schema.js";
 import { Folder } from "../system/folder.js";
-import type { Move } from "./move.js";
 import { type Project, STATE } from "./project.js";
 
 /** Keeps plain copies of what is about to be discarded, and returns a warning that says where. patchq never deletes them. */
@@ -43,27 +42,6 @@ function save<T>(
   const saved = new Folder(folder);
   for (const item of items) write(saved, item);
   return [{ code: "saved", message: `${what} saved in ${project.relative(folder)}` }];
-}
-
-/**
- * A move resets HEAD and both of patchq's branches. Any of them that points at something other than the
- * move's ends or a `known` commit holds someone's work, and gets a branch of its own first.
- */
-export async function saveCommits(
-  project: Project,
-  { gitDir, folder, mode, from, to }: Move,
-  known: readonly (string | undefined)[] = [],
-): Promise<Problem[]> {
-  if (mode !== "checkout") return [];
-  const expected = new Set([...known, from?.head, from?.root, to?.head, to?.root]);
-  const names = ["HEAD", "refs/heads/patchq", "refs/heads/upstream"];
-  const tips = (await Promise.all(names.map((name) => revParse(project.path(gitDir), name)))).filter(
-    (id) => id !== undefined,
-  );
-  const warnings: Problem[] = [];
-  for (const tip of new Set(tips.filter((id) => !expected.has(id))))
-    warnings.push(await saveBranch(project.path(gitDir), folder, tip));
-  return warnings;
 }
 
 export async function saveBranch(gitDir: string, folder: string, tip: string): Promise<Problem> {

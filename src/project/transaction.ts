@@ -1,23 +1,27 @@
 import fs from "node:fs";
 import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import * as z from "zod/mini";
-import type { Bytes } from "../base/bytes.js";
 import { PatchqError, toPatchqError } from "../base/error.js";
 import { shellWord } from "../base/text.js";
 import type { Route } from "../git/worktree.js";
-import { draftOf, ifExists, readBytes, remove, writeAtomic } from "../system/files.js";
-import { type FileWrite, fileWriteSchema } from "./log.js";
-import { type Move, makeMove, moveSchema, routeOf } from "./move.js";
+import type { FileWrite } from "../state/file-write.js";
+import { reversed, withLinks } from "../state/file-write.js";
+import { JOURNAL_FORMAT } from "../state/formats.js";
+import { encodeRecord, readRecord } from "../state/record.js";
+import { draftOf, readBytes, remove, writeAtomic } from "../system/files.js";
+import type { Move } from "../working-copy/model.js";
+import { workingCopyOf } from "../working-copy/modes.js";
+import type { WorkingCopy } from "../working-copy/working-copy.js";
 import { JOURNAL, type Project } from "./project.js";
-import { encodeRecord, readRecord } from "./record.js";
 
 /** An editor that runs `git status` holds the index for a moment; a person in `git commit` holds it for longer. */
 const INDEX_WAIT_MS = 2000;
 
-const transactionSchema = z.object({ tree: z.string(), files: z.array(fileWriteSchema), move: z.optional(moveSchema) });
-
-type Transaction = z.infer<typeof transactionSchema>;
+interface Transaction {
+  tree: string;
+  files: FileWrite[];
+  move?: Move;
+}
 
 /**
  * The one way to write. The journal holds the whole change and appears atomically, so after a kill
@@ -43,37 +47,17 @@ export async function commit(project: Project, given: Transaction, route?: Route
 
 /** The transaction that an earlier run left half done. */
 export function pendingTransaction(project: Project): Transaction | undefined {
-  const transaction = readRecord(project.path(JOURNAL), transactionSchema);
+  const transaction = readRecord(JOURNAL_FORMAT, project.path(JOURNAL));
   if (transaction) assertInBounds(project, transaction);
   return transaction;
 }
 
-/** A write of `content` (or a deletion) over whatever is at `path` now. Nothing, if that would change nothing. */
-export function writeOver(project: Project, path: string, content: Bytes | undefined): FileWrite[] {
-  return fileWrite(path, readBytes(project.path(path)), content);
-}
-
-export function fileWrite(path: string, before: Bytes | undefined, after: Bytes | undefined): FileWrite[] {
-  const wrap = (data: Bytes | undefined): FileWrite["before"] => (data === undefined ? undefined : { data });
-  return before === after ? [] : [{ path, before: wrap(before), after: wrap(after) }];
-}
-
-/** Notes which of the files are symlinks now, so that taking the writes back makes them symlinks again. */
-export function withLinks(project: Project, files: readonly FileWrite[]): FileWrite[] {
-  return files.map((file) => {
-    const path = project.path(file.path);
-    const isLink = file.before && ifExists(() => fs.lstatSync(path).isSymbolicLink());
-    return isLink && file.before ? { ...file, before: { ...file.before, link: fs.readlinkSync(path) } } : file;
-  });
-}
-
-export function reversed(files: readonly FileWrite[]): FileWrite[] {
-  return files.map(({ path, before, after }) => ({ path, before: after, after: before })).reverse();
-}
-
 /** Makes a journalled change and ends it. Safe to repeat. */
-export async function perform(project: Project, { files, move }: Transaction, route?: Route): Promise<void> {
-  if (move) await makeMove(project, move, route ?? (await routeOf(project, move)));
+export async function perform(project: Project, { tree, files, move }: Transaction, route?: Route): Promise<void> {
+  if (move) {
+    const workingCopy = movedBy(project, tree, move);
+    await workingCopy.checkOut(move, route ?? (await workingCopy.routeOf(move)));
+  }
   for (const { path, after } of files) {
     // A link that this very loop made must not lead a later write out of the project.
     project.assertWritable(path);
@@ -86,6 +70,13 @@ export async function perform(project: Project, { files, move }: Transaction, ro
   remove(project.path(JOURNAL));
 }
 
+export function movedBy(project: Project, name: string, { mode, folder, spared = [] }: Move): WorkingCopy {
+  const workingCopy = workingCopyOf(project, { name, mode, tree: folder, keep: spared });
+  // The name, too, comes from a journal.
+  project.assertWritable(workingCopy.place.gitDir);
+  return workingCopy;
+}
+
 async function rollBack(project: Project, { tree, files, move }: Transaction): Promise<void> {
   const written = reversed(files).filter(({ path, after }) => readBytes(project.path(path)) !== after?.data);
   const back = { tree, files: written, move: move && { ...move, from: move.to, to: move.from } };
@@ -94,7 +85,7 @@ async function rollBack(project: Project, { tree, files, move }: Transaction): P
 }
 
 function writeJournal(project: Project, transaction: Transaction): void {
-  writeAtomic(project.path(JOURNAL), encodeRecord(transaction), { durable: true });
+  writeAtomic(project.path(JOURNAL), encodeRecord(JOURNAL_FORMAT, transaction), { durable: true });
 }
 
 /** A journal can arrive with a clone like any other file, so it may no more reach a hook or git's settings than a patch may. */

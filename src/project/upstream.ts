@@ -1,5 +1,3 @@
-import { homedir } from "node:os";
-import { dirname, isAbsolute, resolve } from "node:path";
 import { type Bytes, fromText, toText } from "../base/bytes.js";
 import { remembered, sure } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
@@ -8,66 +6,64 @@ import { isWithin } from "../base/paths.js";
 import { redact, shortId } from "../base/text.js";
 import { Cache } from "../git/cache.js";
 import { type NewCommit, writeCommits } from "../git/commits.js";
-import { between, commitsTouching, FIRST_DEPTH, type Link } from "../git/history.js";
+import { commitsTouching, FIRST_DEPTH, type Link } from "../git/history.js";
 import { partsMark } from "../git/link.js";
-import { missingObjects, readCommits } from "../git/reader.js";
+import { readCommits } from "../git/reader.js";
 import type { FetchOptions, Network } from "../git/remote.js";
+import { locate } from "../manifest/location.js";
 import type { Patch } from "../patch/model.js";
 import type { Commit, History } from "../replay/source.js";
 import { Tree } from "../replay/tree.js";
+import { ArchiveSource } from "../upstream/archive-source.js";
+import { fetchCommit, GitSource } from "../upstream/git-source.js";
+import type { Revision, SourceContext, UpstreamListeners, UpstreamSource } from "../upstream/source.js";
 import { pathMatcher } from "./globs.js";
 import type { Manifest } from "./manifest.js";
 import { type Pin, pinName } from "./pin.js";
 import type { Project } from "./project.js";
 import { submoduleGrafts } from "./submodules.js";
 
-/** A pin, fetched. */
-export interface Revision {
-  pin: Pin;
-  /** Upstream's own commit. */
-  commit: Commit;
-  /** The commit that patches go on: upstream's, or one made of the vendored part of it. */
-  root: string;
-  tree: Tree;
+interface SourceClass {
+  new (context: SourceContext): UpstreamSource;
+  /** What names the cache of an upstream at `url`. */
+  cacheKey(url: string, tree: string): string;
 }
 
-type View = Pick<Manifest, "name" | "pin" | "include" | "exclude" | "keep" | "submodules">;
+const SOURCES: Record<Pin["kind"], SourceClass> = { git: GitSource, archive: ArchiveSource };
 
-/** Upstream as one manifest sees it. */
-export class Upstream {
+/** Upstream as one manifest sees it: through its subdir and filters. */
+export class Upstream implements SourceContext {
+  readonly source: UpstreamSource;
   readonly isVendored: (path: Bytes) => boolean;
-  /** A checkout that may stand in for upstream when the cache is gone and upstream cannot be reached. */
-  fallback?: (commit: string) => Promise<boolean>;
-  /** The commit that such a checkout has for an archive. */
-  unpacked?: (sha256: string) => Promise<string | undefined>;
+  readonly listeners: UpstreamListeners = {};
   private readonly revisions = new Map<string, Promise<Omit<Revision, "pin">>>();
-  /** Commits whose history and files upstream cannot be asked for. */
-  private readonly foreign = new Set<string>();
-  private readonly ranges = new Map<string, Promise<Link[]>>();
 
   private constructor(
-    private readonly project: Project,
-    private readonly view: View,
+    readonly project: Project,
+    readonly manifest: Manifest,
     readonly cache: Cache,
   ) {
-    const [included, excluded] = [pathMatcher(view.include), pathMatcher([...view.exclude, ...view.keep])];
-    this.isVendored = (path) => (view.include.length === 0 || included(path)) && !excluded(path);
+    const [included, excluded] = [pathMatcher(manifest.include), pathMatcher([...manifest.exclude, ...manifest.keep])];
+    this.isVendored = (path) => (manifest.include.length === 0 || included(path)) && !excluded(path);
+    this.source = new SOURCES[manifest.pin.kind](this);
   }
 
-  static async open(project: Project, view: View, network: Network): Promise<Upstream> {
-    const source = locate(project, view.pin.source);
-    // A tree's archives from one place share a repository, as a repository's commits do.
-    const key = view.pin.kind === "git" ? source : `archives of ${view.name} from ${placeOf(source)}`;
-    return new Upstream(project, view, await Cache.open(key, network));
+  static async open(project: Project, manifest: Manifest, network: Network): Promise<Upstream> {
+    const key = SOURCES[manifest.pin.kind].cacheKey(locate(project, manifest.pin.source), manifest.name);
+    return new Upstream(project, manifest, await Cache.open(key, network));
   }
 
   get url(): string {
-    return locate(this.project, this.view.pin.source);
+    return locate(this.project, this.manifest.pin.source);
   }
 
-  async revision(pin: Pin, options: FetchOptions = {}): Promise<Revision> {
+  revision(pin: Pin, options: FetchOptions = {}): Promise<Revision> {
+    return this.load(pin, () => this.sourceOf(pin).fetch(pin, options));
+  }
+
+  private async load(pin: Pin, fetch: () => Promise<string>): Promise<Revision> {
     const found = await remembered(this.revisions, `${pin.id}\0${pin.subdir}`, async () => {
-      const id = await this.fetch(pin, options);
+      const id = await fetch();
       const commit = sure((await readCommits(this.cache.reader, [id]))[0]);
       const [root = id, tree = commit.tree] = await this.vendoredPart(pin, commit);
       return { commit, root, tree: new Tree(this.cache.reader, tree) };
@@ -86,8 +82,7 @@ export class Upstream {
   /** A commit of another repository, such as a fork, through the same subdir and filters. */
   async elsewhere(url: string, id: string): Promise<Revision> {
     await this.cache.fetchCommits(url, [id]);
-    this.foreign.add(id);
-    return this.revision({ ...this.view.pin, source: url, id, ref: undefined });
+    return this.load({ ...this.manifest.pin, source: url, id, ref: undefined }, async () => id);
   }
 
   /** A revision whose history is about to be read. */
@@ -97,26 +92,22 @@ export class Upstream {
 
   /** A revision whose every file is about to be written. */
   whole(pin: Pin): Promise<Revision> {
-    return this.revision(pin, { blobs: !pin.subdir && this.view.include.length === 0 });
+    return this.revision(pin, { blobs: !pin.subdir && this.manifest.include.length === 0 });
   }
 
   /** Whether a commit is upstream's own, as far as upstream can be asked. */
-  async has(pin: Pin, id: string): Promise<boolean> {
-    if (pin.kind === "archive") return false;
-    const refspec = `+${id}:refs/commits/${id}`;
-    if ((await missingObjects(this.cache.gitDir, [id])).length === 0) return true;
-    return this.cache
-      .locked(() => this.cache.remote(this.url).fetch([refspec], { depth: 1 }))
-      .then(
-        () => true,
-        () => false,
-      );
+  async has(id: string): Promise<boolean> {
+    return (await this.source.history?.has(id)) ?? false;
   }
 
-  between(base: Revision, target: Revision): Promise<Link[]> {
-    const [from, to] = [base.commit.id, target.commit.id];
-    if (from === to || base.pin.kind === "archive" || target.pin.kind === "archive") return Promise.resolve([]);
-    return remembered(this.ranges, `${from}..${to}`, () => between(this.cache, from, to));
+  /** Whether upstream's commits lead from one revision to the other. */
+  hasHistory(base: Revision, target: Revision): boolean {
+    return base.pin.kind === target.pin.kind && this.sourceOf(target.pin).history !== undefined;
+  }
+
+  async between(base: Revision, target: Revision): Promise<Link[]> {
+    const history = this.hasHistory(base, target) ? this.sourceOf(target.pin).history : undefined;
+    return history?.between(base.commit.id, target.commit.id) ?? [];
   }
 
   history(base: Revision, target: Revision): History {
@@ -129,45 +120,14 @@ export class Upstream {
       );
   }
 
-  private async fetch(pin: Pin, options: FetchOptions): Promise<string> {
-    const own = locate(this.project, pin.source);
-    if (pin.kind === "archive") return this.fetchArchive(pin.id === this.view.pin.id ? this.url : own, pin.id);
-    // The manifest's URL goes first: the one in .base may have moved, or need credentials that it does not record.
-    const urls = [...new Set(this.view.pin.kind === "git" && !this.foreign.has(pin.id) ? [this.url, own] : [own])];
-    await this.fetchCommit(urls, pin.id, options);
-    return pin.id;
-  }
-
-  /** Tries each URL, and then the checkout. */
-  private async fetchCommit(urls: readonly string[], id: string, options: FetchOptions): Promise<void> {
-    let failure: unknown;
-    for (const url of urls) {
-      try {
-        return await this.cache.fetchCommits(url, [id], options);
-      } catch (thrown) {
-        failure ??= thrown;
-      }
-    }
-    if (!(await this.fallback?.(id))) throw failure;
-    await this.cache.fetchCommits(sure(urls[0]), [id]);
-  }
-
-  private async fetchArchive(source: string, sha256: string): Promise<string> {
-    const { archiveCommit } = await import("../archive/commit.js");
-    try {
-      return (await archiveCommit(this.cache, source, sha256)).commit;
-    } catch (thrown) {
-      const isUnreachable =
-        thrown instanceof PatchqError && (thrown.code === "fetch-failed" || thrown.code === "offline");
-      const commit = isUnreachable ? await this.unpacked?.(sha256) : undefined;
-      if (commit && (await this.fallback?.(commit))) return commit;
-      throw thrown;
-    }
+  /** The patches may have been written on another kind of upstream than the manifest now names. */
+  private sourceOf({ kind }: Pin): UpstreamSource {
+    return kind === this.manifest.pin.kind ? this.source : new SOURCES[kind](this);
   }
 
   /** With a subdir, filters or submodules: the ids of a commit that holds just what is vendored, and of its tree. */
   private async vendoredPart(pin: Pin, commit: Commit & { tree: string }): Promise<string[]> {
-    const { include, exclude, keep, submodules } = this.view;
+    const { include, exclude, keep, submodules } = this.manifest;
     const isFiltered = include.length + exclude.length + keep.length > 0;
     if (!pin.subdir && !isFiltered && !submodules) return [];
     const mark = `view-${hashOf(commit.id, JSON.stringify([pin.subdir, include, exclude, keep, submodules]))}`;
@@ -181,14 +141,14 @@ export class Upstream {
       });
     const subdir = fromText(pin.subdir ?? "");
     let whole = new Tree(this.cache.reader, commit.tree);
-    const parts = pin.kind === "git" ? [commit.id] : [];
+    const parts = this.sourceOf(pin).history ? [commit.id] : [];
     if (submodules) {
       const isLeftOut = pathMatcher([...exclude, ...keep]);
       const isWanted = (path: Bytes): boolean =>
         isWithin(subdir, path) || (isWithin(path, subdir) && !isLeftOut(path.slice(subdir ? subdir.length + 1 : 0)));
       const fetch = (url: string, id: string): Promise<void> => {
         parts.push(id);
-        return this.fetchCommit([url], id, { blobs: true });
+        return fetchCommit(this, [url], id, { blobs: true });
       };
       const grafts = await submoduleGrafts(this.cache, fetch, whole, locate(this.project, pin.source), isWanted);
       whole = new Tree(this.cache.reader, (await write({ grafts: [{ path: "", tree: whole.id }, ...grafts] })).tree);
@@ -200,7 +160,7 @@ export class Upstream {
     const unwanted = paths.filter((path) => !this.isVendored(path));
     if (unwanted.length > 0 && unwanted.length === paths.length) {
       const hint = "globs start at the top of the tree, below any subdir; **/*.c matches at any depth";
-      throw new PatchqError("manifest-invalid", `include and exclude leave no file of ${this.view.name}`, { hint });
+      throw new PatchqError("manifest-invalid", `include and exclude leave no file of ${this.manifest.name}`, { hint });
     }
     const written = await write({ grafts: [{ path: "", tree: part.id }], changes: unwanted.map((path) => ({ path })) });
     if (parts.length > 0) await this.cache.setMark(partsMark(written.commit), parts.join(" "));
@@ -211,18 +171,4 @@ export class Upstream {
 
 export function revisionName({ pin, commit }: Revision): string {
   return pinName(pin) ?? shortId(commit.id);
-}
-
-export function isUrl(source: string): boolean {
-  return !isAbsolute(source) && /^[^/]+:/.test(source);
-}
-
-/** A manifest's repository or archive as something to open: a URL as it is, and a path from the project's root. */
-export function locate(project: Project, source: string): string {
-  return isUrl(source) ? source : resolve(project.root, source.replace(/^~(?=\/)/, homedir()));
-}
-
-/** An archive's server, or its folder on this machine. The rest of a URL often changes with the version. */
-function placeOf(source: string): string {
-  return (isUrl(source) && URL.canParse(source) && new URL(source).host) || dirname(source);
 }

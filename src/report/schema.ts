@@ -91,7 +91,7 @@ const release = z.object({
   remembered: z.optional(whole("Hunks that only answers remembered in this clone settle")),
 });
 
-const tree = z.object({
+export const treeReportSchema = z.object({
   name: z.string(),
   manifest: text("Relative to the project's root"),
   repo: maybeText("Upstream's URL, without credentials"),
@@ -124,12 +124,12 @@ const tree = z.object({
 export const reportSchema = z.object({
   version: z.literal(1),
   command: z.string(),
-  trees: z.array(tree),
+  trees: z.array(treeReportSchema),
   error: z.optional(problem),
 });
 
 export type Report = z.infer<typeof reportSchema>;
-export type TreeReport = z.infer<typeof tree>;
+export type TreeReport = z.infer<typeof treeReportSchema>;
 export type PatchReport = z.infer<typeof patch>;
 export type HunkReport = z.infer<typeof hunk>;
 export type SweepReport = z.infer<typeof sweep>;

@@ -10,10 +10,10 @@ import {
   upstreamDiff,
 } from "../operations/resolve.js";
 import { withProjectLock } from "../project/lock.js";
-import { readPlan } from "../project/plan.js";
 import { plain } from "../report/document.js";
 import { problemLines } from "../report/phrases.js";
 import type { Problem, Report } from "../report/schema.js";
+import { readPlan } from "../state/plan.js";
 import { reduce } from "./reducer.js";
 import { type Board, type Effect, type Event, initialState, type Size, type State } from "./state.js";
 
@@ -156,10 +156,10 @@ export class Controller {
   }
 
   private async goOn(): Promise<void> {
-    const { project, name } = this.conflicts.session;
+    const { project, manifest } = this.conflicts.session;
     const run = (options: TreeOptions): Promise<Report> => continueOperation({ ...options, reviewSweeps: true });
     this.busy("Carrying the queue on");
-    const plan = readPlan(project, name);
+    const plan = readPlan(project, manifest);
     // A build, a hook or a signing prompt needs the terminal.
     const report = await (plan?.verify || plan?.commit
       ? this.display.away(() => run({ ...this.options, progress: undefined }))

@@ -1,0 +1,220 @@
+import * as z from "zod/mini";
+import { PROPOSAL_METHODS } from "../merge/model.js";
+import { treeReportSchema } from "../report/schema.js";
+import { recordFormat } from "./record.js";
+
+// Every record as it is stored. Releases have written these shapes, so a key may be added here if it is optional, and
+// anything else needs a migration. In-memory types are mapped to and from these, and may change freely.
+
+const { optional } = z;
+const text = z.string();
+const texts = z.array(text);
+const flag = optional(z.boolean());
+
+const mode = z.enum(["100644", "100755", "120000", "160000"]);
+const fileContent = z.object({ mode, data: text });
+const fileChange = z.object({
+  path: text,
+  oldPath: optional(text),
+  before: optional(fileContent),
+  after: optional(fileContent),
+});
+const write = z.object({ path: text, version: optional(fileContent) });
+const range = z.object({ start: z.number(), end: z.number() });
+const person = z.object({ name: text, email: text });
+const commit = z.object({
+  id: text,
+  parents: texts,
+  subject: text,
+  body: text,
+  author: person,
+  date: text,
+  committed: z.number(),
+});
+const pin = z.object({
+  kind: z.enum(["git", "archive"]),
+  source: text,
+  id: text,
+  ref: optional(text),
+  subdir: optional(text),
+});
+
+const placement = z.object({
+  path: text,
+  patchLine: z.number(),
+  range: optional(range),
+  core: optional(range),
+  fuzz: z.number(),
+  rejection: optional(
+    z.object({
+      kind: z.enum(["mismatch", "ambiguous", "missing-file", "file-exists", "whole-file"]),
+      reason: text,
+      expected: texts,
+      replacement: texts,
+      found: texts,
+      wanted: optional(z.nullable(fileContent)),
+    }),
+  ),
+});
+
+const todoEntry = z.object({
+  file: text,
+  description: z.object({ subject: text, body: text, author: optional(person), date: optional(text) }),
+  changes: z.array(fileChange),
+  hunks: z.array(placement),
+  cites: optional(texts),
+  acceptProposals: flag,
+  extendSweeps: flag,
+  decision: optional(
+    z.discriminatedUnion("kind", [
+      z.object({ kind: z.literal("drop") }),
+      z.object({ kind: z.literal("files"), writes: z.array(write), methods: optional(z.array(z.nullable(text))) }),
+    ]),
+  ),
+  /** The manifest's entry, by name. The manifest may not change during a pause, so the rest is read from there. */
+  origin: optional(text),
+  was: optional(z.array(fileChange)),
+  source: optional(z.object({ data: text })),
+  strip: optional(z.number()),
+  isReworded: flag,
+  isRegenerated: flag,
+  /** Present for a fixup. */
+  joins: optional(z.object({ into: optional(text) })),
+});
+
+const method = z.enum(PROPOSAL_METHODS);
+const relocations = optional(z.array(z.object({ path: text, find: text, replace: text })));
+
+const lineConflict = z.object({
+  kind: z.enum(["lines", "misfit", "site"]),
+  path: text,
+  line: z.number(),
+  base: texts,
+  upstream: texts,
+  patch: texts,
+  replacement: optional(texts),
+  proposal: optional(z.object({ method, lines: texts, relocations })),
+  commit: optional(commit),
+});
+
+const fileChoice = z.object({ label: text, writes: z.array(write) });
+
+const fileConflict = z.object({
+  kind: z.literal("file"),
+  path: text,
+  note: text,
+  upstream: fileChoice,
+  patch: fileChoice,
+  proposal: optional(z.object({ method, choice: optional(fileChoice), relocations })),
+  versions: z.object({ base: optional(fileContent), upstream: optional(fileContent), patch: optional(fileContent) }),
+  commit: optional(commit),
+});
+
+const position = z.object({ root: text, head: text, content: text, gitlink: optional(text) });
+const projectFile = optional(z.object({ data: text, link: optional(text) }));
+const fileWrites = z.array(z.object({ path: text, before: projectFile, after: projectFile }));
+const startingPoint = z.object({ position: optional(position), applied: projectFile });
+const choices = z.record(text, text);
+
+/** `.patchq/journal`: the transaction under way. */
+export const JOURNAL_FORMAT = recordFormat(
+  z.object({
+    tree: text,
+    files: fileWrites,
+    move: optional(
+      z.object({
+        mode: z.enum(["checkout", "files", "submodule"]),
+        folder: text,
+        gitDir: text,
+        spared: optional(texts),
+        from: optional(position),
+        to: optional(position),
+        keep: z.record(text, text),
+      }),
+    ),
+  }),
+);
+
+/** `.patchq/log/<n>`: one step of `undo`. */
+export const LOG_FORMAT = recordFormat(
+  z.object({ tree: text, summary: text, time: text, files: fileWrites, origin: startingPoint }),
+);
+
+/** `patchq-applied`, in the tree's repository: the snapshot that patchq last wrote. */
+export const SNAPSHOT_FORMAT = recordFormat(
+  z.object({
+    name: text,
+    folder: text,
+    pin,
+    root: text,
+    head: text,
+    treeId: text,
+    patches: z.array(z.object({ file: text, hash: text, commit: text })),
+    editing: optional(text),
+  }),
+);
+
+/** `plan`: what a paused operation is doing. */
+export const PLAN_FORMAT = recordFormat(
+  z.object({
+    command: text,
+    subject: optional(text),
+    repeat: optional(texts),
+    added: optional(texts),
+    base: pin,
+    target: pin,
+    items: z.array(todoEntry),
+    isRepair: flag,
+    prune: flag,
+    keepsTree: flag,
+    acceptLosses: flag,
+    verify: flag,
+    commit: flag,
+    extras: optional(z.array(z.object({ path: text, data: text }))),
+  }),
+);
+
+/** `pause`: where it stopped. */
+export const PAUSE_FORMAT = recordFormat(
+  z.object({
+    command: text,
+    /** The entry of the plan that needs a person. One past the last means that the result waits for `verify`. */
+    index: z.number(),
+    inputs: z.record(text, text),
+    origin: startingPoint,
+    position,
+    gitlinks: z.array(fileChange),
+    drafts: z.array(z.object({ path: text, mode, pieces: z.array(z.union([text, lineConflict])) })),
+    fileConflicts: z.array(fileConflict),
+    verdict: optional(
+      z.object({
+        status: z.enum(["upstreamed", "proposed", "conflict"]),
+        method: z.enum(["patch-id", "content", "subject", "cited", "nearby", "reverted"]),
+        note: text,
+        commit: optional(commit),
+        revert: optional(commit),
+      }),
+    ),
+    key: optional(text),
+    labels: z.object({ base: text, upstream: text, patch: text }),
+    /** The JSON report, whose fields are stable too. */
+    report: treeReportSchema,
+    shown: z.array(z.object({ path: text, id: optional(text) })),
+  }),
+);
+
+/** `choices`: what was chosen for each conflict, by its number. */
+export const CHOICES_FORMAT = recordFormat(choices);
+
+/** `answer`: a resolution that is being written to several files. */
+export const ANSWER_FORMAT = recordFormat(
+  z.object({
+    files: z.array(z.object({ path: text, before: optional(fileContent), after: optional(fileContent) })),
+    choices,
+  }),
+);
+
+/** `resolutions/<key>`: a recorded resolution, of one conflict (`data`) or of one patch's whole merge (`changes`). */
+export const RESOLUTION_FORMAT = recordFormat(
+  z.object({ patch: text, paths: texts, data: optional(text), changes: optional(z.array(fileChange)) }),
+);

@@ -1,0 +1,122 @@
+import type { Bytes } from "../base/bytes.js";
+import type { FileChange } from "../base/version.js";
+import type { Description } from "../patch/model.js";
+import type { Manifest } from "../project/manifest.js";
+import type { PatchEntry } from "../project/manifest-schema.js";
+import type { Pin } from "../project/pin.js";
+import type { Project } from "../project/project.js";
+import type { Step } from "../replay/model.js";
+import { stepFromChanges } from "../replay/step.js";
+import { PLAN_FORMAT } from "./formats.js";
+import type { Stored } from "./record.js";
+import { encodeRecord, readRecord } from "./record.js";
+
+/** What an operation is to make of a queue. It outlives a pause. */
+export interface Plan {
+  command: string;
+  /** What the command was about, for the log. */
+  subject?: string;
+  /** The options, as typed, that a hint must repeat for the command to do the same again. */
+  repeat?: string[];
+  /** The untracked paths that were named with `--add`. */
+  added?: string[];
+  base: Pin;
+  target: Pin;
+  items: Item[];
+  /** The queue fails at its base, so its patches are applied by context rather than merged. */
+  isRepair?: boolean;
+  /** Patches that are left with no changes are dropped. */
+  prune?: boolean;
+  /** Only the order or grouping of changes is meant to change, so the tree must come out as it was. */
+  keepsTree?: boolean;
+  /** The audit reports, and does not refuse. */
+  acceptLosses?: boolean;
+  verify?: boolean;
+  commit?: boolean;
+  /** Further files to write with the result. */
+  extras?: { path: string; data: Bytes }[];
+}
+
+/** One line of a plan, as in the todo list of `git rebase --interactive`. */
+export type Item = PickEntry | AddEntry | FixupEntry | DropEntry;
+
+interface TodoFields extends Step {
+  /** The manifest's entry that this comes from, whole. `file` differs from its name after a rename. */
+  listed?: PatchEntry;
+  /** What the listed patch does, where this entry now does something else. */
+  was?: FileChange[];
+  /** The description is to be written to the patch's header. */
+  isReworded?: boolean;
+  /** The file is to be written afresh even if it is still right. */
+  isRegenerated?: boolean;
+}
+
+/** A listed patch that stays in the queue. */
+export interface PickEntry extends TodoFields {
+  action: "pick";
+  listed: PatchEntry;
+}
+
+/** A new patch. */
+export interface AddEntry extends TodoFields {
+  action: "add";
+  listed?: undefined;
+  /** The file's bytes, if it has some already. */
+  source?: Bytes;
+  strip?: number;
+}
+
+/** Changes that go into earlier patches: a person's edits, or a listed patch that is squashed. */
+export interface FixupEntry extends TodoFields {
+  action: "fixup";
+  /** The patch that takes them all. Without it, each goes to the patch that wrote its lines. */
+  into?: string;
+}
+
+/** A patch that leaves the queue. */
+export interface DropEntry extends TodoFields {
+  action: "drop";
+  decision: { kind: "drop" };
+}
+
+export function addEntry(file: string, description: Description, changes: FileChange[]): AddEntry {
+  return { action: "add", ...stepFromChanges(file, description, changes) };
+}
+
+export function dropEntry(item: Item): DropEntry {
+  return { ...item, action: "drop", decision: { kind: "drop" } };
+}
+
+/** A person's edits, until they are absorbed into the patches. */
+export function editsItem(changes: FileChange[], into?: string): FixupEntry {
+  return {
+    action: "fixup",
+    into,
+    ...stepFromChanges("(your edits)", { subject: "Edits in the tree", body: "" }, changes),
+  };
+}
+
+export function isEdits(item: Item): item is FixupEntry {
+  return item.action === "fixup" && !item.listed;
+}
+
+export function encodePlan({ items, ...plan }: Plan): Bytes {
+  const stored = items.map((item) => ({
+    ...item,
+    origin: item.listed?.file,
+    source: item.action === "add" && item.source !== undefined ? { data: item.source } : undefined,
+    joins: item.action === "fixup" ? { into: item.into } : undefined,
+  }));
+  return encodeRecord(PLAN_FORMAT, { ...plan, items: stored }).join("");
+}
+
+export function readPlan(project: Project, { name, patches }: Pick<Manifest, "name" | "patches">): Plan | undefined {
+  const stored = readRecord(PLAN_FORMAT, project.path(project.stateFile(name, "plan")));
+  const entries = new Map(patches.map((entry) => [entry.file, entry]));
+  const itemOf = ({ origin, joins, source, strip, ...fields }: Stored<typeof PLAN_FORMAT>["items"][number]): Item => {
+    const listed = origin === undefined ? undefined : (entries.get(origin) ?? { file: origin });
+    if (joins) return { ...fields, action: "fixup", listed, into: joins.into };
+    return listed ? { ...fields, action: "pick", listed } : { ...fields, action: "add", source: source?.data, strip };
+  };
+  return stored && { ...stored, items: stored.items.map(itemOf) };
+}

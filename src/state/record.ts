@@ -1,0 +1,77 @@
+import fs from "node:fs";
+import * as z from "zod/mini";
+import type { Bytes } from "../base/bytes.js";
+import { fromText } from "../base/bytes.js";
+import { remembered } from "../base/collections.js";
+import { PatchqError } from "../base/error.js";
+import { shellWord } from "../base/text.js";
+import { ifExists } from "../system/files.js";
+
+/** One kind of stored record. Its version is one more than the number of its migrations. */
+export interface RecordFormat<T> {
+  schema: z.ZodMiniType<T>;
+  /** The first turns a value of version 1 into one of version 2, and so on. */
+  migrations: readonly ((older: unknown) => unknown)[];
+}
+
+export type Stored<Format> = Format extends RecordFormat<infer T> ? T : never;
+
+export function recordFormat<T>(
+  schema: z.ZodMiniType<T>,
+  ...migrations: RecordFormat<T>["migrations"]
+): RecordFormat<T> {
+  return { schema, migrations };
+}
+
+/**
+ * The form of every state file: a line of JSON with the version and the sizes of the contents, a line of JSON with the
+ * value, and then the contents. A string under the key `data` is a file's bytes, and is kept once, raw, outside the JSON,
+ * where it would swell. Keys that the format does not name are left out.
+ */
+export function encodeRecord<T>({ schema, migrations }: RecordFormat<T>, value: NoInfer<T>): Bytes[] {
+  const contents = new Map<Bytes, number>();
+  const json = JSON.stringify(schema.parse(value), (key, item) =>
+    key === "data" && item !== undefined ? remembered(contents, item, () => contents.size) : item,
+  );
+  const head = JSON.stringify({
+    version: migrations.length + 1,
+    sizes: [...contents.keys()].map((data) => data.length),
+  });
+  return [`${head}\n${fromText(json)}\n`, ...contents.keys()];
+}
+
+export function readRecord<T>(format: RecordFormat<T>, path: string): T | undefined {
+  const buffer = ifExists(() => fs.readFileSync(path));
+  return buffer && decodeRecord(format, buffer, path);
+}
+
+export function decodeRecord<T>({ schema, migrations }: RecordFormat<T>, buffer: Buffer, path: string): T {
+  const current = migrations.length + 1;
+  let version = current;
+  try {
+    const first = buffer.indexOf(10) + 1;
+    const second = buffer.indexOf(10, first) + 1;
+    const head = headSchema.parse(JSON.parse(buffer.toString("utf8", 0, first)));
+    version = head.version;
+    let at = second;
+    const contents = head.sizes.map((size) => {
+      at += size;
+      return buffer.toString("latin1", at - size, at);
+    });
+    const value = JSON.parse(buffer.toString("utf8", first, second), (key, item) =>
+      key === "data" ? contents[item] : item,
+    );
+    if (version <= current && at === buffer.length)
+      return schema.parse(migrations.slice(version - 1).reduce((older, migrate) => migrate(older), value));
+  } catch {
+    // Reported below, as any other damage is.
+  }
+  if (version > current)
+    throw new PatchqError("state-invalid", "a newer patchq wrote this", { file: path, hint: "upgrade patchq" });
+  throw new PatchqError("state-invalid", "this file is damaged", {
+    file: path,
+    hint: `manifests and patches do not depend on it, so delete it with: rm ${shellWord(path)}`,
+  });
+}
+
+const headSchema = z.object({ version: z.int().check(z.gte(1)), sizes: z._default(z.array(z.int()), []) });

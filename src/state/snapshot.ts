@@ -1,0 +1,47 @@
+import type { Bytes } from "../base/bytes.js";
+import { toBuffer } from "../base/bytes.js";
+import type { Pin } from "../project/pin.js";
+import { SNAPSHOT_FORMAT } from "./formats.js";
+import { decodeRecord, encodeRecord } from "./record.js";
+
+/** The commits that patchq last wrote to a tree. The record is kept in the tree's repository, so the two come and go together. */
+export interface Applied {
+  name: string;
+  folder: string;
+  pin: Pin;
+  root: string;
+  head: string;
+  treeId: string;
+  patches: { file: string; hash: string; commit: string }[];
+  /** The patch at which `edit` stopped. */
+  editing?: string;
+}
+
+/** Where a tree stands, as commits in its repository. */
+export interface Position {
+  /** What the patches go on. */
+  root: string;
+  /** The last commit of the queue, or of the user's. */
+  head: string;
+  /** The files: `head`, and any edits or conflict markers on top. */
+  content: string;
+  /** In submodule mode, what the host's index records. */
+  gitlink?: string;
+}
+
+/** A tree as an operation found it: where it stood, and the bytes of its snapshot record. */
+export interface Origin {
+  position?: Position;
+  applied?: { data: Bytes };
+}
+
+export function encodeSnapshot(applied: Applied): Bytes {
+  return encodeRecord(SNAPSHOT_FORMAT, applied).join("");
+}
+
+export function wasEditing({ applied }: Origin): boolean {
+  return (
+    applied !== undefined &&
+    decodeRecord(SNAPSHOT_FORMAT, toBuffer(applied.data), "patchq-applied").editing !== undefined
+  );
+}

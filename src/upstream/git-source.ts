@@ -1,0 +1,175 @@
+import { remembered, sure } from "../base/collections.js";
+import { PatchqError } from "../base/error.js";
+import { shellWord, shortId } from "../base/text.js";
+import type { Link } from "../git/history.js";
+import { between } from "../git/history.js";
+import { missingObjects } from "../git/reader.js";
+import type { FetchOptions } from "../git/remote.js";
+import { locate } from "../manifest/location.js";
+import type { Pin } from "../project/pin.js";
+import { compareVersions, isGlob, releasesMatching, versionPrefix } from "../project/releases.js";
+import { resolveRef, tagAt } from "./refs.js";
+import type { Revision, SourceContext, UpstreamHistory, UpstreamSource } from "./source.js";
+
+const ANY_VERSION = "*[0-9]*";
+
+/** A git repository: pinned by commit, with tags for releases. */
+export class GitSource implements UpstreamSource {
+  readonly versionWord = "REF";
+  private readonly ranges = new Map<string, Promise<Link[]>>();
+
+  constructor(private readonly context: SourceContext) {}
+
+  static cacheKey(url: string): string {
+    return url;
+  }
+
+  readonly history: UpstreamHistory = {
+    has: async (id) => {
+      const { cache, url } = this.context;
+      if ((await missingObjects(cache.gitDir, [id])).length === 0) return true;
+      const fetching = cache.locked(() => cache.remote(url).fetch([`+${id}:refs/commits/${id}`], { depth: 1 }));
+      return fetching.then(
+        () => true,
+        () => false,
+      );
+    },
+    between: async (base, target) =>
+      base === target
+        ? []
+        : remembered(this.ranges, `${base}..${target}`, () => between(this.context.cache, base, target)),
+  };
+
+  async fetch(pin: Pin, options: FetchOptions): Promise<string> {
+    const { project, manifest, url } = this.context;
+    // The manifest's URL goes first: the one in .base may have moved, or need credentials that it does not record.
+    const urls = new Set([...(manifest.pin.kind === pin.kind ? [url] : []), locate(project, pin.source)]);
+    await fetchCommit(this.context, [...urls], pin.id, options);
+    return pin.id;
+  }
+
+  async firstPin({ ref, track }: { ref?: string; track?: string }): Promise<{ pin: Pin; track?: string }> {
+    const { id, tag, branch } = await resolveRef(this.context, ref ?? track ?? "HEAD");
+    return { pin: { ...this.context.manifest.pin, id, ref: tag }, track: track ?? (ref && isGlob(ref) ? ref : branch) };
+  }
+
+  async resolve(name: string): Promise<Pin> {
+    const { pin } = this.context.manifest;
+    const { id, tag } = await resolveRef(this.context, name);
+    return { ...pin, id, ref: tag ?? (id === pin.id ? pin.ref : undefined) };
+  }
+
+  lastingName({ ref, id }: Pin): string {
+    return ref ?? id;
+  }
+
+  async newest(): Promise<Pin> {
+    const {
+      manifest: { pin, track },
+      listeners,
+    } = this.context;
+    const target = await this.resolve(track ?? "HEAD");
+    if (target.id === pin.id) return pin.ref ? pin : target;
+    if (!(await this.isOlderThanPin(target))) return target;
+    listeners.warn?.(
+      "ahead-of-track",
+      `the pin is already past ${target.ref ?? track ?? "upstream's HEAD"}, so it stays`,
+    );
+    return pin;
+  }
+
+  /** Releases often lie on branches of their own, so where the pin has a version they go by version, not by ancestry. */
+  async releases(target: Revision, between: ReadonlySet<string>): Promise<Pin[]> {
+    const {
+      cache,
+      url,
+      manifest: { pin, track },
+    } = this.context;
+    if (target.commit.id === pin.id) return [];
+    const refs = await cache.refs(url).catch(() => new Map<string, string>());
+    const [floor, ceiling] = [await this.versionOfPin().catch(() => undefined), target.pin.ref];
+    const glob = track && isGlob(track) ? track : undefined;
+    const family = floor ?? ceiling;
+    return releasesMatching(refs, glob ?? ANY_VERSION)
+      .filter(({ ref }) => glob || !family || versionPrefix(ref) === versionPrefix(family))
+      .filter(({ ref }) => !ceiling || compareVersions(ref, ceiling) <= 0)
+      .filter(({ ref, commit }) => (floor ? compareVersions(ref, floor) > 0 && commit !== pin.id : between.has(commit)))
+      .map(({ ref, commit }) => ({ ...pin, id: commit, ref }));
+  }
+
+  async followEdit(base: Pin): Promise<Pin> {
+    const { manifest } = this.context;
+    const { pin } = manifest;
+    if (!pin.ref) return pin;
+    if (pin.ref === base.ref) {
+      if (pin.id !== base.id) return { ...pin, ref: await tagAt(this.context, pin.id) };
+      await this.checkName(pin);
+      return pin;
+    }
+    const { id } = await resolveRef(this.context, pin.ref);
+    if (pin.id === base.id || pin.id === id) return { ...pin, id };
+    const message = `both \`commit\` and \`ref\` were changed, and they disagree: ${pin.ref} is ${shortId(id)}, not ${shortId(pin.id)}`;
+    const hint = "correct one of them, or take `ref` out";
+    throw new PatchqError("pin-mismatch", message, {
+      file: manifest.file,
+      line: manifest.lineOf("upstream", "ref"),
+      hint,
+    });
+  }
+
+  /** A tag that has moved is reported and never followed. Being unable to ask is no fault. */
+  async checkName({ ref, id }: Pin): Promise<void> {
+    const { cache, url, manifest, listeners } = this.context;
+    const now = ref && (await cache.refs(url).catch(() => undefined))?.get(`refs/tags/${ref}`);
+    if (!now || now === id) return;
+    const hint = `find out why; to follow it: patchq rebase ${shellWord(manifest.name)} --to ${ref}`;
+    const message = `the tag ${ref} has moved: upstream has it at ${shortId(now)}, and the pin is ${shortId(id)}`;
+    listeners.warn?.("tag-moved", message, { file: manifest.file, line: manifest.lineOf("upstream", "ref"), hint });
+  }
+
+  private async isOlderThanPin(target: Pin): Promise<boolean> {
+    const { context, history } = this;
+    const version = target.ref && (await this.versionOfPin());
+    if (target.ref && version) return compareVersions(target.ref, version) <= 0;
+    const [{ commit: from }, { commit: to }] = [
+      await context.revision(context.manifest.pin),
+      await context.target(target),
+    ];
+    if ((await history.between(from.id, to.id)).length === 0) return true;
+    // A release branch that forked before the pin has commits that the pin lacks, and is still the older one.
+    return (
+      target.ref !== undefined && to.committed < from.committed && (await history.between(to.id, from.id)).length > 0
+    );
+  }
+
+  /** The tag that the pin stands for, whether or not the manifest says so. */
+  private async versionOfPin(): Promise<string | undefined> {
+    const {
+      cache,
+      url,
+      manifest: { pin, track },
+    } = this.context;
+    if (pin.ref) return pin.ref;
+    const releases = releasesMatching(await cache.refs(url), track && isGlob(track) ? track : ANY_VERSION);
+    return releases.findLast(({ commit }) => commit === pin.id)?.ref;
+  }
+}
+
+/** Tries each URL, and then the tree's own repository. */
+export async function fetchCommit(
+  { cache, listeners }: SourceContext,
+  urls: readonly string[],
+  id: string,
+  options: FetchOptions,
+): Promise<void> {
+  let failure: unknown;
+  for (const url of urls) {
+    try {
+      return await cache.fetchCommits(url, [id], options);
+    } catch (thrown) {
+      failure ??= thrown;
+    }
+  }
+  if (!(await listeners.refill?.(id))) throw failure;
+  await cache.fetchCommits(sure(urls[0]), [id]);
+}

@@ -1,0 +1,73 @@
+import type { Cache } from "../git/cache.js";
+import type { Link } from "../git/history.js";
+import type { FetchOptions } from "../git/remote.js";
+import type { Manifest } from "../project/manifest.js";
+import type { Pin } from "../project/pin.js";
+import type { Project } from "../project/project.js";
+import type { Commit } from "../replay/source.js";
+import type { Tree } from "../replay/tree.js";
+import type { Problem } from "../report/schema.js";
+
+/**
+ * One kind of upstream. To add a kind, implement this, list it in `SOURCES` in upstream.ts, and give its keys to
+ * `PIN_KEYS` in manifest/pin.ts.
+ */
+export interface UpstreamSource {
+  /** What a person names after `--to`, for hints: "REF" or "ARCHIVE". */
+  readonly versionWord: string;
+  /** Upstream's commits. Missing where there are none, as for an archive. */
+  readonly history?: UpstreamHistory;
+  /** Brings a pin into the cache, and gives its commit there. */
+  fetch(pin: Pin, options: FetchOptions): Promise<string>;
+  /** The pin for `init`, and what to track from there. The manifest's own pin has only a stand-in for its id. */
+  firstPin(given: { ref?: string; track?: string; sha256?: string }): Promise<{ pin: Pin; track?: string }>;
+  /** The version that a person named. A path starts from `cwd`. */
+  resolve(name: string, cwd?: string): Promise<Pin>;
+  /** The name that `resolve` takes for a pin that it gave for `typed`, such that it means the same later. */
+  lastingName(pin: Pin, typed: string | undefined): string;
+  /** As far as the manifest's `track` has come; never older than the pin. Missing where there is nothing to follow. */
+  newest(): Promise<Pin | undefined>;
+  /** The releases after the pin, up to a target, oldest first. `between` are the commits that only the target has. */
+  releases(target: Revision, between: ReadonlySet<string>): Promise<Pin[]>;
+  /** The pin that is meant, after a person or a bot edited only some of its keys. `base` is what it was. */
+  followEdit(base: Pin): Promise<Pin>;
+  /** Warns if a pin's name now stands for something else. */
+  checkName(pin: Pin): Promise<void>;
+}
+
+export interface UpstreamHistory {
+  /** Whether a commit is upstream's own, as far as upstream can be asked. */
+  has(id: string): Promise<boolean>;
+  /** The commits in `base..target`, oldest first. */
+  between(base: string, target: string): Promise<Link[]>;
+}
+
+/** What a source may use. */
+export interface SourceContext {
+  readonly project: Project;
+  readonly manifest: Manifest;
+  readonly cache: Cache;
+  /** The manifest's repository or archive, ready to open. */
+  readonly url: string;
+  readonly listeners: UpstreamListeners;
+  revision(pin: Pin, options?: FetchOptions): Promise<Revision>;
+  target(pin: Pin): Promise<Revision>;
+}
+
+export interface UpstreamListeners {
+  warn?: (code: string, message: string, more?: Partial<Problem>) => void;
+  /** Refills the cache with a commit from the tree's repository, when upstream cannot be reached. Says whether it could. */
+  refill?: (commit: string) => Promise<boolean>;
+  /** The commit that the tree's repository has for an archive. */
+  unpacked?: (sha256: string) => Promise<string | undefined>;
+}
+
+/** A pin, fetched. */
+export interface Revision {
+  pin: Pin;
+  /** Upstream's own commit. */
+  commit: Commit;
+  /** The commit that patches go on: upstream's, or one made of the vendored part of it. */
+  root: string;
+  tree: Tree;
+}

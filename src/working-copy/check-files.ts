@@ -1,0 +1,97 @@
+import type { Entry } from "../replay/source.js";
+import type { Bytes } from "../base/bytes.js";
+import { fromText, toText } from "../base/bytes.js";
+import { listPaths } from "../base/paths.js";
+import { count, shellWord } from "../base/text.js";
+import { Host } from "../git/host.js";
+import type { UserFiles } from "../git/user-files.js";
+import type { Manifest } from "../project/manifest.js";
+import type { Problem } from "../report/schema.js";
+import { Folder } from "../system/folder.js";
+import type { TreeContext } from "./model.js";
+import type { WorkingCopy } from "./working-copy.js";
+
+const MOST_LISTED = 100;
+
+/** Compares by id, so none of upstream's files but the patched ones are downloaded. */
+export async function checkCommittedFiles(
+  vendored: WorkingCopy,
+  context: TreeContext,
+  expected: ReadonlyMap<Bytes, Entry>,
+): Promise<Problem[]> {
+  const { manifest } = context;
+  const word = shellWord(manifest.name);
+  if (expected.size > 0 && vendored.isEmpty()) {
+    const hint = `make them with: patchq apply ${word}, and commit them`;
+    return [{ code: "files-differ", message: `${manifest.tree} has none of its files`, file: manifest.file, hint }];
+  }
+  const host = await Host.find(vendored.project.root);
+  const faults = await faultsOnDisk(vendored, manifest, expected, host);
+  if (host) await warnOfHostRules(context, expected, host);
+  const hint = `take it into a patch with: patchq refresh ${word}, or put it right with: patchq apply ${word} --force`;
+  const problems = faults.slice(0, MOST_LISTED).map(
+    ([path, what]): Problem => ({
+      code: "files-differ",
+      message: `this file ${what}`,
+      file: `${manifest.tree}/${toText(path)}`,
+      hint,
+    }),
+  );
+  const more = faults.length - problems.length;
+  const rest = { code: "files-differ", message: `and ${count(more, "more file")} in ${manifest.tree}` };
+  return more > 0 ? [...problems, rest] : problems;
+}
+
+async function faultsOnDisk(
+  vendored: WorkingCopy,
+  manifest: Manifest,
+  expected: ReadonlyMap<Bytes, Entry>,
+  host: Host | undefined,
+): Promise<[path: Bytes, what: string][]> {
+  const disk = new Folder(vendored.worktree.folder);
+  const faults: [Bytes, string][] = [];
+  let user: UserFiles | undefined;
+  let stored: Map<Bytes, string> | undefined;
+  for (const [path, { mode, id }] of expected) {
+    if (mode === "160000") continue;
+    const found = disk.identify(path);
+    if (found && found.id !== id) stored ??= await vendored.storedByHost();
+    if (!found) user ??= await vendored.userFiles();
+    // A file outside a sparse checkout is judged by what the host would commit.
+    if (!found && user?.skipped.has(path) && user.staged.get(path) === id) continue;
+    if (!found) faults.push([path, "is missing"]);
+    else if (found.id !== id && stored?.get(path) !== id)
+      faults.push([path, "differs from what the pin and the queue give"]);
+    else if (found.mode !== mode && process.platform !== "win32")
+      faults.push([path, `has mode ${found.mode}, not ${mode}`]);
+  }
+  // Where there is a host, a file that it does not track is build output.
+  const present = host ? (await host.tracked(manifest.tree)).map(fromText) : disk.list();
+
+  for (const path of present) {
+    if (!expected.has(path) && !vendored.isKept(path) && disk.stat(path))
+      faults.push([path, "comes from neither upstream, a patch nor `keep`"]);
+  }
+  return faults;
+}
+
+async function warnOfHostRules(context: TreeContext, expected: ReadonlyMap<Bytes, Entry>, host: Host): Promise<void> {
+  const { tree } = context.manifest;
+  const vendored = (paths: string[]): Bytes[] =>
+    paths.map((path) => fromText(path.slice(tree.length + 1))).filter((path) => expected.has(path));
+  const ignored = vendored(await host.ignored(tree));
+  if (ignored.length > 0) {
+    // By name, because forcing the whole folder would add build output too.
+    const words = ignored.length > MOST_LISTED ? [tree] : ignored.map((path) => `${tree}/${toText(path)}`);
+    const hint = `add them with: git add --force ${words.map(shellWord).join(" ")}`;
+    context.warn("host-ignores", `the host's git would leave out ${listPaths(ignored)}`, { hint });
+  }
+  const converted = vendored(await host.converted(tree));
+  if (converted.length > 0) {
+    const rule = `${tree}/** -text -ident -filter`;
+    const hint = [...expected.keys()].some((path) => /(^|\/)\.gitattributes$/.test(path))
+      ? `upstream's .gitattributes overrides the host's, so exclude it in ${context.manifest.file}; then, in .gitattributes, set: ${rule}`
+      : `in .gitattributes, set: ${rule}`;
+    context.warn("host-converts", `the host's git would change the bytes of ${listPaths(converted)}`, { hint });
+  }
+}

@@ -1,0 +1,58 @@
+import { sure } from "../base/collections.js";
+import { PatchqError } from "../base/error.js";
+import { isRepository, revParse } from "../git/repository.js";
+import type { Worktree } from "../git/worktree.js";
+import type { Project } from "../project/project.js";
+import { saveBranch } from "../project/saved.js";
+import type { Problem } from "../report/schema.js";
+import type { InspectOptions, Move, QueueSnapshots, TreeContext, TreeSettings, TreeState } from "./model.js";
+import { WorkingCopy } from "./working-copy.js";
+
+/** A git checkout of its own: the pin, and then a commit for each patch. The host ignores it. */
+export class Checkout extends WorkingCopy {
+  readonly isQueueOfCommits = true;
+
+  constructor(project: Project, settings: TreeSettings) {
+    super(project, settings, `${settings.tree}/.git`);
+  }
+
+  async inspect({ manifest, base }: TreeContext, _: QueueSnapshots, { named }: InspectOptions): Promise<TreeState> {
+    this.assertUsable();
+    const { gitDir } = this.worktree;
+    const applied = this.applied();
+    const head = isRepository(gitDir) ? await revParse(gitDir, "HEAD") : undefined;
+    if (!head) return { hasCommits: false, edits: [] };
+    const edits = await this.editsFrom(head, named);
+    const isUnapplied = head !== applied?.head && [applied?.root, manifest.pin.id, base.id].includes(head);
+    if (isUnapplied) return { head, root: head, hasCommits: false, edits };
+    return { applied, head, root: applied?.root, hasCommits: head !== applied?.head, edits };
+  }
+
+  ownRepository(): Worktree {
+    return this.worktree;
+  }
+
+  /** A move resets HEAD and both of patchq's branches. */
+  override async saveCommits({ from, to }: Move, known: readonly (string | undefined)[]): Promise<Problem[]> {
+    const { gitDir } = this.worktree;
+    const expected = new Set([undefined, ...known, from?.head, from?.root, to?.head, to?.root]);
+    const tips = await Promise.all(
+      ["HEAD", "refs/heads/patchq", "refs/heads/upstream"].map((name) => revParse(gitDir, name)),
+    );
+    const warnings: Problem[] = [];
+    for (const tip of new Set(tips))
+      if (!expected.has(tip)) warnings.push(await saveBranch(gitDir, this.settings.tree, sure(tip)));
+    return warnings;
+  }
+
+  protected override async beforeFirstUse(): Promise<void> {
+    await (await this.host())?.exclude(this.settings.tree);
+  }
+
+  protected override assertUsable(): void {
+    super.assertUsable();
+    if (this.dotGit()?.isDirectory() !== false) return;
+    const hint = `set \`mode: submodule\` in ${this.manifestFile}`;
+    throw new PatchqError("tree-unusable", `${this.settings.tree} is a submodule or a linked worktree`, { hint });
+  }
+}

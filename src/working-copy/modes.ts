@@ -1,0 +1,17 @@
+import type { TreeMode } from "../project/manifest.js";
+import type { Project } from "../project/project.js";
+import { Checkout } from "./checkout.js";
+import type { TreeSettings } from "./model.js";
+import { PlainFiles } from "./plain-files.js";
+import { Submodule } from "./submodule.js";
+import type { WorkingCopy } from "./working-copy.js";
+
+const MODES: Record<TreeMode, new (project: Project, settings: TreeSettings) => WorkingCopy> = {
+  checkout: Checkout,
+  files: PlainFiles,
+  submodule: Submodule,
+};
+
+export function workingCopyOf(project: Project, settings: TreeSettings): WorkingCopy {
+  return new MODES[settings.mode](project, settings);
+}

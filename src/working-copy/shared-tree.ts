@@ -1,0 +1,86 @@
+import fs from "node:fs";
+import { resolve } from "node:path";
+import type { Bytes } from "../base/bytes.js";
+import { hashOf } from "../base/hash.js";
+import type { DiskChange } from "../git/worktree.js";
+import { TreeReader } from "../operations/tree-reader.js";
+import { type Project, STATE } from "../project/project.js";
+import type { Applied } from "../state/snapshot.js";
+import { remove, writeAtomic } from "../system/files.js";
+import { withAbsentFiles } from "./absent-files.js";
+import type { HostPaths, InspectOptions, QueueSnapshots, TreeContext, TreeSettings, TreeState } from "./model.js";
+import { WorkingCopy } from "./working-copy.js";
+
+/** A tree whose files the user's git also writes. patchq's own repository for it is private, under .patchq/. */
+export abstract class SharedTree extends WorkingCopy {
+  readonly isQueueOfCommits = false;
+
+  constructor(project: Project, settings: TreeSettings) {
+    super(project, settings, project.stateFile(settings.name, "git"));
+  }
+
+  /** Corrects `recorded`, the tree as measured from patchq's record, for what git has written since. */
+  protected abstract recognise(reader: TreeReader, recorded: TreeState): Promise<TreeState>;
+
+  /** The files that the user's git tracks. Staging a new file there is how it gets into a patch. */
+  protected abstract tracked(): Promise<Bytes[]>;
+
+  async inspect(context: TreeContext, snapshots: QueueSnapshots, options: InspectOptions): Promise<TreeState> {
+    this.assertUsable();
+    const applied = this.applied();
+    if (this.isEmpty()) return { hasCommits: false, edits: [] };
+    const reader = new TreeReader(this, context, snapshots, options);
+    const recorded = applied ? await reader.at(applied) : { hasCommits: false, edits: [], isStranger: true };
+    const found = await this.recognise(reader, recorded);
+    const note =
+      applied || found.edits.length === 0 || options.changedBy === "me" ? undefined : await this.partialNote();
+    const cause = `\`edit\` or a pause had stopped part of the way, and its record in ${STATE} is gone`;
+    const doubt =
+      note && fs.existsSync(note)
+        ? { paths: found.edits.map(({ path }) => path), cause, isSeparable: false }
+        : found.doubt;
+    return withAbsentFiles(reader, { ...found, doubt }, recorded);
+  }
+
+  /** A record of another folder says nothing about this one. */
+  override applied(): Applied | undefined {
+    const applied = super.applied();
+    return applied?.folder === this.settings.tree ? applied : undefined;
+  }
+
+  /** A file that a sparse checkout keeps off the disk is not deleted. */
+  override async editsFrom(commit: string, named: readonly Bytes[] = []): Promise<DiskChange[]> {
+    const found = await super.editsFrom(commit, [...named, ...(await this.tracked())]);
+    const skipped = found.some(({ after }) => !after) ? (await this.userFiles())?.skipped : undefined;
+    return found.filter(({ path, after }) => after || !skipped?.has(path));
+  }
+
+  override async hostPaths(): Promise<HostPaths> {
+    return { paths: [this.settings.tree], forced: [], strays: [] };
+  }
+
+  /** The user's git writes files without telling the private index, which a fresh clone does not even have. */
+  override async syncIndex({ head, edits }: TreeState): Promise<void> {
+    const added = edits.filter(({ before }) => !before);
+    const tracked = new Set(added.length > 0 ? await this.tracked() : []);
+    // A new file that `undo` or `--abort` brought back is staged in the private index alone, and must stay so.
+    if (head && added.every(({ path }) => tracked.has(path))) await this.worktree.setIndex(head);
+  }
+
+  override async notePartial(isPartial: boolean): Promise<void> {
+    const note = await this.partialNote();
+    if (note && isPartial) writeAtomic(note, "");
+    else if (note) remove(note);
+  }
+
+  /** It is in the host's git folder, because `git clean -x` deletes all other state and leaves the files. */
+  private async partialNote(): Promise<string | undefined> {
+    const host = await this.host();
+    const file = await host?.run([
+      "rev-parse",
+      "--git-path",
+      `patchq-partial-${hashOf(host.prefix, this.settings.tree)}`,
+    ]);
+    return file && resolve(this.project.root, file.trim());
+  }
+}

@@ -1,0 +1,88 @@
+import type { Bytes } from "../base/bytes.js";
+import { redact, shellWord, shortId } from "../base/text.js";
+import { Host } from "../git/host.js";
+import { createRepository, gitDirOf, isRepository, revParse, setRefs } from "../git/repository.js";
+import { giveCommit } from "../git/transfer.js";
+import { UserFiles } from "../git/user-files.js";
+import type { Route } from "../git/worktree.js";
+import { Worktree } from "../git/worktree.js";
+import { inspectSubmodule } from "../operations/inspect-submodule.js";
+import type { Upstream } from "../project/upstream.js";
+import type { Problem } from "../report/schema.js";
+import type { Position } from "../state/snapshot.js";
+import type { Revision } from "../upstream/source.js";
+import type { Move, TreeContext } from "./model.js";
+import { SharedTree } from "./shared-tree.js";
+
+/** The host's submodule. Its own repository stays at the pin, and so sees the patches as uncommitted changes. */
+export class Submodule extends SharedTree {
+  /** Missing until the submodule has been checked out. */
+  ownRepository(): Worktree | undefined {
+    const gitDir = gitDirOf(this.worktree.folder);
+    return isRepository(gitDir) ? new Worktree(gitDir, this.worktree.folder) : undefined;
+  }
+
+  override async userFiles(): Promise<UserFiles | undefined> {
+    const own = this.ownRepository() && (await Host.find(this.worktree.folder));
+    return own && UserFiles.read(own, "");
+  }
+
+  override async gitlink(): Promise<string | undefined> {
+    return (await this.host())?.gitlink(this.settings.tree);
+  }
+
+  override positionAt(revision: Revision, head: string): Position {
+    return { ...super.positionAt(revision, head), gitlink: revision.commit.id };
+  }
+
+  override async checkPin({ manifest }: TreeContext): Promise<Problem[]> {
+    const { name, tree, pin, file } = manifest;
+    const gitlink = await this.gitlink();
+    if (gitlink === pin.id) return [];
+    const message = gitlink
+      ? `the submodule ${tree} is at ${shortId(gitlink)}, and the pin is ${shortId(pin.id)}`
+      : `the host has no submodule at ${tree}`;
+    const hint = gitlink
+      ? `follow the one that moved with: patchq refresh ${shellWord(name)}`
+      : `add it with: git submodule add ${shellWord(redact(pin.source))} ${shellWord(tree)}`;
+    return [{ code: "gitlink-mismatch", message, file, line: manifest.lineOf("upstream", "commit"), hint }];
+  }
+
+  override isIncomplete(): boolean {
+    return !this.ownRepository();
+  }
+
+  /** A full clone may need the network for the commit's history. */
+  override async prepareMove({ to }: Move, { cache, url }: Upstream): Promise<void> {
+    const own = this.ownRepository();
+    if (own && to) await giveCommit(own.gitDir, to.root, { gitDir: this.worktree.gitDir, upstream: cache.remote(url) });
+  }
+
+  override async checkOut(move: Move, route: Route): Promise<void> {
+    await super.checkOut(move, route);
+    if (!move.to) return;
+    const { root, gitlink } = move.to;
+    const own = this.ownRepository() ?? (await this.create());
+    const isThere = (await revParse(own.gitDir, "HEAD")) === root;
+    if (!isThere) await giveCommit(own.gitDir, root, { gitDir: this.worktree.gitDir });
+    await own.setIndex(root);
+    if (!isThere) await setRefs(own.gitDir, { HEAD: root });
+    if (gitlink && (await this.gitlink()) !== gitlink)
+      await (await this.host())?.setGitlink(this.settings.tree, gitlink);
+  }
+
+  protected recognise = inspectSubmodule;
+
+  protected async tracked(): Promise<Bytes[]> {
+    return (await this.ownRepository()?.list(["--cached"])) ?? [];
+  }
+
+  private async create(): Promise<Worktree> {
+    const own = new Worktree(gitDirOf(this.worktree.folder), this.worktree.folder);
+    await createRepository(own.gitDir);
+    // `git submodule update` fetches from here later on.
+    const url = (await (await this.host())?.submodule(this.settings.tree))?.url;
+    if (url) await own.git(["remote", "add", "--", "origin", url], { writes: true });
+    return own;
+  }
+}

@@ -1,0 +1,218 @@
+import type { Entry } from "../replay/source.js";
+import fs from "node:fs";
+import type { Bytes } from "../base/bytes.js";
+import { PatchqError } from "../base/error.js";
+import { together } from "../base/turn.js";
+import { writeCommits } from "../git/commits.js";
+import { Host } from "../git/host.js";
+import { linkObjects } from "../git/link.js";
+import { readCommits } from "../git/reader.js";
+import { createRepository, isRepository, revParse, setRefs } from "../git/repository.js";
+import type { UserFiles } from "../git/user-files.js";
+import type { DiskChange, Route } from "../git/worktree.js";
+import { Worktree } from "../git/worktree.js";
+import { pathMatcher } from "../project/globs.js";
+import type { Project } from "../project/project.js";
+import type { Upstream } from "../project/upstream.js";
+import { EMPTY_TREE } from "../replay/tree.js";
+import type { Problem } from "../report/schema.js";
+import { SNAPSHOT_FORMAT } from "../state/formats.js";
+import { readRecord } from "../state/record.js";
+import type { Applied, Position } from "../state/snapshot.js";
+import { ifExists, listFolder, writeAtomic } from "../system/files.js";
+import { Folder } from "../system/folder.js";
+import type { Revision } from "../upstream/source.js";
+import type { HostPaths, InspectOptions, Move, QueueSnapshots, TreeContext, TreeSettings, TreeState } from "./model.js";
+
+const BRANCH = "refs/heads/patchq";
+
+/**
+ * A manifest's tree on disk. Every mode has a repository that describes it: a checkout's own, or a private one under
+ * .patchq/. To add a mode, extend this and list it in modes.ts. The defaults here are for a mode with nothing special.
+ */
+export abstract class WorkingCopy {
+  /** Whether the user commits in the tree's repository, with one commit for each patch. Otherwise it is private. */
+  abstract readonly isQueueOfCommits: boolean;
+  readonly place: Pick<Move, "mode" | "folder" | "gitDir" | "spared">;
+  readonly worktree: Worktree;
+  readonly appliedFile: string;
+  /** Whether a path is one of the host's own, which patchq never writes. */
+  readonly isKept: (path: Bytes) => boolean;
+
+  constructor(
+    readonly project: Project,
+    protected readonly settings: TreeSettings,
+    gitDir: string,
+  ) {
+    this.place = { mode: settings.mode, folder: settings.tree, gitDir, spared: settings.keep };
+    this.isKept = pathMatcher(settings.keep);
+    this.worktree = new Worktree(project.path(gitDir), project.path(settings.tree));
+    this.appliedFile = `${gitDir}/patchq-applied`;
+  }
+
+  /** How the tree differs from what patchq, or the user's git, last wrote there. */
+  abstract inspect(context: TreeContext, snapshots: QueueSnapshots, options: InspectOptions): Promise<TreeState>;
+
+  /** The repository in which the user stages and commits the tree's files, unless that is the host. */
+  abstract ownRepository(): Worktree | undefined;
+
+  /** The snapshot that patchq last wrote. */
+  applied(): Applied | undefined {
+    const applied = readRecord(SNAPSHOT_FORMAT, this.project.path(this.appliedFile));
+    const { name, tree, lineOf } = this.settings;
+    if (!applied || applied.name === name || !this.project.names().includes(applied.name)) return applied;
+    const message = `${tree} is the tree of ${applied.name}, and cannot also be that of ${name}`;
+    throw new PatchqError("manifest-invalid", message, { file: this.manifestFile, line: lineOf?.("tree") });
+  }
+
+  /** How the files on disk differ from a commit. `named` are untracked files to include. */
+  editsFrom(commit: string, named: readonly Bytes[] = []): Promise<DiskChange[]> {
+    return this.worktree.changesFrom(commit, named);
+  }
+
+  /** Files that no snapshot, index or ignore rule knows; a folder with nothing else in it is listed as one. */
+  untracked(): Promise<Bytes[]> {
+    return this.worktree.untracked();
+  }
+
+  /** What the user's git has of the tree, where that is not the tree's repository. */
+  async userFiles(): Promise<UserFiles | undefined> {
+    return undefined;
+  }
+
+  /** The host's id for each file that it takes for unchanged. With converted line ends, that is not the id of the bytes on disk. */
+  async storedByHost(): Promise<Map<Bytes, string>> {
+    return new Map();
+  }
+
+  /** The commit at which the host's index has the tree, if it has it that way. */
+  async gitlink(): Promise<string | undefined> {
+    return undefined;
+  }
+
+  /** Where the tree stands when it is the commits from `root` to `head` and nothing else, after a change of the queue. */
+  positionAt({ root }: Revision, head: string): Position {
+    return { root, head, content: head };
+  }
+
+  /** What is wrong with the host's record of the pin. */
+  async checkPin(_context: TreeContext): Promise<Problem[]> {
+    return [];
+  }
+
+  /** What is wrong with the files that the host commits. `expected` lists those of the pin and the queue. */
+  async checkFiles(_context: TreeContext, _expected: () => Promise<Map<Bytes, Entry>>): Promise<Problem[]> {
+    return [];
+  }
+
+  async hostPaths(): Promise<HostPaths> {
+    return { paths: [], forced: [], strays: [] };
+  }
+
+  /** Whether the tree needs a checkout even though its files are right. */
+  isIncomplete(): boolean {
+    return false;
+  }
+
+  /** Notes whether the tree stands part of the way up the queue, where its record could get lost without its files. */
+  async notePartial(_isPartial: boolean): Promise<void> {}
+
+  /** Brings the index in line with a state, so that `untracked` is true of it. */
+  async syncIndex(_state: TreeState): Promise<void> {}
+
+  /** Does what a move needs from the network, before the transaction starts. */
+  async prepareMove(_move: Move, _upstream: Upstream): Promise<void> {}
+
+  /** Gives a branch of its own to each commit that a move would leave unreachable. `known` commits hold no work. */
+  async saveCommits(_move: Move, _known: readonly (string | undefined)[]): Promise<Problem[]> {
+    return [];
+  }
+
+  async routeOf({ from, to }: Pick<Move, "from" | "to">): Promise<Route> {
+    const end = to?.content ?? EMPTY_TREE;
+    const [files, index] = await together([this.worktree.route(from?.content, end), this.worktree.indexAgainst(end)]);
+    return { files: files.filter(({ path }) => !this.isKept(path)), index };
+  }
+
+  /** Brings the files, the index and the refs to a position. Safe to repeat after being cut short. */
+  async checkOut({ to, keep }: Move, route: Route): Promise<void> {
+    await this.worktree.take(route, to?.content ?? EMPTY_TREE);
+    await setRefs(this.worktree.gitDir, {
+      ...keep,
+      [BRANCH]: to?.head ?? null,
+      "refs/heads/upstream": to?.root ?? null,
+      HEAD: BRANCH,
+    });
+  }
+
+  /** Where a tree stands. Its edits become a commit, so that they can be moved from and brought back. */
+  async position({ head, root, edits }: TreeState): Promise<Position | undefined> {
+    if (!head) return undefined;
+    const changes = edits.map(({ path, after }) => ({ path, after }));
+    const commits = edits.length > 0 ? [{ description: { subject: "Edits in the tree", body: "" }, changes }] : [];
+    const [written] = await writeCommits(this.worktree.gitDir, head, commits);
+    return { root: root ?? head, head, content: written?.commit ?? head, gitlink: await this.gitlink() };
+  }
+
+  /** Gives the tree's repository every file of a revision, making the repository if need be. The tree's files are not touched. */
+  async supply(upstream: Upstream, { root, tree, commit }: Revision): Promise<void> {
+    const { gitDir } = this.worktree;
+    if (this.hasRevision(root) && isRepository(gitDir) && (await revParse(gitDir, root))) return;
+    await upstream.cache.complete(tree.id, commit.id);
+    this.assertUsable();
+    if (!fs.existsSync(`${gitDir}/patchq-supplied`)) await this.beforeFirstUse();
+    fs.mkdirSync(this.worktree.folder, { recursive: true });
+    await createRepository(gitDir);
+    await this.link(upstream, root);
+    writeAtomic(`${gitDir}/patchq-supplied/${root}`, "");
+  }
+
+  /** Gives the tree's repository all that the cache has by now, from which the cache can be refilled. */
+  link({ cache }: Upstream, root: string): Promise<void> {
+    return cache.locked(async () => linkObjects(cache.gitDir, this.worktree.gitDir, root));
+  }
+
+  /** The commit that holds all of an archive, if the tree was last written from that. */
+  async unpacked(sha256: string): Promise<string | undefined> {
+    const applied = this.applied();
+    const [root] = applied?.pin.id === sha256 ? await readCommits(this.worktree.reader, [applied.root]) : [];
+    // A commit made of only the vendored part does not name the checksum.
+    return root?.body.includes(sha256) ? root.id : undefined;
+  }
+
+  /** A checkout that patchq has written. Adding objects to its repository disturbs no inspection, so the two may overlap. */
+  isCheckedOut(): boolean {
+    return this.isQueueOfCommits && isRepository(this.worktree.gitDir) && this.applied() !== undefined;
+  }
+
+  hasRevision(commit: string): boolean {
+    return fs.existsSync(`${this.worktree.gitDir}/patchq-supplied/${commit}`);
+  }
+
+  isEmpty(): boolean {
+    const { folder } = this.worktree;
+    if (this.settings.keep.length === 0) return listFolder(folder).every((name) => name === ".git");
+    return new Folder(folder).list().every(this.isKept);
+  }
+
+  protected get manifestFile(): string {
+    return this.project.manifestFile(this.settings.name);
+  }
+
+  protected host(): Promise<Host | undefined> {
+    return Host.find(this.project.root);
+  }
+
+  protected async beforeFirstUse(): Promise<void> {}
+
+  protected assertUsable(): void {
+    const { tree } = this.settings;
+    this.project.assertWritable(`${tree}/.git`);
+    if (ifExists(() => fs.statSync(this.worktree.folder).isDirectory()) === false)
+      throw new PatchqError("tree-unusable", `${tree} is a file, and the tree needs a folder there`);
+  }
+
+  protected dotGit(): fs.Stats | undefined {
+    return ifExists(() => fs.lstatSync(this.project.path(`${this.settings.tree}/.git`)));
+  }
+}
