@@ -1,6 +1,6 @@
 import { PatchqError } from "../base/error.js";
 import { shellWord } from "../base/text.js";
-import type { CarryOptions } from "../operations/rebase.js";
+import type { CarryOptions } from "../operations/change-queue.js";
 import {
   abortOperation,
   type ConflictList,

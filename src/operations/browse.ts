@@ -1,10 +1,9 @@
-import { type Bytes, toText } from "../base/bytes.js";
+import { toText } from "../base/bytes.js";
 import { describePatch, upstreamStatus } from "../patch/describe.js";
 import type { Section } from "../patch/model.js";
-import { findPatch, type QueueFile } from "../project/queue.js";
+import type { QueueFile } from "../project/queue.js";
 import { type ManyOptions, reading } from "./access.js";
-import type { Options } from "./session.js";
-import { chooseTree, chooseTrees, projectOf } from "./trees.js";
+import { chooseTrees, projectOf } from "./trees.js";
 
 export interface PatchSummary {
   file: string;
@@ -32,22 +31,6 @@ export async function list(options: ManyOptions = {}): Promise<Listing> {
     trees.push({ name, patches: queue.map(summaryOf) });
   }
   return { version: 1, trees };
-}
-
-/** One patch, with its bytes. */
-export function show(
-  options: Options & { name?: string; patch: string },
-): Promise<PatchSummary & { tree: string; source: Bytes }> {
-  const project = projectOf(options);
-  return reading(project, chooseTree(project, options.name, options), options, async (session) => {
-    const queue = await session.queue();
-    const found = findPatch(queue, options.patch, session.name);
-    return {
-      ...summaryOf(found, queue.indexOf(found)),
-      tree: session.name,
-      source: found.patch.unpacked ?? found.patch.source,
-    };
-  });
 }
 
 export function summaryOf({ file, location, entry, patch }: QueueFile, index: number): PatchSummary {

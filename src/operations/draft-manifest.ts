@@ -2,9 +2,9 @@ import { fromText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { type Manifest, parseManifest } from "../project/manifest.js";
 import { blockItem } from "../project/manifest-edit.js";
+import type { PatchEntry } from "../project/manifest-schema.js";
 import { type Pin, pinFields } from "../project/pin.js";
 import { yamlScalar } from "../project/yaml-scalar.js";
-import type { Adopted } from "./adopted.js";
 
 type Settings = Pick<Manifest, "name"> &
   Partial<Pick<Manifest, "track" | "include" | "exclude" | "keep" | "submodules" | "tree" | "mode">>;
@@ -14,7 +14,7 @@ export function draftManifest(
   file: string,
   settings: Settings,
   pin: Pin,
-  { patches, folder, fuzz }: Adopted,
+  { patches, folder, fuzz }: { patches: { entry: PatchEntry }[]; folder?: string; fuzz?: number },
 ): Manifest {
   const { name, track, include, exclude, keep, submodules, tree, mode } = settings;
   const unless = (value: string | undefined, usual: string): string | undefined =>

@@ -1,8 +1,8 @@
-import { pinName } from "../project/pin.js";
 import { sure } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { needsPerson } from "../base/status.js";
 import type { Pin } from "../project/pin.js";
+import { pinName } from "../project/pin.js";
 import { rememberedHunks } from "../report/cost.js";
 import { findings } from "../report/findings.js";
 import { type ReleaseReport, type Report, reportSchema, type TreeReport } from "../report/schema.js";

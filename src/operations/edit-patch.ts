@@ -1,8 +1,9 @@
 import { findPatch } from "../project/queue.js";
 import type { Report } from "../report/schema.js";
 import { applyTree } from "./apply-tree.js";
+import type { CarryOptions } from "./change-queue.js";
+import { carrying } from "./change-queue.js";
 import { isSettled, judgeAtPin, judgementReport } from "./judge.js";
-import { type CarryOptions, carrying } from "./rebase.js";
 import { requireFresh } from "./staleness.js";
 
 /** Puts the tree at one patch. The next `refresh` gives that patch the edits, and returns to the top. */

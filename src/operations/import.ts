@@ -11,11 +11,11 @@ import { readVersions } from "../replay/tree.js";
 import type { Problem, Report } from "../report/schema.js";
 import type { Item, Plan } from "../state/plan.js";
 import { addEntry } from "../state/plan.js";
+import type { CarryOptions } from "./change-queue.js";
 import { bestFit, type Fit, type FitOptions, guessNote, rootsOf, telling } from "./fit.js";
 import { type Arrival, gather } from "./import-sources.js";
 import { credited, subjectFromName } from "./naming.js";
 import { warnOfPatch } from "./patch-warnings.js";
-import type { CarryOptions } from "./rebase.js";
 import { reshape, type Shaping } from "./reshape.js";
 import { pinReport, type Session } from "./session.js";
 

@@ -6,8 +6,8 @@ import type { Report } from "../report/schema.js";
 import type { Item } from "../state/plan.js";
 import { addEntry } from "../state/plan.js";
 import { resolveRef } from "../upstream/refs.js";
+import type { CarryOptions } from "./change-queue.js";
 import { descriptionOf, readMade, vendoredChanges } from "./changes.js";
-import type { CarryOptions } from "./rebase.js";
 import { reshape } from "./reshape.js";
 
 /** Backports upstream commits as new patches that say where they came from. */

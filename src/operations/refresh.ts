@@ -7,17 +7,18 @@ import { findPatch } from "../project/queue.js";
 import type { Report, TreeReport } from "../report/schema.js";
 import { logNumbers, readLogEntry } from "../state/log.js";
 import type { Item } from "../state/plan.js";
-import { addEntry, editsItem } from "../state/plan.js";
+import { editsItem } from "../state/plan.js";
 import type { Applied } from "../state/snapshot.js";
 import type { ChangedBy, TreeState } from "../working-copy/model.js";
+import type { CarryOptions } from "./change-queue.js";
+import { carrying, planFor, runFor } from "./change-queue.js";
 import { itemsFromCommits } from "./commits.js";
 import { loadEdits, namedFiles, warnOfUntracked } from "./edits.js";
 import { inspectTree, requireNoDoubt } from "./inspect.js";
 import { isSettled, itemsOf, judgementReport, lay } from "./judge.js";
 import { leftoverMarker, OWN_MARKER } from "./markers.js";
-import { describeNew, Namer, subjectFromName } from "./naming.js";
+import { Namer } from "./naming.js";
 import { editedPins } from "./pins.js";
-import { type CarryOptions, carrying, planFor, runFor } from "./rebase.js";
 import { type Run, runPlan } from "./run-plan.js";
 import type { Session } from "./session.js";
 import { originOf, requireNoGitOperation } from "./tree-move.js";
@@ -35,12 +36,6 @@ export interface RefreshOptions extends CarryOptions {
   changedBy?: ChangedBy;
 }
 
-export interface NewOptions extends CarryOptions, Pick<RefreshOptions, "add" | "changedBy"> {
-  patch: string;
-  message?: string;
-  after?: string;
-}
-
 /** Makes the patch files true again: takes in the tree's edits and commits, and follows an edited pin. */
 export function refresh(options: RefreshOptions = {}): Promise<Report> {
   return carrying("refresh", options, (session) =>
@@ -56,27 +51,13 @@ export function refresh(options: RefreshOptions = {}): Promise<Report> {
   );
 }
 
-/** Starts a patch, with whatever edits the tree has. If it has none, the next `refresh` fills the patch. */
-export function newPatch(options: NewOptions): Promise<Report> {
-  return carrying("new", options, (session) =>
-    takeIn("new", session, options, async (items, edits, { applied }, namer) => {
-      const file = namer.exactly(options.patch);
-      const description = await describeNew(session.project, options.message ?? subjectFromName(file));
-      const after =
-        options.after === undefined ? undefined : items.indexOf(findPatch(items, options.after, session.name)) + 1;
-      items.splice(after ?? placeOfEdits(items, applied), 0, addEntry(file, description, edits));
-      return file;
-    }),
-  );
-}
-
 /** Puts the edits among the items, and may name what the command was about. */
 type Place = (items: Item[], edits: FileChange[], state: TreeState, namer: Namer) => Promise<string | undefined>;
 
-async function takeIn(
+export async function takeIn(
   command: string,
   session: Session,
-  options: RefreshOptions & Partial<NewOptions>,
+  options: RefreshOptions & { patch?: string; message?: string },
   place: Place,
 ): Promise<TreeReport> {
   const pins = await editedPins(session, options.from);
@@ -122,7 +103,7 @@ async function takeIn(
 }
 
 /** Edits are made on top of what is applied: the whole queue, or the part that `edit` left. */
-function placeOfEdits(items: readonly Item[], applied: Applied | undefined): number {
+export function placeOfEdits(items: readonly Item[], applied: Applied | undefined): number {
   const files = new Set(applied?.patches.map((patch) => patch.file));
   const at = items.findIndex((item) => item.file === applied?.editing);
   const next = items.findIndex((item, index) => index > at && item.listed && !files.has(item.listed.file));

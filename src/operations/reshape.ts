@@ -1,10 +1,14 @@
+import { sure } from "../base/collections.js";
+import { NOBODY } from "../patch/describe.js";
+import { redescribe } from "../patch/header.js";
 import { findPatch } from "../project/queue.js";
 import type { Report, TreeReport } from "../report/schema.js";
 import type { Item, Plan } from "../state/plan.js";
 import type { Revision } from "../upstream/source.js";
+import type { CarryOptions } from "./change-queue.js";
+import { carrying, cleanStart, planFor, runFor } from "./change-queue.js";
 import { isSettled, itemsOf, judgementReport, lay } from "./judge.js";
-import { Namer } from "./naming.js";
-import { type CarryOptions, carrying, cleanStart, planFor, runFor } from "./rebase.js";
+import { credited, Namer, splitMessage } from "./naming.js";
 import { acceptRepairs } from "./resume.js";
 import { runPlan } from "./run-plan.js";
 import type { Session } from "./session.js";
@@ -52,4 +56,14 @@ export function reshape(
     const start = options.dryRun ? undefined : cleanStart(session, options, `apply ${session.word}`);
     return acceptRepairs(session, plan, await runPlan(session, plan, runFor(options, start)), options.force);
   });
+}
+
+export async function reword(session: Session, item: Item, message: string | undefined): Promise<void> {
+  if (message === undefined) return;
+  const description = { ...item.description, ...splitMessage(message) };
+  const header = (await session.queue()).find(({ file }) => file === item.listed?.file)?.patch.header ?? "";
+  // A header that can do without an author stays without: the patch may be someone else's.
+  const needsAuthor = redescribe(header, description).includes(`<${NOBODY.email}>`);
+  item.description = needsAuthor ? sure((await credited(session.project, [description]))[0]) : description;
+  item.isReworded = true;
 }

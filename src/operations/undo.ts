@@ -11,33 +11,14 @@ import type { LogEntry } from "../state/log.js";
 import { logFile, logNumbers, readLogEntry } from "../state/log.js";
 import { wasEditing } from "../state/snapshot.js";
 import { readBytes } from "../system/files.js";
-import { settled, writing } from "./access.js";
+import { writing } from "./access.js";
 import { applyTree } from "./apply-tree.js";
 import { inspectTree } from "./inspect.js";
+import type { LoggedOperation } from "./log.js";
+import { described } from "./log.js";
 import type { Options, Session } from "./session.js";
 import { commitMove, planMove, requireNoWork } from "./tree-move.js";
 import { projectOf } from "./trees.js";
-
-export interface LoggedOperation {
-  number: number;
-  tree: string;
-  summary: string;
-  /** ISO 8601. */
-  time: string;
-  files: { path: string; change: "added" | "changed" | "deleted" }[];
-}
-
-/** The changes that `undo` can take back, newest first. */
-export function log(options: Options = {}): Promise<{ version: 1; operations: LoggedOperation[] }> {
-  const project = projectOf(options);
-  return settled(project, options, async () => ({
-    version: 1,
-    operations: logNumbers(project).flatMap((number) => {
-      const entry = readLogEntry(project, number);
-      return entry ? [described(number, entry)] : [];
-    }),
-  }));
-}
 
 /** Takes back the last change to manifests, patches and tree. */
 export function undo(
@@ -105,17 +86,4 @@ async function takeBack(
   if (report.outcome === "failed")
     session.warn("does-not-apply", `the restored queue does not apply, so ${session.manifest.tree} was left as it is`);
   return warnings;
-}
-
-function described(number: number, { tree, summary, time, files }: LogEntry): LoggedOperation {
-  return {
-    number,
-    tree,
-    summary,
-    time,
-    files: files.map(({ path, before, after }) => ({
-      path,
-      change: !before ? "added" : after ? "changed" : "deleted",
-    })),
-  };
 }

@@ -21,7 +21,7 @@ const METHODS = new Map([
   ["patch-id", "an upstream commit makes the same change"],
   ["content", "upstream holds the result of every hunk"],
   ["subject", "an upstream commit has the patch's subject"],
-  ["cited", "the patch cites a commit that upstream has"],
+  ["cited", "the patch cites a commit or a pull request that upstream has"],
   ["nearby", "upstream has all the added lines nearby"],
   ["reverted", "upstream took the patch, then reverted it"],
   ["redundant", "the tree already has this change"],

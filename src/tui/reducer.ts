@@ -6,7 +6,7 @@ import type { Choice } from "../operations/slots.js";
 import { standing } from "./bars.js";
 import { type Action, actionOf } from "./keys.js";
 import { SMALLEST } from "./layout.js";
-import { goTo, move, movePage, nextOpen, openPage } from "./moves.js";
+import { goTo, movePage, nextOpen, openPage } from "./moves.js";
 import { commitPage, helpPage, queueItems } from "./pages.js";
 import type { Board, Effect, Event, State } from "./state.js";
 import { answerOf, commitOf, costClause, nounOf, openEntries, tally } from "./words.js";

@@ -1,4 +1,3 @@
-import type { Entry } from "../replay/source.js";
 import type { Bytes } from "../base/bytes.js";
 import { fromText, toText } from "../base/bytes.js";
 import { listPaths } from "../base/paths.js";
@@ -6,6 +5,7 @@ import { count, shellWord } from "../base/text.js";
 import { Host } from "../git/host.js";
 import type { UserFiles } from "../git/user-files.js";
 import type { Manifest } from "../project/manifest.js";
+import type { Entry } from "../replay/source.js";
 import type { Problem } from "../report/schema.js";
 import { Folder } from "../system/folder.js";
 import type { TreeContext } from "./model.js";

@@ -1,4 +1,3 @@
-import type { Entry } from "../replay/source.js";
 import fs from "node:fs";
 import type { Bytes } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
@@ -14,6 +13,7 @@ import { Worktree } from "../git/worktree.js";
 import { pathMatcher } from "../project/globs.js";
 import type { Project } from "../project/project.js";
 import type { Upstream } from "../project/upstream.js";
+import type { Entry } from "../replay/source.js";
 import { EMPTY_TREE } from "../replay/tree.js";
 import type { Problem } from "../report/schema.js";
 import { SNAPSHOT_FORMAT } from "../state/formats.js";
