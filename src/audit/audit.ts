@@ -3,9 +3,9 @@ import { LONGEST_NEEDLE, withoutSpace } from "../base/bytes.js";
 import { chunks } from "../base/collections.js";
 import type { FileChange, Version } from "../base/version.js";
 import { sameVersion } from "../base/version.js";
+import type { History } from "../objects/model.js";
+import { readVersions, type Tree } from "../objects/tree.js";
 import { Files, pathsOf, writesOf } from "../replay/files.js";
-import type { History } from "../replay/source.js";
-import { readVersions, type Tree } from "../replay/tree.js";
 import type { Sign } from "./tally.js";
 import { Tally } from "./tally.js";
 

@@ -2,14 +2,14 @@ import fs from "node:fs";
 import { resolve } from "node:path";
 import { PatchqError, toPatchqError } from "../base/error.js";
 import { printable, redact } from "../base/text.js";
-import type { Options } from "../operations/session.js";
-import { Project } from "../project/project.js";
+import { Project } from "../manifest/project.js";
 import { exitCodeOf } from "../report/exit.js";
 import { jsonDocument, renderJson } from "../report/json.js";
 import { FORMATS, type Format } from "../report/names.js";
 import type { Problem, Report } from "../report/schema.js";
 import { inert, type Paint, painter } from "../report/terminal.js";
 import { renderProblem, renderText } from "../report/text.js";
+import type { Options } from "../session/session.js";
 import type { CommandSpec } from "./commands.js";
 import { progressOn, type Terminal, wantsColor } from "./terminal.js";
 

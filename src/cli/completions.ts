@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { PatchqError } from "../base/error.js";
-import { loadManifest } from "../operations/trees.js";
-import { Project } from "../project/project.js";
+import { Project } from "../manifest/project.js";
+import { loadManifest } from "../session/trees.js";
 import { COMMANDS, type CommandSpec, type Flag, GLOBAL_FLAGS } from "./commands.js";
 import type { Terminal } from "./terminal.js";
 

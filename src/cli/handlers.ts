@@ -3,26 +3,27 @@ import { type Bytes, fromBuffer, toBuffer, toText } from "../base/bytes.js";
 import { sure } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { formatSize, LIMITS } from "../base/limits.js";
-import { apply } from "../operations/apply.js";
-import { list } from "../operations/browse.js";
-import { cache } from "../operations/cache.js";
-import { check } from "../operations/check.js";
-import { drift, type FailKind } from "../operations/drift.js";
-import { drop } from "../operations/drop.js";
-import { edit } from "../operations/edit-patch.js";
-import { exportQueue, regenerate } from "../operations/export.js";
-import { log } from "../operations/log.js";
-import { newPatch } from "../operations/new.js";
-import { pick } from "../operations/pick.js";
-import { rebase } from "../operations/rebase.js";
-import { refresh } from "../operations/refresh.js";
-import { rename } from "../operations/rename.js";
-import { show } from "../operations/show.js";
-import { split } from "../operations/split.js";
-import { squash } from "../operations/squash.js";
-import { status } from "../operations/status.js";
-import { undo } from "../operations/undo.js";
-import { which } from "../operations/which.js";
+import { apply } from "../commands/apply.js";
+import { cache } from "../commands/cache.js";
+import { check } from "../commands/check.js";
+import { drift, type FailKind } from "../commands/drift.js";
+import { drop } from "../commands/drop.js";
+import { edit } from "../commands/edit.js";
+import { exportQueue, regenerate } from "../commands/export/export.js";
+import { list } from "../commands/list.js";
+import { log } from "../commands/log.js";
+import { move } from "../commands/move.js";
+import { pick } from "../commands/pick.js";
+import { rebase } from "../commands/rebase.js";
+import { newPatch } from "../commands/refresh/new.js";
+import { refresh } from "../commands/refresh/refresh.js";
+import { rename } from "../commands/rename.js";
+import { show } from "../commands/show.js";
+import { split } from "../commands/split.js";
+import { squash } from "../commands/squash.js";
+import { status } from "../commands/status.js";
+import { undo } from "../commands/undo.js";
+import { which } from "../commands/which.js";
 import { readLimited } from "../system/files.js";
 import type { Call } from "./call.js";
 import { completionScript } from "./completions.js";
@@ -42,7 +43,7 @@ const HANDLERS: Record<string, (call: Call) => Promise<number>> = {
   async init(call) {
     const [name = "", source = ""] = call.operands(2).rest;
     return call.report(
-      await (await import("../operations/init.js")).init({ ...call.flags, ...call.options, name, source }),
+      await (await import("../commands/init/init.js")).init({ ...call.flags, ...call.options, name, source }),
     );
   },
   apply: async (call) => call.report(await apply({ ...call.flags, ...call.options, names: call.words })),
@@ -100,7 +101,7 @@ const HANDLERS: Record<string, (call: Call) => Promise<number>> = {
   pick: (call) => carried(call, [1, MANY], (options, commits) => pick({ ...options, commits })),
   import: (call) =>
     carried(call, [1], async (options, [source = ""]) => {
-      const { importPatches } = await import("../operations/import.js");
+      const { importPatches } = await import("../commands/import/import.js");
       return importPatches({ ...options, source: source === "-" ? { bytes: await readStdin(call) } : source });
     }),
   async export(call) {

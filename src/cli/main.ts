@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { Command, CommanderError, Option } from "commander";
 import { PatchqError } from "../base/error.js";
-import { apply } from "../operations/apply.js";
+import { apply } from "../commands/apply.js";
 import { Call, problemOf } from "./call.js";
 import { COMMANDS, type CommandSpec, type Flag, GLOBAL_FLAGS } from "./commands.js";
 import type { Terminal } from "./terminal.js";

@@ -1,6 +1,5 @@
 import { PatchqError } from "../base/error.js";
 import { shellWord } from "../base/text.js";
-import type { CarryOptions } from "../operations/change-queue.js";
 import {
   abortOperation,
   type ConflictList,
@@ -11,8 +10,9 @@ import {
   listConflicts,
   openConflicts,
   resolve,
-} from "../operations/resolve.js";
+} from "../commands/resolve.js";
 import type { Report } from "../report/schema.js";
+import type { CarryOptions } from "../sequencer/change-queue.js";
 import type { Call } from "./call.js";
 import { progressOn } from "./terminal.js";
 import { conflictLines } from "./views.js";
@@ -64,7 +64,7 @@ async function answer({ flags }: Call, options: CarryOptions): Promise<ConflictL
   if (flags.extendSweeps) warnings.push(...(await choose({ ...options, take: "proposal", sites: true })).warnings);
   if (take) warnings.push(...(await choose({ ...options, take, at })).warnings);
   if (flags.edit || flags.mergetool) {
-    const { editConflict, mergeConflict } = await import("../operations/editors.js");
+    const { editConflict, mergeConflict } = await import("../conflicts/editors.js");
     const conflicts = await openConflicts(options);
     const [entry] = at ? entriesAt(conflicts, at[0]) : [...conflicts.blocking(), ...conflicts.entries];
     if (entry) await (flags.edit ? editConflict : mergeConflict)(conflicts, entry);

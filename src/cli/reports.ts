@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { dirname } from "node:path";
 import { Host } from "../git/host.js";
-import { Project } from "../project/project.js";
+import { Project } from "../manifest/project.js";
 import { render } from "../report/formats.js";
 import type { Format } from "../report/names.js";
 import type { Report } from "../report/schema.js";

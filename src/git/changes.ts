@@ -1,6 +1,6 @@
 import type { Bytes } from "../base/bytes.js";
 import type { Mode } from "../base/version.js";
-import type { Entry, EntryChange } from "../replay/source.js";
+import type { Entry, EntryChange } from "../objects/model.js";
 import { git } from "./run.js";
 
 export async function diffTrees(gitDir: string, from: string, to: string): Promise<EntryChange[]> {

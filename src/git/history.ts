@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import type { Bytes } from "../base/bytes.js";
 import { addTo, chunks } from "../base/collections.js";
-import type { EntryChange, UpstreamCommit } from "../replay/source.js";
-import { blobIds, EMPTY_TREE } from "../replay/tree.js";
+import type { EntryChange, UpstreamCommit } from "../objects/model.js";
+import { blobIds, EMPTY_TREE } from "../objects/tree.js";
 import { readBytes } from "../system/files.js";
 import { ALL_HISTORY, type Cache } from "./cache.js";
 import { parseRawDiff } from "./changes.js";

@@ -2,7 +2,7 @@ import { type Bytes, toText } from "../base/bytes.js";
 import { sure } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { nextTurn } from "../base/turn.js";
-import type { Commit, ObjectReader } from "../replay/source.js";
+import type { Commit, ObjectReader } from "../objects/model.js";
 import { catFiles } from "./cat-file.js";
 import { git } from "./run.js";
 

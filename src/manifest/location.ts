@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
 import { isAbsolute, relative, resolve, sep } from "node:path";
-import type { Project } from "../project/project.js";
+import type { Project } from "./project.js";
 
 export function isUrl(source: string): boolean {
   return !isAbsolute(source) && /^[^/]+:/.test(source);

@@ -4,8 +4,8 @@ import type { Lines } from "../base/lines.js";
 import { foldersAbove } from "../base/paths.js";
 import { type FileChange, isText, linesOf, sameVersion, type Version } from "../base/version.js";
 import type { Range } from "../patch/model.js";
+import { type LineEdits, lineEdits } from "./changes.js";
 import { combine, pathsOf } from "./files.js";
-import { type LineEdits, lineEdits } from "./step.js";
 
 /** An edit that cannot be given to a patch. `over` is the later patch whose lines it changes. */
 export interface Stray {

@@ -2,8 +2,8 @@ import type { Bytes } from "../base/bytes.js";
 import { groupBy } from "../base/collections.js";
 import { needsPerson } from "../base/status.js";
 import type { Version } from "../base/version.js";
+import type { Commit } from "../objects/model.js";
 import type { FileConflict, LineConflict, Outcome } from "./model.js";
-import type { Commit } from "./source.js";
 import type { Timeline } from "./timeline.js";
 
 /** Names, on each open conflict and its hunk, the upstream commit that changed those lines. */

@@ -4,8 +4,8 @@ import { groupBy, remembered, sure } from "../base/collections.js";
 import { isRegular } from "../base/version.js";
 import type { Surroundings } from "../merge/model.js";
 import { pairRenames } from "../merge/similarity.js";
-import type { Entry, EntryChange } from "./source.js";
-import { readVersions, type Tree } from "./tree.js";
+import type { Entry, EntryChange } from "../objects/model.js";
+import { readVersions, type Tree } from "../objects/tree.js";
 
 /** Rename detection reads no more files than this in one go. Past it a moved file counts as deleted, which is a conflict. */
 const MOST_RENAME_CANDIDATES = 4000;

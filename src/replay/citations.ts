@@ -1,5 +1,5 @@
 import type { Bytes } from "../base/bytes.js";
-import type { UpstreamCommit } from "./source.js";
+import type { UpstreamCommit } from "../objects/model.js";
 
 const COMMIT_ID = /\b[0-9a-f]{7,40}\b/g;
 const PULL_REQUEST =

@@ -2,9 +2,9 @@ import type { Bytes } from "../base/bytes.js";
 import { remembered, sure } from "../base/collections.js";
 import { foldersAbove } from "../base/paths.js";
 import { type FileChange, sameVersion, type Version } from "../base/version.js";
+import type { Tree } from "../objects/tree.js";
 import type { ReadFile } from "../patch/model.js";
 import type { Write } from "./model.js";
-import type { Tree } from "./tree.js";
 
 interface Loaded {
   versions: Map<Bytes, Version | undefined>;

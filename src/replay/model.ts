@@ -2,8 +2,8 @@ import type { Bytes } from "../base/bytes.js";
 import type { Status } from "../base/status.js";
 import type { FileChange, Mode, Version } from "../base/version.js";
 import type { Proposal, Sweep } from "../merge/model.js";
+import type { Commit } from "../objects/model.js";
 import type { Description, Placement } from "../patch/model.js";
-import type { Commit } from "./source.js";
 
 /** A patch as a change between whole files, which can be merged onto anything. */
 export interface Step {

@@ -1,8 +1,8 @@
 import { remembered } from "../base/collections.js";
 import type { Version } from "../base/version.js";
+import type { Entry, UpstreamCommit } from "../objects/model.js";
+import type { ChangeProbe } from "./change-probe.js";
 import type { Files } from "./files.js";
-import type { ChangeProbe } from "./held.js";
-import type { Entry, UpstreamCommit } from "./source.js";
 import type { Timeline, Touch } from "./timeline.js";
 
 /** One file's change, and the commit in which upstream made it. */

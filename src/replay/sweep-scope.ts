@@ -7,12 +7,12 @@ import { isRegular, isText, linesOf, type Version } from "../base/version.js";
 import type { Sweep } from "../merge/model.js";
 import { findSweeps, sweepSites } from "../merge/sweeps.js";
 import { take, tally } from "../merge/tokens.js";
+import type { Entry, EntryChange } from "../objects/model.js";
+import { readVersions } from "../objects/tree.js";
 import type { Bump } from "./bump.js";
 import { excerptsOf } from "./excerpts.js";
 import { writesOf } from "./files.js";
 import type { Step } from "./model.js";
-import type { Entry, EntryChange } from "./source.js";
-import { readVersions } from "./tree.js";
 
 const BATCH = 1000;
 

@@ -1,10 +1,10 @@
 import type { Bytes } from "../base/bytes.js";
 import { applySweep } from "../merge/sweeps.js";
 import { take, tally } from "../merge/tokens.js";
+import type { Workbench } from "./merge-buffer.js";
 import type { SweepFinding, Write } from "./model.js";
 import type { Names } from "./names.js";
 import type { ScopedSweep } from "./sweep-scope.js";
-import type { Workbench } from "./workbench.js";
 
 type Site = SweepFinding["sites"][number];
 

@@ -1,8 +1,8 @@
 import type { Bytes } from "../base/bytes.js";
 import { chunks, groupBy } from "../base/collections.js";
 import type { FileChange, Version } from "../base/version.js";
-import type { EntryChange, ObjectReader, UpstreamCommit } from "./source.js";
-import { blobIds, readVersions } from "./tree.js";
+import type { EntryChange, ObjectReader, UpstreamCommit } from "../objects/model.js";
+import { blobIds, readVersions } from "../objects/tree.js";
 
 /** How many commits' versions of one file are held in memory at a time. */
 const WINDOW = 4;

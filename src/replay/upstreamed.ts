@@ -1,11 +1,11 @@
 import { sure } from "../base/collections.js";
 import type { FileChange } from "../base/version.js";
+import type { UpstreamCommit } from "../objects/model.js";
+import { ChangeProbe } from "./change-probe.js";
 import { isCited, plainSubject } from "./citations.js";
 import type { Files } from "./files.js";
-import { ChangeProbe } from "./held.js";
 import type { Step, Verdict } from "./model.js";
 import { findRevert, saysItReverts, type Taking } from "./reverts.js";
-import type { UpstreamCommit } from "./source.js";
 import type { Timeline } from "./timeline.js";
 
 /** How a commit has one file's change: it makes just that, it holds the result, or it differs in white space. */

@@ -2,7 +2,7 @@ import { type Bytes, toText } from "../base/bytes.js";
 import { groupBy } from "../base/collections.js";
 import { type FileChange, sameVersion, versionId } from "../base/version.js";
 import { diffLines } from "../patch/diff.js";
-import { lineEdits } from "../replay/step.js";
+import { lineEdits } from "../replay/changes.js";
 import { shownLine } from "./outcomes.js";
 
 /** How a patch's own removed and added lines differ from before. Moved context is no difference. */

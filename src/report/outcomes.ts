@@ -1,8 +1,8 @@
 import { type Bytes, splitLines, toText } from "../base/bytes.js";
 import { hashOf } from "../base/hash.js";
+import type { Commit } from "../objects/model.js";
 import type { Placement } from "../patch/model.js";
 import type { HunkFate, Outcome } from "../replay/model.js";
-import type { Commit } from "../replay/source.js";
 import type { CommitReport, HunkReport, PatchReport } from "./schema.js";
 
 type PatchFacts = Pick<PatchReport, "location" | "borrowed" | "inTree" | "upstreamStatus"> & {

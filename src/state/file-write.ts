@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import type { Bytes } from "../base/bytes.js";
-import type { Project } from "../project/project.js";
+import type { Project } from "../manifest/project.js";
 import { ifExists, readBytes } from "../system/files.js";
 
 /** A project file's bytes before and after an operation. A missing side means no file. */

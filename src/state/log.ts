@@ -1,4 +1,4 @@
-import { type Project, STATE } from "../project/project.js";
+import { type Project, STATE } from "../manifest/project.js";
 import { listFolder } from "../system/files.js";
 import type { FileWrite } from "./file-write.js";
 import { withLinks, writeOver } from "./file-write.js";

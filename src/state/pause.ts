@@ -1,6 +1,6 @@
 import type { Bytes } from "../base/bytes.js";
 import type { FileChange } from "../base/version.js";
-import type { Project } from "../project/project.js";
+import type { Project } from "../manifest/project.js";
 import type { Outcome } from "../replay/model.js";
 import type { TreeReport } from "../report/schema.js";
 import { ANSWER_FORMAT, CHOICES_FORMAT, PAUSE_FORMAT } from "./formats.js";

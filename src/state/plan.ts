@@ -1,12 +1,12 @@
 import type { Bytes } from "../base/bytes.js";
 import type { FileChange } from "../base/version.js";
+import type { Manifest } from "../manifest/manifest.js";
+import type { Pin } from "../manifest/pin.js";
+import type { Project } from "../manifest/project.js";
+import type { PatchEntry } from "../manifest/schema.js";
 import type { Description } from "../patch/model.js";
-import type { Manifest } from "../project/manifest.js";
-import type { PatchEntry } from "../project/manifest-schema.js";
-import type { Pin } from "../project/pin.js";
-import type { Project } from "../project/project.js";
+import { stepFromChanges } from "../replay/changes.js";
 import type { Step } from "../replay/model.js";
-import { stepFromChanges } from "../replay/step.js";
 import { PLAN_FORMAT } from "./formats.js";
 import type { Stored } from "./record.js";
 import { encodeRecord, readRecord } from "./record.js";

@@ -1,6 +1,6 @@
 import type { Bytes } from "../base/bytes.js";
 import { toBuffer } from "../base/bytes.js";
-import type { Pin } from "../project/pin.js";
+import type { Pin } from "../manifest/pin.js";
 import { SNAPSHOT_FORMAT } from "./formats.js";
 import { decodeRecord, encodeRecord } from "./record.js";
 

@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { ERROR_CODES } from "../base/error.js";
 import { COMMANDS, type Flag, GLOBAL_FLAGS } from "../cli/commands.js";
-import { typedManifestSchema } from "../project/manifest-schema.js";
+import { typedManifestSchema } from "../manifest/schema.js";
 import { reportSchema } from "../report/schema.js";
 
 /** The files under docs/ that are made from the code, by path. A test fails when one is out of date. */

@@ -1,19 +1,19 @@
 import { toPatchqError } from "../base/error.js";
-import type { Conflicts, Entry, Memento } from "../operations/conflicts.js";
-import { editConflict, mergeConflict } from "../operations/editors.js";
-import { pausedReport } from "../operations/pause-report.js";
 import {
   abortOperation,
   continueOperation,
   openConflicts,
   type TreeOptions,
   upstreamDiff,
-} from "../operations/resolve.js";
-import { withProjectLock } from "../project/lock.js";
+} from "../commands/resolve.js";
+import type { Conflicts, Entry, Memento } from "../conflicts/conflicts.js";
+import { editConflict, mergeConflict } from "../conflicts/editors.js";
+import { pausedReport } from "../conflicts/pause-report.js";
 import { plain } from "../report/document.js";
 import { problemLines } from "../report/phrases.js";
 import type { Problem, Report } from "../report/schema.js";
 import { readPlan } from "../state/plan.js";
+import { withProjectLock } from "../transaction/lock.js";
 import { reduce } from "./reducer.js";
 import { type Board, type Effect, type Event, initialState, type Size, type State } from "./state.js";
 

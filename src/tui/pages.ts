@@ -1,7 +1,7 @@
 import parseDiff from "parse-diff";
 import { count } from "../base/text.js";
-import type { Entry } from "../operations/conflicts.js";
-import type { Commit } from "../replay/source.js";
+import type { Entry } from "../conflicts/conflicts.js";
+import type { Commit } from "../objects/model.js";
 import type { Tone } from "../report/document.js";
 import { reasons, sweepName, targetOf } from "../report/phrases.js";
 import type { HunkReport, PatchReport } from "../report/schema.js";

@@ -2,10 +2,10 @@ import { type Bytes, fromText, isBinary, splitLines, toText } from "../base/byte
 import { formatSize } from "../base/limits.js";
 import { shortId } from "../base/text.js";
 import { isText, type Version, versionId } from "../base/version.js";
+import { costOf } from "../conflicts/answer-cost.js";
+import type { Entry, Question } from "../conflicts/conflicts.js";
+import type { Margin } from "../conflicts/file-on-disk.js";
 import type { Relocation } from "../merge/model.js";
-import { costOf } from "../operations/answer-cost.js";
-import type { Entry, Question } from "../operations/conflicts.js";
-import type { Margin } from "../operations/sheet.js";
 import type { FileChoice, FileConflict, LineConflict } from "../replay/model.js";
 import { costWords } from "../report/cost.js";
 import { explained, targetOf } from "../report/phrases.js";

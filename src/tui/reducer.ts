@@ -1,12 +1,12 @@
 import { toText } from "../base/bytes.js";
 import { sure } from "../base/collections.js";
 import { count } from "../base/text.js";
-import type { Entry } from "../operations/conflicts.js";
-import type { Choice } from "../operations/slots.js";
+import type { Entry } from "../conflicts/conflicts.js";
+import type { Choice } from "../conflicts/regions.js";
 import { standing } from "./bars.js";
 import { type Action, actionOf } from "./keys.js";
 import { SMALLEST } from "./layout.js";
-import { goTo, movePage, nextOpen, openPage } from "./moves.js";
+import { goTo, move, movePage, nextOpen, openPage } from "./moves.js";
 import { commitPage, helpPage, queueItems } from "./pages.js";
 import type { Board, Effect, Event, State } from "./state.js";
 import { answerOf, commitOf, costClause, nounOf, openEntries, tally } from "./words.js";

@@ -1,7 +1,7 @@
 import { sure } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
-import { pausedReport } from "../operations/pause-report.js";
-import { openConflicts, type TreeOptions } from "../operations/resolve.js";
+import { openConflicts, type TreeOptions } from "../commands/resolve.js";
+import { pausedReport } from "../conflicts/pause-report.js";
 import type { Report } from "../report/schema.js";
 import { Controller, type Display } from "./controller.js";
 import { Frames } from "./frames.js";

@@ -1,5 +1,5 @@
-import type { Conflicts, Entry, Memento } from "../operations/conflicts.js";
-import type { Choice } from "../operations/slots.js";
+import type { Conflicts, Entry, Memento } from "../conflicts/conflicts.js";
+import type { Choice } from "../conflicts/regions.js";
 import type { Tone } from "../report/document.js";
 import type { Row } from "./rows.js";
 

@@ -1,8 +1,8 @@
 import { toText } from "../base/bytes.js";
 import { count, shortId } from "../base/text.js";
-import { costOf } from "../operations/answer-cost.js";
-import type { Entry } from "../operations/conflicts.js";
-import type { Commit } from "../replay/source.js";
+import { costOf } from "../conflicts/answer-cost.js";
+import type { Entry } from "../conflicts/conflicts.js";
+import type { Commit } from "../objects/model.js";
 import { costWords, totalCost } from "../report/cost.js";
 import { commitReport } from "../report/outcomes.js";
 import type { Span } from "./cells.js";

@@ -1,8 +1,8 @@
 import { dirname } from "node:path";
 import { PatchqError } from "../base/error.js";
 import { isUrl, locate, sourceAsWritten } from "../manifest/location.js";
-import type { Pin } from "../project/pin.js";
-import { pinName } from "../project/pin.js";
+import type { Pin } from "../manifest/pin.js";
+import { pinName } from "../manifest/pin.js";
 import type { SourceContext, UpstreamSource } from "./source.js";
 
 /** A tar or zip file, pinned by its checksum. In the cache it is one commit with no history. */

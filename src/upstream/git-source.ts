@@ -6,9 +6,9 @@ import { between } from "../git/history.js";
 import { missingObjects } from "../git/reader.js";
 import type { FetchOptions } from "../git/remote.js";
 import { locate } from "../manifest/location.js";
-import type { Pin } from "../project/pin.js";
-import { compareVersions, isGlob, releasesMatching, versionPrefix } from "../project/releases.js";
+import type { Pin } from "../manifest/pin.js";
 import { resolveRef, tagAt } from "./refs.js";
+import { compareVersions, isGlob, releasesMatching, versionPrefix } from "./releases.js";
 import type { Revision, SourceContext, UpstreamHistory, UpstreamSource } from "./source.js";
 
 const ANY_VERSION = "*[0-9]*";

@@ -1,7 +1,7 @@
 import { closest } from "fastest-levenshtein";
 import { PatchqError } from "../base/error.js";
 import { redact } from "../base/text.js";
-import { compareVersions, isGlob, releasesMatching, tagsOf } from "../project/releases.js";
+import { compareVersions, isGlob, releasesMatching, tagsOf } from "./releases.js";
 import type { SourceContext } from "./source.js";
 
 interface Resolved {

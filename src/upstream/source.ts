@@ -1,11 +1,11 @@
 import type { Cache } from "../git/cache.js";
 import type { Link } from "../git/history.js";
 import type { FetchOptions } from "../git/remote.js";
-import type { Manifest } from "../project/manifest.js";
-import type { Pin } from "../project/pin.js";
-import type { Project } from "../project/project.js";
-import type { Commit } from "../replay/source.js";
-import type { Tree } from "../replay/tree.js";
+import type { Manifest } from "../manifest/manifest.js";
+import type { Pin } from "../manifest/pin.js";
+import type { Project } from "../manifest/project.js";
+import type { Commit } from "../objects/model.js";
+import type { Tree } from "../objects/tree.js";
 import type { Problem } from "../report/schema.js";
 
 /**

@@ -1,8 +1,8 @@
 import type { Bytes } from "../base/bytes.js";
 import { sure } from "../base/collections.js";
 import { listPaths } from "../base/paths.js";
-import type { TreeReader } from "../operations/tree-reader.js";
 import type { TreeState } from "./model.js";
+import type { TreeReader } from "./tree-reader.js";
 
 /** A file that the user's git does not track may be absent because a clone never had it, or through `git clean`. */
 export async function withAbsentFiles(reader: TreeReader, found: TreeState, recorded: TreeState): Promise<TreeState> {

@@ -2,9 +2,9 @@ import { sure } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { isRepository, revParse } from "../git/repository.js";
 import type { Worktree } from "../git/worktree.js";
-import type { Project } from "../project/project.js";
-import { saveBranch } from "../project/saved.js";
+import type { Project } from "../manifest/project.js";
 import type { Problem } from "../report/schema.js";
+import { saveBranch } from "../state/saved.js";
 import type { InspectOptions, Move, QueueSnapshots, TreeContext, TreeSettings, TreeState } from "./model.js";
 import { WorkingCopy } from "./working-copy.js";
 

@@ -1,10 +1,10 @@
 import type { Bytes } from "../base/bytes.js";
 import type { DiskChange } from "../git/worktree.js";
-import type { Manifest, TreeMode } from "../project/manifest.js";
-import type { Pin } from "../project/pin.js";
-import type { Upstream } from "../project/upstream.js";
+import type { Manifest, TreeMode } from "../manifest/manifest.js";
+import type { Pin } from "../manifest/pin.js";
 import type { Problem } from "../report/schema.js";
 import type { Applied, Position } from "../state/snapshot.js";
+import type { Upstream } from "../upstream/upstream.js";
 
 /** What a working copy needs of its manifest. A journal holds as much, so a change can be finished without one. */
 export type TreeSettings = Pick<Manifest, "name" | "mode" | "tree" | "keep"> & Partial<Pick<Manifest, "lineOf">>;

@@ -1,5 +1,5 @@
-import type { TreeMode } from "../project/manifest.js";
-import type { Project } from "../project/project.js";
+import type { TreeMode } from "../manifest/manifest.js";
+import type { Project } from "../manifest/project.js";
 import { Checkout } from "./checkout.js";
 import type { TreeSettings } from "./model.js";
 import { PlainFiles } from "./plain-files.js";

@@ -3,11 +3,11 @@ import { fromText, toText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { UserFiles } from "../git/user-files.js";
 import type { DiskChange } from "../git/worktree.js";
-import { inspectFiles } from "../operations/inspect-files.js";
-import type { Entry } from "../replay/source.js";
+import type { Entry } from "../objects/model.js";
 import type { Problem } from "../report/schema.js";
 import { Folder } from "../system/folder.js";
 import { checkCommittedFiles } from "./check-files.js";
+import { inspectFiles } from "./inspect-files.js";
 import type { HostPaths, TreeContext } from "./model.js";
 import { SharedTree } from "./shared-tree.js";
 

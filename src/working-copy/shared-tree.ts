@@ -3,12 +3,12 @@ import { resolve } from "node:path";
 import type { Bytes } from "../base/bytes.js";
 import { hashOf } from "../base/hash.js";
 import type { DiskChange } from "../git/worktree.js";
-import { TreeReader } from "../operations/tree-reader.js";
-import { type Project, STATE } from "../project/project.js";
+import { type Project, STATE } from "../manifest/project.js";
 import type { Applied } from "../state/snapshot.js";
 import { remove, writeAtomic } from "../system/files.js";
 import { withAbsentFiles } from "./absent-files.js";
 import type { HostPaths, InspectOptions, QueueSnapshots, TreeContext, TreeSettings, TreeState } from "./model.js";
+import { TreeReader } from "./tree-reader.js";
 import { WorkingCopy } from "./working-copy.js";
 
 /** A tree whose files the user's git also writes. patchq's own repository for it is private, under .patchq/. */

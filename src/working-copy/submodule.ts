@@ -6,11 +6,11 @@ import { giveCommit } from "../git/transfer.js";
 import { UserFiles } from "../git/user-files.js";
 import type { Route } from "../git/worktree.js";
 import { Worktree } from "../git/worktree.js";
-import { inspectSubmodule } from "../operations/inspect-submodule.js";
-import type { Upstream } from "../project/upstream.js";
 import type { Problem } from "../report/schema.js";
 import type { Position } from "../state/snapshot.js";
 import type { Revision } from "../upstream/source.js";
+import type { Upstream } from "../upstream/upstream.js";
+import { inspectSubmodule } from "./inspect-submodule.js";
 import type { Move, TreeContext } from "./model.js";
 import { SharedTree } from "./shared-tree.js";
 

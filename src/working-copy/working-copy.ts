@@ -10,11 +10,10 @@ import { createRepository, isRepository, revParse, setRefs } from "../git/reposi
 import type { UserFiles } from "../git/user-files.js";
 import type { DiskChange, Route } from "../git/worktree.js";
 import { Worktree } from "../git/worktree.js";
-import { pathMatcher } from "../project/globs.js";
-import type { Project } from "../project/project.js";
-import type { Upstream } from "../project/upstream.js";
-import type { Entry } from "../replay/source.js";
-import { EMPTY_TREE } from "../replay/tree.js";
+import { pathMatcher } from "../manifest/globs.js";
+import type { Project } from "../manifest/project.js";
+import type { Entry } from "../objects/model.js";
+import { EMPTY_TREE } from "../objects/tree.js";
 import type { Problem } from "../report/schema.js";
 import { SNAPSHOT_FORMAT } from "../state/formats.js";
 import { readRecord } from "../state/record.js";
@@ -22,6 +21,7 @@ import type { Applied, Position } from "../state/snapshot.js";
 import { ifExists, listFolder, writeAtomic } from "../system/files.js";
 import { Folder } from "../system/folder.js";
 import type { Revision } from "../upstream/source.js";
+import type { Upstream } from "../upstream/upstream.js";
 import type { HostPaths, InspectOptions, Move, QueueSnapshots, TreeContext, TreeSettings, TreeState } from "./model.js";
 
 const BRANCH = "refs/heads/patchq";

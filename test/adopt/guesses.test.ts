@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { fromBuffer, toBuffer } from "../../src/base/bytes.js";
-import { unpackPatch } from "../../src/project/unpack-patch.js";
+import { unpackPatch } from "../../src/manifest/unpack-patch.js";
 import { numbered } from "../support/git.js";
 import { text, World } from "../support/world.js";
 import { addingDiff, plainDiff } from "./support.js";

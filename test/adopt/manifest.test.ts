@@ -1,11 +1,11 @@
 import { expect, test } from "vitest";
 import { fromText } from "../../src/base/bytes.js";
 import type { PatchqError } from "../../src/base/error.js";
-import { pathMatcher } from "../../src/project/globs.js";
-import { parseManifest } from "../../src/project/manifest.js";
-import { parseBase, writeBase } from "../../src/project/pin.js";
-import { findPatch } from "../../src/project/queue.js";
-import { resolveAddress } from "../../src/project/submodules.js";
+import { pathMatcher } from "../../src/manifest/globs.js";
+import { parseManifest } from "../../src/manifest/manifest.js";
+import { parseBase, writeBase } from "../../src/manifest/pin.js";
+import { findPatch } from "../../src/manifest/queue.js";
+import { resolveAddress } from "../../src/upstream/submodules.js";
 
 const ID = `1234e56${"0".repeat(33)}`;
 const HEAD = `upstream:\n  repo: ../up\n  commit: ${ID}\n`;

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { compareVersions, releasesMatching } from "../../src/project/releases.js";
 import { reportSchema, type TreeReport } from "../../src/report/schema.js";
+import { compareVersions, releasesMatching } from "../../src/upstream/releases.js";
 import { type Files, numbered } from "../support/git.js";
 import { text, World } from "../support/world.js";
 

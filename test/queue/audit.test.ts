@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { audit, lineCount } from "../../src/audit/audit.js";
 import { mergeText } from "../../src/merge/three-way.js";
-import { Tree } from "../../src/replay/tree.js";
+import { Tree } from "../../src/objects/tree.js";
 import { numbered } from "../support/git.js";
 import { treeOf } from "../support/memory.js";
 import { text } from "../support/world.js";

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { parseManifest } from "../../src/project/manifest.js";
-import { editManifest, type NextEntry } from "../../src/project/manifest-edit.js";
+import { editManifest, type NextEntry } from "../../src/manifest/edit.js";
+import { parseManifest } from "../../src/manifest/manifest.js";
 
 const [OLD, NEW] = ["a".repeat(40), "b".repeat(40)];
 const UPSTREAM = `upstream:\n  repo: ../up\n  commit: ${OLD}\n`;

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { encodeRecord } from "../../src/project/record.js";
+import { encodeRecord } from "../../src/state/record.js";
 import { numbered } from "../support/git.js";
 import { interceptSteps } from "./steps.mjs";
 import { bumpable, holding, killedAt } from "./support.js";

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { Tree } from "../../src/replay/tree.js";
+import { Tree } from "../../src/objects/tree.js";
 
 const objects = new Map<string, string>();
 const reader = {

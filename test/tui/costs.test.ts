@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { costOf } from "../../src/operations/answer-cost.js";
+import { costOf } from "../../src/conflicts/answer-cost.js";
 import { type Files, numbered } from "../support/git.js";
 import { text, World } from "../support/world.js";
 import { open, paused, twoConflicts } from "./screen.js";

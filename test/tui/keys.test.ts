@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { afterEach, describe, expect, it, vi } from "vitest";
-import { openConflicts } from "../../src/operations/resolve.js";
+import { openConflicts } from "../../src/commands/resolve.js";
 import { reduce } from "../../src/tui/reducer.js";
 import { initialState } from "../../src/tui/state.js";
 import { numbered, scratch } from "../support/git.js";

@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
 import { onTestFinished } from "vitest";
-import { openConflicts } from "../../src/operations/resolve.js";
+import { openConflicts } from "../../src/commands/resolve.js";
 import { Controller } from "../../src/tui/controller.js";
 import { Frames } from "../../src/tui/frames.js";
 import type { Files } from "../support/git.js";

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { splitLines } from "../../src/base/bytes.js";
-import { CHOICES, type Choice, cutIntoSlots, textOf } from "../../src/operations/slots.js";
+import { CHOICES, type Choice, cutIntoSlots, textOf } from "../../src/conflicts/regions.js";
 import type { Draft, LineConflict } from "../../src/replay/model.js";
 
 const labels = { base: "v1", upstream: "v2", patch: "1.patch" };

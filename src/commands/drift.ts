@@ -1,0 +1,109 @@
+import { sure } from "../base/collections.js";
+import { PatchqError } from "../base/error.js";
+import { needsPerson } from "../base/status.js";
+import type { Pin } from "../manifest/pin.js";
+import { pinName } from "../manifest/pin.js";
+import { rememberedHunks } from "../report/cost.js";
+import { findings } from "../report/findings.js";
+import { type ReleaseReport, type Report, reportSchema, type TreeReport } from "../report/schema.js";
+import { approach } from "../sequencer/prepare-rebase.js";
+import { type ManyOptions, readingEach } from "../session/access.js";
+import { carryOver, itemsOf, judgementReport } from "../session/replay-queue.js";
+import type { Session } from "../session/session.js";
+import { staleness } from "../session/staleness.js";
+import type { Item } from "../state/plan.js";
+import type { Revision } from "../upstream/source.js";
+
+export type FailKind = "conflict" | "blocked" | "proposed" | "sweep" | "behind";
+
+export interface DriftOptions extends ManyOptions {
+  to?: string;
+  /** Also judge every release between the pin and the target. */
+  releases?: boolean;
+  /** What makes a tree fail; by default all but `behind`. */
+  failOn?: FailKind[];
+  /** An earlier report. What it already had does not count. */
+  baseline?: unknown;
+}
+
+const DAY_SECONDS = 86_400;
+
+/** What `rebase` would meet, by the same replay. Writes nothing in the project and needs no tree. */
+export async function drift(options: DriftOptions = {}): Promise<Report> {
+  const baseline = options.baseline === undefined ? undefined : reportSchema.safeParse(options.baseline);
+  if (baseline?.success === false) {
+    throw new PatchqError("usage", "the baseline is not a patchq report", {
+      hint: "make one with: patchq drift --json",
+    });
+  }
+  const trees = await readingEach(options, async (session) => {
+    const earlier =
+      baseline && (baseline.data.trees.find(({ name }) => name === session.name) ?? session.report("judged"));
+    return withVerdict(
+      await driftOf(session, options),
+      options.failOn ?? ["conflict", "blocked", "proposed", "sweep"],
+      earlier,
+    );
+  });
+  return { version: 1, command: "drift", trees };
+}
+
+async function driftOf(session: Session, options: DriftOptions): Promise<TreeReport> {
+  const { upstream, manifest } = session;
+  session.warnings.push(...staleness(session));
+  const laid = await approach(session, options.to);
+  if (laid.failsAtBase) return judgementReport(session, laid, "failed");
+  const { base, target } = laid;
+  const items = itemsOf(session, laid.outcomes);
+  const outcomes = await carryOver(session, items, base, target, true);
+  const report = await judgementReport(session, { base, target, outcomes, failsAtBase: false }, "judged");
+  if (!upstream.source.history) return report;
+
+  const pin = await upstream.revision(manifest.pin);
+  const ahead = await upstream.between(pin, target);
+  const isOnPin = ahead.some(({ parents }) => parents.includes(pin.commit.id));
+  const pinOnly = isOnPin ? [] : await upstream.between(target, pin);
+  const newer = await upstream.source.releases(target, new Set(ahead.map(({ id }) => id)));
+  const days = Math.max(0, Math.floor((target.commit.committed - pin.commit.committed) / DAY_SECONDS));
+  report.behind = {
+    commits: ahead.length,
+    pinOnly: pinOnly.length,
+    days,
+    releases: newer.map((release) => sure(pinName(release))),
+  };
+  if (!options.releases) return report;
+  report.releases = [];
+  for (const release of newer) report.releases.push(await judgeRelease(session, items, base, release));
+  return { ...report, newestClearRelease: report.releases.findLast((release) => !release.needsPerson)?.ref };
+}
+
+async function judgeRelease(session: Session, items: Item[], base: Revision, release: Pin): Promise<ReleaseReport> {
+  const target = await session.upstream.target(release);
+  const outcomes = await carryOver(session, items, base, target, true);
+  const patches = outcomes.map(({ step, status, sweeps }) => ({
+    file: step.file,
+    status,
+    newSites: sweeps.reduce((sum, sweep) => sum + sweep.sites.length, 0),
+  }));
+  return {
+    ref: sure(pinName(release)),
+    commit: target.commit.id,
+    patches,
+    remembered: rememberedHunks(outcomes.flatMap(({ hunks }) => hunks)) || undefined,
+    needsPerson: patches.some((patch) => needsPerson(patch.status) || patch.newSites > 0),
+  };
+}
+
+function withVerdict(tree: TreeReport, failOn: readonly FailKind[], earlier: TreeReport | undefined): TreeReport {
+  const { behind, to } = tree;
+  if (failOn.includes("behind") && behind?.commits) {
+    tree.problems.push({ code: "behind", message: `the pin is behind ${to?.ref ?? "upstream"}`, file: tree.manifest });
+  }
+  const old = new Set(earlier && findings(earlier).map(({ fingerprint }) => fingerprint));
+  const known = earlier && findings(tree).flatMap(({ fingerprint }) => (old.has(fingerprint) ? [fingerprint] : []));
+  const counts = findings({ ...tree, known }).some(
+    (finding) => !finding.known && (finding.kind === "problem" || failOn.some((kind) => kind === finding.kind)),
+  );
+  // A queue that fails at its own base says nothing about the target, which no option can make a success.
+  return { ...tree, known, outcome: counts || tree.outcome === "failed" ? "failed" : "judged" };
+}

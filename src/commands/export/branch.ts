@@ -1,0 +1,63 @@
+import fs from "node:fs";
+import { dirname, relative, resolve } from "node:path";
+import { PatchqError } from "../../base/error.js";
+import { shellWord } from "../../base/text.js";
+import { writeCommits } from "../../git/commits.js";
+import { checkedOutBranches, createRepository, gitDirOf, isRepository, revParse } from "../../git/repository.js";
+import { git } from "../../git/run.js";
+import { withScratchRepository } from "../../git/scratch.js";
+import { assertSha1, copyObjects, giveCommit, hasCommit } from "../../git/transfer.js";
+import type { Session } from "../../session/session.js";
+import { commitOf, type Layer } from "../../session/snapshot.js";
+import { draftOf, listFolder } from "../../system/files.js";
+import type { Revision } from "../../upstream/source.js";
+
+/** Writes the queue as commits on a branch of the checkout or another repository, and returns how to see it. */
+export async function writeBranch(
+  { upstream, name, project, manifest }: Session,
+  pin: Revision,
+  layers: Layer[],
+  options: { cwd?: string; output?: string; branch?: string; force?: boolean },
+): Promise<string> {
+  const { cwd = ".", output, branch = `${name}-patches` } = options;
+  const repository = output === undefined ? project.path(manifest.tree) : resolve(cwd, output);
+  const ref = `refs/heads/${branch}`;
+  await git(["check-ref-format", ref]).catch(() =>
+    Promise.reject(new PatchqError("usage", `${branch} cannot be a branch's name`)),
+  );
+  const isNew = listFolder(repository).every((entry) => entry === draftOf(".git"));
+  const found = isRepository(repository) ? repository : gitDirOf(repository);
+  if (output === undefined && !isRepository(found))
+    throw new PatchqError("usage", "there is no checkout to put the branch in", {
+      hint: "name a repository with --output DIR",
+    });
+  if (!isNew && !isRepository(found))
+    throw new PatchqError("usage", `${repository} is neither a git repository nor empty`);
+  if (isNew) {
+    fs.mkdirSync(dirname(found), { recursive: true });
+    await createRepository(found);
+  }
+  const isCheckedOut = !isNew && (await checkedOutBranches(found)).includes(ref);
+  await assertSha1(found);
+  const { cache } = upstream;
+  await withScratchRepository(cache.gitDir, pin.root, async (scratch) => {
+    const tip = (await writeCommits(scratch, pin.root, layers.map(commitOf))).at(-1)?.commit ?? pin.root;
+    const now = await revParse(found, ref);
+    if (now === tip) return;
+    if (isCheckedOut || (now && !options.force)) {
+      const hint = `name another with --branch${isCheckedOut ? "" : ", or move it with --force"}`;
+      throw new PatchqError("exists", `the branch ${branch} ${isCheckedOut ? "is checked out" : "exists"}`, { hint });
+    }
+    if (!(await hasCommit(found, pin.root))) {
+      await cache.complete(pin.tree.id, pin.commit.id);
+      await giveCommit(found, pin.root, { gitDir: scratch, upstream: cache.remote(upstream.url) });
+    }
+    await copyObjects(scratch, found, [tip, `^${pin.root}`]);
+    // Unlike update-ref, this also refuses a branch that a worktree is rebasing or bisecting.
+    await git(["branch", "--no-track", ...(now ? ["--force"] : []), "--", branch, tip], {
+      gitDir: found,
+      writes: true,
+    });
+  });
+  return `see it with: git -C ${shellWord(relative(cwd, repository) || ".")} log ${shellWord(branch)} --`;
+}

@@ -1,0 +1,144 @@
+import fs from "node:fs";
+import { join, resolve } from "node:path";
+import { type Bytes, fromText } from "../../base/bytes.js";
+import { sure } from "../../base/collections.js";
+import { PatchqError } from "../../base/error.js";
+import { type FileChange, isText, type Version } from "../../base/version.js";
+import { writeHeader } from "../../patch/header.js";
+import { writeDiff } from "../../patch/write.js";
+import { combine } from "../../replay/files.js";
+import type { Report, TreeReport } from "../../report/schema.js";
+import type { CarryOptions } from "../../sequencer/change-queue.js";
+import { reshape } from "../../sequencer/reshape.js";
+import { reading } from "../../session/access.js";
+import { inputsOf } from "../../session/inputs.js";
+import { credited, Namer, subjectFromName } from "../../session/naming.js";
+import { isSettled, judgeAtPin, judgementReport } from "../../session/replay-queue.js";
+import type { Options, Session } from "../../session/session.js";
+import { type Layer, layersOf } from "../../session/snapshot.js";
+import { staleness } from "../../session/staleness.js";
+import { chooseTree, projectOf } from "../../session/trees.js";
+import { ifExists, listFolder, readBytes, writeAtomic } from "../../system/files.js";
+import { writeBranch } from "./branch.js";
+
+export type ExportForm = "patches" | "mbox" | "quilt" | "diff" | "branch";
+
+export interface ExportOptions extends Options {
+  name?: string;
+  form: ExportForm;
+  /** A folder for `patches` and `quilt`, a file for `mbox` and `diff`, a repository for `branch`. */
+  output?: string;
+  branch?: string;
+  /** Overwrite files or a branch that exist. */
+  force?: boolean;
+}
+
+export interface Exported {
+  report: Report;
+  /** An mbox or diff that was given no `output`. */
+  bytes?: Bytes;
+}
+
+/** The queue in a form for other tools. Every patch is written afresh, with exact context and `-p1` paths. */
+export function exportQueue(options: ExportOptions): Promise<Exported> {
+  const project = projectOf(options);
+  return reading(project, chooseTree(project, options.name, options), options, async (session) => {
+    await session.queue();
+    session.warnings.push(...staleness(session));
+    const judgement = await judgeAtPin(session);
+    const wrap = (tree: TreeReport): Report => ({ version: 1, command: "export", trees: [tree] });
+    if (!isSettled(judgement.outcomes)) return { report: wrap(await judgementReport(session, judgement, "failed")) };
+    const filled = (await layersOf(session, judgement.outcomes)).filter(({ changes }) => changes.length > 0);
+    const descriptions = await credited(
+      project,
+      filled.map(({ description }) => description),
+    );
+    const layers = filled.map((layer, index) => ({ ...layer, description: sure(descriptions[index]) }));
+    const report = await judgementReport(session, judgement, "done");
+    const { form, output } = options;
+    if (form === "branch") {
+      const next = await writeBranch(session, judgement.target, layers, options);
+      return { report: wrap({ ...report, next }) };
+    }
+    const files = form === "mbox" || form === "diff" ? oneFile(form, layers) : folderOf(session, form, layers, options);
+    if (output === undefined) return { report: wrap(report), bytes: files.get("") };
+    await writeFiles(session, resolve(options.cwd ?? ".", output), files, options.force);
+    return { report: wrap(report) };
+  });
+}
+
+/** Regenerates every patch file exactly: line numbers, context, index lines and diffstat. */
+export function regenerate(options: CarryOptions = {}): Promise<Report> {
+  return reshape("export", options, async ({ items }) => ({
+    items: items.map((item) => ({ ...item, isRegenerated: true })),
+    subject: "--in-place",
+  }));
+}
+
+/** Files are named from the output's path, which for a single one is all of its name. */
+function oneFile(form: "mbox" | "diff", layers: Layer[]): Map<string, Bytes> {
+  const bytes =
+    form === "mbox" ? layers.map(mailOf).join("") : writeDiff(combine(layers.map(({ changes }) => changes)));
+  return new Map([["", bytes]]);
+}
+
+function folderOf(
+  session: Session,
+  form: "patches" | "quilt",
+  layers: Layer[],
+  { output, cwd = "." }: ExportOptions,
+): Map<string, Bytes> {
+  if (output === undefined)
+    throw new PatchqError("usage", `--format ${form} writes a folder of files`, { hint: "name one with --output DIR" });
+  const namer = new Namer(undefined, []);
+  const nameOf = (layer: Layer): string =>
+    form === "quilt" ? namer.like(layer.file.replace(/[\s#]/g, "_")) : namer.fromSubject(subjectOf(layer));
+  const files = new Map(layers.map((layer) => [nameOf(layer), mailOf(layer)]));
+  const stale = listFolder(resolve(cwd, output)).filter((name) => name.endsWith(".patch") && !files.has(name));
+  if (stale.length > 0)
+    session.warn("other-patches", `${output} also holds ${stale.join(", ")}, which this export did not write`);
+  if (form === "patches") return files;
+  for (const { file } of layers.filter(({ changes }) => changes.some(needsGit)))
+    session.warn("not-text", `${file} changes a binary file or a submodule, which quilt and GNU patch cannot apply`);
+  return files.set("series", fromText([...files.keys()].map((name) => `${name}\n`).join("")));
+}
+
+function mailOf(layer: Layer): Bytes {
+  const header = writeHeader({ ...layer.description, subject: subjectOf(layer) }, [...layer.changes]);
+  return `${header}${writeDiff(layer.changes)}-- \npatchq\n\n`;
+}
+
+function subjectOf({ file, description }: Layer): string {
+  return description.subject || subjectFromName(file);
+}
+
+function needsGit({ before, after }: FileChange): boolean {
+  const isOpaque = (version?: Version): boolean =>
+    version !== undefined && version.mode !== "120000" && !isText(version);
+  return before?.data !== after?.data && (isOpaque(before) || isOpaque(after));
+}
+
+async function writeFiles(
+  session: Session,
+  output: string,
+  files: ReadonlyMap<string, Bytes>,
+  force?: boolean,
+): Promise<void> {
+  const isFolder = ifExists(() => fs.statSync(output).isDirectory());
+  if (isFolder === files.has(""))
+    throw new PatchqError(
+      "usage",
+      `${output} is ${isFolder ? "a folder, and this form is one file" : "a file, and this form is a folder"}`,
+    );
+  const writes = [...files].map(([name, bytes]) => ({ path: join(output, name), bytes }));
+  const clashes = writes.filter(({ path, bytes }) => (readBytes(path) ?? bytes) !== bytes).map(({ path }) => path);
+  const inputs = await inputsOf(session);
+  const own = clashes.find((path) => Object.hasOwn(inputs, session.project.relative(path) ?? ""));
+  if (own !== undefined) {
+    const hint = `to regenerate the queue's files, in a way that can be undone: patchq export ${session.word} --in-place`;
+    throw new PatchqError("exists", `${own} is one of the queue's own files`, { hint });
+  }
+  if (clashes.length > 0 && !force)
+    throw new PatchqError("exists", `${clashes[0]} exists`, { hint: "overwrite it with --force" });
+  for (const { path, bytes } of writes) writeAtomic(path, bytes);
+}

@@ -1,0 +1,198 @@
+import { type Bytes, fromText, toText } from "../../base/bytes.js";
+import { sure } from "../../base/collections.js";
+import { PatchqError } from "../../base/error.js";
+import { isWithin, listPaths } from "../../base/paths.js";
+import { count } from "../../base/text.js";
+import { type ImportTree, type Recovery, recoverPage } from "../../import/recover.js";
+import { bestFit, type Fit, type FitOptions, guessNote, rootsOf, telling } from "../../import/strip-level.js";
+import { patchLocation } from "../../manifest/queue.js";
+import { readVersions } from "../../objects/tree.js";
+import { describePatch } from "../../patch/describe.js";
+import { Files, writesOf } from "../../replay/files.js";
+import type { Problem, Report } from "../../report/schema.js";
+import type { CarryOptions } from "../../sequencer/change-queue.js";
+import { reshape, type Shaping } from "../../sequencer/reshape.js";
+import { credited, subjectFromName } from "../../session/naming.js";
+import { warnOfPatch } from "../../session/patch-warnings.js";
+import { pinReport, type Session } from "../../session/session.js";
+import type { Item, Plan } from "../../state/plan.js";
+import { addEntry } from "../../state/plan.js";
+import { type Arrival, gather } from "./sources.js";
+
+export interface ImportOptions extends CarryOptions {
+  /** A file, a folder, an mbox or a URL; or the bytes themselves. */
+  source: string | { bytes: Bytes };
+  after?: string;
+  /** Add what has a place, and save the rest beside the patch. */
+  partial?: boolean;
+}
+
+/** Adds patches to the queue. Clean ones keep their bytes; anything else is recovered against the tree. */
+export function importPatches(options: ImportOptions): Promise<Report> {
+  return reshape("import", options, async (shaping) => {
+    const { session, base, items, placeAfter } = shaping;
+    const at = placeAfter(options.after);
+    const files = new Files(base.tree);
+    for (const item of items.slice(0, at)) files.apply(item.changes);
+    const added: Item[] = [];
+    const extras: NonNullable<Plan["extras"]> = [];
+    const problems: Problem[] = [];
+    const arrivals = await gather(options.source, options, session.warnings);
+    const roots = await neighbourRoots(arrivals, files, session);
+    for (const arrival of arrivals) {
+      if (await isQueued(arrival, session)) continue;
+      const clean = await asItIs(arrival, files, shaping, roots);
+      const tree = importTree(files, [...items.slice(0, at), ...added]);
+      const recovery = clean ? undefined : await recoverPage(arrival.bytes, tree, { file: arrival.shown });
+      const item = recovery ? await recovered(arrival, recovery, shaping) : clean;
+      if (recovery && recovery.leftovers.length > 0) {
+        for (const { pageLine: line, path, reason } of recovery.leftovers)
+          problems.push({ code: "unplaced", message: path ? `${path}: ${reason}` : reason, file: arrival.shown, line });
+        const file = item?.file ?? nameFor(arrival, recovery, shaping);
+        extras.push({ path: `${patchLocation(session.manifest, file)}.leftovers`, data: leftoverText(recovery) });
+      }
+      if (!item) continue;
+      files.apply(item.changes);
+      added.push(item);
+    }
+    if (problems.length > 0 && !(options.partial && added.length > 0)) {
+      const next =
+        added.length > 0
+          ? "add the rest, and keep these beside the patch, by running the command again with --partial"
+          : undefined;
+      session.warnings.length = 0;
+      return session.report("failed", { problems, next, from: pinReport(base) });
+    }
+    for (const problem of problems) session.warnings.push(problem);
+    for (const { path } of extras) session.warn("leftovers", `what has no place is saved in ${path}`);
+    if (added.length === 0) return session.report("unchanged", { from: pinReport(base) });
+    items.splice(at, 0, ...added);
+    return { items, extras, subject: added.map(({ file }) => file).join(", ") };
+  });
+}
+
+/** Importing the same file or folder twice adds only what is new. */
+async function isQueued({ shown, bytes }: Arrival, session: Session): Promise<boolean> {
+  const same = (await session.queue()).find(({ patch }) => (patch.unpacked ?? patch.source) === bytes);
+  if (same) session.warn("already-there", `this is in the queue already, as ${same.file}`, { file: shown });
+  return same !== undefined;
+}
+
+/** Where the paths begin in the queue, and in the patches that arrive together. */
+async function neighbourRoots(
+  arrivals: readonly Arrival[],
+  files: Files,
+  session: Session,
+): Promise<FitOptions["roots"]> {
+  const queued = (await session.queue()).map(({ patch, entry }) => ({ patch, strip: entry.strip ?? 1 }));
+  const fit = ({ bytes, shown, strip }: Arrival): Promise<Fit> =>
+    bestFit(bytes, files, { file: shown, fuzz: 0, strip });
+  return rootsOf([...queued, ...telling(await Promise.allSettled(arrivals.length > 1 ? arrivals.map(fit) : []))]);
+}
+
+/** The patch with its own bytes, if it is clean and applies. */
+async function asItIs(
+  arrival: Arrival,
+  files: Files,
+  { session, namer, items }: Shaping,
+  roots: FitOptions["roots"],
+): Promise<Item | undefined> {
+  const { shown, name, path, strip, bytes } = arrival;
+  const { project, manifest } = session;
+  const subdir = manifest.pin.subdir && fromText(manifest.pin.subdir);
+  const fit = await bestFit(bytes, files, { file: shown, fuzz: manifest.fuzz, strip, subdir, roots }).catch(
+    (thrown) => {
+      if (thrown instanceof PatchqError && (thrown.code === "patch-malformed" || thrown.code === "not-a-patch"))
+        return undefined;
+      throw thrown;
+    },
+  );
+  // A page with a subject and a diff past reading would pass for a patch that changes nothing.
+  if (!fit || fit.rejected > 0 || fit.patch.sections.length === 0) return undefined;
+  session.upstream.assertVendors(fit.patch, shown);
+  if (fit.isGuess) session.warn("strip-guessed", guessNote(fit), { file: shown });
+  warnOfPatch(session, shown, fit.patch, fit.applied.hunks, false);
+  const description = describePatch(fit.patch.header);
+  const inProject = path && project.relative(path);
+  const inFolder = inProject && isWithin(inProject, manifest.folder) && inProject.slice(manifest.folder.length + 1);
+  const isInPlace = inFolder && !items.some((item) => item.file === inFolder);
+  const file = isInPlace ? inFolder : name === undefined ? namer.fromSubject(description.subject) : namer.like(name);
+  return {
+    action: "add",
+    file,
+    description,
+    ...fit.applied,
+    source: bytes,
+    strip: fit.strip === 1 ? undefined : fit.strip,
+  };
+}
+
+async function recovered(arrival: Arrival, recovery: Recovery, shaping: Shaping): Promise<Item | undefined> {
+  const [{ shown }, { session }] = [arrival, shaping];
+  const { changes, alreadyThere, proved, disproved, inferredIndentation, leftovers } = recovery;
+  const note = (code: string, message: string): void => session.warn(code, message, { file: shown });
+  if (changes.length === 0) {
+    if (leftovers.length === 0) note("already-there", "the tree already has this change, so nothing was added");
+    return undefined;
+  }
+  const stray = changes.find(({ path, after }) => after && !session.upstream.isVendored(path));
+  if (stray) {
+    const message = `${toText(stray.path)} is left out of the tree by the manifest's include, exclude or keep`;
+    throw new PatchqError("manifest-invalid", message, { file: shown });
+  }
+  note(
+    "recovered",
+    `this is no clean patch for the tree; it was read as ${recovery.layout}, and ${count(recovery.placed, "fragment")} placed`,
+  );
+  if (alreadyThere > 0) note("already-there", `the tree already has ${count(alreadyThere, "fragment")} of it`);
+  if (proved.length > 0)
+    note(
+      "proved",
+      `the result is proved by the blob ids of the index lines, for ${proved.length} of ${count(changes.length, "file")}`,
+    );
+  if (disproved.length > 0)
+    note(
+      "disproved",
+      `the result does not have the blob id of its index line, so read the patch for ${listPaths(disproved)}`,
+    );
+  if (inferredIndentation.length > 0)
+    note("inferred-indentation", `indentation was lost, and is inferred in ${listPaths(inferredIndentation)}`);
+  for (const { path, pageLine: line } of recovery.besideBlank) {
+    const message = `the page does not show whether these lines go above or below a blank line of ${toText(path)}`;
+    session.warn("blank-line-guessed", message, { file: shown, line });
+  }
+  const [description] = await credited(session.project, [
+    { ...recovery.description, subject: subjectOf(arrival, recovery) },
+  ]);
+  return addEntry(nameFor(arrival, recovery, shaping), sure(description), changes);
+}
+
+function subjectOf({ name, shown }: Arrival, { description }: Recovery): string {
+  return description.subject || subjectFromName(name ?? shown);
+}
+
+function nameFor(arrival: Arrival, recovery: Recovery, { namer }: Shaping): string {
+  return arrival.name === undefined ? namer.fromSubject(subjectOf(arrival, recovery)) : namer.like(arrival.name);
+}
+
+function leftoverText({ leftovers }: Recovery): Bytes {
+  const heading = ({ pageLine, path, reason }: Recovery["leftovers"][number]): Bytes =>
+    fromText(`### line ${pageLine} of the page${path ? `, ${path}` : ""}: ${reason}\n`);
+  return leftovers.map((leftover) => `${heading(leftover)}${leftover.text}\n`).join("");
+}
+
+/** The tree at the place of insertion. A search of all of it must not keep all of it, so upstream's files bypass `Files`. */
+function importTree(files: Files, before: readonly Item[]): ImportTree {
+  const written = new Map(before.flatMap((item) => writesOf(item.changes)).map(({ path, version }) => [path, version]));
+  return {
+    paths: async () =>
+      [...new Set([...(await files.tree.files()).keys(), ...written.keys()])].filter(
+        (path) => !written.has(path) || written.get(path),
+      ),
+    async read(paths) {
+      const entries = await Promise.all(paths.map((path) => (written.has(path) ? undefined : files.tree.entry(path))));
+      const versions = await readVersions(files.tree.reader, entries);
+      return paths.map((path, index) => written.get(path) ?? versions[index]);
+    },
+  };
+}

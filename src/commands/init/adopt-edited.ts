@@ -1,0 +1,72 @@
+import fs from "node:fs";
+import { type Bytes, fromText } from "../../base/bytes.js";
+import { PatchqError } from "../../base/error.js";
+import { foldersAbove, listPaths } from "../../base/paths.js";
+import { Host } from "../../git/host.js";
+import { gitDirOf, isRepository } from "../../git/repository.js";
+import { Worktree } from "../../git/worktree.js";
+import type { Manifest } from "../../manifest/manifest.js";
+import type { Project } from "../../manifest/project.js";
+import { readVersions } from "../../objects/tree.js";
+import type { Problem } from "../../report/schema.js";
+import { withRenames } from "../../session/commit-changes.js";
+import { describeNew } from "../../session/naming.js";
+import { ifExists } from "../../system/files.js";
+import { Folder } from "../../system/folder.js";
+import type { Upstream } from "../../upstream/upstream.js";
+import { type Adopted, writtenPatches } from "./adopted.js";
+
+/** An edited copy of upstream. Files that git ignores there are taken for build output. */
+export async function adoptEdited(
+  project: Project,
+  manifest: Manifest,
+  upstream: Upstream,
+  folder: string,
+): Promise<Adopted> {
+  if (!ifExists(() => fs.statSync(folder).isDirectory()))
+    throw new PatchqError("usage", `there is no folder ${folder}`);
+  const { tree } = await upstream.revision(manifest.pin);
+  const [expected, disk] = [await tree.files(), new Folder(folder)];
+  const ignored = new Set(await ignoredIn(project, folder));
+  const isInSubmodule = (path: Bytes): boolean =>
+    foldersAbove(path).some((above) => expected.get(above)?.mode === "160000");
+  const unknown = disk.list().filter((path) => !expected.has(path) && upstream.isVendored(path) && !ignored.has(path));
+  const [filled, added] = [unknown.filter(isInSubmodule), unknown.filter((path) => !isInSubmodule(path))];
+  const changed = [...expected].filter(([path, { mode, id }]) => {
+    const found = mode === "160000" ? { mode, id } : disk.identify(path);
+    return found?.id !== id || found.mode !== mode;
+  });
+  const before = await readVersions(
+    tree.reader,
+    changed.map(([, entry]) => entry),
+  );
+  const changes = withRenames([
+    ...changed.map(([path], index) => ({ path, before: before[index], after: disk.read(path) })),
+    ...added.map((path) => ({ path, after: disk.read(path) })),
+  ]).filter((change) => change.before || change.after);
+  const deleted = changes.filter((change) => !change.after).map((change) => change.path);
+  const warnings: Problem[] = [];
+  if (deleted.length > 0) {
+    const hint = "if they were only left out, run patchq undo, and give --include or --exclude";
+    warnings.push({ code: "deleted-files", message: `the patch deletes ${listPaths(deleted)}`, hint });
+  }
+  if (filled.length > 0) {
+    const message = `upstream's submodules hold files that no patch takes: ${listPaths(filled)}`;
+    warnings.push({ code: "submodule-files", message, hint: "to vendor them, run patchq undo, and give --submodules" });
+  }
+  return {
+    patches: writtenPatches(project, manifest, [{ description: await describeNew(project, "Local changes"), changes }]),
+    warnings,
+  };
+}
+
+async function ignoredIn(project: Project, folder: string): Promise<Bytes[]> {
+  if (isRepository(gitDirOf(folder)))
+    return new Worktree(gitDirOf(folder), folder).list(["--others", "--ignored", "--exclude-standard"]);
+  const inside = project.relative(folder);
+  const host = inside ? await Host.find(project.root) : undefined;
+  if (!inside || !host) return [];
+  const paths = (await host.ignored(inside)).map((path) => fromText(path.slice(inside.length + 1)));
+  // A host that ignores the whole folder says nothing about which of its files are build output.
+  return paths.length < new Folder(folder).list().length ? paths : [];
+}

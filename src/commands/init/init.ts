@@ -1,0 +1,136 @@
+import fs from "node:fs";
+import { resolve } from "node:path";
+import { PatchqError } from "../../base/error.js";
+import { shellWord } from "../../base/text.js";
+import { draftManifest } from "../../manifest/create.js";
+import { sourceAsWritten } from "../../manifest/location.js";
+import { type Manifest, overlaps } from "../../manifest/manifest.js";
+import { writeBase } from "../../manifest/pin.js";
+import { Project } from "../../manifest/project.js";
+import { patchLocation } from "../../manifest/queue.js";
+import { parsePatch } from "../../patch/parse.js";
+import type { Report, TreeReport } from "../../report/schema.js";
+import { isSettled, judgeAtPin, judgementReport } from "../../session/replay-queue.js";
+import { Session } from "../../session/session.js";
+import { staleness } from "../../session/staleness.js";
+import { soundManifests } from "../../session/trees.js";
+import type { FileWrite } from "../../state/file-write.js";
+import { writeOver } from "../../state/file-write.js";
+import { logged } from "../../state/log.js";
+import { readBytes } from "../../system/files.js";
+import { withProjectLock } from "../../transaction/lock.js";
+import { commit } from "../../transaction/transaction.js";
+import { Upstream } from "../../upstream/upstream.js";
+import { unlisted, warnOfFolder } from "../check.js";
+import { adoptEdited } from "./adopt-edited.js";
+import { adoptFork } from "./adopt-fork.js";
+import { adoptPatches } from "./adopt-patches.js";
+import type { Adopted } from "./adopted.js";
+import { blankPin, type InitOptions, refuseMisuse, withDefaults } from "./options.js";
+
+/** Writes a manifest, and adopts whatever patches there are already. If it cannot run, it writes nothing. */
+export async function init(given: InitOptions): Promise<Report> {
+  const cwd = resolve(given.cwd ?? ".");
+  const { name } = given;
+  refuseMisuse(given);
+  const project = Project.find(cwd) ?? new Project(cwd);
+  const file = project.manifestFile(name);
+  const refuseTaken = (): void => {
+    if (fs.existsSync(project.path(file)))
+      throw new PatchqError("exists", `${file} exists`, { hint: "choose another name, or edit that manifest" });
+  };
+  refuseTaken();
+  const options = await withDefaults(project, { ...given, cwd });
+  const blank = draftManifest(file, options, blankPin(project, options), NOTHING);
+  const others = soundManifests(project);
+  refuseOverlap(blank, others);
+  const upstream = await Upstream.open(project, blank, options);
+  const { pin, track } = await upstream.source.firstPin(options);
+  const draft = (adopted: Adopted): Manifest => draftManifest(file, { ...options, track }, adopted.pin ?? pin, adopted);
+  await upstream.revision(pin);
+  const adopted = await adopt(project, draft(NOTHING), upstream, options, others);
+  const manifest = draft(adopted);
+  const sharer = others.find(({ folder }) => folder === manifest.folder);
+  if (sharer)
+    throw new PatchqError("exists", `${manifest.folder} holds the patches of ${sharer.name}`, {
+      hint: "choose another name",
+    });
+  for (const { entry, source, unpacked } of adopted.patches) {
+    const location = patchLocation(manifest, entry.file);
+    upstream.assertVendors(parsePatch(source, { file: entry.file, strip: entry.strip, unpacked }), location);
+  }
+
+  const tree = await withProjectLock(
+    project,
+    async (notes) => {
+      refuseTaken();
+      const files = filesOf(project, manifest, adopted);
+      await commit(project, { tree: name, files: [...files, ...logged({ project, name }, "init", files, {}).files] });
+      const session = await Session.open(project, name, options, [...notes, ...adopted.warnings]);
+      // The `.base` that was written just now only assumes the pin.
+      session.hasBase = adopted.base !== undefined;
+      return reportOn(session);
+    },
+    options,
+  );
+  return { version: 1, command: "init", trees: [tree] };
+}
+
+const NOTHING: Adopted = { patches: [], warnings: [] };
+
+function refuseOverlap({ tree }: Manifest, others: readonly Manifest[]): void {
+  const other = others.find((one) => one.tree === tree || overlaps(tree, one.folder));
+  if (!other) return;
+  throw new PatchqError("exists", `${tree} is in use by ${other.name}`, { hint: "choose another folder with --tree" });
+}
+
+function adopt(
+  project: Project,
+  manifest: Manifest,
+  upstream: Upstream,
+  options: InitOptions,
+  others: readonly Manifest[],
+): Promise<Adopted> | Adopted {
+  const { cwd = ".", patches, fork, fromDir } = options;
+  const taken = others.map(({ folder }) => folder);
+  if (patches !== undefined) return adoptPatches(project, manifest, upstream, { path: resolve(cwd, patches), taken });
+  if (fork !== undefined)
+    return adoptFork(project, manifest, upstream, { ...options, fork: sourceAsWritten(project, fork, cwd) });
+  return fromDir === undefined ? NOTHING : adoptEdited(project, manifest, upstream, resolve(cwd, fromDir));
+}
+
+function filesOf(project: Project, manifest: Manifest, adopted: Adopted): FileWrite[] {
+  const patches = adopted.patches.flatMap(({ entry, source }) => {
+    const location = patchLocation(manifest, entry.file);
+    if ((readBytes(project.path(location)) ?? source) !== source)
+      throw new PatchqError("exists", `${location} exists, with other content`);
+    return writeOver(project, location, source);
+  });
+  const base = writeOver(project, patchLocation(manifest, ".base"), writeBase(adopted.base ?? manifest.pin));
+  // The manifest goes first: it is how the next command finds the project, and with it a journal.
+  return [...writeOver(project, manifest.file, manifest.source), ...patches, ...base];
+}
+
+/** Warns now of whatever the first `check` would fail on. */
+async function reportOn(session: Session): Promise<TreeReport> {
+  const { manifest, word } = session;
+  const judgement = await judgeAtPin(session);
+  const folder = shellWord(manifest.tree);
+  const toPin = `bring it to the pin with: git -C ${folder} checkout ${manifest.pin.id} && git add ${folder}`;
+  // The pin was chosen just now, so it is the submodule that should follow.
+  const gitlink = (await session.vendored.checkPin(session)).map((problem) =>
+    session.vendored.ownRepository() ? { ...problem, hint: toPin } : problem,
+  );
+  for (const problem of [...staleness(session), ...unlisted(session), ...gitlink]) session.warnings.push(problem);
+  await warnOfFolder(session);
+  if (/^https?:\/\/[^/]*@/.test(manifest.pin.source)) {
+    const hint = "take them out before you commit it, and let git's credential helper supply them";
+    session.warn("credentials", "the manifest's URL holds credentials", { file: manifest.file, hint });
+  }
+  const report = await judgementReport(session, judgement, isSettled(judgement.outcomes) ? "done" : "failed");
+  for (const patch of report.patches) patch.action = "added";
+  const step =
+    report.outcome === "done" ? "make the tree with: patchq apply" : "carry the queue over with: patchq refresh";
+  const next = `${manifest.file} is written; ${report.next ?? `${step} ${word}`}`;
+  return { ...report, next };
+}

@@ -1,0 +1,55 @@
+import { toText } from "../base/bytes.js";
+import type { QueueFile } from "../manifest/queue.js";
+import { describePatch, upstreamStatus } from "../patch/describe.js";
+import type { Section } from "../patch/model.js";
+import { type ManyOptions, reading } from "../session/access.js";
+import { chooseTrees, projectOf } from "../session/trees.js";
+
+export interface PatchSummary {
+  file: string;
+  /** Relative to the root. Missing for a patch that is read through `from`. */
+  path?: string;
+  /** Its place in the queue, from 1. */
+  number: number;
+  subject: string;
+  author?: string;
+  upstreamStatus?: string;
+  files: { path: string; oldPath?: string; added: number; removed: number }[];
+}
+
+export interface Listing {
+  version: 1;
+  trees: { name: string; patches: PatchSummary[] }[];
+}
+
+/** Each tree's queue, from the patch files alone. */
+export async function list(options: ManyOptions = {}): Promise<Listing> {
+  const project = projectOf(options);
+  const trees: Listing["trees"] = [];
+  for (const name of chooseTrees(project, options.names, options)) {
+    const queue = await reading(project, name, options, (session) => session.queue());
+    trees.push({ name, patches: queue.map(summaryOf) });
+  }
+  return { version: 1, trees };
+}
+
+export function summaryOf({ file, location, entry, patch }: QueueFile, index: number): PatchSummary {
+  const { subject, author } = describePatch(patch.header);
+  const lines = ({ hunks }: Section, wanted: string): number =>
+    hunks.reduce((sum, hunk) => sum + hunk.lines.filter(({ sign }) => sign === wanted).length, 0);
+  const files = patch.sections.map((section) => ({
+    path: toText(section.newPath ?? section.oldPath ?? ""),
+    oldPath: section.kind === "rename" ? toText(section.oldPath ?? "") : undefined,
+    added: lines(section, "+"),
+    removed: lines(section, "-"),
+  }));
+  return {
+    file,
+    path: entry.from ? undefined : location,
+    number: index + 1,
+    subject,
+    author: author?.name,
+    upstreamStatus: upstreamStatus(patch.header),
+    files,
+  };
+}

@@ -1,0 +1,39 @@
+import { settled } from "../session/access.js";
+import type { Options } from "../session/session.js";
+import { projectOf } from "../session/trees.js";
+import type { LogEntry } from "../state/log.js";
+import { logNumbers, readLogEntry } from "../state/log.js";
+
+export interface LoggedOperation {
+  number: number;
+  tree: string;
+  summary: string;
+  /** ISO 8601. */
+  time: string;
+  files: { path: string; change: "added" | "changed" | "deleted" }[];
+}
+
+/** The changes that `undo` can take back, newest first. */
+export function log(options: Options = {}): Promise<{ version: 1; operations: LoggedOperation[] }> {
+  const project = projectOf(options);
+  return settled(project, options, async () => ({
+    version: 1,
+    operations: logNumbers(project).flatMap((number) => {
+      const entry = readLogEntry(project, number);
+      return entry ? [described(number, entry)] : [];
+    }),
+  }));
+}
+
+export function described(number: number, { tree, summary, time, files }: LogEntry): LoggedOperation {
+  return {
+    number,
+    tree,
+    summary,
+    time,
+    files: files.map(({ path, before, after }) => ({
+      path,
+      change: !before ? "added" : after ? "changed" : "deleted",
+    })),
+  };
+}

@@ -1,0 +1,64 @@
+import { groupBy } from "../../base/collections.js";
+import { hashOf } from "../../base/hash.js";
+import type { FileChange } from "../../base/version.js";
+import { isText } from "../../base/version.js";
+import { mergeText } from "../../merge/three-way.js";
+import { addedLines, lineEdits, removedLines } from "../../replay/changes.js";
+import type { Made } from "../../session/commit-changes.js";
+
+/** Which commit of the snapshot each commit continues: the surest likeness is tried first, and must be the only one. */
+export function pairUp(now: readonly Made[], then: readonly Made[]): Map<Made, number> {
+  const pairs = new Map<Made, number>();
+  const paths = ({ changes }: Made): string =>
+    changes
+      .map((change) => change.path)
+      .sort()
+      .join("\0");
+  const byline = ({ commit }: Made): string => `${commit.author.email} ${commit.date}`;
+  const likenesses: ((made: Made) => string)[] = [
+    (made) => made.commit.id,
+    (made) => `${made.commit.subject}\0${digest(made.changes)}`,
+    (made) => `${made.commit.subject}\0${byline(made)}`,
+    (made) => digest(made.changes),
+    (made) => `${byline(made)}\0${paths(made)}`,
+    byline,
+    (made) => made.commit.subject,
+  ];
+  for (const likeness of likenesses) {
+    const taken = new Set(pairs.values());
+    const open = groupBy(
+      [...then.entries()].filter(([index]) => !taken.has(index)),
+      ([, made]) => likeness(made),
+    );
+    for (const [key, [made, ...twins]] of groupBy(
+      now.filter((one) => !pairs.has(one)),
+      likeness,
+    )) {
+      const [match, ...others] = open.get(key) ?? [];
+      if (made && match && twins.length + others.length === 0) pairs.set(made, match[0]);
+    }
+  }
+  return pairs;
+}
+
+/** Whether a commit does anything but what its earlier self did, on whatever now lies under it. */
+export function isAmended(old: Made, made: Made): boolean {
+  if (digest(old.changes) !== digest(made.changes)) return true;
+  // The lines are the same, and may yet have been put in another place.
+  const earlier = new Map(old.changes.map((change) => [change.path, change]));
+  return made.changes.some(({ path, before, after }) => {
+    const was = earlier.get(path);
+    if (!isText(was?.before) || !isText(was.after) || !isText(before) || !isText(after)) return false;
+    return (mergeText(was.before.data, before.data, was.after.data) ?? after.data) !== after.data;
+  });
+}
+
+/** A change without its place, as a patch-id is. */
+function digest(changes: readonly FileChange[]): string {
+  const parts = changes.map((change) => {
+    const lines = lineEdits(change);
+    const content = lines ? [removedLines(lines).join(""), addedLines(lines).join("")] : [change.after?.data];
+    return hashOf(change.path, change.oldPath ?? "", change.after?.mode ?? "", ...content.map(String));
+  });
+  return parts.sort().join();
+}

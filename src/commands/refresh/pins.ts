@@ -1,0 +1,84 @@
+import { fromText } from "../../base/bytes.js";
+import { PatchqError } from "../../base/error.js";
+import { shortId } from "../../base/text.js";
+import { blobId } from "../../base/version.js";
+import { Host } from "../../git/host.js";
+import { parseManifest } from "../../manifest/manifest.js";
+import { type Pin, samePlace } from "../../manifest/pin.js";
+import { isSettled, lay } from "../../session/replay-queue.js";
+import type { Session } from "../../session/session.js";
+import { tagAt } from "../../upstream/refs.js";
+
+/** For `refresh`: what the patches were written on, and where the manifest, as someone edited it, wants them. */
+export async function editedPins(session: Session, from: string | undefined): Promise<{ base: Pin; target: Pin }> {
+  const {
+    manifest: { pin },
+    upstream: { source },
+    options,
+  } = session;
+  const givenBase = async (name: string): Promise<Pin> => (name === pin.id ? pin : source.resolve(name, options.cwd));
+  const base = from === undefined ? (session.recordedBase ?? (await inferBase(session))) : await givenBase(from);
+  const target = await source.followEdit(from === undefined ? base : pin);
+  return { base, target: await followGitlink(session, base, target) };
+}
+
+/** In submodule mode the host's gitlink is a second pin, and the one that left the base is followed. */
+async function followGitlink({ manifest, vendored, upstream }: Session, base: Pin, target: Pin): Promise<Pin> {
+  const gitlink = await vendored.gitlink();
+  if (!gitlink || gitlink === target.id || gitlink === base.id) return target;
+  if (target.id === base.id) return { ...target, id: gitlink, ref: target.ref && (await tagAt(upstream, gitlink)) };
+  const message = `the pin moved to ${shortId(target.id)} and the submodule to ${shortId(gitlink)}`;
+  throw new PatchqError("pin-mismatch", message, {
+    file: manifest.file,
+    line: manifest.lineOf("upstream", "commit"),
+    hint: "make them agree",
+  });
+}
+
+/** With no `.base`: the likeliest of the pins that this project has had on which the queue applies. */
+async function inferBase(session: Session): Promise<Pin> {
+  const { pin } = session.manifest;
+  const tried: Pin[] = [];
+  for await (const [candidate, reason] of likelyBases(session)) {
+    if (candidate.kind !== pin.kind || tried.some((other) => samePlace(other, candidate))) continue;
+    tried.push(candidate);
+    const revision = await session.upstream.revision(candidate).catch(() => undefined);
+    if (!revision || !isSettled(await lay(session, revision))) continue;
+    if (samePlace(candidate, pin)) return candidate;
+    const hint = `if that is wrong: patchq undo && patchq refresh ${session.word} --from REV`;
+    session.warn(
+      "base-inferred",
+      `there is no .base, so the patches are taken to be written on ${shortId(candidate.id)}, ${reason}`,
+      { hint },
+    );
+    return candidate;
+  }
+  return pin;
+}
+
+async function* likelyBases(session: Session): AsyncGenerator<[Pin, string]> {
+  const { manifest, project, vendored } = session;
+  const applied = vendored.applied();
+  const hashes = new Set(applied?.patches.map((patch) => patch.hash));
+  const isAsApplied = (await session.queue()).every(({ patch }) => hashes.has(blobId(patch.source)));
+  const pinIn = (text: string | undefined): Pin[] => {
+    try {
+      return [parseManifest(manifest.name, manifest.file, fromText(text ?? "")).pin];
+    } catch {
+      return [];
+    }
+  };
+  const hasLeft = applied && (!samePlace(applied.pin, manifest.pin) || applied.pin.ref !== manifest.pin.ref);
+  if (hasLeft && isAsApplied) yield [applied.pin, "the pin last applied here"];
+  const host = await Host.find(project.root);
+  if (host && !(await host.hasChanges([manifest.folder]))) {
+    for (const pin of pinIn(await host.whenLastTouched(manifest.folder, manifest.file)))
+      yield [pin, "the pin when they were last committed"];
+  }
+  yield [manifest.pin, "the pin"];
+  if (applied) yield [applied.pin, "the pin last applied here"];
+  for await (const text of host?.pastVersions(manifest.file) ?? []) {
+    const [earlier] = pinIn(text).filter((pin) => !samePlace(pin, manifest.pin));
+    if (earlier) return yield [earlier, "the manifest's previous pin"];
+  }
+}

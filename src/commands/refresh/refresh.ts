@@ -1,0 +1,172 @@
+import { toText } from "../../base/bytes.js";
+import { PatchqError } from "../../base/error.js";
+import { shellWord } from "../../base/text.js";
+import type { FileChange } from "../../base/version.js";
+import { leftoverMarker, OWN_MARKER } from "../../conflicts/markers.js";
+import { Host } from "../../git/host.js";
+import { findPatch } from "../../manifest/queue.js";
+import type { Report, TreeReport } from "../../report/schema.js";
+import type { CarryOptions } from "../../sequencer/change-queue.js";
+import { carrying, planFor, runFor } from "../../sequencer/change-queue.js";
+import { type Run, runPlan } from "../../sequencer/run-plan.js";
+import { originOf, requireNoGitOperation } from "../../session/checkout.js";
+import { loadEdits, namedFiles, warnOfUntracked } from "../../session/edits.js";
+import { inspectTree, requireNoDoubt } from "../../session/inspect.js";
+import { Namer } from "../../session/naming.js";
+import { isSettled, itemsOf, judgementReport, lay } from "../../session/replay-queue.js";
+import type { Session } from "../../session/session.js";
+import { logNumbers, readLogEntry } from "../../state/log.js";
+import type { Item } from "../../state/plan.js";
+import { editsItem } from "../../state/plan.js";
+import type { Applied } from "../../state/snapshot.js";
+import type { ChangedBy, TreeState } from "../../working-copy/model.js";
+import { itemsFromCommits } from "./commits.js";
+import { editedPins } from "./pins.js";
+
+export interface RefreshOptions extends CarryOptions {
+  /** The patch that takes all the edits. */
+  into?: string;
+  /** Untracked files or folders to take in. */
+  add?: string[];
+  /** What the patches were written on, where `.base` is missing or wrong. */
+  from?: string;
+  /** Remove patches whose commits are gone, or that change nothing. */
+  prune?: boolean;
+  /** Who changed the files that may have been edited or put back by git. */
+  changedBy?: ChangedBy;
+}
+
+/** Makes the patch files true again: takes in the tree's edits and commits, and follows an edited pin. */
+export function refresh(options: RefreshOptions = {}): Promise<Report> {
+  return carrying("refresh", options, (session) =>
+    takeIn("refresh", session, options, async (items, edits, { applied }) => {
+      const patches = items.filter((item) => item.action === "pick" || item.action === "add");
+      const chosen = options.into === undefined ? undefined : findPatch(patches, options.into, session.name).file;
+      if (edits.length === 0) return undefined;
+      const into = chosen ?? applied?.editing ?? (await waitingPatch(session, patches));
+      const afterTaker = items.findIndex(({ file }) => file === into) + 1;
+      items.splice(Math.max(placeOfEdits(items, applied), afterTaker), 0, editsItem(edits, into));
+      return undefined;
+    }),
+  );
+}
+
+/** Puts the edits among the items, and may name what the command was about. */
+type Place = (items: Item[], edits: FileChange[], state: TreeState, namer: Namer) => Promise<string | undefined>;
+
+export async function takeIn(
+  command: string,
+  session: Session,
+  options: RefreshOptions & { patch?: string; message?: string },
+  place: Place,
+): Promise<TreeReport> {
+  const pins = await editedPins(session, options.from);
+  const base = await session.upstream.revision(pins.base);
+  const laid = await lay(session, base);
+  if (!isSettled(laid))
+    return judgementReport(session, { base, target: base, outcomes: laid, failsAtBase: true }, "failed");
+  requireNoGitOperation(session);
+  const { changedBy } = options;
+  const state = await inspectTree(session, { named: await namedFiles(session, options.add), changedBy });
+  const repeat = [
+    ...(options.add ?? []).map((path) => `--add ${shellWord(path)}`),
+    ...(options.from === undefined ? [] : [`--from ${shellWord(options.from)}`]),
+    ...(options.prune ? ["--prune"] : []),
+  ];
+  const taker =
+    options.patch === undefined ? (options.into === undefined ? [] : ["--into", options.into]) : [options.patch];
+  const message = options.message === undefined ? [] : ["-m", options.message];
+  requireNoDoubt(
+    session,
+    state,
+    [command, session.word, ...[...taker, ...message].map(shellWord), ...repeat].join(" "),
+  );
+  if (changedBy) repeat.push(`--changed-by ${changedBy}`);
+  await requireKnownOrigin(session, state, changedBy);
+  if (state.edits.length > 0) await requireNoUnmerged(session);
+  const namer = Namer.of(session);
+  const hasQueueOfCommits = state.hasCommits && session.vendored.isQueueOfCommits;
+  const items = hasQueueOfCommits
+    ? await itemsFromCommits(session, state, itemsOf(session, laid), namer, options.prune)
+    : itemsOf(session, laid);
+  const edits = await loadEdits(session, state.edits);
+  const subject = await place(items, edits, state, namer);
+  for (const item of items) refuseMarkers(session, item);
+  const plan = planFor(command, options, { ...pins, items, subject, repeat, added: options.add, prune: options.prune });
+  const start = async (): ReturnType<Run["start"]> => {
+    const origin = await originOf(session, state);
+    return { origin, now: origin.position };
+  };
+  const report = await runPlan(session, plan, runFor(options, start));
+  if (state.head && report.outcome !== "paused") await warnOfUntracked(session);
+  return report;
+}
+
+/** Edits are made on top of what is applied: the whole queue, or the part that `edit` left. */
+export function placeOfEdits(items: readonly Item[], applied: Applied | undefined): number {
+  const files = new Set(applied?.patches.map((patch) => patch.file));
+  const at = items.findIndex((item) => item.file === applied?.editing);
+  const next = items.findIndex((item, index) => index > at && item.listed && !files.has(item.listed.file));
+  return at < 0 || next < 0 ? items.length : next;
+}
+
+/** The patch that `new` left empty here. One that is empty for another reason has no claim to the edits. */
+async function waitingPatch(session: Session, patches: readonly Item[]): Promise<string | undefined> {
+  const { project } = session;
+  const empty = new Set(patches.flatMap(({ file, changes }) => (changes.length === 0 ? [file] : [])));
+  const candidates = (await session.queue()).filter(({ file }) => empty.has(file));
+  for (const number of candidates.length > 0 ? logNumbers(project) : []) {
+    const made = readLogEntry(project, number)?.files.filter(({ before }) => !before) ?? [];
+    const found = candidates.find(({ location, patch }) =>
+      made.some(({ path, after }) => path === location && after?.data === patch.source),
+    );
+    if (found) return found.file;
+  }
+  return undefined;
+}
+
+/** With no snapshot, a difference may be an edit to the tree or a change to a patch that the tree has not seen. */
+async function requireKnownOrigin(
+  { manifest, project, word }: Session,
+  state: TreeState,
+  changedBy?: ChangedBy,
+): Promise<void> {
+  if (state.isOffPin) {
+    const hint = `to move the pin, use patchq rebase; to start afresh, run: patchq apply ${word} --force`;
+    throw new PatchqError("tree-unusable", `${manifest.tree} has commits that are not its own on top of the pin`, {
+      hint,
+    });
+  }
+  if (!state.isStranger || state.edits.length === 0 || changedBy === "me") return;
+  const host = await Host.find(project.root);
+  if (!host || (await host.tracked(manifest.folder)).length === 0 || !(await host.hasChanges([manifest.folder])))
+    return;
+  const message = `${manifest.tree} differs from the queue, whose files have uncommitted changes, and there is no record of which came first`;
+  const hint = `if the patches are right: patchq apply ${word} --force; if the tree is: patchq refresh ${word} --changed-by me`;
+  throw new PatchqError("tree-unusable", message, { hint });
+}
+
+/** `git stash pop` and `git apply --3way` leave conflicts without leaving an operation unfinished. */
+async function requireNoUnmerged({ vendored, manifest }: Session): Promise<void> {
+  const [row] = await (vendored.ownRepository() ?? vendored.worktree).list(["--unmerged"]);
+  if (row === undefined) return;
+  const path = toText(row.slice(row.indexOf("\t") + 1));
+  const hint = `settle it, then run: git -C ${shellWord(manifest.tree)} add ${shellWord(path)}`;
+  throw new PatchqError("tree-unusable", "git has a conflict open in this file", {
+    file: `${manifest.tree}/${path}`,
+    hint,
+  });
+}
+
+function refuseMarkers({ manifest, word }: Session, { changes, action, was }: Item): void {
+  for (const { path, before, after } of action === "add" || action === "fixup" || was ? changes : []) {
+    const line = after && leftoverMarker(after.data, [before?.data ?? ""], OWN_MARKER);
+    if (!line) continue;
+    const hint = `edit them away, or start afresh with: patchq apply ${word} --force`;
+    throw new PatchqError("unresolved", "conflict markers are left here", {
+      file: `${manifest.tree}/${toText(path)}`,
+      line,
+      hint,
+    });
+  }
+}

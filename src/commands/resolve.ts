@@ -1,0 +1,209 @@
+import { toText } from "../base/bytes.js";
+import { PatchqError } from "../base/error.js";
+import { isWithin } from "../base/paths.js";
+import { costOf } from "../conflicts/answer-cost.js";
+import { Conflicts, type Entry } from "../conflicts/conflicts.js";
+import { pausedReport } from "../conflicts/pause-report.js";
+import { requireNoReset } from "../conflicts/paused-reset.js";
+import type { Choice } from "../conflicts/regions.js";
+import { showCommit } from "../git/history.js";
+import { readCommits } from "../git/reader.js";
+import { findPatch } from "../manifest/queue.js";
+import type { Cost } from "../report/cost.js";
+import type { Problem, Report } from "../report/schema.js";
+import { abort } from "../sequencer/abort.js";
+import { cleanStart, planFor, runFor } from "../sequencer/change-queue.js";
+import { type ResumeOptions, resume } from "../sequencer/resume.js";
+import { operate } from "../sequencer/run-operation.js";
+import { runPlan } from "../sequencer/run-plan.js";
+import { writingOne } from "../session/access.js";
+import { pathInTree } from "../session/edits.js";
+import { isSettled, itemsOf, judgementReport, lay } from "../session/replay-queue.js";
+import type { Options, Session } from "../session/session.js";
+import { readPlan } from "../state/plan.js";
+import { Resolutions } from "../state/resolutions.js";
+import { commit } from "../transaction/transaction.js";
+
+export interface TreeOptions extends Options {
+  name?: string;
+}
+
+/** The paused operation's report. If nothing is paused and the queue fails where it was written, pauses there. */
+export function resolve(options: TreeOptions & Pick<ResumeOptions, "force" | "changedBy"> = {}): Promise<Report> {
+  return writingOne(options.name, options, async (session) => {
+    const wrap = (tree: Report["trees"][number]): Report => ({ version: 1, command: "resolve", trees: [tree] });
+    if (session.isPaused()) {
+      await requireNoReset(Conflicts.open(session), options.changedBy);
+      const report = pausedReport(Conflicts.open(session));
+      return { ...report, trees: report.trees.map((tree) => ({ ...tree, warnings: session.warnings })) };
+    }
+    const base = await session.upstream.revision(session.base);
+    const outcomes = await lay(session, base);
+    if (isSettled(outcomes))
+      return wrap(await judgementReport(session, { base, target: base, outcomes, failsAtBase: false }, "unchanged"));
+    const plan = planFor(
+      "resolve",
+      {},
+      { base: base.pin, target: base.pin, items: itemsOf(session, outcomes), isRepair: true },
+    );
+    return wrap(await runPlan(session, plan, runFor(options, cleanStart(session, options, `resolve ${session.word}`))));
+  });
+}
+
+/** Goes on with a paused operation, taking what is in the tree as the answer, or with `skip` dropping the patch. */
+export function continueOperation(options: TreeOptions & ResumeOptions = {}): Promise<Report> {
+  return operate(options.name, options, { commit: options.commit }, (session) => resume(session, options));
+}
+
+/** Gives a paused operation up. */
+export function abortOperation(options: TreeOptions = {}): Promise<Report> {
+  return writingOne(options.name, options, async (session) => ({
+    version: 1,
+    command: "abort",
+    trees: [await abort(session)],
+  }));
+}
+
+/** The paused patch's conflicts, to look at and answer. */
+export function openConflicts(options: TreeOptions = {}): Promise<Conflicts> {
+  return writingOne(options.name, options, async (session) => Conflicts.open(session));
+}
+
+export interface ConflictList {
+  version: 1;
+  tree: string;
+  patch: string;
+  /** Continuing will drop the patch. */
+  dropped: boolean;
+  conflicts: {
+    number: number;
+    kind: Entry["conflict"]["kind"];
+    path?: string;
+    line?: number;
+    state: Entry["state"];
+    choices: Choice[];
+    /** The method of the proposal, if there is one. */
+    proposal?: string;
+    note?: string;
+    /** What the answer gives up, and what taking each side would. */
+    cost?: Cost;
+    costs?: Partial<Record<"upstream" | "patch", Cost>>;
+  }[];
+  warnings: Problem[];
+}
+
+export async function listConflicts(options: TreeOptions = {}): Promise<ConflictList> {
+  return listOf(await openConflicts(options));
+}
+
+function listOf(conflicts: Conflicts): ConflictList {
+  const { name, warnings } = conflicts.session;
+  const rows = conflicts.entries.map((entry): ConflictList["conflicts"][number] => {
+    const { number, state, conflict } = entry;
+    const row = { number, kind: conflict.kind, state, choices: conflicts.offers(entry) };
+    if (conflict.kind === "question")
+      return { ...row, note: `${conflict.note} (upstream: drop the patch; patch: keep it)` };
+    const sides = (["upstream", "patch"] as const).flatMap((side) => {
+      const cost = row.choices.includes(side) && costOf(entry, side);
+      return cost ? [[side, cost] as const] : [];
+    });
+    const costs = { cost: costOf(entry), costs: sides.length > 0 ? Object.fromEntries(sides) : undefined };
+    const place = { ...row, path: toText(conflict.path), proposal: conflict.proposal?.method, ...costs };
+    if (conflict.kind !== "file") return { ...place, line: conflict.line };
+    const ways = [
+      `upstream: ${conflict.upstream.label}`,
+      ...(row.choices.includes("patch") ? [`patch: ${conflict.patch.label}`] : []),
+    ];
+    return { ...place, note: `${conflict.note} (${ways.join("; ")})` };
+  });
+  return {
+    version: 1,
+    tree: name,
+    patch: conflicts.pause.labels.patch,
+    dropped: conflicts.isDropped(),
+    conflicts: rows,
+    warnings,
+  };
+}
+
+export interface ChooseOptions extends TreeOptions {
+  take: Choice;
+  /** Conflict numbers, paths or `path:line`. By default, every open conflict; sweep sites only with `sites`. */
+  at?: string[];
+  sites?: boolean;
+}
+
+/** Answers conflicts of the paused patch, as the keys of the conflict screen do. */
+export function choose(options: ChooseOptions): Promise<ConflictList> {
+  return writingOne(options.name, options, async (session) => {
+    const conflicts = Conflicts.open(session);
+    const { take, at = [], sites = false } = options;
+    const usual = conflicts.entries.filter(
+      (entry) => (entry.state === "open" || take === "open") && (entry.conflict.kind === "site") === sites,
+    );
+    const entries = at.length > 0 ? [...new Set(at.flatMap((place) => entriesAt(conflicts, place)))] : usual;
+    const refusing = entries.find((entry) => !conflicts.offers(entry).includes(take));
+    if (refusing && (at.length > 0 || take !== "proposal")) {
+      throw new PatchqError("usage", `conflict ${refusing.number} cannot take ${take}`, {
+        hint: `it takes: ${conflicts.offers(refusing).join(", ")}`,
+      });
+    }
+    conflicts.choose(entries, take);
+    return listOf(conflicts);
+  });
+}
+
+export function entriesAt(conflicts: Conflicts, place: string): Entry[] {
+  const [, name = place, line] = /^(.*):(\d+)$/.exec(place) ?? [];
+  const isAt = ({ conflict, number }: Entry): boolean => {
+    if (/^\d+$/.test(place)) return number === Number(place);
+    if (conflict.kind === "question" || !isWithin(conflict.path, pathInTree(conflicts.session, name))) return false;
+    return line === undefined || conflict.kind === "file" || conflict.line === Number(line);
+  };
+  const found = conflicts.entries.filter(isAt);
+  if (found.length > 0) return found;
+  throw new PatchqError("usage", `there is no conflict at ${place}`, {
+    hint: `list them with: patchq resolve ${conflicts.session.word} --list`,
+  });
+}
+
+/** Forgets remembered resolutions: all, or those for one patch or path. Returns the patches that they were for. */
+export function forget(options: TreeOptions & { only?: string } = {}): Promise<string[]> {
+  return writingOne(options.name, options, async (session) => {
+    const { only } = options;
+    const path = only && toText(pathInTree(session, only));
+    const memory = new Resolutions(session.project, session.name);
+    const exact = memory.forget(
+      ({ patch, paths }) => !path || patch === only || paths.some((other) => isWithin(other, path)),
+    );
+    const file = only && exact.files.length === 0 ? patchNamed(session, only) : undefined;
+    const { files, patches } = file ? memory.forget(({ patch }) => patch === file) : exact;
+    await commit(session.project, { tree: session.name, files });
+    return patches;
+  });
+}
+
+function patchNamed({ manifest, name }: Session, typed: string): string | undefined {
+  try {
+    return findPatch(manifest.patches, typed, name).file;
+  } catch {
+    return undefined;
+  }
+}
+
+/** An upstream commit's change to some files of the tree, as a diff. */
+export async function upstreamDiff(session: Session, id: string, paths: readonly string[]): Promise<string> {
+  const { upstream, project } = session;
+  const target = readPlan(project, session.manifest)?.target ?? session.manifest.pin;
+  await upstream.revision(target);
+  const [found] = await readCommits(upstream.cache.reader, [id]);
+  const prefix = target.subdir ? `${target.subdir}/` : "";
+  return toText(
+    await showCommit(
+      upstream.cache,
+      id,
+      found?.parents[0],
+      paths.map((path) => prefix + path),
+    ),
+  );
+}

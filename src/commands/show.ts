@@ -1,0 +1,23 @@
+import type { Bytes } from "../base/bytes.js";
+import { findPatch } from "../manifest/queue.js";
+import { reading } from "../session/access.js";
+import type { Options } from "../session/session.js";
+import { chooseTree, projectOf } from "../session/trees.js";
+import type { PatchSummary } from "./list.js";
+import { summaryOf } from "./list.js";
+
+/** One patch, with its bytes. */
+export function show(
+  options: Options & { name?: string; patch: string },
+): Promise<PatchSummary & { tree: string; source: Bytes }> {
+  const project = projectOf(options);
+  return reading(project, chooseTree(project, options.name, options), options, async (session) => {
+    const queue = await session.queue();
+    const found = findPatch(queue, options.patch, session.name);
+    return {
+      ...summaryOf(found, queue.indexOf(found)),
+      tree: session.name,
+      source: found.patch.unpacked ?? found.patch.source,
+    };
+  });
+}

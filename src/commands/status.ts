@@ -1,0 +1,146 @@
+import { type Bytes, toText } from "../base/bytes.js";
+import { sure } from "../base/collections.js";
+import { toPatchqError } from "../base/error.js";
+import { redact } from "../base/text.js";
+import { blobId } from "../base/version.js";
+import { type Written, writeCommits } from "../git/commits.js";
+import { withScratchRepository } from "../git/scratch.js";
+import type { TreeMode } from "../manifest/manifest.js";
+import { pinFields, pinName, samePlace, withTrueName } from "../manifest/pin.js";
+import type { PinFields } from "../manifest/schema.js";
+import { combine } from "../replay/files.js";
+import type { Problem } from "../report/schema.js";
+import { type ManyOptions, reading, settled } from "../session/access.js";
+import { inspectTree } from "../session/inspect.js";
+import { isSettled, judgeAtPin } from "../session/replay-queue.js";
+import type { Session } from "../session/session.js";
+import { staleness } from "../session/staleness.js";
+import { chooseTrees, projectOf } from "../session/trees.js";
+import { readPause } from "../state/pause.js";
+import { withProjectLock } from "../transaction/lock.js";
+import type { TreeState } from "../working-copy/model.js";
+
+export interface TreeStatus extends PinFields {
+  name: string;
+  manifest: string;
+  mode: TreeMode;
+  /** The tree's folder, relative to the root. */
+  path: string;
+  /** The commit id, or the archive's sha256. */
+  pin: string;
+  /** `outdated`: the manifest or a patch has changed since the tree was written. */
+  state: "unapplied" | "applied" | "outdated" | "edited" | "editing" | "paused";
+  /** The pin has left what the patches were written on. */
+  stale: boolean;
+  /** The git tree id of pin plus queue, applied or not. Missing when the queue does not apply or upstream cannot be had. */
+  treeId?: string;
+  /** `path` is missing for a patch that is read through `from`. */
+  patches: { file: string; path?: string; applied: boolean }[];
+  /** The `.base` file, if there is one. With the manifest and the patches, it is all that the tree depends on. */
+  basePath?: string;
+  /** The patch at which `edit` or a pause stopped. */
+  at?: string;
+  hasCommits: boolean;
+  edits: { path: string; change: "added" | "changed" | "deleted" }[];
+  untracked: string[];
+  warnings: Problem[];
+}
+
+export interface Status {
+  version: 1;
+  /** The project's root, absolute. */
+  root: string;
+  trees: TreeStatus[];
+}
+
+/** What is applied, edited, stale or paused, and what a build system needs to know. */
+export async function status(options: ManyOptions = {}): Promise<Status> {
+  const project = projectOf(options);
+  const trees: TreeStatus[] = [];
+  for (const name of chooseTrees(project, options.names, options))
+    trees.push(await reading(project, name, options, statusOf));
+  return { version: 1, root: project.root, trees };
+}
+
+async function statusOf(session: Session): Promise<TreeStatus> {
+  const { project, manifest, warnings } = session;
+  const { pin } = manifest;
+  const queue = await session.queue();
+  const pause = readPause(project, session.name);
+  const { applied, edits, hasCommits, untracked } = pause ? NOTHING_SEEN : await lookAtTree(session);
+  const treeId = await resultingTree(session);
+  warnings.push(...(await session.vendored.checkPin(session)));
+  const written = new Map(applied?.patches.map(({ file, hash }) => [file, hash]));
+  const patches = queue.map(({ file, location, entry, patch }) => ({
+    file,
+    path: entry.from ? undefined : location,
+    applied: written.get(file) === blobId(patch.source),
+  }));
+  const stateNow = (): TreeStatus["state"] => {
+    if (pause) return "paused";
+    if (applied?.editing) return "editing";
+    if (edits.length > 0 || hasCommits) return "edited";
+    if (!applied) return "unapplied";
+    if (!samePlace(applied.pin, pin)) return "outdated";
+    // A patch that a stale queue merges away has no commit, so the ids decide where they are known.
+    const isSameQueue = queue.length === written.size && patches.every((patch) => patch.applied);
+    const isCurrent = treeId === undefined ? isSameQueue : treeId === applied.treeId && (isSameQueue || isStale);
+    return isCurrent ? "applied" : "outdated";
+  };
+  const isStale = staleness(session).length > 0;
+  const named = withTrueName(pin, session.recordedBase ?? (applied && pinName(applied.pin) ? applied.pin : undefined));
+  const edited = new Set(edits.map(({ path }) => path));
+  return {
+    ...{ name: session.name, manifest: manifest.file, mode: manifest.mode, path: manifest.tree, pin: pin.id },
+    ...pinFields({ ...named, source: redact(named.source) }),
+    state: stateNow(),
+    stale: isStale,
+    ...{ treeId, patches, hasCommits, warnings, at: pause ? pause.labels.patch || undefined : applied?.editing },
+    basePath: session.recordedBase && session.baseFile,
+    edits: edits.map(({ path, before, after }) => ({
+      path: toText(path),
+      change: !before ? "added" : after ? "changed" : "deleted",
+    })),
+    untracked: untracked.filter((path) => !edited.has(path)).map(toText),
+  };
+}
+
+type Seen = TreeState & { untracked: Bytes[] };
+
+const NOTHING_SEEN: Seen = { edits: [], hasCommits: false, untracked: [] };
+
+function lookAtTree(session: Session): Promise<Seen> {
+  const { project, vendored, options } = session;
+  const look = async (): Promise<Seen> => {
+    const state = await inspectTree(session);
+    if (!state.head) return { ...state, untracked: [] };
+    await vendored.syncIndex(state);
+    return { ...state, untracked: await vendored.untracked() };
+  };
+  // Recognising plain files writes to the private repository.
+  return vendored.isQueueOfCommits ? settled(project, options, look) : withProjectLock(project, look, options);
+}
+
+async function resultingTree(session: Session): Promise<string | undefined> {
+  const { cache } = session.upstream;
+  try {
+    const { target, outcomes } = await judgeAtPin(session);
+    if (!isSettled(outcomes)) {
+      session.warn("does-not-apply", "the queue does not apply", {
+        hint: `see why with: patchq check ${session.word}`,
+      });
+      return undefined;
+    }
+    const result = {
+      description: { subject: "Pin plus queue", body: "" },
+      changes: combine(outcomes.map(({ changes }) => changes)),
+    };
+    const write = (scratch: string): Promise<Written[]> => writeCommits(scratch, target.root, [result]);
+    return sure((await withScratchRepository(cache.gitDir, target.root, write))[0]).tree;
+  } catch (thrown) {
+    const { code, message, details } = toPatchqError(thrown);
+    if (code !== "offline" && code !== "fetch-failed") throw thrown;
+    session.warn(code, message, details);
+    return undefined;
+  }
+}

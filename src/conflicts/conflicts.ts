@@ -1,0 +1,298 @@
+import type { Bytes } from "../base/bytes.js";
+import { remembered, sure } from "../base/collections.js";
+import { PatchqError } from "../base/error.js";
+import type { Version } from "../base/version.js";
+import type { FileConflict, LineConflict, Verdict, Write } from "../replay/model.js";
+import type { Session } from "../session/session.js";
+import { readChoices, readPause, withDisputes } from "../state/pause.js";
+import { saveCopies } from "../state/saved.js";
+import { Folder } from "../system/folder.js";
+import { finishAnswer, writeAnswer } from "./answer.js";
+import { fileState, pathsInDispute, writesFor } from "./file-conflict.js";
+import { type Margin, Sheet } from "./file-on-disk.js";
+import { openText } from "./markers.js";
+import { CHOICES, type Choice, isOffered, textOf } from "./regions.js";
+import { relocate } from "./relocate.js";
+import { Watch } from "./watch.js";
+
+/** Whether to drop the whole patch: `upstream` and `proposal` drop it, and `patch` keeps it. */
+export interface Question extends Verdict {
+  kind: "question";
+}
+
+/** One thing that a person is asked, and how it stands. */
+export interface Entry {
+  /** From 1, in the order shown. */
+  number: number;
+  conflict: LineConflict | FileConflict | Question;
+  /** `edited` is a person's own answer. */
+  state: Choice | "edited";
+  /** For a conflict over lines: what stands in its place now. */
+  text?: Bytes;
+}
+
+/** An entry's state in full, to return to. */
+export interface Memento extends Pick<Entry, "number" | "state" | "text"> {
+  files?: Write[];
+  /** The proposal was taken, with its edits in other places, whatever was typed over it since. */
+  hasProposal?: boolean;
+}
+
+interface Staged {
+  slots: Bytes[];
+  data: Bytes;
+}
+
+/** A wish to drop a patch that has no question is recorded as the answer `upstream` under this number. */
+const WHOLE_PATCH = 0;
+
+/**
+ * The paused patch's conflicts. Answers live in the tree's files, where any editor can change them too, and
+ * each is on disk before `choose` returns. Only what files cannot show is kept beside them.
+ */
+export class Conflicts {
+  readonly pause: ReturnType<typeof withDisputes>;
+  readonly entries: Entry[] = [];
+  private readonly sheets = new Map<Bytes, Sheet>();
+  private readonly places = new Map<Entry, { sheet: Sheet; index: number }>();
+  private readonly shown: Map<Bytes, string | undefined>;
+  private readonly watch: Watch;
+  private choices: Record<string, string> = {};
+
+  constructor(readonly session: Session) {
+    const stored = readPause(session.project, session.name);
+    if (!stored) throw new PatchqError("not-paused", `nothing is paused for ${session.name}`);
+    const pause = withDisputes(stored);
+    this.pause = pause;
+    this.watch = new Watch(session);
+    this.shown = new Map(pause.shown.map(({ path, id }) => [path, id]));
+    const add = (conflict: Entry["conflict"]): Entry => {
+      this.entries.push({ number: this.entries.length + 1, conflict, state: "open" });
+      return sure(this.entries.at(-1));
+    };
+    if (pause.verdict) add({ ...pause.verdict, kind: "question" });
+    for (const conflict of pause.fileConflicts) add(conflict);
+    const chosen = (entry: Entry): Choice | undefined => this.chosen(entry);
+    for (const draft of pause.drafts) this.sheets.set(draft.path, new Sheet(draft, pause.labels, chosen));
+    for (const wantsSites of [false, true]) {
+      for (const sheet of this.sheets.values()) {
+        for (const [index, piece] of sheet.draft.pieces.entries()) {
+          if (typeof piece === "string" || (piece.kind === "site") !== wantsSites) continue;
+          const entry = add(piece);
+          sheet.entries.set(index, entry);
+          this.places.set(entry, { sheet, index });
+        }
+      }
+    }
+    this.sync();
+  }
+
+  /** For going on with the answers: one that was cut short is finished first. Needs the project's lock. */
+  static open(session: Session): Conflicts {
+    const conflicts = new Conflicts(session);
+    if (finishAnswer(session)) conflicts.sync();
+    return conflicts;
+  }
+
+  /** The entries that keep the operation from going on. Sweep sites and the question may be left open. */
+  blocking(): Entry[] {
+    return this.entries.filter(
+      ({ conflict, state }) => state === "open" && conflict.kind !== "site" && conflict.kind !== "question",
+    );
+  }
+
+  isDropped(): boolean {
+    const [first] = this.entries;
+    if (first?.conflict.kind !== "question") return this.choices[WHOLE_PATCH] === "upstream";
+    return first.state === "upstream" || first.state === "proposal";
+  }
+
+  offers({ conflict }: Entry): Choice[] {
+    if (conflict.kind === "question")
+      return ["upstream", "patch", ...(conflict.status === "proposed" ? ["proposal" as const] : []), "open"];
+    if (conflict.kind !== "file") return CHOICES.filter((choice) => isOffered(conflict, choice));
+    return [
+      "upstream",
+      ...(conflict.patch.writes.length > 0 ? ["patch" as const] : []),
+      ...(conflict.proposal ? ["proposal" as const] : []),
+      "open",
+    ];
+  }
+
+  /** Where an entry over lines starts in the file on disk, from 1. */
+  lineOf(entry: Entry): number | undefined {
+    const place = this.places.get(entry);
+    return place?.sheet.lineOf(place.index);
+  }
+
+  /** Up to `most` lines of the file on each side of an entry. */
+  around(entry: Entry, most: number): { before: Margin; after: Margin } {
+    const place = this.places.get(entry);
+    const margin = (direction: -1 | 1): Margin => place?.sheet.margin(place.index, direction, most) ?? { lines: [] };
+    return { before: margin(-1), after: margin(1) };
+  }
+
+  /** A file with one side in the place of every open conflict, as a merge tool wants it. */
+  side(path: Bytes, side: "base" | "upstream" | "patch"): Bytes {
+    return this.sheets.get(path)?.side(side) ?? "";
+  }
+
+  /** Whether a file differs from its draft only in the places of its conflicts. */
+  isIntact(path: Bytes): boolean {
+    return this.sheets.get(path)?.isIntact() ?? false;
+  }
+
+  /** Whether the entry holds text that a person typed, with or without markers. */
+  isHandmade({ conflict, state, text }: Entry): boolean {
+    if (conflict.kind === "question" || conflict.kind === "file") return state === "edited";
+    return state === "edited" || (state === "open" && text !== openText(conflict, this.pause.labels));
+  }
+
+  /** Takes in what was changed on disk, in some files or all, and says whether anything was. */
+  sync(paths?: ReadonlySet<Bytes>): boolean {
+    if (!this.watch.isSamePause())
+      throw new PatchqError("not-paused", "the operation was continued or aborted elsewhere");
+    const [disk, states, earlier] = [this.disk(), this.entries.map((entry) => entry.state), this.choices];
+    this.choices = readChoices(this.session.project, this.session.name);
+    let isChanged = earlier[WHOLE_PATCH] !== this.choices[WHOLE_PATCH];
+    for (const path of paths ?? this.sheets.keys()) {
+      if (this.sheets.get(path)?.read(disk.read(path)?.data ?? "")) isChanged = true;
+    }
+    for (const entry of this.entries) {
+      const { conflict, number } = entry;
+      const isRechosen = earlier[number] !== this.choices[number];
+      if (conflict.kind === "question") entry.state = this.chosen(entry) ?? "open";
+      else if (conflict.kind !== "file") {
+        const { sheet, index } = sure(this.places.get(entry));
+        if (isRechosen) sheet.judge(index);
+      } else if (isRechosen || !paths || this.pathsOf(entry).some((path) => paths.has(path)))
+        entry.state = fileState(conflict, this.chosen(entry), this.shown, disk);
+    }
+    return isChanged || this.entries.some((entry, index) => entry.state !== states[index]);
+  }
+
+  /** As `sync`, but reads only the files whose size or time has changed, so it can be called often. */
+  poll(): boolean {
+    const changed = this.watch.changedFiles([...this.sheets.keys(), ...this.shown.keys()]);
+    return (this.watch.haveRecordsChanged() || changed.size > 0) && this.sync(changed);
+  }
+
+  /** Makes a choice for each entry that offers it, and returns the way back. An answer revokes a wish to drop. */
+  choose(entries: readonly Entry[], choice: Choice): Memento[] {
+    const willing = entries.filter((entry) => this.offers(entry).includes(choice));
+    const kept: Memento[] =
+      willing.length > 0 && this.choices[WHOLE_PATCH] === "upstream" ? [{ number: WHOLE_PATCH, state: "open" }] : [];
+    return this.restore([...willing.map(({ number }) => ({ number, state: choice })), ...kept]);
+  }
+
+  /** Says that going on is to drop the patch, or keep it, and returns the way back. */
+  setDropped(isDropped: boolean): Memento[] {
+    const number = this.pause.verdict ? 1 : WHOLE_PATCH;
+    return this.restore([{ number, state: isDropped ? "upstream" : "patch" }]);
+  }
+
+  /** An entry's state as it is now. */
+  memento(entry: Entry): Memento {
+    const { number, state, text, conflict } = entry;
+    const memento = { number, state, text, hasProposal: this.chosen(entry) === "proposal" };
+    if (conflict.kind !== "file" || state !== "edited") return memento;
+    const disk = this.disk();
+    return { ...memento, files: pathsInDispute(conflict).map((path) => ({ path, version: disk.read(path) })) };
+  }
+
+  /** Returns entries to earlier states, and returns the way forward again. Writes nothing if it throws. */
+  restore(mementos: readonly Memento[]): Memento[] {
+    const steps = mementos.flatMap((to) =>
+      to.number === WHOLE_PATCH ? [] : [{ to, entry: sure(this.entries[to.number - 1]) }],
+    );
+    const paths = new Set(steps.flatMap(({ entry }) => this.pathsOf(entry)));
+    this.sync(finishAnswer(this.session) ? undefined : paths);
+    const back = steps.map(({ entry }) => this.memento(entry));
+    if (steps.length < mementos.length)
+      back.push({ number: WHOLE_PATCH, state: this.isDropped() ? "upstream" : "open" });
+    const disk = this.disk();
+    const { texts, files } = this.stage(steps, disk);
+
+    const { project, name, warnings } = this.session;
+    const handmade = new Set(steps.flatMap(({ entry }) => (this.isHandmade(entry) ? this.pathsOf(entry) : [])));
+    const copies = [...handmade].map((path) => ({ path, version: disk.read(path) }));
+    warnings.push(...saveCopies(project, name, "your own answer is", copies));
+    const choices = { ...this.choices, ...Object.fromEntries(mementos.map((to) => [to.number, recorded(to)])) };
+    writeAnswer(this.session, files, choices);
+    this.watch.changedFiles(paths);
+    for (const [sheet, { slots, data }] of texts) {
+      sheet.adopt(slots, data);
+      // Unless an edit was also moved into it, the file need not be read back.
+      if (files.get(sheet.draft.path)?.data === data) paths.delete(sheet.draft.path);
+    }
+    this.sync(paths);
+    return back;
+  }
+
+  /** Replaces a file that was `was` when a merge tool took it. What was saved there meanwhile is kept aside. */
+  write(path: Bytes, data: Bytes, was: Bytes): void {
+    const { project, name, warnings } = this.session;
+    const disk = this.disk();
+    const version = disk.read(path);
+    this.sync(new Set([path]));
+    if (version?.data !== was)
+      warnings.push(...saveCopies(project, name, "the edits made during the merge are", [{ path, version }]));
+    disk.write(path, { mode: version?.mode ?? "100644", data });
+    this.sync(new Set([path]));
+  }
+
+  /** Every file that any answer may write. */
+  paths(): Bytes[] {
+    return this.entries.flatMap((entry) => this.pathsOf(entry));
+  }
+
+  /** Every file that answering an entry may write. */
+  pathsOf({ conflict }: Entry): Bytes[] {
+    if (conflict.kind === "question") return [];
+    const own = conflict.kind === "file" ? pathsInDispute(conflict) : [conflict.path];
+    return [...own, ...(conflict.proposal?.relocations ?? []).map((relocation) => relocation.path)];
+  }
+
+  disk(): Folder {
+    return new Folder(this.session.vendored.worktree.folder);
+  }
+
+  private stage(
+    steps: readonly { entry: Entry; to: Memento }[],
+    disk: Folder,
+  ): { texts: Map<Sheet, Staged>; files: Map<Bytes, Version | undefined> } {
+    const texts = new Map<Sheet, Staged>();
+    const files = new Map<Bytes, Version | undefined>();
+    for (const { entry, to } of steps) {
+      const { conflict } = entry;
+      const choice = to.state === "edited" ? "open" : to.state;
+      if (conflict.kind === "file") {
+        for (const { path, version } of to.files ?? writesFor(conflict, choice)) files.set(path, version);
+      } else if (conflict.kind !== "question") {
+        const { sheet, index } = sure(this.places.get(entry));
+        const { slots } = remembered(texts, sheet, () => ({ slots: [...sheet.texts], data: "" }));
+        slots[index] = to.text ?? sure(textOf(conflict, choice, this.pause.labels));
+      }
+    }
+    for (const [{ draft }, staged] of texts) {
+      staged.data = staged.slots.join("");
+      const mode = disk.regularMode(draft.path) ?? draft.mode;
+      files.set(draft.path, { mode, data: staged.data });
+    }
+    for (const { entry, to } of steps) {
+      const { conflict } = entry;
+      const [had, has] = [this.chosen(entry) === "proposal", recorded(to) === "proposal"];
+      if (conflict.kind === "question" || had === has) continue;
+      relocate(conflict.proposal?.relocations ?? [], has ? "make" : "take back", files, disk);
+    }
+    return { texts, files };
+  }
+
+  private chosen({ number }: Entry): Choice | undefined {
+    return CHOICES.find((choice) => choice === this.choices[number] && choice !== "open");
+  }
+}
+
+function recorded({ state, hasProposal }: Memento): Entry["state"] {
+  return hasProposal ? "proposal" : state;
+}

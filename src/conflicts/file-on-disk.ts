@@ -1,0 +1,99 @@
+import { type Bytes, splitLines } from "../base/bytes.js";
+import type { Draft, LineConflict } from "../replay/model.js";
+import type { Pause } from "../state/pause.js";
+import type { Entry } from "./conflicts.js";
+import { leftoverMarker, openText } from "./markers.js";
+import { type Choice, cutIntoSlots, textOf } from "./regions.js";
+
+/** Some lines on one side of a conflict, and the open conflict at which they stop short, if any. */
+export interface Margin {
+  lines: Bytes[];
+  stop?: Entry;
+}
+
+/** Several choices can give the same text. With no record of which was made, the plainest is meant. */
+const PLAINEST_FIRST: Choice[] = ["open", "upstream", "patch", "proposal", "both", "both-patch-first"];
+
+/** One file with conflicts over lines, as it now stands on disk. */
+export class Sheet {
+  /** One text for each piece of the draft. Joined, they are the file. */
+  texts: Bytes[] = [];
+  /** By the index of their piece. */
+  readonly entries = new Map<number, Entry>();
+  private data?: Bytes;
+
+  constructor(
+    readonly draft: Draft,
+    private readonly labels: Pause["labels"],
+    private readonly chosen: (entry: Entry) => Choice | undefined,
+  ) {}
+
+  /** Takes in the file's content, and says whether it is new. */
+  read(data: Bytes): boolean {
+    if (data === this.data) return false;
+    const expected = this.draft.pieces.map((piece, index) => {
+      if (typeof piece === "string") return piece;
+      const entry = this.entries.get(index);
+      return textOf(piece, (entry && this.chosen(entry)) ?? "open", this.labels) ?? openText(piece, this.labels);
+    });
+    this.adopt(cutIntoSlots(data, this.draft, this.labels, expected), data);
+    return true;
+  }
+
+  /** Takes in texts that were just written, which spares cutting the file again. */
+  adopt(texts: Bytes[], data: Bytes): void {
+    this.texts = texts;
+    this.data = data;
+    for (const [index, entry] of this.entries) if (entry.text !== texts[index]) this.judge(index);
+  }
+
+  /** Sets an entry's text and state from the file and the recorded choice. */
+  judge(index: number): void {
+    const [entry, text = ""] = [this.entries.get(index), this.texts[index]];
+    if (!entry) return;
+    const conflict = entry.conflict as LineConflict;
+    const fits = (choice: Choice): boolean => textOf(conflict, choice, this.labels) === text;
+    // A proposal that also edits elsewhere cannot be told from this text alone.
+    const likely = PLAINEST_FIRST.filter((choice) => choice !== "proposal" || !conflict.proposal?.relocations);
+    const chosen = this.chosen(entry);
+    const isMarked = (): boolean =>
+      leftoverMarker(text, [conflict.upstream.join(""), conflict.patch.join("")]) !== undefined;
+    entry.text = text;
+    entry.state = (chosen ? [chosen, ...likely] : likely).find(fits) ?? (isMarked() ? "open" : "edited");
+  }
+
+  /** Where a piece starts in the file now, from 1. */
+  lineOf(index: number): number {
+    let line = 1;
+    for (const text of this.texts.slice(0, index)) {
+      for (let at = text.indexOf("\n"); at >= 0; at = text.indexOf("\n", at + 1)) line++;
+    }
+    return line;
+  }
+
+  /** Up to `most` lines before (-1) or after (1) a piece, in the file's order. */
+  margin(index: number, direction: -1 | 1, most: number): Margin {
+    let lines: Bytes[] = [];
+    for (let at = index + direction; at >= 0 && at < this.texts.length && lines.length < most; at += direction) {
+      const entry = this.entries.get(at);
+      if (entry?.state === "open" && entry.conflict.kind !== "site") return { lines, stop: entry };
+      const more = splitLines(this.texts[at] ?? "");
+      lines = direction < 0 ? more.concat(lines).slice(-most) : lines.concat(more).slice(0, most);
+    }
+    return { lines };
+  }
+
+  /** The file with one side in the place of every open conflict. */
+  side(side: "base" | "upstream" | "patch"): Bytes {
+    const textAt = (text: Bytes, index: number): Bytes => {
+      const { conflict, state } = this.entries.get(index) ?? {};
+      const isMarked = state === "open" && (conflict?.kind === "lines" || conflict?.kind === "misfit");
+      return isMarked ? conflict[side].join("") : text;
+    };
+    return this.texts.map(textAt).join("");
+  }
+
+  isIntact(): boolean {
+    return this.draft.pieces.every((piece, index) => typeof piece !== "string" || piece === this.texts[index]);
+  }
+}

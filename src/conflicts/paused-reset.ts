@@ -1,0 +1,90 @@
+import type { Bytes } from "../base/bytes.js";
+import { PatchqError } from "../base/error.js";
+import { listPaths } from "../base/paths.js";
+import { together } from "../base/turn.js";
+import { versionId } from "../base/version.js";
+import { readCommits } from "../git/reader.js";
+import type { DiskChange } from "../git/worktree.js";
+import { readVersions, Tree } from "../objects/tree.js";
+import { readChoices } from "../state/pause.js";
+import type { ChangedBy } from "../working-copy/model.js";
+import { writeAnswer } from "./answer.js";
+import type { Conflicts, Entry } from "./conflicts.js";
+import { CHOICES } from "./regions.js";
+
+/**
+ * `git stash`, `git checkout` or `git reset` during a pause puts files back as they were. That is no answer: taken as one,
+ * it would drop the patch or make it undo the bump. Refuses such a tree or, if git is said to have done it, restores it.
+ */
+export async function requireNoReset(conflicts: Conflicts, changedBy: ChangedBy | undefined): Promise<void> {
+  if (changedBy === "me") return;
+  const { session } = conflicts;
+  const reset = await resetFiles(conflicts);
+  if (reset.length === 0) return;
+  if (changedBy === "git") return restore(conflicts, reset);
+  const { manifest, word } = session;
+  const message = `git seems to have put ${listPaths(reset.map(({ path }) => path))} in ${manifest.tree} back, during the pause`;
+  const ways = [
+    "after git stash, bring your work back with: git stash pop",
+    `or restore the files, with the answers that you chose: patchq resolve ${word} --changed-by git`,
+    `if you put them back on purpose: patchq resolve ${word} --continue --changed-by me`,
+    `give up with: patchq resolve ${word} --abort`,
+  ];
+  throw new PatchqError("unresolved", message, { hint: ways.join("\n") });
+}
+
+async function resetFiles(conflicts: Conflicts): Promise<DiskChange[]> {
+  const { session, pause } = conflicts;
+  const { vendored } = session;
+  const work = await vendored.editsFrom(pause.position.content, conflicts.paths());
+  const unexplained = work.filter(({ path }) => !isAsChosen(conflicts, path));
+  if (unexplained.length === 0) return [];
+  const paths = unexplained.map(({ path }) => path);
+  const idsAt = async (commit: string | undefined): Promise<(string | undefined)[] | undefined> => {
+    const [found] = await readCommits(vendored.worktree.reader, commit ? [commit] : []);
+    return found && (await new Tree(vendored.worktree.reader, found.tree).entries(paths)).map((entry) => entry?.id);
+  };
+  const [before, head] = await together([idsAt(pause.origin.position?.content), idsAt(pause.position.head)]);
+  const user = await vendored.userFiles();
+  const touched = user ? await user.touched() : new Set(await vendored.worktree.list(["--modified"]));
+  const disputed = new Set(conflicts.paths());
+  return unexplained.filter(({ path, before: paused, after }, n) => {
+    const id = after && versionId(after);
+    if (id === paused?.id) return false;
+    // For a file with conflicts, the old version may well be the answer that a person typed.
+    const isAsBefore = before !== undefined && id === before[n] && !disputed.has(path);
+    const isCommitted = user
+      ? id === user.committed.get(path) && (id !== undefined || !disputed.has(path))
+      : id === head?.[n];
+    return isAsBefore || (isCommitted && !touched.has(path));
+  });
+}
+
+/** Git has every byte that this overwrites, so nothing needs saving. */
+async function restore(conflicts: Conflicts, reset: readonly DiskChange[]): Promise<void> {
+  const { session } = conflicts;
+  const versions = await readVersions(
+    session.vendored.worktree.reader,
+    reset.map(({ before }) => before),
+  );
+  const writes = new Map(reset.map(({ path }, n) => [path, versions[n]]));
+  const choices = readChoices(session.project, session.name);
+  const isRestored = (entry: Entry): boolean => conflicts.pathsOf(entry).some((path) => writes.has(path));
+  const entries = conflicts.entries.filter(isRestored);
+  writeAnswer(session, writes, { ...choices, ...Object.fromEntries(entries.map(({ number }) => [number, "open"])) });
+  conflicts.sync();
+  conflicts.restore(
+    entries.flatMap(({ number }) => CHOICES.flatMap((state) => (state === choices[number] ? [{ number, state }] : []))),
+  );
+  session.warn("restored", `restored ${listPaths([...writes.keys()])} as the pause had them`);
+}
+
+/** Whether a file is what the answers given through patchq make it. */
+function isAsChosen(conflicts: Conflicts, path: Bytes): boolean {
+  const choices = readChoices(conflicts.session.project, conflicts.session.name);
+  const entries = conflicts.entries.filter((entry) => conflicts.pathsOf(entry).includes(path));
+  const answered = entries.filter(({ number, state }) => state !== "open" && state === choices[number]);
+  const hasDraft = conflicts.pause.drafts.some((draft) => draft.path === path);
+  const isMovedInto = answered.some(({ conflict }) => conflict.kind !== "question" && conflict.path !== path);
+  return answered.length > 0 && (!hasDraft || conflicts.isIntact(path) || isMovedInto);
+}

@@ -1,0 +1,83 @@
+import { toText } from "../base/bytes.js";
+import { PatchqError } from "../base/error.js";
+import { count } from "../base/text.js";
+import type { FileChange } from "../base/version.js";
+import { writesOf } from "../replay/files.js";
+import type { Decision, Write } from "../replay/model.js";
+import type { Session } from "../session/session.js";
+import type { Conflicts } from "./conflicts.js";
+import { choiceHints, isOverGitlink } from "./file-conflict.js";
+import { leftoverMarker, OWN_MARKER } from "./markers.js";
+
+/** The changes in the tree as the paused patch's result. Refuses those that are no answer yet. */
+export function decisionOf(conflicts: Conflicts, changes: readonly FileChange[]): Decision {
+  requireResolved(conflicts, changes);
+  if (changes.length === 0) requireNothingClean(conflicts.session, conflicts.pause);
+  // A gitlink is an empty folder on disk, so what became of it is taken from the record.
+  const chosen = conflicts.entries.flatMap(({ conflict, state }): Write[] =>
+    conflict.kind === "file" && state === "patch" && isOverGitlink(conflict) ? conflict.patch.writes : [],
+  );
+  const writes = [...writesOf(changes), ...writesOf(conflicts.pause.gitlinks), ...chosen];
+  return { kind: "files", writes, methods: methodsOf(conflicts) };
+}
+
+/** So that a guess is not reported as a person's own answer: the hunks settled before the pause, or by their proposals. */
+function methodsOf({ pause, entries }: Conflicts): (string | null)[] {
+  if (pause.verdict) return [];
+  const accepted = new Set(
+    entries.flatMap(({ conflict, state }) =>
+      state !== "proposal" || conflict.kind === "question" || conflict.kind === "site"
+        ? []
+        : [`${conflict.kind === "file" ? "" : conflict.line}:${toText(conflict.path)}`],
+    ),
+  );
+  return (pause.report.patches[pause.index]?.hunks ?? []).map(({ status, method, path, newPath, conflicts }) => {
+    const lines = conflicts?.map(({ line }) => line) ?? [""];
+    const isAccepted = status === "proposed" && lines.every((line) => accepted.has(`${line}:${newPath ?? path}`));
+    return (status === "merged" || isAccepted ? method : undefined) ?? null;
+  });
+}
+
+function requireResolved(conflicts: Conflicts, changes: readonly FileChange[]): void {
+  const { manifest, word } = conflicts.session;
+  const drafts = new Map(conflicts.pause.drafts.map((draft) => [draft.path, draft]));
+  const marked = changes.flatMap(({ path, before, after }) => {
+    const own = drafts
+      .get(path)
+      ?.pieces.map((piece) => (typeof piece === "string" ? piece : [...piece.upstream, "\n", ...piece.patch].join("")));
+    const text = after?.data ?? "";
+    const line = own ? leftoverMarker(text, own) : leftoverMarker(text, [before?.data ?? ""], OWN_MARKER);
+    return line === undefined ? [] : [{ path, line }];
+  });
+  const [first] = marked;
+  if (first) {
+    const more = marked.length > 1 ? `, and in ${count(marked.length - 1, "more file")}` : "";
+    const details = {
+      file: `${manifest.tree}/${toText(first.path)}`,
+      line: first.line,
+      hint: `edit them away, or run: patchq resolve ${word}`,
+    };
+    throw new PatchqError("unresolved", `conflict markers are left here${more}`, details);
+  }
+  const [open] = conflicts.blocking();
+  if (open?.conflict.kind !== "file") return;
+  const proposal = `take the proposal: patchq resolve ${word} --at ${open.number} --take proposal`;
+  const ways = [...choiceHints(word, open.number, open.conflict), ...(open.conflict.proposal ? [proposal] : [])];
+  const hint = ways.join("\nor ");
+  throw new PatchqError("unresolved", open.conflict.note, {
+    file: `${manifest.tree}/${toText(open.conflict.path)}`,
+    hint,
+  });
+}
+
+/** After `git reset --hard` or `git stash` even the hunks that had no conflict are gone, which is hardly an answer. */
+function requireNothingClean(
+  { manifest, word }: Session,
+  { report, index, labels, gitlinks }: Conflicts["pause"],
+): void {
+  const hadCleanHunks = report.patches[index]?.hunks.some(({ status }) => status === "clean" || status === "merged");
+  if (!hadCleanHunks || gitlinks.length > 0) return;
+  const message = `${manifest.tree} has nothing left of ${labels.patch}, not even the hunks that applied`;
+  const hint = `drop the patch with: patchq resolve ${word} --skip\nor start over after: patchq resolve ${word} --abort`;
+  throw new PatchqError("unresolved", message, { hint });
+}

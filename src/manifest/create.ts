@@ -1,0 +1,50 @@
+import { fromText } from "../base/bytes.js";
+import { PatchqError } from "../base/error.js";
+import { blockItem } from "./edit.js";
+import { type Manifest, parseManifest } from "./manifest.js";
+import { type Pin, pinFields } from "./pin.js";
+import type { PatchEntry } from "./schema.js";
+import { yamlScalar } from "./yaml-scalar.js";
+
+type Settings = Pick<Manifest, "name"> &
+  Partial<Pick<Manifest, "track" | "include" | "exclude" | "keep" | "submodules" | "tree" | "mode">>;
+
+/** A new manifest, with only the keys that differ from their defaults. */
+export function draftManifest(
+  file: string,
+  settings: Settings,
+  pin: Pin,
+  { patches, folder, fuzz }: { patches: { entry: PatchEntry }[]; folder?: string; fuzz?: number },
+): Manifest {
+  const { name, track, include, exclude, keep, submodules, tree, mode } = settings;
+  const unless = (value: string | undefined, usual: string): string | undefined =>
+    value === usual ? undefined : value;
+  const head = [
+    "upstream:",
+    ...lines("  ", { ...pinFields(pin), track, include, exclude, submodules }),
+    ...lines("", {
+      tree: unless(tree, `vendor/${name}`),
+      folder: unless(folder, `patches/${name}`),
+      mode: unless(mode, "checkout"),
+      keep,
+      fuzz,
+    }),
+    patches.length > 0 ? "patches:\n" : "patches: []\n",
+  ];
+  const items = patches.map(({ entry }) => blockItem(entry, "  ", "\n"));
+  try {
+    return parseManifest(name, file, fromText(head.join("\n")) + items.join(""));
+  } catch (thrown) {
+    // The fault lies in an option, and the file and line that it names do not exist.
+    if (thrown instanceof PatchqError) throw new PatchqError("usage", thrown.message);
+    throw thrown;
+  }
+}
+
+function lines(indent: string, fields: Record<string, string | string[] | number | boolean | undefined>): string[] {
+  return Object.entries(fields).flatMap(([key, value]) => {
+    if (!Array.isArray(value))
+      return value ? [`${indent}${key}: ${typeof value === "string" ? yamlScalar(value) : value}`] : [];
+    return value.length > 0 ? [`${indent}${key}:`, ...value.map((item) => `${indent}  - ${yamlScalar(item)}`)] : [];
+  });
+}

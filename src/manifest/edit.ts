@@ -1,0 +1,195 @@
+import { isDeepStrictEqual } from "node:util";
+import { isMap, isNode, isSeq, parseDocument, type YAMLMap, type YAMLSeq } from "yaml";
+import { type Bytes, fromText } from "../base/bytes.js";
+import { sure } from "../base/collections.js";
+import { PatchqError } from "../base/error.js";
+import { BYTE_ORDER_MARK } from "../patch/mail.js";
+import { type Manifest, parseManifest } from "./manifest.js";
+import { type Pin, pinFields, withoutSecrets } from "./pin.js";
+import type { PatchEntry } from "./schema.js";
+import { yamlScalar } from "./yaml-scalar.js";
+import {
+  contentEnd,
+  indentAt,
+  insertLines,
+  lineEnd,
+  lineStart,
+  newline,
+  pairOf,
+  rootOf,
+  setKey,
+  span,
+  splice,
+} from "./yaml-splice.js";
+
+/** A queue entry to be, and the name under which the manifest lists it now. */
+export interface NextEntry {
+  entry: PatchEntry;
+  was?: string;
+}
+
+/** An entry to be, and which of the present ones it continues. */
+interface Row {
+  entry: PatchEntry;
+  old?: { index: number; entry: PatchEntry };
+}
+
+/** An entry's own lines, and those between it and the entry before. */
+interface Lines {
+  comments: Bytes;
+  body: Bytes;
+}
+
+/** The manifest's text with another pin and queue. Only the bytes that must change do. */
+export function editManifest(manifest: Manifest, pin: Pin, queue: readonly NextEntry[]): Bytes {
+  const mark = manifest.source.startsWith(BYTE_ORDER_MARK) ? BYTE_ORDER_MARK : "";
+  // Parsed as bytes, so that ranges are byte offsets and a comment in any encoding survives.
+  let text = manifest.source.slice(mark.length);
+  // A pin that was recorded during a pause has lost its credentials, which the manifest keeps.
+  const source = pin.source === withoutSecrets(manifest.pin).source ? manifest.pin.source : pin.source;
+  const [before, after] = [pinFields(manifest.pin), pinFields({ ...pin, source })];
+  for (const key of ["repo", "commit", "ref", "archive", "sha256"] as const) {
+    if (before[key] !== after[key])
+      text = setKey(text, sure(pairOf(rootOf(text), "upstream")).value as YAMLMap, key, after[key], "commit");
+  }
+  const entries = queue.map(({ entry }) => entry);
+  const plain = (value: unknown): unknown => JSON.parse(JSON.stringify(value));
+  if (!isDeepStrictEqual(plain(entries), plain(manifest.patches))) text = setQueue(text, manifest.patches, queue);
+  if (mark + text === manifest.source) return manifest.source;
+
+  const result = attempt(() => parseManifest(manifest.name, manifest.file, mark + text));
+  if (result && isDeepStrictEqual(plain([result.pin, result.patches]), plain([{ ...pin, source }, entries])))
+    return mark + text;
+  const hint = "write `upstream` and `patches` out in plain block style, with no anchors or aliases";
+  throw new PatchqError("manifest-invalid", "this manifest cannot be edited without disturbing it", {
+    file: manifest.file,
+    hint,
+  });
+}
+
+function attempt<T>(work: () => T): T | undefined {
+  try {
+    return work();
+  } catch {
+    return undefined;
+  }
+}
+
+function setQueue(source: Bytes, now: readonly PatchEntry[], queue: readonly NextEntry[]): Bytes {
+  const text = withPatchesKey(source);
+  const root = rootOf(text);
+  const { key, value } = sure(pairOf(root, "patches"));
+  const [eol, colon] = [newline(text), text.indexOf(":", span(key)[1]) + 1];
+  const positions = new Map(now.map((entry, index) => [entry.file, index]));
+  const rows = queue.map(({ entry, was }): Row => {
+    const index = positions.get(was ?? "");
+    return { entry, old: index === undefined ? undefined : { index, entry: sure(now[index]) } };
+  });
+  if (isSeq(value) && value.items.length > 0) {
+    if (value.flow) return setFlowList(text, value, rows);
+    const edited = setBlockList(text, value, lineEnd(text, colon), rows);
+    return rows.length > 0 ? edited : splice(edited, colon, colon, " []");
+  }
+  const [start, end] = isNode(value) ? span(value) : [colon, colon];
+  const bare = start < end ? splice(text, colon, end, "") : text;
+  if (root.flow) return splice(bare, colon, colon, ` [${rows.map(({ entry }) => flowItem(entry)).join(", ")}]`);
+  const indent = `${indentAt(text, span(key)[0])}  `;
+  return insertLines(bare, lineEnd(bare, colon), rows.map(({ entry }) => blockItem(entry, indent, eol)).join(""));
+}
+
+function withPatchesKey(text: Bytes): Bytes {
+  const root = rootOf(text);
+  if (pairOf(root, "patches")) return text;
+  const last = sure(root.items.at(-1));
+  const end = contentEnd(text, last.value);
+  if (root.flow) return splice(text, end, end, ', "patches": []');
+  const marker = text.indexOf("\n...", end);
+  const key = `${indentAt(text, span(last.key)[0])}patches:${newline(text)}`;
+  return insertLines(text, marker < 0 ? text.length : marker + 1, key);
+}
+
+function setBlockList(text: Bytes, list: YAMLSeq, start: number, rows: readonly Row[]): Bytes {
+  const eol = newline(text);
+  let end = start;
+  const items = list.items.map((item): Lines => {
+    const dash = end + text.slice(end, span(item)[0]).search(/(?<=^|\n) *-/);
+    const comments = text.slice(end, dash);
+    end = lineEnd(text, contentEnd(text, item));
+    return { comments, body: text.slice(dash, end).replace(/(?<!\n)$/, eol) };
+  });
+  const indent = /^ */.exec(sure(items[0]).body)?.[0] ?? "";
+  const written = withComments(items, rows, ({ entry, old }) =>
+    old ? editItem(sure(items[old.index]).body, old.entry, entry) : blockItem(entry, indent, eol),
+  );
+  return splice(text, start, end, written);
+}
+
+function setFlowList(text: Bytes, list: YAMLSeq, rows: readonly Row[]): Bytes {
+  if (rows.length === 0) return splice(text, ...span(list), "[]");
+  const spans = list.items.map(span);
+  const [first, last] = [sure(spans[0])[0], sure(spans.at(-1))[1]];
+  const itemOf = ({ entry, old }: Row): Bytes =>
+    old ? editItem(`- ${text.slice(...sure(spans[old.index]))}`, old.entry, entry).slice(2) : flowItem(entry);
+  const isAlone = ([start, end]: [number, number]): boolean =>
+    /^[ \t]*$/.test(text.slice(lineStart(text, start), start)) && /^[ \t]*(?:,[ \t]*)?[#\r\n]/.test(text.slice(end));
+  if (!spans.every(isAlone)) {
+    const gaps = spans.slice(1).map(([start], index) => text.slice(sure(spans[index])[1], start));
+    const usual = gaps.find((gap) => !gap.includes("#")) ?? ", ";
+    const gapAfter = ({ old }: Row, place: number): Bytes => {
+      const gap = gaps[old?.index ?? -1] ?? usual;
+      return place < rows.length - 1 || gap.includes("#") ? gap : "";
+    };
+    return splice(text, first, last, rows.map((row, place) => itemOf(row) + gapAfter(row, place)).join(""));
+  }
+
+  // With an entry on each line, each keeps the rest of its line, as in a block.
+  const start = lineEnd(text, span(list)[0]);
+  let end = start;
+  const items = spans.map(([from, to]): Lines => {
+    const comments = text.slice(end, lineStart(text, from));
+    end = lineEnd(text, to);
+    return { comments, body: text.slice(to, end).replace(/^[ \t]*,/, "") };
+  });
+  const endsWithComma = /^[ \t]*,/.test(text.slice(last, end));
+  const written = withComments(items, rows, (row) => {
+    const comma = endsWithComma || row !== rows.at(-1) ? "," : "";
+    return indentAt(text, first) + itemOf(row) + comma + (items[row.old?.index ?? -1]?.body ?? newline(text));
+  });
+  return splice(text, start, end, written);
+}
+
+/** Comments above an entry move with it. When it goes they stay, since they may head the entries after it. */
+function withComments(items: readonly Lines[], rows: readonly Row[], write: (row: Row) => Bytes): Bytes {
+  const above = new Map(rows.map(({ old }) => [old?.index, ""]));
+  let pending = "";
+  for (const [index, { comments }] of items.entries()) {
+    pending += comments;
+    if (!above.has(index)) continue;
+    above.set(index, pending);
+    pending = "";
+  }
+  return rows.map((row) => above.get(row.old?.index) + write(row)).join("") + pending;
+}
+
+/** Edits one `- …` item. An entry is renamed or loses its `from`; its `strip` never changes. */
+function editItem(item: Bytes, was: PatchEntry, entry: PatchEntry): Bytes {
+  const nodeIn = (text: Bytes): unknown => (parseDocument(text, { schema: "failsafe" }).contents as YAMLSeq).items[0];
+  let text = item;
+  if (was.from && !entry.from) text = setKey(text, nodeIn(text) as YAMLMap, "from", undefined);
+  if (was.file === entry.file) return text;
+  const node = nodeIn(text);
+  if (isMap(node)) return setKey(text, node, "file", entry.file);
+  const [start, end] = span(node);
+  return splice(text, start, end, fromText(yamlScalar(entry.file, text.slice(start, end))));
+}
+
+export function blockItem({ file, strip }: PatchEntry, indent: string, eol: string): Bytes {
+  const name = fromText(yamlScalar(file));
+  return strip === undefined
+    ? `${indent}- ${name}${eol}`
+    : `${indent}- file: ${name}${eol}${indent}  strip: ${strip}${eol}`;
+}
+
+function flowItem({ file, strip }: PatchEntry): Bytes {
+  return fromText(strip === undefined ? JSON.stringify(file) : JSON.stringify({ file, strip }));
+}

@@ -1,0 +1,122 @@
+import { posix } from "node:path";
+import { closest } from "fastest-levenshtein";
+import { type Bytes, fromText } from "../base/bytes.js";
+import { sure } from "../base/collections.js";
+import { PatchqError } from "../base/error.js";
+import { LIMITS } from "../base/limits.js";
+import { redact, shellWord } from "../base/text.js";
+import { nextTurn } from "../base/turn.js";
+import { Cache } from "../git/cache.js";
+import { readCommits } from "../git/reader.js";
+import type { Network } from "../git/remote.js";
+import { Tree } from "../objects/tree.js";
+import { parsePatch, SavedPageError } from "../patch/parse.js";
+import type { QueuedPatch } from "../replay/apply-queue.js";
+import { readLimited } from "../system/files.js";
+import { locate } from "./location.js";
+import type { Manifest } from "./manifest.js";
+import { patchFilesIn } from "./patch-folder.js";
+import type { Project } from "./project.js";
+import type { PatchEntry } from "./schema.js";
+import { unpackPatch } from "./unpack-patch.js";
+
+export interface QueueFile extends QueuedPatch {
+  entry: PatchEntry;
+}
+
+export function patchLocation(manifest: Manifest, file: string): string {
+  return `${manifest.folder}/${file}`;
+}
+
+/** Reads and parses a manifest's patches, the local ones all at one moment. */
+export async function readQueue(project: Project, manifest: Manifest, network: Network): Promise<QueueFile[]> {
+  const caches = new Map<string, Promise<Cache>>();
+  const read = async (entry: PatchEntry, index: number): Promise<() => Promise<QueueFile>> => {
+    const location = patchLocation(manifest, entry.file);
+    const { from } = entry;
+    const url = from && locate(project, from.repo);
+    if (url && !caches.has(url)) caches.set(url, Cache.open(url, network));
+    const source =
+      from && url
+        ? await borrow(await sure(caches.get(url)), url, from)
+        : readLimited(project.path(location), LIMITS.patchBytes, location);
+    if (source === undefined) {
+      const message = from
+        ? `${redact(from.repo)} has no file ${from.path} at ${from.commit}`
+        : `${location} does not exist`;
+      const hint =
+        (from ? undefined : nearMiss(project, manifest, entry.file)) ??
+        "put the file back, or take its line out of the manifest";
+      throw new PatchqError("patch-missing", message, {
+        file: manifest.file,
+        line: manifest.lineOf("patches", index),
+        hint,
+      });
+    }
+    return async () => ({ entry, file: entry.file, location, patch: await parse(source, location, entry, manifest) });
+  };
+  const queue: QueueFile[] = [];
+  for (const parsed of await Promise.all(manifest.patches.map(read))) {
+    await nextTurn();
+    queue.push(await parsed());
+  }
+  return queue;
+}
+
+/** A file in the folder that no entry names, and that this one may have meant. */
+function nearMiss(project: Project, { folder, patches }: Manifest, file: string): string | undefined {
+  const listed = new Set(patches.map((entry) => entry.file));
+  const others = patchFilesIn(project.path(folder)).filter((other) => !listed.has(other));
+  const twin = others.find((other) => other.normalize() === file.normalize());
+  if (twin) return `the file's name composes its accents differently; copy it from here: ${twin}`;
+  const near =
+    others.find((other) => file === `${folder}/${other}`) ?? (others.length > 0 ? closest(file, others) : undefined);
+  return near && `did you mean ${near}? Names are relative to ${folder}`;
+}
+
+async function parse(
+  source: Bytes,
+  location: string,
+  entry: PatchEntry,
+  manifest: Manifest,
+): Promise<QueueFile["patch"]> {
+  const unpacked = await unpackPatch(source, location);
+  try {
+    return parsePatch(source, { file: location, strip: entry.strip, unpacked });
+  } catch (thrown) {
+    if (!(thrown instanceof SavedPageError)) throw thrown;
+    const command = `patchq import ${shellWord(manifest.name)} ${shellWord(location)}`;
+    const hint = `if this is a saved web page, take it out of ${manifest.file} and run: ${command}`;
+    throw new PatchqError(thrown.code, thrown.message, { ...thrown.details, hint });
+  }
+}
+
+async function borrow(cache: Cache, url: string, from: NonNullable<PatchEntry["from"]>): Promise<Bytes | undefined> {
+  const id = from.commit.toLowerCase();
+  await cache.fetchCommits(url, [id]);
+  const tree = new Tree(cache.reader, sure((await readCommits(cache.reader, [id]))[0]).tree);
+  return (await tree.versions([fromText(from.path)]))[0]?.data;
+}
+
+/** A patch by its file name, its path, its place in the queue from 1, or a part of its name that only it has. */
+export function findPatch<T extends { file: string }>(queue: readonly T[], wanted: string, tree: string): T {
+  const isNumber = /^\d+$/.test(wanted);
+  const numbersIn = (file: string): string[] => file.match(/\d+/g) ?? [];
+  const tests: ((patch: T, index: number) => boolean)[] = [
+    ({ file }) => file === wanted,
+    ({ file }) => wanted.endsWith(`/${file}`) || file.replace(/\.(patch|diff)$/, "") === wanted,
+    // Where a place and the number that a name begins with disagree, neither wins.
+    ({ file }, index) => String(index + 1) === wanted || /^\d+/.exec(posix.basename(file))?.[0] === wanted,
+    // A place past the end of the queue must not turn into some digit of a name.
+    ({ file }) =>
+      isNumber ? wanted.length > 3 && numbersIn(file).includes(wanted) : wanted !== "" && file.includes(wanted),
+  ];
+  const found = tests.map((test) => queue.filter(test)).find((matches) => matches.length > 0) ?? [];
+  if (found.length === 1) return sure(found[0]);
+  const names = found
+    .slice(0, 5)
+    .map(({ file }) => file)
+    .join(", ");
+  const message = found.length > 0 ? `${wanted} could be any of ${names}` : `${tree} has no patch ${wanted}`;
+  throw new PatchqError("unknown-patch", message, { hint: `see the queue with: patchq list ${shellWord(tree)}` });
+}

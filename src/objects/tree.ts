@@ -1,0 +1,160 @@
+import type { Bytes } from "../base/bytes.js";
+import { once, remembered, sure } from "../base/collections.js";
+import { baseName, folderOf } from "../base/paths.js";
+import type { Mode, Version } from "../base/version.js";
+import type { Entry, EntryChange, ObjectReader } from "./model.js";
+
+/** Git knows this tree without storing it. */
+export const EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
+const FOLDER = "40000";
+
+type Node = Entry | { mode: typeof FOLDER; id: string };
+type Listing = Map<Bytes, Node>;
+
+const listings = new WeakMap<ObjectReader, Map<string, Promise<Listing>>>();
+
+/** A git tree, read lazily: each question costs one round for each level of folders that it reaches. */
+export class Tree {
+  private readonly folders = new Map<Bytes, Promise<Listing>>();
+
+  constructor(
+    readonly reader: ObjectReader,
+    readonly id: string,
+  ) {}
+
+  static empty(reader: ObjectReader): Tree {
+    return new Tree(reader, EMPTY_TREE);
+  }
+
+  async entry(path: Bytes): Promise<Entry | undefined> {
+    return (await this.entries([path]))[0];
+  }
+
+  async entries(paths: readonly Bytes[]): Promise<(Entry | undefined)[]> {
+    return (await this.nodes(paths)).map((node) => (node?.mode === FOLDER ? undefined : node));
+  }
+
+  /** Those of the paths that are folders. */
+  async foldersAmong(paths: readonly Bytes[]): Promise<Bytes[]> {
+    const nodes = await this.nodes(paths);
+    return paths.filter((_, index) => nodes[index]?.mode === FOLDER);
+  }
+
+  async folder(path: Bytes): Promise<Tree | undefined> {
+    const node = await this.node(path);
+    return node?.mode === FOLDER ? new Tree(this.reader, node.id) : undefined;
+  }
+
+  async versions(paths: readonly Bytes[]): Promise<(Version | undefined)[]> {
+    return readVersions(this.reader, await this.entries(paths));
+  }
+
+  /** Every file at or below a folder. */
+  async files(folder: Bytes = ""): Promise<Map<Bytes, Entry>> {
+    const found: EntryChange[] = [];
+    await this.compare(folder, undefined, await this.node(folder), found);
+    return new Map(sorted(found).map((change) => [change.path, sure(change.after)]));
+  }
+
+  /** The files, at or below a folder, that differ in another tree. */
+  async changesTo(other: Tree, folder: Bytes = ""): Promise<EntryChange[]> {
+    const found: EntryChange[] = [];
+    const [before, after] = await Promise.all([this.node(folder), other.node(folder)]);
+    await this.compare(folder, before, after, found);
+    return sorted(found);
+  }
+
+  private async compare(path: Bytes, a: Node | undefined, b: Node | undefined, found: EntryChange[]): Promise<void> {
+    const [before, after] = [a, b].map((node) => (node?.mode === FOLDER ? undefined : node));
+    if (differs(before, after)) found.push({ path, before, after });
+    if (!differs(a, b) || (a?.mode !== FOLDER && b?.mode !== FOLDER)) return;
+    const [left, right] = await Promise.all([this.listing(a), this.listing(b)]);
+    const deeper: Promise<void>[] = [];
+    for (const name of new Set([...left.keys(), ...right.keys()])) {
+      const [x, y] = [left.get(name), right.get(name)];
+      if (!differs(x, y)) continue;
+      const child = path ? `${path}/${name}` : name;
+      if (x?.mode === FOLDER || y?.mode === FOLDER) deeper.push(this.compare(child, x, y, found));
+      else found.push({ path: child, before: x, after: y });
+    }
+    await Promise.all(deeper);
+  }
+
+  private async node(path: Bytes): Promise<Node | undefined> {
+    return (await this.nodes([path]))[0];
+  }
+
+  /** Waits once for each folder, not for each path. */
+  private async nodes(paths: readonly Bytes[]): Promise<(Node | undefined)[]> {
+    const folders = [...new Set(paths.filter((path) => path !== "").map(folderOf))];
+    const found = await Promise.all(
+      folders.map((folder) => remembered(this.folders, folder, async () => this.listing(await this.node(folder)))),
+    );
+    const byFolder = new Map(folders.map((folder, index) => [folder, found[index]]));
+    return paths.map((path) =>
+      path === "" ? { mode: FOLDER, id: this.id } : byFolder.get(folderOf(path))?.get(baseName(path)),
+    );
+  }
+
+  private async listing(node: Node | undefined): Promise<Listing> {
+    if (node?.mode !== FOLDER) return new Map();
+    const known = listings.get(this.reader) ?? new Map<string, Promise<Listing>>();
+    listings.set(this.reader, known);
+    return remembered(known, node.id, async () => parseTree(sure((await this.reader.read([node.id]))[0])));
+  }
+}
+
+export async function readVersions(
+  reader: ObjectReader,
+  entries: readonly (Entry | undefined)[],
+): Promise<(Version | undefined)[]> {
+  const ids = blobIds(entries);
+  const contents = await reader.read(ids);
+  const blobs = new Map(ids.map((id, index) => [id, sure(contents[index])]));
+  const inUse = versionsInUse(reader);
+  return entries.map((entry) => {
+    if (!entry) return undefined;
+    const { mode, id } = entry;
+    const known = inUse.get(id)?.deref();
+    if (known?.mode === mode) return known;
+    const version = { mode, data: blobs.get(id) ?? id };
+    inUse.set(id, new WeakRef(version));
+    return version;
+  });
+}
+
+/** Lines and diffs are remembered by version, so a file that is read twice should be one version. */
+const versionsInUse = once((_: ObjectReader) => new Map<string, WeakRef<Version>>());
+
+export function blobIds(entries: readonly (Entry | undefined)[]): string[] {
+  return [...new Set(entries.flatMap((entry) => (entry && entry.mode !== "160000" ? [entry.id] : [])))];
+}
+
+function differs(a: Node | undefined, b: Node | undefined): boolean {
+  return a?.id !== b?.id || a?.mode !== b?.mode;
+}
+
+function sorted(changes: EntryChange[]): EntryChange[] {
+  return changes.sort((a, b) => (a.path < b.path ? -1 : 1));
+}
+
+function parseTree(data: Bytes): Listing {
+  const buffer = Buffer.from(data, "latin1");
+  const listing: Listing = new Map();
+  for (let at = 0; at < data.length; ) {
+    const space = data.indexOf(" ", at);
+    const end = data.indexOf("\0", space);
+    const id = buffer.toString("hex", end + 1, end + 21);
+    listing.set(data.slice(space + 1, end), { mode: canonicalMode(data.slice(at, space)), id } as Node);
+    at = end + 21;
+  }
+  return listing;
+}
+
+/** Old repositories hold modes such as 100664 and 040000, which git reads as the usual ones. */
+function canonicalMode(text: string): Mode | typeof FOLDER {
+  const mode = Number.parseInt(text, 8);
+  const kind = mode & 0o170000;
+  if (kind === 0o100000) return mode & 0o100 ? "100755" : "100644";
+  return kind === 0o40000 ? FOLDER : kind === 0o120000 ? "120000" : "160000";
+}

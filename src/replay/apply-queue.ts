@@ -1,0 +1,126 @@
+import { type Bytes, toText, withoutSpace } from "../base/bytes.js";
+import { addTo, sure } from "../base/collections.js";
+import { PatchqError } from "../base/error.js";
+import { worstStatus } from "../base/status.js";
+import { nextTurn } from "../base/turn.js";
+import type { FileChange } from "../base/version.js";
+import type { Tree } from "../objects/tree.js";
+import { applyPatch, patchPaths } from "../patch/apply.js";
+import { describePatch } from "../patch/describe.js";
+import type { Patch, Placement, Rejection } from "../patch/model.js";
+import { citationsIn } from "./citations.js";
+import { recordExcerpts } from "./excerpts.js";
+import { Files, renamesOf, vacatedBy } from "./files.js";
+import type { Decision, HunkFate, Outcome, Step } from "./model.js";
+import { misfitsOf, type Rejected } from "./rejects.js";
+
+export interface QueuedPatch {
+  file: string;
+  /** Where the patch is kept, for messages. */
+  location: string;
+  patch: Patch;
+  decision?: Decision;
+}
+
+/** Lays patch files on the commit that they were written on, by their context. This turns them into steps. */
+export async function layQueue(base: Tree, queue: readonly QueuedPatch[], fuzz: number): Promise<Outcome[]> {
+  const files = new Files(base);
+  const decided = queue.flatMap(({ decision }) => (decision?.kind === "files" ? decision.writes : []));
+  await files.load([...queue.flatMap(({ patch }) => patchPaths(patch)), ...decided.map((write) => write.path)]);
+  const earlier = new Map<Bytes, (Rejected & { file: string })[]>();
+  const outcomes: Outcome[] = [];
+  for (const queued of queue) {
+    await nextTurn();
+    const outcome = layPatch(queued, files, fuzz);
+    for (const fate of outcome.hunks.filter((hunk) => hunk.status === "conflict")) {
+      const blocker = earlier.get(fate.path)?.find((other) => liesOn(fate.placement as Rejected, other));
+      if (blocker) Object.assign(fate, { status: "blocked", blockedBy: blocker.file });
+    }
+    for (const { placement, status } of outcome.hunks) {
+      if (status !== "conflict" && status !== "blocked") continue;
+      addTo(earlier, placement.path, { ...(placement as Rejected), file: queued.file });
+    }
+    files.apply(outcome.changes);
+    outcomes.push({ ...outcome, status: worstStatus(outcome.hunks.map((hunk) => hunk.status)) });
+  }
+  return outcomes;
+}
+
+function layPatch({ file, location, patch, decision }: QueuedPatch, files: Files, fuzz: number): Outcome {
+  const applied = applyPatch(patch, files.read, { fuzz });
+  const { changes, hunks } = rejectObstructed(applied.changes, applied.hunks, files, location);
+  recordExcerpts(changes, patch, hunks);
+  const cites = citationsIn(patch.header);
+  const step: Step = { file, description: describePatch(patch.header), changes, hunks, cites, decision };
+  const fates = hunks.map((placement): HunkFate => {
+    const fate = { placement, path: placement.path, line: (placement.range?.start ?? 0) + 1, conflicts: [] };
+    if (placement.rejection && decision) return { ...fate, status: "merged", method: "resolved" };
+    if (placement.rejection) return { ...fate, status: "conflict", note: placement.rejection.reason };
+    return placement.fuzz > 0 ? { ...fate, status: "merged", method: "fuzz" } : { ...fate, status: "clean" };
+  });
+  const outcome: Outcome = {
+    step,
+    status: "clean",
+    changes,
+    dropped: false,
+    hunks: fates,
+    drafts: [],
+    fileConflicts: [],
+    sweeps: [],
+  };
+  if (decision) {
+    const chosen = decision.kind === "files" ? files.changesBy(decision.writes, renamesOf(changes)) : [];
+    return { ...outcome, changes: chosen, dropped: chosen.length === 0 };
+  }
+  return { ...outcome, ...misfitsOf({ changes, hunks }, files.read) };
+}
+
+/** A new file cannot go where a folder is, or below a file. Below a symlink it would land outside the tree. */
+function rejectObstructed(
+  changes: FileChange[],
+  hunks: Placement[],
+  files: Files,
+  location: string,
+): { changes: FileChange[]; hunks: Placement[] } {
+  const made = changes.filter((change) => change.after && (!change.before || change.oldPath !== undefined));
+  if (made.length === 0) return { changes, hunks };
+  const after = new Files(files.tree);
+  after.apply(made);
+  const leaving = vacatedBy(changes);
+  const own = new Map(made.map((change) => [change.path, change.after]));
+  const reasons = new Map<Bytes, string>();
+  for (const { path } of made) {
+    const [obstacle] = [...files.obstacles(path, leaving), ...after.obstacles(path, leaving).filter((p) => own.has(p))];
+    if (obstacle === undefined) continue;
+    if (path.startsWith(`${obstacle}/`) && (own.get(obstacle) ?? files.read(obstacle))?.mode === "120000") {
+      const line = hunks.find((hunk) => hunk.path === path)?.patchLine;
+      const message = `${toText(path)} would be written through the symlink ${toText(obstacle)}`;
+      throw new PatchqError("unsafe-path", message, { file: location, line });
+    }
+    reasons.set(path, `${toText(path)} cannot be made, because ${toText(obstacle)} is in its way`);
+  }
+  const rejection = (reason: string): Rejection => ({
+    kind: "whole-file",
+    reason,
+    expected: [],
+    replacement: [],
+    found: [],
+  });
+  return {
+    changes: changes.filter((change) => !reasons.has(change.path)),
+    hunks: hunks.map((hunk) =>
+      reasons.has(hunk.path) ? { ...hunk, rejection: rejection(sure(reasons.get(hunk.path))) } : hunk,
+    ),
+  };
+}
+
+/** With no base to measure in, a hunk lies on an earlier one if it wants that one's new lines or the same place. */
+function liesOn(hunk: Rejected, earlier: Rejected): boolean {
+  const [a, b] = [hunk.core ?? hunk.range, earlier.core ?? earlier.range];
+  if (!a || !b) return earlier.rejection.kind !== "missing-file";
+  const [old, found] = [new Set(earlier.rejection.expected), new Set(hunk.rejection.found)];
+  const added = new Set(earlier.rejection.replacement.filter((line) => !old.has(line) && withoutSpace(line) !== ""));
+  return (
+    hunk.rejection.expected.some((line) => added.has(line) && !found.has(line)) || (a.start < b.end && b.start < a.end)
+  );
+}

@@ -1,0 +1,94 @@
+import type { Bytes } from "../base/bytes.js";
+import { addTo, groupBy } from "../base/collections.js";
+import { needsPerson } from "../base/status.js";
+import { sameVersion } from "../base/version.js";
+import type { Region } from "../merge/model.js";
+import type { Placement, Range } from "../patch/model.js";
+import { mapPosition } from "./changes.js";
+import type { FileMerge } from "./merge-file.js";
+import type { FileConflict, HunkFate, LineConflict, Step } from "./model.js";
+
+/** What is known of a step's conflicts: each one's value, and the method of those that are settled. */
+export interface Settlement {
+  conflicts: Map<Region, LineConflict>;
+  settled: Map<LineConflict | FileConflict, string>;
+}
+
+export const WHOLE_FILE: Range = { start: 0, end: Number.POSITIVE_INFINITY };
+
+/** Tells each hunk of a patch file what the merge of its file came to. */
+export function hunkFates(step: Step, merges: readonly FileMerge[], settlement: Settlement): HunkFate[] {
+  const byPath = groupBy(step.hunks, (hunk) => hunk.path);
+  const fates = new Map<Placement, HunkFate>();
+  const unnamed: HunkFate[] = [];
+  for (const merge of merges) {
+    const { path } = merge.change;
+    // A patch may change a file that no hunk names, as by renaming it onto another. A conflict there must still show.
+    if (!byPath.has(path)) unnamed.push(...fatesInFile([{ path, patchLine: 1, fuzz: 0 }], merge, settlement));
+    for (const fate of fatesInFile(byPath.get(path) ?? [], merge, settlement)) fates.set(fate.placement, fate);
+  }
+  const named = step.hunks.map((placement) => fates.get(placement) ?? plainFate(placement, placement.path));
+  return [...named, ...unnamed.filter((fate) => needsPerson(fate.status))];
+}
+
+function plainFate(placement: Placement, path: Bytes): HunkFate {
+  const fate = { placement, path, line: (placement.range?.start ?? 0) + 1, conflicts: [] };
+  return placement.fuzz > 0 ? { ...fate, status: "merged", method: "fuzz" } : { ...fate, status: "clean" };
+}
+
+function fatesInFile(hunks: Placement[], merge: FileMerge, { conflicts, settled }: Settlement): HunkFate[] {
+  const { change, regions = [], conflict, upstream } = merge;
+  const isMoved = merge.source !== (change.oldPath ?? change.path);
+  const isLinesOnly = merge.source === merge.path && merge.writes.at(-1)?.version?.mode === upstream?.mode;
+  const isThere = isLinesOnly && !conflict && merge.writes.every((write) => sameVersion(write.version, upstream));
+  const own = regionsByHunk(hunks, regions);
+  const shifts = regions
+    .filter((region) => region.kind !== "same" && region.kind !== "patch")
+    .map((region) => ({ a: rangeOf(region, "base"), b: rangeOf(region, "upstream") }));
+  return hunks.map((placement): HunkFate => {
+    const range = placement.range ?? { start: 0, end: 0 };
+    const [start, end] = [mapPosition(range.start, shifts, "end"), mapPosition(range.end, shifts, "start")];
+    const fate = { ...plainFate(placement, merge.path), line: start + 1 };
+    const mine = own.get(placement) ?? [];
+    const disputes = conflict ? [conflict] : mine.flatMap((region) => conflicts.get(region) ?? []);
+    const open = disputes.filter((dispute) => !settled.has(dispute));
+    if (open.length > 0) {
+      const isProposed = open.every((dispute) => dispute.proposal);
+      const method = isProposed ? open[0]?.proposal?.method : undefined;
+      const lines = open.filter((dispute) => dispute.kind !== "file");
+      const note =
+        conflict?.note ?? (change.before ? undefined : "upstream and the patch both add this file, differently");
+      return { ...fate, status: isProposed ? "proposed" : "conflict", method, note, conflicts: lines };
+    }
+    if (disputes[0]) return { ...fate, status: "merged", method: settled.get(disputes[0]), note: conflict?.note };
+    if (isThere || (isLinesOnly && mine.length > 0 && mine.every((region) => region.kind === "both")))
+      return { ...fate, status: "upstreamed" };
+    if (isMoved) return { ...fate, status: "merged", method: "rename" };
+    const isDisturbed =
+      end - start !== range.end - range.start || shifts.some(({ a }) => a.start < range.end && range.start < a.end);
+    return isDisturbed ? { ...fate, status: "merged", method: "three-way" } : fate;
+  });
+}
+
+/** Gives each region that the patch changed to the hunks that it meets or, where a diff slid it away, to the nearest. */
+export function regionsByHunk(hunks: Placement[], regions: Region[]): Map<Placement, Region[]> {
+  const own = new Map<Placement, Region[]>();
+  const coreOf = (hunk: Placement): Range => hunk.core ?? hunk.range ?? WHOLE_FILE;
+  const sorted = hunks.toSorted((a, b) => coreOf(a).start - coreOf(b).start);
+  let first = 0;
+  for (const region of regions.filter(({ kind }) => kind !== "same" && kind !== "upstream")) {
+    const range = rangeOf(region, "base");
+    const gap = (hunk?: Placement): number =>
+      hunk ? Math.max(coreOf(hunk).start - range.end, range.start - coreOf(hunk).end, 0) : Number.POSITIVE_INFINITY;
+    while (gap(sorted[first]) > 0 && gap(sorted[first + 1]) <= gap(sorted[first])) first++;
+    for (let at = first; at === first || gap(sorted[at]) === 0; at++) {
+      const hunk = sorted[at];
+      if (hunk) addTo(own, hunk, region);
+    }
+  }
+  return own;
+}
+
+function rangeOf(region: Region, side: "base" | "upstream"): Range {
+  return { start: region.start[side], end: region.start[side] + region[side].length };
+}

@@ -1,0 +1,102 @@
+import { type Bytes, toText, withoutSpace } from "../base/bytes.js";
+import { groupBy } from "../base/collections.js";
+import { needsPerson } from "../base/status.js";
+import { count } from "../base/text.js";
+import { isText, sameVersion } from "../base/version.js";
+import type { Region } from "../merge/model.js";
+import { addedLinesTurnUp, NEAR } from "../merge/nearby.js";
+import { hasWord, longestWord } from "../merge/tokens.js";
+import type { Placement } from "../patch/model.js";
+import { ChangeProbe } from "./change-probe.js";
+import type { Files } from "./files.js";
+import { regionsByHunk } from "./hunk-results.js";
+import type { FileMerge } from "./merge-file.js";
+import type { HunkFate, Verdict } from "./model.js";
+
+const NAMED_PLACES = 3;
+
+/** How a hunk that is not upstream stands there: the words for several in the patch's note, and for one in its own. */
+const SHORTFALLS = {
+  absent: { some: "lacks", one: "upstream lacks this hunk" },
+  different: { some: "differs from", one: "upstream changed these lines in another way" },
+  elsewhere: { some: "has another place for", one: "upstream has this hunk's new lines in another place" },
+};
+
+/** History speaks of upstream alone. It proves nothing about a change that an earlier patch takes out again. */
+export function isUndoneByQueue(merges: readonly FileMerge[], files: Files): boolean {
+  return merges.some(({ change, source, upstream }) => {
+    const bare = files.upstream(source);
+    if (sameVersion(bare, upstream)) return false;
+    const probe = new ChangeProbe(change);
+    return probe.undoneIn(upstream) !== "none" && probe.undoneIn(bare) === "none";
+  });
+}
+
+/** Adds to a proposal by subject or citation, and to each hunk, what dropping the patch would lose. */
+export function withShortfall(
+  verdict: Verdict | undefined,
+  hunks: HunkFate[],
+  merges: readonly FileMerge[],
+): { verdict?: Verdict; hunks: HunkFate[] } {
+  if (verdict?.method !== "subject" && verdict?.method !== "cited") return { verdict, hunks };
+  const elsewhere = hunksFoundElsewhere(hunks, merges);
+  const kindOf = ({ status, placement }: HunkFate): keyof typeof SHORTFALLS =>
+    needsPerson(status) ? "different" : elsewhere.has(placement) ? "elsewhere" : "absent";
+  const short = hunks.filter(({ status }) => status !== "upstreamed");
+  const clauses = [...groupBy(short, kindOf)].map(([kind, some]) => {
+    const places = some.slice(0, NAMED_PLACES).map(({ path, line }) => `${toText(path)}:${line}`);
+    if (some.length > NAMED_PLACES) places.push("…");
+    return `${SHORTFALLS[kind].some} ${some.length} of the patch's ${count(hunks.length, "hunk")} (${places.join(", ")})`;
+  });
+  return {
+    verdict:
+      short.length > 0 ? { ...verdict, note: `${verdict.note}, but upstream ${clauses.join(" and ")}` } : verdict,
+    hunks: hunks.map((hunk) =>
+      hunk.status === "upstreamed" ? hunk : { ...hunk, note: hunk.note ?? SHORTFALLS[kindOf(hunk)].one },
+    ),
+  };
+}
+
+function hunksFoundElsewhere(hunks: readonly HunkFate[], merges: readonly FileMerge[]): Set<Placement> {
+  const byPath = groupBy(
+    hunks.map((hunk) => hunk.placement),
+    (placement) => placement.path,
+  );
+  const worded = (lines: Bytes[]): Bytes[] => lines.filter(hasWord).map(withoutSpace);
+  return new Set(
+    merges.flatMap(({ change, regions = [] }) => {
+      const byUpstream = regions.filter(({ kind }) => kind === "upstream");
+      const fresh = new Set(byUpstream.flatMap((region) => worded(region.upstream)));
+      return [...regionsByHunk(byPath.get(change.path) ?? [], regions)].flatMap(([placement, own]) => {
+        const added = own.flatMap((region) => (region.kind === "patch" ? worded(region.patch) : []));
+        return added.length > 0 && added.every((line) => fresh.has(line)) ? [placement] : [];
+      });
+    }),
+  );
+}
+
+/** Proposes to drop a patch whose added lines are all new upstream, near the same place. */
+export function nearbyVerdict(merges: readonly FileMerge[]): Verdict | undefined {
+  if (merges.length === 0) return undefined;
+  // Nearly every patch has an edit that is far from all of upstream's, or adds a word that upstream lacks.
+  const hasOwnEdit = ({ regions = [], upstream }: FileMerge): boolean => {
+    const byUpstream = regions.filter(({ kind }) => kind !== "same" && kind !== "patch");
+    const isFar = (a: Region, b: Region): boolean =>
+      Math.max(a.start.base - b.start.base - b.base.length, b.start.base - a.start.base - a.base.length) > 2 * NEAR;
+    const isOwn = (edit: Region): boolean =>
+      byUpstream.every((other) => isFar(edit, other)) || !upstream?.data.includes(longestWord(edit.patch.join("")));
+    return regions.some((region) => region.kind === "patch" && isOwn(region));
+  };
+  if (merges.some(hasOwnEdit)) return undefined;
+  const texts = merges.map(({ change: { before, after, oldPath }, upstream }) => {
+    const isPlainEdit = oldPath === undefined && (!before || (isText(before) && before.mode === after?.mode));
+    if (!isPlainEdit || !isText(after) || !isText(upstream) || upstream.data === before?.data) return undefined;
+    return { base: before?.data ?? "", patch: after.data, upstream: upstream.data };
+  });
+  if (!texts.every((text) => text !== undefined) || !addedLinesTurnUp(texts)) return undefined;
+  return {
+    status: "proposed",
+    method: "nearby",
+    note: "upstream now has all of the patch's added lines, near the same place",
+  };
+}

@@ -1,0 +1,64 @@
+import { sure } from "../base/collections.js";
+import { toPatchqError } from "../base/error.js";
+import { Conflicts } from "../conflicts/conflicts.js";
+import type { TreeReport } from "../report/schema.js";
+import { commitMove, planMove, requireNoGitOperation } from "../session/checkout.js";
+import { hasPausedTree, positionNow, saveWork } from "../session/paused-tree.js";
+import type { Session } from "../session/session.js";
+import { recordApplied } from "../session/snapshot.js";
+import { writeOver } from "../state/file-write.js";
+import { readPlan } from "../state/plan.js";
+import { wasEditing } from "../state/snapshot.js";
+import { commit } from "../transaction/transaction.js";
+import { applyTree } from "./apply-tree.js";
+import { clearPause } from "./pause.js";
+
+/** Puts the tree back as the operation found it. Where there was none, the tree stays, at the pin and the queue. */
+export async function abort(session: Session): Promise<TreeReport> {
+  const { project, vendored } = session;
+  const conflicts = new Conflicts(session);
+  const { pause } = conflicts;
+  const { position, applied } = pause.origin;
+  const files = clearPause(session);
+  const report = session.report("unchanged", { from: pause.report.from, to: pause.report.from });
+  if (!(await hasPausedTree(session, pause))) {
+    await commit(project, { tree: session.name, files });
+    return report;
+  }
+  requireNoGitOperation(session);
+  const work = await vendored.editsFrom(pause.position.content, conflicts.paths());
+  saveWork(session, work);
+  const { root } = pause.position;
+  const { move, route } = await planMove(
+    session,
+    await positionNow(session, pause, work),
+    position ?? { root, head: root, content: root },
+    { force: true },
+  );
+  const bare = {
+    name: session.name,
+    folder: session.manifest.tree,
+    pin: sure(readPlan(project, session.manifest)).target,
+    root,
+    head: root,
+    treeId: "",
+    patches: [],
+  };
+  const record = position ? writeOver(project, vendored.appliedFile, applied?.data) : recordApplied(session, bare);
+  await commitMove(session, [...record, ...files], { move, route }, wasEditing(pause.origin));
+  if (!position) await applyIfPossible(session);
+  return report;
+}
+
+/** Bare upstream would look like a patched tree. The abort is done by now, so a failure here is only a warning. */
+async function applyIfPossible(session: Session): Promise<void> {
+  const bare = `${session.manifest.tree} holds upstream with no patches`;
+  try {
+    const { outcome } = await applyTree(session, session.options);
+    if (outcome === "failed") session.warn("does-not-apply", `the queue does not apply, so ${bare}`);
+  } catch (thrown) {
+    const { code, message } = toPatchqError(thrown);
+    if (code === "interrupted" || code === "bug") throw thrown;
+    session.warn(code, `${bare}: ${message}`, { hint: `try again with: patchq apply ${session.word}` });
+  }
+}

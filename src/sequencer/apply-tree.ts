@@ -1,0 +1,147 @@
+import fs from "node:fs";
+import { fromText } from "../base/bytes.js";
+import { listPaths } from "../base/paths.js";
+import { shellWord } from "../base/text.js";
+import { withTrueName } from "../manifest/pin.js";
+import { patchLocation } from "../manifest/queue.js";
+import { pathsOf } from "../replay/files.js";
+import type { TreeReport } from "../report/schema.js";
+import { orError, writing } from "../session/access.js";
+import { commitMove, originOf, planMove, requireNoWork } from "../session/checkout.js";
+import { inspectTree } from "../session/inspect.js";
+import { isSettled, type Judgement, judgeAtPin, judgementReport } from "../session/replay-queue.js";
+import type { Options, Session } from "../session/session.js";
+import { buildSnapshot, layersOf, positionOf, recordApplied } from "../session/snapshot.js";
+import { staleness } from "../session/staleness.js";
+import { chooseTrees, projectOf } from "../session/trees.js";
+import { logged } from "../state/log.js";
+import type { Applied } from "../state/snapshot.js";
+import { signatures, writeStamp } from "../state/stamp.js";
+import { ifExists, readBytes } from "../system/files.js";
+import type { Revision } from "../upstream/source.js";
+
+export interface ApplyOptions extends Options {
+  names?: string[];
+  /** Go over edits and commits in the tree, saving them first. */
+  force?: boolean;
+  /** Succeed, changing nothing, when the queue is applied and the tree has edits on top. */
+  keepEdits?: boolean;
+}
+
+/** An index this small (about 5,000 files) is a tree whose every file the idle check can afford to look at. */
+const SMALL_INDEX_BYTES = 400_000;
+
+/** Warnings about the queue's files, which hold for as long as the stamp does. */
+const LASTING = new Set(["stale", "patch-blemish", "diff-skipped", "place-guessed", "file-guessed"]);
+
+/** Set for the `verify` command, whose build may well call `patchq apply` on the tree being verified. */
+export const VERIFYING = "PATCHQ_VERIFYING";
+
+export async function applyTrees(options: ApplyOptions): Promise<TreeReport[]> {
+  const project = projectOf(options);
+  const trees: TreeReport[] = [];
+  for (const name of chooseTrees(project, options.names, options)) {
+    trees.push(
+      await orError(
+        project,
+        name,
+        writing(project, name, options, (session) => applyTree(session, options)),
+      ),
+    );
+  }
+  return trees;
+}
+
+/** With `upTo`, only the patches up to and including that one are applied. */
+export async function applyTree(session: Session, options: ApplyOptions, upTo?: string): Promise<TreeReport> {
+  const { project, manifest, upstream } = session;
+  if (session.isPaused() && process.env[VERIFYING] === project.path(manifest.tree)) return session.report("unchanged");
+  session.assertNotPaused();
+  const sources = [
+    manifest.file,
+    session.baseFile,
+    ...manifest.patches.map(({ file }) => patchLocation(manifest, file)),
+  ];
+  const inputs = signatures(project, sources.map(fromText));
+  // These two were read before their signatures were taken, so an edit in between must not be stamped as applied.
+  const isAsRead =
+    readBytes(project.path(manifest.file)) === manifest.source &&
+    readBytes(project.path(session.baseFile)) === session.baseSource;
+  const pin = session.queue().then(() => upstream.whole(withTrueName(manifest.pin, session.recordedBase)));
+  // On a large tree, looking for edits takes as long as all else, so the two overlap. Plain files may need the pin for it.
+  const inspecting = session.vendored.isQueueOfCommits ? inspectTree(session) : pin.then(() => inspectTree(session));
+  const [built] = await Promise.allSettled([
+    pin.then((target) => build(session, target, inspecting, upTo)),
+    inspecting,
+  ]);
+  if (built.status === "rejected") throw built.reason;
+  const { judgement, applied } = built.value;
+  session.warnings.push(...staleness(session));
+  if (!applied) {
+    const report = await judgementReport(session, judgement, "failed");
+    return { ...report, next: report.next ?? `carry the queue over with: patchq refresh ${session.word}` };
+  }
+
+  const state = await inspecting;
+  const isThere = state.head === applied.head;
+  const report = { ...(await judgementReport(session, judgement, "unchanged")), treeId: applied.treeId };
+  if (options.keepEdits && state.applied?.head === applied.head && (state.edits.length > 0 || state.hasCommits)) {
+    session.warn(
+      "tree-edited",
+      `${manifest.tree} keeps its own ${state.hasCommits ? "commits" : `edits in ${listPaths(state.edits.map((e) => e.path))}`}`,
+    );
+    return report;
+  }
+  const work = isThere && session.vendored.isQueueOfCommits ? { ...state, hasCommits: false } : state;
+  const typed = upTo === undefined ? `apply ${session.word}` : `edit ${session.word} ${shellWord(upTo)}`;
+  await requireNoWork(session, work, options.force, typed);
+  const hasWork = work.edits.length > 0 || work.hasCommits;
+  const files = recordApplied(session, applied);
+  const needsMove = !isThere || hasWork || files.length > 0 || session.vendored.isIncomplete();
+  if (needsMove) {
+    const origin = await originOf(session, state);
+    const log = hasWork ? logged(session, "apply --force", [], origin) : undefined;
+    const { move, route } = await planMove(session, origin.position, positionOf(applied), {
+      force: options.force,
+      keep: log?.keep,
+    });
+    options.progress?.(`Writing ${manifest.tree}`);
+    await commitMove(session, [...files, ...(log?.files ?? [])], { move, route }, upTo !== undefined);
+    options.progress?.();
+  }
+  if (upTo === undefined && isAsRead) {
+    const stamped = { ...report, warnings: report.warnings.filter(({ code }) => LASTING.has(code)) };
+    writeStamp(project, [...inputs, ...signatures(project, await witnesses(session, judgement))], stamped);
+  }
+  return isThere && !hasWork ? report : { ...report, outcome: "done" };
+}
+
+/** The queue's fate at the pin and, if all of it applies, its commits. */
+async function build(
+  session: Session,
+  pin: Revision,
+  inspecting: Promise<unknown>,
+  upTo: string | undefined,
+): Promise<{ judgement: Judgement; applied?: Applied }> {
+  const judgement = await judgeAtPin(session, pin);
+  if (!isSettled(judgement.outcomes)) return { judgement };
+  const layers = await layersOf(session, judgement.outcomes);
+  const wanted = upTo === undefined ? layers : layers.slice(0, layers.findIndex(({ file }) => file === upTo) + 1);
+  if (!session.vendored.isCheckedOut()) await inspecting;
+  return { judgement, applied: { ...(await buildSnapshot(session, pin, wanted)), editing: upTo } };
+}
+
+/** The files whose change would make the tree something other than what was just applied. */
+async function witnesses({ vendored, manifest, project }: Session, { outcomes }: Judgement): Promise<string[]> {
+  const { gitDir } = vendored.place;
+  const isSmall = (ifExists(() => fs.statSync(project.path(`${gitDir}/index`)).size) ?? 0) < SMALL_INDEX_BYTES;
+  const patched = outcomes.flatMap(({ changes }) => pathsOf(changes));
+  const inTree = new Set([...patched, ...(isSmall ? await vendored.worktree.list(["--cached"]) : [])]);
+  const submodule = vendored.ownRepository();
+  const heads = [
+    ...new Set([gitDir, ...(submodule ? [project.relative(submodule.gitDir) ?? `${manifest.tree}/.git`] : [])]),
+  ];
+  const own = ["HEAD", "index", "packed-refs", "refs/heads/patchq", "patchq-applied"];
+  const places = [manifest.tree, ...heads.flatMap((folder) => own.map((name) => `${folder}/${name}`))].map(fromText);
+  return [...places, ...[...inTree].map((path) => `${fromText(manifest.tree)}/${path}`)];
+}

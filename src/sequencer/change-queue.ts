@@ -1,0 +1,89 @@
+import type { Report, TreeReport } from "../report/schema.js";
+import { reading } from "../session/access.js";
+import { originOf, requireNoWork } from "../session/checkout.js";
+import { inspectTree } from "../session/inspect.js";
+import type { Options, Session } from "../session/session.js";
+import { chooseTree, projectOf } from "../session/trees.js";
+import type { Plan } from "../state/plan.js";
+import { operate } from "./run-operation.js";
+import type { Run } from "./run-plan.js";
+
+/** What every operation that carries a queue takes. */
+export interface CarryOptions extends Options {
+  name?: string;
+  acceptProposals?: boolean;
+  extendSweeps?: boolean;
+  /** Pause at new sweep sites too, so that a person can review them. */
+  reviewSweeps?: boolean;
+  /** Run the manifest's `verify` on the result before it is written. */
+  verify?: boolean;
+  /** Record the result in the host repository. */
+  commit?: boolean;
+  dryRun?: boolean;
+  /** Write the queue even if the audit finds lost or undone lines that nobody decided. */
+  acceptLosses?: boolean;
+  /** Go over edits, commits and stray files in the tree, saving them first. */
+  force?: boolean;
+}
+
+/** Runs an operation that needs no pause to be open. A dry run takes no lock and writes nothing. */
+export async function carrying(
+  command: string,
+  options: CarryOptions,
+  work: (session: Session) => Promise<TreeReport>,
+): Promise<Report> {
+  const unpaused = (session: Session): Promise<TreeReport> => {
+    session.assertNotPaused();
+    return work(session);
+  };
+  if (!options.dryRun) return operate(options.name, options, { command, commit: options.commit }, unpaused);
+  const project = projectOf(options);
+  return {
+    version: 1,
+    command,
+    trees: [await reading(project, chooseTree(project, options.name, options), options, unpaused)],
+  };
+}
+
+/** Begins looking at the tree now, so that on a large one this overlaps the replay. The tree must hold no work. */
+export function cleanStart(session: Session, { force }: CarryOptions, command: string): Run["start"] {
+  const looking = inspectTree(session);
+  looking.catch(() => undefined);
+  let started: ReturnType<Run["start"]> | undefined;
+  return () => {
+    started ??= looking.then(async (state) => {
+      await requireNoWork(session, state, force, command);
+      const origin = await originOf(session, state);
+      return { origin, now: origin.position };
+    });
+    return started;
+  };
+}
+
+export function planFor(command: string, options: CarryOptions, fields: Omit<Plan, "command">): Plan {
+  const { acceptProposals, extendSweeps, verify, commit, acceptLosses } = options;
+  return {
+    command,
+    acceptLosses,
+    verify,
+    commit,
+    ...fields,
+    repeat: [...(fields.repeat ?? []), ...flagsOf(options)],
+    items: fields.items.map((item) => ({ ...item, acceptProposals, extendSweeps })),
+  };
+}
+
+/** The options that a hint must repeat, for the command to do what was asked. */
+export function flagsOf({ acceptProposals, extendSweeps, verify, commit }: CarryOptions): string[] {
+  const flags = {
+    "--accept-proposals": acceptProposals,
+    "--extend-sweeps": extendSweeps,
+    "--verify": verify,
+    "--commit": commit,
+  };
+  return Object.entries(flags).flatMap(([flag, isGiven]) => (isGiven ? [flag] : []));
+}
+
+export function runFor({ dryRun, force, reviewSweeps }: CarryOptions, start: Run["start"] | undefined): Run {
+  return { start: start ?? (async () => ({ origin: {} })), dryRun, force, reviewFrom: reviewSweeps ? 0 : undefined };
+}

@@ -1,0 +1,181 @@
+import { differingPaths } from "../audit/results.js";
+import type { Bytes } from "../base/bytes.js";
+import { sure } from "../base/collections.js";
+import { PatchqError } from "../base/error.js";
+import { listPaths } from "../base/paths.js";
+import { nextTurn } from "../base/turn.js";
+import { type FileChange, sameVersion } from "../base/version.js";
+import { editManifest, type NextEntry } from "../manifest/edit.js";
+import { samePlace, writeBase } from "../manifest/pin.js";
+import { patchLocation, type QueueFile } from "../manifest/queue.js";
+import type { PatchEntry } from "../manifest/schema.js";
+import { patchPaths } from "../patch/apply.js";
+import { describePatch } from "../patch/describe.js";
+import { redescribe, writeHeader } from "../patch/header.js";
+import type { Patch } from "../patch/model.js";
+import { parsePatch } from "../patch/parse.js";
+import { regeneratePatch, rewritePatch } from "../patch/rewrite.js";
+import { writeDiff } from "../patch/write.js";
+import { Files, pathsOf } from "../replay/files.js";
+import type { Outcome } from "../replay/model.js";
+import { interdiff } from "../report/interdiff.js";
+import type { PatchReport } from "../report/schema.js";
+import { patchReports } from "../session/replay-queue.js";
+import type { Session } from "../session/session.js";
+import type { Layer } from "../session/snapshot.js";
+import type { FileWrite } from "../state/file-write.js";
+import { fileWrite, writeOver } from "../state/file-write.js";
+import type { Item, Plan } from "../state/plan.js";
+import { readBytes } from "../system/files.js";
+import type { Revision } from "../upstream/source.js";
+import { type Member, shareOutEdits } from "./fixups.js";
+
+/** The queue that a settled replay comes to. */
+interface Composition {
+  layers: Layer[];
+  /** The manifest, patch files and `.base`, where they change. */
+  files: FileWrite[];
+  patches: PatchReport[];
+}
+
+/** A patch of the queue to be, before its file is written. That is enough to make its commit. */
+export interface Outline extends Member, Omit<Layer, "source" | "changes"> {
+  original?: Patch;
+}
+
+export async function outline(session: Session, plan: Plan, outcomes: readonly Outcome[]): Promise<Outline[]> {
+  const queue = new Map((await session.queue()).map((queued) => [queued.file, queued]));
+  const members = shareOutEdits(session, plan, outcomes);
+  const astray = differingPaths(
+    outcomes.map(({ changes }) => changes),
+    members.map(({ changes }) => changes),
+  );
+  if (astray.length > 0) {
+    const message = `nothing was written, because the patches with your edits in them would not give the edited ${listPaths(astray)}`;
+    throw new PatchqError("audit-failed", message, {
+      hint: `put the edits in a patch of their own: patchq new ${session.word} my-change`,
+    });
+  }
+  return members.map((member) => {
+    const { item } = member;
+    const original = originalOf(item, queue);
+    return { ...member, file: item.file, original, description: describePatch(headerOf(item, original)) };
+  });
+}
+
+export async function compose(
+  session: Session,
+  plan: Plan,
+  members: readonly Outline[],
+  target: Revision,
+): Promise<Composition> {
+  const { manifest } = session;
+  const queue = new Map((await session.queue()).map((queued) => [queued.file, queued]));
+  const files = new Files(target.tree);
+  await files.load(
+    members.flatMap(({ original, changes }) => [...(original ? patchPaths(original) : []), ...pathsOf(changes)]),
+  );
+
+  const reports = await patchReports(
+    session,
+    members.map((member) => member.outcome),
+  );
+  const layers: Layer[] = [];
+  const entries: NextEntry[] = [];
+  const contents = new Map<string, Bytes>();
+  for (const [index, member] of members.entries()) {
+    await nextTurn();
+    const { item, outcome, changes, isDropped, original, description } = member;
+    const [report, queued] = [sure(reports[index]), queue.get(item.listed?.file ?? "")];
+    report.action = "dropped";
+    if (isDropped) continue;
+    const entry: PatchEntry = item.listed ?? { file: item.file, strip: item.action === "add" ? item.strip : undefined };
+    const source = patchText(item, original, changes, files, entry.strip ?? 1);
+    const isKept = source === queued?.patch.source;
+
+    files.apply(changes);
+    const from = isKept ? queued.entry.from : undefined;
+    if (!from) contents.set(item.file, source);
+    entries.push({ entry: { ...entry, file: item.file, from }, was: item.listed?.file });
+    layers.push({ file: item.file, source, description, changes });
+    report.action = !queued ? "added" : isKept ? "kept" : "rewritten";
+    report.note = noteOn(member) ?? report.note;
+    const moved = new Map(outcome.hunks.map((hunk) => [hunk.placement.path, hunk.path]));
+    if (queued && !isKept) report.interdiff = interdiff(item.was ?? item.changes, changes, moved);
+  }
+
+  // A repair happens on the base, and must not take an edited pin back there.
+  const pin = plan.isRepair ? manifest.pin : plan.target;
+  const writes = [
+    ...patchWrites(session, queue, contents),
+    ...fileWrite(manifest.file, manifest.source, editManifest(manifest, pin, entries)),
+    ...(plan.extras ?? []).flatMap(({ path, data }) => writeOver(session.project, path, data)),
+  ];
+  const { recordedBase: recorded } = session;
+  const isBaseRight = recorded
+    ? writeBase(recorded) === writeBase(plan.target)
+    : writes.length === 0 && samePlace(plan.base, plan.target);
+  const base = isBaseRight ? [] : fileWrite(session.baseFile, session.baseSource, writeBase(plan.target));
+  return { layers, files: [...writes, ...base], patches: reports };
+}
+
+/** What happened to a patch that its hunks do not show. */
+function noteOn({ item, folded }: Member): string | undefined {
+  const notes = [
+    ...(item.listed && item.listed.file !== item.file ? [`was ${item.listed.file}`] : []),
+    ...(folded.length > 0 ? [`folded in: ${folded.join(", ")}`] : []),
+    ...(item.isReworded ? ["has a new message"] : []),
+  ];
+  return notes.join("; ") || undefined;
+}
+
+function originalOf(item: Item, queue: ReadonlyMap<string, QueueFile>): Patch | undefined {
+  if (item.action !== "add") return queue.get(item.listed?.file ?? "")?.patch;
+  return item.source === undefined ? undefined : parsePatch(item.source, { file: item.file, strip: item.strip });
+}
+
+function headerOf({ description, isReworded }: Item, original: Patch | undefined): Bytes {
+  if (!original) return writeHeader(description);
+  return isReworded ? redescribe(original.header, description) : original.header;
+}
+
+function patchText(item: Item, original: Patch | undefined, changes: FileChange[], files: Files, strip: number): Bytes {
+  if (!original) return headerOf(item, original) + writeDiff(changes, { strip });
+  if (item.isRegenerated) return regeneratePatch(original, changes, { strip });
+  const byPath = (list: readonly FileChange[]): Map<Bytes, FileChange> =>
+    new Map(list.flatMap((change) => [change.oldPath ?? change.path, change.path].map((path) => [path, change])));
+  const [was, now] = [byPath(item.was ?? item.changes), byPath(changes)];
+  const undisturbed = (path: Bytes): boolean => {
+    const [a, b] = [was.get(path), now.get(path)];
+    const isAlike =
+      a?.path === b?.path &&
+      a?.oldPath === b?.oldPath &&
+      sameVersion(a?.before, b?.before) &&
+      sameVersion(a?.after, b?.after);
+    return isAlike && !item.hunks.some((hunk) => hunk.rejection && hunk.path === path);
+  };
+  return rewritePatch(original, changes, files.read, {
+    file: item.file,
+    strip,
+    undisturbed,
+    header: headerOf(item, original),
+  });
+}
+
+function patchWrites(
+  { project, manifest }: Session,
+  queue: ReadonlyMap<string, QueueFile>,
+  contents: ReadonlyMap<string, Bytes>,
+): FileWrite[] {
+  const local = new Map([...queue].flatMap(([file, { entry, patch }]) => (entry.from ? [] : [[file, patch.source]])));
+  return [...new Set([...local.keys(), ...contents.keys()])].flatMap((file) => {
+    const location = patchLocation(manifest, file);
+    const before = local.get(file) ?? readBytes(project.path(location));
+    if (!local.has(file) && before !== undefined && before !== contents.get(file)) {
+      throw new PatchqError("exists", `${location} is not in the queue, and would be overwritten`, {
+        hint: "move it away, or choose another name",
+      });
+    }
+    return fileWrite(location, before, contents.get(file));
+  });
+}

@@ -1,0 +1,92 @@
+import { sure } from "../base/collections.js";
+import { PatchqError } from "../base/error.js";
+import { shellWord } from "../base/text.js";
+import type { FileChange } from "../base/version.js";
+import { samePlace } from "../manifest/pin.js";
+import { absorb, type Stray } from "../replay/absorb.js";
+import type { Outcome } from "../replay/model.js";
+import type { Session } from "../session/session.js";
+import type { FixupEntry, Item, Plan } from "../state/plan.js";
+
+const NAMED_STRAYS = 8;
+
+/** A patch of the queue to be, with its share of the edits. */
+export interface Member {
+  item: Item;
+  outcome: Outcome;
+  changes: FileChange[];
+  isDropped: boolean;
+  /** The patches that were squashed into it. */
+  folded: string[];
+}
+
+/** Folds the items that are edits rather than patches into the patches before them. */
+export function shareOutEdits(session: Session, plan: Plan, outcomes: readonly Outcome[]): Member[] {
+  const members: Member[] = [];
+  for (const [index, outcome] of outcomes.entries()) {
+    const item = sure(plan.items[index]);
+    if (item.action === "fixup") {
+      shareOut(session, plan, members, item, outcome.changes);
+      continue;
+    }
+    // While the pin stays, upstream cannot have taken a patch: it is only empty, and goes when a person says so.
+    const isOnlyEmpty = item.action === "pick" && !item.decision && samePlace(plan.base, plan.target);
+    members.push({ item, outcome, changes: outcome.changes, isDropped: outcome.dropped && !isOnlyEmpty, folded: [] });
+  }
+  for (const member of members.filter(({ changes, isDropped }) => changes.length === 0 && !isDropped)) {
+    const { file, was, changes } = member.item;
+    member.isDropped = plan.prune === true;
+    const hint = `remove it with: patchq drop ${session.word} ${shellWord(file)}`;
+    if (!plan.prune && (was ?? changes).length > 0)
+      session.warn("empty-patch", `${file} no longer changes anything`, { hint });
+  }
+  return members;
+}
+
+function shareOut(
+  session: Session,
+  plan: Plan,
+  members: Member[],
+  { into, listed, decision }: FixupEntry,
+  edits: FileChange[],
+): void {
+  const origin = listed?.file;
+  const living = members.filter(({ item, isDropped }) => !isDropped || item.file === into);
+  const named = living.findIndex(({ item }) => item.file === into);
+  const { queue, strays } = absorb(
+    living.map((member) => member.changes),
+    edits,
+    { into: named >= 0 ? named : undefined, unowned: living.length === 1 ? 0 : undefined },
+  );
+  if (strays.length > 0) throw strayError(session, plan, strays, living);
+  for (const [place, member] of living.entries()) {
+    member.changes = sure(queue[place]);
+    member.isDropped &&= member.changes.length === 0;
+  }
+  if (origin !== undefined && origin !== into)
+    living[named]?.folded.push(decision?.kind === "drop" ? `nothing of ${origin}, which was skipped` : origin);
+}
+
+function strayError(session: Session, plan: Plan, strays: Stray[], members: Member[]): PatchqError {
+  const places = strays.slice(0, NAMED_STRAYS).map(({ path, line, over }) => {
+    const owner = members[over ?? -1]?.item.file;
+    return `${path}${line ? `:${line}` : ""} ${owner ? `is written by ${owner}, which comes later` : "belongs to no patch"}`;
+  });
+  const more = strays.length > NAMED_STRAYS ? [`and ${strays.length - NAMED_STRAYS} more`] : [];
+  const message = ["nothing was written, because an edit has no patch to go to:", ...places, ...more].join("\n");
+  const lateEnough = strays.reduce((most, { over = members.length - 1 }) => Math.max(most, over), 0);
+  return new PatchqError("edit-unowned", message, { hint: strayHint(session, plan, members[lateEnough]?.item.file) });
+}
+
+function strayHint(session: Session, { repeat = [], added = [] }: Plan, patch: string | undefined): string {
+  const command = (verb: string, ...words: string[]): string => ["patchq", verb, session.word, ...words].join(" ");
+  const into = `--into ${shellWord(patch ?? "")}`;
+  const create = command("new", "my-change", ...added.map((path) => `--add ${shellWord(path)}`));
+  if (session.isPaused()) {
+    return patch === undefined
+      ? `make a patch of it with: ${command("resolve", "--abort")} && ${create}`
+      : `choose a patch, as in: ${command("resolve", "--continue", into)}`;
+  }
+  if (patch === undefined) return `make a patch of it with: ${create}`;
+  return `choose a patch, as in: ${command("refresh", ...repeat, into)}\nor start one with: ${create}`;
+}

@@ -1,0 +1,165 @@
+import { sure } from "../base/collections.js";
+import { needsPerson } from "../base/status.js";
+import { choiceHints, orphanOf, pathsInDispute } from "../conflicts/file-conflict.js";
+import { withMarkers } from "../conflicts/markers.js";
+import { writeCommits } from "../git/commits.js";
+import { readCommits } from "../git/reader.js";
+import { type Pin, withoutSecrets } from "../manifest/pin.js";
+import { Tree } from "../objects/tree.js";
+import { writesOf } from "../replay/files.js";
+import type { FileConflict, Outcome } from "../replay/model.js";
+import type { TreeReport } from "../report/schema.js";
+import { commitMove, planMove } from "../session/checkout.js";
+import { inputsOf } from "../session/inputs.js";
+import { patchReports } from "../session/replay-queue.js";
+import { pinReport, type Session } from "../session/session.js";
+import { buildSnapshot } from "../session/snapshot.js";
+import type { FileWrite } from "../state/file-write.js";
+import { writeOver } from "../state/file-write.js";
+import type { Pause } from "../state/pause.js";
+import { encodePause } from "../state/pause.js";
+import type { Item } from "../state/plan.js";
+import { encodePlan, isEdits } from "../state/plan.js";
+import { revisionName } from "../upstream/upstream.js";
+import type { Replayed, Run } from "./run-plan.js";
+
+/**
+ * Puts the tree at one item, with that item's clean parts and conflict markers as uncommitted changes, and
+ * records the plan. The manifest and the patch files stay as they are.
+ */
+export async function pauseAt(
+  session: Session,
+  { plan, base, target, outcomes }: Replayed,
+  index: number,
+  run: Run,
+): Promise<TreeReport> {
+  const { project, vendored } = session;
+  const outcome = outcomes[index];
+  const staysPut = base.root === target.root;
+  const labels = {
+    base: plan.isRepair ? "expected" : staysPut ? "as the patch knew it" : revisionName(base),
+    upstream: staysPut && index > 0 ? `${revisionName(target)} and the earlier patches` : revisionName(target),
+    patch: outcome?.step.file ?? "",
+  };
+  const done = outcomes.slice(0, index).filter(({ dropped }) => !dropped);
+  const { root, head } = await buildSnapshot(
+    session,
+    target,
+    done.map(({ step, changes }) => ({ ...step, changes, source: "" })),
+  );
+  // Going on reads the same history, which may have been fetched after the tree was first given this revision.
+  await vendored.link(session.upstream, root);
+  const orphans = outcome?.fileConflicts.flatMap(orphanOf) ?? [];
+  const drafted =
+    outcome?.drafts.map((draft) => ({
+      path: draft.path,
+      version: { mode: draft.mode, data: withMarkers(draft, labels) },
+    })) ?? [];
+  const writes = new Map(
+    [...writesOf(outcome?.changes ?? []), ...drafted, ...orphans].map(({ path, version }) => [path, version]),
+  );
+  const changes = [...writes].map(([path, after]) => ({ path, after }));
+  const [marked] = await writeCommits(
+    vendored.worktree.gitDir,
+    head,
+    outcome ? [{ description: outcome.step.description, changes }] : [],
+  );
+
+  const disputed = outcome?.fileConflicts.flatMap(pathsInDispute) ?? [];
+  const [content] = await readCommits(vendored.worktree.reader, [marked?.commit ?? head]);
+  const onDisk = new Tree(vendored.worktree.reader, sure(content).tree);
+  const shown = await Promise.all(disputed.map(async (path) => ({ path, id: (await onDisk.entry(path))?.id })));
+
+  const { origin, now } = await run.start();
+  const next = nextStep(session, plan.command, outcome);
+  const report = session.report("paused", {
+    from: pinReport(base),
+    to: pinReport(target),
+    patches: await patchReports(session, outcomes),
+    next,
+  });
+  const position = { root, head, content: marked?.commit ?? head };
+  const common = {
+    command: plan.command,
+    origin,
+    labels,
+    position,
+    inputs: await inputsOf(session),
+    report: { ...report, warnings: [] },
+  };
+  const pause: Pause = outcome
+    ? {
+        ...{
+          ...common,
+          kind: "conflict",
+          index,
+          shown,
+          verdict: outcome.verdict,
+          key: outcome.key,
+          drafts: outcome.drafts,
+        },
+        gitlinks: outcome.changes.filter(({ before, after }) => before?.mode === "160000" || after?.mode === "160000"),
+        fileConflicts: await Promise.all(outcome.fileConflicts.map((one) => withWayBack(one, onDisk))),
+      }
+    : { ...common, kind: "verify" };
+  const keep = {
+    "refs/patchq/paused": pause.position.content,
+    ...(origin.position && { "refs/patchq/paused-from": origin.position.content }),
+  };
+  const { move, route } = await planMove(session, now, pause.position, { force: run.force, keep });
+  const recorded = (pin: Pin): Pin => (pin.source === session.manifest.pin.source ? withoutSecrets(pin) : pin);
+  const files = [
+    ...(run.files ?? []),
+    ...writeOver(project, session.stateFile("choices"), undefined),
+    ...writeOver(
+      project,
+      session.stateFile("plan"),
+      encodePlan({ ...plan, base: recorded(plan.base), target: recorded(plan.target) }),
+    ),
+    ...writeOver(project, session.stateFile("pause"), encodePause(pause)),
+  ];
+  await commitMove(session, files, { move, route }, true);
+  return report;
+}
+
+export function clearPause({ project, name }: Session): FileWrite[] {
+  return ["answer", "choices", "pause", "plan"].flatMap((file) =>
+    writeOver(project, project.stateFile(name, file), undefined),
+  );
+}
+
+/** The patch's choice may clear other files out of its way, and upstream's must then put them back. */
+async function withWayBack(conflict: FileConflict, paused: Tree): Promise<FileConflict> {
+  const { upstream, patch } = conflict;
+  const own = new Set(upstream.writes.map(({ path }) => path));
+  const cleared = patch.writes.flatMap(({ path, version }) => (version || own.has(path) ? [] : [path]));
+  const versions = await paused.versions(cleared);
+  const writes = [...upstream.writes, ...cleared.map((path, index) => ({ path, version: versions[index] }))];
+  return { ...conflict, upstream: { ...upstream, writes } };
+}
+
+function nextStep({ word, manifest }: Session, command: string, outcome: Outcome | undefined): string {
+  const verb = `patchq ${command === "rebase" || command === "refresh" ? command : "resolve"} ${word}`;
+  const giveUp = `give up with: ${verb} --abort`;
+  if (!outcome) return `mend the files in ${manifest.tree} and try again with: ${verb} --continue\n${giveUp}`;
+  const { file } = outcome.step;
+  const skip = isEdits(outcome.step as Item) ? "set the edits aside" : "drop the patch";
+  const [wholeFile] = outcome.fileConflicts;
+  const ways = outcome.verdict
+    ? [`drop ${file} with: ${verb} --skip`, `keep it with: ${verb} --continue`]
+    : [
+        `resolve ${file} on screen with: patchq resolve ${word}`,
+        ...(wholeFile
+          ? [...choiceHints(word, 1, wholeFile).map((hint) => `or ${hint}`), `then go on with: ${verb} --continue`]
+          : [`or edit the marked files in ${manifest.tree}, then: ${verb} --continue`]),
+        ...(hasProposals(outcome) ? [`accept the proposals with: ${verb} --continue --accept-proposals`] : []),
+        ...(needsPerson(outcome.status) ? [`${skip} with: ${verb} --skip`] : []),
+      ];
+  return [...ways, giveUp].join("\n");
+}
+
+function hasProposals({ drafts, fileConflicts }: Outcome): boolean {
+  return [...drafts.flatMap(({ pieces }) => pieces), ...fileConflicts].some(
+    (piece) => typeof piece !== "string" && piece.kind !== "site" && piece.proposal,
+  );
+}

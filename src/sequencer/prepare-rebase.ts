@@ -1,0 +1,41 @@
+import { nextTurn, together } from "../base/turn.js";
+import type { Pin } from "../manifest/pin.js";
+import { patchPaths } from "../patch/apply.js";
+import { Files } from "../replay/files.js";
+import { sweepsOf } from "../replay/sweep-scope.js";
+import { isSettled, type Judgement, lay } from "../session/replay-queue.js";
+import type { Session } from "../session/session.js";
+import type { Revision } from "../upstream/source.js";
+
+/** The start of a bump: the queue laid on its base and searched for sweeps, while the target's files and history are on their way. */
+export async function approach(session: Session, to: string | undefined): Promise<Judgement> {
+  const { upstream } = session;
+  const laying = async (): Promise<Pick<Judgement, "base" | "outcomes">> => {
+    const base = await upstream.revision(session.base);
+    const outcomes = await lay(session, base);
+    for (const { step } of outcomes) await nextTurn().then(() => sweepsOf(step));
+    return { base, outcomes };
+  };
+  const fetching = async (): Promise<Revision> => {
+    const target = await upstream.target(
+      to === undefined ? await newestPin(session) : await upstream.source.resolve(to, session.options.cwd),
+    );
+    const paths = (await session.queue()).flatMap(({ patch }) => patchPaths(patch));
+    await Promise.all([
+      upstream.between(await upstream.revision(session.base), target),
+      new Files(target.tree).load(paths),
+    ]);
+    return target;
+  };
+  const [, target, { base, outcomes }] = await together([session.queue(), fetching(), laying()]);
+  if (to !== base.pin.ref) await upstream.source.checkName(base.pin);
+  return { base, target, outcomes, failsAtBase: !isSettled(outcomes) };
+}
+
+async function newestPin(session: Session): Promise<Pin> {
+  const { upstream, manifest, word } = session;
+  const newest = await upstream.source.newest();
+  const hint = `name one with: patchq drift ${word} --to ${upstream.source.versionWord}`;
+  if (!newest) session.warn("no-track", "an archive has no newer state to follow", { hint });
+  return newest ?? manifest.pin;
+}

@@ -1,0 +1,152 @@
+import { sure } from "../base/collections.js";
+import { PatchqError } from "../base/error.js";
+import { Conflicts } from "../conflicts/conflicts.js";
+import { requireNoReset } from "../conflicts/paused-reset.js";
+import { remember } from "../conflicts/record-resolutions.js";
+import { decisionOf } from "../conflicts/resolution.js";
+import { findPatch } from "../manifest/queue.js";
+import { combine, inverse, writesOf } from "../replay/files.js";
+import type { TreeReport } from "../report/schema.js";
+import { requireNoGitOperation } from "../session/checkout.js";
+import { loadEdits, namedFiles, warnOfUntracked } from "../session/edits.js";
+import { assertUnchanged } from "../session/inputs.js";
+import { hasPausedTree, positionNow, saveWork } from "../session/paused-tree.js";
+import { itemsOf, lay } from "../session/replay-queue.js";
+import type { Session } from "../session/session.js";
+import type { FileWrite } from "../state/file-write.js";
+import type { Pause } from "../state/pause.js";
+import type { Plan } from "../state/plan.js";
+import { editsItem, isEdits, readPlan } from "../state/plan.js";
+import type { Position } from "../state/snapshot.js";
+import type { ChangedBy } from "../working-copy/model.js";
+import { shareOutEdits } from "./fixups.js";
+import { runPlan } from "./run-plan.js";
+
+export interface ResumeOptions {
+  /** Drop the paused patch instead of taking what is in the tree. */
+  skip?: boolean;
+  /** For the paused patch and all after it. */
+  acceptProposals?: boolean;
+  extendSweeps?: boolean;
+  /** The patch that takes the edits, if the operation has any. */
+  into?: string;
+  /** Untracked files or folders that are part of the answer. */
+  add?: string[];
+  /** As if the operation had been started with these. */
+  verify?: boolean;
+  commit?: boolean;
+  acceptLosses?: boolean;
+  /** Who put files of the paused tree back as they were before. For `git`, they are restored with their answers. */
+  changedBy?: ChangedBy;
+  /** Pause at new sweep sites too. */
+  reviewSweeps?: boolean;
+  force?: boolean;
+}
+
+/** Takes what is in the tree as the answer for the paused item, and runs the plan on from there. */
+export async function resume(session: Session, options: ResumeOptions): Promise<TreeReport> {
+  const conflicts = Conflicts.open(session);
+  const { pause } = conflicts;
+  const plan = await checkedPlan(session, pause);
+  const item = plan.items[pause.index];
+  if (!options.skip && !conflicts.isDropped()) await requireNoReset(conflicts, options.changedBy);
+  const open = (isSite: boolean): Conflicts["entries"] =>
+    conflicts.entries.filter((e) => e.state === "open" && (e.conflict.kind === "site") === isSite);
+  if (options.acceptProposals && !options.skip) conflicts.choose(open(false), "proposal");
+  if (options.extendSweeps && !options.skip) conflicts.choose(open(true), "proposal");
+  const named = [...conflicts.paths(), ...(await namedFiles(session, options.add))];
+  const work = await session.vendored.editsFrom(pause.position.content, named);
+  const isDrop = options.skip || conflicts.isDropped();
+
+  let files: FileWrite[] = [];
+  if (!item) {
+    if (options.skip) throw new PatchqError("usage", "there is no patch to skip: it is `verify` that failed");
+    if (work.length > 0) plan.items.push(editsItem(await loadEdits(session, work)));
+  } else if (isDrop) {
+    saveWork(session, work);
+    // These are in no patch file, so nothing else would keep them.
+    if (item.action !== "pick" || item.was) saveWork(session, item.changes, "the files with the skipped changes are");
+    item.decision = { kind: "drop" };
+  } else {
+    const changes = await loadEdits(session, await session.vendored.editsFrom(pause.position.head, named));
+    item.decision = decisionOf(conflicts, changes);
+    files = remember(session, conflicts, changes, work);
+  }
+  amendPlan(session, plan, pause.index, options);
+  if (plan.isRepair && plan.items.at(-1)?.action === "fixup") await foldIntoRepair(session, plan);
+  const now = await positionNow(session, pause, work);
+  const start = async (): Promise<{ origin: Pause["origin"]; now?: Position }> => ({ origin: pause.origin, now });
+  const reviewFrom = options.reviewSweeps ? pause.index + 1 : undefined;
+  const report = await runPlan(session, plan, { start, files, force: options.force, reviewFrom });
+  if (report.outcome !== "paused") await warnOfUntracked(session);
+  return acceptRepairs(session, plan, report, options.force);
+}
+
+/** A repair's proposals are made for one patch at a time, when it is paused at, so accepting them takes a resume. */
+export async function acceptRepairs(
+  session: Session,
+  plan: Plan,
+  report: TreeReport,
+  force: boolean | undefined,
+): Promise<TreeReport> {
+  if (!plan.isRepair || report.outcome !== "paused") return report;
+  const conflicts = new Conflicts(session);
+  const open = conflicts.blocking();
+  const isAllProposed = open.length > 0 && open.every((entry) => conflicts.offers(entry).includes("proposal"));
+  const isWanted = plan.items[conflicts.pause.index]?.acceptProposals;
+  return isWanted && isAllProposed ? resume(session, { acceptProposals: true, force }) : report;
+}
+
+/** Options given with `--continue` hold for the rest of the operation. */
+function amendPlan(session: Session, plan: Plan, index: number, options: ResumeOptions): void {
+  plan.verify ||= options.verify;
+  plan.commit ||= options.commit;
+  plan.acceptLosses ||= options.acceptLosses;
+  for (const later of plan.items.slice(index + 1)) {
+    later.acceptProposals ||= options.acceptProposals;
+    later.extendSweeps ||= options.extendSweeps;
+  }
+  if (options.into === undefined) return;
+  const edits = plan.items.findLast(isEdits);
+  if (!edits) {
+    throw new PatchqError("usage", `--into is for edits, and this ${plan.command} has none to share out`, {
+      hint: "what is in the tree goes to the paused patch; leave --into out",
+    });
+  }
+  const patches = plan.items.slice(0, plan.items.indexOf(edits)).filter(({ action }) => action !== "fixup");
+  edits.into = findPatch(patches, options.into, session.name).file;
+}
+
+/** A repair lays the patch files anew and has no place for an item of edits, so they become the patches' decisions. */
+async function foldIntoRepair(session: Session, plan: Plan): Promise<void> {
+  const edits = sure(plan.items.pop());
+  const queue = (await session.queue()).map((queued, index) => ({ ...queued, decision: plan.items[index]?.decision }));
+  const laid = await lay(session, await session.upstream.revision(plan.base), queue);
+  const outcomes = [...laid, { ...sure(laid[0]), changes: edits.changes }];
+  const members = shareOutEdits(session, { ...plan, items: [...itemsOf(session, laid), edits] }, outcomes);
+  for (const [index, { changes, outcome }] of members.entries()) {
+    if (combine([inverse(outcome.changes), changes]).length === 0) continue;
+    sure(plan.items[index]).decision = { kind: "files", writes: writesOf(changes) };
+  }
+}
+
+/** Completes a plan whose result has passed `verify`. Whatever the command changed in the tree stays there, as edits. */
+export async function completeVerified(session: Session): Promise<TreeReport> {
+  const { pause } = new Conflicts(session);
+  const plan = await checkedPlan(session, pause);
+  return runPlan(session, plan, {
+    start: async () => ({ origin: pause.origin, now: pause.position }),
+    isVerified: true,
+  });
+}
+
+async function checkedPlan(session: Session, pause: Conflicts["pause"]): Promise<Plan> {
+  assertUnchanged(session, pause.inputs);
+  requireNoGitOperation(session);
+  const plan = readPlan(session.project, session.manifest);
+  if (plan && (await hasPausedTree(session, pause))) return plan;
+  const hint = `start over after: patchq resolve ${session.word} --abort`;
+  throw new PatchqError("tree-unusable", `${session.manifest.tree} was removed while the operation was paused`, {
+    hint,
+  });
+}

@@ -1,0 +1,70 @@
+import { execa } from "execa";
+import { PatchqError } from "../base/error.js";
+import { Host } from "../git/host.js";
+import { userEnvironment } from "../git/run.js";
+import type { Project } from "../manifest/project.js";
+import type { Problem, Report, TreeReport } from "../report/schema.js";
+import { writing } from "../session/access.js";
+import type { Options, Session } from "../session/session.js";
+import { chooseTree, loadManifest, projectOf } from "../session/trees.js";
+import { readPause } from "../state/pause.js";
+import type { Plan } from "../state/plan.js";
+import { readPlan } from "../state/plan.js";
+import { VERIFYING } from "./apply-tree.js";
+import { commitToHost, warnIfUncommitted } from "./host-commit.js";
+import { completeVerified } from "./resume.js";
+
+/** With no command, it is the paused operation that goes on. */
+type Wishes = Partial<Pick<Plan, "command" | "commit">>;
+
+/**
+ * Runs an operation that changes a queue, and then what must happen outside the lock: `verify`, whose
+ * build may itself call patchq, and the host's commit, whose hooks may.
+ */
+export async function operate(
+  name: string | undefined,
+  options: Options,
+  wishes: Wishes,
+  work: (session: Session) => Promise<TreeReport>,
+): Promise<Report> {
+  const project = projectOf(options);
+  const tree = chooseTree(project, name, options);
+  let { command = "resolve", commit } = wishes;
+  let report = await writing(project, tree, options, async (session) => {
+    const paused = wishes.command ? undefined : readPlan(project, session.manifest);
+    command = paused?.command ?? command;
+    commit ||= paused?.commit;
+    if (commit && !(await Host.find(project.root)))
+      throw new PatchqError("usage", "--commit needs the project to be in a git repository");
+    return work(session);
+  });
+  if (report.outcome === "paused" && readPause(project, tree)?.kind === "verify") {
+    const failure = await verify(project, tree);
+    const { warnings } = report;
+    report = failure ? { ...report, problems: [failure] } : await writing(project, tree, options, completeVerified);
+    if (!failure) report.warnings.unshift(...warnings);
+  }
+  const result: Report = { version: 1, command, trees: [report] };
+  if (commit && report.outcome === "done") await commitToHost(project, result, report);
+  if (commit && report.outcome === "unchanged") await warnIfUncommitted(project, report);
+  return result;
+}
+
+async function verify(project: Project, name: string): Promise<Problem | undefined> {
+  const manifest = loadManifest(project, name);
+  const cwd = project.path(manifest.tree);
+  const env = { ...userEnvironment(), [VERIFYING]: cwd, PATCHQ_ROOT: project.root };
+  // Its output goes to stderr, which leaves stdout to the report.
+  const result = await execa(manifest.verify ?? "", {
+    shell: true,
+    cwd,
+    env,
+    extendEnv: false,
+    stdio: ["ignore", 2, 2],
+    reject: false,
+  });
+  if (result.signal === "SIGINT") throw new PatchqError("interrupted", "interrupted");
+  if (!result.failed) return undefined;
+  const message = `\`${manifest.verify}\` failed (${result.signal ?? `exit ${result.exitCode}`}), so nothing was written`;
+  return { code: "verify-failed", message, file: manifest.file, line: manifest.lineOf("verify") };
+}

@@ -1,0 +1,122 @@
+import type { Cost } from "../audit/audit.js";
+import { count } from "../base/text.js";
+import { together } from "../base/turn.js";
+import type { Written } from "../git/commits.js";
+import type { Route } from "../git/worktree.js";
+import { samePlace } from "../manifest/pin.js";
+import type { TreeReport } from "../report/schema.js";
+import { commitMove, planMove } from "../session/checkout.js";
+import { warnIfHostIgnores } from "../session/host-ignores.js";
+import { assertUnchanged, inputsOf } from "../session/inputs.js";
+import { pinReport, type Session } from "../session/session.js";
+import { recordApplied, snapshotOf, writeLayers } from "../session/snapshot.js";
+import type { FileWrite } from "../state/file-write.js";
+import { withLinks } from "../state/file-write.js";
+import { logged } from "../state/log.js";
+import type { Item } from "../state/plan.js";
+import type { Position } from "../state/snapshot.js";
+import type { Revision } from "../upstream/source.js";
+import { revisionName } from "../upstream/upstream.js";
+import { reportCosts, saveLostWork } from "./audit-plan.js";
+import { compose, type Outline, outline } from "./compose.js";
+import { clearPause } from "./pause.js";
+import type { Replayed, Run } from "./run-plan.js";
+
+/** The queue's commits, and the way to them from where the tree is. */
+interface Destination {
+  written: Written[];
+  to: Position;
+  route: Route;
+}
+
+/** Writes a settled replay in one transaction. */
+export async function writeResult(
+  session: Session,
+  replayed: Replayed,
+  run: Run,
+  costs: readonly Cost[],
+): Promise<TreeReport> {
+  const { plan, base, target, outcomes } = replayed;
+  const members = await outline(session, plan, outcomes);
+  // The patch files, the commits and the look at the tree go on side by side.
+  const starting = run.start();
+  const [{ layers, files, patches }, { origin, now }, destination] = await together([
+    compose(session, plan, members, target),
+    starting,
+    destinationOf(session, target, members, starting),
+  ]);
+  const applied = destination && snapshotOf(session, target, layers, destination.written);
+  const losesWork = origin.position !== undefined && origin.position.content !== origin.position.head;
+  const log = files.length > 0 || losesWork ? logged(session, summaryOf(replayed), files, origin) : undefined;
+  const planned =
+    destination &&
+    (await planMove(session, now, destination.to, { force: run.force, keep: log?.keep, route: destination.route }));
+  assertUnchanged(session, await inputsOf(session));
+  reportCosts(session, replayed, costs, patches);
+  saveLostWork(session, replayed, costs);
+  warnOfLinks(session, files);
+  const writes = [
+    ...files,
+    ...(applied ? recordApplied(session, applied) : []),
+    ...(run.files ?? []),
+    ...clearPause(session),
+    ...(log?.files ?? []),
+  ];
+  await commitMove(session, writes, planned);
+  warnOfSites(session, replayed);
+  await warnIfHostIgnores(
+    session,
+    files.flatMap(({ path, before, after }) => (after && !before ? [path] : [])),
+  );
+  const isStale = plan.isRepair && !samePlace(plan.base, session.manifest.pin);
+  const next = isStale ? `carry the mended queue to the pin with: patchq refresh ${session.word}` : undefined;
+  const fields = { from: pinReport(base), to: pinReport(target), patches, treeId: applied?.treeId, next };
+  return session.report(files.length > 0 ? "done" : "unchanged", fields);
+}
+
+/** Nothing for a checkout that was never applied: it is not made just to hold the commits. */
+async function destinationOf(
+  session: Session,
+  target: Revision,
+  members: readonly Outline[],
+  starting: ReturnType<Run["start"]>,
+): Promise<Destination | undefined> {
+  const { vendored } = session;
+  const kept = members.filter((member) => !member.isDropped);
+  const write = (): Promise<Written[]> => writeLayers(session, target, kept);
+  const [{ now }, early] = await together([starting, vendored.isCheckedOut() ? write() : undefined]);
+  if (now === undefined && vendored.isQueueOfCommits) return undefined;
+  const written = early ?? (await write());
+  const to = vendored.positionAt(target, written.at(-1)?.commit ?? target.root);
+  return { written, to, route: await vendored.routeOf({ from: now, to }) };
+}
+
+function summaryOf({ plan, base, target }: Replayed): string {
+  if (!samePlace(base.pin, target.pin)) return `${plan.command} from ${revisionName(base)} to ${revisionName(target)}`;
+  return plan.subject ? `${plan.command} ${plan.subject}` : plan.command;
+}
+
+function warnOfSites(session: Session, { outcomes, plan }: Replayed): void {
+  const open = outcomes.flatMap((outcome) => outcome.sweeps).filter((sweep) => !sweep.extended);
+  const sites = open.reduce((sum, sweep) => sum + sweep.sites.length, 0);
+  if (sites === 0) return;
+  const again = ["patchq", plan.command, session.word, ...new Set([...(plan.repeat ?? []), "--extend-sweeps"])];
+  // Answers to conflicts are remembered. A skip is not, and nor is an option that came with `--continue`.
+  const isForgotten = ({ decision, acceptProposals }: Item): boolean =>
+    decision?.kind === "drop" || (acceptProposals === true && !again.includes("--accept-proposals"));
+  const caveat = plan.items.some(isForgotten) ? " (skips and proposals from a pause are asked for again)" : "";
+  const hint = `to take them in${caveat}: patchq undo && ${again.join(" ")}`;
+  session.warn(
+    "new-sweep-sites",
+    `upstream added ${count(sites, "place")} that a patch's repeated edit does not cover`,
+    { hint },
+  );
+}
+
+function warnOfLinks(session: Session, files: readonly FileWrite[]): void {
+  for (const { path, before, after } of withLinks(session.project, files)) {
+    if (before?.link === undefined || !after) continue;
+    const message = `this was a symlink and is now a file of its own; ${before.link} is unchanged`;
+    session.warn("link-replaced", message, { file: path });
+  }
+}

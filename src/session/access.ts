@@ -1,0 +1,93 @@
+import pLimit from "p-limit";
+import { toPatchqError } from "../base/error.js";
+import type { Project } from "../manifest/project.js";
+import type { Problem, TreeReport } from "../report/schema.js";
+import { mayLock, withProjectLock } from "../transaction/lock.js";
+
+import { mending } from "./repair-cache.js";
+import { type Options, Session } from "./session.js";
+import { chooseTree, chooseTrees, projectOf } from "./trees.js";
+
+/** Runs `work` on a tree as the project's only writer. */
+export function writing<T>(
+  project: Project,
+  name: string,
+  options: Options,
+  work: (session: Session) => Promise<T>,
+): Promise<T> {
+  return mending(project, name, options, (watch) =>
+    withProjectLock(project, async (notes) => work(watch(await Session.open(project, name, options, notes))), options),
+  );
+}
+
+/** Runs `work` on a tree's manifest and patches as they are between writers. Makes nothing in the project. */
+export async function reading<T>(
+  project: Project,
+  name: string,
+  options: Options,
+  work: (session: Session) => Promise<T>,
+): Promise<T> {
+  const open = async (notes: Problem[] = []): Promise<Session> => {
+    const session = await Session.open(project, name, options, notes);
+    // A fault in the queue is reported by whoever asks for it.
+    session.queue().catch(() => undefined);
+    return session;
+  };
+  return mending(project, name, options, async (watch) => work(watch(await settled(project, options, open))));
+}
+
+/** Takes the lock if anyone has ever written here and this user may. */
+export async function settled<T>(
+  project: Project,
+  options: Options,
+  work: (notes: Problem[]) => Promise<T>,
+): Promise<T> {
+  return mayLock(project) ? withProjectLock(project, work, options) : work([]);
+}
+
+/** Runs `work` on the one tree that is meant, as the project's only writer. */
+export function writingOne<T>(
+  name: string | undefined,
+  options: Options,
+  work: (session: Session) => Promise<T>,
+): Promise<T> {
+  const project = projectOf(options);
+  return writing(project, chooseTree(project, name, options), options, work);
+}
+
+export interface ManyOptions extends Options {
+  names?: string[];
+  /** How many trees are worked on at once. */
+  jobs?: number;
+}
+
+/** Judges the trees that are meant, several at once. */
+export function readingEach(
+  options: ManyOptions,
+  work: (session: Session) => Promise<TreeReport>,
+): Promise<TreeReport[]> {
+  const project = projectOf(options);
+  const names = chooseTrees(project, options.names, options);
+  const limit = pLimit(options.jobs ?? 4);
+  return Promise.all(names.map((name) => limit(() => orError(project, name, reading(project, name, options, work)))));
+}
+
+/** One tree's error does not keep the others from being judged. */
+export async function orError(project: Project, name: string, work: Promise<TreeReport>): Promise<TreeReport> {
+  try {
+    return await work;
+  } catch (thrown) {
+    const { code, message, details } = toPatchqError(thrown);
+    if (code === "interrupted") throw thrown;
+    const error = { code, message, ...details };
+    return {
+      name,
+      manifest: project.manifestFile(name),
+      outcome: "error",
+      patches: [],
+      problems: [],
+      warnings: [],
+      error,
+    };
+  }
+}

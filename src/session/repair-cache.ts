@@ -1,0 +1,120 @@
+import fs from "node:fs";
+import { PatchqError } from "../base/error.js";
+import { cacheFolder, deleteCache, generationOf, withCacheLock } from "../git/cache-folder.js";
+import { brokenObjectFiles, hasObjects, isCacheDamaged, setAsideBrokenObjects } from "../git/damage.js";
+import { HostError } from "../git/host.js";
+import { isRepository } from "../git/repository.js";
+import { locate } from "../manifest/location.js";
+import type { Project } from "../manifest/project.js";
+import { readPause } from "../state/pause.js";
+import { remove } from "../system/files.js";
+import { mayLock, withBareLock } from "../transaction/lock.js";
+import { pendingTransaction } from "../transaction/transaction.js";
+import { type Options, Session } from "./session.js";
+
+/** What a look at the repositories found after git had failed. */
+interface Damage {
+  /** Each damaged cache, with its generation at that time. */
+  caches: Map<string, string | undefined>;
+  inTree: boolean;
+}
+
+/**
+ * Runs an operation, and once more if git failed and the cache or the tree's repository proves to be damaged.
+ * A failed transaction has been taken back or left in the journal, so starting over is safe.
+ * `attempt` passes its session through `watch`.
+ */
+export async function mending<T>(
+  project: Project,
+  name: string,
+  options: Options,
+  attempt: (watch: (session: Session) => Session) => Promise<T>,
+): Promise<T> {
+  let failed: Session | undefined;
+  try {
+    return await attempt((session) => {
+      failed = session;
+      return session;
+    });
+  } catch (thrown) {
+    if (!mayBeDamage(thrown)) throw thrown;
+    // With no session, git failed while an interrupted change was being finished.
+    const session = failed ?? (await Session.open(project, pendingTransaction(project)?.tree ?? name, options));
+    // Where the look itself fails, nothing is proved, and the first error is the one to report.
+    const damage = await findDamage(session).catch(() => undefined);
+    if (!damage) throw thrown;
+    await mend(session, damage, thrown);
+  }
+  return attempt((session) => {
+    session.warn("cache-damaged", "the cache was damaged, and was made afresh");
+    return session;
+  });
+}
+
+function mayBeDamage(thrown: unknown): thrown is PatchqError {
+  if (!(thrown instanceof PatchqError) || thrown instanceof HostError) return false;
+  return thrown.code === "git-failed" || thrown.code === "fetch-failed";
+}
+
+/** Looks at the tree's repository, its cache, and the caches that its patches are read from. */
+async function findDamage(session: Session): Promise<Damage | undefined> {
+  const { project, manifest, upstream, vendored } = session;
+  const { cache } = upstream;
+  const caches: Damage["caches"] = new Map();
+  const lenders = manifest.patches.flatMap(({ from }) => (from ? [cacheFolder(locate(project, from.repo))] : []));
+  for (const gitDir of new Set([cache.gitDir, ...lenders])) {
+    await withCacheLock(gitDir, async () => {
+      if (fs.existsSync(gitDir) && (await isCacheDamaged(gitDir))) caches.set(gitDir, generationOf(gitDir));
+    });
+  }
+  const { gitDir } = vendored.worktree;
+  const inTree =
+    hasOwnRepository(session) &&
+    ((await brokenObjectFiles(gitDir)).length > 0 || !(await hasObjects(gitDir, rootsInUse(session))));
+  // Another run may have met the same damage first, or pruned the cache while this one was using it.
+  const wasReplaced = generationOf(cache.gitDir) !== cache.generation;
+  return caches.size > 0 || inTree || wasReplaced ? { caches, inTree } : undefined;
+}
+
+async function mend(session: Session, { caches, inTree }: Damage, failure: PatchqError): Promise<void> {
+  const { project, name, options } = session;
+  const hasTree = hasOwnRepository(session);
+  const work = async (): Promise<void> => {
+    if (options.offline && caches.size > 0 && (inTree || !hasTree)) {
+      const hint = "run the same command once without --offline";
+      throw new PatchqError("offline", `the cache is damaged\n${failure.message}`, { hint });
+    }
+    if (inTree) await setAsideBrokenObjects(session.vendored.worktree.gitDir);
+    for (const [gitDir, generation] of caches) {
+      await withCacheLock(gitDir, async () => {
+        if (generationOf(gitDir) === generation) await deleteCache(gitDir);
+      });
+    }
+    if (hasTree) await resupply(await Session.open(project, name, options));
+  };
+  return hasTree ? withBareLock(project, work, options) : work();
+}
+
+/** Gives a tree's repository the files of every pin that it stands on, or is on its way to or from. */
+async function resupply(session: Session): Promise<void> {
+  const { manifest, vendored, upstream } = session;
+  const pin = vendored.applied()?.pin ?? manifest.pin;
+  remove(`${vendored.worktree.gitDir}/patchq-supplied`);
+  const revision = await upstream.whole(pin);
+  await vendored.supply(upstream, revision);
+  // A root is upstream's own commit unless only a part is vendored.
+  if (!upstream.source.history || revision.root !== pin.id) return;
+  for (const id of rootsInUse(session)) await vendored.supply(upstream, await upstream.whole({ ...pin, id }));
+}
+
+function rootsInUse({ project, name, vendored }: Session): string[] {
+  const pending = pendingTransaction(project);
+  const move = pending?.tree === name ? pending.move : undefined;
+  const pause = readPause(project, name);
+  const positions = [vendored.applied(), move?.from, move?.to, pause?.position, pause?.origin.position];
+  return [...new Set(positions.flatMap((position) => position?.root ?? []))];
+}
+
+function hasOwnRepository({ project, vendored }: Session): boolean {
+  return isRepository(vendored.worktree.gitDir) && mayLock(project);
+}

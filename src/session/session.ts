@@ -1,0 +1,124 @@
+import fs from "node:fs";
+import { PatchqError } from "../base/error.js";
+import { LIMITS } from "../base/limits.js";
+import { redact, shellWord } from "../base/text.js";
+import { missingObjects } from "../git/reader.js";
+import type { Network } from "../git/remote.js";
+import { isRepository } from "../git/repository.js";
+import type { Manifest } from "../manifest/manifest.js";
+import { type Pin, parseBase, pinName } from "../manifest/pin.js";
+import type { Project } from "../manifest/project.js";
+import { patchLocation, type QueueFile, readQueue } from "../manifest/queue.js";
+import type { Problem, TreeReport } from "../report/schema.js";
+import { readLimited } from "../system/files.js";
+import type { Listeners } from "../transaction/lock.js";
+import type { Revision } from "../upstream/source.js";
+import { Upstream } from "../upstream/upstream.js";
+import { workingCopyOf } from "../working-copy/modes.js";
+import type { WorkingCopy } from "../working-copy/working-copy.js";
+import { loadManifest } from "./trees.js";
+
+/** What every operation takes. */
+export interface Options extends Network, Listeners {
+  /** A folder in the project; the current one by default. */
+  cwd?: string;
+}
+
+/** One operation's view of one tree: its manifest, upstream and files, and the warnings gathered on the way. */
+export class Session {
+  readonly vendored: WorkingCopy;
+  /** The name as one word of a hinted command. */
+  readonly word: string;
+  readonly baseFile: string;
+  readonly baseSource: string | undefined;
+  /** What `.base` says that the patches were written on. */
+  readonly recordedBase: Pin | undefined;
+  /** The patches are known to have been written on `base`. */
+  hasBase: boolean;
+  private readonly said = new Set<string>();
+  private loaded?: Promise<QueueFile[]>;
+
+  private constructor(
+    readonly project: Project,
+    readonly manifest: Manifest,
+    readonly upstream: Upstream,
+    readonly options: Options,
+    readonly warnings: Problem[],
+  ) {
+    this.vendored = workingCopyOf(project, manifest);
+    this.word = shellWord(manifest.name);
+    this.baseFile = patchLocation(manifest, ".base");
+    this.baseSource = readLimited(project.path(this.baseFile), LIMITS.manifestBytes, this.baseFile);
+    this.recordedBase = this.baseSource === undefined ? undefined : parseBase(this.baseSource, this.baseFile);
+    this.hasBase = this.recordedBase !== undefined;
+    upstream.listeners.warn = (code, message, more) => this.warn(code, message, more);
+    upstream.listeners.unpacked = (sha256) => this.vendored.unpacked(sha256);
+    upstream.listeners.refill = async (commit) => {
+      const { gitDir } = this.vendored.worktree;
+      const isThere = isRepository(gitDir) && (await missingObjects(gitDir, [commit])).length === 0;
+      if (isThere) await upstream.cache.seed(gitDir, commit);
+      return isThere;
+    };
+  }
+
+  static async open(project: Project, name: string, options: Options, warnings: Problem[] = []): Promise<Session> {
+    const manifest = loadManifest(project, name);
+    return new Session(project, manifest, await Upstream.open(project, manifest, options), options, warnings);
+  }
+
+  get name(): string {
+    return this.manifest.name;
+  }
+
+  get base(): Pin {
+    return this.recordedBase ?? this.manifest.pin;
+  }
+
+  queue(): Promise<QueueFile[]> {
+    this.loaded ??= readQueue(this.project, this.manifest, this.options);
+    return this.loaded;
+  }
+
+  stateFile(file: string): string {
+    return this.project.stateFile(this.name, file);
+  }
+
+  isPaused(): boolean {
+    return fs.existsSync(this.project.path(this.stateFile("pause")));
+  }
+
+  assertNotPaused(): void {
+    if (!this.isPaused()) return;
+    const hint = `go on with: patchq resolve ${this.word}, or give up with: patchq resolve ${this.word} --abort`;
+    throw new PatchqError("paused", `an operation on ${this.name} is paused`, { hint });
+  }
+
+  warn(code: string, message: string, more: Partial<Problem> = {}): void {
+    this.warnings.push({ code, message, ...more });
+  }
+
+  /** For what may be found each time that the queue is laid. */
+  warnOnce(problem: Problem): void {
+    const key = JSON.stringify([problem.code, problem.file, problem.line]);
+    if (!this.said.has(key)) this.warnings.push(problem);
+    this.said.add(key);
+  }
+
+  report(outcome: TreeReport["outcome"], fields: Partial<TreeReport> = {}): TreeReport {
+    const { name, file, pin } = this.manifest;
+    return {
+      name,
+      manifest: file,
+      repo: redact(pin.source),
+      outcome,
+      patches: [],
+      problems: [],
+      warnings: this.warnings,
+      ...fields,
+    };
+  }
+}
+
+export function pinReport({ commit, pin }: Revision): NonNullable<TreeReport["from"]> {
+  return { commit: commit.id, ref: pinName(pin) };
+}

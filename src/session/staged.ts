@@ -1,0 +1,42 @@
+import { blobId, isText } from "../base/version.js";
+import { readCommits } from "../git/reader.js";
+import { revParse } from "../git/repository.js";
+import type { Route } from "../git/worktree.js";
+import { mergeText } from "../merge/three-way.js";
+import { readVersions, Tree } from "../objects/tree.js";
+import type { Write } from "../replay/model.js";
+import type { Move } from "../working-copy/model.js";
+import type { Session } from "./session.js";
+
+/** The staged files whose change is no longer on disk. It does not show as an edit, and a move resets the index. */
+export async function onlyStaged({ vendored }: Session, { from }: Move, route: Route): Promise<Write[]> {
+  const { worktree } = vendored;
+  const repository = vendored.ownRepository();
+  if (!repository || !from) return [];
+  const ownHead = repository === worktree ? undefined : await revParse(repository.gitDir, "HEAD");
+  const rows = repository === worktree ? route.index : ownHead && (await repository.indexAgainst(ownHead));
+  const leaving = new Map(route.files.map(({ path, before }) => [path, before?.id]));
+  // `git add --intent-to-add` stages an empty file.
+  const odd = (rows || []).filter(
+    ({ path, after }) => after && after.mode !== "160000" && after.id !== leaving.get(path) && after.id !== blobId(""),
+  );
+  if (odd.length === 0) return [];
+
+  const paused = (await revParse(worktree.gitDir, "refs/patchq/paused")) ?? from.head;
+  const commits = await readCommits(worktree.reader, [from.content, from.head, paused]);
+  const paths = odd.map(({ path }) => path);
+  const [staged, [onDisk, inHead, atPause]] = await Promise.all([
+    readVersions(
+      repository.reader,
+      odd.map(({ after }) => after),
+    ),
+    Promise.all(commits.map(({ tree }) => new Tree(worktree.reader, tree).versions(paths))),
+  ]);
+  return paths.flatMap((path, n) => {
+    const [version, disk, head] = [staged[n], onDisk?.[n], inHead?.[n]];
+    if ([disk, head, atPause?.[n]].some((known) => known?.data === version?.data)) return [];
+    const isOnDisk =
+      isText(version) && isText(disk) && mergeText(head?.data ?? "", disk.data, version.data) === disk.data;
+    return isOnDisk ? [] : [{ path, version }];
+  });
+}

@@ -1,0 +1,70 @@
+import fs from "node:fs";
+import { resolve } from "node:path";
+import { closest } from "fastest-levenshtein";
+import { PatchqError } from "../base/error.js";
+import { LIMITS } from "../base/limits.js";
+import { isWithin } from "../base/paths.js";
+import { type Manifest, parseManifest } from "../manifest/manifest.js";
+import { Project } from "../manifest/project.js";
+import { readLimited } from "../system/files.js";
+import type { Options } from "./session.js";
+
+export function loadManifest(project: Project, name: string): Manifest {
+  const file = project.manifestFile(name);
+  const names = project.names();
+  const source = names.includes(name) ? readLimited(project.path(file), LIMITS.manifestBytes, file) : undefined;
+  const twin = `manifests/${name}.yml`;
+  if (source !== undefined && file !== twin && fs.existsSync(project.path(twin)))
+    throw new PatchqError("manifest-invalid", `${twin} names the same tree`, {
+      file,
+      hint: "delete or rename one of them",
+    });
+  if (source !== undefined) return parseManifest(name, file, source);
+  const hint =
+    names.length > 0
+      ? `did you mean ${closest(name, names)}? The trees are: ${names.join(", ")}`
+      : "add one with: patchq init NAME SOURCE";
+  throw new PatchqError("unknown-tree", `there is no manifest ${file}`, { hint });
+}
+
+export function projectOf(options: Options): Project {
+  return Project.at(options.cwd ?? process.cwd());
+}
+
+/** The named trees; with no names, the tree that the current folder is in, or else all. */
+export function chooseTrees(project: Project, names: readonly string[] | undefined, options: Options): string[] {
+  if (names && names.length > 0) return [...new Set(names)];
+  const all = project.names();
+  if (all.length === 0)
+    throw new PatchqError("unknown-tree", "manifests/ is empty", { hint: "add a tree with: patchq init NAME SOURCE" });
+  const here = project.relative(resolve(options.cwd ?? "."));
+  const around = here && all.length > 1 ? treeHolding(project, here) : undefined;
+  return around ? [around.name] : all;
+}
+
+/** The manifest whose tree or patch folder holds a path of the project; of several, the innermost. */
+export function treeHolding(project: Project, path: string): Manifest | undefined {
+  const holders = soundManifests(project).flatMap((manifest) =>
+    [manifest.tree, manifest.folder].filter((place) => isWithin(path, place)).map((place) => ({ manifest, place })),
+  );
+  return holders.sort((a, b) => b.place.length - a.place.length)[0]?.manifest;
+}
+
+/** A broken manifest is left out, and reported when its own tree is asked for. */
+export function soundManifests(project: Project): Manifest[] {
+  return project.names().flatMap((name) => {
+    try {
+      return [loadManifest(project, name)];
+    } catch {
+      return [];
+    }
+  });
+}
+
+export function chooseTree(project: Project, name: string | undefined, options: Options): string {
+  const [first = "", ...more] = chooseTrees(project, name === undefined ? [] : [name], options);
+  if (more.length === 0) return first;
+  throw new PatchqError("unknown-tree", "this command works on one tree at a time", {
+    hint: `name one of: ${[first, ...more].join(", ")}`,
+  });
+}

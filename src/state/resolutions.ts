@@ -1,0 +1,52 @@
+import type { Bytes } from "../base/bytes.js";
+import type { FileChange } from "../base/version.js";
+import type { Project } from "../manifest/project.js";
+import type { Memory } from "../replay/model.js";
+import { listFolder } from "../system/files.js";
+import type { FileWrite } from "./file-write.js";
+import { writeOver } from "./file-write.js";
+import { RESOLUTION_FORMAT } from "./formats.js";
+import type { Stored } from "./record.js";
+import { encodeRecord, readRecord } from "./record.js";
+
+type Resolution = Stored<typeof RESOLUTION_FORMAT>;
+
+/** A tree's remembered resolutions, one file each. They are no part of `undo`. */
+export class Resolutions implements Memory {
+  private readonly folder: string;
+
+  constructor(
+    private readonly project: Project,
+    name: string,
+  ) {
+    this.folder = project.stateFile(name, "resolutions");
+  }
+
+  conflict(key: string): Bytes | undefined {
+    return this.read(key)?.data;
+  }
+
+  patch(key: string): FileChange[] | undefined {
+    return this.read(key)?.changes;
+  }
+
+  remember(key: string, resolution: Resolution): FileWrite[] {
+    return writeOver(this.project, `${this.folder}/${key}`, encodeRecord(RESOLUTION_FORMAT, resolution).join(""));
+  }
+
+  /** The writes that forget some resolutions, and the patches that those were for. */
+  forget(isMeant: (resolution: Resolution) => boolean): { files: FileWrite[]; patches: string[] } {
+    const meant = listFolder(this.project.path(this.folder)).flatMap((key) => {
+      const resolution = /^\w+$/.test(key) ? this.read(key) : undefined;
+      return resolution && isMeant(resolution) ? [{ key, patch: resolution.patch }] : [];
+    });
+    return {
+      files: meant.flatMap(({ key }) => writeOver(this.project, `${this.folder}/${key}`, undefined)),
+      patches: [...new Set(meant.map(({ patch }) => patch))].sort(),
+    };
+  }
+
+  private read(key: string): Resolution | undefined {
+    return readRecord(RESOLUTION_FORMAT, this.project.path(`${this.folder}/${key}`));
+  }
+}

@@ -1,0 +1,111 @@
+import fs from "node:fs";
+import { dirname } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { PatchqError, toPatchqError } from "../base/error.js";
+import { shellWord } from "../base/text.js";
+import type { Route } from "../git/worktree.js";
+import { JOURNAL, type Project } from "../manifest/project.js";
+import type { FileWrite } from "../state/file-write.js";
+import { reversed, withLinks } from "../state/file-write.js";
+import { JOURNAL_FORMAT } from "../state/formats.js";
+import { encodeRecord, readRecord } from "../state/record.js";
+import { draftOf, readBytes, remove, writeAtomic } from "../system/files.js";
+import type { Move } from "../working-copy/model.js";
+import { workingCopyOf } from "../working-copy/modes.js";
+import type { WorkingCopy } from "../working-copy/working-copy.js";
+
+/** An editor that runs `git status` holds the index for a moment; a person in `git commit` holds it for longer. */
+const INDEX_WAIT_MS = 2000;
+
+interface Transaction {
+  tree: string;
+  files: FileWrite[];
+  move?: Move;
+}
+
+/**
+ * The one way to write. The journal holds the whole change and appears atomically, so after a kill
+ * there is either no journal and the old state, or a journal from which the next run makes the new one.
+ */
+export async function commit(project: Project, given: Transaction, route?: Route): Promise<void> {
+  const transaction = { ...given, files: withLinks(project, given.files) };
+  assertInBounds(project, transaction);
+  const hasWaited = transaction.move && (await awaitIndex(project, transaction.move));
+  writeJournal(project, transaction);
+  try {
+    await perform(project, transaction, hasWaited ? undefined : route);
+  } catch (thrown) {
+    // If going back fails too, as on a full disk, a journal stays for the next run.
+    await rollBack(project, transaction).catch(() => {
+      const { code, message } = toPatchqError(thrown);
+      const hint = "the change is half made; once the cause is gone, this sets it right: patchq status";
+      throw new PatchqError(code, message, { hint });
+    });
+    throw thrown;
+  }
+}
+
+/** The transaction that an earlier run left half done. */
+export function pendingTransaction(project: Project): Transaction | undefined {
+  const transaction = readRecord(JOURNAL_FORMAT, project.path(JOURNAL));
+  if (transaction) assertInBounds(project, transaction);
+  return transaction;
+}
+
+/** Makes a journalled change and ends it. Safe to repeat. */
+export async function perform(project: Project, { tree, files, move }: Transaction, route?: Route): Promise<void> {
+  if (move) {
+    const workingCopy = movedBy(project, tree, move);
+    await workingCopy.checkOut(move, route ?? (await workingCopy.routeOf(move)));
+  }
+  for (const { path, after } of files) {
+    // A link that this very loop made must not lead a later write out of the project.
+    project.assertWritable(path);
+    if (after && after.link === undefined) writeAtomic(project.path(path), after.data);
+    else for (const file of [path, draftOf(path)]) remove(project.path(file));
+    if (after?.link === undefined) continue;
+    fs.mkdirSync(dirname(project.path(path)), { recursive: true });
+    fs.symlinkSync(after.link, project.path(path));
+  }
+  remove(project.path(JOURNAL));
+}
+
+export function movedBy(project: Project, name: string, { mode, folder, spared = [] }: Move): WorkingCopy {
+  const workingCopy = workingCopyOf(project, { name, mode, tree: folder, keep: spared });
+  // The name, too, comes from a journal.
+  project.assertWritable(workingCopy.place.gitDir);
+  return workingCopy;
+}
+
+async function rollBack(project: Project, { tree, files, move }: Transaction): Promise<void> {
+  const written = reversed(files).filter(({ path, after }) => readBytes(project.path(path)) !== after?.data);
+  const back = { tree, files: written, move: move && { ...move, from: move.to, to: move.from } };
+  writeJournal(project, back);
+  await perform(project, back);
+}
+
+function writeJournal(project: Project, transaction: Transaction): void {
+  writeAtomic(project.path(JOURNAL), encodeRecord(JOURNAL_FORMAT, transaction), { durable: true });
+}
+
+/** A journal can arrive with a clone like any other file, so it may no more reach a hook or git's settings than a patch may. */
+function assertInBounds(project: Project, { files, move }: Transaction): void {
+  for (const path of [...files.map((file) => file.path), ...(move ? [`${move.folder}/.`, move.gitDir] : [])]) {
+    project.assertWritable(path);
+    if (/(^|[/\\])\.git[/\\](?!patchq-applied$)/i.test(path)) {
+      throw new PatchqError("unsafe-path", `refusing to write ${path}: it is inside .git`);
+    }
+  }
+}
+
+/** Waits until no other git is writing the index, and says whether one was. */
+async function awaitIndex(project: Project, { gitDir, folder }: Move): Promise<boolean> {
+  const lock = project.path(`${gitDir}/index.lock`);
+  if (!fs.existsSync(lock)) return false;
+  for (const start = Date.now(); fs.existsSync(lock); await sleep(20)) {
+    if (Date.now() - start < INDEX_WAIT_MS) continue;
+    const hint = `let it finish; if none is running, delete its lock with: rm ${shellWord(lock)}`;
+    throw new PatchqError("tree-unusable", `a git command is at work in ${folder}`, { hint });
+  }
+  return true;
+}

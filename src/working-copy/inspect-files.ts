@@ -1,0 +1,123 @@
+import type { Bytes } from "../base/bytes.js";
+import { sure } from "../base/collections.js";
+import type { Version } from "../base/version.js";
+import { sameVersion, versionId } from "../base/version.js";
+import { missingObjects } from "../git/reader.js";
+import type { DiskChange } from "../git/worktree.js";
+import type { Write } from "../replay/model.js";
+import type { Applied } from "../state/snapshot.js";
+import { asUnpatched } from "./inspect-unpatched.js";
+import type { TreeState } from "./model.js";
+import type { Contested } from "./tree-reader.js";
+import { containsChange, isNearer, type TreeReader } from "./tree-reader.js";
+
+/** Plain files, which the host's git also writes: by a clone, a pull, a checkout or a stash. */
+export async function inspectFiles(reader: TreeReader, recorded: TreeState): Promise<TreeState> {
+  const snapshots = await reader.snapshots();
+  // With nothing edited and the queue as it was, there is nothing to find out.
+  const isCurrent = snapshots.some(({ head }) => head === recorded.head);
+  if (isCurrent && recorded.edits.length === 0) return recorded;
+  const queue = await nearestQueue(reader, snapshots, recorded);
+  if (!queue) return recorded.isStranger ? unpatchedStranger(reader) : recorded;
+  if (recorded.isStranger) return inspectStranger(reader, { ...queue, isStranger: true });
+  const state = queue.head === recorded.head ? recorded : await betweenRecordAndQueue(reader, recorded, queue);
+  return withOldVersions(reader, state, false);
+}
+
+/** Of the queue on the pin and on its base, the one that the files are nearer to. */
+export async function nearestQueue(
+  reader: TreeReader,
+  snapshots: Applied[],
+  recorded: TreeState,
+): Promise<TreeState | undefined> {
+  let nearest: TreeState | undefined;
+  for (const snapshot of snapshots) {
+    const state = snapshot.head === recorded.head ? recorded : await reader.at(snapshot);
+    if (!nearest || state.edits.length <= nearest.edits.length) nearest = state;
+  }
+  return nearest;
+}
+
+/** With no record and a queue that does not apply, the files can only be compared with upstream's. */
+export async function unpatchedStranger(reader: TreeReader): Promise<TreeState> {
+  const { upstream, base } = reader.context;
+  const revision = await upstream.whole(base);
+  await reader.workingCopy.supply(upstream, revision);
+  return { ...(await reader.unpatchedAt(revision.root)), isStranger: true };
+}
+
+/** With no record: a clone, or a copy of upstream that a build used to patch. */
+async function inspectStranger(reader: TreeReader, queue: TreeState): Promise<TreeState> {
+  if (queue.edits.length === 0) return { ...queue, isStranger: false };
+  const user = await reader.userFiles();
+  const patched = await reader.contested(sure(queue.root), queue);
+  const isCommittedPatched = patched.some(({ path, b }) => b && user?.has(path, versionId(b)));
+  const isCommittedBare = patched.every(({ path, a }) => user?.has(path, a && versionId(a)));
+  const unpatched = isCommittedPatched ? undefined : await asUnpatched(reader, queue, patched, isCommittedBare);
+  return unpatched ?? withOldVersions(reader, queue, true);
+}
+
+/** The queue has changed since patchq wrote the files. Git may have brought them along, or some of them, or none. */
+async function betweenRecordAndQueue(reader: TreeReader, recorded: TreeState, queue: TreeState): Promise<TreeState> {
+  const files = await reader.contested(sure(recorded.head), queue);
+  if (files.length === 0) return recorded;
+  const user = await reader.userFiles();
+  const gitHas = (path: Bytes, version?: Version): boolean => user?.has(path, version && versionId(version)) ?? false;
+  const isLeftBehind = ({ path, a, disk }: Contested): boolean => sameVersion(disk, a) && reader.isUntouched(path);
+  // Git has the queue's version of such a file and did not write it, so it moved the patches and not the tree.
+  const hasGitMovedTree = !files.some((file) => file.b && isLeftBehind(file) && gitHas(file.path, file.b));
+  const doubtful: Bytes[] = [];
+
+  const startOf = (file: Contested): Version | undefined => {
+    const { path, a: written, b: queued, disk } = file;
+    if (containsChange(disk, written, queued)) return queued;
+    if (recorded.applied?.editing || isLeftBehind(file)) return written;
+    if (gitHas(path, queued)) return hasGitMovedTree ? queued : written;
+    if (gitHas(path, written) || !user?.tracks(path) || sameVersion(disk, written)) return written;
+    // Git has a third version: the patches were changed by hand after a pull, or the file was changed with no refresh.
+    const isGits = gitHas(path, disk);
+    if (!isGits && isNearer(disk, written, queued)) return written;
+    if (reader.changedBy === undefined) doubtful.push(path);
+    return reader.changedBy !== "git" ? queued : isGits ? disk : written;
+  };
+
+  const starts = files.map((file) => ({ ...file, start: startOf(file) }));
+  const unlike = (side: "a" | "b"): Write[] =>
+    starts.flatMap((file) => (file.start === file[side] ? [] : [{ path: file.path, version: file.start }]));
+  const staysEditing = recorded.applied?.editing !== undefined && unlike("b").length > 0;
+  const state =
+    unlike("a").length === 0 || staysEditing
+      ? await reader.from(recorded, unlike("a"))
+      : await reader.from(queue, unlike("b"));
+  const cause = "the patches have changed, and git has the files neither as they were nor as the patches make them";
+  return doubtful.length > 0 ? { ...state, doubt: { paths: doubtful, cause, isSeparable: true } } : state;
+}
+
+/**
+ * A file that is exactly an earlier version of itself, upstream's or that of a part of the queue, was probably put back
+ * by git. Taken as an edit, it would empty patches or undo a bump.
+ */
+async function withOldVersions(reader: TreeReader, state: TreeState, isStranger: boolean): Promise<TreeState> {
+  const { changedBy, workingCopy } = reader;
+  const user = state.edits.length > 0 && changedBy !== "me" && !state.doubt ? await reader.userFiles() : undefined;
+  const isCommitted = ({ path, after }: DiskChange): boolean =>
+    after !== undefined && user?.committed.get(path) === versionId(after);
+  const suspects = state.edits.filter(
+    (edit) => user && edit.after && edit.before?.id !== versionId(edit.after) && (isStranger || isCommitted(edit)),
+  );
+  if (!user || suspects.length === 0) return state;
+  const idOf = ({ after }: DiskChange): string => versionId(sure(after));
+  const unknown = new Set(await missingObjects(workingCopy.worktree.gitDir, suspects.map(idOf)));
+  const touched = isStranger ? new Set() : await user.touched();
+  const old = suspects.filter(
+    (edit) => !unknown.has(idOf(edit)) && !touched.has(edit.path) && (edit.before || !isStranger),
+  );
+  if (old.length === 0) return state;
+  if (changedBy === "git")
+    return reader.from(
+      state,
+      old.map(({ path, after }) => ({ path, version: after })),
+    );
+  const cause = "they are exactly as they were at an earlier time, as after `git checkout` or `git stash`";
+  return { ...state, doubt: { paths: old.map(({ path }) => path), cause, isSeparable: true } };
+}

@@ -1,0 +1,80 @@
+import { sure } from "../base/collections.js";
+import { shellWord, shortId } from "../base/text.js";
+import { sameVersion } from "../base/version.js";
+import { readCommits } from "../git/reader.js";
+import { listCommits, revParse } from "../git/repository.js";
+import { Tree } from "../objects/tree.js";
+import { nearestQueue, unpatchedStranger } from "./inspect-files.js";
+import { asUnpatched } from "./inspect-unpatched.js";
+import type { TreeState } from "./model.js";
+import type { Contested, TreeReader } from "./tree-reader.js";
+
+/** A submodule, which git may have reset, or moved to another commit with the patches still on it. */
+export async function inspectSubmodule(reader: TreeReader, recorded: TreeState): Promise<TreeState> {
+  const footing = await footingOf(reader, recorded);
+  const root = footing?.work ? undefined : footing?.head;
+  const isInPlace = (state: TreeState): boolean => state.root === (root ?? state.root);
+  if (!recorded.isStranger && recorded.edits.length === 0 && isInPlace(recorded))
+    return { ...recorded, ...footing?.work };
+
+  const snapshots = await reader.snapshots();
+  const underFoot = snapshots.filter((snapshot) => snapshot.root === root);
+  const queue = await nearestQueue(reader, underFoot.length > 0 ? underFoot : snapshots, recorded);
+  if (queue?.edits.length === 0 && isInPlace(queue)) return { ...queue, ...footing?.work };
+  const last = recorded.isStranger ? queue && { ...queue, isStranger: true } : recorded;
+  if (!last) return { ...(root ? await reader.unpatchedAt(root) : await unpatchedStranger(reader)), ...footing?.work };
+  if (footing?.work) return { ...last, ...footing.work };
+  if (root === undefined || isInPlace(last))
+    return (await asUnpatched(reader, last, await reader.contested(sure(last.root), last), false)) ?? last;
+  return movedTo(reader, root, last);
+}
+
+/** Git moves a submodule and keeps its changed files as they are, or with `--force` resets them. */
+async function movedTo(reader: TreeReader, root: string, last: TreeState): Promise<TreeState> {
+  const bare = await reader.unpatchedAt(root);
+  const patched = await reader.contested(sure(last.root), last);
+  const [commit] = await readCommits(reader.workingCopy.worktree.reader, [root]);
+  const upstream = await new Tree(reader.workingCopy.worktree.reader, sure(commit).tree).versions(
+    patched.map(({ path }) => path),
+  );
+  const files = patched.map((file, n) => ({ ...file, a: upstream[n] }));
+  const asPatched = files.filter(({ a, b }) => !sameVersion(a, b));
+  const state = await reader.from(
+    { ...bare, isStranger: last.isStranger },
+    asPatched.map(({ path, b }) => ({ path, version: b })),
+  );
+  // It refuses to move a changed file that upstream changed too, unless forced.
+  const wasForced = patched.some(({ a }, n) => a && !sameVersion(a, upstream[n]));
+  const isFromOld = ({ a, b, disk }: Contested): boolean =>
+    b !== undefined && (a ? sameVersion(disk, b) : disk !== undefined);
+  if (wasForced)
+    return reader.from(
+      bare,
+      asPatched.filter(isFromOld).map(({ path, b }) => ({ path, version: b })),
+    );
+  return (await asUnpatched(reader, state, asPatched, false)) ?? state;
+}
+
+/** Where a submodule's own HEAD is and, unless that is one of upstream's commits, what work it holds. */
+async function footingOf(
+  { workingCopy: vendored, context }: TreeReader,
+  state: TreeState,
+): Promise<{ head: string; work?: Pick<TreeState, "hasCommits" | "isOffPin"> } | undefined> {
+  const { upstream, manifest } = context;
+  const submodule = vendored.ownRepository();
+  const head = submodule && (await revParse(submodule.gitDir, "HEAD"));
+  if (!submodule || !head) return undefined;
+  if ([state.root, manifest.pin.id, context.base.id].includes(head)) return { head };
+  if (head === (await vendored.gitlink())) return { head };
+  if (await upstream.has(head)) {
+    const hint = `to move the pin there: patchq rebase ${shellWord(manifest.name)} --to ${head}`;
+    context.warn("submodule-moved", `${manifest.tree} was moved to ${shortId(head)}, which is not the pin`, { hint });
+    return { head };
+  }
+  const root = state.root ?? manifest.pin.id;
+  const ids = (await revParse(submodule.gitDir, root)) ? await listCommits(submodule.gitDir, root, head) : [];
+  const commits = await readCommits(submodule.reader, ids);
+  const isStraight = commits.every(({ parents }, index) => parents.join() === (ids[index - 1] ?? root));
+  const isOffPin = !ids[0] || !isStraight || (await upstream.has(ids[0]));
+  return { head, work: { hasCommits: true, isOffPin } };
+}

@@ -1,0 +1,133 @@
+import fs from "node:fs";
+import type { Bytes } from "../base/bytes.js";
+import { sure } from "../base/collections.js";
+import type { Version } from "../base/version.js";
+import { isText, sameVersion } from "../base/version.js";
+import { writeCommits } from "../git/commits.js";
+import type { UserFiles } from "../git/user-files.js";
+import type { DiskChange } from "../git/worktree.js";
+import { mergeText } from "../merge/three-way.js";
+import { readVersions } from "../objects/tree.js";
+import { lineEdits } from "../replay/changes.js";
+import type { Write } from "../replay/model.js";
+import type { Applied } from "../state/snapshot.js";
+import { ifExists } from "../system/files.js";
+import { Folder } from "../system/folder.js";
+import type { ChangedBy, InspectOptions, QueueSnapshots, TreeContext, TreeState } from "./model.js";
+import type { WorkingCopy } from "./working-copy.js";
+
+/** A file that two snapshots have differently, and what is on disk. */
+export interface Contested {
+  path: Bytes;
+  a?: Version;
+  b?: Version;
+  disk?: Version;
+}
+
+/**
+ * Plain files and submodules have two writers, patchq and the user's git. An edit is only seen truly when it is measured
+ * from the version that the person started from, which may be another for each file. This compares the candidates.
+ */
+export class TreeReader {
+  readonly changedBy: ChangedBy | undefined;
+  private readonly named: readonly Bytes[];
+  private user?: Promise<UserFiles | undefined>;
+
+  constructor(
+    readonly workingCopy: WorkingCopy,
+    readonly context: TreeContext,
+    readonly snapshots: QueueSnapshots,
+    options: InspectOptions,
+  ) {
+    this.changedBy = options.changedBy;
+    this.named = options.named ?? [];
+  }
+
+  userFiles(): Promise<UserFiles | undefined> {
+    this.user ??= this.workingCopy.userFiles();
+    return this.user;
+  }
+
+  /** The tree as a snapshot plus edits. */
+  async at(applied: Applied): Promise<TreeState> {
+    const { head, root } = applied;
+    return { applied, head, root, hasCommits: false, edits: await this.editsFrom(head) };
+  }
+
+  /** The tree as one of upstream's commits plus edits. */
+  async unpatchedAt(root: string): Promise<TreeState> {
+    const {
+      workingCopy: vendored,
+      context: { upstream, manifest },
+    } = this;
+    if (!vendored.hasRevision(root))
+      await vendored.supply(upstream, await upstream.whole({ ...manifest.pin, id: root }));
+    return { head: root, root, hasCommits: false, edits: await this.editsFrom(root) };
+  }
+
+  /** The same tree, with the edits of some files measured from other versions. */
+  async from(state: TreeState, versions: readonly Write[]): Promise<TreeState> {
+    if (versions.length === 0) return state;
+    const description = { subject: "What the files were last written as", body: "" };
+    const changes = versions.map(({ path, version }) => ({ path, after: version }));
+    const [written] = await writeCommits(this.workingCopy.worktree.gitDir, state.head, [{ description, changes }]);
+    const { commit: head, tree: treeId } = sure(written);
+    return {
+      ...state,
+      head,
+      applied: state.applied && { ...state.applied, head, treeId },
+      edits: await this.editsFrom(head),
+    };
+  }
+
+  /** The files that differ between a state's `head` (`b`) and another commit (`a`). */
+  async contested(other: string, state: TreeState): Promise<Contested[]> {
+    const { worktree, isKept } = this.workingCopy;
+    const route = (await worktree.route(other, sure(state.head))).filter(
+      ({ path, before, after }) => (after ?? before)?.mode !== "160000" && !isKept(path),
+    );
+    const versions = await readVersions(
+      worktree.reader,
+      route.flatMap(({ before, after }) => [before, after]),
+    );
+    const edits = new Map(state.edits.map(({ path, after }) => [path, after]));
+    const disk = new Folder(worktree.folder);
+    return route.map(({ path }, n) => {
+      const [a, b] = [versions[2 * n], versions[2 * n + 1]];
+      return { path, a, b, disk: edits.has(path) ? edits.get(path) : (b ?? disk.read(path)) };
+    });
+  }
+
+  /** Whether nothing has written a file since patchq last wrote its record of the tree. */
+  isUntouched(path: Bytes): boolean {
+    const vendored = this.workingCopy;
+    const record = ifExists(() => fs.statSync(vendored.project.path(vendored.appliedFile)));
+    const file = new Folder(vendored.worktree.folder).stat(path);
+    return record !== undefined && file !== undefined && file.mtimeMs <= record.mtimeMs;
+  }
+
+  private editsFrom(commit: string): Promise<DiskChange[]> {
+    return this.workingCopy.editsFrom(commit, this.named);
+  }
+}
+
+/** Whether a file has all of the change from one version to another. */
+export function containsChange(found?: Version, before?: Version, after?: Version): boolean {
+  if (sameVersion(found, after)) return true;
+  return (
+    isText(found) && isText(before) && isText(after) && mergeText(before.data, found.data, after.data) === found.data
+  );
+}
+
+/** Whether a file has fewer lines to change to become `a` than to become `b`. */
+export function isNearer(found?: Version, a?: Version, b?: Version): boolean {
+  const distance = (other?: Version): number => {
+    if (sameVersion(found, other)) return 0;
+    const edits = lineEdits({ before: other, after: found })?.edits;
+    return (
+      edits?.reduce((sum, edit) => sum + edit.a.end - edit.a.start + edit.b.end - edit.b.start, 1) ??
+      Number.POSITIVE_INFINITY
+    );
+  };
+  return distance(a) < distance(b);
+}
