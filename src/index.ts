@@ -48,5 +48,5 @@ export type { ApplyOptions } from "./sequencer/apply-tree.js";
 export type { CarryOptions } from "./sequencer/change-queue.js";
 export type { ResumeOptions } from "./sequencer/resume.js";
 export type { ManyOptions } from "./session/access.js";
-export type { Options } from "./session/session.js";
+export type { Options } from "./session/options.js";
 export type { ChangedBy } from "./working-copy/model.js";

@@ -9,7 +9,7 @@ import { FORMATS, type Format } from "../report/names.js";
 import type { Problem, Report } from "../report/schema.js";
 import { inert, type Paint, painter } from "../report/terminal.js";
 import { renderProblem, renderText } from "../report/text.js";
-import type { Options } from "../session/session.js";
+import type { Options } from "../session/options.js";
 import type { CommandSpec } from "./commands.js";
 import { progressOn, type Terminal, wantsColor } from "./terminal.js";
 
@@ -138,7 +138,12 @@ export class Call {
   private async writeOtherFormats(report: Report, format: Format): Promise<Problem | undefined> {
     if (this.outputs().length === 0 && (format === "json" || format === "text")) return undefined;
     try {
-      await (await import("./reports.js")).writeReports(this, report, format);
+      await (await import("./reports.js")).writeReports(report, format, {
+        cwd: this.options.cwd,
+        stdout: this.terminal.stdout,
+        verbose: this.flags.verbose,
+        outputs: this.outputs(),
+      });
       return undefined;
     } catch (thrown) {
       return problemOf(thrown);

@@ -35,7 +35,7 @@ const MANY = Number.POSITIVE_INFINITY;
 const FAIL_KINDS: FailKind[] = ["conflict", "blocked", "proposed", "sweep", "behind"];
 
 export async function handle(call: Call): Promise<number> {
-  await guardOutputs(call);
+  await guardOutputs(call.options.cwd, call.outputs());
   return sure(HANDLERS[call.command.name])(call);
 }
 

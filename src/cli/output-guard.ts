@@ -11,7 +11,6 @@ import { Project, STATE } from "../manifest/project.js";
 import { soundManifests } from "../session/trees.js";
 import { ifPossible, readLimited } from "../system/files.js";
 import { workingCopyOf } from "../working-copy/modes.js";
-import type { Call } from "./call.js";
 
 /** A file, or a folder with all below it, in which a report would destroy something. */
 interface Place {
@@ -25,9 +24,8 @@ interface Place {
 const MOST_LINKS = 40;
 
 /** Refuses an `--output` file that is, or leads through symlinks to, a part of a project or of a git repository. */
-export async function guardOutputs(call: Call): Promise<void> {
-  const { cwd } = call.options;
-  for (const { file } of call.outputs()) {
+export async function guardOutputs(cwd: string, outputs: readonly { file: string }[]): Promise<void> {
+  for (const { file } of outputs) {
     const what = (await Promise.all(routeOf(file).map((path) => partAt(path, cwd)))).find(Boolean);
     if (!what) continue;
     throw new PatchqError("unsafe-path", `refusing to write a report to ${relative(cwd, file) || "."}: it is ${what}`, {

@@ -6,19 +6,29 @@ import { render } from "../report/formats.js";
 import type { Format } from "../report/names.js";
 import type { Report } from "../report/schema.js";
 import { ifExists } from "../system/files.js";
-import type { Call } from "./call.js";
 import { guardOutputs } from "./output-guard.js";
 import { VERSION } from "./version.js";
 
+interface Destinations {
+  cwd: string;
+  stdout: { write(text: string): unknown };
+  verbose?: boolean;
+  outputs: readonly { format: Format; file: string }[];
+}
+
 /** The formats that most runs never need: to stdout if that is the format asked for, and to each `--output` file. */
-export async function writeReports(call: Call, report: Report, format: Format): Promise<void> {
-  const project = Project.find(call.options.cwd);
+export async function writeReports(
+  report: Report,
+  format: Format,
+  { cwd, stdout, verbose, outputs }: Destinations,
+): Promise<void> {
+  const project = Project.find(cwd);
   const host = project && (await Host.find(project.root).catch(() => undefined));
-  const options = { pathPrefix: host?.prefix.replace(/\/$/, ""), version: VERSION, verbose: call.flags.verbose };
-  if (format !== "json" && format !== "text") call.terminal.stdout.write(render(report, format, options));
+  const options = { pathPrefix: host?.prefix.replace(/\/$/, ""), version: VERSION, verbose };
+  if (format !== "json" && format !== "text") stdout.write(render(report, format, options));
   // Also for the report of an error, which may be that very refusal.
-  await guardOutputs(call);
-  for (const output of call.outputs()) {
+  await guardOutputs(cwd, outputs);
+  for (const output of outputs) {
     fs.mkdirSync(dirname(output.file), { recursive: true });
     // The other names of a hard-linked file could be anywhere, and must keep what they hold.
     const stat = ifExists(() => fs.statSync(output.file));

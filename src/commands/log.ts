@@ -1,5 +1,5 @@
 import { settled } from "../session/access.js";
-import type { Options } from "../session/session.js";
+import type { Options } from "../session/options.js";
 import { projectOf } from "../session/trees.js";
 import type { LogEntry } from "../state/log.js";
 import { logNumbers, readLogEntry } from "../state/log.js";

@@ -1,7 +1,7 @@
 import type { Bytes } from "../base/bytes.js";
 import { findPatch } from "../manifest/queue.js";
 import { reading } from "../session/access.js";
-import type { Options } from "../session/session.js";
+import type { Options } from "../session/options.js";
 import { chooseTree, projectOf } from "../session/trees.js";
 import type { PatchSummary } from "./list.js";
 import { summaryOf } from "./list.js";

@@ -5,7 +5,7 @@ import { diffLines } from "../patch/diff.js";
 import type { Range } from "../patch/model.js";
 import type { FileConflict, LineConflict } from "../replay/model.js";
 import type { Cost } from "../report/cost.js";
-import type { Entry } from "./conflicts.js";
+import type { Entry } from "./model.js";
 
 /**
  * What an entry's answer gives up, or what another answer would. Nothing where lines would not tell the truth: a

@@ -2,7 +2,7 @@ import type { Bytes } from "../base/bytes.js";
 import { remembered, sure } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import type { Version } from "../base/version.js";
-import type { FileConflict, LineConflict, Verdict, Write } from "../replay/model.js";
+import type { Write } from "../replay/model.js";
 import type { Session } from "../session/session.js";
 import { readChoices, readPause, withDisputes } from "../state/pause.js";
 import { saveCopies } from "../state/saved.js";
@@ -11,25 +11,10 @@ import { finishAnswer, writeAnswer } from "./answer.js";
 import { fileState, pathsInDispute, writesFor } from "./file-conflict.js";
 import { type Margin, Sheet } from "./file-on-disk.js";
 import { openText } from "./markers.js";
+import type { Entry } from "./model.js";
 import { CHOICES, type Choice, isOffered, textOf } from "./regions.js";
 import { relocate } from "./relocate.js";
 import { Watch } from "./watch.js";
-
-/** Whether to drop the whole patch: `upstream` and `proposal` drop it, and `patch` keeps it. */
-export interface Question extends Verdict {
-  kind: "question";
-}
-
-/** One thing that a person is asked, and how it stands. */
-export interface Entry {
-  /** From 1, in the order shown. */
-  number: number;
-  conflict: LineConflict | FileConflict | Question;
-  /** `edited` is a person's own answer. */
-  state: Choice | "edited";
-  /** For a conflict over lines: what stands in its place now. */
-  text?: Bytes;
-}
 
 /** An entry's state in full, to return to. */
 export interface Memento extends Pick<Entry, "number" | "state" | "text"> {

@@ -7,7 +7,8 @@ import { isText } from "../base/version.js";
 import { runMergetool } from "../git/mergetool.js";
 import { userEnvironment } from "../git/run.js";
 import { withProjectLock } from "../transaction/lock.js";
-import type { Conflicts, Entry } from "./conflicts.js";
+import type { Conflicts } from "./conflicts.js";
+import type { Entry } from "./model.js";
 
 /** How editors are told of a line. One that is not listed gets the file alone, because it might open "+12". */
 const AT_LINE: [RegExp, (file: string, line: number) => string[]][] = [

@@ -1,8 +1,8 @@
 import { type Bytes, splitLines } from "../base/bytes.js";
 import type { Draft, LineConflict } from "../replay/model.js";
 import type { Pause } from "../state/pause.js";
-import type { Entry } from "./conflicts.js";
 import { leftoverMarker, openText } from "./markers.js";
+import type { Entry } from "./model.js";
 import { type Choice, cutIntoSlots, textOf } from "./regions.js";
 
 /** Some lines on one side of a conflict, and the open conflict at which they stop short, if any. */

@@ -4,7 +4,8 @@ import { needsPerson, worstStatus } from "../base/status.js";
 import { totalCost } from "../report/cost.js";
 import type { HunkReport, PatchReport, Report, SweepReport } from "../report/schema.js";
 import { costOf } from "./answer-cost.js";
-import type { Conflicts, Entry } from "./conflicts.js";
+import type { Conflicts } from "./conflicts.js";
+import type { Entry } from "./model.js";
 
 /** The paused operation's report as it stands now: what has been answered since the pause is no finding any more. */
 export function pausedReport(conflicts: Conflicts): Report {

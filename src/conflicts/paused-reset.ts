@@ -9,7 +9,8 @@ import { readVersions, Tree } from "../objects/tree.js";
 import { readChoices } from "../state/pause.js";
 import type { ChangedBy } from "../working-copy/model.js";
 import { writeAnswer } from "./answer.js";
-import type { Conflicts, Entry } from "./conflicts.js";
+import type { Conflicts } from "./conflicts.js";
+import type { Entry } from "./model.js";
 import { CHOICES } from "./regions.js";
 
 /**

@@ -3,7 +3,7 @@ import { diffLines } from "../patch/diff.js";
 import type { Range } from "../patch/model.js";
 
 /** A run of lines that two texts share, or in which they differ. */
-export interface Run {
+export interface AlignedRun {
   same: boolean;
   before: string[];
   after: string[];
@@ -14,8 +14,8 @@ export interface Piece {
   changed: boolean;
 }
 
-export function align(before: string[], after: string[]): Run[] {
-  const runs: Run[] = [];
+export function align(before: string[], after: string[]): AlignedRun[] {
+  const runs: AlignedRun[] = [];
   let done = 0;
   const shared = (end: number): void => {
     const lines = before.slice(done, end);
@@ -31,7 +31,7 @@ export function align(before: string[], after: string[]): Run[] {
 }
 
 /** Lines that differ only in white space would look the same, so there it is drawn. */
-export function revealed(run: Run): Run {
+export function revealed(run: AlignedRun): AlignedRun {
   if (run.same || !isSameButForSpace(run.before.join(""), run.after.join(""))) return run;
   const drawn = (lines: string[]): string[] =>
     lines.map((line) => line.replaceAll("\t", "→").replaceAll(" ", "·").replaceAll("\u00a0", "⍽"));
@@ -53,7 +53,7 @@ function isSameButForSpace(a: string, b: string): boolean {
 }
 
 /** Each line of a run, cut where its words begin and cease to differ from the other side's. */
-export function highlighted({ before, after }: Run): { before: Piece[][]; after: Piece[][] } {
+export function highlighted({ before, after }: AlignedRun): { before: Piece[][]; after: Piece[][] } {
   const { a, b } = before.length && after.length ? changedWords(before.join("\n"), after.join("\n")) : { a: [], b: [] };
   return { before: cut(before, a), after: cut(after, b) };
 }

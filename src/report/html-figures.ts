@@ -1,4 +1,4 @@
-import { align, highlighted, type Piece, type Run, revealed } from "./align.js";
+import { type AlignedRun, align, highlighted, type Piece, revealed } from "./align.js";
 import type { Figure } from "./document.js";
 import { escaped } from "./markup.js";
 import { releaseLegend, releaseRows } from "./releases.js";
@@ -37,7 +37,7 @@ export function figureHtml(figure: Figure): string {
 
 const MARKERS: Record<string, string> = { "-": "removed", "+": "added", "#": "strong" };
 
-function cells(run: Run): { before: string[]; after: string[] } {
+function cells(run: AlignedRun): { before: string[]; after: string[] } {
   const { before, after } = highlighted(revealed(run));
   const cell = (name: string, pieces: Piece[]): string => {
     const content = pieces.map(({ text, changed }) => (changed ? `<mark>${escaped(text)}</mark>` : escaped(text)));

@@ -11,7 +11,7 @@ import type { Outcome } from "../replay/model.js";
 import type { PatchReport } from "../report/schema.js";
 import { saveWork } from "../session/paused-tree.js";
 import type { Session } from "../session/session.js";
-import type { Replayed } from "./run-plan.js";
+import type { Replayed } from "./model.js";
 
 /** The methods by which a hunk is merged with nobody's say. */
 const UNASKED = new Set([undefined, "three-way", "rename", "fuzz", "redundant"]);

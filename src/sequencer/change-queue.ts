@@ -2,11 +2,12 @@ import type { Report, TreeReport } from "../report/schema.js";
 import { reading } from "../session/access.js";
 import { originOf, requireNoWork } from "../session/checkout.js";
 import { inspectTree } from "../session/inspect.js";
-import type { Options, Session } from "../session/session.js";
+import type { Options } from "../session/options.js";
+import type { Session } from "../session/session.js";
 import { chooseTree, projectOf } from "../session/trees.js";
 import type { Plan } from "../state/plan.js";
+import type { Run } from "./model.js";
 import { operate } from "./run-operation.js";
-import type { Run } from "./run-plan.js";
 
 /** What every operation that carries a queue takes. */
 export interface CarryOptions extends Options {

@@ -21,7 +21,7 @@ import { encodePause } from "../state/pause.js";
 import type { Item } from "../state/plan.js";
 import { encodePlan, isEdits } from "../state/plan.js";
 import { revisionName } from "../upstream/upstream.js";
-import type { Replayed, Run } from "./run-plan.js";
+import type { Replayed, Run } from "./model.js";
 
 /**
  * Puts the tree at one item, with that item's clean parts and conflict markers as uncommitted changes, and

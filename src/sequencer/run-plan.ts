@@ -11,35 +11,13 @@ import type { HunkFate, Outcome } from "../replay/model.js";
 import type { TreeReport } from "../report/schema.js";
 import { carryOver, isSettled, itemsOf, lay, patchReports } from "../session/replay-queue.js";
 import { pinReport, type Session } from "../session/session.js";
-import type { FileWrite } from "../state/file-write.js";
 import type { Plan } from "../state/plan.js";
-import type { Origin, Position } from "../state/snapshot.js";
 import type { Revision } from "../upstream/source.js";
 import { auditPlan, reportCosts } from "./audit-plan.js";
 import { compose, outline } from "./compose.js";
+import type { Replayed, Run } from "./model.js";
 import { pauseAt } from "./pause.js";
 import { writeResult } from "./write-result.js";
-
-/** How one run of a plan goes. Unlike the plan, none of it outlives a pause. */
-export interface Run {
-  /** The tree as the operation first found it, and as it is now. */
-  start: () => Promise<{ origin: Origin; now?: Position }>;
-  dryRun?: boolean;
-  force?: boolean;
-  /** From this item on, also pause for new sweep sites, because a person is there to review them. */
-  reviewFrom?: number;
-  /** `verify` has passed on this very result. */
-  isVerified?: boolean;
-  /** Written with whatever comes of the run. */
-  files?: FileWrite[];
-}
-
-export interface Replayed {
-  plan: Plan;
-  base: Revision;
-  target: Revision;
-  outcomes: Outcome[];
-}
 
 /** Every change to a queue goes through here: replay the plan, then pause for a person or write the result. */
 export async function runPlan(session: Session, plan: Plan, run: Run): Promise<TreeReport> {

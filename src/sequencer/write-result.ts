@@ -19,8 +19,8 @@ import type { Revision } from "../upstream/source.js";
 import { revisionName } from "../upstream/upstream.js";
 import { reportCosts, saveLostWork } from "./audit-plan.js";
 import { compose, type Outline, outline } from "./compose.js";
+import type { Replayed, Run } from "./model.js";
 import { clearPause } from "./pause.js";
-import type { Replayed, Run } from "./run-plan.js";
 
 /** The queue's commits, and the way to them from where the tree is. */
 interface Destination {

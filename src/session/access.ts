@@ -3,9 +3,10 @@ import { toPatchqError } from "../base/error.js";
 import type { Project } from "../manifest/project.js";
 import type { Problem, TreeReport } from "../report/schema.js";
 import { mayLock, withProjectLock } from "../transaction/lock.js";
+import type { Options } from "./options.js";
 
 import { mending } from "./repair-cache.js";
-import { type Options, Session } from "./session.js";
+import { Session } from "./session.js";
 import { chooseTree, chooseTrees, projectOf } from "./trees.js";
 
 /** Runs `work` on a tree as the project's only writer. */

@@ -10,7 +10,8 @@ import { readPause } from "../state/pause.js";
 import { remove } from "../system/files.js";
 import { mayLock, withBareLock } from "../transaction/lock.js";
 import { pendingTransaction } from "../transaction/transaction.js";
-import { type Options, Session } from "./session.js";
+import type { Options } from "./options.js";
+import { Session } from "./session.js";
 
 /** What a look at the repositories found after git had failed. */
 interface Damage {

@@ -3,7 +3,6 @@ import { PatchqError } from "../base/error.js";
 import { LIMITS } from "../base/limits.js";
 import { redact, shellWord } from "../base/text.js";
 import { missingObjects } from "../git/reader.js";
-import type { Network } from "../git/remote.js";
 import { isRepository } from "../git/repository.js";
 import type { Manifest } from "../manifest/manifest.js";
 import { type Pin, parseBase, pinName } from "../manifest/pin.js";
@@ -11,18 +10,12 @@ import type { Project } from "../manifest/project.js";
 import { patchLocation, type QueueFile, readQueue } from "../manifest/queue.js";
 import type { Problem, TreeReport } from "../report/schema.js";
 import { readLimited } from "../system/files.js";
-import type { Listeners } from "../transaction/lock.js";
 import type { Revision } from "../upstream/source.js";
 import { Upstream } from "../upstream/upstream.js";
 import { workingCopyOf } from "../working-copy/modes.js";
 import type { WorkingCopy } from "../working-copy/working-copy.js";
+import type { Options } from "./options.js";
 import { loadManifest } from "./trees.js";
-
-/** What every operation takes. */
-export interface Options extends Network, Listeners {
-  /** A folder in the project; the current one by default. */
-  cwd?: string;
-}
 
 /** One operation's view of one tree: its manifest, upstream and files, and the warnings gathered on the way. */
 export class Session {

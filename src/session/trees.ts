@@ -7,7 +7,7 @@ import { isWithin } from "../base/paths.js";
 import { type Manifest, parseManifest } from "../manifest/manifest.js";
 import { Project } from "../manifest/project.js";
 import { readLimited } from "../system/files.js";
-import type { Options } from "./session.js";
+import type { Options } from "./options.js";
 
 export function loadManifest(project: Project, name: string): Manifest {
   const file = project.manifestFile(name);

@@ -2,7 +2,7 @@ import { toText } from "../base/bytes.js";
 import { sure } from "../base/collections.js";
 import { needsPerson } from "../base/status.js";
 import { count } from "../base/text.js";
-import type { Entry } from "../conflicts/conflicts.js";
+import type { Entry } from "../conflicts/model.js";
 import { plain } from "../report/document.js";
 import { sweepName } from "../report/phrases.js";
 import { type Span, tail, widthOf, wrap } from "./cells.js";

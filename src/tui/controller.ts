@@ -6,8 +6,9 @@ import {
   type TreeOptions,
   upstreamDiff,
 } from "../commands/resolve.js";
-import type { Conflicts, Entry, Memento } from "../conflicts/conflicts.js";
+import type { Conflicts, Memento } from "../conflicts/conflicts.js";
 import { editConflict, mergeConflict } from "../conflicts/editors.js";
+import type { Entry } from "../conflicts/model.js";
 import { pausedReport } from "../conflicts/pause-report.js";
 import { plain } from "../report/document.js";
 import { problemLines } from "../report/phrases.js";

@@ -1,6 +1,6 @@
 import parseDiff from "parse-diff";
 import { count } from "../base/text.js";
-import type { Entry } from "../conflicts/conflicts.js";
+import type { Entry } from "../conflicts/model.js";
 import type { Commit } from "../objects/model.js";
 import type { Tone } from "../report/document.js";
 import { reasons, sweepName, targetOf } from "../report/phrases.js";

@@ -1,7 +1,7 @@
 import { toText } from "../base/bytes.js";
 import { sure } from "../base/collections.js";
 import { count } from "../base/text.js";
-import type { Entry } from "../conflicts/conflicts.js";
+import type { Entry } from "../conflicts/model.js";
 import type { Choice } from "../conflicts/regions.js";
 import { standing } from "./bars.js";
 import { type Action, actionOf } from "./keys.js";

@@ -1,4 +1,5 @@
-import type { Conflicts, Entry, Memento } from "../conflicts/conflicts.js";
+import type { Conflicts, Memento } from "../conflicts/conflicts.js";
+import type { Entry } from "../conflicts/model.js";
 import type { Choice } from "../conflicts/regions.js";
 import type { Tone } from "../report/document.js";
 import type { Row } from "./rows.js";

@@ -1,7 +1,7 @@
 import { toText } from "../base/bytes.js";
 import { count, shortId } from "../base/text.js";
 import { costOf } from "../conflicts/answer-cost.js";
-import type { Entry } from "../conflicts/conflicts.js";
+import type { Entry } from "../conflicts/model.js";
 import type { Commit } from "../objects/model.js";
 import { costWords, totalCost } from "../report/cost.js";
 import { commitReport } from "../report/outcomes.js";

@@ -12,7 +12,7 @@ import { decodeMail, splitMbox } from "../../patch/mail.js";
 import { PACKED_ENDING } from "../../patch/packing.js";
 import type { Problem } from "../../report/schema.js";
 import { leftBehind } from "../../session/near-patches.js";
-import type { Options } from "../../session/session.js";
+import type { Options } from "../../session/options.js";
 import { ifExists, readLimited, remove } from "../../system/files.js";
 
 /** One patch or page to import. */

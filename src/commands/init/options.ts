@@ -6,7 +6,7 @@ import { isUrl, sourceAsWritten } from "../../manifest/location.js";
 import type { TreeMode } from "../../manifest/manifest.js";
 import type { Pin } from "../../manifest/pin.js";
 import type { Project } from "../../manifest/project.js";
-import type { Options } from "../../session/session.js";
+import type { Options } from "../../session/options.js";
 import { ifExists } from "../../system/files.js";
 
 export interface InitOptions extends Options {

@@ -1,0 +1,26 @@
+import type { Outcome } from "../replay/model.js";
+import type { FileWrite } from "../state/file-write.js";
+import type { Plan } from "../state/plan.js";
+import type { Origin, Position } from "../state/snapshot.js";
+import type { Revision } from "../upstream/source.js";
+
+/** How one run of a plan goes. Unlike the plan, none of it outlives a pause. */
+export interface Run {
+  /** The tree as the operation first found it, and as it is now. */
+  start: () => Promise<{ origin: Origin; now?: Position }>;
+  dryRun?: boolean;
+  force?: boolean;
+  /** From this item on, also pause for new sweep sites, because a person is there to review them. */
+  reviewFrom?: number;
+  /** `verify` has passed on this very result. */
+  isVerified?: boolean;
+  /** Written with whatever comes of the run. */
+  files?: FileWrite[];
+}
+
+export interface Replayed {
+  plan: Plan;
+  base: Revision;
+  target: Revision;
+  outcomes: Outcome[];
+}

@@ -1,0 +1,8 @@
+import type { Network } from "../git/remote.js";
+import type { Listeners } from "../transaction/lock.js";
+
+/** What every operation takes. */
+export interface Options extends Network, Listeners {
+  /** A folder in the project; the current one by default. */
+  cwd?: string;
+}
