@@ -45,7 +45,7 @@ export { type RenderOptions, render } from "./report/formats.js";
 export { FORMATS, type Format } from "./report/names.js";
 export type { HunkReport, PatchReport, Problem, Report, TreeReport } from "./report/schema.js";
 export type { ApplyOptions } from "./sequencer/apply-tree.js";
-export type { CarryOptions } from "./sequencer/change-queue.js";
+export type { ChangeOptions, ChangeOptions as CarryOptions } from "./sequencer/change-queue.js";
 export type { ResumeOptions } from "./sequencer/resume.js";
 export type { ManyOptions } from "./session/access.js";
 export type { Options } from "./session/options.js";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { type Bytes, toBuffer } from "../base/bytes.js";
-import { chunks, sure } from "../base/collections.js";
+import { chunks, required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { LIMITS } from "../base/limits.js";
 import { foldersAbove } from "../base/paths.js";
@@ -42,7 +42,9 @@ export async function archiveCommit(
       }
       progress?.(`Unpacking ${shown}`);
       const packs = listPacks(cache.gitDir);
-      const { commit, tree } = sure((await fastImport(cache.gitDir, gathered(importStream(file, shown, found))))[0]);
+      const { commit, tree } = required(
+        (await fastImport(cache.gitDir, gathered(importStream(file, shown, found))))[0],
+      );
       markNewPacks(cache.gitDir, packs, commit);
       await cache.setMark(`complete/${tree}`);
       await cache.setMark(`archive-${found}`, commit);
@@ -62,7 +64,7 @@ async function* importStream(file: string, shown: string, sha256: string): Async
   yield toBuffer("option git big-file-threshold=32m\n");
   for await (const entry of readArchive(file, shown)) {
     if ("hardLinkTo" in entry) {
-      files.set(entry.path, sure(files.get(entry.hardLinkTo)));
+      files.set(entry.path, required(files.get(entry.hardLinkTo)));
       continue;
     }
     files.set(entry.path, { mode: entry.mode, mark: ++mark });
@@ -78,7 +80,7 @@ async function* importStream(file: string, shown: string, sha256: string): Async
   const cut = top !== undefined && paths.every((path) => path.startsWith(`${top}/`)) ? top.length + 1 : 0;
   yield toBuffer(commitHeader({ subject: "Upstream's archive", body: `sha256 ${sha256}` }, mark + 1));
   const lineOf = (path: Bytes): Bytes => {
-    const { mode, mark } = sure(files.get(path));
+    const { mode, mark } = required(files.get(path));
     return `M ${mode} :${mark} ${importPath(path.slice(cut))}\n`;
   };
   // In parts, since all the lines together may be longer than a string can be.

@@ -1,7 +1,7 @@
 import type { Bytes } from "../base/bytes.js";
 import { LONGEST_NEEDLE, withoutSpace } from "../base/bytes.js";
 import { chunks } from "../base/collections.js";
-import type { FileChange, Version } from "../base/version.js";
+import type { FileChange, FileVersion } from "../base/version.js";
 import { sameVersion } from "../base/version.js";
 import type { History } from "../objects/model.js";
 import { readVersions, type Tree } from "../objects/tree.js";
@@ -49,7 +49,7 @@ export interface Cost {
  */
 export async function audit(entries: readonly Audited[], upstream: AuditedUpstream): Promise<Cost[]> {
   const under = new Files(upstream.target);
-  const oldResult = new Map<Bytes, Version | undefined>();
+  const oldResult = new Map<Bytes, FileVersion | undefined>();
   const costs: Cost[] = [];
   for (const entry of entries) {
     costs.push(await costOf(entry, under, oldResult, upstream));
@@ -66,7 +66,7 @@ export function lineCount(differences: readonly Difference[]): number {
 async function costOf(
   entry: Audited,
   under: Files,
-  oldResult: ReadonlyMap<Bytes, Version | undefined>,
+  oldResult: ReadonlyMap<Bytes, FileVersion | undefined>,
   upstream: AuditedUpstream,
 ): Promise<Cost> {
   const [old, now] = [without(entry.old, entry.now), without(entry.now, entry.old)];

@@ -1,8 +1,8 @@
 import type { Bytes } from "../base/bytes.js";
-import { remembered } from "../base/collections.js";
+import { getOrCreate } from "../base/collections.js";
 import type { Lines } from "../base/lines.js";
 import { shortId } from "../base/text.js";
-import type { FileChange, Version } from "../base/version.js";
+import type { FileChange, FileVersion } from "../base/version.js";
 import { isText, linesOf, versionId } from "../base/version.js";
 import { diffLines } from "../patch/diff.js";
 
@@ -43,7 +43,7 @@ export class Tally {
 
   private count(counts: Map<Bytes, number>, line: Bytes, path: Bytes): void {
     counts.set(line, (counts.get(line) ?? 0) + 1);
-    remembered(this.paths, line, () => new Set()).add(path);
+    getOrCreate(this.paths, line, () => new Set()).add(path);
   }
 }
 
@@ -51,7 +51,7 @@ export type Sign = "+" | "-";
 
 /** A change that has no lines counts as one line, which says what it is. */
 function linesChangedBy({ before, after }: FileChange): { added: Bytes[]; removed: Bytes[] } {
-  const whole = (version?: Version): Bytes[] =>
+  const whole = (version?: FileVersion): Bytes[] =>
     version && (!isText(version) || version.data === "") ? [`(the whole file, ${shortId(versionId(version))})`] : [];
   const [a, b] = [before, after].map((version) => linesOf(isText(version) ? version : undefined)) as [Lines, Lines];
   const edits = diffLines(a, b);

@@ -5,7 +5,7 @@ export function groupBy<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<K,
 }
 
 /** The value under `key`, made on first use. */
-export function remembered<K, V>(map: Map<K, V>, key: K, make: () => NoInfer<V>): V {
+export function getOrCreate<K, V>(map: Map<K, V>, key: K, make: () => NoInfer<V>): V {
   if (!map.has(key)) map.set(key, make());
   return map.get(key) as V;
 }
@@ -15,7 +15,7 @@ export function chunks<T>(items: readonly T[], size: number): T[][] {
 }
 
 /** Unwraps what an invariant guarantees. */
-export function sure<T>(value: T | undefined): T {
+export function required<T>(value: T | undefined): T {
   if (value === undefined) throw new Error("a value that must exist is missing");
   return value;
 }
@@ -27,7 +27,7 @@ export function addTo<K, V>(lists: Map<K, V[]>, key: K, value: V): void {
 }
 
 /** Computes once for each object, and holds the result no longer than the object lives. */
-export function once<K extends object, V extends NonNullable<unknown>>(compute: (key: K) => V): (key: K) => V {
+export function memoize<K extends object, V extends NonNullable<unknown>>(compute: (key: K) => V): (key: K) => V {
   const results = new WeakMap<K, V>();
   return (key) => {
     const result = results.get(key) ?? compute(key);

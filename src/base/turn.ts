@@ -4,7 +4,9 @@ export function nextTurn(): Promise<void> {
 }
 
 /** Like `Promise.all`, but nothing is left running, and which error is thrown does not depend on which came first. */
-export async function together<T extends readonly unknown[] | []>(work: T): Promise<{ [K in keyof T]: Awaited<T[K]> }> {
+export async function allInOrder<T extends readonly unknown[] | []>(
+  work: T,
+): Promise<{ [K in keyof T]: Awaited<T[K]> }> {
   for (const result of await Promise.allSettled(work)) if (result.status === "rejected") throw result.reason;
   return Promise.all(work);
 }

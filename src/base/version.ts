@@ -1,13 +1,13 @@
 import { createHash, type Hash } from "node:crypto";
 import { type Bytes, isBinary } from "./bytes.js";
-import { once } from "./collections.js";
+import { memoize } from "./collections.js";
 import { Lines } from "./lines.js";
 
 /** Git's modes: file, executable, symlink, gitlink. */
 export type Mode = "100644" | "100755" | "120000" | "160000";
 
 /** One state of one file. A symlink's data is its target; a gitlink's is the commit id, in hex. */
-export interface Version {
+export interface FileVersion {
   readonly mode: Mode;
   readonly data: Bytes;
 }
@@ -17,19 +17,19 @@ export interface FileChange {
   path: Bytes;
   /** Set for a rename: where `before` lives, which is gone afterwards. A copy is a plain new file. */
   oldPath?: Bytes;
-  before?: Version;
-  after?: Version;
+  before?: FileVersion;
+  after?: FileVersion;
 }
 
 /** The id that a git tree records for this version. */
-export const versionId = once((version: Version): string =>
+export const versionId = memoize((version: FileVersion): string =>
   version.mode === "160000" ? version.data : blobId(version.data),
 );
 
-const indexed = once((version: Version): Lines => new Lines(version.data));
+const indexed = memoize((version: FileVersion): Lines => new Lines(version.data));
 
 /** A file that does not exist has no lines. */
-export function linesOf(version: Version | undefined): Lines {
+export function linesOf(version: FileVersion | undefined): Lines {
   return version ? indexed(version) : new Lines("");
 }
 
@@ -46,7 +46,7 @@ export function objectHeader(type: string, size: number): Bytes {
   return `${type} ${size}\0`;
 }
 
-export function sameVersion(a: Version | undefined, b: Version | undefined): boolean {
+export function sameVersion(a: FileVersion | undefined, b: FileVersion | undefined): boolean {
   return a?.mode === b?.mode && a?.data === b?.data;
 }
 
@@ -56,6 +56,6 @@ export function isRegular<T extends { mode: Mode }>(file: T | undefined): file i
 }
 
 /** A regular file that can be merged by line. */
-export function isText(version: Version | undefined): version is Version {
+export function isText(version: FileVersion | undefined): version is FileVersion {
   return isRegular(version) && !isBinary(version.data);
 }

@@ -81,12 +81,12 @@ function candidates(before: readonly string[], current: string, start: string): 
     ];
   if (!command) return COMMANDS.map(({ name }) => name);
 
-  const slots = command.operands.split(" ");
-  const [first = ""] = slots;
+  const regions = command.operands.split(" ");
+  const [first = ""] = regions;
   if (first.includes("|")) return operands.length === 0 ? first.replace(/[[\]]/g, "").split("|") : [];
   if (first === "[NAME…]") return trees.filter((name) => !operands.includes(name));
   if (first !== "[NAME]") return [];
-  const slot = slots[operands.length - named.length + 1] ?? (slots.at(-1)?.endsWith("…") ? slots.at(-1) : "");
+  const slot = regions[operands.length - named.length + 1] ?? (regions.at(-1)?.endsWith("…") ? regions.at(-1) : "");
   const offersPatches = slot?.startsWith("PATCH") && (operands.length > 0 || trees.length === 1);
   return [...(operands.length === 0 ? trees : []), ...(offersPatches ? patches() : [])];
 }

@@ -1,6 +1,6 @@
 import { resolve as resolvePath } from "node:path";
 import { type Bytes, fromBuffer, toBuffer, toText } from "../base/bytes.js";
-import { sure } from "../base/collections.js";
+import { required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { formatSize, LIMITS } from "../base/limits.js";
 import { apply } from "../commands/apply.js";
@@ -28,7 +28,7 @@ import { readLimited } from "../system/files.js";
 import type { Call } from "./call.js";
 import { completionScript } from "./completions.js";
 import { guardOutputs } from "./output-guard.js";
-import { carried, resolveCommand } from "./pausing.js";
+import { resolveCommand, runPausable } from "./pausing.js";
 import * as views from "./views.js";
 
 const MANY = Number.POSITIVE_INFINITY;
@@ -36,7 +36,7 @@ const FAIL_KINDS: FailKind[] = ["conflict", "blocked", "proposed", "sweep", "beh
 
 export async function handle(call: Call): Promise<number> {
   await guardOutputs(call.options.cwd, call.outputs());
-  return sure(HANDLERS[call.command.name])(call);
+  return required(HANDLERS[call.command.name])(call);
 }
 
 const HANDLERS: Record<string, (call: Call) => Promise<number>> = {
@@ -88,19 +88,20 @@ const HANDLERS: Record<string, (call: Call) => Promise<number>> = {
         baseline: baseline(call),
       }),
     ),
-  refresh: (call) => carried(call, [0], refresh),
-  rebase: (call) => carried(call, [0], rebase),
+  refresh: (call) => runPausable(call, [0], refresh),
+  rebase: (call) => runPausable(call, [0], rebase),
   resolve: resolveCommand,
-  new: (call) => carried(call, [1], (options, [patch = ""]) => newPatch({ ...options, patch })),
-  edit: (call) => carried(call, [1], (options, [patch = ""]) => edit({ ...options, patch })),
-  drop: (call) => carried(call, [1, MANY], (options, patches) => drop({ ...options, patches })),
-  move: (call) => carried(call, [1], (options, [patch = ""]) => move({ ...options, patch })),
-  rename: (call) => carried(call, [1, 2], (options, [patch = "", to]) => rename({ ...options, patch, to })),
-  squash: (call) => carried(call, [1, MANY], (options, patches) => squash({ ...options, patches })),
-  split: (call) => carried(call, [2, MANY], (options, [patch = "", ...paths]) => split({ ...options, patch, paths })),
-  pick: (call) => carried(call, [1, MANY], (options, commits) => pick({ ...options, commits })),
+  new: (call) => runPausable(call, [1], (options, [patch = ""]) => newPatch({ ...options, patch })),
+  edit: (call) => runPausable(call, [1], (options, [patch = ""]) => edit({ ...options, patch })),
+  drop: (call) => runPausable(call, [1, MANY], (options, patches) => drop({ ...options, patches })),
+  move: (call) => runPausable(call, [1], (options, [patch = ""]) => move({ ...options, patch })),
+  rename: (call) => runPausable(call, [1, 2], (options, [patch = "", to]) => rename({ ...options, patch, to })),
+  squash: (call) => runPausable(call, [1, MANY], (options, patches) => squash({ ...options, patches })),
+  split: (call) =>
+    runPausable(call, [2, MANY], (options, [patch = "", ...paths]) => split({ ...options, patch, paths })),
+  pick: (call) => runPausable(call, [1, MANY], (options, commits) => pick({ ...options, commits })),
   import: (call) =>
-    carried(call, [1], async (options, [source = ""]) => {
+    runPausable(call, [1], async (options, [source = ""]) => {
       const { importPatches } = await import("../commands/import/import.js");
       return importPatches({ ...options, source: source === "-" ? { bytes: await readStdin(call) } : source });
     }),

@@ -13,7 +13,7 @@ import { ifPossible, readLimited } from "../system/files.js";
 import { workingCopyOf } from "../working-copy/modes.js";
 
 /** A file, or a folder with all below it, in which a report would destroy something. */
-interface Place {
+interface GuardedPath {
   path: string;
   what: string;
   /** The user's own files may lie there too, such as a baseline beside the patches. */
@@ -46,9 +46,9 @@ async function partAt(path: string, cwd: string): Promise<string | undefined> {
 }
 
 /** Manifests and patches are named one by one too, since each may be a symlink to somewhere else. */
-function placesOf(project: Project): Place[] {
+function placesOf(project: Project): GuardedPath[] {
   const sound = new Map(soundManifests(project).map((manifest) => [manifest.name, manifest]));
-  const ofTrees = project.names().flatMap((name): Place[] => {
+  const ofTrees = project.names().flatMap((name): GuardedPath[] => {
     const manifest = sound.get(name);
     const { tree, folder } = manifest ?? salvaged(project, name);
     const patches = [".base", ...(manifest?.patches ?? []).map(({ file }) => file)];

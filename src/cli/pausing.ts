@@ -12,16 +12,16 @@ import {
   resolve,
 } from "../commands/resolve.js";
 import type { Report } from "../report/schema.js";
-import type { CarryOptions } from "../sequencer/change-queue.js";
+import type { ChangeOptions } from "../sequencer/change-queue.js";
 import type { Call } from "./call.js";
 import { progressOn } from "./terminal.js";
 import { conflictLines } from "./views.js";
 
 /** Runs a command that may pause, or its `--continue`, `--skip` or `--abort`. */
-export async function carried(
+export async function runPausable(
   call: Call,
   [least, most]: [number, number?],
-  start: (options: CarryOptions, operands: string[]) => Promise<Report>,
+  start: (options: ChangeOptions, operands: string[]) => Promise<Report>,
 ): Promise<number> {
   const { name, rest } = call.operands(least, most);
   const options = { ...call.flags, ...call.options, name, reviewSweeps: call.isInteractive && !call.flags.dryRun };
@@ -56,7 +56,7 @@ export async function resolveCommand(call: Call): Promise<number> {
   return 0;
 }
 
-async function answer({ flags }: Call, options: CarryOptions): Promise<ConflictList> {
+async function answer({ flags }: Call, options: ChangeOptions): Promise<ConflictList> {
   const { at, take } = flags;
   const warnings: ConflictList["warnings"] = [];
   if (flags.acceptProposals)

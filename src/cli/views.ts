@@ -1,5 +1,5 @@
 import type { Bytes } from "../base/bytes.js";
-import { sure } from "../base/collections.js";
+import { required } from "../base/collections.js";
 import { formatSize } from "../base/limits.js";
 import { count, printable, shellWord, shortId } from "../base/text.js";
 import type { CacheListing } from "../commands/cache.js";
@@ -91,7 +91,7 @@ export function conflictLines({ tree, patch, dropped, conflicts }: ConflictList,
   const isSum = !dropped && total !== "" && conflicts.length - open > 1;
   return [
     `${paint(printable(tree), "strong")}: ${printable(patch)} has ${open} of ${count(conflicts.length, "conflict")} open${dropped ? ", and is marked to be dropped" : ""}`,
-    ...table(rows).flatMap((row, index) => [row, ...(dropped ? [] : costs(sure(conflicts[index])))]),
+    ...table(rows).flatMap((row, index) => [row, ...(dropped ? [] : costs(required(conflicts[index])))]),
     ...(isSum ? [`In all, this ${total}.`] : []),
   ];
 }

@@ -2,13 +2,13 @@ import type { Bytes } from "../base/bytes.js";
 import { versionId } from "../base/version.js";
 import { patchFilesIn } from "../manifest/patch-folder.js";
 import { patchLocation } from "../manifest/queue.js";
-import type { Entry } from "../objects/model.js";
+import type { TreeEntry } from "../objects/model.js";
 import { writesOf } from "../replay/files.js";
 import type { Problem, Report, TreeReport } from "../report/schema.js";
 import { type ManyOptions, readingEach } from "../session/access.js";
 import { queueFiles, warnIfHostIgnores } from "../session/host-ignores.js";
 import { nearPatches } from "../session/near-patches.js";
-import { isSettled, type Judgement, judgeAtPin, judgementReport } from "../session/replay-queue.js";
+import { needsNoPerson, type QueueResult, queueReport, replayAtPin } from "../session/replay-queue.js";
 import type { Session } from "../session/session.js";
 import { staleness } from "../session/staleness.js";
 
@@ -18,21 +18,21 @@ export async function check(options: ManyOptions = {}): Promise<Report> {
 }
 
 async function checkTree(session: Session): Promise<TreeReport> {
-  const { vendored } = session;
+  const { workingCopy } = session;
   await session.queue();
-  const judgement = await judgeAtPin(session);
-  const applies = isSettled(judgement.outcomes);
+  const queueResult = await replayAtPin(session);
+  const applies = needsNoPerson(queueResult.results);
   const problems = [
     ...staleness(session),
     ...unlisted(session),
-    ...(await vendored.checkPin(session)),
-    ...(applies ? await vendored.checkFiles(session, () => filesOf(judgement)) : []),
+    ...(await workingCopy.checkPin(session)),
+    ...(applies ? await workingCopy.checkFiles(session, () => filesOf(queueResult)) : []),
   ];
   await warnOfFolder(session);
   if (session.isPaused())
     session.warn("paused", `an operation on ${session.name} is paused; this is the queue from before it`);
   return {
-    ...(await judgementReport(session, judgement, applies && problems.length === 0 ? "judged" : "failed")),
+    ...(await queueReport(session, queueResult, applies && problems.length === 0 ? "judged" : "failed")),
     problems,
   };
 }
@@ -57,9 +57,9 @@ export function unlisted({ project, manifest }: Session): Problem[] {
     }));
 }
 
-async function filesOf({ target, outcomes }: Judgement): Promise<Map<Bytes, Entry>> {
+async function filesOf({ target, results }: QueueResult): Promise<Map<Bytes, TreeEntry>> {
   const files = await target.tree.files();
-  for (const { path, version } of outcomes.flatMap((outcome) => writesOf(outcome.changes))) {
+  for (const { path, version } of results.flatMap((result) => writesOf(result.changes))) {
     if (version) files.set(path, { mode: version.mode, id: versionId(version) });
     else files.delete(path);
   }

@@ -1,4 +1,4 @@
-import { sure } from "../base/collections.js";
+import { required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { needsPerson } from "../base/status.js";
 import type { Pin } from "../manifest/pin.js";
@@ -6,12 +6,12 @@ import { pinName } from "../manifest/pin.js";
 import { rememberedHunks } from "../report/cost.js";
 import { findings } from "../report/findings.js";
 import { type ReleaseReport, type Report, reportSchema, type TreeReport } from "../report/schema.js";
-import { approach } from "../sequencer/prepare-rebase.js";
+import { prepareRebase } from "../sequencer/prepare-rebase.js";
 import { type ManyOptions, readingEach } from "../session/access.js";
-import { carryOver, itemsOf, judgementReport } from "../session/replay-queue.js";
+import { queueReport, rebaseOnto, todoOf } from "../session/replay-queue.js";
 import type { Session } from "../session/session.js";
 import { staleness } from "../session/staleness.js";
-import type { Item } from "../state/plan.js";
+import type { TodoEntry } from "../state/plan.js";
 import type { Revision } from "../upstream/source.js";
 
 export type FailKind = "conflict" | "blocked" | "proposed" | "sweep" | "behind";
@@ -39,7 +39,7 @@ export async function drift(options: DriftOptions = {}): Promise<Report> {
   const trees = await readingEach(options, async (session) => {
     const earlier =
       baseline && (baseline.data.trees.find(({ name }) => name === session.name) ?? session.report("judged"));
-    return withVerdict(
+    return withOutcome(
       await driftOf(session, options),
       options.failOn ?? ["conflict", "blocked", "proposed", "sweep"],
       earlier,
@@ -51,12 +51,12 @@ export async function drift(options: DriftOptions = {}): Promise<Report> {
 async function driftOf(session: Session, options: DriftOptions): Promise<TreeReport> {
   const { upstream, manifest } = session;
   session.warnings.push(...staleness(session));
-  const laid = await approach(session, options.to);
-  if (laid.failsAtBase) return judgementReport(session, laid, "failed");
-  const { base, target } = laid;
-  const items = itemsOf(session, laid.outcomes);
-  const outcomes = await carryOver(session, items, base, target, true);
-  const report = await judgementReport(session, { base, target, outcomes, failsAtBase: false }, "judged");
+  const atBase = await prepareRebase(session, options.to);
+  if (atBase.failsAtBase) return queueReport(session, atBase, "failed");
+  const { base, target } = atBase;
+  const todo = todoOf(session, atBase.results);
+  const results = await rebaseOnto(session, todo, base, target, true);
+  const report = await queueReport(session, { base, target, results, failsAtBase: false }, "judged");
   if (!upstream.source.history) return report;
 
   const pin = await upstream.revision(manifest.pin);
@@ -69,32 +69,37 @@ async function driftOf(session: Session, options: DriftOptions): Promise<TreeRep
     commits: ahead.length,
     pinOnly: pinOnly.length,
     days,
-    releases: newer.map((release) => sure(pinName(release))),
+    releases: newer.map((release) => required(pinName(release))),
   };
   if (!options.releases) return report;
   report.releases = [];
-  for (const release of newer) report.releases.push(await judgeRelease(session, items, base, release));
+  for (const release of newer) report.releases.push(await replayRelease(session, todo, base, release));
   return { ...report, newestClearRelease: report.releases.findLast((release) => !release.needsPerson)?.ref };
 }
 
-async function judgeRelease(session: Session, items: Item[], base: Revision, release: Pin): Promise<ReleaseReport> {
+async function replayRelease(
+  session: Session,
+  todo: TodoEntry[],
+  base: Revision,
+  release: Pin,
+): Promise<ReleaseReport> {
   const target = await session.upstream.target(release);
-  const outcomes = await carryOver(session, items, base, target, true);
-  const patches = outcomes.map(({ step, status, sweeps }) => ({
-    file: step.file,
+  const results = await rebaseOnto(session, todo, base, target, true);
+  const patches = results.map(({ applied, status, sweeps }) => ({
+    file: applied.file,
     status,
     newSites: sweeps.reduce((sum, sweep) => sum + sweep.sites.length, 0),
   }));
   return {
-    ref: sure(pinName(release)),
+    ref: required(pinName(release)),
     commit: target.commit.id,
     patches,
-    remembered: rememberedHunks(outcomes.flatMap(({ hunks }) => hunks)) || undefined,
+    remembered: rememberedHunks(results.flatMap(({ hunks }) => hunks)) || undefined,
     needsPerson: patches.some((patch) => needsPerson(patch.status) || patch.newSites > 0),
   };
 }
 
-function withVerdict(tree: TreeReport, failOn: readonly FailKind[], earlier: TreeReport | undefined): TreeReport {
+function withOutcome(tree: TreeReport, failOn: readonly FailKind[], earlier: TreeReport | undefined): TreeReport {
   const { behind, to } = tree;
   if (failOn.includes("behind") && behind?.commits) {
     tree.problems.push({ code: "behind", message: `the pin is behind ${to?.ref ?? "upstream"}`, file: tree.manifest });

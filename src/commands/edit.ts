@@ -1,19 +1,19 @@
 import { findPatch } from "../manifest/queue.js";
 import type { Report } from "../report/schema.js";
 import { applyTree } from "../sequencer/apply-tree.js";
-import type { CarryOptions } from "../sequencer/change-queue.js";
-import { carrying } from "../sequencer/change-queue.js";
-import { isSettled, judgeAtPin, judgementReport } from "../session/replay-queue.js";
+import type { ChangeOptions } from "../sequencer/change-queue.js";
+import { changeQueue } from "../sequencer/change-queue.js";
+import { needsNoPerson, queueReport, replayAtPin } from "../session/replay-queue.js";
 import { requireFresh } from "../session/staleness.js";
 
 /** Puts the tree at one patch. The next `refresh` gives that patch the edits, and returns to the top. */
-export function edit(options: CarryOptions & { patch: string }): Promise<Report> {
-  return carrying("edit", options, async (session) => {
+export function edit(options: ChangeOptions & { patch: string }): Promise<Report> {
+  return changeQueue("edit", options, async (session) => {
     requireFresh(session);
     const { file } = findPatch(session.manifest.patches, options.patch, session.name);
     if (options.dryRun) {
-      const judgement = await judgeAtPin(session);
-      return judgementReport(session, judgement, isSettled(judgement.outcomes) ? "judged" : "failed");
+      const queueResult = await replayAtPin(session);
+      return queueReport(session, queueResult, needsNoPerson(queueResult.results) ? "judged" : "failed");
     }
     const report = await applyTree(session, options, file);
     const next = `${session.manifest.tree} is at ${file}; edit it, then run: patchq refresh ${session.word}`;

@@ -1,4 +1,4 @@
-import { settled } from "../session/access.js";
+import { lockedIfPossible } from "../session/access.js";
 import type { Options } from "../session/options.js";
 import { projectOf } from "../session/trees.js";
 import type { LogEntry } from "../state/log.js";
@@ -16,7 +16,7 @@ export interface LoggedOperation {
 /** The changes that `undo` can take back, newest first. */
 export function log(options: Options = {}): Promise<{ version: 1; operations: LoggedOperation[] }> {
   const project = projectOf(options);
-  return settled(project, options, async () => ({
+  return lockedIfPossible(project, options, async () => ({
     version: 1,
     operations: logNumbers(project).flatMap((number) => {
       const entry = readLogEntry(project, number);

@@ -1,10 +1,10 @@
 import { PatchqError } from "../base/error.js";
 import type { Report } from "../report/schema.js";
-import type { CarryOptions } from "../sequencer/change-queue.js";
+import type { ChangeOptions } from "../sequencer/change-queue.js";
 import { reshape } from "../sequencer/reshape.js";
-import type { Item } from "../state/plan.js";
+import type { TodoEntry } from "../state/plan.js";
 
-export interface MoveOptions extends CarryOptions {
+export interface MoveOptions extends ChangeOptions {
   patch: string;
   before?: string;
   after?: string;
@@ -13,17 +13,17 @@ export interface MoveOptions extends CarryOptions {
 }
 
 export function move(options: MoveOptions): Promise<Report> {
-  return reshape("move", options, async ({ items, find, placeAfter }) => {
+  return reshape("move", options, async ({ todo, find, placeAfter }) => {
     const { before, after, first, last } = options;
     if ([before, after, first, last].filter((given) => given !== undefined && given !== false).length !== 1) {
       throw new PatchqError("usage", "say where the patch goes, with one of --before, --after, --first and --last");
     }
-    const item = find(options.patch);
-    const at = first ? 0 : before === undefined ? placeAfter(after) : items.indexOf(find(before));
-    const others = (part: Item[]): Item[] => part.filter((other) => other !== item);
+    const entry = find(options.patch);
+    const at = first ? 0 : before === undefined ? placeAfter(after) : todo.indexOf(find(before));
+    const others = (part: TodoEntry[]): TodoEntry[] => part.filter((other) => other !== entry);
     return {
-      items: [...others(items.slice(0, at)), item, ...others(items.slice(at))],
-      subject: item.file,
+      todo: [...others(todo.slice(0, at)), entry, ...others(todo.slice(at))],
+      subject: entry.file,
       keepsTree: true,
     };
   });

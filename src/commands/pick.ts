@@ -1,24 +1,24 @@
 import { fromText } from "../base/bytes.js";
-import { sure } from "../base/collections.js";
+import { required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { redact, shortId } from "../base/text.js";
 import type { Report } from "../report/schema.js";
-import type { CarryOptions } from "../sequencer/change-queue.js";
+import type { ChangeOptions } from "../sequencer/change-queue.js";
 import { reshape } from "../sequencer/reshape.js";
-import { descriptionOf, readMade, vendoredChanges } from "../session/commit-changes.js";
-import type { Item } from "../state/plan.js";
+import { descriptionOf, readCommitChanges, vendoredChanges } from "../session/commit-changes.js";
+import type { TodoEntry } from "../state/plan.js";
 import { addEntry } from "../state/plan.js";
 import { resolveRef } from "../upstream/refs.js";
 
 /** Backports upstream commits as new patches that say where they came from. */
-export function pick(options: CarryOptions & { commits: string[]; after?: string }): Promise<Report> {
-  return reshape("pick", options, async ({ session, items, placeAfter, namer }) => {
+export function pick(options: ChangeOptions & { commits: string[]; after?: string }): Promise<Report> {
+  return reshape("pick", options, async ({ session, todo, placeAfter, namer }) => {
     const { upstream, manifest } = session;
     if (!upstream.source.history)
       throw new PatchqError("usage", "an archive has no commits to pick", {
         hint: `use: patchq import ${session.word} SOURCE`,
       });
-    const picked: Item[] = [];
+    const picked: TodoEntry[] = [];
     for (const name of options.commits) {
       const { commit } = await upstream.revision(
         { ...manifest.pin, id: (await resolveRef(upstream, name)).id },
@@ -27,7 +27,9 @@ export function pick(options: CarryOptions & { commits: string[]; after?: string
       if (commit.parents.length > 1)
         throw new PatchqError("usage", `${shortId(commit.id)} is a merge; pick the commits that it brings`);
       await upstream.cache.fetchCommits(upstream.url, commit.parents);
-      const made = sure((await readMade(upstream.cache.reader, [commit.id], fromText(manifest.pin.subdir ?? "")))[0]);
+      const made = required(
+        (await readCommitChanges(upstream.cache.reader, [commit.id], fromText(manifest.pin.subdir ?? "")))[0],
+      );
       const changes = vendoredChanges(upstream, made.changes);
       if (changes.length === 0)
         throw new PatchqError("usage", `${shortId(commit.id)} changes nothing that ${session.name} vendors`);
@@ -35,7 +37,7 @@ export function pick(options: CarryOptions & { commits: string[]; after?: string
       const description = { ...descriptionOf(commit), body: [commit.body, origin].filter(Boolean).join("\n\n") };
       picked.push(addEntry(namer.fromSubject(commit.subject), description, changes));
     }
-    items.splice(placeAfter(options.after), 0, ...picked);
-    return { items, subject: picked.map(({ file }) => file).join(", ") };
+    todo.splice(placeAfter(options.after), 0, ...picked);
+    return { todo, subject: picked.map(({ file }) => file).join(", ") };
   });
 }

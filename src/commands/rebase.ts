@@ -2,20 +2,20 @@ import { PatchqError } from "../base/error.js";
 import { shellWord } from "../base/text.js";
 import { pinName } from "../manifest/pin.js";
 import type { Report } from "../report/schema.js";
-import type { CarryOptions } from "../sequencer/change-queue.js";
-import { carrying, cleanStart, flagsOf, planFor, runFor } from "../sequencer/change-queue.js";
-import { approach } from "../sequencer/prepare-rebase.js";
+import type { ChangeOptions } from "../sequencer/change-queue.js";
+import { changeQueue, cleanStart, flagsOf, planFor, runFor } from "../sequencer/change-queue.js";
+import { prepareRebase } from "../sequencer/prepare-rebase.js";
 import { runPlan } from "../sequencer/run-plan.js";
-import { itemsOf, judgementReport } from "../session/replay-queue.js";
+import { queueReport, todoOf } from "../session/replay-queue.js";
 
-export interface RebaseOptions extends CarryOptions {
+export interface RebaseOptions extends ChangeOptions {
   /** A tag, branch, commit or archive; by default, where `track` is. */
   to?: string;
 }
 
 /** Moves the pin and carries the queue over. */
 export async function rebase(options: RebaseOptions = {}): Promise<Report> {
-  return carrying("rebase", options, async (session) => {
+  return changeQueue("rebase", options, async (session) => {
     const {
       manifest,
       upstream: { source },
@@ -31,14 +31,14 @@ export async function rebase(options: RebaseOptions = {}): Promise<Report> {
     const to = options.to === undefined ? [] : ["--to", shellWord(options.to)];
     const typed = ["rebase", session.word, ...to, ...flagsOf(options)].join(" ");
     const start = options.dryRun ? undefined : cleanStart(session, options, typed);
-    const laid = await approach(session, options.to);
-    if (laid.failsAtBase) return judgementReport(session, laid, "failed");
-    const target = laid.target.pin;
+    const atBase = await prepareRebase(session, options.to);
+    if (atBase.failsAtBase) return queueReport(session, atBase, "failed");
+    const target = atBase.target.pin;
     const repeat = [`--to ${shellWord(source.lastingName(target, options.to))}`];
     const plan = planFor("rebase", options, {
-      base: laid.base.pin,
+      base: atBase.base.pin,
       target,
-      items: itemsOf(session, laid.outcomes),
+      todo: todoOf(session, atBase.results),
       repeat,
     });
     return runPlan(session, plan, runFor(options, start));

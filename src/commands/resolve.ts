@@ -15,15 +15,15 @@ import type { Problem, Report } from "../report/schema.js";
 import { abort } from "../sequencer/abort.js";
 import { cleanStart, planFor, runFor } from "../sequencer/change-queue.js";
 import { type ResumeOptions, resume } from "../sequencer/resume.js";
-import { operate } from "../sequencer/run-operation.js";
+import { runOperation } from "../sequencer/run-operation.js";
 import { runPlan } from "../sequencer/run-plan.js";
 import { writingOne } from "../session/access.js";
 import { pathInTree } from "../session/edits.js";
 import type { Options } from "../session/options.js";
-import { isSettled, itemsOf, judgementReport, lay } from "../session/replay-queue.js";
+import { applyQueueAt, needsNoPerson, queueReport, todoOf } from "../session/replay-queue.js";
 import type { Session } from "../session/session.js";
 import { readPlan } from "../state/plan.js";
-import { Resolutions } from "../state/resolutions.js";
+import { ResolutionStore } from "../state/resolutions.js";
 import { commit } from "../transaction/transaction.js";
 
 export interface TreeOptions extends Options {
@@ -40,13 +40,13 @@ export function resolve(options: TreeOptions & Pick<ResumeOptions, "force" | "ch
       return { ...report, trees: report.trees.map((tree) => ({ ...tree, warnings: session.warnings })) };
     }
     const base = await session.upstream.revision(session.base);
-    const outcomes = await lay(session, base);
-    if (isSettled(outcomes))
-      return wrap(await judgementReport(session, { base, target: base, outcomes, failsAtBase: false }, "unchanged"));
+    const results = await applyQueueAt(session, base);
+    if (needsNoPerson(results))
+      return wrap(await queueReport(session, { base, target: base, results, failsAtBase: false }, "unchanged"));
     const plan = planFor(
       "resolve",
       {},
-      { base: base.pin, target: base.pin, items: itemsOf(session, outcomes), isRepair: true },
+      { base: base.pin, target: base.pin, todo: todoOf(session, results), isRepair: true },
     );
     return wrap(await runPlan(session, plan, runFor(options, cleanStart(session, options, `resolve ${session.word}`))));
   });
@@ -54,7 +54,7 @@ export function resolve(options: TreeOptions & Pick<ResumeOptions, "force" | "ch
 
 /** Goes on with a paused operation, taking what is in the tree as the answer, or with `skip` dropping the patch. */
 export function continueOperation(options: TreeOptions & ResumeOptions = {}): Promise<Report> {
-  return operate(options.name, options, { commit: options.commit }, (session) => resume(session, options));
+  return runOperation(options.name, options, { commit: options.commit }, (session) => resume(session, options));
 }
 
 /** Gives a paused operation up. */
@@ -174,12 +174,12 @@ export function forget(options: TreeOptions & { only?: string } = {}): Promise<s
   return writingOne(options.name, options, async (session) => {
     const { only } = options;
     const path = only && toText(pathInTree(session, only));
-    const memory = new Resolutions(session.project, session.name);
-    const exact = memory.forget(
+    const recorded = new ResolutionStore(session.project, session.name);
+    const exact = recorded.forget(
       ({ patch, paths }) => !path || patch === only || paths.some((other) => isWithin(other, path)),
     );
     const file = only && exact.files.length === 0 ? patchNamed(session, only) : undefined;
-    const { files, patches } = file ? memory.forget(({ patch }) => patch === file) : exact;
+    const { files, patches } = file ? recorded.forget(({ patch }) => patch === file) : exact;
     await commit(session.project, { tree: session.name, files });
     return patches;
   });

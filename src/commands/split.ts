@@ -1,5 +1,5 @@
 import { toText } from "../base/bytes.js";
-import { sure } from "../base/collections.js";
+import { required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import type { FileChange } from "../base/version.js";
 import { pathMatcher } from "../manifest/globs.js";
@@ -9,34 +9,34 @@ import type { Description, Placement } from "../patch/model.js";
 import { parsePatch } from "../patch/parse.js";
 import { writeDiff } from "../patch/write.js";
 import type { Report } from "../report/schema.js";
-import type { CarryOptions } from "../sequencer/change-queue.js";
+import type { ChangeOptions } from "../sequencer/change-queue.js";
 import { reshape } from "../sequencer/reshape.js";
 import { pathInTree } from "../session/edits.js";
 import { credited, splitMessage, subjectFromName } from "../session/naming.js";
-import type { Item } from "../state/plan.js";
+import type { TodoEntry } from "../state/plan.js";
 
 /** Moves a patch's changes to some paths into a new patch just after it. */
 export function split(
-  options: CarryOptions & { patch: string; paths: string[]; as?: string; message?: string },
+  options: ChangeOptions & { patch: string; paths: string[]; as?: string; message?: string },
 ): Promise<Report> {
-  return reshape("split", options, async ({ items, find, namer, session }) => {
-    const item = find(options.patch);
+  return reshape("split", options, async ({ todo, find, namer, session }) => {
+    const entry = find(options.patch);
     const isMeant = pathMatcher(options.paths.map((path) => toText(pathInTree(session, path))));
-    const goes = item.changes.filter(({ path, oldPath = path }) => isMeant(path) || isMeant(oldPath));
-    const stays = item.changes.filter((change) => !goes.includes(change));
+    const goes = entry.changes.filter(({ path, oldPath = path }) => isMeant(path) || isMeant(oldPath));
+    const stays = entry.changes.filter((change) => !goes.includes(change));
     if (goes.length === 0 || stays.length === 0) {
-      const hint = `see its files with: patchq show ${session.word} ${item.file} --stat`;
+      const hint = `see its files with: patchq show ${session.word} ${entry.file} --stat`;
       throw new PatchqError(
         "usage",
-        `those paths match ${goes.length === 0 ? "none" : "all"} of the files of ${item.file}`,
+        `those paths match ${goes.length === 0 ? "none" : "all"} of the files of ${entry.file}`,
         { hint },
       );
     }
-    const file = options.as === undefined ? namer.like(item.file) : namer.exactly(options.as);
-    const subject = `${item.description.subject || subjectFromName(item.file)} (${options.paths.join(", ")})`;
+    const file = options.as === undefined ? namer.like(entry.file) : namer.exactly(options.as);
+    const subject = `${entry.description.subject || subjectFromName(entry.file)} (${options.paths.join(", ")})`;
     const message = options.message === undefined ? { subject } : splitMessage(options.message);
-    const description = sure((await credited(session.project, [{ ...item.description, ...message }]))[0]);
-    const part: Item = {
+    const description = required((await credited(session.project, [{ ...entry.description, ...message }]))[0]);
+    const part: TodoEntry = {
       action: "add",
       file,
       description,
@@ -44,14 +44,14 @@ export function split(
       hunks: hunksAsWritten(file, description, goes),
     };
     const rest = {
-      ...item,
+      ...entry,
       changes: stays,
-      was: item.changes,
-      hunks: item.hunks.filter((hunk) => stays.some(({ path }) => path === hunk.path)),
+      was: entry.changes,
+      hunks: entry.hunks.filter((hunk) => stays.some(({ path }) => path === hunk.path)),
     };
     return {
-      items: items.flatMap((other) => (other === item ? [rest, part] : [other])),
-      subject: item.file,
+      todo: todo.flatMap((other) => (other === entry ? [rest, part] : [other])),
+      subject: entry.file,
     };
   });
 }

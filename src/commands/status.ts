@@ -1,5 +1,5 @@
 import { type Bytes, toText } from "../base/bytes.js";
-import { sure } from "../base/collections.js";
+import { required } from "../base/collections.js";
 import { toPatchqError } from "../base/error.js";
 import { redact } from "../base/text.js";
 import { blobId } from "../base/version.js";
@@ -10,9 +10,9 @@ import { pinFields, pinName, samePlace, withTrueName } from "../manifest/pin.js"
 import type { PinFields } from "../manifest/schema.js";
 import { combine } from "../replay/files.js";
 import type { Problem } from "../report/schema.js";
-import { type ManyOptions, reading, settled } from "../session/access.js";
+import { lockedIfPossible, type ManyOptions, reading } from "../session/access.js";
 import { inspectTree } from "../session/inspect.js";
-import { isSettled, judgeAtPin } from "../session/replay-queue.js";
+import { needsNoPerson, replayAtPin } from "../session/replay-queue.js";
 import type { Session } from "../session/session.js";
 import { staleness } from "../session/staleness.js";
 import { chooseTrees, projectOf } from "../session/trees.js";
@@ -67,10 +67,10 @@ async function statusOf(session: Session): Promise<TreeStatus> {
   const { pin } = manifest;
   const queue = await session.queue();
   const pause = readPause(project, session.name);
-  const { applied, edits, hasCommits, untracked } = pause ? NOTHING_SEEN : await lookAtTree(session);
+  const { snapshot, edits, hasCommits, untracked } = pause ? NOTHING_SEEN : await lookAtTree(session);
   const treeId = await resultingTree(session);
-  warnings.push(...(await session.vendored.checkPin(session)));
-  const written = new Map(applied?.patches.map(({ file, hash }) => [file, hash]));
+  warnings.push(...(await session.workingCopy.checkPin(session)));
+  const written = new Map(snapshot?.patches.map(({ file, hash }) => [file, hash]));
   const patches = queue.map(({ file, location, entry, patch }) => ({
     file,
     path: entry.from ? undefined : location,
@@ -78,24 +78,27 @@ async function statusOf(session: Session): Promise<TreeStatus> {
   }));
   const stateNow = (): TreeStatus["state"] => {
     if (pause) return "paused";
-    if (applied?.editing) return "editing";
+    if (snapshot?.editing) return "editing";
     if (edits.length > 0 || hasCommits) return "edited";
-    if (!applied) return "unapplied";
-    if (!samePlace(applied.pin, pin)) return "outdated";
+    if (!snapshot) return "unapplied";
+    if (!samePlace(snapshot.pin, pin)) return "outdated";
     // A patch that a stale queue merges away has no commit, so the ids decide where they are known.
     const isSameQueue = queue.length === written.size && patches.every((patch) => patch.applied);
-    const isCurrent = treeId === undefined ? isSameQueue : treeId === applied.treeId && (isSameQueue || isStale);
+    const isCurrent = treeId === undefined ? isSameQueue : treeId === snapshot.treeId && (isSameQueue || isStale);
     return isCurrent ? "applied" : "outdated";
   };
   const isStale = staleness(session).length > 0;
-  const named = withTrueName(pin, session.recordedBase ?? (applied && pinName(applied.pin) ? applied.pin : undefined));
+  const named = withTrueName(
+    pin,
+    session.recordedBase ?? (snapshot && pinName(snapshot.pin) ? snapshot.pin : undefined),
+  );
   const edited = new Set(edits.map(({ path }) => path));
   return {
     ...{ name: session.name, manifest: manifest.file, mode: manifest.mode, path: manifest.tree, pin: pin.id },
     ...pinFields({ ...named, source: redact(named.source) }),
     state: stateNow(),
     stale: isStale,
-    ...{ treeId, patches, hasCommits, warnings, at: pause ? pause.labels.patch || undefined : applied?.editing },
+    ...{ treeId, patches, hasCommits, warnings, at: pause ? pause.labels.patch || undefined : snapshot?.editing },
     basePath: session.recordedBase && session.baseFile,
     edits: edits.map(({ path, before, after }) => ({
       path: toText(path),
@@ -110,22 +113,24 @@ type Seen = TreeState & { untracked: Bytes[] };
 const NOTHING_SEEN: Seen = { edits: [], hasCommits: false, untracked: [] };
 
 function lookAtTree(session: Session): Promise<Seen> {
-  const { project, vendored, options } = session;
+  const { project, workingCopy, options } = session;
   const look = async (): Promise<Seen> => {
     const state = await inspectTree(session);
     if (!state.head) return { ...state, untracked: [] };
-    await vendored.syncIndex(state);
-    return { ...state, untracked: await vendored.untracked() };
+    await workingCopy.syncIndex(state);
+    return { ...state, untracked: await workingCopy.untracked() };
   };
   // Recognising plain files writes to the private repository.
-  return vendored.isQueueOfCommits ? settled(project, options, look) : withProjectLock(project, look, options);
+  return workingCopy.isQueueOfCommits
+    ? lockedIfPossible(project, options, look)
+    : withProjectLock(project, look, options);
 }
 
 async function resultingTree(session: Session): Promise<string | undefined> {
   const { cache } = session.upstream;
   try {
-    const { target, outcomes } = await judgeAtPin(session);
-    if (!isSettled(outcomes)) {
+    const { target, results } = await replayAtPin(session);
+    if (!needsNoPerson(results)) {
       session.warn("does-not-apply", "the queue does not apply", {
         hint: `see why with: patchq check ${session.word}`,
       });
@@ -133,10 +138,10 @@ async function resultingTree(session: Session): Promise<string | undefined> {
     }
     const result = {
       description: { subject: "Pin plus queue", body: "" },
-      changes: combine(outcomes.map(({ changes }) => changes)),
+      changes: combine(results.map(({ changes }) => changes)),
     };
     const write = (scratch: string): Promise<Written[]> => writeCommits(scratch, target.root, [result]);
-    return sure((await withScratchRepository(cache.gitDir, target.root, write))[0]).tree;
+    return required((await withScratchRepository(cache.gitDir, target.root, write))[0]).tree;
   } catch (thrown) {
     const { code, message, details } = toPatchqError(thrown);
     if (code !== "offline" && code !== "fetch-failed") throw thrown;

@@ -6,7 +6,7 @@ import type { Project } from "../manifest/project.js";
 import type { Problem } from "../report/schema.js";
 import { applyTree } from "../sequencer/apply-tree.js";
 import { writing } from "../session/access.js";
-import { commitMove, planMove, requireNoWork } from "../session/checkout.js";
+import { commitCheckout, planCheckout, requireNoWork } from "../session/checkout.js";
 import { inspectTree } from "../session/inspect.js";
 import type { Options } from "../session/options.js";
 import type { Session } from "../session/session.js";
@@ -55,11 +55,11 @@ async function takeBack(
   number: number,
   force: boolean | undefined,
 ): Promise<Problem[]> {
-  const { project, vendored, name, warnings } = session;
+  const { project, workingCopy, name, warnings } = session;
   session.assertNotPaused();
   const { position, applied } = entry.origin;
   const state = await inspectTree(session);
-  const { gitDir } = vendored.worktree;
+  const { gitDir } = workingCopy.worktree;
   const canReturn = position && isRepository(gitDir) && (await revParse(gitDir, position.content));
   const isInit = entry.files.some(({ path, before }) => path === session.manifest.file && !before);
   const movesTree = canReturn || (state.head !== undefined && !isInit);
@@ -73,12 +73,14 @@ async function takeBack(
     version: before && { mode: "100644" as const, data: before.data },
   }));
   warnings.push(...saveCopies(project, name, "the files as they were before the undo are", discarded));
-  const planned = canReturn ? await planMove(session, await vendored.position(state), position, { force }) : undefined;
+  const planned = canReturn
+    ? await planCheckout(session, await workingCopy.position(state), position, { force })
+    : undefined;
   const records = [
-    ...(planned ? writeOver(project, vendored.appliedFile, applied?.data) : []),
+    ...(planned ? writeOver(project, workingCopy.snapshotFile, applied?.data) : []),
     ...writeOver(project, logFile(number), undefined),
   ];
-  await commitMove(session, [...files, ...records], planned, wasEditing(entry.origin));
+  await commitCheckout(session, [...files, ...records], planned, wasEditing(entry.origin));
   if (planned || !movesTree || !fs.existsSync(project.path(session.manifest.file))) return warnings;
 
   // The operation found no tree, so there is none to return to; the one that is there follows the queue back.

@@ -12,7 +12,7 @@ import { Files } from "../replay/files.js";
 import { reading } from "../session/access.js";
 import { pathInTree } from "../session/edits.js";
 import type { Options } from "../session/options.js";
-import { isSettled, judgeAtPin } from "../session/replay-queue.js";
+import { needsNoPerson, replayAtPin } from "../session/replay-queue.js";
 import type { Session } from "../session/session.js";
 import { chooseTrees, projectOf, treeHolding } from "../session/trees.js";
 import { Folder } from "../system/folder.js";
@@ -101,8 +101,8 @@ function touching(patches: PatchSummary[], wanted: string): PatchSummary[] {
 
 /** Follows a line from the file on disk, or else from the queue's result, back through the patches. */
 async function writersOf(session: Session, candidates: PatchSummary[], path: Bytes, line: number): Promise<Found> {
-  const { target, outcomes, failsAtBase } = await judgeAtPin(session);
-  if (!isSettled(outcomes)) {
+  const { target, results, failsAtBase } = await replayAtPin(session);
+  if (!needsNoPerson(results)) {
     const hint = `mend it with: patchq ${failsAtBase ? "resolve" : "refresh"} ${session.word}`;
     throw new PatchqError("unresolved", `the queue of ${session.name} does not apply, so it has no lines to go by`, {
       hint,
@@ -110,7 +110,7 @@ async function writersOf(session: Session, candidates: PatchSummary[], path: Byt
   }
   const files = new Files(target.tree);
   await files.load([path]);
-  for (const { changes } of outcomes) files.apply(changes);
+  for (const { changes } of results) files.apply(changes);
   const result = path === "" ? undefined : files.read(path);
   const seen = (path === "" ? undefined : diskOf(session).read(path)) ?? result;
   if (!seen) return { patches: [], isThere: false };
@@ -124,11 +124,11 @@ async function writersOf(session: Session, candidates: PatchSummary[], path: Byt
   const onDisk = traceBack({ start: line - 1, end: line }, diffLines(linesOf(result), linesOf(seen)));
   let [range, name] = [onDisk.range, path];
   const writers = new Set<string>();
-  for (const { step, changes } of outcomes.toReversed()) {
+  for (const { applied, changes } of results.toReversed()) {
     const change = changes.find((one) => one.path === name);
     if (!change || range.start === range.end) continue;
     const earlier = traceBack(range, lineEdits(change)?.edits ?? [{ a: { start: 0, end: 0 }, b: range }]);
-    if (earlier.isWritten) writers.add(step.file);
+    if (earlier.isWritten) writers.add(applied.file);
     [range, name] = [earlier.range, change.oldPath ?? name];
   }
   const all = (await session.queue()).map(summaryOf);
@@ -155,6 +155,6 @@ function traceBack({ start, end }: Range, edits: readonly Edit[]): { range: Rang
   };
 }
 
-function diskOf({ vendored }: Session): Folder {
-  return new Folder(vendored.worktree.folder);
+function diskOf({ workingCopy }: Session): Folder {
+  return new Folder(workingCopy.worktree.folder);
 }

@@ -1,6 +1,6 @@
 import { type Bytes, splitLines } from "../base/bytes.js";
 import type { LineList } from "../base/lines.js";
-import { isText, linesOf, sameVersion, type Version } from "../base/version.js";
+import { type FileVersion, isText, linesOf, sameVersion } from "../base/version.js";
 import { diffLines } from "../patch/diff.js";
 import type { Range } from "../patch/model.js";
 import type { FileConflict, LineConflict } from "../replay/model.js";
@@ -31,8 +31,8 @@ function lineCost({ base, upstream, patch, replacement = patch }: LineConflict, 
 }
 
 function fileCost({ versions, upstream, patch }: FileConflict, side: "upstream" | "patch"): Cost {
-  const lines = (version?: Version): LineList => linesOf(isText(version) ? version : undefined);
-  const missing = (result: Version | undefined, change: Version | undefined): number =>
+  const lines = (version?: FileVersion): LineList => linesOf(isText(version) ? version : undefined);
+  const missing = (result: FileVersion | undefined, change: FileVersion | undefined): number =>
     [result, versions.base, change].every((version) => !version || isText(version))
       ? missingFrom(lines(result), lines(versions.base), lines(change))
       : 0;

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import type { Bytes } from "../base/bytes.js";
-import type { Version } from "../base/version.js";
+import type { FileVersion } from "../base/version.js";
 import { assertSafe } from "../patch/path.js";
 import type { Session } from "../session/session.js";
 import { ANSWER_FORMAT, CHOICES_FORMAT } from "../state/formats.js";
@@ -17,10 +17,10 @@ import { Folder } from "../system/folder.js";
  */
 export function writeAnswer(
   session: Session,
-  writes: ReadonlyMap<Bytes, Version | undefined>,
+  writes: ReadonlyMap<Bytes, FileVersion | undefined>,
   choices: Answer["choices"],
 ): void {
-  const disk = new Folder(session.vendored.worktree.folder);
+  const disk = new Folder(session.workingCopy.worktree.folder);
   const files = [...writes].map(([path, after]) => ({ path, before: disk.read(path), after }));
   // One file is replaced in one step, and most keys on the screen write no more.
   if (files.length > 1) writeAtomic(pathOf(session, "answer"), encodeRecord(ANSWER_FORMAT, { files, choices }));
@@ -38,7 +38,7 @@ export function writeAnswer(
 /** Finishes an answer that was cut short, and says whether there was one. */
 export function finishAnswer(session: Session): boolean {
   const answer = readAnswer(session.project, session.name);
-  if (!answer || !fs.existsSync(session.vendored.worktree.folder)) return false;
+  if (!answer || !fs.existsSync(session.workingCopy.worktree.folder)) return false;
   perform(session, { ...answer, files: stillDue(session, answer.files) });
   session.warn("recovered", `finished an interrupted answer in ${session.manifest.tree}`);
   return true;
@@ -51,10 +51,10 @@ function perform(session: Session, { files, choices }: Answer): void {
 }
 
 /** A file that no longer holds `before` has been written already, or a person has answered there since. */
-function stillDue({ vendored }: Session, files: Answer["files"]): Answer["files"] {
+function stillDue({ workingCopy }: Session, files: Answer["files"]): Answer["files"] {
   // The record can arrive with a clone, like any other file.
   for (const { path } of files) assertSafe(path);
-  const disk = new Folder(vendored.worktree.folder);
+  const disk = new Folder(workingCopy.worktree.folder);
   return files.filter(({ path, before, after }) => {
     const found = disk.read(path);
     // A gitlink is no file on disk, and a write that failed may have left the folders that it made.
@@ -62,8 +62,8 @@ function stillDue({ vendored }: Session, files: Answer["files"]): Answer["files"
   });
 }
 
-function writeFiles({ vendored }: Session, files: Answer["files"]): void {
-  const disk = new Folder(vendored.worktree.folder);
+function writeFiles({ workingCopy }: Session, files: Answer["files"]): void {
+  const disk = new Folder(workingCopy.worktree.folder);
   disk.delete(files.flatMap(({ path, after }) => (after ? [] : [path])));
   for (const { path, after } of files) if (after) disk.write(path, after);
 }

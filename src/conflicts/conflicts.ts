@@ -1,7 +1,7 @@
 import type { Bytes } from "../base/bytes.js";
-import { remembered, sure } from "../base/collections.js";
+import { getOrCreate, required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
-import type { Version } from "../base/version.js";
+import type { FileVersion } from "../base/version.js";
 import type { Write } from "../replay/model.js";
 import type { Session } from "../session/session.js";
 import { readChoices, readPause, withDisputes } from "../state/pause.js";
@@ -9,7 +9,7 @@ import { saveCopies } from "../state/saved.js";
 import { Folder } from "../system/folder.js";
 import { finishAnswer, writeAnswer } from "./answer.js";
 import { fileState, pathsInDispute, writesFor } from "./file-conflict.js";
-import { type Margin, Sheet } from "./file-on-disk.js";
+import { FileOnDisk, type Margin } from "./file-on-disk.js";
 import { openText } from "./markers.js";
 import type { Entry } from "./model.js";
 import { CHOICES, type Choice, isOffered, textOf } from "./regions.js";
@@ -17,14 +17,14 @@ import { relocate } from "./relocate.js";
 import { Watch } from "./watch.js";
 
 /** An entry's state in full, to return to. */
-export interface Memento extends Pick<Entry, "number" | "state" | "text"> {
+export interface SavedAnswer extends Pick<Entry, "number" | "state" | "text"> {
   files?: Write[];
   /** The proposal was taken, with its edits in other places, whatever was typed over it since. */
   hasProposal?: boolean;
 }
 
 interface Staged {
-  slots: Bytes[];
+  regions: Bytes[];
   data: Bytes;
 }
 
@@ -38,8 +38,8 @@ const WHOLE_PATCH = 0;
 export class Conflicts {
   readonly pause: ReturnType<typeof withDisputes>;
   readonly entries: Entry[] = [];
-  private readonly sheets = new Map<Bytes, Sheet>();
-  private readonly places = new Map<Entry, { sheet: Sheet; index: number }>();
+  private readonly filesOnDisk = new Map<Bytes, FileOnDisk>();
+  private readonly places = new Map<Entry, { onDisk: FileOnDisk; index: number }>();
   private readonly shown: Map<Bytes, string | undefined>;
   private readonly watch: Watch;
   private choices: Record<string, string> = {};
@@ -53,19 +53,20 @@ export class Conflicts {
     this.shown = new Map(pause.shown.map(({ path, id }) => [path, id]));
     const add = (conflict: Entry["conflict"]): Entry => {
       this.entries.push({ number: this.entries.length + 1, conflict, state: "open" });
-      return sure(this.entries.at(-1));
+      return required(this.entries.at(-1));
     };
-    if (pause.verdict) add({ ...pause.verdict, kind: "question" });
+    if (pause.match) add({ ...pause.match, kind: "question" });
     for (const conflict of pause.fileConflicts) add(conflict);
     const chosen = (entry: Entry): Choice | undefined => this.chosen(entry);
-    for (const draft of pause.drafts) this.sheets.set(draft.path, new Sheet(draft, pause.labels, chosen));
+    for (const conflicted of pause.conflictedFiles)
+      this.filesOnDisk.set(conflicted.path, new FileOnDisk(conflicted, pause.labels, chosen));
     for (const wantsSites of [false, true]) {
-      for (const sheet of this.sheets.values()) {
-        for (const [index, piece] of sheet.draft.pieces.entries()) {
+      for (const onDisk of this.filesOnDisk.values()) {
+        for (const [index, piece] of onDisk.conflicted.pieces.entries()) {
           if (typeof piece === "string" || (piece.kind === "site") !== wantsSites) continue;
           const entry = add(piece);
-          sheet.entries.set(index, entry);
-          this.places.set(entry, { sheet, index });
+          onDisk.entries.set(index, entry);
+          this.places.set(entry, { onDisk, index });
         }
       }
     }
@@ -107,24 +108,24 @@ export class Conflicts {
   /** Where an entry over lines starts in the file on disk, from 1. */
   lineOf(entry: Entry): number | undefined {
     const place = this.places.get(entry);
-    return place?.sheet.lineOf(place.index);
+    return place?.onDisk.lineOf(place.index);
   }
 
   /** Up to `most` lines of the file on each side of an entry. */
   around(entry: Entry, most: number): { before: Margin; after: Margin } {
     const place = this.places.get(entry);
-    const margin = (direction: -1 | 1): Margin => place?.sheet.margin(place.index, direction, most) ?? { lines: [] };
+    const margin = (direction: -1 | 1): Margin => place?.onDisk.margin(place.index, direction, most) ?? { lines: [] };
     return { before: margin(-1), after: margin(1) };
   }
 
   /** A file with one side in the place of every open conflict, as a merge tool wants it. */
   side(path: Bytes, side: "base" | "upstream" | "patch"): Bytes {
-    return this.sheets.get(path)?.side(side) ?? "";
+    return this.filesOnDisk.get(path)?.side(side) ?? "";
   }
 
   /** Whether a file differs from its draft only in the places of its conflicts. */
   isIntact(path: Bytes): boolean {
-    return this.sheets.get(path)?.isIntact() ?? false;
+    return this.filesOnDisk.get(path)?.isIntact() ?? false;
   }
 
   /** Whether the entry holds text that a person typed, with or without markers. */
@@ -140,16 +141,16 @@ export class Conflicts {
     const [disk, states, earlier] = [this.disk(), this.entries.map((entry) => entry.state), this.choices];
     this.choices = readChoices(this.session.project, this.session.name);
     let isChanged = earlier[WHOLE_PATCH] !== this.choices[WHOLE_PATCH];
-    for (const path of paths ?? this.sheets.keys()) {
-      if (this.sheets.get(path)?.read(disk.read(path)?.data ?? "")) isChanged = true;
+    for (const path of paths ?? this.filesOnDisk.keys()) {
+      if (this.filesOnDisk.get(path)?.read(disk.read(path)?.data ?? "")) isChanged = true;
     }
     for (const entry of this.entries) {
       const { conflict, number } = entry;
       const isRechosen = earlier[number] !== this.choices[number];
       if (conflict.kind === "question") entry.state = this.chosen(entry) ?? "open";
       else if (conflict.kind !== "file") {
-        const { sheet, index } = sure(this.places.get(entry));
-        if (isRechosen) sheet.judge(index);
+        const { onDisk, index } = required(this.places.get(entry));
+        if (isRechosen) onDisk.update(index);
       } else if (isRechosen || !paths || this.pathsOf(entry).some((path) => paths.has(path)))
         entry.state = fileState(conflict, this.chosen(entry), this.shown, disk);
     }
@@ -158,42 +159,42 @@ export class Conflicts {
 
   /** As `sync`, but reads only the files whose size or time has changed, so it can be called often. */
   poll(): boolean {
-    const changed = this.watch.changedFiles([...this.sheets.keys(), ...this.shown.keys()]);
+    const changed = this.watch.changedFiles([...this.filesOnDisk.keys(), ...this.shown.keys()]);
     return (this.watch.haveRecordsChanged() || changed.size > 0) && this.sync(changed);
   }
 
   /** Makes a choice for each entry that offers it, and returns the way back. An answer revokes a wish to drop. */
-  choose(entries: readonly Entry[], choice: Choice): Memento[] {
+  choose(entries: readonly Entry[], choice: Choice): SavedAnswer[] {
     const willing = entries.filter((entry) => this.offers(entry).includes(choice));
-    const kept: Memento[] =
+    const kept: SavedAnswer[] =
       willing.length > 0 && this.choices[WHOLE_PATCH] === "upstream" ? [{ number: WHOLE_PATCH, state: "open" }] : [];
     return this.restore([...willing.map(({ number }) => ({ number, state: choice })), ...kept]);
   }
 
   /** Says that going on is to drop the patch, or keep it, and returns the way back. */
-  setDropped(isDropped: boolean): Memento[] {
-    const number = this.pause.verdict ? 1 : WHOLE_PATCH;
+  setDropped(isDropped: boolean): SavedAnswer[] {
+    const number = this.pause.match ? 1 : WHOLE_PATCH;
     return this.restore([{ number, state: isDropped ? "upstream" : "patch" }]);
   }
 
   /** An entry's state as it is now. */
-  memento(entry: Entry): Memento {
+  saveAnswer(entry: Entry): SavedAnswer {
     const { number, state, text, conflict } = entry;
-    const memento = { number, state, text, hasProposal: this.chosen(entry) === "proposal" };
-    if (conflict.kind !== "file" || state !== "edited") return memento;
+    const saved = { number, state, text, hasProposal: this.chosen(entry) === "proposal" };
+    if (conflict.kind !== "file" || state !== "edited") return saved;
     const disk = this.disk();
-    return { ...memento, files: pathsInDispute(conflict).map((path) => ({ path, version: disk.read(path) })) };
+    return { ...saved, files: pathsInDispute(conflict).map((path) => ({ path, version: disk.read(path) })) };
   }
 
   /** Returns entries to earlier states, and returns the way forward again. Writes nothing if it throws. */
-  restore(mementos: readonly Memento[]): Memento[] {
-    const steps = mementos.flatMap((to) =>
-      to.number === WHOLE_PATCH ? [] : [{ to, entry: sure(this.entries[to.number - 1]) }],
+  restore(savedAnswers: readonly SavedAnswer[]): SavedAnswer[] {
+    const steps = savedAnswers.flatMap((to) =>
+      to.number === WHOLE_PATCH ? [] : [{ to, entry: required(this.entries[to.number - 1]) }],
     );
     const paths = new Set(steps.flatMap(({ entry }) => this.pathsOf(entry)));
     this.sync(finishAnswer(this.session) ? undefined : paths);
-    const back = steps.map(({ entry }) => this.memento(entry));
-    if (steps.length < mementos.length)
+    const back = steps.map(({ entry }) => this.saveAnswer(entry));
+    if (steps.length < savedAnswers.length)
       back.push({ number: WHOLE_PATCH, state: this.isDropped() ? "upstream" : "open" });
     const disk = this.disk();
     const { texts, files } = this.stage(steps, disk);
@@ -202,13 +203,13 @@ export class Conflicts {
     const handmade = new Set(steps.flatMap(({ entry }) => (this.isHandmade(entry) ? this.pathsOf(entry) : [])));
     const copies = [...handmade].map((path) => ({ path, version: disk.read(path) }));
     warnings.push(...saveCopies(project, name, "your own answer is", copies));
-    const choices = { ...this.choices, ...Object.fromEntries(mementos.map((to) => [to.number, recorded(to)])) };
+    const choices = { ...this.choices, ...Object.fromEntries(savedAnswers.map((to) => [to.number, recorded(to)])) };
     writeAnswer(this.session, files, choices);
     this.watch.changedFiles(paths);
-    for (const [sheet, { slots, data }] of texts) {
-      sheet.adopt(slots, data);
+    for (const [onDisk, { regions, data }] of texts) {
+      onDisk.adopt(regions, data);
       // Unless an edit was also moved into it, the file need not be read back.
-      if (files.get(sheet.draft.path)?.data === data) paths.delete(sheet.draft.path);
+      if (files.get(onDisk.conflicted.path)?.data === data) paths.delete(onDisk.conflicted.path);
     }
     this.sync(paths);
     return back;
@@ -239,30 +240,30 @@ export class Conflicts {
   }
 
   disk(): Folder {
-    return new Folder(this.session.vendored.worktree.folder);
+    return new Folder(this.session.workingCopy.worktree.folder);
   }
 
   private stage(
-    steps: readonly { entry: Entry; to: Memento }[],
+    steps: readonly { entry: Entry; to: SavedAnswer }[],
     disk: Folder,
-  ): { texts: Map<Sheet, Staged>; files: Map<Bytes, Version | undefined> } {
-    const texts = new Map<Sheet, Staged>();
-    const files = new Map<Bytes, Version | undefined>();
+  ): { texts: Map<FileOnDisk, Staged>; files: Map<Bytes, FileVersion | undefined> } {
+    const texts = new Map<FileOnDisk, Staged>();
+    const files = new Map<Bytes, FileVersion | undefined>();
     for (const { entry, to } of steps) {
       const { conflict } = entry;
       const choice = to.state === "edited" ? "open" : to.state;
       if (conflict.kind === "file") {
         for (const { path, version } of to.files ?? writesFor(conflict, choice)) files.set(path, version);
       } else if (conflict.kind !== "question") {
-        const { sheet, index } = sure(this.places.get(entry));
-        const { slots } = remembered(texts, sheet, () => ({ slots: [...sheet.texts], data: "" }));
-        slots[index] = to.text ?? sure(textOf(conflict, choice, this.pause.labels));
+        const { onDisk, index } = required(this.places.get(entry));
+        const { regions } = getOrCreate(texts, onDisk, () => ({ regions: [...onDisk.texts], data: "" }));
+        regions[index] = to.text ?? required(textOf(conflict, choice, this.pause.labels));
       }
     }
-    for (const [{ draft }, staged] of texts) {
-      staged.data = staged.slots.join("");
-      const mode = disk.regularMode(draft.path) ?? draft.mode;
-      files.set(draft.path, { mode, data: staged.data });
+    for (const [{ conflicted }, staged] of texts) {
+      staged.data = staged.regions.join("");
+      const mode = disk.regularMode(conflicted.path) ?? conflicted.mode;
+      files.set(conflicted.path, { mode, data: staged.data });
     }
     for (const { entry, to } of steps) {
       const { conflict } = entry;
@@ -278,6 +279,6 @@ export class Conflicts {
   }
 }
 
-function recorded({ state, hasProposal }: Memento): Entry["state"] {
+function recorded({ state, hasProposal }: SavedAnswer): Entry["state"] {
   return hasProposal ? "proposal" : state;
 }

@@ -29,7 +29,7 @@ export async function editConflict(conflicts: Conflicts, entry: Entry): Promise<
   conflicts.sync();
   const editor = process.env.VISUAL || process.env.EDITOR || "vi";
   const program = basename(/^\s*(?:"([^"]*)|'([^']*)|(\S*))/.exec(editor)?.slice(1).join("") ?? "");
-  const file = join(conflicts.session.vendored.worktree.folder, toText(conflict.path));
+  const file = join(conflicts.session.workingCopy.worktree.folder, toText(conflict.path));
   const args = AT_LINE.find(([names]) => names.test(program))?.[1](file, conflicts.lineOf(entry) ?? 1) ?? [file];
   // As in git, the variable is a shell command, and the file's name never becomes part of it.
   const options = { env: userEnvironment(), extendEnv: false, stdio: "inherit", reject: false } as const;

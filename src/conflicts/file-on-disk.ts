@@ -1,9 +1,9 @@
 import { type Bytes, splitLines } from "../base/bytes.js";
-import type { Draft, LineConflict } from "../replay/model.js";
+import type { ConflictedFile, LineConflict } from "../replay/model.js";
 import type { Pause } from "../state/pause.js";
 import { leftoverMarker, openText } from "./markers.js";
 import type { Entry } from "./model.js";
-import { type Choice, cutIntoSlots, textOf } from "./regions.js";
+import { type Choice, cutIntoRegions, textOf } from "./regions.js";
 
 /** Some lines on one side of a conflict, and the open conflict at which they stop short, if any. */
 export interface Margin {
@@ -15,7 +15,7 @@ export interface Margin {
 const PLAINEST_FIRST: Choice[] = ["open", "upstream", "patch", "proposal", "both", "both-patch-first"];
 
 /** One file with conflicts over lines, as it now stands on disk. */
-export class Sheet {
+export class FileOnDisk {
   /** One text for each piece of the draft. Joined, they are the file. */
   texts: Bytes[] = [];
   /** By the index of their piece. */
@@ -23,7 +23,7 @@ export class Sheet {
   private data?: Bytes;
 
   constructor(
-    readonly draft: Draft,
+    readonly conflicted: ConflictedFile,
     private readonly labels: Pause["labels"],
     private readonly chosen: (entry: Entry) => Choice | undefined,
   ) {}
@@ -31,12 +31,12 @@ export class Sheet {
   /** Takes in the file's content, and says whether it is new. */
   read(data: Bytes): boolean {
     if (data === this.data) return false;
-    const expected = this.draft.pieces.map((piece, index) => {
+    const expected = this.conflicted.pieces.map((piece, index) => {
       if (typeof piece === "string") return piece;
       const entry = this.entries.get(index);
       return textOf(piece, (entry && this.chosen(entry)) ?? "open", this.labels) ?? openText(piece, this.labels);
     });
-    this.adopt(cutIntoSlots(data, this.draft, this.labels, expected), data);
+    this.adopt(cutIntoRegions(data, this.conflicted, this.labels, expected), data);
     return true;
   }
 
@@ -44,11 +44,11 @@ export class Sheet {
   adopt(texts: Bytes[], data: Bytes): void {
     this.texts = texts;
     this.data = data;
-    for (const [index, entry] of this.entries) if (entry.text !== texts[index]) this.judge(index);
+    for (const [index, entry] of this.entries) if (entry.text !== texts[index]) this.update(index);
   }
 
   /** Sets an entry's text and state from the file and the recorded choice. */
-  judge(index: number): void {
+  update(index: number): void {
     const [entry, text = ""] = [this.entries.get(index), this.texts[index]];
     if (!entry) return;
     const conflict = entry.conflict as LineConflict;
@@ -94,6 +94,6 @@ export class Sheet {
   }
 
   isIntact(): boolean {
-    return this.draft.pieces.every((piece, index) => typeof piece !== "string" || piece === this.texts[index]);
+    return this.conflicted.pieces.every((piece, index) => typeof piece !== "string" || piece === this.texts[index]);
   }
 }

@@ -1,12 +1,12 @@
 import { type Bytes, fromText } from "../base/bytes.js";
-import { once } from "../base/collections.js";
+import { memoize } from "../base/collections.js";
 import { printable } from "../base/text.js";
-import type { Draft, LineConflict } from "../replay/model.js";
+import type { ConflictedFile, LineConflict } from "../replay/model.js";
 import type { Pause } from "../state/pause.js";
 
 /** A file as a pause leaves it on disk. */
-export function withMarkers(draft: Draft, labels: Pause["labels"]): Bytes {
-  return draft.pieces.map((piece) => (typeof piece === "string" ? piece : openText(piece, labels))).join("");
+export function withMarkers(conflicted: ConflictedFile, labels: Pause["labels"]): Bytes {
+  return conflicted.pieces.map((piece) => (typeof piece === "string" ? piece : openText(piece, labels))).join("");
 }
 
 /** What stands for a conflict that nobody has answered: diff3 markers, or for a sweep site the line as it is. */
@@ -18,7 +18,7 @@ export function openText({ kind, base, upstream, patch }: LineConflict, labels: 
   return `${markers.upstream}${eol}${side(upstream)}${markers.base}${eol}${side(base)}=======${eol}${side(patch)}${markers.patch}${eol}`;
 }
 
-const markersOf = once((labels: Pause["labels"]): Pause["labels"] => {
+const markersOf = memoize((labels: Pause["labels"]): Pause["labels"] => {
   const marker = (sign: string, role: keyof Pause["labels"]): Bytes =>
     `${sign.repeat(7)} ${role} (${fromText(printable(labels[role]))})`;
   return { upstream: marker("<", "upstream"), base: marker("|", "base"), patch: marker(">", "patch") };

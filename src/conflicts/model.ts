@@ -1,9 +1,9 @@
 import type { Bytes } from "../base/bytes.js";
-import type { FileConflict, LineConflict, Verdict } from "../replay/model.js";
+import type { FileConflict, LineConflict, UpstreamMatch } from "../replay/model.js";
 import type { Choice } from "./regions.js";
 
 /** Whether to drop the whole patch: `upstream` and `proposal` drop it, and `patch` keeps it. */
-export interface Question extends Verdict {
+export interface Question extends UpstreamMatch {
   kind: "question";
 }
 

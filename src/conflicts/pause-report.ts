@@ -35,7 +35,7 @@ function withAnswers(patch: PatchReport, entries: readonly Entry[]): PatchReport
   const question = entries.find(({ conflict }) => conflict.kind === "question");
   const byPlace = groupBy(entries, placeOf);
   const at = (kind: string, path: string, line?: number): Entry[] => byPlace.get(key(kind, path, line)) ?? [];
-  const misfits = groupBy(
+  const rejects = groupBy(
     patch.hunks.filter(({ expected }) => expected).toSorted((a, b) => a.line - b.line),
     ({ path }) => path,
   );
@@ -43,9 +43,9 @@ function withAnswers(patch: PatchReport, entries: readonly Entry[]): PatchReport
     if (!needsPerson(hunk.status) || question?.state === "open") return hunk;
     const path = hunk.newPath ?? hunk.path;
     // A misfit's line has moved with the hunks that applied, but the order has not changed.
-    const misfit = hunk.expected && at("misfit", path)[misfits.get(path)?.indexOf(hunk) ?? -1];
+    const reject = hunk.expected && at("misfit", path)[rejects.get(path)?.indexOf(hunk) ?? -1];
     const overLines = (hunk.conflicts ?? []).flatMap(({ line }) => at("lines", path, line));
-    const own = [...at("file", path), ...(misfit ? [misfit] : []), ...overLines];
+    const own = [...at("file", path), ...(reject ? [reject] : []), ...overLines];
     if (own.length === 0) return question ? settled(hunk, "resolved") : hunk;
     if (own.some(isOpen)) {
       const conflicts = hunk.conflicts?.filter(({ line }) => at("lines", path, line).some(isOpen));

@@ -1,7 +1,7 @@
 import type { Bytes } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { listPaths } from "../base/paths.js";
-import { together } from "../base/turn.js";
+import { allInOrder } from "../base/turn.js";
 import { versionId } from "../base/version.js";
 import { readCommits } from "../git/reader.js";
 import type { DiskChange } from "../git/worktree.js";
@@ -36,18 +36,18 @@ export async function requireNoReset(conflicts: Conflicts, changedBy: ChangedBy 
 
 async function resetFiles(conflicts: Conflicts): Promise<DiskChange[]> {
   const { session, pause } = conflicts;
-  const { vendored } = session;
-  const work = await vendored.editsFrom(pause.position.content, conflicts.paths());
+  const { workingCopy } = session;
+  const work = await workingCopy.editsFrom(pause.position.content, conflicts.paths());
   const unexplained = work.filter(({ path }) => !isAsChosen(conflicts, path));
   if (unexplained.length === 0) return [];
   const paths = unexplained.map(({ path }) => path);
   const idsAt = async (commit: string | undefined): Promise<(string | undefined)[] | undefined> => {
-    const [found] = await readCommits(vendored.worktree.reader, commit ? [commit] : []);
-    return found && (await new Tree(vendored.worktree.reader, found.tree).entries(paths)).map((entry) => entry?.id);
+    const [found] = await readCommits(workingCopy.worktree.reader, commit ? [commit] : []);
+    return found && (await new Tree(workingCopy.worktree.reader, found.tree).entries(paths)).map((entry) => entry?.id);
   };
-  const [before, head] = await together([idsAt(pause.origin.position?.content), idsAt(pause.position.head)]);
-  const user = await vendored.userFiles();
-  const touched = user ? await user.touched() : new Set(await vendored.worktree.list(["--modified"]));
+  const [before, head] = await allInOrder([idsAt(pause.origin.position?.content), idsAt(pause.position.head)]);
+  const user = await workingCopy.userFiles();
+  const touched = user ? await user.touched() : new Set(await workingCopy.worktree.list(["--modified"]));
   const disputed = new Set(conflicts.paths());
   return unexplained.filter(({ path, before: paused, after }, n) => {
     const id = after && versionId(after);
@@ -65,7 +65,7 @@ async function resetFiles(conflicts: Conflicts): Promise<DiskChange[]> {
 async function restore(conflicts: Conflicts, reset: readonly DiskChange[]): Promise<void> {
   const { session } = conflicts;
   const versions = await readVersions(
-    session.vendored.worktree.reader,
+    session.workingCopy.worktree.reader,
     reset.map(({ before }) => before),
   );
   const writes = new Map(reset.map(({ path }, n) => [path, versions[n]]));
@@ -85,7 +85,7 @@ function isAsChosen(conflicts: Conflicts, path: Bytes): boolean {
   const choices = readChoices(conflicts.session.project, conflicts.session.name);
   const entries = conflicts.entries.filter((entry) => conflicts.pathsOf(entry).includes(path));
   const answered = entries.filter(({ number, state }) => state !== "open" && state === choices[number]);
-  const hasDraft = conflicts.pause.drafts.some((draft) => draft.path === path);
+  const hasDraft = conflicts.pause.conflictedFiles.some((conflicted) => conflicted.path === path);
   const isMovedInto = answered.some(({ conflict }) => conflict.kind !== "question" && conflict.path !== path);
   return answered.length > 0 && (!hasDraft || conflicts.isIntact(path) || isMovedInto);
 }

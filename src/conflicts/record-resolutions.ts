@@ -4,7 +4,7 @@ import type { DiskChange } from "../git/worktree.js";
 import { conflictKey } from "../replay/merge-buffer.js";
 import type { Session } from "../session/session.js";
 import type { FileWrite } from "../state/file-write.js";
-import { Resolutions } from "../state/resolutions.js";
+import { ResolutionStore } from "../state/resolutions.js";
 import type { Conflicts } from "./conflicts.js";
 import { isOverGitlink } from "./file-conflict.js";
 
@@ -20,14 +20,14 @@ export function remember(
 ): FileWrite[] {
   const { key, labels, gitlinks, fileConflicts } = conflicts.pause;
   if (!key) return [];
-  const memory = new Resolutions(session.project, session.name);
+  const recorded = new ResolutionStore(session.project, session.name);
   const about = (paths: Bytes[]): { patch: string; paths: string[] } => ({
     patch: labels.patch,
     paths: paths.map(toText),
   });
   const hasGitlinks = gitlinks.length > 0 || fileConflicts.some(isOverGitlink);
   const paths = [...changes.map((change) => change.path), ...conflicts.paths()];
-  const whole = hasGitlinks ? [] : memory.remember(key, { ...about([...new Set(paths)]), changes });
+  const whole = hasGitlinks ? [] : recorded.remember(key, { ...about([...new Set(paths)]), changes });
   const disputed = new Set(fileConflicts.map((conflict) => conflict.path));
   if (!work.every(({ path }) => conflicts.isIntact(path) || disputed.has(path))) return whole;
   const answers = new Map<string, { path: Bytes; data: Bytes } | undefined>();
@@ -43,7 +43,7 @@ export function remember(
   return [
     ...whole,
     ...[...answers].flatMap(([name, answer]) =>
-      answer ? memory.remember(name, { ...about([answer.path]), data: answer.data }) : [],
+      answer ? recorded.remember(name, { ...about([answer.path]), data: answer.data }) : [],
     ),
   ];
 }

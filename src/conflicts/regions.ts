@@ -1,7 +1,7 @@
 import { type Bytes, splitLines } from "../base/bytes.js";
 import { diffLines } from "../patch/diff.js";
 import { mapPosition } from "../replay/changes.js";
-import type { Draft, LineConflict } from "../replay/model.js";
+import type { ConflictedFile, LineConflict } from "../replay/model.js";
 import type { Pause } from "../state/pause.js";
 import { ended, openText } from "./markers.js";
 
@@ -41,18 +41,23 @@ function oneAfterOther(first: Bytes[], second: Bytes[]): Bytes {
  * work, so any editor may change it; whatever was done to it, the texts join up to the file again.
  * `expected` is what each piece would hold after the recorded choices alone.
  */
-export function cutIntoSlots(data: Bytes, draft: Draft, labels: Pause["labels"], expected: readonly Bytes[]): Bytes[] {
+export function cutIntoRegions(
+  data: Bytes,
+  conflicted: ConflictedFile,
+  labels: Pause["labels"],
+  expected: readonly Bytes[],
+): Bytes[] {
   if (data === expected.join("")) return [...expected];
   const changed = (texts: Bytes[]): number => texts.filter((text, index) => text !== expected[index]).length;
-  const exact = cutAtSettledText(data, draft, labels);
-  if (exact && changed(exact) === 1) return withoutNeighbours(exact, draft, labels);
+  const exact = cutAtMergedText(data, conflicted, labels);
+  if (exact && changed(exact) === 1) return withoutNeighbours(exact, conflicted, labels);
   // Settled text that was edited may turn up again by chance, so the reading with fewer changes wins.
-  const diffed = cutByDiff(data, draft, expected);
-  return withoutNeighbours(exact && changed(exact) <= changed(diffed) ? exact : diffed, draft, labels);
+  const diffed = cutByDiff(data, conflicted, expected);
+  return withoutNeighbours(exact && changed(exact) <= changed(diffed) ? exact : diffed, conflicted, labels);
 }
 
 /** Works when only the conflicts were touched, and then exactly. */
-function cutAtSettledText(data: Bytes, { pieces }: Draft, labels: Pause["labels"]): Bytes[] | undefined {
+function cutAtMergedText(data: Bytes, { pieces }: ConflictedFile, labels: Pause["labels"]): Bytes[] | undefined {
   const texts: Bytes[] = [];
   let at = 0;
   for (const [index, piece] of pieces.entries()) {
@@ -65,7 +70,7 @@ function cutAtSettledText(data: Bytes, { pieces }: Draft, labels: Pause["labels"
 
   function conflictText(
     conflict: LineConflict,
-    next: Draft["pieces"][number] | undefined,
+    next: ConflictedFile["pieces"][number] | undefined,
     isLast: boolean,
   ): Bytes | undefined {
     const following = typeof next === "string" ? next : "";
@@ -81,7 +86,7 @@ function cutAtSettledText(data: Bytes, { pieces }: Draft, labels: Pause["labels"
   }
 }
 
-function cutByDiff(data: Bytes, { pieces }: Draft, expected: readonly Bytes[]): Bytes[] {
+function cutByDiff(data: Bytes, { pieces }: ConflictedFile, expected: readonly Bytes[]): Bytes[] {
   const written = expected.map(splitLines);
   const lines = splitLines(data);
   const edits = diffLines(written.flat(), lines);
@@ -97,7 +102,7 @@ function cutByDiff(data: Bytes, { pieces }: Draft, expected: readonly Bytes[]): 
 }
 
 /** Lines put next to a conflict that is still open are no answer to it, and must outlive a choice. */
-function withoutNeighbours(texts: Bytes[], { pieces }: Draft, labels: Pause["labels"]): Bytes[] {
+function withoutNeighbours(texts: Bytes[], { pieces }: ConflictedFile, labels: Pause["labels"]): Bytes[] {
   for (const [index, piece] of pieces.entries()) {
     if (typeof piece === "string") continue;
     const [text, open] = [texts[index] ?? "", openText(piece, labels)];

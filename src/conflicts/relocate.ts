@@ -1,6 +1,6 @@
 import { type Bytes, toText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
-import { isText, type Version } from "../base/version.js";
+import { type FileVersion, isText } from "../base/version.js";
 import type { Relocation } from "../merge/model.js";
 import { relocated } from "../replay/merge-buffer.js";
 import type { Folder } from "../system/folder.js";
@@ -9,7 +9,7 @@ import type { Folder } from "../system/folder.js";
 export function relocate(
   relocations: readonly Relocation[],
   direction: "make" | "take back",
-  files: Map<Bytes, Version | undefined>,
+  files: Map<Bytes, FileVersion | undefined>,
   disk: Folder,
 ): void {
   const backwards = relocations.map(({ path, find, replace }) => ({ path, find: replace, replace: find })).reverse();

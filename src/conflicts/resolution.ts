@@ -3,14 +3,14 @@ import { PatchqError } from "../base/error.js";
 import { count } from "../base/text.js";
 import type { FileChange } from "../base/version.js";
 import { writesOf } from "../replay/files.js";
-import type { Decision, Write } from "../replay/model.js";
+import type { Resolution, Write } from "../replay/model.js";
 import type { Session } from "../session/session.js";
 import type { Conflicts } from "./conflicts.js";
 import { choiceHints, isOverGitlink } from "./file-conflict.js";
 import { leftoverMarker, OWN_MARKER } from "./markers.js";
 
 /** The changes in the tree as the paused patch's result. Refuses those that are no answer yet. */
-export function decisionOf(conflicts: Conflicts, changes: readonly FileChange[]): Decision {
+export function resolutionOf(conflicts: Conflicts, changes: readonly FileChange[]): Resolution {
   requireResolved(conflicts, changes);
   if (changes.length === 0) requireNothingClean(conflicts.session, conflicts.pause);
   // A gitlink is an empty folder on disk, so what became of it is taken from the record.
@@ -23,7 +23,7 @@ export function decisionOf(conflicts: Conflicts, changes: readonly FileChange[])
 
 /** So that a guess is not reported as a person's own answer: the hunks settled before the pause, or by their proposals. */
 function methodsOf({ pause, entries }: Conflicts): (string | null)[] {
-  if (pause.verdict) return [];
+  if (pause.match) return [];
   const accepted = new Set(
     entries.flatMap(({ conflict, state }) =>
       state !== "proposal" || conflict.kind === "question" || conflict.kind === "site"
@@ -40,9 +40,9 @@ function methodsOf({ pause, entries }: Conflicts): (string | null)[] {
 
 function requireResolved(conflicts: Conflicts, changes: readonly FileChange[]): void {
   const { manifest, word } = conflicts.session;
-  const drafts = new Map(conflicts.pause.drafts.map((draft) => [draft.path, draft]));
+  const conflictedFiles = new Map(conflicts.pause.conflictedFiles.map((conflicted) => [conflicted.path, conflicted]));
   const marked = changes.flatMap(({ path, before, after }) => {
-    const own = drafts
+    const own = conflictedFiles
       .get(path)
       ?.pieces.map((piece) => (typeof piece === "string" ? piece : [...piece.upstream, "\n", ...piece.patch].join("")));
     const text = after?.data ?? "";

@@ -19,7 +19,7 @@ export class Watch {
 
   /** Notes how some files of the tree stand now, and returns those that stood otherwise before. */
   changedFiles(paths: Iterable<Bytes>): Set<Bytes> {
-    const disk = new Folder(this.session.vendored.worktree.folder);
+    const disk = new Folder(this.session.workingCopy.worktree.folder);
     const changed = new Set<Bytes>();
     for (const path of paths) {
       const stamp = stampOf(disk.stat(path));

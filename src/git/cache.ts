@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { fromText, toText } from "../base/bytes.js";
-import { remembered } from "../base/collections.js";
+import { getOrCreate } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { hashOf } from "../base/hash.js";
 import type { ObjectReader } from "../objects/model.js";
@@ -67,7 +67,7 @@ export class Cache {
 
   /** Upstream's branches and tags: as they are now or, offline, as last seen. */
   refs(url: string): Promise<Map<string, string>> {
-    return remembered(this.advertised, url, async () => {
+    return getOrCreate(this.advertised, url, async () => {
       const name = `refs-${hashOf(this.remote(url).shown)}`;
       const saved = this.mark(name);
       const lines = this.network.offline && saved !== undefined ? toText(saved).split("\n") : undefined;
@@ -80,7 +80,7 @@ export class Cache {
   }
 
   remote(url: string): Remote {
-    return remembered(
+    return getOrCreate(
       this.remotes,
       url,
       () => new Remote(this.gitDir, url, this.network, cacheFolder(url) === this.gitDir),

@@ -1,6 +1,6 @@
 import type { Bytes } from "../base/bytes.js";
 import type { Mode } from "../base/version.js";
-import type { Entry, EntryChange } from "../objects/model.js";
+import type { EntryChange, TreeEntry } from "../objects/model.js";
 import { git } from "./run.js";
 
 export async function diffTrees(gitDir: string, from: string, to: string): Promise<EntryChange[]> {
@@ -10,7 +10,8 @@ export async function diffTrees(gitDir: string, from: string, to: string): Promi
 
 /** Reads `--raw -z` output. From `diff-tree --stdin`, each change comes with its commit. */
 export function* parseRawDiff(output: Bytes): Generator<EntryChange & { commit?: string }> {
-  const entry = (mode = "", id = ""): Entry | undefined => (mode === "000000" ? undefined : { mode: mode as Mode, id });
+  const entry = (mode = "", id = ""): TreeEntry | undefined =>
+    mode === "000000" ? undefined : { mode: mode as Mode, id };
   let commit: string | undefined;
   for (let at = 0; at < output.length; ) {
     const end = output.indexOf("\0", at);

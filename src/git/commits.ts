@@ -1,5 +1,5 @@
 import { type Bytes, fromText, toBuffer } from "../base/bytes.js";
-import { sure } from "../base/collections.js";
+import { required } from "../base/collections.js";
 import type { FileChange } from "../base/version.js";
 import { NOBODY } from "../patch/describe.js";
 import type { Description } from "../patch/model.js";
@@ -55,7 +55,7 @@ export async function fastImport(gitDir: string, stream: Iterable<Buffer> | Asyn
   const config = ["pack.compression=1", "core.ignoreCase=false"];
   const output = await git(["fast-import", "--quiet", "--done"], { gitDir, input: input(), config, writes: true });
   const written = output.matchAll(/^(\w{40})\n040000 tree (\w{40})/gm);
-  return [...written].map(([, commit, tree]) => ({ commit: sure(commit), tree: sure(tree) }));
+  return [...written].map(([, commit, tree]) => ({ commit: required(commit), tree: required(tree) }));
 }
 
 export function commitHeader(description: Description, mark: number, parent?: string): Bytes {

@@ -13,14 +13,14 @@ import { git } from "./run.js";
 export const FIRST_DEPTH = 64;
 const DEPTHS = [FIRST_DEPTH * 4, FIRST_DEPTH * 32, FIRST_DEPTH * 256, ALL_HISTORY];
 
-export interface Link {
+export interface CommitNode {
   id: string;
   parents: string[];
   committed: number;
 }
 
 /** The commits in `base..target`, oldest first. History is fetched in growing steps until that is certain. */
-export function between(cache: Cache, base: string, target: string): Promise<Link[]> {
+export function between(cache: Cache, base: string, target: string): Promise<CommitNode[]> {
   // Under the lock, because another process's fetch moves the shallow boundary. Nothing here may use the
   // cache's reader: it would join a round that may be waiting for this very lock.
   return cache.locked(async () => {
@@ -38,7 +38,7 @@ export function between(cache: Cache, base: string, target: string): Promise<Lin
  * ancestor of the base from beyond a cut. A straight run from the base cannot; otherwise the
  * base's cuts must be older than all of the range.
  */
-async function isWhole(cache: Cache, links: Link[], base: string): Promise<boolean> {
+async function isWhole(cache: Cache, links: CommitNode[], base: string): Promise<boolean> {
   const cuts = new Set(readBytes(join(cache.gitDir, "shallow"))?.split("\n"));
   if (links.some((link) => cuts.has(link.id))) return false;
   const descendants = new Set([base]);
@@ -50,7 +50,7 @@ async function isWhole(cache: Cache, links: Link[], base: string): Promise<boole
   return roots.every((root) => root.committed < oldest || !cuts.has(root.id));
 }
 
-async function revList(cache: Cache, args: string[]): Promise<Link[]> {
+async function revList(cache: Cache, args: string[]): Promise<CommitNode[]> {
   const output = await git(["rev-list", "--timestamp", "--parents", ...args, "--"], { gitDir: cache.gitDir });
   return output
     .split("\n")
@@ -64,7 +64,7 @@ async function revList(cache: Cache, args: string[]): Promise<Link[]> {
 /** Those of the commits that touch a wanted file. `rename` gives such a file's path in the vendored tree. */
 export async function commitsTouching(
   cache: Cache,
-  links: readonly Link[],
+  links: readonly CommitNode[],
   rename: (path: Bytes) => Bytes | undefined,
 ): Promise<UpstreamCommit[]> {
   const touched = new Map<string, EntryChange[]>();
@@ -94,9 +94,9 @@ export async function commitsTouching(
 }
 
 /** For each commit of a side branch, the merge that brought it to the line of first parents below the newest commit. */
-function mergesBringing(links: readonly Link[]): Map<string, string> {
+function mergesBringing(links: readonly CommitNode[]): Map<string, string> {
   const unvisited = new Map(links.map((link) => [link.id, link]));
-  const mainline: Link[] = [];
+  const mainline: CommitNode[] = [];
   for (let link = links.at(-1); link; link = unvisited.get(link.parents[0] ?? "")) {
     mainline.push(link);
     unvisited.delete(link.id);

@@ -2,7 +2,7 @@
 // commits or another archive. So each pack's origin is recorded, and a pack of unknown origin is never linked.
 import fs from "node:fs";
 import { dirname, join } from "node:path";
-import { draftOf, errnoOf, listFolder, readBytes, remove, writeAtomic } from "../system/files.js";
+import { errnoOf, listFolder, readBytes, remove, temporaryOf, writeAtomic } from "../system/files.js";
 import { assertSha1, copyObjects, hasCommit, hasFullHistory } from "./transfer.js";
 
 /** The origin of a pack that the cache's own upstream sent. An archive's pack has the archive's commit as its origin. */
@@ -70,8 +70,8 @@ function linkFile(source: string, target: string): void {
   } catch (thrown) {
     if (errnoOf(thrown) === "ENOSPC") throw thrown;
     // Packs are read-only, and so is the draft of one that was cut short.
-    remove(draftOf(target));
-    fs.copyFileSync(source, draftOf(target), fs.constants.COPYFILE_FICLONE);
-    fs.renameSync(draftOf(target), target);
+    remove(temporaryOf(target));
+    fs.copyFileSync(source, temporaryOf(target), fs.constants.COPYFILE_FICLONE);
+    fs.renameSync(temporaryOf(target), target);
   }
 }

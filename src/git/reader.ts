@@ -1,5 +1,5 @@
 import { type Bytes, toText } from "../base/bytes.js";
-import { sure } from "../base/collections.js";
+import { required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { nextTurn } from "../base/turn.js";
 import type { Commit, ObjectReader } from "../objects/model.js";
@@ -41,7 +41,7 @@ export function objectReader(gitDir: string, supply?: (ids: string[]) => Promise
       const known = ids.map((id) => recent.objects.get(id));
       const wanted = ids.filter((_, index) => known[index] === undefined);
       const found = wanted.length > 0 ? await load(wanted) : undefined;
-      return ids.map((id, index) => known[index] ?? recent.add(id, sure(found?.get(id))));
+      return ids.map((id, index) => known[index] ?? recent.add(id, required(found?.get(id))));
     },
     prefetch: async (ids: readonly string[]): Promise<void> => (ids.length > 0 ? prefetch(ids) : undefined),
   };
@@ -91,7 +91,7 @@ export async function missingObjects(gitDir: string, ids: readonly string[]): Pr
   if (ids.length === 0) return [];
   const input = `${ids.join("\n")}\n`;
   const output = await git(["cat-file", "--batch-check=%(objectname)", "--buffer"], { gitDir, input });
-  return [...output.matchAll(/^(\w+) missing$/gm)].map((match) => sure(match[1]));
+  return [...output.matchAll(/^(\w+) missing$/gm)].map((match) => required(match[1]));
 }
 
 export async function readCommits(
@@ -99,7 +99,7 @@ export async function readCommits(
   ids: readonly string[],
 ): Promise<(Commit & { tree: string })[]> {
   return (await reader.read(ids)).map((data, index) => {
-    const id = sure(ids[index]);
+    const id = required(ids[index]);
     const text = toText(data);
     const gap = text.includes("\n\n") ? text.indexOf("\n\n") : text.length;
     const [head, message] = [text.slice(0, gap), text.slice(gap + 2).trim()];
@@ -110,7 +110,7 @@ export async function readCommits(
     return {
       id,
       tree,
-      parents: [...head.matchAll(/^parent (\w+)$/gm)].map((match) => sure(match[1])),
+      parents: [...head.matchAll(/^parent (\w+)$/gm)].map((match) => required(match[1])),
       subject: subject.replace(/\r?\n/g, " "),
       body: rest.join("\n\n"),
       author: { name: name.trim(), email },

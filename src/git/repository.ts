@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { join, resolve } from "node:path";
 import { toText } from "../base/bytes.js";
-import { draftOf, ifExists, listFiles, listFolder, readBytes, remove, writeAtomic } from "../system/files.js";
+import { ifExists, listFiles, listFolder, readBytes, remove, temporaryOf, writeAtomic } from "../system/files.js";
 import { git, gitSync } from "./run.js";
 
 /** Whatever upstream's own .gitattributes ask for, files keep upstream's bytes. */
@@ -40,7 +40,7 @@ export async function createRepository(gitDir: string): Promise<void> {
     keepBytes(gitDir);
     return;
   }
-  const draft = draftOf(gitDir);
+  const draft = temporaryOf(gitDir);
   remove(draft);
   await git(["init", "--quiet", "--bare", "--template=", "--initial-branch=patchq", draft], { writes: true });
   const settings = "bare = false\n\tlogallrefupdates = true\n\tautocrlf = false";

@@ -4,7 +4,7 @@ import { execa, execaSync } from "execa";
 import { type Bytes, fromBuffer, toBuffer, toText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { redact } from "../base/text.js";
-import { together } from "../base/turn.js";
+import { allInOrder } from "../base/turn.js";
 import { errnoOf, ifPossible } from "../system/files.js";
 import { shareLocks } from "../system/lock.js";
 
@@ -61,7 +61,7 @@ export async function git(args: string[], options: GitOptions = {}): Promise<Byt
   });
   // A command that only reads need not wait for the answer, so long as its own is held back.
   if (options.writes || options.onStdout) await checked;
-  return (await together([checked, spawnGit(args, options)]))[1];
+  return (await allInOrder([checked, spawnGit(args, options)]))[1];
 }
 
 /** Whether git runs without an error of its own. A full disk or an interrupt is still thrown. */

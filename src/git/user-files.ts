@@ -1,7 +1,7 @@
 import type { Bytes } from "../base/bytes.js";
 import { fromBuffer, fromText, toText } from "../base/bytes.js";
-import { sure } from "../base/collections.js";
-import { together } from "../base/turn.js";
+import { required } from "../base/collections.js";
+import { allInOrder } from "../base/turn.js";
 import type { Write } from "../replay/model.js";
 import { type Host, userGit } from "./host.js";
 
@@ -20,7 +20,7 @@ export class UserFiles {
 
   static async read(host: Host, folder: string): Promise<UserFiles> {
     const prefix = folder && `${folder}/`;
-    const [index, head] = await together([
+    const [index, head] = await allInOrder([
       host.run(["ls-files", "-z", "--stage", "-t", "--", `:(literal)${prefix || "."}`]),
       // It fails in a repository with no commit.
       host.run(["ls-tree", "-z", "-r", "HEAD", "--", prefix || "."]).catch(() => ""),
@@ -34,7 +34,7 @@ export class UserFiles {
           return { fields: row.slice(0, tab).split(" "), path: fromText(row.slice(tab + 1 + prefix.length)) };
         });
     const ids = (output: string): Map<Bytes, string> =>
-      new Map(rows(output).map(({ fields, path }) => [path, sure(fields[2])]));
+      new Map(rows(output).map(({ fields, path }) => [path, required(fields[2])]));
     const skipped = rows(index).flatMap(({ fields, path }) => (fields[0] === "S" ? [path] : []));
     return new UserFiles(host, prefix, ids(index), ids(head), new Set(skipped));
   }
@@ -89,7 +89,7 @@ export class UserFiles {
           .map((path) => fromText(path.slice(this.prefix.length))),
       );
     };
-    const [plain, ignored] = await together([list(), list("--ignored")]);
+    const [plain, ignored] = await allInOrder([list(), list("--ignored")]);
     return { plain, ignored };
   }
 
@@ -116,7 +116,7 @@ export async function onlyInHostIndex(host: Host, root: string, paths: readonly 
     ];
     return (await host.run(args)).split("\0").filter(Boolean);
   };
-  const [staged, unstaged] = await together([differing("--cached", "--diff-filter=AMT"), differing()]);
+  const [staged, unstaged] = await allInOrder([differing("--cached", "--diff-filter=AMT"), differing()]);
   const isUnstaged = new Set(unstaged);
   const git = await userGit(root);
   const read = async (path: string): Promise<Write> => ({

@@ -2,8 +2,8 @@ import fs from "node:fs";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import type { Bytes } from "../base/bytes.js";
-import { type Version, versionId } from "../base/version.js";
-import type { Entry, EntryChange, ObjectReader } from "../objects/model.js";
+import { type FileVersion, versionId } from "../base/version.js";
+import type { EntryChange, ObjectReader, TreeEntry } from "../objects/model.js";
 import { EMPTY_TREE } from "../objects/tree.js";
 import { assertSafe } from "../patch/path.js";
 import { Folder } from "../system/folder.js";
@@ -17,12 +17,12 @@ const MOST_SUSPECTS = 500;
 /** A file on disk that is not what a commit says. */
 export interface DiskChange {
   path: Bytes;
-  before?: Entry;
-  after?: Version;
+  before?: TreeEntry;
+  after?: FileVersion;
 }
 
 /** What must change to bring a worktree to a commit. */
-export interface Route {
+export interface TreeDiff {
   files: EntryChange[];
   /** As `indexAgainst` gives it. */
   index?: EntryChange[];
@@ -88,18 +88,18 @@ export class Worktree {
   }
 
   /** What must change on disk to get from one commit's files to another's. */
-  async route(from: string | undefined, to: string): Promise<EntryChange[]> {
+  async diff(from: string | undefined, to: string): Promise<EntryChange[]> {
     const changes = from === to ? [] : await diffTrees(this.gitDir, from ?? EMPTY_TREE, to);
     for (const { path, after } of changes) if (after) assertSafe(path);
     return changes;
   }
 
   /** The files that taking a route would destroy: they hold neither its start nor its end. */
-  inTheWay(route: readonly EntryChange[]): Bytes[] {
+  inTheWay(diff: readonly EntryChange[]): Bytes[] {
     const disk = new Folder(this.folder);
-    const onRoute = new Set(route.map((change) => change.path));
+    const onRoute = new Set(diff.map((change) => change.path));
     const found = new Set<Bytes>();
-    for (const { path, before, after } of route) {
+    for (const { path, before, after } of diff) {
       const blocker = disk.blocker(path);
       if (after && blocker !== undefined && !onRoute.has(blocker)) found.add(blocker);
       const stat = disk.stat(path);
@@ -115,7 +115,7 @@ export class Worktree {
   }
 
   /** Rewrites the files on a route and no others, and makes the index match its end. Safe to repeat. */
-  async take({ files, index }: Route, to: string): Promise<void> {
+  async take({ files, index }: TreeDiff, to: string): Promise<void> {
     fs.mkdirSync(this.folder, { recursive: true });
     new Folder(this.folder).delete(files.flatMap((change) => (change.after ? [] : [change.path])));
     await this.setIndex(to, index);

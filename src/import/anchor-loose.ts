@@ -1,10 +1,10 @@
 import type { Bytes } from "../base/bytes.js";
-import { addTo, remembered } from "../base/collections.js";
+import { addTo, getOrCreate } from "../base/collections.js";
 import { substance } from "../merge/tokens.js";
 import { type Candidate, CONTEXT, findLoose, type Pattern, patternsOf, possibleContext } from "./find-loose.js";
 import { type Fragment, keyOf, type Loose } from "./fragment.js";
 import { PageOrder } from "./page-order.js";
-import { FileLines, keysOf, MAX_OCCURRENCES, NO_PLACE, SEVERAL_PLACES, type Verdict } from "./place.js";
+import { FileLines, keysOf, MAX_OCCURRENCES, NO_PLACE, type PlaceResult, SEVERAL_PLACES } from "./place.js";
 
 export const NO_FILE = "its lines are in no file of the tree";
 
@@ -12,7 +12,7 @@ export const NO_FILE = "its lines are in no file of the tree";
 const TELLING = 20;
 
 /** Places the loose fragments of one named file. */
-export function anchorLoose(fragments: Fragment[], file: FileLines): Verdict[] {
+export function anchorLoose(fragments: Fragment[], file: FileLines): PlaceResult[] {
   const patterns = fragments.map(patternsOf);
   const found = patterns.map((sides) => sides.flatMap((pattern) => findLoose(pattern, file, true)));
   const misread = patterns.flat().filter((pattern) => possibleContext(pattern, file).length > 0);
@@ -46,7 +46,7 @@ export class TreeSearch {
     for (const pattern of new Set([...keys].flatMap((key) => this.triggers.get(key) ?? []))) {
       if (this.hopeless.has(pattern.fragment)) continue;
       for (const key of isDiff ? [] : possibleContext(pattern, file)) {
-        remembered(this.misread, pattern.fragment, () => new Set()).add(key);
+        getOrCreate(this.misread, pattern.fragment, () => new Set()).add(key);
       }
       const known = this.found.get(pattern.fragment) ?? [];
       // Places with none of the context matter only to show that the changed lines are not unique.
@@ -70,7 +70,7 @@ export class TreeSearch {
     });
   }
 
-  verdicts(): Verdict[] {
+  verdicts(): PlaceResult[] {
     const found = this.fragments.map((fragment) =>
       this.hopeless.has(fragment) ? [] : (this.found.get(fragment) ?? []),
     );
@@ -89,7 +89,7 @@ function triggersOf({ core, before, after }: Pattern): Set<Bytes> {
   return new Set([...before.slice(0, CONTEXT), ...after.slice(0, CONTEXT)].filter((key) => substance(key) > 0));
 }
 
-function decide(fragments: Fragment[], found: Candidate[][], misread: Set<Fragment>, named: boolean): Verdict[] {
+function decide(fragments: Fragment[], found: Candidate[][], misread: Set<Fragment>, named: boolean): PlaceResult[] {
   const frames = fragments.map((fragment) => fragment.frame as Loose);
   const unreadable = new Set(
     fragments.flatMap((fragment, index) => (misread.has(fragment) ? around(index, frames) : [])),

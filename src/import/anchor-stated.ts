@@ -1,6 +1,6 @@
 import { trimSpaceEnd } from "../patch/mail.js";
 import { type Fragment, image, keyOf, type Line, type Stated } from "./fragment.js";
-import { type FileLines, MAX_OCCURRENCES, NO_PLACE, type Place, SEVERAL_PLACES, type Verdict } from "./place.js";
+import { type FileLines, MAX_OCCURRENCES, NO_PLACE, type Place, type PlaceResult, SEVERAL_PLACES } from "./place.js";
 
 interface StatedHints {
   /** A blob id shows that this is the very file that the page was made from, so its line numbers hold. */
@@ -14,11 +14,11 @@ interface Match extends Place {
 }
 
 /** Places hunks that have headers. All of a hunk's context must be there. */
-export function anchorStated(fragments: Fragment[], file: FileLines, hints: StatedHints): Verdict[] {
+export function anchorStated(fragments: Fragment[], file: FileLines, hints: StatedHints): PlaceResult[] {
   const found = fragments.map((fragment) => matches(fragment, file, hints));
   const certain = found.map((places) => (places.length === 1 ? places[0]?.offset : undefined));
-  const above = carried(certain);
-  const below = carried(certain.toReversed()).reverse();
+  const above = runPausable(certain);
+  const below = runPausable(certain.toReversed()).reverse();
   return fragments.map((fragment, index) => {
     if (fragment.damage) return { fragment, reason: fragment.damage };
     const places = found[index] ?? [];
@@ -31,7 +31,7 @@ export function anchorStated(fragments: Fragment[], file: FileLines, hints: Stat
 }
 
 /** Each gap is filled with the last value before it. */
-function carried(values: (number | undefined)[]): (number | undefined)[] {
+function runPausable(values: (number | undefined)[]): (number | undefined)[] {
   let last: number | undefined;
   return values.map((value) => {
     last = value ?? last;

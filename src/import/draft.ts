@@ -1,7 +1,7 @@
 import { type Bytes, isBinary, toText } from "../base/bytes.js";
-import { groupBy, sure } from "../base/collections.js";
+import { groupBy, required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
-import { type FileChange, type Mode, sameVersion, type Version, versionId } from "../base/version.js";
+import { type FileChange, type FileVersion, type Mode, sameVersion, versionId } from "../base/version.js";
 import { applyPatch } from "../patch/apply.js";
 import { parsePatch } from "../patch/parse.js";
 import { unsafeReason } from "../patch/path.js";
@@ -9,7 +9,7 @@ import { anchorLoose } from "./anchor-loose.js";
 import { anchorStated } from "./anchor-stated.js";
 import { type Fragment, isWholeFile, keyOf, type Page, type Rows, type Section } from "./fragment.js";
 import type { TreeNames } from "./names.js";
-import { FileLines, type Verdict } from "./place.js";
+import { FileLines, type PlaceResult } from "./place.js";
 import { splice } from "./splice.js";
 
 interface Leftover {
@@ -38,7 +38,7 @@ const GITLINK = "Subproject commit ";
 
 /** The tree with a page's sections made one after another, so that a page may hold several commits. */
 export class Draft {
-  private readonly current: Map<Bytes, Version | undefined>;
+  private readonly current: Map<Bytes, FileVersion | undefined>;
   private readonly renamedFrom = new Map<Bytes, Bytes>();
   private readonly proofs = new Map<Bytes, boolean>();
   private readonly inferred = new Set<Bytes>();
@@ -50,19 +50,19 @@ export class Draft {
   constructor(
     private readonly page: Page,
     private readonly rows: Bytes[],
-    private readonly original: Map<Bytes, Version | undefined>,
+    private readonly original: Map<Bytes, FileVersion | undefined>,
     private readonly names: TreeNames,
   ) {
     this.current = new Map(original);
   }
 
-  addUnnamed(verdicts: Verdict[]): void {
+  addUnnamed(verdicts: PlaceResult[]): void {
     for (const [path, inFile] of groupBy(verdicts, ({ place }) => place?.path)) {
       if (path === undefined) {
         this.record(inFile);
         continue;
       }
-      const { mode, data } = sure(this.current.get(path));
+      const { mode, data } = required(this.current.get(path));
       const result = splice(new FileLines(path, data), inFile, this.page.collapsed);
       this.current.set(path, result.data === "" ? undefined : { mode, data: result.data });
       this.record(result.verdicts, path);
@@ -157,7 +157,7 @@ export class Draft {
     return undefined;
   }
 
-  private text(section: Section, path: Bytes, before: Version | undefined, sameFile: boolean): Result | string {
+  private text(section: Section, path: Bytes, before: FileVersion | undefined, sameFile: boolean): Result | string {
     const { action, fragments, ids } = section;
     const mode = section.mode ?? before?.mode ?? "100644";
     if (fragments.length === 0) {
@@ -178,7 +178,7 @@ export class Draft {
   }
 
   /** Binary data has its own checks and no context to anchor, so it is either a clean patch or lost. */
-  private binary({ firstRow, lastRow }: Section, before: Version | undefined): Result | string {
+  private binary({ firstRow, lastRow }: Section, before: FileVersion | undefined): Result | string {
     const rows = this.rows.slice(firstRow - 1, lastRow).map((row) => row.replace(/\r$/, ""));
     try {
       const patch = parsePatch(`${rows.join("\n")}\n\n`, { file: "" });
@@ -195,7 +195,7 @@ export class Draft {
     this.alreadyThere += Math.max(section.fragments.length, 1);
   }
 
-  private record(verdicts: Verdict[], path?: Bytes): void {
+  private record(verdicts: PlaceResult[], path?: Bytes): void {
     for (const { fragment, place, reason } of verdicts) {
       if (!place) this.leave(fragment, reason, path);
       else if (place.there) this.alreadyThere++;
@@ -212,12 +212,12 @@ export class Draft {
 }
 
 interface Result {
-  after: Version | undefined;
-  verdicts: Verdict[];
+  after: FileVersion | undefined;
+  verdicts: PlaceResult[];
   inferred?: boolean;
 }
 
-function anchor(fragments: Fragment[], file: FileLines, sameFile: boolean, collapsed: boolean): Verdict[] {
+function anchor(fragments: Fragment[], file: FileLines, sameFile: boolean, collapsed: boolean): PlaceResult[] {
   const [first] = fragments;
   if (first && !first.damage && file.lines.length === 0 && isWholeFile(fragments)) {
     return [{ fragment: first, place: { path: file.path, there: false, at: [], start: 0, end: 0 } }];
@@ -227,7 +227,7 @@ function anchor(fragments: Fragment[], file: FileLines, sameFile: boolean, colla
     : anchorStated(fragments, file, { sameFile, collapsed });
 }
 
-function hasId(version: Version, id: string | undefined): boolean {
+function hasId(version: FileVersion, id: string | undefined): boolean {
   return id !== undefined && versionId(version).startsWith(id);
 }
 
@@ -237,7 +237,7 @@ function withProvedEndings(data: Bytes, id: string | undefined): Bytes {
   return spellings.find((spelling) => hasId({ mode: "100644", data: spelling }, id)) ?? data;
 }
 
-function toVersion(mode: Mode, data: Bytes): Version | undefined {
+function toVersion(mode: Mode, data: Bytes): FileVersion | undefined {
   if (mode !== "160000") return mode === "120000" && data === "" ? undefined : { mode, data };
   const commit = data.slice(GITLINK.length, -1);
   return data.startsWith(GITLINK) && /^[0-9a-f]{40}$/.test(commit) ? { mode, data: commit } : undefined;

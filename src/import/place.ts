@@ -17,7 +17,7 @@ export interface Place {
 }
 
 /** What anchoring decided about one fragment. */
-export type Verdict<P extends Place = Place> = { fragment: Fragment } & (
+export type PlaceResult<P extends Place = Place> = { fragment: Fragment } & (
   | { place: P; reason?: undefined }
   | { place?: undefined; reason: string }
 );

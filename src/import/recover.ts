@@ -1,7 +1,7 @@
 import type { Bytes } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { formatSize, LIMITS } from "../base/limits.js";
-import { type FileChange, isText, type Version } from "../base/version.js";
+import { type FileChange, type FileVersion, isText } from "../base/version.js";
 import type { Description } from "../patch/model.js";
 import { NO_FILE, TreeSearch } from "./anchor-loose.js";
 import { describePage } from "./description.js";
@@ -9,12 +9,12 @@ import { Draft, type Tally } from "./draft.js";
 import type { Page, Section } from "./fragment.js";
 import { TreeNames } from "./names.js";
 import { readPage, splitRows } from "./page.js";
-import type { Verdict } from "./place.js";
+import type { PlaceResult } from "./place.js";
 
 /** The files that the change is for. Each call may be a download, so there are few of them. */
 export interface ImportTree {
   paths(): Promise<Bytes[]>;
-  read(paths: Bytes[]): Promise<(Version | undefined)[]>;
+  read(paths: Bytes[]): Promise<(FileVersion | undefined)[]>;
 }
 
 export interface Recovery extends Tally {
@@ -66,7 +66,7 @@ export async function recoverPage(source: Bytes, tree: ImportTree, options: { fi
   for (const section of named) draft.addSection(section);
 
   // Prose with a list in it reads as removed lines that are in no file.
-  const isList = ({ fragment, reason }: Verdict): boolean =>
+  const isList = ({ fragment, reason }: PlaceResult): boolean =>
     (reason === NO_FILE || fragment.damage !== undefined) &&
     fragment.lines.every(({ sign, text }) => sign === "-" && /^( |-|$)/.test(text));
   if (named.length === 0 && verdicts.every(isList)) throw notAPatch(source, file);
@@ -93,7 +93,7 @@ async function searchTree(page: Page, tree: ImportTree, paths: Bytes[]): Promise
   return search;
 }
 
-async function readFiles(tree: ImportTree, paths: Bytes[]): Promise<Map<Bytes, Version | undefined>> {
+async function readFiles(tree: ImportTree, paths: Bytes[]): Promise<Map<Bytes, FileVersion | undefined>> {
   const versions = paths.length > 0 ? await tree.read(paths) : [];
   return new Map(paths.map((path, index) => [path, versions[index]]));
 }

@@ -1,13 +1,13 @@
 import type { Bytes } from "../base/bytes.js";
 import { type Fragment, image, keyOf, type Line } from "./fragment.js";
 import { Indenter, type Sample } from "./indent.js";
-import type { FileLines, Place, Verdict } from "./place.js";
+import type { FileLines, Place, PlaceResult } from "./place.js";
 
 interface Spliced {
   data: Bytes;
   inferred: boolean;
   /** The verdicts, with fragments that want the same lines turned into leftovers. */
-  verdicts: Verdict[];
+  verdicts: PlaceResult[];
 }
 
 /** Lines `removed` go, and `added` follow the last of them, or stand before line `start` if there are none. */
@@ -22,7 +22,7 @@ interface Edit {
 }
 
 /** Makes the placed changes. Every line that stays is the file's own; only added lines come from the page. */
-export function splice(file: FileLines, verdicts: Verdict[], collapsed: boolean): Spliced {
+export function splice(file: FileLines, verdicts: PlaceResult[], collapsed: boolean): Spliced {
   const placed = verdicts.flatMap(({ fragment, place }) => (place && !place.there ? [{ fragment, place }] : []));
   const edits = placed
     .flatMap(({ fragment, place }) => editsOf(fragment, place, file))

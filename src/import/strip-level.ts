@@ -2,7 +2,7 @@ import type { Bytes } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { foldersAbove, isWithin, listPaths } from "../base/paths.js";
 import { applyPatch, patchPaths } from "../patch/apply.js";
-import type { AppliedPatch, Patch } from "../patch/model.js";
+import type { ApplyResult, Patch } from "../patch/model.js";
 import { parsePatch } from "../patch/parse.js";
 import type { Files } from "../replay/files.js";
 
@@ -11,7 +11,7 @@ const DEEPER_LEVELS = [2, 3, 4, 5, 6];
 export interface Fit {
   patch: Patch;
   strip: number;
-  applied: AppliedPatch;
+  applied: ApplyResult;
   rejected: number;
   /** How many hunks name a file that the tree lacks. */
   missing: number;

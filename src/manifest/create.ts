@@ -10,7 +10,7 @@ type Settings = Pick<Manifest, "name"> &
   Partial<Pick<Manifest, "track" | "include" | "exclude" | "keep" | "submodules" | "tree" | "mode">>;
 
 /** A new manifest, with only the keys that differ from their defaults. */
-export function draftManifest(
+export function createManifest(
   file: string,
   settings: Settings,
   pin: Pin,

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { isMap, isNode, isSeq, parseDocument, type YAMLMap, type YAMLSeq } from "yaml";
 import { type Bytes, fromText } from "../base/bytes.js";
-import { sure } from "../base/collections.js";
+import { required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { BYTE_ORDER_MARK } from "../patch/mail.js";
 import { type Manifest, parseManifest } from "./manifest.js";
@@ -50,7 +50,7 @@ export function editManifest(manifest: Manifest, pin: Pin, queue: readonly NextE
   const [before, after] = [pinFields(manifest.pin), pinFields({ ...pin, source })];
   for (const key of ["repo", "commit", "ref", "archive", "sha256"] as const) {
     if (before[key] !== after[key])
-      text = setKey(text, sure(pairOf(rootOf(text), "upstream")).value as YAMLMap, key, after[key], "commit");
+      text = setKey(text, required(pairOf(rootOf(text), "upstream")).value as YAMLMap, key, after[key], "commit");
   }
   const entries = queue.map(({ entry }) => entry);
   const plain = (value: unknown): unknown => JSON.parse(JSON.stringify(value));
@@ -78,12 +78,12 @@ function attempt<T>(work: () => T): T | undefined {
 function setQueue(source: Bytes, now: readonly PatchEntry[], queue: readonly NextEntry[]): Bytes {
   const text = withPatchesKey(source);
   const root = rootOf(text);
-  const { key, value } = sure(pairOf(root, "patches"));
+  const { key, value } = required(pairOf(root, "patches"));
   const [eol, colon] = [newline(text), text.indexOf(":", span(key)[1]) + 1];
   const positions = new Map(now.map((entry, index) => [entry.file, index]));
   const rows = queue.map(({ entry, was }): Row => {
     const index = positions.get(was ?? "");
-    return { entry, old: index === undefined ? undefined : { index, entry: sure(now[index]) } };
+    return { entry, old: index === undefined ? undefined : { index, entry: required(now[index]) } };
   });
   if (isSeq(value) && value.items.length > 0) {
     if (value.flow) return setFlowList(text, value, rows);
@@ -100,7 +100,7 @@ function setQueue(source: Bytes, now: readonly PatchEntry[], queue: readonly Nex
 function withPatchesKey(text: Bytes): Bytes {
   const root = rootOf(text);
   if (pairOf(root, "patches")) return text;
-  const last = sure(root.items.at(-1));
+  const last = required(root.items.at(-1));
   const end = contentEnd(text, last.value);
   if (root.flow) return splice(text, end, end, ', "patches": []');
   const marker = text.indexOf("\n...", end);
@@ -117,9 +117,9 @@ function setBlockList(text: Bytes, list: YAMLSeq, start: number, rows: readonly 
     end = lineEnd(text, contentEnd(text, item));
     return { comments, body: text.slice(dash, end).replace(/(?<!\n)$/, eol) };
   });
-  const indent = /^ */.exec(sure(items[0]).body)?.[0] ?? "";
+  const indent = /^ */.exec(required(items[0]).body)?.[0] ?? "";
   const written = withComments(items, rows, ({ entry, old }) =>
-    old ? editItem(sure(items[old.index]).body, old.entry, entry) : blockItem(entry, indent, eol),
+    old ? editItem(required(items[old.index]).body, old.entry, entry) : blockItem(entry, indent, eol),
   );
   return splice(text, start, end, written);
 }
@@ -127,13 +127,13 @@ function setBlockList(text: Bytes, list: YAMLSeq, start: number, rows: readonly 
 function setFlowList(text: Bytes, list: YAMLSeq, rows: readonly Row[]): Bytes {
   if (rows.length === 0) return splice(text, ...span(list), "[]");
   const spans = list.items.map(span);
-  const [first, last] = [sure(spans[0])[0], sure(spans.at(-1))[1]];
+  const [first, last] = [required(spans[0])[0], required(spans.at(-1))[1]];
   const itemOf = ({ entry, old }: Row): Bytes =>
-    old ? editItem(`- ${text.slice(...sure(spans[old.index]))}`, old.entry, entry).slice(2) : flowItem(entry);
+    old ? editItem(`- ${text.slice(...required(spans[old.index]))}`, old.entry, entry).slice(2) : flowItem(entry);
   const isAlone = ([start, end]: [number, number]): boolean =>
     /^[ \t]*$/.test(text.slice(lineStart(text, start), start)) && /^[ \t]*(?:,[ \t]*)?[#\r\n]/.test(text.slice(end));
   if (!spans.every(isAlone)) {
-    const gaps = spans.slice(1).map(([start], index) => text.slice(sure(spans[index])[1], start));
+    const gaps = spans.slice(1).map(([start], index) => text.slice(required(spans[index])[1], start));
     const usual = gaps.find((gap) => !gap.includes("#")) ?? ", ";
     const gapAfter = ({ old }: Row, place: number): Bytes => {
       const gap = gaps[old?.index ?? -1] ?? usual;

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { closest } from "fastest-levenshtein";
 import { type Bytes, fromText } from "../base/bytes.js";
-import { sure } from "../base/collections.js";
+import { required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { LIMITS } from "../base/limits.js";
 import { redact, shellWord } from "../base/text.js";
@@ -38,7 +38,7 @@ export async function readQueue(project: Project, manifest: Manifest, network: N
     if (url && !caches.has(url)) caches.set(url, Cache.open(url, network));
     const source =
       from && url
-        ? await borrow(await sure(caches.get(url)), url, from)
+        ? await borrow(await required(caches.get(url)), url, from)
         : readLimited(project.path(location), LIMITS.patchBytes, location);
     if (source === undefined) {
       const message = from
@@ -94,7 +94,7 @@ async function parse(
 async function borrow(cache: Cache, url: string, from: NonNullable<PatchEntry["from"]>): Promise<Bytes | undefined> {
   const id = from.commit.toLowerCase();
   await cache.fetchCommits(url, [id]);
-  const tree = new Tree(cache.reader, sure((await readCommits(cache.reader, [id]))[0]).tree);
+  const tree = new Tree(cache.reader, required((await readCommits(cache.reader, [id]))[0]).tree);
   return (await tree.versions([fromText(from.path)]))[0]?.data;
 }
 
@@ -112,7 +112,7 @@ export function findPatch<T extends { file: string }>(queue: readonly T[], wante
       isNumber ? wanted.length > 3 && numbersIn(file).includes(wanted) : wanted !== "" && file.includes(wanted),
   ];
   const found = tests.map((test) => queue.filter(test)).find((matches) => matches.length > 0) ?? [];
-  if (found.length === 1) return sure(found[0]);
+  if (found.length === 1) return required(found[0]);
   const names = found
     .slice(0, 5)
     .map(({ file }) => file)

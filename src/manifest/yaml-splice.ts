@@ -1,6 +1,6 @@
 import { isMap, isScalar, type Node, type Pair, parseDocument, type YAMLMap } from "yaml";
 import { type Bytes, fromText } from "../base/bytes.js";
-import { sure } from "../base/collections.js";
+import { required } from "../base/collections.js";
 import { yamlScalar } from "./yaml-scalar.js";
 
 /** The text with one key of a map set, added, or with no value removed. A new key goes after `after`, or last. */
@@ -13,7 +13,7 @@ export function setKey(text: Bytes, map: YAMLMap, key: string, value: string | u
     const colon = text.indexOf(":", span(pair.key)[1]) + 1;
     return start === end ? splice(text, colon, colon, ` ${scalar}`) : splice(text, start, end, scalar);
   }
-  const anchor = pair ?? pairOf(map, after) ?? sure(map.items.at(-1));
+  const anchor = pair ?? pairOf(map, after) ?? required(map.items.at(-1));
   const [start, end] = [span(anchor.key)[0], contentEnd(text, anchor.value)];
   if (value !== undefined) {
     const added = fromText(`${key}: ${yamlScalar(value)}`);
@@ -36,7 +36,7 @@ export function pairOf(map: YAMLMap, key: string): Pair | undefined {
 }
 
 export function span(node: unknown): [number, number] {
-  const [start, end] = sure((node as Node).range ?? undefined);
+  const [start, end] = required((node as Node).range ?? undefined);
   return [start, end];
 }
 

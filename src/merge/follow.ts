@@ -1,12 +1,12 @@
 import type { Bytes } from "../base/bytes.js";
 import type { Range } from "../patch/model.js";
 import type { Surroundings } from "./model.js";
-import { changedRows, type Listing, otherPlaces, ownPlaces, type Row } from "./places.js";
+import { changedRows, otherPlaces, ownPlaces, type PlaceListing, type Row } from "./places.js";
 import { within } from "./ranges.js";
 
 /** A run of rows that equals the rows around those sought. */
 export interface Match {
-  listing: Listing;
+  listing: PlaceListing;
   /** Added to the index of a row sought, it gives the index of the row found. */
   shift: number;
   /** The whole run, among the rows of the listing that was sought from. */
@@ -24,7 +24,7 @@ const CLEAR_LEAD = 8;
  * Where upstream put the rows `core` of `source`. There is no answer unless the place is clearly the best
  * for these rows and they are clearly the best for it: it may hold the look-alike of a block that was deleted.
  */
-export function follow(source: Listing, core: Range, around: Surroundings): Match | undefined {
+export function follow(source: PlaceListing, core: Range, around: Surroundings): Match | undefined {
   const places = [ownPlaces(around.regions), otherPlaces(around.others)];
   const [bases, targets] = [places.map((each) => each.bases), places.map((each) => each.targets)];
   const there = clearBest(source, core, targets, around.path);
@@ -35,7 +35,7 @@ export function follow(source: Listing, core: Range, around: Surroundings): Matc
 }
 
 /** One list of other files can serve a whole queue, so the conflict's own file may be in it and is passed over. */
-function clearBest(source: Listing, core: Range, among: Listing[][], ownPath: Bytes): Match | undefined {
+function clearBest(source: PlaceListing, core: Range, among: PlaceListing[][], ownPath: Bytes): Match | undefined {
   const indexes = among.map(changedRows);
   const occurrences = (key: Bytes): number => indexes.reduce((sum, index) => sum + (index.get(key)?.length ?? 0), 0);
   const [anchor] = within(source.rows, core)

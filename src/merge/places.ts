@@ -1,12 +1,12 @@
 import { type Bytes, splitLines, withoutSpace } from "../base/bytes.js";
-import { addTo, once } from "../base/collections.js";
+import { addTo, memoize } from "../base/collections.js";
 import { diffLines } from "../patch/diff.js";
 import type { Region, Surroundings } from "./model.js";
 import { regionLines } from "./three-way.js";
 import { hasWord, resemblance, substance, tally, wordsOf } from "./tokens.js";
 
 /** One side of a file, prepared for finding code in it whatever its white space. */
-export interface Listing {
+export interface PlaceListing {
   lines: Bytes[];
   /** The lines that are not blank. */
   rows: Row[];
@@ -15,7 +15,7 @@ export interface Listing {
 }
 
 export interface Row {
-  listing: Listing;
+  listing: PlaceListing;
   /** Its index among the rows, and among the lines. */
   index: number;
   line: number;
@@ -28,12 +28,12 @@ export interface Row {
 
 /** Some files before and after upstream's change. */
 interface Places {
-  bases: Listing[];
-  targets: Listing[];
+  bases: PlaceListing[];
+  targets: PlaceListing[];
 }
 
 /** The conflict's own file. Its target is the merged text, since that is what a relocation is applied to. */
-export const ownPlaces = once((regions: Region[]): Places => {
+export const ownPlaces = memoize((regions: Region[]): Places => {
   const base = regions.flatMap((region) => region.base);
   const merged = regions.flatMap(regionLines);
   const gone = new Uint8Array(base.length);
@@ -57,7 +57,7 @@ export const ownPlaces = once((regions: Region[]): Places => {
 });
 
 /** Counting lines stands in for a diff here: there may be hundreds of files, and moves within them do not matter. */
-export const otherPlaces = once((others: Surroundings["others"]): Places => {
+export const otherPlaces = memoize((others: Surroundings["others"]): Places => {
   const places: Places = { bases: [], targets: [] };
   for (const { path, base, upstream } of others) {
     const [before, after] = [splitLines(base), splitLines(upstream)];
@@ -70,8 +70,13 @@ export const otherPlaces = once((others: Surroundings["others"]): Places => {
   return places;
 });
 
-function list(lines: Bytes[], keys: Bytes[], changed: (key: Bytes, line: number) => boolean, path?: Bytes): Listing {
-  const listing: Listing = { lines, rows: [], path };
+function list(
+  lines: Bytes[],
+  keys: Bytes[],
+  changed: (key: Bytes, line: number) => boolean,
+  path?: Bytes,
+): PlaceListing {
+  const listing: PlaceListing = { lines, rows: [], path };
   keys.forEach((key, line) => {
     if (key === "") return;
     const index = listing.rows.length;
@@ -81,13 +86,13 @@ function list(lines: Bytes[], keys: Bytes[], changed: (key: Bytes, line: number)
 }
 
 /** The rows that upstream changed, by their text. */
-export const changedRows = once((listings: Listing[]): Map<Bytes, Row[]> => {
+export const changedRows = memoize((listings: PlaceListing[]): Map<Bytes, Row[]> => {
   const index = new Map<Bytes, Row[]>();
   for (const { rows } of listings) for (const row of rows) if (row.changed) addTo(index, row.key, row);
   return index;
 });
 
-const changedLinesByWord = once((listings: Listing[]): Map<Bytes, Bytes[][]> => {
+const changedLinesByWord = memoize((listings: PlaceListing[]): Map<Bytes, Bytes[][]> => {
   const index = new Map<Bytes, Bytes[][]>();
   for (const [row] of changedRows(listings).values()) {
     const words = wordsOf(row?.listing.lines[row.line] ?? "");

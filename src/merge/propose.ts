@@ -1,4 +1,4 @@
-import { once } from "../base/collections.js";
+import { memoize } from "../base/collections.js";
 import type { Proposal, Region, Surroundings } from "./model.js";
 import { usesRetiredName } from "./retired.js";
 import { adjacent } from "./rules/adjacent.js";
@@ -21,7 +21,7 @@ const RULES: Rule[] = [contained, moved, sweep, whitespace, adjacent, contained,
 export function propose(conflict: Region, around: Surroundings): Proposal | undefined {
   const isInMerge = belongs(conflict, around.regions);
   const proposal = isInMerge
-    ? settle(conflict, around, 0)
+    ? autoResolve(conflict, around, 0)
     : settleAlone({ ...conflict, start: { base: 0, upstream: 0, patch: 0 } }, around);
   // Only a file's last line may lack its newline; anywhere else it would run into the next.
   const joinsLines = proposal?.lines.slice(0, -1).some((line) => !line.endsWith("\n"));
@@ -33,7 +33,7 @@ function belongs(conflict: Region, regions: Region[]): boolean {
   return startsOf(regions).get(conflict.base) === conflict.start.base;
 }
 
-const startsOf = once((regions: Region[]) => {
+const startsOf = memoize((regions: Region[]) => {
   const starts = new Map<Region["base"], number>();
   let line = 0;
   for (const { base } of regions) {
@@ -44,12 +44,12 @@ const startsOf = once((regions: Region[]) => {
 });
 
 function settleAlone(conflict: Region, around: Surroundings): Proposal | undefined {
-  return settle(conflict, { ...around, regions: [conflict] }, 0);
+  return autoResolve(conflict, { ...around, regions: [conflict] }, 0);
 }
 
-function settle(conflict: Region, around: Surroundings, step: number): Proposal | undefined {
+function autoResolve(conflict: Region, around: Surroundings, step: number): Proposal | undefined {
   const { base, upstream, patch } = conflict;
   if (sameLines(patch, base) || sameLines(patch, upstream)) return { method: "contained", lines: upstream };
   if (sameLines(upstream, base)) return { method: "contained", lines: patch };
-  return RULES[step]?.(conflict, around, (rest) => settle(rest, around, step + 1));
+  return RULES[step]?.(conflict, around, (rest) => autoResolve(rest, around, step + 1));
 }

@@ -1,13 +1,13 @@
 import type { Bytes } from "../base/bytes.js";
-import { groupBy, once } from "../base/collections.js";
+import { groupBy, memoize } from "../base/collections.js";
 import type { Range } from "../patch/model.js";
 import type { Relocation } from "./model.js";
-import type { Listing } from "./places.js";
+import type { PlaceListing } from "./places.js";
 import { within } from "./ranges.js";
 
 /** Lines of a file at the target, and what the patch wants there. */
 export interface Landing extends Range {
-  listing: Listing;
+  listing: PlaceListing;
   lines: Bytes[];
 }
 
@@ -42,10 +42,10 @@ export function toRelocations(landings: Landing[], ownPath: Bytes): Relocation[]
   return relocations;
 }
 
-const textOf = once((listing: Listing) => listing.lines.join(""));
+const textOf = memoize((listing: PlaceListing) => listing.lines.join(""));
 
 /** As little context as will do, so that the patch's other edits to the file are unlikely to disturb it. */
-function uniqueSpan(listing: Listing, range: Range): Range | undefined {
+function uniqueSpan(listing: PlaceListing, range: Range): Range | undefined {
   const data = textOf(listing);
   for (let context = 0; context <= MOST_CONTEXT; context = 2 * context || 1) {
     const span = {

@@ -1,5 +1,5 @@
 import type { Bytes } from "../base/bytes.js";
-import { once } from "../base/collections.js";
+import { memoize } from "../base/collections.js";
 import type { Proposal, Region, Surroundings } from "./model.js";
 import { wordsOf } from "./tokens.js";
 
@@ -14,7 +14,7 @@ export function usesRetiredName({ lines }: Proposal, { regions, sweeps }: Surrou
   return wordsOf(lines.join("")).some((word) => retired.has(word) && !intended.has(word));
 }
 
-const retiredNames = once((regions: Region[]): Set<Bytes> => {
+const retiredNames = memoize((regions: Region[]): Set<Bytes> => {
   const wordsIn = (side: "base" | "upstream"): Bytes[] =>
     wordsOf(regions.map((region) => region[side].join("")).join(""));
   const living = new Set(wordsIn("upstream"));

@@ -1,5 +1,5 @@
 import { type Bytes, isBinary } from "../base/bytes.js";
-import { addTo, groupBy, once } from "../base/collections.js";
+import { addTo, groupBy, memoize } from "../base/collections.js";
 import { baseName } from "../base/paths.js";
 import { withoutBoilerplate } from "./boilerplate.js";
 import { tally } from "./tokens.js";
@@ -103,7 +103,7 @@ function sharesOwnLines(a: File, b: File): boolean {
   return share >= (baseName(a.path) === baseName(b.path) ? SIMILAR_NAMESAKE : SIMILAR);
 }
 
-const ownPart = once(({ data }: File) => {
+const ownPart = memoize(({ data }: File) => {
   const chunks = chunksOf(ownText(data));
   return { chunks, size: commonBytes(chunks, chunks) };
 });

@@ -1,5 +1,5 @@
 import { type Bytes, withoutSpace } from "../base/bytes.js";
-import { addTo, once } from "../base/collections.js";
+import { addTo, memoize } from "../base/collections.js";
 import { type FileChange, isText } from "../base/version.js";
 import type { Range } from "../patch/model.js";
 import type { Sweep } from "./model.js";
@@ -80,7 +80,7 @@ function spelling(forms: Bytes[]): Bytes {
   return [...tally(unbroken.length > 0 ? unbroken : oneLine)].reduce((a, b) => (b[1] > a[1] ? b : a))[0];
 }
 
-const matchers = once((sweep: Sweep) => ({
+const matchers = memoize((sweep: Sweep) => ({
   telltale: longestWord(sweep.from),
   from: pattern(sweep.from),
   to: sweep.to === "" ? undefined : pattern(sweep.to),

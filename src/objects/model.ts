@@ -9,15 +9,15 @@ export interface ObjectReader {
 }
 
 /** A file as a git tree lists it. */
-export interface Entry {
+export interface TreeEntry {
   mode: Mode;
   id: string;
 }
 
 export interface EntryChange {
   path: Bytes;
-  before?: Entry;
-  after?: Entry;
+  before?: TreeEntry;
+  after?: TreeEntry;
 }
 
 /** All of it is text. */

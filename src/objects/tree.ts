@@ -1,21 +1,21 @@
 import type { Bytes } from "../base/bytes.js";
-import { once, remembered, sure } from "../base/collections.js";
+import { getOrCreate, memoize, required } from "../base/collections.js";
 import { baseName, folderOf } from "../base/paths.js";
-import type { Mode, Version } from "../base/version.js";
-import type { Entry, EntryChange, ObjectReader } from "./model.js";
+import type { FileVersion, Mode } from "../base/version.js";
+import type { EntryChange, ObjectReader, TreeEntry } from "./model.js";
 
 /** Git knows this tree without storing it. */
 export const EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
 const FOLDER = "40000";
 
-type Node = Entry | { mode: typeof FOLDER; id: string };
-type Listing = Map<Bytes, Node>;
+type Node = TreeEntry | { mode: typeof FOLDER; id: string };
+type FolderListing = Map<Bytes, Node>;
 
-const listings = new WeakMap<ObjectReader, Map<string, Promise<Listing>>>();
+const listings = new WeakMap<ObjectReader, Map<string, Promise<FolderListing>>>();
 
 /** A git tree, read lazily: each question costs one round for each level of folders that it reaches. */
 export class Tree {
-  private readonly folders = new Map<Bytes, Promise<Listing>>();
+  private readonly folders = new Map<Bytes, Promise<FolderListing>>();
 
   constructor(
     readonly reader: ObjectReader,
@@ -26,11 +26,11 @@ export class Tree {
     return new Tree(reader, EMPTY_TREE);
   }
 
-  async entry(path: Bytes): Promise<Entry | undefined> {
+  async entry(path: Bytes): Promise<TreeEntry | undefined> {
     return (await this.entries([path]))[0];
   }
 
-  async entries(paths: readonly Bytes[]): Promise<(Entry | undefined)[]> {
+  async entries(paths: readonly Bytes[]): Promise<(TreeEntry | undefined)[]> {
     return (await this.nodes(paths)).map((node) => (node?.mode === FOLDER ? undefined : node));
   }
 
@@ -45,15 +45,15 @@ export class Tree {
     return node?.mode === FOLDER ? new Tree(this.reader, node.id) : undefined;
   }
 
-  async versions(paths: readonly Bytes[]): Promise<(Version | undefined)[]> {
+  async versions(paths: readonly Bytes[]): Promise<(FileVersion | undefined)[]> {
     return readVersions(this.reader, await this.entries(paths));
   }
 
   /** Every file at or below a folder. */
-  async files(folder: Bytes = ""): Promise<Map<Bytes, Entry>> {
+  async files(folder: Bytes = ""): Promise<Map<Bytes, TreeEntry>> {
     const found: EntryChange[] = [];
     await this.compare(folder, undefined, await this.node(folder), found);
-    return new Map(sorted(found).map((change) => [change.path, sure(change.after)]));
+    return new Map(sorted(found).map((change) => [change.path, required(change.after)]));
   }
 
   /** The files, at or below a folder, that differ in another tree. */
@@ -88,7 +88,7 @@ export class Tree {
   private async nodes(paths: readonly Bytes[]): Promise<(Node | undefined)[]> {
     const folders = [...new Set(paths.filter((path) => path !== "").map(folderOf))];
     const found = await Promise.all(
-      folders.map((folder) => remembered(this.folders, folder, async () => this.listing(await this.node(folder)))),
+      folders.map((folder) => getOrCreate(this.folders, folder, async () => this.listing(await this.node(folder)))),
     );
     const byFolder = new Map(folders.map((folder, index) => [folder, found[index]]));
     return paths.map((path) =>
@@ -96,21 +96,21 @@ export class Tree {
     );
   }
 
-  private async listing(node: Node | undefined): Promise<Listing> {
+  private async listing(node: Node | undefined): Promise<FolderListing> {
     if (node?.mode !== FOLDER) return new Map();
-    const known = listings.get(this.reader) ?? new Map<string, Promise<Listing>>();
+    const known = listings.get(this.reader) ?? new Map<string, Promise<FolderListing>>();
     listings.set(this.reader, known);
-    return remembered(known, node.id, async () => parseTree(sure((await this.reader.read([node.id]))[0])));
+    return getOrCreate(known, node.id, async () => parseTree(required((await this.reader.read([node.id]))[0])));
   }
 }
 
 export async function readVersions(
   reader: ObjectReader,
-  entries: readonly (Entry | undefined)[],
-): Promise<(Version | undefined)[]> {
+  entries: readonly (TreeEntry | undefined)[],
+): Promise<(FileVersion | undefined)[]> {
   const ids = blobIds(entries);
   const contents = await reader.read(ids);
-  const blobs = new Map(ids.map((id, index) => [id, sure(contents[index])]));
+  const blobs = new Map(ids.map((id, index) => [id, required(contents[index])]));
   const inUse = versionsInUse(reader);
   return entries.map((entry) => {
     if (!entry) return undefined;
@@ -124,9 +124,9 @@ export async function readVersions(
 }
 
 /** Lines and diffs are remembered by version, so a file that is read twice should be one version. */
-const versionsInUse = once((_: ObjectReader) => new Map<string, WeakRef<Version>>());
+const versionsInUse = memoize((_: ObjectReader) => new Map<string, WeakRef<FileVersion>>());
 
-export function blobIds(entries: readonly (Entry | undefined)[]): string[] {
+export function blobIds(entries: readonly (TreeEntry | undefined)[]): string[] {
   return [...new Set(entries.flatMap((entry) => (entry && entry.mode !== "160000" ? [entry.id] : [])))];
 }
 
@@ -138,9 +138,9 @@ function sorted(changes: EntryChange[]): EntryChange[] {
   return changes.sort((a, b) => (a.path < b.path ? -1 : 1));
 }
 
-function parseTree(data: Bytes): Listing {
+function parseTree(data: Bytes): FolderListing {
   const buffer = Buffer.from(data, "latin1");
-  const listing: Listing = new Map();
+  const listing: FolderListing = new Map();
   for (let at = 0; at < data.length; ) {
     const space = data.indexOf(" ", at);
     const end = data.indexOf("\0", space);

@@ -1,6 +1,6 @@
 import { type Bytes, splitLines, toText } from "../base/bytes.js";
 import { printable } from "../base/text.js";
-import { blobId, linesOf, type Mode, sameVersion, type Version, versionId } from "../base/version.js";
+import { blobId, type FileVersion, linesOf, type Mode, sameVersion, versionId } from "../base/version.js";
 import { applyDelta } from "./binary.js";
 import { imageOf, withCrlf } from "./image.js";
 import { lookAlikes, type Rival } from "./look-alikes.js";
@@ -12,7 +12,7 @@ import { contentOf } from "./write.js";
 /** What one section makes of one file. */
 export interface Effect {
   /** Null for no file. Missing when the section is rejected as a whole. */
-  after?: Version | null;
+  after?: FileVersion | null;
   placements: Placement[];
   /** In order, for a file that was changed by hunks. */
   edits?: Edit[];
@@ -25,7 +25,7 @@ export interface Effect {
 const KINDS: Record<Mode, string> = { 100644: "file", 100755: "file", 120000: "symlink", 160000: "submodule" };
 
 /** Applies a section to `before`, which is missing only when the section creates the file. */
-export function applySection(section: Section, path: Bytes, before: Version | undefined, fuzz: number): Effect {
+export function applySection(section: Section, path: Bytes, before: FileVersion | undefined, fuzz: number): Effect {
   const hasContent = section.hunks.length > 0 || section.binary !== undefined;
   const expected = section.oldMode ?? (section.kind === "plain" && hasContent ? "100644" : before?.mode);
   if (before && expected && KINDS[expected] !== KINDS[before.mode]) {
@@ -50,7 +50,7 @@ export function applySection(section: Section, path: Bytes, before: Version | un
   return rejectSection(section, path, "whole-file", reason, before);
 }
 
-function applyHunks(section: Section, path: Bytes, before: Version, fuzz: number): Effect {
+function applyHunks(section: Section, path: Bytes, before: FileVersion, fuzz: number): Effect {
   const lines = linesOf(before);
   const placer = new Placer(lines);
   const results = placer.placeAll(section, fuzz);
@@ -115,7 +115,7 @@ function extentOf({ hunk, image, start, fuzz }: Placed, length: number): Pick<Pl
   };
 }
 
-function wholeFile(section: Section, path: Bytes, after: Version | null): Effect {
+function wholeFile(section: Section, path: Bytes, after: FileVersion | null): Effect {
   const patchLines = section.hunks.length > 0 ? section.hunks.map((hunk) => hunk.line) : [section.line];
   const placements = patchLines.map((patchLine) => ({ path, patchLine, fuzz: 0 }));
   return { after, placements, portable: true, unambiguous: () => true };
@@ -127,7 +127,7 @@ export function rejectSection(
   path: Bytes,
   kind: Rejection["kind"],
   reason: string,
-  present: Version | undefined,
+  present: FileVersion | undefined,
 ): Effect {
   const wanted = section.newPath === undefined ? null : wantedVersion(section, present);
   const found = present && !section.binary && section.hunks.length < 2 ? splitLines(contentOf(present)) : [];
@@ -141,7 +141,7 @@ export function rejectSection(
 }
 
 /** The version that a section leaves, if it spells out all of it. */
-export function wantedVersion(section: Section, before: Version | undefined): Version | undefined {
+export function wantedVersion(section: Section, before: FileVersion | undefined): FileVersion | undefined {
   const created = section.oldPath === undefined;
   const mode = section.newMode ?? (created || !before ? (section.oldMode ?? "100644") : before.mode);
   if (section.binary) {
@@ -160,12 +160,12 @@ export function wantedVersion(section: Section, before: Version | undefined): Ve
   return { mode, data: crlf !== undefined && section.newId && blobId(crlf).startsWith(section.newId) ? crlf : data };
 }
 
-function isOldVersion(section: Section, version: Version): boolean {
+function isOldVersion(section: Section, version: FileVersion): boolean {
   if (section.binary) return hasId(version, section.oldId) !== false;
   return sideOf(section, "before").includes(contentOf(version));
 }
 
-function isDeletedVersion(section: Section, version: Version): boolean {
+function isDeletedVersion(section: Section, version: FileVersion): boolean {
   if (section.hunks.length > 0) return isOldVersion(section, version);
   return hasId(version, section.oldId) ?? (section.binary !== undefined || version.data === "");
 }
@@ -178,6 +178,6 @@ function sideOf(section: Section, side: "before" | "after"): Bytes[] {
 }
 
 /** Undefined when the patch gives no SHA-1 to compare with. */
-function hasId(version: Version, id: string | undefined): boolean | undefined {
+function hasId(version: FileVersion, id: string | undefined): boolean | undefined {
   return id === undefined || id.length > 40 ? undefined : versionId(version).startsWith(id);
 }

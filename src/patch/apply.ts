@@ -1,13 +1,13 @@
 import { type Bytes, toText } from "../base/bytes.js";
 import { countWhile, groupBy } from "../base/collections.js";
 import { printable } from "../base/text.js";
-import { type FileChange, sameVersion, type Version } from "../base/version.js";
+import { type FileChange, type FileVersion, sameVersion } from "../base/version.js";
 import { applySection, type Effect, rejectSection, wantedVersion } from "./apply-section.js";
 import { chooseFile } from "./choose-file.js";
-import type { AppliedPatch, Edit, Patch, Placement, Range, ReadFile, Section } from "./model.js";
+import type { ApplyResult, Edit, Patch, Placement, Range, ReadFile, Section } from "./model.js";
 
 /** Applies a patch in memory. A hunk that does not apply is reported in its placement, and the rest take effect. */
-export function applyPatch(patch: Patch, read: ReadFile, options: { fuzz?: number } = {}): AppliedPatch {
+export function applyPatch(patch: Patch, read: ReadFile, options: { fuzz?: number } = {}): ApplyResult {
   const { changes, outcomes } = applySections(patch, read, options.fuzz ?? 0);
   return { changes, hunks: outcomes.flatMap((outcome) => outcome.placements) };
 }
@@ -39,8 +39,8 @@ export function applySections(
 }
 
 /** A file on its way through the patch. */
-interface Entry {
-  version: Version;
+interface WorkingFile {
+  version: FileVersion;
   /** Where it was before the patch. Missing for a new file or a copy. */
   origin?: Bytes;
   /** The edits made to it so far, latest first. */
@@ -58,7 +58,7 @@ function applyMail(sections: readonly Section[], tree: Overlay, fuzz: number): A
   const atStart = new Map(moves.flatMap(sectionPaths).map((path) => [path, tree.get(path)]));
   const leaving = new Set(moves.flatMap(({ kind, oldPath }) => (kind === "rename" ? [oldPath] : [])));
   /** Files that were written over before their own rename came. */
-  const displaced = new Map<Bytes, Entry>();
+  const displaced = new Map<Bytes, WorkingFile>();
 
   return sections.map((section) => {
     const { kind } = section;
@@ -73,7 +73,7 @@ function applyMail(sections: readonly Section[], tree: Overlay, fuzz: number): A
       portable: portable && effect.portable,
     });
 
-    let source: Entry | undefined;
+    let source: WorkingFile | undefined;
     if (from !== undefined) {
       source =
         (kind === "copy" ? atStart.get(from) : kind === "rename" ? displaced.get(from) : undefined) ?? tree.get(from);
@@ -133,16 +133,16 @@ function undo(range: Range, edits: readonly Edit[]): Range {
 
 /** The patch's writes, laid over the files before it. */
 class Overlay {
-  private readonly original = new Map<Bytes, Entry | undefined>();
-  private readonly written = new Map<Bytes, Entry | undefined>();
+  private readonly original = new Map<Bytes, WorkingFile | undefined>();
+  private readonly written = new Map<Bytes, WorkingFile | undefined>();
 
   constructor(private readonly read: ReadFile) {}
 
-  get(path: Bytes): Entry | undefined {
+  get(path: Bytes): WorkingFile | undefined {
     return this.written.has(path) ? this.written.get(path) : this.before(path);
   }
 
-  set(path: Bytes, entry: Entry | undefined): void {
+  set(path: Bytes, entry: WorkingFile | undefined): void {
     this.written.set(path, entry);
   }
 
@@ -162,7 +162,7 @@ class Overlay {
     });
   }
 
-  private before(path: Bytes): Entry | undefined {
+  private before(path: Bytes): WorkingFile | undefined {
     if (!this.original.has(path)) {
       const version = this.read(path);
       this.original.set(path, version && { version, origin: path });

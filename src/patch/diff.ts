@@ -1,5 +1,5 @@
 import type { Bytes } from "../base/bytes.js";
-import { once } from "../base/collections.js";
+import { memoize } from "../base/collections.js";
 import { commonEnds, type LineList, Lines } from "../base/lines.js";
 import { matchShortestEdit, roughRoot } from "./diff-search.js";
 import { slideGroups } from "./diff-slide.js";
@@ -16,7 +16,7 @@ export function diffLines(a: LineList, b: LineList, options: { readable?: boolea
 }
 
 /** A replay asks for a patch's own edits several times: to look for them upstream, to merge, and to report. */
-const fileEdits = once((b: Lines) => once((a: Lines) => findEdits(a, b, false)));
+const fileEdits = memoize((b: Lines) => memoize((a: Lines) => findEdits(a, b, false)));
 
 /** Reused, because most diffs are of a few words, and making a typed array costs more than such a diff. */
 const scratch = new Uint8Array(1 << 16);

@@ -1,5 +1,5 @@
 import type { Bytes } from "../base/bytes.js";
-import type { FileChange, Mode, Version } from "../base/version.js";
+import type { FileChange, FileVersion, Mode } from "../base/version.js";
 
 /** Lines `start` up to but not including `end`, counted from 0. */
 export interface Range {
@@ -24,9 +24,9 @@ export interface Description {
 }
 
 /** The files that a patch is applied to. */
-export type ReadFile = (path: Bytes) => Version | undefined;
+export type ReadFile = (path: Bytes) => FileVersion | undefined;
 
-export interface AppliedPatch {
+export interface ApplyResult {
   /** The net effect, one entry for each file. A rejected hunk is left out and the others take effect. */
   changes: FileChange[];
   /** One for each hunk of the patch file, in order; a section without text hunks counts as one. */
@@ -75,7 +75,7 @@ export interface Rejection {
   replacement: Bytes[];
   found: Bytes[];
   /** For a whole-file section, what the patch would leave (null: no file), where that can be known. */
-  wanted?: Version | null;
+  wanted?: FileVersion | null;
 }
 
 /** A patch file, read. */

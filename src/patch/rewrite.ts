@@ -1,7 +1,7 @@
 import type { Bytes } from "../base/bytes.js";
 import { addTo } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
-import { type FileChange, sameVersion, type Version } from "../base/version.js";
+import { type FileChange, type FileVersion, sameVersion } from "../base/version.js";
 import { type AppliedSection, applyPatch, applySections } from "./apply.js";
 import { assemble } from "./assemble.js";
 import type { Patch, ReadFile, Section } from "./model.js";
@@ -77,12 +77,13 @@ function makes(text: Bytes, changes: readonly FileChange[], read: ReadFile, stri
 /** The paths at which two sets of changes leave different files. A rename equals a deletion and a creation. */
 function differingPaths(one: readonly FileChange[], other: readonly FileChange[], read: ReadFile): Set<Bytes> {
   const [a, b] = [resultOf(one), resultOf(other)];
-  const at = (result: typeof a, path: Bytes): Version | undefined => (result.has(path) ? result.get(path) : read(path));
+  const at = (result: typeof a, path: Bytes): FileVersion | undefined =>
+    result.has(path) ? result.get(path) : read(path);
   return new Set([...a.keys(), ...b.keys()].filter((path) => !sameVersion(at(a, path), at(b, path))));
 }
 
-function resultOf(changes: readonly FileChange[]): Map<Bytes, Version | undefined> {
-  const result = new Map<Bytes, Version | undefined>();
+function resultOf(changes: readonly FileChange[]): Map<Bytes, FileVersion | undefined> {
+  const result = new Map<Bytes, FileVersion | undefined>();
   for (const { oldPath } of changes) if (oldPath !== undefined) result.set(oldPath, undefined);
   for (const { path, after } of changes) result.set(path, after);
   return result;

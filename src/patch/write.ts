@@ -1,6 +1,6 @@
 import { type Bytes, isBinary } from "../base/bytes.js";
 import { Lines } from "../base/lines.js";
-import { type FileChange, sameVersion, type Version, versionId } from "../base/version.js";
+import { type FileChange, type FileVersion, sameVersion, versionId } from "../base/version.js";
 import { writeLiteral } from "./binary.js";
 import { diffLines } from "./diff.js";
 import { trimSpaceEnd } from "./mail.js";
@@ -63,18 +63,18 @@ function writeSection({ path, oldPath = path, before, after }: FileChange, strip
   }
   if (before?.data === after?.data) return text;
 
-  const id = (version: Version | undefined): string =>
+  const id = (version: FileVersion | undefined): string =>
     (version ? versionId(version) : "0".repeat(40)).slice(0, binary ? undefined : SHORT_ID);
   text += `index ${id(before)}..${id(after)}${before?.mode === after?.mode ? ` ${after?.mode}` : ""}\n`;
   if (binary) return `${text}GIT binary patch\n${writeLiteral(newText)}${writeLiteral(oldText)}`;
   if (edits.length === 0) return text;
-  const label = (name: Bytes, version: Version | undefined): Bytes =>
+  const label = (name: Bytes, version: FileVersion | undefined): Bytes =>
     version ? name + (name.includes(" ") ? "\t" : "") : "/dev/null";
   return `${text}--- ${label(oldName, before)}\n+++ ${label(newName, after)}\n${writeHunks(a, b, edits, context)}`;
 }
 
 /** What a diff shows of a version. */
-export function contentOf(version: Version | undefined): Bytes {
+export function contentOf(version: FileVersion | undefined): Bytes {
   return version?.mode === "160000" ? `Subproject commit ${version.data}\n` : (version?.data ?? "");
 }
 

@@ -1,8 +1,8 @@
 import { type Bytes, toText } from "../base/bytes.js";
-import { addTo, countWhile, groupBy, sure } from "../base/collections.js";
+import { addTo, countWhile, groupBy, required } from "../base/collections.js";
 import type { Lines } from "../base/lines.js";
 import { foldersAbove } from "../base/paths.js";
-import { type FileChange, isText, linesOf, sameVersion, type Version } from "../base/version.js";
+import { type FileChange, type FileVersion, isText, linesOf, sameVersion } from "../base/version.js";
 import type { Range } from "../patch/model.js";
 import { type LineEdits, lineEdits } from "./changes.js";
 import { combine, pathsOf } from "./files.js";
@@ -99,7 +99,7 @@ function absorbFiles(queue: FileChange[][], edits: readonly FileChange[], choice
     if (oldPath !== path || !edit.after) use(oldPath, owner);
   }
   return {
-    queue: shares.map((share, n) => (share.length > 0 ? combine([sure(queue[n]), share]) : sure(queue[n]))),
+    queue: shares.map((share, n) => (share.length > 0 ? combine([required(queue[n]), share]) : required(queue[n]))),
     strays,
   };
 }
@@ -119,7 +119,7 @@ function layersOf(path: Bytes, byPath: Map<Bytes, Layer[]>): Layer[] {
 function absorbLines(edit: FileChange, layers: Layer[], patches: Map<Bytes, FileChange>[], choice: Choice): Stray[] {
   if (sameVersion(edit.before, edit.after)) return [];
   for (const layer of layers) layer.lines = lineEdits(layer.change);
-  const { b, edits } = sure(lineEdits(edit));
+  const { b, edits } = required(lineEdits(edit));
   const strays: Stray[] = [];
   /** For each version of the file, from the top down: the splices that it gets, and the patch that each is for. */
   const splices = new Map<number, (Splice & { owner: number })[]>();
@@ -142,12 +142,13 @@ function absorbLines(edit: FileChange, layers: Layer[], patches: Map<Bytes, File
       continue;
     }
     const depth = layers.filter((layer) => layer.index > owner).length;
-    for (let level = 0; level <= depth; level++) addTo(splices, level, { range: sure(ranges[level]), lines, owner });
+    for (let level = 0; level <= depth; level++)
+      addTo(splices, level, { range: required(ranges[level]), lines, owner });
   }
 
-  const versionAt = (level: number): Version | undefined =>
+  const versionAt = (level: number): FileVersion | undefined =>
     level === 0 ? edit.before : layers[level - 1]?.change.before;
-  const spliced = (level: number, upTo: number): Version | undefined => {
+  const spliced = (level: number, upTo: number): FileVersion | undefined => {
     const mine = splices.get(level)?.filter((splice) => splice.owner <= upTo) ?? [];
     const version = versionAt(level);
     return version && mine.length > 0 ? { mode: version.mode, data: applySplices(linesOf(version), mine) } : version;
@@ -174,7 +175,7 @@ function descend(top: Splice, layers: Layer[], into?: number): { ranges: Range[]
   let near: number | undefined;
   let beside: number | undefined;
   for (const { index, lines, change } of layers) {
-    const range = sure(ranges.at(-1));
+    const range = required(ranges.at(-1));
     if (!lines || !change.before) return { ranges, owner: beside ?? index, near };
     const next = countWhile(lines.edits, ({ b }) => b.end <= range.start);
     const [above, below] = [lines.edits[next - 1], lines.edits[next]];

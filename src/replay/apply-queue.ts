@@ -1,5 +1,5 @@
 import { type Bytes, toText, withoutSpace } from "../base/bytes.js";
-import { addTo, sure } from "../base/collections.js";
+import { addTo, required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { worstStatus } from "../base/status.js";
 import { nextTurn } from "../base/turn.js";
@@ -11,68 +11,75 @@ import type { Patch, Placement, Rejection } from "../patch/model.js";
 import { citationsIn } from "./citations.js";
 import { recordExcerpts } from "./excerpts.js";
 import { Files, renamesOf, vacatedBy } from "./files.js";
-import type { Decision, HunkFate, Outcome, Step } from "./model.js";
-import { misfitsOf, type Rejected } from "./rejects.js";
+import type { AppliedPatch, HunkResult, PatchResult, Resolution } from "./model.js";
+import { type Rejected, rejectsOf } from "./rejects.js";
 
 export interface QueuedPatch {
   file: string;
   /** Where the patch is kept, for messages. */
   location: string;
   patch: Patch;
-  decision?: Decision;
+  resolution?: Resolution;
 }
 
 /** Lays patch files on the commit that they were written on, by their context. This turns them into steps. */
-export async function layQueue(base: Tree, queue: readonly QueuedPatch[], fuzz: number): Promise<Outcome[]> {
+export async function applyQueue(base: Tree, queue: readonly QueuedPatch[], fuzz: number): Promise<PatchResult[]> {
   const files = new Files(base);
-  const decided = queue.flatMap(({ decision }) => (decision?.kind === "files" ? decision.writes : []));
+  const decided = queue.flatMap(({ resolution }) => (resolution?.kind === "files" ? resolution.writes : []));
   await files.load([...queue.flatMap(({ patch }) => patchPaths(patch)), ...decided.map((write) => write.path)]);
   const earlier = new Map<Bytes, (Rejected & { file: string })[]>();
-  const outcomes: Outcome[] = [];
+  const results: PatchResult[] = [];
   for (const queued of queue) {
     await nextTurn();
-    const outcome = layPatch(queued, files, fuzz);
-    for (const fate of outcome.hunks.filter((hunk) => hunk.status === "conflict")) {
-      const blocker = earlier.get(fate.path)?.find((other) => liesOn(fate.placement as Rejected, other));
-      if (blocker) Object.assign(fate, { status: "blocked", blockedBy: blocker.file });
+    const result = applyListed(queued, files, fuzz);
+    for (const hunkResult of result.hunks.filter((hunk) => hunk.status === "conflict")) {
+      const blocker = earlier.get(hunkResult.path)?.find((other) => liesOn(hunkResult.placement as Rejected, other));
+      if (blocker) Object.assign(hunkResult, { status: "blocked", blockedBy: blocker.file });
     }
-    for (const { placement, status } of outcome.hunks) {
+    for (const { placement, status } of result.hunks) {
       if (status !== "conflict" && status !== "blocked") continue;
       addTo(earlier, placement.path, { ...(placement as Rejected), file: queued.file });
     }
-    files.apply(outcome.changes);
-    outcomes.push({ ...outcome, status: worstStatus(outcome.hunks.map((hunk) => hunk.status)) });
+    files.apply(result.changes);
+    results.push({ ...result, status: worstStatus(result.hunks.map((hunk) => hunk.status)) });
   }
-  return outcomes;
+  return results;
 }
 
-function layPatch({ file, location, patch, decision }: QueuedPatch, files: Files, fuzz: number): Outcome {
+function applyListed({ file, location, patch, resolution }: QueuedPatch, files: Files, fuzz: number): PatchResult {
   const applied = applyPatch(patch, files.read, { fuzz });
   const { changes, hunks } = rejectObstructed(applied.changes, applied.hunks, files, location);
   recordExcerpts(changes, patch, hunks);
   const cites = citationsIn(patch.header);
-  const step: Step = { file, description: describePatch(patch.header), changes, hunks, cites, decision };
-  const fates = hunks.map((placement): HunkFate => {
-    const fate = { placement, path: placement.path, line: (placement.range?.start ?? 0) + 1, conflicts: [] };
-    if (placement.rejection && decision) return { ...fate, status: "merged", method: "resolved" };
-    if (placement.rejection) return { ...fate, status: "conflict", note: placement.rejection.reason };
-    return placement.fuzz > 0 ? { ...fate, status: "merged", method: "fuzz" } : { ...fate, status: "clean" };
+  const appliedPatch: AppliedPatch = {
+    file,
+    description: describePatch(patch.header),
+    changes,
+    hunks,
+    cites,
+    resolution,
+  };
+  const allHunks = hunks.map((placement): HunkResult => {
+    const hunk = { placement, path: placement.path, line: (placement.range?.start ?? 0) + 1, conflicts: [] };
+    if (placement.rejection && resolution) return { ...hunk, status: "merged", method: "resolved" };
+    if (placement.rejection) return { ...hunk, status: "conflict", note: placement.rejection.reason };
+    return placement.fuzz > 0 ? { ...hunk, status: "merged", method: "fuzz" } : { ...hunk, status: "clean" };
   });
-  const outcome: Outcome = {
-    step,
+  const result: PatchResult = {
+    applied: appliedPatch,
     status: "clean",
     changes,
     dropped: false,
-    hunks: fates,
-    drafts: [],
+    hunks: allHunks,
+    conflictedFiles: [],
     fileConflicts: [],
     sweeps: [],
   };
-  if (decision) {
-    const chosen = decision.kind === "files" ? files.changesBy(decision.writes, renamesOf(changes)) : [];
-    return { ...outcome, changes: chosen, dropped: chosen.length === 0 };
+  if (resolution) {
+    const chosen = resolution.kind === "files" ? files.changesBy(resolution.writes, renamesOf(changes)) : [];
+    return { ...result, changes: chosen, dropped: chosen.length === 0 };
   }
-  return { ...outcome, ...misfitsOf({ changes, hunks }, files.read) };
+  return { ...result, ...rejectsOf({ changes, hunks }, files.read) };
 }
 
 /** A new file cannot go where a folder is, or below a file. Below a symlink it would land outside the tree. */
@@ -109,7 +116,7 @@ function rejectObstructed(
   return {
     changes: changes.filter((change) => !reasons.has(change.path)),
     hunks: hunks.map((hunk) =>
-      reasons.has(hunk.path) ? { ...hunk, rejection: rejection(sure(reasons.get(hunk.path))) } : hunk,
+      reasons.has(hunk.path) ? { ...hunk, rejection: rejection(required(reasons.get(hunk.path))) } : hunk,
     ),
   };
 }

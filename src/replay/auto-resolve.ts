@@ -6,44 +6,52 @@ import { mayHaveMoved } from "../merge/rules/moved.js";
 import { regionLines } from "../merge/three-way.js";
 import type { Bump } from "./bump.js";
 import type { Files } from "./files.js";
-import type { Settlement } from "./hunk-results.js";
-import { conflictKey, type Workbench } from "./merge-buffer.js";
+import type { AutoResolution } from "./hunk-results.js";
+import { conflictKey, type MergeBuffer } from "./merge-buffer.js";
 import type { FileMerge } from "./merge-file.js";
-import type { FileConflict, LineConflict, Memory } from "./model.js";
+import type { FileConflict, LineConflict, RecordedResolutions } from "./model.js";
 
-interface Means {
+interface ResolveContext {
   files: Files;
   bump: Bump;
   sweeps: Sweep[];
-  memory?: Memory;
+  recorded?: RecordedResolutions;
   acceptProposals?: boolean;
 }
 
 /** Puts a step's merges on the workbench, and settles the conflicts that memory or accepted proposals can. */
-export async function settle(merges: readonly FileMerge[], bench: Workbench, means: Means): Promise<Settlement> {
-  const settlement: Settlement = { conflicts: new Map(), settled: new Map() };
-  bench.write(merges.flatMap((merge) => merge.writes));
-  for (const merge of merges) draftConflicts(merge, bench, settlement);
-  await Promise.all(merges.map((merge) => addProposals(merge, settlement, means)));
+export async function autoResolve(
+  merges: readonly FileMerge[],
+  buffer: MergeBuffer,
+  context: ResolveContext,
+): Promise<AutoResolution> {
+  const resolved: AutoResolution = { conflicts: new Map(), methods: new Map() };
+  buffer.write(merges.flatMap((merge) => merge.writes));
+  for (const merge of merges) bufferConflicts(merge, buffer, resolved);
+  await Promise.all(merges.map((merge) => addProposals(merge, resolved, context)));
 
   for (const merge of merges) {
     const answers = new Map<LineConflict, Bytes>();
-    for (const conflict of merge.regions?.flatMap((region) => settlement.conflicts.get(region) ?? []) ?? []) {
-      const answer = means.memory?.conflict(conflictKey(conflict));
+    for (const conflict of merge.regions?.flatMap((region) => resolved.conflicts.get(region) ?? []) ?? []) {
+      const answer = context.recorded?.conflict(conflictKey(conflict));
       if (answer !== undefined) {
         answers.set(conflict, answer);
-        settlement.settled.set(conflict, "remembered");
-      } else if (accept(conflict, bench, settlement, means))
+        resolved.methods.set(conflict, "remembered");
+      } else if (accept(conflict, buffer, resolved, context))
         answers.set(conflict, conflict.proposal?.lines.join("") ?? "");
     }
-    if (answers.size > 0) bench.settle(merge.path, answers);
-    if (merge.conflict && accept(merge.conflict, bench, settlement, means))
-      bench.write(merge.conflict.proposal?.choice?.writes ?? []);
+    if (answers.size > 0) buffer.resolve(merge.path, answers);
+    if (merge.conflict && accept(merge.conflict, buffer, resolved, context))
+      buffer.write(merge.conflict.proposal?.choice?.writes ?? []);
   }
-  return settlement;
+  return resolved;
 }
 
-function draftConflicts({ path, regions, writes }: FileMerge, bench: Workbench, { conflicts }: Settlement): void {
+function bufferConflicts(
+  { path, regions, writes }: FileMerge,
+  buffer: MergeBuffer,
+  { conflicts }: AutoResolution,
+): void {
   const mode = writes.at(-1)?.version?.mode;
   if (!mode || !regions?.some((region) => region.kind === "conflict")) return;
   const pieces = regions.map((region) => {
@@ -53,13 +61,13 @@ function draftConflicts({ path, regions, writes }: FileMerge, bench: Workbench, 
     conflicts.set(region, conflict);
     return conflict;
   });
-  bench.writePieces(path, mode, pieces);
+  buffer.writePieces(path, mode, pieces);
 }
 
 async function addProposals(
   merge: FileMerge,
-  { conflicts }: Settlement,
-  { bump, files, sweeps }: Means,
+  { conflicts }: AutoResolution,
+  { bump, files, sweeps }: ResolveContext,
 ): Promise<void> {
   const { path, change, conflict } = merge;
   const ask = async (region: Region, regions: Region[]): Promise<Proposal | undefined> => {
@@ -85,13 +93,13 @@ async function addProposals(
 /** Withdraws a proposal whose edit has nowhere to go, and otherwise makes its edits elsewhere if proposals are accepted. */
 function accept(
   conflict: LineConflict | FileConflict,
-  bench: Workbench,
-  { settled }: Settlement,
-  means: Means,
+  buffer: MergeBuffer,
+  { methods: settled }: AutoResolution,
+  context: ResolveContext,
 ): boolean {
   const relocations = conflict.proposal?.relocations ?? [];
-  if (!bench.relocate(relocations, means.acceptProposals === true)) conflict.proposal = undefined;
-  if (!conflict.proposal || !means.acceptProposals) return false;
+  if (!buffer.relocate(relocations, context.acceptProposals === true)) conflict.proposal = undefined;
+  if (!conflict.proposal || !context.acceptProposals) return false;
   settled.set(conflict, conflict.proposal.method);
   return true;
 }

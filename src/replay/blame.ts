@@ -1,27 +1,27 @@
 import type { Bytes } from "../base/bytes.js";
 import { groupBy } from "../base/collections.js";
 import { needsPerson } from "../base/status.js";
-import type { Version } from "../base/version.js";
+import type { FileVersion } from "../base/version.js";
 import type { Commit } from "../objects/model.js";
-import type { FileConflict, LineConflict, Outcome } from "./model.js";
+import type { FileConflict, LineConflict, PatchResult } from "./model.js";
 import type { Timeline } from "./timeline.js";
 
 /** Names, on each open conflict and its hunk, the upstream commit that changed those lines. */
 export async function blameConflicts(
-  outcomes: readonly Outcome[],
+  results: readonly PatchResult[],
   timeline: Timeline,
   fallback?: Commit,
 ): Promise<void> {
-  const open = outcomes.flatMap((outcome) => outcome.hunks.filter((hunk) => needsPerson(hunk.status)));
+  const open = results.flatMap((result) => result.hunks.filter((hunk) => needsPerson(hunk.status)));
   const byFile = groupBy(new Set(open.flatMap((hunk) => hunk.conflicts)), (conflict) => conflict.path);
   await Promise.all([...byFile].map(([path, conflicts]) => blameLines(path, conflicts, timeline)));
-  for (const outcome of outcomes) {
-    for (const conflict of outcome.fileConflicts) conflict.commit = blameFile(conflict, timeline) ?? fallback;
-    const wholeFile = new Map(outcome.fileConflicts.map((conflict) => [conflict.path, conflict.commit]));
-    for (const hunk of outcome.hunks.filter(({ status }) => status === "conflict" || status === "proposed")) {
+  for (const result of results) {
+    for (const conflict of result.fileConflicts) conflict.commit = blameFile(conflict, timeline) ?? fallback;
+    const wholeFile = new Map(result.fileConflicts.map((conflict) => [conflict.path, conflict.commit]));
+    for (const hunk of result.hunks.filter(({ status }) => status === "conflict" || status === "proposed")) {
       for (const conflict of hunk.conflicts) conflict.commit ??= fallback;
       const own = hunk.conflicts[0]?.commit ?? wholeFile.get(hunk.path);
-      hunk.commit = outcome.verdict?.commit ?? own ?? timeline.of(hunk.path).at(-1)?.commit ?? fallback;
+      hunk.commit = result.match?.commit ?? own ?? timeline.of(hunk.path).at(-1)?.commit ?? fallback;
     }
   }
 }
@@ -62,7 +62,7 @@ function blameFile({ path, versions }: FileConflict, timeline: Timeline): Commit
   return (telling ?? touches.at(-1))?.commit;
 }
 
-function occurrences(version: Version | undefined, lines: Bytes): number {
+function occurrences(version: FileVersion | undefined, lines: Bytes): number {
   if (!version || !lines) return 0;
   let found = 0;
   for (let at = version.data.indexOf(lines); at >= 0; at = version.data.indexOf(lines, at + lines.length)) {

@@ -1,10 +1,10 @@
 import { posix } from "node:path";
 import { type Bytes, isBinary } from "../base/bytes.js";
-import { groupBy, remembered, sure } from "../base/collections.js";
+import { getOrCreate, groupBy, required } from "../base/collections.js";
 import { isRegular } from "../base/version.js";
 import type { Surroundings } from "../merge/model.js";
 import { pairRenames } from "../merge/similarity.js";
-import type { Entry, EntryChange } from "../objects/model.js";
+import type { EntryChange, TreeEntry } from "../objects/model.js";
 import { readVersions, type Tree } from "../objects/tree.js";
 
 /** Rename detection reads no more files than this in one go. Past it a moved file counts as deleted, which is a conflict. */
@@ -50,7 +50,7 @@ export class Bump {
         return moved !== undefined && `/${moved}`.endsWith(rest) ? [moved.slice(0, -rest.length)] : [];
       });
       const [home, votes] = [...groupBy(homes, (name) => name)].sort((a, b) => b[1].length - a[1].length)[0] ?? [];
-      if (home !== undefined && sure(votes).length * 2 > homes.length) folders.set(folder, home);
+      if (home !== undefined && required(votes).length * 2 > homes.length) folders.set(folder, home);
     }
     return { files, folders };
   }
@@ -58,7 +58,7 @@ export class Bump {
   /** Changed files of the same kind, nearest first: where code that left `path` may have gone. */
   neighbours(path: Bytes): Promise<Surroundings["others"]> {
     const [folder, kind] = [posix.dirname(path), kindOf(path)];
-    return remembered(this.neighbourhoods, `${folder}\0${kind}`, async () => {
+    return getOrCreate(this.neighbourhoods, `${folder}\0${kind}`, async () => {
       const nearest = (await this.changes())
         .filter((change) => isRegular(change.after) && kindOf(change.path) === kind)
         .map((change) => ({ change, distance: posix.relative(`/${folder}`, `/${change.path}`).split("/").length }))
@@ -83,7 +83,7 @@ export class Bump {
     const found = new Map<Bytes, Bytes>();
     if (wanted.size === 0) return found;
     let open = (await this.changes()).filter((change) => !(change.before && change.after));
-    const entryOf = (change: EntryChange): Entry => sure(change.before ?? change.after);
+    const entryOf = (change: EntryChange): TreeEntry => required(change.before ?? change.after);
     const classes: ((change: EntryChange) => string)[] = [
       (change) => entryOf(change).id,
       (change) => posix.basename(change.path),
@@ -97,7 +97,7 @@ export class Bump {
       const pair = async (group: EntryChange[]): Promise<void> => {
         const versions = await readVersions(this.base.reader, group.map(entryOf));
         const side = (name: "before" | "after"): { path: Bytes; data: Bytes }[] =>
-          group.flatMap((change, n) => (change[name] ? [{ path: change.path, data: sure(versions[n]).data }] : []));
+          group.flatMap((change, n) => (change[name] ? [{ path: change.path, data: required(versions[n]).data }] : []));
         for (const [from, to] of pairRenames(side("before"), side("after"))) found.set(from, to);
       };
       await Promise.all(groups.map(pair));

@@ -1,6 +1,6 @@
 import { type Bytes, LONGEST_NEEDLE, withoutSpace } from "../base/bytes.js";
 import type { Lines } from "../base/lines.js";
-import { type FileChange, isText, linesOf, sameVersion, type Version } from "../base/version.js";
+import { type FileChange, type FileVersion, isText, linesOf, sameVersion } from "../base/version.js";
 import type { Region } from "../merge/model.js";
 import { within } from "../merge/ranges.js";
 import { mergeLines, sameLines } from "../merge/three-way.js";
@@ -26,20 +26,20 @@ export class ChangeProbe {
   }
 
   /** Whether the version holds every hunk's result, with its context where upstream edited beside it. */
-  isHeldBy(version: Version | undefined): boolean {
+  isHeldBy(version: FileVersion | undefined): boolean {
     return this.holds(version, hasResult);
   }
 
   /** Whether the version has every changed line at its place, whatever upstream did to the lines around. */
-  isContainedIn(version: Version | undefined): boolean {
+  isContainedIn(version: FileVersion | undefined): boolean {
     return this.holds(version, (region, patched, found) => hasEdits(region) || hasResult(region, patched, found));
   }
 
   /** Whether a commit removes and adds the same lines at the same place: byte for byte, or only apart from white space. */
-  likenessTo(before: Version | undefined, after: Version | undefined): "same" | "respaced" | undefined {
+  likenessTo(before: FileVersion | undefined, after: FileVersion | undefined): "same" | "respaced" | undefined {
     const { lines, change } = this;
     if (!lines) return sameVersion(before, change.before) && sameVersion(after, change.after) ? "same" : undefined;
-    const made = this.mayHold(after) ? lineEdits({ before, after }) : undefined;
+    const made = this.mayContain(after) ? lineEdits({ before, after }) : undefined;
     if (!made) return undefined;
     const digest = (edits: LineEdits): Bytes[] => [removedLines(edits).join(""), addedLines(edits).join("")];
     const [wanted, found] = [digest(lines), digest(made)];
@@ -56,7 +56,7 @@ export class ChangeProbe {
   }
 
   /** How much of the change is missing from a version in which its own lines are as they were before. */
-  undoneIn(version: Version | undefined): "all" | "part" | "none" {
+  undoneIn(version: FileVersion | undefined): "all" | "part" | "none" {
     const { lines, change } = this;
     if (!lines || lines.edits.length === 0) return sameVersion(version, change.before) ? "all" : "none";
     if (!isText(version)) return "none";
@@ -77,7 +77,7 @@ export class ChangeProbe {
   }
 
   /** Whether a commit takes some of the change out of the file, and does nothing else to it. */
-  isOnlyUndoneBy(before: Version | undefined, after: Version | undefined): boolean {
+  isOnlyUndoneBy(before: FileVersion | undefined, after: FileVersion | undefined): boolean {
     const { lines, change } = this;
     if (!lines || lines.edits.length === 0)
       return sameVersion(before, change.after) && sameVersion(after, change.before);
@@ -91,17 +91,17 @@ export class ChangeProbe {
     return isReverse === true && this.undoneIn(after) !== "none";
   }
 
-  private holds(version: Version | undefined, isInConflict: typeof hasResult): boolean {
+  private holds(version: FileVersion | undefined, isInConflict: typeof hasResult): boolean {
     const { lines } = this;
     if (!lines) return sameVersion(version, this.change.after);
-    if (!this.mayHold(version) || !version.data.includes(this.exactTelltale)) return false;
+    if (!this.mayContain(version) || !version.data.includes(this.exactTelltale)) return false;
     const found = linesOf(version);
     return mergeLines(lines.a, found, lines.b).every(
       (region) => region.kind !== "patch" && (region.kind !== "conflict" || isInConflict(region, lines.b, found)),
     );
   }
 
-  private mayHold(version: Version | undefined): version is Version {
+  private mayContain(version: FileVersion | undefined): version is FileVersion {
     const { before, after } = this.change;
     const hasMode = before?.mode === after?.mode || version?.mode === after?.mode;
     return isText(version) && hasMode && version.data.includes(this.telltale);

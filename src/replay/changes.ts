@@ -4,13 +4,13 @@ import type { Lines } from "../base/lines.js";
 import { type FileChange, isText, linesOf } from "../base/version.js";
 import { diffLines } from "../patch/diff.js";
 import type { Description, Edit, Placement, Range } from "../patch/model.js";
-import type { Step } from "./model.js";
+import type { AppliedPatch } from "./model.js";
 
 /** Edits with no more lines than this between them are written as one hunk. */
 const SHARED_CONTEXT = 6;
 
 /** A step that has no patch file yet: an edit, a commit or a backport. */
-export function stepFromChanges(file: string, description: Description, changes: FileChange[]): Step {
+export function patchFromChanges(file: string, description: Description, changes: FileChange[]): AppliedPatch {
   const hunks = changes.flatMap((change): Placement[] => {
     const whole = { path: change.path, patchLine: 1, fuzz: 0 };
     const spans: Range[] = [];

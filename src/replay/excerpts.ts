@@ -1,5 +1,5 @@
-import { sure } from "../base/collections.js";
-import type { FileChange, Version } from "../base/version.js";
+import { required } from "../base/collections.js";
+import type { FileChange, FileVersion } from "../base/version.js";
 import type { Patch, Placement } from "../patch/model.js";
 
 /** Keyed by the changes and not kept in the step, so that a step whose changes are replaced cannot keep old excerpts. */
@@ -15,12 +15,12 @@ export function recordExcerpts(changes: FileChange[], { sections }: Patch, place
   const pathAt = new Map(placements.map(({ patchLine, path }) => [patchLine, path]));
   const replacing = sections.flatMap(({ hunks }) =>
     hunks.flatMap(({ line, lines }) => {
-      const without = (other: string): Version => ({
+      const without = (other: string): FileVersion => ({
         mode: "100644",
         data: lines.map(({ sign, text }) => (sign === other ? "" : text)).join(""),
       });
       const replaces = lines.some(({ sign }) => sign === "-") && lines.some(({ sign }) => sign === "+");
-      return replaces ? [{ path: sure(pathAt.get(line)), before: without("+"), after: without("-") }] : [];
+      return replaces ? [{ path: required(pathAt.get(line)), before: without("+"), after: without("-") }] : [];
     }),
   );
   excerpts.set(changes, replacing);

@@ -1,13 +1,13 @@
 import type { Bytes } from "../base/bytes.js";
-import { remembered, sure } from "../base/collections.js";
+import { getOrCreate, required } from "../base/collections.js";
 import { foldersAbove } from "../base/paths.js";
-import { type FileChange, sameVersion, type Version } from "../base/version.js";
+import { type FileChange, type FileVersion, sameVersion } from "../base/version.js";
 import type { Tree } from "../objects/tree.js";
 import type { ReadFile } from "../patch/model.js";
 import type { Write } from "./model.js";
 
 interface Loaded {
-  versions: Map<Bytes, Version | undefined>;
+  versions: Map<Bytes, FileVersion | undefined>;
   /** For a loaded path that is a folder upstream, the files in it. */
   contents: Map<Bytes, Bytes[]>;
 }
@@ -17,7 +17,7 @@ const loadedByTree = new WeakMap<Tree, Loaded>();
 /** Upstream's tree with some patches on top. Paths are loaded in batches and then read at once. */
 export class Files {
   private readonly loaded: Loaded;
-  private readonly written = new Map<Bytes, Version | undefined>();
+  private readonly written = new Map<Bytes, FileVersion | undefined>();
   private readonly writtenBelow = new Map<Bytes, Set<Bytes>>();
 
   constructor(readonly tree: Tree) {
@@ -34,13 +34,13 @@ export class Files {
     const listed = await Promise.all(folders.map((folder) => this.tree.files(folder)));
     for (const [index, path] of all.entries()) versions.set(path, found[index]);
     for (const path of asked) contents.set(path, []);
-    for (const [index, folder] of folders.entries()) contents.set(folder, [...sure(listed[index]).keys()]);
+    for (const [index, folder] of folders.entries()) contents.set(folder, [...required(listed[index]).keys()]);
   }
 
   readonly read: ReadFile = (path) => (this.written.has(path) ? this.written.get(path) : this.upstream(path));
 
   /** The file as upstream has it, under all patches. */
-  upstream(path: Bytes): Version | undefined {
+  upstream(path: Bytes): FileVersion | undefined {
     if (!this.loaded.versions.has(path)) throw new Error(`${path} was read before it was loaded`);
     return this.loaded.versions.get(path);
   }
@@ -48,7 +48,7 @@ export class Files {
   apply(changes: readonly FileChange[]): void {
     for (const { path, version } of writesOf(changes)) {
       this.written.set(path, version);
-      for (const folder of foldersAbove(path)) remembered(this.writtenBelow, folder, () => new Set()).add(path);
+      for (const folder of foldersAbove(path)) getOrCreate(this.writtenBelow, folder, () => new Set()).add(path);
     }
   }
 
@@ -97,8 +97,8 @@ export function inverse(changes: readonly FileChange[]): FileChange[] {
 
 /** The net effect of changes made one after another. */
 export function combine(series: readonly (readonly FileChange[])[]): FileChange[] {
-  const first = new Map<Bytes, Version | undefined>();
-  const last = new Map<Bytes, Version | undefined>();
+  const first = new Map<Bytes, FileVersion | undefined>();
+  const last = new Map<Bytes, FileVersion | undefined>();
   const origins = new Map<Bytes, Bytes>();
   for (const changes of series) {
     const moves = [...renamesOf(changes)].map(([path, old]): [Bytes, Bytes] => [path, origins.get(old) ?? old]);
@@ -114,7 +114,7 @@ export function combine(series: readonly (readonly FileChange[])[]): FileChange[
 }
 
 function netChanges(
-  last: ReadonlyMap<Bytes, Version | undefined>,
+  last: ReadonlyMap<Bytes, FileVersion | undefined>,
   read: ReadFile,
   renames: ReadonlyMap<Bytes, Bytes>,
 ): FileChange[] {

@@ -6,37 +6,46 @@ import type { Region } from "../merge/model.js";
 import type { Placement, Range } from "../patch/model.js";
 import { mapPosition } from "./changes.js";
 import type { FileMerge } from "./merge-file.js";
-import type { FileConflict, HunkFate, LineConflict, Step } from "./model.js";
+import type { AppliedPatch, FileConflict, HunkResult, LineConflict } from "./model.js";
 
 /** What is known of a step's conflicts: each one's value, and the method of those that are settled. */
-export interface Settlement {
+export interface AutoResolution {
   conflicts: Map<Region, LineConflict>;
-  settled: Map<LineConflict | FileConflict, string>;
+  methods: Map<LineConflict | FileConflict, string>;
 }
 
 export const WHOLE_FILE: Range = { start: 0, end: Number.POSITIVE_INFINITY };
 
 /** Tells each hunk of a patch file what the merge of its file came to. */
-export function hunkFates(step: Step, merges: readonly FileMerge[], settlement: Settlement): HunkFate[] {
-  const byPath = groupBy(step.hunks, (hunk) => hunk.path);
-  const fates = new Map<Placement, HunkFate>();
-  const unnamed: HunkFate[] = [];
+export function hunkResults(
+  applied: AppliedPatch,
+  merges: readonly FileMerge[],
+  resolved: AutoResolution,
+): HunkResult[] {
+  const byPath = groupBy(applied.hunks, (hunk) => hunk.path);
+  const hunks = new Map<Placement, HunkResult>();
+  const unnamed: HunkResult[] = [];
   for (const merge of merges) {
     const { path } = merge.change;
     // A patch may change a file that no hunk names, as by renaming it onto another. A conflict there must still show.
-    if (!byPath.has(path)) unnamed.push(...fatesInFile([{ path, patchLine: 1, fuzz: 0 }], merge, settlement));
-    for (const fate of fatesInFile(byPath.get(path) ?? [], merge, settlement)) fates.set(fate.placement, fate);
+    if (!byPath.has(path)) unnamed.push(...resultsInFile([{ path, patchLine: 1, fuzz: 0 }], merge, resolved));
+    for (const hunkResult of resultsInFile(byPath.get(path) ?? [], merge, resolved))
+      hunks.set(hunkResult.placement, hunkResult);
   }
-  const named = step.hunks.map((placement) => fates.get(placement) ?? plainFate(placement, placement.path));
-  return [...named, ...unnamed.filter((fate) => needsPerson(fate.status))];
+  const named = applied.hunks.map((placement) => hunks.get(placement) ?? plainResult(placement, placement.path));
+  return [...named, ...unnamed.filter((hunkResult) => needsPerson(hunkResult.status))];
 }
 
-function plainFate(placement: Placement, path: Bytes): HunkFate {
-  const fate = { placement, path, line: (placement.range?.start ?? 0) + 1, conflicts: [] };
-  return placement.fuzz > 0 ? { ...fate, status: "merged", method: "fuzz" } : { ...fate, status: "clean" };
+function plainResult(placement: Placement, path: Bytes): HunkResult {
+  const hunk = { placement, path, line: (placement.range?.start ?? 0) + 1, conflicts: [] };
+  return placement.fuzz > 0 ? { ...hunk, status: "merged", method: "fuzz" } : { ...hunk, status: "clean" };
 }
 
-function fatesInFile(hunks: Placement[], merge: FileMerge, { conflicts, settled }: Settlement): HunkFate[] {
+function resultsInFile(
+  hunks: Placement[],
+  merge: FileMerge,
+  { conflicts, methods: settled }: AutoResolution,
+): HunkResult[] {
   const { change, regions = [], conflict, upstream } = merge;
   const isMoved = merge.source !== (change.oldPath ?? change.path);
   const isLinesOnly = merge.source === merge.path && merge.writes.at(-1)?.version?.mode === upstream?.mode;
@@ -45,10 +54,10 @@ function fatesInFile(hunks: Placement[], merge: FileMerge, { conflicts, settled 
   const shifts = regions
     .filter((region) => region.kind !== "same" && region.kind !== "patch")
     .map((region) => ({ a: rangeOf(region, "base"), b: rangeOf(region, "upstream") }));
-  return hunks.map((placement): HunkFate => {
+  return hunks.map((placement): HunkResult => {
     const range = placement.range ?? { start: 0, end: 0 };
     const [start, end] = [mapPosition(range.start, shifts, "end"), mapPosition(range.end, shifts, "start")];
-    const fate = { ...plainFate(placement, merge.path), line: start + 1 };
+    const hunk = { ...plainResult(placement, merge.path), line: start + 1 };
     const mine = own.get(placement) ?? [];
     const disputes = conflict ? [conflict] : mine.flatMap((region) => conflicts.get(region) ?? []);
     const open = disputes.filter((dispute) => !settled.has(dispute));
@@ -58,15 +67,15 @@ function fatesInFile(hunks: Placement[], merge: FileMerge, { conflicts, settled 
       const lines = open.filter((dispute) => dispute.kind !== "file");
       const note =
         conflict?.note ?? (change.before ? undefined : "upstream and the patch both add this file, differently");
-      return { ...fate, status: isProposed ? "proposed" : "conflict", method, note, conflicts: lines };
+      return { ...hunk, status: isProposed ? "proposed" : "conflict", method, note, conflicts: lines };
     }
-    if (disputes[0]) return { ...fate, status: "merged", method: settled.get(disputes[0]), note: conflict?.note };
+    if (disputes[0]) return { ...hunk, status: "merged", method: settled.get(disputes[0]), note: conflict?.note };
     if (isThere || (isLinesOnly && mine.length > 0 && mine.every((region) => region.kind === "both")))
-      return { ...fate, status: "upstreamed" };
-    if (isMoved) return { ...fate, status: "merged", method: "rename" };
+      return { ...hunk, status: "upstreamed" };
+    if (isMoved) return { ...hunk, status: "merged", method: "rename" };
     const isDisturbed =
       end - start !== range.end - range.start || shifts.some(({ a }) => a.start < range.end && range.start < a.end);
-    return isDisturbed ? { ...fate, status: "merged", method: "three-way" } : fate;
+    return isDisturbed ? { ...hunk, status: "merged", method: "three-way" } : hunk;
   });
 }
 

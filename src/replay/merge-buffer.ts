@@ -1,15 +1,15 @@
 import { type Bytes, splitLines } from "../base/bytes.js";
 import { hashOf } from "../base/hash.js";
-import { isText, type Mode, type Version } from "../base/version.js";
+import { type FileVersion, isText, type Mode } from "../base/version.js";
 import type { Relocation, Sweep } from "../merge/model.js";
 import { applySweep, sweepSites } from "../merge/sweeps.js";
 import type { Files } from "./files.js";
-import type { Draft, LineConflict, SweepFinding, Write } from "./model.js";
+import type { ConflictedFile, LineConflict, SweepFinding, Write } from "./model.js";
 
 /** The files as one step is shaping them: whole where they are settled, and in pieces where they are not. */
-export class Workbench {
-  private readonly whole = new Map<Bytes, Version | undefined>();
-  private readonly pieced = new Map<Bytes, Draft>();
+export class MergeBuffer {
+  private readonly whole = new Map<Bytes, FileVersion | undefined>();
+  private readonly pieced = new Map<Bytes, ConflictedFile>();
 
   constructor(private readonly files: Files) {}
 
@@ -21,8 +21,8 @@ export class Workbench {
     }
   }
 
-  writePieces(path: Bytes, mode: Mode, pieces: Draft["pieces"]): void {
-    const joined: Draft["pieces"] = [];
+  writePieces(path: Bytes, mode: Mode, pieces: ConflictedFile["pieces"]): void {
+    const joined: ConflictedFile["pieces"] = [];
     for (const piece of pieces) {
       const last = joined.at(-1);
       if (typeof piece === "string" && typeof last === "string") joined[joined.length - 1] = last + piece;
@@ -31,27 +31,29 @@ export class Workbench {
     this.pieced.set(path, { path, mode, pieces: joined });
   }
 
-  settle(path: Bytes, answers: ReadonlyMap<LineConflict, Bytes>): void {
-    const draft = this.draft(path);
-    const pieces = draft?.pieces.map((piece) => (typeof piece === "string" ? piece : (answers.get(piece) ?? piece)));
-    if (draft && pieces) this.writePieces(path, draft.mode, pieces);
+  resolve(path: Bytes, answers: ReadonlyMap<LineConflict, Bytes>): void {
+    const conflicted = this.draft(path);
+    const pieces = conflicted?.pieces.map((piece) =>
+      typeof piece === "string" ? piece : (answers.get(piece) ?? piece),
+    );
+    if (conflicted && pieces) this.writePieces(path, conflicted.mode, pieces);
   }
 
   /** Whether every relocated edit has exactly one place. If so, and `make` is set, the edits are made. */
   relocate(relocations: readonly Relocation[], make: boolean): boolean {
-    const edited = new Map<Bytes, Draft>();
+    const edited = new Map<Bytes, ConflictedFile>();
     for (const relocation of relocations) {
-      const draft = edited.get(relocation.path) ?? this.draft(relocation.path);
-      const places = draft?.pieces.flatMap((piece) =>
+      const conflicted = edited.get(relocation.path) ?? this.draft(relocation.path);
+      const places = conflicted?.pieces.flatMap((piece) =>
         typeof piece === "string" ? findLines(piece, relocation.find) : [],
       );
-      if (!draft || places?.length !== 1) return false;
-      const pieces = draft.pieces.map((piece) =>
+      if (!conflicted || places?.length !== 1) return false;
+      const pieces = conflicted.pieces.map((piece) =>
         typeof piece === "string" ? (relocated(piece, relocation) ?? piece) : piece,
       );
-      edited.set(draft.path, { ...draft, pieces });
+      edited.set(conflicted.path, { ...conflicted, pieces });
     }
-    if (make) for (const [path, draft] of edited) this.pieced.set(path, draft);
+    if (make) for (const [path, conflicted] of edited) this.pieced.set(path, conflicted);
     return true;
   }
 
@@ -62,7 +64,7 @@ export class Workbench {
       const found = [...new Set(sweepSites(sweep, text))];
       if (found.length === 0) return [text];
       const lines = splitLines(text);
-      const pieces: Draft["pieces"] = [...lines];
+      const pieces: ConflictedFile["pieces"] = [...lines];
       for (const index of found) {
         const [old, line] = [lines[index] ?? "", firstLine + index];
         const patch = [applySweep(sweep, old)];
@@ -85,8 +87,10 @@ export class Workbench {
   }
 
   /** The files that still hold something for a person. */
-  drafts(): Draft[] {
-    return [...this.pieced.values()].filter((draft) => draft.pieces.some((piece) => typeof piece !== "string"));
+  conflictedFiles(): ConflictedFile[] {
+    return [...this.pieced.values()].filter((conflicted) =>
+      conflicted.pieces.some((piece) => typeof piece !== "string"),
+    );
   }
 
   writes(): Write[] {
@@ -97,22 +101,22 @@ export class Workbench {
     return [...[...this.whole].map(([path, version]) => ({ path, version })), ...drafted];
   }
 
-  private draft(path: Bytes): Draft | undefined {
+  private draft(path: Bytes): ConflictedFile | undefined {
     const version = this.whole.has(path) ? this.whole.get(path) : this.files.read(path);
     return (
       this.pieced.get(path) ?? (isText(version) ? { path, mode: version.mode, pieces: [version.data] } : undefined)
     );
   }
 
-  private mapText(path: Bytes, map: (text: Bytes, firstLine: number) => Draft["pieces"]): void {
-    const draft = this.draft(path);
+  private mapText(path: Bytes, map: (text: Bytes, firstLine: number) => ConflictedFile["pieces"]): void {
+    const conflicted = this.draft(path);
     let line = 1;
-    const pieces = draft?.pieces.flatMap((piece) => {
+    const pieces = conflicted?.pieces.flatMap((piece) => {
       const firstLine = line;
       line += typeof piece === "string" ? piece.split("\n").length - 1 : piece.upstream.length;
       return typeof piece === "string" ? map(piece, firstLine) : [piece];
     });
-    if (draft && pieces) this.writePieces(path, draft.mode, pieces);
+    if (conflicted && pieces) this.writePieces(path, conflicted.mode, pieces);
   }
 }
 

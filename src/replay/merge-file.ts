@@ -1,5 +1,13 @@
 import { type Bytes, toText } from "../base/bytes.js";
-import { type FileChange, isRegular, isText, linesOf, type Mode, sameVersion, type Version } from "../base/version.js";
+import {
+  type FileChange,
+  type FileVersion,
+  isRegular,
+  isText,
+  linesOf,
+  type Mode,
+  sameVersion,
+} from "../base/version.js";
 import type { Region } from "../merge/model.js";
 import { mergedText, mergeLines } from "../merge/three-way.js";
 import type { Files } from "./files.js";
@@ -12,7 +20,7 @@ export interface FileMerge {
   /** Where the file is at the target, and where the merge puts it. */
   source: Bytes;
   path: Bytes;
-  upstream?: Version;
+  upstream?: FileVersion;
   /** The result, with open conflicts as upstream has them. */
   writes: Write[];
   /** Present when the file had to be merged line by line. */
@@ -39,7 +47,7 @@ export function mergeFile(change: FileChange, files: Files, names: Names, leavin
     const conflict: FileConflict = { kind: "file", path, note, upstream: forUpstream, patch: forPatch, versions };
     return { ...merge, conflict };
   };
-  const choice = (label: string, version: Version | undefined, at = path): FileChoice => ({
+  const choice = (label: string, version: FileVersion | undefined, at = path): FileChoice => ({
     label,
     writes: [
       ...[source, path].filter((other) => other !== at).map((other) => ({ path: other })),
@@ -113,10 +121,10 @@ export function mergeFile(change: FileChange, files: Files, names: Names, leavin
 }
 
 function mergeVersions(
-  base: Version | undefined,
-  upstream: Version | undefined,
-  patch: Version,
-): { version: Version; regions?: Region[]; dispute?: string } {
+  base: FileVersion | undefined,
+  upstream: FileVersion | undefined,
+  patch: FileVersion,
+): { version: FileVersion; regions?: Region[]; dispute?: string } {
   if (!upstream || sameVersion(base, upstream) || sameVersion(upstream, patch)) return { version: patch };
   const pick = <T>(was: T | undefined, fromUpstream: T, fromPatch: T): T | undefined =>
     fromPatch === was ? fromUpstream : fromUpstream === was || fromUpstream === fromPatch ? fromPatch : undefined;

@@ -1,12 +1,12 @@
 import type { Bytes } from "../base/bytes.js";
 import type { Status } from "../base/status.js";
-import type { FileChange, Mode, Version } from "../base/version.js";
+import type { FileChange, FileVersion, Mode } from "../base/version.js";
 import type { Proposal, Sweep } from "../merge/model.js";
 import type { Commit } from "../objects/model.js";
 import type { Description, Placement } from "../patch/model.js";
 
 /** A patch as a change between whole files, which can be merged onto anything. */
-export interface Step {
+export interface AppliedPatch {
   file: string;
   description: Description;
   changes: FileChange[];
@@ -16,37 +16,37 @@ export interface Step {
   acceptProposals?: boolean;
   extendSweeps?: boolean;
   /** What a person made of it. */
-  decision?: Decision;
+  resolution?: Resolution;
 }
 
 /** `methods` has, by hunk, what settled those that the person did not answer in their own way. */
-export type Decision = { kind: "drop" } | { kind: "files"; writes: Write[]; methods?: (string | null)[] };
+export type Resolution = { kind: "drop" } | { kind: "files"; writes: Write[]; methods?: (string | null)[] };
 
 /** A file's new state. No version means that it is deleted. */
 export interface Write {
   path: Bytes;
-  version?: Version;
+  version?: FileVersion;
 }
 
 /** What became of one step. */
-export interface Outcome {
-  step: Step;
+export interface PatchResult {
+  applied: AppliedPatch;
   status: Status;
   /** The step's effect on the files before it. Open conflicts are left as upstream has them. */
   changes: FileChange[];
   dropped: boolean;
-  hunks: HunkFate[];
+  hunks: HunkResult[];
   /** The files that hold open conflicts or new sweep sites. */
-  drafts: Draft[];
+  conflictedFiles: ConflictedFile[];
   fileConflicts: FileConflict[];
-  verdict?: Verdict;
+  match?: UpstreamMatch;
   sweeps: SweepFinding[];
   /** Names this exact merge, so that a person's answer to it can be remembered. */
   key?: string;
 }
 
 /** What upstream's history says about a whole patch. */
-export interface Verdict {
+export interface UpstreamMatch {
   status: "upstreamed" | "proposed" | "conflict";
   /** `patch-id` and `content` are proved from the bytes. The others drop a patch only when a person agrees. */
   method: "patch-id" | "content" | "subject" | "cited" | "nearby" | "reverted";
@@ -54,10 +54,10 @@ export interface Verdict {
   commit?: Commit;
   revert?: Commit;
   /** What the verdict would be but for the revert. */
-  unreverted?: Verdict;
+  unreverted?: UpstreamMatch;
 }
 
-export interface HunkFate {
+export interface HunkResult {
   placement: Placement;
   status: Status;
   method?: string;
@@ -71,7 +71,7 @@ export interface HunkFate {
 }
 
 /** A merged file as text that is settled and conflicts that are not. */
-export interface Draft {
+export interface ConflictedFile {
   path: Bytes;
   mode: Mode;
   pieces: (Bytes | LineConflict)[];
@@ -101,7 +101,7 @@ export interface FileConflict {
   patch: FileChoice;
   proposal?: { method: Proposal["method"]; choice?: FileChoice; relocations?: Proposal["relocations"] };
   /** The three versions, to show. */
-  versions: { base?: Version; upstream?: Version; patch?: Version };
+  versions: { base?: FileVersion; upstream?: FileVersion; patch?: FileVersion };
   commit?: Commit;
 }
 
@@ -116,7 +116,7 @@ export interface SweepFinding extends Pick<Sweep, "from" | "to"> {
 }
 
 /** Resolutions that a person gave before. */
-export interface Memory {
+export interface RecordedResolutions {
   conflict(key: string): Bytes | undefined;
   patch(key: string): FileChange[] | undefined;
 }

@@ -1,105 +1,112 @@
 import type { Bytes } from "../base/bytes.js";
 import { hashOf } from "../base/hash.js";
 import { needsPerson } from "../base/status.js";
-import { sameVersion, type Version, versionId } from "../base/version.js";
+import { type FileVersion, sameVersion, versionId } from "../base/version.js";
 import { markDoubled } from "../merge/doubled.js";
-import { settle } from "./auto-resolve.js";
+import { autoResolve } from "./auto-resolve.js";
 import type { Bump } from "./bump.js";
 import { type Files, pathsOf, vacatedBy, writesOf } from "./files.js";
-import { hunkFates } from "./hunk-results.js";
-import { Workbench } from "./merge-buffer.js";
+import { hunkResults } from "./hunk-results.js";
+import { MergeBuffer } from "./merge-buffer.js";
 import { type FileMerge, mergeFile } from "./merge-file.js";
-import type { HunkFate, Memory, Outcome, Step, Verdict, Write } from "./model.js";
+import type { AppliedPatch, HunkResult, PatchResult, RecordedResolutions, UpstreamMatch, Write } from "./model.js";
 import type { Names } from "./names.js";
 import type { ScopedSweep } from "./sweep-scope.js";
 import { findSites, withAnsweredSites } from "./sweep-sites.js";
-import { isUndoneByQueue, nearbyVerdict, withShortfall } from "./upstream-match.js";
+import { isUndoneByQueue, nearbyMatch, withShortfall } from "./upstream-match.js";
 
 /** What a step is carried onto: the target with the earlier steps on it. */
 interface Stage {
   files: Files;
   names: Names;
   bump: Bump;
-  memory?: Memory;
+  recorded?: RecordedResolutions;
 }
 
 /** One step's outcome. Its status is left to the caller, who knows whether an earlier step blocks it. */
-export async function carryStep(
-  step: Step,
-  history: Verdict | undefined,
+export async function rebasePatch(
+  applied: AppliedPatch,
+  history: UpstreamMatch | undefined,
   sweeps: ScopedSweep[],
   stage: Stage,
-): Promise<Omit<Outcome, "status">> {
+): Promise<Omit<PatchResult, "status">> {
   const { files, names, bump } = stage;
-  const { decision } = step;
+  const { resolution } = applied;
   const mergeAll = (leaving: ReadonlySet<Bytes>): FileMerge[] =>
-    step.changes.map((change) => mergeFile(change, files, names, leaving));
-  const hoped = mergeAll(vacatedBy(step.changes));
+    applied.changes.map((change) => mergeFile(change, files, names, leaving));
+  const hoped = mergeAll(vacatedBy(applied.changes));
   // A file whose removal is in dispute has not made way for another.
   const vacated = vacatedBy(hoped.flatMap(({ change, conflict }) => (conflict ? [] : [change])));
-  const merges = vacated.size < vacatedBy(step.changes).size ? mergeAll(vacated) : hoped;
+  const merges = vacated.size < vacatedBy(applied.changes).size ? mergeAll(vacated) : hoped;
   await files.load(merges.flatMap((merge) => merge.conflict?.patch.writes.map((write) => write.path) ?? []));
   const isBump = bump.base.id !== bump.target.id;
   const fromHistory = history && !isUndoneByQueue(merges, files) ? history : undefined;
-  const whole = fromHistory ?? (isBump && step.cites ? nearbyVerdict(merges) : undefined);
+  const whole = fromHistory ?? (isBump && applied.cites ? nearbyMatch(merges) : undefined);
   // A question about the whole patch covers its doubled lines.
   if (isBump && !whole) for (const merge of merges) merge.regions &&= markDoubled(merge.regions);
-  const merged = new Workbench(files);
-  const acceptProposals = step.acceptProposals && !decision;
+  const merged = new MergeBuffer(files);
+  const acceptProposals = applied.acceptProposals && !resolution;
   // What a person answered in this very operation is in memory too by now, and must be reported as theirs.
-  const memory = decision ? undefined : stage.memory;
-  const settlement = await settle(merges, merged, { files, bump, sweeps, memory, acceptProposals });
-  const { verdict: found, hunks } = withShortfall(whole, hunkFates(step, merges, settlement), merges);
+  const recorded = resolution ? undefined : stage.recorded;
+  const resolved = await autoResolve(merges, merged, { files, bump, sweeps, recorded, acceptProposals });
+  const { match: found, hunks } = withShortfall(whole, hunkResults(applied, merges, resolved), merges);
 
-  const dropped = (fate: Partial<HunkFate>, verdict?: Verdict): Omit<Outcome, "status"> => ({
-    ...{ step, verdict, changes: [], dropped: true, drafts: [], fileConflicts: [], sweeps: [] },
+  const dropped = (hunkResult: Partial<HunkResult>, match?: UpstreamMatch): Omit<PatchResult, "status"> => ({
+    ...{ applied, match, changes: [], dropped: true, conflictedFiles: [], fileConflicts: [], sweeps: [] },
     hunks: hunks.map((hunk) => ({
       ...hunk,
       note: found?.status === "proposed" ? hunk.note : undefined,
       conflicts: [],
-      ...fate,
+      ...hunkResult,
     })),
   });
-  const upstreamed = (verdict?: Verdict): Omit<Outcome, "status"> =>
-    dropped({ status: "upstreamed", method: verdict?.method }, verdict && { ...verdict, status: "upstreamed" });
-  if (decision?.kind === "drop")
+  const upstreamed = (match?: UpstreamMatch): Omit<PatchResult, "status"> =>
+    dropped({ status: "upstreamed", method: match?.method }, match && { ...match, status: "upstreamed" });
+  if (resolution?.kind === "drop")
     return found?.status === "proposed" ? upstreamed(found) : dropped({ status: "merged", method: "skipped" });
   const isAllThere = hunks.length > 0 && hunks.every((hunk) => hunk.status === "upstreamed");
-  if (!decision && isAllThere && files.changesBy(merged.writes()).length === 0)
+  if (!resolution && isAllThere && files.changesBy(merged.writes()).length === 0)
     return upstreamed(fromHistory && proved(fromHistory.unreverted ?? fromHistory));
-  const verdict = decision ? undefined : found;
-  if (verdict?.status === "upstreamed" || (verdict?.status === "proposed" && acceptProposals))
-    return upstreamed(verdict);
+  const match = resolution ? undefined : found;
+  if (match?.status === "upstreamed" || (match?.status === "proposed" && acceptProposals)) return upstreamed(match);
 
-  const key = verdict || hunks.some((hunk) => needsPerson(hunk.status)) ? mergeKey(merges) : undefined;
-  const answer = decision?.writes ?? (key ? await recall(key, stage) : undefined);
+  const key = match || hunks.some((hunk) => needsPerson(hunk.status)) ? mergeKey(merges) : undefined;
+  const answer = resolution?.writes ?? (key ? await recall(key, stage) : undefined);
   const result = (
-    bench: Workbench,
-    fields: Pick<Outcome, "hunks" | "fileConflicts" | "verdict">,
-  ): Omit<Outcome, "status"> => {
-    const left = findSites(sweeps, bench, step.extendSweeps === true, names);
+    buffer: MergeBuffer,
+    fields: Pick<PatchResult, "hunks" | "fileConflicts" | "match">,
+  ): Omit<PatchResult, "status"> => {
+    const left = findSites(sweeps, buffer, applied.extendSweeps === true, names);
     const findings = answer ? withAnsweredSites(left, findSites(sweeps, merged, true, names), answer) : left;
     const renames = new Map(merges.flatMap(({ source, path }) => (source === path ? [] : [[path, source]])));
-    const changes = files.changesBy(bench.writes(), renames);
+    const changes = files.changesBy(buffer.writes(), renames);
     const isEmptied =
-      changes.length === 0 && step.changes.length > 0 && !fields.hunks.some((hunk) => needsPerson(hunk.status));
-    return { step, key, changes, dropped: isEmptied, drafts: bench.drafts(), sweeps: findings, ...fields };
+      changes.length === 0 && applied.changes.length > 0 && !fields.hunks.some((hunk) => needsPerson(hunk.status));
+    return {
+      applied,
+      key,
+      changes,
+      dropped: isEmptied,
+      conflictedFiles: buffer.conflictedFiles(),
+      sweeps: findings,
+      ...fields,
+    };
   };
   if (!answer) {
     const fileConflicts = merges.flatMap(({ conflict }) =>
-      conflict && !settlement.settled.has(conflict) ? [conflict] : [],
+      conflict && !resolved.methods.has(conflict) ? [conflict] : [],
     );
     // Hunks that are upstream keep their status, which shows what keeping the patch would leave of it.
-    const isOpen = (hunk: HunkFate): boolean => isAllThere || hunk.status !== "upstreamed";
-    const asked = (hunk: HunkFate): HunkFate =>
-      verdict && isOpen(hunk) ? { ...hunk, status: verdict.status, method: verdict.method } : hunk;
-    return result(merged, { hunks: hunks.map(asked), fileConflicts, verdict });
+    const isOpen = (hunk: HunkResult): boolean => isAllThere || hunk.status !== "upstreamed";
+    const asked = (hunk: HunkResult): HunkResult =>
+      match && isOpen(hunk) ? { ...hunk, status: match.status, method: match.method } : hunk;
+    return result(merged, { hunks: hunks.map(asked), fileConflicts, match });
   }
-  const answered = new Workbench(files);
+  const answered = new MergeBuffer(files);
   answered.write(answer);
-  const settled = (hunk: HunkFate, index: number): HunkFate => {
-    const method = decision ? (decision.methods?.[index] ?? "resolved") : "remembered";
-    const wasAsked = needsPerson(hunk.status) || (verdict && hunk.status !== "upstreamed");
+  const settled = (hunk: HunkResult, index: number): HunkResult => {
+    const method = resolution ? (resolution.methods?.[index] ?? "resolved") : "remembered";
+    const wasAsked = needsPerson(hunk.status) || (match && hunk.status !== "upstreamed");
     return wasAsked ? { ...hunk, status: "merged", method, conflicts: [] } : hunk;
   };
   return result(answered, {
@@ -109,15 +116,15 @@ export async function carryStep(
 }
 
 /** The target has all of the patch, so what was only a proposal is now proved by content. */
-function proved(verdict: Verdict): Verdict {
-  return verdict.status === "upstreamed"
-    ? verdict
-    : { status: "upstreamed", method: "content", note: "upstream holds every hunk's result", commit: verdict.commit };
+function proved(match: UpstreamMatch): UpstreamMatch {
+  return match.status === "upstreamed"
+    ? match
+    : { status: "upstreamed", method: "content", note: "upstream holds every hunk's result", commit: match.commit };
 }
 
 /** A person's answer to this very merge, if the other files that it touched are also as they were. */
-async function recall(key: string, { memory, files }: Stage): Promise<Write[] | undefined> {
-  const changes = memory?.patch(key);
+async function recall(key: string, { recorded, files }: Stage): Promise<Write[] | undefined> {
+  const changes = recorded?.patch(key);
   if (!changes) return undefined;
   await files.load(pathsOf(changes));
   const fits = changes.every((change) => sameVersion(files.read(change.oldPath ?? change.path), change.before));
@@ -125,7 +132,7 @@ async function recall(key: string, { memory, files }: Stage): Promise<Write[] | 
 }
 
 function mergeKey(merges: readonly FileMerge[]): string {
-  const name = (version?: Version): string => (version ? version.mode + versionId(version) : "");
+  const name = (version?: FileVersion): string => (version ? version.mode + versionId(version) : "");
   return hashOf(
     ...merges
       .map(({ change, path, upstream }) => [path, ...[change.before, change.after, upstream].map(name)].join("\0"))

@@ -2,61 +2,61 @@ import { worstStatus } from "../base/status.js";
 import type { Commit, History } from "../objects/model.js";
 import type { Tree } from "../objects/tree.js";
 import { blameConflicts } from "./blame.js";
-import { UnsettledLines } from "./blocked.js";
+import { BlockedLines } from "./blocked.js";
 import { Bump } from "./bump.js";
 import { Files, pathsOf } from "./files.js";
-import type { Memory, Outcome, Step } from "./model.js";
+import type { AppliedPatch, PatchResult, RecordedResolutions } from "./model.js";
 import { Names } from "./names.js";
-import { carryStep } from "./rebase-patch.js";
+import { rebasePatch } from "./rebase-patch.js";
 import { scopeSweeps } from "./sweep-scope.js";
 import { Timeline } from "./timeline.js";
 import { findUpstreamed } from "./upstreamed.js";
 
-interface Crossing {
+interface RebaseInputs {
   base: Tree;
   target: Tree;
   /** Missing when the pin stays, and for archives. */
   history?: History;
   /** Blamed for a conflict that history does not explain. */
   targetCommit?: Commit;
-  memory?: Memory;
+  recorded?: RecordedResolutions;
 }
 
 /** Merges steps, one after another, onto a target. A conflict never ends the judging. */
-export async function carry(
-  steps: readonly Step[],
-  { base, target, history, targetCommit, memory }: Crossing,
-): Promise<Outcome[]> {
+export async function rebaseQueue(
+  patches: readonly AppliedPatch[],
+  { base, target, history, targetCommit, recorded }: RebaseInputs,
+): Promise<PatchResult[]> {
   // All that can be foreseen is asked for before the first merge, so that it shares a few rounds.
   const bump = new Bump(base, target);
   const files = new Files(target);
-  const paths = steps.flatMap((step) => pathsOf(step.changes));
+  const paths = patches.flatMap((applied) => pathsOf(applied.changes));
   const moves = await bump.moves(paths);
   const names = new Names(files, moves);
   const known = new Set(paths.flatMap((path) => [path, moves.files.get(path) ?? names.rehome(path)]));
-  const decided = steps.flatMap(({ decision }) => (decision?.kind === "files" ? decision.writes : []));
+  const decided = patches.flatMap(({ resolution }) => (resolution?.kind === "files" ? resolution.writes : []));
   const [commits, sweeps] = await Promise.all([
     history?.(known) ?? [],
-    base.id === target.id ? [] : scopeSweeps(steps, bump),
+    base.id === target.id ? [] : scopeSweeps(patches, bump),
     files.load([...known, ...decided.map((write) => write.path)]),
   ]);
   const timeline = new Timeline(commits, moves.files, target.reader);
-  const [verdicts] = await Promise.all([
-    findUpstreamed(steps, timeline, files),
+  const [matches] = await Promise.all([
+    findUpstreamed(patches, timeline, files),
     files.load(sweeps.flat().flatMap((sweep) => sweep.scope)),
   ]);
 
-  const unsettled = new UnsettledLines();
-  const outcomes: Outcome[] = [];
-  for (const [index, step] of steps.entries()) {
-    const outcome = await carryStep(step, verdicts[index], sweeps[index] ?? [], { files, names, bump, memory });
+  const blocked = new BlockedLines();
+  const results: PatchResult[] = [];
+  for (const [index, applied] of patches.entries()) {
+    const result = await rebasePatch(applied, matches[index], sweeps[index] ?? [], { files, names, bump, recorded });
     // What history shows to be upstream, or a person dropped, is gone whatever becomes of the patches under it.
-    unsettled.judge(step, outcome.verdict?.status === "upstreamed" || step.decision ? [] : outcome.hunks);
-    const status = worstStatus(outcome.hunks.map((hunk) => hunk.status));
-    files.apply(outcome.changes);
-    names.note(step.changes);
-    outcomes.push({ ...outcome, status, dropped: outcome.dropped && status !== "blocked" });
+    blocked.update(applied, result.match?.status === "upstreamed" || applied.resolution ? [] : result.hunks);
+    const status = worstStatus(result.hunks.map((hunk) => hunk.status));
+    files.apply(result.changes);
+    names.note(applied.changes);
+    results.push({ ...result, status, dropped: result.dropped && status !== "blocked" });
   }
-  await blameConflicts(outcomes, timeline, targetCommit);
-  return outcomes;
+  await blameConflicts(results, timeline, targetCommit);
+  return results;
 }

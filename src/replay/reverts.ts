@@ -1,6 +1,6 @@
-import { remembered } from "../base/collections.js";
-import type { Version } from "../base/version.js";
-import type { Entry, UpstreamCommit } from "../objects/model.js";
+import { getOrCreate } from "../base/collections.js";
+import type { FileVersion } from "../base/version.js";
+import type { TreeEntry, UpstreamCommit } from "../objects/model.js";
 import type { ChangeProbe } from "./change-probe.js";
 import type { Files } from "./files.js";
 import type { Timeline, Touch } from "./timeline.js";
@@ -34,7 +34,7 @@ export async function findRevert(
   timeline: Timeline,
   target: Files,
 ): Promise<Undoing | undefined> {
-  const atTarget = ({ touch }: Taking): Version | undefined => target.upstream(timeline.finalPath(touch.path));
+  const atTarget = ({ touch }: Taking): FileVersion | undefined => target.upstream(timeline.finalPath(touch.path));
   const isThere = takings.map((taking) => taking.probe.isContainedIn(atTarget(taking)));
   if (isThere.every(Boolean)) return undefined;
   const sequels = await Promise.all(
@@ -60,12 +60,12 @@ export function saysItReverts(later: UpstreamCommit, commit: UpstreamCommit): bo
  */
 async function follow(
   { touch: taken, probe }: Taking,
-  target: Version | undefined,
+  target: FileVersion | undefined,
   timeline: Timeline,
 ): Promise<Sequel> {
   const states = new Map<string | undefined, "in" | "out" | "altered">();
-  const stateOf = (entry: Entry | undefined, version: Version | undefined): string =>
-    remembered(states, entry && entry.mode + entry.id, () =>
+  const stateOf = (entry: TreeEntry | undefined, version: FileVersion | undefined): string =>
+    getOrCreate(states, entry && entry.mode + entry.id, () =>
       probe.isContainedIn(version) ? "in" : probe.undoneIn(version) === "all" ? "out" : "altered",
     );
   // Of a rename's two halves, the deletion goes first.

@@ -1,18 +1,18 @@
 import { posix } from "node:path";
 import type { Bytes } from "../base/bytes.js";
-import { chunks, groupBy, once, remembered, sure } from "../base/collections.js";
+import { chunks, getOrCreate, groupBy, memoize, required } from "../base/collections.js";
 import { foldersAbove, isWithin } from "../base/paths.js";
 import { nextTurn } from "../base/turn.js";
-import { isRegular, isText, linesOf, type Version } from "../base/version.js";
+import { type FileVersion, isRegular, isText, linesOf } from "../base/version.js";
 import type { Sweep } from "../merge/model.js";
 import { findSweeps, sweepSites } from "../merge/sweeps.js";
 import { take, tally } from "../merge/tokens.js";
-import type { Entry, EntryChange } from "../objects/model.js";
+import type { EntryChange, TreeEntry } from "../objects/model.js";
 import { readVersions } from "../objects/tree.js";
 import type { Bump } from "./bump.js";
 import { excerptsOf } from "./excerpts.js";
 import { writesOf } from "./files.js";
-import type { Step } from "./model.js";
+import type { AppliedPatch } from "./model.js";
 
 const BATCH = 1000;
 
@@ -22,15 +22,15 @@ export interface ScopedSweep extends Sweep {
 }
 
 /** Each step's sweeps, with the files in which a new occurrence would be one that the patch should have covered. */
-export function scopeSweeps(steps: readonly Step[], bump: Bump): Promise<ScopedSweep[][]> {
-  const writes = steps.flatMap((step, index) => writesOf(step.changes).map((write) => ({ ...write, index })));
+export function scopeSweeps(patches: readonly AppliedPatch[], bump: Bump): Promise<ScopedSweep[][]> {
+  const writes = patches.flatMap((applied, index) => writesOf(applied.changes).map((write) => ({ ...write, index })));
   const byPath = groupBy(writes, (write) => write.path);
   return Promise.all(
-    steps.map(async (step, index) => {
+    patches.map(async (applied, index) => {
       await nextTurn();
-      const sweeps = sweepsOf(step);
+      const sweeps = sweepsOf(applied);
       if (sweeps.length === 0) return [];
-      const patched = new Map<Bytes, Version | undefined>();
+      const patched = new Map<Bytes, FileVersion | undefined>();
       for (const [path, list] of byPath) {
         const last = list.findLast((write) => write.index <= index);
         if (last) patched.set(path, last.version);
@@ -42,11 +42,11 @@ export function scopeSweeps(steps: readonly Step[], bump: Bump): Promise<ScopedS
   );
 }
 
-const sweepsIn = once(findSweeps);
+const sweepsIn = memoize(findSweeps);
 
 /** Remembered, so that it can be worked out while downloads run, and once for all the targets of a run. */
-export function sweepsOf(step: Step): Sweep[] {
-  return sweepsIn(excerptsOf(step.changes));
+export function sweepsOf(applied: AppliedPatch): Sweep[] {
+  return sweepsIn(excerptsOf(applied.changes));
 }
 
 /**
@@ -62,7 +62,7 @@ class Survey {
   constructor(
     private readonly sweep: Sweep,
     /** The files that the queue has changed, up to and including this patch. */
-    private readonly patched: ReadonlyMap<Bytes, Version | undefined>,
+    private readonly patched: ReadonlyMap<Bytes, FileVersion | undefined>,
     private readonly bump: Bump,
   ) {}
 
@@ -108,14 +108,14 @@ class Survey {
     });
   }
 
-  private occurrencesIn(version: Version | undefined): Bytes[] {
+  private occurrencesIn(version: FileVersion | undefined): Bytes[] {
     const sites = isText(version) ? sweepSites(this.sweep, version.data) : [];
-    return sites.map((site) => sure(linesOf(version).at(site)));
+    return sites.map((site) => required(linesOf(version).at(site)));
   }
 
   /** Starts from the patch's own folders and works outwards, because an occurrence left over is usually near. */
   private isClear(folder: Bytes): Promise<boolean> {
-    return remembered(this.cleared, folder, async () => {
+    return getOrCreate(this.cleared, folder, async () => {
       const inner = this.sweep.paths
         .filter((path) => isWithin(path, folder))
         .flatMap((path) => foldersAbove(path).find((name) => name.length > folder.length) ?? []);
@@ -123,7 +123,7 @@ class Survey {
       for (const [path, version] of this.patched)
         if (isWithin(path, folder) && !this.seen.has(path)) this.noteLeftOver(path, version);
       if (this.left.has(folder)) return false;
-      const extension = posix.extname(sure(this.sweep.paths[0]));
+      const extension = posix.extname(required(this.sweep.paths[0]));
       const rank = (path: Bytes): number => Number(!path.endsWith(extension));
       const unseen = [...(await this.bump.base.files(folder))].filter(([path]) => !this.seen.has(path));
       for (const batch of chunks(
@@ -136,14 +136,14 @@ class Survey {
     });
   }
 
-  private async look(files: [Bytes, Entry | undefined][]): Promise<void> {
+  private async look(files: [Bytes, TreeEntry | undefined][]): Promise<void> {
     const entries = files.map(([path, entry]) => (this.patched.has(path) ? undefined : entry));
     const versions = await readVersions(this.bump.base.reader, entries);
     for (const [n, [path]] of files.entries())
       this.noteLeftOver(path, this.patched.has(path) ? this.patched.get(path) : versions[n]);
   }
 
-  private noteLeftOver(path: Bytes, version: Version | undefined): boolean {
+  private noteLeftOver(path: Bytes, version: FileVersion | undefined): boolean {
     this.seen.add(path);
     if (!isText(version) || sweepSites(this.sweep, version.data).length === 0) return false;
     for (const folder of ["", ...foldersAbove(path)]) this.left.add(folder);

@@ -1,7 +1,7 @@
 import type { Bytes } from "../base/bytes.js";
 import { applySweep } from "../merge/sweeps.js";
 import { take, tally } from "../merge/tokens.js";
-import type { Workbench } from "./merge-buffer.js";
+import type { MergeBuffer } from "./merge-buffer.js";
 import type { SweepFinding, Write } from "./model.js";
 import type { Names } from "./names.js";
 import type { ScopedSweep } from "./sweep-scope.js";
@@ -9,10 +9,10 @@ import type { ScopedSweep } from "./sweep-scope.js";
 type Site = SweepFinding["sites"][number];
 
 /** Each sweep's new sites on the workbench, where they are either extended or offered for review. */
-export function findSites(sweeps: ScopedSweep[], bench: Workbench, extend: boolean, names: Names): SweepFinding[] {
+export function findSites(sweeps: ScopedSweep[], buffer: MergeBuffer, extend: boolean, names: Names): SweepFinding[] {
   return sweeps.map((sweep) => {
     const paths = new Set(sweep.scope.map((path) => names.locate(path)));
-    const sites = [...paths].sort().flatMap((path) => bench.sweep(sweep, path, extend));
+    const sites = [...paths].sort().flatMap((path) => buffer.sweep(sweep, path, extend));
     return { from: sweep.from, to: sweep.to, sites, extended: extend && sites.length > 0 };
   });
 }

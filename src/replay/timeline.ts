@@ -1,6 +1,6 @@
 import type { Bytes } from "../base/bytes.js";
 import { chunks, groupBy } from "../base/collections.js";
-import type { FileChange, Version } from "../base/version.js";
+import type { FileChange, FileVersion } from "../base/version.js";
 import type { EntryChange, ObjectReader, UpstreamCommit } from "../objects/model.js";
 import { blobIds, readVersions } from "../objects/tree.js";
 
@@ -49,7 +49,7 @@ export class Timeline {
 
   async read(touches: readonly Touch[]): Promise<Versions[]> {
     const entries = touches.flatMap((touch) => [touch.before, touch.after]);
-    const versions: (Version | undefined)[] = await readVersions(this.reader, entries);
+    const versions: (FileVersion | undefined)[] = await readVersions(this.reader, entries);
     return touches.map((_, n) => ({ before: versions[2 * n], after: versions[2 * n + 1] }));
   }
 

@@ -11,7 +11,7 @@ import { ChangeProbe } from "./change-probe.js";
 import type { Files } from "./files.js";
 import { regionsByHunk } from "./hunk-results.js";
 import type { FileMerge } from "./merge-file.js";
-import type { HunkFate, Verdict } from "./model.js";
+import type { HunkResult, UpstreamMatch } from "./model.js";
 
 const NAMED_PLACES = 3;
 
@@ -34,13 +34,13 @@ export function isUndoneByQueue(merges: readonly FileMerge[], files: Files): boo
 
 /** Adds to a proposal by subject or citation, and to each hunk, what dropping the patch would lose. */
 export function withShortfall(
-  verdict: Verdict | undefined,
-  hunks: HunkFate[],
+  match: UpstreamMatch | undefined,
+  hunks: HunkResult[],
   merges: readonly FileMerge[],
-): { verdict?: Verdict; hunks: HunkFate[] } {
-  if (verdict?.method !== "subject" && verdict?.method !== "cited") return { verdict, hunks };
+): { match?: UpstreamMatch; hunks: HunkResult[] } {
+  if (match?.method !== "subject" && match?.method !== "cited") return { match, hunks };
   const elsewhere = hunksFoundElsewhere(hunks, merges);
-  const kindOf = ({ status, placement }: HunkFate): keyof typeof SHORTFALLS =>
+  const kindOf = ({ status, placement }: HunkResult): keyof typeof SHORTFALLS =>
     needsPerson(status) ? "different" : elsewhere.has(placement) ? "elsewhere" : "absent";
   const short = hunks.filter(({ status }) => status !== "upstreamed");
   const clauses = [...groupBy(short, kindOf)].map(([kind, some]) => {
@@ -49,15 +49,14 @@ export function withShortfall(
     return `${SHORTFALLS[kind].some} ${some.length} of the patch's ${count(hunks.length, "hunk")} (${places.join(", ")})`;
   });
   return {
-    verdict:
-      short.length > 0 ? { ...verdict, note: `${verdict.note}, but upstream ${clauses.join(" and ")}` } : verdict,
+    match: short.length > 0 ? { ...match, note: `${match.note}, but upstream ${clauses.join(" and ")}` } : match,
     hunks: hunks.map((hunk) =>
       hunk.status === "upstreamed" ? hunk : { ...hunk, note: hunk.note ?? SHORTFALLS[kindOf(hunk)].one },
     ),
   };
 }
 
-function hunksFoundElsewhere(hunks: readonly HunkFate[], merges: readonly FileMerge[]): Set<Placement> {
+function hunksFoundElsewhere(hunks: readonly HunkResult[], merges: readonly FileMerge[]): Set<Placement> {
   const byPath = groupBy(
     hunks.map((hunk) => hunk.placement),
     (placement) => placement.path,
@@ -76,7 +75,7 @@ function hunksFoundElsewhere(hunks: readonly HunkFate[], merges: readonly FileMe
 }
 
 /** Proposes to drop a patch whose added lines are all new upstream, near the same place. */
-export function nearbyVerdict(merges: readonly FileMerge[]): Verdict | undefined {
+export function nearbyMatch(merges: readonly FileMerge[]): UpstreamMatch | undefined {
   if (merges.length === 0) return undefined;
   // Nearly every patch has an edit that is far from all of upstream's, or adds a word that upstream lacks.
   const hasOwnEdit = ({ regions = [], upstream }: FileMerge): boolean => {

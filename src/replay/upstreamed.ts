@@ -1,10 +1,10 @@
-import { sure } from "../base/collections.js";
+import { required } from "../base/collections.js";
 import type { FileChange } from "../base/version.js";
 import type { UpstreamCommit } from "../objects/model.js";
 import { ChangeProbe } from "./change-probe.js";
 import { isCited, plainSubject } from "./citations.js";
 import type { Files } from "./files.js";
-import type { Step, Verdict } from "./model.js";
+import type { AppliedPatch, UpstreamMatch } from "./model.js";
 import { findRevert, saysItReverts, type Taking } from "./reverts.js";
 import type { Timeline } from "./timeline.js";
 
@@ -15,47 +15,47 @@ interface Match extends Taking {
 
 /** Asks upstream's history about every step at once, so that their reads share rounds. */
 export async function findUpstreamed(
-  steps: readonly Step[],
+  patches: readonly AppliedPatch[],
   timeline: Timeline,
   target: Files,
-): Promise<(Verdict | undefined)[]> {
-  const verdicts = await Promise.all(
-    steps.map(async (step): Promise<Verdict | undefined> => {
-      if (!step.cites || step.decision?.kind === "files" || step.changes.length === 0) return undefined;
-      return judge(step, timeline, target);
+): Promise<(UpstreamMatch | undefined)[]> {
+  const matches = await Promise.all(
+    patches.map(async (applied): Promise<UpstreamMatch | undefined> => {
+      if (!applied.cites || applied.resolution?.kind === "files" || applied.changes.length === 0) return undefined;
+      return matchOf(applied, timeline, target);
     }),
   );
   // A revert that a later patch of the queue also makes leaves the queue and upstream in agreement.
   const takenAt = new Map(
-    verdicts.flatMap((verdict, index) => (verdict?.status === "upstreamed" ? [[verdict.commit?.id, index]] : [])),
+    matches.flatMap((match, index) => (match?.status === "upstreamed" ? [[match.commit?.id, index]] : [])),
   );
-  return verdicts.map((verdict, index) => {
-    const isOwnRevert = verdict?.revert && (takenAt.get(verdict.revert.id) ?? -1) > index;
-    return isOwnRevert ? verdict.unreverted : verdict;
+  return matches.map((match, index) => {
+    const isOwnRevert = match?.revert && (takenAt.get(match.revert.id) ?? -1) > index;
+    return isOwnRevert ? match.unreverted : match;
   });
 }
 
 /** Only content makes a verdict certain. A subject or a citation says which commit to look at, and else makes a proposal. */
-async function judge(step: Step, timeline: Timeline, target: Files): Promise<Verdict | undefined> {
-  const touches = step.changes.flatMap((change) => timeline.of(change.path, change.oldPath));
+async function matchOf(applied: AppliedPatch, timeline: Timeline, target: Files): Promise<UpstreamMatch | undefined> {
+  const touches = applied.changes.flatMap((change) => timeline.of(change.path, change.oldPath));
   if (touches.length === 0) return undefined;
   const commits = [...new Set(touches.sort((a, b) => a.order - b.order).map((touch) => touch.commit))];
-  const unlessReverted = async (verdict: Verdict, takings: Taking[]): Promise<Verdict> => {
+  const unlessReverted = async (match: UpstreamMatch, takings: Taking[]): Promise<UpstreamMatch> => {
     const undoing = await findRevert(takings, commits, timeline, target);
-    if (!undoing) return verdict;
+    if (!undoing) return match;
     const again = undoing.revert && secondAttempt(takings, undoing.revert, commits);
     if (again) {
       const note = "upstream took this patch, reverted it, and took it again in another form";
       return { status: "proposed", method: "subject", note, commit: again };
     }
     const note = `upstream took this patch and later ${undoing.revert ? "reverted it" : "lost it in a merge"}, in whole or in part`;
-    return { status: "conflict", method: "reverted", note, commit: verdict.commit, ...undoing, unreverted: verdict };
+    return { status: "conflict", method: "reverted", note, commit: match.commit, ...undoing, unreverted: match };
   };
 
-  const subject = plainSubject(step.description.subject);
+  const subject = plainSubject(applied.description.subject);
   const named = subject ? commits.filter((commit) => plainSubject(commit.subject) === subject) : [];
-  const cited = commits.filter((commit) => isCited(commit, step.cites ?? []));
-  const matches = await takenByContent(step.changes, timeline, new Set([...named, ...cited]));
+  const cited = commits.filter((commit) => isCited(commit, applied.cites ?? []));
+  const matches = await takenByContent(applied.changes, timeline, new Set([...named, ...cited]));
   if (matches) return unlessReverted(contentVerdict(matches), matches);
 
   const commit = named.at(-1) ?? cited.at(-1);
@@ -63,14 +63,14 @@ async function judge(step: Step, timeline: Timeline, target: Files): Promise<Ver
   const own = touches.filter((touch) => touch.commit === commit);
   const versions = await timeline.read(own);
   const made = own.map((touch, n) => ({ touch, probe: new ChangeProbe({ path: touch.path, ...versions[n] }) }));
-  const reason: Pick<Verdict, "method" | "note"> =
+  const reason: Pick<UpstreamMatch, "method" | "note"> =
     named.length > 0
       ? { method: "subject", note: "an upstream commit has this patch's subject and touches its files" }
       : { method: "cited", note: "the patch cites a commit or a pull request that upstream now has" };
   return unlessReverted({ status: "proposed", ...reason, commit }, made);
 }
 
-function contentVerdict(matches: readonly Match[]): Verdict {
+function contentVerdict(matches: readonly Match[]): UpstreamMatch {
   const { commit } = matches.reduce((a, b) => (b.touch.order > a.touch.order ? b : a)).touch;
   if (matches.some(({ kind }) => kind === "respaced")) {
     const note = "an upstream commit makes this change with other indentation or white space";
@@ -107,7 +107,7 @@ async function takenByContent(
     }
     return respaced;
   };
-  const first = await find(sure(histories[0]));
+  const first = await find(required(histories[0]));
   const matches = first ? [first, ...(await Promise.all(histories.slice(1).map(find)))] : [undefined];
   return matches.every((match) => match !== undefined) ? matches : undefined;
 }

@@ -16,7 +16,7 @@ export type Figure =
   | { kind: "interdiff"; lines: string[] }
   | { kind: "releases"; releases: ReleaseReport[] };
 
-export interface Entry {
+export interface ReportEntry {
   line: Line;
   notes?: Line[];
   figures?: Figure[];
@@ -24,14 +24,14 @@ export interface Entry {
 
 export interface Section {
   title: string;
-  entries: Entry[];
+  entries: ReportEntry[];
 }
 
 /** The first screen. */
 export interface Overview {
   headline: Line;
   facts: Line[];
-  steps: Entry[];
+  steps: ReportEntry[];
 }
 
 export function plain(line: Line): string {

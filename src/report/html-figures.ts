@@ -54,8 +54,8 @@ function framed(name: string, caption: string, rows: string[]): string {
 function releaseTable(releases: ReleaseReport[]): string {
   const head = releases.map(({ ref }) => `<th scope="col">${escaped(ref)}</th>`).join("");
   const rows = releaseRows(releases).map(({ label, cells }) => {
-    const fates = cells.map(({ text, tone }) => `<td class="${tone}">${text}</td>`).join("");
-    return `<tr><th scope="row" title="${escaped(label)}">${escaped(label)}</th>${fates}</tr>`;
+    const hunks = cells.map(({ text, tone }) => `<td class="${tone}">${text}</td>`).join("");
+    return `<tr><th scope="row" title="${escaped(label)}">${escaped(label)}</th>${hunks}</tr>`;
   });
   const table = `<table><thead><tr><th></th>${head}</tr></thead><tbody>${rows.join("\n")}</tbody></table>`;
   const legend = releaseLegend(releases).map((line) => `<p class="faint">${line}</p>`);

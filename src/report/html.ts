@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { needsPerson, STATUSES } from "../base/status.js";
 import { count, redact } from "../base/text.js";
 import { patchCostWords } from "./cost.js";
-import { type Entry, type Line, plain } from "./document.js";
+import { type Line, plain, type ReportEntry } from "./document.js";
 import { byPatch, type Finding, findings, ofKind } from "./findings.js";
 import { SCRIPT, STYLE } from "./html-assets.js";
 import { figureHtml } from "./html-figures.js";
@@ -142,8 +142,8 @@ function item(kind: string, line: Line, body: string, known: boolean | undefined
   return `<details ${data}${open ? " open" : ""}><summary>${head}</summary>${body}</details>`;
 }
 
-function worstFirst<Item extends PatchReport | HunkReport>(items: Item[]): Item[] {
-  return items.toSorted((a, b) => STATUSES.indexOf(a.status) - STATUSES.indexOf(b.status));
+function worstFirst<Item extends PatchReport | HunkReport>(todo: Item[]): Item[] {
+  return todo.toSorted((a, b) => STATUSES.indexOf(a.status) - STATUSES.indexOf(b.status));
 }
 
 function chip(kind: string): string {
@@ -154,7 +154,7 @@ function labelOf(kind: string): string {
   return kind === "sweep" ? "new site" : kind;
 }
 
-function list(title: string, entries: Entry[]): string {
+function list(title: string, entries: ReportEntry[]): string {
   const items = entries.map(({ line, notes = [] }) => `<li>${inline(line)}${paragraphs(notes)}</li>`);
   return entries.length ? `<h3>${title}</h3><ul>${items.join("")}</ul>` : "";
 }

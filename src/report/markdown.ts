@@ -1,5 +1,5 @@
 import { count, printable } from "../base/text.js";
-import type { Entry, Figure, Line, Section } from "./document.js";
+import type { Figure, Line, ReportEntry, Section } from "./document.js";
 import { draw } from "./figures.js";
 import { findings } from "./findings.js";
 import { overview } from "./overview.js";
@@ -54,7 +54,7 @@ function treePiece(command: string, tree: TreeReport, verbose: boolean): Piece {
 }
 
 function sectionPiece({ title, entries }: Section, need: number, verbose = false): Piece {
-  const entryPiece = ({ line, notes = [], figures = [] }: Entry): Piece => ({
+  const entryPiece = ({ line, notes = [], figures = [] }: ReportEntry): Piece => ({
     text: `- ${inline(line)}\n`,
     need,
     parts: [

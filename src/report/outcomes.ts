@@ -2,7 +2,7 @@ import { type Bytes, splitLines, toText } from "../base/bytes.js";
 import { hashOf } from "../base/hash.js";
 import type { Commit } from "../objects/model.js";
 import type { Placement } from "../patch/model.js";
-import type { HunkFate, Outcome } from "../replay/model.js";
+import type { HunkResult, PatchResult } from "../replay/model.js";
 import type { CommitReport, HunkReport, PatchReport } from "./schema.js";
 
 type PatchFacts = Pick<PatchReport, "location" | "borrowed" | "inTree" | "upstreamStatus"> & {
@@ -11,22 +11,22 @@ type PatchFacts = Pick<PatchReport, "location" | "borrowed" | "inTree" | "upstre
 };
 
 /** One step's outcome, in text and in the report's words. */
-export function patchReport(outcome: Outcome, { hunkTexts, ...facts }: PatchFacts): PatchReport {
-  const { step, verdict } = outcome;
-  const isSkipped = step.decision?.kind === "drop" && !verdict;
+export function patchReport(result: PatchResult, { hunkTexts, ...facts }: PatchFacts): PatchReport {
+  const { applied, match } = result;
+  const isSkipped = applied.resolution?.kind === "drop" && !match;
   return {
-    file: step.file,
+    file: applied.file,
     ...facts,
-    subject: step.description.subject,
-    status: outcome.status,
-    method: isSkipped ? "skipped" : verdict?.method,
-    note: verdict?.note,
-    upstreamCommit: verdict?.commit && commitReport(verdict.commit),
-    revertCommit: verdict?.revert && commitReport(verdict.revert),
-    hunks: outcome.hunks.map((fate, index) =>
-      hunkReport(fate, hashOf(step.file, fate.placement.path, hunkTexts?.[index] ?? "")),
+    subject: applied.description.subject,
+    status: result.status,
+    method: isSkipped ? "skipped" : match?.method,
+    note: match?.note,
+    upstreamCommit: match?.commit && commitReport(match.commit),
+    revertCommit: match?.revert && commitReport(match.revert),
+    hunks: result.hunks.map((hunk, index) =>
+      hunkReport(hunk, hashOf(applied.file, hunk.placement.path, hunkTexts?.[index] ?? "")),
     ),
-    sweeps: outcome.sweeps.map(({ from, to, sites, extended }) => ({
+    sweeps: result.sweeps.map(({ from, to, sites, extended }) => ({
       from: toText(from),
       to: toText(to),
       newSites: sites.map((site) => ({ path: toText(site.path), line: site.line, text: shownLine(site.text) })),
@@ -40,27 +40,27 @@ export function commitReport({ id, subject, author, date }: Commit): CommitRepor
   return { id, subject, author: author.name, date: (Number.isNaN(time.getTime()) ? new Date(0) : time).toISOString() };
 }
 
-function hunkReport(fate: HunkFate, fingerprint: string): HunkReport {
-  const { placement, status, method, note, blockedBy, line } = fate;
+function hunkReport(hunk: HunkResult, fingerprint: string): HunkReport {
+  const { placement, status, method, note, blockedBy, line } = hunk;
   const rejection: Placement["rejection"] = method === "resolved" ? undefined : placement.rejection;
-  const conflicts = fate.conflicts.map(({ line, base, upstream, patch, proposal }) => ({
+  const conflicts = hunk.conflicts.map(({ line, base, upstream, patch, proposal }) => ({
     line,
     base: base.map(shownLine),
     upstream: upstream.map(shownLine),
     patch: patch.map(shownLine),
     proposal: proposal?.lines.map(shownLine),
   }));
-  const elsewhere = fate.conflicts
+  const elsewhere = hunk.conflicts
     .flatMap((conflict) => conflict.proposal?.relocations ?? [])
     .map(({ path }) => toText(path));
   return {
     path: toText(placement.path),
-    newPath: fate.path === placement.path ? undefined : toText(fate.path),
+    newPath: hunk.path === placement.path ? undefined : toText(hunk.path),
     ...{ line, patchLine: placement.patchLine, status, method, blockedBy, fingerprint },
     note:
       note ??
       (elsewhere.length > 0 ? `the edit would follow the code to ${[...new Set(elsewhere)].join(", ")}` : undefined),
-    upstreamCommit: fate.commit && commitReport(fate.commit),
+    upstreamCommit: hunk.commit && commitReport(hunk.commit),
     conflicts: conflicts.length > 0 ? conflicts : undefined,
     expected: rejection?.expected.map(shownLine),
     found: rejection?.found.map(shownLine),

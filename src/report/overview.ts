@@ -1,9 +1,9 @@
 import { groupBy } from "../base/collections.js";
 import { count, shellWord } from "../base/text.js";
 import { costWords, ONLY_HERE, rememberedHunks, totalCost } from "./cost.js";
-import { type Entry, joined, type Line, type Overview, type Span } from "./document.js";
+import { joined, type Line, type Overview, type ReportEntry, type Span } from "./document.js";
 import { type Finding, isBehind, ofKind } from "./findings.js";
-import { findingCounts, methodCounts, pinName, statusCounts } from "./phrases.js";
+import { findingCounts, methodCounts, pinLabel, statusCounts } from "./phrases.js";
 import type { TreeReport } from "./schema.js";
 
 /** A `gate` asks whether the queue applies, a `forecast` what a bump would meet; a `change` rewrites the queue. */
@@ -40,9 +40,9 @@ const PAST = new Map([
 
 function verdict(command: string, tree: TreeReport, found: Finding[]): Line {
   const { outcome, from, to } = tree;
-  const target = pinName(to ?? from);
+  const target = pinLabel(to ?? from);
   const moves = from && to && from.commit !== to.commit;
-  const route = moves ? [" from ", ...pinName(from), " to ", ...target] : [" on ", ...target];
+  const route = moves ? [" from ", ...pinLabel(from), " to ", ...target] : [" on ", ...target];
   const patches = count(tree.patches.length, "patch", "patches");
   const applies = `${patches} ${tree.patches.length === 1 ? "applies" : "apply"}`;
   const causes = found.length ? `: ${findingCounts(found)}` : "";
@@ -95,7 +95,7 @@ function distance({ behind, from, releases, newestClearRelease }: TreeReport): L
   const lines: Line[] = [];
   if (behind?.commits) {
     const days = behind.days > 0 ? ` and ${count(behind.days, "day")}` : "";
-    lines.push(["The pin, ", ...pinName(from), `, is ${count(behind.commits, "commit")}${days} behind`]);
+    lines.push(["The pin, ", ...pinLabel(from), `, is ${count(behind.commits, "commit")}${days} behind`]);
   }
   if (behind?.pinOnly) lines.push([`The pin has ${count(behind.pinOnly, "commit")} that the target lacks`]);
   if (behind?.releases.length) {
@@ -114,10 +114,10 @@ function tallies(tree: TreeReport, found: Finding[]): Line[] {
   const actions = groupBy(patches, (patch) => patch.action);
   const lines: Line[] = [];
   if (patches.length) {
-    const fates = actions.has(undefined)
+    const allHunks = actions.has(undefined)
       ? statusCounts(patches)
       : [[...actions].map(([action, some]) => `${some.length} ${action}`).join(", ")];
-    lines.push([`${count(patches.length, "patch", "patches")}: `, ...fates]);
+    lines.push([`${count(patches.length, "patch", "patches")}: `, ...allHunks]);
   }
   if (hunks.length) lines.push([`${count(hunks.length, "hunk")}: `, ...statusCounts(hunks)]);
   if (tree.known && found.length) {
@@ -140,10 +140,10 @@ function caveats({ patches, releases = [] }: TreeReport): Line[] {
   return lines;
 }
 
-function steps(tree: TreeReport, found: Finding[]): Entry[] {
+function steps(tree: TreeReport, found: Finding[]): ReportEntry[] {
   const [conflicts, blocked] = [ofKind(found, "conflict"), ofKind(found, "blocked")];
   const [proposals, sites] = [ofKind(found, "proposed"), ofKind(found, "sweep")];
-  const entries: Entry[] = [];
+  const entries: ReportEntry[] = [];
   if (failsAtBase(tree, found)) entries.push({ line: ["Run ", { code: `patchq resolve ${shellWord(tree.name)}` }] });
   // `--to` takes a revision, and only a git upstream has a distance.
   if (tree.behind && tree.to && tree.to.commit !== tree.from?.commit) {
@@ -171,7 +171,7 @@ function steps(tree: TreeReport, found: Finding[]): Entry[] {
 
 const NAMED_FILES = 8;
 
-function byHand(paths: string[]): Entry {
+function byHand(paths: string[]): ReportEntry {
   const files = [...groupBy(paths, (path) => path)].sort(([, a], [, b]) => b.length - a.length);
   const named = files.length > NAMED_FILES ? files.slice(0, NAMED_FILES - 1) : files;
   const notes = named.map(([path, uses]): Line => [{ code: path }, uses.length > 1 ? ` (${uses.length})` : ""]);

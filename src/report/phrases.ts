@@ -33,7 +33,7 @@ export function explained(method: string, meaning = METHODS.get(method)): string
   return meaning ? `${method}: ${meaning}` : method;
 }
 
-export function pinName(pin: TreeReport["to"]): Line {
+export function pinLabel(pin: TreeReport["to"]): Line {
   if (!pin) return ["the pin"];
   const id = shortId(pin.commit);
   return pin.ref && !pin.commit.startsWith(pin.ref) ? [{ code: pin.ref }, ` (${id})`] : [id];

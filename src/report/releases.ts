@@ -14,8 +14,8 @@ interface ReleaseRow {
 
 /** A row for each patch, then the verdict. Patches that are clean in every release share one row. */
 export function releaseRows(releases: ReleaseReport[]): ReleaseRow[] {
-  const fates = releases.flatMap((release, column) => release.patches.map((fate) => ({ ...fate, column })));
-  const rows = [...groupBy(fates, ({ file }) => file)].map(([label, ofPatch]) => {
+  const hunks = releases.flatMap((release, column) => release.patches.map((hunk) => ({ ...hunk, column })));
+  const rows = [...groupBy(hunks, ({ file }) => file)].map(([label, ofPatch]) => {
     const cells = releases.map((): Cell => ({ text: "", tone: "clean" }));
     for (const { column, status, newSites } of ofPatch) {
       const tone = newSites && (status === "clean" || status === "merged") ? "proposed" : status;

@@ -2,7 +2,7 @@ import { groupBy } from "../base/collections.js";
 import { needsPerson } from "../base/status.js";
 import { count } from "../base/text.js";
 import { costWords, patchCostWords } from "./cost.js";
-import type { Entry, Figure, Line, Section } from "./document.js";
+import type { Figure, Line, ReportEntry, Section } from "./document.js";
 import { type Finding, type FindingOf, ofKind, type Unsettled } from "./findings.js";
 import { purposeOf } from "./overview.js";
 import {
@@ -24,7 +24,7 @@ export function sections(command: string, tree: TreeReport, found: Finding[], ve
   const purpose = purposeOf(command, tree);
   const forecast = purpose === "forecast";
   const finished = purpose === "change" && ["done", "unchanged", "judged"].includes(tree.outcome);
-  const section = (title: string, entries: Entry[]): Section[] => (entries.length ? [{ title, entries }] : []);
+  const section = (title: string, entries: ReportEntry[]): Section[] => (entries.length ? [{ title, entries }] : []);
   const proposals = ofKind(found, "proposed").map(verbose ? unsettledEntry : proposalEntry);
   const problems = ofKind(found, "problem").map((finding) => marked(problemEntry(finding.problem), finding));
   return [
@@ -43,12 +43,12 @@ export function sections(command: string, tree: TreeReport, found: Finding[], ve
   ];
 }
 
-export function problemEntry(problem: Problem): Entry {
+export function problemEntry(problem: Problem): ReportEntry {
   const [line = [], ...notes] = problemLines(problem);
   return { line, notes };
 }
 
-export function nextEntries(tree: TreeReport): Entry[] {
+export function nextEntries(tree: TreeReport): ReportEntry[] {
   return tree.next ? [{ line: [{ code: nextLines(tree).join(" ") }] }] : [];
 }
 
@@ -66,7 +66,7 @@ function change(of: "upstream" | "patch" | "proposal", label: string, before: st
   return { kind: "change", of, label, before, after };
 }
 
-function unsettledEntry(finding: FindingOf<Unsettled>): Entry {
+function unsettledEntry(finding: FindingOf<Unsettled>): ReportEntry {
   const { kind, patch, hunk } = finding;
   const whole = kind === "proposed" ? ": drop the whole patch" : ": the whole patch";
   const line = hunk ? hunkLine(patch, hunk) : [{ code: sourceOf(patch) }, whole];
@@ -74,7 +74,7 @@ function unsettledEntry(finding: FindingOf<Unsettled>): Entry {
 }
 
 /** Only what accepting would do to upstream's lines, since that is what there is to review. */
-function proposalEntry(finding: FindingOf<Unsettled>): Entry {
+function proposalEntry(finding: FindingOf<Unsettled>): ReportEntry {
   const { patch, hunk } = finding;
   if (!hunk?.conflicts?.length) return unsettledEntry(finding);
   const figures = hunk.conflicts.flatMap(({ upstream, proposal }) =>
@@ -87,7 +87,7 @@ function hunkLine(patch: PatchReport, hunk: HunkReport): Line {
   return [{ code: sourceOf(patch, hunk) }, ": ", { code: targetOf(hunk) }];
 }
 
-function marked(entry: Entry, finding: Finding): Entry {
+function marked(entry: ReportEntry, finding: Finding): ReportEntry {
   return { ...entry, line: [...entry.line, ...knownMark(finding)] };
 }
 
@@ -95,7 +95,7 @@ function knownMark(finding: Finding): Line {
   return finding.known ? [{ text: " (known)", tone: "faint" }] : [];
 }
 
-function siteEntries(sites: FindingOf<"sweep">[]): Entry[] {
+function siteEntries(sites: FindingOf<"sweep">[]): ReportEntry[] {
   return [...groupBy(sites, ({ patch }) => patch)].flatMap(([patch, ofPatch]) =>
     [...groupBy(ofPatch, ({ sweep }) => sweep)].map(([sweep, ofSweep]) => ({
       line: [{ code: patch.file }, ": ", ...sweepName(sweep)],
@@ -104,14 +104,14 @@ function siteEntries(sites: FindingOf<"sweep">[]): Entry[] {
   );
 }
 
-function fuzzEntries(patch: PatchReport): Entry[] {
+function fuzzEntries(patch: PatchReport): ReportEntry[] {
   return patch.hunks
     .filter((hunk) => hunk.method === "fuzz" && !needsPerson(hunk.status))
     .map((hunk) => ({ line: [...hunkLine(patch, hunk), hunk.note ? ` (${hunk.note})` : ""] }));
 }
 
 /** For a report that lists no finished patches: a forecast, or a pause. */
-function answeredEntries(patch: PatchReport): Entry[] {
+function answeredEntries(patch: PatchReport): ReportEntry[] {
   const hunks = patch.hunks.filter(({ method }) => method === "resolved" || method === "remembered");
   const cost = patchCostWords(patch);
   if (patch.method === "skipped") return [{ line: [{ code: patch.file }], notes: reasons(patch) }];
@@ -125,7 +125,7 @@ function costSpans(patch: PatchReport, lead: string): Line {
   return text ? [lead, { text, tone: "proposed" }] : [];
 }
 
-function upstreamedEntries(patch: PatchReport): Entry[] {
+function upstreamedEntries(patch: PatchReport): ReportEntry[] {
   if (patch.status === "upstreamed") return [{ line: [{ code: patch.file }], notes: reasons(patch) }];
   const taken = patch.hunks.filter((hunk) => hunk.status === "upstreamed");
   if (!taken.length) return [];
@@ -133,11 +133,11 @@ function upstreamedEntries(patch: PatchReport): Entry[] {
   return [{ line, notes: taken.map(settledAt) }];
 }
 
-function statusEntries({ file, upstreamStatus }: PatchReport): Entry[] {
+function statusEntries({ file, upstreamStatus }: PatchReport): ReportEntry[] {
   return upstreamStatus ? [{ line: [{ code: file }, ": ", { code: upstreamStatus }] }] : [];
 }
 
-function releaseEntries({ releases, patches }: TreeReport): Entry[] {
+function releaseEntries({ releases, patches }: TreeReport): ReportEntry[] {
   if (!releases?.length) return [];
   const line = [`${count(patches.length, "patch", "patches")} against ${count(releases.length, "release")}`];
   return [{ line, figures: [{ kind: "releases", releases }] }];
@@ -155,7 +155,7 @@ function isNews(patch: PatchReport): boolean {
 /** Methods that leave a reviewer nothing to doubt, or that have a section of their own. */
 const ROUTINE = new Set(["merged", "three-way", "rename", "fuzz"]);
 
-function summaryEntry(patch: PatchReport): Entry {
+function summaryEntry(patch: PatchReport): ReportEntry {
   const { action = "kept" } = patch;
   const hunks = action === "dropped" && patch.method ? [] : patch.hunks.filter((hunk) => hunk.status !== "clean");
   const methods = hunks.length ? `; hunks: ${methodCounts(hunks.map((hunk) => hunk.method ?? hunk.status))}` : "";
@@ -182,7 +182,7 @@ function summaryEntry(patch: PatchReport): Entry {
   };
 }
 
-function everyHunkEntry(patch: PatchReport): Entry {
+function everyHunkEntry(patch: PatchReport): ReportEntry {
   return {
     line: [{ code: sourceOf(patch) }, ": ", ...statusCounts(patch.hunks.length ? patch.hunks : [patch])],
     notes: patch.hunks.map((hunk) => [

@@ -1,5 +1,5 @@
 import { printable } from "../base/text.js";
-import type { Entry, Line } from "./document.js";
+import type { Line, ReportEntry } from "./document.js";
 import { type Canvas, draw } from "./figures.js";
 import { findings } from "./findings.js";
 import { overview } from "./overview.js";
@@ -49,7 +49,7 @@ export function renderProblem(problem: Problem, label: "error" | "warning", opti
   return finished([`${prefix} ${first}`, ...rest.map((line) => `  ${line}`)]);
 }
 
-function entryLines({ line, notes = [], figures = [] }: Entry, canvas: Canvas): string[] {
+function entryLines({ line, notes = [], figures = [] }: ReportEntry, canvas: Canvas): string[] {
   const below = [...notes.map((note) => styled(note, canvas.paint)), ...figures.flatMap((one) => draw(one, canvas))];
   return [`  ${styled(line, canvas.paint)}`, ...below.map((text) => `    ${text}`)];
 }

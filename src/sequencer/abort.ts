@@ -1,11 +1,11 @@
-import { sure } from "../base/collections.js";
+import { required } from "../base/collections.js";
 import { toPatchqError } from "../base/error.js";
 import { Conflicts } from "../conflicts/conflicts.js";
 import type { TreeReport } from "../report/schema.js";
-import { commitMove, planMove, requireNoGitOperation } from "../session/checkout.js";
+import { commitCheckout, planCheckout, requireNoGitOperation } from "../session/checkout.js";
 import { hasPausedTree, positionNow, saveWork } from "../session/paused-tree.js";
 import type { Session } from "../session/session.js";
-import { recordApplied } from "../session/snapshot.js";
+import { recordSnapshot } from "../session/snapshot.js";
 import { writeOver } from "../state/file-write.js";
 import { readPlan } from "../state/plan.js";
 import { wasEditing } from "../state/snapshot.js";
@@ -15,7 +15,7 @@ import { clearPause } from "./pause.js";
 
 /** Puts the tree back as the operation found it. Where there was none, the tree stays, at the pin and the queue. */
 export async function abort(session: Session): Promise<TreeReport> {
-  const { project, vendored } = session;
+  const { project, workingCopy } = session;
   const conflicts = new Conflicts(session);
   const { pause } = conflicts;
   const { position, applied } = pause.origin;
@@ -26,10 +26,10 @@ export async function abort(session: Session): Promise<TreeReport> {
     return report;
   }
   requireNoGitOperation(session);
-  const work = await vendored.editsFrom(pause.position.content, conflicts.paths());
+  const work = await workingCopy.editsFrom(pause.position.content, conflicts.paths());
   saveWork(session, work);
   const { root } = pause.position;
-  const { move, route } = await planMove(
+  const { move: checkout, diff } = await planCheckout(
     session,
     await positionNow(session, pause, work),
     position ?? { root, head: root, content: root },
@@ -38,14 +38,14 @@ export async function abort(session: Session): Promise<TreeReport> {
   const bare = {
     name: session.name,
     folder: session.manifest.tree,
-    pin: sure(readPlan(project, session.manifest)).target,
+    pin: required(readPlan(project, session.manifest)).target,
     root,
     head: root,
     treeId: "",
     patches: [],
   };
-  const record = position ? writeOver(project, vendored.appliedFile, applied?.data) : recordApplied(session, bare);
-  await commitMove(session, [...record, ...files], { move, route }, wasEditing(pause.origin));
+  const record = position ? writeOver(project, workingCopy.snapshotFile, applied?.data) : recordSnapshot(session, bare);
+  await commitCheckout(session, [...record, ...files], { move: checkout, diff }, wasEditing(pause.origin));
   if (!position) await applyIfPossible(session);
   return report;
 }

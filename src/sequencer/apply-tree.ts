@@ -7,16 +7,16 @@ import { patchLocation } from "../manifest/queue.js";
 import { pathsOf } from "../replay/files.js";
 import type { TreeReport } from "../report/schema.js";
 import { orError, writing } from "../session/access.js";
-import { commitMove, originOf, planMove, requireNoWork } from "../session/checkout.js";
+import { commitCheckout, planCheckout, requireNoWork, startingPointOf } from "../session/checkout.js";
 import { inspectTree } from "../session/inspect.js";
 import type { Options } from "../session/options.js";
-import { isSettled, type Judgement, judgeAtPin, judgementReport } from "../session/replay-queue.js";
+import { needsNoPerson, type QueueResult, queueReport, replayAtPin } from "../session/replay-queue.js";
 import type { Session } from "../session/session.js";
-import { buildSnapshot, layersOf, positionOf, recordApplied } from "../session/snapshot.js";
+import { buildSnapshot, patchCommitsOf, positionOf, recordSnapshot } from "../session/snapshot.js";
 import { staleness } from "../session/staleness.js";
 import { chooseTrees, projectOf } from "../session/trees.js";
 import { logged } from "../state/log.js";
-import type { Applied } from "../state/snapshot.js";
+import type { Snapshot } from "../state/snapshot.js";
 import { signatures, writeStamp } from "../state/stamp.js";
 import { ifExists, readBytes } from "../system/files.js";
 import type { Revision } from "../upstream/source.js";
@@ -70,49 +70,49 @@ export async function applyTree(session: Session, options: ApplyOptions, upTo?: 
     readBytes(project.path(session.baseFile)) === session.baseSource;
   const pin = session.queue().then(() => upstream.whole(withTrueName(manifest.pin, session.recordedBase)));
   // On a large tree, looking for edits takes as long as all else, so the two overlap. Plain files may need the pin for it.
-  const inspecting = session.vendored.isQueueOfCommits ? inspectTree(session) : pin.then(() => inspectTree(session));
+  const inspecting = session.workingCopy.isQueueOfCommits ? inspectTree(session) : pin.then(() => inspectTree(session));
   const [built] = await Promise.allSettled([
     pin.then((target) => build(session, target, inspecting, upTo)),
     inspecting,
   ]);
   if (built.status === "rejected") throw built.reason;
-  const { judgement, applied } = built.value;
+  const { judgement: queueResult, snapshot } = built.value;
   session.warnings.push(...staleness(session));
-  if (!applied) {
-    const report = await judgementReport(session, judgement, "failed");
+  if (!snapshot) {
+    const report = await queueReport(session, queueResult, "failed");
     return { ...report, next: report.next ?? `carry the queue over with: patchq refresh ${session.word}` };
   }
 
   const state = await inspecting;
-  const isThere = state.head === applied.head;
-  const report = { ...(await judgementReport(session, judgement, "unchanged")), treeId: applied.treeId };
-  if (options.keepEdits && state.applied?.head === applied.head && (state.edits.length > 0 || state.hasCommits)) {
+  const isThere = state.head === snapshot.head;
+  const report = { ...(await queueReport(session, queueResult, "unchanged")), treeId: snapshot.treeId };
+  if (options.keepEdits && state.snapshot?.head === snapshot.head && (state.edits.length > 0 || state.hasCommits)) {
     session.warn(
       "tree-edited",
       `${manifest.tree} keeps its own ${state.hasCommits ? "commits" : `edits in ${listPaths(state.edits.map((e) => e.path))}`}`,
     );
     return report;
   }
-  const work = isThere && session.vendored.isQueueOfCommits ? { ...state, hasCommits: false } : state;
+  const work = isThere && session.workingCopy.isQueueOfCommits ? { ...state, hasCommits: false } : state;
   const typed = upTo === undefined ? `apply ${session.word}` : `edit ${session.word} ${shellWord(upTo)}`;
   await requireNoWork(session, work, options.force, typed);
   const hasWork = work.edits.length > 0 || work.hasCommits;
-  const files = recordApplied(session, applied);
-  const needsMove = !isThere || hasWork || files.length > 0 || session.vendored.isIncomplete();
+  const files = recordSnapshot(session, snapshot);
+  const needsMove = !isThere || hasWork || files.length > 0 || session.workingCopy.isIncomplete();
   if (needsMove) {
-    const origin = await originOf(session, state);
+    const origin = await startingPointOf(session, state);
     const log = hasWork ? logged(session, "apply --force", [], origin) : undefined;
-    const { move, route } = await planMove(session, origin.position, positionOf(applied), {
+    const { move: checkout, diff } = await planCheckout(session, origin.position, positionOf(snapshot), {
       force: options.force,
       keep: log?.keep,
     });
     options.progress?.(`Writing ${manifest.tree}`);
-    await commitMove(session, [...files, ...(log?.files ?? [])], { move, route }, upTo !== undefined);
+    await commitCheckout(session, [...files, ...(log?.files ?? [])], { move: checkout, diff }, upTo !== undefined);
     options.progress?.();
   }
   if (upTo === undefined && isAsRead) {
     const stamped = { ...report, warnings: report.warnings.filter(({ code }) => LASTING.has(code)) };
-    writeStamp(project, [...inputs, ...signatures(project, await witnesses(session, judgement))], stamped);
+    writeStamp(project, [...inputs, ...signatures(project, await witnesses(session, queueResult))], stamped);
   }
   return isThere && !hasWork ? report : { ...report, outcome: "done" };
 }
@@ -123,22 +123,22 @@ async function build(
   pin: Revision,
   inspecting: Promise<unknown>,
   upTo: string | undefined,
-): Promise<{ judgement: Judgement; applied?: Applied }> {
-  const judgement = await judgeAtPin(session, pin);
-  if (!isSettled(judgement.outcomes)) return { judgement };
-  const layers = await layersOf(session, judgement.outcomes);
+): Promise<{ judgement: QueueResult; snapshot?: Snapshot }> {
+  const queueResult = await replayAtPin(session, pin);
+  if (!needsNoPerson(queueResult.results)) return { judgement: queueResult };
+  const layers = await patchCommitsOf(session, queueResult.results);
   const wanted = upTo === undefined ? layers : layers.slice(0, layers.findIndex(({ file }) => file === upTo) + 1);
-  if (!session.vendored.isCheckedOut()) await inspecting;
-  return { judgement, applied: { ...(await buildSnapshot(session, pin, wanted)), editing: upTo } };
+  if (!session.workingCopy.isCheckedOut()) await inspecting;
+  return { judgement: queueResult, snapshot: { ...(await buildSnapshot(session, pin, wanted)), editing: upTo } };
 }
 
 /** The files whose change would make the tree something other than what was just applied. */
-async function witnesses({ vendored, manifest, project }: Session, { outcomes }: Judgement): Promise<string[]> {
-  const { gitDir } = vendored.place;
+async function witnesses({ workingCopy, manifest, project }: Session, { results }: QueueResult): Promise<string[]> {
+  const { gitDir } = workingCopy.place;
   const isSmall = (ifExists(() => fs.statSync(project.path(`${gitDir}/index`)).size) ?? 0) < SMALL_INDEX_BYTES;
-  const patched = outcomes.flatMap(({ changes }) => pathsOf(changes));
-  const inTree = new Set([...patched, ...(isSmall ? await vendored.worktree.list(["--cached"]) : [])]);
-  const submodule = vendored.ownRepository();
+  const patched = results.flatMap(({ changes }) => pathsOf(changes));
+  const inTree = new Set([...patched, ...(isSmall ? await workingCopy.worktree.list(["--cached"]) : [])]);
+  const submodule = workingCopy.ownRepository();
   const heads = [
     ...new Set([gitDir, ...(submodule ? [project.relative(submodule.gitDir) ?? `${manifest.tree}/.git`] : [])]),
   ];

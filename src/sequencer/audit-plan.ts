@@ -2,12 +2,12 @@ import type { Audited, Cost, Difference } from "../audit/audit.js";
 import { audit, lineCount } from "../audit/audit.js";
 import type { Bytes } from "../base/bytes.js";
 import { toText } from "../base/bytes.js";
-import { sure } from "../base/collections.js";
+import { required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { listPaths } from "../base/paths.js";
 import { count } from "../base/text.js";
-import type { FileChange, Version } from "../base/version.js";
-import type { Outcome } from "../replay/model.js";
+import type { FileChange, FileVersion } from "../base/version.js";
+import type { PatchResult } from "../replay/model.js";
 import type { PatchReport } from "../report/schema.js";
 import { saveWork } from "../session/paused-tree.js";
 import type { Session } from "../session/session.js";
@@ -20,14 +20,14 @@ const NAMED_LINES = 8;
 /** Audits the outcomes before `end`, and refuses a lost or undone line that lies in nothing that a person decided. */
 export async function auditPlan(session: Session, replayed: Replayed, end: number): Promise<Cost[]> {
   const { plan, base, target } = replayed;
-  const outcomes = replayed.outcomes.slice(0, end);
+  const results = replayed.results.slice(0, end);
   const history = session.upstream.history(base, target);
-  const costs = await audit(outcomes.map(audited), { base: base.tree, target: target.tree, history });
-  const faults = outcomes.flatMap((outcome, index) => undecided(outcome, sure(costs[index])));
+  const costs = await audit(results.map(audited), { base: base.tree, target: target.tree, history });
+  const faults = results.flatMap((result, index) => undecided(result, required(costs[index])));
   if (faults.length === 0 || plan.acceptLosses) return costs;
   const more = faults.length > NAMED_LINES ? [`and ${count(faults.length - NAMED_LINES, "more line")}`] : [];
   const message = ["nothing was written, because nobody decided this:", ...faults.slice(0, NAMED_LINES), ...more];
-  const isRemembered = outcomes.some(({ hunks }) => hunks.some(({ method }) => method === "remembered"));
+  const isRemembered = results.some(({ hunks }) => hunks.some(({ method }) => method === "remembered"));
   const accept = session.isPaused()
     ? `patchq resolve ${session.word} --continue --accept-losses`
     : "the same command with --accept-losses";
@@ -48,8 +48,8 @@ export function reportCosts(
 ): void {
   const byFile = new Map(patches.map((patch) => [patch.file, Object.assign(patch, { lost: 0, undone: 0 })]));
   for (const [index, { lost, undone }] of costs.entries()) {
-    const item = sure(plan.items[index]);
-    const patch = byFile.get(item.action === "fixup" ? (item.into ?? "") : item.file);
+    const entry = required(plan.todo[index]);
+    const patch = byFile.get(entry.action === "fixup" ? (entry.into ?? "") : entry.file);
     if (patch) {
       patch.lost += lineCount(lost);
       patch.undone += lineCount(undone);
@@ -63,8 +63,8 @@ export function reportCosts(
 /** Edits and commits are in no patch file, so nothing else would keep the lines that they lose. */
 export function saveLostWork(session: Session, { plan }: Replayed, costs: readonly Cost[]): void {
   for (const [index, { lost }] of costs.entries()) {
-    const { listed, was, changes, decision } = sure(plan.items[index]);
-    if ((listed && !was) || decision?.kind === "drop") continue;
+    const { listed, was, changes, resolution } = required(plan.todo[index]);
+    if ((listed && !was) || resolution?.kind === "drop") continue;
     const paths = new Set(lost.flatMap((difference) => difference.paths));
     saveWork(
       session,
@@ -74,23 +74,23 @@ export function saveLostWork(session: Session, { plan }: Replayed, costs: readon
   }
 }
 
-function audited({ step, changes, hunks }: Outcome): Audited {
+function audited({ applied, changes, hunks }: PatchResult): Audited {
   // A hunk that fails at its own base is in no whole-file change, so its own lines stand for it.
-  const rejected = step.hunks.flatMap(({ path, rejection }): FileChange[] => {
-    const file = (lines: Bytes[]): Version => ({ mode: "100644", data: lines.join("") });
+  const rejected = applied.hunks.flatMap(({ path, rejection }): FileChange[] => {
+    const file = (lines: Bytes[]): FileVersion => ({ mode: "100644", data: lines.join("") });
     return rejection ? [{ path, before: file(rejection.expected), after: file(rejection.replacement) }] : [];
   });
   const moved = hunks.filter(({ path, placement }) => path !== placement.path);
   return {
-    old: [...step.changes, ...rejected],
+    old: [...applied.changes, ...rejected],
     now: changes,
     moved: new Map(moved.map(({ path, placement }) => [placement.path, path])),
   };
 }
 
-function undecided(outcome: Outcome, { lost, undone, reverted }: Cost): string[] {
-  const { file, decision } = outcome.step;
-  const isDecided = decidedIn(outcome);
+function undecided(result: PatchResult, { lost, undone, reverted }: Cost): string[] {
+  const { file, resolution } = result.applied;
+  const isDecided = decidedIn(result);
   const describe = (what: string, differences: Difference[]): string[] =>
     differences
       .filter(({ paths }) => !paths.some(isDecided))
@@ -99,19 +99,19 @@ function undecided(outcome: Outcome, { lost, undone, reverted }: Cost): string[]
           `${file} would ${what}, in ${listPaths(paths)}: ${sign}${toText(line.slice(0, 100)).trimEnd()}`,
       );
   // An answer from the paused tree was checked against git's doing when it was given. A remembered one may not have been.
-  const whole = decision
+  const whole = resolution
     ? []
     : reverted.map((path) => `${file} would undo all that upstream changed in ${toText(path)}`);
   return [...whole, ...describe("lose its line", lost), ...describe("undo upstream's line", undone)];
 }
 
 /** Whether a person decided what a patch does to a file: by an answer, an accepted proposal or a drop. */
-function decidedIn({ step, hunks, verdict, sweeps }: Outcome): (path: Bytes) => boolean {
-  const isAccepted = step.acceptProposals && verdict && verdict.method !== "patch-id" && verdict.method !== "content";
+function decidedIn({ applied, hunks, match, sweeps }: PatchResult): (path: Bytes) => boolean {
+  const isAccepted = applied.acceptProposals && match && match.method !== "patch-id" && match.method !== "content";
   const answered = hunks.filter(({ status, method }) => status === "merged" && !UNASKED.has(method));
   // These two may write to any file.
   const isAnywhere = answered.some(({ method }) => method === "remembered" || method === "moved");
-  if (step.decision || isAccepted || isAnywhere) return () => true;
+  if (applied.resolution || isAccepted || isAnywhere) return () => true;
   const paths = new Set([
     ...answered.flatMap(({ path, placement }) => [path, placement.path]),
     ...sweeps.flatMap(({ extended, sites }) => (extended ? sites.map(({ path }) => path) : [])),

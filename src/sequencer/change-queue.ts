@@ -1,16 +1,16 @@
 import type { Report, TreeReport } from "../report/schema.js";
 import { reading } from "../session/access.js";
-import { originOf, requireNoWork } from "../session/checkout.js";
+import { requireNoWork, startingPointOf } from "../session/checkout.js";
 import { inspectTree } from "../session/inspect.js";
 import type { Options } from "../session/options.js";
 import type { Session } from "../session/session.js";
 import { chooseTree, projectOf } from "../session/trees.js";
 import type { Plan } from "../state/plan.js";
 import type { Run } from "./model.js";
-import { operate } from "./run-operation.js";
+import { runOperation } from "./run-operation.js";
 
 /** What every operation that carries a queue takes. */
-export interface CarryOptions extends Options {
+export interface ChangeOptions extends Options {
   name?: string;
   acceptProposals?: boolean;
   extendSweeps?: boolean;
@@ -28,16 +28,16 @@ export interface CarryOptions extends Options {
 }
 
 /** Runs an operation that needs no pause to be open. A dry run takes no lock and writes nothing. */
-export async function carrying(
+export async function changeQueue(
   command: string,
-  options: CarryOptions,
+  options: ChangeOptions,
   work: (session: Session) => Promise<TreeReport>,
 ): Promise<Report> {
   const unpaused = (session: Session): Promise<TreeReport> => {
     session.assertNotPaused();
     return work(session);
   };
-  if (!options.dryRun) return operate(options.name, options, { command, commit: options.commit }, unpaused);
+  if (!options.dryRun) return runOperation(options.name, options, { command, commit: options.commit }, unpaused);
   const project = projectOf(options);
   return {
     version: 1,
@@ -47,21 +47,21 @@ export async function carrying(
 }
 
 /** Begins looking at the tree now, so that on a large one this overlaps the replay. The tree must hold no work. */
-export function cleanStart(session: Session, { force }: CarryOptions, command: string): Run["start"] {
+export function cleanStart(session: Session, { force }: ChangeOptions, command: string): Run["start"] {
   const looking = inspectTree(session);
   looking.catch(() => undefined);
   let started: ReturnType<Run["start"]> | undefined;
   return () => {
     started ??= looking.then(async (state) => {
       await requireNoWork(session, state, force, command);
-      const origin = await originOf(session, state);
+      const origin = await startingPointOf(session, state);
       return { origin, now: origin.position };
     });
     return started;
   };
 }
 
-export function planFor(command: string, options: CarryOptions, fields: Omit<Plan, "command">): Plan {
+export function planFor(command: string, options: ChangeOptions, fields: Omit<Plan, "command">): Plan {
   const { acceptProposals, extendSweeps, verify, commit, acceptLosses } = options;
   return {
     command,
@@ -70,12 +70,12 @@ export function planFor(command: string, options: CarryOptions, fields: Omit<Pla
     commit,
     ...fields,
     repeat: [...(fields.repeat ?? []), ...flagsOf(options)],
-    items: fields.items.map((item) => ({ ...item, acceptProposals, extendSweeps })),
+    todo: fields.todo.map((entry) => ({ ...entry, acceptProposals, extendSweeps })),
   };
 }
 
 /** The options that a hint must repeat, for the command to do what was asked. */
-export function flagsOf({ acceptProposals, extendSweeps, verify, commit }: CarryOptions): string[] {
+export function flagsOf({ acceptProposals, extendSweeps, verify, commit }: ChangeOptions): string[] {
   const flags = {
     "--accept-proposals": acceptProposals,
     "--extend-sweeps": extendSweeps,
@@ -85,6 +85,6 @@ export function flagsOf({ acceptProposals, extendSweeps, verify, commit }: Carry
   return Object.entries(flags).flatMap(([flag, isGiven]) => (isGiven ? [flag] : []));
 }
 
-export function runFor({ dryRun, force, reviewSweeps }: CarryOptions, start: Run["start"] | undefined): Run {
+export function runFor({ dryRun, force, reviewSweeps }: ChangeOptions, start: Run["start"] | undefined): Run {
   return { start: start ?? (async () => ({ origin: {} })), dryRun, force, reviewFrom: reviewSweeps ? 0 : undefined };
 }

@@ -1,6 +1,6 @@
 import { differingPaths } from "../audit/results.js";
 import type { Bytes } from "../base/bytes.js";
-import { sure } from "../base/collections.js";
+import { required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { listPaths } from "../base/paths.js";
 import { nextTurn } from "../base/turn.js";
@@ -17,37 +17,37 @@ import { parsePatch } from "../patch/parse.js";
 import { regeneratePatch, rewritePatch } from "../patch/rewrite.js";
 import { writeDiff } from "../patch/write.js";
 import { Files, pathsOf } from "../replay/files.js";
-import type { Outcome } from "../replay/model.js";
+import type { PatchResult } from "../replay/model.js";
 import { interdiff } from "../report/interdiff.js";
 import type { PatchReport } from "../report/schema.js";
 import { patchReports } from "../session/replay-queue.js";
 import type { Session } from "../session/session.js";
-import type { Layer } from "../session/snapshot.js";
+import type { PatchCommit } from "../session/snapshot.js";
 import type { FileWrite } from "../state/file-write.js";
 import { fileWrite, writeOver } from "../state/file-write.js";
-import type { Item, Plan } from "../state/plan.js";
+import type { Plan, TodoEntry } from "../state/plan.js";
 import { readBytes } from "../system/files.js";
 import type { Revision } from "../upstream/source.js";
-import { type Member, shareOutEdits } from "./fixups.js";
+import { absorbFixups, type Member } from "./fixups.js";
 
 /** The queue that a settled replay comes to. */
 interface Composition {
-  layers: Layer[];
+  layers: PatchCommit[];
   /** The manifest, patch files and `.base`, where they change. */
   files: FileWrite[];
   patches: PatchReport[];
 }
 
 /** A patch of the queue to be, before its file is written. That is enough to make its commit. */
-export interface Outline extends Member, Omit<Layer, "source" | "changes"> {
+export interface Outline extends Member, Omit<PatchCommit, "source" | "changes"> {
   original?: Patch;
 }
 
-export async function outline(session: Session, plan: Plan, outcomes: readonly Outcome[]): Promise<Outline[]> {
+export async function outline(session: Session, plan: Plan, results: readonly PatchResult[]): Promise<Outline[]> {
   const queue = new Map((await session.queue()).map((queued) => [queued.file, queued]));
-  const members = shareOutEdits(session, plan, outcomes);
+  const members = absorbFixups(session, plan, results);
   const astray = differingPaths(
-    outcomes.map(({ changes }) => changes),
+    results.map(({ changes }) => changes),
     members.map(({ changes }) => changes),
   );
   if (astray.length > 0) {
@@ -57,9 +57,9 @@ export async function outline(session: Session, plan: Plan, outcomes: readonly O
     });
   }
   return members.map((member) => {
-    const { item } = member;
-    const original = originalOf(item, queue);
-    return { ...member, file: item.file, original, description: describePatch(headerOf(item, original)) };
+    const { item: entry } = member;
+    const original = originalOf(entry, queue);
+    return { ...member, file: entry.file, original, description: describePatch(headerOf(entry, original)) };
   });
 }
 
@@ -78,30 +78,33 @@ export async function compose(
 
   const reports = await patchReports(
     session,
-    members.map((member) => member.outcome),
+    members.map((member) => member.result),
   );
-  const layers: Layer[] = [];
+  const layers: PatchCommit[] = [];
   const entries: NextEntry[] = [];
   const contents = new Map<string, Bytes>();
   for (const [index, member] of members.entries()) {
     await nextTurn();
-    const { item, outcome, changes, isDropped, original, description } = member;
-    const [report, queued] = [sure(reports[index]), queue.get(item.listed?.file ?? "")];
+    const { item: todoEntry, result, changes, isDropped, original, description } = member;
+    const [report, queued] = [required(reports[index]), queue.get(todoEntry.listed?.file ?? "")];
     report.action = "dropped";
     if (isDropped) continue;
-    const entry: PatchEntry = item.listed ?? { file: item.file, strip: item.action === "add" ? item.strip : undefined };
-    const source = patchText(item, original, changes, files, entry.strip ?? 1);
+    const entry: PatchEntry = todoEntry.listed ?? {
+      file: todoEntry.file,
+      strip: todoEntry.action === "add" ? todoEntry.strip : undefined,
+    };
+    const source = patchText(todoEntry, original, changes, files, entry.strip ?? 1);
     const isKept = source === queued?.patch.source;
 
     files.apply(changes);
     const from = isKept ? queued.entry.from : undefined;
-    if (!from) contents.set(item.file, source);
-    entries.push({ entry: { ...entry, file: item.file, from }, was: item.listed?.file });
-    layers.push({ file: item.file, source, description, changes });
+    if (!from) contents.set(todoEntry.file, source);
+    entries.push({ entry: { ...entry, file: todoEntry.file, from }, was: todoEntry.listed?.file });
+    layers.push({ file: todoEntry.file, source, description, changes });
     report.action = !queued ? "added" : isKept ? "kept" : "rewritten";
     report.note = noteOn(member) ?? report.note;
-    const moved = new Map(outcome.hunks.map((hunk) => [hunk.placement.path, hunk.path]));
-    if (queued && !isKept) report.interdiff = interdiff(item.was ?? item.changes, changes, moved);
+    const moved = new Map(result.hunks.map((hunk) => [hunk.placement.path, hunk.path]));
+    if (queued && !isKept) report.interdiff = interdiff(todoEntry.was ?? todoEntry.changes, changes, moved);
   }
 
   // A repair happens on the base, and must not take an edited pin back there.
@@ -120,31 +123,37 @@ export async function compose(
 }
 
 /** What happened to a patch that its hunks do not show. */
-function noteOn({ item, folded }: Member): string | undefined {
+function noteOn({ item: entry, folded }: Member): string | undefined {
   const notes = [
-    ...(item.listed && item.listed.file !== item.file ? [`was ${item.listed.file}`] : []),
+    ...(entry.listed && entry.listed.file !== entry.file ? [`was ${entry.listed.file}`] : []),
     ...(folded.length > 0 ? [`folded in: ${folded.join(", ")}`] : []),
-    ...(item.isReworded ? ["has a new message"] : []),
+    ...(entry.isReworded ? ["has a new message"] : []),
   ];
   return notes.join("; ") || undefined;
 }
 
-function originalOf(item: Item, queue: ReadonlyMap<string, QueueFile>): Patch | undefined {
-  if (item.action !== "add") return queue.get(item.listed?.file ?? "")?.patch;
-  return item.source === undefined ? undefined : parsePatch(item.source, { file: item.file, strip: item.strip });
+function originalOf(entry: TodoEntry, queue: ReadonlyMap<string, QueueFile>): Patch | undefined {
+  if (entry.action !== "add") return queue.get(entry.listed?.file ?? "")?.patch;
+  return entry.source === undefined ? undefined : parsePatch(entry.source, { file: entry.file, strip: entry.strip });
 }
 
-function headerOf({ description, isReworded }: Item, original: Patch | undefined): Bytes {
+function headerOf({ description, isReworded }: TodoEntry, original: Patch | undefined): Bytes {
   if (!original) return writeHeader(description);
   return isReworded ? redescribe(original.header, description) : original.header;
 }
 
-function patchText(item: Item, original: Patch | undefined, changes: FileChange[], files: Files, strip: number): Bytes {
-  if (!original) return headerOf(item, original) + writeDiff(changes, { strip });
-  if (item.isRegenerated) return regeneratePatch(original, changes, { strip });
+function patchText(
+  entry: TodoEntry,
+  original: Patch | undefined,
+  changes: FileChange[],
+  files: Files,
+  strip: number,
+): Bytes {
+  if (!original) return headerOf(entry, original) + writeDiff(changes, { strip });
+  if (entry.isRegenerated) return regeneratePatch(original, changes, { strip });
   const byPath = (list: readonly FileChange[]): Map<Bytes, FileChange> =>
     new Map(list.flatMap((change) => [change.oldPath ?? change.path, change.path].map((path) => [path, change])));
-  const [was, now] = [byPath(item.was ?? item.changes), byPath(changes)];
+  const [was, now] = [byPath(entry.was ?? entry.changes), byPath(changes)];
   const undisturbed = (path: Bytes): boolean => {
     const [a, b] = [was.get(path), now.get(path)];
     const isAlike =
@@ -152,13 +161,13 @@ function patchText(item: Item, original: Patch | undefined, changes: FileChange[
       a?.oldPath === b?.oldPath &&
       sameVersion(a?.before, b?.before) &&
       sameVersion(a?.after, b?.after);
-    return isAlike && !item.hunks.some((hunk) => hunk.rejection && hunk.path === path);
+    return isAlike && !entry.hunks.some((hunk) => hunk.rejection && hunk.path === path);
   };
   return rewritePatch(original, changes, files.read, {
-    file: item.file,
+    file: entry.file,
     strip,
     undisturbed,
-    header: headerOf(item, original),
+    header: headerOf(entry, original),
   });
 }
 

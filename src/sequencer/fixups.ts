@@ -1,19 +1,19 @@
-import { sure } from "../base/collections.js";
+import { required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { shellWord } from "../base/text.js";
 import type { FileChange } from "../base/version.js";
 import { samePlace } from "../manifest/pin.js";
 import { absorb, type Stray } from "../replay/absorb.js";
-import type { Outcome } from "../replay/model.js";
+import type { PatchResult } from "../replay/model.js";
 import type { Session } from "../session/session.js";
-import type { FixupEntry, Item, Plan } from "../state/plan.js";
+import type { FixupEntry, Plan, TodoEntry } from "../state/plan.js";
 
 const NAMED_STRAYS = 8;
 
 /** A patch of the queue to be, with its share of the edits. */
 export interface Member {
-  item: Item;
-  outcome: Outcome;
+  item: TodoEntry;
+  result: PatchResult;
   changes: FileChange[];
   isDropped: boolean;
   /** The patches that were squashed into it. */
@@ -21,17 +21,23 @@ export interface Member {
 }
 
 /** Folds the items that are edits rather than patches into the patches before them. */
-export function shareOutEdits(session: Session, plan: Plan, outcomes: readonly Outcome[]): Member[] {
+export function absorbFixups(session: Session, plan: Plan, results: readonly PatchResult[]): Member[] {
   const members: Member[] = [];
-  for (const [index, outcome] of outcomes.entries()) {
-    const item = sure(plan.items[index]);
-    if (item.action === "fixup") {
-      shareOut(session, plan, members, item, outcome.changes);
+  for (const [index, result] of results.entries()) {
+    const entry = required(plan.todo[index]);
+    if (entry.action === "fixup") {
+      absorbFixup(session, plan, members, entry, result.changes);
       continue;
     }
     // While the pin stays, upstream cannot have taken a patch: it is only empty, and goes when a person says so.
-    const isOnlyEmpty = item.action === "pick" && !item.decision && samePlace(plan.base, plan.target);
-    members.push({ item, outcome, changes: outcome.changes, isDropped: outcome.dropped && !isOnlyEmpty, folded: [] });
+    const isOnlyEmpty = entry.action === "pick" && !entry.resolution && samePlace(plan.base, plan.target);
+    members.push({
+      item: entry,
+      result,
+      changes: result.changes,
+      isDropped: result.dropped && !isOnlyEmpty,
+      folded: [],
+    });
   }
   for (const member of members.filter(({ changes, isDropped }) => changes.length === 0 && !isDropped)) {
     const { file, was, changes } = member.item;
@@ -43,16 +49,16 @@ export function shareOutEdits(session: Session, plan: Plan, outcomes: readonly O
   return members;
 }
 
-function shareOut(
+function absorbFixup(
   session: Session,
   plan: Plan,
   members: Member[],
-  { into, listed, decision }: FixupEntry,
+  { into, listed, resolution }: FixupEntry,
   edits: FileChange[],
 ): void {
   const origin = listed?.file;
-  const living = members.filter(({ item, isDropped }) => !isDropped || item.file === into);
-  const named = living.findIndex(({ item }) => item.file === into);
+  const living = members.filter(({ item: entry, isDropped }) => !isDropped || entry.file === into);
+  const named = living.findIndex(({ item: entry }) => entry.file === into);
   const { queue, strays } = absorb(
     living.map((member) => member.changes),
     edits,
@@ -60,11 +66,11 @@ function shareOut(
   );
   if (strays.length > 0) throw strayError(session, plan, strays, living);
   for (const [place, member] of living.entries()) {
-    member.changes = sure(queue[place]);
+    member.changes = required(queue[place]);
     member.isDropped &&= member.changes.length === 0;
   }
   if (origin !== undefined && origin !== into)
-    living[named]?.folded.push(decision?.kind === "drop" ? `nothing of ${origin}, which was skipped` : origin);
+    living[named]?.folded.push(resolution?.kind === "drop" ? `nothing of ${origin}, which was skipped` : origin);
 }
 
 function strayError(session: Session, plan: Plan, strays: Stray[], members: Member[]): PatchqError {

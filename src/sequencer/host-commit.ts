@@ -19,13 +19,13 @@ export async function commitToHost(
   report: Report,
   { name, from, to, warnings }: TreeReport,
 ): Promise<void> {
-  const { manifest, vendored, baseFile } = await Session.open(project, name, {});
+  const { manifest, workingCopy, baseFile } = await Session.open(project, name, {});
   const host = await Host.find(project.root);
   // The manifest may have lost a patch in an earlier command too, and the commit must agree with it.
   const tracked = (await host?.tracked(manifest.folder))?.map((file) => patchLocation(manifest, file)) ?? [];
   const gone = tracked.filter((path) => !fs.existsSync(project.path(path)));
   const queue = manifest.patches.flatMap(({ file, from }) => (from ? [] : [patchLocation(manifest, file)]));
-  const { paths: inTree, forced, strays } = await vendored.hostPaths();
+  const { paths: inTree, forced, strays } = await workingCopy.hostPaths();
   const paths = [manifest.file, baseFile, ...queue, ...gone, ...inTree];
   const label = (pin: TreeReport["to"]): string => pin?.ref ?? shortId(pin?.commit ?? "");
   const subject =

@@ -1,13 +1,13 @@
-import type { Outcome } from "../replay/model.js";
+import type { PatchResult } from "../replay/model.js";
 import type { FileWrite } from "../state/file-write.js";
 import type { Plan } from "../state/plan.js";
-import type { Origin, Position } from "../state/snapshot.js";
+import type { Position, StartingPoint } from "../state/snapshot.js";
 import type { Revision } from "../upstream/source.js";
 
 /** How one run of a plan goes. Unlike the plan, none of it outlives a pause. */
 export interface Run {
   /** The tree as the operation first found it, and as it is now. */
-  start: () => Promise<{ origin: Origin; now?: Position }>;
+  start: () => Promise<{ origin: StartingPoint; now?: Position }>;
   dryRun?: boolean;
   force?: boolean;
   /** From this item on, also pause for new sweep sites, because a person is there to review them. */
@@ -22,5 +22,5 @@ export interface Replayed {
   plan: Plan;
   base: Revision;
   target: Revision;
-  outcomes: Outcome[];
+  results: PatchResult[];
 }

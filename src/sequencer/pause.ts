@@ -1,4 +1,4 @@
-import { sure } from "../base/collections.js";
+import { required } from "../base/collections.js";
 import { needsPerson } from "../base/status.js";
 import { choiceHints, orphanOf, pathsInDispute } from "../conflicts/file-conflict.js";
 import { withMarkers } from "../conflicts/markers.js";
@@ -7,9 +7,9 @@ import { readCommits } from "../git/reader.js";
 import { type Pin, withoutSecrets } from "../manifest/pin.js";
 import { Tree } from "../objects/tree.js";
 import { writesOf } from "../replay/files.js";
-import type { FileConflict, Outcome } from "../replay/model.js";
+import type { FileConflict, PatchResult } from "../replay/model.js";
 import type { TreeReport } from "../report/schema.js";
-import { commitMove, planMove } from "../session/checkout.js";
+import { commitCheckout, planCheckout } from "../session/checkout.js";
 import { inputsOf } from "../session/inputs.js";
 import { patchReports } from "../session/replay-queue.js";
 import { pinReport, type Session } from "../session/session.js";
@@ -18,7 +18,7 @@ import type { FileWrite } from "../state/file-write.js";
 import { writeOver } from "../state/file-write.js";
 import type { Pause } from "../state/pause.js";
 import { encodePause } from "../state/pause.js";
-import type { Item } from "../state/plan.js";
+import type { TodoEntry } from "../state/plan.js";
 import { encodePlan, isEdits } from "../state/plan.js";
 import { revisionName } from "../upstream/upstream.js";
 import type { Replayed, Run } from "./model.js";
@@ -29,53 +29,53 @@ import type { Replayed, Run } from "./model.js";
  */
 export async function pauseAt(
   session: Session,
-  { plan, base, target, outcomes }: Replayed,
+  { plan, base, target, results }: Replayed,
   index: number,
   run: Run,
 ): Promise<TreeReport> {
-  const { project, vendored } = session;
-  const outcome = outcomes[index];
+  const { project, workingCopy } = session;
+  const result = results[index];
   const staysPut = base.root === target.root;
   const labels = {
     base: plan.isRepair ? "expected" : staysPut ? "as the patch knew it" : revisionName(base),
     upstream: staysPut && index > 0 ? `${revisionName(target)} and the earlier patches` : revisionName(target),
-    patch: outcome?.step.file ?? "",
+    patch: result?.applied.file ?? "",
   };
-  const done = outcomes.slice(0, index).filter(({ dropped }) => !dropped);
+  const done = results.slice(0, index).filter(({ dropped }) => !dropped);
   const { root, head } = await buildSnapshot(
     session,
     target,
-    done.map(({ step, changes }) => ({ ...step, changes, source: "" })),
+    done.map(({ applied, changes }) => ({ ...applied, changes, source: "" })),
   );
   // Going on reads the same history, which may have been fetched after the tree was first given this revision.
-  await vendored.link(session.upstream, root);
-  const orphans = outcome?.fileConflicts.flatMap(orphanOf) ?? [];
+  await workingCopy.link(session.upstream, root);
+  const orphans = result?.fileConflicts.flatMap(orphanOf) ?? [];
   const drafted =
-    outcome?.drafts.map((draft) => ({
-      path: draft.path,
-      version: { mode: draft.mode, data: withMarkers(draft, labels) },
+    result?.conflictedFiles.map((conflicted) => ({
+      path: conflicted.path,
+      version: { mode: conflicted.mode, data: withMarkers(conflicted, labels) },
     })) ?? [];
   const writes = new Map(
-    [...writesOf(outcome?.changes ?? []), ...drafted, ...orphans].map(({ path, version }) => [path, version]),
+    [...writesOf(result?.changes ?? []), ...drafted, ...orphans].map(({ path, version }) => [path, version]),
   );
   const changes = [...writes].map(([path, after]) => ({ path, after }));
   const [marked] = await writeCommits(
-    vendored.worktree.gitDir,
+    workingCopy.worktree.gitDir,
     head,
-    outcome ? [{ description: outcome.step.description, changes }] : [],
+    result ? [{ description: result.applied.description, changes }] : [],
   );
 
-  const disputed = outcome?.fileConflicts.flatMap(pathsInDispute) ?? [];
-  const [content] = await readCommits(vendored.worktree.reader, [marked?.commit ?? head]);
-  const onDisk = new Tree(vendored.worktree.reader, sure(content).tree);
+  const disputed = result?.fileConflicts.flatMap(pathsInDispute) ?? [];
+  const [content] = await readCommits(workingCopy.worktree.reader, [marked?.commit ?? head]);
+  const onDisk = new Tree(workingCopy.worktree.reader, required(content).tree);
   const shown = await Promise.all(disputed.map(async (path) => ({ path, id: (await onDisk.entry(path))?.id })));
 
   const { origin, now } = await run.start();
-  const next = nextStep(session, plan.command, outcome);
+  const next = nextStep(session, plan.command, result);
   const report = session.report("paused", {
     from: pinReport(base),
     to: pinReport(target),
-    patches: await patchReports(session, outcomes),
+    patches: await patchReports(session, results),
     next,
   });
   const position = { root, head, content: marked?.commit ?? head };
@@ -87,26 +87,26 @@ export async function pauseAt(
     inputs: await inputsOf(session),
     report: { ...report, warnings: [] },
   };
-  const pause: Pause = outcome
+  const pause: Pause = result
     ? {
         ...{
           ...common,
           kind: "conflict",
           index,
           shown,
-          verdict: outcome.verdict,
-          key: outcome.key,
-          drafts: outcome.drafts,
+          match: result.match,
+          key: result.key,
+          conflictedFiles: result.conflictedFiles,
         },
-        gitlinks: outcome.changes.filter(({ before, after }) => before?.mode === "160000" || after?.mode === "160000"),
-        fileConflicts: await Promise.all(outcome.fileConflicts.map((one) => withWayBack(one, onDisk))),
+        gitlinks: result.changes.filter(({ before, after }) => before?.mode === "160000" || after?.mode === "160000"),
+        fileConflicts: await Promise.all(result.fileConflicts.map((one) => withWayBack(one, onDisk))),
       }
     : { ...common, kind: "verify" };
   const keep = {
     "refs/patchq/paused": pause.position.content,
     ...(origin.position && { "refs/patchq/paused-from": origin.position.content }),
   };
-  const { move, route } = await planMove(session, now, pause.position, { force: run.force, keep });
+  const { move: checkout, diff } = await planCheckout(session, now, pause.position, { force: run.force, keep });
   const recorded = (pin: Pin): Pin => (pin.source === session.manifest.pin.source ? withoutSecrets(pin) : pin);
   const files = [
     ...(run.files ?? []),
@@ -118,7 +118,7 @@ export async function pauseAt(
     ),
     ...writeOver(project, session.stateFile("pause"), encodePause(pause)),
   ];
-  await commitMove(session, files, { move, route }, true);
+  await commitCheckout(session, files, { move: checkout, diff }, true);
   return report;
 }
 
@@ -138,28 +138,28 @@ async function withWayBack(conflict: FileConflict, paused: Tree): Promise<FileCo
   return { ...conflict, upstream: { ...upstream, writes } };
 }
 
-function nextStep({ word, manifest }: Session, command: string, outcome: Outcome | undefined): string {
+function nextStep({ word, manifest }: Session, command: string, result: PatchResult | undefined): string {
   const verb = `patchq ${command === "rebase" || command === "refresh" ? command : "resolve"} ${word}`;
   const giveUp = `give up with: ${verb} --abort`;
-  if (!outcome) return `mend the files in ${manifest.tree} and try again with: ${verb} --continue\n${giveUp}`;
-  const { file } = outcome.step;
-  const skip = isEdits(outcome.step as Item) ? "set the edits aside" : "drop the patch";
-  const [wholeFile] = outcome.fileConflicts;
-  const ways = outcome.verdict
+  if (!result) return `mend the files in ${manifest.tree} and try again with: ${verb} --continue\n${giveUp}`;
+  const { file } = result.applied;
+  const skip = isEdits(result.applied as TodoEntry) ? "set the edits aside" : "drop the patch";
+  const [wholeFile] = result.fileConflicts;
+  const ways = result.match
     ? [`drop ${file} with: ${verb} --skip`, `keep it with: ${verb} --continue`]
     : [
         `resolve ${file} on screen with: patchq resolve ${word}`,
         ...(wholeFile
           ? [...choiceHints(word, 1, wholeFile).map((hint) => `or ${hint}`), `then go on with: ${verb} --continue`]
           : [`or edit the marked files in ${manifest.tree}, then: ${verb} --continue`]),
-        ...(hasProposals(outcome) ? [`accept the proposals with: ${verb} --continue --accept-proposals`] : []),
-        ...(needsPerson(outcome.status) ? [`${skip} with: ${verb} --skip`] : []),
+        ...(hasProposals(result) ? [`accept the proposals with: ${verb} --continue --accept-proposals`] : []),
+        ...(needsPerson(result.status) ? [`${skip} with: ${verb} --skip`] : []),
       ];
   return [...ways, giveUp].join("\n");
 }
 
-function hasProposals({ drafts, fileConflicts }: Outcome): boolean {
-  return [...drafts.flatMap(({ pieces }) => pieces), ...fileConflicts].some(
+function hasProposals({ conflictedFiles, fileConflicts }: PatchResult): boolean {
+  return [...conflictedFiles.flatMap(({ pieces }) => pieces), ...fileConflicts].some(
     (piece) => typeof piece !== "string" && piece.kind !== "site" && piece.proposal,
   );
 }

@@ -1,20 +1,20 @@
-import { nextTurn, together } from "../base/turn.js";
+import { allInOrder, nextTurn } from "../base/turn.js";
 import type { Pin } from "../manifest/pin.js";
 import { patchPaths } from "../patch/apply.js";
 import { Files } from "../replay/files.js";
 import { sweepsOf } from "../replay/sweep-scope.js";
-import { isSettled, type Judgement, lay } from "../session/replay-queue.js";
+import { applyQueueAt, needsNoPerson, type QueueResult } from "../session/replay-queue.js";
 import type { Session } from "../session/session.js";
 import type { Revision } from "../upstream/source.js";
 
 /** The start of a bump: the queue laid on its base and searched for sweeps, while the target's files and history are on their way. */
-export async function approach(session: Session, to: string | undefined): Promise<Judgement> {
+export async function prepareRebase(session: Session, to: string | undefined): Promise<QueueResult> {
   const { upstream } = session;
-  const laying = async (): Promise<Pick<Judgement, "base" | "outcomes">> => {
+  const laying = async (): Promise<Pick<QueueResult, "base" | "results">> => {
     const base = await upstream.revision(session.base);
-    const outcomes = await lay(session, base);
-    for (const { step } of outcomes) await nextTurn().then(() => sweepsOf(step));
-    return { base, outcomes };
+    const results = await applyQueueAt(session, base);
+    for (const { applied } of results) await nextTurn().then(() => sweepsOf(applied));
+    return { base, results };
   };
   const fetching = async (): Promise<Revision> => {
     const target = await upstream.target(
@@ -27,9 +27,9 @@ export async function approach(session: Session, to: string | undefined): Promis
     ]);
     return target;
   };
-  const [, target, { base, outcomes }] = await together([session.queue(), fetching(), laying()]);
+  const [, target, { base, results }] = await allInOrder([session.queue(), fetching(), laying()]);
   if (to !== base.pin.ref) await upstream.source.checkName(base.pin);
-  return { base, target, outcomes, failsAtBase: !isSettled(outcomes) };
+  return { base, target, results, failsAtBase: !needsNoPerson(results) };
 }
 
 async function newestPin(session: Session): Promise<Pin> {

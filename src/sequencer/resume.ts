@@ -1,9 +1,9 @@
-import { sure } from "../base/collections.js";
+import { required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { Conflicts } from "../conflicts/conflicts.js";
 import { requireNoReset } from "../conflicts/paused-reset.js";
 import { remember } from "../conflicts/record-resolutions.js";
-import { decisionOf } from "../conflicts/resolution.js";
+import { resolutionOf } from "../conflicts/resolution.js";
 import { findPatch } from "../manifest/queue.js";
 import { combine, inverse, writesOf } from "../replay/files.js";
 import type { TreeReport } from "../report/schema.js";
@@ -11,15 +11,15 @@ import { requireNoGitOperation } from "../session/checkout.js";
 import { loadEdits, namedFiles, warnOfUntracked } from "../session/edits.js";
 import { assertUnchanged } from "../session/inputs.js";
 import { hasPausedTree, positionNow, saveWork } from "../session/paused-tree.js";
-import { itemsOf, lay } from "../session/replay-queue.js";
+import { applyQueueAt, todoOf } from "../session/replay-queue.js";
 import type { Session } from "../session/session.js";
 import type { FileWrite } from "../state/file-write.js";
 import type { Pause } from "../state/pause.js";
 import type { Plan } from "../state/plan.js";
-import { editsItem, isEdits, readPlan } from "../state/plan.js";
+import { editsEntry, isEdits, readPlan } from "../state/plan.js";
 import type { Position } from "../state/snapshot.js";
 import type { ChangedBy } from "../working-copy/model.js";
-import { shareOutEdits } from "./fixups.js";
+import { absorbFixups } from "./fixups.js";
 import { runPlan } from "./run-plan.js";
 
 export interface ResumeOptions {
@@ -48,32 +48,33 @@ export async function resume(session: Session, options: ResumeOptions): Promise<
   const conflicts = Conflicts.open(session);
   const { pause } = conflicts;
   const plan = await checkedPlan(session, pause);
-  const item = plan.items[pause.index];
+  const entry = plan.todo[pause.index];
   if (!options.skip && !conflicts.isDropped()) await requireNoReset(conflicts, options.changedBy);
   const open = (isSite: boolean): Conflicts["entries"] =>
     conflicts.entries.filter((e) => e.state === "open" && (e.conflict.kind === "site") === isSite);
   if (options.acceptProposals && !options.skip) conflicts.choose(open(false), "proposal");
   if (options.extendSweeps && !options.skip) conflicts.choose(open(true), "proposal");
   const named = [...conflicts.paths(), ...(await namedFiles(session, options.add))];
-  const work = await session.vendored.editsFrom(pause.position.content, named);
+  const work = await session.workingCopy.editsFrom(pause.position.content, named);
   const isDrop = options.skip || conflicts.isDropped();
 
   let files: FileWrite[] = [];
-  if (!item) {
+  if (!entry) {
     if (options.skip) throw new PatchqError("usage", "there is no patch to skip: it is `verify` that failed");
-    if (work.length > 0) plan.items.push(editsItem(await loadEdits(session, work)));
+    if (work.length > 0) plan.todo.push(editsEntry(await loadEdits(session, work)));
   } else if (isDrop) {
     saveWork(session, work);
     // These are in no patch file, so nothing else would keep them.
-    if (item.action !== "pick" || item.was) saveWork(session, item.changes, "the files with the skipped changes are");
-    item.decision = { kind: "drop" };
+    if (entry.action !== "pick" || entry.was)
+      saveWork(session, entry.changes, "the files with the skipped changes are");
+    entry.resolution = { kind: "drop" };
   } else {
-    const changes = await loadEdits(session, await session.vendored.editsFrom(pause.position.head, named));
-    item.decision = decisionOf(conflicts, changes);
+    const changes = await loadEdits(session, await session.workingCopy.editsFrom(pause.position.head, named));
+    entry.resolution = resolutionOf(conflicts, changes);
     files = remember(session, conflicts, changes, work);
   }
   amendPlan(session, plan, pause.index, options);
-  if (plan.isRepair && plan.items.at(-1)?.action === "fixup") await foldIntoRepair(session, plan);
+  if (plan.isRepair && plan.todo.at(-1)?.action === "fixup") await foldIntoRepair(session, plan);
   const now = await positionNow(session, pause, work);
   const start = async (): Promise<{ origin: Pause["origin"]; now?: Position }> => ({ origin: pause.origin, now });
   const reviewFrom = options.reviewSweeps ? pause.index + 1 : undefined;
@@ -93,7 +94,7 @@ export async function acceptRepairs(
   const conflicts = new Conflicts(session);
   const open = conflicts.blocking();
   const isAllProposed = open.length > 0 && open.every((entry) => conflicts.offers(entry).includes("proposal"));
-  const isWanted = plan.items[conflicts.pause.index]?.acceptProposals;
+  const isWanted = plan.todo[conflicts.pause.index]?.acceptProposals;
   return isWanted && isAllProposed ? resume(session, { acceptProposals: true, force }) : report;
 }
 
@@ -102,31 +103,34 @@ function amendPlan(session: Session, plan: Plan, index: number, options: ResumeO
   plan.verify ||= options.verify;
   plan.commit ||= options.commit;
   plan.acceptLosses ||= options.acceptLosses;
-  for (const later of plan.items.slice(index + 1)) {
+  for (const later of plan.todo.slice(index + 1)) {
     later.acceptProposals ||= options.acceptProposals;
     later.extendSweeps ||= options.extendSweeps;
   }
   if (options.into === undefined) return;
-  const edits = plan.items.findLast(isEdits);
+  const edits = plan.todo.findLast(isEdits);
   if (!edits) {
     throw new PatchqError("usage", `--into is for edits, and this ${plan.command} has none to share out`, {
       hint: "what is in the tree goes to the paused patch; leave --into out",
     });
   }
-  const patches = plan.items.slice(0, plan.items.indexOf(edits)).filter(({ action }) => action !== "fixup");
+  const patches = plan.todo.slice(0, plan.todo.indexOf(edits)).filter(({ action }) => action !== "fixup");
   edits.into = findPatch(patches, options.into, session.name).file;
 }
 
 /** A repair lays the patch files anew and has no place for an item of edits, so they become the patches' decisions. */
 async function foldIntoRepair(session: Session, plan: Plan): Promise<void> {
-  const edits = sure(plan.items.pop());
-  const queue = (await session.queue()).map((queued, index) => ({ ...queued, decision: plan.items[index]?.decision }));
-  const laid = await lay(session, await session.upstream.revision(plan.base), queue);
-  const outcomes = [...laid, { ...sure(laid[0]), changes: edits.changes }];
-  const members = shareOutEdits(session, { ...plan, items: [...itemsOf(session, laid), edits] }, outcomes);
-  for (const [index, { changes, outcome }] of members.entries()) {
-    if (combine([inverse(outcome.changes), changes]).length === 0) continue;
-    sure(plan.items[index]).decision = { kind: "files", writes: writesOf(changes) };
+  const edits = required(plan.todo.pop());
+  const queue = (await session.queue()).map((queued, index) => ({
+    ...queued,
+    resolution: plan.todo[index]?.resolution,
+  }));
+  const atBase = await applyQueueAt(session, await session.upstream.revision(plan.base), queue);
+  const results = [...atBase, { ...required(atBase[0]), changes: edits.changes }];
+  const members = absorbFixups(session, { ...plan, todo: [...todoOf(session, atBase), edits] }, results);
+  for (const [index, { changes, result }] of members.entries()) {
+    if (combine([inverse(result.changes), changes]).length === 0) continue;
+    required(plan.todo[index]).resolution = { kind: "files", writes: writesOf(changes) };
   }
 }
 

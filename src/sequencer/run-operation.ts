@@ -16,23 +16,23 @@ import { commitToHost, warnIfUncommitted } from "./host-commit.js";
 import { completeVerified } from "./resume.js";
 
 /** With no command, it is the paused operation that goes on. */
-type Wishes = Partial<Pick<Plan, "command" | "commit">>;
+type OperationOptions = Partial<Pick<Plan, "command" | "commit">>;
 
 /**
  * Runs an operation that changes a queue, and then what must happen outside the lock: `verify`, whose
  * build may itself call patchq, and the host's commit, whose hooks may.
  */
-export async function operate(
+export async function runOperation(
   name: string | undefined,
   options: Options,
-  wishes: Wishes,
+  wanted: OperationOptions,
   work: (session: Session) => Promise<TreeReport>,
 ): Promise<Report> {
   const project = projectOf(options);
   const tree = chooseTree(project, name, options);
-  let { command = "resolve", commit } = wishes;
+  let { command = "resolve", commit } = wanted;
   let report = await writing(project, tree, options, async (session) => {
-    const paused = wishes.command ? undefined : readPlan(project, session.manifest);
+    const paused = wanted.command ? undefined : readPlan(project, session.manifest);
     command = paused?.command ?? command;
     commit ||= paused?.commit;
     if (commit && !(await Host.find(project.root)))

@@ -1,19 +1,19 @@
 import type { Cost } from "../audit/audit.js";
 import { count } from "../base/text.js";
-import { together } from "../base/turn.js";
+import { allInOrder } from "../base/turn.js";
 import type { Written } from "../git/commits.js";
-import type { Route } from "../git/worktree.js";
+import type { TreeDiff } from "../git/worktree.js";
 import { samePlace } from "../manifest/pin.js";
 import type { TreeReport } from "../report/schema.js";
-import { commitMove, planMove } from "../session/checkout.js";
+import { commitCheckout, planCheckout } from "../session/checkout.js";
 import { warnIfHostIgnores } from "../session/host-ignores.js";
 import { assertUnchanged, inputsOf } from "../session/inputs.js";
 import { pinReport, type Session } from "../session/session.js";
-import { recordApplied, snapshotOf, writeLayers } from "../session/snapshot.js";
+import { recordSnapshot, snapshotOf, writePatchCommits } from "../session/snapshot.js";
 import type { FileWrite } from "../state/file-write.js";
 import { withLinks } from "../state/file-write.js";
 import { logged } from "../state/log.js";
-import type { Item } from "../state/plan.js";
+import type { TodoEntry } from "../state/plan.js";
 import type { Position } from "../state/snapshot.js";
 import type { Revision } from "../upstream/source.js";
 import { revisionName } from "../upstream/upstream.js";
@@ -26,7 +26,7 @@ import { clearPause } from "./pause.js";
 interface Destination {
   written: Written[];
   to: Position;
-  route: Route;
+  diff: TreeDiff;
 }
 
 /** Writes a settled replay in one transaction. */
@@ -36,33 +36,33 @@ export async function writeResult(
   run: Run,
   costs: readonly Cost[],
 ): Promise<TreeReport> {
-  const { plan, base, target, outcomes } = replayed;
-  const members = await outline(session, plan, outcomes);
+  const { plan, base, target, results } = replayed;
+  const members = await outline(session, plan, results);
   // The patch files, the commits and the look at the tree go on side by side.
   const starting = run.start();
-  const [{ layers, files, patches }, { origin, now }, destination] = await together([
+  const [{ layers, files, patches }, { origin, now }, destination] = await allInOrder([
     compose(session, plan, members, target),
     starting,
     destinationOf(session, target, members, starting),
   ]);
-  const applied = destination && snapshotOf(session, target, layers, destination.written);
+  const snapshot = destination && snapshotOf(session, target, layers, destination.written);
   const losesWork = origin.position !== undefined && origin.position.content !== origin.position.head;
   const log = files.length > 0 || losesWork ? logged(session, summaryOf(replayed), files, origin) : undefined;
   const planned =
     destination &&
-    (await planMove(session, now, destination.to, { force: run.force, keep: log?.keep, route: destination.route }));
+    (await planCheckout(session, now, destination.to, { force: run.force, keep: log?.keep, diff: destination.diff }));
   assertUnchanged(session, await inputsOf(session));
   reportCosts(session, replayed, costs, patches);
   saveLostWork(session, replayed, costs);
   warnOfLinks(session, files);
   const writes = [
     ...files,
-    ...(applied ? recordApplied(session, applied) : []),
+    ...(snapshot ? recordSnapshot(session, snapshot) : []),
     ...(run.files ?? []),
     ...clearPause(session),
     ...(log?.files ?? []),
   ];
-  await commitMove(session, writes, planned);
+  await commitCheckout(session, writes, planned);
   warnOfSites(session, replayed);
   await warnIfHostIgnores(
     session,
@@ -70,7 +70,7 @@ export async function writeResult(
   );
   const isStale = plan.isRepair && !samePlace(plan.base, session.manifest.pin);
   const next = isStale ? `carry the mended queue to the pin with: patchq refresh ${session.word}` : undefined;
-  const fields = { from: pinReport(base), to: pinReport(target), patches, treeId: applied?.treeId, next };
+  const fields = { from: pinReport(base), to: pinReport(target), patches, treeId: snapshot?.treeId, next };
   return session.report(files.length > 0 ? "done" : "unchanged", fields);
 }
 
@@ -81,14 +81,14 @@ async function destinationOf(
   members: readonly Outline[],
   starting: ReturnType<Run["start"]>,
 ): Promise<Destination | undefined> {
-  const { vendored } = session;
+  const { workingCopy } = session;
   const kept = members.filter((member) => !member.isDropped);
-  const write = (): Promise<Written[]> => writeLayers(session, target, kept);
-  const [{ now }, early] = await together([starting, vendored.isCheckedOut() ? write() : undefined]);
-  if (now === undefined && vendored.isQueueOfCommits) return undefined;
+  const write = (): Promise<Written[]> => writePatchCommits(session, target, kept);
+  const [{ now }, early] = await allInOrder([starting, workingCopy.isCheckedOut() ? write() : undefined]);
+  if (now === undefined && workingCopy.isQueueOfCommits) return undefined;
   const written = early ?? (await write());
-  const to = vendored.positionAt(target, written.at(-1)?.commit ?? target.root);
-  return { written, to, route: await vendored.routeOf({ from: now, to }) };
+  const to = workingCopy.positionAt(target, written.at(-1)?.commit ?? target.root);
+  return { written, to, diff: await workingCopy.diffOf({ from: now, to }) };
 }
 
 function summaryOf({ plan, base, target }: Replayed): string {
@@ -96,15 +96,15 @@ function summaryOf({ plan, base, target }: Replayed): string {
   return plan.subject ? `${plan.command} ${plan.subject}` : plan.command;
 }
 
-function warnOfSites(session: Session, { outcomes, plan }: Replayed): void {
-  const open = outcomes.flatMap((outcome) => outcome.sweeps).filter((sweep) => !sweep.extended);
+function warnOfSites(session: Session, { results, plan }: Replayed): void {
+  const open = results.flatMap((result) => result.sweeps).filter((sweep) => !sweep.extended);
   const sites = open.reduce((sum, sweep) => sum + sweep.sites.length, 0);
   if (sites === 0) return;
   const again = ["patchq", plan.command, session.word, ...new Set([...(plan.repeat ?? []), "--extend-sweeps"])];
   // Answers to conflicts are remembered. A skip is not, and nor is an option that came with `--continue`.
-  const isForgotten = ({ decision, acceptProposals }: Item): boolean =>
-    decision?.kind === "drop" || (acceptProposals === true && !again.includes("--accept-proposals"));
-  const caveat = plan.items.some(isForgotten) ? " (skips and proposals from a pause are asked for again)" : "";
+  const isForgotten = ({ resolution, acceptProposals }: TodoEntry): boolean =>
+    resolution?.kind === "drop" || (acceptProposals === true && !again.includes("--accept-proposals"));
+  const caveat = plan.todo.some(isForgotten) ? " (skips and proposals from a pause are asked for again)" : "";
   const hint = `to take them in${caveat}: patchq undo && ${again.join(" ")}`;
   session.warn(
     "new-sweep-sites",

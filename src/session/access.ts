@@ -5,7 +5,7 @@ import type { Problem, TreeReport } from "../report/schema.js";
 import { mayLock, withProjectLock } from "../transaction/lock.js";
 import type { Options } from "./options.js";
 
-import { mending } from "./repair-cache.js";
+import { repairingCache } from "./repair-cache.js";
 import { Session } from "./session.js";
 import { chooseTree, chooseTrees, projectOf } from "./trees.js";
 
@@ -16,7 +16,7 @@ export function writing<T>(
   options: Options,
   work: (session: Session) => Promise<T>,
 ): Promise<T> {
-  return mending(project, name, options, (watch) =>
+  return repairingCache(project, name, options, (watch) =>
     withProjectLock(project, async (notes) => work(watch(await Session.open(project, name, options, notes))), options),
   );
 }
@@ -34,11 +34,13 @@ export async function reading<T>(
     session.queue().catch(() => undefined);
     return session;
   };
-  return mending(project, name, options, async (watch) => work(watch(await settled(project, options, open))));
+  return repairingCache(project, name, options, async (watch) =>
+    work(watch(await lockedIfPossible(project, options, open))),
+  );
 }
 
 /** Takes the lock if anyone has ever written here and this user may. */
-export async function settled<T>(
+export async function lockedIfPossible<T>(
   project: Project,
   options: Options,
   work: (notes: Problem[]) => Promise<T>,

@@ -7,18 +7,22 @@ import { readVersions, Tree } from "../objects/tree.js";
 import type { Description } from "../patch/model.js";
 import type { Upstream } from "../upstream/upstream.js";
 
-export interface Made {
+export interface CommitChanges {
   commit: Commit;
   changes: FileChange[];
 }
 
 /** Commits with what each does to its first parent. `subdir` makes paths relative to that folder. */
-export async function readMade(reader: ObjectReader, ids: readonly string[], subdir = ""): Promise<Made[]> {
+export async function readCommitChanges(
+  reader: ObjectReader,
+  ids: readonly string[],
+  subdir = "",
+): Promise<CommitChanges[]> {
   const treeOf = async (id: string | undefined): Promise<Tree> => {
     const [commit] = await readCommits(reader, id ? [id] : []);
     return (commit && (await new Tree(reader, commit.tree).folder(subdir))) ?? Tree.empty(reader);
   };
-  const read = async (commit: Commit): Promise<Made> => {
+  const read = async (commit: Commit): Promise<CommitChanges> => {
     const [before, after] = await Promise.all([treeOf(commit.parents[0]), treeOf(commit.id)]);
     return { commit, changes: await loadChanges(reader, await before.changesTo(after)) };
   };

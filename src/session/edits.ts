@@ -21,7 +21,7 @@ export async function loadEdits(session: Session, edits: readonly DiskChange[]):
     throw new PatchqError("edit-unowned", message, { hint: "unstage it, or change the manifest" });
   }
   const before = await readVersions(
-    session.vendored.worktree.reader,
+    session.workingCopy.worktree.reader,
     edits.map((edit) => edit.before),
   );
   return withRenames(edits.map(({ path, after }, index) => ({ path, before: before[index], after })));
@@ -42,7 +42,7 @@ export function pathInTree(
 
 /** The files that a person named. As with `git add`, a folder stands for those in it that are not ignored. */
 export async function namedFiles(session: Session, typed: readonly string[] = []): Promise<Bytes[]> {
-  const { worktree } = session.vendored;
+  const { worktree } = session.workingCopy;
   const disk = new Folder(worktree.folder);
   const asksGit = typed.length > 0 && isRepository(worktree.gitDir);
   const ignored = new Set(asksGit ? await worktree.list(["--others", "--ignored", "--exclude-standard"]) : []);
@@ -58,7 +58,7 @@ export async function namedFiles(session: Session, typed: readonly string[] = []
 
 /** Builds write into the tree, so untracked files are only listed. */
 export async function warnOfUntracked(session: Session): Promise<void> {
-  const untracked = await session.vendored.untracked();
+  const untracked = await session.workingCopy.untracked();
   if (untracked.length === 0) return;
   const hint = `to take one in, stage it, or run: patchq refresh ${session.word} --add ${shellWord(toText(untracked[0] ?? ""))}`;
   session.warn("untracked", `untracked files were left out: ${listPaths(untracked)}`, { hint });

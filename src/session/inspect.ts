@@ -1,23 +1,23 @@
 import { PatchqError } from "../base/error.js";
 import { listPaths } from "../base/paths.js";
-import type { Applied } from "../state/snapshot.js";
+import type { Snapshot } from "../state/snapshot.js";
 import type { InspectOptions, TreeState } from "../working-copy/model.js";
-import { isSettled, judgeAtPin, lay } from "./replay-queue.js";
+import { applyQueueAt, needsNoPerson, replayAtPin } from "./replay-queue.js";
 import type { Session } from "./session.js";
-import { buildSnapshot, layersOf } from "./snapshot.js";
+import { buildSnapshot, patchCommitsOf } from "./snapshot.js";
 
 /** How the tree differs from what patchq, or the user's git, last wrote there. */
 export function inspectTree(session: Session, options: InspectOptions = {}): Promise<TreeState> {
-  return session.vendored.inspect(session, () => queueSnapshots(session), options);
+  return session.workingCopy.inspect(session, () => queueSnapshots(session), options);
 }
 
-async function queueSnapshots(session: Session): Promise<Applied[]> {
-  const { base, target, outcomes } = await judgeAtPin(session);
-  const candidates = [{ revision: target, outcomes }];
-  if (base !== target) candidates.push({ revision: base, outcomes: await lay(session, base) });
-  const snapshots: Applied[] = [];
-  for (const candidate of candidates.filter((one) => isSettled(one.outcomes)))
-    snapshots.push(await buildSnapshot(session, candidate.revision, await layersOf(session, candidate.outcomes)));
+async function queueSnapshots(session: Session): Promise<Snapshot[]> {
+  const { base, target, results } = await replayAtPin(session);
+  const candidates = [{ revision: target, results }];
+  if (base !== target) candidates.push({ revision: base, results: await applyQueueAt(session, base) });
+  const snapshots: Snapshot[] = [];
+  for (const candidate of candidates.filter((one) => needsNoPerson(one.results)))
+    snapshots.push(await buildSnapshot(session, candidate.revision, await patchCommitsOf(session, candidate.results)));
   return snapshots;
 }
 

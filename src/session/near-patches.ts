@@ -1,7 +1,7 @@
 import { nearPatchesIn, patchFilesIn } from "../manifest/patch-folder.js";
 import type { Problem } from "../report/schema.js";
 
-interface Listing {
+interface FolderQueue {
   folder: string;
   entries: readonly { file: string }[];
   /** A file's name in messages. */
@@ -9,7 +9,7 @@ interface Listing {
 }
 
 /** Warnings for the files of a folder that are not applied, although they look like patches. */
-export async function nearPatches({ folder, entries, shown }: Listing): Promise<Problem[]> {
+export async function nearPatches({ folder, entries, shown }: FolderQueue): Promise<Problem[]> {
   return (await nearPatchesIn(folder, new Set(entries.map(({ file }) => file)))).map((file) => ({
     code: "diff-skipped",
     message: "this file looks like a patch, but it is not in the queue, so it is not applied",
@@ -19,7 +19,7 @@ export async function nearPatches({ folder, entries, shown }: Listing): Promise<
 }
 
 /** The same for a folder that patches are copied from, with those that its series file leaves out. */
-export async function leftBehind(listing: Listing): Promise<Problem[]> {
+export async function leftBehind(listing: FolderQueue): Promise<Problem[]> {
   const listed = new Set(listing.entries.map(({ file }) => file));
   const unlisted = patchFilesIn(listing.folder)
     .filter((file) => !listed.has(file))

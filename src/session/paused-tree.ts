@@ -1,4 +1,4 @@
-import { sure } from "../base/collections.js";
+import { required } from "../base/collections.js";
 import { isRepository, revParse } from "../git/repository.js";
 import type { DiskChange } from "../git/worktree.js";
 import type { Pause } from "../state/pause.js";
@@ -6,9 +6,9 @@ import { saveCopies } from "../state/saved.js";
 import type { Position } from "../state/snapshot.js";
 import type { Session } from "./session.js";
 
-export async function hasPausedTree({ vendored }: Session, { position }: Pick<Pause, "position">): Promise<boolean> {
-  const { gitDir } = vendored.worktree;
-  return isRepository(gitDir) && !vendored.isEmpty() && (await revParse(gitDir, position.content)) !== undefined;
+export async function hasPausedTree({ workingCopy }: Session, { position }: Pick<Pause, "position">): Promise<boolean> {
+  const { gitDir } = workingCopy.worktree;
+  return isRepository(gitDir) && !workingCopy.isEmpty() && (await revParse(gitDir, position.content)) !== undefined;
 }
 
 export async function positionNow(
@@ -16,8 +16,8 @@ export async function positionNow(
   { position }: Pick<Pause, "position">,
   edits: DiskChange[],
 ): Promise<Position> {
-  const now = sure(
-    await session.vendored.position({ head: position.content, root: position.root, hasCommits: false, edits }),
+  const now = required(
+    await session.workingCopy.position({ head: position.content, root: position.root, hasCommits: false, edits }),
   );
   return { ...now, head: position.head };
 }

@@ -25,7 +25,7 @@ interface Damage {
  * A failed transaction has been taken back or left in the journal, so starting over is safe.
  * `attempt` passes its session through `watch`.
  */
-export async function mending<T>(
+export async function repairingCache<T>(
   project: Project,
   name: string,
   options: Options,
@@ -44,7 +44,7 @@ export async function mending<T>(
     // Where the look itself fails, nothing is proved, and the first error is the one to report.
     const damage = await findDamage(session).catch(() => undefined);
     if (!damage) throw thrown;
-    await mend(session, damage, thrown);
+    await repair(session, damage, thrown);
   }
   return attempt((session) => {
     session.warn("cache-damaged", "the cache was damaged, and was made afresh");
@@ -59,7 +59,7 @@ function mayBeDamage(thrown: unknown): thrown is PatchqError {
 
 /** Looks at the tree's repository, its cache, and the caches that its patches are read from. */
 async function findDamage(session: Session): Promise<Damage | undefined> {
-  const { project, manifest, upstream, vendored } = session;
+  const { project, manifest, upstream, workingCopy } = session;
   const { cache } = upstream;
   const caches: Damage["caches"] = new Map();
   const lenders = manifest.patches.flatMap(({ from }) => (from ? [cacheFolder(locate(project, from.repo))] : []));
@@ -68,7 +68,7 @@ async function findDamage(session: Session): Promise<Damage | undefined> {
       if (fs.existsSync(gitDir) && (await isCacheDamaged(gitDir))) caches.set(gitDir, generationOf(gitDir));
     });
   }
-  const { gitDir } = vendored.worktree;
+  const { gitDir } = workingCopy.worktree;
   const inTree =
     hasOwnRepository(session) &&
     ((await brokenObjectFiles(gitDir)).length > 0 || !(await hasObjects(gitDir, rootsInUse(session))));
@@ -77,7 +77,7 @@ async function findDamage(session: Session): Promise<Damage | undefined> {
   return caches.size > 0 || inTree || wasReplaced ? { caches, inTree } : undefined;
 }
 
-async function mend(session: Session, { caches, inTree }: Damage, failure: PatchqError): Promise<void> {
+async function repair(session: Session, { caches, inTree }: Damage, failure: PatchqError): Promise<void> {
   const { project, name, options } = session;
   const hasTree = hasOwnRepository(session);
   const work = async (): Promise<void> => {
@@ -85,37 +85,38 @@ async function mend(session: Session, { caches, inTree }: Damage, failure: Patch
       const hint = "run the same command once without --offline";
       throw new PatchqError("offline", `the cache is damaged\n${failure.message}`, { hint });
     }
-    if (inTree) await setAsideBrokenObjects(session.vendored.worktree.gitDir);
+    if (inTree) await setAsideBrokenObjects(session.workingCopy.worktree.gitDir);
     for (const [gitDir, generation] of caches) {
       await withCacheLock(gitDir, async () => {
         if (generationOf(gitDir) === generation) await deleteCache(gitDir);
       });
     }
-    if (hasTree) await resupply(await Session.open(project, name, options));
+    if (hasTree) await copyObjectsAgain(await Session.open(project, name, options));
   };
   return hasTree ? withBareLock(project, work, options) : work();
 }
 
 /** Gives a tree's repository the files of every pin that it stands on, or is on its way to or from. */
-async function resupply(session: Session): Promise<void> {
-  const { manifest, vendored, upstream } = session;
-  const pin = vendored.applied()?.pin ?? manifest.pin;
-  remove(`${vendored.worktree.gitDir}/patchq-supplied`);
+async function copyObjectsAgain(session: Session): Promise<void> {
+  const { manifest, workingCopy, upstream } = session;
+  const pin = workingCopy.snapshot()?.pin ?? manifest.pin;
+  remove(`${workingCopy.worktree.gitDir}/patchq-supplied`);
   const revision = await upstream.whole(pin);
-  await vendored.supply(upstream, revision);
+  await workingCopy.provideRevision(upstream, revision);
   // A root is upstream's own commit unless only a part is vendored.
   if (!upstream.source.history || revision.root !== pin.id) return;
-  for (const id of rootsInUse(session)) await vendored.supply(upstream, await upstream.whole({ ...pin, id }));
+  for (const id of rootsInUse(session))
+    await workingCopy.provideRevision(upstream, await upstream.whole({ ...pin, id }));
 }
 
-function rootsInUse({ project, name, vendored }: Session): string[] {
+function rootsInUse({ project, name, workingCopy }: Session): string[] {
   const pending = pendingTransaction(project);
-  const move = pending?.tree === name ? pending.move : undefined;
+  const checkout = pending?.tree === name ? pending.move : undefined;
   const pause = readPause(project, name);
-  const positions = [vendored.applied(), move?.from, move?.to, pause?.position, pause?.origin.position];
+  const positions = [workingCopy.snapshot(), checkout?.from, checkout?.to, pause?.position, pause?.origin.position];
   return [...new Set(positions.flatMap((position) => position?.root ?? []))];
 }
 
-function hasOwnRepository({ project, vendored }: Session): boolean {
-  return isRepository(vendored.worktree.gitDir) && mayLock(project);
+function hasOwnRepository({ project, workingCopy }: Session): boolean {
+  return isRepository(workingCopy.worktree.gitDir) && mayLock(project);
 }

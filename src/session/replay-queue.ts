@@ -1,85 +1,89 @@
-import { sure } from "../base/collections.js";
+import { required } from "../base/collections.js";
 import { needsPerson } from "../base/status.js";
 import { samePlace, withTrueName } from "../manifest/pin.js";
 import { patchLocation, type QueueFile } from "../manifest/queue.js";
 import { upstreamStatus } from "../patch/describe.js";
 import type { Hunk, Patch } from "../patch/model.js";
-import { layQueue } from "../replay/apply-queue.js";
-import type { Outcome, Step } from "../replay/model.js";
-import { carry } from "../replay/rebase-queue.js";
+import { applyQueue } from "../replay/apply-queue.js";
+import type { AppliedPatch, PatchResult } from "../replay/model.js";
+import { rebaseQueue } from "../replay/rebase-queue.js";
 import { patchReport } from "../report/outcomes.js";
 import type { PatchReport, TreeReport } from "../report/schema.js";
-import type { Item } from "../state/plan.js";
-import { Resolutions } from "../state/resolutions.js";
+import type { TodoEntry } from "../state/plan.js";
+import { ResolutionStore } from "../state/resolutions.js";
 import type { Revision } from "../upstream/source.js";
 import { warnOfPatch } from "./patch-warnings.js";
 import { pinReport, type Session } from "./session.js";
 
 /** Lays the queue on a revision by its context. */
-export async function lay(session: Session, base: Revision, queue?: readonly QueueFile[]): Promise<Outcome[]> {
+export async function applyQueueAt(
+  session: Session,
+  base: Revision,
+  queue?: readonly QueueFile[],
+): Promise<PatchResult[]> {
   const patches = queue ?? (await session.queue());
   for (const { patch, location } of patches) session.upstream.assertVendors(patch, location);
-  const outcomes = await layQueue(base.tree, patches, session.manifest.fuzz);
+  const results = await applyQueue(base.tree, patches, session.manifest.fuzz);
   // Other revisions are tried in the search for a base, and what is guessed there may never be used.
   const isBase = samePlace(base.pin, session.base);
   for (const [index, { patch, location }] of patches.entries()) {
-    warnOfPatch(session, location, patch, (isBase && outcomes[index]?.step.hunks) || [], session.hasBase);
+    warnOfPatch(session, location, patch, (isBase && results[index]?.applied.hunks) || [], session.hasBase);
   }
-  return outcomes;
+  return results;
 }
 
-export function isSettled(outcomes: readonly Outcome[]): boolean {
-  return outcomes.every((outcome) => !needsPerson(outcome.status));
+export function needsNoPerson(results: readonly PatchResult[]): boolean {
+  return results.every((result) => !needsPerson(result.status));
 }
 
 /** The listed patches as a plan that keeps them all. */
-export function itemsOf({ manifest }: Session, laid: readonly Outcome[]): Item[] {
+export function todoOf({ manifest }: Session, atBase: readonly PatchResult[]): TodoEntry[] {
   const entries = new Map(manifest.patches.map((entry) => [entry.file, entry]));
-  return laid.map(({ step }) => ({ ...step, action: "pick", listed: sure(entries.get(step.file)) }));
+  return atBase.map(({ applied }) => ({ ...applied, action: "pick", listed: required(entries.get(applied.file)) }));
 }
 
 /** Merges steps from a base onto a target. `apply` and `check` go without memory, so that every machine agrees. */
-export function carryOver(
+export function rebaseOnto(
   session: Session,
-  steps: readonly Step[],
+  patches: readonly AppliedPatch[],
   base: Revision,
   target: Revision,
   remembers: boolean,
-): Promise<Outcome[]> {
+): Promise<PatchResult[]> {
   const isBump = base.commit.id !== target.commit.id && session.upstream.hasHistory(base, target);
-  return carry(steps, {
+  return rebaseQueue(patches, {
     base: base.tree,
     target: target.tree,
     history: isBump ? session.upstream.history(base, target) : undefined,
     targetCommit: isBump ? target.commit : undefined,
-    memory: remembers ? new Resolutions(session.project, session.name) : undefined,
+    recorded: remembers ? new ResolutionStore(session.project, session.name) : undefined,
   });
 }
 
-export interface Judgement {
+export interface QueueResult {
   base: Revision;
   target: Revision;
-  outcomes: Outcome[];
+  results: PatchResult[];
   /** The queue fails where it was written, so the outcomes say nothing about the target. */
   failsAtBase: boolean;
 }
 
 /** The queue at the manifest's pin: laid on its base and, if the pin has left that, merged from there. */
-export async function judgeAtPin(session: Session, pin?: Revision): Promise<Judgement> {
+export async function replayAtPin(session: Session, pin?: Revision): Promise<QueueResult> {
   const { upstream, manifest } = session;
   const target = pin ?? (await upstream.revision(withTrueName(manifest.pin, session.recordedBase)));
   const isStale = !samePlace(session.base, manifest.pin) && manifest.patches.length > 0;
   const base = isStale ? await upstream.revision(session.base) : target;
-  const laid = await lay(session, base);
-  const failsAtBase = !isSettled(laid);
-  const outcomes =
-    failsAtBase || !isStale ? laid : await carryOver(session, itemsOf(session, laid), base, target, false);
-  return { base, target, outcomes, failsAtBase };
+  const atBase = await applyQueueAt(session, base);
+  const failsAtBase = !needsNoPerson(atBase);
+  const results =
+    failsAtBase || !isStale ? atBase : await rebaseOnto(session, todoOf(session, atBase), base, target, false);
+  return { base, target, results, failsAtBase };
 }
 
-export async function judgementReport(
+export async function queueReport(
   session: Session,
-  { base, target, outcomes, failsAtBase }: Judgement,
+  { base, target, results, failsAtBase }: QueueResult,
   outcome: TreeReport["outcome"],
 ): Promise<TreeReport> {
   const elsewhere = samePlace(base.pin, session.manifest.pin)
@@ -88,24 +92,24 @@ export async function judgementReport(
   return session.report(outcome, {
     from: pinReport(base),
     to: pinReport(failsAtBase ? base : target),
-    patches: await patchReports(session, outcomes),
+    patches: await patchReports(session, results),
     next: failsAtBase
       ? `the queue fails where it was written; mend it with: patchq resolve ${session.word}${elsewhere}`
       : undefined,
   });
 }
 
-export async function patchReports(session: Session, outcomes: readonly Outcome[]): Promise<PatchReport[]> {
+export async function patchReports(session: Session, results: readonly PatchResult[]): Promise<PatchReport[]> {
   const { manifest } = session;
   const queue = new Map((await session.queue()).map((queued) => [queued.file, queued]));
-  return outcomes.map((outcome) => {
-    const { file, listed, action }: Step & Partial<Item> = outcome.step;
+  return results.map((result) => {
+    const { file, listed, action }: AppliedPatch & Partial<TodoEntry> = result.applied;
     const [origin, joins] = [listed?.file ?? file, action === "fixup"];
     const queued = joins ? undefined : queue.get(origin);
 
     const borrowed = queue.get(origin)?.entry.from ? true : undefined;
     const inTree = joins && !queue.has(origin) ? true : undefined;
-    return patchReport(outcome, {
+    return patchReport(result, {
       location: inTree ? manifest.tree : borrowed ? manifest.file : patchLocation(manifest, joins ? origin : file),
       borrowed,
       inTree,

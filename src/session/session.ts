@@ -19,7 +19,7 @@ import { loadManifest } from "./trees.js";
 
 /** One operation's view of one tree: its manifest, upstream and files, and the warnings gathered on the way. */
 export class Session {
-  readonly vendored: WorkingCopy;
+  readonly workingCopy: WorkingCopy;
   /** The name as one word of a hinted command. */
   readonly word: string;
   readonly baseFile: string;
@@ -38,16 +38,16 @@ export class Session {
     readonly options: Options,
     readonly warnings: Problem[],
   ) {
-    this.vendored = workingCopyOf(project, manifest);
+    this.workingCopy = workingCopyOf(project, manifest);
     this.word = shellWord(manifest.name);
     this.baseFile = patchLocation(manifest, ".base");
     this.baseSource = readLimited(project.path(this.baseFile), LIMITS.manifestBytes, this.baseFile);
     this.recordedBase = this.baseSource === undefined ? undefined : parseBase(this.baseSource, this.baseFile);
     this.hasBase = this.recordedBase !== undefined;
     upstream.listeners.warn = (code, message, more) => this.warn(code, message, more);
-    upstream.listeners.unpacked = (sha256) => this.vendored.unpacked(sha256);
+    upstream.listeners.unpacked = (sha256) => this.workingCopy.unpacked(sha256);
     upstream.listeners.refill = async (commit) => {
-      const { gitDir } = this.vendored.worktree;
+      const { gitDir } = this.workingCopy.worktree;
       const isThere = isRepository(gitDir) && (await missingObjects(gitDir, [commit])).length === 0;
       if (isThere) await upstream.cache.seed(gitDir, commit);
       return isThere;

@@ -1,19 +1,19 @@
 import type { Bytes } from "../base/bytes.js";
-import { sure } from "../base/collections.js";
+import { required } from "../base/collections.js";
 import { blobId, type FileChange } from "../base/version.js";
 import { type Written, writeCommits } from "../git/commits.js";
 import { withoutSecrets } from "../manifest/pin.js";
 import type { Description } from "../patch/model.js";
-import type { Outcome } from "../replay/model.js";
+import type { PatchResult } from "../replay/model.js";
 import type { FileWrite } from "../state/file-write.js";
 import { writeOver } from "../state/file-write.js";
-import type { Applied, Position } from "../state/snapshot.js";
+import type { Position, Snapshot } from "../state/snapshot.js";
 import { encodeSnapshot } from "../state/snapshot.js";
 import type { Revision } from "../upstream/source.js";
 import type { Session } from "./session.js";
 
 /** A patch on its way to being a commit. */
-export interface Layer {
+export interface PatchCommit {
   file: string;
   source: Bytes;
   description: Description;
@@ -21,25 +21,29 @@ export interface Layer {
 }
 
 /** Writes one commit for each patch into the tree's repository, and returns the record of that snapshot. */
-export async function buildSnapshot(session: Session, revision: Revision, layers: readonly Layer[]): Promise<Applied> {
-  return snapshotOf(session, revision, layers, await writeLayers(session, revision, layers));
+export async function buildSnapshot(
+  session: Session,
+  revision: Revision,
+  layers: readonly PatchCommit[],
+): Promise<Snapshot> {
+  return snapshotOf(session, revision, layers, await writePatchCommits(session, revision, layers));
 }
 
-export async function writeLayers(
-  { vendored, upstream }: Session,
+export async function writePatchCommits(
+  { workingCopy, upstream }: Session,
   revision: Revision,
-  layers: readonly Omit<Layer, "source">[],
+  layers: readonly Omit<PatchCommit, "source">[],
 ): Promise<Written[]> {
-  await vendored.supply(upstream, revision);
-  return writeCommits(vendored.worktree.gitDir, revision.root, layers.map(commitOf));
+  await workingCopy.provideRevision(upstream, revision);
+  return writeCommits(workingCopy.worktree.gitDir, revision.root, layers.map(commitOf));
 }
 
 export function snapshotOf(
   { manifest }: Session,
   revision: Revision,
-  layers: readonly Layer[],
+  layers: readonly PatchCommit[],
   written: readonly Written[],
-): Applied {
+): Snapshot {
   return {
     name: manifest.name,
     folder: manifest.tree,
@@ -50,7 +54,7 @@ export function snapshotOf(
     patches: layers.map(({ file, source }, index) => ({
       file,
       hash: blobId(source),
-      commit: sure(written[index]).commit,
+      commit: required(written[index]).commit,
     })),
   };
 }
@@ -59,15 +63,15 @@ export function commitOf({
   file,
   description,
   changes,
-}: Omit<Layer, "source">): Pick<Layer, "description" | "changes"> {
+}: Omit<PatchCommit, "source">): Pick<PatchCommit, "description" | "changes"> {
   return { description: { ...description, subject: description.subject || file }, changes };
 }
 
-export async function layersOf(session: Session, outcomes: readonly Outcome[]): Promise<Layer[]> {
+export async function patchCommitsOf(session: Session, results: readonly PatchResult[]): Promise<PatchCommit[]> {
   const sources = new Map((await session.queue()).map(({ file, patch }) => [file, patch.source]));
-  return outcomes
-    .filter((outcome) => !outcome.dropped)
-    .map(({ step: { file, description }, changes }) => ({
+  return results
+    .filter((result) => !result.dropped)
+    .map(({ applied: { file, description }, changes }) => ({
       file,
       description,
       changes,
@@ -75,10 +79,10 @@ export async function layersOf(session: Session, outcomes: readonly Outcome[]): 
     }));
 }
 
-export function positionOf({ root, head }: Applied): Position {
+export function positionOf({ root, head }: Snapshot): Position {
   return { root, head, content: head };
 }
 
-export function recordApplied(session: Session, applied: Applied | undefined): FileWrite[] {
-  return writeOver(session.project, session.vendored.appliedFile, applied && encodeSnapshot(applied));
+export function recordSnapshot(session: Session, snapshot: Snapshot | undefined): FileWrite[] {
+  return writeOver(session.project, session.workingCopy.snapshotFile, snapshot && encodeSnapshot(snapshot));
 }

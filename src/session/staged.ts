@@ -1,21 +1,21 @@
 import { blobId, isText } from "../base/version.js";
 import { readCommits } from "../git/reader.js";
 import { revParse } from "../git/repository.js";
-import type { Route } from "../git/worktree.js";
+import type { TreeDiff } from "../git/worktree.js";
 import { mergeText } from "../merge/three-way.js";
 import { readVersions, Tree } from "../objects/tree.js";
 import type { Write } from "../replay/model.js";
-import type { Move } from "../working-copy/model.js";
+import type { Checkout } from "../working-copy/model.js";
 import type { Session } from "./session.js";
 
 /** The staged files whose change is no longer on disk. It does not show as an edit, and a move resets the index. */
-export async function onlyStaged({ vendored }: Session, { from }: Move, route: Route): Promise<Write[]> {
-  const { worktree } = vendored;
-  const repository = vendored.ownRepository();
+export async function onlyStaged({ workingCopy }: Session, { from }: Checkout, diff: TreeDiff): Promise<Write[]> {
+  const { worktree } = workingCopy;
+  const repository = workingCopy.ownRepository();
   if (!repository || !from) return [];
   const ownHead = repository === worktree ? undefined : await revParse(repository.gitDir, "HEAD");
-  const rows = repository === worktree ? route.index : ownHead && (await repository.indexAgainst(ownHead));
-  const leaving = new Map(route.files.map(({ path, before }) => [path, before?.id]));
+  const rows = repository === worktree ? diff.index : ownHead && (await repository.indexAgainst(ownHead));
+  const leaving = new Map(diff.files.map(({ path, before }) => [path, before?.id]));
   // `git add --intent-to-add` stages an empty file.
   const odd = (rows || []).filter(
     ({ path, after }) => after && after.mode !== "160000" && after.id !== leaving.get(path) && after.id !== blobId(""),

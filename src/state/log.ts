@@ -4,7 +4,7 @@ import type { FileWrite } from "./file-write.js";
 import { withLinks, writeOver } from "./file-write.js";
 import { LOG_FORMAT } from "./formats.js";
 import { encodeRecord, readRecord } from "./record.js";
-import type { Origin } from "./snapshot.js";
+import type { StartingPoint } from "./snapshot.js";
 
 /** How many operations can be undone. */
 export const LOG_LENGTH = 50;
@@ -16,7 +16,7 @@ export interface LogEntry {
   summary: string;
   time: string;
   files: FileWrite[];
-  origin: Origin;
+  origin: StartingPoint;
 }
 
 /** The numbers of the logged operations, newest first. */
@@ -40,7 +40,7 @@ export function logged(
   { project, name }: { project: Project; name: string },
   summary: string,
   files: FileWrite[],
-  origin: Origin,
+  origin: StartingPoint,
 ): { files: FileWrite[]; keep: Record<string, string> } {
   const numbers = logNumbers(project);
   const number = (numbers[0] ?? 0) + 1;

@@ -1,12 +1,12 @@
 import type { Bytes } from "../base/bytes.js";
 import type { FileChange } from "../base/version.js";
 import type { Project } from "../manifest/project.js";
-import type { Outcome } from "../replay/model.js";
+import type { PatchResult } from "../replay/model.js";
 import type { TreeReport } from "../report/schema.js";
 import { ANSWER_FORMAT, CHOICES_FORMAT, PAUSE_FORMAT } from "./formats.js";
 import type { Stored } from "./record.js";
 import { encodeRecord, readRecord } from "./record.js";
-import type { Origin, Position } from "./snapshot.js";
+import type { Position, StartingPoint } from "./snapshot.js";
 
 /** An operation that waits for a person: at a conflict, or because `verify` has not passed. */
 export type Pause = ConflictPause | VerifyPause;
@@ -15,7 +15,7 @@ interface PauseFields {
   command: string;
   /** The hash of every file that the operation read. */
   inputs: Record<string, string>;
-  origin: Origin;
+  origin: StartingPoint;
   position: Position;
   labels: { base: string; upstream: string; patch: string };
   report: TreeReport;
@@ -32,7 +32,7 @@ export interface VerifyPause extends PauseFields {
 }
 
 /** What a person is asked about one patch. */
-export interface Disputes extends Pick<Outcome, "drafts" | "fileConflicts" | "verdict" | "key"> {
+export interface Disputes extends Pick<PatchResult, "conflictedFiles" | "fileConflicts" | "match" | "key"> {
   /** The patch's changes to gitlinks, which a look at the disk would miss. */
   gitlinks: FileChange[];
   /** What was put on disk for each whole-file conflict, to tell whether a person has resolved it by hand. */
@@ -44,16 +44,27 @@ export type Answer = Stored<typeof ANSWER_FORMAT>;
 /** A pause as the conflict screen sees it. One for `verify` stands past the last patch, and has no conflicts. */
 export function withDisputes(pause: Pause): Omit<ConflictPause, "kind"> {
   if (pause.kind === "conflict") return pause;
-  return { ...pause, index: pause.report.patches.length, drafts: [], fileConflicts: [], gitlinks: [], shown: [] };
+  return {
+    ...pause,
+    index: pause.report.patches.length,
+    conflictedFiles: [],
+    fileConflicts: [],
+    gitlinks: [],
+    shown: [],
+  };
 }
 
 export function encodePause(pause: Pause): Bytes {
-  return encodeRecord(PAUSE_FORMAT, withDisputes(pause)).join("");
+  const { conflictedFiles, match, ...fields } = withDisputes(pause);
+  return encodeRecord(PAUSE_FORMAT, { ...fields, drafts: conflictedFiles, verdict: match }).join("");
 }
 
 export function readPause(project: Project, name: string): Pause | undefined {
   const stored = readRecord(PAUSE_FORMAT, project.path(project.stateFile(name, "pause")));
-  return stored && { ...stored, kind: stored.index < stored.report.patches.length ? "conflict" : "verify" };
+  if (!stored) return undefined;
+  const { drafts, verdict, ...fields } = stored;
+  if (stored.index >= stored.report.patches.length) return { ...fields, kind: "verify" };
+  return { ...fields, kind: "conflict", conflictedFiles: drafts, match: verdict };
 }
 
 /** The choices made so far that the files alone do not show, by conflict number. */

@@ -5,8 +5,8 @@ import type { Pin } from "../manifest/pin.js";
 import type { Project } from "../manifest/project.js";
 import type { PatchEntry } from "../manifest/schema.js";
 import type { Description } from "../patch/model.js";
-import { stepFromChanges } from "../replay/changes.js";
-import type { Step } from "../replay/model.js";
+import { patchFromChanges } from "../replay/changes.js";
+import type { AppliedPatch } from "../replay/model.js";
 import { PLAN_FORMAT } from "./formats.js";
 import type { Stored } from "./record.js";
 import { encodeRecord, readRecord } from "./record.js";
@@ -22,7 +22,7 @@ export interface Plan {
   added?: string[];
   base: Pin;
   target: Pin;
-  items: Item[];
+  todo: TodoEntry[];
   /** The queue fails at its base, so its patches are applied by context rather than merged. */
   isRepair?: boolean;
   /** Patches that are left with no changes are dropped. */
@@ -38,9 +38,9 @@ export interface Plan {
 }
 
 /** One line of a plan, as in the todo list of `git rebase --interactive`. */
-export type Item = PickEntry | AddEntry | FixupEntry | DropEntry;
+export type TodoEntry = PickEntry | AddEntry | FixupEntry | DropEntry;
 
-interface TodoFields extends Step {
+interface TodoFields extends AppliedPatch {
   /** The manifest's entry that this comes from, whole. `file` differs from its name after a rename. */
   listed?: PatchEntry;
   /** What the listed patch does, where this entry now does something else. */
@@ -76,36 +76,37 @@ export interface FixupEntry extends TodoFields {
 /** A patch that leaves the queue. */
 export interface DropEntry extends TodoFields {
   action: "drop";
-  decision: { kind: "drop" };
+  resolution: { kind: "drop" };
 }
 
 export function addEntry(file: string, description: Description, changes: FileChange[]): AddEntry {
-  return { action: "add", ...stepFromChanges(file, description, changes) };
+  return { action: "add", ...patchFromChanges(file, description, changes) };
 }
 
-export function dropEntry(item: Item): DropEntry {
-  return { ...item, action: "drop", decision: { kind: "drop" } };
+export function dropEntry(entry: TodoEntry): DropEntry {
+  return { ...entry, action: "drop", resolution: { kind: "drop" } };
 }
 
 /** A person's edits, until they are absorbed into the patches. */
-export function editsItem(changes: FileChange[], into?: string): FixupEntry {
+export function editsEntry(changes: FileChange[], into?: string): FixupEntry {
   return {
     action: "fixup",
     into,
-    ...stepFromChanges("(your edits)", { subject: "Edits in the tree", body: "" }, changes),
+    ...patchFromChanges("(your edits)", { subject: "Edits in the tree", body: "" }, changes),
   };
 }
 
-export function isEdits(item: Item): item is FixupEntry {
-  return item.action === "fixup" && !item.listed;
+export function isEdits(entry: TodoEntry): entry is FixupEntry {
+  return entry.action === "fixup" && !entry.listed;
 }
 
-export function encodePlan({ items, ...plan }: Plan): Bytes {
-  const stored = items.map((item) => ({
-    ...item,
-    origin: item.listed?.file,
-    source: item.action === "add" && item.source !== undefined ? { data: item.source } : undefined,
-    joins: item.action === "fixup" ? { into: item.into } : undefined,
+export function encodePlan({ todo, ...plan }: Plan): Bytes {
+  const stored = todo.map((entry) => ({
+    ...entry,
+    origin: entry.listed?.file,
+    decision: entry.resolution,
+    source: entry.action === "add" && entry.source !== undefined ? { data: entry.source } : undefined,
+    joins: entry.action === "fixup" ? { into: entry.into } : undefined,
   }));
   return encodeRecord(PLAN_FORMAT, { ...plan, items: stored }).join("");
 }
@@ -113,10 +114,20 @@ export function encodePlan({ items, ...plan }: Plan): Bytes {
 export function readPlan(project: Project, { name, patches }: Pick<Manifest, "name" | "patches">): Plan | undefined {
   const stored = readRecord(PLAN_FORMAT, project.path(project.stateFile(name, "plan")));
   const entries = new Map(patches.map((entry) => [entry.file, entry]));
-  const itemOf = ({ origin, joins, source, strip, ...fields }: Stored<typeof PLAN_FORMAT>["items"][number]): Item => {
+  const entryOf = ({
+    origin,
+    joins,
+    source,
+    strip,
+    decision,
+    ...rest
+  }: Stored<typeof PLAN_FORMAT>["items"][number]): TodoEntry => {
+    const fields = { ...rest, resolution: decision };
     const listed = origin === undefined ? undefined : (entries.get(origin) ?? { file: origin });
     if (joins) return { ...fields, action: "fixup", listed, into: joins.into };
     return listed ? { ...fields, action: "pick", listed } : { ...fields, action: "add", source: source?.data, strip };
   };
-  return stored && { ...stored, items: stored.items.map(itemOf) };
+  if (!stored) return undefined;
+  const { items, ...plan } = stored;
+  return { ...plan, todo: items.map(entryOf) };
 }

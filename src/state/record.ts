@@ -2,7 +2,7 @@ import fs from "node:fs";
 import * as z from "zod/mini";
 import type { Bytes } from "../base/bytes.js";
 import { fromText } from "../base/bytes.js";
-import { remembered } from "../base/collections.js";
+import { getOrCreate } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { shellWord } from "../base/text.js";
 import { ifExists } from "../system/files.js";
@@ -31,7 +31,7 @@ export function recordFormat<T>(
 export function encodeRecord<T>({ schema, migrations }: RecordFormat<T>, value: NoInfer<T>): Bytes[] {
   const contents = new Map<Bytes, number>();
   const json = JSON.stringify(schema.parse(value), (key, item) =>
-    key === "data" && item !== undefined ? remembered(contents, item, () => contents.size) : item,
+    key === "data" && item !== undefined ? getOrCreate(contents, item, () => contents.size) : item,
   );
   const head = JSON.stringify({
     version: migrations.length + 1,

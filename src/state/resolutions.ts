@@ -1,7 +1,7 @@
 import type { Bytes } from "../base/bytes.js";
 import type { FileChange } from "../base/version.js";
 import type { Project } from "../manifest/project.js";
-import type { Memory } from "../replay/model.js";
+import type { RecordedResolutions } from "../replay/model.js";
 import { listFolder } from "../system/files.js";
 import type { FileWrite } from "./file-write.js";
 import { writeOver } from "./file-write.js";
@@ -9,10 +9,10 @@ import { RESOLUTION_FORMAT } from "./formats.js";
 import type { Stored } from "./record.js";
 import { encodeRecord, readRecord } from "./record.js";
 
-type Resolution = Stored<typeof RESOLUTION_FORMAT>;
+type StoredResolution = Stored<typeof RESOLUTION_FORMAT>;
 
 /** A tree's remembered resolutions, one file each. They are no part of `undo`. */
-export class Resolutions implements Memory {
+export class ResolutionStore implements RecordedResolutions {
   private readonly folder: string;
 
   constructor(
@@ -30,12 +30,12 @@ export class Resolutions implements Memory {
     return this.read(key)?.changes;
   }
 
-  remember(key: string, resolution: Resolution): FileWrite[] {
+  remember(key: string, resolution: StoredResolution): FileWrite[] {
     return writeOver(this.project, `${this.folder}/${key}`, encodeRecord(RESOLUTION_FORMAT, resolution).join(""));
   }
 
   /** The writes that forget some resolutions, and the patches that those were for. */
-  forget(isMeant: (resolution: Resolution) => boolean): { files: FileWrite[]; patches: string[] } {
+  forget(isMeant: (resolution: StoredResolution) => boolean): { files: FileWrite[]; patches: string[] } {
     const meant = listFolder(this.project.path(this.folder)).flatMap((key) => {
       const resolution = /^\w+$/.test(key) ? this.read(key) : undefined;
       return resolution && isMeant(resolution) ? [{ key, patch: resolution.patch }] : [];
@@ -46,7 +46,7 @@ export class Resolutions implements Memory {
     };
   }
 
-  private read(key: string): Resolution | undefined {
+  private read(key: string): StoredResolution | undefined {
     return readRecord(RESOLUTION_FORMAT, this.project.path(`${this.folder}/${key}`));
   }
 }

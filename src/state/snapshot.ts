@@ -5,7 +5,7 @@ import { SNAPSHOT_FORMAT } from "./formats.js";
 import { decodeRecord, encodeRecord } from "./record.js";
 
 /** The commits that patchq last wrote to a tree. The record is kept in the tree's repository, so the two come and go together. */
-export interface Applied {
+export interface Snapshot {
   name: string;
   folder: string;
   pin: Pin;
@@ -30,16 +30,16 @@ export interface Position {
 }
 
 /** A tree as an operation found it: where it stood, and the bytes of its snapshot record. */
-export interface Origin {
+export interface StartingPoint {
   position?: Position;
   applied?: { data: Bytes };
 }
 
-export function encodeSnapshot(applied: Applied): Bytes {
-  return encodeRecord(SNAPSHOT_FORMAT, applied).join("");
+export function encodeSnapshot(snapshot: Snapshot): Bytes {
+  return encodeRecord(SNAPSHOT_FORMAT, snapshot).join("");
 }
 
-export function wasEditing({ applied }: Origin): boolean {
+export function wasEditing({ applied }: StartingPoint): boolean {
   return (
     applied !== undefined &&
     decodeRecord(SNAPSHOT_FORMAT, toBuffer(applied.data), "patchq-applied").editing !== undefined

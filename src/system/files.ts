@@ -58,7 +58,7 @@ export function readLimited(path: string, limit: number, shown: string): Bytes |
 
 /** Readers see the old content or the new, never a part. `durable` also survives a power cut. */
 export function writeAtomic(path: string, content: Bytes | Bytes[], options: { durable?: boolean } = {}): void {
-  const draft = draftOf(path);
+  const draft = temporaryOf(path);
   fs.mkdirSync(dirname(path), { recursive: true });
   fs.rmSync(draft, { force: true });
   try {
@@ -81,7 +81,7 @@ export function writeAtomic(path: string, content: Bytes | Bytes[], options: { d
 }
 
 /** The name is fixed, so that redoing an interrupted write also clears away its draft. */
-export function draftOf(path: string): string {
+export function temporaryOf(path: string): string {
   return `${path}.patchq-draft`;
 }
 

@@ -3,8 +3,8 @@ import { type Bytes, fromBuffer, toBuffer, toText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { formatSize, LIMITS } from "../base/limits.js";
 import { folderOf, foldersAbove } from "../base/paths.js";
-import { type Mode, objectHash, type Version, versionId } from "../base/version.js";
-import { draftOf, errnoOf, ifExists } from "./files.js";
+import { type FileVersion, type Mode, objectHash, versionId } from "../base/version.js";
+import { errnoOf, ifExists, temporaryOf } from "./files.js";
 
 const block = Buffer.allocUnsafeSlow(1 << 18);
 
@@ -42,7 +42,7 @@ export class Folder {
   }
 
   /** Nothing for a folder, or where no file is. */
-  read(path: Bytes): Version | undefined {
+  read(path: Bytes): FileVersion | undefined {
     const stat = this.stat(path);
     if (stat?.isSymbolicLink()) return { mode: "120000", data: fromBuffer(fs.readlinkSync(this.full(path), "buffer")) };
     if (!stat?.isFile()) return undefined;
@@ -97,14 +97,14 @@ export class Folder {
   }
 
   /** Puts one file in place, atomically. Whatever stood in its way must have been deleted. */
-  write(path: Bytes, { mode, data }: Version): void {
+  write(path: Bytes, { mode, data }: FileVersion): void {
     const blocker = this.blocker(path);
     if (blocker !== undefined)
       throw new PatchqError("unsafe-path", `${toText(blocker)} is in the way of ${toText(path)}`);
     this.kinds.clear();
     fs.mkdirSync(this.full(mode === "160000" ? path : folderOf(path)), { recursive: true });
     if (mode === "160000") return;
-    const draft = this.full(draftOf(path));
+    const draft = this.full(temporaryOf(path));
     fs.rmSync(draft, { force: true });
     try {
       if (mode === "120000") fs.symlinkSync(toBuffer(data), draft);

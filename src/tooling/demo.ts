@@ -2,7 +2,7 @@
 // Its commits have the same ids on every machine, so manifests/demo.yaml can pin one.
 import fs from "node:fs";
 import { join } from "node:path";
-import { sure } from "../base/collections.js";
+import { required } from "../base/collections.js";
 import type { FileChange } from "../base/version.js";
 import { writeCommits } from "../git/commits.js";
 import { setRefs } from "../git/repository.js";
@@ -60,11 +60,11 @@ const HISTORY: Change[] = [
 const example = join(import.meta.dirname, "../../docs/example");
 const gitDir = join(process.argv[2] ?? ".", ".demo/upstream.git");
 const files = new Map(
-  listFiles(example).map((path) => [path, sure(readBytes(join(example, path))).replaceAll("\r\n", "\n")]),
+  listFiles(example).map((path) => [path, required(readBytes(join(example, path))).replaceAll("\r\n", "\n")]),
 );
 
 const commits = HISTORY.map(({ subject, edits }, month) => {
-  for (const [path, find, replace] of edits) files.set(path, sure(files.get(path)).replace(find, replace));
+  for (const [path, find, replace] of edits) files.set(path, required(files.get(path)).replace(find, replace));
   const changes = [...files].map(([path, data]): FileChange => ({ path, after: { mode: "100644", data } }));
   const author = { name: "Example upstream", email: "upstream@example.com" };
   return { description: { subject, body: "", author, date: `${Date.UTC(2025, month, 1, 12) / 1000} +0000` }, changes };
@@ -74,5 +74,5 @@ remove(gitDir);
 fs.mkdirSync(gitDir, { recursive: true });
 await git(["init", "--quiet", "--bare", "--initial-branch=main", gitDir]);
 const written = await writeCommits(gitDir, undefined, commits);
-const tags = HISTORY.map(({ tag }, index) => [`refs/tags/${tag}`, sure(written[index]).commit]);
-await setRefs(gitDir, { ...Object.fromEntries(tags), "refs/heads/main": sure(written.at(-1)).commit });
+const tags = HISTORY.map(({ tag }, index) => [`refs/tags/${tag}`, required(written[index]).commit]);
+await setRefs(gitDir, { ...Object.fromEntries(tags), "refs/heads/main": required(written.at(-1)).commit });

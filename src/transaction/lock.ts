@@ -10,8 +10,8 @@ import { saveCopies, saveFromDisk } from "../state/saved.js";
 import { ifPossible, listFolder, readBytes, writeAtomic } from "../system/files.js";
 import { Folder } from "../system/folder.js";
 import { withLock } from "../system/lock.js";
-import type { Move } from "../working-copy/model.js";
-import { movedBy, pendingTransaction, perform } from "./transaction.js";
+import type { Checkout } from "../working-copy/model.js";
+import { pendingTransaction, perform, workingCopyFor } from "./transaction.js";
 
 export interface Listeners {
   progress?: Progress;
@@ -66,30 +66,32 @@ async function recover(project: Project, { onRecovery }: Listeners): Promise<Pro
     notes.push(...warnings);
     for (const warning of warnings) onRecovery?.(warning);
   };
-  const move = begun && whatIsLeftOf(project, begun);
-  const files = transaction.files.filter(({ path }) => move || dirname(path) !== begun?.gitDir);
-  const workingCopy = move && movedBy(project, tree, move);
-  const route = move && (await workingCopy?.routeOf(move));
-  if (move && workingCopy && route) {
+  const checkout = begun && whatIsLeftOf(project, begun);
+  const files = transaction.files.filter(({ path }) => checkout || dirname(path) !== begun?.gitDir);
+  const workingCopy = checkout && workingCopyFor(project, tree, checkout);
+  const diff = checkout && (await workingCopy?.diffOf(checkout));
+  if (checkout && workingCopy && diff) {
     const { worktree } = workingCopy;
     for (const { gitDir } of new Set([worktree, workingCopy.ownRepository() ?? worktree])) clearGitLocks(gitDir);
-    tell(await workingCopy.saveCommits(move, [begun?.from?.head, begun?.from?.root]));
+    tell(await workingCopy.saveCommits(checkout, [begun?.from?.head, begun?.from?.root]));
     const disk = new Folder(worktree.folder);
-    const strangers = worktree.inTheWay(route.files);
+    const strangers = worktree.inTheWay(diff.files);
     tell(
       saveFromDisk(project, tree, "files in the tree that an interrupted change had to replace are", disk, strangers),
     );
   }
   tell(saveEdited(project, tree, files));
-  await perform(project, { tree, files, move }, route);
+  await perform(project, { tree, files, move: checkout }, diff);
   tell([{ code: "recovered", message: `finished an interrupted change to ${tree}` }]);
   return notes;
 }
 
 /** A tree that was deleted since is written whole, and one whose repository went too is left to `apply`. */
-function whatIsLeftOf(project: Project, move: Move): Move | undefined {
-  if (!isRepository(project.path(move.gitDir))) return undefined;
-  return listFolder(project.path(move.folder)).every((name) => name === ".git") ? { ...move, from: undefined } : move;
+function whatIsLeftOf(project: Project, checkout: Checkout): Checkout | undefined {
+  if (!isRepository(project.path(checkout.gitDir))) return undefined;
+  return listFolder(project.path(checkout.folder)).every((name) => name === ".git")
+    ? { ...checkout, from: undefined }
+    : checkout;
 }
 
 function saveEdited(project: Project, tree: string, files: readonly FileWrite[]): Problem[] {

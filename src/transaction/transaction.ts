@@ -3,14 +3,14 @@ import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { PatchqError, toPatchqError } from "../base/error.js";
 import { shellWord } from "../base/text.js";
-import type { Route } from "../git/worktree.js";
+import type { TreeDiff } from "../git/worktree.js";
 import { JOURNAL, type Project } from "../manifest/project.js";
 import type { FileWrite } from "../state/file-write.js";
 import { reversed, withLinks } from "../state/file-write.js";
 import { JOURNAL_FORMAT } from "../state/formats.js";
 import { encodeRecord, readRecord } from "../state/record.js";
-import { draftOf, readBytes, remove, writeAtomic } from "../system/files.js";
-import type { Move } from "../working-copy/model.js";
+import { readBytes, remove, temporaryOf, writeAtomic } from "../system/files.js";
+import type { Checkout } from "../working-copy/model.js";
 import { workingCopyOf } from "../working-copy/modes.js";
 import type { WorkingCopy } from "../working-copy/working-copy.js";
 
@@ -20,20 +20,20 @@ const INDEX_WAIT_MS = 2000;
 interface Transaction {
   tree: string;
   files: FileWrite[];
-  move?: Move;
+  move?: Checkout;
 }
 
 /**
  * The one way to write. The journal holds the whole change and appears atomically, so after a kill
  * there is either no journal and the old state, or a journal from which the next run makes the new one.
  */
-export async function commit(project: Project, given: Transaction, route?: Route): Promise<void> {
+export async function commit(project: Project, given: Transaction, diff?: TreeDiff): Promise<void> {
   const transaction = { ...given, files: withLinks(project, given.files) };
   assertInBounds(project, transaction);
   const hasWaited = transaction.move && (await awaitIndex(project, transaction.move));
   writeJournal(project, transaction);
   try {
-    await perform(project, transaction, hasWaited ? undefined : route);
+    await perform(project, transaction, hasWaited ? undefined : diff);
   } catch (thrown) {
     // If going back fails too, as on a full disk, a journal stays for the next run.
     await rollBack(project, transaction).catch(() => {
@@ -53,16 +53,20 @@ export function pendingTransaction(project: Project): Transaction | undefined {
 }
 
 /** Makes a journalled change and ends it. Safe to repeat. */
-export async function perform(project: Project, { tree, files, move }: Transaction, route?: Route): Promise<void> {
-  if (move) {
-    const workingCopy = movedBy(project, tree, move);
-    await workingCopy.checkOut(move, route ?? (await workingCopy.routeOf(move)));
+export async function perform(
+  project: Project,
+  { tree, files, move: checkout }: Transaction,
+  diff?: TreeDiff,
+): Promise<void> {
+  if (checkout) {
+    const workingCopy = workingCopyFor(project, tree, checkout);
+    await workingCopy.checkOut(checkout, diff ?? (await workingCopy.diffOf(checkout)));
   }
   for (const { path, after } of files) {
     // A link that this very loop made must not lead a later write out of the project.
     project.assertWritable(path);
     if (after && after.link === undefined) writeAtomic(project.path(path), after.data);
-    else for (const file of [path, draftOf(path)]) remove(project.path(file));
+    else for (const file of [path, temporaryOf(path)]) remove(project.path(file));
     if (after?.link === undefined) continue;
     fs.mkdirSync(dirname(project.path(path)), { recursive: true });
     fs.symlinkSync(after.link, project.path(path));
@@ -70,16 +74,16 @@ export async function perform(project: Project, { tree, files, move }: Transacti
   remove(project.path(JOURNAL));
 }
 
-export function movedBy(project: Project, name: string, { mode, folder, spared = [] }: Move): WorkingCopy {
+export function workingCopyFor(project: Project, name: string, { mode, folder, spared = [] }: Checkout): WorkingCopy {
   const workingCopy = workingCopyOf(project, { name, mode, tree: folder, keep: spared });
   // The name, too, comes from a journal.
   project.assertWritable(workingCopy.place.gitDir);
   return workingCopy;
 }
 
-async function rollBack(project: Project, { tree, files, move }: Transaction): Promise<void> {
+async function rollBack(project: Project, { tree, files, move: checkout }: Transaction): Promise<void> {
   const written = reversed(files).filter(({ path, after }) => readBytes(project.path(path)) !== after?.data);
-  const back = { tree, files: written, move: move && { ...move, from: move.to, to: move.from } };
+  const back = { tree, files: written, move: checkout && { ...checkout, from: checkout.to, to: checkout.from } };
   writeJournal(project, back);
   await perform(project, back);
 }
@@ -89,8 +93,11 @@ function writeJournal(project: Project, transaction: Transaction): void {
 }
 
 /** A journal can arrive with a clone like any other file, so it may no more reach a hook or git's settings than a patch may. */
-function assertInBounds(project: Project, { files, move }: Transaction): void {
-  for (const path of [...files.map((file) => file.path), ...(move ? [`${move.folder}/.`, move.gitDir] : [])]) {
+function assertInBounds(project: Project, { files, move: checkout }: Transaction): void {
+  for (const path of [
+    ...files.map((file) => file.path),
+    ...(checkout ? [`${checkout.folder}/.`, checkout.gitDir] : []),
+  ]) {
     project.assertWritable(path);
     if (/(^|[/\\])\.git[/\\](?!patchq-applied$)/i.test(path)) {
       throw new PatchqError("unsafe-path", `refusing to write ${path}: it is inside .git`);
@@ -99,7 +106,7 @@ function assertInBounds(project: Project, { files, move }: Transaction): void {
 }
 
 /** Waits until no other git is writing the index, and says whether one was. */
-async function awaitIndex(project: Project, { gitDir, folder }: Move): Promise<boolean> {
+async function awaitIndex(project: Project, { gitDir, folder }: Checkout): Promise<boolean> {
   const lock = project.path(`${gitDir}/index.lock`);
   if (!fs.existsSync(lock)) return false;
   for (const start = Date.now(); fs.existsSync(lock); await sleep(20)) {

@@ -1,5 +1,5 @@
 import { toText } from "../base/bytes.js";
-import { sure } from "../base/collections.js";
+import { required } from "../base/collections.js";
 import { needsPerson } from "../base/status.js";
 import { count } from "../base/text.js";
 import type { Entry } from "../conflicts/model.js";
@@ -24,7 +24,7 @@ const NOTICE_ROWS = 4;
 /** Where you are: the bump, the patch, the conflict, and upstream's reason for it. */
 export function header({ cursor, size }: State, board: Board): Bar[] {
   const { command, report, index, labels } = board.pause;
-  const entry = sure(board.entries[cursor]);
+  const entry = required(board.entries[cursor]);
   const isMove = report.from?.commit !== report.to?.commit;
   const later = report.patches.slice(index + 1).filter((patch) => needsPerson(patch.status)).length;
   const open = openEntries(board).length;
@@ -107,7 +107,7 @@ function hintRows(state: State, board: Board): Span[][] {
     return [hintRow([["next", "down"], ["previous", "up"], ["accept", "go there"], "back"], columns)];
   if (page)
     return [hintRow([["next", "down"], ["previous", "up"], ["pageDown", "page"], ["right", "right"], "back"], columns)];
-  const entry = sure(board.entries[state.cursor]);
+  const entry = required(board.entries[state.cursor]);
   const { kind } = entry.conflict;
   const [offers, open] = [board.offers(entry), openEntries(board)];
   const only = (condition: unknown, hint: Hint): Hint[] => (condition ? [hint] : []);

@@ -1,5 +1,5 @@
 import stringWidth from "string-width";
-import { remembered } from "../base/collections.js";
+import { getOrCreate } from "../base/collections.js";
 import { printable } from "../base/text.js";
 import type { Line, Tone } from "../report/document.js";
 import { painter } from "../report/terminal.js";
@@ -13,7 +13,7 @@ export interface Span {
 }
 
 /** Either printable ASCII, one column a character, or one cluster that cannot be cut. */
-interface Run {
+interface CellRun {
   text: string;
   column: number;
   width: number;
@@ -28,7 +28,7 @@ const JOINING = "[\\p{M}\\p{Emoji_Modifier}\\u1160-\\u11ff\\uff9e\\uff9f]|\\u200
 const RUN = new RegExp(`([ -~]+)(?!${JOINING})|\\t|\\p{RI}{2}|[^](?:${JOINING}){0,30}`, "gu");
 const ASCII = /^[ -~]*$/;
 
-const runsBySpans = new WeakMap<readonly Span[], Run[]>();
+const runsBySpans = new WeakMap<readonly Span[], CellRun[]>();
 const clusterWidths = new Map<string, number>();
 const paint = painter(true);
 
@@ -102,10 +102,10 @@ export function spansOf(line: Line): Span[] {
   return line.map((span) => (typeof span === "string" ? { text: span } : "code" in span ? { text: span.code } : span));
 }
 
-function runsOf(spans: readonly Span[]): Run[] {
+function runsOf(spans: readonly Span[]): CellRun[] {
   const known = runsBySpans.get(spans);
   if (known) return known;
-  const runs: Run[] = [];
+  const runs: CellRun[] = [];
   let column = 0;
   for (const span of spans) {
     for (const [cluster, ascii] of printable(withinReach(span.text)).matchAll(RUN)) {
@@ -137,5 +137,5 @@ function visible(cluster: string): string {
 
 /** Ink measures with the same library, so the two agree on where a line ends. */
 function clusterWidth(cluster: string): number {
-  return remembered(clusterWidths, cluster, () => stringWidth(cluster));
+  return getOrCreate(clusterWidths, cluster, () => stringWidth(cluster));
 }

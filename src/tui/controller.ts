@@ -6,7 +6,7 @@ import {
   type TreeOptions,
   upstreamDiff,
 } from "../commands/resolve.js";
-import type { Conflicts, Memento } from "../conflicts/conflicts.js";
+import type { Conflicts, SavedAnswer } from "../conflicts/conflicts.js";
 import { editConflict, mergeConflict } from "../conflicts/editors.js";
 import type { Entry } from "../conflicts/model.js";
 import { pausedReport } from "../conflicts/pause-report.js";
@@ -92,16 +92,16 @@ export class Controller {
     const { conflicts, display } = this;
     switch (effect.kind) {
       case "choose": {
-        const mementos = await this.writing(() => conflicts.choose(effect.entries, effect.choice));
-        return this.answered(effect.said, mementos, effect.stays);
+        const savedAnswers = await this.writing(() => conflicts.choose(effect.entries, effect.choice));
+        return this.answered(effect.said, savedAnswers, effect.stays);
       }
       case "drop": {
-        const mementos = await this.writing(() => conflicts.setDropped(effect.isDropped));
-        return this.answered(effect.isDropped ? "The patch is to be dropped" : "The patch is kept", mementos, true);
+        const savedAnswers = await this.writing(() => conflicts.setDropped(effect.isDropped));
+        return this.answered(effect.isDropped ? "The patch is to be dropped" : "The patch is kept", savedAnswers, true);
       }
       case "restore": {
-        const mementos = await this.writing(() => conflicts.restore(effect.mementos));
-        return this.tell({ kind: "restored", from: effect.from, mementos });
+        const savedAnswers = await this.writing(() => conflicts.restore(effect.mementos));
+        return this.tell({ kind: "restored", from: effect.from, mementos: savedAnswers });
       }
       case "edit":
       case "merge":
@@ -123,7 +123,7 @@ export class Controller {
     }
   }
 
-  private writing(write: () => Memento[]): Promise<Memento[]> {
+  private writing(write: () => SavedAnswer[]): Promise<SavedAnswer[]> {
     const { session } = this.conflicts;
     return withProjectLock(
       session.project,
@@ -135,14 +135,14 @@ export class Controller {
     );
   }
 
-  private answered(said: string, mementos: Memento[], stays?: boolean): void {
-    this.tell({ kind: "answered", said, mementos, stays });
+  private answered(said: string, savedAnswers: SavedAnswer[], stays?: boolean): void {
+    this.tell({ kind: "answered", said, mementos: savedAnswers, stays });
   }
 
   /** What the other program does to the conflicts is one step of undo. */
   private async handOver(tool: typeof editConflict, entry: Entry): Promise<void> {
     const { conflicts } = this;
-    const before = conflicts.entries.map((other) => conflicts.memento(other));
+    const before = conflicts.entries.map((other) => conflicts.saveAnswer(other));
     const file = (): string | undefined =>
       "path" in entry.conflict ? conflicts.disk().read(entry.conflict.path)?.data : undefined;
     const data = file();

@@ -1,4 +1,4 @@
-import { sure } from "../base/collections.js";
+import { required } from "../base/collections.js";
 import { statusCounts } from "../report/phrases.js";
 import { type Bar, footer, header } from "./bars.js";
 import { firstMark, indentOf, spansOf, widthOf } from "./cells.js";
@@ -52,22 +52,26 @@ function conflictBands({ size, cursor, zoom, scroll }: State, board: Board, heig
   const { columns } = size;
   const isWide = columns >= SIDE_BY_SIDE && zoom === undefined;
   const half = isWide ? Math.floor((columns - GAP) / 2) : columns;
-  const panes = panesOf(board, sure(board.entries[cursor]), { width: half, isWhole: zoom !== undefined });
+  const panes = panesOf(board, required(board.entries[cursor]), { width: half, isWhole: zoom !== undefined });
   const [upstream, patch, result] = panes;
   const bands =
-    zoom !== undefined ? [[sure(panes[zoom])]] : isWide ? [[upstream, patch], [result]] : panes.map((pane) => [pane]);
+    zoom !== undefined
+      ? [[required(panes[zoom])]]
+      : isWide
+        ? [[upstream, patch], [result]]
+        : panes.map((pane) => [pane]);
   const needs = bands.map((band) => Math.max(...band.map((pane) => pane.rows.length)));
-  const heights = shareOut(height - bands.length, needs);
+  const heights = absorbFixup(height - bands.length, needs);
   return bands.map((band, index) =>
     band.map((pane, place) => {
       const width = band.length === 1 ? columns : place === 0 ? half : columns - GAP - half;
-      return windowOn(pane, width, sure(heights[index]), scroll);
+      return windowOn(pane, width, required(heights[index]), scroll);
     }),
   );
 }
 
 /** Equal shares, so that panes stay put from one conflict to the next, unless one needs rows that another can spare. */
-function shareOut(total: number, needs: number[]): number[] {
+function absorbFixup(total: number, needs: number[]): number[] {
   const shares = needs.map((need, index) => ({
     need,
     height: Math.max(0, Math.floor((total + index) / needs.length)),

@@ -1,4 +1,4 @@
-import { sure } from "../base/collections.js";
+import { required } from "../base/collections.js";
 import type { Action } from "./keys.js";
 import { clamp, layOut } from "./layout.js";
 import { patchPage, queueItems } from "./pages.js";
@@ -24,7 +24,7 @@ export function move(state: State, action: Action, board: Board): State {
 
 /** A key on a page that covers the conflict. */
 export function movePage(state: State, action: Action, board: Board): State {
-  const page = sure(state.pages.at(-1));
+  const page = required(state.pages.at(-1));
   const below = { ...state, pages: state.pages.slice(0, -1) };
   if (["back", "leave", "help", "commit", "queue"].includes(action)) return below;
   if (page.kind === "text") return openPage(below, { ...page, scroll: scrolled(state, page.scroll, action, board) });
@@ -33,9 +33,9 @@ export function movePage(state: State, action: Action, board: Board): State {
     const step = rowsMoved(action, state.size.rows >> 1);
     return openPage(below, { ...page, selected: clamp(page.selected + step, 0, items.length - 1) });
   }
-  const item = sure(items[page.selected]);
+  const item = required(items[page.selected]);
   if (typeof item !== "number") return goTo(below, item.number - 1);
-  return openPage(state, patchPage(board, item, sure(board.pause.report.patches[item])));
+  return openPage(state, patchPage(board, item, required(board.pause.report.patches[item])));
 }
 
 export function goTo(state: State, cursor: number): State {

@@ -1,7 +1,7 @@
 import { type Bytes, fromText, isBinary, splitLines, toText } from "../base/bytes.js";
 import { formatSize } from "../base/limits.js";
 import { shortId } from "../base/text.js";
-import { isText, type Version, versionId } from "../base/version.js";
+import { type FileVersion, isText, versionId } from "../base/version.js";
 import { costOf } from "../conflicts/answer-cost.js";
 import type { Margin } from "../conflicts/file-on-disk.js";
 import type { Entry, Question } from "../conflicts/model.js";
@@ -182,7 +182,7 @@ function filePanes(board: Board, entry: Entry, conflict: FileConflict, { width, 
   return [side("upstream"), side("patch"), result()];
 }
 
-function described(version: Version | undefined): string {
+function described(version: FileVersion | undefined): string {
   if (!version) return "no file";
   const kind = KINDS[version.mode];
   if (version.mode === "120000") return `${kind} to ${toText(version.data)}`;

@@ -1,5 +1,5 @@
 import { toText } from "../base/bytes.js";
-import { sure } from "../base/collections.js";
+import { required } from "../base/collections.js";
 import { count } from "../base/text.js";
 import type { Entry } from "../conflicts/model.js";
 import type { Choice } from "../conflicts/regions.js";
@@ -23,22 +23,22 @@ export function reduce(state: State, event: Event, board: Board): Turn {
     case "notice":
       return [{ ...state, notice: event.notice }];
     case "diff": {
-      const commit = sure(commitOf(sure(board.entries[state.cursor])));
+      const commit = required(commitOf(required(board.entries[state.cursor])));
       return [openPage(state, commitPage(commit, event.diff, state.size.columns))];
     }
     case "answered": {
-      const { said, mementos, stays } = event;
-      const undo = [...state.undo, { said, mementos, cursor: state.cursor }];
+      const { said, mementos: savedAnswers, stays } = event;
+      const undo = [...state.undo, { said, mementos: savedAnswers, cursor: state.cursor }];
       const moved = stays || board.isDropped() ? state : goTo(state, nextOpen(board, state.cursor, 1));
       return [{ ...moved, undo, redo: [], notice: { text: `${said}. ${standing(board)}`.trimEnd() } }];
     }
     case "restored": {
-      const { from, mementos } = event;
-      const step = sure(state[from].at(-1));
+      const { from, mementos: savedAnswers } = event;
+      const applied = required(state[from].at(-1));
       const to = from === "undo" ? "redo" : "undo";
-      const stacks = { [from]: state[from].slice(0, -1), [to]: [...state[to], { ...step, mementos }] };
-      const notice = { text: `${from === "undo" ? "Undone" : "Redone"}. ${step.said}.` };
-      return [{ ...goTo(state, step.cursor), ...stacks, notice }];
+      const stacks = { [from]: state[from].slice(0, -1), [to]: [...state[to], { ...applied, mementos: savedAnswers }] };
+      const notice = { text: `${from === "undo" ? "Undone" : "Redone"}. ${applied.said}.` };
+      return [{ ...goTo(state, applied.cursor), ...stacks, notice }];
     }
   }
 }
@@ -59,7 +59,7 @@ function onKey(state: State, key: string, board: Board): Turn {
 }
 
 function answer(state: State, action: Action, board: Board): Turn | undefined {
-  const entry = sure(board.entries[state.cursor]);
+  const entry = required(board.entries[state.cursor]);
   const { conflict } = entry;
   const name = `${nounOf(entry)} ${entry.number}`;
   const one = (choice: Choice, refusal: string, stays = false): Turn => {
@@ -114,7 +114,7 @@ function answer(state: State, action: Action, board: Board): Turn | undefined {
 }
 
 function command(state: State, action: Action, board: Board): Turn | undefined {
-  const entry = sure(board.entries[state.cursor]);
+  const entry = required(board.entries[state.cursor]);
   switch (action) {
     case "edit":
     case "merge":
@@ -123,9 +123,9 @@ function command(state: State, action: Action, board: Board): Turn | undefined {
       return [state, { kind: "drop", isDropped: !board.isDropped() }];
     case "undo":
     case "redo": {
-      const step = state[action].at(-1);
-      if (!step) return refuse(state, `There is nothing to ${action}.`);
-      return [state, { kind: "restore", from: action, mementos: step.mementos }];
+      const applied = state[action].at(-1);
+      if (!applied) return refuse(state, `There is nothing to ${action}.`);
+      return [state, { kind: "restore", from: action, mementos: applied.mementos }];
     }
     case "commit": {
       const commit = commitOf(entry);

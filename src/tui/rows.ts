@@ -1,5 +1,5 @@
 import { type Bytes, toText } from "../base/bytes.js";
-import { once } from "../base/collections.js";
+import { memoize } from "../base/collections.js";
 import { resemblance } from "../merge/tokens.js";
 import { align, highlighted, type Piece, revealed } from "../report/align.js";
 import type { Tone } from "../report/document.js";
@@ -18,7 +18,7 @@ const MOST_MARKED = 0.7;
 const LEAST_LIKENESS = 0.6;
 
 /** A conflict's sides are shown again after every answer, and one line may hold megabytes. */
-const decoded = once((lines: readonly Bytes[]): string[] => lines.map(toText));
+const decoded = memoize((lines: readonly Bytes[]): string[] => lines.map(toText));
 
 /** A diff with its changed words marked. Unless `isWhole`, long stretches of equal lines are folded. */
 export function diffRows(before: string[], after: string[], isWhole: boolean): Row[] {

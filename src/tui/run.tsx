@@ -1,4 +1,4 @@
-import { sure } from "../base/collections.js";
+import { required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { openConflicts, type TreeOptions } from "../commands/resolve.js";
 import { pausedReport } from "../conflicts/pause-report.js";
@@ -22,7 +22,7 @@ export async function runScreen({ color, ...options }: TreeOptions & { color: bo
   /** The patches and the entries that have been on the screen. */
   const drawn = new WeakSet<object>();
   const isUnseen = ({ cursor, pages }: State, { entries }: Board): boolean =>
-    pages.length === 0 && !drawn.has(sure(entries[cursor]));
+    pages.length === 0 && !drawn.has(required(entries[cursor]));
   let wake = (): void => undefined;
   let [isBusy, isClosed] = [false, false];
   const frames = new Frames(color);
@@ -69,7 +69,7 @@ export async function runScreen({ color, ...options }: TreeOptions & { color: bo
     const frame = frames.of(state, board);
     await terminal.catchUp();
     if (!drawn.has(board) || !keys.every(isHarmless)) keys.length = 0;
-    drawn.add(board).add(sure(board.entries[state.cursor]));
+    drawn.add(board).add(required(board.entries[state.cursor]));
     // The window may have changed its size meanwhile.
     if (controller.view()[0] === state) terminal.paint(frame);
     else controller.show();

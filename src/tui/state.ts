@@ -1,4 +1,4 @@
-import type { Conflicts, Memento } from "../conflicts/conflicts.js";
+import type { Conflicts, SavedAnswer } from "../conflicts/conflicts.js";
 import type { Entry } from "../conflicts/model.js";
 import type { Choice } from "../conflicts/regions.js";
 import type { Tone } from "../report/document.js";
@@ -28,8 +28,8 @@ export interface State {
   /** What is waiting for a yes. */
   asking?: "abort" | "continue";
   notice?: Notice;
-  undo: Step[];
-  redo: Step[];
+  undo: UndoStep[];
+  redo: UndoStep[];
 }
 
 export interface Scroll {
@@ -45,25 +45,25 @@ export interface Notice {
 }
 
 /** One change to the answers: what it was, where it was made, and the way back. */
-interface Step {
+interface UndoStep {
   said: string;
   cursor: number;
-  mementos: Memento[];
+  mementos: SavedAnswer[];
 }
 
 export type Event =
   | { kind: "key"; key: string }
   | { kind: "resize"; size: Size }
   | { kind: "notice"; notice: Notice }
-  | { kind: "answered"; said: string; mementos: Memento[]; stays?: boolean }
-  | { kind: "restored"; from: "undo" | "redo"; mementos: Memento[] }
+  | { kind: "answered"; said: string; mementos: SavedAnswer[]; stays?: boolean }
+  | { kind: "restored"; from: "undo" | "redo"; mementos: SavedAnswer[] }
   | { kind: "diff"; diff: string };
 
 /** What the reducer asks of the world. */
 export type Effect =
   | { kind: "choose"; entries: Entry[]; choice: Choice; said: string; stays?: boolean }
   | { kind: "drop"; isDropped: boolean }
-  | { kind: "restore"; from: "undo" | "redo"; mementos: Memento[] }
+  | { kind: "restore"; from: "undo" | "redo"; mementos: SavedAnswer[] }
   | { kind: "edit" | "merge"; entry: Entry }
   | { kind: "diff"; id: string; paths: string[] }
   | { kind: "continue" | "abort" | "leave" | "suspend" | "redraw" };

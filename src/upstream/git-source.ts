@@ -1,7 +1,7 @@
-import { remembered, sure } from "../base/collections.js";
+import { getOrCreate, required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { shellWord, shortId } from "../base/text.js";
-import type { Link } from "../git/history.js";
+import type { CommitNode } from "../git/history.js";
 import { between } from "../git/history.js";
 import { missingObjects } from "../git/reader.js";
 import type { FetchOptions } from "../git/remote.js";
@@ -16,7 +16,7 @@ const ANY_VERSION = "*[0-9]*";
 /** A git repository: pinned by commit, with tags for releases. */
 export class GitSource implements UpstreamSource {
   readonly versionWord = "REF";
-  private readonly ranges = new Map<string, Promise<Link[]>>();
+  private readonly ranges = new Map<string, Promise<CommitNode[]>>();
 
   constructor(private readonly context: SourceContext) {}
 
@@ -37,7 +37,7 @@ export class GitSource implements UpstreamSource {
     between: async (base, target) =>
       base === target
         ? []
-        : remembered(this.ranges, `${base}..${target}`, () => between(this.context.cache, base, target)),
+        : getOrCreate(this.ranges, `${base}..${target}`, () => between(this.context.cache, base, target)),
   };
 
   async fetch(pin: Pin, options: FetchOptions): Promise<string> {
@@ -171,5 +171,5 @@ export async function fetchCommit(
     }
   }
   if (!(await listeners.refill?.(id))) throw failure;
-  await cache.fetchCommits(sure(urls[0]), [id]);
+  await cache.fetchCommits(required(urls[0]), [id]);
 }

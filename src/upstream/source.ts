@@ -1,5 +1,5 @@
 import type { Cache } from "../git/cache.js";
-import type { Link } from "../git/history.js";
+import type { CommitNode } from "../git/history.js";
 import type { FetchOptions } from "../git/remote.js";
 import type { Manifest } from "../manifest/manifest.js";
 import type { Pin } from "../manifest/pin.js";
@@ -39,7 +39,7 @@ export interface UpstreamHistory {
   /** Whether a commit is upstream's own, as far as upstream can be asked. */
   has(id: string): Promise<boolean>;
   /** The commits in `base..target`, oldest first. */
-  between(base: string, target: string): Promise<Link[]>;
+  between(base: string, target: string): Promise<CommitNode[]>;
 }
 
 /** What a source may use. */

@@ -1,5 +1,5 @@
 import { type Bytes, toText } from "../base/bytes.js";
-import { sure } from "../base/collections.js";
+import { required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import type { Cache } from "../git/cache.js";
 import { joinAddress, submodulesIn } from "../git/gitmodules.js";
@@ -28,7 +28,7 @@ export async function submoduleGrafts(
     if (entry?.mode !== "160000" || isOptional || !isWanted(path)) continue;
     const own = resolveAddress(url, toText(address));
     await fetch(own, entry.id);
-    const inner = new Tree(cache.reader, sure((await readCommits(cache.reader, [entry.id]))[0]).tree);
+    const inner = new Tree(cache.reader, required((await readCommits(cache.reader, [entry.id]))[0]).tree);
     await cache.complete(inner.id, entry.id);
     grafts.push({ path, tree: inner.id }, ...(await submoduleGrafts(cache, fetch, inner, own, isWanted, `${path}/`)));
   }

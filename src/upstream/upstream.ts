@@ -1,12 +1,12 @@
 import { type Bytes, fromText, toText } from "../base/bytes.js";
-import { remembered, sure } from "../base/collections.js";
+import { getOrCreate, required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { hashOf } from "../base/hash.js";
 import { isWithin } from "../base/paths.js";
 import { redact, shortId } from "../base/text.js";
 import { Cache } from "../git/cache.js";
 import { type NewCommit, writeCommits } from "../git/commits.js";
-import { commitsTouching, FIRST_DEPTH, type Link } from "../git/history.js";
+import { type CommitNode, commitsTouching, FIRST_DEPTH } from "../git/history.js";
 import { partsMark } from "../git/link.js";
 import { readCommits } from "../git/reader.js";
 import type { FetchOptions, Network } from "../git/remote.js";
@@ -62,9 +62,9 @@ export class Upstream implements SourceContext {
   }
 
   private async load(pin: Pin, fetch: () => Promise<string>): Promise<Revision> {
-    const found = await remembered(this.revisions, `${pin.id}\0${pin.subdir}`, async () => {
+    const found = await getOrCreate(this.revisions, `${pin.id}\0${pin.subdir}`, async () => {
       const id = await fetch();
-      const commit = sure((await readCommits(this.cache.reader, [id]))[0]);
+      const commit = required((await readCommits(this.cache.reader, [id]))[0]);
       const [root = id, tree = commit.tree] = await this.vendoredPart(pin, commit);
       return { commit, root, tree: new Tree(this.cache.reader, tree) };
     });
@@ -105,7 +105,7 @@ export class Upstream implements SourceContext {
     return base.pin.kind === target.pin.kind && this.sourceOf(target.pin).history !== undefined;
   }
 
-  async between(base: Revision, target: Revision): Promise<Link[]> {
+  async between(base: Revision, target: Revision): Promise<CommitNode[]> {
     const history = this.hasHistory(base, target) ? this.sourceOf(target.pin).history : undefined;
     return history?.between(base.commit.id, target.commit.id) ?? [];
   }
@@ -137,7 +137,7 @@ export class Upstream implements SourceContext {
     const write = (draft: Omit<NewCommit, "description">): Promise<{ commit: string; tree: string }> =>
       this.cache.locked(async () => {
         const description = { subject: `Upstream at ${commit.id}`, body: "", date: commit.date };
-        return sure((await writeCommits(this.cache.gitDir, undefined, [{ description, ...draft }]))[0]);
+        return required((await writeCommits(this.cache.gitDir, undefined, [{ description, ...draft }]))[0]);
       });
     const subdir = fromText(pin.subdir ?? "");
     let whole = new Tree(this.cache.reader, commit.tree);

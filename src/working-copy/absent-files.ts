@@ -1,5 +1,5 @@
 import type { Bytes } from "../base/bytes.js";
-import { sure } from "../base/collections.js";
+import { required } from "../base/collections.js";
 import { listPaths } from "../base/paths.js";
 import type { TreeState } from "./model.js";
 import type { TreeReader } from "./tree-reader.js";
@@ -13,7 +13,7 @@ export async function withAbsentFiles(reader: TreeReader, found: TreeState, reco
   if (!user || untracked.length === 0) return found;
 
   // `git clean` spares no file of the kind that it deletes, so one that is still there shows that a person chose.
-  const written = await workingCopy.worktree.route(undefined, sure(found.head));
+  const written = await workingCopy.worktree.diff(undefined, required(found.head));
   const { plain, ignored } = await user.untracked();
   const survives = (kind: Set<Bytes>): boolean => written.some(({ path }) => kind.has(path));
   const [hasPlain, hasIgnored] = [survives(plain), survives(ignored)];

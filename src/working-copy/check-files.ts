@@ -5,7 +5,7 @@ import { count, shellWord } from "../base/text.js";
 import { Host } from "../git/host.js";
 import type { UserFiles } from "../git/user-files.js";
 import type { Manifest } from "../manifest/manifest.js";
-import type { Entry } from "../objects/model.js";
+import type { TreeEntry } from "../objects/model.js";
 import type { Problem } from "../report/schema.js";
 import { Folder } from "../system/folder.js";
 import type { TreeContext } from "./model.js";
@@ -15,18 +15,18 @@ const MOST_LISTED = 100;
 
 /** Compares by id, so none of upstream's files but the patched ones are downloaded. */
 export async function checkCommittedFiles(
-  vendored: WorkingCopy,
+  workingCopy: WorkingCopy,
   context: TreeContext,
-  expected: ReadonlyMap<Bytes, Entry>,
+  expected: ReadonlyMap<Bytes, TreeEntry>,
 ): Promise<Problem[]> {
   const { manifest } = context;
   const word = shellWord(manifest.name);
-  if (expected.size > 0 && vendored.isEmpty()) {
+  if (expected.size > 0 && workingCopy.isEmpty()) {
     const hint = `make them with: patchq apply ${word}, and commit them`;
     return [{ code: "files-differ", message: `${manifest.tree} has none of its files`, file: manifest.file, hint }];
   }
-  const host = await Host.find(vendored.project.root);
-  const faults = await faultsOnDisk(vendored, manifest, expected, host);
+  const host = await Host.find(workingCopy.project.root);
+  const faults = await faultsOnDisk(workingCopy, manifest, expected, host);
   if (host) await warnOfHostRules(context, expected, host);
   const hint = `take it into a patch with: patchq refresh ${word}, or put it right with: patchq apply ${word} --force`;
   const problems = faults.slice(0, MOST_LISTED).map(
@@ -43,20 +43,20 @@ export async function checkCommittedFiles(
 }
 
 async function faultsOnDisk(
-  vendored: WorkingCopy,
+  workingCopy: WorkingCopy,
   manifest: Manifest,
-  expected: ReadonlyMap<Bytes, Entry>,
+  expected: ReadonlyMap<Bytes, TreeEntry>,
   host: Host | undefined,
 ): Promise<[path: Bytes, what: string][]> {
-  const disk = new Folder(vendored.worktree.folder);
+  const disk = new Folder(workingCopy.worktree.folder);
   const faults: [Bytes, string][] = [];
   let user: UserFiles | undefined;
   let stored: Map<Bytes, string> | undefined;
   for (const [path, { mode, id }] of expected) {
     if (mode === "160000") continue;
     const found = disk.identify(path);
-    if (found && found.id !== id) stored ??= await vendored.storedByHost();
-    if (!found) user ??= await vendored.userFiles();
+    if (found && found.id !== id) stored ??= await workingCopy.storedByHost();
+    if (!found) user ??= await workingCopy.userFiles();
     // A file outside a sparse checkout is judged by what the host would commit.
     if (!found && user?.skipped.has(path) && user.staged.get(path) === id) continue;
     if (!found) faults.push([path, "is missing"]);
@@ -69,13 +69,17 @@ async function faultsOnDisk(
   const present = host ? (await host.tracked(manifest.tree)).map(fromText) : disk.list();
 
   for (const path of present) {
-    if (!expected.has(path) && !vendored.isKept(path) && disk.stat(path))
+    if (!expected.has(path) && !workingCopy.isKept(path) && disk.stat(path))
       faults.push([path, "comes from neither upstream, a patch nor `keep`"]);
   }
   return faults;
 }
 
-async function warnOfHostRules(context: TreeContext, expected: ReadonlyMap<Bytes, Entry>, host: Host): Promise<void> {
+async function warnOfHostRules(
+  context: TreeContext,
+  expected: ReadonlyMap<Bytes, TreeEntry>,
+  host: Host,
+): Promise<void> {
   const { tree } = context.manifest;
   const vendored = (paths: string[]): Bytes[] =>
     paths.map((path) => fromText(path.slice(tree.length + 1))).filter((path) => expected.has(path));

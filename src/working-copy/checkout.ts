@@ -1,15 +1,15 @@
-import { sure } from "../base/collections.js";
+import { required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { isRepository, revParse } from "../git/repository.js";
 import type { Worktree } from "../git/worktree.js";
 import type { Project } from "../manifest/project.js";
 import type { Problem } from "../report/schema.js";
 import { saveBranch } from "../state/saved.js";
-import type { InspectOptions, Move, QueueSnapshots, TreeContext, TreeSettings, TreeState } from "./model.js";
+import type { Checkout, InspectOptions, QueueSnapshots, TreeContext, TreeSettings, TreeState } from "./model.js";
 import { WorkingCopy } from "./working-copy.js";
 
 /** A git checkout of its own: the pin, and then a commit for each patch. The host ignores it. */
-export class Checkout extends WorkingCopy {
+export class GitCheckout extends WorkingCopy {
   readonly isQueueOfCommits = true;
 
   constructor(project: Project, settings: TreeSettings) {
@@ -19,13 +19,13 @@ export class Checkout extends WorkingCopy {
   async inspect({ manifest, base }: TreeContext, _: QueueSnapshots, { named }: InspectOptions): Promise<TreeState> {
     this.assertUsable();
     const { gitDir } = this.worktree;
-    const applied = this.applied();
+    const snapshot = this.snapshot();
     const head = isRepository(gitDir) ? await revParse(gitDir, "HEAD") : undefined;
     if (!head) return { hasCommits: false, edits: [] };
     const edits = await this.editsFrom(head, named);
-    const isUnapplied = head !== applied?.head && [applied?.root, manifest.pin.id, base.id].includes(head);
+    const isUnapplied = head !== snapshot?.head && [snapshot?.root, manifest.pin.id, base.id].includes(head);
     if (isUnapplied) return { head, root: head, hasCommits: false, edits };
-    return { applied, head, root: applied?.root, hasCommits: head !== applied?.head, edits };
+    return { snapshot, head, root: snapshot?.root, hasCommits: head !== snapshot?.head, edits };
   }
 
   ownRepository(): Worktree {
@@ -33,7 +33,7 @@ export class Checkout extends WorkingCopy {
   }
 
   /** A move resets HEAD and both of patchq's branches. */
-  override async saveCommits({ from, to }: Move, known: readonly (string | undefined)[]): Promise<Problem[]> {
+  override async saveCommits({ from, to }: Checkout, known: readonly (string | undefined)[]): Promise<Problem[]> {
     const { gitDir } = this.worktree;
     const expected = new Set([undefined, ...known, from?.head, from?.root, to?.head, to?.root]);
     const tips = await Promise.all(
@@ -41,7 +41,7 @@ export class Checkout extends WorkingCopy {
     );
     const warnings: Problem[] = [];
     for (const tip of new Set(tips))
-      if (!expected.has(tip)) warnings.push(await saveBranch(gitDir, this.settings.tree, sure(tip)));
+      if (!expected.has(tip)) warnings.push(await saveBranch(gitDir, this.settings.tree, required(tip)));
     return warnings;
   }
 

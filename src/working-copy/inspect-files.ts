@@ -1,11 +1,11 @@
 import type { Bytes } from "../base/bytes.js";
-import { sure } from "../base/collections.js";
-import type { Version } from "../base/version.js";
+import { required } from "../base/collections.js";
+import type { FileVersion } from "../base/version.js";
 import { sameVersion, versionId } from "../base/version.js";
 import { missingObjects } from "../git/reader.js";
 import type { DiskChange } from "../git/worktree.js";
 import type { Write } from "../replay/model.js";
-import type { Applied } from "../state/snapshot.js";
+import type { Snapshot } from "../state/snapshot.js";
 import { asUnpatched } from "./inspect-unpatched.js";
 import type { TreeState } from "./model.js";
 import type { Contested } from "./tree-reader.js";
@@ -27,7 +27,7 @@ export async function inspectFiles(reader: TreeReader, recorded: TreeState): Pro
 /** Of the queue on the pin and on its base, the one that the files are nearer to. */
 export async function nearestQueue(
   reader: TreeReader,
-  snapshots: Applied[],
+  snapshots: Snapshot[],
   recorded: TreeState,
 ): Promise<TreeState | undefined> {
   let nearest: TreeState | undefined;
@@ -42,7 +42,7 @@ export async function nearestQueue(
 export async function unpatchedStranger(reader: TreeReader): Promise<TreeState> {
   const { upstream, base } = reader.context;
   const revision = await upstream.whole(base);
-  await reader.workingCopy.supply(upstream, revision);
+  await reader.workingCopy.provideRevision(upstream, revision);
   return { ...(await reader.unpatchedAt(revision.root)), isStranger: true };
 }
 
@@ -50,7 +50,7 @@ export async function unpatchedStranger(reader: TreeReader): Promise<TreeState> 
 async function inspectStranger(reader: TreeReader, queue: TreeState): Promise<TreeState> {
   if (queue.edits.length === 0) return { ...queue, isStranger: false };
   const user = await reader.userFiles();
-  const patched = await reader.contested(sure(queue.root), queue);
+  const patched = await reader.contested(required(queue.root), queue);
   const isCommittedPatched = patched.some(({ path, b }) => b && user?.has(path, versionId(b)));
   const isCommittedBare = patched.every(({ path, a }) => user?.has(path, a && versionId(a)));
   const unpatched = isCommittedPatched ? undefined : await asUnpatched(reader, queue, patched, isCommittedBare);
@@ -59,19 +59,20 @@ async function inspectStranger(reader: TreeReader, queue: TreeState): Promise<Tr
 
 /** The queue has changed since patchq wrote the files. Git may have brought them along, or some of them, or none. */
 async function betweenRecordAndQueue(reader: TreeReader, recorded: TreeState, queue: TreeState): Promise<TreeState> {
-  const files = await reader.contested(sure(recorded.head), queue);
+  const files = await reader.contested(required(recorded.head), queue);
   if (files.length === 0) return recorded;
   const user = await reader.userFiles();
-  const gitHas = (path: Bytes, version?: Version): boolean => user?.has(path, version && versionId(version)) ?? false;
+  const gitHas = (path: Bytes, version?: FileVersion): boolean =>
+    user?.has(path, version && versionId(version)) ?? false;
   const isLeftBehind = ({ path, a, disk }: Contested): boolean => sameVersion(disk, a) && reader.isUntouched(path);
   // Git has the queue's version of such a file and did not write it, so it moved the patches and not the tree.
   const hasGitMovedTree = !files.some((file) => file.b && isLeftBehind(file) && gitHas(file.path, file.b));
   const doubtful: Bytes[] = [];
 
-  const startOf = (file: Contested): Version | undefined => {
+  const startOf = (file: Contested): FileVersion | undefined => {
     const { path, a: written, b: queued, disk } = file;
     if (containsChange(disk, written, queued)) return queued;
-    if (recorded.applied?.editing || isLeftBehind(file)) return written;
+    if (recorded.snapshot?.editing || isLeftBehind(file)) return written;
     if (gitHas(path, queued)) return hasGitMovedTree ? queued : written;
     if (gitHas(path, written) || !user?.tracks(path) || sameVersion(disk, written)) return written;
     // Git has a third version: the patches were changed by hand after a pull, or the file was changed with no refresh.
@@ -84,7 +85,7 @@ async function betweenRecordAndQueue(reader: TreeReader, recorded: TreeState, qu
   const starts = files.map((file) => ({ ...file, start: startOf(file) }));
   const unlike = (side: "a" | "b"): Write[] =>
     starts.flatMap((file) => (file.start === file[side] ? [] : [{ path: file.path, version: file.start }]));
-  const staysEditing = recorded.applied?.editing !== undefined && unlike("b").length > 0;
+  const staysEditing = recorded.snapshot?.editing !== undefined && unlike("b").length > 0;
   const state =
     unlike("a").length === 0 || staysEditing
       ? await reader.from(recorded, unlike("a"))
@@ -106,7 +107,7 @@ async function withOldVersions(reader: TreeReader, state: TreeState, isStranger:
     (edit) => user && edit.after && edit.before?.id !== versionId(edit.after) && (isStranger || isCommitted(edit)),
   );
   if (!user || suspects.length === 0) return state;
-  const idOf = ({ after }: DiskChange): string => versionId(sure(after));
+  const idOf = ({ after }: DiskChange): string => versionId(required(after));
   const unknown = new Set(await missingObjects(workingCopy.worktree.gitDir, suspects.map(idOf)));
   const touched = isStranger ? new Set() : await user.touched();
   const old = suspects.filter(

@@ -1,4 +1,4 @@
-import { sure } from "../base/collections.js";
+import { required } from "../base/collections.js";
 import { shellWord, shortId } from "../base/text.js";
 import { sameVersion } from "../base/version.js";
 import { readCommits } from "../git/reader.js";
@@ -25,16 +25,16 @@ export async function inspectSubmodule(reader: TreeReader, recorded: TreeState):
   if (!last) return { ...(root ? await reader.unpatchedAt(root) : await unpatchedStranger(reader)), ...footing?.work };
   if (footing?.work) return { ...last, ...footing.work };
   if (root === undefined || isInPlace(last))
-    return (await asUnpatched(reader, last, await reader.contested(sure(last.root), last), false)) ?? last;
+    return (await asUnpatched(reader, last, await reader.contested(required(last.root), last), false)) ?? last;
   return movedTo(reader, root, last);
 }
 
 /** Git moves a submodule and keeps its changed files as they are, or with `--force` resets them. */
 async function movedTo(reader: TreeReader, root: string, last: TreeState): Promise<TreeState> {
   const bare = await reader.unpatchedAt(root);
-  const patched = await reader.contested(sure(last.root), last);
+  const patched = await reader.contested(required(last.root), last);
   const [commit] = await readCommits(reader.workingCopy.worktree.reader, [root]);
-  const upstream = await new Tree(reader.workingCopy.worktree.reader, sure(commit).tree).versions(
+  const upstream = await new Tree(reader.workingCopy.worktree.reader, required(commit).tree).versions(
     patched.map(({ path }) => path),
   );
   const files = patched.map((file, n) => ({ ...file, a: upstream[n] }));
@@ -57,15 +57,15 @@ async function movedTo(reader: TreeReader, root: string, last: TreeState): Promi
 
 /** Where a submodule's own HEAD is and, unless that is one of upstream's commits, what work it holds. */
 async function footingOf(
-  { workingCopy: vendored, context }: TreeReader,
+  { workingCopy, context }: TreeReader,
   state: TreeState,
 ): Promise<{ head: string; work?: Pick<TreeState, "hasCommits" | "isOffPin"> } | undefined> {
   const { upstream, manifest } = context;
-  const submodule = vendored.ownRepository();
+  const submodule = workingCopy.ownRepository();
   const head = submodule && (await revParse(submodule.gitDir, "HEAD"));
   if (!submodule || !head) return undefined;
   if ([state.root, manifest.pin.id, context.base.id].includes(head)) return { head };
-  if (head === (await vendored.gitlink())) return { head };
+  if (head === (await workingCopy.gitlink())) return { head };
   if (await upstream.has(head)) {
     const hint = `to move the pin there: patchq rebase ${shellWord(manifest.name)} --to ${head}`;
     context.warn("submodule-moved", `${manifest.tree} was moved to ${shortId(head)}, which is not the pin`, { hint });

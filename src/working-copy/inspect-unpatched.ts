@@ -1,7 +1,7 @@
 import type { Bytes } from "../base/bytes.js";
 import { splitLines } from "../base/bytes.js";
-import { sure } from "../base/collections.js";
-import type { Version } from "../base/version.js";
+import { required } from "../base/collections.js";
+import type { FileVersion } from "../base/version.js";
 import { sameVersion } from "../base/version.js";
 import type { TreeState } from "./model.js";
 import type { Contested, TreeReader } from "./tree-reader.js";
@@ -37,13 +37,13 @@ export async function asUnpatched(
     return { ...state, doubt: { paths: bare.map(({ path }) => path), cause, isSeparable: true } };
   }
   const left = patched.filter(({ a, disk }) => !a && disk).map(({ path, b }) => ({ path, version: b }));
-  return reader.from(await reader.unpatchedAt(sure(state.root)), left);
+  return reader.from(await reader.unpatchedAt(required(state.root)), left);
 }
 
 /** Whether an edited file has none of the lines that the queue brings, and all of those that it takes away. */
-function hasNoTrace(found?: Version, unpatched?: Version, patched?: Version): boolean {
+function hasNoTrace(found?: FileVersion, unpatched?: FileVersion, patched?: FileVersion): boolean {
   if (!found || !unpatched) return false;
-  const linesOf = (version?: Version): Set<Bytes> => new Set(splitLines(version?.data ?? ""));
+  const linesOf = (version?: FileVersion): Set<Bytes> => new Set(splitLines(version?.data ?? ""));
   const [has, before, after] = [linesOf(found), linesOf(unpatched), linesOf(patched)];
   const brought = [...after].filter((line) => !before.has(line));
   const taken = [...before].filter((line) => !after.has(line));

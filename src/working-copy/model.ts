@@ -3,7 +3,7 @@ import type { DiskChange } from "../git/worktree.js";
 import type { Manifest, TreeMode } from "../manifest/manifest.js";
 import type { Pin } from "../manifest/pin.js";
 import type { Problem } from "../report/schema.js";
-import type { Applied, Position } from "../state/snapshot.js";
+import type { Position, Snapshot } from "../state/snapshot.js";
 import type { Upstream } from "../upstream/upstream.js";
 
 /** What a working copy needs of its manifest. A journal holds as much, so a change can be finished without one. */
@@ -26,7 +26,7 @@ export interface InspectOptions {
 }
 
 /** Today's queue on the pin and, if the pin has left it, on its base. One that does not apply is left out. */
-export type QueueSnapshots = () => Promise<Applied[]>;
+export type QueueSnapshots = () => Promise<Snapshot[]>;
 
 /** What `--commit` adds in the host for a tree. */
 export interface HostPaths {
@@ -39,7 +39,7 @@ export interface HostPaths {
 
 export interface TreeState {
   /** Missing when the tree is not patched: new, reset to upstream, or not yet recognised. */
-  applied?: Applied;
+  snapshot?: Snapshot;
   /** The commit that `edits` are measured from. Missing when there are no files to speak of. */
   head?: string;
   root?: string;
@@ -67,7 +67,7 @@ export interface Doubt {
 export type ChangedBy = "me" | "git";
 
 /** A change of a tree's files, index and refs from one position to another. */
-export interface Move {
+export interface Checkout {
   mode: TreeMode;
   folder: string;
   gitDir: string;

@@ -3,7 +3,7 @@ import { fromText, toText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { UserFiles } from "../git/user-files.js";
 import type { DiskChange } from "../git/worktree.js";
-import type { Entry } from "../objects/model.js";
+import type { TreeEntry } from "../objects/model.js";
 import type { Problem } from "../report/schema.js";
 import { Folder } from "../system/folder.js";
 import { checkCommittedFiles } from "./check-files.js";
@@ -44,7 +44,7 @@ export class PlainFiles extends SharedTree {
     return new Map([...unchanged].map(([path, id]) => [fromText(path), id]));
   }
 
-  override async checkFiles(context: TreeContext, expected: () => Promise<Map<Bytes, Entry>>): Promise<Problem[]> {
+  override async checkFiles(context: TreeContext, expected: () => Promise<Map<Bytes, TreeEntry>>): Promise<Problem[]> {
     return checkCommittedFiles(this, context, await expected());
   }
 

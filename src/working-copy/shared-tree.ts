@@ -4,7 +4,7 @@ import type { Bytes } from "../base/bytes.js";
 import { hashOf } from "../base/hash.js";
 import type { DiskChange } from "../git/worktree.js";
 import { type Project, STATE } from "../manifest/project.js";
-import type { Applied } from "../state/snapshot.js";
+import type { Snapshot } from "../state/snapshot.js";
 import { remove, writeAtomic } from "../system/files.js";
 import { withAbsentFiles } from "./absent-files.js";
 import type { HostPaths, InspectOptions, QueueSnapshots, TreeContext, TreeSettings, TreeState } from "./model.js";
@@ -27,13 +27,13 @@ export abstract class SharedTree extends WorkingCopy {
 
   async inspect(context: TreeContext, snapshots: QueueSnapshots, options: InspectOptions): Promise<TreeState> {
     this.assertUsable();
-    const applied = this.applied();
+    const snapshot = this.snapshot();
     if (this.isEmpty()) return { hasCommits: false, edits: [] };
     const reader = new TreeReader(this, context, snapshots, options);
-    const recorded = applied ? await reader.at(applied) : { hasCommits: false, edits: [], isStranger: true };
+    const recorded = snapshot ? await reader.at(snapshot) : { hasCommits: false, edits: [], isStranger: true };
     const found = await this.recognise(reader, recorded);
     const note =
-      applied || found.edits.length === 0 || options.changedBy === "me" ? undefined : await this.partialNote();
+      snapshot || found.edits.length === 0 || options.changedBy === "me" ? undefined : await this.partialNote();
     const cause = `\`edit\` or a pause had stopped part of the way, and its record in ${STATE} is gone`;
     const doubt =
       note && fs.existsSync(note)
@@ -43,9 +43,9 @@ export abstract class SharedTree extends WorkingCopy {
   }
 
   /** A record of another folder says nothing about this one. */
-  override applied(): Applied | undefined {
-    const applied = super.applied();
-    return applied?.folder === this.settings.tree ? applied : undefined;
+  override snapshot(): Snapshot | undefined {
+    const snapshot = super.snapshot();
+    return snapshot?.folder === this.settings.tree ? snapshot : undefined;
   }
 
   /** A file that a sparse checkout keeps off the disk is not deleted. */

@@ -4,14 +4,14 @@ import { Host } from "../git/host.js";
 import { createRepository, gitDirOf, isRepository, revParse, setRefs } from "../git/repository.js";
 import { giveCommit } from "../git/transfer.js";
 import { UserFiles } from "../git/user-files.js";
-import type { Route } from "../git/worktree.js";
+import type { TreeDiff } from "../git/worktree.js";
 import { Worktree } from "../git/worktree.js";
 import type { Problem } from "../report/schema.js";
 import type { Position } from "../state/snapshot.js";
 import type { Revision } from "../upstream/source.js";
 import type { Upstream } from "../upstream/upstream.js";
 import { inspectSubmodule } from "./inspect-submodule.js";
-import type { Move, TreeContext } from "./model.js";
+import type { Checkout, TreeContext } from "./model.js";
 import { SharedTree } from "./shared-tree.js";
 
 /** The host's submodule. Its own repository stays at the pin, and so sees the patches as uncommitted changes. */
@@ -53,15 +53,15 @@ export class Submodule extends SharedTree {
   }
 
   /** A full clone may need the network for the commit's history. */
-  override async prepareMove({ to }: Move, { cache, url }: Upstream): Promise<void> {
+  override async prepareCheckout({ to }: Checkout, { cache, url }: Upstream): Promise<void> {
     const own = this.ownRepository();
     if (own && to) await giveCommit(own.gitDir, to.root, { gitDir: this.worktree.gitDir, upstream: cache.remote(url) });
   }
 
-  override async checkOut(move: Move, route: Route): Promise<void> {
-    await super.checkOut(move, route);
-    if (!move.to) return;
-    const { root, gitlink } = move.to;
+  override async checkOut(checkout: Checkout, diff: TreeDiff): Promise<void> {
+    await super.checkOut(checkout, diff);
+    if (!checkout.to) return;
+    const { root, gitlink } = checkout.to;
     const own = this.ownRepository() ?? (await this.create());
     const isThere = (await revParse(own.gitDir, "HEAD")) === root;
     if (!isThere) await giveCommit(own.gitDir, root, { gitDir: this.worktree.gitDir });

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import type { Bytes } from "../base/bytes.js";
-import { sure } from "../base/collections.js";
-import type { Version } from "../base/version.js";
+import { required } from "../base/collections.js";
+import type { FileVersion } from "../base/version.js";
 import { isText, sameVersion } from "../base/version.js";
 import { writeCommits } from "../git/commits.js";
 import type { UserFiles } from "../git/user-files.js";
@@ -10,7 +10,7 @@ import { mergeText } from "../merge/three-way.js";
 import { readVersions } from "../objects/tree.js";
 import { lineEdits } from "../replay/changes.js";
 import type { Write } from "../replay/model.js";
-import type { Applied } from "../state/snapshot.js";
+import type { Snapshot } from "../state/snapshot.js";
 import { ifExists } from "../system/files.js";
 import { Folder } from "../system/folder.js";
 import type { ChangedBy, InspectOptions, QueueSnapshots, TreeContext, TreeState } from "./model.js";
@@ -19,9 +19,9 @@ import type { WorkingCopy } from "./working-copy.js";
 /** A file that two snapshots have differently, and what is on disk. */
 export interface Contested {
   path: Bytes;
-  a?: Version;
-  b?: Version;
-  disk?: Version;
+  a?: FileVersion;
+  b?: FileVersion;
+  disk?: FileVersion;
 }
 
 /**
@@ -49,19 +49,19 @@ export class TreeReader {
   }
 
   /** The tree as a snapshot plus edits. */
-  async at(applied: Applied): Promise<TreeState> {
-    const { head, root } = applied;
-    return { applied, head, root, hasCommits: false, edits: await this.editsFrom(head) };
+  async at(snapshot: Snapshot): Promise<TreeState> {
+    const { head, root } = snapshot;
+    return { snapshot, head, root, hasCommits: false, edits: await this.editsFrom(head) };
   }
 
   /** The tree as one of upstream's commits plus edits. */
   async unpatchedAt(root: string): Promise<TreeState> {
     const {
-      workingCopy: vendored,
+      workingCopy,
       context: { upstream, manifest },
     } = this;
-    if (!vendored.hasRevision(root))
-      await vendored.supply(upstream, await upstream.whole({ ...manifest.pin, id: root }));
+    if (!workingCopy.hasRevision(root))
+      await workingCopy.provideRevision(upstream, await upstream.whole({ ...manifest.pin, id: root }));
     return { head: root, root, hasCommits: false, edits: await this.editsFrom(root) };
   }
 
@@ -71,11 +71,11 @@ export class TreeReader {
     const description = { subject: "What the files were last written as", body: "" };
     const changes = versions.map(({ path, version }) => ({ path, after: version }));
     const [written] = await writeCommits(this.workingCopy.worktree.gitDir, state.head, [{ description, changes }]);
-    const { commit: head, tree: treeId } = sure(written);
+    const { commit: head, tree: treeId } = required(written);
     return {
       ...state,
       head,
-      applied: state.applied && { ...state.applied, head, treeId },
+      snapshot: state.snapshot && { ...state.snapshot, head, treeId },
       edits: await this.editsFrom(head),
     };
   }
@@ -83,16 +83,16 @@ export class TreeReader {
   /** The files that differ between a state's `head` (`b`) and another commit (`a`). */
   async contested(other: string, state: TreeState): Promise<Contested[]> {
     const { worktree, isKept } = this.workingCopy;
-    const route = (await worktree.route(other, sure(state.head))).filter(
+    const diff = (await worktree.diff(other, required(state.head))).filter(
       ({ path, before, after }) => (after ?? before)?.mode !== "160000" && !isKept(path),
     );
     const versions = await readVersions(
       worktree.reader,
-      route.flatMap(({ before, after }) => [before, after]),
+      diff.flatMap(({ before, after }) => [before, after]),
     );
     const edits = new Map(state.edits.map(({ path, after }) => [path, after]));
     const disk = new Folder(worktree.folder);
-    return route.map(({ path }, n) => {
+    return diff.map(({ path }, n) => {
       const [a, b] = [versions[2 * n], versions[2 * n + 1]];
       return { path, a, b, disk: edits.has(path) ? edits.get(path) : (b ?? disk.read(path)) };
     });
@@ -100,9 +100,9 @@ export class TreeReader {
 
   /** Whether nothing has written a file since patchq last wrote its record of the tree. */
   isUntouched(path: Bytes): boolean {
-    const vendored = this.workingCopy;
-    const record = ifExists(() => fs.statSync(vendored.project.path(vendored.appliedFile)));
-    const file = new Folder(vendored.worktree.folder).stat(path);
+    const workingCopy = this.workingCopy;
+    const record = ifExists(() => fs.statSync(workingCopy.project.path(workingCopy.snapshotFile)));
+    const file = new Folder(workingCopy.worktree.folder).stat(path);
     return record !== undefined && file !== undefined && file.mtimeMs <= record.mtimeMs;
   }
 
@@ -112,7 +112,7 @@ export class TreeReader {
 }
 
 /** Whether a file has all of the change from one version to another. */
-export function containsChange(found?: Version, before?: Version, after?: Version): boolean {
+export function containsChange(found?: FileVersion, before?: FileVersion, after?: FileVersion): boolean {
   if (sameVersion(found, after)) return true;
   return (
     isText(found) && isText(before) && isText(after) && mergeText(before.data, found.data, after.data) === found.data
@@ -120,8 +120,8 @@ export function containsChange(found?: Version, before?: Version, after?: Versio
 }
 
 /** Whether a file has fewer lines to change to become `a` than to become `b`. */
-export function isNearer(found?: Version, a?: Version, b?: Version): boolean {
-  const distance = (other?: Version): number => {
+export function isNearer(found?: FileVersion, a?: FileVersion, b?: FileVersion): boolean {
+  const distance = (other?: FileVersion): number => {
     if (sameVersion(found, other)) return 0;
     const edits = lineEdits({ before: other, after: found })?.edits;
     return (

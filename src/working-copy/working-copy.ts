@@ -1,28 +1,36 @@
 import fs from "node:fs";
 import type { Bytes } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
-import { together } from "../base/turn.js";
+import { allInOrder } from "../base/turn.js";
 import { writeCommits } from "../git/commits.js";
 import { Host } from "../git/host.js";
 import { linkObjects } from "../git/link.js";
 import { readCommits } from "../git/reader.js";
 import { createRepository, isRepository, revParse, setRefs } from "../git/repository.js";
 import type { UserFiles } from "../git/user-files.js";
-import type { DiskChange, Route } from "../git/worktree.js";
+import type { DiskChange, TreeDiff } from "../git/worktree.js";
 import { Worktree } from "../git/worktree.js";
 import { pathMatcher } from "../manifest/globs.js";
 import type { Project } from "../manifest/project.js";
-import type { Entry } from "../objects/model.js";
+import type { TreeEntry } from "../objects/model.js";
 import { EMPTY_TREE } from "../objects/tree.js";
 import type { Problem } from "../report/schema.js";
 import { SNAPSHOT_FORMAT } from "../state/formats.js";
 import { readRecord } from "../state/record.js";
-import type { Applied, Position } from "../state/snapshot.js";
+import type { Position, Snapshot } from "../state/snapshot.js";
 import { ifExists, listFolder, writeAtomic } from "../system/files.js";
 import { Folder } from "../system/folder.js";
 import type { Revision } from "../upstream/source.js";
 import type { Upstream } from "../upstream/upstream.js";
-import type { HostPaths, InspectOptions, Move, QueueSnapshots, TreeContext, TreeSettings, TreeState } from "./model.js";
+import type {
+  Checkout,
+  HostPaths,
+  InspectOptions,
+  QueueSnapshots,
+  TreeContext,
+  TreeSettings,
+  TreeState,
+} from "./model.js";
 
 const BRANCH = "refs/heads/patchq";
 
@@ -33,9 +41,9 @@ const BRANCH = "refs/heads/patchq";
 export abstract class WorkingCopy {
   /** Whether the user commits in the tree's repository, with one commit for each patch. Otherwise it is private. */
   abstract readonly isQueueOfCommits: boolean;
-  readonly place: Pick<Move, "mode" | "folder" | "gitDir" | "spared">;
+  readonly place: Pick<Checkout, "mode" | "folder" | "gitDir" | "spared">;
   readonly worktree: Worktree;
-  readonly appliedFile: string;
+  readonly snapshotFile: string;
   /** Whether a path is one of the host's own, which patchq never writes. */
   readonly isKept: (path: Bytes) => boolean;
 
@@ -47,7 +55,7 @@ export abstract class WorkingCopy {
     this.place = { mode: settings.mode, folder: settings.tree, gitDir, spared: settings.keep };
     this.isKept = pathMatcher(settings.keep);
     this.worktree = new Worktree(project.path(gitDir), project.path(settings.tree));
-    this.appliedFile = `${gitDir}/patchq-applied`;
+    this.snapshotFile = `${gitDir}/patchq-applied`;
   }
 
   /** How the tree differs from what patchq, or the user's git, last wrote there. */
@@ -57,8 +65,8 @@ export abstract class WorkingCopy {
   abstract ownRepository(): Worktree | undefined;
 
   /** The snapshot that patchq last wrote. */
-  applied(): Applied | undefined {
-    const applied = readRecord(SNAPSHOT_FORMAT, this.project.path(this.appliedFile));
+  snapshot(): Snapshot | undefined {
+    const applied = readRecord(SNAPSHOT_FORMAT, this.project.path(this.snapshotFile));
     const { name, tree, lineOf } = this.settings;
     if (!applied || applied.name === name || !this.project.names().includes(applied.name)) return applied;
     const message = `${tree} is the tree of ${applied.name}, and cannot also be that of ${name}`;
@@ -101,7 +109,7 @@ export abstract class WorkingCopy {
   }
 
   /** What is wrong with the files that the host commits. `expected` lists those of the pin and the queue. */
-  async checkFiles(_context: TreeContext, _expected: () => Promise<Map<Bytes, Entry>>): Promise<Problem[]> {
+  async checkFiles(_context: TreeContext, _expected: () => Promise<Map<Bytes, TreeEntry>>): Promise<Problem[]> {
     return [];
   }
 
@@ -121,22 +129,22 @@ export abstract class WorkingCopy {
   async syncIndex(_state: TreeState): Promise<void> {}
 
   /** Does what a move needs from the network, before the transaction starts. */
-  async prepareMove(_move: Move, _upstream: Upstream): Promise<void> {}
+  async prepareCheckout(_move: Checkout, _upstream: Upstream): Promise<void> {}
 
   /** Gives a branch of its own to each commit that a move would leave unreachable. `known` commits hold no work. */
-  async saveCommits(_move: Move, _known: readonly (string | undefined)[]): Promise<Problem[]> {
+  async saveCommits(_move: Checkout, _known: readonly (string | undefined)[]): Promise<Problem[]> {
     return [];
   }
 
-  async routeOf({ from, to }: Pick<Move, "from" | "to">): Promise<Route> {
+  async diffOf({ from, to }: Pick<Checkout, "from" | "to">): Promise<TreeDiff> {
     const end = to?.content ?? EMPTY_TREE;
-    const [files, index] = await together([this.worktree.route(from?.content, end), this.worktree.indexAgainst(end)]);
+    const [files, index] = await allInOrder([this.worktree.diff(from?.content, end), this.worktree.indexAgainst(end)]);
     return { files: files.filter(({ path }) => !this.isKept(path)), index };
   }
 
   /** Brings the files, the index and the refs to a position. Safe to repeat after being cut short. */
-  async checkOut({ to, keep }: Move, route: Route): Promise<void> {
-    await this.worktree.take(route, to?.content ?? EMPTY_TREE);
+  async checkOut({ to, keep }: Checkout, diff: TreeDiff): Promise<void> {
+    await this.worktree.take(diff, to?.content ?? EMPTY_TREE);
     await setRefs(this.worktree.gitDir, {
       ...keep,
       [BRANCH]: to?.head ?? null,
@@ -155,7 +163,7 @@ export abstract class WorkingCopy {
   }
 
   /** Gives the tree's repository every file of a revision, making the repository if need be. The tree's files are not touched. */
-  async supply(upstream: Upstream, { root, tree, commit }: Revision): Promise<void> {
+  async provideRevision(upstream: Upstream, { root, tree, commit }: Revision): Promise<void> {
     const { gitDir } = this.worktree;
     if (this.hasRevision(root) && isRepository(gitDir) && (await revParse(gitDir, root))) return;
     await upstream.cache.complete(tree.id, commit.id);
@@ -174,15 +182,15 @@ export abstract class WorkingCopy {
 
   /** The commit that holds all of an archive, if the tree was last written from that. */
   async unpacked(sha256: string): Promise<string | undefined> {
-    const applied = this.applied();
-    const [root] = applied?.pin.id === sha256 ? await readCommits(this.worktree.reader, [applied.root]) : [];
+    const snapshot = this.snapshot();
+    const [root] = snapshot?.pin.id === sha256 ? await readCommits(this.worktree.reader, [snapshot.root]) : [];
     // A commit made of only the vendored part does not name the checksum.
     return root?.body.includes(sha256) ? root.id : undefined;
   }
 
   /** A checkout that patchq has written. Adding objects to its repository disturbs no inspection, so the two may overlap. */
   isCheckedOut(): boolean {
-    return this.isQueueOfCommits && isRepository(this.worktree.gitDir) && this.applied() !== undefined;
+    return this.isQueueOfCommits && isRepository(this.worktree.gitDir) && this.snapshot() !== undefined;
   }
 
   hasRevision(commit: string): boolean {

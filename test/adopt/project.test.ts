@@ -87,7 +87,7 @@ test("list, show and which read the queue alone, and follow renames both ways", 
   expect(await w.ok("show", "3")).toBe(w.read("patches/lib/3.patch"));
   expect(await w.ok("show", "lib", "2", "--stat")).toContain("f => src/g");
   const which = async (...argv: string[]) =>
-    (await w.json(0, "which", ...argv)).trees[0].patches.map(({ number }: { number: number }) => number);
+    (await w.json(0, "which", ...argv)).trees[0].patches.map(({ number }: { number }) => number);
   for (const path of ["vendor/lib/src/g", "src/g", "f", "vendor/lib", "."])
     expect(await which(path)).toEqual([1, 2, 3]);
   w.edit({ "src/h": "" });

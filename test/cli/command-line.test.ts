@@ -64,7 +64,7 @@ describe("completions", () => {
       ["drift", "--format", "=", "j"],
       ["json", "junit"],
     ],
-    [["rebase", "--acc"], ["--accept-proposals"]],
+    [["rebase", "--accept-p"], ["--accept-proposals"]],
     [["import", "lib", ""], []],
   ])("%j", async (words, offers) => {
     expect((await world().ok("__complete", ...words)).split("\n").filter(Boolean)).toEqual(offers);

@@ -13,7 +13,7 @@ function project() {
     { ...rest, g: numbered(40, { 1: top, 5: "five again", 6: "six" }) },
   ]);
   const which = async (path: string) =>
-    (await w.json(0, "which", path)).trees[0].patches.map(({ number }: { number: number }) => number);
+    (await w.json(0, "which", path)).trees[0].patches.map(({ number }: { number }) => number);
   return { w, which };
 }
 

@@ -1,11 +1,11 @@
 import { fromText, toText } from "../../src/base/bytes.js";
-import type { Mode, Version } from "../../src/base/version.js";
+import type { FileVersion, Mode } from "../../src/base/version.js";
 import { recoverPage } from "../../src/import/recover.js";
 import type { Files } from "../support/git.js";
 
 /** Recovers `page` against `files`, and adds the files as they are afterwards. */
 export async function recover(page: string, files: Files) {
-  const versions = new Map<string, Version>();
+  const versions = new Map<string, FileVersion>();
   for (const [path, entry] of Object.entries(files)) {
     const [mode, data] = typeof entry === "string" ? ["100644", entry] : entry;
     versions.set(fromText(path), { mode: mode as Mode, data });

@@ -14,7 +14,7 @@ import fc from "fast-check";
 import { expect } from "vitest";
 import { fromText, toBuffer, toText } from "../../src/base/bytes.js";
 import { PatchqError } from "../../src/base/error.js";
-import { type FileChange, type Mode, sameVersion, type Version } from "../../src/base/version.js";
+import { type FileChange, type FileVersion, type Mode, sameVersion } from "../../src/base/version.js";
 import { applyPatch, patchPaths } from "../../src/patch/apply.js";
 import { parsePatch } from "../../src/patch/parse.js";
 import { type Files, git, scratch } from "../support/git.js";
@@ -27,7 +27,7 @@ export const mail = (subject: string, body: string, diff: string) =>
   `Subject: [PATCH] ${subject}\n\n${body}---\n${diff}-- \n2.39.5\n\n`;
 
 function versions(files: Files) {
-  return new Map<string, Version>(
+  return new Map<string, FileVersion>(
     Object.entries(files).map(([path, entry]) => [
       fromText(path),
       typeof entry === "string" ? { mode: "100644", data: entry } : { mode: entry[0] as Mode, data: entry[1] },

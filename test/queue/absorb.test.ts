@@ -1,12 +1,12 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { splitLines } from "../../src/base/bytes.js";
-import type { FileChange, Version } from "../../src/base/version.js";
+import type { FileChange, FileVersion } from "../../src/base/version.js";
 import { absorb } from "../../src/replay/absorb.js";
 import { writesOf } from "../../src/replay/files.js";
 import { numbered } from "../support/git.js";
 
-const file = (data: string, mode: Version["mode"] = "100644"): Version => ({ mode, data });
+const file = (data: string, mode: FileVersion["mode"] = "100644"): FileVersion => ({ mode, data });
 const change = (before: string, after: string, path = "f"): FileChange => ({
   path,
   before: file(before),
@@ -103,7 +103,7 @@ it("leaves a queue in which each patch starts where the last ended, and the last
         ["a", file(numbered(12))],
         ["b", file(numbered(6))],
       ]);
-      const play = (tree: Map<string, Version>, changes: FileChange[]) => {
+      const play = (tree: Map<string, FileVersion>, changes: FileChange[]) => {
         for (const { path, oldPath, before } of changes) expect(tree.get(oldPath ?? path)).toEqual(before);
         for (const { path, version } of writesOf(changes)) version ? tree.set(path, version) : tree.delete(path);
       };

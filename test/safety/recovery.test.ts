@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { JOURNAL_FORMAT } from "../../src/state/formats.js";
 import { encodeRecord } from "../../src/state/record.js";
 import { numbered } from "../support/git.js";
 import { interceptSteps } from "./steps.mjs";
@@ -103,7 +104,10 @@ describe("state", () => {
     "a journal cannot write %s",
     async (path) => {
       const { world } = bumpable();
-      world.write(".patchq/journal", encodeRecord({ tree: "lib", files: [{ path, after: { data: "x" } }] }).join(""));
+      world.write(
+        ".patchq/journal",
+        encodeRecord(JOURNAL_FORMAT, { tree: "lib", files: [{ path, after: { data: "x" } }] }).join(""),
+      );
       expect(await world.exits(2, "status")).toContain("[unsafe-path]");
       expect(world.exists(path)).toBe(false);
     },

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { splitLines } from "../../src/base/bytes.js";
-import { CHOICES, type Choice, cutIntoSlots, textOf } from "../../src/conflicts/regions.js";
-import type { Draft, LineConflict } from "../../src/replay/model.js";
+import { CHOICES, type Choice, cutIntoRegions, textOf } from "../../src/conflicts/regions.js";
+import type { ConflictedFile, LineConflict } from "../../src/replay/model.js";
 
 const labels = { base: "v1", upstream: "v2", patch: "1.patch" };
 // Few distinct lines, so that answers and settled text often look alike.
@@ -16,13 +16,13 @@ const settled = fc.array(line, { minLength: 1, maxLength: 3 }).map((some) => som
 const answered = fc.array(fc.tuple(conflict, choice, settled), { minLength: 1, maxLength: 4 });
 
 function sheet(parts: [LineConflict, Choice, string][]) {
-  const draft: Draft = {
+  const draft: ConflictedFile = {
     path: "f",
     mode: "100644",
     pieces: ["top\n", ...parts.flatMap(([one, , text]) => [one, text])],
   };
   const expected = ["top\n", ...parts.flatMap(([one, taken, text]) => [textOf(one, taken, labels) ?? "", text])];
-  return { expected, cut: (texts: string[]) => cutIntoSlots(texts.join(""), draft, labels, expected) };
+  return { expected, cut: (texts: string[]) => cutIntoRegions(texts.join(""), draft, labels, expected) };
 }
 
 it("takes both sides of a hunk that does not fit without doubling its context", () => {

@@ -8,15 +8,15 @@ import { git } from "../../git/run.js";
 import { withScratchRepository } from "../../git/scratch.js";
 import { assertSha1, copyObjects, giveCommit, hasCommit } from "../../git/transfer.js";
 import type { Session } from "../../session/session.js";
-import { commitOf, type Layer } from "../../session/snapshot.js";
-import { draftOf, listFolder } from "../../system/files.js";
+import { commitOf, type PatchCommit } from "../../session/snapshot.js";
+import { listFolder, temporaryOf } from "../../system/files.js";
 import type { Revision } from "../../upstream/source.js";
 
 /** Writes the queue as commits on a branch of the checkout or another repository, and returns how to see it. */
 export async function writeBranch(
   { upstream, name, project, manifest }: Session,
   pin: Revision,
-  layers: Layer[],
+  layers: PatchCommit[],
   options: { cwd?: string; output?: string; branch?: string; force?: boolean },
 ): Promise<string> {
   const { cwd = ".", output, branch = `${name}-patches` } = options;
@@ -25,7 +25,7 @@ export async function writeBranch(
   await git(["check-ref-format", ref]).catch(() =>
     Promise.reject(new PatchqError("usage", `${branch} cannot be a branch's name`)),
   );
-  const isNew = listFolder(repository).every((entry) => entry === draftOf(".git"));
+  const isNew = listFolder(repository).every((entry) => entry === temporaryOf(".git"));
   const found = isRepository(repository) ? repository : gitDirOf(repository);
   if (output === undefined && !isRepository(found))
     throw new PatchqError("usage", "there is no checkout to put the branch in", {

@@ -1,22 +1,22 @@
 import fs from "node:fs";
 import { join, resolve } from "node:path";
 import { type Bytes, fromText } from "../../base/bytes.js";
-import { sure } from "../../base/collections.js";
+import { required } from "../../base/collections.js";
 import { PatchqError } from "../../base/error.js";
-import { type FileChange, isText, type Version } from "../../base/version.js";
+import { type FileChange, type FileVersion, isText } from "../../base/version.js";
 import { writeHeader } from "../../patch/header.js";
 import { writeDiff } from "../../patch/write.js";
 import { combine } from "../../replay/files.js";
 import type { Report, TreeReport } from "../../report/schema.js";
-import type { CarryOptions } from "../../sequencer/change-queue.js";
+import type { ChangeOptions } from "../../sequencer/change-queue.js";
 import { reshape } from "../../sequencer/reshape.js";
 import { reading } from "../../session/access.js";
 import { inputsOf } from "../../session/inputs.js";
 import { credited, Namer, subjectFromName } from "../../session/naming.js";
 import type { Options } from "../../session/options.js";
-import { isSettled, judgeAtPin, judgementReport } from "../../session/replay-queue.js";
+import { needsNoPerson, queueReport, replayAtPin } from "../../session/replay-queue.js";
 import type { Session } from "../../session/session.js";
-import { type Layer, layersOf } from "../../session/snapshot.js";
+import { type PatchCommit, patchCommitsOf } from "../../session/snapshot.js";
 import { staleness } from "../../session/staleness.js";
 import { chooseTree, projectOf } from "../../session/trees.js";
 import { ifExists, listFolder, readBytes, writeAtomic } from "../../system/files.js";
@@ -46,19 +46,19 @@ export function exportQueue(options: ExportOptions): Promise<Exported> {
   return reading(project, chooseTree(project, options.name, options), options, async (session) => {
     await session.queue();
     session.warnings.push(...staleness(session));
-    const judgement = await judgeAtPin(session);
+    const queueResult = await replayAtPin(session);
     const wrap = (tree: TreeReport): Report => ({ version: 1, command: "export", trees: [tree] });
-    if (!isSettled(judgement.outcomes)) return { report: wrap(await judgementReport(session, judgement, "failed")) };
-    const filled = (await layersOf(session, judgement.outcomes)).filter(({ changes }) => changes.length > 0);
+    if (!needsNoPerson(queueResult.results)) return { report: wrap(await queueReport(session, queueResult, "failed")) };
+    const filled = (await patchCommitsOf(session, queueResult.results)).filter(({ changes }) => changes.length > 0);
     const descriptions = await credited(
       project,
       filled.map(({ description }) => description),
     );
-    const layers = filled.map((layer, index) => ({ ...layer, description: sure(descriptions[index]) }));
-    const report = await judgementReport(session, judgement, "done");
+    const layers = filled.map((layer, index) => ({ ...layer, description: required(descriptions[index]) }));
+    const report = await queueReport(session, queueResult, "done");
     const { form, output } = options;
     if (form === "branch") {
-      const next = await writeBranch(session, judgement.target, layers, options);
+      const next = await writeBranch(session, queueResult.target, layers, options);
       return { report: wrap({ ...report, next }) };
     }
     const files = form === "mbox" || form === "diff" ? oneFile(form, layers) : folderOf(session, form, layers, options);
@@ -69,15 +69,15 @@ export function exportQueue(options: ExportOptions): Promise<Exported> {
 }
 
 /** Regenerates every patch file exactly: line numbers, context, index lines and diffstat. */
-export function regenerate(options: CarryOptions = {}): Promise<Report> {
-  return reshape("export", options, async ({ items }) => ({
-    items: items.map((item) => ({ ...item, isRegenerated: true })),
+export function regenerate(options: ChangeOptions = {}): Promise<Report> {
+  return reshape("export", options, async ({ todo }) => ({
+    todo: todo.map((entry) => ({ ...entry, isRegenerated: true })),
     subject: "--in-place",
   }));
 }
 
 /** Files are named from the output's path, which for a single one is all of its name. */
-function oneFile(form: "mbox" | "diff", layers: Layer[]): Map<string, Bytes> {
+function oneFile(form: "mbox" | "diff", layers: PatchCommit[]): Map<string, Bytes> {
   const bytes =
     form === "mbox" ? layers.map(mailOf).join("") : writeDiff(combine(layers.map(({ changes }) => changes)));
   return new Map([["", bytes]]);
@@ -86,13 +86,13 @@ function oneFile(form: "mbox" | "diff", layers: Layer[]): Map<string, Bytes> {
 function folderOf(
   session: Session,
   form: "patches" | "quilt",
-  layers: Layer[],
+  layers: PatchCommit[],
   { output, cwd = "." }: ExportOptions,
 ): Map<string, Bytes> {
   if (output === undefined)
     throw new PatchqError("usage", `--format ${form} writes a folder of files`, { hint: "name one with --output DIR" });
   const namer = new Namer(undefined, []);
-  const nameOf = (layer: Layer): string =>
+  const nameOf = (layer: PatchCommit): string =>
     form === "quilt" ? namer.like(layer.file.replace(/[\s#]/g, "_")) : namer.fromSubject(subjectOf(layer));
   const files = new Map(layers.map((layer) => [nameOf(layer), mailOf(layer)]));
   const stale = listFolder(resolve(cwd, output)).filter((name) => name.endsWith(".patch") && !files.has(name));
@@ -104,17 +104,17 @@ function folderOf(
   return files.set("series", fromText([...files.keys()].map((name) => `${name}\n`).join("")));
 }
 
-function mailOf(layer: Layer): Bytes {
+function mailOf(layer: PatchCommit): Bytes {
   const header = writeHeader({ ...layer.description, subject: subjectOf(layer) }, [...layer.changes]);
   return `${header}${writeDiff(layer.changes)}-- \npatchq\n\n`;
 }
 
-function subjectOf({ file, description }: Layer): string {
+function subjectOf({ file, description }: PatchCommit): string {
   return description.subject || subjectFromName(file);
 }
 
 function needsGit({ before, after }: FileChange): boolean {
-  const isOpaque = (version?: Version): boolean =>
+  const isOpaque = (version?: FileVersion): boolean =>
     version !== undefined && version.mode !== "120000" && !isText(version);
   return before?.data !== after?.data && (isOpaque(before) || isOpaque(after));
 }

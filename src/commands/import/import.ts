@@ -1,5 +1,5 @@
 import { type Bytes, fromText, toText } from "../../base/bytes.js";
-import { sure } from "../../base/collections.js";
+import { required } from "../../base/collections.js";
 import { PatchqError } from "../../base/error.js";
 import { isWithin, listPaths } from "../../base/paths.js";
 import { count } from "../../base/text.js";
@@ -10,16 +10,16 @@ import { readVersions } from "../../objects/tree.js";
 import { describePatch } from "../../patch/describe.js";
 import { Files, writesOf } from "../../replay/files.js";
 import type { Problem, Report } from "../../report/schema.js";
-import type { CarryOptions } from "../../sequencer/change-queue.js";
+import type { ChangeOptions } from "../../sequencer/change-queue.js";
 import { reshape, type Shaping } from "../../sequencer/reshape.js";
 import { credited, subjectFromName } from "../../session/naming.js";
 import { warnOfPatch } from "../../session/patch-warnings.js";
 import { pinReport, type Session } from "../../session/session.js";
-import type { Item, Plan } from "../../state/plan.js";
+import type { Plan, TodoEntry } from "../../state/plan.js";
 import { addEntry } from "../../state/plan.js";
 import { type Arrival, gather } from "./sources.js";
 
-export interface ImportOptions extends CarryOptions {
+export interface ImportOptions extends ChangeOptions {
   /** A file, a folder, an mbox or a URL; or the bytes themselves. */
   source: string | { bytes: Bytes };
   after?: string;
@@ -30,11 +30,11 @@ export interface ImportOptions extends CarryOptions {
 /** Adds patches to the queue. Clean ones keep their bytes; anything else is recovered against the tree. */
 export function importPatches(options: ImportOptions): Promise<Report> {
   return reshape("import", options, async (shaping) => {
-    const { session, base, items, placeAfter } = shaping;
+    const { session, base, todo, placeAfter } = shaping;
     const at = placeAfter(options.after);
     const files = new Files(base.tree);
-    for (const item of items.slice(0, at)) files.apply(item.changes);
-    const added: Item[] = [];
+    for (const entry of todo.slice(0, at)) files.apply(entry.changes);
+    const added: TodoEntry[] = [];
     const extras: NonNullable<Plan["extras"]> = [];
     const problems: Problem[] = [];
     const arrivals = await gather(options.source, options, session.warnings);
@@ -42,18 +42,18 @@ export function importPatches(options: ImportOptions): Promise<Report> {
     for (const arrival of arrivals) {
       if (await isQueued(arrival, session)) continue;
       const clean = await asItIs(arrival, files, shaping, roots);
-      const tree = importTree(files, [...items.slice(0, at), ...added]);
+      const tree = importTree(files, [...todo.slice(0, at), ...added]);
       const recovery = clean ? undefined : await recoverPage(arrival.bytes, tree, { file: arrival.shown });
-      const item = recovery ? await recovered(arrival, recovery, shaping) : clean;
+      const entry = recovery ? await recovered(arrival, recovery, shaping) : clean;
       if (recovery && recovery.leftovers.length > 0) {
         for (const { pageLine: line, path, reason } of recovery.leftovers)
           problems.push({ code: "unplaced", message: path ? `${path}: ${reason}` : reason, file: arrival.shown, line });
-        const file = item?.file ?? nameFor(arrival, recovery, shaping);
+        const file = entry?.file ?? nameFor(arrival, recovery, shaping);
         extras.push({ path: `${patchLocation(session.manifest, file)}.leftovers`, data: leftoverText(recovery) });
       }
-      if (!item) continue;
-      files.apply(item.changes);
-      added.push(item);
+      if (!entry) continue;
+      files.apply(entry.changes);
+      added.push(entry);
     }
     if (problems.length > 0 && !(options.partial && added.length > 0)) {
       const next =
@@ -66,8 +66,8 @@ export function importPatches(options: ImportOptions): Promise<Report> {
     for (const problem of problems) session.warnings.push(problem);
     for (const { path } of extras) session.warn("leftovers", `what has no place is saved in ${path}`);
     if (added.length === 0) return session.report("unchanged", { from: pinReport(base) });
-    items.splice(at, 0, ...added);
-    return { items, extras, subject: added.map(({ file }) => file).join(", ") };
+    todo.splice(at, 0, ...added);
+    return { todo, extras, subject: added.map(({ file }) => file).join(", ") };
   });
 }
 
@@ -94,9 +94,9 @@ async function neighbourRoots(
 async function asItIs(
   arrival: Arrival,
   files: Files,
-  { session, namer, items }: Shaping,
+  { session, namer, todo }: Shaping,
   roots: FitOptions["roots"],
-): Promise<Item | undefined> {
+): Promise<TodoEntry | undefined> {
   const { shown, name, path, strip, bytes } = arrival;
   const { project, manifest } = session;
   const subdir = manifest.pin.subdir && fromText(manifest.pin.subdir);
@@ -115,7 +115,7 @@ async function asItIs(
   const description = describePatch(fit.patch.header);
   const inProject = path && project.relative(path);
   const inFolder = inProject && isWithin(inProject, manifest.folder) && inProject.slice(manifest.folder.length + 1);
-  const isInPlace = inFolder && !items.some((item) => item.file === inFolder);
+  const isInPlace = inFolder && !todo.some((entry) => entry.file === inFolder);
   const file = isInPlace ? inFolder : name === undefined ? namer.fromSubject(description.subject) : namer.like(name);
   return {
     action: "add",
@@ -127,7 +127,7 @@ async function asItIs(
   };
 }
 
-async function recovered(arrival: Arrival, recovery: Recovery, shaping: Shaping): Promise<Item | undefined> {
+async function recovered(arrival: Arrival, recovery: Recovery, shaping: Shaping): Promise<TodoEntry | undefined> {
   const [{ shown }, { session }] = [arrival, shaping];
   const { changes, alreadyThere, proved, disproved, inferredIndentation, leftovers } = recovery;
   const note = (code: string, message: string): void => session.warn(code, message, { file: shown });
@@ -164,7 +164,7 @@ async function recovered(arrival: Arrival, recovery: Recovery, shaping: Shaping)
   const [description] = await credited(session.project, [
     { ...recovery.description, subject: subjectOf(arrival, recovery) },
   ]);
-  return addEntry(nameFor(arrival, recovery, shaping), sure(description), changes);
+  return addEntry(nameFor(arrival, recovery, shaping), required(description), changes);
 }
 
 function subjectOf({ name, shown }: Arrival, { description }: Recovery): string {
@@ -182,8 +182,10 @@ function leftoverText({ leftovers }: Recovery): Bytes {
 }
 
 /** The tree at the place of insertion. A search of all of it must not keep all of it, so upstream's files bypass `Files`. */
-function importTree(files: Files, before: readonly Item[]): ImportTree {
-  const written = new Map(before.flatMap((item) => writesOf(item.changes)).map(({ path, version }) => [path, version]));
+function importTree(files: Files, before: readonly TodoEntry[]): ImportTree {
+  const written = new Map(
+    before.flatMap((entry) => writesOf(entry.changes)).map(({ path, version }) => [path, version]),
+  );
   return {
     paths: async () =>
       [...new Set([...(await files.tree.files()).keys(), ...written.keys()])].filter(

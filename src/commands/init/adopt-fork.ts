@@ -1,12 +1,12 @@
 import { fromText } from "../../base/bytes.js";
 import { PatchqError } from "../../base/error.js";
 import { count, redact, shortId } from "../../base/text.js";
-import { between, type Link } from "../../git/history.js";
+import { between, type CommitNode } from "../../git/history.js";
 import { locate } from "../../manifest/location.js";
 import type { Manifest } from "../../manifest/manifest.js";
 import type { Project } from "../../manifest/project.js";
 import type { Problem } from "../../report/schema.js";
-import { descriptionOf, loadChanges, readMade, vendoredChanges } from "../../session/commit-changes.js";
+import { descriptionOf, loadChanges, readCommitChanges, vendoredChanges } from "../../session/commit-changes.js";
 import { resolveRef, tagAt } from "../../upstream/refs.js";
 import type { Upstream } from "../../upstream/upstream.js";
 import { type Adopted, writtenPatches } from "./adopted.js";
@@ -25,7 +25,7 @@ export async function adoptFork(
   const tip = await upstream.elsewhere(url, id);
   const links = await upstream.between(pin, tip);
   const own = new Map(links.map((link) => [link.id, link]));
-  const line: Link[] = [];
+  const line: CommitNode[] = [];
   for (let link = own.get(id); link; link = own.get(link.parents[0] ?? "")) line.push(link);
   line.reverse();
   // After a merge from upstream, the fork stands on the newest upstream commit that it merged.
@@ -43,7 +43,7 @@ export async function adoptFork(
   const isStraight =
     line[0]?.parents[0] === start && line.every((link) => link.parents.slice(1).every((parent) => own.has(parent)));
   const made = isStraight
-    ? await readMade(
+    ? await readCommitChanges(
         upstream.cache.reader,
         line.map((link) => link.id),
         fromText(manifest.pin.subdir ?? ""),

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { resolve } from "node:path";
 import { PatchqError } from "../../base/error.js";
 import { shellWord } from "../../base/text.js";
-import { draftManifest } from "../../manifest/create.js";
+import { createManifest } from "../../manifest/create.js";
 import { sourceAsWritten } from "../../manifest/location.js";
 import { type Manifest, overlaps } from "../../manifest/manifest.js";
 import { writeBase } from "../../manifest/pin.js";
@@ -10,7 +10,7 @@ import { Project } from "../../manifest/project.js";
 import { patchLocation } from "../../manifest/queue.js";
 import { parsePatch } from "../../patch/parse.js";
 import type { Report, TreeReport } from "../../report/schema.js";
-import { isSettled, judgeAtPin, judgementReport } from "../../session/replay-queue.js";
+import { needsNoPerson, queueReport, replayAtPin } from "../../session/replay-queue.js";
 import { Session } from "../../session/session.js";
 import { staleness } from "../../session/staleness.js";
 import { soundManifests } from "../../session/trees.js";
@@ -41,12 +41,13 @@ export async function init(given: InitOptions): Promise<Report> {
   };
   refuseTaken();
   const options = await withDefaults(project, { ...given, cwd });
-  const blank = draftManifest(file, options, blankPin(project, options), NOTHING);
+  const blank = createManifest(file, options, blankPin(project, options), NOTHING);
   const others = soundManifests(project);
   refuseOverlap(blank, others);
   const upstream = await Upstream.open(project, blank, options);
   const { pin, track } = await upstream.source.firstPin(options);
-  const draft = (adopted: Adopted): Manifest => draftManifest(file, { ...options, track }, adopted.pin ?? pin, adopted);
+  const draft = (adopted: Adopted): Manifest =>
+    createManifest(file, { ...options, track }, adopted.pin ?? pin, adopted);
   await upstream.revision(pin);
   const adopted = await adopt(project, draft(NOTHING), upstream, options, others);
   const manifest = draft(adopted);
@@ -114,12 +115,12 @@ function filesOf(project: Project, manifest: Manifest, adopted: Adopted): FileWr
 /** Warns now of whatever the first `check` would fail on. */
 async function reportOn(session: Session): Promise<TreeReport> {
   const { manifest, word } = session;
-  const judgement = await judgeAtPin(session);
+  const queueResult = await replayAtPin(session);
   const folder = shellWord(manifest.tree);
   const toPin = `bring it to the pin with: git -C ${folder} checkout ${manifest.pin.id} && git add ${folder}`;
   // The pin was chosen just now, so it is the submodule that should follow.
-  const gitlink = (await session.vendored.checkPin(session)).map((problem) =>
-    session.vendored.ownRepository() ? { ...problem, hint: toPin } : problem,
+  const gitlink = (await session.workingCopy.checkPin(session)).map((problem) =>
+    session.workingCopy.ownRepository() ? { ...problem, hint: toPin } : problem,
   );
   for (const problem of [...staleness(session), ...unlisted(session), ...gitlink]) session.warnings.push(problem);
   await warnOfFolder(session);
@@ -127,7 +128,7 @@ async function reportOn(session: Session): Promise<TreeReport> {
     const hint = "take them out before you commit it, and let git's credential helper supply them";
     session.warn("credentials", "the manifest's URL holds credentials", { file: manifest.file, hint });
   }
-  const report = await judgementReport(session, judgement, isSettled(judgement.outcomes) ? "done" : "failed");
+  const report = await queueReport(session, queueResult, needsNoPerson(queueResult.results) ? "done" : "failed");
   for (const patch of report.patches) patch.action = "added";
   const step =
     report.outcome === "done" ? "make the tree with: patchq apply" : "carry the queue over with: patchq refresh";

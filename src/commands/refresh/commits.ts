@@ -1,4 +1,4 @@
-import { sure } from "../../base/collections.js";
+import { required } from "../../base/collections.js";
 import { PatchqError } from "../../base/error.js";
 import { shortId } from "../../base/text.js";
 import { blobId, type FileChange, sameVersion } from "../../base/version.js";
@@ -6,14 +6,14 @@ import { readCommits } from "../../git/reader.js";
 import { listCommits } from "../../git/repository.js";
 import type { Commit } from "../../objects/model.js";
 import type { Description } from "../../patch/model.js";
-import { stepFromChanges } from "../../replay/changes.js";
+import { patchFromChanges } from "../../replay/changes.js";
 import { combine, inverse } from "../../replay/files.js";
-import { descriptionOf, type Made, readMade } from "../../session/commit-changes.js";
+import { type CommitChanges, descriptionOf, readCommitChanges } from "../../session/commit-changes.js";
 import type { Namer } from "../../session/naming.js";
 import type { Session } from "../../session/session.js";
-import type { Item } from "../../state/plan.js";
-import { addEntry, dropEntry, editsItem } from "../../state/plan.js";
-import type { Applied } from "../../state/snapshot.js";
+import type { TodoEntry } from "../../state/plan.js";
+import { addEntry, dropEntry, editsEntry } from "../../state/plan.js";
+import type { Snapshot } from "../../state/snapshot.js";
 import type { TreeState } from "../../working-copy/model.js";
 import { isAmended, pairUp } from "./pairing.js";
 
@@ -21,33 +21,33 @@ import { isAmended, pairUp } from "./pairing.js";
  * Turns the commits in a checkout into the queue. It is a three-way merge of lists: the snapshot that patchq
  * wrote, the commits there now, and today's queue, which a pull may have changed meanwhile.
  */
-export async function itemsFromCommits(
+export async function todoFromCommits(
   session: Session,
   state: TreeState,
-  queue: readonly Item[],
+  queue: readonly TodoEntry[],
   namer: Namer,
   prune?: boolean,
-): Promise<Item[]> {
-  const { reader } = session.vendored.worktree;
+): Promise<TodoEntry[]> {
+  const { reader } = session.workingCopy.worktree;
   const hashes = new Map((await session.queue()).map(({ file, patch }) => [file, blobId(patch.source)]));
-  const snapshot = underTodaysNames(state.applied?.patches ?? [], hashes);
+  const snapshot = underTodaysNames(state.snapshot?.patches ?? [], hashes);
   const [now, then] = await Promise.all([
-    readMade(reader, await ownCommits(session, state)),
-    readMade(
+    readCommitChanges(reader, await ownCommits(session, state)),
+    readCommitChanges(
       reader,
       snapshot.map((patch) => patch.commit),
     ),
   ]);
-  const byFile = new Map(queue.map((item) => [item.file, item]));
+  const byFile = new Map(queue.map((entry) => [entry.file, entry]));
   const pairs = pairUp(now, then);
-  await refuseUpstreams(session, sure(state.applied), now, pairs);
+  await refuseUpstreams(session, required(state.snapshot), now, pairs);
 
-  const groups = now.map((made): Item[] => {
+  const groups = now.map((made): TodoEntry[] => {
     const index = pairs.get(made);
     const old = then[index ?? -1];
     const record = snapshot[index ?? -1];
-    const item = record && byFile.get(record.file);
-    if (old && item) return continued(item, old, made, hashes.get(item.file) === record?.hash);
+    const entry = record && byFile.get(record.file);
+    if (old && entry) return continued(entry, old, made, hashes.get(entry.file) === record?.hash);
     // A commit whose patch has left the queue goes with it, unless it was amended here.
     if (old && !isAmended(old, made)) return [];
     return [addEntry(namer.fromSubject(made.commit.subject), descriptionOf(made.commit), made.changes)];
@@ -60,7 +60,7 @@ export async function itemsFromCommits(
     const hint = `remove ${missing.length > 1 ? "them" : "it"} from the queue with: patchq refresh ${session.word} --prune`;
     throw new PatchqError("tree-unusable", message, { hint });
   }
-  const dropped = missing.map(({ file }): Item => dropEntry(sure(byFile.get(file))));
+  const dropped = missing.map(({ file }): TodoEntry => dropEntry(required(byFile.get(file))));
   const places = now.flatMap((made) => pairs.get(made) ?? []);
   const isReordered = places.some((place, index) => place < (places[index - 1] ?? 0));
   return [
@@ -68,14 +68,14 @@ export async function itemsFromCommits(
       (isReordered ? groups : inQueueOrder(groups, queue)).flat(),
       queue,
       snapshot.map(({ file }) => file),
-      state.applied?.editing,
+      state.snapshot?.editing,
     ),
     ...dropped,
   ];
 }
 
 /** A pull may have renamed a patch file, as renumbering does. */
-function underTodaysNames(snapshot: Applied["patches"], hashes: ReadonlyMap<string, string>): Applied["patches"] {
+function underTodaysNames(snapshot: Snapshot["patches"], hashes: ReadonlyMap<string, string>): Snapshot["patches"] {
   const known = new Set(snapshot.map(({ file }) => file));
   const arrivals = new Map([...hashes].flatMap(([file, hash]) => (known.has(file) ? [] : [[hash, file]])));
   return snapshot.map((record) => {
@@ -86,18 +86,18 @@ function underTodaysNames(snapshot: Applied["patches"], hashes: ReadonlyMap<stri
 }
 
 /** A patch whose commit was `old` and is now `made`. If its file has changed too, the amendment is merged onto that. */
-function continued(item: Item, old: Made, made: Made, isFileAsApplied: boolean): Item[] {
-  const patch = { ...item, ...rewording(item.description, old.commit, made.commit) };
+function continued(entry: TodoEntry, old: CommitChanges, made: CommitChanges, isFileAsApplied: boolean): TodoEntry[] {
+  const patch = { ...entry, ...rewording(entry.description, old.commit, made.commit) };
   if (sameChanges(old.changes, made.changes)) return [patch];
   const hasAmendment = isAmended(old, made);
   if (isFileAsApplied) {
     // What upstream took of a patch says nothing of what was added to it since, so it is merged, never just dropped.
-    const cites = hasAmendment ? undefined : item.cites;
-    const { changes, hunks } = stepFromChanges(item.file, patch.description, made.changes);
-    return [{ ...patch, changes, hunks, was: item.changes, cites }];
+    const cites = hasAmendment ? undefined : entry.cites;
+    const { changes, hunks } = patchFromChanges(entry.file, patch.description, made.changes);
+    return [{ ...patch, changes, hunks, was: entry.changes, cites }];
   }
-  const amendment = editsItem(combine([inverse(old.changes), made.changes]), item.file);
-  return hasAmendment ? [patch, { ...amendment, listed: item.listed }] : [patch];
+  const amendment = editsEntry(combine([inverse(old.changes), made.changes]), entry.file);
+  return hasAmendment ? [patch, { ...amendment, listed: entry.listed }] : [patch];
 }
 
 /** Takes only what was changed with git, since a commit has a made-up author and date where its patch has none. */
@@ -105,7 +105,7 @@ function rewording(
   description: Description,
   old: Commit,
   now: Commit,
-): Partial<Pick<Item, "description" | "isReworded">> {
+): Partial<Pick<TodoEntry, "description" | "isReworded">> {
   const words = ({ subject, body }: Commit): string => `${subject}\n${body}`;
   const message = words(old) === words(now) ? undefined : { subject: now.subject, body: now.body };
   const isSameAuthor = old.author.name === now.author.name && old.author.email === now.author.email;
@@ -114,44 +114,49 @@ function rewording(
 }
 
 /** Where nobody reordered the commits, today's order holds. New commits keep their places. */
-function inQueueOrder(groups: Item[][], queue: readonly Item[]): Item[][] {
+function inQueueOrder(groups: TodoEntry[][], queue: readonly TodoEntry[]): TodoEntry[][] {
   const places = new Map(queue.map(({ file }, index) => [file, index]));
-  const placeOf = ([item]: Item[]): number => places.get(item?.listed?.file ?? "") ?? -1;
+  const placeOf = ([entry]: TodoEntry[]): number => places.get(entry?.listed?.file ?? "") ?? -1;
   const sorted = groups.filter((group) => placeOf(group) >= 0).sort((a, b) => placeOf(b) - placeOf(a));
-  return groups.map((group) => (placeOf(group) >= 0 ? sure(sorted.pop()) : group));
+  return groups.map((group) => (placeOf(group) >= 0 ? required(sorted.pop()) : group));
 }
 
 /** Adds the patches that the snapshot did not have, each after its neighbour; those that `edit` left off go last. */
-function withArrivals(items: Item[], queue: readonly Item[], known: string[], editing: string | undefined): Item[] {
-  const result = [...items];
+function withArrivals(
+  todo: TodoEntry[],
+  queue: readonly TodoEntry[],
+  known: string[],
+  editing: string | undefined,
+): TodoEntry[] {
+  const result = [...todo];
   const editedAt = queue.findIndex(({ file }) => file === editing);
-  for (const [index, item] of queue.entries()) {
-    if (known.includes(item.file)) continue;
+  for (const [index, entry] of queue.entries()) {
+    if (known.includes(entry.file)) continue;
     const earlier = new Set(queue.slice(0, index).map(({ file }) => file));
     const after = result.findLastIndex((other) => earlier.has((other.action === "fixup" && other.into) || other.file));
-    result.splice(editedAt >= 0 && index > editedAt ? result.length : after + 1, 0, item);
+    result.splice(editedAt >= 0 && index > editedAt ? result.length : after + 1, 0, entry);
   }
   return result;
 }
 
-async function ownCommits(session: Session, { head, applied }: TreeState): Promise<string[]> {
-  const { vendored } = session;
+async function ownCommits(session: Session, { head, snapshot }: TreeState): Promise<string[]> {
+  const { workingCopy } = session;
   const refuse = (what: string): PatchqError => refusal(session, what);
-  if (!applied) throw refuse("is a checkout that patchq did not make");
-  const ids = await listCommits(vendored.worktree.gitDir, applied.root, sure(head));
-  const commits = await readCommits(vendored.worktree.reader, ids);
+  if (!snapshot) throw refuse("is a checkout that patchq did not make");
+  const ids = await listCommits(workingCopy.worktree.gitDir, snapshot.root, required(head));
+  const commits = await readCommits(workingCopy.worktree.reader, ids);
   const merge = commits.find((commit) => commit.parents.length > 1);
   if (merge) throw refuse(`has a merge, ${shortId(merge.id)}, and a queue is a straight line`);
-  if (commits[0]?.parents[0] !== applied.root) throw refuse("is not on top of the pin");
+  if (commits[0]?.parents[0] !== snapshot.root) throw refuse("is not on top of the pin");
   return ids;
 }
 
 /** Asking takes the network, so it is done only for a new commit with none of patchq's own below it. */
 async function refuseUpstreams(
   session: Session,
-  { patches }: Applied,
-  now: Made[],
-  pairs: Map<Made, number>,
+  { patches }: Snapshot,
+  now: CommitChanges[],
+  pairs: Map<CommitChanges, number>,
 ): Promise<void> {
   const own = new Set(patches.map((patch) => patch.commit));
   const id = now.find((made) => own.has(made.commit.id) || !pairs.has(made))?.commit.id;

@@ -1,13 +1,13 @@
 import { findPatch } from "../../manifest/queue.js";
 import type { Report } from "../../report/schema.js";
-import type { CarryOptions } from "../../sequencer/change-queue.js";
-import { carrying } from "../../sequencer/change-queue.js";
+import type { ChangeOptions } from "../../sequencer/change-queue.js";
+import { changeQueue } from "../../sequencer/change-queue.js";
 import { describeNew, subjectFromName } from "../../session/naming.js";
 import { addEntry } from "../../state/plan.js";
 import type { RefreshOptions } from "./refresh.js";
-import { placeOfEdits, takeIn } from "./refresh.js";
+import { addEdits, placeOfEdits } from "./refresh.js";
 
-export interface NewOptions extends CarryOptions, Pick<RefreshOptions, "add" | "changedBy"> {
+export interface NewOptions extends ChangeOptions, Pick<RefreshOptions, "add" | "changedBy"> {
   patch: string;
   message?: string;
   after?: string;
@@ -15,13 +15,13 @@ export interface NewOptions extends CarryOptions, Pick<RefreshOptions, "add" | "
 
 /** Starts a patch, with whatever edits the tree has. If it has none, the next `refresh` fills the patch. */
 export function newPatch(options: NewOptions): Promise<Report> {
-  return carrying("new", options, (session) =>
-    takeIn("new", session, options, async (items, edits, { applied }, namer) => {
+  return changeQueue("new", options, (session) =>
+    addEdits("new", session, options, async (todo, edits, { snapshot }, namer) => {
       const file = namer.exactly(options.patch);
       const description = await describeNew(session.project, options.message ?? subjectFromName(file));
       const after =
-        options.after === undefined ? undefined : items.indexOf(findPatch(items, options.after, session.name)) + 1;
-      items.splice(after ?? placeOfEdits(items, applied), 0, addEntry(file, description, edits));
+        options.after === undefined ? undefined : todo.indexOf(findPatch(todo, options.after, session.name)) + 1;
+      todo.splice(after ?? placeOfEdits(todo, snapshot), 0, addEntry(file, description, edits));
       return file;
     }),
   );

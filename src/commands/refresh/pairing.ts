@@ -4,18 +4,18 @@ import type { FileChange } from "../../base/version.js";
 import { isText } from "../../base/version.js";
 import { mergeText } from "../../merge/three-way.js";
 import { addedLines, lineEdits, removedLines } from "../../replay/changes.js";
-import type { Made } from "../../session/commit-changes.js";
+import type { CommitChanges } from "../../session/commit-changes.js";
 
 /** Which commit of the snapshot each commit continues: the surest likeness is tried first, and must be the only one. */
-export function pairUp(now: readonly Made[], then: readonly Made[]): Map<Made, number> {
-  const pairs = new Map<Made, number>();
-  const paths = ({ changes }: Made): string =>
+export function pairUp(now: readonly CommitChanges[], then: readonly CommitChanges[]): Map<CommitChanges, number> {
+  const pairs = new Map<CommitChanges, number>();
+  const paths = ({ changes }: CommitChanges): string =>
     changes
       .map((change) => change.path)
       .sort()
       .join("\0");
-  const byline = ({ commit }: Made): string => `${commit.author.email} ${commit.date}`;
-  const likenesses: ((made: Made) => string)[] = [
+  const byline = ({ commit }: CommitChanges): string => `${commit.author.email} ${commit.date}`;
+  const likenesses: ((made: CommitChanges) => string)[] = [
     (made) => made.commit.id,
     (made) => `${made.commit.subject}\0${digest(made.changes)}`,
     (made) => `${made.commit.subject}\0${byline(made)}`,
@@ -42,7 +42,7 @@ export function pairUp(now: readonly Made[], then: readonly Made[]): Map<Made, n
 }
 
 /** Whether a commit does anything but what its earlier self did, on whatever now lies under it. */
-export function isAmended(old: Made, made: Made): boolean {
+export function isAmended(old: CommitChanges, made: CommitChanges): boolean {
   if (digest(old.changes) !== digest(made.changes)) return true;
   // The lines are the same, and may yet have been put in another place.
   const earlier = new Map(old.changes.map((change) => [change.path, change]));

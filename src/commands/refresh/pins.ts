@@ -5,7 +5,7 @@ import { blobId } from "../../base/version.js";
 import { Host } from "../../git/host.js";
 import { parseManifest } from "../../manifest/manifest.js";
 import { type Pin, samePlace } from "../../manifest/pin.js";
-import { isSettled, lay } from "../../session/replay-queue.js";
+import { applyQueueAt, needsNoPerson } from "../../session/replay-queue.js";
 import type { Session } from "../../session/session.js";
 import { tagAt } from "../../upstream/refs.js";
 
@@ -23,8 +23,8 @@ export async function editedPins(session: Session, from: string | undefined): Pr
 }
 
 /** In submodule mode the host's gitlink is a second pin, and the one that left the base is followed. */
-async function followGitlink({ manifest, vendored, upstream }: Session, base: Pin, target: Pin): Promise<Pin> {
-  const gitlink = await vendored.gitlink();
+async function followGitlink({ manifest, workingCopy, upstream }: Session, base: Pin, target: Pin): Promise<Pin> {
+  const gitlink = await workingCopy.gitlink();
   if (!gitlink || gitlink === target.id || gitlink === base.id) return target;
   if (target.id === base.id) return { ...target, id: gitlink, ref: target.ref && (await tagAt(upstream, gitlink)) };
   const message = `the pin moved to ${shortId(target.id)} and the submodule to ${shortId(gitlink)}`;
@@ -43,7 +43,7 @@ async function inferBase(session: Session): Promise<Pin> {
     if (candidate.kind !== pin.kind || tried.some((other) => samePlace(other, candidate))) continue;
     tried.push(candidate);
     const revision = await session.upstream.revision(candidate).catch(() => undefined);
-    if (!revision || !isSettled(await lay(session, revision))) continue;
+    if (!revision || !needsNoPerson(await applyQueueAt(session, revision))) continue;
     if (samePlace(candidate, pin)) return candidate;
     const hint = `if that is wrong: patchq undo && patchq refresh ${session.word} --from REV`;
     session.warn(
@@ -57,9 +57,9 @@ async function inferBase(session: Session): Promise<Pin> {
 }
 
 async function* likelyBases(session: Session): AsyncGenerator<[Pin, string]> {
-  const { manifest, project, vendored } = session;
-  const applied = vendored.applied();
-  const hashes = new Set(applied?.patches.map((patch) => patch.hash));
+  const { manifest, project, workingCopy } = session;
+  const snapshot = workingCopy.snapshot();
+  const hashes = new Set(snapshot?.patches.map((patch) => patch.hash));
   const isAsApplied = (await session.queue()).every(({ patch }) => hashes.has(blobId(patch.source)));
   const pinIn = (text: string | undefined): Pin[] => {
     try {
@@ -68,15 +68,15 @@ async function* likelyBases(session: Session): AsyncGenerator<[Pin, string]> {
       return [];
     }
   };
-  const hasLeft = applied && (!samePlace(applied.pin, manifest.pin) || applied.pin.ref !== manifest.pin.ref);
-  if (hasLeft && isAsApplied) yield [applied.pin, "the pin last applied here"];
+  const hasLeft = snapshot && (!samePlace(snapshot.pin, manifest.pin) || snapshot.pin.ref !== manifest.pin.ref);
+  if (hasLeft && isAsApplied) yield [snapshot.pin, "the pin last applied here"];
   const host = await Host.find(project.root);
   if (host && !(await host.hasChanges([manifest.folder]))) {
     for (const pin of pinIn(await host.whenLastTouched(manifest.folder, manifest.file)))
       yield [pin, "the pin when they were last committed"];
   }
   yield [manifest.pin, "the pin"];
-  if (applied) yield [applied.pin, "the pin last applied here"];
+  if (snapshot) yield [snapshot.pin, "the pin last applied here"];
   for await (const text of host?.pastVersions(manifest.file) ?? []) {
     const [earlier] = pinIn(text).filter((pin) => !samePlace(pin, manifest.pin));
     if (earlier) return yield [earlier, "the manifest's previous pin"];

@@ -6,25 +6,25 @@ import { leftoverMarker, OWN_MARKER } from "../../conflicts/markers.js";
 import { Host } from "../../git/host.js";
 import { findPatch } from "../../manifest/queue.js";
 import type { Report, TreeReport } from "../../report/schema.js";
-import type { CarryOptions } from "../../sequencer/change-queue.js";
-import { carrying, planFor, runFor } from "../../sequencer/change-queue.js";
+import type { ChangeOptions } from "../../sequencer/change-queue.js";
+import { changeQueue, planFor, runFor } from "../../sequencer/change-queue.js";
 import type { Run } from "../../sequencer/model.js";
 import { runPlan } from "../../sequencer/run-plan.js";
-import { originOf, requireNoGitOperation } from "../../session/checkout.js";
+import { requireNoGitOperation, startingPointOf } from "../../session/checkout.js";
 import { loadEdits, namedFiles, warnOfUntracked } from "../../session/edits.js";
 import { inspectTree, requireNoDoubt } from "../../session/inspect.js";
 import { Namer } from "../../session/naming.js";
-import { isSettled, itemsOf, judgementReport, lay } from "../../session/replay-queue.js";
+import { applyQueueAt, needsNoPerson, queueReport, todoOf } from "../../session/replay-queue.js";
 import type { Session } from "../../session/session.js";
 import { logNumbers, readLogEntry } from "../../state/log.js";
-import type { Item } from "../../state/plan.js";
-import { editsItem } from "../../state/plan.js";
-import type { Applied } from "../../state/snapshot.js";
+import type { TodoEntry } from "../../state/plan.js";
+import { editsEntry } from "../../state/plan.js";
+import type { Snapshot } from "../../state/snapshot.js";
 import type { ChangedBy, TreeState } from "../../working-copy/model.js";
-import { itemsFromCommits } from "./commits.js";
+import { todoFromCommits } from "./commits.js";
 import { editedPins } from "./pins.js";
 
-export interface RefreshOptions extends CarryOptions {
+export interface RefreshOptions extends ChangeOptions {
   /** The patch that takes all the edits. */
   into?: string;
   /** Untracked files or folders to take in. */
@@ -39,33 +39,38 @@ export interface RefreshOptions extends CarryOptions {
 
 /** Makes the patch files true again: takes in the tree's edits and commits, and follows an edited pin. */
 export function refresh(options: RefreshOptions = {}): Promise<Report> {
-  return carrying("refresh", options, (session) =>
-    takeIn("refresh", session, options, async (items, edits, { applied }) => {
-      const patches = items.filter((item) => item.action === "pick" || item.action === "add");
+  return changeQueue("refresh", options, (session) =>
+    addEdits("refresh", session, options, async (todo, edits, { snapshot }) => {
+      const patches = todo.filter((entry) => entry.action === "pick" || entry.action === "add");
       const chosen = options.into === undefined ? undefined : findPatch(patches, options.into, session.name).file;
       if (edits.length === 0) return undefined;
-      const into = chosen ?? applied?.editing ?? (await waitingPatch(session, patches));
-      const afterTaker = items.findIndex(({ file }) => file === into) + 1;
-      items.splice(Math.max(placeOfEdits(items, applied), afterTaker), 0, editsItem(edits, into));
+      const into = chosen ?? snapshot?.editing ?? (await waitingPatch(session, patches));
+      const afterTaker = todo.findIndex(({ file }) => file === into) + 1;
+      todo.splice(Math.max(placeOfEdits(todo, snapshot), afterTaker), 0, editsEntry(edits, into));
       return undefined;
     }),
   );
 }
 
 /** Puts the edits among the items, and may name what the command was about. */
-type Place = (items: Item[], edits: FileChange[], state: TreeState, namer: Namer) => Promise<string | undefined>;
+type InsertEdits = (
+  todo: TodoEntry[],
+  edits: FileChange[],
+  state: TreeState,
+  namer: Namer,
+) => Promise<string | undefined>;
 
-export async function takeIn(
+export async function addEdits(
   command: string,
   session: Session,
   options: RefreshOptions & { patch?: string; message?: string },
-  place: Place,
+  place: InsertEdits,
 ): Promise<TreeReport> {
   const pins = await editedPins(session, options.from);
   const base = await session.upstream.revision(pins.base);
-  const laid = await lay(session, base);
-  if (!isSettled(laid))
-    return judgementReport(session, { base, target: base, outcomes: laid, failsAtBase: true }, "failed");
+  const atBase = await applyQueueAt(session, base);
+  if (!needsNoPerson(atBase))
+    return queueReport(session, { base, target: base, results: atBase, failsAtBase: true }, "failed");
   requireNoGitOperation(session);
   const { changedBy } = options;
   const state = await inspectTree(session, { named: await namedFiles(session, options.add), changedBy });
@@ -86,16 +91,16 @@ export async function takeIn(
   await requireKnownOrigin(session, state, changedBy);
   if (state.edits.length > 0) await requireNoUnmerged(session);
   const namer = Namer.of(session);
-  const hasQueueOfCommits = state.hasCommits && session.vendored.isQueueOfCommits;
-  const items = hasQueueOfCommits
-    ? await itemsFromCommits(session, state, itemsOf(session, laid), namer, options.prune)
-    : itemsOf(session, laid);
+  const hasQueueOfCommits = state.hasCommits && session.workingCopy.isQueueOfCommits;
+  const todo = hasQueueOfCommits
+    ? await todoFromCommits(session, state, todoOf(session, atBase), namer, options.prune)
+    : todoOf(session, atBase);
   const edits = await loadEdits(session, state.edits);
-  const subject = await place(items, edits, state, namer);
-  for (const item of items) refuseMarkers(session, item);
-  const plan = planFor(command, options, { ...pins, items, subject, repeat, added: options.add, prune: options.prune });
+  const subject = await place(todo, edits, state, namer);
+  for (const entry of todo) refuseMarkers(session, entry);
+  const plan = planFor(command, options, { ...pins, todo, subject, repeat, added: options.add, prune: options.prune });
   const start = async (): ReturnType<Run["start"]> => {
-    const origin = await originOf(session, state);
+    const origin = await startingPointOf(session, state);
     return { origin, now: origin.position };
   };
   const report = await runPlan(session, plan, runFor(options, start));
@@ -104,15 +109,15 @@ export async function takeIn(
 }
 
 /** Edits are made on top of what is applied: the whole queue, or the part that `edit` left. */
-export function placeOfEdits(items: readonly Item[], applied: Applied | undefined): number {
-  const files = new Set(applied?.patches.map((patch) => patch.file));
-  const at = items.findIndex((item) => item.file === applied?.editing);
-  const next = items.findIndex((item, index) => index > at && item.listed && !files.has(item.listed.file));
-  return at < 0 || next < 0 ? items.length : next;
+export function placeOfEdits(todo: readonly TodoEntry[], snapshot: Snapshot | undefined): number {
+  const files = new Set(snapshot?.patches.map((patch) => patch.file));
+  const at = todo.findIndex((entry) => entry.file === snapshot?.editing);
+  const next = todo.findIndex((entry, index) => index > at && entry.listed && !files.has(entry.listed.file));
+  return at < 0 || next < 0 ? todo.length : next;
 }
 
 /** The patch that `new` left empty here. One that is empty for another reason has no claim to the edits. */
-async function waitingPatch(session: Session, patches: readonly Item[]): Promise<string | undefined> {
+async function waitingPatch(session: Session, patches: readonly TodoEntry[]): Promise<string | undefined> {
   const { project } = session;
   const empty = new Set(patches.flatMap(({ file, changes }) => (changes.length === 0 ? [file] : [])));
   const candidates = (await session.queue()).filter(({ file }) => empty.has(file));
@@ -148,8 +153,8 @@ async function requireKnownOrigin(
 }
 
 /** `git stash pop` and `git apply --3way` leave conflicts without leaving an operation unfinished. */
-async function requireNoUnmerged({ vendored, manifest }: Session): Promise<void> {
-  const [row] = await (vendored.ownRepository() ?? vendored.worktree).list(["--unmerged"]);
+async function requireNoUnmerged({ workingCopy, manifest }: Session): Promise<void> {
+  const [row] = await (workingCopy.ownRepository() ?? workingCopy.worktree).list(["--unmerged"]);
   if (row === undefined) return;
   const path = toText(row.slice(row.indexOf("\t") + 1));
   const hint = `settle it, then run: git -C ${shellWord(manifest.tree)} add ${shellWord(path)}`;
@@ -159,7 +164,7 @@ async function requireNoUnmerged({ vendored, manifest }: Session): Promise<void>
   });
 }
 
-function refuseMarkers({ manifest, word }: Session, { changes, action, was }: Item): void {
+function refuseMarkers({ manifest, word }: Session, { changes, action, was }: TodoEntry): void {
   for (const { path, before, after } of action === "add" || action === "fixup" || was ? changes : []) {
     const line = after && leftoverMarker(after.data, [before?.data ?? ""], OWN_MARKER);
     if (!line) continue;

@@ -5,7 +5,7 @@ import type { Edit, Range } from "../../patch/model.js";
 import { alignLines, diffIgnoringSpace } from "../align.js";
 import { follow, type Match } from "../follow.js";
 import type { Region, Surroundings } from "../model.js";
-import { type Listing, ownPlaces, type Row } from "../places.js";
+import { ownPlaces, type PlaceListing, type Row } from "../places.js";
 import { size, within } from "../ranges.js";
 import { type Landing, toRelocations } from "../relocations.js";
 import { restyle } from "../restyle.js";
@@ -49,7 +49,7 @@ export function mayHaveMoved({ base, upstream, patch }: Region): boolean {
 }
 
 function land(conflict: Region, edit: Edit, around: Surroundings): Landing | undefined {
-  const source = ownPlaces(around.regions).bases[0] as Listing;
+  const source = ownPlaces(around.regions).bases[0] as PlaceListing;
   const lines = { start: conflict.start.base + edit.a.start, end: conflict.start.base + edit.a.end };
   const edited = { start: firstRowFrom(source, lines.start), end: firstRowFrom(source, lines.end) };
   // An insertion has no lines of its own, so the two between which it goes are followed instead.
@@ -78,7 +78,7 @@ function land(conflict: Region, edit: Edit, around: Surroundings): Landing | und
   return seam.slice(0, -1).every((line) => line.endsWith("\n")) ? { listing, start, end, lines: added } : undefined;
 }
 
-function convincing(source: Listing, { listing, shift, run }: Match, conflict: Region): boolean {
+function convincing(source: PlaceListing, { listing, shift, run }: Match, conflict: Region): boolean {
   const travelled = within(source.rows, run).filter((row) => row.changed && listing.rows[row.index + shift]?.changed);
   const substance = travelled.reduce((sum, row) => sum + row.substance, 0);
   if (travelled.length >= BLOCK.rows && substance >= BLOCK.substance) return true;
@@ -86,7 +86,7 @@ function convincing(source: Listing, { listing, shift, run }: Match, conflict: R
   return wholeCut && conflict.upstream.length < conflict.base.length && substance >= WHOLE_CUT.substance;
 }
 
-function firstRowFrom({ rows }: Listing, line: number): number {
+function firstRowFrom({ rows }: PlaceListing, line: number): number {
   return countWhile(rows, (row) => row.line < line);
 }
 

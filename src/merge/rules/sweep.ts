@@ -1,5 +1,5 @@
 import { type Bytes, splitLines, withoutSpace } from "../../base/bytes.js";
-import { once } from "../../base/collections.js";
+import { memoize } from "../../base/collections.js";
 import { ALIKE } from "../align.js";
 import type { Region, Sweep } from "../model.js";
 import { indentOf } from "../restyle.js";
@@ -31,9 +31,9 @@ function madeHere(sweep: Sweep, { base, patch }: Region): boolean {
 }
 
 /** A patch that left some occurrences in the file chose among them, and its choice cannot be guessed. */
-const thoroughIn = once((regions: Region[]) => {
+const thoroughIn = memoize((regions: Region[]) => {
   const patched = regions.map((region) => region.patch.join("")).join("");
-  return once((sweep: Sweep) => sweepSites(sweep, patched).length === 0);
+  return memoize((sweep: Sweep) => sweepSites(sweep, patched).length === 0);
 });
 
 /** Upstream kept a swept line but put something of its own where the patch puts `to`. */
