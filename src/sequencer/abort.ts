@@ -29,7 +29,7 @@ export async function abort(session: Session): Promise<TreeReport> {
   const work = await workingCopy.editsFrom(pause.position.content, conflicts.paths());
   saveWork(session, work);
   const { root } = pause.position;
-  const { move: checkout, diff } = await planCheckout(
+  const { checkout, diff } = await planCheckout(
     session,
     await positionNow(session, pause, work),
     position ?? { root, head: root, content: root },
@@ -45,7 +45,7 @@ export async function abort(session: Session): Promise<TreeReport> {
     patches: [],
   };
   const record = position ? writeOver(project, workingCopy.snapshotFile, applied?.data) : recordSnapshot(session, bare);
-  await commitCheckout(session, [...record, ...files], { move: checkout, diff }, wasEditing(pause.origin));
+  await commitCheckout(session, [...record, ...files], { checkout, diff }, wasEditing(pause.origin));
   if (!position) await applyIfPossible(session);
   return report;
 }

@@ -102,12 +102,12 @@ export async function applyTree(session: Session, options: ApplyOptions, upTo?: 
   if (needsMove) {
     const origin = await startingPointOf(session, state);
     const log = hasWork ? logged(session, "apply --force", [], origin) : undefined;
-    const { move: checkout, diff } = await planCheckout(session, origin.position, positionOf(snapshot), {
+    const { checkout, diff } = await planCheckout(session, origin.position, positionOf(snapshot), {
       force: options.force,
       keep: log?.keep,
     });
     options.progress?.(`Writing ${manifest.tree}`);
-    await commitCheckout(session, [...files, ...(log?.files ?? [])], { move: checkout, diff }, upTo !== undefined);
+    await commitCheckout(session, [...files, ...(log?.files ?? [])], { checkout, diff }, upTo !== undefined);
     options.progress?.();
   }
   if (upTo === undefined && isAsRead) {

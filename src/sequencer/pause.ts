@@ -106,7 +106,7 @@ export async function pauseAt(
     "refs/patchq/paused": pause.position.content,
     ...(origin.position && { "refs/patchq/paused-from": origin.position.content }),
   };
-  const { move: checkout, diff } = await planCheckout(session, now, pause.position, { force: run.force, keep });
+  const { checkout, diff } = await planCheckout(session, now, pause.position, { force: run.force, keep });
   const recorded = (pin: Pin): Pin => (pin.source === session.manifest.pin.source ? withoutSecrets(pin) : pin);
   const files = [
     ...(run.files ?? []),
@@ -118,7 +118,7 @@ export async function pauseAt(
     ),
     ...writeOver(project, session.stateFile("pause"), encodePause(pause)),
   ];
-  await commitCheckout(session, files, { move: checkout, diff }, true);
+  await commitCheckout(session, files, { checkout, diff }, true);
   return report;
 }
 

@@ -16,7 +16,7 @@ import type { Session } from "./session.js";
 import { onlyStaged } from "./staged.js";
 
 interface PlannedCheckout {
-  move: Checkout;
+  checkout: Checkout;
   diff: TreeDiff;
 }
 
@@ -103,7 +103,7 @@ export async function planCheckout(
   );
   const snapshot = workingCopy.snapshot();
   session.warnings.push(...(await workingCopy.saveCommits(checkout, [snapshot?.head, snapshot?.root])));
-  return { move: checkout, diff };
+  return { checkout, diff };
 }
 
 /** The user's git would go on committing the old version of a file that it keeps off the disk. */
@@ -132,6 +132,6 @@ export async function commitCheckout(
   isPartial = false,
 ): Promise<void> {
   if (planned && isPartial) await session.workingCopy.notePartial(true);
-  await commit(session.project, { tree: session.name, files, move: planned?.move }, planned?.diff);
+  await commit(session.project, { tree: session.name, files, move: planned?.checkout }, planned?.diff);
   if (planned && !isPartial) await session.workingCopy.notePartial(false);
 }
