@@ -23,6 +23,9 @@ export const PROPOSAL_METHODS = [
   "sweep",
   "contained",
   "nearby",
+  "block",
+  "expression",
+  "resolver",
 ] as const;
 
 /** A likely answer to one whole conflict. */

@@ -40,6 +40,9 @@ export interface PatchResult {
   conflictedFiles: ConflictedFile[];
   fileConflicts: FileConflict[];
   match?: UpstreamMatch;
+  advice?: Advice;
+  /** Upstream's commits that changed the lines of the open hunks, oldest first. */
+  touchedBy?: Commit[];
   sweeps: SweepFinding[];
   /** Names this exact merge, so that a person's answer to it can be remembered. */
   key?: string;
@@ -49,12 +52,18 @@ export interface PatchResult {
 export interface UpstreamMatch {
   status: "upstreamed" | "proposed" | "conflict";
   /** `patch-id` and `content` are proved from the bytes. The others drop a patch only when a person agrees. */
-  method: "patch-id" | "content" | "subject" | "cited" | "nearby" | "reverted";
+  method: "patch-id" | "content" | "subject" | "cited" | "nearby" | "obsolete" | "reverted";
   note: string;
   commit?: Commit;
   revert?: Commit;
   /** What the verdict would be but for the revert. */
   unreverted?: UpstreamMatch;
+}
+
+/** Why a patch is probably obsolete. It is shown, and never acted on. */
+export interface Advice {
+  action: "drop";
+  reasons: string[];
 }
 
 export interface HunkResult {
@@ -120,3 +129,12 @@ export interface RecordedResolutions {
   conflict(key: string): Bytes | undefined;
   patch(key: string): FileChange[] | undefined;
 }
+
+/** Merges one file that has open line conflicts. It gives the whole merged text, or nothing if it cannot. */
+export type Resolver = (
+  path: Bytes,
+  base: Bytes,
+  upstream: Bytes,
+  patch: Bytes,
+  applied: AppliedPatch,
+) => Promise<Bytes | undefined>;

@@ -23,6 +23,8 @@ export function patchReport(result: PatchResult, { hunkTexts, ...facts }: PatchF
     note: match?.note,
     upstreamCommit: match?.commit && commitReport(match.commit),
     revertCommit: match?.revert && commitReport(match.revert),
+    advice: result.advice,
+    touchedBy: result.touchedBy?.map(commitReport),
     hunks: result.hunks.map((hunk, index) =>
       hunkReport(hunk, hashOf(applied.file, hunk.placement.path, hunkTexts?.[index] ?? "")),
     ),

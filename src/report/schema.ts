@@ -75,6 +75,15 @@ const patch = z.object({
   action: z.optional(described(z.enum(["kept", "rewritten", "added", "dropped"]), "What became of the patch file")),
   upstreamCommit: z.optional(commit),
   revertCommit: z.optional(commit),
+  advice: z.optional(
+    described(
+      z.object({ action: z.literal("drop"), reasons: z.array(z.string()) }),
+      "Why the patch is probably obsolete. Advice is shown, and never acted on.",
+    ),
+  ),
+  touchedBy: z.optional(
+    described(z.array(commit), "Upstream's commits that changed the lines of the patch's open hunks, oldest first"),
+  ),
   upstreamStatus: maybeText("The patch's Upstream-Status, Upstream or Forwarded header"),
   hunks: z.array(hunk),
   sweeps: z.array(sweep),
