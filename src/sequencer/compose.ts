@@ -4,18 +4,12 @@ import { required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { listPaths } from "../base/paths.js";
 import { nextTurn } from "../base/turn.js";
-import { type FileChange, sameVersion } from "../base/version.js";
 import { editManifest, type NextEntry } from "../manifest/edit.js";
 import { samePlace, writeBase } from "../manifest/pin.js";
 import { patchLocation, type QueueFile } from "../manifest/queue.js";
-import type { PatchEntry } from "../manifest/schema.js";
 import { patchPaths } from "../patch/apply.js";
 import { describePatch } from "../patch/describe.js";
-import { redescribe, writeHeader } from "../patch/header.js";
 import type { Patch } from "../patch/model.js";
-import { parsePatch } from "../patch/parse.js";
-import { regeneratePatch, rewritePatch } from "../patch/rewrite.js";
-import { writeDiff } from "../patch/write.js";
 import { Files, pathsOf } from "../replay/files.js";
 import type { PatchResult } from "../replay/model.js";
 import { interdiff } from "../report/interdiff.js";
@@ -25,10 +19,11 @@ import type { Session } from "../session/session.js";
 import type { PatchCommit } from "../session/snapshot.js";
 import type { FileWrite } from "../state/file-write.js";
 import { fileWrite, writeOver } from "../state/file-write.js";
-import type { Plan, TodoEntry } from "../state/plan.js";
+import type { Plan } from "../state/plan.js";
 import { readBytes } from "../system/files.js";
 import type { Revision } from "../upstream/source.js";
 import { absorbFixups, type Member } from "./fixups.js";
+import { headerOf, originalOf, patchWriter } from "./patch-text.js";
 
 /** The queue that a settled replay comes to. */
 interface Composition {
@@ -80,20 +75,17 @@ export async function compose(
     session,
     members.map((member) => member.result),
   );
+  const writePatch = patchWriter(session, members, queue);
   const layers: PatchCommit[] = [];
   const entries: NextEntry[] = [];
   const contents = new Map<string, Bytes>();
   for (const [index, member] of members.entries()) {
     await nextTurn();
-    const { item: todoEntry, result, changes, isDropped, original, description } = member;
+    const { item: todoEntry, result, changes, isDropped, description } = member;
     const [report, queued] = [required(reports[index]), queue.get(todoEntry.listed?.file ?? "")];
     report.action = "dropped";
     if (isDropped) continue;
-    const entry: PatchEntry = todoEntry.listed ?? {
-      file: todoEntry.file,
-      strip: todoEntry.action === "add" ? todoEntry.strip : undefined,
-    };
-    const source = patchText(todoEntry, original, changes, files, entry.strip ?? 1);
+    const { entry, source } = writePatch(member, files);
     const isKept = source === queued?.patch.source;
 
     files.apply(changes);
@@ -130,45 +122,6 @@ function noteOn({ item: entry, folded }: Member): string | undefined {
     ...(entry.isReworded ? ["has a new message"] : []),
   ];
   return notes.join("; ") || undefined;
-}
-
-function originalOf(entry: TodoEntry, queue: ReadonlyMap<string, QueueFile>): Patch | undefined {
-  if (entry.action !== "add") return queue.get(entry.listed?.file ?? "")?.patch;
-  return entry.source === undefined ? undefined : parsePatch(entry.source, { file: entry.file, strip: entry.strip });
-}
-
-function headerOf({ description, isReworded }: TodoEntry, original: Patch | undefined): Bytes {
-  if (!original) return writeHeader(description);
-  return isReworded ? redescribe(original.header, description) : original.header;
-}
-
-function patchText(
-  entry: TodoEntry,
-  original: Patch | undefined,
-  changes: FileChange[],
-  files: Files,
-  strip: number,
-): Bytes {
-  if (!original) return headerOf(entry, original) + writeDiff(changes, { strip });
-  if (entry.isRegenerated) return regeneratePatch(original, changes, { strip });
-  const byPath = (list: readonly FileChange[]): Map<Bytes, FileChange> =>
-    new Map(list.flatMap((change) => [change.oldPath ?? change.path, change.path].map((path) => [path, change])));
-  const [was, now] = [byPath(entry.was ?? entry.changes), byPath(changes)];
-  const undisturbed = (path: Bytes): boolean => {
-    const [a, b] = [was.get(path), now.get(path)];
-    const isAlike =
-      a?.path === b?.path &&
-      a?.oldPath === b?.oldPath &&
-      sameVersion(a?.before, b?.before) &&
-      sameVersion(a?.after, b?.after);
-    return isAlike && !entry.hunks.some((hunk) => hunk.rejection && hunk.path === path);
-  };
-  return rewritePatch(original, changes, files.read, {
-    file: entry.file,
-    strip,
-    undisturbed,
-    header: headerOf(entry, original),
-  });
 }
 
 function patchWrites(
