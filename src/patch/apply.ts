@@ -6,8 +6,13 @@ import { applySection, type Effect, rejectSection, wantedVersion } from "./apply
 import { chooseFile } from "./choose-file.js";
 import type { ApplyResult, Edit, Patch, Placement, Range, ReadFile, Section } from "./model.js";
 
+export interface ApplyOptions {
+  /** How many context lines may be ignored at each end of a hunk. */
+  fuzz?: number;
+}
+
 /** Applies a patch in memory. A hunk that does not apply is reported in its placement, and the rest take effect. */
-export function applyPatch(patch: Patch, read: ReadFile, options: { fuzz?: number } = {}): ApplyResult {
+export function applyPatch(patch: Patch, read: ReadFile, options: ApplyOptions = {}): ApplyResult {
   const { changes, outcomes } = applySections(patch, read, options.fuzz ?? 0);
   return { changes, hunks: outcomes.flatMap((outcome) => outcome.placements) };
 }

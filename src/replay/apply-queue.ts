@@ -5,7 +5,7 @@ import { worstStatus } from "../base/status.js";
 import { nextTurn } from "../base/turn.js";
 import type { FileChange } from "../base/version.js";
 import type { Tree } from "../objects/tree.js";
-import { applyPatch, patchPaths } from "../patch/apply.js";
+import { type ApplyOptions, applyPatch, patchPaths } from "../patch/apply.js";
 import { describePatch } from "../patch/describe.js";
 import type { Patch, Placement, Rejection } from "../patch/model.js";
 import { citationsIn } from "./citations.js";
@@ -23,7 +23,11 @@ export interface QueuedPatch {
 }
 
 /** Lays patch files on the commit that they were written on, by their context. This turns them into steps. */
-export async function applyQueue(base: Tree, queue: readonly QueuedPatch[], fuzz: number): Promise<PatchResult[]> {
+export async function applyQueue(
+  base: Tree,
+  queue: readonly QueuedPatch[],
+  options: ApplyOptions,
+): Promise<PatchResult[]> {
   const files = new Files(base);
   const decided = queue.flatMap(({ resolution }) => (resolution?.kind === "files" ? resolution.writes : []));
   await files.load([...queue.flatMap(({ patch }) => patchPaths(patch)), ...decided.map((write) => write.path)]);
@@ -31,7 +35,7 @@ export async function applyQueue(base: Tree, queue: readonly QueuedPatch[], fuzz
   const results: PatchResult[] = [];
   for (const queued of queue) {
     await nextTurn();
-    const result = applyListed(queued, files, fuzz);
+    const result = applyListed(queued, files, options);
     for (const hunkResult of result.hunks.filter((hunk) => hunk.status === "conflict")) {
       const blocker = earlier.get(hunkResult.path)?.find((other) => liesOn(hunkResult.placement as Rejected, other));
       if (blocker) Object.assign(hunkResult, { status: "blocked", blockedBy: blocker.file });
@@ -46,8 +50,12 @@ export async function applyQueue(base: Tree, queue: readonly QueuedPatch[], fuzz
   return results;
 }
 
-function applyListed({ file, location, patch, resolution }: QueuedPatch, files: Files, fuzz: number): PatchResult {
-  const applied = applyPatch(patch, files.read, { fuzz });
+function applyListed(
+  { file, location, patch, resolution }: QueuedPatch,
+  files: Files,
+  options: ApplyOptions,
+): PatchResult {
+  const applied = applyPatch(patch, files.read, options);
   const { changes, hunks } = rejectObstructed(applied.changes, applied.hunks, files, location);
   recordExcerpts(changes, patch, hunks);
   const cites = citationsIn(patch.header);

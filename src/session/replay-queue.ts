@@ -23,7 +23,7 @@ export async function applyQueueAt(
 ): Promise<PatchResult[]> {
   const patches = queue ?? (await session.queue());
   for (const { patch, location } of patches) session.upstream.assertVendors(patch, location);
-  const results = await applyQueue(base.tree, patches, session.manifest.fuzz);
+  const results = await applyQueue(base.tree, patches, session.manifest);
   // Other revisions are tried in the search for a base, and what is guessed there may never be used.
   const isBase = samePlace(base.pin, session.base);
   for (const [index, { patch, location }] of patches.entries()) {
