@@ -52,12 +52,11 @@ export function resolve(options: TreeOptions & Pick<ResumeOptions, "force" | "ch
   });
 }
 
-/** Goes on with a paused operation, taking what is in the tree as the answer, or with `skip` dropping the patch. */
+/** Continues a paused operation, taking what is in the tree as the answer, or with `skip` dropping the patch. */
 export function continueOperation(options: TreeOptions & ResumeOptions = {}): Promise<Report> {
   return runOperation(options.name, options, { commit: options.commit }, (session) => resume(session, options));
 }
 
-/** Gives a paused operation up. */
 export function abortOperation(options: TreeOptions = {}): Promise<Report> {
   return writingOne(options.name, options, async (session) => ({
     version: 1,

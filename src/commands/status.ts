@@ -30,9 +30,9 @@ export interface TreeStatus extends PinFields {
   pin: string;
   /** `outdated`: the manifest or a patch has changed since the tree was written. */
   state: "unapplied" | "applied" | "outdated" | "edited" | "editing" | "paused";
-  /** The pin has left what the patches were written on. */
+  /** The pin differs from the base that the patches were written on. */
   stale: boolean;
-  /** The git tree id of pin plus queue, applied or not. Missing when the queue does not apply or upstream cannot be had. */
+  /** The git tree id of pin plus queue, applied or not. Missing when the queue does not apply or upstream cannot be fetched. */
   treeId?: string;
   /** `path` is missing for a patch that is read through `from`. */
   patches: { file: string; path?: string; applied: boolean }[];

@@ -8,8 +8,8 @@ import type { Cost } from "../report/cost.js";
 import type { Entry } from "./model.js";
 
 /**
- * What an entry's answer gives up, or what another answer would. Nothing where lines would not tell the truth: a
- * proposal that joins or moves the changes keeps both though it has neither's lines, and a site overrules nobody.
+ * What an entry's answer gives up, or what another answer would. Undefined where a line count would mislead: a
+ * proposal that joins or moves the changes keeps both with neither's lines, and a sweep site gives up nothing.
  */
 export function costOf({ conflict, state, text }: Entry, answer = state): Cost | undefined {
   if (conflict.kind === "question" || conflict.kind === "site" || answer === "open") return undefined;
@@ -19,7 +19,7 @@ export function costOf({ conflict, state, text }: Entry, answer = state): Cost |
   if (answer === "upstream") return lineCost(conflict, conflict.upstream);
   if (answer === "both" || answer === "both-patch-first") return { lost: 0, undone: 0 };
   const { proposal } = conflict;
-  // A misfit's patch side is its proposal, where it has one.
+  // A rejected hunk's patch side is its proposal, where it has one.
   if (answer === "patch")
     return conflict.kind === "misfit" && proposal ? undefined : { ...lineCost(conflict, conflict.patch), lost: 0 };
   const isUpstreamAlone = proposal?.method === "deleted" && !proposal.relocations;
@@ -36,7 +36,7 @@ function fileCost({ versions, upstream, patch }: FileConflict, side: "upstream" 
     [result, versions.base, change].every((version) => !version || isText(version))
       ? missingFrom(lines(result), lines(versions.base), lines(change))
       : 0;
-  // Beside the file in dispute, upstream's choice holds those that the patch's would clear out of its way.
+  // Besides the conflicted file, upstream's choice writes the files that the patch's choice would delete.
   const present = upstream.writes.filter(({ version }) => version);
   const own = versions.upstream ? present[0] : present.find(({ version }) => sameVersion(version, versions.patch));
   if (side === "upstream") {

@@ -11,9 +11,9 @@ import { remove, writeAtomic } from "../system/files.js";
 import { Folder } from "../system/folder.js";
 
 /**
- * Writes an answer's files, all or none, and then the choices. Half of a moved edit or of a rename would pass for a
- * person's own answer, so the whole is recorded first. A transaction would not do: it moves a tree by commits,
- * and a key on the conflict screen cannot wait for git.
+ * Writes an answer's files, all or none, and then the choices. Half of a moved edit or of a rename would look like a
+ * person's own answer, so the whole is recorded first. A transaction is too slow for a key press: it syncs its
+ * journal to disk, and changes the tree through git.
  */
 export function writeAnswer(
   session: Session,
@@ -27,19 +27,19 @@ export function writeAnswer(
   try {
     perform(session, { files, choices });
   } catch (thrown) {
-    // If going back fails too, the record stays for `finishAnswer`.
+    // If the rollback fails too, the record stays for `finishAnswer`.
     const back = files.map(({ path, before, after }) => ({ path, before: after, after: before }));
-    writeFiles(session, stillDue(session, back));
+    writeFiles(session, notYetWritten(session, back));
     remove(pathOf(session, "answer"));
     throw thrown;
   }
 }
 
-/** Finishes an answer that was cut short, and says whether there was one. */
+/** Finishes an answer that was interrupted, and says whether there was one. */
 export function finishAnswer(session: Session): boolean {
   const answer = readAnswer(session.project, session.name);
   if (!answer || !fs.existsSync(session.workingCopy.worktree.folder)) return false;
-  perform(session, { ...answer, files: stillDue(session, answer.files) });
+  perform(session, { ...answer, files: notYetWritten(session, answer.files) });
   session.warn("recovered", `finished an interrupted answer in ${session.manifest.tree}`);
   return true;
 }
@@ -51,7 +51,7 @@ function perform(session: Session, { files, choices }: Answer): void {
 }
 
 /** A file that no longer holds `before` has been written already, or a person has answered there since. */
-function stillDue({ workingCopy }: Session, files: Answer["files"]): Answer["files"] {
+function notYetWritten({ workingCopy }: Session, files: Answer["files"]): Answer["files"] {
   // The record can arrive with a clone, like any other file.
   for (const { path } of files) assertSafe(path);
   const disk = new Folder(workingCopy.worktree.folder);

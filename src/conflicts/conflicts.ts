@@ -16,7 +16,7 @@ import { CHOICES, type Choice, isOffered, textOf } from "./regions.js";
 import { relocate } from "./relocate.js";
 import { Watch } from "./watch.js";
 
-/** An entry's state in full, to return to. */
+/** An entry's full state, for undo. */
 export interface SavedAnswer extends Pick<Entry, "number" | "state" | "text"> {
   files?: Write[];
   /** The proposal was taken, with its edits in other places, whatever was typed over it since. */
@@ -28,7 +28,7 @@ interface Staged {
   data: Bytes;
 }
 
-/** A wish to drop a patch that has no question is recorded as the answer `upstream` under this number. */
+/** A request to drop a patch that has no question is recorded as the answer `upstream` under this number. */
 const WHOLE_PATCH = 0;
 
 /**
@@ -73,14 +73,14 @@ export class Conflicts {
     this.sync();
   }
 
-  /** For going on with the answers: one that was cut short is finished first. Needs the project's lock. */
+  /** Opens the conflicts for writing, after finishing any interrupted answer. Needs the project's lock. */
   static open(session: Session): Conflicts {
     const conflicts = new Conflicts(session);
     if (finishAnswer(session)) conflicts.sync();
     return conflicts;
   }
 
-  /** The entries that keep the operation from going on. Sweep sites and the question may be left open. */
+  /** The entries that keep the operation from continuing. Sweep sites and the question may be left open. */
   blocking(): Entry[] {
     return this.entries.filter(
       ({ conflict, state }) => state === "open" && conflict.kind !== "site" && conflict.kind !== "question",
@@ -123,18 +123,18 @@ export class Conflicts {
     return this.filesOnDisk.get(path)?.side(side) ?? "";
   }
 
-  /** Whether a file differs from its draft only in the places of its conflicts. */
+  /** Whether a file differs from the merge's result only inside its conflicts. */
   isIntact(path: Bytes): boolean {
     return this.filesOnDisk.get(path)?.isIntact() ?? false;
   }
 
   /** Whether the entry holds text that a person typed, with or without markers. */
-  isHandmade({ conflict, state, text }: Entry): boolean {
+  isHandEdited({ conflict, state, text }: Entry): boolean {
     if (conflict.kind === "question" || conflict.kind === "file") return state === "edited";
     return state === "edited" || (state === "open" && text !== openText(conflict, this.pause.labels));
   }
 
-  /** Takes in what was changed on disk, in some files or all, and says whether anything was. */
+  /** Reads what was changed on disk, in some files or all, and says whether anything was. */
   sync(paths?: ReadonlySet<Bytes>): boolean {
     if (!this.watch.isSamePause())
       throw new PatchqError("not-paused", "the operation was continued or aborted elsewhere");
@@ -163,21 +163,20 @@ export class Conflicts {
     return (this.watch.haveRecordsChanged() || changed.size > 0) && this.sync(changed);
   }
 
-  /** Makes a choice for each entry that offers it, and returns the way back. An answer revokes a wish to drop. */
+  /** Makes a choice for each entry that offers it, and returns what undoes it. An answer cancels a drop. */
   choose(entries: readonly Entry[], choice: Choice): SavedAnswer[] {
-    const willing = entries.filter((entry) => this.offers(entry).includes(choice));
+    const offering = entries.filter((entry) => this.offers(entry).includes(choice));
     const kept: SavedAnswer[] =
-      willing.length > 0 && this.choices[WHOLE_PATCH] === "upstream" ? [{ number: WHOLE_PATCH, state: "open" }] : [];
-    return this.restore([...willing.map(({ number }) => ({ number, state: choice })), ...kept]);
+      offering.length > 0 && this.choices[WHOLE_PATCH] === "upstream" ? [{ number: WHOLE_PATCH, state: "open" }] : [];
+    return this.restore([...offering.map(({ number }) => ({ number, state: choice })), ...kept]);
   }
 
-  /** Says that going on is to drop the patch, or keep it, and returns the way back. */
+  /** Sets whether continuing drops the patch, and returns what undoes that. */
   setDropped(isDropped: boolean): SavedAnswer[] {
     const number = this.pause.match ? 1 : WHOLE_PATCH;
     return this.restore([{ number, state: isDropped ? "upstream" : "patch" }]);
   }
 
-  /** An entry's state as it is now. */
   saveAnswer(entry: Entry): SavedAnswer {
     const { number, state, text, conflict } = entry;
     const saved = { number, state, text, hasProposal: this.chosen(entry) === "proposal" };
@@ -186,22 +185,22 @@ export class Conflicts {
     return { ...saved, files: pathsInDispute(conflict).map((path) => ({ path, version: disk.read(path) })) };
   }
 
-  /** Returns entries to earlier states, and returns the way forward again. Writes nothing if it throws. */
+  /** Returns entries to earlier states, and returns what undoes that. Writes nothing if it throws. */
   restore(savedAnswers: readonly SavedAnswer[]): SavedAnswer[] {
-    const steps = savedAnswers.flatMap((to) =>
+    const changes = savedAnswers.flatMap((to) =>
       to.number === WHOLE_PATCH ? [] : [{ to, entry: required(this.entries[to.number - 1]) }],
     );
-    const paths = new Set(steps.flatMap(({ entry }) => this.pathsOf(entry)));
+    const paths = new Set(changes.flatMap(({ entry }) => this.pathsOf(entry)));
     this.sync(finishAnswer(this.session) ? undefined : paths);
-    const back = steps.map(({ entry }) => this.saveAnswer(entry));
-    if (steps.length < savedAnswers.length)
+    const back = changes.map(({ entry }) => this.saveAnswer(entry));
+    if (changes.length < savedAnswers.length)
       back.push({ number: WHOLE_PATCH, state: this.isDropped() ? "upstream" : "open" });
     const disk = this.disk();
-    const { texts, files } = this.stage(steps, disk);
+    const { texts, files } = this.stage(changes, disk);
 
     const { project, name, warnings } = this.session;
-    const handmade = new Set(steps.flatMap(({ entry }) => (this.isHandmade(entry) ? this.pathsOf(entry) : [])));
-    const copies = [...handmade].map((path) => ({ path, version: disk.read(path) }));
+    const handEdited = new Set(changes.flatMap(({ entry }) => (this.isHandEdited(entry) ? this.pathsOf(entry) : [])));
+    const copies = [...handEdited].map((path) => ({ path, version: disk.read(path) }));
     warnings.push(...saveCopies(project, name, "your own answer is", copies));
     const choices = { ...this.choices, ...Object.fromEntries(savedAnswers.map((to) => [to.number, recorded(to)])) };
     writeAnswer(this.session, files, choices);
@@ -215,7 +214,7 @@ export class Conflicts {
     return back;
   }
 
-  /** Replaces a file that was `was` when a merge tool took it. What was saved there meanwhile is kept aside. */
+  /** Replaces a file that was `was` when a merge tool took it. What was saved there meanwhile is copied to .patchq/saved/. */
   write(path: Bytes, data: Bytes, was: Bytes): void {
     const { project, name, warnings } = this.session;
     const disk = this.disk();
@@ -244,12 +243,12 @@ export class Conflicts {
   }
 
   private stage(
-    steps: readonly { entry: Entry; to: SavedAnswer }[],
+    changes: readonly { entry: Entry; to: SavedAnswer }[],
     disk: Folder,
   ): { texts: Map<FileOnDisk, Staged>; files: Map<Bytes, FileVersion | undefined> } {
     const texts = new Map<FileOnDisk, Staged>();
     const files = new Map<Bytes, FileVersion | undefined>();
-    for (const { entry, to } of steps) {
+    for (const { entry, to } of changes) {
       const { conflict } = entry;
       const choice = to.state === "edited" ? "open" : to.state;
       if (conflict.kind === "file") {
@@ -265,7 +264,7 @@ export class Conflicts {
       const mode = disk.regularMode(conflicted.path) ?? conflicted.mode;
       files.set(conflicted.path, { mode, data: staged.data });
     }
-    for (const { entry, to } of steps) {
+    for (const { entry, to } of changes) {
       const { conflict } = entry;
       const [had, has] = [this.chosen(entry) === "proposal", recorded(to) === "proposal"];
       if (conflict.kind === "question" || had === has) continue;

@@ -21,7 +21,7 @@ const AT_LINE: [RegExp, (file: string, line: number) => string[]][] = [
   [/^(kate|mate|idea|clion)$/, (file, line) => ["--line", String(line), file]],
 ];
 
-/** Opens an entry's file in the user's editor, and takes in what was saved. No lock is held meanwhile. */
+/** Opens an entry's file in the user's editor, and reads what was saved. No lock is held meanwhile. */
 export async function editConflict(conflicts: Conflicts, entry: Entry): Promise<void> {
   const { conflict, number } = entry;
   if (conflict.kind === "question" || !isText(conflicts.disk().read(conflict.path)))
@@ -41,7 +41,7 @@ export async function editConflict(conflicts: Conflicts, entry: Entry): Promise<
   throw new PatchqError("io", `the editor \`${editor}\` ${cause}`, { hint: "name an editor in $VISUAL or $EDITOR" });
 }
 
-/** Hands the open conflicts of an entry's file to the user's git mergetool, with upstream as LOCAL. */
+/** Gives the open conflicts of an entry's file to the user's git mergetool, with upstream as LOCAL. */
 export async function mergeConflict(conflicts: Conflicts, { conflict, number }: Entry): Promise<void> {
   if (conflict.kind === "question" || conflict.kind === "file")
     throw new PatchqError("usage", `conflict ${number} is not over lines, so a merge tool has nothing to merge`);

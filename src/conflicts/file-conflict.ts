@@ -5,7 +5,7 @@ import type { FileConflict, Write } from "../replay/model.js";
 import type { Folder } from "../system/folder.js";
 import type { Choice } from "./regions.js";
 
-/** How a whole-file conflict stands on disk. `shown` has the id of what the pause put at each path. */
+/** A whole-file conflict's state on disk. `shown` has the id of what the pause put at each path. */
 export function fileState(
   conflict: FileConflict,
   chosen: Choice | undefined,
@@ -34,7 +34,7 @@ export function orphanOf({ versions, patch }: FileConflict): Write[] {
   return versions.base && !versions.upstream && patch.writes.length === 1 ? patch.writes : [];
 }
 
-/** A whole command for each way to settle a conflict. Joined with `|`, they would be a pipe that takes the first. */
+/** One complete command for each side. `--take upstream|patch` would be a pipe if it were pasted. */
 export function choiceHints(word: string, number: number, { path, upstream, patch }: FileConflict): string[] {
   const sides = patch.writes.length > 0 ? { upstream, patch } : { upstream };
   return Object.entries(sides).map(

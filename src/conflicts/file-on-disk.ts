@@ -16,9 +16,9 @@ const PLAINEST_FIRST: Choice[] = ["open", "upstream", "patch", "proposal", "both
 
 /** One file with conflicts over lines, as it now stands on disk. */
 export class FileOnDisk {
-  /** One text for each piece of the draft. Joined, they are the file. */
+  /** One text for each region of the conflicted file. Joined, they are the file. */
   texts: Bytes[] = [];
-  /** By the index of their piece. */
+  /** By the index of their region. */
   readonly entries = new Map<number, Entry>();
   private data?: Bytes;
 
@@ -28,7 +28,7 @@ export class FileOnDisk {
     private readonly chosen: (entry: Entry) => Choice | undefined,
   ) {}
 
-  /** Takes in the file's content, and says whether it is new. */
+  /** Reads the file's content, and says whether it is new. */
   read(data: Bytes): boolean {
     if (data === this.data) return false;
     const expected = this.conflicted.pieces.map((piece, index) => {
@@ -40,7 +40,7 @@ export class FileOnDisk {
     return true;
   }
 
-  /** Takes in texts that were just written, which spares cutting the file again. */
+  /** Accepts texts that were just written, so that the file need not be cut again. */
   adopt(texts: Bytes[], data: Bytes): void {
     this.texts = texts;
     this.data = data;
@@ -62,7 +62,7 @@ export class FileOnDisk {
     entry.state = (chosen ? [chosen, ...likely] : likely).find(fits) ?? (isMarked() ? "open" : "edited");
   }
 
-  /** Where a piece starts in the file now, from 1. */
+  /** Where a region starts in the file now, from 1. */
   lineOf(index: number): number {
     let line = 1;
     for (const text of this.texts.slice(0, index)) {
@@ -71,7 +71,7 @@ export class FileOnDisk {
     return line;
   }
 
-  /** Up to `most` lines before (-1) or after (1) a piece, in the file's order. */
+  /** Up to `most` lines before (-1) or after (1) a region, in the file's order. */
   margin(index: number, direction: -1 | 1, most: number): Margin {
     let lines: Bytes[] = [];
     for (let at = index + direction; at >= 0 && at < this.texts.length && lines.length < most; at += direction) {

@@ -7,7 +7,7 @@ export interface Question extends UpstreamMatch {
   kind: "question";
 }
 
-/** One thing that a person is asked, and how it stands. */
+/** One thing that a person is asked, and its state. */
 export interface Entry {
   /** From 1, in the order shown. */
   number: number;

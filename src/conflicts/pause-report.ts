@@ -7,7 +7,7 @@ import { costOf } from "./answer-cost.js";
 import type { Conflicts } from "./conflicts.js";
 import type { Entry } from "./model.js";
 
-/** The paused operation's report as it stands now: what has been answered since the pause is no finding any more. */
+/** The paused operation's current report: conflicts that were answered since the pause are no longer findings. */
 export function pausedReport(conflicts: Conflicts): Report {
   const { pause, entries, session } = conflicts;
   const { command, report, index } = pause;
@@ -19,7 +19,7 @@ export function pausedReport(conflicts: Conflicts): Report {
   const verb = `patchq resolve ${session.word}`;
   const isReady = isDropped || conflicts.blocking().length === 0;
   const next = [
-    isReady ? `go on with: ${verb} --continue` : `see what is still open with: ${verb} --list`,
+    isReady ? `continue with: ${verb} --continue` : `see what is still open with: ${verb} --list`,
     `${isReady ? "change an answer" : "answer it"} on screen with: ${verb}`,
     `give up with: ${verb} --abort`,
   ].join("\n");
@@ -27,7 +27,7 @@ export function pausedReport(conflicts: Conflicts): Report {
 }
 
 function asDropped(patch: PatchReport): PatchReport {
-  const hunks = patch.hunks.map((hunk) => settled(hunk, "skipped"));
+  const hunks = patch.hunks.map((hunk) => resolvedBy(hunk, "skipped"));
   return { ...patch, status: "merged", method: "skipped", note: "dropped when you continue", hunks, sweeps: [] };
 }
 
@@ -42,17 +42,17 @@ function withAnswers(patch: PatchReport, entries: readonly Entry[]): PatchReport
   const hunks = patch.hunks.map((hunk): HunkReport => {
     if (!needsPerson(hunk.status) || question?.state === "open") return hunk;
     const path = hunk.newPath ?? hunk.path;
-    // A misfit's line has moved with the hunks that applied, but the order has not changed.
+    // A rejected hunk's line has moved with the hunks that applied, but the order has not changed.
     const reject = hunk.expected && at("misfit", path)[rejects.get(path)?.indexOf(hunk) ?? -1];
     const overLines = (hunk.conflicts ?? []).flatMap(({ line }) => at("lines", path, line));
     const own = [...at("file", path), ...(reject ? [reject] : []), ...overLines];
-    if (own.length === 0) return question ? settled(hunk, "resolved") : hunk;
+    if (own.length === 0) return question ? resolvedBy(hunk, "resolved") : hunk;
     if (own.some(isOpen)) {
       const conflicts = hunk.conflicts?.filter(({ line }) => at("lines", path, line).some(isOpen));
       return { ...hunk, conflicts, ...(question && { status: "conflict", method: undefined }) };
     }
     const isAccepted = !question && own.every(({ state }) => state === "proposal");
-    return settled(hunk, (isAccepted && hunk.method) || "resolved");
+    return resolvedBy(hunk, (isAccepted && hunk.method) || "resolved");
   });
   const sweeps = patch.sweeps.flatMap((sweep): SweepReport[] => {
     const isTaken = ({ path, line }: SweepReport["newSites"][number]): boolean =>
@@ -69,7 +69,7 @@ function withAnswers(patch: PatchReport, entries: readonly Entry[]): PatchReport
   return { ...answered, status, ...(question && { method: undefined, note: "kept on request" }) };
 }
 
-function settled(hunk: HunkReport, method: string): HunkReport {
+function resolvedBy(hunk: HunkReport, method: string): HunkReport {
   const dispute = { conflicts: undefined, expected: undefined, found: undefined, blockedBy: undefined };
   return { ...hunk, ...dispute, status: "merged", method };
 }

@@ -18,7 +18,7 @@ export function textOf(conflict: LineConflict, choice: Choice, labels: Pause["la
   if (choice === "upstream" || choice === "patch") return conflict[choice].join("");
   const [first, second] = choice === "both" ? [upstream, patch] : [patch, upstream];
   if (kind === "lines") return oneAfterOther(first, second);
-  // Both sides of a misfit include the hunk's context, which must not be doubled.
+  // Both sides of a rejected hunk include the hunk's context, which must not be doubled.
   let [at, text] = [0, ""];
   for (const { a, b } of diffLines(first, second)) {
     text += oneAfterOther(first.slice(at, a.end), second.slice(b.start, b.end));
@@ -37,9 +37,9 @@ function oneAfterOther(first: Bytes[], second: Bytes[]): Bytes {
 }
 
 /**
- * Cuts a file on disk into one text for each piece of its draft. The file is the only record of a person's
+ * Cuts a file on disk into one text for each region of the merge's result. The file is the only record of a person's
  * work, so any editor may change it; whatever was done to it, the texts join up to the file again.
- * `expected` is what each piece would hold after the recorded choices alone.
+ * `expected` is what each region would hold after the recorded choices alone.
  */
 export function cutIntoRegions(
   data: Bytes,
@@ -51,7 +51,7 @@ export function cutIntoRegions(
   const changed = (texts: Bytes[]): number => texts.filter((text, index) => text !== expected[index]).length;
   const exact = cutAtMergedText(data, conflicted, labels);
   if (exact && changed(exact) === 1) return withoutNeighbours(exact, conflicted, labels);
-  // Settled text that was edited may turn up again by chance, so the reading with fewer changes wins.
+  // Merged text that was edited may turn up again by chance, so the reading with fewer changes wins.
   const diffed = cutByDiff(data, conflicted, expected);
   return withoutNeighbours(exact && changed(exact) <= changed(diffed) ? exact : diffed, conflicted, labels);
 }
@@ -101,7 +101,7 @@ function cutByDiff(data: Bytes, { pieces }: ConflictedFile, expected: readonly B
   });
 }
 
-/** Lines put next to a conflict that is still open are no answer to it, and must outlive a choice. */
+/** Lines put next to a conflict that is still open are not its answer, and a later choice must keep them. */
 function withoutNeighbours(texts: Bytes[], { pieces }: ConflictedFile, labels: Pause["labels"]): Bytes[] {
   for (const [index, piece] of pieces.entries()) {
     if (typeof piece === "string") continue;

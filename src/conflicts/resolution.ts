@@ -9,11 +9,11 @@ import type { Conflicts } from "./conflicts.js";
 import { choiceHints, isOverGitlink } from "./file-conflict.js";
 import { leftoverMarker, OWN_MARKER } from "./markers.js";
 
-/** The changes in the tree as the paused patch's result. Refuses those that are no answer yet. */
+/** The changes in the tree as the paused patch's result. Throws if a conflict is still open. */
 export function resolutionOf(conflicts: Conflicts, changes: readonly FileChange[]): Resolution {
   requireResolved(conflicts, changes);
   if (changes.length === 0) requireNothingClean(conflicts.session, conflicts.pause);
-  // A gitlink is an empty folder on disk, so what became of it is taken from the record.
+  // A gitlink is an empty folder on disk, so its result is taken from the record.
   const chosen = conflicts.entries.flatMap(({ conflict, state }): Write[] =>
     conflict.kind === "file" && state === "patch" && isOverGitlink(conflict) ? conflict.patch.writes : [],
   );
@@ -21,7 +21,7 @@ export function resolutionOf(conflicts: Conflicts, changes: readonly FileChange[
   return { kind: "files", writes, methods: methodsOf(conflicts) };
 }
 
-/** So that a guess is not reported as a person's own answer: the hunks settled before the pause, or by their proposals. */
+/** The method of each hunk that merged or took its proposal, so that it is not reported as resolved by hand. */
 function methodsOf({ pause, entries }: Conflicts): (string | null)[] {
   if (pause.match) return [];
   const accepted = new Set(
@@ -70,7 +70,7 @@ function requireResolved(conflicts: Conflicts, changes: readonly FileChange[]): 
   });
 }
 
-/** After `git reset --hard` or `git stash` even the hunks that had no conflict are gone, which is hardly an answer. */
+/** After `git reset --hard` or `git stash` even the hunks that had no conflict are gone, which is unlikely to be meant as an answer. */
 function requireNothingClean(
   { manifest, word }: Session,
   { report, index, labels, gitlinks }: Conflicts["pause"],

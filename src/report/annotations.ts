@@ -23,10 +23,10 @@ export interface Annotation {
 }
 
 export const RULES: Record<Annotation["rule"], { title: string; help: string }> = {
-  error: { title: "Could not run", help: "patchq could not judge the queue. The message names the cause." },
+  error: { title: "Could not run", help: "patchq could not check the queue. The message names the cause." },
   problem: { title: "Problem with the queue", help: "The manifest, the patch files and the tree do not agree." },
-  conflict: { title: "Conflict", help: "A hunk does not fit upstream's lines. Settle it with patchq resolve." },
-  blocked: { title: "Blocked hunk", help: "The hunk lies on an earlier patch's unsettled hunk. Settle that first." },
+  conflict: { title: "Conflict", help: "A hunk does not fit upstream's lines. Resolve it with patchq resolve." },
+  blocked: { title: "Blocked hunk", help: "The hunk lies on an earlier patch's unresolved hunk. Resolve that first." },
   proposed: {
     title: "Proposal to review",
     help: "A rule has a likely answer. Review it, then run patchq rebase --accept-proposals.",
@@ -57,9 +57,9 @@ export function annotations(report: Report, pathPrefix = ""): Annotation[] {
 function caveats(patch: PatchReport): Problem[] {
   const { file, location } = patch;
   const [remembered, cost] = [rememberedHunks(patch.hunks), patchCostWords(patch)];
-  const settled = `${count(remembered, "hunk")} of ${file} ${remembered === 1 ? "is" : "are"} settled ${ONLY_HERE}`;
+  const message = `${count(remembered, "hunk")} of ${file} ${remembered === 1 ? "is" : "are"} resolved ${ONLY_HERE}`;
   return [
-    ...(remembered ? [{ code: "remembered", message: settled, file: location }] : []),
+    ...(remembered ? [{ code: "remembered", message, file: location }] : []),
     ...(cost ? [{ code: "given-up", message: `${file}: ${cost}`, file: location }] : []),
   ];
 }

@@ -37,7 +37,7 @@ export function patchCostWords(patch: PatchReport): string {
   return `${winner}, which ${cost}`;
 }
 
-/** How many hunks are settled by answers that only this clone has. */
+/** How many hunks are resolved by answers that only this clone has. */
 export function rememberedHunks(hunks: readonly { method?: string }[]): number {
   return hunks.filter(({ method }) => method === "remembered").length;
 }

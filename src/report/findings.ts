@@ -3,11 +3,11 @@ import { groupBy } from "../base/collections.js";
 import { needsPerson, type Status } from "../base/status.js";
 import type { HunkReport, PatchReport, Problem, SweepReport, TreeReport } from "./schema.js";
 
-export type Unsettled = "conflict" | "blocked" | "proposed";
+export type Unresolved = "conflict" | "blocked" | "proposed";
 
 type Subject =
   /** Without a hunk, the finding is about the whole patch. */
-  | { kind: Unsettled; patch: PatchReport; hunk?: HunkReport }
+  | { kind: Unresolved; patch: PatchReport; hunk?: HunkReport }
   | { kind: "sweep"; patch: PatchReport; sweep: SweepReport; site: SweepReport["newSites"][number] }
   | { kind: "problem" | "error"; problem: Problem };
 
@@ -33,7 +33,7 @@ export function findings(tree: TreeReport): Finding[] {
   return [
     ...(tree.error ? [ofProblem("error", tree.error)] : []),
     ...tree.problems.map((problem) => ofProblem("problem", problem)),
-    ...tree.patches.flatMap((patch) => [...unsettled(patch, identify), ...newSites(patch, identify)]),
+    ...tree.patches.flatMap((patch) => [...unresolved(patch, identify), ...newSites(patch, identify)]),
   ];
 }
 
@@ -55,7 +55,7 @@ export function byPatch(all: Finding[]): Map<PatchReport | undefined, Finding[]>
   return groupBy(all, (finding) => ("patch" in finding ? finding.patch : undefined));
 }
 
-/** What the baseline had, or a command that succeeded let pass, is only a warning. */
+/** What the baseline had, or what did not fail the command, is only a warning. */
 export function levelOf(finding: Finding, tree: TreeReport): "error" | "warning" {
   if (finding.kind === "error") return "error";
   return finding.known || ["done", "unchanged", "judged"].includes(tree.outcome) ? "warning" : "error";
@@ -72,18 +72,18 @@ export function placeOf(finding: Finding, tree: TreeReport): { file: string; lin
 
 const WHOLE_PATCH_METHODS = new Set(["cited", "nearby", "subject", "reverted"]);
 
-function unsettled(patch: PatchReport, identify: Identify): Finding[] {
+function unresolved(patch: PatchReport, identify: Identify): Finding[] {
   const { status, method } = patch;
-  const judgedWhole = WHOLE_PATCH_METHODS.has(method ?? "");
+  const isWholePatch = WHOLE_PATCH_METHODS.has(method ?? "");
   const found: Finding[] = [];
-  if (isUnsettled(status) && (judgedWhole || !patch.hunks.some((hunk) => hunk.status === status))) {
+  if (isUnresolved(status) && (isWholePatch || !patch.hunks.some((hunk) => hunk.status === status))) {
     found.push({ kind: status, patch, ...identify(status, patch.file) });
   }
-  // Equal hunks are numbered whatever their status, so that one twin's fate does not rename the other.
+  // Equal hunks are numbered whatever their status, so that resolving one does not change the other's fingerprint.
   const occurrence = counter();
   for (const hunk of patch.hunks) {
     const twin = occurrence(hunk.fingerprint);
-    if (!isUnsettled(hunk.status) || (judgedWhole && hunk.status === status && hunk.method === method)) continue;
+    if (!isUnresolved(hunk.status) || (isWholePatch && hunk.status === status && hunk.method === method)) continue;
     found.push({ kind: hunk.status, patch, hunk, ...identify(hunk.status, patch.file, hunk.fingerprint, `${twin}`) });
   }
   return found;
@@ -127,6 +127,6 @@ function counter(): (key: string) => number {
   };
 }
 
-function isUnsettled(status: Status): status is Unsettled {
+function isUnresolved(status: Status): status is Unresolved {
   return needsPerson(status);
 }

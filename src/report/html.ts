@@ -142,8 +142,8 @@ function item(kind: string, line: Line, body: string, known: boolean | undefined
   return `<details ${data}${open ? " open" : ""}><summary>${head}</summary>${body}</details>`;
 }
 
-function worstFirst<Item extends PatchReport | HunkReport>(todo: Item[]): Item[] {
-  return todo.toSorted((a, b) => STATUSES.indexOf(a.status) - STATUSES.indexOf(b.status));
+function worstFirst<Item extends PatchReport | HunkReport>(results: Item[]): Item[] {
+  return results.toSorted((a, b) => STATUSES.indexOf(a.status) - STATUSES.indexOf(b.status));
 }
 
 function chip(kind: string): string {

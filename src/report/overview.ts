@@ -15,11 +15,11 @@ export function purposeOf(command: string, tree: TreeReport): "gate" | "forecast
 
 /** The answer, the facts behind it and what to do, in a number of lines that does not grow with the queue. */
 export function overview(command: string, tree: TreeReport, found: Finding[]): Overview {
-  const headline: Line = [{ text: tree.name, tone: "strong" }, ": ", ...verdict(command, tree, found)];
+  const headline: Line = [{ text: tree.name, tone: "strong" }, ": ", ...headlineOf(command, tree, found)];
   const purpose = purposeOf(command, tree);
   if (tree.outcome === "error" || purpose === "gate") return { headline, facts: [], steps: [] };
   const facts = [...distance(tree), ...tallies(tree, found), ...caveats(tree)];
-  return { headline, facts, steps: purpose === "forecast" ? steps(tree, found) : [] };
+  return { headline, facts, steps: purpose === "forecast" ? whatToDo(tree, found) : [] };
 }
 
 const PAST = new Map([
@@ -38,11 +38,11 @@ const PAST = new Map([
   ["init", "started a queue"],
 ]);
 
-function verdict(command: string, tree: TreeReport, found: Finding[]): Line {
+function headlineOf(command: string, tree: TreeReport, found: Finding[]): Line {
   const { outcome, from, to } = tree;
   const target = pinLabel(to ?? from);
-  const moves = from && to && from.commit !== to.commit;
-  const route = moves ? [" from ", ...pinLabel(from), " to ", ...target] : [" on ", ...target];
+  const isBump = from && to && from.commit !== to.commit;
+  const revisions = isBump ? [" from ", ...pinLabel(from), " to ", ...target] : [" on ", ...target];
   const patches = count(tree.patches.length, "patch", "patches");
   const applies = `${patches} ${tree.patches.length === 1 ? "applies" : "apply"}`;
   const causes = found.length ? `: ${findingCounts(found)}` : "";
@@ -51,27 +51,27 @@ function verdict(command: string, tree: TreeReport, found: Finding[]): Line {
   if (outcome === "error") return [bad(`${command} could not run`)];
   if (command === "abort") return [good("aborted"), "; the queue is as it was, on ", ...target];
   if (command === "init" && outcome === "failed")
-    return ["the manifest is written, but ", bad("the queue fails"), ...route, causes];
+    return ["the manifest is written, but ", bad("the queue fails"), ...revisions, causes];
   if (outcome === "paused")
-    return [{ text: "paused", tone: "proposed" }, moves ? " while moving" : "", ...(to ? route : []), causes];
+    return [{ text: "paused", tone: "proposed" }, isBump ? " while moving" : "", ...(to ? revisions : []), causes];
 
   const purpose = purposeOf(command, tree);
   if (purpose === "forecast") {
-    const subject = [moves ? "moving to " : "the queue on ", ...target];
+    const subject = [isBump ? "moving to " : "the queue on ", ...target];
     const dryRun = command === "drift" ? "" : " (nothing was changed)";
-    const leans = rememberedHunks(tree.patches.flatMap(({ hunks }) => hunks)) > 0;
-    const clear = good(leans ? "needs no person in this clone" : "needs no person");
+    const usesRecorded = rememberedHunks(tree.patches.flatMap(({ hunks }) => hunks)) > 0;
+    const clear = good(usesRecorded ? "needs no person in this clone" : "needs no person");
     if (failsAtBase(tree, found))
-      return [...subject, " ", bad("does not apply"), causes, "; no other revision was judged", dryRun];
+      return [...subject, " ", bad("does not apply"), causes, "; no other revision was checked", dryRun];
     // Unlike drift, a rebase does not fail for new sites.
     if (command === "rebase" && found.length && found.every(({ kind }) => kind === "sweep"))
       return [...subject, " ", good("would finish"), ` and leave ${findingCounts(found)} uncovered`, dryRun];
     if (found.length && found.every(isBehind)) return [bad("the pin is behind"), "; ", ...subject, " ", clear];
     if (found.length) return [...subject, " ", bad("needs a person"), causes, dryRun];
-    return moves ? [...subject, " ", clear, dryRun] : [good("up to date"), " at ", ...target];
+    return isBump ? [...subject, " ", clear, dryRun] : [good("up to date"), " at ", ...target];
   }
   if (outcome === "failed") {
-    return [bad(`${command} failed`), ...route, causes, command === "check" ? "" : "; nothing was changed"];
+    return [bad(`${command} failed`), ...revisions, causes, command === "check" ? "" : "; nothing was changed"];
   }
   if (purpose === "gate") {
     if (command === "export") return [good("exported"), ` ${patches}`];
@@ -80,8 +80,8 @@ function verdict(command: string, tree: TreeReport, found: Finding[]): Line {
   }
   if (outcome === "unchanged") return [good("nothing to change in the queue"), `; ${patches} on `, ...target];
   return outcome === "judged"
-    ? [good(`${command} would succeed`), ...route, " (nothing was changed)"]
-    : [good(PAST.get(command) ?? "done"), ...route];
+    ? [good(`${command} would succeed`), ...revisions, " (nothing was changed)"]
+    : [good(PAST.get(command) ?? "done"), ...revisions];
 }
 
 /** A queue that fails where it was written is reported against that revision, whatever the target was. */
@@ -127,20 +127,20 @@ function tallies(tree: TreeReport, found: Finding[]): Line[] {
   return lines;
 }
 
-/** What a good verdict must not hide: that it rests on this clone's memory, and what was given up for it. */
+/** What a good headline must not hide: resolutions that only this clone has, and lines that were given up. */
 function caveats({ patches, releases = [] }: TreeReport): Line[] {
   const remembered = rememberedHunks(patches.flatMap(({ hunks }) => hunks));
-  const leaning = releases.filter((release) => release.remembered).map(({ ref }) => [{ code: ref }]);
+  const usingRecorded = releases.filter((release) => release.remembered).map(({ ref }) => [{ code: ref }]);
   const cost = costWords(totalCost(patches));
   const lines: Line[] = [];
   if (remembered)
-    lines.push([{ text: `${count(remembered, "hunk is", "hunks are")} settled ${ONLY_HERE}`, tone: "proposed" }]);
-  if (leaning.length) lines.push(["Hunks at ", ...joined(leaning, ", "), ` are settled ${ONLY_HERE}`]);
+    lines.push([{ text: `${count(remembered, "hunk is", "hunks are")} resolved ${ONLY_HERE}`, tone: "proposed" }]);
+  if (usingRecorded.length) lines.push(["Hunks at ", ...joined(usingRecorded, ", "), ` are resolved ${ONLY_HERE}`]);
   if (cost) lines.push([{ text: `The result ${cost}`, tone: "proposed" }]);
   return lines;
 }
 
-function steps(tree: TreeReport, found: Finding[]): ReportEntry[] {
+function whatToDo(tree: TreeReport, found: Finding[]): ReportEntry[] {
   const [conflicts, blocked] = [ofKind(found, "conflict"), ofKind(found, "blocked")];
   const [proposals, sites] = [ofKind(found, "proposed"), ofKind(found, "sweep")];
   const entries: ReportEntry[] = [];
@@ -155,7 +155,7 @@ function steps(tree: TreeReport, found: Finding[]): ReportEntry[] {
   if (proposals.length) {
     const methods = methodCounts(proposals.map(({ patch, hunk }) => (hunk ?? patch).method));
     entries.push({
-      line: [{ code: "--accept-proposals" }, ` settles ${findingCounts(proposals)} (${methods}); review first`],
+      line: [{ code: "--accept-proposals" }, ` resolves ${findingCounts(proposals)} (${methods}); review first`],
     });
   }
   if (sites.length) {
@@ -165,7 +165,7 @@ function steps(tree: TreeReport, found: Finding[]): ReportEntry[] {
   if (conflicts.length) {
     entries.push(byHand(conflicts.map(({ patch, hunk }) => hunk?.newPath ?? hunk?.path ?? patch.location)));
   }
-  if (blocked.length) entries.push({ line: [`${findingCounts(blocked)} can be judged only after that`] });
+  if (blocked.length) entries.push({ line: [`${findingCounts(blocked)} can be checked only after that`] });
   return entries;
 }
 

@@ -2,14 +2,14 @@ import { groupBy } from "../base/collections.js";
 import { STATUSES, type Status } from "../base/status.js";
 import { count, redact, shortId } from "../base/text.js";
 import { joined, type Line, plain } from "./document.js";
-import type { Finding, FindingOf, Unsettled } from "./findings.js";
+import type { Finding, FindingOf, Unresolved } from "./findings.js";
 import type { CommitReport, HunkReport, PatchReport, Problem, SweepReport, TreeReport } from "./schema.js";
 
 const METHODS = new Map([
   ["three-way", "merged from the base"],
   ["rename", "followed a file that upstream renamed"],
   ["fuzz", "placed although some context differs"],
-  ["remembered", "settled by a resolution given before"],
+  ["remembered", "resolved by an answer given before"],
   ["resolved", "answered during a pause"],
   ["adjacent", "upstream and the patch changed neighbouring lines"],
   ["words", "upstream and the patch changed different words of a line"],
@@ -19,7 +19,7 @@ const METHODS = new Map([
   ["sweep", "the patch's repeated edit, made on upstream's new lines"],
   ["contained", "one change contains the other"],
   ["patch-id", "an upstream commit makes the same change"],
-  ["content", "upstream holds the result of every hunk"],
+  ["content", "upstream contains the result of every hunk"],
   ["subject", "an upstream commit has the patch's subject"],
   ["cited", "the patch cites a commit or a pull request that upstream has"],
   ["nearby", "upstream has all the added lines nearby"],
@@ -59,8 +59,8 @@ export function sweepName(sweep: SweepReport): Line {
 }
 
 /** "2 conflict, 9 clean", worst first. */
-export function statusCounts(items: { status: Status }[]): Line {
-  const groups = groupBy(items, (item) => item.status);
+export function statusCounts(results: { status: Status }[]): Line {
+  const groups = groupBy(results, (result) => result.status);
   const present = STATUSES.filter((status) => groups.has(status));
   return joined(
     present.map((status) => [{ text: `${groups.get(status)?.length} ${status}`, tone: status }]),
@@ -105,8 +105,8 @@ export function reasons(patch: PatchReport, hunk?: HunkReport): Line[] {
   return lines;
 }
 
-/** Where a settled hunk lies, and the upstream commit that it met. */
-export function settledAt(hunk: HunkReport): Line {
+/** Where a resolved hunk is, and the upstream commit that it met. */
+export function resolvedAt(hunk: HunkReport): Line {
   const met = hunk.upstreamCommit ? [", upstream commit ", ...commitName(hunk.upstreamCommit)] : [];
   return [{ code: targetOf(hunk) }, ...met];
 }
@@ -135,7 +135,7 @@ export function findingMessage(finding: Finding): string[] {
   return [`${patch.file} misses a new site of ${plain(sweepName(sweep))} at ${site.path}:${site.line}`, site.text];
 }
 
-function claim({ kind, patch, hunk }: FindingOf<Unsettled>): string {
+function claim({ kind, patch, hunk }: FindingOf<Unresolved>): string {
   const at = hunk ? ` at ${targetOf(hunk)}` : "";
   if (kind === "blocked") return `${patch.file} is blocked by an earlier patch${at}`;
   if (kind === "proposed") return `${patch.file} ${hunk ? "has a proposal to review" : "can probably be dropped"}${at}`;

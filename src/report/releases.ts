@@ -12,7 +12,7 @@ interface ReleaseRow {
   cells: Cell[];
 }
 
-/** A row for each patch, then the verdict. Patches that are clean in every release share one row. */
+/** A row for each patch, then one that says whether a person is needed. Patches that are clean in every release share one row. */
 export function releaseRows(releases: ReleaseReport[]): ReleaseRow[] {
   const hunks = releases.flatMap((release, column) => release.patches.map((hunk) => ({ ...hunk, column })));
   const rows = [...groupBy(hunks, ({ file }) => file)].map(([label, ofPatch]) => {
@@ -27,10 +27,10 @@ export function releaseRows(releases: ReleaseReport[]): ReleaseRow[] {
   const shared = [...quiet]
     .slice(0, 1)
     .map((row) => (quiet.size > 1 ? { ...row, label: `${quiet.size} patches` } : row));
-  const verdicts = releases.map(
+  const needs = releases.map(
     ({ needsPerson }): Cell => (needsPerson ? { text: "yes", tone: "conflict" } : { text: "no", tone: "clean" }),
   );
-  return [...rows.filter((row) => !quiet.has(row)), ...shared, { label: "needs a person", cells: verdicts }];
+  return [...rows.filter((row) => !quiet.has(row)), ...shared, { label: "needs a person", cells: needs }];
 }
 
 /** Explains the cells, where any needs it. */

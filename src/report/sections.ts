@@ -3,7 +3,7 @@ import { needsPerson } from "../base/status.js";
 import { count } from "../base/text.js";
 import { costWords, patchCostWords } from "./cost.js";
 import type { Figure, Line, ReportEntry, Section } from "./document.js";
-import { type Finding, type FindingOf, ofKind, type Unsettled } from "./findings.js";
+import { type Finding, type FindingOf, ofKind, type Unresolved } from "./findings.js";
 import { purposeOf } from "./overview.js";
 import {
   explained,
@@ -11,7 +11,7 @@ import {
   nextLines,
   problemLines,
   reasons,
-  settledAt,
+  resolvedAt,
   sourceOf,
   statusCounts,
   sweepName,
@@ -25,12 +25,12 @@ export function sections(command: string, tree: TreeReport, found: Finding[], ve
   const forecast = purpose === "forecast";
   const finished = purpose === "change" && ["done", "unchanged", "judged"].includes(tree.outcome);
   const section = (title: string, entries: ReportEntry[]): Section[] => (entries.length ? [{ title, entries }] : []);
-  const proposals = ofKind(found, "proposed").map(verbose ? unsettledEntry : proposalEntry);
+  const proposals = ofKind(found, "proposed").map(verbose ? unresolvedEntry : proposalEntry);
   const problems = ofKind(found, "problem").map((finding) => marked(problemEntry(finding.problem), finding));
   return [
     ...section("Problems", problems),
-    ...section("Conflicts", ofKind(found, "conflict").map(unsettledEntry)),
-    ...section("Blocked", ofKind(found, "blocked").map(unsettledEntry)),
+    ...section("Conflicts", ofKind(found, "conflict").map(unresolvedEntry)),
+    ...section("Blocked", ofKind(found, "blocked").map(unresolvedEntry)),
     ...section("Proposals", proposals),
     ...section("Patches", finished ? tree.patches.filter(isNews).map(summaryEntry) : []),
     ...section("Answered", finished ? [] : tree.patches.flatMap(answeredEntries)),
@@ -66,7 +66,7 @@ function change(of: "upstream" | "patch" | "proposal", label: string, before: st
   return { kind: "change", of, label, before, after };
 }
 
-function unsettledEntry(finding: FindingOf<Unsettled>): ReportEntry {
+function unresolvedEntry(finding: FindingOf<Unresolved>): ReportEntry {
   const { kind, patch, hunk } = finding;
   const whole = kind === "proposed" ? ": drop the whole patch" : ": the whole patch";
   const line = hunk ? hunkLine(patch, hunk) : [{ code: sourceOf(patch) }, whole];
@@ -74,9 +74,9 @@ function unsettledEntry(finding: FindingOf<Unsettled>): ReportEntry {
 }
 
 /** Only what accepting would do to upstream's lines, since that is what there is to review. */
-function proposalEntry(finding: FindingOf<Unsettled>): ReportEntry {
+function proposalEntry(finding: FindingOf<Unresolved>): ReportEntry {
   const { patch, hunk } = finding;
-  if (!hunk?.conflicts?.length) return unsettledEntry(finding);
+  if (!hunk?.conflicts?.length) return unresolvedEntry(finding);
   const figures = hunk.conflicts.flatMap(({ upstream, proposal }) =>
     proposal ? change("proposal", "", upstream, proposal) : [],
   );
@@ -116,7 +116,7 @@ function answeredEntries(patch: PatchReport): ReportEntry[] {
   const cost = patchCostWords(patch);
   if (patch.method === "skipped") return [{ line: [{ code: patch.file }], notes: reasons(patch) }];
   if (!hunks.length && !cost) return [];
-  const notes = hunks.map((hunk): Line => [`${hunk.method}: `, ...settledAt(hunk)]);
+  const notes = hunks.map((hunk): Line => [`${hunk.method}: `, ...resolvedAt(hunk)]);
   return [{ line: [{ code: patch.file }, ...costSpans(patch, ": ")], notes }];
 }
 
@@ -130,7 +130,7 @@ function upstreamedEntries(patch: PatchReport): ReportEntry[] {
   const taken = patch.hunks.filter((hunk) => hunk.status === "upstreamed");
   if (!taken.length) return [];
   const line = [{ code: patch.file }, `: ${taken.length} of ${count(patch.hunks.length, "hunk")}`];
-  return [{ line, notes: taken.map(settledAt) }];
+  return [{ line, notes: taken.map(resolvedAt) }];
 }
 
 function statusEntries({ file, upstreamStatus }: PatchReport): ReportEntry[] {
@@ -159,11 +159,11 @@ function summaryEntry(patch: PatchReport): ReportEntry {
   const { action = "kept" } = patch;
   const hunks = action === "dropped" && patch.method ? [] : patch.hunks.filter((hunk) => hunk.status !== "clean");
   const methods = hunks.length ? `; hunks: ${methodCounts(hunks.map((hunk) => hunk.method ?? hunk.status))}` : "";
-  const judged = groupBy(hunks, (hunk) => hunk.method ?? hunk.status);
+  const byMethod = groupBy(hunks, (hunk) => hunk.method ?? hunk.status);
   const notes = [
     ...reasons(patch),
-    ...[...judged].flatMap(([method, settled]): Line[] =>
-      ROUTINE.has(method) ? [] : [[explained(method)], ...settled.map((hunk) => ["  ", ...settledAt(hunk)])],
+    ...[...byMethod].flatMap(([method, resolved]): Line[] =>
+      ROUTINE.has(method) ? [] : [[explained(method)], ...resolved.map((hunk) => ["  ", ...resolvedAt(hunk)])],
     ),
     ...patch.sweeps.flatMap((sweep): Line[] =>
       sweep.extended && sweep.newSites.length

@@ -6,7 +6,7 @@ import { writeAtomic } from "../system/files.js";
 
 /**
  * Lets `apply` with nothing to do answer without parsing YAML or starting git. A stamp lists files with
- * their size, times and inode, and holds only while none of them has changed. It is a cache: losing it costs time alone.
+ * their size, times and inode, and is valid only while none of them has changed. It is a cache: losing it only costs time.
  */
 interface Stamp {
   version: 1;
@@ -32,24 +32,27 @@ export function readStamp(project: Project, name: string): TreeReport | undefine
   try {
     const stamp = JSON.parse(fs.readFileSync(project.path(project.stateFile(name, "stamp")), "utf8")) as Stamp;
     const isBusy = [JOURNAL, project.stateFile(name, "pause")].some((file) => fs.existsSync(project.path(file)));
-    const holds =
+    const isValid =
       stamp.version === 1 && !isBusy && stamp.witnesses.every(([path, seen]) => signatureOf(project, path) === seen);
-    return holds ? stamp.report : undefined;
+    return isValid ? stamp.report : undefined;
   } catch {
     return undefined;
   }
 }
 
+/** Changes whenever a file is written or replaced. Empty for a missing file. */
+export function statSignature(stat: fs.Stats | undefined): string {
+  return stat ? `${stat.size} ${stat.mtimeMs} ${stat.ctimeMs} ${stat.ino}` : "";
+}
+
 function signatureOf(project: Project, path: string): string {
   const full = Buffer.concat([Buffer.from(`${project.root}/`), toBuffer(path)]);
-  const describe = (stat?: fs.Stats): string =>
-    stat ? `${stat.size} ${stat.mtimeMs} ${stat.ctimeMs} ${stat.ino}` : "";
   try {
     const stat = fs.lstatSync(full, { throwIfNoEntry: false });
     if (stat?.isDirectory()) return "folder";
     return stat?.isSymbolicLink()
-      ? `${describe(stat)} ${describe(fs.statSync(full, { throwIfNoEntry: false }))}`
-      : describe(stat);
+      ? `${statSignature(stat)} ${statSignature(fs.statSync(full, { throwIfNoEntry: false }))}`
+      : statSignature(stat);
   } catch {
     return "";
   }

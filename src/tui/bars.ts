@@ -21,11 +21,11 @@ type Hint = Action | [Action, string];
 
 const NOTICE_ROWS = 4;
 
-/** Where you are: the bump, the patch, the conflict, and upstream's reason for it. */
+/** The bump, the patch, the conflict, and the upstream commit that caused it. */
 export function header({ cursor, size }: State, board: Board): Bar[] {
   const { command, report, index, labels } = board.pause;
   const entry = required(board.entries[cursor]);
-  const isMove = report.from?.commit !== report.to?.commit;
+  const isBump = report.from?.commit !== report.to?.commit;
   const later = report.patches.slice(index + 1).filter((patch) => needsPerson(patch.status)).length;
   const open = openEntries(board).length;
   const progress: Span[] = [
@@ -36,7 +36,7 @@ export function header({ cursor, size }: State, board: Board): Bar[] {
     {
       left: [
         { text: `${command} ${report.name}`, tone: "strong" },
-        { text: isMove ? `  ${labels.base} → ${labels.upstream}` : `  at ${labels.upstream}` },
+        { text: isBump ? `  ${labels.base} → ${labels.upstream}` : `  at ${labels.upstream}` },
       ],
       right: [
         { text: `patch ${index + 1} of ${report.patches.length}`, tone: "strong" },
@@ -62,7 +62,7 @@ function cause({ pause }: Board, entry: Entry): Bar {
   return { left: [{ text: "sweep ", tone: "proposed" }, { text: sweep ? plain(sweepName(sweep)) : "" }] };
 }
 
-/** What just happened or is being asked, and then the keys that make sense now. */
+/** A notice or a question, and then the keys that apply now. */
 export function footer(state: State, board: Board): Bar[] {
   const { columns } = state.size;
   const { text, tone } = question(state, board) ?? state.notice ?? remaining(board);
@@ -72,13 +72,13 @@ export function footer(state: State, board: Board): Bar[] {
 }
 
 /** What to do next, once nothing is left to answer. */
-export function standing(board: Board): string {
+export function readyHint(board: Board): string {
   if (board.isDropped()) return "Press c to drop the patch and continue.";
   return openEntries(board).length === 0 ? "Nothing is open: press c to continue." : "";
 }
 
 function remaining(board: Board): Notice {
-  const next = standing(board);
+  const next = readyHint(board);
   if (next) return { text: next, tone: "clean" };
   const open = openEntries(board);
   const proposed = open.filter((entry) => board.offers(entry).includes("proposal")).length;
@@ -151,7 +151,6 @@ function hintRows(state: State, board: Board): Span[][] {
   return [hintRow(answers, columns), hintRow(rest, columns)];
 }
 
-/** As many hints as fit. */
 function hintRow(hints: Hint[], columns: number): Span[] {
   let spans: Span[] = [];
   for (const hint of hints) {

@@ -4,7 +4,7 @@ import { printable } from "../base/text.js";
 import type { Line, Tone } from "../report/document.js";
 import { painter } from "../report/terminal.js";
 
-/** Any text at all, which becomes harmless when it is drawn. */
+/** Untrusted text. Control characters in it are escaped when it is drawn. */
 export interface Span {
   text: string;
   tone?: Tone;
@@ -21,7 +21,7 @@ interface CellRun {
 }
 
 const TAB_STOP = 8;
-/** In characters: a hundred presses of the key that scrolls sideways, or more. */
+/** How many characters are shown at each end of a huge span. */
 const REACH = 4000;
 // Not Intl.Segmenter, which on Node 20 takes quadratic time in the length of a line.
 const JOINING = "[\\p{M}\\p{Emoji_Modifier}\\u1160-\\u11ff\\uff9e\\uff9f]|\\u200d\\p{Extended_Pictographic}";
@@ -77,7 +77,7 @@ export function firstMark(spans: readonly Span[]): { start: number; end: number 
   return first && last && { start: first.column, end: last.column + last.width };
 }
 
-/** The end of a text that is too wide, since a path's end says the most. */
+/** Cuts a text from the left, which keeps a path's file name. */
 export function tail(text: string, width: number): string {
   const spans = [{ text }];
   return draw(spans, Math.max(0, widthOf(spans) - width), width, false);
@@ -97,7 +97,6 @@ export function wrap(text: string, width: number): string[] {
   return lines;
 }
 
-/** A line of a report. */
 export function spansOf(line: Line): Span[] {
   return line.map((span) => (typeof span === "string" ? { text: span } : "code" in span ? { text: span.code } : span));
 }
@@ -129,7 +128,7 @@ function withinReach(text: string): string {
   return `${start}⟨${text.length - start.length - end.length} characters not shown⟩${end}`;
 }
 
-/** What takes no room would hide a difference, and terminals disagree about how to draw it. */
+/** Escapes zero-width characters: they would hide a difference, and terminals draw them differently. */
 function visible(cluster: string): string {
   if (!/^[\p{Cf}\p{M}]/u.test(cluster) && clusterWidth(cluster) > 0) return cluster;
   return [...cluster].map((c) => `<U+${c.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}>`).join("");

@@ -29,7 +29,7 @@ export interface Display {
   clear(): void;
 }
 
-/** Feeds events to the reducer and carries out its effects, from one paused patch to the next. */
+/** Feeds events to the reducer and performs its effects, from one paused patch to the next. */
 export class Controller {
   /** Set once the screen has nothing more to do. */
   report?: Report;
@@ -64,7 +64,7 @@ export class Controller {
     this.show();
   }
 
-  /** Call only once the last call of this or `poll` has settled, and then `show` the result. */
+  /** Call only once the last call of this or `poll` has finished, and then `show` the result. */
   press(key: string): Promise<void> {
     return this.guarded(async () => {
       this.conflicts.poll();
@@ -73,11 +73,11 @@ export class Controller {
     });
   }
 
-  /** Picks up what another editor has saved. */
+  /** Reads what another editor has saved. */
   async poll(): Promise<void> {
     const before = this.state;
     await this.guarded(async () => {
-      if (this.conflicts.poll()) this.tell({ kind: "notice", notice: { text: "Took in a change made elsewhere." } });
+      if (this.conflicts.poll()) this.tell({ kind: "notice", notice: { text: "Read a change made elsewhere." } });
     });
     if (this.state !== before) this.show();
   }
@@ -100,17 +100,17 @@ export class Controller {
         return this.answered(effect.isDropped ? "The patch is to be dropped" : "The patch is kept", savedAnswers, true);
       }
       case "restore": {
-        const savedAnswers = await this.writing(() => conflicts.restore(effect.mementos));
-        return this.tell({ kind: "restored", from: effect.from, mementos: savedAnswers });
+        const savedAnswers = await this.writing(() => conflicts.restore(effect.savedAnswers));
+        return this.tell({ kind: "restored", from: effect.from, savedAnswers });
       }
       case "edit":
       case "merge":
-        return this.handOver(effect.kind === "edit" ? editConflict : mergeConflict, effect.entry);
+        return this.runEditor(effect.kind === "edit" ? editConflict : mergeConflict, effect.entry);
       case "diff":
         this.busy("Reading the commit");
         return this.tell({ kind: "diff", diff: await upstreamDiff(conflicts.session, effect.id, effect.paths) });
       case "continue":
-        return this.goOn();
+        return this.proceed();
       case "abort":
         this.busy("Aborting");
         return this.finish(await abortOperation(this.options));
@@ -136,11 +136,11 @@ export class Controller {
   }
 
   private answered(said: string, savedAnswers: SavedAnswer[], stays?: boolean): void {
-    this.tell({ kind: "answered", said, mementos: savedAnswers, stays });
+    this.tell({ kind: "answered", said, savedAnswers, stays });
   }
 
-  /** What the other program does to the conflicts is one step of undo. */
-  private async handOver(tool: typeof editConflict, entry: Entry): Promise<void> {
+  /** What the other program does to the conflicts is undone as one change. */
+  private async runEditor(tool: typeof editConflict, entry: Entry): Promise<void> {
     const { conflicts } = this;
     const before = conflicts.entries.map((other) => conflicts.saveAnswer(other));
     const file = (): string | undefined =>
@@ -151,15 +151,15 @@ export class Controller {
       const now = conflicts.entries[number - 1];
       return now?.state !== state || now.text !== text || (files && now === entry && file() !== data);
     });
-    const text = file() === data ? "Nothing was changed." : "Took in your edit, which lies outside the conflicts.";
+    const text = file() === data ? "Nothing was changed." : "Read your edit, which is outside the conflicts.";
     if (changed.length === 0) this.tell({ kind: "notice", notice: { text } });
-    else this.answered("Took in your edit", changed, entry.state === "open");
+    else this.answered("Read your edit", changed, entry.state === "open");
   }
 
-  private async goOn(): Promise<void> {
+  private async proceed(): Promise<void> {
     const { project, manifest } = this.conflicts.session;
     const run = (options: TreeOptions): Promise<Report> => continueOperation({ ...options, reviewSweeps: true });
-    this.busy("Carrying the queue on");
+    this.busy("Rebasing the rest of the queue");
     const plan = readPlan(project, manifest);
     // A build, a hook or a signing prompt needs the terminal.
     const report = await (plan?.verify || plan?.commit
@@ -193,7 +193,7 @@ export class Controller {
     this.display.show({ ...this.state, notice: { text: `${activity}…` } }, this.conflicts);
   }
 
-  /** While the operation is still paused, a refusal is something to read and act on, not the end of the screen. */
+  /** While the operation is still paused, an error is shown as a notice and the screen stays open. */
   private async guarded(work: () => Promise<void>): Promise<void> {
     try {
       await work();

@@ -40,13 +40,13 @@ export const KEY_GROUPS = {
     left: { keys: ["h", "Left"], help: "scroll left" },
     zoom: { keys: ["Tab"], hint: "zoom", help: "give upstream, the patch, then the result the whole screen" },
     commit: { keys: ["v"], hint: "commit", help: "the upstream commit's message and diff" },
-    queue: { keys: ["o"], hint: "queue", help: "the whole queue, to jump around in" },
+    queue: { keys: ["o"], hint: "queue", help: "the whole queue; Enter opens a line" },
     help: { keys: ["?"], hint: "keys", help: "this page" },
     back: { keys: ["Esc"], hint: "back", help: "back to the conflict" },
-    redraw: { keys: ["Ctrl-L"], help: "draw the screen afresh" },
+    redraw: { keys: ["Ctrl-L"], help: "redraw the screen" },
   },
   Finish: {
-    continue: { keys: ["c"], hint: "continue", help: "go on to the next conflicting patch, or complete" },
+    continue: { keys: ["c"], hint: "continue", help: "continue to the next conflicting patch, or complete" },
     leave: { keys: ["q"], hint: "leave", help: "leave, keeping every answer" },
     abort: { keys: ["X"], help: "abort the whole operation, after a confirmation" },
     suspend: { keys: ["Ctrl-Z"], help: "suspend to the shell" },
@@ -60,7 +60,7 @@ export type Action = keyof typeof ALL;
 
 export const BINDINGS: Record<Action, Binding> = ALL;
 
-/** Whether a key only goes to another conflict or leaves, and so can do no harm to one that was not seen. */
+/** Whether a key only goes to another conflict or leaves, and so cannot answer one that was not seen. */
 export function isHarmless(key: string): boolean {
   const action = actionOf(key);
   return action !== undefined && (action in Move || action === "leave");

@@ -2,7 +2,7 @@ import { required } from "../base/collections.js";
 import { statusCounts } from "../report/phrases.js";
 import { type Bar, footer, header } from "./bars.js";
 import { firstMark, indentOf, spansOf, widthOf } from "./cells.js";
-import { queueItems, queueSpans } from "./pages.js";
+import { queueLines, queueSpans } from "./pages.js";
 import { type Pane, panesOf } from "./panes.js";
 import type { Row } from "./rows.js";
 import type { Board, Page, Scroll, State } from "./state.js";
@@ -61,7 +61,7 @@ function conflictBands({ size, cursor, zoom, scroll }: State, board: Board, heig
         ? [[upstream, patch], [result]]
         : panes.map((pane) => [pane]);
   const needs = bands.map((band) => Math.max(...band.map((pane) => pane.rows.length)));
-  const heights = absorbFixup(height - bands.length, needs);
+  const heights = paneHeights(height - bands.length, needs);
   return bands.map((band, index) =>
     band.map((pane, place) => {
       const width = band.length === 1 ? columns : place === 0 ? half : columns - GAP - half;
@@ -70,8 +70,8 @@ function conflictBands({ size, cursor, zoom, scroll }: State, board: Board, heig
   );
 }
 
-/** Equal shares, so that panes stay put from one conflict to the next, unless one needs rows that another can spare. */
-function absorbFixup(total: number, needs: number[]): number[] {
+/** Equal heights, so that panes do not move between conflicts, unless one needs rows that another can spare. */
+function paneHeights(total: number, needs: number[]): number[] {
   const shares = needs.map((need, index) => ({
     need,
     height: Math.max(0, Math.floor((total + index) / needs.length)),
@@ -92,17 +92,17 @@ function pageWindow(page: Page, board: Board, width: number, height: number): Wi
     const pane = { title: [{ text: page.title, tone: "strong" as const }], rows: page.rows, focus: 0 };
     return windowOn(pane, width, height, page.scroll);
   }
-  const items = queueItems(board);
-  const top = clamp(page.selected - (height >> 1), 0, items.length - height);
-  const rows = items.slice(top, top + height).map((item, offset): Row => {
+  const lines = queueLines(board);
+  const top = clamp(page.selected - (height >> 1), 0, lines.length - height);
+  const rows = lines.slice(top, top + height).map((queueLine, offset): Row => {
     const isSelected = top + offset === page.selected;
-    const spans = queueSpans(board, item, width - 2).map((span) => ({ ...span, isMarked: isSelected }));
+    const spans = queueSpans(board, queueLine, width - 2).map((span) => ({ ...span, isMarked: isSelected }));
     return { gutter: { text: isSelected ? "> " : "  ", tone: "strong" }, spans };
   });
   const counts = spansOf(statusCounts(board.pause.report.patches));
   const title = {
     left: [{ text: "queue  ", tone: "strong" as const }, ...counts],
-    right: hidden(top, items.length - top - height),
+    right: hidden(top, lines.length - top - height),
   };
   return { title, width, height, rows, from: 0, reach: { down: [0, 0], right: [0, 0] } };
 }
@@ -120,7 +120,7 @@ function windowOn(pane: Pane, width: number, height: number, scroll: Scroll): Wi
 
   const room = (row: Row): number => width - widthOf(row.gutter ? [row.gutter] : []);
   const widest = rows.reduce((most, row) => Math.max(most, widthOf(row.spans) - room(row)), 0);
-  // Shared indentation gives way first; then whatever hides the first changed word.
+  // Scroll past the common indentation, and further if the first changed word is still hidden.
   const indent = rows.reduce((least, row) => Math.min(least, indentOf(row.spans)), widest);
   const marked = core.find((row) => firstMark(row.spans));
   const mark = marked && firstMark(marked.spans);
@@ -139,7 +139,7 @@ function hidden(above: number, below: number): Bar["right"] {
   return text ? [{ text: `${text} more`, tone: "proposed" }] : undefined;
 }
 
-/** Where the bounds cross, the lower one wins. */
+/** If `least` is above `most`, the result is `least`. */
 export function clamp(value: number, least: number, most: number): number {
   return Math.max(least, Math.min(value, most));
 }

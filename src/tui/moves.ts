@@ -1,7 +1,7 @@
 import { required } from "../base/collections.js";
 import type { Action } from "./keys.js";
 import { clamp, layOut } from "./layout.js";
-import { patchPage, queueItems } from "./pages.js";
+import { patchPage, queueLines } from "./pages.js";
 import { type Board, type Page, type Scroll, type State, UNSCROLLED } from "./state.js";
 
 const PANES = 3;
@@ -28,14 +28,14 @@ export function movePage(state: State, action: Action, board: Board): State {
   const below = { ...state, pages: state.pages.slice(0, -1) };
   if (["back", "leave", "help", "commit", "queue"].includes(action)) return below;
   if (page.kind === "text") return openPage(below, { ...page, scroll: scrolled(state, page.scroll, action, board) });
-  const items = queueItems(board);
+  const lines = queueLines(board);
   if (action !== "accept") {
     const step = rowsMoved(action, state.size.rows >> 1);
-    return openPage(below, { ...page, selected: clamp(page.selected + step, 0, items.length - 1) });
+    return openPage(below, { ...page, selected: clamp(page.selected + step, 0, lines.length - 1) });
   }
-  const item = required(items[page.selected]);
-  if (typeof item !== "number") return goTo(below, item.number - 1);
-  return openPage(state, patchPage(board, item, required(board.pause.report.patches[item])));
+  const queueLine = required(lines[page.selected]);
+  if (typeof queueLine !== "number") return goTo(below, queueLine.number - 1);
+  return openPage(state, patchPage(board, queueLine, required(board.pause.report.patches[queueLine])));
 }
 
 export function goTo(state: State, cursor: number): State {

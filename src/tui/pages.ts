@@ -12,40 +12,40 @@ import { type Board, type Page, UNSCROLLED } from "./state.js";
 import { answerOf, costClause, creditOf, nounOf, placeOf } from "./words.js";
 
 /** A line of the overview: a patch by its index, or one of the paused patch's entries. */
-type QueueItem = number | Entry;
+type QueueLine = number | Entry;
 
 const BLANK: Row = { spans: [] };
 const DIFF_TONES: Record<string, Tone> = { "+": "clean", "-": "conflict", "@": "merged" };
 
-export function queueItems({ pause, entries }: Board): QueueItem[] {
-  return pause.report.patches.flatMap((_, index): QueueItem[] =>
+export function queueLines({ pause, entries }: Board): QueueLine[] {
+  return pause.report.patches.flatMap((_, index): QueueLine[] =>
     index === pause.index ? [index, ...entries] : [index],
   );
 }
 
-export function queueSpans(board: Board, item: QueueItem, width: number): Span[] {
-  if (typeof item !== "number") {
-    const isOpen = item.state === "open";
-    const hasProposal = board.offers(item).includes("proposal");
+export function queueSpans(board: Board, queueLine: QueueLine, width: number): Span[] {
+  if (typeof queueLine !== "number") {
+    const isOpen = queueLine.state === "open";
+    const hasProposal = board.offers(queueLine).includes("proposal");
     const [status, tone]: [string, Tone] = !isOpen
       ? ["✓ answered", "clean"]
       : hasProposal
         ? ["? proposed", "proposed"]
         : ["! open", "conflict"];
-    const head = `    ${status.padEnd(11)}${nounOf(item)} ${String(item.number).padEnd(String(board.entries.length).length)}  `;
-    const answer = isOpen ? "" : `  ${answerOf(item)}`;
-    const place = tail(placeOf(board, item), Math.max(20, width - widthOf([{ text: head + answer }])));
-    return [{ text: head, tone }, { text: place }, { text: answer + costClause([item]), tone: "faint" }];
+    const head = `    ${status.padEnd(11)}${nounOf(queueLine)} ${String(queueLine.number).padEnd(String(board.entries.length).length)}  `;
+    const answer = isOpen ? "" : `  ${answerOf(queueLine)}`;
+    const place = tail(placeOf(board, queueLine), Math.max(20, width - widthOf([{ text: head + answer }])));
+    return [{ text: head, tone }, { text: place }, { text: answer + costClause([queueLine]), tone: "faint" }];
   }
   const { index, report } = board.pause;
-  const patch = report.patches[item];
+  const patch = report.patches[queueLine];
   if (!patch) return [];
-  const isDropped = patch.method === "skipped" || (item === index && board.isDropped());
+  const isDropped = patch.method === "skipped" || (queueLine === index && board.isDropped());
   const sites = patch.sweeps.reduce((sum, sweep) => sum + (sweep.extended ? 0 : sweep.newSites.length), 0);
   return [
-    { text: `${String(item + 1).padStart(String(report.patches.length).length)} ` },
+    { text: `${String(queueLine + 1).padStart(String(report.patches.length).length)} ` },
     { text: (isDropped ? "dropped" : patch.status).padEnd(11), tone: patch.status },
-    { text: patch.file, tone: item === index ? "strong" : undefined },
+    { text: patch.file, tone: queueLine === index ? "strong" : undefined },
     { text: sites > 0 ? `  ${count(sites, "new site")}` : "", tone: "proposed" },
     { text: `  ${patch.subject}`, tone: "faint" },
   ];
@@ -80,9 +80,9 @@ export function commitPage(commit: Commit, diff: string, width: number): Page {
   ]);
 }
 
-/** Any patch of the queue as it was last judged, to read. */
+/** Any patch of the queue with its result from the last replay, read-only. */
 export function patchPage({ pause }: Board, index: number, patch: PatchReport): Page {
-  const when = index > pause.index ? "; it can be answered once its turn comes" : "";
+  const when = index > pause.index ? "; it can be resolved when the rebase reaches it" : "";
   const sites = patch.sweeps.flatMap((sweep): Row[] =>
     sweep.newSites.flatMap(({ path, line, text }): Row[] => [
       BLANK,

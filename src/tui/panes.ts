@@ -10,7 +10,7 @@ import type { FileChoice, FileConflict, LineConflict } from "../replay/model.js"
 import { costWords } from "../report/cost.js";
 import { explained, targetOf } from "../report/phrases.js";
 import type { Span } from "./cells.js";
-import { counterpart, diffRows, isCrlf, proseRows, type Row, resultRows, shown } from "./rows.js";
+import { diffRows, isCrlf, matchingRow, proseRows, type Row, resultRows, shown } from "./rows.js";
 import type { Board } from "./state.js";
 import { answerOf, commitSpans, costClause, creditOf } from "./words.js";
 
@@ -74,7 +74,7 @@ function linePanes(board: Board, entry: Entry, conflict: LineConflict, { isWhole
   const patch = shown(conflict.replacement ?? conflict.patch, crlf);
   const [upstreamRows, patchRows] = [diffRows(base, upstream, isWhole), diffRows(base, patch, isWhole)];
   return [
-    { title: sideTitle(entry, "upstream", left), rows: upstreamRows, focus: counterpart(patchRows, upstreamRows) },
+    { title: sideTitle(entry, "upstream", left), rows: upstreamRows, focus: matchingRow(patchRows, upstreamRows) },
     { title: sideTitle(entry, "patch", right), rows: patchRows },
     lineResult(board, entry, conflict, crlf),
   ];
@@ -91,7 +91,7 @@ function lineResult(board: Board, entry: Entry, conflict: LineConflict, crlf: bo
       title: resultTitle(answerOf(entry), costClause([entry])),
       rows: [...written(), ...(entry.state === "proposal" ? moved : [])],
     };
-  if (board.isHandmade(entry)) return { title: openTitle("edited, but markers are left"), rows: written() };
+  if (board.isHandEdited(entry)) return { title: openTitle("edited, but markers are left"), rows: written() };
   if (!proposal)
     return { title: openTitle("no proposal"), rows: [aside("choose a side with 1, 2 or b, or edit with e")] };
   return { title: proposalTitle(proposal.method), rows: [...rowsOf(proposal.lines), ...moved] };
@@ -143,31 +143,31 @@ function relocationRows({ path, find, replace }: Relocation): Row[] {
 
 function filePanes(board: Board, entry: Entry, conflict: FileConflict, { width, isWhole }: Room): Panes {
   const { versions, proposal } = conflict;
-  const homeOf = ({ writes }: FileChoice): Bytes | undefined => writes.findLast((write) => write.version)?.path;
-  const homes = { upstream: homeOf(conflict.upstream), patch: homeOf(conflict.patch) };
-  const differInName = homes.upstream && homes.patch && homes.upstream !== homes.patch;
+  const pathOf = ({ writes }: FileChoice): Bytes | undefined => writes.findLast((write) => write.version)?.path;
+  const paths = { upstream: pathOf(conflict.upstream), patch: pathOf(conflict.patch) };
+  const differInName = paths.upstream && paths.patch && paths.upstream !== paths.patch;
   const side = (role: "upstream" | "patch"): Pane => {
-    const named = differInName ? proseRows(`named ${toText(homes[role] ?? "")}`, width, "strong") : [];
+    const named = differInName ? proseRows(`named ${toText(paths[role] ?? "")}`, width, "strong") : [];
     const version = versions[role];
     const label = board.offers(entry).includes(role) ? conflict[role].label : "cannot be taken as it is";
     const [was, is] = [described(versions.base), described(version)];
     const lines = [versions.base, version].map((one) => (isText(one) ? splitLines(one.data) : []));
     const [before = [], after = []] = lines.map((side) => shown(side, isCrlf(...lines)));
     const isPlainEdit = isText(version) && isText(versions.base) && version.mode === versions.base.mode;
-    const isTold = isPlainEdit && version.data !== versions.base?.data;
-    const facts = isTold ? [] : proseRows(was === is ? is : `${is} (was: ${was})`, width, "strong");
+    const isShownByDiff = isPlainEdit && version.data !== versions.base?.data;
+    const facts = isShownByDiff ? [] : proseRows(was === is ? is : `${is} (was: ${was})`, width, "strong");
     return {
       title: sideTitle(entry, role, label),
       rows: [...named, ...facts, ...(isText(version) ? diffRows(before, after, isWhole) : [])],
-      focus: isTold && named.length === 0 ? undefined : 0,
+      focus: isShownByDiff && named.length === 0 ? undefined : 0,
     };
   };
-  const outcome = ({ writes }: FileChoice): Row[] =>
+  const writeRows = ({ writes }: FileChoice): Row[] =>
     [...new Map(writes.map(({ path, version }) => [path, version]))].map(([path, version]) => ({
       spans: [{ text: `${toText(path)}: ${described(version)}` }],
     }));
   const proposed = [
-    ...outcome(proposal?.choice ?? conflict.upstream),
+    ...writeRows(proposal?.choice ?? conflict.upstream),
     ...(proposal?.relocations ?? []).flatMap(relocationRows),
   ];
   const result = (): Pane => {
@@ -176,7 +176,7 @@ function filePanes(board: Board, entry: Entry, conflict: FileConflict, { width, 
     if (state === "open" && proposal) return { title: proposalTitle(proposal.method), rows: [...note, ...proposed] };
     if (state === "open") return { title: openTitle("no proposal"), rows: note };
     const title = resultTitle(answerOf(entry), costClause([entry]));
-    if (state === "upstream" || state === "patch") return { title, rows: outcome(conflict[state]) };
+    if (state === "upstream" || state === "patch") return { title, rows: writeRows(conflict[state]) };
     return { title, rows: state === "proposal" ? proposed : [aside("the file stays as you left it in the tree")] };
   };
   return [side("upstream"), side("patch"), result()];

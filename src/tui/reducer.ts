@@ -3,15 +3,15 @@ import { required } from "../base/collections.js";
 import { count } from "../base/text.js";
 import type { Entry } from "../conflicts/model.js";
 import type { Choice } from "../conflicts/regions.js";
-import { standing } from "./bars.js";
+import { readyHint } from "./bars.js";
 import { type Action, actionOf } from "./keys.js";
 import { SMALLEST } from "./layout.js";
 import { goTo, move, movePage, nextOpen, openPage } from "./moves.js";
-import { commitPage, helpPage, queueItems } from "./pages.js";
+import { commitPage, helpPage, queueLines } from "./pages.js";
 import type { Board, Effect, Event, State } from "./state.js";
 import { answerOf, commitOf, costClause, nounOf, openEntries, tally } from "./words.js";
 
-/** The next state, and what must be done outside for it. What comes of an effect returns as another event. */
+/** The next state, and what must be done outside for it. An effect's result returns as another event. */
 type Turn = [State, Effect?];
 
 export function reduce(state: State, event: Event, board: Board): Turn {
@@ -27,18 +27,18 @@ export function reduce(state: State, event: Event, board: Board): Turn {
       return [openPage(state, commitPage(commit, event.diff, state.size.columns))];
     }
     case "answered": {
-      const { said, mementos: savedAnswers, stays } = event;
-      const undo = [...state.undo, { said, mementos: savedAnswers, cursor: state.cursor }];
+      const { said, savedAnswers, stays } = event;
+      const undo = [...state.undo, { said, savedAnswers, cursor: state.cursor }];
       const moved = stays || board.isDropped() ? state : goTo(state, nextOpen(board, state.cursor, 1));
-      return [{ ...moved, undo, redo: [], notice: { text: `${said}. ${standing(board)}`.trimEnd() } }];
+      return [{ ...moved, undo, redo: [], notice: { text: `${said}. ${readyHint(board)}`.trimEnd() } }];
     }
     case "restored": {
-      const { from, mementos: savedAnswers } = event;
-      const applied = required(state[from].at(-1));
+      const { from, savedAnswers } = event;
+      const change = required(state[from].at(-1));
       const to = from === "undo" ? "redo" : "undo";
-      const stacks = { [from]: state[from].slice(0, -1), [to]: [...state[to], { ...applied, mementos: savedAnswers }] };
-      const notice = { text: `${from === "undo" ? "Undone" : "Redone"}. ${applied.said}.` };
-      return [{ ...goTo(state, applied.cursor), ...stacks, notice }];
+      const stacks = { [from]: state[from].slice(0, -1), [to]: [...state[to], { ...change, savedAnswers }] };
+      const notice = { text: `${from === "undo" ? "Undone" : "Redone"}. ${change.said}.` };
+      return [{ ...goTo(state, change.cursor), ...stacks, notice }];
     }
   }
 }
@@ -68,17 +68,17 @@ function answer(state: State, action: Action, board: Board): Turn | undefined {
     return [state, { kind: "choose", entries: [entry], choice, said, stays }];
   };
   const many = (entries: Entry[], choice: Choice, what: string, refusal: string): Turn => {
-    const willing = entries.filter((other) => board.offers(other).includes(choice));
-    if (willing.length === 0) return refuse(state, refusal);
-    const said = `Took ${what} for ${tally(willing)}${costClause(willing, choice)}`;
-    return [state, { kind: "choose", entries: willing, choice, said }];
+    const offering = entries.filter((other) => board.offers(other).includes(choice));
+    if (offering.length === 0) return refuse(state, refusal);
+    const said = `Took ${what} for ${tally(offering)}${costClause(offering, choice)}`;
+    return [state, { kind: "choose", entries: offering, choice, said }];
   };
   switch (action) {
     case "upstream":
     case "patch":
       return one(action, "The patch's side cannot be taken as it is: edit the file with e.");
     case "both":
-      // It stays, because the order can be judged only by seeing it.
+      // The cursor stays, so that the order of the two sides can be checked.
       return one(entry.state === "both" ? "both-patch-first" : "both", `Only one side can be taken for ${name}.`, true);
     case "reopen":
       return one("open", "", true);
@@ -107,9 +107,9 @@ function answer(state: State, action: Action, board: Board): Turn | undefined {
       return undefined;
   }
 
-  /** A half-done edit is worth more than a guess. */
+  /** A proposal must not replace an unfinished edit. */
   function isUntouched(other: Entry): boolean {
-    return !board.isHandmade(other);
+    return !board.isHandEdited(other);
   }
 }
 
@@ -123,9 +123,9 @@ function command(state: State, action: Action, board: Board): Turn | undefined {
       return [state, { kind: "drop", isDropped: !board.isDropped() }];
     case "undo":
     case "redo": {
-      const applied = state[action].at(-1);
-      if (!applied) return refuse(state, `There is nothing to ${action}.`);
-      return [state, { kind: "restore", from: action, mementos: applied.mementos }];
+      const change = state[action].at(-1);
+      if (!change) return refuse(state, `There is nothing to ${action}.`);
+      return [state, { kind: "restore", from: action, savedAnswers: change.savedAnswers }];
     }
     case "commit": {
       const commit = commitOf(entry);
@@ -133,11 +133,11 @@ function command(state: State, action: Action, board: Board): Turn | undefined {
       return [state, { kind: "diff", id: commit.id, paths: pathsToShow(board, entry) }];
     }
     case "queue":
-      return [openPage(state, { kind: "queue", selected: queueItems(board).indexOf(entry) })];
+      return [openPage(state, { kind: "queue", selected: queueLines(board).indexOf(entry) })];
     case "help":
       return [openPage(state, helpPage())];
     case "continue":
-      return goOn(state, board);
+      return proceed(state, board);
     case "abort":
       return [{ ...state, asking: "abort" }];
     case "leave":
@@ -147,7 +147,7 @@ function command(state: State, action: Action, board: Board): Turn | undefined {
   }
 }
 
-function goOn(state: State, board: Board): Turn {
+function proceed(state: State, board: Board): Turn {
   if (board.isDropped()) return [state, { kind: "continue" }];
   const blocking = board.blocking();
   const [first] = blocking;

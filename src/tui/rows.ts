@@ -5,7 +5,7 @@ import { align, highlighted, type Piece, revealed } from "../report/align.js";
 import type { Tone } from "../report/document.js";
 import { type Span, wrap } from "./cells.js";
 
-/** One line of a pane. Its gutter stays put while the rest scrolls sideways. */
+/** One line of a pane. Its gutter does not move when the rest scrolls sideways. */
 export interface Row {
   gutter?: Span;
   spans: Span[];
@@ -30,7 +30,7 @@ export function diffRows(before: string[], after: string[], isWhole: boolean): R
   });
   return align(before, after).flatMap((run): Row[] => {
     if (!run.same) {
-      const words = telling(highlighted(revealed(run)));
+      const words = withUsefulMarks(highlighted(revealed(run)));
       return [
         ...words.before.map((line) => changed("-", "conflict", line)),
         ...words.after.map((line) => changed("+", "clean", line)),
@@ -48,7 +48,7 @@ export function resultRows(before: string[], after: string[]): Row[] {
   return align(before, after).flatMap((run): Row[] =>
     run.same
       ? run.after.map((text) => ({ spans: [{ text }] }))
-      : telling(highlighted(run)).after.map((pieces) => ({
+      : withUsefulMarks(highlighted(run)).after.map((pieces) => ({
           spans: pieces.map(({ text, changed }) => ({ text, tone: "clean", isMarked: changed })),
           isChange: true,
         })),
@@ -59,7 +59,7 @@ export function resultRows(before: string[], after: string[]): Row[] {
  * Where upstream rewrote a long block, what matters is what became of the line that the patch changes:
  * the index of upstream's new line that shares most words with it, or else of its removal.
  */
-export function counterpart(patch: readonly Row[], upstream: readonly Row[]): number | undefined {
+export function matchingRow(patch: readonly Row[], upstream: readonly Row[]): number | undefined {
   const wordsOf = ({ spans }: Row): string[] => [...new Set(textOf(spans).slice(0, 500).match(/\w+/g))];
   const changed = patch.find((row) => row.isChange && wordsOf(row).length > 0);
   if (!changed) return undefined;
@@ -80,7 +80,7 @@ export function proseRows(text: string, width: number, tone?: Tone): Row[] {
   return text.split(/\r?\n/).flatMap((line) => wrap(line, width).map((text) => ({ spans: [{ text, tone }] })));
 }
 
-/** Whether every line ends in CRLF. Then that goes without saying, and it is a bare LF that must show. */
+/** Whether every line ends in CRLF. Then the carriage returns are not drawn. */
 export function isCrlf(...sides: (readonly Bytes[])[]): boolean {
   const ended = sides.flat().filter((line) => line.endsWith("\n"));
   return ended.length > 0 && ended.every((line) => line.endsWith("\r\n"));
@@ -93,7 +93,7 @@ export function shown(lines: readonly Bytes[], crlf: boolean): string[] {
   });
 }
 
-function telling(words: { before: Piece[][]; after: Piece[][] }): { before: Piece[][]; after: Piece[][] } {
+function withUsefulMarks(words: { before: Piece[][]; after: Piece[][] }): { before: Piece[][]; after: Piece[][] } {
   const share = (lines: Piece[][]): number => {
     const size = (pieces: Piece[]): number => pieces.reduce((sum, { text }) => sum + text.trim().length, 0);
     return size(lines.flat().filter((piece) => piece.changed)) / size(lines.flat());

@@ -7,7 +7,7 @@ import type { Row } from "./rows.js";
 /** What the reducer and the views may know of the paused patch. None of it reads or writes a file. */
 export type Board = Pick<
   Conflicts,
-  "pause" | "entries" | "offers" | "blocking" | "isDropped" | "isHandmade" | "lineOf" | "around"
+  "pause" | "entries" | "offers" | "blocking" | "isDropped" | "isHandEdited" | "lineOf" | "around"
 >;
 
 export interface Size {
@@ -17,7 +17,7 @@ export interface Size {
 
 export interface State {
   size: Size;
-  /** The index of the entry on show. */
+  /** The index of the entry that is shown. */
   cursor: number;
   /** How far the panes were scrolled from where each opens, which is at its first change. */
   scroll: Scroll;
@@ -28,8 +28,8 @@ export interface State {
   /** What is waiting for a yes. */
   asking?: "abort" | "continue";
   notice?: Notice;
-  undo: UndoStep[];
-  redo: UndoStep[];
+  undo: Change[];
+  redo: Change[];
 }
 
 export interface Scroll {
@@ -44,26 +44,26 @@ export interface Notice {
   tone?: Tone;
 }
 
-/** One change to the answers: what it was, where it was made, and the way back. */
-interface UndoStep {
+/** One change to the answers: its description, its place, and the answers that undo it. */
+interface Change {
   said: string;
   cursor: number;
-  mementos: SavedAnswer[];
+  savedAnswers: SavedAnswer[];
 }
 
 export type Event =
   | { kind: "key"; key: string }
   | { kind: "resize"; size: Size }
   | { kind: "notice"; notice: Notice }
-  | { kind: "answered"; said: string; mementos: SavedAnswer[]; stays?: boolean }
-  | { kind: "restored"; from: "undo" | "redo"; mementos: SavedAnswer[] }
+  | { kind: "answered"; said: string; savedAnswers: SavedAnswer[]; stays?: boolean }
+  | { kind: "restored"; from: "undo" | "redo"; savedAnswers: SavedAnswer[] }
   | { kind: "diff"; diff: string };
 
-/** What the reducer asks of the world. */
+/** The I/O that the reducer asks the controller for. */
 export type Effect =
   | { kind: "choose"; entries: Entry[]; choice: Choice; said: string; stays?: boolean }
   | { kind: "drop"; isDropped: boolean }
-  | { kind: "restore"; from: "undo" | "redo"; mementos: SavedAnswer[] }
+  | { kind: "restore"; from: "undo" | "redo"; savedAnswers: SavedAnswer[] }
   | { kind: "edit" | "merge"; entry: Entry }
   | { kind: "diff"; id: string; paths: string[] }
   | { kind: "continue" | "abort" | "leave" | "suspend" | "redraw" };

@@ -61,7 +61,7 @@ export class Terminal {
     release?.();
   }
 
-  /** Hands on the keys that were typed so far. Input is read between two turns of the event loop. */
+  /** Delivers the keys that were typed so far. Input is read between two turns of the event loop. */
   async catchUp(): Promise<void> {
     await setImmediate();
     await setImmediate();

@@ -18,7 +18,7 @@ const ANSWERS: Record<Entry["state"], string> = {
   edited: "edited by hand",
 };
 
-/** How an entry stands, or would with another answer. */
+/** The words for an entry's answer, or for another one. */
 export function answerOf({ conflict, state: now }: Entry, state = now): string {
   if (state === "open" || state === "edited") return ANSWERS[state];
   if (conflict.kind === "question") return state === "patch" ? "keep the patch" : "drop the patch";

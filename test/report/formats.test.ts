@@ -170,11 +170,11 @@ describe("markdown", () => {
       ### What to do
 
       - Run \`patchq rebase lib --to v3 --accept-proposals --extend-sweeps\`
-      - \`--accept-proposals\` settles 1 proposal (words ×1); review first
+      - \`--accept-proposals\` resolves 1 proposal (words ×1); review first
       - \`--extend-sweeps\` covers 1 new site in 1 file
       - Resolve 1 conflict by hand, in 1 file:
         - \`src/io.c\`
-      - 1 blocked hunk can be judged only after that
+      - 1 blocked hunk can be checked only after that
 
       ### Next
 

@@ -67,11 +67,11 @@ test("drift", () => {
 
     What to do
       Run patchq rebase lib --to v3 --accept-proposals --extend-sweeps
-      --accept-proposals settles 1 proposal (words ×1); review first
+      --accept-proposals resolves 1 proposal (words ×1); review first
       --extend-sweeps covers 1 new site in 1 file
       Resolve 1 conflict by hand, in 1 file:
         src/io.c
-      1 blocked hunk can be judged only after that
+      1 blocked hunk can be checked only after that
 
     Conflicts
       patches/lib/1.patch:7: src/io.c:12
@@ -124,7 +124,7 @@ test("the first screen of a large drift says what to do, on 80 columns", () => {
   const lines = renderText(report("drift", drifted({ patches, known: [] }))).split("\n");
   const screen = lines.slice(0, lines.indexOf("Conflicts") - 1);
   expect(screen.reduce((rows, line) => rows + Math.ceil((line.length || 1) / 80), 0)).toBeLessThanOrEqual(24);
-  expect(screen.join("\n")).toMatch(/40 commits.*settles 18 proposals.*3 new sites in 2 files.*12 conflicts by hand/s);
+  expect(screen.join("\n")).toMatch(/40 commits.*resolves 18 proposals.*3 new sites in 2 files.*12 conflicts by hand/s);
   expect(lines.join("\n")).not.toContain("src/file75.c");
   expect(renderText(report("drift", drifted({ patches })), { verbose: true })).toContain("src/file75.c");
 });

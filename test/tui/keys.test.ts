@@ -25,10 +25,10 @@ describe("the reducer", () => {
     const [asked, effect] = reduce(initialState(board, { columns: 80, rows: 24 }), { kind: "key", key: "2" }, board);
     expect(effect).toMatchObject({ kind: "choose", choice: "patch", entries: [{ number: 1 }] });
     expect([asked.cursor, world.files()]).toEqual([0, before]);
-    const mementos = board.choose([board.entries[0]], "patch");
-    const [moved] = reduce(asked, { kind: "answered", said: "", mementos }, board);
+    const savedAnswers = board.choose([board.entries[0]], "patch");
+    const [moved] = reduce(asked, { kind: "answered", said: "", savedAnswers }, board);
     expect(moved.cursor).toBe(1);
-    expect(reduce(moved, { kind: "key", key: "z" }, board)[1]).toEqual({ kind: "restore", from: "undo", mementos });
+    expect(reduce(moved, { kind: "key", key: "z" }, board)[1]).toEqual({ kind: "restore", from: "undo", savedAnswers });
   });
 
   it("takes no answer while the window is too small to show the question", async () => {

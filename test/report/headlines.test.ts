@@ -15,10 +15,10 @@ test("new sites alone need a person in drift, but do not stop a rebase", () => {
   );
 });
 
-test.each(["drift", "rebase"])("%s says that a queue failing at its base was judged nowhere else", (command) => {
+test.each(["drift", "rebase"])("%s says that a queue failing at its base was checked nowhere else", (command) => {
   const patches = [patch("1.patch", { status: "conflict", hunks: [conflict()] })];
   const shown = text(command, { patches, to: tree().from });
-  expect(shown).toContain("the queue on v1 (aaaaaaaaaa) does not apply: 1 conflict; no other revision was judged");
+  expect(shown).toContain("the queue on v1 (aaaaaaaaaa) does not apply: 1 conflict; no other revision was checked");
   expect(shown).toContain("What to do\n  Run patchq resolve lib\n");
 });
 
