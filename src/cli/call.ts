@@ -10,11 +10,25 @@ import type { Problem, Report } from "../report/schema.js";
 import { inert, type Paint, painter } from "../report/terminal.js";
 import { renderProblem, renderText } from "../report/text.js";
 import type { Options } from "../session/options.js";
-import type { CommandSpec } from "./commands.js";
 import { progressOn, type Terminal, wantsColor } from "./terminal.js";
 
-/** One run of one command: what was typed, and the ways to answer. */
-export class Call {
+/** For `operands`: no upper limit. */
+export const MANY = Number.POSITIVE_INFINITY;
+
+/** The global flags, and those that decide how any command prints. */
+interface CommonFlags {
+  C?: string;
+  json?: boolean;
+  offline?: boolean;
+  color?: "auto" | "always" | "never" | false;
+  verbose?: boolean;
+  format?: string;
+  output?: unknown;
+  tui?: boolean;
+}
+
+/** One run of one command: its operands and flags, and the methods that print its result. */
+export class Call<Own = unknown> {
   readonly options: Options & { cwd: string };
   readonly isJson: boolean;
   readonly color: boolean;
@@ -22,16 +36,14 @@ export class Call {
   private readonly warned = new Set<Problem>();
 
   constructor(
-    readonly command: CommandSpec,
+    readonly command: { name: string; operands: string },
     readonly words: string[],
-    /** By commander's camel-case names, which are also the library's option names. */
-    // biome-ignore lint/suspicious/noExplicitAny: the command table gives each flag its shape.
-    readonly flags: Record<string, any>,
+    readonly flags: Own & CommonFlags,
     readonly terminal: Terminal,
   ) {
     const cwd = resolve(terminal.cwd, flags.C ?? ".");
     this.options = {
-      // As after a change of folder, what lies above is what lies above a symlink's target.
+      // As with `cd -P`: the parent of a symlinked folder is the parent of its target.
       cwd: fs.existsSync(cwd) ? fs.realpathSync(cwd) : cwd,
       offline: flags.offline,
       progress: progressOn(terminal.stderr),
@@ -42,7 +54,7 @@ export class Call {
     this.paint = painter(this.color);
   }
 
-  /** Splits off a leading tree name. It is one when the other operands leave room for it and such a tree exists. */
+  /** Splits off a leading tree name: the first word, if there is one too many or a spare one names a tree. */
   operands(least: number, most = least): { name?: string; rest: string[] } {
     const { words, command } = this;
     const [first = "", ...others] = words;
@@ -56,14 +68,6 @@ export class Call {
       throw new PatchqError("usage", message.trim(), { hint: `see: patchq ${command.name} --help` });
     }
     return { name: isNamed ? first : undefined, rest };
-  }
-
-  number(name: string, least: number): number | undefined {
-    const typed: string | undefined = this.flags[name];
-    if (typed === undefined) return undefined;
-    if (!/^\d+$/.test(typed) || Number(typed) < least)
-      throw new PatchqError("usage", `--${name} takes a whole number, ${least} or more`);
-    return Number(typed);
   }
 
   /** The files that `--output` asks for. Read before any work, so that a typing error changes nothing. */
@@ -100,7 +104,7 @@ export class Call {
     const textOptions = { color: this.color, width: stdout.columns, verbose: this.flags.verbose };
     if (format === "text" && !report.error) stdout.write(renderText(report, textOptions));
     const failure = await this.writeOtherFormats(report, format);
-    // JSON comes last, so that its one document can tell of a file that could not be written.
+    // JSON comes last, so that its one document can report a file that could not be written.
     const whole = { ...report, error: report.error ?? failure };
     if (format === "json") stdout.write(renderJson(whole));
     for (const tree of report.trees) this.warn(tree.warnings);
@@ -110,7 +114,7 @@ export class Call {
     return exitCodeOf(whole);
   }
 
-  /** Prints a result that is no report: as JSON, or as the given lines. */
+  /** Prints a result that is not a report: as JSON, or as the given lines. */
   print(value: unknown, lines: () => string[]): number {
     this.options.progress?.();
     this.terminal.stdout.write(
@@ -154,6 +158,13 @@ export class Call {
     const { stderr } = this.terminal;
     stderr.write(renderProblem(problem, label, { color: wantsColor(this.flags.color, stderr) }));
   }
+}
+
+export function wholeNumber(flag: string, typed: string | undefined, least: number): number | undefined {
+  if (typed === undefined) return undefined;
+  if (!/^\d+$/.test(typed) || Number(typed) < least)
+    throw new PatchqError("usage", `${flag} takes a whole number, ${least} or more`);
+  return Number(typed);
 }
 
 export function problemOf(thrown: unknown): Problem {

@@ -1,6 +1,7 @@
 import * as z from "zod/mini";
 import { ERROR_CODES } from "../base/error.js";
-import { COMMANDS, type Flag, GLOBAL_FLAGS } from "../cli/commands.js";
+import { type Flag, type Flags, GLOBAL_FLAGS } from "../cli/flags.js";
+import { COMMANDS } from "../cli/table.js";
 import { typedManifestSchema } from "../manifest/schema.js";
 import { reportSchema } from "../report/schema.js";
 
@@ -26,11 +27,11 @@ function commandReference(): string {
       `${about}${choices ? `: ${choices.map((choice) => `\`${choice}\``).join(", ")}` : ""}${repeats ? "; repeatable" : ""}`,
     ),
   ];
-  const options = (flags: Flag[]): string[] =>
-    flags.length > 0 ? [table(["Option", "Effect"], flags.map(flagRow))] : [];
+  const options = (flags: Flags): string[] =>
+    Object.keys(flags).length > 0 ? [table(["Option", "Effect"], Object.values(flags).map(flagRow))] : [];
   const parts = [
     "# Commands",
-    "<!-- Made from src/cli/commands.ts by `npm run docs`. -->",
+    "<!-- Made from src/cli/commands/ by `npm run docs`. -->",
     `The project's root is the nearest folder at or above the current one that holds \`manifests/\`. With no \`NAME\`, a
 command takes the tree that the current folder is in, or else all trees (or the only one). A \`PATCH\` is a file name, a
 part of a name that only one patch has, or a number: a place in the queue from 1, or the number that a name begins with.

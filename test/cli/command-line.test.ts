@@ -1,8 +1,9 @@
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { join } from "node:path";
+import { Option } from "commander";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { COMMANDS } from "../../src/cli/commands.js";
+import { COMMANDS } from "../../src/cli/table.js";
 import { generatedFiles } from "../../src/tooling/generated.js";
 import { lacks } from "../support/programs.js";
 import { text, World } from "../support/world.js";
@@ -26,6 +27,11 @@ test("every command has help with an example whose options exist", async () => {
     for (const option of examples.join(" ").match(/(?<= )--?[a-z][a-z-]*/g) ?? [])
       expect(help.split("Examples:")[0]).toContain(option);
   }
+});
+
+test("a flag's key, which gives the handler its type, is the name that the parser gives its value", () => {
+  const flags = COMMANDS.flatMap((command) => Object.entries(command.flags));
+  expect(flags.map(([key]) => key)).toEqual(flags.map(([, { spec }]) => new Option(spec).attributeName()));
 });
 
 test("a usage error exits 2, suggests what was meant, and is one JSON document with --json", async () => {

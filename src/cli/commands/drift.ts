@@ -1,0 +1,70 @@
+import { resolve } from "node:path";
+import { toBuffer } from "../../base/bytes.js";
+import { PatchqError } from "../../base/error.js";
+import { LIMITS } from "../../base/limits.js";
+import type { FailKind } from "../../commands/drift.js";
+import { readLimited } from "../../system/files.js";
+import { wholeNumber } from "../call.js";
+import { command } from "../command.js";
+import { flag, jobs, REPORT_FLAGS, to } from "../flags.js";
+
+const FAIL_KINDS: FailKind[] = ["conflict", "blocked", "proposed", "sweep", "behind"];
+
+export const driftCommand = command({
+  name: "drift",
+  operands: "[NAME…]",
+  about: "Report what a rebase would do to each patch, without writing anything",
+  flags: {
+    to,
+    releases: flag.boolean("--releases", "also report on every release between the pin and the target"),
+    failOn: flag.list(
+      "--fail-on <kinds>",
+      "the findings that exit 1: any of conflict,blocked,proposed,sweep,behind, or none (default: all but behind)",
+    ),
+    baseline: flag.string("--baseline <file>", "fail only on findings that are not in this earlier JSON report"),
+    jobs,
+    ...REPORT_FLAGS,
+  },
+  examples: ["drift --releases", "drift --format github --output html=drift.html"],
+  async run(call) {
+    const { flags, options } = call;
+    const { drift } = await import("../../commands/drift.js");
+    return call.report(
+      await drift({
+        ...flags,
+        ...options,
+        names: call.words,
+        jobs: wholeNumber("--jobs", flags.jobs, 1),
+        failOn: flags.failOn && failKinds(flags.failOn),
+        baseline: flags.baseline === undefined ? undefined : readBaseline(options.cwd, flags.baseline),
+      }),
+    );
+  },
+});
+
+function failKinds(typed: string[]): FailKind[] {
+  const words = typed.flatMap((list) => list.split(",")).map((word) => word.trim());
+  return words
+    .filter((word) => word !== "none")
+    .map((word) => {
+      const kind = FAIL_KINDS.find((known) => known === word || `${known}s` === word);
+      if (!kind)
+        throw new PatchqError("usage", `--fail-on has no kind "${word}"`, {
+          hint: `the kinds are ${FAIL_KINDS.join(", ")} and none`,
+        });
+      return kind;
+    });
+}
+
+function readBaseline(cwd: string, file: string): unknown {
+  const bytes = readLimited(resolve(cwd, file), LIMITS.baselineBytes, file);
+  if (bytes === undefined)
+    throw new PatchqError("usage", `the baseline ${file} does not exist`, {
+      hint: "make one with: patchq drift --json",
+    });
+  try {
+    return JSON.parse(new TextDecoder().decode(toBuffer(bytes)));
+  } catch (thrown) {
+    throw new PatchqError("usage", `the baseline is not JSON in UTF-8: ${(thrown as Error).message}`, { file });
+  }
+}

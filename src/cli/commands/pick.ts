@@ -1,0 +1,16 @@
+import { MANY } from "../call.js";
+import { command } from "../command.js";
+import { CHANGE_FLAGS, flag } from "../flags.js";
+import { runPausable } from "../pausing.js";
+
+export const pickCommand = command({
+  name: "pick",
+  operands: "[NAME] COMMIT…",
+  about: "Backport upstream commits as patches, each with a record of its commit",
+  flags: { after: flag.patch("--after <patch>", "put them after this patch"), ...CHANGE_FLAGS },
+  examples: ["pick zlib 1eb7682f845a"],
+  async run(call) {
+    const { pick } = await import("../../commands/pick.js");
+    return runPausable(call, [1, MANY], (options, commits) => pick({ ...options, commits }));
+  },
+});

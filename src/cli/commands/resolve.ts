@@ -1,0 +1,124 @@
+import { required } from "../../base/collections.js";
+import { PatchqError } from "../../base/error.js";
+import { count, printable, shellWord } from "../../base/text.js";
+import type { ConflictList } from "../../commands/resolve.js";
+import { costWords, totalCost } from "../../report/cost.js";
+import type { Paint } from "../../report/terminal.js";
+import type { ChangeOptions } from "../../sequencer/change-queue.js";
+import { command } from "../command.js";
+import {
+  acceptLosses,
+  acceptProposals,
+  changedBy,
+  extendSweeps,
+  flag,
+  force,
+  REPORT_FLAGS,
+  RESUME_FLAGS,
+  tui,
+  type Values,
+} from "../flags.js";
+import { finish, resumption } from "../pausing.js";
+import { table } from "../views.js";
+
+const FLAGS = {
+  list: flag.boolean("--list", "list the paused patch's conflicts"),
+  take: flag.choice("--take <choice>", "resolve conflicts with this choice", [
+    "upstream",
+    "patch",
+    "both",
+    "both-patch-first",
+    "proposal",
+    "open",
+  ]),
+  at: flag.list("--at <place>", "select a conflict by number, PATH or PATH:LINE (default: all that are open)"),
+  acceptProposals,
+  extendSweeps,
+  edit: flag.boolean("--edit", "open a conflict in $VISUAL or $EDITOR"),
+  mergetool: flag.boolean("--mergetool", "open a conflict's file in git's merge tool"),
+  ...RESUME_FLAGS,
+  changedBy,
+  acceptLosses,
+  into: flag.patch("--into <patch>", "with --continue, put all the edits in this patch"),
+  forget: flag.optional("--forget [patch-or-path]", "forget recorded resolutions"),
+  tui,
+  force,
+  ...REPORT_FLAGS,
+};
+
+export const resolveCommand = command({
+  name: "resolve",
+  operands: "[NAME]",
+  about: "Resolve the conflicts of a paused operation, or of a queue that does not apply to its own pin",
+  flags: FLAGS,
+  examples: ["resolve", "resolve zlib --at inflate.c --take patch --continue"],
+  async run(call) {
+    const { flags } = call;
+    const { forget, resolve } = await import("../../commands/resolve.js");
+
+    const options = { ...call.options, name: call.operands(0).name };
+    if (flags.forget) {
+      const forgotten = await forget({ ...options, only: flags.forget === true ? undefined : flags.forget });
+      return call.print({ version: 1, forgotten }, () => [
+        forgotten.length > 0
+          ? `forgot the resolutions for ${forgotten.join(", ")}`
+          : "there is no such resolution to forget",
+      ]);
+    }
+    const hasAction =
+      flags.take || flags.acceptProposals || flags.extendSweeps || flags.edit || flags.mergetool || flags.list;
+    if (flags.at && !hasAction)
+      throw new PatchqError("usage", "--at only selects conflicts; add --take, --edit or --mergetool");
+    if (hasAction || !(flags.continue || flags.skip || flags.abort)) {
+      const report = await resolve({ ...options, force: flags.force, changedBy: flags.changedBy });
+      if (!hasAction || report.trees[0]?.outcome !== "paused") return finish(call, report);
+    }
+    const listed = hasAction ? await act(flags, options) : undefined;
+    call.warn(listed?.warnings ?? []);
+    const resumed = await resumption(call, options.name);
+    if (resumed || !listed) return finish(call, resumed ?? (await resolve(options)));
+    call.print(listed, () => conflictLines(listed, call.paint));
+    call.hint(`when all are resolved: patchq resolve ${shellWord(listed.tree)} --continue`);
+    return 0;
+  },
+});
+
+async function act(flags: Values<typeof FLAGS>, options: ChangeOptions): Promise<ConflictList> {
+  const { choose, entriesAt, listConflicts, openConflicts } = await import("../../commands/resolve.js");
+  const { at, take } = flags;
+  const warnings: ConflictList["warnings"] = [];
+  if (flags.acceptProposals)
+    warnings.push(...(await choose({ ...options, take: "proposal", at: take ? undefined : at })).warnings);
+  if (flags.extendSweeps) warnings.push(...(await choose({ ...options, take: "proposal", sites: true })).warnings);
+  if (take) warnings.push(...(await choose({ ...options, take, at })).warnings);
+  if (flags.edit || flags.mergetool) {
+    const { editConflict, mergeConflict } = await import("../../conflicts/editors.js");
+    const conflicts = await openConflicts(options);
+    const [entry] = at ? entriesAt(conflicts, required(at[0])) : [...conflicts.blocking(), ...conflicts.entries];
+    if (entry) await (flags.edit ? editConflict : mergeConflict)(conflicts, entry);
+    warnings.push(...conflicts.session.warnings);
+  }
+  return { ...(await listConflicts(options)), warnings };
+}
+
+function conflictLines({ tree, patch, dropped, conflicts }: ConflictList, paint: Paint): string[] {
+  const open = conflicts.filter(({ state }) => state === "open").length;
+  const rows = conflicts.map(({ number, state, kind, path, line, proposal, note }) => [
+    String(number),
+    state,
+    path === undefined ? "the whole patch" : `${path}${line ? `:${line}` : ""}`,
+    kind === "site" ? "new sweep site" : [note, proposal && `proposal: ${proposal}`].filter(Boolean).join("; "),
+  ]);
+  const costs = ({ state, cost, costs = {} }: ConflictList["conflicts"][number]): string[] =>
+    (state === "open"
+      ? Object.entries(costs).map(([side, one]) => [`--take ${side}`, costWords(one)])
+      : [["this answer", costWords(cost ?? {})]]
+    ).flatMap(([subject, words]) => (words ? [`       ${subject} ${words}`] : []));
+  const total = costWords(totalCost(conflicts.map(({ cost }) => cost ?? {})));
+  const isSum = !dropped && total !== "" && conflicts.length - open > 1;
+  return [
+    `${paint(printable(tree), "strong")}: ${printable(patch)} has ${open} of ${count(conflicts.length, "conflict")} open${dropped ? ", and is marked to be dropped" : ""}`,
+    ...table(rows).flatMap((row, index) => [row, ...(dropped ? [] : costs(required(conflicts[index])))]),
+    ...(isSum ? [`In all, this ${total}.`] : []),
+  ];
+}

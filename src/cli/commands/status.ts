@@ -1,0 +1,51 @@
+import { count, printable, shellWord, shortId } from "../../base/text.js";
+import type { Status, TreeStatus } from "../../commands/status.js";
+import type { Paint } from "../../report/terminal.js";
+import { command } from "../command.js";
+import { MOST_PATHS } from "../views.js";
+
+export const statusCommand = command({
+  name: "status",
+  operands: "[NAME…]",
+  about: "Show whether each tree is applied, edited, stale or paused",
+  flags: {},
+  examples: ["status --json"],
+  async run(call) {
+    const { status } = await import("../../commands/status.js");
+    const result = await status({ ...call.options, names: call.words });
+    call.print(result, () => statusLines(result, call.paint));
+    call.warn(result.trees.flatMap((tree) => tree.warnings));
+    return 0;
+  },
+});
+
+function statusLines({ trees }: Status, paint: Paint): string[] {
+  return trees.flatMap((tree) => {
+    const { name, state, edits, untracked } = tree;
+    const word = shellWord(name);
+    const pin = tree.ref ? `${tree.ref} (${shortId(tree.pin)})` : (tree.archive ?? shortId(tree.pin));
+    const advice: Record<TreeStatus["state"], string[]> = {
+      applied: [],
+      unapplied: [`make the tree with: patchq apply ${word}`],
+      outdated: [`the manifest or a patch has changed; run: patchq apply ${word}`],
+      edited: [`add the ${tree.hasCommits ? "commits" : "edits"} to the queue with: patchq refresh ${word}`],
+      editing: [`the tree is at ${tree.at}; return to the top with: patchq refresh ${word}`],
+      paused: [`${tree.at ? `stopped at ${tree.at}` : "verify failed"}; continue with: patchq resolve ${word}`],
+    };
+    const rows = [
+      ...edits.map(({ change, path }) => `${change.padEnd(9)} ${path}`),
+      ...untracked.map((path) => `untracked ${path}`),
+    ];
+    const details = [
+      ...(tree.stale
+        ? [`stale: the pin differs from the version that the patches were written on; run: patchq refresh ${word}`]
+        : []),
+      ...rows.slice(0, MOST_PATHS),
+      ...(rows.length > MOST_PATHS ? [`and ${rows.length - MOST_PATHS} more`] : []),
+      ...advice[state],
+    ];
+    const rest = printable(`${count(tree.patches.length, "patch", "patches")} on ${pin}, in ${tree.path}`);
+    const headline = `${paint(printable(name), "strong")}: ${paint(state, state === "applied" ? "clean" : "proposed")}; ${rest}`;
+    return [headline, ...details.map((line) => `  ${printable(line)}`)];
+  });
+}

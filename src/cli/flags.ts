@@ -1,0 +1,101 @@
+import { FORMATS } from "../report/names.js";
+
+export interface Flag<Value = unknown> {
+  /** As commander reads it: `--to <ref>`. */
+  spec: string;
+  about: string;
+  choices?: readonly string[];
+  repeats?: boolean;
+  /** What a shell should offer for its value. */
+  completes?: "patch";
+  /** Never set. It only records the type of the parsed value. */
+  value?: Value;
+}
+
+/** Each key is its flag's name in camel case, as commander gives it. The library's options have the same names. */
+export type Flags = Record<string, Flag>;
+export type Values<Given extends Flags> = { [Key in keyof Given]?: Given[Key]["value"] };
+
+/** One constructor for each type of value. */
+export const flag = {
+  boolean: (spec: string, about: string): Flag<boolean> => ({ spec, about }),
+  string: (spec: string, about: string): Flag<string> => ({ spec, about }),
+  /** `true` when the value is left out. */
+  optional: (spec: string, about: string): Flag<string | true> => ({ spec, about }),
+  list: (spec: string, about: string): Flag<string[]> => ({ spec, about, repeats: true }),
+  patch: (spec: string, about: string): Flag<string> => ({ spec, about, completes: "patch" }),
+  choice: <const Choice extends string>(
+    spec: string,
+    about: string,
+    choices: readonly Choice[],
+  ): Flag<NoInfer<Choice>> => ({
+    spec,
+    about,
+    choices,
+  }),
+};
+
+export const GLOBAL_FLAGS = {
+  C: flag.string("-C <dir>", "run as if started in this folder"),
+  json: flag.boolean("--json", "print one JSON document, errors included"),
+  offline: flag.boolean("--offline", "use only the cache, never the network"),
+  color: flag.choice("--color <when>", "colour the output; NO_COLOR is honoured", ["auto", "always", "never"]),
+  // Commander parses this as `color: false`.
+  noColor: flag.boolean("--no-color", "the same as --color never"),
+  verbose: flag.boolean("-v, --verbose", "also list clean hunks and unchanged patches"),
+};
+
+export const force = flag.boolean(
+  "--force",
+  "overwrite edits, commits and untracked files in the tree, after saving a copy",
+);
+export const message = flag.string("-m, --message <text>", "the patch's message");
+export const add = flag.list("--add <path>", "add an untracked file or folder");
+export const jobs = flag.string("-j, --jobs <n>", "how many trees to work on at once (default 4)");
+export const to = flag.string(
+  "--to <ref>",
+  "a tag, branch, commit or archive (default: the newest that the manifest's track names)",
+);
+export const acceptProposals = flag.boolean("--accept-proposals", "accept every proposal without asking");
+export const extendSweeps = flag.boolean("--extend-sweeps", "repeat a patch's repeated edit at upstream's new sites");
+export const tui = flag.boolean("--no-tui", "never open the conflict screen");
+export const acceptLosses = flag.boolean(
+  "--accept-losses",
+  "write the queue even if the audit finds lost or undone lines that no resolution explains",
+);
+export const changedBy = flag.choice(
+  "--changed-by <who>",
+  "who changed the files in the tree, when patchq cannot tell",
+  ["me", "git"],
+);
+
+export const REPORT_FLAGS = {
+  format: flag.choice("--format <format>", "the format of the report", FORMATS),
+  output: flag.list("--output <format=file>", "also write a report to a file"),
+};
+
+/** For every command that changes the queue. */
+export const CHANGE_FLAGS = {
+  acceptProposals,
+  acceptLosses,
+  dryRun: flag.boolean("--dry-run", "show what would happen, and change nothing"),
+  tui,
+  force,
+};
+
+export const RESUME_FLAGS = {
+  continue: flag.boolean("--continue", "continue, with the files in the tree as the resolution"),
+  skip: flag.boolean("--skip", "drop the paused patch and continue"),
+  abort: flag.boolean("--abort", "cancel the paused operation and restore the tree"),
+};
+
+/** For the commands that can move the pin. */
+export const REBASE_FLAGS = {
+  extendSweeps,
+  changedBy,
+  verify: flag.boolean("--verify", "run the manifest's verify command before writing, and pause if it fails"),
+  commit: flag.boolean("--commit", "commit the result in the host repository, with the summary as the message"),
+  ...CHANGE_FLAGS,
+  ...RESUME_FLAGS,
+  ...REPORT_FLAGS,
+};

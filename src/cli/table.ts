@@ -1,0 +1,54 @@
+import type { Command } from "./command.js";
+import { applyCommand } from "./commands/apply.js";
+import { cacheCommand } from "./commands/cache.js";
+import { checkCommand } from "./commands/check.js";
+import { completionsCommand } from "./commands/completions.js";
+import { driftCommand } from "./commands/drift.js";
+import { dropCommand } from "./commands/drop.js";
+import { editCommand } from "./commands/edit.js";
+import { exportCommand } from "./commands/export.js";
+import { importCommand } from "./commands/import.js";
+import { initCommand } from "./commands/init.js";
+import { listCommand } from "./commands/list.js";
+import { moveCommand } from "./commands/move.js";
+import { newCommand } from "./commands/new.js";
+import { pickCommand } from "./commands/pick.js";
+import { rebaseCommand } from "./commands/rebase.js";
+import { refreshCommand } from "./commands/refresh.js";
+import { renameCommand } from "./commands/rename.js";
+import { resolveCommand } from "./commands/resolve.js";
+import { showCommand } from "./commands/show.js";
+import { splitCommand } from "./commands/split.js";
+import { squashCommand } from "./commands/squash.js";
+import { statusCommand } from "./commands/status.js";
+import { logCommand, undoCommand } from "./commands/undo.js";
+import { whichCommand } from "./commands/which.js";
+
+/** Parsing, help, completions and the reference page all come from this table, in this order. */
+export const COMMANDS: Command[] = [
+  initCommand,
+  applyCommand,
+  statusCommand,
+  listCommand,
+  showCommand,
+  whichCommand,
+  checkCommand,
+  refreshCommand,
+  rebaseCommand,
+  resolveCommand,
+  driftCommand,
+  newCommand,
+  editCommand,
+  dropCommand,
+  moveCommand,
+  renameCommand,
+  squashCommand,
+  splitCommand,
+  pickCommand,
+  importCommand,
+  exportCommand,
+  undoCommand,
+  logCommand,
+  cacheCommand,
+  completionsCommand,
+];
