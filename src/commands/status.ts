@@ -7,7 +7,7 @@ import { type Written, writeCommits } from "../git/commits.js";
 import { withScratchRepository } from "../git/scratch.js";
 import type { TreeMode } from "../manifest/manifest.js";
 import { pinFields, pinName, samePlace, withTrueName } from "../manifest/pin.js";
-import type { PinFields } from "../manifest/schema.js";
+import type { PinFields } from "../manifest/upstream-schema.js";
 import { combine } from "../replay/files.js";
 import type { Problem } from "../report/schema.js";
 import { lockedIfPossible, type ManyOptions, reading } from "../session/access.js";

@@ -1,7 +1,7 @@
 import picomatch from "picomatch";
 import { type Bytes, toText } from "../base/bytes.js";
 import { isWithin } from "../base/paths.js";
-import { tidyPath } from "./schema.js";
+import { tidyPath } from "./values.js";
 
 /** Matches paths from the top of a tree. A glob that matches a folder matches all below it. */
 export function pathMatcher(globs: readonly string[]): (path: Bytes) => boolean {

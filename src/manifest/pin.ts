@@ -2,7 +2,9 @@ import { posix } from "node:path";
 import * as z from "zod/mini";
 import { type Bytes, fromText } from "../base/bytes.js";
 import { redact, shellWord } from "../base/text.js";
-import { type PinFields, pinShape, tidyPath } from "./schema.js";
+import type { PinFields } from "./upstream-schema.js";
+import { pinShape } from "./upstream-schema.js";
+import { tidyPath } from "./values.js";
 import { YamlFile } from "./yaml-file.js";
 import { yamlScalar } from "./yaml-scalar.js";
 

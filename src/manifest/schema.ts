@@ -1,76 +1,43 @@
 import * as z from "zod/mini";
-import { fromText } from "../base/bytes.js";
-import { urlFault } from "../git/remote.js";
-import { unsafeReason } from "../patch/path.js";
-
-const about = <T extends z.ZodMiniType>(description: string, schema: T): T => schema.check(z.describe(description));
-
-const INCLUDE = "Vendor only the files that match";
-const EXCLUDE = "Leave out the files that match";
-const KEEP = "In files mode, the host's own files in the tree";
-const FULL_ID = "must be a full commit id of 40 hex digits";
-
-const text = z
-  .string("must be text")
-  .check(z.regex(/^[^\p{Cc}\uFFFD]+$/u, "must be one line of UTF-8 text, and not empty"));
-const without = (fault: (value: string) => string | undefined): z.ZodMiniString<string> =>
-  text.check(z.refine((value) => !fault(value), { error: (issue) => `is refused: ${fault(String(issue.input))}` }));
-
-const repo = without(urlFault);
-const commit = z.string(FULL_ID).check(z.regex(/^[0-9a-fA-F]{40}$/, FULL_ID));
-const refName = without((value) =>
-  /^-|[\s~^:\\]|\.\.|@\{/.test(value) ? "that is no name of a branch or tag" : undefined,
-);
-const innerPath = without((value) => {
-  const reason = value.includes("\\")
-    ? "has a backslash; write / on every system"
-    : unsafeReason(fromText(tidyPath(value)));
-  return reason && `${value} ${reason}`;
-});
-const glob = without((value) => {
-  if (value.startsWith("!"))
-    return `${value} begins with !, and a glob cannot be negated; use both include and exclude`;
-  if (/\\[\p{L}\p{N}]/u.test(value)) return `${value} has a backslash; write / on every system`;
-  return /^[./]*$|(^|\/)\.\.(\/|$)/.test(value) ? `${value} names nothing inside the tree` : undefined;
-});
-const number = (most: number): z.ZodMiniNumberFormat => {
-  const error = `must be a whole number from 0 to ${most}`;
-  return z.int(error).check(z.gte(0, error), z.lte(most, error));
-};
-const globs = z.array(glob, "must be a list of globs");
-
-export const pinShape = {
-  repo: z.optional(about("Any git URL, or a path relative to the project's root", repo)),
-  commit: z.optional(about("The pin", commit)),
-  ref: z.optional(about("The tag that the pin stands for", refName)),
-  archive: z.optional(about("A tar or zip file, by URL or by path relative to the root; instead of `repo`", text)),
-  sha256: z.optional(
-    about(
-      "The archive's checksum",
-      z.string("must be text").check(z.regex(/^[0-9a-fA-F]{64}$/, "must be 64 hex digits")),
-    ),
-  ),
-  subdir: z.optional(about("Vendor only this folder; patch paths and filters are relative to it", innerPath)),
-};
-
-export const upstreamSchema = z.strictObject(
-  {
-    ...pinShape,
-    track: z.optional(about("A branch, or a tag glob such as v*; by default upstream's HEAD", refName)),
-    include: z.optional(about(INCLUDE, globs)),
-    exclude: z.optional(about(EXCLUDE, globs)),
-    submodules: z.optional(about("Fill in upstream's own submodules", z.boolean("must be true or false"))),
-  },
-  "must hold `repo` and `commit`, or `archive` and `sha256`",
-);
+import { upstreamSchema } from "./upstream-schema.js";
+import { about, commit, globs, innerPath, number, repo, without } from "./values.js";
 
 export const fromSchema = z.strictObject({ repo, commit, path: innerPath }, "must hold `repo`, `commit` and `path`");
+
+const variantName = without((value) =>
+  /^\w[\w.+-]*$/.test(value) ? undefined : `${value} is no variant's name: use letters, digits and _ . + -`,
+);
+
+export const PLACEHOLDERS = ["commit", "ref", "version", "archive", "sha256", "sha512", "integrity", "patch"] as const;
+export const PLACEHOLDER = new RegExp(`(?<!\\$)\\{(${PLACEHOLDERS.join("|")})\\}`, "g");
+
+const referenceText = z.string("must be text").check(
+  z.refine(
+    (value) => value.search(PLACEHOLDER) >= 0,
+    `must hold one of ${PLACEHOLDERS.map((name) => `{${name}}`).join(" ")}`,
+  ),
+  z.refine((value) => !value.includes("{patch}") || !value.trimEnd().includes("\n"), "with {patch} must be one line"),
+);
+
+const referenceSchema = z.strictObject(
+  {
+    file: about("Relative to the project's root", innerPath),
+    text: about("The text in that file, with placeholders for the pin's values or for a patch's name", referenceText),
+  },
+  "must hold `file` and `text`",
+);
 
 export const entrySchema = z.strictObject(
   {
     file: about("Relative to the patch folder", innerPath),
     strip: z.optional(about("Leading folders to take off the patch's paths; 1 by default", number(99))),
     from: z.optional(about("Read the patch from another repository until patchq rewrites it", fromSchema)),
+    when: z.optional(
+      about(
+        "Apply the patch only with one of these variants",
+        z.array(variantName, "must be a name or a list").check(z.minLength(1, "must name a variant")),
+      ),
+    ),
   },
   "must be a file name, or hold `file`",
 );
@@ -82,30 +49,43 @@ export const manifestSchema = z.strictObject(
     tree: z.optional(about("Where the tree goes; vendor/<name> by default", innerPath)),
     folder: z.optional(about("Where the patch files are; patches/<name> by default", innerPath)),
     mode: z.optional(z.enum(["checkout", "files", "submodule"], "must be checkout, files or submodule")),
-    keep: z.optional(about(KEEP, globs)),
+    keep: z.optional(about("In files mode, the host's own files in the tree", globs)),
     fuzz: z.optional(about("Context lines that may be ignored at each end of a hunk", number(2))),
+    whitespace: z.optional(
+      about("With `ignore`, context may differ in white space", z.enum(["exact", "ignore"], "must be exact or ignore")),
+    ),
+    series: z.optional(
+      about("A file that lists the queue, relative to the project's root; instead of `patches`", innerPath),
+    ),
+    ignore: z.optional(about("Patch files in the folder that are not this queue's", globs)),
+    references: z.optional(
+      about("Other files that name the pin or the queue", z.array(referenceSchema, "must be a list")),
+    ),
     verify: z.optional(about("A shell command, run in the tree when --verify is given", z.string("must be a command"))),
     patches: z.optional(about("The queue, in order", z.array(entrySchema, "must be a list"))),
   },
   "must be a YAML mapping with `upstream` and `patches`",
 );
 
-const typedGlobs = z.union([glob, globs]);
-
-/** What a manifest may look like as typed, for editors: a patch may be a bare name, and one glob needs no list. */
-export const typedManifestSchema = z.extend(manifestSchema, {
-  upstream: z.extend(upstreamSchema, {
-    include: z.optional(about(INCLUDE, typedGlobs)),
-    exclude: z.optional(about(EXCLUDE, typedGlobs)),
-  }),
-  keep: z.optional(about(KEEP, typedGlobs)),
-  patches: z.optional(about("The queue, in order", z.nullable(z.array(z.union([innerPath, entrySchema]))))),
-});
-
 export type PatchEntry = z.infer<typeof entrySchema>;
-export type PinFields = Pick<z.infer<typeof upstreamSchema>, keyof typeof pinShape>;
 
-/** Without the `./` and the closing slash that people type. */
-export function tidyPath(path: string): string {
-  return path.replace(/^(\.\/)+/, "").replace(/(?<!\/)\/+$/, "");
+export type Reference = z.infer<typeof referenceSchema>;
+
+/** What a manifest may look like as typed, for editors: a patch may be a bare name, and a list of one needs no brackets. */
+export function typedManifestSchema(): z.ZodMiniType {
+  return asTyped(manifestSchema);
+}
+
+function asTyped(schema: z.core.$ZodType): z.ZodMiniType {
+  const like = (typed: z.ZodMiniType): z.ZodMiniType =>
+    typed.register(z.globalRegistry, z.globalRegistry.get(schema) ?? {});
+  if (schema instanceof z.ZodMiniOptional) return z.optional(asTyped(schema.def.innerType));
+  if (schema instanceof z.ZodMiniObject)
+    return like(
+      z.strictObject(Object.fromEntries(Object.entries(schema.shape).map(([key, field]) => [key, asTyped(field)]))),
+    );
+  if (!(schema instanceof z.ZodMiniArray)) return schema as z.ZodMiniType;
+  const element = asTyped(schema.def.element);
+  if (schema.def.element === entrySchema) return like(z.nullable(z.array(z.union([innerPath, element]))));
+  return like(element instanceof z.ZodMiniObject ? z.array(element) : z.union([element, z.array(element)]));
 }

@@ -6,7 +6,7 @@ import { shellWord } from "../base/text.js";
 import type { FileChange } from "../base/version.js";
 import { isRepository } from "../git/repository.js";
 import type { DiskChange } from "../git/worktree.js";
-import { tidyPath } from "../manifest/schema.js";
+import { tidyPath } from "../manifest/values.js";
 import { readVersions } from "../objects/tree.js";
 import { unsafeReason } from "../patch/path.js";
 import { Folder } from "../system/folder.js";

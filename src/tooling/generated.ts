@@ -12,7 +12,7 @@ export function generatedFiles(): Record<string, string> {
     `${JSON.stringify({ title, ...z.toJSONSchema(type, { io: "input" }) }, null, 2)}\n`;
   return {
     "docs/commands.md": commandReference(),
-    "docs/schemas/manifest.json": schema("patchq manifest", typedManifestSchema),
+    "docs/schemas/manifest.json": schema("patchq manifest", typedManifestSchema()),
     "docs/schemas/report.json": schema("patchq report", reportSchema),
   };
 }
