@@ -6,13 +6,14 @@ import { PatchqError } from "../base/error.js";
 import { hashOf } from "../base/hash.js";
 import type { ObjectReader } from "../objects/model.js";
 import { blobIds, EMPTY_TREE } from "../objects/tree.js";
-import { listFolder, readBytes, writeAtomic } from "../system/files.js";
+import { listFolder, readBytes, remove, writeAtomic } from "../system/files.js";
 import { storedAncestors } from "./ancestors.js";
 import { cacheFolder, generationOf, prepareCache, tidyCache, withCacheLock } from "./cache-folder.js";
 import { diffTrees } from "./changes.js";
 import { cutHistoryAt } from "./link.js";
+import { Provenance } from "./provenance.js";
 import { missingObjects, objectReader } from "./reader.js";
-import { type FetchOptions, type Network, Remote } from "./remote.js";
+import { type FetchOptions, isUnreachable, type Network, Remote } from "./remote.js";
 import { git, withoutNames } from "./run.js";
 import { copyObjects } from "./transfer.js";
 
@@ -27,6 +28,9 @@ const BROKEN_OFF = /early EOF|index-pack|bytes of body are still expected|RPC fa
 /** One upstream's objects on this machine: shallow, and without file contents until someone reads them. */
 export class Cache {
   readonly reader: ObjectReader;
+  readonly provenance: Provenance;
+  /** The commits that this run copied from the project's own checkout. */
+  private readonly seeded = new Set<string>();
   /** Where each commit that this run asked for comes from. */
   private readonly origins = new Map<string, Remote>();
   private readonly fetchedWhole = new Set<string>();
@@ -39,6 +43,7 @@ export class Cache {
     /** Differs once the cache has been deleted and made anew. */
     readonly generation: string | undefined,
   ) {
+    this.provenance = new Provenance(gitDir);
     this.reader = objectReader(gitDir, (ids) => this.fetchBlobs(ids));
   }
 
@@ -87,20 +92,53 @@ export class Cache {
     );
   }
 
-  /** Brings commits and their folders, unless they are here already. */
+  /** Fetches commits and their folders, unless they are cached. Fails if `url` does not have them, even if they are. */
   async fetchCommits(url: string, commits: readonly string[], options: FetchOptions = {}): Promise<void> {
     const remote = this.remote(url);
-    const lacking = (): string[] => commits.filter((id) => !fs.existsSync(this.refFile(id)));
-    if (lacking().length > 0) {
+    const unknown = (): string[] =>
+      commits.filter(
+        (id) => !this.seeded.has(id) && !(this.provenance.has(url, id) && fs.existsSync(this.refFile(id))),
+      );
+    if (unknown().length > 0) {
       await this.locked(async () => {
-        // One that came as another's history is whole already; fetching it again would cut that history.
-        const absent = await missingObjects(this.gitDir, lacking());
+        // A commit that came as another's ancestor is whole already; fetching it again would cut that history.
+        const wanted = unknown();
+        const absent = await missingObjects(this.gitDir, wanted);
         if (absent.length > 0) await this.fetchById(remote, absent, { depth: 1, ...options });
         if (options.blobs) for (const id of absent) this.fetchedWhole.add(id);
-        for (const id of lacking()) writeAtomic(this.refFile(id), `${id}\n`);
+        for (const id of wanted) {
+          if (!absent.includes(id) && !(await this.confirm(url, id))) continue;
+          writeAtomic(this.refFile(id), `${id}\n`);
+          this.provenance.record(url, id);
+        }
       });
     }
     for (const id of commits) this.origins.set(id, remote);
+  }
+
+  /**
+   * Proves that `url` has a cached commit, and throws if it does not. Gives false if `url` cannot be reached and the
+   * commit is not known to be another repository's: it may then be used, but not recorded.
+   */
+  private async confirm(url: string, id: string): Promise<boolean> {
+    const { provenance } = this;
+    if (await provenance.isReachable(id, provenance.commitsOf(url))) return true;
+    try {
+      if (await provenance.isReachable(id, [...(await this.refs(url)).values()])) return true;
+      // Git does not ask a server for a commit that it has, so the question comes from an empty repository.
+      const probe = new Cache(join(this.gitDir, "probe"), this.network, undefined);
+      try {
+        remove(probe.gitDir);
+        await prepareCache(probe.gitDir, url);
+        await probe.fetchById(probe.remote(url), [id], { depth: 1 });
+      } finally {
+        remove(probe.gitDir);
+      }
+      return true;
+    } catch (thrown) {
+      if (isUnreachable(thrown) && (await provenance.isReachable(id, provenance.unrecorded()))) return false;
+      throw thrown;
+    }
   }
 
   /** Takes a commit, its ancestors and their files from a checkout that has it, and nothing else of that checkout's. */
@@ -113,6 +151,7 @@ export class Cache {
       }
       await copyObjects(gitDir, this.gitDir, [...history.keys()]);
       writeAtomic(this.refFile(commit), `${commit}\n`);
+      this.seeded.add(commit);
     });
   }
 

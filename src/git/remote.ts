@@ -146,6 +146,10 @@ export class Remote {
   }
 }
 
+export function isUnreachable(thrown: unknown): thrown is PatchqError {
+  return thrown instanceof PatchqError && (thrown.code === "fetch-failed" || thrown.code === "offline");
+}
+
 /** Why a URL may not be given to git, if it may not. */
 export function urlFault(url: string): string | undefined {
   if (url.startsWith("-")) return "a repository may not begin with a dash";

@@ -3,7 +3,7 @@ import { PatchqError } from "../base/error.js";
 import { isUrl, locate, sourceAsWritten } from "../manifest/location.js";
 import type { Pin } from "../manifest/pin.js";
 import { pinName } from "../manifest/pin.js";
-import type { SourceContext, UpstreamSource } from "./source.js";
+import type { PinValues, SourceContext, UpstreamSource } from "./source.js";
 
 /** A tar or zip file, pinned by its checksum. In the cache it is one commit with no history. */
 export class ArchiveSource implements UpstreamSource {
@@ -66,6 +66,10 @@ export class ArchiveSource implements UpstreamSource {
 
   /** The checksum is checked on every download. */
   async checkName(): Promise<void> {}
+
+  async values({ source, id }: Pin): Promise<PinValues> {
+    return { archive: source, sha256: id, integrity: `sha256-${Buffer.from(id, "hex").toString("base64")}` };
+  }
 
   private async unpack(url: string, sha256?: string): Promise<{ commit: string; sha256: string }> {
     const { archiveCommit } = await import("../archive/commit.js");

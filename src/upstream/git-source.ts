@@ -9,7 +9,7 @@ import { locate } from "../manifest/location.js";
 import type { Pin } from "../manifest/pin.js";
 import { resolveRef, tagAt } from "./refs.js";
 import { compareVersions, isGlob, releasesMatching, versionPrefix } from "./releases.js";
-import type { Revision, SourceContext, UpstreamHistory, UpstreamSource } from "./source.js";
+import type { PinValues, Revision, SourceContext, UpstreamHistory, UpstreamSource } from "./source.js";
 
 const ANY_VERSION = "*[0-9]*";
 
@@ -27,8 +27,14 @@ export class GitSource implements UpstreamSource {
   readonly history: UpstreamHistory = {
     has: async (id) => {
       const { cache, url } = this.context;
-      if ((await missingObjects(cache.gitDir, [id])).length === 0) return true;
-      const fetching = cache.locked(() => cache.remote(url).fetch([`+${id}:refs/commits/${id}`], { depth: 1 }));
+      // Most commits asked about are the user's own, so one request must do: `fetchCommits` would try all of history.
+      const fetching =
+        (await missingObjects(cache.gitDir, [id])).length === 0
+          ? cache.fetchCommits(url, [id])
+          : cache.locked(async () => {
+              await cache.remote(url).fetch([`+${id}:refs/commits/${id}`], { depth: 1 });
+              cache.provenance.record(url, id);
+            });
       return fetching.then(
         () => true,
         () => false,
@@ -127,6 +133,11 @@ export class GitSource implements UpstreamSource {
     listeners.warn?.("tag-moved", message, { file: manifest.file, line: manifest.lineOf("upstream", "ref"), hint });
   }
 
+  async values(pin: Pin, wanted: ReadonlySet<string>): Promise<PinValues> {
+    const ref = pin.ref ?? (wanted.has("ref") || wanted.has("version") ? await tagAt(this.context, pin.id) : undefined);
+    return { commit: pin.id, ref, version: ref?.slice(versionPrefix(ref).length) || undefined };
+  }
+
   private async isOlderThanPin(target: Pin): Promise<boolean> {
     const { context, history } = this;
     const version = target.ref && (await this.versionOfPin());
@@ -163,7 +174,8 @@ export async function fetchCommit(
   options: FetchOptions,
 ): Promise<void> {
   let failure: unknown;
-  for (const url of urls) {
+  const known = urls.filter((url) => cache.provenance.has(url, id));
+  for (const url of new Set([...known, ...urls])) {
     try {
       return await cache.fetchCommits(url, [id], options);
     } catch (thrown) {

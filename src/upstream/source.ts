@@ -33,7 +33,12 @@ export interface UpstreamSource {
   followEdit(base: Pin): Promise<Pin>;
   /** Warns if a pin's name now stands for something else. */
   checkName(pin: Pin): Promise<void>;
+  /** See `pinValues`. */
+  values(pin: Pin, wanted: ReadonlySet<string>): Promise<PinValues>;
 }
+
+export type PinValueName = "commit" | "ref" | "version" | "archive" | "sha256" | "sha512" | "integrity";
+export type PinValues = Partial<Record<PinValueName, string>>;
 
 export interface UpstreamHistory {
   /** Whether a commit is upstream's own, as far as upstream can be asked. */

@@ -121,7 +121,7 @@ export class Upstream implements SourceContext {
   }
 
   /** The patches may have been written on another kind of upstream than the manifest now names. */
-  private sourceOf({ kind }: Pin): UpstreamSource {
+  sourceOf({ kind }: Pin): UpstreamSource {
     return kind === this.manifest.pin.kind ? this.source : new SOURCES[kind](this);
   }
 

@@ -75,6 +75,24 @@ describe("a project that shares a cache gets nothing of another's", () => {
     await expectNoSecret(other);
   });
 
+  test("a fork's commits do not count as upstream's, until upstream has them", async () => {
+    const { w, other } = projects();
+    const fork = cloneOf(w);
+    const commits = ["one", "two"].map((name) => {
+      fs.writeFileSync(join(fork, name), "private\n");
+      git(fork, ["add", name]);
+      git(fork, ["commit", "-qm", name]);
+      return git(fork, ["rev-parse", "HEAD"]).trim();
+    });
+    await w.ok("init", "forked", `file://${w.upstream.path}`, "--fork", `file://${fork}`);
+    for (const id of [...commits, commits[0].slice(0, 10)]) {
+      expect((await other.json(2, "rebase", "--to", id)).error?.code).toBe("unknown-ref");
+      expect((await other.json(2, "rebase", "--to", id, "--offline")).error?.code).toBe("offline");
+    }
+    git(fork, ["push", "-q", "origin", "HEAD:refs/pull/1/head"]);
+    expect((await other.report(0, "rebase", "--to", commits[0])).to?.commit).toBe(commits[0]);
+  });
+
   test("when both name a tree alike, for different archives", async () => {
     const [w, folder] = [new World(), scratch()];
     const manifest = (name: string, content: string) => {
