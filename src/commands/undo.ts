@@ -7,7 +7,7 @@ import type { Problem } from "../report/schema.js";
 import { applyTree } from "../sequencer/apply-tree.js";
 import { writing } from "../session/access.js";
 import { commitCheckout, planCheckout, requireNoWork } from "../session/checkout.js";
-import { inspectTree } from "../session/inspect.js";
+import { inspectTree, warnIfOutdated } from "../session/inspect.js";
 import type { Options } from "../session/options.js";
 import type { Session } from "../session/session.js";
 import { projectOf } from "../session/trees.js";
@@ -81,7 +81,9 @@ async function takeBack(
     ...writeOver(project, logFile(number), undefined),
   ];
   await commitCheckout(session, [...files, ...records], planned, wasEditing(entry.origin));
-  if (planned || !movesTree || !fs.existsSync(project.path(session.manifest.file))) return warnings;
+  if (!fs.existsSync(project.path(session.manifest.file))) return warnings;
+  if (planned) await warnIfOutdated(session);
+  if (planned || !movesTree) return warnings;
 
   // The operation found no tree, so there is none to return to; the one that is there follows the queue back.
   const report = await writing(project, name, session.options, (again) => applyTree(again, { force }));

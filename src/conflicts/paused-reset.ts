@@ -2,12 +2,15 @@ import type { Bytes } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { listPaths } from "../base/paths.js";
 import { allInOrder } from "../base/turn.js";
-import { versionId } from "../base/version.js";
+import type { FileVersion } from "../base/version.js";
+import { sameVersion, versionId } from "../base/version.js";
 import { readCommits } from "../git/reader.js";
 import type { DiskChange } from "../git/worktree.js";
 import { readVersions, Tree } from "../objects/tree.js";
+import { saveWork } from "../session/paused-tree.js";
 import { readChoices } from "../state/pause.js";
 import type { ChangedBy } from "../working-copy/model.js";
+import { containsChange } from "../working-copy/tree-reader.js";
 import { writeAnswer } from "./answer.js";
 import type { Conflicts } from "./conflicts.js";
 import type { Entry } from "./model.js";
@@ -41,27 +44,34 @@ async function resetFiles(conflicts: Conflicts): Promise<DiskChange[]> {
   const unexplained = work.filter(({ path }) => !isAsChosen(conflicts, path));
   if (unexplained.length === 0) return [];
   const paths = unexplained.map(({ path }) => path);
-  const idsAt = async (commit: string | undefined): Promise<(string | undefined)[] | undefined> => {
+  const versionsAt = async (commit: string | undefined): Promise<(FileVersion | undefined)[] | undefined> => {
     const [found] = await readCommits(workingCopy.worktree.reader, commit ? [commit] : []);
-    return found && (await new Tree(workingCopy.worktree.reader, found.tree).entries(paths)).map((entry) => entry?.id);
+    return found && new Tree(workingCopy.worktree.reader, found.tree).versions(paths);
   };
-  const [before, head] = await allInOrder([idsAt(pause.origin.position?.content), idsAt(pause.position.head)]);
+  const { origin, position } = pause;
+  const [before, head, paused] = await allInOrder([
+    versionsAt(origin.position?.content),
+    versionsAt(position.head),
+    versionsAt(position.content),
+  ]);
   const user = await workingCopy.userFiles();
   const touched = user ? await user.touched() : new Set(await workingCopy.worktree.list(["--modified"]));
   const disputed = new Set(conflicts.paths());
-  return unexplained.filter(({ path, before: paused, after }, n) => {
+  return unexplained.filter(({ path, after }, n) => {
+    // With the patch's side in every conflict, what is left of the operation's change to the file is not in dispute.
+    const pieces = pause.conflictedFiles.find((conflicted) => conflicted.path === path)?.pieces;
+    const data = pieces?.map((piece) => (typeof piece === "string" ? piece : piece.patch.join(""))).join("");
+    const undisputed = data !== undefined && after ? { mode: after.mode, data } : paused?.[n];
+    const isKnown = before !== undefined && (pieces !== undefined || !disputed.has(path));
+    const isAsBefore = isKnown && !sameVersion(undisputed, before[n]) && containsChange(after, undisputed, before[n]);
     const id = after && versionId(after);
-    if (id === paused?.id) return false;
-    // For a file with conflicts, the old version may well be the answer that a person typed.
-    const isAsBefore = before !== undefined && id === before[n] && !disputed.has(path);
     const isCommitted = user
       ? id === user.committed.get(path) && (id !== undefined || !disputed.has(path))
-      : id === head?.[n];
-    return isAsBefore || (isCommitted && !touched.has(path));
+      : sameVersion(after, head?.[n]);
+    return isAsBefore || (isCommitted && !touched.has(path) && after?.data !== paused?.[n]?.data);
   });
 }
 
-/** Git has every byte that this overwrites, so nothing needs saving. */
 async function restore(conflicts: Conflicts, reset: readonly DiskChange[]): Promise<void> {
   const { session } = conflicts;
   const versions = await readVersions(
@@ -69,6 +79,7 @@ async function restore(conflicts: Conflicts, reset: readonly DiskChange[]): Prom
     reset.map(({ before }) => before),
   );
   const writes = new Map(reset.map(({ path }, n) => [path, versions[n]]));
+  saveWork(session, reset, "the files as git and you left them are");
   const choices = readChoices(session.project, session.name);
   const isRestored = (entry: Entry): boolean => conflicts.pathsOf(entry).some((path) => writes.has(path));
   const entries = conflicts.entries.filter(isRestored);

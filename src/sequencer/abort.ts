@@ -3,6 +3,7 @@ import { toPatchqError } from "../base/error.js";
 import { Conflicts } from "../conflicts/conflicts.js";
 import type { TreeReport } from "../report/schema.js";
 import { commitCheckout, planCheckout, requireNoGitOperation } from "../session/checkout.js";
+import { warnIfOutdated } from "../session/inspect.js";
 import { hasPausedTree, positionNow, saveWork } from "../session/paused-tree.js";
 import type { Session } from "../session/session.js";
 import { recordSnapshot } from "../session/snapshot.js";
@@ -46,7 +47,7 @@ export async function abort(session: Session): Promise<TreeReport> {
   };
   const record = position ? writeOver(project, workingCopy.snapshotFile, applied?.data) : recordSnapshot(session, bare);
   await commitCheckout(session, [...record, ...files], { checkout, diff }, wasEditing(pause.origin));
-  if (!position) await applyIfPossible(session);
+  await (position ? warnIfOutdated(session) : applyIfPossible(session));
   return report;
 }
 

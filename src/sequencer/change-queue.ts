@@ -6,7 +6,7 @@ import type { Options } from "../session/options.js";
 import type { Session } from "../session/session.js";
 import { chooseTree, projectOf } from "../session/trees.js";
 import type { Plan } from "../state/plan.js";
-import type { Run } from "./model.js";
+import type { RunOptions } from "./model.js";
 import { runOperation } from "./run-operation.js";
 
 /** What every operation that carries a queue takes. */
@@ -47,10 +47,10 @@ export async function changeQueue(
 }
 
 /** Begins looking at the tree now, so that on a large one this overlaps the replay. The tree must hold no work. */
-export function cleanStart(session: Session, { force }: ChangeOptions, command: string): Run["start"] {
+export function cleanStart(session: Session, { force }: ChangeOptions, command: string): RunOptions["start"] {
   const looking = inspectTree(session);
   looking.catch(() => undefined);
-  let started: ReturnType<Run["start"]> | undefined;
+  let started: ReturnType<RunOptions["start"]> | undefined;
   return () => {
     started ??= looking.then(async (state) => {
       await requireNoWork(session, state, force, command);
@@ -85,6 +85,9 @@ export function flagsOf({ acceptProposals, extendSweeps, verify, commit }: Chang
   return Object.entries(flags).flatMap(([flag, isGiven]) => (isGiven ? [flag] : []));
 }
 
-export function runFor({ dryRun, force, reviewSweeps }: ChangeOptions, start: Run["start"] | undefined): Run {
+export function runFor(
+  { dryRun, force, reviewSweeps }: ChangeOptions,
+  start: RunOptions["start"] | undefined,
+): RunOptions {
   return { start: start ?? (async () => ({ origin: {} })), dryRun, force, reviewFrom: reviewSweeps ? 0 : undefined };
 }

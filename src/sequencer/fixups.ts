@@ -84,10 +84,10 @@ function strayError(session: Session, plan: Plan, strays: Stray[], members: Memb
   return new PatchqError("edit-unowned", message, { hint: strayHint(session, plan, members[lateEnough]?.item.file) });
 }
 
-function strayHint(session: Session, { repeat = [], added = [] }: Plan, patch: string | undefined): string {
+function strayHint(session: Session, { repeat = [], editOptions = [] }: Plan, patch: string | undefined): string {
   const command = (verb: string, ...words: string[]): string => ["patchq", verb, session.word, ...words].join(" ");
   const into = `--into ${shellWord(patch ?? "")}`;
-  const create = command("new", "my-change", ...added.map((path) => `--add ${shellWord(path)}`));
+  const create = command("new", "my-change", ...editOptions);
   if (session.isPaused()) {
     return patch === undefined
       ? `make a patch of it with: ${command("resolve", "--abort")} && ${create}`

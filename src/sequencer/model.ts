@@ -5,7 +5,7 @@ import type { Position, StartingPoint } from "../state/snapshot.js";
 import type { Revision } from "../upstream/source.js";
 
 /** How one run of a plan goes. Unlike the plan, none of it outlives a pause. */
-export interface Run {
+export interface RunOptions {
   /** The tree as the operation first found it, and as it is now. */
   start: () => Promise<{ origin: StartingPoint; now?: Position }>;
   dryRun?: boolean;

@@ -21,7 +21,7 @@ import { encodePause } from "../state/pause.js";
 import type { TodoEntry } from "../state/plan.js";
 import { encodePlan, isEdits } from "../state/plan.js";
 import { revisionName } from "../upstream/upstream.js";
-import type { Replayed, Run } from "./model.js";
+import type { Replayed, RunOptions } from "./model.js";
 
 /**
  * Puts the tree at one item, with that item's clean parts and conflict markers as uncommitted changes, and
@@ -31,7 +31,7 @@ export async function pauseAt(
   session: Session,
   { plan, base, target, results }: Replayed,
   index: number,
-  run: Run,
+  run: RunOptions,
 ): Promise<TreeReport> {
   const { project, workingCopy } = session;
   const result = results[index];

@@ -15,12 +15,12 @@ import type { Plan } from "../state/plan.js";
 import type { Revision } from "../upstream/source.js";
 import { auditPlan, reportCosts } from "./audit-plan.js";
 import { compose, outline } from "./compose.js";
-import type { Replayed, Run } from "./model.js";
+import type { Replayed, RunOptions } from "./model.js";
 import { pauseAt } from "./pause.js";
 import { writeResult } from "./write-result.js";
 
 /** Every change to a queue goes through here: replay the plan, then pause for a person or write the result. */
-export async function runPlan(session: Session, plan: Plan, run: Run): Promise<TreeReport> {
+export async function runPlan(session: Session, plan: Plan, run: RunOptions): Promise<TreeReport> {
   const { verify, file } = session.manifest;
   if (plan.verify && !verify)
     throw new PatchqError("usage", "--verify needs a `verify` command in the manifest", { file });

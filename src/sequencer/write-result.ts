@@ -19,7 +19,7 @@ import type { Revision } from "../upstream/source.js";
 import { revisionName } from "../upstream/upstream.js";
 import { reportCosts, saveLostWork } from "./audit-plan.js";
 import { compose, type Outline, outline } from "./compose.js";
-import type { Replayed, Run } from "./model.js";
+import type { Replayed, RunOptions } from "./model.js";
 import { clearPause } from "./pause.js";
 
 /** The queue's commits, and the way to them from where the tree is. */
@@ -33,7 +33,7 @@ interface Destination {
 export async function writeResult(
   session: Session,
   replayed: Replayed,
-  run: Run,
+  run: RunOptions,
   costs: readonly Cost[],
 ): Promise<TreeReport> {
   const { plan, base, target, results } = replayed;
@@ -79,7 +79,7 @@ async function destinationOf(
   session: Session,
   target: Revision,
   members: readonly Outline[],
-  starting: ReturnType<Run["start"]>,
+  starting: ReturnType<RunOptions["start"]>,
 ): Promise<Destination | undefined> {
   const { workingCopy } = session;
   const kept = members.filter((member) => !member.isDropped);

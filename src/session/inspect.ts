@@ -1,9 +1,11 @@
 import { PatchqError } from "../base/error.js";
 import { listPaths } from "../base/paths.js";
+import { blobId } from "../base/version.js";
+import { samePlace } from "../manifest/pin.js";
 import type { Snapshot } from "../state/snapshot.js";
 import type { InspectOptions, TreeState } from "../working-copy/model.js";
 import { applyQueueAt, needsNoPerson, replayAtPin } from "./replay-queue.js";
-import type { Session } from "./session.js";
+import { Session } from "./session.js";
 import { buildSnapshot, patchCommitsOf } from "./snapshot.js";
 
 /** How the tree differs from what patchq, or the user's git, last wrote there. */
@@ -32,4 +34,16 @@ export function requireNoDoubt({ manifest, word }: Session, { doubt }: TreeState
   ];
   const message = `it is not clear who changed ${listPaths(doubt.paths)} in ${manifest.tree}: ${doubt.cause}`;
   throw new PatchqError("tree-ambiguous", message, { hint: ways.join("\n") });
+}
+
+/** `undo` and `--abort` put the tree back whole, also where a pull has changed the queue since. */
+export async function warnIfOutdated(session: Session): Promise<void> {
+  const now = await Session.open(session.project, session.name, session.options);
+  const snapshot = now.workingCopy.snapshot();
+  const queue = await now.queue().catch(() => undefined);
+  if (!snapshot || snapshot.editing || !queue || !samePlace(now.base, now.manifest.pin)) return;
+  const hashes = queue.map(({ patch }) => blobId(patch.source));
+  if (samePlace(snapshot.pin, now.base) && snapshot.patches.map(({ hash }) => hash).join() === hashes.join()) return;
+  const message = `${now.manifest.tree} is as the operation found it, and the queue has changed since`;
+  session.warn("tree-outdated", message, { hint: `bring it up to date with: patchq refresh ${now.word}` });
 }

@@ -160,7 +160,7 @@ export const PLAN_FORMAT = recordFormat(
     command: text,
     subject: optional(text),
     repeat: optional(texts),
-    added: optional(texts),
+    editOptions: optional(texts),
     base: pin,
     target: pin,
     items: z.array(todoEntry),

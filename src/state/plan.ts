@@ -18,8 +18,8 @@ export interface Plan {
   subject?: string;
   /** The options, as typed, that a hint must repeat for the command to do the same again. */
   repeat?: string[];
-  /** The untracked paths that were named with `--add`. */
-  added?: string[];
+  /** Those of them that say which edits are meant, which `new` takes too. */
+  editOptions?: string[];
   base: Pin;
   target: Pin;
   todo: TodoEntry[];

@@ -2,12 +2,11 @@ import type { Bytes } from "../base/bytes.js";
 import { required } from "../base/collections.js";
 import type { FileVersion } from "../base/version.js";
 import { sameVersion, versionId } from "../base/version.js";
-import { missingObjects } from "../git/reader.js";
-import type { DiskChange } from "../git/worktree.js";
 import type { Write } from "../replay/model.js";
 import type { Snapshot } from "../state/snapshot.js";
 import { asUnpatched } from "./inspect-unpatched.js";
 import type { TreeState } from "./model.js";
+import { withOldVersions } from "./old-versions.js";
 import type { Contested } from "./tree-reader.js";
 import { containsChange, isNearer, type TreeReader } from "./tree-reader.js";
 
@@ -21,7 +20,7 @@ export async function inspectFiles(reader: TreeReader, recorded: TreeState): Pro
   if (!queue) return recorded.isStranger ? unpatchedStranger(reader) : recorded;
   if (recorded.isStranger) return inspectStranger(reader, { ...queue, isStranger: true });
   const state = queue.head === recorded.head ? recorded : await betweenRecordAndQueue(reader, recorded, queue);
-  return withOldVersions(reader, state, false);
+  return withOldVersions(reader, state, queue);
 }
 
 /** Of the queue on the pin and on its base, the one that the files are nearer to. */
@@ -54,7 +53,7 @@ async function inspectStranger(reader: TreeReader, queue: TreeState): Promise<Tr
   const isCommittedPatched = patched.some(({ path, b }) => b && user?.has(path, versionId(b)));
   const isCommittedBare = patched.every(({ path, a }) => user?.has(path, a && versionId(a)));
   const unpatched = isCommittedPatched ? undefined : await asUnpatched(reader, queue, patched, isCommittedBare);
-  return unpatched ?? withOldVersions(reader, queue, true);
+  return unpatched ?? withOldVersions(reader, queue, queue);
 }
 
 /** The queue has changed since patchq wrote the files. Git may have brought them along, or some of them, or none. */
@@ -64,7 +63,7 @@ async function betweenRecordAndQueue(reader: TreeReader, recorded: TreeState, qu
   const user = await reader.userFiles();
   const gitHas = (path: Bytes, version?: FileVersion): boolean =>
     user?.has(path, version && versionId(version)) ?? false;
-  const isLeftBehind = ({ path, a, disk }: Contested): boolean => sameVersion(disk, a) && reader.isUntouched(path);
+  const isLeftBehind = ({ path }: Contested): boolean => reader.isUntouched(path);
   // Git has the queue's version of such a file and did not write it, so it moved the patches and not the tree.
   const hasGitMovedTree = !files.some((file) => file.b && isLeftBehind(file) && gitHas(file.path, file.b));
   const doubtful: Bytes[] = [];
@@ -92,33 +91,4 @@ async function betweenRecordAndQueue(reader: TreeReader, recorded: TreeState, qu
       : await reader.from(queue, unlike("b"));
   const cause = "the patches have changed, and git has the files neither as they were nor as the patches make them";
   return doubtful.length > 0 ? { ...state, doubt: { paths: doubtful, cause, isSeparable: true } } : state;
-}
-
-/**
- * A file that is exactly an earlier version of itself, upstream's or that of a part of the queue, was probably put back
- * by git. Taken as an edit, it would empty patches or undo a bump.
- */
-async function withOldVersions(reader: TreeReader, state: TreeState, isStranger: boolean): Promise<TreeState> {
-  const { changedBy, workingCopy } = reader;
-  const user = state.edits.length > 0 && changedBy !== "me" && !state.doubt ? await reader.userFiles() : undefined;
-  const isCommitted = ({ path, after }: DiskChange): boolean =>
-    after !== undefined && user?.committed.get(path) === versionId(after);
-  const suspects = state.edits.filter(
-    (edit) => user && edit.after && edit.before?.id !== versionId(edit.after) && (isStranger || isCommitted(edit)),
-  );
-  if (!user || suspects.length === 0) return state;
-  const idOf = ({ after }: DiskChange): string => versionId(required(after));
-  const unknown = new Set(await missingObjects(workingCopy.worktree.gitDir, suspects.map(idOf)));
-  const touched = isStranger ? new Set() : await user.touched();
-  const old = suspects.filter(
-    (edit) => !unknown.has(idOf(edit)) && !touched.has(edit.path) && (edit.before || !isStranger),
-  );
-  if (old.length === 0) return state;
-  if (changedBy === "git")
-    return reader.from(
-      state,
-      old.map(({ path, after }) => ({ path, version: after })),
-    );
-  const cause = "they are exactly as they were at an earlier time, as after `git checkout` or `git stash`";
-  return { ...state, doubt: { paths: old.map(({ path }) => path), cause, isSeparable: true } };
 }

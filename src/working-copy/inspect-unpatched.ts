@@ -5,6 +5,7 @@ import type { FileVersion } from "../base/version.js";
 import { sameVersion } from "../base/version.js";
 import type { TreeState } from "./model.js";
 import type { Contested, TreeReader } from "./tree-reader.js";
+import { containsChange } from "./tree-reader.js";
 
 /**
  * The tree as upstream's files plus edits, if that is what it looks like; in doubt, `state` with the doubt. `patched` are
@@ -23,7 +24,7 @@ export async function asUnpatched(
   // A reset takes every file, so one that is still as patched shows that a person took the others back.
   if (reader.changedBy === "me" || telling.some(({ b, disk }) => sameVersion(disk, b))) return undefined;
   const exact = telling.filter(({ a, disk }) => sameVersion(disk, a));
-  const bare = telling.filter(({ a, b, disk }) => sameVersion(disk, a) || hasNoTrace(disk, a, b));
+  const bare = telling.filter(({ a, b, disk }) => containsChange(disk, b, a) || hasNoTrace(disk, a, b));
   if (bare.length === 0 && telling.length > 0) return undefined;
 
   const touched = exact.length > 0 && !state.isStranger ? await (await reader.userFiles())?.touched() : undefined;

@@ -1,9 +1,11 @@
 import type { Bytes } from "../base/bytes.js";
 import { fromText, toText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
+import { isText, versionId } from "../base/version.js";
 import { UserFiles } from "../git/user-files.js";
 import type { DiskChange } from "../git/worktree.js";
 import type { TreeEntry } from "../objects/model.js";
+import { readVersions } from "../objects/tree.js";
 import type { Problem } from "../report/schema.js";
 import { Folder } from "../system/folder.js";
 import { checkCommittedFiles } from "./check-files.js";
@@ -21,7 +23,30 @@ export class PlainFiles extends SharedTree {
     const edits = (await super.editsFrom(commit, named)).filter(({ path, before }) => !(before && this.isKept(path)));
     const isRewritten = ({ before, after }: DiskChange): boolean => before !== undefined && before.mode === after?.mode;
     const stored = edits.some(isRewritten) ? await this.storedByHost() : undefined;
-    return edits.filter((edit) => !isRewritten(edit) || stored?.get(edit.path) !== edit.before?.id);
+    const changed = edits.filter((edit) => !isRewritten(edit) || stored?.get(edit.path) !== edit.before?.id);
+    const converted = await this.asHostWouldStore(changed);
+    return converted.filter(
+      ({ before, after }) => !after || before?.mode !== after.mode || before.id !== versionId(after),
+    );
+  }
+
+  /** Where the host's checkout turned LF into CRLF, those line ends are no part of an edit. */
+  private async asHostWouldStore(edits: DiskChange[]): Promise<DiskChange[]> {
+    const suspects = edits.filter(({ before, after }) => before && isText(after) && after.data.includes("\r\n"));
+    const host = suspects.length > 0 ? await this.host() : undefined;
+    if (!host) return edits;
+    const originals = await readVersions(
+      this.worktree.reader,
+      suspects.map(({ before }) => before),
+    );
+    const converted = new Map<DiskChange, DiskChange>();
+    for (const [index, edit] of suspects.entries()) {
+      if (!edit.after || originals[index]?.data.includes("\r\n")) continue;
+      const after = { ...edit.after, data: edit.after.data.replaceAll("\r\n", "\n") };
+      const id = await host.run(["hash-object", "--", `${this.settings.tree}/${toText(edit.path)}`]);
+      if (id.trim() === versionId(after)) converted.set(edit, { ...edit, after });
+    }
+    return edits.map((edit) => converted.get(edit) ?? edit);
   }
 
   override async untracked(): Promise<Bytes[]> {

@@ -2,12 +2,20 @@ import fs from "node:fs";
 import { resolve } from "node:path";
 import type { Bytes } from "../base/bytes.js";
 import { hashOf } from "../base/hash.js";
-import type { DiskChange } from "../git/worktree.js";
+import type { DiskChange, TreeDiff } from "../git/worktree.js";
 import { type Project, STATE } from "../manifest/project.js";
 import type { Snapshot } from "../state/snapshot.js";
-import { remove, writeAtomic } from "../system/files.js";
+import { ifExists, remove, writeAtomic } from "../system/files.js";
 import { withAbsentFiles } from "./absent-files.js";
-import type { HostPaths, InspectOptions, QueueSnapshots, TreeContext, TreeSettings, TreeState } from "./model.js";
+import type {
+  Checkout,
+  HostPaths,
+  InspectOptions,
+  QueueSnapshots,
+  TreeContext,
+  TreeSettings,
+  TreeState,
+} from "./model.js";
 import { TreeReader } from "./tree-reader.js";
 import { WorkingCopy } from "./working-copy.js";
 
@@ -53,6 +61,12 @@ export abstract class SharedTree extends WorkingCopy {
     const found = await super.editsFrom(commit, [...named, ...(await this.tracked())]);
     const skipped = found.some(({ after }) => !after) ? (await this.userFiles())?.skipped : undefined;
     return found.filter(({ path, after }) => after || !skipped?.has(path));
+  }
+
+  /** The record's time tells which files have been written since, even when the record itself stays the same. */
+  override async checkOut(checkout: Checkout, diff: TreeDiff): Promise<void> {
+    await super.checkOut(checkout, diff);
+    ifExists(() => fs.utimesSync(this.project.path(this.snapshotFile), new Date(), new Date()));
   }
 
   override async hostPaths(): Promise<HostPaths> {

@@ -1,13 +1,15 @@
 import fs from "node:fs";
 import type { Bytes } from "../base/bytes.js";
 import { required } from "../base/collections.js";
-import type { FileVersion } from "../base/version.js";
+import { foldersAbove } from "../base/paths.js";
+import type { FileChange, FileVersion } from "../base/version.js";
 import { isText, sameVersion } from "../base/version.js";
 import { writeCommits } from "../git/commits.js";
+import { readCommits } from "../git/reader.js";
 import type { UserFiles } from "../git/user-files.js";
 import type { DiskChange } from "../git/worktree.js";
 import { mergeText } from "../merge/three-way.js";
-import { readVersions } from "../objects/tree.js";
+import { readVersions, Tree } from "../objects/tree.js";
 import { lineEdits } from "../replay/changes.js";
 import type { Write } from "../replay/model.js";
 import type { Snapshot } from "../state/snapshot.js";
@@ -15,6 +17,11 @@ import { ifExists } from "../system/files.js";
 import { Folder } from "../system/folder.js";
 import type { ChangedBy, InspectOptions, QueueSnapshots, TreeContext, TreeState } from "./model.js";
 import type { WorkingCopy } from "./working-copy.js";
+
+export interface PatchChanges {
+  file: string;
+  changes: FileChange[];
+}
 
 /** A file that two snapshots have differently, and what is on disk. */
 export interface Contested {
@@ -98,12 +105,33 @@ export class TreeReader {
     });
   }
 
-  /** Whether nothing has written a file since patchq last wrote its record of the tree. */
+  /** What each patch of a snapshot changes. */
+  async patchesOf({ root, patches }: Snapshot): Promise<PatchChanges[]> {
+    const { reader } = this.workingCopy.worktree;
+    const commits = await readCommits(reader, [root, ...patches.map(({ commit }) => commit)]);
+    const trees = commits.map(({ tree }) => new Tree(reader, tree));
+    const read = async ({ file }: { file: string }, index: number): Promise<PatchChanges> => {
+      const entries = await required(trees[index]).changesTo(required(trees[index + 1]));
+      const versions = await readVersions(
+        reader,
+        entries.flatMap(({ before, after }) => [before, after]),
+      );
+      return {
+        file,
+        changes: entries.map(({ path }, n) => ({ path, before: versions[2 * n], after: versions[2 * n + 1] })),
+      };
+    };
+    return Promise.all(patches.map(read));
+  }
+
+  /** Whether nothing has written or deleted a file since patchq last wrote the tree. */
   isUntouched(path: Bytes): boolean {
-    const workingCopy = this.workingCopy;
-    const record = ifExists(() => fs.statSync(workingCopy.project.path(workingCopy.snapshotFile)));
-    const file = new Folder(workingCopy.worktree.folder).stat(path);
-    return record !== undefined && file !== undefined && file.mtimeMs <= record.mtimeMs;
+    const { project, snapshotFile, worktree } = this.workingCopy;
+    const record = ifExists(() => fs.statSync(project.path(snapshotFile)));
+    const disk = new Folder(worktree.folder);
+    // Deleting a file changes its folder.
+    const file = [path, ...foldersAbove(path).reverse(), ""].map((name) => disk.stat(name)).find(Boolean);
+    return record !== undefined && file !== undefined && file.ctimeMs <= record.ctimeMs;
   }
 
   private editsFrom(commit: string): Promise<DiskChange[]> {

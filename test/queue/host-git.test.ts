@@ -172,3 +172,90 @@ test.each([["refresh"], ["drop", "1.patch"]])("undo after %s makes a patch a sym
   await w.ok("undo");
   expect(fs.readlinkSync(join(w.root, "patches/lib/1.patch"))).toBe("../../common.patch");
 });
+
+describe("git's doing is told from edits made since", () => {
+  test("a file that git put back and that was then edited does not undo a bump", async () => {
+    const w = await committed("files");
+    await w.ok("rebase", "--to", w.upstream.commit(files({ 30: "fix" })));
+    w.host("checkout", "--", "vendor");
+    w.edit({ a: numbered(40, { 5: "one", 20: "mine" }) });
+    expect(await codeOf(w, "new", "3.patch")).toBe("tree-ambiguous");
+    await w.ok("new", "3.patch", "--changed-by", "git");
+    expect(await w.rebuilt()).toEqual(files({ 5: "one", 20: "mine", 30: "fix" }, { 5: "two" }));
+  });
+
+  test("a mode that git put back does not empty a patch", async () => {
+    const w = await committed("files");
+    fs.chmodSync(join(w.vendor, "a"), 0o755);
+    await w.ok("new", "3.patch");
+    w.host("checkout", "--", "vendor");
+    expect(await codeOf(w, "refresh")).toBe("tree-ambiguous");
+  });
+
+  test("a line added in an unpatched submodule does not take the queue's line out", async () => {
+    const w = await committed("submodule", [files(), files({ 5: "line 5\none" })]);
+    w.host("submodule", "update", "-q", "--force");
+    w.edit({ a: numbered(40, { 20: "line 20\nmine" }) });
+    expect(await codeOf(w, "new", "2.patch")).toBe("tree-ambiguous");
+    await w.ok("new", "2.patch", "--changed-by", "git");
+    expect(w.files()).toEqual(files({ 5: "line 5\none", 20: "line 20\nmine" }));
+  });
+
+  test("an answer typed into a file that git put back does not undo the rest of the bump", async () => {
+    const w = await committed("files");
+    await w.exits(3, "rebase", "--to", w.upstream.commit(files({ 5: "up", 30: "fix" })));
+    w.host("stash", "-q");
+    w.edit({ a: numbered(40, { 5: "both" }) });
+    await w.exits(3, "rebase", "--continue");
+    await w.exits(3, "resolve", "--changed-by", "git");
+    expect([saved(w), w.files().a]).toEqual([expect.stringContaining("both"), expect.stringContaining("fix")]);
+  });
+
+  test("a tree that `edit` left, brought back by git stash pop, does not empty the later patches", async () => {
+    const w = await committed("files");
+    await w.ok("edit", "1.patch");
+    w.edit({ a: numbered(40, { 5: "one", 6: "mine" }) });
+    w.host("stash", "-q");
+    await w.ok("refresh");
+    w.host("stash", "pop", "-q");
+    expect(await codeOf(w, "refresh")).toBe("tree-ambiguous");
+    await w.ok("refresh", "--changed-by", "git");
+    expect(await w.rebuilt()).toEqual(files({ 5: "one", 6: "mine" }, { 5: "two" }));
+  });
+
+  async function withMate() {
+    const w = await committed("files");
+    const mate = cloneOf(w);
+    await mate.ok("apply");
+    w.edit({ b: numbered(40, { 5: "two", 30: "three" }) });
+    await w.ok("new", "3.patch");
+    w.commitHost();
+    return { w, mate, pullOver: () => mate.host("pull", "-q", "--autostash", "origin", "main") };
+  }
+
+  test("a patch that a pull brings during `edit` stays a patch of its own", async () => {
+    const { w, mate, pullOver } = await withMate();
+    await mate.ok("edit", "1.patch");
+    pullOver();
+    expect(await codeOf(mate, "refresh")).toBe("tree-ambiguous");
+    await mate.ok("refresh", "--changed-by", "git");
+    expect(mate.sources()).toEqual(w.sources());
+  });
+
+  test("a patch that a pull brings during a pause outlives --abort", async () => {
+    const { w, mate, pullOver } = await withMate();
+    await mate.exits(3, "rebase", "--to", w.upstream.commit(files({ 5: "up" })));
+    pullOver();
+    expect((await mate.report(0, "rebase", "--abort")).warnings.map(({ code }) => code)).toContain("tree-outdated");
+    await mate.ok("refresh");
+    expect([mate.sources(), mate.files()]).toEqual([w.sources(), w.files()]);
+  });
+
+  test("line ends that the host's checkout converted stay out of the patch", async () => {
+    const w = await committed("files");
+    w.host("config", "core.autocrlf", "true");
+    w.edit({ a: numbered(40, { 5: "better" }).replaceAll("\n", "\r\n") });
+    await w.ok("refresh");
+    expect([await w.rebuilt(), (await statusOf(w)).edits]).toEqual([files({ 5: "better" }, { 5: "two" }), []]);
+  });
+});

@@ -8,7 +8,7 @@ import { findPatch } from "../../manifest/queue.js";
 import type { Report, TreeReport } from "../../report/schema.js";
 import type { ChangeOptions } from "../../sequencer/change-queue.js";
 import { changeQueue, planFor, runFor } from "../../sequencer/change-queue.js";
-import type { Run } from "../../sequencer/model.js";
+import type { RunOptions } from "../../sequencer/model.js";
 import { runPlan } from "../../sequencer/run-plan.js";
 import { requireNoGitOperation, startingPointOf } from "../../session/checkout.js";
 import { loadEdits, namedFiles, warnOfUntracked } from "../../session/edits.js";
@@ -74,8 +74,12 @@ export async function addEdits(
   requireNoGitOperation(session);
   const { changedBy } = options;
   const state = await inspectTree(session, { named: await namedFiles(session, options.add), changedBy });
-  const repeat = [
+  const editOptions = [
     ...(options.add ?? []).map((path) => `--add ${shellWord(path)}`),
+    ...(changedBy ? [`--changed-by ${changedBy}`] : []),
+  ];
+  const repeat = [
+    ...editOptions,
     ...(options.from === undefined ? [] : [`--from ${shellWord(options.from)}`]),
     ...(options.prune ? ["--prune"] : []),
   ];
@@ -87,7 +91,7 @@ export async function addEdits(
     state,
     [command, session.word, ...[...taker, ...message].map(shellWord), ...repeat].join(" "),
   );
-  if (changedBy) repeat.push(`--changed-by ${changedBy}`);
+
   await requireKnownOrigin(session, state, changedBy);
   if (state.edits.length > 0) await requireNoUnmerged(session);
   const namer = Namer.of(session);
@@ -98,8 +102,8 @@ export async function addEdits(
   const edits = await loadEdits(session, state.edits);
   const subject = await place(todo, edits, state, namer);
   for (const entry of todo) refuseMarkers(session, entry);
-  const plan = planFor(command, options, { ...pins, todo, subject, repeat, added: options.add, prune: options.prune });
-  const start = async (): ReturnType<Run["start"]> => {
+  const plan = planFor(command, options, { ...pins, todo, subject, repeat, editOptions, prune: options.prune });
+  const start = async (): ReturnType<RunOptions["start"]> => {
     const origin = await startingPointOf(session, state);
     return { origin, now: origin.position };
   };
