@@ -71,7 +71,7 @@ export class Host {
     );
   }
 
-  /** The files below a folder that `git add` would pass over. */
+  /** The files below a folder that `git add` would ignore. */
   ignored(folder: string): Promise<string[]> {
     return this.listFiles(["--others", "--ignored", "--exclude-standard"], folder);
   }

@@ -94,7 +94,7 @@ export class Worktree {
     return changes;
   }
 
-  /** The files that taking a route would destroy: they hold neither its start nor its end. */
+  /** The files that a checkout would destroy: they have neither the old content nor the new. */
   inTheWay(diff: readonly EntryChange[]): Bytes[] {
     const disk = new Folder(this.folder);
     const onRoute = new Set(diff.map((change) => change.path));
@@ -114,7 +114,7 @@ export class Worktree {
     return [...found];
   }
 
-  /** Rewrites the files on a route and no others, and makes the index match its end. Safe to repeat. */
+  /** Rewrites the files of a diff and no others, and makes the index match `to`. Safe to repeat. */
   async take({ files, index }: TreeDiff, to: string): Promise<void> {
     fs.mkdirSync(this.folder, { recursive: true });
     new Folder(this.folder).delete(files.flatMap((change) => (change.after ? [] : [change.path])));

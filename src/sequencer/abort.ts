@@ -51,7 +51,7 @@ export async function abort(session: Session): Promise<TreeReport> {
   return report;
 }
 
-/** Bare upstream would look like a patched tree. The abort is done by now, so a failure here is only a warning. */
+/** With no earlier tree to return to, the tree is upstream alone, which could be taken for the patched tree. The abort is done by now, so a failure here is only a warning. */
 async function applyIfPossible(session: Session): Promise<void> {
   const bare = `${session.manifest.tree} holds upstream with no patches`;
   try {

@@ -23,7 +23,7 @@ import type { Revision } from "../upstream/source.js";
 
 export interface ApplyOptions extends Options {
   names?: string[];
-  /** Go over edits and commits in the tree, saving them first. */
+  /** Overwrite edits and commits in the tree, saving them first. */
   force?: boolean;
   /** Succeed, changing nothing, when the queue is applied and the tree has edits on top. */
   keepEdits?: boolean;
@@ -69,7 +69,7 @@ export async function applyTree(session: Session, options: ApplyOptions, upTo?: 
     readBytes(project.path(manifest.file)) === manifest.source &&
     readBytes(project.path(session.baseFile)) === session.baseSource;
   const pin = session.queue().then(() => upstream.whole(withTrueName(manifest.pin, session.recordedBase)));
-  // On a large tree, looking for edits takes as long as all else, so the two overlap. Plain files may need the pin for it.
+  // On a large tree, looking for edits takes as long as all else, so the two overlap. Plain files and submodules are compared with the pin, so they must wait for it.
   const inspecting = session.workingCopy.isQueueOfCommits ? inspectTree(session) : pin.then(() => inspectTree(session));
   const [built] = await Promise.allSettled([
     pin.then((target) => build(session, target, inspecting, upTo)),
@@ -80,7 +80,7 @@ export async function applyTree(session: Session, options: ApplyOptions, upTo?: 
   session.warnings.push(...staleness(session));
   if (!snapshot) {
     const report = await queueReport(session, queueResult, "failed");
-    return { ...report, next: report.next ?? `carry the queue over with: patchq refresh ${session.word}` };
+    return { ...report, next: report.next ?? `rebase the queue with: patchq refresh ${session.word}` };
   }
 
   const state = await inspecting;
@@ -117,7 +117,7 @@ export async function applyTree(session: Session, options: ApplyOptions, upTo?: 
   return isThere && !hasWork ? report : { ...report, outcome: "done" };
 }
 
-/** The queue's fate at the pin and, if all of it applies, its commits. */
+/** The queue's result at the pin and, if all of it applies, its commits. */
 async function build(
   session: Session,
   pin: Revision,
@@ -126,8 +126,9 @@ async function build(
 ): Promise<{ judgement: QueueResult; snapshot?: Snapshot }> {
   const queueResult = await replayAtPin(session, pin);
   if (!needsNoPerson(queueResult.results)) return { judgement: queueResult };
-  const layers = await patchCommitsOf(session, queueResult.results);
-  const wanted = upTo === undefined ? layers : layers.slice(0, layers.findIndex(({ file }) => file === upTo) + 1);
+  const patchCommits = await patchCommitsOf(session, queueResult.results);
+  const wanted =
+    upTo === undefined ? patchCommits : patchCommits.slice(0, patchCommits.findIndex(({ file }) => file === upTo) + 1);
   if (!session.workingCopy.isCheckedOut()) await inspecting;
   return { judgement: queueResult, snapshot: { ...(await buildSnapshot(session, pin, wanted)), editing: upTo } };
 }

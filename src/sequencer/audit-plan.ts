@@ -17,7 +17,7 @@ import type { Replayed } from "./model.js";
 const UNASKED = new Set([undefined, "three-way", "rename", "fuzz", "redundant"]);
 const NAMED_LINES = 8;
 
-/** Audits the outcomes before `end`, and refuses a lost or undone line that lies in nothing that a person decided. */
+/** Audits the results before `end`, and refuses a lost or undone line that lies in nothing that a person decided. */
 export async function auditPlan(session: Session, replayed: Replayed, end: number): Promise<Cost[]> {
   const { plan, base, target } = replayed;
   const results = replayed.results.slice(0, end);

@@ -9,7 +9,7 @@ import type { Plan } from "../state/plan.js";
 import type { RunOptions } from "./model.js";
 import { runOperation } from "./run-operation.js";
 
-/** What every operation that carries a queue takes. */
+/** What every operation that changes a queue takes. */
 export interface ChangeOptions extends Options {
   name?: string;
   acceptProposals?: boolean;
@@ -23,7 +23,7 @@ export interface ChangeOptions extends Options {
   dryRun?: boolean;
   /** Write the queue even if the audit finds lost or undone lines that nobody decided. */
   acceptLosses?: boolean;
-  /** Go over edits, commits and stray files in the tree, saving them first. */
+  /** Overwrite edits, commits and stray files in the tree, saving them first. */
   force?: boolean;
 }
 

@@ -25,9 +25,9 @@ import type { Revision } from "../upstream/source.js";
 import { absorbFixups, type Member } from "./fixups.js";
 import { headerOf, originalOf, patchWriter } from "./patch-text.js";
 
-/** The queue that a settled replay comes to. */
+/** The new queue, from a replay with no open conflict. */
 interface Composition {
-  layers: PatchCommit[];
+  patchCommits: PatchCommit[];
   /** The manifest, patch files and `.base`, where they change. */
   files: FileWrite[];
   patches: PatchReport[];
@@ -76,7 +76,7 @@ export async function compose(
     members.map((member) => member.result),
   );
   const writePatch = patchWriter(session, members, queue);
-  const layers: PatchCommit[] = [];
+  const patchCommits: PatchCommit[] = [];
   const entries: NextEntry[] = [];
   const contents = new Map<string, Bytes>();
   for (const [index, member] of members.entries()) {
@@ -92,7 +92,7 @@ export async function compose(
     const from = isKept ? queued.entry.from : undefined;
     if (!from) contents.set(todoEntry.file, source);
     entries.push({ entry: { ...entry, file: todoEntry.file, from }, was: todoEntry.listed?.file });
-    layers.push({ file: todoEntry.file, source, description, changes });
+    patchCommits.push({ file: todoEntry.file, source, description, changes });
     report.action = !queued ? "added" : isKept ? "kept" : "rewritten";
     report.note = noteOn(member) ?? report.note;
     const moved = new Map(result.hunks.map((hunk) => [hunk.placement.path, hunk.path]));
@@ -111,7 +111,7 @@ export async function compose(
     ? writeBase(recorded) === writeBase(plan.target)
     : writes.length === 0 && samePlace(plan.base, plan.target);
   const base = isBaseRight ? [] : fileWrite(session.baseFile, session.baseSource, writeBase(plan.target));
-  return { layers, files: [...writes, ...base], patches: reports };
+  return { patchCommits, files: [...writes, ...base], patches: reports };
 }
 
 /** What happened to a patch that its hunks do not show. */

@@ -20,7 +20,7 @@ export interface Member {
   folded: string[];
 }
 
-/** Folds the items that are edits rather than patches into the patches before them. */
+/** Absorbs each fixup entry into the patches before them. */
 export function absorbFixups(session: Session, plan: Plan, results: readonly PatchResult[]): Member[] {
   const members: Member[] = [];
   for (const [index, result] of results.entries()) {

@@ -10,7 +10,7 @@ export interface RunOptions {
   start: () => Promise<{ origin: StartingPoint; now?: Position }>;
   dryRun?: boolean;
   force?: boolean;
-  /** From this item on, also pause for new sweep sites, because a person is there to review them. */
+  /** From this entry on, also pause for new sweep sites, because a person is there to review them. */
   reviewFrom?: number;
   /** `verify` has passed on this very result. */
   isVerified?: boolean;

@@ -24,7 +24,7 @@ import { revisionName } from "../upstream/upstream.js";
 import type { Replayed, RunOptions } from "./model.js";
 
 /**
- * Puts the tree at one item, with that item's clean parts and conflict markers as uncommitted changes, and
+ * Puts the tree at one entry, with that entry's clean parts and conflict markers as uncommitted changes, and
  * records the plan. The manifest and the patch files stay as they are.
  */
 export async function pauseAt(
@@ -141,7 +141,7 @@ async function withWayBack(conflict: FileConflict, paused: Tree): Promise<FileCo
 function nextStep({ word, manifest }: Session, command: string, result: PatchResult | undefined): string {
   const verb = `patchq ${command === "rebase" || command === "refresh" ? command : "resolve"} ${word}`;
   const giveUp = `give up with: ${verb} --abort`;
-  if (!result) return `mend the files in ${manifest.tree} and try again with: ${verb} --continue\n${giveUp}`;
+  if (!result) return `fix the files in ${manifest.tree} and try again with: ${verb} --continue\n${giveUp}`;
   const { file } = result.applied;
   const skip = isEdits(result.applied as TodoEntry) ? "set the edits aside" : "drop the patch";
   const [wholeFile] = result.fileConflicts;

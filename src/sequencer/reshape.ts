@@ -39,7 +39,7 @@ export function reshape(
     const atBase = await applyQueueAt(session, base);
     const todo = todoOf(session, atBase);
     const namer = Namer.of(session);
-    // Dropping is a way to mend a queue, so it need not apply beforehand.
+    // Dropping is a way to repair a queue, so it need not apply beforehand.
     if (!needsNoPerson(atBase) && command !== "drop")
       return queueReport(session, { base, target: base, results: atBase, failsAtBase: true }, "failed");
     const find = (patch: string): TodoEntry => findPatch(todo, patch, session.name);

@@ -43,7 +43,7 @@ export interface ResumeOptions {
   force?: boolean;
 }
 
-/** Takes what is in the tree as the answer for the paused item, and runs the plan on from there. */
+/** Takes what is in the tree as the answer for the paused entry, and runs the plan on from there. */
 export async function resume(session: Session, options: ResumeOptions): Promise<TreeReport> {
   const conflicts = Conflicts.open(session);
   const { pause } = conflicts;
@@ -110,7 +110,7 @@ function amendPlan(session: Session, plan: Plan, index: number, options: ResumeO
   if (options.into === undefined) return;
   const edits = plan.todo.findLast(isEdits);
   if (!edits) {
-    throw new PatchqError("usage", `--into is for edits, and this ${plan.command} has none to share out`, {
+    throw new PatchqError("usage", `--into is for edits, and this ${plan.command} has none`, {
       hint: "what is in the tree goes to the paused patch; leave --into out",
     });
   }
@@ -118,7 +118,7 @@ function amendPlan(session: Session, plan: Plan, index: number, options: ResumeO
   edits.into = findPatch(patches, options.into, session.name).file;
 }
 
-/** A repair lays the patch files anew and has no place for an item of edits, so they become the patches' decisions. */
+/** A repair applies the patch files again and cannot hold a fixup, so edits become part of each patch's resolution. */
 async function foldIntoRepair(session: Session, plan: Plan): Promise<void> {
   const edits = required(plan.todo.pop());
   const queue = (await session.queue()).map((queued, index) => ({

@@ -76,7 +76,7 @@ function atSamePin(result: PatchResult): PatchResult {
 
 /** A patch that takes back an earlier one's change merges cleanly in front of it, and then takes back nothing. */
 async function requireSameTree(session: Session, { plan, base, results }: Replayed): Promise<void> {
-  const net = (steps: readonly PatchResult[]): FileChange[] => combine(steps.map(({ changes }) => changes));
+  const net = (patches: readonly PatchResult[]): FileChange[] => combine(patches.map(({ changes }) => changes));
   const paths = pathsOf(combine([inverse(net(await applyQueueAt(session, base))), net(results)]));
   if (paths.length === 0) return;
   const isAnswered = ({ applied, hunks }: PatchResult): boolean =>

@@ -22,14 +22,14 @@ import { compose, type Outline, outline } from "./compose.js";
 import type { Replayed, RunOptions } from "./model.js";
 import { clearPause } from "./pause.js";
 
-/** The queue's commits, and the way to them from where the tree is. */
+/** The queue's commits, and the diff from the tree to them. */
 interface Destination {
   written: Written[];
   to: Position;
   diff: TreeDiff;
 }
 
-/** Writes a settled replay in one transaction. */
+/** Writes a replay with no open conflict in one transaction. */
 export async function writeResult(
   session: Session,
   replayed: Replayed,
@@ -38,14 +38,14 @@ export async function writeResult(
 ): Promise<TreeReport> {
   const { plan, base, target, results } = replayed;
   const members = await outline(session, plan, results);
-  // The patch files, the commits and the look at the tree go on side by side.
+  // The patch files, the commits and the inspection of the tree are worked out at the same time.
   const starting = run.start();
-  const [{ layers, files, patches }, { origin, now }, destination] = await allInOrder([
+  const [{ patchCommits, files, patches }, { origin, now }, destination] = await allInOrder([
     compose(session, plan, members, target),
     starting,
     destinationOf(session, target, members, starting),
   ]);
-  const snapshot = destination && snapshotOf(session, target, layers, destination.written);
+  const snapshot = destination && snapshotOf(session, target, patchCommits, destination.written);
   const losesWork = origin.position !== undefined && origin.position.content !== origin.position.head;
   const log = files.length > 0 || losesWork ? logged(session, summaryOf(replayed), files, origin) : undefined;
   const planned =
@@ -69,7 +69,7 @@ export async function writeResult(
     files.flatMap(({ path, before, after }) => (after && !before ? [path] : [])),
   );
   const isStale = plan.isRepair && !samePlace(plan.base, session.manifest.pin);
-  const next = isStale ? `carry the mended queue to the pin with: patchq refresh ${session.word}` : undefined;
+  const next = isStale ? `rebase the repaired queue to the pin with: patchq refresh ${session.word}` : undefined;
   const fields = { from: pinReport(base), to: pinReport(target), patches, treeId: snapshot?.treeId, next };
   return session.report(files.length > 0 ? "done" : "unchanged", fields);
 }
@@ -105,7 +105,7 @@ function warnOfSites(session: Session, { results, plan }: Replayed): void {
   const isForgotten = ({ resolution, acceptProposals }: TodoEntry): boolean =>
     resolution?.kind === "drop" || (acceptProposals === true && !again.includes("--accept-proposals"));
   const caveat = plan.todo.some(isForgotten) ? " (skips and proposals from a pause are asked for again)" : "";
-  const hint = `to take them in${caveat}: patchq undo && ${again.join(" ")}`;
+  const hint = `to extend the patch to them${caveat}: patchq undo && ${again.join(" ")}`;
   session.warn(
     "new-sweep-sites",
     `upstream added ${count(sites, "place")} that a patch's repeated edit does not cover`,

@@ -64,7 +64,7 @@ export interface ManyOptions extends Options {
   jobs?: number;
 }
 
-/** Judges the trees that are meant, several at once. */
+/** Runs `work` on the trees that are meant, several at once. */
 export function readingEach(
   options: ManyOptions,
   work: (session: Session) => Promise<TreeReport>,
@@ -75,7 +75,7 @@ export function readingEach(
   return Promise.all(names.map((name) => limit(() => orError(project, name, reading(project, name, options, work)))));
 }
 
-/** One tree's error does not keep the others from being judged. */
+/** One tree's error does not keep the others from being checked. */
 export async function orError(project: Project, name: string, work: Promise<TreeReport>): Promise<TreeReport> {
   try {
     return await work;

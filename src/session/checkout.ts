@@ -20,7 +20,7 @@ interface PlannedCheckout {
   diff: TreeDiff;
 }
 
-/** Refuses to go over someone's work, unless forced; then the work is saved first. */
+/** Refuses to overwrite someone's work, unless forced; then the work is saved first. */
 export async function requireNoWork(
   session: Session,
   state: TreeState,
@@ -35,7 +35,7 @@ export async function requireNoWork(
       state.hasCommits ? ["commits of its own"] : [],
       state.edits.length > 0 ? [`edits in ${listPaths(state.edits.map((e) => e.path))}`] : [],
     ];
-    const hint = `take them into the queue with: patchq refresh ${word}, or set them aside with: patchq ${command} --force`;
+    const hint = `add them to the queue with: patchq refresh ${word}, or save and overwrite them with: patchq ${command} --force`;
     throw new PatchqError("tree-edited", `${manifest.tree} has ${what.flat().join(", and ")}`, { hint });
   }
   session.warnings.push(
@@ -67,7 +67,7 @@ export async function startingPointOf(session: Session, state: TreeState): Promi
   return { position, applied: position && data !== undefined ? { data } : undefined };
 }
 
-/** Works out a move, and refuses it if files that patchq does not know of are in its way. */
+/** Plans a checkout, and refuses it if files that patchq does not know of are in its way. */
 export async function planCheckout(
   session: Session,
   from: Position | undefined,
@@ -124,7 +124,7 @@ async function requireNotSparse(
   throw new PatchqError("tree-unusable", message, { hint });
 }
 
-/** Commits a transaction that may move the tree. `isPartial`: the tree will stand part of the way up the queue. */
+/** Commits a transaction that may check the tree out. `isPartial`: the tree will stand part of the way up the queue. */
 export async function commitCheckout(
   session: Session,
   files: FileWrite[],

@@ -60,6 +60,6 @@ export async function namedFiles(session: Session, typed: readonly string[] = []
 export async function warnOfUntracked(session: Session): Promise<void> {
   const untracked = await session.workingCopy.untracked();
   if (untracked.length === 0) return;
-  const hint = `to take one in, stage it, or run: patchq refresh ${session.word} --add ${shellWord(toText(untracked[0] ?? ""))}`;
+  const hint = `to add one to a patch, stage it, or run: patchq refresh ${session.word} --add ${shellWord(toText(untracked[0] ?? ""))}`;
   session.warn("untracked", `untracked files were left out: ${listPaths(untracked)}`, { hint });
 }

@@ -7,7 +7,7 @@ import type { Session } from "./session.js";
 
 const MOST_NAMED = 100;
 
-/** Warns of those of these files that `git add` in the host would pass over. They are on disk, and relative to the project. */
+/** Warns of those of these files that `git add` in the host would ignore. They are on disk, and relative to the project. */
 export async function warnIfHostIgnores(session: Session, paths: readonly string[]): Promise<void> {
   const { project, manifest } = session;
   const host = paths.length > 0 ? await Host.find(project.root) : undefined;

@@ -15,7 +15,7 @@ import type { Revision } from "../upstream/source.js";
 import { warnOfPatch } from "./patch-warnings.js";
 import { pinReport, type Session } from "./session.js";
 
-/** Lays the queue on a revision by its context. */
+/** Applies the queue on a revision by its context. */
 export async function applyQueueAt(
   session: Session,
   base: Revision,
@@ -42,7 +42,7 @@ export function todoOf({ manifest }: Session, atBase: readonly PatchResult[]): T
   return atBase.map(({ applied }) => ({ ...applied, action: "pick", listed: required(entries.get(applied.file)) }));
 }
 
-/** Merges steps from a base onto a target. `apply` and `check` go without memory, so that every machine agrees. */
+/** Merges patches from a base onto a target. `apply` and `check` use no recorded resolutions, so that every machine agrees. */
 export function rebaseOnto(
   session: Session,
   patches: readonly AppliedPatch[],
@@ -64,11 +64,11 @@ export interface QueueResult {
   base: Revision;
   target: Revision;
   results: PatchResult[];
-  /** The queue fails where it was written, so the outcomes say nothing about the target. */
+  /** The queue fails where it was written, so the results say nothing about the target. */
   failsAtBase: boolean;
 }
 
-/** The queue at the manifest's pin: laid on its base and, if the pin has left that, merged from there. */
+/** The queue at the manifest's pin: applied on its base and, if the pin differs, merged from there. */
 export async function replayAtPin(session: Session, pin?: Revision): Promise<QueueResult> {
   const { upstream, manifest } = session;
   const target = pin ?? (await upstream.revision(withTrueName(manifest.pin, session.recordedBase)));
@@ -94,7 +94,7 @@ export async function queueReport(
     to: pinReport(failsAtBase ? base : target),
     patches: await patchReports(session, results),
     next: failsAtBase
-      ? `the queue fails where it was written; mend it with: patchq resolve ${session.word}${elsewhere}`
+      ? `the queue fails where it was written; repair it with: patchq resolve ${session.word}${elsewhere}`
       : undefined,
   });
 }

@@ -90,7 +90,7 @@ export class Session {
     this.warnings.push({ code, message, ...more });
   }
 
-  /** For what may be found each time that the queue is laid. */
+  /** For what may be found each time that the queue is applied. */
   warnOnce(problem: Problem): void {
     const key = JSON.stringify([problem.code, problem.file, problem.line]);
     if (!this.said.has(key)) this.warnings.push(problem);

@@ -24,24 +24,24 @@ export interface PatchCommit {
 export async function buildSnapshot(
   session: Session,
   revision: Revision,
-  layers: readonly PatchCommit[],
+  patchCommits: readonly PatchCommit[],
 ): Promise<Snapshot> {
-  return snapshotOf(session, revision, layers, await writePatchCommits(session, revision, layers));
+  return snapshotOf(session, revision, patchCommits, await writePatchCommits(session, revision, patchCommits));
 }
 
 export async function writePatchCommits(
   { workingCopy, upstream }: Session,
   revision: Revision,
-  layers: readonly Omit<PatchCommit, "source">[],
+  patchCommits: readonly Omit<PatchCommit, "source">[],
 ): Promise<Written[]> {
   await workingCopy.provideRevision(upstream, revision);
-  return writeCommits(workingCopy.worktree.gitDir, revision.root, layers.map(commitOf));
+  return writeCommits(workingCopy.worktree.gitDir, revision.root, patchCommits.map(commitOf));
 }
 
 export function snapshotOf(
   { manifest }: Session,
   revision: Revision,
-  layers: readonly PatchCommit[],
+  patchCommits: readonly PatchCommit[],
   written: readonly Written[],
 ): Snapshot {
   return {
@@ -51,7 +51,7 @@ export function snapshotOf(
     root: revision.root,
     head: written.at(-1)?.commit ?? revision.root,
     treeId: written.at(-1)?.tree ?? revision.tree.id,
-    patches: layers.map(({ file, source }, index) => ({
+    patches: patchCommits.map(({ file, source }, index) => ({
       file,
       hash: blobId(source),
       commit: required(written[index]).commit,

@@ -8,7 +8,7 @@ import type { Write } from "../replay/model.js";
 import type { Checkout } from "../working-copy/model.js";
 import type { Session } from "./session.js";
 
-/** The staged files whose change is no longer on disk. It does not show as an edit, and a move resets the index. */
+/** The staged files whose change is no longer on disk. It does not show as an edit, and a checkout resets the index. */
 export async function onlyStaged({ workingCopy }: Session, { from }: Checkout, diff: TreeDiff): Promise<Write[]> {
   const { worktree } = workingCopy;
   const repository = workingCopy.ownRepository();

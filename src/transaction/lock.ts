@@ -37,7 +37,7 @@ export function mayLock(project: Project): boolean {
   return ifPossible(isWritable) ?? false;
 }
 
-/** Takes the lock and leaves the journal alone, for mending what a journal depends on. */
+/** Takes the lock and leaves the journal alone, for repairing what a journal depends on. */
 export async function withBareLock<T>(project: Project, work: () => Promise<T>, { progress }: Listeners): Promise<T> {
   project.assertWritable(JOURNAL);
   fs.mkdirSync(project.path(STATE), { recursive: true });
@@ -75,9 +75,9 @@ async function recover(project: Project, { onRecovery }: Listeners): Promise<Pro
     for (const { gitDir } of new Set([worktree, workingCopy.ownRepository() ?? worktree])) clearGitLocks(gitDir);
     tell(await workingCopy.saveCommits(checkout, [begun?.from?.head, begun?.from?.root]));
     const disk = new Folder(worktree.folder);
-    const strangers = worktree.inTheWay(diff.files);
+    const obstacles = worktree.inTheWay(diff.files);
     tell(
-      saveFromDisk(project, tree, "files in the tree that an interrupted change had to replace are", disk, strangers),
+      saveFromDisk(project, tree, "files in the tree that an interrupted change had to replace are", disk, obstacles),
     );
   }
   tell(saveEdited(project, tree, files));

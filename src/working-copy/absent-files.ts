@@ -34,6 +34,6 @@ export async function withAbsentFiles(reader: TreeReader, found: TreeState, reco
     `${context.manifest.tree} lacks ${listPaths(missing)}, which git does not track; that is not taken as an edit`,
   );
   // With no record, patchq never wrote them here.
-  const isCertain = recorded.isStranger || changedBy === "git";
+  const isCertain = recorded.hasNoRecord || changedBy === "git";
   return isCertain ? state : { ...state, doubt: found.doubt ?? { paths: missing, cause, isSeparable: true } };
 }

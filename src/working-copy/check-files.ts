@@ -28,7 +28,7 @@ export async function checkCommittedFiles(
   const host = await Host.find(workingCopy.project.root);
   const faults = await faultsOnDisk(workingCopy, manifest, expected, host);
   if (host) await warnOfHostRules(context, expected, host);
-  const hint = `take it into a patch with: patchq refresh ${word}, or put it right with: patchq apply ${word} --force`;
+  const hint = `add it to a patch with: patchq refresh ${word}, or restore it with: patchq apply ${word} --force`;
   const problems = faults.slice(0, MOST_LISTED).map(
     ([path, what]): Problem => ({
       code: "files-differ",
@@ -57,7 +57,7 @@ async function faultsOnDisk(
     const found = disk.identify(path);
     if (found && found.id !== id) stored ??= await workingCopy.storedByHost();
     if (!found) user ??= await workingCopy.userFiles();
-    // A file outside a sparse checkout is judged by what the host would commit.
+    // A file outside a sparse checkout is compared by what the host would commit.
     if (!found && user?.skipped.has(path) && user.staged.get(path) === id) continue;
     if (!found) faults.push([path, "is missing"]);
     else if (found.id !== id && stored?.get(path) !== id)

@@ -32,7 +32,7 @@ export class GitCheckout extends WorkingCopy {
     return this.worktree;
   }
 
-  /** A move resets HEAD and both of patchq's branches. */
+  /** A checkout resets HEAD and both of patchq's branches. */
   override async saveCommits({ from, to }: Checkout, known: readonly (string | undefined)[]): Promise<Problem[]> {
     const { gitDir } = this.worktree;
     const expected = new Set([undefined, ...known, from?.head, from?.root, to?.head, to?.root]);

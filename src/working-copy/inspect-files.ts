@@ -17,8 +17,8 @@ export async function inspectFiles(reader: TreeReader, recorded: TreeState): Pro
   const isCurrent = snapshots.some(({ head }) => head === recorded.head);
   if (isCurrent && recorded.edits.length === 0) return recorded;
   const queue = await nearestQueue(reader, snapshots, recorded);
-  if (!queue) return recorded.isStranger ? unpatchedStranger(reader) : recorded;
-  if (recorded.isStranger) return inspectStranger(reader, { ...queue, isStranger: true });
+  if (!queue) return recorded.hasNoRecord ? unpatchedUnrecorded(reader) : recorded;
+  if (recorded.hasNoRecord) return inspectUnrecorded(reader, { ...queue, hasNoRecord: true });
   const state = queue.head === recorded.head ? recorded : await betweenRecordAndQueue(reader, recorded, queue);
   return withOldVersions(reader, state, queue);
 }
@@ -38,16 +38,16 @@ export async function nearestQueue(
 }
 
 /** With no record and a queue that does not apply, the files can only be compared with upstream's. */
-export async function unpatchedStranger(reader: TreeReader): Promise<TreeState> {
+export async function unpatchedUnrecorded(reader: TreeReader): Promise<TreeState> {
   const { upstream, base } = reader.context;
   const revision = await upstream.whole(base);
   await reader.workingCopy.provideRevision(upstream, revision);
-  return { ...(await reader.unpatchedAt(revision.root)), isStranger: true };
+  return { ...(await reader.unpatchedAt(revision.root)), hasNoRecord: true };
 }
 
 /** With no record: a clone, or a copy of upstream that a build used to patch. */
-async function inspectStranger(reader: TreeReader, queue: TreeState): Promise<TreeState> {
-  if (queue.edits.length === 0) return { ...queue, isStranger: false };
+async function inspectUnrecorded(reader: TreeReader, queue: TreeState): Promise<TreeState> {
+  if (queue.edits.length === 0) return { ...queue, hasNoRecord: false };
   const user = await reader.userFiles();
   const patched = await reader.contested(required(queue.root), queue);
   const isCommittedPatched = patched.some(({ path, b }) => b && user?.has(path, versionId(b)));

@@ -4,26 +4,25 @@ import { sameVersion } from "../base/version.js";
 import { readCommits } from "../git/reader.js";
 import { listCommits, revParse } from "../git/repository.js";
 import { Tree } from "../objects/tree.js";
-import { nearestQueue, unpatchedStranger } from "./inspect-files.js";
+import { nearestQueue, unpatchedUnrecorded } from "./inspect-files.js";
 import { asUnpatched } from "./inspect-unpatched.js";
 import type { TreeState } from "./model.js";
 import type { Contested, TreeReader } from "./tree-reader.js";
 
 /** A submodule, which git may have reset, or moved to another commit with the patches still on it. */
 export async function inspectSubmodule(reader: TreeReader, recorded: TreeState): Promise<TreeState> {
-  const footing = await footingOf(reader, recorded);
-  const root = footing?.work ? undefined : footing?.head;
+  const own = await ownHeadOf(reader, recorded);
+  const root = own?.work ? undefined : own?.head;
   const isInPlace = (state: TreeState): boolean => state.root === (root ?? state.root);
-  if (!recorded.isStranger && recorded.edits.length === 0 && isInPlace(recorded))
-    return { ...recorded, ...footing?.work };
+  if (!recorded.hasNoRecord && recorded.edits.length === 0 && isInPlace(recorded)) return { ...recorded, ...own?.work };
 
   const snapshots = await reader.snapshots();
-  const underFoot = snapshots.filter((snapshot) => snapshot.root === root);
-  const queue = await nearestQueue(reader, underFoot.length > 0 ? underFoot : snapshots, recorded);
-  if (queue?.edits.length === 0 && isInPlace(queue)) return { ...queue, ...footing?.work };
-  const last = recorded.isStranger ? queue && { ...queue, isStranger: true } : recorded;
-  if (!last) return { ...(root ? await reader.unpatchedAt(root) : await unpatchedStranger(reader)), ...footing?.work };
-  if (footing?.work) return { ...last, ...footing.work };
+  const onOwnHead = snapshots.filter((snapshot) => snapshot.root === root);
+  const queue = await nearestQueue(reader, onOwnHead.length > 0 ? onOwnHead : snapshots, recorded);
+  if (queue?.edits.length === 0 && isInPlace(queue)) return { ...queue, ...own?.work };
+  const last = recorded.hasNoRecord ? queue && { ...queue, hasNoRecord: true } : recorded;
+  if (!last) return { ...(root ? await reader.unpatchedAt(root) : await unpatchedUnrecorded(reader)), ...own?.work };
+  if (own?.work) return { ...last, ...own.work };
   if (root === undefined || isInPlace(last))
     return (await asUnpatched(reader, last, await reader.contested(required(last.root), last), false)) ?? last;
   return movedTo(reader, root, last);
@@ -40,7 +39,7 @@ async function movedTo(reader: TreeReader, root: string, last: TreeState): Promi
   const files = patched.map((file, n) => ({ ...file, a: upstream[n] }));
   const asPatched = files.filter(({ a, b }) => !sameVersion(a, b));
   const state = await reader.from(
-    { ...bare, isStranger: last.isStranger },
+    { ...bare, hasNoRecord: last.hasNoRecord },
     asPatched.map(({ path, b }) => ({ path, version: b })),
   );
   // It refuses to move a changed file that upstream changed too, unless forced.
@@ -56,7 +55,7 @@ async function movedTo(reader: TreeReader, root: string, last: TreeState): Promi
 }
 
 /** Where a submodule's own HEAD is and, unless that is one of upstream's commits, what work it holds. */
-async function footingOf(
+async function ownHeadOf(
   { workingCopy, context }: TreeReader,
   state: TreeState,
 ): Promise<{ head: string; work?: Pick<TreeState, "hasCommits" | "isOffPin"> } | undefined> {

@@ -20,17 +20,17 @@ export async function asUnpatched(
   // A reset leaves the files that patches added lying about, so their being there shows nothing.
   const telling = patched.filter(({ a }) => a !== undefined);
   const isAnyAddedThere = patched.some(({ a, disk }) => !a && disk);
-  if (telling.length === 0 && (isAnyAddedThere || !state.isStranger || patched.length === 0)) return undefined;
+  if (telling.length === 0 && (isAnyAddedThere || !state.hasNoRecord || patched.length === 0)) return undefined;
   // A reset takes every file, so one that is still as patched shows that a person took the others back.
   if (reader.changedBy === "me" || telling.some(({ b, disk }) => sameVersion(disk, b))) return undefined;
   const exact = telling.filter(({ a, disk }) => sameVersion(disk, a));
   const bare = telling.filter(({ a, b, disk }) => containsChange(disk, b, a) || hasNoTrace(disk, a, b));
   if (bare.length === 0 && telling.length > 0) return undefined;
 
-  const touched = exact.length > 0 && !state.isStranger ? await (await reader.userFiles())?.touched() : undefined;
+  const touched = exact.length > 0 && !state.hasNoRecord ? await (await reader.userFiles())?.touched() : undefined;
   const byGit = exact.filter(({ path }) => !touched?.has(path));
   if (byGit.length === 0 && exact.length === bare.length && telling.length > 0 && !isLikely) return undefined;
-  const wasNeverPatched = state.isStranger && !isAnyAddedThere && patched.length > telling.length;
+  const wasNeverPatched = state.hasNoRecord && !isAnyAddedThere && patched.length > telling.length;
   const isCertain =
     byGit.length === telling.length || (bare.length === telling.length && (isLikely || wasNeverPatched));
   if (!isCertain && reader.changedBy !== "git") {

@@ -21,11 +21,11 @@ export interface TreeContext {
 export interface InspectOptions {
   /** Untracked files to take as edits. */
   named?: readonly Bytes[];
-  /** Settles a doubt. Without it, differences count as edits, so that no command overwrites them unasked. */
+  /** Answers a doubt. Without it, differences count as edits, so that no command overwrites them unasked. */
   changedBy?: ChangedBy;
 }
 
-/** Today's queue on the pin and, if the pin has left it, on its base. One that does not apply is left out. */
+/** Today's queue on the pin and, if the pin differs from it, on its base. One that does not apply is left out. */
 export type QueueSnapshots = () => Promise<Snapshot[]>;
 
 /** What `--commit` adds in the host for a tree. */
@@ -47,7 +47,7 @@ export interface TreeState {
   hasCommits: boolean;
   edits: DiskChange[];
   /** There are files, but no record of what they were made from. */
-  isStranger?: boolean;
+  hasNoRecord?: boolean;
   /** A submodule's commits are more than a straight line of the user's own on the pin, so `edits` may be upstream's. */
   isOffPin?: boolean;
   /** Some differences may be git's doing and no edits. */

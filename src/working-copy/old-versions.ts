@@ -33,13 +33,16 @@ export async function withOldVersions(reader: TreeReader, state: TreeState, queu
 }
 
 /** Files that lack all that patchq has written to them since the host's last commit. */
-async function committedVersions(reader: TreeReader, { edits, isStranger }: TreeState): Promise<Suspicion | undefined> {
+async function committedVersions(
+  reader: TreeReader,
+  { edits, hasNoRecord }: TreeState,
+): Promise<Suspicion | undefined> {
   const user = await reader.userFiles();
   const { gitDir, reader: objects } = reader.workingCopy.worktree;
   const candidates = edits.flatMap((edit) => {
     // With no record, any earlier version will do: the commit itself may hold a tree that stood part of the way.
-    const id = edit.after && (isStranger && edit.before ? versionId(edit.after) : user?.committed.get(edit.path));
-    const isModeOnly = !isStranger && edit.after && versionId(edit.after) === edit.before?.id;
+    const id = edit.after && (hasNoRecord && edit.before ? versionId(edit.after) : user?.committed.get(edit.path));
+    const isModeOnly = !hasNoRecord && edit.after && versionId(edit.after) === edit.before?.id;
     return id && edit.after && (id !== edit.before?.id || isModeOnly) ? [{ ...edit, after: edit.after, id }] : [];
   });
   if (!user || candidates.length === 0) return undefined;
@@ -50,7 +53,7 @@ async function committedVersions(reader: TreeReader, { edits, isStranger }: Tree
     ),
   );
   const known = candidates.filter(({ id }) => !unknown.has(id));
-  const touched = isStranger || known.length === 0 ? new Set() : await user.touched();
+  const touched = hasNoRecord || known.length === 0 ? new Set() : await user.touched();
   const versions = await readVersions(
     objects,
     known.flatMap(({ before, after, id }) => [before, { mode: after.mode, id }]),

@@ -38,7 +38,7 @@ export abstract class SharedTree extends WorkingCopy {
     const snapshot = this.snapshot();
     if (this.isEmpty()) return { hasCommits: false, edits: [] };
     const reader = new TreeReader(this, context, snapshots, options);
-    const recorded = snapshot ? await reader.at(snapshot) : { hasCommits: false, edits: [], isStranger: true };
+    const recorded = snapshot ? await reader.at(snapshot) : { hasCommits: false, edits: [], hasNoRecord: true };
     const found = await this.recognise(reader, recorded);
     const note =
       snapshot || found.edits.length === 0 || options.changedBy === "me" ? undefined : await this.partialNote();

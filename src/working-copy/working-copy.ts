@@ -128,10 +128,10 @@ export abstract class WorkingCopy {
   /** Brings the index in line with a state, so that `untracked` is true of it. */
   async syncIndex(_state: TreeState): Promise<void> {}
 
-  /** Does what a move needs from the network, before the transaction starts. */
+  /** Does what a checkout needs from the network, before the transaction starts. */
   async prepareCheckout(_move: Checkout, _upstream: Upstream): Promise<void> {}
 
-  /** Gives a branch of its own to each commit that a move would leave unreachable. `known` commits hold no work. */
+  /** Gives a branch of its own to each commit that a checkout would leave unreachable. `known` commits hold no work. */
   async saveCommits(_move: Checkout, _known: readonly (string | undefined)[]): Promise<Problem[]> {
     return [];
   }

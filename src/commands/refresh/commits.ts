@@ -48,7 +48,7 @@ export async function todoFromCommits(
     const record = snapshot[index ?? -1];
     const entry = record && byFile.get(record.file);
     if (old && entry) return continued(entry, old, made, hashes.get(entry.file) === record?.hash);
-    // A commit whose patch has left the queue goes with it, unless it was amended here.
+    // A commit whose patch is no longer in the queue goes with it, unless it was amended here.
     if (old && !isAmended(old, made)) return [];
     return [addEntry(namer.fromSubject(made.commit.subject), descriptionOf(made.commit), made.changes)];
   });
@@ -121,7 +121,7 @@ function inQueueOrder(groups: TodoEntry[][], queue: readonly TodoEntry[]): TodoE
   return groups.map((group) => (placeOf(group) >= 0 ? required(sorted.pop()) : group));
 }
 
-/** Adds the patches that the snapshot did not have, each after its neighbour; those that `edit` left off go last. */
+/** Adds the patches that the snapshot did not have, each after its neighbour; those that `edit` did not apply go last. */
 function withArrivals(
   todo: TodoEntry[],
   queue: readonly TodoEntry[],
@@ -151,7 +151,7 @@ async function ownCommits(session: Session, { head, snapshot }: TreeState): Prom
   return ids;
 }
 
-/** Asking takes the network, so it is done only for a new commit with none of patchq's own below it. */
+/** Asking upstream needs the network, so it is done only for a new commit with none of patchq's own below it. */
 async function refuseUpstreams(
   session: Session,
   { patches }: Snapshot,

@@ -27,7 +27,7 @@ import { editedPins } from "./pins.js";
 export interface RefreshOptions extends ChangeOptions {
   /** The patch that takes all the edits. */
   into?: string;
-  /** Untracked files or folders to take in. */
+  /** Untracked files or folders to add to the patches. */
   add?: string[];
   /** What the patches were written on, where `.base` is missing or wrong. */
   from?: string;
@@ -37,7 +37,7 @@ export interface RefreshOptions extends ChangeOptions {
   changedBy?: ChangedBy;
 }
 
-/** Makes the patch files true again: takes in the tree's edits and commits, and follows an edited pin. */
+/** Writes the tree's edits and commits into the patch files, and follows an edited pin. */
 export function refresh(options: RefreshOptions = {}): Promise<Report> {
   return changeQueue("refresh", options, (session) =>
     addEdits("refresh", session, options, async (todo, edits, { snapshot }) => {
@@ -52,7 +52,7 @@ export function refresh(options: RefreshOptions = {}): Promise<Report> {
   );
 }
 
-/** Puts the edits among the items, and may name what the command was about. */
+/** Puts the edits into the plan, and may name what the command was about. */
 type InsertEdits = (
   todo: TodoEntry[],
   edits: FileChange[],
@@ -147,7 +147,7 @@ async function requireKnownOrigin(
       hint,
     });
   }
-  if (!state.isStranger || state.edits.length === 0 || changedBy === "me") return;
+  if (!state.hasNoRecord || state.edits.length === 0 || changedBy === "me") return;
   const host = await Host.find(project.root);
   if (!host || (await host.tracked(manifest.folder)).length === 0 || !(await host.hasChanges([manifest.folder])))
     return;
@@ -161,7 +161,7 @@ async function requireNoUnmerged({ workingCopy, manifest }: Session): Promise<vo
   const [row] = await (workingCopy.ownRepository() ?? workingCopy.worktree).list(["--unmerged"]);
   if (row === undefined) return;
   const path = toText(row.slice(row.indexOf("\t") + 1));
-  const hint = `settle it, then run: git -C ${shellWord(manifest.tree)} add ${shellWord(path)}`;
+  const hint = `resolve it, then run: git -C ${shellWord(manifest.tree)} add ${shellWord(path)}`;
   throw new PatchqError("tree-unusable", "git has a conflict open in this file", {
     file: `${manifest.tree}/${path}`,
     hint,
