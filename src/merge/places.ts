@@ -105,7 +105,7 @@ const SAME_LINE = 0.66;
 const MOST_LOOK_ALIKES = 200;
 
 /** Whether upstream brought, anywhere, a line that is or closely resembles one of these. */
-export function livesOn(lines: Bytes[], around: Surroundings): boolean {
+export function livesOn(lines: Bytes[], around: Pick<Surroundings, "regions" | "others">): boolean {
   return [ownPlaces(around.regions), otherPlaces(around.others)].some(({ targets }) =>
     lines.filter(hasWord).some((line) => {
       if (changedRows(targets).has(withoutSpace(line))) return true;

@@ -32,6 +32,12 @@ export function wordsOf(data: Bytes): Bytes[] {
   return data.match(WORD) ?? [];
 }
 
+/** The different words that `after` has and `before` lacks. */
+export function newWords(before: readonly Bytes[], after: readonly Bytes[]): Bytes[] {
+  const old = new Set(wordsOf(before.join("")));
+  return [...new Set(wordsOf(after.join("")))].filter((word) => !old.has(word));
+}
+
 /** The word least likely to occur by chance: text that lacks it cannot hold these bytes. */
 export function longestWord(data: Bytes): Bytes {
   return wordsOf(data).reduce((a, b) => (b.length > a.length ? b : a), "");

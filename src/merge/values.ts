@@ -17,11 +17,28 @@ export function isName(token: Bytes): boolean {
   return hasWord(token) && !/^\d/.test(token) && !RESERVED.has(token.toLowerCase());
 }
 
-/** Whether some of a line's tokens are all that a setting is given, as in `mode = fast`, `mode: "fast"` or `#define MODE fast`. */
+/** What may stand between a setting and its value, or between two arguments. */
+const SEPARATOR = /^[=:>,]$/;
+const QUALIFIER = /^(?:\.|::|->)$/;
+/** After these words comes a name that is defined elsewhere, and no choice of value. */
+const REFERS = /^(?:import|from|include|use|using|namespace|return)$/;
+
+/**
+ * Whether some of a line's tokens are all that a setting is given, with or without a qualifier: `mode = Mode.FAST`,
+ * `mode: "fast"`, `#define MODE fast`, `Mode fast`, `set(mode, FAST)` or `<mode>fast</mode>`.
+ */
 export function isWholeValue(tokens: readonly Bytes[], { start, end }: Range): boolean {
-  const at = /^["']$/.test(tokens[start - 1] ?? "") ? start - 1 : start;
-  const [second = "", first = ""] = [tokens[at - 2], tokens[at - 1]];
-  const isAssigned = first === "=" || (first === ":" && second !== ":") || (at === 3 && tokens[1] === "define");
+  let at = start;
+  for (let skip = qualifierBefore(tokens, at); skip > 0; skip = qualifierBefore(tokens, at)) at -= skip;
+  if (/^["']$/.test(tokens[at - 1] ?? "")) at--;
+  const before = tokens[at - 1] ?? "";
+  const isGiven = SEPARATOR.test(before) || (hasWord(before) && !REFERS.test(before)) || /^["']$/.test(before);
   const rest = tokens.slice(end, end + 4).join("");
-  return isAssigned && /^["']?(?:$|[;,)#]|\/[/*])/.test(rest);
+  return isGiven && /^(?:["']|$|[;,)\]}#]|\/[/*]|<\/)/.test(rest);
+}
+
+/** How many tokens a qualifier such as `Mode.` or `Mode::` takes up before `at`, if there is one. */
+function qualifierBefore(tokens: readonly Bytes[], at: number): number {
+  const length = [1, 2].find((n) => at > n && QUALIFIER.test(tokens.slice(at - n, at).join("")));
+  return length && hasWord(tokens[at - length - 1] ?? "") ? length + 1 : 0;
 }

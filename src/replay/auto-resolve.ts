@@ -72,16 +72,23 @@ async function addProposals(
   const { path, change, conflict } = merge;
   const ask = async (region: Region, regions: Region[]): Promise<Proposal | undefined> => {
     const others: Surroundings["others"] = mayHaveMoved(region) ? await bump.neighbours(merge.source) : [];
-    const proposal = propose(region, { path, regions, sweeps, others });
+    const proposal = region.proposal ?? propose(region, { path, regions, sweeps, others });
     await files.load(proposal?.relocations?.map((relocation) => relocation.path) ?? []);
     return proposal;
   };
   const asking = (merge.regions ?? []).map(async (region, _, regions) => {
     const open = conflicts.get(region);
-    if (open) open.proposal = region.proposal ?? (await ask(region, regions));
+    if (open) open.proposal = await ask(region, regions);
   });
   await Promise.all(asking);
-  if (conflict && !merge.upstream && change.oldPath === undefined && isText(change.before) && isText(change.after)) {
+  if (
+    conflict &&
+    !conflict.proposal &&
+    !merge.upstream &&
+    change.oldPath === undefined &&
+    isText(change.before) &&
+    isText(change.after)
+  ) {
     const [base, patch] = [splitLines(change.before.data), splitLines(change.after.data)];
     const whole: Region = { kind: "conflict", base, upstream: [], patch, start: { base: 0, upstream: 0, patch: 0 } };
     const proposal = await ask(whole, [whole]);

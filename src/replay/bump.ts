@@ -14,6 +14,14 @@ const MOST_NEIGHBOURS = 300;
 /** How many files of a folder that is gone are followed to see where it went. */
 const FOLDER_SAMPLE = 40;
 
+/** Upstream's renames, from old path to new. */
+export interface Moves {
+  files: ReadonlyMap<Bytes, Bytes>;
+  folders: ReadonlyMap<Bytes, Bytes>;
+  /** The files that the base has and the target lacks, renamed or not. */
+  gone: ReadonlySet<Bytes>;
+}
+
 /** What upstream did between two commits, worked out only as far as someone asks. */
 export class Bump {
   private all?: Promise<EntryChange[]>;
@@ -30,7 +38,7 @@ export class Bump {
   }
 
   /** Where upstream moved these files to; for a file that it never had, where it moved the folder to. */
-  async moves(paths: readonly Bytes[]): Promise<{ files: Map<Bytes, Bytes>; folders: Map<Bytes, Bytes> }> {
+  async moves(paths: readonly Bytes[]): Promise<Moves> {
     const asked = this.base.id === this.target.id ? [] : [...new Set(paths)];
     const [before, after] = await Promise.all([this.base.entries(asked), this.target.entries(asked)]);
     const gone = asked.filter((_, n) => before[n] && !after[n]);
@@ -52,7 +60,7 @@ export class Bump {
       const [home, votes] = [...groupBy(homes, (name) => name)].sort((a, b) => b[1].length - a[1].length)[0] ?? [];
       if (home !== undefined && required(votes).length * 2 > homes.length) folders.set(folder, home);
     }
-    return { files, folders };
+    return { files, folders, gone: new Set(gone) };
   }
 
   /** Changed files of the same kind, nearest first: where code that left `path` may have gone. */

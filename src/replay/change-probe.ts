@@ -2,9 +2,10 @@ import { type Bytes, LONGEST_NEEDLE, withoutSpace } from "../base/bytes.js";
 import type { Lines } from "../base/lines.js";
 import { type FileChange, type FileVersion, isText, linesOf, sameVersion } from "../base/version.js";
 import type { Region } from "../merge/model.js";
+import { livesOn } from "../merge/places.js";
 import { within } from "../merge/ranges.js";
 import { mergeLines, sameLines } from "../merge/three-way.js";
-import { hasWord, longestWord, tally, wordsOf } from "../merge/tokens.js";
+import { hasWord, longestWord, newWords, tally, wordsOf } from "../merge/tokens.js";
 import { diffLines } from "../patch/diff.js";
 import { addedLines, type LineEdits, lineEdits, removedLines } from "./changes.js";
 
@@ -59,7 +60,14 @@ export class ChangeProbe {
   undoneIn(version: FileVersion | undefined): "all" | "part" | "none" {
     const { lines, change } = this;
     if (!lines || lines.edits.length === 0) return sameVersion(version, change.before) ? "all" : "none";
-    if (!isText(version)) return "none";
+    const { undone, edited } = this.compare(version);
+    return undone.length === 0 ? "none" : undone.length === edited.length ? "all" : "part";
+  }
+
+  /** The regions that the change edits in a version, and those of them that are as they were before it. */
+  private compare(version: FileVersion | undefined): Record<"regions" | "edited" | "undone", Region[]> {
+    const { lines } = this;
+    if (!lines || !isText(version)) return { regions: [], edited: [], undone: [] };
     const found = linesOf(version);
     const regions = mergeLines(lines.a, found, lines.b);
     const newUpstream = new Set(
@@ -73,7 +81,23 @@ export class ChangeProbe {
       const hasMoved = added.length > 0 && added.every((line) => newUpstream.has(line));
       return region.kind === "patch" && hasSubstance && !hasMoved;
     });
-    return undone.length === 0 ? "none" : undone.length === edited.length ? "all" : "part";
+    return { regions, edited, undone };
+  }
+
+  /** Whether a version has the old form of some edit again, with no trace of the new one. */
+  isPartlyLostIn(version: FileVersion | undefined): boolean {
+    const { regions, undone, edited } = this.compare(version);
+    // An insertion may have gone elsewhere in the file, and been reworded on the way.
+    const isRewritten = ({ base, patch }: Region): boolean => {
+      const added = base.length === 0 ? patch.filter(hasWord) : [];
+      return 2 * added.filter((line) => livesOn([line], { regions, others: [] })).length > added.length;
+    };
+    const isLost = undone.some((region) => region.kind === "patch" && !isRewritten(region));
+    return (
+      isLost ||
+      edited.some((region) => region.kind === "conflict" && hasOnlyOldWords(region)) ||
+      this.undoneIn(version) === "all"
+    );
   }
 
   /** Whether a commit takes some of the change out of the file, and does nothing else to it. */
@@ -142,10 +166,8 @@ function hasEdits({ base, upstream, patch }: Region): boolean {
 
 /** Upstream's lines have all the words that the change removes and none that it adds: it was backed out and edited at once. */
 function hasOldWordsBack({ base, upstream, patch }: Region): boolean {
-  const words = (lines: Bytes[]): Set<Bytes> => new Set(wordsOf(lines.join("")));
-  const [old, found, wanted] = [words(base), words(upstream), words(patch)];
-  const removed = [...old].filter((word) => !wanted.has(word));
-  const added = [...wanted].filter((word) => !old.has(word));
+  const found = new Set(wordsOf(upstream.join("")));
+  const [removed, added] = [newWords(patch, base), newWords(base, patch)];
   return removed.length > 0 && removed.every((word) => found.has(word)) && !added.some((word) => found.has(word));
 }
 
@@ -159,4 +181,14 @@ function isBackBesideOtherEdits(region: Region): boolean {
   const isBack =
     removed.length > 0 ? removed.every((line) => upstream.has(line)) : added.length > 0 && upstream.size === base.size;
   return isBack && !added.some((line) => upstream.has(line));
+}
+
+/** Upstream's lines keep most words of the old ones and have none that the change adds, so they are no rewrite of it. */
+function hasOnlyOldWords({ base, upstream, patch }: Region): boolean {
+  const found = new Set(wordsOf(upstream.join("")));
+  const [old, added] = [wordsOf(base.join("")), newWords(base, patch)];
+  const removed = newWords(patch, base);
+  if (added.length + removed.length === 0 || added.some((word) => found.has(word))) return false;
+  if (removed.length > 0) return removed.every((word) => found.has(word));
+  return 2 * old.filter((word) => found.has(word)).length >= old.length;
 }

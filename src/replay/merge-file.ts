@@ -13,6 +13,7 @@ import { mergedText, mergeLines } from "../merge/three-way.js";
 import type { Files } from "./files.js";
 import type { FileChoice, FileConflict, Write } from "./model.js";
 import type { Names } from "./names.js";
+import type { Timeline } from "./timeline.js";
 
 /** One file's change, merged onto upstream's version of that file. */
 export interface FileMerge {
@@ -36,7 +37,11 @@ const MODE_NAMES: Record<Mode, string> = {
 };
 
 /** `leaving` are the paths that the same step vacates. */
-export function mergeFile(change: FileChange, files: Files, names: Names, leaving: ReadonlySet<Bytes>): FileMerge {
+export function mergeFile(
+  change: FileChange,
+  { files, names, timeline }: { files: Files; names: Names; timeline: Timeline },
+  leaving: ReadonlySet<Bytes>,
+): FileMerge {
   const { before, after, oldPath } = change;
   const source = before ? names.locate(oldPath ?? change.path) : change.path;
   const path = oldPath === undefined ? source : change.path;
@@ -69,7 +74,7 @@ export function mergeFile(change: FileChange, files: Files, names: Names, leavin
     );
   }
   if (before && !upstream) {
-    const note = `upstream deleted this file, and the patch ${oldPath === undefined ? "changes" : "renames"} it`;
+    const note = `${names.whyMissing(source)}, and the patch ${oldPath === undefined ? "changes" : "renames"} it`;
     const inTheWay = files.obstacles(path, leaving);
     const back = choice(
       `bring back the patched file${inTheWay[0] ? `, in place of ${toText(inTheWay[0])}` : ""}`,
@@ -107,17 +112,23 @@ export function mergeFile(change: FileChange, files: Files, names: Names, leavin
       regions: undefined,
     };
   }
+  const isGuess = source !== (oldPath ?? change.path) && timeline.isRenameInDoubt(oldPath ?? change.path);
+  if (isGuess && !hasOpenLines && !sameVersion(version, upstream)) {
+    const note = `upstream deleted ${toText(oldPath ?? change.path)}, and added the similar ${toText(source)} in another commit`;
+    const follow = choice(`make the change in ${toText(path)}`, version);
+    return { ...proposing(conflict(note, asItIs("leave the change out"), follow), follow), regions: undefined };
+  }
   const home = before || upstream ? path : names.rehome(path);
   if (home !== path && !files.read(home)) {
     const moved = choice(`add it as ${toText(home)}`, after, home);
     const stays = { label: "add it where the patch says", writes: [{ path: home }, { path, version: after }] };
-    const result = conflict("the patch adds this file to a folder that upstream moved", moved, stays);
-    return {
-      ...result,
-      conflict: result.conflict && { ...result.conflict, proposal: { method: "moved", choice: moved } },
-    };
+    return proposing(conflict("the patch adds this file to a folder that upstream moved", moved, stays), moved);
   }
   return { ...merge, writes: choice("", version).writes };
+}
+
+function proposing(merge: FileMerge, choice: FileChoice): FileMerge {
+  return { ...merge, conflict: merge.conflict && { ...merge.conflict, proposal: { method: "moved", choice } } };
 }
 
 function mergeVersions(

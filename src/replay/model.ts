@@ -52,12 +52,14 @@ export interface PatchResult {
 export interface UpstreamMatch {
   status: "upstreamed" | "proposed" | "conflict";
   /** `patch-id` and `content` are proved from the bytes. The others drop a patch only when a person agrees. */
-  method: "patch-id" | "content" | "subject" | "cited" | "nearby" | "obsolete" | "reverted";
+  method: "patch-id" | "content" | "subject" | "cited" | "nearby" | "reworked" | "obsolete" | "reverted";
   note: string;
   commit?: Commit;
   revert?: Commit;
-  /** What the verdict would be but for the revert. */
+  /** What the match would be without the revert or the rework. */
   unreverted?: UpstreamMatch;
+  /** For `reworked`: the files in which a part of the change is gone. */
+  lostIn?: Bytes[];
 }
 
 /** Why a patch is probably obsolete. It is shown, and never acted on. */

@@ -1,16 +1,21 @@
-import type { Bytes } from "../base/bytes.js";
+import { type Bytes, toText } from "../base/bytes.js";
 import { foldersAbove } from "../base/paths.js";
 import type { FileChange } from "../base/version.js";
+import type { Moves } from "./bump.js";
 import { type Files, renamesOf } from "./files.js";
+import type { AppliedPatch } from "./model.js";
 
 /** Patches name files as they were at the base. This knows what those are called at the target. */
 export class Names {
   /** Other names under which a file may be found: upstream's renames, and the queue's own where they did not happen. */
   private readonly aliases: Map<Bytes, Bytes>;
 
+  /** For a file that the queue took away: which patch did so, and how. */
+  private readonly removals = new Map<Bytes, string>();
+
   constructor(
     private readonly files: Files,
-    private readonly moves: { files: ReadonlyMap<Bytes, Bytes>; folders: ReadonlyMap<Bytes, Bytes> },
+    private readonly moves: Moves,
   ) {
     this.aliases = new Map(moves.files);
   }
@@ -32,8 +37,19 @@ export class Names {
     return folder === undefined ? path : `${folders.get(folder)}${path.slice(folder.length)}`.replace(/^\//, "");
   }
 
-  /** Later steps know a file by the name that these changes gave it, whether or not that name came about. */
-  note(changes: readonly FileChange[]): void {
+  /** Why a file that a patch needs is not there. */
+  whyMissing(path: Bytes): string {
+    const byUpstream = [path, this.aliases.get(path) ?? path].some((name) => this.moves.gone.has(name));
+    const otherwise = byUpstream ? "upstream deleted this file" : "this file does not exist at this place in the queue";
+    return this.removals.get(path) ?? otherwise;
+  }
+
+  /** Later patches know a file by the name that a patch gave it, even if that rename is still in conflict. */
+  note({ file, changes }: AppliedPatch, made: readonly FileChange[]): void {
+    for (const { path, oldPath, after } of made) {
+      if (oldPath !== undefined) this.removals.set(oldPath, `${file} renames this file to ${toText(path)}`);
+      else if (!after) this.removals.set(path, `${file} deletes this file`);
+    }
     for (const [path, oldPath] of renamesOf(changes)) if (!this.aliases.has(path)) this.aliases.set(path, oldPath);
     for (const { path, before } of changes) {
       if (!before && this.rehome(path) !== path) this.aliases.set(path, this.rehome(path));

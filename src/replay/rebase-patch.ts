@@ -13,13 +13,15 @@ import type { AppliedPatch, HunkResult, PatchResult, RecordedResolutions, Upstre
 import type { Names } from "./names.js";
 import type { ScopedSweep } from "./sweep-scope.js";
 import { findSites, withAnsweredSites } from "./sweep-sites.js";
-import { isUndoneByQueue, nearbyMatch, withShortfall } from "./upstream-match.js";
+import type { Timeline } from "./timeline.js";
+import { findMovedDeletions, isUndoneByQueue, nearbyMatch, withShortfall } from "./upstream-match.js";
 
 /** What a step is carried onto: the target with the earlier steps on it. */
 interface Stage {
   files: Files;
   names: Names;
   bump: Bump;
+  timeline: Timeline;
   recorded?: RecordedResolutions;
 }
 
@@ -33,15 +35,17 @@ export async function rebasePatch(
   const { files, names, bump } = stage;
   const { resolution } = applied;
   const mergeAll = (leaving: ReadonlySet<Bytes>): FileMerge[] =>
-    applied.changes.map((change) => mergeFile(change, files, names, leaving));
+    applied.changes.map((change) => mergeFile(change, stage, leaving));
   const hoped = mergeAll(vacatedBy(applied.changes));
   // A file whose removal is in dispute has not made way for another.
   const vacated = vacatedBy(hoped.flatMap(({ change, conflict }) => (conflict ? [] : [change])));
   const merges = vacated.size < vacatedBy(applied.changes).size ? mergeAll(vacated) : hoped;
   await files.load(merges.flatMap((merge) => merge.conflict?.patch.writes.map((write) => write.path) ?? []));
   const isBump = bump.base.id !== bump.target.id;
-  const fromHistory = history && !isUndoneByQueue(merges, files) ? history : undefined;
-  const whole = fromHistory ?? (isBump && applied.cites ? nearbyMatch(merges) : undefined);
+  const isMoveOnly = isBump && (await findMovedDeletions(merges, bump));
+  const isDoubted = isUndoneByQueue(history ? merges : [], files) || (isMoveOnly && history?.status === "upstreamed");
+  const fromHistory = isDoubted ? undefined : history;
+  const whole = fromHistory ?? (isBump && applied.cites && !isMoveOnly ? nearbyMatch(merges) : undefined);
   // A question about the whole patch covers its doubled lines.
   if (isBump && !whole) for (const merge of merges) merge.regions &&= markDoubled(merge.regions);
   const merged = new MergeBuffer(files);

@@ -49,12 +49,18 @@ export async function rebaseQueue(
   const blocked = new BlockedLines();
   const results: PatchResult[] = [];
   for (const [index, applied] of patches.entries()) {
-    const result = await rebasePatch(applied, matches[index], sweeps[index] ?? [], { files, names, bump, recorded });
+    const result = await rebasePatch(applied, matches[index], sweeps[index] ?? [], {
+      files,
+      names,
+      bump,
+      timeline,
+      recorded,
+    });
     // What history shows to be upstream, or a person dropped, is gone whatever becomes of the patches under it.
     blocked.update(applied, result.match?.status === "upstreamed" || applied.resolution ? [] : result.hunks);
     const status = worstStatus(result.hunks.map((hunk) => hunk.status));
     files.apply(result.changes);
-    names.note(applied.changes);
+    names.note(applied, result.changes);
     results.push({ ...result, status, dropped: result.dropped && status !== "blocked" });
   }
   await blameConflicts(results, timeline, targetCommit);

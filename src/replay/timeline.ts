@@ -42,6 +42,15 @@ export class Timeline {
     return this.moves.get(path) ?? path;
   }
 
+  /** Whether a file was deleted in one commit and its successor added, with other content, in another. */
+  isRenameInDoubt(path: Bytes): boolean {
+    const gone = this.byPath.get(path)?.findLast((touch) => !touch.after);
+    const added = this.byPath.get(this.finalPath(path))?.filter((touch) => !touch.before) ?? [];
+    const isSuccessor = (touch: Touch): boolean =>
+      touch.commit === gone?.commit || touch.after?.id === gone?.before?.id;
+    return gone !== undefined && added.length > 0 && !added.some(isSuccessor);
+  }
+
   /** False where upstream's look-alike is a different act: it moved what the patch deletes, or kept what the patch moves. */
   agreesOnFate({ path, oldPath, after }: FileChange): boolean {
     return oldPath === undefined ? after !== undefined || !this.moves.has(path) : this.moves.get(oldPath) === path;

@@ -2,11 +2,14 @@ import { type Bytes, toText, withoutSpace } from "../base/bytes.js";
 import { groupBy } from "../base/collections.js";
 import { needsPerson } from "../base/status.js";
 import { count } from "../base/text.js";
-import { isText, sameVersion } from "../base/version.js";
+import { isText, linesOf, sameVersion } from "../base/version.js";
 import type { Region } from "../merge/model.js";
+import { bothDeleteBlock, markMovedDeletions, movedDeletions } from "../merge/moved-deletions.js";
 import { addedLinesTurnUp, NEAR } from "../merge/nearby.js";
+import { mergeLines } from "../merge/three-way.js";
 import { hasWord, longestWord } from "../merge/tokens.js";
 import type { Placement } from "../patch/model.js";
+import type { Bump } from "./bump.js";
 import { ChangeProbe } from "./change-probe.js";
 import type { Files } from "./files.js";
 import { regionsByHunk } from "./hunk-results.js";
@@ -32,13 +35,32 @@ export function isUndoneByQueue(merges: readonly FileMerge[], files: Files): boo
   });
 }
 
+/** Whether upstream only moved lines that the patch deletes. Where the merge of those was clean, it becomes a conflict. */
+export async function findMovedDeletions(merges: readonly FileMerge[], bump: Bump): Promise<boolean> {
+  const found = merges.map(async (merge) => {
+    const { path, source, upstream, change } = merge;
+    // A file that is the same on both sides was not merged by line.
+    const isSame = isText(change.before) && isText(upstream) && sameVersion(upstream, change.after) && !merge.conflict;
+    const regions = isSame
+      ? mergeLines(linesOf(change.before), linesOf(upstream), linesOf(upstream))
+      : (merge.regions ?? []);
+    const shared = regions.filter(({ kind }) => kind === "both" || kind === "conflict");
+    const others = shared.some(bothDeleteBlock) ? await bump.neighbours(source) : [];
+    const around = { path, regions, sweeps: [], others };
+    if (shared.every((region) => movedDeletions(region, around).length === 0)) return false;
+    merge.regions = markMovedDeletions(around);
+    return true;
+  });
+  return (await Promise.all(found)).includes(true);
+}
+
 /** Adds to a proposal by subject or citation, and to each hunk, what dropping the patch would lose. */
 export function withShortfall(
   match: UpstreamMatch | undefined,
   hunks: HunkResult[],
   merges: readonly FileMerge[],
 ): { match?: UpstreamMatch; hunks: HunkResult[] } {
-  if (match?.method !== "subject" && match?.method !== "cited") return { match, hunks };
+  if (!match || !["subject", "cited", "reworked"].includes(match.method)) return { match, hunks };
   const elsewhere = hunksFoundElsewhere(hunks, merges);
   const kindOf = ({ status, placement }: HunkResult): keyof typeof SHORTFALLS =>
     needsPerson(status) ? "different" : elsewhere.has(placement) ? "elsewhere" : "absent";

@@ -29,9 +29,16 @@ export async function findUpstreamed(
   const takenAt = new Map(
     matches.flatMap((match, index) => (match?.status === "upstreamed" ? [[match.commit?.id, index]] : [])),
   );
+  // So does a later patch that rewrites the same files, if upstream took that one too.
+  const lastTaken = new Map(
+    matches.flatMap((match, index) =>
+      match?.status === "upstreamed" ? required(patches[index]).changes.map(({ path }) => [path, index] as const) : [],
+    ),
+  );
   return matches.map((match, index) => {
     const isOwnRevert = match?.revert && (takenAt.get(match.revert.id) ?? -1) > index;
-    return isOwnRevert ? match.unreverted : match;
+    const isOwnRework = match?.lostIn?.every((path) => (lastTaken.get(path) ?? -1) > index);
+    return isOwnRevert || isOwnRework ? match?.unreverted : match;
   });
 }
 
@@ -42,7 +49,14 @@ async function matchOf(applied: AppliedPatch, timeline: Timeline, target: Files)
   const commits = [...new Set(touches.sort((a, b) => a.order - b.order).map((touch) => touch.commit))];
   const unlessReverted = async (match: UpstreamMatch, takings: Taking[]): Promise<UpstreamMatch> => {
     const undoing = await findRevert(takings, commits, timeline, target);
-    if (!undoing) return match;
+    if (!undoing) {
+      const isLost = ({ touch, probe }: Taking): boolean =>
+        probe.isPartlyLostIn(target.upstream(timeline.finalPath(touch.path)));
+      const lostIn = match.status === "upstreamed" ? takings.filter(isLost).map(({ probe }) => probe.change.path) : [];
+      if (lostIn.length === 0) return match;
+      const note = "upstream took this patch and changed those lines again later";
+      return { status: "proposed", method: "reworked", note, commit: match.commit, unreverted: match, lostIn };
+    }
     const again = undoing.revert && secondAttempt(takings, undoing.revert, commits);
     if (again) {
       const note = "upstream took this patch, reverted it, and took it again in another form";

@@ -189,7 +189,7 @@ export const PAUSE_FORMAT = recordFormat(
     verdict: optional(
       z.object({
         status: z.enum(["upstreamed", "proposed", "conflict"]),
-        method: z.enum(["patch-id", "content", "subject", "cited", "nearby", "obsolete", "reverted"]),
+        method: z.enum(["patch-id", "content", "subject", "cited", "nearby", "reworked", "obsolete", "reverted"]),
         note: text,
         commit: optional(commit),
         revert: optional(commit),

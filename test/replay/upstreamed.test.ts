@@ -192,14 +192,14 @@ describe("a revert", () => {
     expect(patch).toMatchObject({ status: "conflict", method: "reverted", revertCommit: { id: revert } });
   });
 
-  test("of one hunk counts, and rework that happens to put a line back does not", async () => {
+  test("of one hunk counts, and rework that puts a line back leaves a proposal", async () => {
     for (const [later, status] of [
       [text(FIX), "conflict"],
-      [text({ 5: "reworked" }), "upstreamed"],
+      [text({ 5: "reworked" }), "proposed"],
     ] as const) {
       const w = queueOf("Fix", "", text(BOTH));
       w.upstream.commit(text(BOTH));
-      expect((await judged(w, Number(status === "conflict"), w.upstream.commit(later)))[0].status).toBe(status);
+      expect((await judged(w, 1, w.upstream.commit(later)))[0].status).toBe(status);
     }
   });
 
