@@ -15,7 +15,7 @@ const CLEARLY_MORE = 0.1;
 /** Pairing compares every line with every other, so a larger block stays one edit. */
 const MOST_COMPARISONS = 2500;
 
-/** A diff in the smallest steps that can be told apart: a line that was reworded or respaced is an edit of its own. */
+/** A diff in the smallest edits that can be told apart: a line that was reworded or respaced is an edit of its own. */
 export function alignLines(a: readonly Bytes[], b: readonly Bytes[]): LineEdit[] {
   const edits: LineEdit[] = [];
   let x = 0;
@@ -25,7 +25,7 @@ export function alignLines(a: readonly Bytes[], b: readonly Bytes[]): LineEdit[]
   };
   for (const edit of diffIgnoringSpace(a, b)) {
     respacedUpTo(edit.a.start);
-    for (const step of refine(a, b, edit)) edits.push(step);
+    for (const part of refine(a, b, edit)) edits.push(part);
     x = edit.a.end;
     y = edit.b.end;
   }
@@ -61,31 +61,31 @@ function refine(a: readonly Bytes[], b: readonly Bytes[], edit: Edit): LineEdit[
   const comparisons = size(edit.a) * size(edit.b);
   if (comparisons === 0 || comparisons > MOST_COMPARISONS) return whole;
   if (multiplied(within(a, edit.a), within(b, edit.b))) return whole;
-  const steps: LineEdit[] = [];
+  const parts: LineEdit[] = [];
   let x = edit.a.start;
   let y = edit.b.start;
   const unpairedUpTo = (endX: number, endY: number): void => {
-    if (x < endX || y < endY) steps.push({ a: { start: x, end: endX }, b: { start: y, end: endY }, paired: false });
+    if (x < endX || y < endY) parts.push({ a: { start: x, end: endX }, b: { start: y, end: endY }, paired: false });
   };
   for (const [i, j] of bestPairs(within(a, edit.a).map(wordsOf), within(b, edit.b).map(wordsOf))) {
-    const step = pair(edit.a.start + i, edit.b.start + j);
-    unpairedUpTo(step.a.start, step.b.start);
-    steps.push(step);
-    x = step.a.end;
-    y = step.b.end;
+    const part = pair(edit.a.start + i, edit.b.start + j);
+    unpairedUpTo(part.a.start, part.b.start);
+    parts.push(part);
+    x = part.a.end;
+    y = part.b.end;
   }
   unpairedUpTo(edit.a.end, edit.b.end);
-  if (steps.length === 1) return steps;
+  if (parts.length === 1) return parts;
   // Where line breaks moved, words cross from line to line and pairing would count each of them twice.
-  const tokensOf = (step: Edit): [Bytes[], Bytes[]] => [
-    tokenTexts(within(a, step.a).join("")),
-    tokenTexts(within(b, step.b).join("")),
+  const tokensOf = (part: Edit): [Bytes[], Bytes[]] => [
+    tokenTexts(within(a, part.a).join("")),
+    tokenTexts(within(b, part.b).join("")),
   ];
-  const inSteps = steps.reduce((sum, step) => sum + tokensChanged(...tokensOf(step)), 0);
+  const inParts = parts.reduce((sum, part) => sum + tokensChanged(...tokensOf(part)), 0);
   const [before, after] = tokensOf(edit);
-  // No diff keeps more than the tokens that both sides have, which mostly settles it without one.
+  // No diff keeps more than the tokens that both sides have, so most cases need no diff.
   const atLeast = before.length + after.length - 2 * overlap(before, after);
-  return 2 * atLeast <= inSteps && 2 * tokensChanged(before, after) <= inSteps ? whole : steps;
+  return 2 * atLeast <= inParts && 2 * tokensChanged(before, after) <= inParts ? whole : parts;
 }
 
 /** The pairs, in order on both sides, whose resemblance adds up to the most. */

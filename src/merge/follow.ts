@@ -21,7 +21,7 @@ const MOST_PLACES = 100;
 const CLEAR_LEAD = 8;
 
 /**
- * Where upstream put the rows `core` of `source`. There is no answer unless the place is clearly the best
+ * Where upstream put the rows `core` of `source`. There is no match unless the place is clearly the best
  * for these rows and they are clearly the best for it: it may hold the look-alike of a block that was deleted.
  */
 export function follow(source: PlaceListing, core: Range, around: Surroundings): Match | undefined {
@@ -34,7 +34,7 @@ export function follow(source: PlaceListing, core: Range, around: Surroundings):
   return back?.listing === source && back.shift === -there.shift ? there : undefined;
 }
 
-/** One list of other files can serve a whole queue, so the conflict's own file may be in it and is passed over. */
+/** One list of other files can serve a whole queue, so the conflict's own file may be in it and is ignored. */
 function clearBest(source: PlaceListing, core: Range, among: PlaceListing[][], ownPath: Bytes): Match | undefined {
   const indexes = among.map(changedRows);
   const occurrences = (key: Bytes): number => indexes.reduce((sum, index) => sum + (index.get(key)?.length ?? 0), 0);

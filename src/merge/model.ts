@@ -9,7 +9,7 @@ export interface Region {
   patch: Bytes[];
   /** The index of the region's first line in each text. */
   start: { base: number; upstream: number; patch: number };
-  /** For a conflict that a rule raised where the lines merge cleanly: that rule's answer. */
+  /** For a conflict that a rule raised where the lines merge cleanly: that rule's proposal. */
   proposal?: Proposal;
 }
 
@@ -28,7 +28,7 @@ export const PROPOSAL_METHODS = [
   "resolver",
 ] as const;
 
-/** A likely answer to one whole conflict. */
+/** A likely resolution of one whole conflict. */
 export interface Proposal {
   method: (typeof PROPOSAL_METHODS)[number];
   /** What takes the conflict's place. */

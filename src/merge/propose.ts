@@ -17,12 +17,12 @@ import { sameLines } from "./three-way.js";
  */
 const RULES: Rule[] = [contained, moved, sweep, whitespace, adjacent, contained, words, deleted];
 
-/** A likely answer to the whole conflict, or none. */
+/** A likely resolution of the whole conflict, or none. */
 export function propose(conflict: Region, around: Surroundings): Proposal | undefined {
   const isInMerge = belongs(conflict, around.regions);
   const proposal = isInMerge
-    ? autoResolve(conflict, around, 0)
-    : settleAlone({ ...conflict, start: { base: 0, upstream: 0, patch: 0 } }, around);
+    ? tryRules(conflict, around, 0)
+    : proposeAlone({ ...conflict, start: { base: 0, upstream: 0, patch: 0 } }, around);
   // Only a file's last line may lack its newline; anywhere else it would run into the next.
   const joinsLines = proposal?.lines.slice(0, -1).some((line) => !line.endsWith("\n"));
   return joinsLines || (proposal && isInMerge && usesRetiredName(proposal, around)) ? undefined : proposal;
@@ -43,13 +43,13 @@ const startsOf = memoize((regions: Region[]) => {
   return starts;
 });
 
-function settleAlone(conflict: Region, around: Surroundings): Proposal | undefined {
-  return autoResolve(conflict, { ...around, regions: [conflict] }, 0);
+function proposeAlone(conflict: Region, around: Surroundings): Proposal | undefined {
+  return tryRules(conflict, { ...around, regions: [conflict] }, 0);
 }
 
-function autoResolve(conflict: Region, around: Surroundings, step: number): Proposal | undefined {
+function tryRules(conflict: Region, around: Surroundings, first: number): Proposal | undefined {
   const { base, upstream, patch } = conflict;
   if (sameLines(patch, base) || sameLines(patch, upstream)) return { method: "contained", lines: upstream };
   if (sameLines(upstream, base)) return { method: "contained", lines: patch };
-  return RULES[step]?.(conflict, around, (rest) => autoResolve(rest, around, step + 1));
+  return RULES[first]?.(conflict, around, (rest) => tryRules(rest, around, first + 1));
 }

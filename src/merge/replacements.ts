@@ -29,11 +29,11 @@ export function replacementsIn(before: Bytes, after: Bytes): Replacement[][] {
     const [old, fresh] = [within(a, edit.a), within(b, edit.b)];
     const lineByLine = old.length === fresh.length ? old.map((line, i) => compare(line, fresh[i] as Bytes)) : undefined;
     if (old.length === 1 && lineByLine) return lineByLine[0] ?? [];
-    const steps =
+    const parts =
       lineByLine?.every((line) => line?.length === 1) || (lineByLine && old.length > MOST_ALIGNED)
         ? lineByLine
-        : alignLines(old, fresh).map((step) => compare(within(old, step.a).join(""), within(fresh, step.b).join("")));
-    return steps.flatMap((step) => step ?? []);
+        : alignLines(old, fresh).map((part) => compare(within(old, part.a).join(""), within(fresh, part.b).join("")));
+    return parts.flatMap((part) => part ?? []);
   });
 }
 

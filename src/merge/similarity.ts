@@ -25,7 +25,7 @@ const CHUNK = 64;
 const COMMON = 64;
 const MOST_COMPARED = 16;
 
-/** Old path to new path, as git finds renames, except that boilerplate proves nothing and equally good candidates give no answer. */
+/** Old path to new path, as git finds renames, except that boilerplate proves nothing and equally good candidates give no rename. */
 export function pairRenames(gone: File[], added: File[]): Map<Bytes, Bytes> {
   const renames = new Map<Bytes, Bytes>();
   const [goneByData, addedByData] = [byData(gone), byData(added)];

@@ -21,15 +21,15 @@ export function findSweeps(changes: FileChange[]): Sweep[] {
   const counts = tally(sites.flatMap(({ readings }) => readings.map((reading) => reading.key)));
   const frequency = (reading: Replacement): number => counts.get(reading.key) ?? 0;
   const made = new Map<Bytes, (Replacement & { path: Bytes })[]>();
-  const outcomes = new Map<Bytes, Bytes[]>();
+  const replacedBy = new Map<Bytes, Bytes[]>();
   for (const { path, readings } of sites) {
     const reading = readings.reduce((best, other) => (frequency(other) > frequency(best) ? other : best));
     addTo(made, reading.key, { ...reading, path });
-    addTo(outcomes, `${withoutSpace(reading.from)} ${path}`, reading.key);
+    addTo(replacedBy, `${withoutSpace(reading.from)} ${path}`, reading.key);
   }
-  // A file that turns the same tokens into two different things follows no rule that can be carried on.
+  // A file that turns the same tokens into two different things follows no rule that could be extended.
   const consistent = ({ from, path, key }: Replacement & { path: Bytes }): boolean =>
-    outcomes.get(`${withoutSpace(from)} ${path}`)?.every((other) => other === key) === true;
+    replacedBy.get(`${withoutSpace(from)} ${path}`)?.every((other) => other === key) === true;
   return [...made.values()]
     .filter((all) => all.length >= AT_LEAST)
     .map((all) => {

@@ -15,7 +15,7 @@ export interface Stray {
 }
 
 interface Absorbed {
-  /** Each patch's changes with its share of the edits in them. */
+  /** Each patch's changes with the edits that it absorbed. */
   queue: FileChange[][];
   strays: Stray[];
 }
@@ -41,7 +41,7 @@ interface Choice {
 const CONTEXT = 3;
 
 /**
- * Shares out edits made at the top of a queue. Each goes to the newest patch that wrote its lines, and
+ * Absorbs edits made at the top of a queue. Each goes to the newest patch that wrote its lines, and
  * is moved past the later patches by position. Merging it past them would conflict on every adjacent line.
  */
 export function absorb(
@@ -82,7 +82,7 @@ function absorbFiles(queue: FileChange[][], edits: readonly FileChange[], choice
   };
   for (const [index, changes] of queue.entries()) for (const path of pathsOf(changes)) use(path, index);
 
-  const shares = queue.map((): FileChange[] => []);
+  const absorbed = queue.map((): FileChange[] => []);
   const strays: Stray[] = [];
   // Deletions and renames come first, since they free names for the others.
   const turn = ({ oldPath, after }: FileChange): number => (!after ? 0 : oldPath !== undefined ? 1 : 2);
@@ -95,11 +95,11 @@ function absorbFiles(queue: FileChange[][], edits: readonly FileChange[], choice
       strays.push({ path: toText(path), over: newest });
       continue;
     }
-    shares[owner]?.push(edit);
+    absorbed[owner]?.push(edit);
     if (oldPath !== path || !edit.after) use(oldPath, owner);
   }
   return {
-    queue: shares.map((share, n) => (share.length > 0 ? combine([required(queue[n]), share]) : required(queue[n]))),
+    queue: absorbed.map((own, n) => (own.length > 0 ? combine([required(queue[n]), own]) : required(queue[n]))),
     strays,
   };
 }

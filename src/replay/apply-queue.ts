@@ -22,15 +22,15 @@ export interface QueuedPatch {
   resolution?: Resolution;
 }
 
-/** Lays patch files on the commit that they were written on, by their context. This turns them into steps. */
+/** Applies patch files, by their context, to the commit that they were written on. */
 export async function applyQueue(
   base: Tree,
   queue: readonly QueuedPatch[],
   options: ApplyOptions,
 ): Promise<PatchResult[]> {
   const files = new Files(base);
-  const decided = queue.flatMap(({ resolution }) => (resolution?.kind === "files" ? resolution.writes : []));
-  await files.load([...queue.flatMap(({ patch }) => patchPaths(patch)), ...decided.map((write) => write.path)]);
+  const resolved = queue.flatMap(({ resolution }) => (resolution?.kind === "files" ? resolution.writes : []));
+  await files.load([...queue.flatMap(({ patch }) => patchPaths(patch)), ...resolved.map((write) => write.path)]);
   const earlier = new Map<Bytes, (Rejected & { file: string })[]>();
   const results: PatchResult[] = [];
   for (const queued of queue) {

@@ -19,7 +19,7 @@ interface ResolveContext {
   acceptProposals?: boolean;
 }
 
-/** Puts a step's merges on the workbench, and settles the conflicts that memory or accepted proposals can. */
+/** Writes a patch's merges to the buffer, and resolves the conflicts that have a recorded resolution or an accepted proposal. */
 export async function autoResolve(
   merges: readonly FileMerge[],
   buffer: MergeBuffer,
@@ -31,16 +31,16 @@ export async function autoResolve(
   await Promise.all(merges.map((merge) => addProposals(merge, resolved, context)));
 
   for (const merge of merges) {
-    const answers = new Map<LineConflict, Bytes>();
+    const resolutions = new Map<LineConflict, Bytes>();
     for (const conflict of merge.regions?.flatMap((region) => resolved.conflicts.get(region) ?? []) ?? []) {
-      const answer = context.recorded?.conflict(conflictKey(conflict));
-      if (answer !== undefined) {
-        answers.set(conflict, answer);
+      const recorded = context.recorded?.conflict(conflictKey(conflict));
+      if (recorded !== undefined) {
+        resolutions.set(conflict, recorded);
         resolved.methods.set(conflict, "remembered");
       } else if (accept(conflict, buffer, resolved, context))
-        answers.set(conflict, conflict.proposal?.lines.join("") ?? "");
+        resolutions.set(conflict, conflict.proposal?.lines.join("") ?? "");
     }
-    if (answers.size > 0) buffer.resolve(merge.path, answers);
+    if (resolutions.size > 0) buffer.resolve(merge.path, resolutions);
     if (merge.conflict && accept(merge.conflict, buffer, resolved, context))
       buffer.write(merge.conflict.proposal?.choice?.writes ?? []);
   }
@@ -92,7 +92,7 @@ async function addProposals(
     const [base, patch] = [splitLines(change.before.data), splitLines(change.after.data)];
     const whole: Region = { kind: "conflict", base, upstream: [], patch, start: { base: 0, upstream: 0, patch: 0 } };
     const proposal = await ask(whole, [whole]);
-    // That the file is gone is never, by itself, a reason to let the patch go.
+    // A deleted file alone is no reason to drop the change.
     if (proposal?.method === "moved") conflict.proposal = { method: "moved", relocations: proposal.relocations };
   }
 }
@@ -101,12 +101,12 @@ async function addProposals(
 function accept(
   conflict: LineConflict | FileConflict,
   buffer: MergeBuffer,
-  { methods: settled }: AutoResolution,
+  { methods }: AutoResolution,
   context: ResolveContext,
 ): boolean {
   const relocations = conflict.proposal?.relocations ?? [];
   if (!buffer.relocate(relocations, context.acceptProposals === true)) conflict.proposal = undefined;
   if (!conflict.proposal || !context.acceptProposals) return false;
-  settled.set(conflict, conflict.proposal.method);
+  methods.set(conflict, conflict.proposal.method);
   return true;
 }

@@ -27,8 +27,8 @@ export async function blameConflicts(
 }
 
 /**
- * The culprit is the first commit that takes away the lines that the patch was written on. Where upstream
- * only added lines, or the patch's lines are an earlier patch's, it is the last that brings upstream's lines.
+ * Blames the first commit that takes away the lines that the patch was written on. Where upstream
+ * only added lines, or the patch's lines are an earlier patch's, blames the last that brings upstream's lines.
  */
 async function blameLines(path: Bytes, conflicts: LineConflict[], timeline: Timeline): Promise<void> {
   const touches = timeline.of(path);

@@ -85,7 +85,7 @@ export class Bump {
 
   /**
    * Looks among files of the same content, then name, then extension, then all, so that a plain move
-   * downloads little. Every deleted file of the class competes, lest a look-alike take another's new home.
+   * downloads little. Every deleted file of the class is compared, so that a look-alike cannot take another's new path.
    */
   private async renames(wanted: ReadonlySet<Bytes>): Promise<Map<Bytes, Bytes>> {
     const found = new Map<Bytes, Bytes>();

@@ -11,29 +11,29 @@ import { addedLines, type LineEdits, lineEdits, removedLines } from "./changes.j
 
 const CONTEXT = 3;
 
-/** Asks of versions of one file whether they have a change in them. Each answer is a merge, so a look-alike place never counts. */
+/** Asks of versions of one file whether they have a change in them. Each test is a merge, so a look-alike place never counts. */
 export class ChangeProbe {
   private readonly lines: LineEdits | undefined;
-  /** The longest added word. A version without it cannot hold the change, which spares nearly every merge. */
-  private readonly telltale: Bytes;
+  /** The longest added word. A version without it cannot contain the change, which saves nearly every merge. */
+  private readonly needle: Bytes;
   /** The start of the longest added line, which tells more where white space counts. */
-  private readonly exactTelltale: Bytes;
+  private readonly exactNeedle: Bytes;
 
   constructor(readonly change: FileChange) {
     this.lines = change.before && change.after ? lineEdits(change) : undefined;
     const added = this.lines ? addedLines(this.lines) : [];
-    this.telltale = longestWord(added.join(""));
-    this.exactTelltale = added.reduce((a, b) => (b.length > a.length ? b : a), "").slice(0, LONGEST_NEEDLE);
+    this.needle = longestWord(added.join(""));
+    this.exactNeedle = added.reduce((a, b) => (b.length > a.length ? b : a), "").slice(0, LONGEST_NEEDLE);
   }
 
-  /** Whether the version holds every hunk's result, with its context where upstream edited beside it. */
-  isHeldBy(version: FileVersion | undefined): boolean {
-    return this.holds(version, hasResult);
+  /** Whether the version has every hunk's result, with its context where upstream edited beside it. */
+  isInContextIn(version: FileVersion | undefined): boolean {
+    return this.contains(version, hasResult);
   }
 
   /** Whether the version has every changed line at its place, whatever upstream did to the lines around. */
   isContainedIn(version: FileVersion | undefined): boolean {
-    return this.holds(version, (region, patched, found) => hasEdits(region) || hasResult(region, patched, found));
+    return this.contains(version, (region, patched, found) => hasEdits(region) || hasResult(region, patched, found));
   }
 
   /** Whether a commit removes and adds the same lines at the same place: byte for byte, or only apart from white space. */
@@ -46,7 +46,7 @@ export class ChangeProbe {
     const [wanted, found] = [digest(lines), digest(made)];
     const [removed, added] = wanted.map(withoutSpace);
     // Without its white space such a change is empty, and would match any other of its kind.
-    if (removed === added) return this.isHeldBy(after) && !this.isHeldBy(before) ? "same" : undefined;
+    if (removed === added) return this.isInContextIn(after) && !this.isInContextIn(before) ? "same" : undefined;
     if (!sameLines(wanted.map(withoutSpace), found.map(withoutSpace))) return undefined;
     const bare = (text: Lines): Bytes[] => text.slice().map(withoutSpace);
     const isSamePlace = mergeLines(bare(lines.a), bare(made.b), bare(lines.b)).every(
@@ -115,10 +115,10 @@ export class ChangeProbe {
     return isReverse === true && this.undoneIn(after) !== "none";
   }
 
-  private holds(version: FileVersion | undefined, isInConflict: typeof hasResult): boolean {
+  private contains(version: FileVersion | undefined, isInConflict: typeof hasResult): boolean {
     const { lines } = this;
     if (!lines) return sameVersion(version, this.change.after);
-    if (!this.mayContain(version) || !version.data.includes(this.exactTelltale)) return false;
+    if (!this.mayContain(version) || !version.data.includes(this.exactNeedle)) return false;
     const found = linesOf(version);
     return mergeLines(lines.a, found, lines.b).every(
       (region) => region.kind !== "patch" && (region.kind !== "conflict" || isInConflict(region, lines.b, found)),
@@ -128,7 +128,7 @@ export class ChangeProbe {
   private mayContain(version: FileVersion | undefined): version is FileVersion {
     const { before, after } = this.change;
     const hasMode = before?.mode === after?.mode || version?.mode === after?.mode;
-    return isText(version) && hasMode && version.data.includes(this.telltale);
+    return isText(version) && hasMode && version.data.includes(this.needle);
   }
 }
 

@@ -9,7 +9,7 @@ import type { AppliedPatch } from "./model.js";
 /** Edits with no more lines than this between them are written as one hunk. */
 const SHARED_CONTEXT = 6;
 
-/** A step that has no patch file yet: an edit, a commit or a backport. */
+/** A patch that has no file yet: an edit, a commit or a backport. */
 export function patchFromChanges(file: string, description: Description, changes: FileChange[]): AppliedPatch {
   const hunks = changes.flatMap((change): Placement[] => {
     const whole = { path: change.path, patchLine: 1, fuzz: 0 };

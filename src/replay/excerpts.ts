@@ -2,7 +2,7 @@ import { required } from "../base/collections.js";
 import type { FileChange, FileVersion } from "../base/version.js";
 import type { Patch, Placement } from "../patch/model.js";
 
-/** Keyed by the changes and not kept in the step, so that a step whose changes are replaced cannot keep old excerpts. */
+/** Keyed by the changes and not kept in the applied patch, so that a patch whose changes are replaced cannot keep old excerpts. */
 const excerpts = new WeakMap<FileChange[], FileChange[]>();
 
 /** The hunks that replace lines, each as a small file, or else the whole files. Sweeps are found far sooner in hunks. */

@@ -8,7 +8,7 @@ import { mapPosition } from "./changes.js";
 import type { FileMerge } from "./merge-file.js";
 import type { AppliedPatch, FileConflict, HunkResult, LineConflict } from "./model.js";
 
-/** What is known of a step's conflicts: each one's value, and the method of those that are settled. */
+/** A patch's conflicts by region, and the method of each that is resolved. */
 export interface AutoResolution {
   conflicts: Map<Region, LineConflict>;
   methods: Map<LineConflict | FileConflict, string>;
@@ -16,7 +16,7 @@ export interface AutoResolution {
 
 export const WHOLE_FILE: Range = { start: 0, end: Number.POSITIVE_INFINITY };
 
-/** Tells each hunk of a patch file what the merge of its file came to. */
+/** The result of each hunk of a patch file, from the merge of its file. */
 export function hunkResults(
   applied: AppliedPatch,
   merges: readonly FileMerge[],
@@ -41,11 +41,7 @@ function plainResult(placement: Placement, path: Bytes): HunkResult {
   return placement.fuzz > 0 ? { ...hunk, status: "merged", method: "fuzz" } : { ...hunk, status: "clean" };
 }
 
-function resultsInFile(
-  hunks: Placement[],
-  merge: FileMerge,
-  { conflicts, methods: settled }: AutoResolution,
-): HunkResult[] {
+function resultsInFile(hunks: Placement[], merge: FileMerge, { conflicts, methods }: AutoResolution): HunkResult[] {
   const { change, regions = [], conflict, upstream } = merge;
   const isMoved = merge.source !== (change.oldPath ?? change.path);
   const isLinesOnly = merge.source === merge.path && merge.writes.at(-1)?.version?.mode === upstream?.mode;
@@ -60,7 +56,7 @@ function resultsInFile(
     const hunk = { ...plainResult(placement, merge.path), line: start + 1 };
     const mine = own.get(placement) ?? [];
     const disputes = conflict ? [conflict] : mine.flatMap((region) => conflicts.get(region) ?? []);
-    const open = disputes.filter((dispute) => !settled.has(dispute));
+    const open = disputes.filter((dispute) => !methods.has(dispute));
     if (open.length > 0) {
       const isProposed = open.every((dispute) => dispute.proposal);
       const method = isProposed ? open[0]?.proposal?.method : undefined;
@@ -69,7 +65,7 @@ function resultsInFile(
         conflict?.note ?? (change.before ? undefined : "upstream and the patch both add this file, differently");
       return { ...hunk, status: isProposed ? "proposed" : "conflict", method, note, conflicts: lines };
     }
-    if (disputes[0]) return { ...hunk, status: "merged", method: settled.get(disputes[0]), note: conflict?.note };
+    if (disputes[0]) return { ...hunk, status: "merged", method: methods.get(disputes[0]), note: conflict?.note };
     if (isThere || (isLinesOnly && mine.length > 0 && mine.every((region) => region.kind === "both")))
       return { ...hunk, status: "upstreamed" };
     if (isMoved) return { ...hunk, status: "merged", method: "rename" };

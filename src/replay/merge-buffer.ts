@@ -6,7 +6,7 @@ import { applySweep, sweepSites } from "../merge/sweeps.js";
 import type { Files } from "./files.js";
 import type { ConflictedFile, LineConflict, SweepFinding, Write } from "./model.js";
 
-/** The files as one step is shaping them: whole where they are settled, and in pieces where they are not. */
+/** The files that one patch's merge writes: whole if they are resolved, and in regions if they have conflicts. */
 export class MergeBuffer {
   private readonly whole = new Map<Bytes, FileVersion | undefined>();
   private readonly pieced = new Map<Bytes, ConflictedFile>();
@@ -31,10 +31,10 @@ export class MergeBuffer {
     this.pieced.set(path, { path, mode, pieces: joined });
   }
 
-  resolve(path: Bytes, answers: ReadonlyMap<LineConflict, Bytes>): void {
-    const conflicted = this.draft(path);
+  resolve(path: Bytes, resolutions: ReadonlyMap<LineConflict, Bytes>): void {
+    const conflicted = this.inRegions(path);
     const pieces = conflicted?.pieces.map((piece) =>
-      typeof piece === "string" ? piece : (answers.get(piece) ?? piece),
+      typeof piece === "string" ? piece : (resolutions.get(piece) ?? piece),
     );
     if (conflicted && pieces) this.writePieces(path, conflicted.mode, pieces);
   }
@@ -43,7 +43,7 @@ export class MergeBuffer {
   relocate(relocations: readonly Relocation[], make: boolean): boolean {
     const edited = new Map<Bytes, ConflictedFile>();
     for (const relocation of relocations) {
-      const conflicted = edited.get(relocation.path) ?? this.draft(relocation.path);
+      const conflicted = edited.get(relocation.path) ?? this.inRegions(relocation.path);
       const places = conflicted?.pieces.flatMap((piece) =>
         typeof piece === "string" ? findLines(piece, relocation.find) : [],
       );
@@ -86,7 +86,7 @@ export class MergeBuffer {
     return sites;
   }
 
-  /** The files that still hold something for a person. */
+  /** The files that still have conflicts or sweep sites. */
   conflictedFiles(): ConflictedFile[] {
     return [...this.pieced.values()].filter((conflicted) =>
       conflicted.pieces.some((piece) => typeof piece !== "string"),
@@ -94,14 +94,14 @@ export class MergeBuffer {
   }
 
   writes(): Write[] {
-    const drafted = [...this.pieced.values()].map(({ path, mode, pieces }) => {
+    const merged = [...this.pieced.values()].map(({ path, mode, pieces }) => {
       const data = pieces.map((piece) => (typeof piece === "string" ? piece : piece.upstream.join(""))).join("");
       return { path, version: { mode, data } };
     });
-    return [...[...this.whole].map(([path, version]) => ({ path, version })), ...drafted];
+    return [...[...this.whole].map(([path, version]) => ({ path, version })), ...merged];
   }
 
-  private draft(path: Bytes): ConflictedFile | undefined {
+  private inRegions(path: Bytes): ConflictedFile | undefined {
     const version = this.whole.has(path) ? this.whole.get(path) : this.files.read(path);
     return (
       this.pieced.get(path) ?? (isText(version) ? { path, mode: version.mode, pieces: [version.data] } : undefined)
@@ -109,7 +109,7 @@ export class MergeBuffer {
   }
 
   private mapText(path: Bytes, map: (text: Bytes, firstLine: number) => ConflictedFile["pieces"]): void {
-    const conflicted = this.draft(path);
+    const conflicted = this.inRegions(path);
     let line = 1;
     const pieces = conflicted?.pieces.flatMap((piece) => {
       const firstLine = line;

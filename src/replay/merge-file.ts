@@ -36,7 +36,7 @@ const MODE_NAMES: Record<Mode, string> = {
   "160000": "a submodule",
 };
 
-/** `leaving` are the paths that the same step vacates. */
+/** `leaving` are the paths that the same patch deletes or renames away. */
 export function mergeFile(
   change: FileChange,
   { files, names, timeline }: { files: Files; names: Names; timeline: Timeline },
@@ -66,9 +66,9 @@ export function mergeFile(
 
   if (!after) {
     if (!upstream || (sameVersion(before, upstream) && source === change.path)) return { ...merge, writes: [{ path }] };
-    const deed = source === change.path ? "changed it" : `moved it to ${toText(source)}`;
+    const action = source === change.path ? "changed it" : `moved it to ${toText(source)}`;
     return conflict(
-      `the patch deletes this file, and upstream ${deed}`,
+      `the patch deletes this file, and upstream ${action}`,
       asItIs("keep upstream's file"),
       choice("delete it", undefined),
     );

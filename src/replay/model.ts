@@ -11,15 +11,15 @@ export interface AppliedPatch {
   description: Description;
   changes: FileChange[];
   hunks: Placement[];
-  /** Commit ids and pull requests (`#123`) that the patch's header mentions. Only a step that has this is looked for in upstream's history. */
+  /** Commit ids and pull requests (`#123`) that the patch's header mentions. Only a patch that has this is looked for in upstream's history. */
   cites?: string[];
   acceptProposals?: boolean;
   extendSweeps?: boolean;
-  /** What a person made of it. */
+  /** How a person resolved it. */
   resolution?: Resolution;
 }
 
-/** `methods` has, by hunk, what settled those that the person did not answer in their own way. */
+/** `methods` has, by hunk, the method of each proposal or recorded resolution that the person accepted. */
 export type Resolution = { kind: "drop" } | { kind: "files"; writes: Write[]; methods?: (string | null)[] };
 
 /** A file's new state. No version means that it is deleted. */
@@ -28,11 +28,11 @@ export interface Write {
   version?: FileVersion;
 }
 
-/** What became of one step. */
+/** The result of applying or rebasing one patch. */
 export interface PatchResult {
   applied: AppliedPatch;
   status: Status;
-  /** The step's effect on the files before it. Open conflicts are left as upstream has them. */
+  /** The patch's effect on the files before it. Open conflicts are left as upstream has them. */
   changes: FileChange[];
   dropped: boolean;
   hunks: HunkResult[];
@@ -44,7 +44,7 @@ export interface PatchResult {
   /** Upstream's commits that changed the lines of the open hunks, oldest first. */
   touchedBy?: Commit[];
   sweeps: SweepFinding[];
-  /** Names this exact merge, so that a person's answer to it can be remembered. */
+  /** Names this exact merge, so that a person's resolution of it can be recorded. */
   key?: string;
 }
 
@@ -81,7 +81,7 @@ export interface HunkResult {
   commit?: Commit;
 }
 
-/** A merged file as text that is settled and conflicts that are not. */
+/** A merged file as resolved text and open conflicts. */
 export interface ConflictedFile {
   path: Bytes;
   mode: Mode;
@@ -97,13 +97,13 @@ export interface LineConflict {
   base: Bytes[];
   upstream: Bytes[];
   patch: Bytes[];
-  /** For a misfit, the hunk's new lines as the patch file has them. */
+  /** For a rejected hunk, the hunk's new lines as the patch file has them. */
   replacement?: Bytes[];
   proposal?: Proposal;
   commit?: Commit;
 }
 
-/** A conflict over a whole file: it is settled by one of two sets of writes, or by hand. */
+/** A conflict over a whole file: it is resolved by one of two sets of writes, or by hand. */
 export interface FileConflict {
   kind: "file";
   path: Bytes;

@@ -12,12 +12,12 @@ import { type FileMerge, mergeFile } from "./merge-file.js";
 import type { AppliedPatch, HunkResult, PatchResult, RecordedResolutions, UpstreamMatch, Write } from "./model.js";
 import type { Names } from "./names.js";
 import type { ScopedSweep } from "./sweep-scope.js";
-import { findSites, withAnsweredSites } from "./sweep-sites.js";
+import { findSites, withResolvedSites } from "./sweep-sites.js";
 import type { Timeline } from "./timeline.js";
 import { findMovedDeletions, isUndoneByQueue, nearbyMatch, withShortfall } from "./upstream-match.js";
 
-/** What a step is carried onto: the target with the earlier steps on it. */
-interface Stage {
+/** What a patch is rebased onto: the target with the earlier patches applied. */
+interface RebaseContext {
   files: Files;
   names: Names;
   bump: Bump;
@@ -25,21 +25,21 @@ interface Stage {
   recorded?: RecordedResolutions;
 }
 
-/** One step's outcome. Its status is left to the caller, who knows whether an earlier step blocks it. */
+/** One patch's result. Its status is left to the caller, which knows whether an earlier patch blocks it. */
 export async function rebasePatch(
   applied: AppliedPatch,
   history: UpstreamMatch | undefined,
   sweeps: ScopedSweep[],
-  stage: Stage,
+  context: RebaseContext,
 ): Promise<Omit<PatchResult, "status">> {
-  const { files, names, bump } = stage;
+  const { files, names, bump } = context;
   const { resolution } = applied;
   const mergeAll = (leaving: ReadonlySet<Bytes>): FileMerge[] =>
-    applied.changes.map((change) => mergeFile(change, stage, leaving));
-  const hoped = mergeAll(vacatedBy(applied.changes));
+    applied.changes.map((change) => mergeFile(change, context, leaving));
+  const firstTry = mergeAll(vacatedBy(applied.changes));
   // A file whose removal is in dispute has not made way for another.
-  const vacated = vacatedBy(hoped.flatMap(({ change, conflict }) => (conflict ? [] : [change])));
-  const merges = vacated.size < vacatedBy(applied.changes).size ? mergeAll(vacated) : hoped;
+  const vacated = vacatedBy(firstTry.flatMap(({ change, conflict }) => (conflict ? [] : [change])));
+  const merges = vacated.size < vacatedBy(applied.changes).size ? mergeAll(vacated) : firstTry;
   await files.load(merges.flatMap((merge) => merge.conflict?.patch.writes.map((write) => write.path) ?? []));
   const isBump = bump.base.id !== bump.target.id;
   const isMoveOnly = isBump && (await findMovedDeletions(merges, bump));
@@ -50,8 +50,8 @@ export async function rebasePatch(
   if (isBump && !whole) for (const merge of merges) merge.regions &&= markDoubled(merge.regions);
   const merged = new MergeBuffer(files);
   const acceptProposals = applied.acceptProposals && !resolution;
-  // What a person answered in this very operation is in memory too by now, and must be reported as theirs.
-  const recorded = resolution ? undefined : stage.recorded;
+  // A resolution from this operation is already recorded, but must be reported as `resolved`, not as `remembered`.
+  const recorded = resolution ? undefined : context.recorded;
   const resolved = await autoResolve(merges, merged, { files, bump, sweeps, recorded, acceptProposals });
   const { match: found, hunks } = withShortfall(whole, hunkResults(applied, merges, resolved), merges);
 
@@ -75,13 +75,13 @@ export async function rebasePatch(
   if (match?.status === "upstreamed" || (match?.status === "proposed" && acceptProposals)) return upstreamed(match);
 
   const key = match || hunks.some((hunk) => needsPerson(hunk.status)) ? mergeKey(merges) : undefined;
-  const answer = resolution?.writes ?? (key ? await recall(key, stage) : undefined);
+  const chosen = resolution?.writes ?? (key ? await recall(key, context) : undefined);
   const result = (
     buffer: MergeBuffer,
     fields: Pick<PatchResult, "hunks" | "fileConflicts" | "match">,
   ): Omit<PatchResult, "status"> => {
     const left = findSites(sweeps, buffer, applied.extendSweeps === true, names);
-    const findings = answer ? withAnsweredSites(left, findSites(sweeps, merged, true, names), answer) : left;
+    const findings = chosen ? withResolvedSites(left, findSites(sweeps, merged, true, names), chosen) : left;
     const renames = new Map(merges.flatMap(({ source, path }) => (source === path ? [] : [[path, source]])));
     const changes = files.changesBy(buffer.writes(), renames);
     const isEmptied =
@@ -96,7 +96,7 @@ export async function rebasePatch(
       ...fields,
     };
   };
-  if (!answer) {
+  if (!chosen) {
     const fileConflicts = merges.flatMap(({ conflict }) =>
       conflict && !resolved.methods.has(conflict) ? [conflict] : [],
     );
@@ -106,15 +106,15 @@ export async function rebasePatch(
       match && isOpen(hunk) ? { ...hunk, status: match.status, method: match.method } : hunk;
     return result(merged, { hunks: hunks.map(asked), fileConflicts, match });
   }
-  const answered = new MergeBuffer(files);
-  answered.write(answer);
-  const settled = (hunk: HunkResult, index: number): HunkResult => {
+  const chosenFiles = new MergeBuffer(files);
+  chosenFiles.write(chosen);
+  const asResolved = (hunk: HunkResult, index: number): HunkResult => {
     const method = resolution ? (resolution.methods?.[index] ?? "resolved") : "remembered";
     const wasAsked = needsPerson(hunk.status) || (match && hunk.status !== "upstreamed");
     return wasAsked ? { ...hunk, status: "merged", method, conflicts: [] } : hunk;
   };
-  return result(answered, {
-    hunks: hunks.map(settled),
+  return result(chosenFiles, {
+    hunks: hunks.map(asResolved),
     fileConflicts: [],
   });
 }
@@ -126,8 +126,8 @@ function proved(match: UpstreamMatch): UpstreamMatch {
     : { status: "upstreamed", method: "content", note: "upstream holds every hunk's result", commit: match.commit };
 }
 
-/** A person's answer to this very merge, if the other files that it touched are also as they were. */
-async function recall(key: string, { recorded, files }: Stage): Promise<Write[] | undefined> {
+/** The recorded resolution of this exact merge, if the other files that it touched are also as they were. */
+async function recall(key: string, { recorded, files }: RebaseContext): Promise<Write[] | undefined> {
   const changes = recorded?.patch(key);
   if (!changes) return undefined;
   await files.load(pathsOf(changes));

@@ -22,7 +22,7 @@ interface RebaseInputs {
   recorded?: RecordedResolutions;
 }
 
-/** Merges steps, one after another, onto a target. A conflict never ends the judging. */
+/** Merges patches, one after another, onto a target. Those after a conflict still get a result. */
 export async function rebaseQueue(
   patches: readonly AppliedPatch[],
   { base, target, history, targetCommit, recorded }: RebaseInputs,
@@ -34,11 +34,11 @@ export async function rebaseQueue(
   const moves = await bump.moves(paths);
   const names = new Names(files, moves);
   const known = new Set(paths.flatMap((path) => [path, moves.files.get(path) ?? names.rehome(path)]));
-  const decided = patches.flatMap(({ resolution }) => (resolution?.kind === "files" ? resolution.writes : []));
+  const resolved = patches.flatMap(({ resolution }) => (resolution?.kind === "files" ? resolution.writes : []));
   const [commits, sweeps] = await Promise.all([
     history?.(known) ?? [],
     base.id === target.id ? [] : scopeSweeps(patches, bump),
-    files.load([...known, ...decided.map((write) => write.path)]),
+    files.load([...known, ...resolved.map((write) => write.path)]),
   ]);
   const timeline = new Timeline(commits, moves.files, target.reader);
   const [matches] = await Promise.all([

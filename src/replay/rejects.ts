@@ -11,7 +11,7 @@ import type { ConflictedFile, FileConflict, LineConflict, PatchResult } from "./
 
 export type Rejected = Placement & { rejection: Rejection };
 
-/** The hunks that fail at their own base, as conflicts that a person can settle. */
+/** The hunks that fail at their own base, as conflicts that a person can resolve. */
 export function rejectsOf(
   { changes, hunks }: ApplyResult,
   read: ReadFile,
@@ -47,15 +47,15 @@ function conflictedFileOf(path: Bytes, before: FileVersion, after: FileVersion, 
 function rejectOf(path: Bytes, line: number, { kind, expected, replacement }: Rejection, found: Bytes[]): LineConflict {
   const regions = mergeLines(expected, found, replacement);
   let method: Proposal["method"] = "adjacent";
-  const answers = regions.map((region) => {
+  const merged = regions.map((region) => {
     if (region.kind !== "conflict") return regionLines(region);
-    const answer = propose(region, { path, regions, sweeps: [], others: [] });
-    method = answer?.method ?? method;
-    return answer?.relocations || answer?.method === "deleted" ? undefined : answer?.lines;
+    const proposed = propose(region, { path, regions, sweeps: [], others: [] });
+    method = proposed?.method ?? method;
+    return proposed?.relocations || proposed?.method === "deleted" ? undefined : proposed?.lines;
   });
-  const patch = regions.flatMap((region, index) => answers[index] ?? region.patch);
-  const isSettled = kind === "mismatch" && answers.every((answer) => answer !== undefined);
-  const proposal = isSettled ? { method, lines: answers.flat() as Bytes[] } : undefined;
+  const patch = regions.flatMap((region, index) => merged[index] ?? region.patch);
+  const isResolved = kind === "mismatch" && merged.every((proposed) => proposed !== undefined);
+  const proposal = isResolved ? { method, lines: merged.flat() as Bytes[] } : undefined;
   return { kind: "misfit", path, line, base: expected, upstream: found, patch, replacement, proposal };
 }
 

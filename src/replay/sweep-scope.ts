@@ -21,7 +21,7 @@ export interface ScopedSweep extends Sweep {
   scope: Bytes[];
 }
 
-/** Each step's sweeps, with the files in which a new occurrence would be one that the patch should have covered. */
+/** Each patch's sweeps, with the files in which a new occurrence would be one that the patch should have covered. */
 export function scopeSweeps(patches: readonly AppliedPatch[], bump: Bump): Promise<ScopedSweep[][]> {
   const writes = patches.flatMap((applied, index) => writesOf(applied.changes).map((write) => ({ ...write, index })));
   const byPath = groupBy(writes, (write) => write.path);

@@ -8,7 +8,7 @@ import type { ScopedSweep } from "./sweep-scope.js";
 
 type Site = SweepFinding["sites"][number];
 
-/** Each sweep's new sites on the workbench, where they are either extended or offered for review. */
+/** Each sweep's new sites in the buffer, where they are either extended or offered for review. */
 export function findSites(sweeps: ScopedSweep[], buffer: MergeBuffer, extend: boolean, names: Names): SweepFinding[] {
   return sweeps.map((sweep) => {
     const paths = new Set(sweep.scope.map((path) => names.locate(path)));
@@ -18,12 +18,12 @@ export function findSites(sweeps: ScopedSweep[], buffer: MergeBuffer, extend: bo
 }
 
 /**
- * A person's answer already holds the sites that were extended during the pause, so no search finds them there. They
- * are those of the merge (`offered`) that are not `left`, and whose new line is in the answer.
+ * A person's resolution already has the sites that were extended during the pause, so no search finds them there. They
+ * are those of the merge (`offered`) that are not `left`, and whose new line is in the resolution.
  * A sweep that was extended to only some of its sites gives two findings.
  */
-export function withAnsweredSites(left: SweepFinding[], offered: SweepFinding[], answer: Write[]): SweepFinding[] {
-  const written = new Map(answer.map(({ path, version }) => [path, version?.data ?? ""]));
+export function withResolvedSites(left: SweepFinding[], offered: SweepFinding[], resolution: Write[]): SweepFinding[] {
+  const written = new Map(resolution.map(({ path, version }) => [path, version?.data ?? ""]));
   const swept = (text: Bytes, { from, to }: SweepFinding): Bytes => applySweep({ from, to, paths: [] }, text);
   const keyOf = ({ path, text }: Site): Bytes => `${path}\0${text}`;
   return left.flatMap((finding, index) => {

@@ -51,8 +51,8 @@ export class Timeline {
     return gone !== undefined && added.length > 0 && !added.some(isSuccessor);
   }
 
-  /** False where upstream's look-alike is a different act: it moved what the patch deletes, or kept what the patch moves. */
-  agreesOnFate({ path, oldPath, after }: FileChange): boolean {
+  /** False if upstream renamed a file that the patch deletes, or did not rename one as the patch does. */
+  agreesOnRename({ path, oldPath, after }: FileChange): boolean {
     return oldPath === undefined ? after !== undefined || !this.moves.has(path) : this.moves.get(oldPath) === path;
   }
 

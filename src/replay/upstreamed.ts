@@ -8,12 +8,12 @@ import type { AppliedPatch, UpstreamMatch } from "./model.js";
 import { findRevert, saysItReverts, type Taking } from "./reverts.js";
 import type { Timeline } from "./timeline.js";
 
-/** How a commit has one file's change: it makes just that, it holds the result, or it differs in white space. */
+/** How a commit has one file's change: it makes just that, it contains the result, or it differs in white space. */
 interface Match extends Taking {
-  kind: "same" | "held" | "respaced";
+  kind: "same" | "contained" | "respaced";
 }
 
-/** Asks upstream's history about every step at once, so that their reads share rounds. */
+/** Asks upstream's history about every patch at once, so that their reads share rounds. */
 export async function findUpstreamed(
   patches: readonly AppliedPatch[],
   timeline: Timeline,
@@ -42,7 +42,7 @@ export async function findUpstreamed(
   });
 }
 
-/** Only content makes a verdict certain. A subject or a citation says which commit to look at, and else makes a proposal. */
+/** Only content proves a match. A subject or a citation says which commit to look at, and otherwise makes a proposal. */
 async function matchOf(applied: AppliedPatch, timeline: Timeline, target: Files): Promise<UpstreamMatch | undefined> {
   const touches = applied.changes.flatMap((change) => timeline.of(change.path, change.oldPath));
   if (touches.length === 0) return undefined;
@@ -70,7 +70,7 @@ async function matchOf(applied: AppliedPatch, timeline: Timeline, target: Files)
   const named = subject ? commits.filter((commit) => plainSubject(commit.subject) === subject) : [];
   const cited = commits.filter((commit) => isCited(commit, applied.cites ?? []));
   const matches = await takenByContent(applied.changes, timeline, new Set([...named, ...cited]));
-  if (matches) return unlessReverted(contentVerdict(matches), matches);
+  if (matches) return unlessReverted(contentMatch(matches), matches);
 
   const commit = named.at(-1) ?? cited.at(-1);
   if (!commit) return undefined;
@@ -84,7 +84,7 @@ async function matchOf(applied: AppliedPatch, timeline: Timeline, target: Files)
   return unlessReverted({ status: "proposed", ...reason, commit }, made);
 }
 
-function contentVerdict(matches: readonly Match[]): UpstreamMatch {
+function contentMatch(matches: readonly Match[]): UpstreamMatch {
   const { commit } = matches.reduce((a, b) => (b.touch.order > a.touch.order ? b : a)).touch;
   if (matches.some(({ kind }) => kind === "respaced")) {
     const note = "an upstream commit makes this change with other indentation or white space";
@@ -108,14 +108,15 @@ async function takenByContent(
     .map((change) => ({ change, touches: timeline.of(change.path) }))
     .sort((a, b) => a.touches.length - b.touches.length);
   const find = async ({ change, touches }: (typeof histories)[number]): Promise<Match | undefined> => {
-    if (touches.length === 0 || !timeline.agreesOnFate(change)) return undefined;
+    if (touches.length === 0 || !timeline.agreesOnRename(change)) return undefined;
     const probe = new ChangeProbe(change);
     let respaced: Match | undefined;
     for await (const { touch, before, after } of timeline.walk(touches)) {
       const likeness = probe.likenessTo(before, after);
       if (likeness === "same") return { touch, probe, kind: "same" };
-      const isHeld = named.has(touch.commit) && probe.isContainedIn(after) && !probe.isContainedIn(before);
-      if (isHeld || (probe.isHeldBy(after) && !probe.isHeldBy(before))) return { touch, probe, kind: "held" };
+      const isContained = named.has(touch.commit) && probe.isContainedIn(after) && !probe.isContainedIn(before);
+      if (isContained || (probe.isInContextIn(after) && !probe.isInContextIn(before)))
+        return { touch, probe, kind: "contained" };
       // It is upstream's form of the change that a later commit may revert.
       if (likeness) respaced ??= { touch, probe: new ChangeProbe({ path: touch.path, before, after }), kind: likeness };
     }

@@ -10,7 +10,7 @@ type PatchFacts = Pick<PatchReport, "location" | "borrowed" | "inTree" | "upstre
   hunkTexts?: readonly string[];
 };
 
-/** One step's outcome, in text and in the report's words. */
+/** One patch's result as the report has it, with bytes decoded to text. */
 export function patchReport(result: PatchResult, { hunkTexts, ...facts }: PatchFacts): PatchReport {
   const { applied, match } = result;
   const isSkipped = applied.resolution?.kind === "drop" && !match;

@@ -36,9 +36,9 @@ const hunk = z.object({
   line: whole("The hunk's first line in that file at the target; 1 for a whole-file change"),
   patchLine: whole("The hunk's line in the patch file"),
   status,
-  method: maybeText("How it was settled, or which rule has a proposal"),
+  method: maybeText("How it was resolved, or which rule has a proposal"),
   note: maybeText("A plain explanation"),
-  blockedBy: maybeText("The earlier patch whose unsettled hunk it lies on"),
+  blockedBy: maybeText("The earlier patch whose unresolved hunk it lies on"),
   upstreamCommit: z.optional(commit),
   fingerprint: text("Stays the same while the patch's name, the path and the hunk's changed lines do"),
   conflicts: z.optional(
@@ -70,7 +70,7 @@ const patch = z.object({
   inTree: z.optional(described(z.boolean(), "Edits with no patch file yet, so `location` is the tree's folder")),
   subject: z.string(),
   status,
-  method: maybeText("How the patch as a whole was judged, where it was"),
+  method: maybeText("The method that applies to the patch as a whole, if any"),
   note: maybeText("A plain explanation"),
   action: z.optional(described(z.enum(["kept", "rewritten", "added", "dropped"]), "What became of the patch file")),
   upstreamCommit: z.optional(commit),
@@ -97,7 +97,7 @@ const release = z.object({
   commit: z.string(),
   needsPerson: z.boolean(),
   patches: z.array(z.object({ file: z.string(), status, newSites: z.int() })),
-  remembered: z.optional(whole("Hunks that only answers remembered in this clone settle")),
+  remembered: z.optional(whole("Hunks that only this clone's recorded resolutions resolve")),
 });
 
 export const treeReportSchema = z.object({

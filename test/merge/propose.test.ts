@@ -121,7 +121,7 @@ rule(
   { sweeps: renaming },
 );
 
-test("a replacement that the patch makes only in places is not carried to upstream's new lines", () => {
+test("a replacement that the patch makes only in places is not extended to upstream's new lines", () => {
   const texts = ["old(a);|x|old(k);", "old(a);|old(n);|x|old(k);", "fresh(a);|x|old(k);"].map(file);
   const [base = "", upstream = "", patch = ""] = texts;
   expect(accept(base, upstream, patch, { sweeps: renaming })?.f).toBe(file("fresh(a);|old(n);|x|old(k);"));
@@ -201,7 +201,7 @@ describe("moved", () => {
   });
 });
 
-test("a conflict that is part of no merge is judged alone", () => {
+test("a conflict that is part of no merge gets a proposal from its own lines", () => {
   const [base = [], upstream = [], patch = []] = ["a|b|c", "A|b|c", "a|b|C"].map((rows) => splitLines(file(rows)));
   const conflict: Region = { kind: "conflict", base, upstream, patch, start: { base: 90, upstream: 90, patch: 90 } };
   expect(propose(conflict, { path: "f", regions: [], sweeps: [], others: [] })?.lines.join("")).toBe(file("A|b|C"));

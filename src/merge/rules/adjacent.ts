@@ -27,12 +27,12 @@ export const adjacent: Rule = (conflict, around, next) => {
   const lines: Bytes[][] = [];
   let proposal: Proposal | undefined = { method: "contained", lines: [] };
   for (const [index, piece] of pieces.entries()) {
-    const settled = next(piece);
-    if (!settled) return undefined;
+    const part = next(piece);
+    if (!part) return undefined;
     // Lines added right beside an edit that is dropped are probably the rest of that edit.
-    if (settled.method === "deleted" && [pieces[index - 1], pieces[index + 1]].some(isInsertion)) return undefined;
-    lines.push(settled.lines);
-    proposal = credit(piece.kind === "patch" ? "adjacent" : settled.method, proposal);
+    if (part.method === "deleted" && [pieces[index - 1], pieces[index + 1]].some(isInsertion)) return undefined;
+    lines.push(part.lines);
+    proposal = credit(piece.kind === "patch" ? "adjacent" : part.method, proposal);
   }
   return proposal && { method: proposal.method, lines: lines.flat() };
 };

@@ -36,12 +36,12 @@ function holdsPatch({ base, upstream, patch }: Region): boolean {
     if (hasWord(key) && (change === 0 ? lead !== 0 : change * lead < 0)) return false;
   }
 
-  const steps = alignLines(base, patch);
+  const aligned = alignLines(base, patch);
   const indented = new Set(upstream);
-  const respaced = steps.filter(({ a, b, paired }) => paired && sameText(base[a.start], patch[b.start]));
+  const respaced = aligned.filter(({ a, b, paired }) => paired && sameText(base[a.start], patch[b.start]));
   if (respaced.some(({ b }) => !indented.has(patch[b.start] as Bytes))) return false;
 
-  const removed = steps.filter((step) => !step.paired && size(step.a) > 0).flatMap((step) => within(base, step.a));
+  const removed = aligned.filter((edit) => !edit.paired && size(edit.a) > 0).flatMap((edit) => within(base, edit.a));
   const extra = upstream.filter((line) => !take(inPatch, withoutSpace(line))).map(wordsOf);
   if (removed.length * extra.length > MOST_COMPARISONS) return false;
   return !removed.map(wordsOf).some((line) => extra.some((other) => resemblance(line, other) >= ALIKE));

@@ -1,7 +1,7 @@
 import type { Proposal, Region, Surroundings } from "../model.js";
 
 /**
- * A rule settles a conflict, or refuses it, or hands it to the rules after it through `next`:
+ * A rule resolves a conflict, or refuses it, or hands it to the rules after it through `next`:
  * unchanged if it has nothing to say, or else simpler, with its own part dealt with.
  */
 export type Rule = (conflict: Region, around: Surroundings, next: Next) => Proposal | undefined;
@@ -11,7 +11,7 @@ export type Next = (conflict: Region) => Proposal | undefined;
 /** Least to most in need of a person's eye. */
 const DOUBT: Proposal["method"][] = ["contained", "whitespace", "adjacent", "words", "sweep", "moved", "deleted"];
 
-/** When several rules share a proposal, it bears the name of the most doubtful. */
+/** When several rules share a proposal, it has the name of the most doubtful. */
 export function credit(method: Proposal["method"], proposal: Proposal | undefined): Proposal | undefined {
   return proposal && DOUBT.indexOf(method) > DOUBT.indexOf(proposal.method) ? { ...proposal, method } : proposal;
 }

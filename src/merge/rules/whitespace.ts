@@ -59,7 +59,8 @@ function counterparts(base: Bytes[], upstream: Bytes[]): (Example | undefined)[]
 
 function nearestFirst(examples: (Example | undefined)[], start: number, end: number): Example[] {
   const near = examples.slice(start, Math.min(end, start + REACH));
-  for (let step = 0; step < REACH; step++) near.push(examples[start - 1 - step], examples[end + step]);
+  for (let distance = 0; distance < REACH; distance++)
+    near.push(examples[start - 1 - distance], examples[end + distance]);
   return near.filter((example) => example !== undefined);
 }
 
