@@ -1,5 +1,5 @@
-import { type Bytes, toText, withoutSpace } from "../base/bytes.js";
-import { addTo, required } from "../base/collections.js";
+import { type Bytes, toText } from "../base/bytes.js";
+import { required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { worstStatus } from "../base/status.js";
 import { nextTurn } from "../base/turn.js";
@@ -8,11 +8,12 @@ import type { Tree } from "../objects/tree.js";
 import { type ApplyOptions, applyPatch, patchPaths } from "../patch/apply.js";
 import { describePatch } from "../patch/describe.js";
 import type { Patch, Placement, Rejection } from "../patch/model.js";
+import { BlockedRejects } from "./blocked.js";
 import { citationsIn } from "./citations.js";
 import { recordExcerpts } from "./excerpts.js";
 import { Files, renamesOf, vacatedBy } from "./files.js";
 import type { AppliedPatch, HunkResult, PatchResult, Resolution } from "./model.js";
-import { type Rejected, rejectsOf } from "./rejects.js";
+import { rejectsOf } from "./rejects.js";
 
 export interface QueuedPatch {
   file: string;
@@ -31,19 +32,12 @@ export async function applyQueue(
   const files = new Files(base);
   const resolved = queue.flatMap(({ resolution }) => (resolution?.kind === "files" ? resolution.writes : []));
   await files.load([...queue.flatMap(({ patch }) => patchPaths(patch)), ...resolved.map((write) => write.path)]);
-  const earlier = new Map<Bytes, (Rejected & { file: string })[]>();
+  const blocked = new BlockedRejects();
   const results: PatchResult[] = [];
   for (const queued of queue) {
     await nextTurn();
     const result = applyListed(queued, files, options);
-    for (const hunkResult of result.hunks.filter((hunk) => hunk.status === "conflict")) {
-      const blocker = earlier.get(hunkResult.path)?.find((other) => liesOn(hunkResult.placement as Rejected, other));
-      if (blocker) Object.assign(hunkResult, { status: "blocked", blockedBy: blocker.file });
-    }
-    for (const { placement, status } of result.hunks) {
-      if (status !== "conflict" && status !== "blocked") continue;
-      addTo(earlier, placement.path, { ...(placement as Rejected), file: queued.file });
-    }
+    blocked.update(queued.file, result.hunks);
     files.apply(result.changes);
     results.push({ ...result, status: worstStatus(result.hunks.map((hunk) => hunk.status)) });
   }
@@ -127,15 +121,4 @@ function rejectObstructed(
       reasons.has(hunk.path) ? { ...hunk, rejection: rejection(required(reasons.get(hunk.path))) } : hunk,
     ),
   };
-}
-
-/** With no base to measure in, a hunk lies on an earlier one if it wants that one's new lines or the same place. */
-function liesOn(hunk: Rejected, earlier: Rejected): boolean {
-  const [a, b] = [hunk.core ?? hunk.range, earlier.core ?? earlier.range];
-  if (!a || !b) return earlier.rejection.kind !== "missing-file";
-  const [old, found] = [new Set(earlier.rejection.expected), new Set(hunk.rejection.found)];
-  const added = new Set(earlier.rejection.replacement.filter((line) => !old.has(line) && withoutSpace(line) !== ""));
-  return (
-    hunk.rejection.expected.some((line) => added.has(line) && !found.has(line)) || (a.start < b.end && b.start < a.end)
-  );
 }

@@ -1,16 +1,27 @@
-import type { Bytes } from "../base/bytes.js";
-import { groupBy } from "../base/collections.js";
+import { type Bytes, withoutSpace } from "../base/bytes.js";
+import { addTo, groupBy } from "../base/collections.js";
 import { needsPerson } from "../base/status.js";
 import type { Range } from "../patch/model.js";
 import { lineEdits, mapPosition } from "./changes.js";
 import { WHOLE_FILE } from "./hunk-results.js";
 import type { AppliedPatch, HunkResult } from "./model.js";
+import type { Rejected } from "./rejects.js";
 
-/** The lines that unsettled hunks wrote, followed through the queue as it was on its base. */
+/** Marks a hunk as blocked by the first earlier patch whose unresolved hunk it lies on. */
+function markBlocked<T extends { file: string }>(
+  hunk: HunkResult,
+  earlier: readonly T[],
+  liesOn: (other: T) => boolean,
+): void {
+  const blocker = earlier.find(liesOn);
+  if (blocker) Object.assign(hunk, { status: "blocked", method: undefined, blockedBy: blocker.file });
+}
+
+/** For a rebase: the lines that unresolved hunks wrote, followed through the queue as it was on its base. */
 export class BlockedLines {
   private readonly byPath = new Map<Bytes, { range: Range; file: string }[]>();
 
-  /** Marks the step's hunks that lie on such lines as blocked, and then takes in the step's own. */
+  /** Marks the patch's hunks that lie on such lines, and then adds its own unresolved ones. */
   update(applied: AppliedPatch, hunks: readonly HunkResult[]): void {
     const byPath = groupBy(hunks, (hunk) => hunk.placement.path);
     for (const change of applied.changes) {
@@ -19,10 +30,9 @@ export class BlockedLines {
       for (const hunk of own) {
         const core = hunk.placement.core ?? WHOLE_FILE;
         const isOpen = needsPerson(hunk.status);
-        const under = earlier.find(({ range }) =>
+        markBlocked(hunk, earlier, ({ range }) =>
           isOpen ? touches(range, core) : range.start < core.end && core.start < range.end,
         );
-        if (under) Object.assign(hunk, { status: "blocked", method: undefined, blockedBy: under.file });
       }
       const open = own.filter((hunk) => needsPerson(hunk.status));
       if (earlier.length + open.length === 0) continue;
@@ -39,6 +49,29 @@ export class BlockedLines {
       );
     }
   }
+}
+
+/** For a queue that fails at its own base: the hunks that were rejected so far. */
+export class BlockedRejects {
+  private readonly byPath = new Map<Bytes, (Rejected & { file: string })[]>();
+
+  update(file: string, hunks: readonly HunkResult[]): void {
+    const rejects = hunks.filter(({ status }) => status === "conflict");
+    for (const hunk of rejects)
+      markBlocked(hunk, this.byPath.get(hunk.path) ?? [], (other) => liesOn(hunk.placement as Rejected, other));
+    for (const { placement } of rejects) addTo(this.byPath, placement.path, { ...(placement as Rejected), file });
+  }
+}
+
+/** With no base to measure in, a hunk lies on an earlier one if it wants that one's new lines or the same place. */
+function liesOn(hunk: Rejected, earlier: Rejected): boolean {
+  const [a, b] = [hunk.core ?? hunk.range, earlier.core ?? earlier.range];
+  if (!a || !b) return earlier.rejection.kind !== "missing-file";
+  const [old, found] = [new Set(earlier.rejection.expected), new Set(hunk.rejection.found)];
+  const added = new Set(earlier.rejection.replacement.filter((line) => !old.has(line) && withoutSpace(line) !== ""));
+  return (
+    hunk.rejection.expected.some((line) => added.has(line) && !found.has(line)) || (a.start < b.end && b.start < a.end)
+  );
 }
 
 function touches(a: Range, b: Range): boolean {

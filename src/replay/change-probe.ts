@@ -8,6 +8,7 @@ import { mergeLines, sameLines } from "../merge/three-way.js";
 import { hasWord, longestWord, newWords, tally, wordsOf } from "../merge/tokens.js";
 import { diffLines } from "../patch/diff.js";
 import { addedLines, type LineEdits, lineEdits, removedLines } from "./changes.js";
+import { changedText } from "./patch-id.js";
 
 const CONTEXT = 3;
 
@@ -42,8 +43,7 @@ export class ChangeProbe {
     if (!lines) return sameVersion(before, change.before) && sameVersion(after, change.after) ? "same" : undefined;
     const made = this.mayContain(after) ? lineEdits({ before, after }) : undefined;
     if (!made) return undefined;
-    const digest = (edits: LineEdits): Bytes[] => [removedLines(edits).join(""), addedLines(edits).join("")];
-    const [wanted, found] = [digest(lines), digest(made)];
+    const [wanted, found] = [changedText(lines), changedText(made)];
     const [removed, added] = wanted.map(withoutSpace);
     // Without its white space such a change is empty, and would match any other of its kind.
     if (removed === added) return this.isInContextIn(after) && !this.isInContextIn(before) ? "same" : undefined;

@@ -1,12 +1,10 @@
 import { groupBy } from "../../base/collections.js";
-import { hashOf } from "../../base/hash.js";
-import type { FileChange } from "../../base/version.js";
 import { isText } from "../../base/version.js";
 import { mergeText } from "../../merge/three-way.js";
-import { addedLines, lineEdits, removedLines } from "../../replay/changes.js";
+import { patchId } from "../../replay/patch-id.js";
 import type { CommitChanges } from "../../session/commit-changes.js";
 
-/** Which commit of the snapshot each commit continues: the surest likeness is tried first, and must be the only one. */
+/** Which commit of the snapshot each commit continues: the strongest test is tried first, and must give exactly one match. */
 export function pairUp(now: readonly CommitChanges[], then: readonly CommitChanges[]): Map<CommitChanges, number> {
   const pairs = new Map<CommitChanges, number>();
   const paths = ({ changes }: CommitChanges): string =>
@@ -17,9 +15,9 @@ export function pairUp(now: readonly CommitChanges[], then: readonly CommitChang
   const byline = ({ commit }: CommitChanges): string => `${commit.author.email} ${commit.date}`;
   const likenesses: ((made: CommitChanges) => string)[] = [
     (made) => made.commit.id,
-    (made) => `${made.commit.subject}\0${digest(made.changes)}`,
+    (made) => `${made.commit.subject}\0${patchId(made.changes)}`,
     (made) => `${made.commit.subject}\0${byline(made)}`,
-    (made) => digest(made.changes),
+    (made) => patchId(made.changes),
     (made) => `${byline(made)}\0${paths(made)}`,
     byline,
     (made) => made.commit.subject,
@@ -41,24 +39,14 @@ export function pairUp(now: readonly CommitChanges[], then: readonly CommitChang
   return pairs;
 }
 
-/** Whether a commit does anything but what its earlier self did, on whatever now lies under it. */
+/** Whether a commit makes another change than it made before, apart from being rebased. */
 export function isAmended(old: CommitChanges, made: CommitChanges): boolean {
-  if (digest(old.changes) !== digest(made.changes)) return true;
-  // The lines are the same, and may yet have been put in another place.
+  if (patchId(old.changes) !== patchId(made.changes)) return true;
+  // The lines are the same, but may have been put in another place.
   const earlier = new Map(old.changes.map((change) => [change.path, change]));
   return made.changes.some(({ path, before, after }) => {
     const was = earlier.get(path);
     if (!isText(was?.before) || !isText(was.after) || !isText(before) || !isText(after)) return false;
     return (mergeText(was.before.data, before.data, was.after.data) ?? after.data) !== after.data;
   });
-}
-
-/** A change without its place, as a patch-id is. */
-function digest(changes: readonly FileChange[]): string {
-  const parts = changes.map((change) => {
-    const lines = lineEdits(change);
-    const content = lines ? [removedLines(lines).join(""), addedLines(lines).join("")] : [change.after?.data];
-    return hashOf(change.path, change.oldPath ?? "", change.after?.mode ?? "", ...content.map(String));
-  });
-  return parts.sort().join();
 }
