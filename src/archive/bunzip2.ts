@@ -1,7 +1,7 @@
 import bitIterator, { type Bits } from "@openpgp/unbzip2-stream/lib/bit_iterator.js";
 import bzip2 from "@openpgp/unbzip2-stream/lib/bzip2.js";
 
-/** More than a packed block can take. The decoder cannot wait for input, so a whole block must be at hand. */
+/** More than a packed block can take. The decoder cannot wait for input, so a whole block must be in memory. */
 const READ_AHEAD = 1 << 20;
 const CHUNK_BYTES = 1 << 16;
 

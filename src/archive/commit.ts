@@ -15,7 +15,7 @@ import { readArchive } from "./read.js";
 
 const WRITE_BYTES = 1 << 16;
 
-/** An archive's files as a commit in the cache. Without `sha256`, the archive is taken on trust and its checksum returned. */
+/** An archive's files as a commit in the cache. Without `sha256`, the archive is not verified, and its checksum is returned. */
 export async function archiveCommit(
   cache: Cache,
   source: string,
@@ -88,7 +88,7 @@ async function* importStream(file: string, shown: string, sha256: string): Async
   yield toBuffer(commitFooter(mark + 1));
 }
 
-/** Waking git for each header and each small file would take longer than unpacking them. */
+/** Joins small chunks: one write to git for each would take longer than unpacking them. */
 async function* gathered(parts: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
   const waiting: Buffer[] = [];
   let size = 0;

@@ -8,7 +8,7 @@ import { formatSize, LIMITS } from "../base/limits.js";
 
 type Chunks = AsyncIterable<Uint8Array>;
 
-/** The bytes of a file, with the compression that its first bytes announce undone. */
+/** The bytes of a file, decompressed as its first bytes require. */
 export async function* decompress(file: string, head: Bytes): Chunks {
   const decode = DECODERS.find(([magic]) => head.startsWith(magic))?.[1];
   const input = createReadStream(file);
@@ -73,11 +73,11 @@ async function* unzstd(input: Chunks): Chunks {
     }
     blocks.push(block);
   });
-  // The decoder cannot pause, and four bytes can stand for 128 KiB, so it is fed in small bites.
-  const bite = 256;
+  // The decoder cannot pause, and four bytes can stand for 128 KiB, so it is fed in small chunks.
+  const step = 256;
   for await (const chunk of input) {
-    for (let start = 0; start < chunk.length; start += bite) {
-      decoder.push(chunk.subarray(start, start + bite));
+    for (let start = 0; start < chunk.length; start += step) {
+      decoder.push(chunk.subarray(start, start + step));
       yield* blocks.splice(0);
     }
   }

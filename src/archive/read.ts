@@ -13,7 +13,7 @@ type ArchiveEntry =
 
 /**
  * The files of a tar or zip archive, in its own order. Each `content` can be read until the next entry is asked
- * for. Damage may come to light only at the end, so keep nothing from an archive that throws.
+ * for. Damage may be found only at the end, so keep nothing from an archive that throws.
  */
 export function readArchive(file: string, label: string): AsyncIterable<ArchiveEntry> {
   return explained(readEntries(file, label), label);

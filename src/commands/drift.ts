@@ -18,7 +18,7 @@ export type FailKind = "conflict" | "blocked" | "proposed" | "sweep" | "behind";
 
 export interface DriftOptions extends ManyOptions {
   to?: string;
-  /** Also judge every release between the pin and the target. */
+  /** Also try every release between the pin and the target. */
   releases?: boolean;
   /** What makes a tree fail; by default all but `behind`. */
   failOn?: FailKind[];
@@ -28,7 +28,7 @@ export interface DriftOptions extends ManyOptions {
 
 const DAY_SECONDS = 86_400;
 
-/** What `rebase` would meet, by the same replay. Writes nothing in the project and needs no tree. */
+/** Predicts `rebase`, with the same replay. Writes nothing in the project and needs no tree. */
 export async function drift(options: DriftOptions = {}): Promise<Report> {
   const baseline = options.baseline === undefined ? undefined : reportSchema.safeParse(options.baseline);
   if (baseline?.success === false) {
@@ -39,7 +39,7 @@ export async function drift(options: DriftOptions = {}): Promise<Report> {
   const trees = await readingEach(options, async (session) => {
     const earlier =
       baseline && (baseline.data.trees.find(({ name }) => name === session.name) ?? session.report("judged"));
-    return withOutcome(
+    return withResult(
       await driftOf(session, options),
       options.failOn ?? ["conflict", "blocked", "proposed", "sweep"],
       earlier,
@@ -99,7 +99,7 @@ async function replayRelease(
   };
 }
 
-function withOutcome(tree: TreeReport, failOn: readonly FailKind[], earlier: TreeReport | undefined): TreeReport {
+function withResult(tree: TreeReport, failOn: readonly FailKind[], earlier: TreeReport | undefined): TreeReport {
   const { behind, to } = tree;
   if (failOn.includes("behind") && behind?.commits) {
     tree.problems.push({ code: "behind", message: `the pin is behind ${to?.ref ?? "upstream"}`, file: tree.manifest });

@@ -13,7 +13,7 @@ export interface RebaseOptions extends ChangeOptions {
   to?: string;
 }
 
-/** Moves the pin and carries the queue over. */
+/** Moves the pin and rebases the queue onto it. */
 export async function rebase(options: RebaseOptions = {}): Promise<Report> {
   return changeQueue("rebase", options, async (session) => {
     const {

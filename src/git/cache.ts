@@ -22,7 +22,7 @@ export const ALL_HISTORY = 0x7fffffff;
 /** Past this many missing files, asking for the whole commit again is cheaper for the server than a list. */
 const MOST_BLOBS_BY_ID = 20_000;
 
-/** What git says of a transfer that began and did not end. */
+/** Git's messages for an interrupted transfer. */
 const BROKEN_OFF = /early EOF|index-pack|bytes of body are still expected|RPC failed; curl (18|28|56|92)/;
 
 /** One upstream's objects on this machine: shallow, and without file contents until someone reads them. */
@@ -61,7 +61,7 @@ export class Cache {
     });
   }
 
-  /** A fact about the cached objects that is worth not working out again. */
+  /** A stored fact about the cached objects, which would be slow to compute again. */
   mark(name: string): string | undefined {
     return readBytes(join(this.gitDir, "marks", name));
   }
@@ -141,11 +141,11 @@ export class Cache {
     }
   }
 
-  /** Takes a commit, its ancestors and their files from a checkout that has it, and nothing else of that checkout's. */
+  /** Copies a commit, its ancestors and their files from a checkout, and no other object. */
   seed(gitDir: string, commit: string): Promise<void> {
     return this.locked(async () => {
       const history = await storedAncestors(gitDir, commit);
-      // The cuts go first, so that a run that is killed leaves no commit with a missing parent.
+      // The shallow boundary is written first, so that a killed run leaves no commit with a missing parent.
       for (const [id, parents] of history) {
         if (parents.some((parent) => !history.has(parent))) cutHistoryAt(this.gitDir, id);
       }
@@ -201,11 +201,11 @@ export class Cache {
     const byId = commits.map((id) => `+${id}:refs/commits/${id}`);
     const refusal = await refusalOf(remote.fetch(byId, options));
     if (!refusal) return;
-    // Many servers hand out only what a branch or tag points at.
+    // Many servers serve only the commits that a branch or tag points at.
     const names = new Map([...(await this.refs(remote.url))].map(([name, id]) => [id, name]));
     const byName = commits.flatMap((id) => (names.has(id) ? [fromText(`+${names.get(id)}:refs/named/${id}`)] : []));
     if (byName.length < commits.length || (await refusalOf(remote.fetch(byName, options)))) {
-      // This answer most often means a mistyped id, which is not worth every version of every file.
+      // This usually means a mistyped id, so file contents are left out.
       await this.fetchAll(remote, refusal.includes("not our ref") ? {} : options);
     }
     const [absent] = await missingObjects(this.gitDir, commits);
@@ -223,7 +223,7 @@ export class Cache {
       let missing = await missingObjects(this.gitDir, ids);
       const lost = (id: string): PatchqError =>
         new PatchqError("git-failed", `object ${id} is missing from ${this.gitDir}`);
-      // A commit that the cache vouched for is gone, which is damage and no gap to fill.
+      // A fetched commit is missing: the cache is damaged.
       for (const id of missing) if (this.origins.has(id)) throw lost(id);
       const remotes = [...new Set(this.origins.values())];
       const commitsOf = (remote: Remote): string[] =>
@@ -249,7 +249,7 @@ export class Cache {
   }
 }
 
-/** The server's words, if it turned a request down. A transfer that began and broke is no reason to ask for more. */
+/** The server's message, if it refused a request. An interrupted transfer throws, since a larger request would not help. */
 async function refusalOf(fetch: Promise<void>): Promise<string | undefined> {
   try {
     await fetch;

@@ -77,7 +77,7 @@ class CatFile {
     }
   }
 
-  /** Git trusts a pack's index, and a garbled one makes it hand out another object without a word. */
+  /** Git trusts a pack's index, and a garbled one makes it return the wrong object with no error. */
   private verified(id: string, type: string, data: Buffer): Bytes {
     const found = objectHash(type, data.length).update(data).digest("hex");
     if (found !== id) throw new PatchqError("git-failed", `object ${id} is corrupt in ${this.gitDir}`);

@@ -1,7 +1,7 @@
 export interface SubmoduleSettings {
   url: string;
   branch?: string;
-  /** `update = none`: git passes it over when it fills in submodules. */
+  /** `update = none`: git skips it when it updates submodules. */
   isOptional: boolean;
 }
 

@@ -25,8 +25,8 @@ export function between(cache: Cache, base: string, target: string): Promise<Com
   // cache's reader: it would join a round that may be waiting for this very lock.
   return cache.locked(async () => {
     for (const depth of DEPTHS) {
-      const links = await revList(cache, ["--topo-order", "--reverse", target, `^${base}`]);
-      if (await isWhole(cache, links, base)) return links;
+      const nodes = await revList(cache, ["--topo-order", "--reverse", target, `^${base}`]);
+      if (await isWhole(cache, nodes, base)) return nodes;
       await cache.deepen([base, target], depth);
     }
     return revList(cache, ["--topo-order", "--reverse", target, `^${base}`]);
@@ -34,20 +34,20 @@ export function between(cache: Cache, base: string, target: string): Promise<Com
 }
 
 /**
- * The range is whole when no cut in history lies inside it, and none of its commits can be an
- * ancestor of the base from beyond a cut. A straight run from the base cannot; otherwise the
- * base's cuts must be older than all of the range.
+ * The range is whole when no shallow boundary lies inside it, and none of its commits can be an
+ * ancestor of the base from beyond one. A descendant of the base cannot; otherwise the
+ * base's boundaries must be older than all of the range.
  */
-async function isWhole(cache: Cache, links: CommitNode[], base: string): Promise<boolean> {
-  const cuts = new Set(readBytes(join(cache.gitDir, "shallow"))?.split("\n"));
-  if (links.some((link) => cuts.has(link.id))) return false;
+async function isWhole(cache: Cache, nodes: CommitNode[], base: string): Promise<boolean> {
+  const boundaries = new Set(readBytes(join(cache.gitDir, "shallow"))?.split("\n"));
+  if (nodes.some((node) => boundaries.has(node.id))) return false;
   const descendants = new Set([base]);
-  for (const link of links) if (link.parents.some((id) => descendants.has(id))) descendants.add(link.id);
-  const doubtful = links.filter((link) => !descendants.has(link.id));
+  for (const node of nodes) if (node.parents.some((id) => descendants.has(id))) descendants.add(node.id);
+  const doubtful = nodes.filter((node) => !descendants.has(node.id));
   if (doubtful.length === 0) return true;
-  const oldest = doubtful.reduce((time, link) => Math.min(time, link.committed), Number.POSITIVE_INFINITY);
+  const oldest = doubtful.reduce((time, node) => Math.min(time, node.committed), Number.POSITIVE_INFINITY);
   const roots = await revList(cache, ["--max-parents=0", base]);
-  return roots.every((root) => root.committed < oldest || !cuts.has(root.id));
+  return roots.every((root) => root.committed < oldest || !boundaries.has(root.id));
 }
 
 async function revList(cache: Cache, args: string[]): Promise<CommitNode[]> {
@@ -64,22 +64,22 @@ async function revList(cache: Cache, args: string[]): Promise<CommitNode[]> {
 /** Those of the commits that touch a wanted file. `rename` gives such a file's path in the vendored tree. */
 export async function commitsTouching(
   cache: Cache,
-  links: readonly CommitNode[],
+  nodes: readonly CommitNode[],
   rename: (path: Bytes) => Bytes | undefined,
 ): Promise<UpstreamCommit[]> {
   const touched = new Map<string, EntryChange[]>();
   const args = ["diff-tree", "--stdin", "--root", "-r", "-z", "--raw", "--no-renames"];
   for (const batch of chunks(
-    links.filter((link) => link.parents.length < 2),
+    nodes.filter((node) => node.parents.length < 2),
     5000,
   )) {
-    const input = batch.map((link) => `${[link.id, ...link.parents].join(" ")}\n`).join("");
+    const input = batch.map((node) => `${[node.id, ...node.parents].join(" ")}\n`).join("");
     for (const { commit = "", path, before, after } of parseRawDiff(await git(args, { gitDir: cache.gitDir, input }))) {
       const wanted = rename(path);
       if (wanted !== undefined) addTo(touched, commit, { path: wanted, before, after });
     }
   }
-  const mergeOf = mergesBringing(links);
+  const mergeOf = mergesBringing(nodes);
   const mergeIds = new Set([...touched.keys()].flatMap((id) => mergeOf.get(id) ?? []));
   const [commits, merges] = await Promise.all([
     readCommits(cache.reader, [...touched.keys()]),
@@ -94,28 +94,28 @@ export async function commitsTouching(
 }
 
 /** For each commit of a side branch, the merge that brought it to the line of first parents below the newest commit. */
-function mergesBringing(links: readonly CommitNode[]): Map<string, string> {
-  const unvisited = new Map(links.map((link) => [link.id, link]));
+function mergesBringing(nodes: readonly CommitNode[]): Map<string, string> {
+  const unvisited = new Map(nodes.map((node) => [node.id, node]));
   const mainline: CommitNode[] = [];
-  for (let link = links.at(-1); link; link = unvisited.get(link.parents[0] ?? "")) {
-    mainline.push(link);
-    unvisited.delete(link.id);
+  for (let node = nodes.at(-1); node; node = unvisited.get(node.parents[0] ?? "")) {
+    mainline.push(node);
+    unvisited.delete(node.id);
   }
   const merges = new Map<string, string>();
   for (const merge of mainline.reverse()) {
     const pending = merge.parents.slice(1);
     for (const id of pending) {
-      const link = unvisited.get(id);
-      if (!link) continue;
+      const node = unvisited.get(id);
+      if (!node) continue;
       unvisited.delete(id);
       merges.set(id, merge.id);
-      pending.push(...link.parents);
+      pending.push(...node.parents);
     }
   }
   return merges;
 }
 
-/** A commit's diff, cut down to some files. */
+/** A commit's diff, limited to some files. */
 export async function showCommit(
   cache: Cache,
   commit: string,

@@ -21,7 +21,7 @@ export async function linkObjects(from: string, to: string, commit: string): Pro
   }
   const packs = listPacks(from);
   const linked = packs.filter((pack) => [FROM_UPSTREAM, commit].includes(originOf(from, pack) ?? ""));
-  // Git takes a pack to exist once its index does, so the index goes last.
+  // For git a pack exists once its index does, so the index goes last.
   for (const name of linked.flatMap((pack) => [`${pack}.pack`, `${pack}.idx`]))
     linkFile(join(from, "objects", "pack", name), join(to, "objects", "pack", name));
   const hasLoose = listFolder(join(from, "objects")).some((name) => name.length === 2);
@@ -69,7 +69,7 @@ function linkFile(source: string, target: string): void {
     fs.linkSync(source, target);
   } catch (thrown) {
     if (errnoOf(thrown) === "ENOSPC") throw thrown;
-    // Packs are read-only, and so is the draft of one that was cut short.
+    // Packs are read-only, and so is an unfinished copy of one.
     remove(temporaryOf(target));
     fs.copyFileSync(source, temporaryOf(target), fs.constants.COPYFILE_FICLONE);
     fs.renameSync(temporaryOf(target), target);

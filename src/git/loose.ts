@@ -37,7 +37,7 @@ export function writeBlob(gitDir: string, data: Bytes): string {
   return id;
 }
 
-/** Git takes a loose object to exist if its file does, so one that a power cut left empty is never written again. */
+/** For git a loose object exists if its file does, so one that a power cut left empty is never written again. */
 export function brokenLooseObjects(gitDir: string): string[] {
   return listFiles(join(gitDir, "objects"))
     .filter((name) => /^\w\w\/\w{38}$/.test(name))

@@ -8,7 +8,7 @@ import { keepBytes } from "./repository.js";
 import { git, userEnvironment } from "./run.js";
 
 interface MergeInputs {
-  /** Tools go by it for highlighting. */
+  /** Tools use it for highlighting. */
   name: string;
   base: Bytes;
   upstream: Bytes;
@@ -22,7 +22,7 @@ interface MergeInputs {
  * stages, which the vendored tree must not get, so it works in a repository of its own at `folder`.
  */
 export async function runMergetool(inputs: MergeInputs, folder: string, hostRoot: string): Promise<Bytes> {
-  // git mergetool is a shell script that trips over quotes, tabs and leading dashes in names.
+  // git mergetool is a shell script that fails on quotes, tabs and leading dashes in names.
   const name = inputs.name.replace(/[^\w.-]|^-/g, "_");
   const place = { gitDir: join(folder, ".git"), workTree: folder };
   try {

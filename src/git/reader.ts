@@ -8,15 +8,15 @@ import { git } from "./run.js";
 
 const RECENT_BYTES = 32 << 20;
 
-/** Reads a repository's objects in rounds. `supply` brings those that it lacks. */
-export function objectReader(gitDir: string, supply?: (ids: string[]) => Promise<void>): ObjectReader {
+/** Reads a repository's objects in rounds. `fetchMissing` downloads those that it lacks. */
+export function objectReader(gitDir: string, fetchMissing?: (ids: string[]) => Promise<void>): ObjectReader {
   const catFile = catFiles(gitDir);
   const recent = new Recent();
   // A download costs a round trip, so whatever is found missing while one runs goes together in the next.
   let downloading: Promise<unknown> = Promise.resolve();
   const download = batched(
     async (ids) => {
-      const done = supply?.(ids);
+      const done = fetchMissing?.(ids);
       downloading = Promise.allSettled([done]);
       await done;
     },
@@ -47,7 +47,7 @@ export function objectReader(gitDir: string, supply?: (ids: string[]) => Promise
   };
 }
 
-/** The steps of a replay each read the same few files, so the newest objects are kept, up to a size. */
+/** The patches of a replay all read the same few files, so the newest objects are kept, up to a size. */
 class Recent {
   readonly objects = new Map<string, Bytes>();
   private bytes = 0;

@@ -5,7 +5,7 @@ import { FROM_UPSTREAM, listPacks, markNewPacks } from "./link.js";
 import { type GitOptions, git, withoutNames } from "./run.js";
 import { hasCommit } from "./transfer.js";
 
-/** Told of slow work: what is going on, and how far it is from 0 to 1. Called with nothing when the work ends. */
+/** Reports slow work: what it is, and how far it is from 0 to 1. Called with nothing when the work ends. */
 export type Progress = (activity?: string, fraction?: number, kind?: "waiting") => void;
 
 export interface Network {
@@ -15,7 +15,7 @@ export interface Network {
 
 export interface FetchOptions {
   depth?: number;
-  /** Brings file contents too, and assumes nothing about what the cache has. */
+  /** Fetches file contents too, even for commits that are cached. */
   blobs?: boolean;
   /** The wanted objects are blobs, so there is no history to negotiate. */
   loose?: boolean;
@@ -27,7 +27,7 @@ const ONLY_OBJECTS = ["--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--n
 /** An upstream URL, as reached from one cache. The URL may hold credentials, so it is never written to disk. */
 export class Remote {
   readonly shown: string;
-  /** The server hands out plain files, so it can neither cut history short nor leave contents out. */
+  /** Git's dumb HTTP protocol has no shallow or partial fetches. */
   private isDumb = false;
   /** The URL after the user's `insteadOf`. */
   private address?: Promise<string>;
@@ -89,7 +89,7 @@ export class Remote {
       await fetch([commit]);
     } catch (thrown) {
       if (!(thrown instanceof PatchqError) || thrown.code !== "fetch-failed") throw thrown;
-      // Many servers hand out only what a branch or tag points at.
+      // Many servers serve only the commits that a branch or tag points at.
       await fetch([...(await this.refs()).keys()]);
     }
     if (await hasCommit(gitDir, commit)) return;
@@ -99,8 +99,8 @@ export class Remote {
   }
 
   /**
-   * A repository on this machine is served by a git of our own. Left alone, that spends most of its time
-   * seeking deltas between unrelated files and squeezing them, to spare a network that is not there.
+   * For a repository on this machine, turns off the search for deltas and most compression.
+   * They take most of the time of a fetch, and only help on a network.
    */
   private async localServer(): Promise<string[]> {
     this.address ??= this.run(["ls-remote", "--get-url", REMOTE]);
@@ -129,7 +129,7 @@ export class Remote {
     const activity = `Fetching ${this.shown}`;
     const onStderr = (text: string): void => {
       const [, phase, percent] = [...text.matchAll(/(\w+ \w+): +(\d+)%/g)].at(-1) ?? [];
-      // Nothing shows until git speaks, because a line drawn earlier would wipe out its question for a password.
+      // Progress waits for git's first output, because an earlier line would erase its password prompt.
       if (phase) progress?.(`${activity}: ${phase.toLowerCase()}`, Number(percent) / 100);
       else if (text.startsWith("remote: Enumerating")) progress?.(activity);
     };

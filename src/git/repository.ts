@@ -35,19 +35,19 @@ export function isRepository(gitDir: string): boolean {
 /** Makes an empty repository, whole or not at all. */
 export async function createRepository(gitDir: string): Promise<void> {
   if (fs.existsSync(join(gitDir, "objects"))) {
-    // Whatever else it has lost, it may hold someone's commits.
+    // Even a damaged repository may hold the user's commits, so it is kept.
     if (!isRepository(gitDir)) writeAtomic(join(gitDir, "HEAD"), "ref: refs/heads/patchq\n");
     keepBytes(gitDir);
     return;
   }
-  const draft = temporaryOf(gitDir);
-  remove(draft);
-  await git(["init", "--quiet", "--bare", "--template=", "--initial-branch=patchq", draft], { writes: true });
+  const temporary = temporaryOf(gitDir);
+  remove(temporary);
+  await git(["init", "--quiet", "--bare", "--template=", "--initial-branch=patchq", temporary], { writes: true });
   const settings = "bare = false\n\tlogallrefupdates = true\n\tautocrlf = false";
-  writeAtomic(join(draft, "config"), (readBytes(join(draft, "config")) ?? "").replace("bare = true", settings));
-  keepBytes(draft);
+  writeAtomic(join(temporary, "config"), (readBytes(join(temporary, "config")) ?? "").replace("bare = true", settings));
+  keepBytes(temporary);
   remove(gitDir);
-  fs.renameSync(draft, gitDir);
+  fs.renameSync(temporary, gitDir);
 }
 
 export function keepBytes(gitDir: string): void {
@@ -99,7 +99,7 @@ export function unfinishedOperation(gitDir: string): string | undefined {
   return Object.entries(UNFINISHED).find(([name]) => isThere(name))?.[1];
 }
 
-/** Only for where a git that patchq started was killed, so that the locks are known to be its own. */
+/** Call this only after a git that patchq started was killed: other locks may be in use. */
 export function clearGitLocks(gitDir: string): void {
   const refs = listFiles(join(gitDir, "refs")).map((name) => `refs/${name}`);
   for (const name of [...listFolder(gitDir), ...refs]) if (name.endsWith(".lock")) remove(join(gitDir, name));

@@ -57,7 +57,7 @@ export function pinFields({ kind, source, id, ref, subdir }: Pin): PinFields {
   return kind === "git" ? { repo: source, commit: id, ref, subdir } : { archive: source, sha256: id, subdir };
 }
 
-/** Reads `.base`. Keys that a later release may add are passed over. */
+/** Reads `.base`. Keys that a later release may add are ignored. */
 export function parseBase(source: Bytes, file: string): Pin {
   const yaml = new YamlFile(source, file);
   const fields = yaml.check(yaml.value(), z.object(pinShape, "must name a repo and commit"), () => []);

@@ -7,10 +7,10 @@ import { applyQueueAt, needsNoPerson, type QueueResult } from "../session/replay
 import type { Session } from "../session/session.js";
 import type { Revision } from "../upstream/source.js";
 
-/** The start of a bump: the queue laid on its base and searched for sweeps, while the target's files and history are on their way. */
+/** The start of a bump: applies the queue to its base and finds its sweeps, while the target's files and history are fetched. */
 export async function prepareRebase(session: Session, to: string | undefined): Promise<QueueResult> {
   const { upstream } = session;
-  const laying = async (): Promise<Pick<QueueResult, "base" | "results">> => {
+  const applying = async (): Promise<Pick<QueueResult, "base" | "results">> => {
     const base = await upstream.revision(session.base);
     const results = await applyQueueAt(session, base);
     for (const { applied } of results) await nextTurn().then(() => sweepsOf(applied));
@@ -27,7 +27,7 @@ export async function prepareRebase(session: Session, to: string | undefined): P
     ]);
     return target;
   };
-  const [, target, { base, results }] = await allInOrder([session.queue(), fetching(), laying()]);
+  const [, target, { base, results }] = await allInOrder([session.queue(), fetching(), applying()]);
   if (to !== base.pin.ref) await upstream.source.checkName(base.pin);
   return { base, target, results, failsAtBase: !needsNoPerson(results) };
 }

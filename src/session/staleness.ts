@@ -4,10 +4,10 @@ import { PIN_KEYS, pinName } from "../manifest/pin.js";
 import type { Problem } from "../report/schema.js";
 import type { Session } from "./session.js";
 
-/** Says so if the pin or its ref has left what the patches were written on. */
+/** Reports a pin, or a name for it, that differs from what the patches were written on. */
 export function staleness({ manifest, recordedBase: base, word }: Session): Problem[] {
   const { pin, file } = manifest;
-  const stale = (key: string, message: string, verb = "carry them over"): Problem[] => [
+  const stale = (key: string, message: string, verb = "rebase them"): Problem[] => [
     {
       code: "stale",
       message,

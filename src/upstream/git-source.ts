@@ -115,7 +115,7 @@ export class GitSource implements UpstreamSource {
     const { id } = await resolveRef(this.context, pin.ref);
     if (pin.id === base.id || pin.id === id) return { ...pin, id };
     const message = `both \`commit\` and \`ref\` were changed, and they disagree: ${pin.ref} is ${shortId(id)}, not ${shortId(pin.id)}`;
-    const hint = "correct one of them, or take `ref` out";
+    const hint = "correct one of them, or remove `ref`";
     throw new PatchqError("pin-mismatch", message, {
       file: manifest.file,
       line: manifest.lineOf("upstream", "ref"),
@@ -123,7 +123,7 @@ export class GitSource implements UpstreamSource {
     });
   }
 
-  /** A tag that has moved is reported and never followed. Being unable to ask is no fault. */
+  /** A tag that has moved is reported and never followed. An unreachable upstream is not an error here. */
   async checkName({ ref, id }: Pin): Promise<void> {
     const { cache, url, manifest, listeners } = this.context;
     const now = ref && (await cache.refs(url).catch(() => undefined))?.get(`refs/tags/${ref}`);

@@ -17,7 +17,7 @@ export interface UpstreamSource {
   readonly versionWord: string;
   /** Upstream's commits. Missing where there are none, as for an archive. */
   readonly history?: UpstreamHistory;
-  /** Brings a pin into the cache, and gives its commit there. */
+  /** Fetches a pin into the cache, and gives its commit there. */
   fetch(pin: Pin, options: FetchOptions): Promise<string>;
   /** The pin for `init`, and what to track from there. The manifest's own pin has only a stand-in for its id. */
   firstPin(given: { ref?: string; track?: string; sha256?: string }): Promise<{ pin: Pin; track?: string }>;
@@ -25,7 +25,7 @@ export interface UpstreamSource {
   resolve(name: string, cwd?: string): Promise<Pin>;
   /** The name that `resolve` takes for a pin that it gave for `typed`, such that it means the same later. */
   lastingName(pin: Pin, typed: string | undefined): string;
-  /** As far as the manifest's `track` has come; never older than the pin. Missing where there is nothing to follow. */
+  /** The newest state that matches the manifest's `track`; never older than the pin. Missing where there is nothing to follow. */
   newest(): Promise<Pin | undefined>;
   /** The releases after the pin, up to a target, oldest first. `between` are the commits that only the target has. */
   releases(target: Revision, between: ReadonlySet<string>): Promise<Pin[]>;

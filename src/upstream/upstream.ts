@@ -134,10 +134,10 @@ export class Upstream implements SourceContext {
     const known = this.cache.mark(mark);
     if (known) return known.split(" ");
 
-    const write = (draft: Omit<NewCommit, "description">): Promise<{ commit: string; tree: string }> =>
+    const write = (content: Omit<NewCommit, "description">): Promise<{ commit: string; tree: string }> =>
       this.cache.locked(async () => {
         const description = { subject: `Upstream at ${commit.id}`, body: "", date: commit.date };
-        return required((await writeCommits(this.cache.gitDir, undefined, [{ description, ...draft }]))[0]);
+        return required((await writeCommits(this.cache.gitDir, undefined, [{ description, ...content }]))[0]);
       });
     const subdir = fromText(pin.subdir ?? "");
     let whole = new Tree(this.cache.reader, commit.tree);

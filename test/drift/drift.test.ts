@@ -14,7 +14,7 @@ function tagged(w: World, tag: string, files: Files, branch?: string, parent?: s
 test("drift predicts what rebase then does, and a finished rebase agrees with git", async () => {
   const edit = fc.tuple(fc.integer({ min: 1, max: 14 }), fc.constantFrom("x", "y", "call(a, b)", "call(a, c)", "p\nq"));
   const edits = fc.array(edit, { minLength: 1, maxLength: 2 });
-  const fatesOf = ({ patches }: TreeReport) =>
+  const resultsOf = ({ patches }: TreeReport) =>
     patches.map(({ file, status, hunks }) => [file, status, hunks.map((hunk) => [hunk.status, hunk.method])]);
   const seen = new Set<number>();
   await fc.assert(
@@ -27,7 +27,7 @@ test("drift predicts what rebase then does, and a finished rebase agrees with gi
       const predicted = await w.run("drift", "--to", to, "--json");
       const done = await w.report(predicted.code === 0 ? 0 : 3, "rebase", "--to", to);
       seen.add(predicted.code);
-      expect(fatesOf(done)).toEqual(fatesOf(JSON.parse(predicted.stdout).trees[0]));
+      expect(resultsOf(done)).toEqual(resultsOf(JSON.parse(predicted.stdout).trees[0]));
       if (predicted.code !== 0) return;
       const merged = w.upstream.git(
         "merge-tree",
@@ -61,7 +61,7 @@ describe("versions", () => {
 });
 
 describe("track", () => {
-  test("says how far behind the pin is, and judges each release, also those on branches of their own", async () => {
+  test("says how far behind the pin is, and tries each release, also those on branches of their own", async () => {
     const w = new World();
     const fork = w.upstream.commit(text({ 40: "fork" }));
     const pin = tagged(w, "v1.0", text(), "release", fork);
@@ -125,7 +125,7 @@ describe("what fails", () => {
     expect(await w.exits(2, "drift", "--baseline", "out/junit.xml")).toContain("not JSON");
   });
 
-  test("an unreachable upstream gives exit 2, and the other trees are still judged", async () => {
+  test("an unreachable upstream gives exit 2, and the other trees are still checked", async () => {
     const w = new World();
     const pin = w.queue([text(), text({ 5: "mine" })]);
     w.write("manifests/gone.yaml", `upstream:\n  repo: nowhere.git\n  commit: ${pin}\n`);

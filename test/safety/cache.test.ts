@@ -46,7 +46,7 @@ const hideUpstream = ({ upstream: { path } }: World) => {
 };
 
 describe("a cache with", () => {
-  test.each(Object.entries({ ...SHARED, ...UNSHARED }))("%s is mended from upstream", async (_, damage) => {
+  test.each(Object.entries({ ...SHARED, ...UNSHARED }))("%s is repaired from upstream", async (_, damage) => {
     const { world, clean, bumped, patched } = bumpable();
     await world.ok("apply");
     world.edit({ still: "edited\n" });
@@ -69,14 +69,17 @@ describe("a cache with", () => {
     expect(world.files()).toEqual(patched);
   });
 
-  test.each(Object.entries(UNSHARED))("%s is mended from the checkout when upstream is gone", async (name, damage) => {
-    const { world, patched } = bumpable();
-    await world.ok("apply");
-    damage(world.cache);
-    hideUpstream(world);
-    await world.ok("drop", "2.patch", ...(name.includes("no") ? ["--offline"] : []));
-    expect({ ...world.files(), "new/added": "added\n" }).toEqual(patched);
-  });
+  test.each(Object.entries(UNSHARED))(
+    "%s is repaired from the checkout when upstream is gone",
+    async (name, damage) => {
+      const { world, patched } = bumpable();
+      await world.ok("apply");
+      damage(world.cache);
+      hideUpstream(world);
+      await world.ok("drop", "2.patch", ...(name.includes("no") ? ["--offline"] : []));
+      expect({ ...world.files(), "new/added": "added\n" }).toEqual(patched);
+    },
+  );
 
   test("damage that the checkout shares changes nothing until upstream is back", async () => {
     const { world, patched } = bumpable();
@@ -91,7 +94,7 @@ describe("a cache with", () => {
     expect(world.exists("vendor/lib/new/added")).toBe(false);
   });
 
-  test("a damaged copy of a borrowed patch is mended", async () => {
+  test("a damaged copy of a borrowed patch is repaired", async () => {
     const { world, pin, patched } = bumpable();
     const lender = new World().upstream;
     const commit = lender.commit({ "2.patch": world.read("patches/lib/2.patch") });
@@ -106,7 +109,7 @@ describe("a cache with", () => {
 });
 
 describe("without the cache", () => {
-  test("a checkout is whole for git, and can be carried on", async () => {
+  test("a checkout is whole for git, and can be rebased", async () => {
     const { world, clean, conflicting, bumped } = bumpable();
     await world.exits(1, "drift", "--to", conflicting);
     await world.ok("apply");

@@ -74,7 +74,7 @@ export async function withDefaults(project: Project, given: InitOptions & { cwd:
   return { ...options, ref: options.ref ?? gitlink };
 }
 
-/** The pin with a stand-in for its id, so that the options can be checked before anything is fetched. */
+/** The pin with a placeholder for its id, so that the options can be checked before anything is fetched. */
 export function blankPin(project: Project, { source, cwd = ".", sha256, ref, subdir }: InitOptions): Pin {
   const stat = isUrl(source) ? undefined : ifExists(() => fs.statSync(resolve(cwd, source)));
   const isArchive = stat ? stat.isFile() : ARCHIVE.test(source) || sha256 !== undefined;

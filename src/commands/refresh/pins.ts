@@ -22,7 +22,7 @@ export async function editedPins(session: Session, from: string | undefined): Pr
   return { base, target: await followGitlink(session, base, target) };
 }
 
-/** In submodule mode the host's gitlink is a second pin, and the one that left the base is followed. */
+/** In submodule mode the host's gitlink is a second pin, and whichever differs from the base is followed. */
 async function followGitlink({ manifest, workingCopy, upstream }: Session, base: Pin, target: Pin): Promise<Pin> {
   const gitlink = await workingCopy.gitlink();
   if (!gitlink || gitlink === target.id || gitlink === base.id) return target;
@@ -48,7 +48,7 @@ async function inferBase(session: Session): Promise<Pin> {
     const hint = `if that is wrong: patchq undo && patchq refresh ${session.word} --from REV`;
     session.warn(
       "base-inferred",
-      `there is no .base, so the patches are taken to be written on ${shortId(candidate.id)}, ${reason}`,
+      `there is no .base, so the patches are assumed to be written on ${shortId(candidate.id)}, ${reason}`,
       { hint },
     );
     return candidate;
@@ -68,8 +68,8 @@ async function* likelyBases(session: Session): AsyncGenerator<[Pin, string]> {
       return [];
     }
   };
-  const hasLeft = snapshot && (!samePlace(snapshot.pin, manifest.pin) || snapshot.pin.ref !== manifest.pin.ref);
-  if (hasLeft && isAsApplied) yield [snapshot.pin, "the pin last applied here"];
+  const isOutdated = snapshot && (!samePlace(snapshot.pin, manifest.pin) || snapshot.pin.ref !== manifest.pin.ref);
+  if (isOutdated && isAsApplied) yield [snapshot.pin, "the pin last applied here"];
   const host = await Host.find(project.root);
   if (host && !(await host.hasChanges([manifest.folder]))) {
     for (const pin of pinIn(await host.whenLastTouched(manifest.folder, manifest.file)))
