@@ -11,7 +11,18 @@ import type { Reader } from "./reader.js";
 const MOST_FAULTS = 1000;
 const ED_LOOKAHEAD = 100;
 const NEXT_HEADER = /^(?:Subject: |Description: |commit [0-9a-f]{40}|# HG changeset patch)/;
-const UNSHOWN = /^(?:(?:Files|Symbolic links) .{1,9000} differ$|File .{1,4500} is a [a-z ]{1,30} while file )/;
+/** What diff, git, Subversion, CVS and Bazaar print in place of a change that they do not show. */
+const UNSHOWN = [
+  /^(?:Files|Symbolic links) .{1,9000} differ$/,
+  /^File .{1,4500} is a [a-z ]{1,30} while file /,
+  /^Common subdirectories: /,
+  /^Submodule .{1,4500} (?:[0-9a-f]{7,64}\.{2,3}[0-9a-f]{7,64}|contains (?:modified|untracked) content$)/,
+  /^\* Unmerged path /,
+  /^Index: .{1,4500} \(deleted\)$/,
+  /^(?:Added|Deleted): svn:(?:executable|special)$/,
+  /^cvs (?:diff|server): .{1,4500} no comparison available$/,
+  /^=== (?:renamed (?:file|directory) '|modified file '.{1,4500}' \(properties changed)/,
+];
 const UNIFIED = "Make the patch again with `diff -u` or `git diff`.";
 
 /** One message and its diff: a mail of an mbox, or one of several patches that were joined. */
@@ -61,8 +72,8 @@ export function scanSections(reader: Reader): Section[] {
       }
       refuseOtherFormats(reader);
       checkDisguise(reader, part);
-      if (UNSHOWN.test(line))
-        reader.note("the patch says that these differ, but holds no diff of them", index, "diff-skipped");
+      if (namesUnshownChange(reader, part))
+        reader.note("this line names a change, but the patch holds no diff of it", index, "diff-skipped");
       if (line.startsWith("Property changes on: ")) properties = floor;
       if (part.sections.length > 0 && line.startsWith("+") && properties !== floor) {
         throw reader.fault("This added line belongs to no hunk.");
@@ -86,6 +97,14 @@ export function scanSections(reader: Reader): Section[] {
   }
   closePart();
   return parts.flatMap(({ sections }, mail) => sections.map((section) => Object.assign(section, { mail })));
+}
+
+function namesUnshownChange(reader: Reader, part: Part): boolean {
+  const line = reader.line();
+  if (!/^Only in .{1,4500}: ./.test(line)) return UNSHOWN.some((pattern) => pattern.test(line));
+  // A sentence of the message may start with the same words as this line of `diff -r`.
+  const isBesideDiff = part.sections.length > 0 || /^(?:diff |--- |Only in )/.test(reader.line(reader.at + 1));
+  return isBesideDiff || /^Only in [^ ]+: [^ ]+$/.test(line);
 }
 
 function isMail(part: Part): boolean {
@@ -141,7 +160,8 @@ function checkDisguise(reader: Reader, part: Part): void {
   if (isInMessage && disguise === "quoted" && isEscaped) return;
   part.disguised ??= new Map();
   if (!part.disguised.has(disguise)) part.disguised.set(disguise, reader.at);
-  if (disguise === "quoted" || (disguise === "indented" && isInMessage)) return;
+  const isComment = disguise === "quoted" || disguise === "prefixed with other text";
+  if (isComment || (disguise === "indented" && isInMessage)) return;
   throw reader.fault(`This diff is ${disguise}, and cannot be applied as it stands.`, {
     hint: "Make it a plain diff, as `git diff --no-color --output=FILE` writes one, or delete it.",
   });

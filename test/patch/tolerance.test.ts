@@ -70,6 +70,11 @@ describe("a diff in disguise", () => {
     ["spaces", margin("    ", OTHER)],
     ["a tab", margin("\t", plain("g", "@@ -1 +1 @@", "-g", "+G"))],
     ["X", margin("X", OTHER)],
+    ["no-break spaces", margin("\xc2\xa0\xc2\xa0", OTHER)],
+    ["Latin-1 no-break spaces", margin("\xa0", OTHER)],
+    ["an em space", margin("\xe2\x80\x83", OTHER)],
+    ["a zero-width space", margin("\xe2\x80\x8b", OTHER)],
+    ["no-break spaces for all spaces", OTHER.replaceAll(" ", "\xc2\xa0")],
     ["an indented rename", margin(" ", repo.diff({ g: "g\n" }, { h: "g\n" }))],
     ["colour", margin("\x1b[1m", OTHER)],
     ["UTF-16", fromBuffer(Buffer.from(OTHER, "utf16le"))],
@@ -88,6 +93,13 @@ describe("a diff in disguise", () => {
       margin("> ", OTHER) + DIFF,
       DIFF + margin("> ", OTHER),
       `${DIFF}Files a/x and b/x differ\n`,
+      `${DIFF}Only in b: new.c\n`,
+      `Only in b/my files: new one.c\n${DIFF}`,
+      `${DIFF}Common subdirectories: a/src and b/src\n`,
+      `${DIFF}Submodule lib 1234567..89abcde:\n`,
+      DIFF + margin("# ", OTHER),
+      DIFF + margin("12:00:01 | ", plain("g", "@@ -1 +1 @@", "-g", "+G")),
+      DIFF + margin("// ", repo.diff({ g: "g\n" }, { h: "g\n" })),
     ]) {
       expect(patched(source, BEFORE)).toEqual(AFTER);
       expect(notes(source)).toEqual([["diff-skipped", expect.any(Number)]]);
@@ -96,6 +108,7 @@ describe("a diff in disguise", () => {
 
   it("is no news when a mail's message quotes it, or patchq wrote it there", () => {
     expect(notes(mail("Fix", margin("> ", OTHER), DIFF))).toEqual([]);
+    expect(notes(mail("Fix", "Only in debug builds: check the size.\n", DIFF))).toEqual([]);
     for (const body of [OTHER, margin("    ", OTHER)])
       expect(notes(writeHeader({ subject: "Fix", body }) + DIFF)).toEqual([]);
   });
