@@ -2,7 +2,7 @@ import type { Bytes } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { foldersAbove, isWithin, listPaths } from "../base/paths.js";
 import { applyPatch, patchPaths } from "../patch/apply.js";
-import type { ApplyResult, Patch } from "../patch/model.js";
+import type { ApplyOptions, ApplyResult, Patch } from "../patch/model.js";
 import { parsePatch } from "../patch/parse.js";
 import type { Files } from "../replay/files.js";
 
@@ -19,10 +19,9 @@ export interface Fit {
   isGuess?: boolean;
 }
 
-export interface FitOptions {
+export interface FitOptions extends ApplyOptions {
   /** The patch's name in errors. */
   file: string;
-  fuzz: number;
   /** The level, if a series states it. */
   strip?: number;
   /** The level to take where several would do: that of the rest of the queue. */
@@ -38,11 +37,11 @@ type Roots = ReadonlyMap<Bytes, number>;
 
 /** The strip level at which a patch applies or, failing that, comes nearest. Throws if the file is no clean patch at any. */
 export async function bestFit(source: Bytes, files: Files, options: FitOptions): Promise<Fit> {
-  const { file, fuzz, strip, usual } = options;
+  const { file, strip, usual } = options;
   const at = async (level: number): Promise<Fit> => {
     const patch = parsePatch(source, { file, strip: level });
     await files.load(patchPaths(patch));
-    const applied = applyPatch(patch, files.read, { fuzz });
+    const applied = applyPatch(patch, files.read, options);
     const rejections = applied.hunks.flatMap((hunk) => hunk.rejection ?? []);
     const missing = rejections.filter(({ kind }) => kind === "missing-file").length;
     return { patch, strip: level, applied, rejected: rejections.length, missing };

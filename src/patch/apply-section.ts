@@ -4,9 +4,10 @@ import { blobId, type FileVersion, linesOf, type Mode, sameVersion, versionId } 
 import { applyDelta } from "./binary.js";
 import { imageOf, withCrlf } from "./image.js";
 import { lookAlikes, type Rival } from "./look-alikes.js";
-import type { Edit, Guess, Placement, Rejection, Section } from "./model.js";
+import type { ApplyOptions, Edit, Guess, Placement, Rejection, Section } from "./model.js";
 import { Nearest } from "./nearest.js";
 import { coreOf, isUnambiguous, type Placed, Placer } from "./place.js";
+import { collapseSpace, placeIgnoringSpace } from "./whitespace.js";
 import { contentOf } from "./write.js";
 
 /** What one section makes of one file. */
@@ -25,7 +26,12 @@ export interface Effect {
 const KINDS: Record<Mode, string> = { 100644: "file", 100755: "file", 120000: "symlink", 160000: "submodule" };
 
 /** Applies a section to `before`, which is missing only when the section creates the file. */
-export function applySection(section: Section, path: Bytes, before: FileVersion | undefined, fuzz: number): Effect {
+export function applySection(
+  section: Section,
+  path: Bytes,
+  before: FileVersion | undefined,
+  options: ApplyOptions,
+): Effect {
   const hasContent = section.hunks.length > 0 || section.binary !== undefined;
   const expected = section.oldMode ?? (section.kind === "plain" && hasContent ? "100644" : before?.mode);
   if (before && expected && KINDS[expected] !== KINDS[before.mode]) {
@@ -34,11 +40,15 @@ export function applySection(section: Section, path: Bytes, before: FileVersion 
   }
   if (before && section.newPath === undefined) {
     if (isDeletedVersion(section, before)) return wholeFile(section, path, null);
+    if (options.whitespace === "ignore" && differsInSpaceOnly(section, before)) {
+      const effect = wholeFile(section, path, null);
+      return { ...effect, placements: effect.placements.map((each) => ({ ...each, ignoresSpace: true })) };
+    }
     return rejectSection(section, path, "whole-file", "The file differs from the one that the patch deletes.", before);
   }
   if (before && !hasContent)
     return wholeFile(section, path, { mode: section.newMode ?? before.mode, data: before.data });
-  if (before && !section.binary && KINDS[before.mode] === "file") return applyHunks(section, path, before, fuzz);
+  if (before && !section.binary && KINDS[before.mode] === "file") return applyHunks(section, path, before, options);
 
   const after = wantedVersion(section, before);
   if (after && (!before || isOldVersion(section, before))) return wholeFile(section, path, after);
@@ -50,10 +60,17 @@ export function applySection(section: Section, path: Bytes, before: FileVersion 
   return rejectSection(section, path, "whole-file", reason, before);
 }
 
-function applyHunks(section: Section, path: Bytes, before: FileVersion, fuzz: number): Effect {
+function applyHunks(
+  section: Section,
+  path: Bytes,
+  before: FileVersion,
+  { fuzz = 0, whitespace }: ApplyOptions,
+): Effect {
   const lines = linesOf(before);
   const placer = new Placer(lines);
-  const results = placer.placeAll(section, fuzz);
+  const exact = placer.placeAll(section, fuzz);
+  const loose = whitespace === "ignore" ? placeIgnoringSpace(section, lines, fuzz, exact) : undefined;
+  const results = loose?.results ?? exact;
   const places = results.filter((result) => result.kind === "placed");
   const ordered = places
     .map((place) => ({ place, core: coreOf(place.image, place.start) }))
@@ -72,7 +89,7 @@ function applyHunks(section: Section, path: Bytes, before: FileVersion, fuzz: nu
   }
   pieces.push(lines.text(done));
 
-  const rivals = lookAlikes(placer.search, places);
+  const rivals = loose?.rivals ?? lookAlikes(placer.search, places);
   // The index line can prove that the stated lines are those of this very file.
   const isUnmoved = places.every(({ start, hunk }) => start === hunk.oldStart);
   if (rivals.size > 0 && isUnmoved && hasId(before, section.oldId)) rivals.clear();
@@ -81,7 +98,11 @@ function applyHunks(section: Section, path: Bytes, before: FileVersion, fuzz: nu
     const common = { path, patchLine: result.hunk.line };
     if (result.kind === "placed") {
       const rival = rivals.get(result);
-      const placement = { ...common, ...extentOf(result, lines.length) };
+      const placement = {
+        ...common,
+        ...extentOf(result, lines.length),
+        ...(result.ignoresSpace && { ignoresSpace: true }),
+      };
       return rival === undefined ? placement : { ...placement, guess: guessAmong(path, result, rival) };
     }
     nearest ??= new Nearest(
@@ -168,6 +189,11 @@ function isOldVersion(section: Section, version: FileVersion): boolean {
 function isDeletedVersion(section: Section, version: FileVersion): boolean {
   if (section.hunks.length > 0) return isOldVersion(section, version);
   return hasId(version, section.oldId) ?? (section.binary !== undefined || version.data === "");
+}
+
+function differsInSpaceOnly(section: Section, version: FileVersion): boolean {
+  const isText = section.hunks.length > 0 && KINDS[version.mode] === "file";
+  return isText && sideOf(section, "before").map(collapseSpace).includes(collapseSpace(version.data));
 }
 
 /** One side of a whole-file section, and for a section saved with CRLF the other reading of it too. */

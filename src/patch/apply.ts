@@ -4,16 +4,13 @@ import { printable } from "../base/text.js";
 import { type FileChange, type FileVersion, sameVersion } from "../base/version.js";
 import { applySection, type Effect, rejectSection, wantedVersion } from "./apply-section.js";
 import { chooseFile } from "./choose-file.js";
-import type { ApplyResult, Edit, Patch, Placement, Range, ReadFile, Section } from "./model.js";
+import type { ApplyOptions, ApplyResult, Edit, Patch, Placement, Range, ReadFile, Section } from "./model.js";
 
-export interface ApplyOptions {
-  /** How many context lines may be ignored at each end of a hunk. */
-  fuzz?: number;
-}
+export type { ApplyOptions };
 
 /** Applies a patch in memory. A hunk that does not apply is reported in its placement, and the rest take effect. */
 export function applyPatch(patch: Patch, read: ReadFile, options: ApplyOptions = {}): ApplyResult {
-  const { changes, outcomes } = applySections(patch, read, options.fuzz ?? 0);
+  const { changes, outcomes } = applySections(patch, read, options);
   return { changes, hunks: outcomes.flatMap((outcome) => outcome.placements) };
 }
 
@@ -35,11 +32,11 @@ export interface AppliedSection extends Effect {
 export function applySections(
   patch: Patch,
   read: ReadFile,
-  fuzz: number,
+  options: ApplyOptions,
 ): { changes: FileChange[]; outcomes: AppliedSection[] } {
   const tree = new Overlay(read);
   const mails = groupBy(patch.sections, (section) => section.mail).values();
-  const outcomes = [...mails].flatMap((sections) => applyMail(sections, tree, fuzz));
+  const outcomes = [...mails].flatMap((sections) => applyMail(sections, tree, options));
   return { changes: tree.changes(), outcomes };
 }
 
@@ -58,7 +55,7 @@ interface History {
 }
 
 /** Within one git diff, order does not matter: a copy reads its source as it was, and two files may swap names. */
-function applyMail(sections: readonly Section[], tree: Overlay, fuzz: number): AppliedSection[] {
+function applyMail(sections: readonly Section[], tree: Overlay, options: ApplyOptions): AppliedSection[] {
   const moves = sections.filter((section) => section.kind === "rename" || section.kind === "copy");
   const atStart = new Map(moves.flatMap(sectionPaths).map((path) => [path, tree.get(path)]));
   const leaving = new Set(moves.flatMap(({ kind, oldPath }) => (kind === "rename" ? [oldPath] : [])));
@@ -95,7 +92,7 @@ function applyMail(sections: readonly Section[], tree: Overlay, fuzz: number): A
       return outcome(rejectSection(section, path, "file-exists", reason, occupant.version));
     }
 
-    const effect = applySection(section, path, source?.version, fuzz);
+    const effect = applySection(section, path, source?.version, options);
     if (effect.after === undefined) return outcome(effect);
     if (occupant && givesWay) displaced.set(path, occupant);
     if (kind === "rename" && from !== undefined) {

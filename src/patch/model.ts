@@ -26,6 +26,13 @@ export interface Description {
 /** The files that a patch is applied to. */
 export type ReadFile = (path: Bytes) => FileVersion | undefined;
 
+export interface ApplyOptions {
+  /** How many context lines may be ignored at each end of a hunk. */
+  fuzz?: number;
+  /** `ignore` matches lines as `git apply --ignore-whitespace` does. */
+  whitespace?: "exact" | "ignore";
+}
+
 export interface ApplyResult {
   /** The net effect, one entry for each file. A rejected hunk is left out and the others take effect. */
   changes: FileChange[];
@@ -44,6 +51,8 @@ export interface Placement {
   core?: Range;
   /** How many context lines were ignored at an end. */
   fuzz: number;
+  /** The hunk matches only because white space was ignored. */
+  ignoresSpace?: boolean;
   rejection?: Rejection;
   guess?: Guess;
 }

@@ -12,6 +12,8 @@ export interface Placed {
   fuzz: number;
   /** `git apply` and GNU `patch` both accept the hunk here, with exact context. */
   portable: boolean;
+  /** `image` has the file's white space, which differs from the hunk's. */
+  ignoresSpace?: boolean;
 }
 
 export interface Unplaced {

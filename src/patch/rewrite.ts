@@ -4,7 +4,7 @@ import { PatchqError } from "../base/error.js";
 import { type FileChange, type FileVersion, sameVersion } from "../base/version.js";
 import { type AppliedSection, applyPatch, applySections } from "./apply.js";
 import { assemble } from "./assemble.js";
-import type { Patch, ReadFile, Section } from "./model.js";
+import type { ApplyOptions, Patch, ReadFile, Section } from "./model.js";
 import { packLike } from "./packing.js";
 import { parsePatch } from "./parse.js";
 import { withStat } from "./stat.js";
@@ -15,6 +15,7 @@ interface RewriteOptions {
   strip: number;
   /** The file is, before and after the patch, exactly as when the original was last applied. */
   undisturbed: (path: Bytes) => boolean;
+  whitespace?: ApplyOptions["whitespace"];
   header?: Bytes;
   /** The name that the file is to have, if that may be a new one. */
   file?: string;
@@ -22,8 +23,8 @@ interface RewriteOptions {
 
 /** A patch file that makes `changes` to the files of `read`, and keeps as many of the original's bytes as it can. */
 export function rewritePatch(original: Patch, changes: FileChange[], read: ReadFile, options: RewriteOptions): Bytes {
-  const { strip, undisturbed, header = original.header } = options;
-  const { outcomes, changes: made } = applySections(original, read, MOST_FUZZ);
+  const { strip, undisturbed, whitespace, header = original.header } = options;
+  const { outcomes, changes: made } = applySections(original, read, { fuzz: MOST_FUZZ, whitespace });
   const wrong = differingPaths(made, changes, read);
   const isRight = ({ paths, placements }: AppliedSection): boolean =>
     !paths.some((path) => wrong.has(path)) && placements.every((placement) => !placement.rejection);
@@ -60,7 +61,7 @@ export function regeneratePatch(original: Patch, changes: FileChange[], options:
 }
 
 function isExact(outcome: AppliedSection): boolean {
-  return outcome.placements.every((placement) => placement.fuzz === 0);
+  return outcome.placements.every((placement) => placement.fuzz === 0 && !placement.ignoresSpace);
 }
 
 function makes(text: Bytes, changes: readonly FileChange[], read: ReadFile, strip: number): boolean {

@@ -3,7 +3,7 @@ import { type FileChange, sameVersion } from "../base/version.js";
 import type { QueueFile } from "../manifest/queue.js";
 import type { PatchEntry } from "../manifest/schema.js";
 import { redescribe, writeHeader } from "../patch/header.js";
-import type { Patch } from "../patch/model.js";
+import type { ApplyOptions, Patch } from "../patch/model.js";
 import { parsePatch } from "../patch/parse.js";
 import { regeneratePatch, rewritePatch } from "../patch/rewrite.js";
 import { writeDiff } from "../patch/write.js";
@@ -23,7 +23,10 @@ export function patchWriter(
 ): WritePatch {
   return ({ item, original, changes }, before) => {
     const entry = item.listed ?? { file: item.file, strip: item.action === "add" ? item.strip : undefined };
-    return { entry, source: patchText(item, original, changes, before, entry.strip ?? 1) };
+    return {
+      entry,
+      source: patchText(item, original, changes, before, entry.strip ?? 1, _session.manifest.whitespace),
+    };
   };
 }
 
@@ -43,6 +46,7 @@ function patchText(
   changes: FileChange[],
   files: Files,
   strip: number,
+  whitespace: ApplyOptions["whitespace"],
 ): Bytes {
   if (!original) return headerOf(entry, original) + writeDiff(changes, { strip });
   if (entry.isRegenerated) return regeneratePatch(original, changes, { strip });
@@ -62,6 +66,7 @@ function patchText(
     file: entry.file,
     strip,
     undisturbed,
+    whitespace,
     header: headerOf(entry, original),
   });
 }

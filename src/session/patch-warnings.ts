@@ -1,4 +1,6 @@
+import { toText } from "../base/bytes.js";
 import { groupBy } from "../base/collections.js";
+import { printable } from "../base/text.js";
 import type { Patch, Placement } from "../patch/model.js";
 import type { Problem } from "../report/schema.js";
 import type { Session } from "./session.js";
@@ -20,13 +22,21 @@ export function warnOfPatch(
     "diff-skipped": "make it a plain diff if it is meant to be applied, or else delete it",
     "place-guessed": `if that is right, record it with: ${rewrite}; if not, correct the patch's @@ line`,
     "file-guessed": `if that is right, record it with: ${rewrite}; if not, correct the patch's names`,
+    "whitespace-ignored": `give the patches the files' white space with: ${rewrite}`,
   };
   const guesses = hunks.flatMap(({ guess, patchLine, rejection }) =>
     guess && !rejection && !(guess.needsBase && hasBase)
       ? { code: guess.code, message: guess.message, line: patchLine }
       : [],
   );
-  for (const [code, found] of groupBy([...blemishes, ...guesses], (each) => each.code)) {
+  const loose = hunks
+    .filter(({ ignoresSpace }) => ignoresSpace)
+    .map(({ path, patchLine }) => ({
+      code: "whitespace-ignored",
+      message: `this hunk matches ${printable(toText(path))} only with white space ignored`,
+      line: patchLine,
+    }));
+  for (const [code, found] of groupBy([...blemishes, ...guesses, ...loose], (each) => each.code)) {
     const shown: Problem[] = found.slice(0, MOST_WARNINGS);
     const rest = found.slice(MOST_WARNINGS).map(({ line }) => line);
     if (rest.length > 0)
