@@ -1,7 +1,9 @@
+import { required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import type { Report } from "../report/schema.js";
 import type { ChangeOptions } from "../sequencer/change-queue.js";
 import { reshape, reword } from "../sequencer/reshape.js";
+import { Numbering } from "../session/numbering.js";
 
 /** Gives a patch another file name, another message, or both. */
 export function rename(options: ChangeOptions & { patch: string; to?: string; message?: string }): Promise<Report> {
@@ -13,5 +15,13 @@ export function rename(options: ChangeOptions & { patch: string; to?: string; me
     if (options.to !== undefined && options.to !== was) entry.file = namer.exactly(options.to);
     await reword(session, entry, options.message);
     return { todo, subject: entry.file === was ? was : `${was} to ${entry.file}` };
+  });
+}
+
+/** Numbers the patch files by their places, so that their sorted names give the queue's order. */
+export function renumber(options: ChangeOptions = {}): Promise<Report> {
+  return reshape("rename", options, async ({ todo }) => {
+    const names = new Numbering(todo.map(({ file }) => file)).renumbered();
+    return { todo: todo.map((entry, index) => ({ ...entry, file: required(names[index]) })), subject: "--renumber" };
   });
 }

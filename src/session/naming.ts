@@ -1,17 +1,23 @@
 import fs from "node:fs";
 import { fromText } from "../base/bytes.js";
+import { required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { userIdentity } from "../git/host.js";
 import type { Manifest } from "../manifest/manifest.js";
 import type { Project } from "../manifest/project.js";
 import type { Description } from "../patch/model.js";
 import { unsafeReason } from "../patch/path.js";
+import { Numbering, sortsBetween } from "./numbering.js";
 
-/** Gives out names for new patch files that neither the queue nor its folder has. */
+/** Gives out names for new patch files that neither the queue nor its folder has, and that sort in the queue's order. */
 export class Namer {
+  private readonly files: string[];
   private readonly taken: Set<string>;
-  private number: number;
-  private readonly width: number;
+  private readonly numbering: Numbering;
+  private readonly ending: string;
+  /** The patches between which the next new one goes. */
+  private previous: string | undefined;
+  private next: string | undefined;
 
   constructor(
     private readonly folder: string | undefined,
@@ -19,49 +25,91 @@ export class Namer {
     /** The folder as a person would type it from the project's root. */
     private readonly typedFolder = "",
   ) {
-    this.taken = new Set(queue.map(({ file }) => file));
-    const numbers = queue.flatMap(({ file }) => /^\d+(?=[-_.])/.exec(file)?.[0] ?? []);
-    this.number = numbers.reduce((most, digits) => Math.max(most, Number(digits)), 0);
-    // A queue that does without numbers goes on that way.
-    this.width = queue.length === 0 ? 4 : (numbers.at(-1)?.length ?? 0);
+    this.files = queue.map(({ file }) => file);
+    this.taken = new Set(this.files);
+    this.numbering = new Numbering(this.files);
+    this.ending = queue.length > 0 && this.files.every((file) => file.endsWith(".diff")) ? ".diff" : ".patch";
+    this.previous = this.files.at(-1);
   }
 
   static of({ project, manifest }: { project: Project; manifest: Manifest }): Namer {
     return new Namer(project.path(manifest.folder), manifest.patches, `${manifest.folder}/`);
   }
 
+  /** The next names are for patches that go after this one. At first, they are for the end of the queue. */
+  after(file: string | undefined): this {
+    const at = file === undefined ? -1 : this.files.indexOf(file);
+    if (at >= 0) [this.previous, this.next] = [file, this.files[at + 1]];
+    return this;
+  }
+
   /** As git format-patch would name it. */
   fromSubject(subject: string): string {
     const letters = [...subject.replace(/[^\p{L}\p{N}_]+/gu, "-")].slice(0, 52);
-    const slug = letters.join("").replace(/^-|-$/g, "") || "change";
-    return this.like(`${this.width > 0 ? `${String(++this.number).padStart(this.width, "0")}-` : ""}${slug}.patch`);
+    const name = (letters.join("").replace(/^-|-$/g, "") || "change") + this.ending;
+    return this.numbering.isUsed ? this.numbered(name) : this.unique(name);
   }
 
-  /** The name itself if it is free, and otherwise with a number added. */
+  /** The name, with another number if the queue's names have one and it would sort elsewhere. */
+  inOrder(name: string): string {
+    const { numbering, previous, next } = this;
+    const fits = numbering.hasNumber(name) && sortsBetween(previous, name, next) && this.isFree(name);
+    return fits || !numbering.hasWords ? this.unique(name) : this.numbered(name.replace(/^\d+[-_]/, ""));
+  }
+
+  /** A name for a part of this patch, which goes directly after it. */
   like(name: string): string {
+    if (!this.numbering.hasWords || !this.numbering.hasNumber(name)) return this.unique(name);
+    return this.after(name).numbered(withSuffix(this.numbering.withoutNumber(name), 2));
+  }
+
+  /** The name itself if it is free, and otherwise with a number at its end. */
+  unique(name: string): string {
     let file = name;
-    for (let copy = 2; !this.isFree(file); copy++) file = name.replace(/(\.[^./]*)?$/, `-${copy}$1`);
+    for (let copy = 2; !this.isFree(file); copy++) file = withSuffix(name, copy);
     this.taken.add(file);
+    this.numbering.record(file);
+    this.previous = file;
     return file;
   }
 
-  /** A name that a person typed, with `.patch` added if it has no ending. */
+  /** A name that a person typed for a new patch. Bare words get a number where the queue's names have one. */
+  completed(typed: string): string {
+    const isBare = !/^\d+(?:$|[-_])|\/|\.(patch|diff)$/.test(typed) && !this.numbering.hasNumber(typed);
+    return isBare && this.numbering.hasWords ? this.numbered(this.checked(typed)) : this.exactly(typed);
+  }
+
+  /** A name that a person typed, with the queue's ending added if it has none. */
   exactly(typed: string): string {
+    const file = this.checked(typed);
+    if (!this.isFree(file))
+      throw new PatchqError("exists", `there is a ${file} already`, { hint: "choose another name" });
+    return this.unique(file);
+  }
+
+  private checked(typed: string): string {
     const path = typed.replace(/^(\.\/)+/, "");
     const name = path.startsWith(this.typedFolder) ? path.slice(this.typedFolder.length) : path;
-    const file = /\.(patch|diff)$/.test(name) ? name : `${name}.patch`;
+    const file = /\.(patch|diff)$/.test(name) ? name : name + this.ending;
     const reason =
       unsafeReason(fromText(file)) ??
       (/\p{Cc}|(^|\/)$/u.test(name) ? "it is empty or holds control characters" : undefined);
     if (reason) throw new PatchqError("usage", `${typed} cannot be a patch's name: ${reason}`);
-    if (!this.isFree(file))
-      throw new PatchqError("exists", `there is a ${file} already`, { hint: "choose another name" });
-    return this.like(file);
+    return file;
+  }
+
+  private numbered(words: string): string {
+    const names = this.numbering.namesFor(words, this.previous, this.next);
+    return this.unique(names.find((name) => this.isFree(name)) ?? required(names[0]));
   }
 
   private isFree(file: string): boolean {
     return !this.taken.has(file) && (this.folder === undefined || !fs.existsSync(`${this.folder}/${file}`));
   }
+}
+
+function withSuffix(name: string, copy: number): string {
+  return name.replace(/(\.[^./]*)?$/, `-${copy}$1`);
 }
 
 /** The description of a patch that the user writes now. The message's first line is its subject. */
@@ -91,7 +139,7 @@ export function splitMessage(message: string): Pick<Description, "subject" | "bo
 export function subjectFromName(file: string): string {
   const words = file
     .replace(/^.*\/|\.\w+$/g, "")
-    .replace(/^\d+[-_]/, "")
+    .replace(/^(?:\d+|\d{3,}[a-z]{1,2})[-_]/, "")
     .replace(/[-_]+/g, " ")
     .trim();
   return words.charAt(0).toUpperCase() + words.slice(1) || file;

@@ -72,6 +72,7 @@ test("a change that the tree has is reported, and nothing is written", async () 
   w.stdin = change(5, "first");
   expect(await w.report(0, "import", "-")).toMatchObject({
     outcome: "unchanged",
+    patches: (await w.patchNames()).map((file: string) => ({ file })),
     warnings: [{ code: "already-there" }],
   });
   expect(w.sources()).toEqual(before);

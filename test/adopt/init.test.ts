@@ -228,7 +228,6 @@ test.each([
   [["--branch", "main"], "--ref"],
   [["--sha256", "0".repeat(64)], "is for an archive"],
   [["--patches", "nope"], "does not exist"],
-  [["--patches", "p/1.patch"], "patchq import"],
   [["--patches", "p", "--exclude", "new.c"], "new.c is left out"],
   [["--from-dir", "nope"], "there is no folder"],
 ])("init %j writes nothing, and says %s", async (flags, cause) => {

@@ -1,3 +1,4 @@
+import { MANY } from "../call.js";
 import { command } from "../command.js";
 import { flag } from "../flags.js";
 
@@ -8,7 +9,10 @@ export const initCommand = command({
   flags: {
     ref: flag.string("--ref <ref>", "the tag, branch, tag glob or commit to pin (default: upstream's HEAD)"),
     track: flag.string("--track <ref>", "the branch or tag glob that rebase and drift follow"),
-    patches: flag.string("--patches <dir>", "adopt a folder of patches, a quilt series or a .patches list"),
+    patches: flag.list(
+      "--patches <path>",
+      "adopt patch files in this order, a folder of them, a quilt series or a .patches list",
+    ),
     fork: flag.string("--fork <repo>", "adopt a fork, one patch for each commit"),
     branch: flag.string("--branch <ref>", "the fork's branch (default: its HEAD)"),
     fromDir: flag.string("--from-dir <dir>", "adopt an edited copy of upstream as the first patch"),
@@ -24,10 +28,13 @@ export const initCommand = command({
   examples: [
     "init zlib https://github.com/madler/zlib.git --ref v1.3.1 --track 'v*'",
     "init zlib zlib-1.3.1.tar.xz --patches debian/patches",
+    "init zlib zlib-1.3.1.tar.xz --patches ports/zlib/fix-build.patch ports/zlib/add-prefix.patch",
   ],
   async run(call) {
-    const [name = "", source = ""] = call.operands(2).rest;
+    // Files may follow a lone --patches, as a shell's glob gives them. With several, their order would be lost.
+    const [name = "", source = "", ...files] = call.operands(2, call.flags.patches?.length === 1 ? MANY : 2).rest;
+    const patches = call.flags.patches?.concat(files);
     const { init } = await import("../../commands/init/init.js");
-    return call.report(await init({ ...call.flags, ...call.options, name, source }));
+    return call.report(await init({ ...call.flags, ...call.options, name, source, patches }));
   },
 });

@@ -7,7 +7,7 @@ export const newCommand = command({
   operands: "[NAME] FILE",
   about: "Start a patch with the tree's edits; if there are none, the next refresh fills it",
   flags: { message, after: flag.patch("--after <patch>", "put it after this patch"), add, changedBy, ...CHANGE_FLAGS },
-  examples: ["new zlib 0003-quiet-warnings -m 'Quiet the warnings'"],
+  examples: ["new zlib quiet-warnings -m 'Quiet the warnings'"],
   async run(call) {
     const { newPatch } = await import("../../commands/refresh/new.js");
     return runPausable(call, [1], (options, [patch = ""]) => newPatch({ ...options, patch }));

@@ -14,6 +14,7 @@ import type { ChangeOptions } from "../../sequencer/change-queue.js";
 import { reshape, type Shaping } from "../../sequencer/reshape.js";
 import { credited, subjectFromName } from "../../session/naming.js";
 import { warnOfPatch } from "../../session/patch-warnings.js";
+import { queueReport, replayAtPin } from "../../session/replay-queue.js";
 import { pinReport, type Session } from "../../session/session.js";
 import type { Plan, TodoEntry } from "../../state/plan.js";
 import { addEntry } from "../../state/plan.js";
@@ -32,6 +33,7 @@ export function importPatches(options: ImportOptions): Promise<Report> {
   return reshape("import", options, async (shaping) => {
     const { session, base, todo, placeAfter } = shaping;
     const at = placeAfter(options.after);
+    shaping.namer.after(todo[at - 1]?.file);
     const files = new Files(base.tree);
     for (const entry of todo.slice(0, at)) files.apply(entry.changes);
     const added: TodoEntry[] = [];
@@ -65,7 +67,7 @@ export function importPatches(options: ImportOptions): Promise<Report> {
     }
     for (const problem of problems) session.warnings.push(problem);
     for (const { path } of extras) session.warn("leftovers", `what has no place is saved in ${path}`);
-    if (added.length === 0) return session.report("unchanged", { from: pinReport(base) });
+    if (added.length === 0) return queueReport(session, await replayAtPin(session, base), "unchanged");
     todo.splice(at, 0, ...added);
     return { todo, extras, subject: added.map(({ file }) => file).join(", ") };
   });
@@ -100,23 +102,33 @@ async function asItIs(
   const { shown, name, path, strip, bytes } = arrival;
   const { project, manifest } = session;
   const subdir = manifest.pin.subdir && fromText(manifest.pin.subdir);
-  const fit = await bestFit(bytes, files, { file: shown, fuzz: manifest.fuzz, strip, subdir, roots }).catch(
-    (thrown) => {
-      if (thrown instanceof PatchqError && (thrown.code === "patch-malformed" || thrown.code === "not-a-patch"))
-        return undefined;
-      throw thrown;
-    },
-  );
+  const fit = await bestFit(bytes, files, {
+    file: shown,
+    fuzz: manifest.fuzz,
+    whitespace: manifest.whitespace,
+    strip,
+    subdir,
+    roots,
+  }).catch((thrown) => {
+    if (thrown instanceof PatchqError && (thrown.code === "patch-malformed" || thrown.code === "not-a-patch"))
+      return undefined;
+    throw thrown;
+  });
   // A page with a subject and a diff past reading would pass for a patch that changes nothing.
   if (!fit || fit.rejected > 0 || fit.patch.sections.length === 0) return undefined;
   session.upstream.assertVendors(fit.patch, shown);
   if (fit.isGuess) session.warn("strip-guessed", guessNote(fit), { file: shown });
+  const [level, ...others] = new Set(manifest.patches.map((entry) => entry.strip ?? 1));
+  if (level !== undefined && others.length === 0 && level !== fit.strip) {
+    const message = `this patch needs -p${fit.strip}, and the rest of the queue -p${level}; a build that uses one level for all will fail on it`;
+    session.warn("strip-differs", message, { file: shown });
+  }
   warnOfPatch(session, shown, fit.patch, fit.applied.hunks, false);
   const description = describePatch(fit.patch.header);
   const inProject = path && project.relative(path);
   const inFolder = inProject && isWithin(inProject, manifest.folder) && inProject.slice(manifest.folder.length + 1);
   const isInPlace = inFolder && !todo.some((entry) => entry.file === inFolder);
-  const file = isInPlace ? inFolder : name === undefined ? namer.fromSubject(description.subject) : namer.like(name);
+  const file = isInPlace ? inFolder : name === undefined ? namer.fromSubject(description.subject) : namer.unique(name);
   return {
     action: "add",
     file,
@@ -172,7 +184,7 @@ function subjectOf({ name, shown }: Arrival, { description }: Recovery): string 
 }
 
 function nameFor(arrival: Arrival, recovery: Recovery, { namer }: Shaping): string {
-  return arrival.name === undefined ? namer.fromSubject(subjectOf(arrival, recovery)) : namer.like(arrival.name);
+  return arrival.name === undefined ? namer.fromSubject(subjectOf(arrival, recovery)) : namer.inOrder(arrival.name);
 }
 
 function leftoverText({ leftovers }: Recovery): Bytes {

@@ -1,5 +1,4 @@
-import fs from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { basename, join } from "node:path";
 import { type Bytes, fromText } from "../../base/bytes.js";
 import { groupBy } from "../../base/collections.js";
 import { PatchqError } from "../../base/error.js";
@@ -9,34 +8,34 @@ import { shellWord } from "../../base/text.js";
 import type { SeriesEntry } from "../../import/series.js";
 import { bestFit, type Fit, type FitOptions, guessNote, rootsOf, telling } from "../../import/strip-level.js";
 import { type Manifest, overlaps } from "../../manifest/manifest.js";
-import { LISTINGS, queueInFolder } from "../../manifest/patch-folder.js";
 import { parseBase } from "../../manifest/pin.js";
 import type { Project } from "../../manifest/project.js";
 import { unpackPatch } from "../../manifest/unpack-patch.js";
 import type { Tree } from "../../objects/tree.js";
+import type { ApplyOptions } from "../../patch/model.js";
 import { Files } from "../../replay/files.js";
 import type { Problem } from "../../report/schema.js";
 import { leftBehind } from "../../session/near-patches.js";
-import { ifExists, readLimited } from "../../system/files.js";
+import { readLimited } from "../../system/files.js";
 import type { Upstream } from "../../upstream/upstream.js";
 import type { Adopted } from "./adopted.js";
+import { findPatches } from "./find-patches.js";
 
 type Found = SeriesEntry & { shown: string; source: Bytes; unpacked?: Bytes };
 type Fitted = Found & { fit: Fit };
 
 /**
- * A folder of patches, or the series file in one. Files keep their names and bytes; strip levels and fuzz are
+ * Adopts existing patch files, with their names and bytes. Strip levels, fuzz and whether to ignore white space are
  * found by trying. `taken` are the patch folders of the project's other trees.
  */
 export async function adoptPatches(
   project: Project,
   manifest: Manifest,
   upstream: Upstream,
-  { path, taken }: { path: string; taken: readonly string[] },
+  { paths, taken }: { paths: readonly string[]; taken: readonly string[] },
 ): Promise<Adopted> {
-  const folder = folderAt(path);
+  const { folder, entries, listing, isChosen } = findPatches(paths);
   const shown = (file: string): string => project.relative(join(folder, file)) ?? join(folder, file);
-  const { entries, listing } = queueInFolder(folder);
   const found = entries.map((entry): Found => {
     const source = readLimited(join(folder, entry.file), LIMITS.patchBytes, shown(entry.file));
     if (source !== undefined) return { ...entry, shown: shown(entry.file), source };
@@ -49,48 +48,56 @@ export async function adoptPatches(
   const base = recorded === undefined || found.length === 0 ? undefined : parseBase(recorded, shown(".base"));
   const { tree } = await upstream.revision(base ?? manifest.pin);
   const subdir = manifest.pin.subdir && fromText(manifest.pin.subdir);
-  const { fitted, fuzz, fuzzed } = await leastFuzz(tree, found, { subdir, usual: listing ? 1 : undefined });
+  const { fitted, tolerance } = await leastTolerance(tree, found, { subdir, usual: listing ? 1 : undefined });
+  const { fuzz = 0, whitespace } = tolerance;
 
   const inside = project.relative(folder);
   const stays = inside && !overlaps(inside, manifest.tree) && !taken.includes(inside) ? inside : undefined;
   const warnings: Problem[] = fitted
     .filter(({ fit }) => fit.isGuess)
     .map(({ fit, shown: file }) => ({ code: "strip-guessed", message: guessNote(fit), file }));
-  if (!stays) warnings.push(...(await leftBehind({ folder, entries, shown })));
+  if (!stays && !isChosen) warnings.push(...(await leftBehind({ folder, entries, shown })));
   if (found.length === 0) warnings.push({ code: "no-patches", message: `${folder} holds no patches` });
   if (fuzz > 0) {
+    const fuzzed = fitted.filter(({ fit }) => fit.applied.hunks.some((hunk) => hunk.fuzz > 0)).map(({ file }) => file);
     const hint = `make the context exact with: patchq export ${shellWord(manifest.name)} --in-place`;
     warnings.push({ code: "fuzz", message: `\`fuzz: ${fuzz}\` is set, for ${listPaths(fuzzed.map(fromText))}`, hint });
+  }
+  if (whitespace) {
+    const message = "`whitespace: ignore` is set, because some hunks match only with white space ignored";
+    warnings.push({ code: "whitespace", message, file: manifest.file });
   }
   if (stays && listing) {
     const message = `the manifest now holds the order, and ${stays}/${listing} will not be kept up to date`;
     warnings.push({ code: "series-retired", message });
   }
+  // Copies of files from several folders need not repeat those folders.
+  const isFlattened = isChosen && !stays && new Set(found.map(({ file }) => basename(file))).size === found.length;
   const patches = fitted.map(({ file, source, unpacked, fit: { strip } }) => ({
-    entry: { file, strip: strip === 1 ? undefined : strip },
+    entry: { file: isFlattened ? basename(file) : file, strip: strip === 1 ? undefined : strip },
     source,
     unpacked,
   }));
-  return { patches, folder: stays, fuzz, base, warnings };
-}
-
-function folderAt(path: string): string {
-  const stat = ifExists(() => fs.statSync(path));
-  if (!stat) throw new PatchqError("patch-missing", `${path} does not exist`);
-  if (stat.isDirectory()) return path;
-  if (LISTINGS.includes(basename(path))) return dirname(path);
-  const hint = `run init without it, and then: patchq import ${shellWord(path)}`;
-  throw new PatchqError("usage", `--patches takes a folder or a series file, and ${path} is neither`, { hint });
+  return { patches, folder: stays, fuzz, whitespace, base, warnings };
 }
 
 type Hints = Pick<FitOptions, "usual" | "subdir">;
 
-/** The queue at the least fuzz that lets the most patches apply, and the patches that need it. */
-async function leastFuzz(
+/** Safest first. Ignoring white space still compares every line of context, and fuzz does not. */
+const TOLERANCES: ApplyOptions[] = [
+  { whitespace: "ignore" },
+  { fuzz: 1 },
+  { fuzz: 2 },
+  { fuzz: 1, whitespace: "ignore" },
+  { fuzz: 2, whitespace: "ignore" },
+];
+
+/** The queue with the strictest options that let the most patches apply. */
+async function leastTolerance(
   tree: Tree,
   found: readonly Found[],
   hints: Hints,
-): Promise<{ fitted: Fitted[]; fuzz: number; fuzzed: string[] }> {
+): Promise<{ fitted: Fitted[]; tolerance: ApplyOptions }> {
   // Trying all on bare upstream at once downloads their files in one round, rather than in one round a patch.
   const alone = await Promise.allSettled(
     found.map(({ source, unpacked, shown, strip }) =>
@@ -100,7 +107,7 @@ async function leastFuzz(
   const sure = telling(alone);
   const usual = hints.usual ?? commonestLevel(sure);
   const roots = rootsOf(sure);
-  const attempt = async (fuzz: number): Promise<Fitted[]> => {
+  const attempt = async (tolerance: ApplyOptions): Promise<Fitted[]> => {
     const files = new Files(tree);
     const fitted: Fitted[] = [];
     for (const patch of found) {
@@ -109,7 +116,7 @@ async function leastFuzz(
         usual,
         roots,
         file: patch.shown,
-        fuzz,
+        ...tolerance,
         strip: patch.strip,
       });
       files.apply(fit.applied.changes);
@@ -119,15 +126,14 @@ async function leastFuzz(
   };
   const failing = (fitted: Fitted[]): Set<string> =>
     new Set(fitted.filter(({ fit }) => fit.rejected > 0).map(({ file }) => file));
-  const exact = await attempt(0);
-  let best = { fitted: exact, fuzz: 0 };
-  for (const fuzz of [1, 2]) {
+  const exact = await attempt({});
+  let best: { fitted: Fitted[]; tolerance: ApplyOptions } = { fitted: exact, tolerance: {} };
+  for (const tolerance of TOLERANCES) {
     if (failing(best.fitted).size === 0) break;
-    const fitted = await attempt(fuzz);
-    if (failing(fitted).size < failing(best.fitted).size) best = { fitted, fuzz };
+    const fitted = await attempt(tolerance);
+    if (failing(fitted).size < failing(best.fitted).size) best = { fitted, tolerance };
   }
-  const left = failing(best.fitted);
-  return { ...best, fuzzed: [...failing(exact)].filter((file) => !left.has(file)) };
+  return best;
 }
 
 /** A `patch` loop gives all its patches one level, so those that show theirs speak for the rest. */

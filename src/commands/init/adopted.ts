@@ -17,6 +17,7 @@ export interface Adopted {
   /** Where the patch files stay, if they are in the project already. */
   folder?: string;
   fuzz?: number;
+  whitespace?: Manifest["whitespace"];
   /** Where the queue turned out to start. */
   pin?: Pin;
   /** What the patches were written on, if their folder says so. */

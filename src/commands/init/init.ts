@@ -4,12 +4,13 @@ import { PatchqError } from "../../base/error.js";
 import { shellWord } from "../../base/text.js";
 import { createManifest } from "../../manifest/create.js";
 import { sourceAsWritten } from "../../manifest/location.js";
-import { type Manifest, overlaps } from "../../manifest/manifest.js";
+import { type Manifest, overlaps, parseManifest } from "../../manifest/manifest.js";
 import { writeBase } from "../../manifest/pin.js";
 import { Project } from "../../manifest/project.js";
 import { patchLocation } from "../../manifest/queue.js";
 import { parsePatch } from "../../patch/parse.js";
 import type { Report, TreeReport } from "../../report/schema.js";
+import { nameOrder } from "../../session/numbering.js";
 import { needsNoPerson, queueReport, replayAtPin } from "../../session/replay-queue.js";
 import { Session } from "../../session/session.js";
 import { staleness } from "../../session/staleness.js";
@@ -50,7 +51,7 @@ export async function init(given: InitOptions): Promise<Report> {
     createManifest(file, { ...options, track }, adopted.pin ?? pin, adopted);
   await upstream.revision(pin);
   const adopted = await adopt(project, draft(NOTHING), upstream, options, others);
-  const manifest = draft(adopted);
+  const manifest = withWhitespace(draft(adopted), adopted);
   const sharer = others.find(({ folder }) => folder === manifest.folder);
   if (sharer)
     throw new PatchqError("exists", `${manifest.folder} holds the patches of ${sharer.name}`, {
@@ -79,6 +80,13 @@ export async function init(given: InitOptions): Promise<Report> {
 
 const NOTHING: Adopted = { patches: [], warnings: [] };
 
+function withWhitespace(manifest: Manifest, { whitespace }: Adopted): Manifest {
+  const { name, file, source } = manifest;
+  return manifest.whitespace === whitespace
+    ? manifest
+    : parseManifest(name, file, `${source}whitespace: ${whitespace}\n`);
+}
+
 function refuseOverlap({ tree }: Manifest, others: readonly Manifest[]): void {
   const other = others.find((one) => one.tree === tree || overlaps(tree, one.folder));
   if (!other) return;
@@ -94,7 +102,10 @@ function adopt(
 ): Promise<Adopted> | Adopted {
   const { cwd = ".", patches, fork, fromDir } = options;
   const taken = others.map(({ folder }) => folder);
-  if (patches !== undefined) return adoptPatches(project, manifest, upstream, { path: resolve(cwd, patches), taken });
+  if (patches !== undefined) {
+    const paths = [patches].flat().map((path) => resolve(cwd, path));
+    return adoptPatches(project, manifest, upstream, { paths, taken });
+  }
   if (fork !== undefined)
     return adoptFork(project, manifest, upstream, { ...options, fork: sourceAsWritten(project, fork, cwd) });
   return fromDir === undefined ? NOTHING : adoptEdited(project, manifest, upstream, resolve(cwd, fromDir));
@@ -124,6 +135,7 @@ async function reportOn(session: Session): Promise<TreeReport> {
   );
   for (const problem of [...staleness(session), ...unlisted(session), ...gitlink]) session.warnings.push(problem);
   await warnOfFolder(session);
+  for (const problem of nameOrder(word, manifest.patches)) session.warnOnce(problem);
   if (/^https?:\/\/[^/]*@/.test(manifest.pin.source)) {
     const hint = "take them out before you commit it, and let git's credential helper supply them";
     session.warn("credentials", "the manifest's URL holds credentials", { file: manifest.file, hint });
@@ -131,7 +143,9 @@ async function reportOn(session: Session): Promise<TreeReport> {
   const report = await queueReport(session, queueResult, needsNoPerson(queueResult.results) ? "done" : "failed");
   for (const patch of report.patches) patch.action = "added";
   const step =
-    report.outcome === "done" ? "make the tree with: patchq apply" : "carry the queue over with: patchq refresh";
+    report.outcome === "done"
+      ? "make the tree with: patchq apply"
+      : "rebase the queue onto the pin with: patchq refresh";
   const next = `${manifest.file} is written; ${report.next ?? `${step} ${word}`}`;
   return { ...report, next };
 }

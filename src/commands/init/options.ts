@@ -18,8 +18,8 @@ export interface InitOptions extends Options {
   track?: string;
   /** Refuse an archive that has another checksum. */
   sha256?: string;
-  /** A folder of patches to adopt. */
-  patches?: string;
+  /** The patches to adopt, in order: patch files, folders of them or series files. */
+  patches?: string | string[];
   /** A fork to adopt, one patch for each commit, and its branch. */
   fork?: string;
   branch?: string;
@@ -95,6 +95,7 @@ export function refuseMisuse({ name, patches, fork, fromDir, branch }: InitOptio
     throw new PatchqError("usage", `${name} cannot be a tree's name: use letters, digits and _ . + -`);
   if ([patches, fork, fromDir].filter((given) => given !== undefined).length > 1)
     throw new PatchqError("usage", "give only one of --patches, --fork and --from-dir");
+  if (Array.isArray(patches) && patches.length === 0) throw new PatchqError("usage", "--patches names no file");
   if (branch !== undefined && fork === undefined)
     throw new PatchqError("usage", "--branch names a branch of --fork", { hint: "name upstream's branch with --ref" });
 }

@@ -17,11 +17,13 @@ export interface NewOptions extends ChangeOptions, Pick<RefreshOptions, "add" | 
 export function newPatch(options: NewOptions): Promise<Report> {
   return changeQueue("new", options, (session) =>
     addEdits("new", session, options, async (todo, edits, { snapshot }, namer) => {
-      const file = namer.exactly(options.patch);
+      const at =
+        options.after === undefined
+          ? placeOfEdits(todo, snapshot)
+          : todo.indexOf(findPatch(todo, options.after, session.name)) + 1;
+      const file = namer.after(todo[at - 1]?.file).completed(options.patch);
       const description = await describeNew(session.project, options.message ?? subjectFromName(file));
-      const after =
-        options.after === undefined ? undefined : todo.indexOf(findPatch(todo, options.after, session.name)) + 1;
-      todo.splice(after ?? placeOfEdits(todo, snapshot), 0, addEntry(file, description, edits));
+      todo.splice(at, 0, addEntry(file, description, edits));
       return file;
     }),
   );
