@@ -1,45 +1,36 @@
+export type { Bytes } from "./base/bytes.js";
+export type { ErrorDetails } from "./base/error.js";
 export { ERROR_CODES, type ErrorCode, PatchqError } from "./base/error.js";
 export type { Status as HunkStatus } from "./base/status.js";
-export { apply } from "./commands/apply.js";
-export { type CacheListing, type CacheOptions, cache } from "./commands/cache.js";
-export { check } from "./commands/check.js";
-export { type DriftOptions, drift, type FailKind } from "./commands/drift.js";
-export { drop } from "./commands/drop.js";
-export { edit } from "./commands/edit.js";
-export {
-  type Exported,
-  type ExportForm,
-  type ExportOptions,
-  exportQueue,
-  regenerate,
-} from "./commands/export/export.js";
-export { type ImportOptions, importPatches } from "./commands/import/import.js";
-export { init } from "./commands/init/init.js";
+export type { Mode as FileMode } from "./base/version.js";
+export type { CacheListing, CacheOptions } from "./commands/cache.js";
+export type { DriftOptions, FailKind } from "./commands/drift.js";
+export type { DropOptions } from "./commands/drop.js";
+export type { EditOptions } from "./commands/edit.js";
+export type { Exported, ExportForm, ExportOptions } from "./commands/export/export.js";
 export type { InitOptions } from "./commands/init/options.js";
-export { type Listing, list, type PatchSummary } from "./commands/list.js";
-export { type LoggedOperation, log } from "./commands/log.js";
-export { type MoveOptions, move } from "./commands/move.js";
-export { pick } from "./commands/pick.js";
-export { type RebaseOptions, rebase } from "./commands/rebase.js";
-export { type NewOptions, newPatch } from "./commands/refresh/new.js";
-export { type RefreshOptions, refresh } from "./commands/refresh/refresh.js";
-export { rename } from "./commands/rename.js";
-export {
-  abortOperation,
-  type ChooseOptions,
-  type ConflictList,
-  choose,
-  continueOperation,
-  forget,
-  listConflicts,
-  resolve,
-} from "./commands/resolve.js";
-export { show } from "./commands/show.js";
-export { split } from "./commands/split.js";
-export { squash } from "./commands/squash.js";
-export { type Status, status, type TreeStatus } from "./commands/status.js";
-export { undo } from "./commands/undo.js";
-export { which } from "./commands/which.js";
+export type { Listing, PatchSummary } from "./commands/list.js";
+export type { LoggedOperation, OperationLog } from "./commands/log.js";
+export type { MoveOptions } from "./commands/move.js";
+export type { PickOptions } from "./commands/pick.js";
+export type { RebaseOptions } from "./commands/rebase.js";
+export type { NewOptions } from "./commands/refresh/new.js";
+export type { RefreshOptions } from "./commands/refresh/refresh.js";
+export type { ChooseOptions, ConflictList, TreeOptions } from "./commands/resolve.js";
+export type { ShownPatch, ShowOptions } from "./commands/show.js";
+export type { SplitOptions } from "./commands/split.js";
+export type { SquashOptions } from "./commands/squash.js";
+export type { Status, TreeStatus } from "./commands/status.js";
+export type { UndoOptions, UndoResult } from "./commands/undo.js";
+export type { Authors, WhichOptions } from "./commands/which.js";
+export type { Choice } from "./conflicts/regions.js";
+export type { CacheEntry } from "./git/cache-folder.js";
+export type { Network, Progress } from "./git/remote.js";
+export type { BytesInput } from "./library/bytes.js";
+export * from "./library/operations.js";
+export * from "./library/pure.js";
+export type { TreeMode } from "./manifest/manifest.js";
+export type { Description } from "./patch/model.js";
 export { exitCodeOf } from "./report/exit.js";
 export { type RenderOptions, render } from "./report/formats.js";
 export { FORMATS, type Format } from "./report/names.js";
@@ -49,4 +40,6 @@ export type { ChangeOptions, ChangeOptions as CarryOptions } from "./sequencer/c
 export type { ResumeOptions } from "./sequencer/resume.js";
 export type { ManyOptions } from "./session/access.js";
 export type { Options } from "./session/options.js";
+export type { CallOptions } from "./system/call-context.js";
+export type { Listeners } from "./transaction/lock.js";
 export type { ChangedBy } from "./working-copy/model.js";

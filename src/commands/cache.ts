@@ -1,7 +1,14 @@
+import { PatchqError } from "../base/error.js";
 import { type CacheEntry, cacheRoot, deleteCache, finishDeletions, listCaches } from "../git/cache-folder.js";
 
 export interface CacheOptions {
-  /** Delete the upstreams that were not used for this many days; 0 deletes all. */
+  /** Where a relative `cacheDir` starts. */
+  cwd?: string;
+  /** Prune the upstreams that were not used for this many days; 0 prunes all. */
+  days?: number;
+  /** Prune everything. */
+  all?: boolean;
+  /** The same as `days`. */
   pruneDays?: number;
 }
 
@@ -12,11 +19,14 @@ export interface CacheListing {
 }
 
 /** What the cache holds. Pruning is always safe: checkouts keep their own links to what they need. */
-export async function cache({ pruneDays }: CacheOptions = {}): Promise<CacheListing> {
+export async function cache(options: CacheOptions = {}): Promise<CacheListing> {
+  const days = options.all ? 0 : (options.days ?? options.pruneDays);
+  if (days !== undefined && !(typeof days === "number" && days >= 0))
+    throw new PatchqError("usage", "days must be a number, 0 or more");
   const isOld = ({ lastUsed }: CacheEntry): boolean =>
-    pruneDays !== undefined && (pruneDays === 0 || Date.now() - Date.parse(lastUsed) >= pruneDays * 86_400_000);
+    days !== undefined && (days === 0 || Date.now() - Date.parse(lastUsed) >= days * 86_400_000);
   const upstreams = listCaches().map((entry) => ({ ...entry, pruned: isOld(entry) }));
   for (const { path, pruned } of upstreams) if (pruned) await deleteCache(path);
-  if (pruneDays !== undefined) await finishDeletions();
+  if (days !== undefined) await finishDeletions();
   return { version: 1, path: cacheRoot(), upstreams };
 }

@@ -3,7 +3,11 @@ import type { ChangeOptions } from "../sequencer/change-queue.js";
 import { reshape } from "../sequencer/reshape.js";
 import { dropEntry } from "../state/plan.js";
 
-export function drop(options: ChangeOptions & { patches: string[] }): Promise<Report> {
+export interface DropOptions extends ChangeOptions {
+  patches: string[];
+}
+
+export function drop(options: DropOptions): Promise<Report> {
   return reshape("drop", options, async ({ todo, find }) => {
     const dropped = options.patches.map(find);
     return {

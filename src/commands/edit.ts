@@ -6,8 +6,12 @@ import { changeQueue } from "../sequencer/change-queue.js";
 import { needsNoPerson, queueReport, replayAtPin } from "../session/replay-queue.js";
 import { requireFresh } from "../session/staleness.js";
 
+export interface EditOptions extends ChangeOptions {
+  patch: string;
+}
+
 /** Puts the tree at one patch. The next `refresh` gives that patch the edits, and returns to the top. */
-export function edit(options: ChangeOptions & { patch: string }): Promise<Report> {
+export function edit(options: EditOptions): Promise<Report> {
   return changeQueue("edit", options, async (session) => {
     requireFresh(session);
     const { file } = findPatch(session.manifest.patches, options.patch, session.name);

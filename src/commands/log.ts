@@ -13,8 +13,13 @@ export interface LoggedOperation {
   files: { path: string; change: "added" | "changed" | "deleted" }[];
 }
 
-/** The changes that `undo` can take back, newest first. */
-export function log(options: Options = {}): Promise<{ version: 1; operations: LoggedOperation[] }> {
+export interface OperationLog {
+  version: 1;
+  operations: LoggedOperation[];
+}
+
+/** The changes that can be undone, newest first. */
+export function log(options: Options = {}): Promise<OperationLog> {
   const project = projectOf(options);
   return lockedIfPossible(project, options, async () => ({
     version: 1,

@@ -10,8 +10,13 @@ import type { TodoEntry } from "../state/plan.js";
 import { addEntry } from "../state/plan.js";
 import { resolveRef } from "../upstream/refs.js";
 
+export interface PickOptions extends ChangeOptions {
+  commits: string[];
+  after?: string;
+}
+
 /** Backports upstream commits as new patches that say where they came from. */
-export function pick(options: ChangeOptions & { commits: string[]; after?: string }): Promise<Report> {
+export function pick(options: PickOptions): Promise<Report> {
   return reshape("pick", options, async ({ session, todo, placeAfter, namer }) => {
     const { upstream, manifest } = session;
     if (!upstream.source.history)

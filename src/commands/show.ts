@@ -6,10 +6,18 @@ import { chooseTree, projectOf } from "../session/trees.js";
 import type { PatchSummary } from "./list.js";
 import { summaryOf } from "./list.js";
 
+export interface ShowOptions extends Options {
+  name?: string;
+  patch: string;
+}
+
+export interface ShownPatch extends PatchSummary {
+  tree: string;
+  source: Bytes;
+}
+
 /** One patch, with its bytes. */
-export function show(
-  options: Options & { name?: string; patch: string },
-): Promise<PatchSummary & { tree: string; source: Bytes }> {
+export function show(options: ShowOptions): Promise<ShownPatch> {
   const project = projectOf(options);
   return reading(project, chooseTree(project, options.name, options), options, async (session) => {
     const queue = await session.queue();

@@ -15,10 +15,15 @@ import { pathInTree } from "../session/edits.js";
 import { credited, splitMessage, subjectFromName } from "../session/naming.js";
 import type { TodoEntry } from "../state/plan.js";
 
+export interface SplitOptions extends ChangeOptions {
+  patch: string;
+  paths: string[];
+  as?: string;
+  message?: string;
+}
+
 /** Moves a patch's changes to some paths into a new patch just after it. */
-export function split(
-  options: ChangeOptions & { patch: string; paths: string[]; as?: string; message?: string },
-): Promise<Report> {
+export function split(options: SplitOptions): Promise<Report> {
   return reshape("split", options, async ({ todo, find, namer, session }) => {
     const entry = find(options.patch);
     const isMeant = pathMatcher(options.paths.map((path) => toText(pathInTree(session, path))));

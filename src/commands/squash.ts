@@ -5,8 +5,13 @@ import type { ChangeOptions } from "../sequencer/change-queue.js";
 import { reshape, reword } from "../sequencer/reshape.js";
 import type { TodoEntry } from "../state/plan.js";
 
+export interface SquashOptions extends ChangeOptions {
+  patches: string[];
+  message?: string;
+}
+
 /** Folds patches into the first one named. One patch alone is folded into the patch before it. */
-export function squash(options: ChangeOptions & { patches: string[]; message?: string }): Promise<Report> {
+export function squash(options: SquashOptions): Promise<Report> {
   return reshape("squash", options, async ({ todo, find, session }) => {
     const named = [...new Set(options.patches.map(find))];
     const members = options.patches.length === 1 ? [todo[todo.indexOf(required(named[0])) - 1], ...named] : named;

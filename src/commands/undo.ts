@@ -21,10 +21,18 @@ import { withProjectLock } from "../transaction/lock.js";
 import type { LoggedOperation } from "./log.js";
 import { described } from "./log.js";
 
+export interface UndoResult {
+  version: 1;
+  undone: LoggedOperation;
+  warnings: Problem[];
+}
+
+export interface UndoOptions extends Options {
+  force?: boolean;
+}
+
 /** Takes back the last change to manifests, patches and tree. */
-export function undo(
-  options: Options & { force?: boolean } = {},
-): Promise<{ version: 1; undone: LoggedOperation; warnings: Problem[] }> {
+export function undo(options: UndoOptions = {}): Promise<UndoResult> {
   const project = projectOf(options);
   return withProjectLock(
     project,

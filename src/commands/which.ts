@@ -25,11 +25,15 @@ export interface Authors extends Listing {
   edited?: boolean;
 }
 
+export interface WhichOptions extends Options {
+  path: string;
+}
+
 /**
  * The patches that touch a file, or anything in a folder, under any name that the queue gives it. For `FILE:LINE`,
  * those that wrote that line or one that it replaced.
  */
-export async function which(options: Options & { path: string }): Promise<Authors> {
+export async function which(options: WhichOptions): Promise<Authors> {
   const whole = await lookUp(options, options.path);
   // A column may follow, as in a compiler's message.
   const [, file, digits] = /^(.+?):(\d+)(?::\d+)?:?$/s.exec(options.path) ?? [];

@@ -5,6 +5,7 @@ import { join, resolve } from "node:path";
 import { fromText, toText } from "../base/bytes.js";
 import { hashOf } from "../base/hash.js";
 import { redact } from "../base/text.js";
+import { callContext } from "../system/call-context.js";
 import { ifExists, ifPossible, listFiles, listFolder, readBytes, remove, writeAtomic } from "../system/files.js";
 import { type LockEvents, withLock } from "../system/lock.js";
 import { FROM_UPSTREAM, listPacks, markNewPacks, originOf } from "./link.js";
@@ -24,6 +25,8 @@ export interface CacheEntry {
 }
 
 export function cacheRoot(): string {
+  const { cacheDir } = callContext();
+  if (cacheDir) return cacheDir;
   const { PATCHQ_CACHE, XDG_CACHE_HOME, LOCALAPPDATA } = process.env;
   if (PATCHQ_CACHE) return resolve(PATCHQ_CACHE);
   if (process.platform === "win32") return join(LOCALAPPDATA || join(homedir(), "AppData", "Local"), "patchq");

@@ -5,6 +5,7 @@ import { type Bytes, fromBuffer, toBuffer, toText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { redact } from "../base/text.js";
 import { allInOrder } from "../base/turn.js";
+import { callContext } from "../system/call-context.js";
 import { errnoOf, ifPossible } from "../system/files.js";
 import { shareLocks } from "../system/lock.js";
 
@@ -61,7 +62,7 @@ export async function git(args: string[], options: GitOptions = {}): Promise<Byt
   });
   // A command that only reads need not wait for the answer, so long as its own is held back.
   if (options.writes || options.onStdout) await checked;
-  return (await allInOrder([checked, spawnGit(args, options)]))[1];
+  return (await allInOrder([checked, spawnGit(args, options, callContext().signal)]))[1];
 }
 
 /** Whether git runs without an error of its own. A full disk or an interrupt is still thrown. */
@@ -93,7 +94,8 @@ export function userEnvironment(): NodeJS.ProcessEnv {
   return Object.fromEntries(Object.entries(process.env).filter(([name]) => !LOCATING.test(name)));
 }
 
-async function spawnGit(args: string[], options: GitOptions): Promise<Bytes> {
+async function spawnGit(args: string[], options: GitOptions, signal?: AbortSignal): Promise<Bytes> {
+  signal?.throwIfAborted();
   const { gitDir, workTree, input, secret } = options;
   const line = [
     ...(gitDir ? [`--git-dir=${gitDir}`] : []),
@@ -132,10 +134,18 @@ async function spawnGit(args: string[], options: GitOptions): Promise<Bytes> {
   if (onStderr) child.stderr.on("data", (chunk: Buffer) => onStderr(chunk.toString()));
   const release = options.writes && child.pid ? shareLocks(child.pid, gitDir) : undefined;
   if (running.add(child).size === 1) process.on("exit", stopRunning);
+  const abort = (): void => {
+    child.kill();
+    // Git's own children, such as ssh, may outlive it and keep these pipes open.
+    for (const stream of [child.stdin, child.stdout, child.stderr]) stream?.destroy();
+  };
+  signal?.addEventListener("abort", abort);
   const result = await child;
+  signal?.removeEventListener("abort", abort);
   running.delete(child);
   if (running.size === 0) process.off("exit", stopRunning);
   release?.();
+  signal?.throwIfAborted();
   if (refusal || result.cause instanceof PatchqError) throw refusal ?? result.cause;
   if (result.exitCode === 0 || options.allow?.includes(result.exitCode ?? -1)) return fromBuffer(Buffer.concat(output));
   if (result.signal === "SIGINT") throw new PatchqError("interrupted", "interrupted");

@@ -4,6 +4,7 @@ import fs from "node:fs";
 import { hostname } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { callContext } from "./call-context.js";
 import { errnoOf, ifExists, ifPossible, listFolder, remove } from "./files.js";
 
 /** A holder on another machine or in another container counts as dead after this long without a heartbeat. */
@@ -31,6 +32,7 @@ const unreleased = new Set<string>();
  * go by age instead, which makes every kill cost a time-out.
  */
 export async function withLock<T>(path: string, work: () => Promise<T>, events: LockEvents = {}): Promise<T> {
+  callContext().signal?.throwIfAborted();
   if (held().some((holder) => dirname(holder) === path)) return work();
   const holder = await acquire(path, events);
   unreleased.add(holder);
@@ -79,12 +81,13 @@ async function acquire(path: string, events: LockEvents): Promise<string> {
         );
       }
       await sleep(Math.min(5 + attempt * 2, 200));
+      callContext().signal?.throwIfAborted();
       touch(join(draft, name));
     }
   } finally {
     remove(draft);
+    if (isAnnounced) events.waited?.();
   }
-  if (isAnnounced) events.waited?.();
   clearDeadDrafts(path);
   return join(path, name);
 }

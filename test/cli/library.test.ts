@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { BIN, text, World } from "../support/world.js";
 
-test("the built library carries a queue over and throws errors that can be told apart", async () => {
+test("the built library rebases a queue and throws errors that can be told apart", async () => {
   const patchq = await import(join(dirname(BIN), "library.mjs"));
   const w = new World();
   w.queue([text(), text({ 5: "mine" })]);

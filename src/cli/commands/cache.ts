@@ -22,7 +22,7 @@ export const cacheCommand = command({
       throw new PatchqError("usage", `cache has no subcommand ${verb}`, { hint: "use show or prune" });
     const { cache } = await import("../../commands/cache.js");
     const result = await cache({
-      pruneDays: verb === "show" ? undefined : call.flags.all ? 0 : (wholeNumber("--days", call.flags.days, 0) ?? 30),
+      days: verb === "show" ? undefined : call.flags.all ? 0 : (wholeNumber("--days", call.flags.days, 0) ?? 30),
     });
     return call.print(result, () => cacheLines(result));
   },

@@ -33,10 +33,9 @@ export const exportCommand = command({
       throw new PatchqError("usage", "--in-place rewrites the queue's own files, so it takes no --format or --output");
     const { exportQueue, regenerate } = await import("../../commands/export/export.js");
     if (inPlace) return call.report(await regenerate({ ...call.options, name, force }));
-    const form = format ?? (branch ? "branch" : output ? "patches" : "mbox");
-    if (call.isJson && !output && form !== "branch")
+    if (call.isJson && !output && (format ? format !== "branch" : !branch))
       throw new PatchqError("usage", "with --json, name a file for the export with --output");
-    const { report, bytes } = await exportQueue({ ...call.options, name, form, output, branch, force });
+    const { report, bytes } = await exportQueue({ ...call.options, name, format, output, branch, force });
     if (bytes === undefined) return call.report(report);
     call.warn(report.trees.flatMap((tree) => tree.warnings));
     if (call.terminal.stdout.isTTY) return call.print(undefined, () => patchLines(bytes, call.paint));

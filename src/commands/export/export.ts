@@ -22,11 +22,15 @@ import { chooseTree, projectOf } from "../../session/trees.js";
 import { ifExists, listFolder, readBytes, writeAtomic } from "../../system/files.js";
 import { writeBranch } from "./branch.js";
 
-export type ExportForm = "patches" | "mbox" | "quilt" | "diff" | "branch";
+const FORMS = ["patches", "mbox", "quilt", "diff", "branch"] as const;
+export type ExportForm = (typeof FORMS)[number];
 
 export interface ExportOptions extends Options {
   name?: string;
-  form: ExportForm;
+  /** By default `branch` if that is given, else `patches` if `output` is given, else `mbox`. */
+  format?: ExportForm;
+  /** The same as `format`. */
+  form?: ExportForm;
   /** A folder for `patches` and `quilt`, a file for `mbox` and `diff`, a repository for `branch`. */
   output?: string;
   branch?: string;
@@ -42,6 +46,12 @@ export interface Exported {
 
 /** The queue in a form for other tools. Every patch is written afresh, with exact context and `-p1` paths. */
 export function exportQueue(options: ExportOptions): Promise<Exported> {
+  const { output, branch } = options;
+  const form = options.format ?? options.form ?? (branch ? "branch" : output ? "patches" : "mbox");
+  if (!FORMS.includes(form))
+    throw new PatchqError("usage", `there is no export format ${form}`, {
+      hint: `the formats are ${FORMS.join(", ")}`,
+    });
   const project = projectOf(options);
   return reading(project, chooseTree(project, options.name, options), options, async (session) => {
     await session.queue();
@@ -56,7 +66,6 @@ export function exportQueue(options: ExportOptions): Promise<Exported> {
     );
     const layers = filled.map((layer, index) => ({ ...layer, description: required(descriptions[index]) }));
     const report = await queueReport(session, queueResult, "done");
-    const { form, output } = options;
     if (form === "branch") {
       const next = await writeBranch(session, queueResult.target, layers, options);
       return { report: wrap({ ...report, next }) };

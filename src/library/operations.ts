@@ -1,0 +1,83 @@
+// The commands as the library exports them: each also takes a signal and a cache folder.
+import { apply as applyCommand } from "../commands/apply.js";
+import { cache as cacheCommand } from "../commands/cache.js";
+import { check as checkCommand } from "../commands/check.js";
+import { drift as driftCommand } from "../commands/drift.js";
+import { drop as dropCommand } from "../commands/drop.js";
+import { edit as editCommand } from "../commands/edit.js";
+import { exportQueue as exportQueueCommand, regenerate as regenerateCommand } from "../commands/export/export.js";
+import type { ImportOptions as ImportCommandOptions } from "../commands/import/import.js";
+import { importPatches as importPatchesCommand } from "../commands/import/import.js";
+import { init as initCommand } from "../commands/init/init.js";
+import { list as listCommand } from "../commands/list.js";
+import { log as logCommand } from "../commands/log.js";
+import { move as moveCommand } from "../commands/move.js";
+import { pick as pickCommand } from "../commands/pick.js";
+import { rebase as rebaseCommand } from "../commands/rebase.js";
+import { newPatch as newPatchCommand } from "../commands/refresh/new.js";
+import { refresh as refreshCommand } from "../commands/refresh/refresh.js";
+import { rename as renameCommand } from "../commands/rename.js";
+import {
+  abortOperation as abortOperationCommand,
+  choose as chooseCommand,
+  continueOperation as continueOperationCommand,
+  forget as forgetCommand,
+  listConflicts as listConflictsCommand,
+  resolve as resolveCommand,
+} from "../commands/resolve.js";
+import { show as showCommand } from "../commands/show.js";
+import { split as splitCommand } from "../commands/split.js";
+import { squash as squashCommand } from "../commands/squash.js";
+import { status as statusCommand } from "../commands/status.js";
+import { undo as undoCommand } from "../commands/undo.js";
+import { which as whichCommand } from "../commands/which.js";
+import { type CallOptions, withCallContext } from "../system/call-context.js";
+import { type BytesInput, bytesOf } from "./bytes.js";
+
+export interface ImportOptions extends Omit<ImportCommandOptions, "source"> {
+  /** A file, a folder, an mbox or a URL; or the bytes themselves. */
+  source: string | Uint8Array | { bytes: BytesInput };
+}
+
+export const apply = operation(applyCommand);
+export const cache = operation(cacheCommand);
+export const check = operation(checkCommand);
+export const drift = operation(driftCommand);
+export const drop = operation(dropCommand);
+export const edit = operation(editCommand);
+export const exportQueue = operation(exportQueueCommand);
+export const regenerate = operation(regenerateCommand);
+export const init = operation(initCommand);
+export const list = operation(listCommand);
+export const log = operation(logCommand);
+export const move = operation(moveCommand);
+export const pick = operation(pickCommand);
+export const rebase = operation(rebaseCommand);
+export const newPatch = operation(newPatchCommand);
+export const refresh = operation(refreshCommand);
+export const rename = operation(renameCommand);
+export const abortOperation = operation(abortOperationCommand);
+export const choose = operation(chooseCommand);
+export const continueOperation = operation(continueOperationCommand);
+export const forget = operation(forgetCommand);
+export const listConflicts = operation(listConflictsCommand);
+export const resolve = operation(resolveCommand);
+export const show = operation(showCommand);
+export const split = operation(splitCommand);
+export const squash = operation(squashCommand);
+export const status = operation(statusCommand);
+export const undo = operation(undoCommand);
+export const which = operation(whichCommand);
+export const importPatches = operation(({ source, ...options }: ImportOptions) => {
+  if (typeof source === "string") return importPatchesCommand({ ...options, source });
+  return importPatchesCommand({
+    ...options,
+    source: { bytes: bytesOf("bytes" in source ? source.bytes : source, "source") },
+  });
+});
+
+function operation<Args extends [options?: object], Result>(
+  run: (...args: Args) => Promise<Result>,
+): (...args: { [Index in keyof Args]: Args[Index] & CallOptions }) => Promise<Result> {
+  return (...args) => withCallContext(args[0] ?? {}, () => run(...(args as unknown as Args)));
+}
