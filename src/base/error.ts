@@ -10,7 +10,7 @@ export const ERROR_CODES = {
   "not-a-patch": "A file holds no diff.",
   "series-invalid": "A series file cannot be read.",
   "unsafe-path": "A path would leave the tree, enter .git or pass through a symlink.",
-  "too-large": "Input is past a stated limit.",
+  "too-large": "Input is over a stated limit.",
   exists: "The name is already taken.",
   "git-missing": "Git is not installed, or is too old.",
   "git-failed": "A git command failed.",
@@ -21,11 +21,11 @@ export const ERROR_CODES = {
   "archive-invalid": "An archive is damaged, of an unknown kind, or holds an entry that escapes.",
   "checksum-mismatch": "An archive does not have the pinned sha256.",
   "tree-edited": "The tree holds edits or commits that the command would overwrite.",
-  "tree-unusable": "The tree is in a state that patchq will not take in.",
+  "tree-unusable": "The tree is in a state that patchq cannot add to the queue.",
   "tree-ambiguous": "Files in the tree may have been changed by a person or put back by git.",
   "edit-unowned": "An edit belongs to no patch, or to several.",
   "order-matters": "Reordering the patches would change the tree.",
-  "audit-failed": "The new queue would lose a change or undo upstream's, and nobody decided that.",
+  "audit-failed": "The new queue would lose a change or undo upstream's, and no resolution explains it.",
   "queue-changed": "Files changed since the operation that is being continued or undone.",
   paused: "An operation is paused for a person.",
   "not-paused": "Nothing is paused.",
@@ -39,7 +39,7 @@ export const ERROR_CODES = {
 
 export type ErrorCode = keyof typeof ERROR_CODES;
 
-/** Where a fault lies, and what to do next. All of it is text, not bytes. */
+/** Where the error is, and what to do next. All of it is text, not bytes. */
 export interface ErrorDetails {
   file?: string;
   line?: number;

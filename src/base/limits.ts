@@ -1,9 +1,9 @@
 const MiB = 1024 * 1024;
 
-/** Input past these is refused before it is read, inflated or expanded. */
+/** Input over these limits is refused before it is read, inflated or expanded. */
 export const LIMITS = {
   patchBytes: 256 * MiB,
-  /** What even the smallest compressed patch may unpack to. Past this, `archiveRatio` holds. */
+  /** Any compressed patch may unpack to this size. Above it, `archiveRatio` applies. */
   patchRatioFreeBytes: 32 * MiB,
   patchLines: 8_000_000,
   /** All the binary data of one patch, once inflated and with deltas applied. */
@@ -11,7 +11,7 @@ export const LIMITS = {
   /** One file that a patch touches. */
   fileBytes: 256 * MiB,
   manifestBytes: 4 * MiB,
-  /** The YAML parser spends up to a kilobyte on each. A patch in the list takes about six. */
+  /** The YAML parser uses up to a kilobyte for each token. A patch in the list takes about six. */
   manifestTokens: 250_000,
   manifestAliases: 100,
   seriesBytes: 4 * MiB,
@@ -28,7 +28,7 @@ export const LIMITS = {
   archiveUnpackedBytes: 16_384 * MiB,
   /** How many times its own size an archive may unpack to. Source code stays below 30. */
   archiveRatio: 100,
-  /** What even the smallest archive may unpack to. */
+  /** Any archive may unpack to this size. Above it, `archiveRatio` applies. */
   archiveRatioFreeBytes: 1024 * MiB,
   archiveEntries: 2_000_000,
   /** The paths of all files and folders together, which are held in memory. */

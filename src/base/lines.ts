@@ -1,6 +1,6 @@
 import type { Bytes } from "./bytes.js";
 
-/** What a diff needs of a text: an array of lines or words will do, and so will `Lines`. */
+/** What a diff needs of a text: an array of lines or words, or `Lines`. */
 export interface LineList {
   readonly length: number;
   at(index: number): Bytes | undefined;
@@ -66,7 +66,7 @@ function lineStarts(data: Bytes): Int32Array {
 export function commonEnds(a: LineList, b: LineList): { head: number; tail: number } {
   const shorter = Math.min(a.length, b.length);
   if (a instanceof Lines && b instanceof Lines) {
-    // Whole stretches of two files compare in one call. Words may join alike and still differ, so they go one by one.
+    // Runs of lines are compared in one call. Different words can join to the same text, so words are compared singly.
     const head = longestRun(shorter, (start, end) => a.text(start, end) === b.text(start, end));
     const tail = longestRun(
       shorter - head,

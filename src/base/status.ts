@@ -1,4 +1,4 @@
-/** A hunk's or a patch's fate, worst first. */
+/** The statuses of a hunk or a patch, worst first. */
 export const STATUSES = ["conflict", "blocked", "proposed", "merged", "clean", "upstreamed"] as const;
 
 export type Status = (typeof STATUSES)[number];

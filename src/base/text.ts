@@ -1,4 +1,4 @@
-/** Makes foreign text harmless on one line of a terminal: control and direction characters become visible. */
+/** Makes untrusted text safe on one line of a terminal: control and direction characters become visible. */
 export function printable(text: string): string {
   return text.replace(/[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu, (character) => {
     const code = character.charCodeAt(0);
@@ -8,7 +8,7 @@ export function printable(text: string): string {
   });
 }
 
-/** Removes the user name, password and query (where tokens travel) from every URL in a text. */
+/** Removes the user name, password and query (which may hold a token) from every URL in a text. */
 export function redact(text: string): string {
   return text.replace(/:\/\/[^\s"]+/g, (url) => url.replace(/^:\/\/[^/]*@/, "://").replace(/\?[^']*/, ""));
 }

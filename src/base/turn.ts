@@ -1,4 +1,4 @@
-/** Lets waiting I/O go on. A long computation that never did so would hold up the downloads that it is meant to overlap. */
+/** Yields to the event loop, so that a long computation does not stall the downloads that run beside it. */
 export function nextTurn(): Promise<void> {
   return new Promise(setImmediate);
 }

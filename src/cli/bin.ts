@@ -2,7 +2,7 @@ import { constants } from "node:os";
 import { EXIT } from "../report/exit.js";
 import { main } from "./main.js";
 
-// A reader that stops early, as `head` does, is no fault.
+// A reader that stops early, as `head` does, is not an error.
 for (const stream of [process.stdout, process.stderr]) {
   stream.on("error", (error: NodeJS.ErrnoException) => {
     if (error.code === "EPIPE") return;
@@ -10,9 +10,9 @@ for (const stream of [process.stdout, process.stderr]) {
     process.exit(EXIT.couldNotRun);
   });
 }
-// Any moment is a safe one to stop at: the next run finishes a transaction that was under way.
+// It is safe to stop at any moment: the next run finishes a transaction that was under way.
 process.on("SIGINT", () => {
-  // While an editor or the conflict screen has the terminal, the interrupt is theirs.
+  // While an editor or the conflict screen has the terminal, they handle the interrupt.
   if (process.listenerCount("SIGINT") > 1) return;
   if (process.stderr.isTTY) process.stderr.write("\r\x1b[K");
   process.exit(EXIT.interrupted);
@@ -34,6 +34,6 @@ const terminal = {
   },
 };
 main(process.argv.slice(2), terminal).then((code) => {
-  // Once the output has drained, there is no need to wait for git's idle readers to be let go.
+  // Once the output has drained, there is no need to wait for idle git processes to end.
   process.stdout.write("", () => process.stderr.write("", () => process.exit(code)));
 });

@@ -20,13 +20,13 @@ interface GuardedPath {
   admits?: (inside: string) => boolean | Promise<boolean>;
 }
 
-/** As on Linux. Past it the write fails by itself. */
+/** Linux's limit. With more symlinks, the write fails anyway. */
 const MOST_LINKS = 40;
 
 /** Refuses an `--output` file that is, or leads through symlinks to, a part of a project or of a git repository. */
 export async function guardOutputs(cwd: string, outputs: readonly { file: string }[]): Promise<void> {
   for (const { file } of outputs) {
-    const what = (await Promise.all(routeOf(file).map((path) => partAt(path, cwd)))).find(Boolean);
+    const what = (await Promise.all(linkChain(file).map((path) => partAt(path, cwd)))).find(Boolean);
     if (!what) continue;
     throw new PatchqError("unsafe-path", `refusing to write a report to ${relative(cwd, file) || "."}: it is ${what}`, {
       hint: "give --output a file outside the manifests, the patches, the trees and .patchq/",
@@ -39,7 +39,7 @@ async function partAt(path: string, cwd: string): Promise<string | undefined> {
   // The file may lie in another project than the one that the command works on.
   const roots = new Set([cwd, dirname(path)].flatMap((folder) => ifPossible(() => Project.find(folder))?.root ?? []));
   for (const place of [...roots].flatMap((root) => placesOf(new Project(root)))) {
-    const real = routeOf(place.path).find((one) => path === one || path.startsWith(one + sep));
+    const real = linkChain(place.path).find((one) => path === one || path.startsWith(one + sep));
     if (real !== undefined && !(await place.admits?.(relative(real, path)))) return place.what;
   }
   return undefined;
@@ -77,7 +77,7 @@ function isReportName(name: string): boolean {
   return /\.(json|sarif|xml|html|md|txt)$/.test(name);
 }
 
-/** Builds write into a tree, and so may a report. Where nothing says which files are upstream's, any that exists may be. */
+/** Builds write into a tree, and so may a report. Without a repository, every existing file counts as tracked. */
 async function isUntracked(
   project: Project,
   manifest: Manifest | undefined,
@@ -104,14 +104,14 @@ function salvaged(project: Project, name: string): { tree: string; folder: strin
 }
 
 /** The real place of a name, and of each symlink from there on. The last need not exist: a write would create it. */
-function routeOf(path: string, links = MOST_LINKS): string[] {
+function linkChain(path: string, links = MOST_LINKS): string[] {
   const parent = dirname(path);
   if (parent === path || links === 0) return [path];
-  const folder = ifPossible(() => fs.realpathSync.native(parent)) ?? routeOf(parent, links).at(-1) ?? parent;
+  const folder = ifPossible(() => fs.realpathSync.native(parent)) ?? linkChain(parent, links).at(-1) ?? parent;
   const own = join(folder, basename(path));
   const target = ifPossible(() => fs.readlinkSync(own));
-  // The system knows best, also how a name is spelled where case does not count.
+  // This also gives the true spelling on a file system that ignores case.
   const real = ifPossible(() => fs.realpathSync.native(own));
   if (target === undefined) return [real ?? own];
-  return [own, ...routeOf(resolve(folder, target), links - 1), ...(real ? [real] : [])];
+  return [own, ...linkChain(resolve(folder, target), links - 1), ...(real ? [real] : [])];
 }

@@ -16,7 +16,7 @@ interface Destinations {
   outputs: readonly { format: Format; file: string }[];
 }
 
-/** The formats that most runs never need: to stdout if that is the format asked for, and to each `--output` file. */
+/** Writes each `--output` file, and prints the report if its format is neither text nor JSON. */
 export async function writeReports(
   report: Report,
   format: Format,
@@ -26,7 +26,7 @@ export async function writeReports(
   const host = project && (await Host.find(project.root).catch(() => undefined));
   const options = { pathPrefix: host?.prefix.replace(/\/$/, ""), version: VERSION, verbose };
   if (format !== "json" && format !== "text") stdout.write(render(report, format, options));
-  // Also for the report of an error, which may be that very refusal.
+  // Checked again, because an error is reported here too, and the error may be that the output was refused.
   await guardOutputs(cwd, outputs);
   for (const output of outputs) {
     fs.mkdirSync(dirname(output.file), { recursive: true });

@@ -23,13 +23,13 @@ export function wantsColor(choice: unknown, stream: Stream): boolean {
   return stream.isTTY === true && !process.env.NO_COLOR && process.env.TERM !== "dumb";
 }
 
-/** One line that redraws itself, shown by default only once work has lasted a moment. Off a terminal, only waiting is mentioned. */
+/** A progress line, by default shown after `QUIET_MS`. If the stream is not a terminal, only lock waits are printed. */
 export function progressOn(stream: Stream, isAtOnce = false): Progress {
   let [line, isShown] = ["", false];
   let timer: NodeJS.Timeout | undefined;
   const draw = (): void => {
     isShown = true;
-    // Room is left for the ^C that a terminal echoes, which would otherwise wrap and strand the line.
+    // Room is left for the ^C that a terminal echoes, which would otherwise wrap and leave the line on the screen.
     stream.write(`\r${line.slice(0, (stream.columns || 80) - 3)}\x1b[K`);
   };
   return (activity, fraction, kind) => {

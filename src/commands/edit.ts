@@ -10,7 +10,7 @@ export interface EditOptions extends ChangeOptions {
   patch: string;
 }
 
-/** Puts the tree at one patch. The next `refresh` gives that patch the edits, and returns to the top. */
+/** Checks out the tree at one patch. The next `refresh` puts the edits in that patch, and applies the later ones. */
 export function edit(options: EditOptions): Promise<Report> {
   return changeQueue("edit", options, async (session) => {
     requireFresh(session);

@@ -16,7 +16,7 @@ export function move(options: MoveOptions): Promise<Report> {
   return reshape("move", options, async ({ todo, find, placeAfter }) => {
     const { before, after, first, last } = options;
     if ([before, after, first, last].filter((given) => given !== undefined && given !== false).length !== 1) {
-      throw new PatchqError("usage", "say where the patch goes, with one of --before, --after, --first and --last");
+      throw new PatchqError("usage", "give exactly one of --before, --after, --first and --last");
     }
     const entry = find(options.patch);
     const at = first ? 0 : before === undefined ? placeAfter(after) : todo.indexOf(find(before));

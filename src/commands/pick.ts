@@ -15,7 +15,7 @@ export interface PickOptions extends ChangeOptions {
   after?: string;
 }
 
-/** Backports upstream commits as new patches that say where they came from. */
+/** Backports upstream commits as new patches whose messages name the commit. */
 export function pick(options: PickOptions): Promise<Report> {
   return reshape("pick", options, async ({ session, todo, placeAfter, namer }) => {
     const { upstream, manifest } = session;
@@ -30,7 +30,7 @@ export function pick(options: PickOptions): Promise<Report> {
         { depth: 2 },
       );
       if (commit.parents.length > 1)
-        throw new PatchqError("usage", `${shortId(commit.id)} is a merge; pick the commits that it brings`);
+        throw new PatchqError("usage", `${shortId(commit.id)} is a merge; pick the commits that it merges`);
       await upstream.cache.fetchCommits(upstream.url, commit.parents);
       const made = required(
         (await readCommitChanges(upstream.cache.reader, [commit.id], fromText(manifest.pin.subdir ?? "")))[0],

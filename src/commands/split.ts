@@ -26,14 +26,14 @@ export interface SplitOptions extends ChangeOptions {
 export function split(options: SplitOptions): Promise<Report> {
   return reshape("split", options, async ({ todo, find, namer, session }) => {
     const entry = find(options.patch);
-    const isMeant = pathMatcher(options.paths.map((path) => toText(pathInTree(session, path))));
-    const goes = entry.changes.filter(({ path, oldPath = path }) => isMeant(path) || isMeant(oldPath));
-    const stays = entry.changes.filter((change) => !goes.includes(change));
-    if (goes.length === 0 || stays.length === 0) {
+    const matches = pathMatcher(options.paths.map((path) => toText(pathInTree(session, path))));
+    const moved = entry.changes.filter(({ path, oldPath = path }) => matches(path) || matches(oldPath));
+    const kept = entry.changes.filter((change) => !moved.includes(change));
+    if (moved.length === 0 || kept.length === 0) {
       const hint = `see its files with: patchq show ${session.word} ${entry.file} --stat`;
       throw new PatchqError(
         "usage",
-        `those paths match ${goes.length === 0 ? "none" : "all"} of the files of ${entry.file}`,
+        `those paths match ${moved.length === 0 ? "none" : "all"} of the files of ${entry.file}`,
         { hint },
       );
     }
@@ -45,14 +45,14 @@ export function split(options: SplitOptions): Promise<Report> {
       action: "add",
       file,
       description,
-      changes: goes,
-      hunks: hunksAsWritten(file, description, goes),
+      changes: moved,
+      hunks: hunksAsWritten(file, description, moved),
     };
     const rest = {
       ...entry,
-      changes: stays,
+      changes: kept,
       was: entry.changes,
-      hunks: entry.hunks.filter((hunk) => stays.some(({ path }) => path === hunk.path)),
+      hunks: entry.hunks.filter((hunk) => kept.some(({ path }) => path === hunk.path)),
     };
     return {
       todo: todo.flatMap((other) => (other === entry ? [rest, part] : [other])),

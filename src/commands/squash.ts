@@ -10,7 +10,7 @@ export interface SquashOptions extends ChangeOptions {
   message?: string;
 }
 
-/** Folds patches into the first one named. One patch alone is folded into the patch before it. */
+/** Squashes patches into the first one named. One patch alone is squashed into the patch before it. */
 export function squash(options: SquashOptions): Promise<Report> {
   return reshape("squash", options, async ({ todo, find, session }) => {
     const named = [...new Set(options.patches.map(find))];
@@ -20,16 +20,16 @@ export function squash(options: SquashOptions): Promise<Report> {
       throw new PatchqError("usage", "name two patches, or one that has a patch before it");
     const inOrder = todo.filter((entry) => members.includes(entry));
     const first = required(inOrder[0]);
-    const said = inOrder
+    const otherMessages = inOrder
       .filter((entry) => entry !== kept)
       .flatMap(({ description }) => [description.subject, description.body]);
-    const message = [kept.description.subject, kept.description.body, ...said].filter(Boolean).join("\n\n");
-    // The patch that stays takes the earliest place, empty at first, so that the changes join it in their order.
-    const host: TodoEntry = { ...kept, changes: [], hunks: [], was: kept.changes };
-    await reword(session, host, options.message ?? (said.some(Boolean) ? message : undefined));
-    const folded = inOrder.map((entry): TodoEntry => ({ ...entry, action: "fixup", into: kept.file }));
+    const message = [kept.description.subject, kept.description.body, ...otherMessages].filter(Boolean).join("\n\n");
+    // The kept patch starts empty, at the earliest place. Every change is then a fixup of it, in queue order.
+    const target: TodoEntry = { ...kept, changes: [], hunks: [], was: kept.changes };
+    await reword(session, target, options.message ?? (otherMessages.some(Boolean) ? message : undefined));
+    const fixups = inOrder.map((entry): TodoEntry => ({ ...entry, action: "fixup", into: kept.file }));
     return {
-      todo: todo.flatMap((entry) => (entry === first ? [host, ...folded] : members.includes(entry) ? [] : [entry])),
+      todo: todo.flatMap((entry) => (entry === first ? [target, ...fixups] : members.includes(entry) ? [] : [entry])),
       subject: `${inOrder.flatMap((entry) => (entry === kept ? [] : entry.file)).join(", ")} into ${kept.file}`,
       keepsTree: true,
     };

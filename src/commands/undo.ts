@@ -31,7 +31,7 @@ export interface UndoOptions extends Options {
   force?: boolean;
 }
 
-/** Takes back the last change to manifests, patches and tree. */
+/** Undoes the last change to manifests, patches and tree. */
 export function undo(options: UndoOptions = {}): Promise<UndoResult> {
   const project = projectOf(options);
   return withProjectLock(
@@ -42,7 +42,7 @@ export function undo(options: UndoOptions = {}): Promise<UndoResult> {
       if (!entry) throw new PatchqError("nothing-to-undo", "there is nothing to undo");
       requireUnchanged(project, entry, options.force);
       const warnings = await writing(project, entry.tree, options, (session) =>
-        takeBack(session, entry, number, options.force),
+        undoEntry(session, entry, number, options.force),
       );
       return { version: 1, undone: described(number, entry), warnings: [...notes, ...warnings] };
     },
@@ -53,11 +53,11 @@ export function undo(options: UndoOptions = {}): Promise<UndoResult> {
 function requireUnchanged(project: Project, { files, summary }: LogEntry, force: boolean | undefined): void {
   const changed = files.find(({ path, after }) => readBytes(project.path(path)) !== after?.data);
   if (!changed || force) return;
-  const hint = "put it back as it was, or save it and undo all the same with: patchq undo --force";
+  const hint = "restore the file, or save a copy of it and undo anyway with: patchq undo --force";
   throw new PatchqError("queue-changed", `this file has changed since the ${summary}`, { file: changed.path, hint });
 }
 
-async function takeBack(
+async function undoEntry(
   session: Session,
   entry: LogEntry,
   number: number,
@@ -70,8 +70,8 @@ async function takeBack(
   const { gitDir } = workingCopy.worktree;
   const canReturn = position && isRepository(gitDir) && (await revParse(gitDir, position.content));
   const isInit = entry.files.some(({ path, before }) => path === session.manifest.file && !before);
-  const movesTree = canReturn || (state.head !== undefined && !isInit);
-  if (movesTree) await requireNoWork(session, state, force, "undo");
+  const changesTree = canReturn || (state.head !== undefined && !isInit);
+  if (changesTree) await requireNoWork(session, state, force, "undo");
 
   const files = reversed(entry.files).flatMap(({ path, after }) =>
     writeOver(project, path, after?.data).map((write) => ({ ...write, after })),
@@ -91,9 +91,9 @@ async function takeBack(
   await commitCheckout(session, [...files, ...records], planned, wasEditing(entry.origin));
   if (!fs.existsSync(project.path(session.manifest.file))) return warnings;
   if (planned) await warnIfOutdated(session);
-  if (planned || !movesTree) return warnings;
+  if (planned || !changesTree) return warnings;
 
-  // The operation found no tree, so there is none to return to; the one that is there follows the queue back.
+  // There was no tree before the operation, so there is none to restore. Apply the restored queue instead.
   const report = await writing(project, name, session.options, (again) => applyTree(again, { force }));
   warnings.push(...report.warnings);
   if (report.outcome === "failed")

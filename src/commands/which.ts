@@ -68,7 +68,7 @@ async function lookUp(options: Options, typed: string, line?: number): Promise<(
   const holder = inside ? treeHolding(project, inside) : undefined;
   const found: (Found & { name: string })[] = [];
   const search = async (session: Session): Promise<Found> => {
-    // The root, or any other folder around the tree, stands for all of it.
+    // The root, or any other folder around the tree, means the whole tree.
     const isAround = !holder && inside !== undefined && isWithin(session.manifest.tree, inside);
     const path = isAround ? "" : pathInTree(session, typed);
     const patches = touching((await session.queue()).map(summaryOf), toText(path));
@@ -96,10 +96,10 @@ function touching(patches: PatchSummary[], wanted: string): PatchSummary[] {
   const renames = patches.flatMap((patch) => patch.files).filter(({ oldPath }) => oldPath !== undefined);
   for (const { path, oldPath = "" } of renames.toReversed()) if (names.has(path)) names.add(oldPath);
   for (const { path, oldPath = "" } of renames) if (names.has(oldPath)) names.add(path);
-  const isMeant = (path?: string): boolean =>
+  const matches = (path?: string): boolean =>
     path !== undefined && ["", ...foldersAbove(path), path].some((name) => names.has(name));
   return patches
-    .map((patch) => ({ ...patch, files: patch.files.filter(({ path, oldPath }) => isMeant(path) || isMeant(oldPath)) }))
+    .map((patch) => ({ ...patch, files: patch.files.filter(({ path, oldPath }) => matches(path) || matches(oldPath)) }))
     .filter((patch) => patch.files.length > 0);
 }
 
@@ -107,8 +107,8 @@ function touching(patches: PatchSummary[], wanted: string): PatchSummary[] {
 async function writersOf(session: Session, candidates: PatchSummary[], path: Bytes, line: number): Promise<Found> {
   const { target, results, failsAtBase } = await replayAtPin(session);
   if (!needsNoPerson(results)) {
-    const hint = `mend it with: patchq ${failsAtBase ? "resolve" : "refresh"} ${session.word}`;
-    throw new PatchqError("unresolved", `the queue of ${session.name} does not apply, so it has no lines to go by`, {
+    const hint = `repair it with: patchq ${failsAtBase ? "resolve" : "refresh"} ${session.word}`;
+    throw new PatchqError("unresolved", `the queue of ${session.name} does not apply, so its lines cannot be traced`, {
       hint,
     });
   }
@@ -120,7 +120,7 @@ async function writersOf(session: Session, candidates: PatchSummary[], path: Byt
   if (!seen) return { patches: [], isThere: false };
   const length = isText(seen) ? linesOf(seen).length : undefined;
   if (length === undefined || line < 1 || line > length) {
-    const why = length === undefined ? "is no text file" : `has ${count(length, "line")}`;
+    const why = length === undefined ? "is not a text file" : `has ${count(length, "line")}`;
     throw new PatchqError("usage", `there is no line ${line}: ${toText(path)} ${why}`, {
       hint: `ask about the whole file with: patchq which ${shellWord(`${session.manifest.tree}/${toText(path)}`)}`,
     });
@@ -149,7 +149,7 @@ function traceBack({ start, end }: Range, edits: readonly Edit[]): { range: Rang
       a: { start: 0, end: 0 },
       b: { start: 0, end: 0 },
     };
-    // Where an edit leaves as many lines as it found, each stands for the one in its place.
+    // If an edit keeps the number of lines, each new line replaces the old line at the same position.
     const isPaired = line >= b.end || a.end - a.start === b.end - b.start;
     return isPaired ? { start: line + a.end - b.end, end: line + a.end - b.end + 1 } : a;
   };

@@ -12,7 +12,7 @@ export const JOURNAL = `${STATE}/journal`;
 export class Project {
   constructor(readonly root: string) {}
 
-  /** A vendored tree may have a manifests/ of its own, so a folder inside another project's tree is passed over. */
+  /** A vendored tree may have a manifests/ of its own, so a folder inside another project's tree is ignored. */
   static find(cwd: string): Project | undefined {
     const found: Project[] = [];
     for (let folder = resolve(cwd); ; folder = dirname(folder)) {

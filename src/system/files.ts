@@ -18,7 +18,7 @@ export function ifExists<T>(call: () => T): T | undefined {
   }
 }
 
-/** Runs a file-system call that is worth trying, and not worth failing for. */
+/** Runs a file-system call and ignores its failure. */
 export function ifPossible<T>(call: () => T): T | undefined {
   try {
     return call();
@@ -58,11 +58,11 @@ export function readLimited(path: string, limit: number, shown: string): Bytes |
 
 /** Readers see the old content or the new, never a part. `durable` also survives a power cut. */
 export function writeAtomic(path: string, content: Bytes | Bytes[], options: { durable?: boolean } = {}): void {
-  const draft = temporaryOf(path);
+  const temporary = temporaryOf(path);
   fs.mkdirSync(dirname(path), { recursive: true });
-  fs.rmSync(draft, { force: true });
+  fs.rmSync(temporary, { force: true });
   try {
-    const descriptor = fs.openSync(draft, "wx");
+    const descriptor = fs.openSync(temporary, "wx");
     try {
       const mode = ifExists(() => fs.statSync(path).mode);
       if (mode !== undefined) fs.fchmodSync(descriptor, mode & 0o777);
@@ -71,18 +71,18 @@ export function writeAtomic(path: string, content: Bytes | Bytes[], options: { d
     } finally {
       fs.closeSync(descriptor);
     }
-    fs.renameSync(draft, path);
+    fs.renameSync(temporary, path);
   } catch (thrown) {
-    fs.rmSync(draft, { force: true });
+    fs.rmSync(temporary, { force: true });
     // A call on a descriptor fails without naming its file.
     if (errnoOf(thrown) && !(thrown as NodeJS.ErrnoException).path) (thrown as Error).message += ` '${path}'`;
     throw thrown;
   }
 }
 
-/** The name is fixed, so that redoing an interrupted write also clears away its draft. */
+/** The name is fixed, so that redoing an interrupted write also removes its temporary file. */
 export function temporaryOf(path: string): string {
-  return `${path}.patchq-draft`;
+  return `${path}.patchq-temporary`;
 }
 
 export function remove(path: string): void {

@@ -96,7 +96,7 @@ export class Folder {
     }
   }
 
-  /** Puts one file in place, atomically. Whatever stood in its way must have been deleted. */
+  /** Puts one file in place, atomically. The caller must first delete whatever is in its way. */
   write(path: Bytes, { mode, data }: FileVersion): void {
     const blocker = this.blocker(path);
     if (blocker !== undefined)
@@ -104,14 +104,14 @@ export class Folder {
     this.kinds.clear();
     fs.mkdirSync(this.full(mode === "160000" ? path : folderOf(path)), { recursive: true });
     if (mode === "160000") return;
-    const draft = this.full(temporaryOf(path));
-    fs.rmSync(draft, { force: true });
+    const temporary = this.full(temporaryOf(path));
+    fs.rmSync(temporary, { force: true });
     try {
-      if (mode === "120000") fs.symlinkSync(toBuffer(data), draft);
-      else fs.writeFileSync(draft, toBuffer(data), { mode: mode === "100755" ? 0o777 : 0o666 });
-      fs.renameSync(draft, this.full(path));
+      if (mode === "120000") fs.symlinkSync(toBuffer(data), temporary);
+      else fs.writeFileSync(temporary, toBuffer(data), { mode: mode === "100755" ? 0o777 : 0o666 });
+      fs.renameSync(temporary, this.full(path));
     } finally {
-      fs.rmSync(draft, { force: true });
+      fs.rmSync(temporary, { force: true });
     }
   }
 

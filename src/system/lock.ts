@@ -19,7 +19,7 @@ export interface LockEvents {
   abandoned?: (place: string) => void;
 }
 
-/** The holder files of the locks that a piece of work began under. It may outlive them. */
+/** The holder files of the locks that were held when the current work began. Some may be released by now. */
 const inherited = new AsyncLocalStorage<string[]>();
 const unreleased = new Set<string>();
 
@@ -29,7 +29,7 @@ const unreleased = new Set<string>();
  * A lock is a folder with one uniquely named file for each process that holds it. It is taken by
  * renaming a filled folder into place, which fails unless the place is free or empty, and a dead
  * holder is cleared by deleting its own file, so two waiters can never both win. Lock libraries
- * go by age instead, which makes every kill cost a time-out.
+ * use the lock's age instead, so the run after a kill must wait for a time-out.
  */
 export async function withLock<T>(path: string, work: () => Promise<T>, events: LockEvents = {}): Promise<T> {
   callContext().signal?.throwIfAborted();
@@ -41,7 +41,7 @@ export async function withLock<T>(path: string, work: () => Promise<T>, events: 
     return await inherited.run([...held(), holder], work);
   } finally {
     unreleased.delete(holder);
-    // While it is on, every promise in the process costs several times as much.
+    // While the storage is enabled, every promise in the process costs several times as much.
     if (unreleased.size === 0) inherited.disable();
     clearInterval(heartbeat);
     remove(holder);
@@ -62,12 +62,12 @@ function held(): string[] {
 
 async function acquire(path: string, events: LockEvents): Promise<string> {
   const name = holderName(process.pid);
-  const draft = `${path}.${name}`;
+  const temporary = `${path}.${name}`;
   let isAnnounced = false;
-  fs.mkdirSync(draft, { recursive: true });
+  fs.mkdirSync(temporary, { recursive: true });
   try {
-    fs.writeFileSync(join(draft, name), "");
-    for (let attempt = 0; !tryRename(draft, path); attempt++) {
+    fs.writeFileSync(join(temporary, name), "");
+    for (let attempt = 0; !tryRename(temporary, path); attempt++) {
       const holders = listFolder(path);
       const living = holders.find((holder) => isAlive(path, holder));
       if (!living && clearDead(path, holders, events) && attempt < 3) continue;
@@ -82,13 +82,13 @@ async function acquire(path: string, events: LockEvents): Promise<string> {
       }
       await sleep(Math.min(5 + attempt * 2, 200));
       callContext().signal?.throwIfAborted();
-      touch(join(draft, name));
+      touch(join(temporary, name));
     }
   } finally {
-    remove(draft);
+    remove(temporary);
     if (isAnnounced) events.waited?.();
   }
-  clearDeadDrafts(path);
+  clearDeadWaiters(path);
   return join(path, name);
 }
 
@@ -105,7 +105,7 @@ function touch(file: string): void {
   ifPossible(() => fs.utimesSync(file, new Date(), new Date()));
 }
 
-function clearDeadDrafts(path: string): void {
+function clearDeadWaiters(path: string): void {
   const prefix = `${basename(path)}.`;
   for (const entry of listFolder(dirname(path))) {
     const holder = entry.slice(prefix.length);
@@ -115,9 +115,9 @@ function clearDeadDrafts(path: string): void {
   }
 }
 
-function tryRename(draft: string, path: string): boolean {
+function tryRename(temporary: string, path: string): boolean {
   try {
-    fs.renameSync(draft, path);
+    fs.renameSync(temporary, path);
     return true;
   } catch (thrown) {
     const isTaken = errnoOf(thrown) === "EPERM" && process.platform === "win32";
@@ -158,7 +158,7 @@ function isAlive(path: string, holder: string): boolean {
   }
 }
 
-/** Linux only. Tells a reused id, and an orphan that nobody has reaped, from a live holder. */
+/** Linux only. Distinguishes a live holder from a zombie, and from another process with the same id. */
 function processFacts(pid: number): { started: string; zombie: boolean } | undefined {
   try {
     const stat = fs.readFileSync(`/proc/${pid}/stat`, "latin1");

@@ -43,7 +43,7 @@ const HISTORY: Change[] = [
     tag: "v1.4.0",
     edits: [["src/count.c", "  size_t size = fread", "  const size_t size = fread"]],
   },
-  // The very words that patch 4 changes: a true conflict.
+  // The same words that patch 4 changes: a true conflict.
   {
     subject: "Print the totals in columns",
     tag: "v2.0.0",

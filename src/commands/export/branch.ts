@@ -12,11 +12,11 @@ import { commitOf, type PatchCommit } from "../../session/snapshot.js";
 import { listFolder, temporaryOf } from "../../system/files.js";
 import type { Revision } from "../../upstream/source.js";
 
-/** Writes the queue as commits on a branch of the checkout or another repository, and returns how to see it. */
+/** Writes the queue as commits on a branch of the checkout or another repository, and returns a hint for viewing it. */
 export async function writeBranch(
   { upstream, name, project, manifest }: Session,
   pin: Revision,
-  layers: PatchCommit[],
+  patches: PatchCommit[],
   options: { cwd?: string; output?: string; branch?: string; force?: boolean },
 ): Promise<string> {
   const { cwd = ".", output, branch = `${name}-patches` } = options;
@@ -41,7 +41,7 @@ export async function writeBranch(
   await assertSha1(found);
   const { cache } = upstream;
   await withScratchRepository(cache.gitDir, pin.root, async (scratch) => {
-    const tip = (await writeCommits(scratch, pin.root, layers.map(commitOf))).at(-1)?.commit ?? pin.root;
+    const tip = (await writeCommits(scratch, pin.root, patches.map(commitOf))).at(-1)?.commit ?? pin.root;
     const now = await revParse(found, ref);
     if (now === tip) return;
     if (isCheckedOut || (now && !options.force)) {

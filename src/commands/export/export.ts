@@ -44,7 +44,7 @@ export interface Exported {
   bytes?: Bytes;
 }
 
-/** The queue in a form for other tools. Every patch is written afresh, with exact context and `-p1` paths. */
+/** The queue in a form for other tools. Every patch is regenerated, with exact context and `-p1` paths. */
 export function exportQueue(options: ExportOptions): Promise<Exported> {
   const { output, branch } = options;
   const form = options.format ?? options.form ?? (branch ? "branch" : output ? "patches" : "mbox");
@@ -64,13 +64,14 @@ export function exportQueue(options: ExportOptions): Promise<Exported> {
       project,
       filled.map(({ description }) => description),
     );
-    const layers = filled.map((layer, index) => ({ ...layer, description: required(descriptions[index]) }));
+    const patches = filled.map((patch, index) => ({ ...patch, description: required(descriptions[index]) }));
     const report = await queueReport(session, queueResult, "done");
     if (form === "branch") {
-      const next = await writeBranch(session, queueResult.target, layers, options);
+      const next = await writeBranch(session, queueResult.target, patches, options);
       return { report: wrap({ ...report, next }) };
     }
-    const files = form === "mbox" || form === "diff" ? oneFile(form, layers) : folderOf(session, form, layers, options);
+    const files =
+      form === "mbox" || form === "diff" ? oneFile(form, patches) : folderOf(session, form, patches, options);
     if (output === undefined) return { report: wrap(report), bytes: files.get("") };
     await writeFiles(session, resolve(options.cwd ?? ".", output), files, options.force);
     return { report: wrap(report) };
@@ -85,37 +86,37 @@ export function regenerate(options: ChangeOptions = {}): Promise<Report> {
   }));
 }
 
-/** Files are named from the output's path, which for a single one is all of its name. */
-function oneFile(form: "mbox" | "diff", layers: PatchCommit[]): Map<string, Bytes> {
+/** A key is a path below the output, so "" is the output itself. */
+function oneFile(form: "mbox" | "diff", patches: PatchCommit[]): Map<string, Bytes> {
   const bytes =
-    form === "mbox" ? layers.map(mailOf).join("") : writeDiff(combine(layers.map(({ changes }) => changes)));
+    form === "mbox" ? patches.map(mailOf).join("") : writeDiff(combine(patches.map(({ changes }) => changes)));
   return new Map([["", bytes]]);
 }
 
 function folderOf(
   session: Session,
   form: "patches" | "quilt",
-  layers: PatchCommit[],
+  patches: PatchCommit[],
   { output, cwd = "." }: ExportOptions,
 ): Map<string, Bytes> {
   if (output === undefined)
     throw new PatchqError("usage", `--format ${form} writes a folder of files`, { hint: "name one with --output DIR" });
   const namer = new Namer(undefined, []);
-  const nameOf = (layer: PatchCommit): string =>
-    form === "quilt" ? namer.like(layer.file.replace(/[\s#]/g, "_")) : namer.fromSubject(subjectOf(layer));
-  const files = new Map(layers.map((layer) => [nameOf(layer), mailOf(layer)]));
+  const nameOf = (patch: PatchCommit): string =>
+    form === "quilt" ? namer.like(patch.file.replace(/[\s#]/g, "_")) : namer.fromSubject(subjectOf(patch));
+  const files = new Map(patches.map((patch) => [nameOf(patch), mailOf(patch)]));
   const stale = listFolder(resolve(cwd, output)).filter((name) => name.endsWith(".patch") && !files.has(name));
   if (stale.length > 0)
     session.warn("other-patches", `${output} also holds ${stale.join(", ")}, which this export did not write`);
   if (form === "patches") return files;
-  for (const { file } of layers.filter(({ changes }) => changes.some(needsGit)))
+  for (const { file } of patches.filter(({ changes }) => changes.some(needsGit)))
     session.warn("not-text", `${file} changes a binary file or a submodule, which quilt and GNU patch cannot apply`);
   return files.set("series", fromText([...files.keys()].map((name) => `${name}\n`).join("")));
 }
 
-function mailOf(layer: PatchCommit): Bytes {
-  const header = writeHeader({ ...layer.description, subject: subjectOf(layer) }, [...layer.changes]);
-  return `${header}${writeDiff(layer.changes)}-- \npatchq\n\n`;
+function mailOf(patch: PatchCommit): Bytes {
+  const header = writeHeader({ ...patch.description, subject: subjectOf(patch) }, [...patch.changes]);
+  return `${header}${writeDiff(patch.changes)}-- \npatchq\n\n`;
 }
 
 function subjectOf({ file, description }: PatchCommit): string {
@@ -138,7 +139,7 @@ async function writeFiles(
   if (isFolder === files.has(""))
     throw new PatchqError(
       "usage",
-      `${output} is ${isFolder ? "a folder, and this form is one file" : "a file, and this form is a folder"}`,
+      `${output} is ${isFolder ? "a folder, and this format is one file" : "a file, and this format is a folder"}`,
     );
   const writes = [...files].map(([name, bytes]) => ({ path: join(output, name), bytes }));
   const clashes = writes.filter(({ path, bytes }) => (readBytes(path) ?? bytes) !== bytes).map(({ path }) => path);
