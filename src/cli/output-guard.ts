@@ -1,15 +1,12 @@
 import fs from "node:fs";
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
-import { parseDocument } from "yaml";
-import { toText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
-import { LIMITS } from "../base/limits.js";
 import { isRepository } from "../git/repository.js";
 import { locate } from "../manifest/location.js";
 import type { Manifest } from "../manifest/manifest.js";
 import { Project, STATE } from "../manifest/project.js";
 import { soundManifests } from "../session/trees.js";
-import { ifPossible, readLimited } from "../system/files.js";
+import { ifPossible } from "../system/files.js";
 import { workingCopyOf } from "../working-copy/modes.js";
 
 /** A file, or a folder with all below it, in which a report would destroy something. */
@@ -50,7 +47,8 @@ function placesOf(project: Project): GuardedPath[] {
   const sound = new Map(soundManifests(project).map((manifest) => [manifest.name, manifest]));
   const ofTrees = project.names().flatMap((name): GuardedPath[] => {
     const manifest = sound.get(name);
-    const { tree, folder } = manifest ?? salvaged(project, name);
+    // A run that fails on an invalid manifest still writes its report, so that tree is guarded too.
+    const { tree, folder } = manifest ?? project.declaredFolders(name);
     const patches = [".base", ...(manifest?.patches ?? []).map(({ file }) => file)];
     return [
       { path: project.manifestFile(name), what: `the manifest of ${name}` },
@@ -88,19 +86,6 @@ async function isUntracked(
   const worktree = manifest && workingCopyOf(project, manifest).worktree;
   if (!worktree || !inside || !isRepository(worktree.gitDir)) return false;
   return (await worktree.list(["--cached", "--", inside.replaceAll(sep, "/")])).length === 0;
-}
-
-/** A run that fails on a broken manifest still writes its report, so that tree needs guarding as well. */
-function salvaged(project: Project, name: string): { tree: string; folder: string } {
-  const file = project.manifestFile(name);
-  const source = ifPossible(() => readLimited(project.path(file), LIMITS.manifestBytes, file)) ?? "";
-  // A token takes at least a byte, so this stays within what the parser may be given.
-  const document = parseDocument(toText(source.slice(0, LIMITS.manifestTokens)), { schema: "failsafe" });
-  const field = (key: string, usual: string): string => {
-    const value = document.get(key);
-    return typeof value === "string" && value !== "" ? value : usual;
-  };
-  return { tree: field("tree", `vendor/${name}`), folder: field("folder", `patches/${name}`) };
 }
 
 /** The real place of a name, and of each symlink from there on. The last need not exist: a write would create it. */

@@ -3,7 +3,7 @@ import { dirname, isAbsolute, join, posix, relative, resolve, sep } from "node:p
 import { PatchqError } from "../base/error.js";
 import { LIMITS } from "../base/limits.js";
 import { foldersAbove, isWithin } from "../base/paths.js";
-import { ifExists, listFolder } from "../system/files.js";
+import { ifExists, ifPossible, listFolder } from "../system/files.js";
 
 export const STATE = ".patchq";
 export const JOURNAL = `${STATE}/journal`;
@@ -61,19 +61,32 @@ export class Project {
     throw new PatchqError("unsafe-path", `refusing to write ${file}: ${reason}`);
   }
 
-  /** Reads `tree` by pattern, because an idle `apply` must not wait for the YAML parser to load. */
+  /**
+   * Where a manifest puts its tree and its patches, even if it is invalid. It is read by pattern, because an idle
+   * `apply` must not wait for the YAML parser to load.
+   */
+  declaredFolders(name: string): { tree: string; folder: string } {
+    const file = this.path(this.manifestFile(name));
+    // A folder further up that happens to be called manifests/ may hold anything.
+    const stat = ifPossible(() => fs.statSync(file));
+    const source =
+      stat?.isFile() && stat.size <= LIMITS.manifestBytes && ifPossible(() => fs.readFileSync(file, "utf8"));
+    const text = (source || "").replace(/^\uFEFF|(^| )#.*/gm, "");
+    const pathAt = (key: string, usual: string): string =>
+      posix.normalize(topLevelValue(text, key) || usual).replace(/\/$/, "");
+    return { tree: pathAt("tree", `vendor/${name}`), folder: pathAt("folder", `patches/${name}`) };
+  }
+
   private vendors(path: string): boolean {
     const inside = this.relative(path) ?? "";
-    return this.names().some((name) => {
-      const file = this.path(this.manifestFile(name));
-      // A folder further up that happens to be called manifests/ may hold anything.
-      const stat = ifExists(() => fs.statSync(file));
-      if (!stat?.isFile() || stat.size > LIMITS.manifestBytes) return false;
-      const text = fs.readFileSync(file, "utf8");
-      const [, quoted, bare] =
-        /(?:^|[\s{,])["']?tree["']?: +(?:["']([^"'\n]+)|([^\r\n,}]+))/.exec(text.replace(/(^| )#.*/gm, "")) ?? [];
-      const tree = quoted ?? bare?.trim() ?? `vendor/${name}`;
-      return isWithin(inside, posix.normalize(tree).replace(/\/$/, ""));
-    });
+    return this.names().some((name) => isWithin(inside, this.declaredFolders(name).tree));
   }
+}
+
+/** A one-line scalar in YAML that has no comments. The key starts a line, unless the mapping is indented or in braces. */
+function topLevelValue(text: string, key: string): string | undefined {
+  const [before, bare] = /^upstream:/m.test(text) ? ["^", "[^\\r\\n]+"] : ["(?:^|[\\s{,])", "[^\\r\\n,}]+"];
+  const gap = "(?: +[|>][-+]?)?(?: *\\r?\\n)? +";
+  const match = new RegExp(`${before}["']?${key}["']?:${gap}(?:"([^"\\n]+)|'([^'\\n]+)|(${bare}))`, "m").exec(text);
+  return match?.[1] ?? match?.[2] ?? match?.[3]?.trim();
 }
