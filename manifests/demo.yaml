@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../docs/schemas/manifest.json
-# An example that needs no network. `npm run demo` builds its upstream.
+# An example that needs no network. `npm ci` or `npm run demo` builds its upstream.
 upstream:
   repo: .demo/upstream.git
   commit: ea9fa5d41345673eeefd8b454f94acd7bd8644ad

@@ -31,6 +31,7 @@ export * from "./library/operations.js";
 export * from "./library/pure.js";
 export type { TreeMode } from "./manifest/manifest.js";
 export type { Description } from "./patch/model.js";
+export type { Cost } from "./report/cost.js";
 export { exitCodeOf } from "./report/exit.js";
 export { type RenderOptions, render } from "./report/formats.js";
 export { FORMATS, type Format } from "./report/names.js";

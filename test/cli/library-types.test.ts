@@ -63,6 +63,8 @@ function unexportedTypes(program: ts.Program, folder: string): string[] {
   const exported = new Set(checker.getExportsOfModule(index).map(target));
   const missing = new Set<string>();
   const visit = (node: ts.Node): void => {
+    // `T["key"]` and `Omit<T, "key">` only borrow from T.
+    if (ts.isIndexedAccessTypeNode(node) || /^(Omit|Pick)</.test(node.getText())) return;
     const name = ts.isTypeReferenceNode(node) ? node.typeName : ts.isImportTypeNode(node) ? node.qualifier : undefined;
     const found = name && checker.getSymbolAtLocation(name);
     const symbol = found && target(found);

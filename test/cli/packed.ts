@@ -16,6 +16,7 @@ export function installPacked(): string {
   } = JSON.parse(fs.readFileSync(join(ROOT, "package.json"), "utf8"));
   fs.writeFileSync(join(staged, "package.json"), JSON.stringify(rest));
   fs.cpSync(join(ROOT, "dist"), join(staged, "dist"), { recursive: true });
+  execFileSync(process.execPath, ["src/tooling/bundle-types.mjs", join(staged, "dist/types")], { cwd: ROOT });
   const listing = execFileSync("npm", ["pack", "--dry-run", "--json", "--offline"], { cwd: staged, encoding: "utf8" });
   for (const { path } of JSON.parse(listing)[0].files)
     fs.cpSync(join(staged, path), join(user, "node_modules/patchq", path));
