@@ -40,7 +40,7 @@ export function nameForGit([from, to]: readonly [Bytes, Bytes]): Bytes {
 }
 
 /** The name with the fewest folders, then the shortest last part, then the shortest, then the old one. */
-function nameForPatch([from, to]: readonly [Bytes, Bytes]): Bytes {
+export function nameForPatch([from, to]: readonly [Bytes, Bytes]): Bytes {
   const [a, b] = [from.split("/"), to.split("/")];
   const order = a.length - b.length || (a.at(-1)?.length ?? 0) - (b.at(-1)?.length ?? 0) || from.length - to.length;
   return order <= 0 ? from : to;

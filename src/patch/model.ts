@@ -115,6 +115,8 @@ export interface Section {
   names?: [Bytes, Bytes];
   /** The folders that stripping took off the file's name, with the last slash. */
   prefix?: Bytes;
+  /** The same for the old name, if the section gives two. */
+  oldPrefix?: Bytes;
   /** Only an empty old side says that the file is new, and `diff -U0` writes the same for lines added at the top. */
   mayExist?: boolean;
   oldMode?: Mode;

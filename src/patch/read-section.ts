@@ -34,7 +34,7 @@ interface GitHeader {
 }
 
 /**
- * Reads the section that starts at `diff --git`, `---` or `***`. A preamble is taken in from as far back as line `floor`.
+ * Reads the section that starts at `diff --git`, `---` or `***`. A preamble is included from as far back as line `floor`.
  * Gives nothing for Subversion's header above a change of properties alone.
  */
 export function readSection(reader: Reader, floor: number): Section | undefined {
@@ -184,8 +184,8 @@ function setPaths(reader: Reader, section: Section, [from, to]: [Name, Name], he
   if (!created) section.oldPath = oldPath;
   if (!deleted) section.newPath = created && section.names ? nameForGit(section.names) : newPath;
   if (created && !header.created && !noOld && !section.oldId && !ABSENT.test(from.stamp)) section.mayExist = true;
-  const written = long.at(-1)?.written ?? "";
-  section.prefix = written.slice(0, written.length - (stripPath(written, reader.strip)?.length ?? 0));
+  section.prefix = prefixOf(long.at(-1), reader.strip);
+  if (long.length === 2 && from !== to) section.oldPrefix = prefixOf(from, reader.strip);
   if (section.kind === "git") {
     const unsaid = (created && !header.created) || (deleted && !header.deleted);
     if (section.names && !created && !deleted && !oldPath?.startsWith(newPath ?? "")) {
@@ -207,9 +207,16 @@ function setMovedPaths(reader: Reader, section: Section, header: GitHeader, name
   const strip = Math.max(reader.strip - 1, 0);
   section.oldPath = treePath(reader, from, strip);
   section.newPath = treePath(reader, to, strip);
+  if (names) [section.oldPrefix, section.prefix] = names.map((name) => prefixOf(name, reader.strip));
+  else section.prefix = (reader.strip > 0 ? "b/" : "") + prefixOf(to, strip);
   if (names && (treePath(reader, names[0]) !== section.oldPath || treePath(reader, names[1]) !== section.newPath)) {
     throw reader.fault(`The --- and +++ lines name other files than the ${section.kind} does.`, names[0]);
   }
+}
+
+function prefixOf(name: Name | undefined, strip: number): Bytes {
+  const written = name?.written ?? "";
+  return written.slice(0, written.length - (stripPath(written, strip)?.length ?? 0));
 }
 
 export function binaryStub(reader: Reader): Error {

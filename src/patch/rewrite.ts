@@ -4,15 +4,20 @@ import { PatchqError } from "../base/error.js";
 import { type FileChange, type FileVersion, sameVersion } from "../base/version.js";
 import { type AppliedSection, applyPatch, applySections } from "./apply.js";
 import { assemble } from "./assemble.js";
+import { type Dialect, gitDialect, isGit, needsGit } from "./dialect.js";
 import type { ApplyOptions, Patch, ReadFile, Section } from "./model.js";
 import { packLike } from "./packing.js";
 import { parsePatch } from "./parse.js";
 import { withStat } from "./stat.js";
 
 const MOST_FUZZ = 2;
+/** patch-package, whose paths start in node_modules, looks no further than this from a hunk's stated line. */
+const PATCH_PACKAGE_REACH = 20;
 
-interface RewriteOptions {
+export interface RewriteOptions {
   strip: number;
+  /** The dialect of the patches around it, for whatever the original does not show. */
+  usual?: () => Dialect;
   /** The file is, before and after the patch, exactly as when the original was last applied. */
   undisturbed: (path: Bytes) => boolean;
   whitespace?: ApplyOptions["whitespace"];
@@ -28,16 +33,16 @@ export function rewritePatch(original: Patch, changes: FileChange[], read: ReadF
   const wrong = differingPaths(made, changes, read);
   const isRight = ({ paths, placements }: AppliedSection): boolean =>
     !paths.some((path) => wrong.has(path)) && placements.every((placement) => !placement.rejection);
-  const isSettled = (outcome: AppliedSection): boolean =>
+  const isStillValid = (outcome: AppliedSection): boolean =>
     outcome.paths.every(undisturbed) || (isExact(outcome) && outcome.unambiguous());
 
-  const settled = new Set(outcomes.filter((outcome) => isRight(outcome) && isSettled(outcome)));
-  if (header === original.header && wrong.size === 0 && settled.size === outcomes.length) {
+  const valid = new Set(outcomes.filter((outcome) => isRight(outcome) && isStillValid(outcome)));
+  if (header === original.header && wrong.size === 0 && valid.size === outcomes.length) {
     return packLike(original, undefined, options.file);
   }
 
   const isKept = (outcome: AppliedSection): boolean =>
-    settled.has(outcome) && isExact(outcome) && outcome.portable && !outcome.section.repaired;
+    valid.has(outcome) && isExact(outcome) && outcome.portable && !outcome.section.repaired;
   const stale = spread(
     [...wrong, ...outcomes.filter((outcome) => !isKept(outcome)).flatMap((outcome) => outcome.paths)],
     [...outcomes.map((outcome) => outcome.paths), ...changes.map(changePaths)],
@@ -45,23 +50,36 @@ export function rewritePatch(original: Patch, changes: FileChange[], read: ReadF
   const kept = outcomes.filter(({ paths }) => !paths.some((path) => stale.has(path))).map(({ section }) => section);
   const fresh = changes.filter((change) => stale.has(change.path));
 
+  const usual = options.usual?.() ?? gitDialect(strip);
   const attempt = (keep: Section[], write: FileChange[]): Bytes | undefined => {
-    const text = assemble(original, header, new Set(keep), write, strip);
+    const text = assemble(original, header, new Set(keep), write, usual);
     return makes(text, changes, read, strip) ? text : undefined;
   };
-  const text = attempt(kept, fresh) ?? attempt([], changes);
+  const mixesKinds = fresh.some(needsGit) && kept.some((section) => !isGit(original, section));
+  const text = (mixesKinds ? undefined : attempt(kept, fresh)) ?? attempt([], changes);
   if (text !== undefined) return packLike(original, text, options.file);
   throw new PatchqError("bug", "The rewritten patch does not give the intended files.", { file: original.file });
 }
 
 /** The same message above a diff that is all written afresh. */
-export function regeneratePatch(original: Patch, changes: FileChange[], options: { strip: number }): Bytes {
+export function regeneratePatch(
+  original: Patch,
+  changes: FileChange[],
+  options: Pick<RewriteOptions, "strip" | "usual">,
+): Bytes {
   const header = withStat(original.header, changes) ?? original.header;
-  return packLike(original, assemble(original, header, new Set(), changes, options.strip));
+  return packLike(
+    original,
+    assemble(original, header, new Set(), changes, options.usual?.() ?? gitDialect(options.strip)),
+  );
 }
 
-function isExact(outcome: AppliedSection): boolean {
-  return outcome.placements.every((placement) => placement.fuzz === 0 && !placement.ignoresSpace);
+function isExact({ placements, section: { prefix, hunks } }: AppliedSection): boolean {
+  const reach = /^[ab]\/node_modules\//.test(prefix ?? "") ? PATCH_PACKAGE_REACH : Number.POSITIVE_INFINITY;
+  return placements.every(
+    ({ fuzz, ignoresSpace, range }, at) =>
+      fuzz === 0 && !ignoresSpace && Math.abs((range?.start ?? 0) - (hunks[at]?.oldStart ?? 0)) <= reach,
+  );
 }
 
 function makes(text: Bytes, changes: readonly FileChange[], read: ReadFile, strip: number): boolean {

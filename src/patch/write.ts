@@ -2,20 +2,29 @@ import { type Bytes, isBinary } from "../base/bytes.js";
 import { Lines } from "../base/lines.js";
 import { type FileChange, type FileVersion, sameVersion, versionId } from "../base/version.js";
 import { writeLiteral } from "./binary.js";
+import { type Dialect, gitDialect } from "./dialect.js";
 import { diffLines } from "./diff.js";
 import { trimSpaceEnd } from "./mail.js";
 import type { Edit, Range } from "./model.js";
 import { quotePath } from "./path.js";
 
-const SHORT_ID = 7;
+const USUAL_CONTEXT = 3;
 const HEADING_BYTES = 80;
 
-/** The changes as `git diff --binary` prints them. */
-export function writeDiff(changes: readonly FileChange[], options: { strip?: number; context?: number } = {}): Bytes {
-  const { strip = 1, context = 3 } = options;
-  return sortChanges(changes.filter((change) => !isIdle(change)).flatMap(bySection))
-    .map((change) => writeSection(change, strip, context))
+/** The changes as `git diff --binary` prints them, or in another dialect. See `dialectFor` for a plain one's limits. */
+export function writeDiff(changes: readonly FileChange[], options: Partial<Dialect> & { strip?: number } = {}): Bytes {
+  const dialect = { ...gitDialect(options.strip), ...options };
+  const parts = changes.filter((change) => !isIdle(change)).flatMap((change) => bySection(change, dialect));
+  return sortChanges(parts)
+    .map((change) => writeSection(change, dialect))
+    .map((section, at) => (at > 0 ? separated(section, dialect) : section))
     .join("");
+}
+
+/** A diff that is to follow another directly, with a line above its `---` unless the dialect does without. */
+export function separated(diff: Bytes, { allowsAdjacent }: Dialect): Bytes {
+  const names = allowsAdjacent ? null : /^--- ([^\t\n]*)[^\n]*\n\+\+\+ ([^\t\n]*)/.exec(diff);
+  return names ? `diff -u ${names[1]} ${names[2]}\n${diff}` : diff;
 }
 
 /** Git's order. The sort is stable, so a type change's deletion stays before its creation. */
@@ -29,48 +38,65 @@ export function isIdle({ path, oldPath = path, before, after }: FileChange): boo
 
 /**
  * A file that changes type is deleted and created. So is a symlink or gitlink that moves: a rename states no mode,
- * so GNU patch refuses it, and git does not see that a link has made way for a folder.
+ * so GNU patch refuses it, and git does not see that a link has made way for a folder. A plain diff has no renames.
  */
-function bySection({ path, oldPath = path, before, after }: FileChange): FileChange[] {
+function bySection({ path, oldPath = path, before, after }: FileChange, { kind }: Dialect): FileChange[] {
   const type = before?.mode.slice(0, 3);
-  if (type === after?.mode.slice(0, 3) && (oldPath === path || type === "100"))
+  if (type === after?.mode.slice(0, 3) && (oldPath === path || (type === "100" && kind === "git")))
     return [{ path, oldPath, before, after }];
   return [...(before ? [{ path: oldPath, before }] : []), ...(after ? [{ path, after }] : [])];
 }
 
-function writeSection({ path, oldPath = path, before, after }: FileChange, strip: number, context: number): Bytes {
+function writeSection({ path, oldPath = path, before, after }: FileChange, dialect: Dialect): Bytes {
+  const {
+    prefixes: [oldPrefix, newPrefix],
+    quotesNonAscii,
+    preamble,
+  } = dialect;
   const [oldText, newText] = [contentOf(before), contentOf(after)];
   const binary = isBinary(oldText) || isBinary(newText);
   const hasHunks = oldText !== newText && !binary;
   const [a, b] = [new Lines(hasHunks ? oldText : ""), new Lines(hasHunks ? newText : "")];
   const edits = diffLines(a, b, { readable: true });
-  const prefixed = (side: string, name: Bytes): Bytes => `${side}/`.repeat(strip) + name;
+  const escaped = (name: Bytes): Bytes => {
+    const ascii = name.replace(/[\x80-\xff]/g, "");
+    return !quotesNonAscii && quotePath(ascii) === ascii ? name : quotePath(name);
+  };
   // With no --- and +++ lines to go by, GNU patch can read a name that holds a space only if it is quoted.
   const quote = (name: Bytes): Bytes => {
     const needs = edits.length === 0 && !binary ? name.includes(" ") : name.startsWith(" ") || name.endsWith(" ");
-    return needs && quotePath(name) === name ? `"${name}"` : quotePath(name);
+    return needs && escaped(name) === name ? `"${name}"` : escaped(name);
   };
-  const [oldName, newName] = [quote(prefixed("a", oldPath)), quote(prefixed("b", path))];
+  const [oldName, newName] = [quote(oldPrefix + oldPath), quote(newPrefix + path)];
+  const label = (name: Bytes, version: FileVersion | undefined): Bytes =>
+    version ? name + (name.includes(" ") ? "\t" : "") : "/dev/null";
+  const body = `--- ${label(oldName, before)}\n+++ ${label(newName, after)}\n${writeHunks(a, b, edits, dialect)}`;
+  if (dialect.kind === "plain") {
+    const { index, rule, command } = preamble;
+    return [index && index + escaped(path), rule, command && `${command} ${oldName} ${newName}`, body]
+      .filter(Boolean)
+      .join("\n");
+  }
 
   let text = `diff --git ${oldName} ${newName}\n`;
   if (!before) text += `new file mode ${after?.mode}\n`;
   else if (!after) text += `deleted file mode ${before.mode}\n`;
   else if (before.mode !== after.mode) text += `old mode ${before.mode}\nnew mode ${after.mode}\n`;
   if (oldPath !== path) {
-    const bare = (side: string, name: Bytes): Bytes => quotePath(`${side}/`.repeat(Math.max(strip - 1, 0)) + name);
+    const bare = (prefix: Bytes, name: Bytes): Bytes => escaped(prefix.slice(prefix.indexOf("/") + 1) + name);
     text += `similarity index ${similarity(oldText, newText, a, edits)}%\n`;
-    text += `rename from ${bare("a", oldPath)}\nrename to ${bare("b", path)}\n`;
+    text += `rename from ${bare(oldPrefix, oldPath)}\nrename to ${bare(newPrefix, path)}\n`;
   }
   if (before?.data === after?.data) return text;
 
+  // Only the index line says that a file is a link, or that a deleted one is empty.
+  const needsIds = edits.length === 0 || !(after ?? before)?.mode.startsWith("100");
+  const width = binary ? 40 : dialect.idWidth || (needsIds ? gitDialect().idWidth : 0);
   const id = (version: FileVersion | undefined): string =>
-    (version ? versionId(version) : "0".repeat(40)).slice(0, binary ? undefined : SHORT_ID);
-  text += `index ${id(before)}..${id(after)}${before?.mode === after?.mode ? ` ${after?.mode}` : ""}\n`;
+    (version ? versionId(version) : "0".repeat(40)).slice(0, width);
+  if (width > 0) text += `index ${id(before)}..${id(after)}${before?.mode === after?.mode ? ` ${after?.mode}` : ""}\n`;
   if (binary) return `${text}GIT binary patch\n${writeLiteral(newText)}${writeLiteral(oldText)}`;
-  if (edits.length === 0) return text;
-  const label = (name: Bytes, version: FileVersion | undefined): Bytes =>
-    version ? name + (name.includes(" ") ? "\t" : "") : "/dev/null";
-  return `${text}--- ${label(oldName, before)}\n+++ ${label(newName, after)}\n${writeHunks(a, b, edits, context)}`;
+  return edits.length === 0 ? text : text + body;
 }
 
 /** What a diff shows of a version. */
@@ -85,7 +111,10 @@ function similarity(oldText: Bytes, newText: Bytes, lines: Lines, edits: readonl
   return Math.floor((100 * (oldText.length - removed)) / Math.max(oldText.length, newText.length));
 }
 
-function writeHunks(a: Lines, b: Lines, edits: readonly Edit[], context: number): Bytes {
+function writeHunks(a: Lines, b: Lines, edits: readonly Edit[], dialect: Dialect): Bytes {
+  // With no context, lines added or removed at the top would read as a whole file that is created or deleted.
+  const isUnclear = edits[0]?.a.end === 0 || edits[0]?.b.end === 0;
+  const context = dialect.context === 0 && isUnclear ? USUAL_CONTEXT : dialect.context;
   const out: Bytes[] = [];
   const emit = (sign: string, lines: Lines, start: number, end: number): void => {
     for (const line of lines.slice(start, end)) {
@@ -98,7 +127,7 @@ function writeHunks(a: Lines, b: Lines, edits: readonly Edit[], context: number)
     const trailing = Math.min(context, a.length - last.a.end);
     const old = { start: first.a.start - leading, end: last.a.end + trailing };
     const now = { start: first.b.start - leading, end: last.b.end + trailing };
-    heading = findHeading(a.slice(searched, old.start)) ?? heading;
+    if (dialect.hasHeadings) heading = findHeading(a.slice(searched, old.start)) ?? heading;
     searched = old.start;
     out.push(`@@ -${writeRange(old)} +${writeRange(now)} @@${heading}\n`);
     let done = old.start;

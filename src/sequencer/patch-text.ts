@@ -1,33 +1,63 @@
 import type { Bytes } from "../base/bytes.js";
+import { listPaths } from "../base/paths.js";
 import { type FileChange, sameVersion } from "../base/version.js";
 import type { QueueFile } from "../manifest/queue.js";
+import { patchLocation } from "../manifest/queue.js";
 import type { PatchEntry } from "../manifest/schema.js";
+import type { Dialect } from "../patch/dialect.js";
+import { dialectFor, dialectOf, needsGit } from "../patch/dialect.js";
 import { redescribe, writeHeader } from "../patch/header.js";
-import type { ApplyOptions, Patch } from "../patch/model.js";
+import type { Patch } from "../patch/model.js";
 import { parsePatch } from "../patch/parse.js";
+import type { RewriteOptions } from "../patch/rewrite.js";
 import { regeneratePatch, rewritePatch } from "../patch/rewrite.js";
 import { writeDiff } from "../patch/write.js";
 import type { Files } from "../replay/files.js";
+import { nameOrder } from "../session/numbering.js";
 import type { Session } from "../session/session.js";
 import type { TodoEntry } from "../state/plan.js";
 import type { Member } from "./fixups.js";
+import { Neighbours, stripOf } from "./neighbours.js";
 
 type NextPatch = Member & { original?: Patch };
 type WritePatch = (patch: NextPatch, before: Files) => { entry: PatchEntry; source: Bytes };
 
-/** Gives each patch of the new queue its bytes and its manifest entry. */
+/** Gives each patch of the new queue its bytes and its manifest entry. A new patch is written as its neighbours are. */
 export function patchWriter(
-  _session: Session,
-  _patches: readonly NextPatch[],
+  session: Session,
+  patches: readonly NextPatch[],
   _queue: ReadonlyMap<string, QueueFile>,
 ): WritePatch {
-  return ({ item, original, changes }, before) => {
-    const entry = item.listed ?? { file: item.file, strip: item.action === "add" ? item.strip : undefined };
-    return {
-      entry,
-      source: patchText(item, original, changes, before, entry.strip ?? 1, _session.manifest.whitespace),
-    };
+  const staying = patches.filter(({ isDropped }) => !isDropped).map(({ item }) => item);
+  for (const problem of nameOrder(session.word, staying)) session.warnOnce(problem);
+  const neighbours = new Neighbours(patches);
+  return (patch, before) => {
+    const { item, original, changes } = patch;
+    const level = original ? stripOf(item) : neighbours.stripFor(patch);
+    const entry = item.listed ?? { file: item.file, strip: level === 1 ? undefined : level };
+    const usual = (): Dialect => neighbours.dialectFor(patch, level);
+    const source = original
+      ? rewritten(item, original, changes, before, { strip: level, usual, whitespace: session.manifest.whitespace })
+      : headerOf(item, original) + writeDiff(changes, dialectFor(changes, usual()));
+    if (source !== original?.source && (original ? dialectOf(original, usual()) : usual()).kind === "plain") {
+      warnOfPlainLimits(session, patch);
+    }
+    return { entry, source };
   };
+}
+
+function warnOfPlainLimits(session: Session, { item, changes }: NextPatch): void {
+  const file = patchLocation(session.manifest, item.file);
+  const special = changes.filter(needsGit).map(({ path }) => path);
+  const renamed = changes.flatMap(({ oldPath }) => oldPath ?? []);
+  if (special.length > 0) {
+    const message = `this patch now has git's headers, because a plain diff cannot hold the change to ${listPaths(special)}`;
+    const hint = "check that your build can apply it; of the usual tools, only git apply reads binary data";
+    session.warnOnce({ code: "dialect-changed", message, file, hint });
+  } else if (renamed.length > 0) {
+    const message = `a plain diff cannot rename ${listPaths(renamed)}, so this patch deletes the old file and creates the new one`;
+    session.warnOnce({ code: "rename-expanded", message, file });
+  }
 }
 
 export function originalOf(entry: TodoEntry, queue: ReadonlyMap<string, QueueFile>): Patch | undefined {
@@ -40,16 +70,14 @@ export function headerOf({ description, isReworded }: TodoEntry, original: Patch
   return isReworded ? redescribe(original.header, description) : original.header;
 }
 
-function patchText(
+function rewritten(
   entry: TodoEntry,
-  original: Patch | undefined,
+  original: Patch,
   changes: FileChange[],
   files: Files,
-  strip: number,
-  whitespace: ApplyOptions["whitespace"],
+  options: Pick<RewriteOptions, "strip" | "usual" | "whitespace">,
 ): Bytes {
-  if (!original) return headerOf(entry, original) + writeDiff(changes, { strip });
-  if (entry.isRegenerated) return regeneratePatch(original, changes, { strip });
+  if (entry.isRegenerated) return regeneratePatch(original, changes, options);
   const byPath = (list: readonly FileChange[]): Map<Bytes, FileChange> =>
     new Map(list.flatMap((change) => [change.oldPath ?? change.path, change.path].map((path) => [path, change])));
   const [was, now] = [byPath(entry.was ?? entry.changes), byPath(changes)];
@@ -64,9 +92,8 @@ function patchText(
   };
   return rewritePatch(original, changes, files.read, {
     file: entry.file,
-    strip,
+    ...options,
     undisturbed,
-    whitespace,
     header: headerOf(entry, original),
   });
 }

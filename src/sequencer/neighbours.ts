@@ -1,0 +1,52 @@
+import { type Dialect, dialectOf, gitDialect } from "../patch/dialect.js";
+import type { Patch } from "../patch/model.js";
+import type { TodoEntry } from "../state/plan.js";
+
+/** How many patches are asked for what the nearest one does not show, such as its context size. */
+const ASKED = 8;
+
+interface Placed {
+  item: TodoEntry;
+  original?: Patch;
+}
+
+/** What the patches around one place in the queue look like. The one before counts most. */
+export class Neighbours {
+  private readonly places: Map<Placed, number>;
+  private readonly dialects = new Map<Placed, Dialect>();
+
+  constructor(private readonly queue: readonly Placed[]) {
+    this.places = new Map(queue.map((patch, index) => [patch, index]));
+  }
+
+  stripFor(patch: Placed): number {
+    const [nearest] = this.around(patch);
+    return nearest?.strip ?? 1;
+  }
+
+  /** Prefixes are of use only from a patch with the same strip level. */
+  dialectFor(patch: Placed, strip: number): Dialect {
+    const known = this.dialects.get(patch);
+    if (known) return known;
+    const samples: Patch[] = [];
+    for (const other of this.around(patch)) {
+      if (other.strip === strip && samples.unshift(other.original) === ASKED) break;
+    }
+    const dialect = samples.reduce((fallback, sample) => dialectOf(sample, fallback), gitDialect(strip));
+    this.dialects.set(patch, dialect);
+    return dialect;
+  }
+
+  /** The listed patches that hold a diff: those before `patch`, nearest first, and then those after it. */
+  private *around(patch: Placed): Generator<{ original: Patch; strip: number }> {
+    const at = this.places.get(patch) ?? this.queue.length;
+    for (let step = 1; step < this.queue.length; step++) {
+      const { item, original } = this.queue[step <= at ? at - step : step] ?? {};
+      if (item?.listed && original?.sections.length) yield { original, strip: stripOf(item) };
+    }
+  }
+}
+
+export function stripOf(entry: TodoEntry): number {
+  return (entry.action === "add" ? entry.strip : entry.listed?.strip) ?? 1;
+}
