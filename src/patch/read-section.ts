@@ -166,7 +166,8 @@ function setPaths(reader: Reader, section: Section, [from, to]: [Name, Name], he
   const fromNothing = hunks.length === 1 && hunks.every((hunk) => hunk.oldStart === 0 && holdsOnly(hunk, "+"));
   const toNothing = hunks.length === 1 && hunks.every((hunk) => hunk.newStart === 0 && holdsOnly(hunk, "-"));
   const [noOld, noNew] = [from.written === "/dev/null", to.written === "/dev/null"];
-  const created = header.created || noOld || (fromNothing && !/[^0]/.test(section.oldId ?? ""));
+  const hadFile = /[^0]/.test(section.oldId ?? "") || (section.oldMode !== undefined && section.newMode !== undefined);
+  const created = header.created || noOld || (fromNothing && !hadFile);
   const deleted = header.deleted || noNew || (toNothing && ABSENT.test(to.stamp));
   const contradicts = (sign: "+" | "-"): boolean => hunks.length > 1 || !hunks.every((hunk) => holdsOnly(hunk, sign));
   if ((created && deleted) || (deleted && contradicts("-"))) {

@@ -68,10 +68,15 @@ export function regeneratePatch(
   options: Pick<RewriteOptions, "strip" | "usual">,
 ): Bytes {
   const header = withStat(original.header, changes) ?? original.header;
-  return packLike(
-    original,
-    assemble(original, header, new Set(), changes, options.usual?.() ?? gitDialect(options.strip)),
-  );
+  const text = assemble(original, header, new Set(), changes, options.usual?.() ?? gitDialect(options.strip));
+  return packLike(original, checked(text, changes, options.strip, original.file));
+}
+
+/** A patch's new text, once it is known to give `changes` when it is read back. */
+export function checked(text: Bytes, changes: readonly FileChange[], strip: number, file: string): Bytes {
+  const before = new Map(changes.map((change) => [change.oldPath ?? change.path, change.before]));
+  if (changes.length === 0 || makes(text, changes, (path) => before.get(path), strip)) return text;
+  throw new PatchqError("bug", "The new patch does not give the intended files.", { file });
 }
 
 function isExact({ placements, section: { prefix, hunks } }: AppliedSection): boolean {

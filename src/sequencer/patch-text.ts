@@ -10,7 +10,7 @@ import { redescribe, writeHeader } from "../patch/header.js";
 import type { Patch } from "../patch/model.js";
 import { parsePatch } from "../patch/parse.js";
 import type { RewriteOptions } from "../patch/rewrite.js";
-import { regeneratePatch, rewritePatch } from "../patch/rewrite.js";
+import { checked, regeneratePatch, rewritePatch } from "../patch/rewrite.js";
 import { writeDiff } from "../patch/write.js";
 import type { Files } from "../replay/files.js";
 import { nameOrder } from "../session/numbering.js";
@@ -38,7 +38,7 @@ export function patchWriter(
     const usual = (): Dialect => neighbours.dialectFor(patch, level);
     const source = original
       ? rewritten(item, original, changes, before, { strip: level, usual, whitespace: session.manifest.whitespace })
-      : headerOf(item, original) + writeDiff(changes, dialectFor(changes, usual()));
+      : checked(headerOf(item, original) + writeDiff(changes, dialectFor(changes, usual())), changes, level, item.file);
     if (source !== original?.source && (original ? dialectOf(original, usual()) : usual()).kind === "plain") {
       warnOfPlainLimits(session, patch);
     }

@@ -92,11 +92,14 @@ it("any change, written in any dialect, gives the same files with every tool", (
         const source = writeDiff(changes, dialectFor(changes, dialect));
         expect(patched(source, before, { strip })).toEqual(after);
         expect(patchedBy("git", source, before, strip)).toEqual(after);
-        // GNU patch does not change the mode of a file that was empty, in git's own diffs either.
-        if (changes.some((change) => change.before?.data === "")) return;
         expect(patchedBy("patch", source, before, strip)).toEqual(after);
       },
     ),
     { seed: 1, numRuns: 60 },
   );
+});
+
+it("a file that was empty keeps its change of mode in a diff without ids", () => {
+  const after: Files = { f: ["100755", "x\n"] };
+  expect(patched(writeDiff(changesBetween({ f: "" }, after), { idWidth: 0 }), { f: "" })).toEqual(after);
 });
