@@ -24,6 +24,8 @@ export const ERROR_CODES = {
   "tree-unusable": "The tree is in a state that patchq cannot add to the queue.",
   "tree-ambiguous": "Files in the tree may have been changed by a person or put back by git.",
   "edit-unowned": "An edit belongs to no patch, or to several.",
+  "reference-mismatch": "A file under `references` does not name the pin or the queue as the manifest says.",
+  "variant-conflict": "A change would leave a patch that does not apply with one of the variants.",
   "order-matters": "Reordering the patches would change the tree.",
   "audit-failed": "The new queue would lose a change or undo upstream's, and no resolution explains it.",
   "queue-changed": "Files changed since the operation that is being continued or undone.",

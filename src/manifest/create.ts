@@ -4,7 +4,7 @@ import { blockItem } from "./edit.js";
 import { type Manifest, parseManifest } from "./manifest.js";
 import { type Pin, pinFields } from "./pin.js";
 import type { PatchEntry } from "./schema.js";
-import { yamlScalar } from "./yaml-scalar.js";
+import { yamlLines } from "./yaml-scalar.js";
 
 type Settings = Pick<Manifest, "name"> &
   Partial<Pick<Manifest, "track" | "include" | "exclude" | "keep" | "submodules" | "tree" | "mode">>;
@@ -21,8 +21,8 @@ export function createManifest(
     value === usual ? undefined : value;
   const head = [
     "upstream:",
-    ...lines("  ", { ...pinFields(pin), track, include, exclude, submodules }),
-    ...lines("", {
+    ...yamlLines("  ", { ...pinFields(pin), track, include, exclude, submodules }),
+    ...yamlLines("", {
       tree: unless(tree, `vendor/${name}`),
       folder: unless(folder, `patches/${name}`),
       mode: unless(mode, "checkout"),
@@ -39,12 +39,4 @@ export function createManifest(
     if (thrown instanceof PatchqError) throw new PatchqError("usage", thrown.message);
     throw thrown;
   }
-}
-
-function lines(indent: string, fields: Record<string, string | string[] | number | boolean | undefined>): string[] {
-  return Object.entries(fields).flatMap(([key, value]) => {
-    if (!Array.isArray(value))
-      return value ? [`${indent}${key}: ${typeof value === "string" ? yamlScalar(value) : value}`] : [];
-    return value.length > 0 ? [`${indent}${key}:`, ...value.map((item) => `${indent}  - ${yamlScalar(item)}`)] : [];
-  });
 }

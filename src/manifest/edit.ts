@@ -4,10 +4,12 @@ import { type Bytes, fromText } from "../base/bytes.js";
 import { required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { BYTE_ORDER_MARK } from "../patch/mail.js";
+import type { ListLines, ListRow, NextEntry } from "./list-edit.js";
+import { rowsOf, withComments } from "./list-edit.js";
 import { type Manifest, parseManifest } from "./manifest.js";
 import { type Pin, pinFields, withoutSecrets } from "./pin.js";
 import type { PatchEntry } from "./schema.js";
-import { yamlScalar } from "./yaml-scalar.js";
+import { yamlLines, yamlScalar } from "./yaml-scalar.js";
 import {
   contentEnd,
   indentAt,
@@ -22,24 +24,6 @@ import {
   splice,
 } from "./yaml-splice.js";
 
-/** A queue entry to be, and the name under which the manifest lists it now. */
-export interface NextEntry {
-  entry: PatchEntry;
-  was?: string;
-}
-
-/** An entry to be, and which of the present ones it continues. */
-interface Row {
-  entry: PatchEntry;
-  old?: { index: number; entry: PatchEntry };
-}
-
-/** An entry's own lines, and those between it and the entry before. */
-interface Lines {
-  comments: Bytes;
-  body: Bytes;
-}
-
 /** The manifest's text with another pin and queue. Only the bytes that must change do. */
 export function editManifest(manifest: Manifest, pin: Pin, queue: readonly NextEntry[]): Bytes {
   const mark = manifest.source.startsWith(BYTE_ORDER_MARK) ? BYTE_ORDER_MARK : "";
@@ -52,9 +36,11 @@ export function editManifest(manifest: Manifest, pin: Pin, queue: readonly NextE
     if (before[key] !== after[key])
       text = setKey(text, required(pairOf(rootOf(text), "upstream")).value as YAMLMap, key, after[key], "commit");
   }
-  const entries = queue.map(({ entry }) => entry);
+  // With a series file, the manifest itself lists nothing.
+  const entries = manifest.series ? [] : queue.map(({ entry }) => entry);
   const plain = (value: unknown): unknown => JSON.parse(JSON.stringify(value));
-  if (!isDeepStrictEqual(plain(entries), plain(manifest.patches))) text = setQueue(text, manifest.patches, queue);
+  if (!manifest.series && !isDeepStrictEqual(plain(entries), plain(manifest.patches)))
+    text = setQueue(text, manifest.patches, queue);
   if (mark + text === manifest.source) return manifest.source;
 
   const result = attempt(() => parseManifest(manifest.name, manifest.file, mark + text));
@@ -80,11 +66,7 @@ function setQueue(source: Bytes, now: readonly PatchEntry[], queue: readonly Nex
   const root = rootOf(text);
   const { key, value } = required(pairOf(root, "patches"));
   const [eol, colon] = [newline(text), text.indexOf(":", span(key)[1]) + 1];
-  const positions = new Map(now.map((entry, index) => [entry.file, index]));
-  const rows = queue.map(({ entry, was }): Row => {
-    const index = positions.get(was ?? "");
-    return { entry, old: index === undefined ? undefined : { index, entry: required(now[index]) } };
-  });
+  const rows = rowsOf(now, queue);
   if (isSeq(value) && value.items.length > 0) {
     if (value.flow) return setFlowList(text, value, rows);
     const edited = setBlockList(text, value, lineEnd(text, colon), rows);
@@ -108,10 +90,10 @@ function withPatchesKey(text: Bytes): Bytes {
   return insertLines(text, marker < 0 ? text.length : marker + 1, key);
 }
 
-function setBlockList(text: Bytes, list: YAMLSeq, start: number, rows: readonly Row[]): Bytes {
+function setBlockList(text: Bytes, list: YAMLSeq, start: number, rows: readonly ListRow[]): Bytes {
   const eol = newline(text);
   let end = start;
-  const items = list.items.map((item): Lines => {
+  const items = list.items.map((item): ListLines => {
     const dash = end + text.slice(end, span(item)[0]).search(/(?<=^|\n) *-/);
     const comments = text.slice(end, dash);
     end = lineEnd(text, contentEnd(text, item));
@@ -124,18 +106,18 @@ function setBlockList(text: Bytes, list: YAMLSeq, start: number, rows: readonly 
   return splice(text, start, end, written);
 }
 
-function setFlowList(text: Bytes, list: YAMLSeq, rows: readonly Row[]): Bytes {
+function setFlowList(text: Bytes, list: YAMLSeq, rows: readonly ListRow[]): Bytes {
   if (rows.length === 0) return splice(text, ...span(list), "[]");
   const spans = list.items.map(span);
   const [first, last] = [required(spans[0])[0], required(spans.at(-1))[1]];
-  const itemOf = ({ entry, old }: Row): Bytes =>
+  const itemOf = ({ entry, old }: ListRow): Bytes =>
     old ? editItem(`- ${text.slice(...required(spans[old.index]))}`, old.entry, entry).slice(2) : flowItem(entry);
   const isAlone = ([start, end]: [number, number]): boolean =>
     /^[ \t]*$/.test(text.slice(lineStart(text, start), start)) && /^[ \t]*(?:,[ \t]*)?[#\r\n]/.test(text.slice(end));
   if (!spans.every(isAlone)) {
     const gaps = spans.slice(1).map(([start], index) => text.slice(required(spans[index])[1], start));
     const usual = gaps.find((gap) => !gap.includes("#")) ?? ", ";
-    const gapAfter = ({ old }: Row, place: number): Bytes => {
+    const gapAfter = ({ old }: ListRow, place: number): Bytes => {
       const gap = gaps[old?.index ?? -1] ?? usual;
       return place < rows.length - 1 || gap.includes("#") ? gap : "";
     };
@@ -145,7 +127,7 @@ function setFlowList(text: Bytes, list: YAMLSeq, rows: readonly Row[]): Bytes {
   // With an entry on each line, each keeps the rest of its line, as in a block.
   const start = lineEnd(text, span(list)[0]);
   let end = start;
-  const items = spans.map(([from, to]): Lines => {
+  const items = spans.map(([from, to]): ListLines => {
     const comments = text.slice(end, lineStart(text, from));
     end = lineEnd(text, to);
     return { comments, body: text.slice(to, end).replace(/^[ \t]*,/, "") };
@@ -156,19 +138,6 @@ function setFlowList(text: Bytes, list: YAMLSeq, rows: readonly Row[]): Bytes {
     return indentAt(text, first) + itemOf(row) + comma + (items[row.old?.index ?? -1]?.body ?? newline(text));
   });
   return splice(text, start, end, written);
-}
-
-/** Comments above an entry move with it. When it goes they stay, since they may head the entries after it. */
-function withComments(items: readonly Lines[], rows: readonly Row[], write: (row: Row) => Bytes): Bytes {
-  const above = new Map(rows.map(({ old }) => [old?.index, ""]));
-  let pending = "";
-  for (const [index, { comments }] of items.entries()) {
-    pending += comments;
-    if (!above.has(index)) continue;
-    above.set(index, pending);
-    pending = "";
-  }
-  return rows.map((row) => above.get(row.old?.index) + write(row)).join("") + pending;
 }
 
 /** Edits one `- …` item. An entry is renamed or loses its `from`; its `strip` never changes. */
@@ -183,13 +152,15 @@ function editItem(item: Bytes, was: PatchEntry, entry: PatchEntry): Bytes {
   return splice(text, start, end, fromText(yamlScalar(entry.file, text.slice(start, end))));
 }
 
-export function blockItem({ file, strip }: PatchEntry, indent: string, eol: string): Bytes {
-  const name = fromText(yamlScalar(file));
-  return strip === undefined
-    ? `${indent}- ${name}${eol}`
-    : `${indent}- file: ${name}${eol}${indent}  strip: ${strip}${eol}`;
+export function blockItem(entry: PatchEntry, indent: string, eol: string): Bytes {
+  const fields = yamlLines(`${indent}  `, entry);
+  const lines =
+    fields.length === 1
+      ? [`${indent}- ${yamlScalar(entry.file)}`]
+      : [`${indent}- ${required(fields[0]).trimStart()}`, ...fields.slice(1)];
+  return fromText(lines.map((line) => line + eol).join(""));
 }
 
-function flowItem({ file, strip }: PatchEntry): Bytes {
-  return fromText(strip === undefined ? JSON.stringify(file) : JSON.stringify({ file, strip }));
+function flowItem(entry: PatchEntry): Bytes {
+  return fromText(JSON.stringify(yamlLines("", entry).length === 1 ? entry.file : entry));
 }

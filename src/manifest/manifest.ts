@@ -1,6 +1,9 @@
+import { posix } from "node:path";
 import type * as z from "zod/mini";
 import type { Bytes } from "../base/bytes.js";
+import { fromText } from "../base/bytes.js";
 import { isWithin } from "../base/paths.js";
+import { pathMatcher } from "./globs.js";
 import { type Pin, pinOf } from "./pin.js";
 import { STATE } from "./project.js";
 import { manifestSchema, type PatchEntry } from "./schema.js";
@@ -26,22 +29,41 @@ export interface Manifest extends Omit<Fields, "version" | "upstream">, Upstream
   keep: string[];
   fuzz: number;
   patches: PatchEntry[];
+  /** The bytes of the series file, which then gives `patches`. */
+  seriesSource?: Bytes;
   lineOf(...path: PropertyKey[]): number;
+  /** Where a patch is listed. */
+  placeOfPatch(index: number): { file: string; line: number };
 }
 
 export function parseManifest(name: string, file: string, source: Bytes): Manifest {
   const yaml = new YamlFile(source, file);
   const { version: _, upstream, ...fields } = yaml.check(typed(yaml.value(), manifestSchema), manifestSchema, keysAt);
+  const series = fields.series && tidyPath(fields.series);
+  const tree = tidyPath(fields.tree ?? `vendor/${name}`);
+  const folder = tidyPath(fields.folder ?? (series ? posix.dirname(series) : `patches/${name}`));
+  if (series && fields.patches?.length)
+    throw yaml.error(["series"], "`series` and `patches` both list the queue; keep one of them");
+  // Patches may lie inside the tree, as in a Debian source package. They are then the host's own files.
+  const inTree = [folder, series].flatMap((path) =>
+    path?.startsWith(`${tree}/`) ? [path.slice(tree.length + 1)] : [],
+  );
+  if (inTree.length > 0 && fields.mode !== "files")
+    throw yaml.error(
+      [fields.folder ? "folder" : series ? "series" : "tree"],
+      `the patches lie inside the tree ${tree}, which needs \`mode: files\``,
+    );
   const manifest: Manifest = {
-    ...{ ...fields, ...upstreamSettings(upstream), name, file, source },
+    ...{ ...fields, ...upstreamSettings(upstream), name, file, source, series, tree, folder },
     pin: pinOf(upstream, yaml, ["upstream"]),
-    tree: tidyPath(fields.tree ?? `vendor/${name}`),
-    folder: tidyPath(fields.folder ?? `patches/${name}`),
+
     mode: fields.mode ?? "checkout",
-    keep: fields.keep ?? [],
+    keep: [...(fields.keep ?? []), ...inTree],
+    references: fields.references?.map((reference) => ({ ...reference, file: tidyPath(reference.file) })),
     fuzz: fields.fuzz ?? 0,
     patches: (fields.patches ?? []).map((entry) => ({ ...entry, file: tidyPath(entry.file) })),
     lineOf: (...path) => yaml.lineOf(path),
+    placeOfPatch: (index) => ({ file, line: yaml.lineOf(["patches", index]) }),
   };
   checkRules(manifest, yaml);
   checkUpstream(upstream, manifest, manifest.mode, yaml);
@@ -53,15 +75,42 @@ function checkRules(manifest: Manifest, yaml: YamlFile): void {
   const listed = new Set<string>();
   for (const [index, { file }] of manifest.patches.entries()) {
     if (listed.has(file)) throw yaml.error(["patches", index], `${file} is listed twice`);
-    if (file === ".base") throw yaml.error(["patches", index], ".base is patchq's own file, and no patch");
+    if (isBaseFile(file)) throw yaml.error(["patches", index], `${file} is patchq's own file, and no patch`);
     listed.add(file);
   }
-  const overlap = ["manifests", STATE, folder].find((other) => overlaps(tree, other));
+  const overlap =
+    ["manifests", STATE].find((other) => overlaps(tree, other)) ?? (isWithin(tree, folder) ? folder : undefined);
   if (overlap) throw yaml.error(["tree"], `the tree ${tree} and ${overlap} may not lie inside one another`);
+  if (folder === ".")
+    throw yaml.error(["series"], "a series file at the project's root needs `folder`, to say where the patches are");
+  const isKept = pathMatcher(manifest.keep);
+  for (const [index, { file }] of (manifest.references ?? []).entries()) {
+    const isVendored = isWithin(file, tree) && !isKept(fromText(file.slice(tree.length + 1)));
+    const isOwn =
+      [manifest.file, manifest.series].includes(file) ||
+      listed.has(posix.relative(folder, file)) ||
+      isWithin(file, STATE);
+    if (isVendored || isOwn)
+      throw yaml.error(["references", index, "file"], `patchq writes ${file} itself, so it cannot be a reference`);
+  }
   if (isWithin(folder, STATE)) throw yaml.error(["folder"], `patches may not be kept in ${STATE}`);
   if (manifest.keep.length > 0 && mode !== "files") throw yaml.error(["keep"], "`keep` needs `mode: files`");
 }
 
 export function overlaps(a: string, b: string): boolean {
   return isWithin(a, b) || isWithin(b, a);
+}
+
+/** `.base`, or `.NAME.base` in a folder that several trees share. */
+export function isBaseFile(file: string): boolean {
+  return /^(\.[^/]+)?\.base$/.test(file);
+}
+
+/** The variants that a manifest's patches name, in the order of their first use. */
+export function variantsOf({ patches }: Pick<Manifest, "patches">): string[] {
+  return [...new Set(patches.flatMap(({ when = [] }) => when))];
+}
+
+export function isActive({ when }: Pick<PatchEntry, "when">, variants: readonly string[]): boolean {
+  return !when || when.some((name) => variants.includes(name));
 }

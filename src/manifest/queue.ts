@@ -46,10 +46,9 @@ export async function readQueue(project: Project, manifest: Manifest, network: N
         : `${location} does not exist`;
       const hint =
         (from ? undefined : nearMiss(project, manifest, entry.file)) ??
-        "put the file back, or take its line out of the manifest";
+        "put the file back, or take its line out of the list";
       throw new PatchqError("patch-missing", message, {
-        file: manifest.file,
-        line: manifest.lineOf("patches", index),
+        ...manifest.placeOfPatch(index),
         hint,
       });
     }

@@ -46,7 +46,9 @@ export async function applyTrees(options: ApplyOptions): Promise<TreeReport[]> {
       await orError(
         project,
         name,
-        writing(project, name, options, (session) => applyTree(session, options)),
+        writing(project, name, { ...options, variant: options.variant ?? [] }, (session) =>
+          applyTree(session, options),
+        ),
       ),
     );
   }
@@ -61,12 +63,14 @@ export async function applyTree(session: Session, options: ApplyOptions, upTo?: 
   const sources = [
     manifest.file,
     session.baseFile,
+    ...(manifest.series ? [manifest.series] : []),
     ...manifest.patches.map(({ file }) => patchLocation(manifest, file)),
   ];
   const inputs = signatures(project, sources.map(fromText));
   // These two were read before their signatures were taken, so an edit in between must not be stamped as applied.
   const isAsRead =
     readBytes(project.path(manifest.file)) === manifest.source &&
+    (!manifest.series || readBytes(project.path(manifest.series)) === manifest.seriesSource) &&
     readBytes(project.path(session.baseFile)) === session.baseSource;
   const pin = session.queue().then(() => upstream.whole(withTrueName(manifest.pin, session.recordedBase)));
   // On a large tree, looking for edits takes as long as all else, so the two overlap. Plain files and submodules are compared with the pin, so they must wait for it.
@@ -110,7 +114,7 @@ export async function applyTree(session: Session, options: ApplyOptions, upTo?: 
     await commitCheckout(session, [...files, ...(log?.files ?? [])], { checkout, diff }, upTo !== undefined);
     options.progress?.();
   }
-  if (upTo === undefined && isAsRead) {
+  if (upTo === undefined && isAsRead && session.variants.length === 0) {
     const stamped = { ...report, warnings: report.warnings.filter(({ code }) => LASTING.has(code)) };
     writeStamp(project, [...inputs, ...signatures(project, await witnesses(session, queueResult))], stamped);
   }

@@ -11,20 +11,26 @@ import type { PatchResult } from "../replay/model.js";
 import type { PatchReport } from "../report/schema.js";
 import { saveWork } from "../session/paused-tree.js";
 import type { Session } from "../session/session.js";
+import type { TodoEntry } from "../state/plan.js";
 import type { Replayed } from "./model.js";
 
 /** The methods by which a hunk is merged with nobody's say. */
 const UNASKED = new Set([undefined, "three-way", "rename", "fuzz", "redundant"]);
 const NAMED_LINES = 8;
 
+export interface AuditedEntry extends Cost {
+  entry: TodoEntry;
+}
+
 /** Audits the results before `end`, and refuses a lost or undone line that lies in nothing that a person decided. */
-export async function auditPlan(session: Session, replayed: Replayed, end: number): Promise<Cost[]> {
+export async function auditPlan(session: Session, replayed: Replayed, end: number): Promise<AuditedEntry[]> {
   const { plan, base, target } = replayed;
   const results = replayed.results.slice(0, end);
   const history = session.upstream.history(base, target);
   const costs = await audit(results.map(audited), { base: base.tree, target: target.tree, history });
   const faults = results.flatMap((result, index) => undecided(result, required(costs[index])));
-  if (faults.length === 0 || plan.acceptLosses) return costs;
+  if (faults.length === 0 || plan.acceptLosses)
+    return costs.map((cost, index) => ({ ...cost, entry: required(plan.todo[index]) }));
   const more = faults.length > NAMED_LINES ? [`and ${count(faults.length - NAMED_LINES, "more line")}`] : [];
   const message = ["nothing was written, because nobody decided this:", ...faults.slice(0, NAMED_LINES), ...more];
   const isRemembered = results.some(({ hunks }) => hunks.some(({ method }) => method === "remembered"));
@@ -40,15 +46,9 @@ export async function auditPlan(session: Session, replayed: Replayed, end: numbe
 }
 
 /** Gives each patch's report its counts. Those of edits go to the patch that takes the edits, or else to a warning. */
-export function reportCosts(
-  session: Session,
-  { plan }: Replayed,
-  costs: readonly Cost[],
-  patches: PatchReport[],
-): void {
+export function reportCosts(session: Session, entries: readonly AuditedEntry[], patches: PatchReport[]): void {
   const byFile = new Map(patches.map((patch) => [patch.file, Object.assign(patch, { lost: 0, undone: 0 })]));
-  for (const [index, { lost, undone }] of costs.entries()) {
-    const entry = required(plan.todo[index]);
+  for (const { entry, lost, undone } of entries) {
     const patch = byFile.get(entry.action === "fixup" ? (entry.into ?? "") : entry.file);
     if (patch) {
       patch.lost += lineCount(lost);
@@ -61,9 +61,11 @@ export function reportCosts(
 }
 
 /** Edits and commits are in no patch file, so nothing else would keep the lines that they lose. */
-export function saveLostWork(session: Session, { plan }: Replayed, costs: readonly Cost[]): void {
-  for (const [index, { lost }] of costs.entries()) {
-    const { listed, was, changes, resolution } = required(plan.todo[index]);
+export function saveLostWork(session: Session, entries: readonly AuditedEntry[]): void {
+  for (const {
+    entry: { listed, was, changes, resolution },
+    lost,
+  } of entries) {
     if ((listed && !was) || resolution?.kind === "drop") continue;
     const paths = new Set(lost.flatMap((difference) => difference.paths));
     saveWork(

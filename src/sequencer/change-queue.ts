@@ -65,6 +65,8 @@ export function planFor(command: string, options: ChangeOptions, fields: Omit<Pl
   const { acceptProposals, extendSweeps, verify, commit, acceptLosses } = options;
   return {
     command,
+    acceptProposals,
+    extendSweeps,
     acceptLosses,
     verify,
     commit,

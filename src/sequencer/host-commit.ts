@@ -1,4 +1,5 @@
 import fs from "node:fs";
+import { posix } from "node:path";
 import { fromText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { printable, shellWord, shortId } from "../base/text.js";
@@ -8,7 +9,9 @@ import type { Project } from "../manifest/project.js";
 import { patchLocation } from "../manifest/queue.js";
 import type { Report, TreeReport } from "../report/schema.js";
 import { renderText } from "../report/text.js";
+import { queueFiles } from "../session/host-ignores.js";
 import { Session } from "../session/session.js";
+import { isForeignPatch } from "../session/shared-folder.js";
 import { loadManifest } from "../session/trees.js";
 import { saveCopies } from "../state/saved.js";
 import { writeAtomic } from "../system/files.js";
@@ -19,14 +22,18 @@ export async function commitToHost(
   report: Report,
   { name, from, to, warnings }: TreeReport,
 ): Promise<void> {
-  const { manifest, workingCopy, baseFile } = await Session.open(project, name, {});
+  const session = await Session.open(project, name, {});
+  const { manifest, workingCopy } = session;
   const host = await Host.find(project.root);
   // The manifest may have lost a patch in an earlier command too, and the commit must agree with it.
   const tracked = (await host?.tracked(manifest.folder))?.map((file) => patchLocation(manifest, file)) ?? [];
-  const gone = tracked.filter((path) => !fs.existsSync(project.path(path)));
-  const queue = manifest.patches.flatMap(({ file, from }) => (from ? [] : [patchLocation(manifest, file)]));
+  const isForeign = isForeignPatch(project, manifest);
+  const gone = tracked.filter(
+    (path) => !fs.existsSync(project.path(path)) && !isForeign(posix.relative(manifest.folder, path)),
+  );
+  const references = (manifest.references ?? []).map(({ file }) => file);
   const { paths: inTree, forced, strays } = await workingCopy.hostPaths();
-  const paths = [manifest.file, baseFile, ...queue, ...gone, ...inTree];
+  const paths = [...queueFiles(session), ...references, ...gone, ...inTree];
   const label = (pin: TreeReport["to"]): string => pin?.ref ?? shortId(pin?.commit ?? "");
   const subject =
     from?.commit === to?.commit

@@ -44,11 +44,15 @@ export interface ResumeOptions {
 }
 
 /** Takes what is in the tree as the answer for the paused entry, and runs the plan on from there. */
-export async function resume(session: Session, options: ResumeOptions): Promise<TreeReport> {
-  const conflicts = Conflicts.open(session);
+export async function resume(given: Session, options: ResumeOptions): Promise<TreeReport> {
+  const conflicts = Conflicts.open(given);
   const { pause } = conflicts;
-  const plan = await checkedPlan(session, pause);
-  const entry = plan.todo[pause.index];
+  const plan = await checkedPlan(given, pause);
+  const session = given.withVariants(plan.variants ?? []);
+  const ofVariant = plan.variantTodo?.find(({ file }) => file === pause.labels.patch);
+  const entry = ofVariant ?? plan.todo[pause.index];
+  /** The last entry of `plan.todo` that is behind us. */
+  const index = ofVariant ? plan.todo.length - 1 : pause.index;
   if (!options.skip && !conflicts.isDropped()) await requireNoReset(conflicts, options.changedBy);
   const open = (isSite: boolean): Conflicts["entries"] =>
     conflicts.entries.filter((e) => e.state === "open" && (e.conflict.kind === "site") === isSite);
@@ -73,11 +77,13 @@ export async function resume(session: Session, options: ResumeOptions): Promise<
     entry.resolution = resolutionOf(conflicts, changes);
     files = remember(session, conflicts, changes, work);
   }
-  amendPlan(session, plan, pause.index, options);
+  // The other variants' answers are whole files, which may not fit what has just changed below them.
+  if (!ofVariant && (entry || work.length > 0)) plan.variantTodo = undefined;
+  amendPlan(session, plan, index, options);
   if (plan.isRepair && plan.todo.at(-1)?.action === "fixup") await foldIntoRepair(session, plan);
   const now = await positionNow(session, pause, work);
   const start = async (): Promise<{ origin: Pause["origin"]; now?: Position }> => ({ origin: pause.origin, now });
-  const reviewFrom = options.reviewSweeps ? pause.index + 1 : undefined;
+  const reviewFrom = options.reviewSweeps ? index + 1 : undefined;
   const report = await runPlan(session, plan, { start, files, force: options.force, reviewFrom });
   if (report.outcome !== "paused") await warnOfUntracked(session);
   return acceptRepairs(session, plan, report, options.force);
@@ -103,7 +109,7 @@ function amendPlan(session: Session, plan: Plan, index: number, options: ResumeO
   plan.verify ||= options.verify;
   plan.commit ||= options.commit;
   plan.acceptLosses ||= options.acceptLosses;
-  for (const later of plan.todo.slice(index + 1)) {
+  for (const later of [plan, ...plan.todo.slice(index + 1), ...(plan.variantTodo ?? [])]) {
     later.acceptProposals ||= options.acceptProposals;
     later.extendSweeps ||= options.extendSweeps;
   }

@@ -9,7 +9,8 @@ import { samePlace } from "../manifest/pin.js";
 import { combine, inverse, pathsOf } from "../replay/files.js";
 import type { HunkResult, PatchResult } from "../replay/model.js";
 import type { TreeReport } from "../report/schema.js";
-import { applyQueueAt, needsNoPerson, patchReports, rebaseOnto, todoOf } from "../session/replay-queue.js";
+import { referenceWrites } from "../session/references.js";
+import { applyQueueAt, needsNoPerson, patchReports, queueReport, rebaseOnto, todoOf } from "../session/replay-queue.js";
 import { pinReport, type Session } from "../session/session.js";
 import type { Plan } from "../state/plan.js";
 import type { Revision } from "../upstream/source.js";
@@ -17,15 +18,26 @@ import { auditPlan, reportCosts } from "./audit-plan.js";
 import { compose, outline } from "./compose.js";
 import type { Replayed, RunOptions } from "./model.js";
 import { pauseAt } from "./pause.js";
+import { replayVariants, variantConflict, withVariantResults } from "./variants.js";
 import { writeResult } from "./write-result.js";
 
 /** Every change to a queue goes through here: replay the plan, then pause for a person or write the result. */
-export async function runPlan(session: Session, plan: Plan, run: RunOptions): Promise<TreeReport> {
+export async function runPlan(given: Session, plan: Plan, run: RunOptions): Promise<TreeReport> {
+  plan.variants ??= [...given.variants];
+  const session = given.withVariants(plan.variants);
   const { verify, file } = session.manifest;
   if (plan.verify && !verify)
     throw new PatchqError("usage", "--verify needs a `verify` command in the manifest", { file });
   const { upstream, workingCopy } = session;
   const [base, target] = [await upstream.revision(plan.base), await upstream.target(plan.target)];
+  // A reference that cannot be found would stop the write, so that is said before anyone works on conflicts.
+  if (!plan.isRepair)
+    await referenceWrites(
+      session,
+      plan.base,
+      plan.target,
+      session.manifest.patches.map((entry) => ({ entry, was: entry.file })),
+    );
   const willNeedFiles = !run.dryRun && workingCopy.isCheckedOut() && !workingCopy.hasRevision(target.root);
   const [replayed] = await allInOrder([
     replayPlan(session, plan, base, target),
@@ -35,21 +47,51 @@ export async function runPlan(session: Session, plan: Plan, run: RunOptions): Pr
   const pins = { from: pinReport(base), to: pinReport(target) };
   if (plan.keepsTree && needsNoPerson(results)) await requireSameTree(session, replayed);
   if (run.dryRun && !needsNoPerson(results))
-    return session.report("failed", { ...pins, patches: await patchReports(session, results) });
-  const hasSites = (result: PatchResult, index: number): boolean =>
-    index >= (run.reviewFrom ?? Number.POSITIVE_INFINITY) &&
-    !result.applied.resolution &&
-    result.conflictedFiles.length > 0;
-  const stop = results.findIndex((result, index) => needsPerson(result.status) || hasSites(result, index));
-  const pauses = stop >= 0 && !run.dryRun;
+    return session.report("failed", {
+      ...pins,
+      patches: await patchReports(session, await withVariantResults(session, replayed)),
+    });
+  const stop = firstStop(results, run, (_, index) => index >= (run.reviewFrom ?? Number.POSITIVE_INFINITY));
   // Before a pause too, because a pause remembers the answers so far.
-  const costs = await auditPlan(session, replayed, pauses ? stop : results.length);
-  if (pauses) return pauseAt(session, { ...replayed, plan }, stop, run);
-  if (!run.dryRun && (!plan.verify || run.isVerified)) return writeResult(session, replayed, run, costs);
-  const { patches } = await compose(session, replayed.plan, await outline(session, replayed.plan, results), target);
-  reportCosts(session, replayed, costs, patches);
+  const audited = await auditPlan(session, replayed, stop ?? results.length);
+  if (stop !== undefined) return pauseAt(session, { ...replayed, plan }, stop, run);
+
+  const members = await outline(session, replayed.plan, results);
+  const passes = await replayVariants(session, replayed, members);
+  for (const pass of passes) {
+    if (pass.failsAtBase) return queueReport(pass.session, pass, "failed");
+    const isOwn = ({ applied }: PatchResult): boolean => pass.own.has(applied.file);
+    const failed = pass.results.find(({ status }) => needsPerson(status));
+    if (failed && !isOwn(failed)) throw variantConflict(pass.session, failed.applied.file);
+    if (failed && run.dryRun)
+      return session.report("failed", {
+        ...pins,
+        patches: await patchReports(session, await withVariantResults(session, replayed)),
+      });
+    const at = firstStop(pass.results, run, (result) => run.reviewFrom !== undefined && isOwn(result));
+    audited.push(...(await auditPlan(pass.session, pass, at ?? pass.results.length)));
+    if (at !== undefined) return pauseAt(pass.session, { ...pass, plan }, at, run);
+  }
+  if (!run.dryRun && (!plan.verify || run.isVerified))
+    return writeResult(session, replayed, run, { members, passes, audited });
+  const { patches } = await compose(session, replayed, members, passes);
+  reportCosts(session, audited, patches);
   if (run.dryRun) return session.report("judged", { ...pins, patches });
   return pauseAt(session, { ...replayed, plan }, results.length, run);
+}
+
+/** Where to pause: at a patch that needs a person, or that has new sweep sites which a person is there to review. */
+function firstStop(
+  results: readonly PatchResult[],
+  { dryRun }: RunOptions,
+  isReviewed: (result: PatchResult, index: number) => boolean,
+): number | undefined {
+  const hasSites = ({ applied, conflictedFiles }: PatchResult): boolean =>
+    !applied.resolution && conflictedFiles.length > 0;
+  const stop = results.findIndex(
+    (result, index) => needsPerson(result.status) || (hasSites(result) && isReviewed(result, index)),
+  );
+  return stop >= 0 && !dryRun ? stop : undefined;
 }
 
 async function replayPlan(session: Session, plan: Plan, base: Revision, target: Revision): Promise<Replayed> {

@@ -1,4 +1,3 @@
-import type { Cost } from "../audit/audit.js";
 import { count } from "../base/text.js";
 import { allInOrder } from "../base/turn.js";
 import type { Written } from "../git/commits.js";
@@ -17,10 +16,13 @@ import type { TodoEntry } from "../state/plan.js";
 import type { Position } from "../state/snapshot.js";
 import type { Revision } from "../upstream/source.js";
 import { revisionName } from "../upstream/upstream.js";
+import type { AuditedEntry } from "./audit-plan.js";
 import { reportCosts, saveLostWork } from "./audit-plan.js";
-import { compose, type Outline, outline } from "./compose.js";
+import { compose, type Outline } from "./compose.js";
 import type { Replayed, RunOptions } from "./model.js";
 import { clearPause } from "./pause.js";
+import type { VariantPass } from "./variants.js";
+import { variantResults } from "./variants.js";
 
 /** The queue's commits, and the diff from the tree to them. */
 interface Destination {
@@ -29,19 +31,25 @@ interface Destination {
   diff: TreeDiff;
 }
 
+/** A replay in which nobody is needed any more. */
+export interface Finished {
+  members: Outline[];
+  passes: VariantPass[];
+  audited: AuditedEntry[];
+}
+
 /** Writes a replay with no open conflict in one transaction. */
 export async function writeResult(
   session: Session,
   replayed: Replayed,
   run: RunOptions,
-  costs: readonly Cost[],
+  { members, passes, audited }: Finished,
 ): Promise<TreeReport> {
-  const { plan, base, target, results } = replayed;
-  const members = await outline(session, plan, results);
+  const { plan, base, target } = replayed;
   // The patch files, the commits and the inspection of the tree are worked out at the same time.
   const starting = run.start();
   const [{ patchCommits, files, patches }, { origin, now }, destination] = await allInOrder([
-    compose(session, plan, members, target),
+    compose(session, replayed, members, passes),
     starting,
     destinationOf(session, target, members, starting),
   ]);
@@ -52,8 +60,8 @@ export async function writeResult(
     destination &&
     (await planCheckout(session, now, destination.to, { force: run.force, keep: log?.keep, diff: destination.diff }));
   assertUnchanged(session, await inputsOf(session));
-  reportCosts(session, replayed, costs, patches);
-  saveLostWork(session, replayed, costs);
+  reportCosts(session, audited, patches);
+  saveLostWork(session, audited);
   warnOfLinks(session, files);
   const writes = [
     ...files,
@@ -63,7 +71,7 @@ export async function writeResult(
     ...(log?.files ?? []),
   ];
   await commitCheckout(session, writes, planned);
-  warnOfSites(session, replayed);
+  warnOfSites(session, { ...replayed, results: [...replayed.results, ...variantResults(passes, [])] });
   await warnIfHostIgnores(
     session,
     files.flatMap(({ path, before, after }) => (after && !before ? [path] : [])),

@@ -25,5 +25,5 @@ export async function warnIfHostIgnores(session: Session, paths: readonly string
 /** The files that a clone needs to make the tree. */
 export function queueFiles({ manifest, baseFile }: Session): string[] {
   const patches = manifest.patches.flatMap(({ file, from }) => (from ? [] : patchLocation(manifest, file)));
-  return [manifest.file, baseFile, ...patches];
+  return [manifest.file, baseFile, ...(manifest.series ? [manifest.series] : []), ...patches];
 }

@@ -6,10 +6,15 @@ import type { Session } from "./session.js";
 /** The hash of every file of the project that an operation read; "" for one that did not exist. */
 export async function inputsOf(session: Session): Promise<Record<string, string>> {
   const { manifest, baseFile, baseSource } = session;
-  const patches = (await session.queue()).flatMap(({ entry, location, patch }) =>
+  const patches = (await session.wholeQueue()).flatMap(({ entry, location, patch }) =>
     entry.from ? [] : [[location, patch.source]],
   );
-  const files = [[manifest.file, manifest.source], [baseFile, baseSource], ...patches];
+  const files = [
+    [manifest.file, manifest.source],
+    [baseFile, baseSource],
+    ...(manifest.series ? [[manifest.series, manifest.seriesSource]] : []),
+    ...patches,
+  ];
   return Object.fromEntries(files.map(([path, data]) => [path, data === undefined ? "" : blobId(data)]));
 }
 

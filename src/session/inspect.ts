@@ -13,7 +13,13 @@ export function inspectTree(session: Session, options: InspectOptions = {}): Pro
   return session.workingCopy.inspect(session, () => queueSnapshots(session), options);
 }
 
+/** A clone has the queue with no variant, whichever is wanted now. */
 async function queueSnapshots(session: Session): Promise<Snapshot[]> {
+  const plain = session.variants.length > 0 ? await snapshotsOf(session.withVariants([])) : [];
+  return [...plain, ...(await snapshotsOf(session))];
+}
+
+async function snapshotsOf(session: Session): Promise<Snapshot[]> {
   const { base, target, results } = await replayAtPin(session);
   const candidates = [{ revision: target, results }];
   if (base !== target) candidates.push({ revision: base, results: await applyQueueAt(session, base) });

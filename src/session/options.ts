@@ -5,4 +5,6 @@ import type { Listeners } from "../transaction/lock.js";
 export interface Options extends Network, Listeners {
   /** A folder in the project; the current one by default. */
   cwd?: string;
+  /** Include the patches of these variants. By default `apply` takes none, and other commands those that the tree has. */
+  variant?: readonly string[];
 }

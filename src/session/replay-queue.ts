@@ -1,10 +1,14 @@
+import type { Bytes } from "../base/bytes.js";
 import { required } from "../base/collections.js";
 import { needsPerson } from "../base/status.js";
+import { versionId } from "../base/version.js";
 import { samePlace, withTrueName } from "../manifest/pin.js";
 import { patchLocation, type QueueFile } from "../manifest/queue.js";
+import type { TreeEntry } from "../objects/model.js";
 import { upstreamStatus } from "../patch/describe.js";
 import type { Hunk, Patch } from "../patch/model.js";
 import { applyQueue } from "../replay/apply-queue.js";
+import { writesOf } from "../replay/files.js";
 import type { AppliedPatch, PatchResult } from "../replay/model.js";
 import { rebaseQueue } from "../replay/rebase-queue.js";
 import { patchReport } from "../report/outcomes.js";
@@ -94,14 +98,14 @@ export async function queueReport(
     to: pinReport(failsAtBase ? base : target),
     patches: await patchReports(session, results),
     next: failsAtBase
-      ? `the queue fails where it was written; repair it with: patchq resolve ${session.word}${elsewhere}`
+      ? `the queue fails where it was written; repair it with: patchq resolve ${session.word}${session.variants.map((name) => ` --variant ${name}`).join("")}${elsewhere}`
       : undefined,
   });
 }
 
 export async function patchReports(session: Session, results: readonly PatchResult[]): Promise<PatchReport[]> {
   const { manifest } = session;
-  const queue = new Map((await session.queue()).map((queued) => [queued.file, queued]));
+  const queue = new Map((await session.wholeQueue()).map((queued) => [queued.file, queued]));
   return results.map((result) => {
     const { file, listed, action }: AppliedPatch & Partial<TodoEntry> = result.applied;
     const [origin, joins] = [listed?.file ?? file, action === "fixup"];
@@ -123,4 +127,14 @@ function hunkTexts({ sections }: Patch): string[] {
   const changed = ({ lines }: Hunk): string =>
     lines.map(({ sign, text }) => (sign === " " ? "" : sign + text)).join("");
   return sections.flatMap(({ hunks }) => (hunks.length === 0 ? [""] : hunks.map(changed)));
+}
+
+/** Every file of the pin plus the queue, by id. None of upstream's is read. */
+export async function filesOf({ target, results }: QueueResult): Promise<Map<Bytes, TreeEntry>> {
+  const files = await target.tree.files();
+  for (const { path, version } of results.flatMap((result) => writesOf(result.changes))) {
+    if (version) files.set(path, { mode: version.mode, id: versionId(version) });
+    else files.delete(path);
+  }
+  return files;
 }

@@ -5,9 +5,10 @@ import { redact, shellWord } from "../base/text.js";
 import { missingObjects } from "../git/reader.js";
 import { isRepository } from "../git/repository.js";
 import type { Manifest } from "../manifest/manifest.js";
+import { isActive, variantsOf } from "../manifest/manifest.js";
 import { type Pin, parseBase, pinName } from "../manifest/pin.js";
 import type { Project } from "../manifest/project.js";
-import { patchLocation, type QueueFile, readQueue } from "../manifest/queue.js";
+import { type QueueFile, readQueue } from "../manifest/queue.js";
 import type { Problem, TreeReport } from "../report/schema.js";
 import { readLimited } from "../system/files.js";
 import type { Revision } from "../upstream/source.js";
@@ -15,7 +16,8 @@ import { Upstream } from "../upstream/upstream.js";
 import { workingCopyOf } from "../working-copy/modes.js";
 import type { WorkingCopy } from "../working-copy/working-copy.js";
 import type { Options } from "./options.js";
-import { loadManifest } from "./trees.js";
+import { baseFileOf } from "./shared-folder.js";
+import { loadManifest, soundManifests } from "./trees.js";
 
 /** One operation's view of one tree: its manifest, upstream and files, and the warnings gathered on the way. */
 export class Session {
@@ -28,8 +30,8 @@ export class Session {
   readonly recordedBase: Pin | undefined;
   /** The patches are known to have been written on `base`. */
   hasBase: boolean;
-  private readonly said = new Set<string>();
-  private loaded?: Promise<QueueFile[]>;
+  /** The variants whose patches `queue` includes. */
+  readonly variants: readonly string[];
 
   private constructor(
     readonly project: Project,
@@ -37,10 +39,13 @@ export class Session {
     readonly upstream: Upstream,
     readonly options: Options,
     readonly warnings: Problem[],
+    /** What the sessions of one operation's variants have in common. */
+    private readonly shared: { said: Set<string>; loaded?: Promise<QueueFile[]> } = { said: new Set() },
   ) {
     this.workingCopy = workingCopyOf(project, manifest);
     this.word = shellWord(manifest.name);
-    this.baseFile = patchLocation(manifest, ".base");
+    this.variants = chosenVariants(manifest, options.variant, this.workingCopy);
+    this.baseFile = baseFileOf(project, manifest);
     this.baseSource = readLimited(project.path(this.baseFile), LIMITS.manifestBytes, this.baseFile);
     this.recordedBase = this.baseSource === undefined ? undefined : parseBase(this.baseSource, this.baseFile);
     this.hasBase = this.recordedBase !== undefined;
@@ -67,9 +72,24 @@ export class Session {
     return this.recordedBase ?? this.manifest.pin;
   }
 
-  queue(): Promise<QueueFile[]> {
-    this.loaded ??= readQueue(this.project, this.manifest, this.options);
-    return this.loaded;
+  /** The patches that apply with this session's variants. */
+  async queue(): Promise<QueueFile[]> {
+    return (await this.wholeQueue()).filter(({ entry }) => isActive(entry, this.variants));
+  }
+
+  /** Every listed patch, of any variant. */
+  wholeQueue(): Promise<QueueFile[]> {
+    this.shared.loaded ??= readQueue(this.project, this.manifest, this.options);
+    return this.shared.loaded;
+  }
+
+  /** The same operation, with other variants. */
+  withVariants(variant: readonly string[]): Session {
+    if (variant.join() === this.variants.join()) return this;
+    const { project, manifest, upstream, options, warnings, shared, hasBase } = this;
+    return Object.assign(new Session(project, manifest, upstream, { ...options, variant }, warnings, shared), {
+      hasBase,
+    });
   }
 
   stateFile(file: string): string {
@@ -93,8 +113,8 @@ export class Session {
   /** For what may be found each time that the queue is applied. */
   warnOnce(problem: Problem): void {
     const key = JSON.stringify([problem.code, problem.file, problem.line]);
-    if (!this.said.has(key)) this.warnings.push(problem);
-    this.said.add(key);
+    if (!this.shared.said.has(key)) this.warnings.push(problem);
+    this.shared.said.add(key);
   }
 
   report(outcome: TreeReport["outcome"], fields: Partial<TreeReport> = {}): TreeReport {
@@ -114,4 +134,20 @@ export class Session {
 
 export function pinReport({ commit, pin }: Revision): NonNullable<TreeReport["from"]> {
   return { commit: commit.id, ref: pinName(pin) };
+}
+
+/** Those that were asked for or, by default, those that the tree was last written with. */
+function chosenVariants(manifest: Manifest, asked: readonly string[] | undefined, workingCopy: WorkingCopy): string[] {
+  const known = variantsOf(manifest);
+  const unknown = asked?.find((name) => !known.includes(name));
+  // A build may pass one variant to all its trees, so only a name that no tree has is a mistake.
+  if (unknown !== undefined && !soundManifests(workingCopy.project).flatMap(variantsOf).includes(unknown)) {
+    const hint =
+      known.length > 0
+        ? `the variants of ${manifest.name} are: ${known.join(", ")}`
+        : "give a patch `when` in the manifest to start one";
+    throw new PatchqError("usage", `no patch has \`when: ${unknown}\``, { file: manifest.file, hint });
+  }
+  const wanted = asked ?? (known.length > 0 ? workingCopy.snapshot()?.variants : undefined);
+  return known.filter((name) => wanted?.includes(name));
 }

@@ -39,7 +39,7 @@ export async function writePatchCommits(
 }
 
 export function snapshotOf(
-  { manifest }: Session,
+  { manifest, variants }: Session,
   revision: Revision,
   patchCommits: readonly PatchCommit[],
   written: readonly Written[],
@@ -47,6 +47,7 @@ export function snapshotOf(
   return {
     name: manifest.name,
     folder: manifest.tree,
+    variants: variants.length > 0 ? [...variants] : undefined,
     pin: withoutSecrets(revision.pin),
     root: revision.root,
     head: written.at(-1)?.commit ?? revision.root,

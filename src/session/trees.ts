@@ -1,11 +1,13 @@
 import fs from "node:fs";
 import { resolve } from "node:path";
 import { closest } from "fastest-levenshtein";
+import type { Bytes } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { LIMITS } from "../base/limits.js";
 import { isWithin } from "../base/paths.js";
 import { type Manifest, parseManifest } from "../manifest/manifest.js";
 import { Project } from "../manifest/project.js";
+import { withSeries } from "../manifest/series.js";
 import { readLimited } from "../system/files.js";
 import type { Options } from "./options.js";
 
@@ -19,12 +21,35 @@ export function loadManifest(project: Project, name: string): Manifest {
       file,
       hint: "delete or rename one of them",
     });
-  if (source !== undefined) return parseManifest(name, file, source);
+  if (source !== undefined) return withListedPatches(project, parsed(name, file, source));
   const hint =
     names.length > 0
       ? `did you mean ${closest(name, names)}? The trees are: ${names.join(", ")}`
       : "add one with: patchq init NAME SOURCE";
   throw new PatchqError("unknown-tree", `there is no manifest ${file}`, { hint });
+}
+
+/** The last manifest parsed under each name. Every tree looks at the others, for folders that they share. */
+const lastParsed = new Map<string, Manifest>();
+
+function parsed(name: string, file: string, source: Bytes): Manifest {
+  const known = lastParsed.get(file);
+  const manifest = known?.source === source ? known : parseManifest(name, file, source);
+  lastParsed.set(file, manifest);
+  return manifest;
+}
+
+function withListedPatches(project: Project, manifest: Manifest): Manifest {
+  const { series, file } = manifest;
+  if (!series) return manifest;
+  const source = readLimited(project.path(series), LIMITS.seriesBytes, series);
+  if (source !== undefined) return withSeries(manifest, series, source);
+  const details = {
+    file,
+    line: manifest.lineOf("series"),
+    hint: "for a queue with no patches yet, make an empty file of that name",
+  };
+  throw new PatchqError("series-invalid", `${series} does not exist`, details);
 }
 
 export function projectOf(options: Options): Project {

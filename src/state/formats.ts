@@ -151,6 +151,7 @@ export const SNAPSHOT_FORMAT = recordFormat(
     treeId: text,
     patches: z.array(z.object({ file: text, hash: text, commit: text })),
     editing: optional(text),
+    variants: optional(texts),
   }),
 );
 
@@ -164,6 +165,11 @@ export const PLAN_FORMAT = recordFormat(
     base: pin,
     target: pin,
     items: z.array(todoEntry),
+    variants: optional(texts),
+    variantItems: optional(z.array(todoEntry)),
+    when: optional(texts),
+    acceptProposals: flag,
+    extendSweeps: flag,
     isRepair: flag,
     prune: flag,
     keepsTree: flag,
@@ -217,4 +223,9 @@ export const ANSWER_FORMAT = recordFormat(
 /** `resolutions/<key>`: a recorded resolution, of one conflict (`data`) or of one patch's whole merge (`changes`). */
 export const RESOLUTION_FORMAT = recordFormat(
   z.object({ patch: text, paths: texts, data: optional(text), changes: optional(z.array(fileChange)) }),
+);
+
+/** `.patchq-files`, in a folder that `apply --into` writes: the files that it wrote, with their size and time. */
+export const WRITTEN_FILES_FORMAT = recordFormat(
+  z.object({ files: z.array(z.object({ path: text, mode, id: text, stat: text })) }),
 );

@@ -23,6 +23,15 @@ export interface Plan {
   base: Pin;
   target: Pin;
   todo: TodoEntry[];
+  /** The variants whose patches `todo` includes. The tree ends up with these. */
+  variants?: string[];
+  /** The other variants' patches, as far as they have been replayed. */
+  variantTodo?: TodoEntry[];
+  /** For those of them that are still to come. */
+  acceptProposals?: boolean;
+  extendSweeps?: boolean;
+  /** The variants that new patches belong to. */
+  when?: string[];
   /** The queue fails at its base, so its patches are applied by context rather than merged. */
   isRepair?: boolean;
   /** Patches that are left with no changes are dropped. */
@@ -100,34 +109,31 @@ export function isEdits(entry: TodoEntry): entry is FixupEntry {
   return entry.action === "fixup" && !entry.listed;
 }
 
-export function encodePlan({ todo, ...plan }: Plan): Bytes {
-  const stored = todo.map((entry) => ({
+type StoredEntry = Stored<typeof PLAN_FORMAT>["items"][number];
+
+export function encodePlan({ todo, variantTodo, ...plan }: Plan): Bytes {
+  const stored = (entry: TodoEntry): StoredEntry => ({
     ...entry,
     origin: entry.listed?.file,
     decision: entry.resolution,
     source: entry.action === "add" && entry.source !== undefined ? { data: entry.source } : undefined,
     joins: entry.action === "fixup" ? { into: entry.into } : undefined,
-  }));
-  return encodeRecord(PLAN_FORMAT, { ...plan, items: stored }).join("");
+  });
+  return encodeRecord(PLAN_FORMAT, { ...plan, items: todo.map(stored), variantItems: variantTodo?.map(stored) }).join(
+    "",
+  );
 }
 
 export function readPlan(project: Project, { name, patches }: Pick<Manifest, "name" | "patches">): Plan | undefined {
   const stored = readRecord(PLAN_FORMAT, project.path(project.stateFile(name, "plan")));
   const entries = new Map(patches.map((entry) => [entry.file, entry]));
-  const entryOf = ({
-    origin,
-    joins,
-    source,
-    strip,
-    decision,
-    ...rest
-  }: Stored<typeof PLAN_FORMAT>["items"][number]): TodoEntry => {
+  const entryOf = ({ origin, joins, source, strip, decision, ...rest }: StoredEntry): TodoEntry => {
     const fields = { ...rest, resolution: decision };
     const listed = origin === undefined ? undefined : (entries.get(origin) ?? { file: origin });
     if (joins) return { ...fields, action: "fixup", listed, into: joins.into };
     return listed ? { ...fields, action: "pick", listed } : { ...fields, action: "add", source: source?.data, strip };
   };
   if (!stored) return undefined;
-  const { items, ...plan } = stored;
-  return { ...plan, todo: items.map(entryOf) };
+  const { items, variantItems, ...plan } = stored;
+  return { ...plan, todo: items.map(entryOf), variantTodo: variantItems?.map(entryOf) };
 }

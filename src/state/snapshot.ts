@@ -15,6 +15,7 @@ export interface Snapshot {
   patches: { file: string; hash: string; commit: string }[];
   /** The patch at which `edit` stopped. */
   editing?: string;
+  variants?: string[];
 }
 
 /** Where a tree stands, as commits in its repository. */

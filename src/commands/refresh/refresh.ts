@@ -4,6 +4,7 @@ import { shellWord } from "../../base/text.js";
 import type { FileChange } from "../../base/version.js";
 import { leftoverMarker, OWN_MARKER } from "../../conflicts/markers.js";
 import { Host } from "../../git/host.js";
+import { samePlace } from "../../manifest/pin.js";
 import { findPatch } from "../../manifest/queue.js";
 import type { Report, TreeReport } from "../../report/schema.js";
 import type { ChangeOptions } from "../../sequencer/change-queue.js";
@@ -14,6 +15,7 @@ import { requireNoGitOperation, startingPointOf } from "../../session/checkout.j
 import { loadEdits, namedFiles, warnOfUntracked } from "../../session/edits.js";
 import { inspectTree, requireNoDoubt } from "../../session/inspect.js";
 import { Namer } from "../../session/naming.js";
+import { pinInReferences } from "../../session/references.js";
 import { applyQueueAt, needsNoPerson, queueReport, todoOf } from "../../session/replay-queue.js";
 import type { Session } from "../../session/session.js";
 import { logNumbers, readLogEntry } from "../../state/log.js";
@@ -67,6 +69,7 @@ export async function addEdits(
   place: InsertEdits,
 ): Promise<TreeReport> {
   const pins = await editedPins(session, options.from);
+  if (samePlace(pins.base, pins.target)) pins.target = (await pinInReferences(session)) ?? pins.target;
   const base = await session.upstream.revision(pins.base);
   const atBase = await applyQueueAt(session, base);
   if (!needsNoPerson(atBase))
@@ -102,7 +105,15 @@ export async function addEdits(
   const edits = await loadEdits(session, state.edits);
   const subject = await place(todo, edits, state, namer);
   for (const entry of todo) refuseMarkers(session, entry);
-  const plan = planFor(command, options, { ...pins, todo, subject, repeat, editOptions, prune: options.prune });
+  const plan = planFor(command, options, {
+    ...pins,
+    todo,
+    subject,
+    repeat,
+    editOptions,
+    prune: options.prune,
+    when: options.variant?.length ? [...options.variant] : undefined,
+  });
   const start = async (): ReturnType<RunOptions["start"]> => {
     const origin = await startingPointOf(session, state);
     return { origin, now: origin.position };

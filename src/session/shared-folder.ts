@@ -1,0 +1,65 @@
+import fs from "node:fs";
+import { posix } from "node:path";
+import { fromText } from "../base/bytes.js";
+import { LIMITS } from "../base/limits.js";
+import { pathMatcher } from "../manifest/globs.js";
+import type { Manifest } from "../manifest/manifest.js";
+import { parseBase, withoutSecrets } from "../manifest/pin.js";
+import type { Project } from "../manifest/project.js";
+import { patchLocation } from "../manifest/queue.js";
+import { commentedOut } from "../manifest/series.js";
+import { readLimited } from "../system/files.js";
+import { soundManifests } from "./trees.js";
+
+// Several trees may keep their patches in one folder.
+
+/**
+ * Where a tree's base is recorded: in `.base`, or in `.NAME.base` if other trees use the folder. A `.base` from before
+ * the folder was shared stays with the tree whose upstream it names.
+ */
+export function baseFileOf(project: Project, manifest: Manifest): string {
+  const ownFile = (one: Manifest): string => patchLocation(one, `.${one.name}.base`);
+  const hasOwn = (one: Manifest): boolean => fs.existsSync(project.path(ownFile(one)));
+  if (hasOwn(manifest)) return ownFile(manifest);
+  const plain = patchLocation(manifest, ".base");
+  const others = otherManifests(project, manifest).filter(({ folder }) => folder === manifest.folder);
+  if (others.length === 0) return plain;
+  const source = readLimited(project.path(plain), LIMITS.manifestBytes, plain);
+  if (source === undefined) return ownFile(manifest);
+  const base = parseBase(source, plain);
+  const likeness = ({ pin }: Manifest): number =>
+    2 * Number(withoutSecrets(pin).source === base.source) + Number(pin.id === base.id);
+  const [owner] = [manifest, ...others.filter((one) => !hasOwn(one))].sort(
+    (a, b) => likeness(b) - likeness(a) || (a.name < b.name ? -1 : 1),
+  );
+  return owner === manifest ? plain : ownFile(manifest);
+}
+
+/** Tells, of a file in a tree's patch folder, whether it is known not to be one of that tree's patches. */
+export function isForeignPatch(project: Project, manifest: Manifest): (file: string) => boolean {
+  const others = otherManifests(project, manifest);
+  const taken = new Set(others.flatMap((other) => other.patches.map(({ file }) => patchLocation(other, file))));
+  const off = [manifest, ...others].map((one) => ({ folder: one.folder, names: commentedOut(one) }));
+  const isIgnored = pathMatcher(manifest.ignore ?? []);
+  return (file) => {
+    const path = patchLocation(manifest, file);
+    return (
+      taken.has(path) ||
+      isIgnored(fromText(file)) ||
+      off.some(({ folder, names }) => names.has(posix.relative(folder, path)))
+    );
+  };
+}
+
+/** The other trees that list a patch file too. */
+export function otherUsersOf(project: Project, manifest: Manifest, path: string): string[] {
+  const lists = (other: Manifest): boolean =>
+    other.patches.some(({ file, from }) => !from && patchLocation(other, file) === path);
+  return otherManifests(project, manifest).flatMap((other) => (lists(other) ? [other.name] : []));
+}
+
+function otherManifests(project: Project, { name }: Manifest): Manifest[] {
+  return project.names().some((other) => other !== name)
+    ? soundManifests(project).filter((other) => other.name !== name)
+    : [];
+}

@@ -1,0 +1,147 @@
+import fs from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { applied, ONE, TWO } from "../queue/worlds.js";
+import { numbered, scratch } from "../support/git.js";
+import { text, World } from "../support/world.js";
+
+function withSeries(series: string, more = "", folder = "debian/patches") {
+  const w = new World();
+  const pin = w.upstream.commit(text());
+  w.write(`${folder}/one.patch`, w.upstream.diff(text(), text(ONE)));
+  w.write(`${folder}/off.patch`, w.upstream.diff(text(), text({ 15: "off" })));
+  w.write(`${folder}/two.patch`, w.upstream.diff(text(ONE), text(TWO)));
+  w.write(`${folder}/series`, series);
+  w.write(
+    "manifests/lib.yaml",
+    `upstream:\n  repo: ${w.upstream.path}\n  commit: ${pin}\nseries: ${folder}/series\n${more}`,
+  );
+  return w;
+}
+
+describe("a series file", () => {
+  test.each(["\n", "\r\n"])("is the one list, and keeps its comments and options (%j)", async (eol) => {
+    const saved = (...lines: string[]) => lines.map((line) => line + eol).join("");
+    const w = withSeries(saved("# Ours", "", "one.patch", "#off.patch", "two.patch -p1 # why", "# The end"));
+    await w.ok("check");
+    await w.ok("apply");
+    await w.ok("move", "two.patch", "--first");
+    await w.ok("rename", "two.patch", "first.patch");
+    w.edit(text({ ...TWO, 20: "three" }));
+    await w.ok("new", "three.patch");
+    await w.ok("rebase", "--to", w.upstream.commit(text(ONE)));
+    expect(w.read("debian/patches/series")).toBe(
+      saved("# Ours", "", "#off.patch", "first.patch -p1 # why", "three.patch", "# The end"),
+    );
+    expect(w.read("manifests/lib.yaml")).not.toContain("patches:");
+    await w.ok("check");
+  });
+
+  test("is followed by apply when it changes, and names the line of a missing patch", async () => {
+    const w = withSeries("one.patch\n#off.patch\n#two.patch\n");
+    await w.ok("apply");
+    w.write("debian/patches/series", "one.patch\noff.patch\n");
+    await w.ok("apply");
+    expect(w.files()).toEqual(text({ ...ONE, 15: "off" }));
+    w.write("debian/patches/series", "# x\none.patch\ngone.patch\n");
+    expect((await w.report(2, "apply")).error).toMatchObject({
+      code: "patch-missing",
+      file: "debian/patches/series",
+      line: 3,
+    });
+  });
+
+  test("may lie inside the tree, with its patches", async () => {
+    const w = withSeries("one.patch\ntwo.patch\n", "mode: files\nignore: off.patch\n", "vendor/lib/debian/patches");
+    await w.ok("apply");
+    w.commitHost();
+    w.edit(text({ ...TWO, 5: "better" }));
+    await w.ok("refresh");
+    await w.ok("rebase", "--commit", "--to", w.upstream.commit(text({ 20: "new" })));
+    expect([w.files().f, w.host("status", "--porcelain")]).toEqual([
+      numbered(40, { ...TWO, 5: "better", 20: "new" }),
+      "",
+    ]);
+    await w.ok("check");
+  });
+});
+
+describe("trees that share a folder", () => {
+  function shared(second: string) {
+    const w = new World();
+    const pin = w.upstream.commit(text());
+    w.write("patches/one.patch", w.upstream.diff(text(), text(ONE)));
+    if (second !== "one") w.write("patches/two.patch", w.upstream.diff(text(), text({ 30: "two" })));
+    w.write("patches/.base", `repo: ${w.upstream.path}\ncommit: ${pin}\n`);
+    for (const [name, patch] of [
+      ["one", "one"],
+      ["two", second],
+    ])
+      w.write(
+        `manifests/${name}.yaml`,
+        `upstream:\n  repo: ${w.upstream.path}\n  commit: ${pin}\nfolder: patches\npatches: [${patch}.patch]\n`,
+      );
+    return w;
+  }
+
+  test.each(["one", "two"])("each keep their own base when %s is bumped", async (name) => {
+    const w = shared("two");
+    await w.ok("rebase", name, "--to", w.upstream.commit(text({ 20: "new" })));
+    await w.ok("check");
+    await w.ok("apply");
+    const other = name === "one" ? "two" : "one";
+    expect([w.read(`vendor/${name}/f`), w.read(`vendor/${other}/f`)].map((data) => data.includes("new"))).toEqual([
+      true,
+      false,
+    ]);
+  });
+
+  test("a patch that both list is neither rewritten nor deleted for one of them", async () => {
+    const w = shared("one");
+    const patch = w.read("patches/one.patch");
+    expect((await w.json(2, "rebase", "one", "--to", w.upstream.commit(text({ 7: "near" })))).error.code).toBe(
+      "exists",
+    );
+    await w.ok("drop", "one", "one.patch");
+    expect(w.read("patches/one.patch")).toBe(patch);
+  });
+});
+
+describe("apply --into", () => {
+  test("writes what changes, deletes what it wrote before, and leaves the build's files and the project alone", async () => {
+    const w = new World();
+    w.queue([
+      { ...text(), old: "old\n", same: "same\n" },
+      { ...text(ONE), old: "old\n", same: "same\n" },
+    ]);
+    const out = join(scratch(), "out");
+    const files = () => ({ ...w.files(out), ".patchq-files": undefined });
+    await w.ok("apply", "--into", out);
+    expect([w.exists("vendor"), w.exists(".patchq")]).toEqual([false, false]);
+    fs.writeFileSync(join(out, "f.o"), "built");
+    const { ino } = fs.statSync(join(out, "same"));
+    expect((await w.report(0, "apply", "--into", out)).outcome).toBe("unchanged");
+    await w.ok("rebase", "--to", w.upstream.commit({ ...text({ 20: "new" }), "old/now": "folder\n", same: "same\n" }));
+    await w.ok("apply", "--into", out);
+    expect(files()).toEqual({ ...text({ ...ONE, 20: "new" }), "old/now": "folder\n", same: "same\n", "f.o": "built" });
+    expect(fs.statSync(join(out, "same")).ino).toBe(ino);
+  });
+
+  test("refuses to overwrite an edit, and saves it when forced", async () => {
+    const w = await applied();
+    await w.ok("apply", "--into", "build/lib");
+    w.write("build/lib/f", "mine\n");
+    expect((await w.json(2, "apply", "--into", "build/lib")).error.code).toBe("tree-edited");
+    await w.ok("apply", "--into", "build/lib", "--force");
+    expect([w.read("build/lib/f"), Object.values(w.files(join(w.root, ".patchq/saved")))]).toEqual([
+      text(TWO).f,
+      ["mine\n"],
+    ]);
+  });
+
+  test.each([".", "..", "vendor", "patches/lib/x", ".git/x"])("refuses the folder %s", async (folder) => {
+    const w = new World();
+    w.queue([text()]);
+    expect((await w.json(2, "apply", "--into", folder)).error.code).toBe("usage");
+  });
+});
