@@ -30,6 +30,7 @@ test.each(["checkout", "files"])("apply gives each variant its patches, in %s mo
   await w.ok("check");
   expect(await treeFor(w, "win")).toEqual(text({ ...COMMON, 20: "win" }));
   expect(await treeFor(w)).toEqual(text(COMMON));
+  await w.ok("check");
   w.commitHost();
   expect(await treeFor(cloneOf(w), "bsd")).toEqual(text({ ...COMMON, 20: "linux" }));
   await w.exits(1, "apply", "--variant", "win", "--variant", "linux");
