@@ -9,7 +9,7 @@ import { FileLines, keysOf, MAX_OCCURRENCES, NO_PLACE, type PlaceResult, SEVERAL
 export const NO_FILE = "its lines are in no file of the tree";
 
 /** In letters and digits: about one ordinary line of code. */
-const TELLING = 20;
+const DISTINCTIVE = 20;
 
 /** Places the loose fragments of one named file. */
 export function anchorLoose(fragments: Fragment[], file: FileLines): PlaceResult[] {
@@ -41,7 +41,7 @@ export class TreeSearch {
     const keys = new Set(keysOf(data).filter((key) => this.triggers.has(key)));
     if (keys.size === 0) return;
     const file = new FileLines(path, data);
-    // A patch file in the tree has rows with signs too, and is no sign of anything.
+    // A patch file in the tree has rows that start with + and - too, so a match there proves nothing.
     const isDiff = data.includes("\n@@ -");
     for (const pattern of new Set([...keys].flatMap((key) => this.triggers.get(key) ?? []))) {
       if (this.hopeless.has(pattern.fragment)) continue;
@@ -70,7 +70,7 @@ export class TreeSearch {
     });
   }
 
-  verdicts(): PlaceResult[] {
+  placements(): PlaceResult[] {
     const found = this.fragments.map((fragment) =>
       this.hopeless.has(fragment) ? [] : (this.found.get(fragment) ?? []),
     );
@@ -82,7 +82,7 @@ export class TreeSearch {
   }
 }
 
-/** A file that holds none of these lines has no place worth weighing. */
+/** A file that holds none of these lines cannot hold the fragment. */
 function triggersOf({ core, before, after }: Pattern): Set<Bytes> {
   const longest = core.reduce((best, key) => (key.length > best.length ? key : best), "");
   if (substance(longest) > 0) return new Set([longest]);
@@ -134,10 +134,10 @@ function isComplete(place: Candidate): boolean {
   return place.before.whole && place.after.whole;
 }
 
-/** The places that have a claim. Between several, only the order of the page can decide. */
+/** The candidate places. Between several, only the order of the page can decide. */
 function contenders(all: Candidate[], named: boolean): Candidate[] {
   // A removed block often ends as the lines above it do, so that its lower edge looks like the finished removal.
-  const blocks = all.filter((place) => !place.there && isComplete(place) && place.coreWeight >= TELLING);
+  const blocks = all.filter((place) => !place.there && isComplete(place) && place.coreWeight >= DISTINCTIVE);
   const edges = new Set(
     blocks.flatMap(({ path, startRank, endRank }) => [`${startRank} ${path}`, `${endRank} ${path}`]),
   );
@@ -154,15 +154,15 @@ function contenders(all: Candidate[], named: boolean): Candidate[] {
   if (pool.length === 0) return standsOut(best, rivals) ? [best] : [];
   // The real place may have changed a little, and lost to a look-alike with less in common.
   const outweighed = rivals.some((place) => place.there === best.there && place.weight > best.weight);
-  return outweighed || (!named && best.weight < TELLING) ? [] : [best];
+  return outweighed || (!named && best.weight < DISTINCTIVE) ? [] : [best];
 }
 
 /** Whether a place whose context differs in part is still beyond doubt. */
 function standsOut({ before, after, coreWeight, weight, there }: Candidate, rivals: Candidate[]): boolean {
   if (rivals.some((rival) => rival.weight * 2 > weight)) return false;
   // An insertion has only its context to go by, and needs it on both sides.
-  if (coreWeight < TELLING) return Math.min(before.weight, after.weight) >= TELLING;
+  if (coreWeight < DISTINCTIVE) return Math.min(before.weight, after.weight) >= DISTINCTIVE;
   const unique = !rivals.some((rival) => rival.there === there);
-  const held = before.whole || after.whole || Math.min(before.matched, after.matched) > 0;
-  return unique && held && before.weight + after.weight >= TELLING;
+  const isAnchored = before.whole || after.whole || Math.min(before.matched, after.matched) > 0;
+  return unique && isAnchored && before.weight + after.weight >= DISTINCTIVE;
 }

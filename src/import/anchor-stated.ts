@@ -75,7 +75,7 @@ function starts(wanted: Line[], fragment: Fragment, stated: number, file: FileLi
   const rarest = file.rarest(keys);
   const seen = file.find(keys[rarest] ?? "");
   if (seen.length <= MAX_OCCURRENCES) return seen.map((line) => line - rarest).filter((at) => holds(file, at, keys));
-  // Too many to try. The stated line is listed twice, so that it cannot pass for the only place.
+  // Too many to try. The stated line is listed twice, so that it is not mistaken for the only place.
   return holds(file, stated, keys) ? [stated, stated] : [];
 }
 

@@ -8,7 +8,7 @@ export const CONTEXT = 3;
 
 /** How the context on one side of a place compares with the page. */
 interface Side {
-  /** Solid lines that agree, counted outwards up to the first that does not. */
+  /** Non-blank lines that agree, counted outwards up to the first that does not. */
   matched: number;
   weight: number;
   /** Nothing disagreed. */
@@ -23,7 +23,7 @@ export interface Candidate extends Place {
   wide: boolean;
   coreWeight: number;
   weight: number;
-  /** `start` and `end`, counted in solid lines. */
+  /** `start` and `end`, counted in non-blank lines. */
   startRank: number;
   endRank: number;
   /** Why the place cannot be used even if it is the right one. */
@@ -85,7 +85,7 @@ export function possibleContext({ frame, there, signed, core, before, after }: P
   );
 }
 
-/** A rank is the number of solid lines above a place. Each line in or near the change suggests some. */
+/** A rank is the number of non-blank lines above a place. Each line in or near the change suggests some. */
 function ranksToTry({ core, before, after }: Pattern, file: FileLines): Set<number> {
   const solid = core.filter(Boolean);
   const rarest = file.rarest(solid);
@@ -111,7 +111,7 @@ function candidateAt(pattern: Pattern, file: FileLines, rank: number, named: boo
   if (spare < 0) return undefined;
   const choices = leadingBlanks < 0 ? blanksAbove(pattern, file, gapStart, spare) : [spare];
   const start = gapStart + (choices[0] ?? 0);
-  // A page with no names has dropped its blank context, so no better copy of it would settle this.
+  // A page with no names has dropped its blank context, so no better copy of it would decide this.
   const isBlankGuessed = choices.length > 1 && !named && core.length === 0;
 
   const at: number[] = [];

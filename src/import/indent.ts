@@ -16,7 +16,7 @@ const LINE_BYTES = 400;
 /** Brackets that never close would otherwise push every line further right than the last. */
 const MAX_INDENT = 100;
 
-/** Gives added lines the indentation that the page lost, judging by the replaced and neighbouring lines. */
+/** Gives added lines the indentation that the page lost, inferred from the replaced and neighbouring lines. */
 export class Indenter {
   inferred = false;
   private readonly intact: boolean;

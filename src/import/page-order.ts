@@ -23,7 +23,7 @@ export class PageOrder {
     for (const [index, place] of this.chosen.entries()) {
       if (!place) continue;
       if (!this.agree(last, this.chosen[last], index, place)) clashing.add(last).add(index);
-      // A page does not come back to a file that it has left.
+      // A page lists all of one file's changes together.
       const left = lastInFile.get(place.path) ?? last;
       if (left !== last)
         clashing
@@ -38,7 +38,7 @@ export class PageOrder {
     return clashing;
   }
 
-  /** Settles each fragment of which only one place lies between the places of its neighbours. */
+  /** Places each fragment of which only one place lies between the places of its neighbours. */
   narrow(pools: Candidate[][], excluded: Set<number>): void {
     const indexes = [...pools.keys()];
     for (const sweep of [indexes, indexes.toReversed()]) {

@@ -16,7 +16,7 @@ export interface Place {
   isBlankGuessed?: boolean;
 }
 
-/** What anchoring decided about one fragment. */
+/** One fragment's place, or the reason why it has none. */
 export type PlaceResult<P extends Place = Place> = { fragment: Fragment } & (
   | { place: P; reason?: undefined }
   | { place?: undefined; reason: string }
@@ -39,7 +39,7 @@ export class FileLines {
   readonly keys: Bytes[];
   /** The numbers of the lines that are not blank. */
   readonly solid: number[] = [];
-  /** For each line, and for the end of the file, how many solid lines lie above. */
+  /** For each line, and for the end of the file, how many non-blank lines lie above. */
   readonly rank: number[] = [];
   private readonly positions = new Map<Bytes, number[]>();
 

@@ -5,11 +5,11 @@ import { type FileChange, type FileVersion, isText } from "../base/version.js";
 import type { Description } from "../patch/model.js";
 import { NO_FILE, TreeSearch } from "./anchor-loose.js";
 import { describePage } from "./description.js";
-import { Draft, type Tally } from "./draft.js";
 import type { Page, Section } from "./fragment.js";
 import { TreeNames } from "./names.js";
 import { readPage, splitRows } from "./page.js";
 import type { PlaceResult } from "./place.js";
+import { RecoveredTree, type Tally } from "./recovered-tree.js";
 
 /** The files that the change is for. Each call may be a download, so there are few of them. */
 export interface ImportTree {
@@ -25,7 +25,7 @@ export interface Recovery extends Tally {
 
 const SCAN_BATCH = 2000;
 
-/** Finds the change that a saved page or a damaged diff shows, and makes as much of it as has a certain place. */
+/** Finds the change that a saved page or a damaged diff shows, and applies the parts whose place is certain. */
 export async function recoverPage(source: Bytes, tree: ImportTree, options: { file: string }): Promise<Recovery> {
   const { file } = options;
   if (source.length > LIMITS.pageBytes) throw tooLarge(formatSize(LIMITS.pageBytes), file);
@@ -46,11 +46,11 @@ export async function recoverPage(source: Bytes, tree: ImportTree, options: { fi
   const first = await read([]);
   const misread = first.search.contextRows();
   const { page, search } = misread.length > 0 ? await read(misread) : first;
-  const verdicts = search.verdicts();
+  const placements = search.placements();
 
   const named = names.translate(page.sections.filter((section) => !isUnnamed(section)));
   const wanted = new Set([
-    ...verdicts.flatMap(({ place }) => place?.path ?? []),
+    ...placements.flatMap(({ place }) => place?.path ?? []),
     ...named.flatMap((section) => section.names.concat(section.newName ?? [])),
   ]);
   const files = await readFiles(
@@ -61,20 +61,20 @@ export async function recoverPage(source: Bytes, tree: ImportTree, options: { fi
   if (sizes.reduce((sum, size) => sum + size, 0) > LIMITS.fileBytes) {
     throw tooLarge(`changes to ${formatSize(LIMITS.fileBytes)} of files, counting a file each time it comes up,`, file);
   }
-  const draft = new Draft(page, rows, files, names);
-  draft.addUnnamed(verdicts);
-  for (const section of named) draft.addSection(section);
+  const recovered = new RecoveredTree(page, rows, files, names);
+  recovered.addUnnamed(placements);
+  for (const section of named) recovered.addSection(section);
 
   // Prose with a list in it reads as removed lines that are in no file.
   const isList = ({ fragment, reason }: PlaceResult): boolean =>
     (reason === NO_FILE || fragment.damage !== undefined) &&
     fragment.lines.every(({ sign, text }) => sign === "-" && /^( |-|$)/.test(text));
-  if (named.length === 0 && verdicts.every(isList)) throw notAPatch(source, file);
+  if (named.length === 0 && placements.every(isList)) throw notAPatch(source, file);
   return {
     layout: page.layout,
     description: describePage(page.preamble),
-    changes: draft.changes(),
-    ...draft.tally(),
+    changes: recovered.changes(),
+    ...recovered.tally(),
   };
 }
 

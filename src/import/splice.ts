@@ -6,8 +6,8 @@ import type { FileLines, Place, PlaceResult } from "./place.js";
 interface Spliced {
   data: Bytes;
   inferred: boolean;
-  /** The verdicts, with fragments that want the same lines turned into leftovers. */
-  verdicts: PlaceResult[];
+  /** The placements, with fragments that want the same lines turned into leftovers. */
+  placements: PlaceResult[];
 }
 
 /** Lines `removed` go, and `added` follow the last of them, or stand before line `start` if there are none. */
@@ -21,9 +21,9 @@ interface Edit {
   endingsAgree: boolean;
 }
 
-/** Makes the placed changes. Every line that stays is the file's own; only added lines come from the page. */
-export function splice(file: FileLines, verdicts: PlaceResult[], collapsed: boolean): Spliced {
-  const placed = verdicts.flatMap(({ fragment, place }) => (place && !place.there ? [{ fragment, place }] : []));
+/** Applies the placed changes. Every line that stays is the file's own; only added lines come from the page. */
+export function splice(file: FileLines, placements: PlaceResult[], collapsed: boolean): Spliced {
+  const placed = placements.flatMap(({ fragment, place }) => (place && !place.there ? [{ fragment, place }] : []));
   const edits = placed
     .flatMap(({ fragment, place }) => editsOf(fragment, place, file))
     .sort((a, b) => a.start - b.start || a.end - b.end);
@@ -52,7 +52,7 @@ export function splice(file: FileLines, verdicts: PlaceResult[], collapsed: bool
   return {
     data: output.join(""),
     inferred: indenter.inferred,
-    verdicts: verdicts.map(({ fragment, ...rest }) =>
+    placements: placements.map(({ fragment, ...rest }) =>
       clashing.has(fragment) ? { fragment, reason: "another change wants the same lines" } : { fragment, ...rest },
     ),
   };

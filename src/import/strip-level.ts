@@ -62,7 +62,7 @@ export async function bestFit(source: Bytes, files: Files, options: FitOptions):
       fits.push(fit);
     } catch (thrown) {
       if (!(thrown instanceof PatchqError) || !PARSE_FAULTS.has(thrown.code)) throw thrown;
-      // A path that escapes must not be made harmless by stripping more of it.
+      // A path that leaves the tree must not be made harmless by stripping more of it.
       if (thrown.code === "unsafe-path" && level > 0 && fits.length === 0) throw thrown;
       failure = level === 1 ? thrown : (failure ?? thrown);
     }
@@ -87,7 +87,7 @@ function onlyAdds({ sections }: Patch): boolean {
 }
 
 /** The patches whose files exist at their level, which shows the level to be right. */
-export function telling(tried: readonly PromiseSettledResult<Fit>[]): Fit[] {
+export function certainFits(tried: readonly PromiseSettledResult<Fit>[]): Fit[] {
   const fits = tried.flatMap((one) => (one.status === "fulfilled" ? [one.value] : []));
   return fits.filter(({ patch, missing }) => missing === 0 && !onlyAdds(patch));
 }
@@ -119,14 +119,14 @@ async function placeAdditions(
   const isFolder = async (path: Bytes | undefined): Promise<boolean> =>
     path !== undefined && path !== "" && Boolean(await files.tree.folder(path));
   const tops = [...new Set(paths.map((path) => foldersAbove(path)[0]))];
-  const isAtHome = tops.includes(undefined) || (await Promise.all(tops.map(isFolder))).includes(true);
+  const hasKnownFolder = tops.includes(undefined) || (await Promise.all(tops.map(isFolder))).includes(true);
   if (hasPrefix) {
     const isFromTop = subdir && paths.every((path) => isWithin(path, subdir) && path !== subdir);
     if (isFromTop && !(await isFolder(subdir))) {
       return { ...(await at(first.strip + subdir.split("/").length)), isGuess: true };
     }
     // A folder that upstream lacks may be a new one, or the path to the tree in the project that made the patch.
-    return { ...first, isGuess: !isAtHome && usual !== 1 && !roots.has("") };
+    return { ...first, isGuess: !hasKnownFolder && usual !== 1 && !roots.has("") };
   }
   if (first.strip !== 0) {
     const stripsOwnFolder = await isFolder(first.patch.sections[0]?.prefix?.split("/")[0]);
@@ -136,7 +136,7 @@ async function placeAdditions(
   const namesTwoCopies = first.patch.sections.some(
     ({ names }) => names && foldersAbove(names[0])[0] !== foldersAbove(names[1])[0],
   );
-  return { ...(isAtHome && !namesTwoCopies ? first : await at(1)), isGuess: true };
+  return { ...(hasKnownFolder && !namesTwoCopies ? first : await at(1)), isGuess: true };
 }
 
 function unlessParseFault(thrown: unknown): undefined {

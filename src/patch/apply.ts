@@ -10,8 +10,8 @@ export type { ApplyOptions };
 
 /** Applies a patch in memory. A hunk that does not apply is reported in its placement, and the rest take effect. */
 export function applyPatch(patch: Patch, read: ReadFile, options: ApplyOptions = {}): ApplyResult {
-  const { changes, outcomes } = applySections(patch, read, options);
-  return { changes, hunks: outcomes.flatMap((outcome) => outcome.placements) };
+  const { changes, applied } = applySections(patch, read, options);
+  return { changes, hunks: applied.flatMap((resultOf) => resultOf.placements) };
 }
 
 /** Every path that applying the patch may read or write. */
@@ -33,11 +33,11 @@ export function applySections(
   patch: Patch,
   read: ReadFile,
   options: ApplyOptions,
-): { changes: FileChange[]; outcomes: AppliedSection[] } {
+): { changes: FileChange[]; applied: AppliedSection[] } {
   const tree = new Overlay(read);
   const mails = groupBy(patch.sections, (section) => section.mail).values();
-  const outcomes = [...mails].flatMap((sections) => applyMail(sections, tree, options));
-  return { changes: tree.changes(), outcomes };
+  const applied = [...mails].flatMap((sections) => applyMail(sections, tree, options));
+  return { changes: tree.changes(), applied };
 }
 
 /** A file on its way through the patch. */
@@ -67,7 +67,7 @@ function applyMail(sections: readonly Section[], tree: Overlay, options: ApplyOp
     const { from, to, portable, guess } = chooseFile(section, (name) => tree.get(name)?.version);
     const path = to ?? from ?? "";
     const paths = kind === "rename" && from !== undefined ? [from, path] : [path];
-    const outcome = (effect: Effect): AppliedSection => ({
+    const resultOf = (effect: Effect): AppliedSection => ({
       ...effect,
       placements: effect.placements.map((each, at) => (guess && at === 0 ? { ...each, guess } : each)),
       section,
@@ -80,7 +80,7 @@ function applyMail(sections: readonly Section[], tree: Overlay, options: ApplyOp
       source =
         (kind === "copy" ? atStart.get(from) : kind === "rename" ? displaced.get(from) : undefined) ?? tree.get(from);
       if (!source)
-        return outcome(rejectSection(section, path, "missing-file", whyMissing(section, from, tree), undefined));
+        return resultOf(rejectSection(section, path, "missing-file", whyMissing(section, from, tree), undefined));
     }
     const occupant = to !== undefined && to !== from ? tree.get(to) : undefined;
     const givesWay = leaving.has(path) && atStart.get(path) === occupant;
@@ -89,11 +89,11 @@ function applyMail(sections: readonly Section[], tree: Overlay, options: ApplyOp
     if (occupant && !givesWay && !isFilled) {
       const isSame = !source && wantedVersion(section, undefined)?.data === occupant.version.data;
       const reason = `The patch creates this file, but it is already there${isSame ? ", with the same content" : ""}.`;
-      return outcome(rejectSection(section, path, "file-exists", reason, occupant.version));
+      return resultOf(rejectSection(section, path, "file-exists", reason, occupant.version));
     }
 
     const effect = applySection(section, path, source?.version, options);
-    if (effect.after === undefined) return outcome(effect);
+    if (effect.after === undefined) return resultOf(effect);
     if (occupant && givesWay) displaced.set(path, occupant);
     if (kind === "rename" && from !== undefined) {
       leaving.delete(from);
@@ -103,7 +103,7 @@ function applyMail(sections: readonly Section[], tree: Overlay, options: ApplyOp
       effect.after && isFilled && occupant ? { ...effect.after, mode: occupant.version.mode } : effect.after;
     const history = effect.edits ? { edits: effect.edits, earlier: source?.history } : source?.history;
     tree.set(path, version ? { version, origin: kind === "copy" ? undefined : source?.origin, history } : undefined);
-    return outcome({ ...effect, placements: effect.placements.map((each) => traceBack(each, source?.history)) });
+    return resultOf({ ...effect, placements: effect.placements.map((each) => traceBack(each, source?.history)) });
   });
 }
 
@@ -133,7 +133,7 @@ function undo(range: Range, edits: readonly Edit[]): Range {
   return { start, end: Math.max(map(range.end, "end"), start) };
 }
 
-/** The patch's writes, laid over the files before it. */
+/** The files as the patch has changed them so far. */
 class Overlay {
   private readonly original = new Map<Bytes, WorkingFile | undefined>();
   private readonly written = new Map<Bytes, WorkingFile | undefined>();

@@ -8,7 +8,7 @@ const LENGTHS = DIGITS.slice(10, 62);
 const VALUES = Int8Array.from({ length: 256 }, (_, code) => DIGITS.indexOf(String.fromCharCode(code)));
 const BLOCK = /^(literal|delta) (\d+)$/;
 
-/** Reads the blocks after `GIT binary patch`. The second, which undoes the first, is passed over. */
+/** Reads the blocks after `GIT binary patch`. The second, which undoes the first, is skipped. */
 export function readBinary(reader: Reader): BinaryData {
   const index = reader.at;
   const [, kind, size] = BLOCK.exec(reader.line()) ?? [];

@@ -45,7 +45,7 @@ export function upstreamStatus(header: Bytes): string | undefined {
 function describeMail(message: Bytes): Description {
   const outer = readMail(message);
   const inner = readMail(withoutBlankEnds(outer.rest));
-  // As in `git am`, fields at the top of the body speak for a patch that someone else sent.
+  // As in `git am`, fields at the top of the body describe a patch that someone else sent.
   const overrides =
     inner.fields.length > 0 && inner.fields.every((field) => /^(?:from|date|subject)$/.test(field.name));
   const fields = overrides ? [...inner.fields, ...outer.fields] : outer.fields;

@@ -32,7 +32,7 @@ const scratch = new Int32Array(1 << 14);
 
 /**
  * Reports each pair of a longest common subsequence, found by Myers's linear-space search from both ends.
- * Past a cost near the square root of the size it settles for a good cut, which keeps it from going quadratic.
+ * Past a cost near the square root of the size it accepts a good cut, which keeps it from going quadratic.
  */
 export function matchShortestEdit(
   a: readonly number[],

@@ -2,7 +2,7 @@ import type { Bytes } from "../base/bytes.js";
 import type { LineList } from "../base/lines.js";
 
 /**
- * A run of changed lines can slide when the line that it would take in equals the line that it would let go.
+ * A run of changed lines can slide when the line that it would gain equals the line that it would lose.
  * This joins runs that can meet, then leaves each opposite a change in the other text if it can be,
  * and otherwise as low as it goes or, when `readable`, where it best fits the indentation.
  * `changed` has one flag a line, and a last one that stays 0.
@@ -86,12 +86,12 @@ const MOST_POSITIONS = 100;
 const MOST_BLANKS = 20;
 const MOST_INDENT = 200;
 
-/** The weights here and in `judgeBoundary` have git's values, so that a written patch reads like `git diff`. */
+/** The weights here and in `scoreBoundary` have git's values, so that a written patch reads like `git diff`. */
 function mostReadableEnd(lines: LineList, size: number, highest: number, lowest: number): number {
   let best: { end: number; indent: number; penalty: number } | undefined;
   for (let end = Math.max(highest, lowest - size - 1, lowest - MOST_POSITIONS); end <= lowest; end++) {
-    const top = judgeBoundary(lines, end - size);
-    const bottom = judgeBoundary(lines, end);
+    const top = scoreBoundary(lines, end - size);
+    const bottom = scoreBoundary(lines, end);
     const indent = top.indent + bottom.indent;
     const penalty = top.penalty + bottom.penalty;
     if (!best || 60 * Math.sign(indent - best.indent) + penalty <= best.penalty) best = { end, indent, penalty };
@@ -100,7 +100,7 @@ function mostReadableEnd(lines: LineList, size: number, highest: number, lowest:
 }
 
 /** A boundary just above line `at` is good when it is shallow, follows blank lines and does not split a block. */
-function judgeBoundary(lines: LineList, at: number): { indent: number; penalty: number } {
+function scoreBoundary(lines: LineList, at: number): { indent: number; penalty: number } {
   const own = indentOf(lines.at(at) ?? "");
   const above = nearestText(lines, at, -1);
   const below = nearestText(lines, at, 1);

@@ -50,7 +50,7 @@ interface Numbered {
   inB: number[];
 }
 
-/** Nothing, if the middles share no line. Hashing lines is most of a typical diff's cost, so it is spared where it can be. */
+/** Nothing, if the middles share no line. Hashing lines is most of a typical diff's cost, so it is avoided where possible. */
 function numberLines(a: LineList, b: LineList, head: number, tail: number): Numbered | undefined {
   const numbered: Numbered = { a: [], b: [], inA: [], inB: [] };
   const { inA, inB } = numbered;
@@ -93,14 +93,14 @@ function numberLines(a: LineList, b: LineList, head: number, tail: number): Numb
   return numbered;
 }
 
-/** Tells at a glance, of most other lines, that they are not among these. */
+/** A quick filter: false means that a line is not among these. */
 function sketchOf(lines: Iterable<Bytes>): (line: Bytes) => boolean {
   const seen = new Uint8Array(1 << 14);
-  const slot = (line: Bytes): number =>
+  const bucket = (line: Bytes): number =>
     (line.length * 251 + line.charCodeAt(line.length >> 1) * 23 + line.charCodeAt((line.length * 3) >> 2)) &
     (seen.length - 1);
-  for (const line of lines) seen[slot(line)] = 1;
-  return (line) => seen[slot(line)] === 1;
+  for (const line of lines) seen[bucket(line)] = 1;
+  return (line) => seen[bucket(line)] === 1;
 }
 
 const NEIGHBOURHOOD = 100;

@@ -2,7 +2,7 @@ import type { Bytes } from "../base/bytes.js";
 import { packingOf } from "./packing.js";
 import type { Reader } from "./reader.js";
 
-/** What keeps a diff from being read as one. */
+/** What was done to a diff that makes it unreadable. */
 export type Disguise =
   | "indented"
   | "quoted"

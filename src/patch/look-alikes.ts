@@ -10,12 +10,12 @@ const HEADING_REACH = 1000;
 /** Another place that fits a hunk as well as the one that it got. */
 export interface Rival {
   start: number;
-  /** The hunk is on its stated line and nothing speaks against that, which is enough if the file is known to be its base. */
+  /** The hunk is on its stated line and nothing contradicts that. This is enough if the patch was written on this file. */
   isOnStatedLine: boolean;
 }
 
 /**
- * The hunks whose place is a guess. One that fits several places is sure of its own if the nearest hunk that fits
+ * The hunks whose place is a guess. One that fits several places is certain if the nearest hunk that fits
  * only one has moved just as far, or if the heading on its @@ line stands above no other.
  */
 export function lookAlikes(search: LineSearch, places: readonly Placed[]): Map<Placed, Rival> {
@@ -60,11 +60,11 @@ function rivalOf(
   return { start: byHeading ?? nearest, isOnStatedLine: start === hunk.oldStart };
 }
 
-/** Nearest first. A hunk that is held to an end of the file has none, and one placed with fuzz was shown to have none. */
+/** Nearest first. A hunk that is anchored to an end of the file has none; fuzz already demands a unique match. */
 function otherMatches(search: LineSearch, { hunk, image, start, fuzz }: Placed, taken: ReadonlySet<number>): number[] {
   const { before, leading, trailing } = image;
-  const isHeld = (trailing === 0 && leading > 0) || (start === 0 && hunk.oldStart === 0);
-  if (fuzz > 0 || before.length === 0 || isHeld || search.isOnlyAt(before, start)) return [];
+  const isAnchored = (trailing === 0 && leading > 0) || (start === 0 && hunk.oldStart === 0);
+  if (fuzz > 0 || before.length === 0 || isAnchored || search.isOnlyAt(before, start)) return [];
   const found: number[] = [];
   for (const other of search.find(before, start)) {
     if (other !== start && found.push(other) === MOST_MATCHES) break;

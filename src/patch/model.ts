@@ -66,7 +66,7 @@ export interface Guess {
   needsBase?: boolean;
 }
 
-/** Something in a patch file that was passed over on reading, and that its user should know of. */
+/** Something in a patch file that was ignored on reading, and that its user should know of. */
 export interface Blemish {
   code: "patch-blemish" | "diff-skipped";
   /** From 1. */
@@ -132,7 +132,7 @@ export interface Section {
   span: Range;
   /** Which mail of an mbox holds the section, from 0. */
   mail: number;
-  /** `git apply` or GNU `patch` may refuse these bytes, most often for damage that was made good on reading. */
+  /** `git apply` or GNU `patch` may refuse these bytes, most often for damage that was repaired on reading. */
   repaired: boolean;
   /** Saved with CRLF. The hunks hold LF, and no longer say how the file's own lines end. */
   crlf: boolean;

@@ -26,22 +26,22 @@ export interface Unplaced {
 
 const [CONTEXT, CHANGED] = [1, 2];
 /** How many passes over the file may go to matches that other hunks have taken. */
-const CROWD_PASSES = 64;
+const SEARCH_PASSES = 64;
 
 /** Places a section's hunks in one file. All positions are in the file as it was before any of them. */
 export class Placer {
   readonly search: LineSearch;
   /** Line n is at 2n + 1 and the gap before it at 2n, so that an insertion takes up room too. */
   private readonly taken: Uint8Array;
-  private patience: number;
+  private budget: number;
 
   constructor(private readonly lines: Lines) {
     this.search = new LineSearch(lines);
     this.taken = new Uint8Array(2 * lines.length + 1);
-    this.patience = CROWD_PASSES * lines.length + 1_000_000;
+    this.budget = SEARCH_PASSES * lines.length + 1_000_000;
   }
 
-  /** Exact matches are settled first, so that fuzz never takes the place of one. */
+  /** Exact matches are placed first, so that fuzz never takes the place of one. */
   placeAll(section: Section, fuzz: number): (Placed | Unplaced)[] {
     const exact = section.hunks.map((hunk) => this.tryEndings(section, hunk, (image) => this.placeExact(hunk, image)));
     const hasMoved = exact.some((result) => result.kind === "placed" && result.start !== result.hunk.oldStart);
@@ -95,12 +95,12 @@ export class Placer {
       if (fits(hunk.oldStart, CONTEXT)) return placed(hunk.oldStart, before.length === this.lines.length);
       return before.length === 0 ? { kind: "mismatch", hunk, image } : this.placeUnique(hunk, image, image, 0);
     }
-    // Git holds a hunk to the start if it is said to be there, and to the end if no context follows it.
+    // Git anchors a hunk to the start if it is said to be there, and to the end if no context follows it.
     const [atStart, atEnd] = [hunk.oldStart === 0, trailing === 0];
     if (atStart || atEnd) {
       const start = atEnd ? end : 0;
       if ((!atStart || start === 0) && fits(start, CONTEXT)) return placed(start, trailing >= leading || start === end);
-      // GNU patch lets go of the start unless the context is shorter on that side.
+      // GNU patch does not anchor it there unless the context is shorter on that side.
       if (leading < trailing) return { kind: "mismatch", hunk, image };
       if (atEnd) return fits(end, CONTEXT) ? placed(end, false) : { kind: "mismatch", hunk, image };
       return this.placeUnique(hunk, image, image, 0);
@@ -112,7 +112,7 @@ export class Placer {
   }
 
   private placeFuzzy(hunk: Hunk, image: Image, level: number): Placed | Unplaced {
-    // As in GNU patch, the side with more context gives way first. Lines that were guessed must be borne out.
+    // As in GNU patch, the side with more context loses lines first. Trimmed lines were guessed, so they must match.
     const most = Math.max(image.leading, image.trailing);
     const top = Math.max(level - (most - image.leading), 0);
     const bottom = hunk.trimmed > 0 ? 0 : Math.max(level - (most - image.trailing), 0);
@@ -132,7 +132,7 @@ export class Placer {
   private placeUnique(hunk: Hunk, whole: Image, image: Image, fuzz: number): Placed | Unplaced {
     const skipped = whole.leading - image.leading;
     const [start, other] = this.freePlaces(image, hunk.oldStart + skipped, CONTEXT, 2);
-    if (other !== undefined || this.patience < 0) {
+    if (other !== undefined || this.budget < 0) {
       return { kind: "ambiguous", hunk, image: whole, start: Math.max((start ?? hunk.oldStart) - skipped, 0) };
     }
     if (start === undefined) return { kind: "mismatch", hunk, image: whole };
@@ -143,13 +143,13 @@ export class Placer {
     const starts: number[] = [];
     for (const start of this.search.find(image.before, near)) {
       if (this.isFree(image, start, over)) starts.push(start);
-      else this.patience -= image.before.length;
-      if (starts.length === wanted || this.patience < 0) break;
+      else this.budget -= image.before.length;
+      if (starts.length === wanted || this.budget < 0) break;
     }
     return starts;
   }
 
-  /** Whether the hunk can go at `start`, its context lying on nothing more taken than `over`. */
+  /** Whether the hunk can go at `start`, overlapping other hunks no more than `over` allows. */
   private isFree(image: Image, start: number, over: number): boolean {
     const end = start + image.before.length;
     // Lines must never be joined: only a file's last line may lack its newline.

@@ -94,7 +94,7 @@ function toHunkLine(raw: Bytes, previous: HunkLine | undefined): HunkLine | unde
   return sign === "\t" || raw === "\n" || raw === "\r\n" ? { sign: " ", text: whole } : undefined;
 }
 
-/** A signature and the next file's header both start with "-", and must not be eaten by a hunk that is short. */
+/** A signature and the next file's header both start with "-", and must not be read as lines of a hunk that is too short. */
 function startsSomethingElse(reader: Reader, oldLeft: number, newLeft: number, hasContext: boolean): boolean {
   if (!reader.raw().startsWith("--")) return false;
   if (isSignature(reader, reader.at)) return oldLeft > 1 || newLeft > 0;
@@ -147,7 +147,7 @@ function passSpareLines(reader: Reader, body: Body, isContext: boolean): void {
   body.repaired = true;
 }
 
-/** A browser's blank line after every line uses up a hunk's counts, and what is left over is not spare. */
+/** A browser's blank line after every line uses up a hunk's counts, and the remaining lines are not extra context. */
 function isDoubleSpaced(reader: Reader, start: number, end: number): boolean {
   for (let index = start; index < end; index++)
     if (reader.line(index) && reader.line(index + 1) && index + 1 < end) return false;

@@ -90,7 +90,7 @@ function readGitSection(reader: Reader, section: Section): void {
 
   if (section.hunks.length === 0 && !section.binary) {
     const acts = header.created || header.deleted || header.to || section.newMode;
-    // `git diff -D` leaves a deleted file's lines out, and the index line vouches for them.
+    // `git diff -D` leaves a deleted file's lines out, and the index line identifies them.
     const lacksContent =
       header.madeUpIndex !== undefined ||
       (header.edited && !header.deleted && !(header.created && isEmptyId(section.newId)));

@@ -19,7 +19,7 @@ export class Reader {
     readonly strip: number,
   ) {
     for (let start = 0; start < text.length; start = text.indexOf("\n", start) + 1 || text.length) {
-      // Patches that were joined with `cat` carry a mark at the start of each.
+      // Patches that were joined with `cat` may each start with a byte order mark.
       if (text.startsWith(BYTE_ORDER_MARK, start)) start += BYTE_ORDER_MARK.length;
       if (this.starts.push(start) > LIMITS.patchLines) {
         throw new PatchqError("too-large", `The patch has more than ${LIMITS.patchLines} lines.`, { file });

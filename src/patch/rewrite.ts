@@ -29,25 +29,25 @@ export interface RewriteOptions {
 /** A patch file that makes `changes` to the files of `read`, and keeps as many of the original's bytes as it can. */
 export function rewritePatch(original: Patch, changes: FileChange[], read: ReadFile, options: RewriteOptions): Bytes {
   const { strip, undisturbed, whitespace, header = original.header } = options;
-  const { outcomes, changes: made } = applySections(original, read, { fuzz: MOST_FUZZ, whitespace });
+  const { applied: results, changes: made } = applySections(original, read, { fuzz: MOST_FUZZ, whitespace });
   const wrong = differingPaths(made, changes, read);
   const isRight = ({ paths, placements }: AppliedSection): boolean =>
     !paths.some((path) => wrong.has(path)) && placements.every((placement) => !placement.rejection);
-  const isStillValid = (outcome: AppliedSection): boolean =>
-    outcome.paths.every(undisturbed) || (isExact(outcome) && outcome.unambiguous());
+  const isStillValid = (result: AppliedSection): boolean =>
+    result.paths.every(undisturbed) || (isExact(result) && result.unambiguous());
 
-  const valid = new Set(outcomes.filter((outcome) => isRight(outcome) && isStillValid(outcome)));
-  if (header === original.header && wrong.size === 0 && valid.size === outcomes.length) {
+  const valid = new Set(results.filter((result) => isRight(result) && isStillValid(result)));
+  if (header === original.header && wrong.size === 0 && valid.size === results.length) {
     return packLike(original, undefined, options.file);
   }
 
-  const isKept = (outcome: AppliedSection): boolean =>
-    valid.has(outcome) && isExact(outcome) && outcome.portable && !outcome.section.repaired;
+  const isKept = (result: AppliedSection): boolean =>
+    valid.has(result) && isExact(result) && result.portable && !result.section.repaired;
   const stale = spread(
-    [...wrong, ...outcomes.filter((outcome) => !isKept(outcome)).flatMap((outcome) => outcome.paths)],
-    [...outcomes.map((outcome) => outcome.paths), ...changes.map(changePaths)],
+    [...wrong, ...results.filter((result) => !isKept(result)).flatMap((result) => result.paths)],
+    [...results.map((result) => result.paths), ...changes.map(changePaths)],
   );
-  const kept = outcomes.filter(({ paths }) => !paths.some((path) => stale.has(path))).map(({ section }) => section);
+  const kept = results.filter(({ paths }) => !paths.some((path) => stale.has(path))).map(({ section }) => section);
   const fresh = changes.filter((change) => stale.has(change.path));
 
   const usual = options.usual?.() ?? gitDialect(strip);
@@ -61,7 +61,7 @@ export function rewritePatch(original: Patch, changes: FileChange[], read: ReadF
   throw new PatchqError("bug", "The rewritten patch does not give the intended files.", { file: original.file });
 }
 
-/** The same message above a diff that is all written afresh. */
+/** The same message above a diff that is regenerated in full. */
 export function regeneratePatch(
   original: Patch,
   changes: FileChange[],

@@ -30,7 +30,7 @@ interface Part {
   /** Its first line, from 0. */
   start: number;
   sections: Section[];
-  /** Held back, because a message may quote any scrap of a diff. */
+  /** Not thrown at once, because a message may quote any part of a diff. */
   fault?: PatchqError;
   hasSubject?: boolean;
   hasSender?: boolean;

@@ -25,7 +25,7 @@ export async function leftBehind(listing: FolderQueue): Promise<Problem[]> {
     .filter((file) => !listed.has(file))
     .map((file) => ({
       code: "unlisted-patch",
-      message: "this patch file is not in the series, so it is left behind",
+      message: "this patch file is not in the series, so it is not copied",
       file: listing.shown(file),
     }));
   return [...unlisted, ...(await nearPatches(listing))];

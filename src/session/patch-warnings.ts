@@ -8,7 +8,7 @@ import type { Session } from "./session.js";
 /** Of each code, for one patch. A generated patch may repeat a blemish for thousands of files. */
 const MOST_WARNINGS = 5;
 
-/** Warns of what was passed over in reading a patch, and of what was guessed in applying it. */
+/** Warns of what was ignored in reading a patch, and of what was guessed in applying it. */
 export function warnOfPatch(
   session: Session,
   file: string,
@@ -18,7 +18,7 @@ export function warnOfPatch(
 ): void {
   const rewrite = `patchq export ${session.word} --in-place`;
   const hints: Record<string, string> = {
-    "patch-blemish": `write the patches afresh with: ${rewrite}`,
+    "patch-blemish": `regenerate the patches with: ${rewrite}`,
     "diff-skipped": "make it a plain diff if it is meant to be applied, or else delete it",
     "place-guessed": `if that is right, record it with: ${rewrite}; if not, correct the patch's @@ line`,
     "file-guessed": `if that is right, record it with: ${rewrite}; if not, correct the patch's names`,

@@ -85,7 +85,7 @@ test("a new file without prefixes goes into the folder that it names, and the gu
   expect((await w.rebuilt())["src/new.c"]).toBe("new\n");
 });
 
-test("--after carries the later patches over the new one, and pauses where they clash", async () => {
+test("--after rebases the later patches onto the new one, and pauses on a conflict", async () => {
   const w = world();
   w.stdin = change(20);
   await w.ok("import", "-");

@@ -121,7 +121,7 @@ describe("fuzz", () => {
 });
 
 describe("rejections", () => {
-  it("judges every hunk, and shows the nearest lines", () => {
+  it("reports on every hunk, and shows the nearest lines", () => {
     const diff = repo.diff(TEXT, text({ 5: "x", 20: "y", 35: "z" }));
     const upstream = { 1: "0\nline 1", 5: "other", 35: "two\nlines" };
     const { files, hunks } = apply(diff, text(upstream));

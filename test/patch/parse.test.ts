@@ -35,7 +35,7 @@ describe("damage that is repaired", () => {
     expect(patched(damage(DIFF), BEFORE)).toEqual(AFTER);
   });
 
-  it("needs the file to bear out lines that were trimmed off the end, even with fuzz", () => {
+  it("needs the file to confirm lines that were trimmed off the end, even with fuzz", () => {
     const { rejections } = apply(DIFF.trimEnd(), { f: lines("\ta", "", "b", "c", "", "d") }, { fuzz: 2 });
     expect(rejections[0]?.reason).toMatch(/cut short/);
   });

@@ -160,7 +160,7 @@ describe("rewritePatch", () => {
 });
 
 describe("regeneratePatch", () => {
-  it("writes every section afresh and renews the diffstat", () => {
+  it("regenerates every section and renews the diffstat", () => {
     const [before, after] = [{ f: `new\n${BEFORE.f}` }, { f: `new\n${AFTER.f}` }];
     const stat = " f | 2 +-\n 1 file changed, 1 insertion(+), 1 deletion(-)\n\n";
     expect(regeneratePatch(parse(SOURCE), changesBetween(before, after), { strip: 1 })).toBe(

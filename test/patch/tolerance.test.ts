@@ -45,12 +45,12 @@ const rewritten = (source: string, before: Files, after: Files, more: { unpacked
 
 describe("a blemish", () => {
   it.each<[string, string, number]>([
-    ["spare context", `${DIFF} line 9\n\n line 10\n`, 14],
+    ["extra context", `${DIFF} line 9\n\n line 10\n`, 14],
     ["a made-up index line", DIFF.replace(/index \S+/, "index 1234567..abcdefg"), 2],
     ["an index line below the names", DIFF.replace(/(index .*\n)(.*\n.*\n)/, "$2$1"), 4],
     ["no --- and +++", DIFF.replace(/--- .*\n.*\n/, ""), 3],
     ["a blank line for an index line", DIFF.replace(/index .*/, ""), 2],
-  ])("%s is passed over with a note, and goes with a rewrite", (_, source, line) => {
+  ])("%s is ignored with a note, and goes with a rewrite", (_, source, line) => {
     expect(patched(source, BEFORE)).toEqual(AFTER);
     expect(patchedBy("patch", source, BEFORE)).toEqual(AFTER);
     expect(notes(source)).toEqual([["patch-blemish", line]]);
@@ -58,7 +58,7 @@ describe("a blemish", () => {
   });
 
   it.each(["-line 10\n", "+more\n", "\n-line 10\n", "@@ -12 +12 @@\n-line 12\n+x\n"])(
-    "spare context hides no %j",
+    "extra context hides no %j",
     (rest) => {
       expect(refusal(`${DIFF} line 9\n${rest}`).code).toBe("patch-malformed");
     },
@@ -106,7 +106,7 @@ describe("a diff in disguise", () => {
     }
   });
 
-  it("is no news when a mail's message quotes it, or patchq wrote it there", () => {
+  it("gives no warning when a mail's message quotes it, or patchq wrote it there", () => {
     expect(notes(mail("Fix", margin("> ", OTHER), DIFF))).toEqual([]);
     expect(notes(mail("Fix", "Only in debug builds: check the size.\n", DIFF))).toEqual([]);
     for (const body of [OTHER, margin("    ", OTHER)])
@@ -139,7 +139,7 @@ describe("a context diff", () => {
     expect(patchedBy("patch", rewritten(source, BEFORE, wanted), BEFORE)).toEqual(wanted);
   });
 
-  it("is refused if a line is lost or spare", () => {
+  it("is refused if a line is missing or extra", () => {
     const source = contextDiff(BEFORE.f, AFTER.f, "-c");
     for (const damaged of [
       source.replace("! five\n", ""),
@@ -201,7 +201,7 @@ describe("a hunk among look-alikes", () => {
   const file = (head: string, b: string) => ({ f: head + block("A") + block("B", b) });
   const source = repo.diff(file("", "m"), file("", "patched"));
 
-  it("is borne out by its index line or its heading, and is otherwise a guess", () => {
+  it("is confirmed by its index line or its heading, and is otherwise a guess", () => {
     const headless = source.replace("@@ B", "@@");
     const needsBase = (patch: string, added: number) =>
       apply(patch, file("new\n".repeat(added), "m")).hunks[0]?.guess?.needsBase;
@@ -209,7 +209,7 @@ describe("a hunk among look-alikes", () => {
     expect([0, 1, 9].map((added) => needsBase(headless, added))).toEqual([undefined, false, true]);
   });
 
-  it("is borne out, or put in doubt, by how far its neighbour moved", () => {
+  it("is confirmed, or put in doubt, by how far its neighbour moved", () => {
     const both = repo.diff(file(BEFORE.f, "m"), file(AFTER.f, "patched"));
     expect(guesses(both, file(`new\n${BEFORE.f}`, "m"))).toEqual([]);
     expect(guesses(both, file("new\n".repeat(9) + BEFORE.f, "m"))).toEqual(["place-guessed"]);

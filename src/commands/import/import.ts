@@ -4,7 +4,7 @@ import { PatchqError } from "../../base/error.js";
 import { isWithin, listPaths } from "../../base/paths.js";
 import { count } from "../../base/text.js";
 import { type ImportTree, type Recovery, recoverPage } from "../../import/recover.js";
-import { bestFit, type Fit, type FitOptions, guessNote, rootsOf, telling } from "../../import/strip-level.js";
+import { bestFit, certainFits, type Fit, type FitOptions, guessNote, rootsOf } from "../../import/strip-level.js";
 import { patchLocation } from "../../manifest/queue.js";
 import { readVersions } from "../../objects/tree.js";
 import { describePatch } from "../../patch/describe.js";
@@ -18,13 +18,13 @@ import { queueReport, replayAtPin } from "../../session/replay-queue.js";
 import { pinReport, type Session } from "../../session/session.js";
 import type { Plan, TodoEntry } from "../../state/plan.js";
 import { addEntry } from "../../state/plan.js";
-import { type Arrival, gather } from "./sources.js";
+import { gather, type Input } from "./sources.js";
 
 export interface ImportOptions extends ChangeOptions {
   /** A file, a folder, an mbox or a URL; or the bytes themselves. */
   source: string | { bytes: Bytes };
   after?: string;
-  /** Add what has a place, and save the rest beside the patch. */
+  /** Add the fragments that can be placed, and save the rest beside the patch. */
   partial?: boolean;
 }
 
@@ -39,18 +39,18 @@ export function importPatches(options: ImportOptions): Promise<Report> {
     const added: TodoEntry[] = [];
     const extras: NonNullable<Plan["extras"]> = [];
     const problems: Problem[] = [];
-    const arrivals = await gather(options.source, options, session.warnings);
-    const roots = await neighbourRoots(arrivals, files, session);
-    for (const arrival of arrivals) {
-      if (await isQueued(arrival, session)) continue;
-      const clean = await asItIs(arrival, files, shaping, roots);
+    const inputs = await gather(options.source, options, session.warnings);
+    const roots = await neighbourRoots(inputs, files, session);
+    for (const input of inputs) {
+      if (await isQueued(input, session)) continue;
+      const clean = await cleanEntry(input, files, shaping, roots);
       const tree = importTree(files, [...todo.slice(0, at), ...added]);
-      const recovery = clean ? undefined : await recoverPage(arrival.bytes, tree, { file: arrival.shown });
-      const entry = recovery ? await recovered(arrival, recovery, shaping) : clean;
+      const recovery = clean ? undefined : await recoverPage(input.bytes, tree, { file: input.shown });
+      const entry = recovery ? await recoveredEntry(input, recovery, shaping) : clean;
       if (recovery && recovery.leftovers.length > 0) {
         for (const { pageLine: line, path, reason } of recovery.leftovers)
-          problems.push({ code: "unplaced", message: path ? `${path}: ${reason}` : reason, file: arrival.shown, line });
-        const file = entry?.file ?? nameFor(arrival, recovery, shaping);
+          problems.push({ code: "unplaced", message: path ? `${path}: ${reason}` : reason, file: input.shown, line });
+        const file = entry?.file ?? nameFor(input, recovery, shaping);
         extras.push({ path: `${patchLocation(session.manifest, file)}.leftovers`, data: leftoverText(recovery) });
       }
       if (!entry) continue;
@@ -66,7 +66,8 @@ export function importPatches(options: ImportOptions): Promise<Report> {
       return session.report("failed", { problems, next, from: pinReport(base) });
     }
     for (const problem of problems) session.warnings.push(problem);
-    for (const { path } of extras) session.warn("leftovers", `what has no place is saved in ${path}`);
+    for (const { path } of extras)
+      session.warn("leftovers", `the fragments that could not be placed are saved in ${path}`);
     if (added.length === 0) return queueReport(session, await replayAtPin(session, base), "unchanged");
     todo.splice(at, 0, ...added);
     return { todo, extras, subject: added.map(({ file }) => file).join(", ") };
@@ -74,32 +75,27 @@ export function importPatches(options: ImportOptions): Promise<Report> {
 }
 
 /** Importing the same file or folder twice adds only what is new. */
-async function isQueued({ shown, bytes }: Arrival, session: Session): Promise<boolean> {
+async function isQueued({ shown, bytes }: Input, session: Session): Promise<boolean> {
   const same = (await session.queue()).find(({ patch }) => (patch.unpacked ?? patch.source) === bytes);
   if (same) session.warn("already-there", `this is in the queue already, as ${same.file}`, { file: shown });
   return same !== undefined;
 }
 
-/** Where the paths begin in the queue, and in the patches that arrive together. */
-async function neighbourRoots(
-  arrivals: readonly Arrival[],
-  files: Files,
-  session: Session,
-): Promise<FitOptions["roots"]> {
+/** Where the paths begin in the queue, and in the patches that are imported together. */
+async function neighbourRoots(inputs: readonly Input[], files: Files, session: Session): Promise<FitOptions["roots"]> {
   const queued = (await session.queue()).map(({ patch, entry }) => ({ patch, strip: entry.strip ?? 1 }));
-  const fit = ({ bytes, shown, strip }: Arrival): Promise<Fit> =>
-    bestFit(bytes, files, { file: shown, fuzz: 0, strip });
-  return rootsOf([...queued, ...telling(await Promise.allSettled(arrivals.length > 1 ? arrivals.map(fit) : []))]);
+  const fit = ({ bytes, shown, strip }: Input): Promise<Fit> => bestFit(bytes, files, { file: shown, fuzz: 0, strip });
+  return rootsOf([...queued, ...certainFits(await Promise.allSettled(inputs.length > 1 ? inputs.map(fit) : []))]);
 }
 
 /** The patch with its own bytes, if it is clean and applies. */
-async function asItIs(
-  arrival: Arrival,
+async function cleanEntry(
+  input: Input,
   files: Files,
   { session, namer, todo }: Shaping,
   roots: FitOptions["roots"],
 ): Promise<TodoEntry | undefined> {
-  const { shown, name, path, strip, bytes } = arrival;
+  const { shown, name, path, strip, bytes } = input;
   const { project, manifest } = session;
   const subdir = manifest.pin.subdir && fromText(manifest.pin.subdir);
   const fit = await bestFit(bytes, files, {
@@ -114,7 +110,7 @@ async function asItIs(
       return undefined;
     throw thrown;
   });
-  // A page with a subject and a diff past reading would pass for a patch that changes nothing.
+  // A page with a subject and an unreadable diff would look like a patch that changes nothing.
   if (!fit || fit.rejected > 0 || fit.patch.sections.length === 0) return undefined;
   session.upstream.assertVendors(fit.patch, shown);
   if (fit.isGuess) session.warn("strip-guessed", guessNote(fit), { file: shown });
@@ -139,8 +135,8 @@ async function asItIs(
   };
 }
 
-async function recovered(arrival: Arrival, recovery: Recovery, shaping: Shaping): Promise<TodoEntry | undefined> {
-  const [{ shown }, { session }] = [arrival, shaping];
+async function recoveredEntry(input: Input, recovery: Recovery, shaping: Shaping): Promise<TodoEntry | undefined> {
+  const [{ shown }, { session }] = [input, shaping];
   const { changes, alreadyThere, proved, disproved, inferredIndentation, leftovers } = recovery;
   const note = (code: string, message: string): void => session.warn(code, message, { file: shown });
   if (changes.length === 0) {
@@ -154,7 +150,7 @@ async function recovered(arrival: Arrival, recovery: Recovery, shaping: Shaping)
   }
   note(
     "recovered",
-    `this is no clean patch for the tree; it was read as ${recovery.layout}, and ${count(recovery.placed, "fragment")} placed`,
+    `this is not a clean patch for the tree; it was read as ${recovery.layout}, and ${count(recovery.placed, "fragment")} placed`,
   );
   if (alreadyThere > 0) note("already-there", `the tree already has ${count(alreadyThere, "fragment")} of it`);
   if (proved.length > 0)
@@ -174,17 +170,17 @@ async function recovered(arrival: Arrival, recovery: Recovery, shaping: Shaping)
     session.warn("blank-line-guessed", message, { file: shown, line });
   }
   const [description] = await credited(session.project, [
-    { ...recovery.description, subject: subjectOf(arrival, recovery) },
+    { ...recovery.description, subject: subjectOf(input, recovery) },
   ]);
-  return addEntry(nameFor(arrival, recovery, shaping), required(description), changes);
+  return addEntry(nameFor(input, recovery, shaping), required(description), changes);
 }
 
-function subjectOf({ name, shown }: Arrival, { description }: Recovery): string {
+function subjectOf({ name, shown }: Input, { description }: Recovery): string {
   return description.subject || subjectFromName(name ?? shown);
 }
 
-function nameFor(arrival: Arrival, recovery: Recovery, { namer }: Shaping): string {
-  return arrival.name === undefined ? namer.fromSubject(subjectOf(arrival, recovery)) : namer.inOrder(arrival.name);
+function nameFor(input: Input, recovery: Recovery, { namer }: Shaping): string {
+  return input.name === undefined ? namer.fromSubject(subjectOf(input, recovery)) : namer.inOrder(input.name);
 }
 
 function leftoverText({ leftovers }: Recovery): Bytes {

@@ -16,7 +16,7 @@ import type { Options } from "../../session/options.js";
 import { ifExists, readLimited, remove } from "../../system/files.js";
 
 /** One patch or page to import. */
-export interface Arrival {
+export interface Input {
   /** Its name in messages. */
   shown: string;
   /** The file name to keep, if it has one worth keeping. */
@@ -32,7 +32,7 @@ export async function gather(
   source: string | { bytes: Bytes },
   { cwd = ".", offline }: Options,
   warnings: Problem[],
-): Promise<Arrival[]> {
+): Promise<Input[]> {
   if (typeof source !== "string") return mailsIn({ shown: "(standard input)", bytes: source.bytes });
   if (/^(https?|file):\/\//.test(source)) return mailsIn(await fetched(source, offline));
   const path = resolve(cwd, source);
@@ -41,26 +41,26 @@ export async function gather(
   const { entries } = queueInFolder(path);
   if (entries.length === 0) throw new PatchqError("not-a-patch", `${source} holds no patches`);
   warnings.push(...(await leftBehind({ folder: path, entries, shown: (file) => join(source, file) })));
-  const arrivals: Arrival[] = [];
+  const inputs: Input[] = [];
   for (const { file, strip } of entries) {
     const shown = join(source, file);
-    arrivals.push(
+    inputs.push(
       await unpacked({ shown, name: file, path: join(path, file), strip, bytes: read(join(path, file), shown) }),
     );
   }
-  return arrivals;
+  return inputs;
 }
 
-/** A compressed patch joins the queue as a plain file. */
-async function unpacked(arrival: Arrival): Promise<Arrival> {
-  const { shown, name, strip } = arrival;
-  const bytes = await unpackPatch(arrival.bytes, shown);
-  return bytes === undefined ? arrival : { shown, name: name?.replace(PACKED_ENDING, ""), strip, bytes };
+/** A compressed patch is added to the queue as a plain file. */
+async function unpacked(input: Input): Promise<Input> {
+  const { shown, name, strip } = input;
+  const bytes = await unpackPatch(input.bytes, shown);
+  return bytes === undefined ? input : { shown, name: name?.replace(PACKED_ENDING, ""), strip, bytes };
 }
 
-/** An mbox as its mails, less the cover letter and the replies. */
-async function mailsIn(arrival: Arrival): Promise<Arrival[]> {
-  const whole = await unpacked(arrival);
+/** An mbox as its mails, without the cover letter and the replies. */
+async function mailsIn(input: Input): Promise<Input[]> {
+  const whole = await unpacked(input);
   const mails = splitMbox(whole.bytes);
   if (mails.length === 1) return [whole];
   const patches = mails.filter((mail) => {
@@ -72,7 +72,7 @@ async function mailsIn(arrival: Arrival): Promise<Arrival[]> {
   return patches.map((bytes) => ({ shown: whole.shown, bytes }));
 }
 
-async function fetched(url: string, offline: boolean | undefined): Promise<Arrival> {
+async function fetched(url: string, offline: boolean | undefined): Promise<Input> {
   const shown = redact(url);
   if (offline && !url.startsWith("file:")) throw new PatchqError("offline", `--offline forbids fetching ${shown}`);
   const { download } = await import("../../archive/download.js");

@@ -51,7 +51,7 @@ export async function adoptEdited(
     warnings.push({ code: "deleted-files", message: `the patch deletes ${listPaths(deleted)}`, hint });
   }
   if (filled.length > 0) {
-    const message = `upstream's submodules hold files that no patch takes: ${listPaths(filled)}`;
+    const message = `upstream's submodules hold files that are in no patch: ${listPaths(filled)}`;
     warnings.push({ code: "submodule-files", message, hint: "to vendor them, run patchq undo, and give --submodules" });
   }
   return {

@@ -11,7 +11,7 @@ import { resolveRef, tagAt } from "../../upstream/refs.js";
 import type { Upstream } from "../../upstream/upstream.js";
 import { type Adopted, writtenPatches } from "./adopted.js";
 
-/** A fork's branch, from where it left upstream, as one patch for each commit. */
+/** A fork's branch, from its fork point, as one patch for each commit. */
 export async function adoptFork(
   project: Project,
   manifest: Manifest,
@@ -28,9 +28,9 @@ export async function adoptFork(
   const line: CommitNode[] = [];
   for (let link = own.get(id); link; link = own.get(link.parents[0] ?? "")) line.push(link);
   line.reverse();
-  // After a merge from upstream, the fork stands on the newest upstream commit that it merged.
-  const footings = [...new Set(links.flatMap((link) => link.parents.filter((parent) => !own.has(parent))))];
-  const start = links.length === 0 ? id : await newestOf(upstream, footings);
+  // After a merge from upstream, the fork is based on the newest upstream commit that it merged.
+  const forkPoints = [...new Set(links.flatMap((link) => link.parents.filter((parent) => !own.has(parent))))];
+  const start = links.length === 0 ? id : await newestOf(upstream, forkPoints);
   if (!start)
     throw new PatchqError("usage", `${redact(options.fork)} shares no history with upstream`, {
       hint: "check it out, and adopt the folder with --from-dir",
@@ -38,7 +38,10 @@ export async function adoptFork(
   const base = await upstream.revision({ ...manifest.pin, id: start });
   const warnings: Problem[] = [];
   if (start !== pin.commit.id)
-    warnings.push({ code: "fork-point", message: `the pin is ${shortId(start)}, where the fork left upstream` });
+    warnings.push({
+      code: "fork-point",
+      message: `the pin is ${shortId(start)}, where the fork branches from upstream`,
+    });
 
   const isStraight =
     line[0]?.parents[0] === start && line.every((link) => link.parents.slice(1).every((parent) => own.has(parent)));
@@ -73,7 +76,7 @@ export async function adoptFork(
   return { patches: writtenPatches(project, manifest, patches), pin: { ...base.pin, ref }, warnings };
 }
 
-/** A side branch that left upstream early may be merged last, so the order in which the fork names them says nothing. */
+/** A side branch with an early fork point may be merged last, so the order in which the fork names them says nothing. */
 async function newestOf({ cache }: Upstream, commits: readonly string[]): Promise<string | undefined> {
   let [newest] = commits;
   for (const commit of commits.slice(1)) {

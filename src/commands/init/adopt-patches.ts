@@ -6,7 +6,7 @@ import { LIMITS } from "../../base/limits.js";
 import { listPaths } from "../../base/paths.js";
 import { shellWord } from "../../base/text.js";
 import type { SeriesEntry } from "../../import/series.js";
-import { bestFit, type Fit, type FitOptions, guessNote, rootsOf, telling } from "../../import/strip-level.js";
+import { bestFit, certainFits, type Fit, type FitOptions, guessNote, rootsOf } from "../../import/strip-level.js";
 import { type Manifest, overlaps } from "../../manifest/manifest.js";
 import { parseBase } from "../../manifest/pin.js";
 import type { Project } from "../../manifest/project.js";
@@ -104,7 +104,7 @@ async function leastTolerance(
       bestFit(unpacked ?? source, new Files(tree), { ...hints, file: shown, fuzz: 0, strip }),
     ),
   );
-  const sure = telling(alone);
+  const sure = certainFits(alone);
   const usual = hints.usual ?? commonestLevel(sure);
   const roots = rootsOf(sure);
   const attempt = async (tolerance: ApplyOptions): Promise<Fitted[]> => {
@@ -136,7 +136,7 @@ async function leastTolerance(
   return best;
 }
 
-/** A `patch` loop gives all its patches one level, so those that show theirs speak for the rest. */
+/** A `patch` loop gives all its patches one level, so the patches whose level is certain decide for the rest. */
 function commonestLevel(fits: readonly Fit[]): number | undefined {
   const levels = [...groupBy(fits, ({ strip }) => strip)];
   return levels.sort(([, a], [, b]) => b.length - a.length)[0]?.[0];

@@ -47,11 +47,11 @@ export async function init(given: InitOptions): Promise<Report> {
   refuseOverlap(blank, others);
   const upstream = await Upstream.open(project, blank, options);
   const { pin, track } = await upstream.source.firstPin(options);
-  const draft = (adopted: Adopted): Manifest =>
+  const manifestFor = (adopted: Adopted): Manifest =>
     createManifest(file, { ...options, track }, adopted.pin ?? pin, adopted);
   await upstream.revision(pin);
-  const adopted = await adopt(project, draft(NOTHING), upstream, options, others);
-  const manifest = withWhitespace(draft(adopted), adopted);
+  const adopted = await adopt(project, manifestFor(NOTHING), upstream, options, others);
+  const manifest = withWhitespace(manifestFor(adopted), adopted);
   const sharer = others.find(({ folder }) => folder === manifest.folder);
   if (sharer)
     throw new PatchqError("exists", `${manifest.folder} holds the patches of ${sharer.name}`, {
@@ -137,15 +137,15 @@ async function reportOn(session: Session): Promise<TreeReport> {
   await warnOfFolder(session);
   for (const problem of nameOrder(word, manifest.patches)) session.warnOnce(problem);
   if (/^https?:\/\/[^/]*@/.test(manifest.pin.source)) {
-    const hint = "take them out before you commit it, and let git's credential helper supply them";
+    const hint = "remove them before you commit it, and use git's credential helper";
     session.warn("credentials", "the manifest's URL holds credentials", { file: manifest.file, hint });
   }
   const report = await queueReport(session, queueResult, needsNoPerson(queueResult.results) ? "done" : "failed");
   for (const patch of report.patches) patch.action = "added";
-  const step =
+  const command =
     report.outcome === "done"
       ? "make the tree with: patchq apply"
       : "rebase the queue onto the pin with: patchq refresh";
-  const next = `${manifest.file} is written; ${report.next ?? `${step} ${word}`}`;
+  const next = `${manifest.file} is written; ${report.next ?? `${command} ${word}`}`;
   return { ...report, next };
 }

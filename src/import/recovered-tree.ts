@@ -36,8 +36,8 @@ export interface Tally {
 
 const GITLINK = "Subproject commit ";
 
-/** The tree with a page's sections made one after another, so that a page may hold several commits. */
-export class Draft {
+/** The tree with a page's sections applied one after another, so that a page may hold several commits. */
+export class RecoveredTree {
   private readonly current: Map<Bytes, FileVersion | undefined>;
   private readonly renamedFrom = new Map<Bytes, Bytes>();
   private readonly proofs = new Map<Bytes, boolean>();
@@ -56,8 +56,8 @@ export class Draft {
     this.current = new Map(original);
   }
 
-  addUnnamed(verdicts: PlaceResult[]): void {
-    for (const [path, inFile] of groupBy(verdicts, ({ place }) => place?.path)) {
+  addUnnamed(placements: PlaceResult[]): void {
+    for (const [path, inFile] of groupBy(placements, ({ place }) => place?.path)) {
       if (path === undefined) {
         this.record(inFile);
         continue;
@@ -65,7 +65,7 @@ export class Draft {
       const { mode, data } = required(this.current.get(path));
       const result = splice(new FileLines(path, data), inFile, this.page.collapsed);
       this.current.set(path, result.data === "" ? undefined : { mode, data: result.data });
-      this.record(result.verdicts, path);
+      this.record(result.placements, path);
       if (result.inferred) this.inferred.add(path);
     }
   }
@@ -80,7 +80,7 @@ export class Draft {
 
   tally(): Tally {
     const proofs = (result: boolean): Bytes[] =>
-      [...this.proofs].filter(([, held]) => held === result).map(([path]) => path);
+      [...this.proofs].filter(([, isProved]) => isProved === result).map(([path]) => path);
     return {
       placed: this.placed,
       alreadyThere: this.alreadyThere,
@@ -108,7 +108,7 @@ export class Draft {
     });
   }
 
-  /** Makes one section's change, or says why none of it can be made. */
+  /** Applies one section, or says why none of it can be applied. */
   private change(section: Section, source: Bytes | undefined, target: Bytes | undefined): string | undefined {
     const { action, fragments, ids } = section;
     if (source === undefined || target === undefined) {
@@ -135,9 +135,9 @@ export class Draft {
     const sameFile = before ? hasId(before, ids?.before) : ids !== undefined;
     const result = section.binary ? this.binary(section, before) : this.text(section, target, before, sameFile);
     if (typeof result === "string") return result;
-    const { after, verdicts } = result;
-    const whole = verdicts.every((verdict) => verdict.place);
-    if ((!before || action === "delete") && !whole) return verdicts.find((verdict) => verdict.reason)?.reason;
+    const { after, placements } = result;
+    const whole = placements.every((placement) => placement.place);
+    if ((!before || action === "delete") && !whole) return placements.find((placement) => placement.reason)?.reason;
     if (action === "delete" && after) return "the file holds more than the lines that the page removes";
     if (after && !existing && !this.names.claim(target, (path) => this.current.has(path) && !this.current.get(path))) {
       return "a file or folder of the tree is in the way";
@@ -148,9 +148,9 @@ export class Draft {
       this.renamedFrom.set(target, this.renamedFrom.get(source) ?? source);
     }
     this.current.set(target, after);
-    this.record(verdicts, target);
-    if (verdicts.length === 0 && sameVersion(existing, after)) this.alreadyThere++;
-    else if (verdicts.length === 0) this.placed++;
+    this.record(placements, target);
+    if (placements.length === 0 && sameVersion(existing, after)) this.alreadyThere++;
+    else if (placements.length === 0) this.placed++;
     if (result.inferred) this.inferred.add(target);
     if (!sameFile || !whole) this.proofs.delete(target);
     else this.proofs.set(target, !after || hasId(after, ids?.after));
@@ -161,20 +161,20 @@ export class Draft {
     const { action, fragments, ids } = section;
     const mode = section.mode ?? before?.mode ?? "100644";
     if (fragments.length === 0) {
-      if (action === "delete") return { after: sameFile || before?.data === "" ? undefined : before, verdicts: [] };
+      if (action === "delete") return { after: sameFile || before?.data === "" ? undefined : before, placements: [] };
       const after = { mode, data: before?.data ?? "" };
       const linesLost = ids ? !hasId(after, ids.after) : !action && !section.mode;
-      return linesLost ? "the page does not show the changed lines" : { after, verdicts: [] };
+      return linesLost ? "the page does not show the changed lines" : { after, placements: [] };
     }
     if (before && isBinary(before.data)) return "the file is binary";
     if (before && before.mode.slice(0, 3) !== mode.slice(0, 3)) return "the file is of another type";
     const file = new FileLines(path, before?.mode === "160000" ? `${GITLINK}${before.data}\n` : (before?.data ?? ""));
     const { collapsed } = this.page;
-    const { data, verdicts, inferred } = splice(file, anchor(fragments, file, sameFile, collapsed), collapsed);
+    const { data, placements, inferred } = splice(file, anchor(fragments, file, sameFile, collapsed), collapsed);
     // A diff says when it deletes a file. The other layouts only show all its lines removed, if it had any.
     const deleted = data === "" && (action === "delete" || (!this.page.marksDeletions && before?.data !== ""));
     const after = deleted ? undefined : toVersion(mode, before ? data : withProvedEndings(data, ids?.after));
-    return deleted || after ? { after, verdicts, inferred } : "the result is not a valid link";
+    return deleted || after ? { after, placements, inferred } : "the result is not a valid link";
   }
 
   /** Binary data has its own checks and no context to anchor, so it is either a clean patch or lost. */
@@ -184,7 +184,7 @@ export class Draft {
       const patch = parsePatch(`${rows.join("\n")}\n\n`, { file: "" });
       const oldPath = patch.sections[0]?.oldPath;
       const { changes, hunks } = applyPatch(patch, (path) => (path === oldPath ? before : undefined));
-      if (changes[0] && !hunks[0]?.rejection) return { after: changes[0].after, verdicts: [] };
+      if (changes[0] && !hunks[0]?.rejection) return { after: changes[0].after, placements: [] };
     } catch (error) {
       if (!(error instanceof PatchqError)) throw error;
     }
@@ -195,8 +195,8 @@ export class Draft {
     this.alreadyThere += Math.max(section.fragments.length, 1);
   }
 
-  private record(verdicts: PlaceResult[], path?: Bytes): void {
-    for (const { fragment, place, reason } of verdicts) {
+  private record(placements: PlaceResult[], path?: Bytes): void {
+    for (const { fragment, place, reason } of placements) {
       if (!place) this.leave(fragment, reason, path);
       else if (place.there) this.alreadyThere++;
       else this.placed++;
@@ -213,7 +213,7 @@ export class Draft {
 
 interface Result {
   after: FileVersion | undefined;
-  verdicts: PlaceResult[];
+  placements: PlaceResult[];
   inferred?: boolean;
 }
 
