@@ -3,12 +3,12 @@ import { count, printable, redact } from "../base/text.js";
 import { ONLY_HERE, patchCostWords, rememberedHunks } from "./cost.js";
 import { plain } from "./document.js";
 import { type Finding, findings, identifier, levelOf, placeOf } from "./findings.js";
-import { findingMessage, problemLines } from "./phrases.js";
+import { adviceMessage, findingMessage, problemLines } from "./phrases.js";
 import type { HunkReport, PatchReport, Problem, Report, TreeReport } from "./schema.js";
 
 /** A finding or a warning, pinned to a line of the host repository. */
 export interface Annotation {
-  rule: Finding["kind"] | "warning";
+  rule: Finding["kind"] | "advice" | "warning";
   level: "error" | "warning";
   title: string;
   /** Printable lines, of which the first stands alone. */
@@ -24,6 +24,10 @@ export interface Annotation {
 
 export const RULES: Record<Annotation["rule"], { title: string; help: string }> = {
   error: { title: "Could not run", help: "patchq could not check the queue. The message names the cause." },
+  advice: {
+    title: "Probably obsolete",
+    help: "Upstream seems not to need this patch. Check the evidence, then run patchq drop.",
+  },
   problem: { title: "Problem with the queue", help: "The manifest, the patch files and the tree do not agree." },
   conflict: { title: "Conflict", help: "A hunk does not fit upstream's lines. Resolve it with patchq resolve." },
   blocked: { title: "Blocked hunk", help: "The hunk lies on an earlier patch's unresolved hunk. Resolve that first." },
@@ -40,14 +44,16 @@ export const RULES: Record<Annotation["rule"], { title: string; help: string }> 
 
 const RANKS = Object.keys(RULES);
 
-/** New before known and worst first, because services show only the first few. */
+/** Advice to drop, then new before known and worst first, because services show only the first few. */
 export function annotations(report: Report, pathPrefix = ""): Annotation[] {
   const ofRun = report.error ? ofProblems(undefined, "error", [report.error]) : [];
   const ofTrees = report.trees.flatMap((tree) => [
+    ...tree.patches.flatMap((patch) => ofAdvice(patch, tree)),
     ...findings(tree).map((finding) => ofFinding(finding, tree)),
     ...ofProblems(tree, "warning", [...tree.warnings, ...tree.patches.flatMap(caveats)]),
   ]);
-  const rank = ({ rule, level }: Annotation): number => RANKS.indexOf(rule) + (level === "error" ? 0 : RANKS.length);
+  const rank = ({ rule, level }: Annotation): number =>
+    RANKS.indexOf(rule) + (level === "error" || rule === "advice" ? 0 : RANKS.length);
   return [...ofRun, ...ofTrees]
     .map((one) => ({ ...one, file: one.file && redact(inHost(one.file, pathPrefix)) }))
     .sort((a, b) => rank(a) - rank(b));
@@ -66,6 +72,14 @@ function caveats(patch: PatchReport): Problem[] {
 
 function inHost(file: string, pathPrefix: string): string {
   return posix.isAbsolute(file) || file.includes("://") ? file : posix.join(pathPrefix, file);
+}
+
+function ofAdvice(patch: PatchReport, tree: TreeReport): Annotation[] {
+  const message = adviceMessage(patch).map(printable);
+  if (message.length === 0) return [];
+  const { fingerprint } = identifier(tree)("advice", patch.file);
+  const title = printable(`${tree.name}: ${RULES.advice.title}`);
+  return [{ rule: "advice", level: "warning", title, message, file: patch.location, line: 1, fingerprint }];
 }
 
 function ofFinding(finding: Finding, tree: TreeReport): Annotation {

@@ -8,9 +8,9 @@ import { SCRIPT, STYLE } from "./html-assets.js";
 import { figureHtml } from "./html-figures.js";
 import { escaped } from "./markup.js";
 import { overview } from "./overview.js";
-import { reasons, sourceOf, statusCounts, sweepName, targetOf } from "./phrases.js";
+import { adviceLines, reasons, sourceOf, statusCounts, sweepName, targetOf, touchedByLines } from "./phrases.js";
 import type { HunkReport, PatchReport, Report, TreeReport } from "./schema.js";
-import { figuresOf, nextEntries, problemEntry } from "./sections.js";
+import { adviceSection, figuresOf, nextEntries, problemEntry } from "./sections.js";
 
 /** One page that needs no other file and may load none. Without its script it lacks only the filters. */
 export function renderHtml(report: Report, version = ""): string {
@@ -43,6 +43,7 @@ ${trees.flatMap(({ tree, found }) => queue(tree, found, trees.length > 1)).join(
 
 function summary(command: string, tree: TreeReport, found: Finding[]): string {
   const { headline, facts, steps } = overview(command, tree, found);
+  const advice = adviceSection(tree, true);
   const repo: Line[] = tree.repo ? [["Upstream: ", { code: redact(tree.repo) }]] : [];
   const problems = ofKind(found, "problem").map(({ problem, known }) => {
     const entry = problemEntry(problem);
@@ -53,6 +54,7 @@ function summary(command: string, tree: TreeReport, found: Finding[]): string {
 ${bar(tree.patches.flatMap(({ hunks }) => hunks))}
 ${paragraphs([...facts, ...repo])}
 ${list("Error", tree.error ? [problemEntry(tree.error)] : [])}
+${list(advice.title, advice.entries)}
 ${list("Problems", problems)}
 ${list("What to do", steps)}
 ${list("Warnings", tree.warnings.map(problemEntry))}
@@ -112,6 +114,8 @@ function patchCard(patch: PatchReport, found: Finding[], treeName: string): stri
     [patch.subject],
     ...(cost ? [[{ text: cost, tone: "proposed" as const }]] : []),
     ...(asItem ? [] : reasons(patch)),
+    ...adviceLines(patch),
+    ...touchedByLines(patch, true),
     ...(patch.hunks.length ? [[`${count(patch.hunks.length, "hunk")}: `, ...statusCounts(patch.hunks)]] : []),
     ...(patch.upstreamStatus ? [["Upstream status: ", { code: patch.upstreamStatus }]] : []),
     ...patch.sweeps

@@ -4,8 +4,17 @@ import { draw } from "./figures.js";
 import { byPatch, type Finding, findings, levelOf } from "./findings.js";
 import { escaped } from "./markup.js";
 import { overview } from "./overview.js";
-import { findingCounts, findingMessage, nextLines, problemLines, sourceOf } from "./phrases.js";
-import type { Problem, Report, TreeReport } from "./schema.js";
+import {
+  adviceMessage,
+  findingCounts,
+  findingMessage,
+  hasMoreCommits,
+  nextLines,
+  problemLines,
+  sourceOf,
+  touchedByLines,
+} from "./phrases.js";
+import type { PatchReport, Problem, Report, TreeReport } from "./schema.js";
 import { figuresOf } from "./sections.js";
 import { painter } from "./terminal.js";
 
@@ -53,10 +62,14 @@ function treeSuite(command: string, tree: TreeReport, pathPrefix: string): Suite
   const patches = tree.patches.map((patch) => ({
     name: patch.file,
     file: posix.join(pathPrefix, patch.location),
-    result: resultOf(ofPatch.get(patch), tree),
+    result: withEvidence(resultOf(ofPatch.get(patch), tree), patch),
   }));
   const { headline, facts } = overview(command, tree, found);
-  const output = [headline, ...facts, ...tree.warnings.flatMap(problemLines)].map(plain);
+  const output = [
+    plain(headline),
+    ...tree.patches.flatMap(adviceMessage),
+    ...[...facts, ...tree.warnings.flatMap(problemLines)].map(plain),
+  ];
   return { name: tree.name, cases: [manifest, ...patches], output: [...output, ...nextLines(tree)] };
 }
 
@@ -74,6 +87,11 @@ function resultOf(found: Finding[] | undefined, tree: TreeReport): Case["result"
   });
   const message = `${findingCounts(found)}${found.every(({ known }) => known) ? " (known)" : ""}`;
   return { tag: failing ? "failure" : "skipped", type: failing?.kind, message, lines };
+}
+
+function withEvidence(result: Case["result"], patch: PatchReport): Case["result"] {
+  const commits = hasMoreCommits(patch) ? touchedByLines(patch).map(plain) : [];
+  return result && { ...result, lines: [...adviceMessage(patch), ...result.lines, ...commits] };
 }
 
 function errorOf(problem: Problem): Case["result"] {

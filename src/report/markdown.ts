@@ -5,7 +5,7 @@ import { findings } from "./findings.js";
 import { overview } from "./overview.js";
 import { releaseLegend, releaseRows } from "./releases.js";
 import type { ReleaseReport, Report, TreeReport } from "./schema.js";
-import { nextEntries, problemEntry, sections } from "./sections.js";
+import { adviceSection, nextEntries, problemEntry, sections } from "./sections.js";
 import { inert, painter } from "./terminal.js";
 
 /** The longest body that a GitHub pull request may have. A job summary may be longer. */
@@ -37,6 +37,7 @@ function treePiece(command: string, tree: TreeReport, verbose: boolean): Piece {
   const { headline, facts, steps } = overview(command, tree, found);
   const pressing = [
     { title: "Error", entries: tree.error ? [problemEntry(tree.error)] : [] },
+    adviceSection(tree, verbose),
     { title: "What to do", entries: steps },
     { title: "Warnings", entries: tree.warnings.map(problemEntry) },
     { title: "Next", entries: nextEntries(tree) },

@@ -3,7 +3,8 @@ import { count, shellWord } from "../base/text.js";
 import { costWords, ONLY_HERE, rememberedHunks, totalCost } from "./cost.js";
 import { joined, type Line, type Overview, type ReportEntry, type Span } from "./document.js";
 import { type Finding, isBehind, ofKind } from "./findings.js";
-import { findingCounts, methodCounts, pinLabel, statusCounts } from "./phrases.js";
+import { isReliable } from "./hit-rates.js";
+import { findingCounts, hitRateOf, methodCounts, pinLabel, statusCounts } from "./phrases.js";
 import type { TreeReport } from "./schema.js";
 
 /** A `gate` asks whether the queue applies, a `forecast` what a bump would meet; a `change` rewrites the queue. */
@@ -144,18 +145,24 @@ function whatToDo(tree: TreeReport, found: Finding[]): ReportEntry[] {
   const [conflicts, blocked] = [ofKind(found, "conflict"), ofKind(found, "blocked")];
   const [proposals, sites] = [ofKind(found, "proposed"), ofKind(found, "sweep")];
   const entries: ReportEntry[] = [];
+  const methods = proposals.map(({ patch, hunk }) => (hunk ?? patch).method ?? "other");
+  const canAccept = methods.length > 0 && methods.every(isReliable);
   if (failsAtBase(tree, found)) entries.push({ line: ["Run ", { code: `patchq resolve ${shellWord(tree.name)}` }] });
   // `--to` takes a revision, and only a git upstream has a distance.
   if (tree.behind && tree.to && tree.to.commit !== tree.from?.commit) {
-    const flags = `${proposals.length ? " --accept-proposals" : ""}${sites.length ? " --extend-sweeps" : ""}`;
+    const flags = `${canAccept ? " --accept-proposals" : ""}${sites.length ? " --extend-sweeps" : ""}`;
     // In full, since a server cannot be asked for an abbreviated id.
     const target = shellWord(tree.to.ref ?? tree.to.commit);
-    entries.push({ line: ["Run ", { code: `patchq rebase ${shellWord(tree.name)} --to ${target}${flags}` }] });
+    const screen = proposals.length && !canAccept ? ", and review each proposal on the conflict screen" : "";
+    entries.push({ line: ["Run ", { code: `patchq rebase ${shellWord(tree.name)} --to ${target}${flags}` }, screen] });
   }
   if (proposals.length) {
-    const methods = methodCounts(proposals.map(({ patch, hunk }) => (hunk ?? patch).method));
     entries.push({
-      line: [{ code: "--accept-proposals" }, ` resolves ${findingCounts(proposals)} (${methods}); review first`],
+      line: [
+        { code: "--accept-proposals" },
+        ` ${canAccept ? "takes" : "would take"} ${findingCounts(proposals)} unseen:`,
+      ],
+      notes: [[methodCounts(methods, (method) => ` (${hitRateOf(method)})`)]],
     });
   }
   if (sites.length) {
@@ -169,7 +176,7 @@ function whatToDo(tree: TreeReport, found: Finding[]): ReportEntry[] {
   return entries;
 }
 
-const NAMED_FILES = 8;
+const NAMED_FILES = 6;
 
 function byHand(paths: string[]): ReportEntry {
   const files = [...groupBy(paths, (path) => path)].sort(([, a], [, b]) => b.length - a.length);

@@ -3,6 +3,7 @@ import { STATUSES, type Status } from "../base/status.js";
 import { count, redact, shortId } from "../base/text.js";
 import { joined, type Line, plain } from "./document.js";
 import type { Finding, FindingOf, Unresolved } from "./findings.js";
+import { HIT_RATES } from "./hit-rates.js";
 import type { CommitReport, HunkReport, PatchReport, Problem, SweepReport, TreeReport } from "./schema.js";
 
 const METHODS = new Map([
@@ -18,6 +19,9 @@ const METHODS = new Map([
   ["deleted", "upstream deleted the patched lines"],
   ["sweep", "the patch's repeated edit, made on upstream's new lines"],
   ["contained", "one change contains the other"],
+  ["block", "the patch deletes a whole block, in which upstream made an edit"],
+  ["expression", "the patch's small edit, made where the same expression is in upstream's new lines"],
+  ["resolver", "the answer of the program given with --resolver"],
   ["patch-id", "an upstream commit makes the same change"],
   ["content", "upstream contains the result of every hunk"],
   ["subject", "an upstream commit has the patch's subject"],
@@ -33,13 +37,45 @@ export function explained(method: string, meaning = METHODS.get(method)): string
   return meaning ? `${method}: ${meaning}` : method;
 }
 
+/** What a proposal's method does, also for one that a newer release stored. */
+export function meaningOf(method: string): string {
+  return METHODS.get(method) ?? "a rule found a likely answer";
+}
+
+/** How often a method's proposal was what a distribution's maintainers did. */
+export function hitRateOf(method: string): string {
+  const rate = HIT_RATES.get(method);
+  return rate ? `right in ${rate.right} of ${count(rate.right + rate.wrong, "case")}` : "hit rate not measured";
+}
+
+/** The advice to drop a patch, unless the patch is leaving the queue anyway. */
+export function adviceOf({ advice, action, status, method }: PatchReport): PatchReport["advice"] {
+  return action === "dropped" || status === "upstreamed" || method === "skipped" ? undefined : advice;
+}
+
+export function adviceLines(patch: PatchReport): Line[] {
+  return adviceOf(patch)?.reasons.map((reason) => [{ text: "advice to drop: ", tone: "proposed" }, reason]) ?? [];
+}
+
+const NAMED_COMMITS = 5;
+
+/** The upstream commits that changed a patch's lines: all, or the newest few. */
+export function touchedByLines({ touchedBy = [] }: PatchReport, isAll = false): Line[] {
+  const named = isAll || touchedBy.length <= NAMED_COMMITS + 1 ? touchedBy : touchedBy.slice(-NAMED_COMMITS);
+  const older = touchedBy.length - named.length;
+  return [...(older > 0 ? [[count(older, "older commit")]] : []), ...named.map(commitName)].map((line) => [
+    "its lines were changed by ",
+    ...line,
+  ]);
+}
+
 export function pinLabel(pin: TreeReport["to"]): Line {
   if (!pin) return ["the pin"];
   const id = shortId(pin.commit);
   return pin.ref && !pin.commit.startsWith(pin.ref) ? [{ code: pin.ref }, ` (${id})`] : [id];
 }
 
-function commitName(commit: CommitReport): Line {
+export function commitName(commit: CommitReport): Line {
   const credit = [commit.author, commit.date.slice(0, 10)].filter(Boolean).join(", ");
   return [`${shortId(commit.id)} `, { code: commit.subject }, { text: credit && ` (${credit})`, tone: "faint" }];
 }
@@ -69,10 +105,10 @@ export function statusCounts(results: { status: Status }[]): Line {
 }
 
 /** "sweep ×12, words ×3", commonest first. */
-export function methodCounts(methods: (string | undefined)[]): string {
+export function methodCounts(methods: (string | undefined)[], remark = (_method: string): string => ""): string {
   return [...groupBy(methods, (method) => method ?? "other")]
     .sort(([, a], [, b]) => b.length - a.length)
-    .map(([method, uses]) => `${method} ×${uses.length}`)
+    .map(([method, uses]) => `${method} ×${uses.length}${remark(method)}`)
     .join(", ");
 }
 
@@ -95,9 +131,13 @@ export function findingCounts(all: Finding[]): string {
 
 /** Why a hunk or a whole patch has its status, and which upstream commits had a part in it. */
 export function reasons(patch: PatchReport, hunk?: HunkReport): Line[] {
-  const { note, method, upstreamCommit } = hunk ?? patch;
+  const { note, method, status, upstreamCommit } = hunk ?? patch;
   const revert = hunk ? undefined : patch.revertCommit;
-  const lines: Line[] = (method ? explained(method, note) : note)?.split("\n").map((line) => [line]) ?? [];
+  const lines: Line[] =
+    (method ? explained(method, note ?? (status === "proposed" ? meaningOf(method) : undefined)) : note)
+      ?.split("\n")
+      .map((line) => [line]) ?? [];
+  if (method && status === "proposed") lines[0]?.push({ text: ` (${hitRateOf(method)})`, tone: "faint" });
   if (hunk?.newPath) lines.push(["upstream moved the file from ", { code: hunk.path }]);
   if (hunk?.blockedBy) lines.push(["waits for ", { code: hunk.blockedBy }]);
   if (upstreamCommit) lines.push(["upstream commit ", ...commitName(upstreamCommit)]);
@@ -127,12 +167,30 @@ export function nextLines({ next }: TreeReport): string[] {
   return next ? redact(next).split("\n") : [];
 }
 
+/** The advice to drop a patch and its evidence, for a reader that sees nothing around it. Empty without advice. */
+export function adviceMessage(patch: PatchReport): string[] {
+  const advice = adviceOf(patch);
+  return advice
+    ? [
+        `${patch.file} is probably obsolete: consider dropping it`,
+        ...advice.reasons,
+        ...touchedByLines(patch).map(plain),
+      ]
+    : [];
+}
+
 /** A finding for a reader that sees nothing around it. The first line stands alone. */
 export function findingMessage(finding: Finding): string[] {
   if ("problem" in finding) return problemLines(finding.problem).map(plain);
   if (finding.kind !== "sweep") return [claim(finding), ...reasons(finding.patch, finding.hunk).map(plain)];
   const { patch, sweep, site } = finding;
   return [`${patch.file} misses a new site of ${plain(sweepName(sweep))} at ${site.path}:${site.line}`, site.text];
+}
+
+/** Whether a commit changed the patch's lines that neither its advice nor any of its hunks names. */
+export function hasMoreCommits(patch: PatchReport): boolean {
+  const named = new Set([patch, ...patch.hunks].map(({ upstreamCommit }) => upstreamCommit?.id));
+  return !adviceOf(patch) && (patch.touchedBy ?? []).some(({ id }) => !named.has(id));
 }
 
 function claim({ kind, patch, hunk }: FindingOf<Unresolved>): string {

@@ -3,7 +3,7 @@ import { jsonDocument } from "./json.js";
 import type { Report } from "./schema.js";
 
 const SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
-const RESULT_RULES: Annotation["rule"][] = ["conflict", "blocked", "proposed", "sweep", "problem"];
+const RESULT_RULES: Annotation["rule"][] = ["conflict", "blocked", "proposed", "sweep", "problem", "advice"];
 
 /** SARIF 2.1.0. Findings are results; errors and warnings are about the run, so they are its notifications. */
 export function renderSarif(report: Report, pathPrefix?: string, version?: string): string {
@@ -26,7 +26,7 @@ export function renderSarif(report: Report, pathPrefix?: string, version?: strin
     shortDescription: { text: RULES[rule].title },
     fullDescription: { text: RULES[rule].help },
     help: { text: RULES[rule].help },
-    defaultConfiguration: { level: "error" },
+    defaultConfiguration: { level: rule === "advice" ? "warning" : "error" },
   }));
   const invocation = {
     executionSuccessful: notifications.every(({ level }) => level !== "error"),

@@ -1,12 +1,14 @@
 import { groupBy } from "../base/collections.js";
 import { needsPerson } from "../base/status.js";
-import { count } from "../base/text.js";
+import { count, shellWord } from "../base/text.js";
 import { costWords, patchCostWords } from "./cost.js";
 import type { Figure, Line, ReportEntry, Section } from "./document.js";
 import { type Finding, type FindingOf, ofKind, type Unresolved } from "./findings.js";
 import { purposeOf } from "./overview.js";
 import {
+  adviceOf,
   explained,
+  hasMoreCommits,
   methodCounts,
   nextLines,
   problemLines,
@@ -16,6 +18,7 @@ import {
   statusCounts,
   sweepName,
   targetOf,
+  touchedByLines,
 } from "./phrases.js";
 import type { HunkReport, PatchReport, Problem, TreeReport } from "./schema.js";
 
@@ -32,6 +35,12 @@ export function sections(command: string, tree: TreeReport, found: Finding[], ve
     ...section("Conflicts", ofKind(found, "conflict").map(unresolvedEntry)),
     ...section("Blocked", ofKind(found, "blocked").map(unresolvedEntry)),
     ...section("Proposals", proposals),
+    ...section(
+      "Upstream's commits",
+      tree.patches
+        .filter(hasMoreCommits)
+        .map((patch) => ({ line: [{ code: patch.file }], notes: touchedByLines(patch, verbose) })),
+    ),
     ...section("Patches", finished ? tree.patches.filter(isNews).map(summaryEntry) : []),
     ...section("Answered", finished ? [] : tree.patches.flatMap(answeredEntries)),
     ...section("Already upstream", forecast ? tree.patches.flatMap(upstreamedEntries) : []),
@@ -41,6 +50,18 @@ export function sections(command: string, tree: TreeReport, found: Finding[], ve
     ...section("Releases", releaseEntries(tree)),
     ...section("Every hunk", verbose ? tree.patches.map(everyHunkEntry) : []),
   ];
+}
+
+/** The patches that are probably obsolete, with the evidence. It comes before all else, since a drop ends a patch's conflicts. */
+export function adviceSection({ name, patches, outcome }: TreeReport, verbose = false): Section {
+  const entries = patches.flatMap((patch): ReportEntry[] => {
+    const advice = adviceOf(patch);
+    if (!advice) return [];
+    const how: Line = ["if so, run ", { code: `patchq drop ${shellWord(name)} ${shellWord(patch.file)}` }];
+    const notes = [...advice.reasons.map((reason) => [reason]), ...touchedByLines(patch, verbose)];
+    return [{ line: [{ code: patch.file }], notes: outcome === "paused" ? notes : [...notes, how] }];
+  });
+  return { title: "Advice: these patches are probably obsolete", entries };
 }
 
 export function problemEntry(problem: Problem): ReportEntry {

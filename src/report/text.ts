@@ -5,7 +5,7 @@ import { findings } from "./findings.js";
 import { overview } from "./overview.js";
 import { problemLines } from "./phrases.js";
 import type { Problem, Report } from "./schema.js";
-import { sections } from "./sections.js";
+import { adviceSection, sections } from "./sections.js";
 import { inert, type Paint, painter } from "./terminal.js";
 
 export interface TextOptions {
@@ -22,8 +22,10 @@ export function renderText({ command, trees }: Report, options: TextOptions = {}
   const parts = trees.map((tree) => {
     const found = findings(tree);
     const { headline, facts, steps } = overview(command, tree, found);
-    const advice = steps.length ? [{ title: "What to do", entries: steps }] : [];
-    const body = [...advice, ...sections(command, tree, found, canvas.verbose)].flatMap(({ title, entries }) => [
+    const first = [adviceSection(tree, canvas.verbose), { title: "What to do", entries: steps }].filter(
+      ({ entries }) => entries.length,
+    );
+    const body = [...first, ...sections(command, tree, found, canvas.verbose)].flatMap(({ title, entries }) => [
       "",
       paint(title, "strong"),
       ...entries.flatMap((entry, index) => [

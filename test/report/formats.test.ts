@@ -83,7 +83,7 @@ describe("github", () => {
       "::notice title=patchq drift::lib: moving to v3 (bbbbbbbbbb) needs a person: 1 conflict, 1 blocked hunk, 1 proposal, 1 new site%0AThe pin, v1 (aaaaaaaaaa), is 40 commits and 90 days behind%0AThe pin has 2 commits that the target lacks%0A2 newer releases: v2, v3%0AThe newest release that needs no person is v2%0A3 patches: 1 conflict, 1 blocked, 1 upstreamed%0A5 hunks: 1 conflict, 1 blocked, 1 proposed, 1 clean, 1 upstreamed
       ::error file=a%2Cb/patches/lib/1.patch,line=7,title=lib%3A Conflict::1.patch conflicts with upstream at src/io.c:12%0Aupstream commit cccccccccc Widen the buffer (Upstream, 2024-03-01)
       ::error file=a%2Cb/patches/lib/2.patch,line=7,title=lib%3A Blocked hunk::2.patch is blocked by an earlier patch at src/io.c:12%0Awaits for 1.patch
-      ::error file=a%2Cb/patches/lib/1.patch,line=20,title=lib%3A Proposal to review::1.patch has a proposal to review at src/net.c:38%0Awords: upstream and the patch changed different words of a line%0Aupstream commit cccccccccc Widen the buffer (Upstream, 2024-03-01)
+      ::error file=a%2Cb/patches/lib/1.patch,line=20,title=lib%3A Proposal to review::1.patch has a proposal to review at src/net.c:38%0Aunmeasured: a rule found a likely answer (hit rate not measured)%0Aupstream commit cccccccccc Widen the buffer (Upstream, 2024-03-01)
       ::error file=a%2Cb/patches/lib/1.patch,line=1,title=lib%3A New sweep site::1.patch misses a new site of open → start at src/new.c:9%0A  open(c);
       "
     `);
@@ -169,8 +169,9 @@ describe("markdown", () => {
 
       ### What to do
 
-      - Run \`patchq rebase lib --to v3 --accept-proposals --extend-sweeps\`
-      - \`--accept-proposals\` resolves 1 proposal (words ×1); review first
+      - Run \`patchq rebase lib --to v3 --extend-sweeps\`, and review each proposal on the conflict screen
+      - \`--accept-proposals\` would take 1 proposal unseen:
+        - unmeasured ×1 (hit rate not measured)
       - \`--extend-sweeps\` covers 1 new site in 1 file
       - Resolve 1 conflict by hand, in 1 file:
         - \`src/io.c\`
@@ -202,7 +203,7 @@ describe("markdown", () => {
       ### Proposals
 
       - \`patches/lib/1.patch:20\`: \`src/net.c:38\`
-        - words: upstream and the patch changed different words of a line
+        - unmeasured: a rule found a likely answer (hit rate not measured)
         - upstream commit cccccccccc \`Widen the buffer\` (Upstream, 2024-03-01)
 
         \`\`\`diff

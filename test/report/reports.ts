@@ -27,7 +27,8 @@ export const conflict = (fields: Partial<HunkReport> = {}): HunkReport =>
 export const proposal = (fields: Partial<HunkReport> = {}): HunkReport =>
   conflict({
     status: "proposed",
-    method: "words",
+    // Not a real method, whose hit rate would change with every measuring.
+    method: "unmeasured",
     conflicts: [
       { line: 40, base: ["open(a);"], upstream: ["open(a, b);"], patch: ["start(a);"], proposal: ["start(a, b);"] },
     ],
@@ -65,7 +66,7 @@ export const tree = (fields: Partial<TreeReport> = {}): TreeReport => ({
 
 export const report = (command: string, ...trees: TreeReport[]): Report => ({ version: 1, command, trees });
 
-/** One of each fate. */
+/** One of each status. */
 export const drifted = (fields: Partial<TreeReport> = {}): TreeReport =>
   tree({
     behind: { commits: 40, pinOnly: 2, days: 90, releases: ["v2", "v3"] },

@@ -66,8 +66,9 @@ test("drift", () => {
       5 hunks: 1 conflict, 1 blocked, 1 proposed, 1 clean, 1 upstreamed
 
     What to do
-      Run patchq rebase lib --to v3 --accept-proposals --extend-sweeps
-      --accept-proposals resolves 1 proposal (words ×1); review first
+      Run patchq rebase lib --to v3 --extend-sweeps, and review each proposal on the conflict screen
+      --accept-proposals would take 1 proposal unseen:
+        unmeasured ×1 (hit rate not measured)
       --extend-sweeps covers 1 new site in 1 file
       Resolve 1 conflict by hand, in 1 file:
         src/io.c
@@ -89,7 +90,7 @@ test("drift", () => {
 
     Proposals
       patches/lib/1.patch:20: src/net.c:38
-        words: upstream and the patch changed different words of a line
+        unmeasured: a rule found a likely answer (hit rate not measured)
         upstream commit cccccccccc Widen the buffer (Upstream, 2024-03-01)
         - open(a, b);
         + start(a, b);
@@ -124,7 +125,9 @@ test("the first screen of a large drift says what to do, on 80 columns", () => {
   const lines = renderText(report("drift", drifted({ patches, known: [] }))).split("\n");
   const screen = lines.slice(0, lines.indexOf("Conflicts") - 1);
   expect(screen.reduce((rows, line) => rows + Math.ceil((line.length || 1) / 80), 0)).toBeLessThanOrEqual(24);
-  expect(screen.join("\n")).toMatch(/40 commits.*resolves 18 proposals.*3 new sites in 2 files.*12 conflicts by hand/s);
+  expect(screen.join("\n")).toMatch(
+    /40 commits.*would take 18 proposals.*3 new sites in 2 files.*12 conflicts by hand/s,
+  );
   expect(lines.join("\n")).not.toContain("src/file75.c");
   expect(renderText(report("drift", drifted({ patches })), { verbose: true })).toContain("src/file75.c");
 });
