@@ -10,8 +10,11 @@ import type { Choice } from "../conflicts/regions.js";
 import { showCommit } from "../git/history.js";
 import { readCommits } from "../git/reader.js";
 import { findPatch } from "../manifest/queue.js";
+import type { Commit } from "../objects/model.js";
 import type { Cost } from "../report/cost.js";
-import type { Problem, Report } from "../report/schema.js";
+import { shownLine } from "../report/outcomes.js";
+import { hitRateOf } from "../report/phrases.js";
+import type { PatchReport, Problem, Report } from "../report/schema.js";
 import { abort } from "../sequencer/abort.js";
 import { cleanStart, planFor, runFor } from "../sequencer/change-queue.js";
 import { type ResumeOptions, resume } from "../sequencer/resume.js";
@@ -76,6 +79,7 @@ export interface ConflictList {
   patch: string;
   /** Continuing will drop the patch. */
   dropped: boolean;
+  advice?: PatchReport["advice"];
   conflicts: {
     number: number;
     kind: Entry["conflict"]["kind"];
@@ -85,10 +89,24 @@ export interface ConflictList {
     choices: Choice[];
     /** The method of the proposal, if there is one. */
     proposal?: string;
+    /** In words, how often that method was right. */
+    hitRate?: string;
     note?: string;
     /** What the answer gives up, and what taking each side would. */
     cost?: Cost;
     costs?: Partial<Record<"upstream" | "patch", Cost>>;
+  }[];
+  /** The hunks that merged without a conflict, numbered after the conflicts. */
+  merged: {
+    number: number;
+    path: string;
+    /** Missing for a change to a whole file, which has a `note`. */
+    line?: number;
+    note?: string;
+    state: "kept" | "left-out" | "edited";
+    /** Upstream's lines, and what the patch makes of them, without newlines. */
+    upstream?: string[];
+    patch?: string[];
   }[];
   warnings: Problem[];
 }
@@ -97,8 +115,9 @@ export async function listConflicts(options: TreeOptions = {}): Promise<Conflict
   return listOf(await openConflicts(options));
 }
 
-function listOf(conflicts: Conflicts): ConflictList {
-  const { name, warnings } = conflicts.session;
+async function listOf(conflicts: Conflicts): Promise<ConflictList> {
+  await conflicts.loadMerged();
+  const { name, word, warnings } = conflicts.session;
   const rows = conflicts.entries.map((entry): ConflictList["conflicts"][number] => {
     const { number, state, conflict } = entry;
     const row = { number, kind: conflict.kind, state, choices: conflicts.offers(entry) };
@@ -109,7 +128,8 @@ function listOf(conflicts: Conflicts): ConflictList {
       return cost ? [[side, cost] as const] : [];
     });
     const costs = { cost: costOf(entry), costs: sides.length > 0 ? Object.fromEntries(sides) : undefined };
-    const place = { ...row, path: toText(conflict.path), proposal: conflict.proposal?.method, ...costs };
+    const proposal = conflict.proposal?.method;
+    const place = { ...row, path: toText(conflict.path), proposal, hitRate: proposal && hitRateOf(proposal), ...costs };
     if (conflict.kind !== "file") return { ...place, line: conflict.line };
     const ways = [
       `upstream: ${conflict.upstream.label}`,
@@ -117,14 +137,48 @@ function listOf(conflicts: Conflicts): ConflictList {
     ];
     return { ...place, note: `${conflict.note} (${ways.join("; ")})` };
   });
+  const hint = `its partner may be in a hunk that merged; list those with: patchq resolve ${word} --hunks`;
   return {
     version: 1,
     tree: name,
     patch: conflicts.pause.labels.patch,
     dropped: conflicts.isDropped(),
+    advice: conflicts.pause.report.patches[conflicts.pause.index]?.advice,
     conflicts: rows,
-    warnings,
+    merged: conflicts.merged.flatMap(mergedRow),
+    warnings: [...warnings, ...conflicts.unbalanced().map((problem) => ({ ...problem, hint }))],
   };
+}
+
+function mergedRow({ number, conflict, state }: Entry): ConflictList["merged"] {
+  if (conflict.kind === "question") return [];
+  const path = toText(conflict.path);
+  const row = {
+    number,
+    path,
+    state: state === "patch" ? "kept" : state === "upstream" ? "left-out" : "edited",
+  } as const;
+  if (conflict.kind === "file") return [{ ...row, note: conflict.note }];
+  const { line, upstream, patch } = conflict;
+  return [{ ...row, line, upstream: upstream.map(shownLine), patch: patch.map(shownLine) }];
+}
+
+export interface LeaveOutOptions extends TreeOptions {
+  /** Numbers of merged hunks, paths or `path:line`. */
+  at: string[];
+  /** Puts the hunks back instead. */
+  putBack?: boolean;
+}
+
+/** Leaves hunks that merged without a conflict out of the paused patch. */
+export function leaveOut(options: LeaveOutOptions): Promise<ConflictList> {
+  return writingOne(options.name, options, async (session) => {
+    const conflicts = Conflicts.open(session);
+    await conflicts.loadMerged();
+    const hunks = new Set(options.at.flatMap((place) => entriesAt(conflicts, place, "merged")));
+    conflicts.choose([...hunks], options.putBack ? "patch" : "upstream");
+    return listOf(conflicts);
+  });
 }
 
 export interface ChooseOptions extends TreeOptions {
@@ -154,17 +208,18 @@ export function choose(options: ChooseOptions): Promise<ConflictList> {
   });
 }
 
-export function entriesAt(conflicts: Conflicts, place: string): Entry[] {
+export function entriesAt(conflicts: Conflicts, place: string, among: "entries" | "merged" = "entries"): Entry[] {
   const [, name = place, line] = /^(.*):(\d+)$/.exec(place) ?? [];
   const isAt = ({ conflict, number }: Entry): boolean => {
     if (/^\d+$/.test(place)) return number === Number(place);
     if (conflict.kind === "question" || !isWithin(conflict.path, pathInTree(conflicts.session, name))) return false;
     return line === undefined || conflict.kind === "file" || conflict.line === Number(line);
   };
-  const found = conflicts.entries.filter(isAt);
+  const found = conflicts[among].filter(isAt);
   if (found.length > 0) return found;
-  throw new PatchqError("usage", `there is no conflict at ${place}`, {
-    hint: `list them with: patchq resolve ${conflicts.session.word} --list`,
+  const [noun, flag] = among === "merged" ? ["merged hunk", "--hunks"] : ["conflict", "--list"];
+  throw new PatchqError("usage", `there is no ${noun} at ${place}`, {
+    hint: `list them with: patchq resolve ${conflicts.session.word} ${flag}`,
   });
 }
 
@@ -192,19 +247,22 @@ function patchNamed({ manifest, name }: Session, typed: string): string | undefi
   }
 }
 
-/** An upstream commit's change to some files of the tree, as a diff. */
-export async function upstreamDiff(session: Session, id: string, paths: readonly string[]): Promise<string> {
+/** An upstream commit, and its change to some files of the tree as a diff. */
+export async function upstreamDiff(
+  session: Session,
+  id: string,
+  paths: readonly string[],
+): Promise<{ commit?: Commit; diff: string }> {
   const { upstream, project } = session;
   const target = readPlan(project, session.manifest)?.target ?? session.manifest.pin;
   await upstream.revision(target);
   const [found] = await readCommits(upstream.cache.reader, [id]);
   const prefix = target.subdir ? `${target.subdir}/` : "";
-  return toText(
-    await showCommit(
-      upstream.cache,
-      id,
-      found?.parents[0],
-      paths.map((path) => prefix + path),
-    ),
+  const diff = await showCommit(
+    upstream.cache,
+    id,
+    found?.parents[0],
+    paths.map((path) => prefix + path),
   );
+  return { commit: found, diff: toText(diff) };
 }

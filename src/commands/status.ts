@@ -3,13 +3,14 @@ import { required } from "../base/collections.js";
 import { toPatchqError } from "../base/error.js";
 import { redact } from "../base/text.js";
 import { blobId } from "../base/version.js";
+import { Conflicts } from "../conflicts/conflicts.js";
 import { type Written, writeCommits } from "../git/commits.js";
 import { withScratchRepository } from "../git/scratch.js";
 import type { TreeMode } from "../manifest/manifest.js";
 import { pinFields, pinName, samePlace, withTrueName } from "../manifest/pin.js";
 import type { PinFields } from "../manifest/upstream-schema.js";
 import { combine } from "../replay/files.js";
-import type { Problem } from "../report/schema.js";
+import type { Problem, TreeReport } from "../report/schema.js";
 import { lockedIfPossible, type ManyOptions, reading } from "../session/access.js";
 import { inspectTree } from "../session/inspect.js";
 import { needsNoPerson, replayAtPin } from "../session/replay-queue.js";
@@ -40,6 +41,8 @@ export interface TreeStatus extends PinFields {
   basePath?: string;
   /** The patch at which `edit` or a pause stopped. */
   at?: string;
+  /** During a pause: the command, the revision that it goes to, and how many of the patch's conflicts are open. */
+  pause?: { command: string; target?: TreeReport["to"]; conflicts: number; open: number; dropped: boolean };
   hasCommits: boolean;
   edits: { path: string; change: "added" | "changed" | "deleted" }[];
   untracked: string[];
@@ -99,12 +102,25 @@ async function statusOf(session: Session): Promise<TreeStatus> {
     state: stateNow(),
     stale: isStale,
     ...{ treeId, patches, hasCommits, warnings, at: pause ? pause.labels.patch || undefined : snapshot?.editing },
+    pause: pause && pauseStatus(new Conflicts(session)),
     basePath: session.recordedBase && session.baseFile,
     edits: edits.map(({ path, before, after }) => ({
       path: toText(path),
       change: !before ? "added" : after ? "changed" : "deleted",
     })),
     untracked: untracked.filter((path) => !edited.has(path)).map(toText),
+  };
+}
+
+function pauseStatus(conflicts: Conflicts): TreeStatus["pause"] {
+  const { entries, pause } = conflicts;
+  const open = entries.filter(({ state }) => state === "open").length;
+  return {
+    command: pause.command,
+    target: pause.report.to,
+    conflicts: entries.length,
+    open,
+    dropped: conflicts.isDropped(),
   };
 }
 

@@ -3,9 +3,9 @@ import type { LineList } from "../base/lines.js";
 import { type FileVersion, isText, linesOf, sameVersion } from "../base/version.js";
 import { diffLines } from "../patch/diff.js";
 import type { Range } from "../patch/model.js";
-import type { FileConflict, LineConflict } from "../replay/model.js";
+import type { FileConflict } from "../replay/model.js";
 import type { Cost } from "../report/cost.js";
-import type { Entry } from "./model.js";
+import type { Entry, LineRegion } from "./model.js";
 
 /**
  * What an entry's answer gives up, or what another answer would. Undefined where a line count would mislead: a
@@ -26,7 +26,7 @@ export function costOf({ conflict, state, text }: Entry, answer = state): Cost |
   return isUpstreamAlone ? lineCost(conflict, proposal.lines) : undefined;
 }
 
-function lineCost({ base, upstream, patch, replacement = patch }: LineConflict, result: Bytes[]): Cost {
+function lineCost({ base, upstream, patch, replacement = patch }: LineRegion, result: Bytes[]): Cost {
   return { lost: missingFrom(result, base, replacement), undone: missingFrom(result, base, upstream) };
 }
 

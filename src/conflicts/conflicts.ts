@@ -1,19 +1,24 @@
 import type { Bytes } from "../base/bytes.js";
 import { getOrCreate, required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
-import type { FileVersion } from "../base/version.js";
-import type { Write } from "../replay/model.js";
+import { type FileChange, type FileVersion, versionId } from "../base/version.js";
+import { assertSafe } from "../patch/path.js";
+import type { AppliedPatch, Write } from "../replay/model.js";
+import type { Problem } from "../report/schema.js";
 import type { Session } from "../session/session.js";
 import { readChoices, readPause, withDisputes } from "../state/pause.js";
+import { readPlan } from "../state/plan.js";
 import { saveCopies } from "../state/saved.js";
 import { Folder } from "../system/folder.js";
 import { finishAnswer, writeAnswer } from "./answer.js";
-import { fileState, pathsInDispute, writesFor } from "./file-conflict.js";
+import { fileState, mergedFileState, pathsInDispute, writesFor } from "./file-conflict.js";
 import { FileOnDisk, type Margin } from "./file-on-disk.js";
 import { openText } from "./markers.js";
-import type { Entry } from "./model.js";
+import { readMergedParts } from "./merged-hunks.js";
+import type { Entry, LineRegion, RegionFile } from "./model.js";
 import { CHOICES, type Choice, isOffered, textOf } from "./regions.js";
 import { relocate } from "./relocate.js";
+import { balanceCheck } from "./unbalanced.js";
 import { Watch } from "./watch.js";
 
 /** An entry's full state, for undo. */
@@ -30,6 +35,8 @@ interface Staged {
 
 /** A request to drop a patch that has no question is recorded as the answer `upstream` under this number. */
 const WHOLE_PATCH = 0;
+/** With a path, the key among the choices for the id of a file from which merged hunks were left out. */
+const WRITTEN = "written:";
 
 /**
  * The paused patch's conflicts. Answers live in the tree's files, where any editor can change them too, and
@@ -38,6 +45,12 @@ const WHOLE_PATCH = 0;
 export class Conflicts {
   readonly pause: ReturnType<typeof withDisputes>;
   readonly entries: Entry[] = [];
+  /** The hunks that merged without a conflict, numbered after the entries. Empty until `loadMerged` has run. */
+  readonly merged: Entry[] = [];
+  /** The patch's message, once `loadMerged` has run. */
+  message = "";
+  private loaded?: { changes: FileChange[]; check: ReturnType<typeof balanceCheck> };
+  private readonly imbalances = new Map<Bytes, Problem | undefined>();
   private readonly filesOnDisk = new Map<Bytes, FileOnDisk>();
   private readonly places = new Map<Entry, { onDisk: FileOnDisk; index: number }>();
   private readonly shown: Map<Bytes, string | undefined>;
@@ -57,19 +70,10 @@ export class Conflicts {
     };
     if (pause.match) add({ ...pause.match, kind: "question" });
     for (const conflict of pause.fileConflicts) add(conflict);
-    const chosen = (entry: Entry): Choice | undefined => this.chosen(entry);
-    for (const conflicted of pause.conflictedFiles)
-      this.filesOnDisk.set(conflicted.path, new FileOnDisk(conflicted, pause.labels, chosen));
-    for (const wantsSites of [false, true]) {
-      for (const onDisk of this.filesOnDisk.values()) {
-        for (const [index, piece] of onDisk.conflicted.pieces.entries()) {
-          if (typeof piece === "string" || (piece.kind === "site") !== wantsSites) continue;
-          const entry = add(piece);
-          onDisk.entries.set(index, entry);
-          this.places.set(entry, { onDisk, index });
-        }
-      }
-    }
+    const regions = pause.conflictedFiles.flatMap(({ pieces }) => pieces.filter((piece) => typeof piece !== "string"));
+    const sitesLast = regions.toSorted((a, b) => Number(a.kind === "site") - Number(b.kind === "site"));
+    const known = new Map<LineRegion, Entry>(sitesLast.map((region) => [region, add(region)]));
+    for (const file of pause.conflictedFiles) this.addFile(file, (piece) => required(known.get(piece)));
     this.sync();
   }
 
@@ -78,6 +82,65 @@ export class Conflicts {
     const conflicts = new Conflicts(session);
     if (finishAnswer(session)) conflicts.sync();
     return conflicts;
+  }
+
+  /** Reads the merged hunks, which takes git, and says whether this was the first time. */
+  async loadMerged(): Promise<boolean> {
+    if (this.loaded) return false;
+    const { session, pause } = this;
+    const patch = this.patchOnBase();
+    const { files, wholeFiles, changes } = await readMergedParts(session, pause, patch?.changes ?? []);
+    const known = new Map(this.entries.map((entry) => [entry.conflict, entry]));
+    const add = (conflict: Entry["conflict"]): Entry => {
+      this.merged.push({ number: this.entries.length + this.merged.length + 1, conflict, state: "patch" });
+      return required(this.merged.at(-1));
+    };
+    for (const file of files) this.addFile(file, (piece) => known.get(piece) ?? add(piece));
+    for (const conflict of wholeFiles) add(conflict);
+    this.message = patch?.description.body ?? "";
+    this.loaded = { changes, check: this.balanceCheck(patch) };
+    this.sync();
+    return true;
+  }
+
+  /** The paused patch as it was before this operation. */
+  patchOnBase(): AppliedPatch | undefined {
+    return readPlan(this.session.project, this.session.manifest)?.todo[this.pause.index];
+  }
+
+  balanceCheck(patch = this.patchOnBase()): ReturnType<typeof balanceCheck> {
+    const { report, index } = this.pause;
+    return balanceCheck(patch?.changes ?? [], report.patches[index]?.hunks ?? [], this.session.manifest.tree);
+  }
+
+  /** A warning for each file with no open conflict whose brackets no longer pair up. Needs `loadMerged`. */
+  unbalanced(): Problem[] {
+    if (!this.loaded || this.isDropped()) return [];
+    const { changes, check } = this.loaded;
+    const open = new Set(this.blocking().flatMap((entry) => this.pathsOf(entry)));
+    return changes.flatMap(({ path, before, after }) => {
+      const onDisk = this.filesOnDisk.get(path);
+      if (!onDisk || !after || open.has(path)) return [];
+      const problem = getOrCreate(this.imbalances, path, () => {
+        const data = onDisk.texts.join("");
+        return data === after.data ? undefined : check({ path, before, after: { ...after, data } });
+      });
+      return problem ?? [];
+    });
+  }
+
+  /** The files from which merged hunks were left out through patchq, and which nothing has changed since. */
+  withHunksLeftOut(): Set<Bytes> {
+    const disk = this.disk();
+    return new Set(this.writtenPaths().filter((path) => this.choices[WRITTEN + path] === idOf(disk.read(path))));
+  }
+
+  entry(number: number): Entry | undefined {
+    return this.entries[number - 1] ?? this.merged[number - 1 - this.entries.length];
+  }
+
+  isMerged({ number }: Entry): boolean {
+    return number > this.entries.length;
   }
 
   /** The entries that keep the operation from continuing. Sweep sites and the question may be left open. */
@@ -93,7 +156,9 @@ export class Conflicts {
     return first.state === "upstream" || first.state === "proposal";
   }
 
-  offers({ conflict }: Entry): Choice[] {
+  offers(entry: Entry): Choice[] {
+    const { conflict } = entry;
+    if (this.isMerged(entry)) return ["upstream", "patch"];
     if (conflict.kind === "question")
       return ["upstream", "patch", ...(conflict.status === "proposed" ? ["proposal" as const] : []), "open"];
     if (conflict.kind !== "file") return CHOICES.filter((choice) => isOffered(conflict, choice));
@@ -138,13 +203,16 @@ export class Conflicts {
   sync(paths?: ReadonlySet<Bytes>): boolean {
     if (!this.watch.isSamePause())
       throw new PatchqError("not-paused", "the operation was continued or aborted elsewhere");
-    const [disk, states, earlier] = [this.disk(), this.entries.map((entry) => entry.state), this.choices];
+    const all = [...this.entries, ...this.merged];
+    const [disk, states, earlier] = [this.disk(), all.map((entry) => entry.state), this.choices];
     this.choices = readChoices(this.session.project, this.session.name);
     let isChanged = earlier[WHOLE_PATCH] !== this.choices[WHOLE_PATCH];
     for (const path of paths ?? this.filesOnDisk.keys()) {
-      if (this.filesOnDisk.get(path)?.read(disk.read(path)?.data ?? "")) isChanged = true;
+      if (!this.filesOnDisk.get(path)?.read(disk.read(path)?.data ?? "")) continue;
+      this.imbalances.delete(path);
+      isChanged = true;
     }
-    for (const entry of this.entries) {
+    for (const entry of all) {
       const { conflict, number } = entry;
       const isRechosen = earlier[number] !== this.choices[number];
       if (conflict.kind === "question") entry.state = this.chosen(entry) ?? "open";
@@ -152,23 +220,32 @@ export class Conflicts {
         const { onDisk, index } = required(this.places.get(entry));
         if (isRechosen) onDisk.update(index);
       } else if (isRechosen || !paths || this.pathsOf(entry).some((path) => paths.has(path)))
-        entry.state = fileState(conflict, this.chosen(entry), this.shown, disk);
+        entry.state = this.isMerged(entry)
+          ? mergedFileState(conflict, disk)
+          : fileState(conflict, this.chosen(entry), this.shown, disk);
     }
-    return isChanged || this.entries.some((entry, index) => entry.state !== states[index]);
+    return isChanged || all.some((entry, index) => entry.state !== states[index]);
   }
 
   /** As `sync`, but reads only the files whose size or time has changed, so it can be called often. */
   poll(): boolean {
-    const changed = this.watch.changedFiles([...this.filesOnDisk.keys(), ...this.shown.keys()]);
+    const wholeFiles = this.merged.flatMap((entry) => (entry.conflict.kind === "file" ? this.pathsOf(entry) : []));
+    const changed = this.watch.changedFiles([...this.filesOnDisk.keys(), ...this.shown.keys(), ...wholeFiles]);
     return (this.watch.haveRecordsChanged() || changed.size > 0) && this.sync(changed);
   }
 
   /** Makes a choice for each entry that offers it, and returns what undoes it. An answer cancels a drop. */
   choose(entries: readonly Entry[], choice: Choice): SavedAnswer[] {
     const offering = entries.filter((entry) => this.offers(entry).includes(choice));
-    const kept: SavedAnswer[] =
-      offering.length > 0 && this.choices[WHOLE_PATCH] === "upstream" ? [{ number: WHOLE_PATCH, state: "open" }] : [];
-    return this.restore([...offering.map(({ number }) => ({ number, state: choice })), ...kept]);
+    return this.answer(offering.map(({ number }) => ({ number, state: choice })));
+  }
+
+  /** As `choose`, for an answer that is put together from single lines. */
+  chooseText(entry: Entry, text: Bytes): SavedAnswer[] {
+    const { number, conflict } = entry;
+    if (conflict.kind === "question" || conflict.kind === "file") return [];
+    const side = (["upstream", "patch"] as const).find((choice) => conflict[choice].join("") === text);
+    return this.answer([{ number, state: side ?? "edited", text }]);
   }
 
   /** Sets whether continuing drops the patch, and returns what undoes that. */
@@ -188,7 +265,7 @@ export class Conflicts {
   /** Returns entries to earlier states, and returns what undoes that. Writes nothing if it throws. */
   restore(savedAnswers: readonly SavedAnswer[]): SavedAnswer[] {
     const changes = savedAnswers.flatMap((to) =>
-      to.number === WHOLE_PATCH ? [] : [{ to, entry: required(this.entries[to.number - 1]) }],
+      to.number === WHOLE_PATCH ? [] : [{ to, entry: required(this.entry(to.number)) }],
     );
     const paths = new Set(changes.flatMap(({ entry }) => this.pathsOf(entry)));
     this.sync(finishAnswer(this.session) ? undefined : paths);
@@ -202,11 +279,18 @@ export class Conflicts {
     const handEdited = new Set(changes.flatMap(({ entry }) => (this.isHandEdited(entry) ? this.pathsOf(entry) : [])));
     const copies = [...handEdited].map((path) => ({ path, version: disk.read(path) }));
     warnings.push(...saveCopies(project, name, "your own answer is", copies));
-    const choices = { ...this.choices, ...Object.fromEntries(savedAnswers.map((to) => [to.number, recorded(to)])) };
+    const choices: Record<string, string> = {
+      ...this.choices,
+      ...Object.fromEntries(savedAnswers.map((to) => [to.number, recorded(to)])),
+    };
+    const leftOut = new Set(changes.flatMap(({ entry }) => (this.isMerged(entry) ? this.pathsOf(entry) : [])));
+    for (const [path, version] of files)
+      if (leftOut.has(path) || WRITTEN + path in choices) choices[WRITTEN + path] = idOf(version);
     writeAnswer(this.session, files, choices);
     this.watch.changedFiles(paths);
     for (const [onDisk, { regions, data }] of texts) {
       onDisk.adopt(regions, data);
+      this.imbalances.delete(onDisk.conflicted.path);
       // Unless an edit was also moved into it, the file need not be read back.
       if (files.get(onDisk.conflicted.path)?.data === data) paths.delete(onDisk.conflicted.path);
     }
@@ -226,9 +310,9 @@ export class Conflicts {
     this.sync(new Set([path]));
   }
 
-  /** Every file that any answer may write. */
+  /** Every file that any answer may write, and those from which merged hunks were left out. */
   paths(): Bytes[] {
-    return this.entries.flatMap((entry) => this.pathsOf(entry));
+    return [...this.entries.flatMap((entry) => this.pathsOf(entry)), ...this.writtenPaths()];
   }
 
   /** Every file that answering an entry may write. */
@@ -240,6 +324,31 @@ export class Conflicts {
 
   disk(): Folder {
     return new Folder(this.session.workingCopy.worktree.folder);
+  }
+
+  private addFile(file: RegionFile, entryOf: (region: LineRegion) => Entry): void {
+    const onDisk = new FileOnDisk(file, this.pause.labels, (entry) => this.chosen(entry));
+    this.filesOnDisk.set(file.path, onDisk);
+    for (const [index, piece] of file.pieces.entries()) {
+      if (typeof piece === "string") continue;
+      const entry = entryOf(piece);
+      onDisk.entries.set(index, entry);
+      this.places.set(entry, { onDisk, index });
+    }
+  }
+
+  private answer(answers: SavedAnswer[]): SavedAnswer[] {
+    const cancelsDrop = answers.length > 0 && this.choices[WHOLE_PATCH] === "upstream";
+    return this.restore(cancelsDrop ? [...answers, { number: WHOLE_PATCH, state: "open" }] : answers);
+  }
+
+  private writtenPaths(): Bytes[] {
+    const paths = Object.keys(this.choices).flatMap((key) =>
+      key.startsWith(WRITTEN) ? [key.slice(WRITTEN.length)] : [],
+    );
+    // The record can arrive with a clone, like any other file.
+    for (const path of paths) assertSafe(path);
+    return paths;
   }
 
   private stage(
@@ -276,6 +385,10 @@ export class Conflicts {
   private chosen({ number }: Entry): Choice | undefined {
     return CHOICES.find((choice) => choice === this.choices[number] && choice !== "open");
   }
+}
+
+function idOf(version: FileVersion | undefined): string {
+  return version ? versionId(version) : "";
 }
 
 function recorded({ state, hasProposal }: SavedAnswer): Entry["state"] {

@@ -1,6 +1,6 @@
 import { type Bytes, toText } from "../base/bytes.js";
 import { printable } from "../base/text.js";
-import { versionId } from "../base/version.js";
+import { sameVersion, versionId } from "../base/version.js";
 import type { FileConflict, Write } from "../replay/model.js";
 import type { Folder } from "../system/folder.js";
 import type { Choice } from "./regions.js";
@@ -20,6 +20,12 @@ export function fileState(
   const written = new Map(chosen && writesFor(conflict, chosen).map(({ path, version }) => [path, version]));
   if (chosen && [...written].every(([path, version]) => holds(path, version && versionId(version)))) return chosen;
   return pathsInDispute(conflict).every((path) => holds(path, shown.get(path))) ? "open" : "edited";
+}
+
+/** Whether a whole-file change that merged is on disk, or was left out. */
+export function mergedFileState(change: FileConflict, disk: Folder): "upstream" | "patch" | "edited" {
+  const isOnDisk = ({ path, version }: Write): boolean => sameVersion(disk.read(path), version);
+  return (["patch", "upstream"] as const).find((side) => change[side].writes.every(isOnDisk)) ?? "edited";
 }
 
 /** What a choice writes for a whole-file conflict, whatever was chosen before. */

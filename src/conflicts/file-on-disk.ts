@@ -1,8 +1,7 @@
 import { type Bytes, splitLines } from "../base/bytes.js";
-import type { ConflictedFile, LineConflict } from "../replay/model.js";
 import type { Pause } from "../state/pause.js";
 import { leftoverMarker, openText } from "./markers.js";
-import type { Entry } from "./model.js";
+import type { Entry, LineRegion, RegionFile } from "./model.js";
 import { type Choice, cutIntoRegions, textOf } from "./regions.js";
 
 /** Some lines on one side of a conflict, and the open conflict at which they stop short, if any. */
@@ -21,9 +20,11 @@ export class FileOnDisk {
   /** By the index of their region. */
   readonly entries = new Map<number, Entry>();
   private data?: Bytes;
+  /** The first line of each region, as far as it was asked for. */
+  private starts = [1];
 
   constructor(
-    readonly conflicted: ConflictedFile,
+    readonly conflicted: RegionFile,
     private readonly labels: Pause["labels"],
     private readonly chosen: (entry: Entry) => Choice | undefined,
   ) {}
@@ -44,6 +45,7 @@ export class FileOnDisk {
   adopt(texts: Bytes[], data: Bytes): void {
     this.texts = texts;
     this.data = data;
+    this.starts = [1];
     for (const [index, entry] of this.entries) if (entry.text !== texts[index]) this.update(index);
   }
 
@@ -51,12 +53,13 @@ export class FileOnDisk {
   update(index: number): void {
     const [entry, text = ""] = [this.entries.get(index), this.texts[index]];
     if (!entry) return;
-    const conflict = entry.conflict as LineConflict;
+    const conflict = entry.conflict as LineRegion;
     const fits = (choice: Choice): boolean => textOf(conflict, choice, this.labels) === text;
     // A proposal that also edits elsewhere cannot be told from this text alone.
     const likely = PLAINEST_FIRST.filter((choice) => choice !== "proposal" || !conflict.proposal?.relocations);
     const chosen = this.chosen(entry);
     const isMarked = (): boolean =>
+      conflict.kind !== "merged" &&
       leftoverMarker(text, [conflict.upstream.join(""), conflict.patch.join("")]) !== undefined;
     entry.text = text;
     entry.state = (chosen ? [chosen, ...likely] : likely).find(fits) ?? (isMarked() ? "open" : "edited");
@@ -64,11 +67,12 @@ export class FileOnDisk {
 
   /** Where a region starts in the file now, from 1. */
   lineOf(index: number): number {
-    let line = 1;
-    for (const text of this.texts.slice(0, index)) {
+    for (const text of this.texts.slice(this.starts.length - 1, index)) {
+      let line = this.starts.at(-1) ?? 1;
       for (let at = text.indexOf("\n"); at >= 0; at = text.indexOf("\n", at + 1)) line++;
+      this.starts.push(line);
     }
-    return line;
+    return this.starts[index] ?? 1;
   }
 
   /** Up to `most` lines before (-1) or after (1) a region, in the file's order. */
@@ -94,6 +98,10 @@ export class FileOnDisk {
   }
 
   isIntact(): boolean {
-    return this.conflicted.pieces.every((piece, index) => typeof piece !== "string" || piece === this.texts[index]);
+    return this.conflicted.pieces.every((piece, index) =>
+      typeof piece === "string"
+        ? piece === this.texts[index]
+        : piece.kind !== "merged" || this.entries.get(index)?.state === "patch",
+    );
   }
 }

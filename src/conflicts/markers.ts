@@ -1,17 +1,19 @@
 import { type Bytes, fromText } from "../base/bytes.js";
 import { memoize } from "../base/collections.js";
 import { printable } from "../base/text.js";
-import type { ConflictedFile, LineConflict } from "../replay/model.js";
+import type { ConflictedFile } from "../replay/model.js";
 import type { Pause } from "../state/pause.js";
+import type { LineRegion } from "./model.js";
 
 /** A file as a pause leaves it on disk. */
 export function withMarkers(conflicted: ConflictedFile, labels: Pause["labels"]): Bytes {
   return conflicted.pieces.map((piece) => (typeof piece === "string" ? piece : openText(piece, labels))).join("");
 }
 
-/** What stands for a conflict that nobody has answered: diff3 markers, or for a sweep site the line as it is. */
-export function openText({ kind, base, upstream, patch }: LineConflict, labels: Pause["labels"]): Bytes {
+/** What stands for a conflict that nobody has answered: diff3 markers, or the lines of a sweep site or a merged hunk. */
+export function openText({ kind, base, upstream, patch }: LineRegion, labels: Pause["labels"]): Bytes {
   if (kind === "site") return upstream.join("");
+  if (kind === "merged") return patch.join("");
   const eol = (upstream[0] ?? base[0] ?? patch[0])?.endsWith("\r\n") ? "\r\n" : "\n";
   const markers = markersOf(labels);
   const side = (lines: Bytes[]): Bytes => ended(lines.join(""), eol);

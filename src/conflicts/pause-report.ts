@@ -9,7 +9,8 @@ import type { Entry } from "./model.js";
 
 /** The paused operation's current report: conflicts that were answered since the pause are no longer findings. */
 export function pausedReport(conflicts: Conflicts): Report {
-  const { pause, entries, session } = conflicts;
+  const { pause, session } = conflicts;
+  const entries = [...conflicts.entries, ...conflicts.merged.filter(({ state }) => state !== "patch")];
   const { command, report, index } = pause;
   const isDropped = conflicts.isDropped();
   if (!isDropped && entries.every(({ state }) => state === "open")) return { version: 1, command, trees: [report] };

@@ -1,16 +1,14 @@
 import { type Bytes, splitLines } from "../base/bytes.js";
 import { diffLines } from "../patch/diff.js";
 import { mapPosition } from "../replay/changes.js";
-import type { ConflictedFile, LineConflict } from "../replay/model.js";
 import type { Pause } from "../state/pause.js";
 import { ended, openText } from "./markers.js";
+import { CHOICES, type Choice, type LineRegion, type RegionFile } from "./model.js";
 
-export const CHOICES = ["upstream", "patch", "both", "both-patch-first", "proposal", "open"] as const;
-
-export type Choice = (typeof CHOICES)[number];
+export { CHOICES, type Choice };
 
 /** What a choice puts in a conflict's place. Nothing, where that choice is not on offer. */
-export function textOf(conflict: LineConflict, choice: Choice, labels: Pause["labels"]): Bytes | undefined {
+export function textOf(conflict: LineRegion, choice: Choice, labels: Pause["labels"]): Bytes | undefined {
   const { kind, upstream, patch } = conflict;
   if (!isOffered(conflict, choice)) return undefined;
   if (choice === "open") return openText(conflict, labels);
@@ -27,7 +25,8 @@ export function textOf(conflict: LineConflict, choice: Choice, labels: Pause["la
   return text + first.slice(at).join("");
 }
 
-export function isOffered({ kind, proposal }: LineConflict, choice: Choice): boolean {
+export function isOffered({ kind, proposal }: LineRegion, choice: Choice): boolean {
+  if (kind === "merged") return choice === "upstream" || choice === "patch";
   return choice === "proposal" ? proposal !== undefined : kind !== "site" || !choice.startsWith("both");
 }
 
@@ -43,7 +42,7 @@ function oneAfterOther(first: Bytes[], second: Bytes[]): Bytes {
  */
 export function cutIntoRegions(
   data: Bytes,
-  conflicted: ConflictedFile,
+  conflicted: RegionFile,
   labels: Pause["labels"],
   expected: readonly Bytes[],
 ): Bytes[] {
@@ -57,7 +56,7 @@ export function cutIntoRegions(
 }
 
 /** Works when only the conflicts were touched, and then exactly. */
-function cutAtMergedText(data: Bytes, { pieces }: ConflictedFile, labels: Pause["labels"]): Bytes[] | undefined {
+function cutAtMergedText(data: Bytes, { pieces }: RegionFile, labels: Pause["labels"]): Bytes[] | undefined {
   const texts: Bytes[] = [];
   let at = 0;
   for (const [index, piece] of pieces.entries()) {
@@ -69,8 +68,8 @@ function cutAtMergedText(data: Bytes, { pieces }: ConflictedFile, labels: Pause[
   return at === data.length ? texts : undefined;
 
   function conflictText(
-    conflict: LineConflict,
-    next: ConflictedFile["pieces"][number] | undefined,
+    conflict: LineRegion,
+    next: RegionFile["pieces"][number] | undefined,
     isLast: boolean,
   ): Bytes | undefined {
     const following = typeof next === "string" ? next : "";
@@ -86,7 +85,7 @@ function cutAtMergedText(data: Bytes, { pieces }: ConflictedFile, labels: Pause[
   }
 }
 
-function cutByDiff(data: Bytes, { pieces }: ConflictedFile, expected: readonly Bytes[]): Bytes[] {
+function cutByDiff(data: Bytes, { pieces }: RegionFile, expected: readonly Bytes[]): Bytes[] {
   const written = expected.map(splitLines);
   const lines = splitLines(data);
   const edits = diffLines(written.flat(), lines);
@@ -102,9 +101,9 @@ function cutByDiff(data: Bytes, { pieces }: ConflictedFile, expected: readonly B
 }
 
 /** Lines put next to a conflict that is still open are not its answer, and a later choice must keep them. */
-function withoutNeighbours(texts: Bytes[], { pieces }: ConflictedFile, labels: Pause["labels"]): Bytes[] {
+function withoutNeighbours(texts: Bytes[], { pieces }: RegionFile, labels: Pause["labels"]): Bytes[] {
   for (const [index, piece] of pieces.entries()) {
-    if (typeof piece === "string") continue;
+    if (typeof piece === "string" || piece.kind === "merged") continue;
     const [text, open] = [texts[index] ?? "", openText(piece, labels)];
     const start = `\n${text}`.indexOf(`\n${open}`);
     if (start < 0) continue;

@@ -1,6 +1,6 @@
 import { toText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
-import { count } from "../base/text.js";
+import { count, shellWord } from "../base/text.js";
 import type { FileChange } from "../base/version.js";
 import { writesOf } from "../replay/files.js";
 import type { Resolution, Write } from "../replay/model.js";
@@ -12,7 +12,12 @@ import { leftoverMarker, OWN_MARKER } from "./markers.js";
 /** The changes in the tree as the paused patch's result. Throws if a conflict is still open. */
 export function resolutionOf(conflicts: Conflicts, changes: readonly FileChange[]): Resolution {
   requireResolved(conflicts, changes);
-  if (changes.length === 0) requireNothingClean(conflicts.session, conflicts.pause);
+  if (changes.length === 0 && conflicts.withHunksLeftOut().size === 0)
+    requireNothingClean(conflicts.session, conflicts.pause);
+  const check = conflicts.balanceCheck();
+  const { session, pause } = conflicts;
+  const hint = `if that is a mistake, correct it after: patchq edit ${session.word} ${shellWord(pause.labels.patch)}`;
+  for (const problem of changes.flatMap((change) => check(change) ?? [])) session.warnings.push({ ...problem, hint });
   // A gitlink is an empty folder on disk, so its result is taken from the record.
   const chosen = conflicts.entries.flatMap(({ conflict, state }): Write[] =>
     conflict.kind === "file" && state === "patch" && isOverGitlink(conflict) ? conflict.patch.writes : [],

@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import { toText } from "../base/bytes.js";
 import { required } from "../base/collections.js";
 import { needsPerson } from "../base/status.js";
@@ -7,8 +8,18 @@ import { plain } from "../report/document.js";
 import { sweepName } from "../report/phrases.js";
 import { type Span, tail, widthOf, wrap } from "./cells.js";
 import { type Action, BINDINGS } from "./keys.js";
-import type { Board, Notice, State } from "./state.js";
-import { commitOf, commitSpans, creditOf, nounOf, openEntries, placeOf, tally } from "./words.js";
+import type { Board, Notice, Page, Size, State } from "./state.js";
+import {
+  commitOf,
+  commitSpans,
+  commitsOf,
+  creditOf,
+  nounOf,
+  openEntries,
+  pausedPatch,
+  placeOf,
+  tally,
+} from "./words.js";
 
 /** A line of the screen with an end that is never cut. */
 export interface Bar {
@@ -20,6 +31,8 @@ export interface Bar {
 type Hint = Action | [Action, string];
 
 const NOTICE_ROWS = 4;
+/** In a lower window, advice gets one row. */
+const ROWS_FOR_ADVICE = 20;
 
 /** The bump, the patch, the conflict, and the upstream commit that caused it. */
 export function header({ cursor, size }: State, board: Board): Bar[] {
@@ -44,15 +57,33 @@ export function header({ cursor, size }: State, board: Board): Bar[] {
       ],
     },
     { left: [{ text: labels.patch, tone: "merged" }, { text: `  ${report.patches[index]?.subject ?? ""}` }] },
+    ...advice(board, size),
     { left: [{ text: tail(placeOf(board, entry), size.columns - widthOf(progress) - 2) }], right: progress },
     cause(board, entry),
   ];
 }
 
-function cause({ pause }: Board, entry: Entry): Bar {
+function advice(board: Board, { columns, rows }: Size): Bar[] {
+  const reasons = pausedPatch(board).advice?.reasons;
+  if (!reasons) return [];
+  const lines = wrap(`Advice: drop this patch (d). ${reasons.join("; ")}`, columns);
+  const shown = lines.slice(0, rows < ROWS_FOR_ADVICE ? 1 : 2);
+  return shown.map((text, index) => ({
+    left: [{ text, tone: "proposed" }],
+    right: index === shown.length - 1 && lines.length > shown.length ? [key("w"), { text: " more" }] : undefined,
+  }));
+}
+
+function cause(board: Board, entry: Entry): Bar {
+  const { pause } = board;
   const { conflict } = entry;
   const commit = commitOf(entry);
-  if (commit) return { left: commitSpans(commit), right: [{ text: creditOf(commit), tone: "faint" }] };
+  const others = commitsOf(board).filter(({ id }) => id !== commit?.id).length;
+  if (commit) {
+    const right: Span[] =
+      others > 0 ? [{ text: `+${others} more: ` }, key("w")] : [{ text: creditOf(commit), tone: "faint" }];
+    return { left: commitSpans(commit), right };
+  }
   if (conflict.kind === "misfit")
     return { left: [{ text: "this hunk does not apply, and has no base to merge from" }] };
   if (conflict.kind !== "site") return { left: [{ text: "no upstream commit is known for this", tone: "faint" }] };
@@ -65,10 +96,25 @@ function cause({ pause }: Board, entry: Entry): Bar {
 /** A notice or a question, and then the keys that apply now. */
 export function footer(state: State, board: Board): Bar[] {
   const { columns } = state.size;
-  const { text, tone } = question(state, board) ?? state.notice ?? remaining(board);
+  const { text, tone } = question(state, board) ?? state.notice ?? searching(state) ?? remaining(state, board);
   const notice = text.split("\n").flatMap((line) => wrap(line, columns - 4));
   const keys = state.asking ? [[key("y"), { text: " yes  " }, key("n"), { text: " no" }], []] : hintRows(state, board);
-  return [...notice.slice(0, NOTICE_ROWS).map((text) => [{ text, tone }]), ...keys].map((left) => ({ left }));
+  const notices = notice.slice(0, NOTICE_ROWS).map((text) => [{ text, tone }]);
+  return [...notices, ...imbalance(board, columns), ...keys].map((left) => ({ left }));
+}
+
+function searching({ search }: State): Notice | undefined {
+  return search && { text: `Search: ${search.text}${search.isTyping ? "_" : ""}`, tone: "strong" };
+}
+
+function imbalance(board: Board, columns: number): Span[][] {
+  const [first, ...more] = board.unbalanced();
+  if (!first) return [];
+  const text = `${basename(first.file ?? "")}:${first.line}: ${first.message}${more.length > 0 ? ` (and in ${count(more.length, "more file")})` : ""}`;
+  const hint = board.merged.length > 0 ? "; H shows the merged hunks" : "";
+  return wrap(`[${first.code}] ${text}${hint}`, columns)
+    .slice(0, 2)
+    .map((text) => [{ text, tone: "conflict" }]);
 }
 
 /** What to do next, once nothing is left to answer. */
@@ -77,7 +123,9 @@ export function readyHint(board: Board): string {
   return openEntries(board).length === 0 ? "Nothing is open: press c to continue." : "";
 }
 
-function remaining(board: Board): Notice {
+function remaining({ pages }: State, board: Board): Notice {
+  if (pages.at(-1)?.kind === "lines")
+    return { text: "Enter writes the lines with [x]. + is added by, - is removed by." };
   const next = readyHint(board);
   if (next) return { text: next, tone: "clean" };
   const open = openEntries(board);
@@ -92,6 +140,7 @@ function question({ asking }: State, board: Board): Notice | undefined {
   const unanswered = [
     ...(sites < open.length ? ["keep the patch, which upstream may have"] : []),
     ...(sites > 0 ? [`leave ${count(sites, "new site")} out of the patch`] : []),
+    ...(board.unbalanced().length > 0 ? ["accept the unbalanced result"] : []),
   ];
   const text =
     asking === "abort"
@@ -100,17 +149,48 @@ function question({ asking }: State, board: Board): Notice | undefined {
   return { text, tone: "strong" };
 }
 
+const UP_DOWN: Hint[] = [
+  ["next", "down"],
+  ["previous", "up"],
+];
+const PAGE_HINTS: Record<Page["kind"], Hint[]> = {
+  text: [...UP_DOWN, ["pageDown", "page"], ["right", "right"], "back", "search"],
+  queue: [...UP_DOWN, ["accept", "go there"], "back", "search"],
+  why: [...UP_DOWN, ["accept", "show commit"], "drop", "back", "search"],
+  merged: [["toggle", "leave out or keep"], "next", ["lineDown", "scroll"], "undo", "back", "search"],
+  lines: [["toggle", "take or leave"], "toggleRun", "upstream", "patch", ["both", "both changes"]],
+};
+
+const MORE_LINE_HINTS: Hint[] = [
+  ["accept", "done"],
+  ["back", "cancel"],
+  ["lineUp", "move up"],
+  ["lineDown", "move down"],
+  ["nextOpen", "patch's next change"],
+  "search",
+];
+
 function hintRows(state: State, board: Board): Span[][] {
   const page = state.pages.at(-1);
   const { columns } = state.size;
-  if (page?.kind === "queue")
-    return [hintRow([["next", "down"], ["previous", "up"], ["accept", "go there"], "back"], columns)];
-  if (page)
-    return [hintRow([["next", "down"], ["previous", "up"], ["pageDown", "page"], ["right", "right"], "back"], columns)];
+  const searchHints: Hint[] | undefined = state.search?.isTyping
+    ? [
+        ["accept", "search"],
+        ["back", "cancel"],
+      ]
+    : state.search && [
+        ["nextOpen", "next match"],
+        ["previousOpen", "previous match"],
+        ["back", "end search"],
+      ];
+  if (page?.kind === "lines")
+    return [hintRow(PAGE_HINTS.lines, columns), hintRow(searchHints ?? MORE_LINE_HINTS, columns)];
+  if (page) return [hintRow(searchHints ?? PAGE_HINTS[page.kind], columns)];
   const entry = required(board.entries[state.cursor]);
   const { kind } = entry.conflict;
   const [offers, open] = [board.offers(entry), openEntries(board)];
   const only = (condition: unknown, hint: Hint): Hint[] => (condition ? [hint] : []);
+  const isAdvised = pausedPatch(board).advice !== undefined && !board.isDropped();
   const sides: Hint[] =
     kind === "question"
       ? [
@@ -124,17 +204,19 @@ function hintRows(state: State, board: Board): Span[][] {
           ]
         : ["upstream", ...only(offers.includes("patch"), "patch")];
   const answers: Hint[] = [
+    ...only(isAdvised, "drop"),
     ...sides,
     ...only(offers.includes("both"), entry.state.startsWith("both") ? ["both", "swap"] : "both"),
     ...(entry.state === "open"
       ? only(offers.includes("proposal"), "accept")
       : only(open.length, ["accept", "next open"])),
     ...only(
-      open.some((other) => board.offers(other).includes("proposal")),
+      open.some((other) => other !== entry && board.offers(other).includes("proposal")),
       kind === "site" ? "allSites" : "acceptAll",
     ),
+    ...only(kind === "lines" || kind === "misfit", "lines"),
     ...only(kind !== "question", "edit"),
-    board.isDropped() ? ["drop", "keep patch"] : "drop",
+    ...only(!isAdvised, board.isDropped() ? ["drop", "keep patch"] : "drop"),
     ...only(kind === "lines" || kind === "misfit", "merge"),
   ];
   const rest: Hint[] = [
@@ -142,13 +224,16 @@ function hintRows(state: State, board: Board): Span[][] {
     "leave",
     "help",
     "undo",
-    "next",
-    "queue",
+    ...only(board.entries.length > 1, "next"),
+    "merged",
+    "why",
+    "search",
     ...only(commitOf(entry), "commit"),
+    "queue",
     "zoom",
     "pageDown",
   ];
-  return [hintRow(answers, columns), hintRow(rest, columns)];
+  return [hintRow(state.search?.isTyping ? [] : answers, columns), hintRow(searchHints ?? rest, columns)];
 }
 
 function hintRow(hints: Hint[], columns: number): Span[] {

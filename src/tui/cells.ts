@@ -77,6 +77,13 @@ export function firstMark(spans: readonly Span[]): { start: number; end: number 
   return first && last && { start: first.column, end: last.column + last.width };
 }
 
+/** The columns from a line's first changed word to the end of its last. */
+export function markedColumns(spans: readonly Span[]): { start: number; end: number } | undefined {
+  const marked = runsOf(spans).filter((run) => run.span.isMarked);
+  const [first, last] = [marked[0], marked.at(-1)];
+  return first && last && { start: first.column, end: last.column + last.width };
+}
+
 /** Cuts a text from the left, which keeps a path's file name. */
 export function tail(text: string, width: number): string {
   const spans = [{ text }];

@@ -15,8 +15,11 @@ import { problemLines } from "../report/phrases.js";
 import type { Problem, Report } from "../report/schema.js";
 import { readPlan } from "../state/plan.js";
 import { withProjectLock } from "../transaction/lock.js";
+import type { Action } from "./keys.js";
+import { actionOf } from "./keys.js";
 import { reduce } from "./reducer.js";
 import { type Board, type Effect, type Event, initialState, type Size, type State } from "./state.js";
+import { costClause } from "./words.js";
 
 /** What the controller needs of a terminal. */
 export interface Display {
@@ -28,6 +31,8 @@ export interface Display {
   /** Makes the next frame be drawn in full. */
   clear(): void;
 }
+
+const NEED_MERGED = new Set<Action | undefined>(["merged", "why", "continue"]);
 
 /** Feeds events to the reducer and performs its effects, from one paused patch to the next. */
 export class Controller {
@@ -68,6 +73,7 @@ export class Controller {
   press(key: string): Promise<void> {
     return this.guarded(async () => {
       this.conflicts.poll();
+      if (NEED_MERGED.has(actionOf(key))) await this.conflicts.loadMerged();
       const effect = this.tell({ kind: "key", key });
       if (effect) await this.perform(effect);
     });
@@ -76,10 +82,13 @@ export class Controller {
   /** Reads what another editor has saved. */
   async poll(): Promise<void> {
     const before = this.state;
+    let isLoaded = false;
     await this.guarded(async () => {
       if (this.conflicts.poll()) this.tell({ kind: "notice", notice: { text: "Read a change made elsewhere." } });
+      // Read while the screen is idle, so that neither the first frame nor an answer waits for git.
+      isLoaded = await this.conflicts.loadMerged();
     });
-    if (this.state !== before) this.show();
+    if (isLoaded || this.state !== before) this.show();
   }
 
   private tell(event: Event): Effect | undefined {
@@ -95,6 +104,13 @@ export class Controller {
         const savedAnswers = await this.writing(() => conflicts.choose(effect.entries, effect.choice));
         return this.answered(effect.said, savedAnswers, effect.stays);
       }
+      case "lines": {
+        const savedAnswers = await this.writing(() => conflicts.chooseText(effect.entry, effect.text));
+        return this.answered(
+          `Conflict ${effect.entry.number}: the selected lines${costClause([effect.entry])}`,
+          savedAnswers,
+        );
+      }
       case "drop": {
         const savedAnswers = await this.writing(() => conflicts.setDropped(effect.isDropped));
         return this.answered(effect.isDropped ? "The patch is to be dropped" : "The patch is kept", savedAnswers, true);
@@ -108,7 +124,7 @@ export class Controller {
         return this.runEditor(effect.kind === "edit" ? editConflict : mergeConflict, effect.entry);
       case "diff":
         this.busy("Reading the commit");
-        return this.tell({ kind: "diff", diff: await upstreamDiff(conflicts.session, effect.id, effect.paths) });
+        return this.tell({ kind: "diff", ...(await upstreamDiff(conflicts.session, effect.id, effect.paths)) });
       case "continue":
         return this.proceed();
       case "abort":

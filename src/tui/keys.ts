@@ -11,8 +11,10 @@ export const KEY_GROUPS = {
     upstream: { keys: ["1"], hint: "upstream", help: "take upstream's side" },
     patch: { keys: ["2"], hint: "patch", help: "take the patch's side" },
     both: { keys: ["b"], hint: "both", help: "take both, upstream first; again to swap the order" },
+    lines: { keys: ["s"], hint: "lines", help: "select single lines from either side" },
+    merged: { keys: ["H"], hint: "hunks", help: "the hunks that merged without a conflict, to leave any out" },
     accept: { keys: ["Enter"], hint: "accept", help: "accept the proposal; once answered, go to the next open one" },
-    acceptAll: { keys: ["A"], hint: "accept all", help: "accept every open proposal, new sweep sites included" },
+    acceptAll: { keys: ["A"], hint: "all", help: "accept every open proposal, new sweep sites included" },
     allSites: { keys: ["S"], hint: "all sites", help: "extend the patch's sweeps to every open new site" },
     fileUpstream: { keys: ["U"], help: "take upstream's side throughout this file" },
     filePatch: { keys: ["P"], help: "take the patch's side throughout this file" },
@@ -34,16 +36,22 @@ export const KEY_GROUPS = {
   Look: {
     pageDown: { keys: ["Space", "PgDn"], hint: "scroll", help: "page down" },
     pageUp: { keys: ["Backspace", "PgUp"], help: "page up" },
-    lineDown: { keys: ["J"], help: "one line down" },
-    lineUp: { keys: ["K"], help: "one line up" },
+    lineDown: { keys: ["J"], help: "one line down; in a list of lines, move the line down" },
+    lineUp: { keys: ["K"], help: "one line up; in a list of lines, move the line up" },
     right: { keys: ["l", "Right"], help: "scroll right" },
     left: { keys: ["h", "Left"], help: "scroll left" },
     zoom: { keys: ["Tab"], hint: "zoom", help: "give upstream, the patch, then the result the whole screen" },
     commit: { keys: ["v"], hint: "commit", help: "the upstream commit's message and diff" },
+    why: { keys: ["w"], hint: "why", help: "why: advice, upstream's commits, the patch's message" },
+    search: { keys: ["/"], hint: "search", help: "search; then n and N go to the next and previous match" },
     queue: { keys: ["o"], hint: "queue", help: "the whole queue; Enter opens a line" },
     help: { keys: ["?"], hint: "keys", help: "this page" },
     back: { keys: ["Esc"], hint: "back", help: "back to the conflict" },
     redraw: { keys: ["Ctrl-L"], help: "redraw the screen" },
+  },
+  "In a list of lines or hunks": {
+    toggle: { keys: ["Space", "x"], hint: "take or leave", help: "take this line or hunk, or leave it out" },
+    toggleRun: { keys: ["a"], hint: "whole run", help: "the same for all the like lines around this one" },
   },
   Finish: {
     continue: { keys: ["c"], hint: "continue", help: "continue to the next conflicting patch, or complete" },
@@ -53,8 +61,8 @@ export const KEY_GROUPS = {
   },
 } as const satisfies Record<string, Record<string, Binding>>;
 
-const { Answer, Move, Look, Finish } = KEY_GROUPS;
-const ALL = { ...Answer, ...Move, ...Look, ...Finish };
+const { Answer, Move, Look, Finish, "In a list of lines or hunks": Checklist } = KEY_GROUPS;
+const ALL = { ...Answer, ...Move, ...Look, ...Finish, ...Checklist };
 
 export type Action = keyof typeof ALL;
 
@@ -66,6 +74,7 @@ export function isHarmless(key: string): boolean {
   return action !== undefined && (action in Move || action === "leave");
 }
 
-export function actionOf(key: string): Action | undefined {
+export function actionOf(key: string, isChecklist = false): Action | undefined {
+  if (isChecklist && BINDINGS.toggle.keys.includes(key)) return "toggle";
   return (Object.keys(BINDINGS) as Action[]).find((action) => BINDINGS[action].keys.includes(key));
 }

@@ -1,11 +1,13 @@
 import { required } from "../base/collections.js";
-import { statusCounts } from "../report/phrases.js";
+import type { Entry } from "../conflicts/model.js";
 import { type Bar, footer, header } from "./bars.js";
-import { firstMark, indentOf, spansOf, widthOf } from "./cells.js";
-import { queueLines, queueSpans } from "./pages.js";
-import { type Pane, panesOf } from "./panes.js";
+import type { Span } from "./cells.js";
+import { firstMark, indentOf, markedColumns, widthOf } from "./cells.js";
+import { listOf } from "./lists.js";
+import { type Pane, type Panes, panesOf } from "./panes.js";
 import type { Row } from "./rows.js";
-import type { Board, Page, Scroll, State } from "./state.js";
+import { condensed, patternOf, withMatches } from "./rows.js";
+import type { Board, Page, Scroll, Search, State } from "./state.js";
 
 /** Everything on the screen, measured and ready to draw. */
 interface Layout {
@@ -22,6 +24,8 @@ export interface Window {
   /** Not counting the title. */
   height: number;
   rows: Row[];
+  /** The index in the pane of the first row shown. */
+  top: number;
   /** The first column shown. */
   from: number;
   /** The least and the most scrolling that still moves this window. */
@@ -43,16 +47,26 @@ export function layOut(state: State, board: Board): Layout {
     return { header: top, bands: conflictBands(state, board, rows - top.length - bottom.length), footer: bottom };
   return {
     header: top.slice(0, 1),
-    bands: [[pageWindow(page, board, columns, rows - 2 - bottom.length)]],
+    bands: [[pageWindow(page, board, columns, rows - 2 - bottom.length, state.search)]],
     footer: bottom,
   };
 }
 
-function conflictBands({ size, cursor, zoom, scroll }: State, board: Board, height: number): Window[][] {
+export function conflictPanes(state: State, board: Board, entry: Entry): Panes {
+  const isWhole = state.zoom !== undefined || (state.search !== undefined && !state.search.isTyping);
+  return panesOf(board, entry, { width: sideWidth(state), columns: state.size.columns, isWhole });
+}
+
+function sideWidth({ size: { columns }, zoom }: State): number {
+  return columns >= SIDE_BY_SIDE && zoom === undefined ? Math.floor((columns - GAP) / 2) : columns;
+}
+
+function conflictBands(state: State, board: Board, height: number): Window[][] {
+  const { size, cursor, zoom, scroll, search } = state;
   const { columns } = size;
-  const isWide = columns >= SIDE_BY_SIDE && zoom === undefined;
-  const half = isWide ? Math.floor((columns - GAP) / 2) : columns;
-  const panes = panesOf(board, required(board.entries[cursor]), { width: half, isWhole: zoom !== undefined });
+  const half = sideWidth(state);
+  const isWide = half < columns;
+  const panes = conflictPanes(state, board, required(board.entries[cursor]));
   const [upstream, patch, result] = panes;
   const bands =
     zoom !== undefined
@@ -60,12 +74,13 @@ function conflictBands({ size, cursor, zoom, scroll }: State, board: Board, heig
       : isWide
         ? [[upstream, patch], [result]]
         : panes.map((pane) => [pane]);
-  const needs = bands.map((band) => Math.max(...band.map((pane) => pane.rows.length)));
+  const needs = bands.map((band) => Math.max(...band.map((pane) => pane.rows.length + (pane.notes?.length ?? 0))));
   const heights = paneHeights(height - bands.length, needs);
   return bands.map((band, index) =>
     band.map((pane, place) => {
       const width = band.length === 1 ? columns : place === 0 ? half : columns - GAP - half;
-      return windowOn(pane, width, required(heights[index]), scroll);
+      const focus = search?.at?.pane === panes.indexOf(pane) ? search.at.row : pane.focus;
+      return windowOn({ ...pane, focus }, width, required(heights[index]), scroll, search);
     }),
   );
 }
@@ -87,32 +102,34 @@ function paneHeights(total: number, needs: number[]): number[] {
   }
 }
 
-function pageWindow(page: Page, board: Board, width: number, height: number): Window {
+function pageWindow(page: Page, board: Board, width: number, height: number, search?: Search): Window {
   if (page.kind === "text") {
-    const pane = { title: [{ text: page.title, tone: "strong" as const }], rows: page.rows, focus: 0 };
-    return windowOn(pane, width, height, page.scroll);
+    const pane = {
+      title: [{ text: page.title, tone: "strong" as const }],
+      rows: page.rows,
+      focus: search?.at?.row ?? 0,
+    };
+    return windowOn(pane, width, height, page.scroll, search);
   }
-  const lines = queueLines(board);
-  const top = clamp(page.selected - (height >> 1), 0, lines.length - height);
-  const rows = lines.slice(top, top + height).map((queueLine, offset): Row => {
-    const isSelected = top + offset === page.selected;
-    const spans = queueSpans(board, queueLine, width - 2).map((span) => ({ ...span, isMarked: isSelected }));
-    return { gutter: { text: isSelected ? "> " : "  ", tone: "strong" }, spans };
+  const { title, rows } = listOf(page, board, width - 2);
+  const window = windowOn({ title, rows, focus: page.selected }, width - 2, height, page.scroll, search);
+  const pointed = window.rows.map((row, offset): Row => {
+    const isSelected = window.top + offset === page.selected;
+    const gutter: Span = { tone: "strong", ...row.gutter, text: `${isSelected ? ">" : " "} ${row.gutter?.text ?? ""}` };
+    return { ...row, gutter: { ...gutter, isMarked: isSelected } };
   });
-  const counts = spansOf(statusCounts(board.pause.report.patches));
-  const title = {
-    left: [{ text: "queue  ", tone: "strong" as const }, ...counts],
-    right: hidden(top, lines.length - top - height),
-  };
-  return { title, width, height, rows, from: 0, reach: { down: [0, 0], right: [0, 0] } };
+  return { ...window, width, rows: pointed };
 }
 
-function windowOn(pane: Pane, width: number, height: number, scroll: Scroll): Window {
+function windowOn(pane: Pane, width: number, total: number, scroll: Scroll, search?: Search): Window {
+  const notes = pane.notes?.slice(0, Math.max(0, total - 1)) ?? [];
+  const height = total - notes.length;
   const overflow = Math.max(0, pane.rows.length - height);
-  const change = pane.focus ?? pane.rows.findIndex((row) => row.isChange);
-  const home = clamp(change - Math.floor((height - 1) / 3), 0, overflow);
+  const focus = pane.focus ?? pane.rows.findIndex((row) => row.isChange);
+  const home = clamp(focus - Math.floor((height - 1) / 3), 0, overflow);
   const top = clamp(home + scroll.down, 0, overflow);
-  const core = pane.rows.slice(top, top + height);
+  const pattern = search?.text && !search.isTyping ? patternOf(search.text) : undefined;
+  const core = pane.rows.slice(top, top + height).map((row) => (pattern ? withMatches(row, pattern) : row));
   const { before = [], after = [] } = pane;
   const spare = height - core.length;
   const above = Math.min(before.length, Math.max(Math.ceil(spare / 2), spare - after.length));
@@ -122,13 +139,17 @@ function windowOn(pane: Pane, width: number, height: number, scroll: Scroll): Wi
   const widest = rows.reduce((most, row) => Math.max(most, widthOf(row.spans) - room(row)), 0);
   // Scroll past the common indentation, and further if the first changed word is still hidden.
   const indent = rows.reduce((least, row) => Math.min(least, indentOf(row.spans)), widest);
-  const marked = core.find((row) => firstMark(row.spans));
+  const marked = [...core.slice(Math.max(0, focus - top)), ...core].find((row) => firstMark(row.spans));
   const mark = marked && firstMark(marked.spans);
   const isHidden = mark && mark.end - indent >= room(marked);
   const start = isHidden ? clamp(Math.min(mark.start - LEAD, mark.end + LEAD - room(marked)), indent, widest) : indent;
+  const withMarksInSight = (row: Row): Row => {
+    const marks = scroll.right === 0 && markedColumns(row.spans);
+    return marks && (marks.start < start || marks.end - start >= room(row)) ? condensed(row) : row;
+  };
   return {
     title: { left: pane.title, right: hidden(top, overflow - top) },
-    ...{ width, height, rows },
+    ...{ width, top, height: total, rows: [...notes, ...rows.map(withMarksInSight)] },
     from: clamp(start + scroll.right, 0, widest),
     reach: { down: [-home, overflow - home], right: [-start, widest - start] },
   };

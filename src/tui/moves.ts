@@ -1,7 +1,5 @@
-import { required } from "../base/collections.js";
 import type { Action } from "./keys.js";
 import { clamp, layOut } from "./layout.js";
-import { patchPage, queueLines } from "./pages.js";
 import { type Board, type Page, type Scroll, type State, UNSCROLLED } from "./state.js";
 
 const PANES = 3;
@@ -22,28 +20,18 @@ export function move(state: State, action: Action, board: Board): State {
   return { ...state, scroll: scrolled(state, state.scroll, action, board) };
 }
 
-/** A key on a page that covers the conflict. */
-export function movePage(state: State, action: Action, board: Board): State {
-  const page = required(state.pages.at(-1));
-  const below = { ...state, pages: state.pages.slice(0, -1) };
-  if (["back", "leave", "help", "commit", "queue"].includes(action)) return below;
-  if (page.kind === "text") return openPage(below, { ...page, scroll: scrolled(state, page.scroll, action, board) });
-  const lines = queueLines(board);
-  if (action !== "accept") {
-    const step = rowsMoved(action, state.size.rows >> 1);
-    return openPage(below, { ...page, selected: clamp(page.selected + step, 0, lines.length - 1) });
-  }
-  const queueLine = required(lines[page.selected]);
-  if (typeof queueLine !== "number") return goTo(below, queueLine.number - 1);
-  return openPage(state, patchPage(board, queueLine, required(board.pause.report.patches[queueLine])));
-}
-
 export function goTo(state: State, cursor: number): State {
-  return cursor === state.cursor ? state : { ...state, cursor, scroll: UNSCROLLED };
+  if (cursor === state.cursor) return state;
+  return { ...state, cursor, scroll: UNSCROLLED, search: state.search && { text: state.search.text } };
 }
 
 export function openPage(state: State, page: Page): State {
-  return { ...state, pages: [...state.pages, page] };
+  return { ...state, pages: [...state.pages, page], search: undefined };
+}
+
+/** Replaces the top page. */
+export function withPage(state: State, page: Page): State {
+  return { ...state, pages: state.pages.with(-1, page) };
 }
 
 /** The nearest open entry in one direction, going round at the end; `from` itself if there is no other. */
@@ -56,7 +44,7 @@ export function nextOpen({ entries }: Board, from: number, direction: 1 | -1): n
 }
 
 /** All windows scroll together, each as far as it can. A page is what the smallest of those that can move shows. */
-function scrolled(state: State, scroll: Scroll, action: Action, board: Board): Scroll {
+export function scrolled(state: State, scroll: Scroll, action: Action, board: Board): Scroll {
   const windows = layOut(state, board).bands.flat();
   const moved = (axis: keyof Scroll, step: number): number => {
     const ends = windows.flatMap((window) => window.reach[axis]);
@@ -70,7 +58,7 @@ function scrolled(state: State, scroll: Scroll, action: Action, board: Board): S
   return { ...scroll, down: moved("down", rowsMoved(action, Math.max(1, Math.min(state.size.rows, ...heights)))) };
 }
 
-function rowsMoved(action: Action, page: number): number {
+export function rowsMoved(action: Action, page: number): number {
   const steps: typeof LINES = { ...LINES, lineDown: 1, lineUp: -1, pageDown: page, pageUp: -page };
   return steps[action] ?? 0;
 }

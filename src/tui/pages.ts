@@ -3,7 +3,7 @@ import { count } from "../base/text.js";
 import type { Entry } from "../conflicts/model.js";
 import type { Commit } from "../objects/model.js";
 import type { Tone } from "../report/document.js";
-import { reasons, sweepName, targetOf } from "../report/phrases.js";
+import { adviceLines, adviceOf, reasons, sweepName, targetOf, touchedByLines } from "../report/phrases.js";
 import type { HunkReport, PatchReport } from "../report/schema.js";
 import { type Span, spansOf, tail, widthOf } from "./cells.js";
 import { KEY_GROUPS } from "./keys.js";
@@ -46,6 +46,7 @@ export function queueSpans(board: Board, queueLine: QueueLine, width: number): S
     { text: `${String(queueLine + 1).padStart(String(report.patches.length).length)} ` },
     { text: (isDropped ? "dropped" : patch.status).padEnd(11), tone: patch.status },
     { text: patch.file, tone: queueLine === index ? "strong" : undefined },
+    { text: adviceOf(patch) && !isDropped ? "  advice: drop" : "", tone: "proposed" },
     { text: sites > 0 ? `  ${count(sites, "new site")}` : "", tone: "proposed" },
     { text: `  ${patch.subject}`, tone: "faint" },
   ];
@@ -99,6 +100,7 @@ export function patchPage({ pause }: Board, index: number, patch: PatchReport): 
   return textPage(`patch ${index + 1}: ${patch.status}${when}`, [
     { spans: [{ text: patch.file, tone: "strong" }, { text: `  ${patch.subject}` }] },
     ...reasons(patch).map((line) => ({ spans: spansOf(line) })),
+    ...[...adviceLines(patch), ...touchedByLines(patch, true)].map((line) => ({ spans: spansOf(line) })),
     BLANK,
     ...patch.hunks.flatMap((hunk) => hunkRows(patch, hunk)),
     ...sites,

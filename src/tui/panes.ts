@@ -4,18 +4,21 @@ import { shortId } from "../base/text.js";
 import { type FileVersion, isText, versionId } from "../base/version.js";
 import { costOf } from "../conflicts/answer-cost.js";
 import type { Margin } from "../conflicts/file-on-disk.js";
-import type { Entry, Question } from "../conflicts/model.js";
+import type { Entry, LineRegion, Question } from "../conflicts/model.js";
 import type { Relocation } from "../merge/model.js";
-import type { FileChoice, FileConflict, LineConflict } from "../replay/model.js";
+import type { FileChoice, FileConflict } from "../replay/model.js";
 import { costWords } from "../report/cost.js";
-import { explained, targetOf } from "../report/phrases.js";
+import { explained, hitRateOf, meaningOf, targetOf } from "../report/phrases.js";
 import type { Span } from "./cells.js";
+import { widthOf } from "./cells.js";
 import { diffRows, isCrlf, matchingRow, proseRows, type Row, resultRows, shown } from "./rows.js";
 import type { Board } from "./state.js";
 import { answerOf, commitSpans, costClause, creditOf } from "./words.js";
 
 export interface Pane {
   title: Span[];
+  /** Prose under the title, which does not scroll. */
+  notes?: Row[];
   rows: Row[];
   /** The row to open at, if not the first that changes. */
   focus?: number;
@@ -27,12 +30,14 @@ export interface Pane {
 interface Room {
   /** The columns of a side's pane. */
   width: number;
+  /** The columns of the result's pane. */
+  columns: number;
   /** Fold nothing away. */
   isWhole: boolean;
 }
 
 /** Upstream, the patch and the result, always in that order. */
-type Panes = [Pane, Pane, Pane];
+export type Panes = [Pane, Pane, Pane];
 
 const KINDS = { "100644": "file", "100755": "executable file", "120000": "symlink", "160000": "submodule" };
 
@@ -42,11 +47,14 @@ const [SIDE_CONTEXT, RESULT_CONTEXT] = [3, 7];
 /** Neighbouring lines are laid out for every frame, so a minified one is cut short. */
 const CONTEXT_BYTES = 2000;
 
+/** The columns of a title's line that its rule and the count of hidden rows take. */
+const TITLE_MARGIN = 18;
+
 const diffs = new WeakMap<Entry, { key: string; text?: string; panes: Panes }>();
 
 export function panesOf(board: Board, entry: Entry, room: Room): Panes {
   // Diffing a large conflict again for every key would make scrolling in it slow.
-  const key = [entry.state, room.width, room.isWhole].join();
+  const key = [entry.state, room.width, room.columns, room.isWhole].join();
   const known = diffs.get(entry);
   const panes = known?.key === key && known.text === entry.text ? known.panes : freshPanes(board, entry, room);
   diffs.set(entry, { key, text: entry.text, panes });
@@ -63,10 +71,11 @@ function freshPanes(board: Board, entry: Entry, room: Room): Panes {
   return conflict.kind === "file" ? filePanes(board, entry, conflict, room) : linePanes(board, entry, conflict, room);
 }
 
-function linePanes(board: Board, entry: Entry, conflict: LineConflict, { isWhole }: Room): Panes {
+function linePanes(board: Board, entry: Entry, conflict: LineRegion, { columns, isWhole }: Room): Panes {
   const crlf = isCrlf(conflict.base, conflict.upstream, conflict.patch);
   const [base, upstream] = [shown(conflict.base, crlf), shown(conflict.upstream, crlf)];
   const [left, right] = {
+    merged: ["", ""],
     lines: [crlf ? "CRLF" : "", ""],
     misfit: [upstream.length > 0 ? "- expected, + found" : "nothing like the hunk was found", "the hunk"],
     site: ["leave this line as it is", "extend the sweep to it"],
@@ -76,11 +85,11 @@ function linePanes(board: Board, entry: Entry, conflict: LineConflict, { isWhole
   return [
     { title: sideTitle(entry, "upstream", left), rows: upstreamRows, focus: matchingRow(patchRows, upstreamRows) },
     { title: sideTitle(entry, "patch", right), rows: patchRows },
-    lineResult(board, entry, conflict, crlf),
+    lineResult(board, entry, conflict, crlf, columns),
   ];
 }
 
-function lineResult(board: Board, entry: Entry, conflict: LineConflict, crlf: boolean): Pane {
+function lineResult(board: Board, entry: Entry, conflict: LineRegion, crlf: boolean, columns: number): Pane {
   const { proposal } = conflict;
   const rowsOf = (lines: string[]): Row[] =>
     lines.length > 0 ? resultRows(shown(conflict.upstream, crlf), shown(lines, crlf)) : [aside("no lines")];
@@ -93,12 +102,15 @@ function lineResult(board: Board, entry: Entry, conflict: LineConflict, crlf: bo
     };
   if (board.isHandEdited(entry)) return { title: openTitle("edited, but markers are left"), rows: written() };
   if (!proposal)
-    return { title: openTitle("no proposal"), rows: [aside("choose a side with 1, 2 or b, or edit with e")] };
-  return { title: proposalTitle(proposal.method), rows: [...rowsOf(proposal.lines), ...moved] };
+    return {
+      title: openTitle("no proposal"),
+      rows: [aside("choose a side with 1, 2 or b, select lines with s, or edit with e")],
+    };
+  return { ...proposalTitle(proposal.method, columns), rows: [...rowsOf(proposal.lines), ...moved] };
 }
 
 /** Puts the file's neighbouring lines around each pane, and numbers the result as the file on disk would be. */
-function inFile(board: Board, entry: Entry, conflict: LineConflict, panes: Panes): Panes {
+function inFile(board: Board, entry: Entry, conflict: LineRegion, panes: Panes): Panes {
   const { before, after } = board.around(entry, RESULT_CONTEXT);
   const crlf = isCrlf(conflict.base, conflict.upstream, conflict.patch);
   const lines = (margin: Margin): Row[] =>
@@ -141,7 +153,7 @@ function relocationRows({ path, find, replace }: Relocation): Row[] {
   return [heading, ...diffRows(shown(before, crlf), shown(after, crlf), false)];
 }
 
-function filePanes(board: Board, entry: Entry, conflict: FileConflict, { width, isWhole }: Room): Panes {
+function filePanes(board: Board, entry: Entry, conflict: FileConflict, { width, columns, isWhole }: Room): Panes {
   const { versions, proposal } = conflict;
   const pathOf = ({ writes }: FileChoice): Bytes | undefined => writes.findLast((write) => write.version)?.path;
   const paths = { upstream: pathOf(conflict.upstream), patch: pathOf(conflict.patch) };
@@ -173,7 +185,8 @@ function filePanes(board: Board, entry: Entry, conflict: FileConflict, { width, 
   const result = (): Pane => {
     const { state } = entry;
     const note = proseRows(conflict.note, width);
-    if (state === "open" && proposal) return { title: proposalTitle(proposal.method), rows: [...note, ...proposed] };
+    if (state === "open" && proposal)
+      return { ...proposalTitle(proposal.method, columns), rows: [...note, ...proposed] };
     if (state === "open") return { title: openTitle("no proposal"), rows: note };
     const title = resultTitle(answerOf(entry), costClause([entry]));
     if (state === "upstream" || state === "patch") return { title, rows: writeRows(conflict[state]) };
@@ -204,7 +217,8 @@ function questionPanes(board: Board, entry: Entry, question: Question, room: Roo
     const title = resultTitle(answerOf(entry));
     if (entry.state === "patch") return { title, rows: proseRows("The patch stays in the queue.", room.width) };
     if (entry.state !== "open") return { title, rows: dropRows(board, room) };
-    if (question.status === "proposed") return { title: proposalTitle(question.method), rows: dropRows(board, room) };
+    if (question.status === "proposed")
+      return { ...proposalTitle(question.method, room.columns), rows: dropRows(board, room) };
     return { title: openTitle("no proposal"), rows: [aside("drop the patch with 1, or keep it with 2")] };
   };
   return [
@@ -224,7 +238,11 @@ function dropRows({ pause }: Board, { width }: Room): Row[] {
 function sideTitle(entry: Entry, role: "upstream" | "patch", remark = ""): Span[] {
   const { state, conflict } = entry;
   const isOffered = conflict.kind !== "file" || conflict[role].writes.length > 0;
-  const cost: Span = { text: costWords((isOffered && costOf(entry, role)) || {}), tone: "proposed" };
+  const given = isOffered ? costOf(entry, role) : undefined;
+  const isFree = role === "upstream" && conflict.kind === "lines" && given?.lost === 0;
+  const cost: Span = isFree
+    ? { text: "loses no line of the patch's change", tone: "clean" }
+    : { text: costWords(given ?? {}), tone: "proposed" };
   const isTaken =
     state === role ||
     state.startsWith("both") ||
@@ -244,8 +262,13 @@ function openTitle(remark: string): Span[] {
   return [RESULT, { text: `open, ${remark}`, tone: "conflict" }];
 }
 
-function proposalTitle(method: string): Span[] {
-  return [RESULT, { text: `proposed by ${explained(method)}`, tone: "proposed" }];
+/** The reason goes under the title if it does not fit there. */
+function proposalTitle(method: string, columns: number): Pick<Pane, "title" | "notes"> {
+  const title = (text: string): Span[] => [RESULT, { text: `proposed by ${text}`, tone: "proposed" }];
+  const whole = title(`${explained(method)} (${hitRateOf(method)})`);
+  if (widthOf(whole) + TITLE_MARGIN <= columns) return { title: whole };
+  const notes = proseRows(meaningOf(method), columns, "proposed").map((row) => ({ ...row, isPinned: true }));
+  return { title: title(`${method} (${hitRateOf(method)})`), notes };
 }
 
 /** The screen's own words among a file's lines. */

@@ -1,18 +1,21 @@
 import { toText } from "../base/bytes.js";
 import { required } from "../base/collections.js";
 import { count } from "../base/text.js";
+import type { LineChoice } from "../conflicts/line-choice.js";
+import { isPatchChange, lineChoices } from "../conflicts/line-choice.js";
 import type { Entry } from "../conflicts/model.js";
 import type { Choice } from "../conflicts/regions.js";
 import { readyHint } from "./bars.js";
 import { type Action, actionOf } from "./keys.js";
 import { SMALLEST } from "./layout.js";
-import { goTo, move, movePage, nextOpen, openPage } from "./moves.js";
-import { commitPage, helpPage, queueLines } from "./pages.js";
-import type { Board, Effect, Event, State } from "./state.js";
-import { answerOf, commitOf, costClause, nounOf, openEntries, tally } from "./words.js";
-
-/** The next state, and what must be done outside for it. An effect's result returns as another event. */
-type Turn = [State, Effect?];
+import { onListKey } from "./list-keys.js";
+import { type ListRow, listOf } from "./lists.js";
+import { goTo, move, nextOpen, openPage, scrolled, withPage } from "./moves.js";
+import { commitPage, helpPage } from "./pages.js";
+import { findNext, onSearchKey } from "./search.js";
+import type { Board, Event, Page, State, Turn } from "./state.js";
+import { UNSCROLLED } from "./state.js";
+import { answerOf, commitOf, costClause, nounOf, openEntries, placeOf, tally } from "./words.js";
 
 export function reduce(state: State, event: Event, board: Board): Turn {
   switch (event.kind) {
@@ -23,14 +26,26 @@ export function reduce(state: State, event: Event, board: Board): Turn {
     case "notice":
       return [{ ...state, notice: event.notice }];
     case "diff": {
-      const commit = required(commitOf(required(board.entries[state.cursor])));
+      const commit = event.commit ?? commitOf(required(board.entries[state.cursor]));
+      if (!commit) return refuse(state, "That commit could not be read.");
       return [openPage(state, commitPage(commit, event.diff, state.size.columns))];
     }
     case "answered": {
       const { said, savedAnswers, stays } = event;
       const undo = [...state.undo, { said, savedAnswers, cursor: state.cursor }];
       const moved = stays || board.isDropped() ? state : goTo(state, nextOpen(board, state.cursor, 1));
-      return [{ ...moved, undo, redo: [], notice: { text: `${said}. ${readyHint(board)}`.trimEnd() } }];
+      const pages = state.pages.filter(({ kind }) => kind !== "lines");
+      const search = pages.length > 0 ? state.search : undefined;
+      return [
+        {
+          ...moved,
+          pages,
+          search,
+          undo,
+          redo: [],
+          notice: { text: `${said}. ${pages.length > 0 ? "" : readyHint(board)}`.trimEnd() },
+        },
+      ];
     }
     case "restored": {
       const { from, savedAnswers } = event;
@@ -44,7 +59,8 @@ export function reduce(state: State, event: Event, board: Board): Turn {
 }
 
 function onKey(state: State, key: string, board: Board): Turn {
-  const action = actionOf(key);
+  const page = state.pages.at(-1);
+  const action = actionOf(key, page?.kind === "lines" || page?.kind === "merged");
   if (action === "suspend" || action === "redraw") return [state, { kind: action }];
   // Nobody should answer what they cannot see.
   if (state.size.columns < SMALLEST.columns || state.size.rows < SMALLEST.rows)
@@ -53,9 +69,26 @@ function onKey(state: State, key: string, board: Board): Turn {
     const isYes = key === "y" || key === "Y" || (state.asking === "continue" && action === "continue");
     return [{ ...state, asking: undefined }, isYes ? { kind: state.asking } : undefined];
   }
+  if (state.search?.isTyping) return [onSearchKey(state, state.search, key, board)];
   if (!action) return [state];
-  if (state.pages.length > 0) return [movePage(state, action, board)];
+  if (action === "search") return [{ ...state, search: { text: "", isTyping: true } }];
+  if (state.search && action === "back") return [{ ...state, search: undefined }];
+  if (state.search && (action === "nextOpen" || action === "previousOpen"))
+    return [findNext(state, action === "nextOpen" ? 1 : -1, board)];
+  if (page) return onPageKey(state, page, action, board);
   return answer(state, action, board) ?? command(state, action, board) ?? [move(state, action, board)];
+}
+
+function onPageKey(state: State, page: Page, action: Action, board: Board): Turn {
+  // Closing the list of lines discards the selection, so only Esc and q do that.
+  const closing = ["back", "leave", ...(page.kind === "lines" ? [] : ["help", "commit", "queue", "merged", "why"])];
+  if (closing.includes(action)) return [{ ...state, pages: state.pages.slice(0, -1), search: undefined }];
+  if (page.kind === "text") return [withPage(state, { ...page, scroll: scrolled(state, page.scroll, action, board) })];
+  if (page.kind === "merged" && (action === "undo" || action === "redo"))
+    return required(command(state, action, board));
+  if (page.kind !== "lines" && page.kind !== "queue" && (action === "drop" || action === "continue"))
+    return required(command({ ...state, pages: [], search: undefined }, action, board));
+  return onListKey(state, page, action, board);
 }
 
 function answer(state: State, action: Action, board: Board): Turn | undefined {
@@ -80,6 +113,17 @@ function answer(state: State, action: Action, board: Board): Turn | undefined {
     case "both":
       // The cursor stays, so that the order of the two sides can be checked.
       return one(entry.state === "both" ? "both-patch-first" : "both", `Only one side can be taken for ${name}.`, true);
+    case "lines": {
+      if (conflict.kind === "question" || conflict.kind === "file")
+        return refuse(state, `There are no lines to select for ${name}.`);
+      const lines = lineChoices(conflict, entry.state === "open" ? undefined : entry.text);
+      if (lines.length === 0) return refuse(state, "Neither side has any lines.");
+      const selected =
+        [isPatchChange, ({ side }: LineChoice) => side !== "both"]
+          .map((is) => lines.findIndex(is))
+          .find((at) => at >= 0) ?? 0;
+      return [openPage(state, { kind: "lines", place: placeOf(board, entry), lines, selected, scroll: UNSCROLLED })];
+    }
     case "reopen":
       return one("open", "", true);
     case "accept":
@@ -133,7 +177,18 @@ function command(state: State, action: Action, board: Board): Turn | undefined {
       return [state, { kind: "diff", id: commit.id, paths: pathsToShow(board, entry) }];
     }
     case "queue":
-      return [openPage(state, { kind: "queue", selected: queueLines(board).indexOf(entry) })];
+      return openList(state, "queue", (row) => row.entry === entry, board);
+    case "why":
+      return openList(state, "why", (row) => row.commit !== undefined, board);
+    case "merged": {
+      if (board.merged.length === 0) return refuse(state, "No hunk of this patch merged without a conflict.");
+      const distance = ({ conflict }: Entry): number =>
+        "line" in conflict && "line" in entry.conflict && conflict.path === entry.conflict.path
+          ? Math.abs(conflict.line - entry.conflict.line)
+          : Number.POSITIVE_INFINITY;
+      const nearest = board.merged.reduce((best, hunk) => (distance(hunk) < distance(best) ? hunk : best));
+      return openList(state, "merged", (row) => row.entry === nearest, board);
+    }
     case "help":
       return [openPage(state, helpPage())];
     case "continue":
@@ -147,6 +202,17 @@ function command(state: State, action: Action, board: Board): Turn | undefined {
   }
 }
 
+function openList(
+  state: State,
+  kind: "queue" | "merged" | "why",
+  isFirst: (row: ListRow) => boolean,
+  board: Board,
+): Turn {
+  const page = { kind, selected: 0, scroll: UNSCROLLED };
+  const selected = listOf(page, board, state.size.columns - 2).rows.findIndex(isFirst);
+  return [openPage(state, { ...page, selected: Math.max(selected, 0) })];
+}
+
 function proceed(state: State, board: Board): Turn {
   if (board.isDropped()) return [state, { kind: "continue" }];
   const blocking = board.blocking();
@@ -156,7 +222,8 @@ function proceed(state: State, board: Board): Turn {
       goTo(state, first.number - 1),
       `${count(blocking.length, "conflict is", "conflicts are")} still open.`,
     );
-  return openEntries(board).length > 0 ? [{ ...state, asking: "continue" }] : [state, { kind: "continue" }];
+  const isDoubtful = openEntries(board).length > 0 || board.unbalanced().length > 0;
+  return isDoubtful ? [{ ...state, asking: "continue" }] : [state, { kind: "continue" }];
 }
 
 /** Upstream's commit may have moved the file, so its old name counts too. */

@@ -1,13 +1,26 @@
+import type { Bytes } from "../base/bytes.js";
 import type { Conflicts, SavedAnswer } from "../conflicts/conflicts.js";
+import type { LineChoice } from "../conflicts/line-choice.js";
 import type { Entry } from "../conflicts/model.js";
 import type { Choice } from "../conflicts/regions.js";
+import type { Commit } from "../objects/model.js";
 import type { Tone } from "../report/document.js";
 import type { Row } from "./rows.js";
 
 /** What the reducer and the views may know of the paused patch. None of it reads or writes a file. */
 export type Board = Pick<
   Conflicts,
-  "pause" | "entries" | "offers" | "blocking" | "isDropped" | "isHandEdited" | "lineOf" | "around"
+  | "pause"
+  | "entries"
+  | "offers"
+  | "blocking"
+  | "isDropped"
+  | "isHandEdited"
+  | "lineOf"
+  | "around"
+  | "merged"
+  | "message"
+  | "unbalanced"
 >;
 
 export interface Size {
@@ -28,6 +41,7 @@ export interface State {
   /** What is waiting for a yes. */
   asking?: "abort" | "continue";
   notice?: Notice;
+  search?: Search;
   undo: Change[];
   redo: Change[];
 }
@@ -37,7 +51,19 @@ export interface Scroll {
   right: number;
 }
 
-export type Page = { kind: "text"; title: string; rows: Row[]; scroll: Scroll } | { kind: "queue"; selected: number };
+export type Page = { kind: "text"; title: string; rows: Row[]; scroll: Scroll } | ListPage;
+
+export type ListPage = { selected: number; scroll: Scroll } & (
+  | { kind: "queue" | "merged" | "why" }
+  | { kind: "lines"; place: string; lines: LineChoice[] }
+);
+
+export interface Search {
+  text: string;
+  isTyping?: boolean;
+  /** The match that is shown. Pane -1 is the conflict's path. */
+  at?: { pane: number; row: number };
+}
 
 export interface Notice {
   text: string;
@@ -57,16 +83,20 @@ export type Event =
   | { kind: "notice"; notice: Notice }
   | { kind: "answered"; said: string; savedAnswers: SavedAnswer[]; stays?: boolean }
   | { kind: "restored"; from: "undo" | "redo"; savedAnswers: SavedAnswer[] }
-  | { kind: "diff"; diff: string };
+  | { kind: "diff"; commit?: Commit; diff: string };
 
 /** The I/O that the reducer asks the controller for. */
 export type Effect =
   | { kind: "choose"; entries: Entry[]; choice: Choice; said: string; stays?: boolean }
+  | { kind: "lines"; entry: Entry; text: Bytes }
   | { kind: "drop"; isDropped: boolean }
   | { kind: "restore"; from: "undo" | "redo"; savedAnswers: SavedAnswer[] }
   | { kind: "edit" | "merge"; entry: Entry }
   | { kind: "diff"; id: string; paths: string[] }
   | { kind: "continue" | "abort" | "leave" | "suspend" | "redraw" };
+
+/** The next state, and the I/O that it needs. An effect's result returns as another event. */
+export type Turn = [State, Effect?];
 
 export const UNSCROLLED: Scroll = { down: 0, right: 0 };
 

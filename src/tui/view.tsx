@@ -44,10 +44,10 @@ export function screen(state: State, board: Board, color: boolean): ReactNode {
 
 function WindowView({ window, color }: { window: Window; color: boolean }): ReactNode {
   const { title, width, height, rows, from } = window;
-  const lines = rows.map(({ gutter, spans }) => {
+  const lines = rows.map(({ gutter, spans, isPinned }) => {
     const fixed = gutter ? [gutter] : [];
     const room = width - widthOf(fixed);
-    return draw(fixed, 0, width, color) + (room > 1 ? draw(spans, from, room, color) : "");
+    return draw(fixed, 0, width, color) + (room > 1 ? draw(spans, isPinned ? 0 : from, room, color) : "");
   });
   return (
     <Box flexDirection="column" width={width} height={height + 1}>

@@ -1,10 +1,12 @@
 import { toText } from "../base/bytes.js";
+import { required } from "../base/collections.js";
 import { count, shortId } from "../base/text.js";
 import { costOf } from "../conflicts/answer-cost.js";
 import type { Entry } from "../conflicts/model.js";
 import type { Commit } from "../objects/model.js";
 import { costWords, totalCost } from "../report/cost.js";
 import { commitReport } from "../report/outcomes.js";
+import type { CommitReport, PatchReport } from "../report/schema.js";
 import type { Span } from "./cells.js";
 import type { Board } from "./state.js";
 
@@ -57,6 +59,22 @@ export function openEntries(board: Board): Entry[] {
 /** The upstream commit that best explains an entry. */
 export function commitOf({ conflict }: Entry): Commit | undefined {
   return (conflict.kind === "question" && conflict.revert) || conflict.commit;
+}
+
+export function pausedPatch({ pause }: Board): PatchReport {
+  return required(pause.report.patches[pause.index]);
+}
+
+/** Every upstream commit that is known to have changed the paused patch's lines. */
+export function commitsOf(board: Board): CommitReport[] {
+  const { touchedBy = [], upstreamCommit, revertCommit, hunks } = pausedPatch(board);
+  const all = [...touchedBy, upstreamCommit, revertCommit, ...hunks.map((hunk) => hunk.upstreamCommit)];
+  return [...new Map(all.flatMap((commit) => (commit ? [[commit.id, commit] as const] : []))).values()];
+}
+
+/** The paused patch's files, under their old and new names. */
+export function pathsOfPatch(board: Board): string[] {
+  return [...new Set(pausedPatch(board).hunks.flatMap(({ path, newPath = path }) => [path, newPath]))];
 }
 
 export function creditOf(commit: Commit): string {

@@ -4,6 +4,7 @@ import { count, printable, shellWord } from "../../base/text.js";
 import type { ConflictList } from "../../commands/resolve.js";
 import { costWords, totalCost } from "../../report/cost.js";
 import type { Paint } from "../../report/terminal.js";
+import { inert } from "../../report/terminal.js";
 import type { ChangeOptions } from "../../sequencer/change-queue.js";
 import { command } from "../command.js";
 import {
@@ -32,6 +33,9 @@ const FLAGS = {
     "open",
   ]),
   at: flag.list("--at <place>", "select a conflict by number, PATH or PATH:LINE (default: all that are open)"),
+  hunks: flag.boolean("--hunks", "show the paused patch's hunks that merged without a conflict"),
+  leaveOut: flag.list("--leave-out <place>", "leave merged hunks out of the patch, by number, PATH or PATH:LINE"),
+  putBack: flag.list("--put-back <place>", "put back hunks that were left out"),
   acceptProposals,
   extendSweeps,
   edit: flag.boolean("--edit", "open a conflict in $VISUAL or $EDITOR"),
@@ -65,32 +69,43 @@ export const resolveCommand = command({
           : "there is no such resolution to forget",
       ]);
     }
-    const hasAction =
+    const isAboutConflicts =
       flags.take || flags.acceptProposals || flags.extendSweeps || flags.edit || flags.mergetool || flags.list;
-    if (flags.at && !hasAction)
+    const hasAction = isAboutConflicts || flags.hunks || flags.leaveOut || flags.putBack;
+    if (flags.at && !isAboutConflicts)
       throw new PatchqError("usage", "--at only selects conflicts; add --take, --edit or --mergetool");
     if (hasAction || !(flags.continue || flags.skip || flags.abort)) {
       const report = await resolve({ ...options, force: flags.force, changedBy: flags.changedBy });
       if (!hasAction || report.trees[0]?.outcome !== "paused") return finish(call, report);
     }
     const listed = hasAction ? await act(flags, options) : undefined;
-    call.warn(listed?.warnings ?? []);
+    // Continuing checks the balance again, and a drop makes it moot.
+    const isLeaving = flags.continue || flags.skip || flags.abort;
+    call.warn(listed?.warnings.filter(({ code }) => !isLeaving || code !== "unbalanced") ?? []);
     const resumed = await resumption(call, options.name);
     if (resumed || !listed) return finish(call, resumed ?? (await resolve(options)));
-    call.print(listed, () => conflictLines(listed, call.paint));
+    const { draw } = await import("../../report/figures.js");
+    const diff = (before: string[], after: string[]): string[] =>
+      draw({ kind: "change", of: "patch", label: "", before, after }, { paint: call.paint, width: 100, verbose: true });
+    call.print(listed, () => [
+      ...conflictLines(listed, call.paint),
+      ...mergedLines(listed, flags.hunks ? diff : undefined),
+    ]);
     call.hint(`when all are resolved: patchq resolve ${shellWord(listed.tree)} --continue`);
     return 0;
   },
 });
 
 async function act(flags: Values<typeof FLAGS>, options: ChangeOptions): Promise<ConflictList> {
-  const { choose, entriesAt, listConflicts, openConflicts } = await import("../../commands/resolve.js");
+  const { choose, entriesAt, leaveOut, listConflicts, openConflicts } = await import("../../commands/resolve.js");
   const { at, take } = flags;
   const warnings: ConflictList["warnings"] = [];
   if (flags.acceptProposals)
     warnings.push(...(await choose({ ...options, take: "proposal", at: take ? undefined : at })).warnings);
   if (flags.extendSweeps) warnings.push(...(await choose({ ...options, take: "proposal", sites: true })).warnings);
   if (take) warnings.push(...(await choose({ ...options, take, at })).warnings);
+  if (flags.leaveOut) warnings.push(...(await leaveOut({ ...options, at: flags.leaveOut })).warnings);
+  if (flags.putBack) warnings.push(...(await leaveOut({ ...options, at: flags.putBack, putBack: true })).warnings);
   if (flags.edit || flags.mergetool) {
     const { editConflict, mergeConflict } = await import("../../conflicts/editors.js");
     const conflicts = await openConflicts(options);
@@ -98,16 +113,49 @@ async function act(flags: Values<typeof FLAGS>, options: ChangeOptions): Promise
     if (entry) await (flags.edit ? editConflict : mergeConflict)(conflicts, entry);
     warnings.push(...conflicts.session.warnings);
   }
-  return { ...(await listConflicts(options)), warnings };
+  // Only the balance of the final result counts, and the last listing reports that.
+  const listed = await listConflicts(options);
+  return { ...listed, warnings: [...warnings.filter(({ code }) => code !== "unbalanced"), ...listed.warnings] };
 }
 
-function conflictLines({ tree, patch, dropped, conflicts }: ConflictList, paint: Paint): string[] {
+/** With `diff`, every merged hunk and its lines. Otherwise a count, and those that are not as the patch has them. */
+function mergedLines(
+  { tree, merged, dropped }: ConflictList,
+  diff?: (before: string[], after: string[]) => string[],
+): string[] {
+  const isWhole = diff !== undefined;
+  if (!isWhole && (dropped || merged.length === 0)) return [];
+  const listed = merged.filter(({ state }) => isWhole || state !== "kept");
+  const rows = table(
+    listed.map(({ number, state, path, line, note }) => [
+      String(number),
+      state,
+      `${path}${line ? `:${line}` : ""}`,
+      note ?? "",
+    ]),
+  );
+  const verb = `patchq resolve ${printable(shellWord(tree))}`;
+  const next = isWhole ? `leave one out with: ${verb} --leave-out NUMBER` : `show them with: ${verb} --hunks`;
+  return [
+    `${count(merged.length, "hunk")} merged without a conflict${merged.length > 0 ? `; ${next}` : ""}`,
+    ...listed.flatMap(({ upstream = [], patch = [] }, index) => [
+      required(rows[index]).trimEnd(),
+      ...(isWhole && upstream.length + patch.length > 0
+        ? diff(upstream, patch).map((line) => `     ${inert(line)}`)
+        : []),
+    ]),
+  ];
+}
+
+function conflictLines({ tree, patch, dropped, advice, conflicts }: ConflictList, paint: Paint): string[] {
   const open = conflicts.filter(({ state }) => state === "open").length;
-  const rows = conflicts.map(({ number, state, kind, path, line, proposal, note }) => [
+  const rows = conflicts.map(({ number, state, kind, path, line, proposal, hitRate, note }) => [
     String(number),
     state,
     path === undefined ? "the whole patch" : `${path}${line ? `:${line}` : ""}`,
-    kind === "site" ? "new sweep site" : [note, proposal && `proposal: ${proposal}`].filter(Boolean).join("; "),
+    kind === "site"
+      ? "new sweep site"
+      : [note, proposal && `proposal: ${proposal}, ${hitRate}`].filter(Boolean).join("; "),
   ]);
   const costs = ({ state, cost, costs = {} }: ConflictList["conflicts"][number]): string[] =>
     (state === "open"
@@ -118,6 +166,9 @@ function conflictLines({ tree, patch, dropped, conflicts }: ConflictList, paint:
   const isSum = !dropped && total !== "" && conflicts.length - open > 1;
   return [
     `${paint(printable(tree), "strong")}: ${printable(patch)} has ${open} of ${count(conflicts.length, "conflict")} open${dropped ? ", and is marked to be dropped" : ""}`,
+    ...(dropped ? [] : (advice?.reasons ?? [])).map(
+      (reason) => `  ${paint("advice to drop:", "proposed")} ${printable(reason)}`,
+    ),
     ...table(rows).flatMap((row, index) => [row, ...(dropped ? [] : costs(required(conflicts[index])))]),
     ...(isSum ? [`In all, this ${total}.`] : []),
   ];

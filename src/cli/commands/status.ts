@@ -19,6 +19,19 @@ export const statusCommand = command({
   },
 });
 
+function pauseLines({ name, at, pause }: TreeStatus): string[] {
+  if (!pause) return [];
+  const { command, target, conflicts, open, dropped } = pause;
+  const id = target && shortId(target.commit);
+  const operation = `${command}${target ? ` to ${target.ref ? `${target.ref} (${id})` : id}` : ""}`;
+  const state = dropped ? "it is marked to be dropped" : `${open} of ${count(conflicts, "conflict")} open`;
+  const flag = dropped || open === 0 ? " --continue" : "";
+  return [
+    at ? `${operation} stopped at ${at}: ${state}` : `${operation}: verify failed`,
+    `continue with: patchq resolve ${shellWord(name)}${flag}`,
+  ];
+}
+
 function statusLines({ trees }: Status, paint: Paint): string[] {
   return trees.flatMap((tree) => {
     const { name, state, edits, untracked } = tree;
@@ -30,7 +43,7 @@ function statusLines({ trees }: Status, paint: Paint): string[] {
       outdated: [`the manifest or a patch has changed; run: patchq apply ${word}`],
       edited: [`add the ${tree.hasCommits ? "commits" : "edits"} to the queue with: patchq refresh ${word}`],
       editing: [`the tree is at ${tree.at}; return to the top with: patchq refresh ${word}`],
-      paused: [`${tree.at ? `stopped at ${tree.at}` : "verify failed"}; continue with: patchq resolve ${word}`],
+      paused: pauseLines(tree),
     };
     const rows = [
       ...edits.map(({ change, path }) => `${change.padEnd(9)} ${path}`),

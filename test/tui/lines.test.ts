@@ -1,0 +1,72 @@
+import fc from "fast-check";
+import { expect, it } from "vitest";
+import { chosenText, lineChoices } from "../../src/conflicts/line-choice.js";
+import { diffRows, matchingRow, textOf } from "../../src/tui/rows.js";
+import { text } from "../support/world.js";
+import { open, paused, twoConflicts } from "./screen.js";
+
+it("lists lines from which either side, and any present answer, can be read back", () => {
+  const lines = fc.array(fc.constantFrom("a\n", "b\n", "c\n", "\n"));
+  fc.assert(
+    fc.property(lines, lines, lines, lines, (base, upstream, patch, answer) => {
+      const conflict = { kind: "lines" as const, path: "f", line: 1, base, upstream, patch };
+      expect(chosenText(lineChoices(conflict))).toBe(upstream.join(""));
+      const choices = lineChoices(conflict, answer.join(""));
+      expect(chosenText(choices)).toBe(answer.join(""));
+      const ofPatch = choices.map((line) => ({ ...line, isTaken: line.side === "patch" || line.side === "both" }));
+      expect(chosenText(ofPatch)).toBe(patch.join(""));
+    }),
+    { seed: 1 },
+  );
+});
+
+it("writes the selected lines in the order chosen, only on Enter, and undoes that", async () => {
+  const world = await paused([text(), text({ 5: "p1\np2" })], text({ 5: "u1\nu2" }));
+  const [screen, marked] = [await open(world), world.files()];
+  await screen.press("s Space Esc");
+  expect(world.files()).toEqual(marked);
+  await screen.press("s j Space K K Enter");
+  expect(world.files()).toEqual(text({ 5: "u1\np2\nu2" }));
+  await screen.press("z");
+  expect(world.files()).toEqual(marked);
+  await screen.press("Z c");
+  expect(await world.rebuilt()).toEqual(text({ 5: "u1\np2\nu2" }));
+});
+
+it("searches across conflicts and on a page, and takes no typed letter as a command", async () => {
+  const world = await twoConflicts();
+  const [screen, marked] = [await open(world), world.files()];
+  expect(await screen.press("/ d Space t h i r Enter")).toContain("conflict 2 of 2");
+  expect(await screen.press("/ 1 ( c q Enter")).toContain("conflict 2 of 2");
+  expect(await screen.press("/ p a t c h e d Enter n")).toContain("conflict 1 of 2");
+  expect(await screen.press("N")).toContain("conflict 2 of 2");
+  expect(await screen.press("? / s u s p e n d Enter")).toContain("Ctrl-Z");
+  expect([world.files(), screen.outcome()]).toEqual([marked, undefined]);
+});
+
+it("keeps changed words in view that are far apart in one line", async () => {
+  const line = (first: string, last: string) => text({ 5: `call(${first}, ${"argument, ".repeat(20)}${last});` });
+  const world = await paused([line("one", "two"), line("alpha", "omega")], text({ 5: "gone" }));
+  expect((await open(world)).text()).toMatch(/\+ .*alpha.*….*omega/);
+});
+
+it("opens upstream's diff at what became of the patch's lines", () => {
+  const base = Array.from({ length: 40 }, (_, n) => `old${n} = get${n}(key${n});`);
+  const opened = (upstream: string[], patch: string[]) => {
+    const rows = diffRows(base, upstream, false);
+    return textOf(rows[matchingRow(diffRows(base, patch, false), rows) ?? 0].spans);
+  };
+  const [inserted, rewritten] = [base.toSpliced(30, 0, "inserted();"), base.map((line) => `const ${line}`)];
+  expect(opened(rewritten, base.with(30, "old30 = get30(0);"))).toBe(rewritten[30]);
+  expect(rewritten.slice(28, 32)).toContain(opened(rewritten, inserted));
+  expect(opened(["nothing alike"], inserted)).toBe(base[30]);
+});
+
+it("takes a whole run of lines, or both sides' changes, with one key", async () => {
+  const world = await paused([text(), text({ 5: "p1\np2" })], text({ 5: "u1\nu2" }));
+  const screen = await open(world);
+  await screen.press("s g a g n a Enter");
+  expect(world.files()).toEqual(text({ 5: "p1\np2" }));
+  await screen.press("s b Enter");
+  expect(world.files()).toEqual(text({ 5: "u1\nu2\np1\np2" }));
+});
