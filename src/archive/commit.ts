@@ -1,7 +1,9 @@
 import { join } from "node:path";
 import { type Bytes, toBuffer } from "../base/bytes.js";
+import { type Algorithm, algorithmOf, type Checksums } from "../base/checksum.js";
 import { chunks, required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
+import { hashOf } from "../base/hash.js";
 import { LIMITS } from "../base/limits.js";
 import { foldersAbove } from "../base/paths.js";
 import { redact } from "../base/text.js";
@@ -10,45 +12,81 @@ import type { Cache } from "../git/cache.js";
 import { commitFooter, commitHeader, fastImport, importPath } from "../git/commits.js";
 import { listPacks, markNewPacks } from "../git/link.js";
 import { remove } from "../system/files.js";
-import { download } from "./download.js";
+import { type Address, download } from "./download.js";
+import { recordEmptyFolders } from "./empty-folders.js";
 import { readArchive } from "./read.js";
 
 const WRITE_BYTES = 1 << 16;
 
-/** An archive's files as a commit in the cache. Without `sha256`, the archive is not verified, and its checksum is returned. */
+export interface UnpackedArchive {
+  commit: string;
+  checksums: Checksums;
+}
+
+/** An archive that is in the cache, by any of its checksums. */
+export function cachedArchive(cache: Cache, checksum: string): UnpackedArchive | undefined {
+  const commit = cache.mark(`archive-${checksum}`);
+  if (!commit) return undefined;
+  const known = [checksum, ...(cache.mark(`checksums-${commit}`)?.split(" ") ?? [])];
+  return { commit, checksums: Object.fromEntries(known.map((hex) => [algorithmOf(hex), hex])) };
+}
+
+/**
+ * An archive's files as a commit in the cache. It must have each of the `expected` checksums, in hex; with none, it is
+ * not verified. The result has the checksums that are `wanted`.
+ */
 export async function archiveCommit(
   cache: Cache,
-  source: string,
-  sha256?: string,
-): Promise<{ commit: string; sha256: string }> {
-  const cached = (): string | undefined => sha256 && cache.mark(`archive-${sha256}`);
-  const known = cached();
-  if (known && sha256) return { commit: known, sha256 };
-  const shown = redact(source);
+  { url, authorization }: Address,
+  expected: readonly string[],
+  wanted: readonly Algorithm[] = [],
+): Promise<UnpackedArchive> {
+  const shown = redact(url);
   const { offline, progress } = cache.network;
-  if (offline && /^https?:/.test(source)) throw new PatchqError("offline", `${shown} is not in the cache`);
+  const isOffline = offline && /^https?:/.test(url);
+  const lastSeen = `seen-${hashOf(shown)}`;
+  const cached = (): UnpackedArchive | undefined => {
+    const keys = [...expected, ...(isOffline ? [cache.mark(lastSeen) ?? ""] : [])];
+    return keys
+      .map((key) => cachedArchive(cache, key))
+      .find(
+        (found) =>
+          found &&
+          expected.every((hex) => found.checksums[algorithmOf(hex)] === hex) &&
+          wanted.every((algorithm) => found.checksums[algorithm]),
+      );
+  };
+  const known = cached();
+  if (known) return known;
+  if (isOffline)
+    throw new PatchqError("offline", `${shown} is not in the cache`, {
+      hint: "run the same command once without --offline",
+    });
   return cache.locked(async () => {
     const meanwhile = cached();
-    if (meanwhile && sha256) return { commit: meanwhile, sha256 };
+    if (meanwhile) return meanwhile;
     const file = join(cache.gitDir, "download");
     try {
       const onProgress = (received: number, total?: number): void =>
         progress?.(`Downloading ${shown}`, total && received / total);
       remove(file);
-      const found = (await download(source, file, { limit: LIMITS.archiveBytes, onProgress })).sha256;
-      if (sha256 && found !== sha256) {
-        const hint = "if upstream really replaced the archive, find out what changed before you pin the new checksum";
-        throw new PatchqError("checksum-mismatch", `${shown} has sha256 ${found}, not the pinned ${sha256}`, { hint });
-      }
+      const algorithms: Algorithm[] = ["sha512", ...wanted, ...expected.map(algorithmOf)];
+      const checksums = await download(url, file, {
+        limit: LIMITS.archiveBytes,
+        authorization,
+        algorithms,
+        onProgress,
+      });
+      for (const hex of expected) verify(shown, checksums, hex);
       progress?.(`Unpacking ${shown}`);
-      const packs = listPacks(cache.gitDir);
-      const { commit, tree } = required(
-        (await fastImport(cache.gitDir, gathered(importStream(file, shown, found))))[0],
-      );
-      markNewPacks(cache.gitDir, packs, commit);
-      await cache.setMark(`complete/${tree}`);
-      await cache.setMark(`archive-${found}`, commit);
-      return { commit, sha256: found };
+      const sha256 = required(checksums.sha256);
+      const commit = await unpack(cache, file, shown, sha256);
+      const all = { ...cachedArchive(cache, sha256)?.checksums, ...checksums };
+      await cache.setMark(`checksums-${commit}`, Object.values(all).join(" "));
+      // Two files can be made to have one SHA-1, so it names no archive in a cache that projects share.
+      for (const hex of Object.values(all)) if (hex !== all.sha1) await cache.setMark(`archive-${hex}`, commit);
+      await cache.setMark(lastSeen, sha256);
+      return { commit, checksums: all };
     } finally {
       remove(file);
       progress?.();
@@ -56,13 +94,41 @@ export async function archiveCommit(
   });
 }
 
-/** Contents go first and the commit last, since the top folder is known only once every name has been seen. */
-async function* importStream(file: string, shown: string, sha256: string): AsyncGenerator<Buffer> {
+function verify(shown: string, checksums: Checksums, expected: string): void {
+  const algorithm = algorithmOf(expected);
+  if (checksums[algorithm] === expected) return;
+  const message = `${shown} has ${algorithm} ${checksums[algorithm]}, not the expected ${expected}`;
+  const hint = "if upstream really replaced the archive, find out what changed before you pin the new checksum";
+  throw new PatchqError("checksum-mismatch", message, { hint });
+}
+
+async function unpack(cache: Cache, file: string, shown: string, sha256: string): Promise<string> {
+  const packs = listPacks(cache.gitDir);
+  const emptyFolders: Bytes[] = [];
+  const stream = gathered(importStream(file, shown, sha256, emptyFolders));
+  const { commit, tree } = required((await fastImport(cache.gitDir, stream))[0]);
+  markNewPacks(cache.gitDir, packs, commit);
+  await cache.setMark(`complete/${tree}`);
+  await recordEmptyFolders(cache, commit, emptyFolders);
+  return commit;
+}
+
+/**
+ * Contents go first and the commit last, since the top folder is known only once every name has been seen.
+ * A commit cannot hold empty folders, so they are added to `emptyFolders`.
+ */
+async function* importStream(
+  file: string,
+  shown: string,
+  sha256: string,
+  emptyFolders: Bytes[],
+): AsyncGenerator<Buffer> {
   const files = new Map<Bytes, { mode: Mode; mark: number }>();
+  const listedFolders = new Set<Bytes>();
   let mark = 0;
   // Git holds a smaller file in memory, to look for a delta. Its own threshold is 512 MiB.
   yield toBuffer("option git big-file-threshold=32m\n");
-  for await (const entry of readArchive(file, shown)) {
+  for await (const entry of readArchive(file, shown, (path) => listedFolders.add(path))) {
     if ("hardLinkTo" in entry) {
       files.set(entry.path, required(files.get(entry.hardLinkTo)));
       continue;
@@ -78,6 +144,10 @@ async function* importStream(file: string, shown: string, sha256: string): Async
   if (paths.length === 0) throw new PatchqError("archive-invalid", `${shown} holds no files`);
   const [top] = folders;
   const cut = top !== undefined && paths.every((path) => path.startsWith(`${top}/`)) ? top.length + 1 : 0;
+  for (const path of paths) for (const folder of foldersAbove(path)) listedFolders.delete(folder);
+  for (const folder of listedFolders) {
+    if (!files.has(folder) && (cut === 0 || folder.startsWith(`${top}/`))) emptyFolders.push(folder.slice(cut));
+  }
   yield toBuffer(commitHeader({ subject: "Upstream's archive", body: `sha256 ${sha256}` }, mark + 1));
   const lineOf = (path: Bytes): Bytes => {
     const { mode, mark } = required(files.get(path));

@@ -15,15 +15,24 @@ type ArchiveEntry =
  * The files of a tar or zip archive, in its own order. Each `content` can be read until the next entry is asked
  * for. Damage may be found only at the end, so keep nothing from an archive that throws.
  */
-export function readArchive(file: string, label: string): AsyncIterable<ArchiveEntry> {
-  return explained(readEntries(file, label), label);
+export function readArchive(
+  file: string,
+  label: string,
+  onFolder?: (path: Bytes) => void,
+): AsyncIterable<ArchiveEntry> {
+  return explained(readEntries(file, label, onFolder), label);
 }
 
-async function* readEntries(file: string, label: string): AsyncIterable<ArchiveEntry> {
+async function* readEntries(
+  file: string,
+  label: string,
+  onFolder?: (path: Bytes) => void,
+): AsyncIterable<ArchiveEntry> {
   const names = new Names();
   const budget = new Budget((await stat(file)).size);
   let entries = 0;
   let unpacked = 0;
+  let folderBytes = 0;
   for await (const member of readMembers(file, budget)) {
     if (member.kind === "file") unpacked += member.size;
     budget.checkEntries(++entries);
@@ -33,7 +42,13 @@ async function* readEntries(file: string, label: string): AsyncIterable<ArchiveE
       throw new PatchqError("archive-invalid", `${toText(member.name.slice(0, 200))} ${reason}.`);
     };
     const path = normalise(member.name) ?? refuse("is not a path inside the archive");
-    if (member.kind === "folder" || isMetadata(path)) continue;
+    if (isMetadata(path)) continue;
+    if (member.kind === "folder") {
+      folderBytes += path.length;
+      budget.checkNames(names.bytes + folderBytes);
+      if (path !== "" && path !== "__MACOSX") onFolder?.(path);
+      continue;
+    }
     if (member.kind === "special") return refuse("is not a plain file, a folder or a link");
     const clash = names.clash(path);
     if (clash) refuse(clash);

@@ -19,7 +19,7 @@ export const ERROR_CODES = {
   "pin-mismatch": "The commit, ref and gitlink disagree about the pin.",
   offline: "Something is not in the cache, and --offline forbids fetching it.",
   "archive-invalid": "An archive is damaged, of an unknown kind, or holds an entry that escapes.",
-  "checksum-mismatch": "An archive does not have the pinned sha256.",
+  "checksum-mismatch": "An archive does not have the pinned checksum.",
   "tree-edited": "The tree holds edits or commits that the command would overwrite.",
   "tree-unusable": "The tree is in a state that patchq cannot add to the queue.",
   "tree-ambiguous": "Files in the tree may have been changed by a person or put back by git.",

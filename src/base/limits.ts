@@ -22,6 +22,8 @@ export const LIMITS = {
   baselineBytes: 256 * MiB,
   /** PATH_MAX on Linux: nothing longer can be checked out. */
   pathBytes: 4096,
+  /** A registry's list of one package's versions, or a server's list of a folder. */
+  listingBytes: 256 * MiB,
   redirects: 20,
   silenceSeconds: 120,
   archiveBytes: 4096 * MiB,

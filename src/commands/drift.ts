@@ -1,10 +1,9 @@
-import { required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { needsPerson } from "../base/status.js";
-import type { Pin } from "../manifest/pin.js";
 import { pinName } from "../manifest/pin.js";
 import { rememberedHunks } from "../report/cost.js";
 import { findings } from "../report/findings.js";
+import type { Problem } from "../report/schema.js";
 import { type ReleaseReport, type Report, reportSchema, type TreeReport } from "../report/schema.js";
 import { prepareRebase } from "../sequencer/prepare-rebase.js";
 import { type ManyOptions, readingEach } from "../session/access.js";
@@ -12,7 +11,7 @@ import { queueReport, rebaseOnto, todoOf } from "../session/replay-queue.js";
 import type { Session } from "../session/session.js";
 import { staleness } from "../session/staleness.js";
 import type { TodoEntry } from "../state/plan.js";
-import type { Revision } from "../upstream/source.js";
+import type { Release, Revision } from "../upstream/source.js";
 
 export type FailKind = "conflict" | "blocked" | "proposed" | "sweep" | "behind";
 
@@ -57,19 +56,22 @@ async function driftOf(session: Session, options: DriftOptions): Promise<TreeRep
   const todo = todoOf(session, atBase.results);
   const results = await rebaseOnto(session, todo, base, target, true);
   const report = await queueReport(session, { base, target, results, failsAtBase: false }, "judged");
-  if (!upstream.source.history) return report;
 
   const pin = await upstream.revision(manifest.pin);
   const ahead = await upstream.between(pin, target);
   const isOnPin = ahead.some(({ parents }) => parents.includes(pin.commit.id));
   const pinOnly = isOnPin ? [] : await upstream.between(target, pin);
   const newer = await upstream.source.releases(target, new Set(ahead.map(({ id }) => id)));
+  if (!newer) {
+    if (options.failOn?.includes("behind")) report.problems.push(...unknownDistance(session, target, options.to));
+    return report;
+  }
   const days = Math.max(0, Math.floor((target.commit.committed - pin.commit.committed) / DAY_SECONDS));
   report.behind = {
     commits: ahead.length,
     pinOnly: pinOnly.length,
     days,
-    releases: newer.map((release) => required(pinName(release))),
+    releases: newer.map(({ name }) => name),
   };
   if (!options.releases) return report;
   report.releases = [];
@@ -77,13 +79,25 @@ async function driftOf(session: Session, options: DriftOptions): Promise<TreeRep
   return { ...report, newestClearRelease: report.releases.findLast((release) => !release.needsPerson)?.ref };
 }
 
+/** With no list of releases, only a target that was named can show that the pin is current. */
+function unknownDistance({ manifest }: Session, target: Revision, to: string | undefined): Problem[] {
+  const { file, pin } = manifest;
+  if (to !== undefined)
+    return target.pin.id === pin.id
+      ? []
+      : [{ code: "behind", message: `the pin is behind ${pinName(target.pin)}`, file }];
+  const message = "patchq cannot tell whether the pin is behind, because it has no list of releases";
+  const hint = "write {version} in `archive`, and add `version` and upstream's `repo`";
+  return [{ code: "releases-unknown", message, file, line: manifest.lineOf("upstream", "archive"), hint }];
+}
+
 async function replayRelease(
   session: Session,
   todo: TodoEntry[],
   base: Revision,
-  release: Pin,
+  release: Release,
 ): Promise<ReleaseReport> {
-  const target = await session.upstream.target(release);
+  const target = await session.upstream.target(await release.pin());
   const results = await rebaseOnto(session, todo, base, target, true);
   const patches = results.map(({ applied, status, sweeps }) => ({
     file: applied.file,
@@ -91,7 +105,7 @@ async function replayRelease(
     newSites: sweeps.reduce((sum, sweep) => sum + sweep.sites.length, 0),
   }));
   return {
-    ref: required(pinName(release)),
+    ref: release.name,
     commit: target.commit.id,
     patches,
     remembered: rememberedHunks(results.flatMap(({ hunks }) => hunks)) || undefined,
@@ -101,7 +115,7 @@ async function replayRelease(
 
 function withResult(tree: TreeReport, failOn: readonly FailKind[], earlier: TreeReport | undefined): TreeReport {
   const { behind, to } = tree;
-  if (failOn.includes("behind") && behind?.commits) {
+  if (failOn.includes("behind") && (behind?.commits || behind?.releases.length)) {
     tree.problems.push({ code: "behind", message: `the pin is behind ${to?.ref ?? "upstream"}`, file: tree.manifest });
   }
   const old = new Set(earlier && findings(earlier).map(({ fingerprint }) => fingerprint));

@@ -9,7 +9,7 @@ import { runPlan } from "../sequencer/run-plan.js";
 import { queueReport, todoOf } from "../session/replay-queue.js";
 
 export interface RebaseOptions extends ChangeOptions {
-  /** A tag, branch, commit or archive; by default, where `track` is. */
+  /** A tag, branch, commit, version or archive; by default, where `track` is. */
   to?: string;
 }
 
@@ -20,10 +20,9 @@ export async function rebase(options: RebaseOptions = {}): Promise<Report> {
       manifest,
       upstream: { source },
     } = session;
-    const name = pinName(manifest.pin);
-    if (options.to === undefined && !manifest.track && name) {
+    if (options.to === undefined && source.needsTarget) {
       const hint = `say where to go: patchq rebase ${session.word} --to ${source.versionWord}`;
-      throw new PatchqError("usage", `${session.name} is pinned to ${name}, and has no \`track\``, {
+      throw new PatchqError("usage", `${session.name} is pinned to ${pinName(manifest.pin)}, and has no \`track\``, {
         file: manifest.file,
         hint,
       });

@@ -1,6 +1,7 @@
 import { type Bytes, fromText, toBuffer } from "../base/bytes.js";
 import { required } from "../base/collections.js";
 import type { FileChange } from "../base/version.js";
+import type { TreeEntry } from "../objects/model.js";
 import { NOBODY } from "../patch/describe.js";
 import type { Description } from "../patch/model.js";
 import { quotePath } from "../patch/path.js";
@@ -10,9 +11,12 @@ import { git } from "./run.js";
 export interface NewCommit {
   description: Description;
   changes?: readonly FileChange[];
-  /** Existing trees to put at a path ("" for the root), before the changes. */
-  grafts?: readonly { path: Bytes; tree: string }[];
+  /** Existing objects to put in place before the changes. */
+  grafts?: readonly Graft[];
 }
+
+/** A tree at a path ("" for the root), or a file. */
+export type Graft = { path: Bytes } & ({ tree: string } | TreeEntry);
 
 export interface Written {
   commit: string;
@@ -32,7 +36,8 @@ export async function writeCommits(
   function* stream(): Generator<Bytes> {
     for (const [index, { description, changes = [], grafts = [] }] of commits.entries()) {
       yield commitHeader(description, index + 1, index === 0 ? parent : undefined);
-      for (const graft of grafts) yield `M 040000 ${graft.tree} ${importPath(graft.path)}\n`;
+      for (const graft of grafts)
+        yield `M ${"tree" in graft ? `040000 ${graft.tree}` : `${graft.mode} ${graft.id}`} ${importPath(graft.path)}\n`;
       for (const { path, oldPath, after } of changes) {
         if (oldPath !== undefined || !after) yield `D ${importPath(oldPath ?? path)}\n`;
       }

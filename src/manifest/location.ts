@@ -21,3 +21,7 @@ export function sourceAsWritten(project: Project, typed: string, cwd = "."): str
     .join("/")
     .replace(/^$|^(?=-|[^/]*:)/, "./");
 }
+
+export function looksLikeArchive(source: string): boolean {
+  return /\.(tar(\.(gz|xz|bz2|zst|zstd))?|tgz|txz|tbz2?|tzst|zip|crate)(\?.*)?$/i.test(source);
+}

@@ -1,6 +1,8 @@
 import { posix } from "node:path";
 import * as z from "zod/mini";
 import { type Bytes, fromText } from "../base/bytes.js";
+import { algorithmOf, fromSri, toSri } from "../base/checksum.js";
+import { required } from "../base/collections.js";
 import { redact, shellWord } from "../base/text.js";
 import type { PinFields } from "./upstream-schema.js";
 import { pinShape } from "./upstream-schema.js";
@@ -8,22 +10,32 @@ import { tidyPath } from "./values.js";
 import { YamlFile } from "./yaml-file.js";
 import { yamlScalar } from "./yaml-scalar.js";
 
-/** One state of upstream: a commit of a repository, or an archive. */
+/** One state of upstream: a commit of a repository, an archive, or a version of a package. */
 export interface Pin {
-  kind: "git" | "archive";
-  /** The repository or archive, as the manifest writes it. */
+  kind: "git" | "archive" | "package";
+  /** The repository, archive or package, as the manifest writes it. */
   source: string;
-  /** The commit id, or the archive's sha256. */
+  /** The commit id, or the archive's checksum in hex. */
   id: string;
   ref?: string;
+  /** A package's version, or what stands for `{version}` in an archive's address. */
+  version?: string;
+  /** The manifest writes the checksum as `integrity`. */
+  isSri?: boolean;
   subdir?: string;
 }
 
-/** The manifest keys that hold a pin's id and its name, for each kind of upstream. */
-export const PIN_KEYS = {
-  git: { id: "commit", name: "ref" },
-  archive: { id: "sha256", name: "archive" },
-} as const satisfies Record<Pin["kind"], Record<string, keyof PinFields>>;
+export const VERSION_PLACEHOLDER = "{version}";
+const CHECKSUM_KEYS = ["sha256", "sha512", "integrity"] as const;
+
+/** The manifest keys that hold a pin's id and its name. */
+export function pinKeys({ kind, id, version, isSri }: Pin): Record<"id" | "name", keyof PinFields> {
+  if (kind === "git") return { id: "commit", name: "ref" };
+  return {
+    id: isSri ? "integrity" : algorithmOf(id) === "sha512" ? "sha512" : "sha256",
+    name: version ? "version" : "archive",
+  };
+}
 
 export function samePlace(a: Pin, b: Pin): boolean {
   return a.id === b.id && a.subdir === b.subdir;
@@ -31,30 +43,63 @@ export function samePlace(a: Pin, b: Pin): boolean {
 
 /** The name that people know a pin by, if it has one. */
 export function pinName(pin: Pin): string | undefined {
-  return pin.kind === "archive" ? posix.basename(redact(pin.source)) : pin.ref;
+  return pin.kind === "git" ? pin.ref : (pin.version ?? fileName(pin));
+}
+
+/** An archive keeps its name when it moves to another server, and when its version is replaced by `{version}`. */
+export function sameName(a: Pin, b: Pin): boolean {
+  if (a.kind === "git" || b.kind === "git") return pinName(a) === pinName(b);
+  return fileName(a) === fileName(b) && (!a.version || !b.version || a.version === b.version);
+}
+
+/** The pin's source with its version filled in. */
+export function filledSource({ source, version }: Pick<Pin, "source" | "version">): string {
+  return version ? source.replaceAll(VERSION_PLACEHOLDER, version) : source;
+}
+
+function fileName(pin: Pin): string {
+  return posix.basename(redact(filledSource(pin)));
 }
 
 export function pinOf(fields: PinFields, yaml: YamlFile, at: string[]): Pin {
-  const { repo, commit, ref, archive, sha256 } = fields;
+  const { repo, commit, ref, archive, version } = fields;
   const subdir = fields.subdir && tidyPath(fields.subdir);
-  if (archive !== undefined) {
-    const stray = (["repo", "commit", "ref"] as const).find((key) => fields[key] !== undefined);
-    if (stray) throw yaml.error([...at, stray], `\`${stray}\` does not go with \`archive\``);
-    if (!sha256) throw yaml.error([...at, "archive"], "`sha256` is missing", "sha256sum prints it");
-    return { kind: "archive", source: archive, id: sha256.toLowerCase(), subdir };
-  }
-  if (sha256) throw yaml.error([...at, "sha256"], "`sha256` goes with `archive`");
-  if (!repo) throw yaml.error(at, "`repo` is missing");
-  if (!commit) {
+  const refuse = (keys: readonly (keyof PinFields)[], reason: string): void => {
+    const stray = keys.find((key) => fields[key] !== undefined);
+    if (stray) throw yaml.error([...at, stray], `\`${stray}\` ${reason}`);
+  };
+  const source = archive ?? fields.package;
+  if (source === undefined) {
+    refuse([...CHECKSUM_KEYS, "version"], "goes with `archive` or `package`");
+    if (!repo) throw yaml.error(at, "`repo` is missing");
+    if (commit) return { kind: "git", source: repo, id: commit.toLowerCase(), ref, subdir };
     const wanted = ref ? [ref, `${ref}^{}`] : ["HEAD"];
     const hint = `it is the last id that this prints: git ls-remote ${[redact(repo), ...wanted].map(shellWord).join(" ")}`;
     throw yaml.error(at, "`commit` is missing", hint);
   }
-  return { kind: "git", source: repo, id: commit.toLowerCase(), ref, subdir };
+
+  const kind = archive === undefined ? "package" : "archive";
+  refuse(archive === undefined ? ["commit", "ref"] : ["commit", "ref", "package"], `does not go with \`${kind}\``);
+  if (archive && !archive.includes(VERSION_PLACEHOLDER)) refuse(["version"], "needs {version} in `archive`");
+  else if (!version) throw yaml.error([...at, kind], "`version` is missing");
+  const unknown = version && /\{(?!version\})[^{}]*\}/.exec(source)?.[0];
+  if (unknown) throw yaml.error([...at, kind], `${unknown} is no placeholder; \`archive\` has only {version}`);
+
+  const [key, ...others] = CHECKSUM_KEYS.filter((name) => fields[name] !== undefined);
+  if (!key)
+    throw archive
+      ? yaml.error([...at, kind], "`sha256` is missing", "sha256sum prints it")
+      : yaml.error([...at, kind], "`integrity` or `sha256` is missing", "patchq init writes it from the registry");
+  refuse(others, `does not go with \`${key}\`; keep one checksum`);
+  const isSri = key === "integrity" || undefined;
+  const checksum = required(fields[key]);
+  return { kind, source, id: isSri ? required(fromSri(checksum)) : checksum.toLowerCase(), version, isSri, subdir };
 }
 
-export function pinFields({ kind, source, id, ref, subdir }: Pin): PinFields {
-  return kind === "git" ? { repo: source, commit: id, ref, subdir } : { archive: source, sha256: id, subdir };
+export function pinFields(pin: Pin): PinFields {
+  const { kind, source, id, ref, version, isSri, subdir } = pin;
+  if (kind === "git") return { repo: source, commit: id, ref, subdir };
+  return { [kind]: source, version, [pinKeys(pin).id]: isSri ? toSri(id) : id, subdir };
 }
 
 /** Reads `.base`. Keys that a later release may add are ignored. */
@@ -78,8 +123,8 @@ export function withoutSecrets(pin: Pin): Pin {
 /** The id decides what is built. If only the id or only the name was edited, the manifest's name is another version's. */
 export function withTrueName(pin: Pin, earlier: Pin | undefined): Pin {
   if (earlier?.kind !== pin.kind) return pin;
-  const [isSameId, isSameName] = [earlier.id === pin.id, pinName(earlier) === pinName(pin)];
-  if (isSameId === isSameName) return pin;
-  if (pin.kind === "archive") return isSameId ? { ...pin, source: earlier.source } : pin;
+  const isSameId = earlier.id === pin.id;
+  if (isSameId === sameName(earlier, pin)) return pin;
+  if (pin.kind !== "git") return isSameId ? { ...pin, source: earlier.source, version: earlier.version } : pin;
   return { ...pin, ref: isSameId ? pin.ref && earlier.ref : undefined };
 }

@@ -36,6 +36,9 @@ async function newestPin(session: Session): Promise<Pin> {
   const { upstream, manifest, word } = session;
   const newest = await upstream.source.newest();
   const hint = `name one with: patchq drift ${word} --to ${upstream.source.versionWord}`;
-  if (!newest) session.warn("no-track", "an archive has no newer state to follow", { hint });
+  if (!newest)
+    session.warn("no-track", "no newer release was looked for: the manifest does not say where releases are listed", {
+      hint,
+    });
   return newest ?? manifest.pin;
 }

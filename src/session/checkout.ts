@@ -132,6 +132,12 @@ export async function commitCheckout(
   isPartial = false,
 ): Promise<void> {
   if (planned && isPartial) await session.workingCopy.notePartial(true);
-  await commit(session.project, { tree: session.name, files, move: planned?.checkout }, planned?.diff);
-  if (planned && !isPartial) await session.workingCopy.notePartial(false);
+  const write = (): Promise<void> =>
+    commit(session.project, { tree: session.name, files, move: planned?.checkout }, planned?.diff);
+  if (!planned) return write();
+  const { from, to } = planned.checkout;
+  const written = planned.diff.files.flatMap(({ path, after }) => (after ? [path] : []));
+  const { worktree } = session.workingCopy;
+  await session.upstream.source.checkOut({ worktree, from: from?.root, to: to?.root, written }, write);
+  if (!isPartial) await session.workingCopy.notePartial(false);
 }

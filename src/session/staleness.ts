@@ -1,6 +1,6 @@
 import { PatchqError } from "../base/error.js";
 import { shortId } from "../base/text.js";
-import { PIN_KEYS, pinName } from "../manifest/pin.js";
+import { pinKeys, pinName, sameName } from "../manifest/pin.js";
 import type { Problem } from "../report/schema.js";
 import type { Session } from "./session.js";
 
@@ -17,7 +17,7 @@ export function staleness({ manifest, recordedBase: base, word }: Session): Prob
     },
   ];
   if (!base) return [];
-  const keys = PIN_KEYS[pin.kind];
+  const keys = pinKeys(pin);
   if (base.id !== pin.id) {
     const message = `the patches are stale: they were written on ${shortId(base.id)}, and the pin is ${shortId(pin.id)}`;
     return stale(keys.id, message);
@@ -28,7 +28,7 @@ export function staleness({ manifest, recordedBase: base, word }: Session): Prob
     return stale("subdir", message);
   }
   const name = pinName(pin);
-  if (!name || name === pinName(base)) return [];
+  if (!name || sameName(pin, base)) return [];
   const message = `the queue is stale: \`${keys.name}\` is now ${name}, but \`${keys.id}\` is still that of ${pinName(base) ?? shortId(pin.id)}`;
   return stale(keys.name, message, "follow it");
 }

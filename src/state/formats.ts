@@ -32,10 +32,12 @@ const commit = z.object({
   committed: z.number(),
 });
 const pin = z.object({
-  kind: z.enum(["git", "archive"]),
+  kind: z.enum(["git", "archive", "package"]),
   source: text,
   id: text,
   ref: optional(text),
+  version: optional(text),
+  isSri: flag,
   subdir: optional(text),
 });
 

@@ -1,78 +1,87 @@
 import { dirname } from "node:path";
+import { required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
-import { isUrl, locate, sourceAsWritten } from "../manifest/location.js";
-import type { Pin } from "../manifest/pin.js";
-import { pinName } from "../manifest/pin.js";
-import type { PinValues, SourceContext, UpstreamSource } from "./source.js";
+import { redact } from "../base/text.js";
+import { isUrl, locate, looksLikeArchive, sourceAsWritten } from "../manifest/location.js";
+import { filledSource, type Pin, withoutSecrets } from "../manifest/pin.js";
+import { isGlob } from "../manifest/upstream-schema.js";
+import { type Download, DownloadSource, type VersionList } from "./download-source.js";
+import { versionsInFolder } from "./folder-listing.js";
+import { releasesAmong } from "./releases.js";
+import { compareVersions, versionPrefix } from "./versions.js";
 
-/** A tar or zip file, pinned by its checksum. In the cache it is one commit with no history. */
-export class ArchiveSource implements UpstreamSource {
-  readonly versionWord = "ARCHIVE";
-
-  constructor(private readonly context: SourceContext) {}
+/** A tar or zip file at an address. With `{version}` in the address, it has releases. */
+export class ArchiveSource extends DownloadSource {
+  readonly versionWord = this.context.manifest.pin.version ? "VERSION" : "ARCHIVE";
+  readonly needsTarget = !this.tags && !this.context.manifest.track;
+  private listed?: Promise<string[]>;
 
   /** A tree's archives from one server or folder share a cache. The rest of a URL often changes with the version. */
   static cacheKey(url: string, tree: string): string {
     return `archives of ${tree} from ${(isUrl(url) && URL.canParse(url) && new URL(url).host) || dirname(url)}`;
   }
 
-  async fetch({ id, source }: Pin): Promise<string> {
-    const { project, manifest, url, listeners } = this.context;
-    try {
-      return (await this.unpack(id === manifest.pin.id ? url : locate(project, source), id)).commit;
-    } catch (thrown) {
-      const isUnreachable =
-        thrown instanceof PatchqError && (thrown.code === "fetch-failed" || thrown.code === "offline");
-      const commit = isUnreachable ? await listeners.unpacked?.(id) : undefined;
-      if (commit && (await listeners.refill?.(commit))) return commit;
-      throw thrown;
-    }
-  }
-
-  async firstPin({ sha256 }: { sha256?: string }): Promise<{ pin: Pin }> {
-    const {
-      manifest: { pin },
-      url,
-    } = this.context;
-    return { pin: { ...pin, id: (await this.unpack(url, sha256 && pin.id)).sha256 } };
+  async firstPin({
+    ref,
+    track,
+    sha256,
+  }: {
+    ref?: string;
+    track?: string;
+    sha256?: string;
+  }): Promise<{ pin: Pin; track?: string }> {
+    const { pin } = this.context.manifest;
+    const name = ref ?? track;
+    const version = name && isGlob(name) ? await this.newestMatching(name) : name;
+    const followed = track ?? (name && isGlob(name) ? name : undefined);
+    return { pin: await this.withChecksum({ ...pin, version }, sha256 ? [pin.id] : []), track: followed };
   }
 
   async resolve(name: string, cwd?: string): Promise<Pin> {
     const { project, manifest } = this.context;
-    const source = sourceAsWritten(project, name, cwd);
-    return { ...manifest.pin, source, id: (await this.unpack(locate(project, source))).sha256 };
+    const { pin, file, lineOf } = manifest;
+    if (pin.version && !isUrl(name) && !looksLikeArchive(name))
+      return this.pinAt(await this.versionNamed(name, pin.version));
+    if (pin.version) {
+      const hint = "name a version; to use another address, edit `archive`";
+      const message = `${redact(name)} is an archive, and the manifest's \`archive\` holds {version}`;
+      throw new PatchqError("usage", message, { file, line: lineOf("upstream", "archive"), hint });
+    }
+    return this.withChecksum({ ...pin, source: sourceAsWritten(project, name, cwd) });
   }
 
-  lastingName({ source }: Pin, typed: string | undefined): string {
-    return typed ?? source;
+  protected async downloadOf(pin: Pin): Promise<Download> {
+    const { project, manifest } = this.context;
+    const now = manifest.pin;
+    // A recorded pin has lost the credentials that the manifest has.
+    const source = pin.source === withoutSecrets(now).source ? now.source : pin.source;
+    return { url: locate(project, filledSource({ ...pin, source })) };
   }
 
-  async newest(): Promise<undefined> {
-    return undefined;
+  protected async publicAddress(pin: Pin): Promise<string> {
+    return filledSource(withoutSecrets(pin));
   }
 
-  async releases(): Promise<Pin[]> {
-    return [];
+  protected async list(track: string | undefined): Promise<VersionList | undefined> {
+    const { cache, url, manifest } = this.context;
+    const { pin, skip } = manifest;
+    if (!pin.version) return undefined;
+    if (this.tags) return { versions: await this.tags.versions(pin.version, track), compare: compareVersions };
+    if (!track) return undefined;
+    this.listed ??= versionsInFolder(cache, url);
+    const listed = await this.listed;
+    const glob = listed.some((version) => version.startsWith("v")) ? track : track.replace(/^v/, "");
+    return { versions: releasesAmong(listed, glob, skip), compare: compareVersions };
   }
 
-  async followEdit(base: Pin): Promise<Pin> {
-    const {
-      manifest: { pin },
-      url,
-    } = this.context;
-    if (pin.id !== base.id || pin.source === base.source || pinName(pin) === pinName(base)) return pin;
-    return { ...pin, id: (await this.unpack(url)).sha256 };
+  /** A person may name a glob or a tag, and write a "v" that the address does not have. */
+  private async versionNamed(name: string, pinned: string): Promise<string> {
+    if (isGlob(name)) return this.newestMatching(name);
+    if (versionPrefix(name) === versionPrefix(pinned)) return name;
+    return (await this.tags?.versionOf(name, pinned)) ?? name.replace(/^v?(?=\d)/, versionPrefix(pinned));
   }
 
-  /** The checksum is checked on every download. */
-  async checkName(): Promise<void> {}
-
-  async values({ source, id }: Pin): Promise<PinValues> {
-    return { archive: source, sha256: id, integrity: `sha256-${Buffer.from(id, "hex").toString("base64")}` };
-  }
-
-  private async unpack(url: string, sha256?: string): Promise<{ commit: string; sha256: string }> {
-    const { archiveCommit } = await import("../archive/commit.js");
-    return archiveCommit(this.context.cache, url, sha256);
+  private async newestMatching(glob: string): Promise<string> {
+    return this.lastOf(required(await this.list(glob)), glob);
   }
 }

@@ -7,15 +7,24 @@ import { missingObjects } from "../git/reader.js";
 import type { FetchOptions } from "../git/remote.js";
 import { locate } from "../manifest/location.js";
 import type { Pin } from "../manifest/pin.js";
+import { isGlob } from "../manifest/upstream-schema.js";
 import { resolveRef, tagAt } from "./refs.js";
-import { compareVersions, isGlob, releasesMatching, versionPrefix } from "./releases.js";
-import type { PinValues, Revision, SourceContext, UpstreamHistory, UpstreamSource } from "./source.js";
-
-const ANY_VERSION = "*[0-9]*";
+import { ANY_VERSION, releasesMatching, trackFor } from "./releases.js";
+import type {
+  PinValues,
+  Release,
+  Revision,
+  SourceContext,
+  TreeChange,
+  UpstreamHistory,
+  UpstreamSource,
+} from "./source.js";
+import { compareVersions, versionPrefix } from "./versions.js";
 
 /** A git repository: pinned by commit, with tags for releases. */
 export class GitSource implements UpstreamSource {
   readonly versionWord = "REF";
+  readonly hasCommits = true;
   private readonly ranges = new Map<string, Promise<CommitNode[]>>();
 
   constructor(private readonly context: SourceContext) {}
@@ -40,11 +49,21 @@ export class GitSource implements UpstreamSource {
         () => false,
       );
     },
-    between: async (base, target) =>
-      base === target
-        ? []
-        : getOrCreate(this.ranges, `${base}..${target}`, () => between(this.context.cache, base, target)),
   };
+
+  get needsTarget(): boolean {
+    const { pin, track } = this.context.manifest;
+    return !track && pin.ref !== undefined;
+  }
+
+  async between({ commit: base }: Revision, { commit: target }: Revision): Promise<CommitNode[]> {
+    if (base.id === target.id) return [];
+    return getOrCreate(this.ranges, `${base.id}..${target.id}`, () => between(this.context.cache, base.id, target.id));
+  }
+
+  checkOut(_: TreeChange, write: () => Promise<void>): Promise<void> {
+    return write();
+  }
 
   async fetch(pin: Pin, options: FetchOptions): Promise<string> {
     const { project, manifest, url } = this.context;
@@ -56,12 +75,13 @@ export class GitSource implements UpstreamSource {
 
   async firstPin({ ref, track }: { ref?: string; track?: string }): Promise<{ pin: Pin; track?: string }> {
     const { id, tag, branch } = await resolveRef(this.context, ref ?? track ?? "HEAD");
-    return { pin: { ...this.context.manifest.pin, id, ref: tag }, track: track ?? (ref && isGlob(ref) ? ref : branch) };
+    const implied = ref && isGlob(ref) ? ref : tag ? trackFor(tag) : branch;
+    return { pin: { ...this.context.manifest.pin, id, ref: tag }, track: track ?? implied };
   }
 
   async resolve(name: string): Promise<Pin> {
-    const { pin } = this.context.manifest;
-    const { id, tag } = await resolveRef(this.context, name);
+    const { pin, skip } = this.context.manifest;
+    const { id, tag } = await resolveRef(this.context, name, skip);
     return { ...pin, id, ref: tag ?? (id === pin.id ? pin.ref : undefined) };
   }
 
@@ -85,22 +105,22 @@ export class GitSource implements UpstreamSource {
   }
 
   /** Releases often lie on branches of their own, so where the pin has a version they go by version, not by ancestry. */
-  async releases(target: Revision, between: ReadonlySet<string>): Promise<Pin[]> {
+  async releases(target: Revision, between: ReadonlySet<string>): Promise<Release[]> {
     const {
       cache,
       url,
-      manifest: { pin, track },
+      manifest: { pin, track, skip },
     } = this.context;
     if (target.commit.id === pin.id) return [];
     const refs = await cache.refs(url).catch(() => new Map<string, string>());
     const [floor, ceiling] = [await this.versionOfPin().catch(() => undefined), target.pin.ref];
     const glob = track && isGlob(track) ? track : undefined;
     const family = floor ?? ceiling;
-    return releasesMatching(refs, glob ?? ANY_VERSION)
+    return releasesMatching(refs, glob ?? ANY_VERSION, skip)
       .filter(({ ref }) => glob || !family || versionPrefix(ref) === versionPrefix(family))
       .filter(({ ref }) => !ceiling || compareVersions(ref, ceiling) <= 0)
       .filter(({ ref, commit }) => (floor ? compareVersions(ref, floor) > 0 && commit !== pin.id : between.has(commit)))
-      .map(({ ref, commit }) => ({ ...pin, id: commit, ref }));
+      .map(({ ref, commit }) => ({ name: ref, pin: async () => ({ ...pin, id: commit, ref }) }));
   }
 
   async followEdit(base: Pin): Promise<Pin> {
@@ -139,17 +159,16 @@ export class GitSource implements UpstreamSource {
   }
 
   private async isOlderThanPin(target: Pin): Promise<boolean> {
-    const { context, history } = this;
+    const { context } = this;
     const version = target.ref && (await this.versionOfPin());
     if (target.ref && version) return compareVersions(target.ref, version) <= 0;
-    const [{ commit: from }, { commit: to }] = [
-      await context.revision(context.manifest.pin),
-      await context.target(target),
-    ];
-    if ((await history.between(from.id, to.id)).length === 0) return true;
+    const [from, to] = [await context.revision(context.manifest.pin), await context.target(target)];
+    if ((await this.between(from, to)).length === 0) return true;
     // A release branch that forked before the pin has commits that the pin lacks, and is still the older one.
     return (
-      target.ref !== undefined && to.committed < from.committed && (await history.between(to.id, from.id)).length > 0
+      target.ref !== undefined &&
+      to.commit.committed < from.commit.committed &&
+      (await this.between(to, from)).length > 0
     );
   }
 
@@ -158,10 +177,10 @@ export class GitSource implements UpstreamSource {
     const {
       cache,
       url,
-      manifest: { pin, track },
+      manifest: { pin, track, skip },
     } = this.context;
     if (pin.ref) return pin.ref;
-    const releases = releasesMatching(await cache.refs(url), track && isGlob(track) ? track : ANY_VERSION);
+    const releases = releasesMatching(await cache.refs(url), track && isGlob(track) ? track : ANY_VERSION, skip);
     return releases.findLast(({ commit }) => commit === pin.id)?.ref;
   }
 }

@@ -1,8 +1,10 @@
 import { closest } from "fastest-levenshtein";
 import { PatchqError } from "../base/error.js";
 import { redact } from "../base/text.js";
-import { compareVersions, isGlob, releasesMatching, tagsOf } from "./releases.js";
+import { isGlob } from "../manifest/upstream-schema.js";
+import { ANY_VERSION, releasesAmong, releasesMatching, tagsOf } from "./releases.js";
 import type { SourceContext } from "./source.js";
+import { compareVersions } from "./versions.js";
 
 interface Resolved {
   id: string;
@@ -14,12 +16,13 @@ interface Resolved {
 export async function resolveRef(
   { cache, url }: Pick<SourceContext, "cache" | "url">,
   name: string,
+  skip: readonly string[] = [],
 ): Promise<Resolved> {
   if (/^[0-9a-f]{40}$/i.test(name)) return { id: name.toLowerCase() };
   if (/^-|[\s\p{Cc}]|^$/u.test(name))
     throw new PatchqError("unknown-ref", `"${name}" is no name of a branch, tag or commit`);
   const refs = await cache.refs(url);
-  const newest = isGlob(name) ? releasesMatching(refs, name).at(-1) : undefined;
+  const newest = isGlob(name) ? releasesMatching(refs, name, skip).at(-1) : undefined;
   if (newest) return { id: newest.commit, tag: newest.ref };
   const full = [name, `refs/tags/${name}`, `refs/heads/${name}`].find((candidate) => refs.has(candidate));
   if (full)
@@ -47,9 +50,8 @@ export async function tagAt(
   { cache, url }: Pick<SourceContext, "cache" | "url">,
   id: string,
 ): Promise<string | undefined> {
-  const tags = tagsOf(await cache.refs(url).catch(() => new Map())).filter(({ commit }) => commit === id);
-  return tags
-    .map(({ ref }) => ref)
-    .sort(compareVersions)
-    .at(-1);
+  const tags = tagsOf(await cache.refs(url).catch(() => new Map())).flatMap(({ ref, commit }) =>
+    commit === id ? [ref] : [],
+  );
+  return releasesAmong(tags, ANY_VERSION).at(-1) ?? tags.sort(compareVersions).at(-1);
 }

@@ -1,55 +1,62 @@
+// Chooses the releases among tags and versions.
 import picomatch from "picomatch";
+import { required } from "../base/collections.js";
+import { compareVersions, earlyWord, suffixRank, versionParts, versionPrefix } from "./versions.js";
 
-export interface Release {
+export interface Tag {
   ref: string;
   commit: string;
 }
 
-const PRE_RELEASE = /\d.*?(?<![a-z])(alpha|beta|rc|pre|dev)(?![a-z])/i;
+export const ANY_VERSION = "*[0-9]*";
 
-export function isGlob(track: string): boolean {
-  return /[*?[{]/.test(track);
-}
-
-export function tagsOf(refs: ReadonlyMap<string, string>): Release[] {
+export function tagsOf(refs: ReadonlyMap<string, string>): Tag[] {
   return [...refs].flatMap(([name, commit]) =>
     name.startsWith("refs/tags/") ? [{ ref: name.slice(10), commit }] : [],
   );
 }
 
-/** The tags that match a glob and are no pre-releases, oldest first. */
-export function releasesMatching(refs: ReadonlyMap<string, string>, glob: string): Release[] {
-  const matches = picomatch(glob, { bash: true, dot: true });
-  return tagsOf(refs)
-    .filter(({ ref }) => matches(ref) && !PRE_RELEASE.test(ref))
-    .sort((a, b) => compareVersions(a.ref, b.ref));
+/** The tags that match a glob and are releases, oldest first. */
+export function releasesMatching(refs: ReadonlyMap<string, string>, glob: string, skip: readonly string[] = []): Tag[] {
+  const names = tagsOf(refs).map(({ ref }) => ref);
+  return releasesAmong(names, glob, skip).map((ref) => ({ ref, commit: required(refs.get(`refs/tags/${ref}`)) }));
 }
 
-/** By the numbers, and then a pre-release before the bare version and any other suffix after it. */
-export function compareVersions(a: string, b: string): number {
-  const [x, y] = [partsOf(a), partsOf(b)];
-  for (let index = 0; index < Math.max(x.numbers.length, y.numbers.length); index++) {
-    const difference = (x.numbers[index] ?? 0) - (y.numbers[index] ?? 0);
-    if (difference !== 0) return difference;
-  }
-  return x.rank - y.rank || compareNaturally(x.suffix, y.suffix) || compareNaturally(a, b);
+/** The names that match a glob and are releases, oldest first. */
+export function releasesAmong(names: readonly string[], glob: string, skip: readonly string[] = []): string[] {
+  const [isTracked, isSkipped] = [nameMatcher([glob]), nameMatcher(skip)];
+  const spelledOut = new Set(wordsOf(glob.replace(/\[[^\]]*\]/g, "*")));
+  const releases = names.filter((name) => isTracked(name) && !isSkipped(name) && isRelease(name, spelledOut));
+  // `v*` means v1.2, and not vulkan-3.0, which is the release of something else.
+  const prefix = /^([^*?[{]*[^*?[{\d.])\*/.exec(glob)?.[1];
+  const family = releases.filter((name) =>
+    [prefix, `${prefix}v`, `${prefix}-`, `${prefix}.`].includes(versionPrefix(name)),
+  );
+  return (family.length > 0 ? family : releases).sort(compareVersions);
 }
 
-/** Not a collator made up front: that takes 15 ms, which most runs would pay for nothing. */
-function compareNaturally(a: string, b: string): number {
-  return a === b ? 0 : a.localeCompare(b, "en", { numeric: true });
+/** The glob for the releases that are named like a tag. Nothing for a tag that has no version. */
+export function trackFor(tag: string): string | undefined {
+  const { prefix, numbers, suffix } = versionParts(tag);
+  if (!numbers || /[^\w./@+-]/.test(tag)) return undefined;
+  const isFlavour = suffixRank(suffix) < 0 && !earlyWord(suffix);
+  return `${prefix.replace(/(?<=^|\/)[\d._]+(?=\/)/g, "*") || "[0-9]"}*${isFlavour ? suffix.replace(/\d[\d._-]*/g, "*") : ""}`;
 }
 
-/** What comes before a tag's version: "v", "llvmorg-", "log4j-". */
-export function versionPrefix(tag: string): string {
-  return tag.slice(0, partsOf(tag).start);
+export function nameMatcher(globs: readonly string[]): (name: string) => boolean {
+  return globs.length > 0 ? picomatch([...globs], { bash: true, dot: true }) : () => false;
 }
 
-function partsOf(tag: string): { start: number; numbers: number[]; rank: number; suffix: string } {
-  // A name may hold digits of its own, as log4j and pcre2 do, so a dotted number after a separator wins.
-  const version = /(?<=^|[-_/]|(?:^|[-_/])v)\d+(?:[._]\d+)+/i.exec(tag) ?? /\d+(?:[._-]\d+)*/.exec(tag);
-  const start = version?.index ?? tag.length;
-  const suffix = tag.slice(start + (version?.[0].length ?? 0));
-  const rank = PRE_RELEASE.test(`0${suffix}`) ? -1 : suffix === "" ? 0 : 1;
-  return { start, numbers: version?.[0].split(/[._-]/).map(Number) ?? [], rank, suffix };
+/** A suffix that is not known to mean a release counts only if the glob spells out its words. */
+function isRelease(name: string, spelledOut: ReadonlySet<string>): boolean {
+  const { prefix, numbers, suffix } = versionParts(name);
+  const early = earlyWord(prefix)?.toLowerCase();
+  if (!numbers || (early && !spelledOut.has(early))) return false;
+  const words = wordsOf(suffix);
+  return suffixRank(suffix) >= 0 || (words.length > 0 && words.every((word) => spelledOut.has(word)));
+}
+
+/** Runs of letters, and the plus sign that starts a build number. */
+function wordsOf(text: string): string[] {
+  return text.toLowerCase().match(/[a-z]+|\+/g) ?? [];
 }

@@ -1,6 +1,8 @@
+import type { Bytes } from "../base/bytes.js";
 import type { Cache } from "../git/cache.js";
 import type { CommitNode } from "../git/history.js";
 import type { FetchOptions } from "../git/remote.js";
+import type { Worktree } from "../git/worktree.js";
 import type { Manifest } from "../manifest/manifest.js";
 import type { Pin } from "../manifest/pin.js";
 import type { Project } from "../manifest/project.js";
@@ -9,17 +11,25 @@ import type { Tree } from "../objects/tree.js";
 import type { Problem } from "../report/schema.js";
 
 /**
- * One kind of upstream. To add a kind, implement this, list it in `SOURCES` in upstream.ts, and give its keys to
- * `PIN_KEYS` in manifest/pin.ts.
+ * One kind of upstream. To add a kind, implement this, list it in `SOURCES` in upstream.ts, and read and write
+ * its keys in manifest/pin.ts.
  */
 export interface UpstreamSource {
-  /** What a person names after `--to`, for hints: "REF" or "ARCHIVE". */
+  /** What a person names after `--to`, for hints: "REF", "VERSION" or "ARCHIVE". */
   readonly versionWord: string;
-  /** Upstream's commits. Missing where there are none, as for an archive. */
+  /** Missing unless pins are upstream's own commits. */
   readonly history?: UpstreamHistory;
+  /** Whether commits can explain a bump: the pins' own, or those of the repository that an archive was made from. */
+  readonly hasCommits: boolean;
+  /** Whether `rebase` must be told where to go, since nothing says what to follow. */
+  readonly needsTarget: boolean;
+  /** The commits between two revisions, oldest first. */
+  between(base: Revision, target: Revision): Promise<CommitNode[]>;
+  /** Runs `write`, which changes the files of a tree, and adds what a commit cannot hold. */
+  checkOut(change: TreeChange, write: () => Promise<void>): Promise<void>;
   /** Fetches a pin into the cache, and gives its commit there. */
   fetch(pin: Pin, options: FetchOptions): Promise<string>;
-  /** The pin for `init`, and what to track from there. The manifest's own pin has only a stand-in for its id. */
+  /** The pin for `init`, and what to track from there. The manifest's own pin has only a placeholder for its id. */
   firstPin(given: { ref?: string; track?: string; sha256?: string }): Promise<{ pin: Pin; track?: string }>;
   /** The version that a person named. A path starts from `cwd`. */
   resolve(name: string, cwd?: string): Promise<Pin>;
@@ -27,8 +37,11 @@ export interface UpstreamSource {
   lastingName(pin: Pin, typed: string | undefined): string;
   /** The newest state that matches the manifest's `track`; never older than the pin. Missing where there is nothing to follow. */
   newest(): Promise<Pin | undefined>;
-  /** The releases after the pin, up to a target, oldest first. `between` are the commits that only the target has. */
-  releases(target: Revision, between: ReadonlySet<string>): Promise<Pin[]>;
+  /**
+   * The releases after the pin, up to a target, oldest first; missing where they cannot be listed.
+   * `between` are the commits that only the target has.
+   */
+  releases(target: Revision, between: ReadonlySet<string>): Promise<Release[] | undefined>;
   /** The pin that is meant, after a person or a bot edited only some of its keys. `base` is what it was. */
   followEdit(base: Pin): Promise<Pin>;
   /** Warns if a pin's name now stands for something else. */
@@ -37,14 +50,26 @@ export interface UpstreamSource {
   values(pin: Pin, wanted: ReadonlySet<string>): Promise<PinValues>;
 }
 
+export interface Release {
+  name: string;
+  /** For an archive this is a download, since only that gives its checksum. */
+  pin(): Promise<Pin>;
+}
+
+export interface TreeChange {
+  worktree: Worktree;
+  /** The `root` of the revision that the tree is on, and of the one that it will be on. */
+  from?: string;
+  to?: string;
+  written: readonly Bytes[];
+}
+
 export type PinValueName = "commit" | "ref" | "version" | "archive" | "sha256" | "sha512" | "integrity";
 export type PinValues = Partial<Record<PinValueName, string>>;
 
 export interface UpstreamHistory {
   /** Whether a commit is upstream's own, as far as upstream can be asked. */
   has(id: string): Promise<boolean>;
-  /** The commits in `base..target`, oldest first. */
-  between(base: string, target: string): Promise<CommitNode[]>;
 }
 
 /** What a source may use. */
@@ -64,7 +89,7 @@ export interface UpstreamListeners {
   /** Refills the cache with a commit from the tree's repository, when upstream cannot be reached. Says whether it could. */
   refill?: (commit: string) => Promise<boolean>;
   /** The commit that the tree's repository has for an archive. */
-  unpacked?: (sha256: string) => Promise<string | undefined>;
+  unpacked?: (checksum: string) => Promise<string | undefined>;
 }
 
 /** A pin, fetched. */

@@ -59,7 +59,7 @@ test("an archive that was replaced, is missing or has another checksum is refuse
   files["/lib-1.tar.gz"] = archive(text({ 1: "replaced" }));
   fs.rmSync(w.cache, { recursive: true });
   expect((await w.report(2, "apply")).error?.code).toBe("checksum-mismatch");
-  expect(await w.exits(2, "init", "two", `${url}/lib-2.zip`, "--sha256", "A".repeat(64))).toContain("not the pinned");
+  expect(await w.exits(2, "init", "two", `${url}/lib-2.zip`, "--sha256", "A".repeat(64))).toContain("not the expected");
   expect(await w.exits(2, "init", "two", `${url}/lib-9.zip`)).toContain("404");
   expect([w.exists("vendor"), w.exists("manifests/two.yaml")]).toEqual([false, false]);
 });

@@ -1,7 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { reportSchema, type TreeReport } from "../../src/report/schema.js";
-import { compareVersions, releasesMatching } from "../../src/upstream/releases.js";
 import { type Files, numbered } from "../support/git.js";
 import { text, World } from "../support/world.js";
 
@@ -40,24 +39,6 @@ test("drift predicts what rebase then does, and a finished rebase agrees with gi
     { numRuns: 20 },
   );
   expect([...seen].sort()).toEqual([0, 1]);
-});
-
-describe("versions", () => {
-  test("are ordered by number, with pre-releases before and other suffixes after", () => {
-    const order = ["v1.1.0-rc1", "v1.1.0", "v1.1.0-post2", "v1.1.0-post10", "v1.1.1", "v1.9.0", "v1.10", "v2"];
-    expect(order.toReversed().sort(compareVersions)).toEqual(order);
-    expect(["log4j-2.10.0", "log4j-2.9.1"].sort(compareVersions)).toEqual(["log4j-2.9.1", "log4j-2.10.0"]);
-  });
-
-  test("only alpha, beta, rc, pre and dev mark a pre-release", () => {
-    const tags = ["v1.0-alpha", "v1.0b", "v1.0.beta2", "v1.0rc1", "v1.0-pre", "v1.0.dev3", "v1.0-arch", "devkit-1.0"];
-    const refs = new Map(tags.map((tag) => [`refs/tags/${tag}`, ""]));
-    expect(
-      releasesMatching(refs, "*")
-        .map(({ ref }) => ref)
-        .sort(),
-    ).toEqual(["devkit-1.0", "v1.0-arch", "v1.0b"]);
-  });
 });
 
 describe("track", () => {

@@ -2,18 +2,20 @@ import fs from "node:fs";
 import { posix, resolve } from "node:path";
 import { PatchqError } from "../../base/error.js";
 import { Host } from "../../git/host.js";
-import { isUrl, sourceAsWritten } from "../../manifest/location.js";
+import { isUrl, looksLikeArchive, sourceAsWritten } from "../../manifest/location.js";
 import type { TreeMode } from "../../manifest/manifest.js";
+import { isPackageUrl, splitVersion } from "../../manifest/package-url.js";
 import type { Pin } from "../../manifest/pin.js";
+import { VERSION_PLACEHOLDER } from "../../manifest/pin.js";
 import type { Project } from "../../manifest/project.js";
 import type { Options } from "../../session/options.js";
 import { ifExists } from "../../system/files.js";
 
 export interface InitOptions extends Options {
   name: string;
-  /** A git URL or path, an archive's URL or path, or one of the host's submodules. */
+  /** A git URL or path, an archive's URL or path, a package URL, or one of the host's submodules. */
   source: string;
-  /** The tag, branch, tag glob or commit to pin; upstream's HEAD by default. */
+  /** The tag, branch, tag glob, commit or version to pin; upstream's HEAD by default. */
   ref?: string;
   track?: string;
   /** Refuse an archive that has another checksum. */
@@ -34,8 +36,6 @@ export interface InitOptions extends Options {
   submodules?: boolean;
 }
 
-const ARCHIVE = /\.(tar(\.(gz|xz|bz2|zst|zstd))?|tgz|txz|tbz2?|tzst|zip|crate)(\?.*)?$/i;
-
 /** A submodule says where it is from and at which commit, and an edited folder in the project says where the tree is. */
 export async function withDefaults(project: Project, given: InitOptions & { cwd: string }): Promise<InitOptions> {
   const inProject = (path: string | undefined): string | undefined =>
@@ -45,6 +45,12 @@ export async function withDefaults(project: Project, given: InitOptions & { cwd:
     tree: inProject(given.tree) ?? given.tree,
     mode: given.mode ?? (given.keep ? "files" : undefined),
   };
+  if (isPackageUrl(given.source)) {
+    const [source, version] = splitVersion(given.source);
+    if (version && given.ref !== undefined)
+      throw new PatchqError("usage", "give the version in the package URL or with --ref, not both");
+    Object.assign(options, { source, ref: version ?? given.ref });
+  }
   const { tree, mode } = options;
   const edited = inProject(options.fromDir);
   const isPlain = edited && !fs.existsSync(project.path(`${edited}/.git`));
@@ -75,19 +81,26 @@ export async function withDefaults(project: Project, given: InitOptions & { cwd:
 }
 
 /** The pin with a placeholder for its id, so that the options can be checked before anything is fetched. */
-export function blankPin(project: Project, { source, cwd = ".", sha256, ref, subdir }: InitOptions): Pin {
+export function blankPin(project: Project, options: InitOptions): Pin {
+  const { source, cwd = ".", sha256, ref } = options;
+  const subdir = (options.subdir && posix.normalize(options.subdir).replace(/^\.?\/?$|\/$/, "")) || undefined;
+  const id = sha256 ?? "0".repeat(64);
+  if (isPackageUrl(source)) return { kind: "package", source, id, version: "0", subdir };
+  const written = sourceAsWritten(project, source, cwd);
+  if (source.includes(VERSION_PLACEHOLDER)) {
+    if (ref === undefined && options.track === undefined)
+      throw new PatchqError("usage", "the archive's address holds {version}", { hint: "name the version with --ref" });
+    return { kind: "archive", source: written, id, version: "0", subdir };
+  }
   const stat = isUrl(source) ? undefined : ifExists(() => fs.statSync(resolve(cwd, source)));
-  const isArchive = stat ? stat.isFile() : ARCHIVE.test(source) || sha256 !== undefined;
+  const isArchive = stat ? stat.isFile() : looksLikeArchive(source) || sha256 !== undefined;
   if (isArchive && ref !== undefined)
-    throw new PatchqError("usage", "an archive has no refs, so --ref does not go with it");
+    throw new PatchqError("usage", "an archive has no refs, so --ref does not go with it", {
+      hint: "to name its version with --ref, write {version} in its address",
+    });
   if (!isArchive && sha256 !== undefined)
     throw new PatchqError("usage", `--sha256 is for an archive, and ${source} is a folder`);
-  return {
-    kind: isArchive ? "archive" : "git",
-    source: sourceAsWritten(project, source, cwd),
-    id: sha256 ?? "0".repeat(isArchive ? 64 : 40),
-    subdir: (subdir && posix.normalize(subdir).replace(/^\.?\/?$|\/$/, "")) || undefined,
-  };
+  return { kind: isArchive ? "archive" : "git", source: written, id: isArchive ? id : "0".repeat(40), subdir };
 }
 
 export function refuseMisuse({ name, patches, fork, fromDir, branch }: InitOptions): void {

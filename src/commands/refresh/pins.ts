@@ -4,7 +4,7 @@ import { shortId } from "../../base/text.js";
 import { blobId } from "../../base/version.js";
 import { Host } from "../../git/host.js";
 import { parseManifest } from "../../manifest/manifest.js";
-import { type Pin, samePlace } from "../../manifest/pin.js";
+import { type Pin, sameName, samePlace } from "../../manifest/pin.js";
 import { applyQueueAt, needsNoPerson } from "../../session/replay-queue.js";
 import type { Session } from "../../session/session.js";
 import { tagAt } from "../../upstream/refs.js";
@@ -68,7 +68,7 @@ async function* likelyBases(session: Session): AsyncGenerator<[Pin, string]> {
       return [];
     }
   };
-  const isOutdated = snapshot && (!samePlace(snapshot.pin, manifest.pin) || snapshot.pin.ref !== manifest.pin.ref);
+  const isOutdated = snapshot && (!samePlace(snapshot.pin, manifest.pin) || !sameName(snapshot.pin, manifest.pin));
   if (isOutdated && isAsApplied) yield [snapshot.pin, "the pin last applied here"];
   const host = await Host.find(project.root);
   if (host && !(await host.hasChanges([manifest.folder]))) {

@@ -1,0 +1,55 @@
+import { unescape as decode } from "node:querystring";
+import { type Address, downloadPage, type Page } from "../archive/download.js";
+import { fromText, toText } from "../base/bytes.js";
+import { PatchqError } from "../base/error.js";
+import { hashOf } from "../base/hash.js";
+import { redact } from "../base/text.js";
+import type { Cache } from "../git/cache.js";
+
+export interface Link {
+  url: URL;
+  /** All of the link's opening tag. */
+  tag: string;
+}
+
+/** What `parse` finds on a page: as it is now or, offline, as last seen. The result is stored, so it holds no credentials. */
+export async function readListing<T>(cache: Cache, address: Address, parse: (page: Page) => T): Promise<T> {
+  const shown = redact(address.url);
+  const mark = `listing-${hashOf(shown)}`;
+  const saved = cache.mark(mark);
+  if (cache.network.offline) {
+    if (saved) return JSON.parse(toText(saved)) as T;
+    throw new PatchqError("offline", `${shown} is not in the cache`, {
+      hint: "run the same command once without --offline",
+    });
+  }
+  const page = await downloadPage(address);
+  let found: T;
+  try {
+    found = parse({ ...page, url: redact(page.url) });
+  } catch {
+    throw new PatchqError("fetch-failed", `${shown} did not answer with a list of versions`, {
+      hint: "check the address, and whether the server wants you to sign in",
+    });
+  }
+  const text = fromText(JSON.stringify(found));
+  if (text !== saved) await cache.setMark(mark, text);
+  return found;
+}
+
+/** The links of an index page that a server generated. */
+export function linksOf({ text, url: base }: Page): Link[] {
+  return [...text.matchAll(/<a\s[^<>]*>/gi)].flatMap(([tag]) => {
+    const href = /\shref\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]+))/i
+      .exec(tag)
+      ?.slice(1)
+      .join("")
+      .replaceAll("&amp;", "&");
+    return href && URL.canParse(href, base) ? [{ url: new URL(href, base), tag }] : [];
+  });
+}
+
+/** The last part of a URL's path. */
+export function fileNameOf({ pathname }: URL): string {
+  return decode(pathname.split("/").findLast(Boolean) ?? "");
+}

@@ -1,0 +1,62 @@
+// Gives a tree what unpacking its archive would have given it, and a commit cannot hold.
+import fs from "node:fs";
+import { emptyFoldersOf } from "../archive/empty-folders.js";
+import { type Bytes, toBuffer } from "../base/bytes.js";
+import { baseName } from "../base/paths.js";
+import type { Cache } from "../git/cache.js";
+import type { Worktree } from "../git/worktree.js";
+import { unsafeReason } from "../patch/path.js";
+import { ifPossible } from "../system/files.js";
+import { Folder } from "../system/folder.js";
+import type { TreeChange } from "./source.js";
+
+/** The inputs and outputs of autotools, which are all made from one another. */
+const AUTOTOOLS = /^(configure(\.ac)?|stamp-h\d*)$|\.(am|m4|in|hin)$/;
+
+export async function checkOutUnpacked(cache: Cache, change: TreeChange, write: () => Promise<void>): Promise<void> {
+  const { worktree, from, to, written } = change;
+  const foldersOf = (root: string | undefined): Bytes[] =>
+    emptyFoldersOf(cache, root).filter((path) => !unsafeReason(path));
+  // The old ones go first, since a file may take the place of one. A folder that is no longer empty stays.
+  const [disk, wanted] = [new Folder(worktree.folder), new Set(foldersOf(to))];
+  const files = new Set(written);
+  disk.delete(
+    foldersOf(from).filter((path) => (!wanted.has(path) || files.has(path)) && disk.stat(path)?.isDirectory()),
+  );
+  await write();
+  const after = new Folder(worktree.folder);
+  for (const path of wanted) {
+    if (after.blocker(path) === undefined && !after.stat(path))
+      fs.mkdirSync(fullPath(worktree, path), { recursive: true });
+  }
+  if (to) await setOneTime(change);
+}
+
+/**
+ * Git writes files in the order of their names, so `configure` is older than `configure.ac`, and make reruns automake.
+ * With one time for all, nothing is older than its source. That time is now, so a build sees that the files changed.
+ */
+async function setOneTime({ worktree, from, to, written }: TreeChange): Promise<void> {
+  if (written.length === 0) return;
+  const tracked = await worktree.list(["--cached"]);
+  const paths = from === to ? withGenerated(written, tracked) : tracked;
+  const disk = new Folder(worktree.folder);
+  const now = new Date();
+  for (const path of paths)
+    if (disk.stat(path)?.isFile()) ifPossible(() => fs.utimesSync(fullPath(worktree, path), now, now));
+  await worktree.git(["update-index", "-q", "--refresh"], { allow: [1, 128], writes: true });
+}
+
+/** When only patches changed, a new time for every file would rebuild everything. */
+function withGenerated(written: readonly Bytes[], tracked: readonly Bytes[]): Bytes[] {
+  const isAutotools = (path: Bytes): boolean => AUTOTOOLS.test(baseName(path));
+  const stemOf = (path: Bytes): Bytes => path.replace(/\.[^./]*$/, "");
+  // As parse.c is made from parse.y, and manual.info from manual.texi.
+  const stems = new Set(written.filter((path) => !/\.(c|cc|cpp|h|hpp)$/.test(path)).map(stemOf));
+  const hasAutotools = written.some(isAutotools);
+  return [...written, ...tracked.filter((path) => stems.has(stemOf(path)) || (hasAutotools && isAutotools(path)))];
+}
+
+function fullPath({ folder }: Worktree, path: Bytes): Buffer {
+  return Buffer.concat([Buffer.from(`${folder}/`), toBuffer(path)]);
+}
