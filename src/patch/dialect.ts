@@ -80,6 +80,15 @@ export function dialectFor(changes: readonly FileChange[], dialect: Dialect): Di
   return changes.some(needsGit) ? { ...dialect, kind: "git" } : dialect;
 }
 
+/** A plain diff has no renames, and patch-package fails on one that also changes the file. */
+export function canRename({ before, after }: FileChange, { kind, prefixes }: Dialect): boolean {
+  return kind === "git" && (before?.data === after?.data || !isForPatchPackage(prefixes[1]));
+}
+
+export function isForPatchPackage(prefix = ""): boolean {
+  return prefix.startsWith("b/node_modules/") || prefix.startsWith("a/node_modules/");
+}
+
 /** A section's lines above its first hunk. */
 export function headOf({ text }: Patch, { span }: Section): Bytes {
   const whole = text.slice(span.start, span.end);

@@ -4,14 +4,14 @@ import { PatchqError } from "../base/error.js";
 import { type FileChange, type FileVersion, sameVersion } from "../base/version.js";
 import { type AppliedSection, applyPatch, applySections } from "./apply.js";
 import { assemble } from "./assemble.js";
-import { type Dialect, gitDialect, isGit, needsGit } from "./dialect.js";
+import { type Dialect, gitDialect, isForPatchPackage, isGit, needsGit } from "./dialect.js";
 import type { ApplyOptions, Patch, ReadFile, Section } from "./model.js";
 import { packLike } from "./packing.js";
 import { parsePatch } from "./parse.js";
 import { withStat } from "./stat.js";
 
 const MOST_FUZZ = 2;
-/** patch-package, whose paths start in node_modules, looks no further than this from a hunk's stated line. */
+/** patch-package looks no further than this from a hunk's stated line. */
 const PATCH_PACKAGE_REACH = 20;
 
 export interface RewriteOptions {
@@ -80,7 +80,7 @@ export function checked(text: Bytes, changes: readonly FileChange[], strip: numb
 }
 
 function isExact({ placements, section: { prefix, hunks } }: AppliedSection): boolean {
-  const reach = /^[ab]\/node_modules\//.test(prefix ?? "") ? PATCH_PACKAGE_REACH : Number.POSITIVE_INFINITY;
+  const reach = isForPatchPackage(prefix) ? PATCH_PACKAGE_REACH : Number.POSITIVE_INFINITY;
   return placements.every(
     ({ fuzz, ignoresSpace, range }, at) =>
       fuzz === 0 && !ignoresSpace && Math.abs((range?.start ?? 0) - (hunks[at]?.oldStart ?? 0)) <= reach,

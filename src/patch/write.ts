@@ -2,7 +2,7 @@ import { type Bytes, isBinary } from "../base/bytes.js";
 import { Lines } from "../base/lines.js";
 import { type FileChange, type FileVersion, sameVersion, versionId } from "../base/version.js";
 import { writeLiteral } from "./binary.js";
-import { type Dialect, gitDialect } from "./dialect.js";
+import { canRename, type Dialect, gitDialect } from "./dialect.js";
 import { diffLines } from "./diff.js";
 import { trimSpaceEnd } from "./mail.js";
 import type { Edit, Range } from "./model.js";
@@ -38,11 +38,12 @@ export function isIdle({ path, oldPath = path, before, after }: FileChange): boo
 
 /**
  * A file that changes type is deleted and created. So is a symlink or gitlink that moves: a rename states no mode,
- * so GNU patch refuses it, and git does not see that a link has made way for a folder. A plain diff has no renames.
+ * so GNU patch refuses it, and git does not see that a link has made way for a folder.
  */
-function bySection({ path, oldPath = path, before, after }: FileChange, { kind }: Dialect): FileChange[] {
+function bySection(change: FileChange, dialect: Dialect): FileChange[] {
+  const { path, oldPath = path, before, after } = change;
   const type = before?.mode.slice(0, 3);
-  if (type === after?.mode.slice(0, 3) && (oldPath === path || (type === "100" && kind === "git")))
+  if (type === after?.mode.slice(0, 3) && (oldPath === path || (type === "100" && canRename(change, dialect))))
     return [{ path, oldPath, before, after }];
   return [...(before ? [{ path: oldPath, before }] : []), ...(after ? [{ path, after }] : [])];
 }

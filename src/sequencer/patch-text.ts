@@ -5,7 +5,7 @@ import type { QueueFile } from "../manifest/queue.js";
 import { patchLocation } from "../manifest/queue.js";
 import type { PatchEntry } from "../manifest/schema.js";
 import type { Dialect } from "../patch/dialect.js";
-import { dialectFor, dialectOf, needsGit } from "../patch/dialect.js";
+import { canRename, dialectFor, dialectOf, needsGit } from "../patch/dialect.js";
 import { redescribe, writeHeader } from "../patch/header.js";
 import type { Patch } from "../patch/model.js";
 import { parsePatch } from "../patch/parse.js";
@@ -39,23 +39,21 @@ export function patchWriter(
     const source = original
       ? rewritten(item, original, changes, before, { strip: level, usual, whitespace: session.manifest.whitespace })
       : checked(headerOf(item, original) + writeDiff(changes, dialectFor(changes, usual())), changes, level, item.file);
-    if (source !== original?.source && (original ? dialectOf(original, usual()) : usual()).kind === "plain") {
-      warnOfPlainLimits(session, patch);
-    }
+    if (source !== original?.source) warnOfLimits(session, patch, original ? dialectOf(original, usual()) : usual());
     return { entry, source };
   };
 }
 
-function warnOfPlainLimits(session: Session, { item, changes }: NextPatch): void {
+function warnOfLimits(session: Session, { item, changes }: NextPatch, dialect: Dialect): void {
   const file = patchLocation(session.manifest, item.file);
-  const special = changes.filter(needsGit).map(({ path }) => path);
-  const renamed = changes.flatMap(({ oldPath }) => oldPath ?? []);
+  const special = dialect.kind === "plain" ? changes.filter(needsGit).map(({ path }) => path) : [];
+  const renamed = changes.flatMap((change) => (canRename(change, dialect) ? [] : (change.oldPath ?? [])));
   if (special.length > 0) {
     const message = `this patch now has git's headers, because a plain diff cannot hold the change to ${listPaths(special)}`;
     const hint = "check that your build can apply it; of the usual tools, only git apply reads binary data";
     session.warnOnce({ code: "dialect-changed", message, file, hint });
   } else if (renamed.length > 0) {
-    const message = `a plain diff cannot rename ${listPaths(renamed)}, so this patch deletes the old file and creates the new one`;
+    const message = `the rename of ${listPaths(renamed)} is written as a deletion and a new file, because tools that read this kind of diff cannot apply it otherwise`;
     session.warnOnce({ code: "rename-expanded", message, file });
   }
 }

@@ -103,3 +103,21 @@ it("a file that was empty keeps its change of mode in a diff without ids", () =>
   const after: Files = { f: ["100755", "x\n"] };
   expect(patched(writeDiff(changesBetween({ f: "" }, after), { idWidth: 0 }), { f: "" })).toEqual(after);
 });
+
+it("for patch-package, a rename with edits is a deletion and a new file", () => {
+  const dialect = dialectOf(
+    parse(
+      lines("diff --git a/node_modules/x/f b/node_modules/x/f", "--- a/node_modules/x/f", "+++ b/node_modules/x/f") +
+        hunk(5, "five"),
+      3,
+    ),
+    gitDialect(3),
+  );
+  const moved = (data: string) =>
+    writeDiff(
+      [{ path: "h", oldPath: "f", before: { mode: "100644", data: "a\n" }, after: { mode: "100644", data } }],
+      dialect,
+    );
+  expect(moved("a\n")).toContain("rename from node_modules/x/f\n");
+  expect(moved("b\n").match(/^(?:rename|deleted|new)/gm)).toEqual(["deleted", "new"]);
+});
