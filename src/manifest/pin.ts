@@ -49,6 +49,7 @@ export function pinName(pin: Pin): string | undefined {
 /** An archive keeps its name when it moves to another server, and when its version is replaced by `{version}`. */
 export function sameName(a: Pin, b: Pin): boolean {
   if (a.kind === "git" || b.kind === "git") return pinName(a) === pinName(b);
+  if (a.kind === "package") return a.source === b.source && a.version === b.version;
   return fileName(a) === fileName(b) && (!a.version || !b.version || a.version === b.version);
 }
 

@@ -75,7 +75,11 @@ export class GitSource implements UpstreamSource {
 
   async firstPin({ ref, track }: { ref?: string; track?: string }): Promise<{ pin: Pin; track?: string }> {
     const { id, tag, branch } = await resolveRef(this.context, ref ?? track ?? "HEAD");
-    const implied = ref && isGlob(ref) ? ref : tag ? trackFor(tag) : branch;
+    const { cache, url } = this.context;
+    const family = tag && trackFor(tag);
+    // A project that has only pre-releases has nothing for a glob to follow.
+    const hasReleases = family && releasesMatching(await cache.refs(url), family).length > 0;
+    const implied = ref && isGlob(ref) ? ref : hasReleases ? family : branch;
     return { pin: { ...this.context.manifest.pin, id, ref: tag }, track: track ?? implied };
   }
 

@@ -85,3 +85,11 @@ test("init tracks the releases that are named like its tag, and `skip` leaves so
   expect(await w.report(0, "drift")).toMatchObject({ to: { ref: "v1.1" }, behind: { releases: ["v1.1"] } });
   expect((await w.report(0, "rebase")).to?.ref).toBe("v1.1");
 });
+
+test("init sets no `track` where there are only pre-releases", async () => {
+  const w = new World();
+  w.upstream.git("tag", "v1.0-rc1", w.upstream.commit(text()));
+  await w.ok("init", "lib", `file://${w.upstream.path}`, "--ref", "v1.0-rc1");
+  expect(w.read("manifests/lib.yaml")).not.toContain("track");
+  await w.ok("drift");
+});
