@@ -1,11 +1,22 @@
 import * as z from "zod/mini";
 import { upstreamSchema } from "./upstream-schema.js";
-import { about, commit, globs, innerPath, number, repo, without } from "./values.js";
+import { about, commit, globs, innerPath, number, repo, text, without } from "./values.js";
 
 export const fromSchema = z.strictObject({ repo, commit, path: innerPath }, "must hold `repo`, `commit` and `path`");
 
 const variantName = without((value) =>
   /^\w[\w.+-]*$/.test(value) ? undefined : `${value} is no variant's name: use letters, digits and _ . + -`,
+);
+
+const headerName = without((value) =>
+  /^[A-Za-z][A-Za-z0-9-]*$/.test(value) ? undefined : `${value} is no header's name: use letters, digits and -`,
+);
+
+/** A field of a CPE 2.3 name, after the first, which gives the kind of product. */
+const CPE_FIELD = /:(?:[*-]|[?*]*(?:[\w.-]|\\[^\w\s.-]|\{version\})+[?*]*)/.source;
+const CPE = new RegExp(`^cpe:2\\.3:[aho](?:${CPE_FIELD}){2,10}$`);
+const cpe = without((value) =>
+  CPE.test(value) ? undefined : `${value} is no CPE 2.3 name such as cpe:2.3:a:VENDOR:PRODUCT`,
 );
 
 export const PLACEHOLDERS = ["commit", "ref", "version", "archive", "sha256", "sha512", "integrity", "patch"] as const;
@@ -61,6 +72,9 @@ export const manifestSchema = z.strictObject(
     references: z.optional(
       about("Other files that name the pin or the queue", z.array(referenceSchema, "must be a list")),
     ),
+    require: z.optional(about("Headers that `check` demands of each patch", z.array(headerName, "must be a list"))),
+    license: z.optional(about("Upstream's licence as an SPDX expression, for `sbom`", text)),
+    cpe: z.optional(about("Upstream's CPE 2.3 name, for `sbom`. The version is the pin's unless it is given.", cpe)),
     verify: z.optional(about("A shell command, run in the tree when --verify is given", z.string("must be a command"))),
     patches: z.optional(about("The queue, in order", z.array(entrySchema, "must be a list"))),
   },
