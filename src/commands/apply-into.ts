@@ -28,9 +28,6 @@ import { ifExists, remove, writeAtomic } from "../system/files.js";
 import { Folder } from "../system/folder.js";
 import { withLock } from "../system/lock.js";
 
-const RECORD = ".patchq-files";
-const BATCH = 500;
-
 export interface ApplyIntoOptions extends Options {
   name?: string;
   /** The folder to write to. */
@@ -39,12 +36,7 @@ export interface ApplyIntoOptions extends Options {
   force?: boolean;
 }
 
-type WrittenFile = Stored<typeof WRITTEN_FILES_FORMAT>["files"][number];
-
-/**
- * Writes the pin plus the queue into a build folder, as plain files. Only files that change are written, and the
- * build's own are left alone. A run that was cut short is finished by the next one.
- */
+/** Writes the pin plus the queue into a build folder, as plain files. */
 export async function applyInto(options: ApplyIntoOptions): Promise<Report> {
   const project = projectOf(options);
   const name = chooseTree(project, options.name, options);
@@ -58,85 +50,9 @@ export async function applyInto(options: ApplyIntoOptions): Promise<Report> {
     );
     session.warnings.push(...staleness(session));
     if (!needsNoPerson(result.results)) return queueReport(session, result, "failed");
-    fs.mkdirSync(folder, { recursive: true });
-    const isChanged = await withLock(join(folder, `${RECORD}.lock`), () =>
-      writeFolder(session, result, folder, options.force),
-    );
+    const isChanged = await writeBuildFolder(session, result, folder, options.force ? "save" : "refuse");
     return queueReport(session, result, isChanged ? "done" : "unchanged");
   });
   return { version: 1, command: "apply", trees: [tree] };
 }
 
-async function writeFolder(
-  session: Session,
-  result: QueueResult,
-  folder: string,
-  force: boolean | undefined,
-): Promise<boolean> {
-  const { target, results } = result;
-  const wanted = await filesOf(result);
-  const written = new Map(
-    readRecord(WRITTEN_FILES_FORMAT, join(folder, RECORD))?.files.map((file) => [file.path, file]),
-  );
-  for (const path of [...wanted.keys(), ...written.keys()]) assertSafe(path);
-  const disk = new Folder(folder);
-  const found = (path: Bytes): TreeEntry | undefined => {
-    const known = written.get(path);
-    return known?.stat === statOf(disk, path) ? known : disk.identify(path);
-  };
-  const due = [...wanted].filter(([path, entry]) =>
-    entry.mode === "160000" ? !disk.stat(path) : !isSame(found(path), entry),
-  );
-  const gone = [...written.keys()].filter((path) => !wanted.has(path));
-
-  const inTheWay = (path: Bytes): Bytes[] => [disk.blocker(path) ?? [], disk.list(path, { withGit: true })].flat();
-  const replaced = [...new Set([...due.flatMap(([path]) => inTheWay(path)), ...gone.filter((path) => found(path))])];
-  const foreign = replaced.filter((path) => !written.has(path) || found(path)?.id !== written.get(path)?.id);
-  if (foreign.length > 0 && !force) {
-    const hint = "move them away, or run the command again with --force, which saves them first";
-    throw new PatchqError("tree-edited", `${folder} has edits or files of its own in ${listPaths(foreign)}`, { hint });
-  }
-  await session.upstream.cache.complete(target.tree.id, target.commit.id);
-  session.warnings.push(
-    ...saveFromDisk(session.project, session.name, "the files that were in the way are", disk, foreign),
-  );
-  for (const path of foreign) if (disk.stat(path)?.isDirectory()) remove(join(folder, toText(path)));
-  disk.delete(replaced);
-
-  const patched = new Map(
-    results.flatMap(({ changes }) => writesOf(changes)).map(({ path, version }) => [path, version]),
-  );
-  // One time for all, so that make finds no generated file older than its source.
-  const now = new Date();
-  for (const batch of chunks(due, BATCH)) {
-    const versions = await readVersions(
-      target.tree.reader,
-      batch.map(([path, entry]) => (patched.has(path) ? undefined : entry)),
-    );
-    for (const [index, [path]] of batch.entries()) {
-      disk.write(path, required(patched.get(path) ?? versions[index]));
-      fs.lutimesSync(Buffer.concat([Buffer.from(`${folder}/`), toBuffer(path)]), now, now);
-    }
-  }
-  const files = [...wanted].map(([path, { mode, id }]): WrittenFile => ({ path, mode, id, stat: statOf(disk, path) }));
-  writeAtomic(join(folder, RECORD), encodeRecord(WRITTEN_FILES_FORMAT, { files }));
-  return due.length + gone.length > 0;
-}
-
-function isSame(a: TreeEntry | undefined, b: TreeEntry): boolean {
-  return a?.id === b.id && a.mode === b.mode;
-}
-
-function statOf(disk: Folder, path: Bytes): string {
-  const stat = disk.stat(path);
-  return `${stat?.size} ${stat?.ctimeMs} ${stat?.ino}`;
-}
-
-/** The folder may not be, hold or lie in anything that a manifest names. */
-function requireApart({ project }: Session, folder: string): void {
-  const inside = new Project(fs.realpathSync(project.root)).relative(ifExists(() => fs.realpathSync(folder)) ?? folder);
-  const places = ["manifests", STATE, ".git", ...soundManifests(project).flatMap(({ tree, folder }) => [tree, folder])];
-  const holdsProject = new Project(folder).relative(project.root) !== undefined;
-  const clash = holdsProject ? "the project" : places.find((place) => inside !== undefined && overlaps(inside, place));
-  if (clash) throw new PatchqError("usage", `--into needs a folder of its own, and ${folder} overlaps ${clash}`);
-}

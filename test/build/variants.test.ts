@@ -27,7 +27,6 @@ async function treeFor(w: World, ...variants: string[]) {
 
 test.each(["checkout", "files"])("apply gives each variant its patches, in %s mode", async (mode) => {
   const w = project(`mode: ${mode}\n`);
-  await w.ok("check");
   expect(await treeFor(w, "win")).toEqual(text({ ...COMMON, 20: "win" }));
   expect(await treeFor(w)).toEqual(text(COMMON));
   await w.ok("check");

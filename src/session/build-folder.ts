@@ -1,0 +1,92 @@
+const RECORD = ".patchq-files";
+const BATCH = 500;
+
+type WrittenFile = Stored<typeof WRITTEN_FILES_FORMAT>["files"][number];
+
+/** What to do with files that patchq did not write, where it must write. */
+export type Overwrite = "refuse" | "save" | "discard";
+
+/**
+ * Makes a folder hold a queue's result as plain files, and says whether anything changed. Only files that change are
+ * written, and the build's own are left alone. A run that was cut short is finished by the next one.
+ */
+export function writeBuildFolder(session: Session, result: QueueFiles, folder: string, overwrite: Overwrite): Promise<boolean> {
+  fs.mkdirSync(folder, { recursive: true });
+  return withLock(join(folder, `${RECORD}.lock`), () => writeFolder(session, result, folder, overwrite));
+}
+
+type QueueFiles = Pick<QueueResult, "target" | "results">;
+
+async function writeFolder(
+  session: Session,
+  result: QueueFiles,
+  folder: string,
+  overwrite: Overwrite,
+): Promise<boolean> {
+  const { target, results } = result;
+  const wanted = await filesOf(result);
+  const written = new Map(
+    readRecord(WRITTEN_FILES_FORMAT, join(folder, RECORD))?.files.map((file) => [file.path, file]),
+  );
+  for (const path of [...wanted.keys(), ...written.keys()]) assertSafe(path);
+  const disk = new Folder(folder);
+  const found = (path: Bytes): TreeEntry | undefined => {
+    const known = written.get(path);
+    return known?.stat === statOf(disk, path) ? known : disk.identify(path);
+  };
+  const due = [...wanted].filter(([path, entry]) =>
+    entry.mode === "160000" ? !disk.stat(path) : !isSame(found(path), entry),
+  );
+  const gone = [...written.keys()].filter((path) => !wanted.has(path));
+
+  const inTheWay = (path: Bytes): Bytes[] => [disk.blocker(path) ?? [], disk.list(path, { withGit: true })].flat();
+  const replaced = [...new Set([...due.flatMap(([path]) => inTheWay(path)), ...gone.filter((path) => found(path))])];
+  const foreign = replaced.filter((path) => !written.has(path) || found(path)?.id !== written.get(path)?.id);
+  if (foreign.length > 0 && overwrite === "refuse") {
+    const hint = "move them away, or run the command again with --force, which saves them first";
+    throw new PatchqError("tree-edited", `${folder} has edits or files of its own in ${listPaths(foreign)}`, { hint });
+  }
+  await session.upstream.cache.complete(target.tree.id, target.commit.id);
+  if (overwrite === "save") session.warnings.push(
+    ...saveFromDisk(session.project, session.name, "the files that were in the way are", disk, foreign),
+  );
+  for (const path of foreign) if (disk.stat(path)?.isDirectory()) remove(join(folder, toText(path)));
+  disk.delete(replaced);
+
+  const patched = new Map(
+    results.flatMap(({ changes }) => writesOf(changes)).map(({ path, version }) => [path, version]),
+  );
+  // One time for all, so that make finds no generated file older than its source.
+  const now = new Date();
+  for (const batch of chunks(due, BATCH)) {
+    const versions = await readVersions(
+      target.tree.reader,
+      batch.map(([path, entry]) => (patched.has(path) ? undefined : entry)),
+    );
+    for (const [index, [path]] of batch.entries()) {
+      disk.write(path, required(patched.get(path) ?? versions[index]));
+      fs.lutimesSync(Buffer.concat([Buffer.from(`${folder}/`), toBuffer(path)]), now, now);
+    }
+  }
+  const files = [...wanted].map(([path, { mode, id }]): WrittenFile => ({ path, mode, id, stat: statOf(disk, path) }));
+  writeAtomic(join(folder, RECORD), encodeRecord(WRITTEN_FILES_FORMAT, { files }));
+  return due.length + gone.length > 0;
+}
+
+function isSame(a: TreeEntry | undefined, b: TreeEntry): boolean {
+  return a?.id === b.id && a.mode === b.mode;
+}
+
+function statOf(disk: Folder, path: Bytes): string {
+  const stat = disk.stat(path);
+  return `${stat?.size} ${stat?.ctimeMs} ${stat?.ino}`;
+}
+
+/** The folder may not be, hold or lie in anything that a manifest names. */
+export function requireApart({ project }: Session, folder: string): void {
+  const inside = new Project(fs.realpathSync(project.root)).relative(ifExists(() => fs.realpathSync(folder)) ?? folder);
+  const places = ["manifests", STATE, ".git", ...soundManifests(project).flatMap(({ tree, folder }) => [tree, folder])];
+  const holdsProject = new Project(folder).relative(project.root) !== undefined;
+  const clash = holdsProject ? "the project" : places.find((place) => inside !== undefined && overlaps(inside, place));
+  if (clash) throw new PatchqError("usage", `--into needs a folder of its own, and ${folder} overlaps ${clash}`);
+}
