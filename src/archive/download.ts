@@ -11,6 +11,7 @@ import type { Algorithm, Checksums } from "../base/checksum.js";
 import { PatchqError } from "../base/error.js";
 import { formatSize, LIMITS } from "../base/limits.js";
 import { redact } from "../base/text.js";
+import { callContext } from "../system/call-context.js";
 
 /** An http(s) or file: URL, or an absolute path. */
 export interface Address {
@@ -167,10 +168,14 @@ async function get(url: URL, given: Record<string, string>): Promise<IncomingMes
   const headers = { "user-agent": "patchq", "accept-encoding": "identity", ...given };
   return new Promise((resolve, reject) => {
     let response: IncomingMessage | undefined;
-    const request = client.get(url, { agent, headers, timeout: LIMITS.silenceSeconds * 1000 }, (answer) => {
-      response = answer;
-      resolve(answer);
-    });
+    const request = client.get(
+      url,
+      { agent, headers, signal: callContext().signal, timeout: LIMITS.silenceSeconds * 1000 },
+      (answer) => {
+        response = answer;
+        resolve(answer);
+      },
+    );
     request.on("error", reject);
     request.on("timeout", () =>
       (response ?? request).destroy(new Error(`nothing came for ${LIMITS.silenceSeconds} s`)),

@@ -1,8 +1,9 @@
 import type { Network } from "../git/remote.js";
+import type { CallOptions } from "../system/call-context.js";
 import type { Listeners } from "../transaction/lock.js";
 
 /** What every operation takes. */
-export interface Options extends Network, Listeners {
+export interface Options extends Network, Listeners, CallOptions {
   /** A folder in the project; the current one by default. */
   cwd?: string;
   /** Include the patches of these variants. By default `apply` takes none, and other commands those that the tree has. */

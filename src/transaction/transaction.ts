@@ -9,6 +9,7 @@ import type { FileWrite } from "../state/file-write.js";
 import { reversed, withLinks } from "../state/file-write.js";
 import { JOURNAL_FORMAT } from "../state/formats.js";
 import { encodeRecord, readRecord } from "../state/record.js";
+import { callContext } from "../system/call-context.js";
 import { readBytes, remove, temporaryOf, writeAtomic } from "../system/files.js";
 import type { Checkout } from "../working-copy/model.js";
 import { workingCopyOf } from "../working-copy/modes.js";
@@ -31,6 +32,8 @@ export async function commit(project: Project, given: Transaction, diff?: TreeDi
   const transaction = { ...given, files: withLinks(project, given.files) };
   assertInBounds(project, transaction);
   const hasWaited = transaction.move && (await awaitIndex(project, transaction.move));
+  // Code that tolerates a failure of git may have planned this change from an incomplete answer.
+  callContext().signal?.throwIfAborted();
   writeJournal(project, transaction);
   try {
     await perform(project, transaction, hasWaited ? undefined : diff);

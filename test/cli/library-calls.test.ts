@@ -76,6 +76,13 @@ describe("a signal", () => {
     expect(other.w.files()).toEqual(text({ 5: "mine" }));
   });
 
+  test("stops a download", async () => {
+    const { url, signal } = await silentServer();
+    await expect(importPatches({ ...world().options, signal, source: `${url}/a.patch` })).rejects.toMatchObject(
+      INTERRUPTED,
+    );
+  }, 60_000);
+
   test("ends a wait for a lock", async () => {
     const { w, options } = world();
     let release = () => {};
