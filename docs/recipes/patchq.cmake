@@ -7,11 +7,17 @@
 # patchq_status(NAME) reads the manifest and the patches, needs no tree, and sets:
 #
 #   NAME_SOURCE_DIR   the tree's folder
-#   NAME_UPSTREAM     the repository or archive
+#   NAME_UPSTREAM     the repository, archive or package
 #   NAME_PIN          the commit id, or the archive's sha256
 #   NAME_CACHE_KEY    the git tree id of the pin plus the queue, which changes exactly when the patched sources do
 #
 # patchq_vendor(NAME) does that and makes the tree. Both have CMake configure again when the manifest or a patch changes.
+#
+#   patchq_vendor(NAME [INTO DIR] [VARIANTS A B ...])
+#
+# With INTO, plain files are written to that build folder, and NAME_SOURCE_DIR names it. VARIANTS adds the patches of
+# those variants.
+#
 # Set PATCHQ_COMMAND to run patchq some other way, as in "npx;patchq".
 
 include_guard(GLOBAL)
@@ -22,21 +28,33 @@ if(NOT PATCHQ_COMMAND)
 endif()
 
 macro(patchq_vendor name)
-  # With --keep-edits, work in the tree can be built before it is taken into a patch.
-  _patchq_run(_patchq_report apply "${name}" --keep-edits)
-  patchq_status("${name}")
+  cmake_parse_arguments(_patchq "" "INTO" "VARIANTS" ${ARGN})
+  list(TRANSFORM _patchq_VARIANTS PREPEND "--variant=")
+  if(_patchq_INTO)
+    get_filename_component(_patchq_INTO "${_patchq_INTO}" ABSOLUTE BASE_DIR "${CMAKE_CURRENT_BINARY_DIR}")
+    _patchq_run(_patchq_report apply "${name}" --into "${_patchq_INTO}" ${_patchq_VARIANTS})
+  else()
+    # With --keep-edits, work in the tree can be built before it is added to a patch.
+    _patchq_run(_patchq_report apply "${name}" --keep-edits ${_patchq_VARIANTS})
+  endif()
+  patchq_status("${name}" ${_patchq_VARIANTS})
+  if(_patchq_INTO)
+    set(${name}_SOURCE_DIR "${_patchq_INTO}")
+  endif()
 endmacro()
 
 function(patchq_status name)
-  _patchq_run(status status "${name}" --json)
+  _patchq_run(status status "${name}" --json ${ARGN})
   string(JSON root GET "${status}" root)
   string(JSON tree GET "${status}" trees 0)
   string(JSON path GET "${tree}" path)
   string(JSON pin GET "${tree}" pin)
-  string(JSON upstream ERROR_VARIABLE is_archive GET "${tree}" repo)
-  if(is_archive)
-    string(JSON upstream GET "${tree}" archive)
-  endif()
+  foreach(kind package archive repo)
+    string(JSON upstream ERROR_VARIABLE is_other_kind GET "${tree}" ${kind})
+    if(NOT is_other_kind)
+      break()
+    endif()
+  endforeach()
   string(JSON key ERROR_VARIABLE has_no_key GET "${tree}" treeId)
   if(has_no_key)
     string(JSON cause GET "${tree}" warnings 0 message)
@@ -45,6 +63,7 @@ function(patchq_status name)
 
   _patchq_watch("${root}" "${tree}" manifest)
   _patchq_watch("${root}" "${tree}" basePath)
+  _patchq_watch("${root}" "${tree}" seriesPath)
   string(JSON count LENGTH "${tree}" patches)
   foreach(index RANGE ${count})
     _patchq_watch("${root}" "${tree}" patches ${index} path)

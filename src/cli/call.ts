@@ -20,6 +20,7 @@ interface CommonFlags {
   C?: string;
   json?: boolean;
   offline?: boolean;
+  variant?: string[];
   color?: "auto" | "always" | "never" | false;
   verbose?: boolean;
   format?: string;
@@ -46,6 +47,7 @@ export class Call<Own = unknown> {
       // As with `cd -P`: the parent of a symlinked folder is the parent of its target.
       cwd: fs.existsSync(cwd) ? fs.realpathSync(cwd) : cwd,
       offline: flags.offline,
+      variant: flags.variant,
       progress: progressOn(terminal.stderr),
       onRecovery: (warning) => this.warn([warning]),
     };

@@ -69,6 +69,8 @@ export const changedBy = flag.choice(
   ["me", "git"],
 );
 
+export const variant = flag.list("--variant <name>", "include the patches whose `when` names this variant");
+
 export const REPORT_FLAGS = {
   format: flag.choice("--format <format>", "the format of the report", FORMATS),
   output: flag.list("--output <format=file>", "also write a report to a file"),
@@ -76,6 +78,7 @@ export const REPORT_FLAGS = {
 
 /** For every command that changes the queue. */
 export const CHANGE_FLAGS = {
+  variant,
   acceptProposals,
   acceptLosses,
   dryRun: flag.boolean("--dry-run", "show what would happen, and change nothing"),

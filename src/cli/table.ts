@@ -1,5 +1,6 @@
 import type { Command } from "./command.js";
 import { applyCommand } from "./commands/apply.js";
+import { bisectCommand, neededCommand } from "./commands/bisect.js";
 import { cacheCommand } from "./commands/cache.js";
 import { checkCommand } from "./commands/check.js";
 import { completionsCommand } from "./commands/completions.js";
@@ -37,6 +38,8 @@ export const COMMANDS: Command[] = [
   rebaseCommand,
   resolveCommand,
   driftCommand,
+  bisectCommand,
+  neededCommand,
   newCommand,
   editCommand,
   dropCommand,

@@ -34,7 +34,7 @@ export function progressOn(stream: Stream, isAtOnce = false): Progress {
   };
   return (activity, fraction, kind) => {
     if (!stream.isTTY || process.env.TERM === "dumb") {
-      if (kind === "waiting") stream.write(`${activity}\n`);
+      if (kind) stream.write(`${activity}\n`);
       return;
     }
     if (activity === undefined) {

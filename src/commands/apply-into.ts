@@ -1,45 +1,20 @@
-import fs from "node:fs";
-import { join, resolve } from "node:path";
-import type { Bytes } from "../base/bytes.js";
-import { toBuffer, toText } from "../base/bytes.js";
-import { chunks, required } from "../base/collections.js";
+import { resolve } from "node:path";
 import { PatchqError } from "../base/error.js";
-import { listPaths } from "../base/paths.js";
-import { overlaps } from "../manifest/manifest.js";
 import { withTrueName } from "../manifest/pin.js";
-import { Project, STATE } from "../manifest/project.js";
-import type { TreeEntry } from "../objects/model.js";
-import { readVersions } from "../objects/tree.js";
-import { assertSafe } from "../patch/path.js";
-import { writesOf } from "../replay/files.js";
 import type { Report } from "../report/schema.js";
+import type { ApplyOptions } from "../sequencer/apply-tree.js";
 import { reading } from "../session/access.js";
-import type { Options } from "../session/options.js";
-import type { QueueResult } from "../session/replay-queue.js";
-import { filesOf, needsNoPerson, queueReport, replayAtPin } from "../session/replay-queue.js";
-import type { Session } from "../session/session.js";
+import { requireApart, writeBuildFolder } from "../session/build-folder.js";
+import { needsNoPerson, queueReport, replayAtPin } from "../session/replay-queue.js";
 import { staleness } from "../session/staleness.js";
-import { chooseTree, projectOf, soundManifests } from "../session/trees.js";
-import { WRITTEN_FILES_FORMAT } from "../state/formats.js";
-import type { Stored } from "../state/record.js";
-import { encodeRecord, readRecord } from "../state/record.js";
-import { saveFromDisk } from "../state/saved.js";
-import { ifExists, remove, writeAtomic } from "../system/files.js";
-import { Folder } from "../system/folder.js";
-import { withLock } from "../system/lock.js";
-
-export interface ApplyIntoOptions extends Options {
-  name?: string;
-  /** The folder to write to. */
-  into: string;
-  /** Overwrite files that patchq did not write, saving them first. */
-  force?: boolean;
-}
+import { chooseTree, projectOf } from "../session/trees.js";
 
 /** Writes the pin plus the queue into a build folder, as plain files. */
-export async function applyInto(options: ApplyIntoOptions): Promise<Report> {
+export async function applyInto(options: ApplyOptions & { into: string }): Promise<Report> {
   const project = projectOf(options);
-  const name = chooseTree(project, options.name, options);
+  const [named, ...more] = options.names ?? [];
+  if (more.length > 0) throw new PatchqError("usage", "--into takes one tree at a time");
+  const name = chooseTree(project, named, options);
   const folder = resolve(options.cwd ?? ".", options.into);
   const tree = await reading(project, name, { ...options, variant: options.variant ?? [] }, async (session) => {
     requireApart(session, folder);
@@ -55,4 +30,3 @@ export async function applyInto(options: ApplyIntoOptions): Promise<Report> {
   });
   return { version: 1, command: "apply", trees: [tree] };
 }
-

@@ -5,7 +5,9 @@ import { readStamp } from "../state/stamp.js";
 
 /** Makes each tree equal its pin plus its queue, or leaves it as it is. Never rewrites a manifest or patch. */
 export async function apply(options: ApplyOptions = {}): Promise<Report> {
-  const trees = options.force ? undefined : unchangedTrees(options);
+  const { into } = options;
+  if (into !== undefined) return (await import("./apply-into.js")).applyInto({ ...options, into });
+  const trees = options.force || options.variant?.length ? undefined : unchangedTrees(options);
   // Loaded only when there is work, since builds call this every time.
   return {
     version: 1,

@@ -6,7 +6,7 @@ import { type GitOptions, git, withoutNames } from "./run.js";
 import { hasCommit } from "./transfer.js";
 
 /** Reports slow work: what it is, and how far it is from 0 to 1. Called with nothing when the work ends. */
-export type Progress = (activity?: string, fraction?: number, kind?: "waiting") => void;
+export type Progress = (activity?: string, fraction?: number, kind?: "waiting" | "step") => void;
 
 export interface Network {
   offline?: boolean;

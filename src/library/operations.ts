@@ -29,6 +29,8 @@ import { show as showCommand } from "../commands/show.js";
 import { split as splitCommand } from "../commands/split.js";
 import { squash as squashCommand } from "../commands/squash.js";
 import { status as statusCommand } from "../commands/status.js";
+import { bisect as bisectCommand } from "../commands/try/bisect.js";
+import { needed as neededCommand } from "../commands/try/needed.js";
 import { undo as undoCommand } from "../commands/undo.js";
 import { which as whichCommand } from "../commands/which.js";
 import { type CallOptions, withCallContext } from "../system/call-context.js";
@@ -40,6 +42,8 @@ export interface ImportOptions extends Omit<ImportCommandOptions, "source"> {
 }
 
 export const apply = operation(applyCommand);
+export const bisect = operation(bisectCommand);
+export const needed = operation(neededCommand);
 export const cache = operation(cacheCommand);
 export const check = operation(checkCommand);
 export const drift = operation(driftCommand);

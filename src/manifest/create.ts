@@ -14,7 +14,13 @@ export function createManifest(
   file: string,
   settings: Settings,
   pin: Pin,
-  { patches, folder, fuzz }: { patches: { entry: PatchEntry }[]; folder?: string; fuzz?: number },
+  {
+    patches,
+    folder,
+    series,
+    fuzz,
+    whitespace,
+  }: { patches: { entry: PatchEntry }[] } & Partial<Pick<Manifest, "folder" | "series" | "fuzz" | "whitespace">>,
 ): Manifest {
   const { name, track, include, exclude, keep, submodules, tree, mode } = settings;
   const unless = (value: string | undefined, usual: string): string | undefined =>
@@ -24,14 +30,16 @@ export function createManifest(
     ...yamlLines("  ", { ...pinFields(pin), track, include, exclude, submodules }),
     ...yamlLines("", {
       tree: unless(tree, `vendor/${name}`),
-      folder: unless(folder, `patches/${name}`),
+      folder: series ? undefined : unless(folder, `patches/${name}`),
       mode: unless(mode, "checkout"),
       keep,
-      fuzz,
+      fuzz: fuzz || undefined,
+      whitespace,
+      series,
     }),
-    patches.length > 0 ? "patches:\n" : "patches: []\n",
+    series ? "" : patches.length > 0 ? "patches:\n" : "patches: []\n",
   ];
-  const items = patches.map(({ entry }) => blockItem(entry, "  ", "\n"));
+  const items = (series ? [] : patches).map(({ entry }) => blockItem(entry, "  ", "\n"));
   try {
     return parseManifest(name, file, fromText(head.join("\n")) + items.join(""));
   } catch (thrown) {

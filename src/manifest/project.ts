@@ -19,7 +19,11 @@ export class Project {
       if (ifExists(() => fs.statSync(join(folder, "manifests")).isDirectory())) found.push(new Project(folder));
       if (folder === dirname(folder)) break;
     }
-    return found.find((inner, index) => !found.slice(index + 1).some((outer) => outer.vendors(inner.root)));
+    const own = found.filter((inner, index) => !found.slice(index + 1).some((outer) => outer.vendors(inner.root)));
+    // A nearer manifests/ that holds only other files, such as Kubernetes objects, is no project.
+    const isForeign = (project: Project): boolean =>
+      project.names().length === 0 && listFolder(project.path("manifests")).length > 0;
+    return own.find((project) => !isForeign(project)) ?? own[0];
   }
 
   static at(cwd: string): Project {
@@ -41,7 +45,7 @@ export class Project {
 
   names(): string[] {
     const names = listFolder(this.path("manifests")).flatMap((file) => /^([^.].*)\.ya?ml$/.exec(file)?.[1] ?? []);
-    return [...new Set(names)];
+    return [...new Set(names)].filter((name) => !isOtherYaml(this.textOf(name)));
   }
 
   manifestFile(name: string): string {
@@ -66,15 +70,24 @@ export class Project {
    * `apply` must not wait for the YAML parser to load.
    */
   declaredFolders(name: string): { tree: string; folder: string } {
+    const text = this.textOf(name);
+    const series = topLevelValue(text, "series");
+    const pathAt = (key: string, usual: string): string =>
+      posix.normalize(topLevelValue(text, key) || usual).replace(/\/$/, "");
+    return {
+      tree: pathAt("tree", `vendor/${name}`),
+      folder: pathAt("folder", series ? posix.dirname(series) : `patches/${name}`),
+    };
+  }
+
+  /** A manifest without its comments. */
+  private textOf(name: string): string {
     const file = this.path(this.manifestFile(name));
     // A folder further up that happens to be called manifests/ may hold anything.
     const stat = ifPossible(() => fs.statSync(file));
     const source =
       stat?.isFile() && stat.size <= LIMITS.manifestBytes && ifPossible(() => fs.readFileSync(file, "utf8"));
-    const text = (source || "").replace(/^\uFEFF|(^| )#.*/gm, "");
-    const pathAt = (key: string, usual: string): string =>
-      posix.normalize(topLevelValue(text, key) || usual).replace(/\/$/, "");
-    return { tree: pathAt("tree", `vendor/${name}`), folder: pathAt("folder", `patches/${name}`) };
+    return (source || "").replace(/^\uFEFF|(^| )#.*/gm, "");
   }
 
   private vendors(path: string): boolean {
@@ -89,4 +102,15 @@ function topLevelValue(text: string, key: string): string | undefined {
   const gap = "(?: +[|>][-+]?)?(?: *\\r?\\n)? +";
   const match = new RegExp(`${before}["']?${key}["']?:${gap}(?:"([^"\\n]+)|'([^'\\n]+)|(${bare}))`, "m").exec(text);
   return match?.[1] ?? match?.[2] ?? match?.[3]?.trim();
+}
+
+/**
+ * Whether a file in manifests/ is some other tool's. One with a misspelt key or a damaged encoding is not, so that it
+ * gets its error.
+ */
+function isOtherYaml(text: string): boolean {
+  if (/^apiVersion:/m.test(text) && /^kind:/m.test(text)) return !/^upstream:/m.test(text);
+  return (
+    /^[\s-]*[\w"'.-]+:/m.test(text) && !/(^|[\s{,])["']?(upstream|patches|series|commit|sha256)["']?\s*:/i.test(text)
+  );
 }

@@ -23,6 +23,8 @@ import type { Revision } from "../upstream/source.js";
 
 export interface ApplyOptions extends Options {
   names?: string[];
+  /** Write plain files into this build folder instead of the tree. For one tree at a time. */
+  into?: string;
   /** Overwrite edits and commits in the tree, saving them first. */
   force?: boolean;
   /** Succeed, changing nothing, when the queue is applied and the tree has edits on top. */

@@ -1,5 +1,6 @@
 import { execa } from "execa";
 import { PatchqError } from "../base/error.js";
+import { shellWord } from "../base/text.js";
 import { Host } from "../git/host.js";
 import { userEnvironment } from "../git/run.js";
 import type { Project } from "../manifest/project.js";
@@ -67,5 +68,11 @@ async function verify(project: Project, name: string): Promise<Problem | undefin
   if (result.signal === "SIGINT") throw new PatchqError("interrupted", "interrupted");
   if (!result.failed) return undefined;
   const message = `\`${manifest.verify}\` failed (${result.signal ?? `exit ${result.exitCode}`}), so nothing was written`;
-  return { code: "verify-failed", message, file: manifest.file, line: manifest.lineOf("verify"), hint: `find the cause with: patchq bisect ${shellWord(name)}\nor, among the patches: patchq bisect ${shellWord(name)} --patches` };
+  return {
+    code: "verify-failed",
+    message,
+    file: manifest.file,
+    line: manifest.lineOf("verify"),
+    hint: `find the cause with: patchq bisect ${shellWord(name)}\nor, among the patches: patchq bisect ${shellWord(name)} --patches`,
+  };
 }

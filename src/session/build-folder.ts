@@ -1,3 +1,28 @@
+import fs from "node:fs";
+import { join } from "node:path";
+import type { Bytes } from "../base/bytes.js";
+import { toBuffer, toText } from "../base/bytes.js";
+import { chunks, required } from "../base/collections.js";
+import { PatchqError } from "../base/error.js";
+import { listPaths } from "../base/paths.js";
+import { overlaps } from "../manifest/manifest.js";
+import { Project, STATE } from "../manifest/project.js";
+import type { TreeEntry } from "../objects/model.js";
+import { readVersions } from "../objects/tree.js";
+import { assertSafe } from "../patch/path.js";
+import { writesOf } from "../replay/files.js";
+import { WRITTEN_FILES_FORMAT } from "../state/formats.js";
+import type { Stored } from "../state/record.js";
+import { encodeRecord, readRecord } from "../state/record.js";
+import { saveFromDisk } from "../state/saved.js";
+import { ifExists, remove, writeAtomic } from "../system/files.js";
+import { Folder } from "../system/folder.js";
+import { withLock } from "../system/lock.js";
+import type { QueueResult } from "./replay-queue.js";
+import { filesOf } from "./replay-queue.js";
+import type { Session } from "./session.js";
+import { soundManifests } from "./trees.js";
+
 const RECORD = ".patchq-files";
 const BATCH = 500;
 
@@ -10,7 +35,12 @@ export type Overwrite = "refuse" | "save" | "discard";
  * Makes a folder hold a queue's result as plain files, and says whether anything changed. Only files that change are
  * written, and the build's own are left alone. A run that was cut short is finished by the next one.
  */
-export function writeBuildFolder(session: Session, result: QueueFiles, folder: string, overwrite: Overwrite): Promise<boolean> {
+export function writeBuildFolder(
+  session: Session,
+  result: QueueFiles,
+  folder: string,
+  overwrite: Overwrite,
+): Promise<boolean> {
   fs.mkdirSync(folder, { recursive: true });
   return withLock(join(folder, `${RECORD}.lock`), () => writeFolder(session, result, folder, overwrite));
 }
@@ -47,9 +77,10 @@ async function writeFolder(
     throw new PatchqError("tree-edited", `${folder} has edits or files of its own in ${listPaths(foreign)}`, { hint });
   }
   await session.upstream.cache.complete(target.tree.id, target.commit.id);
-  if (overwrite === "save") session.warnings.push(
-    ...saveFromDisk(session.project, session.name, "the files that were in the way are", disk, foreign),
-  );
+  if (overwrite === "save")
+    session.warnings.push(
+      ...saveFromDisk(session.project, session.name, "the files that were in the way are", disk, foreign),
+    );
   for (const path of foreign) if (disk.stat(path)?.isDirectory()) remove(join(folder, toText(path)));
   disk.delete(replaced);
 

@@ -130,7 +130,10 @@ function hunkTexts({ sections }: Patch): string[] {
 }
 
 /** Every file of the pin plus the queue, by id. None of upstream's is read. */
-export async function filesOf({ target, results }: Pick<QueueResult, "target" | "results">): Promise<Map<Bytes, TreeEntry>> {
+export async function filesOf({
+  target,
+  results,
+}: Pick<QueueResult, "target" | "results">): Promise<Map<Bytes, TreeEntry>> {
   const files = await target.tree.files();
   for (const { path, version } of results.flatMap((result) => writesOf(result.changes))) {
     if (version) files.set(path, { mode: version.mode, id: versionId(version) });

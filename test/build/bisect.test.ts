@@ -8,13 +8,16 @@ import { git, scratch } from "../support/git.js";
 import { text } from "../support/world.js";
 
 const VERIFY = "verify: 'grep -q untestable f && exit 125; echo built; ! grep -q broken f'\n";
-const treeOf = async (w: Awaited<ReturnType<typeof applied>>, code: number, ...args: string[]) => (await w.json(code, ...args)).trees[0];
+const treeOf = async (w: Awaited<ReturnType<typeof applied>>, code: number, ...args: string[]) =>
+  (await w.json(code, ...args)).trees[0];
 
 test("the search names the first bad one, and beside it only those that were skipped", async () => {
   await fc.assert(
     fc.asyncProperty(fc.array(fc.boolean(), { minLength: 1, maxLength: 30 }), fc.nat(), async (skips, n) => {
       const first = n % skips.length;
-      const found = await firstBad(skips.length, async (index) => (skips[index] ? "skipped" : index >= first ? "bad" : "good"));
+      const found = await firstBad(skips.length, async (index) =>
+        skips[index] ? "skipped" : index >= first ? "bad" : "good",
+      );
       expect(found).toContain(first);
       expect(found.slice(0, -1).every((index) => skips[index])).toBe(true);
     }),
@@ -24,7 +27,11 @@ test("the search names the first bad one, and beside it only those that were ski
 describe("bisect", () => {
   test("finds the commit past one that conflicts and one that cannot be tested, and leaves the project alone", async () => {
     const w = await applied(undefined, VERIFY);
-    const state = (n: number) => ({ 20: `step ${n}`, 22: n >= 6 ? "broken" : n === 1 ? "untestable" : "fine", ...(n === 3 && { 5: "clash" }) });
+    const state = (n: number) => ({
+      20: `step ${n}`,
+      22: n >= 6 ? "broken" : n === 1 ? "untestable" : "fine",
+      ...(n === 3 && { 5: "clash" }),
+    });
     const commits = Array.from({ length: 8 }, (_, n) => w.upstream.commit(text(state(n)), `Step ${n}`));
     const before = [w.sources(), w.files()];
     const { culprit, steps } = await treeOf(w, 1, "bisect", "--to", commits[7]);
@@ -44,10 +51,21 @@ describe("bisect", () => {
 
   test("follows a merge into its branch", async () => {
     const w = await applied(undefined, VERIFY);
-    const side = ["fine", "broken", "broken still"].map((word, n) => w.upstream.commit(text({ 20: word }), word, "side", n === 0 ? w.pin : undefined));
+    const side = ["fine", "broken", "broken still"].map((word, n) =>
+      w.upstream.commit(text({ 20: word }), word, "side", n === 0 ? w.pin : undefined),
+    );
     const main = w.upstream.commit(text({ 12: "main" }));
     const both = w.upstream.commit(text({ 12: "main", 20: "broken still" }), "tree", "other");
-    const merge = git(w.upstream.path, ["commit-tree", `${both}^{tree}`, "-p", main, "-p", side[2], "-m", "Merge"]).trim();
+    const merge = git(w.upstream.path, [
+      "commit-tree",
+      `${both}^{tree}`,
+      "-p",
+      main,
+      "-p",
+      side[2],
+      "-m",
+      "Merge",
+    ]).trim();
     w.upstream.git("update-ref", "refs/heads/main", merge);
     expect((await treeOf(w, 1, "bisect")).culprit.commit.id).toBe(side[1]);
   });
@@ -74,7 +92,10 @@ describe("needed", () => {
   const needs = ({ patches }) => patches.map(({ needed }) => needed);
 
   test("tries the build without each patch, and knows when a later one builds on it", async () => {
-    const w = await applied([text(), text(ONE), text(TWO), text({ ...TWO, 30: "better" })], "verify: grep -q better f\n");
+    const w = await applied(
+      [text(), text(ONE), text(TWO), text({ ...TWO, 30: "better" })],
+      "verify: grep -q better f\n",
+    );
     expect(needs(await treeOf(w, 1, "needed"))).toEqual([false, true, true]);
   });
 

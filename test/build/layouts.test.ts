@@ -145,3 +145,61 @@ describe("apply --into", () => {
     expect((await w.json(2, "apply", "--into", folder)).error.code).toBe("usage");
   });
 });
+
+describe("init", () => {
+  const start = (w: World, ...args: string[]) => w.report(0, "init", "lib", w.upstream.path, "--ref", "main", ...args);
+
+  test.each([
+    ["debian/patches", ["--patches", "debian/patches"]],
+    ["patches/lib", []],
+    ["pkg/debian/patches", ["--patches", "pkg/debian/patches", "--tree", "pkg"]],
+  ])("keeps the series in %s as the list", async (folder, args) => {
+    const w = withSeries("one.patch\n#off.patch\ntwo.patch\n", "", folder);
+    w.remove("manifests");
+    expect((await start(w, ...args)).warnings).toEqual([]);
+    expect(w.read("manifests/lib.yaml")).toContain(`series: ${folder}/series`);
+    await w.ok("apply");
+    await w.ok("check");
+  });
+
+  test("suggests references that check then accepts", async () => {
+    const w = withSeries("");
+    w.remove("manifests");
+    w.remove("debian/patches/series");
+    w.remove("debian/patches/off.patch");
+    const pin = w.upstream.git("rev-parse", "main").trim();
+    w.write("deps.cmake", `fetch(lib\n  REF ${pin}\n  PATCHES\n    \${DIR}/one.patch # why\n    \${DIR}/two.patch)\n`);
+    w.commitHost();
+    const [{ code, hint = "" }] = (await start(w, "--patches", "debian/patches")).warnings;
+    expect([code, hint.match(/file:/g)?.length]).toEqual(["references-found", 2]);
+    w.write("manifests/lib.yaml", `${w.read("manifests/lib.yaml")}${hint.slice(hint.indexOf("references:"))}\n`);
+    await w.ok("check");
+  });
+
+  test("leaves chosen files in a folder that another tree uses", async () => {
+    const w = withSeries("", "", "patches");
+    w.remove("manifests");
+    w.remove("patches/series");
+    await w.ok("init", "one", w.upstream.path, "--patches", "patches/one.patch", "--patches", "patches/two.patch");
+    await w.ok("init", "other", w.upstream.path, "--patches", "patches/off.patch");
+    await w.ok("check");
+    expect(fs.readdirSync(join(w.root, "patches"))).toEqual([
+      ".base",
+      ".other.base",
+      "off.patch",
+      "one.patch",
+      "two.patch",
+    ]);
+  });
+});
+
+test("other tools' YAML in manifests/ is no tree, and a manifest with a misspelt key still is", async () => {
+  const w = await applied();
+  w.write("manifests/kustomization.yaml", "apiVersion: v1\nkind: Kustomization\npatches:\n  - path: x.yaml\n");
+  w.write("manifests/values.yml", "replicas: 2\n");
+  w.write("deploy/manifests/app.yaml", "apiVersion: v1\nkind: Pod\n");
+  w.cwd = join(w.root, "deploy");
+  expect((await w.json(0, "check")).trees.map(({ name }) => name)).toEqual(["lib"]);
+  w.write("manifests/typo.yaml", "upstraem:\n  repo: x\npatches: []\n");
+  await w.exits(2, "check");
+});

@@ -172,7 +172,7 @@ test("progress is one line on a terminal, drawn late and wiped at the end, and e
     progress();
     progress("Fetching a long address", 0.5);
     vi.runAllTimers();
-    progress("Waiting");
+    progress("Waiting", undefined, "waiting");
     progress();
     return chunks;
   });

@@ -1,17 +1,19 @@
 import { apply } from "../../commands/apply.js";
 import { command } from "../command.js";
-import { flag, force, REPORT_FLAGS } from "../flags.js";
+import { flag, force, REPORT_FLAGS, variant } from "../flags.js";
 
 export const applyCommand = command({
   name: "apply",
   operands: "[NAME…]",
   about: "Make the tree equal the pin plus the queue; if a patch fails, change nothing",
   flags: {
+    variant,
+    into: flag.string("--into <dir>", "write plain files into this build folder, and leave the tree alone"),
     force,
     keepEdits: flag.boolean("--keep-edits", "succeed if the queue is applied and the tree has edits on top"),
     ...REPORT_FLAGS,
   },
-  examples: ["apply zlib"],
+  examples: ["apply zlib", "apply zlib --variant windows --into build/zlib"],
   async run(call) {
     // Imported statically: builds run this every time, and it loads its heavy part only when there is work.
     return call.report(await apply({ ...call.flags, ...call.options, names: call.words }));

@@ -28,7 +28,9 @@ export const bisectCommand = command({
       result.trees.flatMap(({ name, culprit, candidates = [], note, steps }) => {
         const lastBad = steps.findLast((step) => step.result === "bad");
         const skipped = steps.filter((step) => step.result === "skipped");
-        const headline = culprit ? `verify first fails with ${described(culprit)}` : (note ?? "some could not be tried, so the first that fails is one of:");
+        const headline = culprit
+          ? `verify first fails with ${described(culprit)}`
+          : (note ?? "some could not be tried, so the first that fails is one of:");
         return [
           `${name}: ${headline}`,
           ...candidates.map((one) => `  ${described(one)}`),
@@ -46,17 +48,24 @@ export const neededCommand = command({
   name: "needed",
   operands: "[NAME]",
   about: "Run the manifest's verify command without each patch, to find those that it does not need",
-  flags: { to: flag.string("--to <ref>", "try the queue on this tag, branch, commit or archive (default: the pin)"), ...TRIAL_FLAGS },
+  flags: {
+    to: flag.string("--to <ref>", "try the queue on this tag, branch, commit or archive (default: the pin)"),
+    ...TRIAL_FLAGS,
+  },
   examples: ["needed zlib --to v1.3.2"],
   async run(call) {
     const { needed } = await import("../../commands/try/needed.js");
     const result = await needed({ ...call.flags, ...call.options, name: call.operands(0).name });
-    const word = (need: boolean | null): string => (need === null ? "unknown" : need ? "needed" : "not needed").padEnd(10);
+    const word = (need: boolean | null): string =>
+      (need === null ? "unknown" : need ? "needed" : "not needed").padEnd(10);
     call.print(result, () =>
       result.trees.flatMap(({ name, patches }) =>
         [
           `${name}:`,
-          ...patches.map(({ file, needed: need, reason, log }) => `  ${word(need)}  ${file}: ${reason}${log && need !== false ? ` (${log})` : ""}`),
+          ...patches.map(
+            ({ file, needed: need, reason, log }) =>
+              `  ${word(need)}  ${file}: ${reason}${log && need !== false ? ` (${log})` : ""}`,
+          ),
         ].map(printable),
       ),
     );

@@ -44,15 +44,23 @@ export async function adoptPatches(
     });
   });
   for (const patch of found) patch.unpacked = await unpackPatch(patch.source, patch.shown);
-  const recorded = readLimited(join(folder, ".base"), LIMITS.manifestBytes, shown(".base"));
+  const inside = project.relative(folder);
+  // Files that were chosen from another tree's folder stay there. Its `.base` is that tree's.
+  const isShared = isChosen && taken.includes(inside ?? "");
+  const recorded = isShared ? undefined : readLimited(join(folder, ".base"), LIMITS.manifestBytes, shown(".base"));
   const base = recorded === undefined || found.length === 0 ? undefined : parseBase(recorded, shown(".base"));
   const { tree } = await upstream.revision(base ?? manifest.pin);
   const subdir = manifest.pin.subdir && fromText(manifest.pin.subdir);
   const { fitted, tolerance } = await leastTolerance(tree, found, { subdir, usual: listing ? 1 : undefined });
   const { fuzz = 0, whitespace } = tolerance;
 
-  const inside = project.relative(folder);
-  const stays = inside && !overlaps(inside, manifest.tree) && !taken.includes(inside) ? inside : undefined;
+  const isInTree = inside?.startsWith(`${manifest.tree}/`) && manifest.mode === "files";
+  const stays =
+    inside && (isInTree || !overlaps(inside, manifest.tree)) && (isShared || !taken.includes(inside))
+      ? inside
+      : undefined;
+  const isListed = fitted.every(({ strip = 1, fit }) => strip === fit.strip);
+  const series = stays && listing && isListed ? `${stays}/${listing}` : undefined;
   const warnings: Problem[] = fitted
     .filter(({ fit }) => fit.isGuess)
     .map(({ fit, shown: file }) => ({ code: "strip-guessed", message: guessNote(fit), file }));
@@ -67,8 +75,8 @@ export async function adoptPatches(
     const message = "`whitespace: ignore` is set, because some hunks match only with white space ignored";
     warnings.push({ code: "whitespace", message, file: manifest.file });
   }
-  if (stays && listing) {
-    const message = `the manifest now holds the order, and ${stays}/${listing} will not be kept up to date`;
+  if (stays && listing && !series) {
+    const message = `${stays}/${listing} lacks the strip levels that the patches need, so the manifest holds the list and that file is not kept up to date`;
     warnings.push({ code: "series-retired", message });
   }
   // Copies of files from several folders need not repeat those folders.
@@ -78,7 +86,7 @@ export async function adoptPatches(
     source,
     unpacked,
   }));
-  return { patches, folder: stays, fuzz, whitespace, base, warnings };
+  return { patches, folder: stays, series, fuzz, whitespace, base, warnings };
 }
 
 type Hints = Pick<FitOptions, "usual" | "subdir">;

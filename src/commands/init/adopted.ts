@@ -16,6 +16,8 @@ export interface Adopted {
   warnings: Problem[];
   /** Where the patch files stay, if they are in the project already. */
   folder?: string;
+  /** The series file there, which stays the list. */
+  series?: string;
   fuzz?: number;
   whitespace?: Manifest["whitespace"];
   /** Where the queue turned out to start. */

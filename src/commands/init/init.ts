@@ -1,10 +1,11 @@
 import fs from "node:fs";
-import { resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { PatchqError } from "../../base/error.js";
 import { shellWord } from "../../base/text.js";
 import { createManifest } from "../../manifest/create.js";
 import { sourceAsWritten } from "../../manifest/location.js";
-import { type Manifest, overlaps, parseManifest } from "../../manifest/manifest.js";
+import { type Manifest, overlaps } from "../../manifest/manifest.js";
+import { LISTINGS } from "../../manifest/patch-folder.js";
 import { writeBase } from "../../manifest/pin.js";
 import { Project } from "../../manifest/project.js";
 import { patchLocation } from "../../manifest/queue.js";
@@ -13,6 +14,7 @@ import type { Report, TreeReport } from "../../report/schema.js";
 import { nameOrder } from "../../session/numbering.js";
 import { needsNoPerson, queueReport, replayAtPin } from "../../session/replay-queue.js";
 import { Session } from "../../session/session.js";
+import { baseFileOf } from "../../session/shared-folder.js";
 import { staleness } from "../../session/staleness.js";
 import { soundManifests } from "../../session/trees.js";
 import type { FileWrite } from "../../state/file-write.js";
@@ -28,6 +30,7 @@ import { adoptFork } from "./adopt-fork.js";
 import { adoptPatches } from "./adopt-patches.js";
 import type { Adopted } from "./adopted.js";
 import { blankPin, type InitOptions, refuseMisuse, withDefaults } from "./options.js";
+import { suggestReferences } from "./suggest-references.js";
 
 /** Writes a manifest, and adopts whatever patches there are already. If it cannot run, it writes nothing. */
 export async function init(given: InitOptions): Promise<Report> {
@@ -41,7 +44,7 @@ export async function init(given: InitOptions): Promise<Report> {
       throw new PatchqError("exists", `${file} exists`, { hint: "choose another name, or edit that manifest" });
   };
   refuseTaken();
-  const options = await withDefaults(project, { ...given, cwd });
+  const options = await withDefaults(project, withOwnPatches(project, { ...given, cwd }));
   const blank = createManifest(file, options, blankPin(project, options), NOTHING);
   const others = soundManifests(project);
   refuseOverlap(blank, others);
@@ -51,8 +54,8 @@ export async function init(given: InitOptions): Promise<Report> {
     createManifest(file, { ...options, track }, adopted.pin ?? pin, adopted);
   await upstream.revision(pin);
   const adopted = await adopt(project, manifestFor(NOTHING), upstream, options, others);
-  const manifest = withWhitespace(manifestFor(adopted), adopted);
-  const sharer = others.find(({ folder }) => folder === manifest.folder);
+  const manifest = manifestFor(adopted);
+  const sharer = others.find(({ folder }) => folder === manifest.folder && !adopted.folder);
   if (sharer)
     throw new PatchqError("exists", `${manifest.folder} holds the patches of ${sharer.name}`, {
       hint: "choose another name",
@@ -80,11 +83,16 @@ export async function init(given: InitOptions): Promise<Report> {
 
 const NOTHING: Adopted = { patches: [], warnings: [] };
 
-function withWhitespace(manifest: Manifest, { whitespace }: Adopted): Manifest {
-  const { name, file, source } = manifest;
-  return manifest.whitespace === whitespace
-    ? manifest
-    : parseManifest(name, file, `${source}whitespace: ${whitespace}\n`);
+/** A series file in the tree's usual folder is adopted unasked, and patches inside the tree make it plain files. */
+function withOwnPatches(project: Project, options: InitOptions & { cwd: string }): InitOptions & { cwd: string } {
+  const { name, cwd, fork, fromDir } = options;
+  const usual = project.path(`patches/${name}`);
+  const hasSeries =
+    fork === undefined && fromDir === undefined && LISTINGS.some((file) => fs.existsSync(join(usual, file)));
+  const patches = options.patches ?? (hasSeries ? usual : undefined);
+  const tree = options.tree === undefined ? project.path(`vendor/${name}`) : resolve(cwd, options.tree);
+  const isInTree = [patches ?? []].flat().some((path) => new Project(tree).relative(resolve(cwd, path)));
+  return { ...options, patches, mode: options.mode ?? (isInTree ? "files" : undefined) };
 }
 
 function refuseOverlap({ tree }: Manifest, others: readonly Manifest[]): void {
@@ -118,7 +126,7 @@ function filesOf(project: Project, manifest: Manifest, adopted: Adopted): FileWr
       throw new PatchqError("exists", `${location} exists, with other content`);
     return writeOver(project, location, source);
   });
-  const base = writeOver(project, patchLocation(manifest, ".base"), writeBase(adopted.base ?? manifest.pin));
+  const base = writeOver(project, baseFileOf(project, manifest), writeBase(adopted.base ?? manifest.pin));
   // The manifest goes first: it is how the next command finds the project, and with it a journal.
   return [...writeOver(project, manifest.file, manifest.source), ...patches, ...base];
 }
@@ -135,6 +143,7 @@ async function reportOn(session: Session): Promise<TreeReport> {
   );
   for (const problem of [...staleness(session), ...unlisted(session), ...gitlink]) session.warnings.push(problem);
   await warnOfFolder(session);
+  await suggestReferences(session);
   for (const problem of nameOrder(word, manifest.patches)) session.warnOnce(problem);
   if (/^https?:\/\/[^/]*@/.test(manifest.pin.source)) {
     const hint = "remove them before you commit it, and use git's credential helper";

@@ -1,3 +1,8 @@
+import { needsPerson } from "../../base/status.js";
+import type { Problem } from "../../report/schema.js";
+import type { Trial, TrialOptions } from "./trials.js";
+import { Trials } from "./trials.js";
+
 export interface PatchNeed {
   file: string;
   /** Null where `verify` could not tell. */
@@ -22,28 +27,59 @@ export interface Needs {
 export function needed(options: TrialOptions = {}): Promise<Needs> {
   return Trials.run(options, async (trials) => {
     const { upstream, name, warnings, manifest } = trials.session;
-    const target = await upstream.target(options.to === undefined ? manifest.pin : await upstream.source.resolve(options.to, options.cwd));
+    const target = await upstream.target(
+      options.to === undefined ? manifest.pin : await upstream.source.resolve(options.to, options.cwd),
+    );
     const results = await trials.replay(target);
     // Patches that conflict cannot be tried in, only out: all of them at once.
     const open = results.flatMap(({ applied, status }) => (needsPerson(status) ? [applied.file] : []));
     const rest = trials.todo.filter(({ file }) => !open.includes(file));
     const subject = open.length > 0 ? `without ${open.join(", ")}` : "the whole queue";
-    const whole = await trials.try(subject, target, open.length > 0 ? await trials.replay(target, rest) : results, rest.length);
+    const whole = await trials.try(
+      subject,
+      target,
+      open.length > 0 ? await trials.replay(target, rest) : results,
+      rest.length,
+    );
     const patches: PatchNeed[] = [];
-    for (const [index, { applied: { file }, dropped, status }] of results.entries()) {
-      const known = (need: boolean | null, reason: string, log?: string): number => patches.push({ file, needed: need, reason, log });
+    for (const [
+      index,
+      {
+        applied: { file },
+        dropped,
+        status,
+      },
+    ] of results.entries()) {
+      const known = (need: boolean | null, reason: string, log?: string): number =>
+        patches.push({ file, needed: need, reason, log });
       if (dropped && status === "upstreamed") known(false, "upstream has it");
-      else if (open.includes(file) && (whole.result === "good" || open.length === 1)) patches.push(needFrom(file, whole));
-      else if (whole.result !== "good") known(null, `verify ${whole.reason ? "cannot be run" : "fails"} ${open.length > 0 ? subject : `with ${subject}`}`, whole.log);
+      else if (open.includes(file) && (whole.result === "good" || open.length === 1))
+        patches.push(needFrom(file, whole));
+      else if (whole.result !== "good")
+        known(
+          null,
+          `verify ${whole.reason ? "cannot be run" : "fails"} ${open.length > 0 ? subject : `with ${subject}`}`,
+          whole.log,
+        );
       else {
-        const without = await trials.replay(target, rest.filter((entry) => entry.file !== file));
+        const without = await trials.replay(
+          target,
+          rest.filter((entry) => entry.file !== file),
+        );
         const user = without.find((result) => needsPerson(result.status));
         if (user) known(true, `${user.applied.file} builds on it`);
-        else patches.push(needFrom(file, await trials.try(`without ${file}`, target, without, results.length - index - 1)));
+        else
+          patches.push(
+            needFrom(file, await trials.try(`without ${file}`, target, without, results.length - index - 1)),
+          );
       }
     }
     const isFinding = whole.result === "bad" || patches.some((patch) => patch.needed === false);
-    return { version: 1, command: "needed", trees: [{ name, outcome: isFinding ? "failed" : "judged", patches, warnings }] };
+    return {
+      version: 1,
+      command: "needed",
+      trees: [{ name, outcome: isFinding ? "failed" : "judged", patches, warnings }],
+    };
   });
 }
 

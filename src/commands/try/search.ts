@@ -1,3 +1,6 @@
+import { required } from "../../base/collections.js";
+import type { Trial } from "./trials.js";
+
 /** A long run of commits at which the queue conflicts is not worth trying one by one. */
 const MOST_SKIPS = 40;
 
@@ -5,7 +8,10 @@ const MOST_SKIPS = 40;
  * Finds the first bad one of `count` things, where the last is known to be bad and whatever comes before the first is
  * good. Gives all that it can be, in order: more than one where some had to be skipped.
  */
-export async function firstBad(count: number, test: (index: number, left: number) => Promise<Trial["result"]>): Promise<number[]> {
+export async function firstBad(
+  count: number,
+  test: (index: number, left: number) => Promise<Trial["result"]>,
+): Promise<number[]> {
   let [good, bad] = [-1, count - 1];
   let skipped: number[] = [];
   while (skipped.length < MOST_SKIPS) {

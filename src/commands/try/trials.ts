@@ -1,6 +1,22 @@
+import fs from "node:fs";
 import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { execa } from "execa";
+import { PatchqError } from "../../base/error.js";
+import { needsPerson } from "../../base/status.js";
+import { userEnvironment } from "../../git/run.js";
+import type { PatchResult } from "../../replay/model.js";
+import { reading } from "../../session/access.js";
+import { requireApart, writeBuildFolder } from "../../session/build-folder.js";
+import type { Options } from "../../session/options.js";
+import type { QueueResult } from "../../session/replay-queue.js";
+import { applyQueueAt, needsNoPerson, rebaseOnto, todoOf } from "../../session/replay-queue.js";
+import type { Session } from "../../session/session.js";
+import { chooseTree, projectOf } from "../../session/trees.js";
+import type { Plan, TodoEntry } from "../../state/plan.js";
+import { readPlan } from "../../state/plan.js";
+import { remove } from "../../system/files.js";
+import type { Revision } from "../../upstream/source.js";
 
 /** As for `git bisect run`: the command cannot tell. */
 const EXIT_SKIP = 125;
@@ -43,7 +59,10 @@ export class Trials {
   }
 
   /** Runs `work` on the tree that is meant. Nothing in the project is written, and no lock is held meanwhile. */
-  static async run<T>(options: TrialOptions, work: (trials: Trials, paused: Plan | undefined) => Promise<T>): Promise<T> {
+  static async run<T>(
+    options: TrialOptions,
+    work: (trials: Trials, paused: Plan | undefined) => Promise<T>,
+  ): Promise<T> {
     const project = projectOf(options);
     return reading(project, chooseTree(project, options.name, options), options, async (session) => {
       const { manifest, upstream, word } = session;
@@ -54,7 +73,9 @@ export class Trials {
       const base = await upstream.revision(session.base);
       const atBase = await applyQueueAt(session, base);
       if (!needsNoPerson(atBase))
-        throw new PatchqError("usage", "the queue fails where it was written", { hint: `repair it with: patchq resolve ${word}` });
+        throw new PatchqError("usage", "the queue fails where it was written", {
+          hint: `repair it with: patchq resolve ${word}`,
+        });
       // During a pause, what was chosen so far holds here too. Answers to conflicts come from the recorded resolutions.
       const paused = readPlan(project, manifest);
       const todo = todoOf(session, atBase).flatMap((entry) => {
@@ -80,14 +101,20 @@ export class Trials {
   /** Tries some patches on a revision. `left` is about how many trials are still to come. */
   async try(subject: string, target: Revision, results: PatchResult[], left: number): Promise<Trial> {
     const open = results.find(({ status }) => needsPerson(status));
-    const trial = open ? { result: "skipped" as const, reason: `${open.applied.file} conflicts` } : await this.verify(subject, { target, results }, left);
+    const trial = open
+      ? { result: "skipped" as const, reason: `${open.applied.file} conflicts` }
+      : await this.verify(subject, { target, results }, left);
     this.done.push({ subject, ...trial });
     const { result, reason } = trial;
     this.session.options.progress?.(`${subject}: ${result}${reason ? ` (${reason})` : ""}`, undefined, "step");
     return { subject, ...trial };
   }
 
-  private async verify(subject: string, queue: Pick<QueueResult, "target" | "results">, left: number): Promise<Omit<Trial, "subject">> {
+  private async verify(
+    subject: string,
+    queue: Pick<QueueResult, "target" | "results">,
+    left: number,
+  ): Promise<Omit<Trial, "subject">> {
     const { session, folder, home, done } = this;
     session.options.progress?.(`Trying ${subject}`, done.length / (done.length + left + 1));
     await writeBuildFolder(session, queue, folder, this.into ? "save" : "discard");
