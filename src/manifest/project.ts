@@ -1,3 +1,4 @@
+import { distance } from "fastest-levenshtein";
 import fs from "node:fs";
 import { dirname, isAbsolute, join, posix, relative, resolve, sep } from "node:path";
 import { PatchqError } from "../base/error.js";
@@ -110,7 +111,8 @@ function topLevelValue(text: string, key: string): string | undefined {
  */
 function isOtherYaml(text: string): boolean {
   if (/^apiVersion:/m.test(text) && /^kind:/m.test(text)) return !/^upstream:/m.test(text);
-  return (
-    /^[\s-]*[\w"'.-]+:/m.test(text) && !/(^|[\s{,])["']?(upstream|patches|series|commit|sha256)["']?\s*:/i.test(text)
-  );
+
+  const keys = [...text.matchAll(/(?:^|[\s{,])["']?([\w.-]+)["']?[ \t]*:/g)].map(([, key = ""]) => key.toLowerCase());
+  const isOwn = (key: string): boolean => distance(key, "upstream") <= 2 || ["patches", "series", "commit", "sha256"].includes(key);
+  return keys.length > 0 && !keys.some(isOwn);
 }
