@@ -102,6 +102,7 @@ async function* chunksOf(
       yield chunk;
     }
   } catch (cause) {
+    callContext().signal?.throwIfAborted();
     if (cause instanceof PatchqError) throw cause;
     throw new PatchqError("fetch-failed", `Cannot fetch ${shown}: ${explain(cause)}.`);
   } finally {

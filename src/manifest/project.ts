@@ -1,6 +1,6 @@
-import { distance } from "fastest-levenshtein";
 import fs from "node:fs";
 import { dirname, isAbsolute, join, posix, relative, resolve, sep } from "node:path";
+import { distance } from "fastest-levenshtein";
 import { PatchqError } from "../base/error.js";
 import { LIMITS } from "../base/limits.js";
 import { foldersAbove, isWithin } from "../base/paths.js";
@@ -113,6 +113,7 @@ function isOtherYaml(text: string): boolean {
   if (/^apiVersion:/m.test(text) && /^kind:/m.test(text)) return !/^upstream:/m.test(text);
 
   const keys = [...text.matchAll(/(?:^|[\s{,])["']?([\w.-]+)["']?[ \t]*:/g)].map(([, key = ""]) => key.toLowerCase());
-  const isOwn = (key: string): boolean => distance(key, "upstream") <= 2 || ["patches", "series", "commit", "sha256"].includes(key);
+  const isOwn = (key: string): boolean =>
+    distance(key, "upstream") <= 2 || ["patches", "series", "commit", "sha256"].includes(key);
   return keys.length > 0 && !keys.some(isOwn);
 }

@@ -27,16 +27,19 @@ describe("a folder of patches", () => {
     expect([w.read("third party/0002-b.patch"), w.exists("patches")]).toEqual([second, false]);
   });
 
-  test.each(["series", ".patches"])("follows %s, and takes a patch that it comments out as switched off", async (listing) => {
-    const w = new World();
-    w.upstream.commit(text());
-    w.write("debian/z/first", plainDiff("f.orig", "f", 5, "one"));
-    w.write("debian/a.diff", w.upstream.diff(text({ 5: "one" }), text({ 5: "two" })));
-    w.write("debian/off.patch", plainDiff("a/f", "b/f", 20, "off"));
-    w.write(`debian/${listing}`, "\xef\xbb\xbf# order\r\nz/first -p0\r\n#off.patch\r\na.diff # last");
-    expect(codes(await init(w, 0, "--patches", `debian/${listing}`))).toEqual([]);
-    expect(await applied(w)).toEqual(text({ 5: "two" }));
-  });
+  test.each(["series", ".patches"])(
+    "follows %s, and takes a patch that it comments out as switched off",
+    async (listing) => {
+      const w = new World();
+      w.upstream.commit(text());
+      w.write("debian/z/first", plainDiff("f.orig", "f", 5, "one"));
+      w.write("debian/a.diff", w.upstream.diff(text({ 5: "one" }), text({ 5: "two" })));
+      w.write("debian/off.patch", plainDiff("a/f", "b/f", 20, "off"));
+      w.write(`debian/${listing}`, "\xef\xbb\xbf# order\r\nz/first -p0\r\n#off.patch\r\na.diff # last");
+      expect(codes(await init(w, 0, "--patches", `debian/${listing}`))).toEqual([]);
+      expect(await applied(w)).toEqual(text({ 5: "two" }));
+    },
+  );
 
   test("at -p0, neither a namesake at the top nor a new file's folder is mistaken", async () => {
     const w = new World();
