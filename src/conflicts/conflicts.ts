@@ -183,6 +183,11 @@ export class Conflicts {
     return { before: margin(-1), after: margin(1) };
   }
 
+  /** The whole file that an entry over lines is in, as it is now. */
+  textAround(entry: Entry): Bytes | undefined {
+    return this.places.get(entry)?.onDisk.texts.join("");
+  }
+
   /** A file with one side in the place of every open conflict, as a merge tool wants it. */
   side(path: Bytes, side: "base" | "upstream" | "patch"): Bytes {
     return this.filesOnDisk.get(path)?.side(side) ?? "";

@@ -107,7 +107,7 @@ export class Controller {
       case "lines": {
         const savedAnswers = await this.writing(() => conflicts.chooseText(effect.entry, effect.text));
         return this.answered(
-          `Conflict ${effect.entry.number}: the selected lines${costClause([effect.entry])}`,
+          `Conflict ${effect.entry.number}: your selection${costClause([effect.entry])}`,
           savedAnswers,
         );
       }

@@ -107,7 +107,7 @@ function pageWindow(page: Page, board: Board, width: number, height: number, sea
     const pane = {
       title: [{ text: page.title, tone: "strong" as const }],
       rows: page.rows,
-      focus: search?.at?.row ?? 0,
+      focus: 0,
     };
     return windowOn(pane, width, height, page.scroll, search);
   }

@@ -1,19 +1,27 @@
 import parseDiff from "parse-diff";
+import { splitLines, toText } from "../base/bytes.js";
 import { count } from "../base/text.js";
 import type { Entry } from "../conflicts/model.js";
+import { substance } from "../merge/tokens.js";
 import type { Commit } from "../objects/model.js";
 import type { Tone } from "../report/document.js";
 import { adviceLines, adviceOf, reasons, sweepName, targetOf, touchedByLines } from "../report/phrases.js";
 import type { HunkReport, PatchReport } from "../report/schema.js";
 import { type Span, spansOf, tail, widthOf } from "./cells.js";
 import { KEY_GROUPS } from "./keys.js";
-import { diffRows, proseRows, type Row } from "./rows.js";
+import { diffRows, isCrlf, proseRows, type Row, shown, textOf } from "./rows.js";
+import type { TextPage } from "./state.js";
 import { type Board, type Page, UNSCROLLED } from "./state.js";
 import { answerOf, costClause, creditOf, nounOf, placeOf } from "./words.js";
 
 /** A line of the overview: a patch by its index, or one of the paused patch's entries. */
 type QueueLine = number | Entry;
 
+/** A line with fewer letters and digits, such as `endif()`, is found all over a file. */
+const LEAST_SUBSTANCE = 10;
+const STOP_DISTANCE = 8;
+/** The rows in sight above one that a page is scrolled to. */
+export const ROWS_ABOVE = 2;
 const BLANK: Row = { spans: [] };
 const DIFF_TONES: Record<string, Tone> = { "+": "clean", "-": "conflict", "@": "merged" };
 
@@ -64,10 +72,11 @@ export function helpPage(): Page {
   return textPage("keys", rows);
 }
 
-export function commitPage(commit: Commit, diff: string, width: number): Page {
+/** A commit may change a whole file, so the page has a stop wherever it changes lines of the conflict. */
+export function commitPage(commit: Commit, diff: string, width: number, { conflict }: Entry): Page {
   const row = (text: string, tone?: Tone): Row => ({ spans: [{ text: text.replace(/\r$/, ""), tone }] });
   const body = commit.body.trim();
-  return textPage(`upstream commit ${commit.id}`, [
+  const page = textPage(`upstream commit ${commit.id}`, [
     ...proseRows(commit.subject, width, "strong"),
     row(creditOf(commit), "faint"),
     BLANK,
@@ -79,6 +88,36 @@ export function commitPage(commit: Commit, diff: string, width: number): Page {
         .map((line) => row(line, DIFF_TONES[line.charAt(0)])),
     ]),
   ]);
+  const lines = "base" in conflict ? [...conflict.base, ...conflict.upstream] : [];
+  const own = new Set(lines.filter((line) => substance(line) >= LEAST_SUBSTANCE).map((line) => toText(line).trim()));
+  const stops: number[] = [];
+  let last = Number.NEGATIVE_INFINITY;
+  for (const [index, { spans }] of page.rows.entries()) {
+    const text = textOf(spans);
+    if (!/^[-+]/.test(text) || !own.has(text.slice(1).trim())) continue;
+    if (index - last > STOP_DISTANCE) stops.push(index);
+    last = index;
+  }
+  return { ...page, stops };
+}
+
+/** The file on disk, opened at an entry. Nothing for a conflict that is not over lines. */
+export function filePage(board: Board, entry: Entry): TextPage | undefined {
+  const [text, line] = [board.textAround(entry), board.lineOf(entry) ?? 1];
+  if (text === undefined || !("path" in entry.conflict)) return undefined;
+  const lines = splitLines(text);
+  const digits = String(lines.length).length;
+  const rows = shown(lines, isCrlf(lines)).map(
+    (text, index): Row => ({
+      gutter: { text: `${String(index + 1).padStart(digits)} `, tone: "faint" },
+      spans: [{ text }],
+    }),
+  );
+  return { ...scrolledTo(textPage(toText(entry.conflict.path), rows), line - 1), stops: [line - 1] };
+}
+
+export function scrolledTo(page: TextPage, row: number): TextPage {
+  return { ...page, scroll: { down: Math.max(0, row - ROWS_ABOVE), right: 0 } };
 }
 
 /** Any patch of the queue with its result from the last replay, read-only. */
@@ -130,6 +169,6 @@ function hunkRows(patch: PatchReport, hunk: HunkReport): Row[] {
   ];
 }
 
-function textPage(title: string, rows: Row[]): Page {
+function textPage(title: string, rows: Row[]): TextPage {
   return { kind: "text", title, rows, scroll: UNSCROLLED };
 }

@@ -238,11 +238,7 @@ function dropRows({ pause }: Board, { width }: Room): Row[] {
 function sideTitle(entry: Entry, role: "upstream" | "patch", remark = ""): Span[] {
   const { state, conflict } = entry;
   const isOffered = conflict.kind !== "file" || conflict[role].writes.length > 0;
-  const given = isOffered ? costOf(entry, role) : undefined;
-  const isFree = role === "upstream" && conflict.kind === "lines" && given?.lost === 0;
-  const cost: Span = isFree
-    ? { text: "loses no line of the patch's change", tone: "clean" }
-    : { text: costWords(given ?? {}), tone: "proposed" };
+  const cost: Span = { text: costWords((isOffered && costOf(entry, role)) || {}), tone: "proposed" };
   const isTaken =
     state === role ||
     state.startsWith("both") ||

@@ -11,7 +11,7 @@ import { SMALLEST } from "./layout.js";
 import { onListKey } from "./list-keys.js";
 import { type ListRow, listOf } from "./lists.js";
 import { goTo, move, nextOpen, openPage, scrolled, withPage } from "./moves.js";
-import { commitPage, helpPage } from "./pages.js";
+import { commitPage, filePage, helpPage, ROWS_ABOVE, scrolledTo } from "./pages.js";
 import { findNext, onSearchKey } from "./search.js";
 import type { Board, Event, Page, State, Turn } from "./state.js";
 import { UNSCROLLED } from "./state.js";
@@ -28,7 +28,9 @@ export function reduce(state: State, event: Event, board: Board): Turn {
     case "diff": {
       const commit = event.commit ?? commitOf(required(board.entries[state.cursor]));
       if (!commit) return refuse(state, "That commit could not be read.");
-      return [openPage(state, commitPage(commit, event.diff, state.size.columns))];
+      return [
+        openPage(state, commitPage(commit, event.diff, state.size.columns, required(board.entries[state.cursor]))),
+      ];
     }
     case "answered": {
       const { said, savedAnswers, stays } = event;
@@ -81,8 +83,19 @@ function onKey(state: State, key: string, board: Board): Turn {
 
 function onPageKey(state: State, page: Page, action: Action, board: Board): Turn {
   // Closing the list of lines discards the selection, so only Esc and q do that.
-  const closing = ["back", "leave", ...(page.kind === "lines" ? [] : ["help", "commit", "queue", "merged", "why"])];
+  const closing = [
+    "back",
+    "leave",
+    ...(page.kind === "lines" ? [] : ["help", "commit", "queue", "merged", "why", "file"]),
+  ];
   if (closing.includes(action)) return [{ ...state, pages: state.pages.slice(0, -1), search: undefined }];
+  if (page.kind === "text" && (action === "nextOpen" || action === "previousOpen")) {
+    const [stops, now] = [page.stops ?? [], page.scroll.down + ROWS_ABOVE];
+    const row = action === "nextOpen" ? stops.find((stop) => stop > now) : stops.findLast((stop) => stop < now);
+    // With none left in that direction, it wraps round.
+    const stop = row ?? stops.at(action === "nextOpen" ? 0 : -1);
+    return [stop === undefined ? state : withPage(state, scrolledTo(page, stop))];
+  }
   if (page.kind === "text") return [withPage(state, { ...page, scroll: scrolled(state, page.scroll, action, board) })];
   if (page.kind === "merged" && (action === "undo" || action === "redo"))
     return required(command(state, action, board));
@@ -178,6 +191,10 @@ function command(state: State, action: Action, board: Board): Turn | undefined {
     }
     case "queue":
       return openList(state, "queue", (row) => row.entry === entry, board);
+    case "file": {
+      const page = filePage(board, entry);
+      return page ? [openPage(state, page)] : refuse(state, "This conflict is not over lines of a file.");
+    }
     case "why":
       return openList(state, "why", (row) => row.commit !== undefined, board);
     case "merged": {

@@ -1,7 +1,8 @@
 import { required } from "../base/collections.js";
 import { conflictPanes } from "./layout.js";
 import { listOf } from "./lists.js";
-import { withPage } from "./moves.js";
+import { openPage, withPage } from "./moves.js";
+import { filePage, scrolledTo } from "./pages.js";
 import { patternOf, type Row, textOf } from "./rows.js";
 import { type Board, type Search, type State, UNSCROLLED } from "./state.js";
 import { placeOf } from "./words.js";
@@ -18,7 +19,7 @@ export function onSearchKey(state: State, { text }: Search, key: string, board: 
   return { ...state, search: { text: edited, isTyping: true } };
 }
 
-/** Goes to the next match on the page, or else in the panes and paths of the conflicts. It wraps round at the end. */
+/** Goes to the next match on the page, or else in the conflicts and then in the file. It wraps round at the end. */
 export function findNext(state: State, direction: 1 | -1, board: Board): State {
   const { text, at } = required(state.search);
   const pattern = patternOf(text);
@@ -31,11 +32,13 @@ export function findNext(state: State, direction: 1 | -1, board: Board): State {
   const page = state.pages.at(-1);
   if (page) {
     const places = matchesIn(page.kind === "text" ? page.rows : listOf(page, board, state.size.columns - 2).rows);
-    const found =
-      after(places, page.kind === "text" ? at : { pane: 0, row: page.selected }) ?? after(places, undefined);
-    const selection = page.kind === "text" ? {} : { selected: found?.row ?? 0 };
-    if (found)
-      return { ...withPage(state, { ...page, ...selection, scroll: UNSCROLLED }), search: { text, at: found } };
+    const from = page.kind === "text" ? (at?.row ?? page.scroll.down - 1) : page.selected;
+    const found = after(places, { pane: 0, row: from }) ?? after(places, undefined);
+    if (found) {
+      const moved =
+        page.kind === "text" ? scrolledTo(page, found.row) : { ...page, selected: found.row, scroll: UNSCROLLED };
+      return { ...withPage(state, moved), search: { text, at: found } };
+    }
   }
   const { length } = board.entries;
   for (let step = 0; !page && step <= length; step++) {
@@ -48,5 +51,9 @@ export function findNext(state: State, direction: 1 | -1, board: Board): State {
     const zoom = state.zoom === undefined || found.pane < 0 ? state.zoom : found.pane;
     return { ...state, cursor, zoom, scroll: UNSCROLLED, search: { text, at: found } };
   }
+  // Upstream may have moved the lines to another part of the file.
+  const file = page ? undefined : filePage(board, required(board.entries[state.cursor]));
+  if (file && matchesIn(file.rows).length > 0)
+    return findNext({ ...openPage(state, file), search: { text } }, direction, board);
   return { ...state, search: undefined, notice: { text: `Not found: ${text}`, tone: "conflict" } };
 }

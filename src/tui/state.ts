@@ -18,6 +18,7 @@ export type Board = Pick<
   | "isHandEdited"
   | "lineOf"
   | "around"
+  | "textAround"
   | "merged"
   | "message"
   | "unbalanced"
@@ -51,7 +52,16 @@ export interface Scroll {
   right: number;
 }
 
-export type Page = { kind: "text"; title: string; rows: Row[]; scroll: Scroll } | ListPage;
+export type Page = TextPage | ListPage;
+
+export interface TextPage {
+  kind: "text";
+  title: string;
+  rows: Row[];
+  scroll: Scroll;
+  /** The rows that `n` and `N` go to. */
+  stops?: number[];
+}
 
 export type ListPage = { selected: number; scroll: Scroll } & (
   | { kind: "queue" | "merged" | "why" }

@@ -40,7 +40,8 @@ it("searches across conflicts and on a page, and takes no typed letter as a comm
   expect(await screen.press("/ 1 ( c q Enter")).toContain("conflict 2 of 2");
   expect(await screen.press("/ p a t c h e d Enter n")).toContain("conflict 1 of 2");
   expect(await screen.press("N")).toContain("conflict 2 of 2");
-  expect(await screen.press("? / s u s p e n d Enter")).toContain("Ctrl-Z");
+  expect(await screen.press("Esc / l i n e Space 1 9 Enter Esc")).toMatch(/\d+ line 19/);
+  expect(await screen.press("Esc ? / s u s p e n d Enter")).toContain("Ctrl-Z");
   expect([world.files(), screen.outcome()]).toEqual([marked, undefined]);
 });
 
@@ -69,4 +70,12 @@ it("takes a whole run of lines, or both sides' changes, with one key", async () 
   expect(world.files()).toEqual(text({ 5: "p1\np2" }));
   await screen.press("s b Enter");
   expect(world.files()).toEqual(text({ 5: "u1\nu2\np1\np2" }));
+});
+
+it("goes to the conflict's lines in a commit that changes the whole file", async () => {
+  const all = Object.fromEntries(Array.from({ length: 28 }, (_, n) => [n + 1, `top ${n}`]));
+  const world = await paused([text(), text({ 38: "patched" })], text({ ...all, 38: "the line in dispute" }));
+  const screen = await open(world);
+  expect(await screen.press("v")).not.toContain("in dispute");
+  expect(await screen.press("n")).toContain("+the line in dispute");
 });
