@@ -22,7 +22,7 @@ const AT_LINE: [RegExp, (file: string, line: number) => string[]][] = [
 ];
 
 /** Opens an entry's file in the user's editor, and reads what was saved. No lock is held meanwhile. */
-export async function editConflict(conflicts: Conflicts, entry: Entry): Promise<void> {
+export async function editConflict(conflicts: Conflicts, entry: Entry, line?: number): Promise<void> {
   const { conflict, number } = entry;
   if (conflict.kind === "question" || !isText(conflicts.disk().read(conflict.path)))
     throw new PatchqError("usage", `conflict ${number} has no text file in the tree to edit`);
@@ -30,7 +30,9 @@ export async function editConflict(conflicts: Conflicts, entry: Entry): Promise<
   const editor = process.env.VISUAL || process.env.EDITOR || "vi";
   const program = basename(/^\s*(?:"([^"]*)|'([^']*)|(\S*))/.exec(editor)?.slice(1).join("") ?? "");
   const file = join(conflicts.session.workingCopy.worktree.folder, toText(conflict.path));
-  const args = AT_LINE.find(([names]) => names.test(program))?.[1](file, conflicts.lineOf(entry) ?? 1) ?? [file];
+  const args = AT_LINE.find(([names]) => names.test(program))?.[1](file, line ?? conflicts.lineOf(entry) ?? 1) ?? [
+    file,
+  ];
   // As in git, the variable is a shell command, and the file's name never becomes part of it.
   const options = { env: userEnvironment(), extendEnv: false, stdio: "inherit", reject: false } as const;
   const result = await execa("sh", ["-c", `${editor} "$@"`, program, ...args], options);

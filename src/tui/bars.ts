@@ -186,7 +186,8 @@ function hintRows(state: State, board: Board): Span[][] {
   if (page?.kind === "lines")
     return [hintRow(PAGE_HINTS.lines, columns), hintRow(searchHints ?? MORE_LINE_HINTS, columns)];
   const stops: Hint[] = page?.kind === "text" && page.stops?.length ? [["nextOpen", "conflict's lines"]] : [];
-  if (page) return [hintRow(searchHints ?? [...stops, ...PAGE_HINTS[page.kind]], columns)];
+  const edit: Hint[] = page?.kind === "text" && page.isFile && !state.search?.isTyping ? [["edit", "edit here"]] : [];
+  if (page) return [hintRow([...edit, ...(searchHints ?? [...stops, ...PAGE_HINTS[page.kind]])], columns)];
   const entry = required(board.entries[state.cursor]);
   const { kind } = entry.conflict;
   const [offers, open] = [board.offers(entry), openEntries(board)];

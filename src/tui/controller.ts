@@ -121,7 +121,7 @@ export class Controller {
       }
       case "edit":
       case "merge":
-        return this.runEditor(effect.kind === "edit" ? editConflict : mergeConflict, effect.entry);
+        return this.runEditor(effect.kind === "edit" ? editConflict : mergeConflict, effect.entry, effect.line);
       case "diff":
         this.busy("Reading the commit");
         return this.tell({ kind: "diff", ...(await upstreamDiff(conflicts.session, effect.id, effect.paths)) });
@@ -156,13 +156,13 @@ export class Controller {
   }
 
   /** What the other program does to the conflicts is undone as one change. */
-  private async runEditor(tool: typeof editConflict, entry: Entry): Promise<void> {
+  private async runEditor(tool: typeof editConflict, entry: Entry, line?: number): Promise<void> {
     const { conflicts } = this;
     const before = conflicts.entries.map((other) => conflicts.saveAnswer(other));
     const file = (): string | undefined =>
       "path" in entry.conflict ? conflicts.disk().read(entry.conflict.path)?.data : undefined;
     const data = file();
-    await this.display.away(() => tool(conflicts, entry));
+    await this.display.away(() => tool(conflicts, entry, line));
     const changed = before.filter(({ number, state, text, files }) => {
       const now = conflicts.entries[number - 1];
       return now?.state !== state || now.text !== text || (files && now === entry && file() !== data);

@@ -113,7 +113,7 @@ export function filePage(board: Board, entry: Entry): TextPage | undefined {
       spans: [{ text }],
     }),
   );
-  return { ...scrolledTo(textPage(toText(entry.conflict.path), rows), line - 1), stops: [line - 1] };
+  return { ...scrolledTo(textPage(toText(entry.conflict.path), rows), line - 1), stops: [line - 1], isFile: true };
 }
 
 export function scrolledTo(page: TextPage, row: number): TextPage {

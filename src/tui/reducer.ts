@@ -89,6 +89,13 @@ function onPageKey(state: State, page: Page, action: Action, board: Board): Turn
     ...(page.kind === "lines" ? [] : ["help", "commit", "queue", "merged", "why", "file"]),
   ];
   if (closing.includes(action)) return [{ ...state, pages: state.pages.slice(0, -1), search: undefined }];
+  if (page.kind === "text" && page.isFile && action === "edit") {
+    const line = 1 + (state.search?.at?.row ?? page.scroll.down + ROWS_ABOVE);
+    return [
+      { ...state, pages: [], search: undefined },
+      { kind: "edit", entry: required(board.entries[state.cursor]), line },
+    ];
+  }
   if (page.kind === "text" && (action === "nextOpen" || action === "previousOpen")) {
     const [stops, now] = [page.stops ?? [], page.scroll.down + ROWS_ABOVE];
     const row = action === "nextOpen" ? stops.find((stop) => stop > now) : stops.findLast((stop) => stop < now);

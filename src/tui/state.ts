@@ -61,6 +61,8 @@ export interface TextPage {
   scroll: Scroll;
   /** The rows that `n` and `N` go to. */
   stops?: number[];
+  /** Its rows are the lines of the conflict's file. */
+  isFile?: boolean;
 }
 
 export type ListPage = { selected: number; scroll: Scroll } & (
@@ -101,7 +103,7 @@ export type Effect =
   | { kind: "lines"; entry: Entry; text: Bytes }
   | { kind: "drop"; isDropped: boolean }
   | { kind: "restore"; from: "undo" | "redo"; savedAnswers: SavedAnswer[] }
-  | { kind: "edit" | "merge"; entry: Entry }
+  | { kind: "edit" | "merge"; entry: Entry; line?: number }
   | { kind: "diff"; id: string; paths: string[] }
   | { kind: "continue" | "abort" | "leave" | "suspend" | "redraw" };
 
