@@ -79,3 +79,15 @@ it("goes to the conflict's lines in a commit that changes the whole file", async
   expect(await screen.press("v")).not.toContain("in dispute");
   expect(await screen.press("n")).toContain("+the line in dispute");
 });
+
+it("shows advice above the conflict and in full on a page, and follows it with one key", async () => {
+  const world = await twoConflicts();
+  const screen = await open(world);
+  const [patch] = screen.controller.view()[1].pause.report.patches;
+  patch.advice = { action: "drop", reasons: ["first evidence", `${"more ".repeat(40)}last evidence`] };
+  patch.touchedBy = [{ id: "d".repeat(40), subject: "Remove the option", author: "U", date: "2024-01-01" }];
+  expect(await screen.press("g")).toMatch(/first evidence.*conflict 1 of 2.*\nd drop patch/s);
+  expect(await screen.press("w")).toMatch(/last\s+evidence.*Remove the option/s);
+  await screen.press("d c");
+  expect(await world.patchNames()).toEqual([]);
+});
