@@ -32,7 +32,7 @@ export function editManifest(manifest: Manifest, pin: Pin, queue: readonly NextE
   // A pin that was recorded during a pause has lost its credentials, which the manifest keeps.
   const source = pin.source === withoutSecrets(manifest.pin).source ? manifest.pin.source : pin.source;
   const [before, after] = [pinFields(manifest.pin), pinFields({ ...pin, source })];
-  for (const key of ["repo", "commit", "ref", "archive", "sha256"] as const) {
+  for (const key of Object.keys({ ...before, ...after }) as (keyof typeof before)[]) {
     if (before[key] !== after[key])
       text = setKey(text, required(pairOf(rootOf(text), "upstream")).value as YAMLMap, key, after[key], "commit");
   }

@@ -69,7 +69,9 @@ function headlineOf(command: string, tree: TreeReport, found: Finding[]): Line {
       return [...subject, " ", good("would finish"), ` and leave ${findingCounts(found)} uncovered`, dryRun];
     if (found.length && found.every(isBehind)) return [bad("the pin is behind"), "; ", ...subject, " ", clear];
     if (found.length) return [...subject, " ", bad("needs a person"), causes, dryRun];
-    return isBump ? [...subject, " ", clear, dryRun] : [good("up to date"), " at ", ...target];
+    // With no distance, drift had no releases to compare the pin with.
+    const isCurrent = !isBump && (command !== "drift" || tree.behind !== undefined);
+    return !isCurrent ? [...subject, " ", clear, dryRun] : [good("up to date"), " at ", ...target];
   }
   if (outcome === "failed") {
     return [bad(`${command} failed`), ...revisions, causes, command === "check" ? "" : "; nothing was changed"];

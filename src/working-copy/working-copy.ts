@@ -181,11 +181,11 @@ export abstract class WorkingCopy {
   }
 
   /** The commit that holds all of an archive, if the tree was last written from that. */
-  async unpacked(sha256: string): Promise<string | undefined> {
+  async unpacked(checksum: string): Promise<string | undefined> {
     const snapshot = this.snapshot();
-    const [root] = snapshot?.pin.id === sha256 ? await readCommits(this.worktree.reader, [snapshot.root]) : [];
-    // A commit made of only the vendored part does not name the checksum.
-    return root?.body.includes(sha256) ? root.id : undefined;
+    const [root] = snapshot?.pin.id === checksum ? await readCommits(this.worktree.reader, [snapshot.root]) : [];
+    // A commit made of only the vendored part names no checksum.
+    return root?.body.startsWith("sha256 ") ? root.id : undefined;
   }
 
   /** A checkout that patchq has written. Adding objects to its repository disturbs no inspection, so the two may overlap. */

@@ -63,7 +63,7 @@ test.each([
   [`${HEAD}  exclude: !test\n`, "4: YAML reads a word that begins with ! as a tag"],
   [`${HEAD}  exclude: ['!test']\n`, "4: `upstream.exclude` is refused: !test begins with !"],
   [`${HEAD}  exclude: /\n`, "/ names nothing inside the tree"],
-  [`${HEAD}  archive: a.tar\n`, "2: `repo` does not go with `archive`"],
+  [`${HEAD}  archive: a.tar\n`, "3: `commit` does not go with `archive`"],
   ["upstream:\n  archive: a.tar\n", "2: `sha256` is missing"],
   ["upstream:\n  repo: r\n  ref: v1\n", "1: `commit` is missing"],
   [HEAD.replace(ID, "1234e56"), "3: `upstream.commit` must be a full commit id"],

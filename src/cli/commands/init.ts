@@ -7,7 +7,7 @@ export const initCommand = command({
   operands: "NAME SOURCE",
   about: "Write a manifest for a repository, archive or submodule, and adopt the patches that you have",
   flags: {
-    ref: flag.string("--ref <ref>", "the tag, branch, tag glob or commit to pin (default: upstream's HEAD)"),
+    ref: flag.string("--ref <ref>", "the tag, branch, tag glob, commit or version to pin (default: upstream's HEAD)"),
     track: flag.string("--track <ref>", "the branch or tag glob that rebase and drift follow"),
     patches: flag.list(
       "--patches <path>",
