@@ -7,7 +7,7 @@ import { readStamp } from "../state/stamp.js";
 export async function apply(options: ApplyOptions = {}): Promise<Report> {
   const { into } = options;
   if (into !== undefined) return (await import("./apply-into.js")).applyInto({ ...options, into });
-  const trees = options.force || options.variant?.length ? undefined : unchangedTrees(options);
+  const trees = options.force || options.history || options.variant?.length ? undefined : unchangedTrees(options);
   // Loaded only when there is work, since builds call this every time.
   return {
     version: 1,

@@ -7,6 +7,7 @@ import type { Problem, Report, TreeReport } from "../report/schema.js";
 import { type ManyOptions, readingEach } from "../session/access.js";
 import { queueFiles, warnIfHostIgnores } from "../session/host-ignores.js";
 import { nearPatches } from "../session/near-patches.js";
+import { nameOrder } from "../session/numbering.js";
 import { checkReferences } from "../session/references.js";
 import { filesOf, needsNoPerson, queueReport, replayAtPin } from "../session/replay-queue.js";
 import type { Session } from "../session/session.js";
@@ -63,6 +64,7 @@ export async function warnOfFolder(session: Session): Promise<void> {
   const isForeign = isForeignPatch(project, manifest);
   const near = await nearPatches({ folder: project.path(manifest.folder), entries: manifest.patches, shown });
   warnings.push(...near.filter(({ file = "" }) => !isForeign(posix.relative(manifest.folder, file))));
+  for (const problem of nameOrder(session.manifest, manifest.patches)) session.warnOnce(problem);
   await warnIfHostIgnores(session, queueFiles(session));
 }
 

@@ -1,17 +1,15 @@
 import { PatchqError } from "../base/error.js";
-import { needsPerson } from "../base/status.js";
 import { pinName } from "../manifest/pin.js";
-import { rememberedHunks } from "../report/cost.js";
 import { findings } from "../report/findings.js";
 import type { Problem } from "../report/schema.js";
-import { type ReleaseReport, type Report, reportSchema, type TreeReport } from "../report/schema.js";
+import { type Report, reportSchema, type TreeReport } from "../report/schema.js";
+import { forecast, replayRelease } from "../sequencer/forecast.js";
 import { prepareRebase } from "../sequencer/prepare-rebase.js";
 import { type ManyOptions, readingEach } from "../session/access.js";
-import { queueReport, rebaseOnto, todoOf } from "../session/replay-queue.js";
+import { queueReport, todoOf } from "../session/replay-queue.js";
 import type { Session } from "../session/session.js";
 import { staleness } from "../session/staleness.js";
-import type { TodoEntry } from "../state/plan.js";
-import type { Release, Revision } from "../upstream/source.js";
+import type { Revision } from "../upstream/source.js";
 
 export type FailKind = "conflict" | "blocked" | "proposed" | "sweep" | "behind";
 
@@ -35,7 +33,7 @@ export async function drift(options: DriftOptions = {}): Promise<Report> {
       hint: "make one with: patchq drift --json",
     });
   }
-  const trees = await readingEach(options, async (session) => {
+  const trees = await readingEach({ ...options, variant: [] }, async (session) => {
     const earlier =
       baseline && (baseline.data.trees.find(({ name }) => name === session.name) ?? session.report("judged"));
     return withResult(
@@ -54,7 +52,7 @@ async function driftOf(session: Session, options: DriftOptions): Promise<TreeRep
   if (atBase.failsAtBase) return queueReport(session, atBase, "failed");
   const { base, target } = atBase;
   const todo = todoOf(session, atBase.results);
-  const results = await rebaseOnto(session, todo, base, target, true);
+  const results = await forecast(session, todo, base, target);
   const report = await queueReport(session, { base, target, results, failsAtBase: false }, "judged");
 
   const pin = await upstream.revision(manifest.pin);
@@ -89,28 +87,6 @@ function unknownDistance({ manifest }: Session, target: Revision, to: string | u
   const message = "patchq cannot tell whether the pin is behind, because it has no list of releases";
   const hint = "write {version} in `archive`, and add `version` and upstream's `repo`";
   return [{ code: "releases-unknown", message, file, line: manifest.lineOf("upstream", "archive"), hint }];
-}
-
-async function replayRelease(
-  session: Session,
-  todo: TodoEntry[],
-  base: Revision,
-  release: Release,
-): Promise<ReleaseReport> {
-  const target = await session.upstream.target(await release.pin());
-  const results = await rebaseOnto(session, todo, base, target, true);
-  const patches = results.map(({ applied, status, sweeps }) => ({
-    file: applied.file,
-    status,
-    newSites: sweeps.reduce((sum, sweep) => sum + sweep.sites.length, 0),
-  }));
-  return {
-    ref: release.name,
-    commit: target.commit.id,
-    patches,
-    remembered: rememberedHunks(results.flatMap(({ hunks }) => hunks)) || undefined,
-    needsPerson: patches.some((patch) => needsPerson(patch.status) || patch.newSites > 0),
-  };
 }
 
 function withResult(tree: TreeReport, failOn: readonly FailKind[], earlier: TreeReport | undefined): TreeReport {

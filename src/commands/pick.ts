@@ -23,6 +23,7 @@ export function pick(options: PickOptions): Promise<Report> {
       throw new PatchqError("usage", "an archive has no commits to pick", {
         hint: `use: patchq import ${session.word} SOURCE`,
       });
+    namer.after(todo[placeAfter(options.after) - 1]?.file);
     const picked: TodoEntry[] = [];
     for (const name of options.commits) {
       const { commit } = await upstream.revision(

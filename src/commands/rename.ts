@@ -20,7 +20,12 @@ export function rename(options: ChangeOptions & { patch: string; to?: string; me
 
 /** Numbers the patch files by their places, so that their sorted names give the queue's order. */
 export function renumber(options: ChangeOptions = {}): Promise<Report> {
-  return reshape("rename", options, async ({ todo }) => {
+  return reshape("rename", options, async ({ todo, session }) => {
+    const { patches } = session.manifest;
+    if (todo.length < patches.length)
+      throw new PatchqError("usage", "--renumber needs every patch, and some belong to other variants", {
+        hint: "rename those patches one by one",
+      });
     const names = new Numbering(todo.map(({ file }) => file)).renumbered();
     return { todo: todo.map((entry, index) => ({ ...entry, file: required(names[index]) })), subject: "--renumber" };
   });

@@ -18,6 +18,10 @@ export function squash(options: SquashOptions): Promise<Report> {
     const [kept] = members;
     if (!kept || members.length < 2)
       throw new PatchqError("usage", "name two patches, or one that has a patch before it");
+    if (new Set(members.map((member) => member?.listed?.when?.toSorted().join())).size > 1)
+      throw new PatchqError("usage", "these patches belong to different variants", {
+        hint: "give them the same `when` first",
+      });
     const inOrder = todo.filter((entry) => members.includes(entry));
     const first = required(inOrder[0]);
     const otherMessages = inOrder

@@ -78,13 +78,12 @@ export class Remote {
   }
 
   /** Fetches a commit with all its history and files into a repository of the user's. No ref or setting changes there. */
-  async fetchInto(gitDir: string, commit: string): Promise<void> {
+  async fetchInto(gitDir: string, commit: string, options: { unshallow?: boolean } = {}): Promise<void> {
     const fetch = (names: string[]): Promise<string> =>
-      this.run(["fetch", ...ONLY_OBJECTS, "--quiet", "--stdin", REMOTE], {
-        gitDir,
-        input: fromText(`${names.join("\n")}\n`),
-        writes: true,
-      });
+      this.run(
+        ["fetch", ...ONLY_OBJECTS, ...(options.unshallow ? ["--unshallow"] : []), "--quiet", "--stdin", REMOTE],
+        { gitDir, input: fromText(`${names.join("\n")}\n`), writes: true },
+      );
     try {
       await fetch([commit]);
     } catch (thrown) {

@@ -16,7 +16,7 @@ import { pick as pickCommand } from "../commands/pick.js";
 import { rebase as rebaseCommand } from "../commands/rebase.js";
 import { newPatch as newPatchCommand } from "../commands/refresh/new.js";
 import { refresh as refreshCommand } from "../commands/refresh/refresh.js";
-import { rename as renameCommand } from "../commands/rename.js";
+import { rename as renameCommand, renumber as renumberCommand } from "../commands/rename.js";
 import {
   abortOperation as abortOperationCommand,
   choose as chooseCommand,
@@ -60,6 +60,7 @@ export const rebase = operation(rebaseCommand);
 export const newPatch = operation(newPatchCommand);
 export const refresh = operation(refreshCommand);
 export const rename = operation(renameCommand);
+export const renumber = operation(renumberCommand);
 export const abortOperation = operation(abortOperationCommand);
 export const choose = operation(chooseCommand);
 export const continueOperation = operation(continueOperationCommand);

@@ -8,6 +8,7 @@ import { pathsOf } from "../replay/files.js";
 import type { TreeReport } from "../report/schema.js";
 import { orError, writing } from "../session/access.js";
 import { commitCheckout, planCheckout, requireNoWork, startingPointOf } from "../session/checkout.js";
+import { fetchHistory } from "../session/history.js";
 import { inspectTree } from "../session/inspect.js";
 import type { Options } from "../session/options.js";
 import { needsNoPerson, type QueueResult, queueReport, replayAtPin } from "../session/replay-queue.js";
@@ -25,6 +26,8 @@ export interface ApplyOptions extends Options {
   names?: string[];
   /** Write plain files into this build folder instead of the tree. For one tree at a time. */
   into?: string;
+  /** Also fetch upstream's history into the checkout. */
+  history?: boolean;
   /** Overwrite edits and commits in the tree, saving them first. */
   force?: boolean;
   /** Succeed, changing nothing, when the queue is applied and the tree has edits on top. */
@@ -48,9 +51,11 @@ export async function applyTrees(options: ApplyOptions): Promise<TreeReport[]> {
       await orError(
         project,
         name,
-        writing(project, name, { ...options, variant: options.variant ?? [] }, (session) =>
-          applyTree(session, options),
-        ),
+        writing(project, name, { ...options, variant: options.variant ?? [] }, async (session) => {
+          const report = await applyTree(session, options);
+          if (options.history && report.outcome !== "failed") await fetchHistory(session);
+          return report;
+        }),
       ),
     );
   }

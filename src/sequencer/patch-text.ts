@@ -29,7 +29,7 @@ export function patchWriter(
   _queue: ReadonlyMap<string, QueueFile>,
 ): WritePatch {
   const staying = patches.filter(({ isDropped }) => !isDropped).map(({ item }) => item);
-  for (const problem of nameOrder(session.word, staying)) session.warnOnce(problem);
+  for (const problem of nameOrder(session.manifest, staying)) session.warnOnce(problem);
   const neighbours = new Neighbours(patches);
   return (patch, before) => {
     const { item, original, changes } = patch;

@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import { join } from "node:path";
+import { emptyFoldersOf } from "../archive/empty-folders.js";
 import type { Bytes } from "../base/bytes.js";
 import { toBuffer, toText } from "../base/bytes.js";
 import { chunks, required } from "../base/collections.js";
@@ -9,7 +10,7 @@ import { overlaps } from "../manifest/manifest.js";
 import { Project, STATE } from "../manifest/project.js";
 import type { TreeEntry } from "../objects/model.js";
 import { readVersions } from "../objects/tree.js";
-import { assertSafe } from "../patch/path.js";
+import { assertSafe, unsafeReason } from "../patch/path.js";
 import { writesOf } from "../replay/files.js";
 import { WRITTEN_FILES_FORMAT } from "../state/formats.js";
 import type { Stored } from "../state/record.js";
@@ -98,6 +99,10 @@ async function writeFolder(
       disk.write(path, required(patched.get(path) ?? versions[index]));
       fs.lutimesSync(Buffer.concat([Buffer.from(`${folder}/`), toBuffer(path)]), now, now);
     }
+  }
+  for (const path of emptyFoldersOf(session.upstream.cache, target.root)) {
+    if (!unsafeReason(path) && disk.blocker(path) === undefined && !disk.stat(path))
+      disk.write(path, { mode: "160000", data: "" });
   }
   const files = [...wanted].map(([path, { mode, id }]): WrittenFile => ({ path, mode, id, stat: statOf(disk, path) }));
   writeAtomic(join(folder, RECORD), encodeRecord(WRITTEN_FILES_FORMAT, { files }));

@@ -1,3 +1,7 @@
+import { shellWord } from "../base/text.js";
+import type { Manifest } from "../manifest/manifest.js";
+import { variantsOf } from "../manifest/manifest.js";
+
 /** The numbers that patch files' names start with. A build that loops over sorted names takes its order from them. */
 
 import { posix } from "node:path";
@@ -104,7 +108,10 @@ export function sortsBetween(previous: string | undefined, name: string, next: s
 }
 
 /** A warning if the names are numbered, and sort in another order than the queue's. `tree` is a shell word. */
-export function nameOrder(tree: string, queue: readonly { file: string }[]): Problem[] {
+export function nameOrder(manifest: Manifest, queue: readonly { file: string }[]): Problem[] {
+  // Such a build reads a list, and does not loop over the files.
+  const hasList = manifest.series !== undefined || manifest.references?.some(({ text }) => text.includes("{patch}"));
+  if (hasList || variantsOf(manifest).length > 0) return [];
   const files = queue.map(({ file }) => file);
   const at = files.findIndex((file, index) => !sortsBetween(files[index - 1], file, undefined));
   if (at < 0 || !new Numbering(files).hasWords) return [];
@@ -113,7 +120,7 @@ export function nameOrder(tree: string, queue: readonly { file: string }[]): Pro
     {
       code: "name-order",
       message,
-      hint: `number the names in the queue's order with: patchq rename ${tree} --renumber`,
+      hint: `number the names in the queue's order with: patchq rename ${shellWord(manifest.name)} --renumber`,
     },
   ];
 }

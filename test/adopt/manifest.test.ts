@@ -56,7 +56,7 @@ test.each([
   [`${HEAD}fuzz: 3\n`, "4: `fuzz` must be a whole number from 0 to 2"],
   [`${HEAD}version: 2\n`, "4: `version` must be 1; a newer format needs a newer patchq"],
   [`${HEAD}tree: vendor\\lib\n`, "4: `tree` is refused: vendor\\lib has a backslash"],
-  [`${HEAD}tree: patches\n`, "4: the tree patches and patches/lib may not lie inside one another"],
+  [`${HEAD}tree: patches\n`, "4: the patches lie inside the tree patches, which needs `mode: files`"],
   [`${HEAD}keep: BUILD\n`, "4: `keep` needs `mode: files`"],
   [`${HEAD}  subdir: src\nmode: submodule\n`, "5: a submodule is one whole git repository"],
   [`${HEAD}  exclude: *.md\n`, "a glob that begins with * needs quotes"],

@@ -105,3 +105,16 @@ describe("needed", () => {
     expect(needs(await treeOf(w, 1, "needed", "--to", w.upstream.commit(text({ 30: "other" }))))).toEqual([null, true]);
   });
 });
+
+test("apply --history lets git blame work in a checkout, also after a bump", async () => {
+  const w = await applied();
+  const blamed = (line: number) => w.inTree("blame", "--porcelain", `-L${line},${line}`, "f").slice(0, 40);
+  const [first, second] = [{ 12: "a" }, { 12: "a", 20: "b" }].map((changes) => w.upstream.commit(text(changes)));
+  await w.ok("rebase", "--to", second);
+  await w.ok("apply", "--history");
+  expect([blamed(1), blamed(12), blamed(20)]).toEqual([w.pin, first, second]);
+  const third = w.upstream.commit(text({ 12: "a", 20: "b", 22: "c" }));
+  await w.ok("rebase", "--to", w.upstream.commit(text({ 12: "a", 20: "b", 22: "c", 24: "d" })));
+  await w.ok("apply", "--history");
+  expect([blamed(12), blamed(22), w.inTree("fsck", "--no-dangling")]).toEqual([first, third, ""]);
+});

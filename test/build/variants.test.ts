@@ -98,3 +98,14 @@ test("an edit to a patch for all rewrites the context of a variant's patch", asy
   await w.ok("check");
   expect(await treeFor(w, "win")).toEqual(text({ ...COMMON, 18: "near", 20: "win" }));
 });
+
+test("drift reports a conflict that only a variant has", async () => {
+  const w = project();
+  const { patches } = await w.report(1, "drift", "--to", w.upstream.commit(text({ 20: "up" })));
+  expect(patches.map(({ status }) => status)).toEqual(["clean", "clean", "conflict", "conflict"]);
+});
+
+test("patches of different variants cannot be squashed", async () => {
+  const w = project();
+  expect((await w.json(2, "squash", "first.patch", "win.patch", "--variant", "win")).error.code).toBe("usage");
+});

@@ -9,6 +9,7 @@ export const applyCommand = command({
   flags: {
     variant,
     into: flag.string("--into <dir>", "write plain files into this build folder, and leave the tree alone"),
+    history: flag.boolean("--history", "also fetch upstream's history into the checkout, for git log and git blame"),
     force,
     keepEdits: flag.boolean("--keep-edits", "succeed if the queue is applied and the tree has edits on top"),
     ...REPORT_FLAGS,

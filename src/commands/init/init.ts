@@ -144,7 +144,7 @@ async function reportOn(session: Session): Promise<TreeReport> {
   for (const problem of [...staleness(session), ...unlisted(session), ...gitlink]) session.warnings.push(problem);
   await warnOfFolder(session);
   await suggestReferences(session);
-  for (const problem of nameOrder(word, manifest.patches)) session.warnOnce(problem);
+  for (const problem of nameOrder(manifest, manifest.patches)) session.warnOnce(problem);
   if (/^https?:\/\/[^/]*@/.test(manifest.pin.source)) {
     const hint = "remove them before you commit it, and use git's credential helper";
     session.warn("credentials", "the manifest's URL holds credentials", { file: manifest.file, hint });

@@ -47,6 +47,9 @@ export async function todoFromCommits(
     const old = then[index ?? -1];
     const record = snapshot[index ?? -1];
     const entry = record && byFile.get(record.file);
+    // A commit on top of the whole queue also follows the patches that a pull has added.
+    const isTop = index === snapshot.length - 1 && !state.snapshot?.editing;
+    if (entry) namer.after(isTop ? queue.at(-1)?.file : entry.file);
     if (old && entry) return continued(entry, old, made, hashes.get(entry.file) === record?.hash);
     // A commit whose patch is no longer in the queue goes with it, unless it was amended here.
     if (old && !isAmended(old, made)) return [];
