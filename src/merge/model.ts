@@ -9,7 +9,7 @@ export interface Region {
   patch: Bytes[];
   /** The index of the region's first line in each text. */
   start: { base: number; upstream: number; patch: number };
-  /** For a conflict that a rule raised where the lines merge cleanly: that rule's proposal. */
+  /** A resolver's proposal, or that of a rule which raised this conflict where the lines merge cleanly. */
   proposal?: Proposal;
 }
 

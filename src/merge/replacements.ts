@@ -3,7 +3,7 @@ import { diffLines } from "../patch/diff.js";
 import type { Edit, Range } from "../patch/model.js";
 import { alignLines } from "./align.js";
 import { size, within } from "./ranges.js";
-import { hasWord, type Token, tokenize, tokenTexts } from "./tokens.js";
+import { bracketDepth, hasWord, type Token, tokenize, tokenTexts } from "./tokens.js";
 import { isName, isWholeValue } from "./values.js";
 
 /** A few tokens replaced by others, as written. `key` is equal where only white space differs. */
@@ -53,7 +53,8 @@ function compare(before: Bytes, after: Bytes): Replacement[][] | undefined {
   return edits
     .map((edit, index) => {
       if (size(edit.a) > MOST_TOKENS || size(edit.b) > MOST_TOKENS) return [];
-      if (depth(within(a, edit.a)) !== depth(within(b, edit.b))) return [];
+      // Half of a wrapping, such as `check(` without its `)`, is no replacement on its own.
+      if (bracketDepth(within(a, edit.a)) !== bracketDepth(within(b, edit.b))) return [];
       const free = { start: edits[index - 1]?.a.end ?? 0, end: edits[index + 1]?.a.start ?? a.length };
       return anchored(edit, a, free)
         .filter((reading) => within(a, reading.a).some(isName))
@@ -79,9 +80,4 @@ function anchored(edit: Edit, tokens: Bytes[], free: Range): Edit[] {
   const left = reaches.find((reach) => wordAt(edit.a.start - reach));
   const right = reaches.find((reach) => wordAt(edit.a.end + reach - 1));
   return [...(right ? [widened(0, right)] : []), ...(left ? [widened(left, 0)] : [])];
-}
-
-/** Half of a wrapping, such as `check(` without its `)`, is no replacement on its own. */
-function depth(tokens: Bytes[]): number {
-  return tokens.reduce((sum, text) => sum + Number("([{".includes(text)) - Number(")]}".includes(text)), 0);
 }

@@ -95,7 +95,7 @@ function pattern(text: Bytes): RegExp {
 }
 
 /** Those of `from`, except inside an occurrence of `to`, where the replacement has been made. */
-function occurrences(sweep: Sweep, data: Bytes): Range[] {
+export function occurrences(sweep: Sweep, data: Bytes): Range[] {
   const { telltale, from, to } = matchers(sweep);
   if (!data.includes(telltale)) return [];
   const ranges = (matcher: RegExp): Range[] =>

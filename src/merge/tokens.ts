@@ -75,3 +75,8 @@ export function take(counts: Map<Bytes, number>, item: Bytes): boolean {
   if (left > 0) counts.set(item, left - 1);
   return left > 0;
 }
+
+/** How many more brackets some tokens open than they close. */
+export function bracketDepth(tokens: readonly Bytes[]): number {
+  return tokens.reduce((sum, text) => sum + Number("([{".includes(text)) - Number(")]}".includes(text)), 0);
+}

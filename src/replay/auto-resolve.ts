@@ -3,6 +3,7 @@ import { isText } from "../base/version.js";
 import type { Proposal, Region, Surroundings, Sweep } from "../merge/model.js";
 import { propose } from "../merge/propose.js";
 import { mayHaveMoved } from "../merge/rules/moved.js";
+import { isOnlySwept } from "../merge/rules/sweep.js";
 import { regionLines } from "../merge/three-way.js";
 import type { Bump } from "./bump.js";
 import type { Files } from "./files.js";
@@ -94,6 +95,8 @@ async function addProposals(
     const proposal = await ask(whole, [whole]);
     // A deleted file alone is no reason to drop the change.
     if (proposal?.method === "moved") conflict.proposal = { method: "moved", relocations: proposal.relocations };
+    // If the code went elsewhere, the search for new sites finds it there.
+    else if (isOnlySwept(whole, sweeps)) conflict.proposal = { method: "sweep", choice: conflict.upstream };
   }
 }
 

@@ -2,11 +2,15 @@ import type { Bytes } from "../base/bytes.js";
 import { groupBy } from "../base/collections.js";
 import { needsPerson } from "../base/status.js";
 import type { FileVersion } from "../base/version.js";
+import { substance } from "../merge/tokens.js";
 import type { Commit } from "../objects/model.js";
 import type { FileConflict, LineConflict, PatchResult } from "./model.js";
 import type { Timeline } from "./timeline.js";
 
-/** Names, on each open conflict and its hunk, the upstream commit that changed those lines. */
+const DISTINCTIVE = 5;
+const MOST_FOLLOWED = 8;
+
+/** Names the upstream commit that caused each open conflict, and for each patch all those that changed its lines. */
 export async function blameConflicts(
   results: readonly PatchResult[],
   timeline: Timeline,
@@ -14,7 +18,8 @@ export async function blameConflicts(
 ): Promise<void> {
   const open = results.flatMap((result) => result.hunks.filter((hunk) => needsPerson(hunk.status)));
   const byFile = groupBy(new Set(open.flatMap((hunk) => hunk.conflicts)), (conflict) => conflict.path);
-  await Promise.all([...byFile].map(([path, conflicts]) => blameLines(path, conflicts, timeline)));
+  const blamed = await Promise.all([...byFile].map(([path, conflicts]) => blameLines(path, conflicts, timeline)));
+  const touching = new Map(blamed.flat());
   for (const result of results) {
     for (const conflict of result.fileConflicts) conflict.commit = blameFile(conflict, timeline) ?? fallback;
     const wholeFile = new Map(result.fileConflicts.map((conflict) => [conflict.path, conflict.commit]));
@@ -23,19 +28,44 @@ export async function blameConflicts(
       const own = hunk.conflicts[0]?.commit ?? wholeFile.get(hunk.path);
       hunk.commit = result.match?.commit ?? own ?? timeline.of(hunk.path).at(-1)?.commit ?? fallback;
     }
+    result.touchedBy = touchedBy(result, touching, timeline);
   }
+}
+
+function touchedBy(
+  { hunks, match, fileConflicts }: PatchResult,
+  touching: ReadonlyMap<LineConflict, Commit[]>,
+  timeline: Timeline,
+): Commit[] | undefined {
+  const open = hunks.filter(({ status }) => needsPerson(status));
+  const conflicts = open.flatMap((hunk) => hunk.conflicts);
+  const commits = new Set([
+    ...[match?.commit, match?.revert],
+    ...[...conflicts, ...fileConflicts].map(({ commit }) => commit),
+    ...conflicts.flatMap((conflict) => touching.get(conflict) ?? []),
+  ]);
+  const paths = open.length > 0 ? [...new Set(hunks.map(({ path }) => path))] : [];
+  const found = timeline.commitsOf(paths).filter((commit) => commits.has(commit));
+  return found.length > 0 ? found : undefined;
 }
 
 /**
  * Blames the first commit that takes away the lines that the patch was written on. Where upstream
  * only added lines, or the patch's lines are an earlier patch's, blames the last that brings upstream's lines.
+ * Returns, for each conflict, all the commits that add or remove one of the lines in which upstream differs from the base.
  */
-async function blameLines(path: Bytes, conflicts: LineConflict[], timeline: Timeline): Promise<void> {
+async function blameLines(
+  path: Bytes,
+  conflicts: LineConflict[],
+  timeline: Timeline,
+): Promise<[LineConflict, Commit[]][]> {
   const touches = timeline.of(path);
   const suspects = conflicts.map((conflict) => ({
     conflict,
     lost: conflict.upstream.join("").includes(conflict.base.join("")) ? "" : conflict.base.join(""),
     brought: conflict.upstream.join(""),
+    changed: changedLines(conflict),
+    commits: [] as Commit[],
     breaker: undefined as Commit | undefined,
     bringer: undefined as Commit | undefined,
   }));
@@ -49,9 +79,21 @@ async function blameLines(path: Bytes, conflicts: LineConflict[], timeline: Time
         suspect.breaker ??= touch.commit;
       const gained = occurrences(after, suspect.brought) > occurrences(before, suspect.brought);
       if (gained && !(isArrival && suspect.bringer)) suspect.bringer = touch.commit;
+      if (!isArrival && suspect.changed.some((line) => occurrences(after, line) !== occurrences(before, line)))
+        suspect.commits.push(touch.commit);
     }
   }
   for (const { conflict, breaker, bringer } of suspects) conflict.commit = breaker ?? bringer ?? touches.at(-1)?.commit;
+  return suspects.map(({ conflict, commits }) => [conflict, commits]);
+}
+
+/** The longest lines that only the base or only upstream has. A short line would also be counted elsewhere in the file. */
+function changedLines({ base, upstream }: LineConflict): Bytes[] {
+  const [old, fresh] = [new Set(base), new Set(upstream)];
+  return [...old, ...fresh]
+    .filter((line) => old.has(line) !== fresh.has(line) && substance(line) >= DISTINCTIVE)
+    .sort((a, b) => b.length - a.length)
+    .slice(0, MOST_FOLLOWED);
 }
 
 function blameFile({ path, versions }: FileConflict, timeline: Timeline): Commit | undefined {

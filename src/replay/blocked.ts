@@ -3,6 +3,7 @@ import { addTo, groupBy } from "../base/collections.js";
 import { needsPerson } from "../base/status.js";
 import type { Range } from "../patch/model.js";
 import { lineEdits, mapPosition } from "./changes.js";
+import { renamesOf } from "./files.js";
 import { WHOLE_FILE } from "./hunk-results.js";
 import type { AppliedPatch, HunkResult } from "./model.js";
 import type { Rejected } from "./rejects.js";
@@ -21,19 +22,22 @@ function markBlocked<T extends { file: string }>(
 export class BlockedLines {
   private readonly byPath = new Map<Bytes, { range: Range; file: string }[]>();
 
+  /** Whether `update` would mark any of these hunks. */
+  blocksAny({ changes }: AppliedPatch, hunks: readonly HunkResult[]): boolean {
+    const oldPaths = renamesOf(changes);
+    return hunks.some((hunk) => {
+      const { path } = hunk.placement;
+      return this.byPath.get(oldPaths.get(path) ?? path)?.some(({ range }) => meets(hunk, range));
+    });
+  }
+
   /** Marks the patch's hunks that lie on such lines, and then adds its own unresolved ones. */
   update(applied: AppliedPatch, hunks: readonly HunkResult[]): void {
     const byPath = groupBy(hunks, (hunk) => hunk.placement.path);
     for (const change of applied.changes) {
       const earlier = this.byPath.get(change.oldPath ?? change.path) ?? [];
       const own = byPath.get(change.path) ?? [];
-      for (const hunk of own) {
-        const core = hunk.placement.core ?? WHOLE_FILE;
-        const isOpen = needsPerson(hunk.status);
-        markBlocked(hunk, earlier, ({ range }) =>
-          isOpen ? touches(range, core) : range.start < core.end && core.start < range.end,
-        );
-      }
+      for (const hunk of own) markBlocked(hunk, earlier, ({ range }) => meets(hunk, range));
       const open = own.filter((hunk) => needsPerson(hunk.status));
       if (earlier.length + open.length === 0) continue;
       const edits = lineEdits(change)?.edits;
@@ -74,6 +78,8 @@ function liesOn(hunk: Rejected, earlier: Rejected): boolean {
   );
 }
 
-function touches(a: Range, b: Range): boolean {
-  return a.start <= b.end && b.start <= a.end;
+/** A hunk that is itself open may be so because of lines that only touch it. */
+function meets({ status, placement }: HunkResult, range: Range): boolean {
+  const { start, end } = placement.core ?? WHOLE_FILE;
+  return needsPerson(status) ? range.start <= end && start <= range.end : range.start < end && start < range.end;
 }

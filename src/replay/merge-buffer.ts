@@ -135,6 +135,11 @@ function findLines(text: Bytes, lines: Bytes): number[] {
 }
 
 /** Names a conflict by what it is made of, so that it is recognised wherever in the file it turns up again. */
-export function conflictKey({ path, base, upstream, patch }: LineConflict): string {
+export function conflictKey({
+  path,
+  base,
+  upstream,
+  patch,
+}: Pick<LineConflict, "path" | "base" | "upstream" | "patch">): string {
   return hashOf(path, base.join(""), upstream.join(""), patch.join(""));
 }

@@ -139,4 +139,6 @@ export type Resolver = (
   upstream: Bytes,
   patch: Bytes,
   applied: AppliedPatch,
+  /** Upstream's commits that touch the file, oldest first. */
+  commits: readonly Commit[],
 ) => Promise<Bytes | undefined>;

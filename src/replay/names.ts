@@ -37,6 +37,11 @@ export class Names {
     return folder === undefined ? path : `${folders.get(folder)}${path.slice(folder.length)}`.replace(/^\//, "");
   }
 
+  /** Whether upstream deleted a file, and nothing took its place. */
+  isDeleted(path: Bytes): boolean {
+    return this.moves.gone.has(path) && !this.moves.files.has(path) && !this.files.read(path);
+  }
+
   /** Why a file that a patch needs is not there. */
   whyMissing(path: Bytes): string {
     const byUpstream = [path, this.aliases.get(path) ?? path].some((name) => this.moves.gone.has(name));

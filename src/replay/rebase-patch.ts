@@ -4,13 +4,24 @@ import { needsPerson } from "../base/status.js";
 import { type FileVersion, sameVersion, versionId } from "../base/version.js";
 import { markDoubled } from "../merge/doubled.js";
 import { autoResolve } from "./auto-resolve.js";
+import type { BlockedLines } from "./blocked.js";
 import type { Bump } from "./bump.js";
 import { type Files, pathsOf, vacatedBy, writesOf } from "./files.js";
 import { hunkResults } from "./hunk-results.js";
 import { MergeBuffer } from "./merge-buffer.js";
 import { type FileMerge, mergeFile } from "./merge-file.js";
-import type { AppliedPatch, HunkResult, PatchResult, RecordedResolutions, UpstreamMatch, Write } from "./model.js";
+import type {
+  AppliedPatch,
+  HunkResult,
+  PatchResult,
+  RecordedResolutions,
+  Resolver,
+  UpstreamMatch,
+  Write,
+} from "./model.js";
 import type { Names } from "./names.js";
+import { adviceFrom, evidenceOfObsolete, obsoleteMatch } from "./obsolete.js";
+import { askResolver } from "./resolver.js";
 import type { ScopedSweep } from "./sweep-scope.js";
 import { findSites, withResolvedSites } from "./sweep-sites.js";
 import type { Timeline } from "./timeline.js";
@@ -22,7 +33,9 @@ interface RebaseContext {
   names: Names;
   bump: Bump;
   timeline: Timeline;
+  blocked: BlockedLines;
   recorded?: RecordedResolutions;
+  resolver?: Resolver;
 }
 
 /** One patch's result. Its status is left to the caller, which knows whether an earlier patch blocks it. */
@@ -32,7 +45,7 @@ export async function rebasePatch(
   sweeps: ScopedSweep[],
   context: RebaseContext,
 ): Promise<Omit<PatchResult, "status">> {
-  const { files, names, bump } = context;
+  const { files, names, bump, timeline, resolver } = context;
   const { resolution } = applied;
   const mergeAll = (leaving: ReadonlySet<Bytes>): FileMerge[] =>
     applied.changes.map((change) => mergeFile(change, context, leaving));
@@ -52,6 +65,8 @@ export async function rebasePatch(
   const acceptProposals = applied.acceptProposals && !resolution;
   // A resolution from this operation is already recorded, but must be reported as `resolved`, not as `remembered`.
   const recorded = resolution ? undefined : context.recorded;
+  if (resolver && !resolution && whole?.status !== "upstreamed")
+    for (const merge of merges) await askResolver(resolver, merge, { applied, timeline, recorded });
   const resolved = await autoResolve(merges, merged, { files, bump, sweeps, recorded, acceptProposals });
   const { match: found, hunks } = withShortfall(whole, hunkResults(applied, merges, resolved), merges);
 
@@ -71,11 +86,17 @@ export async function rebasePatch(
   const isAllThere = hunks.length > 0 && hunks.every((hunk) => hunk.status === "upstreamed");
   if (!resolution && isAllThere && files.changesBy(merged.writes()).length === 0)
     return upstreamed(fromHistory && proved(fromHistory.unreverted ?? fromHistory));
-  const match = resolution ? undefined : found;
-  if (match?.status === "upstreamed" || (match?.status === "proposed" && acceptProposals)) return upstreamed(match);
+  const known = resolution ? undefined : found;
+  if (known?.status === "upstreamed" || (known?.status === "proposed" && acceptProposals)) return upstreamed(known);
 
-  const key = match || hunks.some((hunk) => needsPerson(hunk.status)) ? mergeKey(merges) : undefined;
+  const key = known || hunks.some((hunk) => needsPerson(hunk.status)) ? mergeKey(merges) : undefined;
   const chosen = resolution?.writes ?? (key ? await recall(key, context) : undefined);
+  // The conflicts of a blocked patch may come from the patch under it, and are no evidence about upstream.
+  const mayBeObsolete = isBump && applied.cites && !chosen && !context.blocked.blocksAny(applied, hunks);
+  const evidence = mayBeObsolete ? evidenceOfObsolete(hunks, (path) => names.isDeleted(path)) : [];
+  const match = known ?? obsoleteMatch(evidence);
+  if (match?.method === "obsolete" && acceptProposals)
+    return dropped({ status: "merged", method: "obsolete" }, { ...match, status: "upstreamed" });
   const result = (
     buffer: MergeBuffer,
     fields: Pick<PatchResult, "hunks" | "fileConflicts" | "match">,
@@ -104,7 +125,10 @@ export async function rebasePatch(
     const isOpen = (hunk: HunkResult): boolean => isAllThere || hunk.status !== "upstreamed";
     const asked = (hunk: HunkResult): HunkResult =>
       match && isOpen(hunk) ? { ...hunk, status: match.status, method: match.method } : hunk;
-    return result(merged, { hunks: hunks.map(asked), fileConflicts, match });
+    return {
+      ...result(merged, { hunks: hunks.map(asked), fileConflicts, match }),
+      advice: adviceFrom(known, evidence),
+    };
   }
   const chosenFiles = new MergeBuffer(files);
   chosenFiles.write(chosen);

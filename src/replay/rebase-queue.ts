@@ -5,7 +5,7 @@ import { blameConflicts } from "./blame.js";
 import { BlockedLines } from "./blocked.js";
 import { Bump } from "./bump.js";
 import { Files, pathsOf } from "./files.js";
-import type { AppliedPatch, PatchResult, RecordedResolutions } from "./model.js";
+import type { AppliedPatch, PatchResult, RecordedResolutions, Resolver } from "./model.js";
 import { Names } from "./names.js";
 import { rebasePatch } from "./rebase-patch.js";
 import { scopeSweeps } from "./sweep-scope.js";
@@ -20,12 +20,13 @@ interface RebaseInputs {
   /** Blamed for a conflict that history does not explain. */
   targetCommit?: Commit;
   recorded?: RecordedResolutions;
+  resolver?: Resolver;
 }
 
 /** Merges patches, one after another, onto a target. Those after a conflict still get a result. */
 export async function rebaseQueue(
   patches: readonly AppliedPatch[],
-  { base, target, history, targetCommit, recorded }: RebaseInputs,
+  { base, target, history, targetCommit, recorded, resolver }: RebaseInputs,
 ): Promise<PatchResult[]> {
   // All that can be foreseen is asked for before the first merge, so that it shares a few rounds.
   const bump = new Bump(base, target);
@@ -47,15 +48,10 @@ export async function rebaseQueue(
   ]);
 
   const blocked = new BlockedLines();
+  const context = { files, names, bump, timeline, blocked, recorded, resolver };
   const results: PatchResult[] = [];
   for (const [index, applied] of patches.entries()) {
-    const result = await rebasePatch(applied, matches[index], sweeps[index] ?? [], {
-      files,
-      names,
-      bump,
-      timeline,
-      recorded,
-    });
+    const result = await rebasePatch(applied, matches[index], sweeps[index] ?? [], context);
     // What history shows to be upstream, or a person dropped, is gone whatever becomes of the patches under it.
     blocked.update(applied, result.match?.status === "upstreamed" || applied.resolution ? [] : result.hunks);
     const status = worstStatus(result.hunks.map((hunk) => hunk.status));

@@ -38,6 +38,10 @@ export class Timeline {
     return [...new Set(names)].flatMap((name) => this.byPath.get(name) ?? []).sort((a, b) => a.order - b.order);
   }
 
+  commitsOf(paths: readonly Bytes[]): UpstreamCommit[] {
+    return [...new Set(this.of(...paths).map((touch) => touch.commit))];
+  }
+
   finalPath(path: Bytes): Bytes {
     return this.moves.get(path) ?? path;
   }

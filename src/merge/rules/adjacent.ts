@@ -1,14 +1,18 @@
 import { type Bytes, withoutSpace } from "../../base/bytes.js";
 import type { Range } from "../../patch/model.js";
-import { alignLines, type LineEdit, sameText } from "../align.js";
+import { ALIKE, alignLines, type LineEdit, sameText } from "../align.js";
 import type { Proposal, Region } from "../model.js";
 import { changedRows, ownPlaces } from "../places.js";
-import { size } from "../ranges.js";
-import { substance } from "../tokens.js";
+import { size, within } from "../ranges.js";
+import { replacementsIn } from "../replacements.js";
+import { occurrences } from "../sweeps.js";
+import { hasWord, resemblance, substance, wordsOf } from "../tokens.js";
 import { credit, type Rule } from "./rule.js";
 
 /** A line with fewer letters, such as `else` or `#endif`, may well be added by both sides for different reasons. */
 const DISTINCTIVE = 8;
+const FEWEST_REWRITTEN = 3;
+const MOST_COMPARISONS = 10_000;
 
 /** Edits that touch but share no line are all made. Lines that both sides changed go on to the later rules. */
 export const adjacent: Rule = (conflict, around, next) => {
@@ -20,6 +24,7 @@ export const adjacent: Rule = (conflict, around, next) => {
   // The patch's new lines need one neighbour intact, or they may land in a look-alike that took the block's place.
   if (insertsBetween(patch, reworded).length > 0) return undefined;
   if (insertsBetween(upstream, patch).some((neighbour) => !neighbour.paired)) return undefined;
+  if (isRewritten(conflict, upstream) || copiesChangedLine(conflict, reworded, patch)) return undefined;
   const pieces = split(conflict, upstream, patch);
   if (addsTwice(pieces) || emptiesWrapper(pieces) || neighbourLeft(conflict, upstream, patch, around.regions))
     return undefined;
@@ -69,6 +74,44 @@ function split(conflict: Region, upstream: LineEdit[], patch: LineEdit[]): Regio
   close(open, span.end);
   close("same", conflict.base.length);
   return pieces.filter((piece) => piece.kind !== "same" || piece.base.length > 0);
+}
+
+/** Upstream replaced most of the lines by others, so those that look unchanged may belong to different code. */
+function isRewritten({ base, upstream }: Region, edits: LineEdit[]): boolean {
+  const words = (lines: Bytes[], range: Range): Bytes[] => wordsOf(within(lines, range).join(""));
+  const replaced = edits.filter(({ a, b }) => size(b) > 0 && resemblance(words(base, a), words(upstream, b)) < ALIKE);
+  const lost = replaced.flatMap(({ a }) => within(base, a)).filter(hasWord).length;
+  return lost >= FEWEST_REWRITTEN && 2 * lost > base.filter(hasWord).length;
+}
+
+/**
+ * One side adds a near copy of a line that the other side changes, so the copy probably needs that change too.
+ * Upstream often adds to a list, so its copy counts only if it has the very words that the patch replaces.
+ */
+function copiesChangedLine(conflict: Region, upstream: LineEdit[], patch: LineEdit[]): boolean {
+  const added = (edits: LineEdit[], lines: Bytes[]): Bytes[] =>
+    edits.flatMap(({ b, paired }) => (paired ? [] : within(lines, b)));
+  const [byUpstream, byPatch] = [added(upstream, conflict.upstream), added(patch, conflict.patch)];
+  if (byUpstream.length * patch.length + byPatch.length * upstream.length > MOST_COMPARISONS) return true;
+  const copiesOf = ({ a, paired }: LineEdit, lines: Bytes[]): Bytes[] => {
+    const words = wordsOf(conflict.base[a.start] ?? "");
+    return paired ? lines.filter((line) => resemblance(words, wordsOf(line)) >= ALIKE) : [];
+  };
+  const fitsCopy = (edit: LineEdit): boolean =>
+    copiesOf(edit, byUpstream).some((copy) =>
+      replacementsIn(conflict.base[edit.a.start] as Bytes, conflict.patch[edit.b.start] as Bytes)
+        .flat()
+        .some(({ from, to }) => occurrences({ from, to, paths: [] }, copy).length > 0),
+    );
+  // A line that both sides change is left to the later rules.
+  const alone = (own: LineEdit[], other: LineEdit[]): LineEdit[] => {
+    const changed = new Uint8Array(conflict.base.length);
+    for (const { a } of other) changed.fill(1, a.start, a.end);
+    return own.filter(({ a }) => !changed[a.start]);
+  };
+  return (
+    alone(upstream, patch).some((edit) => copiesOf(edit, byPatch).length > 0) || alone(patch, upstream).some(fitsCopy)
+  );
 }
 
 function isInsertion(piece: Region | undefined): boolean {

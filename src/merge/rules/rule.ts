@@ -9,9 +9,24 @@ export type Rule = (conflict: Region, around: Surroundings, next: Next) => Propo
 export type Next = (conflict: Region) => Proposal | undefined;
 
 /** Least to most in need of a person's eye. */
-const DOUBT: Proposal["method"][] = ["contained", "whitespace", "adjacent", "words", "sweep", "moved", "deleted"];
+const DOUBT: Proposal["method"][] = [
+  "contained",
+  "whitespace",
+  "adjacent",
+  "words",
+  "sweep",
+  "expression",
+  "moved",
+  "deleted",
+  "block",
+];
 
 /** When several rules share a proposal, it has the name of the most doubtful. */
 export function credit(method: Proposal["method"], proposal: Proposal | undefined): Proposal | undefined {
   return proposal && DOUBT.indexOf(method) > DOUBT.indexOf(proposal.method) ? { ...proposal, method } : proposal;
+}
+
+/** Tries `fallback` on the whole conflict if `rule` and the rules after it have no proposal. */
+export function orElse(rule: Rule, fallback: Rule): Rule {
+  return (conflict, around, next) => rule(conflict, around, next) ?? fallback(conflict, around, () => undefined);
 }

@@ -4,10 +4,12 @@ import { ALIKE } from "../align.js";
 import type { Region, Sweep } from "../model.js";
 import { indentOf } from "../restyle.js";
 import { applySweep, sweepSites } from "../sweeps.js";
-import { resemblance, wordsOf } from "../tokens.js";
+import { overlap, resemblance, wordsOf } from "../tokens.js";
 import { credit, type Rule } from "./rule.js";
 
 const MOST_COMPARISONS = 10_000;
+/** A line is still the swept line if it has this share of the words that the sweep leaves alone. */
+const KEPT = 0.75;
 
 /** A replacement that the patch makes throughout the file is made in upstream's lines too. */
 export const sweep: Rule = (conflict, around, next) => {
@@ -22,6 +24,12 @@ export const sweep: Rule = (conflict, around, next) => {
   }
   return credit("sweep", next({ ...conflict, base, upstream })) ?? next(conflict);
 };
+
+/** Whether the patch's side is nothing but its sweeps, made in the base. */
+export function isOnlySwept({ base, patch }: Region, sweeps: readonly Sweep[]): boolean {
+  const swept = sweeps.reduce((data, each) => applySweep(each, data), base.join(""));
+  return swept !== base.join("") && withoutSpace(swept) === withoutSpace(patch.join(""));
+}
 
 function madeHere(sweep: Sweep, { base, patch }: Region): boolean {
   const before = base.join("");
@@ -48,7 +56,11 @@ function replacedOtherwise(sweep: Sweep, { base, upstream }: Region): boolean {
     .map(wordsOf);
   if (sites.length * others.length > MOST_COMPARISONS) return true;
   const sweptLines = sites.map((site) => wordsOf(base[site] as Bytes));
-  return sweptLines.some((line) => others.some((other) => resemblance(line, other) >= ALIKE));
+  const replaced = new Set(wordsOf(sweep.from));
+  return sweptLines.some((line) => {
+    const rest = line.filter((word) => !replaced.has(word));
+    return others.some((other) => resemblance(line, other) >= ALIKE && overlap(rest, other) >= KEPT * rest.length);
+  });
 }
 
 /** A longer name makes a formatter wrap a statement anew, but never moves its start. */

@@ -1,0 +1,54 @@
+import { describe, expect, test } from "vitest";
+import { numbered } from "../support/git.js";
+import { replay, type State } from "../support/replay.js";
+
+const f = (changes: Record<number, string> = {}) => ({ f: numbered(60, changes) });
+
+describe("dropping is proposed, with advice, when upstream", () => {
+  test.each<[string, State, State, State]>([
+    ["has every new word", f({ 5: "link(old)" }), f({ 5: "link(Threads)" }), f({ 5: "link(\n  PRIVATE Threads m)" })],
+    ["has one hunk and rewrote the other", f(), f({ 5: "one", 30: "two" }), f({ 5: "one", 30: "other" })],
+    ["deleted its file", { ...f(), g: "g\n" }, { ...f({ 5: "fix" }), g: "g\n" }, { g: "g\n" }],
+  ])("%s", async (_, base, patched, target) => {
+    const [asked] = (await replay(base, [patched], [target])).results;
+    expect(asked).toMatchObject({ status: "proposed", dropped: false, match: { method: "obsolete" } });
+    expect(asked.advice?.reasons).not.toHaveLength(0);
+    const accepted = await replay(base, [patched], [target], { acceptProposals: true });
+    expect(accepted).toMatchObject({ results: [{ status: "merged", dropped: true }], files: target });
+  });
+});
+
+test("that no hunk applies is only advice, and is never acted on", async () => {
+  const { results } = await replay(f(), [f({ 5: "mine" })], [f({ 5: "other" })], { acceptProposals: true });
+  expect(results[0]).toMatchObject({ status: "conflict", dropped: false, advice: { action: "drop" } });
+});
+
+describe("there is no advice for a patch that", () => {
+  test.each<[string, State[], State]>([
+    ["is clean", [f({ 5: "mine" })], f({ 30: "other" })],
+    ["still applies in part", [f({ 5: "mine", 30: "more" })], f({ 5: "other" })],
+    ["adds much that upstream lacks", [f({ 5: "a b c d e f g h i j k" })], f({ 5: "other" })],
+    ["is blocked", [f({ 5: "first" }), f({ 5: "second" })], f({ 5: "second try" })],
+  ])("%s", async (_, queue, target) => {
+    const result = (await replay(f(), queue, [target])).results.at(-1);
+    expect([result?.advice, result?.match]).toEqual([undefined, undefined]);
+  });
+});
+
+test("a patch names the commits that touched its lines, and no others", async () => {
+  const commits = [
+    { 5: "first change" },
+    { 5: "first change", 40: "far away" },
+    { 5: "second change", 40: "far away" },
+  ];
+  const { results } = await replay(f(), [f({ 5: "mine" })], commits.map(f));
+  expect(results[0].touchedBy?.map(({ id }) => id)).toEqual(["commit1", "commit3"]);
+});
+
+test("a sweep has nothing left to do in a file that is gone", async () => {
+  const calls = (name: string) => Object.fromEntries(["a", "b", "c"].map((path) => [path, `${name}(${path});\n`]));
+  const without = ({ a, b }: State) => ({ a, b });
+  const args: [State, State[], State[]] = [calls("old"), [calls("fresh")], [without(calls("old"))]];
+  expect((await replay(...args)).results[0].hunks[2]).toMatchObject({ status: "proposed", method: "sweep" });
+  expect((await replay(...args, { acceptProposals: true })).files).toEqual(without(calls("fresh")));
+});
