@@ -1,0 +1,56 @@
+import { groupBy } from "../../src/base/collections.js";
+import type { PatchReport } from "../../src/index.js";
+
+const RESULTS = ["same", "differs", "stopped"] as const;
+type Result = (typeof RESULTS)[number];
+
+/** One bump: how the result compares with the maintainers' tree, and what `drift` said about each patch. */
+export interface Measured {
+  unattended: Result;
+  accepted: Result;
+  patches: (PatchReport & { wasDropped: boolean })[];
+}
+
+/** The figures of docs/performance.md, as Markdown. */
+export function tables(lists: Map<string, Measured[]>): string {
+  const trees = [...lists].flatMap(([name, bumps]) =>
+    (["unattended", "accepted"] as const).map((run) => [
+      name,
+      run,
+      ...RESULTS.map((result) => bumps.filter((bump) => bump[run] === result).length),
+    ]),
+  );
+  const advice = [...lists].map(([name, bumps]) => {
+    const patches = bumps.flatMap((bump) => bump.patches);
+    const named = (wasDropped: boolean) => {
+      const some = patches.filter((patch) => patch.wasDropped === wasDropped);
+      return `${some.filter(({ status, advice }) => status === "upstreamed" || advice).length} of ${some.length}`;
+    };
+    return [name, named(true), named(false)];
+  });
+  const rates = [...groupBy([...lists.values()].flat().flatMap(trials), ({ method }) => method)].map(([method, all]) => [
+    method,
+    ...[true, false].map((isRight) => all.filter((trial) => trial.isRight === isRight).length),
+  ]);
+  return [
+    table(["List", "Run", "Same tree", "Another tree", "Stopped"], trees),
+    table(["List", "Dropped patches named", "Kept patches named"], advice),
+    table(["Method", "Right", "Wrong"], rates.sort()),
+  ].join("\n\n");
+}
+
+/**
+ * A proposal to drop a patch is right if the maintainers dropped it. A proposal for a hunk can only be checked by the
+ * whole tree, so its method counts once for each bump that finishes.
+ */
+function trials({ accepted, patches }: Measured): { method: string; isRight: boolean }[] {
+  const proposed = patches.filter(({ status }) => status === "proposed");
+  const drops = proposed.flatMap(({ method, wasDropped }) => (method ? { method, isRight: wasDropped } : []));
+  const hunks = accepted === "stopped" ? [] : proposed.flatMap(({ method, hunks }) => (method ? [] : hunks));
+  const methods = new Set(hunks.flatMap(({ status, method }) => (status === "proposed" && method) || []));
+  return [...drops, ...[...methods].map((method) => ({ method, isRight: accepted === "same" }))];
+}
+
+function table(head: string[], rows: (string | number)[][]): string {
+  return [head, head.map(() => "---"), ...rows].map((row) => `| ${row.join(" | ")} |`).join("\n");
+}
