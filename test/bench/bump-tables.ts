@@ -28,10 +28,12 @@ export function tables(lists: Map<string, Measured[]>): string {
     };
     return [name, named(true), named(false)];
   });
-  const rates = [...groupBy([...lists.values()].flat().flatMap(trials), ({ method }) => method)].map(([method, all]) => [
-    method,
-    ...[true, false].map((isRight) => all.filter((trial) => trial.isRight === isRight).length),
-  ]);
+  const rates = [...groupBy([...lists.values()].flat().flatMap(trials), ({ method }) => method)].map(
+    ([method, all]) => [
+      method,
+      ...[true, false].map((isRight) => all.filter((trial) => trial.isRight === isRight).length),
+    ],
+  );
   return [
     table(["List", "Run", "Same tree", "Another tree", "Stopped"], trees),
     table(["List", "Dropped patches named", "Kept patches named"], advice),

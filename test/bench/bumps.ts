@@ -1,16 +1,17 @@
 // Replays real version bumps, and compares the results with what the queues' maintainers did:
 //   npm run bench:bumps -- LIST.json... [--mirrors DIR] [--queue OWNER/NAME] [--cache DIR]
 // docs/performance.md describes the list.
+
+import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { basename, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { parseArgs } from "node:util";
-import { execFileSync } from "node:child_process";
 import { stringify } from "yaml";
 import * as z from "zod/mini";
 import { drift, type PatchReport, type Report, rebase, status } from "../../src/index.js";
-import { Bench } from "./harness.js";
 import { type Measured, tables } from "./bump-tables.js";
+import { Bench } from "./harness.js";
 
 const bumpSchema = z.object({
   id: z.string(),
@@ -74,7 +75,10 @@ function declare({ upstream, old, queue = values.queue, before, patches, strip }
   for (const folder of ["manifests", "patches/lib"]) fs.mkdirSync(bench.path(`project/${folder}`), { recursive: true });
   bench.git("project", "init", "-q");
   for (const path of patches) {
-    const data = execFileSync("git", ["cat-file", "blob", `${before}:${path}`], { cwd: repository(queue), maxBuffer: 1 << 28 });
+    const data = execFileSync("git", ["cat-file", "blob", `${before}:${path}`], {
+      cwd: repository(queue),
+      maxBuffer: 1 << 28,
+    });
     fs.writeFileSync(bench.path(`project/patches/lib/${basename(path)}`), data);
   }
   const manifest = {
