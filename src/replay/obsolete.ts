@@ -35,6 +35,8 @@ const NAMED_WORDS = 4;
 export function evidenceOfObsolete(hunks: readonly HunkResult[], isDeleted: (path: Bytes) => boolean): Evidence[] {
   if (!hunks.some(({ status }) => needsPerson(status))) return [];
   const conflicting = hunks.filter(({ status }) => status === "conflict");
+  // Any other conflict over a whole file, such as two renames, has no lines to tell what upstream meant.
+  if (conflicting.some(({ conflicts, path }) => conflicts.length === 0 && !isDeleted(path))) return [];
   const tally: Tally = {
     upstreamed: hunks.filter(({ status }) => status === "upstreamed"),
     applying: hunks.filter((hunk) => hunk.status !== "upstreamed" && hunk.status !== "conflict" && !isEmptied(hunk)),
@@ -66,7 +68,7 @@ function filesAreGone({ applying, conflicting, orphaned }: Tally): Evidence | un
 }
 
 /** Two fixes of one problem differ in layout, and agree in the names that they bring in. */
-function upstreamHasItsWords({ upstreamed, applying, conflicting, orphaned, conflicts }: Tally): Evidence | undefined {
+function upstreamHasItsWords({ upstreamed, applying, conflicting, conflicts }: Tally): Evidence | undefined {
   if (applying.length > upstreamed.length + conflicting.length) return undefined;
   const each = conflicts.map(wordsAdded);
   const [shared, lacking] = [each.flatMap((words) => words.shared), each.flatMap((words) => words.lacking)];
@@ -74,11 +76,8 @@ function upstreamHasItsWords({ upstreamed, applying, conflicting, orphaned, conf
   if (names.length === 0 || shared.length < MOST_WORDS * (shared.length + lacking.length)) return undefined;
   const examples = names.sort((a, b) => b.length - a.length).slice(0, NAMED_WORDS);
   const howMany = lacking.length === 0 ? "every new word" : "most of the new words";
-  const isOrphaned = new Set(orphaned);
   // A conflict in which the patch only deletes has no words to show that upstream did the same.
-  const isAllShown =
-    each.every((words) => words.shared.length > 0) &&
-    conflicting.every((hunk) => hunk.conflicts.length > 0 || isOrphaned.has(hunk));
+  const isAllShown = each.every((words) => words.shared.length > 0);
   return {
     reason: `where they conflict, upstream's lines have ${howMany} that the patch adds (${toText(examples.join(", "))})`,
     isStrong: lacking.length === 0 && isAllShown,

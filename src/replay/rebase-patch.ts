@@ -123,8 +123,9 @@ export async function rebasePatch(
     );
     // Hunks that are upstream keep their status, which shows what keeping the patch would leave of it.
     const isOpen = (hunk: HunkResult): boolean => isAllThere || hunk.status !== "upstreamed";
+    const note = known ? undefined : match?.note;
     const asked = (hunk: HunkResult): HunkResult =>
-      match && isOpen(hunk) ? { ...hunk, status: match.status, method: match.method } : hunk;
+      match && isOpen(hunk) ? { ...hunk, status: match.status, method: match.method, note: hunk.note ?? note } : hunk;
     return {
       ...result(merged, { hunks: hunks.map(asked), fileConflicts, match }),
       advice: adviceFrom(known, evidence),
