@@ -67,7 +67,7 @@ describe("merging", () => {
 describe("whole-file conflicts are explained, and never accepted as proposals", () => {
   const keep = { keep: "k\n" };
   const cases: [string, Files, Files, Files][] = [
-    ["upstream deleted this file", text(), text({ 5: "x" }), {}],
+    ["upstream deleted this file", text(), { ...text({ 5: "x" }), g: "still applies\n" }, {}],
     ["the patch deletes this file, and upstream changed it", text(), {}, text({ 5: "x" })],
     ["both add this file", {}, { f: "mine\n" }, { f: "upstream's\n" }],
     ["both change this binary file", { f: "\0a" }, { f: "\0b" }, { f: "\0c" }],
@@ -196,7 +196,7 @@ describe("sweeps", () => {
     const to = w.upstream.commit({ ...target, "lib/plain.c": other("p", { 5: "upstream's" }) });
     await w.exits(3, "rebase", "--to", to);
     await w.run(...answer);
-    const [, caveat, again] = /to take them in(.*): patchq undo && patchq (.*)/.exec(await w.ok(...goOn));
+    const [, caveat, again] = /(.*): patchq undo && patchq (.*)/.exec(await w.ok(...goOn));
     expect(caveat.includes("asked for again")).toBe(code === 3);
     await w.ok("undo");
     await w.exits(code, ...again.split(" "));
