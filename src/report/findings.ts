@@ -70,11 +70,10 @@ export function placeOf(finding: Finding, tree: TreeReport): { file: string; lin
   return { file: patch.location, line: patch.borrowed ? undefined : hunk?.patchLine };
 }
 
-const WHOLE_PATCH_METHODS = new Set(["cited", "nearby", "subject", "reverted"]);
-
 function unresolved(patch: PatchReport, identify: Identify): Finding[] {
   const { status, method } = patch;
-  const isWholePatch = WHOLE_PATCH_METHODS.has(method ?? "");
+  // A patch has a method of its own only where its status does not come from its hunks.
+  const isWholePatch = method !== undefined;
   const found: Finding[] = [];
   if (isUnresolved(status) && (isWholePatch || !patch.hunks.some((hunk) => hunk.status === status))) {
     found.push({ kind: status, patch, ...identify(status, patch.file) });

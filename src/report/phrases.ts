@@ -27,6 +27,8 @@ const METHODS = new Map([
   ["subject", "an upstream commit has the patch's subject"],
   ["cited", "the patch cites a commit or a pull request that upstream has"],
   ["nearby", "upstream has all the added lines nearby"],
+  ["reworked", "upstream took the patch, and changed those lines again later"],
+  ["obsolete", "upstream's files show that the patch is no longer needed"],
   ["reverted", "upstream took the patch, then reverted it"],
   ["redundant", "the tree already has this change"],
   ["skipped", "left out on request"],
