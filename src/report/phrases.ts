@@ -65,10 +65,9 @@ const NAMED_COMMITS = 5;
 export function touchedByLines({ touchedBy = [] }: PatchReport, isAll = false): Line[] {
   const named = isAll || touchedBy.length <= NAMED_COMMITS + 1 ? touchedBy : touchedBy.slice(-NAMED_COMMITS);
   const older = touchedBy.length - named.length;
-  return [...(older > 0 ? [[count(older, "older commit")]] : []), ...named.map(commitName)].map((line) => [
-    "its lines were changed by ",
-    ...line,
-  ]);
+  if (named.length === 0) return [];
+  const heading = `upstream changed its lines in${older > 0 ? ` ${count(older, "older commit")}, and in` : ""}:`;
+  return [[heading], ...named.map((commit) => ["  ", ...commitName(commit)])];
 }
 
 export function pinLabel(pin: TreeReport["to"]): Line {

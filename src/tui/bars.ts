@@ -66,7 +66,7 @@ export function header({ cursor, size }: State, board: Board): Bar[] {
 function advice(board: Board, { columns, rows }: Size): Bar[] {
   const reasons = pausedPatch(board).advice?.reasons;
   if (!reasons) return [];
-  const lines = wrap(`Advice: drop this patch (d). ${reasons.join("; ")}`, columns);
+  const lines = wrap(`Advice: drop this patch (d): ${reasons.join("; ")}`, columns);
   const shown = lines.slice(0, rows < ROWS_FOR_ADVICE ? 1 : 2);
   return shown.map((text, index) => ({
     left: [{ text, tone: "proposed" }],
@@ -192,7 +192,7 @@ function hintRows(state: State, board: Board): Span[][] {
   const { kind } = entry.conflict;
   const [offers, open] = [board.offers(entry), openEntries(board)];
   const only = (condition: unknown, hint: Hint): Hint[] => (condition ? [hint] : []);
-  const isAdvised = pausedPatch(board).advice !== undefined && !board.isDropped();
+  const isAdvised = pausedPatch(board).advice !== undefined && !board.isDropped() && kind !== "question";
   const sides: Hint[] =
     kind === "question"
       ? [

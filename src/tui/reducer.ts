@@ -15,7 +15,7 @@ import { commitPage, filePage, helpPage, ROWS_ABOVE, scrolledTo } from "./pages.
 import { findNext, onSearchKey } from "./search.js";
 import type { Board, Event, Page, State, Turn } from "./state.js";
 import { UNSCROLLED } from "./state.js";
-import { answerOf, commitOf, costClause, nounOf, openEntries, placeOf, tally } from "./words.js";
+import { answerOf, commitOf, costClause, nounOf, openEntries, pausedPatch, placeOf, tally } from "./words.js";
 
 export function reduce(state: State, event: Event, board: Board): Turn {
   switch (event.kind) {
@@ -203,7 +203,7 @@ function command(state: State, action: Action, board: Board): Turn | undefined {
       return page ? [openPage(state, page)] : refuse(state, "This conflict is not over lines of a file.");
     }
     case "why":
-      return openList(state, "why", (row) => row.commit !== undefined, board);
+      return openList(state, "why", (row) => row.commit !== undefined && !pausedPatch(board).advice, board);
     case "merged": {
       if (board.merged.length === 0) return refuse(state, "No hunk of this patch merged without a conflict.");
       const distance = ({ conflict }: Entry): number =>

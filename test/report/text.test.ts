@@ -133,7 +133,12 @@ test("the first screen of a large drift says what to do, on 80 columns", () => {
 });
 
 test("every tree's answer comes before any details", () => {
-  const trees = [drifted(), tree({ name: "b", outcome: "error" }), tree({ name: "c", outcome: "judged", ...pinned })];
+  const behind = { commits: 0, pinOnly: 0, days: 0, releases: [] };
+  const trees = [
+    drifted(),
+    tree({ name: "b", outcome: "error" }),
+    tree({ name: "c", outcome: "judged", ...pinned, behind }),
+  ];
   const lines = renderText(report("drift", ...trees)).split("\n");
   expect(lines.slice(1, 3)).toEqual(["b: drift could not run", "c: up to date at v1 (aaaaaaaaaa)"]);
 });

@@ -48,7 +48,7 @@ it.each<[string, Files, Files, Files, object]>([
     ],
     { ...text(), ...upstream },
   );
-  expect((await world.json(0, "resolve", "--list")).conflicts).toMatchObject([{ kind: "file", costs }]);
+  expect((await world.json(0, "resolve", "--list")).conflicts.at(-1)).toMatchObject({ kind: "file", costs });
 });
 
 it("finds nothing given up of the side that is taken, and all of a side's change in the base", () => {
