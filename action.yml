@@ -1,13 +1,16 @@
 name: patchq
-description: Check that a patch queue applies, or report what the next upstream bump will cost.
+description: Check that a patch queue applies, show what a pull request changes in it, or report what the next bump will cost.
 
 inputs:
   command:
-    description: drift or check.
+    description: drift, check or review.
     default: drift
   trees:
     description: Tree names, separated by spaces or new lines. All trees when empty.
     default: ""
+  since:
+    description: For review, the commit to compare with. The default suits a pull request checked out with fetch-depth 2.
+    default: HEAD^
   to:
     description: For drift, the upstream revision to judge against. Each manifest's track when empty.
     default: ""
@@ -83,6 +86,7 @@ runs:
         PATCHQ_CACHE: ${{ steps.cache.outputs.path }}
         INPUT_COMMAND: ${{ inputs.command }}
         INPUT_TREES: ${{ inputs.trees }}
+        INPUT_SINCE: ${{ inputs.since }}
         INPUT_TO: ${{ inputs.to }}
         INPUT_RELEASES: ${{ inputs.releases }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
@@ -92,13 +96,15 @@ runs:
         INPUT_ANNOTATIONS: ${{ inputs.annotations }}
       run: |
         refuse() { echo "::error title=patchq::$1"; echo "exit-code=2" >> "$GITHUB_OUTPUT"; exit 2; }
-        [[ $INPUT_COMMAND =~ ^(drift|check)$ ]] || refuse "command must be drift or check"
+        [[ $INPUT_COMMAND =~ ^(drift|check|review)$ ]] || refuse "command must be drift, check or review"
         for switch in "$INPUT_RELEASES" "$INPUT_SUMMARY" "$INPUT_ANNOTATIONS"; do
           [[ $switch =~ ^(true|false)$ ]] || refuse "releases, summary and annotations must be true or false"
         done
 
         out=$(mktemp -d "$RUNNER_TEMP/patchq.XXXXXX")
-        args=("$INPUT_COMMAND" "--output=markdown=$out/summary" "--output=github=$out/annotations")
+        args=("$INPUT_COMMAND" "--output=markdown=$out/summary")
+        # A review has no findings to annotate.
+        if [[ $INPUT_COMMAND == review ]]; then args+=("--since=$INPUT_SINCE"); else args+=("--output=github=$out/annotations"); fi
         # One step may choose its command by event, so check ignores what is meant for drift.
         if [[ $INPUT_COMMAND == drift ]]; then
           if [[ $INPUT_TO ]]; then args+=("--to=$INPUT_TO"); fi

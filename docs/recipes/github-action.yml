@@ -1,4 +1,4 @@
-# Copy to .github/workflows/. Checks the queue on pull requests, and reports drift once a week.
+# Copy to .github/workflows/. Checks and reviews the queue on pull requests, and reports drift once a week.
 # Set the repository variables PATCHQ_REPOSITORY (owner/name of your copy of patchq) and PATCHQ_REF (a commit in it).
 # If that copy is private, also set the secret PATCHQ_TOKEN to a token that can read it.
 name: patches
@@ -18,6 +18,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
         with:
+          fetch-depth: 2 # review compares a pull request's merge commit with its first parent
           persist-credentials: false
       - uses: actions/checkout@v4
         with:
@@ -35,6 +36,11 @@ jobs:
           files: |
             html=patchq.html
             json=patchq.json
+      - uses: ./.patchq-action
+        if: ${{ !cancelled() && github.event_name == 'pull_request' }}
+        with:
+          command: review
+          files: html=patchq-review.html
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:
@@ -42,3 +48,4 @@ jobs:
           path: |
             patchq.html
             patchq.json
+            patchq-review.html

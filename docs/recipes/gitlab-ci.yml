@@ -29,6 +29,19 @@ patchq-check:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
     - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
 
+patchq-review:
+  extends: .patchq
+  variables:
+    GIT_DEPTH: 0
+  script:
+    - npx --no-install patchq review --since "$CI_MERGE_REQUEST_DIFF_BASE_SHA" --output html=patchq-review.html
+  artifacts:
+    expose_as: patchq review
+    paths: [patchq-review.html]
+    reports: null
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+
 patchq-drift:
   extends: .patchq
   variables:

@@ -29,6 +29,8 @@ export const ERROR_CODES = {
   "order-matters": "Reordering the patches would change the tree.",
   "audit-failed": "The new queue would lose a change or undo upstream's, and no resolution explains it.",
   "queue-changed": "Files changed since the operation that is being continued or undone.",
+  "merge-markers": "Git left conflict markers in a manifest, series, patch or .base.",
+  "merge-ambiguous": "Two branches changed a queue in ways that can be merged in more than one way.",
   paused: "An operation is paused for a person.",
   "not-paused": "Nothing is paused.",
   unresolved: "Conflicts are still open.",

@@ -4,6 +4,7 @@ import { bisectCommand, neededCommand } from "./commands/bisect.js";
 import { cacheCommand } from "./commands/cache.js";
 import { checkCommand } from "./commands/check.js";
 import { completionsCommand } from "./commands/completions.js";
+import { diffCommand } from "./commands/diff.js";
 import { driftCommand } from "./commands/drift.js";
 import { dropCommand } from "./commands/drop.js";
 import { editCommand } from "./commands/edit.js";
@@ -18,6 +19,7 @@ import { rebaseCommand } from "./commands/rebase.js";
 import { refreshCommand } from "./commands/refresh.js";
 import { renameCommand } from "./commands/rename.js";
 import { resolveCommand } from "./commands/resolve.js";
+import { reviewCommand } from "./commands/review.js";
 import { showCommand } from "./commands/show.js";
 import { splitCommand } from "./commands/split.js";
 import { squashCommand } from "./commands/squash.js";
@@ -32,6 +34,7 @@ export const COMMANDS: Command[] = [
   statusCommand,
   listCommand,
   showCommand,
+  diffCommand,
   whichCommand,
   checkCommand,
   refreshCommand,
@@ -40,6 +43,7 @@ export const COMMANDS: Command[] = [
   driftCommand,
   bisectCommand,
   neededCommand,
+  reviewCommand,
   newCommand,
   editCommand,
   dropCommand,

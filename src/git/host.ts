@@ -141,14 +141,26 @@ export class Host {
     messageFile: string,
     listFile: string,
   ): Promise<void> {
-    const withList = (args: string[], list: string[], less: string[] = []): Promise<string> => {
-      const specs = [...list.map(literal), ...less.map((path) => `:(literal,exclude)${path}`)];
-      fs.writeFileSync(listFile, specs.map((spec) => `${spec}\0`).join(""));
-      return this.run([...args, `--pathspec-from-file=${listFile}`, "--pathspec-file-nul"]);
-    };
-    await withList(["add", "--all", "--verbose"], paths, strays);
-    if (forced.length > 0) await withList(["add", "--force", "--verbose"], forced);
-    await withList(["commit", "--cleanup=whitespace", `--file=${messageFile}`], paths);
+    await this.stage(paths, forced, strays, listFile);
+    await this.withList(["commit", "--cleanup=whitespace", `--file=${messageFile}`], listFile, paths);
+  }
+
+  /** The first half of `commit`. */
+  async stage(paths: string[], forced: string[], strays: string[], listFile: string): Promise<void> {
+    if (paths.length > 0) await this.withList(["add", "--all", "--verbose"], listFile, paths, strays);
+    if (forced.length > 0) await this.withList(["add", "--force", "--verbose"], listFile, forced);
+  }
+
+  /** The files at or below these paths that git has a conflict open in. */
+  async unmerged(paths: string[]): Promise<string[]> {
+    const rows = await this.run(["ls-files", "-z", "--unmerged", "--", ...paths.map(literal)]);
+    return [...new Set(rows.split("\0").flatMap((row) => (row ? [row.slice(row.indexOf("\t") + 1)] : [])))];
+  }
+
+  private withList(args: string[], listFile: string, list: string[], less: string[] = []): Promise<string> {
+    const specs = [...list.map(literal), ...less.map((path) => `:(literal,exclude)${path}`)];
+    fs.writeFileSync(listFile, specs.map((spec) => `${spec}\0`).join(""));
+    return this.run([...args, `--pathspec-from-file=${listFile}`, "--pathspec-file-nul"]);
   }
 
   private fileAt(commit: string, path: string): Promise<string> {

@@ -7,12 +7,14 @@ import { LIMITS } from "../base/limits.js";
 import { redact, shellWord } from "../base/text.js";
 import { nextTurn } from "../base/turn.js";
 import { Cache } from "../git/cache.js";
+import { Host } from "../git/host.js";
 import { readCommits } from "../git/reader.js";
 import type { Network } from "../git/remote.js";
 import { Tree } from "../objects/tree.js";
 import { parsePatch, SavedPageError } from "../patch/parse.js";
 import type { QueuedPatch } from "../replay/apply-queue.js";
 import { readLimited } from "../system/files.js";
+import { assertNoGitMarkers, findGitMarkers } from "./git-markers.js";
 import { locate } from "./location.js";
 import type { Manifest } from "./manifest.js";
 import { patchFilesIn } from "./patch-folder.js";
@@ -52,7 +54,12 @@ export async function readQueue(project: Project, manifest: Manifest, network: N
         hint,
       });
     }
-    return async () => ({ entry, file: entry.file, location, patch: await parse(source, location, entry, manifest) });
+    return async () => ({
+      entry,
+      file: entry.file,
+      location,
+      patch: await parse(source, location, entry, manifest, project),
+    });
   };
   const queue: QueueFile[] = [];
   for (const parsed of await Promise.all(manifest.patches.map(read))) {
@@ -78,16 +85,27 @@ async function parse(
   location: string,
   entry: PatchEntry,
   manifest: Manifest,
+  project: Project,
 ): Promise<QueueFile["patch"]> {
   const unpacked = await unpackPatch(source, location);
   try {
-    return parsePatch(source, { file: location, strip: entry.strip, unpacked });
+    const patch = parsePatch(source, { file: location, strip: entry.strip, unpacked });
+    const markers = findGitMarkers(source);
+    // A patch's message may quote a conflict.
+    const isQuoted = markers && markers.end < patch.header.length && !(await isUnmerged(project, location));
+    if (markers && !isQuoted) assertNoGitMarkers(source, location, manifest.name);
+    return patch;
   } catch (thrown) {
+    assertNoGitMarkers(source, location, manifest.name);
     if (!(thrown instanceof SavedPageError)) throw thrown;
     const command = `patchq import ${shellWord(manifest.name)} ${shellWord(location)}`;
     const hint = `if this is a saved web page, take it out of ${manifest.file} and run: ${command}`;
     throw new PatchqError(thrown.code, thrown.message, { ...thrown.details, hint });
   }
+}
+
+async function isUnmerged(project: Project, file: string): Promise<boolean> {
+  return (await (await Host.find(project.root))?.unmerged([file]))?.includes(file) ?? false;
 }
 
 async function borrow(cache: Cache, url: string, from: NonNullable<PatchEntry["from"]>): Promise<Bytes | undefined> {

@@ -1,33 +1,105 @@
 import { type Bytes, toText } from "../base/bytes.js";
-import { groupBy } from "../base/collections.js";
-import { type FileChange, sameVersion, versionId } from "../base/version.js";
+import { getOrCreate, required } from "../base/collections.js";
+import { count } from "../base/text.js";
+import { type FileChange, isText, sameVersion, versionId } from "../base/version.js";
+import { mergeText } from "../merge/three-way.js";
 import { diffLines } from "../patch/diff.js";
 import { lineEdits } from "../replay/changes.js";
 import { shownLine } from "./outcomes.js";
 
-/** How a patch's own removed and added lines differ from before. Moved context is no difference. */
+/** One of a patch's own lines, which begins with its sign, and whether the old or the new patch has it. */
+interface Row {
+  side: "-" | "+";
+  line: Bytes;
+}
+
+/**
+ * How a patch's own removed and added lines differ from before. Context, line numbers and the order of the lines make
+ * no difference. Lines that the patch has put in another place or file are counted, and not shown.
+ */
 export function interdiff(
   before: readonly FileChange[],
   after: readonly FileChange[],
   moved: ReadonlyMap<Bytes, Bytes>,
 ): string[] | undefined {
-  const old = groupBy(before, (change) => moved.get(change.path) ?? change.path);
-  const now = groupBy(after, (change) => change.path);
-  const rows = [...new Set([...old.keys(), ...now.keys()])].sort().flatMap((path) => {
-    const [was, is] = [old.get(path)?.[0], now.get(path)?.[0]];
-    const title = was && was.path !== path ? `## ${toText(was.path)} => ${toText(path)}` : `## ${toText(path)}`;
-    const isSame = sameVersion(was?.before, is?.before) && sameVersion(was?.after, is?.after);
-    const [a, b] = isSame ? [[], []] : [ownLines(was), ownLines(is)];
-    const lines = diffLines(a, b).flatMap((edit) => [
-      ...a.slice(edit.a.start, edit.a.end).map((line) => `-${shownLine(line)}`),
-      ...b.slice(edit.b.start, edit.b.end).map((line) => `+${shownLine(line)}`),
-    ]);
-    return lines.length > 0 || (was && was.path !== path) ? [title, ...lines] : [];
+  const now = new Map(after.map((change) => [change.path, change]));
+  const old = new Map(before.map((change) => [change.path, change]));
+  for (const change of before) {
+    const path = moved.get(change.path);
+    if (path === undefined || old.has(path)) continue;
+    old.delete(change.path);
+    old.set(path, change);
+  }
+  const files = [...new Set([...old.keys(), ...now.keys()])].sort().map((path) => {
+    const [was, is] = [old.get(path), now.get(path)];
+    return { path, was, ...compare(was, is) };
   });
-  return rows.length > 0 ? rows : undefined;
+  // A blank line or a lone brace that one file loses and another gains has not moved.
+  const isTelling = ({ line }: Row): boolean => /^[-+].*\w/.test(line);
+  const acrossFiles = paired(files.flatMap(({ rows }) => rows.filter(isTelling)));
+  const lines = files.flatMap(({ path, was, rows, isElsewhere }) => {
+    const crossing = (side: Row["side"], words: string): string[] => {
+      const amount = rows.filter((row) => row.side === side && acrossFiles.has(row)).length;
+      return amount > 0 ? [` (${count(amount, "line")} moved ${words} another file)`] : [];
+    };
+    const shown = [
+      ...rows.flatMap((row) => (acrossFiles.has(row) ? [] : row.side + shownLine(row.line))),
+      ...crossing("-", "to"),
+      ...crossing("+", "here from"),
+      ...(isElsewhere ? [" (the same lines, in another place or order)"] : []),
+    ];
+    if (was && was.path !== path) return [`## ${toText(was.path)} => ${toText(path)}`, ...shown];
+    return shown.length > 0 ? [`## ${toText(path)}`, ...shown] : [];
+  });
+  return lines.length > 0 ? lines : undefined;
 }
 
-function ownLines(change: FileChange | undefined): Bytes[] {
+function compare(was: FileChange | undefined, is: FileChange | undefined): { rows: Row[]; isElsewhere?: boolean } {
+  const isSame = sameVersion(was?.before, is?.before) && sameVersion(was?.after, is?.after);
+  if (isSame && was?.oldPath === is?.oldPath) return { rows: [] };
+  const [a, b] = [ownLines(was), ownLines(is)];
+  const rebased = was && is && rebasedText(was, is);
+  const isRebasedOnly = rebased !== undefined && rebased === is?.after?.data;
+  const all = diffLines(a, b).flatMap((edit): Row[] => [
+    ...a.slice(edit.a.start, edit.a.end).map((line): Row => ({ side: "-", line })),
+    ...b.slice(edit.b.start, edit.b.end).map((line): Row => ({ side: "+", line })),
+  ]);
+  const reordered = paired(all);
+  const rows = all.filter((row) => !reordered.has(row));
+  // A diff may remove a line and add it again, and whether it does depends on the lines around.
+  const idle = paired(
+    rows,
+    ({ side, line }) => side + line.slice(1),
+    ({ line }) => line.charAt(0),
+  );
+  const left = rows.filter((row) => !idle.has(row));
+  return { rows: left, isElsewhere: left.length === 0 && rebased !== undefined && !isRebasedOnly };
+}
+
+/** What the old change makes of the file that the new one starts from, if it merges. */
+function rebasedText(was: FileChange, is: FileChange): Bytes | undefined {
+  if (![was.before, is.before, was.after, is.after].every((version) => !version || isText(version))) return undefined;
+  return was.after && is.after && mergeText(was.before?.data ?? "", is.before?.data ?? "", was.after.data);
+}
+
+/** The rows that have a partner with the same key and the other sign. */
+function paired(
+  rows: readonly Row[],
+  keyOf = (row: Row): Bytes => row.line,
+  signOf = (row: Row): string => row.side,
+): Set<Row> {
+  const waiting = new Map<Bytes, Row[]>();
+  const found = new Set<Row>();
+  for (const row of rows) {
+    const others = getOrCreate(waiting, keyOf(row), () => []);
+    if (others[0] && signOf(others[0]) !== signOf(row)) found.add(row).add(required(others.pop()));
+    else others.push(row);
+  }
+  return found;
+}
+
+/** What a change does, without context: facts about the file, then each removed or added line after its sign. */
+export function ownLines(change: FileChange | undefined): Bytes[] {
   if (!change) return [];
   const { before, after, oldPath } = change;
   const facts = [

@@ -2,13 +2,13 @@ import fs from "node:fs";
 import { posix } from "node:path";
 import { fromText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
-import { printable, shellWord, shortId } from "../base/text.js";
+import { count, printable, shellWord, shortId } from "../base/text.js";
 import { Host } from "../git/host.js";
 import { onlyInHostIndex } from "../git/user-files.js";
 import type { Project } from "../manifest/project.js";
 import { patchLocation } from "../manifest/queue.js";
-import type { Report, TreeReport } from "../report/schema.js";
-import { renderText } from "../report/text.js";
+import { costWords } from "../report/cost.js";
+import type { PatchReport, Report, TreeReport } from "../report/schema.js";
 import { queueFiles } from "../session/host-ignores.js";
 import { Session } from "../session/session.js";
 import { isForeignPatch } from "../session/shared-folder.js";
@@ -16,11 +16,11 @@ import { loadManifest } from "../session/trees.js";
 import { saveCopies } from "../state/saved.js";
 import { writeAtomic } from "../system/files.js";
 
-/** Commits one tree's manifest, patches and files in the host, with the report as the message. */
+/** Commits one tree's manifest, patches and files in the host. */
 export async function commitToHost(
   project: Project,
   report: Report,
-  { name, from, to, warnings }: TreeReport,
+  { name, from, to, patches, warnings }: TreeReport,
 ): Promise<void> {
   const session = await Session.open(project, name, {});
   const { manifest, workingCopy } = session;
@@ -42,7 +42,7 @@ export async function commitToHost(
   const scratch = (file: string): string => project.path(project.stateFile(name, file));
   let hint = "commit it yourself with git";
   try {
-    writeAtomic(scratch("commit-message"), fromText(`${printable(subject)}\n\n${renderText(report, { width: 76 })}`));
+    writeAtomic(scratch("commit-message"), fromText(`${printable(subject)}\n\n${bodyOf(patches)}`));
     hint = `commit it yourself with: git commit -F ${shellWord(project.stateFile(name, "commit-message"))}`;
     const staged = host ? await onlyInHostIndex(host, project.root, paths) : [];
     warnings.push(...saveCopies(project, name, "what was only staged in the host is", staged));
@@ -54,6 +54,28 @@ export async function commitToHost(
       { hint },
     );
   }
+}
+
+const NAMED_PATCHES = 20;
+
+/** One line for each patch whose own change is different now. `review` shows the lines. */
+function bodyOf(patches: readonly PatchReport[]): string {
+  const lines = patches.flatMap((patch) => {
+    const { file, action, status, interdiff, upstreamCommit } = patch;
+    const taken =
+      status === "upstreamed" &&
+      `upstream has it${upstreamCommit ? ` in ${shortId(upstreamCommit.id)} (${upstreamCommit.subject})` : ""}`;
+    const isChanged = interdiff?.some((line) => !line.startsWith("## "));
+    const what = action === "added" || action === "dropped" ? action : isChanged && "changed";
+    return what ? [printable(`- ${file}: ${[what, taken, costWords(patch)].filter(Boolean).join("; ")}`)] : [];
+  });
+  const [more, same] = [lines.length - NAMED_PATCHES, patches.length - lines.length];
+  return [
+    ...lines.slice(0, NAMED_PATCHES),
+    ...(more > 0 ? [`- and ${more} more`] : []),
+    ...(same > 0 ? [`${count(same, "patch makes", "patches make")} the same change as before.`] : []),
+    "",
+  ].join("\n");
 }
 
 /** A run that was killed between its change and its commit leaves the next one nothing to do, which must not pass for a commit. */

@@ -4,12 +4,14 @@ import { LIMITS } from "../base/limits.js";
 import { redact, shellWord } from "../base/text.js";
 import { missingObjects } from "../git/reader.js";
 import { isRepository } from "../git/repository.js";
+import { assertNoGitMarkers } from "../manifest/git-markers.js";
 import type { Manifest } from "../manifest/manifest.js";
 import { isActive, variantsOf } from "../manifest/manifest.js";
 import { type Pin, parseBase, pinName } from "../manifest/pin.js";
 import type { Project } from "../manifest/project.js";
 import { type QueueFile, readQueue } from "../manifest/queue.js";
 import type { Problem, TreeReport } from "../report/schema.js";
+import { duringMerge } from "../state/merging.js";
 import { readLimited } from "../system/files.js";
 import type { Revision } from "../upstream/source.js";
 import { Upstream } from "../upstream/upstream.js";
@@ -47,6 +49,7 @@ export class Session {
     this.variants = chosenVariants(manifest, options.variant, this.workingCopy);
     this.baseFile = baseFileOf(project, manifest);
     this.baseSource = readLimited(project.path(this.baseFile), LIMITS.manifestBytes, this.baseFile);
+    assertNoGitMarkers(this.baseSource, this.baseFile, manifest.name);
     this.recordedBase = this.baseSource === undefined ? undefined : parseBase(this.baseSource, this.baseFile);
     this.hasBase = this.recordedBase !== undefined;
     upstream.listeners.warn = (code, message, more) => this.warn(code, message, more);
@@ -59,7 +62,8 @@ export class Session {
     };
   }
 
-  static async open(project: Project, name: string, options: Options, warnings: Problem[] = []): Promise<Session> {
+  static async open(given: Project, name: string, options: Options, warnings: Problem[] = []): Promise<Session> {
+    const project = duringMerge(given, name);
     const manifest = loadManifest(project, name);
     return new Session(project, manifest, await Upstream.open(project, manifest, options), options, warnings);
   }
@@ -90,6 +94,11 @@ export class Session {
     return Object.assign(new Session(project, manifest, upstream, { ...options, variant }, warnings, shared), {
       hasBase,
     });
+  }
+
+  /** The same tree, with the project's files read from elsewhere. Its warnings are its own. */
+  over(project: Project, manifest = this.manifest): Session {
+    return new Session(project, manifest, this.upstream, this.options, []);
   }
 
   stateFile(file: string): string {

@@ -5,13 +5,16 @@ import type { Bytes } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { LIMITS } from "../base/limits.js";
 import { isWithin } from "../base/paths.js";
+import { assertNoGitMarkers } from "../manifest/git-markers.js";
 import { type Manifest, parseManifest } from "../manifest/manifest.js";
 import { Project } from "../manifest/project.js";
 import { withSeries } from "../manifest/series.js";
+import { duringMerge } from "../state/merging.js";
 import { readLimited } from "../system/files.js";
 import type { Options } from "./options.js";
 
-export function loadManifest(project: Project, name: string): Manifest {
+export function loadManifest(given: Project, name: string): Manifest {
+  const project = duringMerge(given, name);
   const file = project.manifestFile(name);
   const names = project.names();
   const source = names.includes(name) ? readLimited(project.path(file), LIMITS.manifestBytes, file) : undefined;
@@ -21,6 +24,7 @@ export function loadManifest(project: Project, name: string): Manifest {
       file,
       hint: "delete or rename one of them",
     });
+  assertNoGitMarkers(source, file, name);
   if (source !== undefined) return withListedPatches(project, parsed(name, file, source));
   const hint =
     names.length > 0
@@ -43,6 +47,7 @@ function withListedPatches(project: Project, manifest: Manifest): Manifest {
   const { series, file } = manifest;
   if (!series) return manifest;
   const source = readLimited(project.path(series), LIMITS.seriesBytes, series);
+  assertNoGitMarkers(source, series, manifest.name);
   if (source !== undefined) return withSeries(manifest, series, source);
   const details = {
     file,

@@ -179,6 +179,12 @@ export const PLAN_FORMAT = recordFormat(
     verify: flag,
     commit: flag,
     extras: optional(z.array(z.object({ path: text, data: text }))),
+    merge: optional(
+      z.object({
+        onDisk: z.record(text, text),
+        trees: z.array(z.object({ path: text, ancestor: optional(fileContent), sides: z.array(write) })),
+      }),
+    ),
   }),
 );
 
@@ -230,4 +236,24 @@ export const RESOLUTION_FORMAT = recordFormat(
 /** `.patchq-files`, in a folder that `apply --into` writes: the files that it wrote, with their size and time. */
 export const WRITTEN_FILES_FORMAT = recordFormat(
   z.object({ files: z.array(z.object({ path: text, mode, id: text, stat: text })) }),
+);
+
+/** `merging/files`: the project's files that a paused merge reads from `merging/<their index>`, and not from the disk. */
+export const MERGING_FORMAT = recordFormat(z.object({ paths: texts }));
+
+/** The file of `resolve --export`: a pause, without anything that names the clone it was made in. */
+export const HANDOVER_FORMAT = recordFormat(
+  z.object({
+    kind: z.literal("patchq pause"),
+    tree: text,
+    inputs: z.record(text, text),
+    plan: PLAN_FORMAT.schema,
+    /** The paused patch, and what tells its conflicts from any others. */
+    patch: text,
+    conflicts: text,
+    /** How the tree differs from what the pause wrote. */
+    files: z.array(write),
+    choices,
+    resolutions: z.array(z.object({ key: text, resolution: RESOLUTION_FORMAT.schema })),
+  }),
 );

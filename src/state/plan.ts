@@ -1,12 +1,12 @@
 import type { Bytes } from "../base/bytes.js";
-import type { FileChange } from "../base/version.js";
+import type { FileChange, FileVersion } from "../base/version.js";
 import type { Manifest } from "../manifest/manifest.js";
 import type { Pin } from "../manifest/pin.js";
 import type { Project } from "../manifest/project.js";
 import type { PatchEntry } from "../manifest/schema.js";
 import type { Description } from "../patch/model.js";
 import { patchFromChanges } from "../replay/changes.js";
-import type { AppliedPatch } from "../replay/model.js";
+import type { AppliedPatch, Write } from "../replay/model.js";
 import { PLAN_FORMAT } from "./formats.js";
 import type { Stored } from "./record.js";
 import { encodeRecord, readRecord } from "./record.js";
@@ -44,6 +44,15 @@ export interface Plan {
   commit?: boolean;
   /** Further files to write with the result. */
   extras?: { path: string; data: Bytes }[];
+  merge?: MergeFields;
+}
+
+/** What a plan holds when it merges two branches' queues. Its session reads the merged manifest, which is not on disk yet. */
+export interface MergeFields {
+  /** The hash of each file of the three queues as git left it; "" for none. The result replaces them all. */
+  onDisk: Record<string, string>;
+  /** The patched files of the three queues, until the result has been compared with them. */
+  trees: { path: Bytes; ancestor?: FileVersion; sides: Write[] }[];
 }
 
 /** One line of a plan, as in the todo list of `git rebase --interactive`. */
@@ -109,9 +118,14 @@ export function isEdits(entry: TodoEntry): entry is FixupEntry {
   return entry.action === "fixup" && !entry.listed;
 }
 
-type StoredEntry = Stored<typeof PLAN_FORMAT>["items"][number];
+type StoredPlan = Stored<typeof PLAN_FORMAT>;
+type StoredEntry = StoredPlan["items"][number];
 
-export function encodePlan({ todo, variantTodo, ...plan }: Plan): Bytes {
+export function encodePlan(plan: Plan): Bytes {
+  return encodeRecord(PLAN_FORMAT, storedPlan(plan)).join("");
+}
+
+export function storedPlan({ todo, variantTodo, ...plan }: Plan): StoredPlan {
   const stored = (entry: TodoEntry): StoredEntry => ({
     ...entry,
     origin: entry.listed?.file,
@@ -119,13 +133,15 @@ export function encodePlan({ todo, variantTodo, ...plan }: Plan): Bytes {
     source: entry.action === "add" && entry.source !== undefined ? { data: entry.source } : undefined,
     joins: entry.action === "fixup" ? { into: entry.into } : undefined,
   });
-  return encodeRecord(PLAN_FORMAT, { ...plan, items: todo.map(stored), variantItems: variantTodo?.map(stored) }).join(
-    "",
-  );
+  return { ...plan, items: todo.map(stored), variantItems: variantTodo?.map(stored) };
 }
 
 export function readPlan(project: Project, { name, patches }: Pick<Manifest, "name" | "patches">): Plan | undefined {
   const stored = readRecord(PLAN_FORMAT, project.path(project.stateFile(name, "plan")));
+  return stored && planOf(stored, patches);
+}
+
+export function planOf(stored: StoredPlan, patches: readonly PatchEntry[]): Plan {
   const entries = new Map(patches.map((entry) => [entry.file, entry]));
   const entryOf = ({ origin, joins, source, strip, decision, ...rest }: StoredEntry): TodoEntry => {
     const fields = { ...rest, resolution: decision };
@@ -133,7 +149,6 @@ export function readPlan(project: Project, { name, patches }: Pick<Manifest, "na
     if (joins) return { ...fields, action: "fixup", listed, into: joins.into };
     return listed ? { ...fields, action: "pick", listed } : { ...fields, action: "add", source: source?.data, strip };
   };
-  if (!stored) return undefined;
   const { items, variantItems, ...plan } = stored;
   return { ...plan, todo: items.map(entryOf), variantTodo: variantItems?.map(entryOf) };
 }

@@ -58,6 +58,11 @@ describe("the Action", () => {
     expect(JSON.parse(file("arguments")).slice(3)).toEqual(["--"]);
   });
 
+  test("review is given its revision, and writes the summary", () => {
+    const { file } = run("run", { command: "review", to: "v2" });
+    expect([JSON.parse(file("arguments")).slice(2), file("summary")]).toEqual([["--since=HEAD^", "--"], "markdown\n"]);
+  });
+
   test("inputs arrive as single, unexpanded arguments", () => {
     const inputs = { trees: "a *\n--b\n", to: "$(echo x) y", releases: "true", files: " html=my report.html\n\n" };
     const { file, stdout } = run("run", { ...inputs, annotations: "false" });

@@ -1,0 +1,56 @@
+import fs from "node:fs";
+import { dirname } from "node:path";
+import { PatchqError } from "../../base/error.js";
+import { exitCodeOf } from "../../report/exit.js";
+import { renderProblem } from "../../report/text.js";
+import { wholeNumber } from "../call.js";
+import { command } from "../command.js";
+import { flag, jobs, REPORT_FLAGS } from "../flags.js";
+
+const FORMATS = ["text", "markdown", "html", "json"] as const;
+
+export const reviewCommand = command({
+  name: "review",
+  operands: "[NAME…]",
+  about: "Show what each patch does differently since a commit of the host, without context and line numbers",
+  flags: {
+    since: flag.string(
+      "--since <rev>",
+      "the commit to compare with (default HEAD); REV... is where HEAD branched from REV",
+    ),
+    jobs,
+    format: flag.choice("--format <format>", "the format of the report", FORMATS),
+    output: REPORT_FLAGS.output,
+  },
+  examples: ["review --since origin/main...", "review zlib --since HEAD~3 --format markdown"],
+  async run(call) {
+    const { since, format = "text", verbose } = call.flags;
+    const outputs = call.outputs().map((output) => {
+      const known = FORMATS.find((one) => one === output.format);
+      if (!known) throw new PatchqError("usage", `the formats of review are ${FORMATS.join(", ")}`);
+      return { ...output, format: known };
+    });
+    const [{ review }, { renderReview }] = await Promise.all([
+      import("../../commands/review.js"),
+      import("../../report/review-formats.js"),
+    ]);
+    const result = await review({
+      ...call.options,
+      names: call.words,
+      since,
+      jobs: wholeNumber("--jobs", call.flags.jobs, 1),
+    });
+    call.options.progress?.();
+    for (const output of outputs) {
+      fs.mkdirSync(dirname(output.file), { recursive: true });
+      // The other names of a hard-linked file must keep what they hold.
+      const stat = fs.statSync(output.file, { throwIfNoEntry: false });
+      if (stat?.isFile() && stat.nlink > 1) fs.unlinkSync(fs.realpathSync(output.file));
+      fs.writeFileSync(output.file, renderReview(result, output.format, { verbose }));
+    }
+    call.terminal.stdout.write(renderReview(result, call.isJson ? "json" : format, { color: call.color, verbose }));
+    const errors = result.trees.flatMap(({ error }) => error ?? []);
+    for (const error of errors) call.terminal.stderr.write(renderProblem(error, "error"));
+    return Math.max(0, ...errors.map((error) => exitCodeOf({ version: 1, command: "review", trees: [], error })));
+  },
+});

@@ -1,0 +1,183 @@
+import pLimit from "p-limit";
+import { audit, lineCount } from "../audit/audit.js";
+import { type Bytes, splitLines, toText } from "../base/bytes.js";
+import { required } from "../base/collections.js";
+import { PatchqError, toPatchqError } from "../base/error.js";
+import { redact } from "../base/text.js";
+import { HostHistory } from "../git/host-history.js";
+import type { Manifest } from "../manifest/manifest.js";
+import { pinName, samePlace } from "../manifest/pin.js";
+import { withViews } from "../manifest/project-view.js";
+import { YamlFile } from "../manifest/yaml-file.js";
+import { describePatch } from "../patch/describe.js";
+import { diffLines } from "../patch/diff.js";
+import { Bump } from "../replay/bump.js";
+import { pathsOf } from "../replay/files.js";
+import { interdiff } from "../report/interdiff.js";
+import { shownLine } from "../report/outcomes.js";
+import type { PatchReview, Review, TreeReview } from "../report/review.js";
+import { type ManyOptions, reading } from "../session/access.js";
+import { appliedQueue, type ListedPatch } from "../session/applied-queue.js";
+import { openAtRevision } from "../session/at-revision.js";
+import { matchPatches, splitHeader } from "../session/match-patches.js";
+import type { Session } from "../session/session.js";
+import { staleness } from "../session/staleness.js";
+import { chooseTrees, projectOf } from "../session/trees.js";
+
+export interface ReviewOptions extends ManyOptions {
+  /** A commit of the host; `REV...` is where HEAD branched from REV. By default HEAD. */
+  since?: string;
+}
+
+/** How each patch's own change differs from what a commit of the host has. Needs no tree, and writes nothing. */
+export async function review(options: ReviewOptions = {}): Promise<Review> {
+  const project = projectOf(options);
+  const history = await HostHistory.open(project.root, "review");
+  const since = await commitMeant(history, options.since ?? "HEAD");
+  const present = project.names();
+  const removed = [...(await history.files(since, "manifests")).keys()]
+    .flatMap((file) => /^([^./][^/]*)\.ya?ml$/.exec(toText(file))?.[1] ?? [])
+    .filter((name) => !present.includes(name));
+  const chosen = present.length > 0 || removed.length === 0 ? chooseTrees(project, options.names, options) : [];
+  const isAll = !options.names?.length && chosen.length === present.length;
+  const limit = pLimit(options.jobs ?? 4);
+  const trees = await withViews((view) => {
+    const reviewOne = async (name: string): Promise<TreeReview> => {
+      try {
+        const old = (await openAtRevision(project, name, since, { history, view, options }))?.session;
+        if (old && removed.includes(name)) return await compare(old, undefined);
+        return await reading(project, name, options, (session) => compare(old, session));
+      } catch (thrown) {
+        const { code, message, details } = toPatchqError(thrown);
+        if (code === "interrupted") throw thrown;
+        return { name, patches: [], settings: [], warnings: [], error: { code, message, ...details } };
+      }
+    };
+    return Promise.all([...chosen, ...(isAll ? removed : [])].map((name) => limit(reviewOne, name)));
+  });
+  return { version: 1, command: "review", since, trees };
+}
+
+async function commitMeant(history: HostHistory, typed: string): Promise<string> {
+  if (!typed.endsWith("...")) return history.commit(typed);
+  const other = typed.slice(0, -"...".length);
+  const [base] = await history.mergeBases(await history.commit(other), await history.commit("HEAD"));
+  if (base) return base;
+  throw new PatchqError("unknown-ref", `HEAD and ${other} have no common ancestor`, {
+    hint: "if the clone is shallow, fetch more of it with: git fetch --unshallow",
+  });
+}
+
+async function compare(old: Session | undefined, now: Session | undefined): Promise<TreeReview> {
+  const session = required(now ?? old);
+  const pinOf = ({ manifest: { pin } }: Session): TreeReview["to"] => ({ commit: pin.id, ref: pinName(pin) });
+  const patches = (await unchangedPatches(old, now)) ?? (await comparePatches(old, now));
+  return {
+    name: session.name,
+    from: old && pinOf(old),
+    to: now && pinOf(now),
+    patches,
+    settings: old && now ? changedSettings(old.manifest, now.manifest) : [],
+    warnings: now ? [...staleness(now), ...now.warnings] : [],
+  };
+}
+
+/** Most trees are not part of a pull request, and upstream is not asked about those. */
+async function unchangedPatches(old?: Session, now?: Session): Promise<PatchReview[] | undefined> {
+  if (!old || !now || !samePlace(old.base, now.base)) return undefined;
+  const [before, after] = await Promise.all([old.wholeQueue(), now.wholeQueue()]);
+  const isSame =
+    JSON.stringify(old.manifest.patches) === JSON.stringify(now.manifest.patches) &&
+    after.every(({ patch }, index) => patch.source === before[index]?.patch.source);
+  if (!isSame) return undefined;
+  return after.map(({ file, patch }) => ({
+    ...{ file, subject: describePatch(patch.header).subject },
+    ...{ change: "unchanged", lost: 0, undone: 0 },
+  }));
+}
+
+async function comparePatches(old: Session | undefined, now: Session | undefined): Promise<PatchReview[]> {
+  const { upstream } = required(now ?? old);
+  // Asked for first, so that the target comes with its history.
+  if (old && now && !samePlace(old.base, now.base)) await upstream.target(now.base);
+  const [before, after] = [old && (await appliedQueue(old)), now && (await appliedQueue(now))];
+  if (now && after?.failing) {
+    throw new PatchqError("patch-malformed", `${after.failing} does not apply, so what it changes is not known`, {
+      hint: `see why with: patchq check ${now.word}`,
+    });
+  }
+  if (before?.failing)
+    now?.warn("does-not-apply", `${before.failing} did not apply before, so the hunks that failed are shown as new`);
+  const [earlier, later] = [before?.patches ?? [], after?.patches ?? []];
+  const became = matchPatches(earlier, later);
+  const origins = new Map([...became].map(([was, is]) => [is, was]));
+  const pairs: { was?: ListedPatch; is?: ListedPatch }[] = [
+    ...later.map((is) => ({ was: origins.get(is), is })),
+    ...earlier.flatMap((was) => (became.has(was) ? [] : [{ was }])),
+  ];
+  const [base, target] = [required(before ?? after).base, required(after ?? before).base];
+  const paths = earlier.flatMap(({ applied }) => pathsOf(applied.changes));
+  const moved = (await new Bump(base.tree, target.tree).moves(paths)).files;
+  const changes = pairs.map(({ was, is }) => ({
+    old: was?.applied.changes ?? [],
+    now: is?.applied.changes ?? [],
+    moved,
+  }));
+  const costs = await audit(changes, { base: base.tree, target: target.tree, history: upstream.history(base, target) });
+  const reordered = movedPatches(
+    earlier.flatMap((was) => became.get(was) ?? []),
+    later.filter((is) => origins.has(is)),
+  );
+  return pairs.map(({ was, is }, index): PatchReview => {
+    const { file, applied } = required(is ?? was);
+    const { lost, undone } = required(costs[index]);
+    const lines = is && interdiff(was?.applied.changes ?? [], is.applied.changes, moved);
+    const isChanged = lines?.some((line) => !line.startsWith("## "));
+    const [hadWhen, when] = [was?.entry.when ?? [], is?.entry.when ?? []];
+    return {
+      file,
+      subject: applied.description.subject,
+      change: !was ? "added" : !is ? "dropped" : isChanged ? "changed" : "unchanged",
+      renamedFrom: was && was.file !== file ? was.file : undefined,
+      moved: (is && reordered.has(is)) || undefined,
+      when: is && hadWhen.join() !== when.join() ? when : undefined,
+      interdiff: lines,
+      message: was && is && changedLines(splitHeader(was).message, splitHeader(is).message),
+      lost: lineCount(lost),
+      undone: lineCount(undone),
+    };
+  });
+}
+
+/** The fewest patches whose move explains the new order. */
+function movedPatches(oldOrder: ListedPatch[], newOrder: ListedPatch[]): Set<ListedPatch> {
+  const names = (order: ListedPatch[]): string[] => order.map(({ file }) => `${file}\n`);
+  return new Set(diffLines(names(oldOrder), names(newOrder)).flatMap(({ b }) => newOrder.slice(b.start, b.end)));
+}
+
+function changedLines(before: Bytes, after: Bytes): string[] | undefined {
+  // A mail's first line names the commit that it was made from.
+  const linesOf = (text: Bytes): Bytes[] => splitLines(text.replace(/^From \w{40,64} .*\n/, ""));
+  const [a, b] = [linesOf(before), linesOf(after)];
+  const lines = diffLines(a, b).flatMap((edit) => [
+    ...a.slice(edit.a.start, edit.a.end).map((line) => `- ${shownLine(line)}`),
+    ...b.slice(edit.b.start, edit.b.end).map((line) => `+ ${shownLine(line)}`),
+  ]);
+  return lines.length > 0 ? lines : undefined;
+}
+
+/** The pin's move is told apart, and so is the list of patches. */
+const TOLD_APART = /^(patches|upstream|upstream\.(commit|ref|version|sha256|sha512|integrity))$/;
+
+function changedSettings(old: Manifest, now: Manifest): TreeReview["settings"] {
+  const settingsOf = ({ source, file }: Manifest): Map<string, string> => {
+    const top = new YamlFile(source, file).value() as { upstream: object };
+    const below = Object.entries(top.upstream).map(([key, value]): [string, unknown] => [`upstream.${key}`, value]);
+    const all = [...below, ...Object.entries(top)].filter(([key]) => !TOLD_APART.test(key));
+    return new Map(all.map(([key, value]) => [key, redact(JSON.stringify(value))]));
+  };
+  const [before, after] = [settingsOf(old), settingsOf(now)];
+  return [...new Set([...before.keys(), ...after.keys()])]
+    .map((key) => ({ key, before: before.get(key), after: after.get(key) }))
+    .filter((setting) => setting.before !== setting.after);
+}

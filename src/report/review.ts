@@ -1,0 +1,122 @@
+import { groupBy } from "../base/collections.js";
+import { count, shortId } from "../base/text.js";
+import { costWords, totalCost } from "./cost.js";
+import type { Line, Tone } from "./document.js";
+import { pinLabel } from "./phrases.js";
+import type { Problem, TreeReport } from "./schema.js";
+
+/** What `review` prints with `--json`. */
+export interface Review {
+  version: 1;
+  command: "review";
+  /** The host's commit that the queues are compared with. */
+  since: string;
+  trees: TreeReview[];
+}
+
+export interface TreeReview {
+  name: string;
+  /** Missing for a tree that is new. */
+  from?: TreeReport["from"];
+  /** Missing for a tree that is gone. */
+  to?: TreeReport["to"];
+  /** The queue in order, and then the dropped patches. */
+  patches: PatchReview[];
+  /** The manifest's other keys that have a new value, as JSON. */
+  settings: { key: string; before?: string; after?: string }[];
+  warnings: Problem[];
+  error?: Problem;
+}
+
+export interface PatchReview {
+  file: string;
+  subject: string;
+  /** About what the patch does to the tree. A new name, place or message leaves it `unchanged`. */
+  change: "added" | "dropped" | "changed" | "unchanged";
+  renamedFrom?: string;
+  /** It has another place among the patches that stayed. */
+  moved?: boolean;
+  /** The variants that it belongs to, if they have changed or the patch is new. */
+  when?: string[];
+  /** How the patch's own lines differ: a diff of the two diffs. */
+  interdiff?: string[];
+  /** The lines that its header lost (`-`) and gained (`+`). */
+  message?: string[];
+  /** The audit's counts. */
+  lost: number;
+  undone: number;
+}
+
+/** A tree's review in words, before a format lays it out. All that comes from the project is in code spans. */
+export interface ReviewCard {
+  headline: Line;
+  facts: Line[];
+  patches: { line: Line; notes: Line[]; diff: string[] }[];
+}
+
+export const REVIEW_LEGEND =
+  "The first column says whether a line left (-) or joined (+) the patch; the second, whether the patch removes or adds it.";
+
+const TONES: Record<PatchReview["change"], Tone> = {
+  added: "clean",
+  dropped: "conflict",
+  changed: "proposed",
+  unchanged: "faint",
+};
+
+export function reviewCard(tree: TreeReview, since: string, verbose = false): ReviewCard {
+  const { name, from, to, patches, settings, error } = tree;
+  const lead: Line = [{ code: name }, ": "];
+  if (error) return { headline: [...lead, "could not be reviewed"], facts: [[{ code: error.message }]], patches: [] };
+  const news = patches.filter(isNews);
+  const isBump = from?.commit !== to?.commit || from?.ref !== to?.ref;
+  const pin: Line = !from
+    ? ["a new tree, on ", ...pinLabel(to)]
+    : !to
+      ? ["the tree is removed"]
+      : isBump
+        ? ["the pin moves from ", ...pinLabel(from), " to ", ...pinLabel(to)]
+        : news.length + settings.length > 0
+          ? ["the pin stays at ", ...pinLabel(to)]
+          : ["no change since ", { code: shortId(since) }];
+  const kinds = [...groupBy(patches, ({ change }) => change)].map(([change, some]) => `${some.length} ${change}`);
+  const cost = costWords(totalCost(patches));
+  const value = (json: string | undefined): Line => (json === undefined ? ["not set"] : [{ code: json }]);
+  const facts: Line[] = [
+    ...(patches.length > 0 ? [[`${count(patches.length, "patch", "patches")}: ${kinds.join(", ")}`]] : []),
+    ...(cost ? [[{ text: `The new queue ${cost}`, tone: "proposed" as const }]] : []),
+    ...(!cost && isBump && from && to ? [["No line of a patch is lost, and none of upstream's change is undone"]] : []),
+    ...settings.map(({ key, before, after }) => [
+      { code: key },
+      " was ",
+      ...value(before),
+      ", and is ",
+      ...value(after),
+    ]),
+    ...tree.warnings.map(
+      ({ message, file }): Line => ["Warning: ", ...(file ? [{ code: file }, ": "] : []), { code: message }],
+    ),
+  ];
+  return { headline: [...lead, ...pin], facts, patches: (verbose ? patches : news).map(patchEntry) };
+}
+
+function isNews({ change, renamedFrom, moved, when, message, interdiff }: PatchReview): boolean {
+  return change !== "unchanged" || Boolean(renamedFrom || moved || when || message || interdiff);
+}
+
+function patchEntry(patch: PatchReview): ReviewCard["patches"][number] {
+  const { file, subject, change, renamedFrom, moved, when, message, interdiff = [] } = patch;
+  const cost = costWords(patch);
+  const notes: (Line | false | undefined | "")[] = [
+    subject && [{ code: subject }],
+    renamedFrom && ["was ", { code: renamedFrom }],
+    moved && ["has another place in the queue"],
+    when && (when.length > 0 ? ["applies only with ", { code: when.join(", ") }] : ["now applies with every variant"]),
+    cost ? [{ text: `this ${cost}`, tone: "proposed" }] : change === "dropped" && ["none of its lines is lost"],
+  ];
+  return {
+    line: [{ code: file }, ": ", { text: change, tone: TONES[change] }],
+    notes: notes.filter((note) => Array.isArray(note)),
+    diff: [...(message ? ["## (the patch's message)", ...message] : []), ...interdiff],
+  };
+}

@@ -1,0 +1,82 @@
+import { expect, test } from "vitest";
+import { interdiff } from "../../src/report/interdiff.js";
+import type { TreeReview } from "../../src/report/review.js";
+import { applied, ONE, TWO } from "../queue/worlds.js";
+import { mail, text, World } from "../support/world.js";
+
+const reviewed = async (w: World, ...args: string[]): Promise<TreeReview> =>
+  (await w.json(0, "review", ...args)).trees[0];
+
+test.each(["checkout", "files"])("diff shows only what no patch has, in %s mode", async (mode) => {
+  const w = await applied(undefined, `mode: ${mode}\n`);
+  expect((await w.run("diff")).stdout).toBe("");
+  w.edit({ ...text({ ...TWO, 18: "caf\xe9" }), extra: "new\n" });
+  if (mode === "checkout") w.inTree("commit", "-qam", "work");
+  const { stdout } = await w.run("diff", "--add", "extra");
+  expect(stdout.match(/^[-+][^-+].*/gm)).toEqual(["+new", "-line 18", "+caf\xe9"]);
+  expect((await w.json(0, "diff")).trees[0].paths).toEqual(["f"]);
+});
+
+test("a bump is reviewed from a clone with no tree, with the audit's counts", async () => {
+  const w = await applied([text(), text(ONE), text(TWO), text({ ...TWO, 18: "three" })]);
+  w.commitHost();
+  await w.exits(3, "rebase", "--to", w.upstream.commit(text({ 7: "context", 18: "upstream", 30: "two" })));
+  await w.ok("resolve", "--take", "patch");
+  await w.ok("rebase", "--continue", "--commit");
+  expect(w.host("log", "-1", "--format=%b").trim().split("\n")).toHaveLength(3);
+  const clone = new World();
+  clone.host("pull", "-q", w.root, "main");
+  const { patches, from, to } = await reviewed(clone, "--since", "HEAD^");
+  expect(from?.commit).not.toBe(to?.commit);
+  expect(patches.map(({ file, change, lost, undone }) => [file, change, lost, undone > 0])).toEqual([
+    ["1.patch", "unchanged", 0, false],
+    ["3.patch", "changed", 0, true],
+    ["2.patch", "dropped", 0, false],
+  ]);
+  expect(patches[1].interdiff).toEqual(["## f", "--line 18", "+-upstream"]);
+  expect([clone.exists("vendor"), clone.exists(".patchq")]).toEqual([false, false]);
+});
+
+test("names, places, messages and settings are told, and markup stays text", async () => {
+  const w = await applied();
+  w.commitHost();
+  await w.ok("rename", "1.patch", "first.patch");
+  await w.ok("move", "2.patch", "--first");
+  w.write("patches/lib/2.patch", mail("<script>@all ``` x", "Why.", w.read("patches/lib/2.patch")));
+  w.replace("manifests/lib.yaml", "patches:", "verify: make\npatches:");
+  const { patches, settings } = await reviewed(w);
+  expect(patches).toMatchObject([
+    { file: "2.patch", change: "unchanged", message: expect.arrayContaining(["+ Why."]) },
+    { file: "first.patch", change: "unchanged", renamedFrom: "1.patch" },
+  ]);
+  expect(patches.filter(({ moved }) => moved)).toHaveLength(1);
+  expect(settings).toEqual([{ key: "verify", after: '"make"' }]);
+  const { stdout } = await w.run("review", "--format", "markdown", "--output", "html=r.html");
+  expect(stdout).toContain("- ```` <script>@all ``` x ````\n");
+  expect(w.read("r.html")).not.toContain("<script>");
+});
+
+test("a new tree, a removed tree and an unknown revision", async () => {
+  const w = await applied();
+  w.host("commit", "-q", "--allow-empty", "-m", "empty");
+  expect((await reviewed(w)).patches.map(({ change }) => change)).toEqual(["added", "added"]);
+  w.commitHost();
+  w.remove("manifests/lib.yaml");
+  expect((await reviewed(w, "--since", "main...")).patches.map(({ change }) => change)).toEqual(["dropped", "dropped"]);
+  expect((await w.json(2, "review", "--since=--all")).error.code).toBe("unknown-ref");
+});
+
+test("lines that only moved are not shown as changes", () => {
+  const change = (path: string, before: string, after: string) => {
+    const file = (letters: string) => ({
+      mode: "100644" as const,
+      data: [...letters].map((one) => `${one}\n`).join(""),
+    });
+    return { path, before: file(before), after: file(after) };
+  };
+  const old = [change("f", "abcdef", "aXbcdeYf")];
+  expect(interdiff(old, [change("f", "defabc", "deYfaXbc")], new Map())).toBeUndefined();
+  const signs = (lines?: string[]) => lines?.map((line) => line.charAt(0)).join("");
+  expect(signs(interdiff(old, [change("f", "abcdef", "aYbcdeXf")], new Map()))).toBe("# ");
+  expect(signs(interdiff(old, [change("f", "abcdef", "aXbcdef"), change("g", "z", "zY")], new Map()))).toBe("# # ");
+});
