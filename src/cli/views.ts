@@ -1,5 +1,5 @@
 import type { Bytes } from "../base/bytes.js";
-import { count, printable } from "../base/text.js";
+import { count, printable, redact } from "../base/text.js";
 import type { Listing, PatchSummary } from "../commands/list.js";
 import { shownLines } from "../report/outcomes.js";
 import { type Paint, pad, widest } from "../report/terminal.js";
@@ -10,8 +10,45 @@ export const MOST_PATHS = 20;
 export function listLines({ trees }: Listing, paint: Paint): string[] {
   return trees.flatMap(({ name, patches }) => [
     `${paint(printable(name), "strong")}: ${count(patches.length, "patch", "patches")}`,
-    ...table(patches.map((patch) => [String(patch.number), patch.file, changeSize(patch.files), patch.subject])),
+    ...table(withoutEmptyColumns(patches.map(patchRow))),
   ]);
+}
+
+function patchRow({
+  number,
+  file,
+  files,
+  when,
+  upstreamStatus,
+  cves,
+  author,
+  ageDays,
+  subject,
+}: PatchSummary): string[] {
+  return [
+    String(number),
+    file,
+    changeSize(files),
+    when ? `when: ${when.join(",")}` : "",
+    // What follows the status, such as a link or a reason, is too long for a column.
+    redact(upstreamStatus ?? "")
+      .replace(/^Upstream-Status: (?=\w)| [[(].*|(\/\/[^/ ]+)\/.*/g, "$1")
+      .slice(0, 30),
+    cves?.join(",") ?? "",
+    author ?? "",
+    ageDays === undefined ? "" : age(ageDays),
+    subject,
+  ];
+}
+
+function age(days: number): string {
+  if (days < 61) return count(days, "day");
+  return days < 731 ? count(Math.floor(days / 30.4), "month") : count(Math.floor(days / 365.25), "year");
+}
+
+function withoutEmptyColumns(rows: string[][]): string[][] {
+  const isUsed = (rows[0] ?? []).map((_, column) => rows.some((row) => row[column] !== ""));
+  return rows.map((row) => row.filter((_, column) => isUsed[column]));
 }
 
 export function patchLines(source: Bytes, paint: Paint): string[] {
@@ -24,7 +61,7 @@ export function patchLines(source: Bytes, paint: Paint): string[] {
   });
 }
 
-export function changeSize(files: PatchSummary["files"]): string {
+export function changeSize(files: readonly { added: number; removed: number }[]): string {
   const total = (side: "added" | "removed"): number => files.reduce((sum, file) => sum + file[side], 0);
   return `+${total("added")} -${total("removed")}`;
 }

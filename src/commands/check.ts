@@ -1,8 +1,10 @@
 import { posix } from "node:path";
 import { needsPerson } from "../base/status.js";
+import { shellWord } from "../base/text.js";
 import { variantsOf } from "../manifest/manifest.js";
 import { patchFilesIn } from "../manifest/patch-folder.js";
 import { patchLocation } from "../manifest/queue.js";
+import { hasTag } from "../patch/tags.js";
 import type { Problem, Report, TreeReport } from "../report/schema.js";
 import { type ManyOptions, readingEach } from "../session/access.js";
 import { queueFiles, warnIfHostIgnores } from "../session/host-ignores.js";
@@ -14,7 +16,7 @@ import type { Session } from "../session/session.js";
 import { isForeignPatch } from "../session/shared-folder.js";
 import { staleness } from "../session/staleness.js";
 
-/** The gate for CI: the queue applies at the pin and is not stale, no patch is unlisted, and committed files match. */
+/** The gate for CI: the queue applies at the pin and is not stale, no patch is unlisted or lacks a header, and committed files match. */
 export async function check(options: ManyOptions = {}): Promise<Report> {
   return { version: 1, command: "check", trees: await readingEach({ ...options, variant: [] }, checkTree) };
 }
@@ -28,6 +30,7 @@ async function checkTree(session: Session): Promise<TreeReport> {
   const problems = [
     ...staleness(session),
     ...unlisted(session),
+    ...(await missingHeaders(session)),
     ...(await checkReferences(session)),
     ...(await workingCopy.checkPin(session)),
     ...(applies ? await workingCopy.checkFiles(session, () => filesOf(queueResult)) : []),
@@ -37,6 +40,22 @@ async function checkTree(session: Session): Promise<TreeReport> {
     session.warn("paused", `an operation on ${session.name} is paused; this is the queue from before it`);
   const holds = problems.length === 0 && report.patches.every(({ status }) => !needsPerson(status));
   return { ...report, outcome: holds ? "judged" : "failed", problems };
+}
+
+/** One problem for each patch, of any variant, that lacks a header which the manifest requires. */
+async function missingHeaders(session: Session): Promise<Problem[]> {
+  const { manifest, word } = session;
+  return (await session.wholeQueue()).flatMap(({ file, location, entry, patch }, index) => {
+    const missing = [...new Set(manifest.require)].filter((name) => !hasTag(patch, name));
+    if (missing.length === 0) return [];
+    const lines = missing.map((name) => `"${name}: …"`).join(" and ");
+    return {
+      code: "missing-header",
+      message: `${file} lacks ${missing.length > 1 ? "the headers" : "the header"} ${missing.join(", ")}, which the manifest requires`,
+      ...(entry.from ? manifest.placeOfPatch(index) : { file: location, line: 1 }),
+      hint: `add ${lines} to its message, above the diff; read it with: patchq show ${word} ${shellWord(file)}`,
+    };
+  });
 }
 
 /** Adds the result of each variant. A patch that is in several is reported where it does worst. */

@@ -2,6 +2,7 @@ import { toText } from "../base/bytes.js";
 import type { QueueFile } from "../manifest/queue.js";
 import { describePatch, upstreamStatus } from "../patch/describe.js";
 import type { Section } from "../patch/model.js";
+import { cvesOf } from "../patch/tags.js";
 import { type ManyOptions, reading } from "../session/access.js";
 import { chooseTrees, projectOf } from "../session/trees.js";
 
@@ -13,7 +14,14 @@ export interface PatchSummary {
   number: number;
   subject: string;
   author?: string;
+  /** The date in its header, in ISO 8601, and the whole days since. */
+  date?: string;
+  ageDays?: number;
   upstreamStatus?: string;
+  /** The ids in its `CVE` headers. */
+  cves?: string[];
+  /** The variants that it is applied with. Missing for a patch that is always applied. */
+  when?: string[];
   files: { path: string; oldPath?: string; added: number; removed: number }[];
 }
 
@@ -22,19 +30,23 @@ export interface Listing {
   trees: { name: string; patches: PatchSummary[] }[];
 }
 
-/** Each tree's queue, from the patch files alone. */
+const DAY = 24 * 60 * 60 * 1000;
+
+/** Each tree's patches, of every variant, from the patch files alone. */
 export async function list(options: ManyOptions = {}): Promise<Listing> {
   const project = projectOf(options);
   const trees: Listing["trees"] = [];
   for (const name of chooseTrees(project, options.names, options)) {
-    const queue = await reading(project, name, options, (session) => session.queue());
+    const queue = await reading(project, name, options, (session) => session.wholeQueue());
     trees.push({ name, patches: queue.map(summaryOf) });
   }
   return { version: 1, trees };
 }
 
 export function summaryOf({ file, location, entry, patch }: QueueFile, index: number): PatchSummary {
-  const { subject, author } = describePatch(patch.header);
+  const { subject, author, date } = describePatch(patch.header);
+  const written = date === undefined ? undefined : new Date(Number.parseInt(date, 10) * 1000);
+  const cves = cvesOf(patch);
   const lines = ({ hunks }: Section, wanted: string): number =>
     hunks.reduce((sum, hunk) => sum + hunk.lines.filter(({ sign }) => sign === wanted).length, 0);
   const files = patch.sections.map((section) => ({
@@ -49,7 +61,11 @@ export function summaryOf({ file, location, entry, patch }: QueueFile, index: nu
     number: index + 1,
     subject,
     author: author?.name,
+    date: written?.toISOString().replace(".000", ""),
+    ageDays: written && Math.max(Math.floor((Date.now() - written.getTime()) / DAY), 0),
     upstreamStatus: upstreamStatus(patch.header),
+    cves: cves.length > 0 ? cves : undefined,
+    when: entry.when,
     files,
   };
 }

@@ -71,7 +71,7 @@ async function lookUp(options: Options, typed: string, line?: number): Promise<(
     // The root, or any other folder around the tree, means the whole tree.
     const isAround = !holder && inside !== undefined && isWithin(session.manifest.tree, inside);
     const path = isAround ? "" : pathInTree(session, typed);
-    const patches = touching((await session.queue()).map(summaryOf), toText(path));
+    const patches = touching((await session.wholeQueue()).map(summaryOf), toText(path));
     if (line !== undefined) return writersOf(session, patches, path, line);
     return { patches, isThere: patches.length > 0 || path === "" || diskOf(session).stat(path) !== undefined };
   };
@@ -135,7 +135,7 @@ async function writersOf(session: Session, candidates: PatchSummary[], path: Byt
     if (earlier.isWritten) writers.add(applied.file);
     [range, name] = [earlier.range, change.oldPath ?? name];
   }
-  const all = (await session.queue()).map(summaryOf);
+  const all = (await session.wholeQueue()).map(summaryOf);
   const patches = all.flatMap((patch) =>
     writers.has(patch.file) ? [candidates.find(({ file }) => file === patch.file) ?? patch] : [],
   );

@@ -4,7 +4,7 @@ import { listLines } from "../views.js";
 export const listCommand = command({
   name: "list",
   operands: "[NAME…]",
-  about: "List the patches in the queue",
+  about: "List the patches, with their status upstream, CVEs, author and age",
   flags: {},
   examples: ["list zlib"],
   async run(call) {
