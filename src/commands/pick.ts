@@ -9,21 +9,23 @@ import { descriptionOf, readCommitChanges, vendoredChanges } from "../session/co
 import type { TodoEntry } from "../state/plan.js";
 import { addEntry } from "../state/plan.js";
 import { resolveRef } from "../upstream/refs.js";
+import { indexAt, type Position } from "./position.js";
 
-export interface PickOptions extends ChangeOptions {
+export interface PickOptions extends ChangeOptions, Position {
   commits: string[];
-  after?: string;
 }
 
 /** Backports upstream commits as new patches whose messages name the commit. */
 export function pick(options: PickOptions): Promise<Report> {
-  return reshape("pick", options, async ({ session, todo, placeAfter, namer }) => {
+  return reshape("pick", options, async (shaping) => {
+    const { session, todo, namer } = shaping;
+    const at = indexAt(options, shaping) ?? todo.length;
     const { upstream, manifest } = session;
     if (!upstream.source.history)
       throw new PatchqError("usage", "an archive has no commits to pick", {
         hint: `use: patchq import ${session.word} SOURCE`,
       });
-    namer.after(todo[placeAfter(options.after) - 1]?.file);
+    namer.after(todo[at - 1]?.file);
     const picked: TodoEntry[] = [];
     for (const name of options.commits) {
       const { commit } = await upstream.revision(
@@ -43,7 +45,7 @@ export function pick(options: PickOptions): Promise<Report> {
       const description = { ...descriptionOf(commit), body: [commit.body, origin].filter(Boolean).join("\n\n") };
       picked.push(addEntry(namer.fromSubject(commit.subject), description, changes));
     }
-    todo.splice(placeAfter(options.after), 0, ...picked);
+    todo.splice(at, 0, ...picked);
     return { todo, subject: picked.map(({ file }) => file).join(", ") };
   });
 }

@@ -1,11 +1,13 @@
 import { toText } from "../base/bytes.js";
-import { required } from "../base/collections.js";
+import { groupBy, required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
+import { count, shellWord } from "../base/text.js";
 import type { FileChange } from "../base/version.js";
 import { pathMatcher } from "../manifest/globs.js";
 import { applyPatch } from "../patch/apply.js";
+import { divideChange } from "../patch/divide.js";
 import { writeHeader } from "../patch/header.js";
-import type { Description, Placement } from "../patch/model.js";
+import type { Description, Patch, Placement } from "../patch/model.js";
 import { parsePatch } from "../patch/parse.js";
 import { writeDiff } from "../patch/write.js";
 import type { Report } from "../report/schema.js";
@@ -17,28 +19,35 @@ import type { TodoEntry } from "../state/plan.js";
 
 export interface SplitOptions extends ChangeOptions {
   patch: string;
-  paths: string[];
+  paths?: string[];
+  /** Hunks by their place in the patch file, from 1, or as text such as "2,4-6". They move in addition to `paths`. */
+  hunks?: (number | string)[];
   as?: string;
   message?: string;
 }
 
-/** Moves a patch's changes to some paths into a new patch just after it. */
+/** Moves some of a patch's files or hunks into a new patch just after it. */
 export function split(options: SplitOptions): Promise<Report> {
+  const { paths = [], hunks = [] } = options;
   return reshape("split", options, async ({ todo, find, namer, session }) => {
     const entry = find(options.patch);
-    const matches = pathMatcher(options.paths.map((path) => toText(pathInTree(session, path))));
-    const moved = entry.changes.filter(({ path, oldPath = path }) => matches(path) || matches(oldPath));
-    const kept = entry.changes.filter((change) => !moved.includes(change));
+    const { patch } = required((await session.queue()).find(({ file }) => file === entry.file));
+    const show = `patchq show ${session.word} ${shellWord(entry.file)}`;
+    const matches = pathMatcher(paths.map((path) => toText(pathInTree(session, path))));
+    const named = entry.changes.filter(({ path, oldPath = path }) => matches(path) || matches(oldPath));
+    if (paths.length > 0 && named.length === 0) {
+      const hint = `see its files with: ${show} --stat`;
+      throw new PatchqError("usage", `those paths match none of the files of ${entry.file}`, { hint });
+    }
+    const chosen = chosenHunks(entry, hunks, show);
+    const { kept, moved } = divide(entry, patch, new Set(named), chosen, session.word);
     if (moved.length === 0 || kept.length === 0) {
-      const hint = `see its files with: patchq show ${session.word} ${entry.file} --stat`;
-      throw new PatchqError(
-        "usage",
-        `those paths match ${moved.length === 0 ? "none" : "all"} of the files of ${entry.file}`,
-        { hint },
-      );
+      const message = `that would move ${moved.length === 0 ? "none" : "all"} of the changes of ${entry.file}`;
+      throw new PatchqError("usage", message, { hint: `see its hunks with: ${show} --hunks` });
     }
     const file = options.as === undefined ? namer.like(entry.file) : namer.exactly(options.as);
-    const subject = `${entry.description.subject || subjectFromName(entry.file)} (${options.paths.join(", ")})`;
+    const parts = new Set([...paths, ...[...chosen].map(({ path }) => toText(path))]);
+    const subject = `${entry.description.subject || subjectFromName(entry.file)} (${[...parts].join(", ")})`;
     const message = options.message === undefined ? { subject } : splitMessage(options.message);
     const description = required((await credited(session.project, [{ ...entry.description, ...message }]))[0]);
     const part: TodoEntry = {
@@ -48,17 +57,60 @@ export function split(options: SplitOptions): Promise<Report> {
       changes: moved,
       hunks: hunksAsWritten(file, description, moved),
     };
+    const keptPaths = new Set(kept.map(({ path }) => path));
     const rest = {
       ...entry,
       changes: kept,
       was: entry.changes,
-      hunks: entry.hunks.filter((hunk) => kept.some(({ path }) => path === hunk.path)),
+      hunks: entry.hunks.filter((hunk) => keptPaths.has(hunk.path) && !chosen.has(hunk)),
     };
     return {
       todo: todo.flatMap((other) => (other === entry ? [rest, part] : [other])),
       subject: entry.file,
+      when: entry.listed?.when,
     };
   });
+}
+
+function chosenHunks({ file, hunks }: TodoEntry, given: (number | string)[], show: string): Set<Placement> {
+  const ranges = given.flatMap((list) => String(list).split(","));
+  return new Set(
+    ranges.flatMap((range) => {
+      const [, first = "0", last = first] = /^(\d+)(?:-(\d+))?$/.exec(range.trim()) ?? [];
+      const [start, end] = [Number(first), Number(last)];
+      if (start >= 1 && start <= end && end <= hunks.length) return hunks.slice(start - 1, end);
+      const message = `"${range}" names no hunks of ${file}, which has ${count(hunks.length, "hunk")}`;
+      throw new PatchqError("usage", message, { hint: `see their numbers with: ${show} --hunks` });
+    }),
+  );
+}
+
+/** A file's new name and mode stay with the hunks that are kept, if any are. */
+function divide(
+  entry: TodoEntry,
+  patch: Patch,
+  named: ReadonlySet<FileChange>,
+  chosen: ReadonlySet<Placement>,
+  tree: string,
+): Record<"kept" | "moved", FileChange[]> {
+  const hunkAt = new Map(patch.sections.flatMap(({ hunks }) => hunks.map((hunk) => [hunk.line, hunk])));
+  const byPath = groupBy(entry.hunks, ({ path }) => path);
+  const parts = entry.changes.map((change): (FileChange | undefined)[] => {
+    const own = byPath.get(change.path) ?? [];
+    const moving = own.filter((placement) => chosen.has(placement));
+    if (moving.length === 0 && !named.has(change)) return [change, undefined];
+    if (moving.length === own.length || named.has(change)) return [undefined, change];
+    const placed = own.flatMap((placement) => {
+      const [hunk, core] = [hunkAt.get(placement.patchLine), placement.core];
+      return hunk && core ? [{ hunk, core, isChosen: chosen.has(placement) }] : [];
+    });
+    const divided = placed.length === own.length ? divideChange(change, placed) : undefined;
+    if (divided) return divided;
+    const message = `the hunks of ${toText(change.path)} in ${entry.file} build on one another, so they cannot be parted`;
+    const hint = `move the whole file, or first write the hunks afresh with: patchq export ${tree} --in-place`;
+    throw new PatchqError("usage", message, { file: patch.file, line: moving[0]?.patchLine, hint });
+  });
+  return { kept: parts.flatMap(([kept]) => kept ?? []), moved: parts.flatMap(([, moved]) => moved ?? []) };
 }
 
 /** The hunks that the new patch file will have. Edits that lie close together share one. */

@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { edit } from "../../src/index.js";
+import type { Files } from "../support/git.js";
 import { text, World } from "../support/world.js";
 import { applied, ONE, TWO } from "./worlds.js";
 
@@ -149,6 +150,68 @@ it("split counts the hunks that the two files have", async () => {
   const { patches } = await w.report(0, "split", "1", "g", "--as", "g");
   expect(patches.map(({ hunks }) => hunks.length)).toEqual([1, 2]);
   expect(w.read("patches/lib/g.patch").match(/^@@/gm)).toHaveLength(2);
+});
+
+it("split moves the hunks that show numbers, and leaves the others' bytes", async () => {
+  const [base, top] = [
+    { ...text(), run: "x\n" },
+    { ...text({ 5: "a\nb", 18: "c", 40: "d" }), run: ["100755", "x\n"] },
+  ] as Files[];
+  const w = await applied([base, top]);
+  expect((await w.json(0, "show", "1")).hunks.map(Object.values)).toEqual([
+    [1, "f", 2, 2, 1, "-line 5"],
+    [2, "f", 15, 1, 1, "-line 18"],
+    [3, "f", 37, 1, 1, "-line 40"],
+    [4, "run", 0, 0],
+  ]);
+  for (const wrong of ["0", "5", "3-2", "x", "1,", "1-4"])
+    expect((await w.json(2, "split", "1", "--hunk", wrong)).error.code).toBe("usage");
+  await w.ok("split", "lib", "1", "--hunk", "1,3-4", "--as", "rest");
+  const middle = { ...base, ...text({ 18: "c" }) };
+  expect(w.read("patches/lib/1.patch")).toBe(w.upstream.diff(base, middle));
+  expect(w.read("patches/lib/rest.patch")).toContain(w.upstream.diff(middle, top));
+  expect([w.files(), await w.rebuilt()]).toEqual([top, top]);
+});
+
+it("split leaves a rename with the hunks that stay, and takes paths beside hunks", async () => {
+  const top = { g: text(TWO).f, new: "n\n" };
+  const w = await applied([text(), top]);
+  await w.ok("split", "1", "new", "--hunk", "2", "--as", "rest");
+  expect(w.read("patches/lib/1.patch")).toBe(w.upstream.diff(text(), { g: text(ONE).f }));
+  expect(await w.rebuilt()).toEqual(top);
+});
+
+it("split refuses to part hunks of which one changes the other's lines", async () => {
+  const w = new World();
+  const diffs = w.upstream.diff(text(), text(ONE)) + w.upstream.diff(text(ONE), text({ 5: "again" }));
+  w.declare(w.upstream.commit(text()), { "1.patch": diffs });
+  expect((await w.json(2, "split", "1", "--hunk", "1")).error.code).toBe("usage");
+  expect(w.read("patches/lib/1.patch")).toBe(diffs);
+});
+
+it("both parts of a variant's patch stay in that variant", async () => {
+  const w = await applied([text(), text(TWO)]);
+  w.replace("manifests/lib.yaml", "- 1.patch", "- { file: 1.patch, when: [win, mac] }");
+  await w.ok("split", "1", "--hunk", "2", "--variant", "win");
+  expect((await w.json(0, "list")).trees[0].patches).toMatchObject([
+    { when: ["win", "mac"] },
+    { when: ["win", "mac"] },
+  ]);
+  expect(await w.rebuilt()).toEqual(text());
+});
+
+it.each([
+  [["--first"], 0],
+  [["--before", "2.patch"], 1],
+  [["--after", "1.patch"], 1],
+  [["--last"], 2],
+])("pick %j puts the backport there", async (position, index) => {
+  const w = await applied();
+  const fix = w.upstream.commit(text({ 18: "fix" }), "Fix");
+  await w.exits(2, "pick", fix, "--first", "--last");
+  await w.ok("pick", fix, ...position);
+  expect((await w.patchNames())[index]).toContain("Fix");
+  expect(await w.rebuilt()).toEqual(text({ ...TWO, 18: "fix" }));
 });
 
 it("split, rename and export credit git's user where a patch has no author and needs one", async () => {

@@ -7,8 +7,14 @@ export const pickCommand = command({
   name: "pick",
   operands: "[NAME] COMMIT…",
   about: "Backport upstream commits as patches, each with a record of its commit",
-  flags: { after: flag.patch("--after <patch>", "put them after this patch"), ...CHANGE_FLAGS },
-  examples: ["pick zlib 1eb7682f845a"],
+  flags: {
+    before: flag.patch("--before <patch>", "put them before this patch"),
+    after: flag.patch("--after <patch>", "put them after this patch"),
+    first: flag.boolean("--first", "put them at the start"),
+    last: flag.boolean("--last", "put them at the end (the default)"),
+    ...CHANGE_FLAGS,
+  },
+  examples: ["pick zlib 1eb7682f845a --first"],
   async run(call) {
     const { pick } = await import("../../commands/pick.js");
     return runPausable(call, [1, MANY], (options, commits) => pick({ ...options, commits }));

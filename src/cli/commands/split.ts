@@ -5,12 +5,20 @@ import { runPausable } from "../pausing.js";
 
 export const splitCommand = command({
   name: "split",
-  operands: "[NAME] PATCH PATH…",
-  about: "Move a patch's changes to some paths into a new patch after it",
-  flags: { as: flag.string("--as <file>", "the new patch's name"), message, ...CHANGE_FLAGS },
-  examples: ["split zlib 0001 test/ --as 0002-tests"],
+  operands: "[NAME] PATCH [PATH…]",
+  about: "Move a patch's changes to some paths, or some of its hunks, into a new patch after it",
+  flags: {
+    hunk: flag.list("--hunk <numbers>", "move these hunks, such as 2,4-6; show --hunks gives the numbers"),
+    as: flag.string("--as <file>", "the new patch's name"),
+    message,
+    ...CHANGE_FLAGS,
+  },
+  examples: ["split zlib 0001 test/ --as 0002-tests", "split zlib 0001 --hunk 2,4-6"],
   async run(call) {
     const { split } = await import("../../commands/split.js");
-    return runPausable(call, [2, MANY], (options, [patch = "", ...paths]) => split({ ...options, patch, paths }));
+    const hunks = call.flags.hunk;
+    return runPausable(call, [hunks?.length ? 1 : 2, MANY], (options, [patch = "", ...paths]) =>
+      split({ ...options, patch, paths, hunks }),
+    );
   },
 });
