@@ -14,18 +14,18 @@ import { reading } from "../../session/access.js";
 import { inputsOf } from "../../session/inputs.js";
 import { credited, Namer, subjectFromName } from "../../session/naming.js";
 import type { Options } from "../../session/options.js";
-import { needsNoPerson, queueReport, replayAtPin } from "../../session/replay-queue.js";
 import type { Session } from "../../session/session.js";
-import { type PatchCommit, patchCommitsOf } from "../../session/snapshot.js";
+import type { PatchCommit } from "../../session/snapshot.js";
 import { staleness } from "../../session/staleness.js";
 import { chooseTree, projectOf } from "../../session/trees.js";
 import { ifExists, listFolder, readBytes, writeAtomic } from "../../system/files.js";
 import { writeBranch } from "./branch.js";
+import { type SelectOptions, selectAll, selectForUpstream } from "./selection.js";
 
 const FORMS = ["patches", "mbox", "quilt", "diff", "branch"] as const;
 export type ExportForm = (typeof FORMS)[number];
 
-export interface ExportOptions extends Options {
+export interface ExportOptions extends Options, SelectOptions {
   name?: string;
   /** By default `branch` if that is given, else `patches` if `output` is given, else `mbox`. */
   format?: ExportForm;
@@ -44,7 +44,10 @@ export interface Exported {
   bytes?: Bytes;
 }
 
-/** The queue in a form for other tools. Every patch is regenerated, with exact context and `-p1` paths. */
+/**
+ * The queue in a form for other tools. Every patch is regenerated, with exact context and `-p1` paths.
+ * With `patches` or `onto` the export is for upstream, so its paths start at upstream's top and not at `subdir`.
+ */
 export function exportQueue(options: ExportOptions): Promise<Exported> {
   const { output, branch } = options;
   const form = options.format ?? options.form ?? (branch ? "branch" : output ? "patches" : "mbox");
@@ -53,21 +56,22 @@ export function exportQueue(options: ExportOptions): Promise<Exported> {
       hint: `the formats are ${FORMS.join(", ")}`,
     });
   const project = projectOf(options);
-  return reading(project, chooseTree(project, options.name, options), options, async (session) => {
+  const variant = options.variant ?? [];
+  return reading(project, chooseTree(project, options.name, options), { ...options, variant }, async (session) => {
     await session.queue();
     session.warnings.push(...staleness(session));
-    const queueResult = await replayAtPin(session);
+    const isForUpstream = options.onto !== undefined || (options.patches ?? []).length > 0;
+    const { report, content } = await (isForUpstream ? selectForUpstream(session, options) : selectAll(session));
     const wrap = (tree: TreeReport): Report => ({ version: 1, command: "export", trees: [tree] });
-    if (!needsNoPerson(queueResult.results)) return { report: wrap(await queueReport(session, queueResult, "failed")) };
-    const filled = (await patchCommitsOf(session, queueResult.results)).filter(({ changes }) => changes.length > 0);
+    if (!content) return { report: wrap(report) };
+    const filled = content.patches.filter(({ changes }) => changes.length > 0);
     const descriptions = await credited(
       project,
       filled.map(({ description }) => description),
     );
     const patches = filled.map((patch, index) => ({ ...patch, description: required(descriptions[index]) }));
-    const report = await queueReport(session, queueResult, "done");
     if (form === "branch") {
-      const next = await writeBranch(session, queueResult.target, patches, options);
+      const next = await writeBranch(session, content.target, patches, options);
       return { report: wrap({ ...report, next }) };
     }
     const files =
