@@ -20,6 +20,7 @@ import { refreshCommand } from "./commands/refresh.js";
 import { renameCommand } from "./commands/rename.js";
 import { resolveCommand } from "./commands/resolve.js";
 import { reviewCommand } from "./commands/review.js";
+import { sbomCommand } from "./commands/sbom.js";
 import { showCommand } from "./commands/show.js";
 import { splitCommand } from "./commands/split.js";
 import { squashCommand } from "./commands/squash.js";
@@ -54,6 +55,7 @@ export const COMMANDS: Command[] = [
   pickCommand,
   importCommand,
   exportCommand,
+  sbomCommand,
   undoCommand,
   logCommand,
   cacheCommand,

@@ -25,6 +25,7 @@ import {
   listConflicts as listConflictsCommand,
   resolve as resolveCommand,
 } from "../commands/resolve.js";
+import { sbom as sbomCommand } from "../commands/sbom/sbom.js";
 import { show as showCommand } from "../commands/show.js";
 import { split as splitCommand } from "../commands/split.js";
 import { squash as squashCommand } from "../commands/squash.js";
@@ -67,6 +68,7 @@ export const continueOperation = operation(continueOperationCommand);
 export const forget = operation(forgetCommand);
 export const listConflicts = operation(listConflictsCommand);
 export const resolve = operation(resolveCommand);
+export const sbom = operation(sbomCommand);
 export const show = operation(showCommand);
 export const split = operation(splitCommand);
 export const squash = operation(squashCommand);

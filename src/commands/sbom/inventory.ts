@@ -1,0 +1,155 @@
+// What an SBOM says about one tree, in no particular format.
+import { createHash } from "node:crypto";
+import { PackageURL } from "packageurl-js";
+import parseLicense from "spdx-expression-parse";
+import { type Algorithm, algorithmOf } from "../../base/checksum.js";
+import { PatchqError } from "../../base/error.js";
+import { redact } from "../../base/text.js";
+import { isUrl } from "../../manifest/location.js";
+import type { Manifest } from "../../manifest/manifest.js";
+import { isPackageUrl } from "../../manifest/package-url.js";
+import { filledSource, withTrueName } from "../../manifest/pin.js";
+import type { QueueFile } from "../../manifest/queue.js";
+import { cvesOf, isBackport } from "../../patch/tags.js";
+import type { Session } from "../../session/session.js";
+import { pinValues } from "../../upstream/pin-values.js";
+import { summaryOf } from "../list.js";
+
+export interface Component {
+  name: string;
+  /** The tree's folder. */
+  path: string;
+  /** Missing for an archive whose address has no `{version}`. A commit that has no tag is its own version. */
+  version?: string;
+  commit?: string;
+  checksum?: { algorithm: Algorithm; hex: string };
+  /** The repository or archive. Missing for a package, and for a path on this machine. */
+  url?: string;
+  subdir?: string;
+  purl: string;
+  license?: string;
+  cpe?: string;
+  variants: string[];
+  patches: ComponentPatch[];
+}
+
+export interface ComponentPatch {
+  file: string;
+  /** Relative to the project's root or, with `from`, to the top of that repository. */
+  path: string;
+  from?: { url?: string; commit: string };
+  subject: string;
+  date?: string;
+  upstreamStatus?: string;
+  isBackport: boolean;
+  cves: string[];
+  sha1: string;
+  sha256: string;
+}
+
+/** From the manifest and the patch files alone, so that neither the cache nor upstream's tags can change it. */
+export async function componentOf(session: Session): Promise<Component> {
+  const { manifest, upstream } = session;
+  const pin = withTrueName(manifest.pin, session.recordedBase);
+  const { commit, version } = await pinValues(pin, upstream, new Set());
+  const known = {
+    name: manifest.name,
+    path: manifest.tree,
+    version: version ?? commit,
+    commit,
+    checksum: commit === pin.id ? undefined : { algorithm: algorithmOf(pin.id), hex: pin.id },
+    url: isPackageUrl(pin.source) ? undefined : publicUrl(filledSource(pin)),
+    subdir: pin.subdir,
+  };
+  return {
+    ...known,
+    purl: isPackageUrl(pin.source) ? packagePurl(pin.source, known) : sourcePurl(known),
+    license: licenseOf(manifest),
+    cpe: manifest.cpe && fullCpe(manifest.cpe, version),
+    variants: [...session.variants],
+    patches: (await session.queue()).map(patchOf),
+  };
+}
+
+function patchOf(queued: QueueFile, index: number): ComponentPatch {
+  const { file, location, entry, patch } = queued;
+  const { subject, date, upstreamStatus } = summaryOf(queued, index);
+  const digest = (algorithm: Algorithm): string => createHash(algorithm).update(patch.source, "latin1").digest("hex");
+  return {
+    file,
+    path: entry.from?.path ?? location,
+    from: entry.from && { url: publicUrl(entry.from.repo), commit: entry.from.commit.toLowerCase() },
+    subject: redact(subject),
+    date,
+    upstreamStatus: upstreamStatus && redact(upstreamStatus),
+    isBackport: isBackport(patch),
+    cves: cvesOf(patch),
+    sha1: digest("sha1"),
+    sha256: digest("sha256"),
+  };
+}
+
+/** An address that means the same on any machine, without the parts that may hold a password or a token. */
+function publicUrl(source: string): string | undefined {
+  // Git reads "host:path" as an address for ssh.
+  const address = source.includes("://") ? source : `ssh://${source.replace(/:\/?(?=[^@]*$)/, "/")}`;
+  if (!isUrl(source) || !URL.canParse(address)) return undefined;
+  const { protocol, host, pathname } = new URL(address);
+  // URL leaves these characters as they are, and both formats forbid them.
+  const path = pathname.replace(/[[\]|^\\]|%(?![0-9a-f]{2})/gi, encodeURIComponent);
+  return host === "" || protocol === "file:" ? undefined : `${protocol}//${host}${path}`;
+}
+
+type Origin = Pick<Component, "name" | "version" | "commit" | "checksum" | "url" | "subdir">;
+
+function packagePurl(source: string, { version, subdir }: Origin): string {
+  const { type, namespace, name } = PackageURL.fromString(source);
+  return new PackageURL(type, namespace, name, version, undefined, subdir).toString();
+}
+
+function sourcePurl({ name, version, commit, checksum, url, subdir }: Origin): string {
+  const [, owner, repository] = /^\w+:\/\/github\.com\/([\w.-]+)\/([\w.-]+?)(?:\.git)?\/?$/.exec(url ?? "") ?? [];
+  if (commit && repository) return new PackageURL("github", owner, repository, commit, undefined, subdir).toString();
+  const qualifiers = {
+    ...(url && (commit ? { vcs_url: vcsUrl(url, commit) } : { download_url: url })),
+    ...(checksum && { checksum: `${checksum.algorithm}:${checksum.hex}` }),
+  };
+  return new PackageURL("generic", undefined, name, version, qualifiers, subdir).toString();
+}
+
+/** A commit of a repository, and a path in it, as SPDX and package URLs write them. */
+export function vcsUrl(url: string, commit: string, path?: string): string {
+  return `${/^git[:+]/.test(url) ? "" : "git+"}${url}@${commit}${path ? `#${pathUrl(path)}` : ""}`;
+}
+
+export function pathUrl(path: string): string {
+  return path.split("/").map(encodeURIComponent).join("/");
+}
+
+function licenseOf({ license, file, lineOf }: Manifest): string | undefined {
+  if (license === undefined) return undefined;
+  try {
+    parseLicense(license);
+  } catch {
+    throw new PatchqError("manifest-invalid", `${license} is no SPDX licence expression`, {
+      file,
+      line: lineOf("license"),
+      hint: "write ids from https://spdx.org/licenses/, as in `MIT OR Apache-2.0`, or LicenseRef-NAME for any other licence",
+    });
+  }
+  // The parser also takes operators in lower case, which SPDX 2.3 does not.
+  return license.replace(/(?<=[ )])(?:and|or|with)(?=[ (])/gi, (operator) => operator.toUpperCase());
+}
+
+/** All thirteen fields. Where the pin has no version, the CPE stands for any. */
+function fullCpe(cpe: string, version: string | undefined): string {
+  const escaped = version?.replace(/[^\w.-]/g, (character) => (/[!-~]/.test(character) ? `\\${character}` : "_"));
+  const fields: string[] = cpe.match(/(?:\\.|[^:])+/g) ?? [];
+  return Array.from({ length: 13 }, (_, index) => fields[index] ?? (index === 5 ? "{version}" : "*"))
+    .map((field) => (escaped ? field.split("{version}").join(escaped) : field.includes("{version}") ? "*" : field))
+    .join(":");
+}
+
+export function cveUrl(id: string): string {
+  return `https://www.cve.org/CVERecord?id=${id}`;
+}
