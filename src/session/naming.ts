@@ -8,6 +8,7 @@ import type { Project } from "../manifest/project.js";
 import type { Description } from "../patch/model.js";
 import { unsafeReason } from "../patch/path.js";
 import { Numbering, sortsBetween } from "./numbering.js";
+import { nextPackageName } from "./package-names.js";
 
 /** Gives out names for new patch files that neither the queue nor its folder has, and that sort in the queue's order. */
 export class Namer {
@@ -47,7 +48,7 @@ export class Namer {
   fromSubject(subject: string): string {
     const letters = [...subject.replace(/[^\p{L}\p{N}_]+/gu, "-")].slice(0, 52);
     const name = (letters.join("").replace(/^-|-$/g, "") || "change") + this.ending;
-    return this.numbering.isUsed ? this.numbered(name) : this.unique(name);
+    return this.forPackage(name) ?? (this.numbering.isUsed ? this.numbered(name) : this.unique(name));
   }
 
   /** The name, with another number if the queue's names have one and it would sort elsewhere. */
@@ -76,7 +77,8 @@ export class Namer {
   /** A name that a person typed for a new patch. Bare words get a number where the queue's names have one. */
   completed(typed: string): string {
     const isBare = !/^\d+(?:$|[-_])|\/|\.(patch|diff)$/.test(typed) && !this.numbering.hasNumber(typed);
-    return isBare && this.numbering.hasWords ? this.numbered(this.checked(typed)) : this.exactly(typed);
+    const forPackage = isBare && !typed.includes("+") ? this.forPackage(this.checked(typed)) : undefined;
+    return forPackage ?? (isBare && this.numbering.hasWords ? this.numbered(this.checked(typed)) : this.exactly(typed));
   }
 
   /** A name that a person typed, with the queue's ending added if it has none. */
@@ -96,6 +98,11 @@ export class Namer {
       (/\p{Cc}|(^|\/)$/u.test(name) ? "it is empty or holds control characters" : undefined);
     if (reason) throw new PatchqError("usage", `${typed} cannot be a patch's name: ${reason}`);
     return file;
+  }
+
+  private forPackage(words: string): string | undefined {
+    const name = nextPackageName([...this.taken], words);
+    return name && this.unique(name);
   }
 
   private numbered(words: string): string {

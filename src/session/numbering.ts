@@ -7,6 +7,7 @@ import { variantsOf } from "../manifest/manifest.js";
 import { posix } from "node:path";
 import { fromText } from "../base/bytes.js";
 import type { Problem } from "../report/schema.js";
+import { packageNameOrder } from "./package-names.js";
 
 const NUMBER = /^(\d{1,15})([a-z]{0,2})([-_.])/;
 const LETTERS = [..."abcdefghijklmnopqrstuvwxyz"];
@@ -114,7 +115,8 @@ export function nameOrder(manifest: Manifest, queue: readonly { file: string }[]
   if (hasList || variantsOf(manifest).length > 0) return [];
   const files = queue.map(({ file }) => file);
   const at = files.findIndex((file, index) => !sortsBetween(files[index - 1], file, undefined));
-  if (at < 0 || !new Numbering(files).hasWords) return [];
+  if (!new Numbering(files).hasWords) return packageNameOrder(files, shellWord(manifest.name));
+  if (at < 0) return [];
   const message = `${files[at]} comes after ${files[at - 1]} in the queue, but before it by name, so a loop over the files applies them in another order`;
   return [
     {
