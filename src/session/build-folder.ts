@@ -1,5 +1,5 @@
 import fs from "node:fs";
-import { join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { emptyFoldersOf } from "../archive/empty-folders.js";
 import type { Bytes } from "../base/bytes.js";
 import { toBuffer, toText } from "../base/bytes.js";
@@ -120,9 +120,16 @@ function statOf(disk: Folder, path: Bytes): string {
 
 /** The folder may not be, hold or lie in anything that a manifest names. */
 export function requireApart({ project }: Session, folder: string): void {
-  const inside = new Project(fs.realpathSync(project.root)).relative(ifExists(() => fs.realpathSync(folder)) ?? folder);
+  const [root, real] = [realPath(project.root), realPath(folder)];
+  const inside = new Project(root).relative(real);
   const places = ["manifests", STATE, ".git", ...soundManifests(project).flatMap(({ tree, folder }) => [tree, folder])];
-  const holdsProject = new Project(folder).relative(project.root) !== undefined;
+  const holdsProject = new Project(real).relative(root) !== undefined;
   const clash = holdsProject ? "the project" : places.find((place) => inside !== undefined && overlaps(inside, place));
   if (clash) throw new PatchqError("usage", `--into needs a folder of its own, and ${folder} overlaps ${clash}`);
+}
+
+/** With symlinks resolved, also where the last folders do not exist yet. */
+function realPath(path: string): string {
+  const real = ifExists(() => fs.realpathSync(path));
+  return real ?? (dirname(path) === path ? path : join(realPath(dirname(path)), basename(path)));
 }
