@@ -140,7 +140,7 @@ function literal(text: string): string {
 }
 
 /** Line numbers for offsets that only grow. */
-class LineCounter {
+export class LineCounter {
   private offset = 0;
   private line = 1;
 

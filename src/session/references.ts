@@ -9,7 +9,15 @@ import { rowsOf } from "../manifest/list-edit.js";
 import type { Pin } from "../manifest/pin.js";
 import { pinName } from "../manifest/pin.js";
 import type { ReferenceValues } from "../manifest/references.js";
-import { findOccurrences, findRuns, lineFor, placeholdersOf, withRun, withValues } from "../manifest/references.js";
+import {
+  findOccurrences,
+  findRuns,
+  LineCounter,
+  lineFor,
+  placeholdersOf,
+  withRun,
+  withValues,
+} from "../manifest/references.js";
 import type { PatchEntry, Reference } from "../manifest/schema.js";
 import { PLACEHOLDER } from "../manifest/schema.js";
 import type { Problem } from "../report/schema.js";
@@ -20,7 +28,10 @@ import { pinValues } from "../upstream/pin-values.js";
 import type { Session } from "./session.js";
 import { isForeignPatch } from "./shared-folder.js";
 
-/** ReferenceValues that another dependency in the same file is unlikely to share. */
+/** What ends or changes a name in CMake, make, Starlark or a shell. */
+const NEEDS_QUOTING = /[\s"'`()[\]<>#$;&|*?\\]/;
+
+/** Values that another dependency in the same file is unlikely to share. */
 const UNIQUE = new Set(["commit", "archive", "sha256", "sha512", "integrity"]);
 
 /** For `check`: the references that do not name the manifest's pin and queue. */
@@ -132,16 +143,23 @@ function withPin(
   known: readonly ReferenceValues[],
 ): Bytes | undefined {
   const found = findOccurrences(data, text, known);
-  if (found.length > 1 && !placeholdersOf(text).some((name) => UNIQUE.has(name))) {
-    const message = `a reference matches on lines ${found.map(({ line }) => line).join(", ")}, and each was rewritten`;
-    session.warnOnce({
-      code: "reference-repeated",
-      message,
+  if (!placeholdersOf(text).some((name) => UNIQUE.has(name)))
+    warnIfRepeated(
+      session,
       file,
-      hint: "if one is another dependency's, run patchq undo and give a longer `text`",
-    });
-  }
+      found.map(({ line }) => line),
+    );
   return found.length > 0 ? withValues(data, found, required(known[0])) : undefined;
+}
+
+function warnIfRepeated(session: Session, file: string, lines: readonly number[]): void {
+  if (lines.length < 2) return;
+  session.warnOnce({
+    code: "reference-repeated",
+    message: `a reference matches on lines ${lines.join(", ")}, and each was rewritten`,
+    file,
+    hint: "if one is another dependency's, run patchq undo and give a longer `text`",
+  });
 }
 
 function withList(
@@ -156,13 +174,26 @@ function withList(
   const old = known.map((values) => filled(reference.text, values)).find((one) => listsIn(source, one, patches));
   if (old === undefined) return undefined;
   const lists = required(listsIn(source, old, patches));
+  const unfit = next.find(({ entry, was }) => entry.file !== was && NEEDS_QUOTING.test(entry.file));
+  if (unfit)
+    throw new PatchqError("usage", `nothing was written: this file cannot list the name ${unfit.entry.file}`, {
+      file: reference.file,
+      hint: "choose a name without spaces, quotes, brackets and the signs # $ ; & | * ? \\",
+    });
   const isWhole = lists[0]?.length === patches.length && patches.some(({ when }) => when);
   const written = new Set<NextEntry>();
   let data = source;
   for (const list of lists) {
     const members = next.filter(({ entry }) => isWhole || conditionOf(entry) === conditionOf(required(list[0])));
     for (const member of members) written.add(member);
-    for (const run of findRuns(data, old, list).reverse()) data = withRun(data, text, run, rowsOf(list, members));
+    const runs = findRuns(data, old, list);
+    const lines = new LineCounter(data);
+    warnIfRepeated(
+      session,
+      reference.file,
+      runs.map(({ start }) => lines.at(start)),
+    );
+    for (const run of runs.reverse()) data = withRun(data, text, run, rowsOf(list, members));
   }
   for (const { entry } of next.filter((one) => one.was === undefined && !written.has(one))) {
     const hint = `add this line where the patches are listed: ${toText(lineFor(text, entry.file)).trim()}`;

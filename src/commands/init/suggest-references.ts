@@ -10,6 +10,8 @@ import { pinValues } from "../../upstream/pin-values.js";
 
 const MOST_SUGGESTED = 12;
 const LONGEST_LINE = 300;
+/** A lock file is its package manager's to write. With only some of its lines changed, an install fails. */
+const NOT_SEARCHED = ["*.patch", "*.diff", "*.md", "*.base", "*.lock", "*[-.]lock.*", "*npm-shrinkwrap.json"];
 
 /** Looks in the host's tracked files for lines that name the pin or the patches, and offers them as `references`. */
 export async function suggestReferences(session: Session): Promise<void> {
@@ -23,7 +25,7 @@ export async function suggestReferences(session: Session): Promise<void> {
     .sort((a, b) => b.value.length - a.value.length);
   const patch = manifest.series ? undefined : manifest.patches.at(-1)?.file;
   const patterns = [...named.map(({ value }) => value), ...(patch ? [patch] : [])].flatMap((value) => ["-e", value]);
-  const own = [manifest.tree, "manifests", "*.patch", "*.diff", "*.md", "*.base"].map((path) => `:(exclude)${path}`);
+  const own = [manifest.tree, "manifests", ...NOT_SEARCHED].map((path) => `:(exclude)${path}`);
   const rows = patterns.length > 0 ? await host.run(["grep", "-zIF", ...patterns, "--", ".", ...own]) : "";
   const lines = [...rows.matchAll(/([^\0]*)\0(.*?)\r?\n/gs)].flatMap(([, file = "", line = ""]) =>
     line.length <= LONGEST_LINE ? [{ file, line }] : [],
@@ -35,8 +37,14 @@ export async function suggestReferences(session: Session): Promise<void> {
     const data = readLimited(project.path(file), LIMITS.manifestBytes, file) ?? "";
     // What follows the last patch's name may close the list, or be a comment.
     const [head, tail] = [line.slice(0, at), line.slice(at + patch.length)];
-    const texts = [tail.replace(/\s*(#|\/\/|\)).*/, ""), /^["']?/.exec(tail)?.[0]].map((end) => `${head}{patch}${end}`);
-    const text = texts.find((one) => findRuns(data, one, manifest.patches).length > 0);
+    const ends = [/\s*(#|\/\/|\)).*/, /\s*(#|\/\/).*/, /(?<=^["']?,?)[^"',].*/].map((rest) => tail.replace(rest, ""));
+    const texts =
+      manifest.patches.length > 1 ? ends.map((end) => `${head}{patch}${end}`) : textsForOnlyPatch(head, tail);
+    const text = texts.find((one) => {
+      const [run] = findRuns(data, one, manifest.patches);
+      // A second string in brackets would need a comma.
+      return run && !(/["']$/.test(one) && manifest.patches.length === 1 && /^\s*\]/.test(data.slice(run.end)));
+    });
     return text ? [{ file, text }] : [];
   });
   // A short version turns up by chance, so it counts only where the file or the line is about this tree.
@@ -65,4 +73,16 @@ export async function suggestReferences(session: Session): Promise<void> {
     "\n",
   );
   session.warn("references-found", `the pin or the patches are also named in ${files}`, { hint });
+}
+
+/**
+ * One patch does not show how a second would be listed, and a line such as `P = a.patch` cannot be repeated. So only
+ * known forms get a text: a command or `+=` for each patch, a line to itself, and the start of a CMake or Bazel list.
+ */
+function textsForOnlyPatch(head: string, tail: string): string[] {
+  if (/^\s*(patch|git apply|git am)\s|\+=/.test(head)) return [`${head}{patch}${tail.replace(/\s+#.*/, "")}`];
+  const start = head.search(/[^\s[]*$/);
+  const [lead, path] = [head.slice(0, start), head.slice(start)];
+  if (!/^\s*$|\bPATCHES\s+$|\b(set\(|list\(APPEND\s)\s*\w+\s+$|\[\s*$/i.test(lead) || path.includes("=")) return [];
+  return [`${lead.replace(/\S/g, " ")}${path}{patch}${/^["']?,?(\s*\\$)?/.exec(tail)?.[0]}`];
 }
