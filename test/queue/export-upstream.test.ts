@@ -1,4 +1,6 @@
+import fs from "node:fs";
 import { expect, it } from "vitest";
+import { digest, tarball } from "../archive/support.js";
 import { type Files, git, numbered, scratch } from "../support/git.js";
 import { text, World } from "../support/world.js";
 import { applied, ONE, TWO } from "./worlds.js";
@@ -118,4 +120,17 @@ it("takes no variant unless it is asked for, whatever the tree has", async () =>
   expect(await w.ok("export", "--variant", "win")).toContain("+two");
   expect((await w.json(2, "export", "--patch", "2", "-o", "out")).error.hint).toContain("--variant win");
   expect(await sent(w, ["2"], "--variant", "win")).toEqual(text({ 30: "two" }));
+});
+
+it("goes onto another version of an archive", async () => {
+  const w = new World();
+  const [old, next] = [tarball({ "c/f": numbered(40) }), tarball({ "c/f": numbered(40, { 7: "newer" }) })];
+  fs.writeFileSync(`${w.root}/lib-1.tar.gz`, old);
+  fs.writeFileSync(`${w.root}/lib-2.tar.gz`, next);
+  const upstream = `{ archive: "lib-{version}.tar.gz", version: 1, sha256: ${digest(old)}, subdir: c }`;
+  w.write("manifests/lib.yaml", `upstream: ${upstream}\npatches: [1.patch]\n`);
+  w.write("patches/lib/1.patch", w.upstream.diff(text(), text(ONE)));
+  expect((await w.run("export", "--onto", "2", "--format", "diff")).stdout).toBe(
+    w.upstream.diff({ "c/f": numbered(40, { 7: "newer" }) }, { "c/f": numbered(40, { ...ONE, 7: "newer" }) }),
+  );
 });

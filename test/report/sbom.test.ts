@@ -1,4 +1,5 @@
 import { execFileSync } from "node:child_process";
+import fs from "node:fs";
 import { Version } from "@cyclonedx/cyclonedx-library/Spec";
 import { JsonStrictValidator } from "@cyclonedx/cyclonedx-library/Validation";
 import { afterEach, beforeEach, expect, it, vi } from "vitest";
@@ -80,7 +81,7 @@ it("SPDX relates each patch to its package, and takes its time from the patches"
 
 it.skipIf(lacks("pyspdxtools"))("SPDX passes its makers' validator", async () => {
   const w = project();
-  w.write("sbom.spdx.json", (await w.run("sbom", "--format", "spdx", "--offline")).stdout.replace(/[^ -~\n]/g, "e"));
+  fs.writeFileSync(`${w.root}/sbom.spdx.json`, await textOf(w, "spdx"));
   execFileSync("pyspdxtools", ["-i", "sbom.spdx.json"], { cwd: w.root, stdio: "pipe" });
 });
 
