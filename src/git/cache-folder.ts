@@ -9,7 +9,7 @@ import { callContext } from "../system/call-context.js";
 import { ifExists, ifPossible, listFiles, listFolder, readBytes, remove, writeAtomic } from "../system/files.js";
 import { type LockEvents, withLock } from "../system/lock.js";
 import { FROM_UPSTREAM, listPacks, markNewPacks, originOf } from "./link.js";
-import { clearGitLocks } from "./repository.js";
+import { clearGitLocks, writeBareRepository } from "./repository.js";
 import { git } from "./run.js";
 
 const DELETED = ".deleted";
@@ -44,16 +44,13 @@ export function withCacheLock<T>(gitDir: string, work: () => Promise<T>, events?
   return withLock(`${gitDir}.lock`, work, events);
 }
 
-/** Makes the repository if need be. Written by hand, so that no template or default of the user's shapes it. */
+/** Makes the repository if need be. */
 export async function prepareCache(gitDir: string, upstream: string): Promise<void> {
   const label = join(gitDir, "description");
   if (!fs.existsSync(label)) {
     await withCacheLock(gitDir, async () => {
       if (fs.existsSync(label)) return;
-      for (const folder of ["objects/pack", "refs"]) fs.mkdirSync(join(gitDir, folder), { recursive: true });
-      writeAtomic(join(gitDir, "HEAD"), "ref: refs/heads/none\n");
-      const config = "[core]\nrepositoryformatversion = 1\nbare = true\n[fastimport]\nunpackLimit = 0\n";
-      writeAtomic(join(gitDir, "config"), config);
+      writeBareRepository(gitDir);
       writeAtomic(join(gitDir, "generation"), randomUUID());
       writeAtomic(label, fromText(redact(upstream)));
     });

@@ -36,6 +36,7 @@ export class Cache {
   private readonly fetchedWhole = new Set<string>();
   private readonly remotes = new Map<string, Remote>();
   private readonly advertised = new Map<string, Promise<Map<string, string>>>();
+  private readonly tips = new Map<string, Promise<string | undefined>>();
 
   private constructor(
     readonly gitDir: string,
@@ -81,6 +82,18 @@ export class Cache {
       const text = fromText([...refs].map(([ref, id]) => `${id} ${ref}`).join("\n"));
       if (text !== saved) await this.setMark(name, text);
       return refs;
+    });
+  }
+
+  /** Where `HEAD`, or another ref outside the branches and tags, points: now or, offline, when last seen. */
+  tip(url: string, name: string): Promise<string | undefined> {
+    const mark = `tip-${hashOf(`${this.remote(url).shown} ${name}`)}`;
+    return getOrCreate(this.tips, mark, async () => {
+      const saved = this.mark(mark);
+      if (this.network.offline && saved) return saved;
+      const id = await this.remote(url).ref(name);
+      if (id && id !== saved) await this.setMark(mark, id);
+      return id;
     });
   }
 

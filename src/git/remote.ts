@@ -2,7 +2,9 @@ import { fromText, toText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { redact, shellWord } from "../base/text.js";
 import { FROM_UPSTREAM, listPacks, markNewPacks } from "./link.js";
+import { revParse } from "./repository.js";
 import { type GitOptions, git, withoutNames } from "./run.js";
+import { withEmptyRepository } from "./scratch.js";
 import { hasCommit } from "./transfer.js";
 
 /** Reports slow work: what it is, and how far it is from 0 to 1. Called with nothing when the work ends. */
@@ -22,6 +24,8 @@ export interface FetchOptions {
 }
 
 const REMOTE = "patchq-upstream";
+const LOCAL = /^(?:file:\/\/|\/)/;
+const NO_FILTERS = "filtering not recognized by server";
 const ONLY_OBJECTS = ["--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules", "--no-prune"];
 
 /** An upstream URL, as reached from one cache. The URL may hold credentials, so it is never written to disk. */
@@ -44,14 +48,40 @@ export class Remote {
     if (fault) throw new PatchqError("usage", `${this.shown}: ${fault}`);
   }
 
-  /** Each ref's commit, with tags peeled. */
+  /**
+   * The commit of each branch and tag. Only these flags make a server leave out the other refs, of which a forge has
+   * one for each pull request: git applies patterns after the download. On this machine, `HEAD` comes at no extra cost.
+   */
   async refs(): Promise<Map<string, string>> {
-    return parseRefs(await this.run(["ls-remote", REMOTE, "HEAD", "refs/heads/*", "refs/tags/*"]));
+    const which = LOCAL.test(this.url)
+      ? [REMOTE, "HEAD", "refs/heads/*", "refs/tags/*"]
+      : ["--heads", "--tags", REMOTE];
+    return parseRefs(await this.run(["ls-remote", ...which]));
   }
 
-  /** A ref outside the branches and tags, such as a pull request's. */
+  /** `HEAD`, or another ref outside the branches and tags, such as a pull request's. */
   async ref(name: string): Promise<string | undefined> {
+    if (/[*:?[\\^~]/.test(name)) return undefined;
+    try {
+      if (!LOCAL.test(this.url)) return await this.fetchTip(name);
+    } catch (thrown) {
+      if (!(thrown instanceof PatchqError) || thrown.code !== "fetch-failed") throw thrown;
+      if (thrown.message.includes("couldn't find remote ref")) return undefined;
+    }
     return parseRefs(await this.run(["ls-remote", "--", REMOTE, name])).get(name);
+  }
+
+  /** A fetch can ask for one ref by name, which `ls-remote` cannot. It takes the bare commit, and throws that away. */
+  private fetchTip(name: string): Promise<string | undefined> {
+    return withEmptyRepository(async (gitDir) => {
+      const args = ["fetch", ...ONLY_OBJECTS, "--filter=tree:0", "--depth=1", "--quiet", "--stdin", REMOTE];
+      const onStderr = (text: string): void => {
+        if (text.includes(NO_FILTERS)) throw new PatchqError("fetch-failed", `${this.shown} would send every file`);
+      };
+      const input = fromText(`${name}:refs/tip\n`);
+      await this.run(args, { gitDir, input, onStderr, config: [`remote.${REMOTE}.promisor=true`] });
+      return revParse(gitDir, "refs/tip");
+    });
   }
 
   async fetch(refspecs: readonly string[], options: FetchOptions): Promise<void> {
@@ -103,13 +133,13 @@ export class Remote {
    */
   private async localServer(): Promise<string[]> {
     this.address ??= this.run(["ls-remote", "--get-url", REMOTE]);
-    const isLocal = /^(?:file:\/\/|\/)/.test(await this.address);
+    const isLocal = LOCAL.test(await this.address);
     return isLocal ? [`remote.${REMOTE}.uploadpack=git -c pack.window=0 -c pack.compression=1 upload-pack`] : [];
   }
 
   private async run(
     args: string[],
-    options: Pick<GitOptions, "gitDir" | "input" | "config" | "writes"> = {},
+    options: Pick<GitOptions, "gitDir" | "input" | "config" | "writes" | "onStderr"> = {},
   ): Promise<string> {
     const { offline, progress } = this.network;
     const { gitDir = this.gitDir } = options;
@@ -127,6 +157,7 @@ export class Remote {
     ];
     const activity = `Fetching ${this.shown}`;
     const onStderr = (text: string): void => {
+      options.onStderr?.(text);
       const [, phase, percent] = [...text.matchAll(/(\w+ \w+): +(\d+)%/g)].at(-1) ?? [];
       // Progress waits for git's first output, because an earlier line would erase its password prompt.
       if (phase) progress?.(`${activity}: ${phase.toLowerCase()}`, Number(percent) / 100);

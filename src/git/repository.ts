@@ -50,6 +50,16 @@ export async function createRepository(gitDir: string): Promise<void> {
   fs.renameSync(temporary, gitDir);
 }
 
+/** Written by hand, so that no template or default of the user's shapes it. */
+export function writeBareRepository(gitDir: string): void {
+  for (const folder of ["objects/pack", "refs"]) fs.mkdirSync(join(gitDir, folder), { recursive: true });
+  writeAtomic(join(gitDir, "HEAD"), "ref: refs/heads/none\n");
+  writeAtomic(
+    join(gitDir, "config"),
+    "[core]\nrepositoryformatversion = 1\nbare = true\n[fastimport]\nunpackLimit = 0\n",
+  );
+}
+
 export function keepBytes(gitDir: string): void {
   const attributes = readBytes(join(gitDir, "info", "attributes")) ?? "";
   if (!attributes.includes(KEEP_BYTES)) writeAtomic(join(gitDir, "info", "attributes"), KEEP_BYTES + attributes);

@@ -48,6 +48,7 @@ export interface GitOptions {
   onStdout?: (chunk: Buffer) => void;
   /** Takes the output as fast as it can, in place of the caller. It is not ended. */
   output?: Writable;
+  /** Git is stopped if this throws. */
   onStderr?: (text: string) => void;
 }
 
@@ -123,15 +124,18 @@ async function spawnGit(args: string[], options: GitOptions, signal?: AbortSigna
   const { onStdout = (chunk) => output.push(chunk), onStderr } = options;
   let refusal: unknown;
   if (options.output) child.stdout.pipe(options.output, { end: false });
-  child.stdout.on("data", (chunk: Buffer) => {
-    try {
-      if (!refusal && !options.output) onStdout(chunk);
-    } catch (thrown) {
-      refusal = thrown;
-      child.kill();
-    }
-  });
-  if (onStderr) child.stderr.on("data", (chunk: Buffer) => onStderr(chunk.toString()));
+  const listen = (stream: Readable, take: (chunk: Buffer) => void): void => {
+    stream.on("data", (chunk: Buffer) => {
+      try {
+        if (!refusal) take(chunk);
+      } catch (thrown) {
+        refusal = thrown;
+        child.kill();
+      }
+    });
+  };
+  if (!options.output) listen(child.stdout, onStdout);
+  if (onStderr) listen(child.stderr, (chunk) => onStderr(chunk.toString()));
   const release = options.writes && child.pid ? shareLocks(child.pid, gitDir) : undefined;
   if (running.add(child).size === 1) process.on("exit", stopRunning);
   const abort = (): void => {

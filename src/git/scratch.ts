@@ -4,7 +4,9 @@ import { join } from "node:path";
 import { fromText } from "../base/bytes.js";
 import { remove, writeAtomic } from "../system/files.js";
 import { importPath } from "./commits.js";
-import { createRepository } from "./repository.js";
+import { createRepository, writeBareRepository } from "./repository.js";
+
+const folders = new Set<string>();
 
 /**
  * Runs `work` in a temporary repository that can read a cache's objects, with history that starts at `root`.
@@ -15,17 +17,34 @@ export async function withScratchRepository<T>(
   root: string,
   work: (gitDir: string) => Promise<T>,
 ): Promise<T> {
-  const folder = fs.mkdtempSync(join(tmpdir(), "patchq-"));
-  const clean = (): void => remove(folder);
-  process.on("exit", clean);
-  try {
-    const gitDir = join(folder, "git");
+  return withTemporaryFolder(async (gitDir) => {
     await createRepository(gitDir);
     writeAtomic(join(gitDir, "objects", "info", "alternates"), `${importPath(fromText(join(cacheDir, "objects")))}\n`);
     writeAtomic(join(gitDir, "shallow"), `${root}\n`);
-    return await work(gitDir);
+    return work(gitDir);
+  });
+}
+
+/** Runs `work` in a temporary bare repository that has no objects. */
+export function withEmptyRepository<T>(work: (gitDir: string) => Promise<T>): Promise<T> {
+  return withTemporaryFolder((gitDir) => {
+    writeBareRepository(gitDir);
+    return work(gitDir);
+  });
+}
+
+async function withTemporaryFolder<T>(work: (gitDir: string) => Promise<T>): Promise<T> {
+  const folder = fs.mkdtempSync(join(tmpdir(), "patchq-"));
+  if (folders.add(folder).size === 1) process.on("exit", removeFolders);
+  try {
+    return await work(join(folder, "git"));
   } finally {
-    process.off("exit", clean);
-    clean();
+    folders.delete(folder);
+    if (folders.size === 0) process.off("exit", removeFolders);
+    remove(folder);
   }
+}
+
+function removeFolders(): void {
+  for (const folder of folders) remove(folder);
 }

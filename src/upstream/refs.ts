@@ -24,18 +24,20 @@ export async function resolveRef(
   const refs = await cache.refs(url);
   const newest = isGlob(name) ? releasesMatching(refs, name, skip).at(-1) : undefined;
   if (newest) return { id: newest.commit, tag: newest.ref };
-  const full = [name, `refs/tags/${name}`, `refs/heads/${name}`].find((candidate) => refs.has(candidate));
+  const candidates = name === "HEAD" ? [name] : [name, `refs/tags/${name}`, `refs/heads/${name}`];
+  const full = candidates.find((candidate) => refs.has(candidate));
   if (full)
     return {
       id: refs.get(full) ?? "",
       tag: /^refs\/tags\/(.+)/.exec(full)?.[1],
       branch: /^refs\/heads\/(.+)/.exec(full)?.[1],
     };
-  const id = name.startsWith("refs/")
-    ? await cache.remote(url).ref(name)
-    : /^[0-9a-f]{7,39}$/i.test(name)
-      ? await cache.expand(url, name)
-      : undefined;
+  const id =
+    name === "HEAD" || name.startsWith("refs/")
+      ? await cache.tip(url, name)
+      : /^[0-9a-f]{7,39}$/i.test(name)
+        ? await cache.expand(url, name)
+        : undefined;
   if (id) return { id };
   const names = [...refs.keys()].map((ref) => ref.replace(/^refs\/(tags|heads)\//, ""));
   const hint = names.length > 0 ? `did you mean ${closest(name, names)}?` : undefined;

@@ -18,6 +18,7 @@ export interface Behaviour {
 /** Serves a world's upstream over HTTP on this machine until the test ends, and points the manifest there. */
 export async function serve(world: World, behaviour: Behaviour = {}) {
   const packs: Buffer[] = [];
+  const answers: Buffer[] = [];
   const server = http.createServer(async (request, response) => {
     const { pathname, search } = new URL(request.url ?? "", "http://localhost");
     const path = pathname.replace("/lib.git", "");
@@ -44,6 +45,7 @@ export async function serve(world: World, behaviour: Behaviour = {}) {
     const gap = answer.indexOf("\r\n\r\n");
     response.setHeader("Content-Type", /Content-Type: (.*)/.exec(answer.toString("latin1", 0, gap))?.[1] ?? "");
     const body = answer.subarray(gap + 4);
+    answers.push(body);
     if (!body.includes("PACK")) return response.end(body);
     packs.push(body);
     if (behaviour.pack === "cut")
@@ -55,5 +57,5 @@ export async function serve(world: World, behaviour: Behaviour = {}) {
   onTestFinished(() => server.close().closeAllConnections());
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/lib.git`;
   world.replace("manifests/lib.yaml", `file://${world.upstream.path}`, url);
-  return { url, packs };
+  return { url, packs, answers };
 }

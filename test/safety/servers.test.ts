@@ -51,6 +51,33 @@ describe("a server", () => {
   });
 });
 
+describe("a ref outside the branches and tags", () => {
+  test("is listed only when it is asked for", async () => {
+    const { world, pin, clean } = bumpable();
+    world.upstream.git("update-ref", "refs/pull/1/head", clean);
+    world.upstream.git("update-ref", "refs/pull/2/head", pin);
+    world.upstream.git("update-ref", "--no-deref", "HEAD", clean);
+    const { answers } = await serve(world);
+    for (const flags of [[], ["--offline"], ["--to=refs/pull/1/head"], ["--to=refs/pull/1/head", "--offline"]]) {
+      expect((await world.json(0, "drift", ...flags)).trees[0].to.commit).toBe(clean);
+    }
+    expect(await world.exits(2, "drift", "--to=refs/pull/3/head")).toContain("[unknown-ref]");
+    expect(Buffer.concat(answers).includes("refs/pull/2")).toBe(false);
+  });
+
+  test.each([
+    ["refuses filters", NO_FILTER],
+    ["refuses to leave out folders", '[uploadpackfilter "tree"]\nallow = false\n'],
+    ["speaks protocol 0", V0],
+  ])("is found on a server that %s", async (_, settings) => {
+    const { world, clean } = bumpable();
+    world.upstream.git("update-ref", "--no-deref", "HEAD", clean);
+    await serve(world);
+    const { trees } = await withGitConfig(settings, () => world.json(0, "drift"));
+    expect(trees[0].to.commit).toBe(clean);
+  });
+});
+
 describe("credentials", () => {
   test("in a URL reach the server, and neither the disk nor the output", async () => {
     const { world, conflicting } = bumpable();
