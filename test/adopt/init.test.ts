@@ -153,7 +153,7 @@ describe("a fork", () => {
   test("that the host has as a submodule is adopted, and the submodule pointed back", async () => {
     const { w, fork, start } = forked();
     fork.commit(text({ 5: "one" }), "Own", "main", start);
-    w.host("submodule", "add", "-q", fork.path, "vendor/lib");
+    w.addSubmodule(fork.path, "vendor/lib");
     expect(codes(await init(w, 0, "--fork", fork.path, "--mode", "submodule"))).toEqual(["gitlink-mismatch"]);
     w.host("submodule", "set-url", "vendor/lib", w.upstream.path);
     w.inTree("checkout", "-q", start);
@@ -200,7 +200,7 @@ test("a submodule gives its URL, commit and branch, and is recognised with its p
   const w = new World();
   const pin = w.upstream.commit(text());
   w.host("remote", "add", "origin", scratch());
-  w.host("submodule", "add", "-q", "-b", "main", `../${basename(w.upstream.path)}`, "vendor/lib");
+  w.addSubmodule("-b", "main", `../${basename(w.upstream.path)}`, "vendor/lib");
   w.upstream.commit(text({ 30: "upstream" }));
   w.write("p/1.patch", w.upstream.diff(text(), { ...text({ 5: "patch" }), added: "new\n" }));
   w.inTree("apply", `${w.root}/p/1.patch`);

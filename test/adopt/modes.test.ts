@@ -16,7 +16,7 @@ async function vendored(mode: string, extra: Files = {}, more = "") {
     `mode: ${mode}\n${more}`,
   );
   w.write("patches/lib/.base", `repo: file://${w.upstream.path}\ncommit: ${pin}\n`);
-  if (mode === "submodule") w.host("submodule", "add", "-q", `file://${w.upstream.path}`, "vendor/lib");
+  if (mode === "submodule") w.addSubmodule(`file://${w.upstream.path}`, "vendor/lib");
   await w.ok("apply");
   w.commitHost();
   return { w, pin };

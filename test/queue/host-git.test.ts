@@ -12,7 +12,7 @@ async function committed(mode: string, states = [files(), files({ 5: "one" }), T
   const w = new World();
   const pin = w.queue(states, `mode: ${mode}\n`);
   w.write("patches/lib/.base", `repo: file://${w.upstream.path}\ncommit: ${pin}\n`);
-  if (mode === "submodule") w.host("submodule", "add", "-q", `file://${w.upstream.path}`, "vendor/lib");
+  if (mode === "submodule") w.addSubmodule(`file://${w.upstream.path}`, "vendor/lib");
   await w.ok("apply");
   w.commitHost();
   return w;

@@ -57,7 +57,7 @@ export class Model {
     first.declare(pin, patches, `mode: ${this.mode}\n`);
     first.replace("manifests/lib.yaml", first.upstream.path, this.upstream.path);
     first.write("patches/lib/.base", `repo: file://${this.upstream.path}\ncommit: ${pin}\n`);
-    if (this.mode === "submodule") first.host("submodule", "add", "-q", `file://${this.upstream.path}`, "vendor/lib");
+    if (this.mode === "submodule") first.addSubmodule(`file://${this.upstream.path}`, "vendor/lib");
     await first.ok("apply");
     first.commitHost();
     first.host("push", "-q", this.remote.path, "main");

@@ -56,7 +56,7 @@ const SCENARIOS: [name: string, scenario: Scenario, manifest?: string][] = [
     "rebase of a submodule",
     (fixture) => {
       const { world, pin } = fixture;
-      world.host("submodule", "add", "-q", `file://${world.upstream.path}`, "vendor/lib");
+      world.addSubmodule(`file://${world.upstream.path}`, "vendor/lib");
       world.inTree("checkout", "-q", pin);
       world.commitHost();
       return rebase(fixture);

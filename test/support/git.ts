@@ -24,7 +24,7 @@ export class Repo {
   private tips = new Map<string, string>();
 
   constructor(readonly path = scratch()) {
-    git(tmpdir(), ["init", "-q", "--bare", "-b", "main", path]);
+    git(tmpdir(), ["init", "-q", "--bare", "--object-format=sha1", "-b", "main", path]);
   }
 
   git(...args: string[]) {

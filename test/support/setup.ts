@@ -7,13 +7,14 @@ import { afterAll } from "vitest";
 // Seals each test file off from the machine: its own temporary folder, git configuration and cache.
 const home = realpathSync(mkdtempSync(join(tmpdir(), "patchq-test-")));
 for (const name of Object.keys(process.env)) {
-  if (/^(GIT_|PATCHQ_(?!SEED|LONG)|(VISUAL|EDITOR|NO_COLOR|FORCE_COLOR|CI)$)|_proxy$/i.test(name))
+  if (/^(GIT_|PATCHQ_(?!SEED|LONG|GIT3)|(VISUAL|EDITOR|NO_COLOR|FORCE_COLOR|CI)$)|_proxy$/i.test(name))
     delete process.env[name];
 }
+const GIT_3_DEFAULTS = "[init]\ndefaultRefFormat = reftable\ndefaultObjectFormat = sha256\n";
 writeFileSync(
   join(home, "gitconfig"),
   `[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n[safe]\ndirectory = *
-[uploadpack]\nallowFilter = true\nallowAnySHA1InWant = true\n[protocol "file"]\nallow = always\n`,
+[uploadpack]\nallowFilter = true\nallowAnySHA1InWant = true\n[protocol "file"]\nallow = always\n${process.env.PATCHQ_GIT3 ? GIT_3_DEFAULTS : ""}`,
 );
 Object.assign(process.env, {
   TMPDIR: home,

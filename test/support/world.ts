@@ -29,6 +29,16 @@ export class World {
     git(this.root, ["init", "-q"]);
   }
 
+  /** Git adds no submodule with another hash than the host's, so the host must have no commit yet, or use SHA-1. */
+  addSubmodule(...args: string[]) {
+    if (this.host("rev-parse", "--show-object-format").trim() !== "sha1") {
+      expect(this.host("rev-list", "--all").trim()).toBe("");
+      this.remove(".git");
+      this.host("init", "-q", "--object-format=sha1");
+    }
+    this.host("submodule", "add", "-q", ...args);
+  }
+
   /** Pins the first state; each later one becomes a patch: 1.patch, 2.patch and so on. */
   queue(states: Files[], extra = "") {
     const pin = this.upstream.commit(states[0], "first");
