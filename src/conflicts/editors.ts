@@ -6,6 +6,7 @@ import { PatchqError } from "../base/error.js";
 import { isText } from "../base/version.js";
 import { runMergetool } from "../git/mergetool.js";
 import { userEnvironment } from "../git/run.js";
+import { settingCommand } from "../system/programs.js";
 import { withProjectLock } from "../transaction/lock.js";
 import type { Conflicts } from "./conflicts.js";
 import type { Entry } from "./model.js";
@@ -27,20 +28,25 @@ export async function editConflict(conflicts: Conflicts, entry: Entry, line?: nu
   if (conflict.kind === "question" || !isText(conflicts.disk().read(conflict.path)))
     throw new PatchqError("usage", `conflict ${number} has no text file in the tree to edit`);
   conflicts.sync();
-  const editor = process.env.VISUAL || process.env.EDITOR || "vi";
-  const program = basename(/^\s*(?:"([^"]*)|'([^']*)|(\S*))/.exec(editor)?.slice(1).join("") ?? "");
+  const editor = process.env.VISUAL || process.env.EDITOR || (process.platform === "win32" ? "notepad" : "vi");
+  const program = programOf(editor);
   const file = join(conflicts.session.workingCopy.worktree.folder, toText(conflict.path));
   const args = AT_LINE.find(([names]) => names.test(program))?.[1](file, line ?? conflicts.lineOf(entry) ?? 1) ?? [
     file,
   ];
-  // As in git, the variable is a shell command, and the file's name never becomes part of it.
   const options = { env: userEnvironment(), extendEnv: false, stdio: "inherit", reject: false } as const;
-  const result = await execa("sh", ["-c", `${editor} "$@"`, program, ...args], options);
+  const result = await execa(...settingCommand(editor, args), options);
   if (result.signal === "SIGINT") throw new PatchqError("interrupted", "interrupted");
   conflicts.sync();
   if (!result.failed) return;
   const cause = result.exitCode === 127 ? "was not found" : `failed (${result.signal ?? `exit ${result.exitCode}`})`;
   throw new PatchqError("io", `the editor \`${editor}\` ${cause}`, { hint: "name an editor in $VISUAL or $EDITOR" });
+}
+
+/** The editor's own name, from a path or a shell command. */
+function programOf(editor: string): string {
+  const path = fs.existsSync(editor) ? editor : /^\s*(?:"([^"]*)|'([^']*)|(\S*))/.exec(editor)?.slice(1).join("");
+  return basename(path ?? "").replace(/\.(exe|cmd|bat)$/i, "");
 }
 
 /** Gives the open conflicts of an entry's file to the user's git mergetool, with upstream as LOCAL. */

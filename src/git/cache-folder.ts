@@ -5,8 +5,18 @@ import { join, resolve } from "node:path";
 import { fromText, toText } from "../base/bytes.js";
 import { hashOf } from "../base/hash.js";
 import { redact } from "../base/text.js";
+import { whileInUse } from "../system/busy.js";
 import { callContext } from "../system/call-context.js";
-import { ifExists, ifPossible, listFiles, listFolder, readBytes, remove, writeAtomic } from "../system/files.js";
+import {
+  ifExists,
+  ifPossible,
+  listFiles,
+  listFolder,
+  readBytes,
+  remove,
+  removePacks,
+  writeAtomic,
+} from "../system/files.js";
 import { type LockEvents, withLock } from "../system/lock.js";
 import { FROM_UPSTREAM, listPacks, markNewPacks, originOf } from "./link.js";
 import { clearGitLocks, writeBareRepository } from "./repository.js";
@@ -92,7 +102,7 @@ async function joinPacks(gitDir: string, packs: readonly string[], origin?: stri
   fs.writeFileSync(join(packFolder, `${joined}.promisor`), "");
   if (origin) markNewPacks(gitDir, earlier, origin);
   for (const pack of packs.filter((pack) => pack !== joined)) {
-    for (const ending of ["idx", "pack", "rev", "promisor"]) remove(join(packFolder, `${pack}.${ending}`));
+    for (const ending of ["idx", "pack", "rev", "promisor"]) await removePacks(join(packFolder, `${pack}.${ending}`));
   }
 }
 
@@ -118,7 +128,7 @@ export function deleteCache(gitDir: string): Promise<void> {
   return withCacheLock(gitDir, async () => {
     const doomed = gitDir + DELETED;
     remove(doomed);
-    ifExists(() => fs.renameSync(gitDir, doomed));
+    await whileInUse(() => ifExists(() => fs.renameSync(gitDir, doomed)));
     remove(doomed);
   });
 }

@@ -1,8 +1,10 @@
 // Finds out whether a repository is damaged, by looking at it. What a failed command printed is no evidence.
+
 import { createHash } from "node:crypto";
 import fs from "node:fs";
 import { basename, join } from "node:path";
 import { buffer } from "node:stream/consumers";
+import { whileInUse } from "../system/busy.js";
 import { ifExists, listFolder, readBytes } from "../system/files.js";
 import { brokenLooseObjects } from "./loose.js";
 import { succeeds } from "./run.js";
@@ -36,7 +38,7 @@ export async function setAsideBrokenObjects(gitDir: string): Promise<void> {
   const aside = join(gitDir, "broken-packs");
   const broken = await brokenObjectFiles(gitDir);
   if (broken.length > 0) fs.mkdirSync(aside, { recursive: true });
-  for (const path of broken) ifExists(() => fs.renameSync(path, join(aside, basename(path))));
+  for (const path of broken) await whileInUse(() => ifExists(() => fs.renameSync(path, join(aside, basename(path)))));
 }
 
 /** The files of each pack, and the loose objects, that do not match their checksums. */

@@ -8,6 +8,7 @@ import { LIMITS } from "../base/limits.js";
 import { type Mode, objectHeader } from "../base/version.js";
 import type { TreeEntry } from "../objects/model.js";
 import { callContext } from "../system/call-context.js";
+import { gitProgram } from "../system/programs.js";
 import { Host, HostError } from "./host.js";
 import { userEnvironment } from "./run.js";
 
@@ -93,7 +94,7 @@ export class HostHistory {
   /** Exit code 1 is an answer: no such name, no common ancestor, or a merge with conflicts. */
   private async git(args: string[], input: Bytes = ""): Promise<Bytes> {
     const { signal } = callContext();
-    const result = await execa("git", ["-C", this.root, ...args], {
+    const result = await execa(gitProgram(), ["-C", this.root, ...args], {
       env: userEnvironment(),
       extendEnv: false,
       input: toBuffer(input),

@@ -4,6 +4,7 @@ import type { SimpleGit } from "simple-git";
 import { PatchqError } from "../base/error.js";
 import { shellWord } from "../base/text.js";
 import { ifExists } from "../system/files.js";
+import { gitProgram } from "../system/programs.js";
 import { joinAddress, type SubmoduleSettings, submodulesIn } from "./gitmodules.js";
 import { git, userEnvironment } from "./run.js";
 
@@ -198,8 +199,10 @@ export async function userGit(root: string, variables: NodeJS.ProcessEnv = {}): 
   const { GIT_CONFIG_PARAMETERS: _, ...env } = { ...userEnvironment(), ...variables };
   return simpleGit({
     baseDir: root,
+    binary: gitProgram(),
     allowEnvironment: Object.keys(env),
-    unsafe: { allowUnsafeConfigEnvCount: true },
+    // It takes a space in the path of git for unsafe.
+    unsafe: { allowUnsafeCustomBinary: true, allowUnsafeConfigEnvCount: true },
     // By default simple-git takes a failure that prints nothing to stderr for success.
     errors: (error, { exitCode, stdOut }) => error ?? (exitCode > 1 ? Buffer.concat(stdOut) : undefined),
   }).env(env);

@@ -2,7 +2,7 @@
 // commits or another archive. So each pack's origin is recorded, and a pack of unknown origin is never linked.
 import fs from "node:fs";
 import { dirname, join } from "node:path";
-import { errnoOf, listFolder, readBytes, remove, temporaryOf, writeAtomic } from "../system/files.js";
+import { errnoOf, listFolder, move, readBytes, remove, temporaryOf, writeAtomic } from "../system/files.js";
 import { assertSha1, copyObjects, hasCommit, hasFullHistory } from "./transfer.js";
 
 /** The origin of a pack that the cache's own upstream sent. An archive's pack has the archive's commit as its origin. */
@@ -72,6 +72,6 @@ function linkFile(source: string, target: string): void {
     // Packs are read-only, and so is an unfinished copy of one.
     remove(temporaryOf(target));
     fs.copyFileSync(source, temporaryOf(target), fs.constants.COPYFILE_FICLONE);
-    fs.renameSync(temporaryOf(target), target);
+    move(temporaryOf(target), target);
   }
 }

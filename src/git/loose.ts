@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { deflateSync, inflateSync } from "node:zlib";
 import type { Bytes } from "../base/bytes.js";
 import { objectHeader } from "../base/version.js";
-import { errnoOf, ifExists, ifPossible, listFiles, remove } from "../system/files.js";
+import { errnoOf, ifExists, ifPossible, listFiles, move, remove } from "../system/files.js";
 
 /** With nothing to compress, zlib's tables can be the smallest, which saves clearing them for each file. */
 const STORED = { level: 0, memLevel: 1, windowBits: 9 };
@@ -29,7 +29,7 @@ export function writeBlob(gitDir: string, data: Bytes): string {
   fs.mkdirSync(dirname(path), { recursive: true });
   try {
     fs.writeFileSync(draft, deflateSync(object, { ...STORED, chunkSize: object.length + 1024 }), { mode: 0o444 });
-    fs.renameSync(draft, path);
+    move(draft, path);
   } catch (thrown) {
     remove(draft);
     throw thrown;

@@ -4,6 +4,7 @@ import { execa } from "execa";
 import { type Bytes, toBuffer } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { readBytes, remove } from "../system/files.js";
+import { gitProgram } from "../system/programs.js";
 import { keepBytes } from "./repository.js";
 import { git, userEnvironment } from "./run.js";
 
@@ -37,7 +38,7 @@ export async function runMergetool(inputs: MergeInputs, folder: string, hostRoot
     keepBytes(place.gitDir);
     fs.writeFileSync(join(folder, name), toBuffer(inputs.merged));
     const options = { cwd: folder, env: userEnvironment(), extendEnv: false, stdio: "inherit", reject: false } as const;
-    const result = await execa("git", [...(await toolSettings(hostRoot)), "mergetool"], options);
+    const result = await execa(gitProgram(), [...(await toolSettings(hostRoot)), "mergetool"], options);
     if (result.signal === "SIGINT") throw new PatchqError("interrupted", "interrupted");
     const merged = readBytes(join(folder, name));
     if (!result.failed && merged !== undefined) return merged;
@@ -52,7 +53,7 @@ export async function runMergetool(inputs: MergeInputs, folder: string, hostRoot
 /** The settings as git sees them from the host repository, as arguments. */
 async function toolSettings(hostRoot: string): Promise<string[]> {
   const args = ["config", "-z", "--get-regexp", "^(merge|mergetool)\\."];
-  const { stdout } = await execa("git", args, {
+  const { stdout } = await execa(gitProgram(), args, {
     cwd: hostRoot,
     env: userEnvironment(),
     extendEnv: false,

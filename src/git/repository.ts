@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { join, resolve } from "node:path";
 import { toText } from "../base/bytes.js";
-import { ifExists, listFiles, listFolder, readBytes, remove, temporaryOf, writeAtomic } from "../system/files.js";
+import { ifExists, listFiles, listFolder, move, readBytes, remove, temporaryOf, writeAtomic } from "../system/files.js";
 import { git, gitSync } from "./run.js";
 
 /** Whatever upstream's own .gitattributes ask for, files keep upstream's bytes. */
@@ -47,7 +47,7 @@ export async function createRepository(gitDir: string): Promise<void> {
   writeAtomic(join(temporary, "config"), (readBytes(join(temporary, "config")) ?? "").replace("bare = true", settings));
   keepBytes(temporary);
   remove(gitDir);
-  fs.renameSync(temporary, gitDir);
+  move(temporary, gitDir);
 }
 
 /** Written by hand, so that no template or default of the user's shapes it. */

@@ -8,6 +8,7 @@ import { allInOrder } from "../base/turn.js";
 import { callContext } from "../system/call-context.js";
 import { errnoOf, ifPossible } from "../system/files.js";
 import { shareLocks } from "../system/lock.js";
+import { gitProgram } from "../system/programs.js";
 
 const OLDEST_GIT = { major: 2, minor: 39 };
 const NEEDED = `${OLDEST_GIT.major}.${OLDEST_GIT.minor} or newer`;
@@ -80,7 +81,7 @@ export async function succeeds(args: string[], options: GitOptions): Promise<boo
 /** A short question for a caller that cannot wait. Exit code 1 is an empty answer. */
 export function gitSync(args: string[], gitDir: string): string {
   const options = { env: { ...sealedEnvironment(), ...ENVIRONMENT }, extendEnv: false, reject: false };
-  const { exitCode, stdout, stderr } = execaSync("git", [`--git-dir=${gitDir}`, ...args], options);
+  const { exitCode, stdout, stderr } = execaSync(gitProgram(), [`--git-dir=${gitDir}`, ...args], options);
   if (exitCode === 0 || exitCode === 1) return stdout;
   throw failure(args[0], stderr ?? "", `exit ${exitCode}`);
 }
@@ -106,7 +107,7 @@ async function spawnGit(args: string[], options: GitOptions, signal?: AbortSigna
     ...args,
   ];
   const inherited = options.network ? userEnvironment() : sealedEnvironment();
-  const child = execa("git", line, {
+  const child = execa(gitProgram(), line, {
     cwd: workTree,
     env: { ...inherited, ...ENVIRONMENT, PATCHQ_SECRET: secret?.value },
     extendEnv: false,

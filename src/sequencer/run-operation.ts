@@ -12,6 +12,7 @@ import { chooseTree, loadManifest, projectOf } from "../session/trees.js";
 import { readPause } from "../state/pause.js";
 import type { Plan } from "../state/plan.js";
 import { readPlan } from "../state/plan.js";
+import { shellCommand } from "../system/programs.js";
 import { VERIFYING } from "./apply-tree.js";
 import { commitToHost, warnIfUncommitted } from "./host-commit.js";
 import { completeVerified } from "./resume.js";
@@ -57,8 +58,7 @@ async function verify(project: Project, name: string): Promise<Problem | undefin
   const cwd = project.path(manifest.tree);
   const env = { ...userEnvironment(), [VERIFYING]: cwd, PATCHQ_ROOT: project.root };
   // Its output goes to stderr, which leaves stdout to the report.
-  const result = await execa(manifest.verify ?? "", {
-    shell: true,
+  const result = await execa(...shellCommand(manifest.verify ?? ""), {
     cwd,
     env,
     extendEnv: false,

@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import { type Bytes, fromBuffer, toBuffer } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { formatSize } from "../base/limits.js";
+import { whileBusy, whileInUse } from "./busy.js";
 
 export function errnoOf(thrown: unknown): string | undefined {
   return (thrown as NodeJS.ErrnoException | undefined)?.code;
@@ -60,7 +61,7 @@ export function readLimited(path: string, limit: number, shown: string): Bytes |
 export function writeAtomic(path: string, content: Bytes | Bytes[], options: { durable?: boolean } = {}): void {
   const temporary = temporaryOf(path);
   fs.mkdirSync(dirname(path), { recursive: true });
-  fs.rmSync(temporary, { force: true });
+  removeFile(temporary);
   try {
     const descriptor = fs.openSync(temporary, "wx");
     try {
@@ -71,9 +72,9 @@ export function writeAtomic(path: string, content: Bytes | Bytes[], options: { d
     } finally {
       fs.closeSync(descriptor);
     }
-    fs.renameSync(temporary, path);
+    move(temporary, path);
   } catch (thrown) {
-    fs.rmSync(temporary, { force: true });
+    removeFile(temporary);
     // A call on a descriptor fails without naming its file.
     if (errnoOf(thrown) && !(thrown as NodeJS.ErrnoException).path) (thrown as Error).message += ` '${path}'`;
     throw thrown;
@@ -86,5 +87,18 @@ export function temporaryOf(path: string): string {
 }
 
 export function remove(path: string): void {
-  fs.rmSync(path, { recursive: true, force: true });
+  whileBusy(() => fs.rmSync(path, { recursive: true, force: true }));
+}
+
+/** As `remove`, for packs, which a git that is about to end may have open. */
+export function removePacks(path: string): Promise<void> {
+  return whileInUse(() => fs.rmSync(path, { recursive: true, force: true }));
+}
+
+export function removeFile(path: fs.PathLike): void {
+  whileBusy(() => fs.rmSync(path, { force: true }));
+}
+
+export function move(from: fs.PathLike, to: fs.PathLike): void {
+  whileBusy(() => fs.renameSync(from, to));
 }

@@ -4,7 +4,8 @@ import { PatchqError } from "../base/error.js";
 import { formatSize, LIMITS } from "../base/limits.js";
 import { folderOf, foldersAbove } from "../base/paths.js";
 import { type FileVersion, type Mode, objectHash, versionId } from "../base/version.js";
-import { errnoOf, ifExists, temporaryOf } from "./files.js";
+import { whileBusy } from "./busy.js";
+import { errnoOf, ifExists, move, removeFile, temporaryOf } from "./files.js";
 
 const block = Buffer.allocUnsafeSlow(1 << 18);
 
@@ -105,13 +106,13 @@ export class Folder {
     fs.mkdirSync(this.full(mode === "160000" ? path : folderOf(path)), { recursive: true });
     if (mode === "160000") return;
     const temporary = this.full(temporaryOf(path));
-    fs.rmSync(temporary, { force: true });
+    removeFile(temporary);
     try {
       if (mode === "120000") fs.symlinkSync(toBuffer(data), temporary);
       else fs.writeFileSync(temporary, toBuffer(data), { mode: mode === "100755" ? 0o777 : 0o666 });
-      fs.renameSync(temporary, this.full(path));
+      move(temporary, this.full(path));
     } finally {
-      fs.rmSync(temporary, { force: true });
+      removeFile(temporary);
     }
   }
 
@@ -121,7 +122,7 @@ export class Folder {
     for (const path of paths.filter((path) => this.blocker(path) === undefined)) {
       const stat = this.lstat(path);
       if (stat?.isDirectory()) emptied.add(path);
-      else if (stat) fs.unlinkSync(this.full(path));
+      else if (stat) whileBusy(() => fs.unlinkSync(this.full(path)));
       for (const folder of foldersAbove(path)) emptied.add(folder);
     }
     for (const folder of [...emptied].sort().reverse()) {

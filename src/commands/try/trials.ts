@@ -16,6 +16,7 @@ import { chooseTree, projectOf } from "../../session/trees.js";
 import type { Plan, TodoEntry } from "../../state/plan.js";
 import { readPlan } from "../../state/plan.js";
 import { remove } from "../../system/files.js";
+import { shellCommand } from "../../system/programs.js";
 import type { Revision } from "../../upstream/source.js";
 
 /** As for `git bisect run`: the command cannot tell. */
@@ -121,8 +122,8 @@ export class Trials {
     const log = join(home, `${String(done.length + 1).padStart(3, "0")}.log`);
     const descriptor = fs.openSync(log, "w");
     const env = { ...userEnvironment(), PATCHQ_ROOT: session.project.root, GIT_CEILING_DIRECTORIES: dirname(folder) };
-    const ran = await execa(session.manifest.verify ?? "", {
-      ...{ shell: true, cwd: folder, env, extendEnv: false, reject: false },
+    const ran = await execa(...shellCommand(session.manifest.verify ?? ""), {
+      ...{ cwd: folder, env, extendEnv: false, reject: false },
       stdio: ["ignore", descriptor as 1, descriptor as 1],
     }).finally(() => fs.closeSync(descriptor));
     if (ran.signal === "SIGINT") throw new PatchqError("interrupted", "interrupted");
