@@ -21,6 +21,8 @@ interface CommonFlags {
   json?: boolean;
   offline?: boolean;
   variant?: string[];
+resolver?: string;
+resolverTimeout?: string;
   color?: "auto" | "always" | "never" | false;
   verbose?: boolean;
   format?: string;
@@ -30,7 +32,7 @@ interface CommonFlags {
 
 /** One run of one command: its operands and flags, and the methods that print its result. */
 export class Call<Own = unknown> {
-  readonly options: Options & { cwd: string };
+  readonly options: Options & { cwd: string; resolverTimeout: number | undefined };
   readonly isJson: boolean;
   readonly color: boolean;
   readonly paint: Paint;
@@ -48,6 +50,8 @@ export class Call<Own = unknown> {
       cwd: fs.existsSync(cwd) ? fs.realpathSync(cwd) : cwd,
       offline: flags.offline,
       variant: flags.variant,
+resolver: flags.resolver,
+resolverTimeout: wholeNumber("--resolver-timeout", flags.resolverTimeout, 1),
       progress: progressOn(terminal.stderr),
       onRecovery: (warning) => this.warn([warning]),
     };

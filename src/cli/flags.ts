@@ -71,6 +71,11 @@ export const changedBy = flag.choice(
 
 export const variant = flag.list("--variant <name>", "include the patches whose `when` names this variant");
 
+export const RESOLVER_FLAGS = {
+  resolver: flag.string("--resolver <command>", "ask a program about each conflicted file: %O base, %A upstream and the result, %B patch, %P path"),
+  resolverTimeout: flag.string("--resolver-timeout <seconds>", "how long it may take for one file (default 120)"),
+};
+
 export const REPORT_FLAGS = {
   format: flag.choice("--format <format>", "the format of the report", FORMATS),
   output: flag.list("--output <format=file>", "also write a report to a file"),
@@ -93,7 +98,7 @@ export const RESUME_FLAGS = {
 };
 
 /** For the commands that can move the pin. */
-export const REBASE_FLAGS = {
+export const REBASE_FLAGS = { ...RESOLVER_FLAGS,
   extendSweeps,
   changedBy,
   verify: flag.boolean("--verify", "run the manifest's verify command before writing, and pause if it fails"),

@@ -8,4 +8,8 @@ export interface Options extends Network, Listeners, CallOptions {
   cwd?: string;
   /** Include the patches of these variants. By default `apply` takes none, and other commands those that the tree has. */
   variant?: readonly string[];
+  /** A shell command that is asked about each conflicted file, as git asks a merge driver. Its answers are proposals. */
+  resolver?: string;
+  /** In seconds, for each file. */
+  resolverTimeout?: number;
 }

@@ -60,7 +60,8 @@ export function rebaseOnto(
     target: target.tree,
     history: isBump ? session.upstream.history(base, target) : undefined,
     targetCommit: isBump ? target.commit : undefined,
-    recorded: remembers ? new ResolutionStore(session.project, session.name) : undefined,
+    resolver: remembers ? resolverOf(session) : undefined,
+recorded: remembers ? new ResolutionStore(session.project, session.name) : undefined,
   });
 }
 

@@ -78,7 +78,8 @@ const todoEntry = z.object({
   was: optional(z.array(fileChange)),
   source: optional(z.object({ data: text })),
   strip: optional(z.number()),
-  isReworded: flag,
+  resolverAnswers: optional(z.array(z.object({ key: text, data: optional(text) }))),
+isReworded: flag,
   isRegenerated: flag,
   /** Present for a fixup. */
   joins: optional(z.object({ into: optional(text) })),

@@ -22,8 +22,7 @@ export const driftCommand = command({
       "the findings that exit 1: any of conflict,blocked,proposed,sweep,behind, or none (default: all but behind)",
     ),
     baseline: flag.string("--baseline <file>", "fail only on findings that are not in this earlier JSON report"),
-    jobs,
-    ...REPORT_FLAGS,
+    jobs, ...RESOLVER_FLAGS, ...REPORT_FLAGS,
   },
   examples: ["drift --releases", "drift --format github --output html=drift.html"],
   async run(call) {

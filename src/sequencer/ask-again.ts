@@ -1,0 +1,15 @@
+/** Pauses again at the same patch, now with a resolver's proposals. */
+export async function askAgain(session: Session, conflicts: Conflicts): Promise<TreeReport> {
+  const { pause } = conflicts;
+  assertUnchanged(session, pause.inputs);
+  const work = await session.workingCopy.editsFrom(pause.position.content, conflicts.paths());
+  const plan = required(readPlan(session.project, session.manifest));
+  if (work.length > 0 || conflicts.isDropped()) {
+    const hint = `open them again with: patchq resolve ${session.word} --take open\nor give --resolver with --continue, for the patches after this one`;
+    throw new PatchqError("usage", "the paused patch already has answers, which the resolver's proposals would replace", { hint });
+  }
+  if (pause.index >= pause.report.patches.length) return pause.report;
+  // Nothing may be written here, so the plan must stop at this patch even if every conflict gets a proposal.
+  for (const entry of [plan.todo[pause.index], ...(plan.variantTodo ?? [])]) if (entry?.file === pause.labels.patch) entry.acceptProposals = false;
+  return runPlan(session, plan, { start: async () => ({ origin: pause.origin, now: pause.position }), reviewFrom: pause.index });
+}

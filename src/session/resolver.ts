@@ -1,0 +1,75 @@
+import { tmpdir } from "node:os";
+import { extname, join } from "node:path";
+import { execa } from "execa";
+
+const DEFAULT_SECONDS = 120;
+const EXIT_NOT_FOUND = 127;
+const MARKER = /^(<{7}|>{7})( |$)/m;
+
+/** What the resolver said about one merge. It is kept on the plan's entry, so that a pause does not ask again. */
+interface WithAnswers {
+  resolverAnswers?: { key: string; data?: Bytes }[];
+}
+
+/**
+ * Asks the user's `--resolver` about each conflicted file. The command is never stored, because a pause can come from
+ * someone else. A patch that a pause has already passed is not asked about, since later answers build on its result.
+ */
+export function resolverOf(session: Session): Resolver | undefined {
+  const { project, name, options } = session;
+  const pause = readPause(project, name);
+  if (options.resolver === undefined && !pause) return undefined;
+  const passed = pause ? pause.report.patches.slice(0, withDisputes(pause).index).map(({ file }) => file) : [];
+  return async (path, base, upstream, patch, applied: AppliedPatch & WithAnswers, commits) => {
+    const key = hashOf(path, base, upstream, patch);
+    const known = applied.resolverAnswers?.find((answer) => answer.key === key);
+    if (known?.data !== undefined || options.resolver === undefined || passed.includes(applied.file)) return known?.data;
+    const { subject, body } = applied.description;
+    const context = { version: 1, path: toText(path), patch: { file: applied.file, subject, body }, commits: commits.map((commit) => ({ ...commitReport(commit), body: commit.body })) };
+    const data = await runResolver(session, options.resolver, path, { O: base, A: upstream, B: patch }, context);
+    applied.resolverAnswers = [...(applied.resolverAnswers ?? []).filter((answer) => answer !== known), { key, data }];
+    return data;
+  };
+}
+
+/** As git runs a merge driver. */
+async function runResolver(session: Session, command: string, path: Bytes, texts: Record<"O" | "A" | "B", Bytes>, context: object): Promise<Bytes | undefined> {
+  const { project, options } = session;
+  const [shown, seconds] = [toText(path), options.resolverTimeout ?? DEFAULT_SECONDS];
+  const folder = fs.mkdtempSync(join(tmpdir(), "patchq-resolver-"));
+  // Tools choose a language by the ending.
+  const ending = extname(shown).replace(/[^\w.]/g, "");
+  const files = { O: join(folder, `base${ending}`), A: join(folder, `upstream${ending}`), B: join(folder, `patch${ending}`) };
+  const words: Record<string, string> = { ...files, P: shown.replace(/^-/, "./-"), L: "7", S: "base", X: "upstream", Y: "patch" };
+  const line = command.replace(/%([OABPLSXY%])/g, (_, letter) => (letter === "%" ? "%" : shellWord(required(words[letter]))));
+  const noAnswer = (why: string): undefined => {
+    session.warn("resolver-failed", `the resolver gave no answer for ${shown}: ${why}`);
+  };
+  try {
+    for (const side of ["O", "A", "B"] as const) fs.writeFileSync(files[side], toBuffer(texts[side]));
+    fs.writeFileSync(join(folder, "context.json"), JSON.stringify(context));
+    options.progress?.(`Asking the resolver about ${shown}`);
+    const env = { ...userEnvironment(), PATCHQ_CONTEXT: join(folder, "context.json") };
+    const child = execa("sh", ["-c", line], { cwd: project.root, env, extendEnv: false, stdin: "ignore", stdout: "ignore", reject: false, detached: true });
+    let isLate = false;
+    // Its own children must stop too, so the whole process group gets the signal.
+    const stop = (): void => void ifPossible(() => child.pid && process.kill(-child.pid, "SIGKILL"));
+    const timer = setTimeout(() => {
+      isLate = true;
+      stop();
+    }, seconds * 1000);
+    process.on("exit", stop);
+    const result = await child;
+    process.off("exit", stop);
+    clearTimeout(timer);
+    if (isLate) return noAnswer(`it was stopped after ${seconds} s`);
+    if (result.exitCode === EXIT_NOT_FOUND) throw new PatchqError("usage", `the resolver could not be run: ${result.stderr.slice(-200)}`);
+    if (result.failed) return undefined;
+    const merged = readLimited(files.A, LIMITS.fileBytes, shown);
+    if (merged === undefined) return noAnswer("it deleted the file %A");
+    return MARKER.test(merged) && !Object.values(texts).some((text) => MARKER.test(text)) ? noAnswer("it left conflict markers") : merged;
+  } finally {
+    options.progress?.();
+    remove(folder);
+  }
+}

@@ -1,0 +1,61 @@
+import fs from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { applied, ONE, TWO } from "../queue/worlds.js";
+import { numbered, scratch } from "../support/git.js";
+import { text } from "../support/world.js";
+
+const JOIN = "sed -i s/up/joined/ %A";
+
+async function conflicted() {
+  const w = await applied();
+  return { w, to: ["--to", w.upstream.commit(text({ 5: "up" }), "Rework five")] };
+}
+
+test("a resolver's answer is a proposal, and it is told of the patch and of upstream's commits", async () => {
+  const { w, to } = await conflicted();
+  const seen = join(scratch(), "seen");
+  const { patches } = await w.report(1, "drift", ...to, "--resolver", `cp "$PATCHQ_CONTEXT" ${seen}; ${JOIN}`);
+  expect(patches[0].hunks).toMatchObject([{ status: "proposed", method: "resolver" }]);
+  expect(JSON.parse(fs.readFileSync(seen, "utf8"))).toMatchObject({ path: "f", patch: { file: "1.patch" }, commits: [{ subject: "Rework five" }] });
+  const done = await w.report(0, "rebase", ...to, "--resolver", JOIN, "--accept-proposals");
+  expect([w.files(), done.patches[0].lost]).toEqual([text({ ...TWO, 5: "joined" }), 1]);
+});
+
+test("what passed --verify is what is written, and the command is not stored", async () => {
+  const w = await applied(undefined, "verify: 'true'\n");
+  const runs = join(scratch(), "runs");
+  const resolver = `echo >>${runs}; sed -i "s/up/run $(wc -l <${runs})/" %A`;
+  await w.exits(3, "rebase", "--to", w.upstream.commit(text({ 5: "up" })), "--resolver", resolver, "--verify");
+  expect(w.read(".patchq/trees/lib/plan")).not.toContain("sed");
+  await w.ok("rebase", "--continue", "--accept-proposals");
+  expect(w.files()).toEqual(text({ ...TWO, 5: "run 1" }));
+});
+
+test("a paused patch can be given to a resolver", async () => {
+  const { w, to } = await conflicted();
+  await w.exits(3, "rebase", ...to);
+  await w.exits(3, "resolve", "--resolver", JOIN);
+  await w.ok("resolve", "--take", "proposal", "--continue");
+  expect(w.files()).toEqual(text({ ...TWO, 5: "joined" }));
+});
+
+test.each([
+  ["fails", "exit 1", []],
+  ["leaves markers", "git merge-file %A %O %B; true", ["resolver-failed"]],
+  ["takes too long", "sleep 60 & wait", ["resolver-failed"]],
+])("a resolver that %s leaves the conflict open", async (_, resolver, warnings) => {
+  const { w, to } = await conflicted();
+  const report = await w.report(1, "drift", ...to, "--resolver", resolver, "--resolver-timeout", "2");
+  expect([report.patches[0].status, report.warnings.map(({ code }) => code)]).toEqual(["conflict", warnings]);
+});
+
+test("a file's name stays one word, and a manifest cannot name a resolver", async () => {
+  const name = "a b;$(touch hacked).c";
+  const w = await applied([{ [name]: numbered(9) }, { [name]: numbered(9, ONE) }]);
+  const to = w.upstream.commit({ [name]: numbered(9, { 5: "up" }) });
+  await w.exits(1, "drift", "--to", to, "--resolver", "printf %%s %P >name; false");
+  expect([w.read("name"), w.exists("hacked")]).toEqual([name, false]);
+  w.write("manifests/lib.yaml", `${w.read("manifests/lib.yaml")}resolver: "true"\n`);
+  expect((await w.report(2, "drift")).error?.code).toBe("manifest-invalid");
+});
