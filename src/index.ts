@@ -16,7 +16,7 @@ export type { PickOptions } from "./commands/pick.js";
 export type { RebaseOptions } from "./commands/rebase.js";
 export type { NewOptions } from "./commands/refresh/new.js";
 export type { RefreshOptions } from "./commands/refresh/refresh.js";
-export type { ChooseOptions, ConflictList, TreeOptions } from "./commands/resolve.js";
+export type { ChooseOptions, ConflictList, LeaveOutOptions, TreeOptions } from "./commands/resolve.js";
 export type { Component as SbomComponent, ComponentPatch as SbomPatch } from "./commands/sbom/inventory.js";
 export type { Sbom, SbomFormat, SbomOptions } from "./commands/sbom/sbom.js";
 export type { HunkSummary, ShownPatch, ShowOptions } from "./commands/show.js";

@@ -21,8 +21,8 @@ interface CommonFlags {
   json?: boolean;
   offline?: boolean;
   variant?: string[];
-resolver?: string;
-resolverTimeout?: string;
+  resolver?: string;
+  resolverTimeout?: string;
   color?: "auto" | "always" | "never" | false;
   verbose?: boolean;
   format?: string;
@@ -50,8 +50,8 @@ export class Call<Own = unknown> {
       cwd: fs.existsSync(cwd) ? fs.realpathSync(cwd) : cwd,
       offline: flags.offline,
       variant: flags.variant,
-resolver: flags.resolver,
-resolverTimeout: wholeNumber("--resolver-timeout", flags.resolverTimeout, 1),
+      resolver: flags.resolver,
+      resolverTimeout: wholeNumber("--resolver-timeout", flags.resolverTimeout, 1),
       progress: progressOn(terminal.stderr),
       onRecovery: (warning) => this.warn([warning]),
     };

@@ -72,7 +72,10 @@ export const changedBy = flag.choice(
 export const variant = flag.list("--variant <name>", "include the patches whose `when` names this variant");
 
 export const RESOLVER_FLAGS = {
-  resolver: flag.string("--resolver <command>", "ask a program about each conflicted file: %O base, %A upstream and the result, %B patch, %P path"),
+  resolver: flag.string(
+    "--resolver <command>",
+    "ask a program about each conflicted file: %O base, %A upstream and the result, %B patch, %P path",
+  ),
   resolverTimeout: flag.string("--resolver-timeout <seconds>", "how long it may take for one file (default 120)"),
 };
 
@@ -98,7 +101,8 @@ export const RESUME_FLAGS = {
 };
 
 /** For the commands that can move the pin. */
-export const REBASE_FLAGS = { ...RESOLVER_FLAGS,
+export const REBASE_FLAGS = {
+  ...RESOLVER_FLAGS,
   extendSweeps,
   changedBy,
   verify: flag.boolean("--verify", "run the manifest's verify command before writing, and pause if it fails"),

@@ -1,14 +1,20 @@
 import { PatchqError } from "../base/error.js";
+import { allInOrder } from "../base/turn.js";
 import { pinName } from "../manifest/pin.js";
+import { isGlob } from "../manifest/upstream-schema.js";
 import { findings } from "../report/findings.js";
+import { commitReport } from "../report/outcomes.js";
 import type { Problem } from "../report/schema.js";
 import { type Report, reportSchema, type TreeReport } from "../report/schema.js";
-import { forecast, replayRelease } from "../sequencer/forecast.js";
+import { forecast, needsPersonAt, newestClear, replayRelease } from "../sequencer/forecast.js";
 import { prepareRebase } from "../sequencer/prepare-rebase.js";
 import { type ManyOptions, readingEach } from "../session/access.js";
 import { queueReport, todoOf } from "../session/replay-queue.js";
 import type { Session } from "../session/session.js";
 import { staleness } from "../session/staleness.js";
+import { projectOf } from "../session/trees.js";
+import { warnIfUnbalanced } from "../session/unbalanced.js";
+import { changedBeside, withoutTwin } from "../upstream/also-brings.js";
 import type { Revision } from "../upstream/source.js";
 
 export type FailKind = "conflict" | "blocked" | "proposed" | "sweep" | "behind";
@@ -33,11 +39,12 @@ export async function drift(options: DriftOptions = {}): Promise<Report> {
       hint: "make one with: patchq drift --json",
     });
   }
+  const isTable = (options.names?.length || projectOf(options).names().length) > 1;
   const trees = await readingEach({ ...options, variant: [] }, async (session) => {
     const earlier =
       baseline && (baseline.data.trees.find(({ name }) => name === session.name) ?? session.report("judged"));
     return withResult(
-      await driftOf(session, options),
+      await driftOf(session, options, isTable),
       options.failOn ?? ["conflict", "blocked", "proposed", "sweep"],
       earlier,
     );
@@ -45,20 +52,31 @@ export async function drift(options: DriftOptions = {}): Promise<Report> {
   return { version: 1, command: "drift", trees };
 }
 
-async function driftOf(session: Session, options: DriftOptions): Promise<TreeReport> {
+/** `isTable`: the report has a row for each tree, which names the newest release that needs no person. */
+async function driftOf(session: Session, options: DriftOptions, isTable: boolean): Promise<TreeReport> {
   const { upstream, manifest } = session;
   session.warnings.push(...staleness(session));
   const atBase = await prepareRebase(session, options.to);
   if (atBase.failsAtBase) return queueReport(session, atBase, "failed");
   const { base, target } = atBase;
   const todo = todoOf(session, atBase.results);
-  const results = await forecast(session, todo, base, target);
-  const report = await queueReport(session, { base, target, results, failsAtBase: false }, "judged");
-
   const pin = await upstream.revision(manifest.pin);
+  const [results, beside] = await allInOrder([
+    forecast(session, todo, base, target),
+    changedBeside(upstream, pin, target),
+  ]);
+  warnIfUnbalanced(session, results);
+  const report = await queueReport(session, { base, target, results, failsAtBase: false }, "judged");
+  const followed = options.to ?? manifest.track;
+  const isBranch = followed !== undefined && !isGlob(followed) && !target.commit.id.startsWith(followed.toLowerCase());
+  if (report.to && isBranch && target.commit.id !== pin.commit.id) report.to.ref ??= followed;
+
   const ahead = await upstream.between(pin, target);
   const isOnPin = ahead.some(({ parents }) => parents.includes(pin.commit.id));
   const pinOnly = isOnPin ? [] : await upstream.between(target, pin);
+  const lostCommits = (await withoutTwin(upstream, pinOnly, ahead)).map(commitReport);
+  if (lostCommits.length + beside.licenses.length + beside.submodules.length > 0)
+    report.alsoBrings = { ...beside, lostCommits };
   const newer = await upstream.source.releases(target, new Set(ahead.map(({ id }) => id)));
   if (!newer) {
     if (options.failOn?.includes("behind")) report.problems.push(...unknownDistance(session, target, options.to));
@@ -71,7 +89,11 @@ async function driftOf(session: Session, options: DriftOptions): Promise<TreeRep
     days,
     releases: newer.map(({ name }) => name),
   };
-  if (!options.releases) return report;
+  if (!options.releases) {
+    if (isTable && needsPersonAt(results))
+      report.newestClearRelease = (await newestClear(session, todo, { base, target }, newer))?.name;
+    return report;
+  }
   report.releases = [];
   for (const release of newer) report.releases.push(await replayRelease(session, todo, base, release));
   return { ...report, newestClearRelease: report.releases.findLast((release) => !release.needsPerson)?.ref };

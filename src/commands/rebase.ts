@@ -1,25 +1,78 @@
+import { required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { shellWord } from "../base/text.js";
+import type { Pin } from "../manifest/pin.js";
 import { pinName } from "../manifest/pin.js";
-import type { Report } from "../report/schema.js";
+import type { Report, TreeReport } from "../report/schema.js";
+import { abort } from "../sequencer/abort.js";
 import type { ChangeOptions } from "../sequencer/change-queue.js";
 import { changeQueue, cleanStart, flagsOf, planFor, runFor } from "../sequencer/change-queue.js";
+import { forecast, needsPersonAt, newestClear } from "../sequencer/forecast.js";
 import { prepareRebase } from "../sequencer/prepare-rebase.js";
 import { runPlan } from "../sequencer/run-plan.js";
+import { orError, writingOne } from "../session/access.js";
+import type { QueueResult } from "../session/replay-queue.js";
 import { queueReport, todoOf } from "../session/replay-queue.js";
+import type { Session } from "../session/session.js";
+import { projectOf } from "../session/trees.js";
+import type { Plan } from "../state/plan.js";
 
 export interface RebaseOptions extends ChangeOptions {
   /** A tag, branch, commit, version or archive; by default, where `track` is. */
   to?: string;
+  /** Go only as far as the newest release that needs no person. */
+  safe?: boolean;
+  /** Rebase every tree that needs no person, with a commit in the host for each. */
+  all?: boolean;
 }
 
 /** Moves the pin and rebases the queue onto it. */
 export async function rebase(options: RebaseOptions = {}): Promise<Report> {
+  if (!options.all) return rebaseTree(options);
+  if (options.name !== undefined || options.to !== undefined)
+    throw new PatchqError("usage", "--all takes no tree's name and no --to");
+  const project = projectOf(options);
+  const trees: TreeReport[] = [];
+  for (const name of project.names()) trees.push(await orError(project, name, rebaseUnattended({ ...options, name })));
+  return { version: 1, command: "rebase", trees };
+}
+
+/** Leaves the tree as it is, and reports why, where a person would be needed. */
+async function rebaseUnattended(options: RebaseOptions): Promise<TreeReport> {
+  const forecast = required((await rebaseTree({ ...options, dryRun: true })).trees[0]);
+  const hasSites = forecast.patches.some(({ sweeps }) =>
+    sweeps.some(({ extended, newSites }) => !extended && newSites.length > 0),
+  );
+  if (hasSites) return { ...forecast, outcome: "failed" };
+  if (options.dryRun || forecast.outcome !== "judged" || forecast.from?.commit === forecast.to?.commit) return forecast;
+  const done = required((await rebaseTree({ ...options, commit: true, reviewSweeps: false })).trees[0]);
+  if (done.outcome !== "paused") return done;
+  // `verify` failed, or upstream moved in between.
+  await writingOne(options.name, options, abort);
+  return { ...done, outcome: "failed", next: undefined };
+}
+
+/** Nothing, if every newer state needs a person. */
+async function newestSafe(session: Session, plan: Plan, { base, target }: QueueResult): Promise<Pin | undefined> {
+  const { upstream, manifest } = session;
+  if (!needsPersonAt(await forecast(session, plan.todo, base, target))) return target.pin;
+  const ahead = await upstream.between(await upstream.revision(manifest.pin), target);
+  const releases = (await upstream.source.releases(target, new Set(ahead.map(({ id }) => id)))) ?? [];
+  return (await newestClear(session, plan.todo, { base, target }, releases))?.pin();
+}
+
+function rebaseTree(options: RebaseOptions): Promise<Report> {
   return changeQueue("rebase", options, async (session) => {
     const {
       manifest,
       upstream: { source },
     } = session;
+    const stays = (message: string): TreeReport => {
+      session.warn("not-rebased", message);
+      const at = { commit: manifest.pin.id, ref: pinName(manifest.pin) };
+      return session.report("unchanged", { from: at, to: at });
+    };
+    if (options.all && source.needsTarget) return stays(`${session.name} has no \`track\`, so it stays where it is`);
     if (options.to === undefined && source.needsTarget) {
       const hint = `say where to go: patchq rebase ${session.word} --to ${source.versionWord}`;
       throw new PatchqError("usage", `${session.name} is pinned to ${pinName(manifest.pin)}, and has no \`track\``, {
@@ -32,14 +85,14 @@ export async function rebase(options: RebaseOptions = {}): Promise<Report> {
     const start = options.dryRun ? undefined : cleanStart(session, options, typed);
     const atBase = await prepareRebase(session, options.to);
     if (atBase.failsAtBase) return queueReport(session, atBase, "failed");
-    const target = atBase.target.pin;
-    const repeat = [`--to ${shellWord(source.lastingName(target, options.to))}`];
     const plan = planFor("rebase", options, {
       base: atBase.base.pin,
-      target,
+      target: atBase.target.pin,
       todo: todoOf(session, atBase.results),
-      repeat,
     });
-    return runPlan(session, plan, runFor(options, start));
+    const target = options.safe ? await newestSafe(session, plan, atBase) : plan.target;
+    if (!target) return stays(`every newer release of ${session.name} needs a person, so the pin stays`);
+    plan.repeat?.unshift(`--to ${shellWord(source.lastingName(target, options.to))}`);
+    return runPlan(session, { ...plan, target }, runFor(options, start));
   });
 }

@@ -16,6 +16,7 @@ import { shownLine } from "../report/outcomes.js";
 import { hitRateOf } from "../report/phrases.js";
 import type { PatchReport, Problem, Report } from "../report/schema.js";
 import { abort } from "../sequencer/abort.js";
+import { askAgain } from "../sequencer/ask-again.js";
 import { cleanStart, planFor, runFor } from "../sequencer/change-queue.js";
 import { type ResumeOptions, resume } from "../sequencer/resume.js";
 import { runOperation } from "../sequencer/run-operation.js";
@@ -39,6 +40,8 @@ export function resolve(options: TreeOptions & Pick<ResumeOptions, "force" | "ch
     const wrap = (tree: Report["trees"][number]): Report => ({ version: 1, command: "resolve", trees: [tree] });
     if (session.isPaused()) {
       await requireNoReset(Conflicts.open(session), options.changedBy);
+      if (options.resolver !== undefined)
+        return { version: 1, command: "resolve", trees: [await askAgain(session, Conflicts.open(session))] };
       const report = pausedReport(Conflicts.open(session));
       return { ...report, trees: report.trees.map((tree) => ({ ...tree, warnings: session.warnings })) };
     }

@@ -39,6 +39,8 @@ export interface TreeStatus extends PinFields {
   patches: { file: string; path?: string; applied: boolean }[];
   /** The `.base` file, if there is one. With the manifest and the patches, it is all that the tree depends on. */
   basePath?: string;
+  /** The series file, if the queue is listed in one. The tree depends on it too. */
+  seriesPath?: string;
   /** The patch at which `edit` or a pause stopped. */
   at?: string;
   /** During a pause: the command, the revision that it goes to, and how many of the patch's conflicts are open. */
@@ -104,6 +106,7 @@ async function statusOf(session: Session): Promise<TreeStatus> {
     ...{ treeId, patches, hasCommits, warnings, at: pause ? pause.labels.patch || undefined : snapshot?.editing },
     pause: pause && pauseStatus(new Conflicts(session)),
     basePath: session.recordedBase && session.baseFile,
+    seriesPath: manifest.series,
     edits: edits.map(({ path, before, after }) => ({
       path: toText(path),
       change: !before ? "added" : after ? "changed" : "deleted",

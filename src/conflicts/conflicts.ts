@@ -6,6 +6,7 @@ import { assertSafe } from "../patch/path.js";
 import type { AppliedPatch, Write } from "../replay/model.js";
 import type { Problem } from "../report/schema.js";
 import type { Session } from "../session/session.js";
+import { balanceCheck } from "../session/unbalanced.js";
 import { readChoices, readPause, withDisputes } from "../state/pause.js";
 import { readPlan } from "../state/plan.js";
 import { saveCopies } from "../state/saved.js";
@@ -18,7 +19,6 @@ import { readMergedParts } from "./merged-hunks.js";
 import type { Entry, LineRegion, RegionFile } from "./model.js";
 import { CHOICES, type Choice, isOffered, textOf } from "./regions.js";
 import { relocate } from "./relocate.js";
-import { balanceCheck } from "./unbalanced.js";
 import { Watch } from "./watch.js";
 
 /** An entry's full state, for undo. */

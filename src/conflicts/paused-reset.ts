@@ -41,7 +41,8 @@ async function resetFiles(conflicts: Conflicts): Promise<DiskChange[]> {
   const { session, pause } = conflicts;
   const { workingCopy } = session;
   const work = await workingCopy.editsFrom(pause.position.content, conflicts.paths());
-  const unexplained = work.filter(({ path }) => !isAsChosen(conflicts, path));
+  const leftOut = conflicts.withHunksLeftOut();
+  const unexplained = work.filter(({ path }) => !leftOut.has(path) && !isAsChosen(conflicts, path));
   if (unexplained.length === 0) return [];
   const paths = unexplained.map(({ path }) => path);
   const versionsAt = async (commit: string | undefined): Promise<(FileVersion | undefined)[] | undefined> => {
@@ -82,7 +83,8 @@ async function restore(conflicts: Conflicts, reset: readonly DiskChange[]): Prom
   saveWork(session, reset, "the files as git and you left them are");
   const choices = readChoices(session.project, session.name);
   const isRestored = (entry: Entry): boolean => conflicts.pathsOf(entry).some((path) => writes.has(path));
-  const entries = conflicts.entries.filter(isRestored);
+  await conflicts.loadMerged();
+  const entries = [...conflicts.entries, ...conflicts.merged].filter(isRestored);
   writeAnswer(session, writes, { ...choices, ...Object.fromEntries(entries.map(({ number }) => [number, "open"])) });
   conflicts.sync();
   conflicts.restore(

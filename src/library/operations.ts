@@ -22,6 +22,7 @@ import {
   choose as chooseCommand,
   continueOperation as continueOperationCommand,
   forget as forgetCommand,
+  leaveOut as leaveOutCommand,
   listConflicts as listConflictsCommand,
   resolve as resolveCommand,
 } from "../commands/resolve.js";
@@ -66,6 +67,7 @@ export const abortOperation = operation(abortOperationCommand);
 export const choose = operation(chooseCommand);
 export const continueOperation = operation(continueOperationCommand);
 export const forget = operation(forgetCommand);
+export const leaveOut = operation(leaveOutCommand);
 export const listConflicts = operation(listConflictsCommand);
 export const resolve = operation(resolveCommand);
 export const sbom = operation(sbomCommand);

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { needsPerson, STATUSES } from "../base/status.js";
 import { count, redact } from "../base/text.js";
+import { ALSO_BRINGS, alsoBringsEntries } from "./also-brings.js";
 import { patchCostWords } from "./cost.js";
 import { type Line, plain, type ReportEntry } from "./document.js";
 import { byPatch, type Finding, findings, ofKind } from "./findings.js";
@@ -11,6 +12,7 @@ import { overview } from "./overview.js";
 import { adviceLines, reasons, sourceOf, statusCounts, sweepName, targetOf, touchedByLines } from "./phrases.js";
 import type { HunkReport, PatchReport, Report, TreeReport } from "./schema.js";
 import { adviceSection, figuresOf, nextEntries, problemEntry } from "./sections.js";
+import { hasTreeTable, TREE_COLUMNS, treeRows } from "./tree-table.js";
 
 /** One page that needs no other file and may load none. Without its script it lacks only the filters. */
 export function renderHtml(report: Report, version = ""): string {
@@ -31,6 +33,7 @@ export function renderHtml(report: Report, version = ""): string {
 <main>
 <h1>patchq ${escaped(report.command)} <span class="faint">${escaped(version)}</span></h1>
 ${list("Could not run", report.error ? [problemEntry(report.error)] : [])}
+${hasTreeTable(report) ? treeTable(report.trees) : ""}
 ${trees.map(({ tree, found }) => summary(report.command, tree, found)).join("\n")}
 ${filters(trees)}
 ${trees.flatMap(({ tree, found }) => queue(tree, found, trees.length > 1)).join("\n")}
@@ -39,6 +42,12 @@ ${trees.flatMap(({ tree, found }) => queue(tree, found, trees.length > 1)).join(
 </body>
 </html>
 `;
+}
+
+function treeTable(trees: TreeReport[]): string {
+  const head = TREE_COLUMNS.map((title) => `<th>${title}</th>`).join("");
+  const rows = treeRows(trees).map((cells) => `<tr>${cells.map((cell) => `<td>${inline(cell)}</td>`).join("")}</tr>`);
+  return `<section class="card"><table><tr>${head}</tr>${rows.join("")}</table></section>`;
 }
 
 function summary(command: string, tree: TreeReport, found: Finding[]): string {
@@ -57,6 +66,7 @@ ${list("Error", tree.error ? [problemEntry(tree.error)] : [])}
 ${list(advice.title, advice.entries)}
 ${list("Problems", problems)}
 ${list("What to do", steps)}
+${list(ALSO_BRINGS, alsoBringsEntries(tree, true))}
 ${list("Warnings", tree.warnings.map(problemEntry))}
 ${list("Next", nextEntries(tree))}
 ${tree.releases?.length ? `<h3>Releases</h3>${figureHtml({ kind: "releases", releases: tree.releases })}` : ""}

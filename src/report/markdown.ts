@@ -1,4 +1,4 @@
-import { count, printable } from "../base/text.js";
+import { count, printable, shortId } from "../base/text.js";
 import type { Figure, Line, ReportEntry, Section } from "./document.js";
 import { draw } from "./figures.js";
 import { findings } from "./findings.js";
@@ -7,6 +7,7 @@ import { releaseLegend, releaseRows } from "./releases.js";
 import type { ReleaseReport, Report, TreeReport } from "./schema.js";
 import { adviceSection, nextEntries, problemEntry, sections } from "./sections.js";
 import { inert, painter } from "./terminal.js";
+import { byUrgency, hasTreeTable, TREE_COLUMNS, treeRows } from "./tree-table.js";
 
 /** The longest body that a GitHub pull request may have. A job summary may be longer. */
 const MAX_CHARACTERS = 65_536;
@@ -28,7 +29,14 @@ export function renderMarkdown(report: Report, verbose = false): string {
   const failure = report.error ? [{ title: "patchq could not run", entries: [problemEntry(report.error)] }] : [];
   return fitted([
     ...failure.map((section) => sectionPiece(section, NEED.answer)),
-    ...report.trees.map((tree) => treePiece(report.command, tree, verbose)),
+    ...(hasTreeTable(report)
+      ? [
+          treeTable(report.trees),
+          ...byUrgency(report.trees).map((tree) =>
+            folded(tree, linked(tree, treePiece(report.command, tree, verbose))),
+          ),
+        ]
+      : report.trees.map((tree) => linked(tree, treePiece(report.command, tree, verbose)))),
   ]);
 }
 
@@ -54,6 +62,56 @@ function treePiece(command: string, tree: TreeReport, verbose: boolean): Piece {
   };
 }
 
+function treeTable(trees: TreeReport[]): Piece {
+  const header = `\n${row(TREE_COLUMNS.map((title) => [title]))}|${" --- |".repeat(TREE_COLUMNS.length)}\n`;
+  const parts = [...treeRows(trees).map(row), "\n"].map((text) => ({ text, need: NEED.answer }));
+  return { text: header, need: NEED.answer, parts };
+}
+
+function folded({ name }: TreeReport, piece: Piece): Piece {
+  const summary = printable(name).replace(/[^\p{L}\p{N}_.-]/gu, (character) => `&#${character.codePointAt(0)};`);
+  const end = { text: "\n</details>\n\n", need: NEED.answer };
+  return { text: `\n<details><summary><code>${summary}</code></summary>\n\n`, need: NEED.answer, parts: [piece, end] };
+}
+
+/** Links upstream's commits to their pages, on the forges whose addresses are known. */
+function linked(tree: TreeReport, piece: Piece): Piece {
+  const [, home] =
+    /^(https:\/\/(?:github\.com|codeberg\.org|gitee\.com|gitcode\.com|gitlab\.[\w.-]+)\/[\w./-]+?)(?:\.git)?\/?$/.exec(
+      tree.repo ?? "",
+    ) ?? [];
+  if (!home) return piece;
+  const commits = [
+    ...(tree.alsoBrings?.lostCommits ?? []),
+    ...tree.patches.flatMap((patch) => [
+      patch.upstreamCommit,
+      patch.revertCommit,
+      ...(patch.touchedBy ?? []),
+      ...patch.hunks.map((hunk) => hunk.upstreamCommit),
+    ]),
+  ];
+  const ids = new Map(
+    [tree.from?.commit, tree.to?.commit, ...commits.map((commit) => commit?.id)].flatMap((id) =>
+      id && /^\w+$/.test(id) ? [[shortId(id), id]] : [],
+    ),
+  );
+  // Code spans are matched too, so that an id inside one stays text.
+  const link = (text: string): string =>
+    text.replace(/(?<!`)(`+)(?!`)(.*?)(?<!`)\1(?!`)|\w+/g, (found, _, code = found) =>
+      ids.has(code) ? `[${found}](${home}/commit/${ids.get(code)})` : found,
+    );
+  const visit = ({ text, need, parts }: Piece): Piece => ({
+    text: need === NEED.figure ? text : link(text),
+    need,
+    parts: parts?.map(visit),
+  });
+  return visit(piece);
+}
+
+function row(cells: Line[]): string {
+  return `| ${cells.map((cell) => inline(cell).replaceAll("|", "\\|")).join(" | ")} |\n`;
+}
+
 function sectionPiece({ title, entries }: Section, need: number, verbose = false): Piece {
   const entryPiece = ({ line, notes = [], figures = [] }: ReportEntry): Piece => ({
     text: `- ${inline(line)}\n`,
@@ -77,8 +135,6 @@ function figurePieces(figures: Figure[], verbose: boolean): Piece[] {
 }
 
 function table(releases: ReleaseReport[]): Piece[] {
-  const row = (cells: Line[]): string =>
-    `| ${cells.map((cell) => inline(cell).replaceAll("|", "\\|")).join(" | ")} |\n`;
   const header = row([["patch"], ...releases.map(({ ref }) => [{ code: ref }])]);
   const rows = releaseRows(releases).map(({ label, cells }) => row([[label], ...cells.map((cell) => [cell])]));
   const legend = releaseLegend(releases).map((line) => `\n${line}\n`);

@@ -1,5 +1,6 @@
 import { groupBy } from "../base/collections.js";
 import { count, shellWord } from "../base/text.js";
+import { alsoBringsFact } from "./also-brings.js";
 import { costWords, ONLY_HERE, rememberedHunks, totalCost } from "./cost.js";
 import { joined, type Line, type Overview, type ReportEntry, type Span } from "./document.js";
 import { type Finding, isBehind, ofKind } from "./findings.js";
@@ -19,7 +20,7 @@ export function overview(command: string, tree: TreeReport, found: Finding[]): O
   const headline: Line = [{ text: tree.name, tone: "strong" }, ": ", ...headlineOf(command, tree, found)];
   const purpose = purposeOf(command, tree);
   if (tree.outcome === "error" || purpose === "gate") return { headline, facts: [], steps: [] };
-  const facts = [...distance(tree), ...tallies(tree, found), ...caveats(tree)];
+  const facts = [...distance(tree), ...tallies(tree, found), ...caveats(tree), ...alsoBringsFact(tree)];
   return { headline, facts, steps: purpose === "forecast" ? whatToDo(tree, found) : [] };
 }
 

@@ -100,6 +100,26 @@ const release = z.object({
   remembered: z.optional(whole("Hunks that only this clone's recorded resolutions resolve")),
 });
 
+const fileChange = z.enum(["added", "changed", "removed"]);
+
+const alsoBrings = z.object({
+  submodules: z.array(
+    z.object({
+      path: z.string(),
+      change: fileChange,
+      from: maybeText("The commit at the pin"),
+      to: maybeText("The commit at the target"),
+      fromUrl: maybeText("Given only if the URL changes"),
+      toUrl: maybeText("Given only if the URL changes, or the submodule is new"),
+    }),
+  ),
+  licenses: described(z.array(z.object({ path: z.string(), change: fileChange })), "Licence and notice files"),
+  lostCommits: described(
+    z.array(commit),
+    "The pin's commits of which the target has none with the same subject, and no cherry-pick",
+  ),
+});
+
 export const treeReportSchema = z.object({
   name: z.string(),
   manifest: text("Relative to the project's root"),
@@ -124,6 +144,7 @@ export const treeReportSchema = z.object({
       releases: described(z.array(z.string()), "Newer releases, oldest first"),
     }),
   ),
+  alsoBrings: z.optional(described(alsoBrings, "What the bump changes besides the patches")),
   releases: z.optional(described(z.array(release), "Oldest first")),
   newestClearRelease: maybeText("The newest release that needs no person"),
   known: z.optional(described(z.array(z.string()), "Fingerprints of the findings that the baseline already had")),
@@ -145,3 +166,5 @@ export type SweepReport = z.infer<typeof sweep>;
 export type ReleaseReport = z.infer<typeof release>;
 export type CommitReport = z.infer<typeof commit>;
 export type Problem = z.infer<typeof problem>;
+
+export type AlsoBrings = z.infer<typeof alsoBrings>;

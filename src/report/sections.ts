@@ -1,9 +1,10 @@
 import { groupBy } from "../base/collections.js";
 import { needsPerson } from "../base/status.js";
 import { count, shellWord } from "../base/text.js";
+import { ALSO_BRINGS, alsoBringsEntries } from "./also-brings.js";
 import { costWords, patchCostWords } from "./cost.js";
 import type { Figure, Line, ReportEntry, Section } from "./document.js";
-import { type Finding, type FindingOf, ofKind, type Unresolved } from "./findings.js";
+import { byPatch, type Finding, type FindingOf, findings, ofKind, type Unresolved } from "./findings.js";
 import { purposeOf } from "./overview.js";
 import {
   adviceOf,
@@ -23,7 +24,8 @@ import {
 import type { HunkReport, PatchReport, Problem, TreeReport } from "./schema.js";
 
 /** What follows the first screen, most pressing first. Empty sections are left out. */
-export function sections(command: string, tree: TreeReport, found: Finding[], verbose: boolean): Section[] {
+export function sections(command: string, tree: TreeReport, all: Finding[], verbose: boolean): Section[] {
+  const [found, known] = [all.filter((finding) => !finding.known), all.filter((finding) => finding.known)];
   const purpose = purposeOf(command, tree);
   const forecast = purpose === "forecast";
   const finished = purpose === "change" && ["done", "unchanged", "judged"].includes(tree.outcome);
@@ -45,6 +47,14 @@ export function sections(command: string, tree: TreeReport, found: Finding[], ve
     ...section("Answered", finished ? [] : tree.patches.flatMap(answeredEntries)),
     ...section("Already upstream", forecast ? tree.patches.flatMap(upstreamedEntries) : []),
     ...section("New sites that the patches do not cover", siteEntries(ofKind(found, "sweep"))),
+    ...section(ALSO_BRINGS, alsoBringsEntries(tree, verbose)),
+    ...section("Known from the baseline", [
+      ...ofKind(known, "problem").map((finding) => marked(problemEntry(finding.problem), finding)),
+      ...(["conflict", "blocked"] as const).flatMap((kind) => ofKind(known, kind).map(unresolvedEntry)),
+      ...ofKind(known, "proposed").map(verbose ? unresolvedEntry : proposalEntry),
+      ...siteEntries(ofKind(known, "sweep")),
+      ...adviceEntries(tree, knownPatches(tree), verbose),
+    ]),
     ...section("Placed with fuzz", tree.patches.flatMap(fuzzEntries)),
     ...section("Upstream status", forecast ? tree.patches.flatMap(statusEntries) : []),
     ...section("Releases", releaseEntries(tree)),
@@ -53,15 +63,28 @@ export function sections(command: string, tree: TreeReport, found: Finding[], ve
 }
 
 /** The patches that are probably obsolete, with the evidence. It comes before all else, since a drop ends a patch's conflicts. */
-export function adviceSection({ name, patches, outcome }: TreeReport, verbose = false): Section {
-  const entries = patches.flatMap((patch): ReportEntry[] => {
+export function adviceSection(tree: TreeReport, verbose = false): Section {
+  const known = new Set(knownPatches(tree));
+  const fresh = tree.patches.filter((patch) => !known.has(patch));
+  return { title: "Advice: these patches are probably obsolete", entries: adviceEntries(tree, fresh, verbose) };
+}
+
+/** The patches whose findings are all in the baseline. */
+function knownPatches(tree: TreeReport): PatchReport[] {
+  if (!tree.known?.length) return [];
+  return [...byPatch(findings(tree))].flatMap(([patch, found]) =>
+    patch && found.every(({ known }) => known) ? [patch] : [],
+  );
+}
+
+function adviceEntries({ name, outcome }: TreeReport, patches: PatchReport[], verbose: boolean): ReportEntry[] {
+  return patches.flatMap((patch): ReportEntry[] => {
     const advice = adviceOf(patch);
     if (!advice) return [];
     const how: Line = ["if so, run ", { code: `patchq drop ${shellWord(name)} ${shellWord(patch.file)}` }];
     const notes = [...advice.reasons.map((reason) => [reason]), ...touchedByLines(patch, verbose)];
     return [{ line: [{ code: patch.file }], notes: outcome === "paused" ? notes : [...notes, how] }];
   });
-  return { title: "Advice: these patches are probably obsolete", entries };
 }
 
 export function problemEntry(problem: Problem): ReportEntry {

@@ -1,12 +1,16 @@
+import { groupBy } from "../base/collections.js";
 import { printable } from "../base/text.js";
+import { alsoBringsFact } from "./also-brings.js";
 import type { Line, ReportEntry } from "./document.js";
+import { plain } from "./document.js";
 import { type Canvas, draw } from "./figures.js";
-import { findings } from "./findings.js";
+import { findings, ofKind } from "./findings.js";
 import { overview } from "./overview.js";
-import { problemLines } from "./phrases.js";
-import type { Problem, Report } from "./schema.js";
+import { findingCounts, problemLines } from "./phrases.js";
+import type { Problem, Report, TreeReport } from "./schema.js";
 import { adviceSection, sections } from "./sections.js";
-import { inert, type Paint, painter } from "./terminal.js";
+import { inert, type Paint, painter, widest } from "./terminal.js";
+import { byUrgency, hasTreeTable, TREE_COLUMNS, treeRows } from "./tree-table.js";
 
 export interface TextOptions {
   color?: boolean;
@@ -19,6 +23,7 @@ export interface TextOptions {
 export function renderText({ command, trees }: Report, options: TextOptions = {}): string {
   const paint = painter(options.color);
   const canvas = { paint, width: (options.width || 100) - 4, verbose: options.verbose ?? false };
+  if (hasTreeTable({ command, trees }) && !canvas.verbose) return finished(treeTable(trees, paint));
   const parts = trees.map((tree) => {
     const found = findings(tree);
     const { headline, facts, steps } = overview(command, tree, found);
@@ -36,11 +41,51 @@ export function renderText({ command, trees }: Report, options: TextOptions = {}
     return { headline: styled(headline, paint), rest: [...facts.map((fact) => `  ${styled(fact, paint)}`), ...body] };
   });
   // With several trees, every answer comes before any tree's details.
-  const answers = parts.map(({ headline }) => headline);
+  const answers = hasTreeTable({ command, trees }) ? tableLines(trees, paint) : parts.map(({ headline }) => headline);
   const details = parts.flatMap(({ headline, rest }) =>
     parts.length > 1 && rest.length ? ["", headline, ...rest] : rest,
   );
   return finished([...answers, ...details]);
+}
+
+/** The table, and each tree's findings by name. One tree's details are a command away. */
+function treeTable(trees: TreeReport[], paint: Paint): string[] {
+  const pressing = byUrgency(trees).filter((tree) => tree.outcome === "failed" || tree.alsoBrings);
+  const details = pressing.flatMap((tree) => {
+    const found = findings(tree);
+    const fresh = found.filter(({ known }) => !known);
+    const patches = groupBy(
+      fresh.flatMap((finding) => ("patch" in finding ? [finding] : [])),
+      ({ patch }) => patch.file,
+    );
+    const lines: Line[] = [
+      ...ofKind(fresh, "problem").flatMap(({ problem }) => problemLines(problem)),
+      ...[...patches].map(([file, some]): Line => [{ code: file }, `: ${findingCounts(some)}`]),
+      ...alsoBringsFact(tree),
+    ];
+    return [
+      "",
+      styled(overview("drift", tree, found).headline, paint),
+      ...lines.map((line) => `  ${styled(line, paint)}`),
+    ];
+  });
+  return [
+    ...tableLines(trees, paint),
+    ...details,
+    "",
+    "For the details: patchq drift NAME, or --verbose for every tree",
+  ];
+}
+
+function tableLines(trees: TreeReport[], paint: Paint): string[] {
+  const rows = [TREE_COLUMNS.map((text): Line => [{ text, tone: "strong" }]), ...treeRows(trees)];
+  const shown = (cell: Line = []): string => printable(plain(cell));
+  const widths = TREE_COLUMNS.map((_, column) => widest(rows.map((row) => shown(row[column]))));
+  return rows.map((row) =>
+    row
+      .map((cell, column) => styled(cell, paint) + " ".repeat((widths[column] ?? 0) - widest([shown(cell)])))
+      .join("  "),
+  );
 }
 
 /** An error or a warning for stderr: place, cause, code and hint. Ends with a newline. */

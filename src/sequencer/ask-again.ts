@@ -1,3 +1,12 @@
+import { required } from "../base/collections.js";
+import { PatchqError } from "../base/error.js";
+import type { Conflicts } from "../conflicts/conflicts.js";
+import type { TreeReport } from "../report/schema.js";
+import { assertUnchanged } from "../session/inputs.js";
+import type { Session } from "../session/session.js";
+import { readPlan } from "../state/plan.js";
+import { runPlan } from "./run-plan.js";
+
 /** Pauses again at the same patch, now with a resolver's proposals. */
 export async function askAgain(session: Session, conflicts: Conflicts): Promise<TreeReport> {
   const { pause } = conflicts;
@@ -6,10 +15,18 @@ export async function askAgain(session: Session, conflicts: Conflicts): Promise<
   const plan = required(readPlan(session.project, session.manifest));
   if (work.length > 0 || conflicts.isDropped()) {
     const hint = `open them again with: patchq resolve ${session.word} --take open\nor give --resolver with --continue, for the patches after this one`;
-    throw new PatchqError("usage", "the paused patch already has answers, which the resolver's proposals would replace", { hint });
+    throw new PatchqError(
+      "usage",
+      "the paused patch already has answers, which the resolver's proposals would replace",
+      { hint },
+    );
   }
   if (pause.index >= pause.report.patches.length) return pause.report;
   // Nothing may be written here, so the plan must stop at this patch even if every conflict gets a proposal.
-  for (const entry of [plan.todo[pause.index], ...(plan.variantTodo ?? [])]) if (entry?.file === pause.labels.patch) entry.acceptProposals = false;
-  return runPlan(session, plan, { start: async () => ({ origin: pause.origin, now: pause.position }), reviewFrom: pause.index });
+  for (const entry of [plan.todo[pause.index], ...(plan.variantTodo ?? [])])
+    if (entry?.file === pause.labels.patch) entry.acceptProposals = false;
+  return runPlan(session, plan, {
+    start: async () => ({ origin: pause.origin, now: pause.position }),
+    reviewFrom: pause.index,
+  });
 }

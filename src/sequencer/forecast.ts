@@ -15,7 +15,8 @@ export async function forecast(
   base: Revision,
   target: Revision,
 ): Promise<PatchResult[]> {
-  const plan = { command: "drift", base: base.pin, target: target.pin, todo };
+  const { acceptProposals, extendSweeps } = todo[0] ?? {};
+  const plan = { command: "drift", base: base.pin, target: target.pin, todo, acceptProposals, extendSweeps };
   return withVariantResults(session, {
     plan,
     base,
@@ -42,6 +43,27 @@ export async function replayRelease(
     commit: target.commit.id,
     patches,
     remembered: rememberedHunks(results.flatMap(({ hunks }) => hunks)) || undefined,
-    needsPerson: patches.some((patch) => needsPerson(patch.status) || patch.newSites > 0),
+    needsPerson: needsPersonAt(results),
   };
+}
+
+/** The newest of `releases` that needs no person. `target` is known to need one. */
+export async function newestClear(
+  session: Session,
+  todo: TodoEntry[],
+  { base, target }: { base: Revision; target: Revision },
+  releases: readonly Release[],
+): Promise<Release | undefined> {
+  for (const release of releases.toReversed()) {
+    const revision = await session.upstream.target(await release.pin());
+    if (revision.commit.id !== target.commit.id && !needsPersonAt(await forecast(session, todo, base, revision)))
+      return release;
+  }
+  return undefined;
+}
+
+export function needsPersonAt(results: readonly PatchResult[]): boolean {
+  return results.some(
+    ({ status, sweeps }) => needsPerson(status) || sweeps.some(({ extended, sites }) => !extended && sites.length > 0),
+  );
 }

@@ -12,6 +12,7 @@ import type { TreeReport } from "../report/schema.js";
 import { referenceWrites } from "../session/references.js";
 import { applyQueueAt, needsNoPerson, patchReports, queueReport, rebaseOnto, todoOf } from "../session/replay-queue.js";
 import { pinReport, type Session } from "../session/session.js";
+import { warnIfUnbalanced } from "../session/unbalanced.js";
 import type { Plan } from "../state/plan.js";
 import type { Revision } from "../upstream/source.js";
 import { auditPlan, reportCosts } from "./audit-plan.js";
@@ -72,6 +73,7 @@ export async function runPlan(given: Session, plan: Plan, run: RunOptions): Prom
     audited.push(...(await auditPlan(pass.session, pass, at ?? pass.results.length)));
     if (at !== undefined) return pauseAt(pass.session, { ...pass, plan }, at, run);
   }
+  warnIfUnbalanced(session, results);
   if (!run.dryRun && (!plan.verify || run.isVerified))
     return writeResult(session, replayed, run, { members, passes, audited });
   const { patches } = await compose(session, replayed, members, passes);

@@ -17,6 +17,7 @@ import type { TodoEntry } from "../state/plan.js";
 import { ResolutionStore } from "../state/resolutions.js";
 import type { Revision } from "../upstream/source.js";
 import { warnOfPatch } from "./patch-warnings.js";
+import { resolverOf } from "./resolver.js";
 import { pinReport, type Session } from "./session.js";
 
 /** Applies the queue on a revision by its context. */
@@ -61,7 +62,7 @@ export function rebaseOnto(
     history: isBump ? session.upstream.history(base, target) : undefined,
     targetCommit: isBump ? target.commit : undefined,
     resolver: remembers ? resolverOf(session) : undefined,
-recorded: remembers ? new ResolutionStore(session.project, session.name) : undefined,
+    recorded: remembers ? new ResolutionStore(session.project, session.name) : undefined,
   });
 }
 

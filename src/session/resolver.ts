@@ -1,6 +1,20 @@
+import fs from "node:fs";
 import { tmpdir } from "node:os";
 import { extname, join } from "node:path";
 import { execa } from "execa";
+import type { Bytes } from "../base/bytes.js";
+import { toBuffer, toText } from "../base/bytes.js";
+import { required } from "../base/collections.js";
+import { PatchqError } from "../base/error.js";
+import { hashOf } from "../base/hash.js";
+import { LIMITS } from "../base/limits.js";
+import { shellWord } from "../base/text.js";
+import { userEnvironment } from "../git/run.js";
+import type { AppliedPatch, Resolver } from "../replay/model.js";
+import { commitReport } from "../report/outcomes.js";
+import { readPause, withDisputes } from "../state/pause.js";
+import { ifPossible, readLimited, remove } from "../system/files.js";
+import type { Session } from "./session.js";
 
 const DEFAULT_SECONDS = 120;
 const EXIT_NOT_FOUND = 127;
@@ -23,9 +37,15 @@ export function resolverOf(session: Session): Resolver | undefined {
   return async (path, base, upstream, patch, applied: AppliedPatch & WithAnswers, commits) => {
     const key = hashOf(path, base, upstream, patch);
     const known = applied.resolverAnswers?.find((answer) => answer.key === key);
-    if (known?.data !== undefined || options.resolver === undefined || passed.includes(applied.file)) return known?.data;
+    if (known?.data !== undefined || options.resolver === undefined || passed.includes(applied.file))
+      return known?.data;
     const { subject, body } = applied.description;
-    const context = { version: 1, path: toText(path), patch: { file: applied.file, subject, body }, commits: commits.map((commit) => ({ ...commitReport(commit), body: commit.body })) };
+    const context = {
+      version: 1,
+      path: toText(path),
+      patch: { file: applied.file, subject, body },
+      commits: commits.map((commit) => ({ ...commitReport(commit), body: commit.body })),
+    };
     const data = await runResolver(session, options.resolver, path, { O: base, A: upstream, B: patch }, context);
     applied.resolverAnswers = [...(applied.resolverAnswers ?? []).filter((answer) => answer !== known), { key, data }];
     return data;
@@ -33,15 +53,34 @@ export function resolverOf(session: Session): Resolver | undefined {
 }
 
 /** As git runs a merge driver. */
-async function runResolver(session: Session, command: string, path: Bytes, texts: Record<"O" | "A" | "B", Bytes>, context: object): Promise<Bytes | undefined> {
+async function runResolver(
+  session: Session,
+  command: string,
+  path: Bytes,
+  texts: Record<"O" | "A" | "B", Bytes>,
+  context: object,
+): Promise<Bytes | undefined> {
   const { project, options } = session;
   const [shown, seconds] = [toText(path), options.resolverTimeout ?? DEFAULT_SECONDS];
   const folder = fs.mkdtempSync(join(tmpdir(), "patchq-resolver-"));
   // Tools choose a language by the ending.
   const ending = extname(shown).replace(/[^\w.]/g, "");
-  const files = { O: join(folder, `base${ending}`), A: join(folder, `upstream${ending}`), B: join(folder, `patch${ending}`) };
-  const words: Record<string, string> = { ...files, P: shown.replace(/^-/, "./-"), L: "7", S: "base", X: "upstream", Y: "patch" };
-  const line = command.replace(/%([OABPLSXY%])/g, (_, letter) => (letter === "%" ? "%" : shellWord(required(words[letter]))));
+  const files = {
+    O: join(folder, `base${ending}`),
+    A: join(folder, `upstream${ending}`),
+    B: join(folder, `patch${ending}`),
+  };
+  const words: Record<string, string> = {
+    ...files,
+    P: shown.replace(/^-/, "./-"),
+    L: "7",
+    S: "base",
+    X: "upstream",
+    Y: "patch",
+  };
+  const line = command.replace(/%([OABPLSXY%])/g, (_, letter) =>
+    letter === "%" ? "%" : shellWord(required(words[letter])),
+  );
   const noAnswer = (why: string): undefined => {
     session.warn("resolver-failed", `the resolver gave no answer for ${shown}: ${why}`);
   };
@@ -50,7 +89,15 @@ async function runResolver(session: Session, command: string, path: Bytes, texts
     fs.writeFileSync(join(folder, "context.json"), JSON.stringify(context));
     options.progress?.(`Asking the resolver about ${shown}`);
     const env = { ...userEnvironment(), PATCHQ_CONTEXT: join(folder, "context.json") };
-    const child = execa("sh", ["-c", line], { cwd: project.root, env, extendEnv: false, stdin: "ignore", stdout: "ignore", reject: false, detached: true });
+    const child = execa("sh", ["-c", line], {
+      cwd: project.root,
+      env,
+      extendEnv: false,
+      stdin: "ignore",
+      stdout: "ignore",
+      reject: false,
+      detached: true,
+    });
     let isLate = false;
     // Its own children must stop too, so the whole process group gets the signal.
     const stop = (): void => void ifPossible(() => child.pid && process.kill(-child.pid, "SIGKILL"));
@@ -63,11 +110,14 @@ async function runResolver(session: Session, command: string, path: Bytes, texts
     process.off("exit", stop);
     clearTimeout(timer);
     if (isLate) return noAnswer(`it was stopped after ${seconds} s`);
-    if (result.exitCode === EXIT_NOT_FOUND) throw new PatchqError("usage", `the resolver could not be run: ${result.stderr.slice(-200)}`);
+    if (result.exitCode === EXIT_NOT_FOUND)
+      throw new PatchqError("usage", `the resolver could not be run: ${result.stderr.slice(-200)}`);
     if (result.failed) return undefined;
     const merged = readLimited(files.A, LIMITS.fileBytes, shown);
     if (merged === undefined) return noAnswer("it deleted the file %A");
-    return MARKER.test(merged) && !Object.values(texts).some((text) => MARKER.test(text)) ? noAnswer("it left conflict markers") : merged;
+    return MARKER.test(merged) && !Object.values(texts).some((text) => MARKER.test(text))
+      ? noAnswer("it left conflict markers")
+      : merged;
   } finally {
     options.progress?.();
     remove(folder);

@@ -79,7 +79,7 @@ const todoEntry = z.object({
   source: optional(z.object({ data: text })),
   strip: optional(z.number()),
   resolverAnswers: optional(z.array(z.object({ key: text, data: optional(text) }))),
-isReworded: flag,
+  isReworded: flag,
   isRegenerated: flag,
   /** Present for a fixup. */
   joins: optional(z.object({ into: optional(text) })),

@@ -17,7 +17,11 @@ test("a resolver's answer is a proposal, and it is told of the patch and of upst
   const seen = join(scratch(), "seen");
   const { patches } = await w.report(1, "drift", ...to, "--resolver", `cp "$PATCHQ_CONTEXT" ${seen}; ${JOIN}`);
   expect(patches[0].hunks).toMatchObject([{ status: "proposed", method: "resolver" }]);
-  expect(JSON.parse(fs.readFileSync(seen, "utf8"))).toMatchObject({ path: "f", patch: { file: "1.patch" }, commits: [{ subject: "Rework five" }] });
+  expect(JSON.parse(fs.readFileSync(seen, "utf8"))).toMatchObject({
+    path: "f",
+    patch: { file: "1.patch" },
+    commits: [{ subject: "Rework five" }],
+  });
   const done = await w.report(0, "rebase", ...to, "--resolver", JOIN, "--accept-proposals");
   expect([w.files(), done.patches[0].lost]).toEqual([text({ ...TWO, 5: "joined" }), 1]);
 });

@@ -24,6 +24,8 @@ function elements(xml: string) {
 describe("foreign text stays text", () => {
   const OWN_MARKUP = /^(text|code_inline|fence|inline|(heading|paragraph|bullet_list|list_item|t\w+)_(open|close))$/;
 
+  const FOLD = /^(<details><summary><code>([\p{L}\p{N}_.-]|&#\d+;)*<\/code><\/summary>|<\/details>)\n$/u;
+
   function check(one: Report) {
     for (const format of FORMATS) {
       const output = render(one, format, { verbose: true });
@@ -38,12 +40,12 @@ describe("foreign text stays text", () => {
     expect(JSON.parse(render(one, "json")).trees[0].patches).toEqual(one.trees[0]?.patches);
 
     const tokens = markdown.parse(render(one, "markdown"), {}).flatMap((token) => [token, ...(token.children ?? [])]);
-    expect(tokens.filter(({ type }) => !OWN_MARKUP.test(type))).toEqual([]);
+    expect(tokens.filter(({ type, content }) => !OWN_MARKUP.test(type) && !FOLD.test(content))).toEqual([]);
     expect(tokens.filter(({ type, content }) => type === "text" && /[@#`|<]|GH-\d/.test(content))).toEqual([]);
     expect(tokens.filter(({ type }) => type === "heading_open" || type === "fence").length).toBeGreaterThan(3);
     expect(tokens.filter(({ tag }) => tag === "h1")).toEqual([]);
     const cells = tokens.flatMap(({ type }, index) => (type === "td_open" ? tokens[index + 1]?.content : []));
-    expect(cells[1]).toBe("merged +1");
+    expect(cells).toContain("merged +1");
   }
 
   test.each(HOSTILE)("%j", (text) => saturated(text).forEach(check));

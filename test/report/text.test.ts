@@ -139,8 +139,10 @@ test("every tree's answer comes before any details", () => {
     tree({ name: "b", outcome: "error" }),
     tree({ name: "c", outcome: "judged", ...pinned, behind }),
   ];
-  const lines = renderText(report("drift", ...trees)).split("\n");
-  expect(lines.slice(1, 3)).toEqual(["b: drift could not run", "c: up to date at v1 (aaaaaaaaaa)"]);
+  for (const verbose of [false, true]) {
+    const lines = renderText(report("drift", ...trees), { verbose }).split("\n");
+    expect(lines.slice(0, 5).map((line) => line.split(" ")[0])).toEqual(["tree", "b", "lib", "c", ""]);
+  }
 });
 
 test("the closing summary of a rebase", () => {

@@ -53,6 +53,16 @@ describe("without the screen", () => {
     expect(await world.rebuilt()).toEqual(text({ 5: "reworked", 30: "patched" }));
   });
 
+  it("continues with a file that is upstream's again, and restores that after git reset", async () => {
+    const world = await commentedOut();
+    await world.ok("resolve", "--take", "upstream", "--leave-out", "f:15");
+    world.inTree("reset", "--hard");
+    await world.exits(3, "resolve", "--changed-by", "git");
+    expect(world.files()).toEqual(text({ 5: "reworked", 30: "patched" }));
+    await world.ok("resolve", "--leave-out", "f", "--continue");
+    expect(await world.rebuilt()).toEqual(text({ 5: "reworked" }));
+  });
+
   it("warns once on continuing, also for a file that was edited by hand", async () => {
     const world = await commentedOut();
     world.edit(text({ 5: "mine", 15: "line 15 */" }));
@@ -74,13 +84,13 @@ describe("without the screen", () => {
     await world.ok("resolve", ...all.flatMap((number: string) => ["--leave-out", number]));
     expect(world.files()).toEqual({ ...others, f: atPause.f });
     expect((await openConflicts({ cwd: world.root })).withHunksLeftOut()).toContain("added");
-    await world.ok("resolve", ...all.flatMap((number: string) => ["--put-back", number]), "--changed-by", "me");
+    await world.ok("resolve", ...all.flatMap((number: string) => ["--put-back", number]));
     expect(world.files()).toEqual(atPause);
     await world.exits(2, "resolve", "--leave-out", "1");
 
     world.edit({ g: `top\n${patched.g}` });
     await world.ok("resolve", "--take", "patch", "--leave-out", "g:18", "--leave-out", "gone", "--leave-out", "added");
-    await world.ok("resolve", "--continue", "--changed-by", "me");
+    await world.ok("resolve", "--continue");
     const { added, ...kept } = patched;
     const g = `top\n${numbered(20, { 3: "x" })}`;
     expect(await world.rebuilt()).toEqual({ ...text({ 5: "five" }), ...kept, gone: "gone\n", g });

@@ -6,7 +6,7 @@ import type { FailKind } from "../../commands/drift.js";
 import { readLimited } from "../../system/files.js";
 import { wholeNumber } from "../call.js";
 import { command } from "../command.js";
-import { flag, jobs, REPORT_FLAGS, to } from "../flags.js";
+import { flag, jobs, REPORT_FLAGS, RESOLVER_FLAGS, to } from "../flags.js";
 
 const FAIL_KINDS: FailKind[] = ["conflict", "blocked", "proposed", "sweep", "behind"];
 
@@ -22,7 +22,9 @@ export const driftCommand = command({
       "the findings that exit 1: any of conflict,blocked,proposed,sweep,behind, or none (default: all but behind)",
     ),
     baseline: flag.string("--baseline <file>", "fail only on findings that are not in this earlier JSON report"),
-    jobs, ...RESOLVER_FLAGS, ...REPORT_FLAGS,
+    jobs,
+    ...RESOLVER_FLAGS,
+    ...REPORT_FLAGS,
   },
   examples: ["drift --releases", "drift --format github --output html=drift.html"],
   async run(call) {

@@ -1,12 +1,17 @@
 import { command } from "../command.js";
-import { REBASE_FLAGS, to } from "../flags.js";
+import { flag, REBASE_FLAGS, to } from "../flags.js";
 import { runPausable } from "../pausing.js";
 
 export const rebaseCommand = command({
   name: "rebase",
   operands: "[NAME]",
   about: "Move the pin to another version of upstream, and rebase the queue onto it",
-  flags: { to, ...REBASE_FLAGS },
+  flags: {
+    to,
+    safe: flag.boolean("--safe", "go only as far as the newest release that needs no person"),
+    all: flag.boolean("--all", "rebase every tree that needs no person, with a commit for each"),
+    ...REBASE_FLAGS,
+  },
   examples: ["rebase zlib --to v1.3.2", "rebase --accept-proposals --extend-sweeps --verify --commit"],
   async run(call) {
     const { rebase } = await import("../../commands/rebase.js");

@@ -15,9 +15,11 @@ import {
   flag,
   force,
   REPORT_FLAGS,
+  RESOLVER_FLAGS,
   RESUME_FLAGS,
   tui,
   type Values,
+  variant,
 } from "../flags.js";
 import { finish, resumption } from "../pausing.js";
 import { table } from "../views.js";
@@ -43,6 +45,8 @@ const FLAGS = {
   ...RESUME_FLAGS,
   changedBy,
   acceptLosses,
+  variant,
+  ...RESOLVER_FLAGS,
   into: flag.patch("--into <patch>", "with --continue, put all the edits in this patch"),
   forget: flag.optional("--forget [patch-or-path]", "forget recorded resolutions"),
   tui,

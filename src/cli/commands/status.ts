@@ -2,13 +2,14 @@ import { count, printable, shellWord, shortId } from "../../base/text.js";
 import type { Status, TreeStatus } from "../../commands/status.js";
 import type { Paint } from "../../report/terminal.js";
 import { command } from "../command.js";
+import { variant } from "../flags.js";
 import { MOST_PATHS } from "../views.js";
 
 export const statusCommand = command({
   name: "status",
   operands: "[NAME…]",
   about: "Show whether each tree is applied, edited, stale or paused",
-  flags: {},
+  flags: { variant },
   examples: ["status --json"],
   async run(call) {
     const { status } = await import("../../commands/status.js");
@@ -36,7 +37,7 @@ function statusLines({ trees }: Status, paint: Paint): string[] {
   return trees.flatMap((tree) => {
     const { name, state, edits, untracked } = tree;
     const word = shellWord(name);
-    const pin = tree.ref ? `${tree.ref} (${shortId(tree.pin)})` : (tree.archive ?? shortId(tree.pin));
+    const pin = tree.ref ? `${tree.ref} (${shortId(tree.pin)})` : (tree.version ?? tree.archive ?? shortId(tree.pin));
     const advice: Record<TreeStatus["state"], string[]> = {
       applied: [],
       unapplied: [`make the tree with: patchq apply ${word}`],

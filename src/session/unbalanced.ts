@@ -1,7 +1,21 @@
 import { type Bytes, fromText, toText } from "../base/bytes.js";
 import { type FileChange, isText } from "../base/version.js";
 import { findImbalance } from "../merge/balance.js";
+import type { PatchResult } from "../replay/model.js";
+
 import type { HunkReport, Problem } from "../report/schema.js";
+import type { Session } from "./session.js";
+
+/** For the patches that were merged with no person. A person's answer is checked when it is given. */
+export function warnIfUnbalanced(session: Session, results: readonly PatchResult[]): void {
+  for (const { status, applied, hunks, changes } of results) {
+    if (status !== "merged" || applied.resolution) continue;
+    const moves = hunks.map(({ placement, path }) => ({ path: toText(placement.path), newPath: toText(path) }));
+    const check = balanceCheck(applied.changes, moves, session.manifest.tree);
+    const hint = `look at the result of ${applied.file}`;
+    for (const problem of changes.flatMap((change) => check(change) ?? [])) session.warnings.push({ ...problem, hint });
+  }
+}
 
 /**
  * Makes the check for one patch's result, file by file. `written` is the patch's change on its base, `hunks` say where
