@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { optional } from "zod/mini";
 import { PROPOSAL_METHODS } from "../merge/model.js";
 import { treeReportSchema } from "../report/schema.js";
 import { recordFormat } from "./record.js";
@@ -6,7 +7,6 @@ import { recordFormat } from "./record.js";
 // Every record as it is stored. Releases have written these shapes, so a key may be added here if it is optional, and
 // anything else needs a migration. In-memory types are mapped to and from these, and may change freely.
 
-const { optional } = z;
 const text = z.string();
 const texts = z.array(text);
 const flag = optional(z.boolean());
