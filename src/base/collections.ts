@@ -36,6 +36,15 @@ export function memoize<K extends object, V extends NonNullable<unknown>>(comput
   };
 }
 
+/** Computes on first use. */
+export function once<T extends NonNullable<unknown>>(compute: () => T): () => T {
+  let result: T | undefined;
+  return () => {
+    result ??= compute();
+    return result;
+  };
+}
+
 /** How many items at the start of a sorted list pass a test, by bisection. */
 export function countWhile<T>(sorted: ArrayLike<T>, passes: (item: T) => boolean): number {
   let [low, high] = [0, sorted.length];

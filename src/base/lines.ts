@@ -35,6 +35,11 @@ export class Lines implements LineList {
     return lines;
   }
 
+  /** Where a line starts in `data`. The line after the last starts at its end. */
+  offset(line: number): number {
+    return this.starts[line] as number;
+  }
+
   /** The same lines as `slice` gives, joined. */
   text(start: number, end = this.length): Bytes {
     return this.data.slice(this.starts[Math.min(start, this.length)], this.starts[Math.min(end, this.length)]);

@@ -12,6 +12,7 @@ import { git } from "./run.js";
 /** How deep a target is first fetched: enough for most bumps in one round trip. */
 export const FIRST_DEPTH = 64;
 const DEPTHS = [FIRST_DEPTH * 4, FIRST_DEPTH * 32, FIRST_DEPTH * 256, ALL_HISTORY];
+const MOST_PATHSPEC_BYTES = 8000;
 
 export interface CommitNode {
   id: string;
@@ -40,6 +41,7 @@ export function between(cache: Cache, base: string, target: string): Promise<Com
  */
 async function isWhole(cache: Cache, nodes: CommitNode[], base: string): Promise<boolean> {
   const boundaries = new Set(readBytes(join(cache.gitDir, "shallow"))?.split("\n"));
+  if (boundaries.size === 0) return true;
   if (nodes.some((node) => boundaries.has(node.id))) return false;
   const descendants = new Set([base]);
   for (const node of nodes) if (node.parents.some((id) => descendants.has(id))) descendants.add(node.id);
@@ -61,14 +63,18 @@ async function revList(cache: Cache, args: string[]): Promise<CommitNode[]> {
     });
 }
 
-/** Those of the commits that touch a wanted file. `rename` gives such a file's path in the vendored tree. */
+/**
+ * Those of the commits that touch a wanted file. `rename` gives such a file's path in the vendored tree. `paths` has
+ * every path for which it gives one, so that git need not open the other folders.
+ */
 export async function commitsTouching(
   cache: Cache,
   nodes: readonly CommitNode[],
   rename: (path: Bytes) => Bytes | undefined,
+  paths: readonly Bytes[] = [],
 ): Promise<UpstreamCommit[]> {
   const touched = new Map<string, EntryChange[]>();
-  const args = ["diff-tree", "--stdin", "--root", "-r", "-z", "--raw", "--no-renames"];
+  const args = ["diff-tree", "--stdin", "--root", "-r", "-z", "--raw", "--no-renames", "--", ...pathspec(paths)];
   for (const batch of chunks(
     nodes.filter((node) => node.parents.length < 2),
     5000,
@@ -91,6 +97,12 @@ export async function commitsTouching(
     changes: touched.get(commit.id) ?? [],
     mergeMessage: messages.get(mergeOf.get(commit.id) ?? ""),
   }));
+}
+
+/** Nothing, which stands for all files, unless the paths are plain text and few enough for any command line. */
+function pathspec(paths: readonly Bytes[]): readonly string[] {
+  const isFit = paths.join(" ").length <= MOST_PATHSPEC_BYTES && paths.every((path) => /^[ -[\]-~]+$/.test(path));
+  return isFit ? paths : [];
 }
 
 /** For each commit of a side branch, the merge that brought it to the line of first parents below the newest commit. */

@@ -22,6 +22,9 @@ export function objectReader(gitDir: string, fetchMissing?: (ids: string[]) => P
     },
     () => downloading,
   );
+  const throwMissing = (id: string): never => {
+    throw new PatchqError("git-failed", `object ${id} is missing from ${gitDir}`);
+  };
   const load = batched(async (ids) => {
     const found = await catFile(ids);
     const missing = ids.filter((id) => !found.has(id));
@@ -29,12 +32,18 @@ export function objectReader(gitDir: string, fetchMissing?: (ids: string[]) => P
     await download(missing);
     for (const [id, data] of await catFile(missing)) found.set(id, data);
     const lost = missing.find((id) => !found.has(id));
-    if (lost) throw new PatchqError("git-failed", `object ${lost} is missing from ${gitDir}`);
-    return found;
+    return lost ? throwMissing(lost) : found;
   });
   const prefetch = batched(async (ids) => {
     const missing = await missingObjects(gitDir, ids);
     if (missing.length > 0) await download(missing);
+  });
+  const measure = batched(async (ids) => {
+    const found = await objectSizes(gitDir, ids);
+    const missing = ids.filter((id) => !found.has(id));
+    if (missing.length === 0) return found;
+    await download(missing);
+    return objectSizes(gitDir, ids);
   });
   return {
     async read(ids: readonly string[]): Promise<Bytes[]> {
@@ -42,6 +51,10 @@ export function objectReader(gitDir: string, fetchMissing?: (ids: string[]) => P
       const wanted = ids.filter((_, index) => known[index] === undefined);
       const found = wanted.length > 0 ? await load(wanted) : undefined;
       return ids.map((id, index) => known[index] ?? recent.add(id, required(found?.get(id))));
+    },
+    async sizes(ids: readonly string[]): Promise<number[]> {
+      const found = ids.length > 0 ? await measure(ids) : undefined;
+      return ids.map((id) => found?.get(id) ?? throwMissing(id));
     },
     prefetch: async (ids: readonly string[]): Promise<void> => (ids.length > 0 ? prefetch(ids) : undefined),
   };
@@ -92,6 +105,12 @@ export async function missingObjects(gitDir: string, ids: readonly string[]): Pr
   const input = `${ids.join("\n")}\n`;
   const output = await git(["cat-file", "--batch-check=%(objectname)", "--buffer"], { gitDir, input });
   return [...output.matchAll(/^(\w+) missing$/gm)].map((match) => required(match[1]));
+}
+
+async function objectSizes(gitDir: string, ids: readonly string[]): Promise<Map<string, number>> {
+  const input = `${ids.join("\n")}\n`;
+  const output = await git(["cat-file", "--batch-check=%(objectname) %(objectsize)", "--buffer"], { gitDir, input });
+  return new Map(Array.from(output.matchAll(/^(\w+) (\d+)$/gm), ([, id, size]) => [required(id), Number(size)]));
 }
 
 export async function readCommits(

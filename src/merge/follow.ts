@@ -1,8 +1,9 @@
 import type { Bytes } from "../base/bytes.js";
 import type { Range } from "../patch/model.js";
 import type { Surroundings } from "./model.js";
-import { changedRows, otherPlaces, ownPlaces, type PlaceListing, type Row } from "./places.js";
+import { type ChangedRows, otherPlaces, ownPlaces, type PlaceListing, type Row } from "./places.js";
 import { within } from "./ranges.js";
+import { substance } from "./tokens.js";
 
 /** A run of rows that equals the rows around those sought. */
 export interface Match {
@@ -35,15 +36,14 @@ export function follow(source: PlaceListing, core: Range, around: Surroundings):
 }
 
 /** One list of other files can serve a whole queue, so the conflict's own file may be in it and is ignored. */
-function clearBest(source: PlaceListing, core: Range, among: PlaceListing[][], ownPath: Bytes): Match | undefined {
-  const indexes = among.map(changedRows);
-  const occurrences = (key: Bytes): number => indexes.reduce((sum, index) => sum + (index.get(key)?.length ?? 0), 0);
+function clearBest(source: PlaceListing, core: Range, among: ChangedRows[], ownPath: Bytes): Match | undefined {
+  const occurrences = (key: Bytes): number => among.reduce((sum, rows) => sum + rows.count(key), 0);
   const [anchor] = within(source.rows, core)
     .filter((row) => row.changed && occurrences(row.key) > 0)
     .sort((a, b) => occurrences(a.key) - occurrences(b.key));
   if (!anchor || occurrences(anchor.key) > MOST_PLACES) return undefined;
-  const [best, second] = indexes
-    .flatMap((index) => index.get(anchor.key) ?? [])
+  const [best, second] = among
+    .flatMap((rows) => rows.find(anchor.key))
     .filter((row) => row.listing.path !== ownPath)
     .flatMap((row) => extend(anchor, row, core) ?? [])
     .sort((a, b) => b.score - a.score);
@@ -58,5 +58,5 @@ function extend(anchor: Row, { listing, index }: Row, core: Range): Match | unde
   while (run.start > core.start - REACH && agrees(run.start - 1)) run.start--;
   while (run.end < core.end + REACH && agrees(run.end)) run.end++;
   if (run.start > core.start || run.end < core.end) return undefined;
-  return { listing, shift, run, score: within(rows, run).reduce((sum, row) => sum + row.substance, 0) };
+  return { listing, shift, run, score: within(rows, run).reduce((sum, row) => sum + substance(row.key), 0) };
 }

@@ -2,7 +2,7 @@ import { type Bytes, withoutSpace } from "../base/bytes.js";
 import { memoize } from "../base/collections.js";
 import { diffLines } from "../patch/diff.js";
 import type { Proposal, Region, Surroundings } from "./model.js";
-import { changedRows, otherPlaces, ownPlaces, type Row } from "./places.js";
+import { otherPlaces, ownPlaces, type Row } from "./places.js";
 import { size, within } from "./ranges.js";
 import { type Landing, toRelocations } from "./relocations.js";
 import { hasWord } from "./tokens.js";
@@ -39,7 +39,7 @@ export function movedDeletions(region: Region, around: Surroundings): Landing[] 
     const isBlock = keys.filter(hasWord).length >= BLOCK;
     const places = [ownPlaces(around.regions), ...(isBlock ? [otherPlaces(around.others)] : [])];
     return places
-      .flatMap(({ targets }) => changedRows(targets).get(keys[first] ?? "") ?? [])
+      .flatMap(({ targets }) => targets.find(keys[first] ?? ""))
       .flatMap(({ listing, index }) => {
         const rows = listing.rows.slice(Math.max(index - first, 0), index - first + keys.length);
         if (listing.path === around.path || keys.some((key, n) => rows[n]?.key !== key)) return [];

@@ -2,6 +2,7 @@ import { type Bytes, isBinary } from "../base/bytes.js";
 import { addTo, groupBy, memoize } from "../base/collections.js";
 import { baseName } from "../base/paths.js";
 import { withoutBoilerplate } from "./boilerplate.js";
+import { ChunkSet, chunksOf } from "./chunks.js";
 import { tally } from "./tokens.js";
 
 interface File {
@@ -20,7 +21,6 @@ interface Candidate {
 const SIMILAR = 0.5;
 /** Of the lines that are not boilerplate, a file that keeps its name need keep fewer. */
 const SIMILAR_NAMESAKE = 0.25;
-const CHUNK = 64;
 /** A chunk that more files share, such as a licence line, does not tell which of them to compare. */
 const COMMON = 64;
 const MOST_COMPARED = 16;
@@ -41,6 +41,22 @@ export function pairRenames(gone: File[], added: File[]): Map<Bytes, Bytes> {
   }
   if (edited.length > 0) pairBest(candidates(edited, fresh), renames);
   return renames;
+}
+
+/** False if files of these sizes cannot be paired, whatever they hold. */
+export function sizesMayPair(a: number, b: number): boolean {
+  return Math.min(a, b) >= SIMILAR * Math.max(a, b);
+}
+
+/** False if `pairRenames` pairs a file with none of these, whatever other files it is given. */
+export function mayPair(gone: File, added: readonly File[]): boolean {
+  const chunks = chunksOf(gone.data);
+  const sought = new ChunkSet([...chunks.keys()]);
+  return added.some((file) => {
+    const size = Math.max(gone.data.length, file.data.length);
+    const isSimilar = commonBytes(chunksOf(file.data, sought), chunks) >= SIMILAR * size;
+    return file.data === gone.data || (isSimilar && sharesOwnLines(gone, file));
+  });
 }
 
 function byData(files: File[]): Map<Bytes, Bytes[]> {
@@ -67,7 +83,10 @@ function pairIdentical(gone: Bytes[], added: Bytes[], renames: Map<Bytes, Bytes>
 }
 
 function candidates(gone: File[], added: File[]): Candidate[] {
-  const targets = added.map((file) => ({ ...file, chunks: chunksOf(file.data) }));
+  const sources = gone.map((file) => ({ ...file, chunks: chunksOf(file.data) }));
+  // Upstream adds far more than it deletes, and a chunk that no deleted file has cannot make two files alike.
+  const sought = new ChunkSet(sources.flatMap(({ chunks }) => [...chunks.keys()]));
+  const targets = added.map((file) => ({ ...file, chunks: chunksOf(file.data, sought) }));
   type Target = (typeof targets)[number];
   const holders = new Map<Bytes, Target[]>();
   const named = new Map<Bytes, Target[]>();
@@ -75,9 +94,8 @@ function candidates(gone: File[], added: File[]): Candidate[] {
     addTo(named, baseName(target.path), target);
     for (const chunk of target.chunks.keys()) addTo(holders, chunk, target);
   }
-  return gone.flatMap((file) => {
-    const { path, data } = file;
-    const chunks = chunksOf(data);
+  return sources.flatMap((file) => {
+    const { path, data, chunks } = file;
     const shared = (target: Target, chunk: Bytes): number =>
       Math.min(chunks.get(chunk) ?? 0, target.chunks.get(chunk) ?? 0) / Math.max(data.length, target.data.length);
     const estimates = new Map<Target, number>();
@@ -132,19 +150,6 @@ function pairBest(all: Candidate[], renames: Map<Bytes, Bytes>): void {
       usedTo.add(to);
     }
   }
-}
-
-/** Lines, cut at 64 bytes, and how many bytes each accounts for. As in git, text is compared without its CRs. */
-function chunksOf(file: Bytes): Map<Bytes, number> {
-  const data = isBinary(file) ? file : file.replaceAll("\r\n", "\n");
-  const chunks = new Map<Bytes, number>();
-  for (let start = 0; start < data.length; ) {
-    const window = data.slice(start, start + CHUNK);
-    const chunk = window.slice(0, window.indexOf("\n") + 1 || CHUNK);
-    chunks.set(chunk, (chunks.get(chunk) ?? 0) + chunk.length);
-    start += chunk.length;
-  }
-  return chunks;
 }
 
 /** How many names two paths share at their ends. */

@@ -6,6 +6,8 @@ export interface ObjectReader {
   read(ids: readonly string[]): Promise<Bytes[]>;
   /** Downloads in one round what later reads will want piece by piece. */
   prefetch(ids: readonly string[]): Promise<void>;
+  /** In bytes. It downloads the objects, but does not read them. */
+  sizes(ids: readonly string[]): Promise<number[]>;
 }
 
 /** A file as a git tree lists it. */

@@ -1,7 +1,8 @@
 import type { Bytes } from "../base/bytes.js";
-import { groupBy } from "../base/collections.js";
+import { getOrCreate, groupBy, memoize } from "../base/collections.js";
+import { commonEnds } from "../base/lines.js";
 import { needsPerson } from "../base/status.js";
-import type { FileVersion } from "../base/version.js";
+import { type FileVersion, linesOf } from "../base/version.js";
 import { substance } from "../merge/tokens.js";
 import type { Commit } from "../objects/model.js";
 import type { FileConflict, LineConflict, PatchResult } from "./model.js";
@@ -73,13 +74,16 @@ async function blameLines(
   for await (const { touch, before, after } of timeline.walk(touches)) {
     if (!after) continue;
     const isArrival = !before && moveCommits.has(touch.commit);
+    const [removed, added] = differingLines(before, after);
     for (const suspect of suspects) {
-      const left = occurrences(after, suspect.lost);
-      if (suspect.lost && (isArrival ? left === 0 : left < occurrences(before, suspect.lost)))
-        suspect.breaker ??= touch.commit;
-      const gained = occurrences(after, suspect.brought) > occurrences(before, suspect.brought);
+      const { lost, brought, changed } = suspect;
+      if (lost && !suspect.breaker) {
+        const left = occurrencesIn(after, lost);
+        if (isArrival ? left === 0 : left < occurrencesIn(before, lost)) suspect.breaker = touch.commit;
+      }
+      const gained = occurrencesIn(after, brought) > occurrencesIn(before, brought);
       if (gained && !(isArrival && suspect.bringer)) suspect.bringer = touch.commit;
-      if (!isArrival && suspect.changed.some((line) => occurrences(after, line) !== occurrences(before, line)))
+      if (!isArrival && changed.some((line) => occurrences(added, line) !== occurrences(removed, line)))
         suspect.commits.push(touch.commit);
     }
   }
@@ -104,11 +108,24 @@ function blameFile({ path, versions }: FileConflict, timeline: Timeline): Commit
   return (telling ?? touches.at(-1))?.commit;
 }
 
-function occurrences(version: FileVersion | undefined, lines: Bytes): number {
-  if (!version || !lines) return 0;
+/** Two versions without the lines that they share at each end. A single line is counted alike in those. */
+function differingLines(before: FileVersion | undefined, after: FileVersion): [Bytes, Bytes] {
+  const [a, b] = [linesOf(before), linesOf(after)];
+  const { head, tail } = commonEnds(a, b);
+  return [a.text(head, a.length - tail), b.text(head, b.length - tail)];
+}
+
+/** What one commit leaves, the next one starts from, so counts are kept with the version. */
+const counted = memoize((_: FileVersion) => new Map<Bytes, number>());
+
+function occurrencesIn(version: FileVersion | undefined, lines: Bytes): number {
+  return version ? getOrCreate(counted(version), lines, () => occurrences(version.data, lines)) : 0;
+}
+
+function occurrences(data: Bytes, lines: Bytes): number {
   let found = 0;
-  for (let at = version.data.indexOf(lines); at >= 0; at = version.data.indexOf(lines, at + lines.length)) {
-    if (at === 0 || version.data[at - 1] === "\n") found++;
+  for (let at = lines ? data.indexOf(lines) : -1; at >= 0; at = data.indexOf(lines, at + lines.length)) {
+    if (at === 0 || data[at - 1] === "\n") found++;
   }
   return found;
 }

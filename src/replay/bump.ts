@@ -3,12 +3,10 @@ import { type Bytes, isBinary } from "../base/bytes.js";
 import { getOrCreate, groupBy, required } from "../base/collections.js";
 import { isRegular } from "../base/version.js";
 import type { Surroundings } from "../merge/model.js";
-import { pairRenames } from "../merge/similarity.js";
-import type { EntryChange, TreeEntry } from "../objects/model.js";
+import type { EntryChange } from "../objects/model.js";
 import { readVersions, type Tree } from "../objects/tree.js";
+import { findRenames } from "./renames.js";
 
-/** Rename detection reads no more files than this in one go. Past it a moved file counts as deleted, which is a conflict. */
-const MOST_RENAME_CANDIDATES = 4000;
 /** How many of the nearest changed files are searched for code that moved. */
 const MOST_NEIGHBOURS = 300;
 /** How many files of a folder that is gone are followed to see where it went. */
@@ -26,6 +24,8 @@ export interface Moves {
 export class Bump {
   private all?: Promise<EntryChange[]>;
   private readonly neighbourhoods = new Map<string, Promise<Surroundings["others"]>>();
+  /** Neighbourhoods overlap, and what is learnt about a file is remembered by its object. */
+  private readonly others = new Map<Bytes, Surroundings["others"][number]>();
 
   constructor(
     readonly base: Tree,
@@ -50,7 +50,9 @@ export class Bump {
       samples.set(folder, [...(await this.base.files(folder)).keys()].slice(0, FOLDER_SAMPLE));
     };
     await Promise.all(asked.filter((_, n) => !before[n] && !after[n]).map(sampleFolder));
-    const files = await this.renames(new Set([...gone, ...[...samples.values()].flat()]));
+    const wanted = new Set([...gone, ...[...samples.values()].flat()]);
+    const files =
+      wanted.size > 0 ? await findRenames(this.base.reader, await this.changes(), wanted) : new Map<Bytes, Bytes>();
     const folders = new Map<Bytes, Bytes>();
     for (const [folder, sample] of samples) {
       const homes = sample.flatMap((path) => {
@@ -69,7 +71,7 @@ export class Bump {
     return getOrCreate(this.neighbourhoods, `${folder}\0${kind}`, async () => {
       const nearest = (await this.changes())
         .filter((change) => isRegular(change.after) && kindOf(change.path) === kind)
-        .map((change) => ({ change, distance: posix.relative(`/${folder}`, `/${change.path}`).split("/").length }))
+        .map((change) => ({ change, distance: stepsBetween(folder, change.path) }))
         .sort((a, b) => a.distance - b.distance)
         .slice(0, MOST_NEIGHBOURS)
         .map(({ change }) => change);
@@ -77,43 +79,22 @@ export class Bump {
         this.base.reader,
         nearest.flatMap((change) => [change.before, change.after]),
       );
+      const text = (index: number): Bytes => versions[index]?.data ?? "";
       return nearest
-        .map(({ path }, n) => ({ path, base: versions[2 * n]?.data ?? "", upstream: versions[2 * n + 1]?.data ?? "" }))
+        .map(({ path }, n) =>
+          getOrCreate(this.others, path, () => ({ path, base: text(2 * n), upstream: text(2 * n + 1) })),
+        )
         .filter((file) => !isBinary(file.upstream));
     });
   }
+}
 
-  /**
-   * Looks among files of the same content, then name, then extension, then all, so that a plain move
-   * downloads little. Every deleted file of the class is compared, so that a look-alike cannot take another's new path.
-   */
-  private async renames(wanted: ReadonlySet<Bytes>): Promise<Map<Bytes, Bytes>> {
-    const found = new Map<Bytes, Bytes>();
-    if (wanted.size === 0) return found;
-    let open = (await this.changes()).filter((change) => !(change.before && change.after));
-    const entryOf = (change: EntryChange): TreeEntry => required(change.before ?? change.after);
-    const classes: ((change: EntryChange) => string)[] = [
-      (change) => entryOf(change).id,
-      (change) => posix.basename(change.path),
-      (change) => posix.extname(change.path),
-      () => "",
-    ];
-    for (const classOf of classes) {
-      const groups = [...groupBy(open, classOf).values()]
-        .filter((group) => group.length <= MOST_RENAME_CANDIDATES && group.some((change) => change.after))
-        .filter((group) => group.some((change) => wanted.has(change.path)));
-      const pair = async (group: EntryChange[]): Promise<void> => {
-        const versions = await readVersions(this.base.reader, group.map(entryOf));
-        const side = (name: "before" | "after"): { path: Bytes; data: Bytes }[] =>
-          group.flatMap((change, n) => (change[name] ? [{ path: change.path, data: required(versions[n]).data }] : []));
-        for (const [from, to] of pairRenames(side("before"), side("after"))) found.set(from, to);
-      };
-      await Promise.all(groups.map(pair));
-      const taken = new Set(found.values());
-      open = open.filter((change) => !found.has(change.path) && !taken.has(change.path));
-    }
-    return found;
-  }
+/** How many names the relative path from a folder to a file has, and at least one. */
+export function stepsBetween(folder: Bytes, path: Bytes): number {
+  const [from, to] = [folder === "." ? [] : folder.split("/"), path.split("/")];
+  let shared = 0;
+  while (shared < from.length && from[shared] === to[shared]) shared++;
+  return Math.max(from.length + to.length - 2 * shared, 1);
 }
 
 /** Sources and their headers trade code freely, so they count as one kind. */

@@ -136,9 +136,13 @@ export class Upstream implements SourceContext {
 
   history(base: Revision, target: Revision): History {
     const mounts = [target, base].flatMap(({ pin }) => mountsOf(pin, this.manifest));
+    const reversed = mounts.map(({ from, to }) => ({ from: to, to: from }));
     return async (paths) =>
-      commitsTouching(this.cache, await this.between(base, target), (path) =>
-        pathsInTree(mounts, path).find((name) => paths.has(name)),
+      commitsTouching(
+        this.cache,
+        await this.between(base, target),
+        (path) => pathsInTree(mounts, path).find((name) => paths.has(name)),
+        [...new Set([...paths].flatMap((path) => pathsInTree(reversed, path)))],
       );
   }
 

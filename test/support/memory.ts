@@ -5,6 +5,7 @@ const objects = new Map<string, string>();
 const reader = {
   read: async (ids: readonly string[]) => ids.map((id) => objects.get(id) ?? ""),
   prefetch: async () => {},
+  sizes: async (ids: readonly string[]) => ids.map((id) => objects.get(id)?.length ?? 0),
 };
 
 function store(type: string, data: string) {

@@ -2,7 +2,7 @@ import { type Bytes, withoutSpace } from "../../base/bytes.js";
 import type { Range } from "../../patch/model.js";
 import { ALIKE, alignLines, type LineEdit, sameText } from "../align.js";
 import type { Proposal, Region } from "../model.js";
-import { changedRows, ownPlaces } from "../places.js";
+import { ownPlaces } from "../places.js";
 import { size, within } from "../ranges.js";
 import { replacementsIn } from "../replacements.js";
 import { occurrences } from "../sweeps.js";
@@ -136,7 +136,7 @@ function neighbourLeft({ base }: Region, upstream: LineEdit[], patch: LineEdit[]
     const key = withoutSpace(base[line] ?? "");
     if (!changed[line] || substance(key) < DISTINCTIVE) return false;
     const { bases, targets } = ownPlaces(regions);
-    return changedRows(bases).has(key) && changedRows(targets).has(key);
+    return bases.count(key) > 0 && targets.count(key) > 0;
   };
   return patch.some(({ a }) => size(a) === 0 && (left(a.start - 1) || left(a.start)));
 }

@@ -9,6 +9,7 @@ import { ownPlaces, type PlaceListing, type Row } from "../places.js";
 import { size, within } from "../ranges.js";
 import { type Landing, toRelocations } from "../relocations.js";
 import { restyle } from "../restyle.js";
+import { substance } from "../tokens.js";
 import { credit, type Rule } from "./rule.js";
 
 /** What must have left one place and arrived at another to count as a move: a block, or all that upstream cut there. */
@@ -49,7 +50,7 @@ export function mayHaveMoved({ base, upstream, patch }: Region): boolean {
 }
 
 function land(conflict: Region, edit: Edit, around: Surroundings): Landing | undefined {
-  const source = ownPlaces(around.regions).bases[0] as PlaceListing;
+  const source = ownPlaces(around.regions).base;
   const lines = { start: conflict.start.base + edit.a.start, end: conflict.start.base + edit.a.end };
   const edited = { start: firstRowFrom(source, lines.start), end: firstRowFrom(source, lines.end) };
   // An insertion has no lines of its own, so the two between which it goes are followed instead.
@@ -80,10 +81,10 @@ function land(conflict: Region, edit: Edit, around: Surroundings): Landing | und
 
 function convincing(source: PlaceListing, { listing, shift, run }: Match, conflict: Region): boolean {
   const travelled = within(source.rows, run).filter((row) => row.changed && listing.rows[row.index + shift]?.changed);
-  const substance = travelled.reduce((sum, row) => sum + row.substance, 0);
-  if (travelled.length >= BLOCK.rows && substance >= BLOCK.substance) return true;
+  const letters = travelled.reduce((sum, row) => sum + substance(row.key), 0);
+  if (travelled.length >= BLOCK.rows && letters >= BLOCK.substance) return true;
   const wholeCut = !source.rows[run.start - 1]?.changed && !source.rows[run.end]?.changed;
-  return wholeCut && conflict.upstream.length < conflict.base.length && substance >= WHOLE_CUT.substance;
+  return wholeCut && conflict.upstream.length < conflict.base.length && letters >= WHOLE_CUT.substance;
 }
 
 function firstRowFrom({ rows }: PlaceListing, line: number): number {
