@@ -12,6 +12,7 @@ import { exportCommand } from "./commands/export.js";
 import { importCommand } from "./commands/import.js";
 import { initCommand } from "./commands/init.js";
 import { listCommand } from "./commands/list.js";
+import { mergeCommand } from "./commands/merge.js";
 import { moveCommand } from "./commands/move.js";
 import { newCommand } from "./commands/new.js";
 import { pickCommand } from "./commands/pick.js";
@@ -45,6 +46,7 @@ export const COMMANDS: Command[] = [
   bisectCommand,
   neededCommand,
   reviewCommand,
+  mergeCommand,
   newCommand,
   editCommand,
   dropCommand,

@@ -158,6 +158,14 @@ export class Host {
     return [...new Set(rows.split("\0").flatMap((row) => (row ? [row.slice(row.indexOf("\t") + 1)] : [])))];
   }
 
+  /** Those of these files that are in the index. */
+  async indexed(paths: string[]): Promise<string[]> {
+    const wanted = new Set(paths);
+    const folders = new Set(paths.map((path) => (path.includes("/") ? dirname(path) : path)));
+    const rows = paths.length > 0 ? await this.run(["ls-files", "-z", "--", ...[...folders].map(literal)]) : "";
+    return rows.split("\0").filter((path) => wanted.has(path));
+  }
+
   private withList(args: string[], listFile: string, list: string[], less: string[] = []): Promise<string> {
     const specs = [...list.map(literal), ...less.map((path) => `:(literal,exclude)${path}`)];
     fs.writeFileSync(listFile, specs.map((spec) => `${spec}\0`).join(""));

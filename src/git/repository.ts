@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { join, resolve } from "node:path";
 import { toText } from "../base/bytes.js";
+import { getOrCreate } from "../base/collections.js";
 import { ifExists, listFiles, listFolder, move, readBytes, remove, temporaryOf, writeAtomic } from "../system/files.js";
 import { git, gitSync } from "./run.js";
 
@@ -32,8 +33,15 @@ export function isRepository(gitDir: string): boolean {
   return fs.existsSync(join(gitDir, "HEAD"));
 }
 
+/** A command inspects a tree while it writes the tree's commits, and both may find that it has no repository. */
+const beingCreated = new Map<string, Promise<void>>();
+
 /** Makes an empty repository, whole or not at all. */
-export async function createRepository(gitDir: string): Promise<void> {
+export function createRepository(gitDir: string): Promise<void> {
+  return getOrCreate(beingCreated, gitDir, () => create(gitDir).finally(() => beingCreated.delete(gitDir)));
+}
+
+async function create(gitDir: string): Promise<void> {
   if (fs.existsSync(join(gitDir, "objects"))) {
     // Even a damaged repository may hold the user's commits, so it is kept.
     if (!isRepository(gitDir)) writeAtomic(join(gitDir, "HEAD"), "ref: refs/heads/patchq\n");

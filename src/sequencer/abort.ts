@@ -47,6 +47,10 @@ export async function abort(session: Session): Promise<TreeReport> {
   };
   const record = position ? writeOver(project, workingCopy.snapshotFile, applied?.data) : recordSnapshot(session, bare);
   await commitCheckout(session, [...record, ...files], { checkout, diff }, wasEditing(pause.origin));
+  if (pause.command === "merge") {
+    if (!position) session.warn("does-not-apply", `${session.manifest.tree} holds upstream with no patches`);
+    return { ...report, next: `the queues are still to be merged: patchq merge ${session.word}` };
+  }
   await (position ? warnIfOutdated(session) : applyIfPossible(session));
   return report;
 }

@@ -185,6 +185,7 @@ async function requireApplies({ session, target, results }: VariantPass, patches
 /** What happened to a patch that its hunks do not show. */
 function noteOn({ item: entry, folded }: Member): string | undefined {
   const notes = [
+    ...(entry.note ? [entry.note] : []),
     ...(entry.listed && entry.listed.file !== entry.file ? [`was ${entry.listed.file}`] : []),
     ...(folded.length > 0 ? [`folded in: ${folded.join(", ")}`] : []),
     ...(entry.isReworded ? ["has a new message"] : []),

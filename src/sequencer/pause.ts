@@ -16,6 +16,7 @@ import { pinReport, type Session } from "../session/session.js";
 import { buildSnapshot } from "../session/snapshot.js";
 import type { FileWrite } from "../state/file-write.js";
 import { writeOver } from "../state/file-write.js";
+import { clearMerging, keepMerging } from "../state/merging.js";
 import type { Pause } from "../state/pause.js";
 import { encodePause } from "../state/pause.js";
 import type { TodoEntry } from "../state/plan.js";
@@ -35,10 +36,14 @@ export async function pauseAt(
 ): Promise<TreeReport> {
   const { project, workingCopy } = session;
   const result = results[index];
-  const staysPut = base.root === target.root;
+  const staysPut = base.root === target.root || plan.merge !== undefined;
   const labels = {
     base: plan.isRepair ? "expected" : staysPut ? "as the patch knew it" : revisionName(base),
-    upstream: staysPut && index > 0 ? `${revisionName(target)} and the earlier patches` : revisionName(target),
+    upstream: plan.merge
+      ? "the queue as merged so far"
+      : staysPut && index > 0
+        ? `${revisionName(target)} and the earlier patches`
+        : revisionName(target),
     patch: result?.applied.file ?? "",
   };
   const done = results.slice(0, index).filter(({ dropped }) => !dropped);
@@ -110,6 +115,7 @@ export async function pauseAt(
   const recorded = (pin: Pin): Pin => (pin.source === session.manifest.pin.source ? withoutSecrets(pin) : pin);
   const files = [
     ...(run.files ?? []),
+    ...(plan.merge ? keepMerging(project, session.name, Object.keys(plan.merge.onDisk)) : []),
     ...writeOver(project, session.stateFile("choices"), undefined),
     ...writeOver(
       project,
@@ -123,9 +129,10 @@ export async function pauseAt(
 }
 
 export function clearPause({ project, name }: Session): FileWrite[] {
-  return ["answer", "choices", "pause", "plan"].flatMap((file) =>
+  const records = ["answer", "choices", "pause", "plan"].flatMap((file) =>
     writeOver(project, project.stateFile(name, file), undefined),
   );
+  return [...records, ...clearMerging(project, name)];
 }
 
 /** The patch's choice may clear other files out of its way, and upstream's must then put them back. */
@@ -139,7 +146,7 @@ async function withWayBack(conflict: FileConflict, paused: Tree): Promise<FileCo
 }
 
 function nextStep({ word, manifest }: Session, command: string, result: PatchResult | undefined): string {
-  const verb = `patchq ${command === "rebase" || command === "refresh" ? command : "resolve"} ${word}`;
+  const verb = `patchq ${["rebase", "refresh", "merge"].includes(command) ? command : "resolve"} ${word}`;
   const giveUp = `give up with: ${verb} --abort`;
   if (!result) return `fix the files in ${manifest.tree} and try again with: ${verb} --continue\n${giveUp}`;
   const { file } = result.applied;

@@ -78,7 +78,10 @@ export async function resume(given: Session, options: ResumeOptions): Promise<Tr
     files = remember(session, conflicts, changes, work);
   }
   // The other variants' answers are whole files, which may not fit what has just changed below them.
-  if (!ofVariant && (entry || work.length > 0)) plan.variantTodo = undefined;
+  if (!ofVariant && (entry || work.length > 0)) {
+    for (const later of plan.variantTodo ?? []) later.resolution = undefined;
+    if (!plan.merge) plan.variantTodo = undefined;
+  }
   amendPlan(session, plan, index, options);
   if (plan.isRepair && plan.todo.at(-1)?.action === "fixup") await foldIntoRepair(session, plan);
   const now = await positionNow(session, pause, work);
@@ -154,6 +157,7 @@ async function checkedPlan(session: Session, pause: Conflicts["pause"]): Promise
   assertUnchanged(session, pause.inputs);
   requireNoGitOperation(session);
   const plan = readPlan(session.project, session.manifest);
+  if (plan?.merge) assertUnchanged(session.onDisk(), plan.merge.onDisk);
   if (plan && (await hasPausedTree(session, pause))) return plan;
   const hint = `start over after: patchq resolve ${session.word} --abort`;
   throw new PatchqError("tree-unusable", `${session.manifest.tree} was removed while the operation was paused`, {

@@ -17,6 +17,7 @@ import type { Plan } from "../state/plan.js";
 import type { Revision } from "../upstream/source.js";
 import { auditPlan, reportCosts } from "./audit-plan.js";
 import { compose, outline } from "./compose.js";
+import { fixupsFromTrees } from "./merge-trees.js";
 import type { Replayed, RunOptions } from "./model.js";
 import { pauseAt } from "./pause.js";
 import { replayVariants, variantConflict, withVariantResults } from "./variants.js";
@@ -56,6 +57,12 @@ export async function runPlan(given: Session, plan: Plan, run: RunOptions): Prom
   // Before a pause too, because a pause remembers the answers so far.
   const audited = await auditPlan(session, replayed, stop ?? results.length);
   if (stop !== undefined) return pauseAt(session, { ...replayed, plan }, stop, run);
+
+  if (plan.merge && plan.merge.trees.length > 0) {
+    const fixups = await fixupsFromTrees(session, replayed);
+    plan.merge.trees = [];
+    if (fixups.length > 0) return runPlan(session, { ...plan, todo: [...plan.todo, ...fixups] }, run);
+  }
 
   const members = await outline(session, replayed.plan, results);
   const passes = await replayVariants(session, replayed, members);

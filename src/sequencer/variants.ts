@@ -1,4 +1,4 @@
-import { addTo, required } from "../base/collections.js";
+import { addTo, groupBy, required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { needsPerson } from "../base/status.js";
 import type { NextEntry } from "../manifest/list-edit.js";
@@ -8,7 +8,7 @@ import type { PatchResult } from "../replay/model.js";
 import { applyQueueAt, needsNoPerson, rebaseOnto, todoOf } from "../session/replay-queue.js";
 import type { Session } from "../session/session.js";
 import type { TodoEntry } from "../state/plan.js";
-import type { Member } from "./fixups.js";
+import { absorbFixups, type Member } from "./fixups.js";
 import type { Replayed } from "./model.js";
 
 /** The queue with one variant, or with none, after the plan's own replay. */
@@ -53,7 +53,8 @@ export async function replayVariants(
     seen.add(files.join("\n"));
     const own = new Set(files.filter((file) => !decided.has(file)));
     const other = session.withVariants(variants);
-    const atBase = own.size > 0 ? await applyQueueAt(other, base) : [];
+    // A merge has no one base, and its plan has an entry for every patch.
+    const atBase = own.size > 0 && !plan.merge ? await applyQueueAt(other, base) : [];
     const pass = { session: other, base, target, own };
     if (!needsNoPerson(atBase)) {
       passes.push({ ...pass, plan, results: atBase, failsAtBase: true });
@@ -66,16 +67,19 @@ export async function replayVariants(
         ...(plan.variantTodo ?? []),
       ].map((entry) => [entry.file, entry]),
     );
+    const fixups = groupBy(entries.values(), (entry) => (entry.action === "fixup" ? entry.into : undefined));
     const todo = files.flatMap((file) =>
-      own.has(file) ? required(entries.get(file)) : asDecided(required(decided.get(file))),
+      own.has(file)
+        ? [required(entries.get(file)), ...(fixups.get(file) ?? [])]
+        : asDecided(required(decided.get(file))),
     );
+    for (const { action, file } of todo) if (action === "fixup") own.add(file);
     plan.variantTodo = [...new Set([...(plan.variantTodo ?? []), ...todo.filter(({ file }) => own.has(file))])];
     const results = await rebaseOnto(other, todo, base, target, true);
     passes.push({ ...pass, plan: { ...plan, todo }, results, failsAtBase: false });
-    for (const [index, item] of todo.entries()) {
-      const { changes, dropped } = required(results[index]);
-      if (own.has(item.file)) decided.set(item.file, { item, changes, isDropped: dropped });
-    }
+    for (const { item, changes, result } of absorbFixups(other.quiet(), { ...plan, todo }, results))
+      if (own.has(item.file))
+        decided.set(item.file, { item, changes, isDropped: result.dropped && changes.length === 0 });
   }
   return passes;
 }

@@ -19,6 +19,7 @@ import { revisionName } from "../upstream/upstream.js";
 import type { AuditedEntry } from "./audit-plan.js";
 import { reportCosts, saveLostWork } from "./audit-plan.js";
 import { compose, type Outline } from "./compose.js";
+import { filesToStage, overGitsFiles, stageMerge } from "./merge-result.js";
 import type { Replayed, RunOptions } from "./model.js";
 import { clearPause } from "./pause.js";
 import type { VariantPass } from "./variants.js";
@@ -48,21 +49,23 @@ export async function writeResult(
   const { plan, base, target } = replayed;
   // The patch files, the commits and the inspection of the tree are worked out at the same time.
   const starting = run.start();
-  const [{ patchCommits, files, patches }, { origin, now }, destination] = await allInOrder([
+  const [{ patchCommits, files: composed, patches }, { origin, now }, destination] = await allInOrder([
     compose(session, replayed, members, passes),
     starting,
     destinationOf(session, target, members, starting),
   ]);
+  const files = plan.merge ? overGitsFiles(session, plan.merge, composed) : composed;
+  const disk = session.onDisk();
   const snapshot = destination && snapshotOf(session, target, patchCommits, destination.written);
   const losesWork = origin.position !== undefined && origin.position.content !== origin.position.head;
-  const log = files.length > 0 || losesWork ? logged(session, summaryOf(replayed), files, origin) : undefined;
+  const log = files.length > 0 || losesWork ? logged(disk, summaryOf(replayed), files, origin) : undefined;
   const planned =
     destination &&
     (await planCheckout(session, now, destination.to, { force: run.force, keep: log?.keep, diff: destination.diff }));
   assertUnchanged(session, await inputsOf(session));
   reportCosts(session, audited, patches);
   saveLostWork(session, audited);
-  warnOfLinks(session, files);
+  warnOfLinks(disk, files);
   const writes = [
     ...files,
     ...(snapshot ? recordSnapshot(session, snapshot) : []),
@@ -70,16 +73,20 @@ export async function writeResult(
     ...clearPause(session),
     ...(log?.files ?? []),
   ];
-  await commitCheckout(session, writes, planned);
+  await commitCheckout(disk, writes, planned);
+  if (plan.merge) await stageMerge(session, await filesToStage(session, plan.merge, files));
   warnOfSites(session, { ...replayed, results: [...replayed.results, ...variantResults(passes, [])] });
   await warnIfHostIgnores(
     session,
     files.flatMap(({ path, before, after }) => (after && !before ? [path] : [])),
   );
   const isStale = plan.isRepair && !samePlace(plan.base, session.manifest.pin);
-  const next = isStale ? `rebase the repaired queue to the pin with: patchq refresh ${session.word}` : undefined;
+  const next = isStale
+    ? `rebase the repaired queue to the pin with: patchq refresh ${session.word}`
+    : plan.merge &&
+      `the result is staged; read it with: patchq review ${session.word}\nthen go on with git; see: git status`;
   const fields = { from: pinReport(base), to: pinReport(target), patches, treeId: snapshot?.treeId, next };
-  return session.report(files.length > 0 ? "done" : "unchanged", fields);
+  return session.report(files.length > 0 || plan.merge ? "done" : "unchanged", fields);
 }
 
 /** Nothing for a checkout that was never applied: it is not made just to hold the commits. */
@@ -100,7 +107,8 @@ async function destinationOf(
 }
 
 function summaryOf({ plan, base, target }: Replayed): string {
-  if (!samePlace(base.pin, target.pin)) return `${plan.command} from ${revisionName(base)} to ${revisionName(target)}`;
+  if (!samePlace(base.pin, target.pin) && !plan.merge)
+    return `${plan.command} from ${revisionName(base)} to ${revisionName(target)}`;
   return plan.subject ? `${plan.command} ${plan.subject}` : plan.command;
 }
 

@@ -8,7 +8,7 @@ import { assertNoGitMarkers } from "../manifest/git-markers.js";
 import type { Manifest } from "../manifest/manifest.js";
 import { isActive, variantsOf } from "../manifest/manifest.js";
 import { type Pin, parseBase, pinName } from "../manifest/pin.js";
-import type { Project } from "../manifest/project.js";
+import { Project } from "../manifest/project.js";
 import { type QueueFile, readQueue } from "../manifest/queue.js";
 import type { Problem, TreeReport } from "../report/schema.js";
 import { duringMerge } from "../state/merging.js";
@@ -99,6 +99,20 @@ export class Session {
   /** The same tree, with the project's files read from elsewhere. Its warnings are its own. */
   over(project: Project, manifest = this.manifest): Session {
     return new Session(project, manifest, this.upstream, this.options, []);
+  }
+
+  /** For writing: this session over the files on disk, also during a merge. */
+  onDisk(): Session {
+    return this.with({ project: new Project(this.project.root) });
+  }
+
+  /** For work that is done again later, and warns then. */
+  quiet(): Session {
+    return this.with({ warnings: [] });
+  }
+
+  private with(fields: Partial<Pick<Session, "project" | "warnings">>): Session {
+    return Object.assign(Object.create(Session.prototype), this, fields);
   }
 
   stateFile(file: string): string {

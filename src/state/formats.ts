@@ -81,6 +81,7 @@ const todoEntry = z.object({
   resolverAnswers: optional(z.array(z.object({ key: text, data: optional(text) }))),
   isReworded: flag,
   isRegenerated: flag,
+  note: optional(text),
   /** Present for a fixup. */
   joins: optional(z.object({ into: optional(text) })),
 });

@@ -67,6 +67,8 @@ interface TodoFields extends AppliedPatch {
   isReworded?: boolean;
   /** The file is to be written afresh even if it is still right. */
   isRegenerated?: boolean;
+  /** For the summary. */
+  note?: string;
 }
 
 /** A listed patch that stays in the queue. */

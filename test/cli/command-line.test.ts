@@ -59,7 +59,7 @@ describe("completions", () => {
   };
 
   test.each([
-    [["re"], ["refresh", "rebase", "resolve", "rename"]],
+    [["re"], ["refresh", "rebase", "resolve", "review", "rename"]],
     [["apply", ""], ["lib"]],
     [["drop", "lib", "1.patch", "2"], ["2.patch"]],
     [

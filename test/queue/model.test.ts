@@ -16,9 +16,26 @@ async function answer(m: Model, x: number) {
   if ((await m.patchq(["resolve", "--take", take], take !== "both")) === 0) await m.patchq(["resolve", "--continue"]);
 }
 
-function pull(m: Model) {
-  if (!m.git("host", "pull", "-q", "--no-rebase", "--no-edit", "--no-recurse-submodules", m.remote.path, "main"))
-    m.git("host", "merge", "--abort");
+async function pull(m: Model) {
+  m.git("host", "pull", "-q", "--no-rebase", "--no-commit", "--no-recurse-submodules", m.remote.path, "main");
+  if (!m.git("host", "rev-parse", "-q", "--verify", "MERGE_HEAD")) return;
+  if (await m.merge()) m.git("host", "commit", "-qm", "merge");
+  else m.git("host", "merge", "--abort");
+}
+
+/** Both clones commit a change of their own, which a random story seldom brings about. */
+async function diverge(m: Model, x: number, y: number) {
+  for (const turn of [0, 1]) {
+    if (m.isPaused()) return;
+    await m.patchq(["apply"]);
+    m.edit((["replace", "insert", "delete"] as const)[(x + turn) % 3], x + turn * (y % 2), y + 5 * turn);
+    await m.patchq((y + turn) % 3 ? ["refresh", "--into", m.patches().at(-1) ?? "none"] : ["new", newName(m)]);
+    if (m.isPaused()) return;
+    commit(m);
+    if (turn === 1) return pull(m);
+    m.git("host", "push", "-q", m.remote.path, "main");
+    m.switchClone();
+  }
 }
 
 function stashPop(m: Model, where: "host" | "tree") {
@@ -63,9 +80,10 @@ const STEPS: Record<string, [number, Step]> = {
       commit(m);
       m.git("host", "push", "-q", m.remote.path, "main");
       m.switchClone();
-      pull(m);
+      return pull(m);
     },
   ],
+  diverge: [4, diverge],
   stash: [2, (m, x) => m.git(x % 2 ? "host" : "tree", "stash", "-q")],
   "stash pop": [1, (m, x) => stashPop(m, x % 2 ? "host" : "tree")],
   checkout: [2, (m, x) => m.git(x % 2 ? "host" : "tree", "checkout", "-q", ".")],

@@ -153,24 +153,65 @@ export class Model {
     return code;
   }
 
+  /** Finishes git's merge, keeping both sides of each conflict, and says whether it could. */
+  async merge() {
+    const { w } = this;
+    if (this.isPaused()) return false;
+    const run = async (...args: string[]) => {
+      const { code, said } = await w.run(...args);
+      this.history.push(`patchq ${args.join(" ")} # ${code} ${said.split("\n")[0]}`);
+      expect(said, this.history.join("\n")).not.toMatch(/\[(bug|audit-failed|git-failed|io|state-invalid)\]/);
+      return code;
+    };
+    let code = await run("merge");
+    const isAnswered = code === 3;
+    while (code === 3) {
+      const take = (await run("resolve", "--take", "both")) === 0;
+      code = take ? await run("merge", "--continue") : 2;
+    }
+    if (this.isPaused()) await run("merge", "--abort");
+    if (code !== 0) return false;
+    this.deleted[this.turn].clear();
+    const story = this.history.join("\n");
+    expect(w.host("ls-files", "--unmerged"), story).toBe("");
+    const ancestor = w.host("merge-base", "HEAD", "MERGE_HEAD").trim();
+    const [old, a, b] = [ancestor, "HEAD", "MERGE_HEAD"].map((commit) => this.tokensAt(commit));
+    const isStale = !w.read("patches/lib/.base").includes(this.pin());
+    if (isStale || !old || !a || !b) return true;
+    expect(this.appliedByGit(), `git cannot apply the merged queue\n${story}`).toBeDefined();
+    const wanted = [...new Set([...a, ...b])].filter((token) => !old.has(token) || (a.has(token) && b.has(token)));
+    const found = [...this.queueTokens()];
+    if (isAnswered) expect(found, story).toEqual(expect.arrayContaining(wanted));
+    else expect(found.sort(), story).toEqual(wanted.sort());
+    return true;
+  }
+
+  /** The users' lines in the queue of one of the host's commits. */
+  private tokensAt(commit: string) {
+    const copy = new World();
+    git(copy.root, ["fetch", "-q", this.w.root, this.w.host("rev-parse", commit).trim()]);
+    copy.host("checkout", "-q", "FETCH_HEAD", "--", "manifests", "patches");
+    return this.appliedByGit(copy) && this.queueTokens(copy);
+  }
+
   isPaused() {
     return this.w.exists(".patchq/trees/lib/pause");
   }
 
-  pin() {
-    return /commit: (\w+)/.exec(this.w.read("manifests/lib.yaml"))?.[1] ?? "";
+  pin(w = this.w) {
+    return /commit: (\w+)/.exec(w.read("manifests/lib.yaml"))?.[1] ?? "";
   }
 
-  patches() {
-    return [...this.w.read("manifests/lib.yaml").matchAll(/^ {2}- (.*)$/gm)].map(([, file]) => file);
+  patches(w = this.w) {
+    return [...w.read("manifests/lib.yaml").matchAll(/^ {2}- (.*)$/gm)].map(([, file]) => file);
   }
 
   private treeTokens() {
     return tokensIn(Object.values(this.w.files()).join(""));
   }
 
-  private queueTokens() {
-    const files = Object.values(this.appliedByGit()?.files ?? {});
+  private queueTokens(w = this.w) {
+    const files = Object.values(this.appliedByGit(w)?.files ?? {});
     return new Set([...tokensIn(files.join(""))].filter((token) => token.startsWith("user")));
   }
 
@@ -190,10 +231,9 @@ export class Model {
   private readonly written = new Set<string>();
 
   /** What `git apply` makes of the queue, unless the pin has left its base or git has left the files in pieces. */
-  private appliedByGit(): { files: Files; upstream: Set<string> } | undefined {
-    const { w } = this;
-    const pin = this.pin();
-    const paths = this.patches().map((file) => `patches/lib/${file}`);
+  private appliedByGit(w = this.w): { files: Files; upstream: Set<string> } | undefined {
+    const pin = this.pin(w);
+    const paths = this.patches(w).map((file) => `patches/lib/${file}`);
     if (!w.read("patches/lib/.base").includes(pin) || !paths.every((path) => w.exists(path))) return undefined;
     const folder = scratch();
     git(folder, ["--git-dir", this.upstream.path, "--work-tree", folder, "checkout", "-qf", pin, "--", "."]);

@@ -1,0 +1,232 @@
+import fs from "node:fs";
+import { type Bytes, fromText } from "../../base/bytes.js";
+import { required } from "../../base/collections.js";
+import { PatchqError } from "../../base/error.js";
+import { listPaths } from "../../base/paths.js";
+import { shellWord, shortId } from "../../base/text.js";
+import { blobId } from "../../base/version.js";
+import { HostHistory } from "../../git/host-history.js";
+import { pinName } from "../../manifest/pin.js";
+import type { Project } from "../../manifest/project.js";
+import { type MakeView, withViews } from "../../manifest/project-view.js";
+import { patchLocation } from "../../manifest/queue.js";
+import type { PatchReport, Problem, Report, TreeReport } from "../../report/schema.js";
+import { type ChangeOptions, planFor, runFor } from "../../sequencer/change-queue.js";
+import { stageMerge } from "../../sequencer/merge-result.js";
+import { runPlan } from "../../sequencer/run-plan.js";
+import { orError } from "../../session/access.js";
+import { openAtRevision, type QueueAtRevision } from "../../session/at-revision.js";
+import { queueFiles } from "../../session/host-ignores.js";
+import { repairingCache } from "../../session/repair-cache.js";
+import { Session } from "../../session/session.js";
+import { chooseTrees, projectOf } from "../../session/trees.js";
+import { logNumbers, readLogEntry } from "../../state/log.js";
+import type { TodoEntry } from "../../state/plan.js";
+import { saveCopies } from "../../state/saved.js";
+import { withProjectLock } from "../../transaction/lock.js";
+import { type CommitOptions, type MergeCommits, mergeCommits } from "./commits.js";
+import { Disk } from "./disk.js";
+import { mergedFiles } from "./files.js";
+import { mergeQueues } from "./queues.js";
+import { mergedPin, type SideName, type Sides, sideOf } from "./sides.js";
+import { patchedTrees, requireEditsInPatches, startAfterGit } from "./trees.js";
+
+export interface MergeOptions extends Omit<ChangeOptions, "name" | "verify" | "commit">, CommitOptions {
+  names?: string[];
+  /** The merged pin, for when the two sides moved it apart. */
+  to?: string;
+  /** The side that wins where both changed a name, a message or the order, or one dropped what the other changed. */
+  prefer?: SideName;
+}
+
+interface Merging {
+  project: Project;
+  history: HostHistory;
+  commits: MergeCommits;
+  view: MakeView;
+  options: MergeOptions;
+}
+
+/** Merges the queues of the two commits that git is merging, and stages the result in the host. */
+export async function merge(options: MergeOptions = {}): Promise<Report> {
+  const project = projectOf(options);
+  const names = chooseTrees(project, options.names, options);
+  if (options.to !== undefined && names.length > 1)
+    throw new PatchqError("usage", "--to is for one tree", { hint: `name one of: ${names.join(", ")}` });
+  const history = await HostHistory.open(project.root, "merge");
+  const commits = await mergeCommits(history, options);
+  const trees: TreeReport[] = [];
+  for (const name of names) {
+    const work = repairingCache(project, name, options, (watch) =>
+      withProjectLock(
+        project,
+        (notes) => withViews((view) => mergeTree({ project, history, commits, view, options }, name, notes, watch)),
+        options,
+      ),
+    );
+    trees.push(await orError(project, name, work));
+  }
+  return { version: 1, command: "merge", trees };
+}
+
+async function mergeTree(
+  merging: Merging,
+  name: string,
+  warnings: Problem[],
+  watch: (session: Session) => Session,
+): Promise<TreeReport> {
+  const { project, history, commits, view, options } = merging;
+  const onDisk = (): Promise<Session> => Session.open(project, name, options, warnings);
+  if (fs.existsSync(project.path(project.stateFile(name, "pause")))) (await onDisk()).assertNotPaused();
+  const subject = `${shortId(commits.incoming)} into ${shortId(commits.current)}`;
+  const disk = new Disk(project, history, commits);
+  const queues = await queuesToMerge(merging, name);
+  const earlier = queues && !options.force ? filesOfEarlierMerge(project, name, subject, disk) : undefined;
+  if (!queues || earlier) {
+    const session = await onDisk();
+    // That run may have been killed before it could stage them.
+    if (earlier && !options.dryRun && !commits.isCommitted) await stageMerge(session, earlier);
+    return unchanged(session);
+  }
+
+  watch(queues.current.session);
+  const sides: Sides = {
+    ancestor: await sideOf("ancestor", queues.ancestor),
+    current: await sideOf("current", queues.current),
+    incoming: await sideOf("incoming", queues.incoming),
+    prefer: options.prefer,
+  };
+  const ownFiles = [...new Set(Object.values(queues).flatMap(({ session }) => queueFiles(session)))];
+  if (commits.isCommitted && !options.force && (await disk.changedByHand(ownFiles)).length > 0) {
+    const session = await onDisk();
+    const hint = `to merge it afresh: patchq merge ${session.word} --force`;
+    session.warn("merged-already", "HEAD is a merge, and its queue has been resolved or changed since", { hint });
+    return unchanged(session);
+  }
+  if (!options.force) await requireEditsInPatches(history, sides);
+  const { upstream } = sides.current.session;
+  const pin =
+    options.to === undefined ? await mergedPin(sides) : await upstream.source.resolve(options.to, options.cwd);
+  const queue = await mergeQueues(sides, pin);
+  const { files } = await mergedFiles({ sides, queue, pin, disk, view });
+  const all = new Map([...(await leftBehind(sides, ownFiles, disk)), ...files]);
+  warnings.push(...queue.warnings, ...(await requireNoHandWork(merging, name, all, disk)));
+
+  const session = watch(await Session.open(view(project, all), name, { ...options, variant: [] }, warnings));
+  const start = options.dryRun ? undefined : await startAfterGit(session, sides, history, commits, options.force);
+  const { acceptProposals, extendSweeps } = options;
+  const todoOf = (isOfVariant: boolean): TodoEntry[] =>
+    queue.patches.flatMap(({ entry, todo }) => (Boolean(entry.when) === isOfVariant ? todo : []));
+  const hashes = [...all.keys()].map((file) => [file, disk.read(file)] as const);
+  const plan = planFor("merge", options, {
+    subject,
+    repeat: repeated(options),
+    base: queue.other.base.pin,
+    target: pin,
+    todo: todoOf(false),
+    variantTodo: todoOf(true).map((entry) => ({ ...entry, acceptProposals, extendSweeps })),
+    merge: {
+      onDisk: Object.fromEntries(hashes.map(([file, data]) => [file, data === undefined ? "" : blobId(data)])),
+      trees: await patchedTrees(sides, await session.upstream.target(pin), queue.overruled),
+    },
+  });
+  return runPlan(session, plan, runFor(options, start && (async () => start)));
+}
+
+async function unchanged(session: Session): Promise<TreeReport> {
+  const { pin, patches } = session.manifest;
+  await session.wholeQueue();
+  const to = { commit: pin.id, ref: pinName(pin) };
+  const kept = patches.map(({ file }): PatchReport => {
+    const location = patchLocation(session.manifest, file);
+    return { file, location, subject: "", status: "clean", action: "kept", hunks: [], sweeps: [] };
+  });
+  return session.report("unchanged", { from: to, to, patches: kept });
+}
+
+/** Nothing, if at most one side changed the tree, because then git's merge is right. */
+async function queuesToMerge(
+  merging: Merging,
+  name: string,
+): Promise<Record<"ancestor" | SideName, QueueAtRevision> | undefined> {
+  const { project, commits, history, options } = merging;
+  const [current, incoming, ancestor, ...others] = await Promise.all(
+    [commits.current, commits.incoming, ...commits.ancestors].map((commit) =>
+      openAtRevision(project, name, commit, merging),
+    ),
+  );
+  const isSame = (a?: QueueAtRevision, b?: QueueAtRevision): boolean => {
+    if (!a || !b) return a === b;
+    const references = [a, b].flatMap(({ session }) => session.manifest.references?.map(({ file }) => file) ?? []);
+    const files = [...queueFiles(a.session), ...queueFiles(b.session), ...references];
+    return files.every((file) => a.files.get(file) === b.files.get(file));
+  };
+  const refuse = (cause: string, hint: string): never => {
+    throw new PatchqError("merge-ambiguous", `nothing was written, because ${cause}`, { hint });
+  };
+  if (isSame(current, incoming) && options.to === undefined) return undefined;
+  if (others.some((other) => !isSame(ancestor, other))) {
+    const ways = commits.ancestors.map((id) => `patchq merge ${shellWord(name)} --ancestor ${shortId(id)}`);
+    refuse(
+      "the two commits have several common ancestors, with different queues",
+      `choose one: ${ways.join("\nor: ")}`,
+    );
+  }
+  const isOneSided = isSame(ancestor, current) || isSame(ancestor, incoming);
+  if (!current || !incoming || !ancestor) {
+    if (isOneSided) return undefined;
+    const cause = ancestor ? `one side removed ${name}, and the other changed it` : `both sides added ${name}`;
+    return refuse(cause, `take one side's files, as in: git checkout HEAD -- ${shellWord(project.manifestFile(name))}`);
+  }
+  const isRight = isOneSided && options.to === undefined;
+  return isRight && (await history.host.unmerged([current.session.manifest.tree])).length === 0
+    ? undefined
+    : { ancestor, current, incoming };
+}
+
+/** What a run of this very merge wrote, if that is still on disk. */
+function filesOfEarlierMerge(project: Project, name: string, subject: string, disk: Disk): string[] | undefined {
+  for (const number of logNumbers(project)) {
+    const { tree, summary, files } = required(readLogEntry(project, number));
+    if (tree !== name) continue;
+    const isIntact = files.length > 0 && files.every(({ path, after }) => disk.read(path) === after?.data);
+    return summary === `merge ${subject}` && isIntact ? files.map(({ path }) => path) : undefined;
+  }
+  return undefined;
+}
+
+/** The sides' files are deleted unless the merged queue has them, or a side keeps one without listing it. */
+async function leftBehind(sides: Sides, files: string[], disk: Disk): Promise<Map<string, Bytes | undefined>> {
+  const left = new Map<string, Bytes | undefined>(files.map((file) => [file, undefined]));
+  for (const { commit, session } of [sides.incoming, sides.current]) {
+    const [committed, listed] = [await disk.load(commit, files), new Set(queueFiles(session))];
+    for (const file of files)
+      if (!listed.has(file) && committed.get(file) !== undefined) left.set(file, committed.get(file));
+  }
+  return left;
+}
+
+/** The merge is made from commits, so it knows nothing of what was done to these files since. */
+async function requireNoHandWork(
+  { project, options }: Merging,
+  name: string,
+  result: ReadonlyMap<string, Bytes | undefined>,
+  disk: Disk,
+): Promise<Problem[]> {
+  const changed = await disk.changedByHand([...result.keys()].filter((file) => disk.read(file) !== result.get(file)));
+  if (changed.length > 0 && !options.force) {
+    const message = `${listPaths(changed.map(fromText))} changed after git's merge, and would be overwritten`;
+    const hint = `save a copy and merge the two commits with: patchq merge ${shellWord(name)} --force`;
+    throw new PatchqError("queue-changed", message, { hint });
+  }
+  const copies = changed.map((file) => ({
+    path: fromText(file),
+    version: { mode: "100644" as const, data: disk.read(file) ?? "" },
+  }));
+  return options.dryRun ? [] : saveCopies(project, name, "the files that were changed by hand are", copies);
+}
+
+function repeated({ to, prefer, current, incoming, ancestor }: MergeOptions): string[] {
+  const given = Object.entries({ to, prefer, current, incoming, ancestor });
+  return given.flatMap(([flag, value]) => (value === undefined ? [] : [`--${flag} ${shellWord(value)}`]));
+}

@@ -1,0 +1,219 @@
+import type { Bytes } from "../../base/bytes.js";
+import { required } from "../../base/collections.js";
+import { shellWord } from "../../base/text.js";
+import type { FileChange } from "../../base/version.js";
+import { type Pin, samePlace } from "../../manifest/pin.js";
+import type { PatchEntry } from "../../manifest/schema.js";
+import { mergeOrders } from "../../merge/order.js";
+import { pickChanged } from "../../merge/pick.js";
+import { mergeText } from "../../merge/three-way.js";
+import { describePatch } from "../../patch/describe.js";
+import { Bump } from "../../replay/bump.js";
+import { patchFromChanges } from "../../replay/changes.js";
+import { pathsOf } from "../../replay/files.js";
+import type { Problem } from "../../report/schema.js";
+import type { ListedPatch } from "../../session/applied-queue.js";
+import { matchPatches, splitHeader } from "../../session/match-patches.js";
+import type { PickEntry, TodoEntry } from "../../state/plan.js";
+import { editsOf, type PatchEdits } from "./patch-edits.js";
+import { preferred, type Side, type SideName, type Sides } from "./sides.js";
+
+/** One patch, as each of the three queues has it. */
+export type Versions = Partial<Record<Side["name"], ListedPatch>>;
+
+/** A patch of the merged queue, before it is replayed. */
+export interface MergedPatch {
+  versions: Versions;
+  entry: PatchEntry;
+  source: Bytes;
+  /** One side's version of it and then, as a fixup, the other side's edits. */
+  todo: TodoEntry[];
+}
+
+export interface MergedQueue {
+  patches: MergedPatch[];
+  /** The side that is on the merged pin already, and the one that may have to be rebased. */
+  lead: Side;
+  other: Side;
+  /** The files of patches about which `--prefer` decided. */
+  overruled: Set<Bytes>;
+  warnings: Problem[];
+}
+
+const NAMES = ["current", "incoming"] as const;
+
+/** Merges the lists, and the names and messages of the patches. Their lines are merged by the replay. */
+export async function mergeQueues(sides: Sides, pin: Pin): Promise<MergedQueue> {
+  const { ancestor, current, incoming } = sides;
+  const isIncomingAhead = !samePlace(current.base.pin, pin) && samePlace(incoming.base.pin, pin);
+  const [lead, other] = isIncomingAhead ? (["incoming", "current"] as const) : NAMES;
+  const oldPaths = ancestor.patches.flatMap(({ applied }) => pathsOf(applied.changes));
+  const movesTo = async (side: Side): Promise<ReadonlyMap<Bytes, Bytes>> => {
+    const { files } = await new Bump(ancestor.base.tree, side.base.tree).moves(oldPaths);
+    await side.upstream.load([...oldPaths, ...files.values()]);
+    return files;
+  };
+  const moved = { current: await movesTo(current), incoming: await movesTo(incoming) };
+  const edits = (versions: Versions, name: SideName): PatchEdits =>
+    editsOf(required(versions.ancestor), required(versions[name]), moved[name]);
+
+  const lists = versionsOf(sides);
+  const overruled = new Set<Bytes>();
+  const kept = new Set(
+    [...new Set([...lists.current, ...lists.incoming])].filter((versions) => {
+      const [keeper, second] = NAMES.filter((name) => versions[name]);
+      if (!versions.ancestor || !keeper || second) return true;
+      const patch = required(versions[keeper]);
+      if (edits(versions, keeper).changes.length === 0) return false;
+      for (const path of pathsOf([...patch.applied.changes, ...versions.ancestor.applied.changes])) overruled.add(path);
+      const dropper = keeper === "current" ? "incoming" : "current";
+      const cause = `${sides[keeper].label} changes ${patch.file}, and ${sides[dropper].label} no longer has that patch`;
+      const readings = { current: "", incoming: "", [keeper]: "keep it", [dropper]: "drop it, with that change" };
+      return preferred(sides, cause, readings) === keeper;
+    }),
+  );
+  const [a, b] = [lists.current.filter((one) => kept.has(one)), lists.incoming.filter((one) => kept.has(one))];
+  const readings = { current: "keep the current order", incoming: "take the incoming order" };
+  const order =
+    mergeOrders(lists.ancestor, a, b) ??
+    required(
+      mergeOrders(preferred(sides, "the two sides' moves contradict each other", readings) === "current" ? b : a, a, b),
+    );
+
+  const warnings: Problem[] = [];
+  const files = uniqueNames(order, sides, warnings);
+  const patches = order.map((versions, index): MergedPatch => {
+    const file = required(files[index]);
+    const { from, changes, fixup } = contentOf(versions, lead, other, edits);
+    const patch = required(versions[from]);
+    const { source, ...message } = withMergedMessage(versions, patch, sides);
+    const when = mergedValue(versions, sides, "variants", ({ entry }) => entry.when?.join());
+    const entry = { ...patch.entry, file, when: when?.split(",") };
+    if (source !== patch.patch.source) entry.from = undefined;
+    const pick: PickEntry = {
+      ...patch.applied,
+      ...(changes && { ...patchFromChanges(file, patch.applied.description, changes), was: patch.applied.changes }),
+      ...{ ...message, action: "pick", file, listed: entry, note: noteOn(versions, sides, edits) },
+      // Whether upstream has taken a patch was decided when its side moved the pin.
+      cites: samePlace(sides[from].base.pin, pin) ? undefined : patch.applied.cites,
+    };
+    if (fixup.length === 0) return { versions, entry, source, todo: [pick] };
+    const edited = patchFromChanges(`${file} as edited in ${sides[other].label}`, pick.description, fixup);
+    return { versions, entry, source, todo: [pick, { ...edited, action: "fixup", into: file }] };
+  });
+  return { patches, lead: sides[lead], other: sides[other], overruled, warnings };
+}
+
+/** The three lists, in which the versions of one patch are one object. */
+function versionsOf({ ancestor, current, incoming }: Sides): Record<Side["name"], Versions[]> {
+  const known = new Map<ListedPatch, Versions>(ancestor.patches.map((patch) => [patch, { ancestor: patch }]));
+  for (const side of [current, incoming]) {
+    for (const [old, patch] of matchPatches(ancestor.patches, side.patches))
+      known.set(patch, Object.assign(required(known.get(old)), { [side.name]: patch }));
+  }
+  const added = new Map(current.patches.flatMap((patch) => (known.has(patch) ? [] : [[patch.file, patch]])));
+  for (const patch of added.values()) known.set(patch, { current: patch });
+  for (const patch of incoming.patches.filter((one) => !known.has(one))) {
+    const twin = added.get(patch.file);
+    const isSame = twin && (twin.patch.source === patch.patch.source || makesSameChange(twin, patch));
+    known.set(patch, Object.assign(isSame ? required(known.get(twin)) : {}, { incoming: patch }));
+  }
+  const listOf = ({ patches }: Side): Versions[] => patches.map((patch) => required(known.get(patch)));
+  return { ancestor: listOf(ancestor), current: listOf(current), incoming: listOf(incoming) };
+}
+
+function makesSameChange(a: ListedPatch, b: ListedPatch): boolean {
+  const pathsIn = ({ applied }: ListedPatch): string => pathsOf(applied.changes).sort().join("\0");
+  return pathsIn(a) === pathsIn(b) && editsOf(a, b, new Map()).changes.length === 0;
+}
+
+type Edits = (versions: Versions, side: SideName) => PatchEdits;
+
+/** Whose version of a patch is replayed, with other changes if need be, and which edits of the other side follow it. */
+function contentOf(
+  versions: Versions,
+  lead: SideName,
+  other: SideName,
+  edits: Edits,
+): { from: SideName; changes?: FileChange[]; fixup: FileChange[] } {
+  const [old, first, second] = [versions.ancestor, versions[lead], versions[other]];
+  if (!old || !first || !second) return { from: first ? lead : other, fixup: [] };
+  const [byLead, byOther] = [edits(versions, lead), edits(versions, other)];
+  const touched = ({ changes, adapted }: PatchEdits): Set<Bytes> => new Set([...pathsOf(changes), ...adapted]);
+  const [leadPaths, otherPaths] = [touched(byLead), touched(byOther)];
+  if (leadPaths.size === 0 && (otherPaths.size > 0 || first.patch.source === old.patch.source))
+    return { from: other, fixup: [] };
+  // Where only the other side had to adapt the patch, the lead's version would meet the same conflict again.
+  const inPlace = ({ applied }: ListedPatch): Map<Bytes, FileChange> =>
+    new Map(applied.changes.flatMap((change) => (change.oldPath === undefined ? [[change.path, change]] : [])));
+  const [own, adapted] = [inPlace(first), inPlace(second)];
+  const taken = new Set(
+    [...byOther.adapted].filter((path) => !leadPaths.has(path) && own.has(path) && adapted.has(path)),
+  );
+  const changes = first.applied.changes.map((change) => (taken.has(change.path) && adapted.get(change.path)) || change);
+  const fixup = byOther.changes.filter(({ path }) => !taken.has(path));
+  return { from: lead, changes: taken.size > 0 ? changes : undefined, fixup };
+}
+
+function noteOn(versions: Versions, sides: Sides, edits: Edits): string | undefined {
+  const having = NAMES.filter((name) => versions[name]);
+  const acting = versions.ancestor ? having.filter((name) => edits(versions, name).changes.length > 0) : having;
+  const who = acting.map((name) => sides[name].label).join(" and ");
+  return who ? `${versions.ancestor ? "edited" : "added"} in ${who}` : undefined;
+}
+
+function mergedValue<T extends string | undefined>(
+  versions: Versions,
+  sides: Sides,
+  what: string,
+  read: (patch: ListedPatch) => T,
+  merge?: (ancestor: T, a: T, b: T) => T | undefined,
+): T {
+  const { ancestor, current, incoming } = versions;
+  if (!current || !incoming) return read(required(current ?? incoming));
+  const [a, b] = [read(current), read(incoming)];
+  const picked = ancestor ? pickChanged(read(ancestor), a, b) : a === b && { value: a };
+  if (picked) return picked.value;
+  const readings = { current: `keep the current ${what}`, incoming: `take the incoming ${what}` };
+  const cause = `the two sides changed the ${what} of ${(ancestor ?? current).file} differently`;
+  return (ancestor && merge?.(read(ancestor), a, b)) ?? (preferred(sides, cause, readings) === "current" ? a : b);
+}
+
+/** Two people may give different patches one name, and then the later one gets a number. */
+function uniqueNames(order: readonly Versions[], sides: Sides, warnings: Problem[]): string[] {
+  const wanted = order.map((versions) => mergedValue(versions, sides, "name", ({ file }) => file));
+  const [taken, seen] = [new Set(wanted), new Set<string>()];
+  return wanted.map((name) => {
+    let file = name;
+    for (let number = 2; seen.has(name) && taken.has(file); number++)
+      file = name.replace(/(\.(patch|diff)(\.\w+)?)?$/, (ending) => `-${number}${ending}`);
+    if (file !== name) {
+      const hint = `choose a better name with: patchq rename ${sides.current.session.word} ${shellWord(file)} NEW-NAME`;
+      warnings.push({
+        code: "patch-renamed",
+        message: `each side has a ${name} of its own, so the later one is now ${file}`,
+        hint,
+      });
+    }
+    taken.add(file);
+    seen.add(name);
+    return file;
+  });
+}
+
+function withMergedMessage(
+  versions: Versions,
+  listed: ListedPatch,
+  sides: Sides,
+): { source: Bytes } & Partial<Pick<TodoEntry, "description" | "isReworded">> {
+  const { source, text, header } = listed.patch;
+  const own = splitHeader(listed);
+  const message = mergedValue(versions, sides, "message", (patch) => splitHeader(patch).message, mergeText);
+  if (message === own.message) return { source };
+  const description = describePatch(message);
+  // The header of a compressed patch or an encoded mail cannot be replaced as bytes.
+  if (text !== source) return { source, description, isReworded: true };
+  const dashes = [...message.matchAll(/^---\r?\n/gm)].at(-1);
+  const at = dashes ? dashes.index + dashes[0].length : message.length;
+  return { source: message.slice(0, at) + own.stat + message.slice(at) + text.slice(header.length), description };
+}

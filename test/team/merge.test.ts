@@ -1,0 +1,214 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { mergeOrders } from "../../src/merge/order.js";
+import { tryGit } from "../queue/model.js";
+import { applied, ONE, TWO } from "../queue/worlds.js";
+import { mail, text, World } from "../support/world.js";
+
+type Work = (w: World) => unknown;
+
+/** Two branches do their work, and git starts to bring `other` into `main`. */
+async function diverged(w: World, current: Work, incoming: Work, ...how: string[]) {
+  w.commitHost();
+  w.host("branch", "other");
+  for (const [branch, work] of [
+    ["other", incoming],
+    ["main", current],
+  ] as const) {
+    w.host("checkout", "-q", branch);
+    await w.ok("apply");
+    await work(w);
+    w.commitHost();
+  }
+  tryGit(w.root, ...(how.length > 0 ? how : ["merge", "--no-commit"]), "other");
+  return w;
+}
+
+const edit =
+  (from: string, to: string, ...command: string[]): Work =>
+  (w) => {
+    w.replace("vendor/lib/f", `${from}\n`, `${to}\n`);
+    return w.ok(...command);
+  };
+const run =
+  (...command: string[]): Work =>
+  (w) =>
+    w.ok(...command);
+const all =
+  (...works: Work[]): Work =>
+  async (w) => {
+    for (const work of works) await work(w);
+  };
+
+async function holds(w: World, files: object) {
+  expect(w.host("ls-files", "--unmerged") + w.host("diff", "--name-only", "--ignore-submodules=dirty")).toBe("");
+  await w.ok("check");
+  expect(w.files()).toEqual(files);
+}
+
+const errorOf = async (w: World, ...args: string[]) => {
+  const report = await w.json(2, ...args);
+  return (report.error ?? report.trees[0].error).code;
+};
+
+test.each([["merge", "--no-commit"], ["rebase"], ["cherry-pick"]])(
+  "two edits of one patch, in git %s",
+  async (...how) => {
+    const into = ["refresh", "--into", "1.patch"];
+    const w = await diverged(await applied(), edit("line 2", "a\na", ...into), edit("line 15", "b", ...into), ...how);
+    expect(await w.exits(2, "apply")).toMatch(/merge-markers[\s\S]*patchq merge/);
+    await w.ok("merge");
+    await holds(w, text({ ...TWO, 2: "a\na", 15: "b" }));
+    expect((await w.report(0, "merge")).outcome).toBe("unchanged");
+  },
+);
+
+test.each(["checkout", "files", "submodule"])("two bumps, an edit and a new patch, in %s mode", async (mode) => {
+  const w = new World();
+  w.queue([text(), text(ONE), text(TWO)], `mode: ${mode}\n`);
+  if (mode === "submodule") w.host("submodule", "add", "-q", `file://${w.upstream.path}`, "vendor/lib");
+  await w.ok("apply");
+  const [older, newer] = [w.upstream.commit(text({ 7: "up" })), w.upstream.commit(text({ 7: "upper", 30: "two" }))];
+  const incoming = all(run("rebase", "--to", newer), edit("line 20", "new", "new", "3.patch"));
+  await diverged(w, all(run("rebase", "--to", older), edit("one", "uno", "refresh")), incoming);
+  await w.ok("merge");
+  await holds(w, text({ 5: "uno", 7: "upper", 20: "new", 30: "two" }));
+  expect(await w.patchNames()).toEqual(["1.patch", "3.patch"]);
+});
+
+test("a merge that git has committed, with a file that upstream moved", async () => {
+  const w = await applied();
+  w.write("patches/lib/.base", `repo: file://${w.upstream.path}\ncommit: ${w.pin}\n`);
+  const bump = run("rebase", "--to", w.upstream.commit({ g: text({ 18: "up" }).f }));
+  await diverged(w, bump, edit("line 20", "new", "new", "3.patch"), "merge", "--no-edit");
+  expect(w.host("rev-list", "--merges", "HEAD")).not.toBe("");
+  await w.ok("merge");
+  await holds(w, { g: text({ ...TWO, 18: "up", 20: "new" }).f });
+});
+
+test("renames, moves, drops, messages and equal names, with a series file and a reference", async () => {
+  const w = new World();
+  const references = 'references:\n  - {file: build, text: "apply {patch}"}\n  - {file: build, text: "pin {commit}"}\n';
+  const pin = w.queue([text(), text(ONE), text(TWO), text({ ...TWO, 18: "three" })], references);
+  w.write(
+    "manifests/lib.yaml",
+    w.read("manifests/lib.yaml").replace(/patches:[\s\S]*/, "series: patches/lib/series\n"),
+  );
+  w.write("patches/lib/series", "1.patch\n2.patch\n3.patch\n");
+  w.write("patches/lib/1.patch", mail("One", "Why.", w.read("patches/lib/1.patch")));
+  w.write("build", `pin ${pin}\napply 1.patch\napply 2.patch\napply 3.patch\n`);
+  const next = w.upstream.commit(text({ 40: "up" }));
+  await diverged(
+    w,
+    all(run("rename", "1.patch", "first.patch"), run("drop", "2.patch"), edit("line 11", "a", "new", "x.patch"), () => {
+      w.replace("patches/lib/first.patch", "Why.", "Because.");
+      w.replace("patches/lib/series", "x.patch", "# from a\nx.patch");
+    }),
+    all(
+      run("move", "3.patch", "--first"),
+      edit("one", "uno", "refresh"),
+      edit("line 25", "b", "new", "x.patch"),
+      run("rebase", "--to", next),
+    ),
+  );
+  await w.ok("merge");
+  await holds(w, text({ 5: "uno", 11: "a", 18: "three", 25: "b", 40: "up" }));
+  expect(w.read("patches/lib/series")).toBe("3.patch\nfirst.patch\n# from a\nx.patch\nx-2.patch\n");
+  expect(w.read("build")).toBe(`pin ${next}\napply 3.patch\napply first.patch\napply x.patch\napply x-2.patch\n`);
+  expect(w.read("patches/lib/first.patch")).toMatch(/Because\.[\s\S]*\+uno/);
+  expect(w.exists("patches/lib/1.patch")).toBe(false);
+});
+
+test.each(["checkout", "files"])(
+  "a true conflict pauses, and leaves git's files until it is done, in %s mode",
+  async (mode) => {
+    const w = await applied(undefined, `mode: ${mode}\n`);
+    const current = all(edit("one", "a", "refresh"), edit("line 12", "x", "new", "x.patch"));
+    await diverged(w, current, all(edit("one", "b", "refresh"), edit("line 20", "y", "new", "y.patch")));
+    const before = [w.sources(), w.files()];
+    await w.exits(3, "merge");
+    expect(w.sources()).toEqual(before[0]);
+    await w.ok("merge", "--abort");
+    expect([w.sources(), w.files()]).toEqual(before);
+    await w.exits(3, "merge");
+    await w.ok("resolve", "--take", "both");
+    await w.ok("resolve", "--continue");
+    await holds(w, text({ 5: "a\nb", 12: "x", 20: "y", 30: "two" }));
+    await w.run("undo");
+    expect([w.sources(), w.files()]).toEqual(before);
+  },
+);
+
+test("a drop against an edit is refused until a side is preferred", async () => {
+  const w = await diverged(await applied(), run("drop", "2.patch"), edit("two", "dos", "refresh"));
+  expect(await errorOf(w, "merge")).toBe("merge-ambiguous");
+  await w.ok("merge", "--prefer", "incoming");
+  await holds(w, text({ ...ONE, 30: "dos" }));
+});
+
+test("pins that have moved apart need --to", async () => {
+  const w = await applied();
+  const left = w.upstream.commit(text({ 10: "left" }));
+  tryGit(w.upstream.path, "branch", "left");
+  tryGit(w.upstream.path, "update-ref", "refs/heads/main", w.pin);
+  const right = tryGit(w.upstream.path, "commit-tree", "-p", w.pin, "-m", "right", `${w.pin}^{tree}`)?.trim() ?? "";
+  tryGit(w.upstream.path, "update-ref", "refs/heads/main", right);
+  await diverged(w, run("rebase", "--to", left), run("rebase", "--to", right));
+  expect(await errorOf(w, "merge")).toBe("merge-ambiguous");
+  await w.ok("merge", "--to", right);
+  await holds(w, text(TWO));
+});
+
+test("a change follows its lines into the patch that the other side squashed them into", async () => {
+  const w = await diverged(await applied(), run("squash", "1.patch", "2.patch"), run("drop", "2.patch"));
+  await w.ok("merge");
+  await holds(w, text(ONE));
+});
+
+test("both sides edit a variant's patch", async () => {
+  const w = new World();
+  w.queue([text(), text(ONE), text(TWO)]);
+  w.replace("manifests/lib.yaml", "- 2.patch", "- {file: 2.patch, when: win}");
+  const inVariant = (from: string, to: string) =>
+    all(run("apply", "--variant", "win"), edit(from, to, "refresh", "--into", "2.patch"));
+  await diverged(w, inVariant("line 27", "a\na"), inVariant("line 33", "b"));
+  await w.ok("merge");
+  await w.ok("apply", "--variant", "win");
+  await holds(w, text({ ...TWO, 27: "a\na", 33: "b" }));
+});
+
+test("settings that conflict are left to a person, and work done since git's merge is not overwritten", async () => {
+  const setting =
+    (value: string): Work =>
+    (w) =>
+      w.replace("manifests/lib.yaml", "patches:", `verify: ${value}\npatches:`);
+  const current = all(setting("a"), edit("line 12", "x", "new", "x.patch"));
+  const w = await diverged(await applied(), current, all(setting("b"), edit("line 20", "y", "new", "y.patch")));
+  expect(await errorOf(w, "list")).toBe("merge-markers");
+  expect(await errorOf(w, "merge")).toBe("merge-ambiguous");
+  w.write("manifests/lib.yaml", w.host("show", "HEAD:manifests/lib.yaml").replace("verify: a", "verify: c"));
+  w.replace("vendor/lib/f", "line 1\n", "unsaved\n");
+  expect(await errorOf(w, "merge")).toBe("tree-edited");
+  w.replace("patches/lib/y.patch", "+y", "+z");
+  expect(await errorOf(w, "merge")).toBe("queue-changed");
+  await w.ok("merge", "--force");
+  await holds(w, text({ ...TWO, 12: "x", 20: "y" }));
+  expect(w.read("manifests/lib.yaml")).toContain("verify: c");
+});
+
+test("vendored files that a side edited without a patch are not merged away", async () => {
+  const incoming = all(edit("two", "dos", "refresh"), (w) => w.replace("vendor/lib/f", "line 20\n", "no patch\n"));
+  const w = await diverged(await applied(undefined, "mode: files\n"), edit("one", "uno", "refresh"), incoming);
+  expect(await errorOf(w, "merge")).toBe("tree-edited");
+});
+
+test("a merged order holds every item once, and is a side's own if the other changed nothing", () => {
+  const list = fc.shuffledSubarray([..."abcdefg"]);
+  const property = fc.property(list, list, list, (old, a, b) => {
+    const merged = mergeOrders(old, a, b);
+    if (merged) expect(merged.toSorted()).toEqual([...new Set([...a, ...b])].sort());
+    const same = old.filter((item) => a.includes(item));
+    expect([mergeOrders(old, a, same), mergeOrders(old, same, a)]).toEqual([a, a]);
+  });
+  fc.assert(property);
+});
