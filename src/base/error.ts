@@ -31,6 +31,8 @@ export const ERROR_CODES = {
   "queue-changed": "Files changed since the operation that is being continued or undone.",
   "merge-markers": "Git left conflict markers in a manifest, series, patch or .base.",
   "merge-ambiguous": "Two branches changed a queue in ways that can be merged in more than one way.",
+  "handover-invalid": "A file for `resolve --import` is damaged, unsafe, or from a newer release.",
+  "handover-misfit": "A hand-over was made for another queue, or its operation meets other conflicts here.",
   paused: "An operation is paused for a person.",
   "not-paused": "Nothing is paused.",
   unresolved: "Conflicts are still open.",

@@ -20,6 +20,8 @@ export const LIMITS = {
   /** A fragment without a hunk header may have to be tried in many places of every file. */
   pageLooseFragments: 5000,
   baselineBytes: 256 * MiB,
+  /** A hand-over, once unpacked. It holds each patched file before and after each patch. */
+  handoverBytes: 256 * MiB,
   /** PATH_MAX on Linux: nothing longer can be checked out. */
   pathBytes: 4096,
   /** A registry's list of one package's versions, or a server's list of a folder. */

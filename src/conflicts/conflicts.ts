@@ -2,6 +2,8 @@ import type { Bytes } from "../base/bytes.js";
 import { getOrCreate, required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { type FileChange, type FileVersion, versionId } from "../base/version.js";
+import { readCommits } from "../git/reader.js";
+import { Tree } from "../objects/tree.js";
 import { assertSafe } from "../patch/path.js";
 import type { AppliedPatch, Write } from "../replay/model.js";
 import type { Problem } from "../report/schema.js";
@@ -9,7 +11,7 @@ import type { Session } from "../session/session.js";
 import { balanceCheck } from "../session/unbalanced.js";
 import { readChoices, readPause, withDisputes } from "../state/pause.js";
 import { readPlan } from "../state/plan.js";
-import { saveCopies } from "../state/saved.js";
+import { saveCopies, saveFromDisk } from "../state/saved.js";
 import { Folder } from "../system/folder.js";
 import { finishAnswer, writeAnswer } from "./answer.js";
 import { fileState, mergedFileState, pathsInDispute, writesFor } from "./file-conflict.js";
@@ -37,6 +39,8 @@ interface Staged {
 const WHOLE_PATCH = 0;
 /** With a path, the key among the choices for the id of a file from which merged hunks were left out. */
 const WRITTEN = "written:";
+/** With a path, the key among the choices for a new file that came with a hand-over, and that no index here lists. */
+const ADDED = "added:";
 
 /**
  * The paused patch's conflicts. Answers live in the tree's files, where any editor can change them too, and
@@ -132,7 +136,7 @@ export class Conflicts {
   /** The files from which merged hunks were left out through patchq, and which nothing has changed since. */
   withHunksLeftOut(): Set<Bytes> {
     const disk = this.disk();
-    return new Set(this.writtenPaths().filter((path) => this.choices[WRITTEN + path] === idOf(disk.read(path))));
+    return new Set(this.notedPaths(WRITTEN).filter((path) => this.choices[WRITTEN + path] === idOf(disk.read(path))));
   }
 
   entry(number: number): Entry | undefined {
@@ -315,9 +319,32 @@ export class Conflicts {
     this.sync(new Set([path]));
   }
 
-  /** Every file that any answer may write, and those from which merged hunks were left out. */
+  /** Puts in the files and choices that another clone has at the same pause. Untracked files in their way are saved. */
+  async takeOver(files: readonly Write[], choices: Record<string, string>): Promise<void> {
+    const { project, name, warnings, workingCopy } = this.session;
+    const { reader } = workingCopy.worktree;
+    const [paused] = await readCommits(reader, [this.pause.position.content]);
+    const known = await new Tree(reader, required(paused).tree).entries(files.map(({ path }) => path));
+    const added = files.filter((_, index) => !known[index]);
+    const disk = this.disk();
+    const inTheWay = added.flatMap(({ path }) => (disk.stat(path) ? [path] : []));
+    warnings.push(...saveFromDisk(project, name, "the files that were in the way are", disk, inTheWay));
+    const paths = new Set(files.map(({ path }) => path));
+    const own = Object.entries(choices).filter(
+      ([key]) => /^\d+$/.test(key) || (key.startsWith(WRITTEN) && paths.has(key.slice(WRITTEN.length))),
+    );
+    const notes = added.flatMap(({ path, version }) => (version ? [[ADDED + path, ""]] : []));
+    const writes = new Map(files.map(({ path, version }) => [path, version]));
+    writeAnswer(this.session, writes, Object.fromEntries([...own, ...notes]));
+  }
+
+  /** Every file that any answer may write, those from which merged hunks were left out, and a hand-over's new ones. */
   paths(): Bytes[] {
-    return [...this.entries.flatMap((entry) => this.pathsOf(entry)), ...this.writtenPaths()];
+    return [
+      ...this.entries.flatMap((entry) => this.pathsOf(entry)),
+      ...this.notedPaths(WRITTEN),
+      ...this.notedPaths(ADDED),
+    ];
   }
 
   /** Every file that answering an entry may write. */
@@ -347,9 +374,9 @@ export class Conflicts {
     return this.restore(cancelsDrop ? [...answers, { number: WHOLE_PATCH, state: "open" }] : answers);
   }
 
-  private writtenPaths(): Bytes[] {
+  private notedPaths(prefix: string): Bytes[] {
     const paths = Object.keys(this.choices).flatMap((key) =>
-      key.startsWith(WRITTEN) ? [key.slice(WRITTEN.length)] : [],
+      key.startsWith(prefix) ? [key.slice(prefix.length)] : [],
     );
     // The record can arrive with a clone, like any other file.
     for (const path of paths) assertSafe(path);

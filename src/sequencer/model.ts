@@ -1,5 +1,6 @@
 import type { PatchResult } from "../replay/model.js";
 import type { FileWrite } from "../state/file-write.js";
+import type { Pause } from "../state/pause.js";
 import type { Plan } from "../state/plan.js";
 import type { Position, StartingPoint } from "../state/snapshot.js";
 import type { Revision } from "../upstream/source.js";
@@ -16,6 +17,8 @@ export interface RunOptions {
   isVerified?: boolean;
   /** Written with whatever comes of the run. */
   files?: FileWrite[];
+  /** Sees the pause, or that there is none, before anything is written. It may refuse, or add writes to a pause. */
+  approve?: (pause: Pause | undefined) => Promise<FileWrite[]>;
 }
 
 export interface Replayed {

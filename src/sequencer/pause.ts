@@ -107,6 +107,7 @@ export async function pauseAt(
         fileConflicts: await Promise.all(result.fileConflicts.map((one) => withWayBack(one, onDisk))),
       }
     : { ...common, kind: "verify" };
+  const approved = (await run.approve?.(pause)) ?? [];
   const keep = {
     "refs/patchq/paused": pause.position.content,
     ...(origin.position && { "refs/patchq/paused-from": origin.position.content }),
@@ -115,6 +116,7 @@ export async function pauseAt(
   const recorded = (pin: Pin): Pin => (pin.source === session.manifest.pin.source ? withoutSecrets(pin) : pin);
   const files = [
     ...(run.files ?? []),
+    ...approved,
     ...(plan.merge ? keepMerging(project, session.name, Object.keys(plan.merge.onDisk)) : []),
     ...writeOver(project, session.stateFile("choices"), undefined),
     ...writeOver(

@@ -153,7 +153,8 @@ export async function completeVerified(session: Session): Promise<TreeReport> {
   });
 }
 
-async function checkedPlan(session: Session, pause: Conflicts["pause"]): Promise<Plan> {
+/** The paused operation's plan, if its files and its tree are still there. */
+export async function checkedPlan(session: Session, pause: Conflicts["pause"]): Promise<Plan> {
   assertUnchanged(session, pause.inputs);
   requireNoGitOperation(session);
   const plan = readPlan(session.project, session.manifest);

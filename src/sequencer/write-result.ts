@@ -47,6 +47,7 @@ export async function writeResult(
   { members, passes, audited }: Finished,
 ): Promise<TreeReport> {
   const { plan, base, target } = replayed;
+  await run.approve?.(undefined);
   // The patch files, the commits and the inspection of the tree are worked out at the same time.
   const starting = run.start();
   const [{ patchCommits, files: composed, patches }, { origin, now }, destination] = await allInOrder([

@@ -14,7 +14,6 @@ import { rebaseQueue } from "../replay/rebase-queue.js";
 import { patchReport } from "../report/outcomes.js";
 import type { PatchReport, TreeReport } from "../report/schema.js";
 import type { TodoEntry } from "../state/plan.js";
-import { ResolutionStore } from "../state/resolutions.js";
 import type { Revision } from "../upstream/source.js";
 import { warnOfPatch } from "./patch-warnings.js";
 import { resolverOf } from "./resolver.js";
@@ -61,8 +60,8 @@ export function rebaseOnto(
     target: target.tree,
     history: isBump ? session.upstream.history(base, target) : undefined,
     targetCommit: isBump ? target.commit : undefined,
-    resolver: remembers ? resolverOf(session) : undefined,
-    recorded: remembers ? new ResolutionStore(session.project, session.name) : undefined,
+    resolver: remembers ? resolverOf(session, patches) : undefined,
+    recorded: remembers ? session.resolutions : undefined,
   });
 }
 

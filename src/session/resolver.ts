@@ -29,10 +29,10 @@ interface WithAnswers {
  * Asks the user's `--resolver` about each conflicted file. The command is never stored, because a pause can come from
  * someone else. A patch that a pause has already passed is not asked about, since later answers build on its result.
  */
-export function resolverOf(session: Session): Resolver | undefined {
+export function resolverOf(session: Session, patches: readonly (AppliedPatch & WithAnswers)[]): Resolver | undefined {
   const { project, name, options } = session;
   const pause = readPause(project, name);
-  if (options.resolver === undefined && !pause) return undefined;
+  if (options.resolver === undefined && !patches.some(({ resolverAnswers }) => resolverAnswers)) return undefined;
   const passed = pause ? pause.report.patches.slice(0, withDisputes(pause).index).map(({ file }) => file) : [];
   return async (path, base, upstream, patch, applied: AppliedPatch & WithAnswers, commits) => {
     const key = hashOf(path, base, upstream, patch);

@@ -12,6 +12,7 @@ import { Project } from "../manifest/project.js";
 import { type QueueFile, readQueue } from "../manifest/queue.js";
 import type { Problem, TreeReport } from "../report/schema.js";
 import { duringMerge } from "../state/merging.js";
+import { ResolutionStore } from "../state/resolutions.js";
 import { readLimited } from "../system/files.js";
 import type { Revision } from "../upstream/source.js";
 import { Upstream } from "../upstream/upstream.js";
@@ -20,6 +21,12 @@ import type { WorkingCopy } from "../working-copy/working-copy.js";
 import type { Options } from "./options.js";
 import { baseFileOf } from "./shared-folder.js";
 import { loadManifest, soundManifests } from "./trees.js";
+
+interface Shared {
+  said: Set<string>;
+  loaded?: Promise<QueueFile[]>;
+  resolutions?: ResolutionStore;
+}
 
 /** One operation's view of one tree: its manifest, upstream and files, and the warnings gathered on the way. */
 export class Session {
@@ -42,7 +49,7 @@ export class Session {
     readonly options: Options,
     readonly warnings: Problem[],
     /** What the sessions of one operation's variants have in common. */
-    private readonly shared: { said: Set<string>; loaded?: Promise<QueueFile[]> } = { said: new Set() },
+    private readonly shared: Shared = { said: new Set() },
   ) {
     this.workingCopy = workingCopyOf(project, manifest);
     this.word = shellWord(manifest.name);
@@ -111,7 +118,16 @@ export class Session {
     return this.with({ warnings: [] });
   }
 
-  private with(fields: Partial<Pick<Session, "project" | "warnings">>): Session {
+  /** The recorded resolutions that a replay may use. */
+  get resolutions(): ResolutionStore {
+    return this.shared.resolutions ?? new ResolutionStore(this.project, this.name);
+  }
+
+  withResolutions(resolutions: ResolutionStore): Session {
+    return this.with({ shared: { ...this.shared, resolutions } });
+  }
+
+  private with(fields: { project?: Project; warnings?: Problem[]; shared?: Shared }): Session {
     return Object.assign(Object.create(Session.prototype), this, fields);
   }
 

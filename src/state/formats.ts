@@ -159,36 +159,36 @@ export const SNAPSHOT_FORMAT = recordFormat(
   }),
 );
 
+const plan = z.object({
+  command: text,
+  subject: optional(text),
+  repeat: optional(texts),
+  editOptions: optional(texts),
+  base: pin,
+  target: pin,
+  items: z.array(todoEntry),
+  variants: optional(texts),
+  variantItems: optional(z.array(todoEntry)),
+  when: optional(texts),
+  acceptProposals: flag,
+  extendSweeps: flag,
+  isRepair: flag,
+  prune: flag,
+  keepsTree: flag,
+  acceptLosses: flag,
+  verify: flag,
+  commit: flag,
+  extras: optional(z.array(z.object({ path: text, data: text }))),
+  merge: optional(
+    z.object({
+      onDisk: z.record(text, text),
+      trees: z.array(z.object({ path: text, ancestor: optional(fileContent), sides: z.array(write) })),
+    }),
+  ),
+});
+
 /** `plan`: what a paused operation is doing. */
-export const PLAN_FORMAT = recordFormat(
-  z.object({
-    command: text,
-    subject: optional(text),
-    repeat: optional(texts),
-    editOptions: optional(texts),
-    base: pin,
-    target: pin,
-    items: z.array(todoEntry),
-    variants: optional(texts),
-    variantItems: optional(z.array(todoEntry)),
-    when: optional(texts),
-    acceptProposals: flag,
-    extendSweeps: flag,
-    isRepair: flag,
-    prune: flag,
-    keepsTree: flag,
-    acceptLosses: flag,
-    verify: flag,
-    commit: flag,
-    extras: optional(z.array(z.object({ path: text, data: text }))),
-    merge: optional(
-      z.object({
-        onDisk: z.record(text, text),
-        trees: z.array(z.object({ path: text, ancestor: optional(fileContent), sides: z.array(write) })),
-      }),
-    ),
-  }),
-);
+export const PLAN_FORMAT = recordFormat(plan);
 
 /** `pause`: where it stopped. */
 export const PAUSE_FORMAT = recordFormat(
@@ -249,13 +249,18 @@ export const HANDOVER_FORMAT = recordFormat(
     kind: z.literal("patchq pause"),
     tree: text,
     inputs: z.record(text, text),
-    plan: PLAN_FORMAT.schema,
-    /** The paused patch, and what tells its conflicts from any others. */
-    patch: text,
+    /** The receiver decides whether to commit or to accept losses, and no word of a hinted command is the sender's. */
+    plan: z.extend(z.omit(plan, { repeat: true, editOptions: true, acceptLosses: true, commit: true, merge: true }), {
+      command: text.check(z.regex(/^(?!merge$)[a-z]+$/)),
+    }),
+    /** For a pause at new sweep sites: the entry from which those are reviewed. */
+    reviewFrom: optional(z.int()),
+    /** What tells the paused patch's conflicts from any others. */
     conflicts: text,
     /** How the tree differs from what the pause wrote. */
     files: z.array(write),
     choices,
+    /** The recorded resolutions that the replay uses. */
     resolutions: z.array(z.object({ key: text, resolution: RESOLUTION_FORMAT.schema })),
   }),
 );

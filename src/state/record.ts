@@ -7,6 +7,8 @@ import { PatchqError } from "../base/error.js";
 import { shellWord } from "../base/text.js";
 import { ifExists } from "../system/files.js";
 
+export const NEWER = "a newer patchq wrote this";
+
 /** One kind of stored record. Its version is one more than the number of its migrations. */
 export interface RecordFormat<T> {
   schema: z.ZodMiniType<T>;
@@ -66,8 +68,7 @@ export function decodeRecord<T>({ schema, migrations }: RecordFormat<T>, buffer:
   } catch {
     // Reported below, as any other damage is.
   }
-  if (version > current)
-    throw new PatchqError("state-invalid", "a newer patchq wrote this", { file: path, hint: "upgrade patchq" });
+  if (version > current) throw new PatchqError("state-invalid", NEWER, { file: path, hint: "upgrade patchq" });
   throw new PatchqError("state-invalid", "this file is damaged", {
     file: path,
     hint: `manifests and patches do not depend on it, so delete it with: rm ${shellWord(path)}`,

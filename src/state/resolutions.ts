@@ -46,7 +46,31 @@ export class ResolutionStore implements RecordedResolutions {
     };
   }
 
-  private read(key: string): StoredResolution | undefined {
+  protected read(key: string): StoredResolution | undefined {
     return readRecord(RESOLUTION_FORMAT, this.project.path(`${this.folder}/${key}`));
+  }
+}
+
+/** A store that notes which resolutions a replay uses. Where it has none of its own, it gives those that are `lent`. */
+export class WatchedResolutions extends ResolutionStore {
+  readonly used = new Map<string, StoredResolution>();
+
+  constructor(
+    project: Project,
+    name: string,
+    private readonly lent: ReadonlyMap<string, StoredResolution> = new Map(),
+  ) {
+    super(project, name);
+  }
+
+  /** The writes that record the lent resolutions which were used. */
+  keepLent(): FileWrite[] {
+    return [...this.used].flatMap(([key, one]) => (one === this.lent.get(key) ? this.remember(key, one) : []));
+  }
+
+  protected override read(key: string): StoredResolution | undefined {
+    const found = super.read(key) ?? this.lent.get(key);
+    if (found) this.used.set(key, found);
+    return found;
   }
 }

@@ -6,6 +6,7 @@ import { costWords, totalCost } from "../../report/cost.js";
 import type { Paint } from "../../report/terminal.js";
 import { inert } from "../../report/terminal.js";
 import type { ChangeOptions } from "../../sequencer/change-queue.js";
+import type { Call } from "../call.js";
 import { command } from "../command.js";
 import {
   acceptLosses,
@@ -48,6 +49,9 @@ const FLAGS = {
   variant,
   ...RESOLVER_FLAGS,
   into: flag.patch("--into <patch>", "with --continue, put all the edits in this patch"),
+  export: flag.string("--export <file>", "write the pause and its answers to a file, for a teammate"),
+  import: flag.string("--import <file>", "take over a pause that --export wrote in another clone"),
+  trust: flag.string("--trust <address>", "with --import, allow an address of upstream that the manifest lacks"),
   forget: flag.optional("--forget [patch-or-path]", "forget recorded resolutions"),
   tui,
   force,
@@ -78,6 +82,11 @@ export const resolveCommand = command({
     const hasAction = isAboutConflicts || flags.hunks || flags.leaveOut || flags.putBack;
     if (flags.at && !isAboutConflicts)
       throw new PatchqError("usage", "--at only selects conflicts; add --take, --edit or --mergetool");
+    if (flags.export !== undefined || flags.import !== undefined || flags.trust !== undefined) {
+      if (hasAction || flags.continue || flags.skip || flags.abort)
+        throw new PatchqError("usage", "--export and --import cannot be used with another action");
+      return handOver(call, options);
+    }
     if (hasAction || !(flags.continue || flags.skip || flags.abort)) {
       const report = await resolve({ ...options, force: flags.force, changedBy: flags.changedBy });
       if (!hasAction || report.trees[0]?.outcome !== "paused") return finish(call, report);
@@ -99,6 +108,25 @@ export const resolveCommand = command({
     return 0;
   },
 });
+
+async function handOver(call: Call<Values<typeof FLAGS>>, options: ChangeOptions): Promise<number> {
+  const { export: output, import: source, trust, force, changedBy } = call.flags;
+  if (source !== undefined && output === undefined) {
+    const { importPause } = await import("../../commands/handover/import.js");
+    return finish(call, await importPause({ ...options, source, trust, force }));
+  }
+  if (output === undefined || source !== undefined || trust !== undefined)
+    throw new PatchqError("usage", "give --export, or --import with or without --trust");
+  const { exportPause } = await import("../../commands/handover/export.js");
+  const exported = await exportPause({ ...options, output, changedBy });
+  const { tree, patch, conflicts, open, warnings } = exported;
+  const state = patch ? `${printable(patch)} has ${open} of ${count(conflicts, "conflict")} open` : "verify failed";
+  call.warn(warnings);
+  call.print(exported, () => [`${printable(tree)}: wrote the pause to ${printable(output)}; ${state}`]);
+  call.hint(`in a clone at the same commit: patchq resolve --import ${shellWord(output)}`);
+  call.hint(`then end the pause here: patchq resolve ${shellWord(tree)} --abort`);
+  return 0;
+}
 
 async function act(flags: Values<typeof FLAGS>, options: ChangeOptions): Promise<ConflictList> {
   const { choose, entriesAt, leaveOut, listConflicts, openConflicts } = await import("../../commands/resolve.js");

@@ -1,0 +1,104 @@
+import { toText } from "../../base/bytes.js";
+import { required } from "../../base/collections.js";
+import { PatchqError } from "../../base/error.js";
+import { hashOf } from "../../base/hash.js";
+import { redact, shellWord } from "../../base/text.js";
+import { type FileChange, sameVersion } from "../../base/version.js";
+import { readCommits } from "../../git/reader.js";
+import { variantsOf } from "../../manifest/manifest.js";
+import { type Pin, samePlace, withoutSecrets } from "../../manifest/pin.js";
+import { patchLocation } from "../../manifest/queue.js";
+import { inputsOf } from "../../session/inputs.js";
+import { applyQueueAt } from "../../session/replay-queue.js";
+import type { Session } from "../../session/session.js";
+import { type Handover, treeFilesIn } from "../../state/handover.js";
+import type { withDisputes } from "../../state/pause.js";
+import { type Plan, planOf } from "../../state/plan.js";
+import { readBytes } from "../../system/files.js";
+
+/** What tells one pause from any other: its tree, markers included, and the conflicts that answers are numbered by. */
+export async function conflictsId({ workingCopy }: Session, pause: ReturnType<typeof withDisputes>): Promise<string> {
+  const [commit] = await readCommits(workingCopy.worktree.reader, [pause.position.content]);
+  const regions = pause.conflictedFiles.flatMap(({ path, pieces }) =>
+    pieces.flatMap((piece) => (typeof piece === "string" ? [] : `${piece.kind}:${piece.line}:${path}`)),
+  );
+  const wholeFiles = pause.fileConflicts.map(({ path }) => path);
+  return hashOf(required(commit).tree, JSON.stringify([pause.labels.patch, Boolean(pause.match), wholeFiles, regions]));
+}
+
+export function misfit(cause: string, hint: string, file?: string): PatchqError {
+  return new PatchqError("handover-misfit", `the hand-over does not fit, because ${cause}`, { file, hint });
+}
+
+/** The hand-over's plan for this clone's queue. Refuses one that was made for any other. */
+export async function fittedPlan(session: Session, handover: Handover, trust: string | undefined): Promise<Plan> {
+  const { manifest, upstream } = session;
+  const inputs = await inputsOf(session);
+  const differing = Object.keys({ ...inputs, ...handover.inputs }).find(
+    (file) => inputs[file] !== handover.inputs[file],
+  );
+  if (differing !== undefined) {
+    const hint = "check out the commit that the sender is on, and ask for any change that they have not committed";
+    throw misfit("the sender has another version of this file", hint, differing);
+  }
+  // Without a list, the sender's variants would be taken for those that this tree was last written with.
+  const plan = planOf({ variants: [], ...handover.plan }, manifest.patches);
+  const [base, target] = [ownPin(session, plan.base, trust), ownPin(session, plan.target, trust)];
+  requireOwnFiles(session, handover, plan);
+  await takeOwnPatches(session, { ...plan, base });
+  if (samePlace(base, target)) return { ...plan, base, target };
+  await upstream.source.checkName(target);
+  const to = upstream.source.lastingName(target, target.version ?? target.source);
+  return { ...plan, base, target, repeat: plan.command === "rebase" ? [`--to ${shellWord(to)}`] : undefined };
+}
+
+/** A file must not choose the address that patchq fetches from, and that the manifest will name. */
+function ownPin({ manifest, base, word }: Session, pin: Pin, trust: string | undefined): Pin {
+  const known = [manifest.pin, base].filter(({ kind, subdir }) => kind === pin.kind && subdir === pin.subdir);
+  if (known.length === 0) throw misfit("it is for another upstream", "ask the sender for a new one");
+  const own = known.find((one) => withoutSecrets(one).source === withoutSecrets(pin).source);
+  if (own) return { ...pin, source: own.source };
+  if (pin.source === trust) return pin;
+  const address = redact(pin.source);
+  const hint = `if that address is right: patchq resolve ${word} --import FILE --trust ${shellWord(address)}`;
+  throw misfit(`it takes upstream from ${address}, which the manifest does not name`, hint);
+}
+
+function requireOwnFiles({ project, manifest, upstream }: Session, handover: Handover, plan: Plan): void {
+  const hint = "ask the sender for a new one";
+  const stray = treeFilesIn(handover).find(({ path, version }) => version && !upstream.isVendored(path));
+  if (stray) throw misfit(`it writes ${toText(stray.path)}, which the manifest leaves out of the tree`, hint);
+  const added = plan.todo.filter(({ action }) => action === "add");
+  const leftovers = new Set(added.map(({ file }) => `${patchLocation(manifest, file)}.leftovers`));
+  const extra = plan.extras?.find(({ path }) => !leftovers.has(path) || readBytes(project.path(path)) !== undefined);
+  if (extra) throw misfit(`it would write ${extra.path}`, hint);
+  const listed = new Set(manifest.patches.map(({ file }) => file));
+  const unknown = [...plan.todo, ...(plan.variantTodo ?? [])].find((one) => one.listed && !listed.has(one.listed.file));
+  if (unknown) throw misfit(`the queue has no ${unknown.listed?.file}`, hint);
+}
+
+/** What each patch did before is read from this clone, so that the closing summary shows all that the file changes. */
+async function takeOwnPatches(session: Session, plan: Plan): Promise<void> {
+  const base = await session.upstream.revision(plan.base);
+  const inPlan = new Set(plan.todo.map(({ listed }) => listed?.file));
+  const missing = (await session.withVariants(plan.variants ?? []).queue()).find(({ file }) => !inPlan.has(file));
+  if (missing) throw misfit(`it leaves out ${missing.file}`, "ask the sender for a new one");
+  const own = new Map<string, FileChange[]>();
+  for (const variants of [plan.variants ?? [], [], ...variantsOf(session.manifest).map((name) => [name])]) {
+    const results = await applyQueueAt(session.quiet().withVariants(variants), base);
+    for (const { applied } of results) if (!own.has(applied.file)) own.set(applied.file, applied.changes);
+  }
+  for (const entry of [...plan.todo, ...(plan.variantTodo ?? [])]) {
+    const changes = entry.listed && own.get(entry.listed.file);
+    if (changes && !isSame(changes, entry.was ?? entry.changes)) entry.was = changes;
+  }
+}
+
+function isSame(a: readonly FileChange[], b: readonly FileChange[]): boolean {
+  const isAlike = (one: FileChange, other: FileChange | undefined): boolean =>
+    one.path === other?.path &&
+    one.oldPath === other.oldPath &&
+    sameVersion(one.before, other.before) &&
+    sameVersion(one.after, other.after);
+  return a.length === b.length && a.every((change, index) => isAlike(change, b[index]));
+}

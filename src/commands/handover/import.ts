@@ -1,0 +1,71 @@
+import { resolve } from "node:path";
+import { PatchqError } from "../../base/error.js";
+import { LIMITS } from "../../base/limits.js";
+import { Conflicts } from "../../conflicts/conflicts.js";
+import { pausedReport } from "../../conflicts/pause-report.js";
+import type { Report } from "../../report/schema.js";
+import { abort } from "../../sequencer/abort.js";
+import { cleanStart } from "../../sequencer/change-queue.js";
+import type { RunOptions } from "../../sequencer/model.js";
+import { runPlan } from "../../sequencer/run-plan.js";
+import { writingOne } from "../../session/access.js";
+import type { Options } from "../../session/options.js";
+import type { Session } from "../../session/session.js";
+import { decodeHandover, type Handover } from "../../state/handover.js";
+import { withDisputes } from "../../state/pause.js";
+import { WatchedResolutions } from "../../state/resolutions.js";
+import { readLimited } from "../../system/files.js";
+import { conflictsId, fittedPlan, misfit } from "./fit.js";
+
+export interface ImportPauseOptions extends Options {
+  /** By default, the tree that the hand-over is for. */
+  name?: string;
+  /** A file that `exportPause` wrote. */
+  source: string;
+  /** An address of upstream that the hand-over may use, though the manifest does not name it. */
+  trust?: string;
+  /** Overwrite edits in the tree, saving them first. */
+  force?: boolean;
+}
+
+/** Replays a handed-over operation on this clone's queue, up to the same pause, and puts the sender's answers there. */
+export async function importPause(options: ImportPauseOptions): Promise<Report> {
+  const { source, force } = options;
+  const data = readLimited(resolve(options.cwd ?? ".", source), LIMITS.handoverBytes, source);
+  if (data === undefined) throw new PatchqError("usage", "there is no such file", { file: source });
+  const handover = decodeHandover(data, source);
+  return writingOne(options.name ?? handover.tree, { ...options, resolver: undefined }, async (session) => {
+    session.assertNotPaused();
+    if (session.name !== handover.tree) throw misfit(`it is for ${handover.tree}`, "leave the tree's name out");
+    const plan = await fittedPlan(session, handover, options.trust);
+    const lent = new Map(handover.resolutions.map(({ key, resolution }) => [key, resolution]));
+    const recorded = new WatchedResolutions(session.project, session.name, lent);
+    const otherConflicts = (): PatchqError =>
+      misfit(
+        "the operation meets other conflicts here",
+        `use the sender's release of patchq, and forget your own recorded resolutions: patchq resolve ${session.word} --forget`,
+      );
+    const approve: RunOptions["approve"] = async (pause) => {
+      if (!pause || (await conflictsId(session, withDisputes(pause))) !== handover.conflicts) throw otherConflicts();
+      return recorded.keepLent();
+    };
+    const start = cleanStart(session, options, `resolve ${session.word} --import FILE`);
+    // The tree is looked at first, so that nothing is still reading it when the hand-over is refused.
+    await start();
+    const run = { start, force, approve, reviewFrom: handover.reviewFrom };
+    const { outcome } = await runPlan(session.withResolutions(recorded), plan, run);
+    if (outcome !== "paused") throw otherConflicts();
+    const report = pausedReport(await withAnswers(session, handover));
+    return { ...report, trees: report.trees.map((tree) => ({ ...tree, warnings: session.warnings })) };
+  });
+}
+
+async function withAnswers(session: Session, { files, choices }: Handover): Promise<Conflicts> {
+  try {
+    await new Conflicts(session).takeOver(files, choices);
+    return new Conflicts(session);
+  } catch (thrown) {
+    await abort(session);
+    throw thrown;
+  }
+}
