@@ -1,5 +1,5 @@
 import pLimit from "p-limit";
-import { audit, lineCount } from "../audit/audit.js";
+import { audit, type Difference, lineCount } from "../audit/audit.js";
 import { type Bytes, splitLines, toText } from "../base/bytes.js";
 import { required } from "../base/collections.js";
 import { PatchqError, toPatchqError } from "../base/error.js";
@@ -145,8 +145,16 @@ async function comparePatches(old: Session | undefined, now: Session | undefined
       message: was && is && changedLines(splitHeader(was).message, splitHeader(is).message),
       lost: lineCount(lost),
       undone: lineCount(undone),
+      lostIn: filesOf(lost),
+      undoneIn: filesOf(undone),
     };
   });
+}
+
+function filesOf(differences: readonly Difference[]): string[] | undefined {
+  return differences.length > 0
+    ? [...new Set(differences.flatMap(({ paths }) => paths))].sort().map(toText)
+    : undefined;
 }
 
 /** The fewest patches whose move explains the new order. */

@@ -22,7 +22,9 @@ export function draw(figure: Figure, canvas: Canvas): string[] {
     case "interdiff":
       return [
         canvas.paint("how the patch's own changes differ from before:", "faint"),
-        ...figure.lines.map((line) => canvas.paint(shown(line, canvas), INTERDIFF_TONES[line.charAt(0)])),
+        ...capped(figure.lines, FIGURE_LINES, canvas, (line) =>
+          canvas.paint(shown(line, canvas), INTERDIFF_TONES[line.charAt(0)]),
+        ),
       ];
     case "releases":
       return drawReleases(figure.releases, canvas);

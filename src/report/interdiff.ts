@@ -61,8 +61,8 @@ function compare(was: FileChange | undefined, is: FileChange | undefined): { row
   const rebased = was && is && rebasedText(was, is);
   const isRebasedOnly = rebased !== undefined && rebased === is?.after?.data;
   const all = diffLines(a, b).flatMap((edit): Row[] => [
-    ...a.slice(edit.a.start, edit.a.end).map((line): Row => ({ side: "-", line })),
-    ...b.slice(edit.b.start, edit.b.end).map((line): Row => ({ side: "+", line })),
+    ...fromRemoval(a, edit.a).map((line): Row => ({ side: "-", line })),
+    ...fromRemoval(b, edit.b).map((line): Row => ({ side: "+", line })),
   ]);
   const reordered = paired(all);
   const rows = all.filter((row) => !reordered.has(row));
@@ -74,6 +74,15 @@ function compare(was: FileChange | undefined, is: FileChange | undefined): { row
   );
   const left = rows.filter((row) => !idle.has(row));
   return { rows: left, isElsewhere: left.length === 0 && rebased !== undefined && !isRebasedOnly };
+}
+
+/** Where a patch repeats an edit, a run of its lines can be cut at several places. It reads best from a removed line. */
+function fromRemoval(lines: readonly Bytes[], { start, end }: { start: number; end: number }): Bytes[] {
+  let back = 0;
+  const canSlide = (last = lines[end - back - 1]): boolean =>
+    last?.charAt(0) === "-" && last === lines[start - back - 1];
+  while (lines[start]?.charAt(0) === "+" && back < end - start && canSlide()) back++;
+  return lines.slice(start - back, end - back);
 }
 
 /** What the old change makes of the file that the new one starts from, if it merges. */

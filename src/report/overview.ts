@@ -28,6 +28,7 @@ const PAST = new Map([
   ["rebase", "rebased"],
   ["refresh", "refreshed"],
   ["resolve", "resolved"],
+  ["merge", "merged the queues"],
   ["new", "added a patch"],
   ["edit", "ready to edit"],
   ["drop", "shortened the queue"],

@@ -5,7 +5,7 @@ import { STYLE } from "./html-assets.js";
 import { figureHtml } from "./html-figures.js";
 import { jsonDocument } from "./json.js";
 import { escaped } from "./markup.js";
-import { REVIEW_LEGEND, type Review, type ReviewCard, reviewCard } from "./review.js";
+import { type Review, type ReviewCard, reviewCard } from "./review.js";
 import { inert, painter } from "./terminal.js";
 
 export type ReviewFormat = "text" | "markdown" | "html" | "json";
@@ -17,14 +17,13 @@ export function renderReview(
 ): string {
   if (format === "json") return jsonDocument(review);
   const cards = review.trees.map((tree) => reviewCard(tree, review.since, verbose));
-  const legend = cards.some(({ patches }) => patches.some(({ diff }) => diff.length > 0)) ? [REVIEW_LEGEND] : [];
-  if (format === "html") return asHtml(cards, legend);
-  return format === "markdown" ? asMarkdown(cards, legend) : asText(cards, legend, color);
+  if (format === "html") return asHtml(cards);
+  return format === "markdown" ? asMarkdown(cards) : asText(cards, color);
 }
 
 const DIFF_TONES: Record<string, Tone> = { "-": "conflict", "+": "clean", "#": "strong" };
 
-function asText(cards: ReviewCard[], legend: string[], color: boolean | undefined): string {
+function asText(cards: ReviewCard[], color: boolean | undefined): string {
   const paint = painter(color);
   const styled = (line: Line): string =>
     line
@@ -43,7 +42,7 @@ function asText(cards: ReviewCard[], legend: string[], color: boolean | undefine
       ...diff.map((row) => `    ${paint(printable(row), DIFF_TONES[row.charAt(0)])}`),
     ]),
   ]);
-  return [...lines, ...legend.flatMap((line) => ["", paint(line, "faint")])].map((line) => `${inert(line)}\n`).join("");
+  return lines.map((line) => `${inert(line)}\n`).join("");
 }
 
 /** A comment on a GitHub pull request may have 65,536 characters. */
@@ -52,7 +51,7 @@ const MAX_CHARACTERS = 64_000;
 const OPEN_LINES = 60;
 
 /** Every patch is named before any diff takes room, and short diffs are admitted before long ones. */
-function asMarkdown(cards: ReviewCard[], legend: string[]): string {
+function asMarkdown(cards: ReviewCard[]): string {
   const pieces = cards.flatMap(({ headline, facts, patches }) => [
     { need: 0, text: `## ${markdownLine(headline)}\n\n${bullets(facts)}` },
     ...patches.flatMap(({ line, notes, diff }) => [
@@ -72,7 +71,7 @@ function asMarkdown(cards: ReviewCard[], legend: string[]): string {
   const notice =
     missing > 0 ? [`**Cut to fit:** ${count(missing, "item")} left out. \`--format html\` shows everything.`] : [];
   const body = pieces.map((piece) => (kept.has(piece) ? piece.text : "")).join("");
-  return `${(body + [...legend, ...notice].join("\n\n")).trimEnd()}\n`;
+  return `${(body + notice.join("")).trimEnd()}\n`;
 }
 
 function bullets(lines: Line[]): string {
@@ -113,7 +112,7 @@ function htmlLine(line: Line): string {
   return spans.join("");
 }
 
-function asHtml(cards: ReviewCard[], legend: string[]): string {
+function asHtml(cards: ReviewCard[]): string {
   const style = `'sha256-${createHash("sha256").update(STYLE).digest("base64")}'`;
   const paragraphs = (lines: Line[]): string => lines.map((line) => `<p>${htmlLine(line)}</p>`).join("");
   const sections = cards.flatMap(({ headline, facts, patches }) => [
@@ -136,7 +135,6 @@ function asHtml(cards: ReviewCard[], legend: string[]): string {
 <main>
 <h1>patchq review</h1>
 ${sections.join("\n")}
-${legend.map((line) => `<p class="faint">${escaped(line)}</p>`).join("")}
 </main>
 </body>
 </html>

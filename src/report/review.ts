@@ -45,6 +45,9 @@ export interface PatchReview {
   /** The audit's counts. */
   lost: number;
   undone: number;
+  /** The files that those lines are in. */
+  lostIn?: string[];
+  undoneIn?: string[];
 }
 
 /** A tree's review in words, before a format lays it out. All that comes from the project is in code spans. */
@@ -54,8 +57,8 @@ export interface ReviewCard {
   patches: { line: Line; notes: Line[]; diff: string[] }[];
 }
 
-export const REVIEW_LEGEND =
-  "The first column says whether a line left (-) or joined (+) the patch; the second, whether the patch removes or adds it.";
+const LEGEND =
+  "Below, the first sign says that a line left (-) or joined (+) the patch; the second, that the patch removes or adds it";
 
 const TONES: Record<PatchReview["change"], Tone> = {
   added: "clean",
@@ -97,7 +100,9 @@ export function reviewCard(tree: TreeReview, since: string, verbose = false): Re
       ({ message, file }): Line => ["Warning: ", ...(file ? [{ code: file }, ": "] : []), { code: message }],
     ),
   ];
-  return { headline: [...lead, ...pin], facts, patches: (verbose ? patches : news).map(patchEntry) };
+  const entries = (verbose ? patches : news).map(patchEntry);
+  if (entries.some(({ diff }) => diff.length > 0)) facts.push([{ text: LEGEND, tone: "faint" }]);
+  return { headline: [...lead, ...pin], facts, patches: entries };
 }
 
 function isNews({ change, renamedFrom, moved, when, message, interdiff }: PatchReview): boolean {
@@ -105,7 +110,7 @@ function isNews({ change, renamedFrom, moved, when, message, interdiff }: PatchR
 }
 
 function patchEntry(patch: PatchReview): ReviewCard["patches"][number] {
-  const { file, subject, change, renamedFrom, moved, when, message, interdiff = [] } = patch;
+  const { file, subject, change, renamedFrom, moved, when, message, lostIn, undoneIn, interdiff = [] } = patch;
   const cost = costWords(patch);
   const notes: (Line | false | undefined | "")[] = [
     subject && [{ code: subject }],
@@ -113,10 +118,21 @@ function patchEntry(patch: PatchReview): ReviewCard["patches"][number] {
     moved && ["has another place in the queue"],
     when && (when.length > 0 ? ["applies only with ", { code: when.join(", ") }] : ["now applies with every variant"]),
     cost ? [{ text: `this ${cost}`, tone: "proposed" }] : change === "dropped" && ["none of its lines is lost"],
+    lostIn && ["the lost lines are in ", ...fileList(lostIn)],
+    undoneIn && ["the undone lines are in ", ...fileList(undoneIn)],
   ];
   return {
     line: [{ code: file }, ": ", { text: change, tone: TONES[change] }],
     notes: notes.filter((note) => Array.isArray(note)),
     diff: [...(message ? ["## (the patch's message)", ...message] : []), ...interdiff],
   };
+}
+
+const NAMED_FILES = 3;
+
+function fileList(paths: readonly string[]): Line {
+  const named = paths
+    .slice(0, NAMED_FILES)
+    .flatMap((path, index): Line => [...(index > 0 ? [", "] : []), { code: path }]);
+  return paths.length > NAMED_FILES ? [...named, ` and ${count(paths.length - NAMED_FILES, "more file")}`] : named;
 }

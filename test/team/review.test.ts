@@ -34,6 +34,7 @@ test("a bump is reviewed from a clone with no tree, with the audit's counts", as
     ["2.patch", "dropped", 0, false],
   ]);
   expect(patches[1].interdiff).toEqual(["## f", "--line 18", "+-upstream"]);
+  expect(patches.map(({ undoneIn }) => undoneIn)).toEqual([undefined, ["f"], undefined]);
   expect([clone.exists("vendor"), clone.exists(".patchq")]).toEqual([false, false]);
 });
 
@@ -66,6 +67,16 @@ test("a new tree, a removed tree and an unknown revision", async () => {
   expect((await w.json(2, "review", "--since=--all")).error.code).toBe("unknown-ref");
 });
 
+test("a closing summary stays short, and --verbose shows all", async () => {
+  const w = await applied();
+  const grow = async (word: string, ...flags: string[]) => {
+    w.replace("vendor/lib/f", "one\n", `one\n${`${word}\n`.repeat(200)}`);
+    return (await w.ok("refresh", ...flags)).split(word).length - 1;
+  };
+  expect(await grow("first")).toBeLessThan(50);
+  expect(await grow("second", "--verbose")).toBe(200);
+});
+
 test("lines that only moved are not shown as changes", () => {
   const change = (path: string, before: string, after: string) => {
     const file = (letters: string) => ({
@@ -76,6 +87,8 @@ test("lines that only moved are not shown as changes", () => {
   };
   const old = [change("f", "abcdef", "aXbcdeYf")];
   expect(interdiff(old, [change("f", "defabc", "deYfaXbc")], new Map())).toBeUndefined();
+  const repeated = interdiff([change("f", "abcXd", "abcYd")], [change("f", "aXbcXd", "aZYbcYd")], new Map());
+  expect(repeated).toEqual(["## f", "+-X", "++Z", "++Y"]);
   const signs = (lines?: string[]) => lines?.map((line) => line.charAt(0)).join("");
   expect(signs(interdiff(old, [change("f", "abcdef", "aYbcdeXf")], new Map()))).toBe("# ");
   expect(signs(interdiff(old, [change("f", "abcdef", "aXbcdef"), change("g", "z", "zY")], new Map()))).toBe("# # ");
