@@ -41,16 +41,21 @@ inputs:
 
 outputs:
   exit-code:
-    description: 0 when nothing was found, 1 for a finding, 2 when patchq could not run.
-    value: ${{ steps.run.outputs.exit-code }}
+    description: 0 when nothing was found, 1 for a finding, 2 when patchq could not be built or run, 70 for a bug in patchq.
+    value: ${{ steps.run.outputs.exit-code || '2' }}
 
 runs:
   using: composite
   steps:
     - name: Build patchq
+      id: build
       shell: bash
       working-directory: ${{ github.action_path }}
-      run: npm ci --include=dev --no-audit --no-fund
+      run: |
+        # A job's own npm settings may turn off the script that builds.
+        npm ci --include=dev --ignore-scripts=false --no-audit --no-fund && exit 0
+        echo "::error title=patchq could not run::The build of patchq failed, so nothing was checked."
+        exit 2
 
     - name: Name the cache
       id: cache
@@ -72,7 +77,7 @@ runs:
     - name: Restore upstream objects
       id: restore
       if: inputs.cache == 'true'
-      uses: actions/cache/restore@v4
+      uses: actions/cache/restore@v5
       with:
         path: ${{ steps.cache.outputs.path }}
         key: ${{ steps.cache.outputs.key }}
@@ -95,7 +100,7 @@ runs:
         INPUT_SUMMARY: ${{ inputs.summary }}
         INPUT_ANNOTATIONS: ${{ inputs.annotations }}
       run: |
-        refuse() { echo "::error title=patchq::$1"; echo "exit-code=2" >> "$GITHUB_OUTPUT"; exit 2; }
+        refuse() { echo "::error title=patchq could not run::$1"; echo "exit-code=2" >> "$GITHUB_OUTPUT"; exit 2; }
         [[ $INPUT_COMMAND =~ ^(drift|check|review)$ ]] || refuse "command must be drift, check or review"
         for switch in "$INPUT_RELEASES" "$INPUT_SUMMARY" "$INPUT_ANNOTATIONS"; do
           [[ $switch =~ ^(true|false)$ ]] || refuse "releases, summary and annotations must be true or false"
@@ -105,7 +110,7 @@ runs:
         args=("$INPUT_COMMAND" "--output=markdown=$out/summary")
         # A review has no findings to annotate.
         if [[ $INPUT_COMMAND == review ]]; then args+=("--since=$INPUT_SINCE"); else args+=("--output=github=$out/annotations"); fi
-        # One step may choose its command by event, so check ignores what is meant for drift.
+        # One step may choose its command by event, so the others ignore what is meant for drift.
         if [[ $INPUT_COMMAND == drift ]]; then
           if [[ $INPUT_TO ]]; then args+=("--to=$INPUT_TO"); fi
           if [[ $INPUT_RELEASES == true ]]; then args+=(--releases); fi
@@ -119,6 +124,13 @@ runs:
 
         code=0
         node "$GITHUB_ACTION_PATH/dist/bin/patchq.js" "${args[@]}" -- "${trees[@]}" || code=$?
+        # Node also exits with 1 when it cannot start or crashes. A finding always has a report.
+        if [[ $code == 1 && ! -s $out/summary ]]; then code=2; fi
+        if (( code > 1 )); then
+          notice="Exit code $code is no finding: the result is missing or incomplete. The log has the cause."
+          echo "::error title=patchq could not run::$notice"
+          if [[ $INPUT_SUMMARY == true ]]; then printf '**patchq could not run.** %s\n\n' "$notice" >> "$GITHUB_STEP_SUMMARY"; fi
+        fi
         if [[ $INPUT_SUMMARY == true && -f $out/summary ]]; then cat "$out/summary" >> "$GITHUB_STEP_SUMMARY"; fi
         if [[ $INPUT_ANNOTATIONS == true && -f $out/annotations ]]; then cat "$out/annotations"; fi
         echo "exit-code=$code" >> "$GITHUB_OUTPUT"
@@ -129,7 +141,7 @@ runs:
       if: >-
         !cancelled() && inputs.cache == 'true' && steps.restore.outputs.cache-hit != 'true'
         && (steps.run.outputs.exit-code == '0' || steps.run.outputs.exit-code == '1')
-      uses: actions/cache/save@v4
+      uses: actions/cache/save@v5
       with:
         path: ${{ steps.cache.outputs.path }}
         key: ${{ steps.cache.outputs.key }}

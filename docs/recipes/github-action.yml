@@ -11,25 +11,26 @@ on:
 
 permissions:
   contents: read
+  pull-requests: write # only for the comment
 
 jobs:
   patchq:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           fetch-depth: 2 # review compares a pull request's merge commit with its first parent
           persist-credentials: false
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           repository: ${{ vars.PATCHQ_REPOSITORY }}
           ref: ${{ vars.PATCHQ_REF }}
           token: ${{ secrets.PATCHQ_TOKEN || github.token }}
           path: .patchq-action
           persist-credentials: false
-      - uses: actions/setup-node@v4
+      - uses: actions/setup-node@v6
         with:
-          node-version: 22
+          node-version: 24
       - uses: ./.patchq-action
         with:
           command: ${{ github.event_name == 'pull_request' && 'check' || 'drift' }}
@@ -37,11 +38,37 @@ jobs:
             html=patchq.html
             json=patchq.json
       - uses: ./.patchq-action
+        id: review
         if: ${{ !cancelled() && github.event_name == 'pull_request' }}
         with:
           command: review
-          files: html=patchq-review.html
-      - uses: actions/upload-artifact@v4
+          files: |
+            html=patchq-review.html
+            markdown=patchq-review.md
+      # A fork's token cannot comment, so its review is only in the job summary.
+      - name: Put the review on the pull request
+        id: comment
+        if: >-
+          !cancelled() && steps.review.outcome == 'success'
+          && github.event.pull_request.head.repo.full_name == github.repository
+        shell: bash
+        env:
+          GH_TOKEN: ${{ github.token }}
+          NUMBER: ${{ github.event.pull_request.number }}
+          MARK: <!-- patchq review -->
+          QUEUE: manifests patches # add any patch folder that is elsewhere
+        run: |
+          issues="repos/$GITHUB_REPOSITORY/issues"
+          { echo "$MARK"; cat patchq-review.md; } > "$RUNNER_TEMP/comment.md"
+          earlier=$(gh api --paginate "$issues/$NUMBER/comments" \
+            --jq '.[] | select(.user.login == "github-actions[bot]" and (.body | startswith(env.MARK))) | .id' | tail -n 1)
+          read -r -a queue <<< "$QUEUE"
+          if [[ $earlier ]]; then
+            gh api --silent --method PATCH "$issues/comments/$earlier" --field "body=@$RUNNER_TEMP/comment.md"
+          elif ! git diff --quiet HEAD^ HEAD -- "${queue[@]}"; then
+            gh api --silent "$issues/$NUMBER/comments" --field "body=@$RUNNER_TEMP/comment.md"
+          fi
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: patchq

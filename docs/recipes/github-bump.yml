@@ -27,10 +27,10 @@ jobs:
     env:
       TREE: ${{ matrix.tree }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-node@v4
+      - uses: actions/checkout@v6
+      - uses: actions/setup-node@v6
         with:
-          node-version: 22
+          node-version: 24
       - run: npm ci
 
       - name: Carry the queue over
@@ -56,4 +56,7 @@ jobs:
           if [[ $opened == 0 ]]; then
             gh pr create --head "$branch" --base "$GITHUB_REF_NAME" \
               --title "$(git log -1 --format=%s)" --body-file "$RUNNER_TEMP/body.md"
+            # The job's own token starts no other workflow, so the review is made here.
+            npx --no-install patchq review --since "$GITHUB_SHA" --format markdown -- "$TREE" > "$RUNNER_TEMP/review.md"
+            gh pr comment "$branch" --body-file "$RUNNER_TEMP/review.md"
           fi

@@ -19,12 +19,12 @@ jobs:
     outputs:
       trees: ${{ steps.list.outputs.trees }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
-      - uses: actions/setup-node@v4
+      - uses: actions/setup-node@v6
         with:
-          node-version: 22
+          node-version: 24
       - run: npm ci
       - id: list
         run: |
@@ -40,12 +40,12 @@ jobs:
       matrix:
         tree: ${{ fromJSON(needs.list.outputs.trees) }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
-      - uses: actions/setup-node@v4
+      - uses: actions/setup-node@v6
         with:
-          node-version: 22
+          node-version: 24
       - run: npm ci
       - env:
           TREE: ${{ matrix.tree }}

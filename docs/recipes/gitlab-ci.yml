@@ -1,6 +1,6 @@
 # Add to .gitlab-ci.yml. Needs patchq as a dev dependency, and a pipeline schedule for the drift job.
 .patchq:
-  image: node:22
+  image: node:24
   variables:
     # GitLab caches only what lies inside the project's folder.
     PATCHQ_CACHE: $CI_PROJECT_DIR/.cache/patchq
@@ -11,9 +11,14 @@
   before_script:
     - npm ci
   script:
-    - >-
-      npx --no-install patchq "$PATCHQ_COMMAND"
-      --output gitlab=patchq-quality.json --output junit=patchq-junit.xml --output html=patchq.html
+    - |
+      rm -f patchq.html
+      code=0
+      npx --no-install patchq "$PATCHQ_COMMAND" \
+        --output gitlab=patchq-quality.json --output junit=patchq-junit.xml --output html=patchq.html || code=$?
+      # npm, Node and the runner also fail with 1. A finding has a report, and gets a code of its own.
+      if [ "$code" = 1 ] && [ -s patchq.html ]; then code=10; fi
+      exit "$code"
   artifacts:
     when: always
     paths: [patchq.html]
@@ -48,6 +53,6 @@ patchq-drift:
     PATCHQ_COMMAND: drift
   rules:
     - if: $CI_PIPELINE_SOURCE == "schedule"
-  # A finding marks the pipeline with a warning; an unreachable upstream fails it.
+  # A finding marks the pipeline with a warning; a failed install, an unreachable upstream or a bug fails it.
   allow_failure:
-    exit_codes: [1]
+    exit_codes: [10]

@@ -72,6 +72,15 @@ describe("completions", () => {
     ],
     [["rebase", "--accept-p"], ["--accept-proposals"]],
     [["import", "lib", ""], []],
+    [["merge", ""], ["lib"]],
+    [
+      ["merge", "--prefer", ""],
+      ["current", "incoming"],
+    ],
+    [["review", "--si"], ["--since"]],
+    [["diff", ""], ["lib"]],
+    [["sbom", "--format", "s"], ["spdx"]],
+    [["resolve", "--imp"], ["--import"]],
   ])("%j", async (words, offers) => {
     expect((await world().ok("__complete", ...words)).split("\n").filter(Boolean)).toEqual(offers);
   });

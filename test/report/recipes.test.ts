@@ -12,12 +12,20 @@ function write(path: string, content: string) {
   writeFileSync(path, content, { mode: 0o755 });
 }
 
+/** Runs a CI script in a folder, with shell scripts in place of the programs that it calls. */
+function runScript(script: string, cwd: string, programs: Record<string, string>, variables: NodeJS.ProcessEnv = {}) {
+  const tools = scratch();
+  for (const [name, body] of Object.entries(programs)) write(join(tools, name), `#!/bin/sh\n${body}\n`);
+  const env = { ...process.env, ...variables, PATH: `${tools}${delimiter}${process.env.PATH}` };
+  return spawnSync("bash", ["-eo", "pipefail", "-c", script], { cwd, env, encoding: "utf8" });
+}
+
 describe("the Action", () => {
   const action = parse(read("action.yml"));
   const steps: { id?: string; run?: string; env?: Record<string, string> }[] = action.runs.steps;
 
   /** Runs one step as a runner would, around a program that records its arguments and reports a finding. */
-  function run(id: string, inputs: Record<string, string> = {}) {
+  function run(id: string, inputs: Record<string, string> = {}, ending = "process.exitCode = 1;") {
     const home = scratch();
     git(home, ["init", "-q"]);
     write(
@@ -26,7 +34,7 @@ describe("the Action", () => {
       writeFileSync("arguments", JSON.stringify(process.argv.slice(2)));
       for (const [flag, format, file] of process.argv.map((word) => word.split("=")))
         if (flag === "--output") writeFileSync(file, format + "\\n");
-      process.exitCode = 1;`,
+      ${ending}`,
     );
     const step = steps.find((one) => one.id === id);
     const given = Object.entries(step?.env ?? {}).flatMap(([name, value]) => {
@@ -51,6 +59,21 @@ describe("the Action", () => {
   test("a finding fails the step after the summary and annotations are written", () => {
     const { status, stdout, file } = run("run");
     expect([status, stdout, file("summary"), file("out")]).toEqual([1, "github\n", "markdown\n", "exit-code=1\n"]);
+  });
+
+  test.each([
+    ['require("node:fs").rmSync(process.argv[3].split("=")[2]); throw new Error("crash");', 2],
+    ["process.exitCode = 2;", 2],
+    ["process.exitCode = 70;", 70],
+  ])("a run that ends with `%s` is no finding", (ending, code) => {
+    const { status, stdout, file } = run("run", {}, ending);
+    expect([status, file("out")]).toEqual([code, `exit-code=${code}\n`]);
+    expect(stdout).toMatch(/^::error /);
+  });
+
+  test("a failed build is no finding", () => {
+    const script = steps.find(({ id }) => id === "build")?.run ?? "";
+    expect(["exit 0", "exit 1"].map((npm) => runScript(script, scratch(), { npm }).status)).toEqual([0, 2]);
   });
 
   test("check is not given the options of drift", () => {
@@ -80,6 +103,43 @@ describe("the Action", () => {
     expect(output).toContain(`path=${process.env.PATCHQ_CACHE}\n`);
     expect(output).toMatch(/\nprefix=([\w-]+)\nkey=\1[\w-]+\n$/);
   });
+});
+
+test.each([
+  ["nothing found", "exit 0", "passed"],
+  ["a finding", "echo x > patchq.html; exit 1", "allowed"],
+  ["no patchq installed", "exit 1", "failed"],
+  ["an unreachable upstream", "echo x > patchq.html; exit 2", "failed"],
+  ["a bug", "echo x > patchq.html; exit 70", "failed"],
+])("GitLab's drift job, with %s", (_, npx, result) => {
+  const jobs = parse(read("docs/recipes/gitlab-ci.yml"));
+  const folder = scratch();
+  write(join(folder, "patchq.html"), "an earlier report");
+  const { status } = runScript(jobs[".patchq"].script.join("\n"), folder, { npx });
+  const isAllowed = jobs["patchq-drift"].allow_failure.exit_codes.includes(status);
+  expect(status === 0 ? "passed" : isAllowed ? "allowed" : "failed").toBe(result);
+});
+
+test("a pull request gets one comment with the review, and only if it changes a queue", () => {
+  const { steps } = parse(read("docs/recipes/github-action.yml")).jobs.patchq;
+  const { run, env } = steps.find(({ id }: { id?: string }) => id === "comment");
+  const host = scratch();
+  git(host, ["init", "-q"]);
+  git(host, ["commit", "-qm", "start", "--allow-empty"]);
+  write(join(host, "patchq-review.md"), "the review\n");
+  const request = (changed: string, earlier: string) => {
+    write(join(host, changed), "x\n");
+    git(host, ["add", changed]);
+    git(host, ["commit", "-qm", "x"]);
+    const gh = `if [ "$2" = --paginate ]; then echo ${earlier}; else echo "$@"; fi`;
+    const variables = { ...env, NUMBER: "7", GITHUB_REPOSITORY: "o/r", RUNNER_TEMP: "." };
+    const { status, stdout } = runScript(run, host, { gh }, variables);
+    return [status, /repos\S+/.exec(stdout)?.[0]];
+  };
+  expect(request("README", "")).toEqual([0, undefined]);
+  expect(request("patches/lib/a.patch", "")).toEqual([0, "repos/o/r/issues/7/comments"]);
+  expect(request("NEWS", "42")).toEqual([0, "repos/o/r/issues/comments/42"]);
+  expect(read(join(host, "comment.md"))).toBe(`${env.MARK}\nthe review\n`);
 });
 
 test("the Renovate rule finds upstream's repo and ref, and nothing under `from`", () => {
