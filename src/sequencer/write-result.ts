@@ -14,7 +14,6 @@ import { withLinks } from "../state/file-write.js";
 import { logged } from "../state/log.js";
 import type { TodoEntry } from "../state/plan.js";
 import type { Position } from "../state/snapshot.js";
-import type { Revision } from "../upstream/source.js";
 import { revisionName } from "../upstream/upstream.js";
 import type { AuditedEntry } from "./audit-plan.js";
 import { reportCosts, saveLostWork } from "./audit-plan.js";
@@ -53,7 +52,7 @@ export async function writeResult(
   const [{ patchCommits, files: composed, patches }, { origin, now }, destination] = await allInOrder([
     compose(session, replayed, members, passes),
     starting,
-    destinationOf(session, target, members, starting),
+    destinationOf(session, replayed, members, starting),
   ]);
   const files = plan.merge ? overGitsFiles(session, plan.merge, composed) : composed;
   const disk = session.onDisk();
@@ -90,10 +89,13 @@ export async function writeResult(
   return session.report(files.length > 0 || plan.merge ? "done" : "unchanged", fields);
 }
 
-/** Nothing for a checkout that was never applied: it is not made just to hold the commits. */
+/**
+ * Nothing for a checkout that was never applied: it is not made just to hold the commits. It is made for a resolver's
+ * answer, which is code that no person has written or read yet.
+ */
 async function destinationOf(
   session: Session,
-  target: Revision,
+  { target, results }: Replayed,
   members: readonly Outline[],
   starting: ReturnType<RunOptions["start"]>,
 ): Promise<Destination | undefined> {
@@ -101,7 +103,8 @@ async function destinationOf(
   const kept = members.filter((member) => !member.isDropped);
   const write = (): Promise<Written[]> => writePatchCommits(session, target, kept);
   const [{ now }, early] = await allInOrder([starting, workingCopy.isCheckedOut() ? write() : undefined]);
-  if (now === undefined && workingCopy.isQueueOfCommits) return undefined;
+  const hasResolversAnswer = results.some(({ hunks }) => hunks.some(({ method }) => method === "resolver"));
+  if (now === undefined && workingCopy.isQueueOfCommits && !hasResolversAnswer) return undefined;
   const written = early ?? (await write());
   const to = workingCopy.positionAt(target, written.at(-1)?.commit ?? target.root);
   return { written, to, diff: await workingCopy.diffOf({ from: now, to }) };

@@ -1,5 +1,5 @@
 // Replays real version bumps, and compares the results with what the queues' maintainers did:
-//   npm run bench:bumps -- LIST.json... [--mirrors DIR] [--queue OWNER/NAME] [--cache DIR]
+//   npm run bench:bumps -- LIST.json... [--mirrors DIR] [--queue OWNER/NAME] [--cache DIR] [--resolver COMMAND]
 // docs/performance.md describes the list.
 
 import { execFileSync } from "node:child_process";
@@ -30,7 +30,7 @@ type Bump = z.infer<typeof bumpSchema>;
 const text = { type: "string" } as const;
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { mirrors: text, queue: text, cache: text },
+  options: { mirrors: text, queue: text, cache: text, resolver: text },
 });
 const repository = (name: string) => resolve(values.mirrors ?? ".", name.replace("/", "+"), "repo");
 const bench = new Bench();
@@ -53,7 +53,7 @@ try {
 }
 
 async function measure(bump: Bump): Promise<Measured> {
-  const options = { cwd: declare(bump), name: "lib", to: bump.new };
+  const options = { cwd: declare(bump), name: "lib", to: bump.new, resolver: values.resolver };
   const { patches, outcome } = onlyTree(await drift({ ...options, failOn: ["conflict", "blocked", "proposed"] }));
   const isDone = onlyTree(await rebase({ ...options, acceptProposals: true })).outcome === "done";
   const treeId = isDone ? (await status(options)).trees[0].treeId : undefined;

@@ -36,6 +36,24 @@ test("what passed --verify is what is written, and the command is not stored", a
   expect(w.files()).toEqual(text({ ...TWO, 5: "run 1" }));
 });
 
+test("a tree that was never applied is checked out, so that the answer can be read", async () => {
+  const { w, to } = await conflicted();
+  w.remove("vendor");
+  await w.ok("rebase", ...to, "--resolver", JOIN, "--accept-proposals");
+  expect(w.files()).toEqual(text({ ...TWO, 5: "joined" }));
+});
+
+test("wiggle works as the manual gives it, and leaves what it cannot merge", async () => {
+  const manual = fs.readFileSync(new URL("../../docs/resolvers.md", import.meta.url), "utf8");
+  const wiggle = ["--resolver", /--resolver '(wiggle .*)'/.exec(manual)[1]];
+  const w = await applied([text({ 5: "call(a, b, c, d);" }), text({ 5: "call(a, b, c, patched);" })]);
+  const clash = await w.report(1, "drift", "--to", w.upstream.commit(text({ 5: "call(a, b, c, up);" })), ...wiggle);
+  expect(clash.patches[0].status).toBe("conflict");
+  const to = w.upstream.commit(text({ 5: "call(up, b, c, d);" }));
+  const done = await w.report(0, "rebase", "--to", to, ...wiggle, "--accept-proposals");
+  expect([done.patches[0].hunks[0].method, w.files()]).toEqual(["resolver", text({ 5: "call(up, b, c, patched);" })]);
+});
+
 test("a paused patch can be given to a resolver", async () => {
   const { w, to } = await conflicted();
   await w.exits(3, "rebase", ...to);
