@@ -62,7 +62,7 @@ export async function archiveCommit(
     throw new PatchqError("offline", `${shown} is not in the cache`, {
       hint: "run the same command once without --offline",
     });
-  return cache.locked(async () => {
+  return cache.writing(async () => {
     const meanwhile = cached();
     if (meanwhile) return meanwhile;
     const file = join(cache.gitDir, "download");

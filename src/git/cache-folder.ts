@@ -1,13 +1,15 @@
 import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import { homedir } from "node:os";
-import { join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { fromText, toText } from "../base/bytes.js";
+import { PatchqError } from "../base/error.js";
 import { hashOf } from "../base/hash.js";
 import { redact } from "../base/text.js";
 import { whileInUse } from "../system/busy.js";
 import { callContext } from "../system/call-context.js";
 import {
+  errnoOf,
   ifExists,
   ifPossible,
   listFiles,
@@ -58,6 +60,7 @@ export function withCacheLock<T>(gitDir: string, work: () => Promise<T>, events?
 export async function prepareCache(gitDir: string, upstream: string): Promise<void> {
   const label = join(gitDir, "description");
   if (!fs.existsSync(label)) {
+    if (isReadOnly(gitDir)) throw readOnlyError(gitDir);
     await withCacheLock(gitDir, async () => {
       if (fs.existsSync(label)) return;
       writeBareRepository(gitDir);
@@ -67,6 +70,24 @@ export async function prepareCache(gitDir: string, upstream: string): Promise<vo
   }
   // A read-only cache still serves; only pruning wants the date.
   ifPossible(() => fs.utimesSync(label, new Date(), new Date()));
+}
+
+/** A cache may be mounted read-only, or belong to another user. Its lock lies beside it, so both folders count. */
+export function isReadOnly(gitDir: string): boolean {
+  return [dirname(gitDir), gitDir].some((folder) => {
+    try {
+      fs.accessSync(folder, fs.constants.W_OK);
+      return false;
+    } catch (thrown) {
+      return ["EROFS", "EACCES", "EPERM"].includes(errnoOf(thrown) ?? "");
+    }
+  });
+}
+
+export function readOnlyError(gitDir: string): PatchqError {
+  return new PatchqError("io", `the cache ${gitDir} is read-only, and lacks something that this command needs`, {
+    hint: "run the same command once where the cache can be written, or set PATCHQ_CACHE to another folder",
+  });
 }
 
 export function generationOf(gitDir: string): string | undefined {

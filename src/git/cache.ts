@@ -1,20 +1,32 @@
+import { randomUUID } from "node:crypto";
 import fs from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { fromText, toText } from "../base/bytes.js";
 import { getOrCreate } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { hashOf } from "../base/hash.js";
 import type { ObjectReader } from "../objects/model.js";
 import { blobIds, EMPTY_TREE } from "../objects/tree.js";
-import { listFolder, readBytes, remove, writeAtomic } from "../system/files.js";
+import { listFolder, move, readBytes, remove, writeAtomic } from "../system/files.js";
+import { Access } from "./access.js";
 import { storedAncestors } from "./ancestors.js";
-import { cacheFolder, generationOf, prepareCache, tidyCache, withCacheLock } from "./cache-folder.js";
+import {
+  cacheFolder,
+  generationOf,
+  isReadOnly,
+  prepareCache,
+  readOnlyError,
+  tidyCache,
+  withCacheLock,
+} from "./cache-folder.js";
 import { diffTrees } from "./changes.js";
-import { cutHistoryAt } from "./link.js";
+import { isRefusal } from "./fetch-failure.js";
+import { cutHistoryAt, listPacks } from "./link.js";
 import { Provenance } from "./provenance.js";
 import { missingObjects, objectReader } from "./reader.js";
 import { type FetchOptions, isUnreachable, type Network, Remote } from "./remote.js";
-import { git, withoutNames } from "./run.js";
+import { git } from "./run.js";
+import { withEmptyRepository } from "./scratch.js";
 import { copyObjects } from "./transfer.js";
 
 /** Git's own stand-in for "no limit". */
@@ -22,8 +34,15 @@ export const ALL_HISTORY = 0x7fffffff;
 /** Past this many missing files, asking for the whole commit again is cheaper for the server than a list. */
 const MOST_BLOBS_BY_ID = 20_000;
 
-/** Git's messages for an interrupted transfer. */
-const BROKEN_OFF = /early EOF|index-pack|bytes of body are still expected|RPC failed; curl (18|28|56|92)/;
+/** A server was reached, and does not have a commit. */
+export class MissingCommit extends PatchqError {
+  constructor(
+    shown: string,
+    readonly commit: string,
+  ) {
+    super("unknown-ref", `${shown} has no commit ${commit}`);
+  }
+}
 
 /** One upstream's objects on this machine: shallow, and without file contents until someone reads them. */
 export class Cache {
@@ -37,24 +56,31 @@ export class Cache {
   private readonly remotes = new Map<string, Remote>();
   private readonly advertised = new Map<string, Promise<Map<string, string>>>();
   private readonly tips = new Map<string, Promise<string | undefined>>();
+  private readonly isReadOnly: boolean;
+  /** The marks that a read-only cache could not take. */
+  private readonly unsaved = new Map<string, string>();
 
   private constructor(
     readonly gitDir: string,
     readonly network: Network,
+    private readonly access: Access,
     /** Differs once the cache has been deleted and made anew. */
     readonly generation: string | undefined,
   ) {
+    this.isReadOnly = isReadOnly(gitDir);
     this.provenance = new Provenance(gitDir);
     this.reader = objectReader(gitDir, (ids) => this.fetchBlobs(ids));
   }
 
-  static async open(upstream: string, network: Network): Promise<Cache> {
+  static async open(upstream: string, network: Network, project: { readonly root: string }): Promise<Cache> {
     const gitDir = cacheFolder(upstream);
     await prepareCache(gitDir, upstream);
-    return new Cache(gitDir, network, generationOf(gitDir));
+    return new Cache(gitDir, network, Access.of(project), generationOf(gitDir));
   }
 
+  /** Nobody on this side can change a read-only cache, so it needs no lock. */
   locked<T>(work: () => Promise<T>): Promise<T> {
+    if (this.isReadOnly) return work();
     return withCacheLock(this.gitDir, work, {
       waiting: (holder) =>
         this.network.progress?.(`Waiting for ${holder}, which is using the cache`, undefined, "waiting"),
@@ -62,13 +88,41 @@ export class Cache {
     });
   }
 
-  /** A stored fact about the cached objects, which would be slow to compute again. */
-  mark(name: string): string | undefined {
-    return readBytes(join(this.gitDir, "marks", name));
+  /** Runs work that adds objects. */
+  async writing<T>(work: () => Promise<T>): Promise<T> {
+    if (this.isReadOnly) throw readOnlyError(this.gitDir);
+    return this.locked(work);
   }
 
-  setMark(name: string, value = ""): Promise<void> {
-    return this.locked(async () => writeAtomic(join(this.gitDir, "marks", name), value));
+  /**
+   * Runs work that only reads, but needs the packs and the shallow boundary to stay as they are. It does not wait for
+   * another project's fetch, which may be slow: only if it fails or they did change is it done again, under the lock.
+   */
+  async reading<T>(work: () => Promise<T>): Promise<T> {
+    const { gitDir } = this;
+    const state = (): string => [generationOf(gitDir), readBytes(join(gitDir, "shallow")), ...listPacks(gitDir)].join();
+    const before = state();
+    const [result] = await Promise.allSettled([work()]);
+    return result.status === "fulfilled" && state() === before ? result.value : this.locked(work);
+  }
+
+  /** A stored fact about the cached objects, which would be slow to compute again. */
+  mark(name: string): string | undefined {
+    return this.unsaved.get(name) ?? readBytes(join(this.gitDir, "marks", name));
+  }
+
+  /** Takes no lock, so each writer has a temporary file of its own. */
+  async setMark(name: string, value = ""): Promise<void> {
+    if (this.isReadOnly) return void this.unsaved.set(name, value);
+    const path = join(this.gitDir, "marks", name);
+    const own = join(this.gitDir, "marks", `new.${randomUUID()}`);
+    writeAtomic(own, value);
+    try {
+      fs.mkdirSync(dirname(path), { recursive: true });
+      move(own, path);
+    } finally {
+      remove(own);
+    }
   }
 
   /** Upstream's branches and tags: as they are now or, offline, as last seen. */
@@ -101,7 +155,7 @@ export class Cache {
     return getOrCreate(
       this.remotes,
       url,
-      () => new Remote(this.gitDir, url, this.network, cacheFolder(url) === this.gitDir),
+      () => new Remote(this.gitDir, url, this.network, this.access, cacheFolder(url) === this.gitDir),
     );
   }
 
@@ -121,6 +175,7 @@ export class Cache {
         if (options.blobs) for (const id of absent) this.fetchedWhole.add(id);
         for (const id of wanted) {
           if (!absent.includes(id) && !(await this.confirm(url, id))) continue;
+          if (this.isReadOnly) continue;
           writeAtomic(this.refFile(id), `${id}\n`);
           this.provenance.record(url, id);
         }
@@ -139,14 +194,10 @@ export class Cache {
     try {
       if (await provenance.isReachable(id, [...(await this.refs(url)).values()])) return true;
       // Git does not ask a server for a commit that it has, so the question comes from an empty repository.
-      const probe = new Cache(join(this.gitDir, "probe"), this.network, undefined);
-      try {
-        remove(probe.gitDir);
-        await prepareCache(probe.gitDir, url);
-        await probe.fetchById(probe.remote(url), [id], { depth: 1 });
-      } finally {
-        remove(probe.gitDir);
-      }
+      await withEmptyRepository((gitDir) => {
+        const probe = new Cache(gitDir, this.network, this.access, undefined);
+        return probe.fetchById(probe.remote(url), [id], { depth: 1 });
+      });
       return true;
     } catch (thrown) {
       if (isUnreachable(thrown) && (await provenance.isReachable(id, provenance.unrecorded()))) return false;
@@ -156,7 +207,7 @@ export class Cache {
 
   /** Copies a commit, its ancestors and their files from a checkout, and no other object. */
   seed(gitDir: string, commit: string): Promise<void> {
-    return this.locked(async () => {
+    return this.writing(async () => {
       const history = await storedAncestors(gitDir, commit);
       // The shallow boundary is written first, so that a killed run leaves no commit with a missing parent.
       for (const [id, parents] of history) {
@@ -183,7 +234,7 @@ export class Cache {
     };
     const known = await find();
     if (known) return known;
-    await this.locked(() => this.fetchAll(this.remote(url), {}));
+    await this.writing(() => this.fetchAll(this.remote(url), {}));
     return find();
   }
 
@@ -210,6 +261,7 @@ export class Cache {
   }
 
   private async fetchById(remote: Remote, commits: readonly string[], options: FetchOptions): Promise<void> {
+    if (this.isReadOnly) throw readOnlyError(this.gitDir);
     await tidyCache(this.gitDir);
     const byId = commits.map((id) => `+${id}:refs/commits/${id}`);
     const refusal = await refusalOf(remote.fetch(byId, options));
@@ -222,7 +274,7 @@ export class Cache {
       await this.fetchAll(remote, refusal.includes("not our ref") ? {} : options);
     }
     const [absent] = await missingObjects(this.gitDir, commits);
-    if (absent) throw new PatchqError("unknown-ref", `${remote.shown} has no commit ${absent}`);
+    if (absent) throw new MissingCommit(remote.shown, absent);
   }
 
   private async fetchAll(remote: Remote, options: FetchOptions): Promise<void> {
@@ -231,7 +283,7 @@ export class Cache {
   }
 
   private fetchBlobs(ids: string[]): Promise<void> {
-    return this.locked(async () => {
+    return this.writing(async () => {
       await tidyCache(this.gitDir);
       let missing = await missingObjects(this.gitDir, ids);
       const lost = (id: string): PatchqError =>
@@ -262,15 +314,13 @@ export class Cache {
   }
 }
 
-/** The server's message, if it refused a request. An interrupted transfer throws, since a larger request would not help. */
+/** The server's message, if it refused a request. Any other failure throws, since a larger request would not help. */
 async function refusalOf(fetch: Promise<void>): Promise<string | undefined> {
   try {
     await fetch;
     return undefined;
   } catch (thrown) {
-    const isRefusal =
-      thrown instanceof PatchqError && thrown.code === "fetch-failed" && !BROKEN_OFF.test(withoutNames(thrown.message));
-    if (isRefusal) return thrown.message;
+    if (isRefusal(thrown)) return thrown.message;
     throw thrown;
   }
 }

@@ -21,7 +21,12 @@ export interface CommitNode {
 }
 
 /** The commits in `base..target`, oldest first. History is fetched in growing steps until that is certain. */
-export function between(cache: Cache, base: string, target: string): Promise<CommitNode[]> {
+export async function between(cache: Cache, base: string, target: string): Promise<CommitNode[]> {
+  const cached = await cache.reading(async () => {
+    const nodes = await revList(cache, ["--topo-order", "--reverse", target, `^${base}`]);
+    return (await isWhole(cache, nodes, base)) ? nodes : undefined;
+  });
+  if (cached) return cached;
   // Under the lock, because another process's fetch moves the shallow boundary. Nothing here may use the
   // cache's reader: it would join a round that may be waiting for this very lock.
   return cache.locked(async () => {

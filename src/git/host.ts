@@ -6,6 +6,7 @@ import { shellWord } from "../base/text.js";
 import { ifExists } from "../system/files.js";
 import { gitProgram } from "../system/programs.js";
 import { joinAddress, type SubmoduleSettings, submodulesIn } from "./gitmodules.js";
+import { translateIds } from "./host-ids.js";
 import { git, userEnvironment } from "./run.js";
 
 /** Git failed in the host repository, so patchq's own repositories are not at fault. */
@@ -15,7 +16,7 @@ export class HostError extends PatchqError {}
 export class Host {
   private constructor(
     private readonly git: SimpleGit,
-    private readonly root: string,
+    readonly root: string,
     /** The project's root within the repository: "" or "some/folder/". */
     readonly prefix: string,
   ) {}
@@ -56,20 +57,22 @@ export class Host {
     return (await this.listFiles([], folder)).map((path) => path.slice(folder.length + 1));
   }
 
-  /** The id that the index has for each file below a folder that `git status` takes for unchanged, by path from there. */
+  /** The SHA-1 id that the index has for each file below a folder that `git status` takes for unchanged, by path from there. */
   async unchanged(folder: string): Promise<Map<string, string>> {
     const [rows, modified] = await Promise.all([
       this.listFiles(["--stage", "-v"], folder),
       this.listFiles(["--modified"], folder),
     ]);
     const changed = new Set(modified);
-    return new Map(
+    const ids = new Map(
       rows.flatMap((row): [string, string][] => {
         // Any tag but H means that git was told not to look at the file.
         const [, id, path = ""] = /^H \d+ (\w+) 0\t(.*)$/s.exec(row) ?? [];
         return id && !changed.has(path) ? [[path.slice(folder.length + 1), id]] : [];
       }),
     );
+    await translateIds(this.root, ids);
+    return ids;
   }
 
   /** The files below a folder that `git add` would ignore. */

@@ -1,9 +1,11 @@
 import { fromText, toText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { redact, shellWord } from "../base/text.js";
+import { type Access, LOCAL } from "./access.js";
+import { FetchFailure, isRefusal } from "./fetch-failure.js";
 import { FROM_UPSTREAM, listPacks, markNewPacks } from "./link.js";
 import { revParse } from "./repository.js";
-import { type GitOptions, git, withoutNames } from "./run.js";
+import { type GitOptions, withoutNames } from "./run.js";
 import { withEmptyRepository } from "./scratch.js";
 import { hasCommit } from "./transfer.js";
 
@@ -24,9 +26,16 @@ export interface FetchOptions {
 }
 
 const REMOTE = "patchq-upstream";
-const LOCAL = /^(?:file:\/\/|\/)/;
 const NO_FILTERS = "filtering not recognized by server";
-const ONLY_OBJECTS = ["--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules", "--no-prune"];
+/** Progress is always asked for, since it shows that the server is alive. */
+const ONLY_OBJECTS = [
+  "--progress",
+  "--no-tags",
+  "--no-write-fetch-head",
+  "--no-auto-gc",
+  "--no-recurse-submodules",
+  "--no-prune",
+];
 
 /** An upstream URL, as reached from one cache. The URL may hold credentials, so it is never written to disk. */
 export class Remote {
@@ -40,6 +49,7 @@ export class Remote {
     private readonly gitDir: string,
     readonly url: string,
     private readonly network: Network,
+    private readonly access: Access,
     /** This is the upstream that the cache is named for, and not a fork or a submodule. */
     private readonly isOwn = false,
   ) {
@@ -65,7 +75,7 @@ export class Remote {
     try {
       if (!LOCAL.test(this.url)) return await this.fetchTip(name);
     } catch (thrown) {
-      if (!(thrown instanceof PatchqError) || thrown.code !== "fetch-failed") throw thrown;
+      if (!isRefusal(thrown)) throw thrown;
       if (thrown.message.includes("couldn't find remote ref")) return undefined;
     }
     return parseRefs(await this.run(["ls-remote", "--", REMOTE, name])).get(name);
@@ -74,9 +84,9 @@ export class Remote {
   /** A fetch can ask for one ref by name, which `ls-remote` cannot. It takes the bare commit, and throws that away. */
   private fetchTip(name: string): Promise<string | undefined> {
     return withEmptyRepository(async (gitDir) => {
-      const args = ["fetch", ...ONLY_OBJECTS, "--filter=tree:0", "--depth=1", "--quiet", "--stdin", REMOTE];
+      const args = ["fetch", ...ONLY_OBJECTS, "--filter=tree:0", "--depth=1", "--stdin", REMOTE];
       const onStderr = (text: string): void => {
-        if (text.includes(NO_FILTERS)) throw new PatchqError("fetch-failed", `${this.shown} would send every file`);
+        if (text.includes(NO_FILTERS)) throw new FetchFailure("refused", `${this.shown} would send every file`);
       };
       const input = fromText(`${name}:refs/tip\n`);
       await this.run(args, { gitDir, input, onStderr, config: [`remote.${REMOTE}.promisor=true`] });
@@ -89,12 +99,7 @@ export class Remote {
       ...(options.blobs ? ["--no-filter", "--refetch"] : ["--filter=blob:none"]),
       ...(options.depth ? [`--depth=${options.depth}`] : []),
     ];
-    const args = [
-      "fetch",
-      ...ONLY_OBJECTS,
-      ...(this.isDumb ? [] : narrowing),
-      ...[this.network.progress ? "--progress" : "--quiet", "--stdin", REMOTE],
-    ];
+    const args = ["fetch", ...ONLY_OBJECTS, ...(this.isDumb ? [] : narrowing), "--stdin", REMOTE];
     const config = [...(options.loose ? ["fetch.negotiationAlgorithm=noop"] : []), ...(await this.localServer())];
     const packs = listPacks(this.gitDir);
     try {
@@ -110,14 +115,15 @@ export class Remote {
   /** Fetches a commit with all its history and files into a repository of the user's. No ref or setting changes there. */
   async fetchInto(gitDir: string, commit: string, options: { unshallow?: boolean } = {}): Promise<void> {
     const fetch = (names: string[]): Promise<string> =>
-      this.run(
-        ["fetch", ...ONLY_OBJECTS, ...(options.unshallow ? ["--unshallow"] : []), "--quiet", "--stdin", REMOTE],
-        { gitDir, input: fromText(`${names.join("\n")}\n`), writes: true },
-      );
+      this.run(["fetch", ...ONLY_OBJECTS, ...(options.unshallow ? ["--unshallow"] : []), "--stdin", REMOTE], {
+        gitDir,
+        input: fromText(`${names.join("\n")}\n`),
+        writes: true,
+      });
     try {
       await fetch([commit]);
     } catch (thrown) {
-      if (!(thrown instanceof PatchqError) || thrown.code !== "fetch-failed") throw thrown;
+      if (!isRefusal(thrown)) throw thrown;
       // Many servers serve only the commits that a branch or tag points at.
       await fetch([...(await this.refs()).keys()]);
     }
@@ -164,12 +170,12 @@ export class Remote {
       else if (text.startsWith("remote: Enumerating")) progress?.(activity);
     };
     try {
-      const secret = { key: `remote.${REMOTE}.url`, value: this.url };
-      return toText(await git(args, { ...options, gitDir, config, secret, network: true, onStderr }));
+      const secrets = [{ key: `remote.${REMOTE}.url`, value: this.url }];
+      // A fetch of plain files shows no progress.
+      const silence = this.isDumb ? false : undefined;
+      return toText(await this.access.run(this.url, args, { ...options, gitDir, config, secrets, silence, onStderr }));
     } catch (thrown) {
-      if (!(thrown instanceof PatchqError) || thrown.code !== "git-failed") throw thrown;
-      const hint = `check the address and your access with: git ls-remote ${shellWord(this.shown)}`;
-      throw new PatchqError("fetch-failed", `could not fetch from ${this.shown}\n${thrown.message}`, { hint });
+      throw isRefusal(thrown) && thrown.message.includes("mismatched algorithms") ? otherHash() : thrown;
     } finally {
       progress?.();
     }
@@ -188,11 +194,16 @@ export function urlFault(url: string): string | undefined {
   return undefined;
 }
 
+function otherHash(): FetchFailure {
+  return new FetchFailure("closed", "upstream uses SHA-256 object ids; patchq reads only SHA-1", {
+    hint: "vendor an archive of it, such as one from `git archive`, with the key `archive`",
+  });
+}
+
 function parseRefs(output: string): Map<string, string> {
   const refs = new Map<string, string>();
   for (const [, id = "", name = ""] of output.matchAll(/^(\w+)\t(.+)$/gm)) {
-    if (id.length !== 40)
-      throw new PatchqError("fetch-failed", "upstream uses SHA-256 object ids; patchq reads only SHA-1");
+    if (id.length !== 40) throw otherHash();
     refs.set(name.replace(/\^\{\}$/, ""), id);
   }
   return refs;

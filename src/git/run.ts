@@ -29,18 +29,28 @@ const SETTINGS = [
 
 /** Variables that point git at a repository. A hook that runs patchq has them set for the host. */
 const LOCATING =
-  /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|NAMESPACE|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|SHALLOW_FILE|GRAFT_FILE|QUARANTINE_PATH|DIFF_OPTS|EXTERNAL_DIFF)$/;
+  /^GIT_(CONFIG|DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|NAMESPACE|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|SHALLOW_FILE|GRAFT_FILE|QUARANTINE_PATH|DIFF_OPTS|EXTERNAL_DIFF)$/;
+
+export interface Setting {
+  key: string;
+  value: string;
+}
 
 export interface GitOptions {
   gitDir?: string;
   workTree?: string;
+  /** The folder to run in, if it is not the work tree. */
+  cwd?: string;
   /** A stream may stay open, waiting for answers; the command still ends when git does. */
   input?: Bytes | Readable | Iterable<Buffer> | AsyncIterable<Buffer>;
   config?: string[];
-  /** A setting that may hold credentials. It travels in the environment, which other users cannot list. */
-  secret?: { key: string; value: string };
+  /** Settings that may hold credentials. They travel in the environment, which other users cannot list. */
+  secrets?: readonly Setting[];
+  env?: Record<string, string>;
+  /** Git is stopped, with this error, once it has printed nothing for so long. */
+  silence?: { seconds: number; error: PatchqError } | false;
   /** Keeps the user's configuration: credentials, proxy, `insteadOf`. */
-  network?: boolean;
+  asUser?: boolean;
   /** The process changes files that a lock guards, so it holds the lock too. */
   writes?: boolean;
   /** Exit codes besides 0 that are answers rather than failures. */
@@ -98,18 +108,17 @@ export function userEnvironment(): NodeJS.ProcessEnv {
 
 async function spawnGit(args: string[], options: GitOptions, signal?: AbortSignal): Promise<Bytes> {
   signal?.throwIfAborted();
-  const { gitDir, workTree, input, secret } = options;
+  const { gitDir, workTree, input, silence } = options;
   const line = [
     ...(gitDir ? [`--git-dir=${gitDir}`] : []),
     ...(workTree ? [`--work-tree=${workTree}`] : []),
     ...[...SETTINGS, ...(options.config ?? [])].flatMap((setting) => ["-c", setting]),
-    ...(secret ? [`--config-env=${secret.key}=PATCHQ_SECRET`] : []),
     ...args,
   ];
-  const inherited = options.network ? userEnvironment() : sealedEnvironment();
+  const inherited = options.asUser ? userEnvironment() : sealedEnvironment();
   const child = execa(gitProgram(), line, {
-    cwd: workTree,
-    env: { ...inherited, ...ENVIRONMENT, PATCHQ_SECRET: secret?.value },
+    cwd: options.cwd ?? workTree,
+    env: { ...inherited, ...ENVIRONMENT, ...options.env, ...asVariables(options.secrets ?? [], inherited) },
     extendEnv: false,
     stdin: stdinOf(input),
     encoding: "buffer",
@@ -125,13 +134,23 @@ async function spawnGit(args: string[], options: GitOptions, signal?: AbortSigna
   const { onStdout = (chunk) => output.push(chunk), onStderr } = options;
   let refusal: unknown;
   if (options.output) child.stdout.pipe(options.output, { end: false });
+  const abort = (): void => {
+    child.kill();
+    // Git's own children, such as ssh, may outlive it and keep these pipes open.
+    for (const stream of [child.stdin, child.stdout, child.stderr]) stream?.destroy();
+  };
+  const stop = (reason: unknown): void => {
+    refusal ??= reason;
+    abort();
+  };
+  const watch = silence ? setTimeout(() => stop(silence.error), silence.seconds * 1000) : undefined;
   const listen = (stream: Readable, take: (chunk: Buffer) => void): void => {
     stream.on("data", (chunk: Buffer) => {
+      watch?.refresh();
       try {
         if (!refusal) take(chunk);
       } catch (thrown) {
-        refusal = thrown;
-        child.kill();
+        stop(thrown);
       }
     });
   };
@@ -139,13 +158,9 @@ async function spawnGit(args: string[], options: GitOptions, signal?: AbortSigna
   if (onStderr) listen(child.stderr, (chunk) => onStderr(chunk.toString()));
   const release = options.writes && child.pid ? shareLocks(child.pid, gitDir) : undefined;
   if (running.add(child).size === 1) process.on("exit", stopRunning);
-  const abort = (): void => {
-    child.kill();
-    // Git's own children, such as ssh, may outlive it and keep these pipes open.
-    for (const stream of [child.stdin, child.stdout, child.stderr]) stream?.destroy();
-  };
   signal?.addEventListener("abort", abort);
   const result = await child;
+  clearTimeout(watch);
   signal?.removeEventListener("abort", abort);
   running.delete(child);
   if (running.size === 0) process.off("exit", stopRunning);
@@ -165,6 +180,17 @@ async function spawnGit(args: string[], options: GitOptions, signal?: AbortSigna
     result.signal ?? result.code ?? `exit ${result.exitCode}`,
     options.writes ? gitDir : undefined,
   );
+}
+
+/** Settings as git reads them from the environment, after those that the user has put there. */
+function asVariables(settings: readonly Setting[], inherited: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  if (settings.length === 0) return {};
+  const first = Number(inherited.GIT_CONFIG_COUNT) || 0;
+  const variables = settings.flatMap(({ key, value }, n) => [
+    [`GIT_CONFIG_KEY_${first + n}`, key],
+    [`GIT_CONFIG_VALUE_${first + n}`, value],
+  ]);
+  return { ...Object.fromEntries(variables), GIT_CONFIG_COUNT: String(first + settings.length) };
 }
 
 /** Streams are piped by hand, because execa would wait for their end even after git has died. */

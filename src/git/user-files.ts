@@ -4,6 +4,7 @@ import { required } from "../base/collections.js";
 import { allInOrder } from "../base/turn.js";
 import type { Write } from "../replay/model.js";
 import { type Host, userGit } from "./host.js";
+import { translateIds } from "./host-ids.js";
 
 /** What the user's own git, the host's or a submodule's, has of the files below one folder. Paths start from there. */
 export class UserFiles {
@@ -11,7 +12,7 @@ export class UserFiles {
     private readonly host: Host,
     /** "" or "some/folder/". */
     private readonly prefix: string,
-    /** Ids by path. */
+    /** SHA-1 ids by path, whichever hash the repository uses. */
     readonly staged: ReadonlyMap<Bytes, string>,
     readonly committed: ReadonlyMap<Bytes, string>,
     /** The files that git keeps off the disk, as a sparse checkout does. */
@@ -36,7 +37,9 @@ export class UserFiles {
     const ids = (output: string): Map<Bytes, string> =>
       new Map(rows(output).map(({ fields, path }) => [path, required(fields[2])]));
     const skipped = rows(index).flatMap(({ fields, path }) => (fields[0] === "S" ? [path] : []));
-    return new UserFiles(host, prefix, ids(index), ids(head), new Set(skipped));
+    const [staged, committed] = [ids(index), ids(head)];
+    await translateIds(host.root, staged, committed);
+    return new UserFiles(host, prefix, staged, committed, new Set(skipped));
   }
 
   tracks(path: Bytes): boolean {

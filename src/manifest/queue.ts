@@ -37,7 +37,7 @@ export async function readQueue(project: Project, manifest: Manifest, network: N
     const location = patchLocation(manifest, entry.file);
     const { from } = entry;
     const url = from && locate(project, from.repo);
-    if (url && !caches.has(url)) caches.set(url, Cache.open(url, network));
+    if (url && !caches.has(url)) caches.set(url, Cache.open(url, network, project));
     const source =
       from && url
         ? await borrow(await required(caches.get(url)), url, from)

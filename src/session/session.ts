@@ -60,6 +60,7 @@ export class Session {
     this.recordedBase = this.baseSource === undefined ? undefined : parseBase(this.baseSource, this.baseFile);
     this.hasBase = this.recordedBase !== undefined;
     upstream.listeners.warn = (code, message, more) => this.warn(code, message, more);
+    upstream.listeners.base = () => this.base;
     upstream.listeners.unpacked = (sha256) => this.workingCopy.unpacked(sha256);
     upstream.listeners.refill = async (commit) => {
       const { gitDir } = this.workingCopy.worktree;

@@ -1,6 +1,7 @@
 import { getOrCreate, required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { shellWord, shortId } from "../base/text.js";
+import { MissingCommit } from "../git/cache.js";
 import type { CommitNode } from "../git/history.js";
 import { between } from "../git/history.js";
 import { missingObjects } from "../git/reader.js";
@@ -8,6 +9,7 @@ import type { FetchOptions } from "../git/remote.js";
 import { locate } from "../manifest/location.js";
 import type { Pin } from "../manifest/pin.js";
 import { isGlob } from "../manifest/upstream-schema.js";
+import { explainLostPin } from "./lost-pin.js";
 import { resolveRef, tagAt } from "./refs.js";
 import { ANY_VERSION, releasesMatching, trackFor } from "./releases.js";
 import type {
@@ -40,7 +42,7 @@ export class GitSource implements UpstreamSource {
       const fetching =
         (await missingObjects(cache.gitDir, [id])).length === 0
           ? cache.fetchCommits(url, [id])
-          : cache.locked(async () => {
+          : cache.writing(async () => {
               await cache.remote(url).fetch([`+${id}:refs/commits/${id}`], { depth: 1 });
               cache.provenance.record(url, id);
             });
@@ -69,7 +71,9 @@ export class GitSource implements UpstreamSource {
     const { project, manifest, url } = this.context;
     // The manifest's URL goes first: the one in .base may have moved, or need credentials that it does not record.
     const urls = new Set([...(manifest.pin.kind === pin.kind ? [url] : []), locate(project, pin.source)]);
-    await fetchCommit(this.context, [...urls], pin.id, options);
+    await fetchCommit(this.context, [...urls], pin.id, options).catch(async (thrown) => {
+      throw thrown instanceof MissingCommit ? await explainLostPin(this.context, thrown) : thrown;
+    });
     return pin.id;
   }
 

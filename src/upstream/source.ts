@@ -85,6 +85,8 @@ export interface SourceContext {
 }
 
 export interface UpstreamListeners {
+  /** What the patches were written on. */
+  base?: () => Pin;
   warn?: (code: string, message: string, more?: Partial<Problem>) => void;
   /** Refills the cache with a commit from the tree's repository, when upstream cannot be reached. Says whether it could. */
   refill?: (commit: string) => Promise<boolean>;

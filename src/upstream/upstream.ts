@@ -52,7 +52,7 @@ export class Upstream implements SourceContext {
 
   static async open(project: Project, manifest: Manifest, network: Network): Promise<Upstream> {
     const key = SOURCES[manifest.pin.kind].cacheKey(locate(project, manifest.pin.source), manifest.name);
-    return new Upstream(project, manifest, await Cache.open(key, network));
+    return new Upstream(project, manifest, await Cache.open(key, network, project));
   }
 
   get url(): string {

@@ -59,7 +59,7 @@ export async function vendoredPart(
   if (known) return known.split(" ");
 
   const write = (content: Omit<NewCommit, "description">): Promise<Written> =>
-    cache.locked(async () => {
+    cache.writing(async () => {
       const description = { subject: `Upstream at ${commit.id}`, body: "", date: commit.date };
       return required((await writeCommits(cache.gitDir, undefined, [{ description, ...content }]))[0]);
     });

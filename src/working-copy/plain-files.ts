@@ -2,6 +2,7 @@ import type { Bytes } from "../base/bytes.js";
 import { fromText, toText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { isText, versionId } from "../base/version.js";
+import { isBlob } from "../git/host-history.js";
 import { UserFiles } from "../git/user-files.js";
 import type { DiskChange } from "../git/worktree.js";
 import type { TreeEntry } from "../objects/model.js";
@@ -44,7 +45,7 @@ export class PlainFiles extends SharedTree {
       if (!edit.after || originals[index]?.data.includes("\r\n")) continue;
       const after = { ...edit.after, data: edit.after.data.replaceAll("\r\n", "\n") };
       const id = await host.run(["hash-object", "--", `${this.settings.tree}/${toText(edit.path)}`]);
-      if (id.trim() === versionId(after)) converted.set(edit, { ...edit, after });
+      if (isBlob(id.trim(), after.data)) converted.set(edit, { ...edit, after });
     }
     return edits.map((edit) => converted.get(edit) ?? edit);
   }

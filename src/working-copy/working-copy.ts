@@ -177,7 +177,7 @@ export abstract class WorkingCopy {
 
   /** Gives the tree's repository all that the cache has by now, from which the cache can be refilled. */
   link({ cache }: Upstream, root: string): Promise<void> {
-    return cache.locked(async () => linkObjects(cache.gitDir, this.worktree.gitDir, root));
+    return cache.reading(() => linkObjects(cache.gitDir, this.worktree.gitDir, root));
   }
 
   /** The commit that holds all of an archive, if the tree was last written from that. */

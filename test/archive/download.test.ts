@@ -1,20 +1,26 @@
+import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer, type RequestListener, type Server } from "node:http";
-import type { AddressInfo } from "node:net";
+import { createServer as createTlsServer } from "node:https";
+import { type AddressInfo, connect } from "node:net";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { gzipSync } from "node:zlib";
 import { afterEach, expect, test, vi } from "vitest";
 import { download } from "../../src/archive/download.js";
+import { parseNetrc } from "../../src/archive/netrc.js";
+import { proxyFor } from "../../src/archive/proxy.js";
+import { serveSilence } from "../safety/server.js";
 import { scratch } from "../support/git.js";
+import { lacks } from "../support/programs.js";
 
 const BODY = gzipSync("release\n".repeat(100));
 const SHA256 = createHash("sha256").update(BODY).digest("hex");
 const servers: Server[] = [];
 
-async function serve(listener: RequestListener) {
-  const server = createServer(listener);
+async function serve(listener: RequestListener, tls?: { key: Buffer; cert: Buffer }) {
+  const server = tls ? createTlsServer(tls, listener) : createServer(listener);
   servers.push(server);
   await new Promise<void>((resolve) => server.listen(0, "127.0.0.1", resolve));
   return { server, host: `127.0.0.1:${(server.address() as AddressInfo).port}` };
@@ -72,11 +78,11 @@ test("follows redirects, and shows credentials only to the named server", async 
 
 test.each<[string, RequestListener, RegExp]>([
   ["an error status", (_, response) => response.writeHead(404).end(), /^fetch-failed.*404 Not Found/],
-  ["a redirect loop", (_, response) => response.writeHead(301, { location: "/" }).end(), /^fetch-failed.*redirects/],
+  ["a redirect loop", (_, response) => response.writeHead(301, { location: "/" }).end(), /^fetch-failed.*redirect/i],
   [
     "a redirect to a file",
     (_, response) => response.writeHead(301, { location: pathToFileURL(join(scratch(), "x")).href }).end(),
-    /^fetch-failed.*file: URLs/,
+    /^fetch-failed.*file:/,
   ],
   [
     "a body cut short",
@@ -127,4 +133,130 @@ test("asks HTTPS_PROXY for a tunnel, and reports its refusal", async () => {
   vi.stubEnv("HTTPS_PROXY", `http://${proxy.host}`);
   expect(await failure(`https://${host}/a`)).toMatch(/^fetch-failed.*407/);
   expect(tunnels).toEqual([host]);
+});
+
+test("tries again after a busy server or a broken connection, and not after a refusal", async () => {
+  const answers: RequestListener[] = [
+    (_, response) => response.writeHead(503, { "retry-after": "1" }).end(),
+    (_, response) => response.writeHead(200, { "content-length": BODY.length }).write("x", () => response.destroy()),
+    (_, response) => response.end(BODY),
+    (_, response) => response.writeHead(404).end(),
+    (_, response) => response.writeHead(429, { "retry-after": "3600" }).end(),
+    (_, response) => response.end(BODY),
+  ];
+  const { host } = await serve((request, response) => answers.shift()?.(request, response));
+  await expectBody(`http://${host}/a`);
+  expect(await failure(`http://${host}/a`)).toMatch(/404/);
+  expect(await failure(`http://${host}/a`)).toMatch(/429/);
+  expect(answers).toHaveLength(1);
+});
+
+test("gives up on a silent server, a stalled body and a silent proxy", async () => {
+  vi.stubEnv("PATCHQ_TIMEOUT", "1");
+  const silent = await serveSilence();
+  const stalled = await serve((_, response) => response.write("x"));
+  for (const { host } of [silent, stalled]) expect(await failure(`http://${host}/a`)).toMatch(/^fetch-failed.* 1 s/);
+  for (const scheme of ["http", "socks5"]) {
+    const proxy = await serveSilence();
+    vi.stubEnv("https_proxy", `${scheme}://${proxy.host}`);
+    expect(await failure(`https://${stalled.host}/a`)).toMatch(/^fetch-failed.* 1 s/);
+    // An open connection would keep the process alive.
+    await vi.waitFor(() => expect(proxy.sockets.map((socket) => socket.closed)).toEqual([true]), 20_000);
+  }
+});
+
+test("takes a login from .netrc, and gives the default one only to the named server", async () => {
+  const seen: (string | undefined)[] = [];
+  const listen = (location?: string) =>
+    serve((request, response) => {
+      seen.push(request.headers.authorization && atob(request.headers.authorization.slice(6)));
+      if (location) response.writeHead(302, { location }).end();
+      else response.end(BODY);
+    });
+  const mirror = await listen();
+  const { host } = await listen(`http://${mirror.host}/b`);
+  const netrc = join(scratch(), "netrc");
+  vi.stubEnv("NETRC", netrc);
+  writeFileSync(netrc, "machine 127.0.0.1 login me password one\nmachine 127.0.0.1 login you password two\n");
+  for (const user of ["", "you@", "you:own@", "other@"]) await expectBody(`http://${user}${mirror.host}/a`);
+  expect(seen.splice(0)).toEqual(["me:one", "you:two", "you:own", "other:"]);
+  writeFileSync(netrc, "machine other.example login a password b\ndefault login any password three\n");
+  await expectBody(`http://${host}/a`);
+  expect(seen).toEqual(["any:three", undefined]);
+});
+
+test("reads .netrc as people write it", () => {
+  const lines = [
+    "\uFEFF# machine no",
+    "machine A.example",
+    '\tlogin me account x password "a \\"b\\" c"',
+    "macdef init",
+    "machine no",
+    "",
+    "default login you password #1 # note",
+  ];
+  for (const newline of ["\n", "\r\n"]) {
+    expect(parseNetrc(lines.join(newline))).toEqual([
+      { machine: "a.example", login: "me", password: 'a "b" c' },
+      { login: "you", password: "#1" },
+    ]);
+  }
+});
+
+test.each<[NodeJS.ProcessEnv, string | undefined]>([
+  [{ https_proxy: "proxy.example:3128" }, "http://proxy.example:3128/"],
+  [{ https_proxy: "me:pw@proxy.example" }, "http://me:pw@proxy.example:1080/"],
+  [{ https_proxy: "http://proxy.example:80/" }, "http://proxy.example/"],
+  [{ https_proxy: "lower:1", HTTPS_PROXY: "upper:1", all_proxy: "all:1" }, "http://lower:1/"],
+  [{ ALL_PROXY: "socks5h://all" }, "socks5h://all:1080"],
+  [{ http_proxy: "plain:1" }, undefined],
+])("the proxy for %j is %s", (env, expected) => {
+  expect(proxyFor(new URL("https://example.com/a"), env)?.href).toBe(expected);
+});
+
+test.each([
+  ["example.com", "www.example.com", true],
+  ["example.com", "nonexample.com", false],
+  ["other.org, .Example.com.", "example.com", true],
+  ["*.example.com", "a.b.example.com", true],
+  ["*", "example.com", true],
+  ["example.com:8443", "example.com:8443", true],
+  ["example.com:8443", "example.com", false],
+  ["192.0.2.0/24", "192.0.2.7", true],
+  ["192.0.2.0/30,2.7,192.0.2.0/99", "192.0.2.7", false],
+  ["::1", "[::1]", true],
+  ["2001:db8::/32", "[2001:db8::5]", true],
+])("no_proxy=%s covers %s: %s", (no_proxy, host, expected) => {
+  expect(proxyFor(new URL(`https://${host}/`), { https_proxy: "proxy:1", no_proxy }) === undefined).toBe(expected);
+});
+
+test.skipIf(lacks("openssl"))("trusts the certificates that curl's variables name, through a tunnel too", async () => {
+  const folder = scratch();
+  const [key, cert] = [join(folder, "key"), join(folder, "0123abcd.0")];
+  const subject = ["-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1"];
+  execFileSync("openssl", ["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-keyout", key, "-out", cert, ...subject], {
+    stdio: "pipe",
+  });
+  const tls = { key: readFileSync(key), cert: readFileSync(cert) };
+  const { server, host } = await serve((_, response) => response.end(BODY), tls);
+  expect(await failure(`https://${host}/a`)).toMatch(/^fetch-failed.*certificate/);
+  for (const [name, value] of Object.entries({ CURL_CA_BUNDLE: cert, SSL_CERT_DIR: folder, SSL_CERT_FILE: cert })) {
+    vi.unstubAllEnvs();
+    vi.stubEnv(name, value);
+    await expectBody(`https://${host}/a`);
+  }
+  const proxy = await serve((_, response) => response.end());
+  const tunnels: unknown[] = [];
+  proxy.server.on("connect", (request, socket) => {
+    tunnels.push(request.url);
+    const onward = connect((server.address() as AddressInfo).port, "127.0.0.1");
+    socket.write("HTTP/1.1 200 OK\r\n\r\n");
+    for (const end of [socket, onward]) end.on("error", () => undefined);
+    socket.pipe(onward).pipe(socket);
+  });
+  vi.stubEnv("https_proxy", proxy.host);
+  await expectBody(`https://${host}/a`);
+  expect(tunnels).toEqual([host]);
+  vi.stubEnv("SSL_CERT_FILE", `${cert}.gone`);
+  expect(await failure(`https://${host}/a`)).toMatch(/^fetch-failed.*SSL_CERT_FILE/);
 });

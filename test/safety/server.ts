@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import fs from "node:fs";
 import http from "node:http";
-import type { AddressInfo } from "node:net";
+import net, { type AddressInfo } from "node:net";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import type { World } from "../support/world.js";
@@ -11,6 +11,10 @@ export interface Behaviour {
   dumb?: boolean;
   /** The `user:password` that every request needs. */
   login?: string;
+  /** The Authorization header that every request needs. */
+  header?: string;
+  /** The statuses that the next requests for objects get, one each. */
+  failures?: number[];
   /** What becomes of an answer that holds a pack. */
   pack?: "cut" | Promise<void>;
 }
@@ -19,11 +23,20 @@ export interface Behaviour {
 export async function serve(world: World, behaviour: Behaviour = {}) {
   const packs: Buffer[] = [];
   const answers: Buffer[] = [];
+  const wants: string[] = [];
   const server = http.createServer(async (request, response) => {
     const { pathname, search } = new URL(request.url ?? "", "http://localhost");
     const path = pathname.replace("/lib.git", "");
     if (behaviour.login && request.headers.authorization !== `Basic ${btoa(behaviour.login)}`) {
       return response.writeHead(401, { "WWW-Authenticate": 'Basic realm="git"' }).end();
+    }
+    if (behaviour.header && request.headersDistinct.authorization?.join() !== behaviour.header)
+      return response.writeHead(403).end();
+    const asked = Buffer.concat(await request.toArray());
+    if (asked.includes("want ")) {
+      wants.push(asked.toString());
+      const status = behaviour.failures?.shift();
+      if (status) return response.writeHead(status).end();
     }
     if (behaviour.dumb) {
       const file = join(world.upstream.path, path);
@@ -40,7 +53,7 @@ export async function serve(world: World, behaviour: Behaviour = {}) {
       GIT_PROTOCOL: request.headers["git-protocol"] as string | undefined,
     };
     const backend = spawn("git", ["http-backend"], { env, stdio: ["pipe", "pipe", "ignore"] });
-    request.pipe(backend.stdin).on("error", () => undefined);
+    backend.stdin.on("error", () => undefined).end(asked);
     const answer = Buffer.concat(await backend.stdout.toArray());
     const gap = answer.indexOf("\r\n\r\n");
     response.setHeader("Content-Type", /Content-Type: (.*)/.exec(answer.toString("latin1", 0, gap))?.[1] ?? "");
@@ -57,5 +70,22 @@ export async function serve(world: World, behaviour: Behaviour = {}) {
   onTestFinished(() => server.close().closeAllConnections());
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/lib.git`;
   world.replace("manifests/lib.yaml", `file://${world.upstream.path}`, url);
-  return { url, packs, answers };
+  return { url, packs, answers, wants };
+}
+
+/** Takes connections on this machine until the test ends, and never answers. */
+export async function serveSilence() {
+  const sockets: net.Socket[] = [];
+  /** The connections that were opened after another had been given up. */
+  const retries: net.Socket[] = [];
+  const server = net.createServer((socket) => {
+    if (sockets.some(({ closed }) => closed)) retries.push(socket);
+    sockets.push(socket.on("error", () => undefined).resume());
+  });
+  await new Promise<void>((resolve) => server.listen(0, "127.0.0.1", resolve));
+  onTestFinished(() => {
+    server.close();
+    for (const socket of sockets) socket.destroy();
+  });
+  return { host: `127.0.0.1:${(server.address() as AddressInfo).port}`, sockets, retries };
 }

@@ -33,10 +33,11 @@ describe("a server", () => {
   test("that breaks off is not asked for more, and the next run succeeds", async () => {
     const { world, patched } = bumpable();
     const behaviour: Behaviour = { pack: "cut" };
-    const { packs } = await serve(world, behaviour);
+    const { wants } = await serve(world, behaviour);
     const said = await world.exits(2, "apply");
     expect(said).toContain("[fetch-failed]");
-    expect(packs, said).toHaveLength(1);
+    expect(wants, said).toHaveLength(4);
+    expect(new Set(wants).size).toBe(1);
     behaviour.pack = undefined;
     await world.ok("apply");
     expect(world.files()).toEqual(patched);

@@ -19,6 +19,7 @@ writeFileSync(
 Object.assign(process.env, {
   TMPDIR: home,
   GIT_CONFIG_GLOBAL: join(home, "gitconfig"),
+  NETRC: join(home, "netrc"),
   GIT_CONFIG_NOSYSTEM: "1",
   PATCHQ_CACHE: join(home, "cache"),
 });
