@@ -54,7 +54,7 @@ export class Access {
   }
 
   private async loggedIn(url: string, args: string[], request: Request): Promise<Bytes> {
-    const { cwd, secrets } = await this.config.optionsFor(request.gitDir);
+    const { cwd, secrets } = await this.config.optionsFor({ gitDir: request.gitDir, secrets: request.secrets });
     const user = { gitDir: request.gitDir, cwd, secrets: [...secrets, ...(request.secrets ?? [])], asUser: true };
     for (let mayPrompt = false; ; ) {
       const helpers = this.logins.helpers();

@@ -10,6 +10,9 @@ interface Entry {
   value: string;
 }
 
+/** The settings count too, because `includeIf` can depend on a remote's address. */
+type Place = Pick<GitOptions, "gitDir" | "secrets">;
+
 /** The settings that say how to reach a server. The others describe the host, and would harm the cache. */
 const FOR_SERVERS =
   /^(?:(?:http|credential|protocol|ssh)\.|url\..*\.insteadof$|core\.(?:sshcommand|askpass|gitproxy)$)/s;
@@ -23,9 +26,9 @@ export class HostConfig {
 
   constructor(private readonly root: string) {}
 
-  /** What a git in `gitDir` needs in order to reach servers as a git in the host would. */
-  async optionsFor(gitDir: string): Promise<Pick<GitOptions, "cwd"> & { secrets: Setting[] }> {
-    const secrets = await getOrCreate(this.lacking, gitDir, () => this.settingsLackingIn(gitDir));
+  /** What a git that runs in `place` needs in order to reach servers as a git in the host would. */
+  async optionsFor(place: Place): Promise<Pick<GitOptions, "cwd"> & { secrets: Setting[] }> {
+    const secrets = await getOrCreate(this.lacking, JSON.stringify(place), () => this.settingsLackingIn(place));
     if (secrets.length === 0) return { secrets };
     // A relative path in a setting starts at the top of the host.
     this.top ??= git(["rev-parse", "--show-toplevel"], { cwd: this.root, asUser: true }).then(
@@ -35,22 +38,29 @@ export class HostConfig {
     return { secrets, cwd: await this.top };
   }
 
-  private async settingsLackingIn(gitDir: string): Promise<Setting[]> {
+  private async settingsLackingIn(place: Place): Promise<Setting[]> {
     this.entries ??= listConfig({ cwd: this.root });
     const all = await this.entries;
     const isLocal = ({ scope }: Entry): boolean => scope === "local" || scope === "worktree";
     const isConditional = all.some((entry) => !isLocal(entry) && entry.key.startsWith("includeif."));
-    const there = isConditional ? await listConfig({ gitDir }) : all.filter((entry) => !isLocal(entry));
+    const entries = all.filter(({ key }) => FOR_SERVERS.test(key));
+    if (!isConditional && !entries.some(isLocal)) return [];
+    const there = await listConfig(place);
     const shared = new Set(there.map((entry) => JSON.stringify(entry)));
     const isShared = (entry: Entry): boolean => shared.has(JSON.stringify(entry));
-    const entries = all.filter(({ key }) => FOR_SERVERS.test(key));
     // These settings are read last, so one that a later setting overrides in the host must be left out.
     const isOverridden = ({ key }: Entry, index: number): boolean =>
       entries
         .slice(index + 1)
         .some((later) => later.key === key && isShared(later) && !(LISTS.test(key) && later.value));
-    return entries
-      .filter((entry, index) => !isShared(entry) && !isOverridden(entry, index))
+    const lacking = entries.filter((entry, index) => !isShared(entry) && !isOverridden(entry, index));
+    // actions/checkout writes its header into each submodule too, and a server refuses one that comes twice.
+    const isSent = ({ key, value }: Entry): boolean =>
+      key.endsWith(".extraheader") &&
+      there.some((other) => other.key === key && other.value === value) &&
+      !lacking.some((other) => other.key.endsWith(".extraheader") && other.value === "");
+    return lacking
+      .filter((entry) => !isSent(entry))
       .flatMap(({ key, value }) => (key === "http.extraheader" ? headerForHost(value, all) : [{ key, value }]));
   }
 }
@@ -63,7 +73,7 @@ function headerForHost(value: string, entries: readonly Entry[]): Setting[] {
   return [...new Set(origins)].map((origin) => ({ key: `http.${origin}/.extraheader`, value }));
 }
 
-async function listConfig(where: Pick<GitOptions, "cwd" | "gitDir">): Promise<Entry[]> {
+async function listConfig(where: Pick<GitOptions, "cwd"> | Place): Promise<Entry[]> {
   const output = await git(["config", "--list", "-z", "--show-scope", "--show-origin"], { ...where, asUser: true });
   return [...toText(output).matchAll(/([^\0]*)\0([^\0]*)\0([^\0\n]*)(?:\n([^\0]*))?\0/g)].map(
     ([, scope = "", origin = "", key = "", value = "true"]) => ({ scope, origin, key, value }),

@@ -34,6 +34,25 @@ describe("a fetch uses the host's", () => {
     await withGitConfig(settings, () => world.ok("check"));
   });
 
+  test("header once, where the condition holds for upstream too, or a submodule has its own copy", async () => {
+    const { world, pin, clean, bumped } = bumpable("mode: submodule\n");
+    const { url } = await serve(world, { header: "s3cret" });
+    const token = file(header(url, "s3cret"));
+    world.upstream.git("branch", "old", pin);
+    world.addSubmodule("-b", "old", `file://${world.upstream.path}`, "vendor/lib");
+    world.host("remote", "add", "origin", url.replace("lib.git", "host.git"));
+    const condition = `[includeIf "hasconfig:remote.*.url:${new URL(url).origin}/**"]\npath = ${token}`;
+    await withGitConfig(condition, () => world.ok("apply"));
+    world.host("config", "include.path", token);
+    world.inTree("config", `http.${url}.extraHeader`, "Authorization: s3cret");
+    // The submodule lacks the target's parent, so it fetches for itself.
+    const between = world.upstream.commit(text(), "between", "later", clean);
+    const target = world.upstream.git("commit-tree", "-p", between, "-m", "target", `${clean}^{tree}`).trim();
+    world.upstream.git("branch", "-f", "later", target);
+    await world.ok("rebase", "--to", target);
+    expect(world.files()).toEqual(bumped);
+  });
+
   test("insteadOf and credential helper, whose path starts at the top of the host", async () => {
     const { world } = bumpable();
     const { url } = await serve(world, { login: "me:s3cret" });
