@@ -26,8 +26,9 @@ export class Host {
     try {
       // Git has one exit code for both, so its message is read, and must not be translated.
       const untranslated = await userGit(root, { LC_ALL: "C" });
-      const lines = await untranslated.revparse(["--show-toplevel", "--show-prefix"]);
-      return new Host(await userGit(root), root, lines.split("\n")[1] ?? "");
+      const lines = await untranslated.revparse(["--show-toplevel", "--show-prefix", "--absolute-git-dir"]);
+      const [top = "", prefix = "", gitDir = ""] = lines.split("\n");
+      return new Host(await userGit(root, indexInUse(top, gitDir)), root, prefix);
     } catch (thrown) {
       const said = (thrown as Error).message.trim();
       if (/^fatal: not a git repository/m.test(said)) return undefined;
@@ -101,6 +102,15 @@ export class Host {
     return row.endsWith(`\t${path}`) ? /^160000 (\w+)/.exec(row)?.[1] : undefined;
   }
 
+  /** Git allows no submodule whose ids are of another kind than the host's. */
+  async assertTakesSubmodules(): Promise<void> {
+    const format = await named("rev-parse", this.git.revparse(["--show-object-format"]));
+    if (format === "sha1") return;
+    throw new PatchqError("tree-unusable", `the host uses ${format} object ids, so it cannot have a SHA-1 submodule`, {
+      hint: "write `mode: checkout` or `mode: files` in the manifest",
+    });
+  }
+
   async setGitlink(path: string, commit: string): Promise<void> {
     await this.run(["update-index", "--verbose", "--add", "--cacheinfo", `160000,${commit},${this.prefix}${path}`]);
   }
@@ -155,6 +165,11 @@ export class Host {
     if (forced.length > 0) await this.withList(["add", "--force", "--verbose"], listFile, forced);
   }
 
+  /** A file as the index has it. */
+  stagedFile(path: string): Promise<Buffer> {
+    return named("cat-file", this.git.binaryCatFile(["blob", `:0:./${path}`]));
+  }
+
   /** The files at or below these paths that git has a conflict open in. */
   async unmerged(paths: string[]): Promise<string[]> {
     const rows = await this.run(["ls-files", "-z", "--unmerged", "--", ...paths.map(literal)]);
@@ -189,6 +204,16 @@ export class Host {
   }
 }
 
+/**
+ * `git commit -a` and `git commit PATH` commit an index of their own, and name it to their hooks. It counts only in
+ * the repository that it belongs to, and not, for example, in a submodule.
+ */
+function indexInUse(top: string, gitDir: string): NodeJS.ProcessEnv {
+  const named = process.env.GIT_INDEX_FILE;
+  const file = named && ifExists(() => fs.realpathSync.native(resolve(top, named)));
+  return file && dirname(file) === fs.realpathSync.native(gitDir) ? { GIT_INDEX_FILE: file } : {};
+}
+
 /** Gives a failure of simple-git a code, and says where it happened. */
 function named<T>(command: string | undefined, call: Promise<T>): Promise<T> {
   return call.catch((thrown: Error) => {
@@ -204,7 +229,7 @@ export async function userIdentity(root: string): Promise<{ name: string; email:
 }
 
 /** Git as the user would run it in a folder. */
-export async function userGit(root: string, variables: NodeJS.ProcessEnv = {}): Promise<SimpleGit> {
+async function userGit(root: string, variables: NodeJS.ProcessEnv = {}): Promise<SimpleGit> {
   const { simpleGit } = await import("simple-git");
   // simple-git drops git's variables unless told otherwise, and refuses to run with this one.
   const { GIT_CONFIG_PARAMETERS: _, ...env } = { ...userEnvironment(), ...variables };

@@ -119,6 +119,6 @@ export function unfinishedOperation(gitDir: string): string | undefined {
 
 /** Call this only after a git that patchq started was killed: other locks may be in use. */
 export function clearGitLocks(gitDir: string): void {
-  const refs = listFiles(join(gitDir, "refs")).map((name) => `refs/${name}`);
+  const refs = ["refs", "reftable"].flatMap((top) => listFiles(join(gitDir, top)).map((name) => `${top}/${name}`));
   for (const name of [...listFolder(gitDir), ...refs]) if (name.endsWith(".lock")) remove(join(gitDir, name));
 }

@@ -3,7 +3,7 @@ import { fromBuffer, fromText, toText } from "../base/bytes.js";
 import { required } from "../base/collections.js";
 import { allInOrder } from "../base/turn.js";
 import type { Write } from "../replay/model.js";
-import { type Host, userGit } from "./host.js";
+import type { Host } from "./host.js";
 import { translateIds } from "./host-ids.js";
 
 /** What the user's own git, the host's or a submodule's, has of the files below one folder. Paths start from there. */
@@ -103,7 +103,7 @@ export class UserFiles {
 }
 
 /** The versions of some paths that only the host's index has: they are neither committed nor on disk. */
-export async function onlyInHostIndex(host: Host, root: string, paths: readonly string[]): Promise<Write[]> {
+export async function onlyInHostIndex(host: Host, paths: readonly string[]): Promise<Write[]> {
   const differing = async (...flags: string[]): Promise<string[]> => {
     const specs = paths.map((path) => `:(literal)${path}`);
     const args = [
@@ -121,10 +121,9 @@ export async function onlyInHostIndex(host: Host, root: string, paths: readonly 
   };
   const [staged, unstaged] = await allInOrder([differing("--cached", "--diff-filter=AMT"), differing()]);
   const isUnstaged = new Set(unstaged);
-  const git = await userGit(root);
   const read = async (path: string): Promise<Write> => ({
     path: fromText(path),
-    version: { mode: "100644", data: fromBuffer(await git.binaryCatFile(["blob", `:0:./${path}`])) },
+    version: { mode: "100644", data: fromBuffer(await host.stagedFile(path)) },
   });
   return Promise.all(staged.filter((path) => isUnstaged.has(path)).map(read));
 }

@@ -8,6 +8,7 @@ export const about = <T extends z.ZodMiniType>(description: string, schema: T): 
   schema.check(z.describe(description));
 
 const FULL_ID = "must be a full commit id of 40 hex digits";
+const SHA256_ID = "is a SHA-256 id, and patchq reads only SHA-1; vendor an archive of that commit with `archive`";
 
 export const text = z
   .string("must be text")
@@ -16,7 +17,11 @@ export const without = (fault: (value: string) => string | undefined): z.ZodMini
   text.check(z.refine((value) => !fault(value), { error: (issue) => `is refused: ${fault(String(issue.input))}` }));
 
 export const repo = without(urlFault);
-export const commit = z.string(FULL_ID).check(z.regex(/^[0-9a-fA-F]{40}$/, FULL_ID));
+export const commit = z.string(FULL_ID).check(
+  z.regex(/^[0-9a-fA-F]{40}$/, {
+    error: ({ input }) => (/^[0-9a-f]{64}$/i.test(String(input)) ? SHA256_ID : FULL_ID),
+  }),
+);
 export const refName = without((value) =>
   /^-|[\s~^:\\]|\.\.|@\{/.test(value) ? "that is no name of a branch or tag" : undefined,
 );

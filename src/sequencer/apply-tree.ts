@@ -154,7 +154,7 @@ async function witnesses({ workingCopy, manifest, project }: Session, { results 
   const heads = [
     ...new Set([gitDir, ...(submodule ? [project.relative(submodule.gitDir) ?? `${manifest.tree}/.git`] : [])]),
   ];
-  const own = ["HEAD", "index", "packed-refs", "refs/heads/patchq", "patchq-applied"];
+  const own = ["HEAD", "index", "packed-refs", "reftable/tables.list", "refs/heads/patchq", "patchq-applied"];
   const places = [manifest.tree, ...heads.flatMap((folder) => own.map((name) => `${folder}/${name}`))].map(fromText);
   return [...places, ...[...inTree].map((path) => `${fromText(manifest.tree)}/${path}`)];
 }

@@ -44,7 +44,7 @@ export async function commitToHost(
   try {
     writeAtomic(scratch("commit-message"), fromText(`${printable(subject)}\n\n${bodyOf(patches)}`));
     hint = `commit it yourself with: git commit -F ${shellWord(project.stateFile(name, "commit-message"))}`;
-    const staged = host ? await onlyInHostIndex(host, project.root, paths) : [];
+    const staged = host ? await onlyInHostIndex(host, paths) : [];
     warnings.push(...saveCopies(project, name, "what was only staged in the host is", staged));
     await host?.commit(paths, forced, strays, scratch("commit-message"), scratch("commit-paths"));
   } catch (thrown) {

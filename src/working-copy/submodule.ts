@@ -39,6 +39,7 @@ export class Submodule extends SharedTree {
     const { name, tree, pin, file } = manifest;
     const gitlink = await this.gitlink();
     if (gitlink === pin.id) return [];
+    await (await this.host())?.assertTakesSubmodules();
     const message = gitlink
       ? `the submodule ${tree} is at ${shortId(gitlink)}, and the pin is ${shortId(pin.id)}`
       : `the host has no submodule at ${tree}`;
@@ -55,6 +56,7 @@ export class Submodule extends SharedTree {
   /** A full clone may need the network for the commit's history. */
   override async prepareCheckout({ to }: Checkout, { cache, url }: Upstream): Promise<void> {
     const own = this.ownRepository();
+    if (!own && to) await (await this.host())?.assertTakesSubmodules();
     if (own && to) await giveCommit(own.gitDir, to.root, { gitDir: this.worktree.gitDir, upstream: cache.remote(url) });
   }
 
