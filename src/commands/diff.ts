@@ -1,4 +1,5 @@
 import { type Bytes, toText } from "../base/bytes.js";
+import { PatchqError } from "../base/error.js";
 import { listPaths } from "../base/paths.js";
 import type { FileChange } from "../base/version.js";
 import { writeDiff } from "../patch/write.js";
@@ -37,6 +38,7 @@ async function pendingChanges(session: Session, named: Bytes[]): Promise<FileCha
   const pause = readPause(session.project, session.name);
   if (pause) return loadEdits(session, await workingCopy.editsFrom(pause.position.head, named));
   const state = await inspectTree(session, { named });
+  await warnOfGitMarkers(session);
   if (!state.head) return [];
   if (state.doubt) {
     const message = `it is not clear who changed ${listPaths(state.doubt.paths)} in ${manifest.tree}: ${state.doubt.cause}`;
@@ -47,4 +49,14 @@ async function pendingChanges(session: Session, named: Bytes[]): Promise<FileCha
   // Commits in the tree are in no patch either.
   const written = state.hasCommits && workingCopy.isQueueOfCommits ? state.snapshot?.head : undefined;
   return loadEdits(session, written ? await workingCopy.editsFrom(written, named) : state.edits);
+}
+
+/** Edits can be shown, and so rescued, while the patches are unreadable. But git's merge may have made some of them. */
+async function warnOfGitMarkers(session: Session): Promise<void> {
+  try {
+    await session.wholeQueue();
+  } catch (thrown) {
+    if (!(thrown instanceof PatchqError) || thrown.code === "interrupted") throw thrown;
+    if (thrown.code === "merge-markers") session.warn(thrown.code, thrown.message, thrown.details);
+  }
 }

@@ -1,4 +1,5 @@
 import fs from "node:fs";
+import { dirname } from "node:path";
 import { fromText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { Host } from "../git/host.js";
@@ -30,6 +31,8 @@ export async function stageMerge(session: Session, files: readonly string[]): Pr
     const kept = own.filter((path) => workingCopy.isKept(fromText(path))).map((path) => `${manifest.tree}/${path}`);
     const indexed = new Set(await host.indexed([...files]));
     const staged = files.filter((file) => indexed.has(file) || fs.existsSync(project.path(file)));
+    // A clone that has never applied the tree has no state yet.
+    fs.mkdirSync(dirname(listFile), { recursive: true });
     await host.stage(paths, [...forced, ...staged], [...strays, ...kept], listFile);
   } catch (thrown) {
     const message = `the queues are merged, but the result was not staged\n${(thrown as Error).message}`;

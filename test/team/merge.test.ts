@@ -63,6 +63,26 @@ test.each([["merge", "--no-commit"], ["rebase"], ["cherry-pick"]])(
   },
 );
 
+test.each([
+  ["a patch", edit("one", "a", "refresh"), edit("one", "b", "refresh")],
+  ["the manifest", edit("line 12", "a", "new", "a.patch"), edit("line 20", "b", "new", "b.patch")],
+])("each command that meets git's markers in %s names merge", async (_, current, incoming) => {
+  const w = await diverged(await applied(undefined, "verify: 'true'\n"), current, incoming);
+  const before = w.sources();
+  const commands = [
+    ...["apply", "check", "status", "list", "diff", "review", "drift", "rebase", "refresh", "resolve", "sbom"],
+    ...["needed", "bisect --patches", "export --format mbox", "new n.patch", "show 1.patch", "edit 1.patch"],
+    ...["drop 2.patch", "move 2.patch --first", "rename 2.patch x.patch", "squash 1.patch 2.patch"],
+  ];
+  const silent: string[] = [];
+  for (const command of commands) {
+    const { code, said } = await w.run(...command.split(" "));
+    if ((code !== 2 && command !== "diff") || !/merge-markers[\s\S]*patchq merge/.test(said))
+      silent.push(`${command}: ${said}`);
+  }
+  expect([silent, w.sources()]).toEqual([[], before]);
+});
+
 test.each(["checkout", "files", "submodule"])("two bumps, an edit and a new patch, in %s mode", async (mode) => {
   const w = new World();
   w.queue([text(), text(ONE), text(TWO)], `mode: ${mode}\n`);
@@ -74,6 +94,17 @@ test.each(["checkout", "files", "submodule"])("two bumps, an edit and a new patc
   await w.ok("merge");
   await holds(w, text({ 5: "uno", 7: "upper", 20: "new", 30: "two" }));
   expect(await w.patchNames()).toEqual(["1.patch", "3.patch"]);
+});
+
+test.each(["checkout", "files"])("a clone that has never applied the tree can merge, in %s mode", async (mode) => {
+  const w = await applied(undefined, `mode: ${mode}\n`);
+  await diverged(w, edit("one", "uno\nein", "refresh"), edit("line 20", "new", "new", "3.patch"));
+  const clone = new World();
+  clone.host("pull", "-q", w.root, "main");
+  tryGit(clone.root, "pull", "-q", "--no-rebase", "--no-commit", w.root, "other");
+  await clone.ok("merge");
+  await clone.ok("apply");
+  await holds(clone, text({ 5: "uno\nein", 20: "new", 30: "two" }));
 });
 
 test("a merge that git has committed, with a file that upstream moved", async () => {
