@@ -3,18 +3,18 @@ import { allInOrder } from "../base/turn.js";
 import { pinName } from "../manifest/pin.js";
 import { isGlob } from "../manifest/upstream-schema.js";
 import { findings } from "../report/findings.js";
-import { commitReport } from "../report/outcomes.js";
 import type { Problem } from "../report/schema.js";
 import { type Report, reportSchema, type TreeReport } from "../report/schema.js";
 import { forecast, needsPersonAt, newestClear, replayRelease } from "../sequencer/forecast.js";
 import { prepareRebase } from "../sequencer/prepare-rebase.js";
 import { type ManyOptions, readingEach } from "../session/access.js";
+import { alsoBrings, divergence } from "../session/also-brings.js";
 import { queueReport, todoOf } from "../session/replay-queue.js";
 import type { Session } from "../session/session.js";
 import { staleness } from "../session/staleness.js";
 import { projectOf } from "../session/trees.js";
 import { warnIfUnbalanced } from "../session/unbalanced.js";
-import { changedBeside, withoutTwin } from "../upstream/also-brings.js";
+import { changedBeside } from "../upstream/also-brings.js";
 import type { Revision } from "../upstream/source.js";
 
 export type FailKind = "conflict" | "blocked" | "proposed" | "sweep" | "behind";
@@ -71,12 +71,8 @@ async function driftOf(session: Session, options: DriftOptions, isTable: boolean
   const isBranch = followed !== undefined && !isGlob(followed) && !target.commit.id.startsWith(followed.toLowerCase());
   if (report.to && isBranch && target.commit.id !== pin.commit.id) report.to.ref ??= followed;
 
-  const ahead = await upstream.between(pin, target);
-  const isOnPin = ahead.some(({ parents }) => parents.includes(pin.commit.id));
-  const pinOnly = isOnPin ? [] : await upstream.between(target, pin);
-  const lostCommits = (await withoutTwin(upstream, pinOnly, ahead)).map(commitReport);
-  if (lostCommits.length + beside.licenses.length + beside.submodules.length > 0)
-    report.alsoBrings = { ...beside, lostCommits };
+  const { ahead, pinOnly } = await divergence(upstream, pin, target);
+  report.alsoBrings = await alsoBrings(upstream, { pin, target }, { ahead, pinOnly }, beside);
   const newer = await upstream.source.releases(target, new Set(ahead.map(({ id }) => id)));
   if (!newer) {
     if (options.failOn?.includes("behind")) report.problems.push(...unknownDistance(session, target, options.to));

@@ -1,7 +1,8 @@
 import pLimit from "p-limit";
-import { audit, type Difference, lineCount } from "../audit/audit.js";
+import { type Audited, audit, type Difference, lineCount } from "../audit/audit.js";
+import { Tally } from "../audit/tally.js";
 import { type Bytes, splitLines, toText } from "../base/bytes.js";
-import { required } from "../base/collections.js";
+import { getOrCreate, required } from "../base/collections.js";
 import { PatchqError, toPatchqError } from "../base/error.js";
 import { redact } from "../base/text.js";
 import { HostHistory } from "../git/host-history.js";
@@ -17,12 +18,14 @@ import { interdiff } from "../report/interdiff.js";
 import { shownLine } from "../report/outcomes.js";
 import type { PatchReview, Review, TreeReview } from "../report/review.js";
 import { type ManyOptions, reading } from "../session/access.js";
+import { alsoBrings, divergence } from "../session/also-brings.js";
 import { appliedQueue, type ListedPatch } from "../session/applied-queue.js";
 import { openAtRevision } from "../session/at-revision.js";
 import { matchPatches, splitHeader } from "../session/match-patches.js";
 import type { Session } from "../session/session.js";
 import { staleness } from "../session/staleness.js";
 import { chooseTrees, projectOf } from "../session/trees.js";
+import { changedBeside } from "../upstream/also-brings.js";
 
 export interface ReviewOptions extends ManyOptions {
   /** A commit of the host; `REV...` is where HEAD branched from REV. By default HEAD. */
@@ -78,8 +81,18 @@ async function compare(old: Session | undefined, now: Session | undefined): Prom
     to: now && pinOf(now),
     patches,
     settings: old && now ? changedSettings(old.manifest, now.manifest) : [],
+    alsoBrings: old && now && (await besidePatches(old, now)),
     warnings: now ? [...staleness(now), ...now.warnings] : [],
   };
+}
+
+async function besidePatches(old: Session, now: Session): Promise<TreeReview["alsoBrings"]> {
+  const { upstream } = now;
+  // Two upstreams have no objects in common to compare.
+  if (samePlace(old.base, now.base) || old.upstream.cache.gitDir !== upstream.cache.gitDir) return undefined;
+  const [pin, target] = [await old.upstream.revision(old.base), await upstream.target(now.base)];
+  const beside = await changedBeside(upstream, pin, target);
+  return alsoBrings(upstream, { pin, target }, await divergence(upstream, pin, target), beside);
 }
 
 /** Most trees are not part of a pull request, and upstream is not asked about those. */
@@ -145,16 +158,24 @@ async function comparePatches(old: Session | undefined, now: Session | undefined
       message: was && is && changedLines(splitHeader(was).message, splitHeader(is).message),
       lost: lineCount(lost),
       undone: lineCount(undone),
-      lostIn: filesOf(lost),
-      undoneIn: filesOf(undone),
+      lostIn: filesOf(lost, required(changes[index])),
+      undoneIn: filesOf(undone, required(changes[index])),
     };
   });
 }
 
-function filesOf(differences: readonly Difference[]): string[] | undefined {
-  return differences.length > 0
-    ? [...new Set(differences.flatMap(({ paths }) => paths))].sort().map(toText)
-    : undefined;
+/** The audit names every file in which the patch changes such a line, also those where it does so as before. */
+function filesOf(differences: readonly Difference[], { old, now, moved }: Audited): string[] | undefined {
+  const newName = (path: Bytes): Bytes => moved?.get(path) ?? path;
+  const tallies = new Map<Bytes, Tally[]>();
+  const differsIn = (file: Bytes, line: Bytes): boolean => {
+    const [was, is] = getOrCreate(tallies, file, () =>
+      [old, now].map((changes) => new Tally(changes.filter(({ path }) => newName(path) === file))),
+    );
+    return was?.net(line) !== is?.net(line);
+  };
+  const files = differences.flatMap(({ line, paths }) => paths.map(newName).filter((file) => differsIn(file, line)));
+  return files.length > 0 ? [...new Set(files)].sort().map(toText) : undefined;
 }
 
 /** The fewest patches whose move explains the new order. */

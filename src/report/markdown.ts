@@ -83,6 +83,7 @@ function linked(tree: TreeReport, piece: Piece): Piece {
   if (!home) return piece;
   const commits = [
     ...(tree.alsoBrings?.lostCommits ?? []),
+    ...(tree.alsoBrings?.alteredCommits ?? []),
     ...tree.patches.flatMap((patch) => [
       patch.upstreamCommit,
       patch.revertCommit,

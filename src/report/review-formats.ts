@@ -31,11 +31,11 @@ function asText(cards: ReviewCard[], color: boolean | undefined): string {
         paint(printable(plain([span])), typeof span !== "string" && "tone" in span ? span.tone : undefined),
       )
       .join("");
-  const lines = cards.flatMap(({ headline, facts, patches }, index) => [
+  const lines = cards.flatMap(({ headline, facts, entries }, index) => [
     ...(index > 0 ? [""] : []),
     styled(headline),
     ...facts.map((fact) => `  ${styled(fact)}`),
-    ...patches.flatMap(({ line, notes, diff }) => [
+    ...entries.flatMap(({ line, notes, diff }) => [
       "",
       `  ${styled(line)}`,
       ...notes.map((note) => `    ${styled(note)}`),
@@ -52,9 +52,9 @@ const OPEN_LINES = 60;
 
 /** Every patch is named before any diff takes room, and short diffs are admitted before long ones. */
 function asMarkdown(cards: ReviewCard[]): string {
-  const pieces = cards.flatMap(({ headline, facts, patches }) => [
+  const pieces = cards.flatMap(({ headline, facts, entries }) => [
     { need: 0, text: `## ${markdownLine(headline)}\n\n${bullets(facts)}` },
-    ...patches.flatMap(({ line, notes, diff }) => [
+    ...entries.flatMap(({ line, notes, diff }) => [
       { need: 1, text: `### ${markdownLine(line)}\n\n${bullets(notes)}` },
       ...(diff.length > 0 ? [{ need: 2 + diff.length, text: markdownDiff(diff) }] : []),
     ]),
@@ -115,9 +115,9 @@ function htmlLine(line: Line): string {
 function asHtml(cards: ReviewCard[]): string {
   const style = `'sha256-${createHash("sha256").update(STYLE).digest("base64")}'`;
   const paragraphs = (lines: Line[]): string => lines.map((line) => `<p>${htmlLine(line)}</p>`).join("");
-  const sections = cards.flatMap(({ headline, facts, patches }) => [
+  const sections = cards.flatMap(({ headline, facts, entries }) => [
     `<section class="card"><h2>${htmlLine(headline)}</h2>${paragraphs(facts)}</section>`,
-    ...patches.map(({ line, notes, diff }) => {
+    ...entries.map(({ line, notes, diff }) => {
       const figure = diff.length > 0 ? figureHtml({ kind: "interdiff", lines: diff }) : "";
       return `<section class="card patch"><h3>${htmlLine(line)}</h3>${paragraphs(notes)}${figure}</section>`;
     }),

@@ -1,5 +1,7 @@
 import { groupBy } from "../base/collections.js";
+import { baseName } from "../base/paths.js";
 import { count, shortId } from "../base/text.js";
+import { alsoBringsEntries, alsoBringsFact } from "./also-brings.js";
 import { costWords, totalCost } from "./cost.js";
 import type { Line, Tone } from "./document.js";
 import { pinLabel } from "./phrases.js";
@@ -24,6 +26,8 @@ export interface TreeReview {
   patches: PatchReview[];
   /** The manifest's other keys that have a new value, as JSON. */
   settings: { key: string; before?: string; after?: string }[];
+  /** What a bump changes besides the patches, as in `drift`. */
+  alsoBrings?: TreeReport["alsoBrings"];
   warnings: Problem[];
   error?: Problem;
 }
@@ -54,7 +58,8 @@ export interface PatchReview {
 export interface ReviewCard {
   headline: Line;
   facts: Line[];
-  patches: { line: Line; notes: Line[]; diff: string[] }[];
+  /** The patches, and then what else a bump brings. */
+  entries: { line: Line; notes: Line[]; diff: string[] }[];
 }
 
 const LEGEND =
@@ -70,7 +75,7 @@ const TONES: Record<PatchReview["change"], Tone> = {
 export function reviewCard(tree: TreeReview, since: string, verbose = false): ReviewCard {
   const { name, from, to, patches, settings, error } = tree;
   const lead: Line = [{ code: name }, ": "];
-  if (error) return { headline: [...lead, "could not be reviewed"], facts: [[{ code: error.message }]], patches: [] };
+  if (error) return { headline: [...lead, "could not be reviewed"], facts: [[{ code: error.message }]], entries: [] };
   const news = patches.filter(isNews);
   const isBump = from?.commit !== to?.commit || from?.ref !== to?.ref;
   const pin: Line = !from
@@ -89,6 +94,7 @@ export function reviewCard(tree: TreeReview, since: string, verbose = false): Re
     ...(patches.length > 0 ? [[`${count(patches.length, "patch", "patches")}: ${kinds.join(", ")}`]] : []),
     ...(cost ? [[{ text: `The new queue ${cost}`, tone: "proposed" as const }]] : []),
     ...(!cost && isBump && from && to ? [["No line of a patch is lost, and none of upstream's change is undone"]] : []),
+    ...alsoBringsFact(tree),
     ...settings.map(({ key, before, after }) => [
       { code: key },
       " was ",
@@ -102,14 +108,15 @@ export function reviewCard(tree: TreeReview, since: string, verbose = false): Re
   ];
   const entries = (verbose ? patches : news).map(patchEntry);
   if (entries.some(({ diff }) => diff.length > 0)) facts.push([{ text: LEGEND, tone: "faint" }]);
-  return { headline: [...lead, ...pin], facts, patches: entries };
+  const beside = alsoBringsEntries(tree, verbose).map(({ line, notes = [] }) => ({ line, notes, diff: [] }));
+  return { headline: [...lead, ...pin], facts, entries: [...entries, ...beside] };
 }
 
 function isNews({ change, renamedFrom, moved, when, message, interdiff }: PatchReview): boolean {
   return change !== "unchanged" || Boolean(renamedFrom || moved || when || message || interdiff);
 }
 
-function patchEntry(patch: PatchReview): ReviewCard["patches"][number] {
+function patchEntry(patch: PatchReview): ReviewCard["entries"][number] {
   const { file, subject, change, renamedFrom, moved, when, message, lostIn, undoneIn, interdiff = [] } = patch;
   const cost = costWords(patch);
   const notes: (Line | false | undefined | "")[] = [
@@ -130,9 +137,10 @@ function patchEntry(patch: PatchReview): ReviewCard["patches"][number] {
 
 const NAMED_FILES = 3;
 
+/** Several whole paths would fill more than a line. */
 function fileList(paths: readonly string[]): Line {
   const named = paths
     .slice(0, NAMED_FILES)
-    .flatMap((path, index): Line => [...(index > 0 ? [", "] : []), { code: path }]);
+    .flatMap((path, index): Line => [...(index > 0 ? [", "] : []), { code: paths.length > 1 ? baseName(path) : path }]);
   return paths.length > NAMED_FILES ? [...named, ` and ${count(paths.length - NAMED_FILES, "more file")}`] : named;
 }

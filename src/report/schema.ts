@@ -116,7 +116,10 @@ const alsoBrings = z.object({
   licenses: described(z.array(z.object({ path: z.string(), change: fileChange })), "Licence and notice files"),
   lostCommits: described(
     z.array(commit),
-    "The pin's commits of which the target has none with the same subject, and no cherry-pick",
+    "The pin's commits of which the target has none with the same change or subject, and no cherry-pick",
+  ),
+  alteredCommits: z.optional(
+    described(z.array(commit), "The pin's commits that the target has under the same subject, with another change"),
   ),
 });
 

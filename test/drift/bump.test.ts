@@ -45,6 +45,22 @@ test("drift names the submodules, licences and commits that a bump changes besid
     expect(await w.ok("drift", "--to", "next", "--format", format)).toMatch(/deps\/z.*LICENSE.*Only at the pin/s);
 });
 
+test("a commit's equivalent is one that makes the same change, whatever its subject", async () => {
+  const w = new World();
+  const root = w.upstream.commit(text(), "root");
+  w.upstream.commit(text({ 10: "same" }), "Port");
+  const pin = w.upstream.commit(text({ 10: "same", 20: "fix" }), "Fix the build");
+  w.declare(pin, {});
+  const start = w.upstream.commit(text({ 9: "context" }), "Other work", "next", root);
+  const port = w.upstream.commit(text({ 9: "context", 10: "same" }), "Port, reworded", "next", start);
+  const next = w.upstream.commit(text({ 9: "context", 10: "same", 30: "else" }), "Fix the build", "next", port);
+  const found = async () => (await w.report(0, "drift", "--to", "next")).alsoBrings;
+  for (const _ of ["cold", "warm"])
+    expect(await found()).toMatchObject({ lostCommits: [], alteredCommits: [{ id: pin }] });
+  w.upstream.commit(text({ 9: "context", 10: "same", 20: "fix", 30: "else" }), "Fix the build", "next", next);
+  expect(await found()).toBeUndefined();
+});
+
 /** Three trees on one upstream, whose second release conflicts with `lib`. */
 async function several() {
   const w = await applied(undefined, "  ref: v1\n  track: v*\n");

@@ -38,6 +38,26 @@ test("a bump is reviewed from a clone with no tree, with the audit's counts", as
   expect([clone.exists("vendor"), clone.exists(".patchq")]).toEqual([false, false]);
 });
 
+test("a review names only the files that lose a line, and what else the bump brings", async () => {
+  const w = await applied([
+    { a: "old\n", b: "old\n" },
+    { a: "new\n", b: "new\n" },
+  ]);
+  w.commitHost();
+  await w.ok(
+    "rebase",
+    "--to",
+    w.upstream.commit({ a: "old\n", b: "x\ny\nz\nold\n", LICENSE: "BUSL\n" }),
+    "--accept-proposals",
+  );
+  w.write("vendor/lib/a", "other\n");
+  await w.ok("refresh");
+  const { patches, alsoBrings } = await reviewed(w);
+  expect(patches[0]).toMatchObject({ lost: 1, lostIn: ["a"] });
+  expect(alsoBrings?.licenses).toEqual([{ path: "LICENSE", change: "added" }]);
+  expect(await w.ok("review")).toContain("LICENSE");
+});
+
 test("names, places, messages and settings are told, and markup stays text", async () => {
   const w = await applied();
   w.commitHost();
