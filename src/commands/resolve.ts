@@ -196,9 +196,11 @@ export function choose(options: ChooseOptions): Promise<ConflictList> {
   return writingOne(options.name, options, async (session) => {
     const conflicts = Conflicts.open(session);
     const { take, at = [], sites = false } = options;
-    const usual = conflicts.entries.filter(
+    const all = conflicts.entries.filter(
       (entry) => (entry.state === "open" || take === "open") && (entry.conflict.kind === "site") === sites,
     );
+    // A person's drop outranks the proposals, and an answer would cancel it.
+    const usual = take === "proposal" && conflicts.isDropped() ? [] : conflicts.meantByAll(all, take);
     const entries = at.length > 0 ? [...new Set(at.flatMap((place) => entriesAt(conflicts, place)))] : usual;
     const refusing = entries.find((entry) => !conflicts.offers(entry).includes(take));
     if (refusing && (at.length > 0 || take !== "proposal")) {

@@ -243,6 +243,21 @@ export class Conflicts {
     return (this.watch.haveRecordsChanged() || changed.size > 0) && this.sync(changed);
   }
 
+  /**
+   * Those of the entries that a choice for "all" means. Dropping the patch would discard the answers given so far, so the
+   * question is left out once there are any. Nor is a side of the conflicts an answer to whether the patch is obsolete.
+   */
+  meantByAll(entries: readonly Entry[], choice: Choice): Entry[] {
+    const others = this.entries.filter(({ conflict }) => conflict.kind !== "question");
+    const hasAnswers =
+      others.some((entry) => entry.state !== "open" || this.isHandEdited(entry)) || this.withHunksLeftOut().size > 0;
+    const drops = choice === "upstream" || choice === "proposal";
+    const isAboutSides =
+      choice.startsWith("both") || (choice === "upstream" && this.pause.match?.method === "obsolete");
+    const isSpared = (drops && hasAnswers) || (isAboutSides && others.length > 0);
+    return entries.filter(({ conflict }) => conflict.kind !== "question" || !isSpared);
+  }
+
   /** Makes a choice for each entry that offers it, and returns what undoes it. An answer cancels a drop. */
   choose(entries: readonly Entry[], choice: Choice): SavedAnswer[] {
     const offering = entries.filter((entry) => this.offers(entry).includes(choice));

@@ -56,8 +56,10 @@ export async function resume(given: Session, options: ResumeOptions): Promise<Tr
   if (!options.skip && !conflicts.isDropped()) await requireNoReset(conflicts, options.changedBy);
   const open = (isSite: boolean): Conflicts["entries"] =>
     conflicts.entries.filter((e) => e.state === "open" && (e.conflict.kind === "site") === isSite);
-  if (options.acceptProposals && !options.skip) conflicts.choose(open(false), "proposal");
-  if (options.extendSweeps && !options.skip) conflicts.choose(open(true), "proposal");
+  // An answer would cancel a drop.
+  const isKept = !options.skip && !conflicts.isDropped();
+  if (options.acceptProposals && isKept) conflicts.choose(conflicts.meantByAll(open(false), "proposal"), "proposal");
+  if (options.extendSweeps && isKept) conflicts.choose(open(true), "proposal");
   const named = [...conflicts.paths(), ...(await namedFiles(session, options.add))];
   const work = await session.workingCopy.editsFrom(pause.position.content, named);
   const isDrop = options.skip || conflicts.isDropped();

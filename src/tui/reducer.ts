@@ -151,7 +151,7 @@ function answer(state: State, action: Action, board: Board): Turn | undefined {
       return one("proposal", `There is no proposal for ${name}.`);
     case "acceptAll":
       return many(
-        openEntries(board).filter(isUntouched),
+        board.meantByAll(openEntries(board).filter(isUntouched), "proposal"),
         "proposal",
         "the proposal",
         "No open conflict has a proposal.",

@@ -13,6 +13,7 @@ export type Board = Pick<
   | "pause"
   | "entries"
   | "offers"
+  | "meantByAll"
   | "blocking"
   | "isDropped"
   | "isHandEdited"

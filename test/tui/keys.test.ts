@@ -247,3 +247,45 @@ describe("other programs", () => {
     await expect(screen.press("1")).rejects.toMatchObject({ code: "not-paused" });
   });
 });
+
+describe("an answer for all conflicts", () => {
+  const mine = { 5: "retry_count = limit", 15: "taken", 20: "taken too", 30: "merges" };
+  const theirs = { 5: "tries = 3", 15: "taken", 20: "taken too" };
+  /** Upstream has half of the hunks, which proposes to drop the patch. */
+  async function obsolete() {
+    const spread = (lines: Record<number, string>) =>
+      Object.fromEntries(
+        Object.entries({ 5: "5", 15: "15", 20: "20", 30: "30", ...lines }).map(([n, line]) => [`f${n}`, `${line}\n`]),
+      );
+    const w = await paused([spread({}), spread(mine)], spread(theirs));
+    expect((await w.json(0, "resolve", "--list")).conflicts.map(({ kind }) => kind)).toEqual(["question", "lines"]);
+    return w;
+  }
+
+  it("drops an obsolete patch that nobody has worked on", async () => {
+    const w = await obsolete();
+    await w.ok("resolve", "--continue", "--accept-proposals");
+    expect(await w.patchNames()).toEqual([]);
+  });
+
+  it.each(["resolve", "rebase"])("keeps a conflict resolved by hand, with %s --continue", async (command) => {
+    const w = await obsolete();
+    w.edit({ f5: "by hand\n" });
+    await (await open(w)).press("A");
+    await w.ok(command, "--continue", "--accept-proposals");
+    expect(w.files()).toMatchObject({ f5: "by hand\n", f30: "merges\n" });
+  });
+
+  it.each(["upstream", "both"])("keeps the hunks that merged, with --take %s", async (side) => {
+    const w = await obsolete();
+    await w.ok("resolve", "--take", side, "--continue");
+    expect(w.files().f30).toBe("merges\n");
+  });
+
+  it.each(["resolve", "rebase"])("does not cancel a drop, with %s --continue", async (command) => {
+    const w = await paused([text(), text({ 5: "patched" })], text({ 6: "beside it" }));
+    await (await open(w)).press("d");
+    await w.ok(command, "--continue", "--accept-proposals");
+    expect(await w.patchNames()).toEqual([]);
+  });
+});
