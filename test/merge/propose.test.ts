@@ -44,6 +44,8 @@ rule("adjacent", [
   ["an insertion above a changed line", "a|b", "a|B", "a|new|b", "a|new|B"],
   ["an insertion beside a deletion", "a|b|c", "a|c", "a|b|new|c", "a|new|c"],
   ["an insertion amid reworded lines", "x.c|y.c", "x.c|n.c|y.c", "#x.c|#y.c", "#x.c|n.c|#y.c"],
+  ["a new condition above a deleted statement", "p();|f(a);|q();", "p();|if (c)|  f(a);|q();", "p();|q();"],
+  ["a new else below a deleted statement", "if (a)|  x();|y();", "y();", "if (a)|  x();|else|  w();|y();"],
   ["two insertions at one place", "a|b", "a|one|b", "a|two|b"],
   ["two insertions, one hidden in a rewording", "f(a, b);|z", "f(a, c);|one();|z", "f(a, b);|two();|z"],
   ["an insertion between two reworded lines", "set a 1|set b 1", "set a 2|set b 2", "set a 1|new|set b 1"],
@@ -62,6 +64,9 @@ rule("adjacent", [
 
 rule("block", [
   ["upstream edited inside it", "x|doc a 1|doc b 1|doc c 1|y", "x|doc a 1|doc b 2|doc c 1|y", "x|y", "x|y"],
+  ["upstream added a line inside it", "x|f() {| a 1| b 1|}|y", "x|f() {| a 1| new| b 1|}|y", "x|y", "x|y"],
+  ["upstream added a function", "x|f() {| a 1| b 1|}|y", "x|f() {| a 1| b 2|}|g() {| c|}|y", "x|y"],
+  ["upstream added to the list", "x|a.c|b.c|c.c|y", "x|a.c|new.c|b.c|c.c|y", "x|y"],
   ["one line", "x|make doc|y", "x|make -j doc|y", "x|y"],
   ["upstream replaced it", "x|doc a|doc b|doc c|y", "x|quite|other|code|y", "x|y"],
   ["upstream opens a bracket in it", "x|doc a|doc b|doc c|y", "x|doc a|if (z) {|doc b|doc c|y", "x|y"],
@@ -74,6 +79,12 @@ rule("expression", [
     "a b c d|e f g h|i j k l|total = shape(old_size);",
     "open it|lock it|read it|stat it|n = shape(new_size);",
     "a b c d|e f g h|i j k l|total = shape(new_size);",
+  ],
+  [
+    "only an earlier edit wrote it",
+    "set(ctx, flags, red);|put(ctx, flags, green);",
+    "if (on) { set(ctx, flags, red); }|done();|more();",
+    "set(ctx, flags, green);|put(ctx, flags, blue);",
   ],
   ["it occurs twice", "n = shape(old_size);", "m = shape(old_size);|k = shape(old_size);", "n = shape(new_size);"],
   ["it is in an unrelated line", "n = shape(old_size);", "log(a, b, old_size, c);", "n = shape(new_size);"],

@@ -13,6 +13,8 @@ import { credit, type Rule } from "./rule.js";
 const DISTINCTIVE = 8;
 const FEWEST_REWRITTEN = 3;
 const MOST_COMPARISONS = 10_000;
+/** Without its white space, a line that governs the next statement and has no brace. */
+const BARE_HEAD = /^\}?((else)?(if|for|while)\(.*\)|else)$/;
 
 /** Edits that touch but share no line are all made. Lines that both sides changed go on to the later rules. */
 export const adjacent: Rule = (conflict, around, next) => {
@@ -26,8 +28,8 @@ export const adjacent: Rule = (conflict, around, next) => {
   if (insertsBetween(upstream, patch).some((neighbour) => !neighbour.paired)) return undefined;
   if (isRewritten(conflict, upstream) || copiesChangedLine(conflict, reworded, patch)) return undefined;
   const pieces = split(conflict, upstream, patch);
-  if (addsTwice(pieces) || emptiesWrapper(pieces) || neighbourLeft(conflict, upstream, patch, around.regions))
-    return undefined;
+  if (addsTwice(pieces) || emptiesWrapper(pieces) || strandsClause(pieces)) return undefined;
+  if (neighbourLeft(conflict, upstream, patch, around.regions)) return undefined;
 
   const lines: Bytes[][] = [];
   let proposal: Proposal | undefined = { method: "contained", lines: [] };
@@ -163,5 +165,19 @@ function emptiesWrapper(pieces: Region[]): boolean {
       return isNewUpstream(pieces[start]) && isNewUpstream(pieces[index + 1]);
     start = index;
     return false;
+  });
+}
+
+/** One side adds `if (…)` above what the other deletes, or `else` below it: the clause would take another statement. */
+function strandsClause(pieces: Region[]): boolean {
+  return pieces.some((piece, index) => {
+    const { kind } = piece;
+    if ((kind !== "upstream" && kind !== "patch") || piece.base.length > 0) return false;
+    const isDeleted = (other: Region | undefined): boolean =>
+      other !== undefined && other.base.length > 0 && other[kind === "patch" ? "upstream" : "patch"].length === 0;
+    return (
+      (isDeleted(pieces[index + 1]) && BARE_HEAD.test(withoutSpace(piece[kind].at(-1) ?? ""))) ||
+      (isDeleted(pieces[index - 1]) && wordsOf(piece[kind][0] ?? "")[0] === "else")
+    );
   });
 }

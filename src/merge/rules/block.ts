@@ -1,4 +1,7 @@
+import { type Bytes, withoutSpace } from "../../base/bytes.js";
 import { ALIKE } from "../align.js";
+import type { Region } from "../model.js";
+import { indentOf } from "../restyle.js";
 import { bracketDepth, hasWord, resemblance, tokenTexts, wordsOf } from "../tokens.js";
 import type { Rule } from "./rule.js";
 
@@ -13,5 +16,14 @@ export const block: Rule = (conflict, _around, next) => {
   const isSameBlock =
     resemblance(wordsOf(before), wordsOf(after)) >= ALIKE &&
     bracketDepth(tokenTexts(before)) === bracketDepth(tokenTexts(after));
-  return isSameBlock ? { method: "block", lines: patch } : next(conflict);
+  return isSameBlock && !hasNewNeighbour(conflict) ? { method: "block", lines: patch } : next(conflict);
 };
+
+/** A new line at the block's outermost level is not inside it: it starts something of upstream's own, such as a function. */
+function hasNewNeighbour({ base, upstream }: Region): boolean {
+  const indents = (lines: Bytes[]): number[] =>
+    lines.filter((line) => withoutSpace(line) !== "").map((line) => indentOf(line).length);
+  const outermost = indents(base).reduce((a, b) => Math.min(a, b));
+  const outer = (lines: Bytes[]): number => indents(lines).filter((indent) => indent <= outermost).length;
+  return outer(upstream) > outer(base);
+}

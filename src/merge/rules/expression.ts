@@ -19,7 +19,9 @@ export const expression: Rule = (conflict, _around, next) => {
   for (const { a, b } of edits) {
     const line = base[a.start] as Bytes;
     const change = changedExpression(line, patch[b.start] as Bytes);
-    if (!change || [base.join(""), text].some((data) => occurrences(change, data).length !== 1)) return next(conflict);
+    // Upstream's own lines count too, or the expression might be one that an earlier edit wrote.
+    const texts = [base.join(""), upstream.join(""), text];
+    if (!change || texts.some((data) => occurrences(change, data).length !== 1)) return next(conflict);
     const found = splitLines(text)[sweepSites(change, text)[0] ?? 0] as Bytes;
     if (resemblance(wordsOf(line), wordsOf(found)) < ALIKE) return next(conflict);
     // A word that upstream put right beside the expression may be a part of it.
