@@ -21,7 +21,7 @@ const EXIT_NOT_FOUND = 127;
 const MARKER = /^(<{7}|>{7})( |$)/m;
 
 /** What the resolver said about one merge. It is kept on the plan's entry, so that a pause does not ask again. */
-interface WithAnswers {
+export interface WithAnswers {
   resolverAnswers?: { key: string; data?: Bytes }[];
 }
 

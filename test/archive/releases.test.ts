@@ -33,6 +33,12 @@ async function project(keys: (w: World) => string, checksum = (data: Buffer) => 
 const withRepo = (w: World) => `  repo: file://${w.upstream.path}\n`;
 
 describe("an archive with {version}", () => {
+  test("is bisected by its releases", async () => {
+    const { w, release } = await project((w) => `${withRepo(w)}verify: '! grep -q broken f'\n`);
+    for (const minor of [1, 2, 3, 4]) release(`1.${minor}`, text({ 30: minor < 3 ? "fine" : "broken" }));
+    expect((await w.json(1, "bisect")).trees[0].culprit).toEqual({ release: "1.3" });
+  });
+
   test.each([
     ["tags", withRepo],
     ["its folder", () => "  track: v*\n"],

@@ -4,12 +4,18 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { firstBad } from "../../src/commands/try/search.js";
 import { applied, ONE, TWO } from "../queue/worlds.js";
-import { git, scratch } from "../support/git.js";
-import { text } from "../support/world.js";
+import { type Files, git, scratch } from "../support/git.js";
+import { text, World } from "../support/world.js";
 
 const VERIFY = "verify: 'grep -q untestable f && exit 125; echo built; ! grep -q broken f'\n";
-const treeOf = async (w: Awaited<ReturnType<typeof applied>>, code: number, ...args: string[]) =>
-  (await w.json(code, ...args)).trees[0];
+function mergeOf({ upstream }: World, files: Files, ...parents: string[]) {
+  const tree = `${upstream.commit(files, "tree", "other")}^{tree}`;
+  const merge = git(upstream.path, ["commit-tree", tree, ...parents.flatMap((id) => ["-p", id]), "-m", "Merge"]).trim();
+  upstream.git("update-ref", "refs/heads/main", merge);
+  return merge;
+}
+
+const treeOf = async (w: World, code: number, ...args: string[]) => (await w.json(code, ...args)).trees[0];
 
 test("the search names the first bad one, and beside it only those that were skipped", async () => {
   await fc.assert(
@@ -55,18 +61,7 @@ describe("bisect", () => {
       w.upstream.commit(text({ 20: word }), word, "side", n === 0 ? w.pin : undefined),
     );
     const main = w.upstream.commit(text({ 12: "main" }));
-    const both = w.upstream.commit(text({ 12: "main", 20: "broken still" }), "tree", "other");
-    const merge = git(w.upstream.path, [
-      "commit-tree",
-      `${both}^{tree}`,
-      "-p",
-      main,
-      "-p",
-      side[2],
-      "-m",
-      "Merge",
-    ]).trim();
-    w.upstream.git("update-ref", "refs/heads/main", merge);
+    mergeOf(w, text({ 12: "main", 20: "broken still" }), main, side[2]);
     expect((await treeOf(w, 1, "bisect")).culprit.commit.id).toBe(side[1]);
   });
 
@@ -77,6 +72,50 @@ describe("bisect", () => {
     w.upstream.commit(text({ 20: "later" }));
     expect((await w.report(3, "resolve", "--take", "both", "--continue")).problems[0].hint).toContain("patchq bisect");
     expect((await treeOf(w, 1, "bisect")).culprit.commit.id).toBe(commits[1]);
+  });
+
+  test("blames no commit for a failure that was there before its line of history began", async () => {
+    const w = new World();
+    const old = w.upstream.commit(text({ 20: "broken" }));
+    const pin = w.upstream.commit(text(), "Mend it", "stable", old);
+    w.declare(pin, { "1.patch": w.upstream.diff(text(), text(ONE)) }, VERIFY);
+    const main = ["a", "b"].map((word) => w.upstream.commit(text({ 12: word, 20: "broken" })));
+    expect(await treeOf(w, 1, "bisect", "--to", main[1])).not.toHaveProperty("culprit");
+    const merge = mergeOf(w, text({ 12: "b", 20: "broken" }), pin, main[1]);
+    expect((await treeOf(w, 1, "bisect", "--to", merge)).culprit.commit.id).toBe(merge);
+  });
+
+  test("follows a merge of three, and skips a commit that lacks the subdir", async () => {
+    const w = new World();
+    const pin = w.upstream.commit({ "c/f": "fine\n" });
+    w.declare(pin, {}, `  subdir: c\n${VERIFY}`);
+    const without = w.upstream.commit({ other: "x\n" }, "Other", "one", pin);
+    const side = w.upstream.commit({ "c/f": "broken\n" }, "Break", "two", pin);
+    const merge = mergeOf(w, { "c/f": "broken\n" }, pin, without, side);
+    expect((await treeOf(w, 1, "bisect", "--to", merge)).culprit.commit.id).toBe(side);
+  });
+
+  test("keeps a patch that the pause dropped until upstream has its own fix", async () => {
+    const w = await applied(undefined, "verify: 'grep -qE \"one|fixed\" f && ! grep -q broken f'\n");
+    const states = [{ 12: "a" }, { 5: "fixed" }, { 5: "fixed", 20: "broken" }];
+    const commits = states.map((state) => w.upstream.commit(text(state)));
+    await w.exits(3, "rebase", "--verify", "--to", commits[2]);
+    await w.exits(3, "resolve", "--skip");
+    expect((await treeOf(w, 1, "bisect")).culprit.commit.id).toBe(commits[2]);
+    expect((await treeOf(w, 1, "needed")).patches.map(({ needed }) => needed)).toEqual([true, false]);
+  });
+
+  test("searches the queue that the paused command would write", async () => {
+    const w = await applied(undefined, VERIFY);
+    w.edit(text({ ...TWO, 30: "two, broken" }));
+    await w.exits(3, "refresh", "--verify");
+    expect((await treeOf(w, 1, "bisect", "--patches")).culprit).toEqual({ patch: "(your edits)" });
+  });
+
+  test("has the host's own files of the tree", async () => {
+    const w = await applied(undefined, "mode: files\nkeep: own/**\nverify: sh own/check\n");
+    w.edit({ "own/check": "! grep -q two f\n" });
+    expect((await treeOf(w, 1, "bisect", "--patches")).culprit).toEqual({ patch: "2.patch" });
   });
 
   test("finds the patch, and keeps the build's output between steps", async () => {
@@ -103,6 +142,11 @@ describe("needed", () => {
     const w = await applied(undefined, "verify: grep -q two f\n");
     expect(needs(await treeOf(w, 1, "needed", "--to", w.upstream.commit(text({ 5: "fixed" }))))).toEqual([false, true]);
     expect(needs(await treeOf(w, 1, "needed", "--to", w.upstream.commit(text({ 30: "other" }))))).toEqual([null, true]);
+  });
+
+  test("learns nothing from a command that always fails", async () => {
+    const w = await applied(undefined, "verify: 'false'\n");
+    expect(needs(await treeOf(w, 1, "needed", "--to", w.upstream.commit(text({ 5: "fixed" }))))).toEqual([null, null]);
   });
 });
 

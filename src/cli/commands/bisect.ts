@@ -74,6 +74,8 @@ export const neededCommand = command({
   },
 });
 
-function described({ commit, patch = "" }: Culprit): string {
-  return commit ? `${shortId(commit.id)} ${commit.subject} (${commit.author}, ${commit.date.slice(0, 10)})` : patch;
+function described({ commit, release, patch = "" }: Culprit): string {
+  return commit
+    ? `${shortId(commit.id)} ${commit.subject} (${commit.author}, ${commit.date.slice(0, 10)})`
+    : (release ?? patch);
 }

@@ -18,6 +18,8 @@ export interface BisectOptions extends TrialOptions {
 
 export interface Culprit {
   commit?: CommitReport;
+  /** For an archive or a package, whose commits cannot be built. */
+  release?: string;
   patch?: string;
 }
 
@@ -41,15 +43,17 @@ export interface Bisection {
 
 type Found = Culprit[] | { note: string; fails: boolean };
 
-/** The first of upstream's commits, or of the patches, with which the manifest's `verify` fails. */
+/** The first of upstream's commits or releases, or of the patches, with which the manifest's `verify` fails. */
 export function bisect(options: BisectOptions = {}): Promise<Bisection> {
-  return Trials.run(options, async (trials, paused) => {
+  return Trials.run(options, async (trials) => {
     const { upstream, name, warnings, manifest } = trials.session;
-    const named = options.to === undefined ? paused?.target : await upstream.source.resolve(options.to, options.cwd);
+    const named =
+      options.to === undefined ? trials.paused?.target : await upstream.source.resolve(options.to, options.cwd);
     const target = await upstream.target(
       named ?? (options.patches ? undefined : await upstream.source.newest()) ?? manifest.pin,
     );
-    const found = await (options.patches ? amongPatches : amongCommits)(trials, target);
+    const search = options.patches ? amongPatches : upstream.source.history ? amongCommits : amongReleases;
+    const found = await search(trials, target);
     const result = Array.isArray(found)
       ? found.length === 1
         ? { culprit: found[0] }
@@ -61,49 +65,106 @@ export function bisect(options: BisectOptions = {}): Promise<Bisection> {
 }
 
 async function amongCommits(trials: Trials, target: Revision): Promise<Found> {
-  const {
-    base,
-    session: { upstream, word },
-  } = trials;
+  const { base } = trials;
+  const { upstream } = trials.session;
   const commits = new Map((await upstream.between(base, target)).map((commit) => [commit.id, commit]));
   if (!commits.has(target.commit.id))
-    throw new PatchqError("usage", `upstream has no commits from the pin to ${revisionName(target)} to search`, {
-      hint: `search the patches with: patchq bisect ${word} --patches`,
-    });
-  const tryAt = async (revision: Revision, left: number): Promise<Trial> =>
-    trials.try(
-      `${shortId(revision.commit.id)} ${revision.commit.subject}`,
-      revision,
-      await trials.replay(revision),
-      left,
-    );
-  const tryId = async (id: string, left: number): Promise<Trial["result"]> =>
-    (await tryAt(await upstream.target({ ...target.pin, id, ref: undefined }), left)).result;
+    throw nothingToSearch(trials, `upstream has no commits from the pin to ${revisionName(target)} to search`);
+  const tried = new Map<string, Trial>();
+  const tryId = async (id: string, left: number): Promise<Trial> => {
+    const known = [target, base].find(({ commit }) => commit.id === id);
+    const load = async (): Promise<Revision> => known ?? upstream.target({ ...target.pin, id, ref: undefined });
+    const { subject } = required((await readCommits(upstream.cache.reader, [id]))[0]);
+    const trial = tried.get(id) ?? (await tryRevision(trials, `${shortId(id)} ${subject}`, load, left));
+    tried.set(id, trial);
+    return trial;
+  };
   const steps = Math.ceil(Math.log2(commits.size));
   const ends = await checkEnds(
-    () => tryAt(target, steps + 1),
-    () => tryAt(base, steps),
+    () => tryId(target.commit.id, steps + 1),
+    () => tryId(base.commit.id, steps),
     revisionName(target),
     "the pin",
   );
   if (ends) return ends;
 
   // Along first parents, and then into the branch that a bad merge brought.
-  let suspects = [target.commit.id];
+  let suspects: string[] = [];
   for (let tip: string | undefined = target.commit.id; tip; ) {
     const line = firstParents(commits, tip);
-    suspects = (await firstBad(line.length, (index, left) => tryId(required(line[index]), left))).map((index) =>
-      required(line[index]),
+    const indices = await firstBad(
+      line.length,
+      async (index, left) => (await tryId(required(line[index]), left)).result,
     );
-    const [mainline, side] = suspects.length === 1 ? (commits.get(required(suspects[0]))?.parents ?? []) : [];
+    const found = indices.map((index) => required(line[index]));
+    // The search takes the commit before a line to be good, but that is the pin only if the line starts there.
+    const start = indices[0] === 0 ? commits.get(required(line[0]))?.parents[0] : undefined;
+    const atStart = start && (await tryId(start, 1)).result;
+    const isBranch = suspects.length > 0;
+    if (atStart === "bad" && isBranch) break;
+    if (start && atStart === "bad")
+      return { note: `verify fails with ${shortId(start)} too, an older commit than the pin`, fails: true };
+    suspects = start && atStart === "skipped" && !isBranch ? [start, ...found] : found;
+    const [mainline, ...sides] = suspects.length === 1 ? (commits.get(required(suspects[0]))?.parents ?? []) : [];
     forgetAncestors(commits, mainline);
-    tip = side && commits.has(side) && (await tryId(side, 1)) === "bad" ? side : undefined;
+    tip = undefined;
+    for (const side of sides) if (!tip && commits.has(side) && (await tryId(side, 1)).result === "bad") tip = side;
   }
   return (await readCommits(upstream.cache.reader, suspects)).map((commit) => ({ commit: commitReport(commit) }));
 }
 
+async function amongReleases(trials: Trials, target: Revision): Promise<Found> {
+  const { upstream } = trials.session;
+  const releases = (await upstream.source.releases(target, new Set())) ?? [];
+  if (releases.length === 0)
+    throw nothingToSearch(
+      trials,
+      `no releases from the pin to ${revisionName(target)} are known, so none can be searched`,
+    );
+  const steps = Math.ceil(Math.log2(releases.length));
+  const ends = await checkEnds(
+    () => tryRevision(trials, revisionName(target), async () => target, steps + 1),
+    () => tryRevision(trials, revisionName(trials.base), async () => trials.base, steps),
+    revisionName(target),
+    "the pin",
+  );
+  if (ends) return ends;
+  const isPinUntried = trials.done.at(-1)?.result === "skipped";
+  const indices = await firstBad(releases.length, async (index, left) => {
+    const { name, pin } = required(releases[index]);
+    return (await tryRevision(trials, name, async () => upstream.target(await pin()), left)).result;
+  });
+  const names = indices.map((index) => required(releases[index]).name);
+  return [...(isPinUntried && indices[0] === 0 ? [revisionName(trials.base)] : []), ...names].map((release) => ({
+    release,
+  }));
+}
+
+/** A revision that lacks what the manifest vendors, such as its `subdir`, is skipped. */
+async function tryRevision(
+  trials: Trials,
+  subject: string,
+  load: () => Promise<Revision>,
+  left: number,
+): Promise<Trial> {
+  let revision: Revision;
+  try {
+    revision = await load();
+  } catch (thrown) {
+    if (!(thrown instanceof PatchqError) || !["unknown-ref", "manifest-invalid"].includes(thrown.code)) throw thrown;
+    return trials.skip(subject, thrown.message);
+  }
+  return trials.try(subject, revision, await trials.replayAsPaused(revision), left);
+}
+
+function nothingToSearch({ session }: Trials, message: string): PatchqError {
+  return new PatchqError("usage", message, {
+    hint: `search the patches with: patchq bisect ${session.word} --patches`,
+  });
+}
+
 async function amongPatches(trials: Trials, target: Revision): Promise<Found> {
-  const all = await trials.replay(target);
+  const all = await trials.replayAsPaused(target);
   const results = all.filter(({ dropped }) => !dropped);
   const tryFirst = (count: number, left: number): Promise<Trial> =>
     trials.try(

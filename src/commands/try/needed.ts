@@ -41,6 +41,13 @@ export function needed(options: TrialOptions = {}): Promise<Needs> {
       open.length > 0 ? await trials.replay(target, rest) : results,
       rest.length,
     );
+    // A failure speaks for the one patch that was left out only if `verify` can pass at all.
+    const isTelling =
+      whole.result === "good" ||
+      (open.length === 1 &&
+        (whole.result === "skipped" ||
+          (await trials.try("the whole queue at the pin", trials.base, await trials.replay(trials.base), 0)).result !==
+            "bad"));
     const patches: PatchNeed[] = [];
     for (const [
       index,
@@ -53,8 +60,9 @@ export function needed(options: TrialOptions = {}): Promise<Needs> {
       const known = (need: boolean | null, reason: string, log?: string): number =>
         patches.push({ file, needed: need, reason, log });
       if (dropped && status === "upstreamed") known(false, "upstream has it");
-      else if (open.includes(file) && (whole.result === "good" || open.length === 1))
-        patches.push(needFrom(file, whole));
+      else if (open.includes(file) && isTelling) patches.push(needFrom(file, whole));
+      else if (open.includes(file) && open.length === 1)
+        known(null, "verify fails with it too, at the pin", trials.done.at(-1)?.log);
       else if (whole.result !== "good")
         known(
           null,

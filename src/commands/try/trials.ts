@@ -4,18 +4,23 @@ import { dirname, join, resolve } from "node:path";
 import { execa } from "execa";
 import { PatchqError } from "../../base/error.js";
 import { needsPerson } from "../../base/status.js";
+import { sameVersion } from "../../base/version.js";
 import { userEnvironment } from "../../git/run.js";
+import { samePlace } from "../../manifest/pin.js";
 import type { PatchResult } from "../../replay/model.js";
 import { reading } from "../../session/access.js";
 import { requireApart, writeBuildFolder } from "../../session/build-folder.js";
 import type { Options } from "../../session/options.js";
 import type { QueueResult } from "../../session/replay-queue.js";
 import { applyQueueAt, needsNoPerson, rebaseOnto, todoOf } from "../../session/replay-queue.js";
+import type { WithAnswers } from "../../session/resolver.js";
 import type { Session } from "../../session/session.js";
 import { chooseTree, projectOf } from "../../session/trees.js";
 import type { Plan, TodoEntry } from "../../state/plan.js";
 import { readPlan } from "../../state/plan.js";
-import { remove } from "../../system/files.js";
+import { callContext } from "../../system/call-context.js";
+import { ifPossible, remove } from "../../system/files.js";
+import { Folder } from "../../system/folder.js";
 import { shellCommand } from "../../system/programs.js";
 import type { Revision } from "../../upstream/source.js";
 
@@ -53,6 +58,7 @@ export class Trials {
     readonly base: Revision,
     /** The queue as it applies to its base. */
     readonly todo: TodoEntry[],
+    readonly paused: Plan | undefined,
     private readonly into: string | undefined,
     private readonly home = fs.mkdtempSync(join(tmpdir(), "patchq-trials-")),
   ) {
@@ -60,55 +66,86 @@ export class Trials {
   }
 
   /** Runs `work` on the tree that is meant. Nothing in the project is written, and no lock is held meanwhile. */
-  static async run<T>(
-    options: TrialOptions,
-    work: (trials: Trials, paused: Plan | undefined) => Promise<T>,
-  ): Promise<T> {
+  static async run<T>(options: TrialOptions, work: (trials: Trials) => Promise<T>): Promise<T> {
     const project = projectOf(options);
-    return reading(project, chooseTree(project, options.name, options), options, async (session) => {
-      const { manifest, upstream, word } = session;
+    return reading(project, chooseTree(project, options.name, options), options, async (opened) => {
+      const { manifest, upstream, word } = opened;
       if (!manifest.verify)
         throw new PatchqError("usage", "this needs a `verify` command in the manifest", { file: manifest.file });
       const into = options.into === undefined ? undefined : resolve(options.cwd ?? ".", options.into);
-      if (into) requireApart(session, into);
+      if (into) requireApart(opened, into);
+      const plan = readPlan(project, manifest);
+      const session = options.variant || !plan?.variants ? opened : opened.withVariants(plan.variants);
+      // A plan for other variants is about another queue.
+      const paused = session.variants.join() === (plan?.variants ?? []).join() ? plan : plan && { ...plan, todo: [] };
       const base = await upstream.revision(session.base);
       const atBase = await applyQueueAt(session, base);
       if (!needsNoPerson(atBase))
         throw new PatchqError("usage", "the queue fails where it was written", {
           hint: `repair it with: patchq resolve ${word}`,
         });
-      // During a pause, what was chosen so far holds here too. Answers to conflicts come from the recorded resolutions.
-      const paused = readPlan(project, manifest);
-      const todo = todoOf(session, atBase).flatMap((entry) => {
-        const planned = paused?.todo.find(({ file }) => file === entry.file);
-        const acceptProposals = options.acceptProposals || planned?.acceptProposals;
-        const extendSweeps = options.extendSweeps || planned?.extendSweeps;
-        return planned?.resolution?.kind === "drop" ? [] : [{ ...entry, acceptProposals, extendSweeps }];
-      });
-      const trials = new Trials(session, base, todo, into);
+      const todo = todoOf(session, atBase).map((entry) =>
+        withOptions(
+          entry,
+          options,
+          plan?.todo.find(({ file }) => file === entry.file),
+        ),
+      );
+      const trials = new Trials(session, base, todo, paused, into);
+      const tidy = (): void =>
+        void ifPossible(() => remove(trials.done.some(({ log }) => log) ? join(trials.home, "tree") : trials.home));
+      // An interrupt ends the process at once.
+      process.on("exit", tidy);
       try {
-        return await work(trials, paused);
+        return await work(trials);
       } finally {
+        process.off("exit", tidy);
         options.progress?.();
-        remove(trials.done.some(({ log }) => log) ? join(trials.home, "tree") : trials.home);
+        tidy();
       }
     });
   }
 
+  /** Conflicts get the answers that are remembered. */
   replay(target: Revision, todo: readonly TodoEntry[] = this.todo): Promise<PatchResult[]> {
     return rebaseOnto(this.session, todo, this.base, target, true);
+  }
+
+  /**
+   * As `replay`, with what was decided during a pause. At the pause's target, that is its whole plan. Elsewhere, a patch
+   * that was dropped stays for as long as it merges, because upstream may not yet have what replaced it.
+   */
+  async replayAsPaused(target: Revision): Promise<PatchResult[]> {
+    const { session, paused } = this;
+    if (paused && paused.todo.length > 0 && samePlace(paused.target, target.pin)) {
+      const todo = paused.todo.map((entry) => withOptions(entry, session.options, entry));
+      return rebaseOnto(session, todo, await session.upstream.revision(paused.base), target, true);
+    }
+    const drops = new Set(paused?.todo.flatMap(({ file, resolution }) => (resolution?.kind === "drop" ? [file] : [])));
+    for (let { todo } = this; ; ) {
+      const results = await this.replay(target, todo);
+      const open = results.find(({ status }) => needsPerson(status))?.applied.file;
+      if (open === undefined || !drops.has(open)) return results;
+      todo = todo.filter(({ file }) => file !== open);
+    }
   }
 
   /** Tries some patches on a revision. `left` is about how many trials are still to come. */
   async try(subject: string, target: Revision, results: PatchResult[], left: number): Promise<Trial> {
     const open = results.find(({ status }) => needsPerson(status));
-    const trial = open
-      ? { result: "skipped" as const, reason: `${open.applied.file} conflicts` }
-      : await this.verify(subject, { target, results }, left);
-    this.done.push({ subject, ...trial });
-    const { result, reason } = trial;
+    if (open) return this.skip(subject, `${open.applied.file} conflicts`);
+    return this.note({ subject, ...(await this.verify(subject, { target, results }, left)) });
+  }
+
+  skip(subject: string, reason: string): Trial {
+    return this.note({ subject, result: "skipped", reason });
+  }
+
+  private note(trial: Trial): Trial {
+    const { subject, result, reason } = trial;
+    this.done.push(trial);
     this.session.options.progress?.(`${subject}: ${result}${reason ? ` (${reason})` : ""}`, undefined, "step");
-    return { subject, ...trial };
+    return trial;
   }
 
   private async verify(
@@ -119,15 +156,42 @@ export class Trials {
     const { session, folder, home, done } = this;
     session.options.progress?.(`Trying ${subject}`, done.length / (done.length + left + 1));
     await writeBuildFolder(session, queue, folder, this.into ? "save" : "discard");
+    if (!done.some(({ log }) => log)) copyKeptFiles(session, folder);
+    const { signal } = callContext();
     const log = join(home, `${String(done.length + 1).padStart(3, "0")}.log`);
     const descriptor = fs.openSync(log, "w");
     const env = { ...userEnvironment(), PATCHQ_ROOT: session.project.root, GIT_CEILING_DIRECTORIES: dirname(folder) };
     const ran = await execa(...shellCommand(session.manifest.verify ?? ""), {
-      ...{ cwd: folder, env, extendEnv: false, reject: false },
+      ...{ cwd: folder, env, extendEnv: false, reject: false, cancelSignal: signal },
       stdio: ["ignore", descriptor as 1, descriptor as 1],
     }).finally(() => fs.closeSync(descriptor));
+    signal?.throwIfAborted();
     if (ran.signal === "SIGINT") throw new PatchqError("interrupted", "interrupted");
     if (ran.exitCode === EXIT_SKIP) return { result: "skipped", reason: `verify exited with ${EXIT_SKIP}`, log };
     return { result: ran.failed ? "bad" : "good", log };
+  }
+}
+
+/** The entry with the flags of this command and those of the paused one, and with what a resolver said there. */
+function withOptions(
+  entry: TodoEntry,
+  options: TrialOptions,
+  planned?: TodoEntry & WithAnswers,
+): TodoEntry & WithAnswers {
+  return {
+    ...entry,
+    acceptProposals: options.acceptProposals || planned?.acceptProposals,
+    extendSweeps: options.extendSweeps || planned?.extendSweeps,
+    resolverAnswers: planned?.resolverAnswers,
+  };
+}
+
+/** The host's own files in the tree, such as its build files, are part of what `verify` expects there. */
+function copyKeptFiles({ manifest, workingCopy }: Session, folder: string): void {
+  if (manifest.keep.length === 0) return;
+  const [tree, copy] = [new Folder(workingCopy.worktree.folder), new Folder(folder)];
+  for (const path of tree.list().filter(workingCopy.isKept)) {
+    const version = tree.read(path);
+    if (version && !sameVersion(version, copy.read(path))) copy.write(path, version);
   }
 }
