@@ -157,15 +157,14 @@ export class Trials {
     session.options.progress?.(`Trying ${subject}`, done.length / (done.length + left + 1));
     await writeBuildFolder(session, queue, folder, this.into ? "save" : "discard");
     if (!done.some(({ log }) => log)) copyKeptFiles(session, folder);
-    const { signal } = callContext();
     const log = join(home, `${String(done.length + 1).padStart(3, "0")}.log`);
     const descriptor = fs.openSync(log, "w");
     const env = { ...userEnvironment(), PATCHQ_ROOT: session.project.root, GIT_CEILING_DIRECTORIES: dirname(folder) };
     const ran = await execa(...shellCommand(session.manifest.verify ?? ""), {
-      ...{ cwd: folder, env, extendEnv: false, reject: false, cancelSignal: signal },
+      ...{ cwd: folder, env, extendEnv: false, reject: false },
       stdio: ["ignore", descriptor as 1, descriptor as 1],
     }).finally(() => fs.closeSync(descriptor));
-    signal?.throwIfAborted();
+    callContext().signal?.throwIfAborted();
     if (ran.signal === "SIGINT") throw new PatchqError("interrupted", "interrupted");
     if (ran.exitCode === EXIT_SKIP) return { result: "skipped", reason: `verify exited with ${EXIT_SKIP}`, log };
     return { result: ran.failed ? "bad" : "good", log };
