@@ -42,5 +42,17 @@ export function isBinary(bytes: Bytes): boolean {
 
 /** Removes ASCII white space. `\s` and `trim` would also eat 0xA0, which is part of many UTF-8 characters. */
 export function withoutSpace(bytes: Bytes): Bytes {
-  return bytes.replace(/[ \t\r\n\f\v]+/g, "");
+  if (bytes.length < LONG_TEXT) return bytes.replace(SPACES, "");
+  const known = longTexts.find(({ given }) => given === bytes) ?? { given: bytes, bare: bytes.replace(SPACES, "") };
+  if (longTexts.length === 0) queueMicrotask(() => longTexts.splice(0));
+  if (!longTexts.includes(known)) longTexts.unshift(known);
+  longTexts.splice(MOST_LONG_TEXTS);
+  return known.bare;
 }
+
+const SPACES = /[ \t\r\n\f\v]+/g;
+const LONG_TEXT = 1 << 16;
+/** A conflict's three sides and its proposal. */
+const MOST_LONG_TEXTS = 4;
+/** Each proposal rule asks about the same few texts. The answers are kept only until the running computation ends. */
+const longTexts: { given: Bytes; bare: Bytes }[] = [];

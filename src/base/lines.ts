@@ -86,6 +86,17 @@ export function commonEnds(a: LineList, b: LineList): { head: number; tail: numb
   return { head, tail };
 }
 
+/** How many bytes two texts share at their start, and how many of the rest at their end. */
+export function commonBytes(a: Bytes, b: Bytes): { head: number; tail: number } {
+  const shorter = Math.min(a.length, b.length);
+  const head = longestRun(shorter, (start, end) => a.slice(start, end) === b.slice(start, end));
+  const tail = longestRun(
+    shorter - head,
+    (start, end) => a.slice(a.length - end, a.length - start) === b.slice(b.length - end, b.length - start),
+  );
+  return { head, tail };
+}
+
 function longestRun(most: number, agrees: (start: number, end: number) => boolean): number {
   let run = 0;
   for (let step = 1024; step > 0; step >>= 2) {

@@ -3,6 +3,7 @@ import { diffLines } from "../patch/diff.js";
 import type { Edit } from "../patch/model.js";
 import { size, within } from "./ranges.js";
 import { overlap, resemblance, tokenTexts, wordsOf } from "./tokens.js";
+import { resembles } from "./windows.js";
 
 /** `paired`: one line became one line that is recognisably the same. */
 export interface LineEdit extends Edit {
@@ -41,6 +42,11 @@ export function sameText(a: Bytes = "", b: Bytes = ""): boolean {
   return withoutSpace(a) === withoutSpace(b);
 }
 
+/** Whether two texts share enough of their words to be two forms of one. */
+export function areAlike(a: Bytes, b: Bytes): boolean {
+  return resembles(a, b, ALIKE);
+}
+
 /** Whether a line of `a` became several that are about equally like it, so that none can be called its successor. */
 export function multiplied(a: readonly Bytes[], b: readonly Bytes[]): boolean {
   if (b.length <= a.length) return false;
@@ -60,6 +66,7 @@ function refine(a: readonly Bytes[], b: readonly Bytes[], edit: Edit): LineEdit[
   const whole = [{ ...edit, paired: false }];
   const comparisons = size(edit.a) * size(edit.b);
   if (comparisons === 0 || comparisons > MOST_COMPARISONS) return whole;
+  if (comparisons === 1) return [{ ...edit, paired: areAlike(a[edit.a.start] as Bytes, b[edit.b.start] as Bytes) }];
   if (multiplied(within(a, edit.a), within(b, edit.b))) return whole;
   const parts: LineEdit[] = [];
   let x = edit.a.start;

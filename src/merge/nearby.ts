@@ -55,7 +55,7 @@ function lettersTurningUp(file: Sides): number | undefined {
     const rewrapped = (): boolean => near.some((edit) => edit.text === text);
     if (near.length === 0 || !(lineByLine || rewrapped())) return undefined;
     const isTwin = hasWord(text) && near.some((edit) => edit.text === text);
-    letters += isTwin ? MEANINGFUL : substance(text);
+    letters += isTwin ? MEANINGFUL : substance(text, MEANINGFUL);
   }
   return letters;
 }

@@ -5,6 +5,7 @@ import { alignLines } from "./align.js";
 import { size, within } from "./ranges.js";
 import { bracketDepth, hasWord, type Token, tokenize, tokenTexts } from "./tokens.js";
 import { isName, isWholeValue } from "./values.js";
+import { windowsOf } from "./windows.js";
 
 /** A few tokens replaced by others, as written. `key` is equal where only white space differs. */
 export interface Replacement {
@@ -39,6 +40,11 @@ export function replacementsIn(before: Bytes, after: Bytes): Replacement[][] {
 
 /** Undefined when the text was rewritten: what a diff finds in common there is chance. */
 function compare(before: Bytes, after: Bytes): Replacement[][] | undefined {
+  const found = windowsOf(before, after)?.map(({ a, b }) => compareTokens(a, b));
+  return found?.some((part) => part !== undefined) ? found.flatMap((part) => part ?? []) : undefined;
+}
+
+function compareTokens(before: Bytes, after: Bytes): Replacement[][] | undefined {
   if (before === "" || after === "") return undefined;
   const [a, b] = [tokenTexts(before), tokenTexts(after)];
   const edits = diffLines(a, b);

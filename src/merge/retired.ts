@@ -1,7 +1,8 @@
 import type { Bytes } from "../base/bytes.js";
 import { memoize } from "../base/collections.js";
 import type { Proposal, Region, Surroundings } from "./model.js";
-import { wordsOf } from "./tokens.js";
+import { wordsAmong, wordsOf } from "./tokens.js";
+import { newWords } from "./windows.js";
 
 /**
  * Whether a proposal brings back a name that upstream has removed from the whole file. The lines would merge,
@@ -11,13 +12,22 @@ export function usesRetiredName({ lines }: Proposal, { regions, sweeps }: Surrou
   const retired = retiredNames(regions);
   if (retired.size === 0) return false;
   const intended = new Set(sweeps.flatMap((sweep) => wordsOf(sweep.to)));
-  return wordsOf(lines.join("")).some((word) => retired.has(word) && !intended.has(word));
+  return (
+    wordsAmong(
+      [...retired].filter((name) => !intended.has(name)),
+      lines.join(""),
+    ).size > 0
+  );
 }
 
 const retiredNames = memoize((regions: Region[]): Set<Bytes> => {
-  const wordsIn = (side: "base" | "upstream"): Bytes[] =>
-    wordsOf(regions.map((region) => region[side].join("")).join(""));
-  const living = new Set(wordsIn("upstream"));
+  const changed = regions.filter(({ kind }) => kind !== "same" && kind !== "patch");
+  const gone = newWords(
+    changed.flatMap(({ upstream }) => upstream),
+    changed.flatMap(({ base }) => base),
+  );
   // Only what is spelt like an identifier: a plain word may leave a comment and mean nothing by it.
-  return new Set(wordsIn("base").filter((word) => !living.has(word) && /_|[a-z][A-Z]/.test(word)));
+  const names = gone.filter((word) => /_|[a-z][A-Z]/.test(word));
+  const living = wordsAmong(names, names.length > 0 ? regions.map(({ upstream }) => upstream.join("")).join("") : "");
+  return new Set(names.filter((name) => !living.has(name)));
 });

@@ -12,8 +12,10 @@ export const SPACE = "[ \\t\\r\\n\\f\\v]";
 
 const TOKEN = new RegExp(`${LETTER}+|(?!${SPACE})[^]`, "g");
 const WORD = new RegExp(`${LETTER}+`, "g");
-const NOT_WORD = /[^\w\x80-\xff]+/g;
 const HAS_LETTER = new RegExp(LETTER);
+const LETTERS = Uint8Array.from({ length: 256 }, (_, byte) => Number(HAS_LETTER.test(String.fromCharCode(byte))));
+/** A search for one word is about this many times as fast as a pass over all words. */
+const MOST_SOUGHT_SINGLY = 16;
 
 export function tokenize(data: Bytes): Token[] {
   let end = 0;
@@ -32,24 +34,59 @@ export function wordsOf(data: Bytes): Bytes[] {
   return data.match(WORD) ?? [];
 }
 
-/** The different words that `after` has and `before` lacks. */
-export function newWords(before: readonly Bytes[], after: readonly Bytes[]): Bytes[] {
-  const old = new Set(wordsOf(before.join("")));
-  return [...new Set(wordsOf(after.join("")))].filter((word) => !old.has(word));
+/** How many words a text has, or `most` if it has more. */
+export function countWords(data: Bytes, most: number): number {
+  const word = new RegExp(WORD);
+  let count = 0;
+  while (count < most && word.test(data)) count++;
+  return count;
+}
+
+/** Those of some words that a text has. */
+export function wordsAmong(words: readonly Bytes[], data: Bytes): Set<Bytes> {
+  if (words.length <= MOST_SOUGHT_SINGLY) return new Set(words.filter((word) => hasWholeWord(data, word)));
+  const [sought, found] = [new Set(words), new Set<Bytes>()];
+  for (const [word] of data.matchAll(WORD)) if (sought.has(word)) found.add(word);
+  return found;
+}
+
+function hasWholeWord(data: Bytes, word: Bytes): boolean {
+  for (let at = data.indexOf(word); at >= 0; at = data.indexOf(word, at + word.length)) {
+    if (!isLetterAt(data, at - 1) && !isLetterAt(data, at + word.length)) return true;
+  }
+  return false;
 }
 
 /** The word least likely to occur by chance: text that lacks it cannot hold these bytes. */
 export function longestWord(data: Bytes): Bytes {
-  return wordsOf(data).reduce((a, b) => (b.length > a.length ? b : a), "");
+  let [start, length] = [0, 0];
+  // A longer word that starts at `from` has a letter at `from + length`, so most bytes are never looked at.
+  for (let from = 0; from + length < data.length; ) {
+    let at = from + length;
+    while (at >= from && isLetterAt(data, at)) at--;
+    if (at >= from) from = at + 1;
+    else {
+      while (isLetterAt(data, from + length)) length++;
+      start = from;
+      from += length + 1;
+    }
+  }
+  return data.slice(start, start + length);
+}
+
+function isLetterAt(data: Bytes, at: number): boolean {
+  return at >= 0 && at < data.length && LETTERS[data.charCodeAt(at)] === 1;
 }
 
 export function hasWord(data: Bytes): boolean {
   return HAS_LETTER.test(data);
 }
 
-/** How much a text says: its letters and digits. Braces and blank lines match anywhere and prove nothing. */
-export function substance(data: Bytes): number {
-  return data.replace(NOT_WORD, "").length;
+/** How much a text says: its letters and digits, up to `enough`. Braces and blank lines match anywhere and prove nothing. */
+export function substance(data: Bytes, enough = data.length): number {
+  let letters = 0;
+  for (let at = 0; at < data.length && letters < enough; at++) letters += LETTERS[data.charCodeAt(at)] ?? 0;
+  return letters;
 }
 
 /** The share of two lists that is common to both, in any order, from 0 to 1. */

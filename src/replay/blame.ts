@@ -95,7 +95,7 @@ async function blameLines(
 function changedLines({ base, upstream }: LineConflict): Bytes[] {
   const [old, fresh] = [new Set(base), new Set(upstream)];
   return [...old, ...fresh]
-    .filter((line) => old.has(line) !== fresh.has(line) && substance(line) >= DISTINCTIVE)
+    .filter((line) => old.has(line) !== fresh.has(line) && substance(line, DISTINCTIVE) >= DISTINCTIVE)
     .sort((a, b) => b.length - a.length)
     .slice(0, MOST_FOLLOWED);
 }

@@ -2,8 +2,9 @@ import { type Bytes, toText } from "../base/bytes.js";
 import { needsPerson } from "../base/status.js";
 import { count } from "../base/text.js";
 import { sameLines } from "../merge/three-way.js";
-import { newWords, wordsOf } from "../merge/tokens.js";
+import { wordsAmong } from "../merge/tokens.js";
 import { isName } from "../merge/values.js";
+import { newWords } from "../merge/windows.js";
 import type { Advice, HunkResult, LineConflict, UpstreamMatch } from "./model.js";
 
 /** One reason to think that a patch is no longer needed. A strong one makes a proposal, and any other only advice. */
@@ -112,7 +113,7 @@ function isEmptied({ status, conflicts }: HunkResult): boolean {
 
 /** The words that the patch brings into a conflict, by whether upstream's side has them too. */
 function wordsAdded({ base, upstream, patch }: LineConflict): { shared: Bytes[]; lacking: Bytes[] } {
-  const found = new Set(wordsOf(upstream.join("")));
   const added = newWords(base, patch);
+  const found = wordsAmong(added, upstream.join(""));
   return { shared: added.filter((word) => found.has(word)), lacking: added.filter((word) => !found.has(word)) };
 }

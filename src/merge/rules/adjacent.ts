@@ -1,12 +1,12 @@
 import { type Bytes, withoutSpace } from "../../base/bytes.js";
 import type { Range } from "../../patch/model.js";
-import { ALIKE, alignLines, type LineEdit, sameText } from "../align.js";
+import { alignLines, areAlike, type LineEdit, sameText } from "../align.js";
 import type { Proposal, Region } from "../model.js";
 import { ownPlaces } from "../places.js";
 import { size, within } from "../ranges.js";
 import { replacementsIn } from "../replacements.js";
 import { occurrences } from "../sweeps.js";
-import { hasWord, resemblance, substance, wordsOf } from "../tokens.js";
+import { hasWord, substance } from "../tokens.js";
 import { credit, type Rule } from "./rule.js";
 
 /** A line with fewer letters, such as `else` or `#endif`, may well be added by both sides for different reasons. */
@@ -80,8 +80,8 @@ function split(conflict: Region, upstream: LineEdit[], patch: LineEdit[]): Regio
 
 /** Upstream replaced most of the lines by others, so those that look unchanged may belong to different code. */
 function isRewritten({ base, upstream }: Region, edits: LineEdit[]): boolean {
-  const words = (lines: Bytes[], range: Range): Bytes[] => wordsOf(within(lines, range).join(""));
-  const replaced = edits.filter(({ a, b }) => size(b) > 0 && resemblance(words(base, a), words(upstream, b)) < ALIKE);
+  const text = (lines: Bytes[], range: Range): Bytes => within(lines, range).join("");
+  const replaced = edits.filter(({ a, b }) => size(b) > 0 && !areAlike(text(base, a), text(upstream, b)));
   const lost = replaced.flatMap(({ a }) => within(base, a)).filter(hasWord).length;
   return lost >= FEWEST_REWRITTEN && 2 * lost > base.filter(hasWord).length;
 }
@@ -96,8 +96,7 @@ function copiesChangedLine(conflict: Region, upstream: LineEdit[], patch: LineEd
   const [byUpstream, byPatch] = [added(upstream, conflict.upstream), added(patch, conflict.patch)];
   if (byUpstream.length * patch.length + byPatch.length * upstream.length > MOST_COMPARISONS) return true;
   const copiesOf = ({ a, paired }: LineEdit, lines: Bytes[]): Bytes[] => {
-    const words = wordsOf(conflict.base[a.start] ?? "");
-    return paired ? lines.filter((line) => resemblance(words, wordsOf(line)) >= ALIKE) : [];
+    return paired ? lines.filter((line) => areAlike(conflict.base[a.start] ?? "", line)) : [];
   };
   const fitsCopy = (edit: LineEdit): boolean =>
     copiesOf(edit, byUpstream).some((copy) =>
@@ -136,7 +135,7 @@ function neighbourLeft({ base }: Region, upstream: LineEdit[], patch: LineEdit[]
   for (const { a } of upstream) changed.fill(1, a.start, a.end);
   const left = (line: number): boolean => {
     const key = withoutSpace(base[line] ?? "");
-    if (!changed[line] || substance(key) < DISTINCTIVE) return false;
+    if (!changed[line] || substance(key, DISTINCTIVE) < DISTINCTIVE) return false;
     const { bases, targets } = ownPlaces(regions);
     return bases.count(key) > 0 && targets.count(key) > 0;
   };
@@ -147,7 +146,7 @@ function neighbourLeft({ base }: Region, upstream: LineEdit[], patch: LineEdit[]
 function addsTwice(pieces: Region[]): boolean {
   const added = (piece: Region, side: "upstream" | "patch"): Bytes[] => {
     const old = new Set(piece.base.map(withoutSpace));
-    return piece[side].map(withoutSpace).filter((key) => !old.has(key) && substance(key) >= DISTINCTIVE);
+    return piece[side].map(withoutSpace).filter((key) => !old.has(key) && substance(key, DISTINCTIVE) >= DISTINCTIVE);
   };
   const byUpstream = new Set(pieces.flatMap((piece) => added(piece, "upstream")));
   return pieces.some((piece) => {

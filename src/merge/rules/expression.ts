@@ -1,10 +1,11 @@
 import { type Bytes, splitLines } from "../../base/bytes.js";
-import { ALIKE, alignLines } from "../align.js";
+import { alignLines, areAlike } from "../align.js";
 import type { Sweep } from "../model.js";
 import { applySweep, occurrences, sweepSites } from "../sweeps.js";
 import { sameLines } from "../three-way.js";
-import { hasWord, resemblance, type Token, tokenize, tokenTexts, wordsOf } from "../tokens.js";
+import { hasWord, type Token, tokenize, tokenTexts } from "../tokens.js";
 import { isName } from "../values.js";
+import { windowsOf } from "../windows.js";
 import type { Rule } from "./rule.js";
 
 const MOST_LINES = 3;
@@ -23,7 +24,7 @@ export const expression: Rule = (conflict, _around, next) => {
     const texts = [base.join(""), upstream.join(""), text];
     if (!change || texts.some((data) => occurrences(change, data).length !== 1)) return next(conflict);
     const found = splitLines(text)[sweepSites(change, text)[0] ?? 0] as Bytes;
-    if (resemblance(wordsOf(line), wordsOf(found)) < ALIKE) return next(conflict);
+    if (!areAlike(line, found)) return next(conflict);
     // A word that upstream put right beside the expression may be a part of it.
     if (!sameLines(wordsBeside(change, line), wordsBeside(change, found))) return next(conflict);
     text = applySweep(change, text);
@@ -32,7 +33,10 @@ export const expression: Rule = (conflict, _around, next) => {
 };
 
 /** The tokens between a line's unchanged start and end, if they are few and include a name. */
-function changedExpression(before: Bytes, after: Bytes): Sweep | undefined {
+function changedExpression(line: Bytes, patched: Bytes): Sweep | undefined {
+  const [window, other] = windowsOf(line, patched) ?? [];
+  if (!window || other) return undefined;
+  const { a: before, b: after } = window;
   const [old, fresh] = [tokenize(before), tokenize(after)];
   const head = old.findIndex((token, n) => token.text !== fresh[n]?.text);
   if (head < 0) return undefined;

@@ -1,9 +1,10 @@
 import { type Bytes, splitLines, withoutSpace } from "../../base/bytes.js";
 import { diffLines } from "../../patch/diff.js";
 import type { Range } from "../../patch/model.js";
-import { ALIKE, multiplied } from "../align.js";
+import { areAlike, multiplied } from "../align.js";
 import { size } from "../ranges.js";
-import { resemblance, type Token, tokenize, wordsOf } from "../tokens.js";
+import { type Token, tokenize, wordsOf } from "../tokens.js";
+import { windowsOf } from "../windows.js";
 import type { Rule } from "./rule.js";
 
 /** Bytes of the base, and what one side has in their place. */
@@ -17,19 +18,21 @@ export const words: Rule = (conflict, _around, next) => {
   const [base, upstream, patch] = [conflict.base.join(""), conflict.upstream.join(""), conflict.patch.join("")];
   const respaced = withoutSpace(base) === withoutSpace(upstream) && base !== "";
   const bothGrow = Math.min(conflict.upstream.length, conflict.patch.length) > conflict.base.length;
-  const recognisable =
-    !bothGrow &&
-    !multiplied(conflict.base, conflict.upstream) &&
-    resemblance(wordsOf(base), wordsOf(upstream)) >= ALIKE;
+  const recognisable = !bothGrow && !multiplied(conflict.base, conflict.upstream) && areAlike(base, upstream);
   const merged = respaced || recognisable ? mergeWords(base, upstream, patch) : undefined;
   if (merged === undefined) return next(conflict);
   if (merged === upstream) return { method: "contained", lines: conflict.upstream };
   return { method: respaced ? "whitespace" : "words", lines: splitLines(merged) };
 };
 
-function mergeWords(base: Bytes, upstream: Bytes, patch: Bytes): Bytes | undefined {
-  const byPatch = splices(base, patch);
-  const all = [...yieldingTo(byPatch, splices(base, upstream)), ...byPatch];
+export function mergeWords(base: Bytes, upstream: Bytes, patch: Bytes, windowsIn = windowsOf): Bytes | undefined {
+  const [byUpstream, byPatch] = [upstream, patch].map((side) =>
+    windowsIn(base, side)?.flatMap(({ a, b, start }) =>
+      splices(a, b).map((splice) => ({ ...splice, start: start + splice.start, end: start + splice.end })),
+    ),
+  );
+  if (!byUpstream || !byPatch) return undefined;
+  const all = [...yieldingTo(byPatch, byUpstream), ...byPatch];
   let merged = "";
   let last: Splice | undefined;
   for (const splice of all.sort((a, b) => a.start - b.start || a.end - b.end)) {
