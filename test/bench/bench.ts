@@ -2,11 +2,10 @@
 //   npm run bench -- [--files 20000] [--count 70] [--rounds 3]
 //   npm run bench -- --repo URL_OR_PATH --ref REF --patches DIR
 import fs from "node:fs";
-import { cpus, totalmem } from "node:os";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { generateUpstream } from "./generate.js";
-import { Bench, folderSize, median } from "./harness.js";
+import { Bench, folderSize, median, repeat } from "./harness.js";
 
 const text = { type: "string" } as const;
 const { values } = parseArgs({
@@ -14,23 +13,6 @@ const { values } = parseArgs({
 });
 const bench = new Bench();
 const rounds = Number(values.rounds ?? 3);
-const repeat = <T>(times: number, work: (round: number) => T) =>
-  Array.from({ length: times }, (_, round) => work(round));
-const rows: string[] = [];
-const row = (
-  job: string,
-  runs: { seconds: number; peak: number }[],
-  peers: Record<string, number | undefined> = {},
-) => {
-  const seconds = median(runs.map((run) => run.seconds));
-  const others = Object.entries(peers).map(([name, time]) =>
-    time === undefined ? `${name}: not installed` : `${name} ${time.toFixed(2)} s (${(seconds / time).toFixed(3)})`,
-  );
-  rows.push(
-    `| ${job} | ${seconds.toFixed(2)} s | ${Math.max(...runs.map((run) => run.peak)).toFixed(0)} MB | ${others.join("; ")} |`,
-  );
-  console.error(rows.at(-1));
-};
 
 try {
   const given = values.repo && values.patches;
@@ -42,16 +24,7 @@ try {
     : generateUpstream(bench, "generated", Number(values.files ?? 20_000), Number(values.count ?? 70));
   measureQueue(source.repo, source.patches);
   if (!given) measureGrowth();
-  console.log(
-    `${cpus().length} × ${cpus()[0]?.model}, ${Math.round(totalmem() / 2 ** 30)} GiB, Node ${process.versions.node}, ${bench.git(".", "--version").trim()}\n`,
-  );
-  console.log(
-    [
-      "| Job | patchq | Its peak memory | Peers (patchq's time over theirs) |",
-      "| --- | --- | --- | --- |",
-      ...rows,
-    ].join("\n"),
-  );
+  console.log(bench.table());
 } finally {
   bench.cleanUp();
 }
@@ -70,9 +43,9 @@ function measureQueue(repo: string, patches: string) {
   bench.remove("cache");
   const check = bench.patchq("host", "check");
   const share = `${((100 * folderSize(bench.path("cache"))) / cloneBytes).toFixed(1)}% of the clone's bytes`;
-  row(`\`check\`, empty cache (downloads ${share})`, [check]);
+  bench.row(`\`check\`, empty cache (downloads ${share})`, [check]);
   bench.remove("cache");
-  row("first `apply`, empty cache", [bench.patchq("host", "apply")], { "`git clone --depth 1`": clone });
+  bench.row("first `apply`, empty cache", [bench.patchq("host", "apply")], { "`git clone --depth 1`": clone });
 
   // Every tool gets the same, exact patch files.
   bench.patchq("host", "export", "--in-place");
@@ -99,13 +72,13 @@ function measureQueue(repo: string, patches: string) {
     bench.git("host/vendor/lib", "reset", "-q", "--hard", pin);
     return bench.patchq("host", "apply");
   });
-  row(`\`apply\` ${mails.length} patches to a pristine checkout`, warm, {
+  bench.row(`\`apply\` ${mails.length} patches to a pristine checkout`, warm, {
     "`git am`": am,
     "`quilt push -a`": quilt,
     "`stg push -a`": stg,
   });
   const node = median(repeat(9, () => bench.time(".", process.execPath, "-e", "0")));
-  row(
+  bench.row(
     "`apply` with nothing to do",
     repeat(9, () => bench.patchq("host", "apply")),
     { "`node -e 0`": node },
@@ -113,8 +86,8 @@ function measureQueue(repo: string, patches: string) {
 
   pushBump(pin);
   const rebase = bench.time("peer", "git", "rebase", "-q", "bump");
-  row("`drift`, fetch included", [bench.patchq("host", "drift", "--to", "bump")], { "`git rebase`": rebase });
-  row("`rebase`, checkout updated", [bench.patchq("host", "rebase", "--to", "bump")], { "`git rebase`": rebase });
+  bench.row("`drift`, fetch included", [bench.patchq("host", "drift", "--to", "bump")], { "`git rebase`": rebase });
+  bench.row("`rebase`, checkout updated", [bench.patchq("host", "rebase", "--to", "bump")], { "`git rebase`": rebase });
   const [ours, theirs] = ["host/vendor/lib", "peer"].map((folder) => bench.git(folder, "rev-parse", "HEAD^{tree}"));
   if (ours !== theirs) throw new Error("patchq and git rebase made different trees");
 }
@@ -147,5 +120,5 @@ function measureGrowth() {
     bench.patchq(`host-${count}`, "apply");
     return bench.patchq(`host-${count}`, "rebase", "--to", "next");
   });
-  row("`rebase` of 2,000 patches, each one rewritten", [large], { "200 patches": small.seconds });
+  bench.row("`rebase` of 2,000 patches, each one rewritten", [large], { "200 patches": small.seconds });
 }

@@ -1,21 +1,35 @@
 import { execFileSync, spawnSync } from "node:child_process";
 import fs from "node:fs";
-import { tmpdir } from "node:os";
+import { cpus, tmpdir, totalmem } from "node:os";
 import { join } from "node:path";
 import { listFiles } from "../../src/system/files.js";
 
 const BIN = join(import.meta.dirname, "../../dist/bin/patchq.js");
 
-// On Linux, maxRSS starts from the parent's, so the kernel's own mark for this process is read instead.
-const PEAK_PROBE = `const fs = require("fs");
+// On Linux, maxRSS starts from the parent's, so the kernel's own mark for this process is read instead. Only Linux tells
+// the processor time of a process's children, in hundredths of a second.
+const PROBE = `const fs = require("fs");
 process.on("exit", () => {
-  const status = fs.existsSync("/proc/self/status") ? fs.readFileSync("/proc/self/status", "utf8") : "";
-  fs.writeFileSync(__dirname + "/peak", /VmHWM:\\s*(\\d+)/.exec(status)?.[1] ?? String(process.resourceUsage().maxRSS));
+  const own = (name) => (fs.existsSync("/proc/self") ? fs.readFileSync("/proc/self/" + name, "utf8") : "");
+  const { maxRSS, userCPUTime, systemCPUTime } = process.resourceUsage();
+  const [user = 0, system = 0] = own("stat").split(") ").at(-1).split(" ").slice(13, 15).map(Number);
+  const peak = (Number(/VmHWM:\\s*(\\d+)/.exec(own("status"))?.[1] ?? maxRSS) * 1024) / 1e6;
+  const processor = (userCPUTime + systemCPUTime) / 1e6 + (user + system) / 100;
+  fs.writeFileSync(__dirname + "/usage", JSON.stringify({ peak, processor }));
 });`;
+
+export interface Run {
+  seconds: number;
+  /** The processor time of patchq and of all that it started, in seconds. */
+  processor: number;
+  /** The resident memory of patchq's own process, in MB. */
+  peak: number;
+}
 
 /** A scratch folder with its own git configuration and cache, in which commands are timed. */
 export class Bench {
   private readonly root = fs.mkdtempSync(join(tmpdir(), "patchq-bench-"));
+  private readonly rows: string[] = [];
   readonly env: NodeJS.ProcessEnv = {
     ...process.env,
     GIT_CONFIG_GLOBAL: this.path("gitconfig"),
@@ -25,7 +39,7 @@ export class Bench {
   constructor() {
     const config = "[user]\nname = Bench\nemail = bench@example.com\n[gc]\nauto = 0\n[safe]\ndirectory = *\n";
     fs.writeFileSync(this.path("gitconfig"), `${config}[uploadpack]\nallowFilter = true\nallowAnySHA1InWant = true\n`);
-    fs.writeFileSync(this.path("probe.cjs"), PEAK_PROBE);
+    fs.writeFileSync(this.path("probe.cjs"), PROBE);
     // Node reads these certificates at every start, which would hide the time of everything else.
     delete this.env.NODE_EXTRA_CA_CERTS;
   }
@@ -44,16 +58,47 @@ export class Bench {
 
   /** In seconds. */
   time(folder: string, program: string, ...args: string[]) {
+    return this.timeToExit(0, folder, program, ...args);
+  }
+
+  timeToExit(code: number, folder: string, program: string, ...args: string[]) {
     const start = performance.now();
-    execFileSync(program, args, { cwd: this.path(folder), env: this.env, stdio: "pipe", maxBuffer: 1 << 28 });
+    const { status, stderr } = spawnSync(program, args, { cwd: this.path(folder), env: this.env, maxBuffer: 1 << 28 });
+    if (status !== code) throw new Error(`${program} ${args.join(" ")}: exit ${status}, not ${code}\n${stderr}`);
     return (performance.now() - start) / 1000;
   }
 
-  /** `peak` is the resident memory of patchq's own process, in MB. */
   patchq(folder: string, ...args: string[]) {
+    return this.patchqToExit(0, folder, ...args);
+  }
+
+  patchqToExit(code: number, folder: string, ...args: string[]): Run {
     fs.mkdirSync(this.path(`${folder}/manifests`), { recursive: true });
-    const seconds = this.time(folder, process.execPath, "--require", this.path("probe.cjs"), BIN, ...args);
-    return { seconds, peak: (Number(fs.readFileSync(this.path("peak"), "utf8")) * 1024) / 1e6 };
+    const seconds = this.timeToExit(code, folder, process.execPath, "--require", this.path("probe.cjs"), BIN, ...args);
+    return { seconds, ...JSON.parse(fs.readFileSync(this.path("usage"), "utf8")) };
+  }
+
+  /** Adds the medians of some runs to the table. `peers` are in seconds. */
+  row(job: string, runs: Run[], peers: Record<string, number | undefined> = {}) {
+    const [seconds, processor] = [median(runs.map((run) => run.seconds)), median(runs.map((run) => run.processor))];
+    const others = Object.entries(peers).map(([name, time]) =>
+      time === undefined ? `${name}: not installed` : `${name} ${time.toFixed(2)} s (${(seconds / time).toFixed(3)})`,
+    );
+    const peak = Math.max(...runs.map((run) => run.peak)).toFixed(0);
+    this.rows.push(
+      `| ${job} | ${seconds.toFixed(2)} s | ${processor.toFixed(2)} s | ${peak} MB | ${others.join("; ")} |`,
+    );
+    console.error(this.rows.at(-1));
+  }
+
+  table() {
+    const machine = `${cpus().length} × ${cpus()[0]?.model}, ${Math.round(totalmem() / 2 ** 30)} GiB`;
+    return [
+      `${machine}, Node ${process.versions.node}, ${this.git(".", "--version")}`,
+      "| Job | Time | Processor time | Memory | Peers (patchq's time over theirs) |",
+      "| --- | --- | --- | --- | --- |",
+      ...this.rows,
+    ].join("\n");
   }
 
   remove(name: string) {
@@ -64,6 +109,9 @@ export class Bench {
     this.remove(".");
   }
 }
+
+export const repeat = <T>(times: number, work: (round: number) => T) =>
+  Array.from({ length: times }, (_, round) => work(round));
 
 export const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1];
 

@@ -1,0 +1,134 @@
+// Times the jobs in which a user waits longest. docs/performance.md describes each.
+//   npm run bench:waits -- [JOB...] [--ascend CLONE --akg CLONE] [--rounds 5] [--keep]
+import { execFileSync } from "node:child_process";
+import fs from "node:fs";
+import { resolve } from "node:path";
+import { parseArgs } from "node:util";
+import { Bench, median, repeat } from "./harness.js";
+
+/** AscendNPU-IR v1.1.0-post2, a later commit of its master, and AKG's patch for the first. */
+const REAL = {
+  pin: "428ab8fdab46a879c7349caba4cde705bc8c9bb6",
+  target: "52f96a130b52fa3d10a236aaa2e1f868f1578b88",
+  patch: "8a0f572a7c22497c7602db54ef8fc4cfefb6a627:akg-mlir/third-party/patch/ascendnpu-ir/0001-adapter-akg.patch",
+};
+const JOBS: Record<string, () => void> = { bump, line, refresh, releases, trees };
+
+const text = { type: "string" } as const;
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { ascend: text, akg: text, rounds: text, keep: { type: "boolean" } },
+});
+const unknown = positionals.find((name) => !Object.hasOwn(JOBS, name));
+if (unknown) throw new Error(`there is no job ${unknown}; choose from ${Object.keys(JOBS).join(", ")}`);
+const rounds = Number(values.rounds ?? 5);
+const bench = new Bench();
+try {
+  for (const name of positionals.length > 0 ? positionals : Object.keys(JOBS)) JOBS[name]();
+  console.log(bench.table());
+} finally {
+  if (values.keep) console.error(`The projects are in ${bench.path(".")}`);
+  else bench.cleanUp();
+}
+
+function bump() {
+  if (!values.ascend || !values.akg) return console.error("bump: left out, because it needs --ascend and --akg");
+  const [upstream, cwd] = [resolve(values.ascend), resolve(values.akg)];
+  const patch = execFileSync("git", ["cat-file", "blob", REAL.patch], { cwd, env: bench.env, encoding: "latin1" });
+  declare("bump", "lib", { repo: upstream, commit: REAL.pin }, [patch]);
+  bench.git(".", "clone", "-q", "--no-checkout", upstream, "peer");
+  bench.git("peer", "checkout", "-q", "--detach", REAL.pin);
+  bench.git("peer", "apply", "--index", bench.path("bump/patches/lib/0.patch"));
+  bench.git("peer", "commit", "-qm", "patch");
+  const drift = () => bench.patchqToExit(1, "bump", "drift", "--to", REAL.target);
+  drift();
+  const rebases: number[] = [];
+  const runs = repeat(rounds, () => {
+    rebases.push(bench.timeToExit(1, "peer", "git", "rebase", "--onto", REAL.target, REAL.pin));
+    bench.git("peer", "rebase", "--abort");
+    return drift();
+  });
+  bench.row("`drift` of AKG's patch over 2,056 commits", runs, { "`git rebase`": median(rebases) });
+}
+
+function line() {
+  for (const megabytes of [5, 50]) {
+    const name = `line-${megabytes}`;
+    const body = repeat(megabytes * 48_000, (n) => `var a${n}=f(${n});`).join("");
+    const upstream = repository(name, [{ "m.js": `A;${body}B;\n` }, { "m.js": `A;${body}BB;\n` }]);
+    declare(name, "lib", upstream, [`--- a/m.js\n+++ b/m.js\n@@ -1 +1 @@\n-A;${body}B;\n+AA;${body}B;\n`]);
+    const apply = bench.patchq(name, "apply").seconds;
+    const drift = bench.patchqToExit(1, name, "drift", "--to", "main");
+    bench.row(`\`drift\` with a conflict in one line of ${megabytes} MB`, [drift], { "the first `apply`": apply });
+  }
+}
+
+function refresh() {
+  const rows = repeat(4_000_000, (n) => `+${String(n).padStart(8, "0")}, a row of a table that a tool generated\n`);
+  const patch = `--- /dev/null\n+++ b/table.txt\n@@ -0,0 +1,${rows.length} @@\n${rows.join("")}`;
+  declare("refresh", "lib", repository("refresh", [{ README: "lib\n" }]), [patch]);
+  bench.row("`apply` of a 200 MB patch", [bench.patchq("refresh", "apply")]);
+  fs.appendFileSync(bench.path("refresh/vendor/lib/table.txt"), "one more row\n");
+  bench.row("`refresh` of that patch after an edit", [bench.patchq("refresh", "refresh")]);
+}
+
+/** Each release changes one of 200 files, of which the queue patches 5. */
+function releases() {
+  const first = Object.fromEntries(repeat(200, (file) => [sourcePath(file), source(file)]));
+  const later = repeat(800, (n) => ({ [sourcePath(n % 200)]: `${source(n % 200)}/* release ${n + 1} */\n` }));
+  const patches = repeat(5, (n) => sourcePatch(n * 41));
+  declare("releases", "lib", { ...repository("releases", [first, ...later]), track: "v1.*" }, patches);
+  const drift = () => bench.patchq("releases", "drift", "--releases");
+  bench.row("`drift --releases` over 800 tags, empty cache", [drift()]);
+  bench.row("`drift --releases` over 800 tags", [drift()]);
+}
+
+function trees() {
+  const repos = repeat(40, (n) => {
+    const upstream = repository(`tree-${n}`, [{ [sourcePath(n)]: source(n) }]);
+    declare("trees", `lib${n}`, { ...upstream, ref: "v1.0", track: "v1.*" }, [sourcePatch(n)]);
+    return upstream.repo;
+  });
+  const listAll = () => repos.reduce((sum, repo) => sum + bench.time(".", "git", "ls-remote", `file://${repo}`), 0);
+  bench.patchq("trees", "drift");
+  const runs = repeat(rounds, () => bench.patchq("trees", "drift"));
+  bench.row("`drift` of 40 trees with nothing new", runs, { "40 × `git ls-remote`": median(repeat(rounds, listAll)) });
+}
+
+/** A repository whose commits, tagged v1.0, v1.1 and so on, each write some files. `commit` is the first. */
+function repository(name: string, commits: Record<string, string>[]) {
+  const repo = bench.path(`${name}.git`);
+  const stream = commits.flatMap((files, n) => [
+    `commit refs/heads/main\ncommitter Bench <bench@example.com> ${1_700_000_000 + n} +0000\ndata 7\nchange\n`,
+    ...Object.entries(files).map(([path, data]) => `M 100644 inline ${path}\ndata ${data.length}\n${data}\n`),
+    `reset refs/tags/v1.${n}\nfrom refs/heads/main\n`,
+  ]);
+  bench.git(".", "init", "-q", "--bare", "-b", "main", repo);
+  execFileSync("git", ["fast-import", "--quiet"], { cwd: repo, env: bench.env, input: stream.join("") });
+  return { repo, commit: bench.git(`${name}.git`, "rev-parse", "v1.0").trim() };
+}
+
+function declare(project: string, name: string, upstream: { repo: string; [key: string]: string }, patches: string[]) {
+  const [manifests, folder] = [bench.path(`${project}/manifests`), bench.path(`${project}/patches/${name}`)];
+  for (const each of [manifests, folder]) fs.mkdirSync(each, { recursive: true });
+  for (const [n, patch] of patches.entries()) fs.writeFileSync(`${folder}/${n}.patch`, patch, "latin1");
+  const keys = Object.entries({ ...upstream, repo: `file://${upstream.repo}` }).map(
+    ([key, value]) => `  ${key}: ${JSON.stringify(value)}\n`,
+  );
+  const list = patches.map((_, n) => `  - ${n}.patch\n`);
+  fs.writeFileSync(`${manifests}/${name}.yaml`, ["upstream:\n", ...keys, "patches:\n", ...list].join(""));
+}
+
+function sourcePath(file: number) {
+  return `d${file % 10}/f${file}.c`;
+}
+
+function source(file: number) {
+  return repeat(300, (n) => `int value_${file}_${n + 1};\n`).join("");
+}
+
+function sourcePatch(file: number) {
+  const row = (n: number) => `int value_${file}_${n};\n`;
+  const hunk = `@@ -99,3 +99,3 @@\n ${row(99)}-${row(100)}+long value_${file}_100;\n ${row(101)}`;
+  return `--- a/${sourcePath(file)}\n+++ b/${sourcePath(file)}\n${hunk}`;
+}
