@@ -26,6 +26,8 @@ export const LIMITS = {
   pathBytes: 4096,
   /** A registry's list of one package's versions, or a server's list of a folder. */
   listingBytes: 256 * MiB,
+  /** `drift --releases` shows the newest of more than this. */
+  releases: 1000,
   redirects: 20,
   silenceSeconds: 120,
   archiveBytes: 4096 * MiB,

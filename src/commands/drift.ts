@@ -1,11 +1,15 @@
+import { required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
+import { LIMITS } from "../base/limits.js";
+import { shellWord } from "../base/text.js";
 import { allInOrder } from "../base/turn.js";
+import type { CommitNode } from "../git/history.js";
 import { pinName } from "../manifest/pin.js";
 import { isGlob } from "../manifest/upstream-schema.js";
 import { findings } from "../report/findings.js";
 import type { Problem } from "../report/schema.js";
 import { type Report, reportSchema, type TreeReport } from "../report/schema.js";
-import { forecast, needsPersonAt, newestClear, replayRelease } from "../sequencer/forecast.js";
+import { forecast, needsPersonAt, newestClear, replayReleases } from "../sequencer/forecast.js";
 import { prepareRebase } from "../sequencer/prepare-rebase.js";
 import { type ManyOptions, readingEach } from "../session/access.js";
 import { alsoBrings, divergence } from "../session/also-brings.js";
@@ -15,7 +19,8 @@ import { staleness } from "../session/staleness.js";
 import { projectOf } from "../session/trees.js";
 import { warnIfUnbalanced } from "../session/unbalanced.js";
 import { changedBeside } from "../upstream/also-brings.js";
-import type { Revision } from "../upstream/source.js";
+import type { Release, Revision } from "../upstream/source.js";
+import type { Upstream } from "../upstream/upstream.js";
 
 export type FailKind = "conflict" | "blocked" | "proposed" | "sweep" | "behind";
 
@@ -61,9 +66,9 @@ async function driftOf(session: Session, options: DriftOptions, isTable: boolean
   const { base, target } = atBase;
   const todo = todoOf(session, atBase.results);
   const pin = await upstream.revision(manifest.pin);
-  const [results, beside] = await allInOrder([
+  const [results, { ahead, pinOnly, brought, newer }] = await allInOrder([
     forecast(session, todo, base, target),
-    changedBeside(upstream, pin, target),
+    distanceBetween(upstream, pin, target),
   ]);
   warnIfUnbalanced(session, results);
   const report = await queueReport(session, { base, target, results, failsAtBase: false }, "judged");
@@ -71,9 +76,7 @@ async function driftOf(session: Session, options: DriftOptions, isTable: boolean
   const isBranch = followed !== undefined && !isGlob(followed) && !target.commit.id.startsWith(followed.toLowerCase());
   if (report.to && isBranch && target.commit.id !== pin.commit.id) report.to.ref ??= followed;
 
-  const { ahead, pinOnly } = await divergence(upstream, pin, target);
-  report.alsoBrings = await alsoBrings(upstream, { pin, target }, { ahead, pinOnly }, beside);
-  const newer = await upstream.source.releases(target, new Set(ahead.map(({ id }) => id)));
+  report.alsoBrings = brought;
   if (!newer) {
     if (options.failOn?.includes("behind")) report.problems.push(...unknownDistance(session, target, options.to));
     return report;
@@ -90,9 +93,33 @@ async function driftOf(session: Session, options: DriftOptions, isTable: boolean
       report.newestClearRelease = (await newestClear(session, todo, { base, target }, newer))?.name;
     return report;
   }
-  report.releases = [];
-  for (const release of newer) report.releases.push(await replayRelease(session, todo, base, release));
+  if (newer.length > LIMITS.releases) {
+    const older = newer.slice(0, -LIMITS.releases);
+    session.warn("releases-left-out", `only the newest ${LIMITS.releases} of ${newer.length} releases are shown`, {
+      hint: `see the older ones with: patchq drift ${session.word} --releases --to ${shellWord(required(older.at(-1)).name)}`,
+    });
+  }
+  report.releases = await replayReleases(session, todo, { base, target }, newer.slice(-LIMITS.releases));
   return { ...report, newestClearRelease: report.releases.findLast((release) => !release.needsPerson)?.ref };
+}
+
+interface Distance {
+  ahead: CommitNode[];
+  pinOnly: CommitNode[];
+  brought: TreeReport["alsoBrings"];
+  newer?: Release[];
+}
+
+async function distanceBetween(upstream: Upstream, pin: Revision, target: Revision): Promise<Distance> {
+  const [{ ahead, pinOnly }, beside] = await allInOrder([
+    divergence(upstream, pin, target),
+    changedBeside(upstream, pin, target),
+  ]);
+  const [brought, newer] = await allInOrder([
+    alsoBrings(upstream, { pin, target }, { ahead, pinOnly }, beside),
+    upstream.source.releases(target, new Set(ahead.map(({ id }) => id))),
+  ]);
+  return { ahead, pinOnly, brought, newer };
 }
 
 /** With no list of releases, only a target that was named can show that the pin is current. */

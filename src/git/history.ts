@@ -70,36 +70,40 @@ async function revList(cache: Cache, args: string[]): Promise<CommitNode[]> {
 
 /**
  * Those of the commits that touch a wanted file. `rename` gives such a file's path in the vendored tree. `paths` has
- * every path for which it gives one, so that git need not open the other folders.
+ * every path for which it gives one, so that git need not open the other folders. `known` keeps what commits did to
+ * those paths, for later calls with the same paths.
  */
 export async function commitsTouching(
   cache: Cache,
   nodes: readonly CommitNode[],
   rename: (path: Bytes) => Bytes | undefined,
   paths: readonly Bytes[] = [],
+  known: Map<string, EntryChange[]> = new Map(),
 ): Promise<UpstreamCommit[]> {
-  const touched = new Map<string, EntryChange[]>();
+  const found = new Map<string, EntryChange[]>();
   const args = ["diff-tree", "--stdin", "--root", "-r", "-z", "--raw", "--no-renames", "--", ...pathspec(paths)];
   for (const batch of chunks(
-    nodes.filter((node) => node.parents.length < 2),
+    nodes.filter((node) => node.parents.length < 2 && !known.has(node.id)),
     5000,
   )) {
     const input = batch.map((node) => `${[node.id, ...node.parents].join(" ")}\n`).join("");
     for (const { commit = "", path, before, after } of parseRawDiff(await git(args, { gitDir: cache.gitDir, input }))) {
       const wanted = rename(path);
-      if (wanted !== undefined) addTo(touched, commit, { path: wanted, before, after });
+      if (wanted !== undefined) addTo(found, commit, { path: wanted, before, after });
     }
+    for (const { id } of batch) known.set(id, found.get(id) ?? []);
   }
+  const touched = nodes.map(({ id }) => id).filter((id) => known.get(id)?.length);
   const mergeOf = mergesBringing(nodes);
-  const mergeIds = new Set([...touched.keys()].flatMap((id) => mergeOf.get(id) ?? []));
+  const mergeIds = new Set(touched.flatMap((id) => mergeOf.get(id) ?? []));
   const [commits, merges] = await Promise.all([
-    readCommits(cache.reader, [...touched.keys()]),
+    readCommits(cache.reader, touched),
     readCommits(cache.reader, [...mergeIds]),
   ]);
   const messages = new Map(merges.map(({ id, subject, body }) => [id, `${subject}\n${body}`]));
   return commits.map((commit) => ({
     ...commit,
-    changes: touched.get(commit.id) ?? [],
+    changes: known.get(commit.id) ?? [],
     mergeMessage: messages.get(mergeOf.get(commit.id) ?? ""),
   }));
 }

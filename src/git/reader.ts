@@ -2,8 +2,9 @@ import { type Bytes, toText } from "../base/bytes.js";
 import { required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { nextTurn } from "../base/turn.js";
-import type { Commit, ObjectReader } from "../objects/model.js";
+import type { Commit, EntryChange, ObjectReader } from "../objects/model.js";
 import { catFiles } from "./cat-file.js";
+import { diffTrees } from "./changes.js";
 import { git } from "./run.js";
 
 const RECENT_BYTES = 32 << 20;
@@ -45,7 +46,14 @@ export function objectReader(gitDir: string, fetchMissing?: (ids: string[]) => P
     await download(missing);
     return objectSizes(gitDir, ids);
   });
+  // The replay and the report of one bump ask about the same two trees.
+  let compared: { key: string; changes: Promise<EntryChange[]> } | undefined;
   return {
+    async changes(from: string, to: string): Promise<EntryChange[]> {
+      if (from === to) return [];
+      if (compared?.key !== from + to) compared = { key: from + to, changes: diffTrees(gitDir, from, to) };
+      return compared.changes;
+    },
     async read(ids: readonly string[]): Promise<Bytes[]> {
       const known = ids.map((id) => recent.objects.get(id));
       const wanted = ids.filter((_, index) => known[index] === undefined);

@@ -1,5 +1,6 @@
-import { PackageURL } from "packageurl-js";
+import type { PackageURL } from "packageurl-js";
 import { PatchqError } from "../base/error.js";
+import loadPackageUrl from "./load-package-url.cjs";
 
 /** The names that each registry allows. They go into URLs. */
 const NAMES = { npm: /^(@[\w~-][\w.~-]*\/)?[\w~-][\w.~-]*$/, pypi: /^[a-z0-9]([\w.-]*[a-z0-9])?$/i };
@@ -47,7 +48,7 @@ export function packageFault(source: string): string | undefined {
 
 function parse(source: string): PackageURL {
   try {
-    return PackageURL.fromString(source);
+    return loadPackageUrl().fromString(source);
   } catch (cause) {
     throw new PatchqError("usage", `${source} is no package URL such as pkg:npm/NAME: ${(cause as Error).message}`);
   }

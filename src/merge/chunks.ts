@@ -6,7 +6,7 @@ const SKETCH_BITS = 20;
 
 /** Lines, cut at 64 bytes, and how many bytes each accounts for. As in git, text is compared without its CRs. */
 export function chunksOf(file: Bytes, only?: ChunkSet): Map<Bytes, number> {
-  const data = isBinary(file) || !file.includes("\r") ? file : file.replaceAll("\r\n", "\n");
+  const data = withoutCr(file);
   const chunks = new Map<Bytes, number>();
   for (let start = 0, lineEnd = 0; start < data.length; ) {
     if (start === lineEnd) lineEnd = data.indexOf("\n", start) + 1 || data.length;
@@ -16,6 +16,10 @@ export function chunksOf(file: Bytes, only?: ChunkSet): Map<Bytes, number> {
     start = end;
   }
   return chunks;
+}
+
+function withoutCr(file: Bytes): Bytes {
+  return isBinary(file) || !file.includes("\r") ? file : file.replaceAll("\r\n", "\n");
 }
 
 /** A set that can turn most strangers away by a few of their bytes, before they are cut out and hashed. */
@@ -34,6 +38,19 @@ export class ChunkSet {
   /** The member that equals a part of `data`. */
   find(data: Bytes, start: number, end: number): Bytes | undefined {
     return this.sketches[this.sketchOf(data, start, end)] ? this.members.get(data.slice(start, end)) : undefined;
+  }
+
+  /** False if the members account for fewer bytes of a file than this. It stops as soon as that is certain. */
+  mayCover(file: Bytes, bytes: number): boolean {
+    const data = withoutCr(file);
+    let spare = data.length - bytes;
+    for (let start = 0, lineEnd = 0; start < data.length && spare >= 0; ) {
+      if (start === lineEnd) lineEnd = data.indexOf("\n", start) + 1 || data.length;
+      const end = Math.min(lineEnd, start + CHUNK);
+      if (!this.sketches[this.sketchOf(data, start, end)]) spare -= end - start;
+      start = end;
+    }
+    return spare >= 0;
   }
 
   private sketchOf(data: Bytes, start: number, end: number): number {

@@ -37,7 +37,7 @@ export function propose(conflict: Region, around: Surroundings): Proposal | unde
     : proposeAlone({ ...conflict, start: { base: 0, upstream: 0, patch: 0 } }, around);
   // Only a file's last line may lack its newline; anywhere else it would run into the next.
   const joinsLines = proposal?.lines.slice(0, -1).some((line) => !line.endsWith("\n"));
-  return joinsLines || (proposal && isInMerge && usesRetiredName(proposal, around)) ? undefined : proposal;
+  return joinsLines || (proposal && isInMerge && usesRetiredName(proposal, conflict, around)) ? undefined : proposal;
 }
 
 /** A conflict made from a rejected hunk is part of no merge, and is then all that is known of its file. */

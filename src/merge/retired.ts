@@ -1,33 +1,22 @@
 import type { Bytes } from "../base/bytes.js";
 import { memoize } from "../base/collections.js";
 import type { Proposal, Region, Surroundings } from "./model.js";
-import { wordsAmong, wordsOf } from "./tokens.js";
+import { wordFinder, wordsOf } from "./tokens.js";
 import { newWords } from "./windows.js";
 
 /**
  * Whether a proposal brings back a name that upstream has removed from the whole file. The lines would merge,
- * but upstream has probably renamed what they refer to, so only a person can make them right.
+ * and the code would not compile: upstream renamed what the patch goes on using.
  */
-export function usesRetiredName({ lines }: Proposal, { regions, sweeps }: Surroundings): boolean {
-  const retired = retiredNames(regions);
-  if (retired.size === 0) return false;
+export function usesRetiredName({ lines }: Proposal, conflict: Region, { regions, sweeps }: Surroundings): boolean {
   const intended = new Set(sweeps.flatMap((sweep) => wordsOf(sweep.to)));
-  return (
-    wordsAmong(
-      [...retired].filter((name) => !intended.has(name)),
-      lines.join(""),
-    ).size > 0
-  );
+  // Only what is spelt like an identifier: a plain word may leave a comment and mean nothing by it.
+  const names = newWords(conflict.upstream, lines).filter((word) => /_|[a-z][A-Z]/.test(word) && !intended.has(word));
+  return names.some((name) => inSide.base(regions)(name) && !inSide.upstream(regions)(name));
 }
 
-const retiredNames = memoize((regions: Region[]): Set<Bytes> => {
-  const changed = regions.filter(({ kind }) => kind !== "same" && kind !== "patch");
-  const gone = newWords(
-    changed.flatMap(({ upstream }) => upstream),
-    changed.flatMap(({ base }) => base),
-  );
-  // Only what is spelt like an identifier: a plain word may leave a comment and mean nothing by it.
-  const names = gone.filter((word) => /_|[a-z][A-Z]/.test(word));
-  const living = wordsAmong(names, names.length > 0 ? regions.map(({ upstream }) => upstream.join("")).join("") : "");
-  return new Set(names.filter((name) => !living.has(name)));
-});
+const inSide = { base: finderFor("base"), upstream: finderFor("upstream") };
+
+function finderFor(side: "base" | "upstream"): (regions: Region[]) => (word: Bytes) => boolean {
+  return memoize((regions: Region[]) => wordFinder(regions.map((region) => region[side].join("")).join("")));
+}

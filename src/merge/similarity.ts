@@ -54,7 +54,8 @@ export function mayPair(gone: File, added: readonly File[]): boolean {
   const sought = new ChunkSet([...chunks.keys()]);
   return added.some((file) => {
     const size = Math.max(gone.data.length, file.data.length);
-    const isSimilar = commonBytes(chunksOf(file.data, sought), chunks) >= SIMILAR * size;
+    const isSimilar =
+      sought.mayCover(file.data, SIMILAR * size) && commonBytes(chunksOf(file.data, sought), chunks) >= SIMILAR * size;
     return file.data === gone.data || (isSimilar && sharesOwnLines(gone, file));
   });
 }

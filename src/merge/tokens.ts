@@ -1,4 +1,5 @@
 import type { Bytes } from "../base/bytes.js";
+import { once } from "../base/collections.js";
 import type { Range } from "../patch/model.js";
 
 /** A word or one mark of punctuation, and where it lies. White space is never a token. */
@@ -15,7 +16,7 @@ const WORD = new RegExp(`${LETTER}+`, "g");
 const HAS_LETTER = new RegExp(LETTER);
 const LETTERS = Uint8Array.from({ length: 256 }, (_, byte) => Number(HAS_LETTER.test(String.fromCharCode(byte))));
 /** A search for one word is about this many times as fast as a pass over all words. */
-const MOST_SOUGHT_SINGLY = 16;
+const MOST_SOUGHT_SINGLY = 32;
 
 export function tokenize(data: Bytes): Token[] {
   let end = 0;
@@ -48,6 +49,13 @@ export function wordsAmong(words: readonly Bytes[], data: Bytes): Set<Bytes> {
   const [sought, found] = [new Set(words), new Set<Bytes>()];
   for (const [word] of data.matchAll(WORD)) if (sought.has(word)) found.add(word);
   return found;
+}
+
+/** Tells whether a text has a word. It lists the text's words only once it has been asked often. */
+export function wordFinder(data: Bytes): (word: Bytes) => boolean {
+  const all = once(() => new Set(wordsOf(data)));
+  let asked = 0;
+  return (word) => (++asked > MOST_SOUGHT_SINGLY ? all().has(word) : hasWholeWord(data, word));
 }
 
 function hasWholeWord(data: Bytes, word: Bytes): boolean {

@@ -8,6 +8,8 @@ export interface ObjectReader {
   prefetch(ids: readonly string[]): Promise<void>;
   /** In bytes. It downloads the objects, but does not read them. */
   sizes(ids: readonly string[]): Promise<number[]>;
+  /** The files that differ between two trees, from a reader that need not hand over their folders to tell. */
+  changes?(from: string, to: string): Promise<readonly EntryChange[]>;
 }
 
 /** A file as a git tree lists it. */

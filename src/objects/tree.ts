@@ -20,7 +20,24 @@ export class Tree {
   constructor(
     readonly reader: ObjectReader,
     readonly id: string,
+    /** Gains each path that is asked about, and whether the answer depends on all that is below it. */
+    private readonly asked?: Map<Bytes, boolean>,
   ) {}
+
+  /** The same tree, which notes what it is asked. */
+  watched(): Tree {
+    return new Tree(this.reader, this.id, new Map());
+  }
+
+  /** Whether another tree would have given the same answer to every question that this watched one got. */
+  async answersLike(other: Tree): Promise<boolean> {
+    const asked = [...required(this.asked)];
+    const [own, others] = await Promise.all([this, other].map((tree) => tree.nodes(asked.map(([path]) => path))));
+    return asked.every(([, isDeep], n) => {
+      const [a, b] = [own?.[n], others?.[n]];
+      return !differs(a, b) || (!isDeep && a?.mode === FOLDER && b?.mode === FOLDER);
+    });
+  }
 
   static empty(reader: ObjectReader): Tree {
     return new Tree(reader, EMPTY_TREE);
@@ -41,7 +58,7 @@ export class Tree {
   }
 
   async folder(path: Bytes): Promise<Tree | undefined> {
-    const node = await this.node(path);
+    const node = await this.wholeNode(path);
     return node?.mode === FOLDER ? new Tree(this.reader, node.id) : undefined;
   }
 
@@ -52,16 +69,22 @@ export class Tree {
   /** Every file at or below a folder. */
   async files(folder: Bytes = ""): Promise<Map<Bytes, TreeEntry>> {
     const found: EntryChange[] = [];
-    await this.compare(folder, undefined, await this.node(folder), found);
+    await this.compare(folder, undefined, await this.wholeNode(folder), found);
     return new Map(sorted(found).map((change) => [change.path, required(change.after)]));
   }
 
   /** The files, at or below a folder, that differ in another tree. */
   async changesTo(other: Tree, folder: Bytes = ""): Promise<EntryChange[]> {
     const found: EntryChange[] = [];
-    const [before, after] = await Promise.all([this.node(folder), other.node(folder)]);
+    const [before, after] = await Promise.all([this.wholeNode(folder), other.wholeNode(folder)]);
     await this.compare(folder, before, after, found);
     return sorted(found);
+  }
+
+  /** The same as `changesTo`, for trees that may differ in hundreds of folders. It may start a process. */
+  async manyChangesTo(other: Tree): Promise<EntryChange[]> {
+    for (const tree of [this, other]) tree.asked?.set("", true);
+    return this.reader.changes ? sorted([...(await this.reader.changes(this.id, other.id))]) : this.changesTo(other);
   }
 
   private async compare(path: Bytes, a: Node | undefined, b: Node | undefined, found: EntryChange[]): Promise<void> {
@@ -80,12 +103,18 @@ export class Tree {
     await Promise.all(deeper);
   }
 
+  private wholeNode(path: Bytes): Promise<Node | undefined> {
+    this.asked?.set(path, true);
+    return this.node(path);
+  }
+
   private async node(path: Bytes): Promise<Node | undefined> {
     return (await this.nodes([path]))[0];
   }
 
   /** Waits once for each folder, not for each path. */
   private async nodes(paths: readonly Bytes[]): Promise<(Node | undefined)[]> {
+    for (const path of paths) if (this.asked?.has(path) === false) this.asked.set(path, false);
     const folders = [...new Set(paths.filter((path) => path !== "").map(folderOf))];
     const found = await Promise.all(
       folders.map((folder) => getOrCreate(this.folders, folder, async () => this.listing(await this.node(folder)))),

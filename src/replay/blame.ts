@@ -1,8 +1,8 @@
 import type { Bytes } from "../base/bytes.js";
 import { getOrCreate, groupBy, memoize } from "../base/collections.js";
-import { commonEnds } from "../base/lines.js";
+import { commonBytes } from "../base/lines.js";
 import { needsPerson } from "../base/status.js";
-import { type FileVersion, linesOf } from "../base/version.js";
+import type { FileVersion } from "../base/version.js";
 import { substance } from "../merge/tokens.js";
 import type { Commit } from "../objects/model.js";
 import type { FileConflict, LineConflict, PatchResult } from "./model.js";
@@ -110,9 +110,11 @@ function blameFile({ path, versions }: FileConflict, timeline: Timeline): Commit
 
 /** Two versions without the lines that they share at each end. A single line is counted alike in those. */
 function differingLines(before: FileVersion | undefined, after: FileVersion): [Bytes, Bytes] {
-  const [a, b] = [linesOf(before), linesOf(after)];
-  const { head, tail } = commonEnds(a, b);
-  return [a.text(head, a.length - tail), b.text(head, b.length - tail)];
+  const [a, b] = [before?.data ?? "", after.data];
+  const { head, tail } = commonBytes(a, b);
+  const start = head > 0 ? a.lastIndexOf("\n", head - 1) + 1 : 0;
+  const middle = (data: Bytes): Bytes => data.slice(start, data.indexOf("\n", data.length - tail) + 1 || data.length);
+  return [middle(a), middle(b)];
 }
 
 /** What one commit leaves, the next one starts from, so counts are kept with the version. */

@@ -33,7 +33,7 @@ export class Bump {
   ) {}
 
   changes(): Promise<EntryChange[]> {
-    this.all ??= this.base.changesTo(this.target);
+    this.all ??= this.base.manyChangesTo(this.target);
     return this.all;
   }
 
@@ -46,7 +46,7 @@ export class Bump {
     const sampleFolder = async (path: Bytes): Promise<void> => {
       let folder = posix.dirname(path);
       while (folder !== "." && !(await this.base.folder(folder))) folder = posix.dirname(folder);
-      if (folder === "." || (await this.target.folder(folder))) return;
+      if (folder === "." || (await this.target.foldersAmong([folder])).length > 0) return;
       samples.set(folder, [...(await this.base.files(folder)).keys()].slice(0, FOLDER_SAMPLE));
     };
     await Promise.all(asked.filter((_, n) => !before[n] && !after[n]).map(sampleFolder));

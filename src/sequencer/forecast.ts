@@ -1,4 +1,6 @@
 import { needsPerson } from "../base/status.js";
+import type { Tree } from "../objects/tree.js";
+import { patchPaths } from "../patch/apply.js";
 import type { PatchResult } from "../replay/model.js";
 import { rememberedHunks } from "../report/cost.js";
 import type { ReleaseReport } from "../report/schema.js";
@@ -25,23 +27,45 @@ export async function forecast(
   });
 }
 
-export async function replayRelease(
+/**
+ * A report on each release on the way to `target`, oldest first. Most releases leave the queue's files alone, and get
+ * the result of the replay before.
+ */
+export async function replayReleases(
   session: Session,
   todo: TodoEntry[],
-  base: Revision,
-  release: Release,
-): Promise<ReleaseReport> {
-  const target = await session.upstream.target(await release.pin());
-  const results = await forecast(session, todo, base, target);
-  const patches = results.map(({ applied, status, sweeps }) => ({
-    file: applied.file,
-    status,
-    newSites: sweeps.reduce((sum, sweep) => sum + sweep.sites.length, 0),
-  }));
+  { base, target }: { base: Revision; target: Revision },
+  releases: readonly Release[],
+): Promise<ReleaseReport[]> {
+  const { upstream } = session;
+  const fetched = new Set((await upstream.between(base, target)).map(({ id }) => id));
+  const paths = new Set((await session.wholeQueue()).flatMap(({ patch }) => patchPaths(patch)));
+  const reports: ReleaseReport[] = [];
+  let last: { tree: Tree; past: string; outcome: Outcome } | undefined;
+  // The newest goes first, because what is learnt about its history serves the others.
+  for (const release of releases.toReversed()) {
+    const pin = await release.pin();
+    const revision = await (fetched.has(pin.id) ? upstream.ancestor(pin) : upstream.target(pin));
+    const commits = await upstream.history(base, revision)(paths);
+    const past = JSON.stringify([revision.tree.id === base.tree.id, commits.map((one) => [one.id, one.mergeMessage])]);
+    if (last?.past !== past || !(await last.tree.answersLike(revision.tree))) {
+      const tree = revision.tree.watched();
+      last = { tree, past, outcome: outcomeOf(await forecast(session, todo, base, { ...revision, tree })) };
+    }
+    reports.push({ ref: release.name, commit: revision.commit.id, ...last.outcome });
+  }
+  return reports.reverse();
+}
+
+type Outcome = Omit<ReleaseReport, "ref" | "commit">;
+
+function outcomeOf(results: readonly PatchResult[]): Outcome {
   return {
-    ref: release.name,
-    commit: target.commit.id,
-    patches,
+    patches: results.map(({ applied, status, sweeps }) => ({
+      file: applied.file,
+      status,
+      newSites: sweeps.reduce((sum, sweep) => sum + sweep.sites.length, 0),
+    })),
     remembered: rememberedHunks(results.flatMap(({ hunks }) => hunks)) || undefined,
     needsPerson: needsPersonAt(results),
   };

@@ -3,7 +3,6 @@ import { toText } from "../base/bytes.js";
 import { baseName } from "../base/paths.js";
 import { redact } from "../base/text.js";
 import type { Cache } from "../git/cache.js";
-import { diffTrees } from "../git/changes.js";
 import { submodulesIn } from "../git/gitmodules.js";
 import type { CommitNode } from "../git/history.js";
 import { readCommits } from "../git/reader.js";
@@ -24,7 +23,7 @@ export async function changedBeside(
   pin: Revision,
   target: Revision,
 ): Promise<Omit<AlsoBrings, "lostCommits">> {
-  const changes = await diffTrees(cache.gitDir, pin.tree.id, target.tree.id);
+  const changes = await pin.tree.manyChangesTo(target.tree);
   const kindOf = (before: unknown, after: unknown): "added" | "changed" | "removed" =>
     !before ? "added" : after ? "changed" : "removed";
   const licenses = changes.filter(({ path, before, after }) => isLicense(path) && before?.id !== after?.id);

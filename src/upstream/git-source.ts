@@ -9,6 +9,7 @@ import type { FetchOptions } from "../git/remote.js";
 import { locate } from "../manifest/location.js";
 import type { Pin } from "../manifest/pin.js";
 import { isGlob } from "../manifest/upstream-schema.js";
+import { rangeUpTo } from "../objects/range.js";
 import { explainLostPin } from "./lost-pin.js";
 import { resolveRef, tagAt } from "./refs.js";
 import { ANY_VERSION, releasesMatching, trackFor } from "./releases.js";
@@ -28,6 +29,8 @@ export class GitSource implements UpstreamSource {
   readonly versionWord = "REF";
   readonly hasCommits = true;
   private readonly ranges = new Map<string, Promise<CommitNode[]>>();
+  /** For each base, the commits of all its `ranges`. */
+  private readonly commitsAfter = new Map<string, Map<string, CommitNode>>();
 
   constructor(private readonly context: SourceContext) {}
 
@@ -60,7 +63,16 @@ export class GitSource implements UpstreamSource {
 
   async between({ commit: base }: Revision, { commit: target }: Revision): Promise<CommitNode[]> {
     if (base.id === target.id) return [];
-    return getOrCreate(this.ranges, `${base.id}..${target.id}`, () => between(this.context.cache, base.id, target.id));
+    const key = `${base.id}..${target.id}`;
+    // The releases on the way to a target need no git process each.
+    const part = !this.ranges.has(key) && rangeUpTo(this.commitsAfter.get(base.id) ?? new Map(), target.id);
+    if (part) return part;
+    return getOrCreate(this.ranges, key, async () => {
+      const nodes = await between(this.context.cache, base.id, target.id);
+      const known = getOrCreate(this.commitsAfter, base.id, () => new Map());
+      for (const node of nodes) known.set(node.id, node);
+      return nodes;
+    });
   }
 
   checkOut(_: TreeChange, write: () => Promise<void>): Promise<void> {

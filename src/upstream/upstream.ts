@@ -14,7 +14,7 @@ import type { Manifest } from "../manifest/manifest.js";
 import { type Pin, pinName } from "../manifest/pin.js";
 import type { Project } from "../manifest/project.js";
 import { yamlScalar } from "../manifest/yaml-scalar.js";
-import type { History } from "../objects/model.js";
+import type { EntryChange, History } from "../objects/model.js";
 import { Tree } from "../objects/tree.js";
 import type { Patch } from "../patch/model.js";
 import { ArchiveSource } from "./archive-source.js";
@@ -37,6 +37,7 @@ export class Upstream implements SourceContext {
   readonly isVendored: (path: Bytes) => boolean;
   readonly listeners: UpstreamListeners = {};
   private readonly revisions = new Map<string, Promise<Omit<Revision, "pin">>>();
+  private readonly touches = new Map<string, Map<string, EntryChange[]>>();
   private readonly reportedLinks = new Set<string>();
 
   private constructor(
@@ -115,6 +116,11 @@ export class Upstream implements SourceContext {
     return this.revision(pin, { depth: FIRST_DEPTH });
   }
 
+  /** A revision that came with a target's history, and so needs no fetch. */
+  ancestor(pin: Pin): Promise<Revision> {
+    return this.load(pin, async () => pin.id);
+  }
+
   /** A revision whose every file is about to be written. */
   whole(pin: Pin): Promise<Revision> {
     return this.revision(pin, { blobs: !pin.subdir && this.manifest.include.length === 0 });
@@ -143,6 +149,7 @@ export class Upstream implements SourceContext {
         await this.between(base, target),
         (path) => pathsInTree(mounts, path).find((name) => paths.has(name)),
         [...new Set([...paths].flatMap((path) => pathsInTree(reversed, path)))],
+        getOrCreate(this.touches, JSON.stringify([mounts, [...paths].sort()]), () => new Map()),
       );
   }
 

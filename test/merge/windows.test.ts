@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { withoutSpace } from "../../src/base/bytes.js";
 import { mergeWords } from "../../src/merge/rules/words.js";
 import { findSweeps } from "../../src/merge/sweeps.js";
-import { longestWord, resemblance, substance, wordsAmong, wordsOf } from "../../src/merge/tokens.js";
+import { longestWord, resemblance, substance, wordFinder, wordsAmong, wordsOf } from "../../src/merge/tokens.js";
 import { newWords, resembles, windowsOf } from "../../src/merge/windows.js";
 import { replay } from "../support/replay.js";
 
@@ -74,6 +74,7 @@ test("the scans that make no list of words agree with that list", () => {
       ]);
       const sought = wordsOf(other).slice(0, count);
       expect(wordsAmong(sought, data)).toEqual(new Set(sought.filter((word) => words.includes(word))));
+      expect(wordsOf(other).filter(wordFinder(data))).toEqual(wordsOf(other).filter((word) => words.includes(word)));
     }),
     { numRuns: 500 },
   );

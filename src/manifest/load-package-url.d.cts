@@ -1,0 +1,4 @@
+import type { PackageURL } from "packageurl-js";
+
+declare function loadPackageUrl(): typeof PackageURL;
+export = loadPackageUrl;
