@@ -1,18 +1,8 @@
-<<<<<<< HEAD
-
 import { type Bytes, withoutSpace } from "../../base/bytes.js";
-import { ALIKE } from "../align.js";
+import { areAlike } from "../align.js";
 import type { Region } from "../model.js";
 import { indentOf } from "../restyle.js";
-import { bracketDepth, hasWord, resemblance, tokenTexts, wordsOf } from "../tokens.js";
-
-=======
-
-import { areAlike } from "../align.js";
 import { bracketDepth, hasWord, tokenTexts } from "../tokens.js";
-
->>>>>>> 2896d80 (Compare the words of a very long line only near its changes)
-
 import type { Rule } from "./rule.js";
 
 /** If upstream changed one of fewer lines, that change is often its own answer to the patch's problem. */
@@ -23,15 +13,8 @@ export const block: Rule = (conflict, _around, next) => {
   const { base, upstream, patch } = conflict;
   if (patch.some(hasWord) || base.filter(hasWord).length < FEWEST_LINES) return next(conflict);
   const [before, after] = [base.join(""), upstream.join("")];
-<<<<<<< HEAD
-  const isSameBlock =
-    resemblance(wordsOf(before), wordsOf(after)) >= ALIKE &&
-    bracketDepth(tokenTexts(before)) === bracketDepth(tokenTexts(after));
-  return isSameBlock && !hasNewNeighbour(conflict) ? { method: "block", lines: patch } : next(conflict);
-=======
   const isSameBlock = areAlike(before, after) && bracketDepth(tokenTexts(before)) === bracketDepth(tokenTexts(after));
-  return isSameBlock ? { method: "block", lines: patch } : next(conflict);
->>>>>>> 2896d80 (Compare the words of a very long line only near its changes)
+  return isSameBlock && !hasNewNeighbour(conflict) ? { method: "block", lines: patch } : next(conflict);
 };
 
 /** A new line at the block's outermost level is not inside it: it starts something of upstream's own, such as a function. */
