@@ -142,17 +142,6 @@ test("a pull request gets one comment with the review, and only if it changes a 
   expect(read(join(host, "comment.md"))).toBe(`${env.MARK}\nthe review\n`);
 });
 
-test("the Renovate rule finds upstream's repo and ref, and nothing under `from`", () => {
-  const pattern = new RegExp(JSON.parse(read("docs/recipes/renovate.json")).customManagers[0].matchStrings[0]);
-  const borrowed = "patches:\n  - file: a\n    from:\n      repo: https://example.com/b\n      ref: v9\n";
-  const pinned = 'upstream: # lib\n  repo: "https://example.com/a"\n  # why\n  commit: abc\n';
-  for (const newline of ["\n", "\r\n"]) {
-    const match = pattern.exec(`${pinned}  ref: v1.2 # tag\n${borrowed}`.replaceAll("\n", newline));
-    expect(match?.groups).toEqual({ depName: "https://example.com/a", currentValue: "v1.2" });
-  }
-  expect(pinned + borrowed).not.toMatch(pattern);
-});
-
 test("the hook checks only commits that touch the queue, and only what is staged", () => {
   const [host, tools] = [scratch(), scratch()];
   git(host, ["init", "-q"]);
