@@ -13,7 +13,8 @@ import { userEnvironment } from "../git/run.js";
 import type { AppliedPatch, Resolver } from "../replay/model.js";
 import { commitReport } from "../report/outcomes.js";
 import { readPause, withDisputes } from "../state/pause.js";
-import { ifPossible, readLimited, remove } from "../system/files.js";
+import { readLimited, remove } from "../system/files.js";
+import { killWithChildren, OWN_GROUP, shellCommand } from "../system/programs.js";
 import type { Session } from "./session.js";
 
 const DEFAULT_SECONDS = 120;
@@ -89,18 +90,17 @@ async function runResolver(
     fs.writeFileSync(join(folder, "context.json"), JSON.stringify(context));
     options.progress?.(`Asking the resolver about ${shown}`);
     const env = { ...userEnvironment(), PATCHQ_CONTEXT: join(folder, "context.json") };
-    const child = execa("sh", ["-c", line], {
+    const child = execa(...shellCommand(line), {
       cwd: project.root,
       env,
       extendEnv: false,
       stdin: "ignore",
       stdout: "ignore",
       reject: false,
-      detached: true,
+      ...OWN_GROUP,
     });
     let isLate = false;
-    // Its own children must stop too, so the whole process group gets the signal.
-    const stop = (): void => void ifPossible(() => child.pid && process.kill(-child.pid, "SIGKILL"));
+    const stop = (): void => void (child.pid && killWithChildren(child.pid));
     const timer = setTimeout(() => {
       isLate = true;
       stop();
