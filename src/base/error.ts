@@ -10,6 +10,7 @@ export const ERROR_CODES = {
   "not-a-patch": "A file holds no diff.",
   "series-invalid": "A series file cannot be read.",
   "unsafe-path": "A path would leave the tree, enter .git or pass through a symlink.",
+  "name-unusable": "The file system forbids a file's name, or takes two names for one.",
   "too-large": "Input is over a stated limit.",
   exists: "The name is already taken.",
   "git-missing": "Git is not installed, or is too old.",

@@ -59,3 +59,17 @@ export function isRegular<T extends { mode: Mode }>(file: T | undefined): file i
 export function isText(version: FileVersion | undefined): version is FileVersion {
   return isRegular(version) && !isBinary(version.data);
 }
+
+/** What a file system, or git's settings for it, can tell about a file. */
+export interface KeptModes {
+  executable: boolean;
+  symlinks: boolean;
+}
+
+/** The mode of a file that was `found` on disk, where what the disk cannot tell is as it is `known` to be. */
+export function trueMode(found: Mode, known: Mode | undefined, kept: KeptModes): Mode {
+  if (found === "120000" || found === "160000") return found;
+  if (known === "120000" && !kept.symlinks) return known;
+  if (kept.executable) return found;
+  return known === "100755" ? known : "100644";
+}

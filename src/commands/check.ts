@@ -8,6 +8,7 @@ import { hasTag } from "../patch/tags.js";
 import type { Problem, Report, TreeReport } from "../report/schema.js";
 import { type ManyOptions, readingEach } from "../session/access.js";
 import { queueFiles, warnIfHostIgnores } from "../session/host-ignores.js";
+import { warnIfHostConverts } from "../session/line-ends.js";
 import { nearPatches } from "../session/near-patches.js";
 import { nameOrder } from "../session/numbering.js";
 import { checkReferences } from "../session/references.js";
@@ -36,6 +37,7 @@ async function checkTree(session: Session): Promise<TreeReport> {
     ...(applies ? await workingCopy.checkFiles(session, () => filesOf(queueResult)) : []),
   ];
   await warnOfFolder(session);
+  await warnIfHostConverts(session, queueResult.results);
   if (session.isPaused())
     session.warn("paused", `an operation on ${session.name} is paused; this is the queue from before it`);
   const holds = problems.length === 0 && report.patches.every(({ status }) => !needsPerson(status));
@@ -64,7 +66,9 @@ async function withVariantReports(session: Session, report: TreeReport): Promise
   let { next } = report;
   for (const variant of variantsOf(session.manifest)) {
     const other = session.withVariants([variant]);
-    const found = await queueReport(other, await replayAtPin(other), "judged");
+    const queueResult = await replayAtPin(other);
+    const found = await queueReport(other, queueResult, "judged");
+    await warnIfHostConverts(other, queueResult.results);
     next ??= found.next;
     for (const patch of found.patches) {
       const known = patches.get(patch.file);

@@ -12,7 +12,7 @@ export function rename(options: ChangeOptions & { patch: string; to?: string; me
       throw new PatchqError("usage", "give a new name, a new --message, or both");
     const entry = find(options.patch);
     const was = entry.file;
-    if (options.to !== undefined && options.to !== was) entry.file = namer.exactly(options.to);
+    if (options.to !== undefined && options.to !== was) entry.file = namer.exactly(options.to, was);
     await reword(session, entry, options.message);
     return { todo, subject: entry.file === was ? was : `${was} to ${entry.file}` };
   });

@@ -230,7 +230,7 @@ export class Conflicts {
         if (isRechosen) onDisk.update(index);
       } else if (isRechosen || !paths || this.pathsOf(entry).some((path) => paths.has(path)))
         entry.state = this.isMerged(entry)
-          ? mergedFileState(conflict, disk)
+          ? mergedFileState(conflict, this.chosen(entry), disk)
           : fileState(conflict, this.chosen(entry), this.shown, disk);
     }
     return isChanged || all.some((entry, index) => entry.state !== states[index]);

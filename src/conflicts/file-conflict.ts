@@ -1,6 +1,6 @@
 import { type Bytes, toText } from "../base/bytes.js";
 import { printable } from "../base/text.js";
-import { sameVersion, versionId } from "../base/version.js";
+import { type KeptModes, sameVersion, trueMode, versionId } from "../base/version.js";
 import type { FileConflict, Write } from "../replay/model.js";
 import type { Folder } from "../system/folder.js";
 import type { Choice } from "./regions.js";
@@ -14,7 +14,7 @@ export function fileState(
 ): Choice | "edited" {
   // A gitlink is a folder on disk, with nothing in it to compare.
   const holds = (path: Bytes, id: string | undefined): boolean => {
-    const version = disk.read(path);
+    const version = id === undefined && disk.spelling(path) !== path ? undefined : disk.read(path);
     return version ? versionId(version) === id : id === undefined || disk.stat(path)?.isDirectory() === true;
   };
   const written = new Map(chosen && writesFor(conflict, chosen).map(({ path, version }) => [path, version]));
@@ -23,9 +23,23 @@ export function fileState(
 }
 
 /** Whether a whole-file change that merged is on disk, or was left out. */
-export function mergedFileState(change: FileConflict, disk: Folder): "upstream" | "patch" | "edited" {
-  const isOnDisk = ({ path, version }: Write): boolean => sameVersion(disk.read(path), version);
-  return (["patch", "upstream"] as const).find((side) => change[side].writes.every(isOnDisk)) ?? "edited";
+export function mergedFileState(
+  change: FileConflict,
+  chosen: Choice | undefined,
+  disk: Folder,
+): "upstream" | "patch" | "edited" {
+  let kept: KeptModes | undefined;
+  const isOnDisk = ({ path, version }: Write): boolean => {
+    // After a rename by case, the old name finds the new file.
+    const found = version || disk.spelling(path) === path ? disk.read(path) : undefined;
+    if (!found || !version || found.data !== version.data || found.mode === version.mode)
+      return sameVersion(found, version);
+    kept ??= disk.keptModes();
+    return trueMode(found.mode, version.mode, kept) === version.mode;
+  };
+  // Where the disk keeps no modes, it may fit both sides.
+  const sides = chosen === "upstream" ? (["upstream", "patch"] as const) : (["patch", "upstream"] as const);
+  return sides.find((side) => change[side].writes.every(isOnDisk)) ?? "edited";
 }
 
 /** What a choice writes for a whole-file conflict, whatever was chosen before. */

@@ -6,7 +6,7 @@ import { writesOf } from "../replay/files.js";
 import type { Resolution, Write } from "../replay/model.js";
 import type { Session } from "../session/session.js";
 import type { Conflicts } from "./conflicts.js";
-import { choiceHints, isOverGitlink } from "./file-conflict.js";
+import { choiceHints, isOverGitlink, writesFor } from "./file-conflict.js";
 import { leftoverMarker, OWN_MARKER } from "./markers.js";
 
 /** The changes in the tree as the paused patch's result. Throws if a conflict is still open. */
@@ -24,6 +24,17 @@ export function resolutionOf(conflicts: Conflicts, changes: readonly FileChange[
   );
   const writes = [...writesOf(changes), ...writesOf(conflicts.pause.gitlinks), ...chosen];
   return { kind: "files", writes, methods: methodsOf(conflicts) };
+}
+
+/** Where files do not tell their modes, those of the chosen sides go into the index, before the tree is read. */
+export async function stageChosenModes({ entries, merged, session: { workingCopy } }: Conflicts): Promise<void> {
+  const files = [...entries, ...merged].flatMap(({ conflict, state }) => {
+    if (conflict.kind !== "file" || state === "open" || state === "edited") return [];
+    const last = new Map(writesFor(conflict, state).map(({ path, version }) => [path, version]));
+    return [...last].flatMap(([path, version]) => (version && version.mode !== "160000" ? [{ path, version }] : []));
+  });
+  const kept = files.length > 0 && (await workingCopy.keptModes());
+  if (kept && !(kept.executable && kept.symlinks)) await workingCopy.worktree.stage(files);
 }
 
 /** The method of each hunk that merged or took its proposal, so that it is not reported as resolved by hand. */

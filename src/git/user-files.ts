@@ -2,6 +2,7 @@ import type { Bytes } from "../base/bytes.js";
 import { fromBuffer, fromText, toText } from "../base/bytes.js";
 import { required } from "../base/collections.js";
 import { allInOrder } from "../base/turn.js";
+import type { Mode } from "../base/version.js";
 import type { Write } from "../replay/model.js";
 import type { Host } from "./host.js";
 import { translateIds } from "./host-ids.js";
@@ -15,6 +16,7 @@ export class UserFiles {
     /** SHA-1 ids by path, whichever hash the repository uses. */
     readonly staged: ReadonlyMap<Bytes, string>,
     readonly committed: ReadonlyMap<Bytes, string>,
+    readonly committedModes: ReadonlyMap<Bytes, string>,
     /** The files that git keeps off the disk, as a sparse checkout does. */
     readonly skipped: ReadonlySet<Bytes>,
   ) {}
@@ -39,7 +41,8 @@ export class UserFiles {
     const skipped = rows(index).flatMap(({ fields, path }) => (fields[0] === "S" ? [path] : []));
     const [staged, committed] = [ids(index), ids(head)];
     await translateIds(host.root, staged, committed);
-    return new UserFiles(host, prefix, staged, committed, new Set(skipped));
+    const modes = new Map(rows(head).map(({ fields, path }) => [path, required(fields[0])]));
+    return new UserFiles(host, prefix, staged, committed, modes, new Set(skipped));
   }
 
   tracks(path: Bytes): boolean {
@@ -126,4 +129,36 @@ export async function onlyInHostIndex(host: Host, paths: readonly string[]): Pro
     version: { mode: "100644", data: fromBuffer(await host.stagedFile(path)) },
   });
   return Promise.all(staged.filter((path) => isUnstaged.has(path)).map(read));
+}
+
+/** The mode of each file that the index has below a folder ("" for all), by path from there. */
+export async function stagedModes(host: Host, folder: string): Promise<Map<Bytes, Mode>> {
+  const rows = await host.run(["ls-files", "-z", "--stage", "--", `:(literal)${folder || "."}`]);
+  const skipped = folder ? folder.length + 2 : 1;
+  return new Map(
+    rows
+      .split("\0")
+      .flatMap((row): [Bytes, Mode][] =>
+        row ? [[fromText(row.slice(row.indexOf("\t") + skipped)), row.slice(0, 6) as Mode]] : [],
+      ),
+  );
+}
+
+/** As `stagedModes`, for the files that are new or have another mode than in the last commit. */
+export async function newlyStagedModes(host: Host, folder: string): Promise<Map<Bytes, Mode>> {
+  const flags = [
+    "--cached",
+    "-z",
+    "--raw",
+    "--relative",
+    "--no-renames",
+    "--diff-filter=AMT",
+    "--ignore-submodules=all",
+  ];
+  const rows = await host.run(["diff", ...flags, "--", `:(literal)${folder || "."}`]);
+  return new Map(
+    [...rows.matchAll(/:(\d+) (\d+) [^\0]*\0([^\0]*)\0/g)].flatMap(([, before, after, path = ""]): [Bytes, Mode][] =>
+      before === after ? [] : [[fromText(path.slice(folder ? folder.length + 1 : 0)), after as Mode]],
+    ),
+  );
 }

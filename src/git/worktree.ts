@@ -2,13 +2,16 @@ import fs from "node:fs";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import type { Bytes } from "../base/bytes.js";
+import { groupBy, required } from "../base/collections.js";
+import { folded } from "../base/names.js";
+import { baseName, foldersAbove } from "../base/paths.js";
 import { type FileVersion, versionId } from "../base/version.js";
 import type { EntryChange, ObjectReader, TreeEntry } from "../objects/model.js";
-import { EMPTY_TREE } from "../objects/tree.js";
+import { EMPTY_TREE, Tree } from "../objects/tree.js";
 import { assertSafe } from "../patch/path.js";
 import { Folder } from "../system/folder.js";
 import { diffTrees, parseRawDiff } from "./changes.js";
-import { objectReader } from "./reader.js";
+import { objectReader, readCommits } from "./reader.js";
 import { type GitOptions, git } from "./run.js";
 
 /** More files than this with a new timestamp were probably copied, not edited, so git looks at them once for all. */
@@ -63,19 +66,42 @@ export class Worktree {
       suspects = [...parseRawDiff(await this.git(args))];
     }
     const disk = new Folder(this.folder);
+    const listed = new Map(suspects.map((change) => [change.path, change]));
+    const extra = [...new Set(named)].filter((path) => !listed.has(path));
+    const isAnyNew = extra.length > 0 || suspects.some(({ before }) => !before);
+    const tracked = new Set(isAnyNew ? await this.list(["--cached"]) : []);
+    const unknown = extra.filter((path) => !tracked.has(path));
+    const fresh = [...unknown, ...suspects.flatMap(({ path, before }) => (before ? [] : [path]))];
+    const old = [...new Set([...tracked, ...listed.keys()])].filter(
+      (path) => !listed.has(path) || listed.get(path)?.before,
+    );
+    const absent = otherSpellings(disk, old, fresh, new Set(unknown));
+    // Git finds the file under its old name too, and so may not suspect that name.
+    const unlisted = [...absent].filter((path) => tracked.has(path) && !listed.has(path));
+    const [start] = unlisted.length > 0 ? await readCommits(this.reader, [commit]) : [];
+    const entries = start ? await new Tree(this.reader, start.tree).entries(unlisted) : [];
+    const renamed = unlisted.map((path, index) => ({ path, before: entries[index] }));
     const changes = suspects.flatMap(({ path, before, after: seen }) => {
-      const found = disk.read(path);
+      const found = absent.has(path) ? undefined : disk.read(path);
       // Git's idea of the mode allows for file systems that keep no executable bit or symlinks.
       const after = found && { mode: seen && seen.mode !== "160000" ? seen.mode : found.mode, data: found.data };
       return before?.mode === after?.mode && before?.id === (after && versionId(after))
         ? []
         : [{ path, before, after }];
     });
-    const listed = new Set(suspects.map((change) => change.path));
-    const extra = [...new Set(named)].filter((path) => !listed.has(path));
-    const tracked = new Set(extra.length > 0 ? await this.list(["--cached"]) : []);
-    const added = extra.filter((path) => !tracked.has(path)).map((path) => ({ path, after: disk.read(path) }));
-    return [...changes, ...added.filter((change) => change.after)];
+    const added = unknown.filter((path) => !absent.has(path)).map((path) => ({ path, after: disk.read(path) }));
+    return [...changes, ...renamed, ...added.filter((change) => change.after)];
+  }
+
+  /** Sets the modes of files in the index, which is where they are kept if the disk cannot. */
+  async stage(files: readonly { path: Bytes; version: FileVersion }[]): Promise<void> {
+    const entries: string[] = [];
+    for (const { path, version } of files) {
+      const id = await this.git(["hash-object", "-w", "--stdin"], { input: version.data, writes: true });
+      entries.push(`${version.mode} ${id.trim()}\t${path}\0`);
+    }
+    if (entries.length > 0)
+      await this.git(["update-index", "--replace", "-z", "--index-info"], { input: entries.join(""), writes: true });
   }
 
   /** Files that git does not track or ignore; a folder with nothing else in it is listed as one. */
@@ -98,17 +124,28 @@ export class Worktree {
   inTheWay(diff: readonly EntryChange[]): Bytes[] {
     const disk = new Folder(this.folder);
     const onRoute = new Set(diff.map((change) => change.path));
+    // In a rename by case, the old name and the new one find the same file.
+    let twins: Map<string, EntryChange[]> | undefined;
+    const isTwins = (path: Bytes, id: string | undefined): boolean => {
+      twins ??= groupBy(diff, (change) => folded(change.path));
+      return required(twins.get(folded(path))).some(
+        (twin) =>
+          id && [twin.before?.id, twin.after?.id].includes(id) && disk.spelling(twin.path) === disk.spelling(path),
+      );
+    };
+    const isOnRoute = (path: Bytes): boolean => onRoute.has(path) || onRoute.has(disk.spelling(path));
     const found = new Set<Bytes>();
     for (const { path, before, after } of diff) {
       const blocker = disk.blocker(path);
-      if (after && blocker !== undefined && !onRoute.has(blocker)) found.add(blocker);
+      if (after && blocker !== undefined && !isOnRoute(blocker)) found.add(blocker);
       const stat = disk.stat(path);
       if (!stat) continue;
       if (!stat.isDirectory()) {
         const id = disk.identify(path)?.id;
-        if (id === undefined || (id !== before?.id && id !== after?.id)) found.add(path);
+        const isKnown = id !== undefined && (id === before?.id || id === after?.id);
+        if (!isKnown && !isTwins(path, id)) found.add(path);
       } else if (after && after.mode !== "160000") {
-        for (const inside of disk.list(path, { withGit: true })) if (!onRoute.has(inside)) found.add(inside);
+        for (const inside of disk.list(path, { withGit: true })) if (!isOnRoute(inside)) found.add(inside);
       }
     }
     return [...found];
@@ -117,7 +154,8 @@ export class Worktree {
   /** Rewrites the files of a diff and no others, and makes the index match `to`. Safe to repeat. */
   async take({ files, index }: TreeDiff, to: string): Promise<void> {
     fs.mkdirSync(this.folder, { recursive: true });
-    new Folder(this.folder).delete(files.flatMap((change) => (change.after ? [] : [change.path])));
+    const gone = files.flatMap((change) => (change.after ? [] : [change.path]));
+    new Folder(this.folder).delete([...respelledIn(files, gone), ...gone]);
     await this.setIndex(to, index);
     const input = files.flatMap((change) => (change.after ? [`${change.path}\0`] : [])).join("");
     const args = ["checkout-index", "--force", "--index", "--ignore-skip-worktree-bits", "-z", "--stdin"];
@@ -146,4 +184,42 @@ export class Worktree {
     const input = [...removals, ...entries].join("");
     if (input) await this.git(["update-index", "--replace", "-z", "--index-info"], { input, writes: true });
   }
+}
+
+/**
+ * Where two names are one file, the names under which a file only seems to be there: of an `old` name and a `fresh` one,
+ * that which the disk does not spell. A folder keeps its spelling for as long as any file is in it, so a name that is
+ * `unstaged` does not rename one.
+ */
+function otherSpellings(
+  disk: Folder,
+  old: readonly Bytes[],
+  fresh: readonly Bytes[],
+  unstaged: ReadonlySet<Bytes>,
+): Set<Bytes> {
+  const byFold = groupBy(fresh, folded);
+  const absent = new Set<Bytes>();
+  for (const path of byFold.size > 0 ? old : []) {
+    for (const twin of byFold.get(folded(path)) ?? []) {
+      const spelled = disk.spelling(path);
+      if (spelled !== disk.spelling(twin)) continue;
+      const isRenamed = unstaged.has(twin)
+        ? baseName(spelled) === baseName(twin) && baseName(twin) !== baseName(path)
+        : spelled === twin;
+      absent.add(isRenamed ? path : twin);
+    }
+  }
+  return absent;
+}
+
+/**
+ * The new spellings of names that are `gone`. A file is deleted by that name, because Linux remembers each spelling of a
+ * file on a FUSE or network mount by itself, and git would go on finding the deleted file there.
+ */
+function respelledIn(files: readonly EntryChange[], gone: readonly Bytes[]): Bytes[] {
+  const old = new Set(gone.flatMap((path) => [...foldersAbove(path), path]));
+  const folds = new Set([...old].map(folded));
+  if (folds.size === 0) return [];
+  const added = files.flatMap(({ path, before }) => (before ? [] : [...foldersAbove(path), path]));
+  return [...new Set(added)].filter((path) => !old.has(path) && folds.has(folded(path)));
 }

@@ -22,6 +22,7 @@ import { Files, pathsOf } from "../replay/files.js";
 import type { PatchResult } from "../replay/model.js";
 import { interdiff } from "../report/interdiff.js";
 import type { PatchReport } from "../report/schema.js";
+import { keepLineEnds } from "../session/line-ends.js";
 import { referenceWrites } from "../session/references.js";
 import { patchReports } from "../session/replay-queue.js";
 import type { Session } from "../session/session.js";
@@ -98,8 +99,14 @@ export async function compose(
 
   // A repair happens on the base, and must not take an edited pin back there.
   const pin = plan.isRepair ? manifest.pin : plan.target;
+  const patchFiles = await patchWrites(session, entries, byFile);
+  const rewritten = new Set(patchFiles.map(({ path }) => path));
   const writes = [
-    ...(await patchWrites(session, entries, byFile)),
+    ...patchFiles,
+    ...(await keepLineEnds(
+      session,
+      [...byFile.values()].filter(({ file }) => rewritten.has(patchLocation(manifest, file))),
+    )),
     ...fileWrite(manifest.file, manifest.source, editManifest(manifest, pin, entries)),
     ...(manifest.series ? fileWrite(manifest.series, manifest.seriesSource, editSeries(manifest, entries)) : []),
     ...(await referenceWrites(session, plan.isRepair ? pin : plan.base, pin, entries)),

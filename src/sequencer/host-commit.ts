@@ -3,6 +3,7 @@ import { posix } from "node:path";
 import { fromText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { count, printable, shellWord, shortId } from "../base/text.js";
+import { commitStaged, stageExactly } from "../git/exact-commit.js";
 import { Host } from "../git/host.js";
 import { onlyInHostIndex } from "../git/user-files.js";
 import type { Project } from "../manifest/project.js";
@@ -10,6 +11,7 @@ import { patchLocation } from "../manifest/queue.js";
 import { costWords } from "../report/cost.js";
 import type { PatchReport, Report, TreeReport } from "../report/schema.js";
 import { queueFiles } from "../session/host-ignores.js";
+import { attributesFile } from "../session/line-ends.js";
 import { Session } from "../session/session.js";
 import { isForeignPatch } from "../session/shared-folder.js";
 import { loadManifest } from "../session/trees.js";
@@ -32,8 +34,9 @@ export async function commitToHost(
     (path) => !fs.existsSync(project.path(path)) && !isForeign(posix.relative(manifest.folder, path)),
   );
   const references = (manifest.references ?? []).map(({ file }) => file);
-  const { paths: inTree, forced, strays } = await workingCopy.hostPaths();
-  const paths = [...queueFiles(session), ...references, ...gone, ...inTree];
+  const { paths: inTree, forced, strays, exact } = await workingCopy.hostPaths();
+  const attributes = [attributesFile(session)].filter((path) => fs.existsSync(project.path(path)));
+  const paths = [...queueFiles(session), ...attributes, ...references, ...gone, ...inTree];
   const label = (pin: TreeReport["to"]): string => pin?.ref ?? shortId(pin?.commit ?? "");
   const subject =
     from?.commit === to?.commit
@@ -46,7 +49,11 @@ export async function commitToHost(
     hint = `commit it yourself with: git commit -F ${shellWord(project.stateFile(name, "commit-message"))}`;
     const staged = host ? await onlyInHostIndex(host, paths) : [];
     warnings.push(...saveCopies(project, name, "what was only staged in the host is", staged));
-    await host?.commit(paths, forced, strays, scratch("commit-message"), scratch("commit-paths"));
+    if (host && exact) {
+      await host.stage(paths, forced, strays, scratch("commit-paths"));
+      await stageExactly(host, exact, warnings);
+      await commitStaged(host, project.root, paths, scratch("commit-message"), scratch("commit"));
+    } else await host?.commit(paths, forced, strays, scratch("commit-message"), scratch("commit-paths"));
   } catch (thrown) {
     throw new PatchqError(
       "git-failed",

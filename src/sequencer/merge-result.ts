@@ -2,6 +2,7 @@ import fs from "node:fs";
 import { dirname } from "node:path";
 import { fromText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
+import { stageExactly } from "../git/exact-commit.js";
 import { Host } from "../git/host.js";
 import { assertUnchanged } from "../session/inputs.js";
 import type { Session } from "../session/session.js";
@@ -25,7 +26,7 @@ export async function stageMerge(session: Session, files: readonly string[]): Pr
   if (!host) return;
   const listFile = project.path(session.stateFile("commit-paths"));
   try {
-    const { paths, forced, strays } = await workingCopy.hostPaths();
+    const { paths, forced, strays, exact } = await workingCopy.hostPaths();
     // The host's own files in the tree may have conflicts of their own.
     const own = paths.length > 0 && manifest.keep.length > 0 ? await host.tracked(manifest.tree) : [];
     const kept = own.filter((path) => workingCopy.isKept(fromText(path))).map((path) => `${manifest.tree}/${path}`);
@@ -34,6 +35,7 @@ export async function stageMerge(session: Session, files: readonly string[]): Pr
     // A clone that has never applied the tree has no state yet.
     fs.mkdirSync(dirname(listFile), { recursive: true });
     await host.stage(paths, [...forced, ...staged], [...strays, ...kept], listFile);
+    if (exact) await stageExactly(host, exact, session.warnings);
   } catch (thrown) {
     const message = `the queues are merged, but the result was not staged\n${(thrown as Error).message}`;
     throw new PatchqError("git-failed", message, { hint: `try again with: patchq merge ${word}` });

@@ -3,7 +3,7 @@ import { PatchqError } from "../base/error.js";
 import { Conflicts } from "../conflicts/conflicts.js";
 import { requireNoReset } from "../conflicts/paused-reset.js";
 import { remember } from "../conflicts/record-resolutions.js";
-import { resolutionOf } from "../conflicts/resolution.js";
+import { resolutionOf, stageChosenModes } from "../conflicts/resolution.js";
 import { findPatch } from "../manifest/queue.js";
 import { combine, inverse, writesOf } from "../replay/files.js";
 import type { TreeReport } from "../report/schema.js";
@@ -60,6 +60,7 @@ export async function resume(given: Session, options: ResumeOptions): Promise<Tr
   const isKept = !options.skip && !conflicts.isDropped();
   if (options.acceptProposals && isKept) conflicts.choose(conflicts.meantByAll(open(false), "proposal"), "proposal");
   if (options.extendSweeps && isKept) conflicts.choose(open(true), "proposal");
+  await stageChosenModes(conflicts);
   const named = [...conflicts.paths(), ...(await namedFiles(session, options.add))];
   const work = await session.workingCopy.editsFrom(pause.position.content, named);
   const isDrop = options.skip || conflicts.isDropped();

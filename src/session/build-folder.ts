@@ -16,6 +16,7 @@ import { WRITTEN_FILES_FORMAT } from "../state/formats.js";
 import type { Stored } from "../state/record.js";
 import { encodeRecord, readRecord } from "../state/record.js";
 import { saveFromDisk } from "../state/saved.js";
+import { requireHeld } from "../system/file-system.js";
 import { ifExists, remove, writeAtomic } from "../system/files.js";
 import { Folder } from "../system/folder.js";
 import { withLock } from "../system/lock.js";
@@ -60,17 +61,28 @@ async function writeFolder(
     readRecord(WRITTEN_FILES_FORMAT, join(folder, RECORD))?.files.map((file) => [file.path, file]),
   );
   for (const path of [...wanted.keys(), ...written.keys()]) assertSafe(path);
+  const paths = [...wanted.keys()];
+  const way = `choose a folder that has these names, or leave files out with \`exclude\` in ${session.manifest.file}`;
+  await requireHeld(
+    { folder, shown: folder, hint: way },
+    paths.filter((path) => !written.has(path)),
+    () => paths,
+  );
   const disk = new Folder(folder);
+  // After a rename by case, the new name finds the file that was written under the old one.
+  const asWritten = (path: Bytes): Bytes =>
+    written.has(path) || !written.has(disk.spelling(path)) ? path : disk.spelling(path);
   const found = (path: Bytes): TreeEntry | undefined => {
     const known = written.get(path);
     return known?.stat === statOf(disk, path) ? known : disk.identify(path);
   };
   const due = [...wanted].filter(([path, entry]) =>
-    entry.mode === "160000" ? !disk.stat(path) : !isSame(found(path), entry),
+    entry.mode === "160000" ? !disk.stat(path) : asWritten(path) !== path || !isSame(found(path), entry),
   );
   const gone = [...written.keys()].filter((path) => !wanted.has(path));
 
-  const inTheWay = (path: Bytes): Bytes[] => [disk.blocker(path) ?? [], disk.list(path, { withGit: true })].flat();
+  const inTheWay = (path: Bytes): Bytes[] =>
+    [disk.blocker(path) ?? [], disk.list(path, { withGit: true })].flat().map(asWritten);
   const replaced = [...new Set([...due.flatMap(([path]) => inTheWay(path)), ...gone.filter((path) => found(path))])];
   const foreign = replaced.filter((path) => !written.has(path) || found(path)?.id !== written.get(path)?.id);
   if (foreign.length > 0 && overwrite === "refuse") {

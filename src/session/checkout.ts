@@ -1,3 +1,4 @@
+import type { Bytes } from "../base/bytes.js";
 import { required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { listPaths } from "../base/paths.js";
@@ -8,6 +9,7 @@ import type { FileWrite } from "../state/file-write.js";
 import { saveBranch, saveCopies, saveFromDisk } from "../state/saved.js";
 import type { Position, StartingPoint } from "../state/snapshot.js";
 import { encodeSnapshot } from "../state/snapshot.js";
+import { requireHeld } from "../system/file-system.js";
 import { readBytes } from "../system/files.js";
 import { Folder } from "../system/folder.js";
 import { commit } from "../transaction/transaction.js";
@@ -77,10 +79,11 @@ export async function planCheckout(
   const { project, workingCopy, manifest } = session;
   const checkout: Checkout = { ...workingCopy.place, from, to, keep: options.keep ?? {} };
   const diff = options.diff ?? (await workingCopy.diffOf(checkout));
+  await requireNamesHeld(session, checkout, diff);
   await requireNotSparse(session, checkout, diff);
   await workingCopy.prepareCheckout(checkout, session.upstream);
   const differing = workingCopy.worktree.inTheWay(diff.files);
-  const stored = differing.length > 0 ? await workingCopy.storedByHost() : undefined;
+  const stored = differing.length > 0 ? await workingCopy.storedByHost(differing) : undefined;
   const converted = new Set(
     diff.files.flatMap(({ path, before, after }) => {
       const id = stored?.get(path);
@@ -103,7 +106,16 @@ export async function planCheckout(
   );
   const snapshot = workingCopy.snapshot();
   session.warnings.push(...(await workingCopy.saveCommits(checkout, [snapshot?.head, snapshot?.root])));
+  session.warnings.push(...(await workingCopy.hiddenFromHost(diff.files)));
   return { checkout, diff };
+}
+
+/** Git would write one of two names that are one file over the other, without a word. */
+function requireNamesHeld({ workingCopy }: Session, { from, to }: Checkout, { files }: TreeDiff): Promise<void> {
+  const added = files.flatMap(({ path, before }) => (before ? [] : [path]));
+  const all = async (): Promise<Bytes[]> =>
+    from && to ? (await workingCopy.worktree.diff(undefined, to.content)).map(({ path }) => path) : added;
+  return requireHeld(workingCopy.destination, added, all);
 }
 
 /** The user's git would go on committing the old version of a file that it keeps off the disk. */

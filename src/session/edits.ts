@@ -20,6 +20,7 @@ export async function loadEdits(session: Session, edits: readonly DiskChange[]):
     const message = `${toText(stray.path)} is left out of the tree by the manifest's include, exclude or keep, so no patch can hold it`;
     throw new PatchqError("edit-unowned", message, { hint: "unstage it, or change the manifest" });
   }
+  await session.workingCopy.requireOwnBytes(edits);
   const before = await readVersions(
     session.workingCopy.worktree.reader,
     edits.map((edit) => edit.before),

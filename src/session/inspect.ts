@@ -30,8 +30,10 @@ async function snapshotsOf(session: Session): Promise<Snapshot[]> {
 }
 
 /** Refuses to take edits from a tree that can be read in two ways. `command` is what the person ran. */
-export function requireNoDoubt({ manifest, word }: Session, { doubt }: TreeState, command: string): void {
+export async function requireNoDoubt(session: Session, { doubt, edits }: TreeState, command: string): Promise<void> {
   if (!doubt) return;
+  const { manifest, word, workingCopy } = session;
+  await workingCopy.requireOwnBytes(edits);
   const ways = [
     `if you changed them, and the patches should follow: patchq ${command} --changed-by me`,
     doubt.isSeparable

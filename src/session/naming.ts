@@ -2,6 +2,7 @@ import fs from "node:fs";
 import { fromText } from "../base/bytes.js";
 import { required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
+import { folded } from "../base/names.js";
 import { userIdentity } from "../git/host.js";
 import type { Manifest } from "../manifest/manifest.js";
 import type { Project } from "../manifest/project.js";
@@ -81,11 +82,14 @@ export class Namer {
     return forPackage ?? (isBare && this.numbering.hasWords ? this.numbered(this.checked(typed)) : this.exactly(typed));
   }
 
-  /** A name that a person typed, with the queue's ending added if it has none. */
-  exactly(typed: string): string {
+  /** A name that a person typed, with the queue's ending added if it has none. It may respell the name that it `replaces`. */
+  exactly(typed: string, replaces?: string): string {
     const file = this.checked(typed);
+    if (replaces !== undefined && replaces !== file) this.taken.delete(replaces);
     if (!this.isFree(file))
-      throw new PatchqError("exists", `there is a ${file} already`, { hint: "choose another name" });
+      throw new PatchqError("exists", `there is a ${this.twinOf(file) ?? file} already`, {
+        hint: "choose another name, which differs in more than case",
+      });
     return this.unique(file);
   }
 
@@ -111,7 +115,13 @@ export class Namer {
   }
 
   private isFree(file: string): boolean {
-    return !this.taken.has(file) && (this.folder === undefined || !fs.existsSync(`${this.folder}/${file}`));
+    return this.twinOf(file) === undefined && (this.folder === undefined || !fs.existsSync(`${this.folder}/${file}`));
+  }
+
+  /** Names that differ only in case would be one file in a clone on macOS or Windows. */
+  private twinOf(file: string): string | undefined {
+    const key = folded(fromText(file));
+    return [...this.taken].find((other) => folded(fromText(other)) === key);
   }
 }
 

@@ -1,11 +1,14 @@
 import fs from "node:fs";
 import { type Bytes, fromBuffer, toBuffer, toText } from "../base/bytes.js";
+import { getOrCreate } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { formatSize, LIMITS } from "../base/limits.js";
+import { folded, isAscii } from "../base/names.js";
 import { folderOf, foldersAbove } from "../base/paths.js";
-import { type FileVersion, type Mode, objectHash, versionId } from "../base/version.js";
+import { type FileVersion, type KeptModes, type Mode, objectHash, versionId } from "../base/version.js";
 import { whileBusy } from "./busy.js";
-import { errnoOf, ifExists, move, removeFile, temporaryOf } from "./files.js";
+import { foldsCase, modesKeptIn } from "./file-system.js";
+import { errnoOf, ifExists, listFolder, move, removeFile, temporaryOf } from "./files.js";
 
 const block = Buffer.allocUnsafeSlow(1 << 18);
 
@@ -15,6 +18,8 @@ const block = Buffer.allocUnsafeSlow(1 << 18);
  */
 export class Folder {
   private readonly kinds = new Map<Bytes, "folder" | "other" | "absent">();
+  private readonly listings = new Map<Bytes, { names: Set<Bytes>; byFold: Map<string, Bytes> }>();
+  private isFolding?: boolean;
 
   constructor(private readonly root: string) {}
 
@@ -34,6 +39,25 @@ export class Folder {
 
   stat(path: Bytes): fs.Stats | undefined {
     return this.blocker(path) === undefined ? this.lstat(path) : undefined;
+  }
+
+  /** The path as the disk spells it. That is another only where two names are one file, as `README` and `readme` may be. */
+  spelling(path: Bytes): Bytes {
+    this.isFolding ??= listFolder(this.root).length > 0 && foldsCase(this.root);
+    if ((!this.isFolding && isAscii(path)) || !this.stat(path)) return path;
+    return path.split("/").reduce((folder, name) => {
+      const { names, byFold } = getOrCreate(this.listings, folder, () => {
+        const all = fs.readdirSync(this.full(folder), "buffer").map(fromBuffer);
+        return { names: new Set(all), byFold: new Map(all.map((one) => [folded(one), one])) };
+      });
+      const spelled = names.has(name) ? name : (byFold.get(folded(name)) ?? name);
+      return folder ? `${folder}/${spelled}` : spelled;
+    }, "");
+  }
+
+  /** Which modes the files here can have. */
+  keptModes(): KeptModes {
+    return modesKeptIn(this.root);
   }
 
   /** Nothing unless a regular file is there. */
@@ -102,14 +126,14 @@ export class Folder {
     const blocker = this.blocker(path);
     if (blocker !== undefined)
       throw new PatchqError("unsafe-path", `${toText(blocker)} is in the way of ${toText(path)}`);
-    this.kinds.clear();
+    this.forget();
     fs.mkdirSync(this.full(mode === "160000" ? path : folderOf(path)), { recursive: true });
     if (mode === "160000") return;
     const temporary = this.full(temporaryOf(path));
     removeFile(temporary);
     try {
-      if (mode === "120000") fs.symlinkSync(toBuffer(data), temporary);
-      else fs.writeFileSync(temporary, toBuffer(data), { mode: mode === "100755" ? 0o777 : 0o666 });
+      if (mode !== "120000" || !trySymlink(toBuffer(data), temporary))
+        fs.writeFileSync(temporary, toBuffer(data), { mode: mode === "100755" ? 0o777 : 0o666 });
       move(temporary, this.full(path));
     } finally {
       removeFile(temporary);
@@ -122,7 +146,7 @@ export class Folder {
     for (const path of paths.filter((path) => this.blocker(path) === undefined)) {
       const stat = this.lstat(path);
       if (stat?.isDirectory()) emptied.add(path);
-      else if (stat) whileBusy(() => fs.unlinkSync(this.full(path)));
+      else if (stat) ifExists(() => whileBusy(() => fs.unlinkSync(this.full(path))));
       for (const folder of foldersAbove(path)) emptied.add(folder);
     }
     for (const folder of [...emptied].sort().reverse()) {
@@ -132,7 +156,12 @@ export class Folder {
         if (!["ENOTEMPTY", "EEXIST", "ENOENT", "EBUSY"].includes(errnoOf(thrown) ?? "")) throw thrown;
       }
     }
+    this.forget();
+  }
+
+  private forget(): void {
     this.kinds.clear();
+    this.listings.clear();
   }
 
   private lstat(path: Bytes): fs.Stats | undefined {
@@ -146,4 +175,15 @@ export class Folder {
 
 function modeOf(stat: fs.Stats): Mode {
   return stat.mode & 0o100 ? "100755" : "100644";
+}
+
+/** Where there are no symlinks, git writes a file that holds the target, and so must the caller. */
+function trySymlink(target: Buffer, path: Buffer): boolean {
+  try {
+    fs.symlinkSync(target, path);
+    return true;
+  } catch (thrown) {
+    if (["EPERM", "ENOSYS", "ENOTSUP", "EOPNOTSUPP"].includes(errnoOf(thrown) ?? "")) return false;
+    throw thrown;
+  }
 }

@@ -1,7 +1,9 @@
 import fs from "node:fs";
 import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { fromText } from "../base/bytes.js";
 import { PatchqError, toPatchqError } from "../base/error.js";
+import { twinsAmong } from "../base/names.js";
 import { shellWord } from "../base/text.js";
 import type { TreeDiff } from "../git/worktree.js";
 import { JOURNAL, type Project } from "../manifest/project.js";
@@ -10,6 +12,7 @@ import { reversed, withLinks } from "../state/file-write.js";
 import { JOURNAL_FORMAT } from "../state/formats.js";
 import { encodeRecord, readRecord } from "../state/record.js";
 import { callContext } from "../system/call-context.js";
+import { requireDistinct } from "../system/file-system.js";
 import { readBytes, remove, temporaryOf, writeAtomic } from "../system/files.js";
 import type { Checkout } from "../working-copy/model.js";
 import { workingCopyOf } from "../working-copy/modes.js";
@@ -31,6 +34,10 @@ interface Transaction {
 export async function commit(project: Project, given: Transaction, diff?: TreeDiff): Promise<void> {
   const transaction = { ...given, files: withLinks(project, given.files) };
   assertInBounds(project, transaction);
+  requireDistinct(
+    { folder: project.root, shown: "the project", hint: "give one of each pair another name" },
+    twinsAmong(transaction.files.map(({ path }) => fromText(path))),
+  );
   const hasWaited = transaction.move && (await awaitIndex(project, transaction.move));
   // Code that tolerates a failure of git may have planned this change from an incomplete answer.
   callContext().signal?.throwIfAborted();

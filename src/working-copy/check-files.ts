@@ -2,12 +2,15 @@ import type { Bytes } from "../base/bytes.js";
 import { fromText, toText } from "../base/bytes.js";
 import { listPaths } from "../base/paths.js";
 import { count, shellWord } from "../base/text.js";
+import { type KeptModes, trueMode } from "../base/version.js";
 import { Host } from "../git/host.js";
-import type { UserFiles } from "../git/user-files.js";
-import type { Manifest } from "../manifest/manifest.js";
+import { modesKeptBy } from "../git/kept-modes.js";
+import { stagedModes, type UserFiles } from "../git/user-files.js";
 import type { TreeEntry } from "../objects/model.js";
 import type { Problem } from "../report/schema.js";
+import { modesKeptIn, requireHeld } from "../system/file-system.js";
 import { Folder } from "../system/folder.js";
+import { hiddenFromHost, respellings } from "./host-index.js";
 import type { TreeContext } from "./model.js";
 import type { WorkingCopy } from "./working-copy.js";
 
@@ -26,7 +29,22 @@ export async function checkCommittedFiles(
     return [{ code: "files-differ", message: `${manifest.tree} has none of its files`, file: manifest.file, hint }];
   }
   const host = await Host.find(workingCopy.project.root);
-  const faults = await faultsOnDisk(workingCopy, manifest, expected, host);
+  await requireHeld(workingCopy.destination, [], () => [...expected.keys()]);
+  const staged = host && (await stagedModes(host, manifest.tree));
+  const kept = host ? await modesKeptBy((args) => host.run(args)) : modesKeptIn(workingCopy.worktree.folder);
+  const disk = new Folder(workingCopy.worktree.folder);
+  // Where there is a host, a file that it does not track is build output.
+  const present = staged ? [...staged.keys()] : disk.list();
+  const isOneFile = ([a, b]: [Bytes, Bytes]): boolean => disk.spelling(a) === disk.spelling(b);
+  const respelled = new Map([...respellings(present, expected)].filter(isOneFile));
+  const faults = await faultsOnDisk(
+    workingCopy,
+    expected,
+    present.filter((path) => !respelled.has(path)),
+    kept,
+  );
+  const tracked = new Map([...expected].filter(([path]) => staged?.has(path)));
+  const hidden = staged ? hiddenFromHost(manifest.tree, tracked, staged, kept, respelled) : [];
   if (host) await warnOfHostRules(context, expected, host);
   const hint = `add it to a patch with: patchq refresh ${word}, or restore it with: patchq apply ${word} --force`;
   const problems = faults.slice(0, MOST_LISTED).map(
@@ -39,35 +57,32 @@ export async function checkCommittedFiles(
   );
   const more = faults.length - problems.length;
   const rest = { code: "files-differ", message: `and ${count(more, "more file")} in ${manifest.tree}` };
-  return more > 0 ? [...problems, rest] : problems;
+  return [...problems, ...(more > 0 ? [rest] : []), ...hidden];
 }
 
 async function faultsOnDisk(
   workingCopy: WorkingCopy,
-  manifest: Manifest,
   expected: ReadonlyMap<Bytes, TreeEntry>,
-  host: Host | undefined,
+  present: readonly Bytes[],
+  kept: KeptModes,
 ): Promise<[path: Bytes, what: string][]> {
   const disk = new Folder(workingCopy.worktree.folder);
   const faults: [Bytes, string][] = [];
   let user: UserFiles | undefined;
-  let stored: Map<Bytes, string> | undefined;
-  for (const [path, { mode, id }] of expected) {
-    if (mode === "160000") continue;
-    const found = disk.identify(path);
-    if (found && found.id !== id) stored ??= await workingCopy.storedByHost();
+  const files = [...expected].flatMap(([path, { mode, id }]) =>
+    mode === "160000" ? [] : [{ path, mode, id, found: disk.identify(path) }],
+  );
+  const differing = files.flatMap(({ path, id, found }) => (found && found.id !== id ? [path] : []));
+  const stored = differing.length > 0 ? await workingCopy.storedByHost(differing) : undefined;
+  for (const { path, mode, id, found } of files) {
     if (!found) user ??= await workingCopy.userFiles();
     // A file outside a sparse checkout is compared by what the host would commit.
     if (!found && user?.skipped.has(path) && user.staged.get(path) === id) continue;
     if (!found) faults.push([path, "is missing"]);
     else if (found.id !== id && stored?.get(path) !== id)
       faults.push([path, "differs from what the pin and the queue give"]);
-    else if (found.mode !== mode && process.platform !== "win32")
-      faults.push([path, `has mode ${found.mode}, not ${mode}`]);
+    else if (trueMode(found.mode, mode, kept) !== mode) faults.push([path, `has mode ${found.mode}, not ${mode}`]);
   }
-  // Where there is a host, a file that it does not track is build output.
-  const present = host ? (await host.tracked(manifest.tree)).map(fromText) : disk.list();
-
   for (const path of present) {
     if (!expected.has(path) && !workingCopy.isKept(path) && disk.stat(path))
       faults.push([path, "comes from neither upstream, a patch nor `keep`"]);

@@ -1,4 +1,5 @@
 import type { Bytes } from "../base/bytes.js";
+import type { ExactFiles } from "../git/exact-commit.js";
 import type { DiskChange } from "../git/worktree.js";
 import type { Manifest, TreeMode } from "../manifest/manifest.js";
 import type { Pin } from "../manifest/pin.js";
@@ -35,6 +36,8 @@ export interface HostPaths {
   forced: string[];
   /** Untracked files and folders below `paths` to leave out. */
   strays: string[];
+  /** Only where the host's git cannot read modes or spellings from the disk. */
+  exact?: ExactFiles;
 }
 
 export interface TreeState {

@@ -42,7 +42,11 @@ async function committedVersions(
   const candidates = edits.flatMap((edit) => {
     // With no record, any earlier version will do: the commit itself may hold a tree that stood part of the way.
     const id = edit.after && (hasNoRecord && edit.before ? versionId(edit.after) : user?.committed.get(edit.path));
-    const isModeOnly = !hasNoRecord && edit.after && versionId(edit.after) === edit.before?.id;
+    const isModeOnly =
+      !hasNoRecord &&
+      edit.after &&
+      versionId(edit.after) === edit.before?.id &&
+      user?.committedModes.get(edit.path) === edit.after.mode;
     return id && edit.after && (id !== edit.before?.id || isModeOnly) ? [{ ...edit, after: edit.after, id }] : [];
   });
   if (!user || candidates.length === 0) return undefined;

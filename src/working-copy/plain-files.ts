@@ -1,15 +1,19 @@
 import type { Bytes } from "../base/bytes.js";
 import { fromText, toText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
-import { isText, versionId } from "../base/version.js";
+import { type FileVersion, isText, type Mode, versionId } from "../base/version.js";
+import type { Host } from "../git/host.js";
 import { isBlob } from "../git/host-history.js";
-import { UserFiles } from "../git/user-files.js";
+import { modesKeptBy } from "../git/kept-modes.js";
+import { stagedModes, UserFiles } from "../git/user-files.js";
 import type { DiskChange } from "../git/worktree.js";
-import type { TreeEntry } from "../objects/model.js";
+import type { EntryChange, TreeEntry } from "../objects/model.js";
 import { readVersions } from "../objects/tree.js";
 import type { Problem } from "../report/schema.js";
+import { foldsCase } from "../system/file-system.js";
 import { Folder } from "../system/folder.js";
 import { checkCommittedFiles } from "./check-files.js";
+import { hiddenFromHost, respellings } from "./host-index.js";
 import { inspectFiles } from "./inspect-files.js";
 import type { HostPaths, TreeContext } from "./model.js";
 import { SharedTree } from "./shared-tree.js";
@@ -43,11 +47,17 @@ export class PlainFiles extends SharedTree {
     const converted = new Map<DiskChange, DiskChange>();
     for (const [index, edit] of suspects.entries()) {
       if (!edit.after || originals[index]?.data.includes("\r\n")) continue;
-      const after = { ...edit.after, data: edit.after.data.replaceAll("\r\n", "\n") };
-      const id = await host.run(["hash-object", "--", `${this.settings.tree}/${toText(edit.path)}`]);
-      if (isBlob(id.trim(), after.data)) converted.set(edit, { ...edit, after });
+      const after = await this.storedWithLf(host, edit.path, edit.after);
+      if (after) converted.set(edit, { ...edit, after });
     }
     return edits.map((edit) => converted.get(edit) ?? edit);
+  }
+
+  /** A file on disk without its CRs, if that is how the host would store it. */
+  private async storedWithLf(host: Host, path: Bytes, { mode, data }: FileVersion): Promise<FileVersion | undefined> {
+    const version = { mode, data: data.replaceAll("\r\n", "\n") };
+    const id = await host.run(["hash-object", "--", `${this.settings.tree}/${toText(path)}`]);
+    return isBlob(id.trim(), version.data) ? version : undefined;
   }
 
   override async untracked(): Promise<Bytes[]> {
@@ -65,13 +75,40 @@ export class PlainFiles extends SharedTree {
     return host && UserFiles.read(host, this.settings.tree);
   }
 
-  override async storedByHost(): Promise<Map<Bytes, string>> {
-    const unchanged = (await (await this.host())?.unchanged(this.settings.tree)) ?? [];
-    return new Map([...unchanged].map(([path, id]) => [fromText(path), id]));
+  override async storedByHost(unstaged: readonly Bytes[] = []): Promise<Map<Bytes, string>> {
+    const host = await this.host();
+    if (!host) return new Map();
+    const stored = new Map([...(await host.unchanged(this.settings.tree))].map(([path, id]) => [fromText(path), id]));
+    const disk = new Folder(this.worktree.folder);
+    for (const path of unstaged.filter((path) => !stored.has(path) && disk.regularMode(path))) {
+      const found = disk.read(path);
+      const version = isText(found) && found.data.includes("\r\n") && (await this.storedWithLf(host, path, found));
+      if (version) stored.set(path, versionId(version));
+    }
+    return stored;
   }
 
   override async checkFiles(context: TreeContext, expected: () => Promise<Map<Bytes, TreeEntry>>): Promise<Problem[]> {
     return checkCommittedFiles(this, context, await expected());
+  }
+
+  override async hiddenFromHost(changes: readonly EntryChange[]): Promise<Problem[]> {
+    const written = new Map(changes.flatMap(({ path, after }) => (after ? [[path, after]] : [])));
+    const gone = changes.flatMap(({ path, after }) => (after ? [] : [path]));
+    const renames = [...respellings(gone, written)];
+    const hasModes = changes.some(({ before, after }) => after && after.mode !== (before?.mode ?? "100644"));
+    const host = hasModes || renames.length > 0 ? await this.host() : undefined;
+    const kept = host && (await modesKeptBy((args) => host.run(args)));
+    const respelled = renames.length > 0 && foldsCase(this.worktree.folder) ? renames : [];
+    if (!kept || (kept.executable && kept.symlinks && respelled.length === 0)) return [];
+    const staged = await stagedModes(host, this.settings.tree);
+    return hiddenFromHost(
+      this.settings.tree,
+      written,
+      staged,
+      kept,
+      new Map(respelled.filter(([old]) => staged.has(old))),
+    );
   }
 
   override async hostPaths(): Promise<HostPaths> {
@@ -80,12 +117,27 @@ export class PlainFiles extends SharedTree {
     const ignored = new Set(await (await this.host())?.ignored(tree));
     const files = ignored.size > 0 ? await this.worktree.list(["--cached"]) : [];
     const forced = files.map(inHost).filter((path) => ignored.has(path));
-    return { paths: [tree], forced, strays: (await this.untracked()).map(inHost) };
+    const paths = { paths: [tree], forced, strays: (await this.untracked()).map(inHost) };
+    const kept = await this.keptModes();
+    const head = this.snapshot()?.head;
+    if (!head || (kept.executable && kept.symlinks && !foldsCase(this.worktree.folder))) return paths;
+    const modes = (await this.worktree.diff(undefined, head)).flatMap(({ path, after }): [string, Mode][] =>
+      after && after.mode !== "160000" && !this.isKept(path) ? [[inHost(path), after.mode]] : [],
+    );
+    return { ...paths, exact: { folder: tree, modes: new Map(modes) } };
   }
 
   protected recognise = inspectFiles;
 
-  protected async tracked(): Promise<Bytes[]> {
+  protected override userGit(): Promise<Host | undefined> {
+    return this.host();
+  }
+
+  protected override get usersFolder(): string {
+    return this.settings.tree;
+  }
+
+  protected override async tracked(): Promise<Bytes[]> {
     const paths = (await (await this.host())?.tracked(this.settings.tree)) ?? [];
     return paths.map(fromText).filter((path) => !this.isKept(path));
   }

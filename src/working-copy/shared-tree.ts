@@ -30,9 +30,6 @@ export abstract class SharedTree extends WorkingCopy {
   /** Corrects `recorded`, the tree as measured from patchq's record, for what git has written since. */
   protected abstract recognise(reader: TreeReader, recorded: TreeState): Promise<TreeState>;
 
-  /** The files that the user's git tracks. Staging a new file there is how it gets into a patch. */
-  protected abstract tracked(): Promise<Bytes[]>;
-
   async inspect(context: TreeContext, snapshots: QueueSnapshots, options: InspectOptions): Promise<TreeState> {
     this.assertUsable();
     const snapshot = this.snapshot();

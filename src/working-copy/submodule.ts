@@ -16,6 +16,8 @@ import { SharedTree } from "./shared-tree.js";
 
 /** The host's submodule. Its own repository stays at the pin, and so sees the patches as uncommitted changes. */
 export class Submodule extends SharedTree {
+  protected override readonly takesFilters = false;
+
   /** Missing until the submodule has been checked out. */
   ownRepository(): Worktree | undefined {
     const gitDir = gitDirOf(this.worktree.folder);
@@ -23,7 +25,7 @@ export class Submodule extends SharedTree {
   }
 
   override async userFiles(): Promise<UserFiles | undefined> {
-    const own = this.ownRepository() && (await Host.find(this.worktree.folder));
+    const own = await this.userGit();
     return own && UserFiles.read(own, "");
   }
 
@@ -75,7 +77,11 @@ export class Submodule extends SharedTree {
 
   protected recognise = inspectSubmodule;
 
-  protected async tracked(): Promise<Bytes[]> {
+  protected override async userGit(): Promise<Host | undefined> {
+    return this.ownRepository() && Host.find(this.worktree.folder);
+  }
+
+  protected override async tracked(): Promise<Bytes[]> {
     return (await this.ownRepository()?.list(["--cached"])) ?? [];
   }
 

@@ -1,23 +1,28 @@
 import fs from "node:fs";
 import type { Bytes } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
+import { folded, isAscii, twinsAmong } from "../base/names.js";
+import { shellWord } from "../base/text.js";
 import { allInOrder } from "../base/turn.js";
+import type { KeptModes, Mode } from "../base/version.js";
 import { writeCommits } from "../git/commits.js";
 import { Host } from "../git/host.js";
+import { keptByBoth, modesKeptBy } from "../git/kept-modes.js";
 import { linkObjects } from "../git/link.js";
 import { readCommits } from "../git/reader.js";
 import { createRepository, isRepository, revParse, setRefs } from "../git/repository.js";
-import type { UserFiles } from "../git/user-files.js";
+import { newlyStagedModes, type UserFiles } from "../git/user-files.js";
 import type { DiskChange, TreeDiff } from "../git/worktree.js";
 import { Worktree } from "../git/worktree.js";
 import { pathMatcher } from "../manifest/globs.js";
 import type { Project } from "../manifest/project.js";
-import type { TreeEntry } from "../objects/model.js";
+import type { EntryChange, TreeEntry } from "../objects/model.js";
 import { EMPTY_TREE } from "../objects/tree.js";
 import type { Problem } from "../report/schema.js";
 import { SNAPSHOT_FORMAT } from "../state/formats.js";
 import { readRecord } from "../state/record.js";
 import type { Position, Snapshot } from "../state/snapshot.js";
+import { type Destination, foldsCase, requireDistinct } from "../system/file-system.js";
 import { ifExists, listFolder, writeAtomic } from "../system/files.js";
 import { Folder } from "../system/folder.js";
 import type { Revision } from "../upstream/source.js";
@@ -31,6 +36,7 @@ import type {
   TreeSettings,
   TreeState,
 } from "./model.js";
+import { withStagedModes } from "./staged-modes.js";
 
 const BRANCH = "refs/heads/patchq";
 
@@ -41,6 +47,8 @@ const BRANCH = "refs/heads/patchq";
 export abstract class WorkingCopy {
   /** Whether the user commits in the tree's repository, with one commit for each patch. Otherwise it is private. */
   abstract readonly isQueueOfCommits: boolean;
+  /** Whether the manifest may leave out some of upstream's files. */
+  protected readonly takesFilters: boolean = true;
   readonly place: Pick<Checkout, "mode" | "folder" | "gitDir" | "spared">;
   readonly worktree: Worktree;
   readonly snapshotFile: string;
@@ -74,8 +82,57 @@ export abstract class WorkingCopy {
   }
 
   /** How the files on disk differ from a commit. `named` are untracked files to include. */
-  editsFrom(commit: string, named: readonly Bytes[] = []): Promise<DiskChange[]> {
-    return this.worktree.changesFrom(commit, named);
+  async editsFrom(commit: string, named: readonly Bytes[] = []): Promise<DiskChange[]> {
+    const [edits, staged] = await allInOrder([this.worktree.changesFrom(commit, named), this.stagedByUser()]);
+    const hasNewMode = edits.some(({ before, after }) => after && after.mode !== before?.mode);
+    if (!hasNewMode && staged.size === 0) return edits;
+    const kept = await this.keptModes();
+    if (kept.executable && kept.symlinks) return edits;
+    const snapshot = this.snapshot();
+    const isPartial = snapshot !== undefined && (snapshot.editing !== undefined || snapshot.head !== commit);
+    return withStagedModes(this.worktree, commit, edits, kept, staged, isPartial);
+  }
+
+  /** Where the user's git cannot read modes from the disk, those that are staged there and not yet committed. */
+  private async stagedByUser(): Promise<Map<Bytes, Mode>> {
+    const user = await this.userGit();
+    const kept = user && (await modesKeptBy((args) => user.run(args)));
+    return kept && !(kept.executable && kept.symlinks) ? newlyStagedModes(user, this.usersFolder) : new Map();
+  }
+
+  /** What the tree's files can tell of their modes, by the settings of its repository and of the user's. */
+  async keptModes(): Promise<KeptModes> {
+    const own = await modesKeptBy((args) => this.worktree.git(args, { allow: [1] }));
+    const user = await this.userGit();
+    return keptByBoth(own, user && (await modesKeptBy((args) => user.run(args))));
+  }
+
+  /** The tree as a place for files, whose file system may not hold them all. */
+  get destination(): Destination {
+    const { tree } = this.settings;
+    const hint = [
+      `put ${tree} on a file system that has these names, such as a case-sensitive volume`,
+      ...(this.takesFilters
+        ? [
+            `or leave files out with \`exclude\` in ${this.manifestFile}, and run: patchq apply ${shellWord(this.settings.name)} --force`,
+          ]
+        : []),
+    ].join("\n");
+    return { folder: this.worktree.folder, shown: tree, hint };
+  }
+
+  /** Refuses edits to a file that has two names, since its bytes may be those of the other. */
+  async requireOwnBytes(edits: readonly DiskChange[]): Promise<void> {
+    if (edits.length === 0) return;
+    const names = new Set(edits.map(({ path }) => folded(path)));
+    if (!foldsCase(this.worktree.folder) && edits.every(({ path }) => isAscii(path))) return;
+    for (const paths of [await this.worktree.list(["--cached"]), await this.tracked()])
+      requireDistinct(this.destination, twinsAmong(paths.filter((path) => names.has(folded(path)))));
+  }
+
+  /** What the host's git would not record of a checkout, though told to add all. */
+  async hiddenFromHost(_changes: readonly EntryChange[]): Promise<Problem[]> {
+    return [];
   }
 
   /** Files that no snapshot, index or ignore rule knows; a folder with nothing else in it is listed as one. */
@@ -88,8 +145,11 @@ export abstract class WorkingCopy {
     return undefined;
   }
 
-  /** The host's id for each file that it takes for unchanged. With converted line ends, that is not the id of the bytes on disk. */
-  async storedByHost(): Promise<Map<Bytes, string>> {
+  /**
+   * The host's id for each file that it takes for unchanged, and for the `unstaged` ones whose line ends it would convert.
+   * With converted line ends, that is not the id of the bytes on disk.
+   */
+  async storedByHost(_unstaged?: readonly Bytes[]): Promise<Map<Bytes, string>> {
     return new Map();
   }
 
@@ -139,7 +199,19 @@ export abstract class WorkingCopy {
   async diffOf({ from, to }: Pick<Checkout, "from" | "to">): Promise<TreeDiff> {
     const end = to?.content ?? EMPTY_TREE;
     const [files, index] = await allInOrder([this.worktree.diff(from?.content, end), this.worktree.indexAgainst(end)]);
-    return { files: files.filter(({ path }) => !this.isKept(path)), index };
+    const own = files.filter(({ path }) => !this.isKept(path));
+    return { files: [...own, ...(await this.twinsLeftBy(own, end))], index };
+  }
+
+  /** Deleting one of two names that are one file deletes the other, which must then be written again. */
+  private async twinsLeftBy(changes: readonly EntryChange[], end: string): Promise<EntryChange[]> {
+    const gone = new Set(changes.flatMap(({ path, after }) => (after ? [] : [folded(path)])));
+    if (gone.size === 0 || !foldsCase(this.worktree.folder)) return [];
+    const changed = new Set(changes.map(({ path }) => path));
+    const left = (await this.worktree.diff(undefined, end)).filter(({ path }) => gone.has(folded(path)));
+    return left.flatMap(({ path, after }) =>
+      changed.has(path) || this.isKept(path) ? [] : [{ path, before: after, after }],
+    );
   }
 
   /** Brings the files, the index and the refs to a position. Safe to repeat after being cut short. */
@@ -209,6 +281,21 @@ export abstract class WorkingCopy {
 
   protected host(): Promise<Host | undefined> {
     return Host.find(this.project.root);
+  }
+
+  /** The user's git for the tree's files, where that is not the tree's repository. */
+  protected async userGit(): Promise<Host | undefined> {
+    return undefined;
+  }
+
+  /** The files that the user's git tracks. Staging a new file there is how it gets into a patch. */
+  protected async tracked(): Promise<Bytes[]> {
+    return [];
+  }
+
+  /** The tree's folder as that git names it. */
+  protected get usersFolder(): string {
+    return "";
   }
 
   protected async beforeFirstUse(): Promise<void> {}

@@ -18,6 +18,8 @@ writeFileSync(
 );
 Object.assign(process.env, {
   TMPDIR: home,
+  // Windows reads this one.
+  TEMP: home,
   GIT_CONFIG_GLOBAL: join(home, "gitconfig"),
   NETRC: join(home, "netrc"),
   GIT_CONFIG_NOSYSTEM: "1",

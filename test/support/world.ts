@@ -19,13 +19,14 @@ export const mail = (subject: string, body: string, diff: string) =>
 /** A host repository that vendors one tree, `lib`, and its upstream. The command line runs in this process. */
 export class World {
   readonly upstream = new Repo();
-  readonly root = scratch();
-  readonly vendor = join(this.root, "vendor/lib");
+  readonly vendor: string;
   readonly cache = scratch();
-  cwd = this.root;
+  cwd: string;
   stdin = "";
 
-  constructor() {
+  constructor(readonly root = scratch()) {
+    this.vendor = join(root, "vendor/lib");
+    this.cwd = root;
     git(this.root, ["init", "-q"]);
   }
 

@@ -2,7 +2,9 @@ import fs from "node:fs";
 import { type Bytes, fromText } from "../../base/bytes.js";
 import { PatchqError } from "../../base/error.js";
 import { foldersAbove, listPaths } from "../../base/paths.js";
+import { type FileVersion, type KeptModes, trueMode } from "../../base/version.js";
 import { Host } from "../../git/host.js";
+import { keptByBoth, modesKeptBy } from "../../git/kept-modes.js";
 import { gitDirOf, isRepository } from "../../git/repository.js";
 import { Worktree } from "../../git/worktree.js";
 import type { Manifest } from "../../manifest/manifest.js";
@@ -11,6 +13,7 @@ import { readVersions } from "../../objects/tree.js";
 import type { Problem } from "../../report/schema.js";
 import { withRenames } from "../../session/commit-changes.js";
 import { describeNew } from "../../session/naming.js";
+import { modesKeptIn, requireHeld } from "../../system/file-system.js";
 import { ifExists } from "../../system/files.js";
 import { Folder } from "../../system/folder.js";
 import type { Upstream } from "../../upstream/upstream.js";
@@ -27,22 +30,31 @@ export async function adoptEdited(
     throw new PatchqError("usage", `there is no folder ${folder}`);
   const { tree } = await upstream.revision(manifest.pin);
   const [expected, disk] = [await tree.files(), new Folder(folder)];
+  const hint = "leave one of each pair out with --exclude";
+  await requireHeld({ folder, shown: folder, hint }, [], () => [...expected.keys()]);
+  const kept = await modesKeptFor(folder);
+  const read = (path: Bytes): FileVersion | undefined => {
+    const found = disk.read(path);
+    return found && { ...found, mode: trueMode(found.mode, expected.get(path)?.mode, kept) };
+  };
   const ignored = new Set(await ignoredIn(project, folder));
+  // Where two spellings are one file, the disk's own is no second file.
+  const known = new Set([...expected.keys()].map((path) => disk.spelling(path)));
   const isInSubmodule = (path: Bytes): boolean =>
     foldersAbove(path).some((above) => expected.get(above)?.mode === "160000");
-  const unknown = disk.list().filter((path) => !expected.has(path) && upstream.isVendored(path) && !ignored.has(path));
+  const unknown = disk.list().filter((path) => !known.has(path) && upstream.isVendored(path) && !ignored.has(path));
   const [filled, added] = [unknown.filter(isInSubmodule), unknown.filter((path) => !isInSubmodule(path))];
   const changed = [...expected].filter(([path, { mode, id }]) => {
     const found = mode === "160000" ? { mode, id } : disk.identify(path);
-    return found?.id !== id || found.mode !== mode;
+    return found?.id !== id || trueMode(found.mode, mode, kept) !== mode;
   });
   const before = await readVersions(
     tree.reader,
     changed.map(([, entry]) => entry),
   );
   const changes = withRenames([
-    ...changed.map(([path], index) => ({ path, before: before[index], after: disk.read(path) })),
-    ...added.map((path) => ({ path, after: disk.read(path) })),
+    ...changed.map(([path], index) => ({ path, before: before[index], after: read(path) })),
+    ...added.map((path) => ({ path, after: read(path) })),
   ]).filter((change) => change.before || change.after);
   const deleted = changes.filter((change) => !change.after).map((change) => change.path);
   const warnings: Problem[] = [];
@@ -58,6 +70,11 @@ export async function adoptEdited(
     patches: writtenPatches(project, manifest, [{ description: await describeNew(project, "Local changes"), changes }]),
     warnings,
   };
+}
+
+async function modesKeptFor(folder: string): Promise<KeptModes> {
+  const user = await Host.find(folder);
+  return keptByBoth(modesKeptIn(folder), user && (await modesKeptBy((args) => user.run(args))));
 }
 
 async function ignoredIn(project: Project, folder: string): Promise<Bytes[]> {

@@ -11,6 +11,7 @@ import { Project } from "../../manifest/project.js";
 import { patchLocation } from "../../manifest/queue.js";
 import { parsePatch } from "../../patch/parse.js";
 import type { Report, TreeReport } from "../../report/schema.js";
+import { warnIfHostConverts } from "../../session/line-ends.js";
 import { nameOrder } from "../../session/numbering.js";
 import { needsNoPerson, queueReport, replayAtPin } from "../../session/replay-queue.js";
 import { Session } from "../../session/session.js";
@@ -143,6 +144,7 @@ async function reportOn(session: Session): Promise<TreeReport> {
   );
   for (const problem of [...staleness(session), ...unlisted(session), ...gitlink]) session.warnings.push(problem);
   await warnOfFolder(session);
+  await warnIfHostConverts(session, queueResult.results);
   await suggestReferences(session);
   for (const problem of nameOrder(manifest, manifest.patches)) session.warnOnce(problem);
   if (/^https?:\/\/[^/]*@/.test(manifest.pin.source)) {

@@ -89,7 +89,7 @@ export async function addEdits(
   const taker =
     options.patch === undefined ? (options.into === undefined ? [] : ["--into", options.into]) : [options.patch];
   const message = options.message === undefined ? [] : ["-m", options.message];
-  requireNoDoubt(
+  await requireNoDoubt(
     session,
     state,
     [command, session.word, ...[...taker, ...message].map(shellWord), ...repeat].join(" "),

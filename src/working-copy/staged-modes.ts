@@ -1,0 +1,40 @@
+// Where files cannot tell their modes, a mode changes only in an index, as with `git add --chmod`.
+import type { Bytes } from "../base/bytes.js";
+import { type KeptModes, type Mode, trueMode, versionId } from "../base/version.js";
+import { revParse } from "../git/repository.js";
+import type { DiskChange, Worktree } from "../git/worktree.js";
+import { Folder } from "../system/folder.js";
+
+/**
+ * The edits from a commit, with the modes that are staged in place of those on disk. `byUser` are in the user's git. They
+ * belong to the whole queue, so part of the way through it they count only for new files.
+ */
+export async function withStagedModes(
+  worktree: Worktree,
+  commit: string,
+  edits: readonly DiskChange[],
+  kept: KeptModes,
+  byUser: ReadonlyMap<Bytes, Mode>,
+  isPartial: boolean,
+): Promise<DiskChange[]> {
+  // A pause and `undo` stage the modes that they write.
+  const own = (await revParse(worktree.gitDir, "HEAD")) ? await worktree.indexAgainst("HEAD") : [];
+  const byPatchq = new Map(
+    own?.flatMap(({ path, before, after }) => (after && after.mode !== before?.mode ? [[path, after.mode]] : [])),
+  );
+  const edited = new Set(edits.map(({ path }) => path));
+  const entries = byUser.size > 0 && !isPartial ? await worktree.diff(undefined, commit) : [];
+  const entryOf = new Map(entries.map(({ path, after }) => [path, after]));
+  const disk = new Folder(worktree.folder);
+  const onlyStaged = [...byUser].flatMap(([path, mode]): DiskChange[] => {
+    const before = entryOf.get(path);
+    const after = before && before.mode !== mode && !edited.has(path) ? disk.read(path) : undefined;
+    return after ? [{ path, before, after }] : [];
+  });
+  return [...edits, ...onlyStaged].flatMap(({ path, before, after }) => {
+    if (!after) return [{ path, before }];
+    const staged = byPatchq.get(path) ?? (before && isPartial ? undefined : byUser.get(path));
+    const mode = trueMode(after.mode, staged ?? before?.mode, kept);
+    return mode === before?.mode && versionId(after) === before.id ? [] : [{ path, before, after: { ...after, mode } }];
+  });
+}

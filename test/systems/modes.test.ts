@@ -1,0 +1,72 @@
+import fs from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { type Files, numbered } from "../support/git.js";
+import { text, World } from "../support/world.js";
+import { follow } from "./hints.js";
+
+const RUN: Files = { run: ["100755", numbered(9)] };
+const modeLines = (w: World) =>
+  Object.values(w.sources())
+    .join("")
+    .match(/^(new|old) (file )?mode .*/gm) ?? [];
+
+/** Git is told that the executable bits mean nothing, and then they are all set alike, as a shared drive shows them. */
+async function withoutBits(mode: string, bits: number) {
+  const w = new World();
+  w.queue(
+    [
+      { ...text(), ...RUN },
+      { ...text({ 5: "five" }), ...RUN },
+    ],
+    `mode: ${mode}\n`,
+  );
+  if (mode === "submodule") w.addSubmodule(`file://${w.upstream.path}`, "vendor/lib");
+  follow(w, (await w.report(0, "apply"))?.warnings, "host-misses");
+  w.commitHost();
+  w.inTree("config", "core.fileMode", "false");
+  for (const name of ["f", "run"]) fs.chmodSync(join(w.vendor, name), bits);
+  return w;
+}
+
+const CASES = ["checkout", "files", "submodule"].flatMap((mode) => [0o755, 0o644].map((bits) => [mode, bits] as const));
+
+test.each(CASES)("with core.fileMode=false, bits are no edits in %s mode (%i)", async (mode, bits) => {
+  const w = await withoutBits(mode, bits);
+  await w.ok("check");
+  expect((await w.run("diff")).stdout).toBe("");
+  w.edit({ ...text({ 5: "FIVE" }), run: numbered(9, { 2: "two" }) });
+  await w.ok("new", "2.patch");
+  await w.ok("rebase", "--to", w.upstream.commit({ ...text({ 30: "new" }), ...RUN }));
+  expect(modeLines(w)).toEqual([]);
+});
+
+test.each(["checkout", "files", "submodule"])("a mode that is staged goes into the patch in %s mode", async (mode) => {
+  const w = await withoutBits(mode, 0o644);
+  w.edit({ tool: "#!/bin/sh\n" });
+  w.inTree("add", "--chmod=+x", "tool", "f");
+  await w.ok("new", "2.patch");
+  expect(modeLines(w)).toEqual(["old mode 100644", "new mode 100755", "new file mode 100755"]);
+  expect((await w.run("diff")).stdout).toBe("");
+  await w.ok("check");
+});
+
+test.each([[[]], [["--commit"]]])("upstream's change of mode reaches the host's commit (%j)", async (flags) => {
+  const w = await withoutBits("files", 0o644);
+  const next: Files = { ...text(), run: numbered(9), tool: ["100755", "#!/bin/sh\n"] };
+  w.write("other", "staged\n");
+  w.host("add", "other");
+  const report = await w.report(0, "rebase", "--to", w.upstream.commit(next), ...flags);
+  expect(report?.warnings.some(({ code }) => code === "host-misses")).toBe(flags.length === 0);
+  if (flags.length === 0) {
+    expect((await w.run("diff")).stdout).toBe("");
+    w.commitHost();
+    expect((await w.run("diff")).stdout).toBe("");
+    follow(w, (await w.report(1, "check"))?.problems, "host-misses");
+    w.commitHost();
+  }
+  expect(w.host("status", "--porcelain")).toBe(flags.length === 0 ? "" : "A  other\n");
+  const modes = w.host("ls-tree", "--format=%(objectmode) %(path)", "HEAD:vendor/lib");
+  expect(modes).toBe("100644 f\n100644 run\n100755 tool\n");
+  await w.ok("check");
+});
