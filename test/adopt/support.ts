@@ -18,7 +18,7 @@ export async function serve(files: Record<string, string>) {
 
 /** A teammate's fresh clone of the host, with an empty cache. */
 export function cloneOf(world: World) {
-  const other = new World();
+  const other = new World().useHash(world.hash);
   other.host("remote", "add", "origin", world.root);
   other.host("pull", "-q", "origin", "main");
   return other;

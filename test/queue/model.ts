@@ -26,7 +26,7 @@ export function tryGit(cwd: string, ...args: string[]) {
  */
 export class Model {
   readonly upstream = new Repo();
-  readonly remote = new Repo();
+  remote = new Repo();
   readonly clones: World[] = [];
   readonly history: string[] = [];
   /** Tokens that a person took out by hand or by an answer, and that may therefore be missing anywhere. */
@@ -60,8 +60,9 @@ export class Model {
     if (this.mode === "submodule") first.addSubmodule(`file://${this.upstream.path}`, "vendor/lib");
     await first.ok("apply");
     first.commitHost();
+    this.remote = new Repo(undefined, first.hash);
     first.host("push", "-q", this.remote.path, "main");
-    const second = new World();
+    const second = new World().useHash(first.hash);
     second.host("pull", "-q", this.remote.path, "main");
     this.clones.push(second);
   }
@@ -189,7 +190,7 @@ export class Model {
   /** The users' lines in the queue of one of the host's commits. */
   private tokensAt(commit: string) {
     const copy = new World();
-    git(copy.root, ["fetch", "-q", this.w.root, this.w.host("rev-parse", commit).trim()]);
+    git(copy.useHash(this.w.hash).root, ["fetch", "-q", this.w.root, this.w.host("rev-parse", commit).trim()]);
     copy.host("checkout", "-q", "FETCH_HEAD", "--", "manifests", "patches");
     return this.appliedByGit(copy) && this.queueTokens(copy);
   }

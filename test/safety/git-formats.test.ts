@@ -4,7 +4,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { clearGitLocks } from "../../src/git/repository.js";
-import { git, numbered, scratch } from "../support/git.js";
+import { git, numbered, Repo, scratch } from "../support/git.js";
 import { text, World } from "../support/world.js";
 import { serve } from "./server.js";
 import { withGitConfig } from "./support.js";
@@ -83,9 +83,7 @@ describe.skipIf(lacksReftable)("with reftable", () => {
 
 describe("a SHA-256 host", () => {
   function hosted(mode: string) {
-    const w = new World();
-    w.remove(".git");
-    w.host("init", "-q", "--object-format=sha256");
+    const w = new World().useHash("sha256");
     w.queue([text(), text({ 5: "five" })], `mode: ${mode}\n`);
     return w;
   }
@@ -127,8 +125,7 @@ describe("a SHA-256 upstream", () => {
   function upstream() {
     const w = new World();
     fs.rmSync(w.upstream.path, { recursive: true });
-    w.host("init", "-q", "--bare", "--object-format=sha256", "-b", "main", w.upstream.path);
-    const id = w.upstream.commit(text());
+    const id = new Repo(w.upstream.path, "sha256").commit(text());
     return { w, id };
   }
 

@@ -23,8 +23,11 @@ export class Repo {
   private clock = 1_700_000_000;
   private tips = new Map<string, string>();
 
-  constructor(readonly path = scratch()) {
-    git(tmpdir(), ["init", "-q", "--bare", "--object-format=sha1", "-b", "main", path]);
+  constructor(
+    readonly path = scratch(),
+    hash = "sha1",
+  ) {
+    git(tmpdir(), ["init", "-q", "--bare", `--object-format=${hash}`, "-b", "main", path]);
   }
 
   git(...args: string[]) {

@@ -30,13 +30,22 @@ export class World {
     git(this.root, ["init", "-q"]);
   }
 
-  /** Git adds no submodule with another hash than the host's, so the host must have no commit yet, or use SHA-1. */
+  /** The kind of the host's object ids: "sha1" or "sha256". */
+  get hash() {
+    return this.host("rev-parse", "--show-object-format").trim();
+  }
+
+  /** Git exchanges no commits between repositories with different hashes. The host must have no commit yet. */
+  useHash(hash: string) {
+    if (this.hash === hash) return this;
+    expect(this.host("rev-list", "--all").trim()).toBe("");
+    this.remove(".git");
+    this.host("init", "-q", `--object-format=${hash}`);
+    return this;
+  }
+
   addSubmodule(...args: string[]) {
-    if (this.host("rev-parse", "--show-object-format").trim() !== "sha1") {
-      expect(this.host("rev-list", "--all").trim()).toBe("");
-      this.remove(".git");
-      this.host("init", "-q", "--object-format=sha1");
-    }
+    this.useHash("sha1");
     this.host("submodule", "add", "-q", ...args);
   }
 

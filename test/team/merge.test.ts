@@ -86,7 +86,7 @@ test.each([
 test.each(["checkout", "files", "submodule"])("two bumps, an edit and a new patch, in %s mode", async (mode) => {
   const w = new World();
   w.queue([text(), text(ONE), text(TWO)], `mode: ${mode}\n`);
-  if (mode === "submodule") w.host("submodule", "add", "-q", `file://${w.upstream.path}`, "vendor/lib");
+  if (mode === "submodule") w.addSubmodule(`file://${w.upstream.path}`, "vendor/lib");
   await w.ok("apply");
   const [older, newer] = [w.upstream.commit(text({ 7: "up" })), w.upstream.commit(text({ 7: "upper", 30: "two" }))];
   const incoming = all(run("rebase", "--to", newer), edit("line 20", "new", "new", "3.patch"));
@@ -100,7 +100,7 @@ test.each(["checkout", "files"])("a clone that has never applied the tree can me
   const w = await applied(undefined, `mode: ${mode}\n`);
   await diverged(w, edit("one", "uno\nein", "refresh"), edit("line 20", "new", "new", "3.patch"));
   const clone = new World();
-  clone.host("pull", "-q", w.root, "main");
+  clone.useHash(w.hash).host("pull", "-q", w.root, "main");
   tryGit(clone.root, "pull", "-q", "--no-rebase", "--no-commit", w.root, "other");
   await clone.ok("merge");
   await clone.ok("apply");
