@@ -229,7 +229,7 @@ export async function userIdentity(root: string): Promise<{ name: string; email:
 }
 
 /** Git as the user would run it in a folder. */
-async function userGit(root: string, variables: NodeJS.ProcessEnv = {}): Promise<SimpleGit> {
+export async function userGit(root: string, variables: NodeJS.ProcessEnv = {}): Promise<SimpleGit> {
   const { simpleGit } = await import("simple-git");
   // simple-git drops git's variables unless told otherwise, and refuses to run with this one.
   const { GIT_CONFIG_PARAMETERS: _, ...env } = { ...userEnvironment(), ...variables };
