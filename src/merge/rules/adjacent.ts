@@ -6,7 +6,7 @@ import { ownPlaces } from "../places.js";
 import { size, within } from "../ranges.js";
 import { replacementsIn } from "../replacements.js";
 import { occurrences } from "../sweeps.js";
-import { hasWord, substance } from "../tokens.js";
+import { hasWord, substance, wordsOf } from "../tokens.js";
 import { credit, type Rule } from "./rule.js";
 
 /** A line with fewer letters, such as `else` or `#endif`, may well be added by both sides for different reasons. */
