@@ -59,12 +59,14 @@ export interface PatchRun {
   end: number;
   /** Each `body` is what follows the patch's text on its line: a comment, or nothing. */
   items: ListLines[];
-  /** Patch files that the lines just before and after the run name in the same way. */
+  /** Patch files that the same list names in the same way, before and after the run. */
   neighbours: string[];
 }
 
 const COMMENT = /[ \t]*(?:(?:#|\/\/)[^\r\n]*)?(?=\r?\n|$)/y;
 const COMMENT_LINES = /\r?\n((?:[ \t]*(?:(?:#|\/\/)[^\r\n]*)?\r?\n)*)/y;
+/** What may follow the last patch on its line: the list's end, or CMake's next keyword. Anything else belongs to that patch. */
+const LIST_END = /[ \t]*[)\]}]|[ \t]+[A-Z][A-Z_]+\s/y;
 
 /** Each place where the text stands once for each of these patches, in order. Comments may stand beside and between. */
 export function findRuns(data: Bytes, text: string, patches: readonly PatchEntry[]): PatchRun[] {
@@ -83,7 +85,7 @@ export function findRuns(data: Bytes, text: string, patches: readonly PatchEntry
       const body = matchAt(COMMENT, data, at)?.[0];
       items.push({ comments, body: body ?? "" });
       at += body?.length ?? 0;
-      if (index === lines.length - 1)
+      if (index === lines.length - 1 && (body !== undefined || matchAt(LIST_END, data, at)))
         runs.push({ start, end: at, items, neighbours: neighboursOf(data, text, start, at) });
       const gap = matchAt(COMMENT_LINES, data, at);
       if (!gap) break;
@@ -116,15 +118,24 @@ export function lineFor(text: string, file: string): Bytes {
 }
 
 function neighboursOf(data: Bytes, text: string, start: number, end: number): string[] {
-  const above = data.lastIndexOf("\n", start);
-  const below = data.indexOf("\n", end);
-  const lines = [
-    above > 0 ? data.slice(data.lastIndexOf("\n", above - 1) + 1, above) : "",
-    below < 0 ? "" : (/^.*/.exec(data.slice(below + 1, below + 4096))?.[0] ?? ""),
-  ];
   const [head = "", tail = ""] = text.trim().split("{patch}").map(literal);
   const pattern = new RegExp(`^[ \\t]*${head}([\\w./+-]+\\.(?:patch|diff))${tail}`);
-  return lines.flatMap((line) => pattern.exec(line)?.[1] ?? []);
+  const names: string[] = [];
+  /** Says whether the list goes on past this line. */
+  const take = (line: Bytes): boolean => {
+    const name = pattern.exec(line)?.[1];
+    if (name) names.push(name);
+    return name !== undefined || /^[ \t]*(#|\/\/)/.test(line);
+  };
+  for (let at = data.lastIndexOf("\n", start); at > 0; ) {
+    const above = data.lastIndexOf("\n", at - 1);
+    at = take(data.slice(above + 1, at)) ? above : -1;
+  }
+  for (let at = data.indexOf("\n", end); at >= 0; ) {
+    const below = data.indexOf("\n", at + 1);
+    at = take(data.slice(at + 1, below < 0 ? undefined : below)) ? below : -1;
+  }
+  return names;
 }
 
 function matchAt(pattern: RegExp, data: Bytes, at: number): RegExpExecArray | null {

@@ -172,6 +172,10 @@ function withList(
   const { patches } = session.manifest;
   const text = filled(reference.text, required(known[0]));
   const old = known.map((values) => filled(reference.text, values)).find((one) => listsIn(source, one, patches));
+  // A person may have changed the list before running the command. A part of the old list is no sign of that.
+  const entries = next.map(({ entry }) => entry);
+  const mayBeDone = old === undefined || entries.length > patches.length;
+  if (mayBeDone && entries.length > 0 && holdsExactly(source, text, entries, patches)) return source;
   if (old === undefined) return undefined;
   const lists = required(listsIn(source, old, patches));
   const unfit = next.find(({ entry, was }) => entry.file !== was && NEEDS_QUOTING.test(entry.file));
@@ -180,13 +184,24 @@ function withList(
       file: reference.file,
       hint: "choose a name without spaces, quotes, brackets and the signs # $ ; & | * ? \\",
     });
-  const isWhole = lists[0]?.length === patches.length && patches.some(({ when }) => when);
+  // The run of one variant's patches may stand under that variant's condition, even where the queue has no others.
+  const isWhole = lists[0]?.length === patches.length && new Set(patches.map(conditionOf)).size > 1;
   const written = new Set<NextEntry>();
   let data = source;
   for (const list of lists) {
     const members = next.filter(({ entry }) => isWhole || conditionOf(entry) === conditionOf(required(list[0])));
     for (const member of members) written.add(member);
     const runs = findRuns(data, old, list);
+    const twice = members.find(({ entry }) => runs.some(({ neighbours }) => neighbours.includes(entry.file)));
+    if (twice)
+      throw new PatchqError(
+        "reference-mismatch",
+        `nothing was written: this file would list ${twice.entry.file} twice`,
+        {
+          file: reference.file,
+          hint: "remove that line, and run the command again",
+        },
+      );
     const lines = new LineCounter(data);
     warnIfRepeated(
       session,
@@ -207,6 +222,17 @@ function withList(
   return data;
 }
 
+/** The file lists each of `next`, and none of the patches that leave the queue. */
+function holdsExactly(data: Bytes, text: string, next: readonly PatchEntry[], now: readonly PatchEntry[]): boolean {
+  const [listed, had] = [new Set(listsIn(data, text, next)?.flat()), new Set(now.map(({ file }) => file))];
+  const leaving = now.filter(({ file }) => !next.some((entry) => entry.file === file));
+  return (
+    listed.size > 0 &&
+    next.every((entry) => listed.has(entry) || had.has(entry.file)) &&
+    leaving.every((entry) => findRuns(data, text, [entry]).length === 0)
+  );
+}
+
 /** The lists that a file holds: the whole queue, or else the patches of each `when` apart. Nothing, if it lacks one that it must have. */
 function listsIn(data: Bytes, text: string, patches: readonly PatchEntry[]): PatchEntry[][] | undefined {
   const isThere = (list: readonly PatchEntry[]): boolean => findRuns(data, text, list).length > 0;
@@ -223,9 +249,14 @@ function listFault({ manifest, project }: Session, data: Bytes, text: string): s
   const lists = listsIn(data, text, manifest.patches);
   if (!lists) return `this file lacks ${described({ text }, {})}`;
   const isForeign = isForeignPatch(project, manifest);
-  const neighbours = lists.flatMap((list) => findRuns(data, text, list)).flatMap((run) => run.neighbours);
-  const extra = neighbours.find((file) => !isForeign(file) && !manifest.patches.some((entry) => entry.file === file));
-  return extra && `this file also lists ${extra}, which is not in the queue`;
+  for (const list of lists) {
+    for (const file of findRuns(data, text, list).flatMap((run) => run.neighbours)) {
+      const isIn = (entries: readonly PatchEntry[]): boolean => entries.some((entry) => entry.file === file);
+      if (isIn(list)) return `this file lists ${file} twice`;
+      if (!isForeign(file) && !isIn(manifest.patches)) return `this file also lists ${file}, which is not in the queue`;
+    }
+  }
+  return undefined;
 }
 
 function pinFault(data: Bytes, reference: Reference, values: ReferenceValues): string | undefined {

@@ -76,6 +76,35 @@ describe("references", () => {
     expect(w.read("manifests/lib.yaml")).toContain("ref: v1.2.1");
   });
 
+  test("a list that a person has changed already is left as it is, and never gets a patch twice", async () => {
+    const w = await project();
+    for (const line of [15, 38]) w.write(`patches/lib/${line}.patch`, w.upstream.diff(text(), text({ [line]: "new" })));
+    const whole = build(w.pin, "1.patch", "2.patch", "15.patch", "38.patch");
+    w.write("deps.cmake", whole);
+    expect((await w.json(2, "import", "patches/lib/38.patch")).error.code).toBe("reference-mismatch");
+    await w.ok("import", "patches/lib/15.patch");
+    await w.ok("import", "patches/lib/38.patch");
+    expect(w.read("deps.cmake")).toBe(whole);
+    w.replace("deps.cmake", "  patches/lib/15.patch\n", "");
+    await w.ok("drop", "15.patch");
+    await w.ok("check");
+    w.write("deps.cmake", build(w.pin, "1.patch", "2.patch", "38.patch", "2.patch"));
+    expect((await w.report(1, "check")).problems.map(({ code }) => code)).toEqual(["reference-mismatch"]);
+  });
+
+  test("a patch for all is not added to the lines of one variant", async () => {
+    const w = new World();
+    w.queue([text(), text(ONE)], `references:\n${LIST}`);
+    w.replace("manifests/lib.yaml", "- 1.patch", "- { file: 1.patch, when: win }");
+    const before = "if(WIN32)\n set(P\n  patches/lib/1.patch)\nendif()\n";
+    w.write("deps.cmake", before);
+    await w.ok("apply");
+    w.edit(text({ 30: "all" }));
+    expect((await w.report(0, "new", "all")).warnings.map(({ code }) => code)).toEqual(["reference-unplaced"]);
+    expect(w.read("deps.cmake")).toBe(before);
+    await w.exits(1, "check");
+  });
+
   test("--commit takes the build's file along", async () => {
     const w = await project();
     w.commitHost();
@@ -115,6 +144,15 @@ describe("a run of patch lines", () => {
     ["(\n  a.patch\n  b.patch\n)\n", [], "(\n)\n"],
   ])("keeps what stands around it: %j", (data, next, wanted) => {
     expect(rewrite(data, "  {patch}", ["a.patch", "b.patch"], next)).toBe(wanted);
+  });
+
+  test.each([
+    ["patch < a.patch || exit 1\n", "patch < {patch}", 0],
+    ["\ta.patch \\\n\tmore\n", "\t{patch}", 0],
+    ['  "a.patch",\n', '  "{patch}"', 0],
+    ["f(PATCHES a.patch OPTIONS x)\n", "  {patch}", 1],
+  ])("does not end where the rest of the line belongs to the patch: %j", (data, template, runs) => {
+    expect(findRuns(data, template, [{ file: "a.patch" }])).toHaveLength(runs);
   });
 
   test("becomes the lines of the new queue, for any two queues", () => {
