@@ -4,6 +4,7 @@ import type { Report } from "../report/schema.js";
 import type { ChangeOptions } from "../sequencer/change-queue.js";
 import { reshape, reword } from "../sequencer/reshape.js";
 import { Numbering } from "../session/numbering.js";
+import { renumberedPackageNames } from "../session/package-names.js";
 
 /** Gives a patch another file name, another message, or both. */
 export function rename(options: ChangeOptions & { patch: string; to?: string; message?: string }): Promise<Report> {
@@ -26,7 +27,8 @@ export function renumber(options: ChangeOptions = {}): Promise<Report> {
       throw new PatchqError("usage", "--renumber needs every patch, and some belong to other variants", {
         hint: "rename those patches one by one",
       });
-    const names = new Numbering(todo.map(({ file }) => file)).renumbered();
+    const files = todo.map(({ file }) => file);
+    const names = renumberedPackageNames(files) ?? new Numbering(files).renumbered();
     return { todo: todo.map((entry, index) => ({ ...entry, file: required(names[index]) })), subject: "--renumber" };
   });
 }

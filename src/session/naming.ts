@@ -7,6 +7,7 @@ import { userIdentity } from "../git/host.js";
 import type { Manifest } from "../manifest/manifest.js";
 import type { Project } from "../manifest/project.js";
 import type { Description } from "../patch/model.js";
+import { PACKED_ENDING } from "../patch/packing.js";
 import { unsafeReason } from "../patch/path.js";
 import { Numbering, sortsBetween } from "./numbering.js";
 import { nextPackageName } from "./package-names.js";
@@ -84,7 +85,9 @@ export class Namer {
 
   /** A name that a person typed, with the queue's ending added if it has none. It may respell the name that it `replaces`. */
   exactly(typed: string, replaces?: string): string {
-    const file = this.checked(typed);
+    const packed = PACKED_ENDING.exec(replaces ?? "")?.[0];
+    const file =
+      packed && typed.endsWith(packed) ? this.checked(typed.slice(0, -packed.length)) + packed : this.checked(typed);
     if (replaces !== undefined && replaces !== file) this.taken.delete(replaces);
     if (!this.isFree(file))
       throw new PatchqError("exists", `there is a ${this.twinOf(file) ?? file} already`, {

@@ -144,6 +144,12 @@ test.each(["lib+1.0.0.patch", "@scope+lib+1.0.0-rc.1+001+first.patch"])(
     expect(await codes("move", second, "--first")).toEqual(["name-order"]);
     await w.ok("undo");
     expect(await codes("rename", second, "more.patch")).toEqual(["name-order"]);
+    await w.ok("move", "more.patch", "--first");
+    expect(await codes("rename", "--renumber")).toEqual([]);
+    expect(await w.patchNames()).toEqual([
+      second.replace("+002", "+001"),
+      first.replace(/(\+001)?(?=(\+first)?\.patch)/, "+002"),
+    ]);
   },
 );
 
