@@ -1,4 +1,4 @@
-import { findPatch } from "../manifest/queue.js";
+import { findActivePatch } from "../manifest/queue.js";
 import type { Report } from "../report/schema.js";
 import { applyTree } from "../sequencer/apply-tree.js";
 import type { ChangeOptions } from "../sequencer/change-queue.js";
@@ -14,7 +14,7 @@ export interface EditOptions extends ChangeOptions {
 export function edit(options: EditOptions): Promise<Report> {
   return changeQueue("edit", options, async (session) => {
     requireFresh(session);
-    const { file } = findPatch(session.manifest.patches, options.patch, session.name);
+    const { file } = findActivePatch(session, await session.queue(), options.patch);
     if (options.dryRun) {
       const queueResult = await replayAtPin(session);
       return queueReport(session, queueResult, needsNoPerson(queueResult.results) ? "judged" : "failed");

@@ -16,7 +16,7 @@ import type { QueuedPatch } from "../replay/apply-queue.js";
 import { readLimited } from "../system/files.js";
 import { assertNoGitMarkers, findGitMarkers } from "./git-markers.js";
 import { locate } from "./location.js";
-import type { Manifest } from "./manifest.js";
+import { isActive, type Manifest } from "./manifest.js";
 import { patchFilesIn } from "./patch-folder.js";
 import type { Project } from "./project.js";
 import type { PatchEntry } from "./schema.js";
@@ -136,4 +136,20 @@ export function findPatch<T extends { file: string }>(queue: readonly T[], wante
     .join(", ");
   const message = found.length > 0 ? `${wanted} could be any of ${names}` : `${tree} has no patch ${wanted}`;
   throw new PatchqError("unknown-patch", message, { hint: `see the queue with: patchq list ${shellWord(tree)}` });
+}
+
+/** As `findPatch`, in a queue that lacks the other variants' patches. A name or a place means what it means in `list`. */
+export function findActivePatch<T extends { file: string }>(
+  { manifest, variants }: { manifest: Manifest; variants: readonly string[] },
+  queue: readonly T[],
+  wanted: string,
+): T {
+  const whole: { file: string; patch?: T; when?: string[] }[] = queue.map((patch) => ({ file: patch.file, patch }));
+  for (const [index, entry] of manifest.patches.entries())
+    if (!isActive(entry, variants) && !queue.some(({ file }) => file === entry.file)) whole.splice(index, 0, entry);
+  const { file, patch, when } = findPatch(whole, wanted, manifest.name);
+  if (patch) return patch;
+  throw new PatchqError("unknown-patch", `${file} belongs to a variant that is not in use`, {
+    hint: `add: --variant ${when?.[0]}`,
+  });
 }

@@ -26,7 +26,7 @@ import { keepLineEnds } from "../session/line-ends.js";
 import { referenceWrites } from "../session/references.js";
 import { patchReports } from "../session/replay-queue.js";
 import type { Session } from "../session/session.js";
-import { otherUsersOf } from "../session/shared-folder.js";
+import { otherUsersOf, requireOwnSeries } from "../session/shared-folder.js";
 import type { PatchCommit } from "../session/snapshot.js";
 import type { FileWrite } from "../state/file-write.js";
 import { fileWrite, writeOver } from "../state/file-write.js";
@@ -88,7 +88,7 @@ export async function compose(
   const nextOf = (patches: readonly ComposedPatch[]): NextPatch[] => patches.flatMap(({ next }) => next ?? []);
   const byFile = new Map(nextOf(written).map((next) => [next.entry.file, next]));
   const isUntouched = ({ entry }: NextEntry): boolean => !passes.some((pass) => pass.own.has(entry.file));
-  const entries = wholeOrder(session, nextOf(own)).flatMap(
+  const entries = wholeOrder(session, plan, nextOf(own)).flatMap(
     (one) => byFile.get(one.entry.file) ?? (isUntouched(one) ? one : []),
   );
   for (const pass of passes)
@@ -108,7 +108,7 @@ export async function compose(
       [...byFile.values()].filter(({ file }) => rewritten.has(patchLocation(manifest, file))),
     )),
     ...fileWrite(manifest.file, manifest.source, editManifest(manifest, pin, entries)),
-    ...(manifest.series ? fileWrite(manifest.series, manifest.seriesSource, editSeries(manifest, entries)) : []),
+    ...seriesWrites(session, entries),
     ...(await referenceWrites(session, plan.isRepair ? pin : plan.base, pin, entries)),
     ...(plan.extras ?? []).flatMap(({ path, data }) => writeOver(session.project, path, data)),
   ];
@@ -198,6 +198,13 @@ function noteOn({ item: entry, folded }: Member): string | undefined {
     ...(entry.isReworded ? ["has a new message"] : []),
   ];
   return notes.join("; ") || undefined;
+}
+
+function seriesWrites({ project, manifest }: Session, entries: readonly NextEntry[]): FileWrite[] {
+  if (!manifest.series) return [];
+  const writes = fileWrite(manifest.series, manifest.seriesSource, editSeries(manifest, entries));
+  if (writes.length > 0) requireOwnSeries(project, manifest);
+  return writes;
 }
 
 async function patchWrites(

@@ -1,5 +1,5 @@
 import { required } from "../base/collections.js";
-import { findPatch } from "../manifest/queue.js";
+import { findActivePatch } from "../manifest/queue.js";
 import { NOBODY } from "../patch/describe.js";
 import { redescribe } from "../patch/header.js";
 import type { Report, TreeReport } from "../report/schema.js";
@@ -42,7 +42,7 @@ export function reshape(
     // Dropping is a way to repair a queue, so it need not apply beforehand.
     if (!needsNoPerson(atBase) && command !== "drop")
       return queueReport(session, { base, target: base, results: atBase, failsAtBase: true }, "failed");
-    const find = (patch: string): TodoEntry => findPatch(todo, patch, session.name);
+    const find = (patch: string): TodoEntry => findActivePatch(session, todo, patch);
     const placeAfter = (patch?: string): number => (patch === undefined ? todo.length : todo.indexOf(find(patch)) + 1);
     const shape = await change({ session, base, todo, namer, find, placeAfter });
     if ("outcome" in shape) return shape;

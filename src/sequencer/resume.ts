@@ -4,7 +4,7 @@ import { Conflicts } from "../conflicts/conflicts.js";
 import { requireNoReset } from "../conflicts/paused-reset.js";
 import { remember } from "../conflicts/record-resolutions.js";
 import { resolutionOf, stageChosenModes } from "../conflicts/resolution.js";
-import { findPatch } from "../manifest/queue.js";
+import { findActivePatch } from "../manifest/queue.js";
 import { combine, inverse, writesOf } from "../replay/files.js";
 import type { TreeReport } from "../report/schema.js";
 import { requireNoGitOperation } from "../session/checkout.js";
@@ -127,7 +127,7 @@ function amendPlan(session: Session, plan: Plan, index: number, options: ResumeO
     });
   }
   const patches = plan.todo.slice(0, plan.todo.indexOf(edits)).filter(({ action }) => action !== "fixup");
-  edits.into = findPatch(patches, options.into, session.name).file;
+  edits.into = findActivePatch(session, patches, options.into).file;
 }
 
 /** A repair applies the patch files again and cannot hold a fixup, so edits become part of each patch's resolution. */

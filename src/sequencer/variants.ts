@@ -7,7 +7,7 @@ import { patchFromChanges } from "../replay/changes.js";
 import type { PatchResult } from "../replay/model.js";
 import { applyQueueAt, needsNoPerson, rebaseOnto, todoOf } from "../session/replay-queue.js";
 import type { Session } from "../session/session.js";
-import type { TodoEntry } from "../state/plan.js";
+import type { Plan, TodoEntry } from "../state/plan.js";
 import { absorbFixups, type Member } from "./fixups.js";
 import type { Replayed } from "./model.js";
 
@@ -38,6 +38,7 @@ export async function replayVariants(
   const decided = new Map(members.map((member) => [member.item.file, member]));
   const order = wholeOrder(
     session,
+    plan,
     members.map(({ item }) => ({
       entry: { ...item.listed, file: item.file, when: item.listed ? item.listed.when : plan.when },
       was: item.listed?.file,
@@ -92,19 +93,22 @@ export function variantResults(passes: readonly VariantPass[], reported: readonl
   );
 }
 
-/** The new list with the patches of the other variants put back in, each after the one that it followed. */
-export function wholeOrder({ manifest, variants }: Session, next: readonly NextEntry[]): NextEntry[] {
-  const kept = new Set(next.map(({ was }) => was));
-  const followers = new Map<string | undefined, NextEntry[]>();
-  let previous: string | undefined;
+/** The new list with the patches of the other variants put back in, each after all that it followed: it may build on any. */
+export function wholeOrder(
+  { manifest, variants }: Session,
+  { command }: Plan,
+  next: readonly NextEntry[],
+): NextEntry[] {
+  const places = new Map(next.map(({ was }, index) => [was, index]));
+  const followers = new Map<number, NextEntry[]>();
+  let last = -1;
   for (const entry of manifest.patches) {
-    if (!isActive(entry, variants)) addTo(followers, previous, { entry, was: entry.file });
-    else if (kept.has(entry.file)) previous = entry.file;
+    if (!isActive(entry, variants)) addTo(followers, last, { entry, was: entry.file });
+    else last = Math.max(last, places.get(entry.file) ?? -1);
+    // The new part of a split patch is among those that were followed.
+    if (command === "split" && next[last + 1] && next[last + 1]?.was === undefined) last++;
   }
-  return [
-    ...(followers.get(undefined) ?? []),
-    ...next.flatMap((one) => [one, ...((one.was && followers.get(one.was)) || [])]),
-  ];
+  return [...(followers.get(-1) ?? []), ...next.flatMap((one, index) => [one, ...(followers.get(index) ?? [])])];
 }
 
 export function variantConflict({ variants, word }: Session, file: string): PatchqError {

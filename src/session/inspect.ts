@@ -1,6 +1,7 @@
 import { PatchqError } from "../base/error.js";
 import { listPaths } from "../base/paths.js";
 import { blobId } from "../base/version.js";
+import { variantsOf } from "../manifest/manifest.js";
 import { samePlace } from "../manifest/pin.js";
 import type { Snapshot } from "../state/snapshot.js";
 import type { InspectOptions, TreeState } from "../working-copy/model.js";
@@ -13,10 +14,15 @@ export function inspectTree(session: Session, options: InspectOptions = {}): Pro
   return session.workingCopy.inspect(session, () => queueSnapshots(session), options);
 }
 
-/** A clone has the queue with no variant, whichever is wanted now. */
+/** A clone has the queue with no variant, whichever is wanted now, or with one that was committed by mistake. */
 async function queueSnapshots(session: Session): Promise<Snapshot[]> {
-  const plain = session.variants.length > 0 ? await snapshotsOf(session.withVariants([])) : [];
-  return [...plain, ...(await snapshotsOf(session))];
+  const names = variantsOf(session.manifest);
+  const committed = names.length === 0 || session.workingCopy.snapshot() ? [] : names.map((name) => [name]);
+  const snapshots: Snapshot[] = [];
+  for (const variants of [...committed, []])
+    if (variants.join() !== session.variants.join())
+      snapshots.push(...(await snapshotsOf(session.withVariants(variants).quiet())));
+  return [...snapshots, ...(await snapshotsOf(session))];
 }
 
 async function snapshotsOf(session: Session): Promise<Snapshot[]> {

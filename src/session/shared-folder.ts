@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { posix } from "node:path";
 import { fromText } from "../base/bytes.js";
+import { PatchqError } from "../base/error.js";
 import { LIMITS } from "../base/limits.js";
 import { pathMatcher } from "../manifest/globs.js";
 import type { Manifest } from "../manifest/manifest.js";
@@ -56,6 +57,17 @@ export function otherUsersOf(project: Project, manifest: Manifest, path: string)
   const lists = (other: Manifest): boolean =>
     other.patches.some(({ file, from }) => !from && patchLocation(other, file) === path);
   return otherManifests(project, manifest).flatMap((other) => (lists(other) ? [other.name] : []));
+}
+
+/** Refuses to change a series file that is another tree's list too. */
+export function requireOwnSeries(project: Project, manifest: Manifest): void {
+  const other = otherManifests(project, manifest).find(({ series }) => series === manifest.series);
+  if (!other) return;
+  throw new PatchqError("exists", `${manifest.series} must be rewritten, and ${other.name} uses it too`, {
+    file: manifest.file,
+    line: manifest.lineOf("series"),
+    hint: "give this tree a series file of its own, or edit the file yourself to change both queues",
+  });
 }
 
 function otherManifests(project: Project, { name }: Manifest): Manifest[] {

@@ -23,7 +23,7 @@ export async function inspectFiles(reader: TreeReader, recorded: TreeState): Pro
   return withOldVersions(reader, state, queue);
 }
 
-/** Of the queue on the pin and on its base, the one that the files are nearer to. */
+/** Of the queue on the pin and on its base, with one variant or another, the one that the files are nearest to. */
 export async function nearestQueue(
   reader: TreeReader,
   snapshots: Snapshot[],
@@ -32,9 +32,18 @@ export async function nearestQueue(
   let nearest: TreeState | undefined;
   for (const snapshot of snapshots) {
     const state = snapshot.head === recorded.head ? recorded : await reader.at(snapshot);
-    if (!nearest || state.edits.length <= nearest.edits.length) nearest = state;
+    if (nearest && state.edits.length > nearest.edits.length) continue;
+    const needsLines = recorded.hasNoRecord && state.edits.length === nearest?.edits.length;
+    if (!nearest || !needsLines || !(await isNearerByLines(reader, nearest, state))) nearest = state;
   }
   return nearest;
+}
+
+/** An edit in a file that two queues have differently makes it differ from both. */
+async function isNearerByLines(reader: TreeReader, one: TreeState, other: TreeState): Promise<boolean> {
+  const files = await reader.contested(required(one.head), other);
+  const votes = files.map(({ a, b, disk }) => Number(isNearer(disk, a, b)) - Number(isNearer(disk, b, a)));
+  return votes.reduce((sum, vote) => sum + vote, 0) > 0;
 }
 
 /** With no record and a queue that does not apply, the files can only be compared with upstream's. */

@@ -109,3 +109,49 @@ test("patches of different variants cannot be squashed", async () => {
   const w = project();
   expect((await w.json(2, "squash", "first.patch", "win.patch", "--variant", "win")).error.code).toBe("usage");
 });
+
+test("a patch's place is the one that list shows, whichever variant is in use", async () => {
+  const w = project();
+  await w.ok("apply");
+  expect((await w.json(2, "drop", "2")).error.code).toBe("unknown-patch");
+  w.edit(text({ ...COMMON, 30: "more" }));
+  expect((await w.json(2, "refresh", "--into", "2")).error.code).toBe("unknown-patch");
+  await w.ok("refresh", "--into", "4");
+  expect(w.read("patches/lib/last.patch")).toContain("+more");
+  await w.ok("drop", "3", "--variant", "win");
+  expect(await w.patchNames()).toEqual(["first.patch", "linux.patch", "last.patch"]);
+});
+
+test("a variant's patch stays after every patch that it followed, and after both parts of one that is split", async () => {
+  const w = new World();
+  const states = [{}, { 5: "a" }, { 5: "a", 20: "b", 30: "b" }, { 5: "a, win", 20: "b", 30: "b, win" }];
+  w.queue(states.map((changes) => text(changes as Record<number, string>)));
+  w.replace("manifests/lib.yaml", "- 3.patch", "- { file: 3.patch, when: win }");
+  await w.ok("split", "2.patch", "--hunk", "2", "--as", "part");
+  await w.ok("move", "part", "--first");
+  expect(await w.patchNames()).toEqual(["part.patch", "1.patch", "2.patch", "3.patch"]);
+  expect(await treeFor(w, "win")).toEqual(text({ 5: "a, win", 20: "b", 30: "b, win" }));
+});
+
+test("in a clone of plain files, a new patch for a variant holds only the edit", async () => {
+  const first = project("mode: files\n");
+  await first.ok("apply");
+  first.commitHost();
+  const w = cloneOf(first);
+  w.edit(text({ ...COMMON, 30: "more" }));
+  await w.ok("new", "more", "--variant", "win");
+  expect(await treeFor(w, "win")).toEqual(text({ ...COMMON, 20: "win", 30: "more" }));
+});
+
+test("plain files that were committed with a variant are no edit in a clone", async () => {
+  const first = new World();
+  first.queue([text(), text({ 5: "all" }), text({ 5: "win" })], "mode: files\n");
+  first.replace("manifests/lib.yaml", "- 2.patch", "- { file: 2.patch, when: win }");
+  await treeFor(first, "win");
+  first.commitHost();
+  const w = cloneOf(first);
+  await w.exits(1, "check");
+  await w.ok("refresh");
+  expect(w.files()).toEqual(text({ 5: "all" }));
+  expect(w.sources()).toMatchObject(first.sources());
+});

@@ -1,4 +1,4 @@
-import { findPatch } from "../../manifest/queue.js";
+import { findActivePatch } from "../../manifest/queue.js";
 import type { Report } from "../../report/schema.js";
 import type { ChangeOptions } from "../../sequencer/change-queue.js";
 import { changeQueue } from "../../sequencer/change-queue.js";
@@ -20,7 +20,7 @@ export function newPatch(options: NewOptions): Promise<Report> {
       const at =
         options.after === undefined
           ? placeOfEdits(todo, snapshot)
-          : todo.indexOf(findPatch(todo, options.after, session.name)) + 1;
+          : todo.indexOf(findActivePatch(session, todo, options.after)) + 1;
       const file = namer.after(todo[at - 1]?.file).completed(options.patch);
       const description = await describeNew(session.project, options.message ?? subjectFromName(file));
       todo.splice(at, 0, addEntry(file, description, edits));

@@ -5,7 +5,7 @@ import type { FileChange } from "../../base/version.js";
 import { leftoverMarker, OWN_MARKER } from "../../conflicts/markers.js";
 import { Host } from "../../git/host.js";
 import { samePlace } from "../../manifest/pin.js";
-import { findPatch } from "../../manifest/queue.js";
+import { findActivePatch } from "../../manifest/queue.js";
 import type { Report, TreeReport } from "../../report/schema.js";
 import type { ChangeOptions } from "../../sequencer/change-queue.js";
 import { changeQueue, planFor, runFor } from "../../sequencer/change-queue.js";
@@ -44,7 +44,7 @@ export function refresh(options: RefreshOptions = {}): Promise<Report> {
   return changeQueue("refresh", options, (session) =>
     addEdits("refresh", session, options, async (todo, edits, { snapshot }) => {
       const patches = todo.filter((entry) => entry.action === "pick" || entry.action === "add");
-      const chosen = options.into === undefined ? undefined : findPatch(patches, options.into, session.name).file;
+      const chosen = options.into === undefined ? undefined : findActivePatch(session, patches, options.into).file;
       if (edits.length === 0) return undefined;
       const into = chosen ?? snapshot?.editing ?? (await waitingPatch(session, patches));
       const afterTaker = todo.findIndex(({ file }) => file === into) + 1;
