@@ -57,9 +57,12 @@ async function writeFolder(
 ): Promise<boolean> {
   const { target, results } = result;
   const wanted = await filesOf(result);
-  const written = new Map(
-    readRecord(WRITTEN_FILES_FORMAT, join(folder, RECORD))?.files.map((file) => [file.path, file]),
-  );
+  const record = readRecord(WRITTEN_FILES_FORMAT, join(folder, RECORD));
+  if (record?.tree && record.tree !== session.name && overwrite === "refuse") {
+    const hint = `choose another folder, or replace the files of ${record.tree} with --force`;
+    throw new PatchqError("exists", `${folder} holds the files of ${record.tree}`, { hint });
+  }
+  const written = new Map(record?.files.map((file) => [file.path, file]));
   for (const path of [...wanted.keys(), ...written.keys()]) assertSafe(path);
   const paths = [...wanted.keys()];
   const way = `choose a folder that has these names, or leave files out with \`exclude\` in ${session.manifest.file}`;
@@ -100,8 +103,6 @@ async function writeFolder(
   const patched = new Map(
     results.flatMap(({ changes }) => writesOf(changes)).map(({ path, version }) => [path, version]),
   );
-  // One time for all, so that make finds no generated file older than its source.
-  const now = new Date();
   for (const batch of chunks(due, BATCH)) {
     const versions = await readVersions(
       target.tree.reader,
@@ -109,15 +110,22 @@ async function writeFolder(
     );
     for (const [index, [path]] of batch.entries()) {
       disk.write(path, required(patched.get(path) ?? versions[index]));
-      fs.lutimesSync(Buffer.concat([Buffer.from(`${folder}/`), toBuffer(path)]), now, now);
     }
   }
+  // One time for all, so that make finds no generated file older than its source.
+  const now = new Date();
+  const change = { from: record?.root, to: target.root, written: due.map(([path]) => path) };
+  for (const path of session.upstream.source.filesToTouch(change, [...wanted.keys()]))
+    fs.lutimesSync(Buffer.concat([Buffer.from(`${folder}/`), toBuffer(path)]), now, now);
   for (const path of emptyFoldersOf(session.upstream.cache, target.root)) {
     if (!unsafeReason(path) && disk.blocker(path) === undefined && !disk.stat(path))
       disk.write(path, { mode: "160000", data: "" });
   }
   const files = [...wanted].map(([path, { mode, id }]): WrittenFile => ({ path, mode, id, stat: statOf(disk, path) }));
-  writeAtomic(join(folder, RECORD), encodeRecord(WRITTEN_FILES_FORMAT, { files }));
+  writeAtomic(
+    join(folder, RECORD),
+    encodeRecord(WRITTEN_FILES_FORMAT, { tree: session.name, root: target.root, files }),
+  );
   return due.length + gone.length > 0;
 }
 

@@ -237,7 +237,11 @@ export const RESOLUTION_FORMAT = recordFormat(
 
 /** `.patchq-files`, in a folder that `apply --into` writes: the files that it wrote, with their size and time. */
 export const WRITTEN_FILES_FORMAT = recordFormat(
-  z.object({ files: z.array(z.object({ path: text, mode, id: text, stat: text })) }),
+  z.object({
+    tree: optional(text),
+    root: optional(text),
+    files: z.array(z.object({ path: text, mode, id: text, stat: text })),
+  }),
 );
 
 /** `merging/files`: the project's files that a paused merge reads from `merging/<their index>`, and not from the disk. */

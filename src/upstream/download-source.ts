@@ -10,7 +10,7 @@ import { type Pin, sameName } from "../manifest/pin.js";
 import { versionFault } from "../manifest/upstream-schema.js";
 import { RepoTags } from "./repo-tags.js";
 import type { PinValues, Release, Revision, SourceContext, TreeChange, UpstreamSource } from "./source.js";
-import { checkOutUnpacked } from "./unpacked-tree.js";
+import { checkOutUnpacked, filesToTouch } from "./unpacked-tree.js";
 
 export interface Download extends Address {
   /** What the registry says that the file's checksum is, in hex. */
@@ -27,6 +27,7 @@ export interface VersionList {
 export abstract class DownloadSource implements UpstreamSource {
   abstract readonly versionWord: string;
   abstract readonly needsTarget: boolean;
+  readonly filesToTouch = filesToTouch;
   protected readonly tags?: RepoTags;
 
   constructor(protected readonly context: SourceContext) {

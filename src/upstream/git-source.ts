@@ -79,6 +79,10 @@ export class GitSource implements UpstreamSource {
     return write();
   }
 
+  filesToTouch({ written }: Omit<TreeChange, "worktree">): TreeChange["written"] {
+    return written;
+  }
+
   async fetch(pin: Pin, options: FetchOptions): Promise<string> {
     const { project, manifest, url } = this.context;
     // The manifest's URL goes first: the one in .base may have moved, or need credentials that it does not record.

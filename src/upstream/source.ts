@@ -27,6 +27,8 @@ export interface UpstreamSource {
   between(base: Revision, target: Revision): Promise<CommitNode[]>;
   /** Runs `write`, which changes the files of a tree, and adds what a commit cannot hold. */
   checkOut(change: TreeChange, write: () => Promise<void>): Promise<void>;
+  /** Of `all` of a tree's files, those that get one new modification time after a change. */
+  filesToTouch(change: Omit<TreeChange, "worktree">, all: readonly Bytes[]): readonly Bytes[];
   /** Fetches a pin into the cache, and gives its commit there. */
   fetch(pin: Pin, options: FetchOptions): Promise<string>;
   /** The pin for `init`, and what to track from there. The manifest's own pin has only a placeholder for its id. */

@@ -36,10 +36,16 @@ export async function checkOutUnpacked(cache: Cache, change: TreeChange, write: 
  * Git writes files in the order of their names, so `configure` is older than `configure.ac`, and make reruns automake.
  * With one time for all, nothing is older than its source. That time is now, so a build sees that the files changed.
  */
-async function setOneTime({ worktree, from, to, written }: TreeChange): Promise<void> {
-  if (written.length === 0) return;
-  const tracked = await worktree.list(["--cached"]);
-  const paths = from === to ? withGenerated(written, tracked) : tracked;
+export function filesToTouch(
+  { from, to, written }: Omit<TreeChange, "worktree">,
+  all: readonly Bytes[],
+): readonly Bytes[] {
+  return from === to || written.length === 0 ? withGenerated(written, all) : all;
+}
+
+async function setOneTime({ worktree, ...change }: TreeChange): Promise<void> {
+  if (change.written.length === 0) return;
+  const paths = filesToTouch(change, await worktree.list(["--cached"]));
   const disk = new Folder(worktree.folder);
   const now = new Date();
   for (const path of paths)

@@ -1,8 +1,9 @@
 import fs from "node:fs";
 import { join } from "node:path";
+import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { applied, ONE, TWO } from "../queue/worlds.js";
-import { numbered, scratch } from "../support/git.js";
+import { git, numbered, scratch } from "../support/git.js";
 import { text, World } from "../support/world.js";
 
 function withSeries(series: string, more = "", folder = "debian/patches") {
@@ -49,6 +50,13 @@ describe("a series file", () => {
       file: "debian/patches/series",
       line: 3,
     });
+  });
+
+  test("that two trees read is not changed for one of them", async () => {
+    const w = withSeries("one.patch\ntwo.patch\n");
+    w.write("manifests/other.yaml", w.read("manifests/lib.yaml"));
+    expect((await w.json(2, "drop", "lib", "two.patch")).error.code).toBe("exists");
+    expect(w.read("debian/patches/series")).toBe("one.patch\ntwo.patch\n");
   });
 
   test("may lie inside the tree, with its patches", async () => {
@@ -139,6 +147,31 @@ describe("apply --into", () => {
     ]);
   });
 
+  test("refuses a folder that holds another tree", async () => {
+    const w = new World();
+    w.queue([text(), text(ONE)]);
+    w.write("manifests/other.yaml", w.read("manifests/lib.yaml").replace(/^patches:.*/ms, ""));
+    await w.ok("apply", "lib", "--into", "out");
+    expect((await w.json(2, "apply", "other", "--into", "out")).error.code).toBe("exists");
+    expect(w.read("out/f")).toBe(text(ONE).f);
+    await w.ok("apply", "other", "--into", "out", "--force");
+    expect(w.read("out/f")).toBe(text().f);
+  });
+
+  test("leaves no generated file of an archive older than its source", async () => {
+    const w = new World();
+    for (const version of ["1.0", "1.1"]) {
+      w.upstream.commit({ "configure.ac": `${version}\n`, "config.h.in": "same\n" });
+      git(w.upstream.path, ["archive", "-o", join(w.root, `lib-${version}.tar`), "HEAD"]);
+    }
+    await w.ok("init", "lib", "lib-{version}.tar", "--ref", "1.0");
+    await w.ok("apply", "--into", "out");
+    await w.ok("rebase", "--to", "1.1");
+    await w.ok("apply", "--into", "out");
+    const timeOf = (file: string) => fs.statSync(join(w.root, "out", file)).mtimeMs;
+    expect(timeOf("config.h.in")).toBe(timeOf("configure.ac"));
+  });
+
   test.each([".", "..", "vendor", "patches/lib/x", ".git/x"])("refuses the folder %s", async (folder) => {
     const w = new World();
     w.queue([text()]);
@@ -202,4 +235,12 @@ test("other tools' YAML in manifests/ is no tree, and a manifest with a misspelt
   expect((await w.json(0, "check")).trees.map(({ name }) => name)).toEqual(["lib"]);
   w.write("manifests/typo.yaml", "upstraem:\n  repo: x\npatches: []\n");
   await w.exits(2, "check");
+});
+
+test("a compressed patch can be given another compressed name", async () => {
+  const w = new World();
+  const packed = gzipSync(w.upstream.diff(text(), text(ONE))).toString("latin1");
+  w.declare(w.upstream.commit(text()), { "a.patch.gz": packed });
+  await w.ok("rename", "a.patch.gz", "b.patch.gz");
+  expect(w.read("patches/lib/b.patch.gz")).toBe(packed);
 });
