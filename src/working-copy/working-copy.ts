@@ -85,19 +85,19 @@ export abstract class WorkingCopy {
   async editsFrom(commit: string, named: readonly Bytes[] = []): Promise<DiskChange[]> {
     const [edits, staged] = await allInOrder([this.worktree.changesFrom(commit, named), this.stagedByUser()]);
     const hasNewMode = edits.some(({ before, after }) => after && after.mode !== before?.mode);
-    if (!hasNewMode && staged.size === 0) return edits;
+    if (!hasNewMode && !staged) return edits;
     const kept = await this.keptModes();
     if (kept.executable && kept.symlinks) return edits;
     const snapshot = this.snapshot();
     const isPartial = snapshot !== undefined && (snapshot.editing !== undefined || snapshot.head !== commit);
-    return withStagedModes(this.worktree, commit, edits, kept, staged, isPartial);
+    return withStagedModes(this.worktree, commit, edits, kept, staged ?? new Map(), isPartial);
   }
 
   /** Where the user's git cannot read modes from the disk, those that are staged there and not yet committed. */
-  private async stagedByUser(): Promise<Map<Bytes, Mode>> {
+  private async stagedByUser(): Promise<Map<Bytes, Mode> | undefined> {
     const user = await this.userGit();
     const kept = user && (await modesKeptBy((args) => user.run(args)));
-    return kept && !(kept.executable && kept.symlinks) ? newlyStagedModes(user, this.usersFolder) : new Map();
+    return kept && !(kept.executable && kept.symlinks) ? newlyStagedModes(user, this.usersFolder) : undefined;
   }
 
   /** What the tree's files can tell of their modes, by the settings of its repository and of the user's. */

@@ -93,7 +93,8 @@ describe.skipIf(!folder)("in a folder that ignores case", () => {
     const tree = Object.entries({ ...FIVE, ...TWINS }).map(([path, data]) => [`vendor/lib/${path}`, data]);
     author.upstream.commit({ ...sources, ...Object.fromEntries(tree) }, pin, "host");
     const w = world();
-    w.host("pull", "-q", author.upstream.path, "host");
+    w.remove(".git");
+    w.host("clone", "-q", "--branch=host", author.upstream.path, ".");
     for (const command of [["check"], ["refresh"], ["refresh", "--changed-by", "me"], ["new", "2.patch"]])
       expect(await w.exits(2, ...command)).toContain("[name-unusable]");
     expect(w.sources()).toEqual(sources);

@@ -70,3 +70,15 @@ test.each([[[]], [["--commit"]]])("upstream's change of mode reaches the host's 
   expect(modes).toBe("100644 f\n100644 run\n100755 tool\n");
   await w.ok("check");
 });
+
+test.each(["checkout", "files"])("a patch keeps its change of mode through a conflict in %s mode", async (mode) => {
+  const w = new World();
+  w.queue([text(), { f: ["100755", numbered(40, { 5: "five" })] }], `mode: ${mode}\n`);
+  await w.ok("apply");
+  w.inTree("config", "core.fileMode", "false");
+  await w.exits(3, "rebase", "--to", w.upstream.commit(text({ 5: "new" })));
+  w.edit(text({ 5: "both" }));
+  fs.chmodSync(join(w.vendor, "f"), 0o644);
+  await w.ok("rebase", "--continue");
+  expect(modeLines(w)).toEqual(["old mode 100644", "new mode 100755"]);
+});

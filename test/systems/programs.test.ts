@@ -25,6 +25,24 @@ test("a git in upstream's tree or in the project is not run", async () => {
   expect(w.read("patches/lib/1.patch")).toContain("+FIVE");
 });
 
+test("nor is an sh there, for a resolver or for verify", async () => {
+  const w = new World();
+  const own = { sh: ["100755", "#!/bin/sh\nexit 9\n"] as [string, string] };
+  w.queue(
+    [
+      { ...text(), ...own },
+      { ...text({ 5: "five" }), ...own },
+    ],
+    "verify: grep -q five f\n",
+  );
+  fs.writeFileSync(join(w.root, "sh"), own.sh[1], { mode: 0o755 });
+  vi.stubEnv("PATH", [".", process.env.PATH].join(delimiter));
+  const to = w.upstream.commit({ ...text({ 5: "new" }), ...own });
+  await w.ok("apply");
+  await w.ok("rebase", "--to", to, "--resolver", "cp %B %A", "--accept-proposals", "--verify");
+  expect(w.read("patches/lib/1.patch")).toContain("-new\n+five\n");
+});
+
 test("a missing git has its own code", async () => {
   const w = new World();
   w.queue([text()]);
