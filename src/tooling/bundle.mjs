@@ -2,7 +2,7 @@
 // times as long. It also leaves npm no dependencies to fetch, which races with its own build in a global git install;
 // zod is listed only because the library's types refer to it.
 import { chmodSync, copyFileSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, relative, sep } from "node:path";
 import { build } from "esbuild";
 import { licenseNotices } from "./licenses.mjs";
 
@@ -14,6 +14,31 @@ const withoutDevtools = {
   setup(bundler) {
     bundler.onResolve({ filter: /^react-devtools-core$/ }, ({ path }) => ({ path, namespace: "empty" }));
     bundler.onLoad({ filter: /./, namespace: "empty" }, () => ({ contents: "export default {};" }));
+  },
+};
+
+/** What every command loads before it knows whether there is work. */
+const START = [
+  "cli/version",
+  "commands/apply",
+  ...["exit", "json", "names", "outcomes", "text"].map((name) => `report/${name}`),
+];
+
+/**
+ * esbuild gives a file to each group of modules that the same `import()`s reach, and Node takes longer to open a file
+ * than to read a small module. Here every `import()` of patchq's own reaches all of START, so those share one file.
+ */
+const oneStartFile = {
+  name: "one-start-file",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^\.\.?\/.*\.js$/ }, ({ kind, path, resolveDir }) => {
+      const module = relative(process.cwd(), join(resolveDir, path)).replaceAll(sep, "/");
+      return kind === "dynamic-import" && module.startsWith("src/") ? { path: module, namespace: "lazy" } : undefined;
+    });
+    bundler.onLoad({ filter: /./, namespace: "lazy" }, ({ path }) => ({
+      contents: `${START.map((name) => `import "./src/${name}.js";`).join("")} export * from "./${path}";`,
+      resolveDir: process.cwd(),
+    }));
   },
 };
 
@@ -39,7 +64,7 @@ const { metafile } = await build({
   banner: {
     js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
   },
-  plugins: [withoutDevtools],
+  plugins: [withoutDevtools, oneStartFile],
 });
 
 writeFileSync(join(outdir, "THIRD-PARTY-LICENSES.txt"), licenseNotices(Object.keys(metafile.inputs)));
