@@ -71,7 +71,6 @@ export function requireOwnSeries(project: Project, manifest: Manifest): void {
 }
 
 function otherManifests(project: Project, { name }: Manifest): Manifest[] {
-  return project.names().some((other) => other !== name)
-    ? soundManifests(project).filter((other) => other.name !== name)
-    : [];
+  const others = project.names().filter((other) => other !== name);
+  return soundManifests(project, others);
 }

@@ -13,10 +13,11 @@ import { duringMerge } from "../state/merging.js";
 import { readLimited } from "../system/files.js";
 import type { Options } from "./options.js";
 
-export function loadManifest(given: Project, name: string): Manifest {
+/** `listed` are the project's trees, from a caller that has them: listing them reads every manifest. */
+export function loadManifest(given: Project, name: string, listed?: readonly string[]): Manifest {
   const project = duringMerge(given, name);
   const file = project.manifestFile(name);
-  const names = project.names();
+  const names = listed ?? project.names();
   const source = names.includes(name) ? readLimited(project.path(file), LIMITS.manifestBytes, file) : undefined;
   const twin = `manifests/${name}.yml`;
   if (source !== undefined && file !== twin && fs.existsSync(project.path(twin)))
@@ -28,7 +29,7 @@ export function loadManifest(given: Project, name: string): Manifest {
   if (source !== undefined) return withListedPatches(project, parsed(name, file, source));
   const hint =
     names.length > 0
-      ? `did you mean ${closest(name, names)}? The trees are: ${names.join(", ")}`
+      ? `did you mean ${closest(name, [...names])}? The trees are: ${names.join(", ")}`
       : "add one with: patchq init NAME SOURCE";
   throw new PatchqError("unknown-tree", `there is no manifest ${file}`, { hint });
 }
@@ -81,10 +82,10 @@ export function treeHolding(project: Project, path: string): Manifest | undefine
 }
 
 /** A broken manifest is left out, and reported when its own tree is asked for. */
-export function soundManifests(project: Project): Manifest[] {
-  return project.names().flatMap((name) => {
+export function soundManifests(project: Project, names = project.names()): Manifest[] {
+  return names.flatMap((name) => {
     try {
-      return [loadManifest(project, name)];
+      return [loadManifest(project, name, names)];
     } catch {
       return [];
     }

@@ -1,3 +1,4 @@
+import fs from "node:fs";
 import type { Project } from "../manifest/project.js";
 import { ProjectView } from "../manifest/project-view.js";
 import { listFolder, readBytes } from "../system/files.js";
@@ -12,7 +13,8 @@ import { encodeRecord, readRecord } from "./record.js";
 export function duringMerge(project: Project, name: string): Project {
   if (project instanceof ProjectView) return project;
   const place = (file: string | number): string => project.path(project.stateFile(name, `merging/${file}`));
-  const record = readRecord(MERGING_FORMAT, place("files"));
+  // Every tree asks this of every other, and asking first is cheaper than an exception for each.
+  const record = fs.existsSync(place("files")) ? readRecord(MERGING_FORMAT, place("files")) : undefined;
   return record ? new ProjectView(project.root, new Map(record.paths.map((path, n) => [path, place(n)]))) : project;
 }
 
