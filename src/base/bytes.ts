@@ -35,6 +35,29 @@ export function splitLines(bytes: Bytes): Bytes[] {
   return lines;
 }
 
+/** Joins millions of short pieces without keeping a string for each. */
+export class Joiner {
+  private readonly joined: Bytes[] = [];
+  private readonly pieces: Bytes[] = [];
+
+  add(piece: Bytes): void {
+    if (this.pieces.push(piece) === JOINED_AT_ONCE) this.joined.push(this.pieces.splice(0).join(""));
+  }
+
+  join(): Bytes {
+    return this.joined.concat(this.pieces).join("");
+  }
+}
+
+const JOINED_AT_ONCE = 4096;
+
+/** Hashing or writing a string copies it first, so a large one goes a slice at a time. */
+export function* slicesOf(bytes: Bytes): Generator<Bytes> {
+  for (let at = 0; at < bytes.length; at += SLICE) yield bytes.slice(at, at + SLICE);
+}
+
+const SLICE = 1 << 20;
+
 /** Git's test: a NUL in the first 8,000 bytes. */
 export function isBinary(bytes: Bytes): boolean {
   return bytes.slice(0, 8000).includes("\0");

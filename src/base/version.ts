@@ -1,5 +1,5 @@
 import { createHash, type Hash } from "node:crypto";
-import { type Bytes, isBinary } from "./bytes.js";
+import { type Bytes, isBinary, slicesOf } from "./bytes.js";
 import { memoize } from "./collections.js";
 import { Lines } from "./lines.js";
 
@@ -34,7 +34,9 @@ export function linesOf(version: FileVersion | undefined): Lines {
 }
 
 export function blobId(data: Bytes): string {
-  return objectHash("blob", data.length).update(data, "latin1").digest("hex");
+  const hash = objectHash("blob", data.length);
+  for (const slice of slicesOf(data)) hash.update(slice, "latin1");
+  return hash.digest("hex");
 }
 
 /** Gives git's id for an object, once it has been fed the content. */

@@ -1,6 +1,7 @@
 import { toText } from "../base/bytes.js";
 import type { QueueFile } from "../manifest/queue.js";
 import { describePatch, upstreamStatus } from "../patch/describe.js";
+import { linesIn } from "../patch/hunk-body.js";
 import type { Section } from "../patch/model.js";
 import { cvesOf } from "../patch/tags.js";
 import { type ManyOptions, reading } from "../session/access.js";
@@ -48,7 +49,7 @@ export function summaryOf({ file, location, entry, patch }: QueueFile, index: nu
   const written = date === undefined ? undefined : new Date(Number.parseInt(date, 10) * 1000);
   const cves = cvesOf(patch);
   const lines = ({ hunks }: Section, wanted: string): number =>
-    hunks.reduce((sum, hunk) => sum + hunk.lines.filter(({ sign }) => sign === wanted).length, 0);
+    hunks.reduce((sum, hunk) => sum + linesIn(hunk).filter(({ sign }) => sign === wanted).length, 0);
   const files = patch.sections.map((section) => ({
     path: toText(section.newPath ?? section.oldPath ?? ""),
     oldPath: section.kind === "rename" ? toText(section.oldPath ?? "") : undefined,

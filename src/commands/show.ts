@@ -1,6 +1,7 @@
 import type { Bytes } from "../base/bytes.js";
 import { toText, withoutSpace } from "../base/bytes.js";
 import { findPatch } from "../manifest/queue.js";
+import { linesIn } from "../patch/hunk-body.js";
 import type { Patch } from "../patch/model.js";
 import { reading } from "../session/access.js";
 import type { Options } from "../session/options.js";
@@ -51,8 +52,8 @@ function hunkSummaries({ sections }: Patch): HunkSummary[] {
   const hunks = sections.flatMap(({ newPath, oldPath, hunks }): Omit<HunkSummary, "number">[] => {
     const path = toText(newPath ?? oldPath ?? "");
     if (hunks.length === 0) return [{ path, added: 0, removed: 0 }];
-    return hunks.map(({ oldStart, lines }) => {
-      const changed = lines.filter(({ sign }) => sign !== " ");
+    return hunks.map(({ oldStart, body }) => {
+      const changed = linesIn({ body }).filter(({ sign }) => sign !== " ");
       const added = changed.filter(({ sign }) => sign === "+").length;
       const first = changed.find(({ text }) => withoutSpace(text) !== "");
       const firstChange = first && first.sign + toText(first.text).trim();

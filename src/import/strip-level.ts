@@ -2,6 +2,7 @@ import type { Bytes } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { foldersAbove, isWithin, listPaths } from "../base/paths.js";
 import { applyPatch, patchPaths } from "../patch/apply.js";
+import { hasSign } from "../patch/hunk-body.js";
 import type { ApplyOptions, ApplyResult, Patch } from "../patch/model.js";
 import { parsePatch } from "../patch/parse.js";
 import type { Files } from "../replay/files.js";
@@ -80,7 +81,7 @@ function onlyAdds({ sections }: Patch): boolean {
     ({ oldPath, kind, hunks }) =>
       oldPath === undefined ||
       (kind === "plain" &&
-        hunks.every(({ lines }) => lines.every(({ sign }) => sign === "+")) &&
+        hunks.every((hunk) => !hasSign(hunk, " ") && !hasSign(hunk, "-")) &&
         hunks.length === 1 &&
         hunks[0]?.oldStart === 0),
   );

@@ -8,6 +8,7 @@ import type { FileVersion, Mode } from "../base/version.js";
 import { mergedText, mergeLines } from "../merge/three-way.js";
 import { applyPatch as applyParsed } from "../patch/apply.js";
 import { describePatch } from "../patch/describe.js";
+import { linesIn } from "../patch/hunk-body.js";
 import type { Description, Patch } from "../patch/model.js";
 import { parsePatch as parse } from "../patch/parse.js";
 import { writesOf } from "../replay/files.js";
@@ -64,10 +65,10 @@ export function parsePatch(patch: BytesInput, options: ParseOptions = {}): Parse
     newMode,
     kind,
     binary: binary !== undefined,
-    hunks: hunks.map(({ oldStart, newStart, lines }) => ({
+    hunks: hunks.map(({ oldStart, newStart, body }) => ({
       oldStart: oldStart + 1,
       newStart: newStart + 1,
-      lines: lines.map(({ sign, text }) => ({ sign, data: toBuffer(text) })),
+      lines: linesIn({ body }).map(({ sign, text }) => ({ sign, data: toBuffer(text) })),
     })),
   }));
   return { description: describePatch(header), files, warnings: blemishes };

@@ -1,7 +1,9 @@
 import { type Bytes, splitLines, toText } from "../base/bytes.js";
+import { memoize } from "../base/collections.js";
 import { printable } from "../base/text.js";
 import { blobId, type FileVersion, linesOf, type Mode, sameVersion, versionId } from "../base/version.js";
 import { applyDelta } from "./binary.js";
+import { sideText } from "./hunk-body.js";
 import { imageOf, withCrlf } from "./image.js";
 import { lookAlikes, type Rival } from "./look-alikes.js";
 import type { ApplyOptions, Edit, Guess, Placement, Rejection, Section } from "./model.js";
@@ -172,7 +174,7 @@ export function wantedVersion(section: Section, before: FileVersion | undefined)
     return version && hasId(version, section.newId) !== false ? version : undefined;
   }
   if (!created && (KINDS[mode] === "file" || section.hunks.length !== 1)) return undefined;
-  const [data = "", crlf] = sideOf(section, "after");
+  const [data = "", crlf] = resultsOf(section);
   if (mode === "160000") {
     const id = /^Subproject commit ([0-9a-f]{40}|[0-9a-f]{64})(?:-dirty)?\n?$/.exec(data)?.[1];
     return id === undefined ? undefined : { mode, data: id };
@@ -196,11 +198,14 @@ function differsInSpaceOnly(section: Section, version: FileVersion): boolean {
   return isText && sideOf(section, "before").map(collapseSpace).includes(collapseSpace(version.data));
 }
 
+/** A refresh applies a section more than once, and the file may be as large as the patch. */
+const resultsOf = memoize((section: Section) => sideOf(section, "after"));
+
 /** One side of a whole-file section, and for a section saved with CRLF the other reading of it too. */
 function sideOf(section: Section, side: "before" | "after"): Bytes[] {
-  const images = section.hunks.map(imageOf);
-  const readings = section.crlf ? [images, images.map(withCrlf)] : [images];
-  return readings.map((reading) => reading.map((image) => image[side].join("")).join(""));
+  const text = section.hunks.map((hunk) => sideText(hunk, side)).join("");
+  if (!section.crlf) return [text];
+  return [text, section.hunks.map((hunk) => withCrlf(imageOf(hunk))[side].join("")).join("")];
 }
 
 /** Undefined when the patch gives no SHA-1 to compare with. */

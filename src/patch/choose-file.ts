@@ -1,5 +1,6 @@
 import { type Bytes, toText } from "../base/bytes.js";
 import { printable } from "../base/text.js";
+import { linesIn } from "./hunk-body.js";
 import type { Guess, ReadFile, Section } from "./model.js";
 
 /** The files that a section reads and writes in one tree. */
@@ -29,7 +30,15 @@ export function chooseFile(section: Section, read: ReadFile): Choice {
   }
   const present = section.mayExist && choice.to !== undefined ? read(choice.to)?.data : undefined;
   // A file that begins with the lines has them already, whichever was meant.
-  if (!present || present.startsWith(section.hunks[0]?.lines.map(({ text }) => text).join("") ?? "")) return choice;
+  if (
+    !present ||
+    present.startsWith(
+      linesIn(section.hunks[0] ?? { body: "" })
+        .map(({ text }) => text)
+        .join(""),
+    )
+  )
+    return choice;
   const message = `${printable(toText(choice.to ?? ""))} exists, so this hunk is taken to add lines at its top, and not to create it`;
   return { ...choice, from: choice.to, portable: false, guess: { code: "place-guessed", message } };
 }

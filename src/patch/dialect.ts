@@ -3,6 +3,7 @@
 import { type Bytes, isBinary } from "../base/bytes.js";
 import { groupBy } from "../base/collections.js";
 import type { FileChange, FileVersion } from "../base/version.js";
+import { signsOf } from "./hunk-body.js";
 import type { Hunk, Patch, Section } from "./model.js";
 
 export interface Dialect {
@@ -124,9 +125,10 @@ function preambleOf(patch: Patch, section: Section): Dialect["preamble"] {
 
 /** The commonest size. A hunk at the top of a file may have been cut short at both ends, so it gives only a minimum. */
 function contextOf(hunks: readonly Hunk[], fallback: number): number {
-  const sizeOf = ({ lines }: Hunk): number => {
-    const first = lines.findIndex(({ sign }) => sign !== " ");
-    return first < 0 ? fallback : Math.max(first, lines.length - 1 - lines.findLastIndex(({ sign }) => sign !== " "));
+  const sizeOf = (hunk: Hunk): number => {
+    const signs = signsOf(hunk);
+    const first = signs.search(/[-+]/);
+    return first < 0 ? fallback : Math.max(first, signs.length - signs.trimEnd().length);
   };
   const inner = hunks.filter(({ oldStart }) => oldStart > 0);
   const [commonest] = [...groupBy(inner, sizeOf)].sort(([a, few], [b, many]) => many.length - few.length || b - a);

@@ -1,5 +1,6 @@
 import type { Bytes } from "../base/bytes.js";
 import { type FileChange, isText, linesOf } from "../base/version.js";
+import { linesIn } from "./hunk-body.js";
 import type { Hunk, Range } from "./model.js";
 
 export interface PlacedHunk {
@@ -36,6 +37,6 @@ export function divideChange(change: FileChange, hunks: readonly PlacedHunk[]): 
   ];
 }
 
-function growthOf({ lines }: Hunk): number {
-  return lines.reduce((sum, { sign }) => sum + Number(sign === "+") - Number(sign === "-"), 0);
+function growthOf(hunk: Hunk): number {
+  return linesIn(hunk).reduce((sum, { sign }) => sum + Number(sign === "+") - Number(sign === "-"), 0);
 }

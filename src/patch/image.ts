@@ -1,4 +1,5 @@
 import type { Bytes } from "../base/bytes.js";
+import { forEachLine } from "./hunk-body.js";
 import type { Hunk } from "./model.js";
 
 /** A hunk as the lines that it expects and the lines that it leaves. */
@@ -11,14 +12,17 @@ export interface Image {
 }
 
 export function imageOf(hunk: Hunk): Image {
-  const { lines } = hunk;
-  const first = lines.findIndex((line) => line.sign !== " ");
-  return {
-    before: lines.filter((line) => line.sign !== "+").map((line) => line.text),
-    after: lines.filter((line) => line.sign !== "-").map((line) => line.text),
-    leading: first < 0 ? lines.length : first,
-    trailing: first < 0 ? 0 : lines.length - 1 - lines.findLastIndex((line) => line.sign !== " "),
-  };
+  const image: Image = { before: [], after: [], leading: 0, trailing: 0 };
+  let hasChange = false;
+  forEachLine(hunk, (sign, start, end) => {
+    const text = hunk.body.slice(start, end);
+    if (sign !== "+") image.before.push(text);
+    if (sign !== "-") image.after.push(text);
+    hasChange ||= sign !== " ";
+    if (hasChange) image.trailing = sign === " " ? image.trailing + 1 : 0;
+    else image.leading++;
+  });
+  return image;
 }
 
 export function withCrlf(image: Image): Image {

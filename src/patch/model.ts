@@ -146,8 +146,9 @@ export interface Hunk {
   newStart: number;
   /** What follows the second `@@`: as a rule, the function that the hunk is in. */
   heading?: Bytes;
-  lines: HunkLine[];
-  /** How many of the last `lines` are blank context that the counts promise and the end of the patch lacks. */
+  /** Each line with its sign and a newline. A line that starts with `\` takes the newline off the one before. */
+  body: Bytes;
+  /** How many of the last lines are blank context that the counts promise and the end of the patch lacks. */
   trimmed: number;
 }
 

@@ -1,4 +1,5 @@
 import type { Lines } from "../base/lines.js";
+import { signsOf } from "./hunk-body.js";
 import { type Image, imageOf, withCrlf, withoutContext } from "./image.js";
 import type { Hunk, Range, Section } from "./model.js";
 import { LineSearch } from "./search.js";
@@ -59,7 +60,7 @@ export class Placer {
 
   /** A section that was saved with CRLF may be meant for either ending. The file's own is tried first. */
   private tryEndings(section: Section, hunk: Hunk, place: (image: Image) => Placed | Unplaced): Placed | Unplaced {
-    const image = this.withFileEnd(hunk, imageOf(hunk));
+    const image = this.withFileEnd(imageOf(hunk));
     if (!section.crlf) return this.take(place(image));
     const nearby = this.lines.at(Math.max(Math.min(hunk.oldStart, this.lines.length - 2), 0));
     const [likely, other] = nearby?.endsWith("\r\n") ? [withCrlf(image), image] : [image, withCrlf(image)];
@@ -69,10 +70,10 @@ export class Placer {
   }
 
   /** Git lets a last context line that is said to have no newline match one that has, and then takes the newline off. */
-  private withFileEnd(hunk: Hunk, image: Image): Image {
-    const [expected, actual] = [hunk.lines.at(-1), this.lines.at(-1)];
-    if (expected?.sign !== " " || expected.text.endsWith("\n") || image.trailing === 0) return image;
-    if (actual !== `${expected.text}\n` && actual !== `${expected.text}\r\n`) return image;
+  private withFileEnd(image: Image): Image {
+    const [expected = "", actual] = [image.before.at(-1), this.lines.at(-1)];
+    if (image.trailing === 0 || expected.endsWith("\n")) return image;
+    if (actual !== `${expected}\n` && actual !== `${expected}\r\n`) return image;
     return { ...image, before: image.before.with(-1, actual), trailing: 0 };
   }
 
@@ -85,7 +86,7 @@ export class Placer {
       image,
       start,
       fuzz: 0,
-      portable: portable && (trailing > 0 || hunk.lines.at(-1)?.sign !== " "),
+      portable: portable && (trailing > 0 || !signsOf(hunk).endsWith(" ")),
     });
     const fits = (start: number, over: number): boolean =>
       this.search.matchesAt(before, start) && this.isFree(image, start, over);

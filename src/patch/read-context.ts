@@ -1,4 +1,5 @@
 import type { Bytes } from "../base/bytes.js";
+import { bodyOf } from "./hunk-body.js";
 import type { Hunk, HunkLine } from "./model.js";
 import type { Reader } from "./reader.js";
 
@@ -27,7 +28,7 @@ export function readContextHunk(reader: Reader): Hunk {
       index,
     });
   }
-  return { line: index + 1, oldStart, newStart, lines, trimmed: 0 };
+  return { line: index + 1, oldStart, newStart, body: bodyOf(lines), trimmed: 0 };
 }
 
 export function isContextHeader(reader: Reader, index: number): boolean {

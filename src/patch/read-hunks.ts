@@ -1,8 +1,9 @@
-import type { Bytes } from "../base/bytes.js";
+import { type Bytes, Joiner } from "../base/bytes.js";
 import { count } from "../base/text.js";
 import { disguiseAt } from "./disguise.js";
+import { hasSign, linesIn } from "./hunk-body.js";
 import { isEnvelope } from "./mail.js";
-import type { Hunk, HunkLine } from "./model.js";
+import type { Hunk } from "./model.js";
 import { isContextHunk, readContextHunk } from "./read-context.js";
 import type { Reader } from "./reader.js";
 
@@ -32,10 +33,7 @@ export function readHunks(reader: Reader): Body {
   body.crlf = true;
   for (let index = first - 1; index < reader.at && body.crlf; index++) body.crlf = !endsInBareLf(reader.raw(index));
   body.repaired ||= reader.raw(first - 1).endsWith("\r\n");
-  for (const hunk of body.hunks) {
-    if (!body.crlf) continue;
-    for (const line of hunk.lines) line.text = line.text.replace(/\r(\n?)$/, "$1");
-  }
+  if (body.crlf) for (const hunk of body.hunks) hunk.body = hunk.body.replaceAll("\r\n", "\n");
   if (body.hunks.length > 0) passSpareLines(reader, body, isContext);
   return body;
 }
@@ -51,19 +49,16 @@ function readHunk(reader: Reader, body: Body): Hunk {
     oldStart: Math.max(oldLeft === 0 ? oldLine : oldLine - 1, 0),
     newStart: Math.max(newLeft === 0 ? newLine : newLine - 1, 0),
     heading: reader.line().slice(match[0].length + 1),
-    lines: [],
+    body: "",
     trimmed: 0,
   };
   let [oldEnded, newEnded, hasContext] = [false, false, false];
+  let [previous, isWhole] = ["", true];
   for (reader.at++; oldLeft > 0 || newLeft > 0; ) {
     const raw = reader.raw();
-    const line = toHunkLine(raw, hunk.lines.at(-1));
-    if (!line || (line.sign === "-" && startsSomethingElse(reader, oldLeft, newLeft, hasContext))) {
-      restoreTrimmed(reader, hunk, oldLeft, newLeft);
-      body.repaired = true;
-      break;
-    }
-    const [inOld, inNew] = [line.sign !== "+", line.sign !== "-"];
+    const line = signedLine(raw, previous);
+    if (!line || (line[0] === "-" && startsSomethingElse(reader, oldLeft, newLeft, hasContext))) break;
+    const [inOld, inNew] = [line[0] !== "+", line[0] !== "-"];
     if ((inOld && --oldLeft < 0) || (inNew && --newLeft < 0)) {
       throw reader.fault(`The hunk at line ${hunk.line} has other lines than its @@ line counts.`, { hint: RECOUNT });
     }
@@ -71,27 +66,45 @@ function readHunk(reader: Reader, body: Body): Hunk {
       throw reader.fault('This line follows one that is marked "No newline at end of file".');
     }
     body.repaired ||= raw[0] === "\t" || raw === "\r\n" || !raw.endsWith("\n");
-    hasContext ||= line.sign === " ";
-    hunk.lines.push(line);
+    isWhole &&= line === raw;
+    hasContext ||= line[0] === " ";
+    previous = line;
     reader.at++;
     if (reader.raw().startsWith("\\ ")) {
-      line.text = line.text.slice(0, -1);
+      previous = line.slice(0, -1);
       oldEnded ||= inOld;
       newEnded ||= inNew;
       reader.at++;
     }
   }
-  if (hunk.lines.length === 0) throw reader.fault("The hunk has no lines.", { index });
-  body.repaired ||= hunk.lines.every((line) => line.sign === " ");
+  hunk.body = (isWhole ? reader.unmarked(index + 1, reader.at) : undefined) ?? mended(reader, index + 1);
+  if (oldLeft > 0 || newLeft > 0) {
+    restoreTrimmed(reader, hunk, oldLeft, newLeft);
+    body.repaired = true;
+  }
+  if (hunk.body === "") throw reader.fault("The hunk has no lines.", { index });
+  body.repaired ||= !hasSign(hunk, "+") && !hasSign(hunk, "-");
   return hunk;
 }
 
-function toHunkLine(raw: Bytes, previous: HunkLine | undefined): HunkLine | undefined {
+/** A line of a hunk with its sign and its newline, whichever it lacks. Nothing for any other line. */
+function signedLine(raw: Bytes, previous: Bytes): Bytes | undefined {
   const sign = raw[0];
   // The patch file's own last newline is missing. The line ends as the one before it does.
   const whole = raw.endsWith("\n") ? raw : raw + (raw.endsWith("\r") ? "\n" : endingOf(previous));
-  if (sign === " " || sign === "-" || sign === "+") return { sign, text: whole.slice(1) };
-  return sign === "\t" || raw === "\n" || raw === "\r\n" ? { sign: " ", text: whole } : undefined;
+  if (sign === " " || sign === "-" || sign === "+") return whole;
+  return sign === "\t" || raw === "\n" || raw === "\r\n" ? ` ${whole}` : undefined;
+}
+
+/** The body of the hunk that was just read, when its text cannot serve as it stands. */
+function mended(reader: Reader, first: number): Bytes {
+  const body = new Joiner();
+  for (let [index, previous] = [first, ""]; index < reader.at; index++) {
+    const line = signedLine(reader.raw(index), previous);
+    body.add(line ?? "\\\n");
+    previous = line ?? "";
+  }
+  return body.join();
 }
 
 /** A signature and the next file's header both start with "-", and must not be read as lines of a hunk that is too short. */
@@ -105,8 +118,8 @@ function startsSomethingElse(reader: Reader, oldLeft: number, newLeft: number, h
 /** Editors trim blank lines off the end of a file, and with them the last hunk's blank context. */
 function restoreTrimmed(reader: Reader, hunk: Hunk, oldLeft: number, newLeft: number): void {
   const atEnd = reader.at >= reader.length || isSignature(reader, reader.at) || isEnvelope(reader.line());
-  const leading = hunk.lines.findIndex((line) => line.sign !== " ");
-  const last = hunk.lines.at(-1);
+  const lines = linesIn(hunk);
+  const [leading, last] = [lines.findIndex((line) => line.sign !== " "), lines.at(-1)];
   const plausible = oldLeft === newLeft && leading >= 0 && oldLeft <= Math.max(leading, USUAL_CONTEXT);
   if (!atEnd || !plausible || !last?.text.endsWith("\n")) {
     const lacks = `${count(oldLeft, "old line")} and ${count(newLeft, "new line")}`;
@@ -117,7 +130,7 @@ function restoreTrimmed(reader: Reader, hunk: Hunk, oldLeft: number, newLeft: nu
     });
   }
   hunk.trimmed = oldLeft;
-  for (let added = 0; added < oldLeft; added++) hunk.lines.push({ sign: " ", text: endingOf(last) });
+  hunk.body += ` ${endingOf(last.text)}`.repeat(oldLeft);
 }
 
 /**
@@ -178,8 +191,8 @@ export function isStatLine(line: Bytes): boolean {
   return /^ \d+ files? changed/.test(line) || /^ [^|]+\| +(?:\d+(?: [-+!]*)?|Bin(?: [^|]*)?)\r?\n?$/.test(line);
 }
 
-function endingOf(line: HunkLine | undefined): Bytes {
-  return line?.text.endsWith("\r\n") ? "\r\n" : "\n";
+function endingOf(line: Bytes): Bytes {
+  return line.endsWith("\r\n") ? "\r\n" : "\n";
 }
 
 function endsInBareLf(raw: Bytes): boolean {

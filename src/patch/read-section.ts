@@ -2,6 +2,7 @@ import type { Bytes } from "../base/bytes.js";
 import { blobId, type Mode } from "../base/version.js";
 import { readBinary } from "./binary.js";
 import { nameForGit } from "./choose-file.js";
+import { hasSign } from "./hunk-body.js";
 import { trimSpaceEnd } from "./mail.js";
 import type { Hunk, Section } from "./model.js";
 import { type Name, readGitName, readName, stripPath, treePath } from "./names.js";
@@ -227,7 +228,7 @@ export function binaryStub(reader: Reader): Error {
 }
 
 function holdsOnly(hunk: Hunk, sign: "+" | "-"): boolean {
-  return hunk.lines.every((line) => line.sign === sign);
+  return !hasSign(hunk, " ") && !hasSign(hunk, sign === "+" ? "-" : "+");
 }
 
 function isEmptyId(id: string | undefined): boolean {

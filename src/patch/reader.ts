@@ -41,6 +41,12 @@ export class Reader {
     return this.text.slice(start, this.text.indexOf("\n", start) + 1 || this.text.length);
   }
 
+  /** Some lines as one text. Nothing if that holds a byte order mark, which `raw` may skip. */
+  unmarked(start: number, end: number): Bytes | undefined {
+    const text = this.text.slice(this.offset(start), this.offset(end));
+    return text.includes(`\n${BYTE_ORDER_MARK}`) ? undefined : text;
+  }
+
   /** A line without its LF or CRLF. */
   line(index = this.at): Bytes {
     const raw = this.raw(index);

@@ -1,6 +1,7 @@
 import type { Bytes } from "../base/bytes.js";
 import { required } from "../base/collections.js";
 import { Lines } from "../base/lines.js";
+import { bodyOf, linesIn } from "./hunk-body.js";
 import { imageOf } from "./image.js";
 import { lookAlikes, type Rival } from "./look-alikes.js";
 import type { Hunk, Section } from "./model.js";
@@ -23,7 +24,7 @@ export function placeIgnoringSpace(
   const hunks = section.hunks.map((hunk) => ({
     ...hunk,
     heading: hunk.heading && collapseSpace(hunk.heading),
-    lines: hunk.lines.map(({ sign, text }) => ({ sign, text: collapseSpace(text) })),
+    body: bodyOf(linesIn(hunk).map(({ sign, text }) => ({ sign, text: collapseSpace(text) }))),
   }));
   const placer = new Placer(new Lines(collapseSpace(lines.data)));
   const loose = placer.placeAll({ ...section, hunks, crlf: false }, fuzz);
@@ -51,7 +52,7 @@ export function placeIgnoringSpace(
 function withFileSpace(placed: Placed, hunk: Hunk, lines: Lines): Placed {
   const { image, start } = placed;
   const before = lines.slice(start, start + image.before.length);
-  const rows = hunk.lines.slice(imageOf(hunk).leading - image.leading);
+  const rows = linesIn(hunk).slice(imageOf(hunk).leading - image.leading);
   const expected = rows.filter(({ sign }) => sign !== "+").map(({ text }) => text);
   const after: Bytes[] = [];
   let seen = 0;

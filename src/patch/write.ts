@@ -1,4 +1,4 @@
-import { type Bytes, isBinary } from "../base/bytes.js";
+import { type Bytes, isBinary, Joiner } from "../base/bytes.js";
 import { Lines } from "../base/lines.js";
 import { type FileChange, type FileVersion, sameVersion, versionId } from "../base/version.js";
 import { writeLiteral } from "./binary.js";
@@ -116,10 +116,13 @@ function writeHunks(a: Lines, b: Lines, edits: readonly Edit[], dialect: Dialect
   // With no context, lines added or removed at the top would read as a whole file that is created or deleted.
   const isUnclear = edits[0]?.a.end === 0 || edits[0]?.b.end === 0;
   const context = dialect.context === 0 && isUnclear ? USUAL_CONTEXT : dialect.context;
-  const out: Bytes[] = [];
+  const out = new Joiner();
   const emit = (sign: string, lines: Lines, start: number, end: number): void => {
-    for (const line of lines.slice(start, end)) {
-      out.push(sign, line, line.endsWith("\n") ? "" : "\n\\ No newline at end of file\n");
+    for (let at = start; at < end; at++) {
+      const line = lines.at(at) as Bytes;
+      out.add(sign);
+      out.add(line);
+      if (!line.endsWith("\n")) out.add("\n\\ No newline at end of file\n");
     }
   };
   let [heading, searched] = ["", 0];
@@ -128,9 +131,9 @@ function writeHunks(a: Lines, b: Lines, edits: readonly Edit[], dialect: Dialect
     const trailing = Math.min(context, a.length - last.a.end);
     const old = { start: first.a.start - leading, end: last.a.end + trailing };
     const now = { start: first.b.start - leading, end: last.b.end + trailing };
-    if (dialect.hasHeadings) heading = findHeading(a.slice(searched, old.start)) ?? heading;
+    if (dialect.hasHeadings) heading = findHeading(a, searched, old.start) ?? heading;
     searched = old.start;
-    out.push(`@@ -${writeRange(old)} +${writeRange(now)} @@${heading}\n`);
+    out.add(`@@ -${writeRange(old)} +${writeRange(now)} @@${heading}\n`);
     let done = old.start;
     for (const edit of group) {
       emit(" ", a, done, edit.a.start);
@@ -140,7 +143,7 @@ function writeHunks(a: Lines, b: Lines, edits: readonly Edit[], dialect: Dialect
     }
     emit(" ", a, done, old.end);
   }
-  return out.join("");
+  return out.join();
 }
 
 /** Edits whose contexts touch share a hunk. */
@@ -157,9 +160,11 @@ function groupEdits(edits: readonly Edit[], context: number): { first: Edit; las
 }
 
 /** Git's default function name: the last line that starts like an identifier. */
-function findHeading(lines: readonly Bytes[]): Bytes | undefined {
-  const line = lines.findLast((each) => /^[A-Za-z_$]/.test(each));
-  if (line === undefined) return undefined;
+function findHeading(lines: Lines, start: number, end: number): Bytes | undefined {
+  let at = end - 1;
+  while (at >= start && !/[A-Za-z_$]/.test(lines.data.charAt(lines.offset(at)))) at--;
+  if (at < start) return undefined;
+  const line = lines.at(at) as Bytes;
   const cut = line.slice(0, HEADING_BYTES);
   const splitsCharacter = /[\x80-\xbf]/.test(line.charAt(HEADING_BYTES));
   return ` ${trimSpaceEnd(splitsCharacter ? cut.replace(/[\xc0-\xff][\x80-\xbf]*$/, "") : cut)}`;

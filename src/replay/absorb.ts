@@ -151,7 +151,10 @@ function absorbLines(edit: FileChange, layers: Layer[], patches: Map<Bytes, File
   const spliced = (level: number, upTo: number): FileVersion | undefined => {
     const mine = splices.get(level)?.filter((splice) => splice.owner <= upTo) ?? [];
     const version = versionAt(level);
-    return version && mine.length > 0 ? { mode: version.mode, data: applySplices(linesOf(version), mine) } : version;
+    if (!version || mine.length === 0) return version;
+    // All the splices make the edited file of the top one, and a second copy of it may be large.
+    const isAll = level === 0 && mine.length === split.length;
+    return isAll ? edit.after : { mode: version.mode, data: applySplices(linesOf(version), mine) };
   };
   const owners = new Set(splices.get(0)?.map((splice) => splice.owner));
   for (const index of new Set([...layers.map((layer) => layer.index), ...owners])) {

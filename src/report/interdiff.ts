@@ -1,5 +1,6 @@
 import { type Bytes, toText } from "../base/bytes.js";
-import { getOrCreate, required } from "../base/collections.js";
+import { countWhile, getOrCreate, required } from "../base/collections.js";
+import type { LineList } from "../base/lines.js";
 import { count } from "../base/text.js";
 import { type FileChange, isText, sameVersion, versionId } from "../base/version.js";
 import { mergeText } from "../merge/three-way.js";
@@ -57,7 +58,7 @@ export function interdiff(
 function compare(was: FileChange | undefined, is: FileChange | undefined): { rows: Row[]; isElsewhere?: boolean } {
   const isSame = sameVersion(was?.before, is?.before) && sameVersion(was?.after, is?.after);
   if (isSame && was?.oldPath === is?.oldPath) return { rows: [] };
-  const [a, b] = [ownLines(was), ownLines(is)];
+  const [a, b] = [ownLineList(was), ownLineList(is)];
   const rebased = was && is && rebasedText(was, is);
   const isRebasedOnly = rebased !== undefined && rebased === is?.after?.data;
   const all = diffLines(a, b).flatMap((edit): Row[] => [
@@ -77,11 +78,11 @@ function compare(was: FileChange | undefined, is: FileChange | undefined): { row
 }
 
 /** Where a patch repeats an edit, a run of its lines can be cut at several places. It reads best from a removed line. */
-function fromRemoval(lines: readonly Bytes[], { start, end }: { start: number; end: number }): Bytes[] {
+function fromRemoval(lines: LineList, { start, end }: { start: number; end: number }): Bytes[] {
   let back = 0;
-  const canSlide = (last = lines[end - back - 1]): boolean =>
-    last?.charAt(0) === "-" && last === lines[start - back - 1];
-  while (lines[start]?.charAt(0) === "+" && back < end - start && canSlide()) back++;
+  const canSlide = (last = lines.at(end - back - 1)): boolean =>
+    last?.charAt(0) === "-" && last === lines.at(start - back - 1);
+  while (lines.at(start)?.charAt(0) === "+" && back < Math.min(start, end - start) && canSlide()) back++;
   return lines.slice(start - back, end - back);
 }
 
@@ -109,6 +110,11 @@ function paired(
 
 /** What a change does, without context: facts about the file, then each removed or added line after its sign. */
 export function ownLines(change: FileChange | undefined): Bytes[] {
+  return ownLineList(change).slice();
+}
+
+/** The lines are made when they are asked for: a patch may have millions, of which few have changed. */
+function ownLineList(change: FileChange | undefined): LineList {
   if (!change) return [];
   const { before, after, oldPath } = change;
   const facts = [
@@ -119,11 +125,22 @@ export function ownLines(change: FileChange | undefined): Bytes[] {
   ];
   const lines = lineEdits(change);
   if (!lines) return [...facts, ...(after && before?.data !== after.data ? [` content ${versionId(after)}`] : [])];
-  const marked = (sign: string, text: Bytes[]): Bytes[] => text.map((line) => sign + line);
-  return facts.concat(
-    lines.edits.flatMap(({ a, b }) => [
-      ...marked("-", lines.a.slice(a.start, a.end)),
-      ...marked("+", lines.b.slice(b.start, b.end)),
-    ]),
-  );
+  const runs = [{ first: 0, sign: "", source: facts as LineList, start: 0 }];
+  let length = facts.length;
+  for (const { a, b } of lines.edits) {
+    runs.push({ first: length, sign: "-", source: lines.a, start: a.start });
+    length += a.end - a.start;
+    runs.push({ first: length, sign: "+", source: lines.b, start: b.start });
+    length += b.end - b.start;
+  }
+  const line = (index: number): Bytes => {
+    const { first, sign, source, start } = required(runs[countWhile(runs, (run) => run.first <= index) - 1]);
+    return sign + source.at(start + index - first);
+  };
+  return {
+    length,
+    at: (index) => (index >= -length && index < length ? line((index + length) % length) : undefined),
+    slice: (start = 0, end = length) =>
+      Array.from({ length: Math.min(end, length) - start }, (_, n) => line(start + n)),
+  };
 }

@@ -6,7 +6,8 @@ import { samePlace, withTrueName } from "../manifest/pin.js";
 import { patchLocation, type QueueFile } from "../manifest/queue.js";
 import type { TreeEntry } from "../objects/model.js";
 import { upstreamStatus } from "../patch/describe.js";
-import type { Hunk, Patch } from "../patch/model.js";
+import { changedText } from "../patch/hunk-body.js";
+import type { Patch } from "../patch/model.js";
 import { applyQueue } from "../replay/apply-queue.js";
 import { writesOf } from "../replay/files.js";
 import type { AppliedPatch, PatchResult } from "../replay/model.js";
@@ -125,9 +126,7 @@ export async function patchReports(session: Session, results: readonly PatchResu
 }
 
 function hunkTexts({ sections }: Patch): string[] {
-  const changed = ({ lines }: Hunk): string =>
-    lines.map(({ sign, text }) => (sign === " " ? "" : sign + text)).join("");
-  return sections.flatMap(({ hunks }) => (hunks.length === 0 ? [""] : hunks.map(changed)));
+  return sections.flatMap(({ hunks }) => (hunks.length === 0 ? [""] : hunks.map(changedText)));
 }
 
 /** Every file of the pin plus the queue, by id. None of upstream's is read. */

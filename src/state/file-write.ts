@@ -14,6 +14,8 @@ interface ProjectFile {
   data: Bytes;
   /** For a symlink, its target. `data` is then what it leads to. */
   link?: string;
+  /** What follows `data`. A log entry holds whole patches, and joining them would copy them. */
+  rest?: { data: Bytes }[];
 }
 
 /** A write of `content` (or a deletion) over whatever is at `path` now. Nothing, if that would change nothing. */
@@ -24,6 +26,14 @@ export function writeOver(project: Project, path: string, content: Bytes | undef
 export function fileWrite(path: string, before: Bytes | undefined, after: Bytes | undefined): FileWrite[] {
   const wrap = (data: Bytes | undefined): FileWrite["before"] => (data === undefined ? undefined : { data });
   return before === after ? [] : [{ path, before: wrap(before), after: wrap(after) }];
+}
+
+export function writeNew(path: string, [data = "", ...rest]: readonly Bytes[]): FileWrite {
+  return { path, after: { data, rest: rest.map((part) => ({ data: part })) } };
+}
+
+export function partsOf({ data, rest = [] }: ProjectFile): Bytes[] {
+  return [data, ...rest.map((part) => part.data)];
 }
 
 /** Notes which of the files are symlinks now, so that taking the writes back makes them symlinks again. */

@@ -115,7 +115,9 @@ const fileConflict = z.object({
 });
 
 const position = z.object({ root: text, head: text, content: text, gitlink: optional(text) });
-const projectFile = optional(z.object({ data: text, link: optional(text) }));
+const projectFile = optional(
+  z.object({ data: text, link: optional(text), rest: optional(z.array(z.object({ data: text }))) }),
+);
 const fileWrites = z.array(z.object({ path: text, before: projectFile, after: projectFile }));
 const startingPoint = z.object({ position: optional(position), applied: projectFile });
 const choices = z.record(text, text);

@@ -1,7 +1,7 @@
 import { type Project, STATE } from "../manifest/project.js";
 import { listFolder } from "../system/files.js";
 import type { FileWrite } from "./file-write.js";
-import { withLinks, writeOver } from "./file-write.js";
+import { withLinks, writeNew, writeOver } from "./file-write.js";
 import { LOG_FORMAT } from "./formats.js";
 import { encodeRecord, readRecord } from "./record.js";
 import type { StartingPoint } from "./snapshot.js";
@@ -53,7 +53,7 @@ export function logged(
   };
   const expired = numbers.slice(LOG_LENGTH - 1).flatMap((old) => writeOver(project, logFile(old), undefined));
   return {
-    files: [...writeOver(project, logFile(number), encodeRecord(LOG_FORMAT, entry).join("")), ...expired],
+    files: [writeNew(logFile(number), encodeRecord(LOG_FORMAT, entry)), ...expired],
     keep: origin.position ? { [`refs/patchq/undo/${number % LOG_LENGTH}`]: origin.position.content } : {},
   };
 }

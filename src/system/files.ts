@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { dirname, join } from "node:path";
-import { type Bytes, fromBuffer, toBuffer } from "../base/bytes.js";
+import { type Bytes, fromBuffer, slicesOf, toBuffer } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { formatSize } from "../base/limits.js";
 import { whileBusy, whileInUse } from "./busy.js";
@@ -67,7 +67,8 @@ export function writeAtomic(path: string, content: Bytes | Bytes[], options: { d
     try {
       const mode = ifExists(() => fs.statSync(path).mode);
       if (mode !== undefined) fs.fchmodSync(descriptor, mode & 0o777);
-      for (const part of [content].flat()) fs.writeFileSync(descriptor, toBuffer(part));
+      for (const part of [content].flat())
+        for (const slice of slicesOf(part)) fs.writeFileSync(descriptor, toBuffer(slice));
       if (options.durable) fs.fsyncSync(descriptor);
     } finally {
       fs.closeSync(descriptor);

@@ -8,7 +8,7 @@ import { shellWord } from "../base/text.js";
 import type { TreeDiff } from "../git/worktree.js";
 import { JOURNAL, type Project } from "../manifest/project.js";
 import type { FileWrite } from "../state/file-write.js";
-import { reversed, withLinks } from "../state/file-write.js";
+import { partsOf, reversed, withLinks } from "../state/file-write.js";
 import { JOURNAL_FORMAT } from "../state/formats.js";
 import { encodeRecord, readRecord } from "../state/record.js";
 import { callContext } from "../system/call-context.js";
@@ -75,7 +75,7 @@ export async function perform(
   for (const { path, after } of files) {
     // A link that this very loop made must not lead a later write out of the project.
     project.assertWritable(path);
-    if (after && after.link === undefined) writeAtomic(project.path(path), after.data);
+    if (after && after.link === undefined) writeAtomic(project.path(path), partsOf(after));
     else for (const file of [path, temporaryOf(path)]) remove(project.path(file));
     if (after?.link === undefined) continue;
     fs.mkdirSync(dirname(project.path(path)), { recursive: true });
