@@ -7,8 +7,8 @@ import type { AppliedPatch, FileChoice, RecordedResolutions, Resolver } from "./
 import type { Timeline } from "./timeline.js";
 
 /**
- * Turns a resolver's merge of a file into a proposal for each conflict. If it changed other lines too, the file becomes
- * one conflict with the whole text as its proposal, so that none of those changes is lost or made unseen.
+ * Turns a resolver's merge of a file into a proposal for each conflict. If it changed other lines too, or the cut is in doubt,
+ * the file becomes one conflict with the whole text as its proposal, so that none of those changes is lost or made unseen.
  */
 export async function askResolver(
   resolver: Resolver,
@@ -41,7 +41,7 @@ export async function askResolver(
   merge.conflict = {
     kind: "file",
     path,
-    note: "the resolver merged this file, and also changed lines outside the conflicts",
+    note: "the resolver merged this file, and its changes cannot be divided among the conflicts",
     upstream: choice("take upstream's side of each conflict", taking("upstream")),
     patch: choice("take the patch's side of each conflict", taking("patch")),
     proposal: { method: "resolver", choice: choice("take the resolver's file", text) },
@@ -49,7 +49,10 @@ export async function askResolver(
   };
 }
 
-/** What a text has in each conflict's place, if it has all the lines between the conflicts unchanged and in order. */
+/**
+ * What a text has in each conflict's place, if it has all the lines between the conflicts unchanged and in order, and in
+ * only one way. Otherwise a part of one answer could go with the next, and be lost when that gets another answer.
+ */
 function cutAtConflicts(text: Bytes, regions: readonly Region[]): Map<Region, Bytes> | undefined {
   const between = [""];
   for (const region of regions) {
@@ -61,6 +64,7 @@ function cutAtConflicts(text: Bytes, regions: readonly Region[]): Map<Region, By
   const lines = `\n${text}`;
   const conflicts = regions.filter(({ kind }) => kind === "conflict");
   const parts = new Map<Region, Bytes>();
+  const ends: number[] = [];
   let at = first.length;
   for (const [index, conflict] of conflicts.entries()) {
     const after = following[index] ?? "";
@@ -69,6 +73,12 @@ function cutAtConflicts(text: Bytes, regions: readonly Region[]): Map<Region, By
     if (end < at || !text.startsWith(after, end) || (after !== "" && lines[end] !== "\n")) return undefined;
     parts.set(conflict, text.slice(at, end));
     at = end + after.length;
+    ends.push(end);
+  }
+  // That took each stretch at its first place. From the back, its last place must be the same.
+  for (let index = ends.length - 2; index >= 0; index--) {
+    const after = following[index] ?? "";
+    if (lines.lastIndexOf(`\n${after}`, (ends[index + 1] ?? 0) - after.length) !== ends[index]) return undefined;
   }
   return parts;
 }

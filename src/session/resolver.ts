@@ -13,13 +13,17 @@ import { userEnvironment } from "../git/run.js";
 import type { AppliedPatch, Resolver } from "../replay/model.js";
 import { commitReport } from "../report/outcomes.js";
 import { readPause, withDisputes } from "../state/pause.js";
-import { readLimited, remove } from "../system/files.js";
+import { callContext } from "../system/call-context.js";
+import { ifPossible, readLimited, remove } from "../system/files.js";
 import { killWithChildren, OWN_GROUP, shellCommand } from "../system/programs.js";
 import type { Session } from "./session.js";
 
 const DEFAULT_SECONDS = 120;
-const EXIT_NOT_FOUND = 127;
-const MARKER = /^(<{7}|>{7})( |$)/m;
+/** A timer that is set for longer fires at once. */
+const LONGEST_TIMER = 2 ** 31 - 1;
+/** The shell's codes for a program that is not executable, and for one that is missing. */
+const EXITS_NOT_RUN = [126, 127];
+const MARKER = /^(<{7}|\|{7}|>{7})( |$)/gm;
 
 /** What the resolver said about one merge. It is kept on the plan's entry, so that a pause does not ask again. */
 export interface WithAnswers {
@@ -85,7 +89,12 @@ async function runResolver(
   const noAnswer = (why: string): undefined => {
     session.warn("resolver-failed", `the resolver gave no answer for ${shown}: ${why}`);
   };
+  // Files, because a pipe stays open for as long as a server that the program started.
+  const outputs = ["stdout", "stderr"].map((name) => join(folder, name)) as [string, string];
+  const descriptors = outputs.map((file) => fs.openSync(file, "w")) as [1, 2];
+  const { signal } = callContext();
   try {
+    signal?.throwIfAborted();
     for (const side of ["O", "A", "B"] as const) fs.writeFileSync(files[side], toBuffer(texts[side]));
     fs.writeFileSync(join(folder, "context.json"), JSON.stringify(context));
     options.progress?.(`Asking the resolver about ${shown}`);
@@ -94,32 +103,50 @@ async function runResolver(
       cwd: project.root,
       env,
       extendEnv: false,
-      stdin: "ignore",
-      stdout: "ignore",
+      stdio: ["ignore", ...descriptors],
       reject: false,
       ...OWN_GROUP,
     });
     let isLate = false;
     const stop = (): void => void (child.pid && killWithChildren(child.pid));
-    const timer = setTimeout(() => {
+    const onTimeout = (): void => {
       isLate = true;
       stop();
-    }, seconds * 1000);
+    };
+    const timer = setTimeout(onTimeout, Math.min(seconds * 1000, LONGEST_TIMER));
     process.on("exit", stop);
+    signal?.addEventListener("abort", stop);
     const result = await child;
     process.off("exit", stop);
+    signal?.removeEventListener("abort", stop);
     clearTimeout(timer);
+    signal?.throwIfAborted();
     if (isLate) return noAnswer(`it was stopped after ${seconds} s`);
-    if (result.exitCode === EXIT_NOT_FOUND)
-      throw new PatchqError("usage", `the resolver could not be run: ${result.stderr.slice(-200)}`);
+    if (EXITS_NOT_RUN.includes(result.exitCode ?? 0))
+      throw new PatchqError(
+        "usage",
+        `the resolver could not be run: ${fs.readFileSync(outputs[1], "utf8").trim().slice(-200)}`,
+      );
     if (result.failed) return undefined;
     const merged = readLimited(files.A, LIMITS.fileBytes, shown);
     if (merged === undefined) return noAnswer("it deleted the file %A");
-    return MARKER.test(merged) && !Object.values(texts).some((text) => MARKER.test(text))
-      ? noAnswer("it left conflict markers")
-      : merged;
+    const fault = faultOf(merged, texts, fs.statSync(outputs[0]).size);
+    return fault ? noAnswer(fault) : merged;
   } finally {
+    for (const descriptor of descriptors) fs.closeSync(descriptor);
     options.progress?.();
-    remove(folder);
+    // On Windows, a child that still runs keeps its output files from being deleted.
+    ifPossible(() => remove(folder));
   }
+}
+
+/** Why a text is no merge, although the program reported success. */
+function faultOf(merged: Bytes, { O, A, B }: Record<"O" | "A" | "B", Bytes>, bytesPrinted: number): string | undefined {
+  if (merged === "" && A !== "" && B !== "") return "it emptied the file %A";
+  if (merged === A && 2 * bytesPrinted >= A.length && bytesPrinted > 0)
+    return "it seems to have printed its result, which must go into the file %A";
+  // A file may have such lines of its own, as in a test of a merge tool.
+  const markers = (text: Bytes): number => text.match(MARKER)?.length ?? 0;
+  const most = Math.max(markers(A), markers(B), markers(A) + markers(B) - markers(O));
+  return markers(merged) > most ? "it left conflict markers" : undefined;
 }

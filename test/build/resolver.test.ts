@@ -65,11 +65,45 @@ test("a paused patch can be given to a resolver", async () => {
 test.each([
   ["fails", "exit 1", []],
   ["leaves markers", "git merge-file %A %O %B; true", ["resolver-failed"]],
+  ["empties the file", ": >%A", ["resolver-failed"]],
+  ["prints its result", "git merge-file -p --theirs %A %O %B", ["resolver-failed"]],
   ["takes too long", "sleep 60 & wait", ["resolver-failed"]],
 ])("a resolver that %s leaves the conflict open", async (_, resolver, warnings) => {
   const { w, to } = await conflicted();
   const report = await w.report(1, "drift", ...to, "--resolver", resolver, "--resolver-timeout", "2");
   expect([report.patches[0].status, report.warnings.map(({ code }) => code)]).toEqual(["conflict", warnings]);
+});
+
+test("markers are noticed in a file that has some of its own", async () => {
+  const own = { 20: "<<<<<<< an example" };
+  const w = await applied([text(own), text({ ...own, ...ONE })]);
+  const to = ["--to", w.upstream.commit(text({ ...own, 5: "up" }))];
+  const statusWith = async (resolver: string) =>
+    (await w.report(1, "drift", ...to, "--resolver", resolver)).patches[0].status;
+  expect([await statusWith("git merge-file %A %O %B; true"), await statusWith(JOIN)]).toEqual(["conflict", "proposed"]);
+});
+
+test("an answer counts although the program leaves a child running, and under any time limit", async () => {
+  const { w, to } = await conflicted();
+  const flag = join(scratch(), "running");
+  const resolver = `touch ${flag}; (while test -e ${flag}; do sleep 1; done) & sleep 0.1; ${JOIN}`;
+  const report = await w.report(1, "drift", ...to, "--resolver", resolver, "--resolver-timeout", "9999999");
+  fs.rmSync(flag);
+  expect(report.patches[0].status).toBe("proposed");
+});
+
+test("an answer that can be cut in two ways is one proposal", async () => {
+  const f = (first: string, second: string) => ({ f: `top\n${first}\n}\n${second}\nend\n` });
+  const w = await applied([f("a", "b"), f("patched a", "patched b")]);
+  const to = ["--to", w.upstream.commit(f("up", "newer"))];
+  const kinds = async (resolver: string) => {
+    await w.exits(3, "rebase", ...to, "--resolver", resolver);
+    const { conflicts } = await w.json(0, "resolve", "--list");
+    await w.ok("resolve", "--abort");
+    return conflicts.map(({ kind }) => kind);
+  };
+  expect(await kinds(JOIN)).toEqual(["lines", "lines"]);
+  expect(await kinds("sed -i 's/up/if {\\n}\\nmore/' %A")).toEqual(["file"]);
 });
 
 test("a file's name stays one word, and a manifest cannot name a resolver", async () => {
