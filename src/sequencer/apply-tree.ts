@@ -52,7 +52,9 @@ export async function applyTrees(options: ApplyOptions): Promise<TreeReport[]> {
         project,
         name,
         writing(project, name, { ...options, variant: options.variant ?? [] }, async (session) => {
-          const report = await applyTree(session, options);
+          // A pause is when `git blame` is most wanted, and its tree must stay as it is.
+          const isHistoryOnly = options.history && session.isPaused();
+          const report = isHistoryOnly ? session.report("unchanged") : await applyTree(session, options);
           if (options.history && report.outcome !== "failed") await fetchHistory(session);
           return report;
         }),

@@ -154,8 +154,16 @@ function nextStep({ word, manifest }: Session, command: string, result: PatchRes
   const { file } = result.applied;
   const skip = isEdits(result.applied as TodoEntry) ? "set the edits aside" : "drop the patch";
   const [wholeFile] = result.fileConflicts;
+  const hasConflicts =
+    wholeFile !== undefined ||
+    result.conflictedFiles.some(({ pieces }) =>
+      pieces.some((piece) => typeof piece !== "string" && piece.kind !== "site"),
+    );
+  const keep = hasConflicts
+    ? `keep it, and resolve its conflicts, with: patchq resolve ${word}`
+    : `keep it with: ${verb} --continue`;
   const ways = result.match
-    ? [`drop ${file} with: ${verb} --skip`, `keep it with: ${verb} --continue`]
+    ? [`drop ${file} with: ${verb} --skip`, keep]
     : [
         `resolve ${file} on screen with: patchq resolve ${word}`,
         ...(wholeFile

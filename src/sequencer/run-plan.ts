@@ -20,7 +20,7 @@ import { compose, outline } from "./compose.js";
 import { fixupsFromTrees } from "./merge-trees.js";
 import type { Replayed, RunOptions } from "./model.js";
 import { pauseAt } from "./pause.js";
-import { replayVariants, variantConflict, withVariantResults } from "./variants.js";
+import { replayVariants, variantConflict, variantResults, withVariantResults } from "./variants.js";
 import { writeResult } from "./write-result.js";
 
 /** Every change to a queue goes through here: replay the plan, then pause for a person or write the result. */
@@ -80,7 +80,7 @@ export async function runPlan(given: Session, plan: Plan, run: RunOptions): Prom
     audited.push(...(await auditPlan(pass.session, pass, at ?? pass.results.length)));
     if (at !== undefined) return pauseAt(pass.session, { ...pass, plan }, at, run);
   }
-  warnIfUnbalanced(session, results);
+  warnIfUnbalanced(session, [...results, ...variantResults(passes, results)]);
   if (!run.dryRun && (!plan.verify || run.isVerified))
     return writeResult(session, replayed, run, { members, passes, audited });
   const { patches } = await compose(session, replayed, members, passes);

@@ -1,10 +1,15 @@
 import { PatchqError } from "../base/error.js";
 import { hasFullHistory } from "../git/transfer.js";
+import { readPlan } from "../state/plan.js";
 import type { Session } from "./session.js";
 
-/** Fetches all of upstream's history below the pin into a checkout, so that `git log` and `git blame` work there. */
-export async function fetchHistory({ workingCopy, upstream, manifest, options }: Session): Promise<void> {
-  const [own, snapshot] = [workingCopy.ownRepository(), workingCopy.snapshot()];
+/** Fetches all of upstream's history below the pin, or a pause's target, into a checkout, so that `git log` and `git blame` work there. */
+export async function fetchHistory({ project, workingCopy, upstream, manifest, options }: Session): Promise<void> {
+  const plan = readPlan(project, manifest);
+  const [own, snapshot] = [
+    workingCopy.ownRepository(),
+    plan ? await upstream.revision(plan.target) : workingCopy.snapshot(),
+  ];
   if (!own || !snapshot)
     throw new PatchqError("usage", `${manifest.tree} is no git checkout, so it cannot hold a history`);
   if (snapshot.root !== snapshot.pin.id)

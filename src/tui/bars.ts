@@ -77,7 +77,7 @@ function advice(board: Board, { columns, rows }: Size): Bar[] {
 function cause(board: Board, entry: Entry): Bar {
   const { pause } = board;
   const { conflict } = entry;
-  const commit = commitOf(entry);
+  const commit = commitOf(entry, board);
   const others = commitsOf(board).filter(({ id }) => id !== commit?.id).length;
   if (commit) {
     const right: Span[] =
@@ -230,7 +230,7 @@ function hintRows(state: State, board: Board): Span[][] {
     "merged",
     "why",
     "search",
-    ...only(commitOf(entry), "commit"),
+    ...only(commitOf(entry, board), "commit"),
     "queue",
     "zoom",
     "pageDown",

@@ -26,7 +26,7 @@ export function reduce(state: State, event: Event, board: Board): Turn {
     case "notice":
       return [{ ...state, notice: event.notice }];
     case "diff": {
-      const commit = event.commit ?? commitOf(required(board.entries[state.cursor]));
+      const commit = event.commit ?? commitOf(required(board.entries[state.cursor]), board);
       if (!commit) return refuse(state, "That commit could not be read.");
       return [
         openPage(state, commitPage(commit, event.diff, state.size.columns, required(board.entries[state.cursor]))),
@@ -154,7 +154,7 @@ function answer(state: State, action: Action, board: Board): Turn | undefined {
         board.meantByAll(openEntries(board).filter(isUntouched), "proposal"),
         "proposal",
         "the proposal",
-        "No open conflict has a proposal.",
+        "No open conflict over lines or files has a proposal.",
       );
     case "allSites":
       return many(openEntries(board).filter(isSite), "proposal", "the sweep", "No new site is open.");
@@ -192,7 +192,7 @@ function command(state: State, action: Action, board: Board): Turn | undefined {
       return [state, { kind: "restore", from: action, savedAnswers: change.savedAnswers }];
     }
     case "commit": {
-      const commit = commitOf(entry);
+      const commit = commitOf(entry, board);
       if (!commit) return refuse(state, "No upstream commit is known for this.");
       return [state, { kind: "diff", id: commit.id, paths: pathsToShow(board, entry) }];
     }

@@ -56,9 +56,10 @@ export function openEntries(board: Board): Entry[] {
   return board.entries.filter((entry) => entry.state === "open");
 }
 
-/** The upstream commit that best explains an entry. */
-export function commitOf({ conflict }: Entry): Commit | undefined {
-  return (conflict.kind === "question" && conflict.revert) || conflict.commit;
+/** The upstream commit that best explains an entry. For a question that no commit raised, it is the one behind a conflict. */
+export function commitOf({ conflict }: Entry, { entries }: Board): Commit | undefined {
+  if (conflict.kind !== "question") return conflict.commit;
+  return conflict.revert ?? conflict.commit ?? entries.find((other) => other.conflict.commit)?.conflict.commit;
 }
 
 export function pausedPatch({ pause }: Board): PatchReport {

@@ -162,3 +162,14 @@ test("apply --history lets git blame work in a checkout, also after a bump", asy
   await w.ok("apply", "--history");
   expect([blamed(12), blamed(22), w.inTree("fsck", "--no-dangling")]).toEqual([first, third, ""]);
 });
+
+test("apply --history works during a pause, which then goes on", async () => {
+  const w = await applied();
+  const first = w.upstream.commit(text({ 12: "a" }));
+  await w.exits(3, "rebase", "--to", w.upstream.commit(text({ 5: "up", 12: "a" })));
+  const before = w.files();
+  await w.ok("apply", "--history");
+  expect([w.inTree("blame", "--porcelain", "-L12,12", "HEAD", "f").slice(0, 40), w.files()]).toEqual([first, before]);
+  await w.ok("resolve", "--take", "patch", "--continue");
+  expect([w.files(), w.inTree("fsck", "--no-dangling")]).toEqual([text({ ...TWO, 12: "a" }), ""]);
+});

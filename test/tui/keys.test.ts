@@ -264,6 +264,7 @@ describe("an answer for all conflicts", () => {
 
   it("drops an obsolete patch that nobody has worked on", async () => {
     const w = await obsolete();
+    expect((await open(w)).text()).toContain("Rework both ends");
     await w.ok("resolve", "--continue", "--accept-proposals");
     expect(await w.patchNames()).toEqual([]);
   });
