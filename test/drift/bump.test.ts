@@ -137,10 +137,14 @@ test("with a baseline, new findings come before known ones", async () => {
   expect(said.indexOf("2.patch")).toBeLessThan(said.indexOf("1.patch"));
 });
 
-test("a merge that needs no person but leaves a comment open is warned about", async () => {
-  const code = (edits: Record<number, string>) => ({ "f.c": numbered(40, edits) });
-  const w = await applied([code({}), code({ 5: "/*", 9: "*/" })]);
-  const to = ["--to", w.upstream.commit(code({ 7: "/* a note */" }))];
-  for (const command of ["drift", "rebase"])
-    expect((await w.report(0, command, ...to)).warnings).toMatchObject([{ code: "unbalanced", line: 9 }]);
-});
+test.each(["", "when: windows"])(
+  "a merge that needs no person but leaves a comment open is warned about (%s)",
+  async (when) => {
+    const code = (edits: Record<number, string>) => ({ "f.c": numbered(40, edits) });
+    const w = await applied([code({}), code({ 5: "/*", 9: "*/" })]);
+    w.replace("manifests/lib.yaml", "- 1.patch", `- file: 1.patch\n    ${when}`);
+    const to = ["--to", w.upstream.commit(code({ 7: "/* a note */" }))];
+    for (const command of ["drift", "rebase"])
+      expect((await w.report(0, command, ...to)).warnings).toMatchObject([{ code: "unbalanced", line: 9 }]);
+  },
+);
