@@ -5,7 +5,7 @@ import type { Progress } from "../git/remote.js";
 import { clearGitLocks, isRepository } from "../git/repository.js";
 import { JOURNAL, type Project, STATE } from "../manifest/project.js";
 import type { Problem } from "../report/schema.js";
-import type { FileWrite } from "../state/file-write.js";
+import { type FileWrite, partsOf } from "../state/file-write.js";
 import { saveCopies, saveFromDisk } from "../state/saved.js";
 import { ifPossible, listFolder, readBytes, writeAtomic } from "../system/files.js";
 import { Folder } from "../system/folder.js";
@@ -97,7 +97,7 @@ function whatIsLeftOf(project: Project, checkout: Checkout): Checkout | undefine
 function saveEdited(project: Project, tree: string, files: readonly FileWrite[]): Problem[] {
   const edited = files.flatMap(({ path, before, after }) => {
     const data = readBytes(project.path(path));
-    const isEdited = data !== undefined && data !== before?.data && data !== after?.data;
+    const isEdited = data !== undefined && ![before, after].some((side) => side && partsOf(side).join("") === data);
     return isEdited ? [{ path: fromText(path), version: { mode: "100644" as const, data } }] : [];
   });
   return saveCopies(project, tree, "files that were edited after a change was interrupted are", edited);

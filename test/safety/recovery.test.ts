@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { writeNew } from "../../src/state/file-write.js";
 import { JOURNAL_FORMAT } from "../../src/state/formats.js";
 import { encodeRecord } from "../../src/state/record.js";
 import { numbered } from "../support/git.js";
@@ -98,6 +99,16 @@ describe("state", () => {
     const { world } = bumpable();
     world.write(".patchq/journal", content);
     expect(await world.exits(2, "apply")).toContain(words);
+  });
+
+  test("a file that a journal holds in parts is written whole, and is not taken for an edit", async () => {
+    const { world } = bumpable();
+    const files = ["written", "due"].map((path) => writeNew(path, ["one\n", "two\n"]));
+    world.write("written", "one\ntwo\n");
+    world.write(".patchq/journal", encodeRecord(JOURNAL_FORMAT, { tree: "lib", files }).join(""));
+    await world.run("status");
+    expect([world.read("written"), world.read("due")]).toEqual(["one\ntwo\n", "one\ntwo\n"]);
+    expect([world.exists(".patchq/journal"), world.exists(".patchq/saved")]).toEqual([false, false]);
   });
 
   test.each([".git/hooks/pre-commit", "vendor/lib/.GIT/config", "../outside"])(
