@@ -237,6 +237,8 @@ export async function userGit(root: string, variables: NodeJS.ProcessEnv = {}): 
     baseDir: root,
     binary: gitProgram(),
     allowEnvironment: Object.keys(env),
+    // CI often sets `insteadOf` or a credential helper in this way. These are the user's own settings.
+    allowConfig: Object.entries(env).flatMap(([name, key]) => (/^GIT_CONFIG_KEY_\d+$/.test(name) && key ? [key] : [])),
     // It takes a space in the path of git for unsafe.
     unsafe: { allowUnsafeCustomBinary: true, allowUnsafeConfigEnvCount: true },
     // By default simple-git takes a failure that prints nothing to stderr for success.

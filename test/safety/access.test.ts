@@ -226,3 +226,22 @@ test.skipIf(process.platform === "win32")("a read-only cache serves what it has,
     stderr: expect.stringContaining("PATCHQ_CACHE"),
   });
 });
+
+test("settings that CI gives in the environment reach fetches, and stop no work on the host", async () => {
+  const { world, clean } = bumpable();
+  const [real, gone] = [`file://${world.upstream.path}`, `file://${scratch()}/gone`];
+  world.replace("manifests/lib.yaml", real, gone);
+  world.host("add", "-A");
+  world.host("commit", "-qm", "Add lib");
+  const settings = {
+    GIT_CONFIG_COUNT: "2",
+    GIT_CONFIG_KEY_0: `url.${real}.insteadOf`,
+    GIT_CONFIG_VALUE_0: gone,
+    GIT_CONFIG_KEY_1: "credential.helper",
+    GIT_CONFIG_VALUE_1: "!true",
+  };
+  await withEnvironment(settings, async () => {
+    await world.ok("rebase", "--to", clean, "--commit");
+    expect((await world.report(0, "review", "--since", "HEAD^")).to?.commit).toBe(clean);
+  });
+});
