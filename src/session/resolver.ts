@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { extname, join } from "node:path";
 import { execa } from "execa";
 import type { Bytes } from "../base/bytes.js";
-import { toBuffer, toText } from "../base/bytes.js";
+import { splitLines, toBuffer, toText } from "../base/bytes.js";
 import { required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { hashOf } from "../base/hash.js";
@@ -143,6 +143,12 @@ async function runResolver(
 /** Why a text is no merge, although the program reported success. */
 function faultOf(merged: Bytes, { O, A, B }: Record<"O" | "A" | "B", Bytes>, bytesPrinted: number): string | undefined {
   if (merged === "" && A !== "" && B !== "") return "it emptied the file %A";
+  if (merged.includes("\0") && !A.includes("\0") && !B.includes("\0")) return "it wrote binary data";
+  // The audit would not count these lines, since neither side changed them.
+  const [inPatch, inMerged] = [new Set(splitLines(B)), new Set(splitLines(merged))];
+  const common = splitLines(A).filter((line) => inPatch.has(line));
+  if (2 * common.filter((line) => inMerged.has(line)).length < common.length)
+    return "it cut off or changed most of the lines that the two sides have in common";
   if (merged === A && 2 * bytesPrinted >= A.length && bytesPrinted > 0)
     return "it seems to have printed its result, which must go into the file %A";
   // A file may have such lines of its own, as in a test of a merge tool.

@@ -66,6 +66,9 @@ test.each([
   ["fails", "exit 1", []],
   ["leaves markers", "git merge-file %A %O %B; true", ["resolver-failed"]],
   ["empties the file", ": >%A", ["resolver-failed"]],
+  ["writes binary data", "printf '\\0' >>%A", ["resolver-failed"]],
+  ["cuts the file off", "sed -i '9,$d' %A", ["resolver-failed"]],
+  ["changes every line end", "sed -i 's/$/\\r/' %A", ["resolver-failed"]],
   ["prints its result", "git merge-file -p --theirs %A %O %B", ["resolver-failed"]],
   ["takes too long", "sleep 60 & wait", ["resolver-failed"]],
 ])("a resolver that %s leaves the conflict open", async (_, resolver, warnings) => {
