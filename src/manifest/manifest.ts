@@ -89,6 +89,7 @@ function checkRules(manifest: Manifest, yaml: YamlFile): void {
     const isOwn =
       [manifest.file, manifest.series].includes(file) ||
       listed.has(posix.relative(folder, file)) ||
+      isBaseFile(posix.relative(folder, file)) ||
       isWithin(file, STATE);
     if (isVendored || isOwn)
       throw yaml.error(["references", index, "file"], `patchq writes ${file} itself, so it cannot be a reference`);

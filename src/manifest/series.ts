@@ -18,6 +18,14 @@ export function withSeries(manifest: Manifest, series: string, source: Bytes): M
   const lines = linesOf(source).flatMap((line, index) => (isEntry(line) ? [index + 1] : []));
   const own = patches.findIndex(({ file }) => isBaseFile(file) || `${manifest.folder}/${file}` === series);
   if (own >= 0) throw new PatchqError("series-invalid", "this file is no patch", { file: series, line: lines[own] });
+  const isPatch = ({ file }: { file: string }): boolean =>
+    patches.some((one) => `${manifest.folder}/${one.file}` === file);
+  const reference = manifest.references?.findIndex(isPatch) ?? -1;
+  if (reference >= 0)
+    throw new PatchqError("manifest-invalid", "patchq writes this patch itself, so it cannot be a reference", {
+      file: manifest.file,
+      line: manifest.lineOf("references", reference, "file"),
+    });
   return {
     ...manifest,
     patches,

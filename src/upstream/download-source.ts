@@ -3,6 +3,7 @@ import type { Address } from "../archive/download.js";
 import { type Algorithm, algorithmOf, toSri } from "../base/checksum.js";
 import { required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
+import { shellWord } from "../base/text.js";
 import type { CommitNode } from "../git/history.js";
 import { isUnreachable } from "../git/remote.js";
 import { locate } from "../manifest/location.js";
@@ -11,6 +12,7 @@ import { versionFault } from "../manifest/upstream-schema.js";
 import { RepoTags } from "./repo-tags.js";
 import type { PinValues, Release, Revision, SourceContext, TreeChange, UpstreamSource } from "./source.js";
 import { checkOutUnpacked, filesToTouch } from "./unpacked-tree.js";
+import { versionKey } from "./versions.js";
 
 export interface Download extends Address {
   /** What the registry says that the file's checksum is, in hex. */
@@ -52,6 +54,7 @@ export abstract class DownloadSource implements UpstreamSource {
     const { cache, manifest, listeners } = this.context;
     // The address in .base may have moved, so the manifest's is used for the same file.
     const current = pin.id === manifest.pin.id && pin.version === manifest.pin.version ? manifest.pin : pin;
+    this.warnIfOtherVersion(pin);
     try {
       return (cachedArchive(cache, pin.id) ?? (await this.unpack(current, [pin.id]))).commit;
     } catch (thrown) {
@@ -141,6 +144,28 @@ export abstract class DownloadSource implements UpstreamSource {
 
   private async unpack(pin: Pin, expected: string[], wanted?: Algorithm[]): Promise<UnpackedArchive> {
     const { checksum, ...address } = await this.downloadOf(pin);
-    return archiveCommit(this.context.cache, address, checksum ? [...expected, checksum] : expected, wanted);
+    const { cache } = this.context;
+    const isKnown = expected.some((hex) => cachedArchive(cache, hex));
+    const unpacked = await archiveCommit(cache, address, checksum ? [...expected, checksum] : expected, wanted);
+    if (!isKnown && pin.version) await cache.setMark(`version-${unpacked.commit}`, pin.version);
+    return unpacked;
+  }
+
+  /** With no `.base` to compare, only the cache knows that a version was edited and its checksum was not. */
+  private warnIfOtherVersion({ id, version }: Pin): void {
+    const { cache, manifest, listeners } = this.context;
+    const commit = cachedArchive(cache, id)?.commit;
+    const known = commit && cache.mark(`version-${commit}`);
+    if (!known || !version || versionKey(known) === versionKey(version) || listeners.base?.().version !== version)
+      return;
+    listeners.warn?.(
+      "checksum-outdated",
+      `this checksum is that of ${known}, so the files are not those of ${version}`,
+      {
+        file: manifest.file,
+        line: manifest.lineOf("upstream", "version"),
+        hint: `write ${known} here again, then run: patchq rebase ${shellWord(manifest.name)} --to ${shellWord(version)}`,
+      },
+    );
   }
 }

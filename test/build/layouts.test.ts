@@ -59,6 +59,11 @@ describe("a series file", () => {
     expect(w.read("debian/patches/series")).toBe("one.patch\ntwo.patch\n");
   });
 
+  test.each(["one.patch", ".base"])("has no reference in its own %s", async (file) => {
+    const w = withSeries("one.patch\n", `references:\n  - { file: debian/patches/${file}, text: "{commit}" }\n`);
+    expect((await w.report(2, "check")).error).toMatchObject({ code: "manifest-invalid", line: 6 });
+  });
+
   test("may lie inside the tree, with its patches", async () => {
     const w = withSeries("one.patch\ntwo.patch\n", "mode: files\nignore: off.patch\n", "vendor/lib/debian/patches");
     await w.ok("apply");
@@ -243,4 +248,16 @@ test("a compressed patch can be given another compressed name", async () => {
   w.declare(w.upstream.commit(text()), { "a.patch.gz": packed });
   await w.ok("rename", "a.patch.gz", "b.patch.gz");
   expect(w.read("patches/lib/b.patch.gz")).toBe(packed);
+});
+
+test("with no .base, a version that was edited without its checksum is named", async () => {
+  const w = new World();
+  w.upstream.commit(text());
+  git(w.upstream.path, ["archive", "-o", join(w.root, "lib-1.0.tar"), "HEAD"]);
+  await w.ok("init", "lib", "lib-{version}.tar", "--ref", "1.0");
+  w.remove("patches/lib/.base");
+  const codes = async () => (await w.report(0, "apply", "--into", "out")).warnings.map(({ code }) => code);
+  expect(await codes()).toEqual([]);
+  w.write("manifests/lib.yaml", w.read("manifests/lib.yaml").replace(/^ {2}version: .*/m, "  version: 1.1"));
+  expect(await codes()).toEqual(["checksum-outdated"]);
 });
