@@ -166,7 +166,8 @@ export class World {
 
   /** What the committed files give on another machine. */
   async rebuilt() {
-    const other = new World();
+    // SHA-1 suits every mode.
+    const other = new World().useHash("sha1");
     for (const [path, content] of Object.entries(this.sources())) other.write(path, content);
     await other.ok("apply");
     return other.files();
