@@ -14,14 +14,14 @@ test("going over edits does what was asked, and not what is the default", async 
   const wanted = w.upstream.commit(text({ 6: "neighbour" }));
   w.upstream.commit(text({ 30: "newest" }));
   w.edit(text({ ...ONE, 20: "edited" }));
-  await w.ok(...hinted(await w.exits(2, "rebase", "--to", wanted, "--accept-proposals"), "set them aside with"));
+  await w.ok(...hinted(await w.exits(2, "rebase", "--to", wanted, "--accept-proposals"), "overwrite them with"));
   expect(w.files()).toEqual(text({ ...ONE, 6: "neighbour" }));
 });
 
 test("going over edits at the same pin does not claim that the tree was left alone", async () => {
   const w = await applied([text(), text(ONE)]);
   w.edit(text({ ...ONE, 20: "edited" }));
-  const said = await w.ok(...hinted(await w.exits(2, "rebase", "--to", w.pin), "set them aside with"));
+  const said = await w.ok(...hinted(await w.exits(2, "rebase", "--to", w.pin), "overwrite them with"));
   expect(said).toContain("nothing to change in the queue");
   expect(said).toContain("the edited files are saved");
   expect(w.files()).toEqual(text(ONE));
@@ -30,7 +30,7 @@ test("going over edits at the same pin does not claim that the tree was left alo
 test("going over edits to edit a patch names the patch", async () => {
   const w = await applied([text(), text(ONE), text({ ...ONE, 30: "two" })]);
   w.edit(text({ 20: "edited" }));
-  await w.ok(...hinted(await w.exits(2, "edit", "1.patch"), "set them aside with"));
+  await w.ok(...hinted(await w.exits(2, "edit", "1.patch"), "overwrite them with"));
   expect(w.files()).toEqual(text(ONE));
 });
 
