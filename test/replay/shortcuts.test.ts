@@ -72,7 +72,7 @@ test("history is the same whether or not git is given the paths, and sizes need 
   const target = repo.commit({ ...files, "turns/into-a-folder": "1\n" });
   process.env.PATCHQ_CACHE = scratch();
   const url = `file://${repo.path}`;
-  const cache = await Cache.open(url, {});
+  const cache = await Cache.open(url, {}, { root: scratch() });
   await cache.fetchCommits(url, [base, target]);
   const nodes = await between(cache, base, target);
   for (const paths of [...names.map((name) => [fromText(name)]), names.slice(0, 6)]) {
