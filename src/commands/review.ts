@@ -5,11 +5,13 @@ import { type Bytes, splitLines, toText } from "../base/bytes.js";
 import { getOrCreate, required } from "../base/collections.js";
 import { PatchqError, toPatchqError } from "../base/error.js";
 import { redact } from "../base/text.js";
+import { sameVersion } from "../base/version.js";
 import { HostHistory } from "../git/host-history.js";
 import type { Manifest } from "../manifest/manifest.js";
 import { pinName, samePlace } from "../manifest/pin.js";
 import { withViews } from "../manifest/project-view.js";
 import { YamlFile } from "../manifest/yaml-file.js";
+import { mergeWholeFiles } from "../merge/pick.js";
 import { describePatch } from "../patch/describe.js";
 import { diffLines } from "../patch/diff.js";
 import { Bump } from "../replay/bump.js";
@@ -19,7 +21,7 @@ import { shownLine } from "../report/outcomes.js";
 import type { PatchReview, Review, TreeReview } from "../report/review.js";
 import { type ManyOptions, reading } from "../session/access.js";
 import { alsoBrings, divergence } from "../session/also-brings.js";
-import { appliedQueue, type ListedPatch } from "../session/applied-queue.js";
+import { type AppliedQueue, appliedQueue, type ListedPatch } from "../session/applied-queue.js";
 import { openAtRevision } from "../session/at-revision.js";
 import { matchPatches, splitHeader } from "../session/match-patches.js";
 import type { Session } from "../session/session.js";
@@ -129,6 +131,7 @@ async function comparePatches(old: Session | undefined, now: Session | undefined
     ...earlier.flatMap((was) => (became.has(was) ? [] : [{ was }])),
   ];
   const [base, target] = [required(before ?? after).base, required(after ?? before).base];
+  const isBump = !samePlace(base.pin, target.pin);
   const paths = earlier.flatMap(({ applied }) => pathsOf(applied.changes));
   const moved = (await new Bump(base.tree, target.tree).moves(paths)).files;
   const changes = pairs.map(({ was, is }) => ({
@@ -137,14 +140,18 @@ async function comparePatches(old: Session | undefined, now: Session | undefined
     moved,
   }));
   const costs = await audit(changes, { base: base.tree, target: target.tree, history: upstream.history(base, target) });
+  const lostPaths = costs.flatMap(({ lost }) => lost.flatMap(({ paths }) => paths));
+  const intact = before && after ? await patchedAsBefore(before, after, lostPaths) : new Set();
   const reordered = movedPatches(
     earlier.flatMap((was) => became.get(was) ?? []),
     later.filter((is) => origins.has(is)),
   );
   return pairs.map(({ was, is }, index): PatchReview => {
     const { file, applied } = required(is ?? was);
-    const { lost, undone } = required(costs[index]);
-    const lines = is && interdiff(was?.applied.changes ?? [], is.applied.changes, moved);
+    const { lost: taken, undone } = required(costs[index]);
+    // After a split or a squash, another patch has the lines.
+    const lost = taken.filter(({ paths }) => was?.entry.when || !paths.every((path) => intact.has(path)));
+    const lines = is && interdiff(was?.applied.changes ?? [], is.applied.changes, moved, { isBump });
     const isChanged = lines?.some((line) => !line.startsWith("## "));
     const [hadWhen, when] = [was?.entry.when ?? [], is?.entry.when ?? []];
     return {
@@ -162,6 +169,18 @@ async function comparePatches(old: Session | undefined, now: Session | undefined
       undoneIn: filesOf(undone, required(changes[index])),
     };
   });
+}
+
+/** Those of the files to which the two queues, each as a whole, make the same change. */
+async function patchedAsBefore(old: AppliedQueue, now: AppliedQueue, paths: Bytes[]): Promise<Set<Bytes>> {
+  const unique = [...new Set(paths)];
+  await Promise.all([old, now].map(({ upstream }) => upstream.load(unique)));
+  return new Set(
+    unique.filter((path) => {
+      const merged = mergeWholeFiles(old.upstream.upstream(path), now.upstream.upstream(path), old.result(path));
+      return merged && sameVersion(merged.value, now.result(path));
+    }),
+  );
 }
 
 /** The audit names every file in which the patch changes such a line, also those where it does so as before. */
@@ -203,10 +222,11 @@ function changedSettings(old: Manifest, now: Manifest): TreeReview["settings"] {
     const top = new YamlFile(source, file).value() as { upstream: object };
     const below = Object.entries(top.upstream).map(([key, value]): [string, unknown] => [`upstream.${key}`, value]);
     const all = [...below, ...Object.entries(top)].filter(([key]) => !TOLD_APART.test(key));
-    return new Map(all.map(([key, value]) => [key, redact(JSON.stringify(value))]));
+    return new Map(all.map(([key, value]) => [key, JSON.stringify(value)]));
   };
   const [before, after] = [settingsOf(old), settingsOf(now)];
+  const shown = (json: string | undefined): string | undefined => json && redact(json);
   return [...new Set([...before.keys(), ...after.keys()])]
-    .map((key) => ({ key, before: before.get(key), after: after.get(key) }))
-    .filter((setting) => setting.before !== setting.after);
+    .filter((key) => before.get(key) !== after.get(key))
+    .map((key) => ({ key, before: shown(before.get(key)), after: shown(after.get(key)) }));
 }

@@ -1,12 +1,15 @@
 import { type Bytes, toText } from "../base/bytes.js";
 import { countWhile, getOrCreate, required } from "../base/collections.js";
-import type { LineList } from "../base/lines.js";
+import { hashOf } from "../base/hash.js";
+import type { LineList, Lines } from "../base/lines.js";
 import { count } from "../base/text.js";
-import { type FileChange, isText, sameVersion, versionId } from "../base/version.js";
+import { type FileChange, isText, sameVersion } from "../base/version.js";
 import { mergeText } from "../merge/three-way.js";
 import { diffLines } from "../patch/diff.js";
-import { lineEdits } from "../replay/changes.js";
+import type { Edit, Range } from "../patch/model.js";
+import type { LineEdits } from "../replay/changes.js";
 import { shownLine } from "./outcomes.js";
+import { factsOf, signedLines, textEdits } from "./own-lines.js";
 
 /** One of a patch's own lines, which begins with its sign, and whether the old or the new patch has it. */
 interface Row {
@@ -14,14 +17,24 @@ interface Row {
   line: Bytes;
 }
 
+interface Comparison {
+  /** The lines that differ, of which a bump may have moved some to another file. */
+  rows: Row[];
+  /** What a person changed besides, as it is shown. */
+  edited?: string[];
+  /** It has lines in another place or order, which are not among the rows. */
+  isElsewhere?: boolean;
+}
+
 /**
- * How a patch's own removed and added lines differ from before. Context, line numbers and the order of the lines make
- * no difference. Lines that the patch has put in another place or file are counted, and not shown.
+ * How a patch's own removed and added lines differ from before. Context and line numbers make no difference, and nor
+ * do lines that moved with upstream's. Those that a bump took to another file are counted, and not shown.
  */
 export function interdiff(
   before: readonly FileChange[],
   after: readonly FileChange[],
   moved: ReadonlyMap<Bytes, Bytes>,
+  { isBump }: { isBump: boolean },
 ): string[] | undefined {
   const now = new Map(after.map((change) => [change.path, change]));
   const old = new Map(before.map((change) => [change.path, change]));
@@ -35,19 +48,18 @@ export function interdiff(
     const [was, is] = [old.get(path), now.get(path)];
     return { path, was, ...compare(was, is) };
   });
-  // A blank line or a lone brace that one file loses and another gains has not moved.
-  const isTelling = ({ line }: Row): boolean => /^[-+].*\w/.test(line);
-  const acrossFiles = paired(files.flatMap(({ rows }) => rows.filter(isTelling)));
-  const lines = files.flatMap(({ path, was, rows, isElsewhere }) => {
+  const acrossFiles = paired(isBump ? files.flatMap(({ rows }) => rows.filter(isTelling)) : []);
+  const lines = files.flatMap(({ path, was, rows, edited = [], isElsewhere }) => {
     const crossing = (side: Row["side"], words: string): string[] => {
       const amount = rows.filter((row) => row.side === side && acrossFiles.has(row)).length;
       return amount > 0 ? [` (${count(amount, "line")} moved ${words} another file)`] : [];
     };
     const shown = [
-      ...rows.flatMap((row) => (acrossFiles.has(row) ? [] : row.side + shownLine(row.line))),
+      ...rows.flatMap((row) => (acrossFiles.has(row) ? [] : shownRow(row))),
+      ...edited,
       ...crossing("-", "to"),
       ...crossing("+", "here from"),
-      ...(isElsewhere ? [" (the same lines, in another place or order)"] : []),
+      ...(isElsewhere ? [" (some lines are in another place or order; read the patch)"] : []),
     ];
     if (was && was.path !== path) return [`## ${toText(was.path)} => ${toText(path)}`, ...shown];
     return shown.length > 0 ? [`## ${toText(path)}`, ...shown] : [];
@@ -55,16 +67,32 @@ export function interdiff(
   return lines.length > 0 ? lines : undefined;
 }
 
-function compare(was: FileChange | undefined, is: FileChange | undefined): { rows: Row[]; isElsewhere?: boolean } {
-  const isSame = sameVersion(was?.before, is?.before) && sameVersion(was?.after, is?.after);
-  if (isSame && was?.oldPath === is?.oldPath) return { rows: [] };
-  const [a, b] = [ownLineList(was), ownLineList(is)];
-  const rebased = was && is && rebasedText(was, is);
-  const isRebasedOnly = rebased !== undefined && rebased === is?.after?.data;
-  const all = diffLines(a, b).flatMap((edit): Row[] => [
+function compare(was: FileChange | undefined, is: FileChange | undefined): Comparison {
+  const linesIn = (change?: FileChange): LineList => (change ? signedLines(factsOf(change), textEdits(change)) : []);
+  if (!was || !is) return { rows: differing(linesIn(was), linesIn(is)) };
+  if (sameVersion(was.before, is.before) && sameVersion(was.after, is.after) && was.oldPath === is.oldPath)
+    return { rows: [] };
+  const rebased = rebasedText(was, is);
+  if (rebased === undefined || !is.after) {
+    const [a, b] = [textEdits(was), textEdits(is)];
+    const rows = withoutMoves(differing(signedLines(factsOf(was), a), signedLines(factsOf(is), b)));
+    return { rows, isElsewhere: isPlacedAnew(a, b) };
+  }
+  const carried = { ...is, after: { ...is.after, data: rebased } };
+  const rows = sameVersion(was.before, is.before)
+    ? differing(factsOf(was), factsOf(is))
+    : withoutMoves(differing(linesIn(was), linesIn(carried)));
+  return { rows, edited: rebased === is.after.data ? [] : editedLines(carried, is) };
+}
+
+function differing(a: LineList, b: LineList): Row[] {
+  return diffLines(a, b).flatMap((edit): Row[] => [
     ...fromRemoval(a, edit.a).map((line): Row => ({ side: "-", line })),
     ...fromRemoval(b, edit.b).map((line): Row => ({ side: "+", line })),
   ]);
+}
+
+function withoutMoves(all: readonly Row[]): Row[] {
   const reordered = paired(all);
   const rows = all.filter((row) => !reordered.has(row));
   // A diff may remove a line and add it again, and whether it does depends on the lines around.
@@ -73,8 +101,68 @@ function compare(was: FileChange | undefined, is: FileChange | undefined): { row
     ({ side, line }) => side + line.slice(1),
     ({ line }) => line.charAt(0),
   );
-  const left = rows.filter((row) => !idle.has(row));
-  return { rows: left, isElsewhere: left.length === 0 && rebased !== undefined && !isRebasedOnly };
+  return rows.filter((row) => !idle.has(row));
+}
+
+/** Two changes of one file differ only by a person's work, so all of that is shown. A moved line comes with its places. */
+function editedLines(was: FileChange, is: FileChange): string[] {
+  const { a, b, edits } = textEdits({ before: was.after, after: is.after });
+  const rowsOf = (lines: Lines, { start, end }: Range, own: readonly Edit[], side: Row["side"]): Row[] =>
+    lines.slice(start, end).map((line, offset) => {
+      const isOwn = start + offset < (own[countWhile(own, (edit) => edit.b.start <= start + offset) - 1]?.b.end ?? 0);
+      return isOwn ? { side, line: `+${line}` } : { side: side === "+" ? "-" : "+", line: `-${line}` };
+    });
+  const [old, now] = [textEdits(was).edits, textEdits(is).edits];
+  const groups = edits.map((edit) => {
+    const [left, joined] = [rowsOf(a, edit.a, old, "-"), rowsOf(b, edit.b, now, "+")];
+    return { at: edit.b.start, left, joined };
+  });
+  const leaving = new Set(groups.flatMap(({ left }) => left));
+  const all = [...leaving, ...groups.flatMap(({ joined }) => joined)];
+  const moved = paired(
+    all,
+    ({ line }) => line.slice(1),
+    (row) => (leaving.has(row) ? "-" : "+"),
+  );
+  const needsPlaces = moved.size === all.length || [...moved].some(isTelling);
+  return groups.flatMap(({ at, left, joined }) => {
+    const place = at === 0 ? " (at the start)" : ` (after line ${at}: ${shownLine(b.at(at - 1) ?? "").trim()})`;
+    const rows = [...left, ...joined];
+    // As in a patch, the old change comes first, and in each the removed lines.
+    const rank = ({ side, line }: Row): number => ["--", "-+", "+-", "++"].indexOf(side + line.charAt(0));
+    return [...(needsPlaces ? [place] : []), ...rows.toSorted((x, y) => rank(x) - rank(y)).map(shownRow)];
+  });
+}
+
+/**
+ * Where the old change conflicts with the new file, a person may have put lines elsewhere. An edit is in its old place
+ * if it removes the same lines, or has kept a neighbour.
+ */
+function isPlacedAnew(was: LineEdits, is: LineEdits): boolean {
+  const textOf = ({ a, b }: LineEdits, edit: Edit): Bytes =>
+    hashOf(a.text(edit.a.start, edit.a.end), b.text(edit.b.start, edit.b.end));
+  const placesOf = (lines: LineEdits, edit: Edit): Bytes[] => {
+    const [text, { start, end }] = [textOf(lines, edit), edit.a];
+    return start < end ? [text] : [`${text}<${start > 0 && lines.a.at(start - 1)}`, `${text}>${lines.a.at(end)}`];
+  };
+  const notIn = (lines: LineEdits, other: LineEdits): LineEdits => {
+    const places = new Set(other.edits.flatMap((edit) => placesOf(other, edit)));
+    return { ...lines, edits: lines.edits.filter((edit) => !placesOf(lines, edit).some((one) => places.has(one))) };
+  };
+  const [old, now] = [notIn(was, is), notIn(is, was)];
+  const texts = new Set(old.edits.map((edit) => textOf(old, edit)));
+  if (now.edits.some((edit) => texts.has(textOf(now, edit)))) return true;
+  const rows = differing(signedLines([], old), signedLines([], now)).filter(isTelling);
+  return withoutMoves(rows).length < rows.length;
+}
+
+/** A blank line or a lone brace that leaves one place and joins another has not moved. */
+function isTelling({ line }: Row): boolean {
+  return /^[-+].*\w/.test(line);
+}
+
+function shownRow({ side, line }: Row): string {
+  return side + shownLine(line) + (/^[-+]/.test(line) && !line.endsWith("\n") ? " (no line end)" : "");
 }
 
 /** Where a patch repeats an edit, a run of its lines can be cut at several places. It reads best from a removed line. */
@@ -106,41 +194,4 @@ function paired(
     else others.push(row);
   }
   return found;
-}
-
-/** What a change does, without context: facts about the file, then each removed or added line after its sign. */
-export function ownLines(change: FileChange | undefined): Bytes[] {
-  return ownLineList(change).slice();
-}
-
-/** The lines are made when they are asked for: a patch may have millions, of which few have changed. */
-function ownLineList(change: FileChange | undefined): LineList {
-  if (!change) return [];
-  const { before, after, oldPath } = change;
-  const facts = [
-    ...(oldPath === undefined ? [] : [` renamed from ${oldPath}`]),
-    ...(before?.mode === after?.mode
-      ? []
-      : [after ? ` ${before ? "new mode" : "new file"} ${after.mode}` : " deleted file"]),
-  ];
-  const lines = lineEdits(change);
-  if (!lines) return [...facts, ...(after && before?.data !== after.data ? [` content ${versionId(after)}`] : [])];
-  const runs = [{ first: 0, sign: "", source: facts as LineList, start: 0 }];
-  let length = facts.length;
-  for (const { a, b } of lines.edits) {
-    runs.push({ first: length, sign: "-", source: lines.a, start: a.start });
-    length += a.end - a.start;
-    runs.push({ first: length, sign: "+", source: lines.b, start: b.start });
-    length += b.end - b.start;
-  }
-  const line = (index: number): Bytes => {
-    const { first, sign, source, start } = required(runs[countWhile(runs, (run) => run.first <= index) - 1]);
-    return sign + source.at(start + index - first);
-  };
-  return {
-    length,
-    at: (index) => (index >= -length && index < length ? line((index + length) % length) : undefined),
-    slice: (start = 0, end = length) =>
-      Array.from({ length: Math.min(end, length) - start }, (_, n) => line(start + n)),
-  };
 }

@@ -95,13 +95,11 @@ export function reviewCard(tree: TreeReview, since: string, verbose = false): Re
     ...(cost ? [[{ text: `The new queue ${cost}`, tone: "proposed" as const }]] : []),
     ...(!cost && isBump && from && to ? [["No line of a patch is lost, and none of upstream's change is undone"]] : []),
     ...alsoBringsFact(tree),
-    ...settings.map(({ key, before, after }) => [
-      { code: key },
-      " was ",
-      ...value(before),
-      ", and is ",
-      ...value(after),
-    ]),
+    ...settings.map(({ key, before, after }) =>
+      before === after
+        ? [{ code: key }, " has changed in the login or query of an address, which is not shown; read the manifest"]
+        : [{ code: key }, " was ", ...value(before), ", and is ", ...value(after)],
+    ),
     ...tree.warnings.map(
       ({ message, file }): Line => ["Warning: ", ...(file ? [{ code: file }, ": "] : []), { code: message }],
     ),

@@ -161,7 +161,9 @@ async function composePatches(
       report.action = !queued ? "added" : isKept ? "kept" : "rewritten";
       report.note = noteOn(member) ?? report.note;
       const moved = new Map(result.hunks.map((hunk) => [hunk.placement.path, hunk.path]));
-      if (queued && !isKept) report.interdiff = interdiff(todoEntry.was ?? todoEntry.changes, changes, moved);
+      const isBump = !samePlace(plan.base, plan.target);
+      if (queued && !isKept)
+        report.interdiff = interdiff(todoEntry.was ?? todoEntry.changes, changes, moved, { isBump });
       composed.push({
         report,
         next: { entry: { ...entry, file, from, when }, was: queued?.file, file, source, description, changes },

@@ -2,7 +2,7 @@ import type { Bytes } from "../base/bytes.js";
 import { groupBy } from "../base/collections.js";
 import { hashOf } from "../base/hash.js";
 import { isStatLine } from "../patch/read-hunks.js";
-import { ownLines } from "../report/interdiff.js";
+import { ownLines } from "../report/own-lines.js";
 import type { ListedPatch } from "./applied-queue.js";
 
 /** Which patch of a later queue each earlier one became. Content comes before names, because renumbering swaps names. */

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import type { FileChange } from "../../src/base/version.js";
 import { interdiff } from "../../src/report/interdiff.js";
 import type { TreeReview } from "../../src/report/review.js";
 import { applied, ONE, TWO } from "../queue/worlds.js";
@@ -97,19 +98,59 @@ test("a closing summary stays short, and --verbose shows all", async () => {
   expect(await grow("second", "--verbose")).toBe(200);
 });
 
-test("lines that only moved are not shown as changes", () => {
-  const change = (path: string, before: string, after: string) => {
-    const file = (letters: string) => ({
-      mode: "100644" as const,
-      data: [...letters].map((one) => `${one}\n`).join(""),
-    });
-    return { path, before: file(before), after: file(after) };
-  };
-  const old = [change("f", "abcdef", "aXbcdeYf")];
-  expect(interdiff(old, [change("f", "defabc", "deYfaXbc")], new Map())).toBeUndefined();
-  const repeated = interdiff([change("f", "abcXd", "abcYd")], [change("f", "aXbcXd", "aZYbcYd")], new Map());
+const change = (path: string, before: string, after: string) => {
+  const file = (letters: string) => ({ mode: "100644" as const, data: [...letters].map((one) => `${one}\n`).join("") });
+  return { path, before: file(before), after: file(after) };
+};
+/** A note's wording is left out. */
+const compared = (old: FileChange[], now: FileChange[], isBump = true) =>
+  interdiff(old, now, new Map(), { isBump })?.map((line) => (line.startsWith(" (") ? "note" : line));
+const OLD = [change("f", "abcdef", "aXbcdeYf")];
+
+test("lines that moved with upstream's are not shown as changes", () => {
+  expect(compared(OLD, [change("f", "defabc", "deYfaXbc")])).toBeUndefined();
+  const repeated = compared([change("f", "abcXd", "abcYd")], [change("f", "aXbcXd", "aZYbcYd")]);
   expect(repeated).toEqual(["## f", "+-X", "++Z", "++Y"]);
-  const signs = (lines?: string[]) => lines?.map((line) => line.charAt(0)).join("");
-  expect(signs(interdiff(old, [change("f", "abcdef", "aYbcdeXf")], new Map()))).toBe("# ");
-  expect(signs(interdiff(old, [change("f", "abcdef", "aXbcdef"), change("g", "z", "zY")], new Map()))).toBe("# # ");
+  const toOtherFile = [change("f", "abcd", "aXbcd"), change("g", "ef", "eYf")];
+  expect(compared(OLD, toOtherFile)).toEqual(["## f", "note", "## g", "note"]);
+});
+
+test.each([
+  ["its own line, beside another edit", OLD, "abcXdeZf", ["note", "-+X", "note", "++X", "note", "-+Y", "++Z"]],
+  ["a line of upstream's", OLD, "XbcadeYf", ["note", "+-a", "note", "++a"]],
+  ["a line of upstream's, in a new patch", [], "bcadef", ["+-a", "++a"]],
+])("a patch that moves %s shows it", (_, old, after, lines) => {
+  expect(compared(old, [change("f", "abcdef", after)])).toEqual(["## f", ...lines]);
+});
+
+test("lines that an answer to a conflict put elsewhere are noted", () => {
+  expect(compared(OLD, [change("f", "aBcdef", "aBcXdeYf")])).toEqual(["## f", "note"]);
+  expect(compared([change("f", "abc", "aXYbc")], [change("f", "aBc", "aYXBc")])).toEqual(["## f", "note"]);
+  expect(compared(OLD, [change("f", "aBcdef", "aXBcdeYf")])).toBeUndefined();
+});
+
+test("while the pin stays, a line that one file loses and another gains is shown", () => {
+  const now = [change("f", "abcdef", "aXbcdef"), change("g", "z", "zY")];
+  expect(compared(OLD, now, false)).toEqual(["## f", "-+Y", "## g", "++Y"]);
+});
+
+test("a link's target is shown, and so is the text that replaces a link", () => {
+  const [link, file] = [{ mode: "120000" as const, data: "../key" }, change("f", "", "X").after];
+  expect(compared([], [{ path: "f", after: link }])?.join()).toContain("../key");
+  expect(compared([], [{ path: "f", before: link, after: file }])).toContain("++X");
+});
+
+test("a squash loses no line, and a setting that differs only in a query is told", async () => {
+  const w = await applied(undefined, "verify: get https://example.com/?a\n");
+  w.commitHost();
+  await w.ok("squash", "1.patch", "2.patch");
+  w.replace("manifests/lib.yaml", "?a", "?b");
+  const { patches, settings } = await reviewed(w);
+  expect(patches.map(({ change, lost }) => [change, lost])).toEqual([
+    ["changed", 0],
+    ["dropped", 0],
+  ]);
+  expect(settings.map(({ key }) => key)).toEqual(["verify"]);
+  await w.ok("drop", patches[0].file);
+  expect((await reviewed(w)).patches.map(({ lost }) => lost)).toEqual([2, 2]);
 });
