@@ -15,6 +15,7 @@ import type { QueueResult } from "../session/replay-queue.js";
 import { queueReport, todoOf } from "../session/replay-queue.js";
 import type { Session } from "../session/session.js";
 import { projectOf } from "../session/trees.js";
+import { unchangedReport } from "../session/unchanged.js";
 import type { Plan } from "../state/plan.js";
 
 export interface RebaseOptions extends ChangeOptions {
@@ -67,10 +68,9 @@ function rebaseTree(options: RebaseOptions): Promise<Report> {
       manifest,
       upstream: { source },
     } = session;
-    const stays = (message: string): TreeReport => {
+    const stays = (message: string): Promise<TreeReport> => {
       session.warn("not-rebased", message);
-      const at = { commit: manifest.pin.id, ref: pinName(manifest.pin) };
-      return session.report("unchanged", { from: at, to: at });
+      return unchangedReport(session);
     };
     if (options.all && source.needsTarget) return stays(`${session.name} has no \`track\`, so it stays where it is`);
     if (options.to === undefined && source.needsTarget) {

@@ -3,6 +3,7 @@ import { toPatchqError } from "../base/error.js";
 import { Conflicts } from "../conflicts/conflicts.js";
 import type { TreeReport } from "../report/schema.js";
 import { commitCheckout, planCheckout, requireNoGitOperation } from "../session/checkout.js";
+import { changedInput } from "../session/inputs.js";
 import { warnIfOutdated } from "../session/inspect.js";
 import { hasPausedTree, positionNow, saveWork } from "../session/paused-tree.js";
 import type { Session } from "../session/session.js";
@@ -19,7 +20,7 @@ export async function abort(session: Session): Promise<TreeReport> {
   const { project, workingCopy } = session;
   const conflicts = new Conflicts(session);
   const { pause } = conflicts;
-  const { position, applied } = pause.origin;
+  const { applied } = pause.origin;
   const files = clearPause(session);
   const report = session.report("unchanged", { from: pause.report.from, to: pause.report.from });
   if (!(await hasPausedTree(session, pause))) {
@@ -30,6 +31,11 @@ export async function abort(session: Session): Promise<TreeReport> {
   const work = await workingCopy.editsFrom(pause.position.content, conflicts.paths());
   saveWork(session, work);
   const { root } = pause.position;
+  const plan = required(readPlan(project, session.manifest));
+  // Git's merge wrote to the vendored files. Once git has given that up, its markers must not come back.
+  const isGivenUp = plan.merge && changedInput(session.onDisk(), plan.merge.onDisk) !== undefined;
+  const found = pause.origin.position;
+  const position = found && isGivenUp && !workingCopy.isQueueOfCommits ? { ...found, content: found.head } : found;
   const { checkout, diff } = await planCheckout(
     session,
     await positionNow(session, pause, work),
@@ -39,7 +45,7 @@ export async function abort(session: Session): Promise<TreeReport> {
   const bare = {
     name: session.name,
     folder: session.manifest.tree,
-    pin: required(readPlan(project, session.manifest)).target,
+    pin: plan.target,
     root,
     head: root,
     treeId: "",
@@ -49,7 +55,8 @@ export async function abort(session: Session): Promise<TreeReport> {
   await commitCheckout(session, [...record, ...files], { checkout, diff }, wasEditing(pause.origin));
   if (pause.command === "merge") {
     if (!position) session.warn("does-not-apply", `${session.manifest.tree} holds upstream with no patches`);
-    return { ...report, next: `the queues are still to be merged: patchq merge ${session.word}` };
+    const when = isGivenUp ? "if git's merge goes on, " : "";
+    return { ...report, next: `${when}the queues are still to be merged: patchq merge ${session.word}` };
   }
   await (position ? warnIfOutdated(session) : applyIfPossible(session));
   return report;

@@ -18,11 +18,17 @@ export async function inputsOf(session: Session): Promise<Record<string, string>
   return Object.fromEntries(files.map(([path, data]) => [path, data === undefined ? "" : blobId(data)]));
 }
 
+export function changedInput({ project }: Session, inputs: Record<string, string>): string | undefined {
+  return Object.keys(inputs).find((file) => {
+    const data = readBytes(project.path(file));
+    return (data === undefined ? "" : blobId(data)) !== inputs[file];
+  });
+}
+
 /** The lock keeps other runs out, but not an editor or a `git pull`. */
 export function assertUnchanged(session: Session, inputs: Record<string, string>): void {
-  for (const [file, hash] of Object.entries(inputs)) {
-    const data = readBytes(session.project.path(file));
-    if ((data === undefined ? "" : blobId(data)) === hash) continue;
+  const file = changedInput(session, inputs);
+  if (file !== undefined) {
     const hint = session.isPaused()
       ? `put it back as it was, or start over after: patchq resolve ${session.word} --abort`
       : "run the command again";

@@ -120,6 +120,7 @@ test("rebase --safe goes to the newest release that needs no person, and then st
   expect(await w.report(0, "rebase", "lib", "--safe")).toMatchObject({
     outcome: "unchanged",
     warnings: [{ code: "not-rebased" }],
+    patches: expect.arrayContaining([expect.objectContaining({ action: "kept" })]),
   });
 });
 

@@ -170,6 +170,15 @@ test.each(["checkout", "files"])(
   },
 );
 
+test("once git has given up its merge, an abort does not bring git's markers back", async () => {
+  const w = await applied(undefined, "mode: files\n");
+  await diverged(w, edit("one", "a", "refresh"), edit("one", "b", "refresh"));
+  await w.exits(3, "merge");
+  w.host("merge", "--abort");
+  await w.ok("merge", "--abort");
+  await holds(w, text({ ...TWO, 5: "a" }));
+});
+
 test("a drop against an edit is refused until a side is preferred", async () => {
   const w = await diverged(await applied(), run("drop", "2.patch"), edit("two", "dos", "refresh"));
   expect(await errorOf(w, "merge")).toBe("merge-ambiguous");
@@ -194,6 +203,89 @@ test("a change follows its lines into the patch that the other side squashed the
   const w = await diverged(await applied(), run("squash", "1.patch", "2.patch"), run("drop", "2.patch"));
   await w.ok("merge");
   await holds(w, text(ONE));
+});
+
+test.each([
+  ["the patch", run("drop", "2.patch"), { 20: "line 20", 30: "two" }],
+  ["that hunk", edit("two", "line 30", "refresh"), { 20: "twenty", 30: "two" }],
+])("a change that upstream took stays when the other side drops %s", async (what, incoming, lines) => {
+  const w = await applied([text(), text(ONE), text(what === "the patch" ? TWO : { ...TWO, 20: "twenty" })]);
+  await diverged(w, run("rebase", "--to", w.upstream.commit(text({ 30: "two" }))), incoming);
+  await w.ok("merge");
+  await holds(w, text({ ...ONE, ...lines }));
+});
+
+test("a drop follows a squash also when both sides bump", async () => {
+  const w = await applied();
+  const [older, newer] = [w.upstream.commit(text({ 15: "up" })), w.upstream.commit(text({ 15: "upper" }))];
+  const current = all(run("squash", "1.patch", "2.patch"), run("rebase", "--to", newer));
+  await diverged(w, current, all(run("drop", "2.patch"), run("rebase", "--to", older)));
+  await w.ok("merge");
+  await holds(w, text({ ...ONE, 15: "upper" }));
+});
+
+test("an edit follows its patch into the variant that the other side gave it", async () => {
+  const current: Work = (w) => w.replace("manifests/lib.yaml", "- 2.patch", "- {file: 2.patch, when: win}");
+  const w = await diverged(await applied(), current, edit("line 20", "new", "refresh", "--into", "2.patch"));
+  await w.ok("merge");
+  await holds(w, text(ONE));
+  await w.ok("apply", "--variant", "win");
+  expect(w.files()).toEqual(text({ ...TWO, 20: "new" }));
+});
+
+test("an edit with no patch that both sides have is not merged away", async () => {
+  const w = await applied(
+    [text(), text(ONE), text(TWO)].map((files) => ({ ...files, g: "g\n" })),
+    "mode: files\n",
+  );
+  w.commitHost();
+  w.host("branch", "other");
+  for (const [branch, work] of [
+    ["other", edit("two", "dos", "refresh")],
+    ["main", edit("one", "uno", "refresh")],
+  ] as const) {
+    w.host("checkout", "-q", branch);
+    await w.ok("apply");
+    await work(w);
+    w.commitHost();
+  }
+  // The same hot fix, below both branches.
+  const fixed = (commit: string, ...parents: string[]) => {
+    w.host("checkout", "-q", "--detach", commit);
+    w.edit({ g: "hot fix\n" });
+    w.host("add", "-A");
+    return w.host("commit-tree", ...parents, "-m", "fixed", w.host("write-tree").trim()).trim();
+  };
+  const base = fixed("main^");
+  const [incoming, current] = [fixed("other", "-p", base), fixed("main", "-p", base)];
+  w.host("checkout", "-qf", current);
+  tryGit(w.root, "merge", "--no-commit", incoming);
+  expect(await errorOf(w, "merge")).toBe("tree-edited");
+  expect(w.files().g).toBe("hot fix\n");
+});
+
+test.each([
+  ["merge", "--squash"],
+  ["cherry-pick", "-n"],
+])("after git %s %s, an earlier merge at HEAD is not taken for the one that is meant", async (...how) => {
+  const current = edit("one", "uno", "refresh");
+  const w = await diverged(await applied(), current, edit("line 20", "new", "new", "3.patch"), "log");
+  const side = w.host("commit-tree", "-p", "HEAD^", "-m", "side", "HEAD^^{tree}").trim();
+  w.host("merge", "-q", "--no-ff", "--no-edit", side);
+  tryGit(w.root, ...how, "other");
+  expect(await errorOf(w, "merge")).toBe("usage");
+  await w.ok("merge", "--incoming", "other");
+  await holds(w, text({ ...TWO, 5: "uno", 20: "new" }));
+});
+
+test("a second run with another --prefer is not answered with the first one's result", async () => {
+  const w = await diverged(await applied(), run("drop", "2.patch"), edit("two", "dos", "refresh"));
+  await w.ok("merge", "--prefer", "current");
+  expect((await w.report(0, "merge", "--prefer", "current")).outcome).toBe("unchanged");
+  expect(await errorOf(w, "merge", "--prefer", "incoming")).toBe("usage");
+  await w.ok("undo");
+  await w.ok("merge", "--prefer", "incoming");
+  await holds(w, text({ ...ONE, 30: "dos" }));
 });
 
 test("both sides edit a variant's patch", async () => {

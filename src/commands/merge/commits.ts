@@ -70,15 +70,24 @@ async function underWay(history: HostHistory): Promise<Found> {
   if (picked) return { incoming: picked, ancestor: await parentOf(picked) };
   const reverted = await history.find("REVERT_HEAD");
   if (reverted) return { incoming: await parentOf(reverted), ancestor: reverted };
-  const head = await history.find("HEAD");
+  // Git has a message ready for a squash, or for a cherry-pick with no commit. A merge at HEAD is then an earlier one.
+  const isPending = (await history.gitFile("SQUASH_MSG")) ?? (await history.gitFile("MERGE_MSG"));
+  const head = isPending ? undefined : await history.find("HEAD");
   const [, second, third] = head ? await history.parents(head) : [];
   if (third) throw several();
   if (second) return { incoming: second, isCommitted: true };
-  throw new PatchqError("usage", "git has no merge, rebase or cherry-pick under way, and HEAD is no merge", {
-    hint: [
-      "after a rebase that did not stop: patchq merge --current BRANCH-REBASED-ONTO --incoming ORIG_HEAD",
-      "after a cherry-pick that did not stop: patchq merge --current HEAD^ --incoming REV --ancestor REV^",
-      "after git merge --squash: patchq merge --incoming BRANCH",
-    ].join("\n"),
-  });
+  throw new PatchqError(
+    "usage",
+    isPending
+      ? "git has not recorded which commit it is bringing in"
+      : "git has no merge, rebase or cherry-pick under way, and HEAD is no merge",
+    {
+      hint: [
+        "after a rebase that did not stop: patchq merge --current BRANCH-REBASED-ONTO --incoming ORIG_HEAD",
+        "after a cherry-pick that did not stop: patchq merge --current HEAD^ --incoming REV --ancestor REV^",
+        "after git cherry-pick --no-commit: patchq merge --incoming REV --ancestor REV^",
+        "after git merge --squash: patchq merge --incoming BRANCH",
+      ].join("\n"),
+    },
+  );
 }

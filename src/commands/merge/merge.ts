@@ -3,14 +3,12 @@ import { type Bytes, fromText } from "../../base/bytes.js";
 import { required } from "../../base/collections.js";
 import { PatchqError } from "../../base/error.js";
 import { listPaths } from "../../base/paths.js";
-import { shellWord, shortId } from "../../base/text.js";
+import { redact, shellWord, shortId } from "../../base/text.js";
 import { blobId } from "../../base/version.js";
 import { HostHistory } from "../../git/host-history.js";
-import { pinName } from "../../manifest/pin.js";
 import type { Project } from "../../manifest/project.js";
 import { type MakeView, withViews } from "../../manifest/project-view.js";
-import { patchLocation } from "../../manifest/queue.js";
-import type { PatchReport, Problem, Report, TreeReport } from "../../report/schema.js";
+import type { Problem, Report, TreeReport } from "../../report/schema.js";
 import { type ChangeOptions, planFor, runFor } from "../../sequencer/change-queue.js";
 import { stageMerge } from "../../sequencer/merge-result.js";
 import { runPlan } from "../../sequencer/run-plan.js";
@@ -20,6 +18,7 @@ import { queueFiles } from "../../session/host-ignores.js";
 import { repairingCache } from "../../session/repair-cache.js";
 import { Session } from "../../session/session.js";
 import { chooseTrees, projectOf } from "../../session/trees.js";
+import { unchangedReport } from "../../session/unchanged.js";
 import { logNumbers, readLogEntry } from "../../state/log.js";
 import type { TodoEntry } from "../../state/plan.js";
 import { saveCopies } from "../../state/saved.js";
@@ -78,15 +77,15 @@ async function mergeTree(
   const { project, history, commits, view, options } = merging;
   const onDisk = (): Promise<Session> => Session.open(project, name, options, warnings);
   if (fs.existsSync(project.path(project.stateFile(name, "pause")))) (await onDisk()).assertNotPaused();
-  const subject = `${shortId(commits.incoming)} into ${shortId(commits.current)}`;
+  const subject = `${shortId(commits.incoming)} into ${shortId(commits.current)}${choicesOf(options)}`;
   const disk = new Disk(project, history, commits);
   const queues = await queuesToMerge(merging, name);
-  const earlier = queues && !options.force ? filesOfEarlierMerge(project, name, subject, disk) : undefined;
+  const earlier = queues && !options.force ? filesOfEarlierMerge(merging, name, subject, disk) : undefined;
   if (!queues || earlier) {
     const session = await onDisk();
     // That run may have been killed before it could stage them.
     if (earlier && !options.dryRun && !commits.isCommitted) await stageMerge(session, earlier);
-    return unchanged(session);
+    return unchangedReport(session);
   }
 
   watch(queues.current.session);
@@ -101,13 +100,13 @@ async function mergeTree(
     const session = await onDisk();
     const hint = `to merge it afresh: patchq merge ${session.word} --force`;
     session.warn("merged-already", "HEAD is a merge, and its queue has been resolved or changed since", { hint });
-    return unchanged(session);
+    return unchangedReport(session);
   }
   if (!options.force) await requireEditsInPatches(history, sides);
   const { upstream } = sides.current.session;
   const pin =
     options.to === undefined ? await mergedPin(sides) : await upstream.source.resolve(options.to, options.cwd);
-  const queue = await mergeQueues(sides, pin);
+  const queue = await mergeQueues(sides, await upstream.target(pin));
   const { files } = await mergedFiles({ sides, queue, pin, disk, view });
   const all = new Map([...(await leftBehind(sides, ownFiles, disk)), ...files]);
   warnings.push(...queue.warnings, ...(await requireNoHandWork(merging, name, all, disk)));
@@ -131,17 +130,6 @@ async function mergeTree(
     },
   });
   return runPlan(session, plan, runFor(options, start && (async () => start)));
-}
-
-async function unchanged(session: Session): Promise<TreeReport> {
-  const { pin, patches } = session.manifest;
-  await session.wholeQueue();
-  const to = { commit: pin.id, ref: pinName(pin) };
-  const kept = patches.map(({ file }): PatchReport => {
-    const location = patchLocation(session.manifest, file);
-    return { file, location, subject: "", status: "clean", action: "kept", hunks: [], sweeps: [] };
-  });
-  return session.report("unchanged", { from: to, to, patches: kept });
 }
 
 /** Nothing, if at most one side changed the tree, because then git's merge is right. */
@@ -185,12 +173,22 @@ async function queuesToMerge(
 }
 
 /** What a run of this very merge wrote, if that is still on disk. */
-function filesOfEarlierMerge(project: Project, name: string, subject: string, disk: Disk): string[] | undefined {
+function filesOfEarlierMerge(
+  { project, options }: Merging,
+  name: string,
+  subject: string,
+  disk: Disk,
+): string[] | undefined {
   for (const number of logNumbers(project)) {
     const { tree, summary, files } = required(readLogEntry(project, number));
     if (tree !== name) continue;
     const isIntact = files.length > 0 && files.every(({ path, after }) => disk.read(path) === after?.data);
-    return summary === `merge ${subject}` && isIntact ? files.map(({ path }) => path) : undefined;
+    const [choices, wanted] = [choicesOf(options), `merge ${subject}`];
+    if (!isIntact || !summary.startsWith(wanted.slice(0, wanted.length - choices.length))) return undefined;
+    if (choices === "" || summary === wanted) return files.map(({ path }) => path);
+    throw new PatchqError("usage", `the queues are merged already, with other choices: ${summary}`, {
+      hint: `to merge them again: patchq undo && ${["patchq merge", shellWord(name), ...repeated(options)].join(" ")}`,
+    });
   }
   return undefined;
 }
@@ -224,6 +222,13 @@ async function requireNoHandWork(
     version: { mode: "100644" as const, data: disk.read(file) ?? "" },
   }));
   return options.dryRun ? [] : saveCopies(project, name, "the files that were changed by hand are", copies);
+}
+
+/** The flags that make a difference to the result, for the log. */
+function choicesOf({ to, prefer, ancestor }: MergeOptions): string {
+  return repeated({ to: to && redact(to), prefer, ancestor })
+    .map((flag) => ` ${flag}`)
+    .join("");
 }
 
 function repeated({ to, prefer, current, incoming, ancestor }: MergeOptions): string[] {

@@ -1,9 +1,8 @@
 import type { Bytes } from "../../base/bytes.js";
-import { type FileChange, type FileVersion, isText, linesOf, sameVersion } from "../../base/version.js";
-import { mergeWholeFiles } from "../../merge/pick.js";
-import { mergeLines } from "../../merge/three-way.js";
-import { pathsOf, writesOf } from "../../replay/files.js";
+import { type FileChange, sameVersion } from "../../base/version.js";
+import { type Files, pathsOf, writesOf } from "../../replay/files.js";
 import type { ListedPatch } from "../../session/applied-queue.js";
+import { carry, hasNoNewConflict } from "./carry.js";
 
 /** What one side did to a patch. */
 export interface PatchEdits {
@@ -30,19 +29,24 @@ export function editsOf(old: ListedPatch, now: ListedPatch, moved: ReadonlyMap<B
   for (const path of new Set([...was.keys(), ...results.keys()])) {
     const under = now.under(path);
     const { before, after } = was.get(path) ?? { before: under, after: under };
-    const merged = mergeWholeFiles(before, under, after);
-    if (!merged) adapted.add(path);
-    const expected = merged ? merged.value : withPatchSide(before, under, after);
+    const { version: expected, conflicts } = carry(before, under, after);
+    if (conflicts.length > 0) adapted.add(path);
     const result = results.has(path) ? results.get(path) : under;
     if (!sameVersion(expected, result)) changes.push({ path, before: expected, after: result });
   }
   return { changes, adapted };
 }
 
-/** The merge with the patch's side in each conflict, so that the side's resolution counts as its edit. */
-function withPatchSide(before?: FileVersion, under?: FileVersion, after?: FileVersion): FileVersion | undefined {
-  if (!isText(before) || !isText(under) || !isText(after)) return after;
-  const regions = mergeLines(linesOf(before), linesOf(under), linesOf(after));
-  const data = regions.map((region) => (region.kind === "upstream" ? region.upstream : region.patch).join("")).join("");
-  return { mode: after.mode === before.mode ? under.mode : after.mode, data };
+/**
+ * An edit as it would be on the merged pin. Taking a hunk out of a patch would otherwise take it out of upstream too,
+ * if upstream has it by now.
+ */
+export function editOnTarget(edit: FileChange, base: Files, target: Files): FileChange[] {
+  const { path, oldPath, before, after } = edit;
+  const [from, to] = [base.upstream(path), target.upstream(path)];
+  // A file that only the base has may have moved, and the replay follows it.
+  if (oldPath !== undefined || (from && !to)) return [edit];
+  const [old, now] = [carry(from, to, before), carry(from, to, after)];
+  if (!hasNoNewConflict(old, now)) return [edit];
+  return sameVersion(old.version, now.version) ? [] : [{ path, before: old.version, after: now.version }];
 }

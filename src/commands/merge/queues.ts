@@ -2,7 +2,7 @@ import type { Bytes } from "../../base/bytes.js";
 import { required } from "../../base/collections.js";
 import { shellWord } from "../../base/text.js";
 import type { FileChange } from "../../base/version.js";
-import { type Pin, samePlace } from "../../manifest/pin.js";
+import { samePlace } from "../../manifest/pin.js";
 import type { PatchEntry } from "../../manifest/schema.js";
 import { mergeOrders } from "../../merge/order.js";
 import { pickChanged } from "../../merge/pick.js";
@@ -10,12 +10,13 @@ import { mergeText } from "../../merge/three-way.js";
 import { describePatch } from "../../patch/describe.js";
 import { Bump } from "../../replay/bump.js";
 import { patchFromChanges } from "../../replay/changes.js";
-import { pathsOf } from "../../replay/files.js";
+import { Files, pathsOf } from "../../replay/files.js";
 import type { Problem } from "../../report/schema.js";
 import type { ListedPatch } from "../../session/applied-queue.js";
 import { matchPatches, splitHeader } from "../../session/match-patches.js";
 import type { PickEntry, TodoEntry } from "../../state/plan.js";
-import { editsOf, type PatchEdits } from "./patch-edits.js";
+import type { Revision } from "../../upstream/source.js";
+import { editOnTarget, editsOf, type PatchEdits } from "./patch-edits.js";
 import { preferred, type Side, type SideName, type Sides } from "./sides.js";
 
 /** One patch, as each of the three queues has it. */
@@ -35,7 +36,7 @@ export interface MergedQueue {
   /** The side that is on the merged pin already, and the one that may have to be rebased. */
   lead: Side;
   other: Side;
-  /** The files of patches about which `--prefer` decided. */
+  /** The files of patches about which `--prefer` decided, or that a side moved into or out of a variant. */
   overruled: Set<Bytes>;
   warnings: Problem[];
 }
@@ -43,7 +44,8 @@ export interface MergedQueue {
 const NAMES = ["current", "incoming"] as const;
 
 /** Merges the lists, and the names and messages of the patches. Their lines are merged by the replay. */
-export async function mergeQueues(sides: Sides, pin: Pin): Promise<MergedQueue> {
+export async function mergeQueues(sides: Sides, target: Revision): Promise<MergedQueue> {
+  const { pin } = target;
   const { ancestor, current, incoming } = sides;
   const isIncomingAhead = !samePlace(current.base.pin, pin) && samePlace(incoming.base.pin, pin);
   const [lead, other] = isIncomingAhead ? (["incoming", "current"] as const) : NAMES;
@@ -80,11 +82,20 @@ export async function mergeQueues(sides: Sides, pin: Pin): Promise<MergedQueue> 
       mergeOrders(preferred(sides, "the two sides' moves contradict each other", readings) === "current" ? b : a, a, b),
     );
 
+  const atTarget = new Files(target.tree);
+  const otherPaths = sides[other].patches.flatMap(({ applied }) => pathsOf(applied.changes));
+  const editable = [...oldPaths, ...moved[other].values(), ...otherPaths];
+  await Promise.all([atTarget, sides[other].upstream].map((files) => files.load(editable)));
+
   const warnings: Problem[] = [];
   const files = uniqueNames(order, sides, warnings);
   const patches = order.map((versions, index): MergedPatch => {
     const file = required(files[index]);
-    const { from, changes, fixup } = contentOf(versions, lead, other, edits);
+    const { from, changes, fixup: byOther } = contentOf(versions, lead, other, edits);
+    const fixup = byOther.flatMap((edit) => editOnTarget(edit, sides[other].upstream, atTarget));
+    const all = Object.values(versions);
+    if (all.some(({ entry }) => entry.when) && all.some(({ entry }) => !entry.when))
+      for (const path of all.flatMap(({ applied }) => pathsOf(applied.changes))) overruled.add(path);
     const patch = required(versions[from]);
     const { source, ...message } = withMergedMessage(versions, patch, sides);
     const when = mergedValue(versions, sides, "variants", ({ entry }) => entry.when?.join());

@@ -1,8 +1,10 @@
 import type { Bytes } from "../../base/bytes.js";
+import { required } from "../../base/collections.js";
 import { PatchqError } from "../../base/error.js";
 import { listPaths } from "../../base/paths.js";
-import { sameVersion } from "../../base/version.js";
+import { type FileVersion, sameVersion } from "../../base/version.js";
 import { type HostHistory, isBlob } from "../../git/host-history.js";
+import type { DiskChange } from "../../git/worktree.js";
 import { pickChanged } from "../../merge/pick.js";
 import type { TreeEntry } from "../../objects/model.js";
 import { Files, pathsOf, renamesOf } from "../../replay/files.js";
@@ -12,10 +14,11 @@ import { inspectTree } from "../../session/inspect.js";
 import type { Session } from "../../session/session.js";
 import type { MergeFields } from "../../state/plan.js";
 import type { Revision } from "../../upstream/source.js";
+import { carry, hasNoNewConflict } from "./carry.js";
 import type { MergeCommits } from "./commits.js";
 import type { Side, Sides } from "./sides.js";
 
-/** The patched files that can be merged as whole trees: not renamed, and with upstream's part merged by the pin. */
+/** The patched files that can be merged as whole trees: not renamed, and on one version of upstream. */
 export async function patchedTrees(
   { ancestor, current, incoming }: Sides,
   target: Revision,
@@ -28,12 +31,30 @@ export async function patchedTrees(
   const atTarget = new Files(target.tree);
   await Promise.all([atTarget, ...sides.map(({ upstream }) => upstream)].map((files) => files.load(paths)));
   return paths.flatMap((path) => {
-    const [old, a, b] = sides.map(({ upstream }) => upstream.upstream(path));
-    const merged = pickChanged(old, a, b, sameVersion);
-    if (!merged || !sameVersion(merged.value, atTarget.upstream(path)) || !old !== !merged.value) return [];
-    const results = [current, incoming].map((side) => ({ path, version: side.result(path) }));
-    return [{ path, ancestor: ancestor.result(path), sides: results }];
+    const versions = comparable({ ancestor, current, incoming }, path, atTarget.upstream(path));
+    const [old, ...results] = versions ?? [];
+    return versions ? [{ path, ancestor: old, sides: results.map((version) => ({ path, version })) }] : [];
   });
+}
+
+/**
+ * The three patched files, each on the target if that can be done. As they are, a change that upstream took from one
+ * side would look like one that the other side may take out.
+ */
+function comparable(
+  { ancestor, current, incoming }: Sides,
+  path: Bytes,
+  target: FileVersion | undefined,
+): (FileVersion | undefined)[] | undefined {
+  const sides = [ancestor, current, incoming];
+  const bases = sides.map(({ upstream }) => upstream.upstream(path));
+  if (bases.some((base) => !base !== !target)) return undefined;
+  const carried = sides.map((side, index) => carry(bases[index], target, side.result(path)));
+  const [old, a, b] = [required(carried[0]), required(carried[1]), required(carried[2])];
+  const isSettled = a.conflicts.length === 0 || b.conflicts.length === 0;
+  if (isSettled && hasNoNewConflict(old, a) && hasNoNewConflict(old, b)) return carried.map(({ version }) => version);
+  const merged = pickChanged(bases[0], bases[1], bases[2], sameVersion);
+  return merged && sameVersion(merged.value, target) ? sides.map((side) => side.result(path)) : undefined;
 }
 
 /** A side may have committed an edit to its vendored files without a patch for it, and the merge would take that out. */
@@ -42,7 +63,7 @@ export async function requireEditsInPatches(history: HostHistory, sides: Sides):
     history.files(commit, session.manifest.tree);
   const old = await filesOf(sides.ancestor);
   for (const side of [sides.current, sides.incoming]) {
-    const { workingCopy, manifest, word } = side.session;
+    const { workingCopy } = side.session;
     const files = await filesOf(side);
     const differs = (path: Bytes): boolean => files.get(path)?.id !== old.get(path)?.id && !workingCopy.isKept(path);
     const changed = files.size > 0 ? [...new Set([...old.keys(), ...files.keys()])].filter(differs) : [];
@@ -51,22 +72,43 @@ export async function requireEditsInPatches(history: HostHistory, sides: Sides):
     const suspects = changed.filter((path, n) => patched.has(path) || entries[n]?.id !== files.get(path)?.id);
     await side.upstream.load(suspects);
     const edited = suspects.filter((path) => !isBlob(files.get(path)?.id, side.result(path)?.data));
-    if (edited.length === 0) continue;
-    const message = `${side.label} has edits that no patch holds, in ${listPaths(edited)} of ${manifest.tree}`;
-    const hint = `give up git's merge, and on that branch run: patchq refresh ${word}\nor leave the edits out with: patchq merge ${word} --force`;
-    throw new PatchqError("tree-edited", message, { hint });
+    if (edited.length > 0) throw editsWithoutPatch(side, edited);
   }
+}
+
+function editsWithoutPatch({ label, session: { manifest, word } }: Side, paths: Bytes[]): PatchqError {
+  const message = `${label} has edits that no patch holds, in ${listPaths(paths)} of ${manifest.tree}`;
+  const hint = `give up git's merge, and on that branch run: patchq refresh ${word}\nor leave the edits out with: patchq merge ${word} --force`;
+  return new PatchqError("tree-edited", message, { hint });
+}
+
+/** Such edits from before the sides parted. They are in no side's change, but they are in the tree. */
+async function requireNoOldEdits(
+  history: HostHistory,
+  { ancestor, current, incoming }: Sides,
+  edits: readonly DiskChange[],
+): Promise<void> {
+  if (edits.length === 0) return;
+  const committed = await history.files(current.commit, current.session.manifest.tree);
+  const paths = edits.flatMap(({ path, after }) => (after && isBlob(committed.get(path)?.id, after.data) ? path : []));
+  const sides = [ancestor, current, incoming];
+  await Promise.all(sides.map(({ upstream }) => upstream.load(paths)));
+  const edited = paths.filter(
+    (path) => !sides.some((side) => isBlob(committed.get(path)?.id, side.result(path)?.data)),
+  );
+  if (edited.length > 0) throw editsWithoutPatch(current, edited);
 }
 
 /** The tree as git's merge left it. What git wrote there is overwritten; a person's work is not, unless forced. */
 export async function startAfterGit(
   session: Session,
-  { current }: Sides,
+  sides: Sides,
   history: HostHistory,
   { byGit }: MergeCommits,
   force: boolean | undefined,
 ): Promise<Awaited<ReturnType<RunOptions["start"]>>> {
-  const state = await inspectTree(current.session);
+  const state = await inspectTree(sides.current.session);
+  if (!force) await requireNoOldEdits(history, sides, state.edits);
   const listed =
     state.edits.length > 0 ? await Promise.all(byGit.map((tree) => history.files(tree, session.manifest.tree))) : [];
   const written = listed.filter((files) => files.size > 0);
