@@ -1,5 +1,7 @@
-import type { Bytes } from "../base/bytes.js";
+import { Tally } from "../audit/tally.js";
+import { type Bytes, toText } from "../base/bytes.js";
 import { listPaths } from "../base/paths.js";
+import { count } from "../base/text.js";
 import { type FileChange, sameVersion } from "../base/version.js";
 import { mergeWholeFiles } from "../merge/pick.js";
 import { absorb } from "../replay/absorb.js";
@@ -7,7 +9,7 @@ import { patchFromChanges } from "../replay/changes.js";
 import { Files, pathsOf } from "../replay/files.js";
 import type { PatchResult } from "../replay/model.js";
 import type { Session } from "../session/session.js";
-import type { FixupEntry } from "../state/plan.js";
+import type { FixupEntry, MergeFields } from "../state/plan.js";
 import { absorbFixups } from "./fixups.js";
 import type { Replayed } from "./model.js";
 
@@ -49,6 +51,25 @@ export async function fixupsFromTrees(session: Session, { plan, target, results 
     ...missed.map((change) => fixup(change, absorb(queue, [change], {}).strays.length === 0)),
     ...disputed.map((change) => fixup(change, false)),
   ];
+}
+
+const NAMED_LINES = 5;
+
+/** The trees are not compared in a variant, in a renamed file or where a person had a say. There, lines are counted. */
+export function warnIfBroughtBack(session: Session, { takenOut = [] }: MergeFields, results: PatchResult[]): void {
+  if (takenOut.length === 0) return;
+  const tally = new Tally(results.flatMap(({ changes }) => changes));
+  const back = takenOut.filter(({ line, net }) => Math.abs(tally.net(line)) > Math.abs(net));
+  if (back.length === 0) return;
+  const named = back
+    .slice(0, NAMED_LINES)
+    .map(
+      ({ line }) =>
+        `${listPaths(tally.pathsOf(line))}: ${tally.net(line) > 0 ? "+" : "-"}${toText(line.slice(0, 100)).trimEnd()}`,
+    );
+  const message = `the queue still has ${count(back.length, "line")} that one side took out, and that the other moved to another patch:`;
+  const hint = `if they are to go, edit the tree and run: patchq refresh ${session.word}`;
+  session.warn("merge-kept-lines", [message, ...named].join("\n"), { hint });
 }
 
 /** The files in which a person, a proposal or upstream's history had a say, or that the replay followed to a new name. */

@@ -17,7 +17,7 @@ import type { Plan } from "../state/plan.js";
 import type { Revision } from "../upstream/source.js";
 import { auditPlan, reportCosts } from "./audit-plan.js";
 import { compose, outline } from "./compose.js";
-import { fixupsFromTrees } from "./merge-trees.js";
+import { fixupsFromTrees, warnIfBroughtBack } from "./merge-trees.js";
 import type { Replayed, RunOptions } from "./model.js";
 import { pauseAt } from "./pause.js";
 import { replayVariants, variantConflict, variantResults, withVariantResults } from "./variants.js";
@@ -81,6 +81,7 @@ export async function runPlan(given: Session, plan: Plan, run: RunOptions): Prom
     if (at !== undefined) return pauseAt(pass.session, { ...pass, plan }, at, run);
   }
   warnIfUnbalanced(session, [...results, ...variantResults(passes, results)]);
+  if (plan.merge) warnIfBroughtBack(session, plan.merge, [...results, ...variantResults(passes, [])]);
   if (!run.dryRun && (!plan.verify || run.isVerified))
     return writeResult(session, replayed, run, { members, passes, audited });
   const { patches } = await compose(session, replayed, members, passes);

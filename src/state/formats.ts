@@ -185,6 +185,7 @@ const plan = z.object({
     z.object({
       onDisk: z.record(text, text),
       trees: z.array(z.object({ path: text, ancestor: optional(fileContent), sides: z.array(write) })),
+      takenOut: optional(z.array(z.object({ line: text, net: z.int() }))),
     }),
   ),
 });

@@ -53,6 +53,14 @@ export interface MergeFields {
   onDisk: Record<string, string>;
   /** The patched files of the three queues, until the result has been compared with them. */
   trees: { path: Bytes; ancestor?: FileVersion; sides: Write[] }[];
+  takenOut?: TakenOut[];
+}
+
+/** A line that one side of a merge took out of the queue, and that the other moved to another patch. */
+export interface TakenOut {
+  line: Bytes;
+  /** How often the first side's queue still adds it; below zero, removes it. */
+  net: number;
 }
 
 /** One line of a plan, as in the todo list of `git rebase --interactive`. */

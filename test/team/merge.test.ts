@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { mergeOrders } from "../../src/merge/order.js";
+import type { TreeReport } from "../../src/report/schema.js";
 import { tryGit } from "../queue/model.js";
 import { applied, ONE, TWO } from "../queue/worlds.js";
 import { mail, text, World } from "../support/world.js";
@@ -45,6 +46,8 @@ async function holds(w: World, files: object) {
   await w.ok("check");
   expect(w.files()).toEqual(files);
 }
+
+const codesOf = ({ warnings }: TreeReport) => warnings.map(({ code }) => code);
 
 const errorOf = async (w: World, ...args: string[]) => {
   const report = await w.json(2, ...args);
@@ -201,8 +204,16 @@ test("pins that have moved apart need --to", async () => {
 
 test("a change follows its lines into the patch that the other side squashed them into", async () => {
   const w = await diverged(await applied(), run("squash", "1.patch", "2.patch"), run("drop", "2.patch"));
-  await w.ok("merge");
+  expect(codesOf(await w.report(0, "merge"))).toEqual(["merged-as-trees"]);
   await holds(w, text(ONE));
+});
+
+test("where a conflict in the file keeps a drop from following a squash, the lines are named", async () => {
+  const current = all(run("squash", "1.patch", "2.patch"), edit("one", "a", "refresh"));
+  const w = await diverged(await applied(), current, all(run("drop", "2.patch"), edit("one", "b", "refresh")));
+  await w.exits(3, "merge");
+  const { warnings } = await w.report(0, "resolve", "--take", "patch", "--continue");
+  expect(warnings).toMatchObject([{ code: "merge-kept-lines", message: expect.stringContaining("+two") }]);
 });
 
 test.each([

@@ -28,6 +28,7 @@ import { Disk } from "./disk.js";
 import { mergedFiles } from "./files.js";
 import { mergeQueues } from "./queues.js";
 import { mergedPin, type SideName, type Sides, sideOf } from "./sides.js";
+import { takenOut } from "./taken-out.js";
 import { patchedTrees, requireEditsInPatches, startAfterGit } from "./trees.js";
 
 export interface MergeOptions extends Omit<ChangeOptions, "name" | "verify" | "commit">, CommitOptions {
@@ -127,6 +128,7 @@ async function mergeTree(
     merge: {
       onDisk: Object.fromEntries(hashes.map(([file, data]) => [file, data === undefined ? "" : blobId(data)])),
       trees: await patchedTrees(sides, await session.upstream.target(pin), queue.overruled),
+      takenOut: takenOut(sides, queue.old),
     },
   });
   return runPlan(session, plan, runFor(options, start && (async () => start)));

@@ -38,6 +38,8 @@ export interface MergedQueue {
   other: Side;
   /** The files of patches about which `--prefer` decided, or that a side moved into or out of a variant. */
   overruled: Set<Bytes>;
+  /** The ancestor's patches, also those that are gone. */
+  old: Versions[];
   warnings: Problem[];
 }
 
@@ -112,7 +114,7 @@ export async function mergeQueues(sides: Sides, target: Revision): Promise<Merge
     const edited = patchFromChanges(`${file} as edited in ${sides[other].label}`, pick.description, fixup);
     return { versions, entry, source, todo: [pick, { ...edited, action: "fixup", into: file }] };
   });
-  return { patches, lead: sides[lead], other: sides[other], overruled, warnings };
+  return { patches, lead: sides[lead], other: sides[other], overruled, old: lists.ancestor, warnings };
 }
 
 /** The three lists, in which the versions of one patch are one object. */
