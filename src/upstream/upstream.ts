@@ -2,19 +2,21 @@ import { posix } from "node:path";
 import { type Bytes, fromText, toText } from "../base/bytes.js";
 import { getOrCreate, required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
+import { hashOf } from "../base/hash.js";
 import { isWithin } from "../base/paths.js";
 import { shortId } from "../base/text.js";
 import { Cache } from "../git/cache.js";
 import { type CommitNode, commitsTouching, FIRST_DEPTH } from "../git/history.js";
 import { readCommits } from "../git/reader.js";
 import type { FetchOptions, Network } from "../git/remote.js";
+import { savedTouches, saveTouches, type Touches } from "../git/touches.js";
 import { pathMatcher } from "../manifest/globs.js";
 import { locate } from "../manifest/location.js";
 import type { Manifest } from "../manifest/manifest.js";
 import { type Pin, pinName } from "../manifest/pin.js";
 import type { Project } from "../manifest/project.js";
 import { yamlScalar } from "../manifest/yaml-scalar.js";
-import type { EntryChange, History } from "../objects/model.js";
+import type { History } from "../objects/model.js";
 import { Tree } from "../objects/tree.js";
 import type { Patch } from "../patch/model.js";
 import { ArchiveSource } from "./archive-source.js";
@@ -37,7 +39,7 @@ export class Upstream implements SourceContext {
   readonly isVendored: (path: Bytes) => boolean;
   readonly listeners: UpstreamListeners = {};
   private readonly revisions = new Map<string, Promise<Omit<Revision, "pin">>>();
-  private readonly touches = new Map<string, Map<string, EntryChange[]>>();
+  private readonly touches = new Map<string, Touches>();
   private readonly reportedLinks = new Set<string>();
 
   private constructor(
@@ -143,14 +145,24 @@ export class Upstream implements SourceContext {
   history(base: Revision, target: Revision): History {
     const mounts = [target, base].flatMap(({ pin }) => mountsOf(pin, this.manifest));
     const reversed = mounts.map(({ from, to }) => ({ from: to, to: from }));
-    return async (paths) =>
-      commitsTouching(
+    return async (paths) => {
+      const nodes = await this.between(base, target);
+      if (nodes.length === 0) return [];
+      const key = hashOf(JSON.stringify([mounts, [...paths].sort()]));
+      const known = getOrCreate(this.touches, key, () => savedTouches(this.cache, base.commit.id, key));
+      const before = known.size;
+      const commits = await commitsTouching(
         this.cache,
-        await this.between(base, target),
+        nodes,
         (path) => pathsInTree(mounts, path).find((name) => paths.has(name)),
         [...new Set([...paths].flatMap((path) => pathsInTree(reversed, path)))],
-        getOrCreate(this.touches, JSON.stringify([mounts, [...paths].sort()]), () => new Map()),
+        known,
       );
+      // A commit with no parent may be the edge of a shallow history, and then seems to add every file.
+      const isCertain = nodes.every(({ parents }) => parents.length > 0);
+      if (isCertain && known.size > before) await saveTouches(this.cache, base.commit.id, key, known);
+      return commits;
+    };
   }
 
   /** The patches may have been written on another kind of upstream than the manifest now names. */
