@@ -208,6 +208,28 @@ test("a change follows its lines into the patch that the other side squashed the
   await holds(w, text(ONE));
 });
 
+const MOVES = {
+  split: [run("split", "2.patch", "--hunk", "2", "--as", "3.patch"), "3.patch"],
+  squash: [run("squash", "1.patch", "2.patch"), "1.patch"],
+} as const;
+
+test.each([
+  ["split", "current"],
+  ["split", "incoming"],
+  ["squash", "current"],
+  ["squash", "incoming"],
+] as const)("an edit follows its lines through a %s of the %s side", async (move, side) => {
+  const [[work, heir], edited] = [MOVES[move], edit("two", "dos", "refresh")];
+  const w = await applied([text(), text(ONE), text({ ...TWO, 18: "stays" })]);
+  await (side === "current" ? diverged(w, work, edited) : diverged(w, edited, work));
+  await w.ok("merge");
+  await holds(w, text({ ...ONE, 18: "stays", 30: "dos" }));
+  expect([(await w.patchNames()).at(-1), w.read(`patches/lib/${heir}`)]).toEqual([
+    heir,
+    expect.stringMatching(/^\+dos/m),
+  ]);
+});
+
 test("where a conflict in the file keeps a drop from following a squash, the lines are named", async () => {
   const current = all(run("squash", "1.patch", "2.patch"), edit("one", "a", "refresh"));
   const w = await diverged(await applied(), current, all(run("drop", "2.patch"), edit("one", "b", "refresh")));

@@ -1,5 +1,5 @@
 import type { Bytes } from "../../base/bytes.js";
-import { required } from "../../base/collections.js";
+import { groupBy, required } from "../../base/collections.js";
 import { shellWord } from "../../base/text.js";
 import type { FileChange } from "../../base/version.js";
 import { samePlace } from "../../manifest/pin.js";
@@ -16,6 +16,7 @@ import type { ListedPatch } from "../../session/applied-queue.js";
 import { matchPatches, splitHeader } from "../../session/match-patches.js";
 import type { PickEntry, TodoEntry } from "../../state/plan.js";
 import type { Revision } from "../../upstream/source.js";
+import { splitInto, squashedInto } from "./heirs.js";
 import { editOnTarget, editsOf, type PatchEdits } from "./patch-edits.js";
 import { preferred, type Side, type SideName, type Sides } from "./sides.js";
 
@@ -61,14 +62,32 @@ export async function mergeQueues(sides: Sides, target: Revision): Promise<Merge
   const edits = (versions: Versions, name: SideName): PatchEdits =>
     editsOf(required(versions.ancestor), required(versions[name]), moved[name]);
 
+  const atTarget = new Files(target.tree);
+  const paths = NAMES.flatMap((name) => [
+    ...moved[name].values(),
+    ...sides[name].patches.flatMap(({ applied }) => pathsOf(applied.changes)),
+  ]);
+  await Promise.all(
+    [atTarget, current.upstream, incoming.upstream].map((files) => files.load([...oldPaths, ...paths])),
+  );
+  const onTarget = (changes: FileChange[], name: SideName): FileChange[] =>
+    changes.flatMap((edit) => editOnTarget(edit, sides[name].upstream, atTarget));
+
   const lists = versionsOf(sides);
+  const hosts = [lead, other].filter((name) => samePlace(sides[name].base.pin, pin));
+  const followed = new Map(
+    lists.ancestor.flatMap((versions) => {
+      const found = followMoves(versions, hosts, lists, (name) => onTarget(edits(versions, name).changes, name));
+      return found ? [[versions, found]] : [];
+    }),
+  );
   const overruled = new Set<Bytes>();
   const kept = new Set(
     [...new Set([...lists.current, ...lists.incoming])].filter((versions) => {
       const [keeper, second] = NAMES.filter((name) => versions[name]);
       if (!versions.ancestor || !keeper || second) return true;
       const patch = required(versions[keeper]);
-      if (edits(versions, keeper).changes.length === 0) return false;
+      if (followed.has(versions) || edits(versions, keeper).changes.length === 0) return false;
       for (const path of pathsOf([...patch.applied.changes, ...versions.ancestor.applied.changes])) overruled.add(path);
       const dropper = keeper === "current" ? "incoming" : "current";
       const cause = `${sides[keeper].label} changes ${patch.file}, and ${sides[dropper].label} no longer has that patch`;
@@ -84,17 +103,14 @@ export async function mergeQueues(sides: Sides, target: Revision): Promise<Merge
       mergeOrders(preferred(sides, "the two sides' moves contradict each other", readings) === "current" ? b : a, a, b),
     );
 
-  const atTarget = new Files(target.tree);
-  const otherPaths = sides[other].patches.flatMap(({ applied }) => pathsOf(applied.changes));
-  const editable = [...oldPaths, ...moved[other].values(), ...otherPaths];
-  await Promise.all([atTarget, sides[other].upstream].map((files) => files.load(editable)));
-
   const warnings: Problem[] = [];
   const files = uniqueNames(order, sides, warnings);
   const patches = order.map((versions, index): MergedPatch => {
     const file = required(files[index]);
-    const { from, changes, fixup: byOther } = contentOf(versions, lead, other, edits);
-    const fixup = byOther.flatMap((edit) => editOnTarget(edit, sides[other].upstream, atTarget));
+    const host = followed.get(versions)?.host;
+    const { from, changes, fixup } = host
+      ? { from: host, changes: undefined, fixup: [] }
+      : contentOf(versions, lead, other, edits);
     const all = Object.values(versions);
     if (all.some(({ entry }) => entry.when) && all.some(({ entry }) => !entry.when))
       for (const path of all.flatMap(({ applied }) => pathsOf(applied.changes))) overruled.add(path);
@@ -110,9 +126,14 @@ export async function mergeQueues(sides: Sides, target: Revision): Promise<Merge
       // Whether upstream has taken a patch was decided when its side moved the pin.
       cites: samePlace(sides[from].base.pin, pin) ? undefined : patch.applied.cites,
     };
-    if (fixup.length === 0) return { versions, entry, source, todo: [pick] };
-    const edited = patchFromChanges(`${file} as edited in ${sides[other].label}`, pick.description, fixup);
-    return { versions, entry, source, todo: [pick, { ...edited, action: "fixup", into: file }] };
+    const fixupOf = (name: string, editor: SideName, edited: FileChange[] = []): TodoEntry[] => {
+      const made = patchFromChanges(`${name} as edited in ${sides[editor].label}`, pick.description, edited);
+      return edited.length > 0 ? [{ ...made, action: "fixup", into: file }] : [];
+    };
+    const inherited = [...followed].flatMap(([origin, { editor, shares }]) =>
+      fixupOf(origin === versions ? file : `${file}'s part of ${origin.ancestor?.file}`, editor, shares.get(versions)),
+    );
+    return { versions, entry, source, todo: [pick, ...fixupOf(file, other, onTarget(fixup, other)), ...inherited] };
   });
   return { patches, lead: sides[lead], other: sides[other], overruled, old: lists.ancestor, warnings };
 }
@@ -138,6 +159,42 @@ function versionsOf({ ancestor, current, incoming }: Sides): Record<Side["name"]
 function makesSameChange(a: ListedPatch, b: ListedPatch): boolean {
   const pathsIn = ({ applied }: ListedPatch): string => pathsOf(applied.changes).sort().join("\0");
   return pathsIn(a) === pathsIn(b) && editsOf(a, b, new Map()).changes.length === 0;
+}
+
+/** One side's edits to a patch whose lines the other side, the host, has split off or squashed. */
+interface Followed {
+  host: SideName;
+  editor: SideName;
+  /** The edits that each patch takes. */
+  shares: Map<Versions, FileChange[]>;
+}
+
+/** `hosts` are the sides that are on the merged pin, so that their files can be compared with the edits. */
+function followMoves(
+  versions: Versions,
+  hosts: readonly SideName[],
+  lists: Record<SideName, Versions[]>,
+  editsBy: (side: SideName) => FileChange[],
+): Followed | undefined {
+  const old = required(versions.ancestor);
+  if (NAMES.some((name) => versions[name]?.patch.source === old.patch.source)) return undefined;
+  for (const host of hosts) {
+    const editor = host === "current" ? "incoming" : "current";
+    if (!versions[editor]) continue;
+    const own = versions[host];
+    const candidates = own
+      ? lists[host].slice(lists[host].indexOf(versions)).filter((one) => !one.ancestor)
+      : lists[host].filter((one) => !one.ancestor || one[editor]);
+    const patches = candidates.map((one) => required(one[host]));
+    if (patches.length === 0) continue;
+    const squashed = own ? undefined : squashedInto(old, patches);
+    const shares = groupBy(editsBy(editor), (edit) => {
+      const heir = own ? splitInto(edit, own, patches) : squashed;
+      return heir ? required(candidates[patches.indexOf(heir)]) : versions;
+    });
+    if ([...shares.keys()].some((one) => one !== versions)) return { host, editor, shares };
+  }
+  return undefined;
 }
 
 type Edits = (versions: Versions, side: SideName) => PatchEdits;

@@ -1,0 +1,41 @@
+// A split or a squash moves lines to another patch, their heir. The other side's edits to those lines go there too.
+import type { Bytes } from "../../base/bytes.js";
+import { type FileChange, type FileVersion, sameVersion } from "../../base/version.js";
+import { mergeWholeFiles } from "../../merge/pick.js";
+import { writesOf } from "../../replay/files.js";
+import type { ListedPatch } from "../../session/applied-queue.js";
+
+/** The patch of a queue that makes every change of a patch that is gone from it. */
+export function squashedInto(old: ListedPatch, queue: readonly ListedPatch[]): ListedPatch | undefined {
+  const writes = writesOf(old.applied.changes);
+  const makesAll = (patch: ListedPatch): boolean =>
+    writes.every(({ path, version }) => {
+      const holds = (file: FileVersion | undefined): boolean => {
+        const merged = mergeWholeFiles(old.under(path), file, version);
+        return merged !== undefined && sameVersion(merged.value, file);
+      };
+      const write = writeOf(patch, path);
+      return write !== undefined && holds(write.version) && !holds(patch.under(path));
+    });
+  return writes.length > 0 ? queue.find((patch) => hasSameVariants(patch, old) && makesAll(patch)) : undefined;
+}
+
+/** The first of the later patches after which an edit merges, if it does not merge after its own. */
+export function splitInto(edit: FileChange, own: ListedPatch, later: readonly ListedPatch[]): ListedPatch | undefined {
+  const merges = (file: FileVersion | undefined): boolean =>
+    mergeWholeFiles(edit.before, file, edit.after) !== undefined;
+  const { version } = writeOf(own, edit.path) ?? { version: own.under(edit.path) };
+  if (edit.oldPath !== undefined || merges(version)) return undefined;
+  return later.find((patch) => {
+    const write = writeOf(patch, edit.path);
+    return hasSameVariants(patch, own) && write !== undefined && merges(write.version);
+  });
+}
+
+function writeOf({ applied }: ListedPatch, path: Bytes): { version?: FileVersion } | undefined {
+  return writesOf(applied.changes).find((write) => write.path === path);
+}
+
+function hasSameVariants(a: ListedPatch, b: ListedPatch): boolean {
+  return a.entry.when?.join() === b.entry.when?.join();
+}
