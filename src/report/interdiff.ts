@@ -152,7 +152,10 @@ function isPlacedAnew(was: LineEdits, is: LineEdits): boolean {
   const [old, now] = [notIn(was, is), notIn(is, was)];
   const texts = new Set(old.edits.map((edit) => textOf(old, edit)));
   if (now.edits.some((edit) => texts.has(textOf(now, edit)))) return true;
-  const rows = differing(signedLines([], old), signedLines([], now)).filter(isTelling);
+  // Upstream may part an edit in two, which mixes its removed and added lines anew. So each kind has its own order.
+  const [a, b] = [signedLines([], old).slice(), signedLines([], now).slice()];
+  const ofKind = (lines: Bytes[], sign: string): Bytes[] => lines.filter((line) => line.startsWith(sign));
+  const rows = ["-", "+"].flatMap((sign) => differing(ofKind(a, sign), ofKind(b, sign))).filter(isTelling);
   return withoutMoves(rows).length < rows.length;
 }
 

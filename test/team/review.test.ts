@@ -109,6 +109,7 @@ const OLD = [change("f", "abcdef", "aXbcdeYf")];
 
 test("lines that moved with upstream's are not shown as changes", () => {
   expect(compared(OLD, [change("f", "defabc", "deYfaXbc")])).toBeUndefined();
+  expect(compared([change("f", "abcd", "aXYd")], [change("f", "abZcd", "aXZYd")])).toBeUndefined();
   const repeated = compared([change("f", "abcXd", "abcYd")], [change("f", "aXbcXd", "aZYbcYd")]);
   expect(repeated).toEqual(["## f", "+-X", "++Z", "++Y"]);
   const toOtherFile = [change("f", "abcd", "aXbcd"), change("g", "ef", "eYf")];
