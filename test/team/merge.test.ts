@@ -1,3 +1,4 @@
+import fs from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { mergeOrders } from "../../src/merge/order.js";
@@ -352,8 +353,11 @@ test("settings that conflict are left to a person, and work done since git's mer
   expect(w.read("manifests/lib.yaml")).toContain("verify: c");
 });
 
-test("vendored files that a side edited without a patch are not merged away", async () => {
-  const incoming = all(edit("two", "dos", "refresh"), (w) => w.replace("vendor/lib/f", "line 20\n", "no patch\n"));
+test.each<[string, Work]>([
+  ["line", (w) => w.replace("vendor/lib/f", "line 20\n", "no patch\n")],
+  ["mode", (w) => fs.chmodSync(`${w.vendor}/f`, 0o755)],
+])("a vendored file's %s that a side edited without a patch is not merged away", async (_, byHand) => {
+  const incoming = all(edit("two", "dos", "refresh"), byHand);
   const w = await diverged(await applied(undefined, "mode: files\n"), edit("one", "uno", "refresh"), incoming);
   expect(await errorOf(w, "merge")).toBe("tree-edited");
 });

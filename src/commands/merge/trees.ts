@@ -70,9 +70,15 @@ export async function requireEditsInPatches(history: HostHistory, sides: Sides):
     const patched = new Set(side.patches.flatMap(({ applied }) => pathsOf(applied.changes)));
     const entries = await side.base.tree.entries(changed);
     const suspects = changed.filter((path, n) => patched.has(path) || entries[n]?.id !== files.get(path)?.id);
-    await side.upstream.load(suspects);
-    const edited = suspects.filter((path) => !isBlob(files.get(path)?.id, side.result(path)?.data));
-    if (edited.length > 0) throw editsWithoutPatch(side, edited);
+    const newModes = [...files].filter(
+      ([path, { mode }]) => mode !== (old.get(path)?.mode ?? mode) && !workingCopy.isKept(path),
+    );
+    await side.upstream.load([...suspects, ...newModes.map(([path]) => path)]);
+    const edited = [
+      ...suspects.filter((path) => !isBlob(files.get(path)?.id, side.result(path)?.data)),
+      ...newModes.flatMap(([path, { mode }]) => (mode === side.result(path)?.mode ? [] : path)),
+    ];
+    if (edited.length > 0) throw editsWithoutPatch(side, [...new Set(edited)]);
   }
 }
 
