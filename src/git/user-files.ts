@@ -58,45 +58,23 @@ export class UserFiles {
    * The tracked files that something other than git has written since git last wrote or read them. A file that is not
    * among them may have been put there by `git checkout`, `git reset` or `git stash`.
    */
-  async touched(): Promise<Set<Bytes>> {
-    const output = await this.host.run([
-      "diff-files",
-      "-z",
-      "--name-only",
-      "--relative",
-      "--ignore-submodules=all",
-      "--",
-      `:(literal)${this.prefix || "."}`,
-    ]);
-    return new Set(
-      output
-        .split("\0")
-        .filter(Boolean)
-        .map((path) => fromText(path.slice(this.prefix.length))),
-    );
+  touched(): Promise<Set<Bytes>> {
+    return this.listed("diff-files", "--name-only", "--relative", "--ignore-submodules=all");
   }
 
   /** The files on disk that git does not track: those that `git clean` would delete, and those that it ignores. */
   async untracked(): Promise<{ plain: Set<Bytes>; ignored: Set<Bytes> }> {
-    const list = async (...flags: string[]): Promise<Set<Bytes>> => {
-      const output = await this.host.run([
-        "ls-files",
-        "-z",
-        "--others",
-        "--exclude-standard",
-        ...flags,
-        "--",
-        `:(literal)${this.prefix || "."}`,
-      ]);
-      return new Set(
-        output
-          .split("\0")
-          .filter(Boolean)
-          .map((path) => fromText(path.slice(this.prefix.length))),
-      );
-    };
+    const list = (...flags: string[]): Promise<Set<Bytes>> =>
+      this.listed("ls-files", "--others", "--exclude-standard", ...flags);
     const [plain, ignored] = await allInOrder([list(), list("--ignored")]);
     return { plain, ignored };
+  }
+
+  /** The tree's paths that a git command lists. */
+  private async listed(...command: string[]): Promise<Set<Bytes>> {
+    const output = await this.host.run([...command, "-z", "--", `:(literal)${this.prefix || "."}`]);
+    const paths = output.split("\0").filter(Boolean);
+    return new Set(paths.map((path) => fromText(path.slice(this.prefix.length))));
   }
 
   /** Whether an ignore rule matches a file, which need not exist. */

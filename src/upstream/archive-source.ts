@@ -8,6 +8,7 @@ import { isGlob } from "../manifest/upstream-schema.js";
 import { type Download, DownloadSource, type VersionList } from "./download-source.js";
 import { versionsInFolder } from "./folder-listing.js";
 import { releasesAmong } from "./releases.js";
+import type { PinRequest } from "./source.js";
 import { compareVersions, versionPrefix } from "./versions.js";
 
 /** A tar or zip file at an address. With `{version}` in the address, it has releases. */
@@ -21,15 +22,7 @@ export class ArchiveSource extends DownloadSource {
     return `archives of ${tree} from ${(isUrl(url) && URL.canParse(url) && new URL(url).host) || dirname(url)}`;
   }
 
-  async firstPin({
-    ref,
-    track,
-    sha256,
-  }: {
-    ref?: string;
-    track?: string;
-    sha256?: string;
-  }): Promise<{ pin: Pin; track?: string }> {
+  async firstPin({ ref, track, sha256 }: PinRequest): Promise<{ pin: Pin; track?: string }> {
     const { pin } = this.context.manifest;
     const name = ref ?? track;
     const version = name && isGlob(name) ? await this.newestMatching(name) : name;

@@ -8,6 +8,7 @@ import { isGlob } from "../manifest/upstream-schema.js";
 import { type Download, DownloadSource, type VersionList } from "./download-source.js";
 import type { PackageIndex, PackageVersion } from "./registries/registry.js";
 import { nameMatcher } from "./releases.js";
+import type { PinRequest } from "./source.js";
 
 /** Each is loaded only when a manifest names it. */
 const REGISTRIES = {
@@ -25,15 +26,7 @@ export class PackageSource extends DownloadSource {
     return url;
   }
 
-  async firstPin({
-    ref,
-    track,
-    sha256,
-  }: {
-    ref?: string;
-    track?: string;
-    sha256?: string;
-  }): Promise<{ pin: Pin; track?: string }> {
+  async firstPin({ ref, track, sha256 }: PinRequest): Promise<{ pin: Pin; track?: string }> {
     const version = await this.versionNamed(ref ?? track);
     const blank = { ...this.context.manifest.pin, version };
     const followed = track ?? (ref && isGlob(ref) ? ref : undefined);
