@@ -17,14 +17,23 @@ const FILES_A_CALL = 50;
 export interface ExactFiles {
   folder: string;
   modes: ReadonlyMap<string, Mode>;
+  /** Whether names that differ in case are one file. Otherwise the host may have a file of its own by such a name. */
+  foldsCase: boolean;
 }
 
 /** Corrects the index, after `git add`, and withdraws the warnings that asked a person to. */
-export async function stageExactly(host: Host, { folder, modes }: ExactFiles, warnings: Problem[]): Promise<void> {
+export async function stageExactly(host: Host, files: ExactFiles, warnings: Problem[]): Promise<void> {
+  await correctIndex(host, files);
+  warnings.splice(0, warnings.length, ...warnings.filter(({ code }) => code !== "host-misses"));
+}
+
+/** Gives the files that are in the index their names and modes. Their staged contents stay. */
+export async function correctIndex(host: Host, { folder, modes, foldsCase }: ExactFiles): Promise<void> {
   const rows = await host.run(["ls-files", "-z", "--stage", "--", `:(literal)${folder}`]);
-  const spellings = new Map([...modes.keys()].map((path) => [folded(fromText(path)), path]));
+  const keyOf = (path: string): string => (foldsCase ? folded(fromText(path)) : path.normalize());
+  const spellings = new Map([...modes.keys()].map((path) => [keyOf(path), path]));
   const wrong = [...rows.matchAll(/(\d+) (\w+) 0\t([^\0]*)\0/g)].flatMap(([, mode, id, old = ""]) => {
-    const twin = modes.has(old) ? old : spellings.get(folded(fromText(old)));
+    const twin = modes.has(old) ? old : spellings.get(keyOf(old));
     // Git on macOS composes every name that it is given.
     const path = twin?.normalize() === old.normalize() ? old : twin;
     const wanted = twin === undefined ? undefined : modes.get(twin);
@@ -37,7 +46,6 @@ export async function stageExactly(host: Host, { folder, modes }: ExactFiles, wa
     await host.run(["update-index", "--verbose", "--force-remove", "--", ...batch.map(({ old }) => old)]);
   for (const batch of batches)
     await host.run(["update-index", "--verbose", "--add", ...batch.flatMap(({ entry }) => ["--cacheinfo", entry])]);
-  warnings.splice(0, warnings.length, ...warnings.filter(({ code }) => code !== "host-misses"));
 }
 
 /** Commits what is staged at these paths, and nothing else. `scratch` starts the names of temporary files. */

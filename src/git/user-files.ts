@@ -2,7 +2,7 @@ import type { Bytes } from "../base/bytes.js";
 import { fromBuffer, fromText, toText } from "../base/bytes.js";
 import { required } from "../base/collections.js";
 import { allInOrder } from "../base/turn.js";
-import type { Mode } from "../base/version.js";
+import type { KeptModes, Mode } from "../base/version.js";
 import type { Write } from "../replay/model.js";
 import type { Host } from "./host.js";
 import { translateIds } from "./host-ids.js";
@@ -122,8 +122,11 @@ export async function stagedModes(host: Host, folder: string): Promise<Map<Bytes
   );
 }
 
-/** As `stagedModes`, for the files that are new or have another mode than in the last commit. */
-export async function newlyStagedModes(host: Host, folder: string): Promise<Map<Bytes, Mode>> {
+/**
+ * As `stagedModes`, for the files that are new or have another mode than in the last commit. A plain mode that git gave
+ * a file for want of a better one is left out, since nobody chose it.
+ */
+export async function newlyStagedModes(host: Host, folder: string, kept: KeptModes): Promise<Map<Bytes, Mode>> {
   const flags = [
     "--cached",
     "-z",
@@ -134,9 +137,11 @@ export async function newlyStagedModes(host: Host, folder: string): Promise<Map<
     "--ignore-submodules=all",
   ];
   const rows = await host.run(["diff", ...flags, "--", `:(literal)${folder || "."}`]);
+  const isChosen = (before?: string, after?: string): boolean =>
+    before !== after && (after !== "100644" || before === "100755" || (before === "120000" && !kept.symlinks));
   return new Map(
     [...rows.matchAll(/:(\d+) (\d+) [^\0]*\0([^\0]*)\0/g)].flatMap(([, before, after, path = ""]): [Bytes, Mode][] =>
-      before === after ? [] : [[fromText(path.slice(folder ? folder.length + 1 : 0)), after as Mode]],
+      isChosen(before, after) ? [[fromText(path.slice(folder ? folder.length + 1 : 0)), after as Mode]] : [],
     ),
   );
 }

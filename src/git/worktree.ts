@@ -12,6 +12,7 @@ import { assertSafe } from "../patch/path.js";
 import { Folder } from "../system/folder.js";
 import { diffTrees, parseRawDiff } from "./changes.js";
 import { objectReader, readCommits } from "./reader.js";
+import { revParse } from "./repository.js";
 import { type GitOptions, git } from "./run.js";
 
 /** More files than this with a new timestamp were probably copied, not edited, so git looks at them once for all. */
@@ -167,6 +168,11 @@ export class Worktree {
     if (!fs.existsSync(join(this.gitDir, "index")) || !fs.existsSync(this.folder)) return undefined;
     const args = ["diff-index", "--cached", "-z", "--raw", "--no-renames", "--ignore-submodules=none", commit, "--"];
     return [...parseRawDiff(await this.git(args))];
+  }
+
+  /** How the index differs from `HEAD`. In a private repository, these are the edits that a pause or `undo` wrote. */
+  async staged(): Promise<EntryChange[]> {
+    return ((await revParse(this.gitDir, "HEAD")) && (await this.indexAgainst("HEAD"))) || [];
   }
 
   /** Touches no file. Entries that stay keep their timestamps, so git need not read those files again. */

@@ -2,11 +2,12 @@ import type { Bytes } from "../base/bytes.js";
 import { fromText, toText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { type FileVersion, isText, type Mode, versionId } from "../base/version.js";
+import { correctIndex } from "../git/exact-commit.js";
 import type { Host } from "../git/host.js";
 import { isBlob } from "../git/host-history.js";
 import { modesKeptBy } from "../git/kept-modes.js";
 import { stagedModes, UserFiles } from "../git/user-files.js";
-import type { DiskChange } from "../git/worktree.js";
+import type { DiskChange, TreeDiff } from "../git/worktree.js";
 import type { EntryChange, TreeEntry } from "../objects/model.js";
 import { readVersions } from "../objects/tree.js";
 import type { Problem } from "../report/schema.js";
@@ -15,7 +16,7 @@ import { Folder } from "../system/folder.js";
 import { checkCommittedFiles } from "./check-files.js";
 import { hiddenFromHost, respellings } from "./host-index.js";
 import { inspectFiles } from "./inspect-files.js";
-import type { HostPaths, TreeContext } from "./model.js";
+import type { Checkout, HostPaths, TreeContext } from "./model.js";
 import { SharedTree } from "./shared-tree.js";
 
 /** Plain files that the host commits. */
@@ -101,7 +102,7 @@ export class PlainFiles extends SharedTree {
     const kept = host && (await modesKeptBy((args) => host.run(args)));
     const respelled = renames.length > 0 && foldsCase(this.worktree.folder) ? renames : [];
     if (!kept || (kept.executable && kept.symlinks && respelled.length === 0)) return [];
-    const staged = await stagedModes(host, this.settings.tree);
+    const staged = new Map([...(await stagedModes(host, this.settings.tree)), ...(await this.restaged(changes))]);
     return hiddenFromHost(
       this.settings.tree,
       written,
@@ -111,20 +112,41 @@ export class PlainFiles extends SharedTree {
     );
   }
 
+  override async checkOut(checkout: Checkout, diff: TreeDiff): Promise<void> {
+    await super.checkOut(checkout, diff);
+    const modes = new Map([...(await this.restaged(diff.files))].map(([path, mode]) => [this.inHost(path), mode]));
+    const host = modes.size > 0 ? await this.host() : undefined;
+    if (host) await correctIndex(host, { folder: this.settings.tree, modes, foldsCase: false });
+  }
+
+  /** A staged mode is an edit. So it must change when patchq writes another, as the mode on a disk would. */
+  private async restaged(changes: readonly EntryChange[]): Promise<Map<Bytes, Mode>> {
+    const flipped = changes.flatMap(({ path, before, after }) =>
+      before && after && after.mode !== before.mode && after.mode !== "160000" ? [[path, after.mode] as const] : [],
+    );
+    const staged = flipped.length > 0 ? await this.stagedByUser() : undefined;
+    return new Map(flipped.filter(([path, mode]) => (staged?.get(path) ?? mode) !== mode));
+  }
+
+  private inHost(path: Bytes): string {
+    return `${this.settings.tree}/${toText(path)}`;
+  }
+
   override async hostPaths(): Promise<HostPaths> {
     const { tree } = this.settings;
-    const inHost = (path: Bytes): string => `${tree}/${toText(path)}`;
+    const inHost = (path: Bytes): string => this.inHost(path);
     const ignored = new Set(await (await this.host())?.ignored(tree));
     const files = ignored.size > 0 ? await this.worktree.list(["--cached"]) : [];
     const forced = files.map(inHost).filter((path) => ignored.has(path));
     const paths = { paths: [tree], forced, strays: (await this.untracked()).map(inHost) };
     const kept = await this.keptModes();
     const head = this.snapshot()?.head;
-    if (!head || (kept.executable && kept.symlinks && !foldsCase(this.worktree.folder))) return paths;
+    const folds = foldsCase(this.worktree.folder);
+    if (!head || (kept.executable && kept.symlinks && !folds)) return paths;
     const modes = (await this.worktree.diff(undefined, head)).flatMap(({ path, after }): [string, Mode][] =>
       after && after.mode !== "160000" && !this.isKept(path) ? [[inHost(path), after.mode]] : [],
     );
-    return { ...paths, exact: { folder: tree, modes: new Map(modes) } };
+    return { ...paths, exact: { folder: tree, modes: new Map(modes), foldsCase: folds } };
   }
 
   protected recognise = inspectFiles;

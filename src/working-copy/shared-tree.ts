@@ -2,8 +2,10 @@ import fs from "node:fs";
 import { resolve } from "node:path";
 import type { Bytes } from "../base/bytes.js";
 import { hashOf } from "../base/hash.js";
+import { setRefs } from "../git/repository.js";
 import type { DiskChange, TreeDiff } from "../git/worktree.js";
 import { type Project, STATE } from "../manifest/project.js";
+import type { EntryChange } from "../objects/model.js";
 import type { Snapshot } from "../state/snapshot.js";
 import { ifExists, remove, writeAtomic } from "../system/files.js";
 import { withAbsentFiles } from "./absent-files.js";
@@ -75,7 +77,22 @@ export abstract class SharedTree extends WorkingCopy {
     const added = edits.filter(({ before }) => !before);
     const tracked = new Set(added.length > 0 ? await this.tracked() : []);
     // A new file that `undo` or `--abort` brought back is staged in the private index alone, and must stay so.
-    if (head && added.every(({ path }) => tracked.has(path))) await this.worktree.setIndex(head);
+    if (!head || !added.every(({ path }) => tracked.has(path))) return;
+    const { worktree } = this;
+    const stale = await worktree.indexAgainst(head);
+    if (stale?.length === 0) return;
+    const edited = new Set(edits.map(({ path }) => path));
+    const written = new Map((await worktree.staged()).map((change) => [change.path, change]));
+    // An edit that patchq wrote stays staged too: the disk may not tell its mode, or who added its CRs.
+    const wanted = stale?.map((change): EntryChange => {
+      const { before, after } = written.get(change.path) ?? {};
+      if (!after || !edited.has(change.path)) return change;
+      const mode = after.mode === before?.mode ? (change.before ?? after).mode : after.mode;
+      return { ...change, before: { mode, id: after.id } };
+    });
+    await worktree.setIndex(head, wanted);
+    // Otherwise what a pull brought would look staged, and outlast the next pull.
+    await setRefs(worktree.gitDir, { HEAD: head });
   }
 
   override async notePartial(isPartial: boolean): Promise<void> {

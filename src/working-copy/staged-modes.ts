@@ -1,7 +1,6 @@
 // Where files cannot tell their modes, a mode changes only in an index, as with `git add --chmod`.
 import type { Bytes } from "../base/bytes.js";
 import { type KeptModes, type Mode, trueMode, versionId } from "../base/version.js";
-import { revParse } from "../git/repository.js";
 import type { DiskChange, Worktree } from "../git/worktree.js";
 import { Folder } from "../system/folder.js";
 
@@ -18,9 +17,9 @@ export async function withStagedModes(
   isPartial: boolean,
 ): Promise<DiskChange[]> {
   // A pause and `undo` stage the modes that they write.
-  const own = (await revParse(worktree.gitDir, "HEAD")) ? await worktree.indexAgainst("HEAD") : [];
+  const own = await worktree.staged();
   const byPatchq = new Map(
-    own?.flatMap(({ path, before, after }) => (after && after.mode !== before?.mode ? [[path, after.mode]] : [])),
+    own.flatMap(({ path, before, after }) => (after && after.mode !== before?.mode ? [[path, after.mode]] : [])),
   );
   const edited = new Set(edits.map(({ path }) => path));
   const entries = byUser.size > 0 && !isPartial ? await worktree.diff(undefined, commit) : [];

@@ -94,10 +94,10 @@ export abstract class WorkingCopy {
   }
 
   /** Where the user's git cannot read modes from the disk, those that are staged there and not yet committed. */
-  private async stagedByUser(): Promise<Map<Bytes, Mode> | undefined> {
+  protected async stagedByUser(): Promise<Map<Bytes, Mode> | undefined> {
     const user = await this.userGit();
     const kept = user && (await modesKeptBy((args) => user.run(args)));
-    return kept && !(kept.executable && kept.symlinks) ? newlyStagedModes(user, this.usersFolder) : undefined;
+    return kept && !(kept.executable && kept.symlinks) ? newlyStagedModes(user, this.usersFolder, kept) : undefined;
   }
 
   /** What the tree's files can tell of their modes, by the settings of its repository and of the user's. */

@@ -82,3 +82,64 @@ test.each(["checkout", "files"])("a patch keeps its change of mode through a con
   await w.ok("rebase", "--continue");
   expect(modeLines(w)).toEqual(["old mode 100644", "new mode 100755"]);
 });
+
+test.each(["files", "submodule"])("a plain git add takes no bit from a new file in %s mode", async (mode) => {
+  const w = new World();
+  const tool: Files = { tool: ["100755", "#!/bin/sh\n"] };
+  w.queue([text(), { ...text(), ...tool }], `mode: ${mode}\n`);
+  if (mode === "submodule") w.addSubmodule(`file://${w.upstream.path}`, "vendor/lib");
+  await w.ok("apply");
+  w.inTree("config", "core.fileMode", "false");
+  w.inTree("add", "-A");
+  w.edit(text({ 5: "five" }));
+  await w.ok("new", "2.patch");
+  expect(await w.rebuilt()).toEqual({ ...text({ 5: "five" }), ...tool });
+});
+
+test.each(["files", "submodule"])("a staged mode ends when patchq writes another in %s mode", async (mode) => {
+  const w = await withoutBits(mode, 0o644);
+  w.inTree("add", "--chmod=+x", "f");
+  await w.ok("apply", "--force");
+  expect((await w.run("diff")).stdout).toBe("");
+  w.inTree("add", "--chmod=+x", "f");
+  await w.ok("new", "2.patch");
+  expect((await w.report(0, "drop", "2.patch"))?.warnings).toEqual([]);
+  expect((await w.run("diff")).stdout).toBe("");
+  await w.ok("check");
+});
+
+test("a mode that git takes away and brings back is no edit", async () => {
+  const w = await withoutBits("files", 0o644);
+  w.host("add", "--chmod=+x", "vendor/lib/f");
+  await w.ok("new", "2.patch");
+  w.commitHost();
+  w.host("checkout", "-q", "HEAD~");
+  await w.ok("status");
+  w.host("checkout", "-q", "-");
+  w.edit(text({ 5: "FIVE" }));
+  expect((await w.run("diff")).stdout).not.toContain("new mode");
+  await w.ok("new", "3.patch");
+  expect(modeLines(w)).toEqual(["old mode 100644", "new mode 100755"]);
+});
+
+test("a mode that undo brings back outlasts status", async () => {
+  const w = await withoutBits("files", 0o644);
+  w.host("add", "--chmod=+x", "vendor/lib/f");
+  await w.ok("apply", "--force");
+  await w.ok("undo");
+  await w.ok("status");
+  await w.ok("new", "2.patch");
+  expect(modeLines(w)).toEqual(["old mode 100644", "new mode 100755"]);
+});
+
+test("--commit leaves alone a file of the host's whose name differs only in case", async ({ skip }) => {
+  const w = new World();
+  if (w.exists(".GIT")) skip();
+  w.queue([text()], "mode: files\nkeep: [F]\n");
+  await w.ok("apply");
+  w.edit({ F: "own\n" });
+  w.commitHost();
+  w.host("config", "core.fileMode", "false");
+  await w.ok("rebase", "--commit", "--to", w.upstream.commit(text({ 5: "new" })));
+  expect(["F", "f"].map((name) => w.host("show", `HEAD:vendor/lib/${name}`))).toEqual(["own\n", text({ 5: "new" }).f]);
+});
