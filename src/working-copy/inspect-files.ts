@@ -81,6 +81,8 @@ async function betweenRecordAndQueue(reader: TreeReader, recorded: TreeState, qu
     const { path, a: written, b: queued, disk } = file;
     if (containsChange(disk, written, queued)) return queued;
     if (recorded.snapshot?.editing || isLeftBehind(file)) return written;
+    // Where only the mode differs, the id does not show which of the two git has.
+    if (queued && queued.data === written?.data && user?.committedModes.get(path) !== queued.mode) return written;
     if (gitHas(path, queued)) return hasGitMovedTree ? queued : written;
     if (gitHas(path, written) || !user?.tracks(path) || sameVersion(disk, written)) return written;
     // Git has a third version: the patches were changed by hand after a pull, or the file was changed with no refresh.

@@ -2,21 +2,22 @@ import type { Bytes } from "../base/bytes.js";
 import { splitLines } from "../base/bytes.js";
 import { required } from "../base/collections.js";
 import type { FileVersion } from "../base/version.js";
-import { sameVersion } from "../base/version.js";
+import { sameVersion, trueMode } from "../base/version.js";
 import type { TreeState } from "./model.js";
 import type { Contested, TreeReader } from "./tree-reader.js";
 import { containsChange } from "./tree-reader.js";
 
 /**
- * The tree as upstream's files plus edits, if that is what it looks like; in doubt, `state` with the doubt. `patched` are
+ * The tree as upstream's files plus edits, if that is what it looks like; in doubt, `state` with the doubt. `changed` are
  * the files that the queue changes, with upstream's version as `a`. `isLikely` says that git is known to have written those.
  */
 export async function asUnpatched(
   reader: TreeReader,
   state: TreeState,
-  patched: readonly Contested[],
+  changed: readonly Contested[],
   isLikely: boolean,
 ): Promise<TreeState | undefined> {
+  const patched = await asDiskTells(reader, changed);
   // A reset leaves the files that patches added lying about, so their being there shows nothing.
   const telling = patched.filter(({ a }) => a !== undefined);
   const isAnyAddedThere = patched.some(({ a, disk }) => !a && disk);
@@ -39,6 +40,15 @@ export async function asUnpatched(
   }
   const left = patched.filter(({ a, disk }) => !a && disk).map(({ path, b }) => ({ path, version: b }));
   return reader.from(await reader.unpatchedAt(required(state.root)), left);
+}
+
+/** A mode that the disk cannot tell always reads as the patched one, and so is no sign of a patch. */
+async function asDiskTells({ workingCopy }: TreeReader, files: readonly Contested[]): Promise<readonly Contested[]> {
+  if (files.every(({ a, b }) => !a || !b || a.mode === b.mode)) return files;
+  const kept = await workingCopy.keptModes();
+  return files
+    .map(({ a, b, ...rest }) => ({ ...rest, a: a && b ? { ...a, mode: trueMode(a.mode, b.mode, kept) } : a, b }))
+    .filter(({ a, b }) => !sameVersion(a, b));
 }
 
 /** Whether an edited file has none of the lines that the queue brings, and all of those that it takes away. */

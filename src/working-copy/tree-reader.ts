@@ -142,6 +142,8 @@ export class TreeReader {
 /** Whether a file has all of the change from one version to another. */
 export function containsChange(found?: FileVersion, before?: FileVersion, after?: FileVersion): boolean {
   if (sameVersion(found, after)) return true;
+  // Any text would merge with a change that has no lines.
+  if (before?.data === after?.data && before?.mode !== after?.mode && found?.mode !== after?.mode) return false;
   return (
     isText(found) && isText(before) && isText(after) && mergeText(before.data, found.data, after.data) === found.data
   );

@@ -143,3 +143,25 @@ test("--commit leaves alone a file of the host's whose name differs only in case
   await w.ok("rebase", "--commit", "--to", w.upstream.commit(text({ 5: "new" })));
   expect(["F", "f"].map((name) => w.host("show", `HEAD:vendor/lib/${name}`))).toEqual(["own\n", text({ 5: "new" }).f]);
 });
+
+test("a reset of a submodule takes nothing from the queue, though one patch only changes a mode", async () => {
+  const w = await withoutBits("submodule", 0o644);
+  w.inTree("add", "--chmod=-x", "run");
+  await w.ok("new", "2.patch");
+  const before = w.sources();
+  w.inTree("reset", "-q", "--hard");
+  await w.ok("refresh");
+  expect(w.sources()).toEqual(before);
+  expect(w.read("vendor/lib/f")).toBe(text({ 5: "five" }).f);
+});
+
+test("a mode that was written into a patch by hand survives an edit of that file", async () => {
+  const w = new World();
+  w.queue([text(), text({ 5: "five" })], "mode: files\n");
+  await w.ok("apply");
+  w.commitHost();
+  w.write("patches/lib/1.patch", w.upstream.diff(text(), { f: ["100755", numbered(40, { 5: "five" })] }));
+  w.edit(text({ 5: "FIVE" }));
+  await w.ok("refresh");
+  expect(await w.rebuilt()).toEqual({ f: ["100755", numbered(40, { 5: "FIVE" })] });
+});
