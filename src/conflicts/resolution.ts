@@ -26,15 +26,16 @@ export function resolutionOf(conflicts: Conflicts, changes: readonly FileChange[
   return { kind: "files", writes, methods: methodsOf(conflicts) };
 }
 
-/** Where files do not tell their modes, those of the chosen sides go into the index, before the tree is read. */
+/** The chosen sides go into the index before the tree is read, where files do not tell their modes or who added a CR. */
 export async function stageChosenModes({ entries, merged, session: { workingCopy } }: Conflicts): Promise<void> {
   const files = [...entries, ...merged].flatMap(({ conflict, state }) => {
     if (conflict.kind !== "file" || state === "open" || state === "edited") return [];
     const last = new Map(writesFor(conflict, state).map(({ path, version }) => [path, version]));
     return [...last].flatMap(([path, version]) => (version && version.mode !== "160000" ? [{ path, version }] : []));
   });
-  const kept = files.length > 0 && (await workingCopy.keptModes());
-  if (kept && !(kept.executable && kept.symlinks)) await workingCopy.worktree.stage(files);
+  const kept = files.length > 0 ? await workingCopy.keptModes() : undefined;
+  const hasModes = kept?.executable && kept.symlinks;
+  await workingCopy.worktree.stage(hasModes ? files.filter(({ version }) => version.data.includes("\r\n")) : files);
 }
 
 /** The method of each hunk that merged or took its proposal, so that it is not reported as resolved by hand. */

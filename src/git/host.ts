@@ -58,18 +58,18 @@ export class Host {
     return (await this.listFiles([], folder)).map((path) => path.slice(folder.length + 1));
   }
 
-  /** The SHA-1 id that the index has for each file below a folder that `git status` takes for unchanged, by path from there. */
+  /** The SHA-1 id that the index has for each unchanged file below a folder ("" for all), by path from there. */
   async unchanged(folder: string): Promise<Map<string, string>> {
     const [rows, modified] = await Promise.all([
-      this.listFiles(["--stage", "-v"], folder),
-      this.listFiles(["--modified"], folder),
+      this.listFiles(["--stage", "-v"], folder || "."),
+      this.listFiles(["--modified"], folder || "."),
     ]);
     const changed = new Set(modified);
     const ids = new Map(
       rows.flatMap((row): [string, string][] => {
         // Any tag but H means that git was told not to look at the file.
         const [, id, path = ""] = /^H \d+ (\w+) 0\t(.*)$/s.exec(row) ?? [];
-        return id && !changed.has(path) ? [[path.slice(folder.length + 1), id]] : [];
+        return id && !changed.has(path) ? [[folder ? path.slice(folder.length + 1) : path, id]] : [];
       }),
     );
     await translateIds(this.root, ids);

@@ -14,6 +14,8 @@ import { readBytes } from "../system/files.js";
 import type { Session } from "./session.js";
 
 const BARE_LF = /(?<!\r)\n/;
+/** Two branches that each add a rule would otherwise conflict. */
+const MERGES_ITSELF = "/.gitattributes merge=union";
 
 /** A patch file of the tree's folder, and what it does. */
 interface PatchFile {
@@ -41,7 +43,8 @@ export async function keepLineEnds(session: Session, patches: readonly PatchFile
   const message = `the host's git would change the line ends of ${listPaths(files.map(fromText))}, so ${path} now tells it not to`;
   session.warn("line-ends-kept", message, { hint: `commit it with the patches: git add -- ${shellWord(path)}` });
   const end = before?.includes("\r\n") ? "\r\n" : "\n";
-  return fileWrite(path, before, (before ?? "") + [...(lines.at(-1) ? [""] : []), ...rules, ""].join(end));
+  const first = before === undefined ? [MERGES_ITSELF] : lines.at(-1) ? [""] : [];
+  return fileWrite(path, before, (before ?? "") + [...first, ...rules, ""].join(end));
 }
 
 /** For patches that patchq did not write. */

@@ -1,15 +1,13 @@
 import type { Bytes } from "../base/bytes.js";
 import { fromText, toText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
-import { type FileVersion, isText, type Mode, versionId } from "../base/version.js";
+import type { Mode } from "../base/version.js";
 import { correctIndex } from "../git/exact-commit.js";
 import type { Host } from "../git/host.js";
-import { isBlob } from "../git/host-history.js";
 import { modesKeptBy } from "../git/kept-modes.js";
 import { stagedModes, UserFiles } from "../git/user-files.js";
 import type { DiskChange, TreeDiff } from "../git/worktree.js";
 import type { EntryChange, TreeEntry } from "../objects/model.js";
-import { readVersions } from "../objects/tree.js";
 import type { Problem } from "../report/schema.js";
 import { foldsCase } from "../system/file-system.js";
 import { Folder } from "../system/folder.js";
@@ -26,39 +24,7 @@ export class PlainFiles extends SharedTree {
   }
 
   override async editsFrom(commit: string, named?: readonly Bytes[]): Promise<DiskChange[]> {
-    const edits = (await super.editsFrom(commit, named)).filter(({ path, before }) => !(before && this.isKept(path)));
-    const isRewritten = ({ before, after }: DiskChange): boolean => before !== undefined && before.mode === after?.mode;
-    const stored = edits.some(isRewritten) ? await this.storedByHost() : undefined;
-    const changed = edits.filter((edit) => !isRewritten(edit) || stored?.get(edit.path) !== edit.before?.id);
-    const converted = await this.asHostWouldStore(changed);
-    return converted.filter(
-      ({ before, after }) => !after || before?.mode !== after.mode || before.id !== versionId(after),
-    );
-  }
-
-  /** Where the host's checkout turned LF into CRLF, those line ends are no part of an edit. */
-  private async asHostWouldStore(edits: DiskChange[]): Promise<DiskChange[]> {
-    const suspects = edits.filter(({ before, after }) => before && isText(after) && after.data.includes("\r\n"));
-    const host = suspects.length > 0 ? await this.host() : undefined;
-    if (!host) return edits;
-    const originals = await readVersions(
-      this.worktree.reader,
-      suspects.map(({ before }) => before),
-    );
-    const converted = new Map<DiskChange, DiskChange>();
-    for (const [index, edit] of suspects.entries()) {
-      if (!edit.after || originals[index]?.data.includes("\r\n")) continue;
-      const after = await this.storedWithLf(host, edit.path, edit.after);
-      if (after) converted.set(edit, { ...edit, after });
-    }
-    return edits.map((edit) => converted.get(edit) ?? edit);
-  }
-
-  /** A file on disk without its CRs, if that is how the host would store it. */
-  private async storedWithLf(host: Host, path: Bytes, { mode, data }: FileVersion): Promise<FileVersion | undefined> {
-    const version = { mode, data: data.replaceAll("\r\n", "\n") };
-    const id = await host.run(["hash-object", "--", `${this.settings.tree}/${toText(path)}`]);
-    return isBlob(id.trim(), version.data) ? version : undefined;
+    return (await super.editsFrom(commit, named)).filter(({ path, before }) => !(before && this.isKept(path)));
   }
 
   override async untracked(): Promise<Bytes[]> {
@@ -74,19 +40,6 @@ export class PlainFiles extends SharedTree {
   override async userFiles(): Promise<UserFiles | undefined> {
     const host = await this.host();
     return host && UserFiles.read(host, this.settings.tree);
-  }
-
-  override async storedByHost(unstaged: readonly Bytes[] = []): Promise<Map<Bytes, string>> {
-    const host = await this.host();
-    if (!host) return new Map();
-    const stored = new Map([...(await host.unchanged(this.settings.tree))].map(([path, id]) => [fromText(path), id]));
-    const disk = new Folder(this.worktree.folder);
-    for (const path of unstaged.filter((path) => !stored.has(path) && disk.regularMode(path))) {
-      const found = disk.read(path);
-      const version = isText(found) && found.data.includes("\r\n") && (await this.storedWithLf(host, path, found));
-      if (version) stored.set(path, versionId(version));
-    }
-    return stored;
   }
 
   override async checkFiles(context: TreeContext, expected: () => Promise<Map<Bytes, TreeEntry>>): Promise<Problem[]> {

@@ -9,6 +9,7 @@ import type { EntryChange } from "../objects/model.js";
 import type { Snapshot } from "../state/snapshot.js";
 import { ifExists, remove, writeAtomic } from "../system/files.js";
 import { withAbsentFiles } from "./absent-files.js";
+import { ConvertedFiles } from "./converted-files.js";
 import type {
   Checkout,
   HostPaths,
@@ -55,11 +56,22 @@ export abstract class SharedTree extends WorkingCopy {
     return snapshot?.folder === this.settings.tree ? snapshot : undefined;
   }
 
-  /** A file that a sparse checkout keeps off the disk is not deleted. */
+  /** A file that a sparse checkout keeps off the disk is not deleted, and one that git converted is not changed. */
   override async editsFrom(commit: string, named: readonly Bytes[] = []): Promise<DiskChange[]> {
     const found = await super.editsFrom(commit, [...named, ...(await this.tracked())]);
     const skipped = found.some(({ after }) => !after) ? (await this.userFiles())?.skipped : undefined;
-    return found.filter(({ path, after }) => after || !skipped?.has(path));
+    const edits = found.filter(({ path, after }) => after || !skipped?.has(path));
+    const converted = edits.some(({ after }) => after) ? await this.converted() : undefined;
+    return converted ? converted.edits(edits) : edits;
+  }
+
+  override async storedByHost(unstaged?: readonly Bytes[]): Promise<Map<Bytes, string>> {
+    return (await this.converted())?.ids(unstaged) ?? new Map();
+  }
+
+  private async converted(): Promise<ConvertedFiles | undefined> {
+    const user = await this.userGit();
+    return user && new ConvertedFiles(user, this.usersFolder, this.worktree);
   }
 
   /** The record's time tells which files have been written since, even when the record itself stays the same. */

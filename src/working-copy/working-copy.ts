@@ -146,8 +146,8 @@ export abstract class WorkingCopy {
   }
 
   /**
-   * The host's id for each file that it takes for unchanged, and for the `unstaged` ones whose line ends it would convert.
-   * With converted line ends, that is not the id of the bytes on disk.
+   * The id in the user's git for each file that it takes for unchanged, and for the `unstaged` ones whose line ends it
+   * would convert. With converted line ends, that is not the id of the bytes on disk.
    */
   async storedByHost(_unstaged?: readonly Bytes[]): Promise<Map<Bytes, string>> {
     return new Map();

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { git, numbered, scratch } from "../support/git.js";
+import { type Files, git, numbered, scratch } from "../support/git.js";
 import { text, World } from "../support/world.js";
 import { follow } from "./hints.js";
 
@@ -46,7 +46,7 @@ test("the rule follows a renamed patch, is undone with it, and is in --commit", 
   w.host("config", "core.autocrlf", "true");
   expect(codes(await w.report(0, "check"))).toEqual([]);
   await w.ok("rename", "1.patch", "one.patch");
-  expect(w.read("patches/lib/.gitattributes")).toBe("/one.patch -text\n");
+  expect(w.read("patches/lib/.gitattributes")).toBe("/.gitattributes merge=union\n/one.patch -text\n");
   await w.ok("undo");
   expect(w.exists("patches/lib/.gitattributes")).toBe(false);
   await w.ok("rename", "1.patch", "one.patch");
@@ -116,3 +116,65 @@ test.each(["checkout", "files"])(
     expect(await treeInClone(mate, "false")).toEqual({ ...patched, ...text({ 5: "FIVE", 30: "new" }) });
   },
 );
+
+test("the rules of two branches merge", async () => {
+  const w = new World();
+  w.queue([crlf()]);
+  w.host("config", "core.autocrlf", "true");
+  w.commitHost();
+  const start = w.host("rev-parse", "HEAD").trim();
+  for (const line of [5, 30]) {
+    w.host("checkout", "-qb", `line-${line}`, start);
+    await w.ok("apply");
+    w.edit(crlf({ [line]: "new" }));
+    await w.ok("new", `${line}.patch`);
+    w.commitHost();
+  }
+  expect(() => w.host("merge", "line-5")).toThrow();
+  expect(w.host("diff", "--name-only", "--diff-filter=U")).toBe("manifests/lib.yaml\n");
+  expect(w.host("check-attr", "text", "patches/lib/5.patch", "patches/lib/30.patch").match(/unset/g)).toHaveLength(2);
+});
+
+/** The user's git has written the whole tree with CRLF. In a submodule, that leaves it unpatched. */
+async function converted(mode: string, states: Files[]) {
+  const w = new World();
+  w.queue(states, `mode: ${mode}\n`);
+  if (mode === "submodule") w.addSubmodule(`file://${w.upstream.path}`, "vendor/lib");
+  else await w.ok("apply");
+  w.commitHost();
+  w.inTree("config", "core.autocrlf", "true");
+  for (const name of Object.keys(w.files())) w.remove(`vendor/lib/${name}`);
+  w.inTree("checkout", "--", ".");
+  return w;
+}
+
+test.each(["files", "submodule"])("the CRs of a checkout get into no patch in %s mode", async (mode) => {
+  const others = { g: numbered(9), h: "one\ntwo\n" };
+  const w = await converted(mode, [
+    { ...text(), ...others },
+    { ...text({ 5: "five" }), ...others },
+  ]);
+  await w.ok("apply");
+  w.replace("vendor/lib/h", "one\r\n", "ONE\r\n");
+  w.inTree("mv", "g", "moved");
+  await w.ok("new", "2.patch");
+  await w.ok("rebase", "--to", w.upstream.commit({ ...text({ 30: "new" }), ...others, g: numbered(10) }));
+  expect(await w.rebuilt()).toEqual({ ...text({ 5: "five", 30: "new" }), moved: numbered(10), h: "ONE\ntwo\n" });
+});
+
+test.each(["files", "submodule"])("a patch's own CRs survive a pause in %s mode", async (mode) => {
+  const added = { "new.bat": "exit\r\n" };
+  const w = await converted(mode, [text(), { ...text({ 5: "five", 30: "dos\r" }), ...added }]);
+  await w.ok("apply", "--force");
+  await w.exits(3, "rebase", "--to", w.upstream.commit(text({ 5: "new" })));
+  w.edit(text({ 5: "both", 30: "dos\r" }));
+  await w.ok("rebase", "--continue");
+  expect(await w.rebuilt()).toEqual({ ...text({ 5: "both", 30: "dos\r" }), ...added });
+});
+
+test("a renamed file keeps the CRs that upstream gave it", async () => {
+  const w = await converted("files", [crlf()]);
+  w.inTree("mv", "f", "g");
+  await w.ok("new", "1.patch");
+  expect(await w.rebuilt()).toEqual({ g: crlf().f });
+});

@@ -1,0 +1,78 @@
+// The user's git may convert files as it checks them out, most often from LF to CRLF. That is no edit.
+import { type Bytes, fromText, toText } from "../base/bytes.js";
+import { type FileVersion, isText, versionId } from "../base/version.js";
+import type { Host } from "../git/host.js";
+import { isBlob } from "../git/host-history.js";
+import type { DiskChange, Worktree } from "../git/worktree.js";
+import { readVersions } from "../objects/tree.js";
+import { Folder } from "../system/folder.js";
+
+/** A tree's files as the user's git, the host's or a submodule's, stores them. */
+export class ConvertedFiles {
+  constructor(
+    private readonly user: Host,
+    /** The tree's folder as that git names it, or "" if the tree is all that it has. */
+    private readonly folder: string,
+    private readonly worktree: Worktree,
+  ) {}
+
+  /** The id of each file that git takes for unchanged, and of the `unstaged` ones whose line ends it would convert. */
+  async ids(unstaged: readonly Bytes[] = []): Promise<Map<Bytes, string>> {
+    const stored = new Map([...(await this.user.unchanged(this.folder))].map(([path, id]) => [fromText(path), id]));
+    const disk = new Folder(this.worktree.folder);
+    for (const path of unstaged.filter((path) => !stored.has(path) && disk.regularMode(path))) {
+      const found = disk.read(path);
+      const version = hasCrlf(found) && (await this.withLf(path, found));
+      if (version) stored.set(path, versionId(version));
+    }
+    return stored;
+  }
+
+  /** What is left of some differences on disk, once the conversions are taken out. */
+  async edits(found: readonly DiskChange[]): Promise<DiskChange[]> {
+    const stored = await this.ids();
+    const isRewritten = ({ before, after }: DiskChange): boolean => before !== undefined && before.mode === after?.mode;
+    const changed = found.filter((edit) => !isRewritten(edit) || stored.get(edit.path) !== edit.before?.id);
+    const converted = new Map<DiskChange, DiskChange>();
+    for (const edit of await this.withNewCrs(changed)) {
+      const after = edit.after && (await this.withLf(edit.path, edit.after, stored.get(edit.path)));
+      if (after) converted.set(edit, { ...edit, after });
+    }
+    return changed
+      .map((edit) => converted.get(edit) ?? edit)
+      .filter(({ before, after }) => !after || before?.mode !== after.mode || before.id !== versionId(after));
+  }
+
+  /** The files with CRs that neither their old version had, nor the one that a pause or `undo` wrote. */
+  private async withNewCrs(edits: readonly DiskChange[]): Promise<DiskChange[]> {
+    const suspects = edits.filter(({ after }) => hasCrlf(after));
+    if (suspects.length === 0) return [];
+    const { reader } = this.worktree;
+    const written = new Map((await this.worktree.staged()).map(({ path, after }) => [path, after]));
+    const versions = await readVersions(
+      reader,
+      suspects.flatMap(({ path, before }) => [before, written.get(path)]),
+    );
+    // A new file may be one of these under another name.
+    const gone = suspects.some(({ before }) => !before) ? edits.filter(({ after }) => !after) : [];
+    const deleted = await readVersions(
+      reader,
+      gone.map(({ before }) => before),
+    );
+    const mayBeRenamed = deleted.some(hasCrlf);
+    return suspects.filter(
+      ({ before }, n) => !hasCrlf(versions[2 * n]) && !hasCrlf(versions[2 * n + 1]) && (before || !mayBeRenamed),
+    );
+  }
+
+  /** A file on disk without its CRs, if that is how git would store it. `id` is git's for it, if that is known. */
+  private async withLf(path: Bytes, { mode, data }: FileVersion, id?: string): Promise<FileVersion | undefined> {
+    const version = { mode, data: data.replaceAll("\r\n", "\n") };
+    const stored = id ?? (await this.user.run(["hash-object", "--", `${this.folder || "."}/${toText(path)}`]));
+    return isBlob(stored.trim(), version.data) ? version : undefined;
+  }
+}
+
+function hasCrlf(version: FileVersion | undefined): version is FileVersion {
+  return isText(version) && version.data.includes("\r\n");
+}
