@@ -72,11 +72,15 @@ export class Worktree {
     const isAnyNew = extra.length > 0 || suspects.some(({ before }) => !before);
     const tracked = new Set(isAnyNew ? await this.list(["--cached"]) : []);
     const unknown = extra.filter((path) => !tracked.has(path));
-    const fresh = [...unknown, ...suspects.flatMap(({ path, before }) => (before ? [] : [path]))];
+    const staged = suspects.flatMap(({ path, before }) => (before ? [] : [path]));
     const old = [...new Set([...tracked, ...listed.keys()])].filter(
       (path) => !listed.has(path) || listed.get(path)?.before,
     );
-    const absent = otherSpellings(disk, old, fresh, new Set(unknown));
+    const absent = new Set([
+      ...otherSpellings(disk, old, [...unknown, ...staged], new Set(unknown)),
+      // The host may still track a paused patch's new file under its old spelling.
+      ...otherSpellings(disk, staged, unknown, new Set(unknown)),
+    ]);
     // Git finds the file under its old name too, and so may not suspect that name.
     const unlisted = [...absent].filter((path) => tracked.has(path) && !listed.has(path));
     const [start] = unlisted.length > 0 ? await readCommits(this.reader, [commit]) : [];

@@ -153,6 +153,18 @@ describe.skipIf(!folder)("in a folder that ignores case", () => {
     await w.ok("check");
   });
 
+  test("a paused patch's new file follows a folder that upstream renamed by case", async () => {
+    const w = world();
+    const state = (top: string, five: string): Files => ({ [`${top}/f`]: numbered(40, { 5: five }) });
+    w.queue([state("Inc", "5"), { ...state("Inc", "five"), "Inc/new": "new\n" }], "mode: files\n");
+    await w.ok("apply");
+    w.commitHost();
+    await w.exits(3, "rebase", "--to", w.upstream.commit(state("inc", "theirs")));
+    w.edit(state("inc", "both"));
+    await w.ok("rebase", "--continue", "--accept-proposals");
+    expect(await w.rebuilt()).toEqual({ ...state("inc", "both"), "inc/new": "new\n" });
+  });
+
   test("a rename by case in the tree becomes a patch", async () => {
     const w = world();
     w.queue([text()]);
