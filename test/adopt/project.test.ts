@@ -81,8 +81,8 @@ test("list, show and which read the queue alone, and follow renames both ways", 
   w.queue([text(), text({ 5: "one" }), moved({ 5: "one" }), moved({ 5: "one", 20: "caf\xe9" })]);
   w.write("patches/lib/1.patch", mail("Red \x1b[31m", "", w.read("patches/lib/1.patch")));
   fs.rmSync(w.upstream.path, { recursive: true });
-  expect(await w.ok("list")).toBe(
-    "lib: 3 patches\n  1  1.patch  +1 -1  Red \u241b[31m\n  2  2.patch  +0 -0\n  3  3.patch  +1 -1\n",
+  expect((await w.ok("list")).replace(/\d+ years/, "AGE")).toBe(
+    "lib: 3 patches\n  1  1.patch  +1 -1  Test  AGE  Red \u241b[31m\n  2  2.patch  +0 -0\n  3  3.patch  +1 -1\n",
   );
   expect(await w.ok("show", "3")).toBe(w.read("patches/lib/3.patch"));
   expect(await w.ok("show", "lib", "2", "--stat")).toContain("f => src/g");

@@ -40,7 +40,7 @@ function keysOf(schema, path) {
 }
 
 test("no released key is renamed or removed, and no key becomes required, without a migration", () => {
-  const released = fs.readFileSync(new URL("released/keys.txt", import.meta.url), "utf8").split("\n");
+  const released = fs.readFileSync(new URL("released-keys.txt", import.meta.url), "utf8").split("\n");
   const owner = (key) => key.slice(0, key.lastIndexOf("."));
   const owners = new Set(released.map(owner));
   for (const [name, { schema, migrations }] of Object.entries(formats)) {

@@ -134,7 +134,17 @@ function thaw(release: string, name: string) {
   const frozen: Frozen = JSON.parse(fs.readFileSync(join(RELEASES, release, `${name}.json`), "utf8"));
   const { w } = withUpstream();
   const own = (args: string[], input = "") => git(w.root, ["--git-dir", frozen.gitDir, ...args], input);
-  w.host("init", "-q", "--bare", "--object-format=sha1", "--template=", frozen.gitDir);
+  // In the formats that patchq gives a tree's repository, whatever git's defaults are.
+  w.host(
+    "-c",
+    "init.defaultRefFormat=files",
+    "init",
+    "-q",
+    "--bare",
+    "--object-format=sha1",
+    "--template=",
+    frozen.gitDir,
+  );
   own(["config", "core.bare", "false"]);
   own(["fetch", "-q", "upstream.git", "main"]);
   own(["fast-import", "--quiet"], frozen.commits);
