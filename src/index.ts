@@ -1,4 +1,5 @@
 export type { Bytes } from "./base/bytes.js";
+export type { Algorithm as ChecksumAlgorithm } from "./base/checksum.js";
 export type { ErrorDetails } from "./base/error.js";
 export { ERROR_CODES, type ErrorCode, PatchqError } from "./base/error.js";
 export type { Status as HunkStatus } from "./base/status.js";

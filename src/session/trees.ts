@@ -67,7 +67,9 @@ export function chooseTrees(project: Project, names: readonly string[] | undefin
   if (names && names.length > 0) return [...new Set(names)];
   const all = project.names();
   if (all.length === 0)
-    throw new PatchqError("unknown-tree", "manifests/ is empty", { hint: "add a tree with: patchq init NAME SOURCE" });
+    throw new PatchqError("unknown-tree", "manifests/ has no file with an `upstream` key", {
+      hint: "add a tree with: patchq init NAME SOURCE",
+    });
   const here = project.relative(resolve(options.cwd ?? "."));
   const around = here && all.length > 1 ? treeHolding(project, here) : undefined;
   return around ? [around.name] : all;

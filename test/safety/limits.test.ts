@@ -14,13 +14,13 @@ const grow = (path: string, size: number) => (world: World) => fs.truncateSync(j
 const INPUTS: [name: string, prepare: (world: World) => void, words: string][] = [
   ["a patch", grow("patches/lib/1.patch", LIMITS.patchBytes), "1.patch"],
   ["a manifest", grow("manifests/lib.yaml", LIMITS.manifestBytes), "lib.yaml"],
-  ["a YAML list", (world) => world.write("manifests/lib.yaml", `a: [${"a,".repeat(2e6)}]`), "tokens"],
-  ["YAML nesting", (world) => world.write("manifests/lib.yaml", `a: ${"[".repeat(2e6)}`), "tokens"],
+  ["a YAML list", (world) => world.write("manifests/lib.yaml", `patches: [${"a,".repeat(2e6)}]`), "tokens"],
+  ["YAML nesting", (world) => world.write("manifests/lib.yaml", `patches: ${"[".repeat(2e6)}`), "tokens"],
   [
     "YAML aliases",
     (world) => {
       const level = (n: number) => `a${n + 1}: &a${n + 1} [${Array(9).fill(`*a${n}`)}]\n`;
-      world.write("manifests/lib.yaml", `a0: &a0 x\n${Array.from({ length: 12 }, (_, n) => level(n)).join("")}`);
+      world.write("manifests/lib.yaml", `patches: &a0 x\n${Array.from({ length: 12 }, (_, n) => level(n)).join("")}`);
     },
     "aliases",
   ],
