@@ -81,6 +81,11 @@ export class Host {
     return this.listFiles(["--others", "--ignored", "--exclude-standard"], folder);
   }
 
+  /** The files below a folder that the index has, or that `git add` would add. */
+  seen(folder: string): Promise<string[]> {
+    return this.listFiles(["--cached", "--others", "--exclude-standard"], folder);
+  }
+
   /** The files below a folder whose bytes a commit and a checkout would not keep. */
   async converted(folder: string): Promise<string[]> {
     const autocrlf = (await this.git.getConfig("core.autocrlf")).value;

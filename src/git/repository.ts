@@ -90,6 +90,12 @@ export async function revParse(gitDir: string, revision: string): Promise<string
   return (await git(args, { gitDir, allow: [1] })).trim() || undefined;
 }
 
+/** The commits that these refs point at, with one git process. A ref that does not exist is left out. */
+export async function tipsOf(gitDir: string, refs: readonly string[]): Promise<string[]> {
+  const input = refs.map((ref) => `${ref}^{commit}\n`).join("");
+  return (await git(["cat-file", "--batch-check=%(objectname)"], { gitDir, input })).match(/^\w+$/gm) ?? [];
+}
+
 /** Sets refs, and deletes those given as null. `HEAD` is set to a branch by name or detached at a commit. */
 export async function setRefs(gitDir: string, refs: Record<string, string | null>): Promise<void> {
   const { HEAD: head, ...others } = refs;

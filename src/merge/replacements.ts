@@ -1,4 +1,5 @@
-import { type Bytes, splitLines } from "../base/bytes.js";
+import type { Bytes } from "../base/bytes.js";
+import type { LineList } from "../base/lines.js";
 import { diffLines } from "../patch/diff.js";
 import type { Edit, Range } from "../patch/model.js";
 import { alignLines } from "./align.js";
@@ -23,11 +24,10 @@ const MOST_ALIGNED = 50;
 const ANCHOR_REACH = 2;
 
 /** Each small replacement in lines that otherwise stay as they were, with the ways to read it, likeliest first. */
-export function replacementsIn(before: Bytes, after: Bytes): Replacement[][] {
-  const [a, b] = [splitLines(before), splitLines(after)];
+export function replacementsIn(a: LineList, b: LineList): Replacement[][] {
   return diffLines(a, b).flatMap((edit) => {
     if (size(edit.a) === 0 || size(edit.b) === 0) return [];
-    const [old, fresh] = [within(a, edit.a), within(b, edit.b)];
+    const [old, fresh] = [a.slice(edit.a.start, edit.a.end), b.slice(edit.b.start, edit.b.end)];
     const lineByLine = old.length === fresh.length ? old.map((line, i) => compare(line, fresh[i] as Bytes)) : undefined;
     if (old.length === 1 && lineByLine) return lineByLine[0] ?? [];
     const parts =

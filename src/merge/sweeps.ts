@@ -1,6 +1,6 @@
 import { type Bytes, withoutSpace } from "../base/bytes.js";
 import { addTo, memoize } from "../base/collections.js";
-import { type FileChange, isText } from "../base/version.js";
+import { type FileChange, isText, linesOf } from "../base/version.js";
 import type { Range } from "../patch/model.js";
 import type { Sweep } from "./model.js";
 import { type Replacement, replacementsIn } from "./replacements.js";
@@ -15,7 +15,7 @@ const AT_LEAST = 3;
 export function findSweeps(changes: FileChange[]): Sweep[] {
   const sites = changes.flatMap(({ path, before, after }) =>
     isText(before) && isText(after)
-      ? replacementsIn(before.data, after.data).map((readings) => ({ path, readings }))
+      ? replacementsIn(linesOf(before), linesOf(after)).map((readings) => ({ path, readings }))
       : [],
   );
   const counts = tally(sites.flatMap(({ readings }) => readings.map((reading) => reading.key)));

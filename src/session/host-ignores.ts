@@ -13,7 +13,12 @@ export async function warnIfHostIgnores(session: Session, paths: readonly string
   const host = paths.length > 0 ? await Host.find(project.root) : undefined;
   if (!host) return;
   const places = new Set(paths.map((path) => (isWithin(path, manifest.folder) ? manifest.folder : path)));
-  const found = new Set((await Promise.all([...places].map((place) => host.ignored(place)))).flat());
+  const inPlaces = async (list: (place: string) => Promise<string[]>): Promise<Set<string>> =>
+    new Set((await Promise.all([...places].map(list))).flat());
+  // Usually nothing is ignored, and simple-git waits 50 ms after a command that prints nothing.
+  const seen = await inPlaces((place) => host.seen(place));
+  if (paths.every((path) => seen.has(path))) return;
+  const found = await inPlaces((place) => host.ignored(place));
   const ignored = paths.filter((path) => found.has(path));
   if (ignored.length === 0) return;
   const words = ignored.length > MOST_NAMED ? [...places] : ignored;

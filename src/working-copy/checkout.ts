@@ -1,6 +1,5 @@
-import { required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
-import { isRepository, revParse } from "../git/repository.js";
+import { isRepository, revParse, tipsOf } from "../git/repository.js";
 import type { Worktree } from "../git/worktree.js";
 import type { Project } from "../manifest/project.js";
 import type { Problem } from "../report/schema.js";
@@ -35,13 +34,11 @@ export class GitCheckout extends WorkingCopy {
   /** A checkout resets HEAD and both of patchq's branches. */
   override async saveCommits({ from, to }: Checkout, known: readonly (string | undefined)[]): Promise<Problem[]> {
     const { gitDir } = this.worktree;
-    const expected = new Set([undefined, ...known, from?.head, from?.root, to?.head, to?.root]);
-    const tips = await Promise.all(
-      ["HEAD", "refs/heads/patchq", "refs/heads/upstream"].map((name) => revParse(gitDir, name)),
-    );
+    const expected = new Set([...known, from?.head, from?.root, to?.head, to?.root]);
+    const tips = await tipsOf(gitDir, ["HEAD", "refs/heads/patchq", "refs/heads/upstream"]);
     const warnings: Problem[] = [];
     for (const tip of new Set(tips))
-      if (!expected.has(tip)) warnings.push(await saveBranch(gitDir, this.settings.tree, required(tip)));
+      if (!expected.has(tip)) warnings.push(await saveBranch(gitDir, this.settings.tree, tip));
     return warnings;
   }
 

@@ -100,7 +100,7 @@ function copiesChangedLine(conflict: Region, upstream: LineEdit[], patch: LineEd
   };
   const fitsCopy = (edit: LineEdit): boolean =>
     copiesOf(edit, byUpstream).some((copy) =>
-      replacementsIn(conflict.base[edit.a.start] as Bytes, conflict.patch[edit.b.start] as Bytes)
+      replacementsIn([conflict.base[edit.a.start] as Bytes], [conflict.patch[edit.b.start] as Bytes])
         .flat()
         .some(({ from, to }) => occurrences({ from, to, paths: [] }, copy).length > 0),
     );
