@@ -45,8 +45,13 @@ export class Joiner {
   }
 
   join(): Bytes {
-    return this.joined.concat(this.pieces).join("");
+    return concat([...this.joined, this.pieces.join("")]);
   }
+}
+
+/** Unlike `join`, copies nothing until the result is read. So a text that is put together in steps is copied once. */
+export function concat(parts: readonly Bytes[]): Bytes {
+  return parts.reduce((all, part) => all + part, "");
 }
 
 const JOINED_AT_ONCE = 4096;
@@ -66,11 +71,22 @@ export function isBinary(bytes: Bytes): boolean {
 /** Removes ASCII white space. `\s` and `trim` would also eat 0xA0, which is part of many UTF-8 characters. */
 export function withoutSpace(bytes: Bytes): Bytes {
   if (bytes.length < LONG_TEXT) return bytes.replace(SPACES, "");
-  const known = longTexts.find(({ given }) => given === bytes) ?? { given: bytes, bare: bytes.replace(SPACES, "") };
+  const known = longTexts.find(({ given }) => given === bytes) ?? { given: bytes, bare: squeezed(bytes) };
   if (longTexts.length === 0) queueMicrotask(() => longTexts.splice(0));
   if (!longTexts.includes(known)) longTexts.unshift(known);
   longTexts.splice(MOST_LONG_TEXTS);
   return known.bare;
+}
+
+/** For a long text, where `replace` would make two strings for each space. */
+function squeezed(bytes: Bytes): Bytes {
+  const buffer = toBuffer(bytes);
+  let length = 0;
+  for (let at = 0; at < buffer.length; at++) {
+    const byte = buffer[at] as number;
+    if (byte !== 32 && (byte < 9 || byte > 13)) buffer[length++] = byte;
+  }
+  return fromBuffer(buffer.subarray(0, length));
 }
 
 const SPACES = /[ \t\r\n\f\v]+/g;

@@ -16,7 +16,6 @@ const scratch = new Int32Array(1 << 16);
  */
 export class Lines implements LineList {
   readonly length: number;
-  /** Where each line starts, and then where the last one ends. */
   private readonly starts: Int32Array;
 
   constructor(readonly data: Bytes) {
@@ -52,19 +51,26 @@ export class Lines implements LineList {
   }
 }
 
-function lineStarts(data: Bytes): Int32Array {
+/** Where each line starts, and then where the last one ends. */
+export function lineStarts(data: Bytes): Int32Array {
   let starts = scratch;
   let count = 1;
   for (let at = 0; at < data.length; count++) {
     if (count === starts.length) {
-      const full = starts;
-      starts = new Int32Array(2 * count);
-      starts.set(full);
+      starts = new Int32Array(count + countLines(data, at));
+      starts.set(scratch);
     }
     at = data.indexOf("\n", at) + 1 || data.length;
     starts[count] = at;
   }
-  return starts.slice(0, count);
+  return starts === scratch ? starts.slice(0, count) : starts;
+}
+
+/** The lines from an offset on. The count stops at `most`. */
+export function countLines(data: Bytes, from = 0, most = Number.POSITIVE_INFINITY): number {
+  let count = 0;
+  for (let at = from; at < data.length && count < most; count++) at = data.indexOf("\n", at) + 1 || data.length;
+  return count;
 }
 
 /** How many lines two texts share at their start, and how many of the rest at their end. */

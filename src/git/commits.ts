@@ -1,11 +1,11 @@
 import { type Bytes, fromText, toBuffer } from "../base/bytes.js";
 import { required } from "../base/collections.js";
-import type { FileChange } from "../base/version.js";
+import { type FileChange, type FileVersion, versionId } from "../base/version.js";
 import type { TreeEntry } from "../objects/model.js";
 import { NOBODY } from "../patch/describe.js";
 import type { Description } from "../patch/model.js";
 import { quotePath } from "../patch/path.js";
-import { writeBlob } from "./loose.js";
+import { isLarge, writeBlob, writeLargeBlob } from "./loose.js";
 import { git } from "./run.js";
 
 export interface NewCommit {
@@ -33,6 +33,10 @@ export async function writeCommits(
   parent: string | undefined,
   commits: readonly NewCommit[],
 ): Promise<Written[]> {
+  for (const { after } of commits.flatMap(({ changes = [] }) => changes))
+    if (after && isLarge(after)) await writeLargeBlob(gitDir, after);
+  const idOf = (version: FileVersion): string =>
+    version.mode === "160000" || isLarge(version) ? versionId(version) : writeBlob(gitDir, version.data);
   function* stream(): Generator<Bytes> {
     for (const [index, { description, changes = [], grafts = [] }] of commits.entries()) {
       yield commitHeader(description, index + 1, index === 0 ? parent : undefined);
@@ -43,7 +47,7 @@ export async function writeCommits(
       }
       for (const { path, after } of changes) {
         if (!after) continue;
-        yield `M ${after.mode} ${after.mode === "160000" ? after.data : writeBlob(gitDir, after.data)} ${importPath(path)}\n`;
+        yield `M ${after.mode} ${idOf(after)} ${importPath(path)}\n`;
       }
       yield commitFooter(index + 1);
     }

@@ -1,13 +1,15 @@
 import { createHash, randomUUID } from "node:crypto";
 import fs from "node:fs";
 import { dirname, join } from "node:path";
-import { deflateSync, inflateSync } from "node:zlib";
-import type { Bytes } from "../base/bytes.js";
-import { objectHeader } from "../base/version.js";
+import { pipeline } from "node:stream/promises";
+import { createDeflate, deflateSync, inflateSync } from "node:zlib";
+import { type Bytes, slicesOf, toBuffer } from "../base/bytes.js";
+import { type FileVersion, objectHeader, versionId } from "../base/version.js";
 import { errnoOf, ifExists, ifPossible, listFiles, move, remove } from "../system/files.js";
 
 /** With nothing to compress, zlib's tables can be the smallest, which saves clearing them for each file. */
 const STORED = { level: 0, memLevel: 1, windowBits: 9 };
+const LARGE_BYTES = 8 << 20;
 
 /**
  * Stores a file's content as a loose object, and returns its id. `git fast-import` would hash each byte
@@ -24,9 +26,7 @@ export function writeBlob(gitDir: string, data: Bytes): string {
     ifPossible(() => fs.utimesSync(path, new Date(), new Date()));
     return id;
   }
-  // Under a name that `git gc` clears away, and that no other run uses.
-  const draft = join(dirname(path), `tmp_obj_${randomUUID()}`);
-  fs.mkdirSync(dirname(path), { recursive: true });
+  const draft = draftFor(path);
   try {
     fs.writeFileSync(draft, deflateSync(object, { ...STORED, chunkSize: object.length + 1024 }), { mode: 0o444 });
     move(draft, path);
@@ -35,6 +35,36 @@ export function writeBlob(gitDir: string, data: Bytes): string {
     throw thrown;
   }
   return id;
+}
+
+/** Whether a file is too large for `writeBlob`, which holds three copies of it. */
+export function isLarge({ data }: FileVersion): boolean {
+  return data.length > LARGE_BYTES;
+}
+
+/** The same as `writeBlob`, a slice at a time. Writing an object again costs no more than checking the one that is there. */
+export async function writeLargeBlob(gitDir: string, version: FileVersion): Promise<void> {
+  function* object(): Generator<Buffer> {
+    yield toBuffer(objectHeader("blob", version.data.length));
+    for (const slice of slicesOf(version.data)) yield toBuffer(slice);
+  }
+  const path = pathOf(gitDir, versionId(version));
+  const draft = draftFor(path);
+  try {
+    const deflate = createDeflate({ level: 0, chunkSize: 1 << 20 });
+    // It may replace a sound object, so it must be on the disk first.
+    await pipeline(object(), deflate, fs.createWriteStream(draft, { mode: 0o444, flush: true }));
+    move(draft, path);
+  } catch (thrown) {
+    remove(draft);
+    throw thrown;
+  }
+}
+
+/** A name that `git gc` clears away, and that no other run uses. */
+function draftFor(path: string): string {
+  fs.mkdirSync(dirname(path), { recursive: true });
+  return join(dirname(path), `tmp_obj_${randomUUID()}`);
 }
 
 /** For git a loose object exists if its file does, so one that a power cut left empty is never written again. */

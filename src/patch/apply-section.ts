@@ -3,7 +3,7 @@ import { memoize } from "../base/collections.js";
 import { printable } from "../base/text.js";
 import { blobId, type FileVersion, linesOf, type Mode, sameVersion, versionId } from "../base/version.js";
 import { applyDelta } from "./binary.js";
-import { sideText } from "./hunk-body.js";
+import { leaves, sideText } from "./hunk-body.js";
 import { imageOf, withCrlf } from "./image.js";
 import { lookAlikes, type Rival } from "./look-alikes.js";
 import type { ApplyOptions, Edit, Guess, Placement, Rejection, Section } from "./model.js";
@@ -52,7 +52,7 @@ export function applySection(
     return wholeFile(section, path, { mode: section.newMode ?? before.mode, data: before.data });
   if (before && !section.binary && KINDS[before.mode] === "file") return applyHunks(section, path, before, options);
 
-  const after = wantedVersion(section, before);
+  const after = wantedVersion(section, before, options.likely?.(path));
   if (after && (!before || isOldVersion(section, before))) return wholeFile(section, path, after);
   const noun = section.binary ? "binary file" : KINDS[before?.mode ?? section.newMode ?? "100644"];
   let reason = `The ${noun} differs from the one that the patch was made for.`;
@@ -164,7 +164,11 @@ export function rejectSection(
 }
 
 /** The version that a section leaves, if it spells out all of it. */
-export function wantedVersion(section: Section, before: FileVersion | undefined): FileVersion | undefined {
+export function wantedVersion(
+  section: Section,
+  before: FileVersion | undefined,
+  likely?: FileVersion,
+): FileVersion | undefined {
   const created = section.oldPath === undefined;
   const mode = section.newMode ?? (created || !before ? (section.oldMode ?? "100644") : before.mode);
   if (section.binary) {
@@ -174,7 +178,9 @@ export function wantedVersion(section: Section, before: FileVersion | undefined)
     return version && hasId(version, section.newId) !== false ? version : undefined;
   }
   if (!created && (KINDS[mode] === "file" || section.hunks.length !== 1)) return undefined;
-  const [data = "", crlf] = resultsOf(section);
+  const [hunk, second] = section.hunks;
+  const isLikely = likely && hunk && !second && !section.crlf && leaves(hunk, likely.data);
+  const [data = "", crlf] = isLikely ? [likely.data] : resultsOf(section);
   if (mode === "160000") {
     const id = /^Subproject commit ([0-9a-f]{40}|[0-9a-f]{64})(?:-dirty)?\n?$/.exec(data)?.[1];
     return id === undefined ? undefined : { mode, data: id };

@@ -1,4 +1,4 @@
-import type { Bytes } from "../base/bytes.js";
+import { type Bytes, concat } from "../base/bytes.js";
 import type { FileChange } from "../base/version.js";
 import { sectionPaths } from "./apply.js";
 import { nameForGit, nameForPatch } from "./choose-file.js";
@@ -7,7 +7,7 @@ import { readMail, withoutMark } from "./mail.js";
 import { escapeQuotedDiff } from "./message.js";
 import type { Patch, Section } from "./model.js";
 import { withStat, writeStat } from "./stat.js";
-import { isIdle, separated, sortChanges, writeDiff } from "./write.js";
+import { isIdle, separated, sortChanges, writeDiff, writeHunksOf } from "./write.js";
 
 /** The original's text with the `kept` sections as they are, the others gone, and sections for `changes` put in. */
 export function assemble(
@@ -47,8 +47,8 @@ export function assemble(
     mail.parts.push(between, diff);
     mails.push({ ...mail, hasDiff: mail.hasDiff || diff !== "" });
   });
-  const written = mails.map(({ message, parts, hasDiff }) => (hasDiff ? message : emptied(message)) + parts.join(""));
-  return written.join("") + trailer;
+  const written = mails.map(({ message, parts, hasDiff }) => (hasDiff ? message : emptied(message)) + concat(parts));
+  return concat(written) + trailer;
 }
 
 /** A file's new section, spelled as its old one. A plain diff keeps its very lines above the hunks, dates included. */
@@ -63,24 +63,24 @@ function writeInPlaceOf(
   const renames = changes.some(({ oldPath }) => oldPath !== undefined);
   if (own.kind === "git" || !allowsPlain || (renames && dialect.kind === "git"))
     return writeDiff(changes, { ...own, kind: "git" });
-  const diff = writeDiff(changes, own);
   const [change] = changes;
   const head = headOf(patch, old);
   if (
     !change ||
     changes.length > 1 ||
     renames ||
-    diff === "" ||
+    isIdle(change) ||
     old.repaired ||
     old.mayExist ||
     /\r|^\*\*\* /m.test(head)
   )
-    return diff;
+    return writeDiff(changes, own);
   const isSameKind = (old.oldPath === undefined) === !change.before && (old.newPath === undefined) === !change.after;
   // Every tool must read the two names as this file's.
   const isClear = !old.names || [nameForGit(old.names), nameForPatch(old.names)].every((name) => name === change.path);
   // A date at the epoch would turn a file that is emptied into one that is deleted.
-  return isSameKind && isClear && change.after?.data !== "" ? head + diff.slice(diff.indexOf("\n@@ -") + 1) : diff;
+  const keepsHead = isSameKind && isClear && change.after?.data !== "";
+  return keepsHead ? head + writeHunksOf(change, own) : writeDiff(changes, own);
 }
 
 /** The changes that are written above a section, in its place, and below it. */

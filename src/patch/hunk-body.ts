@@ -1,5 +1,5 @@
 // A hunk's lines stay in the text of the patch. An object for each would take more memory than the text itself.
-import { type Bytes, Joiner } from "../base/bytes.js";
+import { type Bytes, fromBuffer, Joiner, toBuffer } from "../base/bytes.js";
 import type { Hunk, HunkLine } from "./model.js";
 
 type Body = Pick<Hunk, "body">;
@@ -24,9 +24,25 @@ export function signsOf(hunk: Body): string {
 
 /** The text that a hunk expects or leaves. */
 export function sideText(hunk: Body, side: "before" | "after"): Bytes {
-  const [text, other] = [new Joiner(), side === "before" ? "+" : "-"];
-  forEachLine(hunk, (sign, start, end) => sign === other || text.add(hunk.body.slice(start, end)));
-  return text.join();
+  const [text, other] = [toBuffer(hunk.body), side === "before" ? "+" : "-"];
+  let length = 0;
+  forEachLine(hunk, (sign, start, end) => {
+    if (sign === other) return;
+    text.copyWithin(length, start, end);
+    length += end - start;
+  });
+  return fromBuffer(text.subarray(0, length));
+}
+
+/** Whether `sideText(hunk, "after")` would give this text. */
+export function leaves(hunk: Body, text: Bytes): boolean {
+  let [at, agrees] = [0, true];
+  forEachLine(hunk, (sign, start, end) => {
+    if (sign === "-") return;
+    agrees &&= text.slice(at, at + end - start) === hunk.body.slice(start, end);
+    at += end - start;
+  });
+  return agrees && at === text.length;
 }
 
 /** The removed and added lines, each after its sign. */

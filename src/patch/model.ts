@@ -27,6 +27,8 @@ export interface Description {
 export type ReadFile = (path: Bytes) => FileVersion | undefined;
 
 export interface ApplyOptions {
+  /** What a new file probably holds. That changes no result, and saves a second copy of the file. */
+  likely?: ReadFile;
   /** How many context lines may be ignored at each end of a hunk. */
   fuzz?: number;
   /** `ignore` matches lines as `git apply --ignore-whitespace` does. */

@@ -1,6 +1,7 @@
 import type { Bytes } from "../base/bytes.js";
 import { type ErrorCode, PatchqError } from "../base/error.js";
 import { formatSize, LIMITS } from "../base/limits.js";
+import { countLines, lineStarts } from "../base/lines.js";
 import { BYTE_ORDER_MARK } from "./mail.js";
 import type { Blemish } from "./model.js";
 
@@ -10,7 +11,7 @@ export class Reader {
   at = 0;
   /** In the order of their lines. */
   readonly blemishes: Blemish[] = [];
-  private readonly starts: number[] = [];
+  private readonly starts: Int32Array;
   private inflated = 0;
 
   constructor(
@@ -18,13 +19,13 @@ export class Reader {
     readonly file: string,
     readonly strip: number,
   ) {
-    for (let start = 0; start < text.length; start = text.indexOf("\n", start) + 1 || text.length) {
-      // Patches that were joined with `cat` may each start with a byte order mark.
-      if (text.startsWith(BYTE_ORDER_MARK, start)) start += BYTE_ORDER_MARK.length;
-      if (this.starts.push(start) > LIMITS.patchLines) {
-        throw new PatchqError("too-large", `The patch has more than ${LIMITS.patchLines} lines.`, { file });
-      }
-    }
+    if (text.length > LIMITS.patchLines && countLines(text, 0, LIMITS.patchLines + 1) > LIMITS.patchLines)
+      throw new PatchqError("too-large", `The patch has more than ${LIMITS.patchLines} lines.`, { file });
+    this.starts = lineStarts(text).subarray(0, -1);
+    if (!text.includes(BYTE_ORDER_MARK)) return;
+    // Patches that were joined with `cat` may each start with a byte order mark.
+    for (const [index, start] of this.starts.entries())
+      if (text.startsWith(BYTE_ORDER_MARK, start)) this.starts[index] = start + BYTE_ORDER_MARK.length;
   }
 
   get length(): number {

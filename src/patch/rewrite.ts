@@ -90,7 +90,8 @@ function isExact({ placements, section: { prefix, hunks } }: AppliedSection): bo
 function makes(text: Bytes, changes: readonly FileChange[], read: ReadFile, strip: number): boolean {
   try {
     const patch = parsePatch(text, { file: "", strip });
-    const applied = applyPatch(patch, read);
+    const wanted = resultOf(changes);
+    const applied = applyPatch(patch, read, { likely: (path) => wanted.get(path) });
     return applied.hunks.every((hunk) => !hunk.rejection) && differingPaths(applied.changes, changes, read).size === 0;
   } catch (error) {
     if (error instanceof PatchqError && error.code === "patch-malformed") return false;

@@ -1,6 +1,6 @@
-import { type Bytes, isBinary, Joiner } from "../base/bytes.js";
+import { type Bytes, concat, isBinary, Joiner } from "../base/bytes.js";
 import { Lines } from "../base/lines.js";
-import { type FileChange, type FileVersion, sameVersion, versionId } from "../base/version.js";
+import { type FileChange, type FileVersion, linesOf, sameVersion, versionId } from "../base/version.js";
 import { writeLiteral } from "./binary.js";
 import { canRename, type Dialect, gitDialect } from "./dialect.js";
 import { diffLines } from "./diff.js";
@@ -15,10 +15,14 @@ const HEADING_BYTES = 80;
 export function writeDiff(changes: readonly FileChange[], options: Partial<Dialect> & { strip?: number } = {}): Bytes {
   const dialect = { ...gitDialect(options.strip), ...options };
   const parts = changes.filter((change) => !isIdle(change)).flatMap((change) => bySection(change, dialect));
-  return sortChanges(parts)
-    .map((change) => writeSection(change, dialect))
-    .map((section, at) => (at > 0 ? separated(section, dialect) : section))
-    .join("");
+  const sections = sortChanges(parts).map((change) => writeSection(change, dialect));
+  return concat(sections.map((section, at) => (at > 0 ? separated(section, dialect) : section)));
+}
+
+/** The hunks of a change to a text file, with no lines above them. */
+export function writeHunksOf({ before, after }: FileChange, dialect: Dialect): Bytes {
+  const [a, b] = [linesOf(before), linesOf(after)];
+  return writeHunks(a, b, diffLines(a, b, { readable: true }), dialect);
 }
 
 /** A diff that is to follow another directly, with a line above its `---` unless the dialect does without. */
@@ -57,7 +61,7 @@ function writeSection({ path, oldPath = path, before, after }: FileChange, diale
   const [oldText, newText] = [contentOf(before), contentOf(after)];
   const binary = isBinary(oldText) || isBinary(newText);
   const hasHunks = oldText !== newText && !binary;
-  const [a, b] = [new Lines(hasHunks ? oldText : ""), new Lines(hasHunks ? newText : "")];
+  const [a, b] = [shownLines(hasHunks ? before : undefined), shownLines(hasHunks ? after : undefined)];
   const edits = diffLines(a, b, { readable: true });
   const escaped = (name: Bytes): Bytes => {
     const ascii = name.replace(/[\x80-\xff]/g, "");
@@ -74,9 +78,8 @@ function writeSection({ path, oldPath = path, before, after }: FileChange, diale
   const body = `--- ${label(oldName, before)}\n+++ ${label(newName, after)}\n${writeHunks(a, b, edits, dialect)}`;
   if (dialect.kind === "plain") {
     const { index, rule, command } = preamble;
-    return [index && index + escaped(path), rule, command && `${command} ${oldName} ${newName}`, body]
-      .filter(Boolean)
-      .join("\n");
+    const above = [index && index + escaped(path), rule, command && `${command} ${oldName} ${newName}`];
+    return above.map((line) => (line ? `${line}\n` : "")).join("") + body;
   }
 
   let text = `diff --git ${oldName} ${newName}\n`;
@@ -103,6 +106,10 @@ function writeSection({ path, oldPath = path, before, after }: FileChange, diale
 /** What a diff shows of a version. */
 export function contentOf(version: FileVersion | undefined): Bytes {
   return version?.mode === "160000" ? `Subproject commit ${version.data}\n` : (version?.data ?? "");
+}
+
+function shownLines(version: FileVersion | undefined): Lines {
+  return version?.mode === "160000" ? new Lines(contentOf(version)) : linesOf(version);
 }
 
 function similarity(oldText: Bytes, newText: Bytes, lines: Lines, edits: readonly Edit[]): number {

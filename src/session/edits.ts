@@ -3,7 +3,7 @@ import { type Bytes, fromText, toText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { isWithin, listPaths } from "../base/paths.js";
 import { shellWord } from "../base/text.js";
-import type { FileChange } from "../base/version.js";
+import { type FileChange, versionId } from "../base/version.js";
 import { isRepository } from "../git/repository.js";
 import type { DiskChange } from "../git/worktree.js";
 import { tidyPath } from "../manifest/values.js";
@@ -13,19 +13,28 @@ import { Folder } from "../system/folder.js";
 import { withRenames } from "./commit-changes.js";
 import type { Session } from "./session.js";
 
-/** Differences on disk, with what the files held before. */
-export async function loadEdits(session: Session, edits: readonly DiskChange[]): Promise<FileChange[]> {
+/** Differences on disk, with what the files held before. A file that `applied` left is not read a second time. */
+export async function loadEdits(
+  session: Session,
+  edits: readonly DiskChange[],
+  applied: readonly FileChange[] = [],
+): Promise<FileChange[]> {
   const stray = edits.find(({ path, after }) => after && !session.upstream.isVendored(path));
   if (stray) {
     const message = `${toText(stray.path)} is left out of the tree by the manifest's include, exclude or keep, so no patch can hold it`;
     throw new PatchqError("edit-unowned", message, { hint: "unstage it, or change the manifest" });
   }
   await session.workingCopy.requireOwnBytes(edits);
-  const before = await readVersions(
+  const left = new Map(applied.map(({ path, after }) => [path, after]));
+  const held = edits.map(({ path, before }) => {
+    const version = left.get(path);
+    return version && version.mode === before?.mode && versionId(version) === before.id ? version : undefined;
+  });
+  const read = await readVersions(
     session.workingCopy.worktree.reader,
-    edits.map((edit) => edit.before),
+    edits.map(({ before }, n) => (held[n] ? undefined : before)),
   );
-  return withRenames(edits.map(({ path, after }, index) => ({ path, before: before[index], after })));
+  return withRenames(edits.map(({ path, after }, n) => ({ path, before: held[n] ?? read[n], after })));
 }
 
 /** A path as typed (from the current folder, or from the top of the tree) as a path in the tree. */

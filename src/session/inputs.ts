@@ -1,6 +1,6 @@
 import { PatchqError } from "../base/error.js";
 import { blobId } from "../base/version.js";
-import { readBytes } from "../system/files.js";
+import { fileId, ifExists } from "../system/files.js";
 import type { Session } from "./session.js";
 
 /** The hash of every file of the project that an operation read; "" for one that did not exist. */
@@ -19,10 +19,7 @@ export async function inputsOf(session: Session): Promise<Record<string, string>
 }
 
 export function changedInput({ project }: Session, inputs: Record<string, string>): string | undefined {
-  return Object.keys(inputs).find((file) => {
-    const data = readBytes(project.path(file));
-    return (data === undefined ? "" : blobId(data)) !== inputs[file];
-  });
+  return Object.keys(inputs).find((file) => (ifExists(() => fileId(project.path(file))) ?? "") !== inputs[file]);
 }
 
 /** The lock keeps other runs out, but not an editor or a `git pull`. */

@@ -24,17 +24,19 @@ export async function onlyStaged({ workingCopy }: Session, { from }: Checkout, d
 
   const paused = (await revParse(worktree.gitDir, "refs/patchq/paused")) ?? from.head;
   const commits = await readCommits(worktree.reader, [from.content, from.head, paused]);
-  const paths = odd.map(({ path }) => path);
-  const [staged, [onDisk, inHead, atPause]] = await Promise.all([
+  const trees = commits.map(({ tree }) => new Tree(worktree.reader, tree));
+  const known = await Promise.all(trees.map((tree) => tree.entries(odd.map(({ path }) => path))));
+  const unknown = odd.filter(({ after }, n) => known.every((entries) => entries[n]?.id !== after?.id));
+  const paths = unknown.map(({ path }) => path);
+  const [staged, [onDisk, inHead]] = await Promise.all([
     readVersions(
       repository.reader,
-      odd.map(({ after }) => after),
+      unknown.map(({ after }) => after),
     ),
-    Promise.all(commits.map(({ tree }) => new Tree(worktree.reader, tree).versions(paths))),
+    Promise.all(trees.slice(0, 2).map((tree) => tree.versions(paths))),
   ]);
   return paths.flatMap((path, n) => {
     const [version, disk, head] = [staged[n], onDisk?.[n], inHead?.[n]];
-    if ([disk, head, atPause?.[n]].some((known) => known?.data === version?.data)) return [];
     const isOnDisk =
       isText(version) && isText(disk) && mergeText(head?.data ?? "", disk.data, version.data) === disk.data;
     return isOnDisk ? [] : [{ path, version }];

@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import { type Bytes, fromBuffer, slicesOf, toBuffer } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { formatSize } from "../base/limits.js";
+import { objectHash } from "../base/version.js";
 import { whileBusy, whileInUse } from "./busy.js";
 
 export function errnoOf(thrown: unknown): string | undefined {
@@ -31,6 +32,22 @@ export function ifPossible<T>(call: () => T): T | undefined {
 
 export function readBytes(path: string): Bytes | undefined {
   return ifExists(() => fromBuffer(fs.readFileSync(path)));
+}
+
+const block = Buffer.allocUnsafeSlow(1 << 18);
+
+/** Git's id for a file's content, which is never in memory as a whole. */
+export function fileId(path: string | Buffer): string {
+  const descriptor = fs.openSync(path, "r");
+  try {
+    const hash = objectHash("blob", fs.fstatSync(descriptor).size);
+    for (let size = fs.readSync(descriptor, block); size > 0; size = fs.readSync(descriptor, block)) {
+      hash.update(block.subarray(0, size));
+    }
+    return hash.digest("hex");
+  } finally {
+    fs.closeSync(descriptor);
+  }
 }
 
 export function listFolder(path: string): string[] {

@@ -5,12 +5,10 @@ import { PatchqError } from "../base/error.js";
 import { formatSize, LIMITS } from "../base/limits.js";
 import { folded, isAscii } from "../base/names.js";
 import { folderOf, foldersAbove } from "../base/paths.js";
-import { type FileVersion, type KeptModes, type Mode, objectHash, versionId } from "../base/version.js";
+import { type FileVersion, type KeptModes, type Mode, versionId } from "../base/version.js";
 import { whileBusy } from "./busy.js";
 import { foldsCase, modesKeptIn } from "./file-system.js";
-import { errnoOf, ifExists, listFolder, move, removeFile, temporaryOf } from "./files.js";
-
-const block = Buffer.allocUnsafeSlow(1 << 18);
+import { errnoOf, fileId, ifExists, listFolder, move, removeFile, temporaryOf } from "./files.js";
 
 /**
  * A vendored tree on disk, addressed by byte paths, which never follows a symlink inside it.
@@ -84,16 +82,7 @@ export class Folder {
       const link = this.read(path);
       return link && { mode: link.mode, id: versionId(link) };
     }
-    const hash = objectHash("blob", stat.size);
-    const descriptor = fs.openSync(this.full(path), "r");
-    try {
-      for (let size = fs.readSync(descriptor, block); size > 0; size = fs.readSync(descriptor, block)) {
-        hash.update(block.subarray(0, size));
-      }
-    } finally {
-      fs.closeSync(descriptor);
-    }
-    return { mode: modeOf(stat), id: hash.digest("hex") };
+    return { mode: modeOf(stat), id: fileId(this.full(path)) };
   }
 
   /** The files and symlinks at or below a path ("" for all). A `.git` is left out, or with `withGit` listed as one path. */

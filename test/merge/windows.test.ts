@@ -85,6 +85,11 @@ test("long texts lose their white space in whatever order they are asked for", (
   for (const n of [0, 1, 0, 2, 3, 4, 5, 0, 5]) expect(withoutSpace(texts[n])).toBe(texts[n].replaceAll(" ", ""));
 });
 
+test("a long text loses the same bytes as a short one", () => {
+  const everyByte = String.fromCharCode(...Array(256).keys());
+  expect(withoutSpace(everyByte.repeat(300)) === withoutSpace(everyByte).repeat(300)).toBe(true);
+});
+
 test("a minified line that both sides edit in several places gets its proposal and its sweep", async () => {
   const line = (calls: Record<number, string>) =>
     `${statements(20_000)

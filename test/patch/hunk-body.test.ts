@@ -1,7 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Joiner, slicesOf } from "../../src/base/bytes.js";
-import { bodyOf, changedText, hasSign, linesIn, sideText, signsOf } from "../../src/patch/hunk-body.js";
+import { applyPatch } from "../../src/patch/apply.js";
+import { bodyOf, changedText, hasSign, leaves, linesIn, sideText, signsOf } from "../../src/patch/hunk-body.js";
 import { parsePatch } from "../../src/patch/parse.js";
 
 const SIGNS = [" ", "-", "+"] as const;
@@ -19,6 +20,9 @@ test("a hunk's body gives back its lines, whatever they begin with and however t
         ...["+", "-"].map((other) => without(other).reduce((all, { text }) => all + text, "")),
         without(" ").reduce((all, { sign, text }) => all + sign + text, ""),
       ]);
+      const after = sideText(hunk, "after");
+      for (const other of [after, `${after}a`, after.slice(0, -1), after.replace("a", "b"), sideText(hunk, "before")])
+        expect(leaves(hunk, other)).toBe(other === after);
       for (const sign of SIGNS) expect(hasSign(hunk, sign)).toBe(without(sign).length < lines.length);
     }),
   );
@@ -32,6 +36,14 @@ test.each([
 ])("a hunk with %s is read line for line", (_, body, expected) => {
   const { sections } = parsePatch(`--- a/f\n+++ b/f\n@@ -1,2 +1,2 @@\n${body}`, { file: "p" });
   expect(linesIn(sections[0].hunks[0]).map(({ sign, text }) => sign + text)).toEqual(expected);
+});
+
+test("a wrong idea of a new file's content changes no result", () => {
+  const patch = parsePatch("--- /dev/null\n+++ b/f\n@@ -0,0 +1,2 @@\n+a\n+b\n", { file: "p" });
+  for (const data of ["a\nb\n", "a\nb", "a\nc\n", "a\nb\nc\n", ""]) {
+    const { changes } = applyPatch(patch, () => undefined, { likely: () => ({ mode: "100755", data }) });
+    expect(changes.map(({ after }) => after)).toEqual([{ mode: "100644", data: "a\nb\n" }]);
+  }
 });
 
 test("many pieces and large slices keep their order", () => {

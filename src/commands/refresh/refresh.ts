@@ -102,7 +102,11 @@ export async function addEdits(
   const todo = hasQueueOfCommits
     ? await todoFromCommits(session, state, todoOf(session, atBase), namer, options.prune)
     : todoOf(session, atBase);
-  const edits = await loadEdits(session, state.edits);
+  const edits = await loadEdits(
+    session,
+    state.edits,
+    atBase.flatMap(({ changes }) => changes),
+  );
   const subject = await place(todo, edits, state, namer);
   for (const entry of todo) refuseMarkers(session, entry);
   const plan = planFor(command, options, {
