@@ -2,14 +2,15 @@ import { createHash, randomUUID } from "node:crypto";
 import fs from "node:fs";
 import { dirname, join } from "node:path";
 import { pipeline } from "node:stream/promises";
-import { createDeflate, deflateSync, inflateSync } from "node:zlib";
+import { createDeflate, createInflate, deflateSync, inflateSync } from "node:zlib";
 import { type Bytes, slicesOf, toBuffer } from "../base/bytes.js";
 import { type FileVersion, objectHeader, versionId } from "../base/version.js";
-import { errnoOf, ifExists, ifPossible, listFiles, move, remove } from "../system/files.js";
+import { errnoOf, ifExists, ifPossible, listFiles, move, remove, removeFile } from "../system/files.js";
 
 /** With nothing to compress, zlib's tables can be the smallest, which saves clearing them for each file. */
 const STORED = { level: 0, memLevel: 1, windowBits: 9 };
 const LARGE_BYTES = 8 << 20;
+const SLICE_BYTES = 1 << 20;
 
 /**
  * Stores a file's content as a loose object, and returns its id. `git fast-import` would hash each byte
@@ -21,11 +22,8 @@ export function writeBlob(gitDir: string, data: Bytes): string {
   object.write(data, object.write(header, "latin1"), "latin1");
   const id = idOf(object);
   const path = pathOf(gitDir, id);
-  if (isSound(gitDir, id)) {
-    // `git gc` may be about to prune an old one.
-    ifPossible(() => fs.utimesSync(path, new Date(), new Date()));
-    return id;
-  }
+  // Most are new, and asking first is cheaper than an exception for each.
+  if (fs.existsSync(path) && keepIf(isSound(gitDir, id), path)) return id;
   const draft = draftFor(path);
   try {
     fs.writeFileSync(draft, deflateSync(object, { ...STORED, chunkSize: object.length + 1024 }), { mode: 0o444 });
@@ -42,21 +40,49 @@ export function isLarge({ data }: FileVersion): boolean {
   return data.length > LARGE_BYTES;
 }
 
-/** The same as `writeBlob`, a slice at a time. Writing an object again costs no more than checking the one that is there. */
+/** The same as `writeBlob`, a slice at a time. */
 export async function writeLargeBlob(gitDir: string, version: FileVersion): Promise<void> {
   function* object(): Generator<Buffer> {
     yield toBuffer(objectHeader("blob", version.data.length));
     for (const slice of slicesOf(version.data)) yield toBuffer(slice);
   }
-  const path = pathOf(gitDir, versionId(version));
+  const id = versionId(version);
+  const path = pathOf(gitDir, id);
+  if (fs.existsSync(path) && keepIf((await storedId(path)) === id, path)) return;
   const draft = draftFor(path);
   try {
-    const deflate = createDeflate({ level: 0, chunkSize: 1 << 20 });
-    // It may replace a sound object, so it must be on the disk first.
-    await pipeline(object(), deflate, fs.createWriteStream(draft, { mode: 0o444, flush: true }));
+    const deflate = createDeflate({ level: 0, chunkSize: SLICE_BYTES });
+    await pipeline(object(), deflate, fs.createWriteStream(draft, { mode: 0o444 }));
     move(draft, path);
   } catch (thrown) {
     remove(draft);
+    throw thrown;
+  }
+}
+
+/** Keeps a sound object, and removes a damaged one. Windows cannot rename a draft over it, because it is read-only. */
+function keepIf(sound: boolean, path: string): boolean {
+  // `git gc` may be about to prune an old one.
+  if (sound) ifPossible(() => fs.utimesSync(path, new Date(), new Date()));
+  else removeFile(path);
+  return sound;
+}
+
+/** The id of what a loose object's file holds, read a slice at a time. Nothing if it is gone or cannot be inflated. */
+async function storedId(path: string): Promise<string | undefined> {
+  const hash = createHash("sha1");
+  try {
+    await pipeline(
+      fs.createReadStream(path, { highWaterMark: SLICE_BYTES }),
+      createInflate({ chunkSize: SLICE_BYTES }),
+      async (slices) => {
+        for await (const slice of slices) hash.update(slice);
+      },
+    );
+    return hash.digest("hex");
+  } catch (thrown) {
+    // Bytes after the end of the compressed data stop the pipeline early.
+    if (/^(Z_|ENOENT$|ABORT_ERR$|ERR_STREAM_PREMATURE_CLOSE$)/.test(errnoOf(thrown) ?? "")) return undefined;
     throw thrown;
   }
 }
@@ -77,9 +103,7 @@ export function brokenLooseObjects(gitDir: string): string[] {
 }
 
 function isSound(gitDir: string, id: string): boolean {
-  const path = pathOf(gitDir, id);
-  // Most are new, and asking first is cheaper than an exception for each.
-  const stored = fs.existsSync(path) ? ifExists(() => fs.readFileSync(path)) : undefined;
+  const stored = ifExists(() => fs.readFileSync(pathOf(gitDir, id)));
   try {
     return stored !== undefined && idOf(inflateSync(stored)) === id;
   } catch (thrown) {
