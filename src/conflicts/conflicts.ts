@@ -2,18 +2,16 @@ import type { Bytes } from "../base/bytes.js";
 import { getOrCreate, required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { type FileChange, type FileVersion, versionId } from "../base/version.js";
-import { readCommits } from "../git/reader.js";
-import { Tree } from "../objects/tree.js";
-import { assertSafe } from "../patch/path.js";
 import type { AppliedPatch, Write } from "../replay/model.js";
 import type { Problem } from "../report/schema.js";
 import type { Session } from "../session/session.js";
 import { balanceCheck } from "../session/unbalanced.js";
 import { readChoices, readPause, withDisputes } from "../state/pause.js";
 import { readPlan } from "../state/plan.js";
-import { saveCopies, saveFromDisk } from "../state/saved.js";
+import { saveCopies } from "../state/saved.js";
 import { Folder } from "../system/folder.js";
 import { finishAnswer, writeAnswer } from "./answer.js";
+import { ADDED, notedPaths, WHOLE_PATCH, WRITTEN } from "./choice-keys.js";
 import { fileState, mergedFileState, pathsInDispute, writesFor } from "./file-conflict.js";
 import { FileOnDisk, type Margin } from "./file-on-disk.js";
 import { openText } from "./markers.js";
@@ -34,13 +32,6 @@ interface Staged {
   regions: Bytes[];
   data: Bytes;
 }
-
-/** A request to drop a patch that has no question is recorded as the answer `upstream` under this number. */
-const WHOLE_PATCH = 0;
-/** With a path, the key among the choices for the id of a file from which merged hunks were left out. */
-const WRITTEN = "written:";
-/** With a path, the key among the choices for a new file that came with a hand-over, and that no index here lists. */
-const ADDED = "added:";
 
 /**
  * The paused patch's conflicts. Answers live in the tree's files, where any editor can change them too, and
@@ -136,7 +127,9 @@ export class Conflicts {
   /** The files from which merged hunks were left out through patchq, and which nothing has changed since. */
   withHunksLeftOut(): Set<Bytes> {
     const disk = this.disk();
-    return new Set(this.notedPaths(WRITTEN).filter((path) => this.choices[WRITTEN + path] === idOf(disk.read(path))));
+    return new Set(
+      notedPaths(this.choices, WRITTEN).filter((path) => this.choices[WRITTEN + path] === idOf(disk.read(path))),
+    );
   }
 
   entry(number: number): Entry | undefined {
@@ -334,31 +327,12 @@ export class Conflicts {
     this.sync(new Set([path]));
   }
 
-  /** Puts in the files and choices that another clone has at the same pause. Untracked files in their way are saved. */
-  async takeOver(files: readonly Write[], choices: Record<string, string>): Promise<void> {
-    const { project, name, warnings, workingCopy } = this.session;
-    const { reader } = workingCopy.worktree;
-    const [paused] = await readCommits(reader, [this.pause.position.content]);
-    const known = await new Tree(reader, required(paused).tree).entries(files.map(({ path }) => path));
-    const added = files.filter((_, index) => !known[index]);
-    const disk = this.disk();
-    const inTheWay = added.flatMap(({ path }) => (disk.stat(path) ? [path] : []));
-    warnings.push(...saveFromDisk(project, name, "the files that were in the way are", disk, inTheWay));
-    const paths = new Set(files.map(({ path }) => path));
-    const own = Object.entries(choices).filter(
-      ([key]) => /^\d+$/.test(key) || (key.startsWith(WRITTEN) && paths.has(key.slice(WRITTEN.length))),
-    );
-    const notes = added.flatMap(({ path, version }) => (version ? [[ADDED + path, ""]] : []));
-    const writes = new Map(files.map(({ path, version }) => [path, version]));
-    writeAnswer(this.session, writes, Object.fromEntries([...own, ...notes]));
-  }
-
   /** Every file that any answer may write, those from which merged hunks were left out, and a hand-over's new ones. */
   paths(): Bytes[] {
     return [
       ...this.entries.flatMap((entry) => this.pathsOf(entry)),
-      ...this.notedPaths(WRITTEN),
-      ...this.notedPaths(ADDED),
+      ...notedPaths(this.choices, WRITTEN),
+      ...notedPaths(this.choices, ADDED),
     ];
   }
 
@@ -387,15 +361,6 @@ export class Conflicts {
   private answer(answers: SavedAnswer[]): SavedAnswer[] {
     const cancelsDrop = answers.length > 0 && this.choices[WHOLE_PATCH] === "upstream";
     return this.restore(cancelsDrop ? [...answers, { number: WHOLE_PATCH, state: "open" }] : answers);
-  }
-
-  private notedPaths(prefix: string): Bytes[] {
-    const paths = Object.keys(this.choices).flatMap((key) =>
-      key.startsWith(prefix) ? [key.slice(prefix.length)] : [],
-    );
-    // The record can arrive with a clone, like any other file.
-    for (const path of paths) assertSafe(path);
-    return paths;
   }
 
   private stage(

@@ -3,6 +3,7 @@ import { PatchqError } from "../../base/error.js";
 import { LIMITS } from "../../base/limits.js";
 import { Conflicts } from "../../conflicts/conflicts.js";
 import { pausedReport } from "../../conflicts/pause-report.js";
+import { takeOver } from "../../conflicts/take-over.js";
 import type { Report } from "../../report/schema.js";
 import { abort } from "../../sequencer/abort.js";
 import { cleanStart } from "../../sequencer/change-queue.js";
@@ -62,7 +63,7 @@ export async function importPause(options: ImportPauseOptions): Promise<Report> 
 
 async function withAnswers(session: Session, { files, choices }: Handover): Promise<Conflicts> {
   try {
-    await new Conflicts(session).takeOver(files, choices);
+    await takeOver(new Conflicts(session), files, choices);
     return new Conflicts(session);
   } catch (thrown) {
     await abort(session);
