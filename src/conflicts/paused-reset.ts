@@ -56,7 +56,7 @@ async function resetFiles(conflicts: Conflicts): Promise<DiskChange[]> {
     versionsAt(position.content),
   ]);
   const user = await workingCopy.userFiles();
-  const touched = user ? await user.touched() : new Set(await workingCopy.worktree.list(["--modified"]));
+  const touched = user ? await user.touched(paths) : new Set(await workingCopy.worktree.list(["--modified"]));
   const disputed = new Set(conflicts.paths());
   return unexplained.filter(({ path, after }, n) => {
     // With the patch's side in every conflict, what is left of the operation's change to the file is not in dispute.

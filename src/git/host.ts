@@ -43,9 +43,14 @@ export class Host {
     }
   }
 
+  /** Where git keeps one of its own files. */
+  async gitPath(name: string): Promise<string> {
+    return resolve(this.root, await named("rev-parse", this.git.revparse(["--git-path", name])));
+  }
+
   /** Ignores a folder without changing any committed file. */
   async exclude(path: string): Promise<void> {
-    const file = resolve(this.root, await named("rev-parse", this.git.revparse(["--git-path", "info/exclude"])));
+    const file = await this.gitPath("info/exclude");
     const pattern = `/${(this.prefix + path).replace(/[\\*?[ ]/g, "\\$&")}/`;
     const text = ifExists(() => fs.readFileSync(file, "utf8")) ?? "";
     if (text.split("\n").includes(pattern)) return;

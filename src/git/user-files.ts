@@ -1,9 +1,13 @@
+import fs from "node:fs";
+import { join } from "node:path";
 import type { Bytes } from "../base/bytes.js";
 import { fromBuffer, fromText, toText } from "../base/bytes.js";
 import { required } from "../base/collections.js";
 import { allInOrder } from "../base/turn.js";
 import type { KeptModes, Mode } from "../base/version.js";
 import type { Write } from "../replay/model.js";
+import { ifExists } from "../system/files.js";
+import { Folder } from "../system/folder.js";
 import type { Host } from "./host.js";
 import { translateIds } from "./host-ids.js";
 
@@ -55,11 +59,19 @@ export class UserFiles {
   }
 
   /**
-   * The tracked files that something other than git has written since git last wrote or read them. A file that is not
-   * among them may have been put there by `git checkout`, `git reset` or `git stash`.
+   * Which of some tracked files something other than git has written since git last wrote or read them. Any other may
+   * have been put there by `git checkout`, `git reset` or `git stash`.
    */
-  touched(): Promise<Set<Bytes>> {
-    return this.listed("diff-files", "--name-only", "--relative", "--ignore-submodules=all");
+  async touched(paths: readonly Bytes[]): Promise<Set<Bytes>> {
+    const [changed, indexFile] = await allInOrder([
+      this.listed("diff-files", "--name-only", "--relative", "--ignore-submodules=all"),
+      this.host.gitPath("index"),
+    ]);
+    // Git compares whole seconds, and so misses a file that was written again in the same one.
+    const indexTime = ifExists(() => fs.statSync(indexFile).mtimeMs) ?? Number.POSITIVE_INFINITY;
+    const disk = new Folder(join(this.host.root, this.prefix));
+    const isNewer = (path: Bytes): boolean => this.staged.has(path) && (disk.stat(path)?.mtimeMs ?? 0) > indexTime;
+    return new Set(paths.filter((path) => changed.has(path) || isNewer(path)));
   }
 
   /** The files on disk that git does not track: those that `git clean` would delete, and those that it ignores. */

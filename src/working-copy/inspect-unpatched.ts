@@ -28,7 +28,8 @@ export async function asUnpatched(
   const bare = telling.filter(({ a, b, disk }) => containsChange(disk, b, a) || hasNoTrace(disk, a, b));
   if (bare.length === 0 && telling.length > 0) return undefined;
 
-  const touched = exact.length > 0 && !state.hasNoRecord ? await (await reader.userFiles())?.touched() : undefined;
+  const user = exact.length > 0 && !state.hasNoRecord ? await reader.userFiles() : undefined;
+  const touched = await user?.touched(exact.map(({ path }) => path));
   const byGit = exact.filter(({ path }) => !touched?.has(path));
   if (byGit.length === 0 && exact.length === bare.length && telling.length > 0 && !isLikely) return undefined;
   const wasNeverPatched = state.hasNoRecord && !isAnyAddedThere && patched.length > telling.length;

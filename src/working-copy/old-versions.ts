@@ -57,7 +57,7 @@ async function committedVersions(
     ),
   );
   const known = candidates.filter(({ id }) => !unknown.has(id));
-  const touched = hasNoRecord || known.length === 0 ? new Set() : await user.touched();
+  const touched = hasNoRecord || known.length === 0 ? new Set() : await user.touched(known.map(({ path }) => path));
   const versions = await readVersions(
     objects,
     known.flatMap(({ before, after, id }) => [before, { mode: after.mode, id }]),

@@ -46,6 +46,24 @@ describe.each(["checkout", "files", "submodule"])("git puts a paused tree back, 
   });
 });
 
+test.each([
+  ["after git's index is typed by hand", 0.9, 0],
+  ["before git's index may come from git", 0.1, 3],
+])("within one second, a committed version that was written %s", async (_, fraction, code) => {
+  const w = await committed("files");
+  const setTime = (path: string, part: number) => fs.utimesSync(join(w.root, path), 1e9 + part, 1e9 + part);
+  w.host("config", "core.checkStat", "minimal");
+  w.host("config", "core.trustCtime", "false");
+  setTime("vendor/lib/a", 0);
+  w.host("update-index", "--refresh");
+  await w.exits(3, "rebase", "--to", w.upstream.commit(files({ 5: "up" })));
+  w.edit({ a: numbered(40, { 5: "one" }) });
+  setTime("vendor/lib/a", fraction);
+  setTime(".git/index", 0.5);
+  expect(w.host("diff-files", "--name-only", "vendor/lib/a")).toBe("");
+  await w.exits(code, "rebase", "--continue");
+});
+
 describe.each(["files", "submodule"])("in %s mode", (mode) => {
   test("a tree that `edit` left part of the way is not taken for edits once git clean has deleted its record", async () => {
     const w = await committed(mode, [files(), files({ 5: "one" }), files({ 5: "one", 30: "two" })]);
