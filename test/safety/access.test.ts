@@ -217,8 +217,8 @@ test.skipIf(process.platform === "win32")("a read-only cache serves what it has,
   const run = (...argv: string[]) =>
     spawnSync(process.execPath, [join(bin, "patchq.js"), ...argv], { cwd: world.root, env, encoding: "utf8", ...user });
   for (const argv of [["check"], ["apply"], ["status"], ["drift", "--to", "v2"], ["rebase", "--to", "v2"]]) {
-    const { status, stderr } = run(...argv);
-    expect(status, `${argv}: ${stderr}`).toBe(0);
+    const { status, stderr, error } = run(...argv);
+    expect(status, `${argv}: ${error ?? stderr}`).toBe(0);
   }
   expect(world.files()).toEqual(bumped);
   expect(run("drift", "--to", conflicting)).toMatchObject({
