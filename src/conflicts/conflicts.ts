@@ -377,7 +377,7 @@ export class Conflicts {
       } else if (conflict.kind !== "question") {
         const { onDisk, index } = required(this.places.get(entry));
         const { regions } = getOrCreate(texts, onDisk, () => ({ regions: [...onDisk.texts], data: "" }));
-        regions[index] = to.text ?? required(textOf(conflict, choice, this.pause.labels));
+        regions[index] = to.text ?? required(textOf(conflict, choice, this.pause.labels, onDisk.conflicted));
       }
     }
     for (const [{ conflicted }, staged] of texts) {

@@ -35,7 +35,8 @@ export class FileOnDisk {
     const expected = this.conflicted.pieces.map((piece, index) => {
       if (typeof piece === "string") return piece;
       const entry = this.entries.get(index);
-      return textOf(piece, (entry && this.chosen(entry)) ?? "open", this.labels) ?? openText(piece, this.labels);
+      const choice = (entry && this.chosen(entry)) ?? "open";
+      return textOf(piece, choice, this.labels, this.conflicted) ?? openText(piece, this.labels);
     });
     this.adopt(cutIntoRegions(data, this.conflicted, this.labels, expected), data);
     return true;
@@ -54,7 +55,7 @@ export class FileOnDisk {
     const [entry, text = ""] = [this.entries.get(index), this.texts[index]];
     if (!entry) return;
     const conflict = entry.conflict as LineRegion;
-    const fits = (choice: Choice): boolean => textOf(conflict, choice, this.labels) === text;
+    const fits = (choice: Choice): boolean => textOf(conflict, choice, this.labels, this.conflicted) === text;
     // A proposal that also edits elsewhere cannot be told from this text alone.
     const likely = PLAINEST_FIRST.filter((choice) => choice !== "proposal" || !conflict.proposal?.relocations);
     const chosen = this.chosen(entry);

@@ -1,6 +1,6 @@
 import { type Bytes, splitLines } from "../base/bytes.js";
 import { diffLines } from "../patch/diff.js";
-import { ended } from "./markers.js";
+import { ended, lineEndOf } from "./markers.js";
 import type { LineRegion } from "./model.js";
 
 /** One line of either side of a conflict, which the result takes or not. */
@@ -34,10 +34,10 @@ export function isPatchChange({ side, isOld }: LineChoice): boolean {
   return side === (isOld ? "upstream" : "patch");
 }
 
-/** The taken lines. One that ended its file gets a line end if another follows it. */
-export function chosenText(lines: readonly LineChoice[]): Bytes {
+/** The taken lines. One that ended its file gets a line end like its neighbours' if another follows it. */
+export function chosenText(lines: readonly LineChoice[], above: readonly Bytes[] = []): Bytes {
   const taken = lines.filter(({ isTaken }) => isTaken);
-  const eol = lines.some(({ text }) => text.endsWith("\r\n")) ? "\r\n" : "\n";
+  const eol = lineEndOf([...lines.map(({ text }) => text), ...above]);
   return taken.map(({ text }, index) => (index < taken.length - 1 ? ended(text, eol) : text)).join("");
 }
 

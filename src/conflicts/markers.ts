@@ -26,6 +26,11 @@ const markersOf = memoize((labels: Pause["labels"]): Pause["labels"] => {
   return { upstream: marker("<", "upstream"), base: marker("|", "base"), patch: marker(">", "patch") };
 });
 
+/** The line end of the first of `texts` that has one. A file's last line may have none. */
+export function lineEndOf(texts: readonly Bytes[]): Bytes {
+  return texts.find((text) => text.endsWith("\n"))?.endsWith("\r\n") ? "\r\n" : "\n";
+}
+
 export function ended(text: Bytes, eol: string): Bytes {
   return text === "" || text.endsWith("\n") ? text : text + eol;
 }

@@ -2,24 +2,31 @@ import { type Bytes, splitLines } from "../base/bytes.js";
 import { diffLines } from "../patch/diff.js";
 import { mapPosition } from "../replay/changes.js";
 import type { Pause } from "../state/pause.js";
-import { ended, openText } from "./markers.js";
+import { ended, lineEndOf, openText } from "./markers.js";
 import { CHOICES, type Choice, type LineRegion, type RegionFile } from "./model.js";
 
 export { CHOICES, type Choice };
 
 /** What a choice puts in a conflict's place. Nothing, where that choice is not on offer. */
-export function textOf(conflict: LineRegion, choice: Choice, labels: Pause["labels"]): Bytes | undefined {
+export function textOf(
+  conflict: LineRegion,
+  choice: Choice,
+  labels: Pause["labels"],
+  file?: RegionFile,
+): Bytes | undefined {
   const { kind, upstream, patch } = conflict;
   if (!isOffered(conflict, choice)) return undefined;
   if (choice === "open") return openText(conflict, labels);
   if (choice === "proposal") return conflict.proposal?.lines.join("");
   if (choice === "upstream" || choice === "patch") return conflict[choice].join("");
   const [first, second] = choice === "both" ? [upstream, patch] : [patch, upstream];
-  if (kind === "lines") return oneAfterOther(first, second);
+  const merged = file?.pieces.findLast((piece): piece is Bytes => typeof piece === "string" && piece !== "");
+  const eol = lineEndOf([...second, ...first, merged ?? ""]);
+  if (kind === "lines") return oneAfterOther(first, second, eol);
   // Both sides of a rejected hunk include the hunk's context, which must not be doubled.
   let [at, text] = [0, ""];
   for (const { a, b } of diffLines(first, second)) {
-    text += oneAfterOther(first.slice(at, a.end), second.slice(b.start, b.end));
+    text += oneAfterOther(first.slice(at, a.end), second.slice(b.start, b.end), eol);
     at = a.end;
   }
   return text + first.slice(at).join("");
@@ -30,9 +37,9 @@ export function isOffered({ kind, proposal }: LineRegion, choice: Choice): boole
   return choice === "proposal" ? proposal !== undefined : kind !== "site" || !choice.startsWith("both");
 }
 
-function oneAfterOther(first: Bytes[], second: Bytes[]): Bytes {
+function oneAfterOther(first: Bytes[], second: Bytes[], eol: Bytes): Bytes {
   const [head, rest] = [first.join(""), second.join("")];
-  return rest ? ended(head, rest.includes("\r\n") ? "\r\n" : "\n") + rest : head;
+  return rest ? ended(head, eol) + rest : head;
 }
 
 /**
@@ -56,7 +63,8 @@ export function cutIntoRegions(
 }
 
 /** Works when only the conflicts were touched, and then exactly. */
-function cutAtMergedText(data: Bytes, { pieces }: RegionFile, labels: Pause["labels"]): Bytes[] | undefined {
+function cutAtMergedText(data: Bytes, file: RegionFile, labels: Pause["labels"]): Bytes[] | undefined {
+  const { pieces } = file;
   const texts: Bytes[] = [];
   let at = 0;
   for (const [index, piece] of pieces.entries()) {
@@ -74,7 +82,7 @@ function cutAtMergedText(data: Bytes, { pieces }: RegionFile, labels: Pause["lab
   ): Bytes | undefined {
     const following = typeof next === "string" ? next : "";
     if (isLast && typeof next !== "object") return data.slice(at, Math.max(at, data.length - following.length));
-    const known = CHOICES.flatMap((choice) => textOf(conflict, choice, labels) ?? []).sort(
+    const known = CHOICES.flatMap((choice) => textOf(conflict, choice, labels, file) ?? []).sort(
       (a, b) => b.length - a.length,
     );
     const chosen = known.find((text) => data.startsWith(text, at) && data.startsWith(following, at + text.length));

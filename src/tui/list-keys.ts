@@ -79,8 +79,10 @@ function onLine(state: State, page: ListPage & { kind: "lines" }, action: Action
       const to = clamp(selected + rowsMoved(action, 1), 0, lines.length - 1);
       return become(lines.with(selected, required(lines[to])).with(to, line), to);
     }
-    case "accept":
-      return [state, { kind: "lines", entry: required(board.entries[state.cursor]), text: chosenText(lines) }];
+    case "accept": {
+      const entry = required(board.entries[state.cursor]);
+      return [state, { kind: "lines", entry, text: chosenText(lines, board.around(entry, 1).before.lines) }];
+    }
     default:
       return undefined;
   }

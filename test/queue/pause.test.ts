@@ -92,6 +92,18 @@ describe("resolve without the screen", () => {
     expect(w.files()).toEqual(text({ 5: "a\none", 30: "two\nb" }));
   });
 
+  it.each(["\n", "\r\n"])("joins two last lines that have no line end with the file's own, %j", async (eol) => {
+    const file = (...last: string[]) => ({ f: ["one", "two", ...last].join(eol) });
+    const w = await paused([file("old"), file("mine")], file("theirs"));
+    await w.ok("resolve", "--take", "both");
+    expect(w.files()).toEqual(file("theirs", "mine"));
+    expect((await w.json(0, "resolve", "--take", "both-patch-first", "--at", "1")).conflicts).toMatchObject([
+      { state: "both-patch-first" },
+    ]);
+    await w.ok("resolve", "--continue");
+    expect(await w.rebuilt()).toEqual(file("mine", "theirs"));
+  });
+
   it.each(["upstream", "patch"])("settles whole files for %s", async (side) => {
     const base = { ...text(), bin: "\0base", deleted: "a\n", changed: "b\n", kind: "c\n" };
     const patch: Files = { ...text(ONE), bin: "\0patch", deleted: "A\n", kind: ["100755", "c\n"] };

@@ -33,6 +33,13 @@ it("writes the selected lines in the order chosen, only on Enter, and undoes tha
   expect(await world.rebuilt()).toEqual(text({ 5: "u1\np2\nu2" }));
 });
 
+it("joins selected last lines of a CRLF file with CRLF", async () => {
+  const file = (last: string) => ({ f: `one\r\ntwo\r\n${last}` });
+  const world = await paused([file("old"), file("mine")], file("theirs"));
+  await (await open(world)).press("s b Enter");
+  expect(world.files()).toEqual(file("theirs\r\nmine"));
+});
+
 it("searches across conflicts and on a page, and takes no typed letter as a command", async () => {
   const world = await twoConflicts();
   const [screen, marked] = [await open(world), world.files()];
