@@ -1,6 +1,6 @@
 // A commit cannot hold an archive's empty folders, so the cache lists them beside it.
 import type { Bytes } from "../base/bytes.js";
-import type { Cache } from "../git/cache.js";
+import type { Cache } from "../cache/cache.js";
 
 export function emptyFoldersOf(cache: Cache, commit: string | undefined): Bytes[] {
   return (commit && cache.mark(`folders-${commit}`)?.split("\0")) || [];

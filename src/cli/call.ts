@@ -3,12 +3,12 @@ import { resolve } from "node:path";
 import { PatchqError, toPatchqError } from "../base/error.js";
 import { printable, redact } from "../base/text.js";
 import { Project } from "../manifest/project.js";
+import { FORMATS, type Format } from "../render/names.js";
+import { inert, type Paint, painter } from "../render/terminal.js";
+import { renderProblem, renderText } from "../render/text.js";
 import { exitCodeOf } from "../report/exit.js";
 import { jsonDocument, renderJson } from "../report/json.js";
-import { FORMATS, type Format } from "../report/names.js";
 import type { Problem, Report } from "../report/schema.js";
-import { inert, type Paint, painter } from "../report/terminal.js";
-import { renderProblem, renderText } from "../report/text.js";
 import type { Options } from "../session/options.js";
 import { progressOn, type Terminal, wantsColor } from "./terminal.js";
 

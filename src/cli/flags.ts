@@ -1,4 +1,4 @@
-import { FORMATS } from "../report/names.js";
+import { FORMATS } from "../render/names.js";
 
 export interface Flag<Value = unknown> {
   /** As commander reads it: `--to <ref>`. */

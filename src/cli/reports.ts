@@ -1,9 +1,9 @@
 import fs from "node:fs";
 import { dirname } from "node:path";
-import { Host } from "../git/host.js";
+import { Host } from "../host/host.js";
 import { Project } from "../manifest/project.js";
-import { render } from "../report/formats.js";
-import type { Format } from "../report/names.js";
+import { render } from "../render/formats.js";
+import type { Format } from "../render/names.js";
 import type { Report } from "../report/schema.js";
 import { ifExists } from "../system/files.js";
 import { guardOutputs } from "./output-guard.js";

@@ -1,5 +1,5 @@
 import { printable } from "../base/text.js";
-import type { Progress } from "../git/remote.js";
+import type { Progress } from "../cache/remote.js";
 
 interface Stream {
   write(chunk: string | Uint8Array): unknown;

@@ -1,8 +1,8 @@
 import type { Bytes } from "../base/bytes.js";
 import { count, printable, redact } from "../base/text.js";
 import type { Listing, PatchSummary } from "../commands/list.js";
+import { type Paint, pad, widest } from "../render/terminal.js";
 import { shownLines } from "../report/outcomes.js";
-import { type Paint, pad, widest } from "../report/terminal.js";
 
 /** A longer list of paths ends with a count of the rest. */
 export const MOST_PATHS = 20;

@@ -1,13 +1,13 @@
 import { resolve } from "node:path";
 import { PatchqError } from "../base/error.js";
 import { withTrueName } from "../manifest/pin.js";
+import { needsNoPerson, queueReport, replayAtPin } from "../queue/replay-queue.js";
+import { staleness } from "../queue/staleness.js";
 import type { Report } from "../report/schema.js";
-import type { ApplyOptions } from "../sequencer/apply-tree.js";
 import { reading } from "../session/access.js";
-import { requireApart, writeBuildFolder } from "../session/build-folder.js";
-import { needsNoPerson, queueReport, replayAtPin } from "../session/replay-queue.js";
-import { staleness } from "../session/staleness.js";
 import { chooseTree, projectOf } from "../session/trees.js";
+import type { ApplyOptions } from "../tree/apply-tree.js";
+import { requireApart, writeBuildFolder } from "../tree/build-folder.js";
 
 /** Writes the pin plus the queue into a build folder, as plain files. */
 export async function applyInto(options: ApplyOptions & { into: string }): Promise<Report> {

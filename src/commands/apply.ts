@@ -1,7 +1,7 @@
 import { Project } from "../manifest/project.js";
 import type { Report, TreeReport } from "../report/schema.js";
-import type { ApplyOptions } from "../sequencer/apply-tree.js";
 import { readStamp } from "../state/stamp.js";
+import type { ApplyOptions } from "../tree/apply-tree.js";
 
 /** Makes each tree equal its pin plus its queue, or leaves it as it is. Never rewrites a manifest or patch. */
 export async function apply(options: ApplyOptions = {}): Promise<Report> {
@@ -12,7 +12,7 @@ export async function apply(options: ApplyOptions = {}): Promise<Report> {
   return {
     version: 1,
     command: "apply",
-    trees: trees ?? (await (await import("../sequencer/apply-tree.js")).applyTrees(options)),
+    trees: trees ?? (await (await import("../tree/apply-tree.js")).applyTrees(options)),
   };
 }
 

@@ -1,5 +1,5 @@
 import { PatchqError } from "../base/error.js";
-import { type CacheEntry, cacheRoot, deleteCache, finishDeletions, listCaches } from "../git/cache-folder.js";
+import { type CacheEntry, cacheRoot, deleteCache, finishDeletions, listCaches } from "../cache/cache-folder.js";
 
 export interface CacheOptions {
   /** Where a relative `cacheDir` starts. */

@@ -2,20 +2,20 @@ import { posix } from "node:path";
 import { needsPerson } from "../base/status.js";
 import { shellWord } from "../base/text.js";
 import { variantsOf } from "../manifest/manifest.js";
+import { nameOrder } from "../manifest/names/numbering.js";
 import { patchFilesIn } from "../manifest/patch-folder.js";
 import { patchLocation } from "../manifest/queue.js";
 import { hasTag } from "../patch/tags.js";
+import { queueFiles, warnIfHostIgnores } from "../queue/related/host-ignores.js";
+import { warnIfHostConverts } from "../queue/related/line-ends.js";
+import { nearPatches } from "../queue/related/near-patches.js";
+import { checkReferences } from "../queue/related/references.js";
+import { filesOf, needsNoPerson, queueReport, replayAtPin } from "../queue/replay-queue.js";
+import { staleness } from "../queue/staleness.js";
 import type { Problem, Report, TreeReport } from "../report/schema.js";
 import { type ManyOptions, readingEach } from "../session/access.js";
-import { queueFiles, warnIfHostIgnores } from "../session/host-ignores.js";
-import { warnIfHostConverts } from "../session/line-ends.js";
-import { nearPatches } from "../session/near-patches.js";
-import { nameOrder } from "../session/numbering.js";
-import { checkReferences } from "../session/references.js";
-import { filesOf, needsNoPerson, queueReport, replayAtPin } from "../session/replay-queue.js";
 import type { Session } from "../session/session.js";
 import { isForeignPatch } from "../session/shared-folder.js";
-import { staleness } from "../session/staleness.js";
 
 /** The gate for CI: the queue applies at the pin and is not stale, no patch is unlisted or lacks a header, and committed files match. */
 export async function check(options: ManyOptions = {}): Promise<Report> {

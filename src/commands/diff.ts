@@ -5,11 +5,11 @@ import type { FileChange } from "../base/version.js";
 import { writeDiff } from "../patch/write.js";
 import type { Problem } from "../report/schema.js";
 import { writingOne } from "../session/access.js";
-import { loadEdits, namedFiles, warnOfUntracked } from "../session/edits.js";
-import { inspectTree } from "../session/inspect.js";
 import type { Options } from "../session/options.js";
 import type { Session } from "../session/session.js";
 import { readPause } from "../state/pause.js";
+import { loadEdits, namedFiles, warnOfUntracked } from "../tree/edits.js";
+import { inspectTree } from "../tree/inspect.js";
 
 export interface DiffOptions extends Options {
   name?: string;

@@ -1,10 +1,10 @@
 import { findActivePatch } from "../manifest/queue.js";
+import { needsNoPerson, queueReport, replayAtPin } from "../queue/replay-queue.js";
+import { requireFresh } from "../queue/staleness.js";
 import type { Report } from "../report/schema.js";
-import { applyTree } from "../sequencer/apply-tree.js";
 import type { ChangeOptions } from "../sequencer/change-queue.js";
 import { changeQueue } from "../sequencer/change-queue.js";
-import { needsNoPerson, queueReport, replayAtPin } from "../session/replay-queue.js";
-import { requireFresh } from "../session/staleness.js";
+import { applyTree } from "../tree/apply-tree.js";
 
 export interface EditOptions extends ChangeOptions {
   patch: string;

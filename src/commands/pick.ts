@@ -5,9 +5,9 @@ import { redact, shortId } from "../base/text.js";
 import type { Report } from "../report/schema.js";
 import type { ChangeOptions } from "../sequencer/change-queue.js";
 import { reshape } from "../sequencer/reshape.js";
-import { descriptionOf, readCommitChanges, vendoredChanges } from "../session/commit-changes.js";
 import type { TodoEntry } from "../state/plan.js";
 import { addEntry } from "../state/plan.js";
+import { descriptionOf, readCommitChanges, vendoredChanges } from "../tree/commit-changes.js";
 import { resolveRef } from "../upstream/refs.js";
 import { indexAt, type Position } from "./position.js";
 

@@ -3,6 +3,9 @@ import { PatchqError } from "../base/error.js";
 import { shellWord } from "../base/text.js";
 import type { Pin } from "../manifest/pin.js";
 import { pinName } from "../manifest/pin.js";
+import type { QueueResult } from "../queue/replay-queue.js";
+import { queueReport, todoOf } from "../queue/replay-queue.js";
+import { unchangedReport } from "../queue/unchanged.js";
 import type { Report, TreeReport } from "../report/schema.js";
 import { abort } from "../sequencer/abort.js";
 import type { ChangeOptions } from "../sequencer/change-queue.js";
@@ -11,11 +14,8 @@ import { forecast, needsPersonAt, newestClear } from "../sequencer/forecast.js";
 import { prepareRebase } from "../sequencer/prepare-rebase.js";
 import { runPlan } from "../sequencer/run-plan.js";
 import { orError, writingOne } from "../session/access.js";
-import type { QueueResult } from "../session/replay-queue.js";
-import { queueReport, todoOf } from "../session/replay-queue.js";
 import type { Session } from "../session/session.js";
 import { projectOf } from "../session/trees.js";
-import { unchangedReport } from "../session/unchanged.js";
 import type { Plan } from "../state/plan.js";
 
 export interface RebaseOptions extends ChangeOptions {

@@ -1,10 +1,10 @@
 import { required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
+import { Numbering } from "../manifest/names/numbering.js";
+import { renumberedPackageNames } from "../manifest/names/package-names.js";
 import type { Report } from "../report/schema.js";
 import type { ChangeOptions } from "../sequencer/change-queue.js";
 import { reshape, reword } from "../sequencer/reshape.js";
-import { Numbering } from "../session/numbering.js";
-import { renumberedPackageNames } from "../session/package-names.js";
 
 /** Gives a patch another file name, another message, or both. */
 export function rename(options: ChangeOptions & { patch: string; to?: string; message?: string }): Promise<Report> {

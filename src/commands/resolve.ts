@@ -1,16 +1,17 @@
 import { toText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { isWithin } from "../base/paths.js";
+import { showCommit } from "../cache/history.js";
 import { costOf } from "../conflicts/answer-cost.js";
 import { Conflicts } from "../conflicts/conflicts.js";
 import type { Entry } from "../conflicts/model.js";
 import { pausedReport } from "../conflicts/pause-report.js";
 import { requireNoReset } from "../conflicts/paused-reset.js";
 import type { Choice } from "../conflicts/regions.js";
-import { showCommit } from "../git/history.js";
 import { readCommits } from "../git/reader.js";
 import { findPatch } from "../manifest/queue.js";
 import type { Commit } from "../objects/model.js";
+import { applyQueueAt, needsNoPerson, queueReport, todoOf } from "../queue/replay-queue.js";
 import type { Cost } from "../report/cost.js";
 import { shownLine } from "../report/outcomes.js";
 import { hitRateOf } from "../report/phrases.js";
@@ -22,13 +23,12 @@ import { type ResumeOptions, resume } from "../sequencer/resume.js";
 import { runOperation } from "../sequencer/run-operation.js";
 import { runPlan } from "../sequencer/run-plan.js";
 import { writingOne } from "../session/access.js";
-import { pathInTree } from "../session/edits.js";
 import type { Options } from "../session/options.js";
-import { applyQueueAt, needsNoPerson, queueReport, todoOf } from "../session/replay-queue.js";
 import type { Session } from "../session/session.js";
 import { readPlan } from "../state/plan.js";
 import { ResolutionStore } from "../state/resolutions.js";
 import { commit } from "../transaction/transaction.js";
+import { pathInTree } from "../tree/edits.js";
 
 export interface TreeOptions extends Options {
   name?: string;

@@ -4,6 +4,7 @@ import { PatchqError } from "../base/error.js";
 import { count, shellWord } from "../base/text.js";
 import type { FileChange } from "../base/version.js";
 import { pathMatcher } from "../manifest/globs.js";
+import { credited, splitMessage, subjectFromName } from "../manifest/names/naming.js";
 import { applyPatch } from "../patch/apply.js";
 import { divideChange } from "../patch/divide.js";
 import { writeHeader } from "../patch/header.js";
@@ -13,9 +14,8 @@ import { writeDiff } from "../patch/write.js";
 import type { Report } from "../report/schema.js";
 import type { ChangeOptions } from "../sequencer/change-queue.js";
 import { reshape } from "../sequencer/reshape.js";
-import { pathInTree } from "../session/edits.js";
-import { credited, splitMessage, subjectFromName } from "../session/naming.js";
 import type { TodoEntry } from "../state/plan.js";
+import { pathInTree } from "../tree/edits.js";
 
 export interface SplitOptions extends ChangeOptions {
   patch: string;

@@ -9,16 +9,16 @@ import { withScratchRepository } from "../git/scratch.js";
 import type { TreeMode } from "../manifest/manifest.js";
 import { pinFields, pinName, samePlace, withTrueName } from "../manifest/pin.js";
 import type { PinFields } from "../manifest/upstream-schema.js";
+import { needsNoPerson, replayAtPin } from "../queue/replay-queue.js";
+import { staleness } from "../queue/staleness.js";
 import { combine } from "../replay/files.js";
 import type { Problem, TreeReport } from "../report/schema.js";
 import { lockedIfPossible, type ManyOptions, reading } from "../session/access.js";
-import { inspectTree } from "../session/inspect.js";
-import { needsNoPerson, replayAtPin } from "../session/replay-queue.js";
 import type { Session } from "../session/session.js";
-import { staleness } from "../session/staleness.js";
 import { chooseTrees, projectOf } from "../session/trees.js";
 import { readPause } from "../state/pause.js";
 import { withProjectLock } from "../transaction/lock.js";
+import { inspectTree } from "../tree/inspect.js";
 import type { TreeState } from "../working-copy/model.js";
 
 export interface TreeStatus extends PinFields {

@@ -7,15 +7,15 @@ import { count, shellWord } from "../base/text.js";
 import { isText, linesOf } from "../base/version.js";
 import { diffLines } from "../patch/diff.js";
 import type { Edit, Range } from "../patch/model.js";
+import { needsNoPerson, replayAtPin } from "../queue/replay-queue.js";
 import { lineEdits } from "../replay/changes.js";
 import { Files } from "../replay/files.js";
 import { reading } from "../session/access.js";
-import { pathInTree } from "../session/edits.js";
 import type { Options } from "../session/options.js";
-import { needsNoPerson, replayAtPin } from "../session/replay-queue.js";
 import type { Session } from "../session/session.js";
 import { chooseTrees, projectOf, treeHolding } from "../session/trees.js";
 import { Folder } from "../system/folder.js";
+import { pathInTree } from "../tree/edits.js";
 import { type Listing, type PatchSummary, summaryOf } from "./list.js";
 
 export interface Authors extends Listing {

@@ -1,7 +1,7 @@
 // The kinds of value that a manifest's keys take.
 import * as z from "zod/mini";
 import { fromText } from "../base/bytes.js";
-import { urlFault } from "../git/remote.js";
+import { urlFault } from "../cache/remote.js";
 import { unsafeReason } from "../patch/path.js";
 
 export const about = <T extends z.ZodMiniType>(description: string, schema: T): T =>

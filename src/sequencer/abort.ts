@@ -1,18 +1,18 @@
 import { required } from "../base/collections.js";
 import { toPatchqError } from "../base/error.js";
 import { Conflicts } from "../conflicts/conflicts.js";
+import { changedInput } from "../queue/inputs.js";
 import type { TreeReport } from "../report/schema.js";
-import { commitCheckout, planCheckout, requireNoGitOperation } from "../session/checkout.js";
-import { changedInput } from "../session/inputs.js";
-import { warnIfOutdated } from "../session/inspect.js";
-import { hasPausedTree, positionNow, saveWork } from "../session/paused-tree.js";
 import type { Session } from "../session/session.js";
-import { recordSnapshot } from "../session/snapshot.js";
 import { writeOver } from "../state/file-write.js";
 import { readPlan } from "../state/plan.js";
 import { wasEditing } from "../state/snapshot.js";
 import { commit } from "../transaction/transaction.js";
-import { applyTree } from "./apply-tree.js";
+import { applyTree } from "../tree/apply-tree.js";
+import { commitCheckout, planCheckout, requireNoGitOperation } from "../tree/checkout.js";
+import { warnIfOutdated } from "../tree/inspect.js";
+import { hasPausedTree, positionNow, saveWork } from "../tree/paused-tree.js";
+import { recordSnapshot } from "../tree/snapshot.js";
 import { clearPause } from "./pause.js";
 
 /** Puts the tree back as the operation found it. Where there was none, the tree stays, at the pin and the queue. */

@@ -1,8 +1,8 @@
 import { required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import type { Conflicts } from "../conflicts/conflicts.js";
+import { assertUnchanged } from "../queue/inputs.js";
 import type { TreeReport } from "../report/schema.js";
-import { assertUnchanged } from "../session/inputs.js";
 import type { Session } from "../session/session.js";
 import { readPlan } from "../state/plan.js";
 import { runPlan } from "./run-plan.js";

@@ -9,9 +9,9 @@ import { count } from "../base/text.js";
 import type { FileChange, FileVersion } from "../base/version.js";
 import type { PatchResult } from "../replay/model.js";
 import type { PatchReport } from "../report/schema.js";
-import { saveWork } from "../session/paused-tree.js";
 import type { Session } from "../session/session.js";
 import type { TodoEntry } from "../state/plan.js";
+import { saveWork } from "../tree/paused-tree.js";
 import type { Replayed } from "./model.js";
 
 /** The methods by which a hunk is merged with nobody's say. */

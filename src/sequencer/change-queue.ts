@@ -1,11 +1,11 @@
 import type { Report, TreeReport } from "../report/schema.js";
 import { reading } from "../session/access.js";
-import { requireNoWork, startingPointOf } from "../session/checkout.js";
-import { inspectTree } from "../session/inspect.js";
 import type { Options } from "../session/options.js";
 import type { Session } from "../session/session.js";
 import { chooseTree, projectOf } from "../session/trees.js";
 import type { Plan } from "../state/plan.js";
+import { requireNoWork, startingPointOf } from "../tree/checkout.js";
+import { inspectTree } from "../tree/inspect.js";
 import type { RunOptions } from "./model.js";
 import { runOperation } from "./run-operation.js";
 

@@ -1,10 +1,10 @@
 import { needsPerson } from "../base/status.js";
 import type { Tree } from "../objects/tree.js";
 import { patchPaths } from "../patch/apply.js";
+import { rebaseOnto } from "../queue/replay-queue.js";
 import type { PatchResult } from "../replay/model.js";
 import { rememberedHunks } from "../report/cost.js";
 import type { ReleaseReport } from "../report/schema.js";
-import { rebaseOnto } from "../session/replay-queue.js";
 import type { Session } from "../session/session.js";
 import type { TodoEntry } from "../state/plan.js";
 import type { Release, Revision } from "../upstream/source.js";

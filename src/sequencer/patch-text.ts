@@ -1,6 +1,7 @@
 import type { Bytes } from "../base/bytes.js";
 import { listPaths } from "../base/paths.js";
 import { type FileChange, sameVersion } from "../base/version.js";
+import { nameOrder } from "../manifest/names/numbering.js";
 import type { QueueFile } from "../manifest/queue.js";
 import { patchLocation } from "../manifest/queue.js";
 import type { PatchEntry } from "../manifest/schema.js";
@@ -13,7 +14,6 @@ import type { RewriteOptions } from "../patch/rewrite.js";
 import { checked, regeneratePatch, rewritePatch } from "../patch/rewrite.js";
 import { writeDiff } from "../patch/write.js";
 import type { Files } from "../replay/files.js";
-import { nameOrder } from "../session/numbering.js";
 import type { Session } from "../session/session.js";
 import type { TodoEntry } from "../state/plan.js";
 import type { Member } from "./fixups.js";

@@ -1,9 +1,9 @@
 import { allInOrder, nextTurn } from "../base/turn.js";
 import type { Pin } from "../manifest/pin.js";
 import { patchPaths } from "../patch/apply.js";
+import { applyQueueAt, needsNoPerson, type QueueResult } from "../queue/replay-queue.js";
 import { Files } from "../replay/files.js";
 import { sweepsOf } from "../replay/sweep-scope.js";
-import { applyQueueAt, needsNoPerson, type QueueResult } from "../session/replay-queue.js";
 import type { Session } from "../session/session.js";
 import type { Revision } from "../upstream/source.js";
 

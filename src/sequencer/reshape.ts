@@ -1,12 +1,12 @@
 import { required } from "../base/collections.js";
+import { credited, Namer, splitMessage } from "../manifest/names/naming.js";
 import { findActivePatch } from "../manifest/queue.js";
 import { NOBODY } from "../patch/describe.js";
 import { redescribe } from "../patch/header.js";
+import { applyQueueAt, needsNoPerson, queueReport, todoOf } from "../queue/replay-queue.js";
+import { requireFresh } from "../queue/staleness.js";
 import type { Report, TreeReport } from "../report/schema.js";
-import { credited, Namer, splitMessage } from "../session/naming.js";
-import { applyQueueAt, needsNoPerson, queueReport, todoOf } from "../session/replay-queue.js";
 import type { Session } from "../session/session.js";
-import { requireFresh } from "../session/staleness.js";
 import type { Plan, TodoEntry } from "../state/plan.js";
 import type { Revision } from "../upstream/source.js";
 import type { ChangeOptions } from "./change-queue.js";

@@ -1,8 +1,8 @@
 import { execa } from "execa";
 import { PatchqError } from "../base/error.js";
 import { shellWord } from "../base/text.js";
-import { Host } from "../git/host.js";
 import { userEnvironment } from "../git/run.js";
+import { Host } from "../host/host.js";
 import type { Project } from "../manifest/project.js";
 import type { Problem, Report, TreeReport } from "../report/schema.js";
 import { writing } from "../session/access.js";
@@ -13,7 +13,7 @@ import { readPause } from "../state/pause.js";
 import type { Plan } from "../state/plan.js";
 import { readPlan } from "../state/plan.js";
 import { shellCommand } from "../system/programs.js";
-import { VERIFYING } from "./apply-tree.js";
+import { VERIFYING } from "../tree/apply-tree.js";
 import { commitToHost, warnIfUncommitted } from "./host-commit.js";
 import { completeVerified } from "./resume.js";
 

@@ -1,4 +1,4 @@
-import type { Network } from "../git/remote.js";
+import type { Network } from "../cache/remote.js";
 import type { CallOptions } from "../system/call-context.js";
 import type { Listeners } from "../transaction/lock.js";
 

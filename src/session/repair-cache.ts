@@ -1,9 +1,9 @@
 import fs from "node:fs";
 import { PatchqError } from "../base/error.js";
-import { cacheFolder, deleteCache, generationOf, withCacheLock } from "../git/cache-folder.js";
-import { brokenObjectFiles, hasObjects, isCacheDamaged, setAsideBrokenObjects } from "../git/damage.js";
-import { HostError } from "../git/host.js";
+import { cacheFolder, deleteCache, generationOf, withCacheLock } from "../cache/cache-folder.js";
+import { brokenObjectFiles, hasObjects, isCacheDamaged, setAsideBrokenObjects } from "../cache/damage.js";
 import { isRepository } from "../git/repository.js";
+import { HostError } from "../host/host.js";
 import { locate } from "../manifest/location.js";
 import type { Project } from "../manifest/project.js";
 import { readPause } from "../state/pause.js";

@@ -21,7 +21,8 @@ const withoutDevtools = {
 const START = [
   "cli/version",
   "commands/apply",
-  ...["exit", "json", "names", "outcomes", "text"].map((name) => `report/${name}`),
+  ...["exit", "json", "outcomes"].map((name) => `report/${name}`),
+  ...["names", "text"].map((name) => `render/${name}`),
 ];
 
 /**

@@ -1,8 +1,8 @@
 import stringWidth from "string-width";
 import { getOrCreate } from "../base/collections.js";
 import { printable } from "../base/text.js";
+import { painter } from "../render/terminal.js";
 import type { Line, Tone } from "../report/document.js";
-import { painter } from "../report/terminal.js";
 
 /** Untrusted text. Control characters in it are escaped when it is drawn. */
 export interface Span {

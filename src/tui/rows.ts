@@ -1,7 +1,7 @@
 import { type Bytes, toText } from "../base/bytes.js";
 import { memoize } from "../base/collections.js";
 import { resemblance } from "../merge/tokens.js";
-import { align, highlighted, type Piece, revealed } from "../report/align.js";
+import { align, highlighted, type Piece, revealed } from "../render/align.js";
 import type { Tone } from "../report/document.js";
 import { type Span, wrap } from "./cells.js";
 

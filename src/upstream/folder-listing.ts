@@ -1,5 +1,5 @@
 import { fileURLToPath } from "node:url";
-import type { Cache } from "../git/cache.js";
+import type { Cache } from "../cache/cache.js";
 import { filledSource, VERSION_PLACEHOLDER } from "../manifest/pin.js";
 import { versionFault } from "../manifest/upstream-schema.js";
 import { listFolder } from "../system/files.js";

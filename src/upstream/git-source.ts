@@ -1,11 +1,11 @@
 import { getOrCreate, required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { shellWord, shortId } from "../base/text.js";
-import { MissingCommit } from "../git/cache.js";
-import type { CommitNode } from "../git/history.js";
-import { between } from "../git/history.js";
+import { MissingCommit } from "../cache/cache.js";
+import type { CommitNode } from "../cache/history.js";
+import { between } from "../cache/history.js";
+import type { FetchOptions } from "../cache/remote.js";
 import { missingObjects } from "../git/reader.js";
-import type { FetchOptions } from "../git/remote.js";
 import { locate } from "../manifest/location.js";
 import type { Pin } from "../manifest/pin.js";
 import { isGlob } from "../manifest/upstream-schema.js";

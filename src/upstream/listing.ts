@@ -4,7 +4,7 @@ import { fromText, toText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { hashOf } from "../base/hash.js";
 import { redact } from "../base/text.js";
-import type { Cache } from "../git/cache.js";
+import type { Cache } from "../cache/cache.js";
 
 export interface Link {
   url: URL;

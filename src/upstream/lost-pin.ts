@@ -1,6 +1,6 @@
 import { PatchqError } from "../base/error.js";
 import { shellWord } from "../base/text.js";
-import type { MissingCommit } from "../git/cache.js";
+import type { MissingCommit } from "../cache/cache.js";
 import { resolveRef } from "./refs.js";
 import type { SourceContext } from "./source.js";
 

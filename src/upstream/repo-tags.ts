@@ -1,8 +1,8 @@
 import { getOrCreate } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { redact } from "../base/text.js";
-import { between, type CommitNode, FIRST_DEPTH } from "../git/history.js";
-import { isUnreachable } from "../git/remote.js";
+import { between, type CommitNode, FIRST_DEPTH } from "../cache/history.js";
+import { isUnreachable } from "../cache/remote.js";
 import type { Pin } from "../manifest/pin.js";
 import { ANY_VERSION, nameMatcher, releasesMatching, type Tag, tagsOf } from "./releases.js";
 import type { SourceContext } from "./source.js";

@@ -1,7 +1,7 @@
 import type { Bytes } from "../base/bytes.js";
-import type { Cache } from "../git/cache.js";
-import type { CommitNode } from "../git/history.js";
-import type { FetchOptions } from "../git/remote.js";
+import type { Cache } from "../cache/cache.js";
+import type { CommitNode } from "../cache/history.js";
+import type { FetchOptions } from "../cache/remote.js";
 import type { Worktree } from "../git/worktree.js";
 import type { Manifest } from "../manifest/manifest.js";
 import type { Pin } from "../manifest/pin.js";

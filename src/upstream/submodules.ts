@@ -1,7 +1,7 @@
 import { type Bytes, toText } from "../base/bytes.js";
 import { required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
-import type { Cache } from "../git/cache.js";
+import type { Cache } from "../cache/cache.js";
 import { joinAddress, submodulesIn } from "../git/gitmodules.js";
 import { readCommits } from "../git/reader.js";
 import { git } from "../git/run.js";

@@ -3,7 +3,7 @@ import fs from "node:fs";
 import { emptyFoldersOf } from "../archive/empty-folders.js";
 import { type Bytes, toBuffer } from "../base/bytes.js";
 import { baseName } from "../base/paths.js";
-import type { Cache } from "../git/cache.js";
+import type { Cache } from "../cache/cache.js";
 import type { Worktree } from "../git/worktree.js";
 import { unsafeReason } from "../patch/path.js";
 import { ifPossible } from "../system/files.js";

@@ -1,9 +1,9 @@
 // The user's git may convert files as it checks them out, most often from LF to CRLF. That is no edit.
 import { type Bytes, fromText, toText } from "../base/bytes.js";
 import { type FileVersion, isText, versionId } from "../base/version.js";
-import type { Host } from "../git/host.js";
-import { isBlob } from "../git/host-history.js";
 import type { DiskChange, Worktree } from "../git/worktree.js";
+import type { Host } from "../host/host.js";
+import { isBlob } from "../host/host-history.js";
 import { readVersions } from "../objects/tree.js";
 import { Folder } from "../system/folder.js";
 

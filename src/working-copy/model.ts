@@ -1,6 +1,6 @@
 import type { Bytes } from "../base/bytes.js";
-import type { ExactFiles } from "../git/exact-commit.js";
 import type { DiskChange } from "../git/worktree.js";
+import type { ExactFiles } from "../host/exact-commit.js";
 import type { Manifest, TreeMode } from "../manifest/manifest.js";
 import type { Pin } from "../manifest/pin.js";
 import type { Problem } from "../report/schema.js";

@@ -1,11 +1,11 @@
 import type { Bytes } from "../base/bytes.js";
 import { redact, shellWord, shortId } from "../base/text.js";
-import { Host } from "../git/host.js";
 import { createRepository, gitDirOf, isRepository, revParse, setRefs } from "../git/repository.js";
 import { giveCommit } from "../git/transfer.js";
-import { UserFiles } from "../git/user-files.js";
 import type { TreeDiff } from "../git/worktree.js";
 import { Worktree } from "../git/worktree.js";
+import { Host } from "../host/host.js";
+import { UserFiles } from "../host/user-files.js";
 import type { Problem } from "../report/schema.js";
 import type { Position } from "../state/snapshot.js";
 import type { Revision } from "../upstream/source.js";

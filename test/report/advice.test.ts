@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
-import { render } from "../../src/report/formats.js";
+import { render } from "../../src/render/formats.js";
+import { FORMATS } from "../../src/render/names.js";
 import { HIT_RATES, isReliable } from "../../src/report/hit-rates.js";
-import { FORMATS } from "../../src/report/names.js";
 import { commit, conflict, patch, proposal, report, tree } from "./reports.js";
 
 const behind = { commits: 1, pinOnly: 0, days: 0, releases: [] };

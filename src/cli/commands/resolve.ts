@@ -2,9 +2,9 @@ import { required } from "../../base/collections.js";
 import { PatchqError } from "../../base/error.js";
 import { count, printable, shellWord } from "../../base/text.js";
 import type { ConflictList } from "../../commands/resolve.js";
+import type { Paint } from "../../render/terminal.js";
+import { inert } from "../../render/terminal.js";
 import { costWords, totalCost } from "../../report/cost.js";
-import type { Paint } from "../../report/terminal.js";
-import { inert } from "../../report/terminal.js";
 import type { ChangeOptions } from "../../sequencer/change-queue.js";
 import type { Call } from "../call.js";
 import { command } from "../command.js";
@@ -97,7 +97,7 @@ export const resolveCommand = command({
     call.warn(listed?.warnings.filter(({ code }) => !isLeaving || code !== "unbalanced") ?? []);
     const resumed = await resumption(call, options.name);
     if (resumed || !listed) return finish(call, resumed ?? (await resolve(options)));
-    const { draw } = await import("../../report/figures.js");
+    const { draw } = await import("../../render/figures.js");
     const diff = (before: string[], after: string[]): string[] =>
       draw({ kind: "change", of: "patch", label: "", before, after }, { paint: call.paint, width: 100, verbose: true });
     call.print(listed, () => [

@@ -1,8 +1,8 @@
 import fs from "node:fs";
 import { dirname } from "node:path";
 import { PatchqError } from "../../base/error.js";
+import { renderProblem } from "../../render/text.js";
 import { exitCodeOf } from "../../report/exit.js";
-import { renderProblem } from "../../report/text.js";
 import { wholeNumber } from "../call.js";
 import { command } from "../command.js";
 import { flag, jobs, REPORT_FLAGS } from "../flags.js";
@@ -32,7 +32,7 @@ export const reviewCommand = command({
     });
     const [{ review }, { renderReview }] = await Promise.all([
       import("../../commands/review.js"),
-      import("../../report/review-formats.js"),
+      import("../../render/review-formats.js"),
     ]);
     const result = await review({
       ...call.options,

@@ -1,6 +1,6 @@
 import { count, printable, shellWord, shortId } from "../../base/text.js";
 import type { Status, TreeStatus } from "../../commands/status.js";
-import type { Paint } from "../../report/terminal.js";
+import type { Paint } from "../../render/terminal.js";
 import { command } from "../command.js";
 import { variant } from "../flags.js";
 import { MOST_PATHS } from "../views.js";

@@ -1,6 +1,6 @@
 import { printable } from "../../base/text.js";
 import type { Authors } from "../../commands/which.js";
-import type { Paint } from "../../report/terminal.js";
+import type { Paint } from "../../render/terminal.js";
 import { command } from "../command.js";
 import { listLines } from "../views.js";
 

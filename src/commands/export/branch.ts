@@ -8,8 +8,8 @@ import { git } from "../../git/run.js";
 import { withScratchRepository } from "../../git/scratch.js";
 import { assertSha1, copyObjects, giveCommit, hasCommit } from "../../git/transfer.js";
 import type { Session } from "../../session/session.js";
-import { commitOf, type PatchCommit } from "../../session/snapshot.js";
 import { listFolder, temporaryOf } from "../../system/files.js";
+import { commitOf, type PatchCommit } from "../../tree/snapshot.js";
 import type { Revision } from "../../upstream/source.js";
 
 /** Writes the queue as commits on a branch of the checkout or another repository, and returns a hint for viewing it. */

@@ -5,11 +5,6 @@ import { required } from "../../base/collections.js";
 import { PatchqError } from "../../base/error.js";
 import { count, shellWord } from "../../base/text.js";
 import { findPatch, patchLocation } from "../../manifest/queue.js";
-import { type Dependency, extractPatches } from "../../replay/commute.js";
-import { pathsOf } from "../../replay/files.js";
-import type { PatchResult } from "../../replay/model.js";
-import type { Problem, TreeReport } from "../../report/schema.js";
-import { prepareRebase } from "../../sequencer/prepare-rebase.js";
 import {
   applyQueueAt,
   needsNoPerson,
@@ -17,9 +12,14 @@ import {
   queueReport,
   rebaseOnto,
   replayAtPin,
-} from "../../session/replay-queue.js";
+} from "../../queue/replay-queue.js";
+import { type Dependency, extractPatches } from "../../replay/commute.js";
+import { pathsOf } from "../../replay/files.js";
+import type { PatchResult } from "../../replay/model.js";
+import type { Problem, TreeReport } from "../../report/schema.js";
+import { prepareRebase } from "../../sequencer/prepare-rebase.js";
 import type { Session } from "../../session/session.js";
-import { type PatchCommit, patchCommitsOf } from "../../session/snapshot.js";
+import { type PatchCommit, patchCommitsOf } from "../../tree/snapshot.js";
 import type { Revision } from "../../upstream/source.js";
 import { revisionName } from "../../upstream/upstream.js";
 import { onWholeUpstream } from "./upstream-paths.js";

@@ -7,7 +7,7 @@ import { Tree } from "../../objects/tree.js";
 import { Files, pathsOf, vacatedBy } from "../../replay/files.js";
 import type { Problem } from "../../report/schema.js";
 import type { Session } from "../../session/session.js";
-import type { PatchCommit } from "../../session/snapshot.js";
+import type { PatchCommit } from "../../tree/snapshot.js";
 import type { Revision } from "../../upstream/source.js";
 import { revisionName } from "../../upstream/upstream.js";
 import { type Mount, mountsOf } from "../../upstream/vendored-part.js";

@@ -10,13 +10,13 @@ import { runFor } from "../../sequencer/change-queue.js";
 import { checkedPlan } from "../../sequencer/resume.js";
 import { runPlan } from "../../sequencer/run-plan.js";
 import { writingOne } from "../../session/access.js";
-import { loadEdits, warnOfUntracked } from "../../session/edits.js";
 import type { Options } from "../../session/options.js";
 import { decodeHandover, encodeHandover } from "../../state/handover.js";
 import { readChoices } from "../../state/pause.js";
 import { storedPlan } from "../../state/plan.js";
 import { WatchedResolutions } from "../../state/resolutions.js";
 import { readLimited, writeAtomic } from "../../system/files.js";
+import { loadEdits, warnOfUntracked } from "../../tree/edits.js";
 import type { ChangedBy } from "../../working-copy/model.js";
 import { conflictsId } from "./fit.js";
 

@@ -10,8 +10,8 @@ import { unpackPatch } from "../../manifest/unpack-patch.js";
 import { resemblesDiff } from "../../patch/disguise.js";
 import { decodeMail, splitMbox } from "../../patch/mail.js";
 import { PACKED_ENDING } from "../../patch/packing.js";
+import { leftBehind } from "../../queue/related/near-patches.js";
 import type { Problem } from "../../report/schema.js";
-import { leftBehind } from "../../session/near-patches.js";
 import type { Options } from "../../session/options.js";
 import { ifExists, readLimited, remove } from "../../system/files.js";
 

@@ -1,12 +1,12 @@
 import { fromText } from "../../base/bytes.js";
 import { PatchqError } from "../../base/error.js";
 import { count, redact, shortId } from "../../base/text.js";
-import { between, type CommitNode } from "../../git/history.js";
+import { between, type CommitNode } from "../../cache/history.js";
 import { locate } from "../../manifest/location.js";
 import type { Manifest } from "../../manifest/manifest.js";
 import type { Project } from "../../manifest/project.js";
 import type { Problem } from "../../report/schema.js";
-import { descriptionOf, loadChanges, readCommitChanges, vendoredChanges } from "../../session/commit-changes.js";
+import { descriptionOf, loadChanges, readCommitChanges, vendoredChanges } from "../../tree/commit-changes.js";
 import { resolveRef, tagAt } from "../../upstream/refs.js";
 import type { Upstream } from "../../upstream/upstream.js";
 import { type Adopted, writtenPatches } from "./adopted.js";

@@ -1,6 +1,7 @@
 import type { Bytes } from "../../base/bytes.js";
 import type { FileChange } from "../../base/version.js";
 import type { Manifest } from "../../manifest/manifest.js";
+import { Namer } from "../../manifest/names/naming.js";
 import type { Pin } from "../../manifest/pin.js";
 import type { Project } from "../../manifest/project.js";
 import type { PatchEntry } from "../../manifest/schema.js";
@@ -8,7 +9,6 @@ import { writeHeader } from "../../patch/header.js";
 import type { Description } from "../../patch/model.js";
 import { writeDiff } from "../../patch/write.js";
 import type { Problem } from "../../report/schema.js";
-import { Namer } from "../../session/naming.js";
 
 /** An existing queue, in patchq's terms. */
 export interface Adopted {

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { posix, resolve } from "node:path";
 import { PatchqError } from "../../base/error.js";
-import { Host } from "../../git/host.js";
+import { Host } from "../../host/host.js";
 import { isUrl, looksLikeArchive, sourceAsWritten } from "../../manifest/location.js";
 import type { TreeMode } from "../../manifest/manifest.js";
 import { isPackageUrl, splitVersion } from "../../manifest/package-url.js";

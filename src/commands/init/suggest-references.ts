@@ -1,5 +1,5 @@
 import { LIMITS } from "../../base/limits.js";
-import { Host } from "../../git/host.js";
+import { Host } from "../../host/host.js";
 import { findRuns, placeholdersOf } from "../../manifest/references.js";
 import type { Reference } from "../../manifest/schema.js";
 import { PLACEHOLDERS } from "../../manifest/schema.js";

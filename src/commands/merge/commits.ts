@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { PatchqError } from "../../base/error.js";
-import type { HostHistory } from "../../git/host-history.js";
+import type { HostHistory } from "../../host/host-history.js";
 
 export interface CommitOptions {
   /** The host's commit to merge in. By default, the one that git is merging, rebasing, picking or reverting. */

@@ -1,6 +1,6 @@
 import type { Bytes } from "../../base/bytes.js";
 import { getOrCreate } from "../../base/collections.js";
-import type { HostHistory } from "../../git/host-history.js";
+import type { HostHistory } from "../../host/host-history.js";
 import type { Project } from "../../manifest/project.js";
 import { readBytes } from "../../system/files.js";
 import type { MergeCommits } from "./commits.js";

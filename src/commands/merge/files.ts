@@ -13,7 +13,7 @@ import type { PatchEntry } from "../../manifest/schema.js";
 import { editSeries, withSeries } from "../../manifest/series.js";
 import { pickChanged } from "../../merge/pick.js";
 import { mergeText } from "../../merge/three-way.js";
-import { checkReferences, referenceWrites } from "../../session/references.js";
+import { checkReferences, referenceWrites } from "../../queue/related/references.js";
 import type { Disk } from "./disk.js";
 import type { MergedQueue } from "./queues.js";
 import type { Side, Sides } from "./sides.js";

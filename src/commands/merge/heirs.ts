@@ -2,8 +2,8 @@
 import type { Bytes } from "../../base/bytes.js";
 import { type FileChange, type FileVersion, sameVersion } from "../../base/version.js";
 import { mergeWholeFiles } from "../../merge/pick.js";
+import type { ListedPatch } from "../../queue/applied-queue.js";
 import { writesOf } from "../../replay/files.js";
-import type { ListedPatch } from "../../session/applied-queue.js";
 
 /** The patch of a queue that makes every change of a patch that is gone from it. */
 export function squashedInto(old: ListedPatch, queue: readonly ListedPatch[]): ListedPatch | undefined {

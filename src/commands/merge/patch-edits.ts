@@ -1,7 +1,7 @@
 import type { Bytes } from "../../base/bytes.js";
 import { type FileChange, sameVersion } from "../../base/version.js";
+import type { ListedPatch } from "../../queue/applied-queue.js";
 import { type Files, pathsOf, writesOf } from "../../replay/files.js";
-import type { ListedPatch } from "../../session/applied-queue.js";
 import { carry, hasNoNewConflict } from "./carry.js";
 
 /** What one side did to a patch. */

@@ -2,9 +2,9 @@ import { PatchqError } from "../../base/error.js";
 import { redact, shellWord, shortId } from "../../base/text.js";
 import { type Pin, pinName, samePlace, withTrueName } from "../../manifest/pin.js";
 import { pickChanged } from "../../merge/pick.js";
-import { type AppliedQueue, appliedQueue } from "../../session/applied-queue.js";
-import type { QueueAtRevision } from "../../session/at-revision.js";
-import { staleness } from "../../session/staleness.js";
+import { type AppliedQueue, appliedQueue } from "../../queue/applied-queue.js";
+import type { QueueAtRevision } from "../../queue/at-revision.js";
+import { staleness } from "../../queue/staleness.js";
 
 export type SideName = "current" | "incoming";
 

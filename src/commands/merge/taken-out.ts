@@ -1,6 +1,6 @@
 import { Tally } from "../../audit/tally.js";
 import type { Bytes } from "../../base/bytes.js";
-import type { ListedPatch } from "../../session/applied-queue.js";
+import type { ListedPatch } from "../../queue/applied-queue.js";
 import type { TakenOut } from "../../state/plan.js";
 import type { Versions } from "./queues.js";
 import type { Side, Sides } from "./sides.js";

@@ -4,16 +4,16 @@ import { shortId } from "../../base/text.js";
 import { blobId, type FileChange, sameVersion } from "../../base/version.js";
 import { readCommits } from "../../git/reader.js";
 import { listCommits } from "../../git/repository.js";
+import type { Namer } from "../../manifest/names/naming.js";
 import type { Commit } from "../../objects/model.js";
 import type { Description } from "../../patch/model.js";
 import { patchFromChanges } from "../../replay/changes.js";
 import { combine, inverse } from "../../replay/files.js";
-import { type CommitChanges, descriptionOf, readCommitChanges } from "../../session/commit-changes.js";
-import type { Namer } from "../../session/naming.js";
 import type { Session } from "../../session/session.js";
 import type { TodoEntry } from "../../state/plan.js";
 import { addEntry, dropEntry, editsEntry } from "../../state/plan.js";
 import type { Snapshot } from "../../state/snapshot.js";
+import { type CommitChanges, descriptionOf, readCommitChanges } from "../../tree/commit-changes.js";
 import type { TreeState } from "../../working-copy/model.js";
 import { isAmended, pairUp } from "./pairing.js";
 

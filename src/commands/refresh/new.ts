@@ -1,8 +1,8 @@
+import { describeNew, subjectFromName } from "../../manifest/names/naming.js";
 import { findActivePatch } from "../../manifest/queue.js";
 import type { Report } from "../../report/schema.js";
 import type { ChangeOptions } from "../../sequencer/change-queue.js";
 import { changeQueue } from "../../sequencer/change-queue.js";
-import { describeNew, subjectFromName } from "../../session/naming.js";
 import { addEntry } from "../../state/plan.js";
 import type { RefreshOptions } from "./refresh.js";
 import { addEdits, placeOfEdits } from "./refresh.js";

@@ -2,7 +2,7 @@ import { groupBy } from "../../base/collections.js";
 import { isText } from "../../base/version.js";
 import { mergeText } from "../../merge/three-way.js";
 import { patchId } from "../../replay/patch-id.js";
-import type { CommitChanges } from "../../session/commit-changes.js";
+import type { CommitChanges } from "../../tree/commit-changes.js";
 
 /** Which commit of the snapshot each commit continues: the strongest test is tried first, and must give exactly one match. */
 export function pairUp(now: readonly CommitChanges[], then: readonly CommitChanges[]): Map<CommitChanges, number> {

@@ -2,10 +2,10 @@ import { fromText } from "../../base/bytes.js";
 import { PatchqError } from "../../base/error.js";
 import { shortId } from "../../base/text.js";
 import { blobId } from "../../base/version.js";
-import { Host } from "../../git/host.js";
+import { Host } from "../../host/host.js";
 import { parseManifest } from "../../manifest/manifest.js";
 import { type Pin, sameName, samePlace } from "../../manifest/pin.js";
-import { applyQueueAt, needsNoPerson } from "../../session/replay-queue.js";
+import { applyQueueAt, needsNoPerson } from "../../queue/replay-queue.js";
 import type { Session } from "../../session/session.js";
 import { tagAt } from "../../upstream/refs.js";
 

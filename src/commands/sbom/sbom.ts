@@ -1,10 +1,10 @@
 import { PatchqError } from "../../base/error.js";
 import { hashOf } from "../../base/hash.js";
+import { staleness } from "../../queue/staleness.js";
 import { jsonDocument } from "../../report/json.js";
 import type { Problem } from "../../report/schema.js";
 import { reading } from "../../session/access.js";
 import type { Options } from "../../session/options.js";
-import { staleness } from "../../session/staleness.js";
 import { chooseTrees, projectOf } from "../../session/trees.js";
 import { cycloneDx } from "./cyclonedx.js";
 import { type Component, componentOf } from "./inventory.js";

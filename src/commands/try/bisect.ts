@@ -1,7 +1,7 @@
 import { required } from "../../base/collections.js";
 import { PatchqError } from "../../base/error.js";
 import { shortId } from "../../base/text.js";
-import type { CommitNode } from "../../git/history.js";
+import type { CommitNode } from "../../cache/history.js";
 import { readCommits } from "../../git/reader.js";
 import { commitReport } from "../../report/outcomes.js";
 import type { CommitReport, Problem } from "../../report/schema.js";

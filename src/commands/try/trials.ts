@@ -7,13 +7,12 @@ import { needsPerson } from "../../base/status.js";
 import { sameVersion } from "../../base/version.js";
 import { userEnvironment } from "../../git/run.js";
 import { samePlace } from "../../manifest/pin.js";
+import type { QueueResult } from "../../queue/replay-queue.js";
+import { applyQueueAt, needsNoPerson, rebaseOnto, todoOf } from "../../queue/replay-queue.js";
+import type { WithAnswers } from "../../queue/resolver.js";
 import type { PatchResult } from "../../replay/model.js";
 import { reading } from "../../session/access.js";
-import { requireApart, writeBuildFolder } from "../../session/build-folder.js";
 import type { Options } from "../../session/options.js";
-import type { QueueResult } from "../../session/replay-queue.js";
-import { applyQueueAt, needsNoPerson, rebaseOnto, todoOf } from "../../session/replay-queue.js";
-import type { WithAnswers } from "../../session/resolver.js";
 import type { Session } from "../../session/session.js";
 import { chooseTree, projectOf } from "../../session/trees.js";
 import type { Plan, TodoEntry } from "../../state/plan.js";
@@ -22,6 +21,7 @@ import { callContext } from "../../system/call-context.js";
 import { ifPossible, remove } from "../../system/files.js";
 import { Folder } from "../../system/folder.js";
 import { shellCommand } from "../../system/programs.js";
+import { requireApart, writeBuildFolder } from "../../tree/build-folder.js";
 import type { Revision } from "../../upstream/source.js";
 
 /** As for `git bisect run`: the command cannot tell. */

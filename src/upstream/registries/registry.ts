@@ -1,6 +1,6 @@
 import { parse } from "ini";
 import { toText } from "../../base/bytes.js";
-import type { Cache } from "../../git/cache.js";
+import type { Cache } from "../../cache/cache.js";
 import { ifPossible, readBytes } from "../../system/files.js";
 
 /** Asks the registry that the ecosystem's own client would ask, if it were run in `folder`. */

@@ -1,0 +1,210 @@
+import { fromText, toText } from "../base/bytes.js";
+import { PatchqError } from "../base/error.js";
+import { redact, shellWord } from "../base/text.js";
+import { revParse } from "../git/repository.js";
+import { type GitOptions, withoutNames } from "../git/run.js";
+import { withEmptyRepository } from "../git/scratch.js";
+import { hasCommit } from "../git/transfer.js";
+import { type Access, LOCAL } from "./access.js";
+import { FetchFailure, isRefusal } from "./fetch-failure.js";
+import { FROM_UPSTREAM, listPacks, markNewPacks } from "./link.js";
+
+/** Reports slow work: what it is, and how far it is from 0 to 1. Called with nothing when the work ends. */
+export type Progress = (activity?: string, fraction?: number, kind?: "waiting" | "step") => void;
+
+export interface Network {
+  offline?: boolean;
+  progress?: Progress;
+}
+
+export interface FetchOptions {
+  depth?: number;
+  /** Fetches file contents too, even for commits that are cached. */
+  blobs?: boolean;
+  /** The wanted objects are blobs, so there is no history to negotiate. */
+  loose?: boolean;
+}
+
+const REMOTE = "patchq-upstream";
+const NO_FILTERS = "filtering not recognized by server";
+/** Progress is always asked for, since it shows that the server is alive. */
+const ONLY_OBJECTS = [
+  "--progress",
+  "--no-tags",
+  "--no-write-fetch-head",
+  "--no-auto-gc",
+  "--no-recurse-submodules",
+  "--no-prune",
+];
+
+/** An upstream URL, as reached from one cache. The URL may hold credentials, so it is never written to disk. */
+export class Remote {
+  readonly shown: string;
+  /** Git's dumb HTTP protocol has no shallow or partial fetches. */
+  private isDumb = false;
+  /** The URL after the user's `insteadOf`. */
+  private address?: Promise<string>;
+
+  constructor(
+    private readonly gitDir: string,
+    readonly url: string,
+    private readonly network: Network,
+    private readonly access: Access,
+    /** This is the upstream that the cache is named for, and not a fork or a submodule. */
+    private readonly isOwn = false,
+  ) {
+    this.shown = redact(url);
+    const fault = urlFault(url);
+    if (fault) throw new PatchqError("usage", `${this.shown}: ${fault}`);
+  }
+
+  /**
+   * The commit of each branch and tag. Only these flags make a server leave out the other refs, of which a forge has
+   * one for each pull request: git applies patterns after the download. On this machine, `HEAD` comes at no extra cost.
+   */
+  async refs(): Promise<Map<string, string>> {
+    const which = LOCAL.test(this.url)
+      ? [REMOTE, "HEAD", "refs/heads/*", "refs/tags/*"]
+      : ["--heads", "--tags", REMOTE];
+    return parseRefs(await this.run(["ls-remote", ...which]));
+  }
+
+  /** `HEAD`, or another ref outside the branches and tags, such as a pull request's. */
+  async ref(name: string): Promise<string | undefined> {
+    if (/[*:?[\\^~]/.test(name)) return undefined;
+    try {
+      if (!LOCAL.test(this.url)) return await this.fetchTip(name);
+    } catch (thrown) {
+      if (!isRefusal(thrown)) throw thrown;
+      if (thrown.message.includes("couldn't find remote ref")) return undefined;
+    }
+    return parseRefs(await this.run(["ls-remote", "--", REMOTE, name])).get(name);
+  }
+
+  /** A fetch can ask for one ref by name, which `ls-remote` cannot. It takes the bare commit, and throws that away. */
+  private fetchTip(name: string): Promise<string | undefined> {
+    return withEmptyRepository(async (gitDir) => {
+      const args = ["fetch", ...ONLY_OBJECTS, "--filter=tree:0", "--depth=1", "--stdin", REMOTE];
+      const onStderr = (text: string): void => {
+        if (text.includes(NO_FILTERS)) throw new FetchFailure("refused", `${this.shown} would send every file`);
+      };
+      const input = fromText(`${name}:refs/tip\n`);
+      await this.run(args, { gitDir, input, onStderr, config: [`remote.${REMOTE}.promisor=true`] });
+      return revParse(gitDir, "refs/tip");
+    });
+  }
+
+  async fetch(refspecs: readonly string[], options: FetchOptions): Promise<void> {
+    const narrowing = [
+      ...(options.blobs ? ["--no-filter", "--refetch"] : ["--filter=blob:none"]),
+      ...(options.depth ? [`--depth=${options.depth}`] : []),
+    ];
+    const args = ["fetch", ...ONLY_OBJECTS, ...(this.isDumb ? [] : narrowing), "--stdin", REMOTE];
+    const config = [...(options.loose ? ["fetch.negotiationAlgorithm=noop"] : []), ...(await this.localServer())];
+    const packs = listPacks(this.gitDir);
+    try {
+      await this.run(args, { input: `${refspecs.join("\n")}\n`, config, writes: true });
+      if (this.isOwn) markNewPacks(this.gitDir, packs, FROM_UPSTREAM);
+    } catch (thrown) {
+      if (this.isDumb || !withoutNames((thrown as Error).message).includes("dumb http transport")) throw thrown;
+      this.isDumb = true;
+      await this.fetch(refspecs, options);
+    }
+  }
+
+  /** Fetches a commit with all its history and files into a repository of the user's. No ref or setting changes there. */
+  async fetchInto(gitDir: string, commit: string, options: { unshallow?: boolean } = {}): Promise<void> {
+    const fetch = (names: string[]): Promise<string> =>
+      this.run(["fetch", ...ONLY_OBJECTS, ...(options.unshallow ? ["--unshallow"] : []), "--stdin", REMOTE], {
+        gitDir,
+        input: fromText(`${names.join("\n")}\n`),
+        writes: true,
+      });
+    try {
+      await fetch([commit]);
+    } catch (thrown) {
+      if (!isRefusal(thrown)) throw thrown;
+      // Many servers serve only the commits that a branch or tag points at.
+      await fetch([...(await this.refs()).keys()]);
+    }
+    if (await hasCommit(gitDir, commit)) return;
+    throw new PatchqError("fetch-failed", `${this.shown} did not give the history of ${commit}`, {
+      hint: `fetch it from a full clone with: git --git-dir=${shellWord(gitDir)} fetch CLONE ${commit}`,
+    });
+  }
+
+  /**
+   * For a repository on this machine, turns off the search for deltas and most compression.
+   * They take most of the time of a fetch, and only help on a network.
+   */
+  private async localServer(): Promise<string[]> {
+    this.address ??= this.run(["ls-remote", "--get-url", REMOTE]);
+    const isLocal = LOCAL.test(await this.address);
+    return isLocal ? [`remote.${REMOTE}.uploadpack=git -c pack.window=0 -c pack.compression=1 upload-pack`] : [];
+  }
+
+  private async run(
+    args: string[],
+    options: Pick<GitOptions, "gitDir" | "input" | "config" | "writes" | "onStderr"> = {},
+  ): Promise<string> {
+    const { offline, progress } = this.network;
+    const { gitDir = this.gitDir } = options;
+    const isPartial = !this.isDumb && gitDir === this.gitDir;
+    if (offline) {
+      const hint = "run the same command once without --offline";
+      throw new PatchqError("offline", `the cache lacks part of ${this.shown}`, { hint });
+    }
+    // The remote promises the missing blobs only for the length of this command. Were that on
+    // record, every local command that met a missing blob would fetch it, one at a time.
+    const config = [
+      ...(isPartial ? ["promisor=true", "partialclonefilter=blob:none"] : []).map((key) => `remote.${REMOTE}.${key}`),
+      ...["protocol.ext.allow=never", "fetch.unpackLimit=1", "fetch.writeCommitGraph=false", "maintenance.auto=false"],
+      ...["core.logAllRefUpdates=false", ...(options.config ?? [])],
+    ];
+    const activity = `Fetching ${this.shown}`;
+    const onStderr = (text: string): void => {
+      options.onStderr?.(text);
+      const [, phase, percent] = [...text.matchAll(/(\w+ \w+): +(\d+)%/g)].at(-1) ?? [];
+      // Progress waits for git's first output, because an earlier line would erase its password prompt.
+      if (phase) progress?.(`${activity}: ${phase.toLowerCase()}`, Number(percent) / 100);
+      else if (text.startsWith("remote: Enumerating")) progress?.(activity);
+    };
+    try {
+      const secrets = [{ key: `remote.${REMOTE}.url`, value: this.url }];
+      // A fetch of plain files shows no progress.
+      const silence = this.isDumb ? false : undefined;
+      return toText(await this.access.run(this.url, args, { ...options, gitDir, config, secrets, silence, onStderr }));
+    } catch (thrown) {
+      throw isRefusal(thrown) && thrown.message.includes("mismatched algorithms") ? otherHash() : thrown;
+    } finally {
+      progress?.();
+    }
+  }
+}
+
+export function isUnreachable(thrown: unknown): thrown is PatchqError {
+  return thrown instanceof PatchqError && (thrown.code === "fetch-failed" || thrown.code === "offline");
+}
+
+/** Why a URL may not be given to git, if it may not. */
+export function urlFault(url: string): string | undefined {
+  if (url.startsWith("-")) return "a repository may not begin with a dash";
+  if (/\p{Cc}/u.test(url)) return "a repository may not hold control characters";
+  if (/^(ext|fd)::/i.test(url)) return "the ext:: and fd:: transports run commands, so they are refused";
+  return undefined;
+}
+
+function otherHash(): FetchFailure {
+  return new FetchFailure("closed", "upstream uses SHA-256 object ids; patchq reads only SHA-1", {
+    hint: "vendor an archive of it, such as one from `git archive`, with the key `archive`",
+  });
+}
+
+function parseRefs(output: string): Map<string, string> {
+  const refs = new Map<string, string>();
+  for (const [, id = "", name = ""] of output.matchAll(/^(\w+)\t(.+)$/gm)) {
+    if (id.length !== 40) throw otherHash();
+    refs.set(name.replace(/\^\{\}$/, ""), id);
+  }
+  return refs;
+}

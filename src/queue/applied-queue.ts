@@ -1,0 +1,65 @@
+import type { Bytes } from "../base/bytes.js";
+import { addTo, countWhile, required } from "../base/collections.js";
+import { needsPerson } from "../base/status.js";
+import type { FileVersion } from "../base/version.js";
+import { isActive, variantsOf } from "../manifest/manifest.js";
+import type { QueueFile } from "../manifest/queue.js";
+import { Files, writesOf } from "../replay/files.js";
+import type { AppliedPatch, PatchResult } from "../replay/model.js";
+import type { Session } from "../session/session.js";
+import type { Revision } from "../upstream/source.js";
+import { applyQueueAt } from "./replay-queue.js";
+
+/** Every patch of a queue, of any variant, applied where it was written. */
+export interface AppliedQueue {
+  base: Revision;
+  patches: ListedPatch[];
+  /** The first patch that does not apply. */
+  failing?: string;
+  /** Upstream's files, of which others can be loaded for `under` and `result`. */
+  upstream: Files;
+  /** A file after all the patches of no variant. */
+  result(path: Bytes): FileVersion | undefined;
+}
+
+export interface ListedPatch extends QueueFile {
+  applied: AppliedPatch;
+  /** A file as this patch finds it. */
+  under(path: Bytes): FileVersion | undefined;
+}
+
+/** A patch that belongs to several variants is applied with the first. */
+export async function appliedQueue(session: Session): Promise<AppliedQueue> {
+  const base = await session.upstream.revision(session.base);
+  const upstream = new Files(base.tree);
+  const whole = await session.wholeQueue();
+  const found = new Map<string, ListedPatch>();
+  const passes: ReadBefore[] = [];
+  let failing: string | undefined;
+  for (const variants of [[], ...variantsOf(session.manifest).map((name) => [name])]) {
+    const queue = whole.filter(({ entry }) => isActive(entry, variants));
+    const results = await applyQueueAt(session, base, queue);
+    const read = readerOf(results, upstream);
+    passes.push(read);
+    failing ??= results.find(({ status }) => needsPerson(status))?.applied.file;
+    for (const [index, queued] of queue.entries()) {
+      const { applied } = required(results[index]);
+      if (!found.has(queued.file)) found.set(queued.file, { ...queued, applied, under: (path) => read(path, index) });
+    }
+  }
+  const patches = whole.map(({ file }) => required(found.get(file)));
+  return { base, patches, failing, upstream, result: (path) => required(passes[0])(path, whole.length) };
+}
+
+type ReadBefore = (path: Bytes, index: number) => FileVersion | undefined;
+
+function readerOf(results: readonly PatchResult[], upstream: Files): ReadBefore {
+  const writes = new Map<Bytes, { index: number; version?: FileVersion }[]>();
+  for (const [index, { changes }] of results.entries())
+    for (const { path, version } of writesOf(changes)) addTo(writes, path, { index, version });
+  return (path, before) => {
+    const all = writes.get(path) ?? [];
+    const last = all[countWhile(all, ({ index }) => index < before) - 1];
+    return last ? last.version : upstream.upstream(path);
+  };
+}

@@ -1,0 +1,55 @@
+import { PatchqError, toPatchqError } from "../base/error.js";
+import { shortId } from "../base/text.js";
+import type { HostHistory } from "../host/host-history.js";
+import { type Manifest, parseManifest } from "../manifest/manifest.js";
+import type { Project } from "../manifest/project.js";
+import type { MakeView, ProjectFiles } from "../manifest/project-view.js";
+import { patchLocation } from "../manifest/queue.js";
+import { withSeries } from "../manifest/series.js";
+import type { Options } from "../session/options.js";
+import { Session } from "../session/session.js";
+
+/** One tree's queue as a commit of the host has it. */
+export interface QueueAtRevision {
+  commit: string;
+  session: Session;
+  /** The manifest, series, base, patches and references. */
+  files: ProjectFiles;
+}
+
+/** Nothing, if the commit has no such tree. The session's warnings are its own, since nobody can act on them. */
+export async function openAtRevision(
+  project: Project,
+  name: string,
+  commit: string,
+  { history, view, options }: { history: HostHistory; view: MakeView; options: Options },
+): Promise<QueueAtRevision | undefined> {
+  const manifests = await history.read(commit, [`manifests/${name}.yaml`, `manifests/${name}.yml`]);
+  const [file, source] = [...manifests].find(([, data]) => data !== undefined) ?? [];
+  if (file === undefined || source === undefined) return undefined;
+  return inCommit(commit, async () => {
+    let manifest: Manifest = parseManifest(name, file, source);
+    const { series, references = [] } = manifest;
+    const listing = await history.read(commit, series ? [series] : []);
+    if (series) manifest = withSeries(manifest, series, listing.get(series) ?? "");
+    const local = manifest.patches.flatMap((entry) => (entry.from ? [] : [entry.file]));
+    const inFolder = [".base", `.${name}.base`, ...local].map((one) => patchLocation(manifest, one));
+    const rest = await history.read(commit, [...inFolder, ...references.map((reference) => reference.file)]);
+    const files = new Map([...manifests, ...listing, ...rest]);
+    const session = await Session.open(view(project, files), name, { ...options, variant: [] });
+    await session.wholeQueue();
+    return { commit, session, files };
+  });
+}
+
+/** An error's file and hint would otherwise be taken for those on disk. */
+async function inCommit<T>(commit: string, work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (thrown) {
+    const { code, message, details } = toPatchqError(thrown);
+    if (!details.file) throw thrown;
+    const hint = `the fault is in that commit; see it with: git show ${shortId(commit)}`;
+    throw new PatchqError(code, `in the host's commit ${shortId(commit)}: ${message}`, { ...details, hint });
+  }
+}

@@ -1,0 +1,34 @@
+import { fromText } from "../../base/bytes.js";
+import { isWithin, listPaths } from "../../base/paths.js";
+import { shellWord } from "../../base/text.js";
+import { Host } from "../../host/host.js";
+import { patchLocation } from "../../manifest/queue.js";
+import type { Session } from "../../session/session.js";
+
+const MOST_NAMED = 100;
+
+/** Warns of those of these files that `git add` in the host would ignore. They are on disk, and relative to the project. */
+export async function warnIfHostIgnores(session: Session, paths: readonly string[]): Promise<void> {
+  const { project, manifest } = session;
+  const host = paths.length > 0 ? await Host.find(project.root) : undefined;
+  if (!host) return;
+  const places = new Set(paths.map((path) => (isWithin(path, manifest.folder) ? manifest.folder : path)));
+  const inPlaces = async (list: (place: string) => Promise<string[]>): Promise<Set<string>> =>
+    new Set((await Promise.all([...places].map(list))).flat());
+  // Usually nothing is ignored, and simple-git waits 50 ms after a command that prints nothing.
+  const seen = await inPlaces((place) => host.seen(place));
+  if (paths.every((path) => seen.has(path))) return;
+  const found = await inPlaces((place) => host.ignored(place));
+  const ignored = paths.filter((path) => found.has(path));
+  if (ignored.length === 0) return;
+  const words = ignored.length > MOST_NAMED ? [...places] : ignored;
+  session.warn("host-ignores", `the host's git ignores ${listPaths(ignored.map(fromText))}, which a clone would lack`, {
+    hint: `change the ignore rule, or run: git add --force -- ${words.map(shellWord).join(" ")}`,
+  });
+}
+
+/** The files that a clone needs to make the tree. */
+export function queueFiles({ manifest, baseFile }: Session): string[] {
+  const patches = manifest.patches.flatMap(({ file, from }) => (from ? [] : patchLocation(manifest, file)));
+  return [manifest.file, baseFile, ...(manifest.series ? [manifest.series] : []), ...patches];
+}

@@ -1,0 +1,143 @@
+import type { Bytes } from "../base/bytes.js";
+import { required } from "../base/collections.js";
+import { needsPerson } from "../base/status.js";
+import { versionId } from "../base/version.js";
+import { samePlace, withTrueName } from "../manifest/pin.js";
+import { patchLocation, type QueueFile } from "../manifest/queue.js";
+import type { TreeEntry } from "../objects/model.js";
+import { upstreamStatus } from "../patch/describe.js";
+import { changedText } from "../patch/hunk-body.js";
+import type { Patch } from "../patch/model.js";
+import { applyQueue } from "../replay/apply-queue.js";
+import { writesOf } from "../replay/files.js";
+import type { AppliedPatch, PatchResult } from "../replay/model.js";
+import { rebaseQueue } from "../replay/rebase-queue.js";
+import { patchReport } from "../report/outcomes.js";
+import type { PatchReport, TreeReport } from "../report/schema.js";
+import { pinReport, type Session } from "../session/session.js";
+import type { TodoEntry } from "../state/plan.js";
+import type { Revision } from "../upstream/source.js";
+import { warnOfPatch } from "./patch-warnings.js";
+import { resolverOf } from "./resolver.js";
+
+/** Applies the queue on a revision by its context. */
+export async function applyQueueAt(
+  session: Session,
+  base: Revision,
+  queue?: readonly QueueFile[],
+): Promise<PatchResult[]> {
+  const patches = queue ?? (await session.queue());
+  for (const { patch, location } of patches) session.upstream.assertVendors(patch, location);
+  const results = await applyQueue(base.tree, patches, session.manifest);
+  // Other revisions are tried in the search for a base, and what is guessed there may never be used.
+  const isBase = samePlace(base.pin, session.base);
+  for (const [index, { patch, location }] of patches.entries()) {
+    warnOfPatch(session, location, patch, (isBase && results[index]?.applied.hunks) || [], session.hasBase);
+  }
+  return results;
+}
+
+export function needsNoPerson(results: readonly PatchResult[]): boolean {
+  return results.every((result) => !needsPerson(result.status));
+}
+
+/** The listed patches as a plan that keeps them all. */
+export function todoOf({ manifest }: Session, atBase: readonly PatchResult[]): TodoEntry[] {
+  const entries = new Map(manifest.patches.map((entry) => [entry.file, entry]));
+  return atBase.map(({ applied }) => ({ ...applied, action: "pick", listed: required(entries.get(applied.file)) }));
+}
+
+/** Merges patches from a base onto a target. `apply` and `check` use no recorded resolutions, so that every machine agrees. */
+export function rebaseOnto(
+  session: Session,
+  patches: readonly AppliedPatch[],
+  base: Revision,
+  target: Revision,
+  remembers: boolean,
+): Promise<PatchResult[]> {
+  const isBump = base.commit.id !== target.commit.id && session.upstream.hasHistory(base, target);
+  return rebaseQueue(patches, {
+    base: base.tree,
+    target: target.tree,
+    history: isBump ? session.upstream.history(base, target) : undefined,
+    targetCommit: isBump ? target.commit : undefined,
+    resolver: remembers ? resolverOf(session, patches) : undefined,
+    recorded: remembers ? session.resolutions : undefined,
+  });
+}
+
+export interface QueueResult {
+  base: Revision;
+  target: Revision;
+  results: PatchResult[];
+  /** The queue fails where it was written, so the results say nothing about the target. */
+  failsAtBase: boolean;
+}
+
+/** The queue at the manifest's pin: applied on its base and, if the pin differs, merged from there. */
+export async function replayAtPin(session: Session, pin?: Revision): Promise<QueueResult> {
+  const { upstream, manifest } = session;
+  const target = pin ?? (await upstream.revision(withTrueName(manifest.pin, session.recordedBase)));
+  const isStale = !samePlace(session.base, manifest.pin) && manifest.patches.length > 0;
+  const base = isStale ? await upstream.revision(session.base) : target;
+  const atBase = await applyQueueAt(session, base);
+  const failsAtBase = !needsNoPerson(atBase);
+  const results =
+    failsAtBase || !isStale ? atBase : await rebaseOnto(session, todoOf(session, atBase), base, target, false);
+  return { base, target, results, failsAtBase };
+}
+
+export async function queueReport(
+  session: Session,
+  { base, target, results, failsAtBase }: QueueResult,
+  outcome: TreeReport["outcome"],
+): Promise<TreeReport> {
+  const elsewhere = samePlace(base.pin, session.manifest.pin)
+    ? ""
+    : `; if the patches were written on the pin, say so with: patchq refresh ${session.word} --from ${session.manifest.pin.id}`;
+  return session.report(outcome, {
+    from: pinReport(base),
+    to: pinReport(failsAtBase ? base : target),
+    patches: await patchReports(session, results),
+    next: failsAtBase
+      ? `the queue fails where it was written; repair it with: patchq resolve ${session.word}${session.variants.map((name) => ` --variant ${name}`).join("")}${elsewhere}`
+      : undefined,
+  });
+}
+
+export async function patchReports(session: Session, results: readonly PatchResult[]): Promise<PatchReport[]> {
+  const { manifest } = session;
+  const queue = new Map((await session.wholeQueue()).map((queued) => [queued.file, queued]));
+  return results.map((result) => {
+    const { file, listed, action }: AppliedPatch & Partial<TodoEntry> = result.applied;
+    const [origin, joins] = [listed?.file ?? file, action === "fixup"];
+    const queued = joins ? undefined : queue.get(origin);
+
+    const borrowed = queue.get(origin)?.entry.from ? true : undefined;
+    const inTree = joins && !queue.has(origin) ? true : undefined;
+    return patchReport(result, {
+      location: inTree ? manifest.tree : borrowed ? manifest.file : patchLocation(manifest, joins ? origin : file),
+      borrowed,
+      inTree,
+      upstreamStatus: queued && upstreamStatus(queued.patch.header),
+      hunkTexts: queued && hunkTexts(queued.patch),
+    });
+  });
+}
+
+function hunkTexts({ sections }: Patch): string[] {
+  return sections.flatMap(({ hunks }) => (hunks.length === 0 ? [""] : hunks.map(changedText)));
+}
+
+/** Every file of the pin plus the queue, by id. None of upstream's is read. */
+export async function filesOf({
+  target,
+  results,
+}: Pick<QueueResult, "target" | "results">): Promise<Map<Bytes, TreeEntry>> {
+  const files = await target.tree.files();
+  for (const { path, version } of results.flatMap((result) => writesOf(result.changes))) {
+    if (version) files.set(path, { mode: version.mode, id: versionId(version) });
+    else files.delete(path);
+  }
+  return files;
+}

@@ -1,0 +1,158 @@
+import fs from "node:fs";
+import { tmpdir } from "node:os";
+import { extname, join } from "node:path";
+import { execa } from "execa";
+import type { Bytes } from "../base/bytes.js";
+import { splitLines, toBuffer, toText } from "../base/bytes.js";
+import { required } from "../base/collections.js";
+import { PatchqError } from "../base/error.js";
+import { hashOf } from "../base/hash.js";
+import { LIMITS } from "../base/limits.js";
+import { shellWord } from "../base/text.js";
+import { userEnvironment } from "../git/run.js";
+import type { AppliedPatch, Resolver } from "../replay/model.js";
+import { commitReport } from "../report/outcomes.js";
+import type { Session } from "../session/session.js";
+import { readPause, withDisputes } from "../state/pause.js";
+import { callContext } from "../system/call-context.js";
+import { ifPossible, readLimited, remove } from "../system/files.js";
+import { killWithChildren, OWN_GROUP, shellCommand } from "../system/programs.js";
+
+const DEFAULT_SECONDS = 120;
+/** A timer that is set for longer fires at once. */
+const LONGEST_TIMER = 2 ** 31 - 1;
+/** The shell's codes for a program that is not executable, and for one that is missing. */
+const EXITS_NOT_RUN = [126, 127];
+const MARKER = /^(<{7}|\|{7}|>{7})( |$)/gm;
+
+/** What the resolver said about one merge. It is kept on the plan's entry, so that a pause does not ask again. */
+export interface WithAnswers {
+  resolverAnswers?: { key: string; data?: Bytes }[];
+}
+
+/**
+ * Asks the user's `--resolver` about each conflicted file. The command is never stored, because a pause can come from
+ * someone else. A patch that a pause has already passed is not asked about, since later answers build on its result.
+ */
+export function resolverOf(session: Session, patches: readonly (AppliedPatch & WithAnswers)[]): Resolver | undefined {
+  const { project, name, options } = session;
+  const pause = readPause(project, name);
+  if (options.resolver === undefined && !patches.some(({ resolverAnswers }) => resolverAnswers)) return undefined;
+  const passed = pause ? pause.report.patches.slice(0, withDisputes(pause).index).map(({ file }) => file) : [];
+  return async (path, base, upstream, patch, applied: AppliedPatch & WithAnswers, commits) => {
+    const key = hashOf(path, base, upstream, patch);
+    const known = applied.resolverAnswers?.find((answer) => answer.key === key);
+    if (known?.data !== undefined || options.resolver === undefined || passed.includes(applied.file))
+      return known?.data;
+    const { subject, body } = applied.description;
+    const context = {
+      version: 1,
+      path: toText(path),
+      patch: { file: applied.file, subject, body },
+      commits: commits.map((commit) => ({ ...commitReport(commit), body: commit.body })),
+    };
+    const data = await runResolver(session, options.resolver, path, { O: base, A: upstream, B: patch }, context);
+    applied.resolverAnswers = [...(applied.resolverAnswers ?? []).filter((answer) => answer !== known), { key, data }];
+    return data;
+  };
+}
+
+/** As git runs a merge driver. */
+async function runResolver(
+  session: Session,
+  command: string,
+  path: Bytes,
+  texts: Record<"O" | "A" | "B", Bytes>,
+  context: object,
+): Promise<Bytes | undefined> {
+  const { project, options } = session;
+  const [shown, seconds] = [toText(path), options.resolverTimeout ?? DEFAULT_SECONDS];
+  const folder = fs.mkdtempSync(join(tmpdir(), "patchq-resolver-"));
+  // Tools choose a language by the ending.
+  const ending = extname(shown).replace(/[^\w.]/g, "");
+  const files = {
+    O: join(folder, `base${ending}`),
+    A: join(folder, `upstream${ending}`),
+    B: join(folder, `patch${ending}`),
+  };
+  const words: Record<string, string> = {
+    ...files,
+    P: shown.replace(/^-/, "./-"),
+    L: "7",
+    S: "base",
+    X: "upstream",
+    Y: "patch",
+  };
+  const line = command.replace(/%([OABPLSXY%])/g, (_, letter) =>
+    letter === "%" ? "%" : shellWord(required(words[letter])),
+  );
+  const noAnswer = (why: string): undefined => {
+    session.warn("resolver-failed", `the resolver gave no answer for ${shown}: ${why}`);
+  };
+  // Files, because a pipe stays open for as long as a server that the program started.
+  const outputs = ["stdout", "stderr"].map((name) => join(folder, name)) as [string, string];
+  const descriptors = outputs.map((file) => fs.openSync(file, "w")) as [1, 2];
+  const { signal } = callContext();
+  try {
+    signal?.throwIfAborted();
+    for (const side of ["O", "A", "B"] as const) fs.writeFileSync(files[side], toBuffer(texts[side]));
+    fs.writeFileSync(join(folder, "context.json"), JSON.stringify(context));
+    options.progress?.(`Asking the resolver about ${shown}`);
+    const env = { ...userEnvironment(), PATCHQ_CONTEXT: join(folder, "context.json") };
+    const child = execa(...shellCommand(line), {
+      cwd: project.root,
+      env,
+      extendEnv: false,
+      stdio: ["ignore", ...descriptors],
+      reject: false,
+      ...OWN_GROUP,
+    });
+    let isLate = false;
+    const stop = (): void => void (child.pid && killWithChildren(child.pid));
+    const onTimeout = (): void => {
+      isLate = true;
+      stop();
+    };
+    const timer = setTimeout(onTimeout, Math.min(seconds * 1000, LONGEST_TIMER));
+    process.on("exit", stop);
+    signal?.addEventListener("abort", stop);
+    const result = await child;
+    process.off("exit", stop);
+    signal?.removeEventListener("abort", stop);
+    clearTimeout(timer);
+    signal?.throwIfAborted();
+    if (isLate) return noAnswer(`it was stopped after ${seconds} s`);
+    if (EXITS_NOT_RUN.includes(result.exitCode ?? 0))
+      throw new PatchqError(
+        "usage",
+        `the resolver could not be run: ${fs.readFileSync(outputs[1], "utf8").trim().slice(-200)}`,
+      );
+    if (result.failed) return undefined;
+    const merged = readLimited(files.A, LIMITS.fileBytes, shown);
+    if (merged === undefined) return noAnswer("it deleted the file %A");
+    const fault = faultOf(merged, texts, fs.statSync(outputs[0]).size);
+    return fault ? noAnswer(fault) : merged;
+  } finally {
+    for (const descriptor of descriptors) fs.closeSync(descriptor);
+    options.progress?.();
+    // On Windows, a child that still runs keeps its output files from being deleted.
+    ifPossible(() => remove(folder));
+  }
+}
+
+/** Why a text is no merge, although the program reported success. */
+function faultOf(merged: Bytes, { O, A, B }: Record<"O" | "A" | "B", Bytes>, bytesPrinted: number): string | undefined {
+  if (merged === "" && A !== "" && B !== "") return "it emptied the file %A";
+  if (merged.includes("\0") && !A.includes("\0") && !B.includes("\0")) return "it wrote binary data";
+  // The audit would not count these lines, since neither side changed them.
+  const [inPatch, inMerged] = [new Set(splitLines(B)), new Set(splitLines(merged))];
+  const common = splitLines(A).filter((line) => inPatch.has(line));
+  if (2 * common.filter((line) => inMerged.has(line)).length < common.length)
+    return "it cut off or changed most of the lines that the two sides have in common";
+  if (merged === A && 2 * bytesPrinted >= A.length && bytesPrinted > 0)
+    return "it seems to have printed its result, which must go into the file %A";
+  // A file may have such lines of its own, as in a test of a merge tool.
+  const markers = (text: Bytes): number => text.match(MARKER)?.length ?? 0;
+  const most = Math.max(markers(A), markers(B), markers(A) + markers(B) - markers(O));
+  return markers(merged) > most ? "it left conflict markers" : undefined;
+}

@@ -1,0 +1,238 @@
+import { groupBy } from "../base/collections.js";
+import { needsPerson } from "../base/status.js";
+import { count, shellWord } from "../base/text.js";
+import { ALSO_BRINGS, alsoBringsEntries } from "../report/also-brings.js";
+import { costWords, patchCostWords } from "../report/cost.js";
+import type { Figure, Line, ReportEntry, Section } from "../report/document.js";
+import { byPatch, type Finding, type FindingOf, findings, ofKind, type Unresolved } from "../report/findings.js";
+import {
+  adviceOf,
+  explained,
+  hasMoreCommits,
+  methodCounts,
+  nextLines,
+  problemLines,
+  reasons,
+  resolvedAt,
+  sourceOf,
+  statusCounts,
+  sweepName,
+  targetOf,
+  touchedByLines,
+} from "../report/phrases.js";
+import type { HunkReport, PatchReport, Problem, TreeReport } from "../report/schema.js";
+import { purposeOf } from "./overview.js";
+
+/** What follows the first screen, most pressing first. Empty sections are left out. */
+export function sections(command: string, tree: TreeReport, all: Finding[], verbose: boolean): Section[] {
+  const [found, known] = [all.filter((finding) => !finding.known), all.filter((finding) => finding.known)];
+  const purpose = purposeOf(command, tree);
+  const forecast = purpose === "forecast";
+  const finished = purpose === "change" && ["done", "unchanged", "judged"].includes(tree.outcome);
+  const section = (title: string, entries: ReportEntry[]): Section[] => (entries.length ? [{ title, entries }] : []);
+  const proposals = ofKind(found, "proposed").map(verbose ? unresolvedEntry : proposalEntry);
+  const problems = ofKind(found, "problem").map((finding) => marked(problemEntry(finding.problem), finding));
+  return [
+    ...section("Problems", problems),
+    ...section("Conflicts", ofKind(found, "conflict").map(unresolvedEntry)),
+    ...section("Blocked", ofKind(found, "blocked").map(unresolvedEntry)),
+    ...section("Proposals", proposals),
+    ...section(
+      "Upstream's commits",
+      tree.patches
+        .filter(hasMoreCommits)
+        .map((patch) => ({ line: [{ code: patch.file }], notes: touchedByLines(patch, verbose) })),
+    ),
+    ...section("Patches", finished ? tree.patches.filter(isNews).map(summaryEntry) : []),
+    ...section("Answered", finished ? [] : tree.patches.flatMap(answeredEntries)),
+    ...section("Already upstream", forecast ? tree.patches.flatMap(upstreamedEntries) : []),
+    ...section("New sites that the patches do not cover", siteEntries(ofKind(found, "sweep"))),
+    ...section(ALSO_BRINGS, alsoBringsEntries(tree, verbose)),
+    ...section("Known from the baseline", [
+      ...ofKind(known, "problem").map((finding) => marked(problemEntry(finding.problem), finding)),
+      ...(["conflict", "blocked"] as const).flatMap((kind) => ofKind(known, kind).map(unresolvedEntry)),
+      ...ofKind(known, "proposed").map(verbose ? unresolvedEntry : proposalEntry),
+      ...siteEntries(ofKind(known, "sweep")),
+      ...adviceEntries(tree, knownPatches(tree), verbose),
+    ]),
+    ...section("Placed with fuzz", tree.patches.flatMap(fuzzEntries)),
+    ...section("Upstream status", forecast ? tree.patches.flatMap(statusEntries) : []),
+    ...section("Releases", releaseEntries(tree)),
+    ...section("Every hunk", verbose ? tree.patches.map(everyHunkEntry) : []),
+  ];
+}
+
+/** The patches that are probably obsolete, with the evidence. It comes before all else, since a drop ends a patch's conflicts. */
+export function adviceSection(tree: TreeReport, verbose = false): Section {
+  const known = new Set(knownPatches(tree));
+  const fresh = tree.patches.filter((patch) => !known.has(patch));
+  return { title: "Advice: these patches are probably obsolete", entries: adviceEntries(tree, fresh, verbose) };
+}
+
+/** The patches whose findings are all in the baseline. */
+function knownPatches(tree: TreeReport): PatchReport[] {
+  if (!tree.known?.length) return [];
+  return [...byPatch(findings(tree))].flatMap(([patch, found]) =>
+    patch && found.every(({ known }) => known) ? [patch] : [],
+  );
+}
+
+function adviceEntries({ name, outcome }: TreeReport, patches: PatchReport[], verbose: boolean): ReportEntry[] {
+  return patches.flatMap((patch): ReportEntry[] => {
+    const advice = adviceOf(patch);
+    if (!advice) return [];
+    const how: Line = ["if so, run ", { code: `patchq drop ${shellWord(name)} ${shellWord(patch.file)}` }];
+    const notes = [...advice.reasons.map((reason) => [reason]), ...touchedByLines(patch, verbose)];
+    return [{ line: [{ code: patch.file }], notes: outcome === "paused" ? notes : [...notes, how] }];
+  });
+}
+
+export function problemEntry(problem: Problem): ReportEntry {
+  const [line = [], ...notes] = problemLines(problem);
+  return { line, notes };
+}
+
+export function nextEntries(tree: TreeReport): ReportEntry[] {
+  return tree.next ? [{ line: [{ code: nextLines(tree).join(" ") }] }] : [];
+}
+
+/** Both changes and any proposal, or the expected lines and those found. */
+export function figuresOf(hunk: HunkReport | undefined): Figure[] {
+  if (hunk?.expected) return [{ kind: "mismatch", expected: hunk.expected, found: hunk.found ?? [], line: hunk.line }];
+  return (hunk?.conflicts ?? []).flatMap(({ line, base, upstream, patch, proposal }) => [
+    change("upstream", `upstream's change, at line ${line}`, base, upstream),
+    change("patch", "the patch's change", base, patch),
+    ...(proposal ? [change("proposal", "proposed change to upstream", upstream, proposal)] : []),
+  ]);
+}
+
+function change(of: "upstream" | "patch" | "proposal", label: string, before: string[], after: string[]): Figure {
+  return { kind: "change", of, label, before, after };
+}
+
+function unresolvedEntry(finding: FindingOf<Unresolved>): ReportEntry {
+  const { kind, patch, hunk } = finding;
+  const whole = kind === "proposed" ? ": drop the whole patch" : ": the whole patch";
+  const line = hunk ? hunkLine(patch, hunk) : [{ code: sourceOf(patch) }, whole];
+  return marked({ line, notes: reasons(patch, hunk), figures: figuresOf(hunk) }, finding);
+}
+
+/** Only what accepting would do to upstream's lines, since that is what there is to review. */
+function proposalEntry(finding: FindingOf<Unresolved>): ReportEntry {
+  const { patch, hunk } = finding;
+  if (!hunk?.conflicts?.length) return unresolvedEntry(finding);
+  const figures = hunk.conflicts.flatMap(({ upstream, proposal }) =>
+    proposal ? change("proposal", "", upstream, proposal) : [],
+  );
+  return marked({ line: hunkLine(patch, hunk), notes: reasons(patch, hunk), figures }, finding);
+}
+
+function hunkLine(patch: PatchReport, hunk: HunkReport): Line {
+  return [{ code: sourceOf(patch, hunk) }, ": ", { code: targetOf(hunk) }];
+}
+
+function marked(entry: ReportEntry, finding: Finding): ReportEntry {
+  return { ...entry, line: [...entry.line, ...knownMark(finding)] };
+}
+
+function knownMark(finding: Finding): Line {
+  return finding.known ? [{ text: " (known)", tone: "faint" }] : [];
+}
+
+function siteEntries(sites: FindingOf<"sweep">[]): ReportEntry[] {
+  return [...groupBy(sites, ({ patch }) => patch)].flatMap(([patch, ofPatch]) =>
+    [...groupBy(ofPatch, ({ sweep }) => sweep)].map(([sweep, ofSweep]) => ({
+      line: [{ code: patch.file }, ": ", ...sweepName(sweep)],
+      notes: ofSweep.map((finding) => [{ code: `${finding.site.path}:${finding.site.line}` }, ...knownMark(finding)]),
+    })),
+  );
+}
+
+function fuzzEntries(patch: PatchReport): ReportEntry[] {
+  return patch.hunks
+    .filter((hunk) => hunk.method === "fuzz" && !needsPerson(hunk.status))
+    .map((hunk) => ({ line: [...hunkLine(patch, hunk), hunk.note ? ` (${hunk.note})` : ""] }));
+}
+
+/** For a report that lists no finished patches: a forecast, or a pause. */
+function answeredEntries(patch: PatchReport): ReportEntry[] {
+  const hunks = patch.hunks.filter(({ method }) => method === "resolved" || method === "remembered");
+  const cost = patchCostWords(patch);
+  if (patch.method === "skipped") return [{ line: [{ code: patch.file }], notes: reasons(patch) }];
+  if (!hunks.length && !cost) return [];
+  const notes = hunks.map((hunk): Line => [`${hunk.method}: `, ...resolvedAt(hunk)]);
+  return [{ line: [{ code: patch.file }, ...costSpans(patch, ": ")], notes }];
+}
+
+function costSpans(patch: PatchReport, lead: string): Line {
+  const text = patchCostWords(patch);
+  return text ? [lead, { text, tone: "proposed" }] : [];
+}
+
+function upstreamedEntries(patch: PatchReport): ReportEntry[] {
+  if (patch.status === "upstreamed") return [{ line: [{ code: patch.file }], notes: reasons(patch) }];
+  const taken = patch.hunks.filter((hunk) => hunk.status === "upstreamed");
+  if (!taken.length) return [];
+  const line = [{ code: patch.file }, `: ${taken.length} of ${count(patch.hunks.length, "hunk")}`];
+  return [{ line, notes: taken.map(resolvedAt) }];
+}
+
+function statusEntries({ file, upstreamStatus }: PatchReport): ReportEntry[] {
+  return upstreamStatus ? [{ line: [{ code: file }, ": ", { code: upstreamStatus }] }] : [];
+}
+
+function releaseEntries({ releases, patches }: TreeReport): ReportEntry[] {
+  if (!releases?.length) return [];
+  const line = [`${count(patches.length, "patch", "patches")} against ${count(releases.length, "release")}`];
+  return [{ line, figures: [{ kind: "releases", releases }] }];
+}
+
+function isNews(patch: PatchReport): boolean {
+  return (
+    (patch.action ?? "kept") !== "kept" ||
+    patch.status !== "clean" ||
+    patch.note !== undefined ||
+    costWords(patch) !== ""
+  );
+}
+
+/** Methods that leave a reviewer nothing to doubt, or that have a section of their own. */
+const ROUTINE = new Set(["merged", "three-way", "rename", "fuzz"]);
+
+function summaryEntry(patch: PatchReport): ReportEntry {
+  const { action = "kept" } = patch;
+  const hunks = action === "dropped" && patch.method ? [] : patch.hunks.filter((hunk) => hunk.status !== "clean");
+  const methods = hunks.length ? `; hunks: ${methodCounts(hunks.map((hunk) => hunk.method ?? hunk.status))}` : "";
+  const byMethod = groupBy(hunks, (hunk) => hunk.method ?? hunk.status);
+  const notes = [
+    ...reasons(patch),
+    ...[...byMethod].flatMap(([method, resolved]): Line[] =>
+      ROUTINE.has(method) ? [] : [[explained(method)], ...resolved.map((hunk) => ["  ", ...resolvedAt(hunk)])],
+    ),
+    ...patch.sweeps.flatMap((sweep): Line[] =>
+      sweep.extended && sweep.newSites.length
+        ? [
+            ["extended ", ...sweepName(sweep), ` to ${count(sweep.newSites.length, "new site")}`],
+            ...sweep.newSites.map((site) => ["  ", { code: `${site.path}:${site.line}` }]),
+          ]
+        : [],
+    ),
+  ];
+  const figures: Figure[] = patch.interdiff?.length ? [{ kind: "interdiff", lines: patch.interdiff }] : [];
+  return {
+    line: [{ code: patch.file }, ": ", { text: action, tone: "strong" }, ...costSpans(patch, "; "), methods],
+    notes,
+    figures,
+  };
+}
+
+function everyHunkEntry(patch: PatchReport): ReportEntry {
+  return {
+    line: [{ code: sourceOf(patch) }, ": ", ...statusCounts(patch.hunks.length ? patch.hunks : [patch])],
+    notes: patch.hunks.map((hunk) => [
+      { text: hunk.status.padEnd(11), tone: hunk.status },
+      { code: targetOf(hunk) },
+      { text: ` (${hunk.method ? `${hunk.method}, ` : ""}patch line ${hunk.patchLine})`, tone: "faint" },
+    ]),
+  };
+}

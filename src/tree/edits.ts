@@ -1,0 +1,75 @@
+import { resolve } from "node:path";
+import { type Bytes, fromText, toText } from "../base/bytes.js";
+import { PatchqError } from "../base/error.js";
+import { isWithin, listPaths } from "../base/paths.js";
+import { shellWord } from "../base/text.js";
+import { type FileChange, versionId } from "../base/version.js";
+import { isRepository } from "../git/repository.js";
+import type { DiskChange } from "../git/worktree.js";
+import { tidyPath } from "../manifest/values.js";
+import { readVersions } from "../objects/tree.js";
+import { unsafeReason } from "../patch/path.js";
+import type { Session } from "../session/session.js";
+import { Folder } from "../system/folder.js";
+import { withRenames } from "./commit-changes.js";
+
+/** Differences on disk, with what the files held before. A file that `applied` left is not read a second time. */
+export async function loadEdits(
+  session: Session,
+  edits: readonly DiskChange[],
+  applied: readonly FileChange[] = [],
+): Promise<FileChange[]> {
+  const stray = edits.find(({ path, after }) => after && !session.upstream.isVendored(path));
+  if (stray) {
+    const message = `${toText(stray.path)} is left out of the tree by the manifest's include, exclude or keep, so no patch can hold it`;
+    throw new PatchqError("edit-unowned", message, { hint: "unstage it, or change the manifest" });
+  }
+  await session.workingCopy.requireOwnBytes(edits);
+  const left = new Map(applied.map(({ path, after }) => [path, after]));
+  const held = edits.map(({ path, before }) => {
+    const version = left.get(path);
+    return version && version.mode === before?.mode && versionId(version) === before.id ? version : undefined;
+  });
+  const read = await readVersions(
+    session.workingCopy.worktree.reader,
+    edits.map(({ before }, n) => (held[n] ? undefined : before)),
+  );
+  return withRenames(edits.map(({ path, after }, n) => ({ path, before: held[n] ?? read[n], after })));
+}
+
+/** A path as typed (from the current folder, or from the top of the tree) as a path in the tree. */
+export function pathInTree(
+  { project, manifest, options }: Pick<Session, "project" | "manifest" | "options">,
+  typed: string,
+): Bytes {
+  const fromHere = project.relative(resolve(options.cwd ?? ".", typed));
+  const isInside = fromHere !== undefined && isWithin(fromHere, manifest.tree);
+  const path = fromText(isInside ? fromHere.slice(manifest.tree.length + 1) : tidyPath(typed));
+  const reason = path === "" ? undefined : unsafeReason(path);
+  if (reason) throw new PatchqError("usage", `${typed} is not in ${manifest.tree}`);
+  return path;
+}
+
+/** The files that a person named. As with `git add`, a folder stands for those in it that are not ignored. */
+export async function namedFiles(session: Session, typed: readonly string[] = []): Promise<Bytes[]> {
+  const { worktree } = session.workingCopy;
+  const disk = new Folder(worktree.folder);
+  const asksGit = typed.length > 0 && isRepository(worktree.gitDir);
+  const ignored = new Set(asksGit ? await worktree.list(["--others", "--ignored", "--exclude-standard"]) : []);
+  return typed.flatMap((name) => {
+    const path = pathInTree(session, name);
+    const all = disk.list(path);
+    const files = all.filter((file) => file === path || (!ignored.has(file) && session.upstream.isVendored(file)));
+    if (files.length > 0) return files;
+    if (all.length === 0) throw new PatchqError("usage", `${session.manifest.tree} has no file ${name}`);
+    throw new PatchqError("usage", `every file in ${name} is ignored`, { hint: "name the files themselves" });
+  });
+}
+
+/** Builds write into the tree, so untracked files are only listed. */
+export async function warnOfUntracked(session: Session): Promise<void> {
+  const untracked = await session.workingCopy.untracked();
+  if (untracked.length === 0) return;
+  const hint = `to add one to a patch, stage it, or run: patchq refresh ${session.word} --add ${shellWord(toText(untracked[0] ?? ""))}`;
+  session.warn("untracked", `untracked files were left out: ${listPaths(untracked)}`, { hint });
+}

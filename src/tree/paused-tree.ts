@@ -1,0 +1,32 @@
+import { required } from "../base/collections.js";
+import { isRepository, revParse } from "../git/repository.js";
+import type { DiskChange } from "../git/worktree.js";
+import type { Session } from "../session/session.js";
+import type { Pause } from "../state/pause.js";
+import { saveCopies } from "../state/saved.js";
+import type { Position } from "../state/snapshot.js";
+
+export async function hasPausedTree({ workingCopy }: Session, { position }: Pick<Pause, "position">): Promise<boolean> {
+  const { gitDir } = workingCopy.worktree;
+  return isRepository(gitDir) && !workingCopy.isEmpty() && (await revParse(gitDir, position.content)) !== undefined;
+}
+
+export async function positionNow(
+  session: Session,
+  { position }: Pick<Pause, "position">,
+  edits: DiskChange[],
+): Promise<Position> {
+  const now = required(
+    await session.workingCopy.position({ head: position.content, root: position.root, hasCommits: false, edits }),
+  );
+  return { ...now, head: position.head };
+}
+
+export function saveWork(
+  { project, name, warnings }: Session,
+  work: readonly Pick<DiskChange, "path" | "after">[],
+  what = "the files as you left them are",
+): void {
+  const copies = work.map(({ path, after }) => ({ path, version: after }));
+  warnings.push(...saveCopies(project, name, what, copies));
+}

@@ -1,0 +1,116 @@
+import { execFileSync } from "node:child_process";
+import { gunzipSync, gzipSync } from "node:zlib";
+import { expect, test } from "vitest";
+import { fromBuffer, toBuffer } from "../../../src/base/bytes.js";
+import { unpackPatch } from "../../../src/manifest/unpack-patch.js";
+import { numbered } from "../../support/git.js";
+import { text, World } from "../../support/world.js";
+import { addingDiff, plainDiff } from "./support.js";
+
+const init = (w: World, folder = "p") => w.report(0, "init", "lib", w.upstream.path, "--patches", folder);
+const codes = ({ warnings }: { warnings: { code: string }[] }) => warnings.map(({ code }) => code);
+const gzip = (data: string) => fromBuffer(gzipSync(toBuffer(data)));
+const FIVE = plainDiff("a/f", "b/f", 5, "five");
+
+function world(files: Record<string, string>, upstream: Record<string, string> = text()) {
+  const w = new World();
+  w.upstream.commit(upstream);
+  for (const [path, data] of Object.entries(files)) w.write(path, data);
+  return w;
+}
+
+test("a patch that only adds files follows the neighbours that share its folders", async () => {
+  const inPackage = (side: string, path: string) => `${side}/node_modules/lib/${path}`;
+  const w = world({
+    "p/1.patch": addingDiff(inPackage("b", "early")),
+    "p/2.patch": plainDiff(inPackage("a", "f"), inPackage("b", "f"), 5, "five"),
+    "later.patch": addingDiff(inPackage("b", "src/late")),
+  });
+  expect(codes(await init(w))).toEqual([]);
+  await w.ok("apply");
+  expect(codes(await w.report(0, "import", "lib", "later.patch"))).toEqual([]);
+  expect(w.files()).toEqual({ ...text({ 5: "five" }), early: "new\n", "src/late": "new\n" });
+});
+
+test("with no such neighbour, a folder that upstream lacks is a guess", async () => {
+  expect(codes(await init(world({ "p/1.patch": addingDiff("b/node_modules/lib/n") })))).toEqual(["strip-guessed"]);
+});
+
+test("a choice among look-alikes is reported until the patch records it", async () => {
+  const w = world({ "p/1.patch": FIVE }, { f: `top\n${numbered(8)}${numbered(8)}` });
+  expect(codes(await init(w))).toEqual(["place-guessed"]);
+  for (const command of ["apply", "check"]) expect(codes(await w.report(0, command))).toEqual(["place-guessed"]);
+  await w.ok("export", "lib", "--in-place");
+  expect(codes(await w.report(0, "check"))).toEqual([]);
+});
+
+test("a look-alike on the stated line is a guess when the queue is adopted", async () => {
+  const w = world({ "p/1.patch": FIVE }, { f: numbered(8).repeat(2) });
+  expect(codes(await init(w))).toEqual(["place-guessed"]);
+  expect(codes(await w.report(0, "check"))).toEqual([]);
+  w.remove("p/.base");
+  expect(codes(await w.report(0, "check"))).toEqual(["place-guessed"]);
+});
+
+test("a gzip patch is adopted, and is still gzip after an edit", async () => {
+  const w = world({ "p/1.patch.gz": gzip(FIVE) });
+  expect(codes(await init(w))).toEqual([]);
+  await w.ok("apply");
+  expect(w.files()).toEqual(text({ 5: "five" }));
+  w.write("vendor/lib/f", numbered(40, { 5: "FIVE" }));
+  await w.ok("refresh");
+  expect(gunzipSync(toBuffer(w.read("p/1.patch.gz"))).toString()).toContain("+FIVE");
+  await w.ok("check");
+});
+
+test("compressed bytes never end up under a plain name", async () => {
+  const w = world({ "p/1.patch.gz": gzip(FIVE) });
+  await init(w);
+  await w.ok("apply");
+  const { code } = await w.run("rename", "lib", "1.patch.gz", "2.patch");
+  expect(code === 0 ? w.read("p/2.patch") : w.read("p/1.patch.gz")).toBe(code === 0 ? FIVE : gzip(FIVE));
+});
+
+test("an edit to an xz patch is refused, and stays in the tree", async () => {
+  const packed = fromBuffer(execFileSync("xz", ["-c"], { input: FIVE }));
+  const w = world({ "p/1.patch.xz": packed });
+  await init(w);
+  await w.ok("apply");
+  w.write("vendor/lib/f", numbered(40, { 5: "FIVE" }));
+  await w.exits(2, "refresh");
+  expect([w.read("p/1.patch.xz"), w.files()]).toEqual([packed, text({ 5: "FIVE" })]);
+});
+
+test.each(["gzip", "xz", "bzip2", "zstd"])("%s is unpacked, and refused if it is cut short", async (program) => {
+  const packed = fromBuffer(execFileSync(program, ["-c"], { input: FIVE }));
+  expect(await unpackPatch(packed, "x")).toBe(FIVE);
+  await expect(unpackPatch(packed.slice(0, -20), "x")).rejects.toMatchObject({ code: "patch-malformed" });
+});
+
+test("a small file that unpacks to far too much is refused", async () => {
+  const packed = fromBuffer(gzipSync(Buffer.alloc(40 << 20)));
+  await expect(unpackPatch(packed, "x")).rejects.toMatchObject({ code: "too-large" });
+});
+
+test("files that only look like patches are named", async () => {
+  const near = {
+    "p/coloured": FIVE.replace(/^(?=.)/gm, "\x1b[1m"),
+    "p/fix.gz": gzip(FIVE),
+    "p/indented.txt": FIVE.replace(/^(?=.)/gm, "  "),
+    "p/normal": "5c5\n< line 5\n---\n> five\n",
+    "p/patches.zip": "PK",
+    "p/wide": fromBuffer(Buffer.from(`\ufeff${FIVE}`, "utf16le")),
+  };
+  const w = world({ ...near, "p/1.patch": FIVE, "p/data.gz": gzip("data\n"), "p/Config.in": "config LIB\n" });
+  for (const { warnings } of [await init(w), await w.report(0, "check")])
+    expect(warnings).toMatchObject(Object.keys(near).map((file) => ({ code: "diff-skipped", file })));
+});
+
+test("check says which of the queue's files a clone would lack", async () => {
+  const w = world({ "p/1.patch": FIVE, ".gitignore": "*.patch\n.base\n*.yaml\n" });
+  expect(codes(await init(w))).toEqual(["host-ignores"]);
+  const { warnings } = await w.report(0, "check");
+  expect(warnings[0]?.hint).toContain("manifests/lib.yaml p/.base p/1.patch");
+  w.host("add", "--force", "manifests", "p");
+  expect(codes(await w.report(0, "check"))).toEqual([]);
+});

@@ -1,0 +1,157 @@
+import { expect, test } from "vitest";
+import type { FileChange } from "../../src/base/version.js";
+import { interdiff } from "../../src/report/interdiff.js";
+import type { TreeReview } from "../../src/report/review.js";
+import { mail, text, World } from "../support/world.js";
+import { applied, ONE, TWO } from "../support/worlds.js";
+
+const reviewed = async (w: World, ...args: string[]): Promise<TreeReview> =>
+  (await w.json(0, "review", ...args)).trees[0];
+
+test.each(["checkout", "files"])("diff shows only what no patch has, in %s mode", async (mode) => {
+  const w = await applied(undefined, `mode: ${mode}\n`);
+  expect((await w.run("diff")).stdout).toBe("");
+  w.edit({ ...text({ ...TWO, 18: "caf\xe9" }), extra: "new\n" });
+  if (mode === "checkout") w.inTree("commit", "-qam", "work");
+  const { stdout } = await w.run("diff", "--add", "extra");
+  expect(stdout.match(/^[-+][^-+].*/gm)).toEqual(["+new", "-line 18", "+caf\xe9"]);
+  expect((await w.json(0, "diff")).trees[0].paths).toEqual(["f"]);
+});
+
+test("a bump is reviewed from a clone with no tree, with the audit's counts", async () => {
+  const w = await applied([text(), text(ONE), text(TWO), text({ ...TWO, 18: "three" })]);
+  w.commitHost();
+  await w.exits(3, "rebase", "--to", w.upstream.commit(text({ 7: "context", 18: "upstream", 30: "two" })));
+  await w.ok("resolve", "--take", "patch");
+  await w.ok("rebase", "--continue", "--commit");
+  expect(w.host("log", "-1", "--format=%b").trim().split("\n")).toHaveLength(3);
+  const clone = new World();
+  clone.host("pull", "-q", w.root, "main");
+  const { patches, from, to } = await reviewed(clone, "--since", "HEAD^");
+  expect(from?.commit).not.toBe(to?.commit);
+  expect(patches.map(({ file, change, lost, undone }) => [file, change, lost, undone > 0])).toEqual([
+    ["1.patch", "unchanged", 0, false],
+    ["3.patch", "changed", 0, true],
+    ["2.patch", "dropped", 0, false],
+  ]);
+  expect(patches[1].interdiff).toEqual(["## f", "--line 18", "+-upstream"]);
+  expect(patches.map(({ undoneIn }) => undoneIn)).toEqual([undefined, ["f"], undefined]);
+  expect([clone.exists("vendor"), clone.exists(".patchq")]).toEqual([false, false]);
+});
+
+test("a review names only the files that lose a line, and what else the bump brings", async () => {
+  const w = await applied([
+    { a: "old\n", b: "old\n" },
+    { a: "new\n", b: "new\n" },
+  ]);
+  w.commitHost();
+  await w.ok(
+    "rebase",
+    "--to",
+    w.upstream.commit({ a: "old\n", b: "x\ny\nz\nold\n", LICENSE: "BUSL\n" }),
+    "--accept-proposals",
+  );
+  w.write("vendor/lib/a", "other\n");
+  await w.ok("refresh");
+  const { patches, alsoBrings } = await reviewed(w);
+  expect(patches[0]).toMatchObject({ lost: 1, lostIn: ["a"] });
+  expect(alsoBrings?.licenses).toEqual([{ path: "LICENSE", change: "added" }]);
+  expect(await w.ok("review")).toContain("LICENSE");
+});
+
+test("names, places, messages and settings are told, and markup stays text", async () => {
+  const w = await applied();
+  w.commitHost();
+  await w.ok("rename", "1.patch", "first.patch");
+  await w.ok("move", "2.patch", "--first");
+  w.write("patches/lib/2.patch", mail("<script>@all ``` x", "Why.", w.read("patches/lib/2.patch")));
+  w.replace("manifests/lib.yaml", "patches:", "verify: make\npatches:");
+  const { patches, settings } = await reviewed(w);
+  expect(patches).toMatchObject([
+    { file: "2.patch", change: "unchanged", message: expect.arrayContaining(["+ Why."]) },
+    { file: "first.patch", change: "unchanged", renamedFrom: "1.patch" },
+  ]);
+  expect(patches.filter(({ moved }) => moved)).toHaveLength(1);
+  expect(settings).toEqual([{ key: "verify", after: '"make"' }]);
+  const { stdout } = await w.run("review", "--format", "markdown", "--output", "html=r.html");
+  expect(stdout).toContain("- ```` <script>@all ``` x ````\n");
+  expect(w.read("r.html")).not.toContain("<script>");
+});
+
+test("a new tree, a removed tree and an unknown revision", async () => {
+  const w = await applied();
+  w.host("commit", "-q", "--allow-empty", "-m", "empty");
+  expect((await reviewed(w)).patches.map(({ change }) => change)).toEqual(["added", "added"]);
+  w.commitHost();
+  w.remove("manifests/lib.yaml");
+  expect((await reviewed(w, "--since", "main...")).patches.map(({ change }) => change)).toEqual(["dropped", "dropped"]);
+  expect((await w.json(2, "review", "--since=--all")).error.code).toBe("unknown-ref");
+});
+
+test("a closing summary stays short, and --verbose shows all", async () => {
+  const w = await applied();
+  const grow = async (word: string, ...flags: string[]) => {
+    w.replace("vendor/lib/f", "one\n", `one\n${`${word}\n`.repeat(200)}`);
+    return (await w.ok("refresh", ...flags)).split(word).length - 1;
+  };
+  expect(await grow("first")).toBeLessThan(50);
+  expect(await grow("second", "--verbose")).toBe(200);
+});
+
+const change = (path: string, before: string, after: string) => {
+  const file = (letters: string) => ({ mode: "100644" as const, data: [...letters].map((one) => `${one}\n`).join("") });
+  return { path, before: file(before), after: file(after) };
+};
+/** A note's wording is left out. */
+const compared = (old: FileChange[], now: FileChange[], isBump = true) =>
+  interdiff(old, now, new Map(), { isBump })?.map((line) => (line.startsWith(" (") ? "note" : line));
+const OLD = [change("f", "abcdef", "aXbcdeYf")];
+
+test("lines that moved with upstream's are not shown as changes", () => {
+  expect(compared(OLD, [change("f", "defabc", "deYfaXbc")])).toBeUndefined();
+  expect(compared([change("f", "abcd", "aXYd")], [change("f", "abZcd", "aXZYd")])).toBeUndefined();
+  const repeated = compared([change("f", "abcXd", "abcYd")], [change("f", "aXbcXd", "aZYbcYd")]);
+  expect(repeated).toEqual(["## f", "+-X", "++Z", "++Y"]);
+  const toOtherFile = [change("f", "abcd", "aXbcd"), change("g", "ef", "eYf")];
+  expect(compared(OLD, toOtherFile)).toEqual(["## f", "note", "## g", "note"]);
+});
+
+test.each([
+  ["its own line, beside another edit", OLD, "abcXdeZf", ["note", "-+X", "note", "++X", "note", "-+Y", "++Z"]],
+  ["a line of upstream's", OLD, "XbcadeYf", ["note", "+-a", "note", "++a"]],
+  ["a line of upstream's, in a new patch", [], "bcadef", ["+-a", "++a"]],
+])("a patch that moves %s shows it", (_, old, after, lines) => {
+  expect(compared(old, [change("f", "abcdef", after)])).toEqual(["## f", ...lines]);
+});
+
+test("lines that an answer to a conflict put elsewhere are noted", () => {
+  expect(compared(OLD, [change("f", "aBcdef", "aBcXdeYf")])).toEqual(["## f", "note"]);
+  expect(compared([change("f", "abc", "aXYbc")], [change("f", "aBc", "aYXBc")])).toEqual(["## f", "note"]);
+  expect(compared(OLD, [change("f", "aBcdef", "aXBcdeYf")])).toBeUndefined();
+});
+
+test("while the pin stays, a line that one file loses and another gains is shown", () => {
+  const now = [change("f", "abcdef", "aXbcdef"), change("g", "z", "zY")];
+  expect(compared(OLD, now, false)).toEqual(["## f", "-+Y", "## g", "++Y"]);
+});
+
+test("a link's target is shown, and so is the text that replaces a link", () => {
+  const [link, file] = [{ mode: "120000" as const, data: "../key" }, change("f", "", "X").after];
+  expect(compared([], [{ path: "f", after: link }])?.join()).toContain("../key");
+  expect(compared([], [{ path: "f", before: link, after: file }])).toContain("++X");
+});
+
+test("a squash loses no line, and a setting that differs only in a query is told", async () => {
+  const w = await applied(undefined, "verify: get https://example.com/?a\n");
+  w.commitHost();
+  await w.ok("squash", "1.patch", "2.patch");
+  w.replace("manifests/lib.yaml", "?a", "?b");
+  const { patches, settings } = await reviewed(w);
+  expect(patches.map(({ change, lost }) => [change, lost])).toEqual([
+    ["changed", 0],
+    ["dropped", 0],
+  ]);
+  expect(settings.map(({ key }) => key)).toEqual(["verify"]);
+  await w.ok("drop", patches[0].file);
+  expect((await reviewed(w)).patches.map(({ lost }) => lost)).toEqual([2, 2]);
+});

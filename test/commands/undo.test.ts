@@ -1,0 +1,51 @@
+import { expect, it } from "vitest";
+import { text } from "../support/world.js";
+import { applied, TWO } from "../support/worlds.js";
+
+it("takes back one operation at a time, newest first", async () => {
+  const w = await applied();
+  const start = w.sources();
+  expect(await w.exits(2, "undo")).toContain("nothing to undo");
+  await w.ok("drop", "2");
+  await w.ok("rename", "1", "first");
+  const { operations } = await w.json(0, "log");
+  expect(operations).toMatchObject([{ summary: "rename 1.patch to first.patch" }, { summary: "drop 2.patch" }]);
+  await w.ok("undo");
+  await w.ok("undo");
+  expect([w.sources(), w.files()]).toEqual([start, text(TWO)]);
+});
+
+it("brings back the commits that a refresh took in", async () => {
+  const w = await applied();
+  w.edit(text({ ...TWO, 18: "three" }));
+  w.inTree("commit", "-qam", "Third");
+  const head = w.inTree("rev-parse", "HEAD");
+  await w.ok("refresh");
+  await w.ok("undo");
+  expect(w.inTree("rev-parse", "HEAD")).toBe(head);
+  await w.ok("refresh");
+  expect(await w.patchNames()).toHaveLength(3);
+});
+
+it("goes over later changes only with --force, and saves them", async () => {
+  const w = await applied();
+  await w.ok("drop", "2");
+  w.edit({ f: "mine\n" });
+  expect(await w.exits(2, "undo")).toContain("has edits in f");
+  w.replace("manifests/lib.yaml", "the pin", "my note");
+  expect(await w.exits(2, "undo")).toContain("has changed since the drop 2.patch");
+  const [edits, sources] = (await w.ok("undo", "--force")).match(/\.patchq\/saved\/\S+/g) ?? [];
+  expect(w.read(`${edits}/f`)).toBe("mine\n");
+  expect(w.read(`${sources}/manifests/lib.yaml`)).toContain("my note");
+  expect(w.files()).toEqual(text(TWO));
+});
+
+it("brings a new plain file back as an edit, which looking at the status does not unstage", async () => {
+  const w = await applied(undefined, "mode: files\n");
+  w.edit({ added: "new\n" });
+  await w.ok("new", "three", "--add", "added");
+  await w.ok("undo");
+  expect((await w.json(0, "status")).trees[0].edits).toEqual([{ path: "added", change: "added" }]);
+  await w.ok("new", "three");
+  expect((await w.rebuilt()).added).toBe("new\n");
+});

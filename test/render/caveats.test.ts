@@ -1,0 +1,36 @@
+import { expect, it } from "vitest";
+import { render } from "../../src/render/formats.js";
+import { FORMATS } from "../../src/render/names.js";
+import type { Report } from "../../src/report/schema.js";
+import { text, World } from "../support/world.js";
+
+async function answered() {
+  const w = new World();
+  w.queue([text(), text({ 5: "patched" })]);
+  const target = w.upstream.commit(text({ 5: "early" }));
+  w.upstream.git("tag", "v2", target);
+  await w.exits(3, "rebase", "--to", "v2");
+  const report: Report = await w.json(0, "resolve", "--take", "patch", "--continue");
+  return { w, report };
+}
+
+it("says in every format which side won, and what that costs", async () => {
+  const { report } = await answered();
+  const [patch] = report.trees[0].patches;
+  Object.assign(patch, { lost: 0, undone: 332 });
+  for (const format of FORMATS) expect(render(report, format, {}), format).toMatch(/332 lines|"undone": 332/);
+  expect(render(report, "text", {})).toContain("the patch's side won");
+  Object.assign(patch, { lost: 7, undone: 0 });
+  expect(render(report, "text", {})).toMatch(/upstream's side won.*7 lines/);
+});
+
+it("says in every format when a forecast rests on answers that only this clone has", async () => {
+  const { w } = await answered();
+  await w.ok("undo");
+  const report: Report = await w.json(0, "drift", "--to", "v2", "--releases");
+  expect(report.trees[0].releases).toMatchObject([{ ref: "v2", remembered: 1 }]);
+  for (const format of FORMATS) expect(render(report, format, {}), format).toContain("remembered");
+  expect((await w.run("rebase", "--to", "v2", "--dry-run")).stdout).toContain("remembered");
+  await w.ok("resolve", "--forget");
+  expect(await w.exits(1, "drift", "--to", "v2")).not.toContain("remembered");
+});
