@@ -3,7 +3,13 @@
  * inside a tree all travel this way: nothing is decoded, so nothing can be damaged, and strings
  * compare, slice and key a Map far faster than Buffers do. Decode with `toText` only to show.
  */
-export type Bytes = string;
+export type Bytes = string & { readonly [HOLDS]?: "bytes" };
+
+/** Decoded text, for a person or for a call that encodes it as UTF-8. `fromText` gives its bytes. */
+export type Text = string & { readonly [HOLDS]?: "text" };
+
+/** Optional, so that a literal or a slice needs no cast. Neither type can be passed as the other. */
+declare const HOLDS: unique symbol;
 
 /** For a longer string, `indexOf` can take quadratic time. */
 export const LONGEST_NEEDLE = 250;
@@ -16,11 +22,11 @@ export function toBuffer(bytes: Bytes): Buffer {
   return Buffer.from(bytes, "latin1");
 }
 
-export function fromText(text: string): Bytes {
+export function fromText(text: Text): Bytes {
   return Buffer.from(text, "utf8").toString("latin1");
 }
 
-export function toText(bytes: Bytes): string {
+export function toText(bytes: Bytes): Text {
   return toBuffer(bytes).toString("utf8");
 }
 

@@ -1,3 +1,5 @@
+import type { Text } from "./bytes.js";
+
 /** Every stable error code, with what it means. The reference page is generated from this list. */
 export const ERROR_CODES = {
   usage: "The command line is wrong.",
@@ -46,12 +48,12 @@ export const ERROR_CODES = {
 
 export type ErrorCode = keyof typeof ERROR_CODES;
 
-/** Where the error is, and what to do next. All of it is text, not bytes. */
+/** Where the error is, and what to do next. */
 export interface ErrorDetails {
-  file?: string;
+  file?: Text;
   line?: number;
   /** What to do next, with a command that can be pasted. */
-  hint?: string;
+  hint?: Text;
 }
 
 export class PatchqError extends Error {
@@ -59,7 +61,7 @@ export class PatchqError extends Error {
 
   constructor(
     readonly code: ErrorCode,
-    message: string,
+    message: Text,
     readonly details: ErrorDetails = {},
   ) {
     super(message);

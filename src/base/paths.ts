@@ -10,7 +10,7 @@ export function foldersAbove(path: Bytes): Bytes[] {
 }
 
 /** Whether `path` is `folder` or lies below it. Everything lies below "". */
-export function isWithin(path: Bytes, folder: Bytes): boolean {
+export function isWithin(path: string, folder: string): boolean {
   return folder === "" || path === folder || path.startsWith(`${folder}/`);
 }
 

@@ -1,5 +1,7 @@
+import type { Text } from "./bytes.js";
+
 /** Makes untrusted text safe on one line of a terminal: control and direction characters become visible. */
-export function printable(text: string): string {
+export function printable(text: Text): Text {
   return text.replace(/[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu, (character) => {
     const code = character.charCodeAt(0);
     if (character === "\t") return character;
@@ -23,6 +25,6 @@ export function shortId(id: string): string {
 }
 
 /** One word of a command that is offered for pasting into a shell. */
-export function shellWord(word: string): string {
+export function shellWord(word: Text): Text {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }

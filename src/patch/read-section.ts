@@ -141,7 +141,7 @@ function readGitHeader(reader: Reader, section: Section): GitHeader {
   }
 }
 
-function readMode(reader: Reader, value: Bytes): Mode {
+function readMode(reader: Reader, value: string): Mode {
   if (value === "120000" || value === "160000") return value;
   if (!/^(?:100|0)?[0-7]{3}$/.test(value)) throw reader.fault("This line's file mode is not one that git knows.");
   return Number.parseInt(value, 8) & 0o100 ? "100755" : "100644";
