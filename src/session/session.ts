@@ -2,6 +2,7 @@ import fs from "node:fs";
 import { PatchqError } from "../base/error.js";
 import { LIMITS } from "../base/limits.js";
 import { redact, shellWord } from "../base/text.js";
+import type { WarningCode } from "../base/warnings.js";
 import { missingObjects } from "../git/reader.js";
 import { isRepository } from "../git/repository.js";
 import { assertNoGitMarkers } from "../manifest/git-markers.js";
@@ -146,7 +147,7 @@ export class Session {
     throw new PatchqError("paused", `an operation on ${this.name} is paused`, { hint });
   }
 
-  warn(code: string, message: string, more: Partial<Problem> = {}): void {
+  warn(code: WarningCode, message: string, more: Partial<Problem> = {}): void {
     this.warnings.push({ code, message, ...more });
   }
 

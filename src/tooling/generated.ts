@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import { ERROR_CODES } from "../base/error.js";
+import { WARNING_CODES } from "../base/warnings.js";
 import { type Flag, type Flags, GLOBAL_FLAGS } from "../cli/flags.js";
 import { COMMANDS } from "../cli/table.js";
 import { typedManifestSchema } from "../manifest/schema.js";
@@ -29,6 +30,11 @@ function commandReference(): string {
   ];
   const options = (flags: Flags): string[] =>
     Object.keys(flags).length > 0 ? [table(["Option", "Effect"], Object.values(flags).map(flagRow))] : [];
+  const codes = (meanings: Record<string, string>): string =>
+    table(
+      ["Code", "Meaning"],
+      Object.entries(meanings).map(([code, meaning]) => [`\`${code}\``, meaning]),
+    );
   const parts = [
     "# Commands",
     "<!-- Made from src/cli/commands/ by `npm run docs`. -->",
@@ -60,10 +66,10 @@ and hints go to standard error.`,
     ),
     "## Error codes",
     "An error names its code in brackets, and in JSON as `error.code`.",
-    table(
-      ["Code", "Meaning"],
-      Object.entries(ERROR_CODES).map(([code, meaning]) => [`\`${code}\``, meaning]),
-    ),
+    codes(ERROR_CODES),
+    "## Warning codes",
+    "In JSON, each of `warnings` has a `code`. An error that does not stop the command is a warning with the error's code.",
+    codes(WARNING_CODES),
   ];
   return `${parts.join("\n\n")}\n`;
 }

@@ -1,4 +1,5 @@
 import type { Bytes } from "../base/bytes.js";
+import type { WarningCode } from "../base/warnings.js";
 import type { Cache } from "../cache/cache.js";
 import type { CommitNode } from "../cache/history.js";
 import type { FetchOptions } from "../cache/remote.js";
@@ -89,7 +90,7 @@ export interface SourceContext {
 export interface UpstreamListeners {
   /** What the patches were written on. */
   base?: () => Pin;
-  warn?: (code: string, message: string, more?: Partial<Problem>) => void;
+  warn?: (code: WarningCode, message: string, more?: Partial<Problem>) => void;
   /** Refills the cache with a commit from the tree's repository, when upstream cannot be reached. Says whether it could. */
   refill?: (commit: string) => Promise<boolean>;
   /** The commit that the tree's repository has for an archive. */

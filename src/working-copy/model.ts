@@ -1,4 +1,5 @@
 import type { Bytes } from "../base/bytes.js";
+import type { WarningCode } from "../base/warnings.js";
 import type { DiskChange } from "../git/worktree.js";
 import type { ExactFiles } from "../host/exact-commit.js";
 import type { Manifest, TreeMode } from "../manifest/manifest.js";
@@ -16,7 +17,7 @@ export interface TreeContext {
   readonly upstream: Upstream;
   /** What the patches were written on. */
   readonly base: Pin;
-  warn(code: string, message: string, more?: Partial<Problem>): void;
+  warn(code: WarningCode, message: string, more?: Partial<Problem>): void;
 }
 
 export interface InspectOptions {

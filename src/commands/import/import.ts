@@ -3,6 +3,7 @@ import { required } from "../../base/collections.js";
 import { PatchqError } from "../../base/error.js";
 import { isWithin, listPaths } from "../../base/paths.js";
 import { count } from "../../base/text.js";
+import type { WarningCode } from "../../base/warnings.js";
 import { type ImportTree, type Recovery, recoverPage } from "../../import/recover.js";
 import { bestFit, certainFits, type Fit, type FitOptions, guessNote, rootsOf } from "../../import/strip-level.js";
 import { credited, subjectFromName } from "../../manifest/names/naming.js";
@@ -138,7 +139,7 @@ async function cleanEntry(
 async function recoveredEntry(input: Input, recovery: Recovery, shaping: Shaping): Promise<TodoEntry | undefined> {
   const [{ shown }, { session }] = [input, shaping];
   const { changes, alreadyThere, proved, disproved, inferredIndentation, leftovers } = recovery;
-  const note = (code: string, message: string): void => session.warn(code, message, { file: shown });
+  const note = (code: WarningCode, message: string): void => session.warn(code, message, { file: shown });
   if (changes.length === 0) {
     if (leftovers.length === 0) note("already-there", "the tree already has this change, so nothing was added");
     return undefined;
