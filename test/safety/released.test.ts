@@ -11,6 +11,7 @@ import { killedAt, start } from "./support.js";
  * `FREEZE=VERSION TEST_BIN=ITS/patchq.js npx vitest run test/safety/released -t freeze`.
  */
 const RELEASES = join(import.meta.dirname, "released");
+const HAS_VARIANT = ["paused-variant", "handover"];
 const GIT_DIRS = { checkout: "vendor/lib/.git", files: ".patchq/trees/lib/git" };
 
 /** A project's files, and its tree's repository as text: the commits that upstream lacks, the refs and the index. */
@@ -20,11 +21,16 @@ interface Frozen {
   commits: string;
   refs: string;
   index: string;
+  /** A file of `resolve --export`, in base64. */
+  handover?: string;
 }
 
 const f = (changes: Record<number, string> = {}) => ({ f: numbered(12, changes) });
 const PATCHED = f({ 2: "patched" });
 const ANSWERED = f({ 2: "upstream\npatched" });
+/** With the patches 1.patch, v.patch (of the variant `v`) and 3.patch, after a bump in which the first two conflict. */
+const BUMPED = f({ 2: "upstream\npatched", 7: "upstream", 12: "last" });
+const BUMPED_VARIANT = f({ 2: "upstream\npatched", 7: "upstream\nvariant", 12: "last" });
 
 describe.each(listFolder(RELEASES))("a project that %s left", (release) => {
   const stateOf = async (w: World) => (await w.json(0, "status")).trees[0];
@@ -80,6 +86,27 @@ describe.each(listFolder(RELEASES))("a project that %s left", (release) => {
     await w.ok("undo");
     expect(w.files()).toEqual(PATCHED);
   });
+
+  test.each(["paused-variant", "handover"])("%s goes on with both answers, in every variant", async (name) => {
+    const w = thaw(release, name);
+    if (name === "handover") await w.exits(3, "resolve", "--import", "handover");
+    expect(await stateOf(w)).toMatchObject({ state: "paused", at: "v.patch" });
+    expect((await w.json(0, "resolve", "--list")).conflicts).toMatchObject([{ path: "f", state: "both" }]);
+    await w.ok("rebase", "--continue");
+    expect([w.files(), await w.patchNames()]).toEqual([BUMPED, ["1.patch", "v.patch", "3.patch"]]);
+    await w.ok("apply", "--variant", "v");
+    expect(w.files()).toEqual(BUMPED_VARIANT);
+  });
+
+  test("paused-merge goes on with the merged queue, which is not on disk yet", async () => {
+    const w = thaw(release, "paused-merge");
+    expect(w.read("patches/lib/1.patch")).toContain("<<<<<<<");
+    expect(await w.patchNames()).toEqual(["1.patch", "v.patch", "3.patch"]);
+    await w.ok("merge", "--continue");
+    expect([w.files(), (await stateOf(w)).state]).toEqual([f({ 2: "current\nincoming", 12: "last" }), "applied"]);
+    await w.ok("apply", "--variant", "v");
+    expect(w.files()).toEqual(f({ 2: "current\nincoming", 7: "variant", 12: "last" }));
+  });
 });
 
 test.runIf(process.env.FREEZE).each([
@@ -87,15 +114,58 @@ test.runIf(process.env.FREEZE).each([
   ["paused-files", "files"],
   ["rebased", "checkout"],
   ["killed", "checkout"],
+  ["paused-variant", "checkout"],
+  ["handover", "checkout"],
+  ["paused-merge", "checkout"],
 ] as const)("freeze %s", async (name, mode) => {
-  const { w, commits } = withUpstream();
+  const { w, commits } = withUpstream(name);
   const run = async (code: number, ...argv: string[]) => expect((await start(w, argv).ended).code).toBe(code);
   await run(0, "init", "lib", "upstream.git", "--ref", commits[0], "--mode", mode);
   await run(0, "apply");
   w.edit(PATCHED);
   await run(0, "new", "1.patch", "-m", "Patch it");
-  await run(3, "rebase");
+  const addPatches = async (first: string) => {
+    w.edit(f({ 2: first, 7: "variant" }));
+    await run(0, "new", "v.patch", "-m", "Vary it");
+    w.replace("manifests/lib.yaml", "- v.patch", "- file: v.patch\n    when: [v]");
+    await run(0, "apply");
+    w.edit(f({ 2: first, 12: "last" }));
+    await run(0, "new", "3.patch", "-m", "End it");
+  };
+  if (name === "paused-merge") {
+    w.write(".gitignore", "upstream.git\nvendor\n");
+    w.commitHost();
+    w.host("branch", "other");
+    w.edit(f({ 2: "current" }));
+    await run(0, "refresh");
+    w.commitHost();
+    w.host("checkout", "-q", "other");
+    await run(0, "apply");
+    w.edit(f({ 2: "incoming" }));
+    await run(0, "refresh");
+    w.commitHost();
+    await addPatches("incoming");
+    w.commitHost();
+    w.host("checkout", "-q", "-");
+    await run(0, "apply");
+    expect(() => w.host("merge", "other")).toThrow();
+    await run(3, "merge");
+  } else {
+    if (HAS_VARIANT.includes(name)) await addPatches("patched");
+    await run(3, "rebase");
+  }
   await run(0, "resolve", "--take", "both");
+  let handover: string | undefined;
+  if (HAS_VARIANT.includes(name)) {
+    await run(3, "rebase", "--continue");
+    await run(0, "resolve", "--take", "both");
+  }
+  if (name === "handover") {
+    await run(0, "resolve", "--export", "handover");
+    handover = fs.readFileSync(join(w.root, "handover"), "base64");
+    await run(0, "rebase", "--abort");
+    for (const own of ["handover", ".patchq/trees/lib/resolutions"]) w.remove(own);
+  }
   if (name === "rebased") await run(0, "rebase", "--continue");
   if (name === "killed") expect(await killedAt(w, "git update-ref", "rebase", "--continue")).toBe(true);
 
@@ -103,6 +173,7 @@ test.runIf(process.env.FREEZE).each([
   const own = (...args: string[]) => w.host("--git-dir", gitDir, ...args);
   const refs = own("for-each-ref", "--format=update %(refname) %(objectname)");
   const objects = own("cat-file", "--batch-all-objects", "--batch-check");
+  const fetched = commits.filter((id) => objects.includes(id));
   const made = [...objects.matchAll(/^(\w+) commit/gm)].map(([, id]) => id).filter((id) => !commits.includes(id));
   // A journal names commits that no ref has yet.
   for (const [index, id] of made.entries()) own("update-ref", `refs/frozen/${index}`, id);
@@ -113,9 +184,10 @@ test.runIf(process.env.FREEZE).each([
   const frozen: Frozen = {
     files: Object.fromEntries(listFiles(w.root).flatMap((path) => (isKept(path) ? [[path, w.read(path)]] : []))),
     gitDir,
-    commits: own("fast-export", "--reference-excluded-parents", "--glob=refs/frozen/*", "--not", ...commits),
+    commits: own("fast-export", "--reference-excluded-parents", "--glob=refs/frozen/*", "--not", ...fetched),
     refs,
     index: own("ls-files", "--stage"),
+    handover,
   };
   const folder = join(RELEASES, process.env.FREEZE ?? "");
   fs.mkdirSync(folder, { recursive: true });
@@ -123,16 +195,17 @@ test.runIf(process.env.FREEZE).each([
 });
 
 /** Upstream lies inside the project, so that no state names a path of the machine. */
-function withUpstream() {
+function withUpstream(name: string) {
   const w = new World();
   const upstream = new Repo(join(w.root, "upstream.git"));
-  return { w, commits: [upstream.commit(f()), upstream.commit(f({ 2: "upstream" }))] };
+  const bumped = f({ 2: "upstream", ...(HAS_VARIANT.includes(name) && { 7: "upstream" }) });
+  return { w, commits: [upstream.commit(f()), upstream.commit(bumped)] };
 }
 
 /** Puts a frozen project back with git alone. */
 function thaw(release: string, name: string) {
   const frozen: Frozen = JSON.parse(fs.readFileSync(join(RELEASES, release, `${name}.json`), "utf8"));
-  const { w } = withUpstream();
+  const { w } = withUpstream(name);
   const own = (args: string[], input = "") => git(w.root, ["--git-dir", frozen.gitDir, ...args], input);
   // In the formats that patchq gives a tree's repository, whatever git's defaults are.
   w.host(
@@ -151,5 +224,6 @@ function thaw(release: string, name: string) {
   own(["update-ref", "--stdin"], frozen.refs);
   own(["update-index", "--index-info"], frozen.index);
   for (const [path, content] of Object.entries(frozen.files)) w.write(path, content);
+  if (frozen.handover) fs.writeFileSync(join(w.root, "handover"), frozen.handover, "base64");
   return w;
 }
