@@ -1,16 +1,15 @@
 import { fromText, toText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
+import type { Progress } from "../base/progress.js";
 import { redact, shellWord } from "../base/text.js";
 import { revParse } from "../git/repository.js";
 import { type GitOptions, withoutNames } from "../git/run.js";
 import { withEmptyRepository } from "../git/scratch.js";
 import { hasCommit } from "../git/transfer.js";
+import { lendTerminal } from "../system/terminal.js";
 import { type Access, LOCAL } from "./access.js";
 import { FetchFailure, isRefusal } from "./fetch-failure.js";
 import { FROM_UPSTREAM, listPacks, markNewPacks } from "./link.js";
-
-/** Reports slow work: what it is, and how far it is from 0 to 1. Called with nothing when the work ends. */
-export type Progress = (activity?: string, fraction?: number, kind?: "waiting" | "step") => void;
 
 export interface Network {
   offline?: boolean;
@@ -162,12 +161,15 @@ export class Remote {
       ...["core.logAllRefUpdates=false", ...(options.config ?? [])],
     ];
     const activity = `Fetching ${this.shown}`;
+    // Until the server answers, git or ssh may ask for a password.
+    const giveBack = lendTerminal();
     const onStderr = (text: string): void => {
       options.onStderr?.(text);
       const [, phase, percent] = [...text.matchAll(/(\w+ \w+): +(\d+)%/g)].at(-1) ?? [];
-      // Progress waits for git's first output, because an earlier line would erase its password prompt.
+      if (!phase && !text.startsWith("remote: Enumerating")) return;
+      giveBack();
       if (phase) progress?.(`${activity}: ${phase.toLowerCase()}`, Number(percent) / 100);
-      else if (text.startsWith("remote: Enumerating")) progress?.(activity);
+      else progress?.(activity);
     };
     try {
       const secrets = [{ key: `remote.${REMOTE}.url`, value: this.url }];
@@ -177,6 +179,7 @@ export class Remote {
     } catch (thrown) {
       throw isRefusal(thrown) && thrown.message.includes("mismatched algorithms") ? otherHash() : thrown;
     } finally {
+      giveBack();
       progress?.();
     }
   }

@@ -10,7 +10,7 @@ import { exitCodeOf } from "../report/exit.js";
 import { jsonDocument, renderJson } from "../report/json.js";
 import type { Problem, Report } from "../report/schema.js";
 import type { Options } from "../session/options.js";
-import { progressOn, type Terminal, wantsColor } from "./terminal.js";
+import { type WatchedTerminal, wantsColor } from "./terminal.js";
 
 /** For `operands`: no upper limit. */
 export const MANY = Number.POSITIVE_INFINITY;
@@ -42,7 +42,7 @@ export class Call<Own = unknown> {
     readonly command: { name: string; operands: string },
     readonly words: string[],
     readonly flags: Own & CommonFlags,
-    readonly terminal: Terminal,
+    readonly terminal: WatchedTerminal,
   ) {
     const cwd = resolve(terminal.cwd, flags.C ?? ".");
     this.options = {
@@ -52,7 +52,7 @@ export class Call<Own = unknown> {
       variant: flags.variant,
       resolver: flags.resolver,
       resolverTimeout: wholeNumber("--resolver-timeout", flags.resolverTimeout, 1),
-      progress: progressOn(terminal.stderr),
+      progress: terminal.line.report,
       onRecovery: (warning) => this.warn([warning]),
     };
     this.isJson = flags.json === true || flags.format === "json";

@@ -5,7 +5,7 @@ import { Call, problemOf } from "./call.js";
 import type { Command } from "./command.js";
 import { type Flag, type Flags, GLOBAL_FLAGS, type Values } from "./flags.js";
 import { COMMANDS } from "./table.js";
-import type { Terminal } from "./terminal.js";
+import { type Terminal, type WatchedTerminal, watched } from "./terminal.js";
 import { VERSION } from "./version.js";
 
 interface Parsed {
@@ -14,7 +14,8 @@ interface Parsed {
 }
 
 /** Runs the command line and returns the exit code. */
-export async function main(argv: readonly string[], terminal: Terminal): Promise<number> {
+export async function main(argv: readonly string[], given: Terminal): Promise<number> {
+  const terminal = watched(given);
   let call: Call = new Call({ name: "patchq", operands: "" }, [], { json: argv.includes("--json") }, terminal);
   try {
     if (argv[0] === "__complete") return await (await import("./completions.js")).complete(argv.slice(1), terminal);
@@ -24,14 +25,14 @@ export async function main(argv: readonly string[], terminal: Terminal): Promise
     call = parsed.call;
     if (!fs.existsSync(call.options.cwd)) throw new PatchqError("usage", `there is no folder ${call.options.cwd}`);
     if (outputs.length > 0) await (await import("./output-guard.js")).guardOutputs(call.options.cwd, outputs);
-    return await parsed.command.run(parsed.call);
+    return await terminal.line.during(() => parsed.command.run(parsed.call));
   } catch (thrown) {
     return call.report({ version: 1, command: call.command.name, trees: [], error: problemOf(thrown) });
   }
 }
 
 /** Returns nothing when help or the version was printed. */
-function parse(argv: readonly string[], terminal: Terminal): Parsed | undefined {
+function parse(argv: readonly string[], terminal: WatchedTerminal): Parsed | undefined {
   let parsed: Parsed | undefined;
   const program = new Parser("patchq")
     .description("Keep a queue of patches on top of someone else's tree, and rebase it onto new upstream releases.")

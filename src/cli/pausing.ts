@@ -3,7 +3,6 @@ import type { Report } from "../report/schema.js";
 import type { ChangeOptions } from "../sequencer/change-queue.js";
 import type { Call } from "./call.js";
 import type { REBASE_FLAGS, Values } from "./flags.js";
-import { progressOn } from "./terminal.js";
 
 type PausableFlags = Values<typeof REBASE_FLAGS> & { to?: string; from?: string; prune?: boolean };
 
@@ -35,13 +34,9 @@ export async function resumption(call: Call<PausableFlags>, name: string | undef
 export async function finish(call: Call, report: Report): Promise<number> {
   const [tree] = report.trees;
   if (tree?.outcome !== "paused" || tree.problems.length > 0 || !call.isInteractive) return call.report(report);
-  call.options.progress?.();
-  // Shown at once: loading the screen blocks the event loop, so a timer would not fire.
-  const progress = progressOn(call.terminal.stderr, true);
-  progress("Getting the conflict screen ready");
-  const last = await import("../tui/run.js")
-    .then(({ runScreen }) => runScreen({ ...call.options, progress, name: tree.name, color: call.color }))
-    .finally(() => progress());
+  call.terminal.line.announce("Getting the conflict screen ready");
+  const { runScreen } = await import("../tui/run.js");
+  const last = await runScreen({ ...call.options, name: tree.name, color: call.color });
   last.trees[0]?.warnings.unshift(...tree.warnings);
   return call.report(last);
 }

@@ -7,6 +7,7 @@ import { isText } from "../base/version.js";
 import { runMergetool } from "../git/mergetool.js";
 import { userEnvironment } from "../git/run.js";
 import { settingCommand } from "../system/programs.js";
+import { lendingTerminal } from "../system/terminal.js";
 import { withProjectLock } from "../transaction/lock.js";
 import type { Conflicts } from "./conflicts.js";
 import type { Entry } from "./model.js";
@@ -35,7 +36,7 @@ export async function editConflict(conflicts: Conflicts, entry: Entry, line?: nu
     file,
   ];
   const options = { env: userEnvironment(), extendEnv: false, stdio: "inherit", reject: false } as const;
-  const result = await execa(...settingCommand(editor, args), options);
+  const result = await lendingTerminal(() => execa(...settingCommand(editor, args), options));
   if (result.signal === "SIGINT") throw new PatchqError("interrupted", "interrupted");
   conflicts.sync();
   if (!result.failed) return;

@@ -5,6 +5,7 @@ import { type Bytes, toBuffer } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { readBytes, remove } from "../system/files.js";
 import { gitProgram } from "../system/programs.js";
+import { lendingTerminal } from "../system/terminal.js";
 import { keepBytes } from "./repository.js";
 import { git, userEnvironment } from "./run.js";
 
@@ -38,7 +39,8 @@ export async function runMergetool(inputs: MergeInputs, folder: string, hostRoot
     keepBytes(place.gitDir);
     fs.writeFileSync(join(folder, name), toBuffer(inputs.merged));
     const options = { cwd: folder, env: userEnvironment(), extendEnv: false, stdio: "inherit", reject: false } as const;
-    const result = await execa(gitProgram(), [...(await toolSettings(hostRoot)), "mergetool"], options);
+    const args = [...(await toolSettings(hostRoot)), "mergetool"];
+    const result = await lendingTerminal(() => execa(gitProgram(), args, options));
     if (result.signal === "SIGINT") throw new PatchqError("interrupted", "interrupted");
     const merged = readBytes(join(folder, name));
     if (!result.failed && merged !== undefined) return merged;

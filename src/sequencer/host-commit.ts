@@ -17,6 +17,7 @@ import { isForeignPatch } from "../session/shared-folder.js";
 import { loadManifest } from "../session/trees.js";
 import { saveCopies } from "../state/saved.js";
 import { writeAtomic } from "../system/files.js";
+import { lendTerminal } from "../system/terminal.js";
 
 /** Commits one tree's manifest, patches and files in the host. */
 export async function commitToHost(
@@ -44,6 +45,8 @@ export async function commitToHost(
       : `Update ${name} from ${label(from)} to ${label(to)}`;
   const scratch = (file: string): string => project.path(project.stateFile(name, file));
   let hint = "commit it yourself with git";
+  // A hook or a signing program may ask something.
+  const giveBack = lendTerminal();
   try {
     writeAtomic(scratch("commit-message"), fromText(`${printable(subject)}\n\n${bodyOf(patches)}`));
     hint = `commit it yourself with: git commit -F ${shellWord(project.stateFile(name, "commit-message"))}`;
@@ -60,6 +63,8 @@ export async function commitToHost(
       `the ${report.command} is done, but was not committed\n${(thrown as Error).message}`,
       { hint },
     );
+  } finally {
+    giveBack();
   }
 }
 

@@ -13,6 +13,7 @@ import { readPause } from "../state/pause.js";
 import type { Plan } from "../state/plan.js";
 import { readPlan } from "../state/plan.js";
 import { shellCommand } from "../system/programs.js";
+import { lendingTerminal } from "../system/terminal.js";
 import { VERIFYING } from "../tree/apply-tree.js";
 import { commitToHost, warnIfUncommitted } from "./host-commit.js";
 import { completeVerified } from "./resume.js";
@@ -42,7 +43,7 @@ export async function runOperation(
     return work(session);
   });
   if (report.outcome === "paused" && readPause(project, tree)?.kind === "verify") {
-    const failure = await verify(project, tree);
+    const failure = await lendingTerminal(() => verify(project, tree));
     const { warnings } = report;
     report = failure ? { ...report, problems: [failure] } : await writing(project, tree, options, completeVerified);
     if (!failure) report.warnings.unshift(...warnings);

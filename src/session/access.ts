@@ -1,5 +1,6 @@
 import pLimit from "p-limit";
 import { toPatchqError } from "../base/error.js";
+import { mapWithProgress } from "../base/progress.js";
 import type { Project } from "../manifest/project.js";
 import type { Problem, TreeReport } from "../report/schema.js";
 import { mayLock, withProjectLock } from "../transaction/lock.js";
@@ -72,7 +73,9 @@ export function readingEach(
   const project = projectOf(options);
   const names = chooseTrees(project, options.names, options);
   const limit = pLimit(options.jobs ?? 4);
-  return Promise.all(names.map((name) => limit(() => orError(project, name, reading(project, name, options, work)))));
+  return mapWithProgress(options.progress, `Checking ${names.length} trees`, names, (name) =>
+    limit(() => orError(project, name, reading(project, name, options, work))),
+  );
 }
 
 /** One tree's error does not keep the others from being checked. */

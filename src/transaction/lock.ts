@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { dirname } from "node:path";
 import { fromText } from "../base/bytes.js";
-import type { Progress } from "../cache/remote.js";
+import type { Progress } from "../base/progress.js";
 import { clearGitLocks, isRepository } from "../git/repository.js";
 import { JOURNAL, type Project, STATE } from "../manifest/project.js";
 import type { Problem } from "../report/schema.js";

@@ -3,6 +3,7 @@ import { PatchqError } from "../base/error.js";
 import { openConflicts, type TreeOptions } from "../commands/resolve.js";
 import { pausedReport } from "../conflicts/pause-report.js";
 import type { Report } from "../report/schema.js";
+import { lendTerminal } from "../system/terminal.js";
 import { Controller, type Display } from "./controller.js";
 import { Frames } from "./frames.js";
 import { isHarmless } from "./keys.js";
@@ -13,9 +14,7 @@ const POLL_MS = 400;
 
 /** Shows a paused operation's conflicts until it completes, is aborted or is left, and returns its last report. */
 export async function runScreen({ color, ...options }: TreeOptions & { color: boolean }): Promise<Report> {
-  // The session outlives this call, and its progress must not be written over the screen.
-  let { progress } = options;
-  const conflicts = await openConflicts({ ...options, progress: (...news) => progress?.(...news) });
+  const conflicts = await openConflicts(options);
   if (conflicts.entries.length === 0) return pausedReport(conflicts);
 
   const keys: string[] = [];
@@ -24,6 +23,7 @@ export async function runScreen({ color, ...options }: TreeOptions & { color: bo
   const isUnseen = ({ cursor, pages }: State, { entries }: Board): boolean =>
     pages.length === 0 && !drawn.has(required(entries[cursor]));
   let wake = (): void => undefined;
+  let giveBack: (() => void) | undefined;
   let [isBusy, isClosed] = [false, false];
   const frames = new Frames(color);
   const terminal = new Terminal({
@@ -62,6 +62,7 @@ export async function runScreen({ color, ...options }: TreeOptions & { color: bo
     clearInterval(timer);
     frames.close();
     terminal.leave();
+    giveBack?.();
   };
   /** Draws an entry for the first time. What was typed until that moment cannot be an answer to it. */
   const reveal = async (): Promise<void> => {
@@ -77,8 +78,8 @@ export async function runScreen({ color, ...options }: TreeOptions & { color: bo
   try {
     // The first frame is the slow one, and is made while the line of progress still shows.
     frames.of(...controller.view());
-    progress?.();
-    progress = undefined;
+    options.progress?.();
+    giveBack = lendTerminal();
     terminal.enter();
     while (!controller.report) {
       if (!isClosed && isUnseen(...controller.view())) await reveal();

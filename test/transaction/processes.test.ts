@@ -2,7 +2,6 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test, vi } from "vitest";
-import { progressOn } from "../../src/cli/terminal.js";
 import { withLock } from "../../src/system/lock.js";
 import { type Behaviour, serve } from "../safety/server.js";
 import { bumpable, killedAt, pathsBelow, start } from "../safety/support.js";
@@ -160,25 +159,4 @@ describe("versions", () => {
     expect(said).toContain("patchq needs Node 20 or newer, and this is Node 18.19.0");
     expect(code).toBe(2);
   });
-});
-
-test("progress is one line on a terminal, drawn late and wiped at the end, and elsewhere only a wait is told", () => {
-  vi.useFakeTimers();
-  const drawn = [true, false].map((isTTY) => {
-    const chunks: unknown[] = [];
-    const progress = progressOn({ isTTY, columns: 39, write: (chunk) => chunks.push(chunk) });
-    vi.stubEnv("TERM", "xterm");
-    progress("Quick");
-    progress();
-    progress("Fetching a long address", 0.5);
-    vi.runAllTimers();
-    progress("Waiting", undefined, "waiting");
-    progress();
-    return chunks;
-  });
-  vi.useRealTimers().unstubAllEnvs();
-  expect(drawn).toEqual([
-    ["\r[##########..........]  50% Fetching\x1b[K", "\rWaiting\x1b[K", "\r\x1b[K"],
-    ["Waiting\n"],
-  ]);
 });

@@ -1,6 +1,7 @@
 import { type Bytes, fromBuffer } from "../../base/bytes.js";
 import { PatchqError } from "../../base/error.js";
 import { formatSize, LIMITS } from "../../base/limits.js";
+import { lendingTerminal } from "../../system/terminal.js";
 import type { Call } from "../call.js";
 import { command } from "../command.js";
 import { CHANGE_FLAGS, flag } from "../flags.js";
@@ -19,7 +20,10 @@ export const importCommand = command({
   async run(call) {
     const { importPatches } = await import("../../commands/import/import.js");
     return runPausable(call, [1], async (options, [source = ""]) =>
-      importPatches({ ...options, source: source === "-" ? { bytes: await readStdin(call) } : source }),
+      importPatches({
+        ...options,
+        source: source === "-" ? { bytes: await lendingTerminal(() => readStdin(call)) } : source,
+      }),
     );
   },
 });
