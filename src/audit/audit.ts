@@ -1,11 +1,12 @@
 import type { Bytes } from "../base/bytes.js";
 import { LONGEST_NEEDLE, withoutSpace } from "../base/bytes.js";
-import { chunks } from "../base/collections.js";
+import { chunks, once } from "../base/collections.js";
 import type { FileChange, FileVersion } from "../base/version.js";
 import { sameVersion } from "../base/version.js";
 import type { History } from "../objects/model.js";
 import { readVersions, type Tree } from "../objects/tree.js";
 import { Files, pathsOf, writesOf } from "../replay/files.js";
+import { joinedLines } from "./joined.js";
 import type { Sign } from "./tally.js";
 import { Tally } from "./tally.js";
 
@@ -39,6 +40,8 @@ export interface Cost {
   lost: Difference[];
   /** Upstream's changes that the entry now takes out again. */
   undone: Difference[];
+  /** Lines that are gone only because one line now holds both sides' changes. They cost nothing. */
+  joined: Difference[];
   /** The files that upstream changed and the entry did not, and that the entry now puts back as they were. */
   reverted: Bytes[];
 }
@@ -71,23 +74,11 @@ async function costOf(
 ): Promise<Cost> {
   const [old, now] = [without(entry.old, entry.now), without(entry.now, entry.old)];
   const [was, is] = [new Tally(old), new Tally(now)];
-  const differing = [...new Set([...was.lines(), ...is.lines()])].filter((line) => was.net(line) !== is.net(line));
-  if (differing.length === 0) return { lost: [], undone: [], reverted: [] };
+  if (differingLines(was, is).length === 0) return { lost: [], undone: [], joined: [], reverted: [] };
 
   const beneath = new Tally(await changesBeneath(old, under, entry.moved));
   const byUpstream = await upstreamChanges(pathsOf(now), upstream, entry.moved);
-  const bump = new Tally(byUpstream);
-  const [lost, undone]: [Difference[], Difference[]] = [[], []];
-  for (const line of differing) {
-    const shortfall = was.net(line) - is.net(line);
-    const sign = shortfall > 0 ? "+" : "-";
-    const own = Math.min(Math.abs(shortfall), was.times(sign, line));
-    const alreadyThere = Math.min(own, beneath.times(sign, line));
-    const takenOut = Math.min(Math.abs(shortfall) - own, bump.times(sign, line));
-    if (own > alreadyThere) lost.push({ sign, line, times: own - alreadyThere, paths: was.pathsOf(line) });
-    if (takenOut > 0) undone.push({ sign, line, times: takenOut, paths: is.pathsOf(line) });
-  }
-
+  const { lost, undone, joined } = compare(was, is, beneath, new Tally(byUpstream));
   const touched = new Set([...pathsOf(entry.old), ...(entry.moved?.values() ?? [])]);
   const results = new Map(writesOf(now).map(({ path, version }) => [path, version]));
   const reverted = byUpstream.filter(
@@ -97,8 +88,47 @@ async function costOf(
   return {
     lost: entry.now.length === 0 ? await neverUpstream(lost, entry, upstream) : lost,
     undone,
+    joined,
     reverted: reverted.map(({ path }) => path),
   };
+}
+
+/** What the audit will count for one answer to one conflict. A file that does not exist is empty. */
+export function costOfAnswer(
+  texts: Record<"base" | "upstream" | "patch" | "result", Bytes>,
+): Record<"lost" | "undone", number> {
+  const change = (from: Bytes, to: Bytes): Tally => {
+    // With a first line, an empty text is not taken for a change that has no lines.
+    const [before, after] = [from, to].map((data): FileVersion => ({ mode: "100644", data: `\n${data}` }));
+    return new Tally([{ path: "", before, after }]);
+  };
+  const { base, upstream, patch, result } = texts;
+  const bump = change(base, upstream);
+  const { lost, undone } = compare(change(base, patch), change(upstream, result), bump, bump);
+  return { lost: lineCount(lost), undone: lineCount(undone) };
+}
+
+function differingLines(was: Tally, is: Tally): Bytes[] {
+  return [...new Set([...was.lines(), ...is.lines()])].filter((line) => was.net(line) !== is.net(line));
+}
+
+function compare(was: Tally, is: Tally, beneath: Tally, bump: Tally): Omit<Cost, "reverted"> {
+  const cost: Omit<Cost, "reverted"> = { lost: [], undone: [], joined: [] };
+  const joined = once(() => joinedLines(was, is, beneath));
+  for (const line of differingLines(was, is)) {
+    const shortfall = was.net(line) - is.net(line);
+    const sign = shortfall > 0 ? "+" : "-";
+    const note = (kind: "lost" | "undone", times: number, paths: Bytes[]): void => {
+      // A line that one side removed and the result has is back, word for word.
+      const both = times > 0 && sign === "+" ? joined()[kind === "lost" ? "ofPatch" : "ofUpstream"](line, times) : 0;
+      if (both > 0) cost.joined.push({ sign, line, times: both, paths });
+      if (times > both) cost[kind].push({ sign, line, times: times - both, paths });
+    };
+    const own = Math.min(Math.abs(shortfall), was.times(sign, line));
+    note("lost", own - Math.min(own, beneath.times(sign, line)), was.pathsOf(line));
+    note("undone", Math.min(Math.abs(shortfall) - own, bump.times(sign, line)), is.pathsOf(line));
+  }
+  return cost;
 }
 
 /** Most files are the same on both sides of a bump, and need no counting. */

@@ -11,6 +11,7 @@ import { diffLines } from "../patch/diff.js";
  * job, and the audit must not repeat its mistakes.
  */
 export class Tally {
+  readonly edits: Replaced[] = [];
   private readonly added = new Map<Bytes, number>();
   private readonly removed = new Map<Bytes, number>();
   /** The files in which each line is added or removed. */
@@ -18,9 +19,10 @@ export class Tally {
 
   constructor(changes: readonly FileChange[]) {
     for (const change of changes) {
-      const { added, removed } = linesChangedBy(change);
-      for (const line of added) this.count(this.added, line, change.path);
-      for (const line of removed) this.count(this.removed, line, change.path);
+      const edits = editsIn(change);
+      for (const edit of edits) this.edits.push(edit);
+      for (const { added } of edits) for (const line of added) this.count(this.added, line, change.path);
+      for (const { removed } of edits) for (const line of removed) this.count(this.removed, line, change.path);
     }
   }
 
@@ -49,20 +51,23 @@ export class Tally {
 
 export type Sign = "+" | "-";
 
+/** A run of lines, and those that take its place. */
+export interface Replaced {
+  removed: Bytes[];
+  added: Bytes[];
+}
+
 /** A change that has no lines counts as one line, which says what it is. */
-function linesChangedBy({ before, after }: FileChange): { added: Bytes[]; removed: Bytes[] } {
+function editsIn({ before, after }: FileChange): Replaced[] {
   const whole = (version?: FileVersion): Bytes[] =>
     version && (!isText(version) || version.data === "") ? [`(the whole file, ${shortId(versionId(version))})`] : [];
   const [a, b] = [before, after].map((version) => linesOf(isText(version) ? version : undefined)) as [Lines, Lines];
   const edits = diffLines(a, b);
   const isSameData = before?.data === after?.data;
   const hasNewMode = before && after && before.mode !== after.mode;
-  return {
-    added: [
-      ...edits.flatMap((edit) => b.slice(edit.b.start, edit.b.end)),
-      ...(isSameData || (isText(after) && before) ? [] : whole(after)),
-      ...(hasNewMode ? [`(mode ${after.mode})`] : []),
-    ],
-    removed: [...edits.flatMap((edit) => a.slice(edit.a.start, edit.a.end)), ...(after ? [] : whole(before))],
-  };
+  return [
+    ...edits.map((edit) => ({ removed: a.slice(edit.a.start, edit.a.end), added: b.slice(edit.b.start, edit.b.end) })),
+    { removed: after ? [] : whole(before), added: isSameData || (isText(after) && before) ? [] : whole(after) },
+    { removed: [], added: hasNewMode ? [`(mode ${after.mode})`] : [] },
+  ];
 }

@@ -90,7 +90,7 @@ function audited({ applied, changes, hunks }: PatchResult): Audited {
   };
 }
 
-function undecided(result: PatchResult, { lost, undone, reverted }: Cost): string[] {
+function undecided(result: PatchResult, { lost, undone, joined, reverted }: Cost): string[] {
   const { file, resolution } = result.applied;
   const isDecided = decidedIn(result);
   const describe = (what: string, differences: Difference[]): string[] =>
@@ -104,7 +104,12 @@ function undecided(result: PatchResult, { lost, undone, reverted }: Cost): strin
   const whole = resolution
     ? []
     : reverted.map((path) => `${file} would undo all that upstream changed in ${toText(path)}`);
-  return [...whole, ...describe("lose its line", lost), ...describe("undo upstream's line", undone)];
+  return [
+    ...whole,
+    ...describe("lose its line", lost),
+    ...describe("undo upstream's line", undone),
+    ...describe("change a line", joined),
+  ];
 }
 
 /** Whether a person decided what a patch does to a file: by an answer, an accepted proposal or a drop. */

@@ -59,10 +59,12 @@ it("finds nothing given up of the side that is taken, and all of a side's change
     fc.property(lines, lines, lines, (base, upstream, patch) => {
       const conflict = { kind: "lines" as const, path: "f", line: 1, base, upstream, patch };
       const cost = (result: string[]) => costOf({ number: 1, conflict, state: "edited", text: result.join("") });
-      const size = (side: string[]) =>
-        base.length + side.length - 2 * side.filter((line) => base.includes(line)).length;
+      const changed = (side: string[]) =>
+        [...base, ...side].filter((line) => base.includes(line) !== side.includes(line));
+      // What both sides did counts once, as upstream's.
+      const own = changed(patch).filter((line) => !changed(upstream).includes(line));
       expect([cost(upstream)?.undone, cost(patch)?.lost]).toEqual([0, 0]);
-      expect(cost(base)).toEqual({ lost: size(patch), undone: size(upstream) });
+      expect(cost(base)).toEqual({ lost: own.length, undone: changed(upstream).length });
     }),
   );
 });
