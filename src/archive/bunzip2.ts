@@ -1,54 +1,27 @@
-import bitIterator, { type Bits } from "@openpgp/unbzip2-stream/lib/bit_iterator.js";
-import bzip2 from "@openpgp/unbzip2-stream/lib/bzip2.js";
+import unbzip2 from "@openpgp/unbzip2-stream";
+import { type Chunks, chunksOf, type Packed, webStream } from "./packed.js";
 
-/** More than a packed block can take. The decoder cannot wait for input, so a whole block must be in memory. */
-const READ_AHEAD = 1 << 20;
-const CHUNK_BYTES = 1 << 16;
+/** A stream ends with these 48 bits, a checksum of 32, and up to 7 that fill the last byte. */
+const END_MARK = 0x177245385090n;
+const MOST_PADDING = 1 << 20;
 
-/**
- * Drives the library's block decoder. Its own stream collects a block in an array of numbers, and forty bytes
- * of input can stand for 45 MB, which then take ten times as much of the heap.
- */
-export async function* bunzip2(input: AsyncIterable<Uint8Array>): AsyncIterable<Uint8Array> {
-  const source = input[Symbol.asyncIterator]();
-  const waiting: Uint8Array[] = [];
-  let received = 0;
-  const hasInputAfter = async (used: number): Promise<boolean> => {
-    while (received - used < READ_AHEAD) {
-      const next = await source.next();
-      if (next.done) break;
-      waiting.push(next.value);
-      received += next.value.length;
-    }
-    return received > used;
-  };
-  await hasInputAfter(0);
-  const bits = bitIterator(() => {
-    const chunk = waiting.shift();
-    if (!chunk) throw new Error("the bzip2 data ends too soon");
-    return chunk;
-  });
-  // Parallel packers write one stream after another.
-  while (await hasInputAfter(bits.bytesRead)) {
-    const work = new Int32Array(100_000 * bzip2.header(bits));
-    for (let checksum: number | null = 0; checksum !== null; ) {
-      await hasInputAfter(bits.bytesRead);
-      const block = decodeBlock(bits, work, checksum);
-      checksum = block.checksum;
-      yield* block.chunks;
-    }
-  }
+export function bunzip2(packed: Packed): Chunks {
+  const input = webStream(chunksOf(packed, { start: 0, end: endOfLastStream(packed) }));
+  // The library's stream fails when it is cancelled, and it holds nothing that must be closed.
+  return unbzip2(input).values({ preventCancel: true });
 }
 
-function decodeBlock(bits: Bits, work: Int32Array, before: number): { chunks: Uint8Array[]; checksum: number | null } {
-  const chunks: Uint8Array[] = [];
-  let [chunk, used] = [new Uint8Array(CHUNK_BYTES), 0];
-  const put = (byte: number): void => {
-    chunk[used++] = byte;
-    if (used < CHUNK_BYTES) return;
-    chunks.push(chunk);
-    [chunk, used] = [new Uint8Array(CHUNK_BYTES), 0];
-  };
-  const checksum = bzip2.decompress(bits, put, work, work.length, before);
-  return { chunks: [...chunks, chunk.subarray(0, used)], checksum };
+/** The bzip2 program ignores bytes after the last stream, such as a tape's padding. The library refuses them. */
+function endOfLastStream(packed: Packed): number {
+  const start = Math.max(0, packed.size - MOST_PADDING);
+  const tail = packed.read(start, packed.size);
+  for (let end = tail.length; end >= 12; end--) {
+    const bits = tail.readBigUInt64BE(end - 12);
+    for (let fill = 0n; bits !== 0n && fill < 8n; fill++) {
+      if (BigInt.asUintN(48, bits >> fill) !== END_MARK) continue;
+      const isCutShort = "BZh".startsWith(tail.toString("latin1", end, end + 3));
+      return isCutShort ? packed.size : start + end;
+    }
+  }
+  return packed.size;
 }

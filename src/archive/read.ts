@@ -6,6 +6,7 @@ import { folderOf } from "../base/paths.js";
 import type { Mode } from "../base/version.js";
 import { Budget } from "./budget.js";
 import type { Member } from "./member.js";
+import { packedFile } from "./packed.js";
 
 /** A symlink's content is its target. A hard link names an earlier entry. A path may come twice; the later wins. */
 type ArchiveEntry =
@@ -71,12 +72,15 @@ async function* readEntries(
 
 async function* readMembers(file: string, budget: Budget): AsyncIterable<Member> {
   const handle = await open(file);
-  const { buffer, bytesRead } = await handle.read(Buffer.alloc(512), 0, 512, 0).finally(() => handle.close());
-  const head = fromBuffer(buffer.subarray(0, bytesRead));
-  if (head.startsWith("PK\x03\x04") || head.startsWith("PK\x05\x06")) {
-    yield* (await import("./read-zip.js")).readZip(file, (entries) => budget.checkEntries(entries));
-  } else {
-    yield* (await import("./read-tar.js")).readTar(file, head, (bytes) => budget.checkBytes(bytes));
+  try {
+    const packed = packedFile(handle.fd);
+    if (["PK\x03\x04", "PK\x05\x06"].includes(fromBuffer(packed.read(0, 4)))) {
+      yield* (await import("./read-zip.js")).readZip(file, (entries) => budget.checkEntries(entries));
+    } else {
+      yield* (await import("./read-tar.js")).readTar(packed, (bytes) => budget.checkBytes(bytes));
+    }
+  } finally {
+    await handle.close();
   }
 }
 

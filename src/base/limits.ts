@@ -41,8 +41,6 @@ export const LIMITS = {
   archiveNameBytes: 256 * MiB,
   /** Headers and padding between two members of a tar file. Gigabytes of zeros would be read to their end. */
   archiveGapBytes: 128 * MiB,
-  /** The history that the decoder keeps in memory. The zstd program stops at the same size. */
-  zstdWindowBytes: 128 * MiB,
 } as const;
 
 export function formatSize(bytes: number): string {

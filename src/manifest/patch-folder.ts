@@ -54,10 +54,10 @@ function isPatch(folder: string, file: string): boolean {
 async function unpackedBeginningOf(path: string): Promise<Bytes> {
   const head = beginningOf(path);
   if (!packingOf(head)) return head;
-  const { decompress } = await import("../archive/decompress.js");
+  const { decompressFile } = await import("../archive/decompress.js");
   let text = "";
   try {
-    for await (const chunk of decompress(path, head)) {
+    for await (const chunk of decompressFile(path)) {
       text += fromBuffer(chunk);
       if (text.length >= SNIFFED_BYTES) break;
     }

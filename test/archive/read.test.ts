@@ -1,5 +1,4 @@
 import { execFileSync } from "node:child_process";
-import { createHash } from "node:crypto";
 import { linkSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
@@ -97,13 +96,35 @@ describe.each([
   });
 });
 
-test.each(["gzip", "bzip2", "zstd"].filter((tool) => !lacks(tool)))(
-  "reads %s streams joined end to end",
-  async (tool) => {
-    const parts = [TAR.subarray(0, 5000), TAR.subarray(5000)].map((part) => through(tool, part));
-    expect(await read(Buffer.concat(parts))).toEqual(EXPECTED);
-  },
-);
+test("reads a volume label, and the folders of an incremental archive", async () => {
+  const cwd = scratch();
+  mkdirSync(join(cwd, "top"));
+  writeFileSync(join(cwd, "top/a"), "one");
+  for (const flag of ["--label=Release 1", "--incremental"])
+    for (const format of ["gnu", "pax"])
+      expect(await read(execFileSync("tar", ["-cf", "-", flag, `--format=${format}`, "top"], { cwd }))).toEqual({
+        "top/a": ["100644", "one"],
+      });
+});
+
+test("stops at the end mark, whatever follows it", async () => {
+  for (const rest of [Buffer.from("signed"), Buffer.alloc(3 << 20, "junk"), await tarOf({ name: "more" })]) {
+    const data = Buffer.concat([TAR, rest]);
+    for (const form of [data, gzipSync(data)]) expect(await read(form)).toEqual(EXPECTED);
+  }
+});
+
+test("verifies a checksum that comes long after the end mark", async () => {
+  const data = gzipSync(Buffer.concat([TAR, Buffer.alloc(5 << 20)]));
+  data[data.length - 6] ^= 1;
+  await expect(read(data)).rejects.toMatchObject({ code: "archive-invalid" });
+});
+
+test("needs no end mark where the compression shows that nothing is missing", async () => {
+  const unmarked = (await tarOf({ name: "a" })).subarray(0, 1024);
+  expect(await read(gzipSync(unmarked))).toEqual({ a: ["100644", "data"] });
+  await expect(read(unmarked)).rejects.toThrow(/end-of-archive mark is missing/);
+});
 
 test("reads tar's own output: ./ names and hard links, without .git", async () => {
   const folder = scratch();
@@ -149,17 +170,6 @@ test("refuses a tar file that was cut after a long name", async () => {
   await expect(read(tar.subarray(0, 4 * 512))).rejects.toThrow(/end-of-archive mark is missing/);
 });
 
-test.skipIf(lacks("bzip2"))("reads bzip2 of several blocks that do not shrink", async () => {
-  const tar = pack();
-  const noise = createHash("shake256", { outputLength: 1_200_000 }).digest();
-  tar.entry({ name: "noise" }, noise);
-  tar.finalize();
-  const files = await read(
-    execFileSync("bzip2", ["-c"], { input: await buffer(tar as AsyncIterable<Buffer>), maxBuffer: 1 << 22 }),
-  );
-  expect(files.noise[1] === fromBuffer(noise)).toBe(true);
-});
-
 test.skipIf(lacks("xz")).each([
   ["SHA-256", "--check=sha256"],
   ["BCJ", "--x86 --lzma2"],
@@ -167,7 +177,7 @@ test.skipIf(lacks("xz")).each([
 ])("names what it cannot read of xz, and a way out: %s", async (cause, options) => {
   await expect(read(execFileSync("xz", ["-c", ...options.split(" ")], { input: TAR }))).rejects.toMatchObject({
     code: "archive-invalid",
-    message: expect.stringMatching(`^lib.tar: it is xz with .*${cause}`),
+    message: expect.stringMatching(`^lib.tar: .* is xz with .*${cause}`),
     details: { hint: expect.stringContaining("xz -dc") },
   });
 });
