@@ -14,7 +14,6 @@ import type { Commit } from "../objects/model.js";
 import { applyQueueAt, needsNoPerson, queueReport, todoOf } from "../queue/replay-queue.js";
 import type { Cost } from "../report/cost.js";
 import { shownLine } from "../report/outcomes.js";
-import { hitRateOf } from "../report/phrases.js";
 import type { PatchReport, Problem, Report } from "../report/schema.js";
 import { abort } from "../sequencer/abort.js";
 import { askAgain } from "../sequencer/ask-again.js";
@@ -92,8 +91,6 @@ export interface ConflictList {
     choices: Choice[];
     /** The method of the proposal, if there is one. */
     proposal?: string;
-    /** In words, how often that method was right. */
-    hitRate?: string;
     note?: string;
     /** What the answer gives up, and what taking each side would. */
     cost?: Cost;
@@ -132,7 +129,7 @@ async function listOf(conflicts: Conflicts): Promise<ConflictList> {
     });
     const costs = { cost: costOf(entry), costs: sides.length > 0 ? Object.fromEntries(sides) : undefined };
     const proposal = conflict.proposal?.method;
-    const place = { ...row, path: toText(conflict.path), proposal, hitRate: proposal && hitRateOf(proposal), ...costs };
+    const place = { ...row, path: toText(conflict.path), proposal, ...costs };
     if (conflict.kind !== "file") return { ...place, line: conflict.line };
     const ways = [
       `upstream: ${conflict.upstream.label}`,

@@ -33,7 +33,7 @@ export const RULES: Record<Annotation["rule"], { title: string; help: string }> 
   blocked: { title: "Blocked hunk", help: "The hunk lies on an earlier patch's unresolved hunk. Resolve that first." },
   proposed: {
     title: "Proposal to review",
-    help: "A rule has a likely answer. Review it, then run patchq rebase --accept-proposals.",
+    help: "A rule has a likely answer. Review it, then name its method in patchq rebase --accept.",
   },
   sweep: {
     title: "New sweep site",

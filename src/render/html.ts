@@ -10,6 +10,7 @@ import {
   reasons,
   sourceOf,
   statusCounts,
+  statusWord,
   sweepName,
   targetOf,
   touchedByLines,
@@ -142,7 +143,7 @@ function patchCard(patch: PatchReport, found: Finding[], treeName: string): stri
   ];
   const name = inline([treeName && `${treeName}: `, { code: sourceOf(patch) }, patch.action ? ` ${patch.action}` : ""]);
   return `<section class="card patch"${(patch.action ?? "kept") === "kept" ? "" : " data-changed"}>
-<h2>${chip(patch.status)} ${name}</h2>
+<h2>${chip(patch.status, statusWord(patch))} ${name}</h2>
 ${paragraphs(facts)}
 ${patch.interdiff?.length ? figureHtml({ kind: "interdiff", lines: patch.interdiff }) : ""}
 ${items.join("\n")}
@@ -168,8 +169,8 @@ function worstFirst<Item extends PatchReport | HunkReport>(results: Item[]): Ite
   return results.toSorted((a, b) => STATUSES.indexOf(a.status) - STATUSES.indexOf(b.status));
 }
 
-function chip(kind: string): string {
-  return `<span class="chip ${kind}">${labelOf(kind)}</span>`;
+function chip(kind: string, label = labelOf(kind)): string {
+  return `<span class="chip ${kind}">${label}</span>`;
 }
 
 function labelOf(kind: string): string {

@@ -1,11 +1,11 @@
 import { groupBy } from "../base/collections.js";
 import { count, shellWord } from "../base/text.js";
+import { isSafe } from "../replay/accept.js";
 import { alsoBringsFact } from "../report/also-brings.js";
 import { costWords, ONLY_HERE, rememberedHunks, totalCost } from "../report/cost.js";
 import { joined, type Line, type Overview, type ReportEntry, type Span } from "../report/document.js";
-import { type Finding, isBehind, ofKind } from "../report/findings.js";
-import { isReliable } from "../report/hit-rates.js";
-import { findingCounts, hitRateOf, methodCounts, pinLabel, statusCounts } from "../report/phrases.js";
+import { type Finding, isBehind, ofKind, questionsIn } from "../report/findings.js";
+import { findingCounts, methodCounts, pinLabel, statusCounts } from "../report/phrases.js";
 import type { TreeReport } from "../report/schema.js";
 
 /** A `gate` asks whether the queue applies, a `forecast` what a bump would meet; a `change` rewrites the queue. */
@@ -146,29 +146,32 @@ function caveats({ patches, releases = [] }: TreeReport): Line[] {
 }
 
 function whatToDo(tree: TreeReport, found: Finding[]): ReportEntry[] {
-  const [conflicts, blocked] = [ofKind(found, "conflict"), ofKind(found, "blocked")];
-  const [proposals, sites] = [ofKind(found, "proposed"), ofKind(found, "sweep")];
+  const [blocked, sites] = [ofKind(found, "blocked"), ofKind(found, "sweep")];
+  const questions = questionsIn(found);
+  const conflicts = ofKind(
+    questions.flatMap(({ kind, finding }) => (kind === "conflict" ? finding : [])),
+    "conflict",
+    "proposed",
+  );
+  const methods = questions.flatMap(({ kind, method = "other" }) => (kind === "proposed" ? method : []));
+  const [safe, others] = [methods.filter(isSafe), methods.filter((method) => !isSafe(method))];
   const entries: ReportEntry[] = [];
-  const methods = proposals.map(({ patch, hunk }) => (hunk ?? patch).method ?? "other");
-  const canAccept = methods.length > 0 && methods.every(isReliable);
   if (failsAtBase(tree, found)) entries.push({ line: ["Run ", { code: `patchq resolve ${shellWord(tree.name)}` }] });
   // `--to` takes a revision, and only a git upstream has a distance.
   if (tree.behind && tree.to && tree.to.commit !== tree.from?.commit) {
-    const flags = `${canAccept ? " --accept-proposals" : ""}${sites.length ? " --extend-sweeps" : ""}`;
+    const flags = `${safe.length ? " --accept safe" : ""}${sites.length ? " --extend-sweeps" : ""}`;
     // In full, since a server cannot be asked for an abbreviated id.
     const target = shellWord(tree.to.ref ?? tree.to.commit);
-    const screen = proposals.length && !canAccept ? ", and review each proposal on the conflict screen" : "";
-    entries.push({ line: ["Run ", { code: `patchq rebase ${shellWord(tree.name)} --to ${target}${flags}` }, screen] });
+    entries.push({ line: ["Run ", { code: `patchq rebase ${shellWord(tree.name)} --to ${target}${flags}` }] });
   }
-  if (proposals.length) {
+  if (safe.length)
     entries.push({
-      line: [
-        { code: "--accept-proposals" },
-        ` ${canAccept ? "takes" : "would take"} ${findingCounts(proposals)} unseen:`,
-      ],
-      notes: [[methodCounts(methods, (method) => ` (${hitRateOf(method)})`)]],
+      line: [{ code: "--accept safe" }, ` takes ${count(safe.length, "proposal")}: ${methodCounts(safe)}`],
     });
-  }
+  if (others.length)
+    entries.push({
+      line: [`Review ${count(others.length, "proposal")} on the conflict screen: ${methodCounts(others)}`],
+    });
   if (sites.length) {
     const files = count(new Set(sites.map(({ site }) => site.path)).size, "file");
     entries.push({ line: [{ code: "--extend-sweeps" }, ` covers ${findingCounts(sites)} in ${files}`] });

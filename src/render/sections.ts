@@ -1,12 +1,13 @@
 import { groupBy } from "../base/collections.js";
 import { needsPerson } from "../base/status.js";
-import { count, shellWord } from "../base/text.js";
+import { count, printable, shellWord } from "../base/text.js";
 import { ALSO_BRINGS, alsoBringsEntries } from "../report/also-brings.js";
 import { costWords, patchCostWords } from "../report/cost.js";
 import type { Figure, Line, ReportEntry, Section } from "../report/document.js";
 import { byPatch, type Finding, type FindingOf, findings, ofKind, type Unresolved } from "../report/findings.js";
 import {
   adviceOf,
+  againstLines,
   explained,
   hasMoreCommits,
   methodCounts,
@@ -16,6 +17,7 @@ import {
   resolvedAt,
   sourceOf,
   statusCounts,
+  statusWord,
   sweepName,
   targetOf,
   touchedByLines,
@@ -82,7 +84,10 @@ function adviceEntries({ name, outcome }: TreeReport, patches: PatchReport[], ve
     const advice = adviceOf(patch);
     if (!advice) return [];
     const how: Line = ["if so, run ", { code: `patchq drop ${shellWord(name)} ${shellWord(patch.file)}` }];
-    const notes = [...advice.reasons.map((reason) => [reason]), ...touchedByLines(patch, verbose)];
+    const notes = [
+      ...[...advice.reasons, ...againstLines(advice)].map((fact) => [fact]),
+      ...touchedByLines(patch, verbose),
+    ];
     return [{ line: [{ code: patch.file }], notes: outcome === "paused" ? notes : [...notes, how] }];
   });
 }
@@ -99,11 +104,25 @@ export function nextEntries(tree: TreeReport): ReportEntry[] {
 /** Both changes and any proposal, or the expected lines and those found. */
 export function figuresOf(hunk: HunkReport | undefined): Figure[] {
   if (hunk?.expected) return [{ kind: "mismatch", expected: hunk.expected, found: hunk.found ?? [], line: hunk.line }];
-  return (hunk?.conflicts ?? []).flatMap(({ line, base, upstream, patch, proposal }) => [
-    change("upstream", `upstream's change, at line ${line}`, base, upstream),
-    change("patch", "the patch's change", base, patch),
-    ...(proposal ? [change("proposal", "proposed change to upstream", upstream, proposal)] : []),
+  const inPlace = (hunk?.conflicts ?? []).flatMap((conflict) => [
+    change("upstream", `upstream's change, at line ${conflict.line}`, conflict.base, conflict.upstream),
+    change("patch", "the patch's change", conflict.base, conflict.patch),
+    ...proposalFigures(conflict, "proposed change to upstream"),
   ]);
+  return [...inPlace, ...movedFigures(hunk)];
+}
+
+/** Where the edit follows the code, its old place is shown only if it changes too. */
+function proposalFigures(conflict: NonNullable<HunkReport["conflicts"]>[number], label: string): Figure[] {
+  const { upstream, proposal, method } = conflict;
+  const isOnlyElsewhere = method === "moved" && proposal?.join("\n") === upstream.join("\n");
+  return proposal && !isOnlyElsewhere ? [change("proposal", label, upstream, proposal)] : [];
+}
+
+function movedFigures(hunk: HunkReport | undefined): Figure[] {
+  return (hunk?.movedEdits ?? []).map(({ path, before, after }) =>
+    change("proposal", printable(`proposed change in ${path}`), before, after),
+  );
 }
 
 function change(of: "upstream" | "patch" | "proposal", label: string, before: string[], after: string[]): Figure {
@@ -121,9 +140,7 @@ function unresolvedEntry(finding: FindingOf<Unresolved>): ReportEntry {
 function proposalEntry(finding: FindingOf<Unresolved>): ReportEntry {
   const { patch, hunk } = finding;
   if (!hunk?.conflicts?.length) return unresolvedEntry(finding);
-  const figures = hunk.conflicts.flatMap(({ upstream, proposal }) =>
-    proposal ? change("proposal", "", upstream, proposal) : [],
-  );
+  const figures = [...hunk.conflicts.flatMap((conflict) => proposalFigures(conflict, "")), ...movedFigures(hunk)];
   return marked({ line: hunkLine(patch, hunk), notes: reasons(patch, hunk), figures }, finding);
 }
 
@@ -230,7 +247,7 @@ function everyHunkEntry(patch: PatchReport): ReportEntry {
   return {
     line: [{ code: sourceOf(patch) }, ": ", ...statusCounts(patch.hunks.length ? patch.hunks : [patch])],
     notes: patch.hunks.map((hunk) => [
-      { text: hunk.status.padEnd(11), tone: hunk.status },
+      { text: statusWord(hunk).padEnd(11), tone: hunk.status },
       { code: targetOf(hunk) },
       { text: ` (${hunk.method ? `${hunk.method}, ` : ""}patch line ${hunk.patchLine})`, tone: "faint" },
     ]),

@@ -3,6 +3,7 @@ import { addTo, groupBy } from "../base/collections.js";
 import { needsPerson } from "../base/status.js";
 import { sameVersion } from "../base/version.js";
 import type { Region } from "../merge/model.js";
+import { mostDoubtful } from "../merge/rules/rule.js";
 import type { Placement, Range } from "../patch/model.js";
 import { mapPosition } from "./changes.js";
 import type { FileMerge } from "./merge-file.js";
@@ -58,14 +59,24 @@ function resultsInFile(hunks: Placement[], merge: FileMerge, { conflicts, method
     const disputes = conflict ? [conflict] : mine.flatMap((region) => conflicts.get(region) ?? []);
     const open = disputes.filter((dispute) => !methods.has(dispute));
     if (open.length > 0) {
-      const isProposed = open.every((dispute) => dispute.proposal);
-      const method = isProposed ? open[0]?.proposal?.method : undefined;
+      const proposals = open.flatMap((dispute) => dispute.proposal ?? []);
+      const isProposed = proposals.length === open.length;
+      const method = isProposed ? mostDoubtful(proposals.map((proposal) => proposal.method)) : undefined;
+      // All the hunks of a file share a conflict over the whole file, and the first shows its edits.
+      const moved = conflict && placement !== hunks[0] ? [] : proposals.flatMap((each) => each.relocations ?? []);
+      const relocations = moved.length > 0 ? moved : undefined;
       const lines = open.filter((dispute) => dispute.kind !== "file");
       const note =
         conflict?.note ?? (change.before ? undefined : "upstream and the patch both add this file, differently");
-      return { ...hunk, status: isProposed ? "proposed" : "conflict", method, note, conflicts: lines };
+      return { ...hunk, status: isProposed ? "proposed" : "conflict", method, note, conflicts: lines, relocations };
     }
-    if (disputes[0]) return { ...hunk, status: "merged", method: methods.get(disputes[0]), note: conflict?.note };
+    if (disputes[0])
+      return {
+        ...hunk,
+        status: "merged",
+        method: mostDoubtful(disputes.flatMap((each) => methods.get(each) ?? [])),
+        note: conflict?.note,
+      };
     if (isThere || (isLinesOnly && mine.length > 0 && mine.every((region) => region.kind === "both")))
       return { ...hunk, status: "upstreamed" };
     if (isMoved) return { ...hunk, status: "merged", method: "rename" };

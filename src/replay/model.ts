@@ -1,7 +1,7 @@
 import type { Bytes } from "../base/bytes.js";
 import type { Status } from "../base/status.js";
 import type { FileChange, FileVersion, Mode } from "../base/version.js";
-import type { Proposal, Sweep } from "../merge/model.js";
+import type { Proposal, Relocation, Sweep } from "../merge/model.js";
 import type { Commit } from "../objects/model.js";
 import type { Description, Placement } from "../patch/model.js";
 
@@ -66,6 +66,8 @@ export interface UpstreamMatch {
 export interface Advice {
   action: "drop";
   reasons: string[];
+  /** What of the patch upstream lacks. */
+  against?: string[];
 }
 
 export interface HunkResult {
@@ -77,6 +79,8 @@ export interface HunkResult {
   path: Bytes;
   line: number;
   conflicts: LineConflict[];
+  /** What its open proposals would change elsewhere. */
+  relocations?: Relocation[];
   blockedBy?: string;
   commit?: Commit;
 }

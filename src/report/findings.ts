@@ -50,6 +50,39 @@ export function ofKind<Kind extends Finding["kind"]>(all: Finding[], ...kinds: K
   return all.filter((finding): finding is FindingOf<Kind> => kinds.includes(finding.kind as Kind));
 }
 
+/** One thing that a person would be asked about. */
+export interface Question {
+  kind: Finding["kind"];
+  /** That of its proposal. */
+  method?: string;
+  finding: Finding;
+}
+
+/**
+ * Findings go by hunk, and the screen by conflict. A hunk may have several conflicts, and several hunks may share one,
+ * such as a conflict over their whole file.
+ */
+export function questionsIn(all: readonly Finding[]): Question[] {
+  const questions = new Map<unknown, Question>();
+  for (const finding of all) {
+    const { kind } = finding;
+    const hunk = kind === "conflict" || kind === "proposed" ? finding.hunk : undefined;
+    if (!hunk || hunk.expected || !("patch" in finding)) {
+      questions.set(finding, {
+        kind,
+        finding,
+        method: kind === "proposed" ? (hunk ?? finding.patch).method : undefined,
+      });
+      continue;
+    }
+    const file = [finding.patch.file, hunk.newPath ?? hunk.path].join("\0");
+    if (!hunk.conflicts) questions.set(file, { kind, finding, method: hunk.method });
+    for (const { line, proposal, method = hunk.method } of hunk.conflicts ?? [])
+      questions.set(`${file}\0${line}`, { kind: proposal ? "proposed" : "conflict", finding, method });
+  }
+  return [...questions.values()];
+}
+
 /** Errors and problems belong to no patch, and come under `undefined`. */
 export function byPatch(all: Finding[]): Map<PatchReport | undefined, Finding[]> {
   return groupBy(all, (finding) => ("patch" in finding ? finding.patch : undefined));

@@ -1,5 +1,6 @@
 import { type Bytes, splitLines, toText } from "../base/bytes.js";
 import { hashOf } from "../base/hash.js";
+import { needsPerson } from "../base/status.js";
 import type { Commit } from "../objects/model.js";
 import type { Placement } from "../patch/model.js";
 import type { HunkResult, PatchResult } from "../replay/model.js";
@@ -51,10 +52,14 @@ function hunkReport(hunk: HunkResult, fingerprint: string): HunkReport {
     upstream: upstream.map(shownLine),
     patch: patch.map(shownLine),
     proposal: proposal?.lines.map(shownLine),
+    method: proposal?.method,
   }));
-  const elsewhere = hunk.conflicts
-    .flatMap((conflict) => conflict.proposal?.relocations ?? [])
-    .map(({ path }) => toText(path));
+  const movedEdits = (needsPerson(status) ? hunk.relocations : undefined)?.map(({ path, find, replace }) => ({
+    path: toText(path),
+    before: shownLines(find),
+    after: shownLines(replace),
+  }));
+  const elsewhere = movedEdits?.map(({ path }) => path) ?? [];
   return {
     path: toText(placement.path),
     newPath: hunk.path === placement.path ? undefined : toText(hunk.path),
@@ -64,6 +69,7 @@ function hunkReport(hunk: HunkResult, fingerprint: string): HunkReport {
       (elsewhere.length > 0 ? `the edit would follow the code to ${[...new Set(elsewhere)].join(", ")}` : undefined),
     upstreamCommit: hunk.commit && commitReport(hunk.commit),
     conflicts: conflicts.length > 0 ? conflicts : undefined,
+    movedEdits,
     expected: rejection?.expected.map(shownLine),
     found: rejection?.found.map(shownLine),
   };

@@ -1,9 +1,8 @@
 import { groupBy } from "../base/collections.js";
-import { STATUSES, type Status } from "../base/status.js";
+import { STATUSES } from "../base/status.js";
 import { count, redact, shortId } from "../base/text.js";
 import { joined, type Line, plain } from "./document.js";
-import type { Finding, FindingOf, Unresolved } from "./findings.js";
-import { HIT_RATES } from "./hit-rates.js";
+import { type Finding, type FindingOf, questionsIn, type Unresolved } from "./findings.js";
 import type { CommitReport, HunkReport, PatchReport, Problem, SweepReport, TreeReport } from "./schema.js";
 
 const METHODS = new Map([
@@ -44,19 +43,22 @@ export function meaningOf(method: string): string {
   return METHODS.get(method) ?? "a rule found a likely answer";
 }
 
-/** How often a method's proposal was what a distribution's maintainers did. */
-export function hitRateOf(method: string): string {
-  const rate = HIT_RATES.get(method);
-  return rate ? `right in ${rate.right} of ${count(rate.right + rate.wrong, "case")}` : "hit rate not measured";
-}
-
 /** The advice to drop a patch, unless the patch is leaving the queue anyway. */
 export function adviceOf({ advice, action, status, method }: PatchReport): PatchReport["advice"] {
   return action === "dropped" || status === "upstreamed" || method === "skipped" ? undefined : advice;
 }
 
 export function adviceLines(patch: PatchReport): Line[] {
-  return adviceOf(patch)?.reasons.map((reason) => [{ text: "advice to drop: ", tone: "proposed" }, reason]) ?? [];
+  const advice = adviceOf(patch);
+  const lead: Line = [{ text: "advice to drop: ", tone: "proposed" }];
+  return advice
+    ? [...advice.reasons.map((reason) => [...lead, reason]), ...againstLines(advice).map((line) => [line])]
+    : [];
+}
+
+/** The evidence against dropping a patch. It goes wherever the reasons go. */
+export function againstLines({ against = [] }: NonNullable<PatchReport["advice"]>): string[] {
+  return against.map((fact) => `but ${fact}`);
 }
 
 const NAMED_COMMITS = 5;
@@ -81,8 +83,9 @@ export function commitName(commit: CommitReport): Line {
   return [`${shortId(commit.id)} `, { code: commit.subject }, { text: credit && ` (${credit})`, tone: "faint" }];
 }
 
+/** A hunk with conflicts goes by the line of the first, as on the screen and in the list. */
 export function targetOf(hunk: HunkReport): string {
-  return `${hunk.newPath ?? hunk.path}:${hunk.line}`;
+  return `${hunk.newPath ?? hunk.path}:${hunk.conflicts?.[0]?.line ?? hunk.line}`;
 }
 
 /** A borrowed patch is no file of the project, so it goes by its name. */
@@ -95,21 +98,29 @@ export function sweepName(sweep: SweepReport): Line {
   return [{ code: sweep.from }, " → ", { code: sweep.to }];
 }
 
+type Result = Pick<HunkReport, "status" | "method">;
+
+/** In JSON, what was left out has the status `merged`, as all that needs nobody any more. To a reader it did not merge. */
+export function statusWord({ status, method }: Result): string {
+  return status !== "merged" ? status : method === "skipped" ? "skipped" : method === "obsolete" ? "dropped" : status;
+}
+
 /** "2 conflict, 9 clean", worst first. */
-export function statusCounts(results: { status: Status }[]): Line {
+export function statusCounts(results: Result[]): Line {
   const groups = groupBy(results, (result) => result.status);
-  const present = STATUSES.filter((status) => groups.has(status));
-  return joined(
-    present.map((status) => [{ text: `${groups.get(status)?.length} ${status}`, tone: status }]),
-    ", ",
+  const counts = STATUSES.flatMap((tone) =>
+    [...groupBy(groups.get(tone) ?? [], statusWord)].map(
+      ([word, some]): Line => [{ text: `${some.length} ${word}`, tone }],
+    ),
   );
+  return joined(counts, ", ");
 }
 
 /** "sweep ×12, words ×3", commonest first. */
-export function methodCounts(methods: (string | undefined)[], remark = (_method: string): string => ""): string {
+export function methodCounts(methods: (string | undefined)[]): string {
   return [...groupBy(methods, (method) => method ?? "other")]
     .sort(([, a], [, b]) => b.length - a.length)
-    .map(([method, uses]) => `${method} ×${uses.length}${remark(method)}`)
+    .map(([method, uses]) => `${method} ×${uses.length}`)
     .join(", ");
 }
 
@@ -123,8 +134,8 @@ const NOUNS: Record<Finding["kind"], string> = {
 };
 
 /** "2 conflicts, 1 new site". */
-export function findingCounts(all: Finding[]): string {
-  const groups = groupBy(all, (finding): string => finding.kind);
+export function findingCounts(all: readonly Finding[]): string {
+  const groups = groupBy(questionsIn(all), ({ kind }): string => kind);
   return Object.entries(NOUNS)
     .flatMap(([kind, noun]) => (groups.has(kind) ? [count(groups.get(kind)?.length ?? 0, noun)] : []))
     .join(", ");
@@ -138,7 +149,6 @@ export function reasons(patch: PatchReport, hunk?: HunkReport): Line[] {
     (method ? explained(method, note ?? (status === "proposed" ? meaningOf(method) : undefined)) : note)
       ?.split("\n")
       .map((line) => [line]) ?? [];
-  if (method && status === "proposed") lines[0]?.push({ text: ` (${hitRateOf(method)})`, tone: "faint" });
   if (hunk?.newPath) lines.push(["upstream moved the file from ", { code: hunk.path }]);
   if (hunk?.blockedBy) lines.push(["waits for ", { code: hunk.blockedBy }]);
   if (upstreamCommit) lines.push(["upstream commit ", ...commitName(upstreamCommit)]);
@@ -175,6 +185,7 @@ export function adviceMessage(patch: PatchReport): string[] {
     ? [
         `${patch.file} is probably obsolete: consider dropping it`,
         ...advice.reasons,
+        ...againstLines(advice),
         ...touchedByLines(patch).map(plain),
       ]
     : [];

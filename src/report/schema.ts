@@ -49,7 +49,14 @@ const hunk = z.object({
         upstream: described(z.array(z.string()), "What upstream made of them"),
         patch: described(z.array(z.string()), "What the patch made of them"),
         proposal: lines("The proposed result"),
+        method: maybeText("The rule that proposes it"),
       }),
+    ),
+  ),
+  movedEdits: z.optional(
+    described(
+      z.array(z.object({ path: z.string(), before: z.array(z.string()), after: z.array(z.string()) })),
+      "What the hunk's proposals would change where upstream moved the code",
     ),
   ),
   expected: lines("For a hunk that fails at its own base, the lines that it expects"),
@@ -77,7 +84,11 @@ const patch = z.object({
   revertCommit: z.optional(commit),
   advice: z.optional(
     described(
-      z.object({ action: z.literal("drop"), reasons: z.array(z.string()) }),
+      z.object({
+        action: z.literal("drop"),
+        reasons: z.array(z.string()),
+        against: z.optional(described(z.array(z.string()), "What of the patch upstream lacks")),
+      }),
       "Why the patch is probably obsolete. Advice is shown, and never acted on.",
     ),
   ),

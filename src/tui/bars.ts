@@ -5,7 +5,7 @@ import { needsPerson } from "../base/status.js";
 import { count } from "../base/text.js";
 import type { Entry } from "../conflicts/model.js";
 import { plain } from "../report/document.js";
-import { sweepName } from "../report/phrases.js";
+import { againstLines, sweepName } from "../report/phrases.js";
 import { type Span, tail, widthOf, wrap } from "./cells.js";
 import { type Action, BINDINGS } from "./keys.js";
 import type { Board, Notice, Page, Size, State } from "./state.js";
@@ -64,9 +64,12 @@ export function header({ cursor, size }: State, board: Board): Bar[] {
 }
 
 function advice(board: Board, { columns, rows }: Size): Bar[] {
-  const reasons = pausedPatch(board).advice?.reasons;
-  if (!reasons) return [];
-  const lines = wrap(`Advice: drop this patch (d): ${reasons.join("; ")}`, columns);
+  const { advice } = pausedPatch(board);
+  if (!advice) return [];
+  const lines = wrap(
+    `Advice: drop this patch (d): ${[...advice.reasons, ...againstLines(advice)].join("; ")}`,
+    columns,
+  );
   const shown = lines.slice(0, rows < ROWS_FOR_ADVICE ? 1 : 2);
   return shown.map((text, index) => ({
     left: [{ text, tone: "proposed" }],

@@ -107,6 +107,7 @@ function whyList(board: Board, width: number): List {
   ];
   const rows = [
     ...part("Advice: drop this patch", patch.advice?.reasons.flatMap((reason) => prose(reason, "proposed")) ?? []),
+    ...part("Against dropping it", patch.advice?.against?.flatMap((fact) => prose(fact, "conflict")) ?? []),
     ...part(
       "Upstream's commits that changed the patch's lines",
       commitsOf(board).map((commit) => ({ spans: spansOf(commitName(commit)), commit: commit.id })),

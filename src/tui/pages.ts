@@ -5,7 +5,7 @@ import type { Entry } from "../conflicts/model.js";
 import { substance } from "../merge/tokens.js";
 import type { Commit } from "../objects/model.js";
 import type { Tone } from "../report/document.js";
-import { adviceLines, adviceOf, reasons, sweepName, targetOf, touchedByLines } from "../report/phrases.js";
+import { adviceLines, adviceOf, reasons, statusWord, sweepName, targetOf, touchedByLines } from "../report/phrases.js";
 import type { HunkReport, PatchReport } from "../report/schema.js";
 import { type Span, spansOf, tail, widthOf } from "./cells.js";
 import { KEY_GROUPS } from "./keys.js";
@@ -52,7 +52,7 @@ export function queueSpans(board: Board, queueLine: QueueLine, width: number): S
   const sites = patch.sweeps.reduce((sum, sweep) => sum + (sweep.extended ? 0 : sweep.newSites.length), 0);
   return [
     { text: `${String(queueLine + 1).padStart(String(report.patches.length).length)} ` },
-    { text: (isDropped ? "dropped" : patch.status).padEnd(11), tone: patch.status },
+    { text: (isDropped ? "dropped" : statusWord(patch)).padEnd(11), tone: patch.status },
     { text: patch.file, tone: queueLine === index ? "strong" : undefined },
     { text: adviceOf(patch) && !isDropped ? "  advice: drop" : "", tone: "proposed" },
     { text: sites > 0 ? `  ${count(sites, "new site")}` : "", tone: "proposed" },
@@ -136,7 +136,7 @@ export function patchPage({ pause }: Board, index: number, patch: PatchReport): 
       { spans: [{ text: `  ${text}` }] },
     ]),
   );
-  return textPage(`patch ${index + 1}: ${patch.status}${when}`, [
+  return textPage(`patch ${index + 1}: ${statusWord(patch)}${when}`, [
     { spans: [{ text: patch.file, tone: "strong" }, { text: `  ${patch.subject}` }] },
     ...reasons(patch).map((line) => ({ spans: spansOf(line) })),
     ...[...adviceLines(patch), ...touchedByLines(patch, true)].map((line) => ({ spans: spansOf(line) })),
@@ -154,7 +154,7 @@ function hunkRows(patch: PatchReport, hunk: HunkReport): Row[] {
   return [
     {
       spans: [
-        { text: hunk.status.padEnd(11), tone: hunk.status },
+        { text: statusWord(hunk).padEnd(11), tone: hunk.status },
         { text: targetOf(hunk), tone: "strong" },
       ],
     },

@@ -8,7 +8,7 @@ import type { Entry, LineRegion, Question } from "../conflicts/model.js";
 import type { Relocation } from "../merge/model.js";
 import type { FileChoice, FileConflict } from "../replay/model.js";
 import { costWords } from "../report/cost.js";
-import { explained, hitRateOf, meaningOf, targetOf } from "../report/phrases.js";
+import { explained, meaningOf, targetOf } from "../report/phrases.js";
 import type { Span } from "./cells.js";
 import { widthOf } from "./cells.js";
 import { diffRows, isCrlf, matchingRow, proseRows, type Row, resultRows, shown } from "./rows.js";
@@ -261,10 +261,10 @@ function openTitle(remark: string): Span[] {
 /** The reason goes under the title if it does not fit there. */
 function proposalTitle(method: string, columns: number): Pick<Pane, "title" | "notes"> {
   const title = (text: string): Span[] => [RESULT, { text: `proposed by ${text}`, tone: "proposed" }];
-  const whole = title(`${explained(method)} (${hitRateOf(method)})`);
+  const whole = title(explained(method));
   if (widthOf(whole) + TITLE_MARGIN <= columns) return { title: whole };
   const notes = proseRows(meaningOf(method), columns, "proposed").map((row) => ({ ...row, isPinned: true }));
-  return { title: title(`${method} (${hitRateOf(method)})`), notes };
+  return { title: title(method), notes };
 }
 
 /** The screen's own words among a file's lines. */

@@ -1,20 +1,26 @@
 import { groupBy } from "../../src/base/collections.js";
 import type { PatchReport } from "../../src/index.js";
+import { median } from "./harness.js";
 
 const RESULTS = ["same", "differs", "stopped"] as const;
-type Result = (typeof RESULTS)[number];
+export type Result = (typeof RESULTS)[number];
 
-/** One bump: how the result compares with the maintainers' tree, and what `drift` said about each patch. */
+/** One bump: how the result compares with the maintainers' tree, by the proposals that were accepted. */
 export interface Measured {
   unattended: Result;
-  accepted: Result;
+  safe: Result;
+  all: Result;
+  /** Those of the proposals that `all` took. */
+  methods: string[];
+  /** As the unattended run reports them. */
   patches: (PatchReport & { wasDropped: boolean })[];
+  seconds?: { patchq: number; git: number };
 }
 
 /** The figures of docs/performance.md, as Markdown. */
 export function tables(lists: Map<string, Measured[]>): string {
   const trees = [...lists].flatMap(([name, bumps]) =>
-    (["unattended", "accepted"] as const).map((run) => [
+    (["unattended", "safe", "all"] as const).map((run) => [
       name,
       run,
       ...RESULTS.map((result) => bumps.filter((bump) => bump[run] === result).length),
@@ -34,10 +40,16 @@ export function tables(lists: Map<string, Measured[]>): string {
       ...[true, false].map((isRight) => all.filter((trial) => trial.isRight === isRight).length),
     ],
   );
+  const times = [...lists].flatMap(([name, bumps]) => {
+    const ratios = bumps.flatMap(({ seconds }) => (seconds ? seconds.patchq / seconds.git : []));
+    const figures = [median(ratios), Math.max(...ratios)];
+    return ratios.length > 0 ? [[name, ratios.length, ...figures.map((ratio) => ratio.toFixed(2))]] : [];
+  });
   return [
-    table(["List", "Run", "Same tree", "Another tree", "Stopped"], trees),
+    table(["List", "Proposals accepted", "Same tree", "Another tree", "Stopped"], trees),
     table(["List", "Dropped patches named", "Kept patches named"], advice),
     table(["Method", "Right", "Wrong"], rates.sort()),
+    ...(times.length > 0 ? [table(["List", "Bumps timed", "Median time over git's", "Highest"], times)] : []),
   ].join("\n\n");
 }
 
@@ -45,12 +57,12 @@ export function tables(lists: Map<string, Measured[]>): string {
  * A proposal to drop a patch is right if the maintainers dropped it. A proposal for a hunk can only be checked by the
  * whole tree, so its method counts once for each bump that finishes.
  */
-function trials({ accepted, patches }: Measured): { method: string; isRight: boolean }[] {
+function trials({ all, patches }: Measured): { method: string; isRight: boolean }[] {
   const proposed = patches.filter(({ status }) => status === "proposed");
   const drops = proposed.flatMap(({ method, wasDropped }) => (method ? { method, isRight: wasDropped } : []));
-  const hunks = accepted === "stopped" ? [] : proposed.flatMap(({ method, hunks }) => (method ? [] : hunks));
+  const hunks = all === "stopped" ? [] : proposed.flatMap(({ method, hunks }) => (method ? [] : hunks));
   const methods = new Set(hunks.flatMap(({ status, method }) => (status === "proposed" && method) || []));
-  return [...drops, ...[...methods].map((method) => ({ method, isRight: accepted === "same" }))];
+  return [...drops, ...[...methods].map((method) => ({ method, isRight: all === "same" }))];
 }
 
 function table(head: string[], rows: (string | number)[][]): string {

@@ -1,16 +1,18 @@
 // Replays real version bumps, and compares the results with what the queues' maintainers did:
-//   npm run bench:bumps -- LIST.json... [--mirrors DIR] [--queue OWNER/NAME] [--cache DIR] [--resolver COMMAND]
-// docs/performance.md describes the list.
+//   npm run bench:bumps -- LIST.json... --mirrors DIR [--queue OWNER/NAME] [--cache DIR] [--only ID,...] [--time]
+// docs/performance.md describes the list and the options.
 
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import fs from "node:fs";
-import { basename, resolve } from "node:path";
+import { basename, join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { parseArgs } from "node:util";
 import { stringify } from "yaml";
 import * as z from "zod/mini";
-import { drift, type PatchReport, type Report, rebase, status } from "../../src/index.js";
-import { type Measured, tables } from "./bump-tables.js";
+import { needsPerson } from "../../src/base/status.js";
+import { type PatchReport, type RebaseOptions, type Report, rebase, status } from "../../src/index.js";
+import { SAFE_METHODS } from "../../src/replay/accept.js";
+import { type Measured, type Result, tables } from "./bump-tables.js";
 import { Bench } from "./harness.js";
 
 const bumpSchema = z.object({
@@ -30,37 +32,68 @@ type Bump = z.infer<typeof bumpSchema>;
 const text = { type: "string" } as const;
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { mirrors: text, queue: text, cache: text, resolver: text },
+  options: { mirrors: text, queue: text, cache: text, resolver: text, only: text, time: { type: "boolean" } },
 });
 const repository = (name: string) => resolve(values.mirrors ?? ".", name.replace("/", "+"), "repo");
+const lists = positionals.map(
+  (file) => [basename(file), z.array(bumpSchema).parse(JSON.parse(fs.readFileSync(file, "utf8")))] as const,
+);
+const only = values.only?.split(",");
+const unknown = only?.find((id) => !lists.some(([, bumps]) => bumps.some((bump) => bump.id === id)));
+if (unknown) throw new Error(`no list has the bump ${unknown}`);
+
 const bench = new Bench();
-Object.assign(process.env, bench.env, values.cache && { PATCHQ_CACHE: resolve(values.cache) });
+const kept = values.cache ? resolve(values.cache) : bench.path("kept");
+const resultFile = ({ id }: Bump) => join(kept, "results", `${encodeURIComponent(id)}.json`);
+fs.mkdirSync(join(kept, "results"), { recursive: true });
+bench.env.PATCHQ_CACHE = join(kept, "upstreams");
+Object.assign(process.env, bench.env);
 
 try {
-  const lists = new Map<string, Measured[]>();
-  for (const file of positionals) {
-    const measured: Measured[] = [];
-    for (const bump of z.array(bumpSchema).parse(JSON.parse(fs.readFileSync(file, "utf8")))) {
-      const result = await measure(bump);
-      console.error(`${bump.id}: ${result.unattended}, and with proposals ${result.accepted}`);
-      measured.push(result);
-    }
-    lists.set(basename(file), measured);
+  for (const bump of lists.flatMap(([, bumps]) => bumps).filter(({ id }) => only?.includes(id) ?? true)) {
+    const measured = await measure(bump);
+    if (values.time) measured.seconds = time(bump);
+    fs.writeFileSync(resultFile(bump), JSON.stringify(measured));
+    const { unattended, safe, all, seconds } = measured;
+    const times = seconds && `; ${seconds.patchq.toFixed(2)} s over ${seconds.git.toFixed(2)} s`;
+    const ratio = seconds ? `${times} (${(seconds.patchq / seconds.git).toFixed(2)})` : "";
+    console.error(`${bump.id}: unattended ${unattended}, safe ${safe}, all ${all}${ratio}`);
   }
-  console.log(tables(lists));
+  const read = (file: string): Measured[] => (fs.existsSync(file) ? [JSON.parse(fs.readFileSync(file, "utf8"))] : []);
+  console.log(tables(new Map(lists.map(([name, bumps]) => [name, bumps.map(resultFile).flatMap(read)]))));
 } finally {
   bench.cleanUp();
 }
 
+/** A run is left out where an earlier one shows its result. */
 async function measure(bump: Bump): Promise<Measured> {
-  const options = { cwd: declare(bump), name: "lib", to: bump.new, resolver: values.resolver };
-  const { patches, outcome } = onlyTree(await drift({ ...options, failOn: ["conflict", "blocked", "proposed"] }));
-  const isDone = onlyTree(await rebase({ ...options, acceptProposals: true })).outcome === "done";
-  const treeId = isDone ? (await status(options)).trees[0].treeId : undefined;
-  const accepted = isDone ? (treeId === bump.tree ? "same" : "differs") : "stopped";
-  const withAnswer = (patch: PatchReport) => ({ ...patch, wasDropped: bump.dropped.includes(patch.file) });
-  // With nothing to ask, accepting proposals changes nothing, so one rebase gives both results.
-  return { unattended: outcome === "failed" ? "stopped" : accepted, accepted, patches: patches.map(withAnswer) };
+  const none = await attempt(bump, {});
+  const patches = none.patches.map((patch) => ({ ...patch, wasDropped: bump.dropped.includes(patch.file) }));
+  const first = patches.find((patch) => needsPerson(patch.status));
+  const { result } = none;
+  if (first?.status !== "proposed") return { unattended: result, safe: result, all: result, methods: [], patches };
+
+  const all = await attempt(bump, { acceptProposals: true });
+  const methods = [...new Set(all.patches.flatMap(acceptedMethods))];
+  const isAllSafe = methods.every((method) => SAFE_METHODS.includes(method));
+  const safe = isAllSafe ? all : await attempt(bump, { accept: ["safe"] } as RebaseOptions);
+  return { unattended: result, safe: safe.result, all: all.result, methods, patches };
+}
+
+function acceptedMethods({ hunks }: PatchReport): string[] {
+  const unasked = ["three-way", "rename", "fuzz", "patch-id", "content"];
+  return hunks.flatMap(({ status, method }) =>
+    !method || needsPerson(status) || unasked.includes(method) ? [] : method,
+  );
+}
+
+/** A dry run goes first, because a pause would download and write the whole tree. */
+async function attempt(bump: Bump, accepted: RebaseOptions): Promise<{ result: Result; patches: PatchReport[] }> {
+  const options = { cwd: declare(bump), name: "lib", to: bump.new, resolver: values.resolver, ...accepted };
+  const { outcome, patches } = onlyTree(await rebase({ ...options, dryRun: true }));
+  if (outcome === "failed") return { result: "stopped", patches };
+  if (onlyTree(await rebase(options)).outcome !== "done") throw new Error(`${bump.id}: the dry run was wrong`);
+  return { result: (await status(options)).trees[0].treeId === bump.tree ? "same" : "differs", patches };
 }
 
 function onlyTree({ trees: [tree], error }: Report) {
@@ -68,12 +101,34 @@ function onlyTree({ trees: [tree], error }: Report) {
   return tree;
 }
 
+/** The built `patchq drift` with a warm cache, and `git rebase` in a clone that has the patches as commits. */
+function time(bump: Bump): Measured["seconds"] {
+  const project = declare(bump);
+  const drift = () => bench.patchq("project", "drift", "lib", "--to", bump.new, "--fail-on", "none").seconds;
+  drift();
+  bench.remove("clone");
+  bench.git(".", "clone", "-q", "--shared", "--no-checkout", repository(bump.upstream), "clone");
+  // A mirror may lack its largest files, which git then reports and leaves out.
+  const inClone = { cwd: bench.path("clone"), env: bench.env };
+  spawnSync("git", ["checkout", "-q", "--detach", bump.old], inClone);
+  for (const name of bump.patches.map((path) => basename(path))) {
+    const file = join(project, "patches/lib", name);
+    execFileSync("patch", ["-sf", "--no-backup-if-mismatch", `-p${bump.strip ?? 1}`, "-i", file], inClone);
+    bench.git("clone", "add", "-Af");
+    bench.git("clone", "commit", "-q", "--allow-empty", "-m", name);
+  }
+  const start = performance.now();
+  const { status, stderr } = spawnSync("git", ["rebase", "--onto", bump.new, bump.old], inClone);
+  const git = (performance.now() - start) / 1000;
+  if (status !== 0 && status !== 1) throw new Error(`${bump.id}: git rebase could not run\n${stderr}`);
+  return { patchq: drift(), git };
+}
+
 /** Makes a project with the queue as it was before the bump. */
 function declare({ upstream, old, queue = values.queue, before, patches, strip }: Bump): string {
   if (!queue) throw new Error("a bump has no `queue`: name its repository with --queue");
   bench.remove("project");
   for (const folder of ["manifests", "patches/lib"]) fs.mkdirSync(bench.path(`project/${folder}`), { recursive: true });
-  bench.git("project", "init", "-q");
   for (const path of patches) {
     const data = execFileSync("git", ["cat-file", "blob", `${before}:${path}`], {
       cwd: repository(queue),

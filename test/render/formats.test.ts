@@ -83,9 +83,9 @@ describe("github", () => {
   test("points at the hunk's line in the patch file", () => {
     expect(render(drift, "github", { pathPrefix: "a,b/" })).toMatchInlineSnapshot(`
       "::notice title=patchq drift::lib: moving to v3 (bbbbbbbbbb) needs a person: 1 conflict, 1 blocked hunk, 1 proposal, 1 new site%0AThe pin, v1 (aaaaaaaaaa), is 40 commits and 90 days behind%0AThe pin has 2 commits that the target lacks%0A2 newer releases: v2, v3%0AThe newest release that needs no person is v2%0A3 patches: 1 conflict, 1 blocked, 1 upstreamed%0A5 hunks: 1 conflict, 1 blocked, 1 proposed, 1 clean, 1 upstreamed
-      ::error file=a%2Cb/patches/lib/1.patch,line=7,title=lib%3A Conflict::1.patch conflicts with upstream at src/io.c:12%0Aupstream commit cccccccccc Widen the buffer (Upstream, 2024-03-01)
+      ::error file=a%2Cb/patches/lib/1.patch,line=7,title=lib%3A Conflict::1.patch conflicts with upstream at src/io.c:14%0Aupstream commit cccccccccc Widen the buffer (Upstream, 2024-03-01)
       ::error file=a%2Cb/patches/lib/2.patch,line=7,title=lib%3A Blocked hunk::2.patch is blocked by an earlier patch at src/io.c:12%0Awaits for 1.patch
-      ::error file=a%2Cb/patches/lib/1.patch,line=20,title=lib%3A Proposal to review::1.patch has a proposal to review at src/net.c:38%0Aunmeasured: a rule found a likely answer (hit rate not measured)%0Aupstream commit cccccccccc Widen the buffer (Upstream, 2024-03-01)
+      ::error file=a%2Cb/patches/lib/1.patch,line=20,title=lib%3A Proposal to review::1.patch has a proposal to review at src/net.c:40%0Awords: upstream and the patch changed different words of a line%0Aupstream commit cccccccccc Widen the buffer (Upstream, 2024-03-01)
       ::error file=a%2Cb/patches/lib/1.patch,line=1,title=lib%3A New sweep site::1.patch misses a new site of open → start at src/new.c:9%0A  open(c);
       "
     `);
@@ -139,7 +139,7 @@ test("gitlab issues have the required fields and distinct fingerprints", () => {
   const issues = JSON.parse(render(report("drift", drifted({ warnings: [warning, warning] })), "gitlab"));
   expect(issues[0]).toMatchObject({
     check_name: "patchq/conflict",
-    description: expect.stringContaining("1.patch conflicts with upstream at src/io.c:12"),
+    description: expect.stringContaining("1.patch conflicts with upstream at src/io.c:14"),
     severity: "critical",
     location: { path: "patches/lib/1.patch", lines: { begin: 7 } },
   });
@@ -171,9 +171,8 @@ describe("markdown", () => {
 
       ### What to do
 
-      - Run \`patchq rebase lib --to v3 --extend-sweeps\`, and review each proposal on the conflict screen
-      - \`--accept-proposals\` would take 1 proposal unseen:
-        - unmeasured ×1 (hit rate not measured)
+      - Run \`patchq rebase lib --to v3 --extend-sweeps\`
+      - Review 1 proposal on the conflict screen: words ×1
       - \`--extend-sweeps\` covers 1 new site in 1 file
       - Resolve 1 conflict by hand, in 1 file:
         - \`src/io.c\`
@@ -185,7 +184,7 @@ describe("markdown", () => {
 
       ### Conflicts
 
-      - \`patches/lib/1.patch:7\`: \`src/io.c:12\`
+      - \`patches/lib/1.patch:7\`: \`src/io.c:14\`
         - upstream commit cccccccccc \`Widen the buffer\` (Upstream, 2024-03-01)
 
         \`\`\`diff
@@ -204,8 +203,8 @@ describe("markdown", () => {
 
       ### Proposals
 
-      - \`patches/lib/1.patch:20\`: \`src/net.c:38\`
-        - unmeasured: a rule found a likely answer (hit rate not measured)
+      - \`patches/lib/1.patch:20\`: \`src/net.c:40\`
+        - words: upstream and the patch changed different words of a line
         - upstream commit cccccccccc \`Widen the buffer\` (Upstream, 2024-03-01)
 
         \`\`\`diff

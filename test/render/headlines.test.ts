@@ -40,5 +40,5 @@ test("a run that succeeds has no error annotation and no failed test", () => {
 });
 
 test("Markdown leaves counts of methods as prose", () => {
-  expect(render(report("drift", drifted()), "markdown")).toContain("- unmeasured ×1 (hit rate");
+  expect(render(report("drift", drifted()), "markdown")).toContain("words ×1");
 });

@@ -66,16 +66,15 @@ test("drift", () => {
       5 hunks: 1 conflict, 1 blocked, 1 proposed, 1 clean, 1 upstreamed
 
     What to do
-      Run patchq rebase lib --to v3 --extend-sweeps, and review each proposal on the conflict screen
-      --accept-proposals would take 1 proposal unseen:
-        unmeasured ×1 (hit rate not measured)
+      Run patchq rebase lib --to v3 --extend-sweeps
+      Review 1 proposal on the conflict screen: words ×1
       --extend-sweeps covers 1 new site in 1 file
       Resolve 1 conflict by hand, in 1 file:
         src/io.c
       1 blocked hunk can be checked only after that
 
     Conflicts
-      patches/lib/1.patch:7: src/io.c:12
+      patches/lib/1.patch:7: src/io.c:14
         upstream commit cccccccccc Widen the buffer (Upstream, 2024-03-01)
         upstream's change, at line 14:
         - int size = 64;
@@ -89,8 +88,8 @@ test("drift", () => {
         waits for 1.patch
 
     Proposals
-      patches/lib/1.patch:20: src/net.c:38
-        unmeasured: a rule found a likely answer (hit rate not measured)
+      patches/lib/1.patch:20: src/net.c:40
+        words: upstream and the patch changed different words of a line
         upstream commit cccccccccc Widen the buffer (Upstream, 2024-03-01)
         - open(a, b);
         + start(a, b);
@@ -125,9 +124,7 @@ test("the first screen of a large drift says what to do, on 80 columns", () => {
   const lines = renderText(report("drift", drifted({ patches, known: [] }))).split("\n");
   const screen = lines.slice(0, lines.indexOf("Conflicts") - 1);
   expect(screen.reduce((rows, line) => rows + Math.ceil((line.length || 1) / 80), 0)).toBeLessThanOrEqual(24);
-  expect(screen.join("\n")).toMatch(
-    /40 commits.*would take 18 proposals.*3 new sites in 2 files.*12 conflicts by hand/s,
-  );
+  expect(screen.join("\n")).toMatch(/40 commits.*Review 18 proposals.*3 new sites in 2 files.*12 conflicts by hand/s);
   expect(lines.join("\n")).not.toContain("src/file75.c");
   expect(renderText(report("drift", drifted({ patches })), { verbose: true })).toContain("src/file75.c");
 });
@@ -206,7 +203,7 @@ test("known findings are marked", () => {
   const known = findings(drifted()).flatMap(({ kind, fingerprint }) => (kind === "conflict" ? fingerprint : []));
   const text = renderText(report("drift", drifted({ known })));
   expect(text).toContain("Against the baseline: 3 new, 1 known");
-  expect(text.match(/.*\(known\)/g)).toEqual(["  patches/lib/1.patch:7: src/io.c:12 (known)"]);
+  expect(text.match(/.*\(known\)/g)).toEqual(["  patches/lib/1.patch:7: src/io.c:14 (known)"]);
 });
 
 test("many releases are split into tables that fit", () => {

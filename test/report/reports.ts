@@ -27,8 +27,7 @@ export const conflict = (fields: Partial<HunkReport> = {}): HunkReport =>
 export const proposal = (fields: Partial<HunkReport> = {}): HunkReport =>
   conflict({
     status: "proposed",
-    // Not a real method, whose hit rate would change with every measuring.
-    method: "unmeasured",
+    method: "words",
     conflicts: [
       { line: 40, base: ["open(a);"], upstream: ["open(a, b);"], patch: ["start(a);"], proposal: ["start(a, b);"] },
     ],

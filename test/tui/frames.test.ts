@@ -13,14 +13,11 @@ const proposed = () => paused([call("sum", "512"), call("sum", "4096")], call("a
 const oneLine = (base: string, patch: string, upstream: string) =>
   paused([text({ 5: fromText(base) }), text({ 5: fromText(patch) })], text({ 5: fromText(upstream) }));
 
-/** Hit rates change with every measuring. */
-const withoutRates = (frame: string) => frame.replace(/ \((right in|hit rate).*/g, " (rate)");
-
 describe("whole frames", () => {
   it("stacks the panes on a narrow screen, and puts the sides next to each other on a wide one", async () => {
     const screen = await open(await proposed());
-    expect(withoutRates(screen.text())).toMatchSnapshot();
-    expect(withoutRates(screen.resize(120, 24))).toMatchSnapshot();
+    expect(screen.text()).toMatchSnapshot();
+    expect(screen.resize(120, 24)).toMatchSnapshot();
   });
 
   it("shows both names of a file that each side renamed", async () => {
@@ -35,7 +32,7 @@ describe("whole frames", () => {
     world.declare(world.upstream.commit(text()), { "1.patch": patch });
     await world.exits(3, "resolve");
     const screen = await open(world, 120, 30);
-    expect(withoutRates(screen.text())).toMatchSnapshot();
+    expect(screen.text()).toMatchSnapshot();
     await screen.press("Enter c");
     expect(await world.rebuilt()).toEqual(text({ 6: "patched" }));
   });
@@ -49,8 +46,8 @@ describe("whole frames", () => {
       { logo: "\0ccc" },
     );
     const screen = await open(world);
-    expect(withoutRates(screen.text())).toMatchSnapshot();
-    expect(withoutRates(await screen.press("1"))).toMatchSnapshot();
+    expect(screen.text()).toMatchSnapshot();
+    expect(await screen.press("1")).toMatchSnapshot();
     await screen.press("2 c");
     expect(await world.rebuilt()).toEqual({ logo: "\0bb" });
   });
@@ -61,14 +58,14 @@ describe("whole frames", () => {
       text({ 5: "early", 30: "late" }),
     );
     const screen = await open(world, 80, 16);
-    expect(withoutRates(await screen.press("o"))).toMatchSnapshot();
-    expect(withoutRates(await screen.press("G Enter"))).toMatchSnapshot();
+    expect(await screen.press("o")).toMatchSnapshot();
+    expect(await screen.press("G Enter")).toMatchSnapshot();
     expect(await screen.press("Esc g j Enter")).toContain("conflict 1 of 1");
   });
 
   it("shows the upstream commit's message and diff", async () => {
     const world = await paused([text(), text({ 5: "patched" })], text({ 5: "early" }), "Rework\n\nIt was slow.");
-    expect(withoutRates(await (await open(world)).press("v"))).toMatchSnapshot();
+    expect(await (await open(world)).press("v")).toMatchSnapshot();
   });
 
   it("lists every key under ?", async () => {

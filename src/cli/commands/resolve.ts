@@ -5,6 +5,7 @@ import type { ConflictList } from "../../commands/resolve.js";
 import type { Paint } from "../../render/terminal.js";
 import { inert } from "../../render/terminal.js";
 import { costWords, totalCost } from "../../report/cost.js";
+import { againstLines } from "../../report/phrases.js";
 import type { ChangeOptions } from "../../sequencer/change-queue.js";
 import type { Call } from "../call.js";
 import { command } from "../command.js";
@@ -181,13 +182,11 @@ function mergedLines(
 
 function conflictLines({ tree, patch, dropped, advice, conflicts }: ConflictList, paint: Paint): string[] {
   const open = conflicts.filter(({ state }) => state === "open").length;
-  const rows = conflicts.map(({ number, state, kind, path, line, proposal, hitRate, note }) => [
+  const rows = conflicts.map(({ number, state, kind, path, line, proposal, note }) => [
     String(number),
     state,
     path === undefined ? "the whole patch" : `${path}${line ? `:${line}` : ""}`,
-    kind === "site"
-      ? "new sweep site"
-      : [note, proposal && `proposal: ${proposal}, ${hitRate}`].filter(Boolean).join("; "),
+    kind === "site" ? "new sweep site" : [note, proposal && `proposal: ${proposal}`].filter(Boolean).join("; "),
   ]);
   const costs = ({ state, cost, costs = {} }: ConflictList["conflicts"][number]): string[] =>
     (state === "open"
@@ -201,6 +200,7 @@ function conflictLines({ tree, patch, dropped, advice, conflicts }: ConflictList
     ...(dropped ? [] : (advice?.reasons ?? [])).map(
       (reason) => `  ${paint("advice to drop:", "proposed")} ${printable(reason)}`,
     ),
+    ...(dropped || !advice ? [] : againstLines(advice)).map((fact) => `  ${printable(fact)}`),
     ...table(rows).flatMap((row, index) => [row, ...(dropped ? [] : costs(required(conflicts[index])))]),
     ...(isSum ? [`In all, this ${total}.`] : []),
   ];

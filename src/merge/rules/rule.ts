@@ -8,18 +8,25 @@ export type Rule = (conflict: Region, around: Surroundings, next: Next) => Propo
 
 export type Next = (conflict: Region) => Proposal | undefined;
 
-/** Least to most in need of a person's eye. */
+/** Least to most in need of a person's eye. The safe methods come first, so that no other hides under their names. */
 const DOUBT: Proposal["method"][] = [
   "contained",
   "whitespace",
   "adjacent",
-  "words",
+  "nearby",
   "sweep",
-  "expression",
-  "moved",
   "deleted",
   "block",
+  "words",
+  "expression",
+  "moved",
 ];
+
+/** Any other method, such as a resolver's or a remembered answer, ranks above those of the rules. */
+export function mostDoubtful(methods: readonly string[]): string | undefined {
+  const rank = (method: string): number => (DOUBT as string[]).indexOf(method) + 1 || DOUBT.length + 1;
+  return methods.toSorted((a, b) => rank(b) - rank(a))[0];
+}
 
 /** When several rules share a proposal, it has the name of the most doubtful. */
 export function credit(method: Proposal["method"], proposal: Proposal | undefined): Proposal | undefined {
