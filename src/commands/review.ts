@@ -37,7 +37,7 @@ export interface ReviewOptions extends ManyOptions {
 /** How each patch's own change differs from what a commit of the host has. Needs no tree, and writes nothing. */
 export async function review(options: ReviewOptions = {}): Promise<Review> {
   const project = projectOf(options);
-  const history = await HostHistory.open(project.root, "review");
+  const history = await HostHistory.open(project, "review");
   const since = await commitMeant(history, options.since ?? "HEAD");
   const present = project.names();
   const removed = [...(await history.files(since, "manifests")).keys()]

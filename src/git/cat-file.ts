@@ -3,6 +3,7 @@ import type { Bytes } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { formatSize, LIMITS } from "../base/limits.js";
 import { objectHash } from "../base/version.js";
+import { type BatchHeader, batchParser, type ContentSink, wholeContent } from "./batch.js";
 import { git } from "./run.js";
 
 /** Starting a process costs a large Node process about 10 ms, so one that is idle is kept this long. */
@@ -32,11 +33,12 @@ class CatFile {
   private readonly input = new PassThrough();
   private readonly rounds: Round[] = [];
   private idle?: NodeJS.Timeout;
-  private header = "";
-  private body?: { id: string; type: string; data: Buffer; filled: number };
 
   constructor(private readonly gitDir: string) {
-    const onStdout = (chunk: Buffer): void => this.take(chunk);
+    const onStdout = batchParser(
+      (header) => this.open(header),
+      () => this.answer(),
+    );
     git(["cat-file", "--batch-command", "--buffer"], { gitDir, input: this.input, onStdout }).then(
       () => this.close(new PatchqError("git-failed", "git cat-file stopped early")),
       (error) => this.close(error),
@@ -50,31 +52,9 @@ class CatFile {
     });
   }
 
-  private take(chunk: Buffer): void {
-    for (let at = 0; at < chunk.length && this.rounds.length > 0; ) {
-      const { body } = this;
-      if (body) {
-        const copied = chunk.copy(body.data, body.filled, at);
-        at += copied;
-        body.filled += copied;
-        if (body.filled === body.data.length)
-          this.answer(body.id, this.verified(body.id, body.type, body.data.subarray(0, -1)));
-        continue;
-      }
-      const end = chunk.indexOf("\n", at);
-      this.header += chunk.toString("latin1", at, end < 0 ? undefined : end);
-      if (end < 0) return;
-      const [id = "", type = "", size] = this.header.split(" ");
-      [this.header, at] = ["", end + 1];
-      if (size === undefined) this.answer(id);
-      else if (Number(size) <= LIMITS.fileBytes)
-        this.body = { id, type, data: Buffer.allocUnsafe(Number(size) + 1), filled: 0 };
-      else
-        throw new PatchqError(
-          "too-large",
-          `upstream's file ${id} is over the limit of ${formatSize(LIMITS.fileBytes)}`,
-        );
-    }
+  private open({ id = "", type, size }: BatchHeader): ContentSink {
+    if (size <= LIMITS.fileBytes) return wholeContent(size, (data) => this.answer([id, this.verified(id, type, data)]));
+    throw new PatchqError("too-large", `upstream's file ${id} is over the limit of ${formatSize(LIMITS.fileBytes)}`);
   }
 
   /** Git trusts a pack's index, and a garbled one makes it return the wrong object with no error. */
@@ -84,10 +64,9 @@ class CatFile {
     return data.toString("latin1");
   }
 
-  private answer(id: string, data?: Bytes): void {
+  private answer(object?: [id: string, data: Bytes]): void {
     const [round] = this.rounds;
-    this.body = undefined;
-    if (data !== undefined) round?.found.set(id, data);
+    if (object) round?.found.set(...object);
     if (!round || --round.left > 0) return;
     this.rounds.shift();
     round.resolve(round.found);

@@ -14,6 +14,9 @@ const OLDEST_GIT = { major: 2, minor: 39 };
 const NEEDED = `${OLDEST_GIT.major}.${OLDEST_GIT.minor} or newer`;
 const DISK_FULL = /No space left|Out of diskspace|quota exceeded|File too large/i;
 const NO_ROOM_BYTES = 1 << 16;
+const LAST_OUTPUT_MS = 500;
+/** Git's own last lines say what went wrong, but a hook's report may be long. */
+const LINES_SHOWN = { usual: 6, hooks: 200 };
 
 /** Left to fetch what it finds missing, git asks a server of plain files for the same object again and again, without end. */
 const ENVIRONMENT = { LC_ALL: "C", GIT_NO_REPLACE_OBJECTS: "1", GIT_NO_LAZY_FETCH: "1" };
@@ -29,7 +32,7 @@ const SETTINGS = [
 
 /** Variables that point git at a repository. A hook that runs patchq has them set for the host. */
 const LOCATING =
-  /^GIT_(CONFIG|DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|NAMESPACE|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|SHALLOW_FILE|GRAFT_FILE|QUARANTINE_PATH|DIFF_OPTS|EXTERNAL_DIFF)$/;
+  /^GIT_(CONFIG|DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|NAMESPACE|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|SHALLOW_FILE|GRAFT_FILE|QUARANTINE_PATH|DIFF_OPTS|EXTERNAL_DIFF|\w+_PATHSPECS)$/;
 
 export interface Setting {
   key: string;
@@ -51,6 +54,10 @@ export interface GitOptions {
   silence?: { seconds: number; error: PatchqError } | false;
   /** Keeps the user's configuration: credentials, proxy, `insteadOf`. */
   asUser?: boolean;
+  /** Adds no setting of patchq's either, so that the user's hooks, attributes and language apply. */
+  inHost?: boolean;
+  /** A hook may leave a process behind that keeps the output open, which is then not waited for. */
+  runsHooks?: boolean;
   /** The process changes files that a lock guards, so it holds the lock too. */
   writes?: boolean;
   /** Exit codes besides 0 that are answers rather than failures. */
@@ -108,17 +115,22 @@ export function userEnvironment(): NodeJS.ProcessEnv {
 
 async function spawnGit(args: string[], options: GitOptions, signal?: AbortSignal): Promise<Bytes> {
   signal?.throwIfAborted();
-  const { gitDir, workTree, input, silence } = options;
+  const { gitDir, workTree, input, silence, inHost } = options;
   const line = [
     ...(gitDir ? [`--git-dir=${gitDir}`] : []),
     ...(workTree ? [`--work-tree=${workTree}`] : []),
-    ...[...SETTINGS, ...(options.config ?? [])].flatMap((setting) => ["-c", setting]),
+    ...[...(inHost ? [] : SETTINGS), ...(options.config ?? [])].flatMap((setting) => ["-c", setting]),
     ...args,
   ];
-  const inherited = options.asUser ? userEnvironment() : sealedEnvironment();
+  const inherited = options.asUser || inHost ? userEnvironment() : sealedEnvironment();
   const child = execa(gitProgram(), line, {
     cwd: options.cwd ?? workTree,
-    env: { ...inherited, ...ENVIRONMENT, ...options.env, ...asVariables(options.secrets ?? [], inherited) },
+    env: {
+      ...inherited,
+      ...(inHost ? {} : ENVIRONMENT),
+      ...options.env,
+      ...asVariables(options.secrets ?? [], inherited),
+    },
     extendEnv: false,
     stdin: stdinOf(input),
     encoding: "buffer",
@@ -143,6 +155,7 @@ async function spawnGit(args: string[], options: GitOptions, signal?: AbortSigna
     refusal ??= reason;
     abort();
   };
+  if (options.runsHooks) child.once("exit", () => setTimeout(abort, LAST_OUTPUT_MS).unref());
   const watch = silence ? setTimeout(() => stop(silence.error), silence.seconds * 1000) : undefined;
   const listen = (stream: Readable, take: (chunk: Buffer) => void): void => {
     stream.on("data", (chunk: Buffer) => {
@@ -174,12 +187,8 @@ async function spawnGit(args: string[], options: GitOptions, signal?: AbortSigna
     throw new PatchqError("git-missing", "git was not found on the PATH", { hint: `install git ${NEEDED}` });
   }
   const said = toText(fromBuffer(result.stderr ?? new Uint8Array()));
-  throw failure(
-    args[0],
-    said,
-    result.signal ?? result.code ?? `exit ${result.exitCode}`,
-    options.writes ? gitDir : undefined,
-  );
+  const ending = result.signal ?? result.code ?? `exit ${result.exitCode}`;
+  throw failure(args[0], said, ending, options);
 }
 
 /** Settings as git reads them from the environment, after those that the user has put there. */
@@ -205,14 +214,16 @@ function stopRunning(): void {
 }
 
 /** A full disk gets a code of its own, so that nobody retries the command or takes it for damage. */
-function failure(command: string | undefined, said: string, ending: string, writingTo?: string): PatchqError {
+function failure(command: string | undefined, said: string, ending: string, options: GitOptions = {}): PatchqError {
   const lines = said.split(/[\r\n]+/).filter((line) => line && !/\d+% \(|Enumerating|^remote: Total/.test(line));
+  const writingTo = options.writes ? options.gitDir : undefined;
   // Git does not always say why it could not write.
   const disk = writingTo === undefined ? undefined : ifPossible(() => fs.statfsSync(writingTo));
   const isFull =
     (disk !== undefined && disk.blocks > 0 && disk.bavail * disk.bsize < NO_ROOM_BYTES) ||
     lines.some((line) => !line.startsWith("remote:") && DISK_FULL.test(withoutNames(line)));
-  const message = redact(`git ${command}: ${lines.slice(-6).join("\n") || ending}`);
+  const shown = lines.slice(-LINES_SHOWN[options.runsHooks ? "hooks" : "usual"]);
+  const message = redact(`git ${command}: ${shown.join("\n") || ending}`);
   if (isFull) return new PatchqError("io", message, { hint: "make room on the disk, and run the command again" });
   return new PatchqError("git-failed", message);
 }

@@ -11,6 +11,7 @@ import { EMPTY_TREE, Tree } from "../objects/tree.js";
 import { assertSafe } from "../patch/path.js";
 import { Folder } from "../system/folder.js";
 import { diffTrees, parseRawDiff } from "./changes.js";
+import { pathsIn } from "./listing.js";
 import { objectReader, readCommits } from "./reader.js";
 import { revParse } from "./repository.js";
 import { type GitOptions, git } from "./run.js";
@@ -115,7 +116,7 @@ export class Worktree {
   }
 
   async list(flags: string[]): Promise<Bytes[]> {
-    return (await this.git(["ls-files", "-z", ...flags])).split("\0").filter(Boolean);
+    return pathsIn(await this.git(["ls-files", "-z", ...flags]));
   }
 
   /** What must change on disk to get from one commit's files to another's. */

@@ -1,28 +1,21 @@
 import { createHash } from "node:crypto";
 import fs from "node:fs";
-import { resolve } from "node:path";
-import { execa } from "execa";
-import { type Bytes, fromBuffer, fromText, toBuffer, toText } from "../base/bytes.js";
+import { join } from "node:path";
+import { type Bytes, fromText, type Text } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
-import { LIMITS } from "../base/limits.js";
 import { type Mode, objectHeader } from "../base/version.js";
-import { userEnvironment } from "../git/run.js";
+import { rowsIn } from "../git/listing.js";
 import type { TreeEntry } from "../objects/model.js";
-import { callContext } from "../system/call-context.js";
-import { gitProgram } from "../system/programs.js";
-import { Host, HostError } from "./host.js";
+import { Host, literal, startBelow } from "./host.js";
 
-/** Reads the host's commits. simple-git cannot feed a command or keep its bytes, so this runs git itself. */
+/** Reads the host's commits. */
 export class HostHistory {
-  private constructor(
-    readonly host: Host,
-    private readonly root: string,
-  ) {}
+  constructor(readonly host: Host) {}
 
-  static async open(root: string, command: string): Promise<HostHistory> {
-    const host = await Host.find(root);
+  static async open(project: { readonly root: string }, command: string): Promise<HostHistory> {
+    const host = await Host.of(project);
     if (!host) throw new PatchqError("usage", `${command} needs the project to be in a git repository`);
-    return new HostHistory(host, root);
+    return new HostHistory(host);
   }
 
   /** The id of what a name stands for, if it exists. */
@@ -54,60 +47,41 @@ export class HostHistory {
     return /^\w+/.exec(await this.git(args))?.[0];
   }
 
-  /** Where the repository keeps a file of its own, if that exists. */
+  /** Where this worktree keeps a file of its own, such as MERGE_HEAD, if that exists. */
   async gitFile(name: string): Promise<string | undefined> {
-    const path = resolve(this.root, toText(await this.git(["rev-parse", "--git-path", name])).replace(/\n$/, ""));
+    const path = join(this.host.gitDir, name);
     return fs.existsSync(path) ? path : undefined;
   }
 
   /** Files of the project as a commit or tree has them, through symlinks. */
   async read(revision: string, paths: readonly string[]): Promise<Map<string, Bytes | undefined>> {
     const asked = paths.filter((path) => !path.includes("\n"));
-    const blobs = await this.blobs(asked.map((path) => fromText(`${revision}:${this.host.prefix}${path}`)));
+    const blobs = await this.host.blobs(asked.map((path) => fromText(`${revision}:${this.host.prefix}${path}`)));
     return new Map(asked.map((path, index) => [path, blobs[index]]));
   }
 
-  async blobs(names: readonly Bytes[]): Promise<(Bytes | undefined)[]> {
-    if (names.length === 0) return [];
-    const output = await this.git(["cat-file", "--batch", "--follow-symlinks"], `${names.join("\n")}\n`);
-    let at = 0;
-    return names.map(() => {
-      const start = output.indexOf("\n", at) + 1;
-      const [, type, size] = /^(?:[0-9a-f]+ )?([a-z]+) (\d+)\n$/.exec(output.slice(at, start)) ?? [];
-      at = size === undefined ? start : start + Number(size) + 1;
-      return type === "blob" ? output.slice(start, at - 1) : undefined;
-    });
+  /** A file as it was in each of the newest commits that touched a path, newest first. */
+  async versions(file: Text, touched: Text, most: number): Promise<(Bytes | undefined)[]> {
+    // A repository may have no commit yet.
+    const args = ["rev-list", "--ignore-missing", `--max-count=${most}`, "HEAD", "--", literal(touched)];
+    const commits = (await this.host.git(args)).match(/\w+/g) ?? [];
+    return this.host.blobs(commits.map((commit) => fromText(`${commit}:${this.host.prefix}${file}`)));
   }
 
-  /** The files below a folder of the project, by path from that folder. */
-  async files(revision: string, folder: string): Promise<Map<Bytes, TreeEntry>> {
-    const rows = await this.git(["--literal-pathspecs", "ls-tree", "-r", "-z", revision, "--", `${folder}/`]);
-    const start = fromText(folder).length + 1;
-    return new Map(
-      rows.split("\0").flatMap((row): [Bytes, TreeEntry][] => {
-        const [, mode, id = "", path = ""] = /^(\d+) blob (\w+)\t(.*)$/s.exec(row) ?? [];
-        return mode ? [[path.slice(start), { mode: mode as Mode, id }]] : [];
-      }),
-    );
+  /** The files below a folder ("" for all), by path from there. Submodules are left out. */
+  async files(revision: string, folder: Text): Promise<Map<Bytes, TreeEntry>> {
+    return new Map([...(await this.entries(revision, folder))].filter(([, { mode }]) => mode !== "160000"));
+  }
+
+  async entries(revision: string, folder: Text): Promise<Map<Bytes, TreeEntry>> {
+    const rows = rowsIn(await this.host.git(["ls-tree", "-r", "-z", revision, "--", literal(folder && `${folder}/`)]));
+    const start = startBelow(folder);
+    return new Map(rows.map(({ fields: [mode, , id = ""], path }) => [path.slice(start), { mode: mode as Mode, id }]));
   }
 
   /** Exit code 1 is an answer: no such name, no common ancestor, or a merge with conflicts. */
-  private async git(args: string[], input: Bytes = ""): Promise<Bytes> {
-    const { signal } = callContext();
-    const result = await execa(gitProgram(), ["-C", this.root, ...args], {
-      env: userEnvironment(),
-      extendEnv: false,
-      input: toBuffer(input),
-      encoding: "buffer",
-      stripFinalNewline: false,
-      maxBuffer: LIMITS.patchBytes,
-      cancelSignal: signal,
-      reject: false,
-    });
-    signal?.throwIfAborted();
-    if (result.isMaxBuffer) throw new PatchqError("too-large", "the queue's files in the host's history are too large");
-    if (result.exitCode === 0 || result.exitCode === 1) return fromBuffer(result.stdout);
-    throw new HostError("git-failed", `git in the host repository: ${toText(fromBuffer(result.stderr)).trim()}`);
+  private git(args: string[]): Promise<Bytes> {
+    return this.host.git(args, { allow: [1] });
   }
 }
 

@@ -1,56 +1,175 @@
 import fs from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import type { SimpleGit } from "simple-git";
+import { type Bytes, fromBuffer, fromText, type Text, toText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
+import { LIMITS } from "../base/limits.js";
+import { isWithin } from "../base/paths.js";
 import { shellWord } from "../base/text.js";
+import type { Mode } from "../base/version.js";
+import { batchParser, wholeContent } from "../git/batch.js";
 import { joinAddress, type SubmoduleSettings, submodulesIn } from "../git/gitmodules.js";
-import { git, userEnvironment } from "../git/run.js";
+import { pathsIn, type Row, rowsIn } from "../git/listing.js";
+import { type GitOptions, git, userEnvironment } from "../git/run.js";
 import { ifExists } from "../system/files.js";
 import { gitProgram } from "../system/programs.js";
-import { translateIds } from "./host-ids.js";
+import { type DiskSettings, diskSettings } from "./disk-settings.js";
 
 /** Git failed in the host repository, so patchq's own repositories are not at fault. */
 export class HostError extends PatchqError {}
 
-/** The user's own repository around a project, driven with the user's own configuration. Paths are relative to the project. */
+export interface IndexEntry {
+  /** As `git ls-files -v` has it: H for a plain file, S if it is kept off the disk, and lower case if it is not watched. */
+  tag: string;
+  mode: Mode;
+  /** In the repository's own hash. */
+  id: string;
+  path: Bytes;
+}
+
+const hosts = new WeakMap<object, Promise<Host | undefined>>();
+
+/**
+ * A repository of the user's: the one around a project, or a submodule's. Git runs there just as the user would run it.
+ * Paths are relative to `root`. Those that a manifest names are text, and those that git lists are bytes.
+ */
 export class Host {
+  private disk?: Promise<DiskSettings>;
+
   private constructor(
-    private readonly git: SimpleGit,
     readonly root: string,
-    /** The project's root within the repository: "" or "some/folder/". */
-    readonly prefix: string,
+    /** `root` within the repository: "" or "some/folder/". */
+    readonly prefix: Text,
+    /** This worktree's own, which has its HEAD. */
+    readonly gitDir: string,
+    private readonly commonDir: string,
+    readonly indexFile: string,
   ) {}
+
+  /** The repository around a project. Each command has a project of its own, and so looks for it once. */
+  static of(project: { readonly root: string }): Promise<Host | undefined> {
+    const host = hosts.get(project) ?? Host.find(project.root);
+    hosts.set(project, host);
+    return host;
+  }
 
   /** Nothing, only if git says that there is no repository. One that git refuses to open is an error. */
   static async find(root: string): Promise<Host | undefined> {
+    const args = ["rev-parse", "--show-toplevel", "--show-prefix", "--absolute-git-dir", "--git-common-dir"];
+    let said = "";
+    const onStderr = (text: string): void => {
+      said += text;
+    };
+    // Git has one exit code for both, so its message is read, and must not be translated.
+    const output = await git(args, { cwd: root, inHost: true, env: { LC_ALL: "C" }, allow: [128], onStderr });
+    const [top = "", prefix = "", gitDir = "", common] = toText(output).split("\n");
+    if (common) return new Host(root, prefix, gitDir, resolve(fs.realpathSync(root), common), indexInUse(top, gitDir));
+    if (/^fatal: not a git repository/m.test(said)) return undefined;
+    const owned = /^fatal: detected dubious ownership in repository at '(.*)'$/m.exec(said)?.[1];
+    const hint = owned
+      ? `if you trust its owner: git config --global --add safe.directory ${shellWord(owned)}`
+      : `see what is wrong with: git -C ${shellWord(root)} status`;
+    const reason = owned ? `${owned} belongs to another user` : said.trim();
+    throw new HostError("git-failed", `git refuses to open the host repository: ${reason}`, { hint });
+  }
+
+  /** Runs git here. Command lines for it are built only in this folder. */
+  async git(args: string[], options: GitOptions = {}): Promise<Bytes> {
+    const isUsual = this.indexFile === join(this.gitDir, "index");
+    const env = { ...(isUsual ? {} : { GIT_INDEX_FILE: this.indexFile }), ...options.env };
     try {
-      // Git has one exit code for both, so its message is read, and must not be translated.
-      const untranslated = await userGit(root, { LC_ALL: "C" });
-      const lines = await untranslated.revparse(["--show-toplevel", "--show-prefix", "--absolute-git-dir"]);
-      const [top = "", prefix = "", gitDir = ""] = lines.split("\n");
-      return new Host(await userGit(root, indexInUse(top, gitDir)), root, prefix);
+      return await git(args, { ...options, cwd: this.root, inHost: true, env });
     } catch (thrown) {
-      const said = (thrown as Error).message.trim();
-      if (/^fatal: not a git repository/m.test(said)) return undefined;
-      // A git that is missing or too old has an error of its own.
-      await git(["--version"]);
-      const owned = /^fatal: detected dubious ownership in repository at '(.*)'$/m.exec(said)?.[1];
-      const hint = owned
-        ? `if you trust its owner: git config --global --add safe.directory ${shellWord(owned)}`
-        : `see what is wrong with: git -C ${shellWord(root)} status`;
-      const reason = owned ? `${owned} belongs to another user` : said;
-      throw new HostError("git-failed", `git refuses to open the host repository: ${reason}`, { hint });
+      if (!(thrown instanceof PatchqError && thrown.code === "git-failed")) throw thrown;
+      throw new HostError("git-failed", thrown.message.replace(": ", " in the host repository: "));
     }
   }
 
-  /** Where git keeps one of its own files. */
-  async gitPath(name: string): Promise<string> {
-    return resolve(this.root, await named("rev-parse", this.git.revparse(["--git-path", name])));
+  /** The paths that `git ls-files` lists at or below some places ("" for all). */
+  async list(flags: string[], places: readonly Text[]): Promise<Bytes[]> {
+    return pathsIn(await this.git(["ls-files", "-z", ...flags, "--", ...places.map(literal)]));
+  }
+
+  /** As `list`, with flags that make git say something of each path. */
+  async rows(flags: string[], places: readonly Text[]): Promise<Row[]> {
+    return rowsIn(await this.git(["ls-files", "-z", ...flags, "--", ...places.map(literal)]));
+  }
+
+  /** What the index has below a folder ("" for all), by path from there. With `--modified`, a changed file comes again, as C. */
+  async index(folder: Text, ...flags: string[]): Promise<IndexEntry[]> {
+    const start = startBelow(folder);
+    return (await this.rows(["--stage", "-v", ...flags], [folder && `${folder}/`])).map(
+      ({ fields: [tag = "", mode, id = ""], path }) => ({ tag, mode: mode as Mode, id, path: path.slice(start) }),
+    );
+  }
+
+  /** The files below a folder that are committed or staged, by path from there. */
+  async tracked(folder: Text): Promise<Bytes[]> {
+    return below(folder, await this.list(["--deduplicate"], [folder]));
+  }
+
+  /** The files below a folder that `git add` would ignore, by path from there. */
+  async ignored(folder: Text): Promise<Bytes[]> {
+    return below(folder, await this.list(IGNORED, [folder]));
+  }
+
+  /** Those of these files that `git add` would ignore. They are at or below `places`. */
+  ignoredAmong(paths: readonly Text[], places: readonly Text[]): Promise<Text[]> {
+    return this.among(paths, IGNORED, places);
+  }
+
+  /** Those of these files that are in the index. */
+  indexed(paths: readonly Text[]): Promise<Text[]> {
+    return this.among(paths, [], foldersOf(paths));
+  }
+
+  /** Those of these files and folders in which git has a conflict open. */
+  async unmerged(paths: readonly Text[]): Promise<Text[]> {
+    const rows = paths.length > 0 ? await this.rows(["--unmerged"], paths) : [];
+    return paths.filter((place) => rows.some(({ path }) => isWithin(path, fromText(place))));
+  }
+
+  async hasChanges(paths: readonly Text[]): Promise<boolean> {
+    return (await this.git(["status", "--porcelain", "--untracked-files=all", "--", ...paths.map(literal)])) !== "";
+  }
+
+  /** The lines of tracked text files that hold one of these strings. `excluded` are globs. */
+  async grep(strings: readonly Text[], excluded: readonly Text[]): Promise<{ file: Text; line: Text }[]> {
+    if (strings.length === 0) return [];
+    const plain = ["--no-line-number", "--no-column", "--no-color", "--no-full-name"];
+    const specs = [".", ...excluded.map((glob) => `:(exclude)${glob}`)];
+    const args = ["grep", "-zIF", ...plain, ...strings.flatMap((text) => ["-e", text]), "--", ...specs];
+    const rows = toText(await this.git(args, { allow: [1] })).matchAll(/([^\0]*)\0(.*?)\r?\n/gs);
+    return [...rows].map(([, file = "", line = ""]) => ({ file, line }));
+  }
+
+  /** Files by id, or by a name such as `HEAD:path`, through symlinks. Nothing for any that is missing or no file. */
+  async blobs(names: readonly Bytes[]): Promise<(Bytes | undefined)[]> {
+    const found: (Bytes | undefined)[] = [];
+    let total = 0;
+    const onStdout = batchParser(
+      ({ type, size }) => {
+        total += size;
+        if (total > LIMITS.patchBytes)
+          throw new PatchqError("too-large", "the files to read from the host are too large");
+        return wholeContent(size, (data) => found.push(type === "blob" ? fromBuffer(data) : undefined));
+      },
+      () => found.push(undefined),
+    );
+    const input = `${names.join("\n")}\n`;
+    if (names.length > 0) await this.git(["cat-file", "--batch", "--follow-symlinks"], { input, onStdout });
+    return found;
+  }
+
+  /** How git treats the files on disk here. */
+  settings(): Promise<DiskSettings> {
+    this.disk ??= diskSettings(this);
+    return this.disk;
   }
 
   /** Ignores a folder without changing any committed file. */
-  async exclude(path: string): Promise<void> {
-    const file = await this.gitPath("info/exclude");
+  exclude(path: Text): void {
+    const file = join(this.commonDir, "info", "exclude");
     const pattern = `/${(this.prefix + path).replace(/[\\*?[ ]/g, "\\$&")}/`;
     const text = ifExists(() => fs.readFileSync(file, "utf8")) ?? "";
     if (text.split("\n").includes(pattern)) return;
@@ -58,204 +177,94 @@ export class Host {
     fs.appendFileSync(file, `${text === "" || text.endsWith("\n") ? "" : "\n"}${pattern}\n`);
   }
 
-  /** The files below a folder that are committed or staged, relative to that folder. */
-  async tracked(folder: string): Promise<string[]> {
-    return (await this.listFiles([], folder)).map((path) => path.slice(folder.length + 1));
-  }
-
-  /** The SHA-1 id that the index has for each unchanged file below a folder ("" for all), by path from there. */
-  async unchanged(folder: string): Promise<Map<string, string>> {
-    const [rows, modified] = await Promise.all([
-      this.listFiles(["--stage", "-v"], folder || "."),
-      this.listFiles(["--modified"], folder || "."),
-    ]);
-    const changed = new Set(modified);
-    const ids = new Map(
-      rows.flatMap((row): [string, string][] => {
-        // Any tag but H means that git was told not to look at the file.
-        const [, id, path = ""] = /^H \d+ (\w+) 0\t(.*)$/s.exec(row) ?? [];
-        return id && !changed.has(path) ? [[folder ? path.slice(folder.length + 1) : path, id]] : [];
-      }),
-    );
-    await translateIds(this.root, ids);
-    return ids;
-  }
-
-  /** The files below a folder that `git add` would ignore. */
-  ignored(folder: string): Promise<string[]> {
-    return this.listFiles(["--others", "--ignored", "--exclude-standard"], folder);
-  }
-
-  /** The files below a folder that the index has, or that `git add` would add. */
-  seen(folder: string): Promise<string[]> {
-    return this.listFiles(["--cached", "--others", "--exclude-standard"], folder);
-  }
-
-  /** The files below a folder whose bytes a commit and a checkout would not keep. */
-  async converted(folder: string): Promise<string[]> {
-    const autocrlf = (await this.git.getConfig("core.autocrlf")).value;
-    const rows = await this.listFiles(["--cached", "--others", "--eol"], folder);
-    const byEnding = rows.flatMap((row) => {
-      const [, found, attribute = "", path = ""] = /^i\/\S* +w\/(\S*) +attr\/([^\t]*)\t(.*)$/s.exec(row) ?? [];
-      const isText = attribute.startsWith("text") || (attribute.trim() === "" && /^(true|input)$/.test(autocrlf ?? ""));
-      const wantsCrlf = attribute.includes("eol=crlf") || (autocrlf === "true" && !attribute.includes("eol=lf"));
-      return isText && (found === "mixed" || found === (wantsCrlf ? "lf" : "crlf")) ? [path] : [];
-    });
-    const specs = ["ident", "filter=lfs"].map((attribute) => `:(literal,attr:${attribute})${folder}`);
-    const byFilter = await this.run(["ls-files", "-z", "--cached", "--others", "--", ...specs]);
-    return [...new Set([...byEnding, ...byFilter.split("\0").filter(Boolean)])];
-  }
-
   /** The commit that the index records for a submodule. */
-  async gitlink(path: string): Promise<string | undefined> {
-    const [row = ""] = await this.listFiles(["--stage"], path);
-    return row.endsWith(`\t${path}`) ? /^160000 (\w+)/.exec(row)?.[1] : undefined;
+  async gitlink(path: Text): Promise<string | undefined> {
+    const [row] = await this.rows(["--stage"], [path]);
+    return row?.path === fromText(path) && row.fields[0] === "160000" ? row.fields[1] : undefined;
+  }
+
+  async setGitlink(path: Text, commit: string): Promise<void> {
+    await this.git(["update-index", "--add", "--cacheinfo", `160000,${commit},${this.prefix}${path}`]);
   }
 
   /** Git allows no submodule whose ids are of another kind than the host's. */
   async assertTakesSubmodules(): Promise<void> {
-    const format = await named("rev-parse", this.git.revparse(["--show-object-format"]));
+    const format = await this.ask((typed) => typed.revparse(["--show-object-format"]));
     if (format === "sha1") return;
     throw new PatchqError("tree-unusable", `the host uses ${format} object ids, so it cannot have a SHA-1 submodule`, {
       hint: "write `mode: checkout` or `mode: files` in the manifest",
     });
   }
 
-  async setGitlink(path: string, commit: string): Promise<void> {
-    await this.run(["update-index", "--verbose", "--add", "--cacheinfo", `160000,${commit},${this.prefix}${path}`]);
-  }
-
   /** What .gitmodules says of a submodule. A relative URL starts from the host's remote or, without one, its folder. */
-  async submodule(path: string): Promise<SubmoduleSettings | undefined> {
+  async submodule(path: Text): Promise<SubmoduleSettings | undefined> {
     const top = resolve(this.root, "../".repeat(this.prefix.split("/").length - 1));
     const file = join(top, ".gitmodules");
     if (!fs.existsSync(file)) return undefined;
-    const found = submodulesIn(await this.run(["config", "-z", "--list", "--file", file])).get(this.prefix + path);
+    const settings = toText(await this.git(["config", "-z", "--list", "--file", file]));
+    const found = submodulesIn(settings).get(this.prefix + path);
     if (!found || !/^\.\.?\//.test(found.url)) return found;
-    const origin = (await this.git.getConfig("remote.origin.url")).value;
-    return { ...found, url: joinAddress(origin ?? top, found.url) };
+    const origin = await this.ask((typed) => typed.getConfig("remote.origin.url"));
+    return { ...found, url: joinAddress(origin.value ?? top, found.url) };
   }
 
-  async hasChanges(paths: string[]): Promise<boolean> {
-    return !(await named("status", this.git.status(["--", ...paths.map(literal)]))).isClean();
+  private async among(paths: readonly Text[], flags: string[], places: readonly Text[]): Promise<Text[]> {
+    const listed = new Set(paths.length > 0 ? await this.list(flags, places) : []);
+    return paths.filter((path) => listed.has(fromText(path)));
   }
 
-  /** A file's committed contents, newest first, as far as they are read. */
-  async *pastVersions(path: string): AsyncGenerator<string> {
-    const log = await this.git.raw(["log", "--format=%H", "-n", "200", "--", literal(path)]).catch(() => "");
-    for (const commit of log.match(/^\w{40,}$/gm) ?? []) {
-      yield await this.fileAt(commit, path);
-    }
+  /** A typed question about the repository itself. simple-git decodes paths, and refuses the settings of `git -c`. */
+  private async ask<T>(question: (typed: SimpleGit) => Promise<T>): Promise<T> {
+    const { simpleGit } = await import("simple-git");
+    // Named in this way, the repository opens without the user's `safe.directory`, which `find` has passed.
+    const own = Object.entries(userEnvironment()).filter(
+      ([name]) => !/^GIT_CONFIG_(PARAMETERS|COUNT|KEY|VALUE)/.test(name),
+    );
+    const env = { ...Object.fromEntries(own), GIT_DIR: this.gitDir };
+    // It takes a space in the path of git for unsafe.
+    const unsafe = { allowUnsafeCustomBinary: true };
+    const typed = simpleGit({ baseDir: this.root, binary: gitProgram(), allowEnvironment: Object.keys(env), unsafe });
+    return question(typed.env(env)).catch((thrown: Error) => {
+      throw new HostError("git-failed", `git in the host repository: ${thrown.message.trim()}`);
+    });
   }
+}
 
-  /** A file as it was in the newest commit that touched another path. */
-  async whenLastTouched(path: string, file: string): Promise<string | undefined> {
-    const log = await this.git.raw(["log", "--format=%H", "-n", "1", "--", literal(path)]).catch(() => "");
-    return log ? this.fileAt(log.trim(), file) : undefined;
-  }
+const IGNORED = ["--others", "--ignored", "--exclude-standard"];
 
-  /**
-   * Commits these paths and leaves whatever else is staged alone. `forced` files are added even if ignored, and
-   * `strays`, which are untracked files and folders below the paths, are not added.
-   */
-  async commit(
-    paths: string[],
-    forced: string[],
-    strays: string[],
-    messageFile: string,
-    listFile: string,
-  ): Promise<void> {
-    await this.stage(paths, forced, strays, listFile);
-    await this.withList(["commit", "--cleanup=whitespace", `--file=${messageFile}`], listFile, paths);
-  }
+/** The user's name and address for a new patch, if git knows them. `root` need not be in a repository. */
+export async function userIdentity(root: string): Promise<{ name: string; email: string } | undefined> {
+  const ident = toText(await git(["var", "GIT_AUTHOR_IDENT"], { cwd: root, inHost: true, allow: [128] }));
+  const [, name, email] = /^(.*) <(.*)> /.exec(ident) ?? [];
+  return name && email ? { name, email } : undefined;
+}
 
-  /** The first half of `commit`. */
-  async stage(paths: string[], forced: string[], strays: string[], listFile: string): Promise<void> {
-    if (paths.length > 0) await this.withList(["add", "--all", "--verbose"], listFile, paths, strays);
-    if (forced.length > 0) await this.withList(["add", "--force", "--verbose"], listFile, forced);
-  }
+/** A pathspec for one file or folder ("" for all). */
+export function literal(path: string): string {
+  return `:(literal)${path || "."}`;
+}
 
-  /** A file as the index has it. */
-  stagedFile(path: string): Promise<Buffer> {
-    return named("cat-file", this.git.binaryCatFile(["blob", `:0:./${path}`]));
-  }
+/** Paths below a folder ("" for all), from there. */
+export function below(folder: Text, paths: readonly Bytes[]): Bytes[] {
+  const start = startBelow(folder);
+  return paths.map((path) => path.slice(start));
+}
 
-  /** The files at or below these paths that git has a conflict open in. */
-  async unmerged(paths: string[]): Promise<string[]> {
-    const rows = await this.run(["ls-files", "-z", "--unmerged", "--", ...paths.map(literal)]);
-    return [...new Set(rows.split("\0").flatMap((row) => (row ? [row.slice(row.indexOf("\t") + 1)] : [])))];
-  }
+export function startBelow(folder: Text): number {
+  return folder ? fromText(folder).length + 1 : 0;
+}
 
-  /** Those of these files that are in the index. */
-  async indexed(paths: string[]): Promise<string[]> {
-    const wanted = new Set(paths);
-    const folders = new Set(paths.map((path) => (path.includes("/") ? dirname(path) : path)));
-    const rows = paths.length > 0 ? await this.run(["ls-files", "-z", "--", ...[...folders].map(literal)]) : "";
-    return rows.split("\0").filter((path) => wanted.has(path));
-  }
-
-  private withList(args: string[], listFile: string, list: string[], less: string[] = []): Promise<string> {
-    const specs = [...list.map(literal), ...less.map((path) => `:(literal,exclude)${path}`)];
-    fs.writeFileSync(listFile, specs.map((spec) => `${spec}\0`).join(""));
-    return this.run([...args, `--pathspec-from-file=${listFile}`, "--pathspec-file-nul"]);
-  }
-
-  private fileAt(commit: string, path: string): Promise<string> {
-    return this.git.catFile(["blob", `${commit}:./${path}`]).catch(() => "");
-  }
-
-  private async listFiles(flags: string[], path: string): Promise<string[]> {
-    return (await this.run(["ls-files", "-z", ...flags, "--", literal(path)])).split("\0").filter(Boolean);
-  }
-
-  /** Runs a git command that simple-git has no typed call for. The output is text. */
-  run(args: string[]): Promise<string> {
-    return named(args[0], this.git.raw(args));
-  }
+/** Few places that hold these files, because a command line has a limit. */
+export function foldersOf(paths: readonly Text[]): Text[] {
+  return [...new Set(paths.map((path) => (path.includes("/") ? dirname(path) : path)))];
 }
 
 /**
  * `git commit -a` and `git commit PATH` commit an index of their own, and name it to their hooks. It counts only in
  * the repository that it belongs to, and not, for example, in a submodule.
  */
-function indexInUse(top: string, gitDir: string): NodeJS.ProcessEnv {
+function indexInUse(top: string, gitDir: string): string {
   const named = process.env.GIT_INDEX_FILE;
   const file = named && ifExists(() => fs.realpathSync.native(resolve(top, named)));
-  return file && dirname(file) === fs.realpathSync.native(gitDir) ? { GIT_INDEX_FILE: file } : {};
-}
-
-/** Gives a failure of simple-git a code, and says where it happened. */
-function named<T>(command: string | undefined, call: Promise<T>): Promise<T> {
-  return call.catch((thrown: Error) => {
-    throw new HostError("git-failed", `git ${command} in the host repository: ${thrown.message.trim()}`);
-  });
-}
-
-/** The user's name and address for a new patch, if git knows them. */
-export async function userIdentity(root: string): Promise<{ name: string; email: string } | undefined> {
-  const ident = await (await userGit(root)).raw(["var", "GIT_AUTHOR_IDENT"]).catch(() => "");
-  const [, name, email] = /^(.*) <(.*)> /.exec(ident) ?? [];
-  return name && email ? { name, email } : undefined;
-}
-
-/** Git as the user would run it in a folder. */
-export async function userGit(root: string, variables: NodeJS.ProcessEnv = {}): Promise<SimpleGit> {
-  const { simpleGit } = await import("simple-git");
-  // simple-git drops git's variables unless told otherwise, and refuses to run with this one.
-  const { GIT_CONFIG_PARAMETERS: _, ...env } = { ...userEnvironment(), ...variables };
-  return simpleGit({
-    baseDir: root,
-    binary: gitProgram(),
-    allowEnvironment: Object.keys(env),
-    // CI often sets `insteadOf` or a credential helper in this way. These are the user's own settings.
-    allowConfig: Object.entries(env).flatMap(([name, key]) => (/^GIT_CONFIG_KEY_\d+$/.test(name) && key ? [key] : [])),
-    // It takes a space in the path of git for unsafe.
-    unsafe: { allowUnsafeCustomBinary: true, allowUnsafeConfigEnvCount: true },
-    // By default simple-git takes a failure that prints nothing to stderr for success.
-    errors: (error, { exitCode, stdOut }) => error ?? (exitCode > 1 ? Buffer.concat(stdOut) : undefined),
-  }).env(env);
-}
-
-function literal(path: string): string {
-  return `:(literal)${path}`;
+  return file && dirname(file) === fs.realpathSync.native(gitDir) ? file : join(gitDir, "index");
 }

@@ -1,22 +1,25 @@
 import fs from "node:fs";
 import { join } from "node:path";
-import type { Bytes } from "../base/bytes.js";
-import { fromBuffer, fromText, toText } from "../base/bytes.js";
+import { type Bytes, fromText, type Text, toText } from "../base/bytes.js";
 import { required } from "../base/collections.js";
 import { allInOrder } from "../base/turn.js";
 import type { KeptModes, Mode } from "../base/version.js";
+import { parseRawDiff } from "../git/changes.js";
+import { pathsIn } from "../git/listing.js";
+import type { EntryChange, TreeEntry } from "../objects/model.js";
 import type { Write } from "../replay/model.js";
 import { ifExists } from "../system/files.js";
 import { Folder } from "../system/folder.js";
-import type { Host } from "./host.js";
+import { below, type Host, literal, startBelow } from "./host.js";
+import { HostHistory } from "./host-history.js";
 import { translateIds } from "./host-ids.js";
 
 /** What the user's own git, the host's or a submodule's, has of the files below one folder. Paths start from there. */
 export class UserFiles {
   private constructor(
     private readonly host: Host,
-    /** "" or "some/folder/". */
-    private readonly prefix: string,
+    /** "" for all that the repository has. */
+    private readonly folder: Text,
     /** SHA-1 ids by path, whichever hash the repository uses. */
     readonly staged: ReadonlyMap<Bytes, string>,
     readonly committed: ReadonlyMap<Bytes, string>,
@@ -25,28 +28,14 @@ export class UserFiles {
     readonly skipped: ReadonlySet<Bytes>,
   ) {}
 
-  static async read(host: Host, folder: string): Promise<UserFiles> {
-    const prefix = folder && `${folder}/`;
-    const [index, head] = await allInOrder([
-      host.run(["ls-files", "-z", "--stage", "-t", "--", `:(literal)${prefix || "."}`]),
-      // It fails in a repository with no commit.
-      host.run(["ls-tree", "-z", "-r", "HEAD", "--", prefix || "."]).catch(() => ""),
-    ]);
-    const rows = (output: string): { fields: string[]; path: Bytes }[] =>
-      output
-        .split("\0")
-        .filter(Boolean)
-        .map((row) => {
-          const tab = row.indexOf("\t");
-          return { fields: row.slice(0, tab).split(" "), path: fromText(row.slice(tab + 1 + prefix.length)) };
-        });
-    const ids = (output: string): Map<Bytes, string> =>
-      new Map(rows(output).map(({ fields, path }) => [path, required(fields[2])]));
-    const skipped = rows(index).flatMap(({ fields, path }) => (fields[0] === "S" ? [path] : []));
-    const [staged, committed] = [ids(index), ids(head)];
-    await translateIds(host.root, staged, committed);
-    const modes = new Map(rows(head).map(({ fields, path }) => [path, required(fields[0])]));
-    return new UserFiles(host, prefix, staged, committed, modes, new Set(skipped));
+  static async read(host: Host, folder: Text): Promise<UserFiles> {
+    const [index, head] = await allInOrder([host.index(folder), committedFiles(host, folder)]);
+    const staged = new Map(index.map(({ path, id }) => [path, id]));
+    const committed = new Map([...head].map(([path, { id }]) => [path, id]));
+    await translateIds(host, staged, committed);
+    const modes = new Map([...head].map(([path, { mode }]) => [path, mode]));
+    const skipped = index.flatMap(({ tag, path }) => (tag.toUpperCase() === "S" ? [path] : []));
+    return new UserFiles(host, folder, staged, committed, modes, new Set(skipped));
   }
 
   tracks(path: Bytes): boolean {
@@ -63,13 +52,10 @@ export class UserFiles {
    * have been put there by `git checkout`, `git reset` or `git stash`.
    */
   async touched(paths: readonly Bytes[]): Promise<Set<Bytes>> {
-    const [changed, indexFile] = await allInOrder([
-      this.listed("diff-files", "--name-only", "--relative", "--ignore-submodules=all"),
-      this.host.gitPath("index"),
-    ]);
+    const changed = await this.listed("diff-files", "--name-only", "--relative", "--ignore-submodules=all");
     // Git compares whole seconds, and so misses a file that was written again in the same one.
-    const indexTime = ifExists(() => fs.statSync(indexFile).mtimeMs) ?? Number.POSITIVE_INFINITY;
-    const disk = new Folder(join(this.host.root, this.prefix));
+    const indexTime = ifExists(() => fs.statSync(this.host.indexFile).mtimeMs) ?? Number.POSITIVE_INFINITY;
+    const disk = new Folder(join(this.host.root, this.folder));
     const isNewer = (path: Bytes): boolean => this.staged.has(path) && (disk.stat(path)?.mtimeMs ?? 0) > indexTime;
     return new Set(paths.filter((path) => changed.has(path) || isNewer(path)));
   }
@@ -84,76 +70,71 @@ export class UserFiles {
 
   /** The tree's paths that a git command lists. */
   private async listed(...command: string[]): Promise<Set<Bytes>> {
-    const output = await this.host.run([...command, "-z", "--", `:(literal)${this.prefix || "."}`]);
-    const paths = output.split("\0").filter(Boolean);
-    return new Set(paths.map((path) => fromText(path.slice(this.prefix.length))));
+    const output = await this.host.git([...command, "-z", "--", literal(this.folder && `${this.folder}/`)]);
+    return new Set(below(this.folder, pathsIn(output)));
   }
 
   /** Whether an ignore rule matches a file, which need not exist. */
   async ignores(path: Bytes): Promise<boolean> {
-    return (await this.host.run(["check-ignore", "--no-index", "--", `./${this.prefix}${toText(path)}`])) !== "";
+    const input = `./${fromText(this.folder && `${this.folder}/`)}${path}\0`;
+    return (await this.host.git(["check-ignore", "--no-index", "-z", "--stdin"], { input, allow: [1] })) !== "";
   }
 }
 
+async function committedFiles(host: Host, folder: Text): Promise<Map<Bytes, TreeEntry>> {
+  const history = new HostHistory(host);
+  try {
+    return await history.entries("HEAD", folder);
+  } catch (thrown) {
+    // A repository may have no commit yet.
+    if (await history.find("HEAD")) throw thrown;
+    return new Map();
+  }
+}
+
+/** The SHA-1 id that the index has for each unchanged file below a folder ("" for all), by path from there. */
+export async function unchangedFiles(host: Host, folder: Text): Promise<Map<Bytes, string>> {
+  const ids = new Map<Bytes, string>();
+  for (const { tag, path, id } of await host.index(folder, "--modified")) {
+    if (tag === "H") ids.set(path, id);
+    else ids.delete(path);
+  }
+  await translateIds(host, ids);
+  return ids;
+}
+
 /** The versions of some paths that only the host's index has: they are neither committed nor on disk. */
-export async function onlyInHostIndex(host: Host, paths: readonly string[]): Promise<Write[]> {
-  const differing = async (...flags: string[]): Promise<string[]> => {
-    const specs = paths.map((path) => `:(literal)${path}`);
-    const args = [
-      "diff",
-      ...flags,
-      "-z",
-      "--name-only",
-      "--relative",
-      "--no-renames",
-      "--ignore-submodules=all",
-      "--",
-      ...specs,
-    ];
-    return (await host.run(args)).split("\0").filter(Boolean);
-  };
-  const [staged, unstaged] = await allInOrder([differing("--cached", "--diff-filter=AMT"), differing()]);
-  const isUnstaged = new Set(unstaged);
-  const read = async (path: string): Promise<Write> => ({
-    path: fromText(path),
-    version: { mode: "100644", data: fromBuffer(await host.stagedFile(path)) },
-  });
-  return Promise.all(staged.filter((path) => isUnstaged.has(path)).map(read));
+export async function onlyInHostIndex(host: Host, paths: readonly Bytes[]): Promise<Write[]> {
+  const places = paths.map(toText);
+  const staged = await differences(host, places, "--cached", "--diff-filter=AMT");
+  const unstaged = new Set((staged.length > 0 ? await differences(host, places) : []).map(({ path }) => path));
+  const lone = staged.filter(({ path }) => unstaged.has(path));
+  const blobs = await host.blobs(lone.map(({ after }) => required(after).id));
+  return lone.map(({ path }, n) => ({ path, version: { mode: "100644", data: required(blobs[n]) } }));
 }
 
 /** The mode of each file that the index has below a folder ("" for all), by path from there. */
-export async function stagedModes(host: Host, folder: string): Promise<Map<Bytes, Mode>> {
-  const rows = await host.run(["ls-files", "-z", "--stage", "--", `:(literal)${folder || "."}`]);
-  const skipped = folder ? folder.length + 2 : 1;
-  return new Map(
-    rows
-      .split("\0")
-      .flatMap((row): [Bytes, Mode][] =>
-        row ? [[fromText(row.slice(row.indexOf("\t") + skipped)), row.slice(0, 6) as Mode]] : [],
-      ),
-  );
+export async function stagedModes(host: Host, folder: Text): Promise<Map<Bytes, Mode>> {
+  return new Map((await host.index(folder)).map(({ path, mode }) => [path, mode]));
 }
 
 /**
  * As `stagedModes`, for the files that are new or have another mode than in the last commit. A plain mode that git gave
  * a file for want of a better one is left out, since nobody chose it.
  */
-export async function newlyStagedModes(host: Host, folder: string, kept: KeptModes): Promise<Map<Bytes, Mode>> {
-  const flags = [
-    "--cached",
-    "-z",
-    "--raw",
-    "--relative",
-    "--no-renames",
-    "--diff-filter=AMT",
-    "--ignore-submodules=all",
-  ];
-  const rows = await host.run(["diff", ...flags, "--", `:(literal)${folder || "."}`]);
-  const isChosen = (before?: string, after?: string): boolean =>
+export async function newlyStagedModes(host: Host, folder: Text, kept: KeptModes): Promise<Map<Bytes, Mode>> {
+  const isChosen = (before: Mode | undefined, after: Mode): boolean =>
     before !== after && (after !== "100644" || before === "100755" || (before === "120000" && !kept.symlinks));
+  const changes = await differences(host, [folder], "--cached", "--diff-filter=AMT");
+  const start = startBelow(folder);
   return new Map(
-    [...rows.matchAll(/:(\d+) (\d+) [^\0]*\0([^\0]*)\0/g)].flatMap(([, before, after, path = ""]): [Bytes, Mode][] =>
-      isChosen(before, after) ? [[fromText(path.slice(folder ? folder.length + 1 : 0)), after as Mode]] : [],
+    changes.flatMap(({ path, before, after }): [Bytes, Mode][] =>
+      after && isChosen(before?.mode, after.mode) ? [[path.slice(start), after.mode]] : [],
     ),
   );
+}
+
+async function differences(host: Host, places: readonly Text[], ...flags: string[]): Promise<EntryChange[]> {
+  const raw = ["-z", "--raw", "--no-abbrev", "--relative", "--no-renames", "--ignore-submodules=all"];
+  return [...parseRawDiff(await host.git(["diff", ...flags, ...raw, "--", ...places.map(literal)]))];
 }

@@ -105,7 +105,7 @@ async function parse(
 }
 
 async function isUnmerged(project: Project, file: string): Promise<boolean> {
-  return (await (await Host.find(project.root))?.unmerged([file]))?.includes(file) ?? false;
+  return (await (await Host.of(project))?.unmerged([file]))?.includes(file) ?? false;
 }
 
 async function borrow(cache: Cache, url: string, from: NonNullable<PatchEntry["from"]>): Promise<Bytes | undefined> {

@@ -1,7 +1,6 @@
 import fs from "node:fs";
 import { tmpdir } from "node:os";
 import { extname, join } from "node:path";
-import { execa } from "execa";
 import type { Bytes } from "../base/bytes.js";
 import { splitLines, toBuffer, toText } from "../base/bytes.js";
 import { required } from "../base/collections.js";
@@ -14,13 +13,10 @@ import type { AppliedPatch, Resolver } from "../replay/model.js";
 import { commitReport } from "../report/outcomes.js";
 import type { Session } from "../session/session.js";
 import { readPause, withDisputes } from "../state/pause.js";
-import { callContext } from "../system/call-context.js";
 import { ifPossible, readLimited, remove } from "../system/files.js";
-import { killWithChildren, OWN_GROUP, shellCommand } from "../system/programs.js";
+import { runUserCommand } from "../system/user-command.js";
 
 const DEFAULT_SECONDS = 120;
-/** A timer that is set for longer fires at once. */
-const LONGEST_TIMER = 2 ** 31 - 1;
 /** The shell's codes for a program that is not executable, and for one that is missing. */
 const EXITS_NOT_RUN = [126, 127];
 const MARKER = /^(<{7}|\|{7}|>{7})( |$)/gm;
@@ -89,45 +85,21 @@ async function runResolver(
   const noAnswer = (why: string): undefined => {
     session.warn("resolver-failed", `the resolver gave no answer for ${shown}: ${why}`);
   };
-  // Files, because a pipe stays open for as long as a server that the program started.
   const outputs = ["stdout", "stderr"].map((name) => join(folder, name)) as [string, string];
-  const descriptors = outputs.map((file) => fs.openSync(file, "w")) as [1, 2];
-  const { signal } = callContext();
+  const descriptors = outputs.map((file) => fs.openSync(file, "w")) as [number, number];
   try {
-    signal?.throwIfAborted();
     for (const side of ["O", "A", "B"] as const) fs.writeFileSync(files[side], toBuffer(texts[side]));
     fs.writeFileSync(join(folder, "context.json"), JSON.stringify(context));
     options.progress?.(`Asking the resolver about ${shown}`);
     const env = { ...userEnvironment(), PATCHQ_CONTEXT: join(folder, "context.json") };
-    const child = execa(...shellCommand(line), {
-      cwd: project.root,
-      env,
-      extendEnv: false,
-      stdio: ["ignore", ...descriptors],
-      reject: false,
-      ...OWN_GROUP,
-    });
-    let isLate = false;
-    const stop = (): void => void (child.pid && killWithChildren(child.pid));
-    const onTimeout = (): void => {
-      isLate = true;
-      stop();
-    };
-    const timer = setTimeout(onTimeout, Math.min(seconds * 1000, LONGEST_TIMER));
-    process.on("exit", stop);
-    signal?.addEventListener("abort", stop);
-    const result = await child;
-    process.off("exit", stop);
-    signal?.removeEventListener("abort", stop);
-    clearTimeout(timer);
-    signal?.throwIfAborted();
-    if (isLate) return noAnswer(`it was stopped after ${seconds} s`);
+    const result = await runUserCommand(line, { cwd: project.root, env, output: descriptors, seconds });
+    if (result.isLate) return noAnswer(`it was stopped after ${seconds} s`);
     if (EXITS_NOT_RUN.includes(result.exitCode ?? 0))
       throw new PatchqError(
         "usage",
         `the resolver could not be run: ${fs.readFileSync(outputs[1], "utf8").trim().slice(-200)}`,
       );
-    if (result.failed) return undefined;
+    if (result.exitCode !== 0) return undefined;
     const merged = readLimited(files.A, LIMITS.fileBytes, shown);
     if (merged === undefined) return noAnswer("it deleted the file %A");
     const fault = faultOf(merged, texts, fs.statSync(outputs[0]).size);

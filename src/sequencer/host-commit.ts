@@ -1,13 +1,12 @@
 import fs from "node:fs";
-import { posix } from "node:path";
-import { fromText } from "../base/bytes.js";
+import { fromText, toText } from "../base/bytes.js";
+import { required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { count, printable, shellWord, shortId } from "../base/text.js";
-import { commitStaged, stageExactly } from "../host/exact-commit.js";
+import { commitStaged, stage } from "../host/commit.js";
 import { Host } from "../host/host.js";
 import { onlyInHostIndex } from "../host/user-files.js";
 import type { Project } from "../manifest/project.js";
-import { patchLocation } from "../manifest/queue.js";
 import { queueFiles } from "../queue/related/host-ignores.js";
 import { attributesFile } from "../queue/related/line-ends.js";
 import { costWords } from "../report/cost.js";
@@ -17,6 +16,7 @@ import { isForeignPatch } from "../session/shared-folder.js";
 import { loadManifest } from "../session/trees.js";
 import { saveCopies } from "../state/saved.js";
 import { writeAtomic } from "../system/files.js";
+import { Folder } from "../system/folder.js";
 import { lendTerminal } from "../system/terminal.js";
 
 /** Commits one tree's manifest, patches and files in the host. */
@@ -27,17 +27,17 @@ export async function commitToHost(
 ): Promise<void> {
   const session = await Session.open(project, name, {});
   const { manifest, workingCopy } = session;
-  const host = await Host.find(project.root);
+  const host = required(await Host.of(project));
   // The manifest may have lost a patch in an earlier command too, and the commit must agree with it.
-  const tracked = (await host?.tracked(manifest.folder))?.map((file) => patchLocation(manifest, file)) ?? [];
-  const isForeign = isForeignPatch(project, manifest);
-  const gone = tracked.filter(
-    (path) => !fs.existsSync(project.path(path)) && !isForeign(posix.relative(manifest.folder, path)),
-  );
+  const tracked = await host.tracked(manifest.folder);
+  const [isForeign, folder] = [isForeignPatch(project, manifest), new Folder(project.path(manifest.folder))];
+  const gone = tracked
+    .filter((file) => !folder.stat(file) && !isForeign(toText(file)))
+    .map((file) => `${fromText(manifest.folder)}/${file}`);
   const references = (manifest.references ?? []).map(({ file }) => file);
-  const { paths: inTree, forced, strays, exact } = await workingCopy.hostPaths();
+  const inTree = await workingCopy.hostPaths();
   const attributes = [attributesFile(session)].filter((path) => fs.existsSync(project.path(path)));
-  const paths = [...queueFiles(session), ...attributes, ...references, ...gone, ...inTree];
+  const paths = [...[...queueFiles(session), ...attributes, ...references].map(fromText), ...gone, ...inTree.paths];
   const label = (pin: TreeReport["to"]): string => pin?.ref ?? shortId(pin?.commit ?? "");
   const subject =
     from?.commit === to?.commit
@@ -50,13 +50,10 @@ export async function commitToHost(
   try {
     writeAtomic(scratch("commit-message"), fromText(`${printable(subject)}\n\n${bodyOf(patches)}`));
     hint = `commit it yourself with: git commit -F ${shellWord(project.stateFile(name, "commit-message"))}`;
-    const staged = host ? await onlyInHostIndex(host, paths) : [];
+    const staged = await onlyInHostIndex(host, paths);
     warnings.push(...saveCopies(project, name, "what was only staged in the host is", staged));
-    if (host && exact) {
-      await host.stage(paths, forced, strays, scratch("commit-paths"));
-      await stageExactly(host, exact, warnings);
-      await commitStaged(host, project.root, paths, scratch("commit-message"), scratch("commit"));
-    } else await host?.commit(paths, forced, strays, scratch("commit-message"), scratch("commit-paths"));
+    await stage(host, { ...inTree, paths }, warnings);
+    await commitStaged(host, { ...inTree, paths }, scratch("commit-message"));
   } catch (thrown) {
     throw new PatchqError(
       "git-failed",
@@ -93,7 +90,7 @@ function bodyOf(patches: readonly PatchReport[]): string {
 /** A run that was killed between its change and its commit leaves the next one nothing to do, which must not pass for a commit. */
 export async function warnIfUncommitted(project: Project, { name, warnings }: TreeReport): Promise<void> {
   const { file, folder } = loadManifest(project, name);
-  if (!(await (await Host.find(project.root))?.hasChanges([file, folder]))) return;
+  if (!(await (await Host.of(project))?.hasChanges([file, folder]))) return;
   const message = `there was nothing to do, so nothing was committed, but ${file} or ${folder} has uncommitted changes`;
   warnings.push({ code: "not-committed", message, hint: "see them with: git status" });
 }

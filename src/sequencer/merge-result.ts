@@ -1,8 +1,7 @@
 import fs from "node:fs";
-import { dirname } from "node:path";
 import { fromText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
-import { stageExactly } from "../host/exact-commit.js";
+import { stage } from "../host/commit.js";
 import { Host } from "../host/host.js";
 import { assertUnchanged } from "../queue/inputs.js";
 import type { Session } from "../session/session.js";
@@ -22,20 +21,17 @@ export function overGitsFiles(session: Session, { onDisk }: MergeFields, writes:
 /** Stages a merged queue and its tree in the host, which tells git that their conflicts are resolved. */
 export async function stageMerge(session: Session, files: readonly string[]): Promise<void> {
   const { project, manifest, workingCopy, word } = session.onDisk();
-  const host = await Host.find(project.root);
+  const host = await Host.of(project);
   if (!host) return;
-  const listFile = project.path(session.stateFile("commit-paths"));
   try {
     const { paths, forced, strays, exact } = await workingCopy.hostPaths();
     // The host's own files in the tree may have conflicts of their own.
     const own = paths.length > 0 && manifest.keep.length > 0 ? await host.tracked(manifest.tree) : [];
-    const kept = own.filter((path) => workingCopy.isKept(fromText(path))).map((path) => `${manifest.tree}/${path}`);
+    const kept = own.filter(workingCopy.isKept).map((path) => `${fromText(manifest.tree)}/${path}`);
     const indexed = new Set(await host.indexed([...files]));
     const staged = files.filter((file) => indexed.has(file) || fs.existsSync(project.path(file)));
-    // A clone that has never applied the tree has no state yet.
-    fs.mkdirSync(dirname(listFile), { recursive: true });
-    await host.stage(paths, [...forced, ...staged], [...strays, ...kept], listFile);
-    if (exact) await stageExactly(host, exact, session.warnings);
+    const added = { paths, forced: [...forced, ...staged.map(fromText)], strays: [...strays, ...kept], exact };
+    await stage(host, added, session.warnings);
   } catch (thrown) {
     const message = `the queues are merged, but the result was not staged\n${(thrown as Error).message}`;
     throw new PatchqError("git-failed", message, { hint: `try again with: patchq merge ${word}` });
@@ -49,7 +45,7 @@ export async function filesToStage(
   writes: readonly FileWrite[],
 ): Promise<string[]> {
   const references = [...new Set(session.manifest.references?.map(({ file }) => file))];
-  const host = references.length > 0 ? await Host.find(session.project.root) : undefined;
+  const host = references.length > 0 ? await Host.of(session.project) : undefined;
   const own = Object.keys(onDisk).filter((file) => !references.includes(file));
   return [...new Set([...own, ...writes.map(({ path }) => path), ...((await host?.unmerged(references)) ?? [])])];
 }

@@ -1,4 +1,3 @@
-import { execa } from "execa";
 import { PatchqError } from "../base/error.js";
 import { shellWord } from "../base/text.js";
 import { userEnvironment } from "../git/run.js";
@@ -12,8 +11,8 @@ import { chooseTree, loadManifest, projectOf } from "../session/trees.js";
 import { readPause } from "../state/pause.js";
 import type { Plan } from "../state/plan.js";
 import { readPlan } from "../state/plan.js";
-import { shellCommand } from "../system/programs.js";
 import { lendingTerminal } from "../system/terminal.js";
+import { runUserCommand } from "../system/user-command.js";
 import { VERIFYING } from "../tree/apply-tree.js";
 import { commitToHost, warnIfUncommitted } from "./host-commit.js";
 import { completeVerified } from "./resume.js";
@@ -38,7 +37,7 @@ export async function runOperation(
     const paused = wanted.command ? undefined : readPlan(project, session.manifest);
     command = paused?.command ?? command;
     commit ||= paused?.commit;
-    if (commit && !(await Host.find(project.root)))
+    if (commit && !(await Host.of(project)))
       throw new PatchqError("usage", "--commit needs the project to be in a git repository");
     return work(session);
   });
@@ -59,15 +58,8 @@ async function verify(project: Project, name: string): Promise<Problem | undefin
   const cwd = project.path(manifest.tree);
   const env = { ...userEnvironment(), [VERIFYING]: cwd, PATCHQ_ROOT: project.root };
   // Its output goes to stderr, which leaves stdout to the report.
-  const result = await execa(...shellCommand(manifest.verify ?? ""), {
-    cwd,
-    env,
-    extendEnv: false,
-    stdio: ["ignore", 2, 2],
-    reject: false,
-  });
-  if (result.signal === "SIGINT") throw new PatchqError("interrupted", "interrupted");
-  if (!result.failed) return undefined;
+  const result = await runUserCommand(manifest.verify ?? "", { cwd, env, output: [2, 2] });
+  if (result.exitCode === 0) return undefined;
   const message = `\`${manifest.verify}\` failed (${result.signal ?? `exit ${result.exitCode}`}), so nothing was written`;
   return {
     code: "verify-failed",

@@ -13,6 +13,9 @@ const IS_WINDOWS = process.platform === "win32";
 /** A batch file is left out, because cmd.exe would read its arguments as commands. */
 const ENDINGS = IS_WINDOWS ? [".exe", ".com"] : [""];
 
+/** Time for a build to delete a half-written file, which it would later take for finished. */
+const CLEAN_UP_MS = 300;
+
 const found = new Map<string, string>();
 
 /** The whole path of a program in one of the PATH's absolute folders. */
@@ -52,11 +55,16 @@ export function settingCommand(setting: string, args: string[]): CommandLine {
   return program ? [program, args] : shellCommand(`${setting} "$@"`, "sh", ...args);
 }
 
-/** Kills a process and all that it started. Except on Windows, it must have been started with `OWN_GROUP`. */
-export function killWithChildren(pid: number): void {
-  const taskkill = IS_WINDOWS && join(process.env.SystemRoot ?? "C:\\Windows", "System32", "taskkill.exe");
-  if (taskkill) execaSync(taskkill, ["/pid", String(pid), "/t", "/f"], { reject: false });
-  else ifPossible(() => process.kill(-pid, "SIGKILL"));
+/** Ends a process and all that it started. Except on Windows, it must have been started with `OWN_GROUP`. */
+export function endWithChildren(pid: number): void {
+  if (IS_WINDOWS) {
+    const taskkill = join(process.env.SystemRoot ?? "C:\\Windows", "System32", "taskkill.exe");
+    execaSync(taskkill, ["/pid", String(pid), "/t", "/f"], { reject: false });
+  } else if (ifPossible(() => process.kill(-pid, "SIGTERM"))) {
+    // This blocks, because patchq may be exiting, and then runs no timer.
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, CLEAN_UP_MS);
+    ifPossible(() => process.kill(-pid, "SIGKILL"));
+  }
 }
 
 /** On Windows, a detached process would get a console window of its own. */

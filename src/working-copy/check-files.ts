@@ -1,10 +1,10 @@
 import type { Bytes } from "../base/bytes.js";
-import { fromText, toText } from "../base/bytes.js";
+import { toText } from "../base/bytes.js";
 import { listPaths } from "../base/paths.js";
 import { count, shellWord } from "../base/text.js";
 import { type KeptModes, trueMode } from "../base/version.js";
 import { Host } from "../host/host.js";
-import { modesKeptBy } from "../host/kept-modes.js";
+import { convertedFiles } from "../host/line-ends.js";
 import { stagedModes, type UserFiles } from "../host/user-files.js";
 import type { TreeEntry } from "../objects/model.js";
 import type { Problem } from "../report/schema.js";
@@ -28,10 +28,10 @@ export async function checkCommittedFiles(
     const hint = `make them with: patchq apply ${word}, and commit them`;
     return [{ code: "files-differ", message: `${manifest.tree} has none of its files`, file: manifest.file, hint }];
   }
-  const host = await Host.find(workingCopy.project.root);
+  const host = await Host.of(workingCopy.project);
   await requireHeld(workingCopy.destination, [], () => [...expected.keys()]);
   const staged = host && (await stagedModes(host, manifest.tree));
-  const kept = host ? await modesKeptBy((args) => host.run(args)) : modesKeptIn(workingCopy.worktree.folder);
+  const kept = host ? await host.settings() : modesKeptIn(workingCopy.worktree.folder);
   const disk = new Folder(workingCopy.worktree.folder);
   // Where there is a host, a file that it does not track is build output.
   const present = staged ? [...staged.keys()] : disk.list();
@@ -96,8 +96,7 @@ async function warnOfHostRules(
   host: Host,
 ): Promise<void> {
   const { tree } = context.manifest;
-  const vendored = (paths: string[]): Bytes[] =>
-    paths.map((path) => fromText(path.slice(tree.length + 1))).filter((path) => expected.has(path));
+  const vendored = (paths: Bytes[]): Bytes[] => paths.filter((path) => expected.has(path));
   const ignored = vendored(await host.ignored(tree));
   if (ignored.length > 0) {
     // By name, because forcing the whole folder would add build output too.
@@ -105,7 +104,7 @@ async function warnOfHostRules(
     const hint = `add them with: git add --force ${words.map(shellWord).join(" ")}`;
     context.warn("host-ignores", `the host's git would leave out ${listPaths(ignored)}`, { hint });
   }
-  const converted = vendored(await host.converted(tree));
+  const converted = vendored(await convertedFiles(host, tree));
   if (converted.length > 0) {
     const rule = `${tree}/** -text -ident -filter`;
     const hint = [...expected.keys()].some((path) => /(^|\/)\.gitattributes$/.test(path))

@@ -1,9 +1,11 @@
 // The user's git may convert files as it checks them out, most often from LF to CRLF. That is no edit.
-import { type Bytes, fromText, toText } from "../base/bytes.js";
+import { type Bytes, fromText } from "../base/bytes.js";
 import { type FileVersion, isText, versionId } from "../base/version.js";
 import type { DiskChange, Worktree } from "../git/worktree.js";
 import type { Host } from "../host/host.js";
 import { isBlob } from "../host/host-history.js";
+import { idOnceAdded } from "../host/line-ends.js";
+import { unchangedFiles } from "../host/user-files.js";
 import { readVersions } from "../objects/tree.js";
 import { Folder } from "../system/folder.js";
 
@@ -18,7 +20,7 @@ export class ConvertedFiles {
 
   /** The id of each file that git takes for unchanged, and of the `unstaged` ones whose line ends it would convert. */
   async ids(unstaged: readonly Bytes[] = []): Promise<Map<Bytes, string>> {
-    const stored = new Map([...(await this.user.unchanged(this.folder))].map(([path, id]) => [fromText(path), id]));
+    const stored = await unchangedFiles(this.user, this.folder);
     const disk = new Folder(this.worktree.folder);
     for (const path of unstaged.filter((path) => !stored.has(path) && disk.regularMode(path))) {
       const found = disk.read(path);
@@ -68,8 +70,8 @@ export class ConvertedFiles {
   /** A file on disk without its CRs, if that is how git would store it. `id` is git's for it, if that is known. */
   private async withLf(path: Bytes, { mode, data }: FileVersion, id?: string): Promise<FileVersion | undefined> {
     const version = { mode, data: data.replaceAll("\r\n", "\n") };
-    const stored = id ?? (await this.user.run(["hash-object", "--", `${this.folder || "."}/${toText(path)}`]));
-    return isBlob(stored.trim(), version.data) ? version : undefined;
+    const stored = id ?? (await idOnceAdded(this.user, fromText(this.folder && `${this.folder}/`) + path));
+    return isBlob(stored, version.data) ? version : undefined;
   }
 }
 

@@ -1,7 +1,6 @@
 import type { Bytes } from "../base/bytes.js";
 import type { WarningCode } from "../base/warnings.js";
 import type { DiskChange } from "../git/worktree.js";
-import type { ExactFiles } from "../host/exact-commit.js";
 import type { Manifest, TreeMode } from "../manifest/manifest.js";
 import type { Pin } from "../manifest/pin.js";
 import type { Problem } from "../report/schema.js";
@@ -29,17 +28,6 @@ export interface InspectOptions {
 
 /** Today's queue on the pin and, if the pin differs from it, on its base. One that does not apply is left out. */
 export type QueueSnapshots = () => Promise<Snapshot[]>;
-
-/** What `--commit` adds in the host for a tree. */
-export interface HostPaths {
-  paths: string[];
-  /** Files to add though the host ignores them. */
-  forced: string[];
-  /** Untracked files and folders below `paths` to leave out. */
-  strays: string[];
-  /** Only where the host's git cannot read modes or spellings from the disk. */
-  exact?: ExactFiles;
-}
 
 export interface TreeState {
   /** Missing when the tree is not patched: new, reset to upstream, or not yet recognised. */

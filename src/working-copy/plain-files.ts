@@ -1,11 +1,10 @@
 import type { Bytes } from "../base/bytes.js";
-import { fromText, toText } from "../base/bytes.js";
+import { fromText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import type { Mode } from "../base/version.js";
 import type { DiskChange, TreeDiff } from "../git/worktree.js";
-import { correctIndex } from "../host/exact-commit.js";
+import { correctIndex, type HostPaths } from "../host/commit.js";
 import type { Host } from "../host/host.js";
-import { modesKeptBy } from "../host/kept-modes.js";
 import { stagedModes, UserFiles } from "../host/user-files.js";
 import type { EntryChange, TreeEntry } from "../objects/model.js";
 import type { Problem } from "../report/schema.js";
@@ -14,7 +13,7 @@ import { Folder } from "../system/folder.js";
 import { checkCommittedFiles } from "./check-files.js";
 import { hiddenFromHost, respellings } from "./host-index.js";
 import { inspectFiles } from "./inspect-files.js";
-import type { Checkout, HostPaths, TreeContext } from "./model.js";
+import type { Checkout, TreeContext } from "./model.js";
 import { SharedTree } from "./shared-tree.js";
 
 /** Plain files that the host commits. */
@@ -30,9 +29,8 @@ export class PlainFiles extends SharedTree {
   override async untracked(): Promise<Bytes[]> {
     const paths = await super.untracked();
     if (paths.length === 0) return paths;
-    const { tree } = this.settings;
-    const ignored = new Set((await (await this.host())?.ignored(tree))?.map(fromText));
-    const isOwn = (path: Bytes): boolean => this.isKept(path) || ignored.has(`${fromText(tree)}/${path}`);
+    const ignored = new Set(await (await this.host())?.ignored(this.settings.tree));
+    const isOwn = (path: Bytes): boolean => this.isKept(path) || ignored.has(path);
     const disk = new Folder(this.worktree.folder);
     return paths.filter((path) => !disk.list(path.replace(/\/$/, "")).every(isOwn));
   }
@@ -52,9 +50,9 @@ export class PlainFiles extends SharedTree {
     const renames = [...respellings(gone, written)];
     const hasModes = changes.some(({ before, after }) => after && after.mode !== (before?.mode ?? "100644"));
     const host = hasModes || renames.length > 0 ? await this.host() : undefined;
-    const kept = host && (await modesKeptBy((args) => host.run(args)));
+    const kept = await host?.settings();
     const respelled = renames.length > 0 && foldsCase(this.worktree.folder) ? renames : [];
-    if (!kept || (kept.executable && kept.symlinks && respelled.length === 0)) return [];
+    if (!host || !kept || (kept.executable && kept.symlinks && respelled.length === 0)) return [];
     const staged = new Map([...(await stagedModes(host, this.settings.tree)), ...(await this.restaged(changes))]);
     return hiddenFromHost(
       this.settings.tree,
@@ -67,7 +65,7 @@ export class PlainFiles extends SharedTree {
 
   override async checkOut(checkout: Checkout, diff: TreeDiff): Promise<void> {
     await super.checkOut(checkout, diff);
-    const modes = new Map([...(await this.restaged(diff.files))].map(([path, mode]) => [this.inHost(path), mode]));
+    const modes = await this.restaged(diff.files);
     const host = modes.size > 0 ? await this.host() : undefined;
     if (host) await correctIndex(host, { folder: this.settings.tree, modes, foldsCase: false });
   }
@@ -81,23 +79,19 @@ export class PlainFiles extends SharedTree {
     return new Map(flipped.filter(([path, mode]) => (staged?.get(path) ?? mode) !== mode));
   }
 
-  private inHost(path: Bytes): string {
-    return `${this.settings.tree}/${toText(path)}`;
-  }
-
   override async hostPaths(): Promise<HostPaths> {
     const { tree } = this.settings;
-    const inHost = (path: Bytes): string => this.inHost(path);
+    const inHost = (path: Bytes): Bytes => `${fromText(tree)}/${path}`;
     const ignored = new Set(await (await this.host())?.ignored(tree));
     const files = ignored.size > 0 ? await this.worktree.list(["--cached"]) : [];
-    const forced = files.map(inHost).filter((path) => ignored.has(path));
-    const paths = { paths: [tree], forced, strays: (await this.untracked()).map(inHost) };
+    const forced = files.filter((path) => ignored.has(path)).map(inHost);
+    const paths = { paths: [fromText(tree)], forced, strays: (await this.untracked()).map(inHost) };
     const kept = await this.keptModes();
     const head = this.snapshot()?.head;
     const folds = foldsCase(this.worktree.folder);
     if (!head || (kept.executable && kept.symlinks && !folds)) return paths;
-    const modes = (await this.worktree.diff(undefined, head)).flatMap(({ path, after }): [string, Mode][] =>
-      after && after.mode !== "160000" && !this.isKept(path) ? [[inHost(path), after.mode]] : [],
+    const modes = (await this.worktree.diff(undefined, head)).flatMap(({ path, after }): [Bytes, Mode][] =>
+      after && after.mode !== "160000" && !this.isKept(path) ? [[path, after.mode]] : [],
     );
     return { ...paths, exact: { folder: tree, modes: new Map(modes), foldsCase: folds } };
   }
@@ -114,7 +108,7 @@ export class PlainFiles extends SharedTree {
 
   protected override async tracked(): Promise<Bytes[]> {
     const paths = (await (await this.host())?.tracked(this.settings.tree)) ?? [];
-    return paths.map(fromText).filter((path) => !this.isKept(path));
+    return paths.filter((path) => !this.isKept(path));
   }
 
   protected override assertUsable(): void {

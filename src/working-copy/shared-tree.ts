@@ -1,24 +1,17 @@
 import fs from "node:fs";
-import { resolve } from "node:path";
-import type { Bytes } from "../base/bytes.js";
+import { join } from "node:path";
+import { type Bytes, fromText } from "../base/bytes.js";
 import { hashOf } from "../base/hash.js";
 import { setRefs } from "../git/repository.js";
 import type { DiskChange, TreeDiff } from "../git/worktree.js";
+import type { HostPaths } from "../host/commit.js";
 import { type Project, STATE } from "../manifest/project.js";
 import type { EntryChange } from "../objects/model.js";
 import type { Snapshot } from "../state/snapshot.js";
 import { ifExists, remove, writeAtomic } from "../system/files.js";
 import { withAbsentFiles } from "./absent-files.js";
 import { ConvertedFiles } from "./converted-files.js";
-import type {
-  Checkout,
-  HostPaths,
-  InspectOptions,
-  QueueSnapshots,
-  TreeContext,
-  TreeSettings,
-  TreeState,
-} from "./model.js";
+import type { Checkout, InspectOptions, QueueSnapshots, TreeContext, TreeSettings, TreeState } from "./model.js";
 import { TreeReader } from "./tree-reader.js";
 import { WorkingCopy } from "./working-copy.js";
 
@@ -81,7 +74,7 @@ export abstract class SharedTree extends WorkingCopy {
   }
 
   override async hostPaths(): Promise<HostPaths> {
-    return { paths: [this.settings.tree], forced: [], strays: [] };
+    return { paths: [fromText(this.settings.tree)], forced: [], strays: [] };
   }
 
   /** The user's git writes files without telling the private index, which a fresh clone does not even have. */
@@ -116,11 +109,6 @@ export abstract class SharedTree extends WorkingCopy {
   /** It is in the host's git folder, because `git clean -x` deletes all other state and leaves the files. */
   private async partialNote(): Promise<string | undefined> {
     const host = await this.host();
-    const file = await host?.run([
-      "rev-parse",
-      "--git-path",
-      `patchq-partial-${hashOf(host.prefix, this.settings.tree)}`,
-    ]);
-    return file && resolve(this.project.root, file.trim());
+    return host && join(host.gitDir, `patchq-partial-${hashOf(host.prefix, this.settings.tree)}`);
   }
 }

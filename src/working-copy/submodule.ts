@@ -17,6 +17,7 @@ import { SharedTree } from "./shared-tree.js";
 /** The host's submodule. Its own repository stays at the pin, and so sees the patches as uncommitted changes. */
 export class Submodule extends SharedTree {
   protected override readonly takesFilters = false;
+  private readonly own = { root: this.worktree.folder };
 
   /** Missing until the submodule has been checked out. */
   ownRepository(): Worktree | undefined {
@@ -78,7 +79,7 @@ export class Submodule extends SharedTree {
   protected recognise = inspectSubmodule;
 
   protected override async userGit(): Promise<Host | undefined> {
-    return this.ownRepository() && Host.find(this.worktree.folder);
+    return this.ownRepository() && Host.of(this.own);
   }
 
   protected override async tracked(): Promise<Bytes[]> {

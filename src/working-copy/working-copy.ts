@@ -11,8 +11,9 @@ import { readCommits } from "../git/reader.js";
 import { createRepository, isRepository, revParse, setRefs } from "../git/repository.js";
 import type { DiskChange, TreeDiff } from "../git/worktree.js";
 import { Worktree } from "../git/worktree.js";
+import type { HostPaths } from "../host/commit.js";
+import { diskSettings, keptByBoth } from "../host/disk-settings.js";
 import { Host } from "../host/host.js";
-import { keptByBoth, modesKeptBy } from "../host/kept-modes.js";
 import { newlyStagedModes, type UserFiles } from "../host/user-files.js";
 import { pathMatcher } from "../manifest/globs.js";
 import type { Project } from "../manifest/project.js";
@@ -27,15 +28,7 @@ import { ifExists, listFolder, writeAtomic } from "../system/files.js";
 import { Folder } from "../system/folder.js";
 import type { Revision } from "../upstream/source.js";
 import type { Upstream } from "../upstream/upstream.js";
-import type {
-  Checkout,
-  HostPaths,
-  InspectOptions,
-  QueueSnapshots,
-  TreeContext,
-  TreeSettings,
-  TreeState,
-} from "./model.js";
+import type { Checkout, InspectOptions, QueueSnapshots, TreeContext, TreeSettings, TreeState } from "./model.js";
 import { withStagedModes } from "./staged-modes.js";
 
 const BRANCH = "refs/heads/patchq";
@@ -96,15 +89,15 @@ export abstract class WorkingCopy {
   /** Where the user's git cannot read modes from the disk, those that are staged there and not yet committed. */
   protected async stagedByUser(): Promise<Map<Bytes, Mode> | undefined> {
     const user = await this.userGit();
-    const kept = user && (await modesKeptBy((args) => user.run(args)));
-    return kept && !(kept.executable && kept.symlinks) ? newlyStagedModes(user, this.usersFolder, kept) : undefined;
+    const kept = await user?.settings();
+    return user && kept && !(kept.executable && kept.symlinks)
+      ? newlyStagedModes(user, this.usersFolder, kept)
+      : undefined;
   }
 
   /** What the tree's files can tell of their modes, by the settings of its repository and of the user's. */
   async keptModes(): Promise<KeptModes> {
-    const own = await modesKeptBy((args) => this.worktree.git(args, { allow: [1] }));
-    const user = await this.userGit();
-    return keptByBoth(own, user && (await modesKeptBy((args) => user.run(args))));
+    return keptByBoth(await diskSettings(this.worktree), await (await this.userGit())?.settings());
   }
 
   /** The tree as a place for files, whose file system may not hold them all. */
@@ -280,7 +273,7 @@ export abstract class WorkingCopy {
   }
 
   protected host(): Promise<Host | undefined> {
-    return Host.find(this.project.root);
+    return Host.of(this.project);
   }
 
   /** The user's git for the tree's files, where that is not the tree's repository. */

@@ -1,12 +1,12 @@
 import { execFileSync } from "node:child_process";
-import { mkdtempSync } from "node:fs";
+import fs from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
+import { type Files, ObjectWriter } from "./objects.js";
 
-/** Path to content, or to [git mode, content]. Content is a byte string; paths are text. */
-export type Files = Record<string, string | [string, string]>;
+export type { Files };
 
-export const scratch = () => mkdtempSync(join(tmpdir(), "t-"));
+export const scratch = () => fs.mkdtempSync(join(tmpdir(), "t-"));
 
 /** Runs real git. Input and output are byte strings. */
 export const git = (cwd: string, args: string[], input = "") =>
@@ -18,16 +18,36 @@ export const git = (cwd: string, args: string[], input = "") =>
 export const numbered = (count: number, changes: Record<number, string> = {}) =>
   Array.from({ length: count }, (_, index) => `${changes[index + 1] ?? `line ${index + 1}`}\n`).join("");
 
+const templates = new Map<string, string>();
+
+/** A new folder as `git init` leaves it, less the sample hooks. Git runs once for each set of flags and settings. */
+export function newRepository(...flags: string[]) {
+  const variables = Object.entries(process.env).filter(([name]) => /^(GIT_|TMPDIR$)/.test(name));
+  const config = process.env.GIT_CONFIG_GLOBAL ?? "";
+  const key = JSON.stringify([flags, variables, fs.existsSync(config) && fs.readFileSync(config, "latin1")]);
+  let template = templates.get(key);
+  if (!template) {
+    template = scratch();
+    git(template, ["init", "-q", ...flags]);
+    templates.set(key, template);
+  }
+  const folder = scratch();
+  fs.cpSync(template, folder, { recursive: true, filter: (path) => !path.endsWith(".sample") });
+  return folder;
+}
+
 /** A bare repository that takes whole trees as commits. */
 export class Repo {
+  readonly path: string;
+  private readonly objects: ObjectWriter;
   private clock = 1_700_000_000;
   private tips = new Map<string, string>();
 
-  constructor(
-    readonly path = scratch(),
-    hash = "sha1",
-  ) {
-    git(tmpdir(), ["init", "-q", "--bare", `--object-format=${hash}`, "-b", "main", path]);
+  constructor(path?: string, hash = "sha1") {
+    const flags = ["--bare", `--object-format=${hash}`, "-b", "main"];
+    if (path) git(tmpdir(), ["init", "-q", ...flags, path]);
+    this.path = path ?? newRepository(...flags);
+    this.objects = new ObjectWriter(this.path, hash);
   }
 
   git(...args: string[]) {
@@ -36,24 +56,24 @@ export class Repo {
 
   commit(files: Files, message = "change", branch = "main", parent = this.tips.get(branch)) {
     this.clock += 3600;
-    let stream = `commit refs/heads/${branch}\nmark :1\ncommitter Upstream <up@example.com> ${this.clock} +0000\n`;
-    stream += `data ${message.length}\n${message}\n${parent ? `from ${parent}\n` : ""}deleteall\n`;
-    for (const [path, entry] of Object.entries(files)) {
-      const [mode, data] = typeof entry === "string" ? ["100644", entry] : entry;
-      const name = `"${[...Buffer.from(path)].map((byte) => `\\${byte.toString(8).padStart(3, "0")}`).join("")}"`;
-      stream +=
-        mode === "160000" ? `M ${mode} ${data} ${name}\n` : `M ${mode} inline ${name}\ndata ${data.length}\n${data}\n`;
+    const from = parent && !/^[0-9a-f]{40,}$/.test(parent) ? this.git("rev-parse", `${parent}^0`).trim() : parent;
+    const who = `Upstream <up@example.com> ${this.clock} +0000`;
+    const head = `tree ${this.objects.tree(files)}\n${from ? `parent ${from}\n` : ""}author ${who}\ncommitter ${who}\n`;
+    const id = this.objects.write("commit", `${head}\n${message}`);
+    const ref = join(this.path, "refs/heads", branch);
+    if (fs.existsSync(join(this.path, "reftable"))) this.git("update-ref", `refs/heads/${branch}`, id);
+    else {
+      fs.mkdirSync(dirname(ref), { recursive: true });
+      fs.writeFileSync(ref, `${id}\n`);
     }
-    const id = git(this.path, ["fast-import", "--quiet", "--force"], `${stream}\nget-mark :1\n`).trim();
     this.tips.set(branch, id);
     return id;
   }
 
   /** What `git diff` prints between two trees. */
   diff(before: Files, after: Files, ...flags: string[]) {
-    const ids = [before, after].map((files) => this.commit(files, "scratch", "scratch"));
-    const text = this.git("diff", "--binary", "-M", ...flags, ...ids);
-    this.git("update-ref", "-d", "refs/heads/scratch");
-    return text;
+    // Snapshots hold the ids of later commits, and so their dates.
+    this.clock += 2 * 3600;
+    return this.git("diff", "--binary", "-M", ...flags, this.objects.tree(before), this.objects.tree(after));
   }
 }

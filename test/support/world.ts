@@ -5,7 +5,7 @@ import { expect } from "vitest";
 import { main } from "../../src/cli/main.js";
 import type { Report } from "../../src/report/schema.js";
 import { listFiles } from "../../src/system/files.js";
-import { type Files, git, numbered, Repo, scratch } from "./git.js";
+import { type Files, git, newRepository, numbered, Repo, scratch } from "./git.js";
 
 /** The built command line, for the few tests that need a process of its own. */
 export const BIN = process.env.TEST_BIN ?? join(import.meta.dirname, "../../dist/bin/patchq.js");
@@ -19,15 +19,17 @@ export const mail = (subject: string, body: string, diff: string) =>
 /** A host repository that vendors one tree, `lib`, and its upstream. The command line runs in this process. */
 export class World {
   readonly upstream = new Repo();
+  readonly root: string;
   readonly vendor: string;
   readonly cache = scratch();
   cwd: string;
   stdin = "";
 
-  constructor(readonly root = scratch()) {
-    this.vendor = join(root, "vendor/lib");
-    this.cwd = root;
-    git(this.root, ["init", "-q"]);
+  constructor(root?: string) {
+    if (root) git(root, ["init", "-q"]);
+    this.root = root ?? newRepository();
+    this.vendor = join(this.root, "vendor/lib");
+    this.cwd = this.root;
   }
 
   /** The kind of the host's object ids: "sha1" or "sha256". */

@@ -1,12 +1,12 @@
 import fs from "node:fs";
-import { type Bytes, fromText } from "../../base/bytes.js";
+import type { Bytes } from "../../base/bytes.js";
 import { PatchqError } from "../../base/error.js";
 import { foldersAbove, listPaths } from "../../base/paths.js";
 import { type FileVersion, type KeptModes, trueMode } from "../../base/version.js";
 import { gitDirOf, isRepository } from "../../git/repository.js";
 import { Worktree } from "../../git/worktree.js";
+import { keptByBoth } from "../../host/disk-settings.js";
 import { Host } from "../../host/host.js";
-import { keptByBoth, modesKeptBy } from "../../host/kept-modes.js";
 import type { Manifest } from "../../manifest/manifest.js";
 import { describeNew } from "../../manifest/names/naming.js";
 import type { Project } from "../../manifest/project.js";
@@ -74,16 +74,16 @@ export async function adoptEdited(
 
 async function modesKeptFor(folder: string): Promise<KeptModes> {
   const user = await Host.find(folder);
-  return keptByBoth(modesKeptIn(folder), user && (await modesKeptBy((args) => user.run(args))));
+  return keptByBoth(modesKeptIn(folder), await user?.settings());
 }
 
 async function ignoredIn(project: Project, folder: string): Promise<Bytes[]> {
   if (isRepository(gitDirOf(folder)))
     return new Worktree(gitDirOf(folder), folder).list(["--others", "--ignored", "--exclude-standard"]);
   const inside = project.relative(folder);
-  const host = inside ? await Host.find(project.root) : undefined;
+  const host = inside ? await Host.of(project) : undefined;
   if (!inside || !host) return [];
-  const paths = (await host.ignored(inside)).map((path) => fromText(path.slice(inside.length + 1)));
+  const paths = await host.ignored(inside);
   // A host that ignores the whole folder says nothing about which of its files are build output.
   return paths.length < new Folder(folder).list().length ? paths : [];
 }

@@ -16,7 +16,7 @@ const NOT_SEARCHED = ["*.patch", "*.diff", "*.md", "*.base", "*.lock", "*[-.]loc
 /** Looks in the host's tracked files for lines that name the pin or the patches, and offers them as `references`. */
 export async function suggestReferences(session: Session): Promise<void> {
   const { project, manifest, upstream } = session;
-  const host = await Host.find(project.root);
+  const host = await Host.of(project);
   if (!host) return;
   const values = await pinValues(manifest.pin, upstream, new Set(PLACEHOLDERS));
   // The longest first, because an archive's URL holds its version.
@@ -24,12 +24,9 @@ export async function suggestReferences(session: Session): Promise<void> {
     .flatMap(([name, value]) => (value && value.length > 2 ? [{ name, value }] : []))
     .sort((a, b) => b.value.length - a.value.length);
   const patch = manifest.series ? undefined : manifest.patches.at(-1)?.file;
-  const patterns = [...named.map(({ value }) => value), ...(patch ? [patch] : [])].flatMap((value) => ["-e", value]);
-  const own = [manifest.tree, "manifests", ...NOT_SEARCHED].map((path) => `:(exclude)${path}`);
-  const rows = patterns.length > 0 ? await host.run(["grep", "-zIF", ...patterns, "--", ".", ...own]) : "";
-  const lines = [...rows.matchAll(/([^\0]*)\0(.*?)\r?\n/gs)].flatMap(([, file = "", line = ""]) =>
-    line.length <= LONGEST_LINE ? [{ file, line }] : [],
-  );
+  const strings = [...named.map(({ value }) => value), ...(patch ? [patch] : [])];
+  const found = await host.grep(strings, [manifest.tree, "manifests", ...NOT_SEARCHED]);
+  const lines = found.filter(({ line }) => line.length <= LONGEST_LINE);
 
   const lists = lines.flatMap(({ file, line }): Reference[] => {
     const at = patch ? line.indexOf(patch) : -1;

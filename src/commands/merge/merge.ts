@@ -53,7 +53,7 @@ export async function merge(options: MergeOptions = {}): Promise<Report> {
   const names = chooseTrees(project, options.names, options);
   if (options.to !== undefined && names.length > 1)
     throw new PatchqError("usage", "--to is for one tree", { hint: `name one of: ${names.join(", ")}` });
-  const history = await HostHistory.open(project.root, "merge");
+  const history = await HostHistory.open(project, "merge");
   const commits = await mergeCommits(history, options);
   const trees: TreeReport[] = [];
   for (const name of names) {

@@ -1,13 +1,16 @@
-import { fromText } from "../../base/bytes.js";
+import type { Bytes } from "../../base/bytes.js";
 import { PatchqError } from "../../base/error.js";
 import { shortId } from "../../base/text.js";
 import { blobId } from "../../base/version.js";
 import { Host } from "../../host/host.js";
+import { HostHistory } from "../../host/host-history.js";
 import { parseManifest } from "../../manifest/manifest.js";
 import { type Pin, sameName, samePlace } from "../../manifest/pin.js";
 import { applyQueueAt, needsNoPerson } from "../../queue/replay-queue.js";
 import type { Session } from "../../session/session.js";
 import { tagAt } from "../../upstream/refs.js";
+
+const MOST_VERSIONS = 200;
 
 /** For `refresh`: what the patches were written on, and where the manifest, as someone edited it, wants them. */
 export async function editedPins(session: Session, from: string | undefined): Promise<{ base: Pin; target: Pin }> {
@@ -61,23 +64,24 @@ async function* likelyBases(session: Session): AsyncGenerator<[Pin, string]> {
   const snapshot = workingCopy.snapshot();
   const hashes = new Set(snapshot?.patches.map((patch) => patch.hash));
   const isAsApplied = (await session.queue()).every(({ patch }) => hashes.has(blobId(patch.source)));
-  const pinIn = (text: string | undefined): Pin[] => {
+  const pinIn = (text: Bytes | undefined): Pin[] => {
     try {
-      return [parseManifest(manifest.name, manifest.file, fromText(text ?? "")).pin];
+      return [parseManifest(manifest.name, manifest.file, text ?? "").pin];
     } catch {
       return [];
     }
   };
   const isOutdated = snapshot && (!samePlace(snapshot.pin, manifest.pin) || !sameName(snapshot.pin, manifest.pin));
   if (isOutdated && isAsApplied) yield [snapshot.pin, "the pin last applied here"];
-  const host = await Host.find(project.root);
-  if (host && !(await host.hasChanges([manifest.folder]))) {
-    for (const pin of pinIn(await host.whenLastTouched(manifest.folder, manifest.file)))
+  const host = await Host.of(project);
+  const history = host && new HostHistory(host);
+  if (history && !(await host.hasChanges([manifest.folder]))) {
+    for (const pin of (await history.versions(manifest.file, manifest.folder, 1)).flatMap(pinIn))
       yield [pin, "the pin when they were last committed"];
   }
   yield [manifest.pin, "the pin"];
   if (snapshot) yield [snapshot.pin, "the pin last applied here"];
-  for await (const text of host?.pastVersions(manifest.file) ?? []) {
+  for (const text of (await history?.versions(manifest.file, manifest.file, MOST_VERSIONS)) ?? []) {
     const [earlier] = pinIn(text).filter((pin) => !samePlace(pin, manifest.pin));
     if (earlier) return yield [earlier, "the manifest's previous pin"];
   }

@@ -163,7 +163,7 @@ async function requireKnownOrigin(
     });
   }
   if (!state.hasNoRecord || state.edits.length === 0 || changedBy === "me") return;
-  const host = await Host.find(project.root);
+  const host = await Host.of(project);
   if (!host || (await host.tracked(manifest.folder)).length === 0 || !(await host.hasChanges([manifest.folder])))
     return;
   const message = `${manifest.tree} differs from the queue, whose files have uncommitted changes, and there is no record of which came first`;

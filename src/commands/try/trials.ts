@@ -1,7 +1,6 @@
 import fs from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import { execa } from "execa";
 import { PatchqError } from "../../base/error.js";
 import { needsPerson } from "../../base/status.js";
 import { sameVersion } from "../../base/version.js";
@@ -17,10 +16,9 @@ import type { Session } from "../../session/session.js";
 import { chooseTree, projectOf } from "../../session/trees.js";
 import type { Plan, TodoEntry } from "../../state/plan.js";
 import { readPlan } from "../../state/plan.js";
-import { callContext } from "../../system/call-context.js";
 import { ifPossible, remove } from "../../system/files.js";
 import { Folder } from "../../system/folder.js";
-import { shellCommand } from "../../system/programs.js";
+import { runUserCommand } from "../../system/user-command.js";
 import { requireApart, writeBuildFolder } from "../../tree/build-folder.js";
 import type { Revision } from "../../upstream/source.js";
 
@@ -160,14 +158,10 @@ export class Trials {
     const log = join(home, `${String(done.length + 1).padStart(3, "0")}.log`);
     const descriptor = fs.openSync(log, "w");
     const env = { ...userEnvironment(), PATCHQ_ROOT: session.project.root, GIT_CEILING_DIRECTORIES: dirname(folder) };
-    const ran = await execa(...shellCommand(session.manifest.verify ?? ""), {
-      ...{ cwd: folder, env, extendEnv: false, reject: false },
-      stdio: ["ignore", descriptor as 1, descriptor as 1],
-    }).finally(() => fs.closeSync(descriptor));
-    callContext().signal?.throwIfAborted();
-    if (ran.signal === "SIGINT") throw new PatchqError("interrupted", "interrupted");
+    const options = { cwd: folder, env, output: [descriptor, descriptor] } as const;
+    const ran = await runUserCommand(session.manifest.verify ?? "", options).finally(() => fs.closeSync(descriptor));
     if (ran.exitCode === EXIT_SKIP) return { result: "skipped", reason: `verify exited with ${EXIT_SKIP}`, log };
-    return { result: ran.failed ? "bad" : "good", log };
+    return { result: ran.exitCode === 0 ? "good" : "bad", log };
   }
 }
 

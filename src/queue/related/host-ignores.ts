@@ -10,16 +10,10 @@ const MOST_NAMED = 100;
 /** Warns of those of these files that `git add` in the host would ignore. They are on disk, and relative to the project. */
 export async function warnIfHostIgnores(session: Session, paths: readonly string[]): Promise<void> {
   const { project, manifest } = session;
-  const host = paths.length > 0 ? await Host.find(project.root) : undefined;
+  const host = paths.length > 0 ? await Host.of(project) : undefined;
   if (!host) return;
   const places = new Set(paths.map((path) => (isWithin(path, manifest.folder) ? manifest.folder : path)));
-  const inPlaces = async (list: (place: string) => Promise<string[]>): Promise<Set<string>> =>
-    new Set((await Promise.all([...places].map(list))).flat());
-  // Usually nothing is ignored, and simple-git waits 50 ms after a command that prints nothing.
-  const seen = await inPlaces((place) => host.seen(place));
-  if (paths.every((path) => seen.has(path))) return;
-  const found = await inPlaces((place) => host.ignored(place));
-  const ignored = paths.filter((path) => found.has(path));
+  const ignored = await host.ignoredAmong(paths, [...places]);
   if (ignored.length === 0) return;
   const words = ignored.length > MOST_NAMED ? [...places] : ignored;
   session.warn("host-ignores", `the host's git ignores ${listPaths(ignored.map(fromText))}, which a clone would lack`, {

@@ -67,7 +67,7 @@ export async function warnIfHostConverts(session: Session, results: readonly Pat
 
 async function endangered({ project, manifest }: Session, patches: readonly PatchFile[]): Promise<string[]> {
   const files = new Map(patches.filter(needsCr).map(({ file }) => [patchLocation(manifest, file), file]));
-  const host = files.size > 0 ? await Host.find(project.root) : undefined;
+  const host = files.size > 0 ? await Host.of(project) : undefined;
   return host ? (await losingCr(host, [...files.keys()])).flatMap((path) => files.get(path) ?? []) : [];
 }
 
