@@ -65,10 +65,9 @@ async function withVariantReports(session: Session, report: TreeReport): Promise
   const patches = new Map(report.patches.map((patch) => [patch.file, patch]));
   let { next } = report;
   for (const variant of variantsOf(session.manifest)) {
-    const other = session.withVariants([variant]);
-    const queueResult = await replayAtPin(other);
-    const found = await queueReport(other, queueResult, "judged");
-    await warnIfHostConverts(other, queueResult.results);
+    const queueResult = await replayAtPin(session, undefined, [variant]);
+    const found = await queueReport(session, queueResult, "judged");
+    await warnIfHostConverts(session, queueResult.results);
     next ??= found.next;
     for (const patch of found.patches) {
       const known = patches.get(patch.file);

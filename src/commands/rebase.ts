@@ -85,14 +85,14 @@ function rebaseTree(options: RebaseOptions): Promise<Report> {
     const start = options.dryRun ? undefined : cleanStart(session, options, typed);
     const atBase = await prepareRebase(session, options.to);
     if (atBase.failsAtBase) return queueReport(session, atBase, "failed");
-    const plan = planFor("rebase", options, {
+    const plan = planFor(session, "rebase", options, {
       base: atBase.base.pin,
       target: atBase.target.pin,
       todo: todoOf(session, atBase.results),
     });
     const target = options.safe ? await newestSafe(session, plan, atBase) : plan.target;
     if (!target) return stays(`every newer release of ${session.name} needs a person, so the pin stays`);
-    plan.repeat?.unshift(`--to ${shellWord(source.lastingName(target, options.to))}`);
-    return runPlan(session, { ...plan, target }, runFor(options, start));
+    const repeat = [`--to ${shellWord(source.lastingName(target, options.to))}`, ...(plan.repeat ?? [])];
+    return runPlan(session, { ...plan, target, repeat }, runFor(options, start));
   });
 }

@@ -48,11 +48,8 @@ export function resolve(options: TreeOptions & Pick<ResumeOptions, "force" | "ch
     const results = await applyQueueAt(session, base);
     if (needsNoPerson(results))
       return wrap(await queueReport(session, { base, target: base, results, failsAtBase: false }, "unchanged"));
-    const plan = planFor(
-      "resolve",
-      {},
-      { base: base.pin, target: base.pin, todo: todoOf(session, results), isRepair: true },
-    );
+    const fields = { base: base.pin, target: base.pin, todo: todoOf(session, results) };
+    const plan = planFor(session, "resolve", {}, fields, { kind: "repair" });
     return wrap(await runPlan(session, plan, runFor(options, cleanStart(session, options, `resolve ${session.word}`))));
   });
 }

@@ -9,14 +9,14 @@ import { sameVersion } from "../base/version.js";
 import { HostHistory } from "../host/host-history.js";
 import type { Manifest } from "../manifest/manifest.js";
 import { pinName, samePlace } from "../manifest/pin.js";
-import { withViews } from "../manifest/project-view.js";
+
 import { YamlFile } from "../manifest/yaml-file.js";
 import { mergeWholeFiles } from "../merge/pick.js";
 import { describePatch } from "../patch/describe.js";
 import { diffLines } from "../patch/diff.js";
-import { alsoBrings, divergence } from "../queue/also-brings.js";
 import { type AppliedQueue, appliedQueue, type ListedPatch } from "../queue/applied-queue.js";
 import { openAtRevision } from "../queue/at-revision.js";
+import { alsoBrings, divergence } from "../queue/left-behind.js";
 import { matchPatches, splitHeader } from "../queue/match-patches.js";
 import { staleness } from "../queue/staleness.js";
 import { Bump } from "../replay/bump.js";
@@ -27,7 +27,7 @@ import type { PatchReview, Review, TreeReview } from "../report/review.js";
 import { type ManyOptions, reading } from "../session/access.js";
 import type { Session } from "../session/session.js";
 import { chooseTrees, projectOf } from "../session/trees.js";
-import { changedBeside } from "../upstream/also-brings.js";
+import { changedBeside } from "../upstream/compare-pins.js";
 
 export interface ReviewOptions extends ManyOptions {
   /** A commit of the host; `REV...` is where HEAD branched from REV. By default HEAD. */
@@ -46,20 +46,19 @@ export async function review(options: ReviewOptions = {}): Promise<Review> {
   const chosen = present.length > 0 || removed.length === 0 ? chooseTrees(project, options.names, options) : [];
   const isAll = !options.names?.length && chosen.length === present.length;
   const limit = pLimit(options.jobs ?? 4);
-  const trees = await withViews((view) => {
-    const reviewOne = async (name: string): Promise<TreeReview> => {
-      try {
-        const old = (await openAtRevision(project, name, since, { history, view, options }))?.session;
-        if (old && removed.includes(name)) return await compare(old, undefined);
-        return await reading(project, name, options, (session) => compare(old, session));
-      } catch (thrown) {
-        const { code, message, details } = toPatchqError(thrown);
-        if (code === "interrupted") throw thrown;
-        return { name, patches: [], settings: [], warnings: [], error: { code, message, ...details } };
-      }
-    };
-    return Promise.all([...chosen, ...(isAll ? removed : [])].map((name) => limit(reviewOne, name)));
-  });
+
+  const reviewOne = async (name: string): Promise<TreeReview> => {
+    try {
+      const old = (await openAtRevision(project, name, since, { history, options }))?.session;
+      if (old && removed.includes(name)) return await compare(old, undefined);
+      return await reading(project, name, options, (session) => compare(old, session));
+    } catch (thrown) {
+      const { code, message, details } = toPatchqError(thrown);
+      if (code === "interrupted") throw thrown;
+      return { name, patches: [], settings: [], warnings: [], error: { code, message, ...details } };
+    }
+  };
+  const trees = await Promise.all([...chosen, ...(isAll ? removed : [])].map((name) => limit(reviewOne, name)));
   return { version: 1, command: "review", since, trees };
 }
 

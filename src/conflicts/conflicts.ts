@@ -6,7 +6,7 @@ import { balanceCheck } from "../queue/unbalanced.js";
 import type { AppliedPatch, Write } from "../replay/model.js";
 import type { Problem } from "../report/schema.js";
 import type { Session } from "../session/session.js";
-import { readChoices, readPause, withDisputes } from "../state/pause.js";
+import { type Pause, readChoices, readPause } from "../state/pause.js";
 import { readPlan } from "../state/plan.js";
 import { saveCopies } from "../state/saved.js";
 import { Folder } from "../system/folder.js";
@@ -38,7 +38,7 @@ interface Staged {
  * each is on disk before `choose` returns. Only what files cannot show is kept beside them.
  */
 export class Conflicts {
-  readonly pause: ReturnType<typeof withDisputes>;
+  readonly pause: Pause;
   readonly entries: Entry[] = [];
   /** The hunks that merged without a conflict, numbered after the entries. Empty until `loadMerged` has run. */
   readonly merged: Entry[] = [];
@@ -53,9 +53,9 @@ export class Conflicts {
   private choices: Record<string, string> = {};
 
   constructor(readonly session: Session) {
-    const stored = readPause(session.project, session.name);
-    if (!stored) throw new PatchqError("not-paused", `nothing is paused for ${session.name}`);
-    const pause = withDisputes(stored);
+    const pause = readPause(session.project, session.name);
+    if (!pause) throw new PatchqError("not-paused", `nothing is paused for ${session.name}`);
+
     this.pause = pause;
     this.watch = new Watch(session);
     this.shown = new Map(pause.shown.map(({ path, id }) => [path, id]));
@@ -100,7 +100,8 @@ export class Conflicts {
 
   /** The paused patch as it was before this operation. */
   patchOnBase(): AppliedPatch | undefined {
-    return readPlan(this.session.project, this.session.manifest)?.todo[this.pause.index];
+    const { session, pause } = this;
+    return pause.kind === "conflict" ? readPlan(session.project, session.manifest)?.todo[pause.entry] : undefined;
   }
 
   balanceCheck(patch = this.patchOnBase()): ReturnType<typeof balanceCheck> {

@@ -62,7 +62,7 @@ export function cutIntoRegions(
   return withoutNeighbours(exact && changed(exact) <= changed(diffed) ? exact : diffed, conflicted, labels);
 }
 
-/** Works when only the conflicts were touched, and then exactly. */
+/** Splits a file at the text between its conflicts. Nothing, if that text was edited too. */
 function cutAtMergedText(data: Bytes, file: RegionFile, labels: Pause["labels"]): Bytes[] | undefined {
   const { pieces } = file;
   const texts: Bytes[] = [];

@@ -112,6 +112,11 @@ export function variantsOf({ patches }: Pick<Manifest, "patches">): string[] {
   return [...new Set(patches.flatMap(({ when = [] }) => when))];
 }
 
+/** The queues that must all apply: that with no variant, and that with each variant alone. */
+export function everyVariant(manifest: Pick<Manifest, "patches">): string[][] {
+  return [[], ...variantsOf(manifest).map((name) => [name])];
+}
+
 export function isActive({ when }: Pick<PatchEntry, "when">, variants: readonly string[]): boolean {
   return !when || when.some((name) => variants.includes(name));
 }

@@ -13,12 +13,13 @@ import { Host } from "../host/host.js";
 import { Tree } from "../objects/tree.js";
 import { parsePatch, SavedPageError } from "../patch/parse.js";
 import type { QueuedPatch } from "../replay/apply-queue.js";
-import { readLimited } from "../system/files.js";
 import { assertNoGitMarkers, findGitMarkers } from "./git-markers.js";
 import { locate } from "./location.js";
 import { isActive, type Manifest } from "./manifest.js";
 import { patchFilesIn } from "./patch-folder.js";
+import type { Pin } from "./pin.js";
 import type { Project } from "./project.js";
+import { type ProjectFiles, type QueueSource, readFrom } from "./queue-source.js";
 import type { PatchEntry } from "./schema.js";
 import { unpackPatch } from "./unpack-patch.js";
 
@@ -26,12 +27,41 @@ export interface QueueFile extends QueuedPatch {
   entry: PatchEntry;
 }
 
+/** What says which patches a queue has and what they were written on. */
+export interface QueueHead {
+  manifest: Manifest;
+  baseFile: string;
+  baseSource?: Bytes;
+  /** What `.base` says that the patches were written on. */
+  recordedBase?: Pin;
+}
+
+/** One tree's queue, with the patches of every variant. */
+export interface Queue extends QueueHead {
+  patches: QueueFile[];
+  /** The bytes of the manifest, base, series and local patches. */
+  files: ProjectFiles;
+}
+
 export function patchLocation(manifest: Manifest, file: string): string {
   return `${manifest.folder}/${file}`;
 }
 
 /** Reads and parses a manifest's patches, the local ones all at one moment. */
-export async function readQueue(project: Project, manifest: Manifest, network: Network): Promise<QueueFile[]> {
+export async function readQueue(source: QueueSource, head: QueueHead, network: Network): Promise<Queue> {
+  const { manifest, baseFile, baseSource, recordedBase } = head;
+  const patches = await readPatches(source, manifest, network);
+  const files = new Map([
+    [manifest.file, manifest.source],
+    [baseFile, baseSource],
+  ]);
+  if (manifest.series) files.set(manifest.series, manifest.seriesSource);
+  for (const { entry, location, patch } of patches) if (!entry.from) files.set(location, patch.source);
+  return { manifest, baseFile, baseSource, recordedBase, patches, files };
+}
+
+async function readPatches(place: QueueSource, manifest: Manifest, network: Network): Promise<QueueFile[]> {
+  const { project } = place;
   const caches = new Map<string, Promise<Cache>>();
   const read = async (entry: PatchEntry, index: number): Promise<() => Promise<QueueFile>> => {
     const location = patchLocation(manifest, entry.file);
@@ -41,7 +71,7 @@ export async function readQueue(project: Project, manifest: Manifest, network: N
     const source =
       from && url
         ? await borrow(await required(caches.get(url)), url, from)
-        : readLimited(project.path(location), LIMITS.patchBytes, location);
+        : readFrom(place, location, LIMITS.patchBytes);
     if (source === undefined) {
       const message = from
         ? `${redact(from.repo)} has no file ${from.path} at ${from.commit}`
@@ -140,7 +170,8 @@ export function findPatch<T extends { file: string }>(queue: readonly T[], wante
 
 /** As `findPatch`, in a queue that lacks the other variants' patches. A name or a place means what it means in `list`. */
 export function findActivePatch<T extends { file: string }>(
-  { manifest, variants }: { manifest: Manifest; variants: readonly string[] },
+  manifest: Manifest,
+  variants: readonly string[],
   queue: readonly T[],
   wanted: string,
 ): T {

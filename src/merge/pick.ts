@@ -1,5 +1,7 @@
-import { type FileVersion, isText, sameVersion } from "../base/version.js";
-import { mergeText } from "./three-way.js";
+import type { Bytes } from "../base/bytes.js";
+import { type FileVersion, isText, linesOf, type Mode, sameVersion } from "../base/version.js";
+import type { Region } from "./model.js";
+import { mergedText, mergeLines } from "./three-way.js";
 
 /** Merges values that cannot be taken apart. Nothing, if both sides changed one differently. */
 export function pickChanged<T>(
@@ -18,9 +20,22 @@ type MaybeFile = FileVersion | undefined;
 export function mergeWholeFiles(ancestor: MaybeFile, a: MaybeFile, b: MaybeFile): { value: MaybeFile } | undefined {
   const picked = pickChanged(ancestor, a, b, sameVersion);
   if (picked || !ancestor || !a || !b) return picked;
-  const mode = pickChanged(ancestor.mode, a.mode, b.mode)?.value;
-  const data = [ancestor, a, b].every(isText)
-    ? mergeText(ancestor.data, a.data, b.data)
-    : pickChanged(ancestor.data, a.data, b.data)?.value;
-  return mode && data !== undefined ? { value: { mode, data } } : undefined;
+  const { mode, data, regions } = mergeParts(ancestor, a, b);
+  const hasConflict = regions?.some(({ kind }) => kind === "conflict");
+  return mode && data !== undefined && !hasConflict ? { value: { mode, data } } : undefined;
+}
+
+/**
+ * Merges a file's mode and its content, each apart. One that conflicts is missing. Text is merged by line, and its
+ * `data` has the lines of `a` in each region that conflicts.
+ */
+export function mergeParts(
+  ancestor: MaybeFile,
+  a: FileVersion,
+  b: FileVersion,
+): { mode?: Mode; data?: Bytes; regions?: Region[] } {
+  const mode = pickChanged(ancestor?.mode, a.mode, b.mode)?.value;
+  if (![ancestor ?? a, a, b].every(isText)) return { mode, data: pickChanged(ancestor?.data, a.data, b.data)?.value };
+  const regions = mergeLines(linesOf(ancestor), linesOf(a), linesOf(b));
+  return { mode, data: mergedText(regions, linesOf(a)), regions };
 }

@@ -2,7 +2,7 @@ import type { Bytes } from "../base/bytes.js";
 import { addTo, countWhile, required } from "../base/collections.js";
 import { needsPerson } from "../base/status.js";
 import type { FileVersion } from "../base/version.js";
-import { isActive, variantsOf } from "../manifest/manifest.js";
+import { everyVariant } from "../manifest/manifest.js";
 import type { QueueFile } from "../manifest/queue.js";
 import { Files, writesOf } from "../replay/files.js";
 import type { AppliedPatch, PatchResult } from "../replay/model.js";
@@ -18,7 +18,7 @@ export interface AppliedQueue {
   failing?: string;
   /** Upstream's files, of which others can be loaded for `under` and `result`. */
   upstream: Files;
-  /** A file after all the patches of no variant. */
+  /** A file after all the patches of the first queue. */
   result(path: Bytes): FileVersion | undefined;
 }
 
@@ -28,16 +28,20 @@ export interface ListedPatch extends QueueFile {
   under(path: Bytes): FileVersion | undefined;
 }
 
-/** A patch that belongs to several variants is applied with the first. */
-export async function appliedQueue(session: Session): Promise<AppliedQueue> {
-  const base = await session.upstream.revision(session.base);
+/** A patch that belongs to several variants is applied with the first that has it, beginning with `first`. */
+export async function appliedQueue(
+  session: Session,
+  pin = session.base,
+  first?: readonly string[],
+): Promise<AppliedQueue> {
+  const base = await session.upstream.revision(pin);
   const upstream = new Files(base.tree);
   const whole = await session.wholeQueue();
   const found = new Map<string, ListedPatch>();
   const passes: ReadBefore[] = [];
   let failing: string | undefined;
-  for (const variants of [[], ...variantsOf(session.manifest).map((name) => [name])]) {
-    const queue = whole.filter(({ entry }) => isActive(entry, variants));
+  for (const variants of [...(first ? [first] : []), ...everyVariant(session.manifest)]) {
+    const queue = await session.queue(variants);
     const results = await applyQueueAt(session, base, queue);
     const read = readerOf(results, upstream);
     passes.push(read);

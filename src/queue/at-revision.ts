@@ -3,8 +3,8 @@ import { shortId } from "../base/text.js";
 import type { HostHistory } from "../host/host-history.js";
 import { type Manifest, parseManifest } from "../manifest/manifest.js";
 import type { Project } from "../manifest/project.js";
-import type { MakeView, ProjectFiles } from "../manifest/project-view.js";
-import { patchLocation } from "../manifest/queue.js";
+
+import { patchLocation, type Queue } from "../manifest/queue.js";
 import { withSeries } from "../manifest/series.js";
 import type { Options } from "../session/options.js";
 import { Session } from "../session/session.js";
@@ -13,8 +13,7 @@ import { Session } from "../session/session.js";
 export interface QueueAtRevision {
   commit: string;
   session: Session;
-  /** The manifest, series, base, patches and references. */
-  files: ProjectFiles;
+  queue: Queue;
 }
 
 /** Nothing, if the commit has no such tree. The session's warnings are its own, since nobody can act on them. */
@@ -22,7 +21,7 @@ export async function openAtRevision(
   project: Project,
   name: string,
   commit: string,
-  { history, view, options }: { history: HostHistory; view: MakeView; options: Options },
+  { history, options }: { history: HostHistory; options: Options },
 ): Promise<QueueAtRevision | undefined> {
   const manifests = await history.read(commit, [`manifests/${name}.yaml`, `manifests/${name}.yml`]);
   const [file, source] = [...manifests].find(([, data]) => data !== undefined) ?? [];
@@ -36,9 +35,8 @@ export async function openAtRevision(
     const inFolder = [".base", `.${name}.base`, ...local].map((one) => patchLocation(manifest, one));
     const rest = await history.read(commit, [...inFolder, ...references.map((reference) => reference.file)]);
     const files = new Map([...manifests, ...listing, ...rest]);
-    const session = await Session.open(view(project, files), name, { ...options, variant: [] });
-    await session.wholeQueue();
-    return { commit, session, files };
+    const session = await Session.open(project, name, { ...options, variant: [] }, [], files);
+    return { commit, session, queue: await session.readQueue() };
   });
 }
 

@@ -14,7 +14,7 @@ import type { AppliedPatch, PatchResult } from "../replay/model.js";
 import { rebaseQueue } from "../replay/rebase-queue.js";
 import { patchReport } from "../report/outcomes.js";
 import type { PatchReport, TreeReport } from "../report/schema.js";
-import { pinReport, type Session } from "../session/session.js";
+import { chosenVariants, pinReport, type Session } from "../session/session.js";
 import type { TodoEntry } from "../state/plan.js";
 import type { Revision } from "../upstream/source.js";
 import { warnOfPatch } from "./patch-warnings.js";
@@ -44,7 +44,10 @@ export function needsNoPerson(results: readonly PatchResult[]): boolean {
 /** The listed patches as a plan that keeps them all. */
 export function todoOf({ manifest }: Session, atBase: readonly PatchResult[]): TodoEntry[] {
   const entries = new Map(manifest.patches.map((entry) => [entry.file, entry]));
-  return atBase.map(({ applied }) => ({ ...applied, action: "pick", listed: required(entries.get(applied.file)) }));
+  return atBase.map(({ applied }) => {
+    const listed = required(entries.get(applied.file));
+    return { ...applied, action: "pick", listed, when: listed.when };
+  });
 }
 
 /** Merges patches from a base onto a target. `apply` and `check` use no recorded resolutions, so that every machine agrees. */
@@ -72,24 +75,30 @@ export interface QueueResult {
   results: PatchResult[];
   /** The queue fails where it was written, so the results say nothing about the target. */
   failsAtBase: boolean;
+  /** By default, the chosen ones. */
+  variants?: readonly string[];
 }
 
 /** The queue at the manifest's pin: applied on its base and, if the pin differs, merged from there. */
-export async function replayAtPin(session: Session, pin?: Revision): Promise<QueueResult> {
+export async function replayAtPin(
+  session: Session,
+  pin?: Revision,
+  variants?: readonly string[],
+): Promise<QueueResult> {
   const { upstream, manifest } = session;
   const target = pin ?? (await upstream.revision(withTrueName(manifest.pin, session.recordedBase)));
   const isStale = !samePlace(session.base, manifest.pin) && manifest.patches.length > 0;
   const base = isStale ? await upstream.revision(session.base) : target;
-  const atBase = await applyQueueAt(session, base);
+  const atBase = await applyQueueAt(session, base, await session.queue(variants));
   const failsAtBase = !needsNoPerson(atBase);
   const results =
     failsAtBase || !isStale ? atBase : await rebaseOnto(session, todoOf(session, atBase), base, target, false);
-  return { base, target, results, failsAtBase };
+  return { base, target, results, failsAtBase, variants };
 }
 
 export async function queueReport(
   session: Session,
-  { base, target, results, failsAtBase }: QueueResult,
+  { base, target, results, failsAtBase, variants = chosenVariants(session) }: QueueResult,
   outcome: TreeReport["outcome"],
 ): Promise<TreeReport> {
   const elsewhere = samePlace(base.pin, session.manifest.pin)
@@ -100,7 +109,7 @@ export async function queueReport(
     to: pinReport(failsAtBase ? base : target),
     patches: await patchReports(session, results),
     next: failsAtBase
-      ? `the queue fails where it was written; repair it with: patchq resolve ${session.word}${session.variants.map((name) => ` --variant ${name}`).join("")}${elsewhere}`
+      ? `the queue fails where it was written; repair it with: patchq resolve ${session.word}${variants.map((name) => ` --variant ${name}`).join("")}${elsewhere}`
       : undefined,
   });
 }

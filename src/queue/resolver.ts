@@ -12,7 +12,7 @@ import { userEnvironment } from "../git/run.js";
 import type { AppliedPatch, Resolver } from "../replay/model.js";
 import { commitReport } from "../report/outcomes.js";
 import type { Session } from "../session/session.js";
-import { readPause, withDisputes } from "../state/pause.js";
+import { readPause } from "../state/pause.js";
 import { ifPossible, readLimited, remove } from "../system/files.js";
 import { runUserCommand } from "../system/user-command.js";
 
@@ -34,7 +34,7 @@ export function resolverOf(session: Session, patches: readonly (AppliedPatch & W
   const { project, name, options } = session;
   const pause = readPause(project, name);
   if (options.resolver === undefined && !patches.some(({ resolverAnswers }) => resolverAnswers)) return undefined;
-  const passed = pause ? pause.report.patches.slice(0, withDisputes(pause).index).map(({ file }) => file) : [];
+  const passed = pause?.report.patches.slice(0, pause.index).map(({ file }) => file) ?? [];
   return async (path, base, upstream, patch, applied: AppliedPatch & WithAnswers, commits) => {
     const key = hashOf(path, base, upstream, patch);
     const known = applied.resolverAnswers?.find((answer) => answer.key === key);

@@ -1,15 +1,7 @@
 import { type Bytes, toText } from "../base/bytes.js";
-import {
-  type FileChange,
-  type FileVersion,
-  isRegular,
-  isText,
-  linesOf,
-  type Mode,
-  sameVersion,
-} from "../base/version.js";
+import { type FileChange, type FileVersion, isRegular, type Mode, sameVersion } from "../base/version.js";
 import type { Region } from "../merge/model.js";
-import { mergedText, mergeLines } from "../merge/three-way.js";
+import { mergeParts } from "../merge/pick.js";
 import type { Files } from "./files.js";
 import type { FileChoice, FileConflict, Write } from "./model.js";
 import type { Names } from "./names.js";
@@ -137,21 +129,14 @@ function mergeVersions(
   patch: FileVersion,
 ): { version: FileVersion; regions?: Region[]; dispute?: string } {
   if (!upstream || sameVersion(base, upstream) || sameVersion(upstream, patch)) return { version: patch };
-  const pick = <T>(was: T | undefined, fromUpstream: T, fromPatch: T): T | undefined =>
-    fromPatch === was ? fromUpstream : fromUpstream === was || fromUpstream === fromPatch ? fromPatch : undefined;
-  const mode = pick(base?.mode, upstream.mode, patch.mode);
+  const { mode, data, regions } = mergeParts(base, upstream, patch);
   if (!mode || isRegular(upstream) !== isRegular(patch) || (!isRegular(patch) && upstream.mode !== patch.mode)) {
     return {
       version: upstream,
       dispute: `upstream has this as ${MODE_NAMES[upstream.mode]}, and the patch as ${MODE_NAMES[patch.mode]}`,
     };
   }
-  if (isText(upstream) && isText(patch) && (!base || isText(base))) {
-    const regions = mergeLines(linesOf(base), linesOf(upstream), linesOf(patch));
-    return { version: { mode, data: mergedText(regions, linesOf(upstream)) }, regions };
-  }
-  const data = pick(base?.data, upstream.data, patch.data);
-  if (data !== undefined) return { version: { mode, data } };
+  if (data !== undefined) return { version: { mode, data }, regions };
   const kind = isRegular(patch) ? "binary file" : MODE_NAMES[patch.mode].slice("a ".length);
   return {
     version: upstream,

@@ -1,6 +1,7 @@
 import { required } from "../base/collections.js";
 import { toPatchqError } from "../base/error.js";
 import { Conflicts } from "../conflicts/conflicts.js";
+import { onDisk } from "../manifest/queue-source.js";
 import { changedInput } from "../queue/inputs.js";
 import type { TreeReport } from "../report/schema.js";
 import type { Session } from "../session/session.js";
@@ -33,7 +34,7 @@ export async function abort(session: Session): Promise<TreeReport> {
   const { root } = pause.position;
   const plan = required(readPlan(project, session.manifest));
   // Git's merge wrote to the vendored files. Once git has given that up, its markers must not come back.
-  const isGivenUp = plan.merge && changedInput(session.onDisk(), plan.merge.onDisk) !== undefined;
+  const isGivenUp = changedInput(onDisk(project), plan.replaces) !== undefined;
   const found = pause.origin.position;
   const position = found && isGivenUp && !workingCopy.isQueueOfCommits ? { ...found, content: found.head } : found;
   const { checkout, diff } = await planCheckout(

@@ -21,10 +21,9 @@ export async function askAgain(session: Session, conflicts: Conflicts): Promise<
       { hint },
     );
   }
-  if (pause.index >= pause.report.patches.length) return pause.report;
+  if (pause.kind === "verify") return pause.report;
   // Nothing may be written here, so the plan must stop at this patch even if every conflict gets a proposal.
-  for (const entry of [plan.todo[pause.index], ...(plan.variantTodo ?? [])])
-    if (entry?.file === pause.labels.patch) entry.acceptProposals = false;
+  required(plan.todo[pause.entry]).acceptProposals = false;
   return runPlan(session, plan, {
     start: async () => ({ origin: pause.origin, now: pause.position }),
     reviewFrom: pause.index,

@@ -12,7 +12,7 @@ import type { PatchReport } from "../report/schema.js";
 import type { Session } from "../session/session.js";
 import type { TodoEntry } from "../state/plan.js";
 import { saveWork } from "../tree/paused-tree.js";
-import type { Replayed } from "./model.js";
+import type { Pass, Start } from "./model.js";
 
 /** The methods by which a hunk is merged with nobody's say. */
 const UNASKED = new Set([undefined, "three-way", "rename", "fuzz", "redundant"]);
@@ -23,14 +23,18 @@ export interface AuditedEntry extends Cost {
 }
 
 /** Audits the results before `end`, and refuses a lost or undone line that lies in nothing that a person decided. */
-export async function auditPlan(session: Session, replayed: Replayed, end: number): Promise<AuditedEntry[]> {
-  const { plan, base, target } = replayed;
-  const results = replayed.results.slice(0, end);
+export async function auditPass(
+  session: Session,
+  { plan, base, target }: Start,
+  pass: Pass,
+  end?: number,
+): Promise<AuditedEntry[]> {
+  const results = pass.results.slice(0, end);
   const history = session.upstream.history(base, target);
   const costs = await audit(results.map(audited), { base: base.tree, target: target.tree, history });
   const faults = results.flatMap((result, index) => undecided(result, required(costs[index])));
   if (faults.length === 0 || plan.acceptLosses)
-    return costs.map((cost, index) => ({ ...cost, entry: required(plan.todo[index]) }));
+    return costs.map((cost, index) => ({ ...cost, entry: required(pass.todo[index]) }));
   const more = faults.length > NAMED_LINES ? [`and ${count(faults.length - NAMED_LINES, "more line")}`] : [];
   const message = ["nothing was written, because nobody decided this:", ...faults.slice(0, NAMED_LINES), ...more];
   const isRemembered = results.some(({ hunks }) => hunks.some(({ method }) => method === "remembered"));

@@ -1,9 +1,9 @@
 import type { Report, TreeReport } from "../report/schema.js";
 import { reading } from "../session/access.js";
 import type { Options } from "../session/options.js";
-import type { Session } from "../session/session.js";
+import { chosenVariants, type Session } from "../session/session.js";
 import { chooseTree, projectOf } from "../session/trees.js";
-import type { Plan } from "../state/plan.js";
+import type { Plan, PlanFields, PlanKind } from "../state/plan.js";
 import { requireNoWork, startingPointOf } from "../tree/checkout.js";
 import { inspectTree } from "../tree/inspect.js";
 import type { RunOptions } from "./model.js";
@@ -61,16 +61,18 @@ export function cleanStart(session: Session, { force }: ChangeOptions, command: 
   };
 }
 
-export function planFor(command: string, options: ChangeOptions, fields: Omit<Plan, "command">): Plan {
+export function planFor(
+  session: Session,
+  command: string,
+  options: ChangeOptions,
+  fields: Omit<PlanFields, "command" | "variants">,
+  kind: PlanKind = { kind: "rebase" },
+): Plan {
   const { acceptProposals, extendSweeps, verify, commit, acceptLosses } = options;
   return {
-    command,
-    acceptProposals,
-    extendSweeps,
-    acceptLosses,
-    verify,
-    commit,
+    ...{ command, acceptProposals, extendSweeps, acceptLosses, verify, commit, variants: chosenVariants(session) },
     ...fields,
+    ...kind,
     repeat: [...(fields.repeat ?? []), ...flagsOf(options)],
     todo: fields.todo.map((entry) => ({ ...entry, acceptProposals, extendSweeps })),
   };

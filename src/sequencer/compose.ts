@@ -1,7 +1,8 @@
 import { differingPaths } from "../audit/results.js";
+import type { Bytes } from "../base/bytes.js";
 import { required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
-import { listPaths } from "../base/paths.js";
+import { LIMITS } from "../base/limits.js";
 import { needsPerson } from "../base/status.js";
 import { shellWord } from "../base/text.js";
 import { nextTurn } from "../base/turn.js";
@@ -9,7 +10,8 @@ import { editManifest } from "../manifest/edit.js";
 import type { NextEntry } from "../manifest/list-edit.js";
 import { isActive } from "../manifest/manifest.js";
 import { samePlace, writeBase } from "../manifest/pin.js";
-import { patchLocation } from "../manifest/queue.js";
+import { patchLocation, type Queue } from "../manifest/queue.js";
+import { type ProjectFiles, readFrom } from "../manifest/queue-source.js";
 import { editSeries } from "../manifest/series.js";
 import { unpackPatch } from "../manifest/unpack-patch.js";
 import { patchPaths } from "../patch/apply.js";
@@ -17,107 +19,97 @@ import { describePatch } from "../patch/describe.js";
 import type { Patch } from "../patch/model.js";
 import { parsePatch } from "../patch/parse.js";
 import { keepLineEnds } from "../queue/related/line-ends.js";
-import { referenceWrites } from "../queue/related/references.js";
+import { rewrittenReferences } from "../queue/related/references.js";
 import { patchReports } from "../queue/replay-queue.js";
 import type { QueuedPatch } from "../replay/apply-queue.js";
 import { applyQueue } from "../replay/apply-queue.js";
 import { Files, pathsOf } from "../replay/files.js";
-import type { PatchResult } from "../replay/model.js";
 import { interdiff } from "../report/interdiff.js";
 import type { PatchReport } from "../report/schema.js";
 import type { Session } from "../session/session.js";
 import { otherUsersOf, requireOwnSeries } from "../session/shared-folder.js";
-import type { FileWrite } from "../state/file-write.js";
-import { fileWrite, writeOver } from "../state/file-write.js";
+import { difference, type FileWrite } from "../state/file-write.js";
 import type { Plan } from "../state/plan.js";
-import { readBytes } from "../system/files.js";
 import type { PatchCommit } from "../tree/snapshot.js";
 import type { Revision } from "../upstream/source.js";
-import { absorbFixups, type Member } from "./fixups.js";
-import type { Replayed } from "./model.js";
+import { variantConflict } from "./check-replay.js";
+import type { Member } from "./fixups.js";
+import { kindOf } from "./kinds.js";
+import type { Pass, Replay } from "./model.js";
 import { headerOf, originalOf, patchWriter } from "./patch-text.js";
-import type { VariantPass } from "./variants.js";
-import { variantConflict, wholeOrder } from "./variants.js";
+import { wholeOrder } from "./replay-plan.js";
 
 /** The new queue, from a replay with no open conflict. */
 interface Composition {
+  /** Those of the first pass. */
   patchCommits: PatchCommit[];
-  /** The manifest, patch files and `.base`, where they change. */
+  /** How its files differ from those on disk. */
   files: FileWrite[];
   patches: PatchReport[];
 }
 
 /** A patch of the queue to be, before its file is written. That is enough to make its commit. */
-export interface Outline extends Member, Omit<PatchCommit, "source" | "changes"> {
+interface Outline extends Member, Omit<PatchCommit, "source" | "changes"> {
   original?: Patch;
 }
 
-export async function outline(session: Session, plan: Plan, results: readonly PatchResult[]): Promise<Outline[]> {
-  const queue = new Map((await session.queue()).map((queued) => [queued.file, queued]));
-  const members = absorbFixups(session, plan, results);
-  const astray = differingPaths(
-    results.map(({ changes }) => changes),
-    members.map(({ changes }) => changes),
-  );
-  if (astray.length > 0) {
-    const message = `nothing was written, because the patches with your edits in them would not give the edited ${listPaths(astray)}`;
-    throw new PatchqError("audit-failed", message, {
-      hint: `put the edits in a patch of their own: patchq new ${session.word} my-change`,
-    });
-  }
+export function outline({ patches }: Queue, { members }: Pass): Outline[] {
+  const listed = new Map(patches.map((queued) => [queued.file, queued]));
   return members.map((member) => {
-    const { item: entry } = member;
-    const original = originalOf(entry, queue);
-    return { ...member, file: entry.file, original, description: describePatch(headerOf(entry, original)) };
+    const original = originalOf(member.item, listed);
+    return { ...member, file: member.item.file, original, description: describePatch(headerOf(member.item, original)) };
   });
 }
 
-export async function compose(
-  session: Session,
-  { plan, target }: Replayed,
-  members: readonly Outline[],
-  passes: readonly VariantPass[],
-): Promise<Composition> {
-  const { manifest } = session;
-  const own = await composePatches(session, plan, members, target);
-  const written = [...own];
-  for (const pass of passes) {
-    const theirs = await outline(pass.session, pass.plan, pass.results);
-    written.push(...(await composePatches(pass.session, pass.plan, theirs, target, pass.own)));
-  }
-  const nextOf = (patches: readonly ComposedPatch[]): NextPatch[] => patches.flatMap(({ next }) => next ?? []);
-  const byFile = new Map(nextOf(written).map((next) => [next.entry.file, next]));
-  const isUntouched = ({ entry }: NextEntry): boolean => !passes.some((pass) => pass.own.has(entry.file));
-  const entries = wholeOrder(session, plan, nextOf(own)).flatMap(
-    (one) => byFile.get(one.entry.file) ?? (isUntouched(one) ? one : []),
-  );
+/** `first` is the outline of the first pass, from a caller that has it. */
+export async function compose(session: Session, replay: Replay, first?: Outline[]): Promise<Composition> {
+  const { project, source, manifest } = session;
+  const { plan, target, passes } = replay;
+  const queue = await session.readQueue();
+  const composed: ComposedPatch[][] = [];
   for (const pass of passes)
-    await requireApplies(
-      pass,
-      entries.flatMap(({ entry }) => byFile.get(entry.file) ?? []),
-    );
+    composed.push(await composePatches(session, replay, pass, (pass === passes[0] && first) || outline(queue, pass)));
+  const nextOf = (patches: readonly ComposedPatch[] = []): NextPatch[] => patches.flatMap(({ next }) => next ?? []);
+  const written = new Map(nextOf(composed.flat()).map((next) => [next.entry.file, next]));
+  const isUntouched = ({ entry }: NextEntry): boolean => !passes.some(({ own }) => own.has(entry.file));
+  const entries = wholeOrder(manifest, plan, nextOf(composed[0])).flatMap(
+    (one) => written.get(one.entry.file) ?? (isUntouched(one) ? one : []),
+  );
+  const inOrder = entries.flatMap(({ entry }) => written.get(entry.file) ?? []);
+  for (const pass of passes.slice(1)) await requireApplies(session, target, pass, inOrder);
 
-  // A repair happens on the base, and must not take an edited pin back there.
-  const pin = plan.isRepair ? manifest.pin : plan.target;
-  const patchFiles = await patchWrites(session, entries, byFile);
-  const rewritten = new Set(patchFiles.map(({ path }) => path));
-  const writes = [
-    ...patchFiles,
-    ...(await keepLineEnds(
-      session,
-      [...byFile.values()].filter(({ file }) => rewritten.has(patchLocation(manifest, file))),
-    )),
-    ...fileWrite(manifest.file, manifest.source, editManifest(manifest, pin, entries)),
-    ...seriesWrites(session, entries),
-    ...(await referenceWrites(session, plan.isRepair ? pin : plan.base, pin, entries)),
-    ...(plan.extras ?? []).flatMap(({ path, data }) => writeOver(session.project, path, data)),
-  ];
-  const { recordedBase: recorded } = session;
-  const isBaseRight = recorded
-    ? writeBase(recorded) === writeBase(plan.target)
-    : writes.length === 0 && samePlace(plan.base, plan.target);
-  const base = isBaseRight ? [] : fileWrite(session.baseFile, session.baseSource, writeBase(plan.target));
-  return { patchCommits: nextOf(own), files: [...writes, ...base], patches: written.map(({ report }) => report) };
+  const after = new Map([...source.files, ...(await nextFiles(session, queue, plan, entries, written))]);
+  // What was not read from the disk is compared with the disk.
+  const before = new Map([...queue.files].filter(([path]) => !source.files.has(path)));
+  const files = difference(project, before, after);
+  // A queue with no `.base` gets one only with some other change.
+  if (!queue.recordedBase && samePlace(plan.base, plan.target) && files.every(({ path }) => path === queue.baseFile))
+    files.pop();
+  return { patchCommits: nextOf(composed[0]), files, patches: composed.flat().map(({ report }) => report) };
+}
+
+/** The files of the new queue, and those that go with it. */
+async function nextFiles(
+  session: Session,
+  queue: Queue,
+  plan: Plan,
+  entries: readonly NextEntry[],
+  written: ReadonlyMap<string, NextPatch>,
+): Promise<ProjectFiles> {
+  const { manifest, recordedBase, baseSource } = queue;
+  const [from, pin] = kindOf(plan).pins(session, plan);
+  const patches = patchFiles(session, queue, entries, written);
+  const rewritten = [...written.values()].filter(({ file }) => patches.has(patchLocation(manifest, file)));
+  const files = new Map([...patches, ...(await keepLineEnds(session, rewritten))]);
+  files.set(manifest.file, editManifest(manifest, pin, entries));
+  if (manifest.series) {
+    files.set(manifest.series, editSeries(manifest, entries));
+    if (files.get(manifest.series) !== manifest.seriesSource) requireOwnSeries(session.project, manifest);
+  }
+  for (const [path, data] of await rewrittenReferences(session, from, pin, entries)) files.set(path, data);
+  for (const { path, data } of plan.extras ?? []) files.set(path, data);
+  const base = writeBase(plan.target);
+  return files.set(queue.baseFile, recordedBase && writeBase(recordedBase) === base ? baseSource : base);
 }
 
 type NextPatch = NextEntry & PatchCommit;
@@ -128,15 +120,14 @@ interface ComposedPatch {
   next?: NextPatch;
 }
 
-/** Writes the text of each patch or, with `only`, of those named. */
+/** Writes the text of each patch that a pass decides. */
 async function composePatches(
   session: Session,
-  plan: Plan,
+  { plan, target }: Replay,
+  { own }: Pass,
   members: readonly Outline[],
-  target: Revision,
-  only?: ReadonlySet<string>,
 ): Promise<ComposedPatch[]> {
-  const queue = new Map((await session.queue()).map((queued) => [queued.file, queued]));
+  const queue = new Map((await session.wholeQueue()).map((queued) => [queued.file, queued]));
   const files = new Files(target.tree);
   await files.load(
     members.flatMap(({ original, changes }) => [...(original ? patchPaths(original) : []), ...pathsOf(changes)]),
@@ -145,13 +136,13 @@ async function composePatches(
     session,
     members.map((member) => member.result),
   );
-  const writePatch = patchWriter(session, members, queue);
+  const writePatch = patchWriter(session, members);
   const composed: ComposedPatch[] = [];
   for (const [index, member] of members.entries()) {
     await nextTurn();
     const { item: todoEntry, file, result, changes, isDropped, description } = member;
     const [report, queued] = [required(reports[index]), queue.get(todoEntry.listed?.file ?? "")];
-    if (only && !only.has(file)) files.apply(changes);
+    if (!own.has(file)) files.apply(changes);
     else if (isDropped) composed.push({ report: { ...report, action: "dropped" } });
     else {
       const { entry, source } = writePatch(member, files);
@@ -174,21 +165,26 @@ async function composePatches(
 }
 
 /** A patch that several variants share is written for one of them, and must apply to the others by its context alone. */
-async function requireApplies({ session, target, results }: VariantPass, patches: readonly NextPatch[]): Promise<void> {
+async function requireApplies(
+  session: Session,
+  target: Revision,
+  pass: Pass,
+  patches: readonly NextPatch[],
+): Promise<void> {
   const read = async ({ entry: { file, strip }, source }: NextPatch): Promise<QueuedPatch> => ({
     ...{ file, location: file },
     patch: parsePatch(source, { file, strip, unpacked: await unpackPatch(source, file) }),
   });
-  const queue = await Promise.all(patches.filter(({ entry }) => isActive(entry, session.variants)).map(read));
+  const queue = await Promise.all(patches.filter(({ entry }) => isActive(entry, pass.variants)).map(read));
   const applied = await applyQueue(target.tree, queue, session.manifest);
   const [path] = differingPaths(
     applied.map(({ changes }) => changes),
-    results.map(({ changes }) => changes),
+    pass.results.map(({ changes }) => changes),
   );
   const wrong =
     applied.find(({ status }) => needsPerson(status)) ??
     applied.findLast(({ changes }) => pathsOf(changes).includes(path ?? ""));
-  if (wrong) throw variantConflict(session, wrong.applied.file);
+  if (wrong) throw variantConflict(session, pass, wrong.applied.file);
 }
 
 /** What happened to a patch that its hunks do not show. */
@@ -202,40 +198,31 @@ function noteOn({ item: entry, folded }: Member): string | undefined {
   return notes.join("; ") || undefined;
 }
 
-function seriesWrites({ project, manifest }: Session, entries: readonly NextEntry[]): FileWrite[] {
-  if (!manifest.series) return [];
-  const writes = fileWrite(manifest.series, manifest.seriesSource, editSeries(manifest, entries));
-  if (writes.length > 0) requireOwnSeries(project, manifest);
-  return writes;
-}
-
-async function patchWrites(
-  session: Session,
+/** The patch files that change. One that another tree lists too is never deleted or rewritten. */
+function patchFiles(
+  { project, source, word }: Session,
+  { manifest, patches }: Queue,
   entries: readonly NextEntry[],
   written: ReadonlyMap<string, NextPatch>,
-): Promise<FileWrite[]> {
-  const { project, manifest } = session;
-  const local = new Map(
-    (await session.wholeQueue()).flatMap(({ file, entry, patch }) => (entry.from ? [] : [[file, patch.source]])),
-  );
-  const contents = new Map(
-    entries.flatMap(({ entry: { file, from } }) =>
-      from ? [] : [[file, written.get(file)?.source ?? local.get(file)]],
-    ),
-  );
-  return [...new Set([...local.keys(), ...contents.keys()])].flatMap((file) => {
+): Map<string, Bytes | undefined> {
+  const local = new Map(patches.flatMap(({ file, entry, patch }) => (entry.from ? [] : [[file, patch.source]])));
+  const next = new Set(entries.flatMap(({ entry }) => (entry.from ? [] : entry.file)));
+  const files = new Map<string, Bytes | undefined>();
+  for (const file of new Set([...local.keys(), ...next])) {
     const location = patchLocation(manifest, file);
-    const before = local.get(file) ?? readBytes(project.path(location));
-    if (!local.has(file) && before !== undefined && before !== contents.get(file)) {
-      throw new PatchqError("exists", `${location} is not in the queue, and would be overwritten`, {
-        hint: "move it away, or choose another name",
-      });
+    const before = local.get(file) ?? readFrom(source, location, LIMITS.patchBytes);
+    const after = next.has(file) ? (written.get(file)?.source ?? local.get(file)) : undefined;
+    if (before === after) continue;
+    if (!local.has(file) && before !== undefined) {
+      const hint = "move it away, or choose another name";
+      throw new PatchqError("exists", `${location} is not in the queue, and would be overwritten`, { hint });
     }
-    const writes = fileWrite(location, before, contents.get(file));
-    const [other] = writes.length > 0 && local.has(file) ? otherUsersOf(project, manifest, location) : [];
-    if (other === undefined) return writes;
-    if (!contents.has(file)) return [];
-    const hint = `give this tree a copy of its own: patchq rename ${session.word} ${shellWord(file)} NEW-NAME`;
-    throw new PatchqError("exists", `${location} must be rewritten, and ${other} uses it too`, { hint });
-  });
+    const [other] = local.has(file) ? otherUsersOf(project, manifest, location) : [];
+    if (other === undefined) files.set(location, after);
+    else if (next.has(file)) {
+      const hint = `give this tree a copy of its own: patchq rename ${word} ${shellWord(file)} NEW-NAME`;
+      throw new PatchqError("exists", `${location} must be rewritten, and ${other} uses it too`, { hint });
+    }
+  }
+  return files;
 }

@@ -3,6 +3,7 @@ import { PatchqError } from "../base/error.js";
 import { shellWord } from "../base/text.js";
 import type { FileChange } from "../base/version.js";
 import { samePlace } from "../manifest/pin.js";
+import { needsNoPerson } from "../queue/replay-queue.js";
 import { absorb, type Stray } from "../replay/absorb.js";
 import type { PatchResult } from "../replay/model.js";
 import type { Session } from "../session/session.js";
@@ -20,13 +21,18 @@ export interface Member {
   folded: string[];
 }
 
-/** Absorbs each fixup entry into the patches before them. */
-export function absorbFixups(session: Session, plan: Plan, results: readonly PatchResult[]): Member[] {
+/** Absorbs each fixup entry into the patches before them. While a conflict is open, fixups are left out. */
+export function absorbFixups(
+  session: Session,
+  plan: Plan,
+  { todo, results }: { todo: readonly TodoEntry[]; results: readonly PatchResult[] },
+): Member[] {
   const members: Member[] = [];
+  const isSettled = needsNoPerson(results);
   for (const [index, result] of results.entries()) {
-    const entry = required(plan.todo[index]);
+    const entry = required(todo[index]);
     if (entry.action === "fixup") {
-      absorbFixup(session, plan, members, entry, result.changes);
+      if (isSettled) absorbFixup(session, plan, members, entry, result.changes);
       continue;
     }
     // While the pin stays, upstream cannot have taken a patch: it is only empty, and goes when a person says so.
@@ -39,14 +45,16 @@ export function absorbFixups(session: Session, plan: Plan, results: readonly Pat
       folded: [],
     });
   }
-  for (const member of members.filter(({ changes, isDropped }) => changes.length === 0 && !isDropped)) {
-    const { file, was, changes } = member.item;
-    member.isDropped = plan.prune === true;
-    const hint = `remove it with: patchq drop ${session.word} ${shellWord(file)}`;
-    if (!plan.prune && (was ?? changes).length > 0)
-      session.warn("empty-patch", `${file} no longer changes anything`, { hint });
-  }
+  for (const member of plan.prune ? members : []) member.isDropped ||= member.changes.length === 0;
   return members;
+}
+
+export function warnIfEmptied(session: Session, members: readonly Member[]): void {
+  for (const { item, changes, isDropped } of members) {
+    if (changes.length > 0 || isDropped || (item.was ?? item.changes).length === 0) continue;
+    const hint = `remove it with: patchq drop ${session.word} ${shellWord(item.file)}`;
+    session.warn("empty-patch", `${item.file} no longer changes anything`, { hint });
+  }
 }
 
 function absorbFixup(

@@ -1,30 +1,31 @@
 import { needsPerson } from "../base/status.js";
 import type { Tree } from "../objects/tree.js";
 import { patchPaths } from "../patch/apply.js";
-import { rebaseOnto } from "../queue/replay-queue.js";
+
 import type { PatchResult } from "../replay/model.js";
 import { rememberedHunks } from "../report/cost.js";
 import type { ReleaseReport } from "../report/schema.js";
 import type { Session } from "../session/session.js";
 import type { TodoEntry } from "../state/plan.js";
 import type { Release, Revision } from "../upstream/source.js";
-import { withVariantResults } from "./variants.js";
+import { planFor } from "./change-queue.js";
+import { replayPlan, resultsOf } from "./replay-plan.js";
 
 /** What a rebase would make of every patch, of any variant. */
 export async function forecast(
   session: Session,
-  todo: TodoEntry[],
+  todo: readonly TodoEntry[],
   base: Revision,
   target: Revision,
 ): Promise<PatchResult[]> {
   const { acceptProposals, extendSweeps } = todo[0] ?? {};
-  const plan = { command: "drift", base: base.pin, target: target.pin, todo, acceptProposals, extendSweeps };
-  return withVariantResults(session, {
-    plan,
-    base,
-    target,
-    results: await rebaseOnto(session, todo, base, target, true),
-  });
+  const plan = planFor(
+    session,
+    "drift",
+    { acceptProposals, extendSweeps },
+    { base: base.pin, target: target.pin, todo },
+  );
+  return resultsOf(await replayPlan(session, { plan: { ...plan, todo }, base, target }, { dryRun: true }));
 }
 
 /**
@@ -33,7 +34,7 @@ export async function forecast(
  */
 export async function replayReleases(
   session: Session,
-  todo: TodoEntry[],
+  todo: readonly TodoEntry[],
   { base, target }: { base: Revision; target: Revision },
   releases: readonly Release[],
 ): Promise<ReleaseReport[]> {
@@ -74,7 +75,7 @@ function outcomeOf(results: readonly PatchResult[]): Outcome {
 /** The newest of `releases` that needs no person. `target` is known to need one. */
 export async function newestClear(
   session: Session,
-  todo: TodoEntry[],
+  todo: readonly TodoEntry[],
   { base, target }: { base: Revision; target: Revision },
   releases: readonly Release[],
 ): Promise<Release | undefined> {

@@ -3,24 +3,29 @@ import { fromText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { stage } from "../host/commit.js";
 import { Host } from "../host/host.js";
-import { assertUnchanged } from "../queue/inputs.js";
+import type { TreeReport } from "../report/schema.js";
 import type { Session } from "../session/session.js";
-import { type FileWrite, writeOver } from "../state/file-write.js";
-import type { MergeFields } from "../state/plan.js";
-import { readBytes } from "../system/files.js";
+import type { FileWrite } from "../state/file-write.js";
+import type { Plan } from "../state/plan.js";
 
-/** A merge's writes go over the files that git left, and not over the merged ones that its session reads. */
-export function overGitsFiles(session: Session, { onDisk }: MergeFields, writes: readonly FileWrite[]): FileWrite[] {
-  const disk = session.onDisk();
-  assertUnchanged(disk, onDisk);
-  const contents = new Map(Object.keys(onDisk).map((path) => [path, readBytes(session.project.path(path))]));
-  for (const { path, after } of writes) contents.set(path, after?.data);
-  return [...contents].flatMap(([path, data]) => writeOver(disk.project, path, data));
+/** A reference is a person's file, and is staged only if the merge wrote it or git has a conflict in it. */
+export async function finishMerge(
+  session: Session,
+  { replaces = {} }: Plan,
+  written: readonly FileWrite[],
+): Promise<Partial<TreeReport>> {
+  const references = [...new Set(session.manifest.references?.map(({ file }) => file))];
+  const host = references.length > 0 ? await Host.of(session.project) : undefined;
+  const own = Object.keys(replaces).filter((file) => !references.includes(file));
+  const unmerged = (await host?.unmerged(references)) ?? [];
+  await stageMerge(session, [...new Set([...own, ...written.map(({ path }) => path), ...unmerged])]);
+  const next = `the result is staged; read it with: patchq review ${session.word}\nthen go on with git; see: git status`;
+  return { outcome: "done", next };
 }
 
 /** Stages a merged queue and its tree in the host, which tells git that their conflicts are resolved. */
 export async function stageMerge(session: Session, files: readonly string[]): Promise<void> {
-  const { project, manifest, workingCopy, word } = session.onDisk();
+  const { project, manifest, workingCopy, word } = session;
   const host = await Host.of(project);
   if (!host) return;
   try {
@@ -36,16 +41,4 @@ export async function stageMerge(session: Session, files: readonly string[]): Pr
     const message = `the queues are merged, but the result was not staged\n${(thrown as Error).message}`;
     throw new PatchqError("git-failed", message, { hint: `try again with: patchq merge ${word}` });
   }
-}
-
-/** A reference is a person's file, and is staged only if the merge wrote it or git has a conflict in it. */
-export async function filesToStage(
-  session: Session,
-  { onDisk }: MergeFields,
-  writes: readonly FileWrite[],
-): Promise<string[]> {
-  const references = [...new Set(session.manifest.references?.map(({ file }) => file))];
-  const host = references.length > 0 ? await Host.of(session.project) : undefined;
-  const own = Object.keys(onDisk).filter((file) => !references.includes(file));
-  return [...new Set([...own, ...writes.map(({ path }) => path), ...((await host?.unmerged(references)) ?? [])])];
 }

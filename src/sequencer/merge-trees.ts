@@ -9,18 +9,23 @@ import { patchFromChanges } from "../replay/changes.js";
 import { Files, pathsOf } from "../replay/files.js";
 import type { PatchResult } from "../replay/model.js";
 import type { Session } from "../session/session.js";
-import type { FixupEntry, MergeFields } from "../state/plan.js";
+import type { FixupEntry, MergeFields, Plan } from "../state/plan.js";
 import { absorbFixups } from "./fixups.js";
-import type { Replayed } from "./model.js";
+import type { Pass, Start } from "./model.js";
 
 /**
  * Patch by patch, a merge misses an edit to lines that the other side moved to another patch, by a split or a squash.
  * So the result is compared with the merge of the two patched trees, and these fixups make up the difference. Where the
  * trees conflict and the patches did not, a fixup brings that conflict to a person.
  */
-export async function fixupsFromTrees(session: Session, { plan, target, results }: Replayed): Promise<FixupEntry[]> {
+export async function fixupsFromTrees(
+  session: Session,
+  { plan, target }: Start<Plan & MergeFields>,
+  pass: Pick<Pass, "todo" | "results">,
+): Promise<FixupEntry[]> {
+  const { results } = pass;
   const decided = new Set(results.flatMap(decidedPaths));
-  const trees = (plan.merge?.trees ?? []).filter(({ path }) => !decided.has(path));
+  const trees = plan.trees.filter(({ path }) => !decided.has(path));
   const files = new Files(target.tree);
   await files.load(trees.map(({ path }) => path));
   for (const { changes } of results) files.apply(changes);
@@ -35,7 +40,7 @@ export async function fixupsFromTrees(session: Session, { plan, target, results 
   }
   if (missed.length + disputed.length === 0) return [];
 
-  const members = absorbFixups(session.quiet(), plan, results).filter(({ isDropped }) => !isDropped);
+  const members = absorbFixups(session, plan, pass).filter(({ isDropped }) => !isDropped);
   const writers = new Map(members.flatMap(({ item, changes }) => pathsOf(changes).map((path) => [path, item.file])));
   const fixup = (change: FileChange, isOwned: boolean): FixupEntry => {
     const name = `(the other side's change to ${listPaths([change.path])})`;

@@ -1,9 +1,10 @@
 import type { PatchResult } from "../replay/model.js";
 import type { FileWrite } from "../state/file-write.js";
 import type { Pause } from "../state/pause.js";
-import type { Plan } from "../state/plan.js";
+import type { Plan, TodoEntry } from "../state/plan.js";
 import type { Position, StartingPoint } from "../state/snapshot.js";
 import type { Revision } from "../upstream/source.js";
+import type { Member } from "./fixups.js";
 
 /** How one run of a plan goes. Unlike the plan, none of it outlives a pause. */
 export interface RunOptions {
@@ -11,7 +12,7 @@ export interface RunOptions {
   start: () => Promise<{ origin: StartingPoint; now?: Position }>;
   dryRun?: boolean;
   force?: boolean;
-  /** From this entry on, also pause for new sweep sites, because a person is there to review them. */
+  /** From this entry of the first pass on, also pause for new sweep sites, because a person is there to review them. */
   reviewFrom?: number;
   /** `verify` has passed on this very result. */
   isVerified?: boolean;
@@ -21,9 +22,31 @@ export interface RunOptions {
   approve?: (pause: Pause | undefined) => Promise<FileWrite[]>;
 }
 
-export interface Replayed {
-  plan: Plan;
+/** A plan, with its pins fetched. */
+export interface Start<P = Plan> {
+  plan: P;
   base: Revision;
   target: Revision;
+}
+
+/** What comes of a plan, in every variant. Its plan has the entries that the replay added. */
+export interface Replay extends Start {
+  /** The first is that of the plan's own variants. A queue without variants has no other. */
+  passes: [Pass, ...Pass[]];
+  /** The result of the last pass at which a person is needed. Later passes have not been replayed. */
+  stop?: number;
+}
+
+/** The queue of one variant, or of none. */
+export interface Pass {
+  variants: readonly string[];
+  todo: readonly TodoEntry[];
+  /** One for each entry. */
   results: PatchResult[];
+  /** The entries that this pass decides, by file. The others are as an earlier pass left them. */
+  own: ReadonlySet<string>;
+  /** The patches with their fixups in them. Their changes on the target are the result tree. None, at a stop. */
+  members: Member[];
+  /** This queue fails where it was written, and `results` say how. */
+  failsAtBase?: boolean;
 }

@@ -23,11 +23,7 @@ type NextPatch = Member & { original?: Patch };
 type WritePatch = (patch: NextPatch, before: Files) => { entry: PatchEntry; source: Bytes };
 
 /** Gives each patch of the new queue its bytes and its manifest entry. A new patch is written as its neighbours are. */
-export function patchWriter(
-  session: Session,
-  patches: readonly NextPatch[],
-  _queue: ReadonlyMap<string, QueueFile>,
-): WritePatch {
+export function patchWriter(session: Session, patches: readonly NextPatch[]): WritePatch {
   const staying = patches.filter(({ isDropped }) => !isDropped).map(({ item }) => item);
   for (const problem of nameOrder(session.manifest, staying)) session.warnOnce(problem);
   const neighbours = new Neighbours(patches);

@@ -11,41 +11,33 @@ import { patchReports } from "../queue/replay-queue.js";
 import { writesOf } from "../replay/files.js";
 import type { FileConflict, PatchResult } from "../replay/model.js";
 import type { TreeReport } from "../report/schema.js";
-import { pinReport, type Session } from "../session/session.js";
+import type { Session } from "../session/session.js";
 import type { FileWrite } from "../state/file-write.js";
 import { writeOver } from "../state/file-write.js";
-import { clearMerging, keepMerging } from "../state/merging.js";
+import { clearSource, keepSource } from "../state/merging.js";
 import type { Pause } from "../state/pause.js";
 import { encodePause } from "../state/pause.js";
 import type { TodoEntry } from "../state/plan.js";
 import { encodePlan, isEdits } from "../state/plan.js";
 import { commitCheckout, planCheckout } from "../tree/checkout.js";
 import { buildSnapshot } from "../tree/snapshot.js";
-import { revisionName } from "../upstream/upstream.js";
-import type { Replayed, RunOptions } from "./model.js";
+import { kindOf } from "./kinds.js";
+import type { Replay, RunOptions } from "./model.js";
+import { pinsOf } from "./replay-plan.js";
 
 /**
- * Puts the tree at one entry, with that entry's clean parts and conflict markers as uncommitted changes, and
- * records the plan. The manifest and the patch files stay as they are.
+ * Puts the tree at the replay's stop or, for `verify`, at its end. That entry has its clean parts and conflict
+ * markers as uncommitted changes. The plan is recorded. The manifest and the patch files stay as they are.
  */
-export async function pauseAt(
-  session: Session,
-  { plan, base, target, results }: Replayed,
-  index: number,
-  run: RunOptions,
-): Promise<TreeReport> {
+export async function pauseAt(session: Session, replay: Replay, run: RunOptions): Promise<TreeReport> {
   const { project, workingCopy } = session;
+  const { plan, target, passes, stop } = replay;
+  const pass = required(passes.at(stop === undefined ? 0 : -1));
+  const { results } = pass;
+  const index = stop ?? results.length;
   const result = results[index];
-  const staysPut = base.root === target.root || plan.merge !== undefined;
-  const labels = {
-    base: plan.isRepair ? "expected" : staysPut ? "as the patch knew it" : revisionName(base),
-    upstream: plan.merge
-      ? "the queue as merged so far"
-      : staysPut && index > 0
-        ? `${revisionName(target)} and the earlier patches`
-        : revisionName(target),
-    patch: result?.applied.file ?? "",
-  };
+  const [base, upstream] = kindOf(plan).labels(replay, index);
+  const labels = { base, upstream, patch: result?.applied.file ?? "" };
   const done = results.slice(0, index).filter(({ dropped }) => !dropped);
   const { root, head } = await buildSnapshot(
     session,
@@ -77,36 +69,20 @@ export async function pauseAt(
 
   const { origin, now } = await run.start();
   const next = nextStep(session, plan.command, result);
-  const report = session.report("paused", {
-    from: pinReport(base),
-    to: pinReport(target),
-    patches: await patchReports(session, results),
-    next,
-  });
-  const position = { root, head, content: marked?.commit ?? head };
-  const common = {
-    command: plan.command,
-    origin,
-    labels,
-    position,
-    inputs: await inputsOf(session),
+  const report = session.report("paused", { ...pinsOf(replay), patches: await patchReports(session, results), next });
+  const pause: Pause = {
+    ...(result
+      ? { kind: "conflict", entry: pass === passes[0] ? index : plan.todo.indexOf(required(pass.todo[index])) }
+      : { kind: "verify" }),
+    ...{ command: plan.command, origin, labels, index, shown, match: result?.match, key: result?.key },
+    position: { root, head, content: marked?.commit ?? head },
+    inputs: inputsOf(await session.readQueue()),
     report: { ...report, warnings: [] },
+    conflictedFiles: result?.conflictedFiles ?? [],
+    gitlinks:
+      result?.changes.filter(({ before, after }) => before?.mode === "160000" || after?.mode === "160000") ?? [],
+    fileConflicts: await Promise.all(result?.fileConflicts.map((one) => withWayBack(one, onDisk)) ?? []),
   };
-  const pause: Pause = result
-    ? {
-        ...{
-          ...common,
-          kind: "conflict",
-          index,
-          shown,
-          match: result.match,
-          key: result.key,
-          conflictedFiles: result.conflictedFiles,
-        },
-        gitlinks: result.changes.filter(({ before, after }) => before?.mode === "160000" || after?.mode === "160000"),
-        fileConflicts: await Promise.all(result.fileConflicts.map((one) => withWayBack(one, onDisk))),
-      }
-    : { ...common, kind: "verify" };
   const approved = (await run.approve?.(pause)) ?? [];
   const keep = {
     "refs/patchq/paused": pause.position.content,
@@ -117,7 +93,7 @@ export async function pauseAt(
   const files = [
     ...(run.files ?? []),
     ...approved,
-    ...(plan.merge ? keepMerging(project, session.name, Object.keys(plan.merge.onDisk)) : []),
+    ...keepSource(session.source, session.name),
     ...writeOver(project, session.stateFile("choices"), undefined),
     ...writeOver(
       project,
@@ -134,7 +110,7 @@ export function clearPause({ project, name }: Session): FileWrite[] {
   const records = ["answer", "choices", "pause", "plan"].flatMap((file) =>
     writeOver(project, project.stateFile(name, file), undefined),
   );
-  return [...records, ...clearMerging(project, name)];
+  return [...records, ...clearSource(project, name)];
 }
 
 /** The patch's choice may clear other files out of its way, and upstream's must then put them back. */

@@ -7,6 +7,7 @@ import { applyQueueAt, needsNoPerson, queueReport, todoOf } from "../queue/repla
 import { requireFresh } from "../queue/staleness.js";
 import type { Report, TreeReport } from "../report/schema.js";
 import type { Session } from "../session/session.js";
+import { chosenVariants } from "../session/session.js";
 import type { Plan, TodoEntry } from "../state/plan.js";
 import type { Revision } from "../upstream/source.js";
 import type { ChangeOptions } from "./change-queue.js";
@@ -42,16 +43,12 @@ export function reshape(
     // Dropping is a way to repair a queue, so it need not apply beforehand.
     if (!needsNoPerson(atBase) && command !== "drop")
       return queueReport(session, { base, target: base, results: atBase, failsAtBase: true }, "failed");
-    const find = (patch: string): TodoEntry => findActivePatch(session, todo, patch);
+    const find = (patch: string): TodoEntry => findActivePatch(session.manifest, chosenVariants(session), todo, patch);
     const placeAfter = (patch?: string): number => (patch === undefined ? todo.length : todo.indexOf(find(patch)) + 1);
     const shape = await change({ session, base, todo, namer, find, placeAfter });
     if ("outcome" in shape) return shape;
-    const plan = planFor(command, options, {
-      base: base.pin,
-      target: base.pin,
-      isRepair: !needsNoPerson(atBase),
-      ...shape,
-    });
+    const kind = needsNoPerson(atBase) ? "rebase" : "repair";
+    const plan = planFor(session, command, options, { base: base.pin, target: base.pin, ...shape }, { kind });
     const start = options.dryRun ? undefined : cleanStart(session, options, `apply ${session.word}`);
     return acceptRepairs(session, plan, await runPlan(session, plan, runFor(options, start)), options.force);
   });

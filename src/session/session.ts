@@ -9,72 +9,78 @@ import { assertNoGitMarkers } from "../manifest/git-markers.js";
 import type { Manifest } from "../manifest/manifest.js";
 import { isActive, variantsOf } from "../manifest/manifest.js";
 import { type Pin, parseBase, pinName } from "../manifest/pin.js";
-import { Project } from "../manifest/project.js";
-import { type QueueFile, readQueue } from "../manifest/queue.js";
+import type { Project } from "../manifest/project.js";
+import { type Queue, type QueueFile, type QueueHead, readQueue } from "../manifest/queue.js";
+import { type ProjectFiles, type QueueSource, readFrom } from "../manifest/queue-source.js";
 import type { Problem, TreeReport } from "../report/schema.js";
-import { duringMerge } from "../state/merging.js";
+import { sourceOf } from "../state/merging.js";
 import { ResolutionStore } from "../state/resolutions.js";
-import { readLimited } from "../system/files.js";
+
 import type { Revision } from "../upstream/source.js";
 import { Upstream } from "../upstream/upstream.js";
 import { workingCopyOf } from "../working-copy/modes.js";
 import type { WorkingCopy } from "../working-copy/working-copy.js";
 import type { Options } from "./options.js";
 import { baseFileOf } from "./shared-folder.js";
-import { loadManifest, soundManifests } from "./trees.js";
-
-interface Shared {
-  said: Set<string>;
-  loaded?: Promise<QueueFile[]>;
-  resolutions?: ResolutionStore;
-}
+import { readManifest, soundManifests } from "./trees.js";
 
 /** One operation's view of one tree: its manifest, upstream and files, and the warnings gathered on the way. */
-export class Session {
+export class Session implements QueueHead {
+  readonly project: Project;
   readonly workingCopy: WorkingCopy;
   /** The name as one word of a hinted command. */
   readonly word: string;
   readonly baseFile: string;
   readonly baseSource: string | undefined;
-  /** What `.base` says that the patches were written on. */
   readonly recordedBase: Pin | undefined;
   /** The patches are known to have been written on `base`. */
   hasBase: boolean;
-  /** The variants whose patches `queue` includes. */
-  readonly variants: readonly string[];
+  /** The recorded resolutions that a replay may use. */
+  readonly resolutions: ResolutionStore;
+  private readonly shared: { said: Set<string>; queue?: Promise<Queue> } = { said: new Set() };
 
   private constructor(
-    readonly project: Project,
+    readonly source: QueueSource,
     readonly manifest: Manifest,
     readonly upstream: Upstream,
     readonly options: Options,
     readonly warnings: Problem[],
-    /** What the sessions of one operation's variants have in common. */
-    private readonly shared: Shared = { said: new Set() },
   ) {
-    this.workingCopy = workingCopyOf(project, manifest);
+    this.project = source.project;
+    this.workingCopy = workingCopyOf(this.project, manifest);
     this.word = shellWord(manifest.name);
-    this.variants = chosenVariants(manifest, options.variant, this.workingCopy);
-    this.baseFile = baseFileOf(project, manifest);
-    this.baseSource = readLimited(project.path(this.baseFile), LIMITS.manifestBytes, this.baseFile);
+    requireVariants(this);
+    this.resolutions = new ResolutionStore(this.project, manifest.name);
+    this.baseFile = baseFileOf(source, manifest);
+    this.baseSource = readFrom(source, this.baseFile, LIMITS.manifestBytes);
     assertNoGitMarkers(this.baseSource, this.baseFile, manifest.name);
     this.recordedBase = this.baseSource === undefined ? undefined : parseBase(this.baseSource, this.baseFile);
     this.hasBase = this.recordedBase !== undefined;
-    upstream.listeners.warn = (code, message, more) => this.warn(code, message, more);
-    upstream.listeners.base = () => this.base;
-    upstream.listeners.unpacked = (sha256) => this.workingCopy.unpacked(sha256);
-    upstream.listeners.refill = async (commit) => {
-      const { gitDir } = this.workingCopy.worktree;
-      const isThere = isRepository(gitDir) && (await missingObjects(gitDir, [commit])).length === 0;
-      if (isThere) await upstream.cache.seed(gitDir, commit);
-      return isThere;
-    };
   }
 
-  static async open(given: Project, name: string, options: Options, warnings: Problem[] = []): Promise<Session> {
-    const project = duringMerge(given, name);
-    const manifest = loadManifest(project, name);
-    return new Session(project, manifest, await Upstream.open(project, manifest, options), options, warnings);
+  /** With `files`, the queue is read from those, and not from the disk. */
+  static async open(
+    project: Project,
+    name: string,
+    options: Options,
+    warnings: Problem[] = [],
+    files?: ProjectFiles,
+  ): Promise<Session> {
+    const source = files ? { project, files } : sourceOf(project, name);
+    const manifest = readManifest(source, name);
+    const upstream = await Upstream.open(project, manifest, options, {
+      warn: (code, message, more) => session.warn(code, message, more),
+      base: () => session.base,
+      unpacked: (sha256) => session.workingCopy.unpacked(sha256),
+      async refill(commit) {
+        const { gitDir } = session.workingCopy.worktree;
+        const isThere = isRepository(gitDir) && (await missingObjects(gitDir, [commit])).length === 0;
+        if (isThere) await upstream.cache.seed(gitDir, commit);
+        return isThere;
+      },
+    });
+    const session: Session = new Session(source, manifest, upstream, options, warnings);
+    return session;
   }
 
   get name(): string {
@@ -85,51 +91,24 @@ export class Session {
     return this.recordedBase ?? this.manifest.pin;
   }
 
-  /** The patches that apply with this session's variants. */
-  async queue(): Promise<QueueFile[]> {
-    return (await this.wholeQueue()).filter(({ entry }) => isActive(entry, this.variants));
+  /** It is read once, and only if it is asked for: a tree whose patches are damaged can still be opened. */
+  readQueue(): Promise<Queue> {
+    this.shared.queue ??= readQueue(this.source, this, this.options);
+    return this.shared.queue;
   }
 
   /** Every listed patch, of any variant. */
-  wholeQueue(): Promise<QueueFile[]> {
-    this.shared.loaded ??= readQueue(this.project, this.manifest, this.options);
-    return this.shared.loaded;
+  async wholeQueue(): Promise<QueueFile[]> {
+    return (await this.readQueue()).patches;
   }
 
-  /** The same operation, with other variants. */
-  withVariants(variant: readonly string[]): Session {
-    if (variant.join() === this.variants.join()) return this;
-    const { project, manifest, upstream, options, warnings, shared, hasBase } = this;
-    return Object.assign(new Session(project, manifest, upstream, { ...options, variant }, warnings, shared), {
-      hasBase,
-    });
+  /** The patches that apply with these variants. */
+  async queue(variants: readonly string[] = chosenVariants(this)): Promise<QueueFile[]> {
+    return (await this.wholeQueue()).filter(({ entry }) => isActive(entry, variants));
   }
 
-  /** The same tree, with the project's files read from elsewhere. Its warnings are its own. */
-  over(project: Project, manifest = this.manifest): Session {
-    return new Session(project, manifest, this.upstream, this.options, []);
-  }
-
-  /** For writing: this session over the files on disk, also during a merge. */
-  onDisk(): Session {
-    return this.with({ project: new Project(this.project.root) });
-  }
-
-  /** For work that is done again later, and warns then. */
-  quiet(): Session {
-    return this.with({ warnings: [] });
-  }
-
-  /** The recorded resolutions that a replay may use. */
-  get resolutions(): ResolutionStore {
-    return this.shared.resolutions ?? new ResolutionStore(this.project, this.name);
-  }
-
-  withResolutions(resolutions: ResolutionStore): Session {
-    return this.with({ shared: { ...this.shared, resolutions } });
-  }
-
-  private with(fields: { project?: Project; warnings?: Problem[]; shared?: Shared }): Session {
+  /** The same session with other resolutions or, for work that is done again later and warns then, other warnings. */
+  with(fields: Partial<Pick<Session, "warnings" | "resolutions">>): Session {
     return Object.assign(Object.create(Session.prototype), this, fields);
   }
 
@@ -178,17 +157,18 @@ export function pinReport({ commit, pin }: Revision): NonNullable<TreeReport["fr
 }
 
 /** Those that were asked for or, by default, those that the tree was last written with. */
-function chosenVariants(manifest: Manifest, asked: readonly string[] | undefined, workingCopy: WorkingCopy): string[] {
+export function chosenVariants({ manifest, options, workingCopy }: Session): string[] {
+  return variantsOf(manifest).filter((name) => (options.variant ?? workingCopy.snapshot()?.variants)?.includes(name));
+}
+
+/** A build may pass one variant to all its trees, so only a name that no tree has is a mistake. */
+function requireVariants({ project, manifest, options }: Session): void {
   const known = variantsOf(manifest);
-  const unknown = asked?.find((name) => !known.includes(name));
-  // A build may pass one variant to all its trees, so only a name that no tree has is a mistake.
-  if (unknown !== undefined && !soundManifests(workingCopy.project).flatMap(variantsOf).includes(unknown)) {
-    const hint =
-      known.length > 0
-        ? `the variants of ${manifest.name} are: ${known.join(", ")}`
-        : "give a patch `when` in the manifest to start one";
-    throw new PatchqError("usage", `no patch has \`when: ${unknown}\``, { file: manifest.file, hint });
-  }
-  const wanted = asked ?? (known.length > 0 ? workingCopy.snapshot()?.variants : undefined);
-  return known.filter((name) => wanted?.includes(name));
+  const unknown = options.variant?.find((name) => !known.includes(name));
+  if (unknown === undefined || soundManifests(project).flatMap(variantsOf).includes(unknown)) return;
+  const hint =
+    known.length > 0
+      ? `the variants of ${manifest.name} are: ${known.join(", ")}`
+      : "give a patch `when` in the manifest to start one";
+  throw new PatchqError("usage", `no patch has \`when: ${unknown}\``, { file: manifest.file, hint });
 }

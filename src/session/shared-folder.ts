@@ -1,6 +1,5 @@
-import fs from "node:fs";
 import { posix } from "node:path";
-import { fromText } from "../base/bytes.js";
+import { type Bytes, fromText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { LIMITS } from "../base/limits.js";
 import { pathMatcher } from "../manifest/globs.js";
@@ -8,8 +7,8 @@ import type { Manifest } from "../manifest/manifest.js";
 import { parseBase, withoutSecrets } from "../manifest/pin.js";
 import type { Project } from "../manifest/project.js";
 import { patchLocation } from "../manifest/queue.js";
+import { type QueueSource, readFrom } from "../manifest/queue-source.js";
 import { commentedOut } from "../manifest/series.js";
-import { readLimited } from "../system/files.js";
 import { soundManifests } from "./trees.js";
 
 // Several trees may keep their patches in one folder.
@@ -18,14 +17,15 @@ import { soundManifests } from "./trees.js";
  * Where a tree's base is recorded: in `.base`, or in `.NAME.base` if other trees use the folder. A `.base` from before
  * the folder was shared stays with the tree whose upstream it names.
  */
-export function baseFileOf(project: Project, manifest: Manifest): string {
+export function baseFileOf(from: QueueSource, manifest: Manifest): string {
+  const read = (file: string): Bytes | undefined => readFrom(from, file, LIMITS.manifestBytes);
   const ownFile = (one: Manifest): string => patchLocation(one, `.${one.name}.base`);
-  const hasOwn = (one: Manifest): boolean => fs.existsSync(project.path(ownFile(one)));
+  const hasOwn = (one: Manifest): boolean => read(ownFile(one)) !== undefined;
   if (hasOwn(manifest)) return ownFile(manifest);
   const plain = patchLocation(manifest, ".base");
-  const others = otherManifests(project, manifest).filter(({ folder }) => folder === manifest.folder);
+  const others = otherManifests(from.project, manifest).filter(({ folder }) => folder === manifest.folder);
   if (others.length === 0) return plain;
-  const source = readLimited(project.path(plain), LIMITS.manifestBytes, plain);
+  const source = read(plain);
   if (source === undefined) return ownFile(manifest);
   const base = parseBase(source, plain);
   const likeness = ({ pin }: Manifest): number =>

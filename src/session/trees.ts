@@ -1,4 +1,3 @@
-import fs from "node:fs";
 import { resolve } from "node:path";
 import { closest } from "fastest-levenshtein";
 import type { Bytes } from "../base/bytes.js";
@@ -8,30 +7,35 @@ import { isWithin } from "../base/paths.js";
 import { assertNoGitMarkers } from "../manifest/git-markers.js";
 import { type Manifest, parseManifest } from "../manifest/manifest.js";
 import { Project } from "../manifest/project.js";
+import { type QueueSource, readFrom } from "../manifest/queue-source.js";
 import { withSeries } from "../manifest/series.js";
-import { duringMerge } from "../state/merging.js";
-import { readLimited } from "../system/files.js";
+import { sourceOf } from "../state/merging.js";
 import type { Options } from "./options.js";
 
 /** `listed` are the project's trees, from a caller that has them: listing them reads every manifest. */
-export function loadManifest(given: Project, name: string, listed?: readonly string[]): Manifest {
-  const project = duringMerge(given, name);
-  const file = project.manifestFile(name);
-  const names = listed ?? project.names();
-  const source = names.includes(name) ? readLimited(project.path(file), LIMITS.manifestBytes, file) : undefined;
-  const twin = `manifests/${name}.yml`;
-  if (source !== undefined && file !== twin && fs.existsSync(project.path(twin)))
-    throw new PatchqError("manifest-invalid", `${twin} names the same tree`, {
-      file,
+export function loadManifest(project: Project, name: string, listed?: readonly string[]): Manifest {
+  return readManifest(sourceOf(project, name), name, listed);
+}
+
+export function readManifest(from: QueueSource, name: string, listed?: readonly string[]): Manifest {
+  const names = listed ?? from.project.names();
+  const [usual, short] = [`manifests/${name}.yaml`, `manifests/${name}.yml`];
+  const read = (file: string): Bytes | undefined =>
+    names.includes(name) || from.files.has(file) ? readFrom(from, file, LIMITS.manifestBytes) : undefined;
+  const [first, twin] = [read(usual), read(short)];
+  if (first !== undefined && twin !== undefined)
+    throw new PatchqError("manifest-invalid", `${short} names the same tree`, {
+      file: usual,
       hint: "delete or rename one of them",
     });
+  const [file, source] = twin === undefined ? [usual, first] : [short, twin];
   assertNoGitMarkers(source, file, name);
-  if (source !== undefined) return withListedPatches(project, parsed(name, file, source));
+  if (source !== undefined) return withListedPatches(from, parsed(name, file, source));
   const hint =
     names.length > 0
       ? `did you mean ${closest(name, [...names])}? The trees are: ${names.join(", ")}`
       : "add one with: patchq init NAME SOURCE";
-  throw new PatchqError("unknown-tree", `there is no manifest ${file}`, { hint });
+  throw new PatchqError("unknown-tree", `there is no manifest ${from.project.manifestFile(name)}`, { hint });
 }
 
 /** The last manifest parsed under each name. Every tree looks at the others, for folders that they share. */
@@ -44,10 +48,10 @@ function parsed(name: string, file: string, source: Bytes): Manifest {
   return manifest;
 }
 
-function withListedPatches(project: Project, manifest: Manifest): Manifest {
+function withListedPatches(from: QueueSource, manifest: Manifest): Manifest {
   const { series, file } = manifest;
   if (!series) return manifest;
-  const source = readLimited(project.path(series), LIMITS.seriesBytes, series);
+  const source = readFrom(from, series, LIMITS.seriesBytes);
   assertNoGitMarkers(source, series, manifest.name);
   if (source !== undefined) return withSeries(manifest, series, source);
   const details = {

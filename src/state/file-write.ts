@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import type { Bytes } from "../base/bytes.js";
 import type { Project } from "../manifest/project.js";
+import type { ProjectFiles } from "../manifest/queue-source.js";
 import { ifExists, readBytes } from "../system/files.js";
 
 /** A project file's bytes before and after an operation. A missing side means no file. */
@@ -21,6 +22,13 @@ interface ProjectFile {
 /** A write of `content` (or a deletion) over whatever is at `path` now. Nothing, if that would change nothing. */
 export function writeOver(project: Project, path: string, content: Bytes | undefined): FileWrite[] {
   return fileWrite(path, readBytes(project.path(path)), content);
+}
+
+/** The writes that turn one set of files into another. What `before` does not name is read from the disk. */
+export function difference(project: Project, before: ProjectFiles, after: ProjectFiles): FileWrite[] {
+  return [...after].flatMap(([path, data]) =>
+    before.has(path) ? fileWrite(path, before.get(path), data) : writeOver(project, path, data),
+  );
 }
 
 export function fileWrite(path: string, before: Bytes | undefined, after: Bytes | undefined): FileWrite[] {

@@ -121,6 +121,7 @@ const projectFile = optional(
 const fileWrites = z.array(z.object({ path: text, before: projectFile, after: projectFile }));
 const startingPoint = z.object({ position: optional(position), applied: projectFile });
 const choices = z.record(text, text);
+const merged = optional(z.object({ current: text, incoming: text, choices: text }));
 
 /** `.patchq/journal`: the transaction under way. */
 export const JOURNAL_FORMAT = recordFormat(
@@ -143,7 +144,7 @@ export const JOURNAL_FORMAT = recordFormat(
 
 /** `.patchq/log/<n>`: one step of `undo`. */
 export const LOG_FORMAT = recordFormat(
-  z.object({ tree: text, summary: text, time: text, files: fileWrites, origin: startingPoint }),
+  z.object({ tree: text, summary: text, time: text, files: fileWrites, origin: startingPoint, merged }),
 );
 
 /** `patchq-applied`, in the tree's repository: the snapshot that patchq last wrote. */
@@ -186,6 +187,7 @@ const plan = z.object({
       onDisk: z.record(text, text),
       trees: z.array(z.object({ path: text, ancestor: optional(fileContent), sides: z.array(write) })),
       takenOut: optional(z.array(z.object({ line: text, net: z.int() }))),
+      merged,
     }),
   ),
 });
@@ -197,8 +199,10 @@ export const PLAN_FORMAT = recordFormat(plan);
 export const PAUSE_FORMAT = recordFormat(
   z.object({
     command: text,
-    /** The entry of the plan that needs a person. One past the last means that the result waits for `verify`. */
+    /** The patch of `report` that needs a person. One past the last means that the result waits for `verify`. */
     index: z.number(),
+    /** Its place among the plan's `items`, and then its `variantItems`. */
+    entry: optional(z.int()),
     inputs: z.record(text, text),
     origin: startingPoint,
     position,

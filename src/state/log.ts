@@ -17,6 +17,14 @@ export interface LogEntry {
   time: string;
   files: FileWrite[];
   origin: StartingPoint;
+  merged?: Merged;
+}
+
+/** What a merge was about: the short ids of the host's two commits, and the flags that make a difference to the result. */
+export interface Merged {
+  current: string;
+  incoming: string;
+  choices: string;
 }
 
 /** The numbers of the logged operations, newest first. */
@@ -32,7 +40,14 @@ export function logFile(number: number): string {
 }
 
 export function readLogEntry(project: Project, number: number): LogEntry | undefined {
-  return readRecord(LOG_FORMAT, project.path(logFile(number)));
+  const entry = readRecord(LOG_FORMAT, project.path(logFile(number)));
+  return entry && { ...entry, merged: entry.merged ?? mergedInRelease(entry.summary) };
+}
+
+/** Release 0.1.0 stored this only in the summary. */
+function mergedInRelease(summary: string): Merged | undefined {
+  const [, incoming, current, choices = ""] = /^merge (\w+) into (\w+)(.*)$/s.exec(summary) ?? [];
+  return incoming && current ? { current, incoming, choices } : undefined;
 }
 
 /** What a transaction must also write to become a step of `undo`: its log entry, and a ref that keeps the old tree alive. */
@@ -41,6 +56,7 @@ export function logged(
   summary: string,
   files: FileWrite[],
   origin: StartingPoint,
+  merged?: Merged,
 ): { files: FileWrite[]; keep: Record<string, string> } {
   const numbers = logNumbers(project);
   const number = (numbers[0] ?? 0) + 1;
@@ -50,6 +66,7 @@ export function logged(
     time: new Date().toISOString(),
     files: withLinks(project, files),
     origin,
+    merged,
   };
   const expired = numbers.slice(LOG_LENGTH - 1).flatMap((old) => writeOver(project, logFile(old), undefined));
   return {

@@ -3,7 +3,7 @@ import type { FileChange } from "../base/version.js";
 import type { Project } from "../manifest/project.js";
 import type { PatchResult } from "../replay/model.js";
 import type { TreeReport } from "../report/schema.js";
-import { ANSWER_FORMAT, CHOICES_FORMAT, PAUSE_FORMAT } from "./formats.js";
+import { ANSWER_FORMAT, CHOICES_FORMAT, PAUSE_FORMAT, PLAN_FORMAT } from "./formats.js";
 import type { Stored } from "./record.js";
 import { encodeRecord, readRecord } from "./record.js";
 import type { Position, StartingPoint } from "./snapshot.js";
@@ -11,7 +11,7 @@ import type { Position, StartingPoint } from "./snapshot.js";
 /** An operation that waits for a person: at a conflict, or because `verify` has not passed. */
 export type Pause = ConflictPause | VerifyPause;
 
-interface PauseFields {
+interface PauseFields extends Disputes {
   command: string;
   /** The hash of every file that the operation read. */
   inputs: Record<string, string>;
@@ -19,14 +19,17 @@ interface PauseFields {
   position: Position;
   labels: { base: string; upstream: string; patch: string };
   report: TreeReport;
-}
-
-export interface ConflictPause extends PauseFields, Disputes {
-  kind: "conflict";
-  /** The entry of the plan that needs a person. */
+  /** The paused patch of `report`, which lists one pass. */
   index: number;
 }
 
+export interface ConflictPause extends PauseFields {
+  kind: "conflict";
+  /** The entry of the plan's `todo` that needs a person. Its `when` says whether that is in the first pass. */
+  entry: number;
+}
+
+/** It stands past the last patch, and has no disputes. */
 export interface VerifyPause extends PauseFields {
   kind: "verify";
 }
@@ -41,30 +44,24 @@ export interface Disputes extends Pick<PatchResult, "conflictedFiles" | "fileCon
 
 export type Answer = Stored<typeof ANSWER_FORMAT>;
 
-/** A pause as the conflict screen sees it. One for `verify` stands past the last patch, and has no conflicts. */
-export function withDisputes(pause: Pause): Omit<ConflictPause, "kind"> {
-  if (pause.kind === "conflict") return pause;
-  return {
-    ...pause,
-    index: pause.report.patches.length,
-    conflictedFiles: [],
-    fileConflicts: [],
-    gitlinks: [],
-    shown: [],
-  };
-}
-
-export function encodePause(pause: Pause): Bytes {
-  const { conflictedFiles, match, ...fields } = withDisputes(pause);
+export function encodePause({ conflictedFiles, match, ...fields }: Pause): Bytes {
   return encodeRecord(PAUSE_FORMAT, { ...fields, drafts: conflictedFiles, verdict: match }).join("");
 }
 
 export function readPause(project: Project, name: string): Pause | undefined {
   const stored = readRecord(PAUSE_FORMAT, project.path(project.stateFile(name, "pause")));
   if (!stored) return undefined;
-  const { drafts, verdict, ...fields } = stored;
+  const { drafts, verdict, entry, ...rest } = stored;
+  const fields = { ...rest, conflictedFiles: drafts, match: verdict };
   if (stored.index >= stored.report.patches.length) return { ...fields, kind: "verify" };
-  return { ...fields, kind: "conflict", conflictedFiles: drafts, match: verdict };
+  return { ...fields, kind: "conflict", entry: entry ?? entryInRelease(project, name, fields) };
+}
+
+/** Release 0.1.0 named another variant's entry only by its label. */
+function entryInRelease(project: Project, name: string, { index, labels }: PauseFields): number {
+  const plan = readRecord(PLAN_FORMAT, project.path(project.stateFile(name, "plan")));
+  const at = plan?.variantItems?.findIndex(({ file }) => file === labels.patch) ?? -1;
+  return plan && at >= 0 ? plan.items.length + at : index;
 }
 
 /** The choices made so far that the files alone do not show, by conflict number. */

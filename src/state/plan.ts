@@ -1,6 +1,6 @@
 import type { Bytes } from "../base/bytes.js";
 import type { FileChange, FileVersion } from "../base/version.js";
-import type { Manifest } from "../manifest/manifest.js";
+import { isActive, type Manifest } from "../manifest/manifest.js";
 import type { Pin } from "../manifest/pin.js";
 import type { Project } from "../manifest/project.js";
 import type { PatchEntry } from "../manifest/schema.js";
@@ -8,11 +8,21 @@ import type { Description } from "../patch/model.js";
 import { patchFromChanges } from "../replay/changes.js";
 import type { AppliedPatch, Write } from "../replay/model.js";
 import { PLAN_FORMAT } from "./formats.js";
+import type { Merged } from "./log.js";
 import type { Stored } from "./record.js";
 import { encodeRecord, readRecord } from "./record.js";
 
 /** What an operation is to make of a queue. It outlives a pause. */
-export interface Plan {
+export type Plan = Readonly<PlanFields & PlanKind>;
+
+export type PlanKind =
+  /** Each entry is merged from the base onto the target, which may be the same. */
+  | { kind: "rebase" }
+  /** The queue fails at its base, so its patches are applied by context. */
+  | { kind: "repair" }
+  | MergeFields;
+
+export interface PlanFields {
   command: string;
   /** What the command was about, for the log. */
   subject?: string;
@@ -22,18 +32,16 @@ export interface Plan {
   editOptions?: string[];
   base: Pin;
   target: Pin;
-  todo: TodoEntry[];
-  /** The variants whose patches `todo` includes. The tree ends up with these. */
-  variants?: string[];
-  /** The other variants' patches, as far as they have been replayed. */
-  variantTodo?: TodoEntry[];
-  /** For those of them that are still to come. */
+  /** A listed patch of another variant that has no entry here stays in the queue, and gets one when its pass begins. */
+  todo: readonly TodoEntry[];
+  /** The variants of the first pass. The tree ends up with these. */
+  variants: readonly string[];
+  /** For the entries that are still to come. */
   acceptProposals?: boolean;
   extendSweeps?: boolean;
   /** The variants that new patches belong to. */
   when?: string[];
-  /** The queue fails at its base, so its patches are applied by context rather than merged. */
-  isRepair?: boolean;
+
   /** Patches that are left with no changes are dropped. */
   prune?: boolean;
   /** Only the order or grouping of changes is meant to change, so the tree must come out as it was. */
@@ -44,13 +52,14 @@ export interface Plan {
   commit?: boolean;
   /** Further files to write with the result. */
   extras?: { path: string; data: Bytes }[];
-  merge?: MergeFields;
+  /** The hashes of files on disk that the session does not read, and that the result replaces; "" for no file. */
+  replaces?: Record<string, string>;
 }
 
 /** What a plan holds when it merges two branches' queues. Its session reads the merged manifest, which is not on disk yet. */
 export interface MergeFields {
-  /** The hash of each file of the three queues as git left it; "" for none. The result replaces them all. */
-  onDisk: Record<string, string>;
+  kind: "merge";
+  merged?: Merged;
   /** The patched files of the three queues, until the result has been compared with them. */
   trees: { path: Bytes; ancestor?: FileVersion; sides: Write[] }[];
   takenOut?: TakenOut[];
@@ -69,6 +78,8 @@ export type TodoEntry = PickEntry | AddEntry | FixupEntry | DropEntry;
 interface TodoFields extends AppliedPatch {
   /** The manifest's entry that this comes from, whole. `file` differs from its name after a rename. */
   listed?: PatchEntry;
+  /** The variants whose passes include this entry; by default, all. */
+  when?: string[];
   /** What the listed patch does, where this entry now does something else. */
   was?: FileChange[];
   /** The description is to be written to the patch's header. */
@@ -107,6 +118,16 @@ export interface DropEntry extends TodoFields {
   resolution: { kind: "drop" };
 }
 
+/** The entries of the plan's own variants. */
+export function firstPass({ todo, variants }: Plan): TodoEntry[] {
+  return todo.filter((entry) => isActive(entry, variants));
+}
+
+/** The entries of the other variants. In a plan that is paused, they follow those of the first pass. */
+export function laterPasses({ todo, variants }: Plan): TodoEntry[] {
+  return todo.filter((entry) => !isActive(entry, variants));
+}
+
 export function addEntry(file: string, description: Description, changes: FileChange[]): AddEntry {
   return { action: "add", ...patchFromChanges(file, description, changes) };
 }
@@ -135,7 +156,7 @@ export function encodePlan(plan: Plan): Bytes {
   return encodeRecord(PLAN_FORMAT, storedPlan(plan)).join("");
 }
 
-export function storedPlan({ todo, variantTodo, ...plan }: Plan): StoredPlan {
+export function storedPlan(plan: Plan): StoredPlan {
   const stored = (entry: TodoEntry): StoredEntry => ({
     ...entry,
     origin: entry.listed?.file,
@@ -143,7 +164,14 @@ export function storedPlan({ todo, variantTodo, ...plan }: Plan): StoredPlan {
     source: entry.action === "add" && entry.source !== undefined ? { data: entry.source } : undefined,
     joins: entry.action === "fixup" ? { into: entry.into } : undefined,
   });
-  return { ...plan, items: todo.map(stored), variantItems: variantTodo?.map(stored) };
+  return {
+    ...plan,
+    variants: [...plan.variants],
+    items: firstPass(plan).map(stored),
+    variantItems: laterPasses(plan).map(stored),
+    isRepair: plan.kind === "repair",
+    merge: plan.kind === "merge" ? { ...plan, onDisk: plan.replaces ?? {} } : undefined,
+  };
 }
 
 export function readPlan(project: Project, { name, patches }: Pick<Manifest, "name" | "patches">): Plan | undefined {
@@ -159,6 +187,13 @@ export function planOf(stored: StoredPlan, patches: readonly PatchEntry[]): Plan
     if (joins) return { ...fields, action: "fixup", listed, into: joins.into };
     return listed ? { ...fields, action: "pick", listed } : { ...fields, action: "add", source: source?.data, strip };
   };
-  const { items, variantItems, ...plan } = stored;
-  return { ...plan, todo: items.map(entryOf), variantTodo: variantItems?.map(entryOf) };
+  const { items, variantItems = [], variants = [], isRepair, merge, ...fields } = stored;
+  const others = variantItems.map((item) => ({
+    ...entryOf(item),
+    when: entries.get(item.joins?.into ?? item.file)?.when ?? [],
+  }));
+  const plan = { ...fields, variants, todo: [...items.map(entryOf), ...others] };
+  if (!merge) return { ...plan, kind: isRepair ? "repair" : "rebase" };
+  const { onDisk, ...own } = merge;
+  return { ...plan, ...own, kind: "merge", replaces: onDisk };
 }

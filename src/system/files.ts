@@ -67,11 +67,14 @@ export function readLimited(path: string, limit: number, shown: string): Bytes |
   const stat = ifExists(() => fs.statSync(path));
   if (!stat) return undefined;
   if (!stat.isFile()) throw new PatchqError("io", "this is not a regular file", { file: shown });
-  if (stat.size > limit) {
-    const message = `the file has ${formatSize(stat.size)}, and the limit is ${formatSize(limit)}`;
-    throw new PatchqError("too-large", message, { file: shown });
-  }
+  requireSize(stat.size, limit, shown);
   return readBytes(path);
+}
+
+export function requireSize(size: number, limit: number, shown: string): void {
+  if (size <= limit) return;
+  const message = `the file has ${formatSize(size)}, and the limit is ${formatSize(limit)}`;
+  throw new PatchqError("too-large", message, { file: shown });
 }
 
 /** Readers see the old content or the new, never a part. `durable` also survives a power cut. */

@@ -10,7 +10,7 @@ import { pathsOf } from "../replay/files.js";
 import type { TreeReport } from "../report/schema.js";
 import { orError, writing } from "../session/access.js";
 import type { Options } from "../session/options.js";
-import type { Session } from "../session/session.js";
+import { chosenVariants, type Session } from "../session/session.js";
 import { chooseTrees, projectOf } from "../session/trees.js";
 import { logged } from "../state/log.js";
 import type { Snapshot } from "../state/snapshot.js";
@@ -123,7 +123,7 @@ export async function applyTree(session: Session, options: ApplyOptions, upTo?: 
     await commitCheckout(session, [...files, ...(log?.files ?? [])], { checkout, diff }, upTo !== undefined);
     options.progress?.();
   }
-  if (upTo === undefined && isAsRead && session.variants.length === 0) {
+  if (upTo === undefined && isAsRead && chosenVariants(session).length === 0) {
     const stamped = { ...report, warnings: report.warnings.filter(({ code }) => LASTING.has(code)) };
     writeStamp(project, [...inputs, ...signatures(project, await witnesses(session, queueResult))], stamped);
   }

@@ -1,10 +1,10 @@
 import { PatchqError } from "../base/error.js";
 import { listPaths } from "../base/paths.js";
 import { blobId } from "../base/version.js";
-import { variantsOf } from "../manifest/manifest.js";
+import { everyVariant } from "../manifest/manifest.js";
 import { samePlace } from "../manifest/pin.js";
 import { applyQueueAt, needsNoPerson, replayAtPin } from "../queue/replay-queue.js";
-import { Session } from "../session/session.js";
+import { chosenVariants, Session } from "../session/session.js";
 import type { Snapshot } from "../state/snapshot.js";
 import type { InspectOptions, TreeState } from "../working-copy/model.js";
 import { buildSnapshot, patchCommitsOf } from "./snapshot.js";
@@ -16,22 +16,19 @@ export function inspectTree(session: Session, options: InspectOptions = {}): Pro
 
 /** A clone has the queue with no variant, whichever is wanted now, or with one that was committed by mistake. */
 async function queueSnapshots(session: Session): Promise<Snapshot[]> {
-  const names = variantsOf(session.manifest);
-  const committed = names.length === 0 || session.workingCopy.snapshot() ? [] : names.map((name) => [name]);
+  const [none = [], ...named] = everyVariant(session.manifest);
+  const chosen = chosenVariants(session);
+  const others = [...(named.length > 0 && session.workingCopy.snapshot() ? [] : named), none];
   const snapshots: Snapshot[] = [];
-  for (const variants of [...committed, []])
-    if (variants.join() !== session.variants.join())
-      snapshots.push(...(await snapshotsOf(session.withVariants(variants).quiet())));
-  return [...snapshots, ...(await snapshotsOf(session))];
-}
-
-async function snapshotsOf(session: Session): Promise<Snapshot[]> {
-  const { base, target, results } = await replayAtPin(session);
-  const candidates = [{ revision: target, results }];
-  if (base !== target) candidates.push({ revision: base, results: await applyQueueAt(session, base) });
-  const snapshots: Snapshot[] = [];
-  for (const candidate of candidates.filter((one) => needsNoPerson(one.results)))
-    snapshots.push(await buildSnapshot(session, candidate.revision, await patchCommitsOf(session, candidate.results)));
+  for (const variants of [...others.filter((one) => one.join() !== chosen.join()), chosen]) {
+    const own = variants === chosen ? session : session.with({ warnings: [] });
+    const { base, target, results } = await replayAtPin(own, undefined, variants);
+    const candidates = new Map([[target, results]]);
+    if (base !== target) candidates.set(base, await applyQueueAt(own, base, await own.queue(variants)));
+    for (const [revision, found] of candidates)
+      if (needsNoPerson(found))
+        snapshots.push(await buildSnapshot(own, revision, await patchCommitsOf(own, found), variants));
+  }
   return snapshots;
 }
 

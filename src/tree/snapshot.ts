@@ -5,7 +5,7 @@ import { type Written, writeCommits } from "../git/commits.js";
 import { withoutSecrets } from "../manifest/pin.js";
 import type { Description } from "../patch/model.js";
 import type { PatchResult } from "../replay/model.js";
-import type { Session } from "../session/session.js";
+import { chosenVariants, type Session } from "../session/session.js";
 import type { FileWrite } from "../state/file-write.js";
 import { writeOver } from "../state/file-write.js";
 import type { Position, Snapshot } from "../state/snapshot.js";
@@ -25,8 +25,15 @@ export async function buildSnapshot(
   session: Session,
   revision: Revision,
   patchCommits: readonly PatchCommit[],
+  variants: readonly string[] = chosenVariants(session),
 ): Promise<Snapshot> {
-  return snapshotOf(session, revision, patchCommits, await writePatchCommits(session, revision, patchCommits));
+  return snapshotOf(
+    session,
+    revision,
+    patchCommits,
+    await writePatchCommits(session, revision, patchCommits),
+    variants,
+  );
 }
 
 export async function writePatchCommits(
@@ -39,10 +46,11 @@ export async function writePatchCommits(
 }
 
 export function snapshotOf(
-  { manifest, variants }: Session,
+  { manifest }: Session,
   revision: Revision,
   patchCommits: readonly PatchCommit[],
   written: readonly Written[],
+  variants: readonly string[],
 ): Snapshot {
   return {
     name: manifest.name,
@@ -69,7 +77,7 @@ export function commitOf({
 }
 
 export async function patchCommitsOf(session: Session, results: readonly PatchResult[]): Promise<PatchCommit[]> {
-  const sources = new Map((await session.queue()).map(({ file, patch }) => [file, patch.source]));
+  const sources = new Map((await session.wholeQueue()).map(({ file, patch }) => [file, patch.source]));
   return results
     .filter((result) => !result.dropped)
     .map(({ applied: { file, description }, changes }) => ({

@@ -37,7 +37,7 @@ const SOURCES: Record<Pin["kind"], SourceClass> = { git: GitSource, archive: Arc
 export class Upstream implements SourceContext {
   readonly source: UpstreamSource;
   readonly isVendored: (path: Bytes) => boolean;
-  readonly listeners: UpstreamListeners = {};
+
   private readonly revisions = new Map<string, Promise<Omit<Revision, "pin">>>();
   private readonly touches = new Map<string, Touches>();
   private readonly reportedLinks = new Set<string>();
@@ -46,6 +46,7 @@ export class Upstream implements SourceContext {
     readonly project: Project,
     readonly manifest: Manifest,
     readonly cache: Cache,
+    readonly listeners: UpstreamListeners,
   ) {
     const [included, excluded] = [pathMatcher(manifest.include), pathMatcher([...manifest.exclude, ...manifest.keep])];
     const isAdded = (path: Bytes): boolean => manifest.also.some(({ to }) => isWithin(path, fromText(to)));
@@ -53,9 +54,14 @@ export class Upstream implements SourceContext {
     this.source = new SOURCES[manifest.pin.kind](this);
   }
 
-  static async open(project: Project, manifest: Manifest, network: Network): Promise<Upstream> {
+  static async open(
+    project: Project,
+    manifest: Manifest,
+    network: Network,
+    listeners: UpstreamListeners = {},
+  ): Promise<Upstream> {
     const key = SOURCES[manifest.pin.kind].cacheKey(locate(project, manifest.pin.source), manifest.name);
-    return new Upstream(project, manifest, await Cache.open(key, network, project));
+    return new Upstream(project, manifest, await Cache.open(key, network, project), listeners);
   }
 
   get url(): string {

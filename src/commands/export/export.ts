@@ -147,7 +147,7 @@ async function writeFiles(
     );
   const writes = [...files].map(([name, bytes]) => ({ path: join(output, name), bytes }));
   const clashes = writes.filter(({ path, bytes }) => (readBytes(path) ?? bytes) !== bytes).map(({ path }) => path);
-  const inputs = await inputsOf(session);
+  const inputs = inputsOf(await session.readQueue());
   const own = clashes.find((path) => Object.hasOwn(inputs, session.project.relative(path) ?? ""));
   if (own !== undefined) {
     const hint = `to regenerate the queue's files, in a way that can be undone: patchq export ${session.word} --in-place`;

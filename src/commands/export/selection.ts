@@ -1,4 +1,5 @@
 // Which patches an export holds, and what they go on.
+
 import { audit, lineCount } from "../../audit/audit.js";
 import { toText } from "../../base/bytes.js";
 import { required } from "../../base/collections.js";
@@ -19,6 +20,7 @@ import type { PatchResult } from "../../replay/model.js";
 import type { Problem, TreeReport } from "../../report/schema.js";
 import { prepareRebase } from "../../sequencer/prepare-rebase.js";
 import type { Session } from "../../session/session.js";
+import { chosenVariants } from "../../session/session.js";
 import { type PatchCommit, patchCommitsOf } from "../../tree/snapshot.js";
 import type { Revision } from "../../upstream/source.js";
 import { revisionName } from "../../upstream/upstream.js";
@@ -122,17 +124,18 @@ function blockers(results: readonly PatchResult[], chosen: ReadonlySet<string>):
 }
 
 function dependencyProblems(
-  { manifest, word, variants }: Session,
+  session: Session,
   dependencies: readonly Dependency[],
   chosen: ReadonlySet<string>,
   { onto }: SelectOptions,
 ): Problem[] {
+  const { manifest, word } = session;
   const neededBy = new Map(dependencies.map(({ file, neededBy }) => [file, neededBy]));
   const files = manifest.patches.map(({ file }) => file).filter((file) => chosen.has(file) || neededBy.has(file));
   const flags = [
     ...files.flatMap((file) => ["--patch", file]),
     ...(onto === undefined ? [] : ["--onto", onto]),
-    ...variants.flatMap((variant) => ["--variant", variant]),
+    ...chosenVariants(session).flatMap((variant) => ["--variant", variant]),
   ];
   const hint = `export them together with: patchq export ${word} ${flags.map(shellWord).join(" ")}`;
   return files

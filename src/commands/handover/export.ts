@@ -13,7 +13,7 @@ import { writingOne } from "../../session/access.js";
 import type { Options } from "../../session/options.js";
 import { decodeHandover, encodeHandover } from "../../state/handover.js";
 import { readChoices } from "../../state/pause.js";
-import { storedPlan } from "../../state/plan.js";
+import { firstPass, storedPlan } from "../../state/plan.js";
 import { WatchedResolutions } from "../../state/resolutions.js";
 import { readLimited, writeAtomic } from "../../system/files.js";
 import { loadEdits, warnOfUntracked } from "../../tree/edits.js";
@@ -44,7 +44,7 @@ export function exportPause(options: ExportPauseOptions): Promise<ExportedPause>
     const conflicts = Conflicts.open(session);
     const { pause } = conflicts;
     const plan = await checkedPlan(session, pause);
-    if (plan.merge) {
+    if (plan.kind === "merge") {
       throw new PatchqError("usage", "a paused merge is part of git's merge in this clone, and cannot be handed over", {
         hint: "push both branches, for your teammate to merge them",
       });
@@ -57,18 +57,18 @@ export function exportPause(options: ExportPauseOptions): Promise<ExportedPause>
 
     const recorded = new WatchedResolutions(session.project, session.name);
     await runPlan(
-      session.quiet().withResolutions(recorded),
+      session.with({ warnings: [], resolutions: recorded }),
       structuredClone(plan),
       runFor({ dryRun: true }, undefined),
     );
     const paused = pause.report.patches[pause.index];
-    const isOfVariant = plan.variantTodo?.some(({ file }) => file === pause.labels.patch);
+    const reviewFrom = pause.kind === "conflict" ? Math.min(pause.entry, firstPass(plan).length) : undefined;
     const data = encodeHandover({
       kind: "patchq pause",
       tree: session.name,
       inputs: pause.inputs,
       plan: { ...storedPlan(plan), verify: !paused },
-      reviewFrom: paused && !needsPerson(paused.status) ? (isOfVariant ? plan.todo.length : pause.index) : undefined,
+      reviewFrom: paused && !needsPerson(paused.status) ? reviewFrom : undefined,
       conflicts: await conflictsId(session, pause),
       files: writesOf(await loadEdits(session, work)),
       choices: readChoices(session.project, session.name),

@@ -5,19 +5,19 @@ import { hashOf } from "../../base/hash.js";
 import { redact, shellWord } from "../../base/text.js";
 import { type FileChange, sameVersion } from "../../base/version.js";
 import { readCommits } from "../../git/reader.js";
-import { variantsOf } from "../../manifest/manifest.js";
+
 import { type Pin, samePlace, withoutSecrets } from "../../manifest/pin.js";
 import { patchLocation } from "../../manifest/queue.js";
+import { appliedQueue } from "../../queue/applied-queue.js";
 import { inputsOf } from "../../queue/inputs.js";
-import { applyQueueAt } from "../../queue/replay-queue.js";
 import type { Session } from "../../session/session.js";
 import { type Handover, treeFilesIn } from "../../state/handover.js";
-import type { withDisputes } from "../../state/pause.js";
-import { type Plan, planOf } from "../../state/plan.js";
+import type { Pause } from "../../state/pause.js";
+import { firstPass, type Plan, planOf } from "../../state/plan.js";
 import { readBytes } from "../../system/files.js";
 
 /** What tells one pause from any other: its tree, markers included, and the conflicts that answers are numbered by. */
-export async function conflictsId({ workingCopy }: Session, pause: ReturnType<typeof withDisputes>): Promise<string> {
+export async function conflictsId({ workingCopy }: Session, pause: Pause): Promise<string> {
   const [commit] = await readCommits(workingCopy.worktree.reader, [pause.position.content]);
   const regions = pause.conflictedFiles.flatMap(({ path, pieces }) =>
     pieces.flatMap((piece) => (typeof piece === "string" ? [] : `${piece.kind}:${piece.line}:${path}`)),
@@ -33,7 +33,7 @@ export function misfit(cause: string, hint: string, file?: string): PatchqError 
 /** The hand-over's plan for this clone's queue. Refuses one that was made for any other. */
 export async function fittedPlan(session: Session, handover: Handover, trust: string | undefined): Promise<Plan> {
   const { manifest, upstream } = session;
-  const inputs = await inputsOf(session);
+  const inputs = inputsOf(await session.readQueue());
   const differing = Object.keys({ ...inputs, ...handover.inputs }).find(
     (file) => inputs[file] !== handover.inputs[file],
   );
@@ -41,8 +41,7 @@ export async function fittedPlan(session: Session, handover: Handover, trust: st
     const hint = "check out the commit that the sender is on, and ask for any change that they have not committed";
     throw misfit("the sender has another version of this file", hint, differing);
   }
-  // Without a list, the sender's variants would be taken for those that this tree was last written with.
-  const plan = planOf({ variants: [], ...handover.plan }, manifest.patches);
+  const plan = planOf(handover.plan, manifest.patches);
   const [base, target] = [ownPin(session, plan.base, trust), ownPin(session, plan.target, trust)];
   requireOwnFiles(session, handover, plan);
   await takeOwnPatches(session, { ...plan, base });
@@ -73,22 +72,18 @@ function requireOwnFiles({ project, manifest, upstream }: Session, handover: Han
   const extra = plan.extras?.find(({ path }) => !leftovers.has(path) || readBytes(project.path(path)) !== undefined);
   if (extra) throw misfit(`it would write ${extra.path}`, hint);
   const listed = new Set(manifest.patches.map(({ file }) => file));
-  const unknown = [...plan.todo, ...(plan.variantTodo ?? [])].find((one) => one.listed && !listed.has(one.listed.file));
+  const unknown = plan.todo.find((one) => one.listed && !listed.has(one.listed.file));
   if (unknown) throw misfit(`the queue has no ${unknown.listed?.file}`, hint);
 }
 
 /** What each patch did before is read from this clone, so that the closing summary shows all that the file changes. */
 async function takeOwnPatches(session: Session, plan: Plan): Promise<void> {
-  const base = await session.upstream.revision(plan.base);
-  const inPlan = new Set(plan.todo.map(({ listed }) => listed?.file));
-  const missing = (await session.withVariants(plan.variants ?? []).queue()).find(({ file }) => !inPlan.has(file));
+  const inPlan = new Set(firstPass(plan).map(({ listed }) => listed?.file));
+  const missing = (await session.queue(plan.variants)).find(({ file }) => !inPlan.has(file));
   if (missing) throw misfit(`it leaves out ${missing.file}`, "ask the sender for a new one");
-  const own = new Map<string, FileChange[]>();
-  for (const variants of [plan.variants ?? [], [], ...variantsOf(session.manifest).map((name) => [name])]) {
-    const results = await applyQueueAt(session.quiet().withVariants(variants), base);
-    for (const { applied } of results) if (!own.has(applied.file)) own.set(applied.file, applied.changes);
-  }
-  for (const entry of [...plan.todo, ...(plan.variantTodo ?? [])]) {
+  const { patches } = await appliedQueue(session.with({ warnings: [] }), plan.base, plan.variants);
+  const own = new Map(patches.map(({ file, applied }) => [file, applied.changes]));
+  for (const entry of plan.todo) {
     const changes = entry.listed && own.get(entry.listed.file);
     if (changes && !isSame(changes, entry.was ?? entry.changes)) entry.was = changes;
   }

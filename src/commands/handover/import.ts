@@ -13,7 +13,7 @@ import { writingOne } from "../../session/access.js";
 import type { Options } from "../../session/options.js";
 import type { Session } from "../../session/session.js";
 import { decodeHandover, type Handover } from "../../state/handover.js";
-import { withDisputes } from "../../state/pause.js";
+
 import { WatchedResolutions } from "../../state/resolutions.js";
 import { readLimited } from "../../system/files.js";
 import { conflictsId, fittedPlan, misfit } from "./fit.js";
@@ -47,14 +47,14 @@ export async function importPause(options: ImportPauseOptions): Promise<Report> 
         `use the sender's release of patchq, and forget your own recorded resolutions: patchq resolve ${session.word} --forget`,
       );
     const approve: RunOptions["approve"] = async (pause) => {
-      if (!pause || (await conflictsId(session, withDisputes(pause))) !== handover.conflicts) throw otherConflicts();
+      if (!pause || (await conflictsId(session, pause)) !== handover.conflicts) throw otherConflicts();
       return recorded.keepLent();
     };
     const start = cleanStart(session, options, `resolve ${session.word} --import FILE`);
     // The tree is looked at first, so that nothing is still reading it when the hand-over is refused.
     await start();
     const run = { start, force, approve, reviewFrom: handover.reviewFrom };
-    const { outcome } = await runPlan(session.withResolutions(recorded), plan, run);
+    const { outcome } = await runPlan(session.with({ resolutions: recorded }), plan, run);
     if (outcome !== "paused") throw otherConflicts();
     const report = pausedReport(await withAnswers(session, handover));
     return { ...report, trees: report.trees.map((tree) => ({ ...tree, warnings: session.warnings })) };

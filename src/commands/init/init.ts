@@ -10,6 +10,7 @@ import { LISTINGS } from "../../manifest/patch-folder.js";
 import { writeBase } from "../../manifest/pin.js";
 import { Project } from "../../manifest/project.js";
 import { patchLocation } from "../../manifest/queue.js";
+import { onDisk } from "../../manifest/queue-source.js";
 import { parsePatch } from "../../patch/parse.js";
 import { warnIfHostConverts } from "../../queue/related/line-ends.js";
 import { needsNoPerson, queueReport, replayAtPin } from "../../queue/replay-queue.js";
@@ -127,7 +128,7 @@ function filesOf(project: Project, manifest: Manifest, adopted: Adopted): FileWr
       throw new PatchqError("exists", `${location} exists, with other content`);
     return writeOver(project, location, source);
   });
-  const base = writeOver(project, baseFileOf(project, manifest), writeBase(adopted.base ?? manifest.pin));
+  const base = writeOver(project, baseFileOf(onDisk(project), manifest), writeBase(adopted.base ?? manifest.pin));
   // The manifest goes first: it is how the next command finds the project, and with it a journal.
   return [...writeOver(project, manifest.file, manifest.source), ...patches, ...base];
 }

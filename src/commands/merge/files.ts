@@ -7,13 +7,13 @@ import { findGitMarkers } from "../../manifest/git-markers.js";
 import type { NextEntry } from "../../manifest/list-edit.js";
 import { type Manifest, parseManifest } from "../../manifest/manifest.js";
 import { type Pin, samePlace, writeBase } from "../../manifest/pin.js";
-import type { MakeView } from "../../manifest/project-view.js";
+
 import { patchLocation } from "../../manifest/queue.js";
 import type { PatchEntry } from "../../manifest/schema.js";
 import { editSeries, withSeries } from "../../manifest/series.js";
 import { pickChanged } from "../../merge/pick.js";
 import { mergeText } from "../../merge/three-way.js";
-import { checkReferences, referenceWrites } from "../../queue/related/references.js";
+import { checkReferences, type Referrer, rewrittenReferences } from "../../queue/related/references.js";
 import type { Disk } from "./disk.js";
 import type { MergedQueue } from "./queues.js";
 import type { Side, Sides } from "./sides.js";
@@ -23,7 +23,6 @@ export interface MergeInputs {
   queue: MergedQueue;
   pin: Pin;
   disk: Disk;
-  view: MakeView;
 }
 
 /**
@@ -79,17 +78,27 @@ async function mergedManifest(inputs: MergeInputs): Promise<Manifest> {
 }
 
 async function mergedReference(inputs: MergeInputs, merged: Manifest, file: string): Promise<Bytes | undefined> {
-  const { sides, queue, pin, view, disk } = inputs;
+  const { sides, queue, pin, disk } = inputs;
   const references = merged.references?.filter((reference) => reference.file === file);
-  const sessionWith = ({ session }: Side, text: Bytes | undefined, manifest: Manifest): Side["session"] =>
-    session.over(view(session.project, new Map([[file, text]])), { ...manifest, references });
+  const referrer = (
+    { session: { project, upstream, word } }: Side,
+    text: Bytes | undefined,
+    manifest: Manifest,
+  ): Referrer => ({
+    manifest: { ...manifest, references },
+    source: { project, files: new Map([[file, text]]) },
+    upstream,
+    word,
+    // These texts are only tried. The merged queue gives its own warnings.
+    warnOnce() {},
+  });
   const rewritten = async (side: Side, text: Bytes | undefined): Promise<Bytes | undefined> => {
-    const session = sessionWith(side, text, side.session.manifest);
-    const [write] = await referenceWrites(session, session.base, pin, listFor(queue, session.manifest, side));
-    return write?.after?.data ?? text;
+    const { manifest, base } = side.session;
+    const files = await rewrittenReferences(referrer(side, text, manifest), base, pin, listFor(queue, manifest, side));
+    return files.get(file) ?? text;
   };
   const isRight = async (text: Bytes | undefined): Promise<boolean> =>
-    (await checkReferences(sessionWith(sides.current, text, merged))).length === 0;
+    (await checkReferences(referrer(sides.current, text, merged))).length === 0;
   const all = [sides.ancestor, sides.current, sides.incoming];
   const texts = await Promise.all(all.map((side) => disk.inCommit(side.commit, file)));
   // Git has no part in a file that neither side commits.

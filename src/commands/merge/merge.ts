@@ -4,12 +4,12 @@ import { required } from "../../base/collections.js";
 import { PatchqError } from "../../base/error.js";
 import { listPaths } from "../../base/paths.js";
 import { redact, shellWord, shortId } from "../../base/text.js";
-import { blobId } from "../../base/version.js";
+
 import { HostHistory } from "../../host/host-history.js";
 import type { Project } from "../../manifest/project.js";
-import { type MakeView, withViews } from "../../manifest/project-view.js";
 import { openAtRevision, type QueueAtRevision } from "../../queue/at-revision.js";
-import { queueFiles } from "../../queue/related/host-ignores.js";
+import { inputsOf } from "../../queue/inputs.js";
+
 import { unchangedReport } from "../../queue/unchanged.js";
 import type { Problem, Report, TreeReport } from "../../report/schema.js";
 import { type ChangeOptions, planFor, runFor } from "../../sequencer/change-queue.js";
@@ -19,8 +19,8 @@ import { orError } from "../../session/access.js";
 import { repairingCache } from "../../session/repair-cache.js";
 import { Session } from "../../session/session.js";
 import { chooseTrees, projectOf } from "../../session/trees.js";
-import { logNumbers, readLogEntry } from "../../state/log.js";
-import type { TodoEntry } from "../../state/plan.js";
+import { logNumbers, type Merged, readLogEntry } from "../../state/log.js";
+
 import { saveCopies } from "../../state/saved.js";
 import { withProjectLock } from "../../transaction/lock.js";
 import { type CommitOptions, type MergeCommits, mergeCommits } from "./commits.js";
@@ -43,7 +43,7 @@ interface Merging {
   project: Project;
   history: HostHistory;
   commits: MergeCommits;
-  view: MakeView;
+
   options: MergeOptions;
 }
 
@@ -60,7 +60,7 @@ export async function merge(options: MergeOptions = {}): Promise<Report> {
     const work = repairingCache(project, name, options, (watch) =>
       withProjectLock(
         project,
-        (notes) => withViews((view) => mergeTree({ project, history, commits, view, options }, name, notes, watch)),
+        (notes) => mergeTree({ project, history, commits, options }, name, notes, watch),
         options,
       ),
     );
@@ -75,13 +75,17 @@ async function mergeTree(
   warnings: Problem[],
   watch: (session: Session) => Session,
 ): Promise<TreeReport> {
-  const { project, history, commits, view, options } = merging;
+  const { project, history, commits, options } = merging;
   const onDisk = (): Promise<Session> => Session.open(project, name, options, warnings);
   if (fs.existsSync(project.path(project.stateFile(name, "pause")))) (await onDisk()).assertNotPaused();
-  const subject = `${shortId(commits.incoming)} into ${shortId(commits.current)}${choicesOf(options)}`;
+  const merged = {
+    current: shortId(commits.current),
+    incoming: shortId(commits.incoming),
+    choices: choicesOf(options),
+  };
   const disk = new Disk(project, history, commits);
   const queues = await queuesToMerge(merging, name);
-  const earlier = queues && !options.force ? filesOfEarlierMerge(merging, name, subject, disk) : undefined;
+  const earlier = queues && !options.force ? filesOfEarlierMerge(merging, name, merged, disk) : undefined;
   if (!queues || earlier) {
     const session = await onDisk();
     // That run may have been killed before it could stage them.
@@ -96,7 +100,7 @@ async function mergeTree(
     incoming: await sideOf("incoming", queues.incoming),
     prefer: options.prefer,
   };
-  const ownFiles = [...new Set(Object.values(queues).flatMap(({ session }) => queueFiles(session)))];
+  const ownFiles = [...new Set(Object.values(queues).flatMap(({ queue }) => [...queue.files.keys()]))];
   if (commits.isCommitted && !options.force && (await disk.changedByHand(ownFiles)).length > 0) {
     const session = await onDisk();
     const hint = `to merge it afresh: patchq merge ${session.word} --force`;
@@ -108,28 +112,25 @@ async function mergeTree(
   const pin =
     options.to === undefined ? await mergedPin(sides) : await upstream.source.resolve(options.to, options.cwd);
   const queue = await mergeQueues(sides, await upstream.target(pin));
-  const { files } = await mergedFiles({ sides, queue, pin, disk, view });
+  const { files } = await mergedFiles({ sides, queue, pin, disk });
   const all = new Map([...(await leftBehind(sides, ownFiles, disk)), ...files]);
   warnings.push(...queue.warnings, ...(await requireNoHandWork(merging, name, all, disk)));
 
-  const session = watch(await Session.open(view(project, all), name, { ...options, variant: [] }, warnings));
+  const session = watch(await Session.open(project, name, { ...options, variant: [] }, warnings, all));
   const start = options.dryRun ? undefined : await startAfterGit(session, sides, history, commits, options.force);
-  const { acceptProposals, extendSweeps } = options;
-  const todoOf = (isOfVariant: boolean): TodoEntry[] =>
-    queue.patches.flatMap(({ entry, todo }) => (Boolean(entry.when) === isOfVariant ? todo : []));
-  const hashes = [...all.keys()].map((file) => [file, disk.read(file)] as const);
-  const plan = planFor("merge", options, {
-    subject,
+  const fields = {
+    subject: `${merged.incoming} into ${merged.current}${merged.choices}`,
     repeat: repeated(options),
     base: queue.other.base.pin,
     target: pin,
-    todo: todoOf(false),
-    variantTodo: todoOf(true).map((entry) => ({ ...entry, acceptProposals, extendSweeps })),
-    merge: {
-      onDisk: Object.fromEntries(hashes.map(([file, data]) => [file, data === undefined ? "" : blobId(data)])),
-      trees: await patchedTrees(sides, await session.upstream.target(pin), queue.overruled),
-      takenOut: takenOut(sides, queue.old),
-    },
+    todo: queue.patches.flatMap(({ entry, todo }) => todo.map((one) => ({ ...one, when: entry.when }))),
+    replaces: inputsOf({ files: new Map([...all.keys()].map((file) => [file, disk.read(file)])) }),
+  };
+  const plan = planFor(session, "merge", options, fields, {
+    kind: "merge",
+    merged,
+    trees: await patchedTrees(sides, await session.upstream.target(pin), queue.overruled),
+    takenOut: takenOut(sides, queue.old),
   });
   return runPlan(session, plan, runFor(options, start && (async () => start)));
 }
@@ -148,8 +149,8 @@ async function queuesToMerge(
   const isSame = (a?: QueueAtRevision, b?: QueueAtRevision): boolean => {
     if (!a || !b) return a === b;
     const references = [a, b].flatMap(({ session }) => session.manifest.references?.map(({ file }) => file) ?? []);
-    const files = [...queueFiles(a.session), ...queueFiles(b.session), ...references];
-    return files.every((file) => a.files.get(file) === b.files.get(file));
+    const files = [...a.queue.files.keys(), ...b.queue.files.keys(), ...references];
+    return files.every((file) => a.session.source.files.get(file) === b.session.source.files.get(file));
   };
   const refuse = (cause: string, hint: string): never => {
     throw new PatchqError("merge-ambiguous", `nothing was written, because ${cause}`, { hint });
@@ -178,16 +179,15 @@ async function queuesToMerge(
 function filesOfEarlierMerge(
   { project, options }: Merging,
   name: string,
-  subject: string,
+  { current, incoming, choices }: Merged,
   disk: Disk,
 ): string[] | undefined {
   for (const number of logNumbers(project)) {
-    const { tree, summary, files } = required(readLogEntry(project, number));
+    const { tree, summary, files, merged } = required(readLogEntry(project, number));
     if (tree !== name) continue;
     const isIntact = files.length > 0 && files.every(({ path, after }) => disk.read(path) === after?.data);
-    const [choices, wanted] = [choicesOf(options), `merge ${subject}`];
-    if (!isIntact || !summary.startsWith(wanted.slice(0, wanted.length - choices.length))) return undefined;
-    if (choices === "" || summary === wanted) return files.map(({ path }) => path);
+    if (!isIntact || merged?.current !== current || merged.incoming !== incoming) return undefined;
+    if (choices === "" || choices === merged.choices) return files.map(({ path }) => path);
     throw new PatchqError("usage", `the queues are merged already, with other choices: ${summary}`, {
       hint: `to merge them again: patchq undo && ${["patchq merge", shellWord(name), ...repeated(options)].join(" ")}`,
     });
@@ -198,10 +198,10 @@ function filesOfEarlierMerge(
 /** The sides' files are deleted unless the merged queue has them, or a side keeps one without listing it. */
 async function leftBehind(sides: Sides, files: string[], disk: Disk): Promise<Map<string, Bytes | undefined>> {
   const left = new Map<string, Bytes | undefined>(files.map((file) => [file, undefined]));
-  for (const { commit, session } of [sides.incoming, sides.current]) {
-    const [committed, listed] = [await disk.load(commit, files), new Set(queueFiles(session))];
+  for (const { commit, queue } of [sides.incoming, sides.current]) {
+    const committed = await disk.load(commit, files);
     for (const file of files)
-      if (!listed.has(file) && committed.get(file) !== undefined) left.set(file, committed.get(file));
+      if (!queue.files.has(file) && committed.get(file) !== undefined) left.set(file, committed.get(file));
   }
   return left;
 }

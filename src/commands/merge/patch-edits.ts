@@ -2,7 +2,7 @@ import type { Bytes } from "../../base/bytes.js";
 import { type FileChange, sameVersion } from "../../base/version.js";
 import type { ListedPatch } from "../../queue/applied-queue.js";
 import { type Files, pathsOf, writesOf } from "../../replay/files.js";
-import { carry, hasNoNewConflict } from "./carry.js";
+import { hasNoNewConflict, rebaseFile } from "./rebase-file.js";
 
 /** What one side did to a patch. */
 export interface PatchEdits {
@@ -29,7 +29,7 @@ export function editsOf(old: ListedPatch, now: ListedPatch, moved: ReadonlyMap<B
   for (const path of new Set([...was.keys(), ...results.keys()])) {
     const under = now.under(path);
     const { before, after } = was.get(path) ?? { before: under, after: under };
-    const { version: expected, conflicts } = carry(before, under, after);
+    const { version: expected, conflicts } = rebaseFile(before, under, after);
     if (conflicts.length > 0) adapted.add(path);
     const result = results.has(path) ? results.get(path) : under;
     if (!sameVersion(expected, result)) changes.push({ path, before: expected, after: result });
@@ -46,7 +46,7 @@ export function editOnTarget(edit: FileChange, base: Files, target: Files): File
   const [from, to] = [base.upstream(path), target.upstream(path)];
   // A file that only the base has may have moved, and the replay follows it.
   if (oldPath !== undefined || (from && !to)) return [edit];
-  const [old, now] = [carry(from, to, before), carry(from, to, after)];
+  const [old, now] = [rebaseFile(from, to, before), rebaseFile(from, to, after)];
   if (!hasNoNewConflict(old, now)) return [edit];
   return sameVersion(old.version, now.version) ? [] : [{ path, before: old.version, after: now.version }];
 }

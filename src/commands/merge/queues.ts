@@ -16,7 +16,7 @@ import { Files, pathsOf } from "../../replay/files.js";
 import type { Problem } from "../../report/schema.js";
 import type { PickEntry, TodoEntry } from "../../state/plan.js";
 import type { Revision } from "../../upstream/source.js";
-import { splitInto, squashedInto } from "./heirs.js";
+import { splitInto, squashedInto } from "./moved-lines.js";
 import { editOnTarget, editsOf, type PatchEdits } from "./patch-edits.js";
 import { preferred, type Side, type SideName, type Sides } from "./sides.js";
 
@@ -74,10 +74,10 @@ export async function mergeQueues(sides: Sides, target: Revision): Promise<Merge
     changes.flatMap((edit) => editOnTarget(edit, sides[name].upstream, atTarget));
 
   const lists = versionsOf(sides);
-  const hosts = [lead, other].filter((name) => samePlace(sides[name].base.pin, pin));
+  const movers = [lead, other].filter((name) => samePlace(sides[name].base.pin, pin));
   const followed = new Map(
     lists.ancestor.flatMap((versions) => {
-      const found = followMoves(versions, hosts, lists, (name) => onTarget(edits(versions, name).changes, name));
+      const found = followMoves(versions, movers, lists, (name) => onTarget(edits(versions, name).changes, name));
       return found ? [[versions, found]] : [];
     }),
   );
@@ -107,9 +107,9 @@ export async function mergeQueues(sides: Sides, target: Revision): Promise<Merge
   const files = uniqueNames(order, sides, warnings);
   const patches = order.map((versions, index): MergedPatch => {
     const file = required(files[index]);
-    const host = followed.get(versions)?.host;
-    const { from, changes, fixup } = host
-      ? { from: host, changes: undefined, fixup: [] }
+    const mover = followed.get(versions)?.mover;
+    const { from, changes, fixup } = mover
+      ? { from: mover, changes: undefined, fixup: [] }
       : contentOf(versions, lead, other, edits);
     const all = Object.values(versions);
     if (all.some(({ entry }) => entry.when) && all.some(({ entry }) => !entry.when))
@@ -130,10 +130,10 @@ export async function mergeQueues(sides: Sides, target: Revision): Promise<Merge
       const made = patchFromChanges(`${name} as edited in ${sides[editor].label}`, pick.description, edited);
       return edited.length > 0 ? [{ ...made, action: "fixup", into: file }] : [];
     };
-    const inherited = [...followed].flatMap(([origin, { editor, shares }]) =>
+    const followers = [...followed].flatMap(([origin, { editor, shares }]) =>
       fixupOf(origin === versions ? file : `${file}'s part of ${origin.ancestor?.file}`, editor, shares.get(versions)),
     );
-    return { versions, entry, source, todo: [pick, ...fixupOf(file, other, onTarget(fixup, other)), ...inherited] };
+    return { versions, entry, source, todo: [pick, ...fixupOf(file, other, onTarget(fixup, other)), ...followers] };
   });
   return { patches, lead: sides[lead], other: sides[other], overruled, old: lists.ancestor, warnings };
 }
@@ -161,38 +161,38 @@ function makesSameChange(a: ListedPatch, b: ListedPatch): boolean {
   return pathsIn(a) === pathsIn(b) && editsOf(a, b, new Map()).changes.length === 0;
 }
 
-/** One side's edits to a patch whose lines the other side, the host, has split off or squashed. */
+/** One side's edits to a patch whose lines the other side, the mover, has split off or squashed. */
 interface Followed {
-  host: SideName;
+  mover: SideName;
   editor: SideName;
   /** The edits that each patch takes. */
   shares: Map<Versions, FileChange[]>;
 }
 
-/** `hosts` are the sides that are on the merged pin, so that their files can be compared with the edits. */
+/** `movers` are the sides that are on the merged pin, so that their files can be compared with the edits. */
 function followMoves(
   versions: Versions,
-  hosts: readonly SideName[],
+  movers: readonly SideName[],
   lists: Record<SideName, Versions[]>,
   editsBy: (side: SideName) => FileChange[],
 ): Followed | undefined {
   const old = required(versions.ancestor);
   if (NAMES.some((name) => versions[name]?.patch.source === old.patch.source)) return undefined;
-  for (const host of hosts) {
-    const editor = host === "current" ? "incoming" : "current";
+  for (const mover of movers) {
+    const editor = mover === "current" ? "incoming" : "current";
     if (!versions[editor]) continue;
-    const own = versions[host];
+    const own = versions[mover];
     const candidates = own
-      ? lists[host].slice(lists[host].indexOf(versions)).filter((one) => !one.ancestor)
-      : lists[host].filter((one) => !one.ancestor || one[editor]);
-    const patches = candidates.map((one) => required(one[host]));
+      ? lists[mover].slice(lists[mover].indexOf(versions)).filter((one) => !one.ancestor)
+      : lists[mover].filter((one) => !one.ancestor || one[editor]);
+    const patches = candidates.map((one) => required(one[mover]));
     if (patches.length === 0) continue;
     const squashed = own ? undefined : squashedInto(old, patches);
     const shares = groupBy(editsBy(editor), (edit) => {
-      const heir = own ? splitInto(edit, own, patches) : squashed;
-      return heir ? required(candidates[patches.indexOf(heir)]) : versions;
+      const taker = own ? splitInto(edit, own, patches) : squashed;
+      return taker ? required(candidates[patches.indexOf(taker)]) : versions;
     });
-    if ([...shares.keys()].some((one) => one !== versions)) return { host, editor, shares };
+    if ([...shares.keys()].some((one) => one !== versions)) return { mover, editor, shares };
   }
   return undefined;
 }

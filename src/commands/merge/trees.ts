@@ -14,8 +14,8 @@ import type { MergeFields } from "../../state/plan.js";
 import { requireNoWork, startingPointOf } from "../../tree/checkout.js";
 import { inspectTree } from "../../tree/inspect.js";
 import type { Revision } from "../../upstream/source.js";
-import { carry, hasNoNewConflict } from "./carry.js";
 import type { MergeCommits } from "./commits.js";
+import { hasNoNewConflict, rebaseFile } from "./rebase-file.js";
 import type { Side, Sides } from "./sides.js";
 
 /** The patched files that can be merged as whole trees: not renamed, and on one version of upstream. */
@@ -49,10 +49,10 @@ function comparable(
   const sides = [ancestor, current, incoming];
   const bases = sides.map(({ upstream }) => upstream.upstream(path));
   if (bases.some((base) => !base !== !target)) return undefined;
-  const carried = sides.map((side, index) => carry(bases[index], target, side.result(path)));
-  const [old, a, b] = [required(carried[0]), required(carried[1]), required(carried[2])];
+  const rebased = sides.map((side, index) => rebaseFile(bases[index], target, side.result(path)));
+  const [old, a, b] = [required(rebased[0]), required(rebased[1]), required(rebased[2])];
   const isSettled = a.conflicts.length === 0 || b.conflicts.length === 0;
-  if (isSettled && hasNoNewConflict(old, a) && hasNoNewConflict(old, b)) return carried.map(({ version }) => version);
+  if (isSettled && hasNoNewConflict(old, a) && hasNoNewConflict(old, b)) return rebased.map(({ version }) => version);
   const merged = pickChanged(bases[0], bases[1], bases[2], sameVersion);
   return merged && sameVersion(merged.value, target) ? sides.map((side) => side.result(path)) : undefined;
 }
@@ -88,7 +88,7 @@ function editsWithoutPatch({ label, session: { manifest, word } }: Side, paths: 
   return new PatchqError("tree-edited", message, { hint });
 }
 
-/** Such edits from before the sides parted. They are in no side's change, but they are in the tree. */
+/** Refuses committed edits that no patch holds and that the ancestor had too, so that neither side's change shows them. */
 async function requireNoOldEdits(
   history: HostHistory,
   { ancestor, current, incoming }: Sides,

@@ -3,6 +3,7 @@ import { findActivePatch } from "../../manifest/queue.js";
 import type { Report } from "../../report/schema.js";
 import type { ChangeOptions } from "../../sequencer/change-queue.js";
 import { changeQueue } from "../../sequencer/change-queue.js";
+import { chosenVariants } from "../../session/session.js";
 import { addEntry } from "../../state/plan.js";
 import type { RefreshOptions } from "./refresh.js";
 import { addEdits, placeOfEdits } from "./refresh.js";
@@ -20,7 +21,7 @@ export function newPatch(options: NewOptions): Promise<Report> {
       const at =
         options.after === undefined
           ? placeOfEdits(todo, snapshot)
-          : todo.indexOf(findActivePatch(session, todo, options.after)) + 1;
+          : todo.indexOf(findActivePatch(session.manifest, chosenVariants(session), todo, options.after)) + 1;
       const file = namer.after(todo[at - 1]?.file).completed(options.patch);
       const description = await describeNew(session.project, options.message ?? subjectFromName(file));
       todo.splice(at, 0, addEntry(file, description, edits));

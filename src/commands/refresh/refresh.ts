@@ -15,6 +15,7 @@ import { changeQueue, planFor, runFor } from "../../sequencer/change-queue.js";
 import type { RunOptions } from "../../sequencer/model.js";
 import { runPlan } from "../../sequencer/run-plan.js";
 import type { Session } from "../../session/session.js";
+import { chosenVariants } from "../../session/session.js";
 import { logNumbers, readLogEntry } from "../../state/log.js";
 import type { TodoEntry } from "../../state/plan.js";
 import { editsEntry } from "../../state/plan.js";
@@ -44,7 +45,10 @@ export function refresh(options: RefreshOptions = {}): Promise<Report> {
   return changeQueue("refresh", options, (session) =>
     addEdits("refresh", session, options, async (todo, edits, { snapshot }) => {
       const patches = todo.filter((entry) => entry.action === "pick" || entry.action === "add");
-      const chosen = options.into === undefined ? undefined : findActivePatch(session, patches, options.into).file;
+      const chosen =
+        options.into === undefined
+          ? undefined
+          : findActivePatch(session.manifest, chosenVariants(session), patches, options.into).file;
       if (edits.length === 0) return undefined;
       const into = chosen ?? snapshot?.editing ?? (await waitingPatch(session, patches));
       const afterTaker = todo.findIndex(({ file }) => file === into) + 1;
@@ -109,7 +113,7 @@ export async function addEdits(
   );
   const subject = await place(todo, edits, state, namer);
   for (const entry of todo) refuseMarkers(session, entry);
-  const plan = planFor(command, options, {
+  const plan = planFor(session, command, options, {
     ...pins,
     todo,
     subject,

@@ -1,4 +1,5 @@
 // What an SBOM says about one tree, in no particular format.
+
 import { createHash } from "node:crypto";
 import { PackageURL } from "packageurl-js";
 import parseLicense from "spdx-expression-parse";
@@ -12,6 +13,7 @@ import { filledSource, withTrueName } from "../../manifest/pin.js";
 import type { QueueFile } from "../../manifest/queue.js";
 import { cvesOf, isBackport } from "../../patch/tags.js";
 import type { Session } from "../../session/session.js";
+import { chosenVariants } from "../../session/session.js";
 import { pinValues } from "../../upstream/pin-values.js";
 import { summaryOf } from "../list.js";
 
@@ -66,7 +68,7 @@ export async function componentOf(session: Session): Promise<Component> {
     purl: isPackageUrl(pin.source) ? packagePurl(pin.source, known) : sourcePurl(known),
     license: licenseOf(manifest),
     cpe: manifest.cpe && fullCpe(manifest.cpe, version),
-    variants: [...session.variants],
+    variants: chosenVariants(session),
     patches: (await session.queue()).map(patchOf),
   };
 }

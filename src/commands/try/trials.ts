@@ -13,9 +13,10 @@ import type { PatchResult } from "../../replay/model.js";
 import { reading } from "../../session/access.js";
 import type { Options } from "../../session/options.js";
 import type { Session } from "../../session/session.js";
+import { chosenVariants } from "../../session/session.js";
 import { chooseTree, projectOf } from "../../session/trees.js";
 import type { Plan, TodoEntry } from "../../state/plan.js";
-import { readPlan } from "../../state/plan.js";
+import { firstPass, readPlan } from "../../state/plan.js";
 import { ifPossible, remove } from "../../system/files.js";
 import { Folder } from "../../system/folder.js";
 import { runUserCommand } from "../../system/user-command.js";
@@ -66,28 +67,24 @@ export class Trials {
   /** Runs `work` on the tree that is meant. Nothing in the project is written, and no lock is held meanwhile. */
   static async run<T>(options: TrialOptions, work: (trials: Trials) => Promise<T>): Promise<T> {
     const project = projectOf(options);
-    return reading(project, chooseTree(project, options.name, options), options, async (opened) => {
-      const { manifest, upstream, word } = opened;
+    return reading(project, chooseTree(project, options.name, options), options, async (session) => {
+      const { manifest, upstream, word } = session;
       if (!manifest.verify)
         throw new PatchqError("usage", "this needs a `verify` command in the manifest", { file: manifest.file });
       const into = options.into === undefined ? undefined : resolve(options.cwd ?? ".", options.into);
-      if (into) requireApart(opened, into);
+      if (into) requireApart(session, into);
       const plan = readPlan(project, manifest);
-      const session = options.variant || !plan?.variants ? opened : opened.withVariants(plan.variants);
+      const variants = options.variant || !plan ? chosenVariants(session) : plan.variants;
       // A plan for other variants is about another queue.
-      const paused = session.variants.join() === (plan?.variants ?? []).join() ? plan : plan && { ...plan, todo: [] };
+      const paused = plan && { ...plan, todo: variants.join() === plan.variants.join() ? firstPass(plan) : [] };
       const base = await upstream.revision(session.base);
-      const atBase = await applyQueueAt(session, base);
+      const atBase = await applyQueueAt(session, base, await session.queue(variants));
       if (!needsNoPerson(atBase))
         throw new PatchqError("usage", "the queue fails where it was written", {
           hint: `repair it with: patchq resolve ${word}`,
         });
       const todo = todoOf(session, atBase).map((entry) =>
-        withOptions(
-          entry,
-          options,
-          plan?.todo.find(({ file }) => file === entry.file),
-        ),
+        withOptions(entry, options, plan && firstPass(plan).find(({ file }) => file === entry.file)),
       );
       const trials = new Trials(session, base, todo, paused, into);
       const tidy = (): void =>

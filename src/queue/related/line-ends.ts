@@ -10,7 +10,6 @@ import { losingCr } from "../../host/line-ends.js";
 import { patchLocation } from "../../manifest/queue.js";
 import type { PatchResult } from "../../replay/model.js";
 import type { Session } from "../../session/session.js";
-import { type FileWrite, fileWrite } from "../../state/file-write.js";
 import { readBytes } from "../../system/files.js";
 
 const BARE_LF = /(?<!\r)\n/;
@@ -32,7 +31,7 @@ export function attributesFile({ manifest }: Session): string {
  * Tells the host's git to keep the bytes of those patches that need it. Each is named: a rule for all would make git
  * commit the CRs that its own checkout has added to the others.
  */
-export async function keepLineEnds(session: Session, patches: readonly PatchFile[]): Promise<FileWrite[]> {
+export async function keepLineEnds(session: Session, patches: readonly PatchFile[]): Promise<[string, Bytes][]> {
   const files = await endangered(session, patches);
   if (files.length === 0) return [];
   const path = attributesFile(session);
@@ -44,14 +43,14 @@ export async function keepLineEnds(session: Session, patches: readonly PatchFile
   session.warn("line-ends-kept", message, { hint: `commit it with the patches: git add -- ${shellWord(path)}` });
   const end = before?.includes("\r\n") ? "\r\n" : "\n";
   const first = before === undefined ? [MERGES_ITSELF] : lines.at(-1) ? [""] : [];
-  return fileWrite(path, before, (before ?? "") + [...first, ...rules, ""].join(end));
+  return [[path, (before ?? "") + [...first, ...rules, ""].join(end)]];
 }
 
 /** For patches that patchq did not write. */
 export async function warnIfHostConverts(session: Session, results: readonly PatchResult[]): Promise<void> {
   const changes = new Map(results.map(({ applied }) => [applied.file, applied.changes]));
-  const patches = (await session.queue()).flatMap(({ file, entry, patch }) =>
-    entry.from ? [] : [{ file, source: patch.source, changes: changes.get(file) ?? [] }],
+  const patches = (await session.wholeQueue()).flatMap(({ file, entry, patch }) =>
+    entry.from || !changes.has(file) ? [] : [{ file, source: patch.source, changes: changes.get(file) ?? [] }],
   );
   for (const file of await endangered(session, patches)) {
     const location = patchLocation(session.manifest, file);

@@ -8,6 +8,7 @@ import type { NextEntry } from "../../manifest/list-edit.js";
 import { rowsOf } from "../../manifest/list-edit.js";
 import type { Pin } from "../../manifest/pin.js";
 import { pinName } from "../../manifest/pin.js";
+import { readFrom } from "../../manifest/queue-source.js";
 import type { ReferenceValues } from "../../manifest/references.js";
 import {
   findOccurrences,
@@ -23,10 +24,10 @@ import { PLACEHOLDER } from "../../manifest/schema.js";
 import type { Problem } from "../../report/schema.js";
 import type { Session } from "../../session/session.js";
 import { isForeignPatch } from "../../session/shared-folder.js";
-import type { FileWrite } from "../../state/file-write.js";
-import { writeOver } from "../../state/file-write.js";
-import { readLimited } from "../../system/files.js";
 import { pinValues } from "../../upstream/pin-values.js";
+
+/** A manifest, and where the files that it names are read from. */
+export type Referrer = Pick<Session, "manifest" | "source" | "upstream" | "word" | "warnOnce">;
 
 /** What ends or changes a name in CMake, make, Starlark or a shell. */
 const NEEDS_QUOTING = /[\s"'`()[\]<>#$;&|*?\\]/;
@@ -35,7 +36,7 @@ const NEEDS_QUOTING = /[\s"'`()[\]<>#$;&|*?\\]/;
 const UNIQUE = new Set(["commit", "archive", "sha256", "sha512", "integrity"]);
 
 /** For `check`: the references that do not name the manifest's pin and queue. */
-export async function checkReferences(session: Session): Promise<Problem[]> {
+export async function checkReferences(session: Referrer): Promise<Problem[]> {
   const { references = [], pin } = session.manifest;
   const values = await valuesOf(session, pin);
   return references.flatMap((reference, index) => {
@@ -60,18 +61,18 @@ export async function checkReferences(session: Session): Promise<Problem[]> {
 }
 
 /**
- * The writes that make every reference name a new pin and queue. One that must change and cannot be found is an error.
+ * The files in which every reference names a new pin and queue. One that must change and cannot be found is an error.
  * A reference may name the base, the manifest's pin or already the new one, since a bot edits only some of them.
  */
-export async function referenceWrites(
-  session: Session,
+export async function rewrittenReferences(
+  session: Referrer,
   base: Pin,
   pin: Pin,
   next: readonly NextEntry[],
-): Promise<FileWrite[]> {
-  const { manifest, project } = session;
+): Promise<Map<string, Bytes>> {
+  const { manifest } = session;
   const { references = [] } = manifest;
-  if (references.length === 0) return [];
+
   const values = await valuesOf(session, pin);
   const known = [values, await valuesOf(session, manifest.pin), await valuesOf(session, base)];
   const contents = new Map<string, Bytes>();
@@ -94,15 +95,15 @@ export async function referenceWrites(
       rewritten ?? refuse(`this file lacks ${described(reference, required(known.at(-1)))}`),
     );
   }
-  return [...contents].flatMap(([file, data]) => writeOver(project, file, data));
+  return contents;
 }
 
 /** For `refresh`: the pin that a person or a bot has put into a reference, if there is one. */
-export async function pinInReferences(session: Session): Promise<Pin | undefined> {
+export async function pinInReferences(session: Referrer): Promise<Pin | undefined> {
   const {
     manifest: { references = [], pin },
     upstream,
-    project,
+    source: { project },
   } = session;
   const values = await valuesOf(session, pin);
   const found = new Map<string, Pin>();
@@ -137,7 +138,7 @@ function ifUnknown(thrown: unknown): undefined {
 }
 
 function withPin(
-  session: Session,
+  session: Referrer,
   data: Bytes,
   { file, text }: Reference,
   known: readonly ReferenceValues[],
@@ -152,7 +153,7 @@ function withPin(
   return found.length > 0 ? withValues(data, found, required(known[0])) : undefined;
 }
 
-function warnIfRepeated(session: Session, file: string, lines: readonly number[]): void {
+function warnIfRepeated(session: Referrer, file: string, lines: readonly number[]): void {
   if (lines.length < 2) return;
   session.warnOnce({
     code: "reference-repeated",
@@ -163,7 +164,7 @@ function warnIfRepeated(session: Session, file: string, lines: readonly number[]
 }
 
 function withList(
-  session: Session,
+  session: Referrer,
   source: Bytes,
   reference: Reference,
   known: readonly ReferenceValues[],
@@ -245,7 +246,7 @@ function listsIn(data: Bytes, text: string, patches: readonly PatchEntry[]): Pat
   return groups.some(isMissing) || !groups.some(isThere) ? undefined : groups.filter(isThere);
 }
 
-function listFault({ manifest, project }: Session, data: Bytes, text: string): string | undefined {
+function listFault({ manifest, source: { project } }: Referrer, data: Bytes, text: string): string | undefined {
   const lists = listsIn(data, text, manifest.patches);
   if (!lists) return `this file lacks ${described({ text }, {})}`;
   const isForeign = isForeignPatch(project, manifest);
@@ -267,7 +268,7 @@ function pinFault(data: Bytes, reference: Reference, values: ReferenceValues): s
     : `this file lacks ${described(reference, values)}`;
 }
 
-function problem({ manifest, word }: Session, index: number, message: string, line?: number): Problem {
+function problem({ manifest, word }: Referrer, index: number, message: string, line?: number): Problem {
   const { file, text } = required(manifest.references?.[index]);
   const correct = `correct the file, or the reference at ${manifest.file}:${manifest.lineOf("references", index)}`;
   const hint = isList({ text })
@@ -281,15 +282,15 @@ function described({ text }: Pick<Reference, "text">, values: ReferenceValues): 
   return isList({ text }) ? `a line ${shown} for each patch, in the queue's order` : `the text ${shown}`;
 }
 
-function valuesOf({ manifest, upstream }: Session, pin: Pin): Promise<ReferenceValues> {
+function valuesOf({ manifest, upstream }: Referrer, pin: Pin): Promise<ReferenceValues> {
   const wanted = new Set(
     manifest.references?.flatMap(({ text }) => placeholdersOf(text)).filter((name) => name !== "patch"),
   );
   return wanted.size > 0 ? pinValues(pin, upstream, wanted) : Promise.resolve({});
 }
 
-function read({ project }: Session, { file }: Reference): Bytes | undefined {
-  return readLimited(project.path(file), LIMITS.manifestBytes, file);
+function read({ source }: Referrer, { file }: Reference): Bytes | undefined {
+  return readFrom(source, file, LIMITS.manifestBytes);
 }
 
 function filled(text: string, values: ReferenceValues): string {

@@ -3,11 +3,9 @@ import { toText } from "../base/bytes.js";
 import { baseName } from "../base/paths.js";
 import { redact } from "../base/text.js";
 import type { Cache } from "../cache/cache.js";
-import type { CommitNode } from "../cache/history.js";
 import { submodulesIn } from "../git/gitmodules.js";
-import { readCommits } from "../git/reader.js";
 import { git } from "../git/run.js";
-import type { Commit, TreeEntry } from "../objects/model.js";
+import type { TreeEntry } from "../objects/model.js";
 import type { Tree } from "../objects/tree.js";
 import type { AlsoBrings } from "../report/schema.js";
 import type { Revision } from "./source.js";
@@ -46,24 +44,6 @@ export async function changedBeside(
     submodules,
     licenses: licenses.map(({ path, before, after }) => ({ path: toText(path), change: kindOf(before, after) })),
   };
-}
-
-/** Of the commits that only the pin has, those with no twin among the target's. A rebased commit keeps its subject. */
-export async function withoutTwin(
-  { cache }: Upstream,
-  pinOnly: readonly CommitNode[],
-  targetOnly: readonly CommitNode[],
-): Promise<Commit[]> {
-  const read = (nodes: readonly CommitNode[]): Promise<Commit[]> =>
-    readCommits(
-      cache.reader,
-      nodes.flatMap(({ id, parents }) => (parents.length > 1 ? [] : [id])),
-    );
-  const own = await read(pinOnly);
-  const others = own.length > 0 ? await read(targetOnly) : [];
-  const sources = ({ body }: Commit): string[] => body.match(/(?<=cherry picked from commit )[0-9a-f]{40}/g) ?? [];
-  const known = new Set(others.flatMap((commit) => [commit.id, commit.subject, ...sources(commit)]));
-  return own.filter((commit) => ![commit.id, commit.subject, ...sources(commit)].some((name) => known.has(name)));
 }
 
 function isLicense(path: Bytes): boolean {

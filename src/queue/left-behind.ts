@@ -8,7 +8,7 @@ import { readVersions } from "../objects/tree.js";
 import { patchId } from "../replay/patch-id.js";
 import { commitReport } from "../report/outcomes.js";
 import type { AlsoBrings } from "../report/schema.js";
-import { withoutTwin } from "../upstream/also-brings.js";
+
 import type { Revision } from "../upstream/source.js";
 import type { Upstream } from "../upstream/upstream.js";
 
@@ -71,13 +71,14 @@ async function compareCommits(upstream: Upstream, { pinOnly, ahead }: Divergence
       cache.reader,
       nodes.flatMap(({ id, parents }) => (parents.length > 1 ? [] : [id])),
     );
-  const [own, others, unnamed] = await allInOrder([read(pinOnly), read(ahead), withoutTwin(upstream, pinOnly, ahead)]);
+  const [own, others] = await allInOrder([read(pinOnly), read(ahead)]);
   const names = ({ id, body }: Commit): string[] => [
     id,
     ...(body.match(/(?<=cherry picked from commit )[0-9a-f]{40}/g) ?? []),
   ];
   const picked = new Set(others.flatMap(names));
-  const doubtful = own.filter((commit) => !names(commit).some((name) => picked.has(name))).slice(-MOST_COMPARED);
+  const unpicked = own.filter((commit) => !names(commit).some((name) => picked.has(name)));
+  const doubtful = unpicked.slice(-MOST_COMPARED);
   const bySubject = groupBy(others, ({ subject }) => subject);
   const byAuthor = groupBy(others, ({ author }) => author.email);
   const candidatesOf = ({ subject, author, date }: Commit): Commit[] => {
@@ -87,7 +88,7 @@ async function compareCommits(upstream: Upstream, { pinOnly, ahead }: Divergence
   };
   const same = await withSameChange(cache, new Map(doubtful.map((commit) => [commit, candidatesOf(commit)])));
   return {
-    lost: unnamed.filter(({ id }) => !same.has(id)),
+    lost: unpicked.filter(({ id, subject }) => !bySubject.has(subject) && !same.has(id)),
     altered: doubtful.filter(({ id, subject }) => bySubject.has(subject) && !same.has(id)),
   };
 }

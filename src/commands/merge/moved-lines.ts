@@ -1,4 +1,4 @@
-// A split or a squash moves lines to another patch, their heir. The other side's edits to those lines go there too.
+// A split or a squash moves lines to another patch. The other side's edits to those lines go there too.
 import type { Bytes } from "../../base/bytes.js";
 import { type FileChange, type FileVersion, sameVersion } from "../../base/version.js";
 import { mergeWholeFiles } from "../../merge/pick.js";

@@ -1,0 +1,123 @@
+import { required } from "../base/collections.js";
+import { type Pin, samePlace } from "../manifest/pin.js";
+import { applyQueueAt, rebaseOnto, todoOf } from "../queue/replay-queue.js";
+import { combine, inverse, writesOf } from "../replay/files.js";
+import type { HunkResult, PatchResult } from "../replay/model.js";
+import type { TreeReport } from "../report/schema.js";
+import type { Session } from "../session/session.js";
+import type { FileWrite } from "../state/file-write.js";
+import type { LogEntry } from "../state/log.js";
+import { firstPass, type Plan } from "../state/plan.js";
+import { revisionName } from "../upstream/upstream.js";
+import { absorbFixups } from "./fixups.js";
+import { finishMerge } from "./merge-result.js";
+import { fixupsFromTrees, warnIfBroughtBack } from "./merge-trees.js";
+import type { Pass, Start } from "./model.js";
+
+type FirstPass<P> = Pick<Pass, "todo" | "results"> & { plan: P };
+
+/** All in which one kind of plan differs from the others. */
+interface Kind<P> {
+  /** The first pass. `isSettled` tells whether results need nobody. */
+  replay(session: Session, start: Start<P>, isSettled: (results: PatchResult[]) => boolean): Promise<FirstPass<P>>;
+  /** The queue fails at its base. So other variants are left alone, and proposals are made only at a pause. */
+  isFailing?: boolean;
+  /** What conflict markers call the base and upstream, at one entry. */
+  labels(start: Start, index: number): [base: string, upstream: string];
+  /** The pin that references may name now, and the one that they and the manifest get. */
+  pins(session: Session, plan: P): [Pin, Pin];
+  /** The plan as it can be replayed, after edits from a pause were added. */
+  withEdits?(session: Session, plan: P): Promise<P>;
+  check?(session: Session, plan: P, results: PatchResult[]): void;
+  log(start: Start<P>): Pick<LogEntry, "summary" | "merged">;
+  /** What follows the write, and what the report then says. */
+  finish?(session: Session, plan: P, written: readonly FileWrite[]): Promise<Partial<TreeReport>>;
+}
+
+const AS_KNOWN = "as the patch knew it";
+
+const rebase = {
+  async replay<P extends Plan>(session: Session, { plan, base, target }: Start<P>): Promise<FirstPass<P>> {
+    const todo = firstPass(plan);
+    const results = await rebaseOnto(session, todo, base, target, true);
+    return { plan, todo, results: samePlace(base.pin, target.pin) ? results.map(atSamePin) : results };
+  },
+  labels({ base, target }, index): [string, string] {
+    if (base.root !== target.root) return [revisionName(base), revisionName(target)];
+    return [AS_KNOWN, `${revisionName(target)}${index > 0 ? " and the earlier patches" : ""}`];
+  },
+  pins: (_, { base, target }): [Pin, Pin] => [base, target],
+  log: ({ plan, base, target }) => ({
+    summary: samePlace(base.pin, target.pin)
+      ? subjectOf(plan)
+      : `${plan.command} from ${revisionName(base)} to ${revisionName(target)}`,
+  }),
+} satisfies Kind<Plan>;
+
+const KINDS: { [K in Plan["kind"]]: Kind<Plan & { kind: K }> } = {
+  rebase,
+  repair: {
+    ...rebase,
+    replay: async (session, { plan }) => ({ plan, ...(await repaired(session, plan)) }),
+    isFailing: true,
+    labels: (start, index) => ["expected", rebase.labels(start, index)[1]],
+    // A repair happens on the base, and must not take an edited pin back there.
+    pins: ({ manifest }) => [manifest.pin, manifest.pin],
+    withEdits: foldIntoRepair,
+    finish: async ({ manifest, word }, { base }) =>
+      samePlace(base, manifest.pin)
+        ? {}
+        : { next: `rebase the repaired queue to the pin with: patchq refresh ${word}` },
+  },
+  merge: {
+    ...rebase,
+    async replay(session, start, isSettled) {
+      const first = await rebase.replay(session, start);
+      if (start.plan.trees.length === 0 || !isSettled(first.results)) return first;
+      const fixups = await fixupsFromTrees(session, start, first);
+      const plan = { ...start.plan, trees: [], todo: [...start.plan.todo, ...fixups] };
+      return fixups.length > 0 ? rebase.replay(session, { ...start, plan }) : { ...first, plan };
+    },
+    labels: () => [AS_KNOWN, "the queue as merged so far"],
+    check: warnIfBroughtBack,
+    log: ({ plan }) => ({ summary: subjectOf(plan), merged: plan.merged }),
+    finish: finishMerge,
+  },
+};
+
+export function kindOf(plan: Plan): Kind<Plan> {
+  return KINDS[plan.kind];
+}
+
+function subjectOf({ command, subject }: Plan): string {
+  return subject ? `${command} ${subject}` : command;
+}
+
+/** While the pin stays, a change that is there already is not one that upstream took. */
+function atSamePin(result: PatchResult): PatchResult {
+  const hunks = result.hunks.map(
+    (hunk): HunkResult => (hunk.status === "upstreamed" ? { ...hunk, status: "merged", method: "redundant" } : hunk),
+  );
+  return { ...result, hunks, status: result.status === "upstreamed" ? "merged" : result.status };
+}
+
+async function repaired(session: Session, { base, todo, variants }: Plan): Promise<Pick<Pass, "todo" | "results">> {
+  const queue = (await session.queue(variants)).map((one, index) => ({ ...one, resolution: todo[index]?.resolution }));
+  const results = await applyQueueAt(session, await session.upstream.revision(base), queue);
+  return { todo: todoOf(session, results), results };
+}
+
+/** A repair applies the patch files again and cannot hold a fixup, so edits become part of each patch's resolution. */
+async function foldIntoRepair<P extends Plan>(session: Session, plan: P): Promise<P> {
+  const edits = plan.todo.at(-1);
+  if (edits?.action !== "fixup") return plan;
+  const { todo, results } = await repaired(session, plan);
+  const edited = { ...required(results[0]), changes: edits.changes };
+  const members = absorbFixups(session, plan, { todo: [...todo, edits], results: [...results, edited] });
+  const folded = members.map(({ changes, result }, index) => {
+    const entry = required(plan.todo[index]);
+    if (combine([inverse(result.changes), changes]).length === 0) return entry;
+    return { ...entry, resolution: { kind: "files", writes: writesOf(changes) } };
+  });
+  return { ...plan, todo: folded };
+}
