@@ -28,7 +28,7 @@ export function cachedArchive(cache: Cache, checksum: string): UnpackedArchive |
  */
 export async function archiveCommit(
   cache: Cache,
-  { url, authorization }: Address,
+  { url, ...access }: Address,
   expected: readonly string[],
   wanted: readonly Algorithm[] = [],
 ): Promise<UnpackedArchive> {
@@ -64,7 +64,7 @@ export async function archiveCommit(
       const algorithms: Algorithm[] = ["sha512", ...wanted, ...expected.map(algorithmOf)];
       const checksums = await download(url, file, {
         limit: LIMITS.archiveBytes,
-        authorization,
+        ...access,
         algorithms,
         onProgress,
       });

@@ -12,21 +12,23 @@ import { redact } from "../base/text.js";
 import { callContext } from "../system/call-context.js";
 import { retrying, SILENCE_HINT } from "../system/patience.js";
 import type { Body, Fault } from "./request.js";
+import type { Asking } from "./route.js";
 
 /** An http(s) or file: URL, or an absolute path. */
-export interface Address {
+export interface Address extends Asking {
   url: string;
-  accept?: string;
-  /** The Authorization header. It is not sent on to another server. */
-  authorization?: string;
 }
 
-interface DownloadOptions extends Omit<Address, "url"> {
+interface DownloadOptions extends Asking {
   /** In bytes. */
   limit: number;
   /** The checksums to compute besides sha256. */
   algorithms?: readonly Algorithm[];
   onProgress?: (received: number, total?: number) => void;
+}
+
+export interface PageAddress extends Address {
+  mayBeMissing?: boolean;
 }
 
 export interface Page {
@@ -38,13 +40,16 @@ export interface Page {
 
 const CUT_SHORT = new Set(["ECONNRESET", "EPIPE", "ERR_STREAM_PREMATURE_CLOSE"]);
 
-class DownloadFailure extends PatchqError {
+export class DownloadFailure extends PatchqError {
   /** Set if the same request may succeed later. */
   readonly pause?: number;
+  /** The server or folder has no such file. */
+  readonly isMissing: boolean;
 
   constructor(shown: string, fault: Fault) {
     const details = fault.code === "ETIMEDOUT" ? { hint: SILENCE_HINT } : {};
     super("fetch-failed", `Cannot fetch ${shown}: ${explain(fault)}.`, details);
+    this.isMissing = fault.status === 404 || fault.status === 410 || fault.code === "ENOENT";
     this.pause = fault.pause ?? (CUT_SHORT.has(fault.code ?? "") ? 0 : undefined);
   }
 }
@@ -54,15 +59,18 @@ export function download(source: string, into: string, options: DownloadOptions)
   return retrying(() => downloadOnce(source, into, options), pauseAfter);
 }
 
-/** Reads a list of versions or files into memory. */
-export function downloadPage({ url, ...headers }: Address): Promise<Page> {
+/** Reads a list of versions or files into memory. One that `mayBeMissing` is then empty. */
+export function downloadPage({ url, mayBeMissing, ...headers }: PageAddress): Promise<Page> {
   return retrying(async () => {
     let body: Body | undefined;
     const content = await text(
       chunksOf(url, { ...headers, limit: LIMITS.listingBytes }, (opened) => {
         body = opened;
       }),
-    );
+    ).catch((thrown) => {
+      if (mayBeMissing && thrown instanceof DownloadFailure && thrown.isMissing) return "";
+      throw thrown;
+    });
     return { text: content, url: body?.url ?? url, type: body?.type };
   }, pauseAfter);
 }

@@ -1,12 +1,14 @@
 // Chooses a proxy as curl does, and so as git does. Node's packages for this read `no_proxy` in other ways.
 import type { Agent } from "node:http";
 import { BlockList, isIP } from "node:net";
+import type { Route } from "./route.js";
 
 export async function proxyAgent(
   url: URL,
+  route: Route | undefined,
   { seconds, ...options }: { ca?: string[]; signal: AbortSignal; seconds: number },
 ): Promise<Agent | undefined> {
-  const proxy = proxyFor(url, process.env);
+  const proxy = proxyFor(url, process.env, route);
   if (!proxy) return undefined;
   if (proxy.protocol.startsWith("socks")) {
     const { SocksProxyAgent } = await import("socks-proxy-agent");
@@ -18,12 +20,10 @@ export async function proxyAgent(
     : new (await import("http-proxy-agent")).HttpProxyAgent(proxy, options);
 }
 
-export function proxyFor(url: URL, env: NodeJS.ProcessEnv): URL | undefined {
+export function proxyFor(url: URL, env: NodeJS.ProcessEnv, route?: Route): URL | undefined {
   const read = (name: string): string => (env[name] || env[name.toUpperCase()] || "").trim();
-  const given = read(`${url.protocol.slice(0, -1)}_proxy`) || read("all_proxy");
-  const exceptions = read("no_proxy")
-    .toLowerCase()
-    .split(/[\s,]+/);
+  const given = route?.proxy || read(`${url.protocol.slice(0, -1)}_proxy`) || read("all_proxy");
+  const exceptions = (route?.noProxy || read("no_proxy")).toLowerCase().split(/[\s,]+/);
   if (!given || exceptions.some((exception) => exception && isExcepted(url, exception))) return undefined;
   const proxy = new URL(given.includes("://") ? given : `http://${given}`);
   if (!/^(https?|socks(4a?|5h?)):$/.test(proxy.protocol))

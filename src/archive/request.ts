@@ -9,6 +9,7 @@ import { isPassingStatus, silenceSeconds } from "../system/patience.js";
 import { trustedCertificates } from "./certificates.js";
 import { type Login, netrcLogin } from "./netrc.js";
 import { proxyAgent } from "./proxy.js";
+import type { Asking } from "./route.js";
 
 export interface Body {
   stream: Readable;
@@ -20,15 +21,16 @@ export interface Body {
 
 export interface Fault extends Error {
   code?: string;
+  status?: number;
   /** Set if the server says that it may answer later: the milliseconds to wait, or 0. */
   pause?: number;
 }
 
 /** Starts a download over HTTP, with the proxy, certificates and logins that curl would use. */
-export async function request(first: URL, given: { accept?: string; authorization?: string }): Promise<Body> {
+export async function request(first: URL, given: Asking): Promise<Body> {
   if (!/^https?:$/.test(first.protocol)) throw new Error(`${first.protocol} URLs are not fetched`);
   const seconds = silenceSeconds();
-  const ca = trustedCertificates();
+  const ca = trustedCertificates(given.route?.certificates);
   // A request that waits for a proxy's tunnel has no socket yet, so a socket's time limit would not end it.
   const ended = new AbortController();
   const prepareHop: BeforeRequestHook = async (options) => {
@@ -36,7 +38,7 @@ export async function request(first: URL, given: { accept?: string; authorizatio
     watch.refresh();
     options.headers.authorization = authorizationFor(url, first, given.authorization);
     if (!options.headers.authorization) delete options.headers.authorization;
-    const agent = (await proxyAgent(url, { ca, seconds, signal: ended.signal })) ?? false;
+    const agent = (await proxyAgent(url, given.route, { ca, seconds, signal: ended.signal })) ?? false;
     // The proxy agents do not pass on a host that is an IP address, so the certificate would be checked for another name.
     options.https.checkServerIdentity = (_, certificate) =>
       checkServerIdentity(url.hostname.replace(/^\[|\]$/g, ""), certificate);
@@ -70,7 +72,7 @@ export async function request(first: URL, given: { accept?: string; authorizatio
   }
   stream.destroy();
   const pause = isPassingStatus(statusCode) ? pauseAskedFor(headers["retry-after"]) : undefined;
-  throw Object.assign(new Error(`the answer was ${statusCode} ${statusMessage}`), { pause });
+  throw Object.assign(new Error(`the answer was ${statusCode} ${statusMessage}`), { pause, status: statusCode });
 }
 
 /** What the user gave is for the server that the user named. Another gets only its own entry of `.netrc`. */

@@ -1,19 +1,13 @@
 import { unescape as decode } from "node:querystring";
-import { type Address, downloadPage, type Page } from "../archive/download.js";
+import { downloadPage, type Page, type PageAddress } from "../archive/download.js";
 import { fromText, toText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { hashOf } from "../base/hash.js";
 import { redact } from "../base/text.js";
 import type { Cache } from "../cache/cache.js";
 
-export interface Link {
-  url: URL;
-  /** All of the link's opening tag. */
-  tag: string;
-}
-
 /** What `parse` finds on a page: as it is now or, offline, as last seen. The result is stored, so it holds no credentials. */
-export async function readListing<T>(cache: Cache, address: Address, parse: (page: Page) => T): Promise<T> {
+export async function readListing<T>(cache: Cache, address: PageAddress, parse: (page: Page) => T): Promise<T> {
   const shown = redact(address.url);
   const mark = `listing-${hashOf(shown)}`;
   const saved = cache.mark(mark);
@@ -35,18 +29,6 @@ export async function readListing<T>(cache: Cache, address: Address, parse: (pag
   const text = fromText(JSON.stringify(found));
   if (text !== saved) await cache.setMark(mark, text);
   return found;
-}
-
-/** The links of an index page that a server generated. */
-export function linksOf({ text, url: base }: Page): Link[] {
-  return [...text.matchAll(/<a\s[^<>]*>/gi)].flatMap(([tag]) => {
-    const href = /\shref\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]+))/i
-      .exec(tag)
-      ?.slice(1)
-      .join("")
-      .replaceAll("&amp;", "&");
-    return href && URL.canParse(href, base) ? [{ url: new URL(href, base), tag }] : [];
-  });
 }
 
 /** The last part of a URL's path. */

@@ -1,3 +1,4 @@
+import { devNull } from "node:os";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { packageName } from "../../src/manifest/package-url.js";
 import { digest, serve, sri, tarball } from "../archive/support.js";
@@ -7,7 +8,8 @@ const MANIFEST = "manifests/lib.yaml";
 
 beforeEach(() => {
   for (const name of Object.keys(process.env)) if (/^(npm_config_|pip_)/i.test(name)) vi.stubEnv(name, undefined);
-  for (const name of ["npm_config_userconfig", "npm_config_globalconfig"]) vi.stubEnv(name, "none");
+  for (const name of ["npm_config_userconfig", "npm_config_globalconfig"]) vi.stubEnv(name, `no-${name}`);
+  vi.stubEnv("PIP_CONFIG_FILE", devNull);
 });
 afterEach(() => vi.unstubAllEnvs());
 
@@ -39,6 +41,28 @@ test("an npm package follows `latest`, a glob or another label, and builds witho
   await w.ok("apply");
   expect(requests).toEqual([]);
   expect(w.files()).toEqual(text({ 30: "1.0.0" }));
+});
+
+test("init takes `latest` even if it is a pre-release", async () => {
+  const [w, { pages, versions }] = [new World(), await npmRegistry("/tally")];
+  pages["/tally"] = { "dist-tags": { latest: "3.0.0-next.1" }, versions };
+  await w.ok("init", "lib", "pkg:npm/tally");
+  expect(w.read(MANIFEST)).toContain("3.0.0-next.1");
+});
+
+test("`min-release-age` holds back new versions, but not the pinned one", async () => {
+  const [w, { pages, versions }] = [new World(), await npmRegistry("/tally")];
+  const time = { "1.9.0": "2020-01-01T00:00:00Z", "1.10.0": new Date().toISOString() };
+  pages["/tally"] = { "dist-tags": { latest: "1.10.0" }, versions, time };
+  w.write(".npmrc", "min-release-age=7\n");
+  expect((await w.json(2, "init", "lib", "pkg:npm/tally@1.10.0")).error.message).toContain("min-release-age");
+  await w.ok("init", "lib", "pkg:npm/tally");
+  expect(w.read(MANIFEST)).toContain("1.9.0");
+  w.write(".npmrc", "min-release-age=7\nmin-release-age-exclude[]=tal*\n");
+  await w.ok("rebase");
+  w.write(".npmrc", "min-release-age=7\n");
+  expect((await w.report(0, "drift")).warnings).toEqual([]);
+  expect(await w.rebuilt()).toEqual(text({ 30: "1.10.0" }));
 });
 
 test("a package is bumped, offline too", async () => {
