@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { Readable, type Writable } from "node:stream";
 import { execa, execaSync } from "execa";
-import { type Bytes, fromBuffer, toBuffer, toText } from "../base/bytes.js";
+import { type Bytes, fromBuffer, toBuffer } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { redact } from "../base/text.js";
 import { allInOrder } from "../base/turn.js";
@@ -136,13 +136,14 @@ async function spawnGit(args: string[], options: GitOptions, signal?: AbortSigna
     encoding: "buffer",
     stripFinalNewline: false,
     // Collected below: execa's own buffering copies a large output several times over.
-    buffer: { stdout: false },
+    buffer: false,
     reject: false,
     // Its own clean-up listens for SIGINT, which the command line would take for an editor's claim to the key.
     cleanup: false,
   });
   if (input instanceof Readable && child.stdin) input.pipe(child.stdin);
-  const output: Buffer[] = [];
+  if (typeof input === "string") child.stdin?.end(toBuffer(input));
+  const [output, errors]: [Buffer[], Buffer[]] = [[], []];
   const { onStdout = (chunk) => output.push(chunk), onStderr } = options;
   let refusal: unknown;
   if (options.output) child.stdout.pipe(options.output, { end: false });
@@ -168,7 +169,10 @@ async function spawnGit(args: string[], options: GitOptions, signal?: AbortSigna
     });
   };
   if (!options.output) listen(child.stdout, onStdout);
-  if (onStderr) listen(child.stderr, (chunk) => onStderr(chunk.toString()));
+  listen(child.stderr, (chunk) => {
+    errors.push(chunk);
+    onStderr?.(chunk.toString());
+  });
   const release = options.writes && child.pid ? shareLocks(child.pid, gitDir) : undefined;
   if (running.add(child).size === 1) process.on("exit", stopRunning);
   signal?.addEventListener("abort", abort);
@@ -186,7 +190,7 @@ async function spawnGit(args: string[], options: GitOptions, signal?: AbortSigna
     if (workTree && !fs.existsSync(workTree)) throw new PatchqError("io", `there is no folder ${workTree}`);
     throw new PatchqError("git-missing", "git was not found on the PATH", { hint: `install git ${NEEDED}` });
   }
-  const said = toText(fromBuffer(result.stderr ?? new Uint8Array()));
+  const said = Buffer.concat(errors).toString();
   const ending = result.signal ?? result.code ?? `exit ${result.exitCode}`;
   throw failure(args[0], said, ending, options);
 }
@@ -202,11 +206,10 @@ function asVariables(settings: readonly Setting[], inherited: NodeJS.ProcessEnv)
   return { ...Object.fromEntries(variables), GIT_CONFIG_COUNT: String(first + settings.length) };
 }
 
-/** Streams are piped by hand, because execa would wait for their end even after git has died. */
-function stdinOf(input: GitOptions["input"]): "ignore" | "pipe" | Buffer | Iterable<Buffer> {
+/** Execa would wait for a stream's end even after git has died, and takes a millisecond to pass on a string. */
+function stdinOf(input: GitOptions["input"]): "ignore" | "pipe" | Iterable<Buffer> {
   if (input === undefined) return "ignore";
-  if (input instanceof Readable) return "pipe";
-  return typeof input === "string" ? toBuffer(input) : (input as Iterable<Buffer>);
+  return input instanceof Readable || typeof input === "string" ? "pipe" : (input as Iterable<Buffer>);
 }
 
 function stopRunning(): void {

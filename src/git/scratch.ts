@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { fromText } from "../base/bytes.js";
 import { remove, writeAtomic } from "../system/files.js";
 import { importPath } from "./commits.js";
-import { createRepository, writeBareRepository } from "./repository.js";
+import { writeBareRepository } from "./repository.js";
 
 const folders = new Set<string>();
 
@@ -17,8 +17,7 @@ export async function withScratchRepository<T>(
   root: string,
   work: (gitDir: string) => Promise<T>,
 ): Promise<T> {
-  return withTemporaryFolder(async (gitDir) => {
-    await createRepository(gitDir);
+  return withEmptyRepository((gitDir) => {
     writeAtomic(join(gitDir, "objects", "info", "alternates"), `${importPath(fromText(join(cacheDir, "objects")))}\n`);
     writeAtomic(join(gitDir, "shallow"), `${root}\n`);
     return work(gitDir);
@@ -26,17 +25,11 @@ export async function withScratchRepository<T>(
 }
 
 /** Runs `work` in a temporary bare repository that has no objects. */
-export function withEmptyRepository<T>(work: (gitDir: string) => Promise<T>): Promise<T> {
-  return withTemporaryFolder((gitDir) => {
-    writeBareRepository(gitDir);
-    return work(gitDir);
-  });
-}
-
-async function withTemporaryFolder<T>(work: (gitDir: string) => Promise<T>): Promise<T> {
+export async function withEmptyRepository<T>(work: (gitDir: string) => Promise<T>): Promise<T> {
   const folder = fs.mkdtempSync(join(tmpdir(), "patchq-"));
   if (folders.add(folder).size === 1) process.on("exit", removeFolders);
   try {
+    writeBareRepository(join(folder, "git"));
     return await work(join(folder, "git"));
   } finally {
     folders.delete(folder);

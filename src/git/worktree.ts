@@ -36,6 +36,7 @@ export interface TreeDiff {
 /** A folder of files, and the repository whose index describes it. */
 export class Worktree {
   readonly reader: ObjectReader;
+  private readonly commitsSeen = new Set<string>();
 
   constructor(
     readonly gitDir: string,
@@ -57,6 +58,12 @@ export class Worktree {
       ...(options.config ?? []),
     ];
     return git(args, { ...options, gitDir: this.gitDir, workTree: this.folder, config });
+  }
+
+  /** Whether the repository has the commit with this id. Git is asked until it says yes. */
+  async has(commit: string): Promise<boolean> {
+    if (!this.commitsSeen.has(commit) && (await revParse(this.gitDir, commit))) this.commitsSeen.add(commit);
+    return this.commitsSeen.has(commit);
   }
 
   /** How the tracked and staged files on disk, and the `named` ones, differ from a commit. */

@@ -3,6 +3,7 @@ import { readCommits } from "../git/reader.js";
 import { revParse } from "../git/repository.js";
 import type { TreeDiff } from "../git/worktree.js";
 import { mergeText } from "../merge/three-way.js";
+import type { EntryChange } from "../objects/model.js";
 import { readVersions, Tree } from "../objects/tree.js";
 import type { Write } from "../replay/model.js";
 import type { Session } from "../session/session.js";
@@ -22,18 +23,23 @@ export async function onlyStaged({ workingCopy }: Session, { from }: Checkout, d
   );
   if (odd.length === 0) return [];
 
-  const paused = (await revParse(worktree.gitDir, "refs/patchq/paused")) ?? from.head;
-  const commits = await readCommits(worktree.reader, [from.content, from.head, paused]);
-  const trees = commits.map(({ tree }) => new Tree(worktree.reader, tree));
-  const known = await Promise.all(trees.map((tree) => tree.entries(odd.map(({ path }) => path))));
-  const unknown = odd.filter(({ after }, n) => known.every((entries) => entries[n]?.id !== after?.id));
+  const treesOf = async (...ids: string[]): Promise<Tree[]> =>
+    (await readCommits(worktree.reader, ids)).map(({ tree }) => new Tree(worktree.reader, tree));
+  const notIn = async (trees: Tree[], files: EntryChange[]): Promise<EntryChange[]> => {
+    const known = await Promise.all(trees.map((tree) => tree.entries(files.map(({ path }) => path))));
+    return files.filter(({ after }, n) => known.every((entries) => entries[n]?.id !== after?.id));
+  };
+  const trees = await treesOf(from.content, from.head);
+  const strange = await notIn(trees, odd);
+  const paused = strange.length > 0 && (await revParse(worktree.gitDir, "refs/patchq/paused"));
+  const unknown = paused ? await notIn(await treesOf(paused), strange) : strange;
   const paths = unknown.map(({ path }) => path);
   const [staged, [onDisk, inHead]] = await Promise.all([
     readVersions(
       repository.reader,
       unknown.map(({ after }) => after),
     ),
-    Promise.all(trees.slice(0, 2).map((tree) => tree.versions(paths))),
+    Promise.all(trees.map((tree) => tree.versions(paths))),
   ]);
   return paths.flatMap((path, n) => {
     const [version, disk, head] = [staged[n], onDisk?.[n], inHead?.[n]];

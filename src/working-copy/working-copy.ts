@@ -5,10 +5,10 @@ import { folded, isAscii, twinsAmong } from "../base/names.js";
 import { shellWord } from "../base/text.js";
 import { allInOrder } from "../base/turn.js";
 import type { KeptModes, Mode } from "../base/version.js";
-import { linkObjects } from "../cache/link.js";
+import { cutHistoryAt, linkObjects } from "../cache/link.js";
 import { writeCommits } from "../git/commits.js";
 import { readCommits } from "../git/reader.js";
-import { createRepository, isRepository, revParse, setRefs } from "../git/repository.js";
+import { createRepository, isRepository, setRefs } from "../git/repository.js";
 import type { DiskChange, TreeDiff } from "../git/worktree.js";
 import { Worktree } from "../git/worktree.js";
 import type { HostPaths } from "../host/commit.js";
@@ -230,12 +230,15 @@ export abstract class WorkingCopy {
   /** Gives the tree's repository every file of a revision, making the repository if need be. The tree's files are not touched. */
   async provideRevision(upstream: Upstream, { root, tree, commit }: Revision): Promise<void> {
     const { gitDir } = this.worktree;
-    if (this.hasRevision(root) && isRepository(gitDir) && (await revParse(gitDir, root))) return;
+    if (this.hasRevision(root) && isRepository(gitDir) && (await this.worktree.has(root))) return;
     await upstream.cache.complete(tree.id, commit.id);
     this.assertUsable();
     if (!fs.existsSync(`${gitDir}/patchq-supplied`)) await this.beforeFirstUse();
     fs.mkdirSync(this.worktree.folder, { recursive: true });
+    const isNew = !fs.existsSync(`${gitDir}/objects`);
     await createRepository(gitDir);
+    // Git then need not be asked whether this is a full clone.
+    if (isNew) cutHistoryAt(gitDir, root);
     await this.link(upstream, root);
     writeAtomic(`${gitDir}/patchq-supplied/${root}`, "");
   }

@@ -2,9 +2,10 @@ import { mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import fc from "fast-check";
-import { afterAll } from "vitest";
+import { afterAll, vi } from "vitest";
 
 // Seals each test file off from the machine: its own temporary folder, git configuration and cache.
+const environment = { ...process.env };
 const home = realpathSync(mkdtempSync(join(tmpdir(), "patchq-test-")));
 for (const name of Object.keys(process.env)) {
   if (/^(GIT_|PATCHQ_(?!SEED|LONG|GIT3)|(VISUAL|EDITOR|NO_COLOR|FORCE_COLOR|CI)$)|_proxy$/i.test(name))
@@ -26,4 +27,10 @@ Object.assign(process.env, {
   PATCHQ_CACHE: join(home, "cache"),
 });
 fc.configureGlobal({ seed: Number(process.env.PATCHQ_SEED ?? 1) });
-afterAll(() => rmSync(home, { recursive: true, force: true }));
+// The next file runs in this process too.
+afterAll(() => {
+  vi.useRealTimers().restoreAllMocks().unstubAllGlobals().unstubAllEnvs();
+  for (const name of Object.keys(process.env)) if (!(name in environment)) delete process.env[name];
+  Object.assign(process.env, environment);
+  rmSync(home, { recursive: true, force: true });
+});
