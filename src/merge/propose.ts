@@ -5,9 +5,8 @@ import { adjacent } from "./rules/adjacent.js";
 import { block } from "./rules/block.js";
 import { contained } from "./rules/contained.js";
 import { deleted } from "./rules/deleted.js";
-import { expression } from "./rules/expression.js";
 import { moved } from "./rules/moved.js";
-import { orElse, type Rule } from "./rules/rule.js";
+import type { Rule } from "./rules/rule.js";
 import { sweep } from "./rules/sweep.js";
 import { whitespace } from "./rules/whitespace.js";
 import { words } from "./rules/words.js";
@@ -17,17 +16,7 @@ import { sameLines } from "./three-way.js";
  * A move is looked for early, since a look-alike may stand where the code was.
  * `adjacent` cuts the conflict into pieces, and the rules after it see one piece at a time.
  */
-const RULES: Rule[] = [
-  contained,
-  moved,
-  sweep,
-  whitespace,
-  orElse(adjacent, expression),
-  contained,
-  words,
-  deleted,
-  block,
-];
+const RULES: Rule[] = [contained, moved, sweep, whitespace, adjacent, contained, words, deleted, block];
 
 /** A likely resolution of the whole conflict, or none. */
 export function propose(conflict: Region, around: Surroundings): Proposal | undefined {

@@ -1,24 +1,38 @@
 import { PROPOSAL_METHODS } from "../merge/model.js";
 
-/** Every method that a proposal can have: for a conflict, or to drop a whole patch. */
-const METHODS = [...PROPOSAL_METHODS, "subject", "cited", "reworked", "obsolete"] as const;
-
-/** What `--accept` and the manifest's `accept` take. */
-export const ACCEPT_NAMES = ["safe", ...METHODS] as const;
+/** What `--accept` and the manifest's `accept` take: a set, or the method of a proposal for a conflict or a whole patch. */
+export const ACCEPT_NAMES = [
+  ...(["safe", "none"] as const),
+  ...PROPOSAL_METHODS.filter((method) => method !== "expression"),
+  ...(["subject", "cited", "reworked", "obsolete"] as const),
+];
 
 export type AcceptName = (typeof ACCEPT_NAMES)[number];
 
-export const SAFE_METHODS: readonly string[] = [
-  "adjacent",
+/** The methods from which no wrong code is known, on the real bumps of docs/performance.md or elsewhere. */
+const SAFE_METHODS: readonly string[] = [
+  "contained",
   "whitespace",
+  "adjacent",
+  "nearby",
   "sweep",
   "deleted",
   "block",
-  "nearby",
   "subject",
   "cited",
   "reworked",
-];
+] satisfies AcceptName[];
+
+/** Which proposals are taken without asking. */
+export interface Accepting {
+  /** All of them. */
+  acceptProposals?: boolean;
+  accept?: readonly string[];
+}
+
+export function accepts({ acceptProposals, accept = [] }: Accepting, method: string): boolean {
+  return acceptProposals === true || accept.includes(method) || (accept.includes("safe") && isSafe(method));
+}
 
 export function isSafe(method: string): boolean {
   return SAFE_METHODS.includes(method);

@@ -1,14 +1,17 @@
-import { type Bytes, splitLines } from "../base/bytes.js";
+import { type Bytes, splitLines, withoutSpace } from "../base/bytes.js";
 import { isText } from "../base/version.js";
-import type { Proposal, Region, Surroundings, Sweep } from "../merge/model.js";
+import type { Proposal, Region, Relocation, Surroundings, Sweep } from "../merge/model.js";
 import { propose } from "../merge/propose.js";
 import { mayHaveMoved } from "../merge/rules/moved.js";
 import { isOnlySwept } from "../merge/rules/sweep.js";
 import { regionLines } from "../merge/three-way.js";
+import { hasWord, take, tally } from "../merge/tokens.js";
+import { type Accepting, accepts } from "./accept.js";
 import type { Bump } from "./bump.js";
+import { addedLines, lineEdits } from "./changes.js";
 import type { Files } from "./files.js";
 import type { AutoResolution } from "./hunk-results.js";
-import { conflictKey, type MergeBuffer } from "./merge-buffer.js";
+import { conflictKey, MergeBuffer } from "./merge-buffer.js";
 import type { FileMerge } from "./merge-file.js";
 import type { FileConflict, LineConflict, RecordedResolutions } from "./model.js";
 
@@ -17,23 +20,54 @@ interface ResolveContext {
   bump: Bump;
   sweeps: Sweep[];
   recorded?: RecordedResolutions;
-  acceptProposals?: boolean;
+  accepting: Accepting;
 }
+
+/** `accepted` are the conflicts that a person would have been asked about, had their proposals not been accepted. */
+type Resolved = AutoResolution & { accepted: Set<LineConflict | FileConflict> };
 
 /** Writes a patch's merges to the buffer, and resolves the conflicts that have a recorded resolution or an accepted proposal. */
 export async function autoResolve(
   merges: readonly FileMerge[],
   buffer: MergeBuffer,
   context: ResolveContext,
-): Promise<AutoResolution> {
-  const resolved: AutoResolution = { conflicts: new Map(), methods: new Map() };
-  buffer.write(merges.flatMap((merge) => merge.writes));
-  for (const merge of merges) bufferConflicts(merge, buffer, resolved);
-  await Promise.all(merges.map((merge) => addProposals(merge, resolved, context)));
+): Promise<Resolved> {
+  const conflicts: Resolved["conflicts"] = new Map();
+  for (const { path, regions = [], writes } of merges) {
+    for (const region of writes.at(-1)?.version ? regions.filter(({ kind }) => kind === "conflict") : []) {
+      const { base, upstream, patch, start } = region;
+      conflicts.set(region, { kind: "lines", path, line: start.upstream + 1, base, upstream, patch });
+    }
+  }
+  await Promise.all(merges.map((merge) => addProposals(merge, conflicts, context)));
+  const all = [...conflicts.values(), ...merges.flatMap(({ conflict }) => conflict ?? [])];
+  const moving = all.filter(({ proposal }) => proposal?.relocations?.length);
+  for (const conflict of moving) {
+    if (conflict.proposal?.relocations?.some((edit) => removesOwnLines(edit, merges))) conflict.proposal = undefined;
+  }
+  // One edit can take away another's place. A trial of them all withdraws the same ones, whichever are then accepted.
+  const trial = { ...context, accepting: { acceptProposals: true } };
+  if (moving.length > 0) resolveIn(new MergeBuffer(context.files), merges, conflicts, trial);
+  return resolveIn(buffer, merges, conflicts, context);
+}
 
+/** The same resolution as it would be with no proposal accepted. */
+export function unaccepted({ conflicts, methods, accepted }: Resolved): AutoResolution {
+  return { conflicts, methods: new Map([...methods].filter(([conflict]) => !accepted.has(conflict))) };
+}
+
+function resolveIn(
+  buffer: MergeBuffer,
+  merges: readonly FileMerge[],
+  conflicts: Resolved["conflicts"],
+  context: ResolveContext,
+): Resolved {
+  const resolved: Resolved = { conflicts, methods: new Map(), accepted: new Set() };
+  buffer.write(merges.flatMap((merge) => merge.writes));
+  for (const merge of merges) bufferConflicts(merge, buffer, conflicts);
   for (const merge of merges) {
     const resolutions = new Map<LineConflict, Bytes>();
-    for (const conflict of merge.regions?.flatMap((region) => resolved.conflicts.get(region) ?? []) ?? []) {
+    for (const conflict of merge.regions?.flatMap((region) => conflicts.get(region) ?? []) ?? []) {
       const recorded = context.recorded?.conflict(conflictKey(conflict));
       if (recorded !== undefined) {
         resolutions.set(conflict, recorded);
@@ -51,23 +85,17 @@ export async function autoResolve(
 function bufferConflicts(
   { path, regions, writes }: FileMerge,
   buffer: MergeBuffer,
-  { conflicts }: AutoResolution,
+  conflicts: Resolved["conflicts"],
 ): void {
   const mode = writes.at(-1)?.version?.mode;
   if (!mode || !regions?.some((region) => region.kind === "conflict")) return;
-  const pieces = regions.map((region) => {
-    if (region.kind !== "conflict") return regionLines(region).join("");
-    const { base, upstream, patch } = region;
-    const conflict: LineConflict = { kind: "lines", path, line: region.start.upstream + 1, base, upstream, patch };
-    conflicts.set(region, conflict);
-    return conflict;
-  });
+  const pieces = regions.map((region) => conflicts.get(region) ?? regionLines(region).join(""));
   buffer.writePieces(path, mode, pieces);
 }
 
 async function addProposals(
   merge: FileMerge,
-  { conflicts }: AutoResolution,
+  conflicts: Resolved["conflicts"],
   { bump, files, sweeps }: ResolveContext,
 ): Promise<void> {
   const { path, change, conflict } = merge;
@@ -100,16 +128,30 @@ async function addProposals(
   }
 }
 
-/** Withdraws a proposal whose edit has nowhere to go, and otherwise makes its edits elsewhere if proposals are accepted. */
+/**
+ * Whether an edit mostly removes lines that the patch adds to the same file. The patch then moves them as upstream did,
+ * and its deletion must not follow them to where it wants them.
+ */
+function removesOwnLines({ path, find, replace }: Relocation, merges: readonly FileMerge[]): boolean {
+  const keys = (lines: Bytes[]): Bytes[] => lines.filter(hasWord).map(withoutSpace);
+  const kept = tally(keys(splitLines(replace)));
+  const removed = keys(splitLines(find)).filter((key) => !take(kept, key));
+  const edits = merges.flatMap((merge) => (merge.path === path && lineEdits(merge.change)) || []);
+  const added = new Set(keys(edits.flatMap(addedLines)));
+  return 2 * removed.filter((key) => added.has(key)).length > removed.length;
+}
+
+/** Withdraws a proposal whose edit has nowhere to go, and otherwise makes its edits elsewhere if it is accepted. */
 function accept(
   conflict: LineConflict | FileConflict,
   buffer: MergeBuffer,
-  { methods }: AutoResolution,
-  context: ResolveContext,
+  { methods, accepted }: Resolved,
+  { accepting }: ResolveContext,
 ): boolean {
-  const relocations = conflict.proposal?.relocations ?? [];
-  if (!buffer.relocate(relocations, context.acceptProposals === true)) conflict.proposal = undefined;
-  if (!conflict.proposal || !context.acceptProposals) return false;
+  const isWanted = conflict.proposal !== undefined && accepts(accepting, conflict.proposal.method);
+  if (!buffer.relocate(conflict.proposal?.relocations ?? [], isWanted)) conflict.proposal = undefined;
+  if (!conflict.proposal || !isWanted) return false;
   methods.set(conflict, conflict.proposal.method);
+  accepted.add(conflict);
   return true;
 }

@@ -18,6 +18,8 @@ export interface Moves {
   folders: ReadonlyMap<Bytes, Bytes>;
   /** The files that the base has and the target lacks, renamed or not. */
   gone: ReadonlySet<Bytes>;
+  /** The submodules that upstream added, if any file is gone: it may be in one of them. */
+  submodules: readonly Bytes[];
 }
 
 /** What upstream did between two commits, worked out only as far as someone asks. */
@@ -62,7 +64,10 @@ export class Bump {
       const [home, votes] = [...groupBy(homes, (name) => name)].sort((a, b) => b[1].length - a[1].length)[0] ?? [];
       if (home !== undefined && required(votes).length * 2 > homes.length) folders.set(folder, home);
     }
-    return { files, folders, gone: new Set(gone) };
+    const submodules = (gone.length > 0 ? await this.changes() : []).flatMap(({ path, before, after }) =>
+      after?.mode === "160000" && before?.mode !== "160000" ? [path] : [],
+    );
+    return { files, folders, gone: new Set(gone), submodules };
   }
 
   /** Changed files of the same kind, nearest first: where code that left `path` may have gone. */

@@ -4,16 +4,16 @@ import type { FileChange, FileVersion, Mode } from "../base/version.js";
 import type { Proposal, Relocation, Sweep } from "../merge/model.js";
 import type { Commit } from "../objects/model.js";
 import type { Description, Placement } from "../patch/model.js";
+import type { Accepting } from "./accept.js";
 
 /** A patch as a change between whole files, which can be merged onto anything. */
-export interface AppliedPatch {
+export interface AppliedPatch extends Accepting {
   file: string;
   description: Description;
   changes: FileChange[];
   hunks: Placement[];
   /** Commit ids and pull requests (`#123`) that the patch's header mentions. Only a patch that has this is looked for in upstream's history. */
   cites?: string[];
-  acceptProposals?: boolean;
   extendSweeps?: boolean;
   /** How a person resolved it. */
   resolution?: Resolution;

@@ -39,13 +39,16 @@ export class Names {
 
   /** Whether upstream deleted a file, and nothing took its place. */
   isDeleted(path: Bytes): boolean {
-    return this.moves.gone.has(path) && !this.moves.files.has(path) && !this.files.read(path);
+    const { gone, files, submodules } = this.moves;
+    return gone.has(path) && !files.has(path) && !this.files.read(path) && submodules.length === 0;
   }
 
   /** Why a file that a patch needs is not there. */
   whyMissing(path: Bytes): string {
     const byUpstream = [path, this.aliases.get(path) ?? path].some((name) => this.moves.gone.has(name));
-    const otherwise = byUpstream ? "upstream deleted this file" : "this file does not exist at this place in the queue";
+    const submodule = this.moves.submodules.find((name) => path.startsWith(`${name}/`));
+    const deletion = submodule ? `upstream made ${toText(submodule)} a submodule` : "upstream deleted this file";
+    const otherwise = byUpstream ? deletion : "this file does not exist at this place in the queue";
     return this.removals.get(path) ?? otherwise;
   }
 

@@ -1,119 +1,166 @@
-import { type Bytes, toText } from "../base/bytes.js";
+// Is a patch that conflicts still needed? Only what upstream has is evidence. That it changed the patch's lines is none:
+// it does so as often for reasons of its own.
+import { type Bytes, toText, withoutSpace } from "../base/bytes.js";
+import { groupBy } from "../base/collections.js";
 import { needsPerson } from "../base/status.js";
 import { count } from "../base/text.js";
+import { holdsChange } from "../merge/holds.js";
+import { livesOn } from "../merge/places.js";
 import { sameLines } from "../merge/three-way.js";
-import { wordsAmong } from "../merge/tokens.js";
+import { hasWord, substance, wordsAmong } from "../merge/tokens.js";
 import { isName } from "../merge/values.js";
 import { newWords } from "../merge/windows.js";
+import type { Bump } from "./bump.js";
+import { lineEdits } from "./changes.js";
+import type { FileMerge } from "./merge-file.js";
 import type { Advice, HunkResult, LineConflict, UpstreamMatch } from "./model.js";
+import type { Names } from "./names.js";
 
-/** One reason to think that a patch is no longer needed. A strong one makes a proposal, and any other only advice. */
-interface Evidence {
-  reason: string;
-  isStrong: boolean;
+export interface Evidence extends Required<Omit<Advice, "action">> {
+  /** Every hunk is accounted for, so dropping the patch can be proposed. */
+  isComplete: boolean;
 }
 
-/** A patch's hunks, by what the merge made of them. */
-interface Tally {
-  upstreamed: HunkResult[];
-  /** Those that still change something, cleanly or by a proposal. */
-  applying: HunkResult[];
-  conflicting: HunkResult[];
-  /** Those in files that upstream deleted. */
-  orphaned: HunkResult[];
-  /** The line conflicts that have no proposal. */
-  conflicts: LineConflict[];
-}
+/**
+ * What upstream has made of one hunk. It has the very hunk (`upstreamed`), or all that it says in other lines (`held`).
+ * The hunk's proposals change nothing (`emptied`). Its file is `gone`. Or the hunk still `applies`, or only `conflicts`.
+ */
+type Standing = "upstreamed" | "held" | "emptied" | "gone" | "applies" | "conflicts";
 
-/** A patch with this many words that upstream lacks adds something of its own, and upstream did not replace that. */
-const MANY_WORDS = 10;
-/** A conflict this long comes from upstream's restructuring, which says nothing about the patch. */
-const LONG_CONFLICT = 30;
-const MOST_WORDS = 2 / 3;
-const NAMED_WORDS = 4;
+const NAMED = 3;
+const LONGEST_QUOTE = 80;
+/** A line with fewer letters, such as `endif()`, is found anywhere. */
+const DISTINCTIVE = 16;
 
-/** Why a patch with open hunks is probably obsolete, strongest first. `isDeleted` tells the files that upstream deleted. */
-export function evidenceOfObsolete(hunks: readonly HunkResult[], isDeleted: (path: Bytes) => boolean): Evidence[] {
-  if (!hunks.some(({ status }) => needsPerson(status))) return [];
-  const conflicting = hunks.filter(({ status }) => status === "conflict");
+/** The case for and against dropping a patch with open hunks, if there is any for it. No proposal may have been accepted. */
+export async function weighObsolete(
+  hunks: readonly HunkResult[],
+  merges: readonly FileMerge[],
+  { names, bump }: { names: Names; bump: Bump },
+): Promise<Evidence | undefined> {
+  if (!hunks.some(({ status }) => needsPerson(status))) return undefined;
+  const overFiles = merges.filter(({ conflict }) => conflict && !conflict.proposal);
   // Any other conflict over a whole file, such as two renames, has no lines to tell what upstream meant.
-  if (conflicting.some(({ conflicts, path }) => conflicts.length === 0 && !isDeleted(path))) return [];
-  const tally: Tally = {
-    upstreamed: hunks.filter(({ status }) => status === "upstreamed"),
-    applying: hunks.filter((hunk) => hunk.status !== "upstreamed" && hunk.status !== "conflict" && !isEmptied(hunk)),
-    conflicting,
-    orphaned: conflicting.filter(({ path }) => isDeleted(path)),
-    conflicts: [...new Set(conflicting.flatMap((hunk) => hunk.conflicts))].filter(({ proposal }) => !proposal),
-  };
-  return [filesAreGone, upstreamHasItsWords, partIsUpstream, nothingApplies]
-    .flatMap((rule) => rule(tally) ?? [])
-    .sort((a, b) => Number(b.isStrong) - Number(a.isStrong));
-}
+  if (!overFiles.every(({ path }) => names.isDeleted(path))) return undefined;
+  if ((await Promise.all(overFiles.map((merge) => mayLiveOn(merge, bump)))).includes(true)) return undefined;
 
-/** The proposal to drop a patch, if some evidence is strong. */
-export function obsoleteMatch([first]: readonly Evidence[]): UpstreamMatch | undefined {
-  return first?.isStrong ? { status: "proposed", method: "obsolete", note: first.reason } : undefined;
-}
+  const groups = groupBy(hunks, standingOf);
+  const having = (...standings: Standing[]): HunkResult[] => standings.flatMap((one) => groups.get(one) ?? []);
+  const left = having("applies", "conflicts");
+  const isConflicting = hunks.some(({ status }) => status === "conflict");
+  const { telling, lacking } = namesBroughtIn(merges);
+  // Upstream seldom takes a part of a fix and leaves the rest of the problem.
+  const hasMost = having("upstreamed", "held").length > 0 && 2 * left.length <= hunks.length;
+  const hasNames = telling.length > 0 && lacking.length === 0;
+  if (left.length > 0 && !(isConflicting && (hasMost || hasNames))) return undefined;
 
-/** All the reasons to drop a patch. There are none if upstream reverted it, since that is a reason to look closely. */
-export function adviceFrom(match: UpstreamMatch | undefined, evidence: readonly Evidence[]): Advice | undefined {
-  if (match?.status === "conflict") return undefined;
-  const reasons = [...(match ? [match.note] : []), ...evidence.map(({ reason }) => reason)];
-  return reasons.length > 0 ? { action: "drop", reasons } : undefined;
-}
-
-function filesAreGone({ applying, conflicting, orphaned }: Tally): Evidence | undefined {
-  if (applying.length > 0 || orphaned.length === 0 || orphaned.length < conflicting.length) return undefined;
-  const files = count(new Set(orphaned.map(({ path }) => path)).size, "file");
-  return { reason: `upstream deleted ${files} that the patch changes, and nothing else applies`, isStrong: true };
-}
-
-/** Two fixes of one problem differ in layout, and agree in the names that they bring in. */
-function upstreamHasItsWords({ upstreamed, applying, conflicting, conflicts }: Tally): Evidence | undefined {
-  if (applying.length > upstreamed.length + conflicting.length) return undefined;
-  const each = conflicts.map(wordsAdded);
-  const [shared, lacking] = [each.flatMap((words) => words.shared), each.flatMap((words) => words.lacking)];
-  const names = [...new Set(shared.filter(isName))];
-  if (names.length === 0 || shared.length < MOST_WORDS * (shared.length + lacking.length)) return undefined;
-  const examples = names.sort((a, b) => b.length - a.length).slice(0, NAMED_WORDS);
-  const howMany = lacking.length === 0 ? "every new word" : "most of the new words";
-  // A conflict in which the patch only deletes has no words to show that upstream did the same.
-  const isAllShown = each.every((words) => words.shared.length > 0);
+  const about = (standing: Standing, words: (some: string) => string): string[] =>
+    groups.has(standing) ? [`${words(count(having(standing).length, "hunk"))} (${placesOf(having(standing))})`] : [];
   return {
-    reason: `where they conflict, upstream's lines have ${howMany} that the patch adds (${toText(examples.join(", "))})`,
-    isStrong: lacking.length === 0 && isAllShown,
+    reasons: [
+      ...about("upstreamed", (some) => `upstream already has ${some}`),
+      ...about("held", (some) => `upstream's own lines have all that the patch adds in ${some}`),
+      ...about("emptied", (some) => `once merged, ${some} would change nothing`),
+      ...about("gone", (some) => `upstream deleted the file of ${some}, and has those lines nowhere else`),
+      ...(hasNames && left.length > 0
+        ? [`upstream brought in every name that the patch does (${listed(telling)})`]
+        : []),
+    ],
+    against: [
+      ...about("applies", (some) => `upstream lacks ${some} that would still apply`),
+      ...having("conflicts").slice(0, NAMED).map(shortfallOf),
+      ...(left.length > 0 && lacking.length > 0 ? [`upstream did not bring in ${listed(lacking)}`] : []),
+    ],
+    isComplete: isConflicting && left.length === 0,
   };
 }
 
-/** Upstream seldom takes a part of a fix and leaves the rest of the problem. */
-function partIsUpstream({ upstreamed, applying, conflicting }: Tally): Evidence | undefined {
-  if (upstreamed.length === 0 || conflicting.length === 0) return undefined;
+export function obsoleteMatch(evidence: Evidence | undefined): UpstreamMatch | undefined {
+  return evidence?.isComplete
+    ? { status: "proposed", method: "obsolete", note: evidence.reasons.join("; ") }
+    : undefined;
+}
+
+/** There is no advice if upstream reverted the patch, since that is a reason to look closely. */
+export function adviceFrom(match: UpstreamMatch | undefined, evidence: Evidence | undefined): Advice | undefined {
+  if (match?.status === "conflict" || !(match || evidence)) return undefined;
+  const { reasons = [], against = [] } = evidence ?? {};
   return {
-    reason: `upstream already has ${count(upstreamed.length, "hunk")} of the patch, and changed the lines of ${conflicting.length} more`,
-    isStrong: upstreamed.length >= applying.length + (applying.length > 0 ? conflicting.length : 0),
+    action: "drop",
+    reasons: match ? [match.note, ...reasons] : reasons,
+    against: against.length > 0 ? against : undefined,
   };
 }
 
-function nothingApplies({ applying, conflicting, orphaned, conflicts }: Tally): Evidence | undefined {
-  if (applying.length > 0) return undefined;
-  if (conflicting.length === 0)
-    return { reason: "with its proposals, the patch would change nothing", isStrong: false };
-  const lacking = new Set(conflicts.flatMap((conflict) => wordsAdded(conflict).lacking));
-  const isRestructured = conflicts.some(({ base }) => base.length >= LONG_CONFLICT);
-  if (orphaned.length === conflicting.length || lacking.size >= MANY_WORDS || isRestructured) return undefined;
-  return { reason: "no hunk applies: upstream changed every place that the patch changes", isStrong: false };
+function standingOf({ status, conflicts }: HunkResult): Standing {
+  if (status === "upstreamed") return status;
+  if (conflicts.length === 0) return status === "conflict" ? "gone" : "applies";
+  if (conflicts.every(keepsUpstream)) return "emptied";
+  if (conflicts.every((conflict) => keepsUpstream(conflict) || (!conflict.proposal && holdsChange(conflict))))
+    return "held";
+  return status === "conflict" ? "conflicts" : "applies";
 }
 
-/** Whether a hunk's proposals leave upstream's lines as they are. */
-function isEmptied({ status, conflicts }: HunkResult): boolean {
-  const keepsUpstream = ({ proposal, upstream }: LineConflict): boolean =>
-    proposal !== undefined && !proposal.relocations && sameLines(proposal.lines, upstream);
-  return status === "proposed" && conflicts.length > 0 && conflicts.every(keepsUpstream);
+function keepsUpstream({ proposal, upstream }: LineConflict): boolean {
+  return proposal !== undefined && !proposal.relocations && sameLines(proposal.lines, upstream);
 }
 
-/** The words that the patch brings into a conflict, by whether upstream's side has them too. */
-function wordsAdded({ base, upstream, patch }: LineConflict): { shared: Bytes[]; lacking: Bytes[] } {
-  const added = newWords(base, patch);
-  const found = wordsAmong(added, upstream.join(""));
-  return { shared: added.filter((word) => found.has(word)), lacking: added.filter((word) => !found.has(word)) };
+/** Whether upstream brought, in another file, a line like one that the patch changes or inserts beside in a deleted file. */
+async function mayLiveOn({ change, source }: FileMerge, bump: Bump): Promise<boolean> {
+  const lines = lineEdits(change);
+  const patched = lines?.edits.flatMap(({ a }) =>
+    a.start < a.end ? lines.a.slice(a.start, a.end) : lines.a.slice(Math.max(a.start - 1, 0), a.end + 1),
+  );
+  const distinctive = patched?.filter((line) => substance(line, DISTINCTIVE) >= DISTINCTIVE) ?? [];
+  return distinctive.length > 0 && livesOn(distinctive, { regions: [], others: await bump.neighbours(source) });
+}
+
+/**
+ * The names that the patch brings in, by whether upstream's changes to the same file have them. Two fixes of one problem
+ * differ in layout, and agree in their names. One is `telling` if it is in the same conflict, or new to the file.
+ */
+function namesBroughtIn(merges: readonly FileMerge[]): Record<"telling" | "lacking", Bytes[]> {
+  const [telling, lacking] = [new Set<Bytes>(), new Set<Bytes>()];
+  for (const { change, upstream, regions } of merges) {
+    const [before = "", after = "", found = ""] = [change.before?.data, change.after?.data, upstream?.data];
+    if (after === found) continue;
+    const changed = regions?.flatMap(({ kind, upstream }) => (kind === "same" || kind === "patch" ? [] : upstream));
+    const edits = regions?.filter(({ kind }) => kind === "patch" || kind === "conflict");
+    const each = (edits ?? [{ base: [before], patch: [after], upstream: [] }]).map((edit) => ({
+      names: newWords(edit.base, edit.patch).filter(isName),
+      beside: edit.upstream.join(""),
+    }));
+    const all = [...new Set(each.flatMap(({ names }) => names))];
+    const [shared, old] = [wordsAmong(all, changed?.join("") ?? ""), wordsAmong(all, before)];
+    for (const name of all) if (!shared.has(name)) lacking.add(name);
+    for (const name of shared) if (!old.has(name)) telling.add(name);
+    for (const { names, beside } of each) for (const name of wordsAmong(names, beside)) telling.add(name);
+  }
+  return { telling: [...telling], lacking: [...lacking] };
+}
+
+/** A line in which upstream differs from a hunk that conflicts. */
+function shortfallOf(hunk: HunkResult): string {
+  const open = hunk.conflicts.filter((conflict) => !keepsUpstream(conflict));
+  const only = (lines: Bytes[], others: Bytes[]): Bytes[] => {
+    const keys = new Set(others.map(withoutSpace));
+    return lines.filter((line) => hasWord(line) && !keys.has(withoutSpace(line)));
+  };
+  const [line] = open.flatMap(({ base, upstream, patch }) => only(patch, [...base, ...upstream]));
+  if (line === undefined) return `upstream changed the lines in another way (${placesOf([hunk])})`;
+  const text = toText(line.slice(0, 4 * LONGEST_QUOTE)).trim();
+  const quote = text.length > LONGEST_QUOTE ? `${[...text].slice(0, LONGEST_QUOTE).join("")}…` : text;
+  return `upstream lacks the line \`${quote}\` (${placesOf([hunk])})`;
+}
+
+function placesOf(hunks: readonly HunkResult[]): string {
+  return abridged([...new Set(hunks.map(({ path, line, conflicts }) => `${path}:${conflicts[0]?.line ?? line}`))]);
+}
+
+function listed(names: readonly Bytes[]): string {
+  return abridged(names.toSorted((a, b) => b.length - a.length).map((name) => name.slice(0, LONGEST_QUOTE)));
+}
+
+function abridged(items: readonly Bytes[]): string {
+  return [...items.slice(0, NAMED).map(toText), ...(items.length > NAMED ? ["…"] : [])].join(", ");
 }

@@ -3,7 +3,8 @@ import { hashOf } from "../base/hash.js";
 import { needsPerson } from "../base/status.js";
 import { type FileVersion, sameVersion, versionId } from "../base/version.js";
 import { markDoubled } from "../merge/doubled.js";
-import { autoResolve } from "./auto-resolve.js";
+import { accepts } from "./accept.js";
+import { autoResolve, unaccepted } from "./auto-resolve.js";
 import type { BlockedLines } from "./blocked.js";
 import type { Bump } from "./bump.js";
 import { type Files, pathsOf, vacatedBy, writesOf } from "./files.js";
@@ -20,7 +21,7 @@ import type {
   Write,
 } from "./model.js";
 import type { Names } from "./names.js";
-import { adviceFrom, evidenceOfObsolete, obsoleteMatch } from "./obsolete.js";
+import { adviceFrom, obsoleteMatch, weighObsolete } from "./obsolete.js";
 import { askResolver } from "./resolver.js";
 import type { ScopedSweep } from "./sweep-scope.js";
 import { findSites, withResolvedSites } from "./sweep-sites.js";
@@ -62,12 +63,12 @@ export async function rebasePatch(
   // A question about the whole patch covers its doubled lines.
   if (isBump && !whole) for (const merge of merges) merge.regions &&= markDoubled(merge.regions);
   const merged = new MergeBuffer(files);
-  const acceptProposals = applied.acceptProposals && !resolution;
+  const accepting = resolution ? {} : applied;
   // A resolution from this operation is already recorded, but must be reported as `resolved`, not as `remembered`.
   const recorded = resolution ? undefined : context.recorded;
   if (resolver && !resolution && whole?.status !== "upstreamed")
     for (const merge of merges) await askResolver(resolver, merge, { applied, timeline, recorded });
-  const resolved = await autoResolve(merges, merged, { files, bump, sweeps, recorded, acceptProposals });
+  const resolved = await autoResolve(merges, merged, { files, bump, sweeps, recorded, accepting });
   const { match: found, hunks } = withShortfall(whole, hunkResults(applied, merges, resolved), merges);
 
   const dropped = (hunkResult: Partial<HunkResult>, match?: UpstreamMatch): Omit<PatchResult, "status"> => ({
@@ -87,15 +88,18 @@ export async function rebasePatch(
   if (!resolution && isAllThere && files.changesBy(merged.writes()).length === 0)
     return upstreamed(fromHistory && proved(fromHistory.unreverted ?? fromHistory));
   const known = resolution ? undefined : found;
-  if (known?.status === "upstreamed" || (known?.status === "proposed" && acceptProposals)) return upstreamed(known);
+  if (known?.status === "upstreamed" || (known?.status === "proposed" && accepts(accepting, known.method)))
+    return upstreamed(known);
 
-  const key = known || hunks.some((hunk) => needsPerson(hunk.status)) ? mergeKey(merges) : undefined;
+  // What is asked, recalled and advised must not depend on what is accepted, or `drift` could not predict it.
+  const offered = resolved.accepted.size > 0 ? hunkResults(applied, merges, unaccepted(resolved)) : hunks;
+  const key = known || offered.some((hunk) => needsPerson(hunk.status)) ? mergeKey(merges) : undefined;
   const chosen = resolution?.writes ?? (key ? await recall(key, context) : undefined);
   // The conflicts of a blocked patch may come from the patch under it, and are no evidence about upstream.
-  const mayBeObsolete = isBump && applied.cites && !chosen && !context.blocked.blocksAny(applied, hunks);
-  const evidence = mayBeObsolete ? evidenceOfObsolete(hunks, (path) => names.isDeleted(path)) : [];
+  const mayBeObsolete = isBump && applied.cites && !chosen && !context.blocked.blocksAny(applied, offered);
+  const evidence = mayBeObsolete ? await weighObsolete(offered, merges, context) : undefined;
   const match = known ?? obsoleteMatch(evidence);
-  if (match?.method === "obsolete" && acceptProposals)
+  if (match?.method === "obsolete" && accepts(accepting, match.method))
     return dropped({ status: "merged", method: "obsolete" }, { ...match, status: "upstreamed" });
   const result = (
     buffer: MergeBuffer,
@@ -128,7 +132,7 @@ export async function rebasePatch(
       match && isOpen(hunk) ? { ...hunk, status: match.status, method: match.method, note: hunk.note ?? note } : hunk;
     return {
       ...result(merged, { hunks: hunks.map(asked), fileConflicts, match }),
-      advice: adviceFrom(known, evidence),
+      advice: match || hunks.some((hunk) => needsPerson(hunk.status)) ? adviceFrom(known, evidence) : undefined,
     };
   }
   const chosenFiles = new MergeBuffer(files);
@@ -139,7 +143,7 @@ export async function rebasePatch(
     return wasAsked ? { ...hunk, status: "merged", method, conflicts: [] } : hunk;
   };
   return result(chosenFiles, {
-    hunks: hunks.map(asResolved),
+    hunks: offered.map(asResolved),
     fileConflicts: [],
   });
 }

@@ -11,7 +11,7 @@ import { stringify } from "yaml";
 import * as z from "zod/mini";
 import { needsPerson } from "../../src/base/status.js";
 import { type PatchReport, type RebaseOptions, type Report, rebase, status } from "../../src/index.js";
-import { SAFE_METHODS } from "../../src/replay/accept.js";
+import { isSafe } from "../../src/replay/accept.js";
 import { type Measured, type Result, tables } from "./bump-tables.js";
 import { Bench } from "./harness.js";
 
@@ -75,7 +75,7 @@ async function measure(bump: Bump): Promise<Measured> {
 
   const all = await attempt(bump, { acceptProposals: true });
   const methods = [...new Set(all.patches.flatMap(acceptedMethods))];
-  const isAllSafe = methods.every((method) => SAFE_METHODS.includes(method));
+  const isAllSafe = methods.every(isSafe);
   const safe = isAllSafe ? all : await attempt(bump, { accept: ["safe"] } as RebaseOptions);
   return { unattended: result, safe: safe.result, all: all.result, methods, patches };
 }

@@ -72,24 +72,6 @@ rule("block", [
   ["upstream opens a bracket in it", "x|doc a|doc b|doc c|y", "x|doc a|if (z) {|doc b|doc c|y", "x|y"],
 ]);
 
-rule("expression", [
-  [
-    "it survives in rewritten lines",
-    "open it|lock it|read it|stat it|n = shape(old_size);",
-    "a b c d|e f g h|i j k l|total = shape(old_size);",
-    "open it|lock it|read it|stat it|n = shape(new_size);",
-    "a b c d|e f g h|i j k l|total = shape(new_size);",
-  ],
-  [
-    "only an earlier edit wrote it",
-    "set(ctx, flags, red);|put(ctx, flags, green);",
-    "if (on) { set(ctx, flags, red); }|done();|more();",
-    "set(ctx, flags, green);|put(ctx, flags, blue);",
-  ],
-  ["it occurs twice", "n = shape(old_size);", "m = shape(old_size);|k = shape(old_size);", "n = shape(new_size);"],
-  ["it is in an unrelated line", "n = shape(old_size);", "log(a, b, old_size, c);", "n = shape(new_size);"],
-]);
-
 rule("words", [
   ["different words", "run(op, rules);", "run(op, rules, config);", "fold(op, rules);", "fold(op, rules, config);"],
   ["touching words with a space between", "all: deps src", "all: tools deps src", "all: src", "all: tools src"],
@@ -102,6 +84,16 @@ rule("words", [
     "x = f(a, c) + 1;|g(a);",
   ],
   ["text that is not ASCII", "f(\xc3\xa0, b, c)", "f(\xc3\xa0, b, d)", "f(\xc3\xa1, b, c)", "f(\xc3\xa1, b, d)"],
+  ["the same word and another", "f(a, b, c, d);", "f(x, b, c, y);", "f(x, b, c, d);", "f(x, b, c, y);"],
+  ["an operator in another argument", "f(a, b, c);", "f(a + 1, b, c);", "f(a, b, 2 * c);", "f(a + 1, b, 2 * c);"],
+  ["two operands that are renamed", "x = a + b * c;", "x = A + b * c;", "x = a + b * C;", "x = A + b * C;"],
+  ["a guard and an alternative", "if (is(a)) run();", "if (ok && is(a)) run();", "if (is(a) or force) run();"],
+  ["a directive and its condition", "#if HAS_A /* a */", "#ifdef HAS_A /* a */", "#if HAS_A && B /* a */"],
+  ["a factor and a term", "int n = size(a);", "int n = 2 * size(a);", "int n = size(a) + 1;"],
+  ["a word that one side moves and the other removes", "s = a b c d e", "s = a c d b e", "s = a c d e"],
+  ["an argument for a line that the patch makes two of", "cp a b c", "cp a b c -v", "cp a x|mv y b c"],
+  ["an argument for a line that upstream makes two of", "cp a b c", "cp a x|mv y b c", "cp a b c -v"],
+  ["a name in lines that upstream rewrote", "a|b|c|n = f(old);", "x y|z w|v u|m = g(old) + k;", "a|b|c|n = f(now);"],
   ["the same word", "mode = a | b", "mode = c | b", "mode = d | b"],
   ["parts of one version", "set version 1.2.3", "set version 1.3.3", "set version 1.2.4"],
   ["a sign before a changed number", "int x = 1;", "int x = -1;", "int x = 2;"],
@@ -128,7 +120,6 @@ rule("whitespace", [
 rule("contained", [
   ["the insertion and more", "a|z", "a|check(x);|log(y);|z", "a|check(x);|z", "a|check(x);|log(y);|z"],
   ["the same edit, spaced otherwise", "f(a);", "f(a, b);", "f(a,b);", "f(a, b);"],
-  ["the same word and another", "f(a, b, c, d);", "f(x, b, c, y);", "f(x, b, c, d);", "f(x, b, c, y);"],
   ["only punctuation in common", "a|z", "a|if (x) {|}|z", "a|}|z"],
   ["the removed line is still there", "old(1);", "start();|fresh();|old(1, 2);", "fresh();"],
 ]);

@@ -1,5 +1,6 @@
 import type { Bytes } from "../../src/base/bytes.js";
 import type { UpstreamCommit } from "../../src/objects/model.js";
+import type { Accepting } from "../../src/replay/accept.js";
 import { patchFromChanges } from "../../src/replay/changes.js";
 import type { AppliedPatch, PatchResult, Resolver } from "../../src/replay/model.js";
 import { rebaseQueue } from "../../src/replay/rebase-queue.js";
@@ -21,7 +22,7 @@ export async function replay(
   base: State,
   queue: State[],
   commits: State[],
-  options: { acceptProposals?: boolean; resolver?: Resolver } = {},
+  options: Accepting & { resolver?: Resolver } = {},
 ): Promise<{ results: PatchResult[]; files: State }> {
   const patches = queue.map((state, n) => patchOf(`${n + 1}.patch`, queue[n - 1] ?? base, state));
   const history = async (paths: ReadonlySet<Bytes>): Promise<UpstreamCommit[]> =>
@@ -33,9 +34,9 @@ export async function replay(
       })),
     );
   const files = { ...(commits.at(-1) ?? base) };
-  const { acceptProposals, ...inputs } = options;
+  const { acceptProposals, accept, ...inputs } = options;
   const results = await rebaseQueue(
-    patches.map((patch) => ({ ...patch, acceptProposals })),
+    patches.map((patch) => ({ ...patch, acceptProposals, accept })),
     { base: treeOf(base), target: treeOf(files), history, ...inputs },
   );
   for (const { path, oldPath, after } of results.flatMap((result) => result.changes)) {

@@ -18,7 +18,6 @@ const DOUBT: Proposal["method"][] = [
   "deleted",
   "block",
   "words",
-  "expression",
   "moved",
 ];
 
@@ -31,9 +30,4 @@ export function mostDoubtful(methods: readonly string[]): string | undefined {
 /** When several rules share a proposal, it has the name of the most doubtful. */
 export function credit(method: Proposal["method"], proposal: Proposal | undefined): Proposal | undefined {
   return proposal && DOUBT.indexOf(method) > DOUBT.indexOf(proposal.method) ? { ...proposal, method } : proposal;
-}
-
-/** Tries `fallback` on the whole conflict if `rule` and the rules after it have no proposal. */
-export function orElse(rule: Rule, fallback: Rule): Rule {
-  return (conflict, around, next) => rule(conflict, around, next) ?? fallback(conflict, around, () => undefined);
 }

@@ -1,17 +1,11 @@
 import { type Bytes, splitLines, withoutSpace } from "../../base/bytes.js";
 import { diffLines } from "../../patch/diff.js";
-import type { Range } from "../../patch/model.js";
 import { areAlike, multiplied } from "../align.js";
 import { size } from "../ranges.js";
 import { type Token, tokenize, wordsOf } from "../tokens.js";
 import { windowsOf } from "../windows.js";
+import { areIndependent, type Splice } from "./independent.js";
 import type { Rule } from "./rule.js";
-
-/** Bytes of the base, and what one side has in their place. */
-interface Splice extends Range {
-  text: Bytes;
-  onlySpace: boolean;
-}
 
 /** The two sides changed different words of the same lines, and upstream's lines are still recognisable. */
 export const words: Rule = (conflict, _around, next) => {
@@ -21,7 +15,6 @@ export const words: Rule = (conflict, _around, next) => {
   const recognisable = !bothGrow && !multiplied(conflict.base, conflict.upstream) && areAlike(base, upstream);
   const merged = respaced || recognisable ? mergeWords(base, upstream, patch) : undefined;
   if (merged === undefined) return next(conflict);
-  if (merged === upstream) return { method: "contained", lines: conflict.upstream };
   return { method: respaced ? "whitespace" : "words", lines: splitLines(merged) };
 };
 
@@ -31,7 +24,7 @@ export function mergeWords(base: Bytes, upstream: Bytes, patch: Bytes, windowsIn
       splices(a, b).map((splice) => ({ ...splice, start: start + splice.start, end: start + splice.end })),
     ),
   );
-  if (!byUpstream || !byPatch) return undefined;
+  if (!byUpstream || !byPatch || !areIndependent(base, byUpstream, byPatch)) return undefined;
   const all = [...yieldingTo(byPatch, byUpstream), ...byPatch];
   let merged = "";
   let last: Splice | undefined;

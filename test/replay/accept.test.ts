@@ -1,0 +1,74 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { needsPerson } from "../../src/base/status.js";
+import { accepts } from "../../src/replay/accept.js";
+import { numbered } from "../support/git.js";
+import { replay } from "../support/replay.js";
+
+const f = (changes: Record<number, string> = {}) => ({ f: numbered(60, changes) });
+
+test.each([
+  [["none"], ["proposed", "proposed"]],
+  [["whitespace"], ["proposed", "proposed"]],
+  [["safe"], ["merged", "proposed"]],
+  [["words"], ["proposed", "merged"]],
+  [
+    ["safe", "words"],
+    ["merged", "merged"],
+  ],
+])("%j takes only its own proposals", async (accept, statuses) => {
+  const [patched, target] = [f({ 5: "mine", 30: "f(A, b)" }), f({ 6: "other", 30: "f(a, B)" })];
+  const { results } = await replay(f({ 30: "f(a, b)" }), [patched], [target], { accept });
+  expect(results[0].hunks.map(({ status }) => status)).toEqual(statuses);
+});
+
+test("a proposal that needs a doubtful rule does not go by the name of a safe one", async () => {
+  const [base, patched, target] = [f({ 5: "f(a, b)" }), f({ 5: "f(A, b)", 6: "line 6 mine" }), f({ 5: "f(a, B)" })];
+  const { results } = await replay(base, [patched], [target], { accept: ["safe"] });
+  expect(results[0].hunks).toMatchObject([{ status: "proposed", method: "words" }]);
+});
+
+test("a deletion does not follow lines that the patch moves to the same file as upstream", async () => {
+  const block = "#ifdef HAVE_THREADS\n#define LOCAL static __thread\n#else\n#define LOCAL static\n#endif\n";
+  const state = (inSource: string, inHeader: string) => ({
+    "a.c": `${numbered(9)}${inSource}last\n`,
+    "a.h": `first\n${inHeader}`,
+  });
+  const [base, patched, target] = [state(block, ""), state("", block), state("", `void reset(void);\n${block}`)];
+  const { files } = await replay(base, [patched], [target], { acceptProposals: true });
+  expect(files["a.h"]).toContain(block);
+});
+
+test("a rebase finishes exactly if it accepts every proposal that a forecast shows, and that shows no conflict", async () => {
+  /** What the patch and upstream make of one place; `null` deletes the line. */
+  const places = [
+    ["one", "one"],
+    ["mine", "other"],
+    ["mine", null],
+    ["use(x);", "use(x, y);"],
+    ["f(A, b)", "f(a, B)"],
+    ["mine", "f(a, b)"],
+    ["f(a, b)\nmore", "g(a, b)"],
+  ];
+  const text = (lines: (string | null)[]) => ({
+    f: lines.map((line, n) => `${numbered(8).replaceAll("line", `p${n}`)}${line === null ? "" : `${line}\n`}`).join(""),
+  });
+  const wanted = fc.constantFrom({ acceptProposals: true }, { accept: ["safe"] }, { accept: ["obsolete", "words"] });
+  await fc.assert(
+    fc.asyncProperty(
+      fc.array(fc.constantFrom(...places), { minLength: 1, maxLength: 4 }),
+      wanted,
+      async (chosen, how) => {
+        const [base, patched, target] = [-1, 0, 1].map((side) =>
+          text(chosen.map((place) => (side < 0 ? "f(a, b)" : place[side]))),
+        );
+        const [forecast] = (await replay(base, [patched], [target])).results;
+        const [done] = (await replay(base, [patched], [target], how)).results;
+        const isTaken = ({ status, method }: { status: string; method?: string }) =>
+          status !== "conflict" && (status !== "proposed" || accepts(how, method ?? ""));
+        expect(needsPerson(done.status)).toBe(!forecast.hunks.every(isTaken));
+      },
+    ),
+    { numRuns: 300 },
+  );
+});
