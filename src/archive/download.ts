@@ -54,6 +54,11 @@ export class DownloadFailure extends PatchqError {
   }
 }
 
+/** The server or the folder was reached, and has no such file. */
+export function isNotFound(thrown: unknown): boolean {
+  return thrown instanceof DownloadFailure && thrown.isMissing;
+}
+
 /** Copies an address into the file `into`, and gives its checksums. A failure leaves no such file. */
 export function download(source: string, into: string, options: DownloadOptions): Promise<Checksums> {
   return retrying(() => downloadOnce(source, into, options), pauseAfter);
@@ -68,7 +73,7 @@ export function downloadPage({ url, mayBeMissing, ...headers }: PageAddress): Pr
         body = opened;
       }),
     ).catch((thrown) => {
-      if (mayBeMissing && thrown instanceof DownloadFailure && thrown.isMissing) return "";
+      if (mayBeMissing && isNotFound(thrown)) return "";
       throw thrown;
     });
     return { text: content, url: body?.url ?? url, type: body?.type };

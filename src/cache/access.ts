@@ -3,7 +3,7 @@ import { PatchqError } from "../base/error.js";
 import { redact, shellWord } from "../base/text.js";
 import { type GitOptions, git } from "../git/run.js";
 import { retrying, SILENCE_HINT, silenceSeconds } from "../system/patience.js";
-import { FetchFailure, kindOfFailure } from "./fetch-failure.js";
+import { FetchFailure, kindOfFailure, lacksObject } from "./fetch-failure.js";
 import { HostConfig } from "./host-config.js";
 import { Logins, NO_PROMPTS, wantedLogin } from "./logins.js";
 
@@ -100,6 +100,10 @@ function withTimeLimit(url: string, options: GitOptions): GitOptions {
 function asFetchFailure(url: string, args: readonly string[], thrown: unknown): unknown {
   if (!(thrown instanceof PatchqError) || thrown.code !== "git-failed") return thrown;
   const kind = kindOfFailure(thrown.message, args);
+  if (lacksObject(thrown.message))
+    return new FetchFailure(kind, `${redact(url)} answers, but cannot send all of its files\n${thrown.message}`, {
+      hint: "that repository is incomplete or damaged, as a partial mirror is; use another copy of it",
+    });
   const hint =
     kind === "silent"
       ? SILENCE_HINT

@@ -128,15 +128,24 @@ export class Cache {
   /** Upstream's branches and tags: as they are now or, offline, as last seen. */
   refs(url: string): Promise<Map<string, string>> {
     return getOrCreate(this.advertised, url, async () => {
-      const name = `refs-${hashOf(this.remote(url).shown)}`;
-      const saved = this.mark(name);
-      const lines = this.network.offline && saved !== undefined ? toText(saved).split("\n") : undefined;
-      if (lines) return new Map(lines.map((line) => [line.slice(41), line.slice(0, 40)]));
+      const saved = this.network.offline ? this.lastRefs(url) : undefined;
+      if (saved) return saved;
       const refs = await this.remote(url).refs();
       const text = fromText([...refs].map(([ref, id]) => `${id} ${ref}`).join("\n"));
-      if (text !== saved) await this.setMark(name, text);
+      if (text !== this.mark(this.refsMark(url))) await this.setMark(this.refsMark(url), text);
       return refs;
     });
+  }
+
+  /** Upstream's branches and tags as last seen, without asking. */
+  lastRefs(url: string): Map<string, string> | undefined {
+    const saved = this.mark(this.refsMark(url));
+    const lines = saved === undefined ? undefined : toText(saved).split("\n");
+    return lines && new Map(lines.map((line) => [line.slice(41), line.slice(0, 40)]));
+  }
+
+  private refsMark(url: string): string {
+    return `refs-${hashOf(this.remote(url).shown)}`;
   }
 
   /** Where `HEAD`, or another ref outside the branches and tags, points: now or, offline, when last seen. */

@@ -30,9 +30,17 @@ const BROKEN_OFF =
 const CLOSED =
   /unable to (access|connect|look up)|Authentication failed|could not read (Username|Password|from remote)|unable to get password|repository +not found|transport +not allowed/i;
 
+const LACKING =
+  /^(remote: )?(fatal|error): (unable to read \w{40}|bad (tree )?object|missing \w+ object)|repository corruption|did not send all necessary objects/m;
+
+/** The server was reached and gave access, but its repository lacks an object. */
+export function lacksObject(message: string): boolean {
+  return LACKING.test(message.replace(/^git \S+: /, ""));
+}
+
 export function kindOfFailure(message: string, args: readonly string[] = []): FailureKind {
   const said = withoutNames(message);
-  if (REFUSED.test(said)) return "refused";
+  if (REFUSED.test(said) || lacksObject(message)) return "refused";
   // With `--refetch` and protocol 0, git does not ask for an unadvertised id, and yet waits for its pack.
   if (args.includes("--refetch") && said.includes("bad pack header") && !/RPC failed|remote: /.test(said))
     return "refused";

@@ -23,7 +23,7 @@ export interface CommitNode {
 /** The commits in `base..target`, oldest first. History is fetched in growing steps until that is certain. */
 export async function between(cache: Cache, base: string, target: string): Promise<CommitNode[]> {
   const cached = await cache.reading(async () => {
-    const nodes = await revList(cache, ["--topo-order", "--reverse", target, `^${base}`]);
+    const nodes = await revList(cache.gitDir, ["--topo-order", "--reverse", target, `^${base}`]);
     return (await isWhole(cache, nodes, base)) ? nodes : undefined;
   });
   if (cached) return cached;
@@ -31,11 +31,11 @@ export async function between(cache: Cache, base: string, target: string): Promi
   // cache's reader: it would join a round that may be waiting for this very lock.
   return cache.locked(async () => {
     for (const depth of DEPTHS) {
-      const nodes = await revList(cache, ["--topo-order", "--reverse", target, `^${base}`]);
+      const nodes = await revList(cache.gitDir, ["--topo-order", "--reverse", target, `^${base}`]);
       if (await isWhole(cache, nodes, base)) return nodes;
       await cache.deepen([base, target], depth);
     }
-    return revList(cache, ["--topo-order", "--reverse", target, `^${base}`]);
+    return revList(cache.gitDir, ["--topo-order", "--reverse", target, `^${base}`]);
   });
 }
 
@@ -53,12 +53,12 @@ async function isWhole(cache: Cache, nodes: CommitNode[], base: string): Promise
   const doubtful = nodes.filter((node) => !descendants.has(node.id));
   if (doubtful.length === 0) return true;
   const oldest = doubtful.reduce((time, node) => Math.min(time, node.committed), Number.POSITIVE_INFINITY);
-  const roots = await revList(cache, ["--max-parents=0", base]);
+  const roots = await revList(cache.gitDir, ["--max-parents=0", base]);
   return roots.every((root) => root.committed < oldest || !boundaries.has(root.id));
 }
 
-async function revList(cache: Cache, args: string[]): Promise<CommitNode[]> {
-  const output = await git(["rev-list", "--timestamp", "--parents", ...args, "--"], { gitDir: cache.gitDir });
+export async function revList(gitDir: string, args: string[]): Promise<CommitNode[]> {
+  const output = await git(["rev-list", "--timestamp", "--parents", ...args, "--"], { gitDir });
   return output
     .split("\n")
     .filter(Boolean)

@@ -80,16 +80,25 @@ export class Remote {
     return parseRefs(await this.run(["ls-remote", "--", REMOTE, name])).get(name);
   }
 
-  /** A fetch can ask for one ref by name, which `ls-remote` cannot. It takes the bare commit, and throws that away. */
+  /** A fetch can ask for one ref by name, which `ls-remote` cannot. */
   private fetchTip(name: string): Promise<string | undefined> {
+    return this.withCommits([name], "--depth=1", (gitDir) => revParse(gitDir, "refs/tips/0"));
+  }
+
+  /**
+   * Fetches commits without their folders into a temporary repository, which has each of `names` as `refs/tips/N`.
+   * `limit` is git's option that says how far back to go.
+   */
+  withCommits<T>(names: readonly string[], limit: string, read: (gitDir: string) => Promise<T>): Promise<T> {
     return withEmptyRepository(async (gitDir) => {
-      const args = ["fetch", ...ONLY_OBJECTS, "--filter=tree:0", "--depth=1", "--stdin", REMOTE];
+      const args = ["fetch", ...ONLY_OBJECTS, "--filter=tree:0", limit, "--stdin", REMOTE];
       const onStderr = (text: string): void => {
         if (text.includes(NO_FILTERS)) throw new FetchFailure("refused", `${this.shown} would send every file`);
       };
-      const input = fromText(`${name}:refs/tip\n`);
-      await this.run(args, { gitDir, input, onStderr, config: [`remote.${REMOTE}.promisor=true`] });
-      return revParse(gitDir, "refs/tip");
+      const input = fromText(names.map((name, index) => `${name}:refs/tips/${index}\n`).join(""));
+      const config = [`remote.${REMOTE}.promisor=true`, ...(await this.localServer("uploadpack.allowFilter=true"))];
+      await this.run(args, { gitDir, input, onStderr, config });
+      return read(gitDir);
     });
   }
 
@@ -136,10 +145,11 @@ export class Remote {
    * For a repository on this machine, turns off the search for deltas and most compression.
    * They take most of the time of a fetch, and only help on a network.
    */
-  private async localServer(): Promise<string[]> {
+  private async localServer(...settings: string[]): Promise<string[]> {
     this.address ??= this.run(["ls-remote", "--get-url", REMOTE]);
     const isLocal = LOCAL.test(await this.address);
-    return isLocal ? [`remote.${REMOTE}.uploadpack=git -c pack.window=0 -c pack.compression=1 upload-pack`] : [];
+    const flags = ["pack.window=0", "pack.compression=1", ...settings].map((setting) => `-c ${setting}`);
+    return isLocal ? [`remote.${REMOTE}.uploadpack=git ${flags.join(" ")} upload-pack`] : [];
   }
 
   private async run(

@@ -3,6 +3,7 @@ import { PatchqError } from "../base/error.js";
 import { withTrueName } from "../manifest/pin.js";
 import { needsNoPerson, queueReport, replayAtPin } from "../queue/replay-queue.js";
 import { staleness } from "../queue/staleness.js";
+import { requireTrueName } from "../queue/true-name.js";
 import type { Report } from "../report/schema.js";
 import { reading } from "../session/access.js";
 import { chooseTree, projectOf } from "../session/trees.js";
@@ -19,6 +20,7 @@ export async function applyInto(options: ApplyOptions & { into: string }): Promi
   const tree = await reading(project, name, { ...options, variant: options.variant ?? [] }, async (session) => {
     requireApart(session, folder);
     await session.queue();
+    await requireTrueName(session);
     const result = await replayAtPin(
       session,
       await session.upstream.whole(withTrueName(session.manifest.pin, session.recordedBase)),

@@ -12,6 +12,7 @@ import { nearPatches } from "../queue/related/near-patches.js";
 import { checkReferences } from "../queue/related/references.js";
 import { filesOf, needsNoPerson, queueReport, replayAtPin } from "../queue/replay-queue.js";
 import { staleness } from "../queue/staleness.js";
+import { requireTrueName } from "../queue/true-name.js";
 import type { Problem, Report, TreeReport } from "../report/schema.js";
 import { type ManyOptions, readingEach } from "../session/access.js";
 import type { Session } from "../session/session.js";
@@ -25,6 +26,8 @@ export async function check(options: ManyOptions = {}): Promise<Report> {
 async function checkTree(session: Session): Promise<TreeReport> {
   const { workingCopy } = session;
   await session.queue();
+  // With a `.base`, such a name is stale, which is a finding.
+  if (!session.recordedBase) await requireTrueName(session);
   const queueResult = await replayAtPin(session);
   const applies = needsNoPerson(queueResult.results);
   const report = await withVariantReports(session, await queueReport(session, queueResult, "judged"));

@@ -82,6 +82,8 @@ async function driftOf(session: Session, options: DriftOptions, isTable: boolean
     return report;
   }
   const days = Math.max(0, Math.floor((target.commit.committed - pin.commit.committed) / DAY_SECONDS));
+  // With newer releases that `track` misses, the distance is unknown, and the pin is not up to date.
+  if (session.warnings.some(({ code }) => code === "track-outdated")) return report;
   report.behind = {
     commits: ahead.length,
     pinOnly: pinOnly.length,
@@ -139,6 +141,8 @@ function withResult(tree: TreeReport, failOn: readonly FailKind[], earlier: Tree
   if (failOn.includes("behind") && (behind?.commits || behind?.releases.length)) {
     tree.problems.push({ code: "behind", message: `the pin is behind ${to?.ref ?? "upstream"}`, file: tree.manifest });
   }
+  const renamed = failOn.includes("behind") && tree.warnings.find(({ code }) => code === "track-outdated");
+  if (renamed) tree.problems.push({ ...renamed, code: "behind" });
   const old = new Set(earlier && findings(earlier).map(({ fingerprint }) => fingerprint));
   const known = earlier && findings(tree).flatMap(({ fingerprint }) => (old.has(fingerprint) ? [fingerprint] : []));
   const counts = findings({ ...tree, known }).some(

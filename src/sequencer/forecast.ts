@@ -46,6 +46,7 @@ export async function replayReleases(
   // The newest goes first, because what is learnt about its history serves the others.
   for (const release of releases.toReversed()) {
     const pin = await release.pin();
+    if (!pin) continue;
     const revision = await (fetched.has(pin.id) ? upstream.ancestor(pin) : upstream.target(pin));
     const commits = await upstream.history(base, revision)(paths);
     const past = JSON.stringify([revision.tree.id === base.tree.id, commits.map((one) => [one.id, one.mergeMessage])]);
@@ -80,7 +81,9 @@ export async function newestClear(
   releases: readonly Release[],
 ): Promise<Release | undefined> {
   for (const release of releases.toReversed()) {
-    const revision = await session.upstream.target(await release.pin());
+    const pin = await release.pin();
+    if (!pin) continue;
+    const revision = await session.upstream.target(pin);
     if (revision.commit.id !== target.commit.id && !needsPersonAt(await forecast(session, todo, base, revision)))
       return release;
   }

@@ -5,6 +5,7 @@ import { NOBODY } from "../patch/describe.js";
 import { redescribe } from "../patch/header.js";
 import { applyQueueAt, needsNoPerson, queueReport, todoOf } from "../queue/replay-queue.js";
 import { requireFresh } from "../queue/staleness.js";
+import { requireTrueName } from "../queue/true-name.js";
 import type { Report, TreeReport } from "../report/schema.js";
 import type { Session } from "../session/session.js";
 import { chosenVariants } from "../session/session.js";
@@ -36,6 +37,7 @@ export function reshape(
   return changeQueue(command, options, async (session) => {
     const { manifest } = session;
     requireFresh(session);
+    await requireTrueName(session);
     const base = await session.upstream.revision(manifest.pin);
     const atBase = await applyQueueAt(session, base);
     const todo = todoOf(session, atBase);

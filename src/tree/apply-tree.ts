@@ -6,6 +6,7 @@ import { withTrueName } from "../manifest/pin.js";
 import { patchLocation } from "../manifest/queue.js";
 import { needsNoPerson, type QueueResult, queueReport, replayAtPin } from "../queue/replay-queue.js";
 import { staleness } from "../queue/staleness.js";
+import { requireTrueName } from "../queue/true-name.js";
 import { pathsOf } from "../replay/files.js";
 import type { TreeReport } from "../report/schema.js";
 import { orError, writing } from "../session/access.js";
@@ -69,6 +70,7 @@ export async function applyTree(session: Session, options: ApplyOptions, upTo?: 
   const { project, manifest, upstream } = session;
   if (session.isPaused() && process.env[VERIFYING] === project.path(manifest.tree)) return session.report("unchanged");
   session.assertNotPaused();
+  await requireTrueName(session);
   const sources = [
     manifest.file,
     session.baseFile,

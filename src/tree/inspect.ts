@@ -4,14 +4,29 @@ import { blobId } from "../base/version.js";
 import { everyVariant } from "../manifest/manifest.js";
 import { samePlace } from "../manifest/pin.js";
 import { applyQueueAt, needsNoPerson, replayAtPin } from "../queue/replay-queue.js";
+import type { PatchResult } from "../replay/model.js";
 import { chosenVariants, Session } from "../session/session.js";
 import type { Snapshot } from "../state/snapshot.js";
+import type { Revision } from "../upstream/source.js";
 import type { InspectOptions, TreeState } from "../working-copy/model.js";
 import { buildSnapshot, patchCommitsOf } from "./snapshot.js";
 
 /** How the tree differs from what patchq, or the user's git, last wrote there. */
 export function inspectTree(session: Session, options: InspectOptions = {}): Promise<TreeState> {
   return session.workingCopy.inspect(session, () => queueSnapshots(session), options);
+}
+
+/** As `inspectTree`, where upstream has lost the recorded base. The files can then only be compared with `results`. */
+export function inspectWithoutBase(
+  session: Session,
+  options: InspectOptions,
+  base: Revision,
+  results: readonly PatchResult[],
+): Promise<TreeState> {
+  const snapshots = async (): Promise<Snapshot[]> => [
+    await buildSnapshot(session, base, await patchCommitsOf(session, results)),
+  ];
+  return session.workingCopy.inspect(session, snapshots, options);
 }
 
 /** A clone has the queue with no variant, whichever is wanted now, or with one that was committed by mistake. */

@@ -1,20 +1,20 @@
 import { dirname } from "node:path";
-import { required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { redact } from "../base/text.js";
 import { isUrl, locate, looksLikeArchive, sourceAsWritten } from "../manifest/location.js";
 import { filledSource, type Pin, withoutSecrets } from "../manifest/pin.js";
 import { isGlob } from "../manifest/upstream-schema.js";
-import { type Download, DownloadSource, type VersionList } from "./download-source.js";
+import { type Download, DownloadSource } from "./download-source.js";
 import { versionsInFolder } from "./folder-listing.js";
 import { releasesAmong } from "./releases.js";
-import type { PinRequest } from "./source.js";
-import { compareVersions, versionPrefix } from "./versions.js";
+import type { PinRequest, VersionList } from "./source.js";
+import { compareVersions, isCommitId, versionPrefix } from "./versions.js";
 
 /** A tar or zip file at an address. With `{version}` in the address, it has releases. */
 export class ArchiveSource extends DownloadSource {
   readonly versionWord = this.context.manifest.pin.version ? "VERSION" : "ARCHIVE";
-  readonly needsTarget = !this.tags && !this.context.manifest.track;
+  readonly needsTarget =
+    (!this.tags && !this.context.manifest.track) || isCommitId(this.context.manifest.pin.version ?? "");
   private listed?: Promise<string[]>;
 
   /** A tree's archives from one server or folder share a cache. The rest of a URL often changes with the version. */
@@ -51,6 +51,10 @@ export class ArchiveSource extends DownloadSource {
     return { url: locate(project, filledSource({ ...pin, source })) };
   }
 
+  protected override async checkTrack(pinned: string): Promise<void> {
+    await this.tags?.checkTrack(pinned);
+  }
+
   protected async publicAddress(pin: Pin): Promise<string> {
     return filledSource(withoutSecrets(pin));
   }
@@ -58,8 +62,9 @@ export class ArchiveSource extends DownloadSource {
   protected async list(track: string | undefined): Promise<VersionList | undefined> {
     const { cache, url, manifest } = this.context;
     const { pin, skip } = manifest;
-    if (!pin.version) return undefined;
-    if (this.tags) return { versions: await this.tags.versions(pin.version, track), compare: compareVersions };
+    // Commit ids have no order.
+    if (!pin.version || isCommitId(pin.version)) return undefined;
+    if (this.tags) return this.tags.versions(pin.version, track);
     if (!track) return undefined;
     this.listed ??= versionsInFolder(cache, url);
     const listed = await this.listed;
@@ -70,11 +75,11 @@ export class ArchiveSource extends DownloadSource {
   /** A person may name a glob or a tag, and write a "v" that the address does not have. */
   private async versionNamed(name: string, pinned: string): Promise<string> {
     if (isGlob(name)) return this.newestMatching(name);
-    if (versionPrefix(name) === versionPrefix(pinned)) return name;
+    if (isCommitId(name) || isCommitId(pinned) || versionPrefix(name) === versionPrefix(pinned)) return name;
     return (await this.tags?.versionOf(name, pinned)) ?? name.replace(/^v?(?=\d)/, versionPrefix(pinned));
   }
 
   private async newestMatching(glob: string): Promise<string> {
-    return this.lastOf(required(await this.list(glob)), glob);
+    return this.lastOf((await this.list(glob)) ?? { versions: [], compare: compareVersions }, glob);
   }
 }

@@ -1,28 +1,24 @@
 import { archiveCommit, cachedArchive, type UnpackedArchive } from "../archive/commit.js";
-import type { Address } from "../archive/download.js";
+import { type Address, isNotFound } from "../archive/download.js";
+import { fromText, toText } from "../base/bytes.js";
 import { type Algorithm, algorithmOf, toSri } from "../base/checksum.js";
-import { required } from "../base/collections.js";
+import { getOrCreate, required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
-import { shellWord } from "../base/text.js";
+import { redact, shellWord } from "../base/text.js";
 import type { CommitNode } from "../cache/history.js";
 import { isUnreachable } from "../cache/remote.js";
 import { locate } from "../manifest/location.js";
-import { type Pin, sameName } from "../manifest/pin.js";
+import { type Pin, pinKeys, pinName, sameName } from "../manifest/pin.js";
 import { versionFault } from "../manifest/upstream-schema.js";
+import { explainLostArchive } from "./lost-pin.js";
 import { RepoTags } from "./repo-tags.js";
-import type { PinValues, Release, Revision, SourceContext, TreeChange, UpstreamSource } from "./source.js";
+import type { PinValues, Release, Revision, SourceContext, TreeChange, UpstreamSource, VersionList } from "./source.js";
 import { checkOutUnpacked, filesToTouch } from "./unpacked-tree.js";
-import { versionKey } from "./versions.js";
+import { isCommitId } from "./versions.js";
 
 export interface Download extends Address {
   /** What the registry says that the file's checksum is, in hex. */
   checksum?: string;
-}
-
-export interface VersionList {
-  /** The releases that are tracked, oldest first. */
-  versions: string[];
-  compare(a: string, b: string): number;
 }
 
 /** What archives and packages share: a file that is pinned by its checksum, and is one commit in the cache. */
@@ -31,6 +27,8 @@ export abstract class DownloadSource implements UpstreamSource {
   abstract readonly needsTarget: boolean;
   readonly filesToTouch = filesToTouch;
   protected readonly tags?: RepoTags;
+  private readonly releasePins = new Map<string, Promise<Pin | undefined>>();
+  private readonly withoutArchive = new Map<string, PatchqError>();
 
   constructor(protected readonly context: SourceContext) {
     const { project, manifest } = context;
@@ -54,14 +52,23 @@ export abstract class DownloadSource implements UpstreamSource {
     const { cache, manifest, listeners } = this.context;
     // The address in .base may have moved, so the manifest's is used for the same file.
     const current = pin.id === manifest.pin.id && pin.version === manifest.pin.version ? manifest.pin : pin;
-    this.warnIfOtherVersion(pin);
     try {
       return (cachedArchive(cache, pin.id) ?? (await this.unpack(current, [pin.id]))).commit;
     } catch (thrown) {
-      const commit = isUnreachable(thrown) ? await listeners.unpacked?.(pin.id) : undefined;
+      const isReplaced = isMismatch(thrown) && pin.id !== manifest.pin.id;
+      const commit = isUnreachable(thrown) || isReplaced ? await listeners.unpacked?.(pin.id) : undefined;
       if (commit && (await listeners.refill?.(commit))) return commit;
-      throw thrown;
+      throw isMismatch(thrown) || isMissing(thrown) ? explainLostArchive(this.context, pin, thrown) : thrown;
     }
+  }
+
+  async origin({ version }: Pin): Promise<{ url: string; commit: string } | undefined> {
+    if (!this.tags || !version) return undefined;
+    const { url } = this.tags;
+    const commit = await this.tags.commitOf(version);
+    if (!commit) throw new PatchqError("unknown-ref", `${redact(url)} has no tag for ${version}`);
+    await this.context.cache.fetchCommits(url, [commit]);
+    return { url, commit };
   }
 
   async between(base: Revision, target: Revision): Promise<CommitNode[]> {
@@ -81,10 +88,19 @@ export abstract class DownloadSource implements UpstreamSource {
     const { pin, track } = manifest;
     const list = await this.list(track);
     if (!list) return undefined;
-    const version = this.lastOf(list, track);
-    const order = list.compare(version, required(pin.version));
-    if (order < 0) listeners.warn?.("ahead-of-track", `the pin is already past ${version}, so it stays`);
-    return order > 0 ? this.pinAt(version) : pin;
+    const [version, pinned] = [this.lastOf(list, track), required(pin.version)];
+    const later = list.versions.filter((one) => list.compare(one, pinned) > 0);
+    for (const one of later.toReversed()) {
+      const found = await this.releasePin(one);
+      if (found) return found;
+    }
+    // One release may still wait for its archive. If several have none, the address is out of date.
+    const [missing, ...more] = this.withoutArchive.values();
+    if (missing && more.length > 0) throw missing;
+    if (list.compare(version, pinned) < 0)
+      listeners.warn?.("ahead-of-track", `the pin is already past ${version}, so it stays`);
+    await this.checkTrack(pinned);
+    return pin;
   }
 
   async releases(target: Revision): Promise<Release[] | undefined> {
@@ -95,7 +111,7 @@ export abstract class DownloadSource implements UpstreamSource {
     if (!list || !floor || !ceiling) return undefined;
     return [...new Set([...list.versions.filter((version) => list.compare(version, ceiling) < 0), ceiling])]
       .filter((version) => list.compare(version, floor) > 0)
-      .map((name) => ({ name, pin: async () => (name === ceiling ? target.pin : this.pinAt(name)) }));
+      .map((name) => ({ name, pin: async () => (name === ceiling ? target.pin : this.releasePin(name)) }));
   }
 
   async followEdit(base: Pin): Promise<Pin> {
@@ -106,14 +122,45 @@ export abstract class DownloadSource implements UpstreamSource {
   /** The checksum is checked on every download. */
   async checkName(): Promise<void> {}
 
+  async requireName(pin: Pin): Promise<void> {
+    const { cache, manifest } = this.context;
+    // A first download proves the name, or fails.
+    if (!cachedArchive(cache, pin.id))
+      await this.fetch(pin).catch((thrown) => (isUnreachable(thrown) ? undefined : Promise.reject(thrown)));
+    const known = this.otherNameOf(pin);
+    // Two versions may be the same file.
+    if (!known || (await this.withChecksum(pin).catch(() => undefined))?.id === pin.id) return;
+    const keys = pinKeys(pin);
+    const to = shellWord(pin.version ?? pin.source);
+    throw new PatchqError(
+      "pin-mismatch",
+      `\`${keys.name}\` is ${pinName(pin)}, but \`${keys.id}\` is that of ${known}`,
+      {
+        file: manifest.file,
+        line: manifest.lineOf("upstream", keys.name),
+        hint: `to keep the files, name ${known} here; to move on, run: patchq rebase ${shellWord(manifest.name)} --to ${to}`,
+      },
+    );
+  }
+
   async values(pin: Pin, wanted: ReadonlySet<string>): Promise<PinValues> {
     const { id, version } = pin;
     let checksums = { [algorithmOf(id)]: id, ...cachedArchive(this.context.cache, id)?.checksums };
     if (["sha256", "sha512"].some((name) => wanted.has(name) && !checksums[name as Algorithm]))
       checksums = (await this.unpack(pin, [id], ["sha256", "sha512"])).checksums;
-    const tag = version && (wanted.has("commit") || wanted.has("ref")) ? await this.tags?.tagOf(version) : undefined;
+    const isTagWanted = version && (wanted.has("commit") || wanted.has("ref"));
+    const tag = isTagWanted && !isCommitId(version) ? await this.tags?.tagOf(version) : undefined;
+    const commit = isTagWanted ? await this.tags?.commitOf(version) : undefined;
     const archive = wanted.has("archive") ? await this.publicAddress(pin) : undefined;
-    return { ...tag, version, archive, sha256: checksums.sha256, sha512: checksums.sha512, integrity: toSri(id) };
+    return {
+      ref: tag?.ref,
+      commit,
+      version,
+      archive,
+      sha256: checksums.sha256,
+      sha512: checksums.sha512,
+      integrity: toSri(id),
+    };
   }
 
   protected lastOf({ versions }: VersionList, track: string | undefined): string {
@@ -131,7 +178,26 @@ export abstract class DownloadSource implements UpstreamSource {
   /** The pinned version keeps its checksum, so that an archive that was replaced is refused. */
   protected async pinAt(version: string): Promise<Pin> {
     const { pin } = this.context.manifest;
-    return version === pin.version ? pin : this.withChecksum({ ...pin, version });
+    return version === pin.version && !this.otherNameOf(pin) ? pin : this.withChecksum({ ...pin, version });
+  }
+
+  /** Warns if there are releases that `list` leaves out. */
+  protected async checkTrack(_pinned: string): Promise<void> {}
+
+  /** Nothing for a release that has no archive, or that came before the pin after all. */
+  private releasePin(version: string): Promise<Pin | undefined> {
+    const { manifest, listeners } = this.context;
+    return getOrCreate(this.releasePins, version, async () => {
+      try {
+        const pin = await this.pinAt(version);
+        return (await this.tags?.isPast(version, required(manifest.pin.version))) ? undefined : pin;
+      } catch (thrown) {
+        if (!isMissing(thrown)) throw thrown;
+        this.withoutArchive.set(version, thrown);
+        listeners.warn?.("no-archive", `${version} is passed over: ${thrown.message}`);
+        return undefined;
+      }
+    });
   }
 
   /** The pin with the checksum of its file, by the same algorithm as before. */
@@ -147,25 +213,33 @@ export abstract class DownloadSource implements UpstreamSource {
     const { cache } = this.context;
     const isKnown = expected.some((hex) => cachedArchive(cache, hex));
     const unpacked = await archiveCommit(cache, address, checksum ? [...expected, checksum] : expected, wanted);
-    if (!isKnown && pin.version) await cache.setMark(`version-${unpacked.commit}`, pin.version);
+    const names = new Set([...this.namesOf(unpacked.commit), nameOf(pin)]);
+    if (!isKnown) await cache.setMark(`version-${unpacked.commit}`, fromText([...names].join("\n")));
     return unpacked;
   }
 
-  /** With no `.base` to compare, only the cache knows that a version was edited and its checksum was not. */
-  private warnIfOtherVersion({ id, version }: Pin): void {
-    const { cache, manifest, listeners } = this.context;
-    const commit = cachedArchive(cache, id)?.commit;
-    const known = commit && cache.mark(`version-${commit}`);
-    if (!known || !version || versionKey(known) === versionKey(version) || listeners.base?.().version !== version)
-      return;
-    listeners.warn?.(
-      "checksum-outdated",
-      `this checksum is that of ${known}, so the files are not those of ${version}`,
-      {
-        file: manifest.file,
-        line: manifest.lineOf("upstream", "version"),
-        hint: `write ${known} here again, then run: patchq rebase ${shellWord(manifest.name)} --to ${shellWord(version)}`,
-      },
-    );
+  /** The names under which the cache downloaded an archive. */
+  private namesOf(commit: string | undefined): string[] {
+    const saved = commit && this.context.cache.mark(`version-${commit}`);
+    return saved ? toText(saved).split("\n") : [];
   }
+
+  /** The name that the cache knows a pin's checksum by, if that is not the pin's. */
+  private otherNameOf(pin: Pin): string | undefined {
+    const names = this.namesOf(cachedArchive(this.context.cache, pin.id)?.commit);
+    return names.includes(nameOf(pin)) ? undefined : names[0];
+  }
+}
+
+function nameOf(pin: Pin): string {
+  return required(pinName(pin));
+}
+
+function isMismatch(thrown: unknown): thrown is PatchqError {
+  return thrown instanceof PatchqError && thrown.code === "checksum-mismatch";
+}
+
+/** The server or the registry was reached, and has no such file. */
+function isMissing(thrown: unknown): thrown is PatchqError {
+  return thrown instanceof PatchqError && (thrown.code === "unknown-ref" || isNotFound(thrown));
 }

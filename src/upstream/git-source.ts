@@ -11,8 +11,8 @@ import type { Pin } from "../manifest/pin.js";
 import { isGlob } from "../manifest/upstream-schema.js";
 import { rangeUpTo } from "../objects/range.js";
 import { explainLostPin } from "./lost-pin.js";
-import { resolveRef, tagAt } from "./refs.js";
-import { ANY_VERSION, releasesMatching, trackFor } from "./releases.js";
+import { type Resolved, resolveRef, tagAt } from "./refs.js";
+import { ANY_VERSION, releasesMatching, type Tag, trackFor } from "./releases.js";
 import type {
   PinValues,
   Release,
@@ -22,6 +22,7 @@ import type {
   UpstreamHistory,
   UpstreamSource,
 } from "./source.js";
+import { TagHistory } from "./tag-history.js";
 import { compareVersions, versionPrefix } from "./versions.js";
 
 /** A git repository: pinned by commit, with tags for releases. */
@@ -32,7 +33,11 @@ export class GitSource implements UpstreamSource {
   /** For each base, the commits of all its `ranges`. */
   private readonly commitsAfter = new Map<string, Map<string, CommitNode>>();
 
-  constructor(private readonly context: SourceContext) {}
+  private readonly tags: TagHistory;
+
+  constructor(private readonly context: SourceContext) {
+    this.tags = new TagHistory(context, context.url);
+  }
 
   static cacheKey(url: string): string {
     return url;
@@ -94,7 +99,7 @@ export class GitSource implements UpstreamSource {
   }
 
   async firstPin({ ref, track }: { ref?: string; track?: string }): Promise<{ pin: Pin; track?: string }> {
-    const { id, tag, branch } = await resolveRef(this.context, ref ?? track ?? "HEAD");
+    const { id, tag, branch } = await this.find(ref ?? track ?? "HEAD");
     const { cache, url } = this.context;
     const family = tag && trackFor(tag);
     // A project that has only pre-releases has nothing for a glob to follow.
@@ -104,8 +109,8 @@ export class GitSource implements UpstreamSource {
   }
 
   async resolve(name: string): Promise<Pin> {
-    const { pin, skip } = this.context.manifest;
-    const { id, tag } = await resolveRef(this.context, name, skip);
+    const { pin } = this.context.manifest;
+    const { id, tag } = await this.find(name);
     return { ...pin, id, ref: tag ?? (id === pin.id ? pin.ref : undefined) };
   }
 
@@ -114,37 +119,38 @@ export class GitSource implements UpstreamSource {
   }
 
   async newest(): Promise<Pin> {
-    const {
-      manifest: { pin, track },
-      listeners,
-    } = this.context;
-    const target = await this.resolve(track ?? "HEAD");
+    const { pin, track = "HEAD" } = this.context.manifest;
+    if (isGlob(track)) return this.newestRelease(track);
+    const target = await this.resolve(track);
     if (target.id === pin.id) return pin.ref ? pin : target;
-    if (!(await this.isOlderThanPin(target))) return target;
-    listeners.warn?.(
-      "ahead-of-track",
-      `the pin is already past ${target.ref ?? track ?? "upstream's HEAD"}, so it stays`,
-    );
-    return pin;
+    return (await this.isPast(target.id)) ? this.stay(track === "HEAD" ? "upstream's HEAD" : track) : target;
   }
 
-  /** Releases often lie on branches of their own, so where the pin has a version they go by version, not by ancestry. */
   async releases(target: Revision, between: ReadonlySet<string>): Promise<Release[]> {
-    const {
-      cache,
-      url,
-      manifest: { pin, track, skip },
-    } = this.context;
+    const { cache, url, manifest } = this.context;
+    const { pin, track, skip } = manifest;
     if (target.commit.id === pin.id) return [];
     const refs = await cache.refs(url).catch(() => new Map<string, string>());
     const [floor, ceiling] = [await this.versionOfPin().catch(() => undefined), target.pin.ref];
     const glob = track && isGlob(track) ? track : undefined;
-    const family = floor ?? ceiling;
-    return releasesMatching(refs, glob ?? ANY_VERSION, skip)
-      .filter(({ ref }) => glob || !family || versionPrefix(ref) === versionPrefix(family))
-      .filter(({ ref }) => !ceiling || compareVersions(ref, ceiling) <= 0)
-      .filter(({ ref, commit }) => (floor ? compareVersions(ref, floor) > 0 && commit !== pin.id : between.has(commit)))
-      .map(({ ref, commit }) => ({ name: ref, pin: async () => ({ ...pin, id: commit, ref }) }));
+    const prefixes = [floor, ceiling].flatMap((ref) => (ref ? [versionPrefix(ref)] : []));
+    const tags = releasesMatching(refs, glob ?? ANY_VERSION, skip).filter(
+      ({ ref }) => glob || prefixes.length === 0 || prefixes.includes(versionPrefix(ref)),
+    );
+    // Releases often lie on branches of their own, so where the pin has a version, the target need not have them.
+    const later = floor
+      ? await this.tags.after({ commit: pin.id, ref: floor }, tags)
+      : tags.filter(({ commit }) => between.has(commit));
+    const end = later.findIndex(({ ref }) => ref === ceiling);
+    const isOnTheWay = ({ ref, commit }: Tag, index: number): boolean =>
+      end >= 0 ? index <= end : !ceiling || between.has(commit) || compareVersions(ref, ceiling) <= 0;
+    return later
+      .filter((tag, index) => isOnTheWay(tag, index) && tag.commit !== pin.id)
+      .map(({ ref, commit }) => ({
+        name: ref,
+        pin: async () =>
+          between.has(commit) || !(await this.isPast(commit)) ? { ...pin, id: commit, ref } : undefined,
+      }));
   }
 
   async followEdit(base: Pin): Promise<Pin> {
@@ -177,23 +183,63 @@ export class GitSource implements UpstreamSource {
     listeners.warn?.("tag-moved", message, { file: manifest.file, line: manifest.lineOf("upstream", "ref"), hint });
   }
 
+  async requireName(pin: Pin): Promise<void> {
+    const { cache, url, manifest } = this.context;
+    const { ref, id } = pin;
+    if (!ref || cache.lastRefs(url)?.get(`refs/tags/${ref}`) === id) return;
+    const refs = await cache.refs(url).catch(() => undefined);
+    if (!refs || refs.has(`refs/heads/${ref}`)) return;
+    const [named, own] = [refs.get(`refs/tags/${ref}`), await tagAt(this.context, id)];
+    // A tag that is gone may have been right, unless the commit has another.
+    if (named ? named === id : !own) return;
+    const actual = `\`commit\` is ${own ?? shortId(id)}`;
+    const message = named ? `\`ref\` is ${ref}, but ${actual}` : `upstream has no tag ${ref}, and ${actual}`;
+    const keep = `to keep the commit, ${own ? `write ${own} here` : "remove `ref`"}`;
+    const move = `to move to ${ref}, run: patchq rebase ${shellWord(manifest.name)} --to ${shellWord(ref)}`;
+    const place = { file: manifest.file, line: manifest.lineOf("upstream", "ref") };
+    throw new PatchqError("pin-mismatch", message, { ...place, hint: named ? `${keep}; ${move}` : keep });
+  }
+
   async values(pin: Pin, wanted: ReadonlySet<string>): Promise<PinValues> {
     const ref = pin.ref ?? (wanted.has("ref") || wanted.has("version") ? await tagAt(this.context, pin.id) : undefined);
     return { commit: pin.id, ref, version: ref?.slice(versionPrefix(ref).length) || undefined };
   }
 
-  private async isOlderThanPin(target: Pin): Promise<boolean> {
+  private async newestRelease(glob: string): Promise<Pin> {
+    const { cache, url, manifest } = this.context;
+    const { pin, skip } = manifest;
+    const tags = releasesMatching(await cache.refs(url), glob, skip);
+    const ref = await this.versionOfPin();
+    for (const tag of (await this.tags.after({ commit: pin.id, ref }, tags)).toReversed())
+      if (tag.commit !== pin.id && !(await this.isPast(tag.commit))) return { ...pin, id: tag.commit, ref: tag.ref };
+    const highest = await resolveRef(this.context, glob, skip);
+    if (ref) await this.tags.checkTrack({ commit: pin.id, ref }, tags);
+    return tags.some((tag) => tag.ref === ref || tag.commit === pin.id)
+      ? { ...pin, ref }
+      : this.stay(highest.tag ?? glob);
+  }
+
+  /** The pin may be gone from upstream, and then comes from the tree. */
+  private async isPast(commit: string): Promise<boolean> {
     const { context } = this;
-    const version = target.ref && (await this.versionOfPin());
-    if (target.ref && version) return compareVersions(target.ref, version) <= 0;
-    const [from, to] = [await context.revision(context.manifest.pin), await context.target(target)];
-    if ((await this.between(from, to)).length === 0) return true;
-    // A release branch that forked before the pin has commits that the pin lacks, and is still the older one.
-    return (
-      target.ref !== undefined &&
-      to.commit.committed < from.commit.committed &&
-      (await this.between(to, from)).length > 0
-    );
+    const { pin } = context.manifest;
+    const [from, to] = [await context.revision(pin), await context.target({ ...pin, id: commit })];
+    return (await this.between(from, to)).length === 0;
+  }
+
+  private stay(behind: string): Pin {
+    this.context.listeners.warn?.("ahead-of-track", `the pin is already past ${behind}, so it stays`);
+    return this.context.manifest.pin;
+  }
+
+  /** As `resolveRef`, but a glob is its newest release, which need not have the highest number. */
+  private async find(name: string): Promise<Resolved> {
+    const { cache, url, manifest } = this.context;
+    const found = await resolveRef(this.context, name, manifest.skip);
+    if (!isGlob(name)) return found;
+    const tags = releasesMatching(await cache.refs(url), name, manifest.skip);
+    const newest = (await this.tags.after({ commit: found.id, ref: found.tag }, tags)).at(-1);
+    return newest ? { id: newest.commit, tag: newest.ref } : found;
   }
 
   /** The tag that the pin stands for, whether or not the manifest says so. */

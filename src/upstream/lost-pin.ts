@@ -1,6 +1,7 @@
 import { PatchqError } from "../base/error.js";
 import { shellWord } from "../base/text.js";
 import type { MissingCommit } from "../cache/cache.js";
+import { type Pin, pinKeys, sameName } from "../manifest/pin.js";
 import { resolveRef } from "./refs.js";
 import type { SourceContext } from "./source.js";
 
@@ -31,4 +32,28 @@ export async function explainLostPin(context: SourceContext, missing: MissingCom
     `or, to apply the patches without it, ${reapply}`,
   ].join("\n");
   return new PatchqError(missing.code, message, { ...place, hint });
+}
+
+/** Says what to do when the archive that the patches were written on is gone, or was packed anew. */
+export function explainLostArchive({ manifest, listeners }: SourceContext, lost: Pin, cause: PatchqError): PatchqError {
+  const { pin, file, lineOf } = manifest;
+  if (lost.id !== listeners.base?.().id) return cause;
+  const [keys, refresh] = [pinKeys(pin), `patchq refresh ${shellWord(manifest.name)}`];
+  const explained = (hint: string): PatchqError =>
+    new PatchqError(cause.code, cause.message, { file, line: lineOf("upstream", keys.id), hint });
+  if (lost.id === pin.id && cause.code === "checksum-mismatch")
+    return explained(
+      `if upstream replaced the archive, find out what changed; then write the new checksum here, and run: ${refresh}`,
+    );
+  const next = pin.version ? "VERSION" : "ARCHIVE";
+  const named = lost.id !== pin.id ? pin.id : sameName(lost, pin) ? undefined : (pin.version ?? pin.source);
+  // A clone has the old version's files, which are saved and replaced.
+  const force = manifest.mode === "files" && !(lost.id !== pin.id && sameName(lost, pin)) ? " --force" : "";
+  const edit = named ? "" : `set \`${keys.name}\` to a new ${next} and `;
+  return explained(
+    [
+      "the patches were written on that archive; a clone that has this tree applied can still rebase them",
+      `or, to apply the patches without it, ${edit}run: ${refresh} --from ${shellWord(named ?? next)}${force}`,
+    ].join("\n"),
+  );
 }

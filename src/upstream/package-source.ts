@@ -6,10 +6,10 @@ import { redact } from "../base/text.js";
 import { packageName } from "../manifest/package-url.js";
 import type { Pin } from "../manifest/pin.js";
 import { isGlob } from "../manifest/upstream-schema.js";
-import { type Download, DownloadSource, type VersionList } from "./download-source.js";
+import { type Download, DownloadSource } from "./download-source.js";
 import type { PackageIndex, PackageVersion } from "./registries/registry.js";
 import { nameMatcher } from "./releases.js";
-import type { PinRequest } from "./source.js";
+import type { PinRequest, VersionList } from "./source.js";
 
 /** Each is loaded only when a manifest names it. */
 const REGISTRIES = {

@@ -6,7 +6,7 @@ import { ANY_VERSION, releasesAmong, releasesMatching, tagsOf } from "./releases
 import type { SourceContext } from "./source.js";
 import { compareVersions } from "./versions.js";
 
-interface Resolved {
+export interface Resolved {
   id: string;
   tag?: string;
   branch?: string;

@@ -24,6 +24,8 @@ export interface UpstreamSource {
   readonly hasCommits: boolean;
   /** Whether `rebase` must be told where to go, since nothing says what to follow. */
   readonly needsTarget: boolean;
+  /** Where a pin is no commit of upstream's: the repository that it was made from, and its commit there, fetched. */
+  origin?(pin: Pin): Promise<{ url: string; commit: string } | undefined>;
   /** The commits between two revisions, oldest first. */
   between(base: Revision, target: Revision): Promise<CommitNode[]>;
   /** Runs `write`, which changes the files of a tree, and adds what a commit cannot hold. */
@@ -49,14 +51,22 @@ export interface UpstreamSource {
   followEdit(base: Pin): Promise<Pin>;
   /** Warns if a pin's name now stands for something else. */
   checkName(pin: Pin): Promise<void>;
+  /** Refuses a pin whose id is not that of the version that it names, as far as the cache or upstream can tell. */
+  requireName(pin: Pin): Promise<void>;
   /** See `pinValues`. */
   values(pin: Pin, wanted: ReadonlySet<string>): Promise<PinValues>;
 }
 
 export interface Release {
   name: string;
-  /** For an archive this is a download, since only that gives its checksum. */
-  pin(): Promise<Pin>;
+  /** For an archive this is a download, since only that gives its checksum. Missing for a release that is to be passed over. */
+  pin(): Promise<Pin | undefined>;
+}
+
+export interface VersionList {
+  /** The releases that are tracked, oldest first. */
+  versions: string[];
+  compare(a: string, b: string): number;
 }
 
 export interface TreeChange {

@@ -29,6 +29,16 @@ export function versionPrefix(tag: string): string {
   return versionParts(tag).prefix;
 }
 
+/** The name in a tag, such as "curl" in curl-8_5_0. Empty where it has none, as v1.2 and release-1.2. */
+export function productOf(tag: string): string {
+  return versionPrefix(tag).replace(/(?:(?:^|[-_/@.])(?:v|r|ver|version|rel|releases?|tags?))*[-_/@.]?$/i, "");
+}
+
+/** Digits alone are more likely a date, unless there are as many as an id has. */
+export function isCommitId(version: string): boolean {
+  return /^[0-9a-f]{40}$|^(?=\d*[a-f])(?!\d{4,8}[a-f]$)[0-9a-f]{7,64}$/i.test(version);
+}
+
 /** -1 for a suffix that is not known to mean a release, 0 for the release itself, and 1 for a later fix. */
 export function suffixRank(suffix: string): number {
   return FINAL.test(suffix) ? 0 : LATER.test(suffix) ? 1 : -1;

@@ -249,15 +249,3 @@ test("a compressed patch can be given another compressed name", async () => {
   await w.ok("rename", "a.patch.gz", "b.patch.gz");
   expect(w.read("patches/lib/b.patch.gz")).toBe(packed);
 });
-
-test("with no .base, a version that was edited without its checksum is named", async () => {
-  const w = new World();
-  w.upstream.commit(text());
-  git(w.upstream.path, ["archive", "-o", join(w.root, "lib-1.0.tar"), "HEAD"]);
-  await w.ok("init", "lib", "lib-{version}.tar", "--ref", "1.0");
-  w.remove("patches/lib/.base");
-  const codes = async () => (await w.report(0, "apply", "--into", "out")).warnings.map(({ code }) => code);
-  expect(await codes()).toEqual([]);
-  w.write("manifests/lib.yaml", w.read("manifests/lib.yaml").replace(/^ {2}version: .*/m, "  version: 1.1"));
-  expect(await codes()).toEqual(["checksum-outdated"]);
-});

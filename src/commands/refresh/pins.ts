@@ -7,6 +7,7 @@ import { HostHistory } from "../../host/host-history.js";
 import { parseManifest } from "../../manifest/manifest.js";
 import { type Pin, sameName, samePlace } from "../../manifest/pin.js";
 import { applyQueueAt, needsNoPerson } from "../../queue/replay-queue.js";
+import { requireTrueName } from "../../queue/true-name.js";
 import type { Session } from "../../session/session.js";
 import { tagAt } from "../../upstream/refs.js";
 
@@ -14,15 +15,25 @@ const MOST_VERSIONS = 200;
 
 /** For `refresh`: what the patches were written on, and where the manifest, as someone edited it, wants them. */
 export async function editedPins(session: Session, from: string | undefined): Promise<{ base: Pin; target: Pin }> {
-  const {
-    manifest: { pin },
-    upstream: { source },
-    options,
-  } = session;
-  const givenBase = async (name: string): Promise<Pin> => (name === pin.id ? pin : source.resolve(name, options.cwd));
-  const base = from === undefined ? (session.recordedBase ?? (await inferBase(session))) : await givenBase(from);
-  const target = await source.followEdit(from === undefined ? base : pin);
+  const { base, target } = await (from === undefined ? followedPins(session) : pinsFrom(session, from));
   return { base, target: await followGitlink(session, base, target) };
+}
+
+async function followedPins(session: Session): Promise<{ base: Pin; target: Pin }> {
+  const base = session.recordedBase ?? (await inferBase(session));
+  // Nothing shows that the name was edited, and `.base` is about to vouch for it.
+  if (!session.recordedBase && sameName(base, session.manifest.pin)) await requireTrueName(session);
+  return { base, target: await session.upstream.source.followEdit(base) };
+}
+
+async function pinsFrom(session: Session, from: string): Promise<{ base: Pin; target: Pin }> {
+  const { manifest, upstream, recordedBase, options } = session;
+  const { pin } = manifest;
+  const base = from === pin.id ? pin : await upstream.source.resolve(from, options.cwd);
+  // Where only the name was edited, and `from` is that name, the manifest's id is that of neither.
+  const isRenamed = recordedBase?.id === pin.id && !sameName(recordedBase, pin) && sameName(base, pin);
+  const target = await upstream.source.followEdit(isRenamed ? recordedBase : pin);
+  return { base: isRenamed && from !== pin.id ? target : base, target };
 }
 
 /** In submodule mode the host's gitlink is a second pin, and whichever differs from the base is followed. */

@@ -20,9 +20,9 @@ import { logNumbers, readLogEntry } from "../../state/log.js";
 import type { TodoEntry } from "../../state/plan.js";
 import { editsEntry } from "../../state/plan.js";
 import type { Snapshot } from "../../state/snapshot.js";
-import { requireNoGitOperation, startingPointOf } from "../../tree/checkout.js";
+import { requireNoGitOperation, requireNoWork, startingPointOf } from "../../tree/checkout.js";
 import { loadEdits, namedFiles, warnOfUntracked } from "../../tree/edits.js";
-import { inspectTree, requireNoDoubt } from "../../tree/inspect.js";
+import { inspectTree, inspectWithoutBase, requireNoDoubt } from "../../tree/inspect.js";
 import type { ChangedBy, TreeState } from "../../working-copy/model.js";
 import { todoFromCommits } from "./commits.js";
 import { editedPins } from "./pins.js";
@@ -80,7 +80,11 @@ export async function addEdits(
     return queueReport(session, { base, target: base, results: atBase, failsAtBase: true }, "failed");
   requireNoGitOperation(session);
   const { changedBy } = options;
-  const state = await inspectTree(session, { named: await namedFiles(session, options.add), changedBy });
+  const inspection = { named: await namedFiles(session, options.add), changedBy };
+  const isBaseLost = options.from !== undefined && !(await session.upstream.revision(session.base).catch(() => false));
+  const state = await (isBaseLost
+    ? inspectWithoutBase(session, inspection, base, atBase)
+    : inspectTree(session, inspection));
   const editOptions = [
     ...(options.add ?? []).map((path) => `--add ${shellWord(path)}`),
     ...(changedBy ? [`--changed-by ${changedBy}`] : []),
@@ -93,13 +97,13 @@ export async function addEdits(
   const taker =
     options.patch === undefined ? (options.into === undefined ? [] : ["--into", options.into]) : [options.patch];
   const message = options.message === undefined ? [] : ["-m", options.message];
-  await requireNoDoubt(
-    session,
-    state,
-    [command, session.word, ...[...taker, ...message].map(shellWord), ...repeat].join(" "),
-  );
-
-  await requireKnownOrigin(session, state, changedBy);
+  const typed = [command, session.word, ...[...taker, ...message].map(shellWord), ...repeat].join(" ");
+  const isReplaced = isBaseLost && state.hasNoRecord && state.edits.length > 0 && changedBy !== "me";
+  if (isReplaced) await saveOldFiles(session, state, options.force, typed);
+  else {
+    await requireNoDoubt(session, state, typed);
+    await requireKnownOrigin(session, state, changedBy);
+  }
   if (state.edits.length > 0) await requireNoUnmerged(session);
   const namer = Namer.of(session);
   const hasQueueOfCommits = state.hasCommits && session.workingCopy.isQueueOfCommits;
@@ -108,7 +112,7 @@ export async function addEdits(
     : todoOf(session, atBase);
   const edits = await loadEdits(
     session,
-    state.edits,
+    isReplaced ? [] : state.edits,
     atBase.flatMap(({ changes }) => changes),
   );
   const subject = await place(todo, edits, state, namer);
@@ -152,6 +156,22 @@ async function waitingPatch(session: Session, patches: readonly TodoEntry[]): Pr
     if (found) return found.file;
   }
   return undefined;
+}
+
+/** Files of a lost base differ by upstream's changes, which no patch may take, and perhaps by edits too. */
+async function saveOldFiles(
+  session: Session,
+  state: TreeState,
+  force: boolean | undefined,
+  typed: string,
+): Promise<void> {
+  if (force) return requireNoWork(session, state, force, typed);
+  const message = `${session.manifest.tree} differs from the queue, and without the old base an edit cannot be told from upstream's change`;
+  const hint = [
+    `if all of it is your edit, and the patches should follow: patchq ${typed} --changed-by me`,
+    `if the patches are right, save these files and write the tree again: patchq ${typed} --force`,
+  ].join("\n");
+  throw new PatchqError("tree-ambiguous", message, { hint });
 }
 
 /** With no snapshot, a difference may be an edit to the tree or a change to a patch that the tree has not seen. */

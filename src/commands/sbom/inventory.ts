@@ -12,6 +12,7 @@ import { isPackageUrl } from "../../manifest/package-url.js";
 import { filledSource, withTrueName } from "../../manifest/pin.js";
 import type { QueueFile } from "../../manifest/queue.js";
 import { cvesOf, isBackport } from "../../patch/tags.js";
+import { requireTrueName } from "../../queue/true-name.js";
 import type { Session } from "../../session/session.js";
 import { chosenVariants } from "../../session/session.js";
 import { pinValues } from "../../upstream/pin-values.js";
@@ -52,6 +53,7 @@ export interface ComponentPatch {
 /** From the manifest and the patch files alone, so that neither the cache nor upstream's tags can change it. */
 export async function componentOf(session: Session): Promise<Component> {
   const { manifest, upstream } = session;
+  await requireTrueName(session);
   const pin = withTrueName(manifest.pin, session.recordedBase);
   const { commit, version } = await pinValues(pin, upstream, new Set());
   const known = {

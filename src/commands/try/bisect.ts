@@ -132,7 +132,9 @@ async function amongReleases(trials: Trials, target: Revision): Promise<Found> {
   const isPinUntried = trials.done.at(-1)?.result === "skipped";
   const indices = await firstBad(releases.length, async (index, left) => {
     const { name, pin } = required(releases[index]);
-    return (await tryRevision(trials, name, async () => upstream.target(await pin()), left)).result;
+    const found = await pin();
+    if (!found) return trials.skip(name, "it has no archive").result;
+    return (await tryRevision(trials, name, () => upstream.target(found), left)).result;
   });
   const names = indices.map((index) => required(releases[index]).name);
   return [...(isPinUntried && indices[0] === 0 ? [revisionName(trials.base)] : []), ...names].map((release) => ({
