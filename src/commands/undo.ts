@@ -18,6 +18,7 @@ import { withProjectLock } from "../transaction/lock.js";
 import { applyTree } from "../tree/apply-tree.js";
 import { commitCheckout, planCheckout, requireNoWork } from "../tree/checkout.js";
 import { inspectTree, warnIfOutdated } from "../tree/inspect.js";
+import { positionWithEdits } from "../working-copy/moves.js";
 import type { LoggedOperation } from "./log.js";
 import { described } from "./log.js";
 
@@ -82,7 +83,7 @@ async function undoEntry(
   }));
   warnings.push(...saveCopies(project, name, "the files as they were before the undo are", discarded));
   const planned = canReturn
-    ? await planCheckout(session, await workingCopy.position(state), position, { force })
+    ? await planCheckout(session, await positionWithEdits(workingCopy, state), position, { force })
     : undefined;
   const records = [
     ...(planned ? writeOver(project, workingCopy.snapshotFile, applied?.data) : []),

@@ -11,6 +11,7 @@ import { readChoices } from "../state/pause.js";
 import { saveWork } from "../tree/paused-tree.js";
 import type { ChangedBy } from "../working-copy/model.js";
 import { containsChange } from "../working-copy/tree-reader.js";
+import { userFilesOf } from "../working-copy/user-git.js";
 import { writeAnswer } from "./answer.js";
 import type { Conflicts } from "./conflicts.js";
 import type { Entry } from "./model.js";
@@ -55,7 +56,7 @@ async function resetFiles(conflicts: Conflicts): Promise<DiskChange[]> {
     versionsAt(position.head),
     versionsAt(position.content),
   ]);
-  const user = await workingCopy.userFiles();
+  const user = await userFilesOf(workingCopy);
   const touched = user ? await user.touched(paths) : new Set(await workingCopy.worktree.list(["--modified"]));
   const disputed = new Set(conflicts.paths());
   return unexplained.filter(({ path, after }, n) => {

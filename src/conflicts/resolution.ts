@@ -5,6 +5,7 @@ import type { FileChange } from "../base/version.js";
 import { writesOf } from "../replay/files.js";
 import type { Resolution, Write } from "../replay/model.js";
 import type { Session } from "../session/session.js";
+import { keptModesOf } from "../working-copy/user-git.js";
 import type { Conflicts } from "./conflicts.js";
 import { choiceHints, isOverGitlink, writesFor } from "./file-conflict.js";
 import { leftoverMarker, OWN_MARKER } from "./markers.js";
@@ -33,7 +34,7 @@ export async function stageChosenModes({ entries, merged, session: { workingCopy
     const last = new Map(writesFor(conflict, state).map(({ path, version }) => [path, version]));
     return [...last].flatMap(([path, version]) => (version && version.mode !== "160000" ? [{ path, version }] : []));
   });
-  const kept = files.length > 0 ? await workingCopy.keptModes() : undefined;
+  const kept = files.length > 0 ? await keptModesOf(workingCopy) : undefined;
   const hasModes = kept?.executable && kept.symlinks;
   await workingCopy.worktree.stage(hasModes ? files.filter(({ version }) => version.data.includes("\r\n")) : files);
 }

@@ -21,6 +21,7 @@ import type { TodoEntry } from "../state/plan.js";
 import { encodePlan, isEdits } from "../state/plan.js";
 import { commitCheckout, planCheckout } from "../tree/checkout.js";
 import { buildSnapshot } from "../tree/snapshot.js";
+import { linkCache } from "../working-copy/supply.js";
 import { kindOf } from "./kinds.js";
 import type { Replay, RunOptions } from "./model.js";
 import { pinsOf } from "./replay-plan.js";
@@ -45,7 +46,7 @@ export async function pauseAt(session: Session, replay: Replay, run: RunOptions)
     done.map(({ applied, changes }) => ({ ...applied, changes, source: "" })),
   );
   // Going on reads the same history, which may have been fetched after the tree was first given this revision.
-  await workingCopy.link(session.upstream, root);
+  await linkCache(workingCopy, session.upstream, root);
   const orphans = result?.fileConflicts.flatMap(orphanOf) ?? [];
   const drafted =
     result?.conflictedFiles.map((conflicted) => ({

@@ -4,6 +4,7 @@ import { rewrittenReferences } from "../queue/related/references.js";
 import type { TreeReport } from "../report/schema.js";
 import type { Session } from "../session/session.js";
 import type { Plan } from "../state/plan.js";
+import { hasRevision, isCheckedOut } from "../working-copy/supply.js";
 import { reportCosts } from "./audit-plan.js";
 import { checkReplay, failureOf } from "./check-replay.js";
 import { compose } from "./compose.js";
@@ -35,7 +36,7 @@ async function fetchAndReplay(session: Session, plan: Plan, run: RunOptions): Pr
   // A reference that cannot be found would stop the write, so that is said before anyone works on conflicts.
   const listed = manifest.patches.map((entry) => ({ entry, was: entry.file }));
   await rewrittenReferences(session, ...kindOf(plan).pins(session, plan), listed);
-  const willNeedFiles = !run.dryRun && workingCopy.isCheckedOut() && !workingCopy.hasRevision(target.root);
+  const willNeedFiles = !run.dryRun && isCheckedOut(workingCopy) && !hasRevision(workingCopy, target.root);
   const [replay] = await allInOrder([
     replayPlan(session, { plan, base, target }, run),
     willNeedFiles && upstream.cache.complete(target.tree.id, target.commit.id),

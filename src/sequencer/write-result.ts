@@ -14,7 +14,8 @@ import type { TodoEntry } from "../state/plan.js";
 import type { Position } from "../state/snapshot.js";
 import { commitCheckout, planCheckout } from "../tree/checkout.js";
 import { recordSnapshot, snapshotOf, writePatchCommits } from "../tree/snapshot.js";
-
+import { checkoutDiff } from "../working-copy/moves.js";
+import { isCheckedOut } from "../working-copy/supply.js";
 import type { AuditedEntry } from "./audit-plan.js";
 import { reportCosts, saveLostWork } from "./audit-plan.js";
 import { compose, outline } from "./compose.js";
@@ -94,12 +95,12 @@ async function destinationOf(
   write: () => Promise<Written[]>,
   starting: ReturnType<RunOptions["start"]>,
 ): Promise<Destination | undefined> {
-  const [{ now }, early] = await allInOrder([starting, workingCopy.isCheckedOut() ? write() : undefined]);
+  const [{ now }, early] = await allInOrder([starting, isCheckedOut(workingCopy) ? write() : undefined]);
   const hasResolversAnswer = results.some(({ hunks }) => hunks.some(({ method }) => method === "resolver"));
   if (now === undefined && workingCopy.isQueueOfCommits && !hasResolversAnswer) return undefined;
   const written = early ?? (await write());
   const to = workingCopy.positionAt(target, written.at(-1)?.commit ?? target.root);
-  return { written, to, diff: await workingCopy.diffOf({ from: now, to }) };
+  return { written, to, diff: await checkoutDiff(workingCopy, { from: now, to }) };
 }
 
 function warnOfSites(session: Session, replay: Replay): void {

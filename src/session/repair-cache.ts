@@ -10,6 +10,7 @@ import { readPause } from "../state/pause.js";
 import { remove } from "../system/files.js";
 import { mayLock, withBareLock } from "../transaction/lock.js";
 import { pendingTransaction } from "../transaction/transaction.js";
+import { provideRevision } from "../working-copy/supply.js";
 import type { Options } from "./options.js";
 import { Session } from "./session.js";
 
@@ -102,11 +103,11 @@ async function copyObjectsAgain(session: Session): Promise<void> {
   const pin = workingCopy.snapshot()?.pin ?? manifest.pin;
   remove(`${workingCopy.worktree.gitDir}/patchq-supplied`);
   const revision = await upstream.whole(pin);
-  await workingCopy.provideRevision(upstream, revision);
+  await provideRevision(workingCopy, upstream, revision);
   // A root is upstream's own commit unless only a part is vendored.
   if (!upstream.source.history || revision.root !== pin.id) return;
   for (const id of rootsInUse(session))
-    await workingCopy.provideRevision(upstream, await upstream.whole({ ...pin, id }));
+    await provideRevision(workingCopy, upstream, await upstream.whole({ ...pin, id }));
 }
 
 function rootsInUse({ project, name, workingCopy }: Session): string[] {

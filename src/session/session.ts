@@ -19,6 +19,7 @@ import { ResolutionStore } from "../state/resolutions.js";
 import type { Revision } from "../upstream/source.js";
 import { Upstream } from "../upstream/upstream.js";
 import { workingCopyOf } from "../working-copy/modes.js";
+import { unpackedCommit } from "../working-copy/supply.js";
 import type { WorkingCopy } from "../working-copy/working-copy.js";
 import type { Options } from "./options.js";
 import { baseFileOf } from "./shared-folder.js";
@@ -71,7 +72,7 @@ export class Session implements QueueHead {
     const upstream = await Upstream.open(project, manifest, options, {
       warn: (code, message, more) => session.warn(code, message, more),
       base: () => session.base,
-      unpacked: (sha256) => session.workingCopy.unpacked(sha256),
+      unpacked: (sha256) => unpackedCommit(session.workingCopy, sha256),
       async refill(commit) {
         const { gitDir } = session.workingCopy.worktree;
         const isThere = isRepository(gitDir) && (await missingObjects(gitDir, [commit])).length === 0;

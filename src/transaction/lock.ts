@@ -11,6 +11,7 @@ import { ifPossible, listFolder, readBytes, writeAtomic } from "../system/files.
 import { Folder } from "../system/folder.js";
 import { withLock } from "../system/lock.js";
 import type { Checkout } from "../working-copy/model.js";
+import { checkoutDiff } from "../working-copy/moves.js";
 import { pendingTransaction, perform, workingCopyFor } from "./transaction.js";
 
 export interface Listeners {
@@ -69,7 +70,7 @@ async function recover(project: Project, { onRecovery }: Listeners): Promise<Pro
   const checkout = begun && whatIsLeftOf(project, begun);
   const files = transaction.files.filter(({ path }) => checkout || dirname(path) !== begun?.gitDir);
   const workingCopy = checkout && workingCopyFor(project, tree, checkout);
-  const diff = checkout && (await workingCopy?.diffOf(checkout));
+  const diff = checkout && workingCopy && (await checkoutDiff(workingCopy, checkout));
   if (checkout && workingCopy && diff) {
     const { worktree } = workingCopy;
     for (const { gitDir } of new Set([worktree, workingCopy.ownRepository() ?? worktree])) clearGitLocks(gitDir);

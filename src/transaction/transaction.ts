@@ -16,6 +16,7 @@ import { requireDistinct } from "../system/file-system.js";
 import { readBytes, remove, temporaryOf, writeAtomic } from "../system/files.js";
 import type { Checkout } from "../working-copy/model.js";
 import { workingCopyOf } from "../working-copy/modes.js";
+import { checkoutDiff } from "../working-copy/moves.js";
 import type { WorkingCopy } from "../working-copy/working-copy.js";
 
 /** An editor that runs `git status` holds the index for a moment; a person in `git commit` holds it for longer. */
@@ -70,7 +71,7 @@ export async function perform(
 ): Promise<void> {
   if (checkout) {
     const workingCopy = workingCopyFor(project, tree, checkout);
-    await workingCopy.checkOut(checkout, diff ?? (await workingCopy.diffOf(checkout)));
+    await workingCopy.checkOut(checkout, diff ?? (await checkoutDiff(workingCopy, checkout)));
   }
   for (const { path, after } of files) {
     // A link that this very loop made must not lead a later write out of the project.

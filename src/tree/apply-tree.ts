@@ -18,6 +18,7 @@ import type { Snapshot } from "../state/snapshot.js";
 import { signatures, writeStamp } from "../state/stamp.js";
 import { ifExists, readBytes } from "../system/files.js";
 import type { Revision } from "../upstream/source.js";
+import { isCheckedOut } from "../working-copy/supply.js";
 import { commitCheckout, planCheckout, requireNoWork, startingPointOf } from "./checkout.js";
 import { fetchHistory } from "./history.js";
 import { inspectTree } from "./inspect.js";
@@ -144,7 +145,7 @@ async function build(
   const patchCommits = await patchCommitsOf(session, queueResult.results);
   const wanted =
     upTo === undefined ? patchCommits : patchCommits.slice(0, patchCommits.findIndex(({ file }) => file === upTo) + 1);
-  if (!session.workingCopy.isCheckedOut()) await inspecting;
+  if (!isCheckedOut(session.workingCopy)) await inspecting;
   return { judgement: queueResult, snapshot: { ...(await buildSnapshot(session, pin, wanted)), editing: upTo } };
 }
 

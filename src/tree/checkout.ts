@@ -15,6 +15,9 @@ import { readBytes } from "../system/files.js";
 import { Folder } from "../system/folder.js";
 import { commit } from "../transaction/transaction.js";
 import type { Checkout, TreeState } from "../working-copy/model.js";
+import { checkoutDiff, positionWithEdits } from "../working-copy/moves.js";
+import { asDestination } from "../working-copy/on-disk.js";
+import { storedByUser, userFilesOf } from "../working-copy/user-git.js";
 import { onlyStaged } from "./staged.js";
 
 interface PlannedCheckout {
@@ -62,7 +65,7 @@ export function requireNoGitOperation({ workingCopy, manifest }: Session): void 
 
 /** The tree as it is, kept so that `undo` and `--abort` can bring it back. */
 export async function startingPointOf(session: Session, state: TreeState): Promise<StartingPoint> {
-  const position = await session.workingCopy.position(state);
+  const position = await positionWithEdits(session.workingCopy, state);
   const data = state.snapshot
     ? encodeSnapshot(state.snapshot)
     : readBytes(session.project.path(session.workingCopy.snapshotFile));
@@ -78,12 +81,12 @@ export async function planCheckout(
 ): Promise<PlannedCheckout> {
   const { project, workingCopy, manifest } = session;
   const checkout: Checkout = { ...workingCopy.place, from, to, keep: options.keep ?? {} };
-  const diff = options.diff ?? (await workingCopy.diffOf(checkout));
+  const diff = options.diff ?? (await checkoutDiff(workingCopy, checkout));
   await requireNamesHeld(session, checkout, diff);
   await requireNotSparse(session, checkout, diff);
-  await workingCopy.prepareCheckout(checkout, session.upstream);
+  const warnings = await workingCopy.prepareCheckout(checkout, diff, session.upstream);
   const differing = workingCopy.worktree.inTheWay(diff.files);
-  const stored = differing.length > 0 ? await workingCopy.storedByHost(differing) : undefined;
+  const stored = differing.length > 0 ? await storedByUser(workingCopy, differing) : undefined;
   const converted = new Set(
     diff.files.flatMap(({ path, before, after }) => {
       const id = stored?.get(path);
@@ -106,7 +109,7 @@ export async function planCheckout(
   );
   const snapshot = workingCopy.snapshot();
   session.warnings.push(...(await workingCopy.saveCommits(checkout, [snapshot?.head, snapshot?.root])));
-  session.warnings.push(...(await workingCopy.hiddenFromHost(diff.files)));
+  session.warnings.push(...warnings);
   return { checkout, diff };
 }
 
@@ -115,7 +118,7 @@ function requireNamesHeld({ workingCopy }: Session, { from, to }: Checkout, { fi
   const added = files.flatMap(({ path, before }) => (before ? [] : [path]));
   const all = async (): Promise<Bytes[]> =>
     from && to ? (await workingCopy.worktree.diff(undefined, to.content)).map(({ path }) => path) : added;
-  return requireHeld(workingCopy.destination, added, all);
+  return requireHeld(asDestination(workingCopy), added, all);
 }
 
 /** The user's git would go on committing the old version of a file that it keeps off the disk. */
@@ -126,7 +129,7 @@ async function requireNotSparse(
 ): Promise<void> {
   const disk = new Folder(workingCopy.worktree.folder);
   const absent = files.filter(({ path, before }) => (before || !from) && !disk.stat(path));
-  const user = absent.length > 0 ? await workingCopy.userFiles() : undefined;
+  const user = absent.length > 0 ? await userFilesOf(workingCopy) : undefined;
   const outside = absent.filter(({ path, after }) => user?.skipped.has(path) && user.staged.get(path) !== after?.id);
   if (outside.length === 0) return;
   const message = `${listPaths(outside.map(({ path }) => path))} must change, and git's sparse checkout leaves that out of ${manifest.tree}`;

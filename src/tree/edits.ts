@@ -11,6 +11,7 @@ import { readVersions } from "../objects/tree.js";
 import { unsafeReason } from "../patch/path.js";
 import type { Session } from "../session/session.js";
 import { Folder } from "../system/folder.js";
+import { requireOwnBytes } from "../working-copy/on-disk.js";
 import { withRenames } from "./commit-changes.js";
 
 /** Differences on disk, with what the files held before. A file that `applied` left is not read a second time. */
@@ -24,7 +25,7 @@ export async function loadEdits(
     const message = `${toText(stray.path)} is left out of the tree by the manifest's include, exclude or keep, so no patch can hold it`;
     throw new PatchqError("edit-unowned", message, { hint: "unstage it, or change the manifest" });
   }
-  await session.workingCopy.requireOwnBytes(edits);
+  await requireOwnBytes(session.workingCopy, edits);
   const left = new Map(applied.map(({ path, after }) => [path, after]));
   const held = edits.map(({ path, before }) => {
     const version = left.get(path);

@@ -9,6 +9,7 @@ import { chosenVariants, Session } from "../session/session.js";
 import type { Snapshot } from "../state/snapshot.js";
 import type { Revision } from "../upstream/source.js";
 import type { InspectOptions, TreeState } from "../working-copy/model.js";
+import { requireOwnBytes } from "../working-copy/on-disk.js";
 import { buildSnapshot, patchCommitsOf } from "./snapshot.js";
 
 /** How the tree differs from what patchq, or the user's git, last wrote there. */
@@ -51,7 +52,7 @@ async function queueSnapshots(session: Session): Promise<Snapshot[]> {
 export async function requireNoDoubt(session: Session, { doubt, edits }: TreeState, command: string): Promise<void> {
   if (!doubt) return;
   const { manifest, word, workingCopy } = session;
-  await workingCopy.requireOwnBytes(edits);
+  await requireOwnBytes(workingCopy, edits);
   const ways = [
     `if you changed them, and the patches should follow: patchq ${command} --changed-by me`,
     doubt.isSeparable

@@ -5,10 +5,12 @@ import type { Session } from "../session/session.js";
 import type { Pause } from "../state/pause.js";
 import { saveCopies } from "../state/saved.js";
 import type { Position } from "../state/snapshot.js";
+import { positionWithEdits } from "../working-copy/moves.js";
+import { hasNoFiles } from "../working-copy/on-disk.js";
 
 export async function hasPausedTree({ workingCopy }: Session, { position }: Pick<Pause, "position">): Promise<boolean> {
   const { gitDir } = workingCopy.worktree;
-  return isRepository(gitDir) && !workingCopy.isEmpty() && (await revParse(gitDir, position.content)) !== undefined;
+  return isRepository(gitDir) && !hasNoFiles(workingCopy) && (await revParse(gitDir, position.content)) !== undefined;
 }
 
 export async function positionNow(
@@ -17,7 +19,12 @@ export async function positionNow(
   edits: DiskChange[],
 ): Promise<Position> {
   const now = required(
-    await session.workingCopy.position({ head: position.content, root: position.root, hasCommits: false, edits }),
+    await positionWithEdits(session.workingCopy, {
+      head: position.content,
+      root: position.root,
+      hasCommits: false,
+      edits,
+    }),
   );
   return { ...now, head: position.head };
 }

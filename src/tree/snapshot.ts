@@ -11,6 +11,7 @@ import { writeOver } from "../state/file-write.js";
 import type { Position, Snapshot } from "../state/snapshot.js";
 import { encodeSnapshot } from "../state/snapshot.js";
 import type { Revision } from "../upstream/source.js";
+import { provideRevision } from "../working-copy/supply.js";
 
 /** A patch on its way to being a commit. */
 export interface PatchCommit {
@@ -41,7 +42,7 @@ export async function writePatchCommits(
   revision: Revision,
   patchCommits: readonly Omit<PatchCommit, "source">[],
 ): Promise<Written[]> {
-  await workingCopy.provideRevision(upstream, revision);
+  await provideRevision(workingCopy, upstream, revision);
   return writeCommits(workingCopy.worktree.gitDir, revision.root, patchCommits.map(commitOf));
 }
 

@@ -12,6 +12,8 @@ import { modesKeptIn, requireHeld } from "../system/file-system.js";
 import { Folder } from "../system/folder.js";
 import { hiddenFromHost, respellings } from "./host-index.js";
 import type { TreeContext } from "./model.js";
+import { asDestination, hasNoFiles } from "./on-disk.js";
+import { storedByUser, userFilesOf } from "./user-git.js";
 import type { WorkingCopy } from "./working-copy.js";
 
 const MOST_LISTED = 100;
@@ -24,12 +26,12 @@ export async function checkCommittedFiles(
 ): Promise<Problem[]> {
   const { manifest } = context;
   const word = shellWord(manifest.name);
-  if (expected.size > 0 && workingCopy.isEmpty()) {
+  if (expected.size > 0 && hasNoFiles(workingCopy)) {
     const hint = `make them with: patchq apply ${word}, and commit them`;
     return [{ code: "files-differ", message: `${manifest.tree} has none of its files`, file: manifest.file, hint }];
   }
   const host = await Host.of(workingCopy.project);
-  await requireHeld(workingCopy.destination, [], () => [...expected.keys()]);
+  await requireHeld(asDestination(workingCopy), [], () => [...expected.keys()]);
   const staged = host && (await stagedModes(host, manifest.tree));
   const kept = host ? await host.settings() : modesKeptIn(workingCopy.worktree.folder);
   const disk = new Folder(workingCopy.worktree.folder);
@@ -73,9 +75,9 @@ async function faultsOnDisk(
     mode === "160000" ? [] : [{ path, mode, id, found: disk.identify(path) }],
   );
   const differing = files.flatMap(({ path, id, found }) => (found && found.id !== id ? [path] : []));
-  const stored = differing.length > 0 ? await workingCopy.storedByHost(differing) : undefined;
+  const stored = differing.length > 0 ? await storedByUser(workingCopy, differing) : undefined;
   for (const { path, mode, id, found } of files) {
-    if (!found) user ??= await workingCopy.userFiles();
+    if (!found) user ??= await userFilesOf(workingCopy);
     // A file outside a sparse checkout is compared by what the host would commit.
     if (!found && user?.skipped.has(path) && user.staged.get(path) === id) continue;
     if (!found) faults.push([path, "is missing"]);

@@ -1,10 +1,13 @@
+import type { Bytes } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { isRepository, revParse, tipsOf } from "../git/repository.js";
-import type { Worktree } from "../git/worktree.js";
+import type { DiskChange, Worktree } from "../git/worktree.js";
+import { Host } from "../host/host.js";
 import type { Project } from "../manifest/project.js";
 import type { Problem } from "../report/schema.js";
 import { saveBranch } from "../state/saved.js";
 import type { Checkout, InspectOptions, QueueSnapshots, TreeContext, TreeSettings, TreeState } from "./model.js";
+import { editsWithModes } from "./staged-modes.js";
 import { WorkingCopy } from "./working-copy.js";
 
 /** A git checkout of its own: the pin, and then a commit for each patch. The host ignores it. */
@@ -27,6 +30,10 @@ export class GitCheckout extends WorkingCopy {
     return { snapshot, head, root: snapshot?.root, hasCommits: head !== snapshot?.head, edits };
   }
 
+  editsFrom(commit: string, named: readonly Bytes[] = []): Promise<DiskChange[]> {
+    return editsWithModes(this, commit, named);
+  }
+
   ownRepository(): Worktree {
     return this.worktree;
   }
@@ -42,8 +49,9 @@ export class GitCheckout extends WorkingCopy {
     return warnings;
   }
 
-  protected override async beforeFirstUse(): Promise<void> {
-    await (await this.host())?.exclude(this.settings.tree);
+  override async prepareRepository(isFirstUse: boolean): Promise<void> {
+    await super.prepareRepository(isFirstUse);
+    if (isFirstUse) (await Host.of(this.project))?.exclude(this.settings.tree);
   }
 
   protected override assertUsable(): void {

@@ -7,6 +7,7 @@ import type { Snapshot } from "../state/snapshot.js";
 import { asUnpatched } from "./inspect-unpatched.js";
 import type { TreeState } from "./model.js";
 import { withOldVersions } from "./old-versions.js";
+import { provideRevision } from "./supply.js";
 import type { Contested } from "./tree-reader.js";
 import { containsChange, isNearer, type TreeReader } from "./tree-reader.js";
 
@@ -50,7 +51,7 @@ async function isNearerByLines(reader: TreeReader, one: TreeState, other: TreeSt
 export async function unpatchedUnrecorded(reader: TreeReader): Promise<TreeState> {
   const { upstream, base } = reader.context;
   const revision = await upstream.whole(base);
-  await reader.workingCopy.provideRevision(upstream, revision);
+  await provideRevision(reader.workingCopy, upstream, revision);
   return { ...(await reader.unpatchedAt(revision.root)), hasNoRecord: true };
 }
 

@@ -6,6 +6,7 @@ import { sameVersion, trueMode } from "../base/version.js";
 import type { TreeState } from "./model.js";
 import type { Contested, TreeReader } from "./tree-reader.js";
 import { containsChange } from "./tree-reader.js";
+import { keptModesOf } from "./user-git.js";
 
 /**
  * The tree as upstream's files plus edits, if that is what it looks like; in doubt, `state` with the doubt. `changed` are
@@ -46,7 +47,7 @@ export async function asUnpatched(
 /** A mode that the disk cannot tell always reads as the patched one, and so is no sign of a patch. */
 async function asDiskTells({ workingCopy }: TreeReader, files: readonly Contested[]): Promise<readonly Contested[]> {
   if (files.every(({ a, b }) => !a || !b || a.mode === b.mode)) return files;
-  const kept = await workingCopy.keptModes();
+  const kept = await keptModesOf(workingCopy);
   return files
     .map(({ a, b, ...rest }) => ({ ...rest, a: a && b ? { ...a, mode: trueMode(a.mode, b.mode, kept) } : a, b }))
     .filter(({ a, b }) => !sameVersion(a, b));

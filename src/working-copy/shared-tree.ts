@@ -5,14 +5,17 @@ import { hashOf } from "../base/hash.js";
 import { setRefs } from "../git/repository.js";
 import type { DiskChange, TreeDiff } from "../git/worktree.js";
 import type { HostPaths } from "../host/commit.js";
+import { Host } from "../host/host.js";
 import { type Project, STATE } from "../manifest/project.js";
 import type { EntryChange } from "../objects/model.js";
 import type { Snapshot } from "../state/snapshot.js";
 import { ifExists, remove, writeAtomic } from "../system/files.js";
 import { withAbsentFiles } from "./absent-files.js";
-import { ConvertedFiles } from "./converted-files.js";
 import type { Checkout, InspectOptions, QueueSnapshots, TreeContext, TreeSettings, TreeState } from "./model.js";
+import { hasNoFiles } from "./on-disk.js";
+import { editsWithModes } from "./staged-modes.js";
 import { TreeReader } from "./tree-reader.js";
+import { convertedByUser, trackedByUser, userFilesOf } from "./user-git.js";
 import { WorkingCopy } from "./working-copy.js";
 
 /** A tree whose files the user's git also writes. patchq's own repository for it is private, under .patchq/. */
@@ -29,7 +32,7 @@ export abstract class SharedTree extends WorkingCopy {
   async inspect(context: TreeContext, snapshots: QueueSnapshots, options: InspectOptions): Promise<TreeState> {
     this.assertUsable();
     const snapshot = this.snapshot();
-    if (this.isEmpty()) return { hasCommits: false, edits: [] };
+    if (hasNoFiles(this)) return { hasCommits: false, edits: [] };
     const reader = new TreeReader(this, context, snapshots, options);
     const recorded = snapshot ? await reader.at(snapshot) : { hasCommits: false, edits: [], hasNoRecord: true };
     const found = await this.recognise(reader, recorded);
@@ -50,21 +53,12 @@ export abstract class SharedTree extends WorkingCopy {
   }
 
   /** A file that a sparse checkout keeps off the disk is not deleted, and one that git converted is not changed. */
-  override async editsFrom(commit: string, named: readonly Bytes[] = []): Promise<DiskChange[]> {
-    const found = await super.editsFrom(commit, [...named, ...(await this.tracked())]);
-    const skipped = found.some(({ after }) => !after) ? (await this.userFiles())?.skipped : undefined;
+  async editsFrom(commit: string, named: readonly Bytes[] = []): Promise<DiskChange[]> {
+    const found = await editsWithModes(this, commit, [...named, ...(await trackedByUser(this))]);
+    const skipped = found.some(({ after }) => !after) ? (await userFilesOf(this))?.skipped : undefined;
     const edits = found.filter(({ path, after }) => after || !skipped?.has(path));
-    const converted = edits.some(({ after }) => after) ? await this.converted() : undefined;
+    const converted = edits.some(({ after }) => after) ? await convertedByUser(this) : undefined;
     return converted ? converted.edits(edits) : edits;
-  }
-
-  override async storedByHost(unstaged?: readonly Bytes[]): Promise<Map<Bytes, string>> {
-    return (await this.converted())?.ids(unstaged) ?? new Map();
-  }
-
-  private async converted(): Promise<ConvertedFiles | undefined> {
-    const user = await this.userGit();
-    return user && new ConvertedFiles(user, this.usersFolder, this.worktree);
   }
 
   /** The record's time tells which files have been written since, even when the record itself stays the same. */
@@ -80,7 +74,7 @@ export abstract class SharedTree extends WorkingCopy {
   /** The user's git writes files without telling the private index, which a fresh clone does not even have. */
   override async syncIndex({ head, edits }: TreeState): Promise<void> {
     const added = edits.filter(({ before }) => !before);
-    const tracked = new Set(added.length > 0 ? await this.tracked() : []);
+    const tracked = new Set(added.length > 0 ? await trackedByUser(this) : []);
     // A new file that `undo` or `--abort` brought back is staged in the private index alone, and must stay so.
     if (!head || !added.every(({ path }) => tracked.has(path))) return;
     const { worktree } = this;
@@ -108,7 +102,7 @@ export abstract class SharedTree extends WorkingCopy {
 
   /** It is in the host's git folder, because `git clean -x` deletes all other state and leaves the files. */
   private async partialNote(): Promise<string | undefined> {
-    const host = await this.host();
+    const host = await Host.of(this.project);
     return host && join(host.gitDir, `patchq-partial-${hashOf(host.prefix, this.settings.tree)}`);
   }
 }

@@ -1,14 +1,35 @@
 // Where files cannot tell their modes, a mode changes only in an index, as with `git add --chmod`.
+
 import type { Bytes } from "../base/bytes.js";
+import { allInOrder } from "../base/turn.js";
 import { type KeptModes, type Mode, trueMode, versionId } from "../base/version.js";
 import type { DiskChange, Worktree } from "../git/worktree.js";
 import { Folder } from "../system/folder.js";
+import { keptModesOf, stagedByUser } from "./user-git.js";
+import type { WorkingCopy } from "./working-copy.js";
+
+/** How the files on disk differ from a commit, with modes from the index where the disk cannot tell them. */
+export async function editsWithModes(
+  workingCopy: WorkingCopy,
+  commit: string,
+  named: readonly Bytes[],
+): Promise<DiskChange[]> {
+  const { worktree } = workingCopy;
+  const [edits, staged] = await allInOrder([worktree.changesFrom(commit, named), stagedByUser(workingCopy)]);
+  const hasNewMode = edits.some(({ before, after }) => after && after.mode !== before?.mode);
+  if (!hasNewMode && !staged) return edits;
+  const kept = await keptModesOf(workingCopy);
+  if (kept.executable && kept.symlinks) return edits;
+  const snapshot = workingCopy.snapshot();
+  const isPartial = snapshot !== undefined && (snapshot.editing !== undefined || snapshot.head !== commit);
+  return withStagedModes(worktree, commit, edits, kept, staged ?? new Map(), isPartial);
+}
 
 /**
  * The edits from a commit, with the modes that are staged in place of those on disk. `byUser` are in the user's git. They
  * belong to the whole queue, so part of the way through it they count only for new files.
  */
-export async function withStagedModes(
+async function withStagedModes(
   worktree: Worktree,
   commit: string,
   edits: readonly DiskChange[],

@@ -1,11 +1,9 @@
-import type { Bytes } from "../base/bytes.js";
 import { redact, shellWord, shortId } from "../base/text.js";
 import { createRepository, gitDirOf, isRepository, revParse, setRefs } from "../git/repository.js";
 import { giveCommit } from "../git/transfer.js";
 import type { TreeDiff } from "../git/worktree.js";
 import { Worktree } from "../git/worktree.js";
 import { Host } from "../host/host.js";
-import { UserFiles } from "../host/user-files.js";
 import type { Problem } from "../report/schema.js";
 import type { Position } from "../state/snapshot.js";
 import type { Revision } from "../upstream/source.js";
@@ -16,7 +14,7 @@ import { SharedTree } from "./shared-tree.js";
 
 /** The host's submodule. Its own repository stays at the pin, and so sees the patches as uncommitted changes. */
 export class Submodule extends SharedTree {
-  protected override readonly takesFilters = false;
+  override readonly takesFilters = false;
   private readonly own = { root: this.worktree.folder };
 
   /** Missing until the submodule has been checked out. */
@@ -25,13 +23,13 @@ export class Submodule extends SharedTree {
     return isRepository(gitDir) ? new Worktree(gitDir, this.worktree.folder) : undefined;
   }
 
-  override async userFiles(): Promise<UserFiles | undefined> {
-    const own = await this.userGit();
-    return own && UserFiles.read(own, "");
+  override async userGit(): Promise<{ host: Host; folder: string } | undefined> {
+    const host = this.ownRepository() && (await Host.of(this.own));
+    return host && { host, folder: "" };
   }
 
   override async gitlink(): Promise<string | undefined> {
-    return (await this.host())?.gitlink(this.settings.tree);
+    return (await Host.of(this.project))?.gitlink(this.settings.tree);
   }
 
   override positionAt(revision: Revision, head: string): Position {
@@ -42,7 +40,7 @@ export class Submodule extends SharedTree {
     const { name, tree, pin, file } = manifest;
     const gitlink = await this.gitlink();
     if (gitlink === pin.id) return [];
-    await (await this.host())?.assertTakesSubmodules();
+    await (await Host.of(this.project))?.assertTakesSubmodules();
     const message = gitlink
       ? `the submodule ${tree} is at ${shortId(gitlink)}, and the pin is ${shortId(pin.id)}`
       : `the host has no submodule at ${tree}`;
@@ -57,10 +55,11 @@ export class Submodule extends SharedTree {
   }
 
   /** A full clone may need the network for the commit's history. */
-  override async prepareCheckout({ to }: Checkout, { cache, url }: Upstream): Promise<void> {
+  override async prepareCheckout({ to }: Checkout, _diff: TreeDiff, { cache, url }: Upstream): Promise<Problem[]> {
     const own = this.ownRepository();
-    if (!own && to) await (await this.host())?.assertTakesSubmodules();
+    if (!own && to) await (await Host.of(this.project))?.assertTakesSubmodules();
     if (own && to) await giveCommit(own.gitDir, to.root, { gitDir: this.worktree.gitDir, upstream: cache.remote(url) });
+    return [];
   }
 
   override async checkOut(checkout: Checkout, diff: TreeDiff): Promise<void> {
@@ -73,24 +72,16 @@ export class Submodule extends SharedTree {
     await own.setIndex(root);
     if (!isThere) await setRefs(own.gitDir, { HEAD: root });
     if (gitlink && (await this.gitlink()) !== gitlink)
-      await (await this.host())?.setGitlink(this.settings.tree, gitlink);
+      await (await Host.of(this.project))?.setGitlink(this.settings.tree, gitlink);
   }
 
   protected recognise = inspectSubmodule;
-
-  protected override async userGit(): Promise<Host | undefined> {
-    return this.ownRepository() && Host.of(this.own);
-  }
-
-  protected override async tracked(): Promise<Bytes[]> {
-    return (await this.ownRepository()?.list(["--cached"])) ?? [];
-  }
 
   private async create(): Promise<Worktree> {
     const own = new Worktree(gitDirOf(this.worktree.folder), this.worktree.folder);
     await createRepository(own.gitDir);
     // `git submodule update` fetches from here later on.
-    const url = (await (await this.host())?.submodule(this.settings.tree))?.url;
+    const url = (await (await Host.of(this.project))?.submodule(this.settings.tree))?.url;
     if (url) await own.git(["remote", "add", "--", "origin", url], { writes: true });
     return own;
   }

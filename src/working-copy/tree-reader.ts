@@ -16,6 +16,8 @@ import type { Snapshot } from "../state/snapshot.js";
 import { ifExists } from "../system/files.js";
 import { Folder } from "../system/folder.js";
 import type { ChangedBy, InspectOptions, QueueSnapshots, TreeContext, TreeState } from "./model.js";
+import { hasRevision, provideRevision } from "./supply.js";
+import { userFilesOf } from "./user-git.js";
 import type { WorkingCopy } from "./working-copy.js";
 
 export interface PatchChanges {
@@ -51,7 +53,7 @@ export class TreeReader {
   }
 
   userFiles(): Promise<UserFiles | undefined> {
-    this.user ??= this.workingCopy.userFiles();
+    this.user ??= userFilesOf(this.workingCopy);
     return this.user;
   }
 
@@ -67,8 +69,8 @@ export class TreeReader {
       workingCopy,
       context: { upstream, manifest },
     } = this;
-    if (!workingCopy.hasRevision(root))
-      await workingCopy.provideRevision(upstream, await upstream.whole({ ...manifest.pin, id: root }));
+    if (!hasRevision(workingCopy, root))
+      await provideRevision(workingCopy, upstream, await upstream.whole({ ...manifest.pin, id: root }));
     return { head: root, root, hasCommits: false, edits: await this.editsFrom(root) };
   }
 
