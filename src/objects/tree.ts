@@ -29,6 +29,10 @@ export class Tree {
     return new Tree(this.reader, this.id, new Map());
   }
 
+  get isWatched(): boolean {
+    return this.asked !== undefined;
+  }
+
   /** Whether another tree would have given the same answer to every question that this watched one got. */
   async answersLike(other: Tree): Promise<boolean> {
     const asked = [...required(this.asked)];

@@ -2,6 +2,7 @@ import type { Bytes } from "../base/bytes.js";
 import { required } from "../base/collections.js";
 import { needsPerson } from "../base/status.js";
 import { versionId } from "../base/version.js";
+import { withVerdicts } from "../cache/verdicts.js";
 import { samePlace, withTrueName } from "../manifest/pin.js";
 import { patchLocation, type QueueFile } from "../manifest/queue.js";
 import type { TreeEntry } from "../objects/model.js";
@@ -59,14 +60,19 @@ export function rebaseOnto(
   remembers: boolean,
 ): Promise<PatchResult[]> {
   const isBump = base.commit.id !== target.commit.id && session.upstream.hasHistory(base, target);
-  return rebaseQueue(patches, {
+  const inputs = {
     base: base.tree,
     target: target.tree,
     history: isBump ? session.upstream.history(base, target) : undefined,
     targetCommit: isBump ? target.commit : undefined,
     resolver: remembers ? resolverOf(session, patches) : undefined,
     recorded: remembers ? session.resolutions : undefined,
-  });
+    progress: session.options.progress,
+  };
+  if (!isBump || !remembers) return rebaseQueue(patches, inputs);
+  return withVerdicts(session.upstream.cache, base.commit.id, (verdicts) =>
+    rebaseQueue(patches, { ...inputs, verdicts }),
+  );
 }
 
 export interface QueueResult {

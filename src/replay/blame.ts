@@ -1,10 +1,13 @@
 import type { Bytes } from "../base/bytes.js";
-import { getOrCreate, groupBy, memoize } from "../base/collections.js";
-import { commonBytes } from "../base/lines.js";
+import { groupBy } from "../base/collections.js";
+import type { Lines } from "../base/lines.js";
 import { needsPerson } from "../base/status.js";
-import type { FileVersion } from "../base/version.js";
-import { substance } from "../merge/tokens.js";
+import { type FileVersion, linesOf } from "../base/version.js";
+import { substance, tally } from "../merge/tokens.js";
 import type { Commit } from "../objects/model.js";
+import { diffLines } from "../patch/diff.js";
+import type { Edit } from "../patch/model.js";
+import { addedLines, removedLines } from "./changes.js";
 import type { FileConflict, LineConflict, PatchResult } from "./model.js";
 import type { Timeline } from "./timeline.js";
 
@@ -74,17 +77,13 @@ async function blameLines(
   for await (const { touch, before, after } of timeline.walk(touches)) {
     if (!after) continue;
     const isArrival = !before && moveCommits.has(touch.commit);
-    const [removed, added] = differingLines(before, after);
+    const gainOf = gainsOf(before, after);
     for (const suspect of suspects) {
       const { lost, brought, changed } = suspect;
-      if (lost && !suspect.breaker) {
-        const left = occurrencesIn(after, lost);
-        if (isArrival ? left === 0 : left < occurrencesIn(before, lost)) suspect.breaker = touch.commit;
-      }
-      const gained = occurrencesIn(after, brought) > occurrencesIn(before, brought);
-      if (gained && !(isArrival && suspect.bringer)) suspect.bringer = touch.commit;
-      if (!isArrival && changed.some((line) => occurrences(added, line) !== occurrences(removed, line)))
-        suspect.commits.push(touch.commit);
+      if (lost && !suspect.breaker && (isArrival ? gainOf.run(lost) === 0 : gainOf.run(lost) < 0))
+        suspect.breaker = touch.commit;
+      if (gainOf.run(brought) > 0 && !(isArrival && suspect.bringer)) suspect.bringer = touch.commit;
+      if (!isArrival && changed.some((line) => gainOf.line(line) !== 0)) suspect.commits.push(touch.commit);
     }
   }
   for (const { conflict, breaker, bringer } of suspects) conflict.commit = breaker ?? bringer ?? touches.at(-1)?.commit;
@@ -108,26 +107,36 @@ function blameFile({ path, versions }: FileConflict, timeline: Timeline): Commit
   return (telling ?? touches.at(-1))?.commit;
 }
 
-/** Two versions without the lines that they share at each end. A single line is counted alike in those. */
-function differingLines(before: FileVersion | undefined, after: FileVersion): [Bytes, Bytes] {
-  const [a, b] = [before?.data ?? "", after.data];
-  const { head, tail } = commonBytes(a, b);
-  const start = head > 0 ? a.lastIndexOf("\n", head - 1) + 1 : 0;
-  const middle = (data: Bytes): Bytes => data.slice(start, data.indexOf("\n", data.length - tail) + 1 || data.length);
-  return [middle(a), middle(b)];
+/** How many more times a file has a line, or a run of lines, after a commit. Only the text around its edits is searched. */
+function gainsOf(before: FileVersion | undefined, after: FileVersion): Record<"line" | "run", (text: Bytes) => number> {
+  const [a, b] = [linesOf(before), linesOf(after)];
+  const edits = diffLines(a, b);
+  const [removed, added] = [tally(removedLines({ a, b, edits })), tally(addedLines({ a, b, edits }))];
+  return {
+    line: (line) => (added.get(line) ?? 0) - (removed.get(line) ?? 0),
+    run: (run) => occurrencesNear(b, edits, "b", run) - occurrencesNear(a, edits, "a", run),
+  };
 }
 
-/** What one commit leaves, the next one starts from, so counts are kept with the version. */
-const counted = memoize((_: FileVersion) => new Map<Bytes, number>());
-
-function occurrencesIn(version: FileVersion | undefined, lines: Bytes): number {
-  return version ? getOrCreate(counted(version), lines, () => occurrences(version.data, lines)) : 0;
+/** Counts within a run's length of the edits. The text beside them is the same on both sides, and so is what it adds. */
+function occurrencesNear(lines: Lines, edits: readonly Edit[], side: "a" | "b", run: Bytes): number {
+  let [found, start, end] = [0, 0, 0];
+  for (const edit of edits) {
+    const from = lines.offset(edit[side].start) - run.length;
+    if (from > end) {
+      found += occurrences(lines.data, start, end, run);
+      start = from;
+    }
+    end = lines.offset(edit[side].end) + run.length;
+  }
+  return found + occurrences(lines.data, start, end, run);
 }
 
-function occurrences(data: Bytes, lines: Bytes): number {
+function occurrences(data: Bytes, start: number, end: number, run: Bytes): number {
+  const text = data.slice(start, end);
   let found = 0;
-  for (let at = lines ? data.indexOf(lines) : -1; at >= 0; at = data.indexOf(lines, at + lines.length)) {
-    if (at === 0 || data[at - 1] === "\n") found++;
+  for (let at = run ? text.indexOf(run) : -1; at >= 0; at = text.indexOf(run, at + run.length)) {
+    if (start + at === 0 || data[start + at - 1] === "\n") found++;
   }
   return found;
 }

@@ -1,4 +1,5 @@
 import { type Bytes, LONGEST_NEEDLE, withoutSpace } from "../base/bytes.js";
+import { getOrCreate, once } from "../base/collections.js";
 import type { Lines } from "../base/lines.js";
 import { type FileChange, type FileVersion, isText, linesOf, sameVersion } from "../base/version.js";
 import type { Region } from "../merge/model.js";
@@ -8,10 +9,26 @@ import { mergeLines, sameLines } from "../merge/three-way.js";
 import { hasWord, longestWord, tally, wordsOf } from "../merge/tokens.js";
 import { newWords } from "../merge/windows.js";
 import { diffLines } from "../patch/diff.js";
+import type { Range } from "../patch/model.js";
 import { addedLines, type LineEdits, lineEdits, removedLines } from "./changes.js";
 import { changedText } from "./patch-id.js";
+import type { Outline } from "./timeline.js";
 
 const CONTEXT = 3;
+/** How far from a change's lines a test of it looks. */
+const REACH = 2 * CONTEXT;
+
+/** A version has all of a change, has its lines as they were before it, or has something else. */
+export type Presence = "in" | "out" | "altered";
+
+/** A change, merged onto one version. */
+interface Comparison {
+  regions: Region[];
+  /** The regions that the change edits. */
+  edited: Region[];
+  /** Whether one of those is as it was before the change. */
+  isUndone(region: Region): boolean;
+}
 
 /** Asks of versions of one file whether they have a change in them. Each test is a merge, so a look-alike place never counts. */
 export class ChangeProbe {
@@ -20,6 +37,8 @@ export class ChangeProbe {
   private readonly needle: Bytes;
   /** The start of the longest added line, which tells more where white space counts. */
   private readonly exactNeedle: Bytes;
+  private readonly changed = once(() => (this.lines ? changedText(this.lines) : []));
+  private last?: { version: FileVersion; comparison: Comparison };
 
   constructor(readonly change: FileChange) {
     this.lines = change.before && change.after ? lineEdits(change) : undefined;
@@ -38,13 +57,37 @@ export class ChangeProbe {
     return this.contains(version, (region, patched, found) => hasEdits(region) || hasResult(region, patched, found));
   }
 
+  presenceIn(version: FileVersion | undefined): Presence {
+    return this.isContainedIn(version) ? "in" : this.isOutOf(version) ? "out" : "altered";
+  }
+
+  /** The lines of a version on which the change's presence depends: around its edits, and where its new lines have moved. */
+  placesIn(version: FileVersion | undefined): Range[] {
+    const { lines } = this;
+    if (!lines || lines.edits.length === 0 || !isText(version)) return [{ start: 0, end: Number.POSITIVE_INFINITY }];
+    const { regions, edited } = this.compare(version);
+    const missing = new Set(
+      edited.flatMap(({ kind, patch }) => (kind === "patch" ? patch.filter(hasWord) : [])).map(withoutSpace),
+    );
+    const copies = regions.filter(
+      (region) =>
+        missing.size > 0 &&
+        region.kind === "upstream" &&
+        region.upstream.some((line) => missing.has(withoutSpace(line))),
+    );
+    return [...edited, ...copies].map(({ start, upstream }) => ({
+      start: start.upstream - REACH,
+      end: start.upstream + upstream.length + REACH,
+    }));
+  }
+
   /** Whether a commit removes and adds the same lines at the same place: byte for byte, or only apart from white space. */
   likenessTo(before: FileVersion | undefined, after: FileVersion | undefined): "same" | "respaced" | undefined {
     const { lines, change } = this;
     if (!lines) return sameVersion(before, change.before) && sameVersion(after, change.after) ? "same" : undefined;
     const made = this.mayContain(after) ? lineEdits({ before, after }) : undefined;
     if (!made) return undefined;
-    const [wanted, found] = [changedText(lines), changedText(made)];
+    const [wanted, found] = [this.changed(), changedText(made)];
     const [removed, added] = wanted.map(withoutSpace);
     // Without its white space such a change is empty, and would match any other of its kind.
     if (removed === added) return this.isInContextIn(after) && !this.isInContextIn(before) ? "same" : undefined;
@@ -61,44 +104,55 @@ export class ChangeProbe {
   undoneIn(version: FileVersion | undefined): "all" | "part" | "none" {
     const { lines, change } = this;
     if (!lines || lines.edits.length === 0) return sameVersion(version, change.before) ? "all" : "none";
-    const { undone, edited } = this.compare(version);
-    return undone.length === 0 ? "none" : undone.length === edited.length ? "all" : "part";
+    const { edited, isUndone } = this.compare(version);
+    return !edited.some(isUndone) ? "none" : edited.every(isUndone) ? "all" : "part";
   }
 
-  /** The regions that the change edits in a version, and those of them that are as they were before it. */
-  private compare(version: FileVersion | undefined): Record<"regions" | "edited" | "undone", Region[]> {
+  /** Whether `undoneIn` is `all`. One edit that stands is enough to tell. */
+  isOutOf(version: FileVersion | undefined): boolean {
+    if (!this.lines || this.lines.edits.length === 0) return sameVersion(version, this.change.before);
+    const { edited, isUndone } = this.compare(version);
+    return edited.length > 0 && edited.every(({ kind }) => kind !== "both") && edited.every(isUndone);
+  }
+
+  /** Where a version has lines that the change brought into the file. While one of them stays, the change is not out. */
+  ownLinesIn(version: FileVersion | undefined): number[] {
     const { lines } = this;
-    if (!lines || !isText(version)) return { regions: [], edited: [], undone: [] };
-    const found = linesOf(version);
-    const regions = mergeLines(lines.a, found, lines.b);
-    const newUpstream = new Set(
-      regions.flatMap(({ kind, upstream }) => (kind === "same" || kind === "patch" ? [] : upstream)).map(withoutSpace),
-    );
-    const edited = regions.filter((region) => region.kind !== "same" && region.kind !== "upstream");
-    const undone = edited.filter((region) => {
-      if (region.kind === "conflict") return isBackBesideOtherEdits(region) || hasOldWordsBack(region);
-      const added = region.patch.map(withoutSpace).filter(Boolean);
-      const hasSubstance = added.length > 0 || withoutSpace(region.base.join("")) !== "";
-      const hasMoved = added.length > 0 && added.every((line) => newUpstream.has(line));
-      return region.kind === "patch" && hasSubstance && !hasMoved;
+    if (!lines) return [];
+    return this.compare(version).edited.flatMap(({ kind, upstream, start }) => {
+      const own = kind === "both" ? upstream.findIndex((line) => hasWord(line) && !lines.a.data.includes(line)) : -1;
+      return own < 0 ? [] : [start.upstream + own];
     });
-    return { regions, edited, undone };
+  }
+
+  /** Several questions about one version share its merge. Only the last is kept, since it holds the whole file. */
+  private compare(version: FileVersion | undefined): Comparison {
+    const { lines } = this;
+    if (!lines || !isText(version)) return { regions: [], edited: [], isUndone: () => false };
+    if (this.last?.version !== version)
+      this.last = { version, comparison: comparisonOf(mergeLines(lines.a, linesOf(version), lines.b)) };
+    return this.last.comparison;
   }
 
   /** Whether a version has the old form of some edit again, with no trace of the new one. */
   isPartlyLostIn(version: FileVersion | undefined): boolean {
-    const { regions, undone, edited } = this.compare(version);
+    const { regions, isUndone, edited } = this.compare(version);
     // An insertion may have gone elsewhere in the file, and been reworded on the way.
     const isRewritten = ({ base, patch }: Region): boolean => {
       const added = base.length === 0 ? patch.filter(hasWord) : [];
       return 2 * added.filter((line) => livesOn([line], { regions, others: [] })).length > added.length;
     };
-    const isLost = undone.some((region) => region.kind === "patch" && !isRewritten(region));
+    const isLost = edited.some((region) => region.kind === "patch" && isUndone(region) && !isRewritten(region));
     return (
-      isLost ||
-      edited.some((region) => region.kind === "conflict" && hasOnlyOldWords(region)) ||
-      this.undoneIn(version) === "all"
+      isLost || edited.some((region) => region.kind === "conflict" && hasOnlyOldWords(region)) || this.isOutOf(version)
     );
+  }
+
+  /** False if a commit's outline is enough to show that `isOnlyUndoneBy` is. */
+  mayBeOnlyUndoneBy(outline: Outline | undefined): boolean {
+    if (!outline || !this.lines) return true;
+    const [removed = "", added = ""] = this.changed();
+    return added.includes(outline.removed) && removed.includes(outline.added);
   }
 
   /** Whether a commit takes some of the change out of the file, and does nothing else to it. */
@@ -121,7 +175,7 @@ export class ChangeProbe {
     if (!lines) return sameVersion(version, this.change.after);
     if (!this.mayContain(version) || !version.data.includes(this.exactNeedle)) return false;
     const found = linesOf(version);
-    return mergeLines(lines.a, found, lines.b).every(
+    return this.compare(version).edited.every(
       (region) => region.kind !== "patch" && (region.kind !== "conflict" || isInConflict(region, lines.b, found)),
     );
   }
@@ -133,6 +187,30 @@ export class ChangeProbe {
   }
 }
 
+function comparisonOf(regions: Region[]): Comparison {
+  const newUpstream = once(
+    () =>
+      new Set(
+        regions
+          .filter(({ kind }) => kind !== "same" && kind !== "patch")
+          .flatMap(({ upstream }) => upstream.map(withoutSpace)),
+      ),
+  );
+  const isUndone = (region: Region): boolean => {
+    if (region.kind === "conflict") return isBackBesideOtherEdits(region) || hasOldWordsBack(region);
+    if (region.kind !== "patch") return false;
+    const added = region.patch.map(withoutSpace).filter(Boolean);
+    if (added.length === 0) return withoutSpace(region.base.join("")) !== "";
+    return !added.every((line) => newUpstream().has(line));
+  };
+  const answers = new Map<Region, boolean>();
+  return {
+    regions,
+    edited: regions.filter(({ kind }) => kind !== "same" && kind !== "upstream"),
+    isUndone: (region) => getOrCreate(answers, region, () => isUndone(region)),
+  };
+}
+
 /** Whether the patch's side of a conflict, with its context, stands at the conflict's place upstream. */
 function hasResult({ start, patch, upstream }: Region, patched: Lines, found: Lines): boolean {
   const around = (text: Lines, from: number, length: number, margin: number): Bytes =>
@@ -140,7 +218,7 @@ function hasResult({ start, patch, upstream }: Region, patched: Lines, found: Li
   const isAtEdge = start.patch === 0 || start.patch + patch.length === patched.length;
   // At an end of the file there is no context on one side to show that removed lines are gone.
   if (isAtEdge) return false;
-  return around(found, start.upstream, upstream.length, 2 * CONTEXT).includes(
+  return around(found, start.upstream, upstream.length, REACH).includes(
     around(patched, start.patch, patch.length, CONTEXT),
   );
 }
@@ -167,9 +245,11 @@ function hasEdits({ base, upstream, patch }: Region): boolean {
 
 /** Upstream's lines have all the words that the change removes and none that it adds: it was backed out and edited at once. */
 function hasOldWordsBack({ base, upstream, patch }: Region): boolean {
-  const found = new Set(wordsOf(upstream.join("")));
-  const [removed, added] = [newWords(patch, base), newWords(base, patch)];
-  return removed.length > 0 && removed.every((word) => found.has(word)) && !added.some((word) => found.has(word));
+  const removed = base.length > 0 ? newWords(patch, base) : [];
+  const text = removed.length > 0 ? upstream.join("") : "";
+  if (removed.length === 0 || !removed.every((word) => text.includes(word))) return false;
+  const found = new Set(wordsOf(text));
+  return removed.every((word) => found.has(word)) && !newWords(base, patch).some((word) => found.has(word));
 }
 
 /** Upstream has the lines that the change removes and none that it adds, so the conflict comes only from their neighbours. */

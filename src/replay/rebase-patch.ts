@@ -56,8 +56,10 @@ export async function rebasePatch(
   const merges = vacated.size < vacatedBy(applied.changes).size ? mergeAll(vacated) : firstTry;
   await files.load(merges.flatMap((merge) => merge.conflict?.patch.writes.map((write) => write.path) ?? []));
   const isBump = bump.base.id !== bump.target.id;
-  const isMoveOnly = isBump && (await findMovedDeletions(merges, bump));
-  const isDoubted = isUndoneByQueue(history ? merges : [], files) || (isMoveOnly && history?.status === "upstreamed");
+  const isUndone = isUndoneByQueue(history ? merges : [], files);
+  // If lines that a backport deletes turn up elsewhere, that is what its own commit meant, or upstream's later work.
+  const isMoveOnly = isBump && (isUndone || !history?.isBackport) && (await findMovedDeletions(merges, bump));
+  const isDoubted = isUndone || (isMoveOnly && history?.status === "upstreamed");
   const fromHistory = isDoubted ? undefined : history;
   const whole = fromHistory ?? (isBump && applied.cites && !isMoveOnly ? nearbyMatch(merges) : undefined);
   // A question about the whole patch covers its doubled lines.
@@ -68,7 +70,10 @@ export async function rebasePatch(
   const recorded = resolution ? undefined : context.recorded;
   if (resolver && !resolution && whole?.status !== "upstreamed")
     for (const merge of merges) await askResolver(resolver, merge, { applied, timeline, recorded });
-  const resolved = await autoResolve(merges, merged, { files, bump, sweeps, recorded, accepting });
+  const isSettled = whole?.status === "upstreamed" && !resolution;
+  const resolved = isSettled
+    ? { conflicts: new Map(), methods: new Map(), accepted: new Set<never>() }
+    : await autoResolve(merges, merged, { files, bump, sweeps, recorded, accepting });
   const { match: found, hunks } = withShortfall(whole, hunkResults(applied, merges, resolved), merges);
 
   const dropped = (hunkResult: Partial<HunkResult>, match?: UpstreamMatch): Omit<PatchResult, "status"> => ({

@@ -1,3 +1,4 @@
+import { type Progress, withProgress } from "../base/progress.js";
 import { worstStatus } from "../base/status.js";
 import type { Commit, History } from "../objects/model.js";
 import type { Tree } from "../objects/tree.js";
@@ -11,6 +12,7 @@ import { rebasePatch } from "./rebase-patch.js";
 import { scopeSweeps } from "./sweep-scope.js";
 import { Timeline } from "./timeline.js";
 import { findUpstreamed } from "./upstreamed.js";
+import { keptDrop, type Verdicts } from "./verdicts.js";
 
 interface RebaseInputs {
   base: Tree;
@@ -21,12 +23,14 @@ interface RebaseInputs {
   targetCommit?: Commit;
   recorded?: RecordedResolutions;
   resolver?: Resolver;
+  verdicts?: Verdicts;
+  progress?: Progress;
 }
 
 /** Merges patches, one after another, onto a target. Those after a conflict still get a result. */
 export async function rebaseQueue(
   patches: readonly AppliedPatch[],
-  { base, target, history, targetCommit, recorded, resolver }: RebaseInputs,
+  { base, target, history, targetCommit, recorded, resolver, verdicts, progress }: RebaseInputs,
 ): Promise<PatchResult[]> {
   // All that can be foreseen is asked for before the first merge, so that it shares a few rounds.
   const bump = new Bump(base, target);
@@ -43,15 +47,17 @@ export async function rebaseQueue(
   ]);
   const timeline = new Timeline(commits, moves.files, target.reader);
   const [matches] = await Promise.all([
-    findUpstreamed(patches, timeline, files),
+    findUpstreamed(patches, { timeline, files, verdicts, progress }),
     files.load(sweeps.flat().flatMap((sweep) => sweep.scope)),
   ]);
 
   const blocked = new BlockedLines();
-  const context = { files, names, bump, timeline, blocked, recorded, resolver };
+  const context = { files, names, bump, timeline, blocked, recorded, resolver, verdicts };
   const results: PatchResult[] = [];
-  for (const [index, applied] of patches.entries()) {
-    const result = await rebasePatch(applied, matches[index], sweeps[index] ?? [], context);
+  for (const [index, applied] of withProgress(progress, "Merging the patches", [...patches.entries()])) {
+    const result = await keptDrop(applied, matches[index], context, () =>
+      rebasePatch(applied, matches[index], sweeps[index] ?? [], context),
+    );
     // What history shows to be upstream, or a person dropped, is gone whatever becomes of the patches under it.
     blocked.update(applied, result.match?.status === "upstreamed" || applied.resolution ? [] : result.hunks);
     const status = worstStatus(result.hunks.map((hunk) => hunk.status));

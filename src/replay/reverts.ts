@@ -1,8 +1,8 @@
-import { getOrCreate } from "../base/collections.js";
 import type { FileVersion } from "../base/version.js";
-import type { TreeEntry, UpstreamCommit } from "../objects/model.js";
+import type { UpstreamCommit } from "../objects/model.js";
 import type { ChangeProbe } from "./change-probe.js";
 import type { Files } from "./files.js";
+import { effectsOn, oneSurvives } from "./follow-change.js";
 import type { Timeline, Touch } from "./timeline.js";
 
 /** One file's change, and the commit in which upstream made it. */
@@ -24,6 +24,19 @@ interface Sequel {
   part?: Undoing;
 }
 
+/** The way of one file's change from the commit that made it to a target that lacks it. */
+interface Trail {
+  probe: ChangeProbe;
+  later: Touch[];
+  atTarget: FileVersion | undefined;
+  /** No merge had a say in the file. */
+  isUnbroken: boolean;
+  /** The commits that may do nothing but take some of the change out. */
+  suspects: Touch[];
+  /** False if following it cannot give a `whole`. */
+  mayLoseAll: boolean;
+}
+
 /**
  * Whether upstream took a change out again, even if it has edited those lines since. `commits` are all that touch
  * the change's files, oldest first.
@@ -34,16 +47,22 @@ export async function findRevert(
   timeline: Timeline,
   target: Files,
 ): Promise<Undoing | undefined> {
-  const atTarget = ({ touch }: Taking): FileVersion | undefined => target.upstream(timeline.finalPath(touch.path));
-  const isThere = takings.map((taking) => taking.probe.isContainedIn(atTarget(taking)));
-  if (isThere.every(Boolean)) return undefined;
-  const sequels = await Promise.all(
-    takings.map((taking, n): Sequel | Promise<Sequel> =>
-      isThere[n] ? {} : follow(taking, atTarget(taking), timeline),
-    ),
-  );
-  // Later work often puts a line or two back as it was, so that alone is no revert.
-  const undoing = sequels.every(({ whole }) => whole) ? sequels[0]?.whole : sequels.find(({ part }) => part)?.part;
+  const lacking = takings
+    .map((taking) => ({ ...taking, atTarget: target.upstream(timeline.finalPath(taking.touch.path)) }))
+    .filter(({ probe, atTarget }) => !probe.isContainedIn(atTarget));
+  if (lacking.length === 0) return undefined;
+  const trails = await Promise.all(lacking.map((taking) => trailOf(taking, taking.atTarget, timeline)));
+  // Later work often puts a line or two back as it was, so that alone is no revert: every file must be out, or `part`.
+  let isWhole = lacking.length === takings.length && trails.every(({ mayLoseAll }) => mayLoseAll);
+  const found: Sequel = {};
+  for (const trail of trails) {
+    if (!isWhole && (found.part || !(await mayLosePart(trail, timeline)))) continue;
+    const { whole, part } = await follow(trail, timeline);
+    isWhole &&= whole !== undefined;
+    found.whole ??= whole;
+    found.part ??= part;
+  }
+  const undoing = isWhole ? found.whole : found.part;
   if (undoing) return undoing;
   const taken = [...new Set(takings.map((taking) => taking.touch.commit))];
   const revert = commits.findLast((later) => taken.some((commit) => saysItReverts(later, commit)));
@@ -54,36 +73,50 @@ export function saysItReverts(later: UpstreamCommit, commit: UpstreamCommit): bo
   return later.body.includes(`reverts commit ${commit.id}`) || later.subject === `Revert "${commit.subject}"`;
 }
 
-/**
- * Follows a change that the target lacks. Each commit is compared with its own parent, so one on a branch that never had
- * the change says nothing. Merges are not in the timeline: if no commit altered the change, a merge did.
- */
-async function follow(
+async function trailOf(
   { touch: taken, probe }: Taking,
-  target: FileVersion | undefined,
+  atTarget: FileVersion | undefined,
   timeline: Timeline,
-): Promise<Sequel> {
-  const states = new Map<string | undefined, "in" | "out" | "altered">();
-  const stateOf = (entry: TreeEntry | undefined, version: FileVersion | undefined): string =>
-    getOrCreate(states, entry && entry.mode + entry.id, () =>
-      probe.isContainedIn(version) ? "in" : probe.undoneIn(version) === "all" ? "out" : "altered",
-    );
+): Promise<Trail> {
+  const since = timeline.of(taken.path).filter((touch) => touch.order >= taken.order);
   // Of a rename's two halves, the deletion goes first.
-  const later = timeline
-    .of(taken.path)
+  const later = since
     .filter((touch) => touch.order > taken.order)
     .sort((a, b) => a.order - b.order || Number(Boolean(a.after)) - Number(Boolean(b.after)));
+  const isUnbroken = timeline.isUnbroken(since, atTarget);
+  const outlines = await timeline.outlines(later);
+  const suspects = later.filter((_, n) => probe.mayBeOnlyUndoneBy(outlines[n]));
+  const stays = isUnbroken && oneSurvives(probe.ownLinesIn(await timeline.version(taken.after)), outlines);
+  return { probe, later, atTarget, isUnbroken, suspects, mayLoseAll: !stays || probe.isOutOf(atTarget) };
+}
+
+async function mayLosePart({ probe, isUnbroken, suspects }: Trail, timeline: Timeline): Promise<boolean> {
+  if (!isUnbroken) return true;
+  for await (const { before, after } of timeline.walk(suspects)) if (probe.isOnlyUndoneBy(before, after)) return true;
+  return false;
+}
+
+/**
+ * Each commit is compared with its own parent, so one on a branch that never had the change says nothing. Merges are
+ * not in the timeline: if one had a say in the file and no commit altered the change, the merge did.
+ */
+async function follow(trail: Trail, timeline: Timeline, isThorough = false): Promise<Sequel> {
+  const { probe, later, atTarget, isUnbroken } = trail;
   let sequel: Sequel | undefined;
-  for await (const { touch, before, after } of timeline.walk(later)) {
-    const [was, is] = [stateOf(touch.before, before), stateOf(touch.after, after)];
+  let last: Touch | undefined;
+  for await (const { touch, was, is, isOnlyUndoing } of effectsOn(probe, later, timeline, isThorough)) {
     if (is === "in" && was !== "in") sequel = undefined;
-    if (is === "in" || (was !== "in" && !sequel)) continue;
+    if (is === "in" || (was !== "in" && !sequel && !isUnbroken)) continue;
     sequel ??= {};
-    const isMoving = !after && timeline.finalPath(touch.path) !== touch.path;
+    if (was !== is) last = touch;
+    const isMoving = !touch.after && timeline.finalPath(touch.path) !== touch.path;
     if (isMoving || was === "out") continue;
     if (is === "out") sequel.whole = { revert: touch.commit };
-    if (probe.isOnlyUndoneBy(before, after)) sequel.part = { revert: touch.commit };
+    if (isOnlyUndoing) sequel.part = { revert: touch.commit };
   }
-  if (!sequel) return { whole: {}, part: {} };
-  return { ...sequel, whole: sequel.whole ?? (probe.undoneIn(target) === "all" ? {} : undefined) };
+  if (sequel && (sequel.whole || !probe.isOutOf(atTarget))) return sequel;
+  // Edits far from a change can still make a diff read its lines in another way.
+  if (!isThorough) return follow(trail, timeline, true);
+  if (!isUnbroken) return sequel ? { ...sequel, whole: {} } : { whole: {}, part: {} };
+  return { ...sequel, whole: last && { revert: last.commit } };
 }

@@ -1,8 +1,10 @@
-import type { Bytes } from "../base/bytes.js";
-import { chunks, groupBy } from "../base/collections.js";
-import type { FileChange, FileVersion } from "../base/version.js";
-import type { EntryChange, ObjectReader, UpstreamCommit } from "../objects/model.js";
+import { type Bytes, fromBuffer, LONGEST_NEEDLE, toBuffer } from "../base/bytes.js";
+import { chunks, groupBy, required } from "../base/collections.js";
+import { type FileChange, type FileVersion, versionId } from "../base/version.js";
+import type { EntryChange, ObjectReader, TreeEntry, UpstreamCommit } from "../objects/model.js";
 import { blobIds, readVersions } from "../objects/tree.js";
+import type { Edit } from "../patch/model.js";
+import { addedLines, lineEdits, removedLines } from "./changes.js";
 
 /** How many commits' versions of one file are held in memory at a time. */
 const WINDOW = 4;
@@ -13,12 +15,20 @@ export interface Touch extends EntryChange {
   order: number;
 }
 
+/** Where a commit edits a text file, and how the longest line that it removes and the longest that it adds start. */
+export interface Outline {
+  edits: readonly Edit[];
+  removed: Bytes;
+  added: Bytes;
+}
+
 type Versions = Pick<FileChange, "before" | "after">;
 
 /** Upstream's commits between base and target, file by file. */
 export class Timeline {
   private readonly byPath: Map<Bytes, Touch[]>;
   private readonly movedFrom: Map<Bytes, Bytes>;
+  private readonly outlined = new Map<Touch, Promise<Map<Touch, Outline | undefined>>>();
 
   constructor(
     commits: readonly UpstreamCommit[],
@@ -60,6 +70,38 @@ export class Timeline {
     return oldPath === undefined ? after !== undefined || !this.moves.has(path) : this.moves.get(oldPath) === path;
   }
 
+  /** Whether each of these commits starts from what the one before left, up to the target: no merge had a say in the file. */
+  isUnbroken(touches: readonly Touch[], target: FileVersion | undefined): boolean {
+    return [...groupBy(touches, ({ path }) => path)].every(([path, own]) => {
+      const last = required(own.at(-1)).after;
+      const isAtEnd = path === this.finalPath(path) ? last?.id === (target && versionId(target)) : !last;
+      return isAtEnd && own.every(({ before }, n) => n === 0 || before?.id === own[n - 1]?.after?.id);
+    });
+  }
+
+  /** Each is made once, for all the patches that ask. A commit that does more than edit lines has none. */
+  async outlines(touches: readonly Touch[]): Promise<(Outline | undefined)[]> {
+    const fresh = touches.filter((touch) => !this.outlined.has(touch));
+    const batch = this.outline(fresh);
+    for (const touch of fresh) this.outlined.set(touch, batch);
+    return Promise.all(touches.map(async (touch) => (await this.outlined.get(touch))?.get(touch)));
+  }
+
+  private async outline(touches: readonly Touch[]): Promise<Map<Touch, Outline | undefined>> {
+    const outlines = new Map<Touch, Outline | undefined>();
+    for await (const { touch, before, after } of this.walk(touches)) {
+      const lines = before && before.mode === after?.mode ? lineEdits({ before, after }) : undefined;
+      if (!lines) continue;
+      const [removed, added] = [sampleOf(removedLines(lines)), sampleOf(addedLines(lines))];
+      outlines.set(touch, { edits: lines.edits, removed, added });
+    }
+    return outlines;
+  }
+
+  async version(entry: TreeEntry | undefined): Promise<FileVersion | undefined> {
+    return (await readVersions(this.reader, [entry]))[0];
+  }
+
   async read(touches: readonly Touch[]): Promise<Versions[]> {
     const entries = touches.flatMap((touch) => [touch.before, touch.after]);
     const versions: (FileVersion | undefined)[] = await readVersions(this.reader, entries);
@@ -75,4 +117,10 @@ export class Timeline {
       yield* window.map((touch, n) => ({ touch, ...versions[n] }));
     }
   }
+}
+
+/** A copy, because a slice would keep its whole file in memory. */
+function sampleOf(lines: readonly Bytes[]): Bytes {
+  const longest = lines.reduce((a, b) => (b.length > a.length && /[^ \t-\r]/.test(b) ? b : a), "");
+  return fromBuffer(toBuffer(longest.slice(0, LONGEST_NEEDLE)));
 }

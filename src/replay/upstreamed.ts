@@ -1,12 +1,14 @@
 import { required } from "../base/collections.js";
-import type { FileChange } from "../base/version.js";
-import type { UpstreamCommit } from "../objects/model.js";
+import { mapWithProgress, type Progress } from "../base/progress.js";
+import { type FileChange, type FileVersion, versionId } from "../base/version.js";
+import type { TreeEntry, UpstreamCommit } from "../objects/model.js";
 import { ChangeProbe } from "./change-probe.js";
 import { isCited, plainSubject } from "./citations.js";
 import type { Files } from "./files.js";
 import type { AppliedPatch, UpstreamMatch } from "./model.js";
 import { findRevert, saysItReverts, type Taking } from "./reverts.js";
 import type { Timeline } from "./timeline.js";
+import { keptMatch, type Verdicts } from "./verdicts.js";
 
 /** How a commit has one file's change: it makes just that, it contains the result, or it differs in white space. */
 interface Match extends Taking {
@@ -16,14 +18,16 @@ interface Match extends Taking {
 /** Asks upstream's history about every patch at once, so that their reads share rounds. */
 export async function findUpstreamed(
   patches: readonly AppliedPatch[],
-  timeline: Timeline,
-  target: Files,
+  context: { timeline: Timeline; files: Files; verdicts?: Verdicts; progress?: Progress },
 ): Promise<(UpstreamMatch | undefined)[]> {
-  const matches = await Promise.all(
-    patches.map(async (applied): Promise<UpstreamMatch | undefined> => {
+  const matches = await mapWithProgress(
+    context.progress,
+    "Looking for the patches in upstream's history",
+    patches,
+    async (applied): Promise<UpstreamMatch | undefined> => {
       if (!applied.cites || applied.resolution?.kind === "files" || applied.changes.length === 0) return undefined;
-      return matchOf(applied, timeline, target);
-    }),
+      return keptMatch(applied, context, () => matchOf(applied, context.timeline, context.files));
+    },
   );
   // A revert that a later patch of the queue also makes leaves the queue and upstream in agreement.
   const takenAt = new Map(
@@ -70,7 +74,13 @@ async function matchOf(applied: AppliedPatch, timeline: Timeline, target: Files)
   const named = subject ? commits.filter((commit) => plainSubject(commit.subject) === subject) : [];
   const cited = commits.filter((commit) => isCited(commit, applied.cites ?? []));
   const matches = await takenByContent(applied.changes, timeline, new Set([...named, ...cited]));
-  if (matches) return unlessReverted(contentMatch(matches), matches);
+  if (matches) {
+    const match = contentMatch(matches);
+    const taken = required(matches[0]).touch.commit;
+    const isNamed = named.includes(taken) || cited.includes(taken);
+    const isBackport = match.method === "patch-id" && isNamed && !commits.some((later) => saysItReverts(later, taken));
+    return unlessReverted({ ...match, isBackport }, matches);
+  }
 
   const commit = named.at(-1) ?? cited.at(-1);
   if (!commit) return undefined;
@@ -110,6 +120,11 @@ async function takenByContent(
   const find = async ({ change, touches }: (typeof histories)[number]): Promise<Match | undefined> => {
     if (touches.length === 0 || !timeline.agreesOnRename(change)) return undefined;
     const probe = new ChangeProbe(change);
+    // A backport is mostly made on the very file that upstream's commit was, and then the ids alone show it.
+    const twin = touches.find(
+      ({ before, after }) => isEntryOf(before, change.before) && isEntryOf(after, change.after),
+    );
+    if (twin) return { touch: twin, probe, kind: "same" };
     let respaced: Match | undefined;
     for await (const { touch, before, after } of timeline.walk(touches)) {
       const likeness = probe.likenessTo(before, after);
@@ -125,6 +140,10 @@ async function takenByContent(
   const first = await find(required(histories[0]));
   const matches = first ? [first, ...(await Promise.all(histories.slice(1).map(find)))] : [undefined];
   return matches.every((match) => match !== undefined) ? matches : undefined;
+}
+
+function isEntryOf(entry: TreeEntry | undefined, version: FileVersion | undefined): boolean {
+  return entry?.mode === version?.mode && entry?.id === (version && versionId(version));
 }
 
 /** A commit after the revert that says it brings the change back. */

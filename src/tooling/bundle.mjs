@@ -1,7 +1,8 @@
 // Bundles the command line and the library into dist/bin, or the folder given. Unbundled, loading alone takes several
 // times as long. It also leaves npm no dependencies to fetch, which races with its own build in a global git install;
 // zod is listed only because the library's types refer to it.
-import { chmodSync, copyFileSync, rmSync, writeFileSync } from "node:fs";
+import { createHash } from "node:crypto";
+import { chmodSync, copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, relative, sep } from "node:path";
 import { build } from "esbuild";
 import { licenseNotices } from "./licenses.mjs";
@@ -43,6 +44,14 @@ const oneStartFile = {
   },
 };
 
+/** Names this build, for results that the cache keeps. */
+function sourceHash() {
+  const files = readdirSync("src", { recursive: true }).filter((name) => name.endsWith(".ts"));
+  const hash = createHash("sha256");
+  for (const name of files.sort()) hash.update(readFileSync(join("src", name)));
+  return hash.digest("hex");
+}
+
 rmSync(outdir, { recursive: true, force: true });
 const { metafile } = await build({
   entryPoints: { cli: "src/cli/bin.ts", library: "src/index.ts" },
@@ -60,7 +69,7 @@ const { metafile } = await build({
   metafile: true,
   legalComments: "none",
   logLevel: "warning",
-  define: { "process.env.NODE_ENV": '"production"' },
+  define: { "process.env.NODE_ENV": '"production"', PATCHQ_BUILD: JSON.stringify(sourceHash()) },
   // Bundled CommonJS packages call `require` for Node's own modules.
   banner: {
     js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',

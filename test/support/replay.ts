@@ -4,6 +4,7 @@ import type { Accepting } from "../../src/replay/accept.js";
 import { patchFromChanges } from "../../src/replay/changes.js";
 import type { AppliedPatch, PatchResult, Resolver } from "../../src/replay/model.js";
 import { rebaseQueue } from "../../src/replay/rebase-queue.js";
+import type { Verdicts } from "../../src/replay/verdicts.js";
 import { treeOf } from "./memory.js";
 
 export type State = Record<string, Bytes>;
@@ -22,19 +23,26 @@ export async function replay(
   base: State,
   queue: State[],
   commits: State[],
-  options: Accepting & { resolver?: Resolver } = {},
+  options: Accepting & { resolver?: Resolver; verdicts?: Verdicts; subjects?: string[] } = {},
 ): Promise<{ results: PatchResult[]; files: State }> {
+  const { acceptProposals, accept, subjects, ...inputs } = options;
   const patches = queue.map((state, n) => patchOf(`${n + 1}.patch`, queue[n - 1] ?? base, state));
   const history = async (paths: ReadonlySet<Bytes>): Promise<UpstreamCommit[]> =>
     Promise.all(
       commits.map(async (state, n) => ({
-        ...{ id: `commit${n + 1}`, parents: [], subject: `Commit ${n + 1}`, body: "", date: "0 +0000", committed: 0 },
+        ...{
+          id: `commit${n + 1}`,
+          parents: [],
+          subject: subjects?.[n] ?? `Commit ${n + 1}`,
+          body: "",
+          date: "0 +0000",
+          committed: 0,
+        },
         author: { name: "Upstream", email: "upstream@example.com" },
         changes: (await treeOf(commits[n - 1] ?? base).changesTo(treeOf(state))).filter(({ path }) => paths.has(path)),
       })),
     );
   const files = { ...(commits.at(-1) ?? base) };
-  const { acceptProposals, accept, ...inputs } = options;
   const results = await rebaseQueue(
     patches.map((patch) => ({ ...patch, acceptProposals, accept })),
     { base: treeOf(base), target: treeOf(files), history, ...inputs },

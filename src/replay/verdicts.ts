@@ -1,0 +1,129 @@
+// Every `--continue` replays the whole plan, and `rebase` follows `drift`. What took long to find out about a patch is
+// kept under a hash of all that it depends on, so an entry is never out of date: it is only no longer asked for.
+import type { Bytes } from "../base/bytes.js";
+import { memoize, required } from "../base/collections.js";
+import { hashOf } from "../base/hash.js";
+import { type FileVersion, versionId } from "../base/version.js";
+import type { Commit } from "../objects/model.js";
+import type { Bump } from "./bump.js";
+import { type Files, vacatedBy } from "./files.js";
+import type { AppliedPatch, PatchResult, UpstreamMatch } from "./model.js";
+import type { Names } from "./names.js";
+import type { Timeline } from "./timeline.js";
+
+/** A match with its commits as ids. */
+export interface KeptMatch extends Omit<UpstreamMatch, "commit" | "revert" | "unreverted"> {
+  commit?: string;
+  revert?: string;
+  unreverted?: KeptMatch;
+}
+
+export interface Verdict {
+  /** What history says about a patch, if anything. */
+  match?: KeptMatch;
+  /** For a patch that was dropped on that word: each hunk's path and line at the target. */
+  places?: [Bytes, number][];
+}
+
+export interface Verdicts {
+  get(key: string): Verdict | undefined;
+  set(key: string, verdict: Verdict): void;
+}
+
+interface Context {
+  files: Files;
+  timeline: Timeline;
+  verdicts?: Verdicts;
+}
+
+type Rebased = Omit<PatchResult, "status">;
+
+/** What `find` says about a patch, from its changes, its subject and citations, its files' history and the target's files. */
+export async function keptMatch(
+  applied: AppliedPatch,
+  { files, timeline, verdicts }: Context,
+  find: () => Promise<UpstreamMatch | undefined>,
+): Promise<UpstreamMatch | undefined> {
+  const touches = applied.changes.flatMap(({ path, oldPath }) => timeline.of(path, oldPath));
+  if (!verdicts || touches.length === 0) return find();
+  const atTarget = [...new Set(touches.map(({ path }) => path))].map((path) => timeline.finalPath(path));
+  const key = keyOf([
+    contentOf(applied),
+    [applied.description.subject, applied.cites],
+    applied.changes.map((change) => [timeline.finalPath(change.path), timeline.agreesOnRename(change)]),
+    touches
+      .toSorted((a, b) => a.order - b.order)
+      .map(({ commit, path, before, after }) => [commit.id, commit.mergeMessage, path, before?.id, after?.id]),
+    atTarget.map((path) => [path, nameOf(files.upstream(path))]),
+  ]);
+  const kept = verdicts.get(key);
+  if (kept) return kept.match && withCommits(kept.match, new Map(touches.map(({ commit }) => [commit.id, commit])));
+  const match = await find();
+  verdicts.set(key, { match: match && withIds(match) });
+  return match;
+}
+
+/**
+ * What `rebase` makes of a patch. One that history shows to be upstream is still merged, to see that nothing speaks
+ * against dropping it and to find its hunks' lines. That depends on the two trees and on the files that it meets.
+ */
+export async function keptDrop(
+  applied: AppliedPatch,
+  match: UpstreamMatch | undefined,
+  { files, names, bump, verdicts }: Context & { names: Names; bump: Bump },
+  rebase: () => Promise<Rebased>,
+): Promise<Rebased> {
+  // A watched tree must be asked every question.
+  if (!verdicts || match?.status !== "upstreamed" || applied.resolution || bump.target.isWatched) return rebase();
+  const leaving = vacatedBy(applied.changes);
+  const met = applied.changes.flatMap(({ path, oldPath = path, before }) => [
+    path,
+    before ? names.locate(oldPath) : path,
+  ]);
+  const key = keyOf([
+    contentOf(applied),
+    [bump.base.id, bump.target.id],
+    applied.hunks.map(({ path, range }) => [path, range]),
+    met.map((path) => [path, nameOf(files.read(path)), files.obstacles(path, leaving)]),
+  ]);
+  const places = verdicts.get(key)?.places;
+  if (places?.length === applied.hunks.length) {
+    const hunks = applied.hunks.map((placement, n) => {
+      const [path, line] = required(places[n]);
+      return { placement, path, line, status: match.status, method: match.method, conflicts: [] };
+    });
+    return { applied, match, hunks, changes: [], dropped: true, conflictedFiles: [], fileConflicts: [], sweeps: [] };
+  }
+  const result = await rebase();
+  if (result.dropped && result.match?.method === match.method)
+    verdicts.set(key, { places: result.hunks.map(({ path, line }) => [path, line]) });
+  return result;
+}
+
+const contentOf = memoize(({ changes }: AppliedPatch): string =>
+  keyOf(changes.map(({ path, oldPath, before, after }) => [path, oldPath, nameOf(before), nameOf(after)])),
+);
+
+function keyOf(inputs: unknown): string {
+  return hashOf(JSON.stringify(inputs));
+}
+
+function nameOf(version: FileVersion | undefined): string | undefined {
+  return version && version.mode + versionId(version);
+}
+
+function withIds({ commit, revert, unreverted, ...rest }: UpstreamMatch): KeptMatch {
+  return { ...rest, commit: commit?.id, revert: revert?.id, unreverted: unreverted && withIds(unreverted) };
+}
+
+function withCommits(
+  { commit = "", revert = "", unreverted, ...rest }: KeptMatch,
+  commits: ReadonlyMap<string, Commit>,
+): UpstreamMatch {
+  return {
+    ...rest,
+    commit: commits.get(commit),
+    revert: commits.get(revert),
+    unreverted: unreverted && withCommits(unreverted, commits),
+  };
+}

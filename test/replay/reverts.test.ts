@@ -1,0 +1,146 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import type { FileVersion } from "../../src/base/version.js";
+import { ChangeProbe } from "../../src/replay/change-probe.js";
+import type { PatchResult } from "../../src/replay/model.js";
+import type { Verdict } from "../../src/replay/verdicts.js";
+import { numbered } from "../support/git.js";
+import { replay, type State } from "../support/replay.js";
+
+const FILES = ["a", "b"];
+const LENGTH = 90;
+const SPOTS = [10, 40, 70];
+
+/** A file as slots, each of which holds its text: one line at first, and later none or several. */
+type Slots = Record<string, string[]>;
+const BASE: Slots = Object.fromEntries(
+  FILES.map((path) => [path, Array.from({ length: LENGTH }, (_, n) => `${path}_call(old_${n});\n`)]),
+);
+const stateOf = (slots: Slots): State => Object.fromEntries(FILES.map((path) => [path, slots[path].join("")]));
+
+const hunk = fc.record({
+  path: fc.constantFrom(...FILES),
+  slot: fc.constantFrom(...SPOTS),
+  kind: fc.constantFrom("replace", "insert", "delete"),
+});
+const edit = fc.oneof(
+  fc.record({ kind: fc.constantFrom("undo", "redo", "reword", "move", "undo all"), hunk: fc.nat() }),
+  fc.record({ kind: fc.constantFrom("replace", "insert", "delete"), hunk: fc.nat(), slot: fc.nat(LENGTH - 1) }),
+);
+
+/** Upstream takes a patch, and then edits its lines and others in a straight line of commits. */
+const story = fc
+  .record({
+    hunks: fc.uniqueArray(hunk, { minLength: 1, maxLength: 3, selector: ({ path, slot }) => path + slot }),
+    commits: fc.array(fc.array(edit, { minLength: 1, maxLength: 2 }), { minLength: 1, maxLength: 8 }),
+  })
+  .map(({ hunks, commits }) => {
+    let words = 0;
+    const changed = (text: string, kind: string) =>
+      kind === "delete" ? "" : `${kind === "insert" ? text : ""}fresh_${words++}();\n`;
+    const patched = structuredClone(BASE);
+    for (const { path, slot, kind } of hunks) patched[path][slot] = changed(BASE[path][slot], kind);
+    const slots = structuredClone(patched);
+    const later = commits.map((edits) => {
+      for (const step of edits) {
+        const { path, slot } = hunks[step.hunk % hunks.length];
+        const file = slots[path];
+        if ("slot" in step) file[step.slot] = changed(file[step.slot], step.kind);
+        else if (step.kind === "undo") file[slot] = BASE[path][slot];
+        else if (step.kind === "redo") file[slot] = patched[path][slot];
+        else if (step.kind === "reword") file[slot] = changed("", "replace");
+        else if (step.kind === "move") [file[slot], file[slot + 15]] = [file[slot + 15], file[slot]];
+        else for (const { path, slot } of hunks) slots[path][slot] = BASE[path][slot];
+      }
+      return stateOf(slots);
+    });
+    return {
+      base: stateOf(BASE),
+      patched: stateOf(patched),
+      later,
+      [fc.toStringMethod]: () => JSON.stringify({ hunks, commits }),
+    };
+  });
+
+const version = (data: string): FileVersion => ({ mode: "100644", data });
+
+/** The rule with no short cut: merge the change onto every version of each file. Gives the index of the revert. */
+function plainRevert(base: State, states: State[]): number | undefined {
+  // The file with the shortest history names the revert.
+  const touches = (path: string) => states.filter((state, n) => state[path] !== states[n - 1]?.[path]).length;
+  const paths = FILES.filter((path) => base[path] !== states[0][path]).sort((a, b) => touches(a) - touches(b));
+  const sequels = paths.map((path) => {
+    const versions = states.map((state) => version(state[path]));
+    const probe = new ChangeProbe({ path, before: version(base[path]), after: versions[0] });
+    let sequel: { whole?: number; part?: number } = {};
+    for (const [n, after] of versions.entries()) {
+      const before = versions[n - 1];
+      if (probe.isContainedIn(after)) sequel = {};
+      else if (before.data !== after.data && (probe.isContainedIn(before) || probe.undoneIn(before) !== "all")) {
+        if (probe.undoneIn(after) === "all") sequel.whole = n;
+        if (probe.isOnlyUndoneBy(before, after)) sequel.part = n;
+      }
+    }
+    return sequel;
+  });
+  return sequels.every(({ whole }) => whole) ? sequels[0].whole : sequels.find(({ part }) => part)?.part;
+}
+
+test("skipping the commits that are far from a change finds the revert that merging every version does", async () => {
+  const counts = { reverted: 0, other: 0 };
+  await fc.assert(
+    fc.asyncProperty(story, async ({ base, patched, later }) => {
+      const [{ match }] = (await replay(base, [patched], [patched, ...later])).results;
+      const revert = plainRevert(base, [patched, ...later]);
+      expect(match?.revert?.id).toBe(revert && `commit${revert + 1}`);
+      expect(match?.method === "reverted").toBe(revert !== undefined);
+      counts[revert ? "reverted" : "other"]++;
+    }),
+    { numRuns: 250 },
+  );
+  expect(Math.min(counts.reverted, counts.other)).toBeGreaterThan(40);
+});
+
+test("verdicts kept from other targets and queues change no result", async () => {
+  const shown = ({ results }: { results: PatchResult[] }) => results.map(({ applied, ...result }) => result);
+  let recalled = 0;
+  await fc.assert(
+    fc.asyncProperty(story, async ({ base, patched, later }) => {
+      const verdicts = new Map<string, Verdict>();
+      const own = (state: State) => ({ ...state, a: `own\n${state.a}` });
+      for (const queue of [[patched], [own(base), own(patched)], [patched, base, patched]]) {
+        for (const commits of [
+          [patched, later[0]],
+          [patched, ...later],
+        ]) {
+          const fresh = shown(await replay(base, queue, commits));
+          expect(shown(await replay(base, queue, commits, { verdicts }))).toEqual(fresh);
+          const { size } = verdicts;
+          expect(shown(await replay(base, queue, commits, { verdicts }))).toEqual(fresh);
+          expect(verdicts.size).toBe(size);
+        }
+      }
+      recalled += [...verdicts.values()].filter(({ places }) => places).length;
+    }),
+    { numRuns: 12 },
+  );
+  expect(recalled).toBeGreaterThan(5);
+});
+
+test("no merge is blamed in a history that has none", async () => {
+  // The file is renamed in two steps, and its new copy lacks the change.
+  const [base, patched] = [{ f: numbered(40) }, { f: numbered(40, { 5: "the fix" }) }];
+  const [{ match }] = (await replay(base, [patched], [patched, { ...patched, g: base.f }, { g: base.f }])).results;
+  expect(match?.note ?? "").not.toContain("merge");
+  expect(match).toMatchObject({ status: "conflict", method: "reverted", revert: { id: expect.any(String) } });
+});
+
+test("a line that a backport deletes may turn up in upstream's later work", async () => {
+  const [base, patched] = [{ f: numbered(40) }, { f: numbered(40).replace("line 5\n", "") }];
+  const commits = [patched, { f: patched.f.replace("line 30\n", "line 30\nnew()\nline 5\n") }];
+  const statusOf = async (subjects: string[]) =>
+    (await replay(base, [patched], commits, { subjects })).results[0].status;
+  expect(await statusOf(["1.patch"])).toBe("upstreamed");
+  expect(await statusOf(["Another subject"])).toBe("proposed");
+  expect(await statusOf(["1.patch", 'Revert "1.patch"'])).toBe("proposed");
+});
