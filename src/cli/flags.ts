@@ -56,6 +56,10 @@ export const to = flag.string(
   "--to <ref>",
   "a tag, branch, commit or archive (default: the newest that the manifest's track names)",
 );
+export const accept = flag.list(
+  "--accept <methods>",
+  "accept without asking the proposals that are safe, or by these methods, or none (default: the manifest's accept)",
+);
 export const acceptProposals = flag.boolean("--accept-proposals", "accept every proposal without asking");
 export const extendSweeps = flag.boolean("--extend-sweeps", "repeat a patch's repeated edit at upstream's new sites");
 export const tui = flag.boolean("--no-tui", "never open the conflict screen");
@@ -87,6 +91,7 @@ export const REPORT_FLAGS = {
 /** For every command that changes the queue. */
 export const CHANGE_FLAGS = {
   variant,
+  accept,
   acceptProposals,
   acceptLosses,
   dryRun: flag.boolean("--dry-run", "show what would happen, and change nothing"),

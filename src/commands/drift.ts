@@ -10,6 +10,7 @@ import { alsoBrings, divergence } from "../queue/left-behind.js";
 import { queueReport, todoOf } from "../queue/replay-queue.js";
 import { staleness } from "../queue/staleness.js";
 import { warnIfUnbalanced } from "../queue/unbalanced.js";
+import { acceptNames } from "../replay/accept.js";
 import { findings } from "../report/findings.js";
 import type { Problem } from "../report/schema.js";
 import { type Report, reportSchema, type TreeReport } from "../report/schema.js";
@@ -26,6 +27,8 @@ export type FailKind = "conflict" | "blocked" | "proposed" | "sweep" | "behind";
 
 export interface DriftOptions extends ManyOptions {
   to?: string;
+  /** Predict a rebase that accepts these proposals; by default, those that the manifest names. */
+  accept?: string[];
   /** Also try every release between the pin and the target. */
   releases?: boolean;
   /** What makes a tree fail; by default all but `behind`. */
@@ -37,7 +40,8 @@ export interface DriftOptions extends ManyOptions {
 const DAY_SECONDS = 86_400;
 
 /** Predicts `rebase`, with the same replay. Writes nothing in the project and needs no tree. */
-export async function drift(options: DriftOptions = {}): Promise<Report> {
+export async function drift(given: DriftOptions = {}): Promise<Report> {
+  const options = { ...given, accept: acceptNames(given.accept) };
   const baseline = options.baseline === undefined ? undefined : reportSchema.safeParse(options.baseline);
   if (baseline?.success === false) {
     throw new PatchqError("usage", "the baseline is not a patchq report", {
@@ -64,7 +68,7 @@ async function driftOf(session: Session, options: DriftOptions, isTable: boolean
   const atBase = await prepareRebase(session, options.to);
   if (atBase.failsAtBase) return queueReport(session, atBase, "failed");
   const { base, target } = atBase;
-  const todo = todoOf(session, atBase.results);
+  const todo = todoOf(session, atBase.results).map((entry) => ({ ...entry, accept: options.accept }));
   const pin = await upstream.revision(manifest.pin);
   const [results, { ahead, pinOnly, brought, newer }] = await allInOrder([
     forecast(session, todo, base, target),

@@ -2,6 +2,7 @@ import { toText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { isWithin } from "../base/paths.js";
 import { showCommit } from "../cache/history.js";
+import { isAccepted } from "../conflicts/accepted.js";
 import { costOf } from "../conflicts/answer-cost.js";
 import { Conflicts } from "../conflicts/conflicts.js";
 import type { Entry } from "../conflicts/model.js";
@@ -12,6 +13,7 @@ import { readCommits } from "../git/reader.js";
 import { findPatch } from "../manifest/queue.js";
 import type { Commit } from "../objects/model.js";
 import { applyQueueAt, needsNoPerson, queueReport, todoOf } from "../queue/replay-queue.js";
+import { acceptNames } from "../replay/accept.js";
 import type { Cost } from "../report/cost.js";
 import { shownLine } from "../report/outcomes.js";
 import type { PatchReport, Problem, Report } from "../report/schema.js";
@@ -183,6 +185,8 @@ export interface ChooseOptions extends TreeOptions {
   /** Conflict numbers, paths or `path:line`. By default, every open conflict; sweep sites only with `sites`. */
   at?: string[];
   sites?: boolean;
+  /** Leave out the conflicts that have no proposal by one of these methods, or by a `safe` one. */
+  accept?: string[];
 }
 
 /** Answers conflicts of the paused patch, as the keys of the conflict screen do. */
@@ -190,12 +194,16 @@ export function choose(options: ChooseOptions): Promise<ConflictList> {
   return writingOne(options.name, options, async (session) => {
     const conflicts = Conflicts.open(session);
     const { take, at = [], sites = false } = options;
+    const accept = acceptNames(options.accept);
+    const isMeant = (entry: Entry): boolean => !accept || isAccepted(entry, { accept });
     const all = conflicts.entries.filter(
       (entry) => (entry.state === "open" || take === "open") && (entry.conflict.kind === "site") === sites,
     );
     // A person's drop outranks the proposals, and an answer would cancel it.
     const usual = take === "proposal" && conflicts.isDropped() ? [] : conflicts.meantByAll(all, take);
-    const entries = at.length > 0 ? [...new Set(at.flatMap((place) => entriesAt(conflicts, place)))] : usual;
+    const entries = (at.length > 0 ? [...new Set(at.flatMap((place) => entriesAt(conflicts, place)))] : usual).filter(
+      isMeant,
+    );
     const refusing = entries.find((entry) => !conflicts.offers(entry).includes(take));
     if (refusing && (at.length > 0 || take !== "proposal")) {
       throw new PatchqError("usage", `conflict ${refusing.number} cannot take ${take}`, {

@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { ACCEPT_NAMES } from "../replay/accept.js";
 import { upstreamSchema } from "./upstream-schema.js";
 import { about, commit, globs, innerPath, number, repo, text, without } from "./values.js";
 
@@ -71,6 +72,12 @@ export const manifestSchema = z.strictObject(
     ignore: z.optional(about("Patch files in the folder that are not this queue's", globs)),
     references: z.optional(
       about("Other files that name the pin or the queue", z.array(referenceSchema, "must be a list")),
+    ),
+    accept: z.optional(
+      about(
+        "The proposals that a bump takes without asking: `safe`, or their methods",
+        z.array(z.enum(ACCEPT_NAMES, `must be one of ${ACCEPT_NAMES.join(", ")}`), "must be a name or a list"),
+      ),
     ),
     require: z.optional(about("Headers that `check` demands of each patch", z.array(headerName, "must be a list"))),
     license: z.optional(about("Upstream's licence as an SPDX expression, for `sbom`", text)),

@@ -1,6 +1,7 @@
 import { groupBy } from "../base/collections.js";
+import { needsPerson } from "../base/status.js";
 import { count, shellWord } from "../base/text.js";
-import { isSafe } from "../replay/accept.js";
+import { ACCEPT_NAMES, isSafe } from "../replay/accept.js";
 import { alsoBringsFact } from "../report/also-brings.js";
 import { costWords, ONLY_HERE, rememberedHunks, totalCost } from "../report/cost.js";
 import { joined, type Line, type Overview, type ReportEntry, type Span } from "../report/document.js";
@@ -159,7 +160,8 @@ function whatToDo(tree: TreeReport, found: Finding[]): ReportEntry[] {
   if (failsAtBase(tree, found)) entries.push({ line: ["Run ", { code: `patchq resolve ${shellWord(tree.name)}` }] });
   // `--to` takes a revision, and only a git upstream has a distance.
   if (tree.behind && tree.to && tree.to.commit !== tree.from?.commit) {
-    const flags = `${safe.length ? " --accept safe" : ""}${sites.length ? " --extend-sweeps" : ""}`;
+    const names = new Set([...safe, ...acceptedMethods(tree)].map((method) => (isSafe(method) ? "safe" : method)));
+    const flags = `${names.size ? ` --accept ${[...names].join(",")}` : ""}${sites.length ? " --extend-sweeps" : ""}`;
     // In full, since a server cannot be asked for an abbreviated id.
     const target = shellWord(tree.to.ref ?? tree.to.commit);
     entries.push({ line: ["Run ", { code: `patchq rebase ${shellWord(tree.name)} --to ${target}${flags}` }] });
@@ -181,6 +183,12 @@ function whatToDo(tree: TreeReport, found: Finding[]): ReportEntry[] {
   }
   if (blocked.length) entries.push({ line: [`${findingCounts(blocked)} can be checked only after that`] });
   return entries;
+}
+
+/** The methods of the proposals that a forecast took as accepted. */
+function acceptedMethods({ patches }: TreeReport): string[] {
+  const results = patches.flatMap((patch) => [patch, ...patch.hunks]).filter(({ status }) => !needsPerson(status));
+  return ACCEPT_NAMES.filter((name) => results.some(({ method }) => method === name));
 }
 
 const NAMED_FILES = 6;

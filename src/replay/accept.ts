@@ -1,3 +1,4 @@
+import { PatchqError } from "../base/error.js";
 import { PROPOSAL_METHODS } from "../merge/model.js";
 
 /** What `--accept` and the manifest's `accept` take: a set, or the method of a proposal for a conflict or a whole patch. */
@@ -7,7 +8,7 @@ export const ACCEPT_NAMES = [
   ...(["subject", "cited", "reworked", "obsolete"] as const),
 ];
 
-export type AcceptName = (typeof ACCEPT_NAMES)[number];
+type AcceptName = (typeof ACCEPT_NAMES)[number];
 
 /** The methods from which no wrong code is known, on the real bumps of docs/performance.md or elsewhere. */
 const SAFE_METHODS: readonly string[] = [
@@ -27,7 +28,18 @@ const SAFE_METHODS: readonly string[] = [
 export interface Accepting {
   /** All of them. */
   acceptProposals?: boolean;
-  accept?: readonly string[];
+  /** `safe`, `none`, or the names of methods. */
+  accept?: string[];
+}
+
+/** The names in lists as people type them, with commas. */
+export function acceptNames(typed: readonly string[] | undefined): string[] | undefined {
+  const names = typed?.flatMap((list) => list.split(",")).map((name) => name.trim());
+  const unknown = names?.find((name) => !ACCEPT_NAMES.some((known) => known === name));
+  if (unknown === undefined) return names;
+  throw new PatchqError("usage", `--accept has no method "${unknown}"`, {
+    hint: `it takes ${ACCEPT_NAMES.join(", ")}`,
+  });
 }
 
 export function accepts({ acceptProposals, accept = [] }: Accepting, method: string): boolean {

@@ -70,12 +70,12 @@ export class Bump {
     return { files, folders, gone: new Set(gone), submodules };
   }
 
-  /** Changed files of the same kind, nearest first: where code that left `path` may have gone. */
-  neighbours(path: Bytes): Promise<Surroundings["others"]> {
-    const [folder, kind] = [posix.dirname(path), kindOf(path)];
+  /** Changed files of the same kind, or of any, nearest first: where code that left `path` may have gone. */
+  neighbours(path: Bytes, isAnyKind = false): Promise<Surroundings["others"]> {
+    const [folder, kind] = [posix.dirname(path), isAnyKind ? undefined : kindOf(path)];
     return getOrCreate(this.neighbourhoods, `${folder}\0${kind}`, async () => {
       const nearest = (await this.changes())
-        .filter((change) => isRegular(change.after) && kindOf(change.path) === kind)
+        .filter((change) => isRegular(change.after) && (isAnyKind || kindOf(change.path) === kind))
         .map((change) => ({ change, distance: stepsBetween(folder, change.path) }))
         .sort((a, b) => a.distance - b.distance)
         .slice(0, MOST_NEIGHBOURS)

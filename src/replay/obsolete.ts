@@ -112,7 +112,7 @@ async function mayLiveOn({ change, source }: FileMerge, bump: Bump): Promise<boo
     a.start < a.end ? lines.a.slice(a.start, a.end) : lines.a.slice(Math.max(a.start - 1, 0), a.end + 1),
   );
   const distinctive = patched?.filter((line) => substance(line, DISTINCTIVE) >= DISTINCTIVE) ?? [];
-  return distinctive.length > 0 && livesOn(distinctive, { regions: [], others: await bump.neighbours(source) });
+  return distinctive.length > 0 && livesOn(distinctive, { regions: [], others: await bump.neighbours(source, true) });
 }
 
 /**
@@ -146,7 +146,8 @@ function shortfallOf(hunk: HunkResult): string {
     const keys = new Set(others.map(withoutSpace));
     return lines.filter((line) => hasWord(line) && !keys.has(withoutSpace(line)));
   };
-  const [line] = open.flatMap(({ base, upstream, patch }) => only(patch, [...base, ...upstream]));
+  const lacking = open.flatMap(({ base, upstream, patch }) => only(patch, [...base, ...upstream]));
+  const line = lacking.find((one) => substance(one, DISTINCTIVE) >= DISTINCTIVE) ?? lacking[0];
   if (line === undefined) return `upstream changed the lines in another way (${placesOf([hunk])})`;
   const text = toText(line.slice(0, 4 * LONGEST_QUOTE)).trim();
   const quote = text.length > LONGEST_QUOTE ? `${[...text].slice(0, LONGEST_QUOTE).join("")}…` : text;

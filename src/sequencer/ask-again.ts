@@ -23,7 +23,9 @@ export async function askAgain(session: Session, conflicts: Conflicts): Promise<
   }
   if (pause.kind === "verify") return pause.report;
   // Nothing may be written here, so the plan must stop at this patch even if every conflict gets a proposal.
-  required(plan.todo[pause.entry]).acceptProposals = false;
+  const entry = required(plan.todo[pause.entry]);
+  entry.acceptProposals = false;
+  entry.accept = undefined;
   return runPlan(session, plan, {
     start: async () => ({ origin: pause.origin, now: pause.position }),
     reviewFrom: pause.index,

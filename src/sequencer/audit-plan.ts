@@ -7,6 +7,7 @@ import { PatchqError } from "../base/error.js";
 import { listPaths } from "../base/paths.js";
 import { count } from "../base/text.js";
 import type { FileChange, FileVersion } from "../base/version.js";
+import { accepts } from "../replay/accept.js";
 import type { PatchResult } from "../replay/model.js";
 import type { PatchReport } from "../report/schema.js";
 import type { Session } from "../session/session.js";
@@ -118,7 +119,8 @@ function undecided(result: PatchResult, { lost, undone, joined, reverted }: Cost
 
 /** Whether a person decided what a patch does to a file: by an answer, an accepted proposal or a drop. */
 function decidedIn({ applied, hunks, match, sweeps }: PatchResult): (path: Bytes) => boolean {
-  const isAccepted = applied.acceptProposals && match && match.method !== "patch-id" && match.method !== "content";
+  const isAccepted =
+    match && match.method !== "patch-id" && match.method !== "content" && accepts(applied, match.method);
   const answered = hunks.filter(({ status, method }) => status === "merged" && !UNASKED.has(method));
   // These two may write to any file.
   const isAnywhere = answered.some(({ method }) => method === "remembered" || method === "moved");

@@ -1,3 +1,5 @@
+import { samePlace } from "../manifest/pin.js";
+import { type Accepting, acceptNames } from "../replay/accept.js";
 import type { Report, TreeReport } from "../report/schema.js";
 import { reading } from "../session/access.js";
 import type { Options } from "../session/options.js";
@@ -10,9 +12,8 @@ import type { RunOptions } from "./model.js";
 import { runOperation } from "./run-operation.js";
 
 /** What every operation that changes a queue takes. */
-export interface ChangeOptions extends Options {
+export interface ChangeOptions extends Options, Accepting {
   name?: string;
-  acceptProposals?: boolean;
   extendSweeps?: boolean;
   /** Pause at new sweep sites too, so that a person can review them. */
   reviewSweeps?: boolean;
@@ -69,19 +70,37 @@ export function planFor(
   kind: PlanKind = { kind: "rebase" },
 ): Plan {
   const { acceptProposals, extendSweeps, verify, commit, acceptLosses } = options;
+  const given = acceptNames(options.accept);
+  // The manifest speaks of upstream's changes to the listed patches, and not of a person's edits or a new order.
+  const accept = given ?? (samePlace(fields.base, fields.target) ? undefined : session.manifest.accept);
   return {
-    ...{ command, acceptProposals, extendSweeps, acceptLosses, verify, commit, variants: chosenVariants(session) },
+    ...{
+      command,
+      acceptProposals,
+      accept,
+      extendSweeps,
+      acceptLosses,
+      verify,
+      commit,
+      variants: chosenVariants(session),
+    },
     ...fields,
     ...kind,
     repeat: [...(fields.repeat ?? []), ...flagsOf(options)],
-    todo: fields.todo.map((entry) => ({ ...entry, acceptProposals, extendSweeps })),
+    todo: fields.todo.map((entry) => ({
+      ...entry,
+      acceptProposals,
+      accept: entry.action === "pick" ? accept : given,
+      extendSweeps,
+    })),
   };
 }
 
 /** The options that a hint must repeat, for the command to do what was asked. */
-export function flagsOf({ acceptProposals, extendSweeps, verify, commit }: ChangeOptions): string[] {
+export function flagsOf({ acceptProposals, accept, extendSweeps, verify, commit }: ChangeOptions): string[] {
   const flags = {
     "--accept-proposals": acceptProposals,
+    [`--accept ${acceptNames(accept)?.join(",")}`]: accept?.length,
     "--extend-sweeps": extendSweeps,
     "--verify": verify,
     "--commit": commit,

@@ -18,14 +18,15 @@ export async function forecast(
   base: Revision,
   target: Revision,
 ): Promise<PatchResult[]> {
-  const { acceptProposals, extendSweeps } = todo[0] ?? {};
+  const { acceptProposals, accept, extendSweeps } = todo[0] ?? {};
   const plan = planFor(
     session,
     "drift",
-    { acceptProposals, extendSweeps },
+    { acceptProposals, accept, extendSweeps },
     { base: base.pin, target: target.pin, todo },
   );
-  return resultsOf(await replayPlan(session, { plan: { ...plan, todo }, base, target }, { dryRun: true }));
+  const entries = todo.map((entry) => (plan.accept && !entry.accept ? { ...entry, accept: plan.accept } : entry));
+  return resultsOf(await replayPlan(session, { plan: { ...plan, todo: entries }, base, target }, { dryRun: true }));
 }
 
 /**

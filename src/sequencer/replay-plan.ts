@@ -52,7 +52,7 @@ export async function replayPlan(
     order.flatMap((entry) => (isActive(entry, variants) ? entry.file : []));
   const seen = new Set([filesWith(plan.variants).join("\n")]);
   const others = laterPasses(plan);
-  const { acceptProposals, extendSweeps } = plan;
+  const { acceptProposals, accept, extendSweeps } = plan;
   for (const variants of kind.isFailing ? [] : everyVariant(session.manifest)) {
     const files = filesWith(variants);
     if (stop !== undefined || seen.has(files.join("\n"))) continue;
@@ -67,7 +67,7 @@ export async function replayPlan(
       break;
     }
     for (const entry of todoOf(session, atBase))
-      if (lacking.has(entry.file)) others.push({ ...entry, acceptProposals, extendSweeps });
+      if (lacking.has(entry.file)) others.push({ ...entry, acceptProposals, accept, extendSweeps });
     const entries = groupBy(others, (entry) => (entry.action === "fixup" ? entry.into : entry.file));
     const todo = files.flatMap((file) =>
       decided.has(file) ? asDecided(required(decided.get(file))) : required(entries.get(file)),

@@ -1,4 +1,5 @@
 import { PatchqError } from "../base/error.js";
+import { isAccepted } from "../conflicts/accepted.js";
 import { Conflicts } from "../conflicts/conflicts.js";
 import { requireNoReset } from "../conflicts/paused-reset.js";
 import { remember } from "../conflicts/record-resolutions.js";
@@ -6,6 +7,7 @@ import { resolutionOf, stageChosenModes } from "../conflicts/resolution.js";
 import { findActivePatch } from "../manifest/queue.js";
 import { onDisk } from "../manifest/queue-source.js";
 import { assertUnchanged } from "../queue/inputs.js";
+import { type Accepting, acceptNames } from "../replay/accept.js";
 import type { TreeReport } from "../report/schema.js";
 import type { Session } from "../session/session.js";
 import type { FileWrite } from "../state/file-write.js";
@@ -20,11 +22,10 @@ import type { ChangedBy } from "../working-copy/model.js";
 import { kindOf } from "./kinds.js";
 import { runPlan } from "./run-plan.js";
 
-export interface ResumeOptions {
+/** Proposals and sweeps are accepted for the paused patch and all after it. */
+export interface ResumeOptions extends Accepting {
   /** Drop the paused patch instead of taking what is in the tree. */
   skip?: boolean;
-  /** For the paused patch and all after it. */
-  acceptProposals?: boolean;
   extendSweeps?: boolean;
   /** The patch that takes the edits, if the operation has any. */
   into?: string;
@@ -42,7 +43,8 @@ export interface ResumeOptions {
 }
 
 /** Takes what is in the tree as the answer for the paused entry, and runs the plan on from there. */
-export async function resume(session: Session, options: ResumeOptions): Promise<TreeReport> {
+export async function resume(session: Session, given: ResumeOptions): Promise<TreeReport> {
+  const options = { ...given, accept: acceptNames(given.accept) };
   const conflicts = Conflicts.open(session);
   const { pause } = conflicts;
   const paused = await checkedPlan(session, pause);
@@ -56,7 +58,8 @@ export async function resume(session: Session, options: ResumeOptions): Promise<
   if (isKept) await requireNoReset(conflicts, options.changedBy);
   const open = (isSite: boolean): Conflicts["entries"] =>
     conflicts.entries.filter((e) => e.state === "open" && (e.conflict.kind === "site") === isSite);
-  if (options.acceptProposals && isKept) conflicts.choose(conflicts.meantByAll(open(false), "proposal"), "proposal");
+  const accepted = open(false).filter((one) => isAccepted(one, options));
+  if (accepted.length > 0 && isKept) conflicts.choose(conflicts.meantByAll(accepted, "proposal"), "proposal");
   if (options.extendSweeps && isKept) conflicts.choose(open(true), "proposal");
   await stageChosenModes(conflicts);
   const named = [...conflicts.paths(), ...(await namedFiles(session, options.add))];
@@ -102,8 +105,9 @@ export async function acceptRepairs(
   const conflicts = new Conflicts(session);
   const open = conflicts.blocking();
   const isAllProposed = open.length > 0 && open.every((entry) => conflicts.offers(entry).includes("proposal"));
-  const isWanted = plan.todo[conflicts.pause.index]?.acceptProposals;
-  return isWanted && isAllProposed ? resume(session, { acceptProposals: true, force }) : report;
+  const { acceptProposals, accept } = plan.todo[conflicts.pause.index] ?? {};
+  const isWanted = open.every((entry) => isAccepted(entry, { acceptProposals, accept }));
+  return isWanted && isAllProposed ? resume(session, { acceptProposals, accept, force }) : report;
 }
 
 /** Options given with `--continue` hold for the rest of the operation. */
@@ -112,6 +116,10 @@ function amendPlan(session: Session, given: Plan, next: number, options: ResumeO
   for (const flag of ["verify", "commit", "acceptLosses"] as const) plan[flag] ||= options[flag];
   for (const later of [plan, ...plan.todo.slice(next)]) {
     later.acceptProposals ||= options.acceptProposals;
+    if (options.accept)
+      later.accept = options.accept.includes("none")
+        ? options.accept
+        : [...new Set([...(later.accept ?? []), ...options.accept])];
     later.extendSweeps ||= options.extendSweeps;
   }
   if (options.into === undefined) return plan;

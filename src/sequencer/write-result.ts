@@ -112,8 +112,12 @@ function warnOfSites(session: Session, replay: Replay): void {
   if (sites === 0) return;
   const again = ["patchq", plan.command, session.word, ...new Set([...(plan.repeat ?? []), "--extend-sweeps"])];
   // Answers to conflicts are remembered. A skip is not, and nor is an option that came with `--continue`.
-  const isForgotten = ({ resolution, acceptProposals }: TodoEntry): boolean =>
-    resolution?.kind === "drop" || (acceptProposals === true && !again.includes("--accept-proposals"));
+  const isForgotten = ({ resolution, acceptProposals, accept }: TodoEntry): boolean =>
+    resolution?.kind === "drop" ||
+    (acceptProposals === true && !again.includes("--accept-proposals")) ||
+    (accept !== undefined &&
+      accept.join() !== session.manifest.accept?.join() &&
+      !again.includes(`--accept ${accept.join()}`));
   const caveat = plan.todo.some(isForgotten) ? " (skips and proposals from a pause are asked for again)" : "";
   const hint = `to extend the patch to them${caveat}: patchq undo && ${again.join(" ")}`;
   session.warn(

@@ -66,6 +66,7 @@ const todoEntry = z.object({
   hunks: z.array(placement),
   cites: optional(texts),
   acceptProposals: flag,
+  accept: optional(texts),
   extendSweeps: flag,
   decision: optional(
     z.discriminatedUnion("kind", [
@@ -174,6 +175,7 @@ const plan = z.object({
   variantItems: optional(z.array(todoEntry)),
   when: optional(texts),
   acceptProposals: flag,
+  accept: optional(texts),
   extendSweeps: flag,
   isRepair: flag,
   prune: flag,

@@ -38,6 +38,7 @@ export interface PlanFields {
   variants: readonly string[];
   /** For the entries that are still to come. */
   acceptProposals?: boolean;
+  accept?: string[];
   extendSweeps?: boolean;
   /** The variants that new patches belong to. */
   when?: string[];

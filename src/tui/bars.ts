@@ -195,7 +195,8 @@ function hintRows(state: State, board: Board): Span[][] {
   const { kind } = entry.conflict;
   const [offers, open] = [board.offers(entry), openEntries(board)];
   const only = (condition: unknown, hint: Hint): Hint[] => (condition ? [hint] : []);
-  const isAdvised = pausedPatch(board).advice !== undefined && !board.isDropped() && kind !== "question";
+  const { advice: advised } = pausedPatch(board);
+  const isAdvised = advised !== undefined && !advised.against && !board.isDropped() && kind !== "question";
   const sides: Hint[] =
     kind === "question"
       ? [

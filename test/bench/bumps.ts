@@ -11,7 +11,7 @@ import { stringify } from "yaml";
 import * as z from "zod/mini";
 import { needsPerson } from "../../src/base/status.js";
 import { type PatchReport, type RebaseOptions, type Report, rebase, status } from "../../src/index.js";
-import { isSafe } from "../../src/replay/accept.js";
+import { ACCEPT_NAMES, isSafe } from "../../src/replay/accept.js";
 import { type Measured, type Result, tables } from "./bump-tables.js";
 import { Bench } from "./harness.js";
 
@@ -76,15 +76,12 @@ async function measure(bump: Bump): Promise<Measured> {
   const all = await attempt(bump, { acceptProposals: true });
   const methods = [...new Set(all.patches.flatMap(acceptedMethods))];
   const isAllSafe = methods.every(isSafe);
-  const safe = isAllSafe ? all : await attempt(bump, { accept: ["safe"] } as RebaseOptions);
+  const safe = isAllSafe ? all : await attempt(bump, { accept: ["safe"] });
   return { unattended: result, safe: safe.result, all: all.result, methods, patches };
 }
 
 function acceptedMethods({ hunks }: PatchReport): string[] {
-  const unasked = ["three-way", "rename", "fuzz", "patch-id", "content"];
-  return hunks.flatMap(({ status, method }) =>
-    !method || needsPerson(status) || unasked.includes(method) ? [] : method,
-  );
+  return ACCEPT_NAMES.filter((name) => hunks.some(({ status, method }) => method === name && !needsPerson(status)));
 }
 
 /** A dry run goes first, because a pause would download and write the whole tree. */

@@ -2,9 +2,10 @@ import { printable, shortId } from "../../base/text.js";
 import type { Culprit } from "../../commands/try/bisect.js";
 import { EXIT } from "../../report/exit.js";
 import { command } from "../command.js";
-import { acceptProposals, extendSweeps, flag, variant } from "../flags.js";
+import { accept, acceptProposals, extendSweeps, flag, variant } from "../flags.js";
 
 const TRIAL_FLAGS = {
+  accept,
   acceptProposals,
   extendSweeps,
   variant,

@@ -6,7 +6,7 @@ import type { FailKind } from "../../commands/drift.js";
 import { readLimited } from "../../system/files.js";
 import { wholeNumber } from "../call.js";
 import { command } from "../command.js";
-import { flag, jobs, REPORT_FLAGS, RESOLVER_FLAGS, to } from "../flags.js";
+import { accept, flag, jobs, REPORT_FLAGS, RESOLVER_FLAGS, to } from "../flags.js";
 
 const FAIL_KINDS: FailKind[] = ["conflict", "blocked", "proposed", "sweep", "behind"];
 
@@ -16,6 +16,7 @@ export const driftCommand = command({
   about: "Report what a rebase would do to each patch, without writing anything",
   flags: {
     to,
+    accept,
     releases: flag.boolean("--releases", "also report on every release between the pin and the target"),
     failOn: flag.list(
       "--fail-on <kinds>",

@@ -12,7 +12,7 @@ export const rebaseCommand = command({
     all: flag.boolean("--all", "rebase every tree that needs no person, with a commit for each"),
     ...REBASE_FLAGS,
   },
-  examples: ["rebase zlib --to v1.3.2", "rebase --accept-proposals --extend-sweeps --verify --commit"],
+  examples: ["rebase zlib --to v1.3.2", "rebase --accept safe --extend-sweeps --verify --commit"],
   async run(call) {
     const { rebase } = await import("../../commands/rebase.js");
     return runPausable(call, [0], rebase);

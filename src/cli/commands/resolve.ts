@@ -10,6 +10,7 @@ import type { ChangeOptions } from "../../sequencer/change-queue.js";
 import type { Call } from "../call.js";
 import { command } from "../command.js";
 import {
+  accept,
   acceptLosses,
   acceptProposals,
   changedBy,
@@ -40,6 +41,7 @@ const FLAGS = {
   hunks: flag.boolean("--hunks", "show the paused patch's hunks that merged without a conflict"),
   leaveOut: flag.list("--leave-out <place>", "leave merged hunks out of the patch, by number, PATH or PATH:LINE"),
   putBack: flag.list("--put-back <place>", "put back hunks that were left out"),
+  accept,
   acceptProposals,
   extendSweeps,
   edit: flag.boolean("--edit", "open a conflict in $VISUAL or $EDITOR"),
@@ -79,7 +81,13 @@ export const resolveCommand = command({
       ]);
     }
     const isAboutConflicts =
-      flags.take || flags.acceptProposals || flags.extendSweeps || flags.edit || flags.mergetool || flags.list;
+      flags.take ||
+      flags.accept ||
+      flags.acceptProposals ||
+      flags.extendSweeps ||
+      flags.edit ||
+      flags.mergetool ||
+      flags.list;
     const hasAction = isAboutConflicts || flags.hunks || flags.leaveOut || flags.putBack;
     if (flags.at && !isAboutConflicts)
       throw new PatchqError("usage", "--at only selects conflicts; add --take, --edit or --mergetool");
@@ -133,8 +141,10 @@ async function act(flags: Values<typeof FLAGS>, options: ChangeOptions): Promise
   const { choose, entriesAt, leaveOut, listConflicts, openConflicts } = await import("../../commands/resolve.js");
   const { at, take } = flags;
   const warnings: ConflictList["warnings"] = [];
-  if (flags.acceptProposals)
-    warnings.push(...(await choose({ ...options, take: "proposal", at: take ? undefined : at })).warnings);
+  if (flags.acceptProposals || flags.accept) {
+    const accept = flags.acceptProposals ? undefined : flags.accept;
+    warnings.push(...(await choose({ ...options, take: "proposal", accept, at: take ? undefined : at })).warnings);
+  }
   if (flags.extendSweeps) warnings.push(...(await choose({ ...options, take: "proposal", sites: true })).warnings);
   if (take) warnings.push(...(await choose({ ...options, take, at })).warnings);
   if (flags.leaveOut) warnings.push(...(await leaveOut({ ...options, at: flags.leaveOut })).warnings);

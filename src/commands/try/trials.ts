@@ -9,6 +9,7 @@ import { samePlace } from "../../manifest/pin.js";
 import type { QueueResult } from "../../queue/replay-queue.js";
 import { applyQueueAt, needsNoPerson, rebaseOnto, todoOf } from "../../queue/replay-queue.js";
 import type { WithAnswers } from "../../queue/resolver.js";
+import { type Accepting, acceptNames } from "../../replay/accept.js";
 import type { PatchResult } from "../../replay/model.js";
 import { reading } from "../../session/access.js";
 import type { Options } from "../../session/options.js";
@@ -26,11 +27,10 @@ import type { Revision } from "../../upstream/source.js";
 /** As for `git bisect run`: the command cannot tell. */
 const EXIT_SKIP = 125;
 
-export interface TrialOptions extends Options {
+export interface TrialOptions extends Options, Accepting {
   name?: string;
   /** A tag, branch, commit or archive. */
   to?: string;
-  acceptProposals?: boolean;
   extendSweeps?: boolean;
   /** Build in this folder and keep it, so that the next run can use its output. By default a temporary one is used. */
   into?: string;
@@ -84,7 +84,11 @@ export class Trials {
           hint: `repair it with: patchq resolve ${word}`,
         });
       const todo = todoOf(session, atBase).map((entry) =>
-        withOptions(entry, options, plan && firstPass(plan).find(({ file }) => file === entry.file)),
+        withOptions(
+          { ...entry, accept: session.manifest.accept },
+          options,
+          plan && firstPass(plan).find(({ file }) => file === entry.file),
+        ),
       );
       const trials = new Trials(session, base, todo, paused, into);
       const tidy = (): void =>
@@ -171,6 +175,7 @@ function withOptions(
   return {
     ...entry,
     acceptProposals: options.acceptProposals || planned?.acceptProposals,
+    accept: acceptNames(options.accept) ?? planned?.accept ?? entry.accept,
     extendSweeps: options.extendSweeps || planned?.extendSweeps,
     resolverAnswers: planned?.resolverAnswers,
   };
