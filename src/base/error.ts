@@ -11,6 +11,8 @@ export const ERROR_CODES = {
   "patch-malformed": "A patch file is damaged beyond safe repair.",
   "not-a-patch": "A file holds no diff.",
   "series-invalid": "A series file cannot be read.",
+  "recipe-unread": "A recipe holds something that only its build can work out.",
+  "recipe-unwritable": "A change cannot be written into a recipe so that it reads back as intended.",
   "unsafe-path": "A path would leave the tree, enter .git or pass through a symlink.",
   "name-unusable": "The file system forbids a file's name, or takes two names for one.",
   "too-large": "Input is over a stated limit.",

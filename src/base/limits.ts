@@ -15,6 +15,8 @@ export const LIMITS = {
   manifestTokens: 250_000,
   manifestAliases: 100,
   seriesBytes: 4 * MiB,
+  /** The references that a recipe's reader follows, and the parts of one value. */
+  recipeSteps: 100_000,
   pageBytes: 32 * MiB,
   pageRows: 1_000_000,
   /** A fragment without a hunk header may have to be tried in many places of every file. */

@@ -1,0 +1,74 @@
+import { posix } from "node:path";
+import type { Format, RecipeFiles } from "../model.js";
+import { mustOpen, startOf } from "../reading.js";
+import { fixed, unread } from "../value.js";
+import { outdatedLock, rangesOf } from "./npm.js";
+
+/** patch-package has no list. Names such as `patches/ms+2.1.3+002+words.patch` give the package, its version and the order. */
+export const patchPackage: Format = {
+  name: "patch-package",
+  namesIn: (path, files) =>
+    posix.basename(path) === "package.json" ? [...new Set(patchesBeside(path, files).map(({ stem }) => stem))] : [],
+  read({ file, package: stem }, files) {
+    const root = posix.dirname(file);
+    const own = patchesBeside(file, files)
+      .filter((one) => one.stem === stem)
+      .sort((a, b) => a.number - b.number);
+    const version = own[0]?.version;
+    if (!version || own.some((one) => one.version !== version))
+      throw unread(
+        startOf(mustOpen(files, own.at(-1)?.path ?? file)),
+        `the patches of ${stem} do not name one version`,
+      );
+    // `a++b` is the b in a's own node_modules.
+    const chain = stem.split("++").map((one) => one.replace("+", "/"));
+    const name = chain.at(-1) ?? stem;
+    const inside = chain.map((one) => `node_modules/${one}`).join("/");
+    const strip = 1 + inside.split("/").length;
+    const tarball = `${posix.basename(name)}-${version}.tgz`;
+    const update = chain.length > 1 ? `npm update ${name}` : "npm install";
+    return {
+      origin: { npm: name },
+      version: fixed(version),
+      versionedFiles: own.map(({ path }) => path),
+      mentions: chain.length > 1 ? [] : rangesOf(files, root, name),
+      folder: posix.join(root, "patches"),
+      patches: own.map(({ path }) => ({ path, strip })),
+      listings: [],
+      sums: [],
+      outdated: [
+        ...outdatedLock(
+          files,
+          posix.join(root, "package-lock.json"),
+          update,
+          (text) => text.includes(tarball) || lockedVersion(text, inside) === version,
+        ),
+        ...outdatedLock(
+          files,
+          posix.join(root, "yarn.lock"),
+          "yarn install",
+          (text) => text.includes(tarball) || text.includes(`"${name}@npm:${version}"`),
+        ),
+      ],
+      fuzz: 0,
+    };
+  },
+};
+
+const NAME = /^(.+?)\+(\d+\.\d+\.\d+[^+]*?)(?:\+(\d+)(?:\+[^+]+?)?)?(?:\.dev)?\.patch$/;
+
+function patchesBeside(
+  file: string,
+  files: RecipeFiles,
+): { path: string; stem: string; version: string; number: number }[] {
+  const folder = posix.join(posix.dirname(file), "patches");
+  return files.list(folder).flatMap((name) => {
+    const [, stem, version = "", number = 0] = NAME.exec(name) ?? [];
+    return stem ? [{ path: `${folder}/${name}`, stem, version, number: Number(number) }] : [];
+  });
+}
+
+function lockedVersion(lock: string, path: string): string | undefined {
+  const at = lock.indexOf(`"${path}": {`);
+  return at < 0 ? undefined : /"version": "([^"]*)"/.exec(lock.slice(at, at + 500))?.[1];
+}
