@@ -75,3 +75,8 @@ export function trueMode(found: Mode, known: Mode | undefined, kept: KeptModes):
   if (kept.executable) return found;
   return known === "100755" ? known : "100644";
 }
+
+export function sameChange(a: FileChange | undefined, b: FileChange | undefined): boolean {
+  const isSameFile = a?.path === b?.path && a?.oldPath === b?.oldPath;
+  return isSameFile && sameVersion(a?.before, b?.before) && sameVersion(a?.after, b?.after);
+}

@@ -6,7 +6,6 @@ import { allInOrder } from "../base/turn.js";
 import type { CommitNode } from "../cache/history.js";
 import { pinName } from "../manifest/pin.js";
 import { isGlob } from "../manifest/upstream-schema.js";
-import { alsoBrings, divergence } from "../queue/left-behind.js";
 import { queueReport, todoOf } from "../queue/replay-queue.js";
 import { staleness } from "../queue/staleness.js";
 import { warnIfUnbalanced } from "../queue/unbalanced.js";
@@ -20,6 +19,7 @@ import { type ManyOptions, readingEach } from "../session/access.js";
 import type { Session } from "../session/session.js";
 import { projectOf } from "../session/trees.js";
 import { changedBeside } from "../upstream/compare-pins.js";
+import { alsoBrings, divergence } from "../upstream/divergence.js";
 import type { Release, Revision } from "../upstream/source.js";
 import type { Upstream } from "../upstream/upstream.js";
 

@@ -18,9 +18,9 @@ import type { Cost } from "../report/cost.js";
 import { shownLine } from "../report/outcomes.js";
 import type { PatchReport, Problem, Report } from "../report/schema.js";
 import { abort } from "../sequencer/abort.js";
-import { askAgain } from "../sequencer/ask-again.js";
+
 import { cleanStart, planFor, runFor } from "../sequencer/change-queue.js";
-import { type ResumeOptions, resume } from "../sequencer/resume.js";
+import { askAgain, type ResumeOptions, resume } from "../sequencer/resume.js";
 import { runOperation } from "../sequencer/run-operation.js";
 import { runPlan } from "../sequencer/run-plan.js";
 import { writingOne } from "../session/access.js";

@@ -16,7 +16,6 @@ import { describePatch } from "../patch/describe.js";
 import { diffLines } from "../patch/diff.js";
 import { type AppliedQueue, appliedQueue, type ListedPatch } from "../queue/applied-queue.js";
 import { openAtRevision } from "../queue/at-revision.js";
-import { alsoBrings, divergence } from "../queue/left-behind.js";
 import { matchPatches, splitHeader } from "../queue/match-patches.js";
 import { staleness } from "../queue/staleness.js";
 import { Bump } from "../replay/bump.js";
@@ -28,6 +27,7 @@ import { type ManyOptions, reading } from "../session/access.js";
 import type { Session } from "../session/session.js";
 import { chooseTrees, projectOf } from "../session/trees.js";
 import { changedBeside } from "../upstream/compare-pins.js";
+import { alsoBrings, divergence } from "../upstream/divergence.js";
 
 export interface ReviewOptions extends ManyOptions {
   /** A commit of the host; `REV...` is where HEAD branched from REV. By default HEAD. */

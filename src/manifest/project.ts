@@ -5,6 +5,7 @@ import { PatchqError } from "../base/error.js";
 import { LIMITS } from "../base/limits.js";
 import { foldersAbove, isWithin } from "../base/paths.js";
 import { ifExists, ifPossible, listFolder } from "../system/files.js";
+import loadYaml from "./load-yaml.cjs";
 
 export const STATE = ".patchq";
 export const JOURNAL = `${STATE}/journal`;
@@ -66,29 +67,32 @@ export class Project {
     throw new PatchqError("unsafe-path", `refusing to write ${file}: ${reason}`);
   }
 
-  /**
-   * Where a manifest puts its tree and its patches, even if it is invalid. It is read by pattern, because an idle
-   * `apply` must not wait for the YAML parser to load.
-   */
+  /** Where a manifest puts its tree and its patches, even if it is invalid. */
   declaredFolders(name: string): { tree: string; folder: string } {
     const text = this.textOf(name);
-    const series = topLevelValue(text, "series");
-    const pathAt = (key: string, usual: string): string =>
-      posix.normalize(topLevelValue(text, key) || usual).replace(/\/$/, "");
+    const valueAt = (key: string): string => {
+      // After a fault such as git's conflict markers the parser may miss a key, so top-level entries are tried alone too.
+      for (const part of [text, ...text.split(/^(?=\S)/m)].filter((one) => one.includes(key))) {
+        const value = loadYaml().parseDocument(part, { schema: "failsafe", uniqueKeys: false }).get(key);
+        if (typeof value === "string") return value.trim();
+      }
+      return "";
+    };
+    const series = valueAt("series");
+    const pathAt = (key: string, usual: string): string => posix.normalize(valueAt(key) || usual).replace(/\/$/, "");
     return {
       tree: pathAt("tree", `vendor/${name}`),
       folder: pathAt("folder", series ? posix.dirname(series) : `patches/${name}`),
     };
   }
 
-  /** A manifest without its comments. */
   private textOf(name: string): string {
     const file = this.path(this.manifestFile(name));
     // A folder further up that happens to be called manifests/ may hold anything.
     const stat = ifPossible(() => fs.statSync(file));
     const source =
       stat?.isFile() && stat.size <= LIMITS.manifestBytes && ifPossible(() => fs.readFileSync(file, "utf8"));
-    return (source || "").replace(/^\uFEFF|(^| )#.*/gm, "");
+    return source || "";
   }
 
   private vendors(path: string): boolean {
@@ -97,19 +101,12 @@ export class Project {
   }
 }
 
-/** A one-line scalar in YAML that has no comments. The key starts a line, unless the mapping is indented or in braces. */
-function topLevelValue(text: string, key: string): string | undefined {
-  const [before, bare] = /^upstream:/m.test(text) ? ["^", "[^\\r\\n]+"] : ["(?:^|[\\s{,])", "[^\\r\\n,}]+"];
-  const gap = "(?: +[|>][-+]?)?(?: *\\r?\\n)? +";
-  const match = new RegExp(`${before}["']?${key}["']?:${gap}(?:"([^"\\n]+)|'([^'\\n]+)|(${bare}))`, "m").exec(text);
-  return match?.[1] ?? match?.[2] ?? match?.[3]?.trim();
-}
-
 /**
  * Whether a file in manifests/ is some other tool's. One with a misspelt key or a damaged encoding is not, so that it
- * gets its error.
+ * gets its error. So this looks for words, and needs no valid YAML.
  */
-function isOtherYaml(text: string): boolean {
+function isOtherYaml(source: string): boolean {
+  const text = source.replace(/^\uFEFF|(^| )#.*/gm, "");
   if (/^apiVersion:/m.test(text) && /^kind:/m.test(text)) return !/^upstream:/m.test(text);
 
   const keys = [...text.matchAll(/(?:^|[\s{,])["']?([\w.-]+)["']?[ \t]*:/g)].map(([, key = ""]) => key.toLowerCase());

@@ -43,6 +43,20 @@ export interface Queue extends QueueHead {
   files: ProjectFiles;
 }
 
+export function headFiles({ manifest, baseFile, baseSource }: QueueHead): Map<string, Bytes | undefined> {
+  const files = new Map([
+    [manifest.file, manifest.source],
+    [baseFile, baseSource],
+  ]);
+  return manifest.series ? files.set(manifest.series, manifest.seriesSource) : files;
+}
+
+/** The paths of a queue's `files`, without reading the patches. A clone needs them to make the tree. */
+export function queueFiles(head: QueueHead): string[] {
+  const patches = head.manifest.patches.flatMap(({ file, from }) => (from ? [] : patchLocation(head.manifest, file)));
+  return [...headFiles(head).keys(), ...patches];
+}
+
 export function patchLocation(manifest: Manifest, file: string): string {
   return `${manifest.folder}/${file}`;
 }
@@ -51,11 +65,7 @@ export function patchLocation(manifest: Manifest, file: string): string {
 export async function readQueue(source: QueueSource, head: QueueHead, network: Network): Promise<Queue> {
   const { manifest, baseFile, baseSource, recordedBase } = head;
   const patches = await readPatches(source, manifest, network);
-  const files = new Map([
-    [manifest.file, manifest.source],
-    [baseFile, baseSource],
-  ]);
-  if (manifest.series) files.set(manifest.series, manifest.seriesSource);
+  const files = headFiles(head);
   for (const { entry, location, patch } of patches) if (!entry.from) files.set(location, patch.source);
   return { manifest, baseFile, baseSource, recordedBase, patches, files };
 }

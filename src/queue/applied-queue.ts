@@ -38,13 +38,13 @@ export async function appliedQueue(
   const upstream = new Files(base.tree);
   const whole = await session.wholeQueue();
   const found = new Map<string, ListedPatch>();
-  const passes: ReadBefore[] = [];
+  let result: ReadBefore | undefined;
   let failing: string | undefined;
   for (const variants of [...(first ? [first] : []), ...everyVariant(session.manifest)]) {
     const queue = await session.queue(variants);
     const results = await applyQueueAt(session, base, queue);
     const read = readerOf(results, upstream);
-    passes.push(read);
+    result ??= read;
     failing ??= results.find(({ status }) => needsPerson(status))?.applied.file;
     for (const [index, queued] of queue.entries()) {
       const { applied } = required(results[index]);
@@ -52,7 +52,7 @@ export async function appliedQueue(
     }
   }
   const patches = whole.map(({ file }) => required(found.get(file)));
-  return { base, patches, failing, upstream, result: (path) => required(passes[0])(path, whole.length) };
+  return { base, patches, failing, upstream, result: (path) => required(result)(path, whole.length) };
 }
 
 type ReadBefore = (path: Bytes, index: number) => FileVersion | undefined;

@@ -1,7 +1,5 @@
-import type { Audited, Cost, Difference } from "../audit/audit.js";
-import { audit, lineCount } from "../audit/audit.js";
-import type { Bytes } from "../base/bytes.js";
-import { toText } from "../base/bytes.js";
+import { type Audited, audit, type Cost, type Difference, lineCount } from "../audit/audit.js";
+import { type Bytes, toText } from "../base/bytes.js";
 import { required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { listPaths } from "../base/paths.js";

@@ -21,8 +21,7 @@ import { parsePatch } from "../patch/parse.js";
 import { keepLineEnds } from "../queue/related/line-ends.js";
 import { rewrittenReferences } from "../queue/related/references.js";
 import { patchReports } from "../queue/replay-queue.js";
-import type { QueuedPatch } from "../replay/apply-queue.js";
-import { applyQueue } from "../replay/apply-queue.js";
+import { applyQueue, type QueuedPatch } from "../replay/apply-queue.js";
 import { Files, pathsOf } from "../replay/files.js";
 import { interdiff } from "../report/interdiff.js";
 import type { PatchReport } from "../report/schema.js";
@@ -33,9 +32,9 @@ import type { Plan } from "../state/plan.js";
 import type { PatchCommit } from "../tree/snapshot.js";
 import type { Revision } from "../upstream/source.js";
 import { variantConflict } from "./check-replay.js";
-import type { Member } from "./fixups.js";
+
 import { kindOf } from "./kinds.js";
-import type { Pass, Replay } from "./model.js";
+import type { Member, Pass, Replay } from "./model.js";
 import { headerOf, originalOf, patchWriter } from "./patch-text.js";
 import { wholeOrder } from "./replay-plan.js";
 

@@ -5,28 +5,14 @@ import type { FileChange } from "../base/version.js";
 import { samePlace } from "../manifest/pin.js";
 import { needsNoPerson } from "../queue/replay-queue.js";
 import { absorb, type Stray } from "../replay/absorb.js";
-import type { PatchResult } from "../replay/model.js";
 import type { Session } from "../session/session.js";
-import type { FixupEntry, Plan, TodoEntry } from "../state/plan.js";
+import type { FixupEntry, Plan } from "../state/plan.js";
+import type { Member, Picked } from "./model.js";
 
 const NAMED_STRAYS = 8;
 
-/** A patch of the queue to be, with its share of the edits. */
-export interface Member {
-  item: TodoEntry;
-  result: PatchResult;
-  changes: FileChange[];
-  isDropped: boolean;
-  /** The patches that were squashed into it. */
-  folded: string[];
-}
-
 /** Absorbs each fixup entry into the patches before them. While a conflict is open, fixups are left out. */
-export function absorbFixups(
-  session: Session,
-  plan: Plan,
-  { todo, results }: { todo: readonly TodoEntry[]; results: readonly PatchResult[] },
-): Member[] {
+export function absorbFixups(session: Session, plan: Plan, { todo, results }: Picked): Member[] {
   const members: Member[] = [];
   const isSettled = needsNoPerson(results);
   for (const [index, result] of results.entries()) {

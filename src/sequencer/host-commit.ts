@@ -7,7 +7,7 @@ import { commitStaged, stage } from "../host/commit.js";
 import { Host } from "../host/host.js";
 import { onlyInHostIndex } from "../host/user-files.js";
 import type { Project } from "../manifest/project.js";
-import { queueFiles } from "../queue/related/host-ignores.js";
+import { queueFiles } from "../manifest/queue.js";
 import { attributesFile } from "../queue/related/line-ends.js";
 import { costWords } from "../report/cost.js";
 import type { PatchReport, Report, TreeReport } from "../report/schema.js";

@@ -12,9 +12,9 @@ import { revisionName } from "../upstream/upstream.js";
 import { absorbFixups } from "./fixups.js";
 import { finishMerge } from "./merge-result.js";
 import { fixupsFromTrees, warnIfBroughtBack } from "./merge-trees.js";
-import type { Pass, Start } from "./model.js";
+import type { Picked, Start } from "./model.js";
 
-type FirstPass<P> = Pick<Pass, "todo" | "results"> & { plan: P };
+type FirstPass<P> = Picked & { plan: P };
 
 /** All in which one kind of plan differs from the others. */
 interface Kind<P> {
@@ -101,7 +101,7 @@ function atSamePin(result: PatchResult): PatchResult {
   return { ...result, hunks, status: result.status === "upstreamed" ? "merged" : result.status };
 }
 
-async function repaired(session: Session, { base, todo, variants }: Plan): Promise<Pick<Pass, "todo" | "results">> {
+async function repaired(session: Session, { base, todo, variants }: Plan): Promise<Picked> {
   const queue = (await session.queue(variants)).map((one, index) => ({ ...one, resolution: todo[index]?.resolution }));
   const results = await applyQueueAt(session, await session.upstream.revision(base), queue);
   return { todo: todoOf(session, results), results };

@@ -11,7 +11,7 @@ import type { PatchResult } from "../replay/model.js";
 import type { Session } from "../session/session.js";
 import type { FixupEntry, MergeFields, Plan } from "../state/plan.js";
 import { absorbFixups } from "./fixups.js";
-import type { Pass, Start } from "./model.js";
+import type { Picked, Start } from "./model.js";
 
 /**
  * Patch by patch, a merge misses an edit to lines that the other side moved to another patch, by a split or a squash.
@@ -21,7 +21,7 @@ import type { Pass, Start } from "./model.js";
 export async function fixupsFromTrees(
   session: Session,
   { plan, target }: Start<Plan & MergeFields>,
-  pass: Pick<Pass, "todo" | "results">,
+  pass: Picked,
 ): Promise<FixupEntry[]> {
   const { results } = pass;
   const decided = new Set(results.flatMap(decidedPaths));

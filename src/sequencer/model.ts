@@ -1,10 +1,10 @@
+import type { FileChange } from "../base/version.js";
 import type { PatchResult } from "../replay/model.js";
 import type { FileWrite } from "../state/file-write.js";
 import type { Pause } from "../state/pause.js";
 import type { Plan, TodoEntry } from "../state/plan.js";
 import type { Position, StartingPoint } from "../state/snapshot.js";
 import type { Revision } from "../upstream/source.js";
-import type { Member } from "./fixups.js";
 
 /** How one run of a plan goes. Unlike the plan, none of it outlives a pause. */
 export interface RunOptions {
@@ -37,16 +37,29 @@ export interface Replay extends Start {
   stop?: number;
 }
 
-/** The queue of one variant, or of none. */
-export interface Pass {
-  variants: readonly string[];
+/** Entries, and one result for each. */
+export interface Picked {
   todo: readonly TodoEntry[];
-  /** One for each entry. */
   results: PatchResult[];
+}
+
+/** The queue of one variant, or of none. */
+export interface Pass extends Picked {
+  variants: readonly string[];
   /** The entries that this pass decides, by file. The others are as an earlier pass left them. */
   own: ReadonlySet<string>;
   /** The patches with their fixups in them. Their changes on the target are the result tree. None, at a stop. */
   members: Member[];
   /** This queue fails where it was written, and `results` say how. */
   failsAtBase?: boolean;
+}
+
+/** A patch of the queue to be, with its share of the edits. */
+export interface Member {
+  item: TodoEntry;
+  result: PatchResult;
+  changes: FileChange[];
+  isDropped: boolean;
+  /** The patches that were squashed into it. */
+  folded: string[];
 }

@@ -1,22 +1,19 @@
 import type { Bytes } from "../base/bytes.js";
 import { listPaths } from "../base/paths.js";
-import { type FileChange, sameVersion } from "../base/version.js";
+import { type FileChange, sameChange } from "../base/version.js";
 import { nameOrder } from "../manifest/names/numbering.js";
-import type { QueueFile } from "../manifest/queue.js";
-import { patchLocation } from "../manifest/queue.js";
+import { patchLocation, type QueueFile } from "../manifest/queue.js";
 import type { PatchEntry } from "../manifest/schema.js";
-import type { Dialect } from "../patch/dialect.js";
-import { canRename, dialectFor, dialectOf, needsGit } from "../patch/dialect.js";
+import { canRename, type Dialect, dialectFor, dialectOf, needsGit } from "../patch/dialect.js";
 import { redescribe, writeHeader } from "../patch/header.js";
 import type { Patch } from "../patch/model.js";
 import { parsePatch } from "../patch/parse.js";
-import type { RewriteOptions } from "../patch/rewrite.js";
-import { checked, regeneratePatch, rewritePatch } from "../patch/rewrite.js";
+import { checked, type RewriteOptions, regeneratePatch, rewritePatch } from "../patch/rewrite.js";
 import { writeDiff } from "../patch/write.js";
 import type { Files } from "../replay/files.js";
 import type { Session } from "../session/session.js";
 import type { TodoEntry } from "../state/plan.js";
-import type { Member } from "./fixups.js";
+import type { Member } from "./model.js";
 import { Neighbours, stripOf } from "./neighbours.js";
 
 type NextPatch = Member & { original?: Patch };
@@ -75,15 +72,8 @@ function rewritten(
   const byPath = (list: readonly FileChange[]): Map<Bytes, FileChange> =>
     new Map(list.flatMap((change) => [change.oldPath ?? change.path, change.path].map((path) => [path, change])));
   const [was, now] = [byPath(entry.was ?? entry.changes), byPath(changes)];
-  const undisturbed = (path: Bytes): boolean => {
-    const [a, b] = [was.get(path), now.get(path)];
-    const isAlike =
-      a?.path === b?.path &&
-      a?.oldPath === b?.oldPath &&
-      sameVersion(a?.before, b?.before) &&
-      sameVersion(a?.after, b?.after);
-    return isAlike && !entry.hunks.some((hunk) => hunk.rejection && hunk.path === path);
-  };
+  const undisturbed = (path: Bytes): boolean =>
+    sameChange(was.get(path), now.get(path)) && !entry.hunks.some((hunk) => hunk.rejection && hunk.path === path);
   return rewritePatch(original, changes, files.read, {
     file: entry.file,
     ...options,

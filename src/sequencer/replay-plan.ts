@@ -8,9 +8,9 @@ import type { PatchResult } from "../replay/model.js";
 import type { TreeReport } from "../report/schema.js";
 import { pinReport, type Session } from "../session/session.js";
 import { firstPass, laterPasses, type Plan, type TodoEntry } from "../state/plan.js";
-import { absorbFixups, type Member } from "./fixups.js";
+import { absorbFixups } from "./fixups.js";
 import { kindOf } from "./kinds.js";
-import type { Pass, Replay, RunOptions, Start } from "./model.js";
+import type { Member, Pass, Replay, RunOptions, Start } from "./model.js";
 
 /**
  * Replays a plan with its own variants, and then with each other one. A patch is rebased by the first pass that
@@ -57,12 +57,11 @@ export async function replayPlan(
     const files = filesWith(variants);
     if (stop !== undefined || seen.has(files.join("\n"))) continue;
     seen.add(files.join("\n"));
-    const planned = filesOf(others);
-    const lacking = new Set(files.filter((file) => !decided.has(file) && !planned.has(file)));
+    const [open, planned] = [files.filter((file) => !decided.has(file)), filesOf(others)];
+    const lacking = new Set(open.filter((file) => !planned.has(file)));
     const atBase = lacking.size > 0 ? await applyQueueAt(session, base, await session.queue(variants)) : [];
     if (!needsNoPerson(atBase)) {
-      const own = new Set(files.filter((file) => !decided.has(file)));
-      passes.push({ variants, todo: [], results: atBase, own, members: [], failsAtBase: true });
+      passes.push({ variants, todo: [], results: atBase, own: new Set(open), members: [], failsAtBase: true });
       if (dryRun) continue;
       break;
     }

@@ -7,12 +7,10 @@ import { applyQueueAt, needsNoPerson, queueReport, todoOf } from "../queue/repla
 import { requireFresh } from "../queue/staleness.js";
 import { requireTrueName } from "../queue/true-name.js";
 import type { Report, TreeReport } from "../report/schema.js";
-import type { Session } from "../session/session.js";
-import { chosenVariants } from "../session/session.js";
+import { chosenVariants, type Session } from "../session/session.js";
 import type { Plan, TodoEntry } from "../state/plan.js";
 import type { Revision } from "../upstream/source.js";
-import type { ChangeOptions } from "./change-queue.js";
-import { changeQueue, cleanStart, planFor, runFor } from "./change-queue.js";
+import { type ChangeOptions, changeQueue, cleanStart, planFor, runFor } from "./change-queue.js";
 import { acceptRepairs } from "./resume.js";
 import { runPlan } from "./run-plan.js";
 

@@ -12,14 +12,13 @@ import type { TreeReport } from "../report/schema.js";
 import type { Session } from "../session/session.js";
 import type { FileWrite } from "../state/file-write.js";
 import type { Pause } from "../state/pause.js";
-import type { Plan } from "../state/plan.js";
-import { editsEntry, firstPass, isEdits, laterPasses, readPlan } from "../state/plan.js";
-import type { Position } from "../state/snapshot.js";
+import { editsEntry, firstPass, isEdits, laterPasses, type Plan, readPlan } from "../state/plan.js";
 import { requireNoGitOperation } from "../tree/checkout.js";
 import { loadEdits, namedFiles, warnOfUntracked } from "../tree/edits.js";
 import { hasPausedTree, positionNow, saveWork } from "../tree/paused-tree.js";
 import type { ChangedBy } from "../working-copy/model.js";
 import { kindOf } from "./kinds.js";
+import type { RunOptions } from "./model.js";
 import { runPlan } from "./run-plan.js";
 
 /** Proposals and sweeps are accepted for the paused patch and all after it. */
@@ -64,13 +63,12 @@ export async function resume(session: Session, given: ResumeOptions): Promise<Tr
   await stageChosenModes(conflicts);
   const named = [...conflicts.paths(), ...(await namedFiles(session, options.add))];
   const work = await session.workingCopy.editsFrom(pause.position.content, named);
-  const isDrop = options.skip || conflicts.isDropped();
 
   let files: FileWrite[] = [];
   if (!entry) {
     if (options.skip) throw new PatchqError("usage", "there is no patch to skip: it is `verify` that failed");
     if (work.length > 0) own.push(editsEntry(await loadEdits(session, work)));
-  } else if (isDrop) {
+  } else if (options.skip || conflicts.isDropped()) {
     saveWork(session, work);
     // These are in no patch file, so nothing else would keep them.
     if (entry.action !== "pick" || entry.was)
@@ -87,9 +85,8 @@ export async function resume(session: Session, given: ResumeOptions): Promise<Tr
   const amended = amendPlan(session, { ...paused, todo: [...own, ...others] }, next, options);
   const plan = (await kindOf(amended).withEdits?.(session, amended)) ?? amended;
   const now = await positionNow(session, pause, work);
-  const start = async (): Promise<{ origin: Pause["origin"]; now?: Position }> => ({ origin: pause.origin, now });
   const reviewFrom = options.reviewSweeps ? next : undefined;
-  const report = await runPlan(session, plan, { start, files, force: options.force, reviewFrom });
+  const report = await runPlan(session, plan, { start: startOf(pause, now), files, force: options.force, reviewFrom });
   if (report.outcome !== "paused") await warnOfUntracked(session);
   return acceptRepairs(session, plan, report, options.force);
 }
@@ -137,11 +134,27 @@ function amendPlan(session: Session, given: Plan, next: number, options: ResumeO
 /** Completes a plan whose result has passed `verify`. Whatever the command changed in the tree stays there, as edits. */
 export async function completeVerified(session: Session): Promise<TreeReport> {
   const { pause } = new Conflicts(session);
+  return runPlan(session, await checkedPlan(session, pause), { start: startOf(pause), isVerified: true });
+}
+
+/** Pauses again at the same patch, now with a resolver's proposals. */
+export async function askAgain(session: Session, conflicts: Conflicts): Promise<TreeReport> {
+  const { pause } = conflicts;
   const plan = await checkedPlan(session, pause);
-  return runPlan(session, plan, {
-    start: async () => ({ origin: pause.origin, now: pause.position }),
-    isVerified: true,
-  });
+  const work = await session.workingCopy.editsFrom(pause.position.content, conflicts.paths());
+  if (work.length > 0 || conflicts.isDropped()) {
+    const message = "the paused patch already has answers, which the resolver's proposals would replace";
+    const hint = `open them again with: patchq resolve ${session.word} --take open\nor give --resolver with --continue, for the patches after this one`;
+    throw new PatchqError("usage", message, { hint });
+  }
+  if (pause.kind === "verify") return pause.report;
+  // Nothing may be written here, so the plan must stop at this patch even if every conflict gets a proposal.
+  const todo = plan.todo.map((entry, index) => (index === pause.entry ? { ...entry, acceptProposals: false, accept: undefined } : entry));
+  return runPlan(session, { ...plan, todo }, { start: startOf(pause), reviewFrom: pause.index });
+}
+
+function startOf({ origin, position }: Pause, now = position): RunOptions["start"] {
+  return async () => ({ origin, now });
 }
 
 /** The paused operation's plan, if its files and its tree are still there. */

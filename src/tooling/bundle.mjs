@@ -18,6 +18,17 @@ const withoutDevtools = {
   },
 };
 
+/** The YAML parser is a file of its own, so that code which every command loads can `require` it on demand. */
+const yamlApart = {
+  name: "yaml-apart",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^yaml$/ }, ({ path, kind }) =>
+      kind === "require-call" ? { path: "./yaml.cjs", external: true } : { path, namespace: "apart" },
+    );
+    bundler.onLoad({ filter: /./, namespace: "apart" }, () => ({ contents: 'module.exports = require("yaml");' }));
+  },
+};
+
 /** What every command loads before it knows whether there is work. */
 const START = [
   "cli/version",
@@ -74,10 +85,22 @@ const { metafile } = await build({
   banner: {
     js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
   },
-  plugins: [withoutDevtools, oneStartFile],
+  plugins: [withoutDevtools, oneStartFile, yamlApart],
+});
+const yaml = await build({
+  entryPoints: ["yaml"],
+  outfile: join(outdir, "yaml.cjs"),
+  bundle: true,
+  platform: "node",
+  target: "node20",
+  metafile: true,
+  legalComments: "none",
 });
 
-writeFileSync(join(outdir, "THIRD-PARTY-LICENSES.txt"), licenseNotices(Object.keys(metafile.inputs)));
+writeFileSync(
+  join(outdir, "THIRD-PARTY-LICENSES.txt"),
+  licenseNotices(Object.keys({ ...metafile.inputs, ...yaml.metafile.inputs })),
+);
 writeFileSync(join(outdir, "package.json"), '{ "type": "commonjs" }\n');
 copyFileSync("src/tooling/launcher.cjs", join(outdir, "patchq.js"));
 chmodSync(join(outdir, "patchq.js"), 0o755);

@@ -8,16 +8,12 @@ import type { Position } from "../state/snapshot.js";
 import { positionWithEdits } from "../working-copy/moves.js";
 import { hasNoFiles } from "../working-copy/on-disk.js";
 
-export async function hasPausedTree({ workingCopy }: Session, { position }: Pick<Pause, "position">): Promise<boolean> {
+export async function hasPausedTree({ workingCopy }: Session, { position }: Pause): Promise<boolean> {
   const { gitDir } = workingCopy.worktree;
   return isRepository(gitDir) && !hasNoFiles(workingCopy) && (await revParse(gitDir, position.content)) !== undefined;
 }
 
-export async function positionNow(
-  session: Session,
-  { position }: Pick<Pause, "position">,
-  edits: DiskChange[],
-): Promise<Position> {
+export async function positionNow(session: Session, { position }: Pause, edits: DiskChange[]): Promise<Position> {
   const now = required(
     await positionWithEdits(session.workingCopy, {
       head: position.content,

@@ -12,6 +12,10 @@ test.each([
   ["upstream:\ntree:\nmode: files\n", "vendor/lib"],
   ["\xef\xbb\xbftree: first\nupstream: [broken\n", "first"],
   ['{"upstream": {}, "tree": "json", "patches": []}', "json"],
+  ["upstream:\n  tree: inner\nverify: |\n  x\n'tree': \"a \\x23b\"\n", "a #b"],
+  ["upstream:\n<<<<<<< HEAD\n  commit: a\n=======\n  commit: b\n>>>>>>> other\ntree: merging\n", "merging"],
+  ["upstream:\npatches:\n<<<<<<< HEAD\n  - a\n=======\n  - b\n>>>>>>> other\ntree: merging\n", "merging"],
+  ["upstream: [broken\ntree: last\n", "last"],
   ["{upstream: {}, tree: flow, patches: []}", "flow"],
 ])("the tree of %j is %s", (manifest, tree) => {
   const w = new World();

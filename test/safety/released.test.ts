@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { openConflicts } from "../../src/commands/resolve.js";
 import { listFiles, listFolder } from "../../src/system/files.js";
 import { git, numbered, Repo } from "../support/git.js";
 import { World } from "../support/world.js";
@@ -92,6 +93,7 @@ describe.each(listFolder(RELEASES))("a project that %s left", (release) => {
     if (name === "handover") await w.exits(3, "resolve", "--import", "handover");
     expect(await stateOf(w)).toMatchObject({ state: "paused", at: "v.patch" });
     expect((await w.json(0, "resolve", "--list")).conflicts).toMatchObject([{ path: "f", state: "both" }]);
+    expect((await openConflicts({ cwd: w.root })).patchOnBase()?.file).toBe("v.patch");
     await w.ok("rebase", "--continue");
     expect([w.files(), await w.patchNames()]).toEqual([BUMPED, ["1.patch", "v.patch", "3.patch"]]);
     await w.ok("apply", "--variant", "v");

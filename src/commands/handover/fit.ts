@@ -3,7 +3,7 @@ import { required } from "../../base/collections.js";
 import { PatchqError } from "../../base/error.js";
 import { hashOf } from "../../base/hash.js";
 import { redact, shellWord } from "../../base/text.js";
-import { type FileChange, sameVersion } from "../../base/version.js";
+import { type FileChange, sameChange } from "../../base/version.js";
 import { readCommits } from "../../git/reader.js";
 
 import { type Pin, samePlace, withoutSecrets } from "../../manifest/pin.js";
@@ -90,10 +90,5 @@ async function takeOwnPatches(session: Session, plan: Plan): Promise<void> {
 }
 
 function isSame(a: readonly FileChange[], b: readonly FileChange[]): boolean {
-  const isAlike = (one: FileChange, other: FileChange | undefined): boolean =>
-    one.path === other?.path &&
-    one.oldPath === other.oldPath &&
-    sameVersion(one.before, other.before) &&
-    sameVersion(one.after, other.after);
-  return a.length === b.length && a.every((change, index) => isAlike(change, b[index]));
+  return a.length === b.length && a.every((change, index) => sameChange(change, b[index]));
 }

@@ -2,7 +2,6 @@ import { fromText } from "../../base/bytes.js";
 import { isWithin, listPaths } from "../../base/paths.js";
 import { shellWord } from "../../base/text.js";
 import { Host } from "../../host/host.js";
-import { patchLocation } from "../../manifest/queue.js";
 import type { Session } from "../../session/session.js";
 
 const MOST_NAMED = 100;
@@ -19,10 +18,4 @@ export async function warnIfHostIgnores(session: Session, paths: readonly string
   session.warn("host-ignores", `the host's git ignores ${listPaths(ignored.map(fromText))}, which a clone would lack`, {
     hint: `change the ignore rule, or run: git add --force -- ${words.map(shellWord).join(" ")}`,
   });
-}
-
-/** The files that a clone needs to make the tree. */
-export function queueFiles({ manifest, baseFile }: Session): string[] {
-  const patches = manifest.patches.flatMap(({ file, from }) => (from ? [] : patchLocation(manifest, file)));
-  return [manifest.file, baseFile, ...(manifest.series ? [manifest.series] : []), ...patches];
 }

@@ -9,8 +9,8 @@ import { patchId } from "../replay/patch-id.js";
 import { commitReport } from "../report/outcomes.js";
 import type { AlsoBrings } from "../report/schema.js";
 
-import type { Revision } from "../upstream/source.js";
-import type { Upstream } from "../upstream/upstream.js";
+import type { Revision } from "./source.js";
+import type { Upstream } from "./upstream.js";
 
 /** The commits that only the target has, and those that only the pin has. */
 export interface Divergence {
