@@ -149,7 +149,9 @@ export async function askAgain(session: Session, conflicts: Conflicts): Promise<
   }
   if (pause.kind === "verify") return pause.report;
   // Nothing may be written here, so the plan must stop at this patch even if every conflict gets a proposal.
-  const todo = plan.todo.map((entry, index) => (index === pause.entry ? { ...entry, acceptProposals: false, accept: undefined } : entry));
+  const todo = plan.todo.map((entry, index) =>
+    index === pause.entry ? { ...entry, acceptProposals: false, accept: undefined } : entry,
+  );
   return runPlan(session, { ...plan, todo }, { start: startOf(pause), reviewFrom: pause.index });
 }
 
