@@ -1,4 +1,4 @@
-export type { Bytes } from "./base/bytes.js";
+export type { Bytes, Text } from "./base/bytes.js";
 export type { Algorithm as ChecksumAlgorithm } from "./base/checksum.js";
 export type { ErrorDetails } from "./base/error.js";
 export { ERROR_CODES, type ErrorCode, PatchqError } from "./base/error.js";
@@ -51,7 +51,7 @@ export type { Cost } from "./report/cost.js";
 export { exitCodeOf } from "./report/exit.js";
 export type { PatchReview, Review, TreeReview } from "./report/review.js";
 export type { CommitReport, HunkReport, PatchReport, Problem, Report, TreeReport } from "./report/schema.js";
-export type { ChangeOptions, ChangeOptions as CarryOptions } from "./sequencer/change-queue.js";
+export type { ChangeOptions } from "./sequencer/change-queue.js";
 export type { ResumeOptions } from "./sequencer/resume.js";
 export type { ManyOptions } from "./session/access.js";
 export type { Options } from "./session/options.js";

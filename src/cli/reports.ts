@@ -23,7 +23,7 @@ export async function writeReports(
   { cwd, stdout, verbose, outputs }: Destinations,
 ): Promise<void> {
   const project = Project.find(cwd);
-  const host = project && (await Host.find(project.root).catch(() => undefined));
+  const host = project && (await Host.of(project).catch(() => undefined));
   const options = { pathPrefix: host?.prefix.replace(/\/$/, ""), version: VERSION, verbose };
   if (format !== "json" && format !== "text") stdout.write(render(report, format, options));
   // Checked again, because an error is reported here too, and the error may be that the output was refused.

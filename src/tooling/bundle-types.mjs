@@ -4,9 +4,11 @@ import { rmSync } from "node:fs";
 import { isAbsolute, resolve } from "node:path";
 import { rollup } from "rollup";
 import { dts } from "rollup-plugin-dts";
+import { writeOutInferredTypes } from "./plain-types.mjs";
 
 const folder = process.argv[2] ?? "dist/types";
 const file = resolve(folder, "index.d.ts");
+writeOutInferredTypes(file);
 const bundle = await rollup({
   input: file,
   plugins: [dts()],
@@ -14,4 +16,6 @@ const bundle = await rollup({
   treeshake: { moduleSideEffects: false },
 });
 rmSync(folder, { recursive: true });
-await bundle.write({ file });
+const { output } = await bundle.write({ file });
+const needed = output[0].imports.filter((id) => !id.startsWith("node:"));
+if (needed.length > 0) throw new Error(`the library's types import ${needed.join(", ")}, which a user does not have`);

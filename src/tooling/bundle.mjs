@@ -1,6 +1,5 @@
 // Bundles the command line and the library into dist/bin, or the folder given. Unbundled, loading alone takes several
-// times as long. It also leaves npm no dependencies to fetch, which races with its own build in a global git install;
-// zod is listed only because the library's types refer to it.
+// times as long. It also leaves npm no dependencies to fetch, which races with its own build in a global git install.
 import { createHash } from "node:crypto";
 import { chmodSync, copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, relative, sep } from "node:path";

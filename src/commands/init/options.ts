@@ -57,7 +57,7 @@ export async function withDefaults(project: Project, given: InitOptions & { cwd:
   if (isPlain && (tree ?? edited) === edited && (mode ?? "files") === "files")
     return { ...options, tree: edited, mode: "files" };
   const asPath = isUrl(options.source) ? undefined : inProject(options.source);
-  const host = asPath || mode === "submodule" ? await Host.find(project.root) : undefined;
+  const host = asPath || mode === "submodule" ? await Host.of(project) : undefined;
   const named = asPath && (await host?.gitlink(asPath));
   if (named) {
     const settings = await host?.submodule(asPath);
