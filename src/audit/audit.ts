@@ -2,8 +2,8 @@ import type { Bytes } from "../base/bytes.js";
 import { LONGEST_NEEDLE, withoutSpace } from "../base/bytes.js";
 import { chunks, once } from "../base/collections.js";
 import type { FileChange, FileVersion } from "../base/version.js";
-import { sameVersion } from "../base/version.js";
-import type { History } from "../objects/model.js";
+import { isEntryOf, sameVersion } from "../base/version.js";
+import type { EntryChange, History } from "../objects/model.js";
 import { readVersions, type Tree } from "../objects/tree.js";
 import { Files, pathsOf, writesOf } from "../replay/files.js";
 import { joinedLines } from "./joined.js";
@@ -18,6 +18,8 @@ export interface Audited {
   now: readonly FileChange[];
   /** Where the target has the files that upstream moved. */
   moved?: ReadonlyMap<Bytes, Bytes>;
+  /** For a dropped entry, what the commit that is said to have taken it did. It is checked, and saves a search. */
+  taken?: readonly EntryChange[];
 }
 
 export interface AuditedUpstream {
@@ -72,9 +74,11 @@ async function costOf(
   oldResult: ReadonlyMap<Bytes, FileVersion | undefined>,
   upstream: AuditedUpstream,
 ): Promise<Cost> {
+  const free: Cost = { lost: [], undone: [], joined: [], reverted: [] };
+  if (entry.now.length === 0 && (await isAllTaken(entry, upstream))) return free;
   const [old, now] = [without(entry.old, entry.now), without(entry.now, entry.old)];
   const [was, is] = [new Tally(old), new Tally(now)];
-  if (differingLines(was, is).length === 0) return { lost: [], undone: [], joined: [], reverted: [] };
+  if (differingLines(was, is).length === 0) return free;
 
   const beneath = new Tally(await changesBeneath(old, under, entry.moved));
   const byUpstream = await upstreamChanges(pathsOf(now), upstream, entry.moved);
@@ -88,9 +92,36 @@ async function costOf(
   return {
     lost: entry.now.length === 0 ? await neverUpstream(lost, entry, upstream) : lost,
     undone,
-    joined,
+    joined: entry.now.length === 0 ? await neverUpstream(joined, entry, upstream) : joined,
     reverted: reverted.map(({ path }) => path),
   };
+}
+
+/** Whether one commit adds and removes every line that an entry does. Equal ids show it without reading a file. */
+async function isAllTaken({ old, taken }: Audited, { target }: AuditedUpstream): Promise<boolean> {
+  if (!taken) return false;
+  const made = new Map(taken.map((change) => [change.path, change]));
+  const rest = old.filter(
+    ({ path, before, after }) => !isEntryOf(made.get(path)?.before, before) || !isEntryOf(made.get(path)?.after, after),
+  );
+  const [own, upstream] = [
+    new Tally(rest),
+    await tallyOf(
+      rest.flatMap(({ path }) => made.get(path) ?? []),
+      target,
+    ),
+  ];
+  return [...own.lines()].every((line) =>
+    (["+", "-"] as const).every((sign) => own.times(sign, line) <= upstream.times(sign, line)),
+  );
+}
+
+async function tallyOf(changes: readonly EntryChange[], { reader }: Tree): Promise<Tally> {
+  const versions = await readVersions(
+    reader,
+    changes.flatMap(({ before, after }) => [before, after]),
+  );
+  return new Tally(changes.map(({ path }, n) => ({ path, before: versions[2 * n], after: versions[2 * n + 1] })));
 }
 
 /** What the audit will count for one answer to one conflict. A file that does not exist is empty. */
@@ -181,11 +212,7 @@ async function neverUpstream(
     HISTORY_BATCH,
   )) {
     if (left.length === 0) break;
-    const versions = await readVersions(
-      target.reader,
-      batch.flatMap(({ before, after }) => [before, after]),
-    );
-    const made = new Tally(batch.map(({ path }, n) => ({ path, before: versions[2 * n], after: versions[2 * n + 1] })));
+    const made = await tallyOf(batch, target);
     const text = (sign: Sign): Bytes =>
       withoutSpace([...made.lines()].filter((line) => made.times(sign, line) > 0).join(""));
     const texts = { "+": text("+"), "-": text("-") };

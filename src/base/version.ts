@@ -52,6 +52,11 @@ export function sameVersion(a: FileVersion | undefined, b: FileVersion | undefin
   return a?.mode === b?.mode && a?.data === b?.data;
 }
 
+/** Whether a tree's entry names this version, or neither exists. */
+export function isEntryOf(entry: { mode: Mode; id: string } | undefined, version: FileVersion | undefined): boolean {
+  return entry?.mode === version?.mode && entry?.id === (version && versionId(version));
+}
+
 /** Neither a symlink nor a gitlink. */
 export function isRegular<T extends { mode: Mode }>(file: T | undefined): file is T & { mode: "100644" | "100755" } {
   return file?.mode === "100644" || file?.mode === "100755";

@@ -1,7 +1,7 @@
 import { required } from "../base/collections.js";
 import { mapWithProgress, type Progress } from "../base/progress.js";
-import { type FileChange, type FileVersion, versionId } from "../base/version.js";
-import type { TreeEntry, UpstreamCommit } from "../objects/model.js";
+import { type FileChange, isEntryOf } from "../base/version.js";
+import type { UpstreamCommit } from "../objects/model.js";
 import { ChangeProbe } from "./change-probe.js";
 import { isCited, plainSubject } from "./citations.js";
 import type { Files } from "./files.js";
@@ -140,10 +140,6 @@ async function takenByContent(
   const first = await find(required(histories[0]));
   const matches = first ? [first, ...(await Promise.all(histories.slice(1).map(find)))] : [undefined];
   return matches.every((match) => match !== undefined) ? matches : undefined;
-}
-
-function isEntryOf(entry: TreeEntry | undefined, version: FileVersion | undefined): boolean {
-  return entry?.mode === version?.mode && entry?.id === (version && versionId(version));
 }
 
 /** A commit after the revert that says it brings the change back. */

@@ -5,6 +5,7 @@ import { PatchqError } from "../base/error.js";
 import { listPaths } from "../base/paths.js";
 import { count } from "../base/text.js";
 import type { FileChange, FileVersion } from "../base/version.js";
+import type { UpstreamCommit } from "../objects/model.js";
 import { accepts } from "../replay/accept.js";
 import type { PatchResult } from "../replay/model.js";
 import type { PatchReport } from "../report/schema.js";
@@ -79,14 +80,16 @@ export function saveLostWork(session: Session, entries: readonly AuditedEntry[])
   }
 }
 
-function audited({ applied, changes, hunks }: PatchResult): Audited {
+function audited({ applied, changes, hunks, match }: PatchResult): Audited {
   // A hunk that fails at its own base is in no whole-file change, so its own lines stand for it.
   const rejected = applied.hunks.flatMap(({ path, rejection }): FileChange[] => {
     const file = (lines: Bytes[]): FileVersion => ({ mode: "100644", data: lines.join("") });
     return rejection ? [{ path, before: file(rejection.expected), after: file(rejection.replacement) }] : [];
   });
   const moved = hunks.filter(({ path, placement }) => path !== placement.path);
+  const taker: Partial<UpstreamCommit> | undefined = match?.commit;
   return {
+    taken: taker?.changes,
     old: [...applied.changes, ...rejected],
     now: changes,
     moved: new Map(moved.map(({ path, placement }) => [placement.path, path])),
