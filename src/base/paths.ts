@@ -28,3 +28,8 @@ export function baseName(path: Bytes): Bytes {
 export function folderOf(path: Bytes): Bytes {
   return path.slice(0, Math.max(path.lastIndexOf("/"), 0));
 }
+
+/** Without the `./` and the closing slash that people type. */
+export function tidyPath(path: string): string {
+  return path.replace(/^(\.\/)+/, "").replace(/(?<!\/)\/+$/, "");
+}

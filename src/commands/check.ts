@@ -10,15 +10,16 @@ import { warnIfHostIgnores } from "../queue/related/host-ignores.js";
 import { warnIfHostConverts } from "../queue/related/line-ends.js";
 import { nearPatches } from "../queue/related/near-patches.js";
 import { checkReferences } from "../queue/related/references.js";
-import { filesOf, needsNoPerson, queueReport, replayAtPin } from "../queue/replay-queue.js";
+import { filesOf, needsNoPerson, type QueueResult, queueReport, replayAtPin } from "../queue/replay-queue.js";
 import { staleness } from "../queue/staleness.js";
 import { requireTrueName } from "../queue/true-name.js";
+import { sitesLeft } from "../queue/sweep-problems.js";
 import type { Problem, Report, TreeReport } from "../report/schema.js";
 import { type ManyOptions, readingEach } from "../session/access.js";
 import type { Session } from "../session/session.js";
 import { isForeignPatch } from "../session/shared-folder.js";
 
-/** The gate for CI: the queue applies at the pin and is not stale, no patch is unlisted or lacks a header, and committed files match. */
+/** The gate for CI: the queue applies at the pin and is not stale, no patch is unlisted or lacks a header, no declared sweep has a site left, and committed files match. */
 export async function check(options: ManyOptions = {}): Promise<Report> {
   return { version: 1, command: "check", trees: await readingEach({ ...options, variant: [] }, checkTree) };
 }
@@ -30,11 +31,12 @@ async function checkTree(session: Session): Promise<TreeReport> {
   if (!session.recordedBase) await requireTrueName(session);
   const queueResult = await replayAtPin(session);
   const applies = needsNoPerson(queueResult.results);
-  const report = await withVariantReports(session, await queueReport(session, queueResult, "judged"));
+  const report = await withVariantReports(session, await reportOn(session, queueResult));
   const problems = [
     ...staleness(session),
     ...unlisted(session),
     ...(await missingHeaders(session)),
+    ...report.problems,
     ...(await checkReferences(session)),
     ...(await workingCopy.checkPin(session)),
     ...(applies ? await workingCopy.checkFiles(session, () => filesOf(queueResult)) : []),
@@ -45,6 +47,12 @@ async function checkTree(session: Session): Promise<TreeReport> {
     session.warn("paused", `an operation on ${session.name} is paused; this is the queue from before it`);
   const holds = problems.length === 0 && report.patches.every(({ status }) => !needsPerson(status));
   return { ...report, outcome: holds ? "judged" : "failed", problems };
+}
+
+async function reportOn(session: Session, queueResult: QueueResult): Promise<TreeReport> {
+  const { results, target } = queueResult;
+  const problems = needsNoPerson(results) ? await sitesLeft(session, results, target.tree) : [];
+  return { ...(await queueReport(session, queueResult, "judged")), problems };
 }
 
 /** One problem for each patch, of any variant, that lacks a header which the manifest requires. */
@@ -66,12 +74,14 @@ async function missingHeaders(session: Session): Promise<Problem[]> {
 /** Adds the result of each variant. A patch that is in several is reported where it does worst. */
 async function withVariantReports(session: Session, report: TreeReport): Promise<TreeReport> {
   const patches = new Map(report.patches.map((patch) => [patch.file, patch]));
+  const problems = new Map(report.problems.map((problem) => [problem.message, problem]));
   let { next } = report;
   for (const variant of variantsOf(session.manifest)) {
     const queueResult = await replayAtPin(session, undefined, [variant]);
-    const found = await queueReport(session, queueResult, "judged");
+    const found = await reportOn(session, queueResult);
     await warnIfHostConverts(session, queueResult.results);
     next ??= found.next;
+    for (const problem of found.problems) problems.set(problem.message, problem);
     for (const patch of found.patches) {
       const known = patches.get(patch.file);
       const note = needsPerson(patch.status) ? `with the variant ${variant}` : patch.note;
@@ -79,7 +89,7 @@ async function withVariantReports(session: Session, report: TreeReport): Promise
         patches.set(patch.file, { ...patch, note });
     }
   }
-  return { ...report, next, patches: session.manifest.patches.flatMap(({ file }) => patches.get(file) ?? []) };
+  return { ...report, next, problems: [...problems.values()], patches: session.manifest.patches.flatMap(({ file }) => patches.get(file) ?? []) };
 }
 
 /** Warns of files that only look like patches, and of the queue's own that a clone would lack. */

@@ -23,7 +23,7 @@ import { alsoBrings, divergence } from "../upstream/divergence.js";
 import type { Release, Revision } from "../upstream/source.js";
 import type { Upstream } from "../upstream/upstream.js";
 
-export type FailKind = "conflict" | "blocked" | "proposed" | "sweep" | "behind";
+export type FailKind = "conflict" | "blocked" | "proposed" | "sweep" | "gone" | "behind";
 
 export interface DriftOptions extends ManyOptions {
   to?: string;
@@ -54,7 +54,7 @@ export async function drift(given: DriftOptions = {}): Promise<Report> {
       baseline && (baseline.data.trees.find(({ name }) => name === session.name) ?? session.report("judged"));
     return withResult(
       await driftOf(session, options, isTable),
-      options.failOn ?? ["conflict", "blocked", "proposed", "sweep"],
+      options.failOn ?? ["conflict", "blocked", "proposed", "sweep", "gone"],
       earlier,
     );
   });
@@ -71,7 +71,7 @@ async function driftOf(session: Session, options: DriftOptions, isTable: boolean
   const todo = todoOf(session, atBase.results).map((entry) => ({ ...entry, accept: options.accept }));
   const pin = await upstream.revision(manifest.pin);
   const [results, { ahead, pinOnly, brought, newer }] = await allInOrder([
-    forecast(session, todo, base, target),
+    forecast(session, todo, base, target, { isTrial: false }),
     distanceBetween(upstream, pin, target),
   ]);
   warnIfUnbalanced(session, results);

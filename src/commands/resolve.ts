@@ -5,7 +5,7 @@ import { showCommit } from "../cache/history.js";
 import { isAccepted } from "../conflicts/accepted.js";
 import { costOf } from "../conflicts/answer-cost.js";
 import { Conflicts } from "../conflicts/conflicts.js";
-import type { Entry } from "../conflicts/model.js";
+import { type Entry, isNewSite } from "../conflicts/model.js";
 import { pausedReport } from "../conflicts/pause-report.js";
 import { requireNoReset } from "../conflicts/paused-reset.js";
 import type { Choice } from "../conflicts/regions.js";
@@ -197,7 +197,9 @@ export function choose(options: ChooseOptions): Promise<ConflictList> {
     const accept = acceptNames(options.accept);
     const isMeant = (entry: Entry): boolean => !accept || isAccepted(entry, { accept });
     const all = conflicts.entries.filter(
-      (entry) => (entry.state === "open" || take === "open") && (entry.conflict.kind === "site") === sites,
+      (entry) =>
+        (entry.state === "open" || take === "open") &&
+        (sites ? isNewSite(entry.conflict) : entry.conflict.kind !== "site"),
     );
     // A person's drop outranks the proposals, and an answer would cancel it.
     const usual = take === "proposal" && conflicts.isDropped() ? [] : conflicts.meantByAll(all, take);

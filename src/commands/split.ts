@@ -1,10 +1,12 @@
 import { toText } from "../base/bytes.js";
 import { groupBy, required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
+import { pathMatcher } from "../base/globs.js";
 import { count, shellWord } from "../base/text.js";
 import type { FileChange } from "../base/version.js";
-import { pathMatcher } from "../manifest/globs.js";
 import { credited, splitMessage, subjectFromName } from "../manifest/names/naming.js";
+import type { Sweep } from "../merge/model.js";
+import { declaredSweeps, sameSweep, withoutSweepHeaders, withSweepHeaders } from "../merge/sweep-header.js";
 import { applyPatch } from "../patch/apply.js";
 import { divideChange } from "../patch/divide.js";
 import { writeHeader } from "../patch/header.js";
@@ -16,20 +18,25 @@ import type { ChangeOptions } from "../sequencer/change-queue.js";
 import { reshape } from "../sequencer/reshape.js";
 import type { TodoEntry } from "../state/plan.js";
 import { pathInTree } from "../tree/edits.js";
+import { divideBySweep } from "./split-sweep.js";
 
 export interface SplitOptions extends ChangeOptions {
   patch: string;
   paths?: string[];
   /** Hunks by their place in the patch file, from 1, or as text such as "2,4-6". They move in addition to `paths`. */
   hunks?: (number | string)[];
+  /** A sweep to move instead, by its old text or as "OLD -> NEW in GLOB". The new patch declares it. */
+  sweep?: string;
   as?: string;
   message?: string;
 }
 
-/** Moves some of a patch's files or hunks into a new patch just after it. */
+/** Moves some of a patch's files or hunks, or one of its sweeps, into a new patch just after it. */
 export function split(options: SplitOptions): Promise<Report> {
   const { paths = [], hunks = [] } = options;
-  return reshape("split", options, async ({ todo, find, namer, session }) => {
+  if (options.sweep !== undefined && paths.length + hunks.length > 0)
+    return Promise.reject(new PatchqError("usage", "--sweep takes no paths and no --hunk"));
+  return reshape("split", options, async ({ todo, find, namer, session, base }) => {
     const entry = find(options.patch);
     const { patch } = required((await session.queue()).find(({ file }) => file === entry.file));
     const show = `patchq show ${session.word} ${shellWord(entry.file)}`;
@@ -40,7 +47,8 @@ export function split(options: SplitOptions): Promise<Report> {
       throw new PatchqError("usage", `those paths match none of the files of ${entry.file}`, { hint });
     }
     const chosen = chosenHunks(entry, hunks, show);
-    const { kept, moved } = divide(entry, patch, new Set(named), chosen, session.word);
+    const swept = options.sweep === undefined ? undefined : await divideBySweep(todo, entry, options.sweep, base.tree);
+    const { kept, moved } = swept ?? divide(entry, patch, new Set(named), chosen, session.word);
     if (moved.length === 0 || kept.length === 0) {
       const message = `that would move ${moved.length === 0 ? "none" : "all"} of the changes of ${entry.file}`;
       throw new PatchqError("usage", message, { hint: `see its hunks with: ${show} --hunks` });
@@ -48,8 +56,12 @@ export function split(options: SplitOptions): Promise<Report> {
     const file = options.as === undefined ? namer.like(entry.file) : namer.exactly(options.as);
     const parts = new Set([...paths, ...[...chosen].map(({ path }) => toText(path))]);
     const subject = `${entry.description.subject || subjectFromName(entry.file)} (${[...parts].join(", ")})`;
-    const message = options.message === undefined ? { subject } : splitMessage(options.message);
-    const description = required((await credited(session.project, [{ ...entry.description, ...message }]))[0]);
+    const usual = swept ? { subject: subjectOf(swept.sweep), body: "" } : { subject };
+    const message = options.message === undefined ? usual : splitMessage(options.message);
+    // Each sweep stays declared by one patch.
+    const plain = { ...withoutSweepHeaders(entry.description, () => true), ...message };
+    const declaring = swept?.header ? withSweepHeaders(plain, [swept.header]) : plain;
+    const description = required((await credited(session.project, [declaring]))[0]);
     const part: TodoEntry = {
       action: "add",
       file,
@@ -64,12 +76,22 @@ export function split(options: SplitOptions): Promise<Report> {
       was: entry.changes,
       hunks: entry.hunks.filter((hunk) => keptPaths.has(hunk.path) && !chosen.has(hunk)),
     };
+    if (swept) {
+      rest.hunks = hunksAsWritten(entry.file, entry.description, kept);
+      const isMoved = (sweep: Sweep): boolean => sameSweep(sweep, swept.sweep);
+      rest.isReworded = declaredSweeps(entry.description).some(isMoved);
+      if (rest.isReworded) rest.description = withoutSweepHeaders(entry.description, isMoved);
+    }
     return {
       todo: todo.flatMap((other) => (other === entry ? [rest, part] : [other])),
       subject: entry.file,
       when: entry.listed?.when,
     };
   });
+}
+
+function subjectOf({ from, to }: Sweep): string {
+  return to === "" ? `Remove ${toText(from)}` : `Replace ${toText(from)} with ${toText(to)}`;
 }
 
 function chosenHunks({ file, hunks }: TodoEntry, given: (number | string)[], show: string): Set<Placement> {

@@ -12,6 +12,7 @@ import { saveCopies } from "../state/saved.js";
 import { Folder } from "../system/folder.js";
 import { finishAnswer, writeAnswer } from "./answer.js";
 import { ADDED, notedPaths, WHOLE_PATCH, WRITTEN } from "./choice-keys.js";
+import type { Declaration } from "./declaring.js";
 import { fileState, mergedFileState, pathsInDispute, writesFor } from "./file-conflict.js";
 import { FileOnDisk, type Margin } from "./file-on-disk.js";
 import { openText } from "./markers.js";
@@ -272,6 +273,18 @@ export class Conflicts {
     return this.restore([{ number, state: isDropped ? "upstream" : "patch" }]);
   }
 
+  /** Whether continuing writes a sweep's header into the patch. */
+  isDeclared({ number }: Pick<Declaration, "number">): boolean {
+    return this.choices[number] === "proposal";
+  }
+
+  /** Sets that, and returns what undoes it. Declaring a sweep accepts what it answers, unless a person has begun there. */
+  setDeclared({ number, entries }: Declaration, isDeclared: boolean): SavedAnswer[] {
+    if (!isDeclared) return this.restore([{ number, state: "open" }]);
+    const open = entries.filter((entry) => entry.state === "open" && !this.isHandEdited(entry));
+    return this.answer([...open, { number }].map((entry) => ({ number: entry.number, state: "proposal" })));
+  }
+
   saveAnswer(entry: Entry): SavedAnswer {
     const { number, state, text, conflict } = entry;
     const saved = { number, state, text, hasProposal: this.chosen(entry) === "proposal" };
@@ -283,13 +296,15 @@ export class Conflicts {
   /** Returns entries to earlier states, and returns what undoes that. Writes nothing if it throws. */
   restore(savedAnswers: readonly SavedAnswer[]): SavedAnswer[] {
     const changes = savedAnswers.flatMap((to) =>
-      to.number === WHOLE_PATCH ? [] : [{ to, entry: required(this.entry(to.number)) }],
+      to.number <= WHOLE_PATCH ? [] : [{ to, entry: required(this.entry(to.number)) }],
     );
     const paths = new Set(changes.flatMap(({ entry }) => this.pathsOf(entry)));
     this.sync(finishAnswer(this.session) ? undefined : paths);
     const back = changes.map(({ entry }) => this.saveAnswer(entry));
-    if (changes.length < savedAnswers.length)
-      back.push({ number: WHOLE_PATCH, state: this.isDropped() ? "upstream" : "open" });
+    for (const { number } of savedAnswers) {
+      if (number === WHOLE_PATCH) back.push({ number, state: this.isDropped() ? "upstream" : "open" });
+      if (number < WHOLE_PATCH) back.push({ number, state: this.isDeclared({ number }) ? "proposal" : "open" });
+    }
     const disk = this.disk();
     const { texts, files } = this.stage(changes, disk);
 

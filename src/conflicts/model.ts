@@ -32,3 +32,13 @@ export interface Entry {
   /** For a conflict over lines: what stands in its place now. */
   text?: Bytes;
 }
+
+/** A line of upstream's that a sweep does not cover. */
+export function isNewSite(conflict: Entry["conflict"]): boolean {
+  return conflict.kind === "site" && !isGoneName(conflict);
+}
+
+/** A line of the patch's that uses a name which upstream renamed. Like a new site, it may be left as it is. */
+export function isGoneName(conflict: Entry["conflict"]): boolean {
+  return conflict.kind === "site" && conflict.goneName !== undefined;
+}

@@ -29,7 +29,15 @@ export function pausedReport(conflicts: Conflicts): Report {
 
 function asDropped(patch: PatchReport): PatchReport {
   const hunks = patch.hunks.map((hunk) => resolvedBy(hunk, "skipped"));
-  return { ...patch, status: "merged", method: "skipped", note: "dropped when you continue", hunks, sweeps: [] };
+  return {
+    ...patch,
+    status: "merged",
+    method: "skipped",
+    note: "dropped when you continue",
+    hunks,
+    sweeps: [],
+    goneNames: undefined,
+  };
 }
 
 function withAnswers(patch: PatchReport, entries: readonly Entry[]): PatchReport {
@@ -55,16 +63,17 @@ function withAnswers(patch: PatchReport, entries: readonly Entry[]): PatchReport
     const isAccepted = !question && own.every(({ state }) => state === "proposal");
     return resolvedBy(hunk, (isAccepted && hunk.method) || "resolved");
   });
+  const isTaken = ({ path, line }: { path: string; line: number }): boolean =>
+    at("site", path, line).some(({ state }) => state !== "open" && state !== "upstream");
   const sweeps = patch.sweeps.flatMap((sweep): SweepReport[] => {
-    const isTaken = ({ path, line }: SweepReport["newSites"][number]): boolean =>
-      at("site", path, line).some(({ state }) => state !== "open" && state !== "upstream");
     const newSites = sweep.newSites.filter(isTaken);
     if (sweep.extended || newSites.length === 0) return [sweep];
     const left = sweep.newSites.filter((site) => !isTaken(site));
     return [{ ...sweep, newSites, extended: true }, ...(left.length > 0 ? [{ ...sweep, newSites: left }] : [])];
   });
   const { lost, undone } = totalCost(entries.flatMap((entry) => costOf(entry) ?? []));
-  const answered = { ...patch, hunks, sweeps, lost, undone };
+  const goneNames = patch.goneNames?.filter(({ path, line, renamedTo }) => !renamedTo || !isTaken({ path, line }));
+  const answered = { ...patch, hunks, sweeps, goneNames, lost, undone };
   if (question?.state === "open") return answered;
   const status = worstStatus(hunks.map((hunk) => hunk.status));
   return { ...answered, status, ...(question && { method: undefined, note: "kept on request" }) };

@@ -2,15 +2,14 @@ import { posix } from "node:path";
 import type * as z from "zod/mini";
 import type { Bytes } from "../base/bytes.js";
 import { fromText } from "../base/bytes.js";
-import { isWithin } from "../base/paths.js";
-import { pathMatcher } from "./globs.js";
+import { pathMatcher } from "../base/globs.js";
+import { isWithin, tidyPath } from "../base/paths.js";
 import { type Pin, pinOf } from "./pin.js";
 import { STATE } from "./project.js";
 import { manifestSchema, type PatchEntry } from "./schema.js";
 import { keysAt, typed } from "./typed.js";
 import type { UpstreamSettings } from "./upstream-schema.js";
 import { checkUpstream, upstreamSettings } from "./upstream-schema.js";
-import { tidyPath } from "./values.js";
 import { YamlFile } from "./yaml-file.js";
 
 type Fields = z.infer<typeof manifestSchema>;

@@ -3,10 +3,10 @@ import * as z from "zod/mini";
 import { type Bytes, fromText } from "../base/bytes.js";
 import { algorithmOf, fromSri, toSri } from "../base/checksum.js";
 import { required } from "../base/collections.js";
+import { tidyPath } from "../base/paths.js";
 import { redact, shellWord } from "../base/text.js";
 import type { PinFields } from "./upstream-schema.js";
 import { pinShape } from "./upstream-schema.js";
-import { tidyPath } from "./values.js";
 import { YamlFile } from "./yaml-file.js";
 import { yamlScalar } from "./yaml-scalar.js";
 

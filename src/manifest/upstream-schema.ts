@@ -1,8 +1,8 @@
 import * as z from "zod/mini";
 import { fromSri } from "../base/checksum.js";
-import { isWithin } from "../base/paths.js";
+import { isWithin, tidyPath } from "../base/paths.js";
 import { packageFault } from "./package-url.js";
-import { about, commit, globs, innerPath, refName, repo, text, tidyPath, without } from "./values.js";
+import { about, commit, globs, innerPath, refName, repo, text, without } from "./values.js";
 import type { YamlFile } from "./yaml-file.js";
 
 const hex = (digits: number): z.ZodMiniString<string> =>

@@ -1,6 +1,8 @@
 // The kinds of value that a manifest's keys take.
+
 import * as z from "zod/mini";
 import { fromText } from "../base/bytes.js";
+import { tidyPath } from "../base/paths.js";
 import { urlFault } from "../cache/remote.js";
 import { unsafeReason } from "../patch/path.js";
 
@@ -42,8 +44,3 @@ export const number = (most: number): z.ZodMiniNumberFormat => {
   return z.int(error).check(z.gte(0, error), z.lte(most, error));
 };
 export const globs = z.array(glob, "must be a list of globs");
-
-/** Without the `./` and the closing slash that people type. */
-export function tidyPath(path: string): string {
-  return path.replace(/^(\.\/)+/, "").replace(/(?<!\/)\/+$/, "");
-}

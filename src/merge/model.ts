@@ -35,6 +35,8 @@ export interface Proposal {
   lines: Bytes[];
   /** Where upstream moved the code, the patch's edit follows it: `find` is whole lines that occur once in `path`. */
   relocations?: Relocation[];
+  /** It follows from a declared sweep, so nobody is asked. */
+  isDeclared?: boolean;
 }
 
 export interface Relocation {
@@ -54,11 +56,20 @@ export interface Surroundings {
   others: { path: Bytes; base: Bytes; upstream: Bytes }[];
 }
 
-/** One token sequence replaced by another, three or more times in a patch. */
+/** One token sequence replaced by another. */
 export interface Sweep {
   /** As written in the patch; white space between tokens does not count when matching. */
   from: Bytes;
   to: Bytes;
   /** The files, by their path after the patch, in which the replacement was made. */
-  paths: Bytes[];
+  paths?: Bytes[];
+}
+
+/** A replacement that a patch makes three or more times. */
+export type InferredSweep = Required<Sweep>;
+
+/** A replacement that a patch's `Sweep:` header asks for. */
+export interface DeclaredSweep extends Sweep {
+  /** Its scope. With none, the whole tree. */
+  globs: string[];
 }

@@ -56,8 +56,8 @@ function compareTokens(before: Bytes, after: Bytes): Replacement[][] | undefined
   const [placedA, placedB] = [tokenize(before), tokenize(after)];
   const written = (data: Bytes, tokens: Token[], range: Range): Bytes =>
     size(range) === 0 ? "" : data.slice(tokens[range.start]?.start, tokens[range.end - 1]?.end);
-  return edits
-    .map((edit, index) => {
+  return withWholeNames(edits, placedA, placedB)
+    .map((edit, index, edits) => {
       if (size(edit.a) > MOST_TOKENS || size(edit.b) > MOST_TOKENS) return [];
       // Half of a wrapping, such as `check(` without its `)`, is no replacement on its own.
       if (bracketDepth(within(a, edit.a)) !== bracketDepth(within(b, edit.b))) return [];
@@ -72,6 +72,23 @@ function compareTokens(before: Bytes, after: Bytes): Replacement[][] | undefined
         }));
     })
     .filter((readings) => readings.length > 0);
+}
+
+/** `net.md` to `io.github` is one replacement. Read as two, it would make a sweep of every `net`. */
+function withWholeNames(edits: readonly Edit[], a: Token[], b: Token[]): Edit[] {
+  const joins = (tokens: Token[], left: Range, right: Range): boolean => {
+    const [before, mark, after] = tokens.slice(left.end - 1, right.start + 1);
+    const isAlone = size(left) > 0 && size(right) > 0 && right.start === left.end + 1;
+    return isAlone && mark?.text === "." && before?.end === mark.start && mark.end === after?.start;
+  };
+  const joined: Edit[] = [];
+  for (const edit of edits) {
+    const last = joined.at(-1);
+    if (last && joins(a, last.a, edit.a) && joins(b, last.b, edit.b))
+      joined[joined.length - 1] = { a: { ...edit.a, start: last.a.start }, b: { ...edit.b, start: last.b.start } };
+    else joined.push(edit);
+  }
+  return joined;
 }
 
 /** An edit that removes no word is widened to the word before it or the word after it. */

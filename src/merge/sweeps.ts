@@ -2,7 +2,7 @@ import { type Bytes, withoutSpace } from "../base/bytes.js";
 import { addTo, memoize } from "../base/collections.js";
 import { type FileChange, isText, linesOf } from "../base/version.js";
 import type { Range } from "../patch/model.js";
-import type { Sweep } from "./model.js";
+import type { InferredSweep, Sweep } from "./model.js";
 import { type Replacement, replacementsIn } from "./replacements.js";
 import { hasWord, LETTER, longestWord, SPACE, tally, tokenTexts } from "./tokens.js";
 
@@ -12,7 +12,7 @@ const AT_LEAST = 3;
  * The replacements of a name that a patch makes three or more times, most frequent first. Three settings that get the
  * same new value are three choices, and say nothing about a fourth.
  */
-export function findSweeps(changes: FileChange[]): Sweep[] {
+export function findSweeps(changes: FileChange[]): InferredSweep[] {
   const sites = changes.flatMap(({ path, before, after }) =>
     isText(before) && isText(after)
       ? replacementsIn(linesOf(before), linesOf(after)).map((readings) => ({ path, readings }))
@@ -71,6 +71,10 @@ export function applySweep(sweep: Sweep, data: Bytes): Bytes {
     done = end;
   }
   return result + data.slice(done);
+}
+
+export function applySweeps(sweeps: readonly Sweep[], data: Bytes): Bytes {
+  return sweeps.reduce((swept, sweep) => applySweep(sweep, swept), data);
 }
 
 /** The most usual way to write it, on one line. */

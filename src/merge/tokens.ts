@@ -58,7 +58,7 @@ export function wordFinder(data: Bytes): (word: Bytes) => boolean {
   return (word) => (++asked > MOST_SOUGHT_SINGLY ? all().has(word) : hasWholeWord(data, word));
 }
 
-function hasWholeWord(data: Bytes, word: Bytes): boolean {
+export function hasWholeWord(data: Bytes, word: Bytes): boolean {
   for (let at = data.indexOf(word); at >= 0; at = data.indexOf(word, at + word.length)) {
     if (!isLetterAt(data, at - 1) && !isLetterAt(data, at + word.length)) return true;
   }

@@ -8,13 +8,20 @@ import type { Description } from "./model.js";
 export const NOBODY = { name: "patchq", email: "patchq@invalid" };
 /** DEP-3 fields and trailers that belong to the message even when they stand among a mail's own fields. */
 export const MESSAGE_FIELD =
-  /^(?:origin|bug.*|forwarded|.*-by|last-update.*|applied-upstream|upstream.*|description|cve)$/;
+  /^(?:origin|bug.*|forwarded|.*-by|last-update.*|applied-upstream|upstream.*|description|cve|sweep)$/;
 
 const LONGEST_AUTHOR = 2000;
 
 /** What a patch's header says: a mail, the output of `git show`, an hg export, DEP-3 fields or free text. */
 export function describePatch(header: Bytes): Description {
   const message = withoutBlankEnds(splitHeader(header).message);
+  // Sweep headers that were put at the top of a file belong to whatever message follows, and are not its subject.
+  const sweeps = /^(?:Sweep: .*(?:->|\xe2\x86\x92).*(?:\n[ \t]+\S.*)*(?:\n+|$))*/i.exec(message)?.[0] ?? "";
+  const description = describeMessage(message.slice(sweeps.length));
+  return sweeps ? { ...description, body: paragraphs(description.body, toText(sweeps)) } : description;
+}
+
+function describeMessage(message: Bytes): Description {
   if (/^commit [0-9a-f]{7}[^\n]*\n(?:Merge|Author):/.test(message)) return describeCommit(message);
   if (message.startsWith("# HG changeset patch")) return describeChangeset(message);
   const { fields } = readMail(message);

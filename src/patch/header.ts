@@ -33,7 +33,7 @@ export function redescribe(header: Bytes, description: Description): Bytes {
     const others = fields.filter(({ name }) => !WRITTEN_FIELD.test(name) && !MESSAGE_FIELD.test(name));
     const mail = writeMail(description, patchTag(decodeWords(subject)), others.map((field) => field.raw).join(""));
     if (says(envelope + mail + separated)) return cover + envelope + mail + separated;
-  } else if (message !== "") {
+  } else if (message !== "" || description.subject === "") {
     const text = fieldValue(fields, "description") === undefined ? writeText(description) : writeDep3(description);
     if (says(text + tail)) return text + tail;
   }

@@ -36,7 +36,7 @@ export function isBackport(patch: Patch): boolean {
 }
 
 /** `name` has only letters, digits and hyphens. A line may be a comment, or indented as `git show` does. */
-function tagValues(patch: Patch, name: string): string[] {
+export function tagValues(patch: Patch, name: string): string[] {
   const tag = new RegExp(`^(# ?| {4}|)${name}:(.*(?:\\n\\1[ \\t]+\\S.*)*)`, "gim");
   return headersOf(patch)
     .flatMap((header) => Object.values(splitHeader(header)))

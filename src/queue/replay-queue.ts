@@ -20,6 +20,7 @@ import type { TodoEntry } from "../state/plan.js";
 import type { Revision } from "../upstream/source.js";
 import { warnOfPatch } from "./patch-warnings.js";
 import { resolverOf } from "./resolver.js";
+import { warnOfSweepHeaders } from "./sweep-problems.js";
 
 /** Applies the queue on a revision by its context. */
 export async function applyQueueAt(
@@ -34,6 +35,7 @@ export async function applyQueueAt(
   const isBase = samePlace(base.pin, session.base);
   for (const [index, { patch, location }] of patches.entries()) {
     warnOfPatch(session, location, patch, (isBase && results[index]?.applied.hunks) || [], session.hasBase);
+    warnOfSweepHeaders(session, location, patch, required(results[index]).applied.description);
   }
   return results;
 }

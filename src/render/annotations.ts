@@ -39,6 +39,10 @@ export const RULES: Record<Annotation["rule"], { title: string; help: string }> 
     title: "New sweep site",
     help: "Upstream added a place that the patch's repeated edit misses. Run patchq rebase --extend-sweeps.",
   },
+  gone: {
+    title: "Gone name",
+    help: "A line that the patch adds uses a name that upstream no longer has. Mend the line after the rebase.",
+  },
   warning: { title: "Warning", help: "Nothing failed, but the queue deserves a look." },
 };
 

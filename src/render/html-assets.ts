@@ -20,7 +20,7 @@ pre, .lines td { margin: 0; white-space: pre-wrap; tab-size: 4; }
 ${["conflict", "blocked", "proposed", "merged", "clean", "upstreamed", "faint"]
   .map((tone) => `.${tone} { color: var(--${tone}); }`)
   .join("\n")}
-.sweep { color: var(--proposed); }
+.sweep, .gone { color: var(--proposed); }
 .strong { font-weight: 700; }
 .card { margin: 12px 0; padding: 14px 16px; background: var(--card); border: 1px solid var(--rule); border-radius: 8px; }
 .bar { display: block; width: 100%; height: 10px; margin: 8px 0; border-radius: 5px; fill: currentColor; }

@@ -7,6 +7,8 @@ import { type Line, plain, type ReportEntry } from "../report/document.js";
 import { byPatch, type Finding, findings, ofKind } from "../report/findings.js";
 import {
   adviceLines,
+  declareLines,
+  goneWords,
   reasons,
   sourceOf,
   statusCounts,
@@ -97,7 +99,7 @@ function bar(hunks: HunkReport[]): string {
 
 function filters(trees: { tree: TreeReport; found: Finding[] }[]): string {
   if (trees.every(({ tree }) => !tree.patches.length)) return "";
-  const boxes = [...STATUSES.slice(0, 3), "sweep", ...STATUSES.slice(3)].map((kind) => {
+  const boxes = [...STATUSES.slice(0, 3), "sweep", "gone", ...STATUSES.slice(3)].map((kind) => {
     const box = `<input type="checkbox" name="kind" value="${kind}"${kind === "clean" ? "" : " checked"}>`;
     return `<label class="chip ${kind}">${box} ${labelOf(kind)} <span></span></label>`;
   });
@@ -127,6 +129,9 @@ function patchCard(patch: PatchReport, found: Finding[], treeName: string): stri
       const body = `${paragraphs([sweepName(sweep)])}<pre>${escaped(site.text)}</pre>`;
       return item("sweep", [{ code: `${site.path}:${site.line}` }], body, known, false);
     }),
+    ...ofKind(found, "gone").map(({ gone, known }) =>
+      item("gone", [{ code: `${gone.path}:${gone.line}` }, " uses ", ...goneWords(gone)], "", known, false),
+    ),
   ];
   const cost = patchCostWords(patch);
   const facts: Line[] = [
@@ -137,6 +142,7 @@ function patchCard(patch: PatchReport, found: Finding[], treeName: string): stri
     ...touchedByLines(patch, true),
     ...(patch.hunks.length ? [[`${count(patch.hunks.length, "hunk")}: `, ...statusCounts(patch.hunks)]] : []),
     ...(patch.upstreamStatus ? [["Upstream status: ", { code: patch.upstreamStatus }]] : []),
+    ...patch.sweeps.flatMap(declareLines),
     ...patch.sweeps
       .filter(({ extended, newSites }) => extended && newSites.length)
       .map((sweep) => ["Extended ", ...sweepName(sweep), ` to ${count(sweep.newSites.length, "new site")}`]),
@@ -174,7 +180,7 @@ function chip(kind: string, label = labelOf(kind)): string {
 }
 
 function labelOf(kind: string): string {
-  return kind === "sweep" ? "new site" : kind;
+  return kind === "sweep" ? "new site" : kind === "gone" ? "gone name" : kind;
 }
 
 function list(title: string, entries: ReportEntry[]): string {

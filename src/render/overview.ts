@@ -67,9 +67,15 @@ function headlineOf(command: string, tree: TreeReport, found: Finding[]): Line {
     const clear = good(usesRecorded ? "needs no person in this clone" : "needs no person");
     if (failsAtBase(tree, found))
       return [...subject, " ", bad("does not apply"), causes, "; no other revision was checked", dryRun];
-    // Unlike drift, a rebase does not fail for new sites.
-    if (command === "rebase" && found.length && found.every(({ kind }) => kind === "sweep"))
-      return [...subject, " ", good("would finish"), ` and leave ${findingCounts(found)} uncovered`, dryRun];
+    // Unlike drift, a rebase does not fail for new sites or gone names.
+    if (command === "rebase" && found.length && found.every(({ kind }) => kind === "sweep" || kind === "gone"))
+      return [
+        ...subject,
+        " ",
+        good("would finish"),
+        ` and leave ${findingCounts(found)}${ofKind(found, "gone").length ? "" : " uncovered"}`,
+        dryRun,
+      ];
     if (found.length && found.every(isBehind)) return [bad("the pin is behind"), "; ", ...subject, " ", clear];
     if (found.length) return [...subject, " ", bad("needs a person"), causes, dryRun];
     // With no distance, drift had no releases to compare the pin with.
@@ -177,6 +183,11 @@ function whatToDo(tree: TreeReport, found: Finding[]): ReportEntry[] {
   if (sites.length) {
     const files = count(new Set(sites.map(({ site }) => site.path)).size, "file");
     entries.push({ line: [{ code: "--extend-sweeps" }, ` covers ${findingCounts(sites)} in ${files}`] });
+  }
+  const gone = ofKind(found, "gone");
+  if (gone.length) {
+    const offers = gone.some((use) => use.gone.renamedTo) ? "; the conflict screen offers upstream's new names" : "";
+    entries.push({ line: [`Mend ${findingCounts(gone)} in the patches' own lines${offers}`] });
   }
   if (conflicts.length) {
     entries.push(byHand(conflicts.map(({ patch, hunk }) => hunk?.newPath ?? hunk?.path ?? patch.location)));

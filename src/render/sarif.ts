@@ -3,7 +3,7 @@ import type { Report } from "../report/schema.js";
 import { type Annotation, annotations, RULES } from "./annotations.js";
 
 const SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
-const RESULT_RULES: Annotation["rule"][] = ["conflict", "blocked", "proposed", "sweep", "problem", "advice"];
+const RESULT_RULES: Annotation["rule"][] = ["conflict", "blocked", "proposed", "sweep", "gone", "problem", "advice"];
 
 /** SARIF 2.1.0. Findings are results; errors and warnings are about the run, so they are its notifications. */
 export function renderSarif(report: Report, pathPrefix?: string, version?: string): string {

@@ -1,4 +1,4 @@
-import { groupBy } from "../base/collections.js";
+import { groupBy, required } from "../base/collections.js";
 import { needsPerson } from "../base/status.js";
 import { count, printable, shellWord } from "../base/text.js";
 import { ALSO_BRINGS, alsoBringsEntries } from "../report/also-brings.js";
@@ -8,7 +8,9 @@ import { byPatch, type Finding, type FindingOf, findings, ofKind, type Unresolve
 import {
   adviceOf,
   againstLines,
+  declareLines,
   explained,
+  goneWords,
   hasMoreCommits,
   methodCounts,
   nextLines,
@@ -49,12 +51,16 @@ export function sections(command: string, tree: TreeReport, all: Finding[], verb
     ...section("Answered", finished ? [] : tree.patches.flatMap(answeredEntries)),
     ...section("Already upstream", forecast ? tree.patches.flatMap(upstreamedEntries) : []),
     ...section("New sites that the patches do not cover", siteEntries(ofKind(found, "sweep"))),
+    ...section("Names that are gone", goneEntries(ofKind(found, "gone"))),
+    ...section("Sweeps that can be declared", tree.patches.flatMap(declareEntries)),
+    ...section("Declared sweeps", finished ? [] : tree.patches.flatMap(declaredEntries)),
     ...section(ALSO_BRINGS, alsoBringsEntries(tree, verbose)),
     ...section("Known from the baseline", [
       ...ofKind(known, "problem").map((finding) => marked(problemEntry(finding.problem), finding)),
       ...(["conflict", "blocked"] as const).flatMap((kind) => ofKind(known, kind).map(unresolvedEntry)),
       ...ofKind(known, "proposed").map(verbose ? unresolvedEntry : proposalEntry),
       ...siteEntries(ofKind(known, "sweep")),
+      ...goneEntries(ofKind(known, "gone")),
       ...adviceEntries(tree, knownPatches(tree), verbose),
     ]),
     ...section("Placed with fuzz", tree.patches.flatMap(fuzzEntries)),
@@ -163,6 +169,33 @@ function siteEntries(sites: FindingOf<"sweep">[]): ReportEntry[] {
       notes: ofSweep.map((finding) => [{ code: `${finding.site.path}:${finding.site.line}` }, ...knownMark(finding)]),
     })),
   );
+}
+
+function goneEntries(uses: FindingOf<"gone">[]): ReportEntry[] {
+  return [...groupBy(uses, ({ patch, gone }) => `${patch.file}\0${gone.name}`).values()].map((ofName) => {
+    const { patch, gone } = required(ofName[0]);
+    return {
+      line: [{ code: patch.file }, " uses ", ...goneWords(gone)],
+      notes: ofName.map((finding) => [{ code: `${finding.gone.path}:${finding.gone.line}` }, ...knownMark(finding)]),
+    };
+  });
+}
+
+/** A sweep that was extended to only some of its sites is in the report twice. */
+function declareEntries({ file, sweeps }: PatchReport): ReportEntry[] {
+  const distinct = new Map(sweeps.flatMap((sweep) => (sweep.header ? [[sweep.header, sweep] as const] : [])));
+  return [...distinct.values()].map((sweep) => ({
+    line: [{ code: file }, ": ", ...sweepName(sweep)],
+    notes: declareLines(sweep),
+  }));
+}
+
+function declaredEntries({ file, sweeps }: PatchReport): ReportEntry[] {
+  return sweeps
+    .filter(({ declared, extended }) => declared && extended)
+    .map((sweep) => ({
+      line: [{ code: file }, ": ", ...sweepName(sweep), ` is made at ${count(sweep.newSites.length, "new site")}`],
+    }));
 }
 
 function fuzzEntries(patch: PatchReport): ReportEntry[] {

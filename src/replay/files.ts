@@ -52,6 +52,11 @@ export class Files {
     }
   }
 
+  /** The paths that the patches so far have written or removed. */
+  writtenPaths(): Iterable<Bytes> {
+    return this.written.keys();
+  }
+
   /** The files that keep one from being made at `path`: one where a folder must be, or those in a folder of that name. */
   obstacles(path: Bytes, leaving: ReadonlySet<Bytes>): Bytes[] {
     const below = new Set([...(this.loaded.contents.get(path) ?? []), ...(this.writtenBelow.get(path) ?? [])]);

@@ -108,7 +108,8 @@ export class MergeBuffer {
     );
   }
 
-  private mapText(path: Bytes, map: (text: Bytes, firstLine: number) => ConflictedFile["pieces"]): void {
+  /** Replaces each stretch of a file that lies outside open conflicts. */
+  mapText(path: Bytes, map: (text: Bytes, firstLine: number) => ConflictedFile["pieces"]): void {
     const conflicted = this.inRegions(path);
     let line = 1;
     const pieces = conflicted?.pieces.flatMap((piece) => {

@@ -1,7 +1,7 @@
 import type { Bytes } from "../base/bytes.js";
 import type { Status } from "../base/status.js";
 import type { FileChange, FileVersion, Mode } from "../base/version.js";
-import type { Proposal, Relocation, Sweep } from "../merge/model.js";
+import type { DeclaredSweep, Proposal, Relocation, Sweep } from "../merge/model.js";
 import type { Commit } from "../objects/model.js";
 import type { Description, Placement } from "../patch/model.js";
 import type { Accepting } from "./accept.js";
@@ -44,6 +44,9 @@ export interface PatchResult {
   /** Upstream's commits that changed the lines of the open hunks, oldest first. */
   touchedBy?: Commit[];
   sweeps: SweepFinding[];
+  goneNames?: GoneName[];
+  /** Upstream's renames of names that the patch used, and no longer does. */
+  followed?: Sweep[];
   /** Names this exact merge, so that a person's resolution of it can be recorded. */
   key?: string;
 }
@@ -106,6 +109,8 @@ export interface LineConflict {
   /** For a rejected hunk, the hunk's new lines as the patch file has them. */
   replacement?: Bytes[];
   proposal?: Proposal;
+  /** For a `site` that is the patch's own line: the name that upstream renamed. */
+  goneName?: Bytes;
   commit?: Commit;
 }
 
@@ -116,7 +121,7 @@ export interface FileConflict {
   note: string;
   upstream: FileChoice;
   patch: FileChoice;
-  proposal?: { method: Proposal["method"]; choice?: FileChoice; relocations?: Proposal["relocations"] };
+  proposal?: Omit<Proposal, "lines"> & { choice?: FileChoice };
   /** The three versions, to show. */
   versions: { base?: FileVersion; upstream?: FileVersion; patch?: FileVersion };
   commit?: Commit;
@@ -130,6 +135,18 @@ export interface FileChoice {
 export interface SweepFinding extends Pick<Sweep, "from" | "to"> {
   sites: { path: Bytes; line: number; text: Bytes }[];
   extended: boolean;
+  declared?: DeclaredSweep;
+  /** For an inferred sweep that raises a question: the header that would declare it. */
+  header?: string;
+}
+
+/** A line of a patch's own that uses a name which upstream no longer has. */
+export interface GoneName {
+  name: Bytes;
+  renamedTo?: Bytes;
+  /** In the patch's result, from 1. */
+  path: Bytes;
+  line: number;
 }
 
 /** Resolutions that a person gave before. */

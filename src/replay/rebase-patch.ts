@@ -7,6 +7,7 @@ import { accepts } from "./accept.js";
 import { autoResolve, unaccepted } from "./auto-resolve.js";
 import type { BlockedLines } from "./blocked.js";
 import type { Bump } from "./bump.js";
+import { type Declared, makeDeclared, settleConflicts, withLaterSites } from "./declared-sweeps.js";
 import { type Files, pathsOf, vacatedBy, writesOf } from "./files.js";
 import { hunkResults } from "./hunk-results.js";
 import { MergeBuffer } from "./merge-buffer.js";
@@ -43,7 +44,7 @@ interface RebaseContext {
 export async function rebasePatch(
   applied: AppliedPatch,
   history: UpstreamMatch | undefined,
-  sweeps: ScopedSweep[],
+  { inferred: sweeps, declared }: { inferred: ScopedSweep[]; declared: Declared },
   context: RebaseContext,
 ): Promise<Omit<PatchResult, "status">> {
   const { files, names, bump, timeline, resolver } = context;
@@ -64,17 +65,21 @@ export async function rebasePatch(
   const whole = fromHistory ?? (isBump && applied.cites && !isMoveOnly ? nearbyMatch(merges) : undefined);
   // A question about the whole patch covers its doubled lines.
   if (isBump && !whole) for (const merge of merges) merge.regions &&= markDoubled(merge.regions);
+  for (const merge of merges) settleConflicts(merge, declared);
   const merged = new MergeBuffer(files);
   const accepting = resolution ? {} : applied;
   // A resolution from this operation is already recorded, but must be reported as `resolved`, not as `remembered`.
   const recorded = resolution ? undefined : context.recorded;
   if (resolver && !resolution && whole?.status !== "upstreamed")
     for (const merge of merges) await askResolver(resolver, merge, { applied, timeline, recorded });
-  const isSettled = whole?.status === "upstreamed" && !resolution;
+  const isSettled = whole?.status === "upstreamed" && !resolution && declared.sweeps.length === 0;
   const resolved = isSettled
     ? { conflicts: new Map(), methods: new Map(), accepted: new Set<never>() }
     : await autoResolve(merges, merged, { files, bump, sweeps, recorded, accepting });
-  const { match: found, hunks } = withShortfall(whole, hunkResults(applied, merges, resolved), merges);
+  const made = makeDeclared(declared, merged, files, merges);
+  // Whatever upstream took, a patch still has work to do while its declared sweep has a site.
+  const taken = made.some(({ extended }) => extended) ? undefined : whole;
+  const { match: found, hunks } = withShortfall(taken, hunkResults(applied, merges, resolved), merges);
 
   const dropped = (hunkResult: Partial<HunkResult>, match?: UpstreamMatch): Omit<PatchResult, "status"> => ({
     ...{ applied, match, changes: [], dropped: true, conflictedFiles: [], fileConflicts: [], sweeps: [] },
@@ -110,6 +115,7 @@ export async function rebasePatch(
     buffer: MergeBuffer,
     fields: Pick<PatchResult, "hunks" | "fileConflicts" | "match">,
   ): Omit<PatchResult, "status"> => {
+    const swept = chosen ? withLaterSites(made, makeDeclared(declared, buffer, files, merges)) : made;
     const left = findSites(sweeps, buffer, applied.extendSweeps === true, names);
     const findings = chosen ? withResolvedSites(left, findSites(sweeps, merged, true, names), chosen) : left;
     const renames = new Map(merges.flatMap(({ source, path }) => (source === path ? [] : [[path, source]])));
@@ -122,7 +128,7 @@ export async function rebasePatch(
       changes,
       dropped: isEmptied,
       conflictedFiles: buffer.conflictedFiles(),
-      sweeps: findings,
+      sweeps: [...swept, ...findings],
       ...fields,
     };
   };

@@ -5,11 +5,13 @@ import type { Tree } from "../objects/tree.js";
 import { blameConflicts } from "./blame.js";
 import { BlockedLines } from "./blocked.js";
 import { Bump } from "./bump.js";
+import { findDeclared, NONE_DECLARED } from "./declared-sweeps.js";
 import { Files, pathsOf } from "./files.js";
 import type { AppliedPatch, PatchResult, RecordedResolutions, Resolver } from "./model.js";
 import { Names } from "./names.js";
 import { rebasePatch } from "./rebase-patch.js";
 import { scopeSweeps } from "./sweep-scope.js";
+import { withHeaders } from "./sweep-sites.js";
 import { Timeline } from "./timeline.js";
 import { findUpstreamed } from "./upstreamed.js";
 import { keptDrop, type Verdicts } from "./verdicts.js";
@@ -40,24 +42,32 @@ export async function rebaseQueue(
   const names = new Names(files, moves);
   const known = new Set(paths.flatMap((path) => [path, moves.files.get(path) ?? names.rehome(path)]));
   const resolved = patches.flatMap(({ resolution }) => (resolution?.kind === "files" ? resolution.writes : []));
-  const [commits, sweeps] = await Promise.all([
+  const [commits, sweeps, declared] = await Promise.all([
     history?.(known) ?? [],
     base.id === target.id ? [] : scopeSweeps(patches, bump),
+    // While the pin stays, the result changes only on request.
+    Promise.all(
+      patches.map((applied) =>
+        base.id !== target.id || applied.extendSweeps ? findDeclared(applied, target) : NONE_DECLARED,
+      ),
+    ),
     files.load([...known, ...resolved.map((write) => write.path)]),
   ]);
   const timeline = new Timeline(commits, moves.files, target.reader);
   const [matches] = await Promise.all([
     findUpstreamed(patches, { timeline, files, verdicts, progress }),
-    files.load(sweeps.flat().flatMap((sweep) => sweep.scope)),
+    files.load([...sweeps.flat().flatMap(({ scope }) => scope), ...declared.flatMap(({ paths }) => paths)]),
   ]);
 
   const blocked = new BlockedLines();
   const context = { files, names, bump, timeline, blocked, recorded, resolver, verdicts };
   const results: PatchResult[] = [];
   for (const [index, applied] of withProgress(progress, "Merging the patches", [...patches.entries()])) {
-    const result = await keptDrop(applied, matches[index], context, () =>
-      rebasePatch(applied, matches[index], sweeps[index] ?? [], context),
-    );
+    const own = { inferred: sweeps[index] ?? [], declared: declared[index] ?? NONE_DECLARED };
+    const rebase = (): ReturnType<typeof rebasePatch> => rebasePatch(applied, matches[index], own, context);
+    // Whether a patch with a declared sweep is dropped depends on files that it does not name.
+    const result = await (own.declared.sweeps.length > 0 ? rebase() : keptDrop(applied, matches[index], context, rebase));
+    result.sweeps = await withHeaders(result, own.inferred);
     // What history shows to be upstream, or a person dropped, is gone whatever becomes of the patches under it.
     blocked.update(applied, result.match?.status === "upstreamed" || applied.resolution ? [] : result.hunks);
     const status = worstStatus(result.hunks.map((hunk) => hunk.status));

@@ -1,10 +1,11 @@
 import { posix } from "node:path";
-import type { Bytes } from "../base/bytes.js";
+import { type Bytes, toText } from "../base/bytes.js";
 import { chunks, getOrCreate, groupBy, memoize, required } from "../base/collections.js";
-import { foldersAbove, isWithin } from "../base/paths.js";
+import { folderOf, foldersAbove, isWithin } from "../base/paths.js";
 import { nextTurn } from "../base/turn.js";
 import { type FileVersion, isRegular, isText, linesOf } from "../base/version.js";
-import type { Sweep } from "../merge/model.js";
+import type { InferredSweep } from "../merge/model.js";
+import { declaredSweeps, sameSweep, scopeOf } from "../merge/sweep-header.js";
 import { findSweeps, sweepSites } from "../merge/sweeps.js";
 import { take, tally } from "../merge/tokens.js";
 import type { EntryChange, TreeEntry } from "../objects/model.js";
@@ -16,9 +17,11 @@ import type { AppliedPatch } from "./model.js";
 
 const BATCH = 1000;
 
-export interface ScopedSweep extends Sweep {
+export interface ScopedSweep extends InferredSweep {
   /** The files in scope that may hold a new site. */
   scope: Bytes[];
+  /** The files and folders in which the patch made the replacement and left no occurrence. It reads those folders. */
+  extent(): Promise<Bytes[]>;
 }
 
 /** Each patch's sweeps, with the files in which a new occurrence would be one that the patch should have covered. */
@@ -36,7 +39,10 @@ export function scopeSweeps(patches: readonly AppliedPatch[], bump: Bump): Promi
         if (last) patched.set(path, last.version);
       }
       return Promise.all(
-        sweeps.map(async (sweep) => ({ ...sweep, scope: await new Survey(sweep, patched, bump).scope() })),
+        sweeps.map(async (sweep) => {
+          const survey = new Survey(sweep, patched, bump);
+          return { ...sweep, scope: await survey.scope(), extent: () => survey.extent() };
+        }),
       );
     }),
   );
@@ -44,9 +50,18 @@ export function scopeSweeps(patches: readonly AppliedPatch[], bump: Bump): Promi
 
 const sweepsIn = memoize(findSweeps);
 
-/** Remembered, so that it can be worked out while downloads run, and once for all the targets of a run. */
-export function sweepsOf(applied: AppliedPatch): Sweep[] {
-  return sweepsIn(excerptsOf(applied.changes));
+/**
+ * A patch's inferred sweeps, outside the scope of those that it declares. Remembered, so that they can be worked out
+ * while downloads run, and once for all the targets of a run.
+ */
+export function sweepsOf({ changes, description }: AppliedPatch): InferredSweep[] {
+  return sweepsIn(excerptsOf(changes)).flatMap((sweep) => {
+    const scopes = declaredSweeps(description).flatMap((declared) =>
+      sameSweep(declared, sweep) ? scopeOf(declared) : [],
+    );
+    const paths = sweep.paths.filter((path) => !scopes.some((has) => has(path)));
+    return paths.length > 0 ? [{ ...sweep, paths }] : [];
+  });
 }
 
 /**
@@ -60,7 +75,7 @@ class Survey {
   private readonly seen = new Set<Bytes>();
 
   constructor(
-    private readonly sweep: Sweep,
+    private readonly sweep: InferredSweep,
     /** The files that the queue has changed, up to and including this patch. */
     private readonly patched: ReadonlyMap<Bytes, FileVersion | undefined>,
     private readonly bump: Bump,
@@ -80,6 +95,19 @@ class Survey {
     };
     const groups = groupBy(changed, (change) => nearestFolder(change.path));
     return scope.concat(...(await Promise.all([...groups].map(inScope))));
+  }
+
+  /** A large folder, or one above the patch's own, is named only if it was read already. */
+  async extent(): Promise<Bytes[]> {
+    const paths = this.sweep.paths.filter((path) => !this.noteLeftOver(path, this.patched.get(path)));
+    const own = [...new Set(paths.map(folderOf).filter(Boolean))];
+    const listings = await Promise.all(own.map((folder) => this.bump.base.files(folder)));
+    const folders = [...own.filter((_, n) => required(listings[n]).size <= BATCH), ...this.cleared.keys()];
+    const areClear = await Promise.all(folders.map((folder) => this.isClear(folder)));
+    const clear = new Set(folders.filter((_, n) => areClear[n]));
+    return [
+      ...new Set(paths.map((path) => ["", ...foldersAbove(path)].find((folder) => clear.has(folder)) ?? path)),
+    ].sort();
   }
 
   /** An occurrence that the base had too is either left over or dealt with by the queue, and so no new site. */
@@ -149,4 +177,10 @@ class Survey {
     for (const folder of ["", ...foldersAbove(path)]) this.left.add(folder);
     return true;
   }
+}
+
+/** The scope of a `Sweep:` header for some files and folders, if there are any. */
+export function globsFor(extent: readonly Bytes[]): string[] | undefined {
+  if (extent.length === 0) return undefined;
+  return extent.includes("") ? [] : extent.map(toText);
 }

@@ -1,10 +1,12 @@
 import type { Bytes } from "../base/bytes.js";
+import { isWithin } from "../base/paths.js";
+import { sameSweep, writeSweep } from "../merge/sweep-header.js";
 import { applySweep } from "../merge/sweeps.js";
 import { take, tally } from "../merge/tokens.js";
 import type { MergeBuffer } from "./merge-buffer.js";
-import type { SweepFinding, Write } from "./model.js";
+import type { PatchResult, SweepFinding, Write } from "./model.js";
 import type { Names } from "./names.js";
-import type { ScopedSweep } from "./sweep-scope.js";
+import { globsFor, type ScopedSweep } from "./sweep-scope.js";
 
 type Site = SweepFinding["sites"][number];
 
@@ -24,7 +26,7 @@ export function findSites(sweeps: ScopedSweep[], buffer: MergeBuffer, extend: bo
  */
 export function withResolvedSites(left: SweepFinding[], offered: SweepFinding[], resolution: Write[]): SweepFinding[] {
   const written = new Map(resolution.map(({ path, version }) => [path, version?.data ?? ""]));
-  const swept = (text: Bytes, { from, to }: SweepFinding): Bytes => applySweep({ from, to, paths: [] }, text);
+  const swept = (text: Bytes, finding: SweepFinding): Bytes => applySweep(finding, text);
   const keyOf = ({ path, text }: Site): Bytes => `${path}\0${text}`;
   return left.flatMap((finding, index) => {
     const open = tally(finding.sites.map(keyOf));
@@ -35,4 +37,24 @@ export function withResolvedSites(left: SweepFinding[], offered: SweepFinding[],
     if (finding.sites.length > 0 && !finding.extended) return [{ ...finding, sites, extended: true }, finding];
     return [{ ...finding, sites: [...sites, ...finding.sites], extended: true }];
   });
+}
+
+/** Gives each inferred sweep that has new sites or proposals the header that would settle those for every later bump. */
+export function withHeaders(
+  { sweeps: findings, hunks }: Pick<PatchResult, "sweeps" | "hunks">,
+  sweeps: ScopedSweep[],
+): Promise<SweepFinding[]> {
+  const asked = new Set(hunks.flatMap(({ method, placement }) => (method === "sweep" ? [placement.path] : [])));
+  return Promise.all(
+    findings.map(async (finding) => {
+      const sweep = finding.declared ? undefined : sweeps.find((other) => sameSweep(other, finding));
+      if (!sweep || (finding.sites.length === 0 && !sweep.paths.some((path) => asked.has(path)))) return finding;
+      const extent = await sweep.extent();
+      const moved = finding.sites
+        .map(({ path }) => path)
+        .filter((path) => !extent.some((name) => isWithin(path, name)));
+      const globs = globsFor([...extent, ...new Set(moved)]);
+      return { ...finding, header: globs && writeSweep({ ...sweep, globs }) };
+    }),
+  );
 }

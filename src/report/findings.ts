@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { groupBy } from "../base/collections.js";
 import { needsPerson, type Status } from "../base/status.js";
-import type { HunkReport, PatchReport, Problem, SweepReport, TreeReport } from "./schema.js";
+import type { GoneNameReport, HunkReport, PatchReport, Problem, SweepReport, TreeReport } from "./schema.js";
 
 export type Unresolved = "conflict" | "blocked" | "proposed";
 
@@ -9,6 +9,7 @@ type Subject =
   /** Without a hunk, the finding is about the whole patch. */
   | { kind: Unresolved; patch: PatchReport; hunk?: HunkReport }
   | { kind: "sweep"; patch: PatchReport; sweep: SweepReport; site: SweepReport["newSites"][number] }
+  | { kind: "gone"; patch: PatchReport; gone: GoneNameReport }
   | { kind: "problem" | "error"; problem: Problem };
 
 export type Finding = Subject & {
@@ -33,7 +34,11 @@ export function findings(tree: TreeReport): Finding[] {
   return [
     ...(tree.error ? [ofProblem("error", tree.error)] : []),
     ...tree.problems.map((problem) => ofProblem("problem", problem)),
-    ...tree.patches.flatMap((patch) => [...unresolved(patch, identify), ...newSites(patch, identify)]),
+    ...tree.patches.flatMap((patch) => [
+      ...unresolved(patch, identify),
+      ...newSites(patch, identify),
+      ...goneNames(patch, identify),
+    ]),
   ];
 }
 
@@ -98,7 +103,7 @@ export function levelOf(finding: Finding, tree: TreeReport): "error" | "warning"
 export function placeOf(finding: Finding, tree: TreeReport): { file: string; line?: number } {
   if ("problem" in finding) return { file: finding.problem.file ?? tree.manifest, line: finding.problem.line };
   const { patch } = finding;
-  const hunk = finding.kind === "sweep" ? undefined : finding.hunk;
+  const hunk = "hunk" in finding ? finding.hunk : undefined;
   if (patch.inTree && hunk) return { file: `${patch.location}/${hunk.newPath ?? hunk.path}`, line: hunk.line };
   return { file: patch.location, line: patch.borrowed ? undefined : hunk?.patchLine };
 }
@@ -133,6 +138,15 @@ function newSites(patch: PatchReport, identify: Identify): Finding[] {
         ...identify("sweep", patch.file, sweep.from, sweep.to, site.path, site.text.replace(/\s+/g, "")),
       })),
     );
+}
+
+function goneNames(patch: PatchReport, identify: Identify): Finding[] {
+  return (patch.goneNames ?? []).map((gone) => ({
+    kind: "gone",
+    patch,
+    gone,
+    ...identify("gone", patch.file, gone.name, gone.path),
+  }));
 }
 
 /** Gives out fingerprints; one identity asked for twice gets two. */

@@ -29,11 +29,19 @@ export function patchReport(result: PatchResult, { hunkTexts, ...facts }: PatchF
     hunks: result.hunks.map((hunk, index) =>
       hunkReport(hunk, hashOf(applied.file, hunk.placement.path, hunkTexts?.[index] ?? "")),
     ),
-    sweeps: result.sweeps.map(({ from, to, sites, extended }) => ({
+    sweeps: result.sweeps.map(({ from, to, sites, extended, declared, header }) => ({
       from: toText(from),
       to: toText(to),
       newSites: sites.map((site) => ({ path: toText(site.path), line: site.line, text: shownLine(site.text) })),
       extended,
+      declared: declared && true,
+      header,
+    })),
+    goneNames: result.goneNames?.map(({ name, renamedTo, path, line }) => ({
+      name: toText(name),
+      renamedTo: renamedTo && toText(renamedTo),
+      path: toText(path),
+      line,
     })),
   };
 }

@@ -3,7 +3,15 @@ import { STATUSES } from "../base/status.js";
 import { count, redact, shortId } from "../base/text.js";
 import { joined, type Line, plain } from "./document.js";
 import { type Finding, type FindingOf, questionsIn, type Unresolved } from "./findings.js";
-import type { CommitReport, HunkReport, PatchReport, Problem, SweepReport, TreeReport } from "./schema.js";
+import type {
+  CommitReport,
+  GoneNameReport,
+  HunkReport,
+  PatchReport,
+  Problem,
+  SweepReport,
+  TreeReport,
+} from "./schema.js";
 
 const METHODS = new Map([
   ["three-way", "merged from the base"],
@@ -98,6 +106,21 @@ export function sweepName(sweep: SweepReport): Line {
   return [{ code: sweep.from }, " → ", { code: sweep.to }];
 }
 
+/** What became of a name that is gone. */
+export function goneWords({ name, renamedTo }: GoneNameReport): Line {
+  return [
+    { code: name },
+    ...(renamedTo ? [", which upstream renamed to ", { code: renamedTo }] : [", which upstream no longer has"]),
+  ];
+}
+
+/** How to declare an inferred sweep, if it raises a question. */
+export function declareLines({ header }: SweepReport): Line[] {
+  return header
+    ? [["to have every rebase make it unasked, add this line to the patch's message:"], [{ code: header }]]
+    : [];
+}
+
 type Result = Pick<HunkReport, "status" | "method">;
 
 /** In JSON, what was left out has the status `merged`, as all that needs nobody any more. To a reader it did not merge. */
@@ -131,6 +154,7 @@ const NOUNS: Record<Finding["kind"], string> = {
   blocked: "blocked hunk",
   proposed: "proposal",
   sweep: "new site",
+  gone: "gone name",
 };
 
 /** "2 conflicts, 1 new site". */
@@ -194,6 +218,10 @@ export function adviceMessage(patch: PatchReport): string[] {
 /** A finding for a reader that sees nothing around it. The first line stands alone. */
 export function findingMessage(finding: Finding): string[] {
   if ("problem" in finding) return problemLines(finding.problem).map(plain);
+  if (finding.kind === "gone") {
+    const { patch, gone } = finding;
+    return [`${patch.file} uses ${plain(goneWords(gone))}, at ${gone.path}:${gone.line}`];
+  }
   if (finding.kind !== "sweep") return [claim(finding), ...reasons(finding.patch, finding.hunk).map(plain)];
   const { patch, sweep, site } = finding;
   return [`${patch.file} misses a new site of ${plain(sweepName(sweep))} at ${site.path}:${site.line}`, site.text];

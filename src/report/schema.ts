@@ -68,6 +68,15 @@ const sweep = z.object({
   to: z.string(),
   newSites: z.array(z.object({ path: z.string(), line: z.int(), text: text("The line at the target") })),
   extended: described(z.boolean(), "Whether the new sites joined the patch"),
+  declared: z.optional(described(z.boolean(), "The patch's Sweep header asks for it, so it is extended unasked")),
+  header: maybeText("For an inferred sweep with new sites or proposals, the line that would declare it"),
+});
+
+const goneName = z.object({
+  name: text("Upstream had it at the base, and has it nowhere at the target"),
+  renamedTo: maybeText("What upstream wrote in its place"),
+  path: z.string(),
+  line: whole("The line that uses it, in the file as this patch leaves it"),
 });
 
 const patch = z.object({
@@ -98,6 +107,7 @@ const patch = z.object({
   upstreamStatus: maybeText("The patch's Upstream-Status, Upstream or Forwarded header"),
   hunks: z.array(hunk),
   sweeps: z.array(sweep),
+  goneNames: z.optional(described(z.array(goneName), "Lines that the patch adds, and that use a name which is gone")),
   lost: z.optional(whole("Lines of this patch's change that are neither in the new result nor upstream's own")),
   undone: z.optional(whole("Lines of upstream's change that this patch now takes out again")),
   interdiff: lines("How the patch's own changes differ from before: a diff of the two diffs"),
@@ -146,7 +156,7 @@ export const treeReportSchema = z.object({
   to: z.optional(pin),
   treeId: maybeText("The git tree id of the result"),
   patches: z.array(patch),
-  problems: described(z.array(problem), "Findings other than hunks and sweeps"),
+  problems: described(z.array(problem), "Findings other than hunks, sweeps and gone names"),
   warnings: z.array(problem),
   next: maybeText("What to do next"),
   error: z.optional(problem),
@@ -177,6 +187,7 @@ export type TreeReport = z.infer<typeof treeReportSchema>;
 export type PatchReport = z.infer<typeof patch>;
 export type HunkReport = z.infer<typeof hunk>;
 export type SweepReport = z.infer<typeof sweep>;
+export type GoneNameReport = z.infer<typeof goneName>;
 export type ReleaseReport = z.infer<typeof release>;
 export type CommitReport = z.infer<typeof commit>;
 export type Problem = z.infer<typeof problem>;

@@ -7,6 +7,7 @@ import { count } from "../base/text.js";
 import type { FileChange, FileVersion } from "../base/version.js";
 import type { UpstreamCommit } from "../objects/model.js";
 import { accepts } from "../replay/accept.js";
+import { beyondSweeps, sweptPaths } from "../replay/beyond-sweeps.js";
 import type { PatchResult } from "../replay/model.js";
 import type { PatchReport } from "../report/schema.js";
 import type { Session } from "../session/session.js";
@@ -80,7 +81,9 @@ export function saveLostWork(session: Session, entries: readonly AuditedEntry[])
   }
 }
 
-function audited({ applied, changes, hunks, match }: PatchResult): Audited {
+function audited(result: PatchResult): Audited {
+  const { applied, hunks, match } = result;
+  const { old, now } = beyondSweeps(result);
   // A hunk that fails at its own base is in no whole-file change, so its own lines stand for it.
   const rejected = applied.hunks.flatMap(({ path, rejection }): FileChange[] => {
     const file = (lines: Bytes[]): FileVersion => ({ mode: "100644", data: lines.join("") });
@@ -90,8 +93,8 @@ function audited({ applied, changes, hunks, match }: PatchResult): Audited {
   const taker: Partial<UpstreamCommit> | undefined = match?.commit;
   return {
     taken: taker?.changes,
-    old: [...applied.changes, ...rejected],
-    now: changes,
+    old: [...old, ...rejected],
+    now,
     moved: new Map(moved.map(({ path, placement }) => [placement.path, path])),
   };
 }
@@ -109,7 +112,9 @@ function undecided(result: PatchResult, { lost, undone, joined, reverted }: Cost
   // An answer from the paused tree was checked against git's doing when it was given. A remembered one may not have been.
   const whole = resolution
     ? []
-    : reverted.map((path) => `${file} would undo all that upstream changed in ${toText(path)}`);
+    : reverted
+        .filter((path) => !sweptPaths(result).has(path))
+        .map((path) => `${file} would undo all that upstream changed in ${toText(path)}`);
   return [
     ...whole,
     ...describe("lose its line", lost),
@@ -119,16 +124,14 @@ function undecided(result: PatchResult, { lost, undone, joined, reverted }: Cost
 }
 
 /** Whether a person decided what a patch does to a file: by an answer, an accepted proposal or a drop. */
-function decidedIn({ applied, hunks, match, sweeps }: PatchResult): (path: Bytes) => boolean {
+function decidedIn(result: PatchResult): (path: Bytes) => boolean {
+  const { applied, hunks, match } = result;
   const isAccepted =
     match && match.method !== "patch-id" && match.method !== "content" && accepts(applied, match.method);
   const answered = hunks.filter(({ status, method }) => status === "merged" && !UNASKED.has(method));
   // These two may write to any file.
   const isAnywhere = answered.some(({ method }) => method === "remembered" || method === "moved");
   if (applied.resolution || isAccepted || isAnywhere) return () => true;
-  const paths = new Set([
-    ...answered.flatMap(({ path, placement }) => [path, placement.path]),
-    ...sweeps.flatMap(({ extended, sites }) => (extended ? sites.map(({ path }) => path) : [])),
-  ]);
+  const paths = new Set([...answered.flatMap(({ path, placement }) => [path, placement.path]), ...sweptPaths(result)]);
   return (path) => paths.has(path);
 }

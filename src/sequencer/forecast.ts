@@ -17,6 +17,7 @@ export async function forecast(
   todo: readonly TodoEntry[],
   base: Revision,
   target: Revision,
+  { isTrial } = { isTrial: true },
 ): Promise<PatchResult[]> {
   const { acceptProposals, accept, extendSweeps } = todo[0] ?? {};
   const plan = planFor(
@@ -26,7 +27,7 @@ export async function forecast(
     { base: base.pin, target: target.pin, todo },
   );
   const entries = todo.map((entry) => (plan.accept && !entry.accept ? { ...entry, accept: plan.accept } : entry));
-  return resultsOf(await replayPlan(session, { plan: { ...plan, todo: entries }, base, target }, { dryRun: true }));
+  return resultsOf(await replayPlan(session, { plan: { ...plan, todo: entries }, base, target }, { dryRun: true, isTrial }));
 }
 
 /**

@@ -1,3 +1,5 @@
+import { findGoneNames } from "../queue/gone-names.js";
+import { withoutSweepHeaders } from "../merge/sweep-header.js";
 import { addTo, groupBy, required } from "../base/collections.js";
 import { needsPerson } from "../base/status.js";
 import type { NextEntry } from "../manifest/list-edit.js";
@@ -14,12 +16,13 @@ import type { Member, Pass, Replay, RunOptions, Start } from "./model.js";
 
 /**
  * Replays a plan with its own variants, and then with each other one. A patch is rebased by the first pass that
- * includes it, and is then taken as it is. A dry run goes on past conflicts.
+ * includes it, and is then taken as it is. A dry run goes on past conflicts. A trial only asks whether
+ * a target needs a person, so it does not look for gone names.
  */
 export async function replayPlan(
   session: Session,
   start: Start,
-  { dryRun, reviewFrom = Number.POSITIVE_INFINITY }: Pick<RunOptions, "dryRun" | "reviewFrom">,
+  { dryRun, reviewFrom = Number.POSITIVE_INFINITY, isTrial }: Pick<RunOptions, "dryRun" | "reviewFrom"> & { isTrial?: boolean },
 ): Promise<Replay> {
   const { base, target } = start;
   const kind = kindOf(start.plan);
@@ -34,6 +37,9 @@ export async function replayPlan(
     start,
     (found) => needsNoPerson(found) && stopIn(found) === undefined,
   );
+  const named = async (results: PatchResult[]): Promise<PatchResult[]> =>
+    isTrial || plan.kind !== "rebase" ? results : findGoneNames(session, results, start);
+  first.results = await named(first.results);
   let stop = stopIn(first.results);
   const decided = new Map<string, Member>();
   const decide = (pass: Omit<Pass, "members">): Pass => {
@@ -72,7 +78,7 @@ export async function replayPlan(
       decided.has(file) ? asDecided(required(decided.get(file))) : required(entries.get(file)),
     );
     const own = filesOf(todo.filter(({ file }) => !decided.has(file)));
-    const results = await rebaseOnto(session, todo, base, target, true);
+    const results = await named(await rebaseOnto(session, todo, base, target, true));
     stop = stopIn(results, (index) => Number.isFinite(reviewFrom) && own.has(required(todo[index]).file));
     passes.push(decide({ variants, todo, results, own }));
   }
@@ -85,7 +91,7 @@ function filesOf(todo: readonly TodoEntry[]): Set<string> {
 
 function asDecided({ item: { file, description, listed }, changes, isDropped }: Member): TodoEntry[] {
   if (isDropped) return [];
-  const applied = patchFromChanges(file, description, changes);
+  const applied = patchFromChanges(file, withoutSweepHeaders(description, () => true), changes);
   return [listed ? { ...applied, action: "pick", listed } : { ...applied, action: "add" }];
 }
 

@@ -1,11 +1,14 @@
 import { PatchqError } from "../base/error.js";
 import { isAccepted } from "../conflicts/accepted.js";
 import { Conflicts } from "../conflicts/conflicts.js";
+import { declarations } from "../conflicts/declaring.js";
+import { isNewSite } from "../conflicts/model.js";
 import { requireNoReset } from "../conflicts/paused-reset.js";
 import { remember } from "../conflicts/record-resolutions.js";
 import { resolutionOf, stageChosenModes } from "../conflicts/resolution.js";
 import { findActivePatch } from "../manifest/queue.js";
 import { onDisk } from "../manifest/queue-source.js";
+import { withSweepHeaders } from "../merge/sweep-header.js";
 import { assertUnchanged } from "../queue/inputs.js";
 import { type Accepting, acceptNames } from "../replay/accept.js";
 import type { TreeReport } from "../report/schema.js";
@@ -59,7 +62,11 @@ export async function resume(session: Session, given: ResumeOptions): Promise<Tr
     conflicts.entries.filter((e) => e.state === "open" && (e.conflict.kind === "site") === isSite);
   const accepted = open(false).filter((one) => isAccepted(one, options));
   if (accepted.length > 0 && isKept) conflicts.choose(conflicts.meantByAll(accepted, "proposal"), "proposal");
-  if (options.extendSweeps && isKept) conflicts.choose(open(true), "proposal");
+  if (options.extendSweeps && isKept)
+    conflicts.choose(
+      open(true).filter(({ conflict }) => isNewSite(conflict)),
+      "proposal",
+    );
   await stageChosenModes(conflicts);
   const named = [...conflicts.paths(), ...(await namedFiles(session, options.add))];
   const work = await session.workingCopy.editsFrom(pause.position.content, named);
@@ -77,6 +84,9 @@ export async function resume(session: Session, given: ResumeOptions): Promise<Tr
   } else {
     const changes = await loadEdits(session, await session.workingCopy.editsFrom(pause.position.head, named));
     entry.resolution = resolutionOf(conflicts, changes);
+    const headers = declarations(conflicts).flatMap((one) => (conflicts.isDeclared(one) ? [one.header] : []));
+    if (headers.length > 0)
+      Object.assign(entry, { description: withSweepHeaders(entry.description, headers), isReworded: true });
     files = remember(session, conflicts, changes, work);
   }
   // The other variants' answers are whole files, which may not fit what has just changed below them.

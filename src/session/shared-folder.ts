@@ -1,8 +1,8 @@
 import { posix } from "node:path";
 import { type Bytes, fromText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
+import { pathMatcher } from "../base/globs.js";
 import { LIMITS } from "../base/limits.js";
-import { pathMatcher } from "../manifest/globs.js";
 import type { Manifest } from "../manifest/manifest.js";
 import { parseBase, withoutSecrets } from "../manifest/pin.js";
 import type { Project } from "../manifest/project.js";

@@ -99,6 +99,7 @@ const lineConflict = z.object({
   patch: texts,
   replacement: optional(texts),
   proposal: optional(z.object({ method, lines: texts, relocations })),
+  goneName: optional(text),
   commit: optional(commit),
 });
 

@@ -1,12 +1,11 @@
 import { resolve } from "node:path";
 import { type Bytes, fromText, toText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
-import { isWithin, listPaths } from "../base/paths.js";
+import { isWithin, listPaths, tidyPath } from "../base/paths.js";
 import { shellWord } from "../base/text.js";
 import { type FileChange, versionId } from "../base/version.js";
 import { isRepository } from "../git/repository.js";
 import type { DiskChange } from "../git/worktree.js";
-import { tidyPath } from "../manifest/values.js";
 import { readVersions } from "../objects/tree.js";
 import { unsafeReason } from "../patch/path.js";
 import type { Session } from "../session/session.js";

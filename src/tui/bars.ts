@@ -3,9 +3,9 @@ import { toText } from "../base/bytes.js";
 import { required } from "../base/collections.js";
 import { needsPerson } from "../base/status.js";
 import { count } from "../base/text.js";
-import type { Entry } from "../conflicts/model.js";
+import { type Entry, isGoneName, isNewSite } from "../conflicts/model.js";
 import { plain } from "../report/document.js";
-import { againstLines, sweepName } from "../report/phrases.js";
+import { againstLines, goneWords, sweepName } from "../report/phrases.js";
 import { type Span, tail, widthOf, wrap } from "./cells.js";
 import { type Action, BINDINGS } from "./keys.js";
 import type { Board, Notice, Page, Size, State } from "./state.js";
@@ -14,6 +14,7 @@ import {
   commitSpans,
   commitsOf,
   creditOf,
+  declarationAt,
   nounOf,
   openEntries,
   pausedPatch,
@@ -90,6 +91,9 @@ function cause(board: Board, entry: Entry): Bar {
   if (conflict.kind === "misfit")
     return { left: [{ text: "this hunk does not apply, and has no base to merge from" }] };
   if (conflict.kind !== "site") return { left: [{ text: "no upstream commit is known for this", tone: "faint" }] };
+  const name = conflict.goneName && toText(conflict.goneName);
+  const gone = pausedPatch(board).goneNames?.find((use) => use.name === name);
+  if (gone) return { left: [{ text: "the patch uses ", tone: "proposed" }, { text: plain(goneWords(gone)) }] };
   const sweep = pause.report.patches[pause.index]?.sweeps.find(({ newSites }) =>
     newSites.some(({ path, line }) => line === conflict.line && path === toText(conflict.path)),
   );
@@ -139,10 +143,12 @@ function remaining({ pages }: State, board: Board): Notice {
 function question({ asking }: State, board: Board): Notice | undefined {
   if (!asking) return undefined;
   const open = openEntries(board);
-  const sites = open.filter((entry) => entry.conflict.kind === "site").length;
+  const sites = open.filter(({ conflict }) => isNewSite(conflict)).length;
+  const gone = open.filter(({ conflict }) => isGoneName(conflict)).length;
   const unanswered = [
-    ...(sites < open.length ? ["keep the patch, which upstream may have"] : []),
+    ...(sites + gone < open.length ? ["keep the patch, which upstream may have"] : []),
     ...(sites > 0 ? [`leave ${count(sites, "new site")} out of the patch`] : []),
+    ...(gone > 0 ? [`keep ${count(gone, "gone name")} in the patch`] : []),
     ...(board.unbalanced().length > 0 ? ["accept the unbalanced result"] : []),
   ];
   const text =
@@ -206,9 +212,10 @@ function hintRows(state: State, board: Board): Span[][] {
       : kind === "site"
         ? [
             ["upstream", "leave"],
-            ["patch", "extend"],
+            ["patch", isGoneName(entry.conflict) ? "new name" : "extend"],
           ]
         : ["upstream", ...only(offers.includes("patch"), "patch")];
+  const declaration = declarationAt(board, entry);
   const answers: Hint[] = [
     ...only(isAdvised, "drop"),
     ...sides,
@@ -218,8 +225,9 @@ function hintRows(state: State, board: Board): Span[][] {
       : only(open.length, ["accept", "next open"])),
     ...only(
       open.some((other) => other !== entry && board.offers(other).includes("proposal")),
-      kind === "site" ? "allSites" : "acceptAll",
+      isNewSite(entry.conflict) ? "allSites" : "acceptAll",
     ),
+    ...only(declaration, declaration && board.isDeclared(declaration) ? ["declare", "undeclare"] : "declare"),
     ...only(kind === "lines" || kind === "misfit", "lines"),
     ...only(kind !== "question", "edit"),
     ...only(!isAdvised, board.isDropped() ? ["drop", "keep patch"] : "drop"),

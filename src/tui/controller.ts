@@ -115,6 +115,12 @@ export class Controller {
         const savedAnswers = await this.writing(() => conflicts.setDropped(effect.isDropped));
         return this.answered(effect.isDropped ? "The patch is to be dropped" : "The patch is kept", savedAnswers, true);
       }
+      case "declare": {
+        const { declaration, isDeclared } = effect;
+        const savedAnswers = await this.writing(() => conflicts.setDeclared(declaration, isDeclared));
+        const said = isDeclared ? `The patch gets the line "${declaration.header}"` : "The sweep is not declared";
+        return this.answered(said, savedAnswers, !isDeclared);
+      }
       case "restore": {
         const savedAnswers = await this.writing(() => conflicts.restore(effect.savedAnswers));
         return this.tell({ kind: "restored", from: effect.from, savedAnswers });

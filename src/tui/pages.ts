@@ -5,7 +5,17 @@ import type { Entry } from "../conflicts/model.js";
 import { substance } from "../merge/tokens.js";
 import type { Commit } from "../objects/model.js";
 import type { Tone } from "../report/document.js";
-import { adviceLines, adviceOf, reasons, statusWord, sweepName, targetOf, touchedByLines } from "../report/phrases.js";
+import {
+  adviceLines,
+  adviceOf,
+  declareLines,
+  goneWords,
+  reasons,
+  statusWord,
+  sweepName,
+  targetOf,
+  touchedByLines,
+} from "../report/phrases.js";
 import type { HunkReport, PatchReport } from "../report/schema.js";
 import { type Span, spansOf, tail, widthOf } from "./cells.js";
 import { KEY_GROUPS } from "./keys.js";
@@ -56,6 +66,7 @@ export function queueSpans(board: Board, queueLine: QueueLine, width: number): S
     { text: patch.file, tone: queueLine === index ? "strong" : undefined },
     { text: adviceOf(patch) && !isDropped ? "  advice: drop" : "", tone: "proposed" },
     { text: sites > 0 ? `  ${count(sites, "new site")}` : "", tone: "proposed" },
+    { text: patch.goneNames?.length ? `  ${count(patch.goneNames.length, "gone name")}` : "", tone: "proposed" },
     { text: `  ${patch.subject}`, tone: "faint" },
   ];
 }
@@ -143,6 +154,10 @@ export function patchPage({ pause }: Board, index: number, patch: PatchReport): 
     BLANK,
     ...patch.hunks.flatMap((hunk) => hunkRows(patch, hunk)),
     ...sites,
+    ...[
+      ...patch.sweeps.flatMap(declareLines),
+      ...(patch.goneNames ?? []).map((gone) => [`${gone.path}:${gone.line} uses `, ...goneWords(gone)]),
+    ].map((line) => ({ spans: spansOf(line) })),
   ]);
 }
 

@@ -5,6 +5,7 @@ import { type FileVersion, isText, versionId } from "../base/version.js";
 import { costOf } from "../conflicts/answer-cost.js";
 import type { Margin } from "../conflicts/file-on-disk.js";
 import type { Entry, LineRegion, Question } from "../conflicts/model.js";
+import { isGoneName } from "../conflicts/model.js";
 import type { Relocation } from "../merge/model.js";
 import type { FileChoice, FileConflict } from "../replay/model.js";
 import { costWords } from "../report/cost.js";
@@ -78,7 +79,7 @@ function linePanes(board: Board, entry: Entry, conflict: LineRegion, { columns, 
     merged: ["", ""],
     lines: [crlf ? "CRLF" : "", ""],
     misfit: [upstream.length > 0 ? "- expected, + found" : "nothing like the hunk was found", "the hunk"],
-    site: ["leave this line as it is", "extend the sweep to it"],
+    site: ["leave this line as it is", isGoneName(conflict) ? "use the new name" : "extend the sweep to it"],
   }[conflict.kind];
   const patch = shown(conflict.replacement ?? conflict.patch, crlf);
   const [upstreamRows, patchRows] = [diffRows(base, upstream, isWhole), diffRows(base, patch, isWhole)];

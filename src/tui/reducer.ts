@@ -3,7 +3,7 @@ import { required } from "../base/collections.js";
 import { count } from "../base/text.js";
 import type { LineChoice } from "../conflicts/line-choice.js";
 import { isPatchChange, lineChoices } from "../conflicts/line-choice.js";
-import type { Entry } from "../conflicts/model.js";
+import { type Entry, isNewSite } from "../conflicts/model.js";
 import type { Choice } from "../conflicts/regions.js";
 import { readyHint } from "./bars.js";
 import { type Action, actionOf } from "./keys.js";
@@ -15,7 +15,17 @@ import { commitPage, filePage, helpPage, ROWS_ABOVE, scrolledTo } from "./pages.
 import { findNext, onSearchKey } from "./search.js";
 import type { Board, Event, Page, State, Turn } from "./state.js";
 import { UNSCROLLED } from "./state.js";
-import { answerOf, commitOf, costClause, nounOf, openEntries, pausedPatch, placeOf, tally } from "./words.js";
+import {
+  answerOf,
+  commitOf,
+  costClause,
+  declarationAt,
+  nounOf,
+  openEntries,
+  pausedPatch,
+  placeOf,
+  tally,
+} from "./words.js";
 
 export function reduce(state: State, event: Event, board: Board): Turn {
   switch (event.kind) {
@@ -157,7 +167,20 @@ function answer(state: State, action: Action, board: Board): Turn | undefined {
         "No open conflict over lines or files has a proposal.",
       );
     case "allSites":
-      return many(openEntries(board).filter(isSite), "proposal", "the sweep", "No new site is open.");
+      return many(
+        openEntries(board).filter((other) => isNewSite(other.conflict)),
+        "proposal",
+        "the sweep",
+        "No new site is open.",
+      );
+    case "declare": {
+      const declaration = declarationAt(board, entry);
+      if (!declaration) return refuse(state, `No sweep that can be declared answers ${name}.`);
+      const isDeclared = !board.isDeclared(declaration);
+      const left = isDeclared && declaration.entries.find((other) => isSite(other) && other.state === "upstream");
+      if (left) return refuse(state, `A declared sweep leaves no site, and you left new site ${left.number} as it is.`);
+      return [state, { kind: "declare", declaration, isDeclared }];
+    }
     case "fileUpstream":
     case "filePatch": {
       if (conflict.kind === "question") return refuse(state, "This is about the whole patch, not one file.");

@@ -1,5 +1,6 @@
 import type { Bytes } from "../base/bytes.js";
 import type { Conflicts, SavedAnswer } from "../conflicts/conflicts.js";
+import type { Declaration } from "../conflicts/declaring.js";
 import type { LineChoice } from "../conflicts/line-choice.js";
 import type { Entry } from "../conflicts/model.js";
 import type { Choice } from "../conflicts/regions.js";
@@ -16,6 +17,7 @@ export type Board = Pick<
   | "meantByAll"
   | "blocking"
   | "isDropped"
+  | "isDeclared"
   | "isHandEdited"
   | "lineOf"
   | "around"
@@ -103,6 +105,7 @@ export type Effect =
   | { kind: "choose"; entries: Entry[]; choice: Choice; said: string; stays?: boolean }
   | { kind: "lines"; entry: Entry; text: Bytes }
   | { kind: "drop"; isDropped: boolean }
+  | { kind: "declare"; declaration: Declaration; isDeclared: boolean }
   | { kind: "restore"; from: "undo" | "redo"; savedAnswers: SavedAnswer[] }
   | { kind: "edit" | "merge"; entry: Entry; line?: number }
   | { kind: "diff"; id: string; paths: string[] }

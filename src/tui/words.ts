@@ -1,8 +1,9 @@
 import { toText } from "../base/bytes.js";
-import { required } from "../base/collections.js";
+import { groupBy, required } from "../base/collections.js";
 import { count, shortId } from "../base/text.js";
 import { costOf } from "../conflicts/answer-cost.js";
-import type { Entry } from "../conflicts/model.js";
+import { type Declaration, declarations } from "../conflicts/declaring.js";
+import { type Entry, isGoneName } from "../conflicts/model.js";
 import type { Commit } from "../objects/model.js";
 import { costWords, totalCost } from "../report/cost.js";
 import { commitReport } from "../report/outcomes.js";
@@ -24,7 +25,8 @@ const ANSWERS: Record<Entry["state"], string> = {
 export function answerOf({ conflict, state: now }: Entry, state = now): string {
   if (state === "open" || state === "edited") return ANSWERS[state];
   if (conflict.kind === "question") return state === "patch" ? "keep the patch" : "drop the patch";
-  if (conflict.kind === "site") return state === "upstream" ? "left as it is" : "sweep extended";
+  if (conflict.kind === "site")
+    return state === "upstream" ? "left as it is" : isGoneName(conflict) ? "new name" : "sweep extended";
   if (conflict.kind !== "file" || (state !== "upstream" && state !== "patch")) return ANSWERS[state];
   return conflict[state].label;
 }
@@ -36,7 +38,13 @@ export function costClause(entries: readonly Entry[], answer?: Entry["state"]): 
 }
 
 export function nounOf({ conflict }: Entry): string {
-  return conflict.kind === "site" ? "new site" : "conflict";
+  if (conflict.kind !== "site") return "conflict";
+  return isGoneName(conflict) ? "gone name" : "new site";
+}
+
+/** The sweep that would answer an entry if it were declared. */
+export function declarationAt(board: Board, entry: Entry): Declaration | undefined {
+  return declarations(board).find(({ entries }) => entries.includes(entry));
 }
 
 export function placeOf(board: Board, entry: Entry): string {
@@ -47,9 +55,10 @@ export function placeOf(board: Board, entry: Entry): string {
 
 /** "2 conflicts and 1 new site", or nothing for no entries. */
 export function tally(entries: readonly Entry[]): string {
-  const sites = entries.filter((entry) => entry.conflict.kind === "site").length;
-  const others = entries.length - sites;
-  return [others && count(others, "conflict"), sites && count(sites, "new site")].filter(Boolean).join(" and ");
+  const groups = groupBy(entries, nounOf);
+  return ["conflict", "new site", "gone name"]
+    .flatMap((noun) => (groups.has(noun) ? count(groups.get(noun)?.length ?? 0, noun) : []))
+    .join(" and ");
 }
 
 export function openEntries(board: Board): Entry[] {

@@ -2,6 +2,7 @@ import { posix } from "node:path";
 import { type Bytes, fromText, toText } from "../base/bytes.js";
 import { getOrCreate, required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
+import { pathMatcher } from "../base/globs.js";
 import { hashOf } from "../base/hash.js";
 import { isWithin } from "../base/paths.js";
 import { shortId } from "../base/text.js";
@@ -10,7 +11,6 @@ import { type CommitNode, commitsTouching, FIRST_DEPTH } from "../cache/history.
 import type { FetchOptions, Network } from "../cache/remote.js";
 import { savedTouches, saveTouches, type Touches } from "../cache/touches.js";
 import { readCommits } from "../git/reader.js";
-import { pathMatcher } from "../manifest/globs.js";
 import { locate } from "../manifest/location.js";
 import type { Manifest } from "../manifest/manifest.js";
 import { type Pin, pinName } from "../manifest/pin.js";

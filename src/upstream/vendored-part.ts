@@ -4,6 +4,7 @@ import { emptyFoldersOf, recordEmptyFolders } from "../archive/empty-folders.js"
 import { type Bytes, fromText, toText } from "../base/bytes.js";
 import { required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
+import { pathMatcher } from "../base/globs.js";
 import { hashOf } from "../base/hash.js";
 import { foldersAbove, isWithin } from "../base/paths.js";
 import { redact } from "../base/text.js";
@@ -11,7 +12,6 @@ import type { Cache } from "../cache/cache.js";
 import { partsMark } from "../cache/link.js";
 import { isUnreachable } from "../cache/remote.js";
 import { type Graft, type NewCommit, type Written, writeCommits } from "../git/commits.js";
-import { pathMatcher } from "../manifest/globs.js";
 import { locate } from "../manifest/location.js";
 import type { Manifest } from "../manifest/manifest.js";
 import { type Pin, pinName } from "../manifest/pin.js";

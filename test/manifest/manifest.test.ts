@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { fromText } from "../../src/base/bytes.js";
 import type { PatchqError } from "../../src/base/error.js";
-import { pathMatcher } from "../../src/manifest/globs.js";
+import { pathMatcher } from "../../src/base/globs.js";
 import { parseManifest } from "../../src/manifest/manifest.js";
 import { parseBase, writeBase } from "../../src/manifest/pin.js";
 import { findPatch } from "../../src/manifest/queue.js";

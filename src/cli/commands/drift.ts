@@ -8,7 +8,7 @@ import { wholeNumber } from "../call.js";
 import { command } from "../command.js";
 import { accept, flag, jobs, REPORT_FLAGS, RESOLVER_FLAGS, to } from "../flags.js";
 
-const FAIL_KINDS: FailKind[] = ["conflict", "blocked", "proposed", "sweep", "behind"];
+const FAIL_KINDS: FailKind[] = ["conflict", "blocked", "proposed", "sweep", "gone", "behind"];
 
 export const driftCommand = command({
   name: "drift",
@@ -20,7 +20,7 @@ export const driftCommand = command({
     releases: flag.boolean("--releases", "also report on every release between the pin and the target"),
     failOn: flag.list(
       "--fail-on <kinds>",
-      "the findings that exit 1: any of conflict,blocked,proposed,sweep,behind, or none (default: all but behind)",
+      "the findings that exit 1: any of conflict,blocked,proposed,sweep,gone,behind, or none (default: all but behind)",
     ),
     baseline: flag.string("--baseline <file>", "fail only on findings that are not in this earlier JSON report"),
     jobs,

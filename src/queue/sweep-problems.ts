@@ -1,0 +1,47 @@
+import { toText } from "../base/bytes.js";
+import { groupBy, required } from "../base/collections.js";
+import { count, shellWord } from "../base/text.js";
+import { readSweep, sweepHeaders } from "../merge/sweep-header.js";
+import type { Tree } from "../objects/tree.js";
+import type { Description, Patch } from "../patch/model.js";
+import { tagValues } from "../patch/tags.js";
+import { leftSites } from "../replay/declared-sweeps.js";
+import type { PatchResult } from "../replay/model.js";
+import type { Problem } from "../report/schema.js";
+import type { Session } from "../session/session.js";
+
+/** One problem for each file in which the queue leaves a site of a declared sweep. */
+export async function sitesLeft(session: Session, results: readonly PatchResult[], tree: Tree): Promise<Problem[]> {
+  const { word } = session;
+  const locations = new Map((await session.wholeQueue()).map(({ file, location }) => [file, location]));
+  const sites = await leftSites(results, tree);
+  const alike = groupBy(sites, ({ patch, sweep, path, writtenBy }) => [patch, sweep.from, path, writtenBy].join("\0"));
+  return [...alike.values()].map((all) => {
+    const { patch, sweep, path, line, writtenBy } = required(all[0]);
+    const more = all.length > 1 ? `, and in ${count(all.length - 1, "more line")} there` : "";
+    const where = `${writtenBy ? `${writtenBy} writes it` : "it is left"} at ${toText(path)}:${line}${more}`;
+    const mend = writtenBy
+      ? `use the new text there, after: patchq edit ${word} ${shellWord(writtenBy)}`
+      : `write the sweep into the patch with: patchq refresh ${word} --extend-sweeps`;
+    return {
+      code: "sweep-site-left",
+      message: `${patch} declares a sweep of ${toText(sweep.from)}, and ${where}`,
+      file: locations.get(writtenBy ?? patch),
+      hint: `${mend}\nor take the file out of the scope: add !${toText(path)} to the globs of the Sweep header`,
+    };
+  });
+}
+
+/** Warns of a `Sweep:` line that declares nothing. It is no error, since a message may start a sentence in that way. */
+export function warnOfSweepHeaders(session: Session, file: string, patch: Patch, description: Description): void {
+  if (!/sweep:/i.test(patch.header) && !patch.sections.some(({ mail }) => mail !== patch.sections[0]?.mail)) return;
+  const headers = sweepHeaders(description);
+  const warn = (message: string, hint: string): void => session.warnOnce({ code: "sweep-unread", message, file, hint });
+  for (const header of headers.filter((one) => !readSweep(one)))
+    warn(
+      `this line declares no sweep: ${header.slice(0, 200)}`,
+      'write "Sweep: OLD -> NEW in GLOB, GLOB", with `backquotes` around a side that is empty or holds " in " or " -> "',
+    );
+  if (tagValues(patch, "Sweep").filter(readSweep).length > headers.filter(readSweep).length)
+    warn("a Sweep header outside the patch's message declares nothing", "move it up, above the first --- line");
+}
