@@ -12,8 +12,8 @@ import { nearPatches } from "../queue/related/near-patches.js";
 import { checkReferences } from "../queue/related/references.js";
 import { filesOf, needsNoPerson, type QueueResult, queueReport, replayAtPin } from "../queue/replay-queue.js";
 import { staleness } from "../queue/staleness.js";
-import { requireTrueName } from "../queue/true-name.js";
 import { sitesLeft } from "../queue/sweep-problems.js";
+import { requireTrueName } from "../queue/true-name.js";
 import type { Problem, Report, TreeReport } from "../report/schema.js";
 import { type ManyOptions, readingEach } from "../session/access.js";
 import type { Session } from "../session/session.js";
@@ -89,7 +89,12 @@ async function withVariantReports(session: Session, report: TreeReport): Promise
         patches.set(patch.file, { ...patch, note });
     }
   }
-  return { ...report, next, problems: [...problems.values()], patches: session.manifest.patches.flatMap(({ file }) => patches.get(file) ?? []) };
+  return {
+    ...report,
+    next,
+    problems: [...problems.values()],
+    patches: session.manifest.patches.flatMap(({ file }) => patches.get(file) ?? []),
+  };
 }
 
 /** Warns of files that only look like patches, and of the queue's own that a clone would lack. */

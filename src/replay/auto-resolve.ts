@@ -148,7 +148,9 @@ function accept(
   { methods, accepted }: Resolved,
   { accepting }: ResolveContext,
 ): boolean {
-  const isWanted = conflict.proposal !== undefined && (conflict.proposal.isDeclared === true || accepts(accepting, conflict.proposal.method));
+  const isWanted =
+    conflict.proposal !== undefined &&
+    (conflict.proposal.isDeclared === true || accepts(accepting, conflict.proposal.method));
   if (!buffer.relocate(conflict.proposal?.relocations ?? [], isWanted)) conflict.proposal = undefined;
   if (!conflict.proposal || !isWanted) return false;
   methods.set(conflict, conflict.proposal.method);

@@ -1,5 +1,5 @@
 // Names that a patch's own lines use, and that upstream had at the base and has nowhere at the target.
-import { nearestTo } from "./nearness.js";
+
 import { posix } from "node:path";
 import { type Bytes, splitLines } from "../base/bytes.js";
 import { addTo } from "../base/collections.js";
@@ -13,6 +13,7 @@ import { blobIds, readVersions } from "../objects/tree.js";
 import type { Bump } from "./bump.js";
 import { addedLines, lineEdits } from "./changes.js";
 import type { ConflictedFile, GoneName, PatchResult } from "./model.js";
+import { nearestTo } from "./nearness.js";
 
 /** How many changed files are searched for the names at the base, nearest to the patched files first. */
 const MOST_SEARCHED = 500;
@@ -65,7 +66,10 @@ async function findGone(added: AddedCode[], results: PatchResult[], bump: Bump):
   if (doubted.size === 0) return new Map();
 
   const changes = await bump.changes();
-  const near = nearestTo(users, changes.filter(({ before }) => isRegular(before))).slice(0, MOST_SEARCHED);
+  const near = nearestTo(
+    users,
+    changes.filter(({ before }) => isRegular(before)),
+  ).slice(0, MOST_SEARCHED);
   const holders = new Map<Bytes, EntryChange[]>();
   const find = nameFinder(doubted);
   const atBase = await readVersions(
@@ -81,7 +85,8 @@ async function findGone(added: AddedCode[], results: PatchResult[], bump: Bump):
     const unread = entries.filter(({ id }) => !searched.has(id) && searched.add(id));
     for (let start = 0; start < unread.length && sought.size > 0; start += BATCH) {
       // Each download is as large as all before it: a name that is found early costs little, and a proof few rounds.
-      if (Number.isInteger(Math.log2(start / BATCH))) await target.reader.prefetch(blobIds(unread.slice(start, 2 * start)));
+      if (Number.isInteger(Math.log2(start / BATCH)))
+        await target.reader.prefetch(blobIds(unread.slice(start, 2 * start)));
       const findSought = nameFinder(sought);
       for (const version of await readVersions(target.reader, unread.slice(start, start + BATCH)))
         for (const name of findSought(textOf(version))) sought.delete(name);

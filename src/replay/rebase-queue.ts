@@ -66,7 +66,9 @@ export async function rebaseQueue(
     const own = { inferred: sweeps[index] ?? [], declared: declared[index] ?? NONE_DECLARED };
     const rebase = (): ReturnType<typeof rebasePatch> => rebasePatch(applied, matches[index], own, context);
     // Whether a patch with a declared sweep is dropped depends on files that it does not name.
-    const result = await (own.declared.sweeps.length > 0 ? rebase() : keptDrop(applied, matches[index], context, rebase));
+    const result = await (own.declared.sweeps.length > 0
+      ? rebase()
+      : keptDrop(applied, matches[index], context, rebase));
     result.sweeps = await withHeaders(result, own.inferred);
     // What history shows to be upstream, or a person dropped, is gone whatever becomes of the patches under it.
     blocked.update(applied, result.match?.status === "upstreamed" || applied.resolution ? [] : result.hunks);

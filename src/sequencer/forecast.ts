@@ -27,7 +27,9 @@ export async function forecast(
     { base: base.pin, target: target.pin, todo },
   );
   const entries = todo.map((entry) => (plan.accept && !entry.accept ? { ...entry, accept: plan.accept } : entry));
-  return resultsOf(await replayPlan(session, { plan: { ...plan, todo: entries }, base, target }, { dryRun: true, isTrial }));
+  return resultsOf(
+    await replayPlan(session, { plan: { ...plan, todo: entries }, base, target }, { dryRun: true, isTrial }),
+  );
 }
 
 /**

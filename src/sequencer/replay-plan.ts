@@ -1,9 +1,9 @@
-import { findGoneNames } from "../queue/gone-names.js";
-import { withoutSweepHeaders } from "../merge/sweep-header.js";
 import { addTo, groupBy, required } from "../base/collections.js";
 import { needsPerson } from "../base/status.js";
 import type { NextEntry } from "../manifest/list-edit.js";
 import { everyVariant, isActive, type Manifest } from "../manifest/manifest.js";
+import { withoutSweepHeaders } from "../merge/sweep-header.js";
+import { findGoneNames } from "../queue/gone-names.js";
 import { applyQueueAt, needsNoPerson, rebaseOnto, todoOf } from "../queue/replay-queue.js";
 import { patchFromChanges } from "../replay/changes.js";
 import type { PatchResult } from "../replay/model.js";
@@ -22,7 +22,11 @@ import type { Member, Pass, Replay, RunOptions, Start } from "./model.js";
 export async function replayPlan(
   session: Session,
   start: Start,
-  { dryRun, reviewFrom = Number.POSITIVE_INFINITY, isTrial }: Pick<RunOptions, "dryRun" | "reviewFrom"> & { isTrial?: boolean },
+  {
+    dryRun,
+    reviewFrom = Number.POSITIVE_INFINITY,
+    isTrial,
+  }: Pick<RunOptions, "dryRun" | "reviewFrom"> & { isTrial?: boolean },
 ): Promise<Replay> {
   const { base, target } = start;
   const kind = kindOf(start.plan);
@@ -91,7 +95,11 @@ function filesOf(todo: readonly TodoEntry[]): Set<string> {
 
 function asDecided({ item: { file, description, listed }, changes, isDropped }: Member): TodoEntry[] {
   if (isDropped) return [];
-  const applied = patchFromChanges(file, withoutSweepHeaders(description, () => true), changes);
+  const applied = patchFromChanges(
+    file,
+    withoutSweepHeaders(description, () => true),
+    changes,
+  );
   return [listed ? { ...applied, action: "pick", listed } : { ...applied, action: "add" }];
 }
 

@@ -1,12 +1,12 @@
 import fs from "node:fs";
 import type { Bytes } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
+import { pathMatcher } from "../base/globs.js";
 import { setRefs } from "../git/repository.js";
 import type { DiskChange, TreeDiff } from "../git/worktree.js";
 import { Worktree } from "../git/worktree.js";
 import type { HostPaths } from "../host/commit.js";
 import type { Host } from "../host/host.js";
-import { pathMatcher } from "../base/globs.js";
 import type { Project } from "../manifest/project.js";
 import type { TreeEntry } from "../objects/model.js";
 import { EMPTY_TREE } from "../objects/tree.js";

@@ -1,7 +1,7 @@
-import { Bump } from "../../src/replay/bump.js";
-import { withGoneNames } from "../../src/replay/gone-names.js";
 import { describe, expect, test, vi } from "vitest";
 import { blobId } from "../../src/base/version.js";
+import { Bump } from "../../src/replay/bump.js";
+import { withGoneNames } from "../../src/replay/gone-names.js";
 import { rebaseQueue } from "../../src/replay/rebase-queue.js";
 import { treeOf } from "../support/memory.js";
 import { patchOf, type State } from "../support/replay.js";
