@@ -36,8 +36,8 @@ inputs:
     description: false to write no annotations.
     default: "true"
   cache:
-    description: false to keep no upstream objects between runs.
-    default: "true"
+    description: true to keep upstream's source between runs. Only for public upstreams, since a pull request from a fork can read it.
+    default: "false"
 
 outputs:
   exit-code:
@@ -52,6 +52,8 @@ runs:
       shell: bash
       working-directory: ${{ github.action_path }}
       run: |
+        # The packed package is built already, and has no source.
+        if [[ -f dist/bin/patchq.js && ! -d src ]]; then exit 0; fi
         # A job's own npm settings may turn off the script that builds.
         npm ci --include=dev --ignore-scripts=false --no-audit --no-fund && exit 0
         echo "::error title=patchq could not run::The build of patchq failed, so nothing was checked."
@@ -77,7 +79,7 @@ runs:
     - name: Restore upstream objects
       id: restore
       if: inputs.cache == 'true'
-      uses: actions/cache/restore@v5
+      uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: ${{ steps.cache.outputs.path }}
         key: ${{ steps.cache.outputs.key }}
@@ -141,7 +143,7 @@ runs:
       if: >-
         !cancelled() && inputs.cache == 'true' && steps.restore.outputs.cache-hit != 'true'
         && (steps.run.outputs.exit-code == '0' || steps.run.outputs.exit-code == '1')
-      uses: actions/cache/save@v5
+      uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: ${{ steps.cache.outputs.path }}
         key: ${{ steps.cache.outputs.key }}

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { addressOf } from "../base/address.js";
 import { type Algorithm, algorithmOf, type Checksums } from "../base/checksum.js";
 import { required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
@@ -32,10 +33,10 @@ export async function archiveCommit(
   expected: readonly string[],
   wanted: readonly Algorithm[] = [],
 ): Promise<UnpackedArchive> {
-  const shown = redact(url);
+  const shown = redact(addressOf(url));
   const { offline, progress } = cache.network;
   const isOffline = offline && /^https?:/.test(url);
-  const lastSeen = `seen-${hashOf(shown)}`;
+  const lastSeen = `seen-${hashOf(addressOf(url))}`;
   const cached = (): UnpackedArchive | undefined => {
     const keys = [...expected, ...(isOffline ? [cache.mark(lastSeen) ?? ""] : [])];
     return keys

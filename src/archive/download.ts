@@ -5,6 +5,7 @@ import { isAbsolute } from "node:path";
 import { text } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { fileURLToPath } from "node:url";
+import { addressOf } from "../base/address.js";
 import type { Algorithm, Checksums } from "../base/checksum.js";
 import { PatchqError } from "../base/error.js";
 import { formatSize, LIMITS } from "../base/limits.js";
@@ -107,7 +108,7 @@ async function* chunksOf(
   options: DownloadOptions,
   onOpen?: (body: Body) => void,
 ): AsyncIterable<Buffer> {
-  const shown = displayName(source);
+  const shown = redact(addressOf(source));
   const checkSize = (size: number): void => {
     if (size > options.limit) throw new PatchqError("too-large", `${shown} is over ${formatSize(options.limit)}.`);
   };
@@ -130,12 +131,6 @@ async function* chunksOf(
   } finally {
     body?.stream.destroy();
   }
-}
-
-/** A password may hold a space, a quote or a slash, where `redact` alone would stop short of it. */
-function displayName(source: string): string {
-  if (isAbsolute(source)) return source;
-  return redact(URL.canParse(source) ? new URL(source).href : source.replace(/:\/\/.*@/s, "://"));
 }
 
 function pauseAfter(thrown: unknown): number | undefined {

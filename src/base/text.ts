@@ -1,3 +1,4 @@
+import { LOGIN } from "./address.js";
 import type { Text } from "./bytes.js";
 
 /** Makes untrusted text safe on one line of a terminal: control and direction characters become visible. */
@@ -12,7 +13,7 @@ export function printable(text: Text): Text {
 
 /** Removes the user name, password and query (which may hold a token) from every URL in a text. */
 export function redact(text: string): string {
-  return text.replace(/:\/\/[^\s"]+/g, (url) => url.replace(/^:\/\/[^/]*@/, "://").replace(/\?[^']*/, ""));
+  return text.replace(/(?<=:\/\/)[^\s"]+/g, (url) => url.replace(LOGIN, "").replace(/\?[^']*/, ""));
 }
 
 /** `count(2, "patch", "patches")` is "2 patches". */

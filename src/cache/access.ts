@@ -1,3 +1,4 @@
+import { addressOf, LOGIN } from "../base/address.js";
 import type { Bytes } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { redact, shellWord } from "../base/text.js";
@@ -85,7 +86,7 @@ export class Access {
 /** Curl's limit covers only HTTP, and only once it has connected. So a git that prints nothing is stopped too. */
 function withTimeLimit(url: string, options: GitOptions): GitOptions {
   const seconds = silenceSeconds();
-  const message = `could not fetch from ${redact(url)}\nnothing came for ${seconds} s`;
+  const message = `could not fetch from ${shown(url)}\nnothing came for ${seconds} s`;
   const silence = {
     seconds: seconds + GRACE_SECONDS,
     error: new FetchFailure("silent", message, { hint: SILENCE_HINT }),
@@ -99,14 +100,24 @@ function withTimeLimit(url: string, options: GitOptions): GitOptions {
 
 function asFetchFailure(url: string, args: readonly string[], thrown: unknown): unknown {
   if (!(thrown instanceof PatchqError) || thrown.code !== "git-failed") return thrown;
-  const kind = kindOfFailure(thrown.message, args);
+  const [kind, said] = [kindOfFailure(thrown.message, args), withoutPassword(thrown.message, url)];
   if (lacksObject(thrown.message))
-    return new FetchFailure(kind, `${redact(url)} answers, but cannot send all of its files\n${thrown.message}`, {
+    return new FetchFailure(kind, `${shown(url)} answers, but cannot send all of its files\n${said}`, {
       hint: "that repository is incomplete or damaged, as a partial mirror is; use another copy of it",
     });
   const hint =
-    kind === "silent"
-      ? SILENCE_HINT
-      : `check the address and your access with: git ls-remote ${shellWord(redact(url))}`;
-  return new FetchFailure(kind, `could not fetch from ${redact(url)}\n${thrown.message}`, { hint });
+    kind === "silent" ? SILENCE_HINT : `check the address and your access with: git ls-remote ${shellWord(shown(url))}`;
+  return new FetchFailure(kind, `could not fetch from ${shown(url)}\n${said}`, { hint });
+}
+
+function shown(url: string): string {
+  return redact(addressOf(url));
+}
+
+/** Git and curl quote parts of a login that they cannot parse. */
+function withoutPassword(message: string, url: string): string {
+  const login = LOGIN.exec(url.split("://")[1] ?? "")?.[0] ?? "";
+  const password = login.slice(login.indexOf(":") + 1, -1);
+  const parts = /[^\w%.~-]/.test(password) ? password.split(/[@/?#:\s"']/).filter((part) => part.length > 3) : [];
+  return parts.reduce((text, part) => text.replaceAll(part, "***"), message);
 }

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
+import { addressOf } from "../base/address.js";
 import { fromText, toText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { hashOf } from "../base/hash.js";
@@ -48,8 +49,8 @@ export function cacheRoot(): string {
 
 /** The bare repository that caches one upstream. */
 export function cacheFolder(upstream: string): string {
-  const name = redact(upstream).replace(/\W+/g, "-").slice(-40).replace(/^-/, "");
-  return join(cacheRoot(), "git", `${name}-${hashOf(redact(upstream)).slice(0, 12)}`);
+  const name = redact(addressOf(upstream)).replace(/\W+/g, "-").slice(-40).replace(/^-/, "");
+  return join(cacheRoot(), "git", `${name}-${hashOf(redact(addressOf(upstream))).slice(0, 12)}`);
 }
 
 export function withCacheLock<T>(gitDir: string, work: () => Promise<T>, events?: LockEvents): Promise<T> {
@@ -65,7 +66,7 @@ export async function prepareCache(gitDir: string, upstream: string): Promise<vo
       if (fs.existsSync(label)) return;
       writeBareRepository(gitDir);
       writeAtomic(join(gitDir, "generation"), randomUUID());
-      writeAtomic(label, fromText(redact(upstream)));
+      writeAtomic(label, fromText(redact(addressOf(upstream))));
     });
   }
   // A read-only cache still serves; only pruning wants the date.

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import { dirname, join } from "node:path";
-import { fromText, toText } from "../base/bytes.js";
+import { type Bytes, fromText, toText } from "../base/bytes.js";
 import { getOrCreate } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { hashOf } from "../base/hash.js";
@@ -158,6 +158,24 @@ export class Cache {
       if (id && id !== saved) await this.setMark(mark, id);
       return id;
     });
+  }
+
+  /**
+   * The bytes of an annotated tag of `commit`. Nothing for a plain tag. Upstream is asked only if this run has reached it
+   * anyway, since a cached pin must build without it.
+   */
+  async tagObject(url: string, name: string, commit: string): Promise<Bytes | undefined> {
+    const [remote, mark] = [this.remote(url), `tag-${hashOf(fromText(name), commit)}`];
+    const known = this.mark(mark);
+    if (known !== undefined || !remote.hasAnswered) return known || undefined;
+    const read = (gitDir: string): Promise<Bytes> => git(["cat-file", "tag", "refs/tips/0"], { gitDir, allow: [128] });
+    const found = await remote
+      .withCommits([`refs/tags/${name}`], "--depth=1", read)
+      .catch((thrown) => (isUnreachable(thrown) ? undefined : Promise.reject(thrown)));
+    if (found === undefined) return undefined;
+    const object = found.startsWith(`object ${commit}\n`) ? found : "";
+    await this.setMark(mark, object);
+    return object || undefined;
   }
 
   remote(url: string): Remote {

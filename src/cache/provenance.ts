@@ -2,6 +2,7 @@
 // of forks, so finding a commit there does not prove that upstream has it.
 import fs from "node:fs";
 import { join } from "node:path";
+import { addressOf } from "../base/address.js";
 import { hashOf } from "../base/hash.js";
 import { redact } from "../base/text.js";
 import { git } from "../git/run.js";
@@ -43,6 +44,6 @@ export class Provenance {
   }
 
   private folderOf(url: string): string {
-    return join(this.folder, hashOf(redact(url)));
+    return join(this.folder, hashOf(redact(addressOf(url))));
   }
 }

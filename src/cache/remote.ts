@@ -1,3 +1,4 @@
+import { addressOf } from "../base/address.js";
 import { fromText, toText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import type { Progress } from "../base/progress.js";
@@ -39,6 +40,8 @@ const ONLY_OBJECTS = [
 /** An upstream URL, as reached from one cache. The URL may hold credentials, so it is never written to disk. */
 export class Remote {
   readonly shown: string;
+  /** Whether a request of this run has reached the server. */
+  hasAnswered = false;
   /** Git's dumb HTTP protocol has no shallow or partial fetches. */
   private isDumb = false;
   /** The URL after the user's `insteadOf`. */
@@ -52,7 +55,7 @@ export class Remote {
     /** This is the upstream that the cache is named for, and not a fork or a submodule. */
     private readonly isOwn = false,
   ) {
-    this.shown = redact(url);
+    this.shown = redact(addressOf(url));
     const fault = urlFault(url);
     if (fault) throw new PatchqError("usage", `${this.shown}: ${fault}`);
   }
@@ -185,7 +188,9 @@ export class Remote {
       const secrets = [{ key: `remote.${REMOTE}.url`, value: this.url }];
       // A fetch of plain files shows no progress.
       const silence = this.isDumb ? false : undefined;
-      return toText(await this.access.run(this.url, args, { ...options, gitDir, config, secrets, silence, onStderr }));
+      const output = await this.access.run(this.url, args, { ...options, gitDir, config, secrets, silence, onStderr });
+      this.hasAnswered = true;
+      return toText(output);
     } catch (thrown) {
       throw isRefusal(thrown) && thrown.message.includes("mismatched algorithms") ? otherHash() : thrown;
     } finally {

@@ -100,7 +100,7 @@ async function statusOf(session: Session): Promise<TreeStatus> {
   const edited = new Set(edits.map(({ path }) => path));
   return {
     ...{ name: session.name, manifest: manifest.file, mode: manifest.mode, path: manifest.tree, pin: pin.id },
-    ...pinFields({ ...named, source: redact(named.source) }),
+    ...pinFields(named, redact(named.source)),
     state: stateNow(),
     stale: isStale,
     ...{ treeId, patches, hasCommits, warnings, at: pause ? pause.labels.patch || undefined : snapshot?.editing },

@@ -1,9 +1,10 @@
+import { posix } from "node:path";
 import { type Bytes, toText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { formatSize, LIMITS } from "../base/limits.js";
 
 export interface SeriesEntry {
-  /** Relative to the folder of the series file. */
+  /** Relative to the folder of the series file. It may begin with `../`. */
   file: string;
   strip?: number;
 }
@@ -41,8 +42,9 @@ function wordsBeforeComment(row: string, refuse: Refuse): string[] {
   const words = row.split(/\s+/).filter(Boolean);
   const comment = words.findIndex((word) => word.startsWith("#"));
   const kept = comment < 0 ? words : words.slice(0, comment);
-  // Mercurial and guilt write a guard as a comment after the name; SUSE writes it before.
-  const trailing = comment > 0 && /^#[+-]\w/.test(words[comment] ?? "") ? words[comment] : undefined;
+  // Mercurial and guilt write a guard as a comment of one word after the name; SUSE writes it before.
+  const isGuard = /^(#[+-]\w\S*( |$))+(#|$)/.test(words.slice(comment).join(" "));
+  const trailing = comment > 0 && isGuard ? words[comment] : undefined;
   const leading = kept.length > 1 && /^[+-]/.test(kept[0] ?? "") ? kept[0] : undefined;
   const guard = leading ?? trailing;
   if (guard) refuse(`${guard} is a guard, and a queue has no conditional patches. Remove the guard or the line.`);
@@ -50,10 +52,10 @@ function wordsBeforeComment(row: string, refuse: Refuse): string[] {
 }
 
 function relativeName(name: string, refuse: Refuse): string {
-  const parts = name.split(/[/\\]/).filter((part) => part !== "" && part !== ".");
-  if (/^([/\\]|[A-Za-z]:)/.test(name) || parts.includes("..")) refuse(`${name} is outside the folder of patches.`);
-  if (parts.length === 0) refuse(`${name} is not the name of a patch file.`);
-  return parts.join("/");
+  if (/^([/\\]|[A-Za-z]:)/.test(name)) refuse(`${name} is outside the folder of patches.`);
+  const path = posix.normalize(name.replaceAll("\\", "/")).replace(/\/$/, "");
+  if (/(^|\/)\.\.?$/.test(path)) refuse(`${name} is not the name of a patch file.`);
+  return path;
 }
 
 function readOptions(options: string[], refuse: Refuse): { strip?: number } {

@@ -31,6 +31,7 @@ export interface FitOptions extends ApplyOptions {
   subdir?: Bytes;
   /** Where the paths of its neighbours begin: see `rootsOf`. */
   roots?: Roots;
+  mayBeBlank?: boolean;
 }
 
 /** Strip levels, by the folders that they take off after the first. That one is `a`, `b` or a copy's name. */
@@ -40,7 +41,7 @@ type Roots = ReadonlyMap<Bytes, number>;
 export async function bestFit(source: Bytes, files: Files, options: FitOptions): Promise<Fit> {
   const { file, strip, usual } = options;
   const at = async (level: number): Promise<Fit> => {
-    const patch = parsePatch(source, { file, strip: level });
+    const patch = parsePatch(source, { file, strip: level, mayBeBlank: options.mayBeBlank });
     await files.load(patchPaths(patch));
     const applied = applyPatch(patch, files.read, options);
     const rejections = applied.hunks.flatMap((hunk) => hunk.rejection ?? []);

@@ -2,7 +2,7 @@ import { fromText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { blockItem } from "./edit.js";
 import { type Manifest, parseManifest } from "./manifest.js";
-import { type Pin, pinFields } from "./pin.js";
+import { type Pin, pinFields, revealed } from "./pin.js";
 import type { PatchEntry } from "./schema.js";
 import { yamlLines } from "./yaml-scalar.js";
 
@@ -27,7 +27,7 @@ export function createManifest(
     value === usual ? undefined : value;
   const head = [
     "upstream:",
-    ...yamlLines("  ", { ...pinFields(pin), track, include, exclude, submodules }),
+    ...yamlLines("  ", { ...pinFields(pin, revealed(pin)), track, include, exclude, submodules }),
     ...yamlLines("", {
       tree: unless(tree, `vendor/${name}`),
       folder: series ? undefined : unless(folder, `patches/${name}`),

@@ -7,7 +7,7 @@ import { BYTE_ORDER_MARK } from "../patch/mail.js";
 import type { ListLines, ListRow, NextEntry } from "./list-edit.js";
 import { rowsOf, withComments } from "./list-edit.js";
 import { type Manifest, parseManifest } from "./manifest.js";
-import { type Pin, pinFields, withoutSecrets } from "./pin.js";
+import { type Pin, pinFields, revealed, sourceOf } from "./pin.js";
 import type { PatchEntry } from "./schema.js";
 import { yamlLines, yamlScalar } from "./yaml-scalar.js";
 import {
@@ -29,9 +29,8 @@ export function editManifest(manifest: Manifest, pin: Pin, queue: readonly NextE
   const mark = manifest.source.startsWith(BYTE_ORDER_MARK) ? BYTE_ORDER_MARK : "";
   // Parsed as bytes, so that ranges are byte offsets and a comment in any encoding survives.
   let text = manifest.source.slice(mark.length);
-  // A pin that was recorded during a pause has lost its credentials, which the manifest keeps.
-  const source = pin.source === withoutSecrets(manifest.pin).source ? manifest.pin.source : pin.source;
-  const [before, after] = [pinFields(manifest.pin), pinFields({ ...pin, source })];
+  const after = pinFields(pin, revealed(pin, manifest.pin));
+  const before = pinFields(manifest.pin, revealed(manifest.pin));
   for (const key of Object.keys({ ...before, ...after }) as (keyof typeof before)[]) {
     if (before[key] !== after[key])
       text = setKey(text, required(pairOf(rootOf(text), "upstream")).value as YAMLMap, key, after[key], "commit");
@@ -44,7 +43,13 @@ export function editManifest(manifest: Manifest, pin: Pin, queue: readonly NextE
   if (mark + text === manifest.source) return manifest.source;
 
   const result = attempt(() => parseManifest(manifest.name, manifest.file, mark + text));
-  if (result && isDeepStrictEqual(plain([result.pin, result.patches]), plain([{ ...pin, source }, entries])))
+  if (
+    result &&
+    isDeepStrictEqual(
+      plain([result.pin, result.patches]),
+      plain([{ ...pin, ...sourceOf(revealed(pin, manifest.pin)) }, entries]),
+    )
+  )
     return mark + text;
   const hint = "write `upstream` and `patches` out in plain block style, with no anchors or aliases";
   throw new PatchqError("manifest-invalid", "this manifest cannot be edited without disturbing it", {

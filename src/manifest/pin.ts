@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import * as z from "zod/mini";
+import { type Address, addressOf, withSecretsOf } from "../base/address.js";
 import { type Bytes, fromText } from "../base/bytes.js";
 import { algorithmOf, fromSri, toSri } from "../base/checksum.js";
 import { required } from "../base/collections.js";
@@ -13,8 +14,10 @@ import { yamlScalar } from "./yaml-scalar.js";
 /** One state of upstream: a commit of a repository, an archive, or a version of a package. */
 export interface Pin {
   kind: "git" | "archive" | "package";
-  /** The repository, archive or package, as the manifest writes it. */
-  source: string;
+  /** The repository, archive or package. */
+  source: Address;
+  /** `source` as a person wrote it, if that has secrets. Only requests and the manifest get it, through `revealed`. */
+  written?: string;
   /** The commit id, or the archive's checksum in hex. */
   id: string;
   ref?: string;
@@ -54,7 +57,7 @@ export function sameName(a: Pin, b: Pin): boolean {
 }
 
 /** The pin's source with its version filled in. */
-export function filledSource({ source, version }: Pick<Pin, "source" | "version">): string {
+export function filledSource({ source, version }: { source: string; version?: string }): string {
   return version ? source.replaceAll(VERSION_PLACEHOLDER, version) : source;
 }
 
@@ -73,9 +76,9 @@ export function pinOf(fields: PinFields, yaml: YamlFile, at: string[]): Pin {
   if (source === undefined) {
     refuse([...CHECKSUM_KEYS, "version"], "goes with `archive` or `package`");
     if (!repo) throw yaml.error(at, "`repo` is missing");
-    if (commit) return { kind: "git", source: repo, id: commit.toLowerCase(), ref, subdir };
+    if (commit) return { kind: "git", ...sourceOf(repo), id: commit.toLowerCase(), ref, subdir };
     const wanted = ref ? [ref, `${ref}^{}`] : ["HEAD"];
-    const hint = `it is the last id that this prints: git ls-remote ${[redact(repo), ...wanted].map(shellWord).join(" ")}`;
+    const hint = `it is the last id that this prints: git ls-remote ${[addressOf(repo), ...wanted].map(shellWord).join(" ")}`;
     throw yaml.error(at, "`commit` is missing", hint);
   }
 
@@ -94,11 +97,19 @@ export function pinOf(fields: PinFields, yaml: YamlFile, at: string[]): Pin {
   refuse(others, `does not go with \`${key}\`; keep one checksum`);
   const isSri = key === "integrity" || undefined;
   const checksum = required(fields[key]);
-  return { kind, source, id: isSri ? required(fromSri(checksum)) : checksum.toLowerCase(), version, isSri, subdir };
+  return {
+    kind,
+    ...sourceOf(source),
+    id: isSri ? required(fromSri(checksum)) : checksum.toLowerCase(),
+    version,
+    isSri,
+    subdir,
+  };
 }
 
-export function pinFields(pin: Pin): PinFields {
-  const { kind, source, id, ref, version, isSri, subdir } = pin;
+/** The keys that hold a pin. For a manifest, give the `revealed` address as `source`. */
+export function pinFields(pin: Pin, source: string = pin.source): PinFields {
+  const { kind, id, ref, version, isSri, subdir } = pin;
   if (kind === "git") return { repo: source, commit: id, ref, subdir };
   return { [kind]: source, version, [pinKeys(pin).id]: isSri ? toSri(id) : id, subdir };
 }
@@ -111,14 +122,27 @@ export function parseBase(source: Bytes, file: string): Pin {
 }
 
 export function writeBase(pin: Pin): Bytes {
-  const fields = Object.entries(pinFields(withoutSecrets(pin)));
+  const fields = Object.entries(pinFields(pin));
   const lines = fields.flatMap(([key, value]) => (value === undefined ? [] : `${key}: ${yamlScalar(value)}\n`));
   return fromText(`# What these patches were written on. patchq keeps this file; commit it.\n${lines.join("")}`);
 }
 
-/** A pin as it may be recorded anywhere but in the manifest. */
-export function withoutSecrets(pin: Pin): Pin {
-  return { ...pin, source: pin.source.replace(/^(https?:\/\/)[^/]*@/, "$1") };
+/** The fields of a pin that hold an address which a person wrote. */
+export function sourceOf(written: string): Pick<Pin, "source" | "written"> {
+  const source = addressOf(written);
+  return { source, written: source === written ? undefined : written };
+}
+
+/** A pin's address with its secrets. A pin that was stored has none, and gets those of the manifest's. */
+export function revealed(pin: Pin, manifests: Pin = pin): string {
+  const own = pin.written !== undefined && addressOf(pin.written) === pin.source ? pin.written : undefined;
+  return own ?? withSecretsOf(pin.source, manifests.written ?? manifests.source);
+}
+
+/** A pin for a pause's plan. It keeps only secrets that the manifest lacks, and gets when the operation ends. */
+export function withoutSecretsOf(pin: Pin, manifests: Pin): Pin {
+  const bare = { ...pin, written: undefined };
+  return revealed(bare, manifests) === revealed(pin, manifests) ? bare : pin;
 }
 
 /** The id decides what is built. If only the id or only the name was edited, the manifest's name is another version's. */
@@ -126,6 +150,7 @@ export function withTrueName(pin: Pin, earlier: Pin | undefined): Pin {
   if (earlier?.kind !== pin.kind) return pin;
   const isSameId = earlier.id === pin.id;
   if (isSameId === sameName(earlier, pin)) return pin;
-  if (pin.kind !== "git") return isSameId ? { ...pin, source: earlier.source, version: earlier.version } : pin;
+  if (pin.kind !== "git")
+    return isSameId ? { ...pin, ...sourceOf(revealed(earlier, pin)), version: earlier.version } : pin;
   return { ...pin, ref: isSameId ? pin.ref && earlier.ref : undefined };
 }

@@ -58,7 +58,7 @@ export function queueFiles(head: QueueHead): string[] {
 }
 
 export function patchLocation(manifest: Manifest, file: string): string {
-  return `${manifest.folder}/${file}`;
+  return posix.join(manifest.folder, file);
 }
 
 /** Reads and parses a manifest's patches, the local ones all at one moment. */
@@ -129,7 +129,12 @@ async function parse(
 ): Promise<QueueFile["patch"]> {
   const unpacked = await unpackPatch(source, location);
   try {
-    const patch = parsePatch(source, { file: location, strip: entry.strip, unpacked });
+    const patch = parsePatch(source, {
+      file: location,
+      strip: entry.strip,
+      unpacked,
+      mayBeBlank: manifest.series !== undefined,
+    });
     const markers = findGitMarkers(source);
     // A patch's message may quote a conflict.
     const isQuoted = markers && markers.end < patch.header.length && !(await isUnmerged(project, location));

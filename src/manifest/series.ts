@@ -1,13 +1,18 @@
+import { posix } from "node:path";
 import type { Bytes } from "../base/bytes.js";
 import { fromText, toText, withoutSpace } from "../base/bytes.js";
 import { required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
+import { pathMatcher } from "../base/globs.js";
+import { isWithin } from "../base/paths.js";
 import { parseSeries } from "../import/series.js";
 import { BYTE_ORDER_MARK } from "../patch/mail.js";
+import { unsafeReason } from "../patch/path.js";
 import type { ListLines, ListRow, NextEntry } from "./list-edit.js";
 import { rowsOf, withComments } from "./list-edit.js";
 import type { Manifest } from "./manifest.js";
 import { isBaseFile } from "./manifest.js";
+import { STATE } from "./project.js";
 
 /** A manifest with the queue that its series file lists. */
 export function withSeries(manifest: Manifest, series: string, source: Bytes): Manifest {
@@ -16,10 +21,15 @@ export function withSeries(manifest: Manifest, series: string, source: Bytes): M
     strip: strip === 1 ? undefined : strip,
   }));
   const lines = linesOf(source).flatMap((line, index) => (isEntry(line) ? [index + 1] : []));
-  const own = patches.findIndex(({ file }) => isBaseFile(file) || `${manifest.folder}/${file}` === series);
-  if (own >= 0) throw new PatchqError("series-invalid", "this file is no patch", { file: series, line: lines[own] });
-  const isPatch = ({ file }: { file: string }): boolean =>
-    patches.some((one) => `${manifest.folder}/${one.file}` === file);
+  const paths = new Set<string>();
+  for (const [index, { file }] of patches.entries()) {
+    const path = posix.join(manifest.folder, file);
+    const isOwn = isBaseFile(posix.basename(file)) || path === series || path === manifest.file;
+    const fault = isOwn ? "is no patch" : paths.has(path) ? "is listed twice" : outsideFault(manifest, path);
+    if (fault) throw new PatchqError("series-invalid", `this file ${fault}`, { file: series, line: lines[index] });
+    paths.add(path);
+  }
+  const isPatch = ({ file }: { file: string }): boolean => paths.has(file);
   const reference = manifest.references?.findIndex(isPatch) ?? -1;
   if (reference >= 0)
     throw new PatchqError("manifest-invalid", "patchq writes this patch itself, so it cannot be a reference", {
@@ -32,6 +42,14 @@ export function withSeries(manifest: Manifest, series: string, source: Bytes): M
     seriesSource: source,
     placeOfPatch: (index) => ({ file: series, line: lines[index] ?? 1 }),
   };
+}
+
+/** patchq rewrites a patch, so one outside the folder must be a file of the project that nothing else writes. */
+function outsideFault({ folder, tree, keep }: Manifest, path: string): string | undefined {
+  if (isWithin(path, folder)) return undefined;
+  if (unsafeReason(fromText(path)) || isWithin(path, STATE)) return "is outside the project's own files";
+  const isVendored = isWithin(path, tree) && !pathMatcher(keep)(fromText(path.slice(tree.length + 1)));
+  return isVendored ? "is in the tree; name it in `keep`" : undefined;
 }
 
 /** The series file with another queue. Comments, options and line ends stay as they are. */

@@ -17,8 +17,16 @@ export function describePatch(header: Bytes): Description {
   const message = withoutBlankEnds(splitHeader(header).message);
   // Sweep headers that were put at the top of a file belong to whatever message follows, and are not its subject.
   const sweeps = /^(?:Sweep: .*(?:->|\xe2\x86\x92).*(?:\n[ \t]+\S.*)*(?:\n+|$))*/i.exec(message)?.[0] ?? "";
-  const description = describeMessage(message.slice(sweeps.length));
+  const description = withAnyAuthor(describeMessage(message.slice(sweeps.length)), message);
   return sweeps ? { ...description, body: paragraphs(description.body, toText(sweeps)) } : description;
+}
+
+/** A note may stand between the top and the field that names the author. */
+function withAnyAuthor(description: Description, message: Bytes): Description {
+  const author = description.author ? undefined : /^(?:author:|from:(?=.*@)).*/im.exec(message)?.[0];
+  if (!author) return description;
+  const { fields } = readMail(`${author}\n${/^date:.*/im.exec(message)?.[0] ?? ""}\n`);
+  return { ...credit(description, fields), ...description };
 }
 
 function describeMessage(message: Bytes): Description {
@@ -32,6 +40,13 @@ function describeMessage(message: Bytes): Description {
   if (mail > 0 && fieldValue(readMail(message.slice(mail)).fields, "subject") !== undefined) {
     const inner = describeMail(message.slice(mail));
     return { ...inner, body: paragraphs(inner.body, toText(message.slice(0, mail))) };
+  }
+  // The same goes for a status line above DEP-3 fields or a subject.
+  const below = fields.length > 0 ? withoutBlankEnds(readMail(message).rest) : "";
+  const isStatus = fields.every((field) => MESSAGE_FIELD.test(field.name));
+  if (isStatus && readMail(below).fields.some(({ name }) => name === "subject" || name === "description")) {
+    const inner = describeMessage(below);
+    return { ...inner, body: paragraphs(inner.body, toText(fields.map((field) => field.raw).join(""))) };
   }
   const credits = fields.filter((field) => /^(?:from|author|date)$/.test(field.name));
   const own = authorOf(fields) && credits.length === fields.length ? readMail(message).rest : message;

@@ -27,11 +27,19 @@ const PAGE_MARKS = [
   /^(?:[ +-][^\r\n]*\r?\n\r?\n){4}/m,
 ];
 
+interface ParseOptions {
+  file: string;
+  strip?: number;
+  unpacked?: Bytes;
+  /** Quilt leaves a file with nothing in it for a patch that has no changes. Elsewhere, that is a patch that was lost. */
+  mayBeBlank?: boolean;
+}
+
 /**
  * Reads a patch file, or for a compressed one what it holds. Damage is repaired for certain, noted as a blemish or
  * refused with its line: nothing is skipped in silence.
  */
-export function parsePatch(source: Bytes, options: { file: string; strip?: number; unpacked?: Bytes }): Patch {
+export function parsePatch(source: Bytes, options: ParseOptions): Patch {
   const { file, strip = 1, unpacked } = options;
   const content = unpacked ?? source;
   if (content.length > LIMITS.patchBytes) {
@@ -43,7 +51,9 @@ export function parsePatch(source: Bytes, options: { file: string; strip?: numbe
   const reader = new Reader(text, file, strip);
   try {
     const sections = scanSections(reader);
-    const end = sections[0]?.span.start ?? endOfEmptyPatch(reader, text);
+    const end =
+      sections[0]?.span.start ??
+      (options.mayBeBlank && !/[^ \t\r\n]/.test(text) ? text.length : endOfEmptyPatch(reader, text));
     return { source, unpacked, header: text.slice(0, end), sections, file, text, blemishes: reader.blemishes };
   } catch (error) {
     throw error instanceof PatchqError ? withPageHint(error, text, file) : error;

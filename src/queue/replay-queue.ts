@@ -18,6 +18,7 @@ import type { PatchReport, TreeReport } from "../report/schema.js";
 import { chosenVariants, pinReport, type Session } from "../session/session.js";
 import type { TodoEntry } from "../state/plan.js";
 import type { Revision } from "../upstream/source.js";
+import { submoduleAdvice } from "./in-submodule.js";
 import { warnOfPatch } from "./patch-warnings.js";
 import { resolverOf } from "./resolver.js";
 import { warnOfSweepHeaders } from "./sweep-problems.js";
@@ -117,7 +118,8 @@ export async function queueReport(
     to: pinReport(failsAtBase ? base : target),
     patches: await patchReports(session, results),
     next: failsAtBase
-      ? `the queue fails where it was written; repair it with: patchq resolve ${session.word}${variants.map((name) => ` --variant ${name}`).join("")}${elsewhere}`
+      ? ((await submoduleAdvice(session.manifest, base, results)) ??
+        `the queue fails where it was written; repair it with: patchq resolve ${session.word}${variants.map((name) => ` --variant ${name}`).join("")}${elsewhere}`)
       : undefined,
   });
 }

@@ -172,7 +172,7 @@ async function requireApplies(
 ): Promise<void> {
   const read = async ({ entry: { file, strip }, source }: NextPatch): Promise<QueuedPatch> => ({
     ...{ file, location: file },
-    patch: parsePatch(source, { file, strip, unpacked: await unpackPatch(source, file) }),
+    patch: parsePatch(source, { file, strip, mayBeBlank: true, unpacked: await unpackPatch(source, file) }),
   });
   const queue = await Promise.all(patches.filter(({ entry }) => isActive(entry, pass.variants)).map(read));
   const applied = await applyQueue(target.tree, queue, session.manifest);

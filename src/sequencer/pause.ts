@@ -4,7 +4,7 @@ import { choiceHints, orphanOf, pathsInDispute } from "../conflicts/file-conflic
 import { withMarkers } from "../conflicts/markers.js";
 import { writeCommits } from "../git/commits.js";
 import { readCommits } from "../git/reader.js";
-import { type Pin, withoutSecrets } from "../manifest/pin.js";
+import { type Pin, withoutSecretsOf } from "../manifest/pin.js";
 import { Tree } from "../objects/tree.js";
 import { inputsOf } from "../queue/inputs.js";
 import { patchReports } from "../queue/replay-queue.js";
@@ -87,7 +87,7 @@ export async function pauseAt(session: Session, replay: Replay, run: RunOptions)
     ...(origin.position && { "refs/patchq/paused-from": origin.position.content }),
   };
   const { checkout, diff } = await planCheckout(session, now, pause.position, { force: run.force, keep });
-  const recorded = (pin: Pin): Pin => (pin.source === session.manifest.pin.source ? withoutSecrets(pin) : pin);
+  const recorded = (pin: Pin): Pin => withoutSecretsOf(pin, session.manifest.pin);
   const files = [
     ...(run.files ?? []),
     ...approved,

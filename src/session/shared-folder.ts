@@ -4,7 +4,7 @@ import { PatchqError } from "../base/error.js";
 import { pathMatcher } from "../base/globs.js";
 import { LIMITS } from "../base/limits.js";
 import type { Manifest } from "../manifest/manifest.js";
-import { parseBase, withoutSecrets } from "../manifest/pin.js";
+import { parseBase } from "../manifest/pin.js";
 import type { Project } from "../manifest/project.js";
 import { patchLocation } from "../manifest/queue.js";
 import { type QueueSource, readFrom } from "../manifest/queue-source.js";
@@ -28,8 +28,7 @@ export function baseFileOf(from: QueueSource, manifest: Manifest): string {
   const source = read(plain);
   if (source === undefined) return ownFile(manifest);
   const base = parseBase(source, plain);
-  const likeness = ({ pin }: Manifest): number =>
-    2 * Number(withoutSecrets(pin).source === base.source) + Number(pin.id === base.id);
+  const likeness = ({ pin }: Manifest): number => 2 * Number(pin.source === base.source) + Number(pin.id === base.id);
   const [owner] = [manifest, ...others.filter((one) => !hasOwn(one))].sort(
     (a, b) => likeness(b) - likeness(a) || (a.name < b.name ? -1 : 1),
   );

@@ -1,5 +1,7 @@
 import * as z from "zod/mini";
 import { optional } from "zod/mini";
+import { addressOf } from "../base/address.js";
+import { sourceOf } from "../manifest/pin.js";
 import { PROPOSAL_METHODS } from "../merge/model.js";
 import { treeReportSchema } from "../report/schema.js";
 import { recordFormat } from "./record.js";
@@ -33,13 +35,21 @@ const commit = z.object({
 });
 const pin = z.object({
   kind: z.enum(["git", "archive", "package"]),
-  source: text,
+  source: z.pipe(text, z.transform(addressOf)),
   id: text,
   ref: optional(text),
   version: optional(text),
   isSri: flag,
   subdir: optional(text),
 });
+/** A plan's pin may be on its way to the manifest, with secrets that are not there yet. Earlier releases had them in `source`. */
+const plannedPin = z.pipe(
+  z.extend(pin, { source: text, written: optional(text) }),
+  z.transform(({ source, written = source, ...rest }) => ({
+    ...rest,
+    ...sourceOf(addressOf(written) === addressOf(source) ? written : source),
+  })),
+);
 
 const placement = z.object({
   path: text,
@@ -169,8 +179,8 @@ const plan = z.object({
   subject: optional(text),
   repeat: optional(texts),
   editOptions: optional(texts),
-  base: pin,
-  target: pin,
+  base: plannedPin,
+  target: plannedPin,
   items: z.array(todoEntry),
   variants: optional(texts),
   variantItems: optional(z.array(todoEntry)),
@@ -266,6 +276,8 @@ export const HANDOVER_FORMAT = recordFormat(
     /** The receiver decides whether to commit or to accept losses, and no word of a hinted command is the sender's. */
     plan: z.extend(z.omit(plan, { repeat: true, editOptions: true, acceptLosses: true, commit: true, merge: true }), {
       command: text.check(z.regex(/^(?!merge$)[a-z]+$/)),
+      base: pin,
+      target: pin,
     }),
     /** For a pause at new sweep sites: the entry from which those are reviewed. */
     reviewFrom: optional(z.int()),

@@ -68,8 +68,12 @@ function faultIn(handover: Handover): string | undefined {
     if (version && !isSound(version)) return `has a submodule at ${toText(path)} with no commit id`;
   }
   for (const { file, origin, strip, cites = [], joins } of [...plan.items, ...(plan.variantItems ?? [])]) {
-    // Edits that go into other patches have a label, and no file.
-    const entry = { file: joins ? "edits" : file, strip, when: plan.when?.length ? plan.when : undefined };
+    // Edits that go into other patches have a label, and no file. A listed patch is checked against the receiver's queue.
+    const entry = {
+      file: joins || file === origin ? "listed" : file,
+      strip,
+      when: plan.when?.length ? plan.when : undefined,
+    };
     const isHidden = !joins && file !== origin && /(^|\/)\./.test(file);
     if (isHidden || !entrySchema.safeParse(entry).success) return `has a patch that no manifest can list: ${file}`;
     if (!cites.every((id) => /^[0-9a-f]+$/i.test(id))) return `cites something that is no commit, in ${file}`;

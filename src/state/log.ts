@@ -1,8 +1,9 @@
 import { type Project, STATE } from "../manifest/project.js";
-import { listFolder } from "../system/files.js";
+import { listFolder, readBytes } from "../system/files.js";
 import type { FileWrite } from "./file-write.js";
 import { withLinks, writeNew, writeOver } from "./file-write.js";
 import { LOG_FORMAT } from "./formats.js";
+import { withoutSecrets, withSecretsFrom } from "./log-secrets.js";
 import { encodeRecord, readRecord } from "./record.js";
 import type { StartingPoint } from "./snapshot.js";
 
@@ -41,7 +42,13 @@ export function logFile(number: number): string {
 
 export function readLogEntry(project: Project, number: number): LogEntry | undefined {
   const entry = readRecord(LOG_FORMAT, project.path(logFile(number)));
-  return entry && { ...entry, merged: entry.merged ?? mergedInRelease(entry.summary) };
+  if (!entry) return undefined;
+  const files = entry.files.map((file) =>
+    file.path === project.manifestFile(entry.tree)
+      ? withSecretsFrom(file, readBytes(project.path(file.path)) ?? "")
+      : file,
+  );
+  return { ...entry, files, merged: entry.merged ?? mergedInRelease(entry.summary) };
 }
 
 /** Release 0.1.0 stored this only in the summary. */
@@ -64,7 +71,9 @@ export function logged(
     tree: name,
     summary,
     time: new Date().toISOString(),
-    files: withLinks(project, files),
+    files: withLinks(project, files).map((file) =>
+      file.path === project.manifestFile(name) ? withoutSecrets(file) : file,
+    ),
     origin,
     merged,
   };

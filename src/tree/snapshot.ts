@@ -2,7 +2,6 @@ import type { Bytes } from "../base/bytes.js";
 import { required } from "../base/collections.js";
 import { blobId, type FileChange } from "../base/version.js";
 import { type Written, writeCommits } from "../git/commits.js";
-import { withoutSecrets } from "../manifest/pin.js";
 import type { Description } from "../patch/model.js";
 import type { PatchResult } from "../replay/model.js";
 import { chosenVariants, type Session } from "../session/session.js";
@@ -12,6 +11,7 @@ import type { Position, Snapshot } from "../state/snapshot.js";
 import { encodeSnapshot } from "../state/snapshot.js";
 import type { Revision } from "../upstream/source.js";
 import { provideRevision } from "../working-copy/supply.js";
+import { tagPin } from "./pin-tag.js";
 
 /** A patch on its way to being a commit. */
 export interface PatchCommit {
@@ -43,6 +43,7 @@ export async function writePatchCommits(
   patchCommits: readonly Omit<PatchCommit, "source">[],
 ): Promise<Written[]> {
   await provideRevision(workingCopy, upstream, revision);
+  await tagPin({ workingCopy, upstream }, revision);
   return writeCommits(workingCopy.worktree.gitDir, revision.root, patchCommits.map(commitOf));
 }
 
@@ -57,7 +58,7 @@ export function snapshotOf(
     name: manifest.name,
     folder: manifest.tree,
     variants: variants.length > 0 ? [...variants] : undefined,
-    pin: withoutSecrets(revision.pin),
+    pin: revision.pin,
     root: revision.root,
     head: written.at(-1)?.commit ?? revision.root,
     treeId: written.at(-1)?.tree ?? revision.tree.id,

@@ -1,8 +1,8 @@
 import { dirname } from "node:path";
+import { addressOf, LOGIN } from "../base/address.js";
 import { PatchqError } from "../base/error.js";
-import { redact } from "../base/text.js";
 import { isUrl, locate, looksLikeArchive, sourceAsWritten } from "../manifest/location.js";
-import { filledSource, type Pin, withoutSecrets } from "../manifest/pin.js";
+import { filledSource, type Pin, revealed, sourceOf } from "../manifest/pin.js";
 import { isGlob } from "../manifest/upstream-schema.js";
 import { type Download, DownloadSource } from "./download-source.js";
 import { versionsInFolder } from "./folder-listing.js";
@@ -19,7 +19,7 @@ export class ArchiveSource extends DownloadSource {
 
   /** A tree's archives from one server or folder share a cache. The rest of a URL often changes with the version. */
   static cacheKey(url: string, tree: string): string {
-    return `archives of ${tree} from ${(isUrl(url) && URL.canParse(url) && new URL(url).host) || dirname(url)}`;
+    return `archives of ${tree} from ${(isUrl(url) && URL.canParse(url) && new URL(url).host) || dirname(addressOf(url))}`;
   }
 
   async firstPin({ ref, track, sha256 }: PinRequest): Promise<{ pin: Pin; track?: string }> {
@@ -37,18 +37,15 @@ export class ArchiveSource extends DownloadSource {
       return this.pinAt(await this.versionNamed(name, pin.version));
     if (pin.version) {
       const hint = "name a version; to use another address, edit `archive`";
-      const message = `${redact(name)} is an archive, and the manifest's \`archive\` holds {version}`;
+      const message = `${addressOf(name)} is an archive, and the manifest's \`archive\` holds {version}`;
       throw new PatchqError("usage", message, { file, line: lineOf("upstream", "archive"), hint });
     }
-    return this.withChecksum({ ...pin, source: sourceAsWritten(project, name, cwd) });
+    return this.withChecksum({ ...pin, ...sourceOf(sourceAsWritten(project, name, cwd)) });
   }
 
   protected async downloadOf(pin: Pin): Promise<Download> {
     const { project, manifest } = this.context;
-    const now = manifest.pin;
-    // A recorded pin has lost the credentials that the manifest has.
-    const source = pin.source === withoutSecrets(now).source ? now.source : pin.source;
-    return { url: locate(project, filledSource({ ...pin, source })) };
+    return { url: locate(project, filledSource({ ...pin, source: revealed(pin, manifest.pin) })) };
   }
 
   protected override async checkTrack(pinned: string): Promise<void> {
@@ -56,7 +53,11 @@ export class ArchiveSource extends DownloadSource {
   }
 
   protected async publicAddress(pin: Pin): Promise<string> {
-    return filledSource(withoutSecrets(pin));
+    // The build needs the query, and has a login of its own.
+    const source = revealed(pin, this.context.manifest.pin).replace(/(?<=^https?:\/\/).*/s, (rest) =>
+      rest.replace(LOGIN, ""),
+    );
+    return filledSource({ ...pin, source });
   }
 
   protected async list(track: string | undefined): Promise<VersionList | undefined> {

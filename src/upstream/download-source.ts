@@ -1,5 +1,6 @@
 import { archiveCommit, cachedArchive, type UnpackedArchive } from "../archive/commit.js";
 import { type Address, isNotFound } from "../archive/download.js";
+import { addressOf } from "../base/address.js";
 import { fromText, toText } from "../base/bytes.js";
 import { type Algorithm, algorithmOf, toSri } from "../base/checksum.js";
 import { getOrCreate, required } from "../base/collections.js";
@@ -62,13 +63,13 @@ export abstract class DownloadSource implements UpstreamSource {
     }
   }
 
-  async origin({ version }: Pin): Promise<{ url: string; commit: string } | undefined> {
+  async origin({ version }: Pin): Promise<string | undefined> {
     if (!this.tags || !version) return undefined;
     const { url } = this.tags;
     const commit = await this.tags.commitOf(version);
     if (!commit) throw new PatchqError("unknown-ref", `${redact(url)} has no tag for ${version}`);
     await this.context.cache.fetchCommits(url, [commit]);
-    return { url, commit };
+    return commit;
   }
 
   async between(base: Revision, target: Revision): Promise<CommitNode[]> {
@@ -80,7 +81,7 @@ export abstract class DownloadSource implements UpstreamSource {
   }
 
   lastingName({ source, version }: Pin, typed: string | undefined): string {
-    return version ?? typed ?? source;
+    return version ?? (typed === undefined ? source : addressOf(typed));
   }
 
   async newest(): Promise<Pin | undefined> {

@@ -7,7 +7,7 @@ import { between } from "../cache/history.js";
 import type { FetchOptions } from "../cache/remote.js";
 import { missingObjects } from "../git/reader.js";
 import { locate } from "../manifest/location.js";
-import type { Pin } from "../manifest/pin.js";
+import { type Pin, revealed } from "../manifest/pin.js";
 import { isGlob } from "../manifest/upstream-schema.js";
 import { rangeUpTo } from "../objects/range.js";
 import { explainLostPin } from "./lost-pin.js";
@@ -91,7 +91,10 @@ export class GitSource implements UpstreamSource {
   async fetch(pin: Pin, options: FetchOptions): Promise<string> {
     const { project, manifest, url } = this.context;
     // The manifest's URL goes first: the one in .base may have moved, or need credentials that it does not record.
-    const urls = new Set([...(manifest.pin.kind === pin.kind ? [url] : []), locate(project, pin.source)]);
+    const urls = new Set([
+      ...(manifest.pin.kind === pin.kind ? [url] : []),
+      locate(project, revealed(pin, manifest.pin)),
+    ]);
     await fetchCommit(this.context, [...urls], pin.id, options).catch(async (thrown) => {
       throw thrown instanceof MissingCommit ? await explainLostPin(this.context, thrown) : thrown;
     });

@@ -24,8 +24,8 @@ export interface UpstreamSource {
   readonly hasCommits: boolean;
   /** Whether `rebase` must be told where to go, since nothing says what to follow. */
   readonly needsTarget: boolean;
-  /** Where a pin is no commit of upstream's: the repository that it was made from, and its commit there, fetched. */
-  origin?(pin: Pin): Promise<{ url: string; commit: string } | undefined>;
+  /** Where a pin is no commit of upstream's: the commit of `repo` that it was made from, fetched. */
+  origin?(pin: Pin): Promise<string | undefined>;
   /** The commits between two revisions, oldest first. */
   between(base: Revision, target: Revision): Promise<CommitNode[]>;
   /** Runs `write`, which changes the files of a tree, and adds what a commit cannot hold. */

@@ -7,6 +7,14 @@ import { readCommits } from "../git/reader.js";
 import { git } from "../git/run.js";
 import { Tree } from "../objects/tree.js";
 
+export interface Submodule {
+  /** From the top of upstream. */
+  path: Bytes;
+  tree: string;
+  url: string;
+  commit: string;
+}
+
 /** Fetches the submodules of a tree that are wanted, and theirs, and says where each one's files go. */
 export async function submoduleGrafts(
   cache: Cache,
@@ -15,14 +23,14 @@ export async function submoduleGrafts(
   url: string,
   isWanted: (path: Bytes) => boolean,
   prefix: Bytes = "",
-): Promise<{ path: Bytes; tree: string }[]> {
+): Promise<Submodule[]> {
   const [listing] = await tree.versions([".gitmodules"]);
   if (!listing) return [];
   const settings = await git(["config", "-z", "--list", "--no-includes", "--file", "-"], {
     gitDir: cache.gitDir,
     input: listing.data,
   });
-  const grafts: { path: Bytes; tree: string }[] = [];
+  const grafts: Submodule[] = [];
   for (const [name, { url: address, isOptional }] of submodulesIn(settings)) {
     const [entry, path] = [await tree.entry(name), prefix + name];
     if (entry?.mode !== "160000" || isOptional || !isWanted(path)) continue;
@@ -30,7 +38,10 @@ export async function submoduleGrafts(
     await fetch(own, entry.id);
     const inner = new Tree(cache.reader, required((await readCommits(cache.reader, [entry.id]))[0]).tree);
     await cache.complete(inner.id, entry.id);
-    grafts.push({ path, tree: inner.id }, ...(await submoduleGrafts(cache, fetch, inner, own, isWanted, `${path}/`)));
+    grafts.push(
+      { path, tree: inner.id, url: own, commit: entry.id },
+      ...(await submoduleGrafts(cache, fetch, inner, own, isWanted, `${path}/`)),
+    );
   }
   return grafts;
 }

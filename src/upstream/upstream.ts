@@ -13,7 +13,7 @@ import { savedTouches, saveTouches, type Touches } from "../cache/touches.js";
 import { readCommits } from "../git/reader.js";
 import { locate } from "../manifest/location.js";
 import type { Manifest } from "../manifest/manifest.js";
-import { type Pin, pinName } from "../manifest/pin.js";
+import { type Pin, pinName, revealed, sourceOf } from "../manifest/pin.js";
 import type { Project } from "../manifest/project.js";
 import { yamlScalar } from "../manifest/yaml-scalar.js";
 import type { History } from "../objects/model.js";
@@ -65,7 +65,7 @@ export class Upstream implements SourceContext {
   }
 
   get url(): string {
-    return locate(this.project, this.manifest.pin.source);
+    return locate(this.project, revealed(this.manifest.pin));
   }
 
   revision(pin: Pin, options: FetchOptions = {}): Promise<Revision> {
@@ -116,7 +116,7 @@ export class Upstream implements SourceContext {
   /** A commit of another repository, such as a fork, through the same subdir and filters. */
   async elsewhere(url: string, id: string): Promise<Revision> {
     await this.cache.fetchCommits(url, [id]);
-    return this.load({ ...this.manifest.pin, source: url, id, ref: undefined }, async () => id);
+    return this.load({ ...this.manifest.pin, ...sourceOf(url), id, ref: undefined }, async () => id);
   }
 
   /** A revision whose history is about to be read. */

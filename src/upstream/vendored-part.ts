@@ -7,19 +7,18 @@ import { PatchqError } from "../base/error.js";
 import { pathMatcher } from "../base/globs.js";
 import { hashOf } from "../base/hash.js";
 import { foldersAbove, isWithin } from "../base/paths.js";
-import { redact } from "../base/text.js";
 import type { Cache } from "../cache/cache.js";
 import { partsMark } from "../cache/link.js";
 import { isUnreachable } from "../cache/remote.js";
 import { type Graft, type NewCommit, type Written, writeCommits } from "../git/commits.js";
 import { locate } from "../manifest/location.js";
 import type { Manifest } from "../manifest/manifest.js";
-import { type Pin, pinName } from "../manifest/pin.js";
+import { type Pin, pinName, revealed } from "../manifest/pin.js";
 import type { Commit } from "../objects/model.js";
 import { blobIds, readVersions, Tree } from "../objects/tree.js";
 import { fetchCommit } from "./git-source.js";
 import type { SourceContext } from "./source.js";
-import { submoduleGrafts } from "./submodules.js";
+import { type Submodule, submoduleGrafts } from "./submodules.js";
 
 /** A path of upstream's, and where it is in the tree. "" is the top. */
 export interface Mount {
@@ -50,7 +49,7 @@ export async function vendoredPart(
   commit: Commit & { tree: string },
   isUpstreamsCommit: boolean,
 ): Promise<string[]> {
-  const { project, manifest, cache, isVendored } = context;
+  const { manifest, cache, isVendored } = context;
   const { include, exclude, keep, submodules, also } = manifest;
   const isFiltered = include.length + exclude.length + keep.length > 0;
   if (!pin.subdir && !isFiltered && !submodules) return [];
@@ -69,21 +68,16 @@ export async function vendoredPart(
   let whole = new Tree(cache.reader, commit.tree);
   const parts = isUpstreamsCommit ? [commit.id] : [];
   if (submodules) {
-    const isLeftOut = pathMatcher([...exclude, ...keep]);
-    const isWanted = (path: Bytes): boolean =>
-      mounts.some(({ from }) => isWithin(from, path)) || pathsInTree(mounts, path).some((inTree) => !isLeftOut(inTree));
-    const fetch = (url: string, id: string): Promise<void> => {
-      parts.push(id);
-      return fetchCommit(context, [url], id, { blobs: true });
-    };
-    whole = await grafted(whole, await submoduleGrafts(cache, fetch, whole, locate(project, pin.source), isWanted));
+    const found = await vendoredSubmodules(context, pin, whole);
+    parts.push(...found.map((one) => one.commit));
+    whole = await grafted(
+      whole,
+      found.map(({ path, tree }) => ({ path, tree })),
+    );
   }
   let part = await whole.folder(fromText(pin.subdir ?? ""));
   if (!part)
-    throw new PatchqError(
-      "unknown-ref",
-      `${redact(pin.source)} has no folder ${pin.subdir} at ${pinName(pin) ?? commit.id}`,
-    );
+    throw new PatchqError("unknown-ref", `${pin.source} has no folder ${pin.subdir} at ${pinName(pin) ?? commit.id}`);
   if (pin.subdir && also.length > 0)
     part = await grafted(part, await alsoGrafts(manifest, pinName(pin) ?? commit.id, whole, part));
   const paths = isFiltered ? [...(await part.files()).keys()] : [];
@@ -102,6 +96,16 @@ export async function vendoredPart(
   if (parts.length > 0) await cache.setMark(partsMark(written.commit), parts.join(" "));
   await cache.setMark(mark, `${written.commit} ${written.tree}`);
   return [written.commit, written.tree];
+}
+
+/** The submodules of all of upstream's `tree` that the manifest vendors, fetched. */
+export function vendoredSubmodules(context: SourceContext, pin: Pin, tree: Tree): Promise<Submodule[]> {
+  const { project, manifest, cache } = context;
+  const [mounts, isLeftOut] = [mountsOf(pin, manifest), pathMatcher([...manifest.exclude, ...manifest.keep])];
+  const isWanted = (path: Bytes): boolean =>
+    mounts.some(({ from }) => isWithin(from, path)) || pathsInTree(mounts, path).some((inTree) => !isLeftOut(inTree));
+  const fetch = (url: string, id: string): Promise<void> => fetchCommit(context, [url], id, { blobs: true });
+  return submoduleGrafts(cache, fetch, tree, locate(project, revealed(pin, manifest.pin)), isWanted);
 }
 
 /** An entry of `also` may take the place of a symlink, and of nothing else. */

@@ -71,6 +71,15 @@ export function versionKey(tag: string): string {
   );
 }
 
+/** A version as vulnerability databases spell it: curl-8_5_0 is 8.5.0, and V_9_8_P1 is 9.8p1. A date stays as it is. */
+export function plainVersion(tag: string): string {
+  const { numbers, suffix } = versionParts(tag);
+  if (!numbers || isCommitId(tag)) return tag;
+  const dotted = /^\d{4}-\d\d-\d\d$/.test(numbers) ? numbers : numbers.replace(/[_-]/g, ".");
+  if (FINAL.test(suffix)) return dotted;
+  return dotted + (suffix.startsWith("_") ? suffix.slice(1).toLowerCase() : suffix);
+}
+
 /** A tag's version, spelled like `example`, which is the version of `exampleTag`. */
 export function versionOfTag(tag: string, example: string, exampleTag: string | undefined): string {
   const [{ numbers, suffix }, model] = [versionParts(tag), versionParts(example)];

@@ -4,6 +4,7 @@ import { Version } from "@cyclonedx/cyclonedx-library/Spec";
 import { JsonStrictValidator } from "@cyclonedx/cyclonedx-library/Validation";
 import { afterEach, beforeEach, expect, it, vi } from "vitest";
 import { sbom } from "../../src/index.js";
+import { Repo } from "../support/git.js";
 import { lacks } from "../support/programs.js";
 import { mail, World } from "../support/world.js";
 
@@ -104,4 +105,36 @@ it.each([
   const w = project();
   w.replace("manifests/npm.yaml", right, wrong);
   expect((await w.json(2, "sbom", "--offline")).error).toMatchObject({ code: "manifest-invalid", line });
+});
+
+it("names a package as its registry does, and says which CVEs are fixed by a patch that changes something", async () => {
+  const w = project();
+  w.write("patches/git/1 é#.patch", mail("Check the length", "CVE: CVE-2024-12345", ""));
+  w.replace("manifests/git.yaml", "v1.10", "lib-8_5_0");
+  const { components, vulnerabilities } = JSON.parse(await textOf(w, "cyclonedx"));
+  expect([components[1].version, components[4].name]).toEqual(["8.5.0", "@scope/tally"]);
+  expect(vulnerabilities).toMatchObject(
+    ["archive", "hub", "local", "npm"].map((name) => ({
+      id: "CVE-2024-12345",
+      analysis: { state: "resolved_with_pedigree" },
+      affects: [{ ref: `patchq:${name}` }],
+    })),
+  );
+});
+
+it("lists the submodules that are vendored, which a patch can change only then", async () => {
+  const [w, dep] = [new World(), new Repo()];
+  const commit = dep.commit({ f: "a\n" });
+  const modules = ["dep", "out"].map((name) => `[submodule "${name}"]\npath = ${name}\nurl = file://${dep.path}\n`);
+  const pin = w.upstream.commit({ ".gitmodules": modules.join(""), dep: ["160000", commit], out: ["160000", commit] });
+  w.declare(pin, { "1.patch": DIFF.replaceAll("/f", "/dep/f") });
+  expect(await w.exits(1, "check")).toContain("submodules: true");
+  w.declare(pin, { "1.patch": DIFF.replaceAll("/f", "/dep/f") }, "  submodules: true\n  exclude: [out]\n");
+  const text = await w.ok("sbom");
+  expect(await new JsonStrictValidator(Version.v1dot6).validate(text)).toBeNull();
+  expect(JSON.parse(text)).toMatchObject({
+    components: [{ name: "lib" }, { version: commit }],
+    dependencies: [{ ref: "patchq:lib", dependsOn: ["patchq:lib/dep"] }],
+  });
+  expect(JSON.parse(await w.ok("sbom", "--format", "spdx")).packages).toHaveLength(2);
 });

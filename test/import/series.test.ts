@@ -5,7 +5,8 @@ import { PatchqError } from "../../src/base/error.js";
 import { LIMITS } from "../../src/base/limits.js";
 import { parseSeries } from "../../src/import/series.js";
 
-const SERIES = "# fixes\none.patch\n\n./sub/two.diff -p0 # why\n  three#3.patch\t-p 2  \n#off.patch\nvier-ü -pab";
+const SERIES =
+  "# fixes\none.patch\n\n./sub/two.diff -p0 # why\n  three#3.patch\t-p 2  #-1 was bad\n#off.patch\nvier-ü -pab";
 
 test.each([
   ["as written", SERIES],
@@ -26,7 +27,7 @@ test.each([
   ["b.patch -R", "in reverse"],
   ["b.patch #+linux", "guard"],
   ["+linux b.patch", "guard"],
-  ["../b.patch", "outside"],
+  ["a/../..", "not the name"],
   ["/b.patch", "outside"],
   ["C:\\b.patch", "outside"],
   ["./a.patch", "already listed on line 1"],
@@ -48,13 +49,16 @@ test("refuses a series past the limit", () => {
   expect(() => parseSeries("#".repeat(LIMITS.seriesBytes + 1), "series")).toThrow(/4 MiB/);
 });
 
-test("any input gives distinct names inside the folder, or a refusal", () => {
+test("any input gives distinct, tidy names, or a refusal", () => {
   const unit = fc.constantFrom(..."ab./\\# \t\r\n+1\xff\xa0", "..", "-p", "-R");
   fc.assert(
     fc.property(fc.string({ unit, maxLength: 20 }), (text) => {
       try {
         const files = parseSeries(text, "series").map((entry) => entry.file);
-        return new Set(files).size === files.length && files.every((file) => !/(^|\/)\.{0,2}(\/|$)/.test(file));
+        return (
+          new Set(files).size === files.length &&
+          files.every((file) => !/(^|\/)\.{0,2}(\/|$)/.test(file.replace(/^(\.\.\/)+/, "")))
+        );
       } catch (error) {
         return error instanceof PatchqError && error.code === "series-invalid";
       }

@@ -76,6 +76,16 @@ describe("the Action", () => {
     expect(["exit 0", "exit 1"].map((npm) => runScript(script, scratch(), { npm }).status)).toEqual([0, 2]);
   });
 
+  test("the packed package needs no build", () => {
+    expect(run("build").status).toBe(0);
+  });
+
+  test("other actions are pinned by commit, and nothing is cached unasked", () => {
+    const used = action.runs.steps.flatMap(({ uses }: { uses?: string }) => uses ?? []);
+    expect(used).toEqual([expect.stringMatching(/@[0-9a-f]{40}$/), expect.stringMatching(/@[0-9a-f]{40}$/)]);
+    expect(action.inputs.cache.default).toBe("false");
+  });
+
   test("check is not given the options of drift", () => {
     const { file } = run("run", { command: "check", to: "v2", releases: "true", "fail-on": "none", baseline: "b" });
     expect(JSON.parse(file("arguments")).slice(3)).toEqual(["--"]);

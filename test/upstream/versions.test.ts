@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { releasesAmong, trackFor } from "../../src/upstream/releases.js";
-import { compareVersions, versionKey, versionOfTag } from "../../src/upstream/versions.js";
+import { compareVersions, plainVersion, versionKey, versionOfTag } from "../../src/upstream/versions.js";
 import { text, World } from "../support/world.js";
 
 test.each([
@@ -92,4 +92,11 @@ test("init sets no `track` where there are only pre-releases", async () => {
   await w.ok("init", "lib", `file://${w.upstream.path}`, "--ref", "v1.0-rc1");
   expect(w.read("manifests/lib.yaml")).not.toContain("track");
   await w.ok("drift");
+});
+
+test("a version is spelled as vulnerability databases spell it", () => {
+  const tags = "curl-8_5_0 V_9_8_P1 OpenSSL_1_1_1w release-2.1.12-stable release-74-2 v2.0-rc1 2025-06-20 e7402b0d1a";
+  expect(tags.split(" ").map(plainVersion).join(" ")).toBe(
+    "8.5.0 9.8p1 1.1.1w 2.1.12 74.2 2.0-rc1 2025-06-20 e7402b0d1a",
+  );
 });

@@ -125,3 +125,24 @@ test("a repository that lacks a file is not called a wrong address", async () =>
   expect(said).toContain("incomplete or damaged");
   expect(said).not.toContain("check the address");
 });
+
+test("a checkout has upstream's own tag for its pin", async () => {
+  const w = released("v1.0", "v1.1");
+  await pinned(w, "git", "v1.0");
+  await w.ok("apply");
+  expect(w.inTree("describe").trim()).toBe("v1.0");
+  await w.ok("rebase");
+  expect(w.inTree("rev-parse", "v1.1")).toBe(w.upstream.git("rev-parse", "v1.1"));
+});
+
+test("a branch for upstream starts at the archive's tag", async () => {
+  const w = released("v1.0", "v1.1");
+  await pinned(w, "archive", "v1.0");
+  await w.ok("apply");
+  w.edit(text({ 5: "mine", 30: "v1.0" }));
+  await w.ok("new", "1.patch");
+  w.host("clone", "-q", w.upstream.path, "fork");
+  await w.ok("export", "--branch", "all", "-o", "fork");
+  await w.ok("export", "--branch", "one", "-o", "fork", "--patch", "1", "--onto", "1.1");
+  expect(w.host("-C", "fork", "rev-parse", "all^", "one^")).toBe(w.upstream.git("rev-parse", "v1.0^{}", "v1.1^{}"));
+});

@@ -7,6 +7,7 @@ import { checkedOutBranches, createRepository, gitDirOf, isRepository, revParse 
 import { git } from "../../git/run.js";
 import { withScratchRepository } from "../../git/scratch.js";
 import { assertSha1, copyObjects, giveCommit, hasCommit } from "../../git/transfer.js";
+import { locate } from "../../manifest/location.js";
 import type { Session } from "../../session/session.js";
 import { listFolder, temporaryOf } from "../../system/files.js";
 import { commitOf, type PatchCommit } from "../../tree/snapshot.js";
@@ -40,6 +41,7 @@ export async function writeBranch(
   const isCheckedOut = !isNew && (await checkedOutBranches(found)).includes(ref);
   await assertSha1(found);
   const { cache } = upstream;
+  const url = manifest.repo ? locate(project, manifest.repo) : upstream.url;
   await withScratchRepository(cache.gitDir, pin.root, async (scratch) => {
     const tip = (await writeCommits(scratch, pin.root, patches.map(commitOf))).at(-1)?.commit ?? pin.root;
     const now = await revParse(found, ref);
@@ -50,7 +52,7 @@ export async function writeBranch(
     }
     if (!(await hasCommit(found, pin.root))) {
       await cache.complete(pin.tree.id, pin.commit.id);
-      await giveCommit(found, pin.root, { gitDir: scratch, upstream: cache.remote(upstream.url) });
+      await giveCommit(found, pin.root, { gitDir: scratch, upstream: cache.remote(url) });
     }
     await copyObjects(scratch, found, [tip, `^${pin.root}`]);
     // Unlike update-ref, this also refuses a branch that a worktree is rebasing or bisecting.
@@ -60,4 +62,11 @@ export async function writeBranch(
     });
   });
   return `see it with: git -C ${shellWord(relative(cwd, repository) || ".")} log ${shellWord(branch)} --`;
+}
+
+/** Whether a repository has the commit that the pinned archive was made from. */
+export async function isCloneOfOrigin({ upstream, manifest }: Session, repository: string): Promise<boolean> {
+  const gitDir = isRepository(repository) ? repository : gitDirOf(repository);
+  const commit = isRepository(gitDir) && (await upstream.source.origin?.(manifest.pin).catch(() => undefined));
+  return Boolean(commit && (await revParse(gitDir, commit)));
 }

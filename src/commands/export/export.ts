@@ -19,7 +19,7 @@ import type { Session } from "../../session/session.js";
 import { chooseTree, projectOf } from "../../session/trees.js";
 import { ifExists, listFolder, readBytes, writeAtomic } from "../../system/files.js";
 import type { PatchCommit } from "../../tree/snapshot.js";
-import { writeBranch } from "./branch.js";
+import { isCloneOfOrigin, writeBranch } from "./branch.js";
 import { type SelectOptions, selectAll, selectForUpstream } from "./selection.js";
 
 const FORMS = ["patches", "mbox", "quilt", "diff", "branch"] as const;
@@ -60,8 +60,14 @@ export function exportQueue(options: ExportOptions): Promise<Exported> {
   return reading(project, chooseTree(project, options.name, options), { ...options, variant }, async (session) => {
     await session.queue();
     session.warnings.push(...staleness(session));
-    const isForUpstream = options.onto !== undefined || (options.patches ?? []).length > 0;
-    const { report, content } = await (isForUpstream ? selectForUpstream(session, options) : selectAll(session));
+    const isBranch = form === "branch";
+    const isForUpstream =
+      options.onto !== undefined ||
+      (options.patches ?? []).length > 0 ||
+      (isBranch && output !== undefined && (await isCloneOfOrigin(session, resolve(options.cwd ?? ".", output))));
+    const { report, content } = await (isForUpstream
+      ? selectForUpstream(session, options, isBranch)
+      : selectAll(session));
     const wrap = (tree: TreeReport): Report => ({ version: 1, command: "export", trees: [tree] });
     if (!content) return { report: wrap(report) };
     const filled = content.patches.filter(({ changes }) => changes.length > 0);
@@ -70,7 +76,7 @@ export function exportQueue(options: ExportOptions): Promise<Exported> {
       filled.map(({ description }) => description),
     );
     const patches = filled.map((patch, index) => ({ ...patch, description: required(descriptions[index]) }));
-    if (form === "branch") {
+    if (isBranch) {
       const next = await writeBranch(session, content.target, patches, options);
       return { report: wrap({ ...report, next }) };
     }

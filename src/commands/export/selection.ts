@@ -51,7 +51,11 @@ export async function selectAll(session: Session): Promise<Selection> {
  * Some patches on a version of upstream, with upstream's paths. The patches before them are rebased too and left out
  * afterwards, so that one which upstream has taken since is no dependency.
  */
-export async function selectForUpstream(session: Session, options: SelectOptions): Promise<Selection> {
+export async function selectForUpstream(
+  session: Session,
+  options: SelectOptions,
+  isBranch: boolean,
+): Promise<Selection> {
   const chosen = await chosenPatches(session, options.patches);
   const isChosen = ({ applied }: PatchResult): boolean => chosen.has(applied.file);
   const { base, target, results: all } = await startOn(session, options.onto);
@@ -90,7 +94,9 @@ export async function selectForUpstream(session: Session, options: SelectOptions
   if (patches.every(({ changes }) => changes.length === 0))
     return failed([{ code: "nothing-to-export", message: `no change is left to make on ${revisionName(target)}` }]);
   warnOfSharedFiles(session, commits, chosen);
-  const content = await onWholeUpstream(session, target, patches);
+  // A branch for a pull request must share history with upstream, which an archive does not have.
+  const start = isBranch ? await session.upstream.source.origin?.(target.pin) : undefined;
+  const content = await onWholeUpstream(session, target, patches, start);
   return content.problems.length > 0 ? failed(content.problems) : { report, content };
 }
 

@@ -13,16 +13,18 @@ import { revisionName } from "../../upstream/upstream.js";
 import { type Mount, mountsOf } from "../../upstream/vendored-part.js";
 
 /**
- * Patches on the vendored part of a revision, as patches on all of it. A file that upstream does not have in the same
+ * Patches on the vendored part of a revision, as patches on all of it, or on the commit `start` that it was made from. A file that upstream does not have in the same
  * state, such as one in a submodule, is a problem.
  */
 export async function onWholeUpstream(
   { upstream, manifest }: Session,
   vendored: Revision,
   inTree: readonly PatchCommit[],
+  start = vendored.commit.id,
 ): Promise<{ target: Revision; patches: PatchCommit[]; problems: Problem[] }> {
   const { reader } = upstream.cache;
-  const tree = new Tree(reader, required((await readCommits(reader, [vendored.commit.id]))[0]).tree);
+  const commit = required((await readCommits(reader, [start]))[0]);
+  const tree = new Tree(reader, commit.tree);
   const mounts = mountsOf(vendored.pin, manifest).toSorted((a, b) => b.to.length - a.to.length);
   const moved = ({ path, oldPath, ...versions }: FileChange): FileChange => ({
     ...versions,
@@ -43,12 +45,12 @@ export async function onWholeUpstream(
         problems.push({
           code: "not-upstreams-file",
           message: `${file} changes ${toText(path)}, which upstream's own repository does not have like that at ${revisionName(vendored)}`,
-          hint: "a file of a submodule belongs to another repository; move it to a patch of its own with patchq split",
+          hint: "a file of a submodule, or one that is made for the archive, cannot be sent there; move it to a patch of its own with patchq split",
         });
       files.apply([change]);
     }
   }
-  return { target: { ...vendored, root: vendored.commit.id, tree }, patches, problems };
+  return { target: { ...vendored, commit, root: start, tree }, patches, problems };
 }
 
 /** `mounts` are innermost first, and the last is the top of the tree. */

@@ -1,3 +1,4 @@
+import { addressOf } from "../../base/address.js";
 import { toText } from "../../base/bytes.js";
 import { required } from "../../base/collections.js";
 import { PatchqError } from "../../base/error.js";
@@ -6,7 +7,7 @@ import { redact, shellWord } from "../../base/text.js";
 import { type FileChange, sameChange } from "../../base/version.js";
 import { readCommits } from "../../git/reader.js";
 
-import { type Pin, samePlace, withoutSecrets } from "../../manifest/pin.js";
+import { type Pin, samePlace, sourceOf } from "../../manifest/pin.js";
 import { patchLocation } from "../../manifest/queue.js";
 import { appliedQueue } from "../../queue/applied-queue.js";
 import { inputsOf } from "../../queue/inputs.js";
@@ -55,10 +56,12 @@ export async function fittedPlan(session: Session, handover: Handover, trust: st
 function ownPin({ manifest, base, word }: Session, pin: Pin, trust: string | undefined): Pin {
   const known = [manifest.pin, base].filter(({ kind, subdir }) => kind === pin.kind && subdir === pin.subdir);
   if (known.length === 0) throw misfit("it is for another upstream", "ask the sender for a new one");
-  const own = known.find((one) => withoutSecrets(one).source === withoutSecrets(pin).source);
-  if (own) return { ...pin, source: own.source };
-  if (pin.source === trust) return pin;
+  const own = known.find(({ source }) => source === pin.source);
+  if (own) return { ...pin, written: own.written };
   const address = redact(pin.source);
+  // A hand-over has no secrets, so they come from the manifest or from `trust`. A hint shows no query.
+  if (trust !== undefined && addressOf(trust) === pin.source) return { ...pin, ...sourceOf(trust) };
+  if (trust === address) return pin;
   const hint = `if that address is right: patchq resolve ${word} --import FILE --trust ${shellWord(address)}`;
   throw misfit(`it takes upstream from ${address}, which the manifest does not name`, hint);
 }

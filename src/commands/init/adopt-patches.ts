@@ -1,5 +1,5 @@
 import { basename, join } from "node:path";
-import { type Bytes, fromText } from "../../base/bytes.js";
+import { type Bytes, fromText, withoutSpace } from "../../base/bytes.js";
 import { groupBy } from "../../base/collections.js";
 import { PatchqError } from "../../base/error.js";
 import { LIMITS } from "../../base/limits.js";
@@ -51,7 +51,11 @@ export async function adoptPatches(
   const base = recorded === undefined || found.length === 0 ? undefined : parseBase(recorded, shown(".base"));
   const { tree } = await upstream.revision(base ?? manifest.pin);
   const subdir = manifest.pin.subdir && fromText(manifest.pin.subdir);
-  const { fitted, tolerance } = await leastTolerance(tree, found, { subdir, usual: listing ? 1 : undefined });
+  const { fitted, tolerance } = await leastTolerance(tree, found, {
+    subdir,
+    usual: listing ? 1 : undefined,
+    mayBeBlank: listing !== undefined,
+  });
   const { fuzz = 0, whitespace } = tolerance;
 
   const isInTree = inside?.startsWith(`${manifest.tree}/`) && manifest.mode === "files";
@@ -81,15 +85,19 @@ export async function adoptPatches(
   }
   // Copies of files from several folders need not repeat those folders.
   const isFlattened = isChosen && !stays && new Set(found.map(({ file }) => basename(file))).size === found.length;
-  const patches = fitted.map(({ file, source, unpacked, fit: { strip } }) => ({
-    entry: { file: isFlattened ? basename(file) : file, strip: strip === 1 ? undefined : strip },
+  const nameOf = (file: string): string =>
+    isFlattened ? basename(file) : stays ? file : file.replace(/^(\.\.\/)+/, "");
+  // Only a series file can list a blank patch.
+  const kept = fitted.filter(({ source }) => series || withoutSpace(source) !== "");
+  const patches = kept.map(({ file, source, unpacked, fit: { strip } }) => ({
+    entry: { file: nameOf(file), strip: strip === 1 ? undefined : strip },
     source,
     unpacked,
   }));
   return { patches, folder: stays, series, fuzz, whitespace, base, warnings };
 }
 
-type Hints = Pick<FitOptions, "usual" | "subdir">;
+type Hints = Pick<FitOptions, "usual" | "subdir" | "mayBeBlank">;
 
 /** Safest first. Ignoring white space still compares every line of context, and fuzz does not. */
 const TOLERANCES: ApplyOptions[] = [

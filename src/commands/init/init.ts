@@ -64,7 +64,10 @@ export async function init(given: InitOptions): Promise<Report> {
     });
   for (const { entry, source, unpacked } of adopted.patches) {
     const location = patchLocation(manifest, entry.file);
-    upstream.assertVendors(parsePatch(source, { file: entry.file, strip: entry.strip, unpacked }), location);
+    upstream.assertVendors(
+      parsePatch(source, { file: entry.file, strip: entry.strip, unpacked, mayBeBlank: true }),
+      location,
+    );
   }
 
   const tree = await withProjectLock(
@@ -148,9 +151,12 @@ async function reportOn(session: Session): Promise<TreeReport> {
   await warnIfHostConverts(session, queueResult.results);
   await suggestReferences(session);
   for (const problem of nameOrder(manifest, manifest.patches)) session.warnOnce(problem);
-  if (/^https?:\/\/[^/]*@/.test(manifest.pin.source)) {
-    const hint = "remove them before you commit it, and use git's credential helper";
-    session.warn("credentials", "the manifest's URL holds credentials", { file: manifest.file, hint });
+  if (manifest.pin.written !== undefined) {
+    const hint = "remove them before you commit it, and use git's credential helper or .netrc";
+    session.warn("credentials", "the manifest's URL holds credentials, or what looks like a token", {
+      file: manifest.file,
+      hint,
+    });
   }
   const report = await queueReport(session, queueResult, needsNoPerson(queueResult.results) ? "done" : "failed");
   for (const patch of report.patches) patch.action = "added";

@@ -6,7 +6,7 @@ import { isUrl, looksLikeArchive, sourceAsWritten } from "../../manifest/locatio
 import type { TreeMode } from "../../manifest/manifest.js";
 import { isPackageUrl, splitVersion } from "../../manifest/package-url.js";
 import type { Pin } from "../../manifest/pin.js";
-import { VERSION_PLACEHOLDER } from "../../manifest/pin.js";
+import { sourceOf, VERSION_PLACEHOLDER } from "../../manifest/pin.js";
 import type { Project } from "../../manifest/project.js";
 import type { Options } from "../../session/options.js";
 import { ifExists } from "../../system/files.js";
@@ -85,12 +85,12 @@ export function blankPin(project: Project, options: InitOptions): Pin {
   const { source, cwd = ".", sha256, ref } = options;
   const subdir = (options.subdir && posix.normalize(options.subdir).replace(/^\.?\/?$|\/$/, "")) || undefined;
   const id = sha256 ?? "0".repeat(64);
-  if (isPackageUrl(source)) return { kind: "package", source, id, version: "0", subdir };
-  const written = sourceAsWritten(project, source, cwd);
+  if (isPackageUrl(source)) return { kind: "package", ...sourceOf(source), id, version: "0", subdir };
+  const written = sourceOf(sourceAsWritten(project, source, cwd));
   if (source.includes(VERSION_PLACEHOLDER)) {
     if (ref === undefined && options.track === undefined)
       throw new PatchqError("usage", "the archive's address holds {version}", { hint: "name the version with --ref" });
-    return { kind: "archive", source: written, id, version: "0", subdir };
+    return { kind: "archive", ...written, id, version: "0", subdir };
   }
   const stat = isUrl(source) ? undefined : ifExists(() => fs.statSync(resolve(cwd, source)));
   const isArchive = stat ? stat.isFile() : looksLikeArchive(source) || sha256 !== undefined;
@@ -100,7 +100,7 @@ export function blankPin(project: Project, options: InitOptions): Pin {
     });
   if (!isArchive && sha256 !== undefined)
     throw new PatchqError("usage", `--sha256 is for an archive, and ${source} is a folder`);
-  return { kind: isArchive ? "archive" : "git", source: written, id: isArchive ? id : "0".repeat(40), subdir };
+  return { kind: isArchive ? "archive" : "git", ...written, id: isArchive ? id : "0".repeat(40), subdir };
 }
 
 export function refuseMisuse({ name, patches, fork, fromDir, branch }: InitOptions): void {

@@ -1,6 +1,6 @@
 import { PatchqError } from "../../base/error.js";
 import { redact, shellWord, shortId } from "../../base/text.js";
-import { type Pin, pinName, samePlace, withTrueName } from "../../manifest/pin.js";
+import { type Pin, pinName, revealed, samePlace, sourceOf, withTrueName } from "../../manifest/pin.js";
 import { pickChanged } from "../../merge/pick.js";
 import { type AppliedQueue, appliedQueue } from "../../queue/applied-queue.js";
 import type { QueueAtRevision } from "../../queue/at-revision.js";
@@ -55,13 +55,14 @@ export async function mergedPin(sides: Sides): Promise<Pin> {
   if (!picked) return pin;
   // Apart from any bump, a side may have changed upstream's address or the pin's name.
   const field = (key: "source" | "ref" | "version"): string | undefined => {
-    const [was, a, b] = [ancestor.pin[key], current.pin[key], incoming.pin[key]];
+    const fieldOf = (side: Side): string | undefined => (key === "source" ? revealed(side.pin) : side.pin[key]);
+    const [was, a, b] = [ancestor, current, incoming].map(fieldOf);
     if (key !== "source" && !samePlace(current.pin, incoming.pin)) return pin[key];
     const readings = { current: "keep the current one", incoming: "take the incoming one" };
     const cause = `both sides changed upstream's ${key === "source" ? "address" : key}`;
-    return (pickChanged(was, a, b) ?? { value: sides[preferred(sides, cause, readings)].pin[key] }).value;
+    return (pickChanged(was, a, b) ?? { value: fieldOf(sides[preferred(sides, cause, readings)]) }).value;
   };
-  return { ...pin, source: field("source") ?? pin.source, ref: field("ref"), version: field("version") };
+  return { ...pin, ...sourceOf(field("source") ?? pin.source), ref: field("ref"), version: field("version") };
 }
 
 async function newerPin({ ancestor, current, incoming }: Sides): Promise<Pin> {

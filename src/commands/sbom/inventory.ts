@@ -1,25 +1,38 @@
 // What an SBOM says about one tree, in no particular format.
 
 import { createHash } from "node:crypto";
+import { posix } from "node:path";
 import { PackageURL } from "packageurl-js";
 import parseLicense from "spdx-expression-parse";
+import { addressOf } from "../../base/address.js";
+import { toText } from "../../base/bytes.js";
 import { type Algorithm, algorithmOf } from "../../base/checksum.js";
+import { required } from "../../base/collections.js";
 import { PatchqError } from "../../base/error.js";
+import { isWithin } from "../../base/paths.js";
 import { redact } from "../../base/text.js";
+import { readCommits } from "../../git/reader.js";
 import { isUrl } from "../../manifest/location.js";
 import type { Manifest } from "../../manifest/manifest.js";
-import { isPackageUrl } from "../../manifest/package-url.js";
-import { filledSource, withTrueName } from "../../manifest/pin.js";
+import { isPackageUrl, packageName } from "../../manifest/package-url.js";
+import { filledSource, type Pin, withTrueName } from "../../manifest/pin.js";
 import type { QueueFile } from "../../manifest/queue.js";
+import { Tree } from "../../objects/tree.js";
+import type { Patch } from "../../patch/model.js";
 import { cvesOf, isBackport } from "../../patch/tags.js";
 import { requireTrueName } from "../../queue/true-name.js";
 import type { Session } from "../../session/session.js";
 import { chosenVariants } from "../../session/session.js";
 import { pinValues } from "../../upstream/pin-values.js";
+import { mountsOf, pathsInTree, vendoredSubmodules } from "../../upstream/vendored-part.js";
+import { plainVersion } from "../../upstream/versions.js";
 import { summaryOf } from "../list.js";
 
 export interface Component {
+  /** The tree's. */
   name: string;
+  /** What scanners look up: a package's own name, or else the tree's. */
+  product: string;
   /** The tree's folder. */
   path: string;
   /** Missing for an archive whose address has no `{version}`. A commit that has no tag is its own version. */
@@ -34,6 +47,8 @@ export interface Component {
   cpe?: string;
   variants: string[];
   patches: ComponentPatch[];
+  /** Upstream's submodules whose files are in the tree. */
+  submodules: Component[];
 }
 
 export interface ComponentPatch {
@@ -50,29 +65,60 @@ export interface ComponentPatch {
   sha256: string;
 }
 
-/** From the manifest and the patch files alone, so that neither the cache nor upstream's tags can change it. */
+/** From the manifest, the patch files and the pin, so that neither the cache nor upstream's tags can change it. */
 export async function componentOf(session: Session): Promise<Component> {
   const { manifest, upstream } = session;
   await requireTrueName(session);
   const pin = withTrueName(manifest.pin, session.recordedBase);
-  const { commit, version } = await pinValues(pin, upstream, new Set());
+  const values = await pinValues(pin, upstream, new Set());
+  const { commit } = values;
+  const isPackage = isPackageUrl(pin.source);
+  const version = isPackage ? values.version : values.version && plainVersion(values.ref ?? values.version);
   const known = {
     name: manifest.name,
     path: manifest.tree,
     version: version ?? commit,
     commit,
     checksum: commit === pin.id ? undefined : { algorithm: algorithmOf(pin.id), hex: pin.id },
-    url: isPackageUrl(pin.source) ? undefined : publicUrl(filledSource(pin)),
+    url: isPackage ? undefined : publicUrl(filledSource(pin)),
     subdir: pin.subdir,
   };
   return {
     ...known,
-    purl: isPackageUrl(pin.source) ? packagePurl(pin.source, known) : sourcePurl(known),
+    product: isPackage ? packageName(pin.source).name : manifest.name,
+    purl: isPackage ? packagePurl(pin.source, known) : sourcePurl(known),
     license: licenseOf(manifest),
     cpe: manifest.cpe && fullCpe(manifest.cpe, version),
     variants: chosenVariants(session),
     patches: (await session.queue()).map(patchOf),
+    submodules: manifest.submodules ? await submodulesOf(session, pin) : [],
   };
+}
+
+async function submodulesOf({ upstream, manifest }: Session, pin: Pin): Promise<Component[]> {
+  const { commit, tree } = await upstream.revision(pin);
+  const { reader } = upstream.cache;
+  const whole = new Tree(reader, required((await readCommits(reader, [commit.id]))[0]).tree);
+  const mounts = mountsOf(pin, manifest);
+  const components: Component[] = [];
+  for (const { path, url, commit } of await vendoredSubmodules(upstream, pin, whole)) {
+    // `subdir` may lie inside a submodule, and `include` may leave one out.
+    const [inTree = mounts.find(({ from }) => isWithin(from, path))?.to] = pathsInTree(mounts, path);
+    if (inTree === undefined || !((await tree.folder(inTree)) ?? (await tree.entry(inTree)))) continue;
+    const product = posix.basename(redact(addressOf(url)).replace(/.*:/, ""), ".git");
+    const known = { version: commit, commit, url: publicUrl(url) };
+    components.push({
+      ...known,
+      name: posix.join(manifest.name, toText(path)),
+      product,
+      path: posix.join(manifest.tree, toText(inTree)),
+      purl: sourcePurl({ ...known, name: product }),
+      variants: [],
+      patches: [],
+      submodules: [],
+    });
+  }
+  return components;
 }
 
 function patchOf(queued: QueueFile, index: number): ComponentPatch {
@@ -87,10 +133,15 @@ function patchOf(queued: QueueFile, index: number): ComponentPatch {
     date,
     upstreamStatus: upstreamStatus && redact(upstreamStatus),
     isBackport: isBackport(patch),
-    cves: cvesOf(patch),
+    cves: changesSomething(patch) ? cvesOf(patch) : [],
     sha1: digest("sha1"),
     sha256: digest("sha256"),
   };
+}
+
+/** A header can outlive the change that it describes. */
+function changesSomething({ sections }: Patch): boolean {
+  return sections.length > 0;
 }
 
 /** An address that means the same on any machine, without the parts that may hold a password or a token. */

@@ -18,18 +18,20 @@ export function spdx(components: readonly Component[], uuid: string, created: st
     name: components.map(({ name }) => name).join(", "),
     documentNamespace: `https://spdx.org/spdxdocs/patchq-${uuid}`,
     creationInfo: { created, creators: ["Tool: patchq"] },
-    packages: components.map(packageOf),
+    packages: components.flatMap((one) => [one, ...one.submodules]).map(packageOf),
     files: components.flatMap(({ name, patches }) => patches.map((patch) => fileOf(name, patch))),
     hasExtractedLicensingInfos: [...ownLicenses].map((licenseId) => ({ licenseId, extractedText: "NOASSERTION" })),
-    relationships: components.flatMap(({ name, patches }) => [
+    relationships: components.flatMap(({ name, patches, submodules }) => [
       relationship(DOCUMENT, "DESCRIBES", idOf("Package", name)),
+      ...submodules.map((one) => relationship(idOf("Package", name), "CONTAINS", idOf("Package", one.name))),
       ...patches.map(({ file }) => relationship(idOf("Patch", name, file), "PATCH_APPLIED", idOf("Package", name))),
     ]),
   };
 }
 
 function packageOf(component: Component): object {
-  const { name, path, version, commit, checksum, url, subdir, purl, license, cpe, variants, patches } = component;
+  const { name, product, path, version, commit, checksum, url, subdir, purl, license, cpe, variants, patches } =
+    component;
   const reference = (referenceCategory: string, referenceType: string, referenceLocator: string): object => ({
     referenceCategory,
     referenceType,
@@ -40,7 +42,7 @@ function packageOf(component: Component): object {
   );
   return {
     SPDXID: idOf("Package", name),
-    name,
+    name: product,
     versionInfo: version,
     downloadLocation: url === undefined ? "NOASSERTION" : commit ? vcsUrl(url, commit, subdir) : url,
     filesAnalyzed: false,
