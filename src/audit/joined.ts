@@ -36,8 +36,11 @@ export function joinedLines(was: Tally, is: Tally, beneath: Tally): { ofPatch: C
   const isReplaced = (line: Bytes): boolean => differs(line) && was.times("-", line) > 0;
   const byUpstream = rewordings(beneath.edits.filter(({ removed }) => removed.some(isReplaced))).removed;
 
-  const steps = (lines: [Bytes, Rewording][]): Bytes[] =>
-    lines.flatMap(([line, { tokens, gaps }]) => (differs(line) ? [...tokens, ...gaps] : []));
+  // A line that both patches have accounts for itself. Only what the new one adds beyond that, or no longer removes, is left.
+  const steps = (lines: [Bytes, Rewording][]): Bytes[] => {
+    const spare = new Map(lines.map(([line]) => [line, is.net(line) - was.net(line)]));
+    return lines.flatMap(([line, { tokens, gaps }]) => (take(spare, line) ? [...tokens, ...gaps] : []));
+  };
   const reworded = byUpstream.filter(([line, { survives }]) => survives && isReplaced(line));
   const stillMade = tally([...steps(now.added), ...reworded.flatMap(([, { tokens }]) => withoutMoves(tokens))]);
   const madeBefore = tally(steps(before.removed));

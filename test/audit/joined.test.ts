@@ -36,6 +36,7 @@ test.each<[string, string, string, string, string, number[]]>([
   ["upstream's side, where the patch took a word out", "a b c", "A b c", "a c", "A b c", [1, 0]],
   ["upstream's side, which only moves that word", "a b c d", "a c d b", "a c d", "a c d b", [1, 0]],
   ["upstream's side, where the patch indented", "  f(1);", "  f(2);", "\tf(1);", "  f(2);", [1, 0]],
+  ["one of two equal changes", "old|x|old", "other|x|old", "new|x|new", "other|x|new", [1, 0]],
   ["half of the patch's change", "f(a, b, c)", "f(a, B, c)", "f(A, b, C)", "f(A, B, c)", [1, 0]],
   ["a rename that also drops a call", "old(1);", "old(1);|x|old(2);", "now(1);", "now(1);|x", [0, 1]],
 ])("one side's change is given up by %s", (_, base, upstream, patch, result, expected) => {

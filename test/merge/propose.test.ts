@@ -90,6 +90,7 @@ rule("words", [
   ["a guard and an alternative", "if (is(a)) run();", "if (ok && is(a)) run();", "if (is(a) or force) run();"],
   ["a directive and its condition", "#if HAS_A /* a */", "#ifdef HAS_A /* a */", "#if HAS_A && B /* a */"],
   ["a factor and a term", "int n = size(a);", "int n = 2 * size(a);", "int n = size(a) + 1;"],
+  ["one new word at two places", "link(app, m, z);", "link(app, m, z, ssl);", "link(app, ssl, m, z);"],
   ["a word that one side moves and the other removes", "s = a b c d e", "s = a c d b e", "s = a c d e"],
   ["an argument for a line that the patch makes two of", "cp a b c", "cp a b c -v", "cp a x|mv y b c"],
   ["an argument for a line that upstream makes two of", "cp a b c", "cp a x|mv y b c", "cp a b c -v"],

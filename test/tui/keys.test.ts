@@ -249,13 +249,13 @@ describe("other programs", () => {
 });
 
 describe("an answer for all conflicts", () => {
-  const mine = { 5: "retry_count = limit", 15: "taken", 20: "taken too", 30: "merges" };
-  const theirs = { 5: "tries = 3", 15: "taken", 20: "taken too" };
-  /** Upstream has half of the hunks, which proposes to drop the patch. */
+  const mine = { 5: "retry(limit);", 15: "taken", 20: "taken too" };
+  const theirs = { 5: "retry(limit, 3);", 15: "taken", 20: "taken too" };
+  /** Upstream has two hunks and says all that the third does, which proposes to drop the patch. */
   async function obsolete() {
     const spread = (lines: Record<number, string>) =>
       Object.fromEntries(
-        Object.entries({ 5: "5", 15: "15", 20: "20", 30: "30", ...lines }).map(([n, line]) => [`f${n}`, `${line}\n`]),
+        Object.entries({ 5: "5", 15: "15", 20: "20", ...lines }).map(([n, line]) => [`f${n}`, `${line}\n`]),
       );
     const w = await paused([spread({}), spread(mine)], spread(theirs));
     expect((await w.json(0, "resolve", "--list")).conflicts.map(({ kind }) => kind)).toEqual(["question", "lines"]);
@@ -274,13 +274,13 @@ describe("an answer for all conflicts", () => {
     w.edit({ f5: "by hand\n" });
     await (await open(w)).press("A");
     await w.ok(command, "--continue", "--accept-proposals");
-    expect(w.files()).toMatchObject({ f5: "by hand\n", f30: "merges\n" });
+    expect(w.files()).toMatchObject({ f5: "by hand\n" });
   });
 
-  it.each(["upstream", "both"])("keeps the hunks that merged, with --take %s", async (side) => {
+  it("keeps the patch, with --take both", async () => {
     const w = await obsolete();
-    await w.ok("resolve", "--take", side, "--continue");
-    expect(w.files().f30).toBe("merges\n");
+    await w.ok("resolve", "--take", "both", "--continue");
+    expect(w.files().f5).toBe("retry(limit, 3);\nretry(limit);\n");
   });
 
   it.each(["resolve", "rebase"])("does not cancel a drop, with %s --continue", async (command) => {

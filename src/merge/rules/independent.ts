@@ -2,7 +2,8 @@
 import type { Bytes } from "../../base/bytes.js";
 import { countWhile } from "../../base/collections.js";
 import type { Range } from "../../patch/model.js";
-import { wordsOf } from "../tokens.js";
+import { wordsAmong, wordsOf } from "../tokens.js";
+import { isName } from "../values.js";
 
 /** Bytes of the base, and what one side has in their place. */
 export interface Splice extends Range {
@@ -25,6 +26,7 @@ export function areIndependent(base: Bytes, upstream: readonly Splice[], patch: 
   const [a, b] = [one.filter((each) => !inOther.has(key(each))), other.filter((each) => !inOne.has(key(each)))];
   return !(
     bringsBack(base, shared, [...a, ...b]) ||
+    addsTwice(base, a, b) ||
     regroupsLines(base, a, b) ||
     regroupsLines(base, b, a) ||
     shareExpression(base, a, b)
@@ -35,6 +37,14 @@ export function areIndependent(base: Bytes, upstream: readonly Splice[], patch: 
 function bringsBack(base: Bytes, shared: readonly Splice[], own: readonly Splice[]): boolean {
   const removed = new Set(shared.flatMap(({ start, end }) => wordsOf(base.slice(start, end))));
   return own.some(({ text }) => wordsOf(text).some((word) => removed.has(word)));
+}
+
+/** Both sides bring in one new word, at different places: that is one change, made in two ways. */
+function addsTwice(base: Bytes, a: readonly Splice[], b: readonly Splice[]): boolean {
+  const added = (side: readonly Splice[]): Set<Bytes> => new Set(side.flatMap(({ text }) => wordsOf(text)));
+  const others = added(b);
+  const twice = [...added(a)].filter((word) => others.has(word) && isName(word));
+  return wordsAmong(twice, base).size < twice.length;
 }
 
 /** One side makes two statements of a line, or one of two, so that the other's words could land in either. */
