@@ -1,5 +1,5 @@
 import type { Bytes } from "../base/bytes.js";
-import { groupBy } from "../base/collections.js";
+import { groupBy, required } from "../base/collections.js";
 import type { Lines } from "../base/lines.js";
 import { needsPerson } from "../base/status.js";
 import { type FileVersion, linesOf } from "../base/version.js";
@@ -10,6 +10,7 @@ import type { Edit } from "../patch/model.js";
 import { addedLines, removedLines } from "./changes.js";
 import type { FileConflict, LineConflict, PatchResult } from "./model.js";
 import type { Timeline } from "./timeline.js";
+import { type KeptBlame, keyOf, type Verdicts } from "./verdicts.js";
 
 const DISTINCTIVE = 5;
 const MOST_FOLLOWED = 8;
@@ -19,10 +20,13 @@ export async function blameConflicts(
   results: readonly PatchResult[],
   timeline: Timeline,
   fallback?: Commit,
+  verdicts?: Verdicts,
 ): Promise<void> {
   const open = results.flatMap((result) => result.hunks.filter((hunk) => needsPerson(hunk.status)));
   const byFile = groupBy(new Set(open.flatMap((hunk) => hunk.conflicts)), (conflict) => conflict.path);
-  const blamed = await Promise.all([...byFile].map(([path, conflicts]) => blameLines(path, conflicts, timeline)));
+  const blamed = await Promise.all(
+    [...byFile].map(([path, conflicts]) => keptBlame(path, conflicts, timeline, verdicts)),
+  );
   const touching = new Map(blamed.flat());
   for (const result of results) {
     for (const conflict of result.fileConflicts) conflict.commit = blameFile(conflict, timeline) ?? fallback;
@@ -53,6 +57,27 @@ function touchedBy(
   return found.length > 0 ? found : undefined;
 }
 
+/** Sets each conflict's commit, and returns all those that changed its lines. History is read only for a new conflict. */
+async function keptBlame(
+  path: Bytes,
+  conflicts: LineConflict[],
+  timeline: Timeline,
+  verdicts: Verdicts = new Map(),
+): Promise<[LineConflict, Commit[]][]> {
+  const touches = timeline.of(path);
+  const past = keyOf(touches.map(({ commit, before, after }) => [commit.id, before?.id, after?.id]));
+  const keyFor = ({ base, upstream }: LineConflict): string => keyOf([past, base, upstream]);
+  const fresh = conflicts.filter((conflict) => !verdicts.get(keyFor(conflict)));
+  for (const [conflict, blame] of fresh.length > 0 ? await blameLines(path, fresh, timeline) : [])
+    verdicts.set(keyFor(conflict), { blame });
+  const commits = new Map(touches.map(({ commit }) => [commit.id, commit]));
+  return conflicts.map((conflict) => {
+    const { cause = "", touching } = required(verdicts.get(keyFor(conflict))?.blame);
+    conflict.commit = commits.get(cause);
+    return [conflict, touching.flatMap((id) => commits.get(id) ?? [])];
+  });
+}
+
 /**
  * Blames the first commit that takes away the lines that the patch was written on. Where upstream
  * only added lines, or the patch's lines are an earlier patch's, blames the last that brings upstream's lines.
@@ -62,7 +87,7 @@ async function blameLines(
   path: Bytes,
   conflicts: LineConflict[],
   timeline: Timeline,
-): Promise<[LineConflict, Commit[]][]> {
+): Promise<[LineConflict, KeptBlame][]> {
   const touches = timeline.of(path);
   const suspects = conflicts.map((conflict) => ({
     conflict,
@@ -86,8 +111,10 @@ async function blameLines(
       if (!isArrival && changed.some((line) => gainOf.line(line) !== 0)) suspect.commits.push(touch.commit);
     }
   }
-  for (const { conflict, breaker, bringer } of suspects) conflict.commit = breaker ?? bringer ?? touches.at(-1)?.commit;
-  return suspects.map(({ conflict, commits }) => [conflict, commits]);
+  return suspects.map(({ conflict, commits, breaker, bringer }) => [
+    conflict,
+    { cause: (breaker ?? bringer ?? touches.at(-1)?.commit)?.id, touching: commits.map(({ id }) => id) },
+  ]);
 }
 
 /** The longest lines that only the base or only upstream has. A short line would also be counted elsewhere in the file. */

@@ -77,6 +77,6 @@ export async function rebaseQueue(
     names.note(applied, result.changes);
     results.push({ ...result, status, dropped: result.dropped && status !== "blocked" });
   }
-  await blameConflicts(results, timeline, targetCommit);
+  await blameConflicts(results, timeline, targetCommit, verdicts);
   return results;
 }

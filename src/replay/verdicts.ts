@@ -23,6 +23,13 @@ export interface Verdict {
   match?: KeptMatch;
   /** For a patch that was dropped on that word: each hunk's path and line at the target. */
   places?: [Bytes, number][];
+  /** For a conflict: the commit that caused it, and all that changed its lines. */
+  blame?: KeptBlame;
+}
+
+export interface KeptBlame {
+  cause?: string;
+  touching: string[];
 }
 
 export interface Verdicts {
@@ -104,7 +111,7 @@ const contentOf = memoize(({ changes }: AppliedPatch): string =>
   keyOf(changes.map(({ path, oldPath, before, after }) => [path, oldPath, nameOf(before), nameOf(after)])),
 );
 
-function keyOf(inputs: unknown): string {
+export function keyOf(inputs: unknown): string {
   return hashOf(JSON.stringify(inputs));
 }
 
