@@ -23,6 +23,12 @@ export function cachedArchive(cache: Cache, checksum: string): UnpackedArchive |
   return { commit, checksums: Object.fromEntries(known.map((hex) => [algorithmOf(hex), hex])) };
 }
 
+/** Whether all of an archive lay in one folder, which its commit leaves out. An older cache does not know. */
+export function wasStripped(cache: Cache, commit: string): boolean | undefined {
+  const mark = cache.mark(`stripped-${commit}`);
+  return mark === undefined ? undefined : mark === "true";
+}
+
 /**
  * An archive's files as a commit in the cache. It must have each of the `expected` checksums, in hex; with none, it is
  * not verified. The result has the checksums that are `wanted`.

@@ -19,11 +19,13 @@ interface Contents {
 /** Under the cache's lock: stores an archive's files as a commit. If all lie in one folder, that is stripped. */
 export async function storeArchive(cache: Cache, file: string, shown: string, sha256: string): Promise<string> {
   const packs = listPacks(cache.gitDir);
-  const { files, folders } = withoutTopFolder(await storeBlobs(cache.gitDir, file, shown));
+  const whole = await storeBlobs(cache.gitDir, file, shown);
+  const { files, folders } = withoutTopFolder(whole);
   if (files.size === 0) throw new PatchqError("archive-invalid", `${shown} holds no files`);
   const { commit, tree } = required((await fastImport(cache.gitDir, commitOf(files, sha256)))[0]);
   markNewPacks(cache.gitDir, packs, commit);
   await cache.setMark(`complete/${tree}`);
+  await cache.setMark(`stripped-${commit}`, String(files !== whole.files));
   for (const path of files.keys()) for (const used of [path, ...foldersAbove(path)]) folders.delete(used);
   await recordEmptyFolders(cache, commit, [...folders]);
   return commit;

@@ -1,8 +1,9 @@
 import fs from "node:fs";
 import { join, resolve } from "node:path";
-import { toText } from "../base/bytes.js";
+import { type Bytes, toText } from "../base/bytes.js";
 import { getOrCreate } from "../base/collections.js";
 import { ifExists, listFiles, listFolder, move, readBytes, remove, temporaryOf, writeAtomic } from "../system/files.js";
+import { importPath } from "./commits.js";
 import { git, gitSync } from "./run.js";
 
 /** Whatever upstream's own .gitattributes ask for, files keep upstream's bytes. */
@@ -71,6 +72,16 @@ export function writeBareRepository(gitDir: string): void {
 export function keepBytes(gitDir: string): void {
   const attributes = readBytes(join(gitDir, "info", "attributes")) ?? "";
   if (!attributes.includes(KEEP_BYTES)) writeAtomic(join(gitDir, "info", "attributes"), KEEP_BYTES + attributes);
+}
+
+/** Takes files of Git LFS out of `keepBytes`, so that the user's git sees their content as their pointers. */
+export function leaveToLfs(gitDir: string, paths: readonly Bytes[]): void {
+  const file = join(gitDir, "info", "attributes");
+  const attributes = readBytes(file) ?? "";
+  if (!attributes.includes(KEEP_BYTES)) return;
+  const known = new Set(attributes.split("\n"));
+  const lines = paths.map((path) => `${importPath(`/${path.replace(/[*?[\\]/g, "\\$&")}`)} filter=lfs`);
+  writeAtomic(file, [attributes.replace(/\n$/, ""), ...lines.filter((line) => !known.has(line)), ""].join("\n"));
 }
 
 /** Where a ref, or `HEAD`, points. Git is asked, because only it can read every way of storing refs. */

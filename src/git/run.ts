@@ -41,6 +41,8 @@ export interface Setting {
 
 export interface GitOptions {
   gitDir?: string;
+  /** Git finds `gitDir` by starting in it. Told by a flag, it would pass it on to its children as GIT_DIR. */
+  startsInGitDir?: boolean;
   workTree?: string;
   /** The folder to run in, if it is not the work tree. */
   cwd?: string;
@@ -117,7 +119,7 @@ async function spawnGit(args: string[], options: GitOptions, signal?: AbortSigna
   signal?.throwIfAborted();
   const { gitDir, workTree, input, silence, inHost } = options;
   const line = [
-    ...(gitDir ? [`--git-dir=${gitDir}`] : []),
+    ...(gitDir ? (options.startsInGitDir ? ["-C", gitDir] : [`--git-dir=${gitDir}`]) : []),
     ...(workTree ? [`--work-tree=${workTree}`] : []),
     ...[...(inHost ? [] : SETTINGS), ...(options.config ?? [])].flatMap((setting) => ["-c", setting]),
     ...args,

@@ -95,7 +95,7 @@ export class Worktree {
     const entries = start ? await new Tree(this.reader, start.tree).entries(unlisted) : [];
     const renamed = unlisted.map((path, index) => ({ path, before: entries[index] }));
     const changes = suspects.flatMap(({ path, before, after: seen }) => {
-      const found = absent.has(path) ? undefined : disk.read(path);
+      const found = absent.has(path) ? undefined : (disk.asPointer(path, before?.id) ?? disk.read(path));
       // Git's idea of the mode allows for file systems that keep no executable bit or symlinks.
       const after = found && { mode: seen && seen.mode !== "160000" ? seen.mode : found.mode, data: found.data };
       return before?.mode === after?.mode && before?.id === (after && versionId(after))
@@ -115,6 +115,14 @@ export class Worktree {
     }
     if (entries.length > 0)
       await this.git(["update-index", "--replace", "-z", "--index-info"], { input: entries.join(""), writes: true });
+  }
+
+  /** Makes git compare these files by their content. Otherwise another size alone would count as a change. */
+  async forgetTimes(paths: readonly Bytes[]): Promise<void> {
+    const wanted = new Set(paths);
+    const rows = (await this.git(["ls-files", "-z", "--stage"])).split("\0");
+    const input = rows.flatMap((row) => (wanted.has(row.slice(row.indexOf("\t") + 1)) ? [`${row}\0`] : [])).join("");
+    if (input) await this.git(["update-index", "-z", "--index-info"], { input, writes: true });
   }
 
   /** Files that git does not track or ignore; a folder with nothing else in it is listed as one. */
@@ -154,7 +162,7 @@ export class Worktree {
       const stat = disk.stat(path);
       if (!stat) continue;
       if (!stat.isDirectory()) {
-        const id = disk.identify(path)?.id;
+        const id = disk.identify(path, before?.id, after?.id)?.id;
         const isKnown = id !== undefined && (id === before?.id || id === after?.id);
         if (!isKnown && !isTwins(path, id)) found.add(path);
       } else if (after && after.mode !== "160000") {

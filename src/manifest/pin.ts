@@ -25,10 +25,13 @@ export interface Pin {
   version?: string;
   /** The manifest writes the checksum as `integrity`. */
   isSri?: boolean;
+  /** The top folder of an archive that has stray files beside it, or `WHOLE_ARCHIVE`. */
+  top?: string;
   subdir?: string;
 }
 
 export const VERSION_PLACEHOLDER = "{version}";
+export const WHOLE_ARCHIVE = ".";
 const CHECKSUM_KEYS = ["sha256", "sha512", "integrity"] as const;
 
 /** The manifest keys that hold a pin's id and its name. */
@@ -41,7 +44,12 @@ export function pinKeys({ kind, id, version, isSri }: Pin): Record<"id" | "name"
 }
 
 export function samePlace(a: Pin, b: Pin): boolean {
-  return a.id === b.id && a.subdir === b.subdir;
+  return a.id === b.id && a.subdir === b.subdir && topFolder(a) === topFolder(b);
+}
+
+/** The folder of a pin's commit from which `subdir` and `also` start. "" is the root. */
+export function topFolder({ top }: Pin): Bytes {
+  return top === undefined || top === WHOLE_ARCHIVE ? "" : fromText(top);
 }
 
 /** The name that people know a pin by, if it has one. */
@@ -66,7 +74,7 @@ function fileName(pin: Pin): string {
 }
 
 export function pinOf(fields: PinFields, yaml: YamlFile, at: string[]): Pin {
-  const { repo, commit, ref, archive, version } = fields;
+  const { repo, commit, ref, archive, version, top } = fields;
   const subdir = fields.subdir && tidyPath(fields.subdir);
   const refuse = (keys: readonly (keyof PinFields)[], reason: string): void => {
     const stray = keys.find((key) => fields[key] !== undefined);
@@ -74,7 +82,7 @@ export function pinOf(fields: PinFields, yaml: YamlFile, at: string[]): Pin {
   };
   const source = archive ?? fields.package;
   if (source === undefined) {
-    refuse([...CHECKSUM_KEYS, "version"], "goes with `archive` or `package`");
+    refuse([...CHECKSUM_KEYS, "version", "top"], "goes with `archive` or `package`");
     if (!repo) throw yaml.error(at, "`repo` is missing");
     if (commit) return { kind: "git", ...sourceOf(repo), id: commit.toLowerCase(), ref, subdir };
     const wanted = ref ? [ref, `${ref}^{}`] : ["HEAD"];
@@ -103,15 +111,16 @@ export function pinOf(fields: PinFields, yaml: YamlFile, at: string[]): Pin {
     id: isSri ? required(fromSri(checksum)) : checksum.toLowerCase(),
     version,
     isSri,
+    top,
     subdir,
   };
 }
 
 /** The keys that hold a pin. For a manifest, give the `revealed` address as `source`. */
 export function pinFields(pin: Pin, source: string = pin.source): PinFields {
-  const { kind, id, ref, version, isSri, subdir } = pin;
+  const { kind, id, ref, version, isSri, top, subdir } = pin;
   if (kind === "git") return { repo: source, commit: id, ref, subdir };
-  return { [kind]: source, version, [pinKeys(pin).id]: isSri ? toSri(id) : id, subdir };
+  return { [kind]: source, version, [pinKeys(pin).id]: isSri ? toSri(id) : id, top, subdir };
 }
 
 /** Reads `.base`. Keys that a later release may add are ignored. */

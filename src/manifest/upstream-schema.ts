@@ -30,6 +30,12 @@ export const pinShape = {
   sha256: z.optional(about("The archive's checksum", hex(64))),
   sha512: z.optional(about("The archive's checksum; instead of `sha256`", hex(128))),
   integrity: z.optional(about("The archive's checksum in SRI form; instead of `sha256`", integrity)),
+  top: z.optional(
+    about(
+      "The archive's top folder, where stray files lie beside it; a dot for the whole archive. patchq writes it",
+      without((name) => (/^[^/]+$/.test(name) && name !== ".." ? undefined : "must be the name of one folder")),
+    ),
+  ),
   subdir: z.optional(about("Vendor only this folder; patch paths and filters are relative to it", innerPath)),
 };
 

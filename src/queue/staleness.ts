@@ -1,6 +1,6 @@
 import { PatchqError } from "../base/error.js";
 import { shortId } from "../base/text.js";
-import { pinKeys, pinName, sameName } from "../manifest/pin.js";
+import { pinKeys, pinName, sameName, samePlace } from "../manifest/pin.js";
 import type { Problem } from "../report/schema.js";
 import type { Session } from "../session/session.js";
 
@@ -27,6 +27,7 @@ export function staleness({ manifest, recordedBase: base, word }: Session): Prob
     const message = `the patches are stale: they were written on the folder ${base.subdir ?? "."}, and \`subdir\` is now ${pin.subdir ?? "."}`;
     return stale("subdir", message);
   }
+  if (!samePlace(base, pin)) return stale("top", "the patches are stale: they were written with another `top`");
   const name = pinName(pin);
   if (!name || sameName(pin, base)) return [];
   const message = `the queue is stale: \`${keys.name}\` is now ${name}, but \`${keys.id}\` is still that of ${pinName(base) ?? shortId(pin.id)}`;

@@ -40,6 +40,7 @@ const pin = z.object({
   ref: optional(text),
   version: optional(text),
   isSri: flag,
+  top: optional(text),
   subdir: optional(text),
 });
 /** A plan's pin may be on its way to the manifest, with secrets that are not there yet. Earlier releases had them in `source`. */

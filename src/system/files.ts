@@ -1,3 +1,4 @@
+import { createHash, type Hash } from "node:crypto";
 import fs from "node:fs";
 import { dirname, join } from "node:path";
 import { type Bytes, fromBuffer, slicesOf, toBuffer } from "../base/bytes.js";
@@ -38,9 +39,17 @@ const block = Buffer.allocUnsafeSlow(1 << 18);
 
 /** Git's id for a file's content, which is never in memory as a whole. */
 export function fileId(path: string | Buffer): string {
+  return digestOf(path, (size) => objectHash("blob", size));
+}
+
+export function fileSha256(path: string | Buffer): string {
+  return digestOf(path, () => createHash("sha256"));
+}
+
+function digestOf(path: string | Buffer, start: (size: number) => Hash): string {
   const descriptor = fs.openSync(path, "r");
   try {
-    const hash = objectHash("blob", fs.fstatSync(descriptor).size);
+    const hash = start(fs.fstatSync(descriptor).size);
     for (let size = fs.readSync(descriptor, block); size > 0; size = fs.readSync(descriptor, block)) {
       hash.update(block.subarray(0, size));
     }

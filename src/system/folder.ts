@@ -2,13 +2,14 @@ import fs from "node:fs";
 import { type Bytes, fromBuffer, toBuffer, toText } from "../base/bytes.js";
 import { getOrCreate } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
+import { pointerText } from "../base/lfs.js";
 import { formatSize, LIMITS } from "../base/limits.js";
 import { folded, isAscii } from "../base/names.js";
 import { folderOf, foldersAbove } from "../base/paths.js";
 import { type FileVersion, type KeptModes, type Mode, versionId } from "../base/version.js";
 import { whileBusy } from "./busy.js";
 import { foldsCase, modesKeptIn } from "./file-system.js";
-import { errnoOf, fileId, ifExists, listFolder, move, removeFile, temporaryOf } from "./files.js";
+import { errnoOf, fileId, fileSha256, ifExists, listFolder, move, removeFile, temporaryOf } from "./files.js";
 
 /**
  * A vendored tree on disk, addressed by byte paths, which never follows a symlink inside it.
@@ -75,14 +76,43 @@ export class Folder {
     return { mode: modeOf(stat), data: fromBuffer(fs.readFileSync(this.full(path))) };
   }
 
-  /** A file's mode and git id, whatever its size. */
-  identify(path: Bytes): { mode: Mode; id: string } | undefined {
+  /** A file's mode and git id, whatever its size. The content of a Git LFS pointer that is `expected` has the pointer's id. */
+  identify(path: Bytes, ...expected: (string | undefined)[]): { mode: Mode; id: string } | undefined {
     const stat = this.stat(path);
     if (!stat?.isFile()) {
       const link = this.read(path);
       return link && { mode: link.mode, id: versionId(link) };
     }
-    return { mode: modeOf(stat), id: fileId(this.full(path)) };
+    const id = fileId(this.full(path));
+    const pointer = expected.includes(id) ? undefined : this.asPointer(path, ...expected);
+    return { mode: modeOf(stat), id: pointer ? versionId(pointer) : id };
+  }
+
+  /** The Git LFS pointer to a file's content, if it has one of these ids. */
+  asPointer(path: Bytes, ...ids: (string | undefined)[]): FileVersion | undefined {
+    const stat = ids.some(Boolean) ? this.stat(path) : undefined;
+    if (!stat?.isFile()) return undefined;
+    const pointer = { mode: modeOf(stat), data: pointerText({ sha256: fileSha256(this.full(path)), size: stat.size }) };
+    return ids.includes(versionId(pointer)) ? pointer : undefined;
+  }
+
+  /** Gives a regular file the bytes of `source`, atomically, and keeps its mode. A damaged `source` is deleted. */
+  fill(path: Bytes, source: string, sha256: string): void {
+    const temporary = this.full(temporaryOf(path));
+    removeFile(temporary);
+    try {
+      fs.copyFileSync(source, temporary, fs.constants.COPYFILE_FICLONE);
+      if (fileSha256(temporary) !== sha256) {
+        removeFile(source);
+        throw new PatchqError("checksum-mismatch", `the content of ${toText(path)} was damaged`, {
+          hint: "run: patchq apply",
+        });
+      }
+      fs.chmodSync(temporary, fs.statSync(this.full(path)).mode);
+      move(temporary, this.full(path));
+    } finally {
+      removeFile(temporary);
+    }
   }
 
   /** The files and symlinks at or below a path ("" for all). A `.git` is left out, or with `withGit` listed as one path. */

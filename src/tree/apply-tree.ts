@@ -22,6 +22,7 @@ import { isCheckedOut } from "../working-copy/supply.js";
 import { commitCheckout, planCheckout, requireNoWork, startingPointOf } from "./checkout.js";
 import { fetchHistory } from "./history.js";
 import { inspectTree } from "./inspect.js";
+import { fillTree } from "./lfs-files.js";
 import { buildSnapshot, patchCommitsOf, positionOf, recordSnapshot } from "./snapshot.js";
 
 export interface ApplyOptions extends Options {
@@ -40,7 +41,7 @@ export interface ApplyOptions extends Options {
 const SMALL_INDEX_BYTES = 400_000;
 
 /** Warnings about the queue's files, which hold for as long as the stamp does. */
-const LASTING = new Set(["stale", "patch-blemish", "diff-skipped", "place-guessed", "file-guessed"]);
+const LASTING = new Set(["stale", "patch-blemish", "diff-skipped", "place-guessed", "file-guessed", "stray-files"]);
 
 /** Set for the `verify` command, whose build may well call `patchq apply` on the tree being verified. */
 export const VERIFYING = "PATCHQ_VERIFYING";
@@ -125,8 +126,11 @@ export async function applyTree(session: Session, options: ApplyOptions, upTo?: 
     options.progress?.(`Writing ${manifest.tree}`);
     await commitCheckout(session, [...files, ...(log?.files ?? [])], { checkout, diff }, upTo !== undefined);
     options.progress?.();
+  } else {
+    await fillTree(session, snapshot.root);
   }
-  if (upTo === undefined && isAsRead && chosenVariants(session).length === 0) {
+  const hasPointers = session.warnings.some(({ code }) => code === "lfs-pointers");
+  if (upTo === undefined && !hasPointers && isAsRead && chosenVariants(session).length === 0) {
     const stamped = { ...report, warnings: report.warnings.filter(({ code }) => LASTING.has(code)) };
     writeStamp(project, [...inputs, ...signatures(project, await witnesses(session, queueResult))], stamped);
   }

@@ -24,6 +24,7 @@ import { requireHeld } from "../system/file-system.js";
 import { ifExists, remove, writeAtomic } from "../system/files.js";
 import { Folder } from "../system/folder.js";
 import { withLock } from "../system/lock.js";
+import { fillFolder } from "./lfs-files.js";
 
 const RECORD = ".patchq-files";
 const BATCH = 500;
@@ -77,7 +78,7 @@ async function writeFolder(
     written.has(path) || !written.has(disk.spelling(path)) ? path : disk.spelling(path);
   const found = (path: Bytes): TreeEntry | undefined => {
     const known = written.get(path);
-    return known?.stat === statOf(disk, path) ? known : disk.identify(path);
+    return known?.stat === statOf(disk, path) ? known : disk.identify(path, known?.id, wanted.get(path)?.id);
   };
   const due = [...wanted].filter(([path, entry]) =>
     entry.mode === "160000" ? !disk.stat(path) : asWritten(path) !== path || !isSame(found(path), entry),
@@ -112,6 +113,7 @@ async function writeFolder(
       disk.write(path, required(patched.get(path) ?? versions[index]));
     }
   }
+  const filled = await fillFolder(session, target.root, folder);
   // One time for all, so that make finds no generated file older than its source.
   const now = new Date();
   const change = { from: record?.root, to: target.root, written: due.map(([path]) => path) };
@@ -126,7 +128,7 @@ async function writeFolder(
     join(folder, RECORD),
     encodeRecord(WRITTEN_FILES_FORMAT, { tree: session.name, root: target.root, files }),
   );
-  return due.length + gone.length > 0;
+  return due.length + gone.length + filled.length > 0;
 }
 
 function isSame(a: TreeEntry | undefined, b: TreeEntry): boolean {

@@ -18,6 +18,7 @@ import type { Checkout, TreeState } from "../working-copy/model.js";
 import { checkoutDiff, positionWithEdits } from "../working-copy/moves.js";
 import { asDestination } from "../working-copy/on-disk.js";
 import { storedByUser, userFilesOf } from "../working-copy/user-git.js";
+import { fillTree, requireLfsContent } from "./lfs-files.js";
 import { onlyStaged } from "./staged.js";
 
 interface PlannedCheckout {
@@ -84,6 +85,7 @@ export async function planCheckout(
   const diff = options.diff ?? (await checkoutDiff(workingCopy, checkout));
   await requireNamesHeld(session, checkout, diff);
   await requireNotSparse(session, checkout, diff);
+  if (to) await requireLfsContent(session, to.root, diff.files);
   const warnings = await workingCopy.prepareCheckout(checkout, diff, session.upstream);
   const differing = workingCopy.worktree.inTheWay(diff.files);
   const stored = differing.length > 0 ? await storedByUser(workingCopy, differing) : undefined;
@@ -154,5 +156,6 @@ export async function commitCheckout(
   const written = planned.diff.files.flatMap(({ path, after }) => (after ? [path] : []));
   const { worktree } = session.workingCopy;
   await session.upstream.source.checkOut({ worktree, from: from?.root, to: to?.root, written }, write);
+  if (to) await fillTree(session, to.root);
   if (!isPartial) await session.workingCopy.notePartial(false);
 }

@@ -19,7 +19,9 @@ export class ArchiveSource extends DownloadSource {
 
   /** A tree's archives from one server or folder share a cache. The rest of a URL often changes with the version. */
   static cacheKey(url: string, tree: string): string {
-    return `archives of ${tree} from ${(isUrl(url) && URL.canParse(url) && new URL(url).host) || dirname(addressOf(url))}`;
+    // A cache that was filled by another decoder of zstd may hold wrong bytes.
+    const kind = /\.t?zst/i.test(url) ? "zstd archives" : "archives";
+    return `${kind} of ${tree} from ${(isUrl(url) && URL.canParse(url) && new URL(url).host) || dirname(addressOf(url))}`;
   }
 
   async firstPin({ ref, track, sha256 }: PinRequest): Promise<{ pin: Pin; track?: string }> {

@@ -14,6 +14,7 @@ import { versionFault } from "../manifest/upstream-schema.js";
 import { explainLostArchive } from "./lost-pin.js";
 import { RepoTags } from "./repo-tags.js";
 import type { PinValues, Release, Revision, SourceContext, TreeChange, UpstreamSource, VersionList } from "./source.js";
+import { withTop } from "./top-folder.js";
 import { checkOutUnpacked, filesToTouch } from "./unpacked-tree.js";
 import { isCommitId } from "./versions.js";
 
@@ -38,8 +39,8 @@ export abstract class DownloadSource implements UpstreamSource {
 
   abstract firstPin(given: { ref?: string; track?: string; sha256?: string }): Promise<{ pin: Pin; track?: string }>;
   abstract resolve(name: string, cwd?: string): Promise<Pin>;
-  /** Where a pin's file is. */
-  protected abstract downloadOf(pin: Pin): Promise<Download>;
+  /** Where a pin's file is. `isPinned`: its checksum is known. */
+  protected abstract downloadOf(pin: Pin, isPinned: boolean): Promise<Download>;
   /** The address of a pin's file as a build would write it. */
   protected abstract publicAddress(pin: Pin): Promise<string>;
   /** Missing where nothing lists the releases. */
@@ -206,11 +207,12 @@ export abstract class DownloadSource implements UpstreamSource {
     const fault = pin.version === undefined ? undefined : versionFault(pin.version);
     if (fault) throw new PatchqError("unknown-ref", fault);
     const algorithm = algorithmOf(pin.id);
-    return { ...pin, id: required((await this.unpack(pin, expected, [algorithm])).checksums[algorithm]) };
+    const { commit, checksums } = await this.unpack(pin, expected, [algorithm]);
+    return withTop(this.context, { ...pin, id: required(checksums[algorithm]) }, commit);
   }
 
   private async unpack(pin: Pin, expected: string[], wanted?: Algorithm[]): Promise<UnpackedArchive> {
-    const { checksum, ...address } = await this.downloadOf(pin);
+    const { checksum, ...address } = await this.downloadOf(pin, expected.length > 0);
     const { cache } = this.context;
     const isKnown = expected.some((hex) => cachedArchive(cache, hex));
     const unpacked = await archiveCommit(cache, address, checksum ? [...expected, checksum] : expected, wanted);

@@ -35,7 +35,7 @@ export interface UpstreamSource {
   /** Fetches a pin into the cache, and gives its commit there. */
   fetch(pin: Pin, options: FetchOptions): Promise<string>;
   /** The pin for `init`, and what to track from there. The manifest's own pin has only a placeholder for its id. */
-  firstPin(given: PinRequest): Promise<{ pin: Pin; track?: string }>;
+  firstPin(given: PinRequest): Promise<{ pin: Pin; track?: string; registry?: string }>;
   /** The version that a person named. A path starts from `cwd`. */
   resolve(name: string, cwd?: string): Promise<Pin>;
   /** The name that `resolve` takes for a pin that it gave for `typed`, such that it means the same later. */

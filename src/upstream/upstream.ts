@@ -23,6 +23,7 @@ import { ArchiveSource } from "./archive-source.js";
 import { GitSource } from "./git-source.js";
 import { PackageSource } from "./package-source.js";
 import type { Revision, SourceContext, UpstreamListeners, UpstreamSource } from "./source.js";
+import { checkTop } from "./top-folder.js";
 import { linksThatLeave, mountsOf, pathsInTree, vendoredPart } from "./vendored-part.js";
 
 interface SourceClass {
@@ -39,6 +40,7 @@ export class Upstream implements SourceContext {
   readonly isVendored: (path: Bytes) => boolean;
 
   private readonly revisions = new Map<string, Promise<Omit<Revision, "pin">>>();
+  private readonly byRoot = new Map<string, Revision>();
   private readonly touches = new Map<string, Touches>();
   private readonly reportedLinks = new Set<string>();
 
@@ -73,9 +75,10 @@ export class Upstream implements SourceContext {
   }
 
   private async load(pin: Pin, fetch: () => Promise<string>): Promise<Revision> {
-    const found = await getOrCreate(this.revisions, `${pin.id}\0${pin.subdir}`, async () => {
+    const found = await getOrCreate(this.revisions, [pin.id, pin.top, pin.subdir].join("\0"), async () => {
       const id = await fetch();
       const commit = required((await readCommits(this.cache.reader, [id]))[0]);
+      if (pin.kind !== "git") await checkTop(this, pin, id);
       const [root = id, tree = commit.tree] = await vendoredPart(
         this,
         pin,
@@ -86,7 +89,14 @@ export class Upstream implements SourceContext {
       if (pin.subdir) await this.warnOfLinks(pin.subdir, vendored);
       return { commit, root, tree: vendored };
     });
-    return { ...found, pin };
+    const revision = { ...found, pin };
+    this.byRoot.set(found.root, revision);
+    return revision;
+  }
+
+  /** The revision with this root, if the command has read it. */
+  loaded(root: string): Revision | undefined {
+    return this.byRoot.get(root);
   }
 
   private async warnOfLinks(subdir: string, tree: Tree): Promise<void> {

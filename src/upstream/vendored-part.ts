@@ -13,7 +13,7 @@ import { isUnreachable } from "../cache/remote.js";
 import { type Graft, type NewCommit, type Written, writeCommits } from "../git/commits.js";
 import { locate } from "../manifest/location.js";
 import type { Manifest } from "../manifest/manifest.js";
-import { type Pin, pinName, revealed } from "../manifest/pin.js";
+import { type Pin, pinName, revealed, topFolder } from "../manifest/pin.js";
 import type { Commit } from "../objects/model.js";
 import { blobIds, readVersions, Tree } from "../objects/tree.js";
 import { fetchCommit } from "./git-source.js";
@@ -52,8 +52,9 @@ export async function vendoredPart(
   const { manifest, cache, isVendored } = context;
   const { include, exclude, keep, submodules, also } = manifest;
   const isFiltered = include.length + exclude.length + keep.length > 0;
-  if (!pin.subdir && !isFiltered && !submodules) return [];
-  const mark = `view-${hashOf(commit.id, JSON.stringify([pin.subdir, include, exclude, keep, submodules, ...also]))}`;
+  const top = topFolder(pin);
+  if (!top && !pin.subdir && !isFiltered && !submodules) return [];
+  const mark = `view-${hashOf(commit.id, JSON.stringify([pin.subdir, include, exclude, keep, submodules, ...also]), ...(top ? [top] : []))}`;
   const known = cache.mark(mark);
   if (known) return known.split(" ");
 
@@ -65,7 +66,15 @@ export async function vendoredPart(
   const grafted = async (base: Tree, grafts: readonly Graft[]): Promise<Tree> =>
     new Tree(cache.reader, (await write({ grafts: [{ path: "", tree: base.id }, ...grafts] })).tree);
   const mounts = mountsOf(pin, manifest);
-  let whole = new Tree(cache.reader, commit.tree);
+  let whole = await new Tree(cache.reader, commit.tree).folder(top);
+  if (!whole) {
+    const place = { file: manifest.file, line: manifest.lineOf("upstream", "top"), hint: "correct or remove `top`" };
+    throw new PatchqError(
+      "manifest-invalid",
+      `the archive of ${pinName(pin)} has no ${pin.top} beside other files`,
+      place,
+    );
+  }
   const parts = isUpstreamsCommit ? [commit.id] : [];
   if (submodules) {
     const found = await vendoredSubmodules(context, pin, whole);
@@ -87,7 +96,9 @@ export async function vendoredPart(
     throw new PatchqError("manifest-invalid", `include and exclude leave no file of ${manifest.name}`, { hint });
   }
   const written = await write({ grafts: [{ path: "", tree: part.id }], changes: unwanted.map((path) => ({ path })) });
-  const folders = emptyFoldersOf(cache, commit.id).flatMap((path) => pathsInTree(mounts, path));
+  const folders = emptyFoldersOf(cache, commit.id)
+    .flatMap((path) => pathsInTree([{ from: top, to: "" }], path))
+    .flatMap((path) => pathsInTree(mounts, path));
   await recordEmptyFolders(
     cache,
     written.commit,

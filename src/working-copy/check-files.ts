@@ -72,7 +72,7 @@ async function faultsOnDisk(
   const faults: [Bytes, string][] = [];
   let user: UserFiles | undefined;
   const files = [...expected].flatMap(([path, { mode, id }]) =>
-    mode === "160000" ? [] : [{ path, mode, id, found: disk.identify(path) }],
+    mode === "160000" ? [] : [{ path, mode, id, found: disk.identify(path, id) }],
   );
   const differing = files.flatMap(({ path, id, found }) => (found && found.id !== id ? [path] : []));
   const stored = differing.length > 0 ? await storedByUser(workingCopy, differing) : undefined;

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import type { Files } from "../support/git.js";
 import { text, World } from "../support/world.js";
-import { tarball } from "./support.js";
+import { digest, tarball } from "./support.js";
 
 function pack(w: World, name: string, files: Files) {
   fs.writeFileSync(join(w.root, name), tarball(files));
@@ -98,5 +98,67 @@ describe("`also`", () => {
     const w = new World();
     w.declare(w.upstream.commit(upstream), {}, `  subdir: c\n  also:\n    - doc\n    - ${entry}\n`);
     expect((await w.report(2, "check")).error).toMatchObject({ code, line: 7 });
+  });
+});
+
+describe("an archive with a stray file beside its top folder", () => {
+  const files = { a: "a\n", "sub/b": "b\n" };
+  const inFolder = (top: string) =>
+    Object.fromEntries(Object.entries(files).map(([path, data]) => [`${top}/${path}`, data]));
+  const loose = (w: World, name: string, content: Files) => {
+    fs.writeFileSync(join(w.root, name), tarball(content, "."));
+    return name;
+  };
+  const byHand = (w: World, name: string) =>
+    w.write(
+      "manifests/lib.yaml",
+      `upstream:\n  archive: ${name}\n  sha256: ${digest(fs.readFileSync(join(w.root, name)))}\npatches: []\n`,
+    );
+
+  test("keeps the tree in place through bumps, whatever the folder is called", async () => {
+    const w = new World();
+    await w.ok("init", "lib", loose(w, "1.tgz", { ...inFolder("lib-1.0"), NOTE: "stray", "lib-1.0/m4/": "" }));
+    await w.ok("apply");
+    expect(fs.readdirSync(w.vendor)).toEqual([".git", "a", "m4", "sub"]);
+    const { warnings } = await w.report(
+      0,
+      "rebase",
+      "--to",
+      loose(w, "2.tgz", { ...inFolder("src"), "ci/job": "stray" }),
+    );
+    expect(warnings).toMatchObject([{ code: "stray-files", message: expect.stringContaining("ci/job") }]);
+    expect(w.files()).toEqual(files);
+    await w.ok("rebase", "--to", pack(w, "3.tgz", files));
+    expect(w.read("manifests/lib.yaml")).not.toContain("top");
+    expect(w.files()).toEqual(files);
+  });
+
+  test("is not mistaken for a tree that has one folder", async () => {
+    const w = new World();
+    await w.ok("init", "lib", loose(w, "1.tgz", files));
+    await w.ok("rebase", "--to", loose(w, "2.tgz", { ...files, "sub/a": "more\n" }));
+    await w.ok("apply");
+    expect(w.files()).toEqual({ ...files, "sub/a": "more\n" });
+  });
+
+  test("keeps its folder, with a warning, in a manifest that has no `top`", async () => {
+    const [w, all] = [new World(), { ...inFolder("lib-1.0"), NOTE: "stray" }];
+    byHand(w, loose(w, "1.tgz", all));
+    expect((await w.report(0, "apply")).warnings).toMatchObject([{ code: "stray-files" }]);
+    expect(w.files()).toEqual(all);
+    w.replace("manifests/lib.yaml", "patches:", "  top: .\npatches:");
+    expect((await w.report(0, "apply")).warnings).toEqual([]);
+    expect(w.files()).toEqual(all);
+  });
+
+  test("is refused when a bot pinned it without `top`", async () => {
+    const w = new World();
+    await w.ok("init", "lib", pack(w, "1.tgz", files));
+    byHand(w, loose(w, "2.tgz", { ...inFolder("lib-2.0"), NOTE: "stray" }));
+    expect((await w.report(2, "apply")).error?.hint).toContain("top: lib-2.0");
+    w.replace("manifests/lib.yaml", "patches:", "  top: lib-2.0\npatches:");
+    await w.ok("refresh");
+    await w.ok("apply");
+    expect(w.files()).toEqual(files);
   });
 });

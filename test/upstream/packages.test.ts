@@ -43,10 +43,10 @@ test("an npm package follows `latest`, a glob or another label, and builds witho
   expect(w.files()).toEqual(text({ 30: "1.0.0" }));
 });
 
-test("init takes `latest` even if it is a pre-release", async () => {
-  const [w, { pages, versions }] = [new World(), await npmRegistry("/tally")];
+test("init names the registry, and takes `latest` even if it is a pre-release", async () => {
+  const [w, { url, pages, versions }] = [new World(), await npmRegistry("/tally")];
   pages["/tally"] = { "dist-tags": { latest: "3.0.0-next.1" }, versions };
-  await w.ok("init", "lib", "pkg:npm/tally");
+  expect(await w.report(0, "init", "lib", "pkg:npm/tally")).toMatchObject({ next: expect.stringContaining(url) });
   expect(w.read(MANIFEST)).toContain("3.0.0-next.1");
 });
 

@@ -45,7 +45,7 @@ export async function adoptEdited(
   const unknown = disk.list().filter((path) => !known.has(path) && upstream.isVendored(path) && !ignored.has(path));
   const [filled, added] = [unknown.filter(isInSubmodule), unknown.filter((path) => !isInSubmodule(path))];
   const changed = [...expected].filter(([path, { mode, id }]) => {
-    const found = mode === "160000" ? { mode, id } : disk.identify(path);
+    const found = mode === "160000" ? { mode, id } : disk.identify(path, id);
     return found?.id !== id || trueMode(found.mode, mode, kept) !== mode;
   });
   const before = await readVersions(

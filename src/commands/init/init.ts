@@ -15,7 +15,7 @@ import { parsePatch } from "../../patch/parse.js";
 import { warnIfHostConverts } from "../../queue/related/line-ends.js";
 import { needsNoPerson, queueReport, replayAtPin } from "../../queue/replay-queue.js";
 import { staleness } from "../../queue/staleness.js";
-import type { Report, TreeReport } from "../../report/schema.js";
+import type { Problem, Report, TreeReport } from "../../report/schema.js";
 import { Session } from "../../session/session.js";
 import { baseFileOf } from "../../session/shared-folder.js";
 import { soundManifests } from "../../session/trees.js";
@@ -50,8 +50,12 @@ export async function init(given: InitOptions): Promise<Report> {
   const blank = createManifest(file, options, blankPin(project, options), NOTHING);
   const others = soundManifests(project);
   refuseOverlap(blank, others);
-  const upstream = await Upstream.open(project, blank, options);
-  const { pin, track } = await upstream.source.firstPin(options);
+  // Other warnings come again when the session reads the pin.
+  const strays: Problem[] = [];
+  const upstream = await Upstream.open(project, blank, options, {
+    warn: (code, message, more) => void (code === "stray-files" && strays.push({ code, message, ...more })),
+  });
+  const { pin, track, registry } = await upstream.source.firstPin(options);
   const manifestFor = (adopted: Adopted): Manifest =>
     createManifest(file, { ...options, track }, adopted.pin ?? pin, adopted);
   await upstream.revision(pin);
@@ -76,10 +80,10 @@ export async function init(given: InitOptions): Promise<Report> {
       refuseTaken();
       const files = filesOf(project, manifest, adopted);
       await commit(project, { tree: name, files: [...files, ...logged({ project, name }, "init", files, {}).files] });
-      const session = await Session.open(project, name, options, [...notes, ...adopted.warnings]);
+      const session = await Session.open(project, name, options, [...notes, ...strays, ...adopted.warnings]);
       // The `.base` that was written just now only assumes the pin.
       session.hasBase = adopted.base !== undefined;
-      return reportOn(session);
+      return reportOn(session, registry);
     },
     options,
   );
@@ -137,7 +141,7 @@ function filesOf(project: Project, manifest: Manifest, adopted: Adopted): FileWr
 }
 
 /** Warns now of whatever the first `check` would fail on. */
-async function reportOn(session: Session): Promise<TreeReport> {
+async function reportOn(session: Session, registry: string | undefined): Promise<TreeReport> {
   const { manifest, word } = session;
   const queueResult = await replayAtPin(session);
   const folder = shellWord(manifest.tree);
@@ -164,6 +168,6 @@ async function reportOn(session: Session): Promise<TreeReport> {
     report.outcome === "done"
       ? "make the tree with: patchq apply"
       : "rebase the queue onto the pin with: patchq refresh";
-  const next = `${manifest.file} is written; ${report.next ?? `${command} ${word}`}`;
+  const next = `${manifest.file} is written${registry ? `, from the registry ${registry}` : ""}; ${report.next ?? `${command} ${word}`}`;
   return { ...report, next };
 }

@@ -1,17 +1,18 @@
 // Reads the Simple Repository API, in its JSON and HTML forms.
 import { homedir } from "node:os";
-import { resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { unescape as decode } from "node:querystring";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { clean, compare, explain, valid } from "@renovatebot/pep440";
 import * as z from "zod/mini";
 import type { Page } from "../../archive/download.js";
+import { toText } from "../../base/bytes.js";
 import { isChecksum } from "../../base/checksum.js";
 import { PatchqError } from "../../base/error.js";
 import { redact } from "../../base/text.js";
 import { allInOrder } from "../../base/turn.js";
 import { looksLikeArchive } from "../../manifest/location.js";
-import { listFolder } from "../../system/files.js";
+import { ifPossible, listFolder, readBytes } from "../../system/files.js";
 import { linksOf } from "../links.js";
 import { fileNameOf, readListing } from "../listing.js";
 import { pipSettings } from "./pip-settings.js";
@@ -55,7 +56,7 @@ export const readPypiIndex: ReadIndex = async ({ name, cache, folder, isPinned }
   };
   const read = async (place: string): Promise<Place> => {
     const url = indexes.includes(place) ? `${place.replace(/\/?$/, "/")}${normalize(name)}/` : place;
-    if (!/^https?:/i.test(url)) return { url: place, versions: versionsInFolder(name, url, folder) };
+    if (!/^https?:/i.test(url)) return { url: place, versions: versionsOnDisk(name, url, folder) };
     const address = { url, route, accept: ACCEPT, mayBeMissing: given.length > 1 };
     return {
       url: place,
@@ -97,9 +98,17 @@ function requireOnePackage(name: string, first: Place, places: readonly Place[])
 }
 
 /** These cannot be pinned as a package, but they show that the public one of that name may be another. */
-function versionsInFolder(name: string, place: string, cwd: string): PackageVersion[] {
+function versionsOnDisk(name: string, place: string, cwd: string): PackageVersion[] {
   const path = place.startsWith("file:") ? fileURLToPath(place) : resolve(cwd, place.replace(/^~(?=\/)/, homedir()));
-  const files = listFolder(path).map((filename) => ({ filename, url: encodeURIComponent(filename), hashes: {} }));
+  for (const page of [join(path, "index.html"), ...(/\.html?$/.test(path) ? [path] : [])]) {
+    const [text, url] = [ifPossible(() => readBytes(page)), pathToFileURL(page).href];
+    if (text !== undefined) return versionsOf(name, filesOf({ text: toText(text), url }), url);
+  }
+  const files = (ifPossible(() => listFolder(path)) ?? []).map((filename) => ({
+    filename,
+    url: encodeURIComponent(filename),
+    hashes: {},
+  }));
   return versionsOf(name, files, pathToFileURL(`${path}/`).href);
 }
 

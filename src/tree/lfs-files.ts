@@ -1,0 +1,79 @@
+// Gives a tree the content of upstream's Git LFS files in place of their pointers, as a clone would.
+import type { Bytes } from "../base/bytes.js";
+import { PatchqError } from "../base/error.js";
+import { pointerText } from "../base/lfs.js";
+import { listPaths } from "../base/paths.js";
+import { blobId } from "../base/version.js";
+import { leaveToLfs } from "../git/repository.js";
+import type { EntryChange } from "../objects/model.js";
+import type { Session } from "../session/session.js";
+import { Folder } from "../system/folder.js";
+import { fetchLfsFiles, type LfsFile, type LfsFiles, lfsContent, lfsFilesOf } from "../upstream/lfs.js";
+
+/** Refuses to write a pointer that the host would commit, since it could not push it without the content. */
+export async function requireLfsContent(
+  session: Session,
+  root: string,
+  changes: readonly EntryChange[],
+): Promise<void> {
+  if (session.manifest.mode !== "files" || changes.length === 0) return;
+  const written = new Map(changes.map(({ path, after }) => [path, after?.id]));
+  const { lacking, cause } = await fetched(
+    session,
+    root,
+    (file) => written.get(file.path) === blobId(pointerText(file)),
+  );
+  if (lacking.length === 0) return;
+  const message = `the host would commit only a Git LFS pointer for ${listPaths(lacking)}, because ${cause}`;
+  throw new PatchqError("fetch-failed", message, { hint: wayOn(session) });
+}
+
+export async function fillTree(session: Session, root: string): Promise<void> {
+  const { workingCopy } = session;
+  const filled = await fillFolder(session, root, workingCopy.worktree.folder);
+  const own = filled.length > 0 ? workingCopy.ownRepository() : undefined;
+  if (own) {
+    leaveToLfs(own.gitDir, filled);
+    await own.forgetTimes(filled);
+  }
+}
+
+/** Fills in the pointers of a folder that has the files of `root`, and gives their paths. It warns of those that are left. */
+export async function fillFolder(session: Session, root: string, folder: string): Promise<Bytes[]> {
+  const disk = new Folder(folder);
+  const isPointer = (file: LfsFile): boolean => {
+    const text = pointerText(file);
+    return (
+      disk.regularMode(file.path) !== undefined &&
+      disk.stat(file.path)?.size === text.length &&
+      disk.read(file.path)?.data === text
+    );
+  };
+  const { files, lacking, cause } = await fetched(session, root, isPointer);
+  const filled = files.flatMap((file) => {
+    const content = lfsContent(session.upstream, file);
+    if (content) disk.fill(file.path, content, file.sha256);
+    return content ? [file.path] : [];
+  });
+  if (lacking.length > 0) {
+    const message = `there is only a Git LFS pointer for ${listPaths(lacking)}, because ${cause}`;
+    session.warn("lfs-pointers", message, { hint: wayOn(session) });
+  }
+  return filled;
+}
+
+async function fetched(
+  { upstream }: Session,
+  root: string,
+  isWanted: (file: LfsFile) => boolean,
+): Promise<LfsFiles & { lacking: Bytes[]; cause?: string }> {
+  const all = await lfsFilesOf(upstream, root, upstream.loaded(root));
+  const files = all.files.filter(isWanted);
+  const cause = await fetchLfsFiles(upstream, { ...all, files });
+  return { files, cause, lacking: files.flatMap((file) => (lfsContent(upstream, file) ? [] : [file.path])) };
+}
+
+function wayOn({ manifest }: Session): string {
+  const exclude = manifest.mode === "submodule" ? "" : `, or leave the files out with \`exclude\` in ${manifest.file}`;
+  return `install git-lfs and run the command again where it can reach upstream${exclude}`;
+}

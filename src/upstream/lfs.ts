@@ -1,0 +1,141 @@
+// Upstream's files of Git LFS. Commits and patches hold their pointers, and the cache holds their content.
+import fs from "node:fs";
+import { join, posix } from "node:path";
+import type { Bytes } from "../base/bytes.js";
+import { required } from "../base/collections.js";
+import { PatchqError } from "../base/error.js";
+import { type Pointer, parsePointer, pointerText } from "../base/lfs.js";
+import { folderOf, isWithin } from "../base/paths.js";
+import { Access } from "../cache/access.js";
+import { isUnreachable } from "../cache/remote.js";
+import { writeCommits } from "../git/commits.js";
+import { attributeFiles, filteredByLfs } from "../git/lfs.js";
+import { readCommits } from "../git/reader.js";
+import { setRefs } from "../git/repository.js";
+import { git } from "../git/run.js";
+import { withEmptyRepository } from "../git/scratch.js";
+import { locate } from "../manifest/location.js";
+import { topFolder } from "../manifest/pin.js";
+import { readVersions, Tree } from "../objects/tree.js";
+import { findProgram } from "../system/programs.js";
+import type { Revision, SourceContext } from "./source.js";
+import { type Mount, mountsOf } from "./vendored-part.js";
+
+const REMOTE = "patchq-upstream";
+const SETTINGS = ".lfsconfig";
+
+export interface LfsFiles {
+  /** By their paths in the tree. */
+  files: LfsFile[];
+  /** Upstream's .lfsconfig, which may name another server. */
+  settings?: Bytes;
+}
+
+export interface LfsFile extends Pointer {
+  path: Bytes;
+}
+
+/** The files that a clone would fill in. Without its `revision`, only what the cache remembers of a root is known. */
+export async function lfsFilesOf(context: SourceContext, root: string, revision?: Revision): Promise<LfsFiles> {
+  const mark = `lfs-${root}`;
+  const known = context.cache.mark(mark);
+  if (known) return JSON.parse(known) as LfsFiles;
+  try {
+    const found = revision && (await findLfsFiles(context, revision));
+    if (found) await context.cache.setMark(mark, JSON.stringify(found));
+    return found ?? { files: [] };
+  } catch (thrown) {
+    // A .gitattributes above `subdir` is not among the files that were fetched for the tree.
+    if (isUnreachable(thrown)) return { files: [] };
+    throw thrown;
+  }
+}
+
+async function findLfsFiles({ cache, manifest }: SourceContext, revision: Revision): Promise<LfsFiles> {
+  const { pin, commit, root, tree } = revision;
+  const mounts = mountsOf(pin, manifest).map(({ from, to }) => ({
+    from: [topFolder(pin), from].filter(Boolean).join("/"),
+    to,
+  }));
+  const listed = await attributeFiles(cache.gitDir, commit.id);
+  for (const [path, entry] of manifest.submodules ? await attributeFiles(cache.gitDir, root) : [])
+    listed.set(pathUpstream(mounts, path), entry);
+  const concerned = [...listed].filter(([path]) =>
+    mounts.some(({ from }) => isWithin(path, from) || isWithin(from, folderOf(path))),
+  );
+  const texts = await readVersions(
+    cache.reader,
+    concerned.map(([, entry]) => entry),
+  );
+  const attributes = new Map(concerned.map(([path], index) => [path, required(texts[index]).data]));
+  if (![...attributes.values()].some((text) => text.includes("filter=lfs"))) return { files: [] };
+
+  const plain = [...(await tree.files())].filter(([, { mode }]) => mode.startsWith("100")).map(([path]) => path);
+  const filtered = await filteredByLfs(
+    attributes,
+    plain.map((path) => pathUpstream(mounts, path)),
+  );
+  const paths = plain.filter((path) => filtered.has(pathUpstream(mounts, path)));
+  const files = (await tree.versions(paths)).flatMap((version, index) => {
+    const pointer = parsePointer(required(version).data);
+    return pointer ? [{ ...pointer, path: required(paths[index]) }] : [];
+  });
+  const whole = required((await readCommits(cache.reader, [commit.id]))[0]);
+  const [settings] = await new Tree(cache.reader, whole.tree).versions([SETTINGS]);
+  return { files, settings: settings?.data };
+}
+
+function pathUpstream(mounts: readonly Mount[], path: Bytes): Bytes {
+  const { from, to } = required(mounts.findLast((mount) => isWithin(path, mount.to)));
+  return posix.join(from, `./${path.slice(to.length)}`).replace(/\/$/, "");
+}
+
+/** Where the cache has a file's content, if it does. */
+export function lfsContent({ cache }: SourceContext, { sha256 }: Pointer): string | undefined {
+  const path = join(cache.gitDir, "lfs", "objects", sha256.slice(0, 2), sha256.slice(2, 4), sha256);
+  return fs.existsSync(path) ? path : undefined;
+}
+
+/** Fetches the content of those files that the cache lacks. If some may still be missing, says why. */
+export async function fetchLfsFiles(
+  context: SourceContext,
+  { files, settings }: LfsFiles,
+): Promise<string | undefined> {
+  const { cache, manifest, project } = context;
+  const missing = files.filter((file) => !lfsContent(context, file));
+  if (missing.length === 0) return undefined;
+  if (!findProgram("git-lfs")) return "git-lfs is not installed";
+  if (/^(1|true|on|yes|t)$/i.test(process.env.GIT_LFS_SKIP_SMUDGE ?? "")) return "GIT_LFS_SKIP_SMUDGE is set";
+  if (cache.network.offline) return "--offline forbids the download";
+  if (!manifest.repo) return "the manifest names no `repo` to ask for the content";
+  const url = locate(project, manifest.repo);
+  const texts = new Map(missing.map((file) => [file.path, pointerText(file)]));
+  if (settings) texts.set(SETTINGS, settings);
+  const changes = [...texts].map(([path, data]) => ({ path, after: { mode: "100644" as const, data } }));
+  // git-lfs reads every blob of a commit, and writes to the repository's settings. So it gets one with only these.
+  const fetch = async (gitDir: string): Promise<void> => {
+    const [written] = await writeCommits(gitDir, undefined, [{ description: { subject: "LFS", body: "" }, changes }]);
+    await setRefs(gitDir, { HEAD: required(written).commit });
+    // Given with `-c`, this would also hold for an upstream on this machine.
+    await git(["config", "lfs.storage", join(cache.gitDir, "lfs")], { gitDir });
+    await Access.of(project).run(url, ["lfs", "fetch", REMOTE, "HEAD"], {
+      gitDir,
+      // With GIT_DIR, git-lfs takes this repository for an upstream on this machine.
+      startsInGitDir: true,
+      config: ["safe.bareRepository=all"],
+      secrets: [{ key: `remote.${REMOTE}.url`, value: url }],
+      // It has time limits of its own, and shows no progress through a pipe.
+      silence: false,
+    });
+  };
+  try {
+    cache.network.progress?.("Fetching files of Git LFS");
+    await cache.writing(() => withEmptyRepository(fetch));
+    return "git-lfs did not fetch the content";
+  } catch (thrown) {
+    if (thrown instanceof PatchqError && thrown.code === "fetch-failed") return thrown.message.replaceAll("\n", ": ");
+    throw thrown;
+  } finally {
+    cache.network.progress?.();
+  }
+}

@@ -1,0 +1,72 @@
+import { execFileSync } from "node:child_process";
+import { createHash } from "node:crypto";
+import fs from "node:fs";
+import { join } from "node:path";
+import { afterEach, describe, expect, test, vi } from "vitest";
+import { pointerText } from "../../src/base/lfs.js";
+import { lacks } from "../support/programs.js";
+import { World } from "../support/world.js";
+
+afterEach(() => vi.unstubAllEnvs());
+
+/** Commits `content` as c/model.bin, beside a pointer that is a plain file. Only a `stored` one can be fetched. */
+function release(w: World, content: string, isStored = true) {
+  const sha256 = createHash("sha256").update(content).digest("hex");
+  const folder = join(w.upstream.path, "lfs/objects", sha256.slice(0, 2), sha256.slice(2, 4));
+  fs.mkdirSync(folder, { recursive: true });
+  if (isStored) fs.writeFileSync(join(folder, sha256), content);
+  const pointer = pointerText({ sha256, size: content.length });
+  return w.upstream.commit({
+    ".gitattributes": "*.bin filter=lfs -text\n",
+    "c/model.bin": pointer,
+    "c/sample": pointer,
+  });
+}
+
+describe.skipIf(lacks("git-lfs"))("a file of Git LFS", () => {
+  test("has its content in a checkout, which is no edit, through a bump and its undo", async () => {
+    const w = new World();
+    w.declare(release(w, "one"), {});
+    expect((await w.report(0, "apply")).warnings).toEqual([]);
+    expect(w.files()).toMatchObject({ "c/model.bin": "one", "c/sample": expect.stringMatching(/^version/) });
+    const filter = ["-c", "filter.lfs.process=git-lfs filter-process"];
+    expect(String(execFileSync("git", [...filter, "status", "--porcelain"], { cwd: w.vendor }))).toBe("");
+    await w.ok("rebase", "--to", release(w, "two"));
+    expect(w.files()["c/model.bin"]).toBe("two");
+    await w.ok("undo", "--offline");
+    expect(w.files()["c/model.bin"]).toBe("one");
+    w.edit({ "c/model.bin": "mine" });
+    expect((await w.report(2, "apply")).error?.code).toBe("tree-edited");
+  });
+
+  test("has its content in plain files and a build folder, by an attribute from above `subdir`", async () => {
+    const w = new World();
+    w.declare(release(w, "one"), {}, "  subdir: c\nmode: files\n");
+    await w.ok("apply");
+    expect(w.files()["model.bin"]).toBe("one");
+    await w.ok("check");
+    await w.ok("apply", "--into", "build");
+    fs.utimesSync(join(w.root, "build/model.bin"), 1, 1);
+    expect((await w.report(0, "apply", "--into", "build")).outcome).toBe("unchanged");
+    expect(w.read("build/model.bin")).toBe("one");
+  });
+
+  test("is named while it is only a pointer, and filled in later", async () => {
+    const w = new World();
+    w.declare(release(w, "one"), {});
+    vi.stubEnv("GIT_LFS_SKIP_SMUDGE", "1");
+    expect((await w.report(0, "apply")).warnings).toMatchObject([
+      { code: "lfs-pointers", message: expect.stringContaining("c/model.bin") },
+    ]);
+    vi.unstubAllEnvs();
+    await w.ok("apply");
+    expect(w.files()["c/model.bin"]).toBe("one");
+  });
+
+  test("is never written as a pointer for the host to commit", async () => {
+    const w = new World();
+    w.declare(release(w, "lost", false), {}, "mode: files\n");
+    expect((await w.report(2, "apply")).error?.message).toContain("c/model.bin");
+    expect(w.exists("vendor/lib/c")).toBe(false);
+  });
+});
