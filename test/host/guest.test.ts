@@ -83,3 +83,16 @@ test("cat-file's answers are read the same in chunks of any size", () => {
     expect(seen).toEqual(["blob:a\nb", "missing", "blob:", "dangling:xy"]);
   }
 });
+
+test.skipIf(process.platform === "win32")(
+  "a commit does not wait for a process that its hook left running",
+  async () => {
+    const { w, commit } = await project();
+    fs.writeFileSync(join(w.root, ".git/hooks/post-commit"), "#!/bin/sh\nsleep 600 &\necho $! >left\n", {
+      mode: 0o755,
+    });
+    await commit();
+    process.kill(Number(w.read("left")));
+    expect(w.host("log", "--format=%s")).toBe("Add\n");
+  },
+);
