@@ -129,6 +129,12 @@ async function listOf(conflicts: Conflicts): Promise<ConflictList> {
     const costs = { cost: costOf(entry), costs: sides.length > 0 ? Object.fromEntries(sides) : undefined };
     const proposal = conflict.proposal?.method;
     const place = { ...row, path: toText(conflict.path), proposal, ...costs };
+    if (conflict.kind === "site" && conflict.goneName)
+      return {
+        ...place,
+        line: conflict.line,
+        note: `upstream renamed ${toText(conflict.goneName)} (patch: use the new name)`,
+      };
     if (conflict.kind !== "file") return { ...place, line: conflict.line };
     const ways = [
       `upstream: ${conflict.upstream.label}`,

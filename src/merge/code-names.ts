@@ -1,9 +1,11 @@
 // Names in source code, told by their spelling. No language is parsed, so each test here prefers to miss a name.
+
 import { posix } from "node:path";
 import type { Bytes } from "../base/bytes.js";
 import { groupBy } from "../base/collections.js";
 import type { LineList } from "../base/lines.js";
 import { diffLines } from "../patch/diff.js";
+import { trimSpace } from "../patch/mail.js";
 import { hasWholeWord, LETTER, longestWord, tally, wordsAmong, wordsOf } from "./tokens.js";
 
 /** Words joined into one name: a package, a namespace, a header's path or a version. */
@@ -63,11 +65,12 @@ const KEYWORD_BEFORE =
 
 /** Whether a line defines a word: as a macro, a type, a function, a variable, a key or an item of an enum. */
 export function defines(line: Bytes, word: Bytes): boolean {
+  if (line.length > LONGEST_LINE) return false;
   return [...line.matchAll(new RegExp(`(?<!${LETTER})${word}(?!${LETTER})`, "g"))].some(({ index }) => {
-    const [before, after] = [line.slice(0, index), line.slice(index + word.length).trim()];
+    const [before, after] = [line.slice(0, index), trimSpace(line.slice(index + word.length))];
     if (KEYWORD_BEFORE.test(before) || (/(?:^[ \t]*|\bself\.|-D)$/.test(before) && /^[:?]?=(?!=)/.test(after)))
       return true;
-    if (before.trim() === "")
+    if (trimSpace(before) === "")
       return /^(?::(?!:)|,$|\(\) *\{)/.test(after) || (before === "" && /^\([^;]*$/.test(after));
     return TYPE_BEFORE.test(before) && !USING.test(before) && /^(?:[=;,()[:]|$)/.test(after);
   });
@@ -82,11 +85,11 @@ export function successorsOf(name: Bytes, before: LineList, after: LineList, had
   const allAdded = edits.flatMap(({ added }) => added);
   const whole = new RegExp(`(?<!${LETTER})${name.replaceAll(".", "\\.")}(?!${LETTER})`);
   const uses = edits.flatMap(({ removed, added }) =>
-    removed.filter((line) => hasWholeWord(line, name)).map((line) => ({ around: line.trim().split(whole), added })),
+    removed.filter((line) => hasWholeWord(line, name)).map((line) => ({ around: trimSpace(line).split(whole), added })),
   );
   return uses.slice(0, MOST_VOTES).flatMap(({ around, added }) => {
     const among = (lines: Bytes[]): Bytes[] =>
-      [...new Set(lines.flatMap((line) => filling(around, line.trim()) ?? []))].filter((other) => !had(other));
+      [...new Set(lines.flatMap((line) => filling(around, trimSpace(line)) ?? []))].filter((other) => !had(other));
     // Sorted lines, such as imports, move when their name changes.
     const found = [added, allAdded].map(among).find((names) => names.length > 0) ?? [];
     const alike = found.length > 1 ? found.filter((other) => isAlike(name, other)) : found;

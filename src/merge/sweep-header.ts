@@ -48,7 +48,7 @@ export function writeSweep({ from, to, globs }: DeclaredSweep): string | undefin
 
 export function withSweepHeaders(description: Description, headers: readonly string[]): Description {
   const { body } = description;
-  const endsInFields = /(?:^|\n\n)(?:[\w-]+: .*\n?)+$/.test(body);
+  const endsInFields = /^[\w-]+: /.test(body.slice(body.lastIndexOf("\n") + 1));
   return { ...description, body: [body, headers.join("\n")].filter(Boolean).join(endsInFields ? "\n" : "\n\n") };
 }
 

@@ -5,6 +5,7 @@ import { isRegular } from "../base/version.js";
 import type { Surroundings } from "../merge/model.js";
 import type { EntryChange } from "../objects/model.js";
 import { readVersions, type Tree } from "../objects/tree.js";
+import { kindOf, nearestTo } from "./nearness.js";
 import { findRenames } from "./renames.js";
 
 /** How many of the nearest changed files are searched for code that moved. */
@@ -74,12 +75,8 @@ export class Bump {
   neighbours(path: Bytes, isAnyKind = false): Promise<Surroundings["others"]> {
     const [folder, kind] = [posix.dirname(path), isAnyKind ? undefined : kindOf(path)];
     return getOrCreate(this.neighbourhoods, `${folder}\0${kind}`, async () => {
-      const nearest = (await this.changes())
-        .filter((change) => isRegular(change.after) && (isAnyKind || kindOf(change.path) === kind))
-        .map((change) => ({ change, distance: stepsBetween(folder, change.path) }))
-        .sort((a, b) => a.distance - b.distance)
-        .slice(0, MOST_NEIGHBOURS)
-        .map(({ change }) => change);
+      const changed = (await this.changes()).filter(({ after }) => isRegular(after));
+      const nearest = nearestTo([path], changed, isAnyKind).slice(0, MOST_NEIGHBOURS);
       const versions = await readVersions(
         this.base.reader,
         nearest.flatMap((change) => [change.before, change.after]),
@@ -92,18 +89,4 @@ export class Bump {
         .filter((file) => !isBinary(file.upstream));
     });
   }
-}
-
-/** How many names the relative path from a folder to a file has, and at least one. */
-export function stepsBetween(folder: Bytes, path: Bytes): number {
-  const [from, to] = [folder === "." ? [] : folder.split("/"), path.split("/")];
-  let shared = 0;
-  while (shared < from.length && from[shared] === to[shared]) shared++;
-  return Math.max(from.length + to.length - 2 * shared, 1);
-}
-
-/** Sources and their headers trade code freely, so they count as one kind. */
-function kindOf(path: Bytes): string {
-  const extension = posix.extname(path);
-  return /^\.(c|cc|cpp|cxx|h|hh|hpp|hxx|inc|m|mm)$/.test(extension) ? ".c" : extension;
 }

@@ -3,9 +3,13 @@ import type { Bytes } from "../base/bytes.js";
 import { foldersAbove } from "../base/paths.js";
 
 /** The files of the same kind as any of some paths, those with the fewest folders between them and such a path first. */
-export function nearestTo<File extends { path: Bytes }>(paths: readonly Bytes[], files: readonly File[]): File[] {
+export function nearestTo<File extends { path: Bytes }>(
+  paths: readonly Bytes[],
+  files: readonly File[],
+  isAnyKind = false,
+): File[] {
   const above = (path: Bytes): string[] => {
-    const kind = kindOf(path);
+    const kind = isAnyKind ? "" : kindOf(path);
     return ["", ...foldersAbove(path)].reverse().map((folder) => `${kind}\0${folder}`);
   };
   // By kind and folder, how far below that folder the nearest of the paths lies.
@@ -22,7 +26,7 @@ export function nearestTo<File extends { path: Bytes }>(paths: readonly Bytes[],
 }
 
 /** Sources and their headers trade code freely, so they count as one kind. */
-function kindOf(path: Bytes): string {
+export function kindOf(path: Bytes): string {
   const extension = posix.extname(path);
   return /^\.(c|cc|cpp|cxx|h|hh|hpp|hxx|inc|m|mm)$/.test(extension) ? ".c" : extension;
 }

@@ -4,7 +4,7 @@ import { sameSweep, writeSweep } from "../merge/sweep-header.js";
 import { applySweep } from "../merge/sweeps.js";
 import { take, tally } from "../merge/tokens.js";
 import type { MergeBuffer } from "./merge-buffer.js";
-import type { PatchResult, SweepFinding, Write } from "./model.js";
+import type { HunkResult, PatchResult, SweepFinding, Write } from "./model.js";
 import type { Names } from "./names.js";
 import { globsFor, type ScopedSweep } from "./sweep-scope.js";
 
@@ -44,7 +44,10 @@ export function withHeaders(
   { sweeps: findings, hunks }: Pick<PatchResult, "sweeps" | "hunks">,
   sweeps: ScopedSweep[],
 ): Promise<SweepFinding[]> {
-  const asked = new Set(hunks.flatMap(({ method, placement }) => (method === "sweep" ? [placement.path] : [])));
+  const hasDeclared = findings.some(({ declared }) => declared);
+  const isAsked = ({ method, status }: HunkResult): boolean =>
+    method === "sweep" && !(hasDeclared && status === "merged");
+  const asked = new Set(hunks.filter(isAsked).map(({ placement }) => placement.path));
   return Promise.all(
     findings.map(async (finding) => {
       const sweep = finding.declared ? undefined : sweeps.find((other) => sameSweep(other, finding));

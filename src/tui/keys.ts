@@ -14,7 +14,7 @@ export const KEY_GROUPS = {
     lines: { keys: ["s"], hint: "lines", help: "select single lines from either side" },
     merged: { keys: ["H"], hint: "hunks", help: "the hunks that merged without a conflict, to leave any out" },
     accept: { keys: ["Enter"], hint: "accept", help: "accept the proposal; once answered, go to the next open one" },
-    acceptAll: { keys: ["A"], hint: "all", help: "accept every open proposal, new sweep sites and new names included" },
+    acceptAll: { keys: ["A"], hint: "all", help: "accept every open proposal, new sites and names included" },
     allSites: { keys: ["S"], hint: "all sites", help: "extend the patch's sweeps to every open new site" },
     declare: { keys: ["D"], hint: "declare", help: "declare this sweep, so that no later rebase asks; again not to" },
     fileUpstream: { keys: ["U"], help: "take upstream's side throughout this file" },

@@ -82,7 +82,7 @@ describe("occurrences", () => {
 });
 
 test("a dotted name whose parts all change is one sweep", () => {
-  const file = (name: string) => ({ mode: "100644" as const, data: `<groupId>${name}</groupId>\n` });
+  const file = (name: string) => ({ mode: "100644" as const, data: `${name}.run();\n` });
   const changes = ["a", "b", "c"].map((path) => ({ path, before: file("net.md-5"), after: file("io.github.fork") }));
   expect(findSweeps(changes)).toMatchObject([{ from: "net.md-5", to: "io.github.fork" }]);
 });

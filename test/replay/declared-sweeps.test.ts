@@ -80,7 +80,7 @@ test("split takes a sweep out, and declares it", async () => {
   const w = new World();
   const patched = text({ ...calls("fresh"), 6: "my own" });
   w.queue([text(calls("old")), patched]);
-  expect((await w.exits(2, "split", "1.patch", "--sweep", "other")).stderr).toContain("--sweep 'old -> fresh'");
+  expect(await w.exits(2, "split", "1.patch", "--sweep", "other")).toContain("--sweep 'old -> fresh'");
   await w.ok("split", "1.patch", "--sweep", "old", "--as", "2.patch");
   expect(w.read("patches/lib/1.patch")).not.toContain("fresh");
   expect(w.read("patches/lib/2.patch")).toContain("\nSweep: old -> fresh in f\n");

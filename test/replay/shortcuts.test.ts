@@ -1,11 +1,10 @@
-import { posix } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { fromText } from "../../src/base/bytes.js";
 import { Cache } from "../../src/cache/cache.js";
 import { between, commitsTouching } from "../../src/cache/history.js";
 import { Tree } from "../../src/objects/tree.js";
-import { stepsBetween } from "../../src/replay/bump.js";
+import { nearestTo } from "../../src/replay/nearness.js";
 import { findRenames } from "../../src/replay/renames.js";
 import { type Files, numbered, Repo, scratch } from "../support/git.js";
 import { treeOf } from "../support/memory.js";
@@ -51,15 +50,11 @@ test("a deleted file is compared only with new files of about its size", async (
   expect(new Set(read)).toEqual(new Set([(await base.entry("a.c"))?.id, (await target.entry("c.c"))?.id]));
 });
 
-test("the distance to a file is the length of the relative path", () => {
-  const path = fc
-    .array(fc.constantFrom("a", "b", "ab"), { minLength: 1, maxLength: 4 })
-    .map((names) => names.join("/"));
-  fc.assert(
-    fc.property(fc.oneof(fc.constant("."), path), path, (folder, file) => {
-      expect(stepsBetween(folder, file)).toBe(posix.relative(`/${folder}`, `/${file}`).split("/").length);
-    }),
-  );
+test("the nearest files are those of the same kind with the fewest folders between", () => {
+  const files = ["x/y/far.c", "a/b/other.py", "top.h", "a/b/c/below.c", "a/b/beside.h"].map((path) => ({ path }));
+  const nearest = (...paths: string[]) => nearestTo(paths, files).map(({ path }) => path);
+  expect(nearest("a/b/mine.c")).toEqual(["a/b/beside.h", "a/b/c/below.c", "top.h", "x/y/far.c"]);
+  expect(nearest("x/y/mine.c", "a/mine.py").slice(0, 2)).toEqual(["x/y/far.c", "a/b/other.py"]);
 });
 
 test("history is the same whether or not git is given the paths, and sizes need no read", async () => {

@@ -196,7 +196,9 @@ function conflictLines({ tree, patch, dropped, advice, conflicts }: ConflictList
     String(number),
     state,
     path === undefined ? "the whole patch" : `${path}${line ? `:${line}` : ""}`,
-    kind === "site" ? "new sweep site" : [note, proposal && `proposal: ${proposal}`].filter(Boolean).join("; "),
+    kind === "site"
+      ? (note ?? "new sweep site")
+      : [note, proposal && `proposal: ${proposal}`].filter(Boolean).join("; "),
   ]);
   const costs = ({ state, cost, costs = {} }: ConflictList["conflicts"][number]): string[] =>
     (state === "open"
