@@ -29,6 +29,15 @@ export function wasStripped(cache: Cache, commit: string): boolean | undefined {
   return mark === undefined ? undefined : mark === "true";
 }
 
+/** The SHA-256 of what an address gave when it was last downloaded. */
+export function lastChecksumAt(cache: Cache, url: string): string | undefined {
+  return cache.mark(markOfAddress(url));
+}
+
+function markOfAddress(url: string): string {
+  return `seen-${hashOf(addressOf(url))}`;
+}
+
 /**
  * An archive's files as a commit in the cache. It must have each of the `expected` checksums, in hex; with none, it is
  * not verified. The result has the checksums that are `wanted`.
@@ -42,7 +51,7 @@ export async function archiveCommit(
   const shown = redact(addressOf(url));
   const { offline, progress } = cache.network;
   const isOffline = offline && /^https?:/.test(url);
-  const lastSeen = `seen-${hashOf(addressOf(url))}`;
+  const lastSeen = markOfAddress(url);
   const cached = (): UnpackedArchive | undefined => {
     const keys = [...expected, ...(isOffline ? [cache.mark(lastSeen) ?? ""] : [])];
     return keys

@@ -3,8 +3,8 @@ import type { Text } from "./bytes.js";
 /** Every stable error code, with what it means. The reference page is generated from this list. */
 export const ERROR_CODES = {
   usage: "The command line is wrong.",
-  "no-project": "No folder at or above this one holds manifests/.",
-  "unknown-tree": "No manifest has that name, or several trees exist and none was named.",
+  "no-project": "No folder at or above this one holds manifests/, and the repository has no recipe.",
+  "unknown-tree": "No manifest or recipe has that name, or several trees exist and none was named.",
   "unknown-patch": "No patch in the queue has that name, or several do.",
   "manifest-invalid": "A manifest cannot be read or breaks a rule.",
   "patch-missing": "A manifest or series lists a patch file that does not exist.",

@@ -2,7 +2,6 @@ import fs from "node:fs";
 import { resolve } from "node:path";
 import { PatchqError, toPatchqError } from "../base/error.js";
 import { printable, redact } from "../base/text.js";
-import { Project } from "../manifest/project.js";
 import { FORMATS, type Format } from "../render/names.js";
 import { inert, type Paint, painter } from "../render/terminal.js";
 import { renderProblem, renderText } from "../render/text.js";
@@ -20,6 +19,7 @@ interface CommonFlags {
   C?: string;
   json?: boolean;
   offline?: boolean;
+  recipes?: boolean;
   variant?: string[];
   resolver?: string;
   resolverTimeout?: string;
@@ -36,6 +36,8 @@ export class Call<Own = unknown> {
   readonly isJson: boolean;
   readonly color: boolean;
   readonly paint: Paint;
+  /** Whether the first word names a tree. Only a command that takes other words too is told. */
+  startsWithTree = false;
   private readonly warned = new Set<Problem>();
 
   constructor(
@@ -49,6 +51,7 @@ export class Call<Own = unknown> {
       // As with `cd -P`: the parent of a symlinked folder is the parent of its target.
       cwd: fs.existsSync(cwd) ? fs.realpathSync(cwd) : cwd,
       offline: flags.offline,
+      recipes: flags.recipes,
       variant: flags.variant,
       resolver: flags.resolver,
       resolverTimeout: wholeNumber("--resolver-timeout", flags.resolverTimeout, 1),
@@ -65,9 +68,7 @@ export class Call<Own = unknown> {
     const { words, command } = this;
     const [first = "", ...others] = words;
     const isNamed =
-      command.operands.startsWith("[NAME]") &&
-      words.length > least &&
-      (words.length > most || Project.at(this.options.cwd).names().includes(first));
+      command.operands.startsWith("[NAME]") && words.length > least && (words.length > most || this.startsWithTree);
     const rest = isNamed ? others : words;
     if (rest.length < least || rest.length > most) {
       const message = `${rest.length < least ? "too few" : "too many"} arguments: patchq ${command.name} ${command.operands}`;

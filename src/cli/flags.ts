@@ -51,7 +51,19 @@ export const force = flag.boolean(
 );
 export const message = flag.string("-m, --message <text>", "the patch's message");
 export const add = flag.list("--add <path>", "add an untracked file or folder");
-export const jobs = flag.string("-j, --jobs <n>", "how many trees to work on at once (default 4)");
+export const jobs = flag.string(
+  "-j, --jobs <n>",
+  "how many trees to work on at once (default 8; at most 4 for one server)",
+);
+export const recipes = flag.boolean("--recipes", "beside manifests, also cover every recipe that has patches");
+
+/** For the commands that judge many trees. */
+export const MATRIX_FLAGS = {
+  jobs,
+  recipes,
+  shard: flag.string("--shard <i/n>", "work on only the i-th of n parts of the trees, for a CI matrix"),
+  merge: flag.boolean("--merge", "take the operands as the shards' JSON reports, and print them as one"),
+};
 export const to = flag.string(
   "--to <ref>",
   "a tag, branch, commit or archive (default: the newest that the manifest's track names)",

@@ -25,6 +25,9 @@ export async function main(argv: readonly string[], given: Terminal): Promise<nu
     call = parsed.call;
     if (!fs.existsSync(call.options.cwd)) throw new PatchqError("usage", `there is no folder ${call.options.cwd}`);
     if (outputs.length > 0) await (await import("./output-guard.js")).guardOutputs(call.options.cwd, outputs);
+    const [first] = call.words;
+    if (first !== undefined && call.command.operands.startsWith("[NAME] "))
+      call.startsWithTree = (await import("../session/trees.js")).isTreeName(first, call.options);
     return await terminal.line.during(() => parsed.command.run(parsed.call));
   } catch (thrown) {
     return call.report({ version: 1, command: call.command.name, trees: [], error: problemOf(thrown) });

@@ -22,7 +22,7 @@ export async function writeReports(
   format: Format,
   { cwd, stdout, verbose, outputs }: Destinations,
 ): Promise<void> {
-  const project = Project.find(cwd);
+  const project = Project.find(cwd) ?? Project.host(cwd);
   const host = project && (await Host.of(project).catch(() => undefined));
   const options = { pathPrefix: host?.prefix.replace(/\/$/, ""), version: VERSION, verbose };
   if (format !== "json" && format !== "text") stdout.write(render(report, format, options));

@@ -8,8 +8,8 @@ import { shownLines } from "../report/outcomes.js";
 export const MOST_PATHS = 20;
 
 export function listLines({ trees }: Listing, paint: Paint): string[] {
-  return trees.flatMap(({ name, patches }) => [
-    `${paint(printable(name), "strong")}: ${count(patches.length, "patch", "patches")}`,
+  return trees.flatMap(({ name, patches, error }) => [
+    `${paint(printable(name), "strong")}: ${error ? printable(`not read: ${[error.file, error.line].filter(Boolean).join(":")}: ${error.message}`) : count(patches.length, "patch", "patches")}`,
     ...table(withoutEmptyColumns(patches.map(patchRow))),
   ]);
 }

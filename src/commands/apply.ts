@@ -7,7 +7,10 @@ import type { ApplyOptions } from "../tree/apply-tree.js";
 export async function apply(options: ApplyOptions = {}): Promise<Report> {
   const { into } = options;
   if (into !== undefined) return (await import("./apply-into.js")).applyInto({ ...options, into });
-  const trees = options.force || options.history || options.variant?.length ? undefined : unchangedTrees(options);
+  const trees =
+    options.force || options.recipes || options.history || options.variant?.length
+      ? undefined
+      : unchangedTrees(options);
   // Loaded only when there is work, since builds call this every time.
   return {
     version: 1,
@@ -17,7 +20,8 @@ export async function apply(options: ApplyOptions = {}): Promise<Report> {
 }
 
 function unchangedTrees({ cwd = process.cwd(), names = [] }: ApplyOptions): TreeReport[] | undefined {
-  const project = Project.at(cwd);
+  const project = Project.find(cwd);
+  if (!project) return undefined;
   const all = project.names();
   if (names.length === 0 && all.length > 1 && project.relative(cwd) !== "") return undefined;
   const trees = (names.length > 0 ? [...new Set(names)] : all).map((name) =>

@@ -6,6 +6,8 @@ import { nameOrder } from "../manifest/names/numbering.js";
 import { patchFilesIn } from "../manifest/patch-folder.js";
 import { patchLocation, queueFiles } from "../manifest/queue.js";
 import { hasTag } from "../patch/tags.js";
+import { findRecipeBase } from "../queue/recipe/base.js";
+import { checkRecipe, strayPatches } from "../queue/recipe/check.js";
 import { warnIfHostIgnores } from "../queue/related/host-ignores.js";
 import { warnIfHostConverts } from "../queue/related/line-ends.js";
 import { nearPatches } from "../queue/related/near-patches.js";
@@ -15,18 +17,25 @@ import { staleness } from "../queue/staleness.js";
 import { sitesLeft } from "../queue/sweep-problems.js";
 import { requireTrueName } from "../queue/true-name.js";
 import type { Problem, Report, TreeReport } from "../report/schema.js";
+import { shardOf } from "../report/shards.js";
 import { type ManyOptions, readingEach } from "../session/access.js";
 import type { Session } from "../session/session.js";
 import { isForeignPatch } from "../session/shared-folder.js";
 
 /** The gate for CI: the queue applies at the pin and is not stale, no patch is unlisted or lacks a header, no declared sweep has a site left, and committed files match. */
 export async function check(options: ManyOptions = {}): Promise<Report> {
-  return { version: 1, command: "check", trees: await readingEach({ ...options, variant: [] }, checkTree) };
+  return {
+    version: 1,
+    command: "check",
+    shard: shardOf(options),
+    trees: await readingEach({ ...options, variant: [] }, checkTree),
+  };
 }
 
 async function checkTree(session: Session): Promise<TreeReport> {
   const { workingCopy } = session;
   await session.queue();
+  await findRecipeBase(session);
   // With a `.base`, such a name is stale, which is a finding.
   if (!session.recordedBase) await requireTrueName(session);
   const queueResult = await replayAtPin(session);
@@ -36,6 +45,7 @@ async function checkTree(session: Session): Promise<TreeReport> {
     ...staleness(session),
     ...unlisted(session),
     ...(await missingHeaders(session)),
+    ...(await checkRecipe(session, applies)),
     ...report.problems,
     ...(await checkReferences(session)),
     ...(await workingCopy.checkPin(session)),
@@ -102,13 +112,16 @@ export async function warnOfFolder(session: Session): Promise<void> {
   const { project, manifest, warnings } = session;
   const shown = (file: string): string => patchLocation(manifest, file);
   const isForeign = isForeignPatch(project, manifest);
-  const near = await nearPatches({ folder: project.path(manifest.folder), entries: manifest.patches, shown });
+  const near = manifest.recipe
+    ? []
+    : await nearPatches({ folder: project.path(manifest.folder), entries: manifest.patches, shown });
   warnings.push(...near.filter(({ file = "" }) => !isForeign(posix.relative(manifest.folder, file))));
   for (const problem of nameOrder(session.manifest, manifest.patches)) session.warnOnce(problem);
   await warnIfHostIgnores(session, queueFiles(session));
 }
 
 export function unlisted({ project, manifest }: Session): Problem[] {
+  if (manifest.recipe) return strayPatches(manifest, manifest.recipe);
   const listed = new Set(manifest.patches.flatMap(({ file, from }) => (from ? [] : [file])));
   const isForeign = isForeignPatch(project, manifest);
   return patchFilesIn(project.path(manifest.folder))

@@ -6,6 +6,7 @@ import { allInOrder } from "../base/turn.js";
 import type { CommitNode } from "../cache/history.js";
 import { pinName } from "../manifest/pin.js";
 import { isGlob } from "../manifest/upstream-schema.js";
+import { findRecipeBase } from "../queue/recipe/base.js";
 import { queueReport, todoOf } from "../queue/replay-queue.js";
 import { staleness } from "../queue/staleness.js";
 import { warnIfUnbalanced } from "../queue/unbalanced.js";
@@ -13,6 +14,7 @@ import { acceptNames } from "../replay/accept.js";
 import { findings } from "../report/findings.js";
 import type { Problem } from "../report/schema.js";
 import { type Report, reportSchema, type TreeReport } from "../report/schema.js";
+import { shardOf } from "../report/shards.js";
 import { forecast, needsPersonAt, newestClear, replayReleases } from "../sequencer/forecast.js";
 import { prepareRebase } from "../sequencer/prepare-rebase.js";
 import { type ManyOptions, readingEach } from "../session/access.js";
@@ -20,6 +22,7 @@ import type { Session } from "../session/session.js";
 import { projectOf } from "../session/trees.js";
 import { changedBeside } from "../upstream/compare-pins.js";
 import { alsoBrings, divergence } from "../upstream/divergence.js";
+import { whyUnnameable } from "../upstream/recipe-pin.js";
 import type { Release, Revision } from "../upstream/source.js";
 import type { Upstream } from "../upstream/upstream.js";
 
@@ -48,7 +51,8 @@ export async function drift(given: DriftOptions = {}): Promise<Report> {
       hint: "make one with: patchq drift --json",
     });
   }
-  const isTable = (options.names?.length || projectOf(options).names().length) > 1;
+  // With no manifest, the trees are a repository's recipes.
+  const isTable = (options.names?.length || projectOf(options).names().length) !== 1 || options.recipes === true;
   const trees = await readingEach({ ...options, variant: [] }, async (session) => {
     const earlier =
       baseline && (baseline.data.trees.find(({ name }) => name === session.name) ?? session.report("judged"));
@@ -58,17 +62,20 @@ export async function drift(given: DriftOptions = {}): Promise<Report> {
       earlier,
     );
   });
-  return { version: 1, command: "drift", trees };
+  return { version: 1, command: "drift", shard: shardOf(options), trees };
 }
 
 /** `isTable`: the report has a row for each tree, which names the newest release that needs no person. */
 async function driftOf(session: Session, options: DriftOptions, isTable: boolean): Promise<TreeReport> {
   const { upstream, manifest } = session;
+  await findRecipeBase(session);
   session.warnings.push(...staleness(session));
   const atBase = await prepareRebase(session, options.to);
   if (atBase.failsAtBase) return queueReport(session, atBase, "failed");
   const { base, target } = atBase;
   const todo = todoOf(session, atBase.results).map((entry) => ({ ...entry, accept: options.accept }));
+  // `rebase` would refuse a target that the recipe cannot name.
+  const unnameable = whyUnnameable(manifest, target.pin);
   const pin = await upstream.revision(manifest.pin);
   const [results, { ahead, pinOnly, brought, newer }] = await allInOrder([
     forecast(session, todo, base, target, { isTrial: false }),
@@ -76,6 +83,7 @@ async function driftOf(session: Session, options: DriftOptions, isTable: boolean
   ]);
   warnIfUnbalanced(session, results);
   const report = await queueReport(session, { base, target, results, failsAtBase: false }, "judged");
+  if (unnameable) report.problems.push(unnameable);
   const followed = options.to ?? manifest.track;
   const isBranch = followed !== undefined && !isGlob(followed) && !target.commit.id.startsWith(followed.toLowerCase());
   if (report.to && isBranch && target.commit.id !== pin.commit.id) report.to.ref ??= followed;

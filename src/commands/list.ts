@@ -1,11 +1,16 @@
 import { toText } from "../base/bytes.js";
-import type { QueueFile } from "../manifest/queue.js";
+import { toPatchqError } from "../base/error.js";
+import { withProgress } from "../base/progress.js";
+import { type QueueFile, readQueue } from "../manifest/queue.js";
+import { onDisk } from "../manifest/queue-source.js";
+import { seenRecipe } from "../manifest/recipes/catalog.js";
 import { describePatch, upstreamStatus } from "../patch/describe.js";
 import { linesIn } from "../patch/hunk-body.js";
 import type { Section } from "../patch/model.js";
 import { cvesOf } from "../patch/tags.js";
+import type { Problem } from "../report/schema.js";
 import { type ManyOptions, reading } from "../session/access.js";
-import { chooseTrees, projectOf } from "../session/trees.js";
+import { chooseTrees, peekManifest, projectOf } from "../session/trees.js";
 
 export interface PatchSummary {
   file: string;
@@ -28,7 +33,8 @@ export interface PatchSummary {
 
 export interface Listing {
   version: 1;
-  trees: { name: string; patches: PatchSummary[] }[];
+  /** `recipe` is the file that stands in for a manifest. `error` says what in it cannot be read. */
+  trees: { name: string; recipe?: string; patches: PatchSummary[]; error?: Problem }[];
 }
 
 const DAY = 24 * 60 * 60 * 1000;
@@ -36,11 +42,24 @@ const DAY = 24 * 60 * 60 * 1000;
 /** Each tree's patches, of every variant, from the patch files alone. */
 export async function list(options: ManyOptions = {}): Promise<Listing> {
   const project = projectOf(options);
+  const names = chooseTrees(project, options.names, options);
+  const manifests = project.names();
+  const listOne = async (name: string): Promise<Listing["trees"][number]> => {
+    try {
+      const manifest = peekManifest(project, name);
+      // Opening a recipe's tree may ask upstream what its tag stands for.
+      const queue = manifest.recipe
+        ? (await readQueue(onDisk(project), { manifest }, options)).patches
+        : await reading(project, name, options, (session) => session.wholeQueue());
+      return { name, recipe: manifest.recipe?.file, patches: queue.map(summaryOf) };
+    } catch (thrown) {
+      const { code, message, details } = toPatchqError(thrown);
+      if (manifests.includes(name) || options.names?.length || code === "interrupted" || code === "bug") throw thrown;
+      return { name, recipe: seenRecipe(project, name)?.at.file, patches: [], error: { code, message, ...details } };
+    }
+  };
   const trees: Listing["trees"] = [];
-  for (const name of chooseTrees(project, options.names, options)) {
-    const queue = await reading(project, name, options, (session) => session.wholeQueue());
-    trees.push({ name, patches: queue.map(summaryOf) });
-  }
+  for (const name of withProgress(options.progress, "Reading patches", names)) trees.push(await listOne(name));
   return { version: 1, trees };
 }
 

@@ -15,7 +15,7 @@ import { prepareRebase } from "../sequencer/prepare-rebase.js";
 import { runPlan } from "../sequencer/run-plan.js";
 import { orError, writingOne } from "../session/access.js";
 import type { Session } from "../session/session.js";
-import { projectOf } from "../session/trees.js";
+import { allTrees, projectOf } from "../session/trees.js";
 import type { Plan } from "../state/plan.js";
 
 export interface RebaseOptions extends ChangeOptions {
@@ -34,7 +34,8 @@ export async function rebase(options: RebaseOptions = {}): Promise<Report> {
     throw new PatchqError("usage", "--all takes no tree's name and no --to");
   const project = projectOf(options);
   const trees: TreeReport[] = [];
-  for (const name of project.names()) trees.push(await orError(project, name, rebaseUnattended({ ...options, name })));
+  for (const name of allTrees(project, options))
+    trees.push(await orError(project, name, rebaseUnattended({ ...options, name })));
   return { version: 1, command: "rebase", trees };
 }
 

@@ -62,10 +62,28 @@ export class HostHistory {
 
   /** A file as it was in each of the newest commits that touched a path, newest first. */
   async versions(file: Text, touched: Text, most: number): Promise<(Bytes | undefined)[]> {
-    // A repository may have no commit yet.
-    const args = ["rev-list", "--ignore-missing", `--max-count=${most}`, "HEAD", "--", literal(touched)];
-    const commits = (await this.host.git(args)).match(/\w+/g) ?? [];
+    const commits = await this.touching([touched], most);
     return this.host.blobs(commits.map((commit) => fromText(`${commit}:${this.host.prefix}${file}`)));
+  }
+
+  /** The newest commits that touched any of these paths, newest first. */
+  async touching(paths: readonly Text[], most: number): Promise<string[]> {
+    // A repository may have no commit yet.
+    const args = [
+      "rev-list",
+      "--ignore-missing",
+      `--max-count=${most}`,
+      "HEAD",
+      "--",
+      ...paths.map((path) => literal(path)),
+    ];
+    return (await this.host.git(args)).match(/\w+/g) ?? [];
+  }
+
+  /** The names of the files directly in a folder ("" for the project's own). */
+  async namesIn(revision: string, folder: Text): Promise<Bytes[]> {
+    const rows = rowsIn(await this.host.git(["ls-tree", "-z", revision, "--", literal(folder && `${folder}/`)]));
+    return rows.flatMap(({ fields: [, type], path }) => (type === "blob" ? [path.slice(startBelow(folder))] : []));
   }
 
   /** The files below a folder ("" for all), by path from there. Submodules are left out. */

@@ -4,6 +4,7 @@ import type { Bytes } from "../base/bytes.js";
 import { fromText } from "../base/bytes.js";
 import { pathMatcher } from "../base/globs.js";
 import { isWithin, tidyPath } from "../base/paths.js";
+import type { Recipe, RecipeFiles } from "../recipe/model.js";
 import { type Pin, pinOf } from "./pin.js";
 import { STATE } from "./project.js";
 import { manifestSchema, type PatchEntry } from "./schema.js";
@@ -30,9 +31,19 @@ export interface Manifest extends Omit<Fields, "version" | "upstream">, Upstream
   patches: PatchEntry[];
   /** The bytes of the series file, which then gives `patches`. */
   seriesSource?: Bytes;
+  /** The recipe that has the pin and the list. `file` is then the recipe's, unless a manifest names it. */
+  recipe?: HeldRecipe;
   lineOf(...path: PropertyKey[]): number;
   /** Where a patch is listed. */
   placeOfPatch(index: number): { file: string; line: number };
+}
+
+export interface HeldRecipe extends Recipe {
+  /** The files that it was read from. */
+  texts: ReadonlyMap<string, Bytes>;
+  files: RecipeFiles;
+  /** Where it would have another version. The checksum stays the old one. */
+  pinAt(version: string): Pin;
 }
 
 export function parseManifest(name: string, file: string, source: Bytes): Manifest {
@@ -69,7 +80,7 @@ export function parseManifest(name: string, file: string, source: Bytes): Manife
   return manifest;
 }
 
-function checkRules(manifest: Manifest, yaml: YamlFile): void {
+export function checkRules(manifest: Manifest, yaml: YamlFile): void {
   const { tree, folder, mode } = manifest;
   const listed = new Set<string>();
   for (const [index, { file }] of manifest.patches.entries()) {

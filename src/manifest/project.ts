@@ -1,5 +1,5 @@
 import fs from "node:fs";
-import { dirname, isAbsolute, join, posix, relative, resolve, sep } from "node:path";
+import { basename, dirname, isAbsolute, join, posix, relative, resolve, sep } from "node:path";
 import { distance } from "fastest-levenshtein";
 import { PatchqError } from "../base/error.js";
 import { LIMITS } from "../base/limits.js";
@@ -10,14 +10,14 @@ import loadYaml from "./load-yaml.cjs";
 export const STATE = ".patchq";
 export const JOURNAL = `${STATE}/journal`;
 
-/** A folder with manifests in it. Paths given to and by a project are relative to its root, with forward slashes. */
+/** A folder with manifests in it, or a repository with recipes. Paths given to and by a project are relative to its root, with forward slashes. */
 export class Project {
   constructor(readonly root: string) {}
 
   /** A vendored tree may have a manifests/ of its own, so a folder inside another project's tree is ignored. */
   static find(cwd: string): Project | undefined {
     const found: Project[] = [];
-    for (let folder = resolve(cwd); ; folder = dirname(folder)) {
+    for (let folder = outsideTrees(resolve(cwd)); ; folder = dirname(folder)) {
       if (ifExists(() => fs.statSync(join(folder, "manifests")).isDirectory())) found.push(new Project(folder));
       if (folder === dirname(folder)) break;
     }
@@ -28,11 +28,12 @@ export class Project {
     return own.find((project) => !isForeign(project)) ?? own[0];
   }
 
-  static at(cwd: string): Project {
-    const project = Project.find(cwd);
-    if (project) return project;
-    const hint = "start a project with: patchq init NAME SOURCE";
-    throw new PatchqError("no-project", `no folder at or above ${resolve(cwd)} holds manifests/`, { hint });
+  /** The repository around a folder. It is a project if it has recipes. */
+  static host(cwd: string): Project | undefined {
+    for (let folder = outsideTrees(resolve(cwd)); ; folder = dirname(folder)) {
+      if (fs.existsSync(join(folder, ".git"))) return new Project(folder);
+      if (folder === dirname(folder)) return undefined;
+    }
   }
 
   path(file: string): string {
@@ -101,6 +102,18 @@ export class Project {
   }
 }
 
+/** A recipe's tree is a repository of its own at vendor/NAME. From inside one, this gives the host's folder. */
+function outsideTrees(cwd: string): string {
+  for (let tree = cwd; tree !== dirname(tree); tree = dirname(tree)) {
+    const host = dirname(dirname(tree));
+    const isTree =
+      basename(dirname(tree)) === "vendor" &&
+      [join(tree, ".git"), join(host, STATE)].every((path) => fs.existsSync(path));
+    if (isTree && !fs.existsSync(join(tree, STATE))) return host;
+  }
+  return cwd;
+}
+
 /**
  * Whether a file in manifests/ is some other tool's. One with a misspelt key or a damaged encoding is not, so that it
  * gets its error. So this looks for words, and needs no valid YAML.
@@ -111,6 +124,6 @@ function isOtherYaml(source: string): boolean {
 
   const keys = [...text.matchAll(/(?:^|[\s{,])["']?([\w.-]+)["']?[ \t]*:/g)].map(([, key = ""]) => key.toLowerCase());
   const isOwn = (key: string): boolean =>
-    distance(key, "upstream") <= 2 || ["patches", "series", "commit", "sha256"].includes(key);
+    distance(key, "upstream") <= 2 || ["patches", "series", "recipe", "commit", "sha256"].includes(key);
   return keys.length > 0 && !keys.some(isOwn);
 }

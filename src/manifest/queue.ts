@@ -30,7 +30,8 @@ export interface QueueFile extends QueuedPatch {
 /** What says which patches a queue has and what they were written on. */
 export interface QueueHead {
   manifest: Manifest;
-  baseFile: string;
+  /** A recipe has none. */
+  baseFile?: string;
   baseSource?: Bytes;
   /** What `.base` says that the patches were written on. */
   recordedBase?: Pin;
@@ -44,10 +45,11 @@ export interface Queue extends QueueHead {
 }
 
 export function headFiles({ manifest, baseFile, baseSource }: QueueHead): Map<string, Bytes | undefined> {
-  const files = new Map([
+  const files = new Map<string, Bytes | undefined>([
     [manifest.file, manifest.source],
-    [baseFile, baseSource],
+    ...(manifest.recipe?.texts ?? []),
   ]);
+  if (baseFile) files.set(baseFile, baseSource);
   return manifest.series ? files.set(manifest.series, manifest.seriesSource) : files;
 }
 
@@ -87,7 +89,7 @@ async function readPatches(place: QueueSource, manifest: Manifest, network: Netw
         ? `${redact(from.repo)} has no file ${from.path} at ${from.commit}`
         : `${location} does not exist`;
       const hint =
-        (from ? undefined : nearMiss(project, manifest, entry.file)) ??
+        (from || manifest.recipe ? undefined : nearMiss(project, manifest, entry.file)) ??
         "put the file back, or take its line out of the list";
       throw new PatchqError("patch-missing", message, {
         ...manifest.placeOfPatch(index),

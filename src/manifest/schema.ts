@@ -88,13 +88,29 @@ export const manifestSchema = z.strictObject(
   "must be a YAML mapping with `upstream` and `patches`",
 );
 
+const { version, tree, fuzz, whitespace, ignore, references, require, license, verify } = manifestSchema.shape;
+
+/** A manifest that leaves the pin and the list to a recipe. */
+export const recipeManifestSchema = z.strictObject(
+  {
+    recipe: about(
+      "The build's own file that names the source and its patches, relative to the project's root",
+      innerPath,
+    ),
+    upstream: z.optional(z.pick(upstreamSchema, { repo: true, track: true, skip: true })),
+    ...{ version, tree, fuzz, whitespace, ignore, references, require, license, verify },
+    cpe: manifestSchema.shape.cpe,
+  },
+  "must be a YAML mapping with `recipe`",
+);
+
 export type PatchEntry = z.infer<typeof entrySchema>;
 
 export type Reference = z.infer<typeof referenceSchema>;
 
 /** What a manifest may look like as typed, for editors: a patch may be a bare name, and a list of one needs no brackets. */
 export function typedManifestSchema(): z.ZodMiniType {
-  return asTyped(manifestSchema);
+  return z.union([asTyped(manifestSchema), asTyped(recipeManifestSchema)]);
 }
 
 function asTyped(schema: z.core.$ZodType): z.ZodMiniType {

@@ -3,11 +3,15 @@ import { shortId } from "../base/text.js";
 import type { HostHistory } from "../host/host-history.js";
 import { type Manifest, parseManifest } from "../manifest/manifest.js";
 import type { Project } from "../manifest/project.js";
-
 import { patchLocation, type Queue } from "../manifest/queue.js";
+import { onDisk, type ProjectFiles } from "../manifest/queue-source.js";
+import { findRecipe } from "../manifest/recipes/catalog.js";
+import { namesRecipe } from "../manifest/recipes/stand-in.js";
 import { withSeries } from "../manifest/series.js";
 import type { Options } from "../session/options.js";
 import { Session } from "../session/session.js";
+import { soundManifests } from "../session/trees.js";
+import { recipeAtCommit } from "./recipe/history.js";
 
 /** One tree's queue as a commit of the host has it. */
 export interface QueueAtRevision {
@@ -25,7 +29,20 @@ export async function openAtRevision(
 ): Promise<QueueAtRevision | undefined> {
   const manifests = await history.read(commit, [`manifests/${name}.yaml`, `manifests/${name}.yml`]);
   const [file, source] = [...manifests].find(([, data]) => data !== undefined) ?? [];
-  if (file === undefined || source === undefined) return undefined;
+  const open = async (files: ProjectFiles): Promise<QueueAtRevision> => {
+    const session = await Session.open(project, name, { ...options, variant: [] }, [], files);
+    return { commit, session, queue: await session.readQueue() };
+  };
+  if (file === undefined || source === undefined || namesRecipe(source)) {
+    const now = project.names().includes(name)
+      ? soundManifests(project, [name])[0]?.recipe
+      : findRecipe(onDisk(project), name);
+    const then = now && (await recipeAtCommit(project, history, commit, now));
+    // The recipe that is there now may have had another file.
+    return now && then?.at
+      ? inCommit(commit, () => open(new Map([[now.file, undefined], ...manifests, ...then.files])))
+      : undefined;
+  }
   return inCommit(commit, async () => {
     let manifest: Manifest = parseManifest(name, file, source);
     const { series, references = [] } = manifest;
@@ -34,9 +51,7 @@ export async function openAtRevision(
     const local = manifest.patches.flatMap((entry) => (entry.from ? [] : [entry.file]));
     const inFolder = [".base", `.${name}.base`, ...local].map((one) => patchLocation(manifest, one));
     const rest = await history.read(commit, [...inFolder, ...references.map((reference) => reference.file)]);
-    const files = new Map([...manifests, ...listing, ...rest]);
-    const session = await Session.open(project, name, { ...options, variant: [] }, [], files);
-    return { commit, session, queue: await session.readQueue() };
+    return open(new Map([...manifests, ...listing, ...rest]));
   });
 }
 

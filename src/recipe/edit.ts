@@ -48,7 +48,7 @@ export function editRecipe(
   for (const sum of recipe.sums) {
     const data = sum.patch === undefined ? undefined : contents.get(sum.patch);
     if (data !== undefined) setSum(draft, sum, digestOf(sum.algorithm, data));
-    if (sum.patch !== undefined || !target) continue;
+    if (sum.patch !== undefined || !(target ?? checksums)) continue;
     const [name] = sum.fileName ?? [];
     const isSameFile = !name || name.text === bumped.origin.fileName;
     if (name?.place && !isSameFile) draft.replace(name.place, required(bumped.origin.fileName));

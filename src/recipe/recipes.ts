@@ -62,10 +62,14 @@ function checked(recipe: Recipe): Recipe {
 }
 
 /** A recipe or the reason why it cannot be read, with the files that were read for it. */
-export function tryRecipe(
-  at: RecipeAt,
-  files: RecipeFiles,
-): { texts: Map<string, Bytes>; recipe?: Recipe; error?: PatchqError } {
+export interface Attempt {
+  at: RecipeAt;
+  texts: Map<string, Bytes>;
+  recipe?: Recipe;
+  error?: PatchqError;
+}
+
+export function tryRecipe(at: RecipeAt, files: RecipeFiles): Attempt {
   const texts = new Map<string, string>();
   const read = (path: string): string | undefined => {
     const text = files.read(path);
@@ -73,9 +77,9 @@ export function tryRecipe(
     return text;
   };
   try {
-    return { texts, recipe: readRecipe(at, { read, list: (folder) => files.list(folder) }) };
+    return { at, texts, recipe: readRecipe(at, { read, list: (folder) => files.list(folder) }) };
   } catch (thrown) {
-    if (thrown instanceof PatchqError) return { texts, error: thrown };
+    if (thrown instanceof PatchqError) return { at, texts, error: thrown };
     throw thrown;
   }
 }

@@ -178,6 +178,8 @@ export const treeReportSchema = z.object({
 export const reportSchema = z.object({
   version: z.literal(1),
   command: z.string(),
+  /** With `--shard`: which part of the trees this is. */
+  shard: z.optional(z.object({ index: z.int(), count: z.int() })),
   trees: z.array(treeReportSchema),
   error: z.optional(problem),
 });

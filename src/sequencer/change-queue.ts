@@ -1,4 +1,5 @@
 import { samePlace } from "../manifest/pin.js";
+import { findRecipeBase } from "../queue/recipe/base.js";
 import { type Accepting, acceptNames } from "../replay/accept.js";
 import type { Report, TreeReport } from "../report/schema.js";
 import { reading } from "../session/access.js";
@@ -34,8 +35,9 @@ export async function changeQueue(
   options: ChangeOptions,
   work: (session: Session) => Promise<TreeReport>,
 ): Promise<Report> {
-  const unpaused = (session: Session): Promise<TreeReport> => {
+  const unpaused = async (session: Session): Promise<TreeReport> => {
     session.assertNotPaused();
+    await findRecipeBase(session);
     return work(session);
   };
   if (!options.dryRun) return runOperation(options.name, options, { command, commit: options.commit }, unpaused);

@@ -18,6 +18,7 @@ import { patchPaths } from "../patch/apply.js";
 import { describePatch } from "../patch/describe.js";
 import type { Patch } from "../patch/model.js";
 import { parsePatch } from "../patch/parse.js";
+import { nextRecipeFiles } from "../queue/recipe/write.js";
 import { keepLineEnds } from "../queue/related/line-ends.js";
 import { rewrittenReferences } from "../queue/related/references.js";
 import { patchReports } from "../queue/replay-queue.js";
@@ -82,7 +83,12 @@ export async function compose(session: Session, replay: Replay, first?: Outline[
   const before = new Map([...queue.files].filter(([path]) => !source.files.has(path)));
   const files = difference(project, before, after);
   // A queue with no `.base` gets one only with some other change.
-  if (!queue.recordedBase && samePlace(plan.base, plan.target) && files.every(({ path }) => path === queue.baseFile))
+  if (
+    queue.baseFile &&
+    !queue.recordedBase &&
+    samePlace(plan.base, plan.target) &&
+    files.every(({ path }) => path === queue.baseFile)
+  )
     files.pop();
   return { patchCommits: nextOf(composed[0]), files, patches: composed.flat().map(({ report }) => report) };
 }
@@ -100,13 +106,16 @@ async function nextFiles(
   const patches = patchFiles(session, queue, entries, written);
   const rewritten = [...written.values()].filter(({ file }) => patches.has(patchLocation(manifest, file)));
   const files = new Map([...patches, ...(await keepLineEnds(session, rewritten))]);
-  files.set(manifest.file, editManifest(manifest, pin, entries));
+  if (manifest.recipe)
+    for (const [path, data] of await nextRecipeFiles(session, pin, entries, patches)) files.set(path, data);
+  else files.set(manifest.file, editManifest(manifest, pin, entries));
   if (manifest.series) {
     files.set(manifest.series, editSeries(manifest, entries));
     if (files.get(manifest.series) !== manifest.seriesSource) requireOwnSeries(session.project, manifest);
   }
   for (const [path, data] of await rewrittenReferences(session, from, pin, entries)) files.set(path, data);
   for (const { path, data } of plan.extras ?? []) files.set(path, data);
+  if (!queue.baseFile) return files;
   const base = writeBase(plan.target);
   return files.set(queue.baseFile, recordedBase && writeBase(recordedBase) === base ? baseSource : base);
 }

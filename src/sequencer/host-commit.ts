@@ -1,4 +1,5 @@
 import fs from "node:fs";
+import { posix } from "node:path";
 import { fromText, toText } from "../base/bytes.js";
 import { required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
@@ -14,6 +15,7 @@ import type { PatchReport, Report, TreeReport } from "../report/schema.js";
 import { Session } from "../session/session.js";
 import { isForeignPatch } from "../session/shared-folder.js";
 import { loadManifest } from "../session/trees.js";
+import { logNumbers, readLogEntry } from "../state/log.js";
 import { saveCopies } from "../state/saved.js";
 import { writeAtomic } from "../system/files.js";
 import { Folder } from "../system/folder.js";
@@ -25,11 +27,17 @@ export async function commitToHost(
   report: Report,
   { name, from, to, patches, warnings }: TreeReport,
 ): Promise<void> {
-  const session = await Session.open(project, name, {});
+  const session = await Session.open(project, name, { offline: true });
   const { manifest, workingCopy } = session;
   const host = required(await Host.of(project));
   // The manifest may have lost a patch in an earlier command too, and the commit must agree with it.
-  const tracked = await host.tracked(manifest.folder);
+  const { recipe } = manifest;
+  // A recipe's folder may hold other things, and its file may have had another name.
+  const tracked = recipe ? [] : await host.tracked(manifest.folder);
+  const written = recipe
+    ? (readLogEntry(project, logNumbers(project)[0] ?? 0)?.files ?? []).map(({ path }) => path)
+    : [];
+  const changed = await onDiskOrTracked(project, host, written);
   const [isForeign, folder] = [isForeignPatch(project, manifest), new Folder(project.path(manifest.folder))];
   const gone = tracked
     .filter((file) => !folder.stat(file) && !isForeign(toText(file)))
@@ -37,7 +45,11 @@ export async function commitToHost(
   const references = (manifest.references ?? []).map(({ file }) => file);
   const inTree = await workingCopy.hostPaths();
   const attributes = [attributesFile(session)].filter((path) => fs.existsSync(project.path(path)));
-  const paths = [...[...queueFiles(session), ...attributes, ...references].map(fromText), ...gone, ...inTree.paths];
+  const paths = [
+    ...[...queueFiles(session), ...attributes, ...references, ...changed].map(fromText),
+    ...gone,
+    ...inTree.paths,
+  ];
   const label = (pin: TreeReport["to"]): string => pin?.ref ?? shortId(pin?.commit ?? "");
   const subject =
     from?.commit === to?.commit
@@ -63,6 +75,15 @@ export async function commitToHost(
   } finally {
     giveBack();
   }
+}
+
+async function onDiskOrTracked(project: Project, host: Host, paths: readonly string[]): Promise<string[]> {
+  const isTracked = async (path: string): Promise<boolean> =>
+    (await host.tracked(posix.dirname(path))).includes(fromText(posix.basename(path)));
+  const kept = await Promise.all(
+    paths.map(async (path) => (fs.existsSync(project.path(path)) || (await isTracked(path)) ? [path] : [])),
+  );
+  return kept.flat();
 }
 
 const NAMED_PATCHES = 20;

@@ -118,7 +118,7 @@ export function pinsOf({ base, target }: Start): Pick<TreeReport, "from" | "to">
 
 /** The new list with the patches of the other variants put back in, each after all that it followed: it may build on any. */
 export function wholeOrder(
-  { patches }: Manifest,
+  { patches, recipe }: Manifest,
   { command, variants }: Plan,
   next: readonly NextEntry[],
 ): NextEntry[] {
@@ -130,6 +130,8 @@ export function wholeOrder(
     else last = Math.max(last, places.get(entry.file) ?? -1);
     // The new part of a split patch is among those that were followed.
     if (command === "split" && next[last + 1] && next[last + 1]?.was === undefined) last++;
+    // A recipe's plain list usually comes before its conditional patches, and only that list has room for a new one.
+    while (recipe && next[last + 1] && next[last + 1]?.was === undefined && !next[last + 1]?.entry.when) last++;
   }
   return [...(followers.get(-1) ?? []), ...next.flatMap((one, index) => [one, ...(followers.get(index) ?? [])])];
 }

@@ -11,11 +11,13 @@ import { compose } from "./compose.js";
 import { kindOf } from "./kinds.js";
 import type { Replay, RunOptions } from "./model.js";
 import { pauseAt } from "./pause.js";
+import { namedForRecipe } from "./recipe-names.js";
 import { pinsOf, replayPlan } from "./replay-plan.js";
 import { writeResult } from "./write-result.js";
 
 /** Every change to a queue goes through here: replay the plan, check the result, then pause for a person or write. */
-export async function runPlan(session: Session, plan: Plan, run: RunOptions): Promise<TreeReport> {
+export async function runPlan(session: Session, given: Plan, run: RunOptions): Promise<TreeReport> {
+  const plan = namedForRecipe(session, given);
   const replay = await fetchAndReplay(session, plan, run);
   const failure = await failureOf(session, replay);
   if (failure) return failure;

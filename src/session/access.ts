@@ -1,14 +1,14 @@
-import pLimit from "p-limit";
 import { toPatchqError } from "../base/error.js";
 import { mapWithProgress } from "../base/progress.js";
 import type { Project } from "../manifest/project.js";
+import { seenRecipe } from "../manifest/recipes/catalog.js";
 import type { Problem, TreeReport } from "../report/schema.js";
 import { mayLock, withProjectLock } from "../transaction/lock.js";
 import type { Options } from "./options.js";
-
 import { repairingCache } from "./repair-cache.js";
+import { Servers } from "./servers.js";
 import { Session } from "./session.js";
-import { chooseTree, chooseTrees, projectOf } from "./trees.js";
+import { chooseTree, chooseTrees, peekManifest, projectOf } from "./trees.js";
 
 /** Runs `work` on a tree as the project's only writer. */
 export function writing<T>(
@@ -63,6 +63,8 @@ export interface ManyOptions extends Options {
   names?: string[];
   /** How many trees are worked on at once. */
   jobs?: number;
+  /** `I/N`: only the trees of one of N jobs. */
+  shard?: string;
 }
 
 /** Runs `work` on the trees that are meant, several at once. */
@@ -72,10 +74,23 @@ export function readingEach(
 ): Promise<TreeReport[]> {
   const project = projectOf(options);
   const names = chooseTrees(project, options.names, options);
-  const limit = pLimit(options.jobs ?? 4);
-  return mapWithProgress(options.progress, `Checking ${names.length} trees`, names, (name) =>
-    limit(() => orError(project, name, reading(project, name, options, work))),
-  );
+  const servers = new Servers(options.jobs ?? DEFAULT_JOBS);
+  return mapWithProgress(options.progress, `Checking ${names.length} trees`, names, (name) => {
+    const run = (): Promise<TreeReport> => orError(project, name, reading(project, name, options, work));
+    return orError(project, name, servers.run(names.length > 1 ? addressOfTree(project, name) : undefined, run));
+  });
+}
+
+/** More than one server may have, so that a silent one cannot take them all. */
+const DEFAULT_JOBS = 8;
+
+/** A tree that cannot be read has no server, and says why when it is opened. */
+function addressOfTree(project: Project, name: string): string | undefined {
+  try {
+    return peekManifest(project, name).pin.source;
+  } catch {
+    return undefined;
+  }
 }
 
 /** One tree's error does not keep the others from being checked. */
@@ -88,7 +103,10 @@ export async function orError(project: Project, name: string, work: Promise<Tree
     const error = { code, message, ...details };
     return {
       name,
-      manifest: project.manifestFile(name),
+      manifest:
+        seenRecipe(project, name)?.at.file ??
+        (project.names().includes(name) ? undefined : details.file) ??
+        project.manifestFile(name),
       outcome: "error",
       patches: [],
       problems: [],

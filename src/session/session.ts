@@ -15,6 +15,7 @@ import { type ProjectFiles, type QueueSource, readFrom } from "../manifest/queue
 import type { Problem, TreeReport } from "../report/schema.js";
 import { sourceOf } from "../state/merging.js";
 import { ResolutionStore } from "../state/resolutions.js";
+import { settlePin } from "../upstream/recipe-pin.js";
 
 import type { Revision } from "../upstream/source.js";
 import { Upstream } from "../upstream/upstream.js";
@@ -31,9 +32,10 @@ export class Session implements QueueHead {
   readonly workingCopy: WorkingCopy;
   /** The name as one word of a hinted command. */
   readonly word: string;
-  readonly baseFile: string;
+  readonly baseFile: string | undefined;
   readonly baseSource: string | undefined;
-  readonly recordedBase: Pin | undefined;
+  /** For a recipe, the pin that the host's history shows the patches to be written on, once that was needed. */
+  recordedBase: Pin | undefined;
   /** The patches are known to have been written on `base`. */
   hasBase: boolean;
   /** The recorded resolutions that a replay may use. */
@@ -52,11 +54,13 @@ export class Session implements QueueHead {
     this.word = shellWord(manifest.name);
     requireVariants(this);
     this.resolutions = new ResolutionStore(this.project, manifest.name);
-    this.baseFile = baseFileOf(source, manifest);
-    this.baseSource = readFrom(source, this.baseFile, LIMITS.manifestBytes);
-    assertNoGitMarkers(this.baseSource, this.baseFile, manifest.name);
-    this.recordedBase = this.baseSource === undefined ? undefined : parseBase(this.baseSource, this.baseFile);
-    this.hasBase = this.recordedBase !== undefined;
+    const file = manifest.recipe ? undefined : baseFileOf(source, manifest);
+    this.baseFile = file;
+    this.baseSource = file && readFrom(source, file, LIMITS.manifestBytes);
+    if (file) assertNoGitMarkers(this.baseSource, file, manifest.name);
+    this.recordedBase = file && this.baseSource !== undefined ? parseBase(this.baseSource, file) : undefined;
+    // A recipe's build applies its patches to its pin, whatever they were written on.
+    this.hasBase = this.recordedBase !== undefined || manifest.recipe !== undefined;
   }
 
   /** With `files`, the queue is read from those, and not from the disk. */
@@ -68,7 +72,7 @@ export class Session implements QueueHead {
     files?: ProjectFiles,
   ): Promise<Session> {
     const source = files ? { project, files } : sourceOf(project, name);
-    const manifest = readManifest(source, name);
+    const manifest = await settlePin(project, readManifest(source, name), options);
     const upstream = await Upstream.open(project, manifest, options, {
       warn: (code, message, more) => session.warn(code, message, more),
       base: () => session.base,

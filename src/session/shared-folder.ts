@@ -9,6 +9,7 @@ import type { Project } from "../manifest/project.js";
 import { patchLocation } from "../manifest/queue.js";
 import { type QueueSource, readFrom } from "../manifest/queue-source.js";
 import { commentedOut } from "../manifest/series.js";
+import { otherUserOf } from "../recipe/recipes.js";
 import { soundManifests } from "./trees.js";
 
 // Several trees may keep their patches in one folder.
@@ -55,7 +56,9 @@ export function isForeignPatch(project: Project, manifest: Manifest): (file: str
 export function otherUsersOf(project: Project, manifest: Manifest, path: string): string[] {
   const lists = (other: Manifest): boolean =>
     other.patches.some(({ file, from }) => !from && patchLocation(other, file) === path);
-  return otherManifests(project, manifest).flatMap((other) => (lists(other) ? [other.name] : []));
+  const { recipe } = manifest;
+  const sibling = recipe && otherUserOf(recipe, path, recipe.files);
+  return sibling ? [sibling] : otherManifests(project, manifest).flatMap((other) => (lists(other) ? [other.name] : []));
 }
 
 /** Refuses to change a series file that is another tree's list too. */

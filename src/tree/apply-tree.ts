@@ -4,6 +4,7 @@ import { listPaths } from "../base/paths.js";
 import { shellWord } from "../base/text.js";
 import { withTrueName } from "../manifest/pin.js";
 import { patchLocation } from "../manifest/queue.js";
+import { findRecipeBase } from "../queue/recipe/base.js";
 import { needsNoPerson, type QueueResult, queueReport, replayAtPin } from "../queue/replay-queue.js";
 import { staleness } from "../queue/staleness.js";
 import { requireTrueName } from "../queue/true-name.js";
@@ -72,10 +73,11 @@ export async function applyTree(session: Session, options: ApplyOptions, upTo?: 
   const { project, manifest, upstream } = session;
   if (session.isPaused() && process.env[VERIFYING] === project.path(manifest.tree)) return session.report("unchanged");
   session.assertNotPaused();
+  await findRecipeBase(session);
   await requireTrueName(session);
   const sources = [
     manifest.file,
-    session.baseFile,
+    ...(session.baseFile ? [session.baseFile] : []),
     ...(manifest.series ? [manifest.series] : []),
     ...manifest.patches.map(({ file }) => patchLocation(manifest, file)),
   ];
@@ -84,6 +86,8 @@ export async function applyTree(session: Session, options: ApplyOptions, upTo?: 
   const isAsRead =
     readBytes(project.path(manifest.file)) === manifest.source &&
     (!manifest.series || readBytes(project.path(manifest.series)) === manifest.seriesSource) &&
+    // A recipe gets no stamp, since a new file in its folder can change its queue.
+    session.baseFile !== undefined &&
     readBytes(project.path(session.baseFile)) === session.baseSource;
   const pin = session.queue().then(() => upstream.whole(withTrueName(manifest.pin, session.recordedBase)));
   // On a large tree, looking for edits takes as long as all else, so the two overlap. Plain files and submodules are compared with the pin, so they must wait for it.

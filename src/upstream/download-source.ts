@@ -179,8 +179,12 @@ export abstract class DownloadSource implements UpstreamSource {
 
   /** The pinned version keeps its checksum, so that an archive that was replaced is refused. */
   protected async pinAt(version: string): Promise<Pin> {
-    const { pin } = this.context.manifest;
-    return version === pin.version && !this.otherNameOf(pin) ? pin : this.withChecksum({ ...pin, version });
+    const { pin, recipe } = this.context.manifest;
+    if (version === pin.version && !this.otherNameOf(pin)) return pin;
+    // A recipe may compute its address from the version, as in 1.2/foo-1_2_3.tar.gz.
+    const { source, written } =
+      recipe && pin.kind === "archive" && !versionFault(version) ? recipe.pinAt(version) : pin;
+    return this.withChecksum({ ...pin, source, written, version });
   }
 
   /** Warns if there are releases that `list` leaves out. */

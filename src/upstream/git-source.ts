@@ -12,7 +12,7 @@ import { isGlob } from "../manifest/upstream-schema.js";
 import { rangeUpTo } from "../objects/range.js";
 import { explainLostPin } from "./lost-pin.js";
 import { type Resolved, resolveRef, tagAt } from "./refs.js";
-import { ANY_VERSION, releasesMatching, type Tag, trackFor } from "./releases.js";
+import { ANY_VERSION, releasesMatching, type Tag, tagsOf, trackFor } from "./releases.js";
 import type {
   PinValues,
   Release,
@@ -23,7 +23,7 @@ import type {
   UpstreamSource,
 } from "./source.js";
 import { TagHistory } from "./tag-history.js";
-import { compareVersions, versionPrefix } from "./versions.js";
+import { compareVersions, versionKey, versionPrefix } from "./versions.js";
 
 /** A git repository: pinned by commit, with tags for releases. */
 export class GitSource implements UpstreamSource {
@@ -238,11 +238,24 @@ export class GitSource implements UpstreamSource {
   /** As `resolveRef`, but a glob is its newest release, which need not have the highest number. */
   private async find(name: string): Promise<Resolved> {
     const { cache, url, manifest } = this.context;
-    const found = await resolveRef(this.context, name, manifest.skip);
+    const found = await resolveRef(this.context, await this.tagOfVersion(name), manifest.skip);
     if (!isGlob(name)) return found;
     const tags = releasesMatching(await cache.refs(url), name, manifest.skip);
     const newest = (await this.tags.after({ commit: found.id, ref: found.tag }, tags)).at(-1);
     return newest ? { id: newest.commit, tag: newest.ref } : found;
+  }
+
+  /** A recipe speaks of versions, so 1.5.0 may mean the tag that is spelled like the pin's, such as v1.5.0 or curl-1_5_0. */
+  private async tagOfVersion(name: string): Promise<string> {
+    const { cache, url, manifest } = this.context;
+    if (!manifest.recipe || !/^\d+[.-]/.test(name) || isGlob(name)) return name;
+    const refs = await cache.refs(url);
+    if (refs.has(`refs/tags/${name}`) || refs.has(`refs/heads/${name}`)) return name;
+    const prefixes = manifest.pin.ref ? [versionPrefix(manifest.pin.ref)] : ["", "v"];
+    const [only, other] = tagsOf(refs).filter(
+      ({ ref }) => versionKey(ref) === versionKey(name) && prefixes.includes(versionPrefix(ref)),
+    );
+    return only && !other ? only.ref : name;
   }
 
   /** The tag that the pin stands for, whether or not the manifest says so. */

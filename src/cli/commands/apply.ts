@@ -1,12 +1,13 @@
 import { apply } from "../../commands/apply.js";
 import { command } from "../command.js";
-import { flag, force, REPORT_FLAGS, variant } from "../flags.js";
+import { flag, force, REPORT_FLAGS, recipes, variant } from "../flags.js";
 
 export const applyCommand = command({
   name: "apply",
   operands: "[NAME…]",
   about: "Make the tree equal the pin plus the queue; if a patch fails, change nothing",
   flags: {
+    recipes,
     variant,
     into: flag.string("--into <dir>", "write plain files into this build folder, and leave the tree alone"),
     history: flag.boolean("--history", "also fetch upstream's history into the checkout, for git log and git blame"),

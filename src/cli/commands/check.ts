@@ -1,17 +1,23 @@
 import { wholeNumber } from "../call.js";
 import { command } from "../command.js";
-import { jobs, REPORT_FLAGS } from "../flags.js";
+import { MATRIX_FLAGS, REPORT_FLAGS } from "../flags.js";
 
 export const checkCommand = command({
   name: "check",
   operands: "[NAME…]",
   about: "For CI: check that the queue applies and is not stale, no patch is unlisted, and committed files match",
-  flags: { jobs, ...REPORT_FLAGS },
+  flags: { ...MATRIX_FLAGS, ...REPORT_FLAGS },
   examples: ["check --format github"],
   async run(call) {
+    if (call.flags.merge) return call.report(await (await import("../report-files.js")).mergeReportFiles(call));
     const { check } = await import("../../commands/check.js");
     return call.report(
-      await check({ ...call.options, names: call.words, jobs: wholeNumber("--jobs", call.flags.jobs, 1) }),
+      await check({
+        ...call.options,
+        names: call.words,
+        shard: call.flags.shard,
+        jobs: wholeNumber("--jobs", call.flags.jobs, 1),
+      }),
     );
   },
 });

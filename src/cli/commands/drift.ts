@@ -1,12 +1,8 @@
-import { resolve } from "node:path";
-import { toBuffer } from "../../base/bytes.js";
 import { PatchqError } from "../../base/error.js";
-import { LIMITS } from "../../base/limits.js";
 import type { FailKind } from "../../commands/drift.js";
-import { readLimited } from "../../system/files.js";
 import { wholeNumber } from "../call.js";
 import { command } from "../command.js";
-import { accept, flag, jobs, REPORT_FLAGS, RESOLVER_FLAGS, to } from "../flags.js";
+import { accept, flag, MATRIX_FLAGS, REPORT_FLAGS, RESOLVER_FLAGS, to } from "../flags.js";
 
 const FAIL_KINDS: FailKind[] = ["conflict", "blocked", "proposed", "sweep", "gone", "behind"];
 
@@ -23,13 +19,14 @@ export const driftCommand = command({
       "the findings that exit 1: any of conflict,blocked,proposed,sweep,gone,behind, or none (default: all but behind)",
     ),
     baseline: flag.string("--baseline <file>", "fail only on findings that are not in this earlier JSON report"),
-    jobs,
+    ...MATRIX_FLAGS,
     ...RESOLVER_FLAGS,
     ...REPORT_FLAGS,
   },
   examples: ["drift --releases", "drift --format github --output html=drift.html"],
   async run(call) {
     const { flags, options } = call;
+    if (flags.merge) return call.report(await (await import("../report-files.js")).mergeReportFiles(call));
     const { drift } = await import("../../commands/drift.js");
     return call.report(
       await drift({
@@ -38,7 +35,10 @@ export const driftCommand = command({
         names: call.words,
         jobs: wholeNumber("--jobs", flags.jobs, 1),
         failOn: flags.failOn && failKinds(flags.failOn),
-        baseline: flags.baseline === undefined ? undefined : readBaseline(options.cwd, flags.baseline),
+        baseline:
+          flags.baseline === undefined
+            ? undefined
+            : (await import("../report-files.js")).readReport(options.cwd, flags.baseline, "baseline"),
       }),
     );
   },
@@ -56,17 +56,4 @@ function failKinds(typed: string[]): FailKind[] {
         });
       return kind;
     });
-}
-
-function readBaseline(cwd: string, file: string): unknown {
-  const bytes = readLimited(resolve(cwd, file), LIMITS.baselineBytes, file);
-  if (bytes === undefined)
-    throw new PatchqError("usage", `the baseline ${file} does not exist`, {
-      hint: "make one with: patchq drift --json",
-    });
-  try {
-    return JSON.parse(new TextDecoder().decode(toBuffer(bytes)));
-  } catch (thrown) {
-    throw new PatchqError("usage", `the baseline is not JSON in UTF-8: ${(thrown as Error).message}`, { file });
-  }
 }

@@ -5,7 +5,7 @@ import { flag } from "../flags.js";
 export const initCommand = command({
   name: "init",
   operands: "NAME SOURCE",
-  about: "Write a manifest for a repository, archive or submodule, and adopt the patches that you have",
+  about: "Write a manifest for a repository, archive, submodule or recipe, and adopt the patches that you have",
   flags: {
     ref: flag.string("--ref <ref>", "the tag, branch, tag glob, commit or version to pin (default: upstream's HEAD)"),
     track: flag.string("--track <ref>", "the branch or tag glob that rebase and drift follow"),
@@ -28,7 +28,8 @@ export const initCommand = command({
   examples: [
     "init zlib https://github.com/madler/zlib.git --ref v1.3.1 --track 'v*'",
     "init zlib zlib-1.3.1.tar.xz --patches debian/patches",
-    "init zlib zlib-1.3.1.tar.xz --patches ports/zlib/fix-build.patch ports/zlib/add-prefix.patch",
+    "init zlib zlib-1.3.1.tar.xz --patches patches/fix-build.patch patches/add-prefix.patch",
+    "init zlib ports/zlib/portfile.cmake",
   ],
   async run(call) {
     // Files may follow a lone --patches, as a shell's glob gives them. With several, their order would be lost.

@@ -1,5 +1,5 @@
 import { command } from "../command.js";
-import { flag, REBASE_FLAGS, to } from "../flags.js";
+import { flag, REBASE_FLAGS, recipes, to } from "../flags.js";
 import { runPausable } from "../pausing.js";
 
 export const rebaseCommand = command({
@@ -7,6 +7,7 @@ export const rebaseCommand = command({
   operands: "[NAME]",
   about: "Move the pin to another version of upstream, and rebase the queue onto it",
   flags: {
+    recipes,
     to,
     safe: flag.boolean("--safe", "go only as far as the newest release that needs no person"),
     all: flag.boolean("--all", "rebase every tree that needs no person, with a commit for each"),

@@ -5,7 +5,7 @@ import { renderProblem } from "../../render/text.js";
 import { exitCodeOf } from "../../report/exit.js";
 import { wholeNumber } from "../call.js";
 import { command } from "../command.js";
-import { flag, jobs, REPORT_FLAGS } from "../flags.js";
+import { flag, jobs, REPORT_FLAGS, recipes } from "../flags.js";
 
 const FORMATS = ["text", "markdown", "html", "json"] as const;
 
@@ -14,6 +14,7 @@ export const reviewCommand = command({
   operands: "[NAME…]",
   about: "Show what each patch does differently since a commit of the host, without context and line numbers",
   flags: {
+    recipes,
     since: flag.string(
       "--since <rev>",
       "the commit to compare with (default HEAD); REV... is where HEAD branched from REV",

@@ -1,11 +1,12 @@
 import { command } from "../command.js";
-import { flag, variant } from "../flags.js";
+import { flag, recipes, variant } from "../flags.js";
 
 export const sbomCommand = command({
   name: "sbom",
   operands: "[NAME…]",
   about: "Print a software bill of materials: each tree with its pin, licence and patches",
   flags: {
+    recipes,
     format: flag.choice("--format <format>", "CycloneDX 1.6 (the default) or SPDX 2.3, as JSON", ["cyclonedx", "spdx"]),
     variant,
   },

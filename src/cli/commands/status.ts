@@ -2,14 +2,14 @@ import { count, printable, shellWord, shortId } from "../../base/text.js";
 import type { Status, TreeStatus } from "../../commands/status.js";
 import type { Paint } from "../../render/terminal.js";
 import { command } from "../command.js";
-import { variant } from "../flags.js";
+import { recipes, variant } from "../flags.js";
 import { MOST_PATHS } from "../views.js";
 
 export const statusCommand = command({
   name: "status",
   operands: "[NAME…]",
   about: "Show whether each tree is applied, edited, stale or paused",
-  flags: { variant },
+  flags: { recipes, variant },
   examples: ["status --json"],
   async run(call) {
     const { status } = await import("../../commands/status.js");

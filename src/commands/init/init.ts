@@ -25,12 +25,14 @@ import { logged } from "../../state/log.js";
 import { readBytes } from "../../system/files.js";
 import { withProjectLock } from "../../transaction/lock.js";
 import { commit } from "../../transaction/transaction.js";
+import { settlePin } from "../../upstream/recipe-pin.js";
 import { Upstream } from "../../upstream/upstream.js";
 import { unlisted, warnOfFolder } from "../check.js";
 import { adoptEdited } from "./adopt-edited.js";
 import { adoptFork } from "./adopt-fork.js";
 import { adoptPatches } from "./adopt-patches.js";
 import type { Adopted } from "./adopted.js";
+import { manifestForRecipe } from "./from-recipe.js";
 import { blankPin, type InitOptions, refuseMisuse, withDefaults } from "./options.js";
 import { suggestReferences } from "./suggest-references.js";
 
@@ -39,13 +41,35 @@ export async function init(given: InitOptions): Promise<Report> {
   const cwd = resolve(given.cwd ?? ".");
   const { name } = given;
   refuseMisuse(given);
-  const project = Project.find(cwd) ?? new Project(cwd);
+  const host = Project.find(cwd) ?? Project.host(cwd) ?? new Project(cwd);
+  const named = manifestForRecipe(host, { ...given, cwd });
+  const project = named ? host : (Project.find(cwd) ?? new Project(cwd));
   const file = project.manifestFile(name);
   const refuseTaken = (): void => {
     if (fs.existsSync(project.path(file)))
       throw new PatchqError("exists", `${file} exists`, { hint: "choose another name, or edit that manifest" });
   };
   refuseTaken();
+  const write = (options: InitOptions, manifest: Manifest, adopted: Adopted, registry?: string): Promise<Report> =>
+    withProjectLock(
+      project,
+      async (notes) => {
+        refuseTaken();
+        const files = filesOf(project, manifest, adopted);
+        await commit(project, { tree: name, files: [...files, ...logged({ project, name }, "init", files, {}).files] });
+        const session = await Session.open(project, name, options, [...notes, ...adopted.warnings]);
+        // The `.base` that was written just now only assumes the pin.
+        session.hasBase = named !== undefined || adopted.base !== undefined;
+        return { version: 1, command: "init", trees: [await reportOn(session, registry)] };
+      },
+      options,
+    );
+  if (named) {
+    refuseOverlap(named, soundManifests(project));
+    const settled = await settlePin(project, named, given);
+    await (await Upstream.open(project, settled, given)).revision(settled.pin);
+    return write(given, named, NOTHING);
+  }
   const options = await withDefaults(project, withOwnPatches(project, { ...given, cwd }));
   const blank = createManifest(file, options, blankPin(project, options), NOTHING);
   const others = soundManifests(project);
@@ -74,20 +98,7 @@ export async function init(given: InitOptions): Promise<Report> {
     );
   }
 
-  const tree = await withProjectLock(
-    project,
-    async (notes) => {
-      refuseTaken();
-      const files = filesOf(project, manifest, adopted);
-      await commit(project, { tree: name, files: [...files, ...logged({ project, name }, "init", files, {}).files] });
-      const session = await Session.open(project, name, options, [...notes, ...strays, ...adopted.warnings]);
-      // The `.base` that was written just now only assumes the pin.
-      session.hasBase = adopted.base !== undefined;
-      return reportOn(session, registry);
-    },
-    options,
-  );
-  return { version: 1, command: "init", trees: [tree] };
+  return write(options, manifest, { ...adopted, warnings: [...strays, ...adopted.warnings] }, registry);
 }
 
 const NOTHING: Adopted = { patches: [], warnings: [] };
@@ -135,7 +146,9 @@ function filesOf(project: Project, manifest: Manifest, adopted: Adopted): FileWr
       throw new PatchqError("exists", `${location} exists, with other content`);
     return writeOver(project, location, source);
   });
-  const base = writeOver(project, baseFileOf(onDisk(project), manifest), writeBase(adopted.base ?? manifest.pin));
+  const base = manifest.recipe
+    ? []
+    : writeOver(project, baseFileOf(onDisk(project), manifest), writeBase(adopted.base ?? manifest.pin));
   // The manifest goes first: it is how the next command finds the project, and with it a journal.
   return [...writeOver(project, manifest.file, manifest.source), ...patches, ...base];
 }
@@ -153,7 +166,7 @@ async function reportOn(session: Session, registry: string | undefined): Promise
   for (const problem of [...staleness(session), ...unlisted(session), ...gitlink]) session.warnings.push(problem);
   await warnOfFolder(session);
   await warnIfHostConverts(session, queueResult.results);
-  await suggestReferences(session);
+  if (!manifest.recipe) await suggestReferences(session);
   for (const problem of nameOrder(manifest, manifest.patches)) session.warnOnce(problem);
   if (manifest.pin.written !== undefined) {
     const hint = "remove them before you commit it, and use git's credential helper or .netrc";

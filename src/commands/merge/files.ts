@@ -35,7 +35,7 @@ export async function mergedFiles(inputs: MergeInputs): Promise<{ manifest: Mani
   const files = new Map([[manifest.file, manifest.source]]);
   if (manifest.series) files.set(manifest.series, manifest.seriesSource ?? "");
   const { recordedBase, baseSource } = queue.lead.session;
-  const baseName = pickOfSides(sides, ({ session }) => posix.basename(session.baseFile));
+  const baseName = pickOfSides(sides, ({ session }) => posix.basename(session.baseFile ?? ".base"));
   const isBaseRight = recordedBase && writeBase(recordedBase) === writeBase(pin);
   files.set(patchLocation(manifest, baseName), (isBaseRight && baseSource) || writeBase(pin));
   for (const { entry, source } of queue.patches)

@@ -4,12 +4,10 @@ import { required } from "../../base/collections.js";
 import { PatchqError } from "../../base/error.js";
 import { listPaths } from "../../base/paths.js";
 import { redact, shellWord, shortId } from "../../base/text.js";
-
 import { HostHistory } from "../../host/host-history.js";
 import type { Project } from "../../manifest/project.js";
 import { openAtRevision, type QueueAtRevision } from "../../queue/at-revision.js";
 import { inputsOf } from "../../queue/inputs.js";
-
 import { unchangedReport } from "../../queue/unchanged.js";
 import type { Problem, Report, TreeReport } from "../../report/schema.js";
 import { type ChangeOptions, planFor, runFor } from "../../sequencer/change-queue.js";
@@ -18,7 +16,7 @@ import { runPlan } from "../../sequencer/run-plan.js";
 import { orError } from "../../session/access.js";
 import { repairingCache } from "../../session/repair-cache.js";
 import { Session } from "../../session/session.js";
-import { chooseTrees, projectOf } from "../../session/trees.js";
+import { chooseTrees, isTreeName, projectOf, soundManifests } from "../../session/trees.js";
 import { logNumbers, type Merged, readLogEntry } from "../../state/log.js";
 
 import { saveCopies } from "../../state/saved.js";
@@ -54,6 +52,13 @@ export async function merge(options: MergeOptions = {}): Promise<Report> {
   if (options.to !== undefined && names.length > 1)
     throw new PatchqError("usage", "--to is for one tree", { hint: `name one of: ${names.join(", ")}` });
   const history = await HostHistory.open(project, "merge");
+  const recipe = names.find((name) =>
+    !project.names().includes(name) ? isTreeName(name, options) : soundManifests(project, [name])[0]?.recipe,
+  );
+  if (recipe)
+    throw new PatchqError("usage", `${recipe} is a recipe, and merge joins only the queues of manifests`, {
+      hint: `merge its files with git, then run: patchq check ${shellWord(recipe)}`,
+    });
   const commits = await mergeCommits(history, options);
   const trees: TreeReport[] = [];
   for (const name of names) {

@@ -111,7 +111,10 @@ export function sortsBetween(previous: string | undefined, name: string, next: s
 /** A warning if the names are numbered, and sort in another order than the queue's. `tree` is a shell word. */
 export function nameOrder(manifest: Manifest, queue: readonly { file: string }[]): Problem[] {
   // Such a build reads a list, and does not loop over the files.
-  const hasList = manifest.series !== undefined || manifest.references?.some(({ text }) => text.includes("{patch}"));
+  const hasList =
+    manifest.recipe ||
+    manifest.series !== undefined ||
+    manifest.references?.some(({ text }) => text.includes("{patch}"));
   if (hasList || variantsOf(manifest).length > 0) return [];
   const files = queue.map(({ file }) => file);
   const at = files.findIndex((file, index) => !sortsBetween(files[index - 1], file, undefined));

@@ -1,0 +1,86 @@
+import { posix } from "node:path";
+import { fromText } from "../../base/bytes.js";
+import { pathMatcher } from "../../base/globs.js";
+import { redact } from "../../base/text.js";
+import type { HeldRecipe, Manifest } from "../../manifest/manifest.js";
+import { outdatedIn, wrongSums } from "../../recipe/edit.js";
+import { PATCH_NAME } from "../../recipe/reading.js";
+import { otherUserOf } from "../../recipe/recipes.js";
+import { whereIs } from "../../recipe/value.js";
+import type { Problem } from "../../report/schema.js";
+import type { Session } from "../../session/session.js";
+import { areLeftOver, buildArchive, wrongArchiveSums } from "./archive.js";
+
+/** What would stop a recipe's own build. `applies`: the queue applies to the files that patchq reads. */
+export async function checkRecipe(session: Session, applies: boolean): Promise<Problem[]> {
+  const { manifest, word } = session;
+  const { recipe } = manifest;
+  if (!recipe) return [];
+  const refresh = `write the right one with: patchq refresh ${word}`;
+  const problems: Problem[] = [
+    ...outdatedIn(recipe).map(({ file, line, command }) => ({
+      code: "record-outdated",
+      message: "this has not followed the recipe",
+      file,
+      line,
+      hint: `run: ${command}`,
+    })),
+    ...wrongSums(recipe, recipe.files).map(({ patch, value }) => ({
+      code: "checksum-mismatch",
+      message: `this is not the checksum of ${patch}`,
+      ...whereIs(value),
+      hint: refresh,
+    })),
+  ];
+  const archive = await buildArchive(session, recipe);
+  if (!archive) return problems;
+  const wrong = wrongArchiveSums(recipe, archive.checksums);
+  const hint =
+    wrong.length > 0 && (await areLeftOver(session, wrong))
+      ? refresh
+      : "find out what changed before you pin the new checksum";
+  for (const { value } of wrong)
+    problems.push({
+      code: "checksum-mismatch",
+      message: `this is not the checksum of ${redact(archive.url)}`,
+      ...whereIs(value),
+      hint,
+    });
+  const failing =
+    applies &&
+    !session.recordedBase &&
+    manifest.pin.kind === "git" &&
+    (await archive.firstFailing(await session.wholeQueue()));
+  if (failing)
+    problems.push({
+      code: "does-not-apply",
+      message: `this patch applies to the repository's files, but not to those in ${redact(archive.url)}`,
+      file: failing.location,
+    });
+  return problems;
+}
+
+/** The patch files beside a recipe's own that neither it nor a recipe next to it names. */
+export function strayPatches({ ignore = [], folder }: Manifest, recipe: HeldRecipe): Problem[] {
+  // One folder holds the patches of all of a project's packages.
+  if (recipe.origin.npm) return [];
+  const { home = folder, files, patches, texts } = recipe;
+  const isIgnored = pathMatcher(ignore);
+  const isNamed = (name: string): boolean => [...texts.values()].some((text) => text.includes(fromText(name)));
+  return files
+    .list(home)
+    .filter((name) => PATCH_NAME.test(name) && !isNamed(name))
+    .map((name) => posix.join(home, name))
+    .filter(
+      (path) =>
+        !patches.some((patch) => patch.path === path) &&
+        !isIgnored(fromText(posix.relative(folder, path))) &&
+        !otherUserOf(recipe, path, files),
+    )
+    .map((file) => ({
+      code: "unlisted-patch",
+      message: "this patch file is not in the queue, so it is not applied",
+      file,
+      hint: `list it in ${recipe.file}, or delete it`,
+    }));
+}
