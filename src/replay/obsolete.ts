@@ -2,6 +2,7 @@
 // it does so as often for reasons of its own.
 import { type Bytes, toText, withoutSpace } from "../base/bytes.js";
 import { groupBy } from "../base/collections.js";
+import { baseName } from "../base/paths.js";
 import { needsPerson } from "../base/status.js";
 import { count } from "../base/text.js";
 import { holdsChange } from "../merge/holds.js";
@@ -68,7 +69,7 @@ export async function weighObsolete(
     ],
     against: [
       ...about("applies", (some) => `upstream lacks ${some} that would still apply`),
-      ...having("conflicts").slice(0, NAMED).map(shortfallOf),
+      ...new Set(having("conflicts").slice(0, NAMED).map(shortfallOf)),
       ...(left.length > 0 && lacking.length > 0 ? [`upstream did not bring in ${listed(lacking)}`] : []),
     ],
     isComplete: isConflicting && left.length === 0,
@@ -105,14 +106,16 @@ function keepsUpstream({ proposal, upstream }: LineConflict): boolean {
   return proposal !== undefined && !proposal.relocations && sameLines(proposal.lines, upstream);
 }
 
-/** Whether upstream brought, in another file, a line like one that the patch changes or inserts beside in a deleted file. */
+/** Whether a deleted file may have a successor: a new file of its name, or one with a new line like one that the patch touches. */
 async function mayLiveOn({ change, source }: FileMerge, bump: Bump): Promise<boolean> {
   const lines = lineEdits(change);
   const patched = lines?.edits.flatMap(({ a }) =>
     a.start < a.end ? lines.a.slice(a.start, a.end) : lines.a.slice(Math.max(a.start - 1, 0), a.end + 1),
   );
   const distinctive = patched?.filter((line) => substance(line, DISTINCTIVE) >= DISTINCTIVE) ?? [];
-  return distinctive.length > 0 && livesOn(distinctive, { regions: [], others: await bump.neighbours(source, true) });
+  const others = await bump.neighbours(source, true);
+  const hasNamesake = others.some(({ path, base }) => base === "" && baseName(path) === baseName(source));
+  return hasNamesake || livesOn(distinctive, { regions: [], others });
 }
 
 /**

@@ -9,6 +9,7 @@ import { pathToFileURL } from "node:url";
 import { parseArgs } from "node:util";
 import { stringify } from "yaml";
 import * as z from "zod/mini";
+import { hashOf } from "../../src/base/hash.js";
 import { needsPerson } from "../../src/base/status.js";
 import { type PatchReport, type RebaseOptions, type Report, rebase, status } from "../../src/index.js";
 import { ACCEPT_NAMES, isSafe } from "../../src/replay/accept.js";
@@ -44,8 +45,9 @@ if (unknown) throw new Error(`no list has the bump ${unknown}`);
 
 const bench = new Bench();
 const kept = values.cache ? resolve(values.cache) : bench.path("kept");
-const resultFile = ({ id }: Bump) => join(kept, "results", `${encodeURIComponent(id)}.json`);
-fs.mkdirSync(join(kept, "results"), { recursive: true });
+const results = join(kept, values.resolver ? `results-${hashOf(values.resolver)}` : "results");
+const resultFile = ({ id }: Bump) => join(results, `${encodeURIComponent(id)}.json`);
+fs.mkdirSync(results, { recursive: true });
 bench.env.PATCHQ_CACHE = join(kept, "upstreams");
 Object.assign(process.env, bench.env);
 

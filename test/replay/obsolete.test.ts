@@ -54,9 +54,12 @@ describe("there is advice with its evidence against, and no proposal, when upstr
   });
 });
 
-test("a deleted file is no evidence if its patched line lives on in another", async () => {
-  const line = (size: number) => `configure_the_buffer(first_size, ${size});`;
-  const target = { g: `${line(1)}\n` };
+const line = (size: number) => `configure_the_buffer(first_size, ${size});`;
+
+test.each<[string, State]>([
+  ["its patched line lives on in a file of another kind", { "g.txt": `${line(1)}\n` }],
+  ["a new file has its name", { "src/f": "all new\n" }],
+])("a deleted file is no evidence if %s", async (_, target) => {
   const [result] = (await replay(f({ 5: line(1) }), [f({ 5: line(2) })], [target])).results;
   expect([result.advice, result.match]).toEqual([undefined, undefined]);
 });
