@@ -62,7 +62,9 @@ export function renamedRelease(
   const found = [...groupBy(others, ({ ref }) => versionPrefix(ref))].flatMap(([prefix, family]) => {
     const higher = family.filter((tag) => isHigher(tag, pin, times));
     const [isNew, countsOn] = [family.every(isAfter), higher.length > 0 && higher.every(isAfter)];
-    const fits = isSameProduct(prefix, pin.ref, repository) ? isNew || countsOn : isNew && countsOn;
+    // Under another name, a lone number is more likely that of a build or a ticket.
+    const isDotted = family.every(({ ref }) => /\D/.test(versionParts(ref).numbers));
+    const fits = isSameProduct(prefix, pin.ref, repository) ? isNew || countsOn : isNew && countsOn && isDotted;
     return fits ? family.filter(isAfter) : [];
   });
   return found.sort((a, b) => timeOf(a, times) - timeOf(b, times) || byNumber(a, b)).at(-1);
@@ -85,11 +87,17 @@ function restartsBelow(tags: readonly Tag[], commits: readonly CommitNode[]): Ma
       .at(-1);
     const ref = highest.get(id);
     if (ref && !isShortFor(ref, before?.ref ?? "")) {
-      const goesDown = before && compareVersions(ref, before.ref) < 0;
+      const goesDown = before && startsAnew(ref, before.ref);
       reached.set(id, { ref, restarts: (before?.restarts ?? 0) + (goesDown ? 1 : 0) });
     } else if (before) reached.set(id, before);
   }
   return new Map([...highest.keys()].map((id) => [id, reached.get(id)?.restarts ?? 0]));
+}
+
+/** A lower MAJOR.MINOR.PATCH of the same major is a late release of an older series, and no new count. */
+function startsAnew(ref: string, before: string): boolean {
+  const [major, earlier] = [ref, before].map((one) => /^(\d+)\.\d+\.\d+$/.exec(versionParts(one).numbers)?.[1]);
+  return compareVersions(ref, before) < 0 && (major === undefined || major !== earlier);
 }
 
 /** `v4` beside `v4.3.0` is a tag that moves, and no release of its own. */

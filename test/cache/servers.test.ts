@@ -92,8 +92,7 @@ describe("credentials", () => {
     said += await world.exits(3, "rebase", "--to", conflicting, "--json");
     expect(found()).toEqual([join(world.root, "manifests/lib.yaml")]);
     said += await world.ok("rebase", "--skip");
-    // The log's copy of the manifest is what `undo` puts back.
-    expect(found()).toEqual([".patchq/log/1", "manifests/lib.yaml"].map((path) => join(world.root, path)));
+    expect(found()).toEqual([join(world.root, "manifests/lib.yaml")]);
     behaviour.login = "me:changed";
     said += await withEnvironment({ GIT_TERMINAL_PROMPT: "0" }, () => world.exits(2, "drift"));
     expect(said).not.toContain("s3cret");

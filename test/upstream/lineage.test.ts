@@ -23,6 +23,8 @@ test.each([
   ["v0.1 v21.04 v3.0<v0.1", "v3.0", ""],
   ["v1.0 v2.0 v1.1<v1.0 v1.2 v2.1<v2.0", "v1.1", "v1.2 v2.0 v2.1"],
   ["v1.0 v2.0 v1.1<v1.0", "v2.0", ""],
+  ["v1.8.0 v1.10.0 v1.9.0", "v1.8.0", "v1.9.0 v1.10.0"],
+  ["v1.8.0 v1.10.0 v1.9.0", "v1.9.0", ""],
   ["v4.1.0 v4.2.0 v4", "v4.1.0", "v4.2.0"],
 ])("in %s, after %s come [%s]", (line, pin, expected) => {
   const { tags, lineage } = history(line);
@@ -47,6 +49,7 @@ test.each([
   ["2024.1 v1.0", "2024.1", "v1.0"],
   ["old-1.0 new-1.1", "old-1.0", "new-1.1"],
   ["server-2.0 client-1.0 server-2.1", "client-1.0", undefined],
+  ["v1.0 build-4613", "v1.0", undefined],
   ["v1.0 tools-0.1", "v1.0", undefined],
 ])("in %s, the releases of %s go on as %s", (line, pin, expected) => {
   const { tags, lineage } = history(line);
