@@ -184,3 +184,8 @@ describe("redescribe", () => {
     expect(redescribe(dep3, { ...describePatch(dep3), subject: "New" })).toBe(dep3.replace("Old", "New"));
   });
 });
+
+it.each(["Upstream-Status: Pending\n\n", "A note.\n\n"])("an author is found below %j", (above) => {
+  const found = describePatch(`${above}Description: Mend it\nAuthor: Ann Other <ann@example.com>\n`);
+  expect(found.author).toEqual({ name: "Ann Other", email: "ann@example.com" });
+});
