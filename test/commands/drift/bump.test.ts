@@ -82,7 +82,7 @@ describe("with several trees", () => {
     const { w } = await several();
     const rows = (await w.run("drift", "lib", "easy")).stdout.split("\n");
     expect(rows.slice(1, 3).map((row) => row.split(/ {2,}/))).toEqual([
-      ["lib", "v1", "v3", "v2", "1 conflict", "1"],
+      ["lib", "v1", "v3", "v2", "1 conflict", "-"],
       ["easy", "v1", "v3", "v3", "-", "-"],
     ]);
   });
