@@ -1,55 +1,10 @@
-import { type Bytes, toText } from "../base/bytes.js";
-import { required } from "../base/collections.js";
-import { toPatchqError } from "../base/error.js";
-import { redact } from "../base/text.js";
-import { blobId } from "../base/version.js";
-import { Conflicts } from "../conflicts/conflicts.js";
-import { type Written, writeCommits } from "../git/commits.js";
-import { withScratchRepository } from "../git/scratch.js";
-import type { TreeMode } from "../manifest/manifest.js";
-import { pinFields, pinName, samePlace, withTrueName } from "../manifest/pin.js";
-import type { PinFields } from "../manifest/upstream-schema.js";
-import { needsNoPerson, replayAtPin } from "../queue/replay-queue.js";
-import { staleness } from "../queue/staleness.js";
-import { combine } from "../replay/files.js";
-import type { Problem, TreeReport } from "../report/schema.js";
-import { lockedIfPossible, type ManyOptions, reading } from "../session/access.js";
-import type { Session } from "../session/session.js";
-import { chooseTrees, projectOf } from "../session/trees.js";
-import { readPause } from "../state/pause.js";
-import { withProjectLock } from "../transaction/lock.js";
-import { inspectTree } from "../tree/inspect.js";
-import type { TreeState } from "../working-copy/model.js";
+import { toText } from "../base/bytes.js";
+import type { Project } from "../manifest/project.js";
+import type { ManyOptions } from "../session/access.js";
+import { plainlyMeant, readStamp } from "../state/stamp.js";
+import type { StatusStamp, TreeStatus } from "./tree-status.js";
 
-export interface TreeStatus extends PinFields {
-  name: string;
-  manifest: string;
-  mode: TreeMode;
-  /** The tree's folder, relative to the root. */
-  path: string;
-  /** The commit id, or the archive's sha256. */
-  pin: string;
-  /** `outdated`: the manifest or a patch has changed since the tree was written. */
-  state: "unapplied" | "applied" | "outdated" | "edited" | "editing" | "paused";
-  /** The pin differs from the base that the patches were written on. */
-  stale: boolean;
-  /** The git tree id of pin plus queue, applied or not. Missing when the queue does not apply or upstream cannot be fetched. */
-  treeId?: string;
-  /** `path` is missing for a patch that is read through `from`. */
-  patches: { file: string; path?: string; applied: boolean }[];
-  /** The `.base` file, if there is one. With the manifest and the patches, it is all that the tree depends on. */
-  basePath?: string;
-  /** The series file, if the queue is listed in one. The tree depends on it too. */
-  seriesPath?: string;
-  /** The patch at which `edit` or a pause stopped. */
-  at?: string;
-  /** During a pause: the command, the revision that it goes to, and how many of the patch's conflicts are open. */
-  pause?: { command: string; target?: TreeReport["to"]; conflicts: number; open: number; dropped: boolean };
-  hasCommits: boolean;
-  edits: { path: string; change: "added" | "changed" | "deleted" }[];
-  untracked: string[];
-  warnings: Problem[];
-}
+export type { TreeStatus };
 
 export interface Status {
   version: 1;
@@ -60,111 +15,26 @@ export interface Status {
 
 /** What is applied, edited, stale or paused, and what a build system needs to know. */
 export async function status(options: ManyOptions = {}): Promise<Status> {
-  const project = projectOf(options);
+  const isPlain = !options.variant && !options.recipes && !options.shard;
+  const { project, names } = (isPlain ? plainlyMeant(options) : undefined) ?? (await meant(options));
   const trees: TreeStatus[] = [];
-  for (const name of chooseTrees(project, options.names, options))
-    trees.push(await reading(project, name, options, statusOf));
+  for (const name of names) {
+    const known = options.variant ? undefined : await stampedStatus(project, name);
+    // Loaded only for a tree that may have changed.
+    trees.push(known ?? (await (await import("./tree-status.js")).treeStatus(project, name, options)));
+  }
   return { version: 1, root: project.root, trees };
 }
 
-async function statusOf(session: Session): Promise<TreeStatus> {
-  const { project, manifest, warnings } = session;
-  const { pin } = manifest;
-  const queue = await session.queue();
-  const pause = readPause(project, session.name);
-  const { snapshot, edits, hasCommits, untracked } = pause ? NOTHING_SEEN : await lookAtTree(session);
-  const treeId = await resultingTree(session);
-  warnings.push(...(await session.workingCopy.checkPin(session)));
-  const written = new Map(snapshot?.patches.map(({ file, hash }) => [file, hash]));
-  const patches = queue.map(({ file, location, entry, patch }) => ({
-    file,
-    path: entry.from ? undefined : location,
-    applied: written.get(file) === blobId(patch.source),
-  }));
-  const stateNow = (): TreeStatus["state"] => {
-    if (pause) return "paused";
-    if (snapshot?.editing) return "editing";
-    if (edits.length > 0 || hasCommits) return "edited";
-    if (!snapshot) return "unapplied";
-    if (!samePlace(snapshot.pin, pin)) return "outdated";
-    // A patch that a stale queue merges away has no commit, so the ids decide where they are known.
-    const isSameQueue = queue.length === written.size && patches.every((patch) => patch.applied);
-    const isCurrent = treeId === undefined ? isSameQueue : treeId === snapshot.treeId && (isSameQueue || isStale);
-    return isCurrent ? "applied" : "outdated";
-  };
-  const isStale = staleness(session).length > 0;
-  const named = withTrueName(
-    pin,
-    session.recordedBase ?? (snapshot && pinName(snapshot.pin) ? snapshot.pin : undefined),
-  );
-  const edited = new Set(edits.map(({ path }) => path));
-  return {
-    ...{ name: session.name, manifest: manifest.file, mode: manifest.mode, path: manifest.tree, pin: pin.id },
-    ...pinFields(named, redact(named.source)),
-    state: stateNow(),
-    stale: isStale,
-    ...{ treeId, patches, hasCommits, warnings, at: pause ? pause.labels.patch || undefined : snapshot?.editing },
-    pause: pause && pauseStatus(new Conflicts(session)),
-    basePath: session.recordedBase && session.baseFile,
-    seriesPath: manifest.series,
-    edits: edits.map(({ path, before, after }) => ({
-      path: toText(path),
-      change: !before ? "added" : after ? "changed" : "deleted",
-    })),
-    untracked: untracked.filter((path) => !edited.has(path)).map(toText),
-  };
+async function meant(options: ManyOptions): Promise<{ project: Project; names: string[] }> {
+  const { chooseTrees, projectOf } = await import("../session/trees.js");
+  const project = projectOf(options);
+  return { project, names: chooseTrees(project, options.names, options) };
 }
 
-function pauseStatus(conflicts: Conflicts): TreeStatus["pause"] {
-  const { entries, pause } = conflicts;
-  const open = entries.filter(({ state }) => state === "open").length;
-  return {
-    command: pause.command,
-    target: pause.report.to,
-    conflicts: entries.length,
-    open,
-    dropped: conflicts.isDropped(),
-  };
-}
-
-type Seen = TreeState & { untracked: Bytes[] };
-
-const NOTHING_SEEN: Seen = { edits: [], hasCommits: false, untracked: [] };
-
-function lookAtTree(session: Session): Promise<Seen> {
-  const { project, workingCopy, options } = session;
-  const look = async (): Promise<Seen> => {
-    const state = await inspectTree(session);
-    if (!state.head) return { ...state, untracked: [] };
-    await workingCopy.syncIndex(state);
-    return { ...state, untracked: await workingCopy.untracked() };
-  };
-  // Recognising plain files writes to the private repository.
-  return workingCopy.isQueueOfCommits
-    ? lockedIfPossible(project, options, look)
-    : withProjectLock(project, look, options);
-}
-
-async function resultingTree(session: Session): Promise<string | undefined> {
-  const { cache } = session.upstream;
-  try {
-    const { target, results } = await replayAtPin(session);
-    if (!needsNoPerson(results)) {
-      session.warn("does-not-apply", "the queue does not apply", {
-        hint: `see why with: patchq check ${session.word}`,
-      });
-      return undefined;
-    }
-    const result = {
-      description: { subject: "Pin plus queue", body: "" },
-      changes: combine(results.map(({ changes }) => changes)),
-    };
-    const write = (scratch: string): Promise<Written[]> => writeCommits(scratch, target.root, [result]);
-    return required((await withScratchRepository(cache.gitDir, target.root, write))[0]).tree;
-  } catch (thrown) {
-    const { code, message, details } = toPatchqError(thrown);
-    if (code !== "offline" && code !== "fetch-failed") throw thrown;
-    session.warn(code, message, details);
-    return undefined;
-  }
+async function stampedStatus(project: Project, name: string): Promise<TreeStatus | undefined> {
+  const stamp = await readStamp<StatusStamp>(project, name, "status");
+  if (!stamp?.askGit) return stamp?.status;
+  const { workingCopyOf } = await import("../working-copy/modes.js");
+  return { ...stamp.status, untracked: (await workingCopyOf(project, stamp.askGit).untracked()).map(toText) };
 }

@@ -1,14 +1,11 @@
-import fs from "node:fs";
 import { fromText } from "../base/bytes.js";
 import { listPaths } from "../base/paths.js";
 import { shellWord } from "../base/text.js";
 import { withTrueName } from "../manifest/pin.js";
-import { patchLocation } from "../manifest/queue.js";
 import { findRecipeBase } from "../queue/recipe/base.js";
 import { needsNoPerson, type QueueResult, queueReport, replayAtPin } from "../queue/replay-queue.js";
 import { staleness } from "../queue/staleness.js";
 import { requireTrueName } from "../queue/true-name.js";
-import { pathsOf } from "../replay/files.js";
 import type { TreeReport } from "../report/schema.js";
 import { orError, writing } from "../session/access.js";
 import type { Options } from "../session/options.js";
@@ -16,8 +13,8 @@ import { chosenVariants, type Session } from "../session/session.js";
 import { chooseTrees, projectOf } from "../session/trees.js";
 import { logged } from "../state/log.js";
 import type { Snapshot } from "../state/snapshot.js";
-import { signatures, writeStamp } from "../state/stamp.js";
-import { ifExists, readBytes } from "../system/files.js";
+import { signatures, type Witness, writeStamp } from "../state/stamp.js";
+import { readBytes } from "../system/files.js";
 import type { Revision } from "../upstream/source.js";
 import { isCheckedOut } from "../working-copy/supply.js";
 import { commitCheckout, planCheckout, requireNoWork, startingPointOf } from "./checkout.js";
@@ -25,6 +22,7 @@ import { fetchHistory } from "./history.js";
 import { inspectTree } from "./inspect.js";
 import { fillTree } from "./lfs-files.js";
 import { buildSnapshot, patchCommitsOf, positionOf, recordSnapshot } from "./snapshot.js";
+import { isLasting, type QueueStamp, queueWitnesses, treeWitnesses } from "./stamps.js";
 
 export interface ApplyOptions extends Options {
   names?: string[];
@@ -37,12 +35,6 @@ export interface ApplyOptions extends Options {
   /** Succeed, changing nothing, when the queue is applied and the tree has edits on top. */
   keepEdits?: boolean;
 }
-
-/** An index this small (about 5,000 files) is a tree whose every file the idle check can afford to look at. */
-const SMALL_INDEX_BYTES = 400_000;
-
-/** Warnings about the queue's files, which hold for as long as the stamp does. */
-const LASTING = new Set(["stale", "patch-blemish", "diff-skipped", "place-guessed", "file-guessed", "stray-files"]);
 
 /** Set for the `verify` command, whose build may well call `patchq apply` on the tree being verified. */
 export const VERIFYING = "PATCHQ_VERIFYING";
@@ -75,18 +67,12 @@ export async function applyTree(session: Session, options: ApplyOptions, upTo?: 
   session.assertNotPaused();
   await findRecipeBase(session);
   await requireTrueName(session);
-  const sources = [
-    manifest.file,
-    ...(session.baseFile ? [session.baseFile] : []),
-    ...(manifest.series ? [manifest.series] : []),
-    ...manifest.patches.map(({ file }) => patchLocation(manifest, file)),
-  ];
-  const inputs = signatures(project, sources.map(fromText));
+  const inputs = signatures(project, queueWitnesses(session) ?? []);
   // These two were read before their signatures were taken, so an edit in between must not be stamped as applied.
   const isAsRead =
     readBytes(project.path(manifest.file)) === manifest.source &&
     (!manifest.series || readBytes(project.path(manifest.series)) === manifest.seriesSource) &&
-    // A recipe gets no stamp, since a new file in its folder can change its queue.
+    inputs.length > 0 &&
     session.baseFile !== undefined &&
     readBytes(project.path(session.baseFile)) === session.baseSource;
   const pin = session.queue().then(() => upstream.whole(withTrueName(manifest.pin, session.recordedBase)));
@@ -134,10 +120,8 @@ export async function applyTree(session: Session, options: ApplyOptions, upTo?: 
     await fillTree(session, snapshot.root);
   }
   const hasPointers = session.warnings.some(({ code }) => code === "lfs-pointers");
-  if (upTo === undefined && !hasPointers && isAsRead && chosenVariants(session).length === 0) {
-    const stamped = { ...report, warnings: report.warnings.filter(({ code }) => LASTING.has(code)) };
-    writeStamp(project, [...inputs, ...signatures(project, await witnesses(session, queueResult))], stamped);
-  }
+  if (upTo === undefined && !hasPointers && isAsRead && chosenVariants(session).length === 0)
+    await stamp(session, inputs, report, needsMove);
   return isThere && !hasWork ? report : { ...report, outcome: "done" };
 }
 
@@ -157,17 +141,20 @@ async function build(
   return { judgement: queueResult, snapshot: { ...(await buildSnapshot(session, pin, wanted)), editing: upTo } };
 }
 
-/** The files whose change would make the tree something other than what was just applied. */
-async function witnesses({ workingCopy, manifest, project }: Session, { results }: QueueResult): Promise<string[]> {
-  const { gitDir } = workingCopy.place;
-  const isSmall = (ifExists(() => fs.statSync(project.path(`${gitDir}/index`)).size) ?? 0) < SMALL_INDEX_BYTES;
-  const patched = results.flatMap(({ changes }) => pathsOf(changes));
-  const inTree = new Set([...patched, ...(isSmall ? await workingCopy.worktree.list(["--cached"]) : [])]);
-  const submodule = workingCopy.ownRepository();
-  const heads = [
-    ...new Set([gitDir, ...(submodule ? [project.relative(submodule.gitDir) ?? `${manifest.tree}/.git`] : [])]),
-  ];
-  const own = ["HEAD", "index", "packed-refs", "reftable/tables.list", "refs/heads/patchq", "patchq-applied"];
-  const places = [manifest.tree, ...heads.flatMap((folder) => own.map((name) => `${folder}/${name}`))].map(fromText);
-  return [...places, ...[...inTree].map((path) => `${fromText(manifest.tree)}/${path}`)];
+async function stamp(
+  session: Session,
+  inputs: Witness[],
+  report: TreeReport & { treeId: string },
+  wasWritten: boolean,
+): Promise<void> {
+  const { project, name, workingCopy } = session;
+  const warnings = report.warnings.filter(isLasting);
+  const { paths, large } = await treeWitnesses(session, wasWritten);
+  const witnesses = [...inputs, ...signatures(project, paths)];
+  writeStamp(project, name, "apply", { witnesses, large, value: { ...report, warnings } });
+  if (warnings.length < report.warnings.length || staleness(session).length > 0) return;
+  writeStamp<QueueStamp>(project, name, "queue", {
+    witnesses: [...inputs, ...signatures(project, [fromText(workingCopy.snapshotFile)])],
+    value: { treeId: report.treeId, warnings, isRecorded: true },
+  });
 }

@@ -6,6 +6,7 @@ import { toBuffer, toText } from "../base/bytes.js";
 import { chunks, required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { listPaths } from "../base/paths.js";
+import { type FileVersion, versionId } from "../base/version.js";
 import { overlaps } from "../manifest/manifest.js";
 import { Project, STATE } from "../manifest/project.js";
 import type { TreeEntry } from "../objects/model.js";
@@ -21,13 +22,15 @@ import type { Stored } from "../state/record.js";
 import { encodeRecord, readRecord } from "../state/record.js";
 import { saveFromDisk } from "../state/saved.js";
 import { requireHeld } from "../system/file-system.js";
-import { ifExists, remove, writeAtomic } from "../system/files.js";
+import { ifExists, remove, temporaryOf, writeAtomic } from "../system/files.js";
 import { Folder } from "../system/folder.js";
 import { withLock } from "../system/lock.js";
 import { fillFolder } from "./lfs-files.js";
 
 const RECORD = ".patchq-files";
 const BATCH = 500;
+/** In place of the size and time of a file that is about to be written. */
+const DUE = "due";
 
 type WrittenFile = Stored<typeof WRITTEN_FILES_FORMAT>["files"][number];
 
@@ -57,7 +60,9 @@ async function writeFolder(
   overwrite: Overwrite,
 ): Promise<boolean> {
   const { target, results } = result;
+  const kept = keptFiles(session);
   const wanted = await filesOf(result);
+  for (const [path, version] of kept) wanted.set(path, { mode: version.mode, id: versionId(version) });
   const record = readRecord(WRITTEN_FILES_FORMAT, join(folder, RECORD));
   if (record?.tree && record.tree !== session.name && overwrite === "refuse") {
     const hint = `choose another folder, or replace the files of ${record.tree} with --force`;
@@ -99,11 +104,19 @@ async function writeFolder(
       ...saveFromDisk(session.project, session.name, "the files that were in the way are", disk, foreign),
     );
   for (const path of foreign) if (disk.stat(path)?.isDirectory()) remove(join(folder, toText(path)));
-  disk.delete(replaced);
+  disk.delete([...replaced, ...gone.filter((path) => written.get(path)?.stat === DUE).map(temporaryOf)]);
+  const note = (root: string | undefined, statAt: (path: Bytes) => string): void => {
+    const files = [...wanted].map(([path, { mode, id }]): WrittenFile => ({ path, mode, id, stat: statAt(path) }));
+    writeAtomic(join(folder, RECORD), encodeRecord(WRITTEN_FILES_FORMAT, { tree: session.name, root, files }));
+  };
+  // What a run that fails has written must not be taken for the build's own.
+  const isDue = new Set(due.map(([path]) => path));
+  if (due.length > 0) note(record?.root, (path) => (isDue.has(path) ? DUE : statOf(disk, path)));
 
-  const patched = new Map(
-    results.flatMap(({ changes }) => writesOf(changes)).map(({ path, version }) => [path, version]),
-  );
+  const patched = new Map([
+    ...results.flatMap(({ changes }) => writesOf(changes)).map(({ path, version }) => [path, version] as const),
+    ...kept,
+  ]);
   for (const batch of chunks(due, BATCH)) {
     const versions = await readVersions(
       target.tree.reader,
@@ -123,12 +136,15 @@ async function writeFolder(
     if (!unsafeReason(path) && disk.blocker(path) === undefined && !disk.stat(path))
       disk.write(path, { mode: "160000", data: "" });
   }
-  const files = [...wanted].map(([path, { mode, id }]): WrittenFile => ({ path, mode, id, stat: statOf(disk, path) }));
-  writeAtomic(
-    join(folder, RECORD),
-    encodeRecord(WRITTEN_FILES_FORMAT, { tree: session.name, root: target.root, files }),
-  );
+  note(target.root, (path) => statOf(disk, path));
   return due.length + gone.length + filled.length > 0;
+}
+
+/** The host's own files in the tree, such as its build files, are part of what a build expects there. */
+function keptFiles({ manifest, workingCopy }: Session): Map<Bytes, FileVersion> {
+  const tree = new Folder(workingCopy.worktree.folder);
+  const paths = manifest.keep.length > 0 ? tree.list().filter(workingCopy.isKept) : [];
+  return new Map(paths.flatMap((path) => [tree.read(path) ?? []].flat().map((version) => [path, version])));
 }
 
 function isSame(a: TreeEntry | undefined, b: TreeEntry): boolean {

@@ -182,7 +182,7 @@ test.runIf(process.env.FREEZE).each([
   const isKept = (path: string) =>
     path.startsWith(`${gitDir}/`)
       ? /\/(HEAD|patchq-applied|patchq-supplied\/\w+|info\/attributes)$/.test(path) && !path.includes("/logs/")
-      : !/^(\.git|upstream\.git|\.patchq\/lock)\/|\/stamp$/.test(path);
+      : !/^(\.git|upstream\.git|\.patchq\/lock)\/|stamp$/.test(path);
   const frozen: Frozen = {
     files: Object.fromEntries(listFiles(w.root).flatMap((path) => (isKept(path) ? [[path, w.read(path)]] : []))),
     gitDir,

@@ -35,7 +35,8 @@ export function needed(options: TrialOptions = {}): Promise<Needs> {
     const open = results.flatMap(({ applied, status }) => (needsPerson(status) ? [applied.file] : []));
     const rest = trials.todo.filter(({ file }) => !open.includes(file));
     const subject = open.length > 0 ? `without ${open.join(", ")}` : "the whole queue";
-    const whole = await trials.try(
+    // Only a folder that is kept has output from before, which could make a patch that conflicts look unneeded.
+    const whole = await trials[open.length > 0 && options.into !== undefined ? "tryClean" : "try"](
       subject,
       target,
       open.length > 0 ? await trials.replay(target, rest) : results,
@@ -78,7 +79,7 @@ export function needed(options: TrialOptions = {}): Promise<Needs> {
         if (user) known(true, `${user.applied.file} builds on it`);
         else
           patches.push(
-            needFrom(file, await trials.try(`without ${file}`, target, without, results.length - index - 1)),
+            needFrom(file, await trials.tryClean(`without ${file}`, target, without, results.length - index - 1)),
           );
       }
     }

@@ -3,7 +3,6 @@ import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { PatchqError } from "../../base/error.js";
 import { needsPerson } from "../../base/status.js";
-import { sameVersion } from "../../base/version.js";
 import { userEnvironment } from "../../git/run.js";
 import { samePlace } from "../../manifest/pin.js";
 import type { QueueResult } from "../../queue/replay-queue.js";
@@ -19,7 +18,6 @@ import { chooseTree, projectOf } from "../../session/trees.js";
 import type { Plan, TodoEntry } from "../../state/plan.js";
 import { firstPass, readPlan } from "../../state/plan.js";
 import { ifPossible, remove } from "../../system/files.js";
-import { Folder } from "../../system/folder.js";
 import { runUserCommand } from "../../system/user-command.js";
 import { requireApart, writeBuildFolder } from "../../tree/build-folder.js";
 import type { Revision } from "../../upstream/source.js";
@@ -91,8 +89,10 @@ export class Trials {
         ),
       );
       const trials = new Trials(session, base, todo, paused, into);
-      const tidy = (): void =>
-        void ifPossible(() => remove(trials.done.some(({ log }) => log) ? join(trials.home, "tree") : trials.home));
+      const tidy = (): void => {
+        for (const part of trials.done.some(({ log }) => log) ? ["tree", "clean"] : [""])
+          ifPossible(() => remove(join(trials.home, part)));
+      };
       // An interrupt ends the process at once.
       process.on("exit", tidy);
       try {
@@ -136,6 +136,18 @@ export class Trials {
     return this.note({ subject, ...(await this.verify(subject, { target, results }, left)) });
   }
 
+  /** As `try`, and a pass is confirmed in an empty folder: a build may keep its output for a file that is gone. */
+  async tryClean(subject: string, target: Revision, results: PatchResult[], left: number): Promise<Trial> {
+    const trial = await this.try(subject, target, results, left);
+    if (trial.result !== "good") return trial;
+    const [again, folder] = [`${subject}, in a clean build`, join(this.home, "clean")];
+    try {
+      return this.note({ subject: again, ...(await this.verify(again, { target, results }, left, folder)) });
+    } finally {
+      ifPossible(() => remove(folder));
+    }
+  }
+
   skip(subject: string, reason: string): Trial {
     return this.note({ subject, result: "skipped", reason });
   }
@@ -151,11 +163,11 @@ export class Trials {
     subject: string,
     queue: Pick<QueueResult, "target" | "results">,
     left: number,
+    folder = this.folder,
   ): Promise<Omit<Trial, "subject">> {
-    const { session, folder, home, done } = this;
+    const { session, home, done } = this;
     session.options.progress?.(`Trying ${subject}`, done.length / (done.length + left + 1));
     await writeBuildFolder(session, queue, folder, this.into ? "save" : "discard");
-    if (!done.some(({ log }) => log)) copyKeptFiles(session, folder);
     const log = join(home, `${String(done.length + 1).padStart(3, "0")}.log`);
     const descriptor = fs.openSync(log, "w");
     const env = { ...userEnvironment(), PATCHQ_ROOT: session.project.root, GIT_CEILING_DIRECTORIES: dirname(folder) };
@@ -179,14 +191,4 @@ function withOptions(
     extendSweeps: options.extendSweeps || planned?.extendSweeps,
     resolverAnswers: planned?.resolverAnswers,
   };
-}
-
-/** The host's own files in the tree, such as its build files, are part of what `verify` expects there. */
-function copyKeptFiles({ manifest, workingCopy }: Session, folder: string): void {
-  if (manifest.keep.length === 0) return;
-  const [tree, copy] = [new Folder(workingCopy.worktree.folder), new Folder(folder)];
-  for (const path of tree.list().filter(workingCopy.isKept)) {
-    const version = tree.read(path);
-    if (version && !sameVersion(version, copy.read(path))) copy.write(path, version);
-  }
 }

@@ -1,0 +1,82 @@
+// What the stamps of `apply` and `status` depend on.
+import fs from "node:fs";
+import { resolve } from "node:path";
+import { type Bytes, fromText, toText } from "../base/bytes.js";
+import { foldersAbove } from "../base/paths.js";
+import { Host } from "../host/host.js";
+import { patchLocation, queueFiles } from "../manifest/queue.js";
+import type { Problem } from "../report/schema.js";
+import type { Session } from "../session/session.js";
+import { type Stamp, suspectsIn } from "../state/stamp.js";
+import { ifExists, readBytes } from "../system/files.js";
+
+/** With a larger index (about 5,000 files), starting git is quicker than looking at each file from here. */
+const SMALL_INDEX_BYTES = 400_000;
+
+/** Warnings about the queue's files, which hold for as long as a stamp does. */
+const LASTING = new Set(["stale", "patch-blemish", "diff-skipped", "place-guessed", "file-guessed", "stray-files"]);
+
+/** What a replay of the queue gave. */
+export interface QueueStamp {
+  treeId: string;
+  warnings: Problem[];
+  /** The tree's snapshot record is that of this queue, with no variant. */
+  isRecorded: boolean;
+}
+
+export interface TreeWitnesses extends Pick<Stamp<unknown>, "large"> {
+  paths: Bytes[];
+  /** Those that hold the tree's files. None for a large tree. */
+  folders: Bytes[];
+}
+
+export function isLasting({ code }: Problem): boolean {
+  return LASTING.has(code);
+}
+
+/** The files that say what the queue is. Nothing for a recipe, since a new file in its folder can change its queue. */
+export function queueWitnesses(session: Session): Bytes[] | undefined {
+  const { manifest, name } = session;
+  if (manifest.recipe) return undefined;
+  const rivals = [`manifests/${name}.yml`, patchLocation(manifest, `.${name}.base`)];
+  return [...new Set([...queueFiles(session), ...rivals])].map(fromText);
+}
+
+/**
+ * The files whose change would make the tree something other than it is now. `isFresh`: git has just written the index,
+ * and so suspects no file of a large tree.
+ */
+export async function treeWitnesses(
+  { workingCopy, manifest, project }: Session,
+  isFresh = false,
+): Promise<TreeWitnesses> {
+  const { gitDir, folder } = workingCopy.place;
+  const own = workingCopy.ownRepository()?.gitDir;
+  const repositories = new Set([project.path(gitDir), own ?? project.path(gitDir)]);
+  const places = [manifest.tree, workingCopy.snapshotFile, ...[...repositories].flatMap(stateOf)].map(fromText);
+  if ((ifExists(() => fs.statSync(project.path(`${gitDir}/index`)).size) ?? 0) >= SMALL_INDEX_BYTES) {
+    const large = { gitDir, folder };
+    return { paths: [...places, ...(isFresh ? [] : await suspectsIn(project, large))], folders: [], large };
+  }
+  const files = await workingCopy.worktree.list(["--cached"]);
+  const inTree = (path: Bytes): Bytes => `${fromText(folder)}/${path}`;
+  const folders = ["", ...[...new Set(files.flatMap(foldersAbove))].map((path) => `${path}/`)];
+  return { paths: [...places, ...files.map(inTree)], folders: folders.map(inTree) };
+}
+
+/** What the host has staged can be an edit, or a submodule's pin. */
+export async function hostWitnesses({ project, workingCopy }: Session): Promise<Bytes[]> {
+  const host = workingCopy.isQueueOfCommits ? undefined : await Host.of(project);
+  return (host ? [host.indexFile, ...stateOf(host.gitDir)] : [project.path(".git")]).map(fromText);
+}
+
+/** The files that change when a repository's HEAD, index or settings do. */
+function stateOf(gitDir: string): string[] {
+  const inGitDir = (file: string): string => toText(readBytes(resolve(gitDir, file)) ?? "").trim();
+  const common = resolve(gitDir, inGitDir("commondir"));
+  const branch = /^ref: (.*)/.exec(inGitDir("HEAD"))?.[1] ?? "HEAD";
+  return [
+    ...["HEAD", "index", "reftable/tables.list"].map((file) => resolve(gitDir, file)),
+    ...["config", "packed-refs", "reftable/tables.list", branch].map((file) => resolve(common, file)),
+  ];
+}

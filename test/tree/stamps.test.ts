@@ -1,0 +1,65 @@
+import fs from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { expect, test } from "vitest";
+import { Project } from "../../src/manifest/project.js";
+import { readStamp, signatures, writeStamp } from "../../src/state/stamp.js";
+import { interceptSteps } from "../safety/steps.mjs";
+import { text, type World } from "../support/world.js";
+import { applied, ONE } from "../support/worlds.js";
+
+const STATES = [
+  { "d/g": "g\n", ...text() },
+  { "d/g": "g\n", ...text(ONE) },
+];
+const statusOf = async (w: World) => (await w.json(0, "status")).trees[0];
+
+/** No stamp is made of files that have only just been written. */
+async function stamped(w: World) {
+  await sleep(15);
+  const status = await statusOf(w);
+  expect(await readStamp(new Project(w.root), "lib", "status")).toMatchObject({ status });
+}
+
+test.each(["checkout", "files"])("a stamped status sees each later change (%s)", async (mode) => {
+  const w = await applied(STATES, `mode: ${mode}\n`);
+  await stamped(w);
+  w.edit({ "d/new": "new\n" });
+  expect(await statusOf(w)).toMatchObject({ state: "applied", untracked: ["d/new"] });
+  await stamped(w);
+  w.write(mode === "files" ? ".gitignore" : "vendor/lib/.git/info/exclude", "new\n");
+  expect((await statusOf(w)).untracked).toEqual([]);
+  if (mode === "files") w.host("add", "-f", "vendor/lib/d/new");
+  else w.inTree("commit", "-q", "--allow-empty", "-m", "Mine");
+  expect((await statusOf(w)).state).toBe("edited");
+});
+
+test("status writes no commit for a queue that is as `apply` found it, and sees a patch change", async () => {
+  const w = await applied(STATES, "mode: files\n");
+  w.edit({ "d/g": "G\n" });
+  await sleep(15);
+  const steps: string[] = [];
+  const stop = interceptSteps(({ what }) => steps.push(what) < 0);
+  const before = await statusOf(w).finally(stop);
+  expect([before.state, steps.filter((what) => what.includes("fast-import"))]).toEqual(["edited", []]);
+  w.replace("patches/lib/1.patch", "+one", "+uno");
+  expect((await statusOf(w)).treeId).not.toBe(before.treeId);
+});
+
+test("git watches the files of a large tree, except those that are witnesses", async () => {
+  const w = await applied(STATES);
+  const project = new Project(w.root);
+  const stamp = (...paths: string[]) =>
+    writeStamp(project, "lib", "apply", {
+      witnesses: signatures(project, ["manifests/lib.yaml", ...paths]),
+      large: { gitDir: "vendor/lib/.git", folder: "vendor/lib" },
+      value: "holds",
+    });
+  stamp();
+  expect(await readStamp(project, "lib", "apply")).toBe("holds");
+  fs.utimesSync(`${w.vendor}/f`, 1, 1);
+  expect(await readStamp(project, "lib", "apply")).toBeUndefined();
+  stamp("vendor/lib/f");
+  expect(await readStamp(project, "lib", "apply")).toBe("holds");
+  w.remove("vendor/lib/d/g");
+  expect(await readStamp(project, "lib", "apply")).toBeUndefined();
+});
