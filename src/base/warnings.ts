@@ -12,7 +12,6 @@ export const WARNING_CODES = {
   "deleted-files": "The adopted tree lacks some of upstream's files, so its patch deletes them.",
   "dialect-changed": "A patch is now written in git's form, because its own form cannot hold the change.",
   "diff-skipped": "Something looks like a diff, but is not applied.",
-  disproved: "A recovered patch does not give the blob id of its `index` line.",
   "does-not-apply": "The queue does not apply, so the tree or the report lacks some patches.",
   "edits-changed": "Some lines of the tree's edits were lost or undone by an answer.",
   "empty-patch": "A patch no longer changes anything.",
@@ -30,7 +29,6 @@ export const WARNING_CODES = {
   "lfs-pointers": "The tree has only the Git LFS pointers of some files, and not their content.",
   "line-ends-kept": "A .gitattributes file was written, so that git keeps a patch's carriage returns.",
   "link-leaves-subdir": "A symlink points outside `subdir`, so it is broken in the tree.",
-  "link-replaced": "A patch file was a symlink, and is now a file.",
   "merge-kept-lines": "A merge kept lines that one side had taken out.",
   "merged-already": "HEAD is a merge whose queue has been resolved or changed since.",
   "merged-as-trees": "The two queues could not be merged patch by patch, so their trees were merged.",
@@ -49,7 +47,6 @@ export const WARNING_CODES = {
   "patch-renamed": "Both sides of a merge added a patch of one name, so one was renamed.",
   "patch-still-named": "A recipe still names a patch that has left the queue or has a new name, as in a comment.",
   "place-guessed": "A hunk fits in several places, and one was chosen.",
-  proved: "A recovered patch gives the blob ids of its `index` lines.",
   "record-outdated": "A lock file or another generated record must follow a recipe, by a command of the build's own.",
   recovered: "An interrupted change was finished, or an import was recovered from text that is no clean patch.",
   "reference-repeated": "A reference matches on several lines, and each was rewritten.",
@@ -80,7 +77,7 @@ export const WARNING_CODES = {
   untracked: "Untracked files of the tree were left out.",
   "version-kept": "A recipe names a new commit and keeps its version, because no tag or date gives a new one.",
   whitespace: "`whitespace` was set, because some patches need it.",
-  "whitespace-ignored": "A hunk matches only with white space ignored.",
+  "whitespace-ignored": "A hunk is not indented as its file is, in a language where that has meaning.",
 } as const;
 
 /** An error that does not stop the command is shown as a warning, and keeps its code. */

@@ -63,12 +63,13 @@ export class Call<Own = unknown> {
     this.paint = painter(this.color);
   }
 
-  /** Splits off a leading tree name: the first word, if there is one too many or a spare one names a tree. */
+  /** Splits off a leading tree name: the first word, if there is one too many or it names a tree and can be meant so. */
   operands(least: number, most = least): { name?: string; rest: string[] } {
     const { words, command } = this;
     const [first = "", ...others] = words;
-    const isNamed =
-      command.operands.startsWith("[NAME]") && words.length > least && (words.length > most || this.startsWithTree);
+    // A part of a patch's name finds it, so a tree's name would find one if the patch was forgotten.
+    const isSpare = words.length > least || command.operands.startsWith("[NAME] PATCH");
+    const isNamed = command.operands.startsWith("[NAME]") && (words.length > most || (isSpare && this.startsWithTree));
     const rest = isNamed ? others : words;
     if (rest.length < least || rest.length > most) {
       const message = `${rest.length < least ? "too few" : "too many"} arguments: patchq ${command.name} ${command.operands}`;

@@ -42,6 +42,28 @@ export async function convertedFiles(host: Host, folder: Text): Promise<Bytes[]>
   return below(folder, [...new Set([...byEnding, ...pathsIn(byFilter)])]);
 }
 
+/**
+ * What `git add` would store for those of these files on disk that it changes in more than their line ends: by `ident`,
+ * an encoding or a filter. Git LFS is left out, because its pointers are of no use in a patch.
+ */
+export async function filteredOnceAdded(host: Host, paths: readonly Bytes[]): Promise<Map<Bytes, Bytes>> {
+  const stored = new Map<Bytes, Bytes>();
+  if (paths.length === 0) return stored;
+  const input = paths.map((path) => `${path}\0`).join("");
+  const attributes = ["filter", "ident", "working-tree-encoding"];
+  const fields = (await host.git(["check-attr", "-z", "--stdin", ...attributes], { input })).split("\0");
+  for (const [index, path] of paths.entries()) {
+    const values = [2, 5, 8].map((field) => fields[index * 9 + field]);
+    if (values[0] === "lfs" || values.every((value) => value === "unspecified" || value === "unset")) continue;
+    // Git fails on a file that is not in the stated encoding, which it therefore did not write.
+    const options = { input: `${importPath(fromText(host.prefix) + path)}\n`, allow: [128] };
+    const id = (await host.git(["hash-object", "-w", "--stdin-paths"], options)).trim();
+    const [data] = id === "" ? [] : await host.blobs([id]);
+    if (data !== undefined) stored.set(path, data);
+  }
+  return stored;
+}
+
 /** The id that `git add` would give a file on disk. */
 export async function idOnceAdded(host: Host, path: Bytes): Promise<string> {
   const input = `${importPath(fromText(host.prefix) + path)}\n`;

@@ -27,20 +27,21 @@ export interface Tally {
   leftovers: Leftover[];
   /** Paths whose result has the blob id that an `index` line gives. */
   proved: Bytes[];
-  /** Paths that had the `index` line's first id and do not end with its second. */
-  disproved: Bytes[];
+  /** In files that are not proved. */
   inferredIndentation: Bytes[];
   /** Insertions that could as well go on the other side of a blank line. */
   besideBlank: { path: Bytes; pageLine: number }[];
 }
 
+const DISPROVED =
+  "the result lacks the blob id of the `index` line, so an added line is damaged; correct it or, if it was changed on purpose, delete the `index` line";
 const GITLINK = "Subproject commit ";
 
 /** The tree with a page's sections applied one after another, so that a page may hold several commits. */
 export class RecoveredTree {
   private readonly current: Map<Bytes, FileVersion | undefined>;
   private readonly renamedFrom = new Map<Bytes, Bytes>();
-  private readonly proofs = new Map<Bytes, boolean>();
+  private readonly proved = new Set<Bytes>();
   private readonly inferred = new Set<Bytes>();
   private readonly leftovers: Leftover[] = [];
   private readonly besideBlank: Tally["besideBlank"] = [];
@@ -79,16 +80,13 @@ export class RecoveredTree {
   }
 
   tally(): Tally {
-    const proofs = (result: boolean): Bytes[] =>
-      [...this.proofs].filter(([, isProved]) => isProved === result).map(([path]) => path);
     return {
       placed: this.placed,
       alreadyThere: this.alreadyThere,
       leftovers: this.leftovers.toSorted((a, b) => a.pageLine - b.pageLine),
-      proved: proofs(true),
-      disproved: proofs(false),
-      inferredIndentation: [...this.inferred],
-      besideBlank: this.besideBlank,
+      proved: [...this.proved],
+      inferredIndentation: [...this.inferred].filter((path) => !this.proved.has(path)),
+      besideBlank: this.besideBlank.filter(({ path }) => !this.proved.has(path)),
     };
   }
 
@@ -139,6 +137,7 @@ export class RecoveredTree {
     const whole = placements.every((placement) => placement.place);
     if ((!before || action === "delete") && !whole) return placements.find((placement) => placement.reason)?.reason;
     if (action === "delete" && after) return "the file holds more than the lines that the page removes";
+    if (sameFile && whole && after && !hasId(after, ids?.after)) return DISPROVED;
     if (after && !existing && !this.names.claim(target, (path) => this.current.has(path) && !this.current.get(path))) {
       return "a file or folder of the tree is in the way";
     }
@@ -152,8 +151,8 @@ export class RecoveredTree {
     if (placements.length === 0 && sameVersion(existing, after)) this.alreadyThere++;
     else if (placements.length === 0) this.placed++;
     if (result.inferred) this.inferred.add(target);
-    if (!sameFile || !whole) this.proofs.delete(target);
-    else this.proofs.set(target, !after || hasId(after, ids?.after));
+    if (sameFile && whole) this.proved.add(target);
+    else this.proved.delete(target);
     return undefined;
   }
 

@@ -147,6 +147,9 @@ function unlessParseFault(thrown: unknown): undefined {
 }
 
 /** Says where a guessed level put a patch's files. */
-export function guessNote({ applied, strip }: Fit): string {
-  return `the patch only adds files, so its strip level is a guess: ${strip}, which gives ${listPaths(applied.changes.map(({ path }) => path))}`;
+export function guessNote({ applied, strip }: Fit): { message: string; hint: string } {
+  return {
+    message: `the patch only adds files, so its strip level is a guess: ${strip}, which gives ${listPaths(applied.changes.map(({ path }) => path))}`,
+    hint: "if the files belong elsewhere, set the patch's `strip` in the manifest",
+  };
 }

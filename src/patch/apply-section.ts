@@ -5,6 +5,7 @@ import { blobId, type FileVersion, linesOf, type Mode, sameVersion, versionId } 
 import { applyDelta } from "./binary.js";
 import { leaves, sideText } from "./hunk-body.js";
 import { imageOf, withCrlf } from "./image.js";
+import { indentationMatters } from "./indentation.js";
 import { lookAlikes, type Rival } from "./look-alikes.js";
 import type { ApplyOptions, Edit, Guess, Placement, Rejection, Section } from "./model.js";
 import { Nearest } from "./nearest.js";
@@ -42,10 +43,14 @@ export function applySection(
   }
   if (before && section.newPath === undefined) {
     if (isDeletedVersion(section, before)) return wholeFile(section, path, null);
-    if (options.whitespace === "ignore" && differsInSpaceOnly(section, before)) {
+    const loosely = (more: Partial<Placement>): Effect => {
       const effect = wholeFile(section, path, null);
-      return { ...effect, placements: effect.placements.map((each) => ({ ...each, ignoresSpace: true })) };
-    }
+      return { ...effect, placements: effect.placements.map((each) => ({ ...each, ignoresSpace: true, ...more })) };
+    };
+    if (options.whitespace === "ignore" && isSameApartFrom(collapseSpace, section, before)) return loosely({});
+    // The file goes either way, and holds no line that the patch does not know.
+    if (options.deletesAnyLineEnds && isSameApartFrom((text) => text.replaceAll("\r\n", "\n"), section, before))
+      return loosely({ hasOtherLineEnds: true });
     return rejectSection(section, path, "whole-file", "The file differs from the one that the patch deletes.", before);
   }
   if (before && !hasContent)
@@ -66,14 +71,22 @@ function applyHunks(
   section: Section,
   path: Bytes,
   before: FileVersion,
-  { fuzz = 0, whitespace }: ApplyOptions,
+  { fuzz = 0, whitespace, refuses }: ApplyOptions,
 ): Effect {
   const lines = linesOf(before);
   const placer = new Placer(lines);
   const exact = placer.placeAll(section, fuzz);
   const loose = whitespace === "ignore" ? placeIgnoringSpace(section, lines, fuzz, exact) : undefined;
   const results = loose?.results ?? exact;
-  const places = results.filter((result) => result.kind === "placed");
+  const found = results.filter((result) => result.kind === "placed");
+  const rivals = loose?.rivals ?? lookAlikes(placer.search, found);
+  // The index line can prove that the stated lines are those of this very file.
+  const isUnmoved = found.every(({ start, hunk }) => start === hunk.oldStart);
+  if (rivals.size > 0 && isUnmoved && hasId(before, section.oldId)) rivals.clear();
+  const guesses = new Map(found.map((place) => [place, guessFor(path, place, rivals.get(place))]));
+  const isRefused = (guess: Guess | undefined): guess is Guess =>
+    guess !== undefined && refuses?.(guess, path) === true;
+  const places = found.filter((place) => !isRefused(guesses.get(place)));
   const ordered = places
     .map((place) => ({ place, core: coreOf(place.image, place.start) }))
     .sort((a, b) => a.core.start - b.core.start || a.core.end - b.core.end);
@@ -91,27 +104,19 @@ function applyHunks(
   }
   pieces.push(lines.text(done));
 
-  const rivals = loose?.rivals ?? lookAlikes(placer.search, places);
-  // The index line can prove that the stated lines are those of this very file.
-  const isUnmoved = places.every(({ start, hunk }) => start === hunk.oldStart);
-  if (rivals.size > 0 && isUnmoved && hasId(before, section.oldId)) rivals.clear();
   let nearest: Nearest | undefined;
   const placements = results.map((result): Placement => {
-    const common = { path, patchLine: result.hunk.line };
-    if (result.kind === "placed") {
-      const rival = rivals.get(result);
-      const placement = {
-        ...common,
-        ...extentOf(result, lines.length),
-        ...(result.ignoresSpace && { ignoresSpace: true }),
-      };
-      return rival === undefined ? placement : { ...placement, guess: guessAmong(path, result, rival) };
-    }
+    const guess = result.kind === "placed" ? guesses.get(result) : undefined;
+    const common = { path, patchLine: result.hunk.line, ...(guess && { guess }) };
+    if (result.kind === "placed" && !isRefused(guess))
+      return { ...common, ...extentOf(result, lines.length), ...(result.ignoresSpace && { ignoresSpace: true }) };
     nearest ??= new Nearest(
       placer.search,
       edits.map((edit) => edit.a),
     );
-    return { ...common, fuzz: 0, ...nearest.explain(result) };
+    const failure = nearest.explain(result.kind === "placed" ? { ...result, kind: "ambiguous" } : result);
+    if (guess) failure.rejection.reason = reasonOf(guess);
+    return { ...common, fuzz: 0, ...failure };
   });
   return {
     after: { mode: section.newMode ?? before.mode, data: pieces.join("") },
@@ -122,10 +127,21 @@ function applyHunks(
   };
 }
 
-function guessAmong(path: Bytes, { hunk, start }: Placed, rival: Rival): Guess {
-  const fits = `fits ${printable(toText(path))} both at line ${start + 1} and at line ${rival.start + 1}`;
-  const message = `this hunk ${fits}; line ${start + 1} is a guess, as the nearest to its stated line ${hunk.oldStart + 1}`;
-  return { code: "place-guessed", message, needsBase: rival.isOnStatedLine };
+function guessFor(path: Bytes, { start, isMisaligned }: Placed, rival: Rival | undefined): Guess | undefined {
+  const hasWrongDepth = isMisaligned && indentationMatters(path);
+  if (!rival && !hasWrongDepth) return undefined;
+  const name = printable(toText(path));
+  if (rival && !(rival.isOnStatedLine && hasWrongDepth)) {
+    const message = `this hunk fits ${name} both at line ${start + 1} and at line ${rival.start + 1}`;
+    return { code: "place-guessed", message, needsBase: rival.isOnStatedLine };
+  }
+  const message = `this hunk is not indented as ${name} is, so the lines that it adds may land in the wrong block`;
+  return { code: "whitespace-ignored", message };
+}
+
+/** A guess as the reason for a rejection. */
+export function reasonOf({ message }: Guess): string {
+  return `${message.charAt(0).toUpperCase()}${message.slice(1)}.`;
 }
 
 function extentOf({ hunk, image, start, fuzz }: Placed, length: number): Pick<Placement, "range" | "core" | "fuzz"> {
@@ -151,8 +167,8 @@ export function rejectSection(
   kind: Rejection["kind"],
   reason: string,
   present: FileVersion | undefined,
+  wanted = section.newPath === undefined ? null : wantedVersion(section, present),
 ): Effect {
-  const wanted = section.newPath === undefined ? null : wantedVersion(section, present);
   const found = present && !section.binary && section.hunks.length < 2 ? splitLines(contentOf(present)) : [];
   const placements = wholeFile(section, path, null).placements.map((placement, at) => {
     const hunk = section.hunks[at];
@@ -199,9 +215,9 @@ function isDeletedVersion(section: Section, version: FileVersion): boolean {
   return hasId(version, section.oldId) ?? (section.binary !== undefined || version.data === "");
 }
 
-function differsInSpaceOnly(section: Section, version: FileVersion): boolean {
+function isSameApartFrom(normal: (text: Bytes) => Bytes, section: Section, version: FileVersion): boolean {
   const isText = section.hunks.length > 0 && KINDS[version.mode] === "file";
-  return isText && sideOf(section, "before").map(collapseSpace).includes(collapseSpace(version.data));
+  return isText && sideOf(section, "before").map(normal).includes(normal(version.data));
 }
 
 /** A refresh applies a section more than once, and the file may be as large as the patch. */

@@ -2,7 +2,7 @@ import { type Bytes, toText } from "../base/bytes.js";
 import { countWhile, groupBy } from "../base/collections.js";
 import { printable } from "../base/text.js";
 import { type FileChange, type FileVersion, sameVersion } from "../base/version.js";
-import { applySection, type Effect, rejectSection, wantedVersion } from "./apply-section.js";
+import { applySection, type Effect, reasonOf, rejectSection, wantedVersion } from "./apply-section.js";
 import { chooseFile } from "./choose-file.js";
 import type { ApplyOptions, ApplyResult, Edit, Patch, Placement, Range, ReadFile, Section } from "./model.js";
 
@@ -94,6 +94,10 @@ function applyMail(sections: readonly Section[], tree: Overlay, options: ApplyOp
 
     const effect = applySection(section, path, source?.version, options);
     if (effect.after === undefined) return resultOf(effect);
+    if (guess && options.refuses?.(guess, path)) {
+      const wanted = effect.placements.some(({ rejection }) => rejection) ? undefined : effect.after;
+      return resultOf(rejectSection(section, path, "whole-file", reasonOf(guess), source?.version, wanted));
+    }
     if (occupant && givesWay) displaced.set(path, occupant);
     if (kind === "rename" && from !== undefined) {
       leaving.delete(from);

@@ -24,7 +24,7 @@ export function chooseFile(section: Section, read: ReadFile): Choice {
     const isOpen = read(usual) ? read(other) !== undefined : oldPath === undefined && !read(other);
     if (isOpen && nameForPatch(names) !== path) {
       const [taken, left] = [path, other].map((name) => printable(toText(name)));
-      const message = `the diff has two names for one file; patchq and git take ${taken}, and GNU patch takes ${left}`;
+      const message = `the diff has two names for one file; git takes ${taken}, and GNU patch takes ${left}`;
       choice.guess = { code: "file-guessed", message };
     }
   }
@@ -39,8 +39,8 @@ export function chooseFile(section: Section, read: ReadFile): Choice {
     )
   )
     return choice;
-  const message = `${printable(toText(choice.to ?? ""))} exists, so this hunk is taken to add lines at its top, and not to create it`;
-  return { ...choice, from: choice.to, portable: false, guess: { code: "place-guessed", message } };
+  const message = `the file ${printable(toText(choice.to ?? ""))} exists, so this hunk may add lines at its top, or be meant to create it`;
+  return { ...choice, from: choice.to, portable: false, guess: { code: "place-guessed", message, needsBase: true } };
 }
 
 /** The new name, unless it is the old one with an ending: `f` of `f` and `f.new`. */

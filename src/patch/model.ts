@@ -33,6 +33,10 @@ export interface ApplyOptions {
   fuzz?: number;
   /** `ignore` matches lines as `git apply --ignore-whitespace` does. */
   whitespace?: "exact" | "ignore";
+  /** A deletion applies to a file that differs only in CRLF and LF. Git and GNU patch refuse that. */
+  deletesAnyLineEnds?: boolean;
+  /** Whether a hunk that needs this guess is rejected. By default every guess is taken, as git and GNU patch do. */
+  refuses?: (guess: Guess, path: Bytes) => boolean;
 }
 
 export interface ApplyResult {
@@ -55,13 +59,15 @@ export interface Placement {
   fuzz: number;
   /** The hunk matches only because white space was ignored. */
   ignoresSpace?: boolean;
+  /** The hunk applies only by `deletesAnyLineEnds`. */
+  hasOtherLineEnds?: boolean;
   rejection?: Rejection;
   guess?: Guess;
 }
 
-/** A choice that the patch leaves open, and how it was made. */
+/** A choice that the patch leaves open, and how it is made unless it is refused. */
 export interface Guess {
-  code: "place-guessed" | "file-guessed";
+  code: "place-guessed" | "file-guessed" | "whitespace-ignored";
   /** As text. */
   message: string;
   /** It is no guess if the patch is known to have been written on this tree. */

@@ -1,11 +1,13 @@
 import { gzipSync } from "node:zlib";
 import { type Bytes, fromBuffer, toBuffer } from "../base/bytes.js";
-import { PatchqError } from "../base/error.js";
-import { shellWord } from "../base/text.js";
+import { required } from "../base/collections.js";
 import type { Patch } from "./model.js";
 
 /** A compression, by the name of its program. */
 type Packing = "gzip" | "xz" | "bzip2" | "zstd";
+
+/** Compresses the text of a patch file in a format that zlib lacks. */
+export type Pack = (packing: Exclude<Packing, "gzip">, text: Bytes, file: string) => Bytes;
 
 export const PACKED_ENDING = /\.(?:gz|xz|bz2|zst)$/i;
 
@@ -21,15 +23,16 @@ export function packingOf(source: Bytes): Packing | undefined {
  * The bytes to store for a patch's new text, or for its old one if `text` is missing. A compressed patch stays so,
  * unless `file` gives it a name that no longer says that it is.
  */
-export function packLike(original: Patch, text: Bytes | undefined, file = original.file): Bytes {
+export function packLike(
+  original: Patch,
+  text: Bytes | undefined,
+  { file = original.file, pack }: { file?: string; pack?: Pack },
+): Bytes {
   const { source, unpacked } = original;
   const losesEnding = PACKED_ENDING.test(original.file) && !PACKED_ENDING.test(file);
   if (unpacked === undefined || losesEnding) return text ?? unpacked ?? source;
   if (text === undefined || text === unpacked) return source;
-  const packing = packingOf(source);
+  const packing = required(packingOf(source));
   if (packing === "gzip") return fromBuffer(gzipSync(toBuffer(text), { level: 9 }));
-  throw new PatchqError("usage", `This patch has to be rewritten, and patchq reads ${packing} but cannot write it.`, {
-    file: original.file,
-    hint: `unpack it with: ${packing} -d ${shellWord(original.file)}, list the new name in the manifest, and start again`,
-  });
+  return required(pack)(packing, text, original.file);
 }

@@ -15,6 +15,8 @@ export interface Placed {
   portable: boolean;
   /** `image` has the file's white space, which differs from the hunk's. */
   ignoresSpace?: boolean;
+  /** The hunk adds indented lines, and its other lines are indented in another way than the file's. */
+  isMisaligned?: boolean;
 }
 
 export interface Unplaced {

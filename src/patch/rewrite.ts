@@ -6,7 +6,7 @@ import { type AppliedSection, applyPatch, applySections } from "./apply.js";
 import { assemble } from "./assemble.js";
 import { type Dialect, gitDialect, isForPatchPackage, isGit, needsGit } from "./dialect.js";
 import type { ApplyOptions, Patch, ReadFile, Section } from "./model.js";
-import { packLike } from "./packing.js";
+import { type Pack, packLike } from "./packing.js";
 import { parsePatch } from "./parse.js";
 import { withStat } from "./stat.js";
 
@@ -24,12 +24,18 @@ export interface RewriteOptions {
   header?: Bytes;
   /** The name that the file is to have, if that may be a new one. */
   file?: string;
+  /** Needed for a patch that is compressed with anything but gzip. */
+  pack?: Pack;
 }
 
 /** A patch file that makes `changes` to the files of `read`, and keeps as many of the original's bytes as it can. */
 export function rewritePatch(original: Patch, changes: FileChange[], read: ReadFile, options: RewriteOptions): Bytes {
   const { strip, undisturbed, whitespace, header = original.header } = options;
-  const { applied: results, changes: made } = applySections(original, read, { fuzz: MOST_FUZZ, whitespace });
+  const { applied: results, changes: made } = applySections(original, read, {
+    fuzz: MOST_FUZZ,
+    whitespace,
+    deletesAnyLineEnds: true,
+  });
   const wrong = differingPaths(made, changes, read);
   const isRight = ({ paths, placements }: AppliedSection): boolean =>
     !paths.some((path) => wrong.has(path)) && placements.every((placement) => !placement.rejection);
@@ -38,7 +44,7 @@ export function rewritePatch(original: Patch, changes: FileChange[], read: ReadF
 
   const valid = new Set(results.filter((result) => isRight(result) && isStillValid(result)));
   if (header === original.header && wrong.size === 0 && valid.size === results.length) {
-    return packLike(original, undefined, options.file);
+    return packLike(original, undefined, options);
   }
 
   const isKept = (result: AppliedSection): boolean =>
@@ -57,7 +63,7 @@ export function rewritePatch(original: Patch, changes: FileChange[], read: ReadF
   };
   const mixesKinds = fresh.some(needsGit) && kept.some((section) => !isGit(original, section));
   const text = (mixesKinds ? undefined : attempt(kept, fresh)) ?? attempt([], changes);
-  if (text !== undefined) return packLike(original, text, options.file);
+  if (text !== undefined) return packLike(original, text, options);
   throw new PatchqError("bug", "The rewritten patch does not give the intended files.", { file: original.file });
 }
 
@@ -65,11 +71,11 @@ export function rewritePatch(original: Patch, changes: FileChange[], read: ReadF
 export function regeneratePatch(
   original: Patch,
   changes: FileChange[],
-  options: Pick<RewriteOptions, "strip" | "usual">,
+  options: Pick<RewriteOptions, "strip" | "usual" | "pack">,
 ): Bytes {
   const header = withStat(original.header, changes) ?? original.header;
   const text = assemble(original, header, new Set(), changes, options.usual?.() ?? gitDialect(options.strip));
-  return packLike(original, checked(text, changes, options.strip, original.file));
+  return packLike(original, checked(text, changes, options.strip, original.file), options);
 }
 
 /** A patch's new text, once it is known to give `changes` when it is read back. */
@@ -82,8 +88,11 @@ export function checked(text: Bytes, changes: readonly FileChange[], strip: numb
 function isExact({ placements, section: { prefix, hunks } }: AppliedSection): boolean {
   const reach = isForPatchPackage(prefix) ? PATCH_PACKAGE_REACH : Number.POSITIVE_INFINITY;
   return placements.every(
-    ({ fuzz, ignoresSpace, range }, at) =>
-      fuzz === 0 && !ignoresSpace && Math.abs((range?.start ?? 0) - (hunks[at]?.oldStart ?? 0)) <= reach,
+    ({ fuzz, ignoresSpace, guess, range }, at) =>
+      fuzz === 0 &&
+      !ignoresSpace &&
+      (!guess || guess.needsBase) &&
+      Math.abs((range?.start ?? 0) - (hunks[at]?.oldStart ?? 0)) <= reach,
   );
 }
 

@@ -68,7 +68,15 @@ function withFileSpace(placed: Placed, hunk: Hunk, lines: Lines): Placed {
     if (sign === " ") after.push(text.endsWith("\n") ? line : line.replace(/\r?\n$/, ""));
   }
   const ignoresSpace = before.some((line, index) => line !== expected[index]);
-  return { ...placed, hunk, image: { ...image, before, after }, portable: false, ignoresSpace };
+  const isMisaligned =
+    rows.some(({ sign, text }) => sign === "+" && indentOf(text) !== "") &&
+    before.some((line, index) => indentOf(line) !== indentOf(expected[index] ?? line));
+  return { ...placed, hunk, image: { ...image, before, after }, portable: false, ignoresSpace, isMisaligned };
+}
+
+/** A blank line has none. */
+function indentOf(line: Bytes): Bytes {
+  return /^[ \t]+(?=[^ \t\r\n])/.exec(line)?.[0] ?? "";
 }
 
 function endingOf(line: Bytes | undefined): Bytes | undefined {

@@ -1,42 +1,51 @@
 import { toText } from "../base/bytes.js";
 import { groupBy } from "../base/collections.js";
 import { printable } from "../base/text.js";
-import type { Patch, Placement } from "../patch/model.js";
+import { patchPaths } from "../patch/apply.js";
+import type { ApplyOptions, Patch, Placement } from "../patch/model.js";
 import type { Problem } from "../report/schema.js";
 import type { Session } from "../session/session.js";
 
 /** Of each code, for one patch. A generated patch may repeat a blemish for thousands of files. */
 const MOST_WARNINGS = 5;
 
-/** Warns of what was ignored in reading a patch, and of what was guessed in applying it. */
-export function warnOfPatch(
-  session: Session,
-  file: string,
-  { blemishes }: Patch,
-  hunks: readonly Placement[],
-  hasBase: boolean,
-): void {
+/** How a tree's patches are applied. A hunk that leaves a choice open fails, so that a person makes the choice. */
+export async function applyOptionsOf(session: Session): Promise<ApplyOptions> {
+  const { manifest, hasBase } = session;
+  const { fuzz, whitespace } = manifest;
+  // A recipe's build makes the choice by itself, and patchq must give the files that it gives.
+  if (manifest.recipe) return { fuzz, whitespace };
+  // In a file that variants change, no one line number is right for them all.
+  const optional = hasBase ? (await session.wholeQueue()).filter(({ entry }) => entry.when) : [];
+  const varying = new Set(optional.flatMap(({ patch }) => patchPaths(patch)));
+  return {
+    fuzz,
+    whitespace,
+    deletesAnyLineEnds: true,
+    refuses: ({ code, needsBase }, path) => !(needsBase && hasBase) && !(code === "place-guessed" && varying.has(path)),
+  };
+}
+
+/** Warns of what was ignored in reading a patch, and of the guesses that `applyOptionsOf` lets through. */
+export function warnOfPatch(session: Session, file: string, { blemishes }: Patch, hunks: readonly Placement[]): void {
   const rewrite = `patchq export ${session.word} --in-place`;
   const hints: Record<string, string> = {
     "patch-blemish": `regenerate the patches with: ${rewrite}`,
     "diff-skipped": "make it a plain diff if it is meant to be applied, or else delete it",
-    "place-guessed": `if that is right, record it with: ${rewrite}; if not, correct the patch's @@ line`,
+    "place-guessed": "give the hunk more lines of context, so that it fits in one place",
     "file-guessed": `if that is right, record it with: ${rewrite}; if not, correct the patch's names`,
-    "whitespace-ignored": `give the patches the files' white space with: ${rewrite}`,
+    "whitespace-ignored": `correct the added lines in the tree, and run: patchq refresh ${session.word}`,
   };
   const guesses = hunks.flatMap(({ guess, patchLine, rejection }) =>
-    guess && !rejection && !(guess.needsBase && hasBase)
-      ? { code: guess.code, message: guess.message, line: patchLine }
-      : [],
+    guess && !rejection && !guess.needsBase ? { code: guess.code, message: guess.message, line: patchLine } : [],
   );
-  const loose = hunks
-    .filter(({ ignoresSpace }) => ignoresSpace)
-    .map(({ path, patchLine }) => ({
-      code: "whitespace-ignored",
-      message: `this hunk matches ${printable(toText(path))} only with white space ignored`,
-      line: patchLine,
-    }));
-  for (const [code, found] of groupBy([...blemishes, ...guesses, ...loose], (each) => each.code)) {
+  const deletions = hunks
+    .filter(({ hasOtherLineEnds }) => hasOtherLineEnds)
+    .map(({ path, patchLine: line }) => {
+      const message = `this hunk deletes ${printable(toText(path))} with other line ends than it has, which git and GNU patch refuse`;
+      return { code: "patch-blemish" as const, message, line };
+    });
+  for (const [code, found] of groupBy([...blemishes, ...deletions, ...guesses], (each) => each.code)) {
     const shown: Problem[] = found.slice(0, MOST_WARNINGS);
     const rest = found.slice(MOST_WARNINGS).map(({ line }) => line);
     if (rest.length > 0)

@@ -19,7 +19,7 @@ import { chosenVariants, pinReport, type Session } from "../session/session.js";
 import type { TodoEntry } from "../state/plan.js";
 import type { Revision } from "../upstream/source.js";
 import { submoduleAdvice } from "./in-submodule.js";
-import { warnOfPatch } from "./patch-warnings.js";
+import { applyOptionsOf, warnOfPatch } from "./patch-warnings.js";
 import { resolverOf } from "./resolver.js";
 import { warnOfSweepHeaders } from "./sweep-problems.js";
 
@@ -31,11 +31,11 @@ export async function applyQueueAt(
 ): Promise<PatchResult[]> {
   const patches = queue ?? (await session.queue());
   for (const { patch, location } of patches) session.upstream.assertVendors(patch, location);
-  const results = await applyQueue(base.tree, patches, session.manifest);
+  const results = await applyQueue(base.tree, patches, await applyOptionsOf(session));
   // Other revisions are tried in the search for a base, and what is guessed there may never be used.
   const isBase = samePlace(base.pin, session.base);
   for (const [index, { patch, location }] of patches.entries()) {
-    warnOfPatch(session, location, patch, (isBase && results[index]?.applied.hunks) || [], session.hasBase);
+    warnOfPatch(session, location, patch, (isBase && results[index]?.applied.hunks) || []);
     warnOfSweepHeaders(session, location, patch, required(results[index]).applied.description);
   }
   return results;
@@ -110,9 +110,13 @@ export async function queueReport(
   { base, target, results, failsAtBase, variants = chosenVariants(session) }: QueueResult,
   outcome: TreeReport["outcome"],
 ): Promise<TreeReport> {
-  const elsewhere = samePlace(base.pin, session.manifest.pin)
-    ? ""
-    : `; if the patches were written on the pin, say so with: patchq refresh ${session.word} --from ${session.manifest.pin.id}`;
+  const needsBase = results.some(({ applied }) =>
+    applied.hunks.some((hunk) => hunk.rejection && hunk.guess?.needsBase),
+  );
+  const elsewhere =
+    samePlace(base.pin, session.manifest.pin) && !needsBase
+      ? ""
+      : `; if the patches were written on the pin, say so with: patchq refresh ${session.word} --from ${session.manifest.pin.id}`;
   return session.report(outcome, {
     from: pinReport(base),
     to: pinReport(failsAtBase ? base : target),

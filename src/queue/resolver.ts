@@ -121,8 +121,11 @@ function faultOf(merged: Bytes, { O, A, B }: Record<"O" | "A" | "B", Bytes>, byt
   const common = splitLines(A).filter((line) => inPatch.has(line));
   if (2 * common.filter((line) => inMerged.has(line)).length < common.length)
     return "it cut off or changed most of the lines that the two sides have in common";
-  if (merged === A && 2 * bytesPrinted >= A.length && bytesPrinted > 0)
-    return "it seems to have printed its result, which must go into the file %A";
+  // That would leave out every hunk of the file, also those with no conflict.
+  if (merged === A)
+    return bytesPrinted > 0 && 2 * bytesPrinted >= A.length
+      ? "it seems to have printed its result, which must go into the file %A"
+      : "it left the file %A as it was, with nothing of the patch";
   // A file may have such lines of its own, as in a test of a merge tool.
   const markers = (text: Bytes): number => text.match(MARKER)?.length ?? 0;
   const most = Math.max(markers(A), markers(B), markers(A) + markers(B) - markers(O));

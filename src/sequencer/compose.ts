@@ -18,6 +18,7 @@ import { patchPaths } from "../patch/apply.js";
 import { describePatch } from "../patch/describe.js";
 import type { Patch } from "../patch/model.js";
 import { parsePatch } from "../patch/parse.js";
+import { applyOptionsOf } from "../queue/patch-warnings.js";
 import { nextRecipeFiles } from "../queue/recipe/write.js";
 import { keepLineEnds } from "../queue/related/line-ends.js";
 import { rewrittenReferences } from "../queue/related/references.js";
@@ -26,6 +27,7 @@ import { applyQueue, type QueuedPatch } from "../replay/apply-queue.js";
 import { Files, pathsOf } from "../replay/files.js";
 import { interdiff } from "../report/interdiff.js";
 import type { PatchReport } from "../report/schema.js";
+import { throughLinks } from "../session/links.js";
 import type { Session } from "../session/session.js";
 import { otherUsersOf, requireOwnSeries } from "../session/shared-folder.js";
 import { difference, type FileWrite } from "../state/file-write.js";
@@ -81,11 +83,12 @@ export async function compose(session: Session, replay: Replay, first?: Outline[
   const after = new Map([...source.files, ...(await nextFiles(session, queue, plan, entries, written))]);
   // What was not read from the disk is compared with the disk.
   const before = new Map([...queue.files].filter(([path]) => !source.files.has(path)));
-  const files = difference(project, before, after);
-  // A queue with no `.base` gets one only with some other change.
+  const files = throughLinks(session, difference(project, before, after));
+  // A queue with no `.base` gets one only with some other change, or if a hunk's place depends on it.
   if (
     queue.baseFile &&
     !queue.recordedBase &&
+    !passes.some(({ results }) => results.some(({ applied }) => applied.hunks.some(({ guess }) => guess?.needsBase))) &&
     samePlace(plan.base, plan.target) &&
     files.every(({ path }) => path === queue.baseFile)
   )
@@ -184,7 +187,7 @@ async function requireApplies(
     patch: parsePatch(source, { file, strip, mayBeBlank: true, unpacked: await unpackPatch(source, file) }),
   });
   const queue = await Promise.all(patches.filter(({ entry }) => isActive(entry, pass.variants)).map(read));
-  const applied = await applyQueue(target.tree, queue, session.manifest);
+  const applied = await applyQueue(target.tree, queue, { ...(await applyOptionsOf(session)), refuses: undefined });
   const [path] = differingPaths(
     applied.map(({ changes }) => changes),
     pass.results.map(({ changes }) => changes),

@@ -12,6 +12,7 @@ import { queueFiles } from "../manifest/queue.js";
 import { attributesFile } from "../queue/related/line-ends.js";
 import { costWords } from "../report/cost.js";
 import type { PatchReport, Report, TreeReport } from "../report/schema.js";
+import { linkTarget } from "../session/links.js";
 import { Session } from "../session/session.js";
 import { isForeignPatch } from "../session/shared-folder.js";
 import { loadManifest } from "../session/trees.js";
@@ -47,6 +48,7 @@ export async function commitToHost(
   const attributes = [attributesFile(session)].filter((path) => fs.existsSync(project.path(path)));
   const paths = [
     ...[...queueFiles(session), ...attributes, ...references, ...changed].map(fromText),
+    ...[...queueFiles(session), ...references].flatMap((path) => linkTarget(project, path) ?? []).map(fromText),
     ...gone,
     ...inTree.paths,
   ];

@@ -2,6 +2,7 @@ import type { Bytes } from "../base/bytes.js";
 import { listPaths } from "../base/paths.js";
 import { type FileChange, sameChange } from "../base/version.js";
 import { nameOrder } from "../manifest/names/numbering.js";
+import { packWithProgram } from "../manifest/pack-patch.js";
 import { patchLocation, type QueueFile } from "../manifest/queue.js";
 import type { PatchEntry } from "../manifest/schema.js";
 import { canRename, type Dialect, dialectFor, dialectOf, needsGit } from "../patch/dialect.js";
@@ -30,7 +31,12 @@ export function patchWriter(session: Session, patches: readonly NextPatch[]): Wr
     const entry = item.listed ?? { file: item.file, strip: level === 1 ? undefined : level };
     const usual = (): Dialect => neighbours.dialectFor(patch, level);
     const source = original
-      ? rewritten(item, original, changes, before, { strip: level, usual, whitespace: session.manifest.whitespace })
+      ? rewritten(item, original, changes, before, {
+          strip: level,
+          usual,
+          whitespace: session.manifest.whitespace,
+          pack: packWithProgram,
+        })
       : checked(headerOf(item, original) + writeDiff(changes, dialectFor(changes, usual())), changes, level, item.file);
     if (source !== original?.source) warnOfLimits(session, patch, original ? dialectOf(original, usual()) : usual());
     return { entry, source };
@@ -66,7 +72,7 @@ function rewritten(
   original: Patch,
   changes: FileChange[],
   files: Files,
-  options: Pick<RewriteOptions, "strip" | "usual" | "whitespace">,
+  options: Pick<RewriteOptions, "strip" | "usual" | "whitespace" | "pack">,
 ): Bytes {
   if (entry.isRegenerated) return regeneratePatch(original, changes, options);
   const byPath = (list: readonly FileChange[]): Map<Bytes, FileChange> =>

@@ -7,7 +7,6 @@ import { assertUnchanged, inputsOf } from "../queue/inputs.js";
 import { warnIfHostIgnores } from "../queue/related/host-ignores.js";
 import type { TreeReport } from "../report/schema.js";
 import type { Session } from "../session/session.js";
-import { type FileWrite, withLinks } from "../state/file-write.js";
 import { logged } from "../state/log.js";
 import type { TodoEntry } from "../state/plan.js";
 import type { Position } from "../state/snapshot.js";
@@ -60,7 +59,6 @@ export async function writeResult(
   assertUnchanged(session, plan.replaces, onDisk(session.project));
   reportCosts(session, audited, patches);
   saveLostWork(session, audited);
-  warnOfLinks(session, files);
   const writes = [
     ...files,
     ...(snapshot ? recordSnapshot(session, snapshot) : []),
@@ -123,12 +121,4 @@ function warnOfSites(session: Session, replay: Replay): void {
     `upstream added ${count(sites, "place")} that a patch's repeated edit does not cover`,
     { hint },
   );
-}
-
-function warnOfLinks(session: Session, files: readonly FileWrite[]): void {
-  for (const { path, before, after } of withLinks(session.project, files)) {
-    if (before?.link === undefined || !after) continue;
-    const message = `this was a symlink and is now a file of its own; ${before.link} is unchanged`;
-    session.warn("link-replaced", message, { file: path });
-  }
 }

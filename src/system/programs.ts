@@ -9,12 +9,9 @@ import { ifPossible } from "./files.js";
 /** A program and its arguments. */
 export type CommandLine = [program: string, args: string[]];
 
-const IS_WINDOWS = process.platform === "win32";
+export const IS_WINDOWS = process.platform === "win32";
 /** A batch file is left out, because cmd.exe would read its arguments as commands. */
 const ENDINGS = IS_WINDOWS ? [".exe", ".com"] : [""];
-
-/** Time for a build to delete a half-written file, which it would later take for finished. */
-const CLEAN_UP_MS = 300;
 
 const found = new Map<string, string>();
 
@@ -54,21 +51,6 @@ export function settingCommand(setting: string, args: string[]): CommandLine {
   // The arguments never become part of the command.
   return program ? [program, args] : shellCommand(`${setting} "$@"`, "sh", ...args);
 }
-
-/** Ends a process and all that it started. Except on Windows, it must have been started with `OWN_GROUP`. */
-export function endWithChildren(pid: number): void {
-  if (IS_WINDOWS) {
-    const taskkill = join(process.env.SystemRoot ?? "C:\\Windows", "System32", "taskkill.exe");
-    execaSync(taskkill, ["/pid", String(pid), "/t", "/f"], { reject: false });
-  } else if (ifPossible(() => process.kill(-pid, "SIGTERM"))) {
-    // This blocks, because patchq may be exiting, and then runs no timer.
-    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, CLEAN_UP_MS);
-    ifPossible(() => process.kill(-pid, "SIGKILL"));
-  }
-}
-
-/** On Windows, a detached process would get a console window of its own. */
-export const OWN_GROUP = { detached: !IS_WINDOWS };
 
 /** Git for Windows has a shell, but puts only its cmd folder on the PATH. The one in bin also finds git's other tools. */
 function shellOfGit(): string | undefined {

@@ -2,7 +2,8 @@
 import { execa } from "execa";
 import { PatchqError } from "../base/error.js";
 import { callContext } from "./call-context.js";
-import { endWithChildren, OWN_GROUP, shellCommand } from "./programs.js";
+import { newFamily } from "./processes.js";
+import { shellCommand } from "./programs.js";
 
 /** A process in a group of its own gets none of these from the terminal. */
 const ENDING_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
@@ -32,10 +33,12 @@ export async function runUserCommand(command: string, options: CommandOptions): 
   const { signal } = callContext();
   signal?.throwIfAborted();
   const stdio = ["ignore", output[0] as 1, output[1] as 2] as const;
-  const child = execa(...shellCommand(command), { cwd, env, extendEnv: false, stdio, reject: false, ...OWN_GROUP });
+  const { detached, mark, end } = newFamily();
+  const settings = { cwd, env: { ...env, ...mark }, extendEnv: false, stdio, reject: false, detached } as const;
+  const child = execa(...shellCommand(command), settings);
   let stoppedBy: "time" | "interrupt" | undefined;
   const stop = (cause: typeof stoppedBy): void => {
-    if (!stoppedBy && child.pid) endWithChildren(child.pid);
+    if (!stoppedBy && child.pid) end(child.pid);
     stoppedBy ??= cause;
   };
   const interrupt = (): void => stop("interrupt");
@@ -49,11 +52,13 @@ export async function runUserCommand(command: string, options: CommandOptions): 
   process.on("exit", interrupt);
   signal?.addEventListener("abort", interrupt);
   const result = await child;
+  // Ctrl-C may reach the command first, and does not reach what that started in the background.
+  if (result.signal === "SIGINT") interrupt();
   clearTimeout(timer);
   for (const name of ENDING_SIGNALS) process.off(name, onSignal);
   process.off("exit", interrupt);
   signal?.removeEventListener("abort", interrupt);
   signal?.throwIfAborted();
-  if (stoppedBy === "interrupt" || result.signal === "SIGINT") throw new PatchqError("interrupted", "interrupted");
+  if (stoppedBy === "interrupt") throw new PatchqError("interrupted", "interrupted");
   return { exitCode: result.exitCode, signal: result.signal, isLate: stoppedBy === "time" };
 }

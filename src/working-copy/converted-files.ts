@@ -1,10 +1,10 @@
 // The user's git may convert files as it checks them out, most often from LF to CRLF. That is no edit.
-import { type Bytes, fromText } from "../base/bytes.js";
+import { type Bytes, fromText, splitLines } from "../base/bytes.js";
 import { type FileVersion, isText, versionId } from "../base/version.js";
 import type { DiskChange, Worktree } from "../git/worktree.js";
 import type { Host } from "../host/host.js";
 import { isBlob } from "../host/host-history.js";
-import { idOnceAdded } from "../host/line-ends.js";
+import { filteredOnceAdded, idOnceAdded } from "../host/line-ends.js";
 import { unchangedFiles } from "../host/user-files.js";
 import { readVersions } from "../objects/tree.js";
 import { Folder } from "../system/folder.js";
@@ -34,7 +34,9 @@ export class ConvertedFiles {
   async edits(found: readonly DiskChange[]): Promise<DiskChange[]> {
     const stored = await this.ids();
     const isRewritten = ({ before, after }: DiskChange): boolean => before !== undefined && before.mode === after?.mode;
-    const changed = found.filter((edit) => !isRewritten(edit) || stored.get(edit.path) !== edit.before?.id);
+    const changed = await this.unfiltered(
+      found.filter((edit) => !isRewritten(edit) || stored.get(edit.path) !== edit.before?.id),
+    );
     const converted = new Map<DiskChange, DiskChange>();
     for (const edit of await this.withNewCrs(changed)) {
       const after = edit.after && (await this.withLf(edit.path, edit.after, stored.get(edit.path)));
@@ -43,6 +45,32 @@ export class ConvertedFiles {
     return changed
       .map((edit) => converted.get(edit) ?? edit)
       .filter(({ before, after }) => !after || before?.mode !== after.mode || before.id !== versionId(after));
+  }
+
+  /**
+   * The edits without what git put into the files, such as an expanded `$Id$`. A filter may also make the stored file
+   * less like upstream's, as one that encrypts does, and then the file on disk is right.
+   */
+  private async unfiltered(edits: readonly DiskChange[]): Promise<DiskChange[]> {
+    const rewritten = edits.filter(({ before, after }) => before && after?.mode.startsWith("100"));
+    const stored = await filteredOnceAdded(
+      this.user,
+      rewritten.map(({ path }) => this.pathForUser(path)),
+    );
+    return Promise.all(
+      edits.map(async (edit) => {
+        const data = stored.get(this.pathForUser(edit.path));
+        if (data === undefined || !edit.after) return edit;
+        const [old] = await readVersions(this.worktree.reader, [edit.before]);
+        const oldLines = new Set(splitLines(old?.data ?? ""));
+        const likeness = (text: Bytes): number => splitLines(text).filter((line) => oldLines.has(line)).length;
+        return likeness(data) > likeness(edit.after.data) ? { ...edit, after: { mode: edit.after.mode, data } } : edit;
+      }),
+    );
+  }
+
+  private pathForUser(path: Bytes): Bytes {
+    return fromText(this.folder && `${this.folder}/`) + path;
   }
 
   /** The files with CRs that neither their old version had, nor the one that a pause or `undo` wrote. */
@@ -70,7 +98,7 @@ export class ConvertedFiles {
   /** A file on disk without its CRs, if that is how git would store it. `id` is git's for it, if that is known. */
   private async withLf(path: Bytes, { mode, data }: FileVersion, id?: string): Promise<FileVersion | undefined> {
     const version = { mode, data: data.replaceAll("\r\n", "\n") };
-    const stored = id ?? (await idOnceAdded(this.user, fromText(this.folder && `${this.folder}/`) + path));
+    const stored = id ?? (await idOnceAdded(this.user, this.pathForUser(path)));
     return isBlob(stored, version.data) ? version : undefined;
   }
 }

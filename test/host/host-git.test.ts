@@ -178,18 +178,22 @@ test("a repository inside the tree is in the way like any file, and --force save
   expect(git(join(w.root, ".patchq/saved", folder, "third"), ["log", "--format=%s"])).toBe("work\n");
 });
 
-test.each([["refresh"], ["drop", "1.patch"]])("undo after %s makes a patch a symlink again", async (...command) => {
-  const w = await committed("checkout");
-  const shared = w.read("patches/lib/1.patch");
-  w.write("common.patch", shared);
-  w.remove("patches/lib/1.patch");
-  fs.symlinkSync("../../common.patch", join(w.root, "patches/lib/1.patch"));
-  if (command[0] === "refresh") w.edit({ a: numbered(40, { 5: "better" }) });
-  await w.ok(...command);
-  expect(w.read("common.patch")).toBe(shared);
-  await w.ok("undo");
-  expect(fs.readlinkSync(join(w.root, "patches/lib/1.patch"))).toBe("../../common.patch");
-});
+test.each([["refresh"], ["drop", "1.patch"]])(
+  "%s and undo leave a patch that is a symlink as one",
+  async (...command) => {
+    const w = await committed("checkout");
+    const shared = w.read("patches/lib/1.patch");
+    w.write("common.patch", shared);
+    w.remove("patches/lib/1.patch");
+    fs.symlinkSync("../../common.patch", join(w.root, "patches/lib/1.patch"));
+    if (command[0] === "refresh") w.edit({ a: numbered(40, { 5: "better" }) });
+    await w.ok(...command);
+    expect(w.read("common.patch").includes("+better")).toBe(command[0] === "refresh");
+    await w.ok("undo");
+    expect(w.read("common.patch")).toBe(shared);
+    expect(fs.readlinkSync(join(w.root, "patches/lib/1.patch"))).toBe("../../common.patch");
+  },
+);
 
 describe("git's doing is told from edits made since", () => {
   test("a file that git put back and that was then edited does not undo a bump", async () => {

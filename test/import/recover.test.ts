@@ -75,7 +75,9 @@ test("says what was proved, disproved and inferred", async () => {
   expect(await recover(DAMAGE.filePage(DIFF), BEFORE)).toMatchObject({ proved: paths, inferredIndentation: [] });
   expect(await recover(DIFF.replace("wait_for", "wait"), BEFORE)).toMatchObject({
     proved: [paths[1]],
-    disproved: [paths[0]],
+    leftovers: expect.arrayContaining([
+      expect.objectContaining({ path: paths[0], reason: expect.stringContaining("blob id") }),
+    ]),
   });
   expect(await recover(DAMAGE.sideBySide(DIFF), BEFORE)).toMatchObject({ proved: [], inferredIndentation: paths });
 });

@@ -87,7 +87,7 @@ test("init takes files in the given order, warns of their names, and renumbering
   expect([await w.patchNames(), w.read("port/02-fix.patch")]).toEqual([["02-fix.patch", "01-fix.patch"], first]);
 });
 
-test("init ignores white space where that makes the queue apply, and each use is reported", async () => {
+test("init ignores white space where that makes the queue apply, and says for which patches", async () => {
   const w = new World();
   w.upstream.commit(text({ 4: "line\t4" }));
   w.write("a/1.patch", plainDiff("a/f", "b/f", 5, "one"));
@@ -102,10 +102,9 @@ test("init ignores white space where that makes the queue apply, and each use is
     "--patches",
     "a/1.patch",
   );
-  expect(codes(report)).toEqual(["whitespace", "whitespace-ignored"]);
-  expect((await w.report(0, "apply")).warnings).toMatchObject([
-    { code: "whitespace-ignored", file: "a/1.patch", line: 3 },
-  ]);
+  expect(codes(report)).toEqual(["whitespace"]);
+  expect(report.warnings[0].message).toMatch(/for 1.patch$/);
+  expect(codes(await w.report(0, "apply"))).toEqual([]);
   expect(w.files()).toEqual(text({ 4: "line\t4", 5: "one", 20: "two" }));
   await w.ok("export", "--in-place");
   expect(codes(await w.report(0, "check"))).toEqual([]);

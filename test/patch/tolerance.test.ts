@@ -3,7 +3,6 @@ import { gunzipSync, gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { fromBuffer, toBuffer } from "../../src/base/bytes.js";
-import { PatchqError } from "../../src/base/error.js";
 import { writeHeader } from "../../src/patch/header.js";
 import { parsePatch } from "../../src/patch/parse.js";
 import { rewritePatch } from "../../src/patch/rewrite.js";
@@ -159,10 +158,6 @@ describe("a compressed patch", () => {
     expect(rewritten(source, BEFORE, AFTER, { unpacked: DIFF, file: "y.patch" })).toBe(DIFF);
     const packed = rewritten(source, BEFORE, wanted, { unpacked: DIFF });
     expect(patchedBy("git", fromBuffer(gunzipSync(toBuffer(packed))), BEFORE)).toEqual(wanted);
-  });
-
-  it("is not rewritten in a compression that patchq cannot write", () => {
-    expect(() => rewritten("\xfd7zXZ\0", BEFORE, wanted, { unpacked: DIFF })).toThrow(PatchqError);
   });
 });
 

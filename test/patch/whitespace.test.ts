@@ -45,6 +45,19 @@ it("says when the place among look-alikes is a guess", () => {
   expect(loosely(HUNK, `${lines("a", "b")}${block("\t")}${block("  ")}`).guesses).toEqual(["place-guessed"]);
 });
 
+it.each([
+  ["a.py", "+  c", true],
+  ["src/Makefile.in", "+  c", true],
+  ["script", "+  c", true],
+  ["a.py", "+c", false],
+  ["a.c", "+  c", false],
+])("in %s, %j below lines of another depth is a guess: %s", (name, added, isGuess) => {
+  const patch = parse(plain(name, "@@ -1,2 +1,3 @@", "   a", added, "   b"));
+  const options = { whitespace: "ignore", refuses: () => true } as const;
+  const { hunks, changes } = applyPatch(patch, reader({ [name]: "    a\n    b\n" }), options);
+  expect([hunks[0].rejection !== undefined, changes.length]).toEqual([isGuess, isGuess ? 0 : 1]);
+});
+
 it("matches the lines that git matches, with the same result", () => {
   const space = fc.constantFrom("", " ", "\t", "  \t");
   const spaced = fc.tuple(space, space, space).map(([start, middle, end]) => `${start}x${middle}y${end}`);

@@ -10,6 +10,7 @@ import { credited, subjectFromName } from "../../manifest/names/naming.js";
 import { patchLocation } from "../../manifest/queue.js";
 import { readVersions } from "../../objects/tree.js";
 import { describePatch } from "../../patch/describe.js";
+import { indentationMatters } from "../../patch/indentation.js";
 import { warnOfPatch } from "../../queue/patch-warnings.js";
 import { queueReport, replayAtPin } from "../../queue/replay-queue.js";
 import { Files, writesOf } from "../../replay/files.js";
@@ -29,6 +30,9 @@ export interface ImportOptions extends ChangeOptions {
   partial?: boolean;
 }
 
+const ADD_THE_REST = "add the rest, and keep these beside the patch, by running the command again with --partial";
+const TAKE_GUESSES = "correct the patch, or take patchq's guess by running the command again with --accept-proposals";
+
 /** Adds patches to the queue. Clean ones keep their bytes; anything else is recovered against the tree. */
 export function importPatches(options: ImportOptions): Promise<Report> {
   return reshape("import", options, async (shaping) => {
@@ -40,6 +44,7 @@ export function importPatches(options: ImportOptions): Promise<Report> {
     const added: TodoEntry[] = [];
     const extras: NonNullable<Plan["extras"]> = [];
     const problems: Problem[] = [];
+    const guesses: Problem[] = [];
     const inputs = await gather(options.source, options, session.warnings);
     const roots = await neighbourRoots(inputs, files, session);
     for (const input of inputs) {
@@ -48,6 +53,7 @@ export function importPatches(options: ImportOptions): Promise<Report> {
       const tree = importTree(files, [...todo.slice(0, at), ...added]);
       const recovery = clean ? undefined : await recoverPage(input.bytes, tree, { file: input.shown });
       const entry = recovery ? await recoveredEntry(input, recovery, shaping) : clean;
+      for (const guess of guessesIn(clean, recovery)) guesses.push({ ...guess, file: input.shown });
       if (recovery && recovery.leftovers.length > 0) {
         for (const { pageLine: line, path, reason } of recovery.leftovers)
           problems.push({ code: "unplaced", message: path ? `${path}: ${reason}` : reason, file: input.shown, line });
@@ -58,21 +64,34 @@ export function importPatches(options: ImportOptions): Promise<Report> {
       files.apply(entry.changes);
       added.push(entry);
     }
-    if (problems.length > 0 && !(options.partial && added.length > 0)) {
-      const next =
-        added.length > 0
-          ? "add the rest, and keep these beside the patch, by running the command again with --partial"
-          : undefined;
+    const unplaced = options.partial && added.length > 0 ? [] : problems;
+    const undecided = options.acceptProposals ? [] : guesses;
+    if (unplaced.length > 0 || undecided.length > 0) {
+      const ways = [
+        ...(unplaced.length > 0 && added.length > 0 ? [ADD_THE_REST] : []),
+        ...(undecided.length > 0 ? [TAKE_GUESSES] : []),
+      ];
       session.warnings.length = 0;
-      return session.report("failed", { problems, next, from: pinReport(base) });
+      const next = ways.join("\n") || undefined;
+      return session.report("failed", { problems: [...unplaced, ...undecided], next, from: pinReport(base) });
     }
-    for (const problem of problems) session.warnings.push(problem);
+    for (const problem of [...problems, ...guesses]) session.warnings.push(problem);
     for (const { path } of extras)
       session.warn("leftovers", `the fragments that could not be placed are saved in ${path}`);
     if (added.length === 0) return queueReport(session, await replayAtPin(session, base), "unchanged");
     todo.splice(at, 0, ...added);
     return { todo, extras, subject: added.map(({ file }) => file).join(", ") };
   });
+}
+
+/** The choices that could give the code another meaning than its author's. */
+function guessesIn(clean: TodoEntry | undefined, recovery: Recovery | undefined): Problem[] {
+  const depths = recovery?.inferredIndentation.filter(indentationMatters) ?? [];
+  const message = `indentation was lost, and it has meaning in ${listPaths(depths)}`;
+  if (depths.length > 0) return [{ code: "inferred-indentation", message }];
+  return (clean?.hunks ?? []).flatMap(({ guess, patchLine: line }) =>
+    guess ? { code: guess.code, message: guess.message, line } : [],
+  );
 }
 
 /** Importing the same file or folder twice adds only what is new. */
@@ -114,13 +133,13 @@ async function cleanEntry(
   // A page with a subject and an unreadable diff would look like a patch that changes nothing.
   if (!fit || fit.rejected > 0 || fit.patch.sections.length === 0) return undefined;
   session.upstream.assertVendors(fit.patch, shown);
-  if (fit.isGuess) session.warn("strip-guessed", guessNote(fit), { file: shown });
+  if (fit.isGuess) session.warnings.push({ code: "strip-guessed", ...guessNote(fit), file: shown });
   const [level, ...others] = new Set(manifest.patches.map((entry) => entry.strip ?? 1));
   if (level !== undefined && others.length === 0 && level !== fit.strip) {
     const message = `this patch needs -p${fit.strip}, and the rest of the queue -p${level}; a build that uses one level for all will fail on it`;
     session.warn("strip-differs", message, { file: shown });
   }
-  warnOfPatch(session, shown, fit.patch, fit.applied.hunks, false);
+  warnOfPatch(session, shown, fit.patch, []);
   const description = describePatch(fit.patch.header);
   const inProject = path && project.relative(path);
   const inFolder = inProject && isWithin(inProject, manifest.folder) && inProject.slice(manifest.folder.length + 1);
@@ -132,13 +151,15 @@ async function cleanEntry(
     description,
     ...fit.applied,
     source: bytes,
+    // The file must record the choice, or it would be open again in the queue.
+    isRegenerated: fit.applied.hunks.some(({ guess }) => guess) || undefined,
     strip: fit.strip === 1 ? undefined : fit.strip,
   };
 }
 
 async function recoveredEntry(input: Input, recovery: Recovery, shaping: Shaping): Promise<TodoEntry | undefined> {
   const [{ shown }, { session }] = [input, shaping];
-  const { changes, alreadyThere, proved, disproved, inferredIndentation, leftovers } = recovery;
+  const { changes, alreadyThere, proved, leftovers } = recovery;
   const note = (code: WarningCode, message: string): void => session.warn(code, message, { file: shown });
   if (changes.length === 0) {
     if (leftovers.length === 0) note("already-there", "the tree already has this change, so nothing was added");
@@ -149,23 +170,18 @@ async function recoveredEntry(input: Input, recovery: Recovery, shaping: Shaping
     const message = `${toText(stray.path)} is left out of the tree by the manifest's include, exclude or keep`;
     throw new PatchqError("manifest-invalid", message, { file: shown });
   }
+  const proof =
+    proved.length > 0
+      ? `; the index lines prove the result for ${proved.length} of ${count(changes.length, "file")}`
+      : "";
   note(
     "recovered",
-    `this is not a clean patch for the tree; it was read as ${recovery.layout}, and ${count(recovery.placed, "fragment")} placed`,
+    `this is not a clean patch for the tree; it was read as ${recovery.layout}, and ${count(recovery.placed, "fragment")} placed${proof}`,
   );
   if (alreadyThere > 0) note("already-there", `the tree already has ${count(alreadyThere, "fragment")} of it`);
-  if (proved.length > 0)
-    note(
-      "proved",
-      `the result is proved by the blob ids of the index lines, for ${proved.length} of ${count(changes.length, "file")}`,
-    );
-  if (disproved.length > 0)
-    note(
-      "disproved",
-      `the result does not have the blob id of its index line, so read the patch for ${listPaths(disproved)}`,
-    );
-  if (inferredIndentation.length > 0)
-    note("inferred-indentation", `indentation was lost, and is inferred in ${listPaths(inferredIndentation)}`);
+  const restyled = recovery.inferredIndentation.filter((path) => !indentationMatters(path));
+  if (restyled.length > 0)
+    note("inferred-indentation", `indentation was lost, and is inferred in ${listPaths(restyled)}`);
   for (const { path, pageLine: line } of recovery.besideBlank) {
     const message = `the page does not show whether these lines go above or below a blank line of ${toText(path)}`;
     session.warn("blank-line-guessed", message, { file: shown, line });

@@ -12,7 +12,7 @@ import { parseBase } from "../../manifest/pin.js";
 import type { Project } from "../../manifest/project.js";
 import { unpackPatch } from "../../manifest/unpack-patch.js";
 import type { Tree } from "../../objects/tree.js";
-import type { ApplyOptions } from "../../patch/model.js";
+import type { ApplyOptions, Placement } from "../../patch/model.js";
 import { leftBehind } from "../../queue/related/near-patches.js";
 import { Files } from "../../replay/files.js";
 import type { Problem } from "../../report/schema.js";
@@ -67,17 +67,19 @@ export async function adoptPatches(
   const series = stays && listing && isListed ? `${stays}/${listing}` : undefined;
   const warnings: Problem[] = fitted
     .filter(({ fit }) => fit.isGuess)
-    .map(({ fit, shown: file }) => ({ code: "strip-guessed", message: guessNote(fit), file }));
+    .map(({ fit, shown: file }) => ({ code: "strip-guessed", ...guessNote(fit), file }));
   if (!stays && !isChosen) warnings.push(...(await leftBehind({ folder, entries, shown })));
   if (found.length === 0) warnings.push({ code: "no-patches", message: `${folder} holds no patches` });
+  const needing = (test: (hunk: Placement) => boolean): string =>
+    listPaths(fitted.filter(({ fit }) => fit.applied.hunks.some(test)).map(({ file }) => fromText(file)));
+  const hint = `make the context exact with: patchq export ${shellWord(manifest.name)} --in-place`;
   if (fuzz > 0) {
-    const fuzzed = fitted.filter(({ fit }) => fit.applied.hunks.some((hunk) => hunk.fuzz > 0)).map(({ file }) => file);
-    const hint = `make the context exact with: patchq export ${shellWord(manifest.name)} --in-place`;
-    warnings.push({ code: "fuzz", message: `\`fuzz: ${fuzz}\` is set, for ${listPaths(fuzzed.map(fromText))}`, hint });
+    const message = `\`fuzz: ${fuzz}\` is set, for ${needing((hunk) => hunk.fuzz > 0)}`;
+    warnings.push({ code: "fuzz", message, hint });
   }
   if (whitespace) {
-    const message = "`whitespace: ignore` is set, because some hunks match only with white space ignored";
-    warnings.push({ code: "whitespace", message, file: manifest.file });
+    const message = `\`whitespace: ignore\` is set, for ${needing(({ ignoresSpace }) => ignoresSpace === true)}`;
+    warnings.push({ code: "whitespace", message, hint });
   }
   if (stays && listing && !series) {
     const message = `${stays}/${listing} lacks the strip levels that the patches need, so the manifest holds the list and that file is not kept up to date`;
@@ -94,7 +96,8 @@ export async function adoptPatches(
     source,
     unpacked,
   }));
-  return { patches, folder: stays, series, fuzz, whitespace, base, warnings };
+  const needsBase = !base && fitted.some(({ fit }) => fit.applied.hunks.some(({ guess }) => guess?.needsBase));
+  return { patches, folder: stays, series, fuzz, whitespace, base, needsBase, warnings };
 }
 
 type Hints = Pick<FitOptions, "usual" | "subdir" | "mayBeBlank">;

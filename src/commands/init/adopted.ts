@@ -24,6 +24,8 @@ export interface Adopted {
   pin?: Pin;
   /** What the patches were written on, if their folder says so. */
   base?: Pin;
+  /** A hunk's place is certain only if it was written on the pin, so that must not be assumed. */
+  needsBase?: boolean;
 }
 
 /** Changes as new patch files. Those that change nothing that is vendored get none. */

@@ -58,8 +58,6 @@ export async function init(given: InitOptions): Promise<Report> {
         const files = filesOf(project, manifest, adopted);
         await commit(project, { tree: name, files: [...files, ...logged({ project, name }, "init", files, {}).files] });
         const session = await Session.open(project, name, options, [...notes, ...adopted.warnings]);
-        // The `.base` that was written just now only assumes the pin.
-        session.hasBase = named !== undefined || adopted.base !== undefined;
         return { version: 1, command: "init", trees: [await reportOn(session, registry)] };
       },
       options,
@@ -150,7 +148,7 @@ function filesOf(project: Project, manifest: Manifest, adopted: Adopted): FileWr
     ? []
     : writeOver(project, baseFileOf(onDisk(project), manifest), writeBase(adopted.base ?? manifest.pin));
   // The manifest goes first: it is how the next command finds the project, and with it a journal.
-  return [...writeOver(project, manifest.file, manifest.source), ...patches, ...base];
+  return [...writeOver(project, manifest.file, manifest.source), ...patches, ...(adopted.needsBase ? [] : base)];
 }
 
 /** Warns now of whatever the first `check` would fail on. */

@@ -15,6 +15,7 @@ const MOST_VERSIONS = 200;
 
 /** For `refresh`: what the patches were written on, and where the manifest, as someone edited it, wants them. */
 export async function editedPins(session: Session, from: string | undefined): Promise<{ base: Pin; target: Pin }> {
+  if (from !== undefined) session.hasBase = true;
   const { base, target } = await (from === undefined ? followedPins(session) : pinsFrom(session, from));
   return { base, target: await followGitlink(session, base, target) };
 }

@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { fromBuffer, toBuffer } from "../../../src/base/bytes.js";
+import { packWithProgram } from "../../../src/manifest/pack-patch.js";
 import { unpackPatch } from "../../../src/manifest/unpack-patch.js";
 import { numbered } from "../../support/git.js";
 import { text, World } from "../../support/world.js";
@@ -36,20 +37,72 @@ test("with no such neighbour, a folder that upstream lacks is a guess", async ()
   expect(codes(await init(world({ "p/1.patch": addingDiff("b/node_modules/lib/n") })))).toEqual(["strip-guessed"]);
 });
 
-test("a choice among look-alikes is reported until the patch records it", async () => {
+const adoptFailing = (w: World) => w.report(1, "init", "lib", w.upstream.path, "--patches", "p");
+
+test("a choice among look-alikes fails until a person has made it", async () => {
   const w = world({ "p/1.patch": FIVE }, { f: `top\n${numbered(8)}${numbered(8)}` });
-  expect(codes(await init(w))).toEqual(["place-guessed"]);
-  for (const command of ["apply", "check"]) expect(codes(await w.report(0, command))).toEqual(["place-guessed"]);
-  await w.ok("export", "lib", "--in-place");
+  expect((await adoptFailing(w)).patches[0].hunks[0].note).toContain("both at line 5 and at line 13");
+  await w.exits(1, "apply");
+  await w.exits(3, "resolve");
+  const meant = `top\n${numbered(8)}${numbered(8, { 5: "five" })}`;
+  w.write("vendor/lib/f", meant);
+  await w.ok("resolve", "--continue");
   expect(codes(await w.report(0, "check"))).toEqual([]);
+  expect(w.files()).toEqual({ f: meant });
 });
 
-test("a look-alike on the stated line is a guess when the queue is adopted", async () => {
+test.each(["resolve", "refresh"])("a look-alike on the stated line needs a base, which %s records", async (command) => {
   const w = world({ "p/1.patch": FIVE }, { f: numbered(8).repeat(2) });
-  expect(codes(await init(w))).toEqual(["place-guessed"]);
+  const { next, from } = await adoptFailing(w);
+  expect(next).toContain(`patchq refresh lib --from ${from.commit}`);
+  await w.exits(1, "check");
+  if (command === "refresh") await w.ok("refresh", "--from", from.commit);
+  else {
+    await w.exits(3, "resolve");
+    await w.ok("resolve", "--take", "patch", "--continue");
+  }
+  expect(codes(await w.report(0, "apply"))).toEqual([]);
+  expect([w.read("p/1.patch"), w.files()]).toEqual([FIVE, { f: numbered(8, { 5: "five" }) + numbered(8) }]);
+});
+
+const PYTHON = "def f(a):\n    if a:\n        w()\n        x()\n";
+const SHALLOW = "--- a/p.py\n+++ b/p.py\n@@ -3,2 +3,3 @@\n     w()\n     x()\n+    commit()\n";
+
+test("a person gives the depth of a line that a hunk with other indentation adds to Python", async () => {
+  const w = world({ "p/1.patch": SHALLOW }, { "p.py": PYTHON });
+  expect((await adoptFailing(w)).patches[0].hunks[0].note).toContain("wrong block");
+  await w.exits(3, "resolve");
+  w.write("vendor/lib/p.py", `${PYTHON}        commit()\n`);
+  await w.ok("resolve", "--continue");
   expect(codes(await w.report(0, "check"))).toEqual([]);
-  w.remove("p/.base");
-  expect(codes(await w.report(0, "check"))).toEqual(["place-guessed"]);
+  expect(w.read("p/1.patch")).toContain("+        commit()");
+});
+
+test("import takes a guess only when told to, and records it", async () => {
+  const page = SHALLOW.replace(/^ +/gm, "").replace("+    ", "+ ");
+  const w = world({ "p/README": "", "1.patch": FIVE, page }, { f: `top\n${numbered(8).repeat(2)}`, "p.py": PYTHON });
+  await init(w);
+  for (const [file, code] of [
+    ["1.patch", "place-guessed"],
+    ["page", "inferred-indentation"],
+  ]) {
+    expect((await w.report(1, "import", file)).problems).toMatchObject([{ code }]);
+    await w.ok("import", file, "--accept-proposals");
+  }
+  expect(codes(await w.report(0, "apply"))).toEqual([]);
+  expect(w.files()).toEqual({
+    f: `top\n${numbered(8, { 5: "five" })}${numbered(8)}`,
+    "p.py": `${PYTHON}        commit()\n`,
+  });
+});
+
+test("a deletion with other line ends is a blemish, and regenerating mends it", async () => {
+  const w = world({ "p/1.patch": "--- a/g\n+++ /dev/null\n@@ -1 +0,0 @@\n-a\n" }, { f: "f\n", g: "a\r\n" });
+  await init(w);
+  w.write("manifests/lib.yaml", w.read("manifests/lib.yaml").replace("whitespace: ignore\n", ""));
+  expect([codes(await w.report(0, "apply")), w.files()]).toEqual([["patch-blemish"], { f: "f\n" }]);
+  await w.ok("export", "--in-place");
+  expect(codes(await w.report(0, "check"))).toEqual([]);
 });
 
 test("a gzip patch is adopted, and is still gzip after an edit", async () => {
@@ -71,14 +124,17 @@ test("compressed bytes never end up under a plain name", async () => {
   expect(code === 0 ? w.read("p/2.patch") : w.read("p/1.patch.gz")).toBe(code === 0 ? FIVE : gzip(FIVE));
 });
 
-test("an edit to an xz patch is refused, and stays in the tree", async () => {
-  const packed = fromBuffer(execFileSync("xz", ["-c"], { input: FIVE }));
-  const w = world({ "p/1.patch.xz": packed });
+test("an xz patch is still xz after an edit", async () => {
+  const w = world({ "p/1.patch.xz": fromBuffer(execFileSync("xz", ["-c"], { input: FIVE })) });
   await init(w);
   await w.ok("apply");
   w.write("vendor/lib/f", numbered(40, { 5: "FIVE" }));
-  await w.exits(2, "refresh");
-  expect([w.read("p/1.patch.xz"), w.files()]).toEqual([packed, text({ 5: "FIVE" })]);
+  await w.ok("refresh");
+  expect(execFileSync("xz", ["-d"], { input: toBuffer(w.read("p/1.patch.xz")) }).toString()).toContain("+FIVE");
+});
+
+test.each(["xz", "bzip2", "zstd"] as const)("what %s packs can be read back", async (program) => {
+  expect(await unpackPatch(packWithProgram(program, `${FIVE}\xff`, "x"), "x")).toBe(`${FIVE}\xff`);
 });
 
 test.each(["gzip", "xz", "bzip2", "zstd"])("%s is unpacked, and refused if it is cut short", async (program) => {

@@ -1,0 +1,15 @@
+import type { Bytes } from "../base/bytes.js";
+
+/** Python and its dialects, YAML, makefiles, and other languages whose blocks are made by indentation. */
+const ENDINGS = new Set(
+  `py pyi pyw pyx pxd pxi bzl bazel star bb bbappend bbclass sage mojo gd yaml yml mk mak make am
+   hs lhs cabal purs elm agda idr lean fs fsi fsx nim nims scala coffee sass styl pug haml slim f for`.split(/\s+/),
+);
+
+/** Whether a line means something else at another depth. A file with no ending may be a script or a build file. */
+export function indentationMatters(path: Bytes): boolean {
+  const name = path.slice(path.lastIndexOf("/") + 1).toLowerCase();
+  const [stem = "", ...endings] = name.replace(/\.(in|j2|jinja2?|tmpl|tpl)$/, "").split(".");
+  const ending = endings.at(-1);
+  return ending === undefined || ENDINGS.has(ending) || /^(gnu)?makefile$/.test(stem);
+}
