@@ -1,31 +1,47 @@
+import type { Bytes } from "../base/bytes.js";
 import { required } from "../base/collections.js";
 import { readCommits } from "../git/reader.js";
 import { Tree } from "../objects/tree.js";
 import type { Write } from "../replay/model.js";
+import type { Session } from "../session/session.js";
+import type { Answer, Pause } from "../state/pause.js";
 import { saveFromDisk } from "../state/saved.js";
-import { writeAnswer } from "./answer.js";
+import type { Position } from "../state/snapshot.js";
+import { Folder } from "../system/folder.js";
 import { ADDED, WRITTEN } from "./choice-keys.js";
-import type { Conflicts } from "./conflicts.js";
 
-/** Puts in the files and choices that another clone has at the same pause. Untracked files in their way are saved. */
-export async function takeOver(
-  conflicts: Conflicts,
+/**
+ * The answer that puts in the files and choices that another clone has at the same pause. It is made while the tree is
+ * still at `now`, so that it can be recorded with the pause. Untracked files in its way are saved.
+ */
+export async function handedAnswer(
+  { project, name, warnings, workingCopy }: Session,
+  { pause, now }: { pause: Pause; now: Position | undefined },
   files: readonly Write[],
   choices: Record<string, string>,
-): Promise<void> {
-  const { project, name, warnings, workingCopy } = conflicts.session;
-  const { reader } = workingCopy.worktree;
-  const [paused] = await readCommits(reader, [conflicts.pause.position.content]);
-  const known = await new Tree(reader, required(paused).tree).entries(files.map(({ path }) => path));
-  const added = files.filter((_, index) => !known[index]);
-  const disk = conflicts.disk();
-  const inTheWay = added.flatMap(({ path }) => (disk.stat(path) ? [path] : []));
+): Promise<Answer> {
+  const { reader, folder } = workingCopy.worktree;
+  const treeAt = async ({ content }: Position): Promise<Tree> =>
+    new Tree(reader, required((await readCommits(reader, [content]))[0]).tree);
+  const paths = files.map(({ path }) => path);
+  const paused = await treeAt(pause.position);
+  const [known, versions] = [await paused.entries(paths), await paused.versions(paths)];
+  const old = now ? await (await treeAt(now)).entries(paths) : [];
+  const disk = new Folder(folder);
+  const inTheWay = paths.filter((path, n) => !known[n] && !old[n] && disk.stat(path));
   warnings.push(...saveFromDisk(project, name, "the files that were in the way are", disk, inTheWay));
-  const paths = new Set(files.map(({ path }) => path));
+  const isHanded = new Set<Bytes>(paths);
   const own = Object.entries(choices).filter(
-    ([key]) => /^\d+$/.test(key) || (key.startsWith(WRITTEN) && paths.has(key.slice(WRITTEN.length))),
+    ([key]) => /^\d+$/.test(key) || (key.startsWith(WRITTEN) && isHanded.has(key.slice(WRITTEN.length))),
   );
-  const notes = added.flatMap(({ path, version }) => (version ? [[ADDED + path, ""]] : []));
-  const writes = new Map(files.map(({ path, version }) => [path, version]));
-  writeAnswer(conflicts.session, writes, Object.fromEntries([...own, ...notes]));
+  const notes = files.flatMap(({ path, version }, n) => (version && !known[n] ? [[ADDED + path, ""]] : []));
+  return {
+    // The pause leaves a file as it is on disk if both commits have it alike.
+    files: files.map(({ path, version }, n) => ({
+      path,
+      before: known[n]?.id === old[n]?.id ? disk.read(path) : versions[n],
+      after: version,
+    })),
+    choices: Object.fromEntries([...own, ...notes]),
+  };
 }

@@ -114,9 +114,11 @@ export async function setRefs(gitDir: string, refs: Record<string, string | null
   const input = Object.entries(toBranch ? others : refs)
     .map(([name, id]) => `option no-deref\n${id ? `update ${name} ${id}` : `delete ${name}`}\n`)
     .join("");
-  if (input) await git(["update-ref", "-m", "patchq", "--stdin"], { gitDir, input, writes: true });
+  // Git cannot update a ref that a power cut left empty.
+  const config = ["core.fsync=reference"];
+  if (input) await git(["update-ref", "-m", "patchq", "--stdin"], { gitDir, input, config, writes: true });
   if (head && toBranch && readBytes(join(gitDir, "HEAD")) !== `ref: ${head}\n`) {
-    await git(["symbolic-ref", "-m", "patchq", "HEAD", head], { gitDir, writes: true });
+    await git(["symbolic-ref", "-m", "patchq", "HEAD", head], { gitDir, config, writes: true });
   }
 }
 

@@ -49,6 +49,8 @@ export class Worktree {
     const config = [
       "core.sparseCheckout=false",
       "core.autocrlf=false",
+      // A journal can write files again, but not with an index that a power cut left empty.
+      "core.fsync=index",
       "checkout.workers=0",
       "checkout.thresholdForParallelism=2000",
       // Version 4 shortens paths, and so halves the time to read and write a large index.

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { dirname } from "node:path";
-import { fromText } from "../base/bytes.js";
+import { type Bytes, fromText } from "../base/bytes.js";
 import type { Progress } from "../base/progress.js";
 import { clearGitLocks, isRepository } from "../git/repository.js";
 import { JOURNAL, type Project, STATE } from "../manifest/project.js";
@@ -12,6 +12,7 @@ import { Folder } from "../system/folder.js";
 import { withLock } from "../system/lock.js";
 import type { Checkout } from "../working-copy/model.js";
 import { checkoutDiff } from "../working-copy/moves.js";
+import { flushSaved } from "./durable.js";
 import { pendingTransaction, perform, workingCopyFor } from "./transaction.js";
 
 export interface Listeners {
@@ -71,17 +72,21 @@ async function recover(project: Project, { onRecovery }: Listeners): Promise<Pro
   const files = transaction.files.filter(({ path }) => checkout || dirname(path) !== begun?.gitDir);
   const workingCopy = checkout && workingCopyFor(project, tree, checkout);
   const diff = checkout && workingCopy && (await checkoutDiff(workingCopy, checkout));
+  let obstacles: Bytes[] = [];
   if (checkout && workingCopy && diff) {
     const { worktree } = workingCopy;
     for (const { gitDir } of new Set([worktree, workingCopy.ownRepository() ?? worktree])) clearGitLocks(gitDir);
     tell(await workingCopy.saveCommits(checkout, [begun?.from?.head, begun?.from?.root]));
     const disk = new Folder(worktree.folder);
-    const obstacles = worktree.inTheWay(diff.files);
+    obstacles = worktree.inTheWay(diff.files);
     tell(
       saveFromDisk(project, tree, "files in the tree that an interrupted change had to replace are", disk, obstacles),
     );
   }
   tell(saveEdited(project, tree, files));
+  await flushSaved(project);
+  // After a power cut, a file may lack its bytes and still have the size and time by which git takes it for written.
+  if (workingCopy) new Folder(workingCopy.worktree.folder).delete(obstacles);
   await perform(project, { tree, files, move: checkout }, diff);
   tell([{ code: "recovered", message: `finished an interrupted change to ${tree}` }]);
   return notes;

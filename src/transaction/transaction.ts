@@ -18,6 +18,7 @@ import type { Checkout } from "../working-copy/model.js";
 import { workingCopyOf } from "../working-copy/modes.js";
 import { checkoutDiff } from "../working-copy/moves.js";
 import type { WorkingCopy } from "../working-copy/working-copy.js";
+import { flushChange, flushJournalFolder, flushSaved } from "./durable.js";
 
 /** An editor that runs `git status` holds the index for a moment; a person in `git commit` holds it for longer. */
 const INDEX_WAIT_MS = 2000;
@@ -29,7 +30,7 @@ interface Transaction {
 }
 
 /**
- * The one way to write. The journal holds the whole change and appears atomically, so after a kill
+ * The one way to write. The journal holds the whole change and appears atomically, so after a kill or a power cut
  * there is either no journal and the old state, or a journal from which the next run makes the new one.
  */
 export async function commit(project: Project, given: Transaction, diff?: TreeDiff): Promise<void> {
@@ -42,6 +43,7 @@ export async function commit(project: Project, given: Transaction, diff?: TreeDi
   const hasWaited = transaction.move && (await awaitIndex(project, transaction.move));
   // Code that tolerates a failure of git may have planned this change from an incomplete answer.
   callContext().signal?.throwIfAborted();
+  await flushSaved(project);
   writeJournal(project, transaction);
   try {
     await perform(project, transaction, hasWaited ? undefined : diff);
@@ -69,10 +71,11 @@ export async function perform(
   { tree, files, move: checkout }: Transaction,
   diff?: TreeDiff,
 ): Promise<void> {
-  if (checkout) {
-    const workingCopy = workingCopyFor(project, tree, checkout);
-    await workingCopy.checkOut(checkout, diff ?? (await checkoutDiff(workingCopy, checkout)));
-  }
+  await flushJournalFolder(project);
+  const start = Date.now();
+  const workingCopy = checkout && workingCopyFor(project, tree, checkout);
+  const moved = workingCopy && { workingCopy, diff: diff ?? (await checkoutDiff(workingCopy, checkout)) };
+  if (checkout) await moved?.workingCopy.checkOut(checkout, moved.diff);
   for (const { path, after } of files) {
     // A link that this very loop made must not lead a later write out of the project.
     project.assertWritable(path);
@@ -82,7 +85,10 @@ export async function perform(
     fs.mkdirSync(dirname(project.path(path)), { recursive: true });
     fs.symlinkSync(after.link, project.path(path));
   }
+  await flushChange(project, files, moved, start);
   remove(project.path(JOURNAL));
+  // A journal that came back would overwrite what was done since. The change is whole, so it is not rolled back.
+  await flushJournalFolder(project).catch(() => undefined);
 }
 
 export function workingCopyFor(project: Project, name: string, { mode, folder, spared = [] }: Checkout): WorkingCopy {

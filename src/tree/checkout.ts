@@ -13,6 +13,7 @@ import { encodeSnapshot } from "../state/snapshot.js";
 import { requireHeld } from "../system/file-system.js";
 import { readBytes } from "../system/files.js";
 import { Folder } from "../system/folder.js";
+import { flushCommits } from "../transaction/durable.js";
 import { commit } from "../transaction/transaction.js";
 import type { Checkout, TreeState } from "../working-copy/model.js";
 import { checkoutDiff, positionWithEdits } from "../working-copy/moves.js";
@@ -87,6 +88,8 @@ export async function planCheckout(
   await requireNotSparse(session, checkout, diff);
   if (to) await requireLfsContent(session, to.root, diff.files);
   const warnings = await workingCopy.prepareCheckout(checkout, diff, session.upstream);
+  // This takes time, so it comes before the last look at the files.
+  await flushCommits(workingCopy);
   const differing = workingCopy.worktree.inTheWay(diff.files);
   const stored = differing.length > 0 ? await storedByUser(workingCopy, differing) : undefined;
   const converted = new Set(

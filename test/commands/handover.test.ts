@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { decodeHandover, encodeHandover, type Handover } from "../../src/state/handover.js";
+import { killedAt } from "../safety/support.js";
 import { git, scratch } from "../support/git.js";
 import { text, World } from "../support/world.js";
 import { applied, ONE, TWO } from "../support/worlds.js";
@@ -50,6 +51,15 @@ test.each(["checkout", "files"])("answers, edits and new files reach a teammate,
   for (const one of [w, mate]) await one.ok("resolve", "--take", "upstream", "--continue");
   expect(mate.files()).toEqual({ ...text({ 5: "early\none", 20: "three", 30: "late", 38: "by hand" }), new: "new\n" });
   expect(mate.sources()).toEqual(w.sources());
+});
+
+test("an import that was killed before its answers were written is finished by the next", async () => {
+  const w = await paused();
+  await w.ok("resolve", "--take", "both");
+  const [file, mate] = [await exported(w), cloneOf(w)];
+  expect(await killedAt(mate, "writeFileSync .*vendor/lib/f", "resolve", "--import", file)).toBe(true);
+  expect(await mate.exits(3, "resolve", "--import", file)).toContain("[recovered]");
+  expect([await states(mate), mate.files()]).toEqual([["both"], w.files()]);
 });
 
 test("recorded resolutions that the pause rests on go with it, and the receiver's own may not change it", async () => {

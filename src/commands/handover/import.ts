@@ -1,9 +1,11 @@
 import { resolve } from "node:path";
+import { required } from "../../base/collections.js";
 import { PatchqError } from "../../base/error.js";
 import { LIMITS } from "../../base/limits.js";
+import { writeAnswer } from "../../conflicts/answer.js";
 import { Conflicts } from "../../conflicts/conflicts.js";
 import { pausedReport } from "../../conflicts/pause-report.js";
-import { takeOver } from "../../conflicts/take-over.js";
+import { handedAnswer } from "../../conflicts/take-over.js";
 import type { Report } from "../../report/schema.js";
 import { abort } from "../../sequencer/abort.js";
 import { cleanStart } from "../../sequencer/change-queue.js";
@@ -12,7 +14,11 @@ import { runPlan } from "../../sequencer/run-plan.js";
 import { writingOne } from "../../session/access.js";
 import type { Options } from "../../session/options.js";
 import type { Session } from "../../session/session.js";
+import { writeNew } from "../../state/file-write.js";
+import { ANSWER_FORMAT } from "../../state/formats.js";
 import { decodeHandover, type Handover } from "../../state/handover.js";
+import { type Answer, readAnswer, readPause } from "../../state/pause.js";
+import { encodeRecord } from "../../state/record.js";
 
 import { WatchedResolutions } from "../../state/resolutions.js";
 import { readLimited } from "../../system/files.js";
@@ -36,6 +42,7 @@ export async function importPause(options: ImportPauseOptions): Promise<Report> 
   if (data === undefined) throw new PatchqError("usage", "there is no such file", { file: source });
   const handover = decodeHandover(data, source);
   return writingOne(options.name ?? handover.tree, { ...options, resolver: undefined }, async (session) => {
+    if (await wasCutShort(session, handover)) return reportOf(Conflicts.open(session));
     session.assertNotPaused();
     if (session.name !== handover.tree) throw misfit(`it is for ${handover.tree}`, "leave the tree's name out");
     const plan = await fittedPlan(session, handover, options.trust);
@@ -46,27 +53,39 @@ export async function importPause(options: ImportPauseOptions): Promise<Report> 
         "the operation meets other conflicts here",
         `use the sender's release of patchq, and forget your own recorded resolutions: patchq resolve ${session.word} --forget`,
       );
-    const approve: RunOptions["approve"] = async (pause) => {
-      if (!pause || (await conflictsId(session, pause)) !== handover.conflicts) throw otherConflicts();
-      return recorded.keepLent();
-    };
     const start = cleanStart(session, options, `resolve ${session.word} --import FILE`);
     // The tree is looked at first, so that nothing is still reading it when the hand-over is refused.
-    await start();
+    const { now } = await start();
+    let answer: Answer | undefined;
+    const approve: RunOptions["approve"] = async (pause) => {
+      if (!pause || (await conflictsId(session, pause)) !== handover.conflicts) throw otherConflicts();
+      answer = await handedAnswer(session, { pause, now }, handover.files, handover.choices);
+      return [...recorded.keepLent(), writeNew(session.stateFile("answer"), encodeRecord(ANSWER_FORMAT, answer))];
+    };
     const run = { start, force, approve, reviewFrom: handover.reviewFrom };
     const { outcome } = await runPlan(session.with({ resolutions: recorded }), plan, run);
     if (outcome !== "paused") throw otherConflicts();
-    const report = pausedReport(await withAnswers(session, handover));
-    return { ...report, trees: report.trees.map((tree) => ({ ...tree, warnings: session.warnings })) };
+    return reportOf(await withAnswer(session, required(answer)));
   });
 }
 
-async function withAnswers(session: Session, { files, choices }: Handover): Promise<Conflicts> {
+/** Whether an earlier run made this hand-over's pause, and did not finish its answers. */
+async function wasCutShort(session: Session, { conflicts }: Handover): Promise<boolean> {
+  const pause = readAnswer(session.project, session.name) && readPause(session.project, session.name);
+  return pause !== undefined && (await conflictsId(session, pause)) === conflicts;
+}
+
+async function withAnswer(session: Session, { files, choices }: Answer): Promise<Conflicts> {
   try {
-    await takeOver(new Conflicts(session), files, choices);
+    writeAnswer(session, new Map(files.map(({ path, after }) => [path, after])), choices);
     return new Conflicts(session);
   } catch (thrown) {
     await abort(session);
     throw thrown;
   }
+}
+
+function reportOf(conflicts: Conflicts): Report {
+  const report = pausedReport(conflicts);
+  return { ...report, trees: report.trees.map((tree) => ({ ...tree, warnings: conflicts.session.warnings })) };
 }
