@@ -100,31 +100,28 @@ export const REPORT_FLAGS = {
   output: flag.list("--output <format=file>", "also write a report to a file"),
 };
 
-/** For every command that changes the queue. */
-export const CHANGE_FLAGS = {
-  variant,
-  accept,
-  acceptProposals,
-  acceptLosses,
-  dryRun: flag.boolean("--dry-run", "show what would happen, and change nothing"),
-  tui,
-  force,
-};
-
-export const RESUME_FLAGS = {
+/** For every command that can pause: the ways to go on, and what may be asked of the rest of the operation. */
+export const PAUSE_FLAGS = {
   continue: flag.boolean("--continue", "continue, with the files in the tree as the resolution"),
   skip: flag.boolean("--skip", "drop the paused patch and continue"),
   abort: flag.boolean("--abort", "cancel the paused operation and restore the tree"),
-};
-
-/** For the commands that can move the pin. */
-export const REBASE_FLAGS = {
-  ...RESOLVER_FLAGS,
-  extendSweeps,
-  changedBy,
   verify: flag.boolean("--verify", "run the manifest's verify command before writing, and pause if it fails"),
   commit: flag.boolean("--commit", "commit the result in the host repository, with the summary as the message"),
-  ...CHANGE_FLAGS,
-  ...RESUME_FLAGS,
+  accept,
+  acceptProposals,
+  extendSweeps,
+  acceptLosses,
+  add,
+  changedBy,
+  ...RESOLVER_FLAGS,
+  variant,
+  tui,
+  force,
   ...REPORT_FLAGS,
+};
+
+/** For every command that changes the queue. */
+export const CHANGE_FLAGS = {
+  dryRun: flag.boolean("--dry-run", "show what would happen, and change nothing"),
+  ...PAUSE_FLAGS,
 };

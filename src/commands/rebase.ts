@@ -3,6 +3,7 @@ import { PatchqError } from "../base/error.js";
 import { shellWord } from "../base/text.js";
 import type { Pin } from "../manifest/pin.js";
 import { pinName } from "../manifest/pin.js";
+import { isGlob } from "../manifest/upstream-schema.js";
 import type { QueueResult } from "../queue/replay-queue.js";
 import { queueReport, todoOf } from "../queue/replay-queue.js";
 import { unchangedReport } from "../queue/unchanged.js";
@@ -10,7 +11,7 @@ import type { Report, TreeReport } from "../report/schema.js";
 import { abort } from "../sequencer/abort.js";
 import type { ChangeOptions } from "../sequencer/change-queue.js";
 import { changeQueue, cleanStart, flagsOf, planFor, runFor } from "../sequencer/change-queue.js";
-import { forecast, needsPersonAt, newestClear } from "../sequencer/forecast.js";
+import { forecast, lastClearCommit, needsPersonAt, newestClear } from "../sequencer/forecast.js";
 import { prepareRebase } from "../sequencer/prepare-rebase.js";
 import { runPlan } from "../sequencer/run-plan.js";
 import { orError, writingOne } from "../session/access.js";
@@ -21,7 +22,7 @@ import type { Plan } from "../state/plan.js";
 export interface RebaseOptions extends ChangeOptions {
   /** A tag, branch, commit, version or archive; by default, where `track` is. */
   to?: string;
-  /** Go only as far as the newest release that needs no person. */
+  /** Go only as far as the newest release, or on a branch the last commit, that needs no person. */
   safe?: boolean;
   /** Rebase every tree that needs no person, with a commit in the host for each. */
   all?: boolean;
@@ -59,6 +60,8 @@ async function newestSafe(session: Session, plan: Plan, { base, target }: QueueR
   const { upstream, manifest } = session;
   if (!needsPersonAt(await forecast(session, plan.todo, base, target))) return target.pin;
   const ahead = await upstream.between(await upstream.revision(manifest.pin), target);
+  if (target.pin.kind === "git" && target.pin.ref === undefined && !isGlob(manifest.track ?? ""))
+    return lastClearCommit(session, plan.todo, { base, target }, ahead);
   const releases = (await upstream.source.releases(target, new Set(ahead.map(({ id }) => id)))) ?? [];
   return (await newestClear(session, plan.todo, { base, target }, releases))?.pin();
 }
@@ -92,7 +95,7 @@ function rebaseTree(options: RebaseOptions): Promise<Report> {
       todo: todoOf(session, atBase.results),
     });
     const target = options.safe ? await newestSafe(session, plan, atBase) : plan.target;
-    if (!target) return stays(`every newer release of ${session.name} needs a person, so the pin stays`);
+    if (!target) return stays(`every newer version of ${session.name} needs a person, so the pin stays`);
     const repeat = [`--to ${shellWord(source.lastingName(target, options.to))}`, ...(plan.repeat ?? [])];
     return runPlan(session, { ...plan, target, repeat }, runFor(options, start));
   });

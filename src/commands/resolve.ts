@@ -5,6 +5,7 @@ import { showCommit } from "../cache/history.js";
 import { isAccepted } from "../conflicts/accepted.js";
 import { costOf } from "../conflicts/answer-cost.js";
 import { Conflicts } from "../conflicts/conflicts.js";
+import { syncStages } from "../conflicts/index-stages.js";
 import { type Entry, isNewSite } from "../conflicts/model.js";
 import { pausedReport } from "../conflicts/pause-report.js";
 import { requireNoReset } from "../conflicts/paused-reset.js";
@@ -40,10 +41,11 @@ export function resolve(options: TreeOptions & Pick<ResumeOptions, "force" | "ch
   return writingOne(options.name, options, async (session) => {
     const wrap = (tree: Report["trees"][number]): Report => ({ version: 1, command: "resolve", trees: [tree] });
     if (session.isPaused()) {
-      await requireNoReset(Conflicts.open(session), options.changedBy);
-      if (options.resolver !== undefined)
-        return { version: 1, command: "resolve", trees: [await askAgain(session, Conflicts.open(session))] };
-      const report = pausedReport(Conflicts.open(session));
+      const conflicts = Conflicts.open(session);
+      await requireNoReset(conflicts, options.changedBy);
+      if (options.resolver !== undefined) return wrap(await askAgain(session, Conflicts.open(session)));
+      await syncStages(conflicts);
+      const report = pausedReport(conflicts);
       return { ...report, trees: report.trees.map((tree) => ({ ...tree, warnings: session.warnings })) };
     }
     const base = await session.upstream.revision(session.base);
@@ -115,6 +117,7 @@ export async function listConflicts(options: TreeOptions = {}): Promise<Conflict
 }
 
 async function listOf(conflicts: Conflicts): Promise<ConflictList> {
+  await syncStages(conflicts);
   await conflicts.loadMerged();
   const { name, word, warnings } = conflicts.session;
   const rows = conflicts.entries.map((entry): ConflictList["conflicts"][number] => {

@@ -14,6 +14,7 @@ import { containsChange } from "../working-copy/tree-reader.js";
 import { userFilesOf } from "../working-copy/user-git.js";
 import { writeAnswer } from "./answer.js";
 import type { Conflicts } from "./conflicts.js";
+import { markedResolved } from "./index-stages.js";
 import type { Entry } from "./model.js";
 import { CHOICES } from "./regions.js";
 
@@ -59,7 +60,11 @@ async function resetFiles(conflicts: Conflicts): Promise<DiskChange[]> {
   const user = await userFilesOf(workingCopy);
   const touched = user ? await user.touched(paths) : new Set(await workingCopy.worktree.list(["--modified"]));
   const disputed = new Set(conflicts.paths());
+  const resolved = workingCopy.isQueueOfCommits ? await markedResolved(workingCopy.worktree) : undefined;
   return unexplained.filter(({ path, after }, n) => {
+    // Upstream's side, taken in a merge tool, may be the committed file.
+    if (resolved?.has(path) && (conflicts.isIntact(path) || pause.fileConflicts.some((one) => one.path === path)))
+      return false;
     // With the patch's side in every conflict, what is left of the operation's change to the file is not in dispute.
     const pieces = pause.conflictedFiles.find((conflicted) => conflicted.path === path)?.pieces;
     const data = pieces?.map((piece) => (typeof piece === "string" ? piece : piece.patch.join(""))).join("");

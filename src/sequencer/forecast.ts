@@ -1,4 +1,7 @@
+import { required } from "../base/collections.js";
 import { needsPerson } from "../base/status.js";
+import type { CommitNode } from "../cache/history.js";
+import type { Pin } from "../manifest/pin.js";
 import type { Tree } from "../objects/tree.js";
 import { patchPaths } from "../patch/apply.js";
 
@@ -32,10 +35,7 @@ export async function forecast(
   );
 }
 
-/**
- * A report on each release on the way to `target`, oldest first. Most releases leave the queue's files alone, and get
- * the result of the replay before.
- */
+/** A report on each release on the way to `target`, oldest first. */
 export async function replayReleases(
   session: Session,
   todo: readonly TodoEntry[],
@@ -44,23 +44,66 @@ export async function replayReleases(
 ): Promise<ReleaseReport[]> {
   const { upstream } = session;
   const fetched = new Set((await upstream.between(base, target)).map(({ id }) => id));
-  const paths = new Set((await session.wholeQueue()).flatMap(({ patch }) => patchPaths(patch)));
+  const outcomeAt = await trials(session, todo, base);
   const reports: ReleaseReport[] = [];
-  let last: { tree: Tree; past: string; outcome: Outcome } | undefined;
   // The newest goes first, because what is learnt about its history serves the others.
   for (const release of releases.toReversed()) {
     const pin = await release.pin();
     if (!pin) continue;
     const revision = await (fetched.has(pin.id) ? upstream.ancestor(pin) : upstream.target(pin));
-    const commits = await upstream.history(base, revision)(paths);
+    reports.push({ ref: release.name, commit: revision.commit.id, ...(await outcomeAt(revision)) });
+  }
+  return reports.reverse();
+}
+
+/** Tries one target after another. Most leave the queue's files alone, and get the result of the replay before. */
+async function trials(
+  session: Session,
+  todo: readonly TodoEntry[],
+  base: Revision,
+): Promise<(revision: Revision) => Promise<Outcome>> {
+  const paths = new Set((await session.wholeQueue()).flatMap(({ patch }) => patchPaths(patch)));
+  let last: { tree: Tree; past: string; outcome: Outcome } | undefined;
+  return async (revision) => {
+    const commits = await session.upstream.history(base, revision)(paths);
     const past = JSON.stringify([revision.tree.id === base.tree.id, commits.map((one) => [one.id, one.mergeMessage])]);
     if (last?.past !== past || !(await last.tree.answersLike(revision.tree))) {
       const tree = revision.tree.watched();
       last = { tree, past, outcome: outcomeOf(await forecast(session, todo, base, { ...revision, tree })) };
     }
-    reports.push({ ref: release.name, commit: revision.commit.id, ...last.outcome });
+    return last.outcome;
+  };
+}
+
+/** This many commits below the target are tried one by one. Older ones are bisected. */
+const TRIED_IN_TURN = 16;
+
+/**
+ * The last commit that needs no person, among the first parents from `target`, which needs one, back to the pin. A later
+ * commit can end a conflict, so bisection may stop at an earlier one that is clear and whose successor is not.
+ */
+export async function lastClearCommit(
+  session: Session,
+  todo: readonly TodoEntry[],
+  { base, target }: { base: Revision; target: Revision },
+  ahead: readonly CommitNode[],
+): Promise<Pin | undefined> {
+  const nodes = new Map(ahead.map((node) => [node.id, node]));
+  const parentOf = (id: string): CommitNode | undefined => nodes.get(nodes.get(id)?.parents[0] ?? "");
+  // A pin that came in through a merge is not an ancestor of the older first parents.
+  const sincePin = new Set([session.manifest.pin.id]);
+  for (const { id, parents } of ahead) if (parents.some((parent) => sincePin.has(parent))) sincePin.add(id);
+  const line: Pin[] = [];
+  for (let node = parentOf(target.commit.id); node && sincePin.has(node.id); node = parentOf(node.id))
+    line.push({ ...target.pin, id: node.id });
+  const outcomeAt = await trials(session, todo, base);
+  let [blocked, clear] = [-1, line.length];
+  while (clear - blocked > 1) {
+    const at = blocked + 1 < TRIED_IN_TURN ? blocked + 1 : (blocked + clear) >> 1;
+    if ((await outcomeAt(await session.upstream.ancestor(required(line[at])))).needsPerson) blocked = at;
+    else clear = at;
   }
-  return reports.reverse();
+  return line[clear];
 }
 
 type Outcome = Omit<ReleaseReport, "ref" | "commit">;

@@ -1,6 +1,8 @@
 import { required } from "../base/collections.js";
 import { needsPerson } from "../base/status.js";
+import { Conflicts } from "../conflicts/conflicts.js";
 import { choiceHints, orphanOf, pathsInDispute } from "../conflicts/file-conflict.js";
+import { syncStages } from "../conflicts/index-stages.js";
 import { withMarkers } from "../conflicts/markers.js";
 import { writeCommits } from "../git/commits.js";
 import { readCommits } from "../git/reader.js";
@@ -101,6 +103,7 @@ export async function pauseAt(session: Session, replay: Replay, run: RunOptions)
     ...writeOver(project, session.stateFile("pause"), encodePause(pause)),
   ];
   await commitCheckout(session, files, { checkout, diff }, true);
+  if (result) await syncStages(new Conflicts(session));
   return report;
 }
 

@@ -2,6 +2,7 @@ import { PatchqError } from "../base/error.js";
 import { isAccepted } from "../conflicts/accepted.js";
 import { Conflicts } from "../conflicts/conflicts.js";
 import { declarations } from "../conflicts/declaring.js";
+import { syncStages } from "../conflicts/index-stages.js";
 import { isNewSite } from "../conflicts/model.js";
 import { requireNoReset } from "../conflicts/paused-reset.js";
 import { remember } from "../conflicts/record-resolutions.js";
@@ -50,6 +51,7 @@ export async function resume(session: Session, given: ResumeOptions): Promise<Tr
   const conflicts = Conflicts.open(session);
   const { pause } = conflicts;
   const paused = await checkedPlan(session, pause);
+  if (options.commit && paused.kind === "merge") throw noMergeCommit();
   const [own, others] = [firstPass(paused), laterPasses(paused)];
   const at = pause.kind === "conflict" ? pause.entry : own.length;
   const entry = pause.kind === "conflict" ? paused.todo[at] : undefined;
@@ -67,6 +69,7 @@ export async function resume(session: Session, given: ResumeOptions): Promise<Tr
       open(true).filter(({ conflict }) => isNewSite(conflict)),
       "proposal",
     );
+  await syncStages(conflicts);
   await stageChosenModes(conflicts);
   const named = [...conflicts.paths(), ...(await namedFiles(session, options.add))];
   const work = await session.workingCopy.editsFrom(pause.position.content, named);
@@ -99,6 +102,12 @@ export async function resume(session: Session, given: ResumeOptions): Promise<Tr
   const report = await runPlan(session, plan, { start: startOf(pause, now), files, force: options.force, reviewFrom });
   if (report.outcome !== "paused") await warnOfUntracked(session);
   return acceptRepairs(session, plan, report, options.force);
+}
+
+export function noMergeCommit(): PatchqError {
+  return new PatchqError("usage", "a merge's commit is git's to make, because it holds more than the queue", {
+    hint: "leave --commit out; patchq stages its result, for: git commit",
+  });
 }
 
 /** A repair's proposals are made for one patch at a time, when it is paused at, so accepting them takes a resume. */

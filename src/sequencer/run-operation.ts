@@ -2,12 +2,13 @@ import { PatchqError } from "../base/error.js";
 import { shellWord } from "../base/text.js";
 import { userEnvironment } from "../git/run.js";
 import { Host } from "../host/host.js";
+import type { Manifest } from "../manifest/manifest.js";
 import type { Project } from "../manifest/project.js";
 import type { Problem, Report, TreeReport } from "../report/schema.js";
-import { writing } from "../session/access.js";
+import { reading, writing } from "../session/access.js";
 import type { Options } from "../session/options.js";
 import type { Session } from "../session/session.js";
-import { chooseTree, loadManifest, projectOf } from "../session/trees.js";
+import { chooseTree, projectOf } from "../session/trees.js";
 import { readPause } from "../state/pause.js";
 import { type Plan, readPlan } from "../state/plan.js";
 import { lendingTerminal } from "../system/terminal.js";
@@ -32,7 +33,7 @@ export async function runOperation(
   const project = projectOf(options);
   const tree = chooseTree(project, name, options);
   let { command = "resolve", commit } = wanted;
-  let report = await writing(project, tree, options, async (session) => {
+  const first = await writing(project, tree, options, async (session) => {
     const paused = wanted.command ? undefined : readPlan(project, session.manifest);
     command = paused?.command ?? command;
     commit ||= paused?.commit;
@@ -40,20 +41,27 @@ export async function runOperation(
       throw new PatchqError("usage", "--commit needs the project to be in a git repository");
     return work(session);
   });
-  if (report.outcome === "paused" && readPause(project, tree)?.kind === "verify") {
-    const failure = await lendingTerminal(() => verify(project, tree));
-    const { warnings } = report;
-    report = failure ? { ...report, problems: [failure] } : await writing(project, tree, options, completeVerified);
-    if (!failure) report.warnings.unshift(...warnings);
-  }
+  const report = await verified(project, options, first);
   const result: Report = { version: 1, command, trees: [report] };
   if (commit && report.outcome === "done") await commitToHost(project, result, report);
   if (commit && report.outcome === "unchanged") await warnIfUncommitted(project, report);
   return result;
 }
 
-async function verify(project: Project, name: string): Promise<Problem | undefined> {
-  const manifest = loadManifest(project, name);
+/** If an operation waits for `verify`, runs that, and completes the operation if it passes. */
+export async function verified(project: Project, options: Options, report: TreeReport): Promise<TreeReport> {
+  if (report.outcome !== "paused" || readPause(project, report.name)?.kind !== "verify") return report;
+  // During a merge, the manifest on disk is as git left it.
+  const manifest = await reading(project, report.name, options, async (session) => session.manifest);
+  const failure = await lendingTerminal(() => verify(project, manifest));
+  if (failure) return { ...report, problems: [failure] };
+  const completed = await writing(project, report.name, options, completeVerified);
+  completed.warnings.unshift(...report.warnings);
+  return completed;
+}
+
+async function verify(project: Project, manifest: Manifest): Promise<Problem | undefined> {
+  const { name } = manifest;
   const cwd = project.path(manifest.tree);
   const env = { ...userEnvironment(), [VERIFYING]: cwd, PATCHQ_ROOT: project.root };
   // Its output goes to stderr, which leaves stdout to the report.

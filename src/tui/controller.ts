@@ -8,11 +8,13 @@ import {
 } from "../commands/resolve.js";
 import type { Conflicts, SavedAnswer } from "../conflicts/conflicts.js";
 import { editConflict, mergeConflict } from "../conflicts/editors.js";
+import { syncStages } from "../conflicts/index-stages.js";
 import type { Entry } from "../conflicts/model.js";
 import { pausedReport } from "../conflicts/pause-report.js";
 import { plain } from "../report/document.js";
 import { problemLines } from "../report/phrases.js";
 import type { Problem, Report } from "../report/schema.js";
+import type { ResumeOptions } from "../sequencer/resume.js";
 import { readPlan } from "../state/plan.js";
 import { withProjectLock } from "../transaction/lock.js";
 import type { Action } from "./keys.js";
@@ -32,6 +34,9 @@ export interface Display {
   clear(): void;
 }
 
+/** The flags are for every time that the screen continues. */
+export type ScreenOptions = TreeOptions & Pick<ResumeOptions, "verify" | "commit" | "acceptLosses">;
+
 const NEED_MERGED = new Set<Action | undefined>(["merged", "why", "continue"]);
 
 /** Feeds events to the reducer and performs its effects, from one paused patch to the next. */
@@ -39,13 +44,15 @@ export class Controller {
   /** Set once the screen has nothing more to do. */
   report?: Report;
   private state: State;
-  private readonly options: TreeOptions;
+  private readonly options: ScreenOptions;
+  /** Whether git's index is behind the answers. */
+  private isIndexStale = false;
   private readonly warnings: Problem[] = [];
 
   constructor(
     private conflicts: Conflicts,
     private readonly display: Display,
-    options: TreeOptions,
+    options: ScreenOptions,
   ) {
     this.state = initialState(conflicts, display.size());
     this.options = {
@@ -84,9 +91,13 @@ export class Controller {
     const before = this.state;
     let isLoaded = false;
     await this.guarded(async () => {
-      if (this.conflicts.poll()) this.tell({ kind: "notice", notice: { text: "Read a change made elsewhere." } });
+      if (this.conflicts.poll()) {
+        this.isIndexStale = true;
+        this.tell({ kind: "notice", notice: { text: "Read a change made elsewhere." } });
+      }
       // Read while the screen is idle, so that neither the first frame nor an answer waits for git.
       isLoaded = await this.conflicts.loadMerged();
+      await this.syncIndex();
     });
     if (isLoaded || this.state !== before) this.show();
   }
@@ -137,8 +148,10 @@ export class Controller {
         this.busy("Aborting");
         return this.finish(await abortOperation(this.options));
       case "leave":
+        await this.syncIndex();
         return this.finish(pausedReport(conflicts));
       case "suspend":
+        await this.syncIndex();
         return display.suspend();
       case "redraw":
         return display.clear();
@@ -147,6 +160,7 @@ export class Controller {
 
   private writing(write: () => SavedAnswer[]): Promise<SavedAnswer[]> {
     const { session } = this.conflicts;
+    this.isIndexStale = true;
     return withProjectLock(
       session.project,
       async (notes) => {
@@ -155,6 +169,18 @@ export class Controller {
       },
       { progress: this.options.progress },
     );
+  }
+
+  private async syncIndex(): Promise<void> {
+    if (!this.isIndexStale) return;
+    this.isIndexStale = false;
+    const { conflicts } = this;
+    await withProjectLock(conflicts.session.project, async (notes) => {
+      conflicts.session.warnings.push(...notes);
+      // It throws if the pause has ended meanwhile.
+      conflicts.poll();
+      await syncStages(conflicts);
+    });
   }
 
   private answered(said: string, savedAnswers: SavedAnswer[], stays?: boolean): void {
@@ -168,6 +194,7 @@ export class Controller {
     const file = (): string | undefined =>
       "path" in entry.conflict ? conflicts.disk().read(entry.conflict.path)?.data : undefined;
     const data = file();
+    this.isIndexStale = true;
     await this.display.away(() => tool(conflicts, entry, line));
     const changed = before.filter(({ number, state, text, files }) => {
       const now = conflicts.entries[number - 1];
@@ -180,11 +207,11 @@ export class Controller {
 
   private async proceed(): Promise<void> {
     const { project, manifest } = this.conflicts.session;
-    const run = (options: TreeOptions): Promise<Report> => continueOperation({ ...options, reviewSweeps: true });
+    const run = (options: ScreenOptions): Promise<Report> => continueOperation({ ...options, reviewSweeps: true });
     this.busy("Rebasing the rest of the queue");
     const plan = readPlan(project, manifest);
     // A build, a hook or a signing prompt needs the terminal.
-    const report = await (plan?.verify || plan?.commit
+    const report = await (plan?.verify || plan?.commit || this.options.verify || this.options.commit
       ? this.display.away(() => run({ ...this.options, progress: undefined }))
       : run(this.options));
     const [tree] = report.trees;

@@ -1,10 +1,10 @@
 import { required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
-import { openConflicts, type TreeOptions } from "../commands/resolve.js";
+import { openConflicts } from "../commands/resolve.js";
 import { pausedReport } from "../conflicts/pause-report.js";
 import type { Report } from "../report/schema.js";
 import { lendTerminal } from "../system/terminal.js";
-import { Controller, type Display } from "./controller.js";
+import { Controller, type Display, type ScreenOptions } from "./controller.js";
 import { Frames } from "./frames.js";
 import { isHarmless } from "./keys.js";
 import type { Board, State } from "./state.js";
@@ -13,7 +13,7 @@ import { Terminal } from "./terminal.js";
 const POLL_MS = 400;
 
 /** Shows a paused operation's conflicts until it completes, is aborted or is left, and returns its last report. */
-export async function runScreen({ color, ...options }: TreeOptions & { color: boolean }): Promise<Report> {
+export async function runScreen({ color, ...options }: ScreenOptions & { color: boolean }): Promise<Report> {
   const conflicts = await openConflicts(options);
   if (conflicts.entries.length === 0) return pausedReport(conflicts);
 

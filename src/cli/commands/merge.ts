@@ -1,7 +1,7 @@
 import { PatchqError } from "../../base/error.js";
 import { command } from "../command.js";
-import { CHANGE_FLAGS, changedBy, extendSweeps, flag, REPORT_FLAGS, RESUME_FLAGS } from "../flags.js";
-import { finish, resumption } from "../pausing.js";
+import { CHANGE_FLAGS, flag } from "../flags.js";
+import { finish, isResuming, resumption } from "../pausing.js";
 
 export const mergeCommand = command({
   name: "merge",
@@ -17,16 +17,12 @@ export const mergeCommand = command({
     incoming: flag.string("--incoming <rev>", "the host's commit to merge in (default: the one that git is merging)"),
     current: flag.string("--current <rev>", "the commit that it is merged into (default HEAD)"),
     ancestor: flag.string("--ancestor <rev>", "the commit that both sides started from (default: their merge base)"),
-    extendSweeps,
-    changedBy,
     ...CHANGE_FLAGS,
-    ...RESUME_FLAGS,
-    ...REPORT_FLAGS,
   },
   examples: ["merge", "merge zlib --prefer incoming"],
   async run(call) {
     const { flags, words } = call;
-    if ((flags.continue || flags.skip || flags.abort) && words.length > 1)
+    if (isResuming(flags) && words.length > 1)
       throw new PatchqError("usage", "a pause belongs to one tree, so name only that one");
     const { merge } = await import("../../commands/merge/merge.js");
     const report = (await resumption(call, words[0])) ?? (await merge({ ...flags, ...call.options, names: words }));

@@ -1,5 +1,5 @@
 import { command } from "../command.js";
-import { flag, REBASE_FLAGS, recipes, to } from "../flags.js";
+import { CHANGE_FLAGS, flag, recipes, to } from "../flags.js";
 import { runPausable } from "../pausing.js";
 
 export const rebaseCommand = command({
@@ -9,9 +9,9 @@ export const rebaseCommand = command({
   flags: {
     recipes,
     to,
-    safe: flag.boolean("--safe", "go only as far as the newest release that needs no person"),
+    safe: flag.boolean("--safe", "go only as far as the newest release, or commit of a branch, that needs no person"),
     all: flag.boolean("--all", "rebase every tree that needs no person, with a commit for each"),
-    ...REBASE_FLAGS,
+    ...CHANGE_FLAGS,
   },
   examples: ["rebase zlib --to v1.3.2", "rebase --accept safe --extend-sweeps --verify --commit"],
   async run(call) {

@@ -1,5 +1,5 @@
 import { command } from "../command.js";
-import { add, flag, REBASE_FLAGS } from "../flags.js";
+import { CHANGE_FLAGS, flag } from "../flags.js";
 import { runPausable } from "../pausing.js";
 
 export const refreshCommand = command({
@@ -8,10 +8,9 @@ export const refreshCommand = command({
   about: "Update the patches with the tree's edits and commits, and rebase them if the pin was edited",
   flags: {
     into: flag.patch("--into <patch>", "put all the edits in this patch"),
-    add,
     from: flag.string("--from <rev>", "the version that the patches were written on, if .base is missing or wrong"),
     prune: flag.boolean("--prune", "remove patches whose commits are gone or that change nothing"),
-    ...REBASE_FLAGS,
+    ...CHANGE_FLAGS,
   },
   examples: ["refresh", "refresh zlib --into 0002 --add vendor/zlib/port.c"],
   async run(call) {

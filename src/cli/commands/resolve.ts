@@ -9,22 +9,8 @@ import { againstLines } from "../../report/phrases.js";
 import type { ChangeOptions } from "../../sequencer/change-queue.js";
 import type { Call } from "../call.js";
 import { command } from "../command.js";
-import {
-  accept,
-  acceptLosses,
-  acceptProposals,
-  changedBy,
-  extendSweeps,
-  flag,
-  force,
-  REPORT_FLAGS,
-  RESOLVER_FLAGS,
-  RESUME_FLAGS,
-  tui,
-  type Values,
-  variant,
-} from "../flags.js";
-import { finish, resumption } from "../pausing.js";
+import { flag, PAUSE_FLAGS, type Values } from "../flags.js";
+import { finish, isResuming, resumption } from "../pausing.js";
 import { table } from "../views.js";
 
 const FLAGS = {
@@ -41,24 +27,14 @@ const FLAGS = {
   hunks: flag.boolean("--hunks", "show the paused patch's hunks that merged without a conflict"),
   leaveOut: flag.list("--leave-out <place>", "leave merged hunks out of the patch, by number, PATH or PATH:LINE"),
   putBack: flag.list("--put-back <place>", "put back hunks that were left out"),
-  accept,
-  acceptProposals,
-  extendSweeps,
   edit: flag.boolean("--edit", "open a conflict in $VISUAL or $EDITOR"),
   mergetool: flag.boolean("--mergetool", "open a conflict's file in git's merge tool"),
-  ...RESUME_FLAGS,
-  changedBy,
-  acceptLosses,
-  variant,
-  ...RESOLVER_FLAGS,
   into: flag.patch("--into <patch>", "with --continue, put all the edits in this patch"),
   export: flag.string("--export <file>", "write the pause and its answers to a file, for a teammate"),
   import: flag.string("--import <file>", "take over a pause that --export wrote in another clone"),
   trust: flag.string("--trust <address>", "with --import, allow an address of upstream that the manifest lacks"),
   forget: flag.optional("--forget [patch-or-path]", "forget recorded resolutions"),
-  tui,
-  force,
-  ...REPORT_FLAGS,
+  ...PAUSE_FLAGS,
 };
 
 export const resolveCommand = command({
@@ -89,20 +65,26 @@ export const resolveCommand = command({
       flags.mergetool ||
       flags.list;
     const hasAction = isAboutConflicts || flags.hunks || flags.leaveOut || flags.putBack;
+    const isLeaving = isResuming(flags);
+    if (!isLeaving && (flags.add || ((flags.verify || flags.commit) && (hasAction || !call.isInteractive))))
+      throw new PatchqError("usage", "--add, --verify and --commit go with --continue or --skip");
+    if (hasAction && !isLeaving && (flags.output || !["text", "json"].includes(flags.format ?? "text")))
+      throw new PatchqError("usage", "the list of conflicts is only text or JSON", {
+        hint: "for the pause's report, give --format or --output with no other action",
+      });
     if (flags.at && !isAboutConflicts)
       throw new PatchqError("usage", "--at only selects conflicts; add --take, --edit or --mergetool");
     if (flags.export !== undefined || flags.import !== undefined || flags.trust !== undefined) {
-      if (hasAction || flags.continue || flags.skip || flags.abort)
+      if (hasAction || isLeaving)
         throw new PatchqError("usage", "--export and --import cannot be used with another action");
       return handOver(call, options);
     }
-    if (hasAction || !(flags.continue || flags.skip || flags.abort)) {
+    if (hasAction || !isLeaving) {
       const report = await resolve({ ...options, force: flags.force, changedBy: flags.changedBy });
       if (!hasAction || report.trees[0]?.outcome !== "paused") return finish(call, report);
     }
     const listed = hasAction ? await act(flags, options) : undefined;
     // Continuing checks the balance again, and a drop makes it moot.
-    const isLeaving = flags.continue || flags.skip || flags.abort;
     call.warn(listed?.warnings.filter(({ code }) => !isLeaving || code !== "unbalanced") ?? []);
     const resumed = await resumption(call, options.name);
     if (resumed || !listed) return finish(call, resumed ?? (await resolve(options)));

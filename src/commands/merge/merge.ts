@@ -12,6 +12,8 @@ import { unchangedReport } from "../../queue/unchanged.js";
 import type { Problem, Report, TreeReport } from "../../report/schema.js";
 import { type ChangeOptions, planFor, runFor } from "../../sequencer/change-queue.js";
 import { stageMerge } from "../../sequencer/merge-result.js";
+import { noMergeCommit } from "../../sequencer/resume.js";
+import { verified } from "../../sequencer/run-operation.js";
 import { runPlan } from "../../sequencer/run-plan.js";
 import { orError } from "../../session/access.js";
 import { repairingCache } from "../../session/repair-cache.js";
@@ -29,7 +31,7 @@ import { mergedPin, type SideName, type Sides, sideOf } from "./sides.js";
 import { takenOut } from "./taken-out.js";
 import { patchedTrees, requireEditsInPatches, startAfterGit } from "./trees.js";
 
-export interface MergeOptions extends Omit<ChangeOptions, "name" | "verify" | "commit">, CommitOptions {
+export interface MergeOptions extends Omit<ChangeOptions, "name">, CommitOptions {
   names?: string[];
   /** The merged pin, for when the two sides moved it apart. */
   to?: string;
@@ -47,6 +49,7 @@ interface Merging {
 
 /** Merges the queues of the two commits that git is merging, and stages the result in the host. */
 export async function merge(options: MergeOptions = {}): Promise<Report> {
+  if (options.commit) throw noMergeCommit();
   const project = projectOf(options);
   const names = chooseTrees(project, options.names, options);
   if (options.to !== undefined && names.length > 1)
@@ -69,7 +72,13 @@ export async function merge(options: MergeOptions = {}): Promise<Report> {
         options,
       ),
     );
-    trees.push(await orError(project, name, work));
+    trees.push(
+      await orError(
+        project,
+        name,
+        work.then((report) => verified(project, options, report)),
+      ),
+    );
   }
   return { version: 1, command: "merge", trees };
 }
