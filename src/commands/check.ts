@@ -7,7 +7,7 @@ import { patchFilesIn } from "../manifest/patch-folder.js";
 import { patchLocation, queueFiles } from "../manifest/queue.js";
 import { hasTag } from "../patch/tags.js";
 import { findRecipeBase } from "../queue/recipe/base.js";
-import { checkRecipe, strayPatches } from "../queue/recipe/check.js";
+import { changedLicences, checkRecipe, strayPatches } from "../queue/recipe/check.js";
 import { warnIfHostIgnores } from "../queue/related/host-ignores.js";
 import { warnIfHostConverts } from "../queue/related/line-ends.js";
 import { nearPatches } from "../queue/related/near-patches.js";
@@ -46,6 +46,7 @@ async function checkTree(session: Session): Promise<TreeReport> {
     ...unlisted(session),
     ...(await missingHeaders(session)),
     ...(await checkRecipe(session, applies)),
+    ...(applies ? await changedLicences(session, queueResult) : []),
     ...report.problems,
     ...(await checkReferences(session)),
     ...(await workingCopy.checkPin(session)),

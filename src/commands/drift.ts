@@ -7,6 +7,7 @@ import type { CommitNode } from "../cache/history.js";
 import { pinName } from "../manifest/pin.js";
 import { isGlob } from "../manifest/upstream-schema.js";
 import { findRecipeBase } from "../queue/recipe/base.js";
+import { changedLicences } from "../queue/recipe/check.js";
 import { queueReport, todoOf } from "../queue/replay-queue.js";
 import { staleness } from "../queue/staleness.js";
 import { warnIfUnbalanced } from "../queue/unbalanced.js";
@@ -84,6 +85,7 @@ async function driftOf(session: Session, options: DriftOptions, isTable: boolean
   warnIfUnbalanced(session, results);
   const report = await queueReport(session, { base, target, results, failsAtBase: false }, "judged");
   if (unnameable) report.problems.push(unnameable);
+  session.warnings.push(...(await changedLicences(session, { target, results })));
   const followed = options.to ?? manifest.track;
   const isBranch = followed !== undefined && !isGlob(followed) && !target.commit.id.startsWith(followed.toLowerCase());
   if (report.to && isBranch && target.commit.id !== pin.commit.id) report.to.ref ??= followed;

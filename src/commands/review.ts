@@ -214,12 +214,17 @@ function changedLines(before: Bytes, after: Bytes): string[] | undefined {
 }
 
 /** The pin's move is told apart, and so is the list of patches. */
-const TOLD_APART = /^(patches|upstream|upstream\.(commit|ref|version|sha256|sha512|integrity))$/;
+const TOLD_APART = /^(patches|recipe|upstream|upstream\.(commit|ref|version|sha256|sha512|integrity))$/;
 
 function changedSettings(old: Manifest, now: Manifest): TreeReview["settings"] {
-  const settingsOf = ({ source, file }: Manifest): Map<string, string> => {
-    const top = new YamlFile(source, file).value() as { upstream: object };
-    const below = Object.entries(top.upstream).map(([key, value]): [string, unknown] => [`upstream.${key}`, value]);
+  const settingsOf = ({ source, file, recipe, pin, fuzz }: Manifest): Map<string, string> => {
+    // A recipe's own diff shows the rest, in its build's words.
+    const own = { fuzz, upstream: { subdir: pin.subdir } };
+    const top = file === recipe?.file ? own : (new YamlFile(source, file).value() as { upstream?: object });
+    const below = Object.entries(top.upstream ?? {}).map(([key, value]): [string, unknown] => [
+      `upstream.${key}`,
+      value,
+    ]);
     const all = [...below, ...Object.entries(top)].filter(([key]) => !TOLD_APART.test(key));
     return new Map(all.map(([key, value]) => [key, JSON.stringify(value)]));
   };

@@ -24,6 +24,7 @@ export interface EditedRecipe {
   files: Map<string, Bytes | undefined>;
   /** As it reads now. A recipe that is nothing but its patches goes with the last of them. */
   recipe?: Recipe;
+  outdated: Outdated[];
 }
 
 /** Changes only the bytes that must change. The result is read back, and refused unless it gives that pin and those patches. */
@@ -71,7 +72,9 @@ export function editRecipe(
   const changes = draft.changes();
   for (const path of patchFiles) changes.delete(path);
   const isGone = patches.length === 0 && !recipe.format.namesIn(bumped.file, draft).includes(bumped.package);
-  return { files: changes, recipe: isGone ? undefined : readBack(recipe, bumped, draft, patches) };
+  const result = isGone ? undefined : readBack(recipe, bumped, draft, patches);
+  const outdated = result ? outdatedIn(result, draft) : [];
+  return { files: changes, recipe: result, outdated };
 }
 
 const PLAIN_NAME = /^[\w@][\w.+@/-]*$/;
@@ -133,9 +136,9 @@ export function wrongSums({ sums }: Recipe, files: RecipeFiles): Sum[] {
 }
 
 /** What the build's own tools have yet to bring up to date. A bump leaves zeros for a checksum that only the build can make. */
-export function outdatedIn({ sums, outdated = [], file }: Recipe): Outdated[] {
+export function outdatedIn({ sums, outdated, file }: Recipe, files: RecipeFiles): Outdated[] {
   const unmade = sums.flatMap(({ madeBy, value }) =>
     madeBy && /^0+$/.test(textOf(value)) ? [{ file, ...whereIs(value), command: madeBy }] : [],
   );
-  return [...unmade, ...outdated];
+  return [...unmade, ...(outdated?.(files) ?? [])];
 }

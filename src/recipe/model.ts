@@ -10,6 +10,8 @@ export interface Format {
   isOwn?(path: string, files: RecipeFiles): boolean;
   /** Evaluates nothing and runs nothing. Throws `unread` for what it cannot know. */
   read(at: RecipeAt, files: RecipeFiles): Reading;
+  /** Where the fuzz depends on the release of the build that the project holds. */
+  fuzzIn?(files: RecipeFiles): number;
   /** What the build takes as a version, where it is stricter than patchq. */
   versions?: RegExp;
 }
@@ -50,8 +52,10 @@ export interface Reading {
   /** With none, the build applies a folder's files in the order of their names. */
   listings: readonly Listing[];
   sums: readonly Sum[];
+  /** Checksums of upstream's licence files, which the build compares so that a person reads a new licence. */
+  licences?(): Licence[];
   /** Generated files that no longer agree with the recipe. */
-  outdated?: readonly Outdated[];
+  outdated?(files: RecipeFiles): Outdated[];
   fuzz: number;
   whitespace?: "ignore";
   /** The folder of upstream that the patches are applied in. */
@@ -139,4 +143,13 @@ export interface Outdated {
   file: string;
   line?: number;
   command: string;
+}
+
+export interface Licence {
+  /** From the folder that the patches are applied in. */
+  path: Bytes;
+  algorithm: string;
+  value: Value;
+  /** The first and the last line that count, from 1. */
+  lines?: [first: number, last?: number];
 }

@@ -3,7 +3,7 @@
 import { posix } from "node:path";
 import { type Bytes, fromText, toText } from "../base/bytes.js";
 import { BYTE_ORDER_MARK } from "../patch/mail.js";
-import type { Item, Listing, Origin, Reading, RecipeFiles } from "./model.js";
+import type { Item, Listing, Origin, Outdated, Reading, RecipeFiles } from "./model.js";
 import {
   group,
   known,
@@ -143,3 +143,14 @@ export function refuse(source: Source, pattern: RegExp, reason: string): void {
 }
 
 export const KEEPS_TOP_FOLDER = "the build unpacks the archive in a way of its own";
+
+/** A generated file, if it exists and does not pass a test. */
+export function outdatedFile(
+  files: RecipeFiles,
+  file: string,
+  command: string,
+  isCurrent: (text: string) => boolean,
+): Outdated[] {
+  const text = files.read(file);
+  return text === undefined || isCurrent(text) ? [] : [{ file, command }];
+}

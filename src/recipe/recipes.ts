@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { type Bytes, fromText, toText } from "../base/bytes.js";
-import { PatchqError } from "../base/error.js";
+import { PatchqError, toPatchqError } from "../base/error.js";
 import { apkbuild } from "./formats/apkbuild.js";
 import { bitbake } from "./formats/bitbake.js";
 import { buildroot } from "./formats/buildroot.js";
@@ -79,8 +79,7 @@ export function tryRecipe(at: RecipeAt, files: RecipeFiles): Attempt {
   try {
     return { at, texts, recipe: readRecipe(at, { read, list: (folder) => files.list(folder) }) };
   } catch (thrown) {
-    if (thrown instanceof PatchqError) return { at, texts, error: thrown };
-    throw thrown;
+    return { at, texts, error: toPatchqError(thrown) };
   }
 }
 

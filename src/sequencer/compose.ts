@@ -19,6 +19,7 @@ import { describePatch } from "../patch/describe.js";
 import type { Patch } from "../patch/model.js";
 import { parsePatch } from "../patch/parse.js";
 import { applyOptionsOf } from "../queue/patch-warnings.js";
+import { changedLicences } from "../queue/recipe/check.js";
 import { nextRecipeFiles } from "../queue/recipe/write.js";
 import { keepLineEnds } from "../queue/related/line-ends.js";
 import { rewrittenReferences } from "../queue/related/references.js";
@@ -80,6 +81,8 @@ export async function compose(session: Session, replay: Replay, first?: Outline[
   const inOrder = entries.flatMap(({ entry }) => written.get(entry.file) ?? []);
   for (const pass of passes.slice(1)) await requireApplies(session, target, pass, inOrder);
 
+  for (const problem of await changedLicences(session, { target, results: passes[0].results }))
+    session.warnOnce(problem);
   const after = new Map([...source.files, ...(await nextFiles(session, queue, plan, entries, written))]);
   // What was not read from the disk is compared with the disk.
   const before = new Map([...queue.files].filter(([path]) => !source.files.has(path)));

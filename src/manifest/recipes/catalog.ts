@@ -3,8 +3,9 @@
 import fs from "node:fs";
 import { posix } from "node:path";
 import { execaSync } from "execa";
-import { addTo } from "../../base/collections.js";
-import { PatchqError } from "../../base/error.js";
+import type { Bytes } from "../../base/bytes.js";
+import { addTo, getOrCreate } from "../../base/collections.js";
+import { PatchqError, toPatchqError } from "../../base/error.js";
 import { foldersAbove, isWithin } from "../../base/paths.js";
 import type { RecipeAt, RecipeFiles } from "../../recipe/model.js";
 import { PATCH_NAME } from "../../recipe/reading.js";
@@ -38,7 +39,7 @@ function catalogOf(project: Project): Catalog {
     if (/(^|\/)node_modules\//.test(path) || trees.some((tree) => isWithin(path, tree))) continue;
     if (PATCH_NAME.test(path) || /(^|\/)patches\//.test(path))
       for (const folder of [".", ...foldersAbove(path)]) catalog.patched.add(folder);
-    for (const at of recipesIn(path, files)) addTo(catalog.byName, treeName(at), at);
+    for (const at of ifReadable(() => recipesIn(path, files)) ?? []) addTo(catalog.byName, treeName(at), at);
   }
   catalogs.set(project, catalog);
   return catalog;
@@ -50,7 +51,17 @@ export function treeName(at: RecipeAt): string {
 }
 
 function isRecipe({ format, file }: RecipeAt, files: RecipeFiles): boolean {
-  return files.read(file) !== undefined && format.isOwn?.(file, files) !== false;
+  return ifReadable(() => files.read(file) !== undefined && format.isOwn?.(file, files) !== false) ?? true;
+}
+
+/** A file that is too large or may not be read stops no other tree. */
+function ifReadable<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (thrown) {
+    if (toPatchqError(thrown).code === "bug") throw thrown;
+    return undefined;
+  }
 }
 
 /** The recipe of a tree. Recipes that share a name are told apart as `NAME@1`, `NAME@2`, in the order of their paths. */
@@ -91,7 +102,9 @@ export function patchedRecipes(
   isWanted: (name: string, at: RecipeAt) => boolean = () => true,
 ): string[] {
   const { byName, patched, seen } = catalogOf(project);
-  const files = recipeFiles(onDisk(project));
+  const disk = recipeFiles(onDisk(project));
+  const texts = new Map<string, Bytes | undefined>();
+  const files: RecipeFiles = { ...disk, read: (path) => getOrCreate(texts, path, () => disk.read(path)) };
   const isNear = ({ file }: RecipeAt): boolean =>
     patched.has(posix.dirname(file)) || patched.has(posix.join(file, "../../SOURCES"));
   const names: string[] = [];

@@ -3,7 +3,7 @@ import { posix } from "node:path";
 import { LIMITS } from "../../base/limits.js";
 import type { RecipeFiles } from "../../recipe/model.js";
 import { PATCH_NAME } from "../../recipe/reading.js";
-import { ifExists } from "../../system/files.js";
+import { ifExists, readBytes, requireSize } from "../../system/files.js";
 import { type QueueSource, readFrom } from "../queue-source.js";
 
 /** What a reader may see of a project: its files, and nothing outside it. */
@@ -13,9 +13,12 @@ export function recipeFiles(source: QueueSource): RecipeFiles {
   return {
     read(path) {
       if (isOutside(path)) return undefined;
-      if (!files.has(path) && !ifExists(() => fs.statSync(project.path(path), { throwIfNoEntry: false }))?.isFile())
-        return undefined;
-      return readFrom(source, path, PATCH_NAME.test(path) ? LIMITS.patchBytes : LIMITS.manifestBytes);
+      const limit = PATCH_NAME.test(path) || /lock\b[^/]*$/.test(path) ? LIMITS.patchBytes : LIMITS.manifestBytes;
+      if (files.has(path)) return readFrom(source, path, limit);
+      const stat = ifExists(() => fs.statSync(project.path(path), { throwIfNoEntry: false }));
+      if (!stat?.isFile()) return undefined;
+      requireSize(stat.size, limit, path);
+      return readBytes(project.path(path));
     },
     list(folder) {
       if (isOutside(folder)) return [];

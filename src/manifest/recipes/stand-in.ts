@@ -28,7 +28,7 @@ export const OPEN_ID = "0".repeat(64);
 export function manifestOfRecipe(source: QueueSource, name: string, { recipe, texts, error }: Attempt): Manifest {
   for (const [path, text] of texts) assertNoGitMarkers(text, path, name);
   if (!recipe) throw error;
-  const { file, folder, origin, fuzz, whitespace } = recipe;
+  const { file, folder, origin, format, whitespace } = recipe;
   const odd = recipe.patches.find(({ path }) => unsafeReason(fromText(path)));
   if (odd) throw unread(odd.place, `${odd.path} ${unsafeReason(fromText(odd.path))}`);
   const files = recipeFiles(source);
@@ -36,8 +36,8 @@ export function manifestOfRecipe(source: QueueSource, name: string, { recipe, te
   const pinLine = whereIs(origin.commit ?? origin.tag ?? origin.address ?? recipe.version);
   return {
     ...upstreamSettings({ repo: origin.repo && toText(origin.repo), submodules: origin.submodules }),
-    ...{ name, file, source: required(texts.get(file) ?? files.read(file)), pin, folder, fuzz, whitespace },
-    ...{ tree: `vendor/${name}`, mode: "checkout", keep: [] },
+    ...{ name, file, source: required(texts.get(file) ?? files.read(file)), pin, folder, whitespace },
+    ...{ tree: `vendor/${name}`, mode: "checkout", keep: [], fuzz: format.fuzzIn?.(files) ?? recipe.fuzz },
     patches: recipe.patches.map(({ path, strip, when }) => ({
       file: posix.relative(folder, path),
       strip: strip === 1 ? undefined : strip,

@@ -1,14 +1,17 @@
 import { posix } from "node:path";
-import { fromText } from "../../base/bytes.js";
+import { fromText, splitLines, toText } from "../../base/bytes.js";
 import { pathMatcher } from "../../base/globs.js";
 import { redact } from "../../base/text.js";
 import type { HeldRecipe, Manifest } from "../../manifest/manifest.js";
+import { digestOf } from "../../recipe/digest.js";
 import { outdatedIn, wrongSums } from "../../recipe/edit.js";
 import { PATCH_NAME } from "../../recipe/reading.js";
 import { otherUserOf } from "../../recipe/recipes.js";
-import { whereIs } from "../../recipe/value.js";
+import { textOf, whereIs } from "../../recipe/value.js";
+import { Files, pathsOf } from "../../replay/files.js";
 import type { Problem } from "../../report/schema.js";
 import type { Session } from "../../session/session.js";
+import type { QueueResult } from "../replay-queue.js";
 import { areLeftOver, buildArchive, wrongArchiveSums } from "./archive.js";
 
 /** What would stop a recipe's own build. `applies`: the queue applies to the files that patchq reads. */
@@ -18,13 +21,15 @@ export async function checkRecipe(session: Session, applies: boolean): Promise<P
   if (!recipe) return [];
   const refresh = `write the right one with: patchq refresh ${word}`;
   const problems: Problem[] = [
-    ...outdatedIn(recipe).map(({ file, line, command }) => ({
-      code: "record-outdated",
-      message: "this has not followed the recipe",
-      file,
-      line,
-      hint: `run: ${command}`,
-    })),
+    ...outdatedIn(recipe, recipe.files).map(
+      ({ file, line, command }): Problem => ({
+        code: "record-outdated",
+        message: "this has not followed the recipe",
+        file,
+        line,
+        hint: `run: ${command}`,
+      }),
+    ),
     ...wrongSums(recipe, recipe.files).map(({ patch, value }) => ({
       code: "checksum-mismatch",
       message: `this is not the checksum of ${patch}`,
@@ -58,6 +63,38 @@ export async function checkRecipe(session: Session, applies: boolean): Promise<P
       file: failing.location,
     });
   return problems;
+}
+
+/** A licence whose text is not the one that the recipe has a checksum of. Only a person may write the new one. */
+export async function changedLicences(
+  { manifest }: Session,
+  { target, results }: Pick<QueueResult, "target" | "results">,
+): Promise<Problem[]> {
+  const licences = manifest.recipe?.licences?.() ?? [];
+  if (licences.length === 0) return [];
+  const files = new Files(target.tree);
+  await files.load([...licences.map(({ path }) => path), ...results.flatMap(({ changes }) => pathsOf(changes))]);
+  for (const { changes } of results) files.apply(changes);
+  return licences.flatMap(({ path, algorithm, value, lines }): Problem | Problem[] => {
+    const [first = 1, last] = lines ?? [];
+    const version = files.read(path);
+    // A build may add the file or link to it, so only one that is there can be judged.
+    if (!version?.mode.startsWith("100")) return [];
+    const digest = digestOf(
+      algorithm,
+      splitLines(version.data)
+        .slice(first - 1, last)
+        .join(""),
+    );
+    if (digest === textOf(value).toLowerCase()) return [];
+    const message = `the licence in ${toText(path)} is not the one that this checksum is of`;
+    return {
+      code: "licence-changed",
+      message,
+      ...whereIs(value),
+      hint: `read it, correct the recipe's licence if need be, and then write: ${digest}`,
+    };
+  });
 }
 
 /** The patch files beside a recipe's own that neither it nor a recipe next to it names. */

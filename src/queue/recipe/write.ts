@@ -12,7 +12,7 @@ import type { ProjectFiles } from "../../manifest/queue-source.js";
 import { unpackPatch } from "../../manifest/unpack-patch.js";
 import { parsePatch } from "../../patch/parse.js";
 import { recipeAt, type Target, unwritable } from "../../recipe/bump.js";
-import { editRecipe, outdatedIn } from "../../recipe/edit.js";
+import { editRecipe } from "../../recipe/edit.js";
 import type { NextPatch, Recipe } from "../../recipe/model.js";
 import { otherUserOf } from "../../recipe/recipes.js";
 import { placeIn, textOf, whereIs } from "../../recipe/value.js";
@@ -61,6 +61,14 @@ export async function nextRecipeFiles(
         hint: "make this change in the recipes yourself",
       });
   }
+  for (const { file, line, command } of edited.outdated)
+    session.warnOnce({
+      code: "record-outdated",
+      message: "this must follow the recipe, and `check` fails until it has",
+      file,
+      line,
+      hint: `run: ${command}`,
+    });
   if (edited.recipe) warnOfRest(session, recipe, edited.recipe, edited.files, target);
   const moved = edited.recipe?.file ?? recipe.file;
   if (manifest.file !== recipe.file && moved !== recipe.file) {
@@ -120,14 +128,6 @@ function warnOfRest(
   files: ProjectFiles,
   target: Target | undefined,
 ): void {
-  for (const { file, line, command } of outdatedIn(after))
-    session.warnOnce({
-      code: "record-outdated",
-      message: "this must follow the recipe, and `check` fails until it has",
-      file,
-      line,
-      hint: `run: ${command}`,
-    });
   const version = textOf(after.version ?? []);
   if (target && version && version === textOf(before.version ?? []) && !after.date)
     session.warnOnce({

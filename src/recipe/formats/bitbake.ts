@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { type Bytes, fromText, toText } from "../../base/bytes.js";
-import type { Format, Item, Origin, RecipeFiles, Sum } from "../model.js";
+import type { Format, Item, Licence, Origin, RecipeFiles, Sum } from "../model.js";
 import {
   ARCHIVE_NAME,
   archiveAt,
@@ -109,6 +109,7 @@ export const bitbake: Format = {
         },
       ],
       sums: sumsOf(main, data),
+      licences: () => (patchdir === "." ? licencesOf(data) : []),
       fuzz: 2,
       subdir: subdirOf(data, main, patchdir),
     };
@@ -237,6 +238,18 @@ function sumsOf({ options }: Uri, data: Datastore): Sum[] {
       options.get(`${algorithm}sum`) ?? data.get(`SRC_URI[${name ? `${known(name)}.` : ""}${algorithm}sum]`);
     return value ? [{ algorithm, value }] : [];
   });
+}
+
+/** Those inside the source. A common licence has a path outside it. */
+function licencesOf(data: Datastore): Licence[] {
+  return words(data.get("LIC_FILES_CHKSUM") ?? [])
+    .map(parseUri)
+    .flatMap(({ word, url, options }) => {
+      const [path, value] = [/^file:\/\/(\w.*)/.exec(textOf(url))?.[1], options.get("md5")];
+      const [first, last] = ["beginline", "endline"].map((key) => Number(textOf(options.get(key) ?? [])) || undefined);
+      const isKnown = word.every(({ doubt, when }) => !doubt && !when);
+      return path && value && isKnown ? { path, algorithm: "md5", value, lines: [first ?? 1, last] } : [];
+    });
 }
 
 function searchPath(data: Datastore, folder: string): string[] {

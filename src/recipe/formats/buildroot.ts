@@ -14,7 +14,6 @@ import {
 } from "../reading.js";
 import { Makefile } from "../syntax/make.js";
 import {
-  fixed,
   group,
   join,
   known,
@@ -36,6 +35,8 @@ export const buildroot: Format = {
     return name !== undefined && name === path.split("/").at(-2) ? [name] : [];
   },
   isOwn: (path, files) => /\$\(eval \$\([\w-]*(package|module)\)/.test(files.read(path) ?? ""),
+  // Older releases of Buildroot allow fuzz.
+  fuzzIn: (files) => (files.read("support/scripts/apply-patches.sh")?.includes("-F0") === false ? 2 : 0),
   read({ file, package: name }, files) {
     const folder = posix.dirname(file);
     const source = mustOpen(files, file);
@@ -52,7 +53,8 @@ export const buildroot: Format = {
       if (get(key)) throw unread(make.placeOf(variable(key)), KEEPS_TOP_FOLDER);
     refuse(source, /^[^#\n]*\$\(APPLY_PATCHES\)/m, "a hook applies more patches");
 
-    const method = known(get("SITE_METHOD") ?? group(site, /^(\w+):/d) ?? fixed("local"));
+    const method = get("SITE_METHOD") ? known(get("SITE_METHOD") ?? []) : /^(\w+):/.exec(known(site))?.[1];
+    if (!method) throw unread(site, "the site is no URL");
     if (!/^(git|https?|ftp|wget)$/.test(method)) throw unread(site, `the source is fetched by ${method}`);
     // Buildroot packs these archives itself, and ends their names with the version of its own method.
     const isPacked = method === "git" || /\$\((host-)?(cargo|golang)-package\)/.test(source.text);
@@ -74,14 +76,19 @@ export const buildroot: Format = {
         known(stem).replaceAll("/", "_") +
         (/(-(git|cargo|go|br)\d+)*\.tar\.gz$/.exec(textOf(lines[0]?.fileName ?? []))?.[0] ?? ".tar.gz");
     else origin.fileName = known(fileName);
-    const script = files.read("support/scripts/apply-patches.sh");
+
     return {
       ...{ origin, version, versionedFiles, others: extras, folder, home },
       mentions: lines.map(({ comment }) => comment),
       ...folderQueue(files, home, (one) => one.endsWith(".patch")),
       sums: lines.map((line) => ({ ...line, madeBy: isPacked ? `make ${name}-source` : undefined })),
-      // Buildroot allowed fuzz until 2024.
-      fuzz: script === undefined || script.includes("-F0") ? 0 : 2,
+      licences: () => {
+        const names = words(get("LICENSE_FILES") ?? []).map(textOf);
+        return hashLines(hashes).flatMap(({ algorithm, value, fileName }) =>
+          names.includes(textOf(fileName)) ? { path: textOf(fileName), algorithm, value } : [],
+        );
+      },
+      fuzz: 0,
     };
   },
 };
@@ -100,15 +107,21 @@ const MACROS = {
     join("https://gitlab.com/", user, "/", repo, "/-/archive/", revision),
 };
 
-/** The lines for the archive. If its name has changed without them, they are those of the only archive that is listed. */
-function archiveLines(hashes: Source | undefined, fileName: Bytes, extras: Value[]): (Sum & { comment: Value })[] {
+type HashLine = Sum & { fileName: Value; comment: Value };
+
+function hashLines(hashes: Source | undefined): HashLine[] {
   const pattern = /^(?:(#.*)\r?\n)?(md5|sha1|sha224|sha256|sha384|sha512)[ \t]+(\w+)[ \t]+(\S+)/dgm;
-  const lines = (hashes ? (matchesIn(hashes, pattern) as [Place, Place, Place, Place, Place][]) : []).map(
+  return (hashes ? (matchesIn(hashes, pattern) as [Place, Place, Place, Place, Place][]) : []).map(
     ([, comment, algorithm, hex, name]) => ({
       ...{ algorithm: textOf(written(algorithm)), value: written(hex) },
       ...{ fileName: written(name), comment: written(comment) },
     }),
   );
+}
+
+/** The lines for the archive. If its name has changed without them, they are those of the only archive that is listed. */
+function archiveLines(hashes: Source | undefined, fileName: Bytes, extras: Value[]): HashLine[] {
+  const lines = hashLines(hashes);
   const named = lines.filter((line) => textOf(line.fileName) === fileName);
   const archives = lines.filter(
     (line) =>

@@ -2,7 +2,7 @@
 
 import { posix } from "node:path";
 import { fromText } from "../../base/bytes.js";
-import type { Outdated, RecipeFiles } from "../model.js";
+import type { RecipeFiles } from "../model.js";
 import { open } from "../reading.js";
 import { matchesIn, type Place, type Source, textOf, type Value, written } from "../value.js";
 
@@ -15,15 +15,4 @@ export function membersOf(source: Source | undefined): [Place, Place, Place][] {
 export function rangesOf(files: RecipeFiles, folder: string, name: string): Value[] {
   const members = membersOf(open(files, posix.join(folder, "package.json")));
   return members.flatMap(([, key, value]) => (textOf(written(key)) === fromText(name) ? [written(value)] : []));
-}
-
-/** A lock file that exists and does not pass a test. */
-export function outdatedLock(
-  files: RecipeFiles,
-  file: string,
-  command: string,
-  isCurrent: (text: string) => boolean,
-): Outdated[] {
-  const text = files.read(file);
-  return text === undefined || isCurrent(text) ? [] : [{ file, command }];
 }

@@ -1,8 +1,8 @@
 import { posix } from "node:path";
 import type { Format, RecipeFiles } from "../model.js";
-import { mustOpen, startOf } from "../reading.js";
+import { mustOpen, outdatedFile, startOf } from "../reading.js";
 import { fixed, unread } from "../value.js";
-import { outdatedLock, rangesOf } from "./npm.js";
+import { rangesOf } from "./npm.js";
 
 /** patch-package has no list. Names such as `patches/ms+2.1.3+002+words.patch` give the package, its version and the order. */
 export const patchPackage: Format = {
@@ -36,15 +36,15 @@ export const patchPackage: Format = {
       patches: own.map(({ path }) => ({ path, strip })),
       listings: [],
       sums: [],
-      outdated: [
-        ...outdatedLock(
-          files,
+      outdated: (now) => [
+        ...outdatedFile(
+          now,
           posix.join(root, "package-lock.json"),
           update,
           (text) => text.includes(tarball) || lockedVersion(text, inside) === version,
         ),
-        ...outdatedLock(
-          files,
+        ...outdatedFile(
+          now,
           posix.join(root, "yarn.lock"),
           "yarn install",
           (text) => text.includes(tarball) || text.includes(`"${name}@npm:${version}"`),

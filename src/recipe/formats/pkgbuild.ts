@@ -10,6 +10,7 @@ import {
   mustOpen,
   namedByFolder,
   nameFrom,
+  outdatedFile,
   PATCH_NAME,
   quotedLike,
   startOf,
@@ -77,18 +78,17 @@ export const pkgbuild: Format = {
       ...sources.map(({ value }) => `source = ${textOf(value)}`),
       ...sums.map(({ value }) => `= ${textOf(value)}`),
     ];
-    const lines = files.read(info)?.split(/\r?\n/);
-    const isCurrent =
-      !lines ||
-      (facts.every((fact) => lines.some((line) => line.endsWith(fact))) &&
-        lines.filter((line) => /^\s*source = /.test(line)).length === sources.length);
+    const isCurrent = (lines: string[]): boolean =>
+      facts.every((fact) => lines.some((line) => line.endsWith(fact))) &&
+      lines.filter((line) => /^\s*source = /.test(line)).length === sources.length;
     return {
       ...{ origin, version, folder, patches, sums, subdir },
       counter: release && { value: release, reset: "1" },
       mentions: [main.value],
       others: others.map(({ value }) => value),
       listings: calls ? [...listings, calls] : listings,
-      outdated: isCurrent ? [] : [{ file: info, command: "makepkg --printsrcinfo > .SRCINFO" }],
+      outdated: (now) =>
+        outdatedFile(now, info, "makepkg --printsrcinfo > .SRCINFO", (text) => isCurrent(text.split(/\r?\n/))),
       fuzz: 2,
     };
   },
@@ -144,16 +144,18 @@ function readPrepare(
       within === top &&
       /^\/src\/[^$]+$/.test(within);
     const strip = Number(level);
-    if (isPlain && isLoop && depth === 1 && items.length === 0)
+    if (isPlain && isLoop && depth === 1 && items.length === 0) {
+      // The loop picks the patches out of `source` by their endings.
+      requireApplied(listed, ({ path }) => textOf(written(body ?? place)).includes(`*${posix.extname(path)}`));
       return { patches: listed.map((item) => ({ ...item, strip })), subdir };
+    }
     const name = group(line.find(({ value }) => PATCH_NAME.test(textOf(value)))?.value, /([^/=]+)$/d);
     const item = name && itemOf(folder, name, place);
     if (!isPlain || depth > 0 || !item || !listed.some(({ path }) => path === item.path))
       throw unread(place, "this line does not plainly apply one listed patch");
     items.push({ ...item, strip });
   }
-  const idle = listed.find(({ path }) => !items.some((item) => item.path === path));
-  if (idle) throw unread(idle.place, "no line of prepare() applies this patch");
+  requireApplied(listed, ({ path }) => items.some((item) => item.path === path));
   const model = items.at(-1);
   const [line, name] = [model?.place, spanOf(model?.name ?? [])];
   const [before, after] =
@@ -170,4 +172,9 @@ function readPrepare(
 
     subdir: toText(top?.split("/").slice(3).join("/") ?? "") || undefined,
   };
+}
+
+function requireApplied(listed: Item[], isApplied: (item: Item) => boolean): void {
+  const idle = listed.find((item) => !isApplied(item));
+  if (idle) throw unread(idle.place, "no line of prepare() applies this patch");
 }

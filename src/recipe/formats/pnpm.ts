@@ -3,9 +3,9 @@ import { toText } from "../../base/bytes.js";
 import { PatchqError } from "../../base/error.js";
 import { digestOf } from "../digest.js";
 import type { Format, RecipeFiles } from "../model.js";
-import { itemOf, mustOpen, open, startOf } from "../reading.js";
+import { itemOf, mustOpen, open, outdatedFile, startOf } from "../reading.js";
 import { group, matchesIn, type Place, textOf, unread, type Value, written } from "../value.js";
-import { outdatedLock, rangesOf } from "./npm.js";
+import { rangesOf } from "./npm.js";
 
 /** `patchedDependencies`, in package.json or pnpm-workspace.yaml. pnpm takes one patch for each package. */
 export const pnpm: Format = {
@@ -24,8 +24,7 @@ export const pnpm: Format = {
     const version = [entry.key, ...ranges, entry.patch].map((value) => group(value, exact)).find(Boolean);
     if (!version) throw unread(entry.place, `nothing says which version of ${name} the patch is for`);
     const item = itemOf(root, entry.patch, entry.place);
-    const patch = files.read(item.path)?.replaceAll("\r\n", "\n") ?? "";
-    const isCurrent = (lock: string): boolean =>
+    const isCurrent = (lock: string, patch: string): boolean =>
       lock.includes(`${name}@${textOf(version)}`) &&
       (lock.includes(digestOf("sha256", patch)) || lock.includes(base32(digestOf("md5", patch))));
     return {
@@ -48,7 +47,10 @@ export const pnpm: Format = {
         },
       ],
       sums: [],
-      outdated: outdatedLock(files, posix.join(root, "pnpm-lock.yaml"), "pnpm install", isCurrent),
+      outdated: (now) =>
+        outdatedFile(now, posix.join(root, "pnpm-lock.yaml"), "pnpm install", (lock) =>
+          isCurrent(lock, now.read(item.path)?.replaceAll("\r\n", "\n") ?? ""),
+        ),
       fuzz: 0,
     };
   },

@@ -66,7 +66,7 @@ export const rpm: Format = {
       ],
       listings: calls ? [tags, calls] : [tags],
       sums: [],
-      outdated:
+      outdated: () =>
         lookaside && !lookaside.text.includes(fileName)
           ? [{ file: lookaside.path, command: `fedpkg new-sources ${toText(fileName)}` }]
           : [],

@@ -95,7 +95,7 @@ export const vcpkg: Format = {
         },
       ],
       sums: sha512 ? [{ algorithm: "sha512", value: sha512 }] : [],
-      outdated: outdatedVersions(files, port, name, textOf(version), textOf(counter?.value ?? fixed("0"))),
+      outdated: (now) => outdatedVersions(now, port, name, textOf(version), textOf(counter?.value ?? fixed("0"))),
       fuzz: 0,
       whitespace: "ignore",
     };

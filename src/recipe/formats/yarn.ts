@@ -1,9 +1,9 @@
 import { posix } from "node:path";
 import { toText } from "../../base/bytes.js";
 import type { Format, Listing, RecipeFiles } from "../model.js";
-import { commonFolder, itemOf, mustOpen, nameFrom, open, startOf } from "../reading.js";
+import { commonFolder, itemOf, mustOpen, nameFrom, open, outdatedFile, startOf } from "../reading.js";
 import { group, type Place, textOf, unread, type Value, words, written } from "../value.js";
-import { membersOf, outdatedLock } from "./npm.js";
+import { membersOf } from "./npm.js";
 
 /** Yarn's `patch:NAME@npm%3AVERSION#A&B`, wherever package.json has it. */
 export const yarn: Format = {
@@ -46,12 +46,13 @@ export const yarn: Format = {
       mentions: uses.flatMap(({ key, value }) => [key, value]),
       folder: commonFolder(paths, here),
       sums: [],
-      outdated: outdatedLock(
-        files,
-        posix.join(root, "yarn.lock"),
-        "yarn install",
-        (lock) => lock.includes(`@patch:${wanted}:`) || lock.includes(`@patch:${wanted}"`),
-      ),
+      outdated: (now) =>
+        outdatedFile(
+          now,
+          posix.join(root, "yarn.lock"),
+          "yarn install",
+          (lock) => lock.includes(`@patch:${wanted}:`) || lock.includes(`@patch:${wanted}"`),
+        ),
       fuzz: 0,
     };
   },

@@ -52,6 +52,8 @@ export function callsIn(
   const steps = new Steps();
   return parse(source).map(({ name, place, places }) => {
     const args = places.flatMap((one) => argumentsOf(one, variables, steps));
+    // A list that is doubled again and again must not grow without end.
+    concat(args.map(({ value }) => (value.length > 0 ? value : fixed(""))));
     const call = { name, place, args, places };
     if (/^(else|elseif|endif|endforeach|endwhile|endfunction|endmacro)$/.test(name)) conditions.pop();
     if (name === "if") {
