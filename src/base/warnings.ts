@@ -15,7 +15,7 @@ export const WARNING_CODES = {
   "does-not-apply": "The queue does not apply, so the tree or the report lacks some patches.",
   "edits-changed": "Some lines of the tree's edits were lost or undone by an answer.",
   "empty-patch": "A patch no longer changes anything.",
-  "file-guessed": "A patch could be for either of two files, and one was chosen.",
+  "file-guessed": "A patch could be for either of two files.",
   "files-missing": "The tree lacks files that the host does not track. That is not taken as an edit.",
   "fork-merges": "The fork merges upstream in, so its commits became one patch.",
   "fork-point": "The pin is the commit where the fork branches from upstream.",
@@ -46,7 +46,7 @@ export const WARNING_CODES = {
   "patch-blemish": "A patch file has damage that patchq can read past.",
   "patch-renamed": "Both sides of a merge added a patch of one name, so one was renamed.",
   "patch-still-named": "A recipe still names a patch that has left the queue or has a new name, as in a comment.",
-  "place-guessed": "A hunk fits in several places, and one was chosen.",
+  "place-guessed": "A hunk fits in several places.",
   "record-outdated": "A lock file or another generated record must follow a recipe, by a command of the build's own.",
   recovered: "An interrupted change was finished, or an import was recovered from text that is no clean patch.",
   "reference-repeated": "A reference matches on several lines, and each was rewritten.",
@@ -80,5 +80,22 @@ export const WARNING_CODES = {
   "whitespace-ignored": "A hunk is not indented as its file is, in a language where that has meaning.",
 } as const;
 
+/** What makes a command exit 1, apart from a patch's status and from the warnings that `check` takes for faults. */
+export const FINDING_CODES = {
+  behind: "Upstream has newer commits or releases, and `--fail-on behind` was given.",
+  "depends-on-patch": "An exported patch does not apply without another one.",
+  "files-differ": "The vendored files are not the pin plus the queue.",
+  "gitlink-mismatch": "The host's submodule is not at the pin.",
+  "missing-header": "A patch lacks a header that `require` asks for.",
+  "not-upstreams-file": "An exported patch changes a file that upstream's repository does not have.",
+  "nothing-to-export": "Upstream has every change of the export.",
+  "sweep-site-left": "The queue's result still has a place that a declared sweep covers.",
+  unplaced: "A part of an import has no certain place, or is damaged.",
+  "verify-failed": "The manifest's `verify` command failed.",
+} as const;
+
 /** An error that does not stop the command is shown as a warning, and keeps its code. */
 export type WarningCode = keyof typeof WARNING_CODES | ErrorCode;
+
+/** The code of anything in a report's `problems`, `warnings` or `error`. */
+export type ProblemCode = WarningCode | keyof typeof FINDING_CODES;

@@ -69,8 +69,8 @@ function caveats(patch: PatchReport): Problem[] {
   const [remembered, cost] = [rememberedHunks(patch.hunks), patchCostWords(patch)];
   const message = `${count(remembered, "hunk")} of ${file} ${remembered === 1 ? "is" : "are"} resolved ${ONLY_HERE}`;
   return [
-    ...(remembered ? [{ code: "remembered", message, file: location }] : []),
-    ...(cost ? [{ code: "given-up", message: `${file}: ${cost}`, file: location }] : []),
+    ...(remembered ? [{ code: "remembered" as const, message, file: location }] : []),
+    ...(cost ? [{ code: "given-up" as const, message: `${file}: ${cost}`, file: location }] : []),
   ];
 }
 

@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import { STATUSES } from "../base/status.js";
+import type { ProblemCode } from "../base/warnings.js";
 
 const described = <T extends z.ZodMiniType>(schema: T, description: string): T => schema.check(z.describe(description));
 const text = (description: string): z.ZodMiniString<string> => described(z.string(), description);
@@ -23,7 +24,8 @@ const pin = z.object({
 });
 
 const problem = z.object({
-  code: text("A stable name for this kind of problem"),
+  // Only the compiler insists on a listed code, because a report from another release may have others.
+  code: text("A stable name for this kind of problem") as z.ZodMiniType<ProblemCode>,
   message: z.string(),
   file: maybeText("Relative to the project's root"),
   line: z.optional(z.int()),

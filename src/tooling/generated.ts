@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { ERROR_CODES } from "../base/error.js";
-import { WARNING_CODES } from "../base/warnings.js";
+import { FINDING_CODES, WARNING_CODES } from "../base/warnings.js";
 import { type Flag, type Flags, GLOBAL_FLAGS } from "../cli/flags.js";
 import { COMMANDS } from "../cli/table.js";
 import { typedManifestSchema } from "../manifest/schema.js";
@@ -67,6 +67,9 @@ and hints go to standard error.`,
     "## Error codes",
     "An error names its code in brackets, and in JSON as `error.code`.",
     codes(ERROR_CODES),
+    "## Finding codes",
+    "In JSON, each of `problems` has one of these as its `code`, or the code of a warning or an error.",
+    codes(FINDING_CODES),
     "## Warning codes",
     "In JSON, each of `warnings` has a `code`. An error that does not stop the command is a warning with the error's code.",
     codes(WARNING_CODES),

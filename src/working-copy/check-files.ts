@@ -58,7 +58,7 @@ export async function checkCommittedFiles(
     }),
   );
   const more = faults.length - problems.length;
-  const rest = { code: "files-differ", message: `and ${count(more, "more file")} in ${manifest.tree}` };
+  const rest: Problem = { code: "files-differ", message: `and ${count(more, "more file")} in ${manifest.tree}` };
   return [...problems, ...(more > 0 ? [rest] : []), ...hidden];
 }
 

@@ -64,6 +64,7 @@ test("a paused patch can be given to a resolver", async () => {
 
 test.each([
   ["fails", "exit 1", []],
+  ["changes nothing", "true", ["resolver-failed"]],
   ["leaves markers", "git merge-file %A %O %B; true", ["resolver-failed"]],
   ["empties the file", ": >%A", ["resolver-failed"]],
   ["writes binary data", "printf '\\0' >>%A", ["resolver-failed"]],

@@ -23,10 +23,12 @@ export async function leftBehind(listing: FolderQueue): Promise<Problem[]> {
   const listed = new Set(listing.entries.map(({ file }) => file));
   const unlisted = patchFilesIn(listing.folder)
     .filter((file) => !listed.has(file))
-    .map((file) => ({
-      code: "unlisted-patch",
-      message: "this patch file is not in the series, so it is not copied",
-      file: listing.shown(file),
-    }));
+    .map(
+      (file): Problem => ({
+        code: "unlisted-patch",
+        message: "this patch file is not in the series, so it is not copied",
+        file: listing.shown(file),
+      }),
+    );
   return [...unlisted, ...(await nearPatches(listing))];
 }
