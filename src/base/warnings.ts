@@ -27,6 +27,7 @@ export const WARNING_CODES = {
   "inferred-indentation": "A recovered patch had lost its indentation, which was inferred.",
   leftovers: "Parts of an import could not be placed, and were saved.",
   "lfs-pointers": "The tree has only the Git LFS pointers of some files, and not their content.",
+  "licence-changed": "Upstream's licence file is not the one that a recipe has a checksum of, so `check` fails.",
   "line-ends-kept": "A .gitattributes file was written, so that git keeps a patch's carriage returns.",
   "link-leaves-subdir": "A symlink points outside `subdir`, so it is broken in the tree.",
   "merge-kept-lines": "A merge kept lines that one side had taken out.",

@@ -30,12 +30,14 @@ export async function checkRecipe(session: Session, applies: boolean): Promise<P
         hint: `run: ${command}`,
       }),
     ),
-    ...wrongSums(recipe, recipe.files).map(({ patch, value }) => ({
-      code: "checksum-mismatch",
-      message: `this is not the checksum of ${patch}`,
-      ...whereIs(value),
-      hint: refresh,
-    })),
+    ...wrongSums(recipe, recipe.files).map(
+      ({ patch, value }): Problem => ({
+        code: "checksum-mismatch",
+        message: `this is not the checksum of ${patch}`,
+        ...whereIs(value),
+        hint: refresh,
+      }),
+    ),
   ];
   const archive = await buildArchive(session, recipe);
   if (!archive) return problems;
