@@ -1,30 +1,56 @@
+import { Readable } from "node:stream";
+import { execa } from "execa";
 import xz from "xz-decompress";
 import { PatchqError } from "../base/error.js";
+import { findProgram } from "../system/programs.js";
 import { type Chunks, chunksOf, field, type Packed, type Range, webStream } from "./packed.js";
 
 /** The size of a stream's header, and of its footer. */
 const EDGE_BYTES = 12;
 const PADDING_STEP = 4096;
+const DAMAGED = "its xz stream cannot be decoded";
 const UNREADABLE = "a SHA-256 check, a filter such as BCJ or delta, or a dictionary of more than 64 MiB";
 
 /** The decoder is XZ Embedded. It reads one stream, and verifies its CRC. */
 export async function* unxz(packed: Packed): Chunks {
   for (const stream of streamsOf(packed)) {
     const output = new xz.XzReadableStream(webStream(chunksOf(packed, stream)));
+    let hasBegun = false;
     try {
-      yield* output.values({ preventCancel: true });
+      for await (const chunk of output.values({ preventCancel: true })) {
+        hasBegun ||= chunk.length > 0;
+        yield chunk;
+      }
     } catch {
-      throw new PatchqError(
-        "archive-invalid",
-        `it is damaged, or is xz with ${UNREADABLE}, which patchq cannot read.`,
-        {
-          hint: "if `xz -t FILE` passes, name upstream's .tar.gz or .zip, or a copy: xz -dc FILE | gzip -n > copy.tar.gz",
-        },
-      );
+      if (hasBegun) throw new Error(DAMAGED);
+      yield* withProgram(chunksOf(packed, stream));
     } finally {
       // This frees the decoder for the next file. It fails where the decoder has finished by itself.
       await output.cancel().catch(() => undefined);
     }
+  }
+}
+
+/** XZ Embedded reads only a part of the format, and the WebAssembly build of liblzma is under the LGPL. */
+async function* withProgram(chunks: Iterable<Buffer>): Chunks {
+  const program = findProgram("xz");
+  if (!program) {
+    const message = `it is damaged, or is xz with ${UNREADABLE}, which only the xz program can read.`;
+    throw new PatchqError("archive-invalid", message, { hint: "install xz, or name upstream's .tar.gz or .zip" });
+  }
+  const child = execa(program, ["--decompress", "--stdout"], {
+    env: { XZ_DEFAULTS: "", XZ_OPT: "" },
+    input: Readable.from(chunks),
+    encoding: "buffer",
+    buffer: false,
+    stderr: "ignore",
+    reject: false,
+  });
+  try {
+    yield* child.stdout;
+    if ((await child).failed) throw new Error(DAMAGED);
+  } finally {
+    child.kill();
   }
 }
 

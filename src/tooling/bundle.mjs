@@ -17,6 +17,16 @@ const withoutDevtools = {
   },
 };
 
+/** Outside node_modules, Node prints a warning at `new Buffer`. This package gives it only sizes. */
+const withoutOldBuffers = {
+  name: "without-old-buffers",
+  setup(bundler) {
+    bundler.onLoad({ filter: /node_modules[/\\]seek-bzip[/\\].*\.js$/ }, ({ path }) => ({
+      contents: readFileSync(path, "utf8").replaceAll("new Buffer(", "Buffer.alloc("),
+    }));
+  },
+};
+
 /** The YAML parser is a file of its own, so that code which every command loads can `require` it on demand. */
 const yamlApart = {
   name: "yaml-apart",
@@ -84,7 +94,7 @@ const { metafile } = await build({
   banner: {
     js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
   },
-  plugins: [withoutDevtools, oneStartFile, yamlApart],
+  plugins: [withoutDevtools, withoutOldBuffers, oneStartFile, yamlApart],
 });
 const yaml = await build({
   entryPoints: ["yaml"],

@@ -22,6 +22,7 @@ describe.each([
   ["bzip2 -1", -3],
   ["xz -0 --check=crc32", -26],
   ["xz -0 --check=crc64 -T2 --block-size=1MiB", -26],
+  ["xz -0 --check=sha256", -26],
   ["zstd -1", -2],
 ])("%s", (command, checksumAt) => {
   const it = test.skipIf(lacks(command.split(" ")[0]));

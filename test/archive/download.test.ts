@@ -11,6 +11,7 @@ import { afterEach, expect, test, vi } from "vitest";
 import { download } from "../../src/archive/download.js";
 import { parseNetrc } from "../../src/archive/netrc.js";
 import { proxyFor } from "../../src/archive/proxy.js";
+import { npmSettings } from "../../src/upstream/registries/npm-settings.js";
 import { serveSilence } from "../safety/server.js";
 import { scratch } from "../support/git.js";
 import { lacks } from "../support/programs.js";
@@ -230,33 +231,45 @@ test.each([
   expect(proxyFor(new URL(`https://${host}/`), { https_proxy: "proxy:1", no_proxy }) === undefined).toBe(expected);
 });
 
-test.skipIf(lacks("openssl"))("trusts the certificates that curl's variables name, through a tunnel too", async () => {
-  const folder = scratch();
-  const [key, cert] = [join(folder, "key"), join(folder, "0123abcd.0")];
-  const subject = ["-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1"];
-  execFileSync("openssl", ["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-keyout", key, "-out", cert, ...subject], {
-    stdio: "pipe",
-  });
-  const tls = { key: readFileSync(key), cert: readFileSync(cert) };
-  const { server, host } = await serve((_, response) => response.end(BODY), tls);
-  expect(await failure(`https://${host}/a`)).toMatch(/^fetch-failed.*certificate/);
-  for (const [name, value] of Object.entries({ CURL_CA_BUNDLE: cert, SSL_CERT_DIR: folder, SSL_CERT_FILE: cert })) {
-    vi.unstubAllEnvs();
-    vi.stubEnv(name, value);
+test.skipIf(lacks("openssl"))(
+  "trusts the certificates that curl's variables or npm's settings name, through a tunnel too",
+  async () => {
+    const folder = scratch();
+    const [key, cert] = [join(folder, "key"), join(folder, "0123abcd.0")];
+    const subject = ["-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1"];
+    execFileSync(
+      "openssl",
+      ["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-keyout", key, "-out", cert, ...subject],
+      {
+        stdio: "pipe",
+      },
+    );
+    const tls = { key: readFileSync(key), cert: readFileSync(cert) };
+    const { server, host } = await serve((_, response) => response.end(BODY), tls);
+    expect(await failure(`https://${host}/a`), "the tests' own guard").toMatch(/proxy setting is not a valid URL/);
+    vi.stubEnv("HTTPS_PROXY", undefined);
+    expect(await failure(`https://${host}/a`)).toMatch(/^fetch-failed.*certificate/);
+    writeFileSync(join(folder, ".npmrc"), `cafile=${cert}\n`);
+    const { route } = await npmSettings("lib", folder);
+    const { sha256 } = await download(`https://${host}/a`, join(folder, "a"), { limit: BODY.length, route });
+    expect(sha256).toBe(SHA256);
+    for (const [name, value] of Object.entries({ CURL_CA_BUNDLE: cert, SSL_CERT_DIR: folder, SSL_CERT_FILE: cert })) {
+      vi.unstubAllEnvs().stubEnv("HTTPS_PROXY", undefined).stubEnv(name, value);
+      await expectBody(`https://${host}/a`);
+    }
+    const proxy = await serve((_, response) => response.end());
+    const tunnels: unknown[] = [];
+    proxy.server.on("connect", (request, socket) => {
+      tunnels.push(request.url);
+      const onward = connect((server.address() as AddressInfo).port, "127.0.0.1");
+      socket.write("HTTP/1.1 200 OK\r\n\r\n");
+      for (const end of [socket, onward]) end.on("error", () => undefined);
+      socket.pipe(onward).pipe(socket);
+    });
+    vi.stubEnv("https_proxy", proxy.host);
     await expectBody(`https://${host}/a`);
-  }
-  const proxy = await serve((_, response) => response.end());
-  const tunnels: unknown[] = [];
-  proxy.server.on("connect", (request, socket) => {
-    tunnels.push(request.url);
-    const onward = connect((server.address() as AddressInfo).port, "127.0.0.1");
-    socket.write("HTTP/1.1 200 OK\r\n\r\n");
-    for (const end of [socket, onward]) end.on("error", () => undefined);
-    socket.pipe(onward).pipe(socket);
-  });
-  vi.stubEnv("https_proxy", proxy.host);
-  await expectBody(`https://${host}/a`);
-  expect(tunnels).toEqual([host]);
-  vi.stubEnv("SSL_CERT_FILE", `${cert}.gone`);
-  expect(await failure(`https://${host}/a`)).toMatch(/^fetch-failed.*SSL_CERT_FILE/);
-});
+    expect(tunnels).toEqual([host]);
+    vi.stubEnv("SSL_CERT_FILE", `${cert}.gone`);
+    expect(await failure(`https://${host}/a`)).toMatch(/^fetch-failed.*SSL_CERT_FILE/);
+  },
+);

@@ -20,6 +20,7 @@ function refusal(archive: Buffer, heap = 64) {
   const argv = [`--max-old-space-size=${heap}`, BIN, "init", "lib", "lib.tar", "--json"];
   const { status, stdout, stderr } = spawnSync(process.execPath, argv, { cwd, env, encoding: "utf8" });
   expect(status, stderr).toBe(2);
+  expect(stderr).not.toContain("Warning");
   const { code, message } = JSON.parse(stdout).error;
   expect(code).toBe("too-large");
   return message;
@@ -62,13 +63,12 @@ function zipOf(size: number, entries: number) {
   ]);
 }
 
-test.each(["gzip", "xz", "bzip2", "zstd"].filter((tool) => !lacks(tool)))("a bomb packed with %s", async (tool) => {
+const PACKERS = ["gzip -1", "xz -1", "xz -1 --check=sha256", "bzip2 -9", "zstd -1"].map((line) => line.split(" "));
+
+test.each(PACKERS.filter(([tool]) => !lacks(tool)))("a bomb packed with %s %s", async (tool, ...flags) => {
   const start = await tarOf([{ name: "zeros", pax: { size: String(2048 * MiB) } }]);
   const input = Buffer.concat([start, Buffer.alloc(20 * MiB)]);
-  // The bzip2 library holds a block as an array of numbers.
-  expect(refusal(execFileSync(tool, ["-c", "-1"], { input }), tool === "bzip2" ? 256 : 64)).toContain(
-    "times its own size",
-  );
+  expect(refusal(execFileSync(tool, ["-c", ...flags], { input }))).toContain("times its own size");
 });
 
 test("a zip file with a huge member, or with too many", () => {

@@ -5,7 +5,7 @@ import { buffer } from "node:stream/consumers";
 import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { type Header, pack } from "tar-stream";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { readArchive } from "../../src/archive/read.js";
 import { fromBuffer, fromText } from "../../src/base/bytes.js";
 import { numbered, Repo, scratch } from "../support/git.js";
@@ -174,11 +174,14 @@ test.skipIf(lacks("xz")).each([
   ["SHA-256", "--check=sha256"],
   ["BCJ", "--x86 --lzma2"],
   ["dictionary", "--lzma2=dict=96MiB,mf=hc3"],
-])("names what it cannot read of xz, and a way out: %s", async (cause, options) => {
-  await expect(read(execFileSync("xz", ["-c", ...options.split(" ")], { input: TAR }))).rejects.toMatchObject({
+])("leaves to the xz program what only that can read: %s", async (cause, options) => {
+  const archive = execFileSync("xz", ["-c", ...options.split(" ")], { input: TAR });
+  expect(await read(archive)).toEqual(await read(TAR));
+  vi.stubEnv("PATH", "");
+  onTestFinished(() => void vi.unstubAllEnvs());
+  await expect(read(archive)).rejects.toMatchObject({
     code: "archive-invalid",
     message: expect.stringMatching(`^lib.tar: .* is xz with .*${cause}`),
-    details: { hint: expect.stringContaining("xz -dc") },
   });
 });
 

@@ -1,5 +1,5 @@
 import { mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { devNull, tmpdir } from "node:os";
 import { join } from "node:path";
 import fc from "fast-check";
 import { afterAll, vi } from "vitest";
@@ -8,7 +8,7 @@ import { afterAll, vi } from "vitest";
 const environment = { ...process.env };
 const home = realpathSync(mkdtempSync(join(tmpdir(), "patchq-test-")));
 for (const name of Object.keys(process.env)) {
-  if (/^(GIT_|PATCHQ_(?!SEED|LONG|GIT3)|(VISUAL|EDITOR|NO_COLOR|FORCE_COLOR|CI)$)|_proxy$/i.test(name))
+  if (/^(GIT_|PIP_|npm_config_|PATCHQ_(?!SEED|LONG|GIT3)|(VISUAL|EDITOR|NO_COLOR|FORCE_COLOR|CI)$)|_proxy$/i.test(name))
     delete process.env[name];
 }
 const GIT_3_DEFAULTS = "[init]\ndefaultRefFormat = reftable\ndefaultObjectFormat = sha256\n";
@@ -25,6 +25,11 @@ Object.assign(process.env, {
   NETRC: join(home, "netrc"),
   GIT_CONFIG_NOSYSTEM: "1",
   PATCHQ_CACHE: join(home, "cache"),
+  npm_config_userconfig: join(home, "npmrc"),
+  npm_config_globalconfig: join(home, "global-npmrc"),
+  PIP_CONFIG_FILE: devNull,
+  // That leaves the public registries. This port cannot exist, so a request over HTTPS fails before it opens a socket.
+  HTTPS_PROXY: "http://127.0.0.1:99999",
 });
 fc.configureGlobal({ seed: Number(process.env.PATCHQ_SEED ?? 1) });
 // The next file runs in this process too.

@@ -1,16 +1,10 @@
-import { devNull } from "node:os";
-import { afterEach, beforeEach, expect, test, vi } from "vitest";
+import { afterEach, expect, test, vi } from "vitest";
 import { packageName } from "../../src/manifest/package-url.js";
 import { digest, serve, sri, tarball } from "../archive/support.js";
 import { text, World } from "../support/world.js";
 
 const MANIFEST = "manifests/lib.yaml";
 
-beforeEach(() => {
-  for (const name of Object.keys(process.env)) if (/^(npm_config_|pip_)/i.test(name)) vi.stubEnv(name, undefined);
-  for (const name of ["npm_config_userconfig", "npm_config_globalconfig"]) vi.stubEnv(name, `no-${name}`);
-  vi.stubEnv("PIP_CONFIG_FILE", devNull);
-});
 afterEach(() => vi.unstubAllEnvs());
 
 async function npmRegistry(path: string) {

@@ -24,8 +24,6 @@ function write(files: Record<string, string>) {
 
 beforeEach(() => {
   root = scratch();
-  for (const name of Object.keys(process.env))
-    if (/^(npm_config_|pip_)|_proxy$/i.test(name)) vi.stubEnv(name, undefined);
   vi.stubEnv("npm_config_userconfig", join(root, "user"));
   vi.stubEnv("PIP_CONFIG_FILE", join(root, "pip.conf"));
   write({ user: `registry=${OTHER}\n`, "app/package.json": "{}", "app/lib/keep": "" });
@@ -50,6 +48,7 @@ describe("npm's registry", () => {
   });
 
   test("comes from the global file below `prefix`", async () => {
+    vi.stubEnv("npm_config_globalconfig", undefined);
     write({ user: `prefix=${root}/global`, "global/etc/npmrc": `@acme:registry=${OWN}` });
     expect(await registry()).toBe(OWN);
   });
@@ -98,6 +97,19 @@ describe.skipIf(lacks("pip"))("pip's index", () => {
     expect(await pipSettings(root, false)).toMatchObject({
       indexes: [OWN, `${OWN}a`, `${OWN}b`],
       route: { proxy: OTHER },
+    });
+  });
+
+  test("is that of the file which pip reads last, whatever the files' names", async () => {
+    vi.stubEnv("XDG_CONFIG_DIRS", join(root, "system"));
+    write({
+      "pip.conf": `[global]\nindex-url = ${OWN}\nextra-index-url =\n  ${OWN}a\n  ${OWN}b\nproxy =\n`,
+      "system/pip/pip.conf": `[global]\nindex-url = ${OTHER}\nextra-index-url = ${OWN}a\nproxy = ${OTHER}\nfind-links = w`,
+    });
+    expect(await pipSettings(root, false)).toMatchObject({
+      indexes: [OWN, `${OWN}a`, `${OWN}b`],
+      findLinks: ["w"],
+      route: { proxy: undefined },
     });
   });
 

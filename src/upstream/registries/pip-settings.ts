@@ -11,6 +11,10 @@ import { findProgram } from "../../system/programs.js";
 const PUBLIC_INDEX = "https://pypi.org/simple/";
 /** The sections that `pip install` reads. A later one overrides an earlier one. */
 const SECTIONS = ["global", "install", ":env:"];
+/** So does a later kind of file. */
+const FILE_KINDS = ["global", "user", "site", "env"];
+/** A value goes on until the next setting or file. */
+const DEBUG_SETTING = /^ {4}([\w-]+\.[\w-]+):(.*(?:\r?\n(?! {4}[\w-]+\.[\w-]+:\s| {2}\S).*)*)/gm;
 const DAY_MS = 86_400_000;
 
 export interface PipSettings {
@@ -43,17 +47,36 @@ export async function pipSettings(folder: string, isPinned: boolean): Promise<Pi
   };
 }
 
-/** This command uses no network. It prints lines such as `global.index-url='URL'`, with Python's escapes. */
+/** `list` prints lines such as `global.index-url='URL'`, with Python's escapes. */
 async function askPip(pip: string, cwd: string): Promise<Map<string, string>> {
+  const unescaped = (text: string): string => text.replace(/\\(.)/g, (_, one) => ("nrt".includes(one) ? " " : one));
+  const lines = (await pipConfig(pip, cwd, "list")).matchAll(/^([^=\s]+)=(['"])(.*)\2\r?$/gm);
+  const listed = [...lines].map(([, key = "", , value = ""]) => [key, oneLine(unescaped(value))] as const);
+  const settings = new Map(listed);
+  if (listed.every(([key, value]) => settings.get(key) === value)) return settings;
+
+  // Newer releases list what every file sets, by the file's name. Only `debug` tells which file that is.
+  const parts = (await pipConfig(pip, cwd, "debug")).split(/^(?=\w+:\r?$)/m);
+  for (const kind of FILE_KINDS) {
+    const part = parts.find((one) => one.startsWith(`${kind}:`)) ?? "";
+    for (const [, key = "", value = ""] of part.matchAll(DEBUG_SETTING)) settings.set(key, oneLine(value));
+  }
+  return settings;
+}
+
+/** These commands use no network. */
+async function pipConfig(pip: string, cwd: string, command: "list" | "debug"): Promise<string> {
   // With `quiet` in its settings pip would print nothing, and with `verbose` other lines.
   const env = { PIP_QUIET: "0", PIP_VERBOSE: "0", PIP_NO_COLOR: "1", PYTHONIOENCODING: "utf-8" };
   const options = { cwd, env, stdin: "ignore", reject: false, all: true, cancelSignal: callContext().signal } as const;
-  const { failed, stdout, all } = await execa(pip, ["config", "list"], options);
+  const { failed, stdout, all } = await execa(pip, ["config", command], options);
   callContext().signal?.throwIfAborted();
   if (failed) throw new PatchqError("fetch-failed", redact(`pip cannot tell its settings: ${all}`));
-  const unescaped = (text: string): string => text.replace(/\\(.)/g, (_, one) => ("nrt".includes(one) ? " " : one));
-  const lines = stdout.matchAll(/^([^=\s]+)=(['"])(.*)\2\r?$/gm);
-  return new Map([...lines].map(([, key = "", , value = ""]) => [key, unescaped(value).trim()]));
+  return stdout;
+}
+
+function oneLine(text: string): string {
+  return text.replace(/\s+/g, " ").trim();
 }
 
 function fromEnvironment(): Map<string, string> {
