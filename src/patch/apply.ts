@@ -4,6 +4,7 @@ import { printable } from "../base/text.js";
 import { type FileChange, type FileVersion, sameVersion } from "../base/version.js";
 import { applySection, type Effect, reasonOf, rejectSection, wantedVersion } from "./apply-section.js";
 import { chooseFile } from "./choose-file.js";
+import { hasSign } from "./hunk-body.js";
 import type { ApplyOptions, ApplyResult, Edit, Patch, Placement, Range, ReadFile, Section } from "./model.js";
 
 export type { ApplyOptions };
@@ -61,10 +62,13 @@ function applyMail(sections: readonly Section[], tree: Overlay, options: ApplyOp
   const leaving = new Set(moves.flatMap(({ kind, oldPath }) => (kind === "rename" ? [oldPath] : [])));
   /** Files that were written over before their own rename came. */
   const displaced = new Map<Bytes, WorkingFile>();
+  let context: boolean | undefined;
+  const hasContext = (): boolean =>
+    (context ??= sections.some(({ hunks }) => hunks.some((hunk) => hasSign(hunk, " "))));
 
   return sections.map((section) => {
     const { kind } = section;
-    const { from, to, portable, guess } = chooseFile(section, (name) => tree.get(name)?.version);
+    const { from, to, portable, guess } = chooseFile(section, (name) => tree.get(name)?.version, hasContext);
     const path = to ?? from ?? "";
     const paths = kind === "rename" && from !== undefined ? [from, path] : [path];
     const resultOf = (effect: Effect): AppliedSection => ({
@@ -94,7 +98,7 @@ function applyMail(sections: readonly Section[], tree: Overlay, options: ApplyOp
 
     const effect = applySection(section, path, source?.version, options);
     if (effect.after === undefined) return resultOf(effect);
-    if (guess && options.refuses?.(guess, path)) {
+    if (guess && !guess.isUsual && options.refuses?.(guess, path)) {
       const wanted = effect.placements.some(({ rejection }) => rejection) ? undefined : effect.after;
       return resultOf(rejectSection(section, path, "whole-file", reasonOf(guess), source?.version, wanted));
     }

@@ -12,8 +12,8 @@ interface Choice {
   guess?: Guess;
 }
 
-/** A plain diff's two names mean one file: the one that exists, or else git's choice. */
-export function chooseFile(section: Section, read: ReadFile): Choice {
+/** A plain diff's two names mean one file: the one that exists, or else git's choice. `hasContext` is asked of the whole patch. */
+export function chooseFile(section: Section, read: ReadFile, hasContext: () => boolean): Choice {
   const { oldPath, newPath, names } = section;
   let choice: Choice = { from: oldPath, to: newPath, portable: true };
   if (names) {
@@ -40,7 +40,9 @@ export function chooseFile(section: Section, read: ReadFile): Choice {
   )
     return choice;
   const message = `the file ${printable(toText(choice.to ?? ""))} exists, so this hunk may add lines at its top, or be meant to create it`;
-  return { ...choice, from: choice.to, portable: false, guess: { code: "place-guessed", message, needsBase: true } };
+  // Only `diff -U0` writes this for lines at the top, and that gives no hunk any context.
+  const guess: Guess = { code: "place-guessed", message, ...(hasContext() ? { needsBase: true } : { isUsual: true }) };
+  return { ...choice, from: choice.to, portable: false, guess };
 }
 
 /** The new name, unless it is the old one with an ending: `f` of `f` and `f.new`. */

@@ -72,6 +72,8 @@ export interface Guess {
   message: string;
   /** It is no guess if the patch is known to have been written on this tree. */
   needsBase?: boolean;
+  /** A sound patch can look just like this, and has no way to say more. Such a guess is never refused. */
+  isUsual?: boolean;
 }
 
 /** Something in a patch file that was ignored on reading, and that its user should know of. */

@@ -32,7 +32,8 @@ export function warnOfPatch(session: Session, file: string, { blemishes }: Patch
   const hints: Record<string, string> = {
     "patch-blemish": `regenerate the patches with: ${rewrite}`,
     "diff-skipped": "make it a plain diff if it is meant to be applied, or else delete it",
-    "place-guessed": "give the hunk more lines of context, so that it fits in one place",
+    "place-guessed":
+      "if that is the wrong place, correct the hunk; give it lines of context that fit in one place only",
     "file-guessed": `if that is right, record it with: ${rewrite}; if not, correct the patch's names`,
     "whitespace-ignored": `correct the added lines in the tree, and run: patchq refresh ${session.word}`,
   };

@@ -3,6 +3,7 @@ import { gunzipSync, gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { fromBuffer, toBuffer } from "../../src/base/bytes.js";
+import { applyPatch } from "../../src/patch/apply.js";
 import { writeHeader } from "../../src/patch/header.js";
 import { parsePatch } from "../../src/patch/parse.js";
 import { rewritePatch } from "../../src/patch/rewrite.js";
@@ -187,6 +188,10 @@ describe("names", () => {
       ["place-guessed"],
     ]);
     expect(apply(source, { f: "x\na\n" }).rejections).toHaveLength(1);
+    const isRefused = (patch: string) =>
+      applyPatch(parse(patch), reader({ f: "a\n", g: "a\n" }), { refuses: () => true }).hunks[0].rejection !==
+      undefined;
+    expect([source, source + plain("g", "@@ -1 +1,2 @@", " a", "+b")].map(isRefused)).toEqual([false, true]);
     expect(apply(source.replace("a/f", "/dev/null"), { f: "a\n" }).rejections).toHaveLength(1);
   });
 });

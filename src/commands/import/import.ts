@@ -90,7 +90,7 @@ function guessesIn(clean: TodoEntry | undefined, recovery: Recovery | undefined)
   const message = `indentation was lost, and it has meaning in ${listPaths(depths)}`;
   if (depths.length > 0) return [{ code: "inferred-indentation", message }];
   return (clean?.hunks ?? []).flatMap(({ guess, patchLine: line }) =>
-    guess ? { code: guess.code, message: guess.message, line } : [],
+    guess && !guess.isUsual ? { code: guess.code, message: guess.message, line } : [],
   );
 }
 
@@ -139,7 +139,12 @@ async function cleanEntry(
     const message = `this patch needs -p${fit.strip}, and the rest of the queue -p${level}; a build that uses one level for all will fail on it`;
     session.warn("strip-differs", message, { file: shown });
   }
-  warnOfPatch(session, shown, fit.patch, []);
+  warnOfPatch(
+    session,
+    shown,
+    fit.patch,
+    fit.applied.hunks.filter(({ guess }) => guess?.isUsual),
+  );
   const description = describePatch(fit.patch.header);
   const inProject = path && project.relative(path);
   const inFolder = inProject && isWithin(inProject, manifest.folder) && inProject.slice(manifest.folder.length + 1);
@@ -152,7 +157,7 @@ async function cleanEntry(
     ...fit.applied,
     source: bytes,
     // The file must record the choice, or it would be open again in the queue.
-    isRegenerated: fit.applied.hunks.some(({ guess }) => guess) || undefined,
+    isRegenerated: fit.applied.hunks.some(({ guess }) => guess && !guess.isUsual) || undefined,
     strip: fit.strip === 1 ? undefined : fit.strip,
   };
 }
