@@ -83,7 +83,7 @@ function applyHunks(
   // The index line can prove that the stated lines are those of this very file.
   const isUnmoved = found.every(({ start, hunk }) => start === hunk.oldStart);
   if (rivals.size > 0 && isUnmoved && hasId(before, section.oldId)) rivals.clear();
-  const guesses = new Map(found.map((place) => [place, guessFor(path, place, rivals.get(place))]));
+  const guesses = new Map(found.map((place) => [place, guessFor(path, before, place, rivals.get(place))]));
   const isRefused = (guess: Guess | undefined): guess is Guess =>
     guess !== undefined && refuses?.(guess, path) === true;
   const places = found.filter((place) => !isRefused(guesses.get(place)));
@@ -127,8 +127,13 @@ function applyHunks(
   };
 }
 
-function guessFor(path: Bytes, { start, isMisaligned }: Placed, rival: Rival | undefined): Guess | undefined {
-  const hasWrongDepth = isMisaligned && indentationMatters(path);
+function guessFor(
+  path: Bytes,
+  { data }: FileVersion,
+  { start, isMisaligned }: Placed,
+  rival: Rival | undefined,
+): Guess | undefined {
+  const hasWrongDepth = isMisaligned && indentationMatters(path, data);
   if (!rival && !hasWrongDepth) return undefined;
   const name = printable(toText(path));
   if (rival && !(rival.isOnStatedLine && hasWrongDepth)) {

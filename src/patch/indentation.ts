@@ -6,10 +6,11 @@ const ENDINGS = new Set(
    hs lhs cabal purs elm agda idr lean fs fsi fsx nim nims scala coffee sass styl pug haml slim f for`.split(/\s+/),
 );
 
-/** Whether a line means something else at another depth. A file with no ending may be a script or a build file. */
-export function indentationMatters(path: Bytes): boolean {
+/** Whether a line means something else at another depth. An indented file with no ending may be a script or a build file. */
+export function indentationMatters(path: Bytes, data: Bytes): boolean {
   const name = path.slice(path.lastIndexOf("/") + 1).toLowerCase();
   const [stem = "", ...endings] = name.replace(/\.(in|j2|jinja2?|tmpl|tpl)$/, "").split(".");
   const ending = endings.at(-1);
-  return ending === undefined || ENDINGS.has(ending) || /^(gnu)?makefile$/.test(stem);
+  if (/^(gnu)?makefile$/.test(stem)) return true;
+  return ending === undefined ? /^[ \t]+[^ \t\r\n]/m.test(data) : ENDINGS.has(ending);
 }

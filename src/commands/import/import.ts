@@ -86,12 +86,17 @@ export function importPatches(options: ImportOptions): Promise<Report> {
 
 /** The choices that could give the code another meaning than its author's. */
 function guessesIn(clean: TodoEntry | undefined, recovery: Recovery | undefined): Problem[] {
-  const depths = recovery?.inferredIndentation.filter(indentationMatters) ?? [];
+  const depths = recovery ? doubtfulDepths(recovery) : [];
   const message = `indentation was lost, and it has meaning in ${listPaths(depths)}`;
   if (depths.length > 0) return [{ code: "inferred-indentation", message }];
   return (clean?.hunks ?? []).flatMap(({ guess, patchLine: line }) =>
     guess && !guess.isUsual ? { code: guess.code, message: guess.message, line } : [],
   );
+}
+
+function doubtfulDepths({ inferredIndentation, changes }: Recovery): Bytes[] {
+  const results = new Map(changes.map(({ path, after }) => [path, after?.data]));
+  return inferredIndentation.filter((path) => indentationMatters(path, results.get(path) ?? ""));
 }
 
 /** Importing the same file or folder twice adds only what is new. */
@@ -184,7 +189,8 @@ async function recoveredEntry(input: Input, recovery: Recovery, shaping: Shaping
     `this is not a clean patch for the tree; it was read as ${recovery.layout}, and ${count(recovery.placed, "fragment")} placed${proof}`,
   );
   if (alreadyThere > 0) note("already-there", `the tree already has ${count(alreadyThere, "fragment")} of it`);
-  const restyled = recovery.inferredIndentation.filter((path) => !indentationMatters(path));
+  const doubtful = new Set(doubtfulDepths(recovery));
+  const restyled = recovery.inferredIndentation.filter((path) => !doubtful.has(path));
   if (restyled.length > 0)
     note("inferred-indentation", `indentation was lost, and is inferred in ${listPaths(restyled)}`);
   for (const { path, pageLine: line } of recovery.besideBlank) {
