@@ -19,7 +19,6 @@ export function move(options: MoveOptions): Promise<Report> {
     return {
       todo: [...others(todo.slice(0, at)), entry, ...others(todo.slice(at))],
       subject: entry.file,
-      keepsTree: true,
     };
   });
 }

@@ -1,13 +1,12 @@
-import { fromText } from "../base/bytes.js";
-import { required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { redact, shortId } from "../base/text.js";
+import { Tree } from "../objects/tree.js";
 import type { Report } from "../report/schema.js";
 import type { ChangeOptions } from "../sequencer/change-queue.js";
 import { reshape } from "../sequencer/reshape.js";
 import type { TodoEntry } from "../state/plan.js";
 import { addEntry } from "../state/plan.js";
-import { descriptionOf, readCommitChanges, vendoredChanges } from "../tree/commit-changes.js";
+import { descriptionOf, loadChanges } from "../tree/commit-changes.js";
 import { resolveRef } from "../upstream/refs.js";
 import { indexAt, type Position } from "./position.js";
 
@@ -28,17 +27,17 @@ export function pick(options: PickOptions): Promise<Report> {
     namer.after(todo[at - 1]?.file);
     const picked: TodoEntry[] = [];
     for (const name of options.commits) {
-      const { commit } = await upstream.revision(
+      const { commit, tree } = await upstream.revision(
         { ...manifest.pin, id: (await resolveRef(upstream, name)).id },
         { depth: 2 },
       );
       if (commit.parents.length > 1)
         throw new PatchqError("usage", `${shortId(commit.id)} is a merge; pick the commits that it merges`);
       await upstream.cache.fetchCommits(upstream.url, commit.parents);
-      const made = required(
-        (await readCommitChanges(upstream.cache.reader, [commit.id], fromText(manifest.pin.subdir ?? "")))[0],
-      );
-      const changes = vendoredChanges(upstream, made.changes);
+      // These trees hold just what is vendored, under the tree's own paths.
+      const [parent] = commit.parents;
+      const before = parent ? (await upstream.revision({ ...manifest.pin, id: parent })).tree : Tree.empty(tree.reader);
+      const changes = await loadChanges(tree.reader, await before.changesTo(tree));
       if (changes.length === 0)
         throw new PatchqError("usage", `${shortId(commit.id)} changes nothing that ${session.name} vendors`);
       const origin = `(cherry picked from commit ${commit.id})\nUpstream-Status: Backport [${redact(manifest.pin.source)} ${commit.id}]`;

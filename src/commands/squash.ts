@@ -35,7 +35,6 @@ export function squash(options: SquashOptions): Promise<Report> {
     return {
       todo: todo.flatMap((entry) => (entry === first ? [target, ...fixups] : members.includes(entry) ? [] : [entry])),
       subject: `${inOrder.flatMap((entry) => (entry === kept ? [] : entry.file)).join(", ")} into ${kept.file}`,
-      keepsTree: true,
     };
   });
 }

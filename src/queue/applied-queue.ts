@@ -1,7 +1,7 @@
 import type { Bytes } from "../base/bytes.js";
 import { addTo, countWhile, required } from "../base/collections.js";
 import { needsPerson } from "../base/status.js";
-import type { FileVersion } from "../base/version.js";
+import type { FileChange, FileVersion } from "../base/version.js";
 import { everyVariant } from "../manifest/manifest.js";
 import type { QueueFile } from "../manifest/queue.js";
 import { Files, writesOf } from "../replay/files.js";
@@ -18,8 +18,10 @@ export interface AppliedQueue {
   failing?: string;
   /** Upstream's files, of which others can be loaded for `under` and `result`. */
   upstream: Files;
-  /** A file after all the patches of the first queue. */
-  result(path: Bytes): FileVersion | undefined;
+  /** A file after all the patches: those of the first variant in `when`, or else of the first queue. */
+  result(path: Bytes, when?: readonly string[]): FileVersion | undefined;
+  /** What each patch does, with one variant or none. */
+  changesWith(variants: readonly string[]): FileChange[][];
 }
 
 export interface ListedPatch extends QueueFile {
@@ -38,13 +40,13 @@ export async function appliedQueue(
   const upstream = new Files(base.tree);
   const whole = await session.wholeQueue();
   const found = new Map<string, ListedPatch>();
-  let result: ReadBefore | undefined;
+  const passes = new Map<string, { results: PatchResult[]; read: ReadBefore }>();
   let failing: string | undefined;
   for (const variants of [...(first ? [first] : []), ...everyVariant(session.manifest)]) {
     const queue = await session.queue(variants);
     const results = await applyQueueAt(session, base, queue);
     const read = readerOf(results, upstream);
-    result ??= read;
+    passes.set(variants.join(), { results, read });
     failing ??= results.find(({ status }) => needsPerson(status))?.applied.file;
     for (const [index, queued] of queue.entries()) {
       const { applied } = required(results[index]);
@@ -52,7 +54,12 @@ export async function appliedQueue(
     }
   }
   const patches = whole.map(({ file }) => required(found.get(file)));
-  return { base, patches, failing, upstream, result: (path) => required(result)(path, whole.length) };
+  const passWith = (variants: readonly string[]) => required(passes.get(variants.join()) ?? passes.get(""));
+  return {
+    ...{ base, patches, failing, upstream },
+    result: (path, when) => passWith(when?.slice(0, 1) ?? first ?? []).read(path, whole.length),
+    changesWith: (variants) => passWith(variants).results.map(({ changes }) => changes),
+  };
 }
 
 type ReadBefore = (path: Bytes, index: number) => FileVersion | undefined;

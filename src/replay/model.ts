@@ -47,8 +47,16 @@ export interface PatchResult {
   goneNames?: GoneName[];
   /** Upstream's renames of names that the patch used, and no longer does. */
   followed?: Sweep[];
+  /** Where an answer or an accepted proposal, and not the merge, says what the patch does. */
+  decided?: Decision[];
   /** Names this exact merge, so that a person's resolution of it can be recorded. */
   key?: string;
+}
+
+/** A region of a file that a person decided, known by the lines that any version has in it. With none, the whole file. */
+export interface Decision {
+  path: Bytes;
+  lines?: Bytes[];
 }
 
 /** What upstream's history says about a whole patch. */

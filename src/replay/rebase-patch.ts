@@ -7,8 +7,9 @@ import { accepts } from "./accept.js";
 import { autoResolve, unaccepted } from "./auto-resolve.js";
 import type { BlockedLines } from "./blocked.js";
 import type { Bump } from "./bump.js";
+import { answeredRegions, editedRegions } from "./decisions.js";
 import { type Declared, makeDeclared, settleConflicts, withLaterSites } from "./declared-sweeps.js";
-import { type Files, pathsOf, vacatedBy, writesOf } from "./files.js";
+import { combine, type Files, inverse, pathsOf, vacatedBy, writesOf } from "./files.js";
 import { hunkResults } from "./hunk-results.js";
 import { MergeBuffer } from "./merge-buffer.js";
 import { type FileMerge, mergeFile } from "./merge-file.js";
@@ -122,9 +123,14 @@ export async function rebasePatch(
     const changes = files.changesBy(buffer.writes(), renames);
     const isEmptied =
       changes.length === 0 && applied.changes.length > 0 && !fields.hunks.some((hunk) => needsPerson(hunk.status));
+    const byHand = chosen ? combine([inverse(files.changesBy(merged.writes())), changes]) : [];
     return {
       applied,
       key,
+      decided: [
+        ...answeredRegions(merges, resolved, { isAll: chosen !== undefined, recorded }),
+        ...editedRegions(byHand),
+      ],
       changes,
       dropped: isEmptied,
       conflictedFiles: buffer.conflictedFiles(),

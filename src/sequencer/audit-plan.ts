@@ -1,22 +1,21 @@
 import { type Audited, audit, type Cost, type Difference, lineCount } from "../audit/audit.js";
 import { type Bytes, toText } from "../base/bytes.js";
-import { required } from "../base/collections.js";
+import { once, required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { listPaths } from "../base/paths.js";
 import { count } from "../base/text.js";
 import type { FileChange, FileVersion } from "../base/version.js";
 import type { UpstreamCommit } from "../objects/model.js";
-import { accepts } from "../replay/accept.js";
+import { Leeway } from "../promise/leeway.js";
 import { beyondSweeps, sweptPaths } from "../replay/beyond-sweeps.js";
 import type { PatchResult } from "../replay/model.js";
 import type { PatchReport } from "../report/schema.js";
 import type { Session } from "../session/session.js";
 import type { TodoEntry } from "../state/plan.js";
 import { saveWork } from "../tree/paused-tree.js";
+import { decisionsIn } from "./decisions.js";
 import type { Pass, Start } from "./model.js";
 
-/** The methods by which a hunk is merged with nobody's say. */
-const UNASKED = new Set([undefined, "three-way", "rename", "fuzz", "redundant"]);
 const NAMED_LINES = 8;
 
 export interface AuditedEntry extends Cost {
@@ -33,12 +32,19 @@ export async function auditPass(
   const results = pass.results.slice(0, end);
   const history = session.upstream.history(base, target);
   const costs = await audit(results.map(audited), { base: base.tree, target: target.tree, history });
-  const faults = results.flatMap((result, index) => undecided(result, required(costs[index])));
+  const faults = results.flatMap((result, index) => faultsIn(result, required(costs[index])));
   if (faults.length === 0 || plan.acceptLosses)
     return costs.map((cost, index) => ({ ...cost, entry: required(pass.todo[index]) }));
+  throw undecided(
+    session,
+    faults,
+    results.some(({ hunks }) => hunks.some(({ method }) => method === "remembered")),
+  );
+}
+
+export function undecided(session: Session, faults: readonly string[], isRemembered = false): PatchqError {
   const more = faults.length > NAMED_LINES ? [`and ${count(faults.length - NAMED_LINES, "more line")}`] : [];
   const message = ["nothing was written, because nobody decided this:", ...faults.slice(0, NAMED_LINES), ...more];
-  const isRemembered = results.some(({ hunks }) => hunks.some(({ method }) => method === "remembered"));
   const accept = session.isPaused()
     ? `patchq resolve ${session.word} --continue --accept-losses`
     : "the same command with --accept-losses";
@@ -47,7 +53,7 @@ export async function auditPass(
     ...(session.isPaused() ? [`give up with: patchq resolve ${session.word} --abort`] : []),
     `if this is what you want, run ${accept}`,
   ];
-  throw new PatchqError("audit-failed", message.join("\n"), { hint: ways.join("\n") });
+  return new PatchqError("audit-failed", message.join("\n"), { hint: ways.join("\n") });
 }
 
 /** Gives each patch's report its counts. Those of edits go to the patch that takes the edits, or else to a warning. */
@@ -99,12 +105,12 @@ function audited(result: PatchResult): Audited {
   };
 }
 
-function undecided(result: PatchResult, { lost, undone, joined, reverted }: Cost): string[] {
+function faultsIn(result: PatchResult, { lost, undone, joined, reverted }: Cost): string[] {
   const { file, resolution } = result.applied;
-  const isDecided = decidedIn(result);
+  const leeway = once(() => new Leeway(decisionsIn(result)));
   const describe = (what: string, differences: Difference[]): string[] =>
     differences
-      .filter(({ paths }) => !paths.some(isDecided))
+      .filter(({ line, paths }) => !leeway().within(paths)(line))
       .map(
         ({ sign, line, paths }) =>
           `${file} would ${what}, in ${listPaths(paths)}: ${sign}${toText(line.slice(0, 100)).trimEnd()}`,
@@ -121,17 +127,4 @@ function undecided(result: PatchResult, { lost, undone, joined, reverted }: Cost
     ...describe("undo upstream's line", undone),
     ...describe("change a line", joined),
   ];
-}
-
-/** Whether a person decided what a patch does to a file: by an answer, an accepted proposal or a drop. */
-function decidedIn(result: PatchResult): (path: Bytes) => boolean {
-  const { applied, hunks, match } = result;
-  const isAccepted =
-    match && match.method !== "patch-id" && match.method !== "content" && accepts(applied, match.method);
-  const answered = hunks.filter(({ status, method }) => status === "merged" && !UNASKED.has(method));
-  // These two may write to any file.
-  const isAnywhere = answered.some(({ method }) => method === "remembered" || method === "moved");
-  if (applied.resolution || isAccepted || isAnywhere) return () => true;
-  const paths = new Set([...answered.flatMap(({ path, placement }) => [path, placement.path]), ...sweptPaths(result)]);
-  return (path) => paths.has(path);
 }

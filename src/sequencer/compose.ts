@@ -1,30 +1,23 @@
-import { differingPaths } from "../audit/results.js";
 import type { Bytes } from "../base/bytes.js";
 import { required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { LIMITS } from "../base/limits.js";
-import { needsPerson } from "../base/status.js";
 import { shellWord } from "../base/text.js";
 import { nextTurn } from "../base/turn.js";
 import { editManifest } from "../manifest/edit.js";
 import type { NextEntry } from "../manifest/list-edit.js";
-import { isActive } from "../manifest/manifest.js";
 import { samePlace, writeBase } from "../manifest/pin.js";
 import { patchLocation, type Queue } from "../manifest/queue.js";
 import { type ProjectFiles, readFrom } from "../manifest/queue-source.js";
 import { editSeries } from "../manifest/series.js";
-import { unpackPatch } from "../manifest/unpack-patch.js";
 import { patchPaths } from "../patch/apply.js";
 import { describePatch } from "../patch/describe.js";
 import type { Patch } from "../patch/model.js";
-import { parsePatch } from "../patch/parse.js";
-import { applyOptionsOf } from "../queue/patch-warnings.js";
 import { changedLicences } from "../queue/recipe/check.js";
 import { nextRecipeFiles } from "../queue/recipe/write.js";
 import { keepLineEnds } from "../queue/related/line-ends.js";
 import { rewrittenReferences } from "../queue/related/references.js";
 import { patchReports } from "../queue/replay-queue.js";
-import { applyQueue, type QueuedPatch } from "../replay/apply-queue.js";
 import { Files, pathsOf } from "../replay/files.js";
 import { interdiff } from "../report/interdiff.js";
 import type { PatchReport } from "../report/schema.js";
@@ -34,18 +27,18 @@ import { otherUsersOf, requireOwnSeries } from "../session/shared-folder.js";
 import { difference, type FileWrite } from "../state/file-write.js";
 import type { Plan } from "../state/plan.js";
 import type { PatchCommit } from "../tree/snapshot.js";
-import type { Revision } from "../upstream/source.js";
-import { variantConflict } from "./check-replay.js";
-
 import { kindOf } from "./kinds.js";
 import type { Member, Pass, Replay } from "./model.js";
 import { headerOf, originalOf, patchWriter } from "./patch-text.js";
 import { wholeOrder } from "./replay-plan.js";
+import { requirePromise } from "./require-promise.js";
 
 /** The new queue, from a replay with no open conflict. */
 interface Composition {
   /** Those of the first pass. */
   patchCommits: PatchCommit[];
+  /** Its files, as far as they are not on disk as they are. */
+  after: ProjectFiles;
   /** How its files differ from those on disk. */
   files: FileWrite[];
   patches: PatchReport[];
@@ -78,12 +71,15 @@ export async function compose(session: Session, replay: Replay, first?: Outline[
   const entries = wholeOrder(manifest, plan, nextOf(composed[0])).flatMap(
     (one) => written.get(one.entry.file) ?? (isUntouched(one) ? one : []),
   );
-  const inOrder = entries.flatMap(({ entry }) => written.get(entry.file) ?? []);
-  for (const pass of passes.slice(1)) await requireApplies(session, target, pass, inOrder);
-
   for (const problem of await changedLicences(session, { target, results: passes[0].results }))
     session.warnOnce(problem);
   const after = new Map([...source.files, ...(await nextFiles(session, queue, plan, entries, written))]);
+  await requirePromise(
+    session,
+    replay,
+    after,
+    entries.map(({ entry }) => entry),
+  );
   // What was not read from the disk is compared with the disk.
   const before = new Map([...queue.files].filter(([path]) => !source.files.has(path)));
   const files = throughLinks(session, difference(project, before, after));
@@ -96,7 +92,7 @@ export async function compose(session: Session, replay: Replay, first?: Outline[
     files.every(({ path }) => path === queue.baseFile)
   )
     files.pop();
-  return { patchCommits: nextOf(composed[0]), files, patches: composed.flat().map(({ report }) => report) };
+  return { patchCommits: nextOf(composed[0]), after, files, patches: composed.flat().map(({ report }) => report) };
 }
 
 /** The files of the new queue, and those that go with it. */
@@ -176,29 +172,6 @@ async function composePatches(
     }
   }
   return composed;
-}
-
-/** A patch that several variants share is written for one of them, and must apply to the others by its context alone. */
-async function requireApplies(
-  session: Session,
-  target: Revision,
-  pass: Pass,
-  patches: readonly NextPatch[],
-): Promise<void> {
-  const read = async ({ entry: { file, strip }, source }: NextPatch): Promise<QueuedPatch> => ({
-    ...{ file, location: file },
-    patch: parsePatch(source, { file, strip, mayBeBlank: true, unpacked: await unpackPatch(source, file) }),
-  });
-  const queue = await Promise.all(patches.filter(({ entry }) => isActive(entry, pass.variants)).map(read));
-  const applied = await applyQueue(target.tree, queue, { ...(await applyOptionsOf(session)), refuses: undefined });
-  const [path] = differingPaths(
-    applied.map(({ changes }) => changes),
-    pass.results.map(({ changes }) => changes),
-  );
-  const wrong =
-    applied.find(({ status }) => needsPerson(status)) ??
-    applied.findLast(({ changes }) => pathsOf(changes).includes(path ?? ""));
-  if (wrong) throw variantConflict(session, pass, wrong.applied.file);
 }
 
 /** What happened to a patch that its hunks do not show. */

@@ -10,8 +10,8 @@ import type { LogEntry } from "../state/log.js";
 import { firstPass, type Plan } from "../state/plan.js";
 import { revisionName } from "../upstream/upstream.js";
 import { absorbFixups } from "./fixups.js";
-import { finishMerge } from "./merge-result.js";
-import { fixupsFromTrees, warnIfBroughtBack } from "./merge-trees.js";
+import { finishMerge, releaseVendoredFiles } from "./merge-result.js";
+import { fixupsFromTrees } from "./merge-trees.js";
 import type { Picked, Start } from "./model.js";
 
 type FirstPass<P> = Picked & { plan: P };
@@ -28,7 +28,8 @@ interface Kind<P> {
   pins(session: Session, plan: P): [Pin, Pin];
   /** The plan as it can be replayed, after edits from a pause were added. */
   withEdits?(session: Session, plan: P): Promise<P>;
-  check?(session: Session, plan: P, results: PatchResult[]): void;
+  /** What follows a pause. */
+  paused?(session: Session): Promise<void>;
   log(start: Start<P>): Pick<LogEntry, "summary" | "merged">;
   /** What follows the write, and what the report then says. */
   finish?(session: Session, plan: P, written: readonly FileWrite[]): Promise<Partial<TreeReport>>;
@@ -79,8 +80,8 @@ const KINDS: { [K in Plan["kind"]]: Kind<Plan & { kind: K }> } = {
       return fixups.length > 0 ? rebase.replay(session, { ...start, plan }) : { ...first, plan };
     },
     labels: () => [AS_KNOWN, "the queue as merged so far"],
-    check: warnIfBroughtBack,
     log: ({ plan }) => ({ summary: subjectOf(plan), merged: plan.merged }),
+    paused: releaseVendoredFiles,
     finish: finishMerge,
   },
 };

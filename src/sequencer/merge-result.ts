@@ -3,6 +3,7 @@ import { fromText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { stage } from "../host/commit.js";
 import { Host } from "../host/host.js";
+import { reopenMerged } from "../host/reopen.js";
 import type { TreeReport } from "../report/schema.js";
 import type { Session } from "../session/session.js";
 import type { FileWrite } from "../state/file-write.js";
@@ -21,6 +22,15 @@ export async function finishMerge(
   await stageMerge(session, [...new Set([...own, ...written.map(({ path }) => path), ...unmerged])]);
   const next = `the result is staged; read it with: patchq review ${session.word}\nthen go on with git; see: git status`;
   return { outcome: "done", next };
+}
+
+/**
+ * `git merge --abort` refuses to overwrite a file that git merged and that has changed since, as a pause changes the
+ * vendored files. It does overwrite a file with a conflict. So that is what they become, until the result is staged.
+ */
+export async function releaseVendoredFiles({ project, manifest, workingCopy }: Session): Promise<void> {
+  const host = workingCopy.isQueueOfCommits ? undefined : await Host.of(project);
+  if (host) await reopenMerged(host, manifest.tree, (path) => !workingCopy.isKept(path));
 }
 
 /** Stages a merged queue and its tree in the host, which tells git that their conflicts are resolved. */

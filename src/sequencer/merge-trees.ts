@@ -1,7 +1,5 @@
-import { Tally } from "../audit/tally.js";
-import { type Bytes, toText } from "../base/bytes.js";
+import type { Bytes } from "../base/bytes.js";
 import { listPaths } from "../base/paths.js";
-import { count } from "../base/text.js";
 import { type FileChange, sameVersion } from "../base/version.js";
 import { mergeWholeFiles } from "../merge/pick.js";
 import { absorb } from "../replay/absorb.js";
@@ -48,33 +46,10 @@ export async function fixupsFromTrees(
     return { ...patchFromChanges(name, { subject: "", body: "" }, [change]), action: "fixup", into };
   };
   const queue = members.map(({ changes }) => changes);
-  if (missed.length > 0) {
-    const message = `one side changed lines of ${listPaths(pathsOf(missed))} that the other moved to another patch, and the change went there`;
-    session.warn("merged-as-trees", message, { hint: `look at the result with: patchq review ${session.word}` });
-  }
   return [
     ...missed.map((change) => fixup(change, absorb(queue, [change], {}).strays.length === 0)),
     ...disputed.map((change) => fixup(change, false)),
   ];
-}
-
-const NAMED_LINES = 5;
-
-/** The trees are not compared in a variant, in a renamed file or where a person had a say. There, lines are counted. */
-export function warnIfBroughtBack(session: Session, { takenOut = [] }: MergeFields, results: PatchResult[]): void {
-  if (takenOut.length === 0) return;
-  const tally = new Tally(results.flatMap(({ changes }) => changes));
-  const back = takenOut.filter(({ line, net }) => Math.abs(tally.net(line)) > Math.abs(net));
-  if (back.length === 0) return;
-  const named = back
-    .slice(0, NAMED_LINES)
-    .map(
-      ({ line }) =>
-        `${listPaths(tally.pathsOf(line))}: ${tally.net(line) > 0 ? "+" : "-"}${toText(line.slice(0, 100)).trimEnd()}`,
-    );
-  const message = `the queue still has ${count(back.length, "line")} that one side took out, and that the other moved to another patch:`;
-  const hint = `if they are to go, edit the tree and run: patchq refresh ${session.word}`;
-  session.warn("merge-kept-lines", [message, ...named].join("\n"), { hint });
 }
 
 /** The files in which a person, a proposal or upstream's history had a say, or that the replay followed to a new name. */

@@ -103,6 +103,7 @@ export async function pauseAt(session: Session, replay: Replay, run: RunOptions)
     ...writeOver(project, session.stateFile("pause"), encodePause(pause)),
   ];
   await commitCheckout(session, files, { checkout, diff }, true);
+  await kindOf(plan).paused?.(session);
   if (result) await syncStages(new Conflicts(session));
   return report;
 }

@@ -24,7 +24,7 @@ export interface Shaping {
   placeAfter(patch: string | undefined): number;
 }
 
-type Shape = Pick<Plan, "todo" | "subject" | "extras" | "keepsTree">;
+type Shape = Pick<Plan, "todo" | "subject" | "extras" | "when">;
 
 /** Changes the list of patches at an unchanged pin. `change` may instead give a report, and then nothing is written. */
 export function reshape(
@@ -48,7 +48,8 @@ export function reshape(
     const shape = await change({ session, base, todo, namer, find, placeAfter });
     if ("outcome" in shape) return shape;
     const kind = needsNoPerson(atBase) ? "rebase" : "repair";
-    const plan = planFor(session, command, options, { base: base.pin, target: base.pin, ...shape }, { kind });
+    const when = options.variant?.length ? [...options.variant] : undefined;
+    const plan = planFor(session, command, options, { base: base.pin, target: base.pin, when, ...shape }, { kind });
     const start = options.dryRun ? undefined : cleanStart(session, options, `apply ${session.word}`);
     return acceptRepairs(session, plan, await runPlan(session, plan, runFor(options, start)), options.force);
   });

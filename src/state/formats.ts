@@ -175,6 +175,18 @@ export const SNAPSHOT_FORMAT = recordFormat(
   }),
 );
 
+const mergePromise = z.object({
+  variants: z.array(
+    z.object({
+      variant: optional(text),
+      claims: z.array(z.object({ path: text, line: text, least: z.int(), most: z.int() })),
+      moving: texts,
+      overruled: z.array(z.object({ path: text, lines: optional(texts) })),
+    }),
+  ),
+  messageLines: texts,
+});
+
 const plan = z.object({
   command: text,
   subject: optional(text),
@@ -201,6 +213,7 @@ const plan = z.object({
       onDisk: z.record(text, text),
       trees: z.array(z.object({ path: text, ancestor: optional(fileContent), sides: z.array(write) })),
       takenOut: optional(z.array(z.object({ line: text, net: z.int() }))),
+      promise: optional(mergePromise),
       merged,
     }),
   ),

@@ -5,8 +5,9 @@ import type { Pin } from "../manifest/pin.js";
 import type { Project } from "../manifest/project.js";
 import type { PatchEntry } from "../manifest/schema.js";
 import type { Description } from "../patch/model.js";
+import type { MergeClaims } from "../promise/merge.js";
 import { patchFromChanges } from "../replay/changes.js";
-import type { AppliedPatch, Write } from "../replay/model.js";
+import type { AppliedPatch, Decision, Write } from "../replay/model.js";
 import { PLAN_FORMAT } from "./formats.js";
 import type { Merged } from "./log.js";
 import type { Stored } from "./record.js";
@@ -45,8 +46,6 @@ export interface PlanFields {
 
   /** Patches that are left with no changes are dropped. */
   prune?: boolean;
-  /** Only the order or grouping of changes is meant to change, so the tree must come out as it was. */
-  keepsTree?: boolean;
   /** The audit reports, and does not refuse. */
   acceptLosses?: boolean;
   verify?: boolean;
@@ -63,14 +62,15 @@ export interface MergeFields {
   merged?: Merged;
   /** The patched files of the three queues, until the result has been compared with them. */
   trees: { path: Bytes; ancestor?: FileVersion; sides: Write[] }[];
-  takenOut?: TakenOut[];
+  /** A merge that an earlier release paused has none. */
+  promise?: MergePromise;
 }
 
-/** A line that one side of a merge took out of the queue, and that the other moved to another patch. */
-export interface TakenOut {
-  line: Bytes;
-  /** How often the first side's queue still adds it; below zero, removes it. */
-  net: number;
+/** What the merged queue must hold. It is worked out from the three queues, before the merge. */
+export interface MergePromise {
+  /** For no variant, and for each one. `overruled` has the lines that `--prefer` or a new `when` decides. */
+  variants: (MergeClaims & { variant?: string; overruled: Decision[] })[];
+  messageLines: string[];
 }
 
 /** One line of a plan, as in the todo list of `git rebase --interactive`. */

@@ -205,7 +205,7 @@ test("pins that have moved apart need --to", async () => {
 
 test("a change follows its lines into the patch that the other side squashed them into", async () => {
   const w = await diverged(await applied(), run("squash", "1.patch", "2.patch"), run("drop", "2.patch"));
-  expect(codesOf(await w.report(0, "merge"))).toEqual(["merged-as-trees"]);
+  expect(codesOf(await w.report(0, "merge"))).toEqual([]);
   await holds(w, text(ONE));
 });
 
@@ -231,12 +231,12 @@ test.each([
   ]);
 });
 
-test("where a conflict in the file keeps a drop from following a squash, the lines are named", async () => {
+test("where a conflict in the file has an answer, a drop still follows a squash", async () => {
   const current = all(run("squash", "1.patch", "2.patch"), edit("one", "a", "refresh"));
   const w = await diverged(await applied(), current, all(run("drop", "2.patch"), edit("one", "b", "refresh")));
   await w.exits(3, "merge");
-  const { warnings } = await w.report(0, "resolve", "--take", "patch", "--continue");
-  expect(warnings).toMatchObject([{ code: "merge-kept-lines", message: expect.stringContaining("+two") }]);
+  await w.ok("resolve", "--take", "patch", "--continue");
+  await holds(w, text({ 5: "b" }));
 });
 
 test.each([
@@ -249,6 +249,92 @@ test.each([
   await holds(w, text({ ...ONE, ...lines }));
 });
 
+const inVariant =
+  (file: string): Work =>
+  (w) =>
+    w.replace("manifests/lib.yaml", `- ${file}`, `- {file: ${file}, when: win}`);
+
+test.each([
+  ["current", TWO],
+  ["incoming", ONE],
+])("a squash against a new `when` asks, and --prefer %s loses no line", async (side, plain) => {
+  const w = await diverged(await applied(), run("squash", "1.patch", "2.patch"), inVariant("2.patch"));
+  expect(await errorOf(w, "merge")).toBe("merge-ambiguous");
+  await w.ok("merge", "--prefer", side);
+  await holds(w, text(plain));
+  await w.ok("apply", ...(side === "incoming" ? ["--variant", "win"] : []));
+  expect(w.files()).toEqual(text(TWO));
+});
+
+test("lines that one side squashed into a patch do not go into the variant that the other gave it", async () => {
+  const w = await diverged(await applied(), run("squash", "1.patch", "2.patch"), inVariant("1.patch"));
+  expect(await w.exits(2, "merge")).toMatch(/f would lack the line: two/);
+});
+
+test("a new message follows its patch into a squash, and is not dropped unasked", async () => {
+  const reword = run("rename", "2.patch", "-m", "Check the length\n\nCVE: CVE-2000-0001");
+  const w = await diverged(await applied(), run("squash", "1.patch", "2.patch"), reword);
+  await w.ok("merge");
+  expect(w.read("patches/lib/1.patch")).toContain("\nCVE: CVE-2000-0001\n");
+  expect(await errorOf(await diverged(await applied(), run("drop", "2.patch"), reword), "merge")).toBe(
+    "merge-ambiguous",
+  );
+});
+
+test.each([
+  ["the patch", TWO],
+  ["a hunk", { ...TWO, 20: "twenty" }],
+])("%s that one side has from upstream stays when the other kept it past a revert", async (_, lines) => {
+  const w = await applied([text(), text(ONE), text(lines)]);
+  const took = w.upstream.commit(text({ 30: "two" }));
+  const reverted = w.upstream.commit(text({ 40: "later" }));
+  const keep: Work = async (w) => {
+    if ((await w.run("rebase", "--to", reverted)).code === 3) await w.ok("resolve", "--take", "patch", "--continue");
+  };
+  await diverged(w, keep, run("rebase", "--to", took));
+  await w.ok("merge");
+  await holds(w, text({ ...lines, 40: "later" }));
+});
+
+test("after a criss-cross, what each side dropped stays out", async () => {
+  const w = await diverged(
+    await applied(),
+    edit("line 12", "m", "new", "m.patch"),
+    edit("line 20", "o", "new", "o.patch"),
+  );
+  const join = async (...command: string[]) => {
+    await w.ok("merge");
+    w.commitHost();
+    await w.ok(...command);
+    w.commitHost();
+  };
+  const first = w.host("rev-parse", "HEAD").trim();
+  await join("drop", "o.patch");
+  w.host("checkout", "-q", "other");
+  await w.ok("apply");
+  tryGit(w.root, "merge", "--no-commit", first);
+  await join("drop", "m.patch");
+  tryGit(w.root, "merge", "--no-commit", "main");
+  await w.ok("merge");
+  await holds(w, text(TWO));
+});
+
+test("git can give up its merge during a pause that has changed a file which git merged cleanly", async () => {
+  const w = await applied(
+    [text(), text(ONE), text(TWO)].map((files) => ({ ...files, g: "g\n" })),
+    "mode: files\n",
+  );
+  const added: Work = (w) => {
+    w.edit({ g: "new\n" });
+    return w.ok("new", "g.patch");
+  };
+  await diverged(w, edit("one", "a", "refresh"), all(edit("one", "b", "refresh"), added));
+  await w.exits(3, "merge");
+  w.host("merge", "--abort");
+  await w.ok("merge", "--abort");
+  await holds(w, { ...text({ ...TWO, 5: "a" }), g: "g\n" });
+});
+
 test("a drop follows a squash also when both sides bump", async () => {
   const w = await applied();
   const [older, newer] = [w.upstream.commit(text({ 15: "up" })), w.upstream.commit(text({ 15: "upper" }))];
@@ -259,8 +345,11 @@ test("a drop follows a squash also when both sides bump", async () => {
 });
 
 test("an edit follows its patch into the variant that the other side gave it", async () => {
-  const current: Work = (w) => w.replace("manifests/lib.yaml", "- 2.patch", "- {file: 2.patch, when: win}");
-  const w = await diverged(await applied(), current, edit("line 20", "new", "refresh", "--into", "2.patch"));
+  const w = await diverged(
+    await applied(),
+    inVariant("2.patch"),
+    edit("line 20", "new", "refresh", "--into", "2.patch"),
+  );
   await w.ok("merge");
   await holds(w, text(ONE));
   await w.ok("apply", "--variant", "win");
@@ -326,9 +415,9 @@ test("both sides edit a variant's patch", async () => {
   const w = new World();
   w.queue([text(), text(ONE), text(TWO)]);
   w.replace("manifests/lib.yaml", "- 2.patch", "- {file: 2.patch, when: win}");
-  const inVariant = (from: string, to: string) =>
+  const editThere = (from: string, to: string) =>
     all(run("apply", "--variant", "win"), edit(from, to, "refresh", "--into", "2.patch"));
-  await diverged(w, inVariant("line 27", "a\na"), inVariant("line 33", "b"));
+  await diverged(w, editThere("line 27", "a\na"), editThere("line 33", "b"));
   await w.ok("merge");
   await w.ok("apply", "--variant", "win");
   await holds(w, text({ ...TWO, 27: "a\na", 33: "b" }));

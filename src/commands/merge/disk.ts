@@ -11,15 +11,16 @@ export class Disk {
   private readonly committed = new Map<string, Map<string, Bytes | undefined>>();
   private readonly accepted = new Set<string>();
 
+  /** With no project, there are only the commits. */
   constructor(
-    private readonly project: Project,
+    private readonly project: Project | undefined,
     private readonly history: HostHistory,
     private readonly commits: MergeCommits,
   ) {}
 
   /** A file as it was when it was first asked for. */
   read(file: string): Bytes | undefined {
-    return getOrCreate(this.found, file, () => readBytes(this.project.path(file)));
+    return getOrCreate(this.found, file, () => this.project && readBytes(this.project.path(file)));
   }
 
   async inCommit(commit: string, file: string): Promise<Bytes | undefined> {

@@ -100,7 +100,9 @@ async function mergedReference(inputs: MergeInputs, merged: Manifest, file: stri
   const isRight = async (text: Bytes | undefined): Promise<boolean> =>
     (await checkReferences(referrer(sides.current, text, merged))).length === 0;
   const all = [sides.ancestor, sides.current, sides.incoming];
-  const texts = await Promise.all(all.map((side) => disk.inCommit(side.commit, file)));
+  const texts = await Promise.all(
+    all.map(({ session: { source }, commit }) => source.files.get(file) ?? disk.inCommit(commit, file)),
+  );
   // Git has no part in a file that neither side commits.
   if (texts.every((text) => text === undefined)) return undefined;
   return mergedText(inputs, file, {

@@ -5,12 +5,11 @@ import { PatchqError } from "../../base/error.js";
 import { listPaths } from "../../base/paths.js";
 import { redact, shellWord, shortId } from "../../base/text.js";
 import { HostHistory } from "../../host/host-history.js";
-import type { Project } from "../../manifest/project.js";
 import { openAtRevision, type QueueAtRevision } from "../../queue/at-revision.js";
 import { inputsOf } from "../../queue/inputs.js";
 import { unchangedReport } from "../../queue/unchanged.js";
 import type { Problem, Report, TreeReport } from "../../report/schema.js";
-import { type ChangeOptions, planFor, runFor } from "../../sequencer/change-queue.js";
+import { planFor, runFor } from "../../sequencer/change-queue.js";
 import { stageMerge } from "../../sequencer/merge-result.js";
 import { noMergeCommit } from "../../sequencer/resume.js";
 import { verified } from "../../sequencer/run-operation.js";
@@ -23,29 +22,16 @@ import { logNumbers, type Merged, readLogEntry } from "../../state/log.js";
 
 import { saveCopies } from "../../state/saved.js";
 import { withProjectLock } from "../../transaction/lock.js";
-import { type CommitOptions, type MergeCommits, mergeCommits } from "./commits.js";
+import { ancestorOf, isSameQueue } from "./ancestors.js";
+import { mergeCommits } from "./commits.js";
 import { Disk } from "./disk.js";
 import { mergedFiles } from "./files.js";
+import { type MergeOptions, type Merging, mergePlan } from "./plan.js";
 import { mergeQueues } from "./queues.js";
-import { mergedPin, type SideName, type Sides, sideOf } from "./sides.js";
-import { takenOut } from "./taken-out.js";
-import { patchedTrees, requireEditsInPatches, startAfterGit } from "./trees.js";
+import { mergedPin, type SideName, type Sides, sidesOf } from "./sides.js";
+import { requireEditsInPatches, startAfterGit } from "./trees.js";
 
-export interface MergeOptions extends Omit<ChangeOptions, "name">, CommitOptions {
-  names?: string[];
-  /** The merged pin, for when the two sides moved it apart. */
-  to?: string;
-  /** The side that wins where both changed a name, a message or the order, or one dropped what the other changed. */
-  prefer?: SideName;
-}
-
-interface Merging {
-  project: Project;
-  history: HostHistory;
-  commits: MergeCommits;
-
-  options: MergeOptions;
-}
+export type { MergeOptions };
 
 /** Merges the queues of the two commits that git is merging, and stages the result in the host. */
 export async function merge(options: MergeOptions = {}): Promise<Report> {
@@ -108,12 +94,7 @@ async function mergeTree(
   }
 
   watch(queues.current.session);
-  const sides: Sides = {
-    ancestor: await sideOf("ancestor", queues.ancestor),
-    current: await sideOf("current", queues.current),
-    incoming: await sideOf("incoming", queues.incoming),
-    prefer: options.prefer,
-  };
+  const sides = await sidesOf(queues, options.prefer);
   const ownFiles = [...new Set(Object.values(queues).flatMap(({ queue }) => [...queue.files.keys()]))];
   if (commits.isCommitted && !options.force && (await disk.changedByHand(ownFiles)).length > 0) {
     const session = await onDisk();
@@ -125,27 +106,22 @@ async function mergeTree(
   const { upstream } = sides.current.session;
   const pin =
     options.to === undefined ? await mergedPin(sides) : await upstream.source.resolve(options.to, options.cwd);
-  const queue = await mergeQueues(sides, await upstream.target(pin));
+  const target = await upstream.target(pin);
+  const queue = await mergeQueues(sides, target);
   const { files } = await mergedFiles({ sides, queue, pin, disk });
   const all = new Map([...(await leftBehind(sides, ownFiles, disk)), ...files]);
   warnings.push(...queue.warnings, ...(await requireNoHandWork(merging, name, all, disk)));
 
   const session = watch(await Session.open(project, name, { ...options, variant: [] }, warnings, all));
   const start = options.dryRun ? undefined : await startAfterGit(session, sides, history, commits, options.force);
+  const planned = await mergePlan(sides, queue, target);
   const fields = {
+    ...planned.fields,
     subject: `${merged.incoming} into ${merged.current}${merged.choices}`,
     repeat: repeated(options),
-    base: queue.other.base.pin,
-    target: pin,
-    todo: queue.patches.flatMap(({ entry, todo }) => todo.map((one) => ({ ...one, when: entry.when }))),
     replaces: inputsOf({ files: new Map([...all.keys()].map((file) => [file, disk.read(file)])) }),
   };
-  const plan = planFor(session, "merge", options, fields, {
-    kind: "merge",
-    merged,
-    trees: await patchedTrees(sides, await session.upstream.target(pin), queue.overruled),
-    takenOut: takenOut(sides, queue.old),
-  });
+  const plan = planFor(session, "merge", options, fields, { ...planned.kind, merged });
   return runPlan(session, plan, runFor(options, start && (async () => start)));
 }
 
@@ -155,29 +131,16 @@ async function queuesToMerge(
   name: string,
 ): Promise<Record<"ancestor" | SideName, QueueAtRevision> | undefined> {
   const { project, commits, history, options } = merging;
-  const [current, incoming, ancestor, ...others] = await Promise.all(
-    [commits.current, commits.incoming, ...commits.ancestors].map((commit) =>
-      openAtRevision(project, name, commit, merging),
-    ),
+  const [current, incoming] = await Promise.all(
+    [commits.current, commits.incoming].map((commit) => openAtRevision(project, name, commit, merging)),
   );
-  const isSame = (a?: QueueAtRevision, b?: QueueAtRevision): boolean => {
-    if (!a || !b) return a === b;
-    const references = [a, b].flatMap(({ session }) => session.manifest.references?.map(({ file }) => file) ?? []);
-    const files = [...a.queue.files.keys(), ...b.queue.files.keys(), ...references];
-    return files.every((file) => a.session.source.files.get(file) === b.session.source.files.get(file));
-  };
   const refuse = (cause: string, hint: string): never => {
     throw new PatchqError("merge-ambiguous", `nothing was written, because ${cause}`, { hint });
   };
-  if (isSame(current, incoming) && options.to === undefined) return undefined;
-  if (others.some((other) => !isSame(ancestor, other))) {
-    const ways = commits.ancestors.map((id) => `patchq merge ${shellWord(name)} --ancestor ${shortId(id)}`);
-    refuse(
-      "the two commits have several common ancestors, with different queues",
-      `choose one: ${ways.join("\nor: ")}`,
-    );
-  }
-  const isOneSided = isSame(ancestor, current) || isSame(ancestor, incoming);
+  if (isSameQueue(current, incoming) && options.to === undefined) return undefined;
+  const ancestor = await ancestorOf(merging, name, commits.ancestors);
+  // Git has merged several ancestors as text, so its result may be wrong even then.
+  const isOneSided = !ancestor?.isVirtual && (isSameQueue(ancestor, current) || isSameQueue(ancestor, incoming));
   if (!current || !incoming || !ancestor) {
     if (isOneSided) return undefined;
     const cause = ancestor ? `one side removed ${name}, and the other changed it` : `both sides added ${name}`;

@@ -10,14 +10,17 @@ export function squashedInto(old: ListedPatch, queue: readonly ListedPatch[]): L
   const writes = writesOf(old.applied.changes);
   const makesAll = (patch: ListedPatch): boolean =>
     writes.every(({ path, version }) => {
-      const holds = (file: FileVersion | undefined): boolean => {
-        const merged = mergeWholeFiles(old.under(path), file, version);
-        return merged !== undefined && sameVersion(merged.value, file);
-      };
       const write = writeOf(patch, path);
-      return write !== undefined && holds(write.version) && !holds(patch.under(path));
+      const isIn = (file: FileVersion | undefined): boolean => holds(old.under(path), file, version);
+      return write !== undefined && isIn(write.version) && !isIn(patch.under(path));
     });
   return writes.length > 0 ? queue.find((patch) => hasSameVariants(patch, old) && makesAll(patch)) : undefined;
+}
+
+/** Whether a file has the change from `before` to `after` already. */
+export function holds(before?: FileVersion, file?: FileVersion, after?: FileVersion): boolean {
+  const merged = mergeWholeFiles(before, file, after);
+  return merged !== undefined && sameVersion(merged.value, file);
 }
 
 /** The first of the later patches after which an edit merges, if it does not merge after its own. */

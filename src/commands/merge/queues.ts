@@ -8,6 +8,8 @@ import { mergeOrders } from "../../merge/order.js";
 import { pickChanged } from "../../merge/pick.js";
 import { mergeText } from "../../merge/three-way.js";
 import { describePatch } from "../../patch/describe.js";
+import type { Description } from "../../patch/model.js";
+import { messageOf } from "../../promise/merge.js";
 import type { ListedPatch } from "../../queue/applied-queue.js";
 import { matchPatches, splitHeader } from "../../queue/match-patches.js";
 import { Bump } from "../../replay/bump.js";
@@ -16,12 +18,10 @@ import { Files, pathsOf } from "../../replay/files.js";
 import type { Problem } from "../../report/schema.js";
 import type { PickEntry, TodoEntry } from "../../state/plan.js";
 import type { Revision } from "../../upstream/source.js";
+import { fateOf } from "./fates.js";
 import { splitInto, squashedInto } from "./moved-lines.js";
 import { editOnTarget, editsOf, type PatchEdits } from "./patch-edits.js";
-import { preferred, type Side, type SideName, type Sides } from "./sides.js";
-
-/** One patch, as each of the three queues has it. */
-export type Versions = Partial<Record<Side["name"], ListedPatch>>;
+import { preferred, type Side, type SideName, type Sides, type Versions } from "./sides.js";
 
 /** A patch of the merged queue, before it is replayed. */
 export interface MergedPatch {
@@ -37,10 +37,10 @@ export interface MergedQueue {
   /** The side that is on the merged pin already, and the one that may have to be rebased. */
   lead: Side;
   other: Side;
-  /** The files of patches about which `--prefer` decided, or that a side moved into or out of a variant. */
-  overruled: Set<Bytes>;
-  /** The ancestor's patches, also those that are gone. */
-  old: Versions[];
+  /** The patches about whose lines or variants `--prefer` decided. */
+  overruled: Set<Versions>;
+  /** Those whose message is a side's by `--prefer`, or is gone with the patch. */
+  withoutMessage: Set<Versions>;
   warnings: Problem[];
 }
 
@@ -81,20 +81,19 @@ export async function mergeQueues(sides: Sides, target: Revision): Promise<Merge
       return found ? [[versions, found]] : [];
     }),
   );
-  const overruled = new Set<Bytes>();
-  const kept = new Set(
-    [...new Set([...lists.current, ...lists.incoming])].filter((versions) => {
-      const [keeper, second] = NAMES.filter((name) => versions[name]);
-      if (!versions.ancestor || !keeper || second) return true;
-      const patch = required(versions[keeper]);
-      if (followed.has(versions) || edits(versions, keeper).changes.length === 0) return false;
-      for (const path of pathsOf([...patch.applied.changes, ...versions.ancestor.applied.changes])) overruled.add(path);
-      const dropper = keeper === "current" ? "incoming" : "current";
-      const cause = `${sides[keeper].label} changes ${patch.file}, and ${sides[dropper].label} no longer has that patch`;
-      const readings = { current: "", incoming: "", [keeper]: "keep it", [dropper]: "drop it, with that change" };
-      return preferred(sides, cause, readings) === keeper;
-    }),
+  const isEdited = (versions: Versions, side: SideName): boolean =>
+    !followed.has(versions) && edits(versions, side).changes.length > 0;
+  const fates = new Map(
+    lists.ancestor.flatMap((versions) =>
+      versions.current && versions.incoming ? [] : [[versions, fateOf(versions, { sides, target, moved, isEdited })]],
+    ),
   );
+  const overruled = new Set([...fates].flatMap(([versions, { isOverruled }]) => (isOverruled ? [versions] : [])));
+  const withoutMessage = new Set(
+    [...fates].flatMap(([versions, { isKept, squashed }]) => (isKept || squashed ? [] : [versions])),
+  );
+  for (const [versions, { isKept }] of fates) if (isKept) followed.delete(versions);
+  const kept = new Set([...lists.current, ...lists.incoming].filter((one) => fates.get(one)?.isKept ?? true));
   const [a, b] = [lists.current.filter((one) => kept.has(one)), lists.incoming.filter((one) => kept.has(one))];
   const readings = { current: "keep the current order", incoming: "take the incoming order" };
   const order =
@@ -111,12 +110,16 @@ export async function mergeQueues(sides: Sides, target: Revision): Promise<Merge
     const { from, changes, fixup } = mover
       ? { from: mover, changes: undefined, fixup: [] }
       : contentOf(versions, lead, other, edits);
-    const all = Object.values(versions);
-    if (all.some(({ entry }) => entry.when) && all.some(({ entry }) => !entry.when))
-      for (const path of all.flatMap(({ applied }) => pathsOf(applied.changes))) overruled.add(path);
     const patch = required(versions[from]);
-    const { source, ...message } = withMergedMessage(versions, patch, sides);
-    const when = mergedValue(versions, sides, "variants", ({ entry }) => entry.when?.join());
+    const squashes = [...fates].filter(([, { squashed }]) => squashed && Object.values(versions).includes(squashed));
+    const reworded = squashes.flatMap(([origin, { isKept }]) => (isKept ? [] : [origin]));
+    const { source, ...message } = withMergedMessage(versions, patch, sides, () => withoutMessage.add(versions));
+    const description = reworded.reduce(withNewMessage, message.description ?? patch.applied.description);
+    if (messageOf(description) !== messageOf(message.description ?? patch.applied.description))
+      Object.assign(message, { description, isReworded: true });
+    const when = mergedValue(versions, sides, "variants", ({ entry }) => entry.when?.join(), {
+      onPreferred: () => overruled.add(versions),
+    });
     const entry = { ...patch.entry, file, when: when?.split(",") };
     if (source !== patch.patch.source) entry.from = undefined;
     const pick: PickEntry = {
@@ -133,9 +136,18 @@ export async function mergeQueues(sides: Sides, target: Revision): Promise<Merge
     const followers = [...followed].flatMap(([origin, { editor, shares }]) =>
       fixupOf(origin === versions ? file : `${file}'s part of ${origin.ancestor?.file}`, editor, shares.get(versions)),
     );
-    return { versions, entry, source, todo: [pick, ...fixupOf(file, other, onTarget(fixup, other)), ...followers] };
+    const removals = squashes.flatMap(([origin, { isKept, takenOut }]) => {
+      const { when: own } = (takenOut && origin[takenOut.by]?.entry) ?? {};
+      // A patch that stays, and comes first in each of these variants, takes its lines back by itself.
+      const isFirst =
+        isKept && order.indexOf(origin) < index && (!own || entry.when?.every((one) => own.includes(one)));
+      const name = `${file}'s part of ${origin.ancestor?.file}`;
+      return takenOut && !isFirst ? fixupOf(name, takenOut.by, onTarget(takenOut.changes, takenOut.by)) : [];
+    });
+    const todo = [pick, ...fixupOf(file, other, onTarget(fixup, other)), ...followers, ...removals];
+    return { versions, entry, source, todo };
   });
-  return { patches, lead: sides[lead], other: sides[other], overruled, old: lists.ancestor, warnings };
+  return { patches, lead: sides[lead], other: sides[other], overruled, withoutMessage, warnings };
 }
 
 /** The three lists, in which the versions of one patch are one object. */
@@ -237,7 +249,7 @@ function mergedValue<T extends string | undefined>(
   sides: Sides,
   what: string,
   read: (patch: ListedPatch) => T,
-  merge?: (ancestor: T, a: T, b: T) => T | undefined,
+  { merge, onPreferred }: { merge?: (ancestor: T, a: T, b: T) => T | undefined; onPreferred?: () => void } = {},
 ): T {
   const { ancestor, current, incoming } = versions;
   if (!current || !incoming) return read(required(current ?? incoming));
@@ -246,7 +258,10 @@ function mergedValue<T extends string | undefined>(
   if (picked) return picked.value;
   const readings = { current: `keep the current ${what}`, incoming: `take the incoming ${what}` };
   const cause = `the two sides changed the ${what} of ${(ancestor ?? current).file} differently`;
-  return (ancestor && merge?.(read(ancestor), a, b)) ?? (preferred(sides, cause, readings) === "current" ? a : b);
+  const merged = ancestor && merge?.(read(ancestor), a, b);
+  if (merged !== undefined) return merged;
+  onPreferred?.();
+  return preferred(sides, cause, readings) === "current" ? a : b;
 }
 
 /** Two people may give different patches one name, and then the later one gets a number. */
@@ -271,14 +286,28 @@ function uniqueNames(order: readonly Versions[], sides: Sides, warnings: Problem
   });
 }
 
+/** The message of a squashed patch, with what the other side did meanwhile to the message of one of its parts. */
+function withNewMessage(description: Description, { ancestor, current, incoming }: Versions): Description {
+  const [old, now] = [ancestor, current ?? incoming].map((patch) => patch && messageOf(patch.applied.description));
+  if (old === undefined || now === undefined || old === now) return description;
+  const body = `\n\n${description.body}\n\n`;
+  const isQuoted = old !== "" && body.includes(`\n\n${old}\n\n`);
+  const merged = isQuoted ? body.replace(`\n\n${old}\n\n`, () => `\n\n${now}\n\n`) : body + now;
+  return { ...description, body: merged.replace(/^\n+/, "").trimEnd() };
+}
+
 function withMergedMessage(
   versions: Versions,
   listed: ListedPatch,
   sides: Sides,
+  onPreferred: () => void,
 ): { source: Bytes } & Partial<Pick<TodoEntry, "description" | "isReworded">> {
   const { source, text, header } = listed.patch;
   const own = splitHeader(listed);
-  const message = mergedValue(versions, sides, "message", (patch) => splitHeader(patch).message, mergeText);
+  const message = mergedValue(versions, sides, "message", (patch) => splitHeader(patch).message, {
+    merge: mergeText,
+    onPreferred,
+  });
   if (message === own.message) return { source };
   const description = describePatch(message);
   // The header of a compressed patch or an encoded mail cannot be replaced as bytes.

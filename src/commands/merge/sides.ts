@@ -2,7 +2,7 @@ import { PatchqError } from "../../base/error.js";
 import { redact, shellWord, shortId } from "../../base/text.js";
 import { type Pin, pinName, revealed, samePlace, sourceOf, withTrueName } from "../../manifest/pin.js";
 import { pickChanged } from "../../merge/pick.js";
-import { type AppliedQueue, appliedQueue } from "../../queue/applied-queue.js";
+import { type AppliedQueue, appliedQueue, type ListedPatch } from "../../queue/applied-queue.js";
 import type { QueueAtRevision } from "../../queue/at-revision.js";
 import { staleness } from "../../queue/staleness.js";
 
@@ -24,7 +24,19 @@ export interface Sides {
   prefer?: SideName;
 }
 
-export async function sideOf(name: Side["name"], queue: QueueAtRevision): Promise<Side> {
+/** One patch, as each of the three queues has it. */
+export type Versions = Partial<Record<Side["name"], ListedPatch>>;
+
+export async function sidesOf(queues: Record<Side["name"], QueueAtRevision>, prefer?: SideName): Promise<Sides> {
+  return {
+    ancestor: await sideOf("ancestor", queues.ancestor),
+    current: await sideOf("current", queues.current),
+    incoming: await sideOf("incoming", queues.incoming),
+    prefer,
+  };
+}
+
+async function sideOf(name: Side["name"], queue: QueueAtRevision): Promise<Side> {
   const { session, commit } = queue;
   const label = `${name} (${shortId(commit)})`;
   const applied = await appliedQueue(session);

@@ -5,7 +5,7 @@ import { listPaths } from "../../base/paths.js";
 import { type FileVersion, sameVersion } from "../../base/version.js";
 import type { DiskChange } from "../../git/worktree.js";
 import { type HostHistory, isBlob } from "../../host/host-history.js";
-import { pickChanged } from "../../merge/pick.js";
+import { mergeWholeFiles, pickChanged } from "../../merge/pick.js";
 import type { TreeEntry } from "../../objects/model.js";
 import { Files, pathsOf, renamesOf } from "../../replay/files.js";
 import type { RunOptions } from "../../sequencer/model.js";
@@ -15,6 +15,7 @@ import { requireNoWork, startingPointOf } from "../../tree/checkout.js";
 import { inspectTree } from "../../tree/inspect.js";
 import type { Revision } from "../../upstream/source.js";
 import type { MergeCommits } from "./commits.js";
+import type { MergedQueue } from "./queues.js";
 import { hasNoNewConflict, rebaseFile } from "./rebase-file.js";
 import type { Side, Sides } from "./sides.js";
 
@@ -22,11 +23,20 @@ import type { Side, Sides } from "./sides.js";
 export async function patchedTrees(
   { ancestor, current, incoming }: Sides,
   target: Revision,
-  overruled: ReadonlySet<Bytes>,
+  queue: MergedQueue,
 ): Promise<MergeFields["trees"]> {
   const sides = [ancestor, current, incoming];
   const changes = sides.flatMap(({ patches }) => patches.flatMap(({ applied }) => applied.changes));
   const renamed = new Set([...renamesOf(changes)].flat());
+  // These trees have no variant, so they cannot show the edits of a patch that goes into or out of one.
+  const crossing = queue.patches
+    .map(({ versions }) => versions)
+    .filter((versions) => new Set(Object.values(versions).map(({ entry }) => !entry.when)).size > 1);
+  const overruled = new Set(
+    [...queue.overruled, ...crossing].flatMap((versions) =>
+      Object.values(versions).flatMap(({ applied }) => pathsOf(applied.changes)),
+    ),
+  );
   const paths = [...new Set(pathsOf(changes))].filter((path) => !renamed.has(path) && !overruled.has(path));
   const atTarget = new Files(target.tree);
   await Promise.all([atTarget, ...sides.map(({ upstream }) => upstream)].map((files) => files.load(paths)));
@@ -39,7 +49,8 @@ export async function patchedTrees(
 
 /**
  * The three patched files, each on the target if that can be done. As they are, a change that upstream took from one
- * side would look like one that the other side may take out.
+ * side would look like one that the other side may take out. A side's own work is measured on its own pin: it has not
+ * taken out a change that upstream had there, and reverted later.
  */
 function comparable(
   { ancestor, current, incoming }: Sides,
@@ -52,7 +63,14 @@ function comparable(
   const rebased = sides.map((side, index) => rebaseFile(bases[index], target, side.result(path)));
   const [old, a, b] = [required(rebased[0]), required(rebased[1]), required(rebased[2])];
   const isSettled = a.conflicts.length === 0 || b.conflicts.length === 0;
-  if (isSettled && hasNoNewConflict(old, a) && hasNoNewConflict(old, b)) return rebased.map(({ version }) => version);
+  if (isSettled && hasNoNewConflict(old, a) && hasNoNewConflict(old, b)) {
+    const results = [a, b].map(({ version }, index) => {
+      const unedited = rebaseFile(bases[0], bases[index + 1], ancestor.result(path));
+      if (unedited.conflicts.length > 0) return { value: version };
+      return mergeWholeFiles(rebaseFile(bases[index + 1], target, unedited.version).version, old.version, version);
+    });
+    return results.every(Boolean) ? [old.version, ...results.map((merged) => merged?.value)] : undefined;
+  }
   const merged = pickChanged(bases[0], bases[1], bases[2], sameVersion);
   return merged && sameVersion(merged.value, target) ? sides.map((side) => side.result(path)) : undefined;
 }

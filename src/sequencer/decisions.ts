@@ -1,0 +1,30 @@
+import { accepts } from "../replay/accept.js";
+import { sweptPaths } from "../replay/beyond-sweeps.js";
+import { editedRegions } from "../replay/decisions.js";
+import { combine, inverse } from "../replay/files.js";
+import type { Decision, PatchResult } from "../replay/model.js";
+
+/** The regions in which a person decided what a patch does: by an answer, an accepted proposal, a sweep or a drop. */
+export function decisionsIn(result: PatchResult): Decision[] {
+  const { applied, changes, decided, sweeps, followed = [] } = result;
+  const rejected = applied.hunks.flatMap(({ path, rejection }): Decision[] => {
+    if (!rejection) return [];
+    const isInLines = rejection.kind === "mismatch" || rejection.kind === "ambiguous";
+    return [{ path, lines: isInLines ? [...rejection.expected, ...rejection.replacement] : undefined }];
+  });
+  const ofDrop = isGivenUp(result) ? editedRegions(applied.changes) : [];
+  // A repair applies the patch by context, so its answer is all that differs from the hunks that fit.
+  const isRepair = !decided && applied.resolution?.kind === "files";
+  const answers = isRepair ? editedRegions(combine([inverse(applied.changes), changes])) : (decided ?? []);
+  const regions = [...(applied.resolution ? rejected : []), ...ofDrop, ...answers];
+  // A sweep rewrites the lines of any region, so a region can then be known only by its file.
+  if (sweeps.length + followed.length === 0) return regions;
+  return [...sweptPaths(result), ...regions.map(({ path }) => path)].map((path) => ({ path }));
+}
+
+/** Whether a person dropped the patch, or agreed that upstream has it. */
+function isGivenUp({ applied, match, dropped }: PatchResult): boolean {
+  if (applied.resolution) return applied.resolution.kind === "drop";
+  const isProposal = match !== undefined && match.method !== "patch-id" && match.method !== "content";
+  return dropped && isProposal && accepts(applied, match.method);
+}
