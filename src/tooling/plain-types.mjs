@@ -12,19 +12,28 @@ export function writeOutInferredTypes(entry) {
   const program = ts.createProgram([entry], { ...options, paths });
   const checker = program.getTypeChecker();
   for (const file of program.getSourceFiles()) {
-    if (!resolve(file.fileName).startsWith(dirname(entry) + sep) || !file.text.includes("zod/mini")) continue;
+    if (!resolve(file.fileName).startsWith(dirname(entry) + sep)) continue;
+    const hasSchemas = file.text.includes("zod/mini");
     let text = "";
     let copied = 0;
     const visit = (node) => {
-      if (!isInferred(node, file)) return void ts.forEachChild(node, visit);
+      if (!hasSchemas || !isInferred(node, file)) return void ts.forEachChild(node, visit);
       const type = checker.getTypeFromTypeNode(node);
       if (type.flags & ts.TypeFlags.Any) throw new Error(`${file.fileName}: ${node.getText(file)} has no type`);
       text += `${file.text.slice(copied, node.getStart(file))}(${checker.typeToString(type, undefined, WRITTEN_OUT)})`;
       copied = node.end;
     };
     visit(file);
-    if (copied > 0) writeFileSync(file.fileName, text + file.text.slice(copied));
+    const plain = withOpenCodes(text + file.text.slice(copied));
+    if (plain !== file.text) writeFileSync(file.fileName, plain);
   }
+}
+
+/** Codes come and go between releases, and a user's program must still compile. */
+function withOpenCodes(text) {
+  return text
+    .replace(/^(import type \{ ProblemCode \}|export type ProblemCode ).*\n/m, "")
+    .replace(/(import\("[^"]*"\)\.)?\bProblemCode\b/g, "string");
 }
 
 /** `z.infer<typeof schema>`, or `keyof typeof shape`. */
