@@ -9,7 +9,9 @@ import { requireFresh } from "./staleness.js";
 export async function requireTrueName(session: Session): Promise<void> {
   const { manifest, recordedBase: base, upstream } = session;
   const { pin } = manifest;
-  if (!pinName(pin) || (base && sameName(base, pin))) return;
+  // A commit that was edited without its `ref` is given no name. An archive cannot do without its version.
+  const isVouchedFor = base && sameName(base, pin) && (base.id === pin.id || pin.kind === "git");
+  if (!pinName(pin) || isVouchedFor) return;
   if (base?.id === pin.id && pinName(base)) requireFresh(session);
   await upstream.source.requireName(pin);
 }

@@ -1,9 +1,11 @@
 import fs from "node:fs";
+import type { Bytes } from "../base/bytes.js";
 import type { Project } from "../manifest/project.js";
 import type { QueueSource } from "../manifest/queue-source.js";
 import { listFolder, readBytes } from "../system/files.js";
 import { type FileWrite, writeOver } from "./file-write.js";
 import { MERGING_FORMAT } from "./formats.js";
+import { masked, unmasked } from "./log-secrets.js";
 import { encodeRecord, readRecord } from "./record.js";
 
 // While a merge is paused, the manifest and patches on disk stay as git left them, so that git still refuses to commit
@@ -14,7 +16,11 @@ export function sourceOf(project: Project, name: string): QueueSource {
   const place = (file: string | number): string => project.path(project.stateFile(name, `merging/${file}`));
   // Every tree asks this of every other, and asking first is cheaper than an exception for each.
   const record = fs.existsSync(place("files")) ? readRecord(MERGING_FORMAT, place("files")) : undefined;
-  return { project, files: new Map(record?.paths.map((path, index) => [path, readBytes(place(index))])) };
+  const read = (path: string, index: number): Bytes | undefined => {
+    const data = readBytes(place(index));
+    return data && path === project.manifestFile(name) ? unmasked(data, readBytes(project.path(path)) ?? "") : data;
+  };
+  return { project, files: new Map(record?.paths.map((path, index) => [path, read(path, index)])) };
 }
 
 /** The writes that keep a source's own files for as long as its operation is paused. */
@@ -22,8 +28,10 @@ export function keepSource({ project, files }: QueueSource, name: string): FileW
   if (files.size === 0) return [];
   const write = (file: string | number, data: string | undefined): FileWrite[] =>
     writeOver(project, project.stateFile(name, `merging/${file}`), data);
+  const stored = (path: string, data: Bytes | undefined): Bytes | undefined =>
+    data && path === project.manifestFile(name) ? masked(data, [readBytes(project.path(path)) ?? ""]) : data;
   return [
-    ...[...files.values()].flatMap((data, index) => write(index, data)),
+    ...[...files].flatMap(([path, data], index) => write(index, stored(path, data))),
     ...write("files", encodeRecord(MERGING_FORMAT, { paths: [...files.keys()] }).join("")),
   ];
 }

@@ -10,6 +10,7 @@ import { JOURNAL, type Project } from "../manifest/project.js";
 import type { FileWrite } from "../state/file-write.js";
 import { partsOf, reversed, withLinks } from "../state/file-write.js";
 import { JOURNAL_FORMAT } from "../state/formats.js";
+import { withoutSecrets, withSecretsFrom } from "../state/log-secrets.js";
 import { encodeRecord, readRecord } from "../state/record.js";
 import { callContext } from "../system/call-context.js";
 import { requireDistinct } from "../system/file-system.js";
@@ -61,8 +62,9 @@ export async function commit(project: Project, given: Transaction, diff?: TreeDi
 /** The transaction that an earlier run left half done. */
 export function pendingTransaction(project: Project): Transaction | undefined {
   const transaction = readRecord(JOURNAL_FORMAT, project.path(JOURNAL));
-  if (transaction) assertInBounds(project, transaction);
-  return transaction;
+  if (!transaction) return undefined;
+  assertInBounds(project, transaction);
+  return withManifest(project, transaction, (file) => withSecretsFrom(file, readBytes(project.path(file.path)) ?? ""));
 }
 
 /** Makes a journalled change and ends it. Safe to repeat. */
@@ -106,7 +108,14 @@ async function rollBack(project: Project, { tree, files, move: checkout }: Trans
 }
 
 function writeJournal(project: Project, transaction: Transaction): void {
-  writeAtomic(project.path(JOURNAL), encodeRecord(JOURNAL_FORMAT, transaction), { durable: true });
+  // The next run may find either side of the write on the disk.
+  const stored = withManifest(project, transaction, (file) => withoutSecrets(file, [file.before, file.after]));
+  writeAtomic(project.path(JOURNAL), encodeRecord(JOURNAL_FORMAT, stored), { durable: true });
+}
+
+function withManifest(project: Project, transaction: Transaction, edit: (file: FileWrite) => FileWrite): Transaction {
+  const manifest = project.manifestFile(transaction.tree);
+  return { ...transaction, files: transaction.files.map((file) => (file.path === manifest ? edit(file) : file)) };
 }
 
 /** A journal can arrive with a clone like any other file, so it may no more reach a hook or git's settings than a patch may. */

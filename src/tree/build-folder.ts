@@ -126,7 +126,8 @@ async function writeFolder(
       disk.write(path, required(patched.get(path) ?? versions[index]));
     }
   }
-  const filled = await fillFolder(session, target.root, folder);
+  const writes = [...patched].map(([path, version]) => ({ path, version }));
+  const filled = await fillFolder(session, target.root, async () => writes, folder);
   // One time for all, so that make finds no generated file older than its source.
   const now = new Date();
   const change = { from: record?.root, to: target.root, written: due.map(([path]) => path) };

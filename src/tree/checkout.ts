@@ -86,7 +86,7 @@ export async function planCheckout(
   const diff = options.diff ?? (await checkoutDiff(workingCopy, checkout));
   await requireNamesHeld(session, checkout, diff);
   await requireNotSparse(session, checkout, diff);
-  if (to) await requireLfsContent(session, to.root, diff.files);
+  if (to) await requireLfsContent(session, to, diff.files);
   const warnings = await workingCopy.prepareCheckout(checkout, diff, session.upstream);
   // This takes time, so it comes before the last look at the files.
   await flushCommits(workingCopy);
@@ -159,6 +159,6 @@ export async function commitCheckout(
   const written = planned.diff.files.flatMap(({ path, after }) => (after ? [path] : []));
   const { worktree } = session.workingCopy;
   await session.upstream.source.checkOut({ worktree, from: from?.root, to: to?.root, written }, write);
-  if (to) await fillTree(session, to.root);
+  if (to) await fillTree(session, to.root, to.content);
   if (!isPartial) await session.workingCopy.notePartial(false);
 }

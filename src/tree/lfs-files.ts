@@ -6,14 +6,20 @@ import { listPaths } from "../base/paths.js";
 import { blobId } from "../base/version.js";
 import { leaveToLfs } from "../git/repository.js";
 import type { EntryChange } from "../objects/model.js";
+import { readVersions } from "../objects/tree.js";
+import type { Write } from "../replay/model.js";
 import type { Session } from "../session/session.js";
+import type { Position } from "../state/snapshot.js";
 import { Folder } from "../system/folder.js";
-import { fetchLfsFiles, type LfsFile, type LfsFiles, lfsContent, lfsFilesOf } from "../upstream/lfs.js";
+import { afterWrites, fetchLfsFiles, type LfsFile, type LfsFiles, lfsContent, lfsFilesOf } from "../upstream/lfs.js";
+
+/** What the queue writes. It is asked for only if upstream uses LFS. */
+type Writes = () => Promise<Write[]>;
 
 /** Refuses to write a pointer that the host would commit, since it could not push it without the content. */
 export async function requireLfsContent(
   session: Session,
-  root: string,
+  { root, content }: Position,
   changes: readonly EntryChange[],
 ): Promise<void> {
   if (session.manifest.mode !== "files" || changes.length === 0) return;
@@ -21,6 +27,7 @@ export async function requireLfsContent(
   const { lacking, cause } = await fetched(
     session,
     root,
+    () => writesIn(session, root, content),
     (file) => written.get(file.path) === blobId(pointerText(file)),
   );
   if (lacking.length === 0) return;
@@ -28,9 +35,11 @@ export async function requireLfsContent(
   throw new PatchqError("fetch-failed", message, { hint: wayOn(session) });
 }
 
-export async function fillTree(session: Session, root: string): Promise<void> {
+/** `content` is the commit that the tree has; by default, the applied queue. */
+export async function fillTree(session: Session, root: string, content?: string): Promise<void> {
   const { workingCopy } = session;
-  const filled = await fillFolder(session, root, workingCopy.worktree.folder);
+  const writes: Writes = () => writesIn(session, root, content ?? workingCopy.snapshot()?.head ?? root);
+  const filled = await fillFolder(session, root, writes, workingCopy.worktree.folder);
   const own = filled.length > 0 ? workingCopy.ownRepository() : undefined;
   if (own) {
     leaveToLfs(own.gitDir, filled);
@@ -38,8 +47,8 @@ export async function fillTree(session: Session, root: string): Promise<void> {
   }
 }
 
-/** Fills in the pointers of a folder that has the files of `root`, and gives their paths. It warns of those that are left. */
-export async function fillFolder(session: Session, root: string, folder: string): Promise<Bytes[]> {
+/** Fills in the pointers of a folder that has `root` with `writes`, and gives their paths. It warns of those that are left. */
+export async function fillFolder(session: Session, root: string, writes: Writes, folder: string): Promise<Bytes[]> {
   const disk = new Folder(folder);
   const isPointer = (file: LfsFile): boolean => {
     const text = pointerText(file);
@@ -49,7 +58,7 @@ export async function fillFolder(session: Session, root: string, folder: string)
       disk.read(file.path)?.data === text
     );
   };
-  const { files, lacking, cause } = await fetched(session, root, isPointer);
+  const { files, lacking, cause } = await fetched(session, root, writes, isPointer);
   const filled = files.flatMap((file) => {
     const content = lfsContent(session.upstream, file);
     if (content) disk.fill(file.path, content, file.sha256);
@@ -65,12 +74,22 @@ export async function fillFolder(session: Session, root: string, folder: string)
 async function fetched(
   { upstream }: Session,
   root: string,
+  writes: Writes,
   isWanted: (file: LfsFile) => boolean,
 ): Promise<LfsFiles & { lacking: Bytes[]; cause?: string }> {
-  const all = await lfsFilesOf(upstream, root, upstream.loaded(root));
+  const all = await afterWrites(await lfsFilesOf(upstream, root, upstream.loaded(root)), writes);
   const files = all.files.filter(isWanted);
   const cause = await fetchLfsFiles(upstream, { ...all, files });
   return { files, cause, lacking: files.flatMap((file) => (lfsContent(upstream, file) ? [] : [file.path])) };
+}
+
+async function writesIn({ workingCopy: { worktree } }: Session, root: string, content: string): Promise<Write[]> {
+  const changes = await worktree.diff(root, content);
+  const versions = await readVersions(
+    worktree.reader,
+    changes.map(({ after }) => after),
+  );
+  return changes.map(({ path }, index) => ({ path, version: versions[index] }));
 }
 
 function wayOn({ manifest }: Session): string {

@@ -118,7 +118,10 @@ export abstract class DownloadSource implements UpstreamSource {
 
   async followEdit(base: Pin): Promise<Pin> {
     const { pin } = this.context.manifest;
-    return pin.id !== base.id || sameName(pin, base) ? pin : this.withChecksum(pin);
+    if (pin.id === base.id) return sameName(pin, base) ? pin : this.withChecksum(pin);
+    // `.base` is about to vouch for the name, and a checksum that the cache knows is not downloaded again.
+    await this.requireName(pin);
+    return pin;
   }
 
   /** The checksum is checked on every download. */

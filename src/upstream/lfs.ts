@@ -6,6 +6,7 @@ import { required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { type Pointer, parsePointer, pointerText } from "../base/lfs.js";
 import { folderOf, isWithin } from "../base/paths.js";
+import type { FileVersion } from "../base/version.js";
 import { Access } from "../cache/access.js";
 import { isUnreachable } from "../cache/remote.js";
 import { writeCommits } from "../git/commits.js";
@@ -16,7 +17,9 @@ import { git } from "../git/run.js";
 import { withEmptyRepository } from "../git/scratch.js";
 import { locate } from "../manifest/location.js";
 import { topFolder } from "../manifest/pin.js";
+import type { ObjectReader, TreeEntry } from "../objects/model.js";
 import { readVersions, Tree } from "../objects/tree.js";
+import type { Write } from "../replay/model.js";
 import { findProgram } from "../system/programs.js";
 import type { Revision, SourceContext } from "./source.js";
 import { type Mount, mountsOf } from "./vendored-part.js";
@@ -29,6 +32,14 @@ export interface LfsFiles {
   files: LfsFile[];
   /** Upstream's .lfsconfig, which may name another server. */
   settings?: Bytes;
+  /** What says which paths are LFS files. Missing if upstream has none. */
+  rules?: Rules;
+}
+
+interface Rules {
+  /** Upstream's .gitattributes files, by their paths there. */
+  attributes: [path: Bytes, text: Bytes][];
+  mounts: Mount[];
 }
 
 export interface LfsFile extends Pointer {
@@ -67,22 +78,60 @@ async function findLfsFiles({ cache, manifest }: SourceContext, revision: Revisi
     cache.reader,
     concerned.map(([, entry]) => entry),
   );
-  const attributes = new Map(concerned.map(([path], index) => [path, required(texts[index]).data]));
-  if (![...attributes.values()].some((text) => text.includes("filter=lfs"))) return { files: [] };
+  const attributes: Rules["attributes"] = concerned.map(([path], index) => [path, required(texts[index]).data]);
+  if (!attributes.some(([, text]) => text.includes("filter=lfs"))) return { files: [] };
 
-  const plain = [...(await tree.files())].filter(([, { mode }]) => mode.startsWith("100")).map(([path]) => path);
-  const filtered = await filteredByLfs(
-    attributes,
-    plain.map((path) => pathUpstream(mounts, path)),
-  );
-  const paths = plain.filter((path) => filtered.has(pathUpstream(mounts, path)));
-  const files = (await tree.versions(paths)).flatMap((version, index) => {
-    const pointer = parsePointer(required(version).data);
-    return pointer ? [{ ...pointer, path: required(paths[index]) }] : [];
-  });
+  const rules = { attributes, mounts };
+  const files = await pointersAmong(rules, await tree.files(), cache.reader);
   const whole = required((await readCommits(cache.reader, [commit.id]))[0]);
   const [settings] = await new Tree(cache.reader, whole.tree).versions([SETTINGS]);
-  return { files, settings: settings?.data };
+  return { files, settings: settings?.data, rules };
+}
+
+async function pointersAmong(
+  rules: Rules,
+  entries: ReadonlyMap<Bytes, TreeEntry>,
+  reader: ObjectReader,
+): Promise<LfsFile[]> {
+  const plain = [...entries].filter(([, { mode }]) => mode.startsWith("100")).map(([path]) => path);
+  const paths = await filtered(rules, plain);
+  const versions = await readVersions(
+    reader,
+    paths.map((path) => entries.get(path)),
+  );
+  return paths.flatMap((path, index) => fileOf(path, required(versions[index])));
+}
+
+/** The LFS files once the queue has made these writes. A backport may bring a new pointer, and a patch may move one. */
+export async function afterWrites(known: LfsFiles, writes: () => Promise<readonly Write[]>): Promise<LfsFiles> {
+  if (!known.rules) return known;
+  const written = new Map((await writes()).map(({ path, version }) => [path, version]));
+  const pointers = [...written].flatMap(([path, version]) => (version ? fileOf(path, version) : []));
+  const paths = new Set(
+    await filtered(
+      known.rules,
+      pointers.map(({ path }) => path),
+    ),
+  );
+  const files = [
+    ...known.files.filter(({ path }) => !written.has(path)),
+    ...pointers.filter(({ path }) => paths.has(path)),
+  ];
+  return { ...known, files };
+}
+
+function fileOf(path: Bytes, { data }: FileVersion): LfsFile[] {
+  const pointer = parsePointer(data);
+  return pointer ? [{ ...pointer, path }] : [];
+}
+
+async function filtered({ attributes, mounts }: Rules, paths: readonly Bytes[]): Promise<Bytes[]> {
+  if (paths.length === 0) return [];
+  const found = await filteredByLfs(
+    new Map(attributes),
+    paths.map((path) => pathUpstream(mounts, path)),
+  );
+  return paths.filter((path) => found.has(pathUpstream(mounts, path)));
 }
 
 function pathUpstream(mounts: readonly Mount[], path: Bytes): Bytes {

@@ -1,12 +1,13 @@
 import { unescape as decode } from "node:querystring";
 import { downloadPage, type Page, type PageAddress } from "../archive/download.js";
+import { addressOf } from "../base/address.js";
 import { fromText, toText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { hashOf } from "../base/hash.js";
 import { redact } from "../base/text.js";
 import type { Cache } from "../cache/cache.js";
 
-/** What `parse` finds on a page: as it is now or, offline, as last seen. The result is stored, so it holds no credentials. */
+/** What `parse` finds on a page: as it is now or, offline, as last seen. What is stored has no secrets. */
 export async function readListing<T>(cache: Cache, address: PageAddress, parse: (page: Page) => T): Promise<T> {
   const shown = redact(address.url);
   const mark = `listing-${hashOf(shown)}`;
@@ -26,7 +27,7 @@ export async function readListing<T>(cache: Cache, address: PageAddress, parse: 
       hint: "check the address, and whether the server wants you to sign in",
     });
   }
-  const text = fromText(JSON.stringify(found));
+  const text = fromText(JSON.stringify(found, (_, value) => (typeof value === "string" ? addressOf(value) : value)));
   if (text !== saved) await cache.setMark(mark, text);
   return found;
 }

@@ -9,7 +9,7 @@ export interface VersionParts {
 }
 
 /** Suffixes that mean the release itself: 2.1.12-stable, 5.3.0.RELEASE. */
-const FINAL = /^([-_.]?(final|release|stable|ga|lts))?$/i;
+const FINAL = /^([-_.]?(final|release|stable|ga|lts|rtm))?$/i;
 /** Suffixes of a later fix: 1.1.1w, 1.0.2za, 2024a, 9.8p1, 1.1.0-post2, 7.1.1-21. Longer numbers are dates of snapshots. */
 const LATER = /^(z?[a-z]|[-_.]?post|[-_.]?(post|patch|pl|p|rev|r|update|u|sp)[-_.]?\d{1,4}|-\d{1,4})$/i;
 const EARLY =

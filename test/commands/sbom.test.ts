@@ -138,3 +138,15 @@ it("lists the submodules that are vendored, which a patch can change only then",
   });
   expect(JSON.parse(await w.ok("sbom", "--format", "spdx")).packages).toHaveLength(2);
 });
+
+it("credits no CVE to a patch that changes nothing, and keeps a query that names the file", async () => {
+  const w = new World();
+  const idle = [DIFF.replace("+b", "+a"), "", "diff --git a/f b/f\nold mode 100755\nnew mode 100644\n"];
+  for (const [n, diff] of idle.entries()) w.write(`patches/lib/${n}.patch`, mail("Fix", `CVE: CVE-2024-100${n}`, diff));
+  const archive = "https://example.com/archive.zip?token=SECRET&sha=v{version}";
+  const upstream = `{ archive: "${archive}", version: "1.2", sha256: ${SHA256} }`;
+  w.write("manifests/lib.yaml", `upstream: ${upstream}\npatches: [0.patch, 1.patch, 2.patch]\n`);
+  const { components, vulnerabilities } = JSON.parse(await textOf(w, "cyclonedx"));
+  expect(vulnerabilities).toMatchObject([{ id: "CVE-2024-1002" }]);
+  expect(components[0].externalReferences).toMatchObject([{ url: "https://example.com/archive.zip?sha=v1.2" }]);
+});

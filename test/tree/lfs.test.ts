@@ -63,6 +63,18 @@ describe.skipIf(lacks("git-lfs"))("a file of Git LFS", () => {
     expect(w.files()["c/model.bin"]).toBe("one");
   });
 
+  test.each(["checkout", "files"])("has the content of the pointer that a patch gives it, in %s mode", async (mode) => {
+    const w = new World();
+    w.declare(release(w, "one"), {}, `mode: ${mode}\n`);
+    await w.ok("apply");
+    await w.ok("pick", release(w, "two"));
+    expect(w.files()).toMatchObject({ "c/model.bin": "two", "c/sample": expect.stringMatching(/^version/) });
+    await w.ok("apply", "--into", "build");
+    expect(w.read("build/c/model.bin")).toBe("two");
+    const said = await w.exits(mode === "files" ? 2 : 0, "pick", release(w, "lost", false));
+    expect(said).toContain("only a Git LFS pointer for c/model.bin");
+  });
+
   test("is never written as a pointer for the host to commit", async () => {
     const w = new World();
     w.declare(release(w, "lost", false), {}, "mode: files\n");

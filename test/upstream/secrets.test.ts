@@ -2,9 +2,12 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { addressOf, withSecretsOf } from "../../src/base/address.js";
+import { Project } from "../../src/manifest/project.js";
+import { keepSource, sourceOf } from "../../src/state/merging.js";
 import { listFiles } from "../../src/system/files.js";
+import { commit, pendingTransaction } from "../../src/transaction/transaction.js";
 import { serve, tarball } from "../archive/support.js";
 import { text, World } from "../support/world.js";
 
@@ -93,4 +96,26 @@ test("a new secret reaches the manifest through a pause, and undo puts the old o
   expect([filesWithSecret(w), w.read(MANIFEST)]).toEqual([[MANIFEST], expect.stringContaining("b.tar.gz?sig=SECRET")]);
   await w.ok("undo");
   expect(w.read(MANIFEST)).toBe(before);
+});
+
+test("the journal and a paused merge leave the secrets to the manifest", async () => {
+  const w = new World();
+  const [before, after] = ["1", "2"].map((n) => `upstream:\n  archive: https://me:SECRET'1@host/${n}.zip?t=SECRET2\n`);
+  w.write(MANIFEST, before);
+  const project = Project.find(w.root) as Project;
+  await commit(project, { tree: "lib", files: keepSource({ project, files: new Map([[MANIFEST, after]]) }, "lib") });
+  expect(sourceOf(project, "lib").files.get(MANIFEST)).toBe(after);
+
+  const files = [{ path: MANIFEST, before: { data: before }, after: { data: after } }];
+  const remove = fs.rmSync;
+  const spy = vi.spyOn(fs, "rmSync").mockImplementation((path, options) => {
+    if (!String(path).endsWith("journal")) remove(path, options);
+  });
+  onTestFinished(() => spy.mockRestore());
+  await commit(project, { tree: "lib", files });
+  for (const onDisk of [before, after]) {
+    w.write(MANIFEST, onDisk);
+    expect(pendingTransaction(project)?.files).toMatchObject(files);
+  }
+  expect(listFiles(w.root).filter((path) => w.read(path).includes("SECRET"))).toEqual([MANIFEST]);
 });

@@ -95,8 +95,9 @@ test("init sets no `track` where there are only pre-releases", async () => {
 });
 
 test("a version is spelled as vulnerability databases spell it", () => {
-  const tags = "curl-8_5_0 V_9_8_P1 OpenSSL_1_1_1w release-2.1.12-stable release-74-2 v2.0-rc1 2025-06-20 e7402b0d1a";
+  const tags =
+    "curl-8_5_0 V_9_8_P1 OpenSSL_1_1_1w release-2.1.12-stable release-74-2 v2.0-rc1 NSS_3_98_RTM 2025-06-20 e7402b0d1a";
   expect(tags.split(" ").map(plainVersion).join(" ")).toBe(
-    "8.5.0 9.8p1 1.1.1w 2.1.12 74.2 2.0-rc1 2025-06-20 e7402b0d1a",
+    "8.5.0 9.8p1 1.1.1w 2.1.12 74.2 2.0-rc1 3.98 2025-06-20 e7402b0d1a",
   );
 });

@@ -146,3 +146,20 @@ test("a branch for upstream starts at the archive's tag", async () => {
   await w.ok("export", "--branch", "one", "-o", "fork", "--patch", "1", "--onto", "1.1");
   expect(w.host("-C", "fork", "rev-parse", "all^", "one^")).toBe(w.upstream.git("rev-parse", "v1.0^{}", "v1.1^{}"));
 });
+
+test("a checksum that is another cached version's does not pass under the old version", async () => {
+  const w = new World();
+  const [old, next] = ["1.0", "1.1"].map((version) => {
+    const data = tarball(text({ 1: version }));
+    w.write(`lib-${version}.tar.gz`, data.toString("latin1"));
+    return digest(data);
+  });
+  await w.ok("init", "lib", "lib-{version}.tar.gz", "--ref", "1.0");
+  await w.ok("drift", "--to", "1.1");
+  w.replace("manifests/lib.yaml", old, next);
+  for (const command of ["sbom", "apply", "refresh"]) expect(await w.exits(2, command)).toContain("pin-mismatch");
+  w.replace("manifests/lib.yaml", 'version: "1.0"', 'version: "1.1"');
+  await w.ok("refresh");
+  await w.ok("apply");
+  expect(w.files()).toEqual(text({ 1: "1.1" }));
+});

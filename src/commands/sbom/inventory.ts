@@ -18,6 +18,7 @@ import { isPackageUrl, packageName } from "../../manifest/package-url.js";
 import { filledSource, type Pin, withTrueName } from "../../manifest/pin.js";
 import type { QueueFile } from "../../manifest/queue.js";
 import { Tree } from "../../objects/tree.js";
+import { leaves, sideText } from "../../patch/hunk-body.js";
 import type { Patch } from "../../patch/model.js";
 import { cvesOf, isBackport } from "../../patch/tags.js";
 import { requireTrueName } from "../../queue/true-name.js";
@@ -141,17 +142,28 @@ function patchOf(queued: QueueFile, index: number): ComponentPatch {
 
 /** A header can outlive the change that it describes. */
 function changesSomething({ sections }: Patch): boolean {
-  return sections.length > 0;
+  return sections.some(
+    ({ kind, oldPath, newPath, oldMode, newMode, hunks, binary }) =>
+      oldPath === undefined ||
+      newPath === undefined ||
+      kind === "rename" ||
+      kind === "copy" ||
+      oldMode !== newMode ||
+      binary !== undefined ||
+      hunks.some((hunk) => !leaves(hunk, sideText(hunk, "before"))),
+  );
 }
 
 /** An address that means the same on any machine, without the parts that may hold a password or a token. */
 function publicUrl(source: string): string | undefined {
   // Git reads "host:path" as an address for ssh.
   const address = source.includes("://") ? source : `ssh://${source.replace(/:\/?(?=[^@]*$)/, "/")}`;
-  if (!isUrl(source) || !URL.canParse(address)) return undefined;
-  const { protocol, host, pathname } = new URL(address);
+  if (!isUrl(source) || !URL.canParse(addressOf(address))) return undefined;
+  const { protocol, host, pathname, search } = new URL(addressOf(address));
+  // A query may say which file is meant, as `?sha=v1.2` does.
+  const query = protocol.startsWith("http") ? search.replace(/[?&;][^&;]*\*\*\*[^&;]*/g, "").replace(/^[&;]/, "?") : "";
   // URL leaves these characters as they are, and both formats forbid them.
-  const path = pathname.replace(/[[\]|^\\]|%(?![0-9a-f]{2})/gi, encodeURIComponent);
+  const path = (pathname + query).replace(/[[\]|^\\{}`]|%(?![0-9a-f]{2})/gi, encodeURIComponent);
   return host === "" || protocol === "file:" ? undefined : `${protocol}//${host}${path}`;
 }
 
