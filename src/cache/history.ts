@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { Bytes } from "../base/bytes.js";
 import { addTo, chunks } from "../base/collections.js";
+import { hashOf } from "../base/hash.js";
 import { parseRawDiff } from "../git/changes.js";
 import { readCommits } from "../git/reader.js";
 import { git } from "../git/run.js";
@@ -22,11 +23,17 @@ export interface CommitNode {
 
 /** The commits in `base..target`, oldest first. History is fetched in growing steps until that is certain. */
 export async function between(cache: Cache, base: string, target: string): Promise<CommitNode[]> {
+  // The last range from each base is kept. While the shallow boundary stays, its commits are sure to be here.
+  const mark = `range-${base}`;
+  const sealOf = (list: Bytes): string => hashOf(target, readBytes(join(cache.gitDir, "shallow")) ?? "", list);
+  const [seal, kept = ""] = cache.mark(mark)?.split("\0") ?? [];
+  if (seal === sealOf(kept)) return nodesIn(kept);
   const cached = await cache.reading(async () => {
-    const nodes = await revList(cache.gitDir, ["--topo-order", "--reverse", target, `^${base}`]);
-    return (await isWhole(cache, nodes, base)) ? nodes : undefined;
+    const list = await listCommits(cache.gitDir, ["--topo-order", "--reverse", target, `^${base}`]);
+    const nodes = nodesIn(list);
+    return (await isWhole(cache, nodes, base)) ? { nodes, saved: `${sealOf(list)}\0${list}` } : undefined;
   });
-  if (cached) return cached;
+  if (cached) return cache.setMark(mark, cached.saved).then(() => cached.nodes);
   // Under the lock, because another process's fetch moves the shallow boundary. Nothing here may use the
   // cache's reader: it would join a round that may be waiting for this very lock.
   return cache.locked(async () => {
@@ -58,8 +65,15 @@ async function isWhole(cache: Cache, nodes: CommitNode[], base: string): Promise
 }
 
 export async function revList(gitDir: string, args: string[]): Promise<CommitNode[]> {
-  const output = await git(["rev-list", "--timestamp", "--parents", ...args, "--"], { gitDir });
-  return output
+  return nodesIn(await listCommits(gitDir, args));
+}
+
+function listCommits(gitDir: string, args: string[]): Promise<Bytes> {
+  return git(["rev-list", "--timestamp", "--parents", ...args, "--"], { gitDir });
+}
+
+function nodesIn(list: Bytes): CommitNode[] {
+  return list
     .split("\n")
     .filter(Boolean)
     .map((line) => {

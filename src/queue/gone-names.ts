@@ -1,4 +1,5 @@
 import { PatchqError } from "../base/error.js";
+import { withVerdicts } from "../cache/verdicts.js";
 import { Bump } from "../replay/bump.js";
 import { withGoneNames } from "../replay/gone-names.js";
 import type { PatchResult } from "../replay/model.js";
@@ -16,7 +17,9 @@ export async function findGoneNames(
 ): Promise<PatchResult[]> {
   if (base.tree.id === target.tree.id) return results;
   try {
-    return await withGoneNames(results, new Bump(base.tree, target.tree));
+    return await withVerdicts(session.upstream.cache, `${base.commit.id}-names`, (verdicts) =>
+      withGoneNames(results, new Bump(base.tree, target.tree, verdicts)),
+    );
   } catch (thrown) {
     if (!(thrown instanceof PatchqError) || !["offline", "fetch-failed"].includes(thrown.code)) throw thrown;
     const message = `names that are gone were not looked for: ${thrown.message}`;

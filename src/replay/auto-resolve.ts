@@ -1,4 +1,5 @@
 import { type Bytes, splitLines, withoutSpace } from "../base/bytes.js";
+import { memoize } from "../base/collections.js";
 import { isText } from "../base/version.js";
 import type { Proposal, Region, Relocation, Surroundings, Sweep } from "../merge/model.js";
 import { propose } from "../merge/propose.js";
@@ -14,6 +15,7 @@ import type { AutoResolution } from "./hunk-results.js";
 import { conflictKey, MergeBuffer } from "./merge-buffer.js";
 import type { FileMerge } from "./merge-file.js";
 import type { FileConflict, LineConflict, RecordedResolutions } from "./model.js";
+import { keptSearch, keyOf, mergeName } from "./verdicts.js";
 
 interface ResolveContext {
   files: Files;
@@ -99,9 +101,16 @@ async function addProposals(
   { bump, files, sweeps }: ResolveContext,
 ): Promise<void> {
   const { path, change, conflict } = merge;
+  const nameOf = memoize((regions: Region[]) =>
+    keyOf([mergeName(merge, regions), sweeps.map(({ from, to, paths }) => [from, to, paths])]),
+  );
   const ask = async (region: Region, regions: Region[]): Promise<Proposal | undefined> => {
-    const others: Surroundings["others"] = mayHaveMoved(region) ? await bump.neighbours(merge.source) : [];
-    const proposal = region.proposal ?? propose(region, { path, regions, sweeps, others });
+    const search = async (): Promise<Proposal | undefined> => {
+      const others: Surroundings["others"] = mayHaveMoved(region) ? await bump.neighbours(merge.source) : [];
+      return propose(region, { path, regions, sweeps, others });
+    };
+    const proposal =
+      region.proposal ?? (await keptSearch(bump, () => ["proposal", nameOf(regions), region.start], search));
     await files.load(proposal?.relocations?.map((relocation) => relocation.path) ?? []);
     return proposal;
   };

@@ -10,7 +10,8 @@ import type { Edit } from "../patch/model.js";
 import { addedLines, removedLines } from "./changes.js";
 import type { FileConflict, LineConflict, PatchResult } from "./model.js";
 import type { Timeline } from "./timeline.js";
-import { type KeptBlame, keyOf, type Verdicts } from "./verdicts.js";
+import type { KeptBlame, Verdicts } from "./verdict-model.js";
+import { keyOf } from "./verdicts.js";
 
 const DISTINCTIVE = 5;
 const MOST_FOLLOWED = 8;

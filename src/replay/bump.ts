@@ -7,6 +7,7 @@ import type { EntryChange } from "../objects/model.js";
 import { readVersions, type Tree } from "../objects/tree.js";
 import { kindOf, nearestTo } from "./nearness.js";
 import { findRenames } from "./renames.js";
+import type { Verdicts } from "./verdict-model.js";
 
 /** How many of the nearest changed files are searched for code that moved. */
 const MOST_NEIGHBOURS = 300;
@@ -33,6 +34,7 @@ export class Bump {
   constructor(
     readonly base: Tree,
     readonly target: Tree,
+    readonly verdicts?: Verdicts,
   ) {}
 
   changes(): Promise<EntryChange[]> {

@@ -2,7 +2,7 @@
 
 import { posix } from "node:path";
 import { type Bytes, splitLines } from "../base/bytes.js";
-import { addTo } from "../base/collections.js";
+import { addTo, memoize } from "../base/collections.js";
 import { type FileChange, type FileVersion, isRegular, isText, linesOf } from "../base/version.js";
 import { defines, isProse, majorityOf, nameFinder, namesIn, partsOf, successorsOf } from "../merge/code-names.js";
 import type { Sweep } from "../merge/model.js";
@@ -14,6 +14,7 @@ import type { Bump } from "./bump.js";
 import { addedLines, lineEdits } from "./changes.js";
 import type { ConflictedFile, GoneName, PatchResult } from "./model.js";
 import { nearestTo } from "./nearness.js";
+import { contentOf, keptSearch } from "./verdicts.js";
 
 /** How many changed files are searched for the names at the base, nearest to the patched files first. */
 const MOST_SEARCHED = 500;
@@ -27,12 +28,17 @@ type Gone = Map<Bytes, Bytes | undefined>;
 /** The results with their gone names. A line that can take a new name is offered for review, like a new sweep site. */
 export async function withGoneNames(results: PatchResult[], bump: Bump): Promise<PatchResult[]> {
   const kept = results.filter(({ dropped }) => !dropped);
-  const added = new Map(kept.map((result) => [result, addedCode(result.applied.changes)]));
-  const gone = await findGone([...added.values()].flat(), kept, bump);
-  if (gone.size === 0) return results;
+  const addedBy = memoize(({ applied }: PatchResult) => addedCode(applied.changes));
+  const found = await keptSearch(
+    bump,
+    () => ["gone names", kept.map(({ applied, changes }) => [contentOf(applied.changes), contentOf(changes)])],
+    async () => [...(await findGone(kept.flatMap(addedBy), kept, bump))].map(([name, to]) => ({ name, to })),
+  );
+  if (found.length === 0) return results;
+  const gone: Gone = new Map(found.map(({ name, to }) => [name, to]));
   const find = nameFinder(gone.keys());
   return results.map((result) => {
-    const used = added.get(result)?.flatMap(({ lines }) => find(lines.join(""))) ?? [];
+    const used = result.dropped ? [] : addedBy(result).flatMap(({ lines }) => find(lines.join("")));
     return used.length > 0 ? withFindings(result, new Map(used.map((name) => [name, gone.get(name)]))) : result;
   });
 }

@@ -69,8 +69,6 @@ export interface UpstreamMatch {
   revert?: Commit;
   /** What the match would be without the revert or the rework. */
   unreverted?: UpstreamMatch;
-  /** The patch is this very commit, by content and by name, and no later commit says that it reverts it. */
-  isBackport?: boolean;
   /** For `reworked`: the files in which a part of the change is gone. */
   lostIn?: Bytes[];
 }

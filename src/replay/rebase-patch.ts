@@ -59,8 +59,8 @@ export async function rebasePatch(
   await files.load(merges.flatMap((merge) => merge.conflict?.patch.writes.map((write) => write.path) ?? []));
   const isBump = bump.base.id !== bump.target.id;
   const isUndone = isUndoneByQueue(history ? merges : [], files);
-  // If lines that a backport deletes turn up elsewhere, that is what its own commit meant, or upstream's later work.
-  const isMoveOnly = isBump && (isUndone || !history?.isBackport) && (await findMovedDeletions(merges, bump));
+  // Also where upstream took the patch: a later move of an old copy of the code brings the lines back, and does not say so.
+  const isMoveOnly = isBump && (await findMovedDeletions(merges, bump));
   const isDoubted = isUndone || (isMoveOnly && history?.status === "upstreamed");
   const fromHistory = isDoubted ? undefined : history;
   const whole = fromHistory ?? (isBump && applied.cites && !isMoveOnly ? nearbyMatch(merges) : undefined);

@@ -14,7 +14,8 @@ import { scopeSweeps } from "./sweep-scope.js";
 import { withHeaders } from "./sweep-sites.js";
 import { Timeline } from "./timeline.js";
 import { findUpstreamed } from "./upstreamed.js";
-import { keptDrop, type Verdicts } from "./verdicts.js";
+import type { Verdicts } from "./verdict-model.js";
+import { keptDrop } from "./verdicts.js";
 
 interface RebaseInputs {
   base: Tree;
@@ -35,7 +36,7 @@ export async function rebaseQueue(
   { base, target, history, targetCommit, recorded, resolver, verdicts, progress }: RebaseInputs,
 ): Promise<PatchResult[]> {
   // All that can be foreseen is asked for before the first merge, so that it shares a few rounds.
-  const bump = new Bump(base, target);
+  const bump = new Bump(base, target, verdicts);
   const files = new Files(target);
   const paths = patches.flatMap((applied) => pathsOf(applied.changes));
   const moves = await bump.moves(paths);

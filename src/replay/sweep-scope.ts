@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { type Bytes, toText } from "../base/bytes.js";
-import { chunks, getOrCreate, groupBy, memoize, required } from "../base/collections.js";
+import { chunks, getOrCreate, groupBy, memoize, once, required } from "../base/collections.js";
 import { folderOf, foldersAbove, isWithin } from "../base/paths.js";
 import { nextTurn } from "../base/turn.js";
 import { type FileVersion, isRegular, isText, linesOf } from "../base/version.js";
@@ -14,6 +14,7 @@ import type { Bump } from "./bump.js";
 import { excerptsOf } from "./excerpts.js";
 import { writesOf } from "./files.js";
 import type { AppliedPatch } from "./model.js";
+import { contentOf, keptSearch, keyOf } from "./verdicts.js";
 
 const BATCH = 1000;
 
@@ -38,10 +39,18 @@ export function scopeSweeps(patches: readonly AppliedPatch[], bump: Bump): Promi
         const last = list.findLast((write) => write.index <= index);
         if (last) patched.set(path, last.version);
       }
+      const queueName = once(() => keyOf(patches.slice(0, index + 1).map(({ changes }) => contentOf(changes))));
       return Promise.all(
         sweeps.map(async (sweep) => {
           const survey = new Survey(sweep, patched, bump);
-          return { ...sweep, scope: await survey.scope(), extent: () => survey.extent() };
+          const scope = once(() => survey.scope());
+          // The extent names folders that were read for the scope.
+          const extent = (): Promise<Bytes[]> => scope().then(() => survey.extent());
+          return {
+            ...sweep,
+            scope: await keptSearch(bump, () => ["scope", sweep, queueName()], scope),
+            extent: () => keptSearch(bump, () => ["extent", sweep, queueName()], extent),
+          };
         }),
       );
     }),

@@ -15,6 +15,7 @@ import type { Files } from "./files.js";
 import { regionsByHunk } from "./hunk-results.js";
 import type { FileMerge } from "./merge-file.js";
 import type { HunkResult, UpstreamMatch } from "./model.js";
+import { keptSearch, mergeName } from "./verdicts.js";
 
 const NAMED_PLACES = 3;
 
@@ -45,10 +46,16 @@ export async function findMovedDeletions(merges: readonly FileMerge[], bump: Bum
       ? mergeLines(linesOf(change.before), linesOf(upstream), linesOf(upstream))
       : (merge.regions ?? []);
     const shared = regions.filter(({ kind }) => kind === "both" || kind === "conflict");
-    const others = shared.some(bothDeleteBlock) ? await bump.neighbours(source) : [];
-    const around = { path, regions, sweeps: [], others };
-    if (shared.every((region) => movedDeletions(region, around).length === 0)) return false;
-    merge.regions = markMovedDeletions(around);
+    if (shared.length === 0) return false;
+    const search = async (): Promise<Pick<Region, "kind" | "proposal">[] | undefined> => {
+      const others = shared.some(bothDeleteBlock) ? await bump.neighbours(source) : [];
+      const around = { path, regions, sweeps: [], others };
+      if (shared.every((region) => movedDeletions(region, around).length === 0)) return undefined;
+      return markMovedDeletions(around).map(({ kind, proposal }) => ({ kind, proposal }));
+    };
+    const marks = await keptSearch(bump, () => ["moved deletions", mergeName(merge, regions)], search);
+    if (!marks) return false;
+    merge.regions = regions.map((region, n) => (marks[n]?.kind === region.kind ? region : { ...region, ...marks[n] }));
     return true;
   });
   return (await Promise.all(found)).includes(true);

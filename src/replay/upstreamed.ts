@@ -8,7 +8,8 @@ import type { Files } from "./files.js";
 import type { AppliedPatch, UpstreamMatch } from "./model.js";
 import { findRevert, saysItReverts, type Taking } from "./reverts.js";
 import type { Timeline } from "./timeline.js";
-import { keptMatch, type Verdicts } from "./verdicts.js";
+import type { Verdicts } from "./verdict-model.js";
+import { keptMatch } from "./verdicts.js";
 
 /** How a commit has one file's change: it makes just that, it contains the result, or it differs in white space. */
 interface Match extends Taking {
@@ -74,13 +75,7 @@ async function matchOf(applied: AppliedPatch, timeline: Timeline, target: Files)
   const named = subject ? commits.filter((commit) => plainSubject(commit.subject) === subject) : [];
   const cited = commits.filter((commit) => isCited(commit, applied.cites ?? []));
   const matches = await takenByContent(applied.changes, timeline, new Set([...named, ...cited]));
-  if (matches) {
-    const match = contentMatch(matches);
-    const taken = required(matches[0]).touch.commit;
-    const isNamed = named.includes(taken) || cited.includes(taken);
-    const isBackport = match.method === "patch-id" && isNamed && !commits.some((later) => saysItReverts(later, taken));
-    return unlessReverted({ ...match, isBackport }, matches);
-  }
+  if (matches) return unlessReverted(contentMatch(matches), matches);
 
   const commit = named.at(-1) ?? cited.at(-1);
   if (!commit) return undefined;

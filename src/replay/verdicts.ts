@@ -1,41 +1,17 @@
 // Every `--continue` replays the whole plan, and `rebase` follows `drift`. What took long to find out about a patch is
 // kept under a hash of all that it depends on, so an entry is never out of date: it is only no longer asked for.
-import type { Bytes } from "../base/bytes.js";
 import { memoize, required } from "../base/collections.js";
 import { hashOf } from "../base/hash.js";
-import { type FileVersion, versionId } from "../base/version.js";
+import { type FileChange, type FileVersion, versionId } from "../base/version.js";
+import type { Region } from "../merge/model.js";
 import type { Commit } from "../objects/model.js";
 import type { Bump } from "./bump.js";
 import { type Files, vacatedBy } from "./files.js";
+import type { FileMerge } from "./merge-file.js";
 import type { AppliedPatch, PatchResult, UpstreamMatch } from "./model.js";
 import type { Names } from "./names.js";
 import type { Timeline } from "./timeline.js";
-
-/** A match with its commits as ids. */
-export interface KeptMatch extends Omit<UpstreamMatch, "commit" | "revert" | "unreverted"> {
-  commit?: string;
-  revert?: string;
-  unreverted?: KeptMatch;
-}
-
-export interface Verdict {
-  /** What history says about a patch, if anything. */
-  match?: KeptMatch;
-  /** For a patch that was dropped on that word: each hunk's path and line at the target. */
-  places?: [Bytes, number][];
-  /** For a conflict: the commit that caused it, and all that changed its lines. */
-  blame?: KeptBlame;
-}
-
-export interface KeptBlame {
-  cause?: string;
-  touching: string[];
-}
-
-export interface Verdicts {
-  get(key: string): Verdict | undefined;
-  set(key: string, verdict: Verdict): void;
-}
+import type { KeptMatch, Verdicts } from "./verdict-model.js";
 
 interface Context {
   files: Files;
@@ -44,6 +20,34 @@ interface Context {
 }
 
 type Rebased = Omit<PatchResult, "status">;
+
+/** A longer answer is sought again. Every replay from its base would have to read it. */
+const LONGEST_FOUND = 1 << 17;
+
+/** What `search` finds. That must be plain data, and depend on nothing but the bump's two trees and `inputs`. */
+export async function keptSearch<T>(
+  { base, target, verdicts }: Bump,
+  inputs: () => [question: string, ...unknown[]],
+  search: () => Promise<T>,
+): Promise<T> {
+  // A watched tree must be asked every question.
+  if (!verdicts || target.isWatched) return search();
+  const key = keyOf([base.id, target.id, inputs()]);
+  const kept = verdicts.get(key)?.found;
+  if (kept !== undefined) return JSON.parse(kept).answer;
+  const answer = await search();
+  const found = JSON.stringify({ answer });
+  if (found.length <= LONGEST_FOUND) verdicts.set(key, { found });
+  return answer;
+}
+
+/** Names a file's merge. The regions that the patch edits may have been marked or rewritten since it was made. */
+export function mergeName({ path, source, change, upstream }: FileMerge, regions: readonly Region[]): string {
+  return keyOf([
+    [path, source, ...[change.before, change.after, upstream].map(nameOf)],
+    regions.map((region) => (region.kind === "same" || region.kind === "upstream" ? region.kind : region)),
+  ]);
+}
 
 /** What `find` says about a patch, from its changes, its subject and citations, its files' history and the target's files. */
 export async function keptMatch(
@@ -55,7 +59,7 @@ export async function keptMatch(
   if (!verdicts || touches.length === 0) return find();
   const atTarget = [...new Set(touches.map(({ path }) => path))].map((path) => timeline.finalPath(path));
   const key = keyOf([
-    contentOf(applied),
+    contentOf(applied.changes),
     [applied.description.subject, applied.cites],
     applied.changes.map((change) => [timeline.finalPath(change.path), timeline.agreesOnRename(change)]),
     touches
@@ -80,7 +84,6 @@ export async function keptDrop(
   { files, names, bump, verdicts }: Context & { names: Names; bump: Bump },
   rebase: () => Promise<Rebased>,
 ): Promise<Rebased> {
-  // A watched tree must be asked every question.
   if (!verdicts || match?.status !== "upstreamed" || applied.resolution || bump.target.isWatched) return rebase();
   const leaving = vacatedBy(applied.changes);
   const met = applied.changes.flatMap(({ path, oldPath = path, before }) => [
@@ -88,7 +91,7 @@ export async function keptDrop(
     before ? names.locate(oldPath) : path,
   ]);
   const key = keyOf([
-    contentOf(applied),
+    contentOf(applied.changes),
     [bump.base.id, bump.target.id],
     applied.hunks.map(({ path, range }) => [path, range]),
     met.map((path) => [path, nameOf(files.read(path)), files.obstacles(path, leaving)]),
@@ -107,7 +110,7 @@ export async function keptDrop(
   return result;
 }
 
-const contentOf = memoize(({ changes }: AppliedPatch): string =>
+export const contentOf = memoize((changes: readonly FileChange[]): string =>
   keyOf(changes.map(({ path, oldPath, before, after }) => [path, oldPath, nameOf(before), nameOf(after)])),
 );
 

@@ -219,8 +219,8 @@ const plan = z.object({
   ),
 });
 
-/** `plan`: what a paused operation is doing. */
-export const PLAN_FORMAT = recordFormat(plan);
+/** `plan`: what a paused operation is doing. Version 1 has the same value, with every file whole. */
+export const PLAN_FORMAT = { ...recordFormat(plan, (older) => older), hasDifferences: true };
 
 /** `pause`: where it stopped. */
 export const PAUSE_FORMAT = recordFormat(

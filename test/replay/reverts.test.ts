@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import type { FileVersion } from "../../src/base/version.js";
 import { ChangeProbe } from "../../src/replay/change-probe.js";
 import type { PatchResult } from "../../src/replay/model.js";
-import type { Verdict } from "../../src/replay/verdicts.js";
+import type { Verdict } from "../../src/replay/verdict-model.js";
 import { numbered } from "../support/git.js";
 import { replay, type State } from "../support/replay.js";
 
@@ -135,12 +135,49 @@ test("no merge is blamed in a history that has none", async () => {
   expect(match).toMatchObject({ status: "conflict", method: "reverted", revert: { id: expect.any(String) } });
 });
 
-test("a line that a backport deletes may turn up in upstream's later work", async () => {
-  const [base, patched] = [{ f: numbered(40) }, { f: numbered(40).replace("line 5\n", "") }];
-  const commits = [patched, { f: patched.f.replace("line 30\n", "line 30\nnew()\nline 5\n") }];
-  const statusOf = async (subjects: string[]) =>
-    (await replay(base, [patched], commits, { subjects })).results[0].status;
-  expect(await statusOf(["1.patch"])).toBe("upstreamed");
-  expect(await statusOf(["Another subject"])).toBe("proposed");
-  expect(await statusOf(["1.patch", 'Revert "1.patch"'])).toBe("proposed");
+test("a backport is not dropped unasked when upstream brings its deleted lines back in another place", async () => {
+  const code = (...bad: string[]) =>
+    ["void close(conn *c) {", "  flush(c);", ...bad, "  release(c);", "}", ""].join("\n");
+  const [bad, good] = [code("  free(c->buffer);"), code()];
+  const [base, patched] = [{ f: bad + numbered(40) }, { f: good + numbered(40) }];
+  // A refactoring from an older branch moves the function to the end, as it was before the fix.
+  const resultAfter = async (moved: string) =>
+    (await replay(base, [patched], [patched, { f: numbered(40) + moved }], { subjects: ["1.patch", "Tidy"] }))
+      .results[0];
+  expect(await resultAfter(bad)).toMatchObject({ dropped: false, status: "proposed" });
+  expect(await resultAfter(good)).toMatchObject({ dropped: true, status: "upstreamed" });
+});
+
+test("kept proposals and sweep scopes are used again, and only for the same files", async () => {
+  const shown = ({ results }: { results: PatchResult[] }) => results.map(({ applied, ...result }) => result);
+  const calls = (name: string) => [1, 2, 3].map((n) => `${name}(argument_${n});\n`).join("");
+  const base = { f: numbered(40), g: calls("old_name") };
+  const queues = ["one", "two"].flatMap((word) => {
+    const patched = { f: numbered(40, { 5: word }), g: calls(`${word}_name`) };
+    return [
+      [patched],
+      [
+        { ...base, h: calls("old_name") },
+        { ...patched, h: calls("old_name") },
+      ],
+    ];
+  });
+  const targets = [
+    { ...base, f: numbered(40, { 6: "beside" }), k: "old_name(more);\n" },
+    { ...base, f: numbered(40, { 4: "above" }) },
+  ];
+  const verdicts = new Map<string, Verdict>();
+  for (const queue of queues) {
+    for (const target of targets) {
+      const fresh = shown(await replay(base, queue, [target]));
+      expect(fresh.at(-1)?.status).toBe("proposed");
+      expect(shown(await replay(base, queue, [target], { verdicts }))).toEqual(fresh);
+      const { size } = verdicts;
+      expect(shown(await replay(base, queue, [target], { verdicts }))).toEqual(fresh);
+      expect(verdicts.size).toBe(size);
+    }
+  }
+  const kept = [...verdicts.values()].map(({ found }) => found).join();
+  expect(kept).toContain('"method":"adjacent"');
+  expect(kept).toContain('"k"');
 });

@@ -4,7 +4,7 @@ import type { Accepting } from "../../src/replay/accept.js";
 import { patchFromChanges } from "../../src/replay/changes.js";
 import type { AppliedPatch, PatchResult, Resolver } from "../../src/replay/model.js";
 import { rebaseQueue } from "../../src/replay/rebase-queue.js";
-import type { Verdicts } from "../../src/replay/verdicts.js";
+import type { Verdicts } from "../../src/replay/verdict-model.js";
 import { treeOf } from "./memory.js";
 
 export type State = Record<string, Bytes>;
