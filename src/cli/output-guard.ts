@@ -1,10 +1,15 @@
 import fs from "node:fs";
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import { PatchqError } from "../base/error.js";
+import { isWithin } from "../base/paths.js";
 import { isRepository } from "../git/repository.js";
 import { locate } from "../manifest/location.js";
 import type { Manifest } from "../manifest/manifest.js";
 import { Project, STATE } from "../manifest/project.js";
+import { onDisk } from "../manifest/queue-source.js";
+import { recipeFiles } from "../manifest/recipes/files.js";
+import { PATCH_NAME } from "../recipe/reading.js";
+import { recipesIn } from "../recipe/recipes.js";
 import { soundManifests } from "../session/trees.js";
 import { ifPossible } from "../system/files.js";
 import { workingCopyOf } from "../working-copy/modes.js";
@@ -39,6 +44,16 @@ async function partAt(path: string, cwd: string): Promise<string | undefined> {
     const real = linkChain(place.path).find((one) => path === one || path.startsWith(one + sep));
     if (real !== undefined && !(await place.admits?.(relative(real, path)))) return place.what;
   }
+  const host = Project.host(dirname(path));
+  const inside = host?.relative(path);
+  if (
+    host &&
+    inside &&
+    fs.existsSync(path) &&
+    (PATCH_NAME.test(inside) || recipesIn(inside, recipeFiles(onDisk(host))).length > 0)
+  )
+    return "a recipe or a patch";
+  if (inside && isWithin(inside, STATE)) return "part of patchq's state";
   return undefined;
 }
 

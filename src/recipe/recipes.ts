@@ -13,7 +13,7 @@ import { rpm } from "./formats/rpm.js";
 import { vcpkg } from "./formats/vcpkg.js";
 import { yarn } from "./formats/yarn.js";
 import type { Format, Recipe, RecipeAt, RecipeFiles } from "./model.js";
-import { known, occurrences, textOf, unread } from "./value.js";
+import { known, occurrences, textOf, unread, withBudget } from "./value.js";
 
 /** Nothing in it has a meaning to make, a shell, CMake, rpm or BitBake. */
 export const PLAIN_WORD = /^\w[\w.+/@~-]*$/;
@@ -40,7 +40,7 @@ export function recipesIn(file: string, files: RecipeFiles): RecipeAt[] {
 export function readRecipe({ format, file, package: name }: RecipeAt, files: RecipeFiles): Recipe {
   const at = { format, file, package: name };
   try {
-    return checked({ ...at, ...format.read(at, files) });
+    return checked({ ...at, ...withBudget(() => format.read(at, files)) });
   } catch (thrown) {
     if (thrown instanceof PatchqError) thrown.details.file ??= file;
     throw thrown;

@@ -75,13 +75,28 @@ export function join(...parts: readonly (Value | Bytes)[]): Value {
 }
 
 export function concat(parts: readonly Value[]): Value {
-  const pieces = parts.flat();
-  if (
-    pieces.length <= LIMITS.recipeSteps &&
-    pieces.reduce((sum, { text }) => sum + text.length, 0) <= LIMITS.manifestBytes
-  )
-    return pieces;
-  throw new PatchqError("too-large", "a value of the recipe grows past the limit when its variables are filled in");
+  const pieces: Piece[] = [];
+  let length = 0;
+  for (const part of parts)
+    for (const piece of part) {
+      pieces.push(piece);
+      length += piece.text.length;
+    }
+  budget -= pieces.length + length / 64;
+  if (budget >= 0 && length <= LIMITS.manifestBytes) return pieces;
+  throw new PatchqError("too-large", "the recipe's values grow past the limit when its variables are filled in");
+}
+
+/** How many more pieces the reading that is under way may put together. Every value is built by `concat`, so this bounds its time. */
+let budget = Number.POSITIVE_INFINITY;
+
+export function withBudget<T>(read: () => T): T {
+  budget = 20 * LIMITS.recipeSteps;
+  try {
+    return read();
+  } finally {
+    budget = Number.POSITIVE_INFINITY;
+  }
 }
 
 export function under(when: Condition | undefined, value: Value): Value {
@@ -102,7 +117,14 @@ export function textOf(value: Value): Bytes {
 export function known(value: Value): Bytes {
   const piece = value.find(({ doubt, when }) => doubt || when);
   if (piece) throw unread(piece.site ?? piece.place, piece.doubt ?? "this value depends on a condition");
-  return textOf(value);
+  return short(value);
+}
+
+/** The text of one address, name or version. Patterns are tried on it, so it must not be long. */
+function short(value: Value): Bytes {
+  const text = textOf(value);
+  if (text.length > LIMITS.pathBytes) throw unread(value, "this value is too long for an address or a name");
+  return text;
 }
 
 export function slice(value: Value, start: number, end = Number.POSITIVE_INFINITY): Value {
@@ -155,7 +177,7 @@ export function trim(value: Value): Value {
 
 /** The first group of a pattern, which needs the flag `d`. */
 export function group(value: Value | undefined, pattern: RegExp): Value | undefined {
-  const span = value && pattern.exec(textOf(value))?.indices?.[1];
+  const span = value && pattern.exec(short(value))?.indices?.[1];
   return span && slice(value, ...span);
 }
 

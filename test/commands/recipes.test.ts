@@ -1,7 +1,7 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: these are the builds' own variables
 import { type AddressInfo, createServer } from "node:net";
-import { describe, expect, test } from "vitest";
-import { digest, serve, tarball } from "../archive/support.js";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { digest, serve, sri, tarball } from "../archive/support.js";
 import { filesOf, type State } from "../recipe/samples.js";
 import { text, World } from "../support/world.js";
 
@@ -168,6 +168,30 @@ test("a manifest may name a recipe, and follows its file's new name", async () =
   const names = async (...argv: string[]) => (await w.json(0, "list", ...argv)).trees.map(({ name }) => name);
   expect([await names(), await names("--recipes")]).toEqual([["mine"], ["mine", "lib@1"]]);
   expect(await w.exits(2, "list", "lib")).toContain("lib@2 (recipes-support/lib/lib_1.5.0.bb)");
+});
+
+test("a package of npm whose only patch upstream took is bumped without it, and that is undone", async () => {
+  const [w, server] = [new World(), await serve()];
+  const versions = {};
+  for (const [version, files] of Object.entries(RELEASES)) {
+    const data = tarball(files, "package");
+    server.pages[`/lib-${version}.tgz`] = data;
+    versions[version] = { dist: { tarball: `${server.url}/lib-${version}.tgz`, integrity: sri(data) } };
+  }
+  server.pages["/lib"] = { "dist-tags": { latest: "1.5.0" }, versions };
+  vi.stubEnv("npm_config_registry", `${server.url}/`);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  w.write("package.json", '{ "dependencies": { "lib": "patch:lib@npm%3A1.4.0#~/lib.patch" } }');
+  w.write("lib.patch", w.upstream.diff(text(), text({ 5: "five" })));
+  w.commitHost();
+  await w.ok("rebase", "--to", "1.5.0", "--commit");
+  expect([w.read("package.json"), w.host("ls-files")]).toEqual([
+    '{ "dependencies": { "lib": "1.5.0" } }',
+    "package.json\n",
+  ]);
+  await w.ok("undo");
+  expect(await w.patchNames()).toEqual(["lib.patch"]);
+  expect(await w.exits(2, "check", "--output", "json=package.json")).toContain("a recipe or a patch");
 });
 
 describe("an archive that a forge makes", () => {

@@ -101,6 +101,14 @@ test.each([
     { ...mk("LIB_SITE = https://x\n"), "package/lib/series": "# why\nb.patch\na.patch -p1\n" },
     ["package/lib/b.patch", "package/lib/a.patch"],
   ],
+  [
+    {
+      "lib/PKGBUILD":
+        'pkgver=1\n_p=(b.patch a.patch)\nsource=(https://x/l.zip "${_p[@]}")\nprepare() {\n  cd l\n  for p in "${_p[@]}"; do\n    patch -p2 -i ../$p\n  done\n}\n',
+    },
+    ["lib/b.patch -p2", "lib/a.patch -p2"],
+  ],
+  [bb('PV = "1+git${SRCPV}"\nSRC_URI_append = " file://a.patch"\nSRC_URI = "https://x/l.zip"\n'), ["r/files/a.patch"]],
 ])("lists the patches as the build applies them: %#", (files, wanted) => {
   const shown = ({ path, strip = 1, when }) => [path, strip === 1 ? "" : `-p${strip}`, when].filter(Boolean).join(" ");
   expect(recipeIn(files).patches.map(shown)).toEqual(wanted);

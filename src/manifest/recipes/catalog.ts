@@ -7,11 +7,12 @@ import type { Bytes } from "../../base/bytes.js";
 import { addTo, getOrCreate } from "../../base/collections.js";
 import { PatchqError, toPatchqError } from "../../base/error.js";
 import { foldersAbove, isWithin } from "../../base/paths.js";
+import { unpatchedDependency } from "../../recipe/formats/patch-package.js";
 import type { RecipeAt, RecipeFiles } from "../../recipe/model.js";
 import { PATCH_NAME } from "../../recipe/reading.js";
 import { type Attempt, recipesIn, tryRecipe } from "../../recipe/recipes.js";
 import { gitProgram } from "../../system/programs.js";
-import type { Project } from "../project.js";
+import { type Project, STATE } from "../project.js";
 import { onDisk, type QueueSource } from "../queue-source.js";
 import { recipeFiles } from "./files.js";
 
@@ -50,8 +51,15 @@ export function treeName(at: RecipeAt): string {
   return at.package.replace("/", "+");
 }
 
-function isRecipe({ format, file }: RecipeAt, files: RecipeFiles): boolean {
-  return ifReadable(() => files.read(file) !== undefined && format.isOwn?.(file, files) !== false) ?? true;
+function isRecipe({ format, file, package: name }: RecipeAt, files: RecipeFiles): boolean {
+  return (
+    ifReadable(
+      () =>
+        files.read(file) !== undefined &&
+        format.namesIn(file, files).includes(name) &&
+        format.isOwn?.(file, files) !== false,
+    ) ?? true
+  );
 }
 
 /** A file that is too large or may not be read stops no other tree. */
@@ -84,7 +92,9 @@ export function findRecipe(source: QueueSource, name: string): RecipeAt | undefi
   );
   const found = sameName(all, files);
   if (number) return found[Number(number) - 1];
-  if (found.length <= 1) return found[0];
+  // Where patchq has never written, no patch can have been dropped.
+  const isKnown = (): boolean => fs.existsSync(source.project.path(STATE));
+  if (found.length <= 1) return found[0] ?? (isKnown() ? unpatchedDependency(name, files) : undefined);
   const hint = `name one of: ${found.map(({ file }, index) => `${name}@${index + 1} (${file})`).join(", ")}`;
   throw new PatchqError("unknown-tree", `${found.length} recipes are named ${name}`, { hint });
 }

@@ -136,6 +136,7 @@ const CONFIGURATION = new Map<string, Bytes>([
   ["SAVANNAH_NONGNU_MIRROR", "https://download.savannah.nongnu.org/releases"],
   ["SOURCEFORGE_MIRROR", "https://downloads.sourceforge.net"],
   ["XORG_MIRROR", "https://www.x.org/releases"],
+  ["SRCPV", "AUTOINC"],
   ["WORKDIR", "/work"],
   ["UNPACKDIR", "/work"],
   ["BB_GIT_DEFAULT_DESTSUFFIX", "git"],

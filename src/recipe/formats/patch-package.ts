@@ -1,7 +1,7 @@
 import { posix } from "node:path";
-import type { Format, RecipeFiles } from "../model.js";
+import type { Format, RecipeAt, RecipeFiles } from "../model.js";
 import { mustOpen, outdatedFile, startOf } from "../reading.js";
-import { fixed, unread } from "../value.js";
+import { fixed, textOf, unread } from "../value.js";
 import { rangesOf } from "./npm.js";
 
 /** patch-package has no list. Names such as `patches/ms+2.1.3+002+words.patch` give the package, its version and the order. */
@@ -14,7 +14,8 @@ export const patchPackage: Format = {
     const own = patchesBeside(file, files)
       .filter((one) => one.stem === stem)
       .sort((a, b) => a.number - b.number);
-    const version = own[0]?.version;
+    const asked = /\d+\.\d+\.\d+[\w.-]*$/.exec(textOf(rangesOf(files, root, stem.replace("+", "/"))[0] ?? []))?.[0];
+    const version = own[0]?.version ?? asked;
     if (!version || own.some((one) => one.version !== version))
       throw unread(
         startOf(mustOpen(files, own.at(-1)?.path ?? file)),
@@ -54,6 +55,13 @@ export const patchPackage: Format = {
     };
   },
 };
+
+/** A dependency that has no patch, as after its last one was dropped. Its tree can still be opened, and the drop undone. */
+export function unpatchedDependency(name: string, files: RecipeFiles): RecipeAt | undefined {
+  return rangesOf(files, ".", name.replace("+", "/")).length > 0
+    ? { format: patchPackage, file: "package.json", package: name }
+    : undefined;
+}
 
 const NAME = /^(.+?)\+(\d+\.\d+\.\d+[^+]*?)(?:\+(\d+)(?:\+[^+]+?)?)?(?:\.dev)?\.patch$/;
 

@@ -121,14 +121,16 @@ function readPrepare(
 ): { patches: RecipePatch[]; calls?: Listing; subdir?: string } {
   const body = script.functions.get("prepare");
   const items: (Item & { strip: number })[] = [];
-  let [here, depth, isLoop] = ["/src", 0, false];
+  let [here, depth, looped] = ["/src", 0, ""];
+  let loop: { patches: RecipePatch[]; subdir?: string } | undefined;
   let [anchor, top]: [Place?, string?] = [];
   for (const line of body ? script.linesOf(body) : []) {
     const texts = line.map(({ value }) => textOf(value));
     const text = texts.join(" ");
     const place = { ...(line[0]?.place as Place), end: line.at(-1)?.place.end ?? 0 };
     depth += /^(if|case|for|while)$/.test(texts[0] ?? "") ? 1 : /^(fi|esac|done)$/.test(texts[0] ?? "") ? -1 : 0;
-    isLoop ||= /^for \w+ in \$\{source\[@\]\}/.test(text);
+    if (depth === 1 && texts[0] === "for") looped = /^for \w+ in \$\{(\w+)\[@\]\}( ;| do|$)/.exec(text)?.[1] ?? "";
+    if (depth === 0) looped = "";
     if (texts[0] === "cd") [here, anchor] = [posix.resolve(here, texts[1] ?? ""), anchor ?? place];
     if (!/(^| )(patch|git( -C \S+)? (apply|am|cherry-pick|revert)) /.test(text) || /^(echo|msg2?) /.test(text))
       continue;
@@ -144,17 +146,22 @@ function readPrepare(
       within === top &&
       /^\/src\/[^$]+$/.test(within);
     const strip = Number(level);
-    if (isPlain && isLoop && depth === 1 && items.length === 0) {
-      // The loop picks the patches out of `source` by their endings.
-      requireApplied(listed, ({ path }) => textOf(written(body ?? place)).includes(`*${posix.extname(path)}`));
-      return { patches: listed.map((item) => ({ ...item, strip })), subdir };
+    const list = isPlain && depth === 1 && items.length === 0 && !loop ? script.variables.get(looped) : undefined;
+    if (list) {
+      // A loop over `source` picks the patches out by their endings.
+      const isPicked = ({ path }: Item): boolean =>
+        looped !== "source" || textOf(written(body ?? place)).includes(`*${posix.extname(path)}`);
+      requireApplied(listed, (item) => isPicked(item) && list.some((word) => word.place === item.place));
+      loop = { patches: listed.map((item) => ({ ...item, strip })), subdir };
+      continue;
     }
     const name = group(line.find(({ value }) => PATCH_NAME.test(textOf(value)))?.value, /([^/=]+)$/d);
     const item = name && itemOf(folder, name, place);
-    if (!isPlain || depth > 0 || !item || !listed.some(({ path }) => path === item.path))
+    if (!isPlain || loop || depth > 0 || !item || !listed.some(({ path }) => path === item.path))
       throw unread(place, "this line does not plainly apply one listed patch");
     items.push({ ...item, strip });
   }
+  if (loop) return loop;
   requireApplied(listed, ({ path }) => items.some((item) => item.path === path));
   const model = items.at(-1);
   const [line, name] = [model?.place, spanOf(model?.name ?? [])];

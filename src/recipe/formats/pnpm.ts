@@ -62,7 +62,7 @@ function entriesIn(file: string, files: RecipeFiles): { name: string; key: Value
     source?.text ?? "",
   );
   if (!source || !block) return [];
-  const pattern = /(?<=^[ \t]+|[{,][ \t]*)["']?([@\w][^"'\s:]*)["']?[ \t]*:[ \t]*["']?([^"'\s,{]+)["']?/dgm;
+  const pattern = /(?=["'@\w])(?<=^[ \t]+|[{,][ \t]*)["']?([@\w][^"'\s:]*)["']?[ \t]*:[ \t]*["']?([^"'\s,{]+)["']?/dgm;
   return (matchesIn(source, pattern) as [Place, Place, Place][])
     .filter(([{ start }]) => start > block.index && start < block.index + block[0].length)
     .map(([place, key, patch]) => ({

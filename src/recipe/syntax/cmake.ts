@@ -53,7 +53,7 @@ export function callsIn(
   return parse(source).map(({ name, place, places }) => {
     const args = places.flatMap((one) => argumentsOf(one, variables, steps));
     // A list that is doubled again and again must not grow without end.
-    concat(args.map(({ value }) => (value.length > 0 ? value : fixed(""))));
+    if (args.length > places.length) concat(args.map(({ value }) => (value.length > 0 ? value : fixed(""))));
     const call = { name, place, args, places };
     if (/^(else|elseif|endif|endforeach|endwhile|endfunction|endmacro)$/.test(name)) conditions.pop();
     if (name === "if") {
@@ -96,6 +96,7 @@ function argumentsOf(place: Place, variables: Variables, steps: Steps): Argument
   const bracket = /^\[=*\[/.exec(text)?.[0].length;
   if (bracket) return [{ value: written(placeIn(source, start + bracket, end - bracket)), place }];
   const inner = text.startsWith('"') ? placeIn(source, start + 1, end - 1) : place;
+  if (!/[$\\]/.test(text)) return [{ value: inner.start < inner.end ? written(inner) : [], place }];
   const list = variables.get(/^"?\$\{([\w.-]+)\}"?$/.exec(text)?.[1] ?? "");
   if (list && (list.length !== 1 || list[0]?.place.end)) return list;
   const fill = (part: Place): Value =>

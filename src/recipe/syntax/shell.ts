@@ -1,6 +1,7 @@
 // The variables and functions at the top level of a shell script. Nothing is run.
 
 import type { Bytes } from "../../base/bytes.js";
+import { LIMITS } from "../../base/limits.js";
 import {
   closing,
   concat,
@@ -26,7 +27,7 @@ export interface Word {
 }
 
 const WORD =
-  /(?:[^ \t\r\n"'\\$`;&|()<>]+|"[^"\\]*(?:\\[\s\S][^"\\]*)*"|'[^']*'|\\[^\r\n]|\$\{[^}]*\}|\$\((?:[^()]|\([^()]*\))*\)|`[^`]*`|\$)+/y;
+  /(?:[^ \t\r\n"'\\$`;&|()<>]+|"[^"\\]*(?:\\[\s\S][^"\\]*)*"|'[^']*'|\\[^\r\n]|\$\{[^}]{0,200}\}|\$\((?:[^()]|\([^()]*\))*\)|`[^`]*`|\$)+/y;
 const GAP = /(?:[ \t\r\n]+|\\\r?\n|#.*)*/y;
 const FUNCTION = /(?:function[ \t]+)?([\w-]+)[ \t]*\([ \t]*\)\s*\{(.*\}[ \t]*$|[\s\S]*?(?:^\}|$(?![\s\S])))/dmy;
 
@@ -100,7 +101,8 @@ export class Script {
         const word = placeIn(source, end, this.endOf(WORD, end));
         end = word.end;
         if (word.start === end) throw unread(word, `the list ${name} has no closing bracket`);
-        list.push(...this.alternatives(word));
+        for (const one of this.alternatives(word)) list.push(one);
+        if (list.length > LIMITS.recipeSteps) throw unread(word, `the list ${name} grows past the limit`);
       }
       end++;
     } else if (earlier[0] && list[0]) list = [{ ...list[0], value: join(earlier[0].value, list[0].value) }];
@@ -111,8 +113,10 @@ export class Script {
     return end;
   }
 
-  /** `name{,.sig}` is two words. */
+  /** `name{,.sig}` is two words, and `${list[@]}` is that list's. */
   private alternatives(place: Place): Word[] {
+    const words = this.variables.get(/^"?\$\{(\w+)\[@\]\}"?$/.exec(textOf(written(place)))?.[1] ?? "");
+    if (words) return words;
     const [suffix, list] = /(?<!\$)\{([\w.]*(?:,[\w.]*)+)\}$/.exec(textOf(written(place))) ?? [];
     if (!suffix || !list) return [this.word(place)];
     const { value } = this.word({ ...place, end: place.end - suffix.length });
