@@ -70,7 +70,6 @@ export const WARNING_CODES = {
   "tag-moved": "Upstream's tag no longer names the pinned commit.",
   "track-outdated": "Upstream's tags have changed their form, so `track` misses a newer release.",
   "tree-changed": "The answers to conflicts changed the tree, in a command that otherwise keeps it.",
-  "tree-outdated": "The tree does not hold the queue as it is now.",
   unbalanced: "A file's brackets paired up before a merge, and no longer do.",
   "unlisted-patch": "A patch file is not in the queue.",
   untracked: "Untracked files of the tree were left out.",

@@ -3,6 +3,7 @@ import { PatchqError } from "../base/error.js";
 import { shellWord } from "../base/text.js";
 import type { Pin } from "../manifest/pin.js";
 import { pinName } from "../manifest/pin.js";
+import type { Project } from "../manifest/project.js";
 import { isGlob } from "../manifest/upstream-schema.js";
 import type { QueueResult } from "../queue/replay-queue.js";
 import { queueReport, todoOf } from "../queue/replay-queue.js";
@@ -14,6 +15,7 @@ import { changeQueue, cleanStart, flagsOf, planFor, runFor } from "../sequencer/
 import { forecast, lastClearCommit, needsPersonAt, newestClear } from "../sequencer/forecast.js";
 import { prepareRebase } from "../sequencer/prepare-rebase.js";
 import { runPlan } from "../sequencer/run-plan.js";
+import { finishUnattended, unattended } from "../sequencer/unattended.js";
 import { orError, writingOne } from "../session/access.js";
 import type { Session } from "../session/session.js";
 import { allTrees, projectOf } from "../session/trees.js";
@@ -36,23 +38,33 @@ export async function rebase(options: RebaseOptions = {}): Promise<Report> {
   const project = projectOf(options);
   const trees: TreeReport[] = [];
   for (const name of allTrees(project, options))
-    trees.push(await orError(project, name, rebaseUnattended({ ...options, name })));
+    trees.push(await orError(project, name, rebaseUnattended(project, name, options)));
   return { version: 1, command: "rebase", trees };
 }
 
+async function rebaseUnattended(project: Project, name: string, options: RebaseOptions): Promise<TreeReport> {
+  const earlier = options.dryRun ? undefined : await finishUnattended(project, name, options);
+  const report = await rebaseIfClear(project, { ...options, name });
+  const isIdle = report.outcome === "unchanged" || report.outcome === "judged";
+  const outcome = earlier?.isCommitted && isIdle ? "done" : report.outcome;
+  return { ...report, outcome, warnings: [...(earlier?.warnings ?? []), ...report.warnings] };
+}
+
 /** Leaves the tree as it is, and reports why, where a person would be needed. */
-async function rebaseUnattended(options: RebaseOptions): Promise<TreeReport> {
+async function rebaseIfClear(project: Project, options: RebaseOptions & { name: string }): Promise<TreeReport> {
   const forecast = required((await rebaseTree({ ...options, dryRun: true })).trees[0]);
   const hasSites = forecast.patches.some(({ sweeps }) =>
     sweeps.some(({ extended, newSites }) => !extended && newSites.length > 0),
   );
   if (hasSites) return { ...forecast, outcome: "failed" };
   if (options.dryRun || forecast.outcome !== "judged" || forecast.from?.commit === forecast.to?.commit) return forecast;
-  const done = required((await rebaseTree({ ...options, commit: true, reviewSweeps: false })).trees[0]);
-  if (done.outcome !== "paused") return done;
-  // `verify` failed, or upstream moved in between.
-  await writingOne(options.name, options, abort);
-  return { ...done, outcome: "failed", next: undefined };
+  return unattended(project, options.name, options, async () => {
+    const done = required((await rebaseTree({ ...options, commit: true, reviewSweeps: false })).trees[0]);
+    if (done.outcome !== "paused") return done;
+    // `verify` failed, or upstream moved in between.
+    await writingOne(options.name, options, abort);
+    return { ...done, outcome: "failed", next: undefined };
+  });
 }
 
 /** Nothing, if every newer state needs a person. */

@@ -1,23 +1,28 @@
-import fs from "node:fs";
-import { fromText } from "../base/bytes.js";
+import { type Bytes, fromText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
+import { listPaths } from "../base/paths.js";
+import type { FileVersion } from "../base/version.js";
 import { isRepository, revParse } from "../git/repository.js";
-import type { Project } from "../manifest/project.js";
+import { onDisk } from "../manifest/queue-source.js";
+import { mergeText } from "../merge/three-way.js";
+import { breachesOfUndo } from "../promise/undo.js";
+import { changedInput } from "../queue/inputs.js";
 import type { Problem } from "../report/schema.js";
+import { dueCommit } from "../sequencer/commit-message.js";
 import { writing } from "../session/access.js";
 import type { Options } from "../session/options.js";
-import type { Session } from "../session/session.js";
+import { Session } from "../session/session.js";
 import { projectOf } from "../session/trees.js";
-import { reversed, writeOver } from "../state/file-write.js";
+import { type FileWrite, reversed, writeOver } from "../state/file-write.js";
 import type { LogEntry } from "../state/log.js";
 import { logFile, logNumbers, readLogEntry } from "../state/log.js";
 import { saveCopies } from "../state/saved.js";
-import { wasEditing } from "../state/snapshot.js";
+import { type StartingPoint, wasEditing } from "../state/snapshot.js";
 import { readBytes } from "../system/files.js";
 import { withProjectLock } from "../transaction/lock.js";
-import { applyTree } from "../tree/apply-tree.js";
 import { commitCheckout, planCheckout, requireNoWork } from "../tree/checkout.js";
-import { inspectTree, warnIfOutdated } from "../tree/inspect.js";
+import { inspectTree } from "../tree/inspect.js";
+import { queueSnapshot, versionsIn, type WayBack, wayBack } from "../tree/way-back.js";
 import { positionWithEdits } from "../working-copy/moves.js";
 import type { LoggedOperation } from "./log.js";
 import { described } from "./log.js";
@@ -32,7 +37,7 @@ export interface UndoOptions extends Options {
   force?: boolean;
 }
 
-/** Undoes the last change to manifests, patches and tree. */
+/** Takes back the last operation's change to manifests, patches and tree, and leaves what has changed since. */
 export function undo(options: UndoOptions = {}): Promise<UndoResult> {
   const project = projectOf(options);
   return withProjectLock(
@@ -41,9 +46,8 @@ export function undo(options: UndoOptions = {}): Promise<UndoResult> {
       const [number = 0] = logNumbers(project);
       const entry = readLogEntry(project, number);
       if (!entry) throw new PatchqError("nothing-to-undo", "there is nothing to undo");
-      requireUnchanged(project, entry, options.force);
       const warnings = await writing(project, entry.tree, options, (session) =>
-        undoEntry(session, entry, number, options.force),
+        undoEntry(session, { ...entry, number }, options.force),
       );
       return { version: 1, undone: described(number, entry), warnings: [...notes, ...warnings] };
     },
@@ -51,53 +55,119 @@ export function undo(options: UndoOptions = {}): Promise<UndoResult> {
   );
 }
 
-function requireUnchanged(project: Project, { files, summary }: LogEntry, force: boolean | undefined): void {
-  const changed = files.find(({ path, after }) => readBytes(project.path(path)) !== after?.data);
-  if (!changed || force) return;
-  const hint = "restore the file, or save a copy of it and undo anyway with: patchq undo --force";
-  throw new PatchqError("queue-changed", `this file has changed since the ${summary}`, { file: changed.path, hint });
+/** The writes that take the operation's lines out of its files. A patch's lines depend on each other, so it is never merged. */
+function restoredFiles({ project, manifest }: Session, entry: LogEntry, force: boolean | undefined): FileWrite[] {
+  const merges = [manifest.file, manifest.series, ...(manifest.references ?? []).map(({ file }) => file)];
+  return reversed(entry.files).flatMap(({ path, before: left, after: found }) => {
+    const now = readBytes(project.path(path));
+    const write = (after: FileWrite["after"]): FileWrite[] =>
+      writeOver(project, path, after?.data).map((one) => ({ ...one, after }));
+    if (now === left?.data || now === found?.data || force) return write(found);
+    const data =
+      left && found && now !== undefined && merges.includes(path) ? mergeText(left.data, now, found.data) : undefined;
+    const file = { path, left: plain(left?.data), found: plain(found?.data), now: plain(now), result: plain(data) };
+    if (data !== undefined && found?.link === undefined && breachesOfUndo([file]).length === 0) return write({ data });
+    const hint = "restore the file, or save a copy of it and undo anyway with: patchq undo --force";
+    throw new PatchqError("queue-changed", `this file has changed since the ${entry.summary}`, { file: path, hint });
+  });
 }
 
 async function undoEntry(
   session: Session,
-  entry: LogEntry,
-  number: number,
+  entry: LogEntry & { number: number },
   force: boolean | undefined,
 ): Promise<Problem[]> {
   const { project, workingCopy, name, warnings } = session;
+  const files = restoredFiles(session, entry, force);
   session.assertNotPaused();
-  const { position, applied } = entry.origin;
+  const { position } = entry.origin;
   const state = await inspectTree(session);
   const { gitDir } = workingCopy.worktree;
   const canReturn = position && isRepository(gitDir) && (await revParse(gitDir, position.content));
   const isInit = entry.files.some(({ path, before }) => path === session.manifest.file && !before);
   const changesTree = canReturn || (state.head !== undefined && !isInit);
   if (changesTree) await requireNoWork(session, state, force, "undo");
-
-  const files = reversed(entry.files).flatMap(({ path, after }) =>
-    writeOver(project, path, after?.data).map((write) => ({ ...write, after })),
-  );
-  const discarded = files.map(({ path, before }) => ({
-    path: fromText(path),
-    version: before && { mode: "100644" as const, data: before.data },
-  }));
-  warnings.push(...saveCopies(project, name, "the files as they were before the undo are", discarded));
-  const planned = canReturn
-    ? await planCheckout(session, await positionWithEdits(workingCopy, state), position, { force })
+  const to = changesTree
+    ? await destination(session, canReturn ? entry : { ...entry, origin: {} }, files, force)
     : undefined;
-  const records = [
-    ...(planned ? writeOver(project, workingCopy.snapshotFile, applied?.data) : []),
-    ...writeOver(project, logFile(number), undefined),
-  ];
-  await commitCheckout(session, [...files, ...records], planned, wasEditing(entry.origin));
-  if (!fs.existsSync(project.path(session.manifest.file))) return warnings;
-  if (planned) await warnIfOutdated(session);
-  if (planned || !changesTree) return warnings;
 
-  // There was no tree before the operation, so there is none to restore. Apply the restored queue instead.
-  const report = await writing(project, name, session.options, (again) => applyTree(again, { force }));
-  warnings.push(...report.warnings);
-  if (report.outcome === "failed")
-    session.warn("does-not-apply", `the restored queue does not apply, so ${session.manifest.tree} was left as it is`);
+  const discarded = files.map(({ path, before }) => ({ path: fromText(path), version: plain(before?.data) }));
+  warnings.push(...saveCopies(project, name, "the files as they were before the undo are", discarded));
+  const planned =
+    to && (await planCheckout(session, await positionWithEdits(workingCopy, state), to.position, { force }));
+  const records = [
+    ...(to ? writeOver(project, workingCopy.snapshotFile, to.applied?.data) : []),
+    ...dueCommit(session, undefined),
+    ...writeOver(project, logFile(entry.number), undefined),
+  ];
+  await commitCheckout(session, [...files, ...records], planned, to && wasEditing(to));
   return warnings;
+}
+
+/** The tree as the operation found it or, after later changes or where it found none, as the restored queue gives it. */
+async function destination(
+  session: Session,
+  entry: LogEntry,
+  files: readonly FileWrite[],
+  force: boolean | undefined,
+): Promise<StartingPoint | undefined> {
+  const { project, name, options, manifest } = session;
+  const { origin, summary, inputs } = entry;
+  const restored = new Map(files.map(({ path, after }) => [path, after?.data]));
+  const written = new Map(entry.files.map(({ path, before }) => [path, before?.data]));
+  const read = Object.fromEntries(Object.entries(inputs ?? {}).filter(([path]) => !written.has(path)));
+  const hasLater =
+    changedInput(onDisk(project), read) !== undefined ||
+    [...restored].some(([path, data]) => data !== written.get(path));
+  if (origin.position && inputs && !hasLater) return origin;
+  const refuseUnlessForced = (cause: string): void => {
+    if (force) return;
+    const hint = `take the ${summary} back with git, or undo anyway with: patchq undo --force`;
+    throw new PatchqError("queue-changed", `the queue has changed since the ${summary}, and ${cause}`, { hint });
+  };
+  const way = await Session.open(project, name, options, [], restored)
+    .then((before) => wayBack(before.with({ warnings: session.warnings }), origin))
+    .catch(unlessInQueue);
+  if (!way) {
+    // Without `inputs`, a queue that was broken already cannot be told from one that was changed since.
+    if (hasLater || (!inputs && origin.position && !entry.merged)) refuseUnlessForced("would not apply without it");
+    if (origin.position) return origin;
+    session.warn("does-not-apply", `the restored queue does not apply, so ${manifest.tree} was left as it is`);
+    return undefined;
+  }
+  const paths = [...way.clashes.map(({ path }) => path), ...(await breachesInTree(session, entry, way))];
+  if (paths.length > 0) refuseUnlessForced(`the two changes cannot be told apart in ${listPaths([...new Set(paths)])}`);
+  session.warnings.push(
+    ...saveCopies(project, name, "the edits that do not merge with the later changes are", way.clashes),
+  );
+  return way;
+}
+
+/** Compares whole queues only: a tree that stood part of the way up one has no place for a change to a later patch. */
+async function breachesInTree(session: Session, { origin, left }: LogEntry, way: WayBack): Promise<Bytes[]> {
+  const found = origin.position;
+  const isWhole = found && found.head !== found.root && !wasEditing(origin);
+  if (!isWhole || !left || !(await session.workingCopy.worktree.has(left.head))) return [];
+  const now = await queueSnapshot(session.with({ warnings: [] }), left.variants ?? []).catch(unlessInQueue);
+  if (!now) return [];
+  const commits = { found: found.content, left: left.head, now: now.head, result: way.position.content };
+  const files = await versionsIn(
+    session,
+    [
+      [commits.left, commits.now],
+      [commits.found, commits.result],
+    ],
+    commits,
+  );
+  return breachesOfUndo(files).map(({ path }) => path);
+}
+
+/** A fault in one of the queue's files, such as the markers of git's merge, means that the queue does not apply. */
+function unlessInQueue(thrown: unknown): undefined {
+  if (thrown instanceof PatchqError && thrown.details.file) return undefined;
+  throw thrown;
+}
+
+function plain(data: Bytes | undefined): FileVersion | undefined {
+  return data === undefined ? undefined : { mode: "100644", data };
 }

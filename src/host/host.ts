@@ -73,6 +73,11 @@ export class Host {
     throw new HostError("git-failed", `git refuses to open the host repository: ${reason}`, { hint });
   }
 
+  /** The same repository with another index, in its git folder. */
+  withIndex(name: string): Host {
+    return new Host(this.root, this.prefix, this.gitDir, this.commonDir, join(this.gitDir, name));
+  }
+
   /** Runs git here. Command lines for it are built only in this folder. */
   async git(args: string[], options: GitOptions = {}): Promise<Bytes> {
     const isUsual = this.indexFile === join(this.gitDir, "index");

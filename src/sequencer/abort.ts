@@ -7,21 +7,20 @@ import type { TreeReport } from "../report/schema.js";
 import type { Session } from "../session/session.js";
 import { writeOver } from "../state/file-write.js";
 import { readPlan } from "../state/plan.js";
-import { wasEditing } from "../state/snapshot.js";
+import { saveCopies } from "../state/saved.js";
+import { type StartingPoint, wasEditing } from "../state/snapshot.js";
 import { commit } from "../transaction/transaction.js";
-import { applyTree } from "../tree/apply-tree.js";
 import { commitCheckout, planCheckout, requireNoGitOperation } from "../tree/checkout.js";
-import { warnIfOutdated } from "../tree/inspect.js";
 import { hasPausedTree, positionNow, saveWork } from "../tree/paused-tree.js";
 import { recordSnapshot } from "../tree/snapshot.js";
+import { wayBack } from "../tree/way-back.js";
 import { clearPause } from "./pause.js";
 
-/** Puts the tree back as the operation found it. Where there was none, the tree stays, at the pin and the queue. */
+/** Puts the tree back as the operation found it, with what the queue has gained since. Where there was none, the tree stays, at the pin and the queue. */
 export async function abort(session: Session): Promise<TreeReport> {
   const { project, workingCopy } = session;
   const conflicts = new Conflicts(session);
   const { pause } = conflicts;
-  const { applied } = pause.origin;
   const files = clearPause(session);
   const report = session.report("unchanged", { from: pause.report.from, to: pause.report.from });
   if (!(await hasPausedTree(session, pause))) {
@@ -35,7 +34,9 @@ export async function abort(session: Session): Promise<TreeReport> {
   const plan = required(readPlan(project, session.manifest));
   // Git's merge wrote to the vendored files. Once git has given that up, its markers must not come back.
   const isGivenUp = changedInput(onDisk(project), plan.replaces) !== undefined;
-  const found = pause.origin.position;
+  const isAsFound = pause.command === "merge" || (pause.origin.position && !changedInput(session.source, pause.inputs));
+  const origin = (isAsFound ? undefined : await followQueue(session, pause.origin)) ?? pause.origin;
+  const { position: found, applied } = origin;
   const position = found && isGivenUp && !workingCopy.isQueueOfCommits ? { ...found, content: found.head } : found;
   const { checkout, diff } = await planCheckout(
     session,
@@ -53,25 +54,29 @@ export async function abort(session: Session): Promise<TreeReport> {
     patches: [],
   };
   const record = position ? writeOver(project, workingCopy.snapshotFile, applied?.data) : recordSnapshot(session, bare);
-  await commitCheckout(session, [...record, ...files], { checkout, diff }, wasEditing(pause.origin));
+  await commitCheckout(session, [...record, ...files], { checkout, diff }, wasEditing(origin));
   if (pause.command === "merge") {
     if (!position) session.warn("does-not-apply", `${session.manifest.tree} holds upstream with no patches`);
     const when = isGivenUp ? "if git's merge goes on, " : "";
     return { ...report, next: `${when}the queues are still to be merged: patchq merge ${session.word}` };
   }
-  await (position ? warnIfOutdated(session) : applyIfPossible(session));
   return report;
 }
 
-/** With no earlier tree to return to, the tree is upstream alone, which could be taken for the patched tree. The abort is done by now, so a failure here is only a warning. */
-async function applyIfPossible(session: Session): Promise<void> {
-  const bare = `${session.manifest.tree} holds upstream with no patches`;
+/** An abort is the way out of any pause, so a queue that cannot be applied is only a warning. */
+async function followQueue(session: Session, origin: StartingPoint): Promise<StartingPoint | undefined> {
+  const state = origin.position ? "is as the operation found it" : "holds upstream with no patches";
+  const left = `${session.manifest.tree} ${state}`;
   try {
-    const { outcome } = await applyTree(session, session.options);
-    if (outcome === "failed") session.warn("does-not-apply", `the queue does not apply, so ${bare}`);
+    const way = await wayBack(session, origin);
+    if (!way) session.warn("does-not-apply", `the queue does not apply, so ${left}`);
+    const what = "your edits that do not merge with the queue as it is now are";
+    session.warnings.push(...saveCopies(session.project, session.name, what, way?.clashes ?? []));
+    return way;
   } catch (thrown) {
     const { code, message } = toPatchqError(thrown);
     if (code === "interrupted" || code === "bug") throw thrown;
-    session.warn(code, `${bare}: ${message}`, { hint: `try again with: patchq apply ${session.word}` });
+    session.warn(code, `${left}: ${message}`, { hint: `try again with: patchq apply ${session.word}` });
+    return undefined;
   }
 }

@@ -1,117 +1,112 @@
-import fs from "node:fs";
-import { posix } from "node:path";
-import { fromText, toText } from "../base/bytes.js";
+import { type Bytes, fromText } from "../base/bytes.js";
 import { required } from "../base/collections.js";
-import { PatchqError } from "../base/error.js";
-import { count, printable, shellWord, shortId } from "../base/text.js";
-import { commitStaged, stage } from "../host/commit.js";
+import { PatchqError, toPatchqError } from "../base/error.js";
+import { isWithin, listPaths } from "../base/paths.js";
+import { shellWord } from "../base/text.js";
+import { commitStaged, stage, stagedEntries, stagedPaths, stageVersions } from "../host/commit.js";
 import { Host } from "../host/host.js";
-import { onlyInHostIndex } from "../host/user-files.js";
+import { onlyInHostIndex, unchangedFiles } from "../host/user-files.js";
 import type { Project } from "../manifest/project.js";
-import { queueFiles } from "../manifest/queue.js";
-import { attributesFile } from "../queue/related/line-ends.js";
-import { costWords } from "../report/cost.js";
-import type { PatchReport, Report, TreeReport } from "../report/schema.js";
-import { linkTarget } from "../session/links.js";
+import { breachesOfCommit } from "../promise/commit.js";
+import type { Problem, Report, TreeReport } from "../report/schema.js";
 import { Session } from "../session/session.js";
-import { isForeignPatch } from "../session/shared-folder.js";
 import { loadManifest } from "../session/trees.js";
-import { logNumbers, readLogEntry } from "../state/log.js";
+import { newestEntryOf } from "../state/log.js";
 import { saveCopies } from "../state/saved.js";
-import { writeAtomic } from "../system/files.js";
+import { readBytes, remove, writeAtomic } from "../system/files.js";
 import { Folder } from "../system/folder.js";
 import { lendTerminal } from "../system/terminal.js";
+import { withProjectLock } from "../transaction/lock.js";
+import { type CommitContent, commitContent } from "./commit-content.js";
+import { COMMIT_DUE, commitMessage } from "./commit-message.js";
 
 /** Commits one tree's manifest, patches and files in the host. */
-export async function commitToHost(
+export function commitToHost(project: Project, { command }: Report, tree: TreeReport): Promise<void> {
+  return commit(project, tree.name, { command, message: commitMessage(tree.name, tree) }, tree.warnings);
+}
+
+/** Makes the commit that an earlier run owes, if its files are still as it left them. Says whether it did. */
+export async function commitIfDue(project: Project, name: string, warnings: Problem[]): Promise<boolean> {
+  const message = readBytes(project.path(project.stateFile(name, COMMIT_DUE)));
+  const files = message === undefined ? [] : (newestEntryOf(project, name)?.files ?? []);
+  const isAsLeft = files.length > 0 && files.every(({ path, after }) => readBytes(project.path(path)) === after?.data);
+  if (!message || !isAsLeft || !(await (await Host.of(project))?.hasChanges(files.map(({ path }) => path))))
+    return false;
+  await commit(project, name, { command: "earlier change", message }, warnings);
+  warnings.push({ code: "recovered", message: `committed the change to ${name} that an earlier run had made` });
+  return true;
+}
+
+async function commit(
   project: Project,
-  report: Report,
-  { name, from, to, patches, warnings }: TreeReport,
+  name: string,
+  { command, message }: { command: string; message: Bytes },
+  warnings: Problem[],
 ): Promise<void> {
-  const session = await Session.open(project, name, { offline: true });
-  const { manifest, workingCopy } = session;
   const host = required(await Host.of(project));
-  // The manifest may have lost a patch in an earlier command too, and the commit must agree with it.
-  const { recipe } = manifest;
-  // A recipe's folder may hold other things, and its file may have had another name.
-  const tracked = recipe ? [] : await host.tracked(manifest.folder);
-  const written = recipe
-    ? (readLogEntry(project, logNumbers(project)[0] ?? 0)?.files ?? []).map(({ path }) => path)
-    : [];
-  const changed = await onDiskOrTracked(project, host, written);
-  const [isForeign, folder] = [isForeignPatch(project, manifest), new Folder(project.path(manifest.folder))];
-  const gone = tracked
-    .filter((file) => !folder.stat(file) && !isForeign(toText(file)))
-    .map((file) => `${fromText(manifest.folder)}/${file}`);
-  const references = (manifest.references ?? []).map(({ file }) => file);
-  const inTree = await workingCopy.hostPaths();
-  const attributes = [attributesFile(session)].filter((path) => fs.existsSync(project.path(path)));
-  const paths = [
-    ...[...queueFiles(session), ...attributes, ...references, ...changed].map(fromText),
-    ...[...queueFiles(session), ...references].flatMap((path) => linkTarget(project, path) ?? []).map(fromText),
-    ...gone,
-    ...inTree.paths,
-  ];
-  const label = (pin: TreeReport["to"]): string => pin?.ref ?? shortId(pin?.commit ?? "");
-  const subject =
-    from?.commit === to?.commit
-      ? `Refresh the patches of ${name}`
-      : `Update ${name} from ${label(from)} to ${label(to)}`;
-  const scratch = (file: string): string => project.path(project.stateFile(name, file));
-  let hint = "commit it yourself with git";
+  const messageFile = project.stateFile(name, "commit-message");
+  let [outcome, hint] = ["was not committed", "commit it yourself with git"];
   // A hook or a signing program may ask something.
   const giveBack = lendTerminal();
   try {
-    writeAtomic(scratch("commit-message"), fromText(`${printable(subject)}\n\n${bodyOf(patches)}`));
-    hint = `commit it yourself with: git commit -F ${shellWord(project.stateFile(name, "commit-message"))}`;
-    const staged = await onlyInHostIndex(host, paths);
+    const session = await Session.open(project, name, { offline: true });
+    const written = newestEntryOf(project, name)?.files ?? [];
+    const content = await withProjectLock(project, () => commitContent(session, host, written));
+    const { own, gone, tree, kept, instead } = content;
+    const paths = [...own, ...gone, ...tree.paths];
+    writeAtomic(project.path(messageFile), message);
+    hint = `run the command again, or commit it yourself with: git commit -F ${shellWord(messageFile)}`;
+    const staged = (await onlyInHostIndex(host, paths)).filter(({ path }) => !kept.includes(path));
     warnings.push(...saveCopies(project, name, "what was only staged in the host is", staged));
-    await stage(host, { ...inTree, paths }, warnings);
-    await commitStaged(host, { ...inTree, paths }, scratch("commit-message"));
+    await stage(host, { paths: own, forced: [], strays: [] }, warnings);
+    await stage(host, { ...tree, strays: [...tree.strays, ...kept] }, warnings);
+    await stageVersions(host, new Map([...instead, ...gone.map((path) => [path, undefined] as const)]));
+    const approve = (draft: Host): Promise<void> => requirePromise(session, draft, content);
+    const altered = await commitStaged(host, { paths, kept }, project.path(messageFile), approve);
+    remove(project.path(project.stateFile(name, COMMIT_DUE)));
+    if (altered.length === 0) return;
+    [outcome, hint] = ["its commit is not what was staged", "see the commit with: git show"];
+    throw new PatchqError("git-failed", `a hook changed ${listPaths(altered)}`);
   } catch (thrown) {
-    throw new PatchqError(
-      "git-failed",
-      `the ${report.command} is done, but was not committed\n${(thrown as Error).message}`,
-      { hint },
-    );
+    if (toPatchqError(thrown).code === "interrupted") throw thrown;
+    throw new PatchqError("git-failed", `the ${command} is done, but ${outcome}\n${(thrown as Error).message}`, {
+      hint,
+    });
   } finally {
     giveBack();
   }
 }
 
-async function onDiskOrTracked(project: Project, host: Host, paths: readonly string[]): Promise<string[]> {
-  const isTracked = async (path: string): Promise<boolean> =>
-    (await host.tracked(posix.dirname(path))).includes(fromText(posix.basename(path)));
-  const kept = await Promise.all(
-    paths.map(async (path) => (fs.existsSync(project.path(path)) || (await isTracked(path)) ? [path] : [])),
+/** `draft` is the host with the index that is about to be committed. */
+async function requirePromise(
+  { project, manifest, workingCopy }: Session,
+  draft: Host,
+  { own, gone, vendored }: CommitContent,
+): Promise<void> {
+  const [folder, named] = [fromText(manifest.tree), new Set([...own, ...gone])];
+  const isVendored = (path: Bytes): boolean =>
+    isWithin(path, folder) && !workingCopy.isKept(path.slice(folder.length + 1));
+  const staged = vendored ? await stagedEntries(draft, manifest.tree) : [];
+  const files = new Map([...staged].filter(([path]) => isVendored(path)));
+  // A host may convert what it commits, as with Git LFS. Such a file is right if git takes it for the right one on disk.
+  const differing = [...files].filter(([path, { id }]) => id !== vendored?.get(path)?.id);
+  const asOnDisk = differing.length > 0 ? await unchangedFiles(draft, manifest.tree) : undefined;
+  const disk = new Folder(project.root);
+  for (const [path, { mode }] of differing) {
+    const found = asOnDisk?.has(path.slice(folder.length + 1)) && disk.identify(path, vendored?.get(path)?.id);
+    if (found) files.set(path, { mode, id: found.id });
+  }
+  const breaches = breachesOfCommit(
+    { changed: await stagedPaths(draft), files },
+    { isOwn: (path) => named.has(path) || isVendored(path), files: vendored ?? new Map() },
   );
-  return kept.flat();
+  if (breaches.length > 0)
+    throw new PatchqError("git-failed", `git would not commit ${listPaths(breaches)} as the queue has it`);
 }
 
-const NAMED_PATCHES = 20;
-
-/** One line for each patch whose own change is different now. `review` shows the lines. */
-function bodyOf(patches: readonly PatchReport[]): string {
-  const lines = patches.flatMap((patch) => {
-    const { file, action, status, interdiff, upstreamCommit } = patch;
-    const taken =
-      status === "upstreamed" &&
-      `upstream has it${upstreamCommit ? ` in ${shortId(upstreamCommit.id)} (${upstreamCommit.subject})` : ""}`;
-    const isChanged = interdiff?.some((line) => !line.startsWith("## "));
-    const what = action === "added" || action === "dropped" ? action : isChanged && "changed";
-    return what ? [printable(`- ${file}: ${[what, taken, costWords(patch)].filter(Boolean).join("; ")}`)] : [];
-  });
-  const [more, same] = [lines.length - NAMED_PATCHES, patches.length - lines.length];
-  return [
-    ...lines.slice(0, NAMED_PATCHES),
-    ...(more > 0 ? [`- and ${more} more`] : []),
-    ...(same > 0 ? [`${count(same, "patch makes", "patches make")} the same change as before.`] : []),
-    "",
-  ].join("\n");
-}
-
-/** A run that was killed between its change and its commit leaves the next one nothing to do, which must not pass for a commit. */
-export async function warnIfUncommitted(project: Project, { name, warnings }: TreeReport): Promise<void> {
+/** For an operation that changed nothing. An earlier run may owe its commit; any other change is not this one's to commit. */
+export async function commitEarlier(project: Project, { name, warnings }: TreeReport): Promise<void> {
+  if (await commitIfDue(project, name, warnings)) return;
   const { file, folder } = loadManifest(project, name);
   if (!(await (await Host.of(project))?.hasChanges([file, folder]))) return;
   const message = `there was nothing to do, so nothing was committed, but ${file} or ${folder} has uncommitted changes`;

@@ -14,7 +14,7 @@ import { type Plan, readPlan } from "../state/plan.js";
 import { lendingTerminal } from "../system/terminal.js";
 import { runUserCommand } from "../system/user-command.js";
 import { VERIFYING } from "../tree/apply-tree.js";
-import { commitToHost, warnIfUncommitted } from "./host-commit.js";
+import { commitEarlier, commitToHost } from "./host-commit.js";
 import { completeVerified } from "./resume.js";
 
 /** With no command, it is the paused operation that goes on. */
@@ -44,7 +44,7 @@ export async function runOperation(
   const report = await verified(project, options, first);
   const result: Report = { version: 1, command, trees: [report] };
   if (commit && report.outcome === "done") await commitToHost(project, result, report);
-  if (commit && report.outcome === "unchanged") await warnIfUncommitted(project, report);
+  if (commit && report.outcome === "unchanged") await commitEarlier(project, report);
   return result;
 }
 

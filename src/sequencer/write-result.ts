@@ -15,6 +15,7 @@ import { recordSnapshot, snapshotOf, writePatchCommits } from "../tree/snapshot.
 import { checkoutDiff } from "../working-copy/moves.js";
 import { isCheckedOut } from "../working-copy/supply.js";
 import { type AuditedEntry, reportCosts, saveLostWork } from "./audit-plan.js";
+import { dueCommit } from "./commit-message.js";
 import { compose, outline } from "./compose.js";
 import { kindOf } from "./kinds.js";
 import type { Replay, RunOptions } from "./model.js";
@@ -51,11 +52,12 @@ export async function writeResult(
   const snapshot = destination && snapshotOf(session, target, patchCommits, destination.written, plan.variants);
   const losesWork = origin.position !== undefined && origin.position.content !== origin.position.head;
   const { summary, merged } = kind.log(replay);
-  const log = files.length > 0 || losesWork ? logged(session, summary, files, origin, merged) : undefined;
+  const more = { merged, inputs: inputsOf(queue), left: snapshot };
+  const log = files.length > 0 || losesWork ? logged(session, summary, files, origin, more) : undefined;
   const planned =
     destination &&
     (await planCheckout(session, now, destination.to, { force: run.force, keep: log?.keep, diff: destination.diff }));
-  assertUnchanged(session, inputsOf(queue));
+  assertUnchanged(session, more.inputs);
   assertUnchanged(session, plan.replaces, onDisk(session.project));
   reportCosts(session, audited, patches);
   saveLostWork(session, audited);
@@ -64,6 +66,7 @@ export async function writeResult(
     ...(snapshot ? recordSnapshot(session, snapshot) : []),
     ...(run.files ?? []),
     ...clearPause(session),
+    ...(files.length > 0 ? dueCommit(session, plan.commit ? { ...pinsOf(replay), patches } : undefined) : []),
     ...(log?.files ?? []),
   ];
   await commitCheckout(session, writes, planned);

@@ -157,7 +157,16 @@ export const JOURNAL_FORMAT = recordFormat(
 
 /** `.patchq/log/<n>`: one step of `undo`. */
 export const LOG_FORMAT = recordFormat(
-  z.object({ tree: text, summary: text, time: text, files: fileWrites, origin: startingPoint, merged }),
+  z.object({
+    tree: text,
+    summary: text,
+    time: text,
+    files: fileWrites,
+    origin: startingPoint,
+    merged,
+    inputs: optional(z.record(text, text)),
+    left: optional(z.object({ head: text, variants: optional(texts) })),
+  }),
 );
 
 /** `patchq-applied`, in the tree's repository: the snapshot that patchq last wrote. */

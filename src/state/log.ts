@@ -5,7 +5,7 @@ import { withLinks, writeNew, writeOver } from "./file-write.js";
 import { LOG_FORMAT } from "./formats.js";
 import { withoutSecrets, withSecretsFrom } from "./log-secrets.js";
 import { encodeRecord, readRecord } from "./record.js";
-import type { StartingPoint } from "./snapshot.js";
+import type { Snapshot, StartingPoint } from "./snapshot.js";
 
 /** How many operations can be undone. */
 export const LOG_LENGTH = 50;
@@ -19,6 +19,10 @@ export interface LogEntry {
   files: FileWrite[];
   origin: StartingPoint;
   merged?: Merged;
+  /** The hash of every file that the operation read. Release 0.1.0 did not store this. */
+  inputs?: Record<string, string>;
+  /** The tree that it left. */
+  left?: Pick<Snapshot, "head" | "variants">;
 }
 
 /** What a merge was about: the short ids of the host's two commits, and the flags that make a difference to the result. */
@@ -51,6 +55,14 @@ export function readLogEntry(project: Project, number: number): LogEntry | undef
   return { ...entry, files, merged: entry.merged ?? mergedInRelease(entry.summary) };
 }
 
+export function newestEntryOf(project: Project, name: string): LogEntry | undefined {
+  for (const number of logNumbers(project)) {
+    const entry = readLogEntry(project, number);
+    if (entry?.tree === name) return entry;
+  }
+  return undefined;
+}
+
 /** Release 0.1.0 stored this only in the summary. */
 function mergedInRelease(summary: string): Merged | undefined {
   const [, incoming, current, choices = ""] = /^merge (\w+) into (\w+)(.*)$/s.exec(summary) ?? [];
@@ -63,7 +75,7 @@ export function logged(
   summary: string,
   files: FileWrite[],
   origin: StartingPoint,
-  merged?: Merged,
+  more: Pick<LogEntry, "merged" | "inputs" | "left"> = {},
 ): { files: FileWrite[]; keep: Record<string, string> } {
   const numbers = logNumbers(project);
   const number = (numbers[0] ?? 0) + 1;
@@ -75,7 +87,7 @@ export function logged(
       file.path === project.manifestFile(name) ? withoutSecrets(file) : file,
     ),
     origin,
-    merged,
+    ...more,
   };
   const expired = numbers.slice(LOG_LENGTH - 1).flatMap((old) => writeOver(project, logFile(old), undefined));
   return {

@@ -40,9 +40,10 @@ export function encodeSnapshot(snapshot: Snapshot): Bytes {
   return encodeRecord(SNAPSHOT_FORMAT, snapshot).join("");
 }
 
-export function wasEditing({ applied }: StartingPoint): boolean {
-  return (
-    applied !== undefined &&
-    decodeRecord(SNAPSHOT_FORMAT, toBuffer(applied.data), "patchq-applied").editing !== undefined
-  );
+export function snapshotAt({ applied }: StartingPoint): Snapshot | undefined {
+  return applied && decodeRecord(SNAPSHOT_FORMAT, toBuffer(applied.data), "patchq-applied");
+}
+
+export function wasEditing(origin: StartingPoint): boolean {
+  return snapshotAt(origin)?.editing !== undefined;
 }

@@ -2,6 +2,7 @@ import { fromText } from "../base/bytes.js";
 import { listPaths } from "../base/paths.js";
 import { shellWord } from "../base/text.js";
 import { withTrueName } from "../manifest/pin.js";
+import { inputsOf } from "../queue/inputs.js";
 import { findRecipeBase } from "../queue/recipe/base.js";
 import { needsNoPerson, type QueueResult, queueReport, replayAtPin } from "../queue/replay-queue.js";
 import { staleness } from "../queue/staleness.js";
@@ -108,7 +109,8 @@ export async function applyTree(session: Session, options: ApplyOptions, upTo?: 
   const needsMove = !isThere || hasWork || files.length > 0 || session.workingCopy.isIncomplete();
   if (needsMove) {
     const origin = await startingPointOf(session, state);
-    const log = hasWork ? logged(session, "apply --force", [], origin) : undefined;
+    const read = hasWork && { inputs: inputsOf(await session.readQueue()), left: snapshot };
+    const log = read ? logged(session, "apply --force", [], origin, read) : undefined;
     const { checkout, diff } = await planCheckout(session, origin.position, positionOf(snapshot), {
       force: options.force,
       keep: log?.keep,

@@ -1,11 +1,9 @@
 import { PatchqError } from "../base/error.js";
 import { listPaths } from "../base/paths.js";
-import { blobId } from "../base/version.js";
 import { everyVariant } from "../manifest/manifest.js";
-import { samePlace } from "../manifest/pin.js";
 import { applyQueueAt, needsNoPerson, replayAtPin } from "../queue/replay-queue.js";
 import type { PatchResult } from "../replay/model.js";
-import { chosenVariants, Session } from "../session/session.js";
+import { chosenVariants, type Session } from "../session/session.js";
 import type { Snapshot } from "../state/snapshot.js";
 import type { Revision } from "../upstream/source.js";
 import type { InspectOptions, TreeState } from "../working-copy/model.js";
@@ -61,16 +59,4 @@ export async function requireNoDoubt(session: Session, { doubt, edits }: TreeSta
   ];
   const message = `it is not clear who changed ${listPaths(doubt.paths)} in ${manifest.tree}: ${doubt.cause}`;
   throw new PatchqError("tree-ambiguous", message, { hint: ways.join("\n") });
-}
-
-/** `undo` and `--abort` put the tree back whole, also where a pull has changed the queue since. */
-export async function warnIfOutdated(session: Session): Promise<void> {
-  const now = await Session.open(session.project, session.name, session.options);
-  const snapshot = now.workingCopy.snapshot();
-  const queue = await now.queue().catch(() => undefined);
-  if (!snapshot || snapshot.editing || !queue || !samePlace(now.base, now.manifest.pin)) return;
-  const hashes = queue.map(({ patch }) => blobId(patch.source));
-  if (samePlace(snapshot.pin, now.base) && snapshot.patches.map(({ hash }) => hash).join() === hashes.join()) return;
-  const message = `${now.manifest.tree} is as the operation found it, and the queue has changed since`;
-  session.warn("tree-outdated", message, { hint: `bring it up to date with: patchq refresh ${now.word}` });
 }

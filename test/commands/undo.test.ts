@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { text } from "../support/world.js";
-import { applied, TWO } from "../support/worlds.js";
+import { applied, ONE, TWO } from "../support/worlds.js";
 
 it("takes back one operation at a time, newest first", async () => {
   const w = await applied();
@@ -32,7 +32,7 @@ it("goes over later changes only with --force, and saves them", async () => {
   await w.ok("drop", "2");
   w.edit({ f: "mine\n" });
   expect(await w.exits(2, "undo")).toContain("has edits in f");
-  w.replace("manifests/lib.yaml", "the pin", "my note");
+  w.replace("manifests/lib.yaml", "- 1.patch", "- 1.patch # my note");
   expect(await w.exits(2, "undo")).toContain("has changed since the drop 2.patch");
   const [edits, sources] = (await w.ok("undo", "--force")).match(/\.patchq\/saved\/\S+/g) ?? [];
   expect(w.read(`${edits}/f`)).toBe("mine\n");
@@ -48,4 +48,41 @@ it("brings a new plain file back as an edit, which looking at the status does no
   expect((await w.json(0, "status")).trees[0].edits).toEqual([{ path: "added", change: "added" }]);
   await w.ok("new", "three");
   expect((await w.rebuilt()).added).toBe("new\n");
+});
+
+/** Plain files `f` and `g` with a patch each, and a way to change the second as a pull would. */
+async function withTeammate() {
+  const state = (f = {}, g = {}) => ({ ...text(f), g: text(g).f });
+  const w = await applied([state(), state(ONE), state(ONE, { 5: "two" })], "mode: files\n");
+  const pull = (g: Record<number, string>, f = {}) => {
+    w.write("patches/lib/2.patch", w.upstream.diff(state(f), state(f, g)));
+    w.edit({ g: text(g).f });
+    w.commitHost();
+  };
+  return { w, state, pull };
+}
+
+it("leaves a pulled change in the tree and the manifest, and brings the edits back", async () => {
+  const { w, state, pull } = await withTeammate();
+  w.edit(text({ ...ONE, 30: "mine" }));
+  await w.ok("new", "3.patch");
+  pull({ 5: "theirs" });
+  w.replace("manifests/lib.yaml", "the pin", "their note");
+  await w.ok("undo");
+  expect(w.files()).toEqual(state({ ...ONE, 30: "mine" }, { 5: "theirs" }));
+  expect(w.read("manifests/lib.yaml")).toMatch(/their note.*2.patch\n$/s);
+  expect((await w.json(0, "status")).trees[0].edits).toEqual([{ path: "f", change: "changed" }]);
+});
+
+it("changes nothing where a later patch rests on the operation", async () => {
+  const { w, state } = await withTeammate();
+  w.edit(text({ 5: "better" }));
+  await w.ok("refresh");
+  const top = state({ 5: "better", 6: "on top" }, { 5: "two" });
+  w.write("patches/lib/3.patch", w.upstream.diff(state({ 5: "better" }, { 5: "two" }), top));
+  w.replace("manifests/lib.yaml", "- 2.patch\n", "- 2.patch\n  - 3.patch\n");
+  await w.ok("apply");
+  const before = w.sources();
+  expect(await w.exits(2, "undo")).toContain("would not apply without it");
+  expect([w.sources(), w.files()]).toEqual([before, top]);
 });

@@ -268,7 +268,8 @@ describe("git's doing is told from edits made since", () => {
     const { w, mate, pullOver } = await withMate();
     await mate.exits(3, "rebase", "--to", w.upstream.commit(files({ 5: "up" })));
     pullOver();
-    expect((await mate.report(0, "rebase", "--abort")).warnings.map(({ code }) => code)).toContain("tree-outdated");
+    await mate.ok("rebase", "--abort");
+    expect(mate.files()).toEqual(w.files());
     await mate.ok("refresh");
     expect([mate.sources(), mate.files()]).toEqual([w.sources(), w.files()]);
   });

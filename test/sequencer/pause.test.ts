@@ -52,7 +52,7 @@ describe("a paused rebase", () => {
     expect(await w.exits(2, "rebase", "--continue")).toContain("patches/lib/2.patch: this file has changed");
     const [folder] = /\.patchq\/saved\/\S+/.exec(await w.ok("rebase", "--abort")) ?? [];
     expect(w.read(`${folder}/f`)).toContain("half done");
-    expect(w.files()).toEqual(text(TWO));
+    expect(w.files()).toEqual(text({ ...TWO, 30: "pulled" }));
   });
 
   it("does not take a reset tree for an answer", async () => {

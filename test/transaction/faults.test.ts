@@ -165,7 +165,7 @@ test.each(["quilt", "mbox", "branch"])("an export as %s that was cut short can b
   }
 });
 
-test("a rebase --commit that was cut short is committed when run again, or says that it is not", LONG, async () => {
+test("a rebase --commit that was cut short is committed when run again", LONG, async () => {
   const { world, clean } = bumpable("mode: files\n");
   await world.ok("apply");
   world.commitHost();
@@ -173,9 +173,7 @@ test("a rebase --commit that was cut short is committed when run again, or says 
   const { after, faults } = await rehearse(world, argv, () => observe(world), 1, /commit-message/);
   for await (const label of faults) {
     const again = await world.ok(...argv);
-    const isCommitted = world.host("status", "--porcelain") === "";
-    expect(again.includes("[not-committed]"), `${label}\n${again}`).toBe(!isCommitted);
-    if (!isCommitted) world.commitHost();
+    expect(world.host("status", "--porcelain"), `${label}\n${again}`).toBe("");
     expect(await observe(world), label).toEqual(after);
   }
 });

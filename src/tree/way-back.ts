@@ -1,0 +1,95 @@
+// Where `undo` and `--abort` take a tree when the queue has changed since their operation, as by a pull.
+
+import type { Bytes } from "../base/bytes.js";
+import { required } from "../base/collections.js";
+import type { FileVersion } from "../base/version.js";
+import { writeCommits } from "../git/commits.js";
+import { readCommits } from "../git/reader.js";
+import { samePlace, withTrueName } from "../manifest/pin.js";
+import { mergeWholeFiles } from "../merge/pick.js";
+import { Tree } from "../objects/tree.js";
+import { breachesOfUndo } from "../promise/undo.js";
+import { findRecipeBase } from "../queue/recipe/base.js";
+import { applyQueueAt, needsNoPerson } from "../queue/replay-queue.js";
+import type { Write } from "../replay/model.js";
+import type { Session } from "../session/session.js";
+import { saveBranch } from "../state/saved.js";
+import { encodeSnapshot, type Position, type Snapshot, type StartingPoint, snapshotAt } from "../state/snapshot.js";
+import { buildSnapshot, patchCommitsOf } from "./snapshot.js";
+
+export interface WayBack extends StartingPoint {
+  position: Position;
+  /** Edited files, as the operation found them, that do not merge with the later changes and so are left out. */
+  clashes: Write[];
+}
+
+/** The session's queue with the edits that the operation found. Nothing, if that queue does not apply. */
+export async function wayBack(session: Session, origin: StartingPoint): Promise<WayBack | undefined> {
+  const { workingCopy, manifest } = session;
+  const [found, was] = [origin.position, snapshotAt(origin)];
+  const snapshot = await queueSnapshot(session, was?.variants ?? [], was?.editing);
+  if (!snapshot) return undefined;
+  const { root, head } = snapshot;
+  const applied = { data: encodeSnapshot(snapshot) };
+  if (!found) return { position: { root, head, content: head }, applied, clashes: [] };
+  // In a checkout, a person's commits are on top of the snapshot.
+  const hasCommits = workingCopy.isQueueOfCommits && was !== undefined && ![was.head, found.root].includes(found.head);
+  const unedited = hasCommits ? was.head : found.head;
+  if (unedited === head) return { position: found, applied, clashes: [] };
+  const edits = await versionsIn(session, [[unedited, found.content]], {
+    left: unedited,
+    found: found.content,
+    now: head,
+  });
+  const merged = edits.map((file) => ({ ...file, result: mergeWholeFiles(file.left, file.now, file.found)?.value }));
+  // An edit that the queue has gained since is no edit any more.
+  const due = merged.filter(({ now, found }) => now?.data !== found?.data || now?.mode !== found?.mode);
+  const isClash = (file: (typeof due)[number]): boolean =>
+    !mergeWholeFiles(file.left, file.now, file.found) || breachesOfUndo([file]).length > 0;
+  const clashing = new Set(due.filter(isClash));
+  const changes = due.flatMap((file) => (clashing.has(file) ? [] : [{ path: file.path, after: file.result }]));
+  const commits = changes.length > 0 ? [{ description: { subject: "Edits in the tree", body: "" }, changes }] : [];
+  const [written] = await writeCommits(workingCopy.worktree.gitDir, head, commits);
+  if (hasCommits) session.warnings.push(await saveBranch(workingCopy.worktree.gitDir, manifest.tree, found.head));
+  const gitlink = found.gitlink && (root === found.root ? found.gitlink : snapshot.pin.id);
+  return {
+    position: { root, head, content: written?.commit ?? head, gitlink },
+    applied,
+    clashes: [...clashing].map(({ path, found }) => ({ path, version: found })),
+  };
+}
+
+/** The commits of the queue on what it was written on. Nothing, if it does not apply. */
+export async function queueSnapshot(
+  session: Session,
+  variants: readonly string[],
+  upTo?: string,
+): Promise<Snapshot | undefined> {
+  await findRecipeBase(session);
+  const { upstream, manifest, base, recordedBase } = session;
+  const revision = await upstream.whole(
+    samePlace(base, manifest.pin) ? withTrueName(manifest.pin, recordedBase) : base,
+  );
+  const results = await applyQueueAt(session, revision, await session.queue(variants));
+  if (!needsNoPerson(results)) return undefined;
+  const all = await patchCommitsOf(session, results);
+  const end = all.findIndex(({ file }) => file === upTo) + 1;
+  const snapshot = await buildSnapshot(session, revision, end > 0 ? all.slice(0, end) : all, variants);
+  return end > 0 ? { ...snapshot, editing: upTo } : snapshot;
+}
+
+/** The files that differ within any of some pairs of the tree's commits, as each of `commits` has them. */
+export async function versionsIn<Key extends string>(
+  { workingCopy: { worktree } }: Session,
+  pairs: readonly [string, string][],
+  commits: Record<Key, string>,
+): Promise<({ path: Bytes } & Record<Key, FileVersion | undefined>)[]> {
+  const diffs = await Promise.all(pairs.map(([from, to]) => worktree.diff(from, to)));
+  const paths = [...new Set(diffs.flat().map(({ path }) => path))];
+  const roots = await readCommits(worktree.reader, Object.values<string>(commits));
+  const columns = await Promise.all(roots.map(({ tree }) => new Tree(worktree.reader, tree).versions(paths)));
+  return paths.map((path, row) => {
+    const versions = Object.keys(commits).map((key, column) => [key, required(columns[column])[row]]);
+    return { path, ...Object.fromEntries(versions) };
+  });
+}
