@@ -130,7 +130,6 @@ async function comparePatches(old: Session | undefined, now: Session | undefined
     ...earlier.flatMap((was) => (became.has(was) ? [] : [{ was }])),
   ];
   const [base, target] = [required(before ?? after).base, required(after ?? before).base];
-  const isBump = !samePlace(base.pin, target.pin);
   const paths = earlier.flatMap(({ applied }) => pathsOf(applied.changes));
   const moved = (await new Bump(base.tree, target.tree).moves(paths)).files;
   const changes = pairs.map(({ was, is }) => ({
@@ -150,7 +149,7 @@ async function comparePatches(old: Session | undefined, now: Session | undefined
     const { lost: taken, undone } = required(costs[index]);
     // After a split or a squash, another patch has the lines.
     const lost = taken.filter(({ paths }) => was?.entry.when || !paths.every((path) => intact.has(path)));
-    const lines = is && interdiff(was?.applied.changes ?? [], is.applied.changes, moved, { isBump });
+    const lines = is && interdiff(was?.applied.changes ?? [], is.applied.changes, moved, { isExact: true });
     const isChanged = lines?.some((line) => !line.startsWith("## "));
     const [hadWhen, when] = [was?.entry.when ?? [], is?.entry.when ?? []];
     return {

@@ -3,7 +3,7 @@ import { needsPerson, STATUSES } from "../base/status.js";
 import { count, redact } from "../base/text.js";
 import { ALSO_BRINGS, alsoBringsEntries } from "../report/also-brings.js";
 import { patchCostWords } from "../report/cost.js";
-import { type Line, plain, type ReportEntry } from "../report/document.js";
+import { type Card, type Line, plain, type ReportEntry } from "../report/document.js";
 import { byPatch, type Finding, findings, ofKind } from "../report/findings.js";
 import {
   adviceLines,
@@ -25,31 +25,50 @@ import { overview } from "./overview.js";
 import { adviceSection, figuresOf, nextEntries, problemEntry } from "./sections.js";
 import { hasTreeTable, TREE_COLUMNS, treeRows } from "./tree-table.js";
 
-/** One page that needs no other file and may load none. Without its script it lacks only the filters. */
+/** Without its script the page lacks only the filters. */
 export function renderHtml(report: Report, version = ""): string {
-  const hash = (source: string): string => `'sha256-${createHash("sha256").update(source).digest("base64")}'`;
-  const policy = `default-src 'none'; style-src ${hash(STYLE)}; script-src ${hash(SCRIPT)}; base-uri 'none'; form-action 'none'`;
   const trees = report.trees.map((tree) => ({ tree, found: findings(tree) }));
-  const title = escaped(`patchq ${report.command}: ${report.trees.map(({ name }) => name).join(", ") || "no tree"}`);
+  const title = `patchq ${report.command}: ${report.trees.map(({ name }) => name).join(", ") || "no tree"}`;
+  const main = [
+    `<h1>patchq ${escaped(report.command)} <span class="faint">${escaped(version)}</span></h1>`,
+    list("Could not run", report.error ? [problemEntry(report.error)] : []),
+    hasTreeTable(report) ? treeTable(report.trees) : "",
+    ...trees.map(({ tree, found }) => summary(report.command, tree, found)),
+    filters(trees),
+    ...trees.flatMap(({ tree, found }) => queue(tree, found, trees.length > 1)),
+  ];
+  return page(title, main, SCRIPT);
+}
+
+export function cardsAsHtml(command: string, cards: readonly Card[]): string {
+  const sections = cards.flatMap(({ headline, facts, entries }) => [
+    `<section class="card"><h2>${inline(headline)}</h2>${paragraphs(facts)}</section>`,
+    ...entries.map(
+      ({ line, notes = [], figures = [] }) =>
+        `<section class="card patch"><h3>${inline(line)}</h3>${paragraphs(notes)}${figures.map(figureHtml).join("")}</section>`,
+    ),
+  ]);
+  return page(`patchq ${command}`, [`<h1>patchq ${escaped(command)}</h1>`, ...sections]);
+}
+
+/** One page that needs no other file and may load none. */
+function page(title: string, main: string[], script?: string): string {
+  const hash = (source: string): string => `'sha256-${createHash("sha256").update(source).digest("base64")}'`;
+  const policy = `default-src 'none'; style-src ${hash(STYLE)}; script-src ${script ? hash(script) : "'none'"}; base-uri 'none'; form-action 'none'`;
   return `<!doctype html>
 <html lang="en">
 <head>
 <meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="${policy}">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<title>${title}</title>
+<title>${escaped(title)}</title>
 <style>${STYLE}</style>
 </head>
 <body>
 <main>
-<h1>patchq ${escaped(report.command)} <span class="faint">${escaped(version)}</span></h1>
-${list("Could not run", report.error ? [problemEntry(report.error)] : [])}
-${hasTreeTable(report) ? treeTable(report.trees) : ""}
-${trees.map(({ tree, found }) => summary(report.command, tree, found)).join("\n")}
-${filters(trees)}
-${trees.flatMap(({ tree, found }) => queue(tree, found, trees.length > 1)).join("\n")}
+${main.join("\n")}
 </main>
-<script>${SCRIPT}</script>
+${script ? `<script>${script}</script>` : ""}
 </body>
 </html>
 `;

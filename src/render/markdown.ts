@@ -1,5 +1,5 @@
 import { count, printable, shortId } from "../base/text.js";
-import type { Figure, Line, ReportEntry, Section } from "../report/document.js";
+import type { Card, Figure, Line, ReportEntry, Section } from "../report/document.js";
 import { findings } from "../report/findings.js";
 import type { ReleaseReport, Report, TreeReport } from "../report/schema.js";
 import { draw } from "./figures.js";
@@ -38,6 +38,20 @@ export function renderMarkdown(report: Report, verbose = false): string {
         ]
       : report.trees.map((tree) => linked(tree, treePiece(report.command, tree, verbose)))),
   ]);
+}
+
+/** Every entry is named before any figure takes room. */
+export function cardsAsMarkdown(cards: readonly Card[]): string {
+  return fitted(
+    cards.map(({ headline, facts, entries }) => ({
+      text: `\n## ${inline(headline)}\n\n`,
+      need: NEED.answer,
+      parts: [
+        ...facts.map((fact) => ({ text: `- ${inline(fact)}\n`, need: NEED.overview })),
+        ...(entries.length ? [sectionPiece({ title: "Changes", entries }, NEED.entry, true)] : []),
+      ],
+    })),
+  );
 }
 
 function treePiece(command: string, tree: TreeReport, verbose: boolean): Piece {

@@ -1,7 +1,7 @@
 import { groupBy } from "../base/collections.js";
 import { printable } from "../base/text.js";
 import { alsoBringsFact } from "../report/also-brings.js";
-import type { Line, ReportEntry } from "../report/document.js";
+import type { Card, Line, ReportEntry } from "../report/document.js";
 import { plain } from "../report/document.js";
 import { findings, ofKind } from "../report/findings.js";
 import { findingCounts, problemLines } from "../report/phrases.js";
@@ -46,6 +46,19 @@ export function renderText({ command, trees }: Report, options: TextOptions = {}
     parts.length > 1 && rest.length ? ["", headline, ...rest] : rest,
   );
   return finished([...answers, ...details]);
+}
+
+/** Nothing is cut short. */
+export function cardsAsText(cards: readonly Card[], color: boolean | undefined): string {
+  const canvas = { paint: painter(color), width: 100, verbose: true };
+  return finished(
+    cards.flatMap(({ headline, facts, entries }, index) => [
+      ...(index > 0 ? [""] : []),
+      styled(headline, canvas.paint),
+      ...facts.map((fact) => `  ${styled(fact, canvas.paint)}`),
+      ...entries.flatMap((entry) => ["", ...entryLines(entry, canvas)]),
+    ]),
+  );
 }
 
 /** The table, and each tree's findings by name. One tree's details are a command away. */

@@ -27,6 +27,13 @@ export interface Section {
   entries: ReportEntry[];
 }
 
+/** One tree's part of a document that shows everything, such as a review. */
+export interface Card {
+  headline: Line;
+  facts: Line[];
+  entries: ReportEntry[];
+}
+
 /** The first screen. */
 export interface Overview {
   headline: Line;

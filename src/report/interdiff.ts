@@ -1,15 +1,12 @@
 import { type Bytes, toText } from "../base/bytes.js";
 import { countWhile, getOrCreate, required } from "../base/collections.js";
-import { hashOf } from "../base/hash.js";
 import type { LineList, Lines } from "../base/lines.js";
-import { count } from "../base/text.js";
-import { type FileChange, isText, sameVersion } from "../base/version.js";
-import { mergeText } from "../merge/three-way.js";
+import { type FileChange, type FileVersion, isText, sameVersion } from "../base/version.js";
 import { diffLines } from "../patch/diff.js";
 import type { Edit, Range } from "../patch/model.js";
-import type { LineEdits } from "../replay/changes.js";
 import { shownLine } from "./outcomes.js";
 import { factsOf, signedLines, textEdits } from "./own-lines.js";
+import { remerged } from "./remerge.js";
 
 /** One of a patch's own lines, which begins with its sign, and whether the old or the new patch has it. */
 interface Row {
@@ -18,23 +15,21 @@ interface Row {
 }
 
 interface Comparison {
-  /** The lines that differ, of which a bump may have moved some to another file. */
+  /** How the old patch's own lines differ from what they become on the new file. */
   rows: Row[];
   /** What a person changed besides, as it is shown. */
   edited?: string[];
-  /** It has lines in another place or order, which are not among the rows. */
-  isElsewhere?: boolean;
 }
 
 /**
- * How a patch's own removed and added lines differ from before. Context and line numbers make no difference, and nor
- * do lines that moved with upstream's. Those that a bump took to another file are counted, and not shown.
+ * How a patch differs from what the old one gives on the same files, as in `git show --remerge-diff`. Context and line
+ * numbers make no difference. With `isExact` every edit has its place, so no two results look the same.
  */
 export function interdiff(
   before: readonly FileChange[],
   after: readonly FileChange[],
   moved: ReadonlyMap<Bytes, Bytes>,
-  { isBump }: { isBump: boolean },
+  { isExact = false }: { isExact?: boolean } = {},
 ): string[] | undefined {
   const now = new Map(after.map((change) => [change.path, change]));
   const old = new Map(before.map((change) => [change.path, change]));
@@ -44,45 +39,31 @@ export function interdiff(
     old.delete(change.path);
     old.set(path, change);
   }
-  const files = [...new Set([...old.keys(), ...now.keys()])].sort().map((path) => {
-    const [was, is] = [old.get(path), now.get(path)];
-    return { path, was, ...compare(was, is) };
-  });
-  const acrossFiles = paired(isBump ? files.flatMap(({ rows }) => rows.filter(isTelling)) : []);
-  const lines = files.flatMap(({ path, was, rows, edited = [], isElsewhere }) => {
-    const crossing = (side: Row["side"], words: string): string[] => {
-      const amount = rows.filter((row) => row.side === side && acrossFiles.has(row)).length;
-      return amount > 0 ? [` (${count(amount, "line")} moved ${words} another file)`] : [];
-    };
-    const shown = [
-      ...rows.flatMap((row) => (acrossFiles.has(row) ? [] : shownRow(row))),
-      ...edited,
-      ...crossing("-", "to"),
-      ...crossing("+", "here from"),
-      ...(isElsewhere ? [" (some lines are in another place or order; read the patch)"] : []),
-    ];
+  const lines = [...new Set([...old.keys(), ...now.keys()])].sort().flatMap((path) => {
+    const was = old.get(path);
+    const { rows, edited = [] } = compare(was, now.get(path), isExact);
+    const shown = [...rows.flatMap(shownRow), ...edited];
     if (was && was.path !== path) return [`## ${toText(was.path)} => ${toText(path)}`, ...shown];
     return shown.length > 0 ? [`## ${toText(path)}`, ...shown] : [];
   });
   return lines.length > 0 ? lines : undefined;
 }
 
-function compare(was: FileChange | undefined, is: FileChange | undefined): Comparison {
+function compare(was: FileChange | undefined, is: FileChange | undefined, isExact: boolean): Comparison {
   const linesIn = (change?: FileChange): LineList => (change ? signedLines(factsOf(change), textEdits(change)) : []);
-  if (!was || !is) return { rows: differing(linesIn(was), linesIn(is)) };
-  if (sameVersion(was.before, is.before) && sameVersion(was.after, is.after) && was.oldPath === is.oldPath)
-    return { rows: [] };
-  const rebased = rebasedText(was, is);
-  if (rebased === undefined || !is.after) {
-    const [a, b] = [textEdits(was), textEdits(is)];
-    const rows = withoutMoves(differing(signedLines(factsOf(was), a), signedLines(factsOf(is), b)));
-    return { rows, isElsewhere: isPlacedAnew(a, b) };
-  }
-  const carried = { ...is, after: { ...is.after, data: rebased } };
-  const rows = sameVersion(was.before, is.before)
-    ? differing(factsOf(was), factsOf(is))
-    : withoutMoves(differing(linesIn(was), linesIn(carried)));
-  return { rows, edited: rebased === is.after.data ? [] : editedLines(carried, is) };
+  if (!is) return { rows: differing(linesIn(was), []), edited: isExact ? [" (no longer changed)"] : [] };
+  const isOnSameFile = was !== undefined && sameVersion(was.before, is.before);
+  if (isOnSameFile && sameVersion(was.after, is.after) && was.oldPath === is.oldPath) return { rows: [] };
+  if (!isText(is.after)) return { rows: withoutMoves(differing(linesIn(was), linesIn(is))) };
+  const textOf = (version?: FileVersion): Bytes => (isText(version) ? version.data : "");
+  const under = textOf(is.before);
+  const data = isText(was?.after) ? remerged(textOf(was.before), under, was.after.data) : under;
+  const carried = { ...is, after: { ...is.after, data } };
+  const rows =
+    isOnSameFile && isText(was.after)
+      ? differing(factsOf(was), factsOf(is))
+      : withoutMoves(differing(linesIn(was), linesIn(carried)));
+  return { rows, edited: data === is.after.data ? [] : editedLines(carried, is, isExact) };
 }
 
 function differing(a: LineList, b: LineList): Row[] {
@@ -105,7 +86,7 @@ function withoutMoves(all: readonly Row[]): Row[] {
 }
 
 /** Two changes of one file differ only by a person's work, so all of that is shown. A moved line comes with its places. */
-function editedLines(was: FileChange, is: FileChange): string[] {
+function editedLines(was: FileChange, is: FileChange, isExact: boolean): string[] {
   const { a, b, edits } = textEdits({ before: was.after, after: is.after });
   const rowsOf = (lines: Lines, { start, end }: Range, own: readonly Edit[], side: Row["side"]): Row[] =>
     lines.slice(start, end).map((line, offset) => {
@@ -124,39 +105,17 @@ function editedLines(was: FileChange, is: FileChange): string[] {
     ({ line }) => line.slice(1),
     (row) => (leaving.has(row) ? "-" : "+"),
   );
-  const needsPlaces = moved.size === all.length || [...moved].some(isTelling);
+  const needsPlaces = isExact || moved.size === all.length || [...moved].some(isTelling);
   return groups.flatMap(({ at, left, joined }) => {
     const place = at === 0 ? " (at the start)" : ` (after line ${at}: ${shownLine(b.at(at - 1) ?? "").trim()})`;
     const rows = [...left, ...joined];
     // As in a patch, the old change comes first, and in each the removed lines.
     const rank = ({ side, line }: Row): number => ["--", "-+", "+-", "++"].indexOf(side + line.charAt(0));
-    return [...(needsPlaces ? [place] : []), ...rows.toSorted((x, y) => rank(x) - rank(y)).map(shownRow)];
+    // Sorting would hide the order of new lines among those that come back.
+    const isMixed = new Set(joined.map(rank)).size > 1;
+    const inOrder = isMixed && isExact ? rows : rows.toSorted((x, y) => rank(x) - rank(y));
+    return [...(needsPlaces ? [place] : []), ...inOrder.flatMap(shownRow)];
   });
-}
-
-/**
- * Where the old change conflicts with the new file, a person may have put lines elsewhere. An edit is in its old place
- * if it removes the same lines, or has kept a neighbour.
- */
-function isPlacedAnew(was: LineEdits, is: LineEdits): boolean {
-  const textOf = ({ a, b }: LineEdits, edit: Edit): Bytes =>
-    hashOf(a.text(edit.a.start, edit.a.end), b.text(edit.b.start, edit.b.end));
-  const placesOf = (lines: LineEdits, edit: Edit): Bytes[] => {
-    const [text, { start, end }] = [textOf(lines, edit), edit.a];
-    return start < end ? [text] : [`${text}<${start > 0 && lines.a.at(start - 1)}`, `${text}>${lines.a.at(end)}`];
-  };
-  const notIn = (lines: LineEdits, other: LineEdits): LineEdits => {
-    const places = new Set(other.edits.flatMap((edit) => placesOf(other, edit)));
-    return { ...lines, edits: lines.edits.filter((edit) => !placesOf(lines, edit).some((one) => places.has(one))) };
-  };
-  const [old, now] = [notIn(was, is), notIn(is, was)];
-  const texts = new Set(old.edits.map((edit) => textOf(old, edit)));
-  if (now.edits.some((edit) => texts.has(textOf(now, edit)))) return true;
-  // Upstream may part an edit in two, which mixes its removed and added lines anew. So each kind has its own order.
-  const [a, b] = [signedLines([], old).slice(), signedLines([], now).slice()];
-  const ofKind = (lines: Bytes[], sign: string): Bytes[] => lines.filter((line) => line.startsWith(sign));
-  const rows = ["-", "+"].flatMap((sign) => differing(ofKind(a, sign), ofKind(b, sign))).filter(isTelling);
-  return withoutMoves(rows).length < rows.length;
 }
 
 /** A blank line or a lone brace that leaves one place and joins another has not moved. */
@@ -164,8 +123,17 @@ function isTelling({ line }: Row): boolean {
   return /^[-+].*\w/.test(line);
 }
 
-function shownRow({ side, line }: Row): string {
-  return side + shownLine(line) + (/^[-+]/.test(line) && !line.endsWith("\n") ? " (no line end)" : "");
+/** What cannot be seen in a line is said below it. */
+function shownRow({ side, line }: Row): string[] {
+  const shown = shownLine(line);
+  const isUnclear = /[^\S\r]$/.test(shown) || shown.includes("\ufffd");
+  const quoted = (): string =>
+    JSON.stringify(line.slice(1)).replace(/[^ -~]/g, (byte) => `\\x${byte.charCodeAt(0).toString(16)}`);
+  return [
+    side + shown,
+    ...(isUnclear ? [` (exactly: ${quoted()})`] : []),
+    ...(/^[-+]/.test(line) && !line.endsWith("\n") ? [" (no line end)"] : []),
+  ];
 }
 
 /** Where a patch repeats an edit, a run of its lines can be cut at several places. It reads best from a removed line. */
@@ -175,12 +143,6 @@ function fromRemoval(lines: LineList, { start, end }: { start: number; end: numb
     last?.charAt(0) === "-" && last === lines.at(start - back - 1);
   while (lines.at(start)?.charAt(0) === "+" && back < Math.min(start, end - start) && canSlide()) back++;
   return lines.slice(start - back, end - back);
-}
-
-/** What the old change makes of the file that the new one starts from, if it merges. */
-function rebasedText(was: FileChange, is: FileChange): Bytes | undefined {
-  if (![was.before, is.before, was.after, is.after].every((version) => !version || isText(version))) return undefined;
-  return was.after && is.after && mergeText(was.before?.data ?? "", is.before?.data ?? "", was.after.data);
 }
 
 /** The rows that have a partner with the same key and the other sign. */

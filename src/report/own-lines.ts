@@ -18,6 +18,7 @@ export function factsOf({ before, after, oldPath }: FileChange): Bytes[] {
     ...(before?.mode === after?.mode
       ? []
       : [after ? ` ${before ? "new mode" : "new file"} ${after.mode}` : " deleted file"]),
+    ...(hasLines && before?.mode === after?.mode && !isText(before) ? [" no longer binary"] : []),
     ...(hasContent ? [after.mode === "120000" ? ` link to ${after.data}` : ` content ${versionId(after)}`] : []),
   ];
 }

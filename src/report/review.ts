@@ -3,7 +3,7 @@ import { baseName } from "../base/paths.js";
 import { count, shortId } from "../base/text.js";
 import { alsoBringsEntries, alsoBringsFact } from "./also-brings.js";
 import { costWords, totalCost } from "./cost.js";
-import type { Line, Tone } from "./document.js";
+import type { Card, Line, ReportEntry, Tone } from "./document.js";
 import { pinLabel } from "./phrases.js";
 import type { Problem, TreeReport } from "./schema.js";
 
@@ -54,14 +54,6 @@ export interface PatchReview {
   undoneIn?: string[];
 }
 
-/** A tree's review in words, before a format lays it out. All that comes from the project is in code spans. */
-export interface ReviewCard {
-  headline: Line;
-  facts: Line[];
-  /** The patches, and then what else a bump brings. */
-  entries: { line: Line; notes: Line[]; diff: string[] }[];
-}
-
 const LEGEND =
   "Below, the first sign says that a line left (-) or joined (+) the patch; the second, that the patch removes or adds it";
 
@@ -72,7 +64,8 @@ const TONES: Record<PatchReview["change"], Tone> = {
   unchanged: "faint",
 };
 
-export function reviewCard(tree: TreeReview, since: string, verbose = false): ReviewCard {
+/** A tree's review in words: the patches, and then what else a bump brings. */
+export function reviewCard(tree: TreeReview, since: string, verbose = false): Card {
   const { name, from, to, patches, settings, error } = tree;
   const lead: Line = [{ code: name }, ": "];
   if (error) return { headline: [...lead, "could not be reviewed"], facts: [[{ code: error.message }]], entries: [] };
@@ -104,32 +97,33 @@ export function reviewCard(tree: TreeReview, since: string, verbose = false): Re
       ({ message, file }): Line => ["Warning: ", ...(file ? [{ code: file }, ": "] : []), { code: message }],
     ),
   ];
-  const entries = (verbose ? patches : news).map(patchEntry);
-  if (entries.some(({ diff }) => diff.length > 0)) facts.push([{ text: LEGEND, tone: "faint" }]);
-  const beside = alsoBringsEntries(tree, verbose).map(({ line, notes = [] }) => ({ line, notes, diff: [] }));
-  return { headline: [...lead, ...pin], facts, entries: [...entries, ...beside] };
+  const entries = patches.flatMap((patch, index) => (verbose || isNews(patch) ? patchEntry(patch, index) : []));
+  if (entries.some(({ figures }) => figures)) facts.push([{ text: LEGEND, tone: "faint" }]);
+  return { headline: [...lead, ...pin], facts, entries: [...entries, ...alsoBringsEntries(tree, verbose)] };
 }
 
 function isNews({ change, renamedFrom, moved, when, message, interdiff }: PatchReview): boolean {
   return change !== "unchanged" || Boolean(renamedFrom || moved || when || message || interdiff);
 }
 
-function patchEntry(patch: PatchReview): ReviewCard["entries"][number] {
+function patchEntry(patch: PatchReview, index: number): ReportEntry {
   const { file, subject, change, renamedFrom, moved, when, message, lostIn, undoneIn, interdiff = [] } = patch;
   const cost = costWords(patch);
   const notes: (Line | false | undefined | "")[] = [
     subject && [{ code: subject }],
     renamedFrom && ["was ", { code: renamedFrom }],
-    moved && ["has another place in the queue"],
+    moved && [`has another place in the queue: number ${index + 1}`],
+    change === "added" && [`is number ${index + 1} in the queue`],
     when && (when.length > 0 ? ["applies only with ", { code: when.join(", ") }] : ["now applies with every variant"]),
     cost ? [{ text: `this ${cost}`, tone: "proposed" }] : change === "dropped" && ["none of its lines is lost"],
     lostIn && ["the lost lines are in ", ...fileList(lostIn)],
     undoneIn && ["the undone lines are in ", ...fileList(undoneIn)],
   ];
+  const lines = [...(message ? ["## (the patch's message)", ...message] : []), ...interdiff];
   return {
     line: [{ code: file }, ": ", { text: change, tone: TONES[change] }],
     notes: notes.filter((note) => Array.isArray(note)),
-    diff: [...(message ? ["## (the patch's message)", ...message] : []), ...interdiff],
+    figures: lines.length > 0 ? [{ kind: "interdiff", lines }] : undefined,
   };
 }
 

@@ -162,9 +162,7 @@ async function composePatches(
       report.action = !queued ? "added" : isKept ? "kept" : "rewritten";
       report.note = noteOn(member) ?? report.note;
       const moved = new Map(result.hunks.map((hunk) => [hunk.placement.path, hunk.path]));
-      const isBump = !samePlace(plan.base, plan.target);
-      if (queued && !isKept)
-        report.interdiff = interdiff(todoEntry.was ?? todoEntry.changes, changes, moved, { isBump });
+      if (queued && !isKept) report.interdiff = interdiff(todoEntry.was ?? todoEntry.changes, changes, moved);
       composed.push({
         report,
         next: { entry: { ...entry, file, from, when }, was: queued?.file, file, source, description, changes },

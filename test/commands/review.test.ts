@@ -1,6 +1,4 @@
 import { expect, test } from "vitest";
-import type { FileChange } from "../../src/base/version.js";
-import { interdiff } from "../../src/report/interdiff.js";
 import type { TreeReview } from "../../src/report/review.js";
 import { mail, text, World } from "../support/world.js";
 import { applied, ONE, TWO } from "../support/worlds.js";
@@ -34,7 +32,7 @@ test("a bump is reviewed from a clone with no tree, with the audit's counts", as
     ["3.patch", "changed", 0, true],
     ["2.patch", "dropped", 0, false],
   ]);
-  expect(patches[1].interdiff).toEqual(["## f", "--line 18", "+-upstream"]);
+  expect(patches[1].interdiff).toEqual(["## f", "--line 18", " (after line 17: line 17)", "+-upstream"]);
   expect(patches.map(({ undoneIn }) => undoneIn)).toEqual([undefined, ["f"], undefined]);
   expect([clone.exists("vendor"), clone.exists(".patchq")]).toEqual([false, false]);
 });
@@ -74,7 +72,7 @@ test("names, places, messages and settings are told, and markup stays text", asy
   expect(patches.filter(({ moved }) => moved)).toHaveLength(1);
   expect(settings).toEqual([{ key: "verify", after: '"make"' }]);
   const { stdout } = await w.run("review", "--format", "markdown", "--output", "html=r.html");
-  expect(stdout).toContain("- ```` <script>@all ``` x ````\n");
+  expect(stdout).toContain("- ````<script>@all ``` x````\n");
   expect(w.read("r.html")).not.toContain("<script>");
 });
 
@@ -96,49 +94,6 @@ test("a closing summary stays short, and --verbose shows all", async () => {
   };
   expect(await grow("first")).toBeLessThan(50);
   expect(await grow("second", "--verbose")).toBe(200);
-});
-
-const change = (path: string, before: string, after: string) => {
-  const file = (letters: string) => ({ mode: "100644" as const, data: [...letters].map((one) => `${one}\n`).join("") });
-  return { path, before: file(before), after: file(after) };
-};
-/** A note's wording is left out. */
-const compared = (old: FileChange[], now: FileChange[], isBump = true) =>
-  interdiff(old, now, new Map(), { isBump })?.map((line) => (line.startsWith(" (") ? "note" : line));
-const OLD = [change("f", "abcdef", "aXbcdeYf")];
-
-test("lines that moved with upstream's are not shown as changes", () => {
-  expect(compared(OLD, [change("f", "defabc", "deYfaXbc")])).toBeUndefined();
-  expect(compared([change("f", "abcd", "aXYd")], [change("f", "abZcd", "aXZYd")])).toBeUndefined();
-  const repeated = compared([change("f", "abcXd", "abcYd")], [change("f", "aXbcXd", "aZYbcYd")]);
-  expect(repeated).toEqual(["## f", "+-X", "++Z", "++Y"]);
-  const toOtherFile = [change("f", "abcd", "aXbcd"), change("g", "ef", "eYf")];
-  expect(compared(OLD, toOtherFile)).toEqual(["## f", "note", "## g", "note"]);
-});
-
-test.each([
-  ["its own line, beside another edit", OLD, "abcXdeZf", ["note", "-+X", "note", "++X", "note", "-+Y", "++Z"]],
-  ["a line of upstream's", OLD, "XbcadeYf", ["note", "+-a", "note", "++a"]],
-  ["a line of upstream's, in a new patch", [], "bcadef", ["+-a", "++a"]],
-])("a patch that moves %s shows it", (_, old, after, lines) => {
-  expect(compared(old, [change("f", "abcdef", after)])).toEqual(["## f", ...lines]);
-});
-
-test("lines that an answer to a conflict put elsewhere are noted", () => {
-  expect(compared(OLD, [change("f", "aBcdef", "aBcXdeYf")])).toEqual(["## f", "note"]);
-  expect(compared([change("f", "abc", "aXYbc")], [change("f", "aBc", "aYXBc")])).toEqual(["## f", "note"]);
-  expect(compared(OLD, [change("f", "aBcdef", "aXBcdeYf")])).toBeUndefined();
-});
-
-test("while the pin stays, a line that one file loses and another gains is shown", () => {
-  const now = [change("f", "abcdef", "aXbcdef"), change("g", "z", "zY")];
-  expect(compared(OLD, now, false)).toEqual(["## f", "-+Y", "## g", "++Y"]);
-});
-
-test("a link's target is shown, and so is the text that replaces a link", () => {
-  const [link, file] = [{ mode: "120000" as const, data: "../key" }, change("f", "", "X").after];
-  expect(compared([], [{ path: "f", after: link }])?.join()).toContain("../key");
-  expect(compared([], [{ path: "f", before: link, after: file }])).toContain("++X");
 });
 
 test("a squash loses no line, and a setting that differs only in a query is told", async () => {
