@@ -46,11 +46,10 @@ export const WARNING_CODES = {
   "patch-renamed": "Both sides of a merge added a patch of one name, so one was renamed.",
   "patch-still-named": "A recipe still names a patch that has left the queue or has a new name, as in a comment.",
   "place-guessed": "A hunk fits in several places.",
+  "recipe-found": "A recipe lists the adopted patches, and could stand in for the manifest.",
   "record-outdated": "A lock file or another generated record must follow a recipe, by a command of the build's own.",
   recovered: "An interrupted change was finished, or an import was recovered from text that is no clean patch.",
-  "reference-repeated": "A reference matches on several lines, and each was rewritten.",
   "reference-unplaced": "A file under `references` has no list to which a new patch could be added.",
-  "references-found": "Other files name the pin or the patches, and could be listed under `references`.",
   "releases-left-out": "There are more new releases than a report shows.",
   "releases-unknown": "patchq cannot tell whether there are newer releases.",
   remembered: "A conflict was settled by an answer from an earlier run.",
@@ -81,6 +80,7 @@ export const WARNING_CODES = {
 /** What makes a command exit 1, apart from a patch's status and from the warnings that `check` takes for faults. */
 export const FINDING_CODES = {
   behind: "Upstream has newer commits or releases, and `--fail-on behind` was given.",
+  "build-mismatch": "A build file leaves a patch out, names one that does not exist, or holds an old checksum.",
   "depends-on-patch": "An exported patch does not apply without another one.",
   "files-differ": "The vendored files are not the pin plus the queue.",
   "gitlink-mismatch": "The host's submodule is not at the pin.",

@@ -8,6 +8,7 @@ import { patchLocation, queueFiles } from "../manifest/queue.js";
 import { hasTag } from "../patch/tags.js";
 import { findRecipeBase } from "../queue/recipe/base.js";
 import { changedLicences, checkRecipe, strayPatches } from "../queue/recipe/check.js";
+import { checkBuildFiles } from "../queue/related/build-files.js";
 import { warnIfHostIgnores } from "../queue/related/host-ignores.js";
 import { warnIfHostConverts } from "../queue/related/line-ends.js";
 import { nearPatches } from "../queue/related/near-patches.js";
@@ -41,6 +42,7 @@ async function checkTree(session: Session): Promise<TreeReport> {
   const queueResult = await replayAtPin(session);
   const applies = needsNoPerson(queueResult.results);
   const report = await withVariantReports(session, await reportOn(session, queueResult));
+  const references = await checkReferences(session);
   const problems = [
     ...staleness(session),
     ...unlisted(session),
@@ -48,7 +50,8 @@ async function checkTree(session: Session): Promise<TreeReport> {
     ...(await checkRecipe(session, applies)),
     ...(applies ? await changedLicences(session, queueResult) : []),
     ...report.problems,
-    ...(await checkReferences(session)),
+    ...references,
+    ...(await checkBuildFiles(session, references)),
     ...(await workingCopy.checkPin(session)),
     ...(applies ? await workingCopy.checkFiles(session, () => filesOf(queueResult)) : []),
   ];

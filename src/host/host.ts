@@ -138,14 +138,12 @@ export class Host {
     return (await this.git(["status", "--porcelain", "--untracked-files=all", "--", ...paths.map(literal)])) !== "";
   }
 
-  /** The lines of tracked text files that hold one of these strings. `excluded` are globs. */
-  async grep(strings: readonly Text[], excluded: readonly Text[]): Promise<{ file: Text; line: Text }[]> {
-    if (strings.length === 0) return [];
-    const plain = ["--no-line-number", "--no-column", "--no-color", "--no-full-name"];
-    const specs = [".", ...excluded.map((glob) => `:(exclude)${glob}`)];
-    const args = ["grep", "-zIF", ...plain, ...strings.flatMap((text) => ["-e", text]), "--", ...specs];
-    const rows = toText(await this.git(args, { allow: [1] })).matchAll(/([^\0]*)\0(.*?)\r?\n/gs);
-    return [...rows].map(([, file = "", line = ""]) => ({ file, line }));
+  /** The tracked text files that hold one of these strings. `names` are globs for a file's name, in any folder. */
+  async filesWith(strings: readonly Text[], names: readonly Text[]): Promise<Text[]> {
+    const plain = ["--no-color", "--no-full-name", "--no-recurse-submodules"];
+    const specs = names.map((name) => `:(glob)**/${name}`);
+    const args = ["grep", "-zlIF", ...plain, ...strings.flatMap((text) => ["-e", text]), "--", ...specs];
+    return [...new Set(pathsIn(await this.git(args, { allow: [1] })))].map(toText);
   }
 
   /** Files by id, or by a name such as `HEAD:path`, through symlinks. Nothing for any that is missing or no file. */

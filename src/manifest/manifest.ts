@@ -97,7 +97,7 @@ export function checkRules(manifest: Manifest, yaml: YamlFile): void {
   for (const [index, { file }] of (manifest.references ?? []).entries()) {
     const isVendored = isWithin(file, tree) && !isKept(fromText(file.slice(tree.length + 1)));
     const isOwn =
-      [manifest.file, manifest.series].includes(file) ||
+      [manifest.file, manifest.series, `manifests/${manifest.name}.base`].includes(file) ||
       listed.has(posix.relative(folder, file)) ||
       isBaseFile(posix.relative(folder, file)) ||
       isWithin(file, STATE);

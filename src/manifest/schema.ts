@@ -20,7 +20,7 @@ const cpe = without((value) =>
   CPE.test(value) ? undefined : `${value} is no CPE 2.3 name such as cpe:2.3:a:VENDOR:PRODUCT`,
 );
 
-export const PLACEHOLDERS = ["commit", "ref", "version", "archive", "sha256", "sha512", "integrity", "patch"] as const;
+const PLACEHOLDERS = ["commit", "ref", "version", "archive", "sha256", "sha512", "integrity", "patch"] as const;
 export const PLACEHOLDER = new RegExp(`(?<!\\$)\\{(${PLACEHOLDERS.join("|")})\\}`, "g");
 
 const referenceText = z.string("must be text").check(
@@ -35,6 +35,12 @@ const referenceSchema = z.strictObject(
   {
     file: about("Relative to the project's root", innerPath),
     text: about("The text in that file, with placeholders for the pin's values or for a patch's name", referenceText),
+    count: z.optional(
+      about(
+        "How many places have the text, if several are this tree's",
+        number(99).check(z.gte(1, "must be 1 or more")),
+      ),
+    ),
   },
   "must hold `file` and `text`",
 );
@@ -69,7 +75,9 @@ export const manifestSchema = z.strictObject(
     series: z.optional(
       about("A file that lists the queue, relative to the project's root; instead of `patches`", innerPath),
     ),
-    ignore: z.optional(about("Patch files in the folder that are not this queue's", globs)),
+    ignore: z.optional(
+      about("Patch files in the folder that are not this queue's, and build files that `check` does not read", globs),
+    ),
     references: z.optional(
       about("Other files that name the pin or the queue", z.array(referenceSchema, "must be a list")),
     ),

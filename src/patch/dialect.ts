@@ -47,7 +47,9 @@ export function dialectOf(patch: Patch, fallback: Dialect): Dialect {
   return {
     ...sectionDialect(patch, sample, fallback),
     context: contextOf(hunks, fallback.context),
-    hasHeadings: git.length > 0 || hunks.some(({ heading }) => heading),
+    // Its hunks may happen to have no function above them.
+    hasHeadings:
+      git.length > 0 || hunks.some(({ heading }) => heading) || (fallback.kind === "plain" && fallback.hasHeadings),
     quotesNonAscii: sections.some((section) => /^(?:diff|\+\+\+) .*".*\\[23]\d\d/m.test(headOf(patch, section))),
     allowsAdjacent: sections.some(
       ({ span }, at) => span.start === sections[at - 1]?.span.end && text.startsWith("--- ", span.start),

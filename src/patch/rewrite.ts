@@ -11,8 +11,8 @@ import { parsePatch } from "./parse.js";
 import { withStat } from "./stat.js";
 
 const MOST_FUZZ = 2;
-/** patch-package looks no further than this from a hunk's stated line. */
-const PATCH_PACKAGE_REACH = 20;
+/** patch-package and pnpm look no further than this from a hunk's stated line. */
+const NPM_REACH = 20;
 
 export interface RewriteOptions {
   strip: number;
@@ -21,6 +21,8 @@ export interface RewriteOptions {
   /** The file is, before and after the patch, exactly as when the original was last applied. */
   undisturbed: (path: Bytes) => boolean;
   whitespace?: ApplyOptions["whitespace"];
+  /** Upstream is a package on npm, whose patches those tools apply. */
+  isForNpm?: boolean;
   header?: Bytes;
   /** The name that the file is to have, if that may be a new one. */
   file?: string;
@@ -30,7 +32,7 @@ export interface RewriteOptions {
 
 /** A patch file that makes `changes` to the files of `read`, and keeps as many of the original's bytes as it can. */
 export function rewritePatch(original: Patch, changes: FileChange[], read: ReadFile, options: RewriteOptions): Bytes {
-  const { strip, undisturbed, whitespace, header = original.header } = options;
+  const { strip, undisturbed, whitespace, isForNpm = false, header = original.header } = options;
   const { applied: results, changes: made } = applySections(original, read, {
     fuzz: MOST_FUZZ,
     whitespace,
@@ -40,7 +42,7 @@ export function rewritePatch(original: Patch, changes: FileChange[], read: ReadF
   const isRight = ({ paths, placements }: AppliedSection): boolean =>
     !paths.some((path) => wrong.has(path)) && placements.every((placement) => !placement.rejection);
   const isStillValid = (result: AppliedSection): boolean =>
-    result.paths.every(undisturbed) || (isExact(result) && result.unambiguous());
+    result.paths.every(undisturbed) || (isExact(result, isForNpm) && result.unambiguous());
 
   const valid = new Set(results.filter((result) => isRight(result) && isStillValid(result)));
   if (header === original.header && wrong.size === 0 && valid.size === results.length) {
@@ -48,7 +50,7 @@ export function rewritePatch(original: Patch, changes: FileChange[], read: ReadF
   }
 
   const isKept = (result: AppliedSection): boolean =>
-    valid.has(result) && isExact(result) && result.portable && !result.section.repaired;
+    valid.has(result) && isExact(result, isForNpm) && result.portable && !result.section.repaired;
   const stale = spread(
     [...wrong, ...results.filter((result) => !isKept(result)).flatMap((result) => result.paths)],
     [...results.map((result) => result.paths), ...changes.map(changePaths)],
@@ -85,8 +87,8 @@ export function checked(text: Bytes, changes: readonly FileChange[], strip: numb
   throw new PatchqError("bug", "The new patch does not give the intended files.", { file });
 }
 
-function isExact({ placements, section: { prefix, hunks } }: AppliedSection): boolean {
-  const reach = isForPatchPackage(prefix) ? PATCH_PACKAGE_REACH : Number.POSITIVE_INFINITY;
+function isExact({ placements, section: { prefix, hunks } }: AppliedSection, isForNpm: boolean): boolean {
+  const reach = isForNpm || isForPatchPackage(prefix) ? NPM_REACH : Number.POSITIVE_INFINITY;
   return placements.every(
     ({ fuzz, ignoresSpace, guess, range }, at) =>
       fuzz === 0 &&

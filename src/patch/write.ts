@@ -167,7 +167,7 @@ function groupEdits(edits: readonly Edit[], context: number): { first: Edit; las
 }
 
 /** Git's default function name: the last line that starts like an identifier. */
-function findHeading(lines: Lines, start: number, end: number): Bytes | undefined {
+export function findHeading(lines: Lines, start: number, end: number): Bytes | undefined {
   let at = end - 1;
   while (at >= start && !/[A-Za-z_$]/.test(lines.data.charAt(lines.offset(at)))) at--;
   if (at < start) return undefined;

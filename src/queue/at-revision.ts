@@ -10,6 +10,7 @@ import { namesRecipe } from "../manifest/recipes/stand-in.js";
 import { withSeries } from "../manifest/series.js";
 import type { Options } from "../session/options.js";
 import { Session } from "../session/session.js";
+import { baseBesideManifest } from "../session/shared-folder.js";
 import { soundManifests } from "../session/trees.js";
 import { recipeAtCommit } from "./recipe/history.js";
 
@@ -50,7 +51,11 @@ export async function openAtRevision(
     if (series) manifest = withSeries(manifest, series, listing.get(series) ?? "");
     const local = manifest.patches.flatMap((entry) => (entry.from ? [] : [entry.file]));
     const inFolder = [".base", `.${name}.base`, ...local].map((one) => patchLocation(manifest, one));
-    const rest = await history.read(commit, [...inFolder, ...references.map((reference) => reference.file)]);
+    const rest = await history.read(commit, [
+      ...inFolder,
+      baseBesideManifest(manifest),
+      ...references.map((reference) => reference.file),
+    ]);
     return open(new Map([...manifests, ...listing, ...rest]));
   });
 }

@@ -1,4 +1,5 @@
 import { type Dialect, dialectOf, gitDialect } from "../patch/dialect.js";
+import { showsHeadings } from "../patch/headings.js";
 import type { Patch } from "../patch/model.js";
 import type { TodoEntry } from "../state/plan.js";
 
@@ -33,16 +34,26 @@ export class Neighbours {
       if (other.strip === strip && samples.unshift(other.original) === ASKED) break;
     }
     const dialect = samples.reduce((fallback, sample) => dialectOf(sample, fallback), gitDialect(strip));
+    if (dialect.kind === "plain") dialect.hasHeadings = this.hasHeadings(patch);
     this.dialects.set(patch, dialect);
     return dialect;
   }
 
+  /** The patch itself decides, or else the nearest that shows it. With no sign either way, names do no harm. */
+  private hasHeadings(patch: Placed): boolean {
+    for (const { item, original } of [patch, ...this.around(patch)]) {
+      const shown = original && showsHeadings(original, item.was ?? item.changes);
+      if (shown !== undefined) return shown;
+    }
+    return true;
+  }
+
   /** The listed patches that hold a diff: those before `patch`, nearest first, and then those after it. */
-  private *around(patch: Placed): Generator<{ original: Patch; strip: number }> {
+  private *around(patch: Placed): Generator<Required<Placed> & { strip: number }> {
     const at = this.places.get(patch) ?? this.queue.length;
     for (let step = 1; step < this.queue.length; step++) {
       const { item, original } = this.queue[step <= at ? at - step : step] ?? {};
-      if (item?.listed && original?.sections.length) yield { original, strip: stripOf(item) };
+      if (item?.listed && original?.sections.length) yield { item, original, strip: stripOf(item) };
     }
   }
 }

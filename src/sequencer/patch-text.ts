@@ -35,6 +35,7 @@ export function patchWriter(session: Session, patches: readonly NextPatch[]): Wr
           strip: level,
           usual,
           whitespace: session.manifest.whitespace,
+          isForNpm: session.manifest.pin.source.startsWith("pkg:npm/"),
           pack: packWithProgram,
         })
       : checked(headerOf(item, original) + writeDiff(changes, dialectFor(changes, usual())), changes, level, item.file);
@@ -72,7 +73,7 @@ function rewritten(
   original: Patch,
   changes: FileChange[],
   files: Files,
-  options: Pick<RewriteOptions, "strip" | "usual" | "whitespace" | "pack">,
+  options: Pick<RewriteOptions, "strip" | "usual" | "whitespace" | "isForNpm" | "pack">,
 ): Bytes {
   if (entry.isRegenerated) return regeneratePatch(original, changes, options);
   const byPath = (list: readonly FileChange[]): Map<Bytes, FileChange> =>

@@ -15,19 +15,30 @@ import { soundManifests } from "./trees.js";
 // Several trees may keep their patches in one folder.
 
 /**
- * Where a tree's base is recorded: in `.base`, or in `.NAME.base` if other trees use the folder. A `.base` from before
- * the folder was shared stays with the tree whose upstream it names.
+ * Where a tree's base is recorded: wherever it is now. A new record goes into the patch folder, but not beside a series
+ * file, where tools such as Electron's lint allow only what the series lists.
  */
 export function baseFileOf(from: QueueSource, manifest: Manifest): string {
   const read = (file: string): Bytes | undefined => readFrom(from, file, LIMITS.manifestBytes);
+  const [inFolder, beside] = [baseInFolder(from.project, manifest, read), baseBesideManifest(manifest)];
+  return read(inFolder) === undefined && (manifest.series || read(beside) !== undefined) ? beside : inFolder;
+}
+
+export function baseBesideManifest({ name }: Pick<Manifest, "name">): string {
+  return `manifests/${name}.base`;
+}
+
+/** `.base`, or `.NAME.base` if other trees use the folder. A `.base` from before that stays with the tree whose upstream it names. */
+function baseInFolder(project: Project, manifest: Manifest, read: (file: string) => Bytes | undefined): string {
   const ownFile = (one: Manifest): string => patchLocation(one, `.${one.name}.base`);
-  const hasOwn = (one: Manifest): boolean => read(ownFile(one)) !== undefined;
-  if (hasOwn(manifest)) return ownFile(manifest);
+  const hasOwn = (one: Manifest): boolean =>
+    [ownFile(one), baseBesideManifest(one)].some((file) => read(file) !== undefined);
+  if (read(ownFile(manifest)) !== undefined) return ownFile(manifest);
   const plain = patchLocation(manifest, ".base");
-  const others = otherManifests(from.project, manifest).filter(({ folder }) => folder === manifest.folder);
+  const others = otherManifests(project, manifest).filter(({ folder }) => folder === manifest.folder);
   if (others.length === 0) return plain;
   const source = read(plain);
-  if (source === undefined) return ownFile(manifest);
+  if (source === undefined || hasOwn(manifest)) return ownFile(manifest);
   const base = parseBase(source, plain);
   const likeness = ({ pin }: Manifest): number => 2 * Number(pin.source === base.source) + Number(pin.id === base.id);
   const [owner] = [manifest, ...others.filter((one) => !hasOwn(one))].sort(
@@ -72,7 +83,7 @@ export function requireOwnSeries(project: Project, manifest: Manifest): void {
   });
 }
 
-function otherManifests(project: Project, { name }: Manifest): Manifest[] {
+export function otherManifests(project: Project, { name }: Manifest): Manifest[] {
   const others = project.names().filter((other) => other !== name);
   return soundManifests(project, others);
 }

@@ -38,6 +38,18 @@ describe("a series file", () => {
     await w.ok("check");
   });
 
+  test.each(["manifests/lib.base", "debian/patches/.base"])("keeps its base in %s", async (file) => {
+    const w = withSeries("one.patch\ntwo.patch\n#off.patch\n");
+    const pin = w.upstream.git("rev-parse", "main").trim();
+    if (file.endsWith("/.base")) w.write(file, `repo: ${w.upstream.path}\ncommit: ${pin}\n`);
+    const next = w.upstream.commit(text({ 20: "new" }));
+    await w.ok("rebase", "--to", next);
+    expect(w.read(file)).toContain(next);
+    expect(["manifests/lib.base", "debian/patches/.base"].filter((one) => w.exists(one))).toEqual([file]);
+    w.replace("manifests/lib.yaml", next, pin);
+    expect((await w.report(1, "check")).problems).toMatchObject([{ code: "stale" }]);
+  });
+
   test("is followed by apply when it changes, and names the line of a missing patch", async () => {
     const w = withSeries("one.patch\n#off.patch\n#two.patch\n");
     await w.ok("apply");
@@ -197,20 +209,6 @@ describe("init", () => {
     expect((await start(w, ...args)).warnings).toEqual([]);
     expect(w.read("manifests/lib.yaml")).toContain(`series: ${folder}/series`);
     await w.ok("apply");
-    await w.ok("check");
-  });
-
-  test("suggests references that check then accepts", async () => {
-    const w = withSeries("");
-    w.remove("manifests");
-    w.remove("debian/patches/series");
-    w.remove("debian/patches/off.patch");
-    const pin = w.upstream.git("rev-parse", "main").trim();
-    w.write("deps.cmake", `fetch(lib\n  REF ${pin}\n  PATCHES\n    \${DIR}/one.patch # why\n    \${DIR}/two.patch)\n`);
-    w.commitHost();
-    const [{ code, hint = "" }] = (await start(w, "--patches", "debian/patches")).warnings;
-    expect([code, hint.match(/file:/g)?.length]).toEqual(["references-found", 2]);
-    w.write("manifests/lib.yaml", `${w.read("manifests/lib.yaml")}${hint.slice(hint.indexOf("references:"))}\n`);
     await w.ok("check");
   });
 

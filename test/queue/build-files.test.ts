@@ -22,14 +22,6 @@ function shell(w: World, script: string, ...args: string[]) {
   expect(status, stdout + stderr).toBe(0);
 }
 
-/** Runs `init`, and pastes the references that it suggests into the manifest. */
-async function initWithReferences(w: World, ...argv: string[]) {
-  w.commitHost();
-  const { warnings } = await w.report(0, "init", "lib", ...argv);
-  const hint = warnings.find(({ code }) => code === "references-found")?.hint ?? "";
-  w.write("manifests/lib.yaml", `${w.read("manifests/lib.yaml")}${hint.replace(/.*\n/, "")}\n`);
-}
-
 async function bumpEditAndAdd(w: World, to: string, tree = "vendor/lib") {
   await w.ok("apply");
   await w.ok("rebase", "--to", to);
@@ -80,53 +72,27 @@ foreach(patch \${PATCHES})
 endforeach()
 `,
   );
-  await initWithReferences(w, w.upstream.path, "--ref", pin, "--patches", "fixes");
+  await w.ok("init", "lib", w.upstream.path, "--ref", pin, "--patches", "fixes");
+  const references = ["set(TAG {commit})", "  fixes/{patch}"].map((one) => ({ file: "deps.cmake", text: one }));
+  w.write("manifests/lib.yaml", `${w.read("manifests/lib.yaml")}references: ${JSON.stringify(references)}\n`);
   await bumpEditAndAdd(w, w.upstream.commit({ f: NEXT }));
   shell(w, "cmake -P deps.cmake");
   expect([w.read("out/f"), w.read("out/g")]).toEqual([FINAL, "new\n"]);
 });
 
-test.each([
-  ["  PATCHES p/a.patch\n)\n", "  PATCHES p/a.patch\n          p/b.patch\n)\n"],
-  ["list(APPEND P p/a.patch)\n", "list(APPEND P p/a.patch\n              p/b.patch)\n"],
-  ['x = [\n  ":a.patch",\n]\n', 'x = [\n  ":a.patch",\n  ":b.patch",\n]\n'],
-  ["patch -p1 < p/a.patch || exit\n", "patch -p1 < p/a.patch || exit\npatch -p1 < p/b.patch || exit\n"],
-  ["P += a.patch\n", "P += a.patch\nP += b.patch\n"],
-  ["P = a.patch\n", undefined],
-  ["P=a.patch\n", undefined],
-  ['patches = ["a.patch"],\n', undefined],
-  ['patches = [\n  "a.patch"\n],\n', undefined],
-])("what init suggests for a list of one patch can take a second: %j", async (before, after) => {
-  const w = new World();
-  w.upstream.commit(text());
-  w.write("p/a.patch", plainDiff("a/f", "b/f", 5, "five"));
-  w.write("build", before);
-  await initWithReferences(w, w.upstream.path, "--patches", "p");
-  await w.ok("apply");
-  w.replace("vendor/lib/f", "line 30", "added");
-  await w.ok("new", "b");
-  expect(w.read("build")).toBe(after ?? before);
-});
-
-test("init suggests no reference in a lock file", async () => {
-  const w = new World();
-  const pin = w.upstream.commit(text());
-  for (const file of ["package-lock.json", "sub/pnpm-lock.yaml", "yarn.lock", "unlock.sh"]) w.write(file, `x ${pin}\n`);
-  await initWithReferences(w, w.upstream.path);
-  expect(w.read("manifests/lib.yaml").match(/file: .*/g)).toEqual(["file: unlock.sh"]);
-});
-
-test("a name that would break the build file is refused, and a second list is named", async () => {
+test("a name that would break the build file is refused, and a second list needs a count", async () => {
   const w = new World();
   w.queue([text(), text({ 5: "five" })], "references:\n  - { file: build, text: '  \"{patch}\",' }\n");
   const lists = 'a = [\n  "1.patch",\n]\nb = [\n  "1.patch",\n]\n';
   w.write("build", lists);
   await w.ok("apply");
+  expect((await w.json(2, "rename", "1.patch", "a")).error.hint).toContain("count: 2");
+  w.replace("manifests/lib.yaml", "file: build,", "file: build, count: 2,");
   for (const name of ['a"b', "a b", "a#b", "a$b"])
     expect((await w.json(2, "rename", "1.patch", name)).error).toMatchObject({ code: "usage", file: "build" });
   expect([w.read("build"), await w.patchNames()]).toEqual([lists, ["1.patch"]]);
-  const { warnings } = await w.report(0, "rename", "1.patch", "a+b");
-  expect(warnings.map(({ code }) => code)).toContain("reference-repeated");
+  await w.ok("rename", "1.patch", "a+b.patch");
+  expect(w.read("build")).toBe(lists.replaceAll("1.patch", "a+b.patch"));
 });
 
 test.each(["lib+1.0.0.patch", "@scope+lib+1.0.0-rc.1+001+first.patch"])(

@@ -1,7 +1,10 @@
+import fs from "node:fs";
+import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { rowsOf } from "../../src/manifest/list-edit.js";
-import { findRuns, withRun } from "../../src/manifest/references.js";
+import { findOccurrences } from "../../src/manifest/references/occurrences.js";
+import { findRuns, withRun } from "../../src/manifest/references/runs.js";
 import { text, World } from "../support/world.js";
 import { applied, ONE, TWO } from "../support/worlds.js";
 
@@ -120,6 +123,72 @@ describe("references", () => {
     const w = new World();
     w.queue([text()], `\nreferences:\n  - file: x\n    ${bad}\n`);
     expect((await w.report(2, "check")).error).toMatchObject({ code: "manifest-invalid", line });
+  });
+});
+
+describe("a reference to a tag", () => {
+  function tagged(content: string, reference = "file: deps, text: 'TAG {ref}'") {
+    const w = new World();
+    const pin = w.queue([text(), text(ONE)], `  ref: v1.0\nreferences:\n  - { ${reference} }\n`);
+    w.upstream.git("tag", "v1.0", pin);
+    w.upstream.git("tag", "v2.0", w.upstream.commit(text({ 20: "new" })));
+    w.write(/file: ([^,]+)/.exec(reference)[1], content);
+    return w;
+  }
+
+  test.each([
+    ["another dependency has the old version", "TAG v1.0\nTAG v1.0\n", undefined],
+    ["another dependency has the new version", "TAG v1.0\nTAG v2.0\n", undefined],
+    ["only a comment has the old version", "# TAG v1.0\nTAG v9\n", undefined],
+    ["a place is gone", "TAG v1.0\n", "file: deps, text: 'TAG {ref}', count: 2"],
+    ["the file is named for the version", "1.0\n", "file: lib_1.0.bb, text: '{version}'"],
+    ["a checksum would stay", `${"a".repeat(40)} v1.0\n`, `file: deps, text: '${"a".repeat(40)} {ref}'`],
+  ])("stops rebase, as drift foresees, if %s", async (_, content, reference) => {
+    const w = tagged(content, reference);
+    expect((await w.json(2, "rebase", "--to", "v2.0")).error.code).toBe("reference-mismatch");
+  });
+
+  test("takes neither a branch nor a tag that is code", async () => {
+    const w = tagged("TAG v1.0\n");
+    w.upstream.git("tag", "v3$(id)", w.upstream.commit(text({ 20: "newer" })));
+    w.upstream.commit(text({ 20: "newest" }));
+    expect((await w.json(2, "rebase", "--to", "v3$(id)")).error.message).toContain("the sign $");
+  });
+
+  test("with a count is rewritten in each place, and not in a comment", async () => {
+    const w = tagged("# TAG v1.0\nTAG v1.0\nTAG v1.0\nTAG v7\n", "file: deps, text: 'TAG {ref}', count: 2");
+    await w.ok("rebase", "--to", "v2.0");
+    expect(w.read("deps")).toBe("# TAG v1.0\nTAG v2.0\nTAG v2.0\nTAG v7\n");
+  });
+
+  test("refresh does not follow what may be another dependency's version", async () => {
+    const w = tagged("TAG v9\nTAG v2.0\n");
+    expect((await w.json(2, "refresh")).error.code).toBe("pin-mismatch");
+  });
+
+  test("is written through a symlink, also where another names the same file directly", async () => {
+    const w = tagged("TAG v1.0\nV=1.0\n", "file: deps, text: 'V={version}' }\n  - { file: link, text: 'TAG {ref}'");
+    fs.symlinkSync("deps", join(w.root, "link"));
+    await w.ok("rebase", "--to", "v2.0");
+    expect([w.read("deps"), fs.readlinkSync(join(w.root, "link"))]).toEqual(["TAG v2.0\nV=2.0\n", "deps"]);
+  });
+});
+
+describe("the text of a reference", () => {
+  test.each([
+    ["lib-{version}.tar.gz", "x/lib-1.2-rc.1.tar.gz lib-.tar.gz", [["1.2-rc.1"]]],
+    ['{ref}", "{commit}"', '("v1", "abc")', [["v1", "abc"]]],
+    ["A {ref}\nB {version}", "A v1\r\nB 1\r\nA v2\nC 2", [["v1", "1"]]],
+    ['V "{version}"', '#define V "1"\n// V "0"\n', [["1"]]],
+    ["lib {version}", "# lib 1.2\n", [["1.2"]]],
+  ])("%j is found with any value", (template, data, values) => {
+    expect(findOccurrences(data, template).map(({ fields }) => fields.map(({ value }) => value))).toEqual(values);
+  });
+
+  // A search that goes back over the line would not end.
+  test("is searched for in a line of 3 MB", () => {
+    expect(findOccurrences("v.".repeat(1_500_000), "v{version}.{commit}.{ref};")).toEqual([]);
+    expect(findRuns("a.patch ".repeat(400_000), "{patch}", [{ file: "a.patch" }, { file: "b.patch" }])).toEqual([]);
   });
 });
 

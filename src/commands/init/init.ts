@@ -1,5 +1,5 @@
 import fs from "node:fs";
-import { join, resolve } from "node:path";
+import { join, relative, resolve } from "node:path";
 import { PatchqError } from "../../base/error.js";
 import { shellWord } from "../../base/text.js";
 import { createManifest } from "../../manifest/create.js";
@@ -12,6 +12,7 @@ import { Project } from "../../manifest/project.js";
 import { patchLocation } from "../../manifest/queue.js";
 import { onDisk } from "../../manifest/queue-source.js";
 import { parsePatch } from "../../patch/parse.js";
+import { recipeNaming } from "../../queue/related/build-files.js";
 import { warnIfHostConverts } from "../../queue/related/line-ends.js";
 import { needsNoPerson, queueReport, replayAtPin } from "../../queue/replay-queue.js";
 import { staleness } from "../../queue/staleness.js";
@@ -34,7 +35,6 @@ import { adoptPatches } from "./adopt-patches.js";
 import type { Adopted } from "./adopted.js";
 import { manifestForRecipe } from "./from-recipe.js";
 import { blankPin, type InitOptions, refuseMisuse, withDefaults } from "./options.js";
-import { suggestReferences } from "./suggest-references.js";
 
 /** Writes a manifest, and adopts whatever patches there are already. If it cannot run, it writes nothing. */
 export async function init(given: InitOptions): Promise<Report> {
@@ -164,7 +164,12 @@ async function reportOn(session: Session, registry: string | undefined): Promise
   for (const problem of [...staleness(session), ...unlisted(session), ...gitlink]) session.warnings.push(problem);
   await warnOfFolder(session);
   await warnIfHostConverts(session, queueResult.results);
-  if (!manifest.recipe) await suggestReferences(session);
+  const recipe = await recipeNaming(session);
+  if (recipe)
+    session.warn("recipe-found", "this recipe lists the same patches, and patchq will not edit it", {
+      file: recipe,
+      hint: `to work from the recipe instead, run: patchq undo && patchq init ${word} ${shellWord(relative(resolve(session.options.cwd ?? "."), session.project.path(recipe)))}`,
+    });
   for (const problem of nameOrder(manifest, manifest.patches)) session.warnOnce(problem);
   if (manifest.pin.written !== undefined) {
     const hint = "remove them before you commit it, and use git's credential helper or .netrc";

@@ -14,6 +14,7 @@ import { editSeries, withSeries } from "../../manifest/series.js";
 import { pickChanged } from "../../merge/pick.js";
 import { mergeText } from "../../merge/three-way.js";
 import { checkReferences, type Referrer, rewrittenReferences } from "../../queue/related/references.js";
+import { baseBesideManifest } from "../../session/shared-folder.js";
 import type { Disk } from "./disk.js";
 import type { MergedQueue } from "./queues.js";
 import type { Side, Sides } from "./sides.js";
@@ -35,9 +36,11 @@ export async function mergedFiles(inputs: MergeInputs): Promise<{ manifest: Mani
   const files = new Map([[manifest.file, manifest.source]]);
   if (manifest.series) files.set(manifest.series, manifest.seriesSource ?? "");
   const { recordedBase, baseSource } = queue.lead.session;
-  const baseName = pickOfSides(sides, ({ session }) => posix.basename(session.baseFile ?? ".base"));
+  const baseFile = pickOfSides(sides, ({ session: { baseFile = ".base" } }) =>
+    baseFile === baseBesideManifest(manifest) ? baseFile : patchLocation(manifest, posix.basename(baseFile)),
+  );
   const isBaseRight = recordedBase && writeBase(recordedBase) === writeBase(pin);
-  files.set(patchLocation(manifest, baseName), (isBaseRight && baseSource) || writeBase(pin));
+  files.set(baseFile, (isBaseRight && baseSource) || writeBase(pin));
   for (const { entry, source } of queue.patches)
     if (!entry.from) files.set(patchLocation(manifest, entry.file), source);
   for (const file of new Set(manifest.references?.map((reference) => reference.file))) {

@@ -7,7 +7,7 @@ import { Host } from "../../host/host.js";
 import { Namer } from "../../manifest/names/naming.js";
 import { samePlace } from "../../manifest/pin.js";
 import { findActivePatch } from "../../manifest/queue.js";
-import { pinInReferences } from "../../queue/related/references.js";
+import { pinInReferences } from "../../queue/related/bumped-reference.js";
 import { applyQueueAt, needsNoPerson, queueReport, todoOf } from "../../queue/replay-queue.js";
 import type { Report, TreeReport } from "../../report/schema.js";
 import type { ChangeOptions } from "../../sequencer/change-queue.js";
