@@ -19,8 +19,8 @@ export class ArchiveSource extends DownloadSource {
 
   /** A tree's archives from one server or folder share a cache. The rest of a URL often changes with the version. */
   static cacheKey(url: string, tree: string): string {
-    // A cache that was filled by another decoder of zstd may hold wrong bytes.
-    const kind = /\.t?zst/i.test(url) ? "zstd archives" : "archives";
+    // A cache that release 0.1.0 filled may hold wrong bytes for zstd, which an address with no usual ending may be too.
+    const kind = /\.(zip|tar|t?(gz|xz|bz2))($|[?#/&;])/i.test(url) ? "archives" : "other archives";
     return `${kind} of ${tree} from ${(isUrl(url) && URL.canParse(url) && new URL(url).host) || dirname(addressOf(url))}`;
   }
 

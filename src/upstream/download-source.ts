@@ -58,7 +58,9 @@ export abstract class DownloadSource implements UpstreamSource {
       return (cachedArchive(cache, pin.id) ?? (await this.unpack(current, [pin.id]))).commit;
     } catch (thrown) {
       const isReplaced = isMismatch(thrown) && pin.id !== manifest.pin.id;
-      const commit = isUnreachable(thrown) || isReplaced ? await listeners.unpacked?.(pin.id) : undefined;
+      // A tree that release 0.1.0 made from zstd may hold wrong bytes, so it stands in only for a file that is gone.
+      const isOut = /\.t?zst/i.test(pin.source) ? isMissing(thrown) : isUnreachable(thrown);
+      const commit = isOut || isReplaced ? await listeners.unpacked?.(pin.id) : undefined;
       if (commit && (await listeners.refill?.(commit))) return commit;
       throw isMismatch(thrown) || isMissing(thrown) ? explainLostArchive(this.context, pin, thrown) : thrown;
     }

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { digest, tarball } from "../archive/support.js";
+import { digest, serve, tarball } from "../archive/support.js";
 import { text, World } from "../support/world.js";
 
 const MANIFEST = "manifests/lib.yaml";
@@ -162,4 +162,15 @@ test("a checksum that is another cached version's does not pass under the old ve
   await w.ok("refresh");
   await w.ok("apply");
   expect(w.files()).toEqual(text({ 1: "1.1" }));
+});
+
+test("a tree stands in for an archive that may be zstd only once the archive is gone", async () => {
+  const [w, { url, pages }] = [new World(), await serve()];
+  pages["/lib.tar.zst"] = tarball(text());
+  await w.ok("init", "lib", `${url}/lib.tar.zst`);
+  await w.ok("apply");
+  fs.rmSync(w.cache, { recursive: true });
+  expect((await w.report(2, "check", "--offline")).error?.code).toBe("offline");
+  delete pages["/lib.tar.zst"];
+  await w.ok("check");
 });
