@@ -6,12 +6,14 @@ import { allInOrder } from "../base/turn.js";
 import type { CommitNode } from "../cache/history.js";
 import { pinName } from "../manifest/pin.js";
 import { isGlob } from "../manifest/upstream-schema.js";
+import { atTargetOf, disputedIn } from "../queue/at-target.js";
 import { findRecipeBase } from "../queue/recipe/base.js";
 import { changedLicences } from "../queue/recipe/check.js";
 import { queueReport, todoOf } from "../queue/replay-queue.js";
 import { staleness } from "../queue/staleness.js";
 import { warnIfUnbalanced } from "../queue/unbalanced.js";
 import { acceptNames } from "../replay/accept.js";
+import { isInDoubt } from "../report/evidence.js";
 import { findings } from "../report/findings.js";
 import type { Problem } from "../report/schema.js";
 import { type Report, reportSchema, type TreeReport } from "../report/schema.js";
@@ -84,6 +86,14 @@ async function driftOf(session: Session, options: DriftOptions, isTable: boolean
   ]);
   warnIfUnbalanced(session, results);
   const report = await queueReport(session, { base, target, results, failsAtBase: false }, "judged");
+  // A table of trees shows no details, and must not download each one whole.
+  const open = report.patches.flatMap((patch, n) =>
+    !isTable && isInDoubt(patch)
+      ? [{ patch, changes: required(results[n]).applied.changes, disputed: disputedIn(patch) }]
+      : [],
+  );
+  for (const [n, evidence] of (await atTargetOf(session, open, atBase)).entries())
+    Object.assign(required(open[n]).patch, evidence);
   if (unnameable) report.problems.push(unnameable);
   session.warnings.push(...(await changedLicences(session, { target, results })));
   const followed = options.to ?? manifest.track;

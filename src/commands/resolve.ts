@@ -3,8 +3,8 @@ import { PatchqError } from "../base/error.js";
 import { isWithin } from "../base/paths.js";
 import { showCommit } from "../cache/history.js";
 import { isAccepted } from "../conflicts/accepted.js";
-import { costOf } from "../conflicts/answer-cost.js";
 import { Conflicts } from "../conflicts/conflicts.js";
+import { type ConflictList, documentOf, loadEvidence } from "../conflicts/document.js";
 import { syncStages } from "../conflicts/index-stages.js";
 import { type Entry, isNewSite } from "../conflicts/model.js";
 import { pausedReport } from "../conflicts/pause-report.js";
@@ -15,9 +15,7 @@ import { findPatch } from "../manifest/queue.js";
 import type { Commit } from "../objects/model.js";
 import { applyQueueAt, needsNoPerson, queueReport, todoOf } from "../queue/replay-queue.js";
 import { acceptNames } from "../replay/accept.js";
-import type { Cost } from "../report/cost.js";
-import { shownLine } from "../report/outcomes.js";
-import type { PatchReport, Problem, Report } from "../report/schema.js";
+import type { Report } from "../report/schema.js";
 import { abort } from "../sequencer/abort.js";
 
 import { cleanStart, planFor, runFor } from "../sequencer/change-queue.js";
@@ -76,99 +74,24 @@ export function openConflicts(options: TreeOptions = {}): Promise<Conflicts> {
   return writingOne(options.name, options, async (session) => Conflicts.open(session));
 }
 
-export interface ConflictList {
-  version: 1;
-  tree: string;
-  patch: string;
-  /** Continuing will drop the patch. */
-  dropped: boolean;
-  advice?: PatchReport["advice"];
-  conflicts: {
-    number: number;
-    kind: Entry["conflict"]["kind"];
-    path?: string;
-    line?: number;
-    state: Entry["state"];
-    choices: Choice[];
-    /** The method of the proposal, if there is one. */
-    proposal?: string;
-    note?: string;
-    /** What the answer gives up, and what taking each side would. */
-    cost?: Cost;
-    costs?: Partial<Record<"upstream" | "patch", Cost>>;
-  }[];
-  /** The hunks that merged without a conflict, numbered after the conflicts. */
-  merged: {
-    number: number;
-    path: string;
-    /** Missing for a change to a whole file, which has a `note`. */
-    line?: number;
-    note?: string;
-    state: "kept" | "left-out" | "edited";
-    /** Upstream's lines, and what the patch makes of them, without newlines. */
-    upstream?: string[];
-    patch?: string[];
-  }[];
-  warnings: Problem[];
+export type { ConflictList };
+
+export interface ListOptions extends TreeOptions {
+  /** Leave `atTarget` out, and so do not search the target. */
+  brief?: boolean;
 }
 
-export async function listConflicts(options: TreeOptions = {}): Promise<ConflictList> {
-  return listOf(await openConflicts(options));
+export function listConflicts(options: ListOptions = {}): Promise<ConflictList> {
+  return writingOne(options.name, options, async (session) => {
+    const conflicts = Conflicts.open(session);
+    if (!options.brief) await loadEvidence(conflicts);
+    return listOf(conflicts);
+  });
 }
 
 async function listOf(conflicts: Conflicts): Promise<ConflictList> {
   await syncStages(conflicts);
-  await conflicts.loadMerged();
-  const { name, word, warnings } = conflicts.session;
-  const rows = conflicts.entries.map((entry): ConflictList["conflicts"][number] => {
-    const { number, state, conflict } = entry;
-    const row = { number, kind: conflict.kind, state, choices: conflicts.offers(entry) };
-    if (conflict.kind === "question")
-      return { ...row, note: `${conflict.note} (upstream: drop the patch; patch: keep it)` };
-    const sides = (["upstream", "patch"] as const).flatMap((side) => {
-      const cost = row.choices.includes(side) && costOf(entry, side);
-      return cost ? [[side, cost] as const] : [];
-    });
-    const costs = { cost: costOf(entry), costs: sides.length > 0 ? Object.fromEntries(sides) : undefined };
-    const proposal = conflict.proposal?.method;
-    const place = { ...row, path: toText(conflict.path), proposal, ...costs };
-    if (conflict.kind === "site" && conflict.goneName)
-      return {
-        ...place,
-        line: conflict.line,
-        note: `upstream renamed ${toText(conflict.goneName)} (patch: use the new name)`,
-      };
-    if (conflict.kind !== "file") return { ...place, line: conflict.line };
-    const ways = [
-      `upstream: ${conflict.upstream.label}`,
-      ...(row.choices.includes("patch") ? [`patch: ${conflict.patch.label}`] : []),
-    ];
-    return { ...place, note: `${conflict.note} (${ways.join("; ")})` };
-  });
-  const hint = `its partner may be in a hunk that merged; list those with: patchq resolve ${word} --hunks`;
-  return {
-    version: 1,
-    tree: name,
-    patch: conflicts.pause.labels.patch,
-    dropped: conflicts.isDropped(),
-    advice: conflicts.pause.report.patches[conflicts.pause.index]?.advice,
-    conflicts: rows,
-    merged: conflicts.merged.flatMap(mergedRow),
-    warnings: [...warnings, ...conflicts.unbalanced().map((problem) => ({ ...problem, hint }))],
-  };
-}
-
-function mergedRow({ number, conflict, state }: Entry): ConflictList["merged"] {
-  if (conflict.kind === "question") return [];
-  const path = toText(conflict.path);
-  const row = {
-    number,
-    path,
-    state: state === "patch" ? "kept" : state === "upstream" ? "left-out" : "edited",
-  } as const;
-  if (conflict.kind === "file") return [{ ...row, note: conflict.note }];
-  const { line, upstream, patch } = conflict;
-  return [{ ...row, line, upstream: upstream.map(shownLine), patch: patch.map(shownLine) }];
+  return documentOf(conflicts);
 }
 
 export interface LeaveOutOptions extends TreeOptions {
@@ -228,12 +151,21 @@ export function choose(options: ChooseOptions): Promise<ConflictList> {
 
 export function entriesAt(conflicts: Conflicts, place: string, among: "entries" | "merged" = "entries"): Entry[] {
   const [, name = place, line] = /^(.*):(\d+)$/.exec(place) ?? [];
-  const isAt = ({ conflict, number }: Entry): boolean => {
-    if (/^\d+$/.test(place)) return number === Number(place);
-    if (conflict.kind === "question" || !isWithin(conflict.path, pathInTree(conflicts.session, name))) return false;
-    return line === undefined || conflict.kind === "file" || conflict.line === Number(line);
-  };
-  const found = conflicts[among].filter(isAt);
+  const inFile = conflicts[among].filter(({ conflict, number }) =>
+    /^\d+$/.test(place)
+      ? number === Number(place)
+      : conflict.kind !== "question" && isWithin(conflict.path, pathInTree(conflicts.session, name)),
+  );
+  const at = (lineOf: (entry: Entry) => number | undefined): Entry[] =>
+    inFile.filter((entry) => line === undefined || entry.conflict.kind === "file" || lineOf(entry) === Number(line));
+  // Each answer moves the lines below it, and the list may be from before that.
+  const [now, atFirst] = [at((entry) => conflicts.lineOf(entry)), at((entry) => conflicts.firstLineOf(entry))];
+  const other = now.length > 0 && atFirst.find((entry) => !now.includes(entry));
+  if (other)
+    throw new PatchqError("usage", `${place} is where number ${now[0]?.number} is now, and where ${other.number} was`, {
+      hint: "give the number instead",
+    });
+  const found = now.length > 0 ? now : atFirst;
   if (found.length > 0) return found;
   const [noun, flag] = among === "merged" ? ["merged hunk", "--hunks"] : ["conflict", "--list"];
   throw new PatchqError("usage", `there is no ${noun} at ${place}`, {

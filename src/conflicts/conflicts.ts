@@ -4,7 +4,8 @@ import { PatchqError } from "../base/error.js";
 import { type FileChange, type FileVersion, versionId } from "../base/version.js";
 import { balanceCheck } from "../queue/unbalanced.js";
 import type { AppliedPatch, Write } from "../replay/model.js";
-import type { Problem } from "../report/schema.js";
+import { messageOf } from "../report/outcomes.js";
+import type { Evidence, Problem } from "../report/schema.js";
 import type { Session } from "../session/session.js";
 import { type Pause, readChoices, readPause } from "../state/pause.js";
 import { readPlan } from "../state/plan.js";
@@ -43,8 +44,10 @@ export class Conflicts {
   readonly entries: Entry[] = [];
   /** The hunks that merged without a conflict, numbered after the entries. Empty until `loadMerged` has run. */
   readonly merged: Entry[] = [];
-  /** The patch's message, once `loadMerged` has run. */
+  /** The patch's subject and message, once `loadMerged` has run. */
   message = "";
+  /** What the target has of the patch, once `loadEvidence` has run. */
+  evidence?: Evidence;
   private loaded?: { changes: FileChange[]; check: ReturnType<typeof balanceCheck> };
   private readonly imbalances = new Map<Bytes, Problem | undefined>();
   private readonly filesOnDisk = new Map<Bytes, FileOnDisk>();
@@ -93,7 +96,7 @@ export class Conflicts {
     };
     for (const file of files) this.addFile(file, (piece) => known.get(piece) ?? add(piece));
     for (const conflict of wholeFiles) add(conflict);
-    this.message = patch?.description.body ?? "";
+    this.message = patch ? messageOf(patch.description, pause.report.patches[pause.index]?.upstreamStatus) : "";
     this.loaded = { changes, check: this.balanceCheck(patch) };
     this.sync();
     return true;
@@ -173,6 +176,12 @@ export class Conflicts {
   lineOf(entry: Entry): number | undefined {
     const place = this.places.get(entry);
     return place?.onDisk.lineOf(place.index);
+  }
+
+  /** Where it started when the pause wrote the file. */
+  firstLineOf(entry: Entry): number | undefined {
+    const place = this.places.get(entry);
+    return place?.onDisk.firstLineOf(place.index);
   }
 
   /** Up to `most` lines of the file on each side of an entry. */

@@ -1,6 +1,6 @@
 import { type Bytes, splitLines } from "../base/bytes.js";
 import type { Pause } from "../state/pause.js";
-import { leftoverMarker, openText } from "./markers.js";
+import { leftoverMarker, openText, withMarkers } from "./markers.js";
 import type { Entry, LineRegion, RegionFile } from "./model.js";
 import { type Choice, cutIntoRegions, textOf } from "./regions.js";
 
@@ -74,6 +74,12 @@ export class FileOnDisk {
       this.starts.push(line);
     }
     return this.starts[index] ?? 1;
+  }
+
+  /** Where a region started before any answer. */
+  firstLineOf(index: number): number {
+    const pieces = this.conflicted.pieces.slice(0, index);
+    return splitLines(withMarkers({ pieces }, this.labels)).length + 1;
   }
 
   /** Up to `most` lines before (-1) or after (1) a region, in the file's order. */

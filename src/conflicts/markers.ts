@@ -1,12 +1,11 @@
 import { type Bytes, fromText } from "../base/bytes.js";
 import { memoize } from "../base/collections.js";
 import { printable } from "../base/text.js";
-import type { ConflictedFile } from "../replay/model.js";
 import type { Pause } from "../state/pause.js";
-import type { LineRegion } from "./model.js";
+import type { LineRegion, RegionFile } from "./model.js";
 
 /** A file as a pause leaves it on disk. */
-export function withMarkers(conflicted: ConflictedFile, labels: Pause["labels"]): Bytes {
+export function withMarkers(conflicted: Pick<RegionFile, "pieces">, labels: Pause["labels"]): Bytes {
   return conflicted.pieces.map((piece) => (typeof piece === "string" ? piece : openText(piece, labels))).join("");
 }
 

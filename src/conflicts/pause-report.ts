@@ -1,22 +1,25 @@
 import { toText } from "../base/bytes.js";
-import { groupBy } from "../base/collections.js";
+import { groupBy, required } from "../base/collections.js";
 import { needsPerson, worstStatus } from "../base/status.js";
 import { totalCost } from "../report/cost.js";
+import { kindCounts } from "../report/phrases.js";
 import type { HunkReport, PatchReport, Report, SweepReport } from "../report/schema.js";
 import { costOf } from "./answer-cost.js";
 import type { Conflicts } from "./conflicts.js";
-import type { Entry } from "./model.js";
+import { type Entry, isGoneName } from "./model.js";
 
 /** The paused operation's current report: conflicts that were answered since the pause are no longer findings. */
 export function pausedReport(conflicts: Conflicts): Report {
   const { pause, session } = conflicts;
-  const entries = [...conflicts.entries, ...conflicts.merged.filter(({ state }) => state !== "patch")];
-  const { command, report, index } = pause;
+  const { command, index } = pause;
+  if (pause.kind === "verify") return { version: 1, command, trees: [pause.report] };
+  const report = {
+    ...pause.report,
+    patches: pause.report.patches.with(index, currentPatch(conflicts)),
+    pausedAt: index,
+  };
   const isDropped = conflicts.isDropped();
-  if (!isDropped && entries.every(({ state }) => state === "open")) return { version: 1, command, trees: [report] };
-  const patches = report.patches.map((patch, at) =>
-    at !== index ? patch : isDropped ? asDropped(patch) : withAnswers(patch, entries),
-  );
+  if (!isDropped && answerable(conflicts).every(isOpen)) return { version: 1, command, trees: [report] };
   const verb = `patchq resolve ${session.word}`;
   const isReady = isDropped || conflicts.blocking().length === 0;
   const next = [
@@ -24,7 +27,66 @@ export function pausedReport(conflicts: Conflicts): Report {
     `${isReady ? "change an answer" : "answer it"} on screen with: ${verb}`,
     `give up with: ${verb} --abort`,
   ].join("\n");
-  return { version: 1, command, trees: [{ ...report, patches, next }] };
+  return { version: 1, command, trees: [{ ...report, next }] };
+}
+
+type Paused = Pick<Conflicts, "pause" | "entries" | "merged" | "isDropped" | "lineOf">;
+
+/** The paused patch with its answers so far, and with what is open at its lines in the tree, as on the screen. */
+export function currentPatch(paused: Paused): PatchReport {
+  const { report, index } = paused.pause;
+  const [patch, entries] = [required(report.patches[index]), answerable(paused)];
+  if (paused.isDropped()) return asDropped(patch);
+  return atTreeLines(entries.every(isOpen) ? patch : withAnswers(patch, entries), paused);
+}
+
+/** What is open, counted in the words of a report. */
+export function openCounts(entries: readonly Entry[]): string {
+  return kindCounts(
+    entries.filter(isOpen).map(({ conflict }) => {
+      if (conflict.kind === "site") return isGoneName(conflict) ? "gone" : "sweep";
+      const isProposed = conflict.kind === "question" ? conflict.status === "proposed" : conflict.proposal;
+      return isProposed ? "proposed" : "conflict";
+    }),
+  );
+}
+
+function answerable({ entries, merged }: Paused): Entry[] {
+  return [...entries, ...merged.filter(({ state }) => state !== "patch")];
+}
+
+function atTreeLines(patch: PatchReport, paused: Paused): PatchReport {
+  const byPlace = groupBy(paused.entries, placeOf);
+  const moved = <Place extends { line: number }>(kind: string, path: string, place: Place): Place => {
+    const [entry] = byPlace.get(key(kind, path, place.line)) ?? [];
+    return { ...place, line: (entry && paused.lineOf(entry)) ?? place.line };
+  };
+  const rejected = rejectsOf(required(paused.pause.report.patches[paused.pause.index]), paused.entries);
+  return {
+    ...patch,
+    hunks: patch.hunks.map((hunk) => {
+      const reject = hunk.expected && rejected.get(hunk.patchLine);
+      const line = reject && paused.lineOf(reject);
+      const conflicts = hunk.conflicts?.map((one) => moved("lines", hunk.newPath ?? hunk.path, one));
+      return { ...hunk, conflicts, line: line ?? hunk.line };
+    }),
+    sweeps: patch.sweeps.map((sweep) => ({
+      ...sweep,
+      newSites: sweep.newSites.map((site) => moved("site", site.path, site)),
+    })),
+    goneNames: patch.goneNames?.map((gone) => moved("site", gone.path, gone)),
+  };
+}
+
+/** By its line in the patch file, each rejected hunk's entry. Its line has moved with the hunks that applied, but the order has not. */
+function rejectsOf({ hunks }: PatchReport, entries: readonly Entry[]): Map<number, Entry | undefined> {
+  const byPlace = groupBy(entries, placeOf);
+  const rejects = hunks.filter(({ expected }) => expected).toSorted((a, b) => a.line - b.line);
+  return new Map(
+    [...groupBy(rejects, ({ path }) => path)].flatMap(([path, own]) =>
+      own.map(({ patchLine }, n) => [patchLine, byPlace.get(key("misfit", path))?.[n]] as const),
+    ),
+  );
 }
 
 function asDropped(patch: PatchReport): PatchReport {
@@ -44,15 +106,11 @@ function withAnswers(patch: PatchReport, entries: readonly Entry[]): PatchReport
   const question = entries.find(({ conflict }) => conflict.kind === "question");
   const byPlace = groupBy(entries, placeOf);
   const at = (kind: string, path: string, line?: number): Entry[] => byPlace.get(key(kind, path, line)) ?? [];
-  const rejects = groupBy(
-    patch.hunks.filter(({ expected }) => expected).toSorted((a, b) => a.line - b.line),
-    ({ path }) => path,
-  );
+  const rejected = rejectsOf(patch, entries);
   const hunks = patch.hunks.map((hunk): HunkReport => {
     if (!needsPerson(hunk.status) || question?.state === "open") return hunk;
     const path = hunk.newPath ?? hunk.path;
-    // A rejected hunk's line has moved with the hunks that applied, but the order has not changed.
-    const reject = hunk.expected && at("misfit", path)[rejects.get(path)?.indexOf(hunk) ?? -1];
+    const reject = hunk.expected && rejected.get(hunk.patchLine);
     const overLines = (hunk.conflicts ?? []).flatMap(({ line }) => at("lines", path, line));
     const own = [...at("file", path), ...(reject ? [reject] : []), ...overLines];
     if (own.length === 0) return question ? resolvedBy(hunk, "resolved") : hunk;

@@ -68,7 +68,7 @@ export function rebaseOnto(
     target: target.tree,
     history: isBump ? session.upstream.history(base, target) : undefined,
     targetCommit: isBump ? target.commit : undefined,
-    resolver: remembers ? resolverOf(session, patches) : undefined,
+    resolver: remembers ? resolverOf(session, patches, { base, target }) : undefined,
     recorded: remembers ? session.resolutions : undefined,
     progress: session.options.progress,
   };

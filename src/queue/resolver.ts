@@ -10,11 +10,13 @@ import { LIMITS } from "../base/limits.js";
 import { shellWord } from "../base/text.js";
 import { userEnvironment } from "../git/run.js";
 import type { AppliedPatch, Resolver } from "../replay/model.js";
-import { commitReport } from "../report/outcomes.js";
+import { CONTEXT_LINES, commitReport, messageOf, sidesOf } from "../report/outcomes.js";
 import type { Session } from "../session/session.js";
 import { readPause } from "../state/pause.js";
 import { ifPossible, readLimited, remove } from "../system/files.js";
 import { runUserCommand } from "../system/user-command.js";
+import type { Revision } from "../upstream/source.js";
+import { atTargetOf } from "./at-target.js";
 
 const DEFAULT_SECONDS = 120;
 /** The shell's codes for a program that is not executable, and for one that is missing. */
@@ -30,22 +32,36 @@ export interface WithAnswers {
  * Asks the user's `--resolver` about each conflicted file. The command is never stored, because a pause can come from
  * someone else. A patch that a pause has already passed is not asked about, since later answers build on its result.
  */
-export function resolverOf(session: Session, patches: readonly (AppliedPatch & WithAnswers)[]): Resolver | undefined {
+export function resolverOf(
+  session: Session,
+  patches: readonly (AppliedPatch & WithAnswers)[],
+  pins: { base: Revision; target: Revision },
+): Resolver | undefined {
   const { project, name, options } = session;
   const pause = readPause(project, name);
   if (options.resolver === undefined && !patches.some(({ resolverAnswers }) => resolverAnswers)) return undefined;
   const passed = pause?.report.patches.slice(0, pause.index).map(({ file }) => file) ?? [];
-  return async (path, base, upstream, patch, applied: AppliedPatch & WithAnswers, commits) => {
+  return async (path, base, upstream, patch, applied: AppliedPatch & WithAnswers, commits, conflicts) => {
     const key = hashOf(path, base, upstream, patch);
     const known = applied.resolverAnswers?.find((answer) => answer.key === key);
     if (known?.data !== undefined || options.resolver === undefined || passed.includes(applied.file))
       return known?.data;
     const { subject, body } = applied.description;
+    const open = { changes: applied.changes, disputed: { lines: conflicts, paths: [] } };
+    const [evidence] = await atTargetOf(session, [open], pins);
+    const lines = splitLines(upstream);
     const context = {
       version: 1,
       path: toText(path),
       patch: { file: applied.file, subject, body },
       commits: commits.map((commit) => ({ ...commitReport(commit), body: commit.body })),
+      message: messageOf(applied.description),
+      conflicts: conflicts.map((region) => {
+        const [start, end] = [region.start.upstream, region.start.upstream + region.upstream.length];
+        const before = lines.slice(Math.max(0, start - CONTEXT_LINES), start);
+        return { line: start + 1, ...sidesOf(region, before, lines.slice(end, end + CONTEXT_LINES)) };
+      }),
+      ...evidence,
     };
     const data = await runResolver(session, options.resolver, path, { O: base, A: upstream, B: patch }, context);
     applied.resolverAnswers = [...(applied.resolverAnswers ?? []).filter((answer) => answer !== known), { key, data }];

@@ -86,6 +86,7 @@ function headlineOf(command: string, tree: TreeReport, found: Finding[]): Line {
     return [bad(`${command} failed`), ...revisions, causes, command === "check" ? "" : "; nothing was changed"];
   }
   if (purpose === "gate") {
+    if (outcome === "unchanged" && !to && !from) return ["an operation is paused, so the files stay as they are"];
     if (command === "export") return [good("exported"), ` ${patches}`];
     if (command === "check" || outcome === "judged") return [good(applies), " on ", ...target];
     return [good(outcome === "done" ? "applied" : "already has"), ` ${patches} on `, ...target];

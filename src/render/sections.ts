@@ -4,12 +4,14 @@ import { count, printable, shellWord } from "../base/text.js";
 import { ALSO_BRINGS, alsoBringsEntries } from "../report/also-brings.js";
 import { costWords, patchCostWords } from "../report/cost.js";
 import type { Figure, Line, ReportEntry, Section } from "../report/document.js";
+import { aboutPatch } from "../report/evidence.js";
 import { byPatch, type Finding, type FindingOf, findings, ofKind, type Unresolved } from "../report/findings.js";
 import {
   adviceOf,
   againstLines,
   declareLines,
   explained,
+  findingCounts,
   goneWords,
   hasMoreCommits,
   methodCounts,
@@ -29,7 +31,10 @@ import { purposeOf } from "./overview.js";
 
 /** What follows the first screen, most pressing first. Empty sections are left out. */
 export function sections(command: string, tree: TreeReport, all: Finding[], verbose: boolean): Section[] {
-  const [found, known] = [all.filter((finding) => !finding.known), all.filter((finding) => finding.known)];
+  const paused = tree.outcome === "paused" ? tree.patches[tree.pausedAt ?? -1] : undefined;
+  const open = all.filter((finding) => "patch" in finding && finding.patch === paused);
+  const known = all.filter((finding) => finding.known);
+  const found = all.filter((finding) => !finding.known && !("patch" in finding && finding.patch === paused));
   const purpose = purposeOf(command, tree);
   const forecast = purpose === "forecast";
   const finished = purpose === "change" && ["done", "unchanged", "judged"].includes(tree.outcome);
@@ -46,6 +51,10 @@ export function sections(command: string, tree: TreeReport, all: Finding[], verb
       tree.patches
         .filter(hasMoreCommits)
         .map((patch) => ({ line: [{ code: patch.file }], notes: touchedByLines(patch, verbose) })),
+    ),
+    ...section(
+      "What the patches say, and what the target has of them",
+      forecast ? evidenceEntries(tree, found, verbose) : [],
     ),
     ...section("Patches", finished ? tree.patches.filter(isNews).map(summaryEntry) : []),
     ...section("Answered", finished ? [] : tree.patches.flatMap(answeredEntries)),
@@ -67,7 +76,22 @@ export function sections(command: string, tree: TreeReport, all: Finding[], verb
     ...section("Upstream status", forecast ? tree.patches.flatMap(statusEntries) : []),
     ...section("Releases", releaseEntries(tree)),
     ...section("Every hunk", verbose ? tree.patches.map(everyHunkEntry) : []),
+    // Last, because that is what a terminal still shows.
+    ...section(`Open in ${printable(paused?.file ?? "")}: ${findingCounts(open)}`, [
+      ...siteEntries(ofKind(open, "sweep")),
+      ...goneEntries(ofKind(open, "gone")),
+      ...ofKind(open, "proposed").map(verbose ? unresolvedEntry : proposalEntry),
+      ...ofKind(open, "blocked", "conflict").map(unresolvedEntry),
+    ]),
   ];
+}
+
+function evidenceEntries({ patches }: TreeReport, found: Finding[], verbose: boolean): ReportEntry[] {
+  const asked = byPatch(found);
+  return patches.flatMap((patch) => {
+    const notes = asked.has(patch) && patch.atTarget ? aboutPatch(patch, verbose) : [];
+    return notes.length > 0 ? [{ line: [{ code: patch.file }], notes }] : [];
+  });
 }
 
 /** The patches that are probably obsolete, with the evidence. It comes before all else, since a drop ends a patch's conflicts. */

@@ -3,11 +3,13 @@ import { groupBy, required } from "../base/collections.js";
 import type { Lines } from "../base/lines.js";
 import { needsPerson } from "../base/status.js";
 import { type FileVersion, linesOf } from "../base/version.js";
-import { substance, tally } from "../merge/tokens.js";
+import { indentOf } from "../merge/restyle.js";
+import { hasWord, substance, tally, tokenTexts } from "../merge/tokens.js";
 import type { Commit } from "../objects/model.js";
 import { diffLines } from "../patch/diff.js";
+import { indentationMatters } from "../patch/indentation.js";
 import type { Edit } from "../patch/model.js";
-import { addedLines, removedLines } from "./changes.js";
+import { addedLines, type LineEdits, removedLines } from "./changes.js";
 import type { FileConflict, LineConflict, PatchResult } from "./model.js";
 import type { Timeline } from "./timeline.js";
 import type { KeptBlame, Verdicts } from "./verdict-model.js";
@@ -15,6 +17,7 @@ import { keyOf } from "./verdicts.js";
 
 const DISTINCTIVE = 5;
 const MOST_FOLLOWED = 8;
+const MOST_CAUSES = 6;
 
 /** Names the upstream commit that caused each open conflict, and for each patch all those that changed its lines. */
 export async function blameConflicts(
@@ -73,8 +76,13 @@ async function keptBlame(
     verdicts.set(keyFor(conflict), { blame });
   const commits = new Map(touches.map(({ commit }) => [commit.id, commit]));
   return conflicts.map((conflict) => {
-    const { cause = "", touching } = required(verdicts.get(keyFor(conflict))?.blame);
-    conflict.commit = commits.get(cause);
+    const { cause = "", touching, reformats } = required(verdicts.get(keyFor(conflict))?.blame);
+    conflict.causes = [...new Set([cause, ...touching.toReversed()])]
+      .flatMap((id) => commits.get(id) ?? [])
+      .map((commit) => ({ commit, onlyReformats: reformats.includes(commit.id) || undefined }))
+      .sort((a, b) => Number(a.onlyReformats === true) - Number(b.onlyReformats === true))
+      .slice(0, MOST_CAUSES);
+    conflict.commit = conflict.causes[0]?.commit;
     return [conflict, touching.flatMap((id) => commits.get(id) ?? [])];
   });
 }
@@ -96,6 +104,7 @@ async function blameLines(
     brought: conflict.upstream.join(""),
     changed: changedLines(conflict),
     commits: [] as Commit[],
+    reformats: [] as string[],
     breaker: undefined as Commit | undefined,
     bringer: undefined as Commit | undefined,
   }));
@@ -103,19 +112,39 @@ async function blameLines(
   for await (const { touch, before, after } of timeline.walk(touches)) {
     if (!after) continue;
     const isArrival = !before && moveCommits.has(touch.commit);
-    const gainOf = gainsOf(before, after);
+    const edited = editsOf(before, after);
+    const gainOf = gainsOf(edited);
     for (const suspect of suspects) {
       const { lost, brought, changed } = suspect;
       if (lost && !suspect.breaker && (isArrival ? gainOf.run(lost) === 0 : gainOf.run(lost) < 0))
         suspect.breaker = touch.commit;
       if (gainOf.run(brought) > 0 && !(isArrival && suspect.bringer)) suspect.bringer = touch.commit;
       if (!isArrival && changed.some((line) => gainOf.line(line) !== 0)) suspect.commits.push(touch.commit);
+      const isNamed = [suspect.breaker, suspect.bringer, suspect.commits.at(-1)].includes(touch.commit);
+      if (isNamed && onlyReformats(path, edited, suspect.conflict)) suspect.reformats.push(touch.commit.id);
     }
   }
-  return suspects.map(({ conflict, commits, breaker, bringer }) => [
+  return suspects.map(({ conflict, commits, reformats, breaker, bringer }) => [
     conflict,
-    { cause: (breaker ?? bringer ?? touches.at(-1)?.commit)?.id, touching: commits.map(({ id }) => id) },
+    { cause: (breaker ?? bringer ?? touches.at(-1)?.commit)?.id, touching: commits.map(({ id }) => id), reformats },
   ]);
+}
+
+/** Whether a commit's edits to the lines of a conflict leave their tokens as they were. */
+function onlyReformats(path: Bytes, { a, b, edits }: LineEdits, conflict: LineConflict): boolean {
+  const own = new Set([...conflict.base, ...conflict.upstream].filter(hasWord));
+  const keepsDepth = indentationMatters(path, b.data);
+  const met = edits
+    .map((edit) => [a.slice(edit.a.start, edit.a.end), b.slice(edit.b.start, edit.b.end)])
+    .filter((sides) => sides.some((lines) => lines.some((line) => own.has(line))));
+  const formOf = (lines: Bytes[] = []): string =>
+    JSON.stringify([tokenTexts(lines.join("")), keepsDepth && lines.filter(hasWord).map(indentOf)]);
+  return met.length > 0 && met.every(([before, after]) => formOf(before) === formOf(after));
+}
+
+function editsOf(before: FileVersion | undefined, after: FileVersion): LineEdits {
+  const [a, b] = [linesOf(before), linesOf(after)];
+  return { a, b, edits: diffLines(a, b) };
 }
 
 /** The longest lines that only the base or only upstream has. A short line would also be counted elsewhere in the file. */
@@ -136,9 +165,7 @@ function blameFile({ path, versions }: FileConflict, timeline: Timeline): Commit
 }
 
 /** How many more times a file has a line, or a run of lines, after a commit. Only the text around its edits is searched. */
-function gainsOf(before: FileVersion | undefined, after: FileVersion): Record<"line" | "run", (text: Bytes) => number> {
-  const [a, b] = [linesOf(before), linesOf(after)];
-  const edits = diffLines(a, b);
+function gainsOf({ a, b, edits }: LineEdits): Record<"line" | "run", (text: Bytes) => number> {
   const [removed, added] = [tally(removedLines({ a, b, edits })), tally(addedLines({ a, b, edits }))];
   return {
     line: (line) => (added.get(line) ?? 0) - (removed.get(line) ?? 0),

@@ -9,16 +9,16 @@ import type { Sweep } from "../merge/model.js";
 import { applySweeps } from "../merge/sweeps.js";
 import { hasWholeWord, wordsOf } from "../merge/tokens.js";
 import type { EntryChange } from "../objects/model.js";
-import { blobIds, readVersions } from "../objects/tree.js";
+import { readVersions } from "../objects/tree.js";
 import type { Bump } from "./bump.js";
 import { addedLines, lineEdits } from "./changes.js";
 import type { ConflictedFile, GoneName, PatchResult } from "./model.js";
 import { nearestTo } from "./nearness.js";
+import { findInTarget } from "./target-search.js";
 import { contentOf, keptSearch } from "./verdicts.js";
 
 /** How many changed files are searched for the names at the base, nearest to the patched files first. */
 const MOST_SEARCHED = 500;
-const BATCH = 500;
 /** How many of the files that had a name are compared, to learn what it became. */
 const MOST_COMPARED = 20;
 
@@ -85,20 +85,10 @@ async function findGone(added: AddedCode[], results: PatchResult[], bump: Bump):
   for (const [n, change] of near.entries()) for (const name of find(textOf(atBase[n]))) addTo(holders, name, change);
 
   const sought = new Set(holders.keys());
-  const searched = new Set<string>();
-  const ruleOut = async (files: Pick<EntryChange, "path" | "after">[]): Promise<void> => {
-    const entries = [...nearestTo(users, files), ...files].map(({ after }) => after).filter(isRegular);
-    const unread = entries.filter(({ id }) => !searched.has(id) && searched.add(id));
-    for (let start = 0; start < unread.length && sought.size > 0; start += BATCH) {
-      // Each download is as large as all before it: a name that is found early costs little, and a proof few rounds.
-      if (Number.isInteger(Math.log2(start / BATCH)))
-        await target.reader.prefetch(blobIds(unread.slice(start, 2 * start)));
-      const findSought = nameFinder(sought);
-      for (const version of await readVersions(target.reader, unread.slice(start, start + BATCH)))
-        for (const name of findSought(textOf(version))) sought.delete(name);
-    }
-  };
-  await ruleOut([...holders.values()].flat());
+  const stillThere = nameFinder(sought);
+  const successors = [...new Set([...holders.values()].flat())].map(({ after }) => after);
+  for (const version of await readVersions(target.reader, successors))
+    for (const name of stillThere(textOf(version))) sought.delete(name);
 
   const gone: Gone = new Map();
   const isDefined = definedBy(results, sought);
@@ -111,8 +101,8 @@ async function findGone(added: AddedCode[], results: PatchResult[], bump: Bump):
   };
   for (const name of sought) if (isDefined(name)) sought.delete(name);
   await Promise.all([...sought].map(judge));
-  if (sought.size > 0) await ruleOut(changes);
-  if (sought.size > 0) await ruleOut([...(await target.files())].map(([path, after]) => ({ path, after })));
+  const { sites } = await findInTarget(bump, sought, { near: users, enough: 1 });
+  for (const [name, found] of sites) if (found.length > 0) sought.delete(name);
   // `a.b.c` is gone because `a.b` or `c` is, and says nothing more.
   const isImplied = (name: Bytes): boolean => [...sought].some((part) => part !== name && hasWholeWord(name, part));
   return new Map([...gone].filter(([name]) => sought.has(name) && !isImplied(name)));

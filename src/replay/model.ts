@@ -1,7 +1,7 @@
 import type { Bytes } from "../base/bytes.js";
 import type { Status } from "../base/status.js";
 import type { FileChange, FileVersion, Mode } from "../base/version.js";
-import type { DeclaredSweep, Proposal, Relocation, Sweep } from "../merge/model.js";
+import type { DeclaredSweep, Proposal, Region, Relocation, Sweep } from "../merge/model.js";
 import type { Commit } from "../objects/model.js";
 import type { Description, Placement } from "../patch/model.js";
 import type { Accepting } from "./accept.js";
@@ -118,6 +118,8 @@ export interface LineConflict {
   /** For a `site` that is the patch's own line: the name that upstream renamed. */
   goneName?: Bytes;
   commit?: Commit;
+  /** `commit`, and then the others that changed these lines. Those that only reformat them come last. */
+  causes?: { commit: Commit; onlyReformats?: boolean }[];
 }
 
 /** A conflict over a whole file: it is resolved by one of two sets of writes, or by hand. */
@@ -170,4 +172,5 @@ export type Resolver = (
   applied: AppliedPatch,
   /** Upstream's commits that touch the file, oldest first. */
   commits: readonly Commit[],
+  conflicts: readonly Region[],
 ) => Promise<Bytes | undefined>;

@@ -23,7 +23,15 @@ export async function askResolver(
     recorded?.conflict(conflictKey({ ...region, path })) === undefined;
   if (merge.conflict || !upstream || !change.after || !regions.some(isOpen)) return;
   const commits = timeline.commitsOf([path, merge.source]);
-  const text = await resolver(path, change.before?.data ?? "", upstream.data, change.after.data, applied, commits);
+  const text = await resolver(
+    path,
+    change.before?.data ?? "",
+    upstream.data,
+    change.after.data,
+    applied,
+    commits,
+    regions.filter(isOpen),
+  );
   if (text === undefined) return;
 
   const parts = cutAtConflicts(text, regions);

@@ -22,6 +22,8 @@ export interface Verdict {
 export interface KeptBlame {
   cause?: string;
   touching: string[];
+  /** Those of them that change only white space there. */
+  reformats: string[];
 }
 
 export interface Verdicts {

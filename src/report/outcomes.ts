@@ -2,9 +2,9 @@ import { type Bytes, splitLines, toText } from "../base/bytes.js";
 import { hashOf } from "../base/hash.js";
 import { needsPerson } from "../base/status.js";
 import type { Commit } from "../objects/model.js";
-import type { Placement } from "../patch/model.js";
-import type { HunkResult, PatchResult } from "../replay/model.js";
-import type { CommitReport, HunkReport, PatchReport } from "./schema.js";
+import type { Description, Placement } from "../patch/model.js";
+import type { HunkResult, LineConflict, PatchResult } from "../replay/model.js";
+import type { CauseReport, CommitReport, HunkReport, PatchReport } from "./schema.js";
 
 type PatchFacts = Pick<PatchReport, "location" | "borrowed" | "inTree" | "upstreamStatus"> & {
   /** Each hunk's changed lines, in the order of the patch file. */
@@ -24,6 +24,7 @@ export function patchReport(result: PatchResult, { hunkTexts, ...facts }: PatchF
     note: match?.note,
     upstreamCommit: match?.commit && commitReport(match.commit),
     revertCommit: match?.revert && commitReport(match.revert),
+    message: needsPerson(result.status) ? messageOf(applied.description, facts.upstreamStatus) : undefined,
     advice: result.advice,
     touchedBy: result.touchedBy?.map(commitReport),
     hunks: result.hunks.map((hunk, index) =>
@@ -46,6 +47,33 @@ export function patchReport(result: PatchResult, { hunkTexts, ...facts }: PatchF
   };
 }
 
+/** `upstreamStatus` may stand outside the message, below its `---`. */
+export function messageOf({ subject, body }: Description, upstreamStatus?: string): string {
+  const text = [subject, body.trim()].filter(Boolean).join("\n\n");
+  const value = upstreamStatus?.replace(/^[^:]*: /, "").split(" ")[0];
+  return value === undefined || text.includes(value) ? text : `${text}\n\n${upstreamStatus}`.trimStart();
+}
+
+/** How many lines are given on each side of a conflict. */
+export const CONTEXT_LINES = 6;
+
+type Sides<Line> = Record<"base" | "upstream" | "patch", Line[]>;
+
+/** A conflict's three sides, and any lines around them. */
+export function sidesOf(
+  { base, upstream, patch }: Sides<Bytes>,
+  before?: Bytes[],
+  after?: Bytes[],
+): Sides<string> & { before?: string[]; after?: string[] } {
+  const around = before && after && { before: before.map(shownLine), after: after.map(shownLine) };
+  return { base: base.map(shownLine), upstream: upstream.map(shownLine), patch: patch.map(shownLine), ...around };
+}
+
+export function causesOf({ commit, causes }: Pick<LineConflict, "commit" | "causes">): CauseReport[] {
+  const all: LineConflict["causes"] = causes?.length ? causes : commit && [{ commit }];
+  return (all ?? []).map(({ commit, onlyReformats }) => ({ id: commit.id, message: messageOf(commit), onlyReformats }));
+}
+
 export function commitReport({ id, subject, author, date }: Commit): CommitReport {
   const time = new Date(Number.parseInt(date, 10) * 1000);
   return { id, subject, author: author.name, date: (Number.isNaN(time.getTime()) ? new Date(0) : time).toISOString() };
@@ -54,13 +82,12 @@ export function commitReport({ id, subject, author, date }: Commit): CommitRepor
 function hunkReport(hunk: HunkResult, fingerprint: string): HunkReport {
   const { placement, status, method, note, blockedBy, line } = hunk;
   const rejection: Placement["rejection"] = method === "resolved" ? undefined : placement.rejection;
-  const conflicts = hunk.conflicts.map(({ line, base, upstream, patch, proposal }) => ({
-    line,
-    base: base.map(shownLine),
-    upstream: upstream.map(shownLine),
-    patch: patch.map(shownLine),
-    proposal: proposal?.lines.map(shownLine),
-    method: proposal?.method,
+  const conflicts = hunk.conflicts.map((conflict) => ({
+    line: conflict.line,
+    ...sidesOf(conflict),
+    proposal: conflict.proposal?.lines.map(shownLine),
+    method: conflict.proposal?.method,
+    commits: conflict.commit && causesOf(conflict),
   }));
   const movedEdits = (needsPerson(status) ? hunk.relocations : undefined)?.map(({ path, find, replace }) => ({
     path: toText(path),

@@ -159,7 +159,11 @@ const NOUNS: Record<Finding["kind"], string> = {
 
 /** "2 conflicts, 1 new site". */
 export function findingCounts(all: readonly Finding[]): string {
-  const groups = groupBy(questionsIn(all), ({ kind }): string => kind);
+  return kindCounts(questionsIn(all).map(({ kind }) => kind));
+}
+
+export function kindCounts(kinds: readonly Finding["kind"][]): string {
+  const groups = groupBy(kinds, (kind): string => kind);
   return Object.entries(NOUNS)
     .flatMap(([kind, noun]) => (groups.has(kind) ? [count(groups.get(kind)?.length ?? 0, noun)] : []))
     .join(", ");

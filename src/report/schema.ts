@@ -18,6 +18,34 @@ const commit = z.object({
   date: text("ISO 8601"),
 });
 
+const cause = z.object({
+  id: z.string(),
+  message: z.string(),
+  onlyReformats: z.optional(described(z.boolean(), "In these lines it changes only white space")),
+});
+
+const evidence = z.object({
+  atTarget: z.optional(
+    described(
+      z.array(
+        z.object({
+          text: z.string(),
+          kind: z.enum(["line", "name"]),
+          change: described(z.enum(["added", "removed", "kept"]), "What the patch does to it"),
+          inConflict: z.optional(z.boolean()),
+          sites: described(
+            z.array(z.object({ path: z.string(), line: z.int(), text: text("That line at the target") })),
+            "Nearest first; empty for nowhere",
+          ),
+          moreSites: z.optional(z.int()),
+        }),
+      ),
+      "Where the target has the patch's lines and rare names, in any file",
+    ),
+  ),
+  unsearchedFiles: z.optional(whole("Files of a very large target that `atTarget` does not cover")),
+});
+
 const pin = z.object({
   commit: text("For an archive, the commit that patchq made of it"),
   ref: maybeText("The tag, branch or archive name"),
@@ -46,12 +74,15 @@ const hunk = z.object({
   conflicts: z.optional(
     z.array(
       z.object({
-        line: whole("The first line at the target"),
+        line: whole("The first line at the target; for the paused patch, in the tree's file now"),
         base: described(z.array(z.string()), "The lines that the patch was written on"),
         upstream: described(z.array(z.string()), "What upstream made of them"),
         patch: described(z.array(z.string()), "What the patch made of them"),
         proposal: lines("The proposed result"),
         method: maybeText("The rule that proposes it"),
+        commits: z.optional(
+          described(z.array(cause), "Upstream's commits behind it; those that only reformat come last"),
+        ),
       }),
     ),
   ),
@@ -107,6 +138,8 @@ const patch = z.object({
     described(z.array(commit), "Upstream's commits that changed the lines of the patch's open hunks, oldest first"),
   ),
   upstreamStatus: maybeText("The patch's Upstream-Status, Upstream or Forwarded header"),
+  message: maybeText("For a patch that needs a person: its subject and message, with its headers"),
+  ...evidence.shape,
   hunks: z.array(hunk),
   sweeps: z.array(sweep),
   goneNames: z.optional(described(z.array(goneName), "Lines that the patch adds, and that use a name which is gone")),
@@ -160,6 +193,7 @@ export const treeReportSchema = z.object({
   patches: z.array(patch),
   problems: described(z.array(problem), "Findings other than hunks, sweeps and gone names"),
   warnings: z.array(problem),
+  pausedAt: z.optional(whole("The index in `patches` of the patch at which the operation is paused")),
   next: maybeText("What to do next"),
   error: z.optional(problem),
   behind: z.optional(
@@ -193,6 +227,8 @@ export type HunkReport = z.infer<typeof hunk>;
 export type SweepReport = z.infer<typeof sweep>;
 export type GoneNameReport = z.infer<typeof goneName>;
 export type ReleaseReport = z.infer<typeof release>;
+export type CauseReport = z.infer<typeof cause>;
+export type Evidence = z.infer<typeof evidence>;
 export type CommitReport = z.infer<typeof commit>;
 export type Problem = z.infer<typeof problem>;
 

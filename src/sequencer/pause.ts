@@ -4,6 +4,7 @@ import { Conflicts } from "../conflicts/conflicts.js";
 import { choiceHints, orphanOf, pathsInDispute } from "../conflicts/file-conflict.js";
 import { syncStages } from "../conflicts/index-stages.js";
 import { withMarkers } from "../conflicts/markers.js";
+import { currentPatch } from "../conflicts/pause-report.js";
 import { writeCommits } from "../git/commits.js";
 import { readCommits } from "../git/reader.js";
 import { type Pin, withoutSecretsOf } from "../manifest/pin.js";
@@ -104,8 +105,10 @@ export async function pauseAt(session: Session, replay: Replay, run: RunOptions)
   ];
   await commitCheckout(session, files, { checkout, diff }, true);
   await kindOf(plan).paused?.(session);
-  if (result) await syncStages(new Conflicts(session));
-  return report;
+  if (!result) return report;
+  const conflicts = new Conflicts(session);
+  await syncStages(conflicts);
+  return { ...report, patches: report.patches.with(index, currentPatch(conflicts)), pausedAt: index };
 }
 
 export function clearPause({ project, name }: Session): FileWrite[] {

@@ -112,6 +112,7 @@ const lineConflict = z.object({
   proposal: optional(z.object({ method, lines: texts, relocations })),
   goneName: optional(text),
   commit: optional(commit),
+  causes: optional(z.array(z.object({ commit, onlyReformats: flag }))),
 });
 
 const fileChoice = z.object({ label: text, writes: z.array(write) });

@@ -4,6 +4,7 @@ import { required } from "../base/collections.js";
 import { needsPerson } from "../base/status.js";
 import { count } from "../base/text.js";
 import { type Entry, isGoneName, isNewSite } from "../conflicts/model.js";
+import { openCounts } from "../conflicts/pause-report.js";
 import { plain } from "../report/document.js";
 import { againstLines, goneWords, sweepName } from "../report/phrases.js";
 import { type Span, tail, widthOf, wrap } from "./cells.js";
@@ -19,7 +20,6 @@ import {
   openEntries,
   pausedPatch,
   placeOf,
-  tally,
 } from "./words.js";
 
 /** A line of the screen with an end that is never cut. */
@@ -135,9 +135,7 @@ function remaining({ pages }: State, board: Board): Notice {
     return { text: "Enter writes the lines with [x]. + is added by, - is removed by." };
   const next = readyHint(board);
   if (next) return { text: next, tone: "clean" };
-  const open = openEntries(board);
-  const proposed = open.filter((entry) => board.offers(entry).includes("proposal")).length;
-  return { text: `Open: ${tally(open)}${proposed > 0 ? `, ${proposed} with a proposal` : ""}.` };
+  return { text: `Open: ${openCounts(board.entries)}.` };
 }
 
 function question({ asking }: State, board: Board): Notice | undefined {

@@ -7,6 +7,7 @@ import {
   upstreamDiff,
 } from "../commands/resolve.js";
 import type { Conflicts, SavedAnswer } from "../conflicts/conflicts.js";
+import { loadEvidence } from "../conflicts/document.js";
 import { editConflict, mergeConflict } from "../conflicts/editors.js";
 import { syncStages } from "../conflicts/index-stages.js";
 import type { Entry } from "../conflicts/model.js";
@@ -81,6 +82,10 @@ export class Controller {
     return this.guarded(async () => {
       this.conflicts.poll();
       if (NEED_MERGED.has(actionOf(key))) await this.conflicts.loadMerged();
+      if (actionOf(key) === "why" && !this.conflicts.evidence && !this.state.search?.isTyping) {
+        this.busy("Searching the target");
+        await loadEvidence(this.conflicts);
+      }
       const effect = this.tell({ kind: "key", key });
       if (effect) await this.perform(effect);
     });

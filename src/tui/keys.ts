@@ -44,7 +44,7 @@ export const KEY_GROUPS = {
     zoom: { keys: ["Tab"], hint: "zoom", help: "give upstream, the patch, then the result the whole screen" },
     commit: { keys: ["v"], hint: "commit", help: "the upstream commit's message and diff" },
     file: { keys: ["f"], hint: "file", help: "the whole file as it is now" },
-    why: { keys: ["w"], hint: "why", help: "why: advice, upstream's commits, the patch's message" },
+    why: { keys: ["w"], hint: "why", help: "why: advice, commits, the message, its lines at the target" },
     search: { keys: ["/"], hint: "search", help: "search; then n and N go to the next and previous match" },
     queue: { keys: ["o"], hint: "queue", help: "the whole queue; Enter opens a line" },
     help: { keys: ["?"], hint: "keys", help: "this page" },

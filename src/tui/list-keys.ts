@@ -1,6 +1,7 @@
 import { toText } from "../base/bytes.js";
 import { required } from "../base/collections.js";
 import { chosenText, isPatchChange, type LineChoice } from "../conflicts/line-choice.js";
+import { currentPatch } from "../conflicts/pause-report.js";
 import type { Action } from "./keys.js";
 import { clamp } from "./layout.js";
 import { type ListRow, listOf } from "./lists.js";
@@ -36,7 +37,10 @@ function onRow(state: State, page: ListPage, rows: ListRow[], action: Action, bo
   if (commit) return [state, { kind: "diff", id: commit, paths: pathsOfPatch(board) }];
   if (entry) return [goTo({ ...state, pages: [], search: undefined }, entry.number - 1)];
   if (patch === undefined) return undefined;
-  return [openPage(state, patchPage(board, patch, required(board.pause.report.patches[patch])))];
+  const { index, report } = board.pause;
+  return [
+    openPage(state, patchPage(board, patch, patch === index ? currentPatch(board) : required(report.patches[patch]))),
+  ];
 }
 
 /** Nothing is written until Enter. */

@@ -4,7 +4,8 @@ import { count } from "../base/text.js";
 import { isText } from "../base/version.js";
 import type { LineChoice } from "../conflicts/line-choice.js";
 import type { Entry } from "../conflicts/model.js";
-import type { Tone } from "../report/document.js";
+import { plain, type Tone } from "../report/document.js";
+import { atTargetLines } from "../report/evidence.js";
 import { commitName, statusCounts } from "../report/phrases.js";
 import { type Span, spansOf, tail, widthOf } from "./cells.js";
 import { queueLines, queueSpans } from "./pages.js";
@@ -100,19 +101,25 @@ function whyList(board: Board, width: number): List {
   const prose = (text: string, tone?: Tone): Row[] => proseRows(text, width, tone);
   const part = (heading: string, rows: ListRow[]): ListRow[] =>
     rows.length > 0 ? [...prose(heading, "strong"), ...rows, { spans: [] }] : [];
-  const message = [
-    patch.subject,
-    board.message.trim(),
-    patch.upstreamStatus && `Upstream status: ${patch.upstreamStatus}`,
-  ];
+  const causes = patch.hunks.flatMap(({ conflicts = [] }) => conflicts.flatMap(({ commits = [] }) => commits));
+  const reformats = (id: string): boolean =>
+    causes.some((one) => one.id === id) && causes.every((one) => one.id !== id || one.onlyReformats);
+  const commits = commitsOf(board).sort((a, b) => Number(reformats(a.id)) - Number(reformats(b.id)));
   const rows = [
     ...part("Advice: drop this patch", patch.advice?.reasons.flatMap((reason) => prose(reason, "proposed")) ?? []),
     ...part("Against dropping it", patch.advice?.against?.flatMap((fact) => prose(fact, "conflict")) ?? []),
     ...part(
       "Upstream's commits that changed the patch's lines",
-      commitsOf(board).map((commit) => ({ spans: spansOf(commitName(commit)), commit: commit.id })),
+      commits.map((commit) => ({
+        spans: spansOf([reformats(commit.id) ? "(only reformats) " : "", ...commitName(commit)]),
+        commit: commit.id,
+      })),
     ),
-    ...part("The patch's message", prose(message.filter(Boolean).join("\n\n") || "(none)")),
+    ...part("The patch's message", prose(board.message || "(none)")),
+    ...part(
+      "Its lines and names at the target",
+      atTargetLines(board.evidence ?? {}).flatMap((line) => prose(plain(line))),
+    ),
   ];
   return { title: [{ text: `about ${patch.file}`, tone: "strong" }], rows };
 }

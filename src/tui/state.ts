@@ -24,6 +24,7 @@ export type Board = Pick<
   | "textAround"
   | "merged"
   | "message"
+  | "evidence"
   | "unbalanced"
 >;
 

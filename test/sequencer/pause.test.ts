@@ -86,7 +86,7 @@ describe("resolve without the screen", () => {
     await w.ok("resolve", "--take", "upstream");
     await w.ok("resolve", "--take", "open", "--at", "f:30");
     const { conflicts } = await w.json(0, "resolve", "--take", "both", "--at", "1");
-    expect(conflicts).toMatchObject([{ state: "both" }, { state: "open", path: "f", line: 30 }]);
+    expect(conflicts).toMatchObject([{ state: "both" }, { state: "open", path: "f", line: 31 }]);
     await w.exits(2, "resolve", "--take", "patch", "--at", "3");
     await w.ok("resolve", "--take", "both-patch-first", "--continue");
     expect(w.files()).toEqual(text({ 5: "a\none", 30: "two\nb" }));

@@ -5,6 +5,8 @@ import type { ConflictList } from "../../commands/resolve.js";
 import type { Paint } from "../../render/terminal.js";
 import { inert } from "../../render/terminal.js";
 import { costWords, totalCost } from "../../report/cost.js";
+import { plain } from "../../report/document.js";
+import { aboutPatch } from "../../report/evidence.js";
 import { againstLines } from "../../report/phrases.js";
 import type { ChangeOptions } from "../../sequencer/change-queue.js";
 import type { Call } from "../call.js";
@@ -92,6 +94,7 @@ export const resolveCommand = command({
     const diff = (before: string[], after: string[]): string[] =>
       draw({ kind: "change", of: "patch", label: "", before, after }, { paint: call.paint, width: 100, verbose: true });
     call.print(listed, () => [
+      ...(flags.list ? evidenceLines(listed, call.flags.verbose) : []),
       ...conflictLines(listed, call.paint),
       ...mergedLines(listed, flags.hunks ? diff : undefined),
     ]);
@@ -139,7 +142,7 @@ async function act(flags: Values<typeof FLAGS>, options: ChangeOptions): Promise
     warnings.push(...conflicts.session.warnings);
   }
   // Only the balance of the final result counts, and the last listing reports that.
-  const listed = await listConflicts(options);
+  const listed = await listConflicts({ ...options, brief: !flags.list || isResuming(flags) });
   return { ...listed, warnings: [...warnings.filter(({ code }) => code !== "unbalanced"), ...listed.warnings] };
 }
 
@@ -172,7 +175,15 @@ function mergedLines(
   ];
 }
 
-function conflictLines({ tree, patch, dropped, advice, conflicts }: ConflictList, paint: Paint): string[] {
+function evidenceLines(listed: ConflictList, verbose?: boolean): string[] {
+  const parts = aboutPatch(listed, verbose).map((line) => printable(plain(line)));
+  return parts.length > 0 ? [...parts, ""] : [];
+}
+
+function conflictLines(
+  { tree, patch, dropped, advice, open: counts, conflicts }: ConflictList,
+  paint: Paint,
+): string[] {
   const open = conflicts.filter(({ state }) => state === "open").length;
   const rows = conflicts.map(({ number, state, kind, path, line, proposal, note }) => [
     String(number),
@@ -190,7 +201,7 @@ function conflictLines({ tree, patch, dropped, advice, conflicts }: ConflictList
   const total = costWords(totalCost(conflicts.map(({ cost }) => cost ?? {})));
   const isSum = !dropped && total !== "" && conflicts.length - open > 1;
   return [
-    `${paint(printable(tree), "strong")}: ${printable(patch)} has ${open} of ${count(conflicts.length, "conflict")} open${dropped ? ", and is marked to be dropped" : ""}`,
+    `${paint(printable(tree), "strong")}: ${printable(patch)} has ${counts || "nothing"} open${dropped ? ", and is marked to be dropped" : ""}`,
     ...(dropped ? [] : (advice?.reasons ?? [])).map(
       (reason) => `  ${paint("advice to drop:", "proposed")} ${printable(reason)}`,
     ),
