@@ -254,7 +254,7 @@ export function below(folder: Text, paths: readonly Bytes[]): Bytes[] {
 }
 
 export function startBelow(folder: Text): number {
-  return folder ? fromText(folder).length + 1 : 0;
+  return folder && folder !== "." ? fromText(folder).length + 1 : 0;
 }
 
 /** Few places that hold these files, because a command line has a limit. */

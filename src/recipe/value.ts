@@ -220,7 +220,7 @@ export class Steps {
 
   follow(site: Place, expand: () => Value): Value {
     if (++this.taken > LIMITS.recipeSteps || this.depth > DEEPEST)
-      return unknown(site, "variables refer to each other without end");
+      throw unread(site, "variables refer to each other without end");
     this.depth++;
     const value = expand();
     this.depth--;

@@ -1,4 +1,5 @@
 // What `--commit` puts in the host's commit. Paths are bytes, and relative to the project.
+
 import fs from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { type Bytes, fromText, toText } from "../base/bytes.js";
@@ -11,6 +12,7 @@ import { queueFiles } from "../manifest/queue.js";
 import type { TreeEntry } from "../objects/model.js";
 import { readVersions } from "../objects/tree.js";
 import { openAtRevision } from "../queue/at-revision.js";
+import { committedPaths } from "../queue/recipe/history.js";
 import { attributesFile } from "../queue/related/line-ends.js";
 import { checkReferences, rewrittenReferences } from "../queue/related/references.js";
 import { linkTarget } from "../session/links.js";
@@ -80,6 +82,8 @@ async function ownFiles(
   const others = [...[attributesFile(session)].filter(isThere), ...written.map(({ path }) => path)];
   const history = new HostHistory(host);
   // A recipe's folder may hold other things.
+  if (manifest.recipe)
+    others.push(...(await committedPaths(project, history, manifest.recipe)).filter((path) => !isThere(path)));
   const hasList = !manifest.recipe && (await history.find("HEAD"));
   const committed = hasList ? [...(await history.files("HEAD", manifest.folder)).keys()] : [];
   const staged = manifest.recipe ? [] : await host.tracked(manifest.folder);

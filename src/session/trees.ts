@@ -1,3 +1,4 @@
+import fs from "node:fs";
 import { posix, resolve } from "node:path";
 import { closest } from "fastest-levenshtein";
 import type { Bytes } from "../base/bytes.js";
@@ -6,7 +7,7 @@ import { LIMITS } from "../base/limits.js";
 import { foldersAbove, isWithin } from "../base/paths.js";
 import { assertNoGitMarkers } from "../manifest/git-markers.js";
 import { type Manifest, parseManifest } from "../manifest/manifest.js";
-import { Project } from "../manifest/project.js";
+import { Project, STATE } from "../manifest/project.js";
 import { onDisk, type QueueSource, readFrom } from "../manifest/queue-source.js";
 import { findRecipe, hasRecipes, patchedRecipes, recipeNames, seenRecipe } from "../manifest/recipes/catalog.js";
 import { recipeFiles } from "../manifest/recipes/files.js";
@@ -87,7 +88,9 @@ export function projectOf(options: Options): Project {
   const cwd = options.cwd ?? process.cwd();
   const [project, host] = [Project.find(cwd), Project.host(cwd)];
   if (project?.names().length) return project;
-  if (host && hasRecipes(host)) return host;
+  // The last patch of a package of npm takes its recipe with it, and that can still be undone.
+  const hadRecipes = [STATE, "package.json"].every((file) => host && fs.existsSync(host.path(file)));
+  if (host && (hadRecipes || hasRecipes(host))) return host;
   if (project) return project;
   throw new PatchqError(
     "no-project",

@@ -64,6 +64,13 @@ test.each(["Buildroot", "BitBake", "PKGBUILD"])(
   },
 );
 
+test("--commit takes along a patch that an earlier command dropped, which a build by names would still apply", async () => {
+  const { w } = await packaging("Buildroot");
+  await w.ok("drop", "twelve");
+  await w.ok("rebase", "--commit");
+  expect(w.host("status", "--porcelain") + w.host("ls-files")).toBe("package/lib/lib.hash\npackage/lib/lib.mk\n");
+});
+
 test("a bump that pauses goes on from inside the tree, and then names the new version", async () => {
   const { w, server, tracked } = await packaging("APKBUILD");
   server.pages["/lib-2.0.tar.gz"] = tarball(text({ 12: "theirs" }), "lib-2.0");

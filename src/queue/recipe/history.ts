@@ -53,6 +53,18 @@ export async function recipeAtCommit(
   }
 }
 
+/** The paths of a recipe's own files and patches in the host's last commit. */
+export async function committedPaths(project: Project, history: HostHistory, now: RecipeAt): Promise<string[]> {
+  if (!(await history.find("HEAD"))) return [];
+  const { at, files } = await recipeAtCommit(project, history, "HEAD", now);
+  const { texts, recipe } = at ? tryRecipe(at, recipeFiles({ project, files })) : {};
+  return [
+    ...(texts?.keys() ?? []),
+    ...(recipe?.versionedFiles ?? []),
+    ...(recipe?.patches ?? []).map(({ path }) => path),
+  ];
+}
+
 const MOST_COMMITS = 20;
 
 /** The tree as the host had it before its recipe last named another source. */
