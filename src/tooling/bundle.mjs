@@ -46,21 +46,27 @@ const START = [
   ...["names", "text"].map((name) => `render/${name}`),
 ];
 
+/** These reach nearly all that a command needs once it has work. */
+const WORK = ["commands/drift", "sequencer/change-queue", "tree/apply-tree"];
+/** What may be loaded when there is none, as by `status` of a tree that has not changed. */
+const LIGHT = /^src\/(cli\/|render\/|commands\/(apply|status|cache)\.js|git\/worktree\.js|working-copy\/modes\.js)/;
+
 /**
  * esbuild gives a file to each group of modules that the same `import()`s reach, and Node takes longer to open a file
- * than to read a small module. Here every `import()` of patchq's own reaches all of START, so those share one file.
+ * than to read a small module. Here every `import()` of patchq's own reaches all of START, and most reach all of WORK,
+ * so those share a few files.
  */
-const oneStartFile = {
-  name: "one-start-file",
+const fewFiles = {
+  name: "few-files",
   setup(bundler) {
     bundler.onResolve({ filter: /^\.\.?\/.*\.js$/ }, ({ kind, path, resolveDir }) => {
       const module = relative(process.cwd(), join(resolveDir, path)).replaceAll(sep, "/");
       return kind === "dynamic-import" && module.startsWith("src/") ? { path: module, namespace: "lazy" } : undefined;
     });
-    bundler.onLoad({ filter: /./, namespace: "lazy" }, ({ path }) => ({
-      contents: `${START.map((name) => `import "./src/${name}.js";`).join("")} export * from "./${path}";`,
-      resolveDir: process.cwd(),
-    }));
+    bundler.onLoad({ filter: /./, namespace: "lazy" }, ({ path }) => {
+      const shared = [...START, ...(LIGHT.test(path) ? [] : WORK)].map((name) => `import "./src/${name}.js";`);
+      return { contents: `${shared.join("")} export * from "./${path}";`, resolveDir: process.cwd() };
+    });
   },
 };
 
@@ -94,7 +100,7 @@ const { metafile } = await build({
   banner: {
     js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
   },
-  plugins: [withoutDevtools, withoutOldBuffers, oneStartFile, yamlApart],
+  plugins: [withoutDevtools, withoutOldBuffers, fewFiles, yamlApart],
 });
 const yaml = await build({
   entryPoints: ["yaml"],
