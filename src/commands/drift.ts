@@ -9,6 +9,7 @@ import { isGlob } from "../manifest/upstream-schema.js";
 import { atTargetOf, disputedIn } from "../queue/at-target.js";
 import { findRecipeBase } from "../queue/recipe/base.js";
 import { changedLicences } from "../queue/recipe/check.js";
+import { foreseeReferences } from "../queue/related/references.js";
 import { queueReport, todoOf } from "../queue/replay-queue.js";
 import { staleness } from "../queue/staleness.js";
 import { warnIfUnbalanced } from "../queue/unbalanced.js";
@@ -96,6 +97,9 @@ async function driftOf(session: Session, options: DriftOptions, isTable: boolean
     Object.assign(required(open[n]).patch, evidence);
   if (unnameable) report.problems.push(unnameable);
   session.warnings.push(...(await changedLicences(session, { target, results })));
+  const taken = new Set(results.flatMap(({ applied, status }) => (status === "upstreamed" ? applied.file : [])));
+  const staying = manifest.patches.flatMap((entry) => (taken.has(entry.file) ? [] : { entry, was: entry.file }));
+  report.problems.push(...(await foreseeReferences(session, base.pin, target.pin, staying)));
   const followed = options.to ?? manifest.track;
   const isBranch = followed !== undefined && !isGlob(followed) && !target.commit.id.startsWith(followed.toLowerCase());
   if (report.to && isBranch && target.commit.id !== pin.commit.id) report.to.ref ??= followed;

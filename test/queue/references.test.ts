@@ -145,6 +145,7 @@ describe("a reference to a tag", () => {
     ["a checksum would stay", `${"a".repeat(40)} v1.0\n`, `file: deps, text: '${"a".repeat(40)} {ref}'`],
   ])("stops rebase, as drift foresees, if %s", async (_, content, reference) => {
     const w = tagged(content, reference);
+    expect((await w.report(1, "drift", "--to", "v2.0")).problems).toMatchObject([{ code: "reference-mismatch" }]);
     expect((await w.json(2, "rebase", "--to", "v2.0")).error.code).toBe("reference-mismatch");
   });
 
@@ -153,6 +154,7 @@ describe("a reference to a tag", () => {
     w.upstream.git("tag", "v3$(id)", w.upstream.commit(text({ 20: "newer" })));
     w.upstream.commit(text({ 20: "newest" }));
     expect((await w.json(2, "rebase", "--to", "v3$(id)")).error.message).toContain("the sign $");
+    expect((await w.report(1, "drift", "--to", "main")).problems[0].message).toContain("has no {ref}");
   });
 
   test("with a count is rewritten in each place, and not in a comment", async () => {
