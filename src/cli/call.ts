@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import { resolve } from "node:path";
+import { groupBy } from "../base/collections.js";
 import { PatchqError, toPatchqError } from "../base/error.js";
 import { printable, redact } from "../base/text.js";
 import { FORMATS, type Format } from "../render/names.js";
@@ -13,6 +14,10 @@ import { type WatchedTerminal, wantsColor } from "./terminal.js";
 
 /** For `operands`: no upper limit. */
 export const MANY = Number.POSITIVE_INFINITY;
+
+/** A report is cut to about this, unless `-v` is given. */
+const SCREEN_LINES = 45;
+const WARNINGS_OF_A_KIND = 3;
 
 /** The global flags, and those that decide how any command prints. */
 interface CommonFlags {
@@ -38,6 +43,8 @@ export class Call<Own = unknown> {
   readonly paint: Paint;
   /** Whether the first word names a tree. Only a command that takes other words too is told. */
   startsWithTree = false;
+  /** The whole command line, for a hint that corrects it. */
+  typed: readonly string[] = [];
   private readonly warned = new Set<Problem>();
 
   constructor(
@@ -105,17 +112,18 @@ export class Call<Own = unknown> {
   }
 
   /** Prints a report in every form that was asked for, and returns its exit code. */
-  async report(report: Report): Promise<number> {
+  async report(given: Report): Promise<number> {
+    const report = await this.withHabits(given);
     const { stdout } = this.terminal;
     this.options.progress?.();
     const format: Format = this.isJson ? "json" : (FORMATS.find((known) => known === this.flags.format) ?? "text");
-    const textOptions = { color: this.color, width: stdout.columns, verbose: this.flags.verbose };
+    const textOptions = { color: this.color, width: stdout.columns, height: SCREEN_LINES, verbose: this.flags.verbose };
     if (format === "text" && !report.error) stdout.write(renderText(report, textOptions));
     const failure = await this.writeOtherFormats(report, format);
     // JSON comes last, so that its one document can report a file that could not be written.
     const whole = { ...report, error: report.error ?? failure };
     if (format === "json") stdout.write(renderJson(whole));
-    for (const tree of report.trees) this.warn(tree.warnings);
+    this.warn(report.trees.flatMap((tree) => tree.warnings));
     for (const error of [...report.trees.map((tree) => tree.error), whole.error])
       if (error) this.problem(error, "error");
     for (const { next } of report.trees) if (next) this.hint(next);
@@ -135,11 +143,28 @@ export class Call<Own = unknown> {
     return 0;
   }
 
+  /** Without `-v`, a long row of warnings of one kind ends with a count. Each that names a saved copy is printed. */
   warn(warnings: readonly Problem[]): void {
-    for (const warning of warnings) {
-      if (!this.warned.has(warning)) this.problem(warning, "warning");
-      this.warned.add(warning);
+    const fresh = [...new Set(warnings)].filter((warning) => !this.warned.has(warning));
+    for (const warning of fresh) this.warned.add(warning);
+    const long = [...groupBy(fresh, ({ code }) => code)].filter(
+      ([code, all]) => !this.flags.verbose && code !== "saved" && all.length > 2 * WARNINGS_OF_A_KIND,
+    );
+    const hidden = new Set(long.flatMap(([, all]) => all.slice(WARNINGS_OF_A_KIND)));
+    for (const warning of fresh) if (!hidden.has(warning)) this.problem(warning, "warning");
+    for (const [code, all] of long) {
+      const message = `and ${all.length - WARNINGS_OF_A_KIND} more of this kind; -v and --json give all`;
+      this.problem({ code, message }, "warning");
     }
+  }
+
+  /** Gives each error the hint for a habit from another tool, if the operands look like one. */
+  async withHabits<Result extends { error?: Problem; trees: { error?: Problem }[] }>(result: Result): Promise<Result> {
+    const failed = [result, ...result.trees].filter(({ error }) => error);
+    if (failed.length === 0 || this.words.length === 0) return result;
+    const { withOperandHabit } = await import("./habits.js");
+    for (const one of failed) one.error &&= withOperandHabit(one.error, this);
+    return result;
   }
 
   hint(text: string): void {

@@ -7,6 +7,9 @@ export interface Command<Own extends Flags = Flags> {
   operands: string;
   about: string;
   flags: Own;
+  /** The flags that `--help` shows, with those of its examples. By default, all but the ones for a pause. */
+  common?: string[];
+  /** The first are the plainest, and `--help` shows those. */
   examples: string[];
   /**
    * Returns the exit code. Every run loads all of cli/commands/, so a handler loads the code that does its work with
@@ -16,6 +19,6 @@ export interface Command<Own extends Flags = Flags> {
 }
 
 /** Gives `run` the types of the command's own flags. */
-export function command<Own extends Flags>(definition: Command<Own>): Command {
+export function command<Own extends Flags>(definition: Command<Own> & { common?: NoInfer<keyof Own>[] }): Command {
   return definition;
 }

@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { Project } from "../manifest/project.js";
 import { loadManifest } from "../session/trees.js";
 import type { Command } from "./command.js";
-import { type Flag, GLOBAL_FLAGS } from "./flags.js";
+import { type Flag, GLOBAL_FLAGS, namesOf } from "./flags.js";
 import { COMMANDS } from "./table.js";
 import type { Terminal } from "./terminal.js";
 
@@ -18,7 +18,6 @@ function candidates(before: readonly string[], current: string, start: string): 
   const operands: string[] = [];
   let [cwd, command, waiting]: [string, Command | undefined, Flag | undefined] = [start, undefined, undefined];
   const flags = (): Flag[] => Object.values({ ...command?.flags, ...GLOBAL_FLAGS });
-  const namesOf = ({ spec }: Flag): string[] => spec.split(/[, ]+/).filter((part) => part.startsWith("-"));
   // Bash passes `--flag=value` as three words.
   for (const word of before.filter((typed) => typed !== "=")) {
     if (waiting?.spec.startsWith("-C")) cwd = resolve(cwd, word);

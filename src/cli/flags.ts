@@ -16,6 +16,10 @@ export interface Flag<Value = unknown> {
 export type Flags = Record<string, Flag>;
 export type Values<Given extends Flags> = { [Key in keyof Given]?: Given[Key]["value"] };
 
+export function namesOf({ spec }: Flag): string[] {
+  return spec.split(/[, ]+/).filter((part) => part.startsWith("-"));
+}
+
 /** One constructor for each type of value. */
 export const flag = {
   boolean: (spec: string, about: string): Flag<boolean> => ({ spec, about }),
@@ -42,7 +46,7 @@ export const GLOBAL_FLAGS = {
   color: flag.choice("--color <when>", "colour the output; NO_COLOR is honoured", ["auto", "always", "never"]),
   // Commander parses this as `color: false`.
   noColor: flag.boolean("--no-color", "the same as --color never"),
-  verbose: flag.boolean("-v, --verbose", "also list clean hunks and unchanged patches"),
+  verbose: flag.boolean("-v, --verbose", "print all, also what does not fit a screen, and the clean hunks"),
 };
 
 export const force = flag.boolean(
@@ -50,6 +54,7 @@ export const force = flag.boolean(
   "overwrite edits, commits and untracked files in the tree, after saving a copy",
 );
 export const message = flag.string("-m, --message <text>", "the patch's message");
+export const after = flag.patch("--after <patch>", "put what is added after this patch");
 export const add = flag.list("--add <path>", "add an untracked file or folder");
 export const jobs = flag.string(
   "-j, --jobs <n>",

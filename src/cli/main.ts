@@ -4,6 +4,7 @@ import { PatchqError } from "../base/error.js";
 import { Call, problemOf } from "./call.js";
 import type { Command } from "./command.js";
 import { type Flag, type Flags, GLOBAL_FLAGS, type Values } from "./flags.js";
+import { commandHelp, programHelp } from "./help.js";
 import { COMMANDS } from "./table.js";
 import { type Terminal, type WatchedTerminal, watched } from "./terminal.js";
 import { VERSION } from "./version.js";
@@ -19,8 +20,9 @@ export async function main(argv: readonly string[], given: Terminal): Promise<nu
   let call: Call = new Call({ name: "patchq", operands: "" }, [], { json: argv.includes("--json") }, terminal);
   try {
     if (argv[0] === "__complete") return await (await import("./completions.js")).complete(argv.slice(1), terminal);
-    const parsed = parse(argv, terminal);
+    const parsed = await parse(argv, terminal);
     if (!parsed) return 0;
+    parsed.call.typed = argv;
     const outputs = parsed.call.outputs();
     call = parsed.call;
     if (!fs.existsSync(call.options.cwd)) throw new PatchqError("usage", `there is no folder ${call.options.cwd}`);
@@ -35,35 +37,35 @@ export async function main(argv: readonly string[], given: Terminal): Promise<nu
 }
 
 /** Returns nothing when help or the version was printed. */
-function parse(argv: readonly string[], terminal: WatchedTerminal): Parsed | undefined {
+async function parse(argv: readonly string[], terminal: WatchedTerminal): Promise<Parsed | undefined> {
   let parsed: Parsed | undefined;
   const program = new Parser("patchq")
-    .description("Keep a queue of patches on top of someone else's tree, and rebase it onto new upstream releases.")
     .version(VERSION)
     .exitOverride()
-    .configureHelp({
-      showGlobalOptions: true,
-      subcommandTerm: (command) => `${command.name()} ${command.usage().replace(" [options]", "")}`,
-    })
+    .helpCommand(false)
+    .configureHelp({ formatHelp: (parser) => helpOn(parser.name(), false) })
     .configureOutput({
       writeOut: (text) => terminal.stdout.write(text),
       writeErr: (text) => terminal.stderr.write(text),
       outputError: () => undefined,
-    })
-    .addHelpText("after", "\nExit codes: 0 done, 1 a finding, 2 could not run, 3 paused, 70 a bug, 130 interrupted.");
+    });
   for (const flag of Object.values(GLOBAL_FLAGS)) program.addOption(optionOf(flag));
   for (const spec of COMMANDS) {
-    const command = program
-      .command(spec.name)
-      .description(spec.about)
-      .usage(`${spec.operands} [options]`)
-      .argument("[words...]");
+    const command = program.command(spec.name).argument("[words...]");
     for (const flag of Object.values(spec.flags)) command.addOption(optionOf(flag));
-    command.addHelpText("after", `\nExamples:\n${spec.examples.map((example) => `  patchq ${example}`).join("\n")}`);
     command.action((words: string[]) => {
       parsed = { command: spec, call: new Call(spec, words, command.optsWithGlobals(), terminal) };
     });
   }
+  program
+    .command("help")
+    .argument("[command]")
+    .action((name?: string) => {
+      // An unknown name fails as it would without `help`.
+      if (name !== undefined && name !== "help" && !COMMANDS.some((spec) => spec.name === name))
+        program.parse(["--", name], { from: "user" });
+      terminal.stdout.write(helpOn(name, true));
+    });
   try {
     // A bare --color is how most tools ask for it, and must not swallow the next word.
     const isWhen = (word?: string): boolean => word === "auto" || word === "always" || word === "never";
@@ -76,11 +78,24 @@ function parse(argv: readonly string[], terminal: WatchedTerminal): Parsed | und
   } catch (thrown) {
     if (!(thrown instanceof CommanderError)) throw thrown;
     if (thrown.exitCode === 0) return undefined;
-    const name = COMMANDS.find((spec) => argv.includes(spec.name))?.name;
-    const message = thrown.code === "commander.help" ? "name a command" : thrown.message.replace(/^error: /, "");
-    throw new PatchqError("usage", message, { hint: `see: patchq ${name ? `${name} ` : ""}--help` });
+    throw await usageError(thrown, argv, program.args[0]);
   }
   return parsed;
+}
+
+function helpOn(name: string | undefined, isFull: boolean): string {
+  const command = COMMANDS.find((spec) => spec.name === name);
+  return command ? commandHelp(command, isFull) : programHelp(isFull);
+}
+
+async function usageError({ code, message }: CommanderError, argv: readonly string[], word = ""): Promise<PatchqError> {
+  const command = COMMANDS.find(({ name }) => name === word);
+  const { commandHabit, flagHabit } = await import("./habits.js");
+  const habit = command ? code === "commander.unknownOption" && flagHabit(command, argv) : commandHabit(word);
+  const said = code === "commander.help" ? "name a command" : message.replace(/^error: /, "");
+  // The parser's guess goes by spelling alone, and takes pop for drop.
+  if (habit) return new PatchqError("usage", said.replace(/\n.*/s, ""), { hint: habit });
+  return new PatchqError("usage", said, { hint: `see: patchq ${command ? `help ${command.name}` : "--help"}` });
 }
 
 function optionOf({ spec, about, choices, repeats }: Flag): Option {

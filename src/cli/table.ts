@@ -29,37 +29,84 @@ import { statusCommand } from "./commands/status.js";
 import { logCommand, undoCommand } from "./commands/undo.js";
 import { whichCommand } from "./commands/which.js";
 
+interface Group {
+  title: string;
+  /** `patchq --help` explains its commands, and only names those of other groups. */
+  isEveryday?: boolean;
+  commands: [command: Command, summary: string][];
+}
+
 /** Parsing, help, completions and the reference page all come from this table, in this order. */
-export const COMMANDS: Command[] = [
-  initCommand,
-  applyCommand,
-  statusCommand,
-  listCommand,
-  showCommand,
-  diffCommand,
-  whichCommand,
-  checkCommand,
-  refreshCommand,
-  rebaseCommand,
-  resolveCommand,
-  driftCommand,
-  bisectCommand,
-  neededCommand,
-  reviewCommand,
-  mergeCommand,
-  newCommand,
-  editCommand,
-  dropCommand,
-  moveCommand,
-  renameCommand,
-  squashCommand,
-  splitCommand,
-  pickCommand,
-  importCommand,
-  exportCommand,
-  sbomCommand,
-  undoCommand,
-  logCommand,
-  cacheCommand,
-  completionsCommand,
+export const GROUPS: Group[] = [
+  {
+    title: "Start",
+    isEveryday: true,
+    commands: [
+      [initCommand, "Pin an upstream, and adopt the patches that you have"],
+      [applyCommand, "Make the tree: upstream with the patches applied"],
+    ],
+  },
+  {
+    title: "Change the patches",
+    isEveryday: true,
+    commands: [
+      [statusCommand, "Show the state of each tree, and what to do next"],
+      [listCommand, "List the patches"],
+      [diffCommand, "Show the edits that no patch has yet"],
+      [newCommand, "Make a new patch of the edits"],
+      [refreshCommand, "Put the edits into the patches that they belong to"],
+      [undoCommand, "Take back the last change"],
+    ],
+  },
+  {
+    title: "Follow upstream",
+    isEveryday: true,
+    commands: [
+      [driftCommand, "Show what a newer version would do to each patch"],
+      [rebaseCommand, "Move to a newer version"],
+      [resolveCommand, "Resolve the conflicts, and go on"],
+      [checkCommand, "For CI: check that the patches, the pin and the build agree"],
+    ],
+  },
+  {
+    title: "Look closer",
+    commands: [
+      [showCommand, "Print one patch"],
+      [whichCommand, "List the patches that change a file or a line"],
+      [reviewCommand, "Show how the patches changed since a commit of yours"],
+      [logCommand, "List the changes that can be undone"],
+      [bisectCommand, "Find the upstream commit or the patch that breaks the build"],
+      [neededCommand, "Find the patches that the build does not need"],
+    ],
+  },
+  {
+    title: "Arrange the queue",
+    commands: [
+      [editCommand, "Check out the tree at one patch"],
+      [dropCommand, "Remove patches"],
+      [moveCommand, "Move a patch to another place"],
+      [renameCommand, "Change a patch's name or message"],
+      [squashCommand, "Combine patches"],
+      [splitCommand, "Divide a patch"],
+    ],
+  },
+  {
+    title: "Exchange patches",
+    commands: [
+      [pickCommand, "Backport upstream commits"],
+      [importCommand, "Add patches from a file, a mail or a web page"],
+      [exportCommand, "Write the queue for other tools"],
+      [mergeCommand, "Merge two branches' queues, during git's merge"],
+    ],
+  },
+  {
+    title: "Other",
+    commands: [
+      [sbomCommand, "Print a software bill of materials"],
+      [cacheCommand, "Show or prune the cache of upstreams"],
+      [completionsCommand, "Print a completion script for a shell"],
+    ],
+  },
 ];
+
+export const COMMANDS: Command[] = GROUPS.flatMap(({ commands }) => commands.map(([command]) => command));

@@ -1,4 +1,4 @@
-// The commands as the library exports them: each also takes a signal and a cache folder.
+// The commands as the library exports them: each also takes a signal and a cache folder, and refuses an unknown option.
 import { apply as applyCommand } from "../commands/apply.js";
 import { cache as cacheCommand } from "../commands/cache.js";
 import { check as checkCommand } from "../commands/check.js";
@@ -40,63 +40,119 @@ import { bisect as bisectCommand } from "../commands/try/bisect.js";
 import { needed as neededCommand } from "../commands/try/needed.js";
 import { undo as undoCommand } from "../commands/undo.js";
 import { which as whichCommand } from "../commands/which.js";
+import type { Options } from "../session/options.js";
 import { type CallOptions, withCallContext } from "../system/call-context.js";
 import { type BytesInput, bytesOf } from "./bytes.js";
+import { type Keys, keys, requireKnown } from "./options.js";
 
 export interface ImportOptions extends Omit<ImportCommandOptions, "source"> {
   /** A file, a folder, an mbox or a URL; or the bytes themselves. */
   source: string | Uint8Array | { bytes: BytesInput };
 }
 
-export const apply = operation(applyCommand);
-export const bisect = operation(bisectCommand);
-export const needed = operation(neededCommand);
-export const cache = operation(cacheCommand);
-export const check = operation(checkCommand);
-export const diff = operation(diffCommand);
-export const drift = operation(driftCommand);
-export const drop = operation(dropCommand);
-export const edit = operation(editCommand);
-export const exportQueue = operation(exportQueueCommand);
-export const regenerate = operation(regenerateCommand);
-export const init = operation(initCommand);
-export const list = operation(listCommand);
-export const log = operation(logCommand);
-export const merge = operation(mergeCommand);
-export const move = operation(moveCommand);
-export const pick = operation(pickCommand);
-export const rebase = operation(rebaseCommand);
-export const newPatch = operation(newPatchCommand);
-export const refresh = operation(refreshCommand);
-export const rename = operation(renameCommand);
-export const renumber = operation(renumberCommand);
-export const abortOperation = operation(abortOperationCommand);
-export const choose = operation(chooseCommand);
-export const continueOperation = operation(continueOperationCommand);
-export const forget = operation(forgetCommand);
-export const leaveOut = operation(leaveOutCommand);
-export const listConflicts = operation(listConflictsCommand);
-export const resolve = operation(resolveCommand);
-export const exportPause = operation(exportPauseCommand);
-export const importPause = operation(importPauseCommand);
-export const review = operation(reviewCommand);
-export const sbom = operation(sbomCommand);
-export const show = operation(showCommand);
-export const split = operation(splitCommand);
-export const squash = operation(squashCommand);
-export const status = operation(statusCommand);
-export const undo = operation(undoCommand);
-export const which = operation(whichCommand);
-export const importPatches = operation(({ source, ...options }: ImportOptions) => {
-  if (typeof source === "string") return importPatchesCommand({ ...options, source });
-  return importPatchesCommand({
-    ...options,
-    source: { bytes: bytesOf("bytes" in source ? source.bytes : source, "source") },
-  });
-});
+const EVERY = {
+  ...keys("cwd", "cacheDir", "signal", "offline", "progress", "onRecovery"),
+  ...keys("recipes", "variant", "resolver", "resolverTimeout"),
+} satisfies Keys<keyof Options>;
+const MANY = keys("names", "jobs", "shard");
+const ACCEPTING = keys("accept", "acceptProposals", "extendSweeps");
+const TRIAL = { ...ACCEPTING, ...keys("name", "to", "into") };
+const PAUSE = { ...ACCEPTING, ...keys("reviewSweeps", "verify", "commit", "acceptLosses", "force") };
+const CHANGE = { ...PAUSE, ...keys("name", "dryRun") };
+const POSITION = keys("before", "after", "first", "last");
 
+export const apply = operation(applyCommand, keys("names", "into", "history", "force", "keepEdits"));
+export const bisect = operation(bisectCommand, { ...TRIAL, ...keys("patches") });
+export const needed = operation(neededCommand, TRIAL);
+export const cache = operation(cacheCommand, keys("days", "all", "pruneDays"));
+export const check = operation(checkCommand, MANY);
+export const diff = operation(diffCommand, keys("name", "add"));
+export const drift = operation(driftCommand, { ...MANY, ...keys("to", "accept", "releases", "failOn", "baseline") });
+export const drop = operation(dropCommand, { ...CHANGE, ...keys("patches") });
+export const edit = operation(editCommand, { ...CHANGE, ...keys("patch") });
+export const exportQueue = operation(
+  exportQueueCommand,
+  keys("name", "format", "form", "output", "branch", "force", "patches", "onto"),
+);
+export const regenerate = operation(regenerateCommand, CHANGE);
+export const init = operation(
+  initCommand,
+  keys(
+    "name",
+    "source",
+    "ref",
+    "track",
+    "sha256",
+    "patches",
+    "fork",
+    "branch",
+    "fromDir",
+    "tree",
+    "mode",
+    "subdir",
+    "include",
+    "exclude",
+    "keep",
+    "submodules",
+  ),
+);
+export const list = operation(listCommand, MANY);
+export const log = operation(logCommand, {});
+export const merge = operation(mergeCommand, {
+  ...PAUSE,
+  ...keys("dryRun", "names", "to", "prefer", "incoming", "current", "ancestor", "changedBy"),
+});
+export const move = operation(moveCommand, { ...CHANGE, ...POSITION, ...keys("patch") });
+export const pick = operation(pickCommand, { ...CHANGE, ...POSITION, ...keys("commits") });
+export const rebase = operation(rebaseCommand, { ...CHANGE, ...keys("to", "safe", "all", "changedBy") });
+export const newPatch = operation(newPatchCommand, {
+  ...CHANGE,
+  ...keys("patch", "message", "after", "add", "changedBy"),
+});
+export const refresh = operation(refreshCommand, { ...CHANGE, ...keys("into", "add", "from", "prune", "changedBy") });
+export const rename = operation(renameCommand, { ...CHANGE, ...keys("patch", "to", "message") });
+export const renumber = operation(renumberCommand, CHANGE);
+export const abortOperation = operation(abortOperationCommand, keys("name", "force"));
+export const choose = operation(chooseCommand, keys("name", "take", "at", "sites", "accept"));
+export const continueOperation = operation(continueOperationCommand, {
+  ...PAUSE,
+  ...keys("name", "skip", "into", "add", "changedBy"),
+});
+export const forget = operation(forgetCommand, keys("name", "only"));
+export const leaveOut = operation(leaveOutCommand, keys("name", "at", "putBack"));
+export const listConflicts = operation(listConflictsCommand, keys("name", "brief"));
+export const resolve = operation(resolveCommand, { ...PAUSE, ...keys("name", "changedBy") });
+export const exportPause = operation(exportPauseCommand, keys("name", "output", "changedBy"));
+export const importPause = operation(importPauseCommand, keys("name", "source", "trust", "force"));
+export const review = operation(reviewCommand, { ...MANY, ...keys("since") });
+export const sbom = operation(sbomCommand, keys("names", "format"));
+export const show = operation(showCommand, keys("name", "patch"));
+export const split = operation(splitCommand, {
+  ...CHANGE,
+  ...keys("patch", "paths", "hunks", "sweep", "as", "message"),
+});
+export const squash = operation(squashCommand, { ...CHANGE, ...keys("patches", "message") });
+export const status = operation(statusCommand, MANY);
+export const undo = operation(undoCommand, keys("force"));
+export const which = operation(whichCommand, keys("path"));
+export const importPatches = operation(
+  ({ source, ...options }: ImportOptions) => {
+    if (typeof source === "string") return importPatchesCommand({ ...options, source });
+    return importPatchesCommand({
+      ...options,
+      source: { bytes: bytesOf("bytes" in source ? source.bytes : source, "source") },
+    });
+  },
+  { ...CHANGE, ...keys("source", "after", "partial") },
+);
+
+/** `own` names each option that `run` has beside those of every command. */
 function operation<Args extends [options?: object], Result>(
   run: (...args: Args) => Promise<Result>,
+  own: NoInfer<Keys<Exclude<keyof NonNullable<Args[0]>, keyof Options>>>,
 ): (...args: { [Index in keyof Args]: Args[Index] & CallOptions }) => Promise<Result> {
-  return (...args) => withCallContext(args[0] ?? {}, () => run(...(args as unknown as Args)));
+  return async (...args) => {
+    requireKnown(args[0], { ...EVERY, ...own });
+    return withCallContext(args[0] ?? {}, () => run(...(args as unknown as Args)));
+  };
 }

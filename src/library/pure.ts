@@ -13,6 +13,7 @@ import type { Description, Patch } from "../patch/model.js";
 import { parsePatch as parse } from "../patch/parse.js";
 import { writesOf } from "../replay/files.js";
 import { type BytesInput, bytesOf } from "./bytes.js";
+import { type Keys, keys, requireKnown } from "./options.js";
 
 export interface ParseOptions {
   /** The patch's name in errors and warnings. */
@@ -171,7 +172,9 @@ function conflictAt(line: number, base: Bytes[], upstream: Bytes[], patch: Bytes
   };
 }
 
-function read(patch: BytesInput, { file = "patch", strip }: ParseOptions): Patch {
+function read(patch: BytesInput, options: ParseOptions): Patch {
+  requireKnown(options, keys("file", "strip", "fuzz") satisfies Keys<keyof ApplyPatchOptions>);
+  const { file = "patch", strip } = options;
   return parse(bytesOf(patch, file), { file, strip: wholeNumber(strip, "strip") });
 }
 

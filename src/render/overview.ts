@@ -209,7 +209,7 @@ function byHand(paths: string[]): ReportEntry {
   const files = [...groupBy(paths, (path) => path)].sort(([, a], [, b]) => b.length - a.length);
   const named = files.length > NAMED_FILES ? files.slice(0, NAMED_FILES - 1) : files;
   const notes = named.map(([path, uses]): Line => [{ code: path }, uses.length > 1 ? ` (${uses.length})` : ""]);
-  if (named.length < files.length) notes.push([`and ${count(files.length - named.length, "more file")}, below`]);
+  if (named.length < files.length) notes.push([`and ${count(files.length - named.length, "more file")}`]);
   const work = { text: `Resolve ${count(paths.length, "conflict")} by hand`, tone: "conflict" as const };
   return { line: [work, `, in ${count(files.length, "file")}:`], notes };
 }

@@ -1,5 +1,5 @@
 import { groupBy } from "../base/collections.js";
-import { printable } from "../base/text.js";
+import { printable, shellWord } from "../base/text.js";
 import { alsoBringsFact } from "../report/also-brings.js";
 import type { Card, Line, ReportEntry } from "../report/document.js";
 import { plain } from "../report/document.js";
@@ -7,6 +7,7 @@ import { findings, ofKind } from "../report/findings.js";
 import { findingCounts, problemLines } from "../report/phrases.js";
 import type { Problem, Report, TreeReport } from "../report/schema.js";
 import { type Canvas, draw } from "./figures.js";
+import { fitted } from "./fit.js";
 import { overview } from "./overview.js";
 import { adviceSection, sections } from "./sections.js";
 import { inert, type Paint, painter, widest } from "./terminal.js";
@@ -16,28 +17,38 @@ export interface TextOptions {
   color?: boolean;
   /** Columns for tables and side-by-side lines. Prose and paths are never broken, so that they can be copied. */
   width?: number;
+  /** Without `verbose`, long sections are cut so that the report has about this many lines. */
+  height?: number;
   verbose?: boolean;
 }
+
+/** The headline, and the note that a report was cut. */
+const FRAME_LINES = 3;
 
 /** The report for a terminal, a log or a commit message. Warnings, errors and `next` belong on stderr and are left out. */
 export function renderText({ command, trees }: Report, options: TextOptions = {}): string {
   const paint = painter(options.color);
   const canvas = { paint, width: (options.width || 100) - 4, verbose: options.verbose ?? false };
   if (hasTreeTable({ command, trees }) && !canvas.verbose) return finished(treeTable(trees, paint));
+  const height = options.height && !canvas.verbose ? options.height / trees.length : Number.POSITIVE_INFINITY;
   const parts = trees.map((tree) => {
     const found = findings(tree);
     const { headline, facts, steps } = overview(command, tree, found);
     const first = [adviceSection(tree, canvas.verbose), { title: "What to do", entries: steps }].filter(
       ({ entries }) => entries.length,
     );
-    const body = [...first, ...sections(command, tree, found, canvas.verbose)].flatMap(({ title, entries }) => [
-      "",
-      paint(title, "strong"),
-      ...entries.flatMap((entry, index) => [
-        ...(entries[index - 1]?.figures?.length ? [""] : []),
+    const blocks = [...first, ...sections(command, tree, found, canvas.verbose)].map(({ title, entries }) => ({
+      title,
+      entries: entries.map((entry, index) => [
         ...entryLines(entry, canvas),
+        ...(entry.figures?.length && index < entries.length - 1 ? [""] : []),
       ]),
-    ]);
+      isWhole: entries === steps || entries.some(({ figures }) => figures?.some(({ kind }) => kind === "releases")),
+    }));
+    // A pause ends with its open conflicts.
+    const shown = fitted(blocks, height - facts.length - FRAME_LINES, tree.pausedAt === undefined ? undefined : blocks.at(-1));
+    const body = shown.flatMap(({ title, entries }) => ["", paint(title, "strong"), ...entries.flat()]);
+    if (shown.some((block, index) => block !== blocks[index])) body.push("", whereToSeeAll(command, tree));
     return { headline: styled(headline, paint), rest: [...facts.map((fact) => `  ${styled(fact, paint)}`), ...body] };
   });
   // With several trees, every answer comes before any tree's details.
@@ -59,6 +70,14 @@ export function cardsAsText(cards: readonly Card[], color: boolean | undefined):
       ...entries.flatMap((entry) => ["", ...entryLines(entry, canvas)]),
     ]),
   );
+}
+
+/** A change cannot be run again to see more of it. */
+function whereToSeeAll(command: string, { name, outcome, problems }: TreeReport): string {
+  const isWritten = outcome === "done" && !["apply", "export"].includes(command);
+  if (outcome === "paused" && problems.length === 0) return `For every conflict: patchq resolve ${printable(shellWord(name))} --list`;
+  if (!isWritten) return "For all of it, add -v";
+  return `For every patch: patchq ${command === "init" ? "list" : "review"} ${printable(shellWord(name))}`;
 }
 
 /** The table, and each tree's findings by name. One tree's details are a command away. */

@@ -1,8 +1,10 @@
 import * as z from "zod/mini";
 import { ERROR_CODES } from "../base/error.js";
 import { FINDING_CODES, WARNING_CODES } from "../base/warnings.js";
-import { type Flag, type Flags, GLOBAL_FLAGS } from "../cli/flags.js";
-import { COMMANDS } from "../cli/table.js";
+import type { Command } from "../cli/command.js";
+import { type Flag, GLOBAL_FLAGS, namesOf, PAUSE_FLAGS } from "../cli/flags.js";
+import { flagsOf } from "../cli/help.js";
+import { COMMANDS, GROUPS } from "../cli/table.js";
 import { typedManifestSchema } from "../manifest/schema.js";
 import { reportSchema } from "../report/schema.js";
 
@@ -28,8 +30,19 @@ function commandReference(): string {
       `${about}${choices ? `: ${choices.map((choice) => `\`${choice}\``).join(", ")}` : ""}${repeats ? "; repeatable" : ""}`,
     ),
   ];
-  const options = (flags: Flags): string[] =>
-    Object.keys(flags).length > 0 ? [table(["Option", "Effect"], Object.values(flags).map(flagRow))] : [];
+  const options = (flags: Flag[]): string[] =>
+    flags.length > 0 ? [table(["Option", "Effect"], flags.map(flagRow))] : [];
+  const forPause = Object.values<Flag>(PAUSE_FLAGS);
+  const shared = [...new Set(COMMANDS.flatMap((command) => flagsOf(command).shared))];
+  const alsoTakes = (command: Command): string[] => {
+    const flags = flagsOf(command);
+    const link = (flag: Flag): string =>
+      `[\`${namesOf(flag).at(-1)}\`](#${forPause.includes(flag) ? "options-of-every-command-that-can-pause" : "other-shared-options"})`;
+    const pausing =
+      flags.pausing.length > 0 ? ["[the options for a pause](#options-of-every-command-that-can-pause)"] : [];
+    const links = [...flags.shared.map(link), ...pausing];
+    return links.length > 0 ? [`Shared options: ${links.join(", ")}.`] : [];
+  };
   const codes = (meanings: Record<string, string>): string =>
     table(
       ["Code", "Meaning"],
@@ -43,14 +56,23 @@ command takes the tree that the current folder is in, or else all trees (or the 
 part of a name that only one patch has, or a number: a place in the queue from 1, or the number that a name begins with.
 A number that could mean two patches is an error. Results go to standard output; progress, warnings
 and hints go to standard error.`,
+    table(
+      ["Group", "Commands"],
+      GROUPS.map(({ title, commands }) => [title, commands.map(([{ name }]) => `[${name}](#${name})`).join(", ")]),
+    ),
     "## Options of every command",
-    ...options(GLOBAL_FLAGS),
-    ...COMMANDS.flatMap(({ name, operands, about, flags, examples }) => [
-      `## ${name}`,
-      `\`${`patchq ${name} ${operands}`.trim()}\``,
-      `${about}.`,
-      ...options(flags),
-      ["```sh", ...examples.map((example) => `patchq ${example}`), "```"].join("\n"),
+    ...options(Object.values(GLOBAL_FLAGS)),
+    "## Options of every command that can pause",
+    ...options(forPause),
+    "## Other shared options",
+    ...options(shared.filter((flag) => !forPause.includes(flag))),
+    ...COMMANDS.flatMap((command) => [
+      `## ${command.name}`,
+      `\`${`patchq ${command.name} ${command.operands}`.trim()}\``,
+      `${command.about}.`,
+      ...options(flagsOf(command).own),
+      ...alsoTakes(command),
+      ["```sh", ...command.examples.map((example) => `patchq ${example}`), "```"].join("\n"),
     ]),
     "## Exit codes",
     table(

@@ -5,6 +5,7 @@ import { listPaths } from "../base/paths.js";
 import { shellWord } from "../base/text.js";
 import { revParse, unfinishedOperation } from "../git/repository.js";
 import type { TreeDiff } from "../git/worktree.js";
+import { recordCommand } from "../manifest/hints.js";
 import type { Session } from "../session/session.js";
 import type { FileWrite } from "../state/file-write.js";
 import { saveBranch, saveCopies, saveFromDisk } from "../state/saved.js";
@@ -34,7 +35,7 @@ export async function requireNoWork(
   force: boolean | undefined,
   command: string,
 ): Promise<void> {
-  const { project, manifest, workingCopy, word } = session;
+  const { project, manifest, workingCopy } = session;
   requireNoGitOperation(session);
   if (state.edits.length === 0 && !state.hasCommits) return;
   if (!force) {
@@ -42,7 +43,7 @@ export async function requireNoWork(
       state.hasCommits ? ["commits of its own"] : [],
       state.edits.length > 0 ? [`edits in ${listPaths(state.edits.map((e) => e.path))}`] : [],
     ];
-    const hint = `add them to the queue with: patchq refresh ${word}, or save and overwrite them with: patchq ${command} --force`;
+    const hint = `add them to the queue with: ${recordCommand(manifest, state.hasCommits)}, or save and overwrite them with: patchq ${command} --force`;
     throw new PatchqError("tree-edited", `${manifest.tree} has ${what.flat().join(", and ")}`, { hint });
   }
   session.warnings.push(

@@ -1,4 +1,4 @@
-import { resolve } from "node:path";
+import { posix, resolve } from "node:path";
 import { type Bytes, fromText, toText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { isWithin, listPaths, tidyPath } from "../base/paths.js";
@@ -70,6 +70,15 @@ export async function namedFiles(session: Session, typed: readonly string[] = []
 export async function warnOfUntracked(session: Session): Promise<void> {
   const untracked = await session.workingCopy.untracked();
   if (untracked.length === 0) return;
-  const hint = `to add one to a patch, stage it, or run: patchq refresh ${session.word} --add ${shellWord(toText(untracked[0] ?? ""))}`;
+  const { project, manifest, options, word } = session;
+  const [path, here] = [toText(untracked[0] ?? ""), project.relative(resolve(options.cwd ?? ".")) ?? ""];
+  const add = `--add ${shellWord(isWithin(here, manifest.tree) ? posix.relative(here, `${manifest.tree}/${path}`) : path)}`;
+  // A new file belongs to no patch yet, so `refresh` must be told which.
+  const last = manifest.patches.findLast(({ when }) => !when)?.file;
+  const into =
+    last === undefined ? [] : [`or add it to a patch: patchq refresh ${word} ${add} --into ${shellWord(last)}`];
+  const hint = [`make a patch of one with: patchq new ${word} -m ${shellWord(`Add ${path}`)} ${add}`, ...into].join(
+    "\n",
+  );
   session.warn("untracked", `untracked files were left out: ${listPaths(untracked)}`, { hint });
 }

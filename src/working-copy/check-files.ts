@@ -6,6 +6,7 @@ import { type KeptModes, trueMode } from "../base/version.js";
 import { Host } from "../host/host.js";
 import { convertedFiles } from "../host/line-ends.js";
 import { stagedModes, type UserFiles } from "../host/user-files.js";
+import { recordCommand } from "../manifest/hints.js";
 import type { TreeEntry } from "../objects/model.js";
 import type { Problem } from "../report/schema.js";
 import { modesKeptIn, requireHeld } from "../system/file-system.js";
@@ -48,7 +49,7 @@ export async function checkCommittedFiles(
   const tracked = new Map([...expected].filter(([path]) => staged?.has(path)));
   const hidden = staged ? hiddenFromHost(manifest.tree, tracked, staged, kept, respelled) : [];
   if (host) await warnOfHostRules(context, expected, host);
-  const hint = `add it to a patch with: patchq refresh ${word}, or restore it with: patchq apply ${word} --force`;
+  const hint = `add it to a patch with: ${recordCommand(manifest)}, or restore it with: patchq apply ${word} --force`;
   const problems = faults.slice(0, MOST_LISTED).map(
     ([path, what]): Problem => ({
       code: "files-differ",

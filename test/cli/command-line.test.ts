@@ -19,14 +19,32 @@ test("--version is the package's", async () => {
   expect((await new World().ok("--version")).trim()).toBe(JSON.parse(project("package.json")).version);
 });
 
-test("every command has help with an example whose options exist", async () => {
+test("a command's short help fits a screen and explains its example, and its full help has every flag", async () => {
   const w = new World();
-  for (const { name, examples } of COMMANDS) {
-    const help = await w.ok(name, "--help");
-    expect(help).toContain(`patchq ${examples[0]}`);
-    for (const option of examples.join(" ").match(/(?<= )--?[a-z][a-z-]*/g) ?? [])
-      expect(help.split("Examples:")[0]).toContain(option);
+  for (const { name, examples, flags } of COMMANDS) {
+    const [short, full] = [await w.ok(name, "--help"), await w.ok("help", name)];
+    expect(short).toContain(`patchq ${examples[0]}`);
+    expect(short.split("\n").length).toBeLessThanOrEqual(30);
+    for (const help of [short, full]) {
+      const [explained, shown] = help.split("Examples:");
+      for (const option of shown.match(/(?<= )--?[a-z][a-z-]*/g) ?? []) expect(explained).toContain(option);
+    }
+    for (const { spec } of Object.values(flags)) expect(full).toContain(spec);
   }
+});
+
+test("--help leads with the everyday commands and names all, and help explains all", async () => {
+  const w = new World();
+  const [short, full] = [await w.ok("--help"), await w.ok("help")];
+  expect(short.match(/(?<=^ {2})\w+/gm).slice(0, 3)).toEqual(["init", "apply", "status"]);
+  for (const { name } of COMMANDS)
+    expect([short, full]).toEqual([expect.stringContaining(name), expect.stringContaining(`\n  ${name} `)]);
+  expect(await w.exits(2, "help", "rebsae")).toContain("rebase");
+});
+
+test("the reference explains each flag once", () => {
+  const rows = generatedFiles()["docs/commands.md"].match(/^\| `-.*/gm);
+  expect(rows).toEqual([...new Set(rows)]);
 });
 
 test("a flag's key, which gives the handler its type, is the name that the parser gives its value", () => {

@@ -37,6 +37,22 @@ test("a patch is imported from a Uint8Array, and text is refused", async () => {
   expect(fs.readFileSync(join(w.vendor, "price"), "utf8")).toBe("5 €\n");
 });
 
+test("an option that a function does not have is refused before any work", async () => {
+  const { w, options } = world();
+  const before = w.sources();
+  const to = w.upstream.commit(text({ 20: "new" }));
+  await expect(rebase({ ...options, to, dry_run: true })).rejects.toMatchObject({
+    code: "usage",
+    details: { hint: expect.stringContaining("did you mean dryRun?") },
+  });
+  await expect(apply({ ...options, dryRun: true })).rejects.toMatchObject({ code: "usage" });
+  await expect(apply("lib")).rejects.toMatchObject({ code: "usage" });
+  for (const run of Object.values(operations))
+    await expect(run({ ...options, nonsense: 1 })).rejects.toMatchObject({ code: "usage" });
+  expect([w.sources(), w.exists("vendor")]).toEqual([before, false]);
+  expect((await check({ ...options, dryRun: undefined })).trees[0].outcome).toBe("judged");
+});
+
 test("options have the names of the flags, and their older names still work", async () => {
   const { options } = world();
   const { bytes } = await exportQueue({ ...options, format: "diff" });

@@ -15,6 +15,7 @@ export const applyCommand = command({
     keepEdits: flag.boolean("--keep-edits", "succeed if the queue is applied and the tree has edits on top"),
     ...REPORT_FLAGS,
   },
+  common: ["force", "variant", "into"],
   examples: ["apply zlib", "apply zlib --variant windows --into build/zlib"],
   async run(call) {
     // Imported statically: builds run this every time, and it loads its heavy part only when there is work.

@@ -7,6 +7,7 @@ export const checkCommand = command({
   operands: "[NAME…]",
   about: "For CI: check that the queue applies and is not stale, no patch is unlisted, and committed files match",
   flags: { ...MATRIX_FLAGS, ...REPORT_FLAGS },
+  common: ["format"],
   examples: ["check --format github"],
   async run(call) {
     if (call.flags.merge) return call.report(await (await import("../report-files.js")).mergeReportFiles(call));

@@ -23,7 +23,8 @@ export const driftCommand = command({
     ...RESOLVER_FLAGS,
     ...REPORT_FLAGS,
   },
-  examples: ["drift --releases", "drift --format github --output html=drift.html"],
+  common: ["to", "releases", "format"],
+  examples: ["drift zlib --to v1.3.2", "drift --releases", "drift --format github --output html=drift.html"],
   async run(call) {
     const { flags, options } = call;
     if (flags.merge) return call.report(await (await import("../report-files.js")).mergeReportFiles(call));

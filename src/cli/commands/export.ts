@@ -28,6 +28,7 @@ export const exportCommand = command({
     inPlace: flag.boolean("--in-place", "regenerate every patch file, so that it applies with no offset or fuzz"),
     force: flag.boolean("--force", "overwrite existing files or an existing branch"),
   },
+  common: ["format", "output", "patch"],
   examples: [
     "export zlib --format quilt -o debian/patches",
     "export zlib --patch 0003 --onto master",

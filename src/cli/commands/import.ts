@@ -4,7 +4,7 @@ import { formatSize, LIMITS } from "../../base/limits.js";
 import { lendingTerminal } from "../../system/terminal.js";
 import type { Call } from "../call.js";
 import { command } from "../command.js";
-import { CHANGE_FLAGS, flag } from "../flags.js";
+import { after, CHANGE_FLAGS, flag } from "../flags.js";
 import { runPausable } from "../pausing.js";
 
 export const importCommand = command({
@@ -12,7 +12,7 @@ export const importCommand = command({
   operands: "[NAME] SOURCE",
   about: "Add patches from a file, folder, mbox, URL, saved web page or - (standard input)",
   flags: {
-    after: flag.patch("--after <patch>", "put them after this patch"),
+    after,
     partial: flag.boolean("--partial", "add the hunks that can be placed, and save the rest beside the patch"),
     ...CHANGE_FLAGS,
   },

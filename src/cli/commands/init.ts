@@ -25,6 +25,7 @@ export const initCommand = command({
     keep: flag.list("--keep <glob>", "in files mode, your own files in the tree, which patchq never changes"),
     submodules: flag.boolean("--submodules", "also vendor upstream's own submodules"),
   },
+  common: ["ref", "track", "patches", "mode"],
   examples: [
     "init zlib https://github.com/madler/zlib.git --ref v1.3.1 --track 'v*'",
     "init zlib zlib-1.3.1.tar.xz --patches debian/patches",

@@ -19,6 +19,7 @@ export const mergeCommand = command({
     ancestor: flag.string("--ancestor <rev>", "the commit that both sides started from (default: their merge base)"),
     ...CHANGE_FLAGS,
   },
+  common: ["prefer", "to", "continue", "abort"],
   examples: ["merge", "merge zlib --prefer incoming"],
   async run(call) {
     const { flags, words } = call;

@@ -1,6 +1,6 @@
 import { MANY } from "../call.js";
 import { command } from "../command.js";
-import { CHANGE_FLAGS, flag } from "../flags.js";
+import { after, CHANGE_FLAGS, flag } from "../flags.js";
 import { runPausable } from "../pausing.js";
 
 export const pickCommand = command({
@@ -9,7 +9,7 @@ export const pickCommand = command({
   about: "Backport upstream commits as patches, each with a record of its commit",
   flags: {
     before: flag.patch("--before <patch>", "put them before this patch"),
-    after: flag.patch("--after <patch>", "put them after this patch"),
+    after,
     first: flag.boolean("--first", "put them at the start"),
     last: flag.boolean("--last", "put them at the end (the default)"),
     ...CHANGE_FLAGS,

@@ -13,7 +13,12 @@ export const rebaseCommand = command({
     all: flag.boolean("--all", "rebase every tree that needs no person, with a commit for each"),
     ...CHANGE_FLAGS,
   },
-  examples: ["rebase zlib --to v1.3.2", "rebase --accept safe --extend-sweeps --verify --commit"],
+  common: ["to", "dryRun", "continue", "skip", "abort", "commit"],
+  examples: [
+    "rebase zlib --to v1.3.2",
+    "rebase zlib --continue",
+    "rebase --accept safe --extend-sweeps --verify --commit",
+  ],
   async run(call) {
     const { rebase } = await import("../../commands/rebase.js");
     return runPausable(call, [0], rebase);

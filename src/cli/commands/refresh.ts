@@ -12,6 +12,7 @@ export const refreshCommand = command({
     prune: flag.boolean("--prune", "remove patches whose commits are gone or that change nothing"),
     ...CHANGE_FLAGS,
   },
+  common: ["into", "add", "dryRun"],
   examples: ["refresh", "refresh zlib --into 0002 --add vendor/zlib/port.c"],
   async run(call) {
     const { refresh } = await import("../../commands/refresh/refresh.js");

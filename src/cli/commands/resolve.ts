@@ -44,6 +44,7 @@ export const resolveCommand = command({
   operands: "[NAME]",
   about: "Resolve the conflicts of a paused operation, or of a queue that does not apply to its own pin",
   flags: FLAGS,
+  common: ["list", "take", "at", "continue", "skip", "abort"],
   examples: ["resolve", "resolve zlib --at inflate.c --take patch --continue"],
   async run(call) {
     const { flags } = call;

@@ -23,6 +23,7 @@ export const reviewCommand = command({
     format: flag.choice("--format <format>", "the format of the report", FORMATS),
     output: REPORT_FLAGS.output,
   },
+  common: ["since", "format"],
   examples: ["review --since origin/main...", "review zlib --since HEAD~3 --format markdown"],
   async run(call) {
     const { since, format = "text", verbose } = call.flags;
@@ -41,6 +42,7 @@ export const reviewCommand = command({
       since,
       jobs: wholeNumber("--jobs", call.flags.jobs, 1),
     });
+    await call.withHabits(result);
     call.options.progress?.();
     for (const output of outputs) {
       fs.mkdirSync(dirname(output.file), { recursive: true });

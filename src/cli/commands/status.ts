@@ -1,5 +1,6 @@
 import { count, printable, shellWord, shortId } from "../../base/text.js";
 import type { Status, TreeStatus } from "../../commands/status.js";
+import { recordCommand } from "../../manifest/hints.js";
 import type { Paint } from "../../render/terminal.js";
 import { command } from "../command.js";
 import { recipes, variant } from "../flags.js";
@@ -42,7 +43,9 @@ function statusLines({ trees }: Status, paint: Paint): string[] {
       applied: [],
       unapplied: [`make the tree with: patchq apply ${word}`],
       outdated: [`the manifest or a patch has changed; run: patchq apply ${word}`],
-      edited: [`add the ${tree.hasCommits ? "commits" : "edits"} to the queue with: patchq refresh ${word}`],
+      edited: [
+        `add the ${tree.hasCommits ? "commits" : "edits"} to the queue with: ${recordCommand(tree, tree.hasCommits)}`,
+      ],
       editing: [`the tree is at ${tree.at}; return to the top with: patchq refresh ${word}`],
       paused: pauseLines(tree),
     };
