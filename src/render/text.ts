@@ -46,7 +46,11 @@ export function renderText({ command, trees }: Report, options: TextOptions = {}
       isWhole: entries === steps || entries.some(({ figures }) => figures?.some(({ kind }) => kind === "releases")),
     }));
     // A pause ends with its open conflicts.
-    const shown = fitted(blocks, height - facts.length - FRAME_LINES, tree.pausedAt === undefined ? undefined : blocks.at(-1));
+    const shown = fitted(
+      blocks,
+      height - facts.length - FRAME_LINES,
+      tree.pausedAt === undefined ? undefined : blocks.at(-1),
+    );
     const body = shown.flatMap(({ title, entries }) => ["", paint(title, "strong"), ...entries.flat()]);
     if (shown.some((block, index) => block !== blocks[index])) body.push("", whereToSeeAll(command, tree));
     return { headline: styled(headline, paint), rest: [...facts.map((fact) => `  ${styled(fact, paint)}`), ...body] };
@@ -75,7 +79,8 @@ export function cardsAsText(cards: readonly Card[], color: boolean | undefined):
 /** A change cannot be run again to see more of it. */
 function whereToSeeAll(command: string, { name, outcome, problems }: TreeReport): string {
   const isWritten = outcome === "done" && !["apply", "export"].includes(command);
-  if (outcome === "paused" && problems.length === 0) return `For every conflict: patchq resolve ${printable(shellWord(name))} --list`;
+  if (outcome === "paused" && problems.length === 0)
+    return `For every conflict: patchq resolve ${printable(shellWord(name))} --list`;
   if (!isWritten) return "For all of it, add -v";
   return `For every patch: patchq ${command === "init" ? "list" : "review"} ${printable(shellWord(name))}`;
 }
