@@ -23,7 +23,7 @@ import { forecast, needsPersonAt, newestClear, replayReleases } from "../sequenc
 import { prepareRebase } from "../sequencer/prepare-rebase.js";
 import { type ManyOptions, readingEach } from "../session/access.js";
 import type { Session } from "../session/session.js";
-import { projectOf } from "../session/trees.js";
+import { chooseTrees, projectOf } from "../session/trees.js";
 import { changedBeside } from "../upstream/compare-pins.js";
 import { alsoBrings, divergence } from "../upstream/divergence.js";
 import { whyUnnameable } from "../upstream/recipe-pin.js";
@@ -55,9 +55,9 @@ export async function drift(given: DriftOptions = {}): Promise<Report> {
       hint: "make one with: patchq drift --json",
     });
   }
-  // With no manifest, the trees are a repository's recipes.
-  const isTable = (options.names?.length || projectOf(options).names().length) !== 1 || options.recipes === true;
-  const trees = await readingEach({ ...options, variant: [] }, async (session) => {
+  const names = chooseTrees(projectOf(options), options.names, options);
+  const isTable = names.length > 1 || options.shard !== undefined;
+  const trees = await readingEach({ ...options, names, variant: [] }, async (session) => {
     const earlier =
       baseline && (baseline.data.trees.find(({ name }) => name === session.name) ?? session.report("judged"));
     return withResult(
