@@ -32,7 +32,7 @@ export const WARNING_CODES = {
   "link-leaves-subdir": "A symlink points outside `subdir`, so it is broken in the tree.",
   "merged-already": "HEAD is a merge whose queue has been resolved or changed since.",
   "name-order": "The patches' names sort in another order than the queue's.",
-  "names-unchecked": "Files that the search for gone names needs could not be fetched.",
+  "names-unchecked": "Files could not be fetched to search the target for gone names, or for a patch's lines.",
   "new-sweep-sites": "Upstream added places that a patch's repeated edit does not cover.",
   "no-archive": "A release has no archive, so it is passed over.",
   "no-history": "Upstream's repository could not be read, so its commits are not used.",

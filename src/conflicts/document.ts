@@ -134,7 +134,11 @@ export async function loadEvidence(conflicts: Conflicts): Promise<void> {
     disputed: disputedIn(patch),
   }));
   const { upstream } = session;
-  const pins = { base: await upstream.revision(plan.base), target: await upstream.revision(plan.target) };
+  // The cache may have lost these, which must not keep the list from showing.
+  const pins = (async () => ({
+    base: await upstream.revision(plan.base),
+    target: await upstream.revision(plan.target),
+  }))();
   [conflicts.evidence] = await atTargetOf(session, open, pins);
 }
 

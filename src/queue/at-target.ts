@@ -28,7 +28,11 @@ export interface OpenPatch {
 }
 
 /** Where the target has the lines and rare names of some patches. One pass over its files serves them all. */
-export async function atTargetOf(session: Session, patches: readonly OpenPatch[], pins: Pins): Promise<Evidence[]> {
+export async function atTargetOf(
+  session: Session,
+  patches: readonly OpenPatch[],
+  pins: Pins | Promise<Pins>,
+): Promise<Evidence[]> {
   if (patches.length === 0) return [];
   const sought = patches.map(({ changes, disputed }) => soughtFor(changes, disputed));
   const pathsOf = ({ changes }: OpenPatch): Bytes[] => changes.map(({ path, oldPath }) => oldPath ?? path);
@@ -80,11 +84,12 @@ export function disputedIn({ hunks }: PatchReport): Disputed {
  */
 export async function searchingTarget<T>(
   session: Session,
-  { base, target }: Pins,
+  pins: Pins | Promise<Pins>,
   what: string,
   search: (bump: Bump) => Promise<T>,
 ): Promise<T | undefined> {
   try {
+    const { base, target } = await pins;
     return await withVerdicts(session.upstream.cache, `${base.commit.id}-names`, (verdicts) =>
       search(new Bump(base.tree, target.tree, verdicts)),
     );

@@ -4,6 +4,7 @@ import { PatchqError } from "../../base/error.js";
 import { LIMITS } from "../../base/limits.js";
 import { writeAnswer } from "../../conflicts/answer.js";
 import { Conflicts } from "../../conflicts/conflicts.js";
+import { syncStages } from "../../conflicts/index-stages.js";
 import { pausedReport } from "../../conflicts/pause-report.js";
 import { handedAnswer } from "../../conflicts/take-over.js";
 import type { Report } from "../../report/schema.js";
@@ -85,7 +86,8 @@ async function withAnswer(session: Session, { files, choices }: Answer): Promise
   }
 }
 
-function reportOf(conflicts: Conflicts): Report {
+async function reportOf(conflicts: Conflicts): Promise<Report> {
+  await syncStages(conflicts);
   const report = pausedReport(conflicts);
   return { ...report, trees: report.trees.map((tree) => ({ ...tree, warnings: conflicts.session.warnings })) };
 }
