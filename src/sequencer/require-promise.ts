@@ -1,6 +1,6 @@
 // The last check before a write. It reads the new queue from its bytes, as the next command will, and hands the result
 // trees to `promise/`.
-import { toText } from "../base/bytes.js";
+import { type Bytes, toText } from "../base/bytes.js";
 import { getOrCreate, required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { listPaths } from "../base/paths.js";
@@ -13,11 +13,13 @@ import { patchLocation, type QueueFile, readQueue } from "../manifest/queue.js";
 import type { ProjectFiles } from "../manifest/queue-source.js";
 import type { PatchEntry } from "../manifest/schema.js";
 import type { Tree } from "../objects/tree.js";
+import { patchPaths } from "../patch/apply.js";
 import { describePatch } from "../patch/describe.js";
 import type { ApplyOptions } from "../patch/model.js";
 import { breachesOf, shortfallOf } from "../promise/compare.js";
 import { breachesOfMerge, messageOf, missingFrom } from "../promise/merge.js";
 import type { Breach, Result } from "../promise/model.js";
+import { reachOf } from "../promise/reach.js";
 import { applyOptionsOf } from "../queue/patch-warnings.js";
 import { applyQueue } from "../replay/apply-queue.js";
 import { editedRegions } from "../replay/decisions.js";
@@ -29,7 +31,7 @@ import type { MergeFields, Plan, TodoEntry } from "../state/plan.js";
 import { undecided } from "./audit-plan.js";
 import { variantConflict } from "./check-replay.js";
 import { decisionsIn } from "./decisions.js";
-import type { Pass, Replay } from "./model.js";
+import type { Replay } from "./model.js";
 
 /** The commands that change only the order, grouping, names or form of the patches. */
 const KEEPING = new Set(["move", "squash", "split", "rename", "export"]);
@@ -53,7 +55,14 @@ export async function requirePromise(
   const patches = await readBack(session, files, entries);
   // A hunk whose place is a guess must give the intended file all the same.
   const options = { ...(await applyOptionsOf(session)), refuses: undefined };
-  const apply = applier(target.tree, patches, options);
+  const listed = await session.wholeQueue();
+  // The promise of a bump or a repair is the audit, which has passed.
+  const isAtSamePin = plan.kind === "rebase" && samePlace(plan.base, plan.target);
+  const reach = isAtSamePin ? reachOf(listed, patches, pathsOf(plan.todo.flatMap(askedBy).flat())) : undefined;
+  const isJudged = (path: Bytes): boolean => reach?.has(path) ?? true;
+  const judged = (queue: readonly QueueFile[]): QueueFile[] =>
+    queue.filter(({ patch }) => patchPaths(patch).some(isJudged));
+  const apply = applier(target.tree, judged(patches), options);
   // A new patch may start a variant.
   const own = [...plan.variants, ...(plan.when ?? []).filter((name) => !variantsOf(session.manifest).includes(name))];
   const others = everyVariant({ patches: [...session.manifest.patches, ...patches.map(({ entry }) => entry)] });
@@ -61,13 +70,13 @@ export async function requirePromise(
   for (const variants of plan.kind === "repair" ? [own] : [own, ...others]) {
     const results = await apply(variants);
     const pass = variants === own ? passes[0] : passes.find((one) => one.variants.join() === variants.join());
-    requireAsReplayed(session, results, pass, { variants, isOwn: variants === own });
+    const replayed = pass?.results.map(({ changes }) => changes.filter(({ path }) => isJudged(path)));
+    requireAsReplayed(session, results, replayed, { variants, isOwn: variants === own });
     written.push({ variants, isOwn: variants.join() === own.join(), now: changesOf(results) });
   }
   if (plan.kind === "merge") requireMerged(session, { ...replay, plan }, written, patches);
-  // The promise of a bump or a repair is the audit, which has passed.
-  else if (plan.kind === "rebase" && samePlace(plan.base, plan.target)) {
-    const applyOld = applier(base.tree, await session.wholeQueue(), options);
+  if (isAtSamePin) {
+    const applyOld = applier(base.tree, judged(listed), options);
     const judge = KEEPING.has(plan.command) ? requireUnchanged : requireChanged;
     for (const one of written) {
       const old = await applyOld(one.variants);
@@ -110,10 +119,10 @@ function applier(
 function requireAsReplayed(
   session: Session,
   results: readonly PatchResult[],
-  pass: Pass | undefined,
+  replayed: Result | undefined,
   { variants, isOwn }: Omit<Written, "now">,
 ): void {
-  const breaches = pass ? breachesOf({ old: changesOf(pass.results), now: changesOf(results) }) : [];
+  const breaches = replayed ? breachesOf({ old: replayed, now: changesOf(results) }) : [];
   const wrong =
     results.find(({ status }) => needsPerson(status)) ??
     results.findLast(({ changes }) => pathsOf(changes).includes(breaches[0]?.path ?? ""));
@@ -214,6 +223,6 @@ function changesOf(results: readonly PatchResult[]): Result {
   return results.map(({ changes }) => changes);
 }
 
-function pathsIn(breaches: readonly Breach[]): Breach["path"][] {
+function pathsIn(breaches: readonly Breach[]): Bytes[] {
   return [...new Set(breaches.map(({ path }) => path))];
 }

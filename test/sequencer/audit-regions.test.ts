@@ -1,15 +1,17 @@
+import fc from "fast-check";
 import { expect, test } from "vitest";
+import { needsPerson } from "../../src/base/status.js";
 import { auditPass } from "../../src/sequencer/audit-plan.js";
 import { numbered } from "../support/git.js";
 import { treeOf } from "../support/memory.js";
 import { replay } from "../support/replay.js";
 
 const state = (lines = {}) => ({ f: numbered(40, lines) });
+const session = { word: "lib", isPaused: () => false, upstream: { history: () => undefined } };
 
 test("an accepted proposal does not excuse a hunk that is lost elsewhere in its file", async () => {
   const [base, target] = [state(), state({ 6: "up" })];
   const { results } = await replay(base, [state({ 5: "one", 30: "two" })], [target], { acceptProposals: true });
-  const session = { word: "lib", isPaused: () => false, upstream: { history: () => undefined } };
   const start = { plan: {}, base: { tree: treeOf(base) }, target: { tree: treeOf(target) } };
   const audited = (lines) => {
     const changes = [{ ...results[0].changes[0], after: { mode: "100644", data: state(lines).f } }];
@@ -18,4 +20,43 @@ test("an accepted proposal does not excuse a hunk that is lost elsewhere in its 
   expect(results[0].hunks[0]).toMatchObject({ status: "merged", method: "adjacent" });
   await expect(audited({ 6: "up", 30: "two" })).resolves.toHaveLength(1);
   await expect(audited({ 5: "one", 6: "up" })).rejects.toThrow(/would lose its line, in f: \+two/);
+});
+
+test("accepted proposals are never refused, whatever lines are near them", async () => {
+  const rows = [
+    "if (a) {",
+    "}",
+    "",
+    "return 0;",
+    "x = f(a, b);",
+    "  x = f(a, b);",
+    "x = g(a, b);",
+    "x = f(a, c);",
+    "free(p);",
+  ];
+  const edit = fc.tuple(fc.nat(1), fc.nat(11), fc.nat(2), fc.array(fc.constantFrom(...rows), { maxLength: 2 }));
+  const edits = fc.array(edit, { minLength: 1, maxLength: 3 });
+  const files = fc.array(fc.array(fc.constantFrom(...rows), { minLength: 12, maxLength: 12 }), {
+    minLength: 2,
+    maxLength: 2,
+  });
+  const edited = (texts, some) =>
+    some.reduce((all, [file, at, gone, added]) => all.with(file, all[file].toSpliced(at, gone, ...added)), texts);
+  const stateOf = (texts) => Object.fromEntries(texts.map((lines, n) => [`${n}.c`, `${lines.join("\n")}\n`]));
+  const property = fc.asyncProperty(files, edits, edits, edits, async (texts, first, second, bump) => {
+    const [base, one, two, target] = [
+      texts,
+      edited(texts, first),
+      edited(edited(texts, first), second),
+      edited(texts, bump),
+    ].map(stateOf);
+    const { results } = await replay(base, [one, two], [target], { acceptProposals: true });
+    fc.pre(results.every(({ status, match }) => !needsPerson(status) && match?.method !== "content"));
+    await auditPass(
+      session,
+      { plan: {}, base: { tree: treeOf(base) }, target: { tree: treeOf(target) } },
+      { todo: results, results },
+    );
+  });
+  await fc.assert(property, { numRuns: 200 });
 });
