@@ -1,4 +1,4 @@
-import { createCipheriv } from "node:crypto";
+import { type Cipher, createCipheriv, randomBytes } from "node:crypto";
 import type { Bytes } from "../base/bytes.js";
 import { hashOf } from "../base/hash.js";
 import type { Verdict, Verdicts } from "../replay/verdict-model.js";
@@ -10,6 +10,7 @@ const BUILD = typeof PATCHQ_BUILD === "string" ? PATCHQ_BUILD : "source";
 
 /** How much is kept beside the entries that the last replay used. Every replay reads it. */
 const MOST_SPARE_BYTES = 2 << 20;
+const START_BYTES = 16;
 
 /**
  * Runs a replay with the verdicts that the cache has under a name, and keeps the new ones. A proposal has lines of its
@@ -27,7 +28,7 @@ export async function withVerdicts<T>(
   const result = await replay({
     get(key: string): Verdict | undefined {
       const stored = used.has(key) ? undefined : spare.get(hashOf(key));
-      if (stored) used.set(key, JSON.parse(ciphered(key, Buffer.from(stored, "base64")).toString()));
+      if (stored) used.set(key, decrypted(key, stored));
       return used.get(key);
     },
     set(key: string, verdict: Verdict): void {
@@ -36,9 +37,7 @@ export async function withVerdicts<T>(
     },
   });
   if (!isChanged) return result;
-  const own = new Map(
-    [...used].map(([key, one]) => [hashOf(key), ciphered(key, Buffer.from(JSON.stringify(one))).toString("base64")]),
-  );
+  const own = new Map([...used].map(([key, one]) => [hashOf(key), encrypted(key, one)]));
   let room = MOST_SPARE_BYTES;
   const older = [...spare].filter(([id, stored]) => {
     if (!own.has(id)) room -= id.length + stored.length;
@@ -49,9 +48,19 @@ export async function withVerdicts<T>(
   return result;
 }
 
-/** In counter mode one call both encrypts and decrypts. A key has one verdict in each build, so no random start is needed. */
-function ciphered(key: string, data: Buffer): Buffer {
-  return createCipheriv("aes-128-ctr", Buffer.from(hashOf(BUILD, key), "hex"), Buffer.alloc(16)).update(data);
+function encrypted(key: string, verdict: Verdict): string {
+  const start = randomBytes(START_BYTES);
+  return Buffer.concat([start, cipherOf(key, start).update(JSON.stringify(verdict))]).toString("base64");
+}
+
+function decrypted(key: string, stored: string): Verdict {
+  const data = Buffer.from(stored, "base64");
+  return JSON.parse(cipherOf(key, data.subarray(0, START_BYTES)).update(data.subarray(START_BYTES)).toString());
+}
+
+/** In counter mode the same cipher decrypts. */
+function cipherOf(key: string, start: Buffer): Cipher {
+  return createCipheriv("aes-128-ctr", Buffer.from(hashOf(BUILD, key), "hex"), start);
 }
 
 /** The first line is a hash of the build and the rest, so a damaged file and another build's both count as empty. */

@@ -23,7 +23,7 @@ export function writeBlob(gitDir: string, data: Bytes): string {
   const id = idOf(object);
   const path = pathOf(gitDir, id);
   // Most are new, and asking first is cheaper than an exception for each.
-  if (fs.existsSync(path) && keepIf(isSound(gitDir, id), path)) return id;
+  if (fs.existsSync(path) && keepIf(contentOf(path)?.equals(object) === true, path)) return id;
   const draft = draftFor(path);
   try {
     fs.writeFileSync(draft, deflateSync(object, { ...STORED, chunkSize: object.length + 1024 }), { mode: 0o444 });
@@ -103,11 +103,18 @@ export function brokenLooseObjects(gitDir: string): string[] {
 }
 
 function isSound(gitDir: string, id: string): boolean {
-  const stored = ifExists(() => fs.readFileSync(pathOf(gitDir, id)));
+  const object = contentOf(pathOf(gitDir, id));
+  return object !== undefined && idOf(object) === id;
+}
+
+/** Nothing, if the file is gone or cannot be inflated. */
+function contentOf(path: string): Buffer | undefined {
+  const stored = ifExists(() => fs.readFileSync(path));
   try {
-    return stored !== undefined && idOf(inflateSync(stored)) === id;
+    // patchq's own are not compressed, so they come out in one piece.
+    return stored && inflateSync(stored, { chunkSize: stored.length + 1024 });
   } catch (thrown) {
-    if (errnoOf(thrown)?.startsWith("Z_")) return false;
+    if (errnoOf(thrown)?.startsWith("Z_")) return undefined;
     throw thrown;
   }
 }

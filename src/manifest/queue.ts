@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { closest } from "fastest-levenshtein";
 import { type Bytes, fromText } from "../base/bytes.js";
-import { required } from "../base/collections.js";
+import { memoize, required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { LIMITS } from "../base/limits.js";
 import { redact, shellWord } from "../base/text.js";
@@ -122,6 +122,9 @@ function nearMiss(project: Project, { folder, patches }: Manifest, file: string)
   return near && `did you mean ${near}? Names are relative to ${folder}`;
 }
 
+/** A merge or a review reads one queue at several commits, and most patches are the same in all. */
+const parsedIn = memoize((_: Project) => new Map<string, WeakRef<QueueFile["patch"]>>());
+
 async function parse(
   source: Bytes,
   location: string,
@@ -129,18 +132,18 @@ async function parse(
   manifest: Manifest,
   project: Project,
 ): Promise<QueueFile["patch"]> {
+  const options = { file: location, strip: entry.strip, mayBeBlank: manifest.series !== undefined };
+  const [parsed, key] = [parsedIn(project), JSON.stringify(options)];
+  const known = parsed.get(key)?.deref();
+  if (known?.source === source) return known;
   const unpacked = await unpackPatch(source, location);
   try {
-    const patch = parsePatch(source, {
-      file: location,
-      strip: entry.strip,
-      unpacked,
-      mayBeBlank: manifest.series !== undefined,
-    });
+    const patch = parsePatch(source, { ...options, unpacked });
     const markers = findGitMarkers(source);
     // A patch's message may quote a conflict.
     const isQuoted = markers && markers.end < patch.header.length && !(await isUnmerged(project, location));
     if (markers && !isQuoted) assertNoGitMarkers(source, location, manifest.name);
+    if (!markers) parsed.set(key, new WeakRef(patch));
     return patch;
   } catch (thrown) {
     assertNoGitMarkers(source, location, manifest.name);

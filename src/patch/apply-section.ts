@@ -55,7 +55,7 @@ export function applySection(
   }
   if (before && !hasContent)
     return wholeFile(section, path, { mode: section.newMode ?? before.mode, data: before.data });
-  if (before && !section.binary && KINDS[before.mode] === "file") return applyHunks(section, path, before, options);
+  if (before && !section.binary && KINDS[before.mode] === "file") return keptHunks(section, path, before, options);
 
   const after = wantedVersion(section, before, options.likely?.(path));
   if (after && (!before || isOldVersion(section, before))) return wholeFile(section, path, after);
@@ -65,6 +65,23 @@ export function applySection(
     reason = "The patch's result is already there.";
   } else if (!before || isOldVersion(section, before)) reason = `The patch's data for this ${noun} is damaged.`;
   return rejectSection(section, path, "whole-file", reason, before);
+}
+
+const lastExact = new WeakMap<Section, { path: Bytes; before: FileVersion; effect: Effect }>();
+
+/**
+ * One command applies a patch several times: at the base, to see if its file is still right, and to check the result.
+ * Hunks that all fit exactly and beyond doubt do so under any options. Their result is the same object each time, so
+ * the next patch finds its own file too, and the queues of a merge share their files.
+ */
+function keptHunks(section: Section, path: Bytes, before: FileVersion, options: ApplyOptions): Effect {
+  if (options.whitespace === "ignore") return applyHunks(section, path, before, options);
+  const last = lastExact.get(section);
+  if (last?.path === path && sameVersion(last.before, before)) return last.effect;
+  const effect = applyHunks(section, path, before, options);
+  const isExact = effect.placements.every(({ fuzz, guess, rejection }) => fuzz === 0 && !guess && !rejection);
+  if (isExact) lastExact.set(section, { path, before, effect });
+  return effect;
 }
 
 function applyHunks(

@@ -23,7 +23,14 @@ export class Ledger {
 
   static of(changes: readonly Versions[]): Ledger {
     const ledger = new Ledger();
-    for (const change of changes) ledger.add(change);
+    // The counts of changes that follow one another are those from the first version to the last, which takes one diff.
+    const runs: Versions[] = [];
+    for (const { before, after } of changes) {
+      const last = runs.at(-1);
+      if (last && sameVersion(last.after, before)) last.after = after;
+      else runs.push({ before, after });
+    }
+    for (const run of runs) ledger.add(run);
     return ledger;
   }
 

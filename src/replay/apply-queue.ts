@@ -1,5 +1,5 @@
 import { type Bytes, toText } from "../base/bytes.js";
-import { required } from "../base/collections.js";
+import { memoize, required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { worstStatus } from "../base/status.js";
 import { nextTurn } from "../base/turn.js";
@@ -44,6 +44,8 @@ export async function applyQueue(
   return results;
 }
 
+const saidBy = memoize(({ header }: Patch) => ({ description: describePatch(header), cites: citationsIn(header) }));
+
 function applyListed(
   { file, location, patch, resolution }: QueuedPatch,
   files: Files,
@@ -52,15 +54,7 @@ function applyListed(
   const applied = applyPatch(patch, files.read, options);
   const { changes, hunks } = rejectObstructed(applied.changes, applied.hunks, files, location);
   recordExcerpts(changes, patch, hunks);
-  const cites = citationsIn(patch.header);
-  const appliedPatch: AppliedPatch = {
-    file,
-    description: describePatch(patch.header),
-    changes,
-    hunks,
-    cites,
-    resolution,
-  };
+  const appliedPatch: AppliedPatch = { file, ...saidBy(patch), changes, hunks, resolution };
   const allHunks = hunks.map((placement): HunkResult => {
     const hunk = { placement, path: placement.path, line: (placement.range?.start ?? 0) + 1, conflicts: [] };
     if (placement.rejection && resolution) return { ...hunk, status: "merged", method: "resolved" };
