@@ -16,7 +16,7 @@ const WORD = new RegExp(`${LETTER}+`, "g");
 const HAS_LETTER = new RegExp(LETTER);
 const LETTERS = Uint8Array.from({ length: 256 }, (_, byte) => Number(HAS_LETTER.test(String.fromCharCode(byte))));
 /** A search for one word is about this many times as fast as a pass over all words. */
-const MOST_SOUGHT_SINGLY = 32;
+export const MOST_SOUGHT_SINGLY = 32;
 
 export function tokenize(data: Bytes): Token[] {
   let end = 0;
@@ -46,9 +46,32 @@ export function countWords(data: Bytes, most: number): number {
 /** Those of some words that a text has. */
 export function wordsAmong(words: readonly Bytes[], data: Bytes): Set<Bytes> {
   if (words.length <= MOST_SOUGHT_SINGLY) return new Set(words.filter((word) => hasWholeWord(data, word)));
-  const [sought, found] = [new Set(words), new Set<Bytes>()];
-  for (const [word] of data.matchAll(WORD)) if (sought.has(word)) found.add(word);
-  return found;
+  return wordScanner(words)(data);
+}
+
+/** Finds some words in one pass over any text, in the text's order. A word is cut out only if its hash is among theirs. */
+export function wordScanner(words: readonly Bytes[]): (data: Bytes) => Set<Bytes> {
+  const sought = new Set(words);
+  const isSought = new Uint8Array(64 << (32 - Math.clz32(Math.min(words.length, 1 << 16))));
+  const scan = (data: Bytes, take: (bucket: number, start: number, end: number) => void): void => {
+    for (let at = 0, start = 0, hash = 0; at <= data.length; at++) {
+      const byte = at < data.length ? data.charCodeAt(at) : 0;
+      if (LETTERS[byte] === 1) hash = (Math.imul(hash, 31) + byte) | 0;
+      else {
+        if (at > start) take(hash & (isSought.length - 1), start, at);
+        start = at + 1;
+        hash = 0;
+      }
+    }
+  };
+  scan(words.join(" "), (bucket) => isSought.fill(1, bucket, bucket + 1));
+  return (data) => {
+    const found = new Set<Bytes>();
+    scan(data, (bucket, start, end) => {
+      if (isSought[bucket] === 1 && sought.has(data.slice(start, end))) found.add(data.slice(start, end));
+    });
+    return found;
+  };
 }
 
 /** Tells whether a text has a word. It lists the text's words only once it has been asked often. */

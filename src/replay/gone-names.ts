@@ -84,11 +84,18 @@ async function findGone(added: AddedCode[], results: PatchResult[], bump: Bump):
   );
   for (const [n, change] of near.entries()) for (const name of find(textOf(atBase[n]))) addTo(holders, name, change);
 
-  const sought = new Set(holders.keys());
+  const holding = [...new Set([...holders.values()].flat())];
+  const successors = await readVersions(
+    target.reader,
+    holding.map(({ after }) => after),
+  );
+  const texts = new Map(holding.map((change, n) => [change, textOf(successors[n])]));
+  // Nearly every name is still in the first file that had it.
+  const sought = new Set(
+    [...holders].flatMap(([name, [first]]) => (first && hasWholeWord(texts.get(first) ?? "", name) ? [] : name)),
+  );
   const stillThere = nameFinder(sought);
-  const successors = [...new Set([...holders.values()].flat())].map(({ after }) => after);
-  for (const version of await readVersions(target.reader, successors))
-    for (const name of stillThere(textOf(version))) sought.delete(name);
+  for (const text of texts.values()) for (const name of stillThere(text)) sought.delete(name);
 
   const gone: Gone = new Map();
   const isDefined = definedBy(results, sought);
