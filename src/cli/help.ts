@@ -4,6 +4,12 @@ import { COMMANDS, GROUPS } from "./table.js";
 
 const WIDTH = 80;
 const SHORT_EXAMPLES = 2;
+/** The parser itself handles the last two. */
+const EVERY_COMMAND: Flag[] = [
+  ...Object.values(GLOBAL_FLAGS),
+  { spec: "-h, --help", about: "print the short help" },
+  { spec: "-V, --version", about: "print patchq's version" },
+];
 
 /** `patchq --help` explains the everyday commands and names the others. `patchq help` explains all. */
 export function programHelp(isFull: boolean): string {
@@ -23,7 +29,7 @@ export function programHelp(isFull: boolean): string {
     named.flatMap(({ title, commands }) => wrapped(`${title}: `, commands.map(([{ name }]) => name).join(", "))),
     ...(isFull
       ? [
-          ["Options of every command:", ...flagRows([...Object.values(GLOBAL_FLAGS), VERSION_FLAG])],
+          ["Options of every command:", ...flagRows(EVERY_COMMAND)],
           wrapped("Exit codes: ", "0 done, 1 a finding, 2 could not run, 3 paused, 70 a bug, 130 interrupted"),
         ]
       : []),
@@ -43,7 +49,7 @@ export function commandHelp(command: Command, isFull: boolean): string {
     ? [
         ["Options", [...own, ...shared]],
         ["Options of every command that can pause", pausing],
-        ["Options of every command", Object.values(GLOBAL_FLAGS)],
+        ["Options of every command", EVERY_COMMAND],
       ]
     : [["Common options", commonFlags(command, examples)]];
   return paragraphs([
@@ -65,8 +71,6 @@ export function flagsOf({ flags }: Command): Record<"own" | "shared" | "pausing"
     COMMANDS.filter((one) => Object.values(one.flags).includes(flag)).length > 1;
   return { own: rest.filter((flag) => !isShared(flag)), shared: rest.filter(isShared), pausing };
 }
-
-const VERSION_FLAG: Flag = { spec: "-V, --version", about: "print patchq's version" };
 
 function commonFlags(command: Command, examples: readonly string[]): Flag[] {
   const { own, shared } = flagsOf(command);
