@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { Project } from "../manifest/project.js";
+import { recipeNames } from "../manifest/recipes/catalog.js";
 import { loadManifest } from "../session/trees.js";
 import type { Command } from "./command.js";
 import { type Flag, GLOBAL_FLAGS, namesOf } from "./flags.js";
@@ -27,11 +28,12 @@ function candidates(before: readonly string[], current: string, start: string): 
     else if (command) operands.push(word);
     else command = COMMANDS.find(({ name }) => name === word);
   }
-  const project = Project.find(cwd);
-  const trees = project?.names() ?? [];
+  const project = Project.find(cwd) ?? Project.host(cwd);
+  const manifests = project?.names() ?? [];
+  const trees = project && manifests.length === 0 ? recipeNames(project) : manifests;
   const named = trees.filter((name) => name === operands[0]);
   const patches = (): string[] =>
-    (named.length > 0 ? named : trees).flatMap((name) =>
+    (named.length > 0 || (trees !== manifests && trees.length > 1) ? named : trees).flatMap((name) =>
       project ? loadManifest(project, name).patches.map(({ file }) => file) : [],
     );
   if (waiting) return waiting.completes === "patch" ? patches() : [...(waiting.choices ?? [])];

@@ -1,3 +1,4 @@
+import fs from "node:fs";
 import { toText } from "../base/bytes.js";
 import type { Project } from "../manifest/project.js";
 import type { ManyOptions } from "../session/access.js";
@@ -29,7 +30,13 @@ export async function status(options: ManyOptions = {}): Promise<Status> {
 async function meant(options: ManyOptions): Promise<{ project: Project; names: string[] }> {
   const { chooseTrees, projectOf } = await import("../session/trees.js");
   const project = projectOf(options);
-  return { project, names: chooseTrees(project, options.names, options) };
+  const names = chooseTrees(project, options.names, options);
+  if (options.names?.length || names.length === 1) return { project, names };
+  // A distribution has a thousand recipes, and a look at each would download its source.
+  const { recipeTree } = await import("../manifest/recipes/stand-in.js");
+  const manifests = new Set(project.names());
+  const isInUse = (name: string): boolean => manifests.has(name) || fs.existsSync(project.path(recipeTree(name)));
+  return { project, names: names.filter(isInUse) };
 }
 
 async function stampedStatus(project: Project, name: string): Promise<TreeStatus | undefined> {

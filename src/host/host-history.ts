@@ -86,6 +86,11 @@ export class HostHistory {
     return rows.flatMap(({ fields: [, type], path }) => (type === "blob" ? [path.slice(startBelow(folder))] : []));
   }
 
+  /** The id of a folder's tree. */
+  async folderId(revision: string, folder: Text): Promise<string | undefined> {
+    return rowsIn(await this.host.git(["ls-tree", "-z", revision, "--", literal(folder)]))[0]?.fields[2];
+  }
+
   /** The files below a folder ("" for all), by path from there. Submodules are left out. */
   async files(revision: string, folder: Text): Promise<Map<Bytes, TreeEntry>> {
     return new Map([...(await this.entries(revision, folder))].filter(([, { mode }]) => mode !== "160000"));

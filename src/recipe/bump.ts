@@ -5,7 +5,7 @@ import { PatchqError } from "../base/error.js";
 import { Draft } from "./draft.js";
 import type { Recipe, RecipeFiles } from "./model.js";
 import { PLAIN_WORD, readRecipe } from "./recipes.js";
-import { occurrences, type Place, placeIn, textOf, type Value, whereIs } from "./value.js";
+import { occurrences, type Place, placeIn, slice, spanOf, textOf, type Value, whereIs } from "./value.js";
 
 /** What a recipe is to name. It takes the parts that it has a place for. */
 export interface Target {
@@ -22,7 +22,7 @@ export function recipeAt(recipe: Recipe, files: RecipeFiles, target: Target): Re
 }
 
 export function bump(draft: Draft, recipe: Recipe, target: Target): Recipe {
-  const { origin, version, date, counter } = recipe;
+  const { origin, version, date, counter, scheme } = recipe;
   for (const text of Object.values(target))
     if (text !== undefined && !PLAIN_WORD.test(text))
       throw unwritable(recipe, `${text} holds characters that a build could take for code`);
@@ -42,14 +42,16 @@ export function bump(draft: Draft, recipe: Recipe, target: Target): Recipe {
   if (version && isNewVersion) {
     writer.assign(version, newVersion);
     writer.respell(mentions, oldVersion, newVersion);
+    if (scheme) draft.replace(scheme.place, scheme.of(newVersion));
     for (const path of recipe.versionedFiles ?? []) {
-      const moved = withVersion(path, oldVersion, newVersion);
+      const moved = withVersion(recipe, path, newVersion);
       if (draft.read(moved) !== undefined)
         throw new PatchqError("exists", `${path} must become ${moved}, which exists already`);
       draft.move(path, moved);
     }
   }
-  const read = (): Recipe => readRecipe({ ...recipe, file: draft.pathOf(recipe.file) }, draft);
+  const [file, namesakes] = [draft.pathOf(recipe.file), recipe.namesakes?.map((path) => draft.pathOf(path))];
+  const read = (): Recipe => readRecipe({ ...recipe, file, namesakes }, draft);
   let bumped = read();
   const revision = target.tag ?? (origin.commit ? undefined : target.commit);
   if (origin.tag && revision && textOf(bumped.origin.tag ?? []) !== revision && !sharesPlace(origin.tag, version)) {
@@ -102,10 +104,19 @@ export function unwritable({ file }: Recipe, reason: string, at?: Value | Place,
   });
 }
 
-/** A path with the last place where it holds a version changed. */
-export function withVersion(path: string, from: string, to: string): string {
-  const at = path.lastIndexOf(from);
+/** The path of one of `versionedFiles`, or of its folder, at another version. */
+export function withVersion({ version = [], versionedFolders = [] }: Recipe, path: string, to: string): string {
+  const from = textOf(version);
+  const at = (versionedFolders.find((folder) => path.startsWith(`${folder}/`)) ?? path).lastIndexOf(from);
   return at < 0 ? path : path.slice(0, at) + to + path.slice(at + from.length);
+}
+
+/** With no name, the recipe takes its commit from any branch or tag. */
+export function setBranch(draft: Draft, { origin: { branchOption = [] } }: Recipe, name: string | undefined): void {
+  const [own, ...more] = slice(branchOption, "branch=".length);
+  const whole = spanOf(branchOption);
+  if (name && own?.place && more.length === 0) draft.replace(own.place, name);
+  else if (whole) draft.replace(whole, name ? `branch=${name}` : "nobranch=1");
 }
 
 function overlap(a: Place, b: Place): boolean {

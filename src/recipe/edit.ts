@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import type { Bytes } from "../base/bytes.js";
 import { required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
-import { bump, type Target, unwritable, withVersion } from "./bump.js";
+import { bump, setBranch, type Target, unwritable, withVersion } from "./bump.js";
 import { digestOf } from "./digest.js";
 import { Draft } from "./draft.js";
 import { editListing } from "./listing.js";
@@ -14,6 +14,8 @@ export interface RecipeChange {
   target?: Target;
   /** The target's archive in hex, by the names in `algorithmsOf`. */
   checksums?: Readonly<Record<string, string | undefined>>;
+  /** Where the target is not on the recipe's branch: one that has it, if any. */
+  branch?: { name?: string };
   patches: readonly NextPatch[];
   /** Patch files that leave the queue and stay on disk. */
   spared?: readonly string[];
@@ -31,7 +33,7 @@ export interface EditedRecipe {
 export function editRecipe(
   recipe: Recipe,
   files: RecipeFiles,
-  { target, checksums, patches, spared = [] }: RecipeChange,
+  { target, checksums, branch, patches, spared = [] }: RecipeChange,
 ): EditedRecipe {
   const odd =
     recipe.listings.length > 0 &&
@@ -45,6 +47,7 @@ export function editRecipe(
     );
   const draft = new Draft(files);
   const bumped = target ? bump(draft, recipe, target) : recipe;
+  if (branch) setBranch(draft, recipe, branch.name);
   const contents = new Map(patches.map(({ was, data }) => [was, data]));
   for (const sum of recipe.sums) {
     const data = sum.patch === undefined ? undefined : contents.get(sum.patch);
@@ -58,13 +61,12 @@ export function editRecipe(
       setSum(draft, sum, "0".repeat(textOf(sum.value).length));
   }
   const asked = new Map(recipe.patches.map(({ path }, index) => [path, bumped.patches[index]?.path ?? path]));
-  const [from, to] = [recipe, bumped].map(({ version = [] }) => textOf(version));
   const renamed = (path: string): string =>
     asked.get(path) ??
-    (recipe.versionedFiles?.some((file) => file.startsWith(path) && path.endsWith(`${from}/`))
-      ? withVersion(path, from ?? "", to ?? "")
+    (recipe.versionedFolders?.includes(path.slice(0, -1))
+      ? withVersion(recipe, path, textOf(bumped.version ?? []))
       : path);
-  for (const listing of recipe.listings) editListing(draft, listing, patches, renamed);
+  for (const listing of recipe.listings) editListing(draft, listing, recipe.patches, patches, renamed);
 
   const patchFiles = [...asked].flat().concat(patches.map(({ path }) => path));
   for (const path of patchFiles) if (!spared.includes(path)) draft.write(path, undefined);
@@ -73,8 +75,9 @@ export function editRecipe(
   for (const path of patchFiles) changes.delete(path);
   const isGone = patches.length === 0 && !recipe.format.namesIn(bumped.file, draft).includes(bumped.package);
   const result = isGone ? undefined : readBack(recipe, bumped, draft, patches);
-  const outdated = result ? outdatedIn(result, draft) : [];
-  return { files: changes, recipe: result, outdated };
+  if (branch && result?.origin.branch !== branch.name)
+    throw unwritable(recipe, `the new commit is not on the branch ${bumped.origin.branch}`, recipe.origin.branchOption);
+  return { files: changes, recipe: result, outdated: outdatedIn(result ?? bumped, draft) };
 }
 
 const PLAIN_NAME = /^[\w@][\w.+@/-]*$/;
@@ -108,8 +111,8 @@ function readBack(recipe: Recipe, bumped: Recipe, draft: Draft, patches: readonl
   return result;
 }
 
-function revisionOf({ origin: { address, commit, tag }, version }: Recipe): string {
-  return [address, commit, tag, version].map((value = []) => textOf(value)).join(" ");
+function revisionOf({ origin: { address, commit, tag }, version, others = [] }: Recipe): string {
+  return [address, commit, tag, version, ...others].map((value = []) => textOf(value)).join(" ");
 }
 
 function setSum(draft: Draft, { value }: Sum, hex: string): void {

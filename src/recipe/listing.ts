@@ -3,7 +3,7 @@
 import { type Bytes, fromText, toText } from "../base/bytes.js";
 import { countWhile, groupBy, required } from "../base/collections.js";
 import type { Draft } from "./draft.js";
-import type { Item, Listing, NextPatch } from "./model.js";
+import type { Item, Listing, NextPatch, RecipePatch } from "./model.js";
 import { type Place, spanOf, textOf } from "./value.js";
 
 interface Row {
@@ -11,19 +11,26 @@ interface Row {
   comment?: Bytes;
 }
 
-/** `renamed` gives the path that an item asks for since the version changed. */
+/**
+ * `queue` is the one until now. An item that is not in it is left alone, and a list in another order than it keeps that order.
+ * `renamed` gives the path that an item asks for since the version changed.
+ */
 export function editListing(
   draft: Draft,
   listing: Listing,
+  queue: readonly RecipePatch[],
   next: readonly NextPatch[],
   renamed: (path: string) => string,
 ): void {
-  const { items } = listing;
+  const queued = new Set(queue.map(({ path }) => path));
+  const items = listing.items.filter(({ path }) => queued.has(path));
   const indexes = new Map(items.map(({ path }, index) => [path, index]));
   const rows = next.map((patch) => ({ patch, index: indexes.get(patch.was ?? "") ?? -1 }));
   for (const { patch, index } of rows) if (index >= 0) rename(draft, required(items[index]), patch.path, renamed);
 
-  const staying = longestRise(rows.map(({ index }) => index));
+  const listed = rows.flatMap(({ index }) => (index >= 0 ? index : []));
+  const isInOrder = items.every(({ path }, index) => path === queue[index]?.path);
+  const staying = isInOrder ? longestRise(listed) : new Set(listed);
   const isLike = (a: { when?: readonly string[] }, b: NextPatch): boolean => String(a.when) === String(b.when);
   const gaps = new Map<Place, { before: Row[]; after: Row[] }>();
   let added = 0;
@@ -78,7 +85,7 @@ function rename(draft: Draft, { path, name }: Item, wanted: string, renamed: (pa
 function longestRise(indexes: readonly number[]): Set<number> {
   const ends: number[] = [];
   const before = new Map<number, number | undefined>();
-  for (const index of indexes.filter((one) => one >= 0)) {
+  for (const index of indexes) {
     const length = countWhile(ends, (end) => end < index);
     before.set(index, ends[length - 1]);
     ends[length] = index;

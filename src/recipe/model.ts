@@ -27,6 +27,8 @@ export interface RecipeAt {
   format: Format;
   file: string;
   package: string;
+  /** The project's other files of this format for the same package, such as a .bbappend in another layer. */
+  namesakes?: readonly string[];
 }
 
 export type Recipe = RecipeAt & Reading;
@@ -41,6 +43,10 @@ export interface Reading {
   mentions?: readonly (Value | undefined)[];
   /** The files that have the version in their path. */
   versionedFiles?: readonly string[];
+  /** The folders of those files whose own names do not follow the version. */
+  versionedFolders?: readonly string[];
+  /** Text that says what kind of version it is. */
+  scheme?: { place: Place; of(version: string): Bytes };
   /** The addresses of other downloads that have checksums. They must not change with the version. */
   others?: readonly Value[];
   counter?: Counter;
@@ -56,6 +62,8 @@ export interface Reading {
   licences?(): Licence[];
   /** Generated files that no longer agree with the recipe. */
   outdated?(files: RecipeFiles): Outdated[];
+  /** A generated file with a hash of the patches that only the build can make. */
+  hashedIn?(files: RecipeFiles): HashRecord | undefined;
   fuzz: number;
   whitespace?: "ignore";
   /** The folder of upstream that the patches are applied in. */
@@ -73,6 +81,8 @@ export interface Origin {
   commit?: Value;
   tag?: Value;
   branch?: Bytes;
+  /** The text `branch=NAME`, where the build refuses a commit that is not on that branch. */
+  branchOption?: Value;
   submodules?: boolean;
   /** The name of a package on npm. */
   npm?: string;
@@ -143,6 +153,13 @@ export interface Outdated {
   file: string;
   line?: number;
   command: string;
+  /** What a person does before the command. */
+  first?: string;
+}
+
+export interface HashRecord extends Outdated {
+  /** Where the hash is git's id of a folder. */
+  tree?: { folder: string; id: string };
 }
 
 export interface Licence {

@@ -36,6 +36,10 @@ export function mustOpen(files: RecipeFiles, path: string): Source {
   throw unread(startOf({ path, text: "" }), `${path} does not exist`);
 }
 
+export function exists(files: RecipeFiles, path: string): boolean {
+  return files.list(posix.dirname(path)).includes(posix.basename(path));
+}
+
 export function startOf(source: Source): Place {
   return placeIn(source, 0, 0);
 }

@@ -37,8 +37,8 @@ export function recipesIn(file: string, files: RecipeFiles): RecipeAt[] {
   return FORMATS.flatMap((format) => format.namesIn(file, files).map((name) => ({ format, file, package: name })));
 }
 
-export function readRecipe({ format, file, package: name }: RecipeAt, files: RecipeFiles): Recipe {
-  const at = { format, file, package: name };
+export function readRecipe({ format, file, package: name, namesakes }: RecipeAt, files: RecipeFiles): Recipe {
+  const at = { format, file, package: name, namesakes };
   try {
     return checked({ ...at, ...withBudget(() => format.read(at, files)) });
   } catch (thrown) {
@@ -83,9 +83,9 @@ export function tryRecipe(at: RecipeAt, files: RecipeFiles): Attempt {
   }
 }
 
-/** Another recipe in the same folder that uses a file too: a patch, or a file that both include. */
+/** Another recipe in the same folder that uses a file too: a patch, or a file that it includes. */
 export function otherUserOf(recipe: Recipe, path: string, files: RecipeFiles): string | undefined {
-  if (path === recipe.file || recipe.origin.npm) return undefined;
+  if (recipe.origin.npm) return undefined;
   const folder = posix.dirname(recipe.file);
   const siblings = files.list(folder).flatMap((name) => recipesIn(posix.join(folder, name), files));
   const name = fromText(posix.basename(path));

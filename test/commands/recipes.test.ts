@@ -165,6 +165,53 @@ test("a patch that another recipe uses too is never rewritten or deleted", async
   expect(await w.exits(2, "rebase", "lib", "--to", "1.6.0")).toContain("other_1.bb uses it too");
 });
 
+test("a bump minds the files in other layers that depend on a recipe's name", async () => {
+  const { w, write, tracked } = await packaging("BitBake");
+  write({ "mine/lib_1.4.0.bbappend": 'A = "1"\n', "mine/lib_1.4.%.bbappend": 'B = "1"\n' });
+  write({ "recipes-support/lib/tool_1.bb": "require lib_1.4.0.bb\n" });
+  expect(await w.exits(2, "rebase", "lib")).toContain("tool_1.bb uses it too");
+  write({ "recipes-support/lib/tool_1.bb": "" });
+  await w.ok("rebase", "lib");
+  expect(tracked()["mine/lib_1.5.0.bbappend"]).toBe('A = "1"\n');
+  expect((await w.report(1, "check", "lib")).problems).toMatchObject([{ file: "mine/lib_1.4.%.bbappend" }]);
+  write({ "mine/lib_%.bbappend": 'SRC_URI += "file://mine.patch"\n' });
+  expect(await w.exits(2, "check", "lib")).toContain("mine/lib_%.bbappend:1");
+});
+
+test("BitBake's branch follows a bump that leaves it", async () => {
+  const w = new World();
+  const first = w.upstream.commit(text(), "first");
+  const stable = w.upstream.commit(text({ 1: "stable" }), "stable", "1.5.x", first);
+  w.upstream.commit(text({ 1: "later" }), "later", "1.5.x");
+  const loose = w.upstream.commit(text({ 1: "loose" }), "loose", "gone", stable);
+  for (const [tag, id] of Object.entries({ "v1.4": first, "v1.5": stable, "v1.6": loose }))
+    w.upstream.git("tag", tag, id);
+  w.upstream.git("branch", "-D", "gone");
+  const recipe = (option: string, id: string) =>
+    `SRC_URI = "git://${w.upstream.path};protocol=file;${option} file://a.patch"\nSRCREV = "${id}"\n`;
+  w.write("r/lib_1.4.bb", recipe("branch=main", first));
+  w.write("r/files/a.patch", w.upstream.diff(text(), text({ 30: "thirty" })));
+  await w.ok("rebase", "--to", "1.5");
+  expect(w.read("r/lib_1.5.bb")).toBe(recipe("branch=1.5.x", stable));
+  await w.ok("check");
+  w.write("r/lib_1.5.bb", recipe("branch=main", stable));
+  expect((await w.report(1, "check")).problems).toMatchObject([{ code: "pin-mismatch", hint: "write: branch=1.5.x" }]);
+  await w.ok("rebase", "--to", "1.6");
+  expect(w.read("r/lib_1.6.bb")).toBe(recipe("nobranch=1", loose));
+});
+
+test("vcpkg's record must name the port's files as they are", async () => {
+  const { w } = await packaging("vcpkg");
+  const id = w.host("rev-parse", "HEAD:ports/lib").trim();
+  w.write("versions/l-/lib.json", `{ "versions": [{ "git-tree": "${id}", "version": "1.4.0", "port-version": 2 }] }`);
+  w.commitHost();
+  await w.ok("check");
+  expect(await w.ok("drop", "twelve")).toContain("raise `port-version`");
+  await w.exits(1, "check");
+  w.commitHost();
+  expect((await w.report(1, "check")).problems).toMatchObject([{ code: "record-outdated" }]);
+});
+
 test("a manifest may name a recipe, and follows its file's new name", async () => {
   const { w, server, write } = await packaging("BitBake");
   write(filesOf("OpenWrt", { url: server.url, version: "1", archive: "", patches: [], builds: 0 }));
@@ -255,6 +302,9 @@ test("in a distribution, an unread recipe and a dead server cost only their own 
   for (const name of dead) copy(name, (content) => content.replace(server.url, gone));
   copy("odd", (content) => content.replace(server.url, "$(shell id)"));
   expect(await w.ok("list", "--offline")).toContain("odd: not read: libs/odd/Makefile:7");
+
+  expect([(await w.json(0, "status")).trees, server.requests]).toEqual([[], []]);
+  expect(await w.ok("__complete", "check", "od")).toBe("odd\n");
 
   const { trees } = await w.json(2, "drift");
   expect(trees.map(({ error }) => error?.code)).toEqual([

@@ -168,6 +168,47 @@ test("a spec's %patch lines follow its tags, in their own spelling", () => {
   );
 });
 
+test("a tag that %prep does not apply stays, and so does the tags' own order", () => {
+  const spec = (version: string) => ({
+    "lib.spec": `Name: lib\nVersion: ${version}\nSource0: https://x/lib-%{version}.zip\nPatch1: a.patch\n# off for now\nPatch2: b.patch\nPatch3: c.patch\n%prep\n%setup -q\n%patch -P3 -p1\n#patch -P2 -p1\n%patch -P1 -p1\n`,
+  });
+  expect(edited(spec("1.4"), { version: "1.5" }).after).toMatchObject(spec("1.5"));
+});
+
+test("Fedora's command names every upload, since it replaces the list", () => {
+  const all = {
+    "lib.spec":
+      "Name: lib\nVersion: 1.4\nSource0: https://x/l-%{version}.zip\nSource1: https://x/data.zip\nSource2: l.conf\n%prep\n%autosetup\n",
+    "l.conf": "",
+    sources: "SHA512 (l-1.4.zip) = aa\nSHA512 (data.zip) = bb\n",
+  };
+  expect(edited(all).outdated).toEqual([]);
+  expect(edited(all, { version: "1.5" }).outdated).toEqual(["fedpkg new-sources l-1.5.zip data.zip"]);
+});
+
+test.each([
+  ["lib-", ""],
+  ["", 'FILESEXTRAPATHS:prepend := "${THISDIR}/${PV}:"\n'],
+])("a folder named %sVERSION moves whole, and its files keep their names", (prefix, head) => {
+  const layer = (version: string) => ({
+    [`r/lib_${version}.bb`]: `${head}SRC_URI = "https://x/\${BP}.zip file://0002-since-2.patch file://etc/2.conf"\n`,
+    [`r/${prefix}${version}/0002-since-2.patch`]: "a",
+    [`r/${prefix}${version}/etc/2.conf`]: "c",
+  });
+  expect(edited(layer("2"), { version: "3" }).after).toEqual(layer("3"));
+});
+
+test.each([
+  ["version-semver", "1.5.0", "version-semver"],
+  ["version-semver", "1.5", "version"],
+  ["version", "1.5a", "version-string"],
+  ["version-string", "1.5", "version-string"],
+])("a port's %s becomes, for %s, %s", (key, version, wanted) => {
+  const all = { ...port('  REF "v${VERSION}"\n'), "p/lib/vcpkg.json": `{ "${key}": "1.4.0" }` };
+  const { after } = edited(all, { version, tag: `v${version}`, commit: COMMIT });
+  expect(after["p/lib/vcpkg.json"]).toBe(`{ "${wanted}": "${version}" }`);
+});
+
 test("an assignment goes with its last patch", () => {
   const head = 'SRC_URI = "https://x/lib.zip"\n';
   const all = { "lib_1.bb": `${head}SRC_URI:append:libc-musl = " file://a.patch"\n`, "files/a.patch": "" };
@@ -224,6 +265,26 @@ describe("packages of npm", () => {
       after: { ...write("2.1.3"), [lock]: "" },
       outdated: [command],
     });
+  });
+
+  test("the lock file must follow the last patch too", () => {
+    const lock = '"ms@patch:ms@npm%3A2.1.2#~/.yarn/patches/ms-npm-2.1.2-abc.patch":\n  resolution: "ms@npm:2.1.2"\n';
+    expect(edited({ ...yarn("2.1.2"), "yarn.lock": lock }).outdated).toEqual([]);
+    expect(edited({ ...yarn("2.1.2"), "yarn.lock": lock }, undefined, []).outdated).toEqual(["yarn install"]);
+    const all = { ...workspace("2.1.2"), "pnpm-lock.yaml": `ms@2.1.2: ${hash("sha256", "a")}` };
+    expect([edited(all).outdated, edited(all, undefined, []).outdated]).toEqual([[], ["pnpm install"]]);
+  });
+
+  test("patch-package's patches follow a bot's version, and a nested copy does not vouch for the installed one", () => {
+    const bumped = { ...patchPackage("2.1.2"), "package.json": patchPackage("2.1.3")["package.json"] };
+    expect(edited(bumped).outdated).toEqual(["patchq rebase @s+ms --to 2.1.3"]);
+    const packages = {
+      "node_modules/@s/ms": { version: "2.1.3" },
+      "node_modules/a/node_modules/@s/ms": { resolved: "x/ms-2.1.2.tgz" },
+    };
+    expect(edited({ ...patchPackage("2.1.2"), "package-lock.json": json({ packages }) }).outdated).toEqual([
+      "npm install",
+    ]);
   });
 
   test("yarn takes a second patch and pnpm does not; the last patch takes its entry with it", () => {

@@ -145,6 +145,13 @@ test.each([
     "depends on a condition",
   ],
   [apk('source="https://x/$(id).zip"'), 2, "only the build"],
+  [apk('source="https://x/l.zip"\n[ "$A" ] && {\n\tsource="$source a.patch"\n}\n'), 4, "depends on a condition"],
+  [apk('source="https://x/l.zip"\n[ "$A" ] &&\n\tsource="$source a.patch"\n'), 4, "depends on a condition"],
+  [spec(`${SOURCE}\nPatch0: a.patch`, "%setup\n%{?with_x:%patch0 -p1}"), 7, "way of its own"],
+  [spec(`${SOURCE}\nSource1: a.patch`, "%autosetup -p1\npatch -p1 < %{SOURCE1}"), 7, "way of its own"],
+  [{ PKGBUILD: "pkgver=1.4\nsource=(https://x/l.zip)\nsource_x86_64=(https://x/b-$pkgver.zip)\n" }, 3, "second source"],
+  [{ PKGBUILD: "pkgver=1.4\nsource=(https://x/l-$pkgver.zip{,.sig})\nb2sums=(aa bb)\n" }, 2, "second source"],
+  [bb('SRC_URI = "https://x/l.zip"\n', { "r/lib_%.bbappend": '\nSRC_URI += "file://a.patch"\n' }), 2, "its layer"],
   [pkg("  cd l\n  patch -Np1 -i ../a.patch"), 2, "no line of prepare"],
   [
     pkg('  cd l\n  for f in "${source[@]}"; do\n    [[ $f = *.patch ]] || continue\n    patch -Np1 < "../$f"\n  done'),
@@ -155,6 +162,23 @@ test.each([
   expect(() => recipeIn(files)).toThrow(
     expect.objectContaining({ message: expect.stringContaining(reason), details: expect.objectContaining({ line }) }),
   );
+});
+
+test.each([
+  [pkg("  cd l\n  patch -p1 -i ../a.patch\n  patch -p1 -i ../b.diff"), { fuzz: 2 }],
+  [pkg("  cd l\n  patch -p1 -i ../a.patch\n  git apply ../b.diff"), { fuzz: 0 }],
+  [pkg("  cd l\n  pushd c\n  patch -p1 -F1 -i a.patch\n  patch -p1 -i b.diff\n  popd"), { fuzz: 1, subdir: "c" }],
+  [spec(`%global _default_patch_fuzz 2\n${SOURCE}`, "%autosetup -S git"), { fuzz: 0 }],
+  [
+    bb('require s/s.inc\nSRC_URI = "https://x/l.zip file://a.patch"\n', {
+      "s/s.inc": 'FILESEXTRAPATHS:prepend := "${THISDIR}/files:"\n',
+      "s/files/a.patch": "",
+      "r/files/a.patch": "",
+    }),
+    { patches: [{ path: "s/files/a.patch" }] },
+  ],
+])("takes the fuzz and the folders that the build takes: %#", (files, wanted) => {
+  expect(recipeIn(files)).toMatchObject(wanted);
 });
 
 test("variables that double at each step are refused", () => {

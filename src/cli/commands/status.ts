@@ -35,6 +35,7 @@ function pauseLines({ name, at, pause }: TreeStatus): string[] {
 }
 
 function statusLines({ trees }: Status, paint: Paint): string[] {
+  if (trees.length === 0) return ["No recipe has a tree yet. Make one with: patchq apply NAME"];
   return trees.flatMap((tree) => {
     const { name, state, edits, untracked } = tree;
     const word = shellWord(name);

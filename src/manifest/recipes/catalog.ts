@@ -103,7 +103,19 @@ export function findRecipe(source: QueueSource, name: string): RecipeAt | undefi
 function sameName(all: readonly RecipeAt[], files: RecipeFiles): RecipeAt[] {
   const found = all.filter((at) => isRecipe(at, files));
   const whole = found.filter(({ file }) => !file.endsWith(".bbappend"));
-  return whole.length > 0 ? whole : found;
+  return (whole.length > 0 ? whole : found).map((at) => withNamesakes(at, found));
+}
+
+function withNamesakes(at: RecipeAt, all: readonly RecipeAt[]): RecipeAt {
+  return {
+    ...at,
+    namesakes: all.flatMap(({ format, file }) => (format === at.format && file !== at.file ? file : [])),
+  };
+}
+
+/** A recipe that a manifest names by its path. Only BitBake's can be changed from elsewhere, so only they need the catalog. */
+export function inProject(project: Project, at: RecipeAt): RecipeAt {
+  return at.file.endsWith(".bb") ? withNamesakes(at, catalogOf(project).byName.get(treeName(at)) ?? []) : at;
 }
 
 /** The trees of the recipes that have patches or, where they cannot be read, may have. `isWanted` spares reading the others. */

@@ -19,7 +19,7 @@ import { recipeManifestSchema } from "../schema.js";
 import { keysAt, typed } from "../typed.js";
 import { upstreamSettings } from "../upstream-schema.js";
 import { YamlFile } from "../yaml-file.js";
-import { treeName } from "./catalog.js";
+import { inProject, treeName } from "./catalog.js";
 import { recipeFiles } from "./files.js";
 
 /** The id of a pin that the recipe names only by a tag or a version. `settlePin` asks upstream for it. */
@@ -37,7 +37,7 @@ export function manifestOfRecipe(source: QueueSource, name: string, { recipe, te
   return {
     ...upstreamSettings({ repo: origin.repo && toText(origin.repo), submodules: origin.submodules }),
     ...{ name, file, source: required(texts.get(file) ?? files.read(file)), pin, folder, whitespace },
-    ...{ tree: `vendor/${name}`, mode: "checkout", keep: [], fuzz: format.fuzzIn?.(files) ?? recipe.fuzz },
+    ...{ tree: recipeTree(name), mode: "checkout", keep: [], fuzz: format.fuzzIn?.(files) ?? recipe.fuzz },
     patches: recipe.patches.map(({ path, strip, when }) => ({
       file: posix.relative(folder, path),
       strip: strip === 1 ? undefined : strip,
@@ -47,6 +47,10 @@ export function manifestOfRecipe(source: QueueSource, name: string, { recipe, te
     lineOf: () => (pinLine.file === file && pinLine.line) || 1,
     placeOfPatch: (index) => ({ file, line: 1, ...whereIs(recipe.patches[index]?.place) }),
   };
+}
+
+export function recipeTree(name: string): string {
+  return `vendor/${name}`;
 }
 
 /** An archive that a forge makes is read through its repository. */
@@ -121,7 +125,7 @@ export function recipeIn(from: QueueSource, path: string, name: string): RecipeA
   if (files.read(path) === undefined) return `${path} does not exist`;
   const found = recipesIn(path, files).filter(({ format }) => format.isOwn?.(path, files) !== false);
   const [only, ...more] = found.length > 1 ? found.filter((at) => treeName(at) === name) : found;
-  if (only && more.length === 0) return only;
+  if (only && more.length === 0) return inProject(from.project, only);
   return found.length > 0
     ? `${path} patches ${found.map(treeName).join(", ")}; name the tree as one of them`
     : `${path} is no recipe that patchq reads`;

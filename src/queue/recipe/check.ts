@@ -2,9 +2,12 @@ import { posix } from "node:path";
 import { fromText, splitLines, toText } from "../../base/bytes.js";
 import { pathMatcher } from "../../base/globs.js";
 import { redact } from "../../base/text.js";
+import { Host } from "../../host/host.js";
+import { HostHistory } from "../../host/host-history.js";
 import type { HeldRecipe, Manifest } from "../../manifest/manifest.js";
 import { digestOf } from "../../recipe/digest.js";
 import { outdatedIn, wrongSums } from "../../recipe/edit.js";
+import type { Outdated } from "../../recipe/model.js";
 import { PATCH_NAME } from "../../recipe/reading.js";
 import { otherUserOf } from "../../recipe/recipes.js";
 import { textOf, whereIs } from "../../recipe/value.js";
@@ -13,6 +16,7 @@ import type { Problem } from "../../report/schema.js";
 import type { Session } from "../../session/session.js";
 import type { QueueResult } from "../replay-queue.js";
 import { areLeftOver, buildArchive, wrongArchiveSums } from "./archive.js";
+import { otherBranch } from "./branch.js";
 
 /** What would stop a recipe's own build. `applies`: the queue applies to the files that patchq reads. */
 export async function checkRecipe(session: Session, applies: boolean): Promise<Problem[]> {
@@ -21,14 +25,8 @@ export async function checkRecipe(session: Session, applies: boolean): Promise<P
   if (!recipe) return [];
   const refresh = `write the right one with: patchq refresh ${word}`;
   const problems: Problem[] = [
-    ...outdatedIn(recipe, recipe.files).map(
-      ({ file, line, command }): Problem => ({
-        code: "record-outdated",
-        message: "this has not followed the recipe",
-        file,
-        line,
-        hint: `run: ${command}`,
-      }),
+    ...[...outdatedIn(recipe, recipe.files), ...(await outdatedTree(session, recipe))].map((record) =>
+      outdatedProblem(record, "this has not followed the recipe"),
     ),
     ...wrongSums(recipe, recipe.files).map(
       ({ patch, value }): Problem => ({
@@ -39,6 +37,14 @@ export async function checkRecipe(session: Session, applies: boolean): Promise<P
       }),
     ),
   ];
+  const branch = await otherBranch(session.upstream, recipe, manifest.pin);
+  if (branch)
+    problems.push({
+      code: "pin-mismatch",
+      message: `the commit is not on the branch ${toText(recipe.origin.branch ?? "")}, so the build refuses it`,
+      ...whereIs(recipe.origin.branchOption),
+      hint: `write: ${branch.name ? `branch=${branch.name}` : "nobranch=1"}`,
+    });
   const archive = await buildArchive(session, recipe);
   if (!archive) return problems;
   const wrong = wrongArchiveSums(recipe, archive.checksums);
@@ -65,6 +71,20 @@ export async function checkRecipe(session: Session, applies: boolean): Promise<P
       file: failing.location,
     });
   return problems;
+}
+
+export function outdatedProblem({ file, line, command, first }: Outdated, message: string): Problem {
+  return { code: "record-outdated", message, file, line, hint: `${first ? `${first}, and ` : ""}run: ${command}` };
+}
+
+/** A record that names the git tree of a folder as it no longer is. One that is being changed too cannot be judged until both are committed. */
+async function outdatedTree({ project }: Session, recipe: HeldRecipe): Promise<Outdated[]> {
+  const record = recipe.hashedIn?.(recipe.files);
+  const host = record?.tree && (await Host.of(project));
+  if (!record?.tree || !host) return [];
+  const { folder, id } = record.tree;
+  if (await host.hasChanges([folder])) return (await host.hasChanges([record.file])) ? [] : [record];
+  return (await new HostHistory(host).folderId("HEAD", folder)) === id ? [] : [record];
 }
 
 /** A licence whose text is not the one that the recipe has a checksum of. Only a person may write the new one. */

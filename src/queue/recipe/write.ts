@@ -19,6 +19,8 @@ import { placeIn, textOf, whereIs } from "../../recipe/value.js";
 import type { Session } from "../../session/session.js";
 import { isOtherPin, targetFor } from "../../upstream/recipe-pin.js";
 import { areLeftOver, type BuildArchive, buildArchive, wrongArchiveSums } from "./archive.js";
+import { otherBranch } from "./branch.js";
+import { outdatedProblem } from "./check.js";
 
 /** A recipe's own files with another pin and queue. `patchFiles` are the patch files that change. */
 export async function nextRecipeFiles(
@@ -42,7 +44,8 @@ export async function nextRecipeFiles(
   const target = isOtherPin(manifest, pin)
     ? targetFor(manifest, pin, (await upstream.revision(pin)).commit.committed)
     : undefined;
-  const archive = await checkedArchive(session, recipe, pin, target);
+  const named = target ? recipeAt(recipe, recipe.files, target) : recipe;
+  const archive = await checkedArchive(session, recipe, named, pin);
   const failing = pin.kind === "git" && (await archive?.firstFailing(await parsed(entries, patches)));
   if (archive && failing)
     throw unwritable(
@@ -52,23 +55,21 @@ export async function nextRecipeFiles(
       "upstream's .gitattributes may leave files out of its archives, or change them",
     );
   const spared = recipe.patches.flatMap(({ path }) => (patchFiles.has(path) ? [] : path));
-  const edited = editRecipe(recipe, recipe.files, { target, checksums: archive?.checksums, patches, spared });
+  const branch = target && (await otherBranch(upstream, named, pin));
+  const edited = editRecipe(recipe, recipe.files, { target, checksums: archive?.checksums, branch, patches, spared });
 
-  for (const path of edited.files.keys()) {
-    const other = otherUserOf(recipe, path, recipe.files);
+  for (const [path, text] of edited.files) {
+    // A recipe that includes this one is built from the same source, and follows it for as long as it finds it.
+    const other = (path !== recipe.file || text === undefined) && otherUserOf(recipe, path, recipe.files);
     if (other)
       throw new PatchqError("exists", `${path} must be rewritten, and ${other} uses it too`, {
         hint: "make this change in the recipes yourself",
       });
   }
-  for (const { file, line, command } of edited.outdated)
-    session.warnOnce({
-      code: "record-outdated",
-      message: "this must follow the recipe, and `check` fails until it has",
-      file,
-      line,
-      hint: `run: ${command}`,
-    });
+  const isChanged = edited.files.size > 0 || [...patchFiles].some(([path, data]) => data !== recipe.files.read(path));
+  const hashed = isChanged && edited.outdated.length === 0 && edited.recipe?.hashedIn?.(recipe.files);
+  for (const record of hashed ? [hashed] : edited.outdated)
+    session.warnOnce(outdatedProblem(record, "this must follow the recipe"));
   if (edited.recipe) warnOfRest(session, recipe, edited.recipe, edited.files, target);
   const moved = edited.recipe?.file ?? recipe.file;
   if (manifest.file !== recipe.file && moved !== recipe.file) {
@@ -85,19 +86,19 @@ export async function nextRecipeFiles(
 async function checkedArchive(
   session: Session,
   recipe: HeldRecipe,
+  named: Recipe,
   pin: Pin,
-  target: Target | undefined,
 ): Promise<BuildArchive | undefined> {
-  const named = target ? recipeAt(recipe, recipe.files, target) : recipe;
+  const isBump = named !== recipe;
   const archive = await buildArchive(session, named).catch((thrown) =>
-    !target && isUnreachable(thrown) ? undefined : Promise.reject(thrown),
+    !isBump && isUnreachable(thrown) ? undefined : Promise.reject(thrown),
   );
   if (!archive) return undefined;
   const [wrong, ...more] =
     textOf(named.origin.address ?? []) === textOf(recipe.origin.address ?? [])
       ? wrongArchiveSums(recipe, archive.checksums)
       : [];
-  const isOtherFile = target && pin.kind !== "git" && !Object.values(archive.checksums).includes(pin.id);
+  const isOtherFile = isBump && pin.kind !== "git" && !Object.values(archive.checksums).includes(pin.id);
   if (isOtherFile || (wrong && !(await areLeftOver(session, [wrong, ...more]))))
     throw new PatchqError("checksum-mismatch", `${redact(archive.url)} does not have the expected checksum`, {
       ...whereIs(wrong?.value),

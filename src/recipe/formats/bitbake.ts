@@ -5,6 +5,7 @@ import {
   ARCHIVE_NAME,
   archiveAt,
   commonFolder,
+  exists,
   gitAt,
   itemOf,
   KEEPS_TOP_FOLDER,
@@ -19,6 +20,7 @@ import {
   group,
   join,
   known,
+  occurrences,
   type Place,
   spanOf,
   textOf,
@@ -28,13 +30,15 @@ import {
   words,
   written,
 } from "../value.js";
+import { appendsOf } from "./bitbake-appends.js";
 
 /** A recipe: `NAME_VERSION.bb`, with the files that it includes. BitBake applies the patches in `SRC_URI` with quilt. */
 export const bitbake: Format = {
   name: "BitBake",
   namesIn: (path) => /([^/_]+)(?:_[^/]*)?\.bb(?:append)?$/.exec(path)?.slice(1) ?? [],
   versions: /^[^_]+$/,
-  read({ file, package: name }, files) {
+  read(at, files) {
+    const { file, package: name } = at;
     const source = mustOpen(files, file);
     if (file.endsWith("append")) throw unread(startOf(source), "this file adds to a recipe that is elsewhere");
     const folder = posix.dirname(file);
@@ -61,17 +65,18 @@ export const bitbake: Format = {
     const listed = uris.filter(({ isPatch }) => isPatch);
     const items = listed.map((uri) => patchItem(uri, search, files, data));
     const home = items.at(-1)?.base ?? search.find((one) => files.list(one).length > 0) ?? posix.join(folder, name);
-    const own = posix.join(folder, toText(textOf(data.get("BP") ?? [])));
-    const inName =
-      version && named === textOf(version)
-        ? files
-            .list(folder)
-            .filter(
-              (one) =>
-                one.startsWith(`${name}_${named}.`) &&
-                /^\.(bb|bbappend|inc)$/.test(one.slice(`${name}_${named}`.length)),
-            )
-        : [];
+    const paths = items.map(({ path }) => path);
+    const { appends, outdated } = appendsOf(at, files, paths);
+    const spelled = textOf(version ?? []);
+    const versionedFolders = search.filter((one) => occurrences(posix.basename(one), spelled).length > 0);
+    const local = uris.flatMap(({ url }) => /^file:\/\/(\w.*)/.exec(toText(textOf(url)))?.[1] ?? []);
+    const inFolders = versionedFolders.flatMap((one) =>
+      [...files.list(one), ...local].map((below) => posix.join(one, below)).filter((path) => exists(files, path)),
+    );
+    const stem = `${name}_${named}`;
+    const inName = [file, `${folder}/${stem}.inc`, ...appends].filter(
+      (path) => named === spelled && posix.parse(path).name === stem && exists(files, path),
+    );
     const release = data.assignments.get("PR")?.find(({ statement }) => statement.source === source);
     const patchdirs = new Set(listed.map(({ options }) => known(options.get("patchdir") ?? fixed("."))));
     if (patchdirs.size > 1)
@@ -80,14 +85,12 @@ export const bitbake: Format = {
         "the patches are applied in different folders",
       );
     const [patchdir = "."] = patchdirs;
-    const paths = items.map(({ path }) => path);
+    // The queue's folder must stay the same when the version changes.
+    const steady = versionedFolders.includes(home) ? home : `${home}/.`;
     return {
-      ...{ origin, version, home },
-      versionedFiles: [
-        ...inName.map((one) => posix.join(folder, one)),
-        ...files.list(own).map((one) => `${own}/${one}`),
-      ],
-      mentions: [data.get("S"), main.options.get("downloadfilename")],
+      ...{ origin, version, home, versionedFolders, outdated },
+      versionedFiles: [...new Set([...inName.map((path) => posix.normalize(path)), ...inFolders])],
+      mentions: [data.get("S"), data.get("FILESEXTRAPATHS"), main.options.get("downloadfilename")],
       others: others.map(({ word }) => word),
       counter: release && {
         value: written(release.place),
@@ -96,7 +99,7 @@ export const bitbake: Format = {
           end: source.text.indexOf("\n", release.statement.end) + 1 || release.statement.end,
         },
       },
-      folder: commonFolder([...paths, `${home}/`.replace(`${own}/`, own).replace(/\/$/, "/.")], home),
+      folder: commonFolder([...paths, steady], home),
       patches: items,
       listings: [
         {
@@ -224,7 +227,12 @@ function originOf({ url, options, word }: Uri, data: Datastore): Origin {
     const commit = revision && gitAt(repo, revision).commit;
     if (!commit && (revision || !options.has("tag"))) throw unread(revision ?? word, "SRCREV names no commit");
     const branch = options.get("branch");
-    return { repo, commit, tag: options.get("tag"), branch: branch && known(branch), submodules: scheme === "gitsm" };
+    const isBound = textOf(options.get("nobranch") ?? []) !== "1";
+    return {
+      ...{ repo, commit, tag: options.get("tag"), submodules: scheme === "gitsm" },
+      branch: branch && known(branch),
+      branchOption: isBound ? words(word, /[^;]+/g).find((one) => textOf(one).startsWith("branch=")) : undefined,
+    };
   }
   if (!/^(https?|ftp)$/.test(scheme ?? "")) throw unread(word, `the source is fetched by ${scheme}`);
   if (options.has("unpack") || !ARCHIVE_NAME.test(textOf(options.get("downloadfilename") ?? url)))
@@ -272,11 +280,11 @@ function patchItem(
   const odd = [...options.keys()].find((key) => !/^(apply|striplevel|pnum|patchdir|name|patch)$/.test(key));
   if (odd) throw unread(word, `this patch is applied with the option ${odd}`);
   const name = group(url, /^file:\/\/(.*)/d) ?? url;
-  const exists = (base: string): boolean => {
-    const path = posix.join(base, toText(textOf(name)));
-    return files.list(posix.dirname(path)).includes(posix.basename(path));
-  };
-  const base = search.find(exists) ?? search.findLast((one) => files.list(one).length > 0) ?? search.at(-1) ?? ".";
+  const base =
+    search.find((one) => exists(files, posix.join(one, toText(textOf(name))))) ??
+    search.findLast((one) => files.list(one).length > 0) ??
+    search.at(-1) ??
+    ".";
   const item = itemOf(base, name, word);
   const level = options.get("striplevel") ?? options.get("pnum");
   // An assignment that adds nothing but patches goes with the last of them.

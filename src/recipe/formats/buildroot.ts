@@ -79,6 +79,7 @@ export const buildroot: Format = {
 
     return {
       ...{ origin, version, versionedFiles, others: extras, folder, home },
+      versionedFolders: [own],
       mentions: lines.map(({ comment }) => comment),
       ...folderQueue(files, home, (one) => one.endsWith(".patch")),
       sums: lines.map((line) => ({ ...line, madeBy: isPacked ? `make ${name}-source` : undefined })),

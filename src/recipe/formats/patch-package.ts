@@ -1,5 +1,6 @@
 import { posix } from "node:path";
-import type { Format, RecipeAt, RecipeFiles } from "../model.js";
+import { shellWord } from "../../base/text.js";
+import type { Format, Outdated, RecipeAt, RecipeFiles } from "../model.js";
 import { mustOpen, outdatedFile, startOf } from "../reading.js";
 import { fixed, textOf, unread } from "../value.js";
 import { rangesOf } from "./npm.js";
@@ -26,7 +27,7 @@ export const patchPackage: Format = {
     const name = chain.at(-1) ?? stem;
     const inside = chain.map((one) => `node_modules/${one}`).join("/");
     const strip = 1 + inside.split("/").length;
-    const tarball = `${posix.basename(name)}-${version}.tgz`;
+    const tarball = `/${posix.basename(name)}-${version}.tgz`;
     const update = chain.length > 1 ? `npm update ${name}` : "npm install";
     return {
       origin: { npm: name },
@@ -37,20 +38,29 @@ export const patchPackage: Format = {
       patches: own.map(({ path }) => ({ path, strip })),
       listings: [],
       sums: [],
-      outdated: (now) => [
-        ...outdatedFile(
-          now,
-          posix.join(root, "package-lock.json"),
-          update,
-          (text) => text.includes(tarball) || lockedVersion(text, inside) === version,
-        ),
-        ...outdatedFile(
-          now,
-          posix.join(root, "yarn.lock"),
-          "yarn install",
-          (text) => text.includes(tarball) || text.includes(`"${name}@npm:${version}"`),
-        ),
-      ],
+      outdated(now) {
+        const stale = (lock: string, command: string, isCurrent: (text: string) => boolean): Outdated[] =>
+          outdatedFile(now, posix.join(root, lock), command, isCurrent);
+        const [range = []] = chain.length > 1 ? [] : rangesOf(now, root, name);
+        const exact = /^\d+\.\d+\.\d+[\w.-]*$/.exec(textOf(range))?.[0] ?? version;
+        const locked = lockedVersion(now.read(posix.join(root, "package-lock.json")) ?? "", inside);
+        // A bot changes package.json and the lock file, and then it is the patches that must follow.
+        const bumped = exact !== version && exact;
+        const [first] = own;
+        if (bumped && first)
+          return [{ file: first.path, command: `patchq rebase ${shellWord(stem)} --to ${shellWord(bumped)}` }];
+        return [
+          ...stale("package-lock.json", update, (text) => (locked ? locked === version : text.includes(tarball))),
+          ...stale(
+            "yarn.lock",
+            "yarn install",
+            (text) => text.includes(tarball) || text.includes(`"${name}@npm:${version}"`),
+          ),
+          ...stale("pnpm-lock.yaml", "pnpm install", (text) =>
+            ["@", "/"].some((mark) => text.includes(name + mark + version)),
+          ),
+        ];
+      },
       fuzz: 0,
     };
   },

@@ -16,7 +16,7 @@ import {
   startOf,
 } from "../reading.js";
 import { Script, type Word } from "../syntax/shell.js";
-import { group, known, type Place, spanOf, textOf, unread, type Value, written } from "../value.js";
+import { fixed, group, known, type Place, spanOf, textOf, unread, type Value, written } from "../value.js";
 import { addressOf, fileNameOf } from "./apkbuild.js";
 
 /** Arch's `PKGBUILD`. makepkg applies nothing itself: `prepare()` has a command for each patch, or a loop over `source`. */
@@ -33,10 +33,9 @@ export const pkgbuild: Format = {
     const sources = script.variables.get("source") ?? [];
     for (const { value } of sources) known(value);
     const isPatch = ({ value }: Word): boolean => PATCH_NAME.test(fileNameOf(value));
-    const [main, ...others] = sources.filter(
-      (word) =>
-        textOf(word.value).includes("://") && !isPatch(word) && !/\.(sig|asc|sign)$/.test(fileNameOf(word.value)),
-    );
+    const isSignature = ({ value }: Word): boolean => /\.(sig|asc|sign)$/.test(fileNameOf(value));
+    const downloads = sources.filter((word) => textOf(word.value).includes("://") && !isPatch(word));
+    const main = downloads.find((word) => !isSignature(word));
     if (!main) throw unread(startOf(script.source), "`source` names nothing to download");
     const origin = originOf(main.value);
     const listed = sources
@@ -70,7 +69,16 @@ export const pkgbuild: Format = {
         spell: ({ data }) => quotedLike(list.at(-1)?.place, digestOf(algorithm, data)),
       });
     }
-    const { patches, calls, subdir } = readPrepare(script, listed, folder);
+    // A signature may follow the version, since it needs no checksum. Anything else would keep its old one.
+    const isSummed = (word: Word): boolean =>
+      Object.keys(ALGORITHMS).some(
+        (key) => textOf(script.variables.get(key)?.[sources.indexOf(word)]?.value ?? fixed("SKIP")) !== "SKIP",
+      );
+    const others = [
+      ...downloads.filter((word) => word !== main && (!isSignature(word) || isSummed(word))),
+      ...[...script.variables].flatMap(([key, list]) => (key.startsWith("source_") ? list : [])),
+    ];
+    const { patches, calls, subdir, fuzz } = readPrepare(script, listed, folder);
     const [version, release] = [script.get("pkgver"), group(script.get("pkgrel"), /^([\d.]+)$/d)];
     const info = posix.join(folder, ".SRCINFO");
     const facts = [
@@ -82,14 +90,13 @@ export const pkgbuild: Format = {
       facts.every((fact) => lines.some((line) => line.endsWith(fact))) &&
       lines.filter((line) => /^\s*source = /.test(line)).length === sources.length;
     return {
-      ...{ origin, version, folder, patches, sums, subdir },
+      ...{ origin, version, folder, patches, sums, subdir, fuzz },
       counter: release && { value: release, reset: "1" },
       mentions: [main.value],
       others: others.map(({ value }) => value),
       listings: calls ? [...listings, calls] : listings,
       outdated: (now) =>
         outdatedFile(now, info, "makepkg --printsrcinfo > .SRCINFO", (text) => isCurrent(text.split(/\r?\n/))),
-      fuzz: 2,
     };
   },
 };
@@ -118,10 +125,11 @@ function readPrepare(
   script: Script,
   listed: Item[],
   folder: string,
-): { patches: RecipePatch[]; calls?: Listing; subdir?: string } {
+): { patches: RecipePatch[]; calls?: Listing; subdir?: string; fuzz: number } {
   const body = script.functions.get("prepare");
   const items: (Item & { strip: number })[] = [];
-  let [here, depth, looped] = ["/src", 0, ""];
+  let [here, depth, looped, fuzz] = ["/src", 0, "", 2];
+  const pushed: string[] = [];
   let loop: { patches: RecipePatch[]; subdir?: string } | undefined;
   let [anchor, top]: [Place?, string?] = [];
   for (const line of body ? script.linesOf(body) : []) {
@@ -131,7 +139,10 @@ function readPrepare(
     depth += /^(if|case|for|while)$/.test(texts[0] ?? "") ? 1 : /^(fi|esac|done)$/.test(texts[0] ?? "") ? -1 : 0;
     if (depth === 1 && texts[0] === "for") looped = /^for \w+ in \$\{(\w+)\[@\]\}( ;| do|$)/.exec(text)?.[1] ?? "";
     if (depth === 0) looped = "";
-    if (texts[0] === "cd") [here, anchor] = [posix.resolve(here, texts[1] ?? ""), anchor ?? place];
+    if (texts[0] === "pushd") pushed.push(here);
+    if (texts[0] === "popd") here = pushed.pop() ?? here;
+    if (texts[0] === "cd" || texts[0] === "pushd")
+      [here, anchor] = [posix.resolve(here, texts[1] ?? ""), anchor ?? place];
     if (!/(^| )(patch|git( -C \S+)? (apply|am|cherry-pick|revert)) /.test(text) || /^(echo|msg2?) /.test(text))
       continue;
     const level =
@@ -146,6 +157,8 @@ function readPrepare(
       within === top &&
       /^\/src\/[^$]+$/.test(within);
     const strip = Number(level);
+    // Git knows no fuzz.
+    fuzz = Math.min(fuzz, texts[0] === "git" ? 0 : Number(/ (?:-[a-zA-Z]*F ?|--fuzz[= ])(\d+)/.exec(text)?.[1] ?? 2));
     const list = isPlain && depth === 1 && items.length === 0 && !loop ? script.variables.get(looped) : undefined;
     if (list) {
       // A loop over `source` picks the patches out by their endings.
@@ -161,7 +174,7 @@ function readPrepare(
       throw unread(place, "this line does not plainly apply one listed patch");
     items.push({ ...item, strip });
   }
-  if (loop) return loop;
+  if (loop) return { ...loop, fuzz };
   requireApplied(listed, ({ path }) => items.some((item) => item.path === path));
   const model = items.at(-1);
   const [line, name] = [model?.place, spanOf(model?.name ?? [])];
@@ -176,7 +189,7 @@ function readPrepare(
   return {
     patches: items,
     calls,
-
+    fuzz,
     subdir: toText(top?.split("/").slice(3).join("/") ?? "") || undefined,
   };
 }

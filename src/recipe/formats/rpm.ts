@@ -1,7 +1,18 @@
 import { posix } from "node:path";
-import { toText } from "../../base/bytes.js";
+import { type Bytes, fromText, toText } from "../../base/bytes.js";
+import { shellWord } from "../../base/text.js";
 import type { Format, Item, Listing, RecipePatch } from "../model.js";
-import { ARCHIVE_NAME, archiveAt, itemOf, KEEPS_TOP_FOLDER, mustOpen, nameFrom, open, startOf } from "../reading.js";
+import {
+  ARCHIVE_NAME,
+  archiveAt,
+  exists,
+  itemOf,
+  KEEPS_TOP_FOLDER,
+  mustOpen,
+  nameFrom,
+  open,
+  startOf,
+} from "../reading.js";
 import { type Line, Spec } from "../syntax/spec.js";
 import { allOf, fixed, group, join, known, matchesIn, textOf, under, unread, written } from "../value.js";
 
@@ -18,7 +29,7 @@ export const rpm: Format = {
     const [first, version] = [spec.tags.find(({ tag }) => /^source0*$/.test(tag)), spec.macro("version")];
     if (!first || !version) throw unread(startOf(spec.source), `the spec has no ${first ? "Version" : "Source0"}`);
     const source = under(first.when, first.value);
-    const fileName = posix.basename(known(source)).replace(/.*=/, "");
+    const fileName = fileNameIn(known(source));
     if (!ARCHIVE_NAME.test(fileName)) throw unread(source, "Source0 is no archive that patchq reads");
     const address = group(source, /^(\w+:\/\/[^#]*)/d) ?? join(`${folder}/`, source);
 
@@ -66,14 +77,31 @@ export const rpm: Format = {
       ],
       listings: calls ? [tags, calls] : [tags],
       sums: [],
-      outdated: () =>
-        lookaside && !lookaside.text.includes(fileName)
-          ? [{ file: lookaside.path, command: `fedpkg new-sources ${toText(fileName)}` }]
-          : [],
-      fuzz: Math.min(Number(known(spec.macro("_default_patch_fuzz") ?? fixed("0"))) || 0, 2),
+      outdated(now) {
+        // The command replaces the whole list, so it must name every download that is not kept in git.
+        const downloads = spec.tags
+          .filter(({ tag, value }) => /^source\d*$/.test(tag) && value.every(({ doubt }) => !doubt))
+          .map(({ value }) => toText(fileNameIn(textOf(value))));
+        const isListed = (one: string): boolean => lookaside?.text.includes(fromText(one)) === true;
+        const uploads = downloads.filter(
+          (one) => one === fileName || isListed(one) || !exists(now, posix.join(folder, one)),
+        );
+        return lookaside && !uploads.every(isListed)
+          ? [{ file: lookaside.path, command: `fedpkg new-sources ${uploads.map(shellWord).join(" ")}` }]
+          : [];
+      },
+      // Git knows no fuzz.
+      fuzz:
+        spec.prep.some(({ value }) => /^%autosetup.* -S *git/.test(textOf(value))) && !calls
+          ? 0
+          : Math.min(Number(known(spec.macro("_default_patch_fuzz") ?? fixed("0"))) || 0, 2),
     };
   },
 };
+
+function fileNameIn(address: Bytes): Bytes {
+  return posix.basename(address).replace(/.*=/, "");
+}
 
 interface Prep {
   patches: RecipePatch[];
@@ -98,7 +126,8 @@ function readPrep(spec: Spec, declared: (Item & { number: number })[], highest: 
   const last = Math.max(...[...automatic, ...explicit].map(({ place }) => place.start));
   const [odd] = [
     ...commands(/^(cd|pushd)\b/).filter(({ place }) => place.start < last),
-    ...commands(/%\{?PATCH\d|%\{?patches\b/),
+    ...commands(/%\{?PATCH\d|%\{?patches\b|.%(auto)?patch(?![a-z_])|^%\{(auto)?patch(?![a-z_])/),
+    ...commands(/(^|[|;&] *)(%\{?__)?(patch\}?|git\}? (apply|am)) /),
     ...automatic.slice(explicit.length > 0 ? 0 : 1),
   ];
   if (odd) throw unread(odd.place, "%prep applies patches in a way of its own");

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { type Bytes, toText } from "../../base/bytes.js";
 import { getOrCreate } from "../../base/collections.js";
-import type { Format, Origin, Outdated, Reading, RecipeFiles } from "../model.js";
+import type { Format, HashRecord, Origin, Reading, RecipeFiles } from "../model.js";
 import {
   archiveAt,
   commonFolder,
@@ -41,7 +41,7 @@ export const vcpkg: Format = {
   read({ file, package: name }, files) {
     const port = posix.dirname(file);
     const source = mustOpen(files, file);
-    const { version, isDate, counter } = describePort(files, port);
+    const { version, isDate, counter, scheme } = describePort(files, port);
     const given = {
       VERSION: version,
       PORT: fixed(name),
@@ -68,10 +68,12 @@ export const vcpkg: Format = {
     }));
     const sha512 = fetched.get("SHA512")?.[0]?.value;
     const revision = fetched.get("REF")?.[0];
+    const release = { version: textOf(version), counter: textOf(counter?.value ?? fixed("0")) };
     return {
       origin: originOf(fetch),
       ...(isDate && !textOf(join(...addressesOf(fetch))).includes(textOf(version)) ? { date: version } : { version }),
       counter,
+      scheme,
       mentions: [
         ...addressesOf(fetch),
         fetched.get("FETCH_REF")?.[0]?.value,
@@ -95,7 +97,11 @@ export const vcpkg: Format = {
         },
       ],
       sums: sha512 ? [{ algorithm: "sha512", value: sha512 }] : [],
-      outdated: (now) => outdatedVersions(now, port, name, textOf(version), textOf(counter?.value ?? fixed("0"))),
+      outdated: (now) => {
+        const record = recordOf(now, port, name, release);
+        return record && !record.isListed ? [record] : [];
+      },
+      hashedIn: (now) => recordOf(now, port, name, release),
       fuzz: 0,
       whitespace: "ignore",
     };
@@ -113,7 +119,7 @@ const KEYWORDS = new Set(
 function describePort(
   files: RecipeFiles,
   port: string,
-): { version: Value; isDate: boolean; counter: Reading["counter"] } {
+): { version: Value; isDate: boolean } & Pick<Reading, "counter" | "scheme"> {
   const json = open(files, posix.join(port, "vcpkg.json"));
   const source = json ?? mustOpen(files, posix.join(port, "CONTROL"));
   // A dependency has versions too. The port's own keys are the least deep.
@@ -121,15 +127,27 @@ function describePort(
     matchesIn(source, pattern)
       .slice(0, 50)
       .find(([whole]) => !json || depthAt(source.text, whole?.end ?? 0) === 1);
-  const [, version] =
-    own(json ? /"version(?:-string|-semver|-date)?"\s*:\s*"([^"]*)"/dg : /^Version:[ \t]*(\S+)/dgm) ?? [];
+  const [, key, version] =
+    own(json ? /"(version(?:-string|-semver|-date)?)"\s*:\s*"([^"]*)"/dg : /^(Version):[ \t]*(\S+)/dgm) ?? [];
   const [line, number] = own(json ? /,\s*"port-version"\s*:\s*(\d+)/dg : /\r?\nPort-Version:[ \t]*(\d+)/dg) ?? [];
   if (!version) throw unread(startOf(source), "the port has no version");
   return {
     version: written(version),
     isDate: /^\d{4}-\d\d-\d\d$/.test(textOf(written(version))),
     counter: line && number && { value: written(number), reset: line },
+    scheme: json && key && { place: key, of: (next) => keyFor(next, textOf(written(key))) },
   };
+}
+
+/** vcpkg refuses a version that does not have the form of its key. Any text is a `version-string`. */
+const SCHEMES = new Map([
+  ["version-date", /^\d{4}-\d\d-\d\d(\.(0|[1-9]\d*))*$/],
+  ["version", /^(0|[1-9]\d*)(\.(0|[1-9]\d*))*(-[\da-z.-]+)?(\+[\da-z.-]+)?$/i],
+  ["version-semver", /^(0|[1-9]\d*)(\.(0|[1-9]\d*)){2}(-[\da-z.-]+)?(\+[\da-z.-]+)?$/i],
+]);
+
+function keyFor(version: string, key: Bytes): Bytes {
+  return [key, ...SCHEMES.keys()].find((one) => SCHEMES.get(one)?.test(version) ?? true) ?? "version-string";
 }
 
 function depthAt(json: Bytes, end: number): number {
@@ -250,11 +268,22 @@ function commentAfter({ source, end }: Place): Value | undefined {
   return length ? written(placeIn(source, end, end + length)) : undefined;
 }
 
-/** A registry lists each version of a port in versions/. An overlay has no such folder. */
-function outdatedVersions(files: RecipeFiles, port: string, name: string, version: Bytes, counter: Bytes): Outdated[] {
+/** A registry lists each version of a port in versions/, and builds it from the git tree that is named there. An overlay has no such folder. */
+function recordOf(
+  files: RecipeFiles,
+  port: string,
+  name: string,
+  { version, counter }: { version: Bytes; counter: Bytes },
+): (HashRecord & { isListed: boolean }) | undefined {
   const file = posix.join(port, "../../versions", `${name.charAt(0)}-`, `${name}.json`);
   const entries = file.startsWith("../") ? undefined : files.read(file)?.split("}");
-  const lists = (entry: Bytes): boolean =>
-    entry.includes(`"${version}"`) && (/"port-version"\s*:\s*(\d+)/.exec(entry)?.[1] ?? "0") === counter;
-  return !entries || entries.some(lists) ? [] : [{ file, command: `vcpkg x-add-version ${toText(name)}` }];
+  const entry = entries?.find(
+    (one) => one.includes(`"${version}"`) && (/"port-version"\s*:\s*(\d+)/.exec(one)?.[1] ?? "0") === counter,
+  );
+  const id = /"git-tree"\s*:\s*"(\w+)"/.exec(entry ?? "")?.[1];
+  const command = `vcpkg x-add-version ${toText(name)}`;
+  const first = entry && "raise `port-version`, commit the port";
+  return (
+    entries && { file, command, first, isListed: entry !== undefined, tree: id ? { folder: port, id } : undefined }
+  );
 }

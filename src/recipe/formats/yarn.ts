@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { toText } from "../../base/bytes.js";
 import type { Format, Listing, RecipeFiles } from "../model.js";
-import { commonFolder, itemOf, mustOpen, nameFrom, open, outdatedFile, startOf } from "../reading.js";
+import { commonFolder, exists, itemOf, mustOpen, nameFrom, open, outdatedFile, startOf } from "../reading.js";
 import { group, type Place, textOf, unread, type Value, words, written } from "../value.js";
 import { membersOf } from "./npm.js";
 
@@ -40,19 +40,21 @@ export const yarn: Format = {
     const patches = listings[0]?.items ?? [];
     const paths = patches.map(({ path }) => path);
     const wanted = textOf(first.value).replace(/^patch:/, "");
+    const lockFile = posix.join(root, "yarn.lock");
     return {
       ...{ origin: { npm: name }, version, patches, listings },
       versionedFiles: paths.filter((path) => posix.basename(path).includes(textOf(version))),
       mentions: uses.flatMap(({ key, value }) => [key, value]),
       folder: commonFolder(paths, here),
       sums: [],
+      // After its last patch, the package must not be in the lock file as a patched one.
       outdated: (now) =>
-        outdatedFile(
-          now,
-          posix.join(root, "yarn.lock"),
-          "yarn install",
-          (lock) => lock.includes(`@patch:${wanted}:`) || lock.includes(`@patch:${wanted}"`),
+        outdatedFile(now, lockFile, "yarn install", (lock) =>
+          usesIn(file, now).some((use) => use.name === name)
+            ? lock.includes(`@patch:${wanted}:`) || lock.includes(`@patch:${wanted}"`)
+            : !lock.includes(`"${name}@patch:${name}@`) && lock.includes(`"${name}@npm:${textOf(version)}"`),
         ),
+      hashedIn: (now) => (exists(now, lockFile) ? { file: lockFile, command: "yarn install" } : undefined),
       fuzz: 0,
     };
   },

@@ -1,7 +1,7 @@
 // BitBake's variables, as a recipe and the files that it includes set them.
 
 import { posix } from "node:path";
-import { type Bytes, toText } from "../../base/bytes.js";
+import { type Bytes, fromText, toText } from "../../base/bytes.js";
 import { addTo } from "../../base/collections.js";
 import type { RecipeFiles } from "../model.js";
 import { open } from "../reading.js";
@@ -46,6 +46,7 @@ export class Datastore {
   readonly functions: Place[] = [];
   private readonly steps = new Steps();
   private readonly included = new Set<string>();
+  private readonly immediate = new Set<Place>();
 
   /** `defaults` stand for bitbake.conf and the classes. */
   constructor(
@@ -98,6 +99,7 @@ export class Datastore {
           (_, name, action, rest) => `${name}:${action}${rest.replaceAll("_", ":")}`,
         );
         const [name = "", ...overrides] = spelled.split(":");
+        if (operator === ":=") this.immediate.add(place);
         addTo(this.assignments, name, { operator, overrides, statement, place });
       } else if (!directive) this.functions.push(statement);
       else if (directive.startsWith("inherit"))
@@ -126,6 +128,9 @@ export class Datastore {
       const close = closing(source.text, at + 1, place.end);
       const site = placeIn(source, at, close < 0 ? place.end : close);
       const name = source.text.slice(at + 2, site.end - 1);
+      // With `:=`, these mean the file that is being read, which may be an included one.
+      if (this.immediate.has(place) && /^(THISDIR|FILE_DIRNAME)$/.test(name))
+        return [referenced(fixed(fromText(posix.dirname(source.path))), site), site.end];
       return [
         this.steps.follow(site, () =>
           name.startsWith("@") ? this.python(site, name) : referenced(this.get(name), site),

@@ -42,29 +42,23 @@ export class Script {
   ) {
     for (const [name, text] of Object.entries(given))
       this.variables.set(name, [{ value: fixed(text), place: placeIn(source, 0, 0) }]);
-    let depth = 0;
+    let [depth, last, lastEnd] = [0, "", 0];
     for (let at = this.endOf(GAP, 0); at < source.text.length; at = this.endOf(GAP, at)) {
       FUNCTION.lastIndex = at;
       const definition = FUNCTION.exec(source.text);
       const end = definition ? at + definition[0].length : Math.max(this.endOf(WORD, at), at + 1);
       const text = source.text.slice(at, end);
-      const before =
-        source.text
-          .slice(Math.max(at - 80, 0), at)
-          .split("\n")
-          .at(-1)
-          ?.trim() ?? "";
-      const isFirst = before === "" || before.endsWith(";");
+      const before = source.text.slice(lastEnd, at);
+      const isChained = /^[&|]$/.test(last);
+      const isFirst = isChained || /^(|;|\)|\{|then|else|do)$/.test(last) || /(?<!\\\r?)\n/.test(before);
       if (definition)
         this.functions.set(definition[1] ?? "", placeIn(source, ...(definition.indices?.[2] ?? [at, at])));
-      else if (isFirst && /^(if|case|for|while|until)$/.test(text)) depth++;
-      else if (isFirst && /^(fi|esac|done)$/.test(text)) depth--;
+      else if (isFirst && /^(if|case|for|while|until|\{)$/.test(text)) depth++;
+      else if (isFirst && /^(fi|esac|done|\})$/.test(text)) depth = Math.max(depth - 1, 0);
       else if (isFirst && /^(\.|source|eval)$/.test(text))
         throw unread(placeIn(source, at, end), "this line runs code that only the build can follow");
-      at =
-        !definition && /^\w+\+?=/.test(text)
-          ? this.assign(placeIn(source, at, end), depth > 0 || /[&|]$/.test(before))
-          : end;
+      at = !definition && /^\w+\+?=/.test(text) ? this.assign(placeIn(source, at, end), depth > 0 || isChained) : end;
+      [last, lastEnd] = [text, at];
     }
   }
 
