@@ -65,7 +65,7 @@ export const WARNING_CODES = {
   "strip-guessed": "A patch only adds files, so its strip level was guessed.",
   "submodule-files": "The adopted tree holds files of upstream's submodules, which are not vendored.",
   "submodule-moved": "The submodule was moved to a commit that is not the pin.",
-  "sweep-unread": "A line of a patch looks like a Sweep header, and declares nothing.",
+  "sweep-unread": "A line of a patch looks like a Sweep header, and declares nothing, or names no file.",
   "tag-moved": "Upstream's tag no longer names the pinned commit.",
   "track-outdated": "Upstream's tags have changed their form, so `track` misses a newer release.",
   "tree-changed": "The answers to conflicts changed the tree, in a command that otherwise keeps it.",

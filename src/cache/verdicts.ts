@@ -4,9 +4,9 @@ import { hashOf } from "../base/hash.js";
 import type { Verdict, Verdicts } from "../replay/verdict-model.js";
 import type { Cache } from "./cache.js";
 
-/** A hash of the source, set by the bundler. Another build of patchq may judge in another way. */
+/** A hash of the source, set by the bundler. Another build may judge in another way, and so may source that was edited. */
 declare const PATCHQ_BUILD: string | undefined;
-const BUILD = typeof PATCHQ_BUILD === "string" ? PATCHQ_BUILD : "source";
+const BUILD = typeof PATCHQ_BUILD === "string" ? PATCHQ_BUILD : randomBytes(16).toString("hex");
 
 /** How much is kept beside the entries that the last replay used. Every replay reads it. */
 const MOST_SPARE_BYTES = 2 << 20;

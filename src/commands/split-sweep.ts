@@ -26,6 +26,7 @@ export async function divideBySweep(
   base: Tree,
 ): Promise<DividedBySweep> {
   const sweep = await sweepNamed(todo, entry, named, base);
+  requireMovable(sweep, entry);
   const isInScope = "globs" in sweep ? scopeOf(sweep) : () => true;
   const [kept, moved]: [FileChange[], FileChange[]] = [[], []];
   for (const change of entry.changes) {
@@ -38,6 +39,18 @@ export async function divideBySweep(
   const spared = entry.changes.filter((change) => isInScope(change.path) && writesOldText(change, sweep));
   const globs = [...sweep.globs, ...spared.map(({ path }) => `!${toText(path)}`)];
   return { sweep, kept, moved, header: writeSweep({ ...sweep, globs }) };
+}
+
+/** The new patch comes after the rest, so the sweep must pass those that are declared after it. */
+function requireMovable(sweep: Sweep, { file, description }: TodoEntry): void {
+  const declared = declaredSweeps(description);
+  const feeds = (a: Sweep, b: Sweep): boolean => occurrences(b, a.to).length > 0;
+  const later = declared.slice(declared.findIndex((other) => sameSweep(other, sweep)) + 1);
+  const other = later.find((one) => !sameSweep(one, sweep) && (feeds(one, sweep) || feeds(sweep, one)));
+  if (!other) return;
+  const [own, its] = [toText(sweep.from), toText(other.from)];
+  const message = `in ${file}, the sweep of ${own} must stay before that of ${its}, since one replaces what the other writes`;
+  throw new PatchqError("usage", message, { hint: `take the later one out first, with: --sweep ${shellWord(its)}` });
 }
 
 /** An inferred sweep has no scope if the patch left an occurrence in each of its files. */

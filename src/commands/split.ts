@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { toText } from "../base/bytes.js";
 import { groupBy, required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
@@ -6,7 +7,7 @@ import { count, shellWord } from "../base/text.js";
 import type { FileChange } from "../base/version.js";
 import { credited, splitMessage, subjectFromName } from "../manifest/names/naming.js";
 import type { Sweep } from "../merge/model.js";
-import { declaredSweeps, sameSweep, withoutSweepHeaders, withSweepHeaders } from "../merge/sweep-header.js";
+import { declaredSweeps, withoutSweepHeaders, withSweepHeaders } from "../merge/sweep-header.js";
 import { applyPatch } from "../patch/apply.js";
 import { divideChange } from "../patch/divide.js";
 import { writeHeader } from "../patch/header.js";
@@ -78,7 +79,7 @@ export function split(options: SplitOptions): Promise<Report> {
     };
     if (swept) {
       rest.hunks = hunksAsWritten(entry.file, entry.description, kept);
-      const isMoved = (sweep: Sweep): boolean => sameSweep(sweep, swept.sweep);
+      const isMoved = (sweep: Sweep): boolean => isDeepStrictEqual(sweep, swept.sweep);
       rest.isReworded = declaredSweeps(entry.description).some(isMoved);
       if (rest.isReworded) rest.description = withoutSweepHeaders(entry.description, isMoved);
     }

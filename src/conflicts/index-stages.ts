@@ -48,9 +48,18 @@ export async function syncStages(conflicts: Conflicts): Promise<void> {
     await worktree.git(["update-index", "-z", "--index-info"], { input: input.join(""), writes: true });
 }
 
-/** The files that were marked as resolved, as `git add` and `git mergetool` do. `git reset` and `git stash` forget that. */
-export async function markedResolved(worktree: Worktree): Promise<Set<Bytes>> {
-  return new Set(rowsIn(await worktree.git(["ls-files", "-z", "--resolve-undo"])).map(({ path }) => path));
+/**
+ * The files that were marked as resolved, as `git add` and `git mergetool` do. `git reset` and `git stash` forget that,
+ * but `git stash push PATH` does not. So a file that is in a stash of the paused commit, `head`, does not count.
+ */
+export async function markedResolved(worktree: Worktree, head: string): Promise<Set<Bytes>> {
+  const marked = rowsIn(await worktree.git(["ls-files", "-z", "--resolve-undo"])).map(({ path }) => path);
+  const last = marked.length > 0 ? await worktree.git(["for-each-ref", "--format=%(parent)", "refs/stash"]) : "";
+  const stashed = last.startsWith(head)
+    ? await worktree.git(["diff-tree", "-r", "-z", "--name-only", head, "refs/stash"])
+    : "";
+  const isStashed = new Set(stashed.split("\0"));
+  return new Set(marked.filter((path) => !isStashed.has(path)));
 }
 
 /** A dispute over names, modes or kinds of file has no three versions at one path. */

@@ -60,7 +60,7 @@ async function resetFiles(conflicts: Conflicts): Promise<DiskChange[]> {
   const user = await userFilesOf(workingCopy);
   const touched = user ? await user.touched(paths) : new Set(await workingCopy.worktree.list(["--modified"]));
   const disputed = new Set(conflicts.paths());
-  const resolved = workingCopy.isQueueOfCommits ? await markedResolved(workingCopy.worktree) : undefined;
+  const resolved = workingCopy.isQueueOfCommits ? await markedResolved(workingCopy.worktree, position.head) : undefined;
   return unexplained.filter(({ path, after }, n) => {
     // Upstream's side, taken in a merge tool, may be the committed file.
     if (resolved?.has(path) && (conflicts.isIntact(path) || pause.fileConflicts.some((one) => one.path === path)))

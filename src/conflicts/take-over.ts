@@ -32,7 +32,7 @@ export async function handedAnswer(
   warnings.push(...saveFromDisk(project, name, "the files that were in the way are", disk, inTheWay));
   const isHanded = new Set<Bytes>(paths);
   const own = Object.entries(choices).filter(
-    ([key]) => /^\d+$/.test(key) || (key.startsWith(WRITTEN) && isHanded.has(key.slice(WRITTEN.length))),
+    ([key]) => /^-?\d+$/.test(key) || (key.startsWith(WRITTEN) && isHanded.has(key.slice(WRITTEN.length))),
   );
   const notes = files.flatMap(({ path, version }, n) => (version && !known[n] ? [[ADDED + path, ""]] : []));
   return {

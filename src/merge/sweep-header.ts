@@ -53,12 +53,22 @@ export function withSweepHeaders(description: Description, headers: readonly str
 }
 
 export function withoutSweepHeaders(description: Description, isMeant: (sweep: DeclaredSweep) => boolean): Description {
-  const without = (text: string): string =>
+  return replaceSweepHeaders(description, (sweep) => (isMeant(sweep) ? "" : undefined));
+}
+
+/** `replacement` gives a sweep's new header, "" to remove it, or nothing to keep it. */
+export function replaceSweepHeaders(
+  description: Description,
+  replacement: (sweep: DeclaredSweep) => string | undefined,
+): Description {
+  const replaced = (text: string): string =>
     text.replace(new RegExp(`${HEADER.source}\\n?`, HEADER.flags), (header) => {
       const sweep = readSweep(header);
-      return sweep && isMeant(sweep) ? "" : header;
+      const next = sweep && replacement(sweep);
+      return next === undefined ? header : next && `${next}\n`;
     });
-  return { ...description, subject: without(description.subject), body: without(description.body).trimEnd() };
+  const { subject, body } = description;
+  return { ...description, subject: replaced(subject).trimEnd(), body: replaced(body).trimEnd() };
 }
 
 /** The test of whether a path is in a sweep's scope. A glob that starts with `!` takes paths out. */

@@ -7,6 +7,8 @@ import { type Replacement, replacementsIn } from "./replacements.js";
 import { hasWord, LETTER, longestWord, SPACE, tally, tokenTexts } from "./tokens.js";
 
 const AT_LEAST = 3;
+/** Its bytes count as letters, but are no part of a file's first word. */
+const BOM = "\xef\xbb\xbf";
 
 /**
  * The replacements of a name that a patch makes three or more times, most frequent first. Three settings that get the
@@ -65,7 +67,7 @@ export function applySweep(sweep: Sweep, data: Bytes): Bytes {
   for (const found of occurrences(sweep, data)) {
     const { start, end } = sweep.to === "" ? withSpareSpace(data, found) : found;
     const glued = (a = "", b = ""): string => (hasWord(a) && hasWord(b) ? " " : "");
-    const [before, after] = [data[start - 1], data[end]];
+    const [before, after] = [start === BOM.length && data.startsWith(BOM) ? "" : data[start - 1], data[end]];
     const to = sweep.to && glued(before, sweep.to[0]) + sweep.to + glued(sweep.to.at(-1), after);
     result += data.slice(done, start) + (to || glued(before, after));
     done = end;
@@ -93,7 +95,7 @@ const matchers = memoize((sweep: Sweep) => ({
 function pattern(text: Bytes): RegExp {
   // Looking behind only after the word lets the engine leap from one occurrence of it to the next.
   const tokens = tokenTexts(text).map((token) =>
-    hasWord(token) ? `${token}(?<!${LETTER}${token})(?!${LETTER})` : `\\${token}`,
+    hasWord(token) ? `${token}(?<!${LETTER}(?<!^${BOM})${token})(?!${LETTER})` : `\\${token}`,
   );
   return new RegExp(tokens.join(`${SPACE}*`), "g");
 }

@@ -1,12 +1,14 @@
-import { toText } from "../base/bytes.js";
+import { fromText, toText } from "../base/bytes.js";
 import { groupBy, required } from "../base/collections.js";
+import { globBase, pathMatcher } from "../base/globs.js";
 import { count, shellWord } from "../base/text.js";
-import { readSweep, sweepHeaders } from "../merge/sweep-header.js";
+import { declaredSweeps, includedBy, readSweep, sweepHeaders } from "../merge/sweep-header.js";
 import type { Tree } from "../objects/tree.js";
 import type { Description, Patch } from "../patch/model.js";
 import { tagValues } from "../patch/tags.js";
 import { leftSites } from "../replay/declared-sweeps.js";
-import type { PatchResult } from "../replay/model.js";
+import { pathsOf } from "../replay/files.js";
+import type { AppliedPatch, PatchResult } from "../replay/model.js";
 import type { Problem } from "../report/schema.js";
 import type { Session } from "../session/session.js";
 
@@ -14,6 +16,14 @@ import type { Session } from "../session/session.js";
 export async function sitesLeft(session: Session, results: readonly PatchResult[], tree: Tree): Promise<Problem[]> {
   const { word } = session;
   const locations = new Map((await session.wholeQueue()).map(({ file, location }) => [file, location]));
+  for (const { applied } of results)
+    for (const glob of await unmatchedGlobs(applied, results, tree))
+      session.warnOnce({
+        code: "sweep-unread",
+        message: `"${glob}" in the scope of a Sweep header matches no file`,
+        file: locations.get(applied.file),
+        hint: "give paths from the top of the tree, with commas between them; **/*.c means every folder's",
+      });
   const sites = await leftSites(results, tree);
   const alike = groupBy(sites, ({ patch, sweep, path, writtenBy }) => [patch, sweep.from, path, writtenBy].join("\0"));
   return [...alike.values()].map((all) => {
@@ -30,6 +40,20 @@ export async function sitesLeft(session: Session, results: readonly PatchResult[
       hint: `${mend}\nor take the file out of the scope: add !${toText(path)} to the globs of the Sweep header`,
     };
   });
+}
+
+async function unmatchedGlobs(
+  { description }: AppliedPatch,
+  results: readonly PatchResult[],
+  tree: Tree,
+): Promise<string[]> {
+  const unmatched: string[] = [];
+  for (const glob of declaredSweeps(description).flatMap(({ globs }) => includedBy(globs).filter(Boolean))) {
+    const listed = await tree.files(fromText(globBase(glob)));
+    const paths = [...results.flatMap(({ changes }) => pathsOf(changes)), ...listed.keys()];
+    if (!paths.some(pathMatcher([glob]))) unmatched.push(glob);
+  }
+  return unmatched;
 }
 
 /** Warns of a `Sweep:` line that declares nothing. It is no error, since a message may start a sentence in that way. */

@@ -161,13 +161,14 @@ function whatToDo(tree: TreeReport, found: Finding[]): ReportEntry[] {
     "conflict",
     "proposed",
   );
-  const methods = questions.flatMap(({ kind, method = "other" }) => (kind === "proposed" ? method : []));
-  const [safe, others] = [methods.filter(isSafe), methods.filter((method) => !isSafe(method))];
+  const [safe, others]: [string[], string[]] = [[], []];
+  for (const { kind, finding, method = "other" } of questions)
+    if (kind === "proposed" && "patch" in finding) (isSafe(method, finding.patch) ? safe : others).push(method);
   const entries: ReportEntry[] = [];
   if (failsAtBase(tree, found)) entries.push({ line: ["Run ", { code: `patchq resolve ${shellWord(tree.name)}` }] });
   // `--to` takes a revision, and only a git upstream has a distance.
   if (tree.behind && tree.to && tree.to.commit !== tree.from?.commit) {
-    const names = new Set([...safe, ...acceptedMethods(tree)].map((method) => (isSafe(method) ? "safe" : method)));
+    const names = new Set([...safe.map(() => "safe"), ...acceptedNames(tree)]);
     const flags = `${names.size ? ` --accept ${[...names].join(",")}` : ""}${sites.length ? " --extend-sweeps" : ""}`;
     // In full, since a server cannot be asked for an abbreviated id.
     const target = shellWord(tree.to.ref ?? tree.to.commit);
@@ -197,10 +198,13 @@ function whatToDo(tree: TreeReport, found: Finding[]): ReportEntry[] {
   return entries;
 }
 
-/** The methods of the proposals that a forecast took as accepted. */
-function acceptedMethods({ patches }: TreeReport): string[] {
-  const results = patches.flatMap((patch) => [patch, ...patch.hunks]).filter(({ status }) => !needsPerson(status));
-  return ACCEPT_NAMES.filter((name) => results.some(({ method }) => method === name));
+/** What `--accept` must name for the proposals that a forecast took as accepted. */
+function acceptedNames({ patches }: TreeReport): string[] {
+  return ACCEPT_NAMES.flatMap((name) =>
+    patches
+      .filter((patch) => [patch, ...patch.hunks].some(({ status, method }) => method === name && !needsPerson(status)))
+      .map((patch) => (isSafe(name, patch) ? "safe" : name)),
+  );
 }
 
 const NAMED_FILES = 6;

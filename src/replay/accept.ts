@@ -32,6 +32,11 @@ export interface Accepting {
   accept?: string[];
 }
 
+/** A match of a whole patch, or its report. */
+interface Partly {
+  partial?: boolean;
+}
+
 /** The names in lists as people type them, with commas. */
 export function acceptNames(typed: readonly string[] | undefined): string[] | undefined {
   const names = typed?.flatMap((list) => list.split(",")).map((name) => name.trim());
@@ -42,10 +47,11 @@ export function acceptNames(typed: readonly string[] | undefined): string[] | un
   });
 }
 
-export function accepts({ acceptProposals, accept = [] }: Accepting, method: string): boolean {
-  return acceptProposals === true || accept.includes(method) || (accept.includes("safe") && isSafe(method));
+export function accepts({ acceptProposals, accept = [] }: Accepting, method: string, about?: Partly): boolean {
+  return acceptProposals === true || accept.includes(method) || (accept.includes("safe") && isSafe(method, about));
 }
 
-export function isSafe(method: string): boolean {
-  return SAFE_METHODS.includes(method);
+/** A subject or a citation says nothing about a hunk that was added to a backport, so such a drop is never safe. */
+export function isSafe(method: string, about?: Partly): boolean {
+  return SAFE_METHODS.includes(method) && !about?.partial;
 }

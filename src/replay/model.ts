@@ -44,6 +44,8 @@ export interface PatchResult {
   /** Upstream's commits that changed the lines of the open hunks, oldest first. */
   touchedBy?: Commit[];
   sweeps: SweepFinding[];
+  /** Its new message, if the bump has changed its `Sweep:` headers. */
+  description?: Description;
   goneNames?: GoneName[];
   /** Upstream's renames of names that the patch used, and no longer does. */
   followed?: Sweep[];
@@ -71,6 +73,8 @@ export interface UpstreamMatch {
   unreverted?: UpstreamMatch;
   /** For `reworked`: the files in which a part of the change is gone. */
   lostIn?: Bytes[];
+  /** Some hunk merges cleanly and upstream has nothing of it, so dropping the patch may lose work of its own. */
+  partial?: boolean;
 }
 
 /** Why a patch is probably obsolete. It is shown, and never acted on. */

@@ -80,7 +80,11 @@ export async function rebasePatch(
   const made = makeDeclared(declared, merged, files, merges);
   // Whatever upstream took, a patch still has work to do while its declared sweep has a site.
   const taken = made.some(({ extended }) => extended) ? undefined : whole;
-  const { match: found, hunks } = withShortfall(taken, hunkResults(applied, merges, resolved), merges);
+  const answered = hunkResults(applied, merges, resolved);
+  // What is asked, recalled and advised must not depend on what is accepted, or `drift` could not predict it.
+  const unanswered = resolved.accepted.size > 0 ? hunkResults(applied, merges, unaccepted(resolved)) : answered;
+  const { match: found, hunks: offered } = withShortfall(taken, unanswered, merges);
+  const hunks = answered.map((hunk, n) => (found ? { ...hunk, note: hunk.note ?? offered[n]?.note } : hunk));
 
   const dropped = (hunkResult: Partial<HunkResult>, match?: UpstreamMatch): Omit<PatchResult, "status"> => ({
     ...{ applied, match, changes: [], dropped: true, conflictedFiles: [], fileConflicts: [], sweeps: [] },
@@ -99,11 +103,9 @@ export async function rebasePatch(
   if (!resolution && isAllThere && files.changesBy(merged.writes()).length === 0)
     return upstreamed(fromHistory && proved(fromHistory.unreverted ?? fromHistory));
   const known = resolution ? undefined : found;
-  if (known?.status === "upstreamed" || (known?.status === "proposed" && accepts(accepting, known.method)))
+  if (known?.status === "upstreamed" || (known?.status === "proposed" && accepts(accepting, known.method, known)))
     return upstreamed(known);
 
-  // What is asked, recalled and advised must not depend on what is accepted, or `drift` could not predict it.
-  const offered = resolved.accepted.size > 0 ? hunkResults(applied, merges, unaccepted(resolved)) : hunks;
   const key = known || offered.some((hunk) => needsPerson(hunk.status)) ? mergeKey(merges) : undefined;
   const chosen = resolution?.writes ?? (key ? await recall(key, context) : undefined);
   // The conflicts of a blocked patch may come from the patch under it, and are no evidence about upstream.
@@ -116,7 +118,9 @@ export async function rebasePatch(
     buffer: MergeBuffer,
     fields: Pick<PatchResult, "hunks" | "fileConflicts" | "match">,
   ): Omit<PatchResult, "status"> => {
-    const swept = chosen ? withLaterSites(made, makeDeclared(declared, buffer, files, merges)) : made;
+    // The sides of a conflict are shown swept, so old text in a line that a person wrote is meant.
+    const sparing = { ...declared, sparing: new Set(declared.sweeps) };
+    const swept = chosen ? withLaterSites(made, makeDeclared(sparing, buffer, files, merges)) : made;
     const left = findSites(sweeps, buffer, applied.extendSweeps === true, names);
     const findings = chosen ? withResolvedSites(left, findSites(sweeps, merged, true, names), chosen) : left;
     const renames = new Map(merges.flatMap(({ source, path }) => (source === path ? [] : [[path, source]])));

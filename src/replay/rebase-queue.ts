@@ -7,6 +7,7 @@ import { BlockedLines } from "./blocked.js";
 import { Bump } from "./bump.js";
 import { findDeclared, NONE_DECLARED } from "./declared-sweeps.js";
 import { Files, pathsOf } from "./files.js";
+import { followSweeps } from "./follow-sweeps.js";
 import type { AppliedPatch, PatchResult, RecordedResolutions, Resolver } from "./model.js";
 import { Names } from "./names.js";
 import { rebasePatch } from "./rebase-patch.js";
@@ -32,14 +33,16 @@ interface RebaseInputs {
 
 /** Merges patches, one after another, onto a target. Those after a conflict still get a result. */
 export async function rebaseQueue(
-  patches: readonly AppliedPatch[],
+  given: readonly AppliedPatch[],
   { base, target, history, targetCommit, recorded, resolver, verdicts, progress }: RebaseInputs,
 ): Promise<PatchResult[]> {
   // All that can be foreseen is asked for before the first merge, so that it shares a few rounds.
   const bump = new Bump(base, target, verdicts);
   const files = new Files(target);
-  const paths = patches.flatMap((applied) => pathsOf(applied.changes));
+  const paths = given.flatMap((applied) => pathsOf(applied.changes));
   const moves = await bump.moves(paths);
+  const descriptions = await Promise.all(given.map((applied) => followSweeps(applied, bump, moves)));
+  const patches = given.map((applied, n) => (descriptions[n] ? { ...applied, description: descriptions[n] } : applied));
   const names = new Names(files, moves);
   const known = new Set(paths.flatMap((path) => [path, moves.files.get(path) ?? names.rehome(path)]));
   const resolved = patches.flatMap(({ resolution }) => (resolution?.kind === "files" ? resolution.writes : []));
@@ -64,7 +67,9 @@ export async function rebaseQueue(
   const context = { files, names, bump, timeline, blocked, recorded, resolver, verdicts };
   const results: PatchResult[] = [];
   for (const [index, applied] of withProgress(progress, "Merging the patches", [...patches.entries()])) {
-    const own = { inferred: sweeps[index] ?? [], declared: declared[index] ?? NONE_DECLARED };
+    // Once upstream has taken a patch that writes a sweep's old text, upstream's uses of that text are no sites.
+    const isOver = matches[index]?.status === "upstreamed" && declared[index]?.sparing.size;
+    const own = { inferred: sweeps[index] ?? [], declared: (!isOver && declared[index]) || NONE_DECLARED };
     const rebase = (): ReturnType<typeof rebasePatch> => rebasePatch(applied, matches[index], own, context);
     // Whether a patch with a declared sweep is dropped depends on files that it does not name.
     const result = await (own.declared.sweeps.length > 0
@@ -76,7 +81,12 @@ export async function rebaseQueue(
     const status = worstStatus(result.hunks.map((hunk) => hunk.status));
     files.apply(result.changes);
     names.note(applied, result.changes);
-    results.push({ ...result, status, dropped: result.dropped && status !== "blocked" });
+    results.push({
+      ...result,
+      status,
+      dropped: result.dropped && status !== "blocked",
+      description: descriptions[index],
+    });
   }
   await blameConflicts(results, timeline, targetCommit, verdicts);
   return results;

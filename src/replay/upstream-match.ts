@@ -77,8 +77,10 @@ export function withShortfall(
     if (some.length > NAMED_PLACES) places.push("…");
     return `${SHORTFALLS[kind].some} ${some.length} of the patch's ${count(hunks.length, "hunk")} (${places.join(", ")})`;
   });
+  const partial = short.some((hunk) => kindOf(hunk) === "absent") || undefined;
   return {
-    match: short.length > 0 ? { ...match, note: `${match.note}, but upstream ${clauses.join(" and ")}` } : match,
+    match:
+      short.length > 0 ? { ...match, note: `${match.note}, but upstream ${clauses.join(" and ")}`, partial } : match,
     hunks: hunks.map((hunk) =>
       hunk.status === "upstreamed" ? hunk : { ...hunk, note: hunk.note ?? SHORTFALLS[kindOf(hunk)].one },
     ),

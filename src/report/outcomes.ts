@@ -22,6 +22,7 @@ export function patchReport(result: PatchResult, { hunkTexts, ...facts }: PatchF
     status: result.status,
     method: isSkipped ? "skipped" : match?.method,
     note: match?.note,
+    partial: match?.partial,
     upstreamCommit: match?.commit && commitReport(match.commit),
     revertCommit: match?.revert && commitReport(match.revert),
     message: needsPerson(result.status) ? messageOf(applied.description, facts.upstreamStatus) : undefined,

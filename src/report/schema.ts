@@ -124,6 +124,9 @@ const patch = z.object({
   action: z.optional(described(z.enum(["kept", "rewritten", "added", "dropped"]), "What became of the patch file")),
   upstreamCommit: z.optional(commit),
   revertCommit: z.optional(commit),
+  partial: z.optional(
+    described(z.boolean(), "Upstream has nothing of some hunk, so `--accept safe` does not drop the patch"),
+  ),
   advice: z.optional(
     described(
       z.object({

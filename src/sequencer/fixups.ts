@@ -23,8 +23,11 @@ export function absorbFixups(session: Session, plan: Plan, { todo, results }: Pi
     }
     // While the pin stays, upstream cannot have taken a patch: it is only empty, and goes when a person says so.
     const isOnlyEmpty = entry.action === "pick" && !entry.resolution && samePlace(plan.base, plan.target);
+    const { description } = result;
     members.push({
-      item: entry,
+      item: description
+        ? { ...entry, description, isReworded: true, note: "a Sweep header no longer fit upstream" }
+        : entry,
       result,
       changes: result.changes,
       isDropped: result.dropped && !isOnlyEmpty,

@@ -253,6 +253,7 @@ export const PAUSE_FORMAT = recordFormat(
         note: text,
         commit: optional(commit),
         revert: optional(commit),
+        partial: flag,
       }),
     ),
     key: optional(text),

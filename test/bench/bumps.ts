@@ -77,7 +77,7 @@ async function measure(bump: Bump): Promise<Measured> {
 
   const all = await attempt(bump, { acceptProposals: true });
   const methods = [...new Set(all.patches.flatMap(acceptedMethods))];
-  const isAllSafe = methods.every(isSafe);
+  const isAllSafe = methods.every((method) => isSafe(method)) && !all.patches.some(({ partial }) => partial);
   const safe = isAllSafe ? all : await attempt(bump, { accept: ["safe"] });
   return { unattended: result, safe: safe.result, all: all.result, methods, patches };
 }
@@ -92,7 +92,7 @@ async function attempt(bump: Bump, accepted: RebaseOptions): Promise<{ result: R
   const { outcome, patches } = onlyTree(await rebase({ ...options, dryRun: true }));
   if (outcome === "failed") return { result: "stopped", patches };
   if (onlyTree(await rebase(options)).outcome !== "done") throw new Error(`${bump.id}: the dry run was wrong`);
-  return { result: (await status(options)).trees[0].treeId === bump.tree ? "same" : "differs", patches };
+  return { result: (await status({ cwd: options.cwd })).trees[0].treeId === bump.tree ? "same" : "differs", patches };
 }
 
 function onlyTree({ trees: [tree], error }: Report) {

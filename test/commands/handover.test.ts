@@ -7,6 +7,7 @@ import { killedAt } from "../safety/support.js";
 import { git, scratch } from "../support/git.js";
 import { text, World } from "../support/world.js";
 import { applied, ONE, TWO } from "../support/worlds.js";
+import { open } from "../tui/screen.js";
 
 const THREE = { ...TWO, 20: "three" };
 
@@ -35,6 +36,19 @@ async function exported(w: World) {
 const refusal = async (w: World, ...args: string[]) => (await w.json(2, "resolve", ...args)).error.code;
 const states = async (w: World) =>
   (await w.json(0, "resolve", "--list")).conflicts.map(({ state }: { state: string }) => state);
+
+test("a sweep that was declared on the screen reaches a teammate", async () => {
+  const calls = (name: string) => ({ 5: `${name}(1);`, 10: `${name}(2);`, 15: `${name}(3);` });
+  const w = new World();
+  w.queue([text(calls("old")), text(calls("fresh"))]);
+  w.commitHost();
+  await w.exits(3, "rebase", "--to", w.upstream.commit(text({ ...calls("old"), 5: "old(11);" })));
+  await (await open(w)).press("D q");
+  const mate = cloneOf(w);
+  await mate.exits(3, "resolve", "--import", await exported(w));
+  await mate.ok("resolve", "--continue");
+  expect(mate.read("patches/lib/1.patch")).toContain("Sweep: old -> fresh");
+});
 
 test.each(["checkout", "files"])("answers, edits and new files reach a teammate, in %s mode", async (mode) => {
   const w = await paused(mode);

@@ -52,6 +52,18 @@ describe("a checkout's index during a pause", () => {
     expect(await w.rebuilt()).toEqual({ ...text(UPSTREAM), g: "patched\n" });
   });
 
+  it("does not take a file whose answer was stashed for upstream's side", async () => {
+    const queue = [
+      { ...text(), g: "g\n" },
+      { ...text(CONFLICTS), g: "patched\n" },
+    ];
+    const w = await paused(queue, { ...text(UPSTREAM), g: "g\n" });
+    w.edit(text({ 5: "my answer" }));
+    w.inTree("add", "f");
+    w.inTree("stash", "push", "f");
+    expect(await w.exits(3, "resolve", "--continue")).toContain("git stash pop");
+  });
+
   it("saves an answer that is only staged", async () => {
     const w = await paused([text(), text(CONFLICTS)], text(UPSTREAM));
     const marked = w.read("vendor/lib/f");

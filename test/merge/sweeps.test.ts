@@ -86,3 +86,7 @@ test("a dotted name whose parts all change is one sweep", () => {
   const changes = ["a", "b", "c"].map((path) => ({ path, before: file("net.md-5"), after: file("io.github.fork") }));
   expect(findSweeps(changes)).toMatchObject([{ from: "net.md-5", to: "io.github.fork" }]);
 });
+
+test("a BOM is no part of the first word", () => {
+  expect(applySweep(sweep("old", "fresh"), "\xef\xbb\xbfold(\xc3\xa9old)\n")).toBe("\xef\xbb\xbffresh(\xc3\xa9old)\n");
+});

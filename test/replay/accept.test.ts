@@ -28,6 +28,16 @@ test("a proposal that needs a doubtful rule does not go by the name of a safe on
   expect(results[0].hunks).toMatchObject([{ status: "proposed", method: "words" }]);
 });
 
+test.each([
+  ["reworded it", { 5: "fix" }, ["safe"], true],
+  ["lacks a hunk", { 5: "fix", 50: "mine" }, ["safe"], false],
+  ["lacks a hunk", { 5: "fix", 50: "mine" }, ["subject"], true],
+])("a commit with the patch's subject %s: %j, %j", async (_, edits, accept, isDropped) => {
+  const target = f({ 5: "better fix", 30: "other" });
+  const { results } = await replay(f(), [f(edits)], [target], { accept, subjects: ["1.patch"] });
+  expect([results[0].match?.method, results[0].dropped]).toEqual(["subject", isDropped]);
+});
+
 test("a deletion does not follow lines that the patch moves to the same file as upstream", async () => {
   const block = "#ifdef HAVE_THREADS\n#define LOCAL static __thread\n#else\n#define LOCAL static\n#endif\n";
   const state = (inSource: string, inHeader: string) => ({

@@ -2,8 +2,9 @@ import { describe, expect, test } from "vitest";
 import { audit } from "../../src/audit/audit.js";
 import { beyondSweeps } from "../../src/replay/beyond-sweeps.js";
 import { rebaseQueue } from "../../src/replay/rebase-queue.js";
+import { numbered } from "../support/git.js";
 import { treeOf } from "../support/memory.js";
-import { patchOf, type State } from "../support/replay.js";
+import { patchOf, replay, type State } from "../support/replay.js";
 import { mail, text, World } from "../support/world.js";
 import { open, paused } from "../tui/screen.js";
 
@@ -58,6 +59,47 @@ describe("a rebase", () => {
     const { result, files } = await rebased("Sweep: old -> fresh", { f: "old(1)\n" }, { f: "fresh(1)\n" }, target);
     expect([result.dropped, files.g]).toEqual([false, "fresh(2)\n"]);
   });
+
+  test("ends a sweep when upstream takes the line in which the patch writes its old text", async () => {
+    const wrapper = "fresh(x) { old(x) }\n-\n";
+    const [base, patched] = [
+      { f: "-\n-\n", g: "old(1)\n" },
+      { f: `-\n${wrapper}`, g: "fresh(1)\n" },
+    ];
+    const { result, files } = await rebased("Why.\n\nSweep: old -> fresh", base, patched, { ...base, f: patched.f });
+    expect([files, result.description?.body]).toEqual([patched, "Why."]);
+  });
+
+  test("drops a patch that upstream took, and leaves a name that has got a new meaning", async () => {
+    const [base, patched] = [{ f: "a(1)\nb(2)\n" }, { f: "b(1)\nc(2)\n" }];
+    const later = { f: "b(11)\nc(2)\n", g: "b(3)\n" };
+    const { results, files } = await replay(base, [patched], [patched, later], {
+      body: "Sweep: b -> c\nSweep: a -> b",
+    });
+    expect([results[0].dropped, files]).toEqual([true, later]);
+  });
+
+  const [a, compat] = [(name: string) => `${numbered(9)}${name}(1)\n`, "int old(int number) {\n  return number;\n}\n"];
+  test.each([
+    ["a folder", { "lib/a.c": "a", "lib/compat.c": "compat", "lib/new.c": "new" }, "lib/*.c, !lib/compat.c"],
+    [
+      "a file that is taken out",
+      { "src/a.c": "a", "src/shim.c": "compat", "src/new.c": "new" },
+      "src/*.c, !src/shim.c",
+    ],
+    ["a file that leaves", { "demo/a.c": "a", "src/compat.c": "compat" }, "src/*.c, !src/compat.c, demo/a.c"],
+    ["files that join others", { "demo/a.c": "a", "demo/compat.c": "compat" }, "src/*.c, !demo/compat.c, demo/a.c"],
+  ])("the scope follows %s", async (_, layout, scope) => {
+    const base = { "src/a.c": a("old"), "src/compat.c": compat, "demo/d.c": "old(9)\n" };
+    const state = (name: string) => {
+      const data: State = { a: a(name), compat, new: `${name}(2)\n` };
+      const moved = Object.entries(layout).map(([path, kind]) => [path, data[kind]]);
+      return { "demo/d.c": "old(9)\n", ...Object.fromEntries(moved) };
+    };
+    const header = "Sweep: old -> fresh in src/*.c, !src/compat.c";
+    const { result, files } = await rebased(header, base, { ...base, "src/a.c": a("fresh") }, state("old"));
+    expect([files, result.description?.body]).toEqual([state("fresh"), `Sweep: old -> fresh in ${scope}`]);
+  });
 });
 
 const calls = (name: string) => ({ 5: `${name}(1);`, 10: `${name}(2);`, 15: `${name}(3);` });
@@ -65,8 +107,7 @@ const calls = (name: string) => ({ 5: `${name}(1);`, 10: `${name}(2);`, 15: `${n
 test("check fails on a site that is left, and its hint mends that", async () => {
   const w = new World();
   w.queue([text({ ...calls("old"), 30: "old(4);" }), text({ ...calls("fresh"), 30: "old(4);" })]);
-  const diff = w.read("patches/lib/1.patch").replace(/^.*?(?=diff --git)/s, "");
-  w.write("patches/lib/1.patch", mail("Rename", "Sweep: old -> fresh\nSweep: a->b", diff));
+  describeAs(w, "1.patch", "Sweep: old -> fresh\nSweep: a->b");
   expect(await w.report(1, "check")).toMatchObject({
     problems: [{ code: "sweep-site-left", message: expect.stringContaining("f:30") }],
     warnings: [{ code: "sweep-unread" }],
@@ -74,6 +115,39 @@ test("check fails on a site that is left, and its hint mends that", async () => 
   await w.ok("refresh", "--extend-sweeps");
   await w.ok("check");
   expect(await w.rebuilt()).toEqual(text({ ...calls("fresh"), 30: "fresh(4);" }));
+});
+
+/** Puts a message on a patch of `World.queue`. */
+function describeAs(w: World, file: string, body: string) {
+  const diff = w.read(`patches/lib/${file}`).replace(/^.*?(?=diff --git)/s, "");
+  w.write(`patches/lib/${file}`, mail("Rename", body, diff));
+}
+
+test("a pause keeps old text that a person writes, and the patch file gets the scope's new name", async () => {
+  const w = new World();
+  const state = (folder: string, first: string) => ({ [`${folder}/f`]: numbered(40, { 5: first }) });
+  w.queue([state("src", "old(1);"), state("src", "fresh(2);")]);
+  describeAs(w, "1.patch", "Sweep: old -> fresh in src, *.h");
+  await w.exits(3, "rebase", "--to", w.upstream.commit(state("lib", "old(3);")));
+  const answer = state("lib", "ready ? fresh(2) : old(3);");
+  w.edit(answer);
+  await w.ok("resolve", "--continue");
+  expect(w.read("patches/lib/1.patch")).toContain("\nSweep: old -> fresh in lib, *.h\n");
+  expect(await w.rebuilt()).toEqual(answer);
+  expect((await w.report(0, "check")).warnings).toMatchObject([{ message: expect.stringContaining('"*.h"') }]);
+});
+
+test("squash and split keep the order of sweeps that feed one another", async () => {
+  const w = new World();
+  w.queue([text({ 5: "a;", 20: "b;" }), text({ 5: "a;", 20: "c;" }), text({ 5: "b;", 20: "c;" })]);
+  describeAs(w, "1.patch", "Sweep: b -> c");
+  describeAs(w, "2.patch", "Sweep: a -> b");
+  for (const flags of [["-m", "Both"], []]) {
+    await w.ok("squash", "2.patch", "1.patch", ...flags);
+    expect(w.read("patches/lib/2.patch")).toContain("\nSweep: b -> c\nSweep: a -> b\n");
+    if (flags.length > 0) await w.ok("undo");
+  }
+  expect(await w.exits(2, "split", "2.patch", "--sweep", "b")).toContain("--sweep a");
 });
 
 test("split takes a sweep out, and declares it", async () => {

@@ -23,9 +23,9 @@ export async function replay(
   base: State,
   queue: State[],
   commits: State[],
-  options: Accepting & { resolver?: Resolver; verdicts?: Verdicts; subjects?: string[] } = {},
+  options: Accepting & { resolver?: Resolver; verdicts?: Verdicts; subjects?: string[]; body?: string } = {},
 ): Promise<{ results: PatchResult[]; files: State }> {
-  const { acceptProposals, accept, subjects, ...inputs } = options;
+  const { acceptProposals, accept, subjects, body = "", ...inputs } = options;
   const patches = queue.map((state, n) => patchOf(`${n + 1}.patch`, queue[n - 1] ?? base, state));
   const history = async (paths: ReadonlySet<Bytes>): Promise<UpstreamCommit[]> =>
     Promise.all(
@@ -44,7 +44,7 @@ export async function replay(
     );
   const files = { ...(commits.at(-1) ?? base) };
   const results = await rebaseQueue(
-    patches.map((patch) => ({ ...patch, acceptProposals, accept })),
+    patches.map((patch) => ({ ...patch, description: { ...patch.description, body }, acceptProposals, accept })),
     { base: treeOf(base), target: treeOf(files), history, ...inputs },
   );
   for (const { path, oldPath, after } of results.flatMap((result) => result.changes)) {
