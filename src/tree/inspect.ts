@@ -1,6 +1,9 @@
 import { PatchqError } from "../base/error.js";
 import { listPaths } from "../base/paths.js";
+import { Host } from "../host/host.js";
+import { HostHistory } from "../host/host-history.js";
 import { everyVariant } from "../manifest/manifest.js";
+import { openAtRevision } from "../queue/at-revision.js";
 import { applyQueueAt, needsNoPerson, replayAtPin } from "../queue/replay-queue.js";
 import type { PatchResult } from "../replay/model.js";
 import { chosenVariants, type Session } from "../session/session.js";
@@ -12,7 +15,26 @@ import { buildSnapshot, patchCommitsOf } from "./snapshot.js";
 
 /** How the tree differs from what patchq, or the user's git, last wrote there. */
 export function inspectTree(session: Session, options: InspectOptions = {}): Promise<TreeState> {
-  return session.workingCopy.inspect(session, () => queueSnapshots(session), options);
+  const committed = (): Promise<Snapshot[]> => committedSnapshots(session);
+  return session.workingCopy.inspect(session, () => queueSnapshots(session), { ...options, committed });
+}
+
+/** The queue of the host's last commit, if the one on disk is another. */
+async function committedSnapshots({ project, manifest, name, options }: Session): Promise<Snapshot[]> {
+  const host = await Host.of(project);
+  if (!host || !(await host.hasChanges([manifest.file, manifest.series ?? manifest.file, manifest.folder]))) return [];
+  const history = new HostHistory(host);
+  const commit = await history.find("HEAD");
+  try {
+    const then = commit ? (await openAtRevision(project, name, commit, { history, options }))?.session : undefined;
+    return then?.manifest.tree === manifest.tree && then.manifest.mode === manifest.mode
+      ? await queueSnapshots(then)
+      : [];
+  } catch (thrown) {
+    // A committed queue that cannot be read or fetched says nothing about the files.
+    if (thrown instanceof PatchqError && thrown.code !== "interrupted") return [];
+    throw thrown;
+  }
 }
 
 /** As `inspectTree`, where upstream has lost the recorded base. The files can then only be compared with `results`. */

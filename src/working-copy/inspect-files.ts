@@ -2,6 +2,7 @@ import type { Bytes } from "../base/bytes.js";
 import { required } from "../base/collections.js";
 import type { FileVersion } from "../base/version.js";
 import { sameVersion, versionId } from "../base/version.js";
+import { missingObjects } from "../git/reader.js";
 import type { Write } from "../replay/model.js";
 import type { Snapshot } from "../state/snapshot.js";
 import { asUnpatched } from "./inspect-unpatched.js";
@@ -17,7 +18,27 @@ export async function inspectFiles(reader: TreeReader, recorded: TreeState): Pro
   // With nothing edited and the queue as it was, there is nothing to find out.
   const isCurrent = snapshots.some(({ head }) => head === recorded.head);
   if (isCurrent && recorded.edits.length === 0) return recorded;
-  const queue = await nearestQueue(reader, snapshots, recorded);
+  const state = await measuredFrom(reader, recorded, await nearestQueue(reader, snapshots, recorded));
+  const isSettled = reader.changedBy === "me" || (isCurrent && state.doubt !== undefined);
+  const committed = !isSettled && (await mayBeFromCommit(reader, state)) ? await reader.committedSnapshots() : [];
+  if (committed.length === 0) return state;
+  return measuredFrom(reader, recorded, await nearestQueue(reader, [...committed, ...snapshots], recorded, true));
+}
+
+/**
+ * A clone or a pull brings the files of the committed queue. If a person then changes the queue by hand, they are neither
+ * the record's nor today's queue's. The sign is that git has committed a version of an edited file that patchq never wrote.
+ */
+async function mayBeFromCommit(reader: TreeReader, { edits, doubt, hasNoRecord }: TreeState): Promise<boolean> {
+  const user = edits.length > 0 ? await reader.userFiles() : undefined;
+  const others = edits.filter(({ path, before }) => user && user.committed.get(path) !== before?.id);
+  if (others.length === 0) return false;
+  if (hasNoRecord || doubt || others.some(({ path, after }) => !after && !user?.tracks(path))) return true;
+  const ids = others.flatMap(({ path }) => user?.committed.get(path) ?? []);
+  return ids.length > 0 && (await missingObjects(reader.workingCopy.worktree.gitDir, ids)).length > 0;
+}
+
+async function measuredFrom(reader: TreeReader, recorded: TreeState, queue?: TreeState): Promise<TreeState> {
   if (!queue) return recorded.hasNoRecord ? unpatchedUnrecorded(reader) : recorded;
   if (recorded.hasNoRecord) return inspectUnrecorded(reader, { ...queue, hasNoRecord: true });
   const state = queue.head === recorded.head ? recorded : await betweenRecordAndQueue(reader, recorded, queue);
@@ -29,12 +50,13 @@ export async function nearestQueue(
   reader: TreeReader,
   snapshots: Snapshot[],
   recorded: TreeState,
+  countsLines = recorded.hasNoRecord,
 ): Promise<TreeState | undefined> {
   let nearest: TreeState | undefined;
   for (const snapshot of snapshots) {
     const state = snapshot.head === recorded.head ? recorded : await reader.at(snapshot);
     if (nearest && state.edits.length > nearest.edits.length) continue;
-    const needsLines = recorded.hasNoRecord && state.edits.length === nearest?.edits.length;
+    const needsLines = countsLines && state.edits.length === nearest?.edits.length;
     if (!nearest || !needsLines || !(await isNearerByLines(reader, nearest, state))) nearest = state;
   }
   return nearest;

@@ -24,6 +24,8 @@ export interface InspectOptions {
   named?: readonly Bytes[];
   /** Answers a doubt. Without it, differences count as edits, so that no command overwrites them unasked. */
   changedBy?: ChangedBy;
+  /** The queue as the host has committed it, if that is not today's. */
+  committed?: QueueSnapshots;
 }
 
 /** Today's queue on the pin and, if the pin differs from it, on its base. One that does not apply is left out. */

@@ -39,6 +39,7 @@ export interface Contested {
  */
 export class TreeReader {
   readonly changedBy: ChangedBy | undefined;
+  readonly committedSnapshots: QueueSnapshots;
   private readonly named: readonly Bytes[];
   private user?: Promise<UserFiles | undefined>;
 
@@ -49,6 +50,7 @@ export class TreeReader {
     options: InspectOptions,
   ) {
     this.changedBy = options.changedBy;
+    this.committedSnapshots = options.committed ?? (async () => []);
     this.named = options.named ?? [];
   }
 

@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { mergeOrders } from "../../src/merge/order.js";
 import type { TreeReport } from "../../src/report/schema.js";
-import { tryGit } from "../sequencer/model.js";
+import { tryGit } from "../sequencer/model-upstream.js";
 import { mail, text, World } from "../support/world.js";
 import { applied, ONE, TWO } from "../support/worlds.js";
 
@@ -266,9 +266,44 @@ test.each([
   expect(w.files()).toEqual(text(TWO));
 });
 
-test("lines that one side squashed into a patch do not go into the variant that the other gave it", async () => {
+test("lines that one side squashed into a patch go into the variant that the other gave it only with --prefer", async () => {
   const w = await diverged(await applied(), run("squash", "1.patch", "2.patch"), inVariant("1.patch"));
-  expect(await w.exits(2, "merge")).toMatch(/f would lack the line: two/);
+  expect(await errorOf(w, "merge")).toBe("merge-ambiguous");
+  await w.ok("merge", "--prefer", "incoming");
+  await holds(w, text());
+  await w.ok("apply", "--variant", "win");
+  expect(w.files()).toEqual(text(TWO));
+});
+
+test("both parts of a split patch go into the variant that the other side gave it", async () => {
+  const w = await applied([text(), text(ONE), text({ ...TWO, 18: "stays" })]);
+  await diverged(w, all(MOVES.split[0], edit("two", "dos", "refresh")), inVariant("2.patch"));
+  await w.ok("merge");
+  await holds(w, text(ONE));
+  await w.ok("apply", "--variant", "win");
+  expect(w.files()).toEqual(text({ ...ONE, 18: "stays", 30: "dos" }));
+});
+
+test.each([
+  ["has only a variant's patch left", ["1.patch"], "use 2.patch\nuse new.patch\n", []],
+  ["has no patch left", ["1.patch", "2.patch"], "", ["reference-unplaced"]],
+])("a new patch joins a reference, or is named, when the other side %s", async (_, dropped, listed, codes) => {
+  const w = await applied(undefined, 'references:\n  - {file: build, text: "use {patch}"}\n');
+  w.write("build", "begin\nuse 1.patch\nuse 2.patch\nend\n");
+  inVariant("2.patch")(w);
+  await diverged(
+    w,
+    run("drop", ...dropped, "--variant", "win"),
+    edit("line 20", "new", "new", "new.patch", "--after", "1.patch"),
+  );
+  expect(codesOf(await w.report(0, "merge"))).toEqual(codes);
+  expect(
+    w
+      .read("build")
+      .match(/^use .*\n/gm)
+      ?.sort()
+      .join("") ?? "",
+  ).toBe(listed);
 });
 
 test("a new message follows its patch into a squash, and is not dropped unasked", async () => {

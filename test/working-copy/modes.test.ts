@@ -128,6 +128,20 @@ describe.each(["files", "submodule"])("in %s mode", (mode) => {
 });
 
 describe("committed files", () => {
+  test.each(["clone", "pull"])("after a %s, a list that is changed by hand makes no edits in the tree", async (how) => {
+    const { w } = await vendored("files");
+    const early = how === "pull" ? cloneOf(w) : undefined;
+    await early?.ok("apply");
+    w.edit(text({ 5: "patch", 30: "two" }));
+    await w.ok("new", "2.patch", "--commit");
+    if (early) pull(early);
+    const mate = early ?? cloneOf(w);
+    mate.replace("manifests/lib.yaml", "- 2.patch", "- {file: 2.patch, when: win}");
+    mate.replace("vendor/lib/f", "patch\n", "edited\n");
+    await mate.ok("refresh");
+    expect(mate.files()).toEqual({ ...PATCHED, ...text({ 5: "edited" }) });
+  });
+
   test("check names each kind of difference, and passes over kept files and build output", async () => {
     const { w } = await vendored("files", { a: "a\n", b: "b\n" }, "keep: [BUILD]\n");
     w.edit({ BUILD: "the host's\n", stray: "x\n", a: "changed\n" });

@@ -1,19 +1,19 @@
 import { posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import type { Bytes } from "../../base/bytes.js";
+import { type Bytes, fromText } from "../../base/bytes.js";
 import { PatchqError } from "../../base/error.js";
 import { editManifest } from "../../manifest/edit.js";
 import { findGitMarkers } from "../../manifest/git-markers.js";
 import type { NextEntry } from "../../manifest/list-edit.js";
 import { type Manifest, parseManifest } from "../../manifest/manifest.js";
 import { type Pin, samePlace, writeBase } from "../../manifest/pin.js";
-
 import { patchLocation } from "../../manifest/queue.js";
 import type { PatchEntry } from "../../manifest/schema.js";
 import { editSeries, withSeries } from "../../manifest/series.js";
 import { pickChanged } from "../../merge/pick.js";
 import { mergeText } from "../../merge/three-way.js";
 import { checkReferences, type Referrer, rewrittenReferences } from "../../queue/related/references.js";
+import type { Problem } from "../../report/schema.js";
 import { baseBesideManifest } from "../../session/shared-folder.js";
 import type { Disk } from "./disk.js";
 import type { MergedQueue } from "./queues.js";
@@ -87,18 +87,24 @@ async function mergedReference(inputs: MergeInputs, merged: Manifest, file: stri
     { session: { project, upstream, word } }: Side,
     text: Bytes | undefined,
     manifest: Manifest,
+    warnings: Problem[] = [],
   ): Referrer => ({
     manifest: { ...manifest, references },
     source: { project, files: new Map([[file, text]]) },
     upstream,
     word,
-    // These texts are only tried. The merged queue gives its own warnings.
-    warnOnce() {},
+    warnOnce: (warning) => void warnings.push(warning),
   });
-  const rewritten = async (side: Side, text: Bytes | undefined): Promise<Bytes | undefined> => {
+  const rewritten = async (
+    side: Side,
+    text: Bytes | undefined,
+    { warnings, inOneRun }: { warnings?: Problem[]; inOneRun?: boolean } = {},
+  ): Promise<Bytes | undefined> => {
     const { manifest, base } = side.session;
-    const files = await rewrittenReferences(referrer(side, text, manifest), base, pin, listFor(queue, manifest, side));
-    return files.get(file) ?? text;
+    const placed = (entry: PatchEntry): PatchEntry => (inOneRun ? { ...entry, when: undefined } : entry);
+    const own = referrer(side, text, { ...manifest, patches: manifest.patches.map(placed) }, warnings);
+    const next = listFor(queue, manifest, side).map((one) => ({ ...one, entry: placed(one.entry) }));
+    return (await rewrittenReferences(own, base, pin, next)).get(file) ?? text;
   };
   const isRight = async (text: Bytes | undefined): Promise<boolean> =>
     (await checkReferences(referrer(sides.current, text, merged))).length === 0;
@@ -108,8 +114,18 @@ async function mergedReference(inputs: MergeInputs, merged: Manifest, file: stri
   );
   // Git has no part in a file that neither side commits.
   if (texts.every((text) => text === undefined)) return undefined;
-  return mergedText(inputs, file, {
-    ofSide: (side) => rewritten(side, texts[all.indexOf(side)]),
+  const unplaced: Problem[] = [];
+  // A side whose patches all have one `when` has no place for the others. That must not count as taking them out.
+  const ofSide = async (side: Side): Promise<Bytes | undefined> => {
+    const [warnings, own] = [[] as Problem[], texts[all.indexOf(side)]];
+    const text = await rewritten(side, own, { warnings });
+    unplaced.push(...warnings);
+    const whole = warnings.length > 0 && (await orNothing(() => rewritten(side, own, { inOneRun: true })));
+    const others = whole ? all.map((one, index) => orNothing(() => rewritten(one, texts[index]))) : [];
+    return whole && (await Promise.all(others)).includes(whole) ? whole : text;
+  };
+  const result = await mergedText(inputs, file, {
+    ofSide,
     async byHand(text) {
       if (await isRight(text)) return text;
       for (const side of all) {
@@ -119,6 +135,11 @@ async function mergedReference(inputs: MergeInputs, merged: Manifest, file: stri
       return undefined;
     },
   });
+  const lacking = merged.patches.filter((entry) => !result.includes(fromText(entry.file)));
+  queue.warnings.push(
+    ...lacking.flatMap((entry) => unplaced.find(({ message }) => message.includes(` ${entry.file} `)) ?? []),
+  );
+  return result;
 }
 
 type Later<T> = T | Promise<T>;

@@ -2,6 +2,7 @@
 import type { Bytes } from "../../base/bytes.js";
 import { type FileChange, type FileVersion, sameVersion } from "../../base/version.js";
 import { mergeWholeFiles } from "../../merge/pick.js";
+import { Ledger } from "../../promise/ledger.js";
 import type { ListedPatch } from "../../queue/applied-queue.js";
 import { writesOf } from "../../replay/files.js";
 
@@ -15,6 +16,19 @@ export function squashedInto(old: ListedPatch, queue: readonly ListedPatch[]): L
       return write !== undefined && isIn(write.version) && !isIn(patch.under(path));
     });
   return writes.length > 0 ? queue.find((patch) => hasSameVariants(patch, old) && makesAll(patch)) : undefined;
+}
+
+/** Whether a new patch makes a change that `old` made, and that `rest`, which is what is left of `old`, no longer makes. */
+export function isSplitFrom(patch: ListedPatch, old: ListedPatch, rest?: ListedPatch): boolean {
+  if (!hasSameVariants(patch, rest ?? old)) return false;
+  const ledgerOf = (one: ListedPatch | undefined, path: Bytes): Ledger =>
+    Ledger.of(one?.applied.changes.filter((change) => change.path === path) ?? []);
+  return patch.applied.changes.some(({ path }) => {
+    const [made, was, is] = [ledgerOf(patch, path), ledgerOf(old, path), ledgerOf(rest, path)];
+    const moved = [...made.lines].filter(([line, net]) => (was.net(line) - is.net(line)) * net > 0);
+    // A patch that only shares a brace or a blank line with `old` is new work.
+    return moved.length * 2 >= made.lines.size && moved.length > 0;
+  });
 }
 
 /** Whether a file has the change from `before` to `after` already. */

@@ -39,8 +39,8 @@ export async function promiseOf(sides: Sides, target: Revision, queue: MergedQue
       result: side.changesWith(names),
       upstream: (path) => side.upstream.upstream(path),
     });
-    const crossing = queue.patches.filter(
-      ({ versions }) => new Set(Object.values(versions).map(({ entry }) => isActive(entry, names))).size > 1,
+    const crossing = queue.patches.filter((patch) =>
+      Object.values(patch.versions).some(({ entry }) => isActive(entry, names) !== isActive(patch.entry, names)),
     );
     return {
       variant: names[0],
@@ -59,8 +59,8 @@ export async function promiseOf(sides: Sides, target: Revision, queue: MergedQue
 function editedLines(versions: Versions, sides: Sides): Decision[] {
   const total = ({ patches }: Side): Ledger => Ledger.of(patches.flatMap(({ applied }) => applied.changes));
   return (["current", "incoming"] as const).flatMap((name) => {
-    const [old, now] = [versions.ancestor, versions[name]].map((patch) => patch?.applied.changes);
-    const regions = old && now ? [...shortfallOf(old, now), ...shortfallOf(now, old)] : [];
+    const [old = [], now] = [versions.ancestor, versions[name]].map((patch) => patch?.applied.changes);
+    const regions = now ? [...shortfallOf(old, now), ...shortfallOf(now, old)] : [];
     if (regions.length === 0) return [];
     const [was, is] = [total(sides.ancestor), total(sides[name])];
     return regions.map(({ path, lines }) => ({

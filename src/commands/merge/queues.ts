@@ -19,7 +19,7 @@ import type { Problem } from "../../report/schema.js";
 import type { PickEntry, TodoEntry } from "../../state/plan.js";
 import type { Revision } from "../../upstream/source.js";
 import { fateOf } from "./fates.js";
-import { splitInto, squashedInto } from "./moved-lines.js";
+import { isSplitFrom, splitInto, squashedInto } from "./moved-lines.js";
 import { editOnTarget, editsOf, type PatchEdits } from "./patch-edits.js";
 import { preferred, type Side, type SideName, type Sides, type Versions } from "./sides.js";
 
@@ -117,9 +117,10 @@ export async function mergeQueues(sides: Sides, target: Revision): Promise<Merge
     const description = reworded.reduce(withNewMessage, message.description ?? patch.applied.description);
     if (messageOf(description) !== messageOf(message.description ?? patch.applied.description))
       Object.assign(message, { description, isReworded: true });
-    const when = mergedValue(versions, sides, "variants", ({ entry }) => entry.when?.join(), {
-      onPreferred: () => overruled.add(versions),
-    });
+    const origin = splitFrom(versions, lists.ancestor);
+    const whole = origin && !fates.get(origin)?.isOverruled ? origin : versions;
+    const onPreferred = (): unknown => [versions, ...reworded].map((one) => overruled.add(one));
+    const when = mergedVariants(whole, sides, squashes.find(([, { isKept }]) => !isKept)?.[1].squashed, onPreferred);
     const entry = { ...patch.entry, file, when: when?.split(",") };
     if (source !== patch.patch.source) entry.from = undefined;
     const pick: PickEntry = {
@@ -171,6 +172,17 @@ function versionsOf({ ancestor, current, incoming }: Sides): Record<Side["name"]
 function makesSameChange(a: ListedPatch, b: ListedPatch): boolean {
   const pathsIn = ({ applied }: ListedPatch): string => pathsOf(applied.changes).sort().join("\0");
   return pathsIn(a) === pathsIn(b) && editsOf(a, b, new Map()).changes.length === 0;
+}
+
+/** The patch that one side split a new one from, if the other side changed its variants: that holds for both parts. */
+function splitFrom(part: Versions, old: readonly Versions[]): Versions | undefined {
+  if (part.ancestor || (part.current && part.incoming)) return undefined;
+  const [splitter, other] = part.current ? NAMES : (["incoming", "current"] as const);
+  return old.find((whole) => {
+    const [was, changed] = [required(whole.ancestor), whole[other]];
+    const hasNewVariants = changed && changed.entry.when?.join() !== was.entry.when?.join();
+    return hasNewVariants && isSplitFrom(required(part[splitter]), was, whole[splitter]);
+  });
 }
 
 /** One side's edits to a patch whose lines the other side, the mover, has split off or squashed. */
@@ -262,6 +274,28 @@ function mergedValue<T extends string | undefined>(
   if (merged !== undefined) return merged;
   onPreferred?.();
   return preferred(sides, cause, readings) === "current" ? a : b;
+}
+
+/** `squashed` is the version of the patch into which one side squashed another. New variants were not meant for those lines. */
+function mergedVariants(
+  versions: Versions,
+  sides: Sides,
+  squashed: ListedPatch | undefined,
+  onPreferred: () => void,
+): string | undefined {
+  const read = ({ entry }: ListedPatch): string | undefined => entry.when?.join();
+  const when = mergedValue(versions, sides, "variants", read, { onPreferred });
+  if (!squashed || when === read(squashed)) return when;
+  const [squasher, other] = versions.current === squashed ? NAMES : (["incoming", "current"] as const);
+  const cause = `${sides[other].label} changes the variants of ${squashed.file}, and ${sides[squasher].label} squashes another patch into it`;
+  const readings = {
+    current: "",
+    incoming: "",
+    [squasher]: "keep the old variants",
+    [other]: "give all its lines the new ones",
+  };
+  onPreferred();
+  return preferred(sides, cause, readings) === squasher ? read(squashed) : when;
 }
 
 /** Two people may give different patches one name, and then the later one gets a number. */

@@ -30,8 +30,8 @@ export async function patchedTrees(
   const renamed = new Set([...renamesOf(changes)].flat());
   // These trees have no variant, so they cannot show the edits of a patch that goes into or out of one.
   const crossing = queue.patches
-    .map(({ versions }) => versions)
-    .filter((versions) => new Set(Object.values(versions).map(({ entry }) => !entry.when)).size > 1);
+    .filter((patch) => Object.values(patch.versions).some(({ entry }) => !entry.when !== !patch.entry.when))
+    .map(({ versions }) => versions);
   const overruled = new Set(
     [...queue.overruled, ...crossing].flatMap((versions) =>
       Object.values(versions).flatMap(({ applied }) => pathsOf(applied.changes)),
