@@ -9,6 +9,7 @@ import { reading } from "../session/access.js";
 import { chooseTree, projectOf } from "../session/trees.js";
 import type { ApplyOptions } from "../tree/apply-tree.js";
 import { requireApart, writeBuildFolder } from "../tree/build-folder.js";
+import { requireFilled } from "../tree/lfs-files.js";
 
 /** Writes the pin plus the queue into a build folder, as plain files. */
 export async function applyInto(options: ApplyOptions & { into: string }): Promise<Report> {
@@ -28,6 +29,7 @@ export async function applyInto(options: ApplyOptions & { into: string }): Promi
     session.warnings.push(...staleness(session));
     if (!needsNoPerson(result.results)) return queueReport(session, result, "failed");
     const isChanged = await writeBuildFolder(session, result, folder, options.force ? "save" : "refuse");
+    requireFilled(session);
     return queueReport(session, result, isChanged ? "done" : "unchanged");
   });
   return { version: 1, command: "apply", trees: [tree] };

@@ -5,11 +5,10 @@ import { type Bytes, splitLines, toText } from "../base/bytes.js";
 import { getOrCreate, required } from "../base/collections.js";
 import { PatchqError, toPatchqError } from "../base/error.js";
 import { redact } from "../base/text.js";
-import { sameVersion } from "../base/version.js";
+import { type FileChange, sameVersion } from "../base/version.js";
 import { HostHistory } from "../host/host-history.js";
 import type { Manifest } from "../manifest/manifest.js";
 import { pinName, samePlace } from "../manifest/pin.js";
-
 import { YamlFile } from "../manifest/yaml-file.js";
 import { mergeWholeFiles } from "../merge/pick.js";
 import { describePatch } from "../patch/describe.js";
@@ -149,7 +148,7 @@ async function comparePatches(old: Session | undefined, now: Session | undefined
     const { lost: taken, undone } = required(costs[index]);
     // After a split or a squash, another patch has the lines.
     const lost = taken.filter(({ paths }) => was?.entry.when || !paths.every((path) => intact.has(path)));
-    const lines = is && interdiff(was?.applied.changes ?? [], is.applied.changes, moved, { isExact: true });
+    const lines = is && interdiffOf(was, is, moved);
     const isChanged = lines?.some((line) => !line.startsWith("## "));
     const [hadWhen, when] = [was?.entry.when ?? [], is?.entry.when ?? []];
     return {
@@ -167,6 +166,30 @@ async function comparePatches(old: Session | undefined, now: Session | undefined
       undoneIn: filesOf(undone, required(changes[index])),
     };
   });
+}
+
+/** As in the first variant that has the patch, and then in each in which it does something else, or did. */
+function interdiffOf(
+  was: ListedPatch | undefined,
+  is: ListedPatch,
+  moved: ReadonlyMap<Bytes, Bytes>,
+): string[] | undefined {
+  const between = (old: FileChange[] | undefined, now: FileChange[]): string[] =>
+    interdiff(old ?? [], now, moved, { isExact: true }) ?? [];
+  const first = between(was?.applied.changes, is.applied.changes);
+  const others = [...is.inVariant].flatMap(([variant, now]) => {
+    const old = was?.inVariant.get(variant);
+    const departs = (patch?: ListedPatch, changes?: FileChange[]): boolean =>
+      Boolean(patch && changes && interdiff(patch.applied.changes, changes, new Map(), { isExact: true }));
+    if (!(departs(is, now) || departs(was, old))) return [];
+    const lines = between(old ?? was?.applied.changes, now);
+    if (lines.join() === first.join()) return [];
+    return [
+      variant ? `## (with the variant ${variant})` : "## (with no variant)",
+      ...(lines.length > 0 ? lines : [" (no change)"]),
+    ];
+  });
+  return first.length + others.length > 0 ? [...first, ...others] : undefined;
 }
 
 /** Those of the files to which the two queues, each as a whole, make the same change. */

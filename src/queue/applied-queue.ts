@@ -1,5 +1,5 @@
 import type { Bytes } from "../base/bytes.js";
-import { addTo, countWhile, required } from "../base/collections.js";
+import { addTo, countWhile, getOrCreate, required } from "../base/collections.js";
 import { needsPerson } from "../base/status.js";
 import type { FileChange, FileVersion } from "../base/version.js";
 import { everyVariant } from "../manifest/manifest.js";
@@ -26,6 +26,8 @@ export interface AppliedQueue {
 
 export interface ListedPatch extends QueueFile {
   applied: AppliedPatch;
+  /** What it does in each variant that has it; "" stands for none. */
+  inVariant: Map<string, FileChange[]>;
   /** A file as this patch finds it. */
   under(path: Bytes): FileVersion | undefined;
 }
@@ -50,7 +52,9 @@ export async function appliedQueue(
     failing ??= results.find(({ status }) => needsPerson(status))?.applied.file;
     for (const [index, queued] of queue.entries()) {
       const { applied } = required(results[index]);
-      if (!found.has(queued.file)) found.set(queued.file, { ...queued, applied, under: (path) => read(path, index) });
+      const under: ListedPatch["under"] = (path) => read(path, index);
+      const listed = getOrCreate(found, queued.file, () => ({ ...queued, applied, under, inVariant: new Map() }));
+      listed.inVariant.set(variants.join(), applied.changes);
     }
   }
   const patches = whole.map(({ file }) => required(found.get(file)));

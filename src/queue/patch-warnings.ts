@@ -1,10 +1,10 @@
 import { toText } from "../base/bytes.js";
 import { groupBy } from "../base/collections.js";
 import { printable } from "../base/text.js";
-import { patchPaths } from "../patch/apply.js";
 import type { ApplyOptions, Patch, Placement } from "../patch/model.js";
 import type { Problem } from "../report/schema.js";
 import type { Session } from "../session/session.js";
+import { varyingPaths } from "./look-alikes.js";
 
 /** Of each code, for one patch. A generated patch may repeat a blemish for thousands of files. */
 const MOST_WARNINGS = 5;
@@ -15,9 +15,8 @@ export async function applyOptionsOf(session: Session): Promise<ApplyOptions> {
   const { fuzz, whitespace } = manifest;
   // A recipe's build makes the choice by itself, and patchq must give the files that it gives.
   if (manifest.recipe) return { fuzz, whitespace };
-  // In a file that variants change, no one line number is right for them all.
-  const optional = hasBase ? (await session.wholeQueue()).filter(({ entry }) => entry.when) : [];
-  const varying = new Set(optional.flatMap(({ patch }) => patchPaths(patch)));
+  // In a file that variants change, no one line number is right for them all. `applyAlike` judges the guesses there.
+  const varying = hasBase ? varyingPaths(await session.wholeQueue()) : new Set();
   return {
     fuzz,
     whitespace,

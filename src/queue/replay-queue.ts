@@ -9,7 +9,6 @@ import type { TreeEntry } from "../objects/model.js";
 import { upstreamStatus } from "../patch/describe.js";
 import { changedText } from "../patch/hunk-body.js";
 import type { Patch } from "../patch/model.js";
-import { applyQueue } from "../replay/apply-queue.js";
 import { writesOf } from "../replay/files.js";
 import type { AppliedPatch, PatchResult } from "../replay/model.js";
 import { rebaseQueue } from "../replay/rebase-queue.js";
@@ -19,6 +18,7 @@ import { chosenVariants, pinReport, type Session } from "../session/session.js";
 import type { TodoEntry } from "../state/plan.js";
 import type { Revision } from "../upstream/source.js";
 import { submoduleAdvice } from "./in-submodule.js";
+import { applyAlike } from "./look-alikes.js";
 import { applyOptionsOf, warnOfPatch } from "./patch-warnings.js";
 import { resolverOf } from "./resolver.js";
 import { warnOfSweepHeaders } from "./sweep-problems.js";
@@ -31,7 +31,7 @@ export async function applyQueueAt(
 ): Promise<PatchResult[]> {
   const patches = queue ?? (await session.queue());
   for (const { patch, location } of patches) session.upstream.assertVendors(patch, location);
-  const results = await applyQueue(base.tree, patches, await applyOptionsOf(session));
+  const results = await applyAlike(session, base.tree, patches, await applyOptionsOf(session));
   // Other revisions are tried in the search for a base, and what is guessed there may never be used.
   const isBase = samePlace(base.pin, session.base);
   for (const [index, { patch, location }] of patches.entries()) {

@@ -1,3 +1,5 @@
+import { type Bytes, splitLines } from "../base/bytes.js";
+import { applySweeps } from "../merge/sweeps.js";
 import { accepts } from "../replay/accept.js";
 import { sweptPaths } from "../replay/beyond-sweeps.js";
 import { editedRegions } from "../replay/decisions.js";
@@ -17,9 +19,18 @@ export function decisionsIn(result: PatchResult): Decision[] {
   const isRepair = !decided && applied.resolution?.kind === "files";
   const answers = isRepair ? editedRegions(combine([inverse(applied.changes), changes])) : (decided ?? []);
   const regions = [...(applied.resolution ? rejected : []), ...ofDrop, ...answers];
-  // A sweep rewrites the lines of any region, so a region can then be known only by its file.
-  if (sweeps.length + followed.length === 0) return regions;
-  return [...sweptPaths(result), ...regions.map(({ path }) => path)].map((path) => ({ path }));
+  const all = [...followed, ...sweeps];
+  if (all.length === 0) return regions;
+  // The audit sees a region's lines with some of the sweeps made.
+  const choices = [...all.map((sweep) => [sweep]), followed, sweeps, all];
+  const withSwept = (lines: readonly Bytes[]): Bytes[] => [
+    ...lines,
+    ...choices.flatMap((some) => splitLines(applySweeps(some, lines.join("")))),
+  ];
+  return [
+    ...[...sweptPaths(result)].map((path) => ({ path })),
+    ...regions.map(({ path, lines }) => ({ path, lines: lines && withSwept(lines) })),
+  ];
 }
 
 /** Whether a person dropped the patch, or agreed that upstream has it. */

@@ -79,10 +79,27 @@ export async function suspectsIn(
 /** Whether none of these files was written after a time, as far as the clock of their file system can tell. */
 export function areOlder(project: Project, paths: readonly Bytes[], time: number): boolean {
   return paths.every((path) => {
-    const changed = ifPossible(() => fs.lstatSync(fullPath(project, path), { throwIfNoEntry: false }))?.ctimeMs ?? 0;
+    const changed = changeTime(project, path) ?? 0;
     // Some file systems count in steps of two seconds, and the others in ticks of the kernel.
     return changed + (changed % 1000 === 0 ? 2000 : 10) < time;
   });
+}
+
+/** Whether one of these files is missing, or was last written between two times. */
+export function anyWrittenBetween(
+  project: Project,
+  paths: readonly Bytes[],
+  start: number,
+  end = Number.POSITIVE_INFINITY,
+): boolean {
+  return paths.some((path) => {
+    const changed = changeTime(project, path);
+    return changed === undefined || (start < changed && changed <= end);
+  });
+}
+
+function changeTime(project: Project, path: Bytes): number | undefined {
+  return ifPossible(() => fs.lstatSync(fullPath(project, path), { throwIfNoEntry: false }))?.ctimeMs;
 }
 
 /** Changes whenever a file is written or replaced. Empty for a missing file. */

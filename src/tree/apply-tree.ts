@@ -1,4 +1,4 @@
-import { fromText } from "../base/bytes.js";
+import { type Bytes, fromText } from "../base/bytes.js";
 import { listPaths } from "../base/paths.js";
 import { shellWord } from "../base/text.js";
 import { withTrueName } from "../manifest/pin.js";
@@ -14,14 +14,14 @@ import { chosenVariants, type Session } from "../session/session.js";
 import { chooseTrees, projectOf } from "../session/trees.js";
 import { logged } from "../state/log.js";
 import type { Snapshot } from "../state/snapshot.js";
-import { signatures, type Witness, writeStamp } from "../state/stamp.js";
+import { anyWrittenBetween, signatures, type Witness, writeStamp } from "../state/stamp.js";
 import { readBytes } from "../system/files.js";
 import type { Revision } from "../upstream/source.js";
 import { isCheckedOut } from "../working-copy/supply.js";
 import { commitCheckout, planCheckout, requireNoWork, startingPointOf } from "./checkout.js";
 import { fetchHistory } from "./history.js";
 import { inspectTree } from "./inspect.js";
-import { fillTree } from "./lfs-files.js";
+import { fillTree, requireFilled } from "./lfs-files.js";
 import { buildSnapshot, patchCommitsOf, positionOf, recordSnapshot } from "./snapshot.js";
 import { isLasting, type QueueStamp, queueWitnesses, treeWitnesses } from "./stamps.js";
 
@@ -66,6 +66,7 @@ export async function applyTree(session: Session, options: ApplyOptions, upTo?: 
   const { project, manifest, upstream } = session;
   if (session.isPaused() && process.env[VERIFYING] === project.path(manifest.tree)) return session.report("unchanged");
   session.assertNotPaused();
+  const start = Date.now();
   await findRecipeBase(session);
   await requireTrueName(session);
   const inputs = signatures(project, queueWitnesses(session) ?? []);
@@ -107,6 +108,7 @@ export async function applyTree(session: Session, options: ApplyOptions, upTo?: 
   const hasWork = work.edits.length > 0 || work.hasCommits;
   const files = recordSnapshot(session, snapshot);
   const needsMove = !isThere || hasWork || files.length > 0 || session.workingCopy.isIncomplete();
+  let move: Move | undefined;
   if (needsMove) {
     const origin = await startingPointOf(session, state);
     const read = hasWork && { inputs: inputsOf(await session.readQueue()), left: snapshot };
@@ -116,14 +118,16 @@ export async function applyTree(session: Session, options: ApplyOptions, upTo?: 
       keep: log?.keep,
     });
     options.progress?.(`Writing ${manifest.tree}`);
+    move = { at: Date.now() + 1, paths: diff.files.map(({ path }) => path) };
     await commitCheckout(session, [...files, ...(log?.files ?? [])], { checkout, diff }, upTo !== undefined);
     options.progress?.();
   } else {
     await fillTree(session, snapshot.root);
   }
+  if (upTo === undefined) requireFilled(session);
   const hasPointers = session.warnings.some(({ code }) => code === "lfs-pointers");
   if (upTo === undefined && !hasPointers && isAsRead && chosenVariants(session).length === 0)
-    await stamp(session, inputs, report, needsMove);
+    await stamp(session, inputs, report, start, move);
   return isThere && !hasWork ? report : { ...report, outcome: "done" };
 }
 
@@ -143,17 +147,31 @@ async function build(
   return { judgement: queueResult, snapshot: { ...(await buildSnapshot(session, pin, wanted)), editing: upTo } };
 }
 
+/** When a checkout began, and the tree's files that it wrote. */
+interface Move {
+  at: number;
+  paths: Bytes[];
+}
+
+/** A file that someone wrote after `start` may have been looked at before that, so it leaves no stamp. */
 async function stamp(
   session: Session,
   inputs: Witness[],
   report: TreeReport & { treeId: string },
-  wasWritten: boolean,
+  start: number,
+  move: Move | undefined,
 ): Promise<void> {
   const { project, name, workingCopy } = session;
   const warnings = report.warnings.filter(isLasting);
-  const { paths, large } = await treeWitnesses(session, wasWritten);
+  const { paths, large } = await treeWitnesses(session, move !== undefined);
   const witnesses = [...inputs, ...signatures(project, paths)];
-  writeStamp(project, name, "apply", { witnesses, large, value: { ...report, warnings } });
+  const folder = `${fromText(workingCopy.place.folder)}/`;
+  const written = new Set(move?.paths.map((path) => folder + path));
+  const others = paths.filter(
+    (path) => path.startsWith(folder) && !path.startsWith(`${folder}.git/`) && !written.has(path),
+  );
+  if (!anyWrittenBetween(project, others, start, move?.at))
+    writeStamp(project, name, "apply", { witnesses, large, value: { ...report, warnings } });
   if (warnings.length < report.warnings.length || staleness(session).length > 0) return;
   writeStamp<QueueStamp>(project, name, "queue", {
     witnesses: [...inputs, ...signatures(project, [fromText(workingCopy.snapshotFile)])],

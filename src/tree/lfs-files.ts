@@ -11,7 +11,15 @@ import type { Write } from "../replay/model.js";
 import type { Session } from "../session/session.js";
 import type { Position } from "../state/snapshot.js";
 import { Folder } from "../system/folder.js";
-import { afterWrites, fetchLfsFiles, type LfsFile, type LfsFiles, lfsContent, lfsFilesOf } from "../upstream/lfs.js";
+import {
+  afterWrites,
+  fetchLfsFiles,
+  type LfsFile,
+  type LfsFiles,
+  lfsContent,
+  lfsFilesOf,
+  whyPointersStay,
+} from "../upstream/lfs.js";
 
 /** What the queue writes. It is asked for only if upstream uses LFS. */
 type Writes = () => Promise<Write[]>;
@@ -33,6 +41,14 @@ export async function requireLfsContent(
   if (lacking.length === 0) return;
   const message = `the host would commit only a Git LFS pointer for ${listPaths(lacking)}, because ${cause}`;
   throw new PatchqError("fetch-failed", message, { hint: wayOn(session) });
+}
+
+/** `apply` fails where a clone would: the content is wanted, and did not arrive. The next `apply` fills it in. */
+export function requireFilled({ warnings }: Session): void {
+  const left = warnings.find(({ code }) => code === "lfs-pointers");
+  if (!left || whyPointersStay()) return;
+  const hint = "run the command again where it can reach upstream, or accept the pointers with GIT_LFS_SKIP_SMUDGE=1";
+  throw new PatchqError("fetch-failed", left.message, { hint });
 }
 
 /** `content` is the commit that the tree has; by default, the applied queue. */

@@ -153,8 +153,8 @@ export async function fetchLfsFiles(
   const { cache, manifest, project } = context;
   const missing = files.filter((file) => !lfsContent(context, file));
   if (missing.length === 0) return undefined;
-  if (!findProgram("git-lfs")) return "git-lfs is not installed";
-  if (/^(1|true|on|yes|t)$/i.test(process.env.GIT_LFS_SKIP_SMUDGE ?? "")) return "GIT_LFS_SKIP_SMUDGE is set";
+  const unwanted = whyPointersStay();
+  if (unwanted) return unwanted;
   if (cache.network.offline) return "--offline forbids the download";
   if (!manifest.repo) return "the manifest names no `repo` to ask for the content";
   const url = locate(project, manifest.repo);
@@ -187,4 +187,10 @@ export async function fetchLfsFiles(
   } finally {
     cache.network.progress?.();
   }
+}
+
+/** Why a clone on this machine would have only the pointers too. */
+export function whyPointersStay(): string | undefined {
+  if (!findProgram("git-lfs")) return "git-lfs is not installed";
+  return /^(1|true|on|yes|t)$/i.test(process.env.GIT_LFS_SKIP_SMUDGE ?? "") ? "GIT_LFS_SKIP_SMUDGE is set" : undefined;
 }

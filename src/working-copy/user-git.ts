@@ -17,6 +17,11 @@ export async function trackedByUser(workingCopy: WorkingCopy): Promise<Bytes[]> 
   return user ? (await user.host.tracked(user.folder)).filter((path) => !workingCopy.isKept(path)) : [];
 }
 
+export async function unmergedByUser(workingCopy: WorkingCopy): Promise<Set<Bytes>> {
+  const user = await workingCopy.userGit();
+  return new Set((await user?.host.index(user.folder, "--unmerged"))?.map(({ path }) => path));
+}
+
 export async function convertedByUser(workingCopy: WorkingCopy): Promise<ConvertedFiles | undefined> {
   const user = await workingCopy.userGit();
   return user && new ConvertedFiles(user.host, user.folder, workingCopy.worktree);

@@ -123,7 +123,16 @@ describe("bisect", () => {
     const w = await applied(states, "verify: 'echo >>runs; ! grep -q broken f'\n");
     const into = scratch();
     const { culprit, steps } = await treeOf(w, 1, "bisect", "--patches", "--into", into);
-    expect([culprit, fs.readFileSync(join(into, "runs"), "utf8").length]).toEqual([{ patch: "2.patch" }, steps.length]);
+    expect([culprit, fs.readFileSync(join(into, "runs"), "utf8").length]).toEqual([
+      { patch: "2.patch" },
+      steps.length - 2,
+    ]);
+  });
+
+  test("is not misled by output that the build kept from another step", async () => {
+    const states = [text(), text(ONE), text(TWO), text({ ...TWO, 18: "broken" })];
+    const w = await applied(states, "verify: 'grep -q broken f && touch stale; test ! -e stale'\n");
+    expect((await treeOf(w, 1, "bisect", "--patches")).culprit).toEqual({ patch: "3.patch" });
   });
 });
 

@@ -110,3 +110,20 @@ test("a squash loses no line, and a setting that differs only in a query is told
   await w.ok("drop", patches[0].file);
   expect((await reviewed(w)).patches.map(({ lost }) => lost)).toEqual([2, 2]);
 });
+
+test("a shared patch that does something else in one variant only is shown there", async () => {
+  const w = new World();
+  const block = (word: string) => `a\nb\nc\n${word}\nd\ne\nf\n`;
+  const file = (first: string, second?: string) => ({
+    f: `top\none:\n${block(first)}${second ? `two:\n${block(second)}` : ""}end\n`,
+  });
+  const shared = (heading: string) =>
+    `--- a/f\n+++ b/f\n@@ -3,7 +3,7 @@ ${heading}\n a\n b\n c\n-DENY\n+ALLOW\n d\n e\n f\n`;
+  const patches = { "win.patch": w.upstream.diff(file("DENY"), file("DENY", "DENY")), "all.patch": shared("one:") };
+  w.declare(w.upstream.commit(file("DENY")), patches);
+  w.replace("manifests/lib.yaml", "- win.patch", "- file: win.patch\n    when: win");
+  w.commitHost();
+  w.write("patches/lib/all.patch", shared("two:").replace("-3,7 +3,7", "-11,7 +11,7"));
+  const [, patch] = (await reviewed(w)).patches;
+  expect([patch.change, patch.interdiff?.[0]]).toEqual(["changed", "## (with the variant win)"]);
+});

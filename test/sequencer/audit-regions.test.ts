@@ -60,3 +60,12 @@ test("accepted proposals are never refused, whatever lines are near them", async
   });
   await fc.assert(property, { numRuns: 200 });
 });
+
+test("nor does it in a patch that has a sweep", async () => {
+  const [base, target] = [state(), state({ 6: "up" })];
+  const { results } = await replay(base, [state({ 5: "one", 30: "two" })], [target], { acceptProposals: true });
+  const changes = [{ ...results[0].changes[0], after: { mode: "100644", data: state({ 5: "one", 6: "up" }).f } }];
+  const result = { ...results[0], changes, followed: [{ from: "old_name", to: "new_name" }] };
+  const start = { plan: {}, base: { tree: treeOf(base) }, target: { tree: treeOf(target) } };
+  await expect(auditPass(session, start, { todo: [{}], results: [result] })).rejects.toThrow(/in f: \+two/);
+});

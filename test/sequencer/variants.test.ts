@@ -155,3 +155,33 @@ test("plain files that were committed with a variant are no edit in a clone", as
   expect(w.files()).toEqual(text({ 5: "all" }));
   expect(w.sources()).toMatchObject(first.sources());
 });
+
+test.each([
+  ["its stated line", 0],
+  ["the nearest", 1],
+])("a shared hunk does not go to a variant's copy of its block, though that is at %s", async (_, shift) => {
+  const w = new World();
+  const block = (word: string) => `  a\n  b\n  c\n  ${word}\n  d\n  e\n  f\n`;
+  const rows = (name: string, count: number) => Array.from({ length: count }, (_, n) => `  ${name}${n}\n`).join("");
+  const file = (word: string, above = "") => ({
+    f: `${rows("top", 9)}${above}${rows("own", 4)}${block(word)}${rows("end", 9)}`,
+  });
+  const copy = `${rows("copy", 4 + shift)}${block("DENY")}${rows("gap", 9)}`;
+  const patches = {
+    "win.patch": w.upstream.diff(file("DENY"), file("DENY", copy)),
+    "all.patch": w.upstream.diff(file("DENY"), file("ALLOW")),
+  };
+  w.declare(w.upstream.commit(file("DENY")), patches);
+  w.replace("manifests/lib.yaml", "- win.patch", "- file: win.patch\n    when: win");
+  w.write(
+    "patches/lib/.base",
+    `repo: file://${w.upstream.path}\ncommit: ${w.upstream.git("rev-parse", "HEAD").trim()}\n`,
+  );
+  expect(await treeFor(w)).toEqual(file("ALLOW"));
+  expect(await w.exits(1, "apply", "--variant", "win")).toContain("fits f both at");
+  await w.exits(1, "check");
+  await w.exits(3, "resolve", "--variant", "win");
+  w.edit(file("ALLOW", copy));
+  await w.ok("resolve", "--continue");
+  expect([await treeFor(w, "win"), await treeFor(w)]).toEqual([file("ALLOW", copy), file("ALLOW")]);
+});

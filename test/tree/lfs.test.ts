@@ -75,6 +75,12 @@ describe.skipIf(lacks("git-lfs"))("a file of Git LFS", () => {
     expect(said).toContain("only a Git LFS pointer for c/model.bin");
   });
 
+  test("fails `apply` if its content is wanted and cannot be had", async () => {
+    const w = new World();
+    w.declare(release(w, "lost", false), {});
+    for (const into of [[], ["--into", "build"]]) expect(await w.exits(2, "apply", ...into)).toContain("c/model.bin");
+  });
+
   test("is never written as a pointer for the host to commit", async () => {
     const w = new World();
     w.declare(release(w, "lost", false), {}, "mode: files\n");

@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
+import { apply } from "../../src/commands/apply.js";
 import { Project } from "../../src/manifest/project.js";
 import { readStamp, signatures, writeStamp } from "../../src/state/stamp.js";
 import { interceptSteps } from "../safety/steps.mjs";
@@ -62,4 +63,14 @@ test("git watches the files of a large tree, except those that are witnesses", a
   expect(await readStamp(project, "lib", "apply")).toBe("holds");
   w.remove("vendor/lib/d/g");
   expect(await readStamp(project, "lib", "apply")).toBeUndefined();
+});
+
+test("an edit that is saved while `apply` works is seen by the next one", async () => {
+  const w = await applied(STATES);
+  w.replace("patches/lib/1.patch", "+one", "+uno");
+  const progress = (message?: string) => {
+    if (message?.startsWith("Writing")) w.edit({ "d/g": "mine\n" });
+  };
+  await apply({ cwd: w.root, progress });
+  expect(await w.exits(2, "apply")).toContain("edits in d/g");
 });

@@ -22,8 +22,10 @@ export async function editedPins(session: Session, from: string | undefined): Pr
 
 async function followedPins(session: Session): Promise<{ base: Pin; target: Pin }> {
   const base = session.recordedBase ?? (await inferBase(session));
-  // Nothing shows that the name was edited, and `.base` is about to vouch for it.
-  if (!session.recordedBase && sameName(base, session.manifest.pin)) await requireTrueName(session);
+  const { pin } = session.manifest;
+  // A commit that was edited alone gets its own name. Any other name that stays is about to be vouched for by `.base`.
+  const keepsName = sameName(base, pin) && (base.id === pin.id || pin.kind !== "git");
+  if (!session.recordedBase && keepsName) await requireTrueName(session);
   return { base, target: await session.upstream.source.followEdit(base) };
 }
 

@@ -53,7 +53,7 @@ export function bisect(options: BisectOptions = {}): Promise<Bisection> {
       named ?? (options.patches ? undefined : await upstream.source.newest()) ?? manifest.pin,
     );
     const search = options.patches ? amongPatches : upstream.source.history ? amongCommits : amongReleases;
-    const found = await search(trials, target);
+    const found = await trials.confirming(() => search(trials, target));
     const result = Array.isArray(found)
       ? found.length === 1
         ? { culprit: found[0] }

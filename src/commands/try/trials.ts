@@ -34,6 +34,8 @@ export interface TrialOptions extends Options, Accepting {
   into?: string;
 }
 
+type TriedQueue = Pick<QueueResult, "target" | "results">;
+
 /** One state of the tree that was tried. */
 export interface Trial {
   /** What was tried, in words. */
@@ -49,6 +51,9 @@ export interface Trial {
 export class Trials {
   readonly done: Trial[] = [];
   private readonly folder: string;
+  /** The last state that passed and the last that failed. A search ends between them. */
+  private readonly last = new Map<Trial["result"], { subject: string; queue: TriedQueue }>();
+  private keepsOutput = true;
 
   private constructor(
     readonly session: Session,
@@ -133,16 +138,35 @@ export class Trials {
   async try(subject: string, target: Revision, results: PatchResult[], left: number): Promise<Trial> {
     const open = results.find(({ status }) => needsPerson(status));
     if (open) return this.skip(subject, `${open.applied.file} conflicts`);
-    return this.note({ subject, ...(await this.verify(subject, { target, results }, left)) });
+    const queue = { target, results };
+    if (!this.keepsOutput) return this.inEmptyFolder(subject, queue, left);
+    const trial = this.note({ subject, ...(await this.verify(subject, queue, left)) });
+    if (trial.result !== "skipped") this.last.set(trial.result, { subject, queue });
+    return trial;
+  }
+
+  /** Runs a search, and tries its two ends again in an empty folder. If old output misled it, it is run again with none. */
+  async confirming<T>(search: () => Promise<T>): Promise<T> {
+    const found = await search();
+    if (this.into === undefined && this.done.length === 1) return found;
+    for (const [result, { subject, queue }] of this.last) {
+      if ((await this.inEmptyFolder(subject, queue, 1)).result === result) continue;
+      this.keepsOutput = false;
+      return search();
+    }
+    return found;
   }
 
   /** As `try`, and a pass is confirmed in an empty folder: a build may keep its output for a file that is gone. */
   async tryClean(subject: string, target: Revision, results: PatchResult[], left: number): Promise<Trial> {
     const trial = await this.try(subject, target, results, left);
-    if (trial.result !== "good") return trial;
+    return trial.result === "good" ? this.inEmptyFolder(subject, { target, results }, left) : trial;
+  }
+
+  private async inEmptyFolder(subject: string, queue: TriedQueue, left: number): Promise<Trial> {
     const [again, folder] = [`${subject}, in a clean build`, join(this.home, "clean")];
     try {
-      return this.note({ subject: again, ...(await this.verify(again, { target, results }, left, folder)) });
+      return this.note({ subject: again, ...(await this.verify(again, queue, left, folder)) });
     } finally {
       ifPossible(() => remove(folder));
     }
@@ -161,7 +185,7 @@ export class Trials {
 
   private async verify(
     subject: string,
-    queue: Pick<QueueResult, "target" | "results">,
+    queue: TriedQueue,
     left: number,
     folder = this.folder,
   ): Promise<Omit<Trial, "subject">> {
