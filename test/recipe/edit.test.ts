@@ -209,6 +209,15 @@ test.each([
   expect(after["p/lib/vcpkg.json"]).toBe(`{ "${wanted}": "${version}" }`);
 });
 
+test("a prepare() that only patches goes with its last patch", () => {
+  const pkg = (source: string, prepare: string) => ({
+    PKGBUILD: `pkgver=1\nsource=(https://x/l.zip${source})\n${prepare}\nbuild() {\n  make\n}\n`,
+  });
+  const all = pkg(" a.patch", "\nprepare() {\n  # why\n  patch -d l -p1 < a.patch\n}\n");
+  expect(edited(all, undefined, []).after).toEqual(pkg("", ""));
+  expect(edited(all, undefined, ["b.patch"]).after.PKGBUILD).toContain("  patch -d l -p1 < b.patch\n}");
+});
+
 test("an assignment goes with its last patch", () => {
   const head = 'SRC_URI = "https://x/lib.zip"\n';
   const all = { "lib_1.bb": `${head}SRC_URI:append:libc-musl = " file://a.patch"\n`, "files/a.patch": "" };

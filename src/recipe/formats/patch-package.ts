@@ -41,11 +41,11 @@ export const patchPackage: Format = {
       outdated(now) {
         const stale = (lock: string, command: string, isCurrent: (text: string) => boolean): Outdated[] =>
           outdatedFile(now, posix.join(root, lock), command, isCurrent);
-        const [range = []] = chain.length > 1 ? [] : rangesOf(now, root, name);
-        const exact = /^\d+\.\d+\.\d+[\w.-]*$/.exec(textOf(range))?.[0] ?? version;
+        const ranges = chain.length > 1 ? [] : rangesOf(now, root, name).map(textOf);
         const locked = lockedVersion(now.read(posix.join(root, "package-lock.json")) ?? "", inside);
         // A bot changes package.json and the lock file, and then it is the patches that must follow.
-        const bumped = exact !== version && exact;
+        const isOther = ranges.every((range) => range !== version && /^\d+\.\d+\.\d+[\w.-]*$/.test(range));
+        const bumped = isOther && locked !== version && ranges[0];
         const [first] = own;
         if (bumped && first)
           return [{ file: first.path, command: `patchq rebase ${shellWord(stem)} --to ${shellWord(bumped)}` }];

@@ -132,7 +132,8 @@ function readPrepare(
   const pushed: string[] = [];
   let loop: { patches: RecipePatch[]; subdir?: string } | undefined;
   let [anchor, top]: [Place?, string?] = [];
-  for (const line of body ? script.linesOf(body) : []) {
+  const lines = body ? script.linesOf(body) : [];
+  for (const line of lines) {
     const texts = line.map(({ value }) => textOf(value));
     const text = texts.join(" ");
     const place = { ...(line[0]?.place as Place), end: line.at(-1)?.place.end ?? 0 };
@@ -185,7 +186,13 @@ function readPrepare(
           { ...line, start: name.end },
         ].map((part) => textOf(written(part)))
       : ["patch -Np1 -i ../", ""];
-  const calls: Listing = { items, anchor, spell: ({ path }) => `${before}${nameFrom(folder, path)}${after}` };
+  // Bash refuses a function with no command in it. The last line is the closing bracket.
+  const heading = lines.length === items.length + 1 ? body?.whole : undefined;
+  const calls: Listing = {
+    items: items.map((item) => ({ ...item, heading })),
+    anchor,
+    spell: ({ path }) => `${before}${nameFrom(folder, path)}${after}`,
+  };
   return {
     patches: items,
     calls,

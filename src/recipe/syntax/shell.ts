@@ -34,7 +34,8 @@ const FUNCTION = /(?:function[ \t]+)?([\w-]+)[ \t]*\([ \t]*\)\s*\{(.*\}[ \t]*$|[
 export class Script {
   /** A plain variable is a list of one. */
   readonly variables = new Map<string, Word[]>();
-  readonly functions = new Map<string, Place>();
+  /** The place of each body, after its opening bracket, and of the whole definition with an empty line above it. */
+  readonly functions = new Map<string, Place & { whole: Place }>();
 
   constructor(
     readonly source: Source,
@@ -52,7 +53,10 @@ export class Script {
       const isChained = /^[&|]$/.test(last);
       const isFirst = isChained || /^(|;|\)|\{|then|else|do)$/.test(last) || /(?<!\\\r?)\n/.test(before);
       if (definition)
-        this.functions.set(definition[1] ?? "", placeIn(source, ...(definition.indices?.[2] ?? [at, at])));
+        this.functions.set(definition[1] ?? "", {
+          ...placeIn(source, ...(definition.indices?.[2] ?? [at, at])),
+          whole: placeIn(source, at - (/\n(\r?\n)$/.exec(before)?.[1]?.length ?? 0), end),
+        });
       else if (isFirst && /^(if|case|for|while|until|\{)$/.test(text)) depth++;
       else if (isFirst && /^(fi|esac|done|\})$/.test(text)) depth = Math.max(depth - 1, 0);
       else if (isFirst && /^(\.|source|eval)$/.test(text))
