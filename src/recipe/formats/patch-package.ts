@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { toText } from "../../base/bytes.js";
 import { shellWord } from "../../base/text.js";
 import type { Format, Outdated, RecipeAt, RecipeFiles } from "../model.js";
 import { mustOpen, outdatedFile, startOf } from "../reading.js";
@@ -48,7 +49,7 @@ export const patchPackage: Format = {
         const bumped = isOther && locked !== version && ranges[0];
         const [first] = own;
         if (bumped && first)
-          return [{ file: first.path, command: `patchq rebase ${shellWord(stem)} --to ${shellWord(bumped)}` }];
+          return [{ file: first.path, command: `patchq rebase ${shellWord(stem)} --to ${shellWord(toText(bumped))}` }];
         return [
           ...stale("package-lock.json", update, (text) => (locked ? locked === version : text.includes(tarball))),
           ...stale(
