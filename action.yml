@@ -18,7 +18,7 @@ inputs:
     description: For drift, true to judge every release up to the target.
     default: "false"
   fail-on:
-    description: For drift, what fails the step, from conflict, blocked, proposed, sweep and behind, or none.
+    description: For drift, what fails the step, from conflict, blocked, proposed, sweep, gone and behind, or none.
     default: ""
   baseline:
     description: For drift, an earlier JSON report. Only findings that it lacks fail the step.

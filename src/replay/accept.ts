@@ -10,7 +10,7 @@ export const ACCEPT_NAMES = [
 
 type AcceptName = (typeof ACCEPT_NAMES)[number];
 
-/** The methods from which no wrong code is known, on the real bumps of docs/performance.md or elsewhere. */
+/** The methods from which no wrong code is known, on the real bumps of docs/maintainers/performance.md or elsewhere. */
 const SAFE_METHODS: readonly string[] = [
   "contained",
   "whitespace",

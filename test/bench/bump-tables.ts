@@ -17,7 +17,7 @@ export interface Measured {
   seconds?: { patchq: number; git: number };
 }
 
-/** The figures of docs/performance.md, as Markdown. */
+/** The figures of docs/maintainers/performance.md, as Markdown. */
 export function tables(lists: Map<string, Measured[]>): string {
   const trees = [...lists].flatMap(([name, bumps]) =>
     (["unattended", "safe", "all"] as const).map((run) => [

@@ -1,6 +1,6 @@
 // Replays real version bumps, and compares the results with what the queues' maintainers did:
 //   npm run bench:bumps -- LIST.json... --mirrors DIR [--queue OWNER/NAME] [--cache DIR] [--only ID,...] [--time]
-// docs/performance.md describes the list and the options.
+// docs/maintainers/performance.md describes the list and the options.
 
 import { execFileSync, spawnSync } from "node:child_process";
 import fs from "node:fs";

@@ -1,4 +1,4 @@
-// Times the jobs in which a user waits longest. docs/performance.md describes each.
+// Times the jobs in which a user waits longest. docs/maintainers/performance.md describes each.
 //   npm run bench:waits -- [JOB...] [--ascend CLONE --akg CLONE] [--rounds 5] [--keep]
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";

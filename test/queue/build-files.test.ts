@@ -6,7 +6,7 @@ import { numbered, scratch } from "../support/git.js";
 import { lacks } from "../support/programs.js";
 import { BIN, text, World } from "../support/world.js";
 
-// The recipes of docs/coming-from.md: a bump, an edit and a new patch, and then the build's own tool.
+// The set-ups of docs/reference/adopting.md and build.md: a bump, an edit and a new patch, and then the build's own tool.
 
 const RECIPE = join(import.meta.dirname, "../../docs/recipes/patchq.cmake");
 const NEXT = `a new first line\n${numbered(40)}`;

@@ -44,7 +44,7 @@ test("a tree that was never applied is checked out, so that the answer can be re
 });
 
 test("wiggle works as the manual gives it, and leaves what it cannot merge", async () => {
-  const manual = fs.readFileSync(new URL("../../docs/resolvers.md", import.meta.url), "utf8");
+  const manual = fs.readFileSync(new URL("../../docs/reference/conflicts.md", import.meta.url), "utf8");
   const wiggle = ["--resolver", /--resolver '(wiggle .*)'/.exec(manual)[1]];
   const w = await applied([text({ 5: "call(a, b, c, d);" }), text({ 5: "call(a, b, c, patched);" })]);
   const clash = await w.report(1, "drift", "--to", w.upstream.commit(text({ 5: "call(a, b, c, up);" })), ...wiggle);

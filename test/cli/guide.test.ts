@@ -34,20 +34,22 @@ test("the example's releases each show what they are meant to", async () => {
   ]);
 });
 
-test("the tutorial's commands run, with the exit codes that it gives", () => {
-  const page = fs.readFileSync(join(root, "docs/tutorial.md"), "utf8");
+test("the guide's commands run, with the exit codes that it gives", () => {
+  const page = fs.readFileSync(join(root, "docs/guide.md"), "utf8");
   const commands = [...page.matchAll(/```sh\n(.*?)```/gs)].flatMap((block) => block[1].trim().split("\n"));
   const checked = commands.map(
     (line, n) => `${line}\n[ $? = ${/# exits (\d)/.exec(line)?.[1] ?? 0} ] || exit ${n + 1}`,
   );
-  const script = `${checked.join("\n")}\npatchq status; cat vendor/tally/src/*.c vendor/tally/include/*`;
-  const { status, stdout, stderr } = spawnSync("bash", ["-c", script], {
+  // The last block leaves the project for a recipe's.
+  const last = commands.findLastIndex((line) => line.startsWith("cd "));
+  checked.splice(last, 0, "patchq status; cat build/tally/src/*.c build/tally/include/* build/tally/Makefile");
+  const { status, stdout, stderr } = spawnSync("bash", ["-c", checked.join("\n")], {
     cwd: example(),
-    env: { ...process.env, PATH: pathWithPatchq() },
+    env: { ...process.env, PATH: pathWithPatchq(), TMPDIR: scratch() },
     encoding: "utf8",
   });
   expect(commands[(status ?? 1) - 1], stdout + stderr).toBeUndefined();
-  const end = stdout.slice(stdout.lastIndexOf("tally: applied; 4 patches on v2.0.0"));
-  for (const line of ['host_warn("cannot write', "const size_t size = fread(block, 1, 4096", '"%s\\t%ld', '"counter: '])
-    expect(end).toContain(line);
-});
+  const end = stdout.slice(stdout.lastIndexOf("in vendor/tally"));
+  const lines = ['host_warn("cannot write', "const size_t size = fread(block, 1, 2048", '"%s\\t%ld', '"counter: '];
+  for (const line of [...lines, "install: tally", "+revision = v1.3.0"]) expect(end).toContain(line);
+}, 300_000);
