@@ -97,6 +97,37 @@ async function ownFiles(
   };
 }
 
+/** The queue's files that differed from the last commit before the operation. Of a tree that is new there, none. */
+export async function changedEarlier(
+  session: Session,
+  host: Host,
+  written: readonly FileWrite[],
+  gone: readonly Bytes[],
+): Promise<Bytes[]> {
+  const files = [...new Set([...queueFiles(session), ...gone.map(toText)])];
+  const committed = await new HostHistory(host).read("HEAD", files);
+  if (committed.get(session.manifest.file) === undefined) return [];
+  return files.filter((file) => !wasAsCommitted(session, written, file, committed.get(file))).map(fromText);
+}
+
+/** Git has only the name of a symlink's target, so such a file passes. */
+function wasAsCommitted(
+  { project }: Session,
+  written: readonly FileWrite[],
+  file: string,
+  committed: Bytes | undefined,
+): boolean {
+  if (linkTarget(project, file) !== undefined) return true;
+  const write = written.find(({ path }) => path === file);
+  const before = write ? write.before?.data : readBytes(project.path(file));
+  return isCommittedAs(before, committed);
+}
+
+/** The host may convert line ends. */
+function isCommittedAs(data: Bytes | undefined, committed: Bytes | undefined): boolean {
+  return committed === data || committed === data?.replaceAll("\r\n", "\n");
+}
+
 /** Each referring file that has other edits too, as the last commit has it with only its references brought up to date. */
 async function referencesAlone(
   session: Session,
@@ -111,7 +142,7 @@ async function referencesAlone(
   const real = (file: string): string => linkTarget(project, file) ?? file;
   const edited = [...committed].filter(([file, data]) => {
     const before = written.find(({ path }) => path === real(file))?.before?.data ?? readBytes(project.path(file));
-    return data !== undefined && data !== before && data !== before?.replaceAll("\r\n", "\n");
+    return data !== undefined && !isCommittedAs(before, data);
   });
   const then = commit && edited.length > 0 && (await openAtRevision(project, name, commit, { history, options }));
   if (!then) return new Map();

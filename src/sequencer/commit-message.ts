@@ -1,4 +1,4 @@
-import { type Bytes, fromText } from "../base/bytes.js";
+import { type Bytes, fromText, toText } from "../base/bytes.js";
 import { count, printable, shortId } from "../base/text.js";
 import { costWords } from "../report/cost.js";
 import type { PatchReport, TreeReport } from "../report/schema.js";
@@ -17,6 +17,12 @@ export function commitMessage(name: string, { from, to, patches }: Change): Byte
       ? `Refresh the patches of ${name}`
       : `Update ${name} from ${label(from)} to ${label(to)}`;
   return fromText(`${printable(subject)}\n\n${bodyOf(patches)}`);
+}
+
+/** The operation was made on top of these changes, so its commit cannot leave them out. Its message must not hide them. */
+export function earlierChanges(paths: readonly Bytes[]): Bytes {
+  const lines = paths.map((path) => `- ${printable(toText(path))}\n`);
+  return paths.length > 0 ? fromText(`\nIt also has changes that were made before, in:\n${lines.join("")}`) : "";
 }
 
 /** The write that notes a change as still to be committed. With none, no earlier change is either. */

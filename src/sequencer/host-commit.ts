@@ -17,8 +17,8 @@ import { readBytes, remove, writeAtomic } from "../system/files.js";
 import { Folder } from "../system/folder.js";
 import { lendTerminal } from "../system/terminal.js";
 import { withProjectLock } from "../transaction/lock.js";
-import { type CommitContent, commitContent } from "./commit-content.js";
-import { COMMIT_DUE, commitMessage } from "./commit-message.js";
+import { type CommitContent, changedEarlier, commitContent } from "./commit-content.js";
+import { COMMIT_DUE, commitMessage, earlierChanges } from "./commit-message.js";
 
 /** Commits one tree's manifest, patches and files in the host. */
 export function commitToHost(project: Project, { command }: Report, tree: TreeReport): Promise<void> {
@@ -54,7 +54,10 @@ async function commit(
     const content = await withProjectLock(project, () => commitContent(session, host, written));
     const { own, gone, tree, kept, instead } = content;
     const paths = [...own, ...gone, ...tree.paths];
-    writeAtomic(project.path(messageFile), message);
+    writeAtomic(
+      project.path(messageFile),
+      message + earlierChanges(await changedEarlier(session, host, written, gone)),
+    );
     hint = `run the command again, or commit it yourself with: git commit -F ${shellWord(messageFile)}`;
     const staged = (await onlyInHostIndex(host, paths)).filter(({ path }) => !kept.includes(path));
     warnings.push(...saveCopies(project, name, "what was only staged in the host is", staged));

@@ -56,3 +56,15 @@ test("`rebase --all` finishes a run that was killed in `verify`, and one whose c
   expect(w.host("log", "-1", "--format=%B")).toContain("1.patch: dropped");
   expect(w.host("status", "--porcelain")).toBe("");
 });
+
+test("a commit's message names the files of the queue that had changed before the operation", async () => {
+  const w = await applied();
+  w.commitHost();
+  w.edit(text({ ...TWO, 30: "dos" }));
+  await w.ok("refresh");
+  w.commitHost();
+  w.edit(text({ 5: "uno", 30: "dos" }));
+  await w.ok("refresh");
+  await w.ok("rebase", "--commit", "--to", w.upstream.commit(text({ 28: "new" })));
+  expect(w.host("log", "-1", "--format=%b")).toMatch(/made before, in:\n- patches\/lib\/1.patch\n+$/);
+});
