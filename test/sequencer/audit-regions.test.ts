@@ -69,3 +69,27 @@ test("nor does it in a patch that has a sweep", async () => {
   const start = { plan: {}, base: { tree: treeOf(base) }, target: { tree: treeOf(target) } };
   await expect(auditPass(session, start, { todo: [{}], results: [result] })).rejects.toThrow(/in f: \+two/);
 });
+
+test("nor are they beside the sites of a sweep", async () => {
+  const rows = ["}", "", "old_call(a);", "x = old_call(a, b);", "x = old_call(a, c);", "y = g(a, b);", "free(p);"];
+  const edit = fc.tuple(fc.nat(19), fc.nat(2), fc.array(fc.constantFrom(...rows), { maxLength: 2 }));
+  const edited = (lines, edits) => edits.reduce((all, [at, gone, added]) => all.toSpliced(at, gone, ...added), lines);
+  const stateOf = (lines) => ({ "f.c": `${lines.join("\n")}\n` });
+  const base = Array.from({ length: 20 }, (_, n) => (n % 2 ? `v${n} = old_call(${n});` : `step(${n});`));
+  const swept = base.map((line) => line.replace("old_call", "new_call"));
+  const [own, theirs] = [fc.array(edit, { maxLength: 2 }), fc.array(edit, { minLength: 1, maxLength: 3 })];
+  let audited = 0;
+  await fc.assert(
+    fc.asyncProperty(own, theirs, fc.boolean(), async (mine, upstream, extendSweeps) => {
+      const [from, to] = [stateOf(base), stateOf(edited(base, upstream))];
+      const options = { acceptProposals: true, extendSweeps };
+      const { results } = await replay(from, [stateOf(edited(swept, mine))], [to], options);
+      if (needsPerson(results[0].status)) return;
+      if (results[0].sweeps.length > 0) audited++;
+      const start = { plan: {}, base: { tree: treeOf(from) }, target: { tree: treeOf(to) } };
+      await auditPass(session, start, { todo: [{}], results });
+    }),
+    { numRuns: 150 },
+  );
+  expect(audited).toBeGreaterThan(10);
+});
