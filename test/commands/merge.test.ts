@@ -306,6 +306,12 @@ test.each([
   ).toBe(listed);
 });
 
+test("dropping a patch by --prefer keeps the patch that the other side squashed into it", async () => {
+  const w = await diverged(await applied(), run("squash", "1.patch", "2.patch"), run("drop", "1.patch"));
+  await w.ok("merge", "--prefer", "incoming");
+  await holds(w, text({ 30: "two" }));
+});
+
 test("a new message follows its patch into a squash, and is not dropped unasked", async () => {
   const reword = run("rename", "2.patch", "-m", "Check the length\n\nCVE: CVE-2000-0001");
   const w = await diverged(await applied(), run("squash", "1.patch", "2.patch"), reword);

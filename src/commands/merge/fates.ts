@@ -7,7 +7,7 @@ import { messageOf } from "../../promise/merge.js";
 import type { ListedPatch } from "../../queue/applied-queue.js";
 import { inverse, writesOf } from "../../replay/files.js";
 import type { Revision } from "../../upstream/source.js";
-import { holds, squashedInto } from "./moved-lines.js";
+import { holds, sharesFrom, squashedInto } from "./moved-lines.js";
 import { preferred, type SideName, type Sides, type Versions } from "./sides.js";
 
 /** What becomes of a patch of the ancestor that at least one side no longer has. */
@@ -24,6 +24,8 @@ export interface Fate {
 export interface FateContext {
   sides: Sides;
   target: Revision;
+  /** The ancestor's patches. */
+  all: readonly Versions[];
   /** Where each side's upstream has the files that it moved. */
   moved: Record<SideName, ReadonlyMap<Bytes, Bytes>>;
   /** Whether a side changed the patch's lines, other than by edits that follow them to another patch. */
@@ -53,7 +55,14 @@ export function fateOf(versions: Versions, context: FateContext): Fate {
   const cause = `${sides[keeper].label} changes ${changed}, and ${sides[dropper].label} ${deed}`;
   const giveUp = squashed ? "squash it, without that change" : "drop it, with that change";
   const readings = { current: "", incoming: "", [keeper]: "keep it", [dropper]: giveUp };
-  if (preferred(sides, cause, readings) === dropper) return { isKept: false, isOverruled: true };
+  if (preferred(sides, cause, readings) === dropper) {
+    // It may have taken in a patch that the dropping side still has. Then only its own lines go.
+    const isShared = (other: Versions): boolean =>
+      other[dropper] !== undefined && sharesFrom(patch, required(other.ancestor), other[keeper]).length > 0;
+    if (squashed || !context.all.some(isShared)) return { isKept: false, isOverruled: true };
+    const takenOut = { by: dropper, changes: isTaken ? [] : inverse(old.applied.changes) };
+    return { isKept: true, isOverruled: true, squashed: patch, takenOut };
+  }
   const takenOut = squashed && { by: keeper as SideName, changes: inverse(old.applied.changes) };
   return { isKept: true, isOverruled: !squashed, squashed, takenOut };
 }

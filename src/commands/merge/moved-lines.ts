@@ -18,16 +18,21 @@ export function squashedInto(old: ListedPatch, queue: readonly ListedPatch[]): L
   return writes.length > 0 ? queue.find((patch) => hasSameVariants(patch, old) && makesAll(patch)) : undefined;
 }
 
-/** Whether a new patch makes a change that `old` made, and that `rest`, which is what is left of `old`, no longer makes. */
+/** Whether a new patch is a part of `old`. One that only shares a brace or a blank line with it is new work. */
 export function isSplitFrom(patch: ListedPatch, old: ListedPatch, rest?: ListedPatch): boolean {
-  if (!hasSameVariants(patch, rest ?? old)) return false;
+  return hasSameVariants(patch, rest ?? old) && sharesFrom(patch, old, rest).some((share) => share >= 0.5);
+}
+
+/** For each file that has any, the share of a patch's lines that `old` had and that `rest`, which is left of it, lacks. */
+export function sharesFrom(patch: ListedPatch, old: ListedPatch, rest?: ListedPatch): number[] {
   const ledgerOf = (one: ListedPatch | undefined, path: Bytes): Ledger =>
     Ledger.of(one?.applied.changes.filter((change) => change.path === path) ?? []);
-  return patch.applied.changes.some(({ path }) => {
+  const paths = new Set(old.applied.changes.map(({ path }) => path));
+  return patch.applied.changes.flatMap(({ path }) => {
+    if (!paths.has(path)) return [];
     const [made, was, is] = [ledgerOf(patch, path), ledgerOf(old, path), ledgerOf(rest, path)];
     const moved = [...made.lines].filter(([line, net]) => (was.net(line) - is.net(line)) * net > 0);
-    // A patch that only shares a brace or a blank line with `old` is new work.
-    return moved.length * 2 >= made.lines.size && moved.length > 0;
+    return moved.length > 0 ? moved.length / made.lines.size : [];
   });
 }
 

@@ -31,9 +31,12 @@ export async function promiseOf(sides: Sides, target: Revision, queue: MergedQue
     [atTarget, ...all.map(({ upstream }) => upstream)].map((files) => files.load([...paths, ...moved])),
   );
 
-  const overruled = [...queue.overruled].flatMap((versions) =>
-    Object.values(versions).flatMap(({ applied }) => editedRegions(applied.changes)),
-  );
+  const kept = new Set(queue.patches.map(({ versions }) => versions));
+  const overruled = [...queue.overruled].flatMap((versions) => {
+    const regions = Object.values(versions).flatMap(({ applied }) => editedRegions(applied.changes));
+    const isAboutVariants = new Set(Object.values(versions).map(({ entry }) => entry.when?.join())).size > 1;
+    return kept.has(versions) || isAboutVariants ? regions : withoutCommonLines(regions, sides);
+  });
   const variants = everyVariant({ patches: patches.map(({ entry }) => entry) }).map((names) => {
     const of = (side: Side): MergeSide => ({
       result: side.changesWith(names),
@@ -53,6 +56,16 @@ export async function promiseOf(sides: Sides, target: Revision, queue: MergedQue
   const unread = new Set([...queue.withoutMessage].flatMap((versions) => Object.values(versions)));
   const written = [...current.patches, ...incoming.patches].filter((patch) => !unread.has(patch));
   return { variants, messageLines: newLinesOf(messagesOf(ancestor.patches), messagesOf(written)) };
+}
+
+/** To give up a patch is not to give up a line that both sides' queues add, or remove, in some patch. */
+function withoutCommonLines(regions: readonly Decision[], { current, incoming }: Sides): Decision[] {
+  return regions.map(({ path, lines }) => {
+    const [a, b] = [current, incoming].map(({ patches }) =>
+      Ledger.of(patches.flatMap(({ applied }) => applied.changes.filter((change) => change.path === path))),
+    );
+    return { path, lines: lines?.filter((line) => !a?.net(line) || a.net(line) !== b?.net(line)) };
+  });
 }
 
 /** An edit goes with its patch into the variants that the other side gave it. A line that only changed patches does not. */

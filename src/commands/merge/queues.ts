@@ -85,7 +85,9 @@ export async function mergeQueues(sides: Sides, target: Revision): Promise<Merge
     !followed.has(versions) && edits(versions, side).changes.length > 0;
   const fates = new Map(
     lists.ancestor.flatMap((versions) =>
-      versions.current && versions.incoming ? [] : [[versions, fateOf(versions, { sides, target, moved, isEdited })]],
+      versions.current && versions.incoming
+        ? []
+        : [[versions, fateOf(versions, { sides, target, all: lists.ancestor, moved, isEdited })]],
     ),
   );
   const overruled = new Set([...fates].flatMap(([versions, { isOverruled }]) => (isOverruled ? [versions] : [])));
@@ -119,7 +121,7 @@ export async function mergeQueues(sides: Sides, target: Revision): Promise<Merge
       Object.assign(message, { description, isReworded: true });
     const origin = splitFrom(versions, lists.ancestor);
     const whole = origin && !fates.get(origin)?.isOverruled ? origin : versions;
-    const onPreferred = (): unknown => [versions, ...reworded].map((one) => overruled.add(one));
+    const onPreferred = (): unknown => overruled.add(versions);
     const when = mergedVariants(whole, sides, squashes.find(([, { isKept }]) => !isKept)?.[1].squashed, onPreferred);
     const entry = { ...patch.entry, file, when: when?.split(",") };
     if (source !== patch.patch.source) entry.from = undefined;
