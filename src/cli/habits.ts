@@ -114,7 +114,7 @@ function treeHabit({ code }: Problem, { command, words, typed, options }: Attemp
   const named = words.slice(0, -1);
   if (isTreeName(word, options) || !named.every((one) => isTreeName(one, options))) return undefined;
   // A slip of the fingers has its hint already.
-  if (trees.some((tree) => distance(tree, word) <= Math.min(2, tree.length / 2))) return undefined;
+  if (trees.some((tree) => distance(tree, word) <= Math.min(2, Math.ceil(tree.length / 2)))) return undefined;
   const isFile = /[/.]/.test(word) && !word.includes("..");
   // A distribution's packages are not listed here, so a plain word is more likely one of those, misspelt.
   if (trees.length === 0 && named.length === 0 && /^[a-z][\w+-]*$/.test(word)) return undefined;

@@ -241,13 +241,13 @@ function otherSpellings(
 }
 
 /**
- * The new spellings of names that are `gone`. A file is deleted by that name, because Linux remembers each spelling of a
+ * The other spellings of names that are `gone`. A file is deleted by that name, because Linux remembers each spelling of a
  * file on a FUSE or network mount by itself, and git would go on finding the deleted file there.
  */
 function respelledIn(files: readonly EntryChange[], gone: readonly Bytes[]): Bytes[] {
   const old = new Set(gone.flatMap((path) => [...foldersAbove(path), path]));
   const folds = new Set([...old].map(folded));
   if (folds.size === 0) return [];
-  const added = files.flatMap(({ path, before }) => (before ? [] : [...foldersAbove(path), path]));
-  return [...new Set(added)].filter((path) => !old.has(path) && folds.has(folded(path)));
+  const written = files.flatMap(({ path, after }) => (after ? [...foldersAbove(path), path] : []));
+  return [...new Set(written)].filter((path) => !old.has(path) && folds.has(folded(path)));
 }

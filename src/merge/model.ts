@@ -11,6 +11,8 @@ export interface Region {
   start: { base: number; upstream: number; patch: number };
   /** A resolver's proposal, or that of a rule which raised this conflict where the lines merge cleanly. */
   proposal?: Proposal;
+  /** The lines of the base and of upstream as they were, where declared sweeps have been made in them. */
+  unswept?: Bytes[];
 }
 
 /** These names are in reports and in stored pauses, so none may be taken away. */

@@ -20,7 +20,7 @@ export function withSweepsMade(conflict: Region, sweeps: readonly Sweep[]): Regi
   const swept = { ...conflict, base: splitLines(sweptBase), upstream: splitLines(sweptUpstream) };
   // An occurrence that spans lines would shift every line after it.
   return swept.base.length === conflict.base.length && swept.upstream.length === conflict.upstream.length
-    ? swept
+    ? { ...swept, unswept: [...conflict.base, ...conflict.upstream] }
     : conflict;
 }
 

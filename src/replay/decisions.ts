@@ -19,10 +19,12 @@ export function answeredRegions(
     [];
   return merges.flatMap(({ change, source, path, regions = [], conflict }) => {
     const names = [...new Set([...pathsOf([change]), source, path])];
-    const inLines = regions.flatMap((region) => conflicts.get(region) ?? []).filter(isAnswered);
-    const ofLines = inLines.flatMap((one) => {
+    const ofLines = regions.flatMap((region) => {
+      const one = conflicts.get(region);
+      if (!one || !isAnswered(one)) return [];
       const answer = recorded?.conflict(conflictKey(one)) ?? "";
-      const lines = [one.base, one.upstream, one.patch, one.proposal?.lines ?? [], splitLines(answer)].flat();
+      const sides = [one.base, one.upstream, one.patch, region.unswept ?? []];
+      const lines = [...sides, one.proposal?.lines ?? [], splitLines(answer)].flat();
       return [...names.map((name) => ({ path: name, lines })), ...elsewhere(one)];
     });
     if (!conflict || !isAnswered(conflict)) return ofLines;

@@ -3,7 +3,7 @@ import { fromText } from "../../src/base/bytes.js";
 import type { PatchqError } from "../../src/base/error.js";
 import { pathMatcher } from "../../src/base/globs.js";
 import { parseManifest } from "../../src/manifest/manifest.js";
-import { parseBase, writeBase } from "../../src/manifest/pin.js";
+import { parseBase, sourceOf, writeBase } from "../../src/manifest/pin.js";
 import { findPatch } from "../../src/manifest/queue.js";
 import { resolveAddress } from "../../src/upstream/submodules.js";
 
@@ -80,8 +80,9 @@ test.each([
 });
 
 test(".base reads back as written, without credentials, and passes over later keys", () => {
-  const pin = { kind: "git", source: "https://me:secret@example.com/up.git", id: ID, ref: "1.10" } as const;
-  expect(parseBase(`${writeBase(pin)}later: key\n`, ".base")).toEqual({ ...pin, source: "https://example.com/up.git" });
+  const pin = { kind: "git", source: "https://example.com/up.git", id: ID, ref: "1.10" } as const;
+  const written = writeBase({ ...pin, ...sourceOf("https://me:secret@example.com/up.git") });
+  expect(parseBase(`${written}later: key\n`, ".base")).toEqual(pin);
 });
 
 test.each([
