@@ -53,7 +53,7 @@ describe("the document of a pause", () => {
       conflicts: [{ ...sides, ...around }, {}],
     });
     const found = "adds enable(big_objects); → g:7";
-    expect(await w.exits(1, "drift")).toContain(found);
+    expect(await w.exits(1, "drift", "-v")).toContain(found);
     expect(await (await open(w, 100, 40)).press("w")).toContain(found);
 
     await w.ok(...list.conflicts[0].commands.upstream);

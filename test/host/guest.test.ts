@@ -20,7 +20,7 @@ async function project() {
   const commit = async () => {
     const files = { paths: ["\xc3\xa9"], forced: [], strays: [] };
     await stage(host, files, []);
-    await commitStaged(host, files, join(w.root, "message"));
+    await commitStaged(host, { ...files, kept: [] }, join(w.root, "message"), async () => {});
   };
   return { w, host, commit };
 }
