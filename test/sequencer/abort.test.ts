@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { text, type World } from "../support/world.js";
 import { applied, ONE, TWO } from "../support/worlds.js";
-import { tryGit } from "./model.js";
+import { tryGit } from "./model-upstream.js";
 
 const STATES = [text(), text(ONE), text(TWO)].map((files) => ({ ...files, g: "g\n" }));
 
