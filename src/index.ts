@@ -51,7 +51,15 @@ export { type ReviewFormat, renderReview } from "./render/review-formats.js";
 export type { Cost } from "./report/cost.js";
 export { exitCodeOf } from "./report/exit.js";
 export type { PatchReview, Review, TreeReview } from "./report/review.js";
-export type { CommitReport, HunkReport, PatchReport, Problem, Report, TreeReport } from "./report/schema.js";
+export type {
+  CauseReport,
+  CommitReport,
+  HunkReport,
+  PatchReport,
+  Problem,
+  Report,
+  TreeReport,
+} from "./report/schema.js";
 export type { ChangeOptions } from "./sequencer/change-queue.js";
 export type { ResumeOptions } from "./sequencer/resume.js";
 export type { ManyOptions } from "./session/access.js";

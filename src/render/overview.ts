@@ -34,7 +34,7 @@ const PAST = new Map([
   ["edit", "ready to edit"],
   ["drop", "shortened the queue"],
   ["move", "reordered the queue"],
-  ["rename", "renamed a patch"],
+  ["rename", "renamed"],
   ["squash", "squashed patches"],
   ["split", "split a patch"],
   ["pick", "picked from upstream"],
