@@ -21,7 +21,10 @@ export function draw(figure: Figure, canvas: Canvas): string[] {
       return drawMismatch(figure, canvas);
     case "interdiff":
       return [
-        canvas.paint("how the patch's own changes differ from before:", "faint"),
+        canvas.paint(
+          "how the patch's own changes differ from before (first column: - old patch, + new patch):",
+          "faint",
+        ),
         ...capped(figure.lines, FIGURE_LINES, canvas, (line) =>
           canvas.paint(shown(line, canvas), INTERDIFF_TONES[line.charAt(0)]),
         ),

@@ -1,6 +1,6 @@
 import { groupBy } from "../base/collections.js";
 import { needsPerson } from "../base/status.js";
-import { count, shellWord } from "../base/text.js";
+import { count, shellWord, shortId } from "../base/text.js";
 import { ACCEPT_NAMES, isSafe } from "../replay/accept.js";
 import { alsoBringsFact } from "../report/also-brings.js";
 import { costWords, ONLY_HERE, rememberedHunks, totalCost } from "../report/cost.js";
@@ -22,6 +22,7 @@ export function overview(command: string, tree: TreeReport, found: Finding[]): O
   const purpose = purposeOf(command, tree);
   if (tree.outcome === "error" || purpose === "gate") return { headline, facts: [], steps: [] };
   const facts = [...distance(tree), ...tallies(tree, found), ...caveats(tree), ...alsoBringsFact(tree)];
+  if (tree.hostCommit) facts.push(["Committed as ", { code: shortId(tree.hostCommit) }]);
   return { headline, facts, steps: purpose === "forecast" ? whatToDo(tree, found) : [] };
 }
 
@@ -141,13 +142,19 @@ function tallies(tree: TreeReport, found: Finding[]): Line[] {
 }
 
 /** What a good headline must not hide: resolutions that only this clone has, and lines that were given up. */
-function caveats({ patches, releases = [] }: TreeReport): Line[] {
+function caveats({ name, outcome, patches, releases = [] }: TreeReport): Line[] {
   const remembered = rememberedHunks(patches.flatMap(({ hunks }) => hunks));
   const usingRecorded = releases.filter((release) => release.remembered).map(({ ref }) => [{ code: ref }]);
   const cost = costWords(totalCost(patches));
   const lines: Line[] = [];
-  if (remembered)
-    lines.push([{ text: `${count(remembered, "hunk is", "hunks are")} resolved ${ONLY_HERE}`, tone: "proposed" }]);
+  const resolved = `${count(remembered, "hunk is", "hunks are")} resolved`;
+  // Once the answers are in the patch files, other clones have them too.
+  if (remembered && outcome === "done")
+    lines.push(
+      [{ text: `${resolved} by remembered answers`, tone: "proposed" }],
+      ["To be asked again, undo this and run ", { code: `patchq resolve ${shellWord(name)} --forget` }],
+    );
+  else if (remembered) lines.push([{ text: `${resolved} ${ONLY_HERE}`, tone: "proposed" }]);
   if (usingRecorded.length) lines.push(["Hunks at ", ...joined(usingRecorded, ", "), ` are resolved ${ONLY_HERE}`]);
   if (cost) lines.push([{ text: `The result ${cost}`, tone: "proposed" }]);
   return lines;

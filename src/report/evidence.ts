@@ -34,8 +34,7 @@ export function atTargetLines({ atTarget = [], unsearchedFiles }: Evidence, most
   const nowhere = added.filter(isNew).length;
   const notes = [
     shown.length < telling.length && `and ${telling.length - shown.length} more, with --verbose`,
-    nowhere > 0 &&
-      `${nowhere} of ${count(added.length, "added line")} searched for ${nowhere === 1 ? "is" : "are"} nowhere`,
+    nowhere > 0 && `adds ${count(nowhere, "line")} that the target lacks (of ${added.length} searched for)`,
     unsearchedFiles && `${count(unsearchedFiles, "file")} far from the patch's were not searched`,
   ];
   return [...shown.map(foundLine), ...notes.flatMap((text): Line[] => (text ? [[{ text, tone: "faint" }]] : []))];

@@ -193,6 +193,7 @@ export const treeReportSchema = z.object({
   from: z.optional(pin),
   to: z.optional(pin),
   treeId: maybeText("The git tree id of the result"),
+  hostCommit: maybeText("The commit that `--commit` made in the host repository"),
   patches: z.array(patch),
   problems: described(z.array(problem), "Findings other than hunks, sweeps and gone names"),
   warnings: z.array(problem),

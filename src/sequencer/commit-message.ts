@@ -44,10 +44,11 @@ function bodyOf(patches: readonly PatchReport[]): string {
     return what ? [printable(`- ${file}: ${[what, taken, costWords(patch)].filter(Boolean).join("; ")}`)] : [];
   });
   const [more, same] = [lines.length - NAMED_PATCHES, patches.length - lines.length];
+  const other = lines.length > 0 ? "other " : "";
   return [
     ...lines.slice(0, NAMED_PATCHES),
     ...(more > 0 ? [`- and ${more} more`] : []),
-    ...(same > 0 ? [`${count(same, "patch makes", "patches make")} the same change as before.`] : []),
+    ...(same > 0 ? [`${count(same, `${other}patch makes`, `${other}patches make`)} the same change as before.`] : []),
     "",
   ].join("\n");
 }

@@ -21,8 +21,9 @@ import { type CommitContent, changedEarlier, commitContent } from "./commit-cont
 import { COMMIT_DUE, commitMessage, earlierChanges } from "./commit-message.js";
 
 /** Commits one tree's manifest, patches and files in the host. */
-export function commitToHost(project: Project, { command }: Report, tree: TreeReport): Promise<void> {
-  return commit(project, tree.name, { command, message: commitMessage(tree.name, tree) }, tree.warnings);
+export async function commitToHost(project: Project, { command }: Report, tree: TreeReport): Promise<void> {
+  await commit(project, tree.name, { command, message: commitMessage(tree.name, tree) }, tree.warnings);
+  tree.hostCommit = (await required(await Host.of(project)).git(["rev-parse", "HEAD"])).trim();
 }
 
 /** Makes the commit that an earlier run owes, if its files are still as it left them. Says whether it did. */

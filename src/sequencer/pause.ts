@@ -146,7 +146,7 @@ function nextStep({ word, manifest }: Session, command: string, result: PatchRes
   const ways = result.match
     ? [`drop ${file} with: ${verb} --skip`, keep]
     : [
-        `resolve ${file} on screen with: patchq resolve ${word}`,
+        `resolve ${file} on screen, in a terminal, with: patchq resolve ${word}`,
         ...(wholeFile
           ? [...choiceHints(word, 1, wholeFile).map((hint) => `or ${hint}`), `then go on with: ${verb} --continue`]
           : [`or edit the marked files in ${manifest.tree}, then: ${verb} --continue`]),

@@ -100,7 +100,7 @@ export async function resume(session: Session, given: ResumeOptions): Promise<Tr
   const now = await positionNow(session, pause, work);
   const reviewFrom = options.reviewSweeps ? next : undefined;
   const report = await runPlan(session, plan, { start: startOf(pause, now), files, force: options.force, reviewFrom });
-  if (report.outcome !== "paused") await warnOfUntracked(session);
+  if (report.outcome !== "paused") await warnOfUntracked(session, report);
   return acceptRepairs(session, plan, report, options.force);
 }
 

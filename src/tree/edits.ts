@@ -8,6 +8,7 @@ import { isRepository } from "../git/repository.js";
 import type { DiskChange } from "../git/worktree.js";
 import { readVersions } from "../objects/tree.js";
 import { unsafeReason } from "../patch/path.js";
+import type { TreeReport } from "../report/schema.js";
 import type { Session } from "../session/session.js";
 import { Folder } from "../system/folder.js";
 import { requireOwnBytes } from "../working-copy/on-disk.js";
@@ -66,15 +67,20 @@ export async function namedFiles(session: Session, typed: readonly string[] = []
   });
 }
 
-/** Builds write into the tree, so untracked files are only listed. */
-export async function warnOfUntracked(session: Session): Promise<void> {
+/** Builds write into the tree, so untracked files are only listed. `report` is of a change that the session's manifest predates. */
+export async function warnOfUntracked(session: Session, report?: TreeReport): Promise<void> {
   const untracked = await session.workingCopy.untracked();
   if (untracked.length === 0) return;
   const { project, manifest, options, word } = session;
   const [path, here] = [toText(untracked[0] ?? ""), project.relative(resolve(options.cwd ?? ".")) ?? ""];
   const add = `--add ${shellWord(isWithin(here, manifest.tree) ? posix.relative(here, `${manifest.tree}/${path}`) : path)}`;
   // A new file belongs to no patch yet, so `refresh` must be told which.
-  const last = manifest.patches.findLast(({ when }) => !when)?.file;
+  const queue: readonly { file: string; action?: string }[] =
+    report?.outcome === "done" ? report.patches : manifest.patches;
+  const ofVariants = new Set(manifest.patches.filter(({ when }) => when).map(({ file }) => file));
+  const last = queue.findLast(({ file, action }) =>
+    action === "added" ? !options.variant?.length : action !== "dropped" && !ofVariants.has(file),
+  )?.file;
   const into =
     last === undefined ? [] : [`or add it to a patch: patchq refresh ${word} ${add} --into ${shellWord(last)}`];
   const hint = [`make a patch of one with: patchq new ${word} -m ${shellWord(`Add ${path}`)} ${add}`, ...into].join(

@@ -49,3 +49,13 @@ test.each([
   await w.ok("rebase", "--continue");
   expect(await w.rebuilt()).toEqual({ ...text(ONE), ...rest });
 });
+
+test("an untracked file is offered to the patch that was just made", async () => {
+  const w = await applied([text(), text(ONE)]);
+  w.edit({ ...text({ ...ONE, 20: "edited" }), extra: "new\n" });
+  expect(await w.ok("status")).toMatch(/patchq refresh lib\n.*patchq new lib.*\n.*--add PATH/);
+  const words = hinted(await w.ok("new", "-m", "Second"), "add it to a patch");
+  expect(words.at(-1)).toContain("Second");
+  await w.ok(...words);
+  expect((await w.rebuilt()).extra).toBe("new\n");
+});

@@ -24,7 +24,8 @@ test("the commit has no variant, no output of `verify`, and no other edit of a k
   w.edit({ BUILD: "unfinished\n" });
   w.host("add", "vendor/lib/BUILD");
   const to = w.upstream.commit(text({ 18: "new" }));
-  await w.ok("rebase", "--to", to, "--verify", "--commit");
+  const said = await w.ok("rebase", "--to", to, "--verify", "--commit");
+  expect(said).toContain(`Committed as ${w.host("rev-parse", "HEAD").slice(0, 10)}`);
   const committed = ["deps", "vendor/lib/BUILD", "vendor/lib/f"].map((path) => w.host("show", `HEAD:${path}`));
   expect(committed).toEqual([`PIN ${to}\n`, "rules\n", text({ ...ONE, 18: "new" }).f]);
   expect(w.host("status", "--porcelain")).toBe(" M deps\nM  vendor/lib/BUILD\n M vendor/lib/f\n?? vendor/lib/win\n");

@@ -24,6 +24,18 @@ it("says in every format which side won, and what that costs", async () => {
   expect(render(report, "text", {})).toMatch(/upstream's side won.*7 lines/);
 });
 
+it("says how to be asked again, once remembered answers are written", async () => {
+  const { w } = await answered();
+  await w.ok("undo");
+  const said = await w.ok("rebase", "--to", "v2");
+  expect(said).not.toContain("other clones");
+  await w.ok("undo");
+  await w.ok(.../undo this and run patchq (.*)/.exec(said)[1].split(" "));
+  await w.exits(3, "rebase", "--to", "v2");
+  expect(await w.ok("resolve", "--list")).toContain("--at NUMBER --take CHOICE");
+  expect(await w.ok("resolve", "--take", "patch")).toContain("continue with: patchq resolve lib --continue");
+});
+
 it("says in every format when a forecast rests on answers that only this clone has", async () => {
   const { w } = await answered();
   await w.ok("undo");

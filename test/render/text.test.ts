@@ -165,7 +165,7 @@ test("the closing summary of a rebase", () => {
           src/io.c:12
         extended open → start to 1 new site
           src/new.c:9
-        how the patch's own changes differ from before:
+        how the patch's own changes differ from before (first column: - old patch, + new patch):
         ## src/io.c
         -+start(a);
         ++start(a, b);

@@ -35,7 +35,7 @@ const FLAGS = {
   export: flag.string("--export <file>", "write the pause and its answers to a file, for a teammate"),
   import: flag.string("--import <file>", "take over a pause that --export wrote in another clone"),
   trust: flag.string("--trust <address>", "with --import, allow an address of upstream that the manifest lacks"),
-  forget: flag.optional("--forget [patch-or-path]", "forget recorded resolutions"),
+  forget: flag.optional("--forget [patch-or-path]", "forget remembered answers, so that the conflicts are asked again"),
   ...PAUSE_FLAGS,
 };
 
@@ -99,7 +99,11 @@ export const resolveCommand = command({
       ...conflictLines(listed, call.paint),
       ...mergedLines(listed, flags.hunks ? diff : undefined),
     ]);
-    call.hint(`when all are resolved: patchq resolve ${shellWord(listed.tree)} --continue`);
+    const isOpen = !listed.dropped && listed.conflicts.some(({ state }) => state === "open");
+    if (isOpen) call.hint(`edit the files in ${listed.folder}, or answer with --at NUMBER --take CHOICE`);
+    call.hint(
+      `${isOpen ? "when all are resolved" : "continue with"}: patchq resolve ${shellWord(listed.tree)} --continue`,
+    );
     return 0;
   },
 });

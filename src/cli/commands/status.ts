@@ -46,6 +46,9 @@ function statusLines({ trees }: Status, paint: Paint): string[] {
       outdated: [`the manifest or a patch has changed; run: patchq apply ${word}`],
       edited: [
         `add the ${tree.hasCommits ? "commits" : "edits"} to the queue with: ${recordCommand(tree, tree.hasCommits)}`,
+        ...(tree.patches.length > 0 && !tree.hasCommits
+          ? [`or make a new patch with: patchq new ${word} -m 'My change'`]
+          : []),
       ],
       editing: [`the tree is at ${tree.at}; return to the top with: patchq refresh ${word}`],
       paused: pauseLines(tree),
@@ -61,6 +64,7 @@ function statusLines({ trees }: Status, paint: Paint): string[] {
       ...rows.slice(0, MOST_PATHS),
       ...(rows.length > MOST_PATHS ? [`and ${rows.length - MOST_PATHS} more`] : []),
       ...advice[state],
+      ...(untracked.length > 0 ? ["an untracked file goes into a patch only with --add PATH"] : []),
     ];
     const rest = printable(`${count(tree.patches.length, "patch", "patches")} on ${pin}, in ${tree.path}`);
     const headline = `${paint(printable(name), "strong")}: ${paint(state, state === "applied" ? "clean" : "proposed")}; ${rest}`;

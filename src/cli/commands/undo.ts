@@ -7,7 +7,7 @@ import { MOST_PATHS, table } from "../views.js";
 export const undoCommand = command({
   name: "undo",
   operands: "",
-  about: "Undo the last change to the manifests, patches and tree",
+  about: "Undo the last change to the manifests, patches and tree. If it was committed, that commit stays",
   flags: { force: flag.boolean("--force", "overwrite later changes, after saving a copy") },
   examples: ["undo"],
   async run(call) {

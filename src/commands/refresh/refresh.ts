@@ -131,7 +131,7 @@ export async function addEdits(
     return { origin, now: origin.position };
   };
   const report = await runPlan(session, plan, runFor(options, start));
-  if (state.head && report.outcome !== "paused") await warnOfUntracked(session);
+  if (state.head && report.outcome !== "paused") await warnOfUntracked(session, report);
   return report;
 }
 
