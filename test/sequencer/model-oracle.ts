@@ -31,7 +31,8 @@ export function entriesIn(manifest: string): Entry[] {
   return entries.map((one) => (typeof one === "string" ? { file: one } : { ...one, when: one.when?.toString() }));
 }
 
-export const pinIn = (text = "") => /commit: (\w+)/.exec(text)?.[1];
+/** patchq quotes an id that a YAML reader could take for a number. */
+export const pinIn = (text = "") => /commit: "?(\w+)/.exec(text)?.[1];
 
 /** The lines that a patch adds, or removes. */
 export const linesOf = (patch: string, sign: "+" | "-") =>

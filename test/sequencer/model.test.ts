@@ -1,6 +1,7 @@
 import fc from "fast-check";
-import { afterAll, test } from "vitest";
+import { afterAll, expect, test } from "vitest";
 import { type Mode, Model } from "./model.js";
+import { pinIn } from "./model-oracle.js";
 import { MEETINGS, MUDDLE, meet, WORK } from "./model-steps.js";
 import { LINES } from "./model-upstream.js";
 
@@ -61,3 +62,7 @@ test.each(stories(2, exactly(2, fc.tuple(nameIn(MEETINGS), fc.nat(11), shifts)))
     }
   },
 );
+
+test("the oracle reads a pin with or without quotes", () => {
+  expect([pinIn("commit: 14d1f07\n"), pinIn('commit: "0bd567f" # the pin\n')]).toEqual(["14d1f07", "0bd567f"]);
+});
