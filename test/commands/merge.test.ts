@@ -266,6 +266,15 @@ test.each([
   expect(w.files()).toEqual(text(TWO));
 });
 
+test.each(["current", "incoming"])("both sides squash, and the %s one also gives the patch a variant", async (side) => {
+  const squash = run("squash", "1.patch", "2.patch");
+  const [w, both] = [await applied(), all(squash, inVariant("1.patch"))];
+  await (side === "current" ? diverged(w, both, squash) : diverged(w, squash, both));
+  await w.ok("merge");
+  expect(w.read("manifests/lib.yaml")).toContain("when:");
+  expect(w.read("patches/lib/1.patch").match(/^\+\w+/gm)).toEqual(["+one", "+two"]);
+});
+
 test("lines that one side squashed into a patch go into the variant that the other gave it only with --prefer", async () => {
   const w = await diverged(await applied(), run("squash", "1.patch", "2.patch"), inVariant("1.patch"));
   expect(await errorOf(w, "merge")).toBe("merge-ambiguous");

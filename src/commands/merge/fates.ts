@@ -7,7 +7,7 @@ import { messageOf } from "../../promise/merge.js";
 import type { ListedPatch } from "../../queue/applied-queue.js";
 import { inverse, writesOf } from "../../replay/files.js";
 import type { Revision } from "../../upstream/source.js";
-import { holds, sharesFrom, squashedInto } from "./moved-lines.js";
+import { holds, makesAll, sharesFrom, squashedInto } from "./moved-lines.js";
 import { preferred, type SideName, type Sides, type Versions } from "./sides.js";
 
 /** What becomes of a patch of the ancestor that at least one side no longer has. */
@@ -68,9 +68,12 @@ export function fateOf(versions: Versions, context: FateContext): Fate {
 }
 
 /** Where one side squashed it and the other dropped it, its lines leave the patch that has them now. */
-function goneFromBoth(old: ListedPatch, { sides, moved }: FateContext): Fate {
+function goneFromBoth(old: ListedPatch, { sides, all, moved }: FateContext): Fate {
   for (const by of ["current", "incoming"] as const) {
     const squashed = squashedInto(old, sides[otherOf(by)].patches);
+    // A side that made the same squash, and then gave the patch other variants, has dropped nothing.
+    const own = squashed && all.find((versions) => versions[otherOf(by)] === squashed)?.[by];
+    if (own && makesAll(own, old)) continue;
     const isGone = ({ path, oldPath, before, after }: FileChange): boolean =>
       oldPath === undefined && !moved[by].has(path) && holds(before, sides[by].result(path, old.entry.when), after);
     const changes = squashed ? inverse(old.applied.changes).filter(isGone) : [];

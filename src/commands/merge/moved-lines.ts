@@ -8,14 +8,18 @@ import { writesOf } from "../../replay/files.js";
 
 /** The patch of a queue that makes every change of a patch that is gone from it. */
 export function squashedInto(old: ListedPatch, queue: readonly ListedPatch[]): ListedPatch | undefined {
+  return queue.find((patch) => hasSameVariants(patch, old) && makesAll(patch, old));
+}
+
+/** Whether a patch makes every change of `old`, in whatever variants. */
+export function makesAll(patch: ListedPatch, old: ListedPatch): boolean {
   const writes = writesOf(old.applied.changes);
-  const makesAll = (patch: ListedPatch): boolean =>
-    writes.every(({ path, version }) => {
-      const write = writeOf(patch, path);
-      const isIn = (file: FileVersion | undefined): boolean => holds(old.under(path), file, version);
-      return write !== undefined && isIn(write.version) && !isIn(patch.under(path));
-    });
-  return writes.length > 0 ? queue.find((patch) => hasSameVariants(patch, old) && makesAll(patch)) : undefined;
+  const isMade = ({ path, version }: (typeof writes)[number]): boolean => {
+    const write = writeOf(patch, path);
+    const isIn = (file: FileVersion | undefined): boolean => holds(old.under(path), file, version);
+    return write !== undefined && isIn(write.version) && !isIn(patch.under(path));
+  };
+  return writes.length > 0 && writes.every(isMade);
 }
 
 /** Whether a new patch is a part of `old`. One that only shares a brace or a blank line with it is new work. */
