@@ -511,3 +511,15 @@ test("a merged order holds every item once, and is a side's own if the other cha
   });
   fc.assert(property);
 });
+
+test("squashes into two patches lose no line when one of those gets a variant", async () => {
+  const last = text({ ...TWO, 38: "three" });
+  const w = await diverged(
+    await applied([text(), text(ONE), text(TWO), last]),
+    run("squash", "1.patch", "2.patch"),
+    all(run("squash", "3.patch", "2.patch"), inVariant("3.patch")),
+  );
+  await w.ok("merge", "--prefer", "current");
+  await w.ok("apply", "--variant", "win");
+  expect(w.files()).toEqual(last);
+});
