@@ -275,11 +275,11 @@ test.each(["current", "incoming"])("both sides squash, and the %s one also gives
   expect(w.read("patches/lib/1.patch").match(/^\+\w+/gm)).toEqual(["+one", "+two"]);
 });
 
-test("lines that one side squashed into a patch go into the variant that the other gave it only with --prefer", async () => {
+test("lines that one side squashed into a patch stay out of the variant that the other gave it", async () => {
   const w = await diverged(await applied(), run("squash", "1.patch", "2.patch"), inVariant("1.patch"));
   expect(await errorOf(w, "merge")).toBe("merge-ambiguous");
   await w.ok("merge", "--prefer", "incoming");
-  await holds(w, text());
+  await holds(w, text({ 30: "two" }));
   await w.ok("apply", "--variant", "win");
   expect(w.files()).toEqual(text(TWO));
 });

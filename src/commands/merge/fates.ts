@@ -50,6 +50,11 @@ export function fateOf(versions: Versions, context: FateContext): Fate {
     : hasNewVariants
       ? `the variants of ${patch.file}`
       : hasNewMessage && !isTaken && !squashed && `the message of ${patch.file}`;
+  const takenOut = squashed && { by: keeper as SideName, changes: inverse(old.applied.changes) };
+  // New variants of the patch that took it in were not meant for its lines, so keeping them takes the squash back.
+  const taker = squashed && context.all.find((other) => other[dropper] === squashed)?.[keeper];
+  if (taker && taker.entry.when?.join() !== old.entry.when?.join() && sides.prefer === keeper)
+    return { isKept: true, squashed, takenOut };
   if (!changed) return { isKept: false, squashed };
   const deed = squashed ? `squashes it into ${squashed.file}` : "no longer has that patch";
   const cause = `${sides[keeper].label} changes ${changed}, and ${sides[dropper].label} ${deed}`;
@@ -60,10 +65,9 @@ export function fateOf(versions: Versions, context: FateContext): Fate {
     const isShared = (other: Versions): boolean =>
       other[dropper] !== undefined && sharesFrom(patch, required(other.ancestor), other[keeper]).length > 0;
     if (squashed || !context.all.some(isShared)) return { isKept: false, isOverruled: true };
-    const takenOut = { by: dropper, changes: isTaken ? [] : inverse(old.applied.changes) };
-    return { isKept: true, isOverruled: true, squashed: patch, takenOut };
+    const changes = isTaken ? [] : inverse(old.applied.changes);
+    return { isKept: true, isOverruled: true, squashed: patch, takenOut: { by: dropper, changes } };
   }
-  const takenOut = squashed && { by: keeper as SideName, changes: inverse(old.applied.changes) };
   return { isKept: true, isOverruled: !squashed, squashed, takenOut };
 }
 

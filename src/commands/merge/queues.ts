@@ -294,7 +294,7 @@ function mergedVariants(
     current: "",
     incoming: "",
     [squasher]: "keep the old variants",
-    [other]: "give all its lines the new ones",
+    [other]: "keep the new variants, without the squash",
   };
   onPreferred();
   return preferred(sides, cause, readings) === squasher ? read(squashed) : when;
