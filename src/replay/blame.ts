@@ -1,4 +1,4 @@
-import type { Bytes } from "../base/bytes.js";
+import { type Bytes, withoutSpace } from "../base/bytes.js";
 import { groupBy, required } from "../base/collections.js";
 import type { Lines } from "../base/lines.js";
 import { needsPerson } from "../base/status.js";
@@ -137,9 +137,12 @@ function onlyReformats(path: Bytes, { a, b, edits }: LineEdits, conflict: LineCo
   const met = edits
     .map((edit) => [a.slice(edit.a.start, edit.a.end), b.slice(edit.b.start, edit.b.end)])
     .filter((sides) => sides.some((lines) => lines.some((line) => own.has(line))));
-  const formOf = (lines: Bytes[] = []): string =>
+  const formOf = (lines: Bytes[]): string =>
     JSON.stringify([tokenTexts(lines.join("")), keepsDepth && lines.filter(hasWord).map(indentOf)]);
-  return met.length > 0 && met.every(([before, after]) => formOf(before) === formOf(after));
+  // Most edits fail the first test, which needs no list of a long line's tokens.
+  const isSame = ([before = [], after = []]: Bytes[][]): boolean =>
+    withoutSpace(before.join("")) === withoutSpace(after.join("")) && formOf(before) === formOf(after);
+  return met.length > 0 && met.every(isSame);
 }
 
 function editsOf(before: FileVersion | undefined, after: FileVersion): LineEdits {
