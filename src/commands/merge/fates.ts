@@ -7,7 +7,7 @@ import { messageOf } from "../../promise/merge.js";
 import type { ListedPatch } from "../../queue/applied-queue.js";
 import { inverse, writesOf } from "../../replay/files.js";
 import type { Revision } from "../../upstream/source.js";
-import { holds, makesAll, sharesFrom, squashedInto } from "./moved-lines.js";
+import { hasSameVariants, holds, makesAll, sharesFrom, squashedInto } from "./moved-lines.js";
 import { preferred, type SideName, type Sides, type Versions } from "./sides.js";
 
 /** What becomes of a patch of the ancestor that at least one side no longer has. */
@@ -43,7 +43,7 @@ export function fateOf(versions: Versions, context: FateContext): Fate {
   const isTaken = !squashed && !samePlace(pin, sides.ancestor.base.pin) && hasResult(old, dropper, context);
   // Upstream may have reverted it since, so the merged pin decides.
   if (isTaken && !samePlace(pin, target.pin)) return { isKept: true };
-  const hasNewVariants = !isTaken && patch.entry.when?.join() !== old.entry.when?.join();
+  const hasNewVariants = !isTaken && !hasSameVariants(patch, old);
   const hasNewMessage = messageOf(patch.applied.description) !== messageOf(old.applied.description);
   const changed = context.isEdited(versions, keeper)
     ? patch.file
@@ -53,8 +53,7 @@ export function fateOf(versions: Versions, context: FateContext): Fate {
   const takenOut = squashed && { by: keeper as SideName, changes: inverse(old.applied.changes) };
   // New variants of the patch that took it in were not meant for its lines, so keeping them takes the squash back.
   const taker = squashed && context.all.find((other) => other[dropper] === squashed)?.[keeper];
-  if (taker && taker.entry.when?.join() !== old.entry.when?.join() && sides.prefer === keeper)
-    return { isKept: true, squashed, takenOut };
+  if (taker && !hasSameVariants(taker, old) && sides.prefer === keeper) return { isKept: true, squashed, takenOut };
   if (!changed) return { isKept: false, squashed };
   const deed = squashed ? `squashes it into ${squashed.file}` : "no longer has that patch";
   const cause = `${sides[keeper].label} changes ${changed}, and ${sides[dropper].label} ${deed}`;

@@ -62,6 +62,6 @@ function writeOf({ applied }: ListedPatch, path: Bytes): { version?: FileVersion
   return writesOf(applied.changes).find((write) => write.path === path);
 }
 
-function hasSameVariants(a: ListedPatch, b: ListedPatch): boolean {
+export function hasSameVariants(a: ListedPatch, b: ListedPatch): boolean {
   return a.entry.when?.join() === b.entry.when?.join();
 }

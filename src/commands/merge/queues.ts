@@ -19,7 +19,7 @@ import type { Problem } from "../../report/schema.js";
 import type { PickEntry, TodoEntry } from "../../state/plan.js";
 import type { Revision } from "../../upstream/source.js";
 import { fateOf } from "./fates.js";
-import { isSplitFrom, splitInto, squashedInto } from "./moved-lines.js";
+import { hasSameVariants, isSplitFrom, splitInto, squashedInto } from "./moved-lines.js";
 import { editOnTarget, editsOf, type PatchEdits } from "./patch-edits.js";
 import { preferred, type Side, type SideName, type Sides, type Versions } from "./sides.js";
 
@@ -182,7 +182,7 @@ function splitFrom(part: Versions, old: readonly Versions[]): Versions | undefin
   const [splitter, other] = part.current ? NAMES : (["incoming", "current"] as const);
   return old.find((whole) => {
     const [was, changed] = [required(whole.ancestor), whole[other]];
-    const hasNewVariants = changed && changed.entry.when?.join() !== was.entry.when?.join();
+    const hasNewVariants = changed && !hasSameVariants(changed, was);
     return hasNewVariants && isSplitFrom(required(part[splitter]), was, whole[splitter]);
   });
 }
