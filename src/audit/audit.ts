@@ -64,8 +64,13 @@ export async function audit(entries: readonly Audited[], upstream: AuditedUpstre
   return costs;
 }
 
-export function lineCount(differences: readonly Difference[]): number {
-  return differences.reduce((sum, { times }) => sum + times, 0);
+/** How many lines are lost and undone, and how many of those are lines that the change removed. */
+export type LineCounts = Record<"lost" | "undone", number> & { lostRemovals?: number; undoneRemovals?: number };
+
+export function lineCounts({ lost, undone }: Pick<Cost, "lost" | "undone">): LineCounts {
+  const sum = (some: Difference[]): number => some.reduce((total, { times }) => total + times, 0);
+  const removals = (all: Difference[]): number | undefined => sum(all.filter(({ sign }) => sign === "-")) || undefined;
+  return { lost: sum(lost), undone: sum(undone), lostRemovals: removals(lost), undoneRemovals: removals(undone) };
 }
 
 async function costOf(
@@ -125,9 +130,7 @@ async function tallyOf(changes: readonly EntryChange[], { reader }: Tree): Promi
 }
 
 /** What the audit will count for one answer to one conflict. A file that does not exist is empty. */
-export function costOfAnswer(
-  texts: Record<"base" | "upstream" | "patch" | "result", Bytes>,
-): Record<"lost" | "undone", number> {
+export function costOfAnswer(texts: Record<"base" | "upstream" | "patch" | "result", Bytes>): LineCounts {
   const change = (from: Bytes, to: Bytes): Tally => {
     // With a first line, an empty text is not taken for a change that has no lines.
     const [before, after] = [from, to].map((data): FileVersion => ({ mode: "100644", data: `\n${data}` }));
@@ -135,8 +138,7 @@ export function costOfAnswer(
   };
   const { base, upstream, patch, result } = texts;
   const bump = change(base, upstream);
-  const { lost, undone } = compare(change(base, patch), change(upstream, result), bump, bump);
-  return { lost: lineCount(lost), undone: lineCount(undone) };
+  return lineCounts(compare(change(base, patch), change(upstream, result), bump, bump));
 }
 
 function differingLines(was: Tally, is: Tally): Bytes[] {

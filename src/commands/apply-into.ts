@@ -30,7 +30,7 @@ export async function applyInto(options: ApplyOptions & { into: string }): Promi
     if (!needsNoPerson(result.results)) return queueReport(session, result, "failed");
     const isChanged = await writeBuildFolder(session, result, folder, options.force ? "save" : "refuse");
     requireFilled(session);
-    return queueReport(session, result, isChanged ? "done" : "unchanged");
+    return { ...(await queueReport(session, result, isChanged ? "done" : "unchanged")), writtenTo: options.into };
   });
   return { version: 1, command: "apply", trees: [tree] };
 }

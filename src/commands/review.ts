@@ -1,5 +1,5 @@
 import pLimit from "p-limit";
-import { type Audited, audit, type Difference, lineCount } from "../audit/audit.js";
+import { type Audited, audit, type Difference, lineCounts } from "../audit/audit.js";
 import { Tally } from "../audit/tally.js";
 import { type Bytes, splitLines, toText } from "../base/bytes.js";
 import { getOrCreate, required } from "../base/collections.js";
@@ -160,8 +160,7 @@ async function comparePatches(old: Session | undefined, now: Session | undefined
       when: is && hadWhen.join() !== when.join() ? when : undefined,
       interdiff: lines,
       message: was && is && changedLines(splitHeader(was).message, splitHeader(is).message),
-      lost: lineCount(lost),
-      undone: lineCount(undone),
+      ...lineCounts({ lost, undone }),
       lostIn: filesOf(lost, required(changes[index])),
       undoneIn: filesOf(undone, required(changes[index])),
     };

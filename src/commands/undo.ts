@@ -16,7 +16,7 @@ import { projectOf } from "../session/trees.js";
 import { type FileWrite, reversed, writeOver } from "../state/file-write.js";
 import type { LogEntry } from "../state/log.js";
 import { logFile, logNumbers, readLogEntry } from "../state/log.js";
-import { saveCopies } from "../state/saved.js";
+import { keepCopies, saveCopies, savedIn } from "../state/saved.js";
 import { type StartingPoint, wasEditing } from "../state/snapshot.js";
 import { readBytes } from "../system/files.js";
 import { withProjectLock } from "../transaction/lock.js";
@@ -30,6 +30,8 @@ import { described } from "./log.js";
 export interface UndoResult {
   version: 1;
   undone: LoggedOperation;
+  /** The folder with copies of the manifests and patches as they were before the undo. */
+  saved?: string;
   warnings: Problem[];
 }
 
@@ -46,10 +48,10 @@ export function undo(options: UndoOptions = {}): Promise<UndoResult> {
       const [number = 0] = logNumbers(project);
       const entry = readLogEntry(project, number);
       if (!entry) throw new PatchqError("nothing-to-undo", "there is nothing to undo");
-      const warnings = await writing(project, entry.tree, options, (session) =>
+      const { saved, warnings } = await writing(project, entry.tree, options, (session) =>
         undoEntry(session, { ...entry, number }, options.force),
       );
-      return { version: 1, undone: described(number, entry), warnings: [...notes, ...warnings] };
+      return { version: 1, undone: described(number, entry), saved, warnings: [...notes, ...warnings] };
     },
     options,
   );
@@ -76,7 +78,7 @@ async function undoEntry(
   session: Session,
   entry: LogEntry & { number: number },
   force: boolean | undefined,
-): Promise<Problem[]> {
+): Promise<Pick<UndoResult, "saved" | "warnings">> {
   const { project, workingCopy, name, warnings } = session;
   const files = restoredFiles(session, entry, force);
   session.assertNotPaused();
@@ -92,7 +94,10 @@ async function undoEntry(
     : undefined;
 
   const discarded = files.map(({ path, before }) => ({ path: fromText(path), version: plain(before?.data) }));
-  warnings.push(...saveCopies(project, name, "the files as they were before the undo are", discarded));
+  const saved = keepCopies(project, name, discarded);
+  const left = new Map(entry.files.map(({ path, after }) => [path, after?.data]));
+  if (force && files.some(({ path, before }) => before && before.data !== left.get(path)))
+    warnings.push(...savedIn("the files that had changed since are", saved));
   const planned =
     to && (await planCheckout(session, await positionWithEdits(workingCopy, state), to.position, { force }));
   const records = [
@@ -101,7 +106,7 @@ async function undoEntry(
     ...writeOver(project, logFile(entry.number), undefined),
   ];
   await commitCheckout(session, [...files, ...records], planned, to && wasEditing(to));
-  return warnings;
+  return { saved, warnings };
 }
 
 /** The tree as the operation found it or, after later changes or where it found none, as the restored queue gives it. */

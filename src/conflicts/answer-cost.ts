@@ -21,9 +21,11 @@ export function costOf({ conflict, state, text }: Entry, answer = state): Cost |
   const { proposal } = conflict;
   // A rejected hunk's patch side is its proposal, where it has one.
   if (conflict.kind === "misfit" && proposal) return undefined;
-  if (answer === "patch") return { ...lineCost(conflict, conflict.patch.join("")), lost: 0 };
+  if (answer === "patch") return { ...lineCost(conflict, conflict.patch.join("")), ...NONE_LOST };
   return proposal && !proposal.relocations ? lineCost(conflict, proposal.lines.join("")) : undefined;
 }
+
+const NONE_LOST = { lost: 0, lostRemovals: undefined };
 
 /** The screen asks again for every frame. */
 const knownCosts = memoize((_: LineRegion) => new Map<Bytes, Cost>());
@@ -50,14 +52,12 @@ function fileCost({ versions, upstream, patch }: FileConflict, side: "upstream" 
   const present = upstream.writes.filter(({ version }) => version);
   const own = versions.upstream ? present[0] : present.find(({ version }) => sameVersion(version, versions.patch));
   if (side === "upstream") {
-    const { lost } = costOfFile(own?.version);
-    return { lost, undone: 0, overruled: lost === 0 ? "patch" : undefined };
+    const { lost, lostRemovals } = costOfFile(own?.version);
+    return { lost, lostRemovals, undone: 0, overruled: lost === 0 ? "patch" : undefined };
   }
+  const cost = costOfFile(patch.writes.findLast(({ version }) => version)?.version);
   const undone = present
     .filter((write) => write !== own)
-    .reduce(
-      (sum, { version }) => sum + countLines(text(version)),
-      costOfFile(patch.writes.findLast(({ version }) => version)?.version).undone,
-    );
-  return { lost: 0, undone, overruled: undone === 0 ? "upstream" : undefined };
+    .reduce((sum, { version }) => sum + countLines(text(version)), cost.undone);
+  return { ...cost, ...NONE_LOST, undone, overruled: undone === 0 ? "upstream" : undefined };
 }

@@ -2,7 +2,7 @@ import { toText } from "../base/bytes.js";
 import { groupBy, required } from "../base/collections.js";
 import { needsPerson, worstStatus } from "../base/status.js";
 import { totalCost } from "../report/cost.js";
-import { kindCounts } from "../report/phrases.js";
+import { firstConflictLine, kindCounts } from "../report/phrases.js";
 import type { HunkReport, PatchReport, Report, SweepReport } from "../report/schema.js";
 import { costOf } from "./answer-cost.js";
 import type { Conflicts } from "./conflicts.js";
@@ -67,8 +67,10 @@ function atTreeLines(patch: PatchReport, paused: Paused): PatchReport {
     hunks: patch.hunks.map((hunk) => {
       const reject = hunk.expected && rejected.get(hunk.patchLine);
       const line = reject && paused.lineOf(reject);
-      const conflicts = hunk.conflicts?.map((one) => moved("lines", hunk.newPath ?? hunk.path, one));
-      return { ...hunk, conflicts, line: line ?? hunk.line };
+      const path = hunk.newPath ?? hunk.path;
+      const conflicts = hunk.conflicts?.map((one) => moved("lines", path, one));
+      const answeredLine = hunk.answeredLine && moved("lines", path, { line: hunk.answeredLine }).line;
+      return { ...hunk, conflicts, answeredLine, line: line ?? hunk.line };
     }),
     sweeps: patch.sweeps.map((sweep) => ({
       ...sweep,
@@ -129,9 +131,9 @@ function withAnswers(patch: PatchReport, entries: readonly Entry[]): PatchReport
     const left = sweep.newSites.filter((site) => !isTaken(site));
     return [{ ...sweep, newSites, extended: true }, ...(left.length > 0 ? [{ ...sweep, newSites: left }] : [])];
   });
-  const { lost, undone } = totalCost(entries.flatMap((entry) => costOf(entry) ?? []));
+  const { overruled: _, ...counts } = totalCost(entries.flatMap((entry) => costOf(entry) ?? []));
   const goneNames = patch.goneNames?.filter(({ path, line, renamedTo }) => !renamedTo || !isTaken({ path, line }));
-  const answered = { ...patch, hunks, sweeps, goneNames, lost, undone };
+  const answered = { ...patch, hunks, sweeps, goneNames, ...counts };
   if (question?.state === "open") return answered;
   const status = worstStatus(hunks.map((hunk) => hunk.status));
   return { ...answered, status, ...(question && { method: undefined, note: "kept on request" }) };
@@ -139,7 +141,7 @@ function withAnswers(patch: PatchReport, entries: readonly Entry[]): PatchReport
 
 function resolvedBy(hunk: HunkReport, method: string): HunkReport {
   const dispute = { conflicts: undefined, expected: undefined, found: undefined, blockedBy: undefined };
-  return { ...hunk, ...dispute, status: "merged", method };
+  return { ...hunk, ...dispute, answeredLine: firstConflictLine(hunk), status: "merged", method };
 }
 
 function placeOf({ conflict }: Entry): string {

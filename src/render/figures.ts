@@ -39,6 +39,7 @@ const RUN_LINES = 8;
 const FIGURE_LINES = 40;
 const LINE_CHARACTERS = 500;
 const CONTEXT = 3;
+const RELEASE_ROWS = 10;
 
 function drawChange({ of, before, after }: Figure & { kind: "change" }, canvas: Canvas): string[] {
   const runs = align(before, after);
@@ -79,9 +80,12 @@ function drawMismatch({ expected, found, line }: Figure & { kind: "mismatch" }, 
 }
 
 /** As many tables, one below the other, as it takes to fit the width. */
-function drawReleases(releases: ReleaseReport[], { paint, width }: Canvas): string[] {
+function drawReleases(releases: ReleaseReport[], { paint, width, verbose }: Canvas): string[] {
   const header = { label: "", cells: releases.map(({ ref }) => ({ text: printable(ref), tone: "strong" as const })) };
-  const rows = [header, ...releaseRows(releases)].map((row) => ({ ...row, label: printable(row.label) }));
+  const rows = [header, ...releaseRows(releases, verbose ? undefined : RELEASE_ROWS)].map((row) => ({
+    ...row,
+    label: printable(row.label),
+  }));
   const margin = widest(rows.map(({ label }) => label));
   const tables: string[][] = [];
   let used = Number.POSITIVE_INFINITY;

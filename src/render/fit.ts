@@ -1,28 +1,35 @@
 /** A section of a report for the terminal, with the lines of each entry. */
-export interface Block {
+interface Block {
   title: string;
   entries: string[][];
   /** It was asked for, or is short by design. */
   isWhole?: boolean;
+  isAside?: boolean;
 }
 
 /** A section that is cut short still names this many entries. */
 const NAMED = 3;
 
-/** The blocks, cut to about `height` lines with their titles. Room that is to spare goes to `foremost`, and then to each in turn. */
-export function fitted(blocks: readonly Block[], height: number, foremost?: Block): Block[] {
+/**
+ * Each block as it is shown in about `height` lines, titles included: whole, cut, or left out. Room that is to spare
+ * goes to `foremost`, then to each block in turn, and last to the asides.
+ */
+export function fitted(blocks: readonly Block[], height: number, foremost?: Block): (Block | undefined)[] {
   const sizeOf = ({ entries }: Block): number => entries.reduce((sum, lines) => sum + lines.length, 2);
   const leastOf = (block: Block): number =>
     block.isWhole ? sizeOf(block) : Math.min(sizeOf(block), 3 + Math.min(NAMED, block.entries.length));
-  if (blocks.reduce((sum, block) => sum + sizeOf(block), 0) <= height) return [...blocks];
-  let spare = Math.max(0, height - blocks.reduce((sum, block) => sum + leastOf(block), 0));
-  const cuts = new Map<Block, Block>();
-  for (const block of new Set(foremost ? [foremost, ...blocks] : blocks)) {
-    const room = leastOf(block) + spare;
-    if (sizeOf(block) > room) cuts.set(block, { ...block, entries: cutShort(block.entries, room - 3) });
-    spare = room - sizeOf(cuts.get(block) ?? block);
-  }
-  return blocks.map((block) => cuts.get(block) ?? block);
+  const main = blocks.filter(({ isAside }) => !isAside);
+  let spare = Math.max(0, height - main.reduce((sum, block) => sum + leastOf(block), 0));
+  const shown = new Map<Block, Block>();
+  const show = (block: Block, room: number): void => {
+    const one = sizeOf(block) > room ? { ...block, entries: cutShort(block.entries, room - 3) } : block;
+    shown.set(block, one);
+    spare = room - sizeOf(one);
+  };
+  for (const block of new Set(foremost ? [foremost, ...main] : main)) show(block, leastOf(block) + spare);
+  if (main.every((block) => shown.get(block) === block))
+    for (const block of blocks) if (block.isAside && spare >= leastOf(block)) show(block, spare);
+  return blocks.map((block) => shown.get(block));
 }
 
 function cutShort(all: readonly string[][], room: number): string[][] {

@@ -5,11 +5,10 @@ import {
   adviceMessage,
   findingCounts,
   findingMessage,
-  hasMoreCommits,
   nextLines,
+  otherCommitLines,
   problemLines,
   sourceOf,
-  touchedByLines,
 } from "../report/phrases.js";
 import type { PatchReport, Problem, Report, TreeReport } from "../report/schema.js";
 import { draw } from "./figures.js";
@@ -90,7 +89,7 @@ function resultOf(found: Finding[] | undefined, tree: TreeReport): Case["result"
 }
 
 function withEvidence(result: Case["result"], patch: PatchReport): Case["result"] {
-  const commits = hasMoreCommits(patch) ? touchedByLines(patch).map(plain) : [];
+  const commits = otherCommitLines(patch).map(plain);
   return result && { ...result, lines: [...adviceMessage(patch), ...result.lines, ...commits] };
 }
 

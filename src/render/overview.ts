@@ -88,9 +88,10 @@ function headlineOf(command: string, tree: TreeReport, found: Finding[]): Line {
   }
   if (purpose === "gate") {
     if (outcome === "unchanged" && !to && !from) return ["an operation is paused, so the files stay as they are"];
-    if (command === "export") return [good("exported"), ` ${patches}`];
+    const where = (word: string): Line => (tree.writtenTo ? [word, { code: tree.writtenTo }] : []);
+    if (command === "export") return [good("exported"), ` ${patches}`, ...where(" to ")];
     if (command === "check" || outcome === "judged") return [good(applies), " on ", ...target];
-    return [good(outcome === "done" ? "applied" : "already has"), ` ${patches} on `, ...target];
+    return [good(outcome === "done" ? "applied" : "already has"), ` ${patches} on `, ...target, ...where(", in ")];
   }
   if (outcome === "unchanged") return [good("nothing to change in the queue"), `; ${patches} on `, ...target];
   return outcome === "judged"
@@ -133,7 +134,9 @@ function tallies(tree: TreeReport, found: Finding[]): Line[] {
       : [[...actions].map(([action, some]) => `${some.length} ${action}`).join(", ")];
     lines.push([`${count(patches.length, "patch", "patches")}: `, ...allHunks]);
   }
-  if (hunks.length) lines.push([`${count(hunks.length, "hunk")}: `, ...statusCounts(hunks)]);
+  // These are the hunks as they were before any edit joined them, which says something only if they met a change.
+  if (hunks.length && (tree.from?.commit !== tree.to?.commit || hunks.some(({ status }) => status !== "clean")))
+    lines.push([`${count(hunks.length, "hunk")}: `, ...statusCounts(hunks)]);
   if (tree.known && found.length) {
     const known = found.filter((finding) => finding.known).length;
     lines.push([`Against the baseline: ${found.length - known} new, ${known} known`]);
@@ -222,5 +225,6 @@ function byHand(paths: string[]): ReportEntry {
   const notes = named.map(([path, uses]): Line => [{ code: path }, uses.length > 1 ? ` (${uses.length})` : ""]);
   if (named.length < files.length) notes.push([`and ${count(files.length - named.length, "more file")}`]);
   const work = { text: `Resolve ${count(paths.length, "conflict")} by hand`, tone: "conflict" as const };
+  if (files.length === 1) return { line: [work, ", in ", { code: paths[0] ?? "" }] };
   return { line: [work, `, in ${count(files.length, "file")}:`], notes };
 }

@@ -12,8 +12,11 @@ interface ReleaseRow {
   cells: Cell[];
 }
 
-/** A row for each patch, then one that says whether a person is needed. Patches that are clean in every release share one row. */
-export function releaseRows(releases: ReleaseReport[]): ReleaseRow[] {
+/**
+ * A row for each patch, then one that says whether a person is needed. Patches that are clean in every release share
+ * one row. With more than `most` rows, so do all that fare alike.
+ */
+export function releaseRows(releases: ReleaseReport[], most = Number.POSITIVE_INFINITY): ReleaseRow[] {
   const hunks = releases.flatMap((release, column) => release.patches.map((hunk) => ({ ...hunk, column })));
   const rows = [...groupBy(hunks, ({ file }) => file)].map(([label, ofPatch]) => {
     const cells = releases.map((): Cell => ({ text: "", tone: "clean" }));
@@ -23,14 +26,16 @@ export function releaseRows(releases: ReleaseReport[]): ReleaseRow[] {
     }
     return { label, cells };
   });
-  const quiet = new Set(rows.filter(({ cells }) => cells.every(({ text }) => text === "clean")));
-  const shared = [...quiet]
-    .slice(0, 1)
-    .map((row) => (quiet.size > 1 ? { ...row, label: `${quiet.size} patches` } : row));
+  const isQuiet = ({ cells }: ReleaseRow): boolean => cells.every(({ text }) => text === "clean");
+  const others = rows.filter((row) => !isQuiet(row));
+  const alike = groupBy(others, (row) => (others.length > most ? JSON.stringify(row.cells) : row));
+  const shared = [...alike.values(), rows.filter(isQuiet)].flatMap((group) =>
+    group.slice(0, 1).map((row) => (group.length > 1 ? { ...row, label: `${group.length} patches` } : row)),
+  );
   const needs = releases.map(
     ({ needsPerson }): Cell => (needsPerson ? { text: "yes", tone: "conflict" } : { text: "no", tone: "clean" }),
   );
-  return [...rows.filter((row) => !quiet.has(row)), ...shared, { label: "needs a person", cells: needs }];
+  return [...shared, { label: "needs a person", cells: needs }];
 }
 
 /** Explains the cells, where any needs it. */

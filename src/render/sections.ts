@@ -4,7 +4,7 @@ import { count, printable, shellWord } from "../base/text.js";
 import { ALSO_BRINGS, alsoBringsEntries } from "../report/also-brings.js";
 import { costWords, patchCostWords } from "../report/cost.js";
 import type { Figure, Line, ReportEntry, Section } from "../report/document.js";
-import { aboutPatch } from "../report/evidence.js";
+import { aboutPatch, newsAbout } from "../report/evidence.js";
 import { byPatch, type Finding, type FindingOf, findings, ofKind, type Unresolved } from "../report/findings.js";
 import {
   adviceOf,
@@ -13,9 +13,9 @@ import {
   explained,
   findingCounts,
   goneWords,
-  hasMoreCommits,
   methodCounts,
   nextLines,
+  otherCommitLines,
   problemLines,
   reasons,
   resolvedAt,
@@ -39,6 +39,8 @@ export function sections(command: string, tree: TreeReport, all: Finding[], verb
   const forecast = purpose === "forecast";
   const finished = purpose === "change" && ["done", "unchanged", "judged"].includes(tree.outcome);
   const section = (title: string, entries: ReportEntry[]): Section[] => (entries.length ? [{ title, entries }] : []);
+  const aside = (title: string, entries: ReportEntry[]): Section[] =>
+    section(title, entries).map((one) => ({ ...one, isAside: true }));
   const proposals = ofKind(found, "proposed").map(verbose ? unresolvedEntry : proposalEntry);
   const problems = ofKind(found, "problem").map((finding) => marked(problemEntry(finding.problem), finding));
   return [
@@ -46,25 +48,16 @@ export function sections(command: string, tree: TreeReport, all: Finding[], verb
     ...section("Conflicts", ofKind(found, "conflict").map(unresolvedEntry)),
     ...section("Blocked", ofKind(found, "blocked").map(unresolvedEntry)),
     ...section("Proposals", proposals),
-    ...section(
-      "Upstream's commits",
-      tree.patches
-        .filter(hasMoreCommits)
-        .map((patch) => ({ line: [{ code: patch.file }], notes: touchedByLines(patch, verbose) })),
-    ),
-    ...section(
-      "What the patches say, and what the target has of them",
-      forecast ? evidenceEntries(tree, found, verbose) : [],
-    ),
+    ...aside("About the patches", evidenceEntries(tree, [...found, ...open], verbose)),
     ...section("Patches", finished ? tree.patches.filter(isNews).map(summaryEntry) : []),
     ...section("Answered", finished ? [] : tree.patches.flatMap(answeredEntries)),
-    ...section("Already upstream", forecast ? tree.patches.flatMap(upstreamedEntries) : []),
+    ...aside("Already upstream", forecast ? tree.patches.flatMap(upstreamedEntries) : []),
     ...section("New sites that the patches do not cover", siteEntries(ofKind(found, "sweep"))),
     ...section("Names that are gone", goneEntries(ofKind(found, "gone"))),
     ...section("Sweeps that can be declared", tree.patches.flatMap(declareEntries)),
-    ...section("Declared sweeps", finished ? [] : tree.patches.flatMap(declaredEntries)),
+    ...aside("Declared sweeps", finished ? [] : tree.patches.flatMap(declaredEntries)),
     ...section(ALSO_BRINGS, alsoBringsEntries(tree, verbose)),
-    ...section("Known from the baseline", [
+    ...aside("Known from the baseline", [
       ...ofKind(known, "problem").map((finding) => marked(problemEntry(finding.problem), finding)),
       ...(["conflict", "blocked"] as const).flatMap((kind) => ofKind(known, kind).map(unresolvedEntry)),
       ...ofKind(known, "proposed").map(verbose ? unresolvedEntry : proposalEntry),
@@ -73,7 +66,7 @@ export function sections(command: string, tree: TreeReport, all: Finding[], verb
       ...adviceEntries(tree, knownPatches(tree), verbose),
     ]),
     ...section("Placed with fuzz", tree.patches.flatMap(fuzzEntries)),
-    ...section("Upstream status", forecast ? tree.patches.flatMap(statusEntries) : []),
+    ...aside("Upstream status", forecast ? tree.patches.flatMap(statusEntries) : []),
     ...section("Releases", releaseEntries(tree)),
     ...section("Every hunk", verbose ? tree.patches.map(everyHunkEntry) : []),
     // Last, because that is what a terminal still shows.
@@ -89,8 +82,11 @@ export function sections(command: string, tree: TreeReport, all: Finding[], verb
 function evidenceEntries({ patches }: TreeReport, found: Finding[], verbose: boolean): ReportEntry[] {
   const asked = byPatch(found);
   return patches.flatMap((patch) => {
-    const notes = asked.has(patch) && patch.atTarget ? aboutPatch(patch, verbose) : [];
-    return notes.length > 0 ? [{ line: [{ code: patch.file }], notes }] : [];
+    if (!asked.has(patch)) return [];
+    const about = !patch.atTarget ? [] : verbose ? aboutPatch(patch, true) : newsAbout(patch);
+    const notes = [...otherCommitLines(patch, verbose), ...about];
+    const subject: Line = patch.subject ? [": ", { code: patch.subject }] : [];
+    return notes.length > 0 ? [{ line: [{ code: patch.file }, ...subject], notes }] : [];
   });
 }
 

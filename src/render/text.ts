@@ -1,7 +1,7 @@
 import { groupBy } from "../base/collections.js";
 import { printable, shellWord } from "../base/text.js";
 import { alsoBringsFact } from "../report/also-brings.js";
-import type { Card, Line, ReportEntry } from "../report/document.js";
+import type { Card, Line, ReportEntry, Section } from "../report/document.js";
 import { plain } from "../report/document.js";
 import { findings, ofKind } from "../report/findings.js";
 import { findingCounts, problemLines } from "../report/phrases.js";
@@ -34,11 +34,11 @@ export function renderText({ command, trees }: Report, options: TextOptions = {}
   const parts = trees.map((tree) => {
     const found = findings(tree);
     const { headline, facts, steps } = overview(command, tree, found);
-    const first = [adviceSection(tree, canvas.verbose), { title: "What to do", entries: steps }].filter(
+    const first: Section[] = [adviceSection(tree, canvas.verbose), { title: "What to do", entries: steps }].filter(
       ({ entries }) => entries.length,
     );
-    const blocks = [...first, ...sections(command, tree, found, canvas.verbose)].map(({ title, entries }) => ({
-      title,
+    const blocks = [...first, ...sections(command, tree, found, canvas.verbose)].map(({ entries, ...section }) => ({
+      ...section,
       entries: entries.map((entry, index) => [
         ...entryLines(entry, canvas),
         ...(entry.figures?.length && index < entries.length - 1 ? [""] : []),
@@ -49,10 +49,12 @@ export function renderText({ command, trees }: Report, options: TextOptions = {}
     const shown = fitted(
       blocks,
       height - facts.length - FRAME_LINES,
-      tree.pausedAt === undefined ? undefined : blocks.at(-1),
+      tree.pausedAt === undefined ? undefined : blocks.findLast(({ isAside }) => !isAside),
     );
-    const body = shown.flatMap(({ title, entries }) => ["", paint(title, "strong"), ...entries.flat()]);
-    if (shown.some((block, index) => block !== blocks[index])) body.push("", whereToSeeAll(command, tree));
+    const body = shown.flatMap((block) => (block ? ["", paint(block.title, "strong"), ...block.entries.flat()] : []));
+    const left = blocks.flatMap(({ title, entries }, index) => (shown[index] ? [] : `${title} (${entries.length})`));
+    if (shown.some((block, index) => block !== blocks[index]))
+      body.push("", `${left.length > 0 ? `Not shown: ${left.join(", ")}. ` : ""}${whereToSeeAll(command, tree)}`);
     return { headline: styled(headline, paint), rest: [...facts.map((fact) => `  ${styled(fact, paint)}`), ...body] };
   });
   // With several trees, every answer comes before any tree's details.

@@ -54,9 +54,10 @@ function resultsInFile(hunks: Placement[], merge: FileMerge, { conflicts, method
   return hunks.map((placement): HunkResult => {
     const range = placement.range ?? { start: 0, end: 0 };
     const [start, end] = [mapPosition(range.start, shifts, "end"), mapPosition(range.end, shifts, "start")];
-    const hunk = { ...plainResult(placement, merge.path), line: start + 1 };
     const mine = own.get(placement) ?? [];
     const disputes = conflict ? [conflict] : mine.flatMap((region) => conflicts.get(region) ?? []);
+    const conflictLine = disputes.find((dispute) => dispute.kind !== "file")?.line;
+    const hunk = { ...plainResult(placement, merge.path), line: start + 1, conflictLine };
     const open = disputes.filter((dispute) => !methods.has(dispute));
     if (open.length > 0) {
       const proposals = open.flatMap((dispute) => dispute.proposal ?? []);

@@ -93,6 +93,8 @@ export interface HunkResult {
   /** The file's path at the target, and the hunk's line there from 1. */
   path: Bytes;
   line: number;
+  /** Where its first conflict is, or was before it was answered. */
+  conflictLine?: number;
   conflicts: LineConflict[];
   /** What its open proposals would change elsewhere. */
   relocations?: Relocation[];

@@ -1,22 +1,23 @@
+import type { LineCounts } from "../audit/audit.js";
 import { count } from "../base/text.js";
 import type { PatchReport } from "./schema.js";
 
-/** What an answer gives up of each side. */
-export interface Cost {
-  /** Lines of the patch's change that the result lacks. */
-  lost: number;
-  /** Lines of upstream's change that the result takes out again. */
-  undone: number;
+/** What an answer gives up: `lost` lines of the patch's change, and `undone` lines of upstream's. */
+export interface Cost extends LineCounts {
   /** The side that gives way where no lines can be counted: a binary file, a mode or a name. */
   overruled?: "upstream" | "patch";
 }
 
 /** "undoes 3 lines of upstream's change", to follow a subject. Empty when nothing is given up. */
-export function costWords({ lost = 0, undone = 0, overruled }: Partial<Cost>): string {
+export function costWords(cost: Partial<Cost>, own = "the patch's change"): string {
+  const { lost = 0, undone = 0, overruled } = cost;
+  // One sum would count a replaced line twice.
+  const lines = (all: number, removed = 0): string =>
+    removed > 0 && removed < all ? `${all - removed} added and ${removed} removed lines` : count(all, "line");
   return [
-    undone > 0 && `undoes ${count(undone, "line")} of upstream's change`,
+    undone > 0 && `undoes ${lines(undone, cost.undoneRemovals)} of upstream's change`,
     overruled === "upstream" && "undoes upstream's change to a file",
-    lost > 0 && `loses ${count(lost, "line")} of the patch's change`,
+    lost > 0 && `loses ${lines(lost, cost.lostRemovals)} of ${own}`,
     overruled === "patch" && "loses the patch's change to a file",
   ]
     .filter(Boolean)
@@ -24,8 +25,14 @@ export function costWords({ lost = 0, undone = 0, overruled }: Partial<Cost>): s
 }
 
 export function totalCost(costs: readonly Partial<Cost>[]): Cost {
-  const sum = (field: "lost" | "undone"): number => costs.reduce((total, cost) => total + (cost[field] ?? 0), 0);
-  return { lost: sum("lost"), undone: sum("undone"), overruled: costs.find((cost) => cost.overruled)?.overruled };
+  const sum = (field: keyof LineCounts): number => costs.reduce((total, cost) => total + (cost[field] ?? 0), 0);
+  return {
+    lost: sum("lost"),
+    undone: sum("undone"),
+    lostRemovals: sum("lostRemovals") || undefined,
+    undoneRemovals: sum("undoneRemovals") || undefined,
+    overruled: costs.find((cost) => cost.overruled)?.overruled,
+  };
 }
 
 /** Which side won in a patch, and what that costs. Empty when nothing was given up. */

@@ -25,6 +25,8 @@ export interface ReportEntry {
 export interface Section {
   title: string;
   entries: ReportEntry[];
+  /** Background, which a short report shows only if all else fits. */
+  isAside?: boolean;
 }
 
 /** One tree's part of a document that shows everything, such as a review. */

@@ -25,6 +25,19 @@ export function aboutPatch(patch: Evidence & { message?: string }, isWhole = fal
   ];
 }
 
+/** For a report that shows the subject and the conflicts already: only what those do not say. */
+export function newsAbout({ message = "", subject, atTarget = [], hunks }: PatchReport): Line[] {
+  const own = new Set(hunks.map(({ path, newPath = path }) => newPath));
+  // A line that is somewhere has been taken or moved. A name tells something only if it has left the patch's files.
+  const isNews = ({ kind, sites }: Found): boolean =>
+    kind === "line" ? sites.length > 0 : !sites.some(({ path }) => own.has(path));
+  const hasNews = atTargetLines({ atTarget: atTarget.filter(isNews) }).length > 0;
+  return aboutPatch({
+    message: message.startsWith(subject) ? message.slice(subject.length) : message,
+    atTarget: hasNews ? atTarget.filter((found) => isNews(found) || isAddedLine(found)) : [],
+  });
+}
+
 /** Up to `most` of the findings that can decide something, and a count of the patch's own lines that are nowhere. */
 export function atTargetLines({ atTarget = [], unsearchedFiles }: Evidence, most = atTarget.length): Line[] {
   const isNew = ({ change, sites }: Found): boolean => change === "added" && sites.length === 0;

@@ -104,6 +104,7 @@ function hunkReport(hunk: HunkResult, fingerprint: string): HunkReport {
       note ??
       (elsewhere.length > 0 ? `the edit would follow the code to ${[...new Set(elsewhere)].join(", ")}` : undefined),
     upstreamCommit: hunk.commit && commitReport(hunk.commit),
+    answeredLine: conflicts.length > 0 ? undefined : hunk.conflictLine,
     conflicts: conflicts.length > 0 ? conflicts : undefined,
     movedEdits,
     expected: rejection?.expected.map(shownLine),

@@ -72,11 +72,11 @@ export function againstLines({ against = [] }: NonNullable<PatchReport["advice"]
 const NAMED_COMMITS = 5;
 
 /** The upstream commits that changed a patch's lines: all, or the newest few. */
-export function touchedByLines({ touchedBy = [] }: PatchReport, isAll = false): Line[] {
+export function touchedByLines({ touchedBy = [] }: Pick<PatchReport, "touchedBy">, isAll = false, also = ""): Line[] {
   const named = isAll || touchedBy.length <= NAMED_COMMITS + 1 ? touchedBy : touchedBy.slice(-NAMED_COMMITS);
   const older = touchedBy.length - named.length;
   if (named.length === 0) return [];
-  const heading = `upstream changed its lines in${older > 0 ? ` ${count(older, "older commit")}, and in` : ""}:`;
+  const heading = `upstream ${also}changed its lines in${older > 0 ? ` ${count(older, "older commit")}, and in` : ""}:`;
   return [[heading], ...named.map((commit) => ["  ", ...commitName(commit)])];
 }
 
@@ -93,7 +93,11 @@ export function commitName(commit: CommitReport): Line {
 
 /** A hunk with conflicts goes by the line of the first, as on the screen and in the list. */
 export function targetOf(hunk: HunkReport): string {
-  return `${hunk.newPath ?? hunk.path}:${hunk.conflicts?.[0]?.line ?? hunk.line}`;
+  return `${hunk.newPath ?? hunk.path}:${firstConflictLine(hunk) ?? hunk.line}`;
+}
+
+export function firstConflictLine({ conflicts, answeredLine }: HunkReport): number | undefined {
+  return conflicts?.[0]?.line ?? answeredLine;
 }
 
 /** A borrowed patch is no file of the project, so it goes by its name. */
@@ -231,10 +235,12 @@ export function findingMessage(finding: Finding): string[] {
   return [`${patch.file} misses a new site of ${plain(sweepName(sweep))} at ${site.path}:${site.line}`, site.text];
 }
 
-/** Whether a commit changed the patch's lines that neither its advice nor any of its hunks names. */
-export function hasMoreCommits(patch: PatchReport): boolean {
+/** The commits that changed a patch's lines, and that neither its advice nor any of its hunks names. */
+export function otherCommitLines(patch: PatchReport, isAll = false): Line[] {
+  const all = adviceOf(patch) ? [] : (patch.touchedBy ?? []);
   const named = new Set([patch, ...patch.hunks].map(({ upstreamCommit }) => upstreamCommit?.id));
-  return !adviceOf(patch) && (patch.touchedBy ?? []).some(({ id }) => !named.has(id));
+  const touchedBy = all.filter(({ id }) => !named.has(id));
+  return touchedByLines({ touchedBy }, isAll, touchedBy.length < all.length ? "also " : "");
 }
 
 function claim({ kind, patch, hunk }: FindingOf<Unresolved>): string {

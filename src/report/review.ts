@@ -1,3 +1,4 @@
+import type { LineCounts } from "../audit/audit.js";
 import { groupBy } from "../base/collections.js";
 import { baseName } from "../base/paths.js";
 import { count, shortId } from "../base/text.js";
@@ -32,7 +33,7 @@ export interface TreeReview {
   error?: Problem;
 }
 
-export interface PatchReview {
+export interface PatchReview extends LineCounts {
   file: string;
   subject: string;
   /** About what the patch does to the tree. A new name, place or message leaves it `unchanged`. */
@@ -46,10 +47,7 @@ export interface PatchReview {
   interdiff?: string[];
   /** The lines that its header lost (`-`) and gained (`+`). */
   message?: string[];
-  /** The audit's counts. */
-  lost: number;
-  undone: number;
-  /** The files that those lines are in. */
+  /** The files that the lost and the undone lines are in. */
   lostIn?: string[];
   undoneIn?: string[];
 }

@@ -64,6 +64,7 @@ const hunk = z.object({
   path: text("The file that the hunk names, relative to the tree"),
   newPath: maybeText("Where upstream moved that file"),
   line: whole("The hunk's first line in that file at the target; 1 for a whole-file change"),
+  answeredLine: z.optional(whole("Where its first conflict was, once that is answered")),
   patchLine: whole("The hunk's line in the patch file"),
   status,
   method: maybeText("How it was resolved, or which rule has a proposal"),
@@ -148,6 +149,8 @@ const patch = z.object({
   goneNames: z.optional(described(z.array(goneName), "Lines that the patch adds, and that use a name which is gone")),
   lost: z.optional(whole("Lines of this patch's change that are neither in the new result nor upstream's own")),
   undone: z.optional(whole("Lines of upstream's change that this patch now takes out again")),
+  lostRemovals: z.optional(whole("Those of `lost` that the patch removed; it added the others")),
+  undoneRemovals: z.optional(whole("Those of `undone` that upstream removed; it added the others")),
   interdiff: lines("How the patch's own changes differ from before: a diff of the two diffs"),
 });
 
@@ -193,6 +196,7 @@ export const treeReportSchema = z.object({
   from: z.optional(pin),
   to: z.optional(pin),
   treeId: maybeText("The git tree id of the result"),
+  writtenTo: maybeText("Where `apply` or `export` put the result: the tree's folder, or the path as it was given"),
   hostCommit: maybeText("The commit that `--commit` made in the host repository"),
   patches: z.array(patch),
   problems: described(z.array(problem), "Findings other than hunks, sweeps and gone names"),

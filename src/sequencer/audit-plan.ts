@@ -1,4 +1,4 @@
-import { type Audited, audit, type Cost, type Difference, lineCount } from "../audit/audit.js";
+import { type Audited, audit, type Cost, type Difference, lineCounts } from "../audit/audit.js";
 import { type Bytes, toText } from "../base/bytes.js";
 import { once, required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
@@ -9,6 +9,7 @@ import type { UpstreamCommit } from "../objects/model.js";
 import { Leeway } from "../promise/leeway.js";
 import { beyondSweeps, sweptPaths } from "../replay/beyond-sweeps.js";
 import type { PatchResult } from "../replay/model.js";
+import { costWords, totalCost } from "../report/cost.js";
 import type { PatchReport } from "../report/schema.js";
 import type { Session } from "../session/session.js";
 import type { TodoEntry } from "../state/plan.js";
@@ -59,15 +60,11 @@ export function undecided(session: Session, faults: readonly string[], isRemembe
 /** Gives each patch's report its counts. Those of edits go to the patch that takes the edits, or else to a warning. */
 export function reportCosts(session: Session, entries: readonly AuditedEntry[], patches: PatchReport[]): void {
   const byFile = new Map(patches.map((patch) => [patch.file, Object.assign(patch, { lost: 0, undone: 0 })]));
-  for (const { entry, lost, undone } of entries) {
+  for (const { entry, ...differences } of entries) {
+    const cost = lineCounts(differences);
     const patch = byFile.get(entry.action === "fixup" ? (entry.into ?? "") : entry.file);
-    if (patch) {
-      patch.lost += lineCount(lost);
-      patch.undone += lineCount(undone);
-    } else if (lost.length + undone.length > 0) {
-      const message = `your edits lose ${count(lineCount(lost), "line")} of their own, and take out ${lineCount(undone)} of upstream's change`;
-      session.warn("edits-changed", message);
-    }
+    if (patch) Object.assign(patch, totalCost([patch, cost]));
+    else if (costWords(cost)) session.warn("edits-changed", `the answer ${costWords(cost, "your edits")}`);
   }
 }
 

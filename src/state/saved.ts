@@ -9,8 +9,13 @@ import { Folder } from "../system/folder.js";
 
 /** Keeps plain copies of what is about to be discarded, and returns a warning that says where. patchq never deletes them. */
 export function saveCopies(project: Project, name: string, what: string, files: readonly Write[]): Problem[] {
+  return savedIn(what, keepCopies(project, name, files));
+}
+
+/** As `saveCopies`, where nothing is at risk. Returns the folder, if there was anything to keep. */
+export function keepCopies(project: Project, name: string, files: readonly Write[]): string | undefined {
   const present = files.flatMap(({ path, version }) => (version ? [{ path, version }] : []));
-  return save(project, name, what, present, (saved, { path, version }) =>
+  return save(project, name, present, (saved, { path, version }) =>
     // A symlink is kept as a file that holds its target.
     saved.write(path, { mode: version.mode === "100755" ? version.mode : "100644", data: version.data }),
   );
@@ -24,24 +29,30 @@ export function saveFromDisk(
   disk: Folder,
   paths: readonly Bytes[],
 ): Problem[] {
-  return save(project, name, what, paths, (saved, path) => disk.copyTo(saved, path));
+  return savedIn(
+    what,
+    save(project, name, paths, (saved, path) => disk.copyTo(saved, path)),
+  );
+}
+
+export function savedIn(what: string, folder: string | undefined): Problem[] {
+  return folder === undefined ? [] : [{ code: "saved", message: `${what} saved in ${folder}` }];
 }
 
 function save<T>(
   project: Project,
   name: string,
-  what: string,
   items: readonly T[],
   write: (saved: Folder, item: T) => void,
-): Problem[] {
-  if (items.length === 0) return [];
+): string | undefined {
+  if (items.length === 0) return undefined;
   project.assertWritable(`${STATE}/saved/.`);
   fs.mkdirSync(project.path(`${STATE}/saved`), { recursive: true });
   const time = new Date().toISOString().replace(/\D/g, "").slice(0, 14);
   const folder = fs.mkdtempSync(project.path(`${STATE}/saved/${time}-${name}-`));
   const saved = new Folder(folder);
   for (const item of items) write(saved, item);
-  return [{ code: "saved", message: `${what} saved in ${project.relative(folder)}` }];
+  return project.relative(folder);
 }
 
 export async function saveBranch(gitDir: string, folder: string, tip: string): Promise<Problem> {

@@ -94,7 +94,8 @@ export async function applyTree(session: Session, options: ApplyOptions, upTo?: 
 
   const state = await inspecting;
   const isThere = state.head === snapshot.head;
-  const report = { ...(await queueReport(session, queueResult, "unchanged")), treeId: snapshot.treeId };
+  const { treeId } = snapshot;
+  const report = { ...(await queueReport(session, queueResult, "unchanged")), treeId, writtenTo: manifest.tree };
   if (options.keepEdits && state.snapshot?.head === snapshot.head && (state.edits.length > 0 || state.hasCommits)) {
     session.warn(
       "tree-edited",

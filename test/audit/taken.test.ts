@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { audit, lineCount } from "../../src/audit/audit.js";
+import { audit, lineCounts } from "../../src/audit/audit.js";
 import type { UpstreamCommit } from "../../src/objects/model.js";
 import { numbered } from "../support/git.js";
 import { treeOf } from "../support/memory.js";
@@ -19,7 +19,7 @@ async function costOfDrop(patched: object, commit: object, last: object, isNamed
     taken: isNamed ? steps[0] : undefined,
   };
   const [{ lost, joined }] = await audit([entry], { base, target, history });
-  return lineCount([...lost, ...joined]);
+  return lineCounts({ lost: [...lost, ...joined], undone: [] }).lost;
 }
 
 test.each([true, false])(

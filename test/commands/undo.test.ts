@@ -10,7 +10,8 @@ it("takes back one operation at a time, newest first", async () => {
   await w.ok("rename", "1", "first");
   const { operations } = await w.json(0, "log");
   expect(operations).toMatchObject([{ summary: "rename 1.patch to first.patch" }, { summary: "drop 2.patch" }]);
-  await w.ok("undo");
+  const { saved, warnings } = await w.json(0, "undo");
+  expect([w.read(`${saved}/manifests/lib.yaml`), warnings]).toEqual([expect.stringContaining("first.patch"), []]);
   await w.ok("undo");
   expect([w.sources(), w.files()]).toEqual([start, text(TWO)]);
 });

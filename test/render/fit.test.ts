@@ -25,6 +25,13 @@ test("blocks fit their height, and each entry is shown or counted", () => {
   );
 });
 
+test("an aside gets no room while another block is cut", () => {
+  const [main, aside] = [blockOf([30]), { ...blockOf([1, 1]), isAside: true }];
+  expect(fitted([aside, main], 36)).toEqual([aside, main]);
+  expect(fitted([aside, main], 33)).toEqual([undefined, main]);
+  expect(fitted([aside, main], 20)).toEqual([undefined, { ...main, entries: [main.entries[0].slice(0, 17), ["  …"]] }]);
+});
+
 test("a long report fits a screen, and -v prints all of it", async () => {
   const w = new World();
   const files = (content) => Object.fromEntries(Array.from({ length: 12 }, (_, n) => [`f${n}`, content.f]));
@@ -33,5 +40,6 @@ test("a long report fits a screen, and -v prints all of it", async () => {
   const short = await w.exits(1, "drift", "--to", to);
   expect(short.split("\n").length).toBeLessThanOrEqual(46);
   expect(short).toMatch(/and \d+ more\n\nFor all of it, add -v\n$/);
+  expect(await w.ok("apply")).toMatch(/, in vendor\/lib\n$/);
   expect((await w.exits(1, "drift", "--to", to, "-v")).match(/upstream's change/g)).toHaveLength(12);
 });

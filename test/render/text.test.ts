@@ -69,8 +69,7 @@ test("drift", () => {
       Run patchq rebase lib --to v3 --extend-sweeps
       Review 1 proposal on the conflict screen: words ×1
       --extend-sweeps covers 1 new site in 1 file
-      Resolve 1 conflict by hand, in 1 file:
-        src/io.c
+      Resolve 1 conflict by hand, in src/io.c
       1 blocked hunk can be checked only after that
 
     Conflicts

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { audit, lineCount } from "../../src/audit/audit.js";
+import { audit, lineCounts } from "../../src/audit/audit.js";
 import { mergeText } from "../../src/merge/three-way.js";
 import { Tree } from "../../src/objects/tree.js";
 import { numbered } from "../support/git.js";
@@ -14,7 +14,7 @@ async function costOf(base: string, patched: string, target: string, result: str
   const change = (before: string, after: string) => [{ path: "f", before: file(before), after: file(after) }];
   const trees = { base: treeOf({ f: base }), target: treeOf({ f: target }) };
   const [cost] = await audit([{ old: change(base, patched), now: change(target, result) }], trees);
-  return { lost: lineCount(cost.lost), undone: lineCount(cost.undone) };
+  return lineCounts(cost);
 }
 
 describe("the audit's counts", () => {
@@ -38,8 +38,8 @@ describe("the audit's counts", () => {
   });
 
   test.each([
-    ["a hunk that is left out", { 20: "up", 5: "one" }, { lost: 2, undone: 0 }],
-    ["upstream's change that is taken back", { 5: "one", 30: "two" }, { lost: 0, undone: 2 }],
+    ["a hunk that is left out", { 20: "up", 5: "one" }, { lost: 2, lostRemovals: 1, undone: 0 }],
+    ["upstream's change that is taken back", { 5: "one", 30: "two" }, { lost: 0, undone: 2, undoneRemovals: 1 }],
     ["a line of one's own on top", { 5: "one", 20: "up", 30: "two", 31: "more" }, { lost: 0, undone: 0 }],
   ])("show %s", async (_, result, cost) => {
     const [patched, target] = [numbered(40, { 5: "one", 30: "two" }), numbered(40, { 20: "up" })];
@@ -52,7 +52,7 @@ describe("the audit's counts", () => {
       { path: "bin", after: file("\0") },
       { path: "empty", after: file("") },
     ];
-    expect(lineCount((await audit([{ old, now: [] }], { base: empty, target: empty }))[0].lost)).toBe(2);
+    expect(lineCounts((await audit([{ old, now: [] }], { base: empty, target: empty }))[0]).lost).toBe(2);
   });
 });
 

@@ -64,7 +64,11 @@ it("finds nothing given up of the side that is taken, and all of a side's change
       // What both sides did counts once, as upstream's.
       const own = changed(patch).filter((line) => !changed(upstream).includes(line));
       expect([cost(upstream)?.undone, cost(patch)?.lost]).toEqual([0, 0]);
-      expect(cost(base)).toEqual({ lost: own.length, undone: changed(upstream).length });
+      const removals = (some: string[]) => some.filter((line) => base.includes(line)).length || undefined;
+      expect(cost(base)).toEqual({
+        ...{ lost: own.length, lostRemovals: removals(own) },
+        ...{ undone: changed(upstream).length, undoneRemovals: removals(changed(upstream)) },
+      });
     }),
   );
 });

@@ -1,5 +1,6 @@
 import { count, printable } from "../../base/text.js";
 import type { LoggedOperation } from "../../commands/log.js";
+import type { UndoResult } from "../../commands/undo.js";
 import { command } from "../command.js";
 import { flag } from "../flags.js";
 import { MOST_PATHS, table } from "../views.js";
@@ -14,7 +15,7 @@ export const undoCommand = command({
     call.operands(0);
     const { undo } = await import("../../commands/undo.js");
     const result = await undo({ ...call.options, force: call.flags.force });
-    call.print(result, () => undoLines(result.undone));
+    call.print(result, () => undoLines(result));
     call.warn(result.warnings);
     return 0;
   },
@@ -34,13 +35,16 @@ export const logCommand = command({
   },
 });
 
-function undoLines({ tree, summary, files }: LoggedOperation): string[] {
+function undoLines({ undone: { tree, summary, files }, saved, warnings }: UndoResult): string[] {
   const verbs = { added: "removed", changed: "restored", deleted: "restored" };
   const rows = files.slice(0, MOST_PATHS).map(({ change, path }) => [verbs[change], path]);
   return [
     printable(`${tree}: undid ${summary}`),
     ...table(rows),
     ...(files.length > MOST_PATHS ? [`  and ${files.length - MOST_PATHS} more`] : []),
+    ...(saved && !warnings.some(({ message }) => message.includes(saved))
+      ? [printable(`  The undone files are kept in ${saved}`)]
+      : []),
   ];
 }
 

@@ -84,7 +84,7 @@ export function exportQueue(options: ExportOptions): Promise<Exported> {
       form === "mbox" || form === "diff" ? oneFile(form, patches) : folderOf(session, form, patches, options);
     if (output === undefined) return { report: wrap(report), bytes: files.get("") };
     await writeFiles(session, resolve(options.cwd ?? ".", output), files, options.force);
-    return { report: wrap(report) };
+    return { report: wrap({ ...report, writtenTo: output }) };
   });
 }
 

@@ -1,10 +1,10 @@
 // Which patches an export holds, and what they go on.
 
-import { audit, lineCount } from "../../audit/audit.js";
+import { audit, lineCounts } from "../../audit/audit.js";
 import { toText } from "../../base/bytes.js";
 import { required } from "../../base/collections.js";
 import { PatchqError } from "../../base/error.js";
-import { count, shellWord } from "../../base/text.js";
+import { shellWord } from "../../base/text.js";
 import { findPatch, patchLocation } from "../../manifest/queue.js";
 import {
   applyQueueAt,
@@ -17,6 +17,7 @@ import {
 import { type Dependency, extractPatches } from "../../replay/commute.js";
 import { pathsOf } from "../../replay/files.js";
 import type { PatchResult } from "../../replay/model.js";
+import { costWords } from "../../report/cost.js";
 import type { Problem, TreeReport } from "../../report/schema.js";
 import { prepareRebase } from "../../sequencer/prepare-rebase.js";
 import type { Session } from "../../session/session.js";
@@ -172,7 +173,7 @@ async function auditProblems(
     if (!first || !chosen.has(file)) return [];
     return {
       code: "audit-failed",
-      message: `${file} would lose ${count(lineCount(lost), "line")} and undo ${lineCount(undone)} of upstream's, such as: ${first.sign}${toText(first.line.slice(0, 100)).trimEnd()}`,
+      message: `${file} ${costWords(lineCounts({ lost, undone }))}, such as: ${first.sign}${toText(first.line.slice(0, 100)).trimEnd()}`,
       file: patchLocation(manifest, file),
       hint: `see them all with: patchq rebase ${word} --dry-run --to ${shellWord(revisionName(target))}`,
     };
