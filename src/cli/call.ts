@@ -15,8 +15,8 @@ import { type WatchedTerminal, wantsColor } from "./terminal.js";
 /** For `operands`: no upper limit. */
 export const MANY = Number.POSITIVE_INFINITY;
 
-/** A report is cut to about this, unless `-v` is given. */
-const SCREEN_LINES = 45;
+/** Without `-v`, a report is cut to the terminal's height, within these bounds. */
+const SCREEN_LINES = { least: 24, most: 45 };
 const WARNINGS_OF_A_KIND = 3;
 
 /** The global flags, and those that decide how any command prints. */
@@ -117,7 +117,8 @@ export class Call<Own = unknown> {
     const { stdout } = this.terminal;
     this.options.progress?.();
     const format: Format = this.isJson ? "json" : (FORMATS.find((known) => known === this.flags.format) ?? "text");
-    const textOptions = { color: this.color, width: stdout.columns, height: SCREEN_LINES, verbose: this.flags.verbose };
+    const height = Math.max(SCREEN_LINES.least, Math.min(stdout.rows || SCREEN_LINES.most, SCREEN_LINES.most));
+    const textOptions = { color: this.color, width: stdout.columns, height, verbose: this.flags.verbose };
     if (format === "text" && !report.error) stdout.write(renderText(report, textOptions));
     const failure = await this.writeOtherFormats(report, format);
     // JSON comes last, so that its one document can report a file that could not be written.

@@ -55,7 +55,7 @@ export const force = flag.boolean(
 );
 export const message = flag.string("-m, --message <text>", "the patch's message");
 export const after = flag.patch("--after <patch>", "put what is added after this patch");
-export const add = flag.list("--add <path>", "add an untracked file or folder");
+const add = flag.list("--add <path>", "add an untracked file or folder");
 export const jobs = flag.string(
   "-j, --jobs <n>",
   "how many trees to work on at once (default 8; at most 4 for one server)",
@@ -79,16 +79,15 @@ export const accept = flag.list(
 );
 export const acceptProposals = flag.boolean("--accept-proposals", "accept every proposal without asking");
 export const extendSweeps = flag.boolean("--extend-sweeps", "repeat a patch's repeated edit at upstream's new sites");
-export const tui = flag.boolean("--no-tui", "never open the conflict screen");
-export const acceptLosses = flag.boolean(
+const tui = flag.boolean("--no-tui", "never open the conflict screen");
+const acceptLosses = flag.boolean(
   "--accept-losses",
   "write the queue even if the audit finds lost or undone lines that no resolution explains",
 );
-export const changedBy = flag.choice(
-  "--changed-by <who>",
-  "who changed the files in the tree, when patchq cannot tell",
-  ["me", "git"],
-);
+const changedBy = flag.choice("--changed-by <who>", "who changed the files in the tree, when patchq cannot tell", [
+  "me",
+  "git",
+]);
 
 export const variant = flag.list("--variant <name>", "include the patches whose `when` names this variant");
 

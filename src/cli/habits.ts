@@ -100,11 +100,18 @@ export function flagHabit(command: { name: string; flags: Flags }, typed: readon
 
 /** An error with a better cause and hint, if the operands are as another tool would take them. */
 export function withOperandHabit(problem: Problem, call: Attempt): Problem {
-  const better = call.command.name === "init" ? sourceHabit(problem, call) : treeHabit(problem, call);
-  return { ...problem, ...better };
+  const habit = call.command.name === "init" ? sourceHabit : problem.code === "unknown-patch" ? fileHabit : treeHabit;
+  return { ...problem, ...habit(problem, call) };
 }
 
 type Better = Partial<Pick<Problem, "message" | "hint">> | undefined;
+
+/** quilt's `edit FILE`, and its like. */
+function fileHabit(_: Problem, { words }: Attempt): Better {
+  const file = words.at(-1) ?? "";
+  if (!hasEnding(file) || isPatchName(file)) return undefined;
+  return { hint: `edit files with any editor; see which patches change one with: ${commandLine(["which", file])}` };
+}
 
 function treeHabit({ code }: Problem, { command, words, typed, options }: Attempt): Better {
   const [word, { name, operands }] = [words.at(-1), command];
@@ -112,9 +119,13 @@ function treeHabit({ code }: Problem, { command, words, typed, options }: Attemp
   const trees = ifPossible(() => projectOf(options).names());
   if (word === undefined || !takesOnlyTrees || !trees || !["usage", "unknown-tree"].includes(code)) return undefined;
   const named = words.slice(0, -1);
+  if (operands === "" && isTreeName(word, options))
+    return { hint: `${name} covers the whole project: ${commandLine([name])}` };
   if (isTreeName(word, options) || !named.every((one) => isTreeName(one, options))) return undefined;
   // A slip of the fingers has its hint already.
-  if (trees.some((tree) => distance(tree, word) <= Math.min(2, Math.ceil(tree.length / 2)))) return undefined;
+  const isSlip = (tree: string): boolean =>
+    hasEnding(tree) === hasEnding(word) && distance(tree, word) <= Math.min(2, Math.ceil(tree.length / 2));
+  if (trees.some(isSlip)) return undefined;
   const isFile = /[/.]/.test(word) && !word.includes("..");
   // A distribution's packages are not listed here, so a plain word is more likely one of those, misspelt.
   if (trees.length === 0 && named.length === 0 && /^[a-z][\w+-]*$/.test(word)) return undefined;
@@ -175,6 +186,10 @@ function spelledOut(source: string): string | undefined {
 
 function nameOf(source: string): string {
   return /^[a-z]\w*(?:-[a-z]\w*)*/i.exec(source.split("/").findLast(Boolean) ?? "")?.[0] ?? "NAME";
+}
+
+function hasEnding(word: string): boolean {
+  return /\.[a-z]\w*$/i.test(word);
 }
 
 function isPatchName(word: string): boolean {

@@ -6,13 +6,12 @@ export interface Stream {
   write(chunk: string | Uint8Array): unknown;
   isTTY?: boolean;
   columns?: number;
+  rows?: number;
 }
 
 const BAR_WIDTH = 20;
-/** How long an activity goes on before it is shown. */
+/** How long work goes on before it is shown. Well under a second, since no timer fires once a computation has begun. */
 const QUIET_MS = 300;
-/** How long a command is silent before the line says that it is at work, whatever the work is. */
-const SILENT_MS = 1000;
 const TICK_MS = 100;
 
 /** One line on a terminal that shows what a command is doing. Any other stream gets only waits and steps. */
@@ -72,6 +71,9 @@ export class ProgressLine {
       get columns(): number | undefined {
         return stream.columns;
       },
+      get rows(): number | undefined {
+        return stream.rows;
+      },
     };
   }
 
@@ -82,10 +84,11 @@ export class ProgressLine {
 
   private draw(): void {
     const now = performance.now();
+    const seconds = Math.floor((now - this.silentSince) / 1000);
     if (isTerminalLent()) this.silentSince = now;
     else if (this.activity !== undefined && (this.shown || now >= this.due)) this.show(this.activity);
-    else if (now - this.silentSince < SILENT_MS) this.show("");
-    else this.show(`Working (${Math.floor((now - this.silentSince) / 1000)} s)`);
+    else if (now - this.silentSince < QUIET_MS) this.show("");
+    else this.show(seconds > 0 ? `Working (${seconds} s)` : "Working");
   }
 
   private show(text: string): void {

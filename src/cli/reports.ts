@@ -28,12 +28,14 @@ export async function writeReports(
   if (format !== "json" && format !== "text") stdout.write(render(report, format, options));
   // Checked again, because an error is reported here too, and the error may be that the output was refused.
   await guardOutputs(cwd, outputs);
-  for (const output of outputs) {
-    fs.mkdirSync(dirname(output.file), { recursive: true });
-    // The other names of a hard-linked file could be anywhere, and must keep what they hold.
-    const stat = ifExists(() => fs.statSync(output.file));
-    if (stat?.isFile() && stat.nlink > 1) fs.unlinkSync(fs.realpathSync(output.file));
-    // Not by renaming: the file may be a pipe, or a job summary that the runner holds open.
-    fs.writeFileSync(output.file, render(report, output.format, options));
-  }
+  for (const output of outputs) writeOutput(output.file, render(report, output.format, options));
+}
+
+export function writeOutput(file: string, text: string): void {
+  fs.mkdirSync(dirname(file), { recursive: true });
+  // The other names of a hard-linked file could be anywhere, and must keep what they hold.
+  const stat = ifExists(() => fs.statSync(file));
+  if (stat?.isFile() && stat.nlink > 1) fs.unlinkSync(fs.realpathSync(file));
+  // Not by renaming: the file may be a pipe, or a job summary that the runner holds open.
+  fs.writeFileSync(file, text);
 }

@@ -40,6 +40,7 @@ const FIGURE_LINES = 40;
 const LINE_CHARACTERS = 500;
 const CONTEXT = 3;
 const RELEASE_ROWS = 10;
+const SHORT_NAME = 30;
 
 function drawChange({ of, before, after }: Figure & { kind: "change" }, canvas: Canvas): string[] {
   const runs = align(before, after);
@@ -82,15 +83,23 @@ function drawMismatch({ expected, found, line }: Figure & { kind: "mismatch" }, 
 /** As many tables, one below the other, as it takes to fit the width. */
 function drawReleases(releases: ReleaseReport[], { paint, width, verbose }: Canvas): string[] {
   const header = { label: "", cells: releases.map(({ ref }) => ({ text: printable(ref), tone: "strong" as const })) };
-  const rows = [header, ...releaseRows(releases, verbose ? undefined : RELEASE_ROWS)].map((row) => ({
-    ...row,
-    label: printable(row.label),
-  }));
+  const all = [header, ...releaseRows(releases, verbose ? undefined : RELEASE_ROWS)];
+  const widths = releases.map((_, column) => widest(all.map(({ cells }) => cells[column]?.text ?? "")));
+  // A part of its name is enough to tell a patch by, and to give it to a command.
+  const room = verbose
+    ? Number.POSITIVE_INFINITY
+    : Math.max(
+        SHORT_NAME,
+        widths.reduce((left, one) => left - 2 - one, width),
+      );
+  const rows = all.map(({ label, cells }) => {
+    const [start = "", rest] = fold(printable(label), room - 1);
+    return { label: rest ? `${start}…` : start, cells };
+  });
   const margin = widest(rows.map(({ label }) => label));
   const tables: string[][] = [];
   let used = Number.POSITIVE_INFINITY;
-  for (const column of releases.keys()) {
-    const columns = widest(rows.map(({ cells }) => cells[column]?.text ?? ""));
+  for (const [column, columns] of widths.entries()) {
     if (used + 2 + columns > width) {
       tables.push(rows.map(({ label }) => pad(label, margin)));
       used = margin;

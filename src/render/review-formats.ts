@@ -12,7 +12,9 @@ export function renderReview(
   { color, verbose }: { color?: boolean; verbose?: boolean } = {},
 ): string {
   if (format === "json") return jsonDocument(review);
-  const cards = review.trees.map((tree) => reviewCard(tree, review.since, verbose));
+  const cards = review.trees
+    .filter(({ error }) => format !== "text" || error?.code !== "unknown-tree")
+    .map((tree) => reviewCard(tree, review.since, verbose));
   if (format === "html") return cardsAsHtml("review", cards);
   return format === "markdown" ? cardsAsMarkdown(cards) : cardsAsText(cards, color);
 }

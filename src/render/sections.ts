@@ -46,7 +46,7 @@ export function sections(command: string, tree: TreeReport, all: Finding[], verb
   return [
     ...section("Problems", problems),
     ...section("Conflicts", ofKind(found, "conflict").map(unresolvedEntry)),
-    ...section("Blocked", ofKind(found, "blocked").map(unresolvedEntry)),
+    ...aside("Blocked", ofKind(found, "blocked").map(unresolvedEntry)),
     ...section("Proposals", proposals),
     ...aside("About the patches", evidenceEntries(tree, [...found, ...open], verbose)),
     ...section("Patches", finished ? tree.patches.filter(isNews).map(summaryEntry) : []),
@@ -54,7 +54,7 @@ export function sections(command: string, tree: TreeReport, all: Finding[], verb
     ...aside("Already upstream", forecast ? tree.patches.flatMap(upstreamedEntries) : []),
     ...section("New sites that the patches do not cover", siteEntries(ofKind(found, "sweep"))),
     ...section("Names that are gone", goneEntries(ofKind(found, "gone"))),
-    ...section("Sweeps that can be declared", tree.patches.flatMap(declareEntries)),
+    ...aside("Sweeps that can be declared", tree.patches.flatMap(declareEntries)),
     ...aside("Declared sweeps", finished ? [] : tree.patches.flatMap(declaredEntries)),
     ...section(ALSO_BRINGS, alsoBringsEntries(tree, verbose)),
     ...aside("Known from the baseline", [

@@ -4,7 +4,7 @@ import { alsoBringsFact } from "../report/also-brings.js";
 import type { Card, Line, ReportEntry, Section } from "../report/document.js";
 import { plain } from "../report/document.js";
 import { findings, ofKind } from "../report/findings.js";
-import { findingCounts, problemLines } from "../report/phrases.js";
+import { findingCounts, nextLines, problemLines } from "../report/phrases.js";
 import type { Problem, Report, TreeReport } from "../report/schema.js";
 import { type Canvas, draw } from "./figures.js";
 import { fitted } from "./fit.js";
@@ -23,16 +23,20 @@ export interface TextOptions {
 }
 
 /** The headline, and the note that a report was cut. */
-const FRAME_LINES = 3;
+const FRAME_LINES = 4;
 
 /** The report for a terminal, a log or a commit message. Warnings, errors and `next` belong on stderr and are left out. */
-export function renderText({ command, trees }: Report, options: TextOptions = {}): string {
+export function renderText({ command, trees: all }: Report, options: TextOptions = {}): string {
+  // A word that names no tree gets only its error.
+  const trees = all.filter(({ error }) => error?.code !== "unknown-tree");
   const paint = painter(options.color);
   const canvas = { paint, width: (options.width || 100) - 4, verbose: options.verbose ?? false };
   if (hasTreeTable({ command, trees }) && !canvas.verbose) return finished(treeTable(trees, paint));
-  const height = options.height && !canvas.verbose ? options.height / trees.length : Number.POSITIVE_INFINITY;
-  const parts = trees.map((tree) => {
-    const found = findings(tree);
+  const foundIn = trees.map(findings);
+  const sharing = foundIn.filter((found) => found.length > 0).length || trees.length;
+  const height = options.height && !canvas.verbose ? options.height / sharing : Number.POSITIVE_INFINITY;
+  const parts = trees.map((tree, index) => {
+    const found = foundIn[index] ?? [];
     const { headline, facts, steps } = overview(command, tree, found);
     const first: Section[] = [adviceSection(tree, canvas.verbose), { title: "What to do", entries: steps }].filter(
       ({ entries }) => entries.length,
@@ -46,15 +50,12 @@ export function renderText({ command, trees }: Report, options: TextOptions = {}
       isWhole: entries === steps || entries.some(({ figures }) => figures?.some(({ kind }) => kind === "releases")),
     }));
     // A pause ends with its open conflicts.
-    const shown = fitted(
-      blocks,
-      height - facts.length - FRAME_LINES,
-      tree.pausedAt === undefined ? undefined : blocks.findLast(({ isAside }) => !isAside),
-    );
+    const foremost = tree.pausedAt === undefined ? undefined : blocks.findLast(({ isAside }) => !isAside);
+    const shown = fitted(blocks, height - facts.length - nextLines(tree).length - FRAME_LINES, foremost);
     const body = shown.flatMap((block) => (block ? ["", paint(block.title, "strong"), ...block.entries.flat()] : []));
     const left = blocks.flatMap(({ title, entries }, index) => (shown[index] ? [] : `${title} (${entries.length})`));
     if (shown.some((block, index) => block !== blocks[index]))
-      body.push("", `${left.length > 0 ? `Not shown: ${left.join(", ")}. ` : ""}${whereToSeeAll(command, tree)}`);
+      body.push("", ...(left.length > 0 ? [`Not shown: ${left.join(", ")}`] : []), whereToSeeAll(command, tree));
     return { headline: styled(headline, paint), rest: [...facts.map((fact) => `  ${styled(fact, paint)}`), ...body] };
   });
   // With several trees, every answer comes before any tree's details.

@@ -25,18 +25,18 @@ test("an activity is drawn late and wiped at the end, and elsewhere than on a te
     report("Waiting", undefined, "waiting");
     report();
   };
-  expect(await written(work)).toEqual(["<[##########..........]  50% Fetching>", "<Waiting>", "<>"]);
+  expect(await written(work)).toEqual(["<[##########..........]  50% Fetching>", "<Waiting>", "<Working>", "<>"]);
   expect(await written(work, false)).toEqual(["Waiting\n"]);
 });
 
-test("work that reports nothing is shown after a second, and output wipes the line first", async () => {
-  expect(await written(() => vi.advanceTimersByTime(900))).toEqual([]);
+test("work that reports nothing is shown too, and output wipes the line first", async () => {
+  expect(await written(() => vi.advanceTimersByTime(200))).toEqual([]);
   const chunks = await written((_, out) => {
     vi.advanceTimersByTime(2000);
     out.write("done\n");
-    vi.advanceTimersByTime(500);
+    vi.advanceTimersByTime(200);
   });
-  expect(chunks).toEqual(["<Working (1 s)>", "<Working (2 s)>", "<>", "done\n"]);
+  expect(chunks).toEqual(["<Working>", "<Working (1 s)>", "<Working (2 s)>", "<>", "done\n"]);
 });
 
 test("nothing is drawn while another program has the terminal", async () => {
@@ -48,7 +48,7 @@ test("nothing is drawn while another program has the terminal", async () => {
       report();
     });
   });
-  expect(chunks).toEqual(["<Working (1 s)>", "<>"]);
+  expect(chunks).toEqual(["<Working>", "<Working (1 s)>", "<>"]);
 });
 
 test("a slow loop reports how far it is, and a quick one says nothing", async () => {

@@ -1,5 +1,3 @@
-import fs from "node:fs";
-import { dirname } from "node:path";
 import { PatchqError } from "../../base/error.js";
 import { renderProblem } from "../../render/text.js";
 import { exitCodeOf } from "../../report/exit.js";
@@ -44,13 +42,8 @@ export const reviewCommand = command({
     });
     await call.withHabits(result);
     call.options.progress?.();
-    for (const output of outputs) {
-      fs.mkdirSync(dirname(output.file), { recursive: true });
-      // The other names of a hard-linked file must keep what they hold.
-      const stat = fs.statSync(output.file, { throwIfNoEntry: false });
-      if (stat?.isFile() && stat.nlink > 1) fs.unlinkSync(fs.realpathSync(output.file));
-      fs.writeFileSync(output.file, renderReview(result, output.format, { verbose }));
-    }
+    for (const { file, format } of outputs)
+      (await import("../reports.js")).writeOutput(file, renderReview(result, format, { verbose }));
     call.terminal.stdout.write(renderReview(result, call.isJson ? "json" : format, { color: call.color, verbose }));
     const errors = result.trees.flatMap(({ error }) => error ?? []);
     for (const error of errors) call.terminal.stderr.write(renderProblem(error, "error"));

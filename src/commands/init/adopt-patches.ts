@@ -4,6 +4,7 @@ import { groupBy } from "../../base/collections.js";
 import { PatchqError } from "../../base/error.js";
 import { LIMITS } from "../../base/limits.js";
 import { listPaths } from "../../base/paths.js";
+import { type Progress, withProgress } from "../../base/progress.js";
 import { shellWord } from "../../base/text.js";
 import type { SeriesEntry } from "../../import/series.js";
 import { bestFit, certainFits, type Fit, type FitOptions, guessNote, rootsOf } from "../../import/strip-level.js";
@@ -32,7 +33,7 @@ export async function adoptPatches(
   project: Project,
   manifest: Manifest,
   upstream: Upstream,
-  { paths, taken }: { paths: readonly string[]; taken: readonly string[] },
+  { paths, taken, progress }: { paths: readonly string[]; taken: readonly string[]; progress?: Progress },
 ): Promise<Adopted> {
   const { folder, entries, listing, isChosen } = findPatches(paths);
   const shown = (file: string): string => project.relative(join(folder, file)) ?? join(folder, file);
@@ -51,7 +52,7 @@ export async function adoptPatches(
   const base = recorded === undefined || found.length === 0 ? undefined : parseBase(recorded, shown(".base"));
   const { tree } = await upstream.revision(base ?? manifest.pin);
   const subdir = manifest.pin.subdir && fromText(manifest.pin.subdir);
-  const { fitted, tolerance } = await leastTolerance(tree, found, {
+  const { fitted, tolerance } = await leastTolerance(tree, found, progress, {
     subdir,
     usual: listing ? 1 : undefined,
     mayBeBlank: listing !== undefined,
@@ -115,6 +116,7 @@ const TOLERANCES: ApplyOptions[] = [
 async function leastTolerance(
   tree: Tree,
   found: readonly Found[],
+  progress: Progress | undefined,
   hints: Hints,
 ): Promise<{ fitted: Fitted[]; tolerance: ApplyOptions }> {
   // Trying all on bare upstream at once downloads their files in one round, rather than in one round a patch.
@@ -129,7 +131,7 @@ async function leastTolerance(
   const attempt = async (tolerance: ApplyOptions): Promise<Fitted[]> => {
     const files = new Files(tree);
     const fitted: Fitted[] = [];
-    for (const patch of found) {
+    for (const patch of withProgress(progress, "Trying the patches", found)) {
       const fit = await bestFit(patch.unpacked ?? patch.source, files, {
         ...hints,
         usual,

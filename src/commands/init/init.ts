@@ -130,7 +130,7 @@ function adopt(
   const taken = others.map(({ folder }) => folder);
   if (patches !== undefined) {
     const paths = [patches].flat().map((path) => resolve(cwd, path));
-    return adoptPatches(project, manifest, upstream, { paths, taken });
+    return adoptPatches(project, manifest, upstream, { paths, taken, progress: options.progress });
   }
   if (fork !== undefined)
     return adoptFork(project, manifest, upstream, { ...options, fork: sourceAsWritten(project, fork, cwd) });
