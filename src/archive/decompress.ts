@@ -20,9 +20,9 @@ const DECODERS: [magic: RegExp, load: () => Promise<Decoder>][] = [
 export async function* decompress(packed: Packed): Chunks {
   const decode = (await decoderOf(packed)?.()) ?? chunksOf;
   for await (const chunk of decode(packed)) {
-    yield chunk;
-    // Most decoders never wait, and a signal would not be seen until they were done.
+    // Lets a decoder on another thread start on its next chunk. The others never wait, and would keep signals unseen.
     await setImmediate();
+    yield chunk;
   }
 }
 
@@ -52,7 +52,7 @@ function gunzip(packed: Packed): Chunks {
   // The error reaches whoever reads the result.
   return pipeline(
     Readable.from(chunksOf(packed), { highWaterMark: 1 }),
-    createGunzip({ chunkSize: 1 << 20 }),
+    createGunzip({ chunkSize: 1 << 19 }),
     () => {},
   );
 }

@@ -1,9 +1,12 @@
 import type { Bytes } from "../base/bytes.js";
 import type { Mode } from "../base/version.js";
 
+/** A file's bytes: whole where they are at hand, since waiting for them takes longer than storing a small file. */
+export type Content = Buffer | AsyncIterable<Buffer>;
+
 /** One member of a tar or zip file, with its name as stored. Nothing about it has been checked. */
 export type Member = { name: Bytes } & (
-  | { kind: "file"; mode: Mode; size: number; content: AsyncIterable<Buffer> }
+  | { kind: "file"; mode: Mode; size: number; content: Content }
   | { kind: "hard-link"; target: Bytes }
   | { kind: "folder" }
   | { kind: "special" }

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 
-const CHUNK_BYTES = 1 << 18;
+const CHUNK_BYTES = 1 << 20;
 
 /** Compressed bytes, in a file or in memory. */
 export interface Packed {

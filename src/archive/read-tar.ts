@@ -1,146 +1,149 @@
-import { Readable } from "node:stream";
-import { extract, type Header } from "tar-stream";
-import { fromText, toBuffer } from "../base/bytes.js";
+// Reads ustar, pax, GNU and V7 tar files as GNU tar does. The libraries make a stream of each member, which takes longer
+// than all else that is done with a small file. They also decode names as text, and read on past the end mark.
+import { type Bytes, toBuffer } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { formatSize, LIMITS } from "../base/limits.js";
 import { decompress, isCompressed } from "./decompress.js";
-import { fileMode, type Member } from "./member.js";
-import type { Chunks, Packed } from "./packed.js";
+import { type Content, fileMode, type Member } from "./member.js";
+import type { Packed } from "./packed.js";
+import { Tape } from "./tape.js";
 
 const BLOCK = 512;
+const END_MARK = Buffer.alloc(BLOCK);
+/** The types of the headers that only say more about the next member or, with "g", about all later ones. */
+const EXTENSIONS = new Set("xXgLK");
 
-/** The members of a tar file, plain or compressed, as GNU tar reads them. `onUnpacked` may throw to stop. */
+/** What replaces the fields of a header. */
+interface Overrides {
+  path?: Bytes;
+  linkpath?: Bytes;
+  size?: string;
+  isSparse?: boolean;
+}
+
+/** The members of a tar file, plain or compressed. `onUnpacked` may throw to stop. */
 export async function* readTar(packed: Packed, onUnpacked: (bytes: number) => void): AsyncIterable<Member> {
-  const tape = new Tape(decompress(packed), onUnpacked);
+  /** Where the last member ends. */
+  let end = 0;
+  const tape = new Tape(decompress(packed), (received) => {
+    onUnpacked(received);
+    if (received <= end + LIMITS.archiveGapBytes) return;
+    const most = formatSize(LIMITS.archiveGapBytes);
+    throw new PatchqError("too-large", `it holds more than ${most} that belongs to no file.`);
+  });
+  const damaged = (reason: string): Error => (end === 0 ? unknownKind() : new Error(reason));
+  let [shared, long, pax]: [Overrides, Overrides, Overrides] = [{}, {}, {}];
   try {
-    yield* membersOf(tape);
-    await tape.readRest();
+    for (;;) {
+      const header = tape.take(BLOCK) ?? (await tape.read(BLOCK));
+      if (header.equals(END_MARK)) break;
+      // Some packers write no end mark. Only a compressed file can show that it was not cut between two members.
+      if (end > 0 && tape.position === end && isCompressed(packed)) break;
+      if (header.length < BLOCK) throw damaged("the end-of-archive mark is missing");
+      if (!hasChecksum(header)) throw damaged("a header does not match its checksum");
+      const type = textAt(header, 156, 1);
+      if (EXTENSIONS.has(type)) {
+        const size = numberAt(header, 124, 12);
+        if (!(size <= LIMITS.archiveHeaderBytes)) throw damaged("a header is too long");
+        const data = await tape.read(padded(size));
+        if (data.length < padded(size)) throw damaged("a header is cut short");
+        if (type === "L") long.path = textAt(data, 0, size);
+        else if (type === "K") long.linkpath = textAt(data, 0, size);
+        else if (type === "g") shared = { ...shared, ...paxRecords(data.subarray(0, size)) };
+        else pax = paxRecords(data.subarray(0, size));
+        continue;
+      }
+      const overrides = { ...shared, ...long, ...pax };
+      [long, pax] = [{}, {}];
+      const size = sizeOf(type, header, overrides);
+      if (!Number.isSafeInteger(size)) throw damaged("a header has no size");
+      end = tape.position + padded(size);
+      // "V" is a volume's label.
+      if (type !== "V") yield toMember(type, header, overrides, size, tape.take(size) ?? tape.stream(size));
+      if (!tape.take(end - tape.position)) await tape.skipTo(end);
+    }
+    // The decoder's checksum comes last.
+    await tape.skipRest();
   } finally {
     await tape.close();
   }
-  if (tape.received === 0) throw unknownKind();
-  // Some packers write no end mark. Only a compressed file can show that it was not cut between two members.
-  const isWhole = tape.isAtEndMark() || (isCompressed(packed) && tape.received === tape.position);
-  if (!isWhole) throw new Error("the end-of-archive mark is missing");
 }
 
-async function* membersOf(tape: Tape): AsyncIterable<Member> {
-  const tar = extract({ filenameEncoding: "latin1", allowUnknownFormat: true } as object);
-  const input = Readable.from(tape.upToEndMark(), { highWaterMark: 1 });
-  input.on("error", (error) => tar.destroy(error));
-  input.pipe(tar as unknown as NodeJS.WritableStream);
-  try {
-    for await (const entry of tar) {
-      if (tape.isAtEndMark()) break;
-      const { header, offset } = entry;
-      tape.moveTo(offset + BLOCK + (header.type === "directory" ? 0 : Math.ceil(header.size / BLOCK) * BLOCK));
-      if (!isVolumeLabel(header)) yield toMember(header, entry as AsyncIterable<Buffer>);
-      entry.resume();
-    }
-  } catch (cause) {
-    if (tape.failure) throw tape.failure;
-    if (!tape.isAtEndMark()) throw tape.position > 0 ? cause : unknownKind();
-  } finally {
-    input.destroy();
-  }
+function toMember(
+  type: string,
+  header: Buffer,
+  { path, linkpath, isSparse }: Overrides,
+  size: number,
+  content: Content,
+): Member {
+  // GNU's own format has other fields where ustar has the start of a long name.
+  const prefix = textAt(header, 257, 6) === "ustar" ? textAt(header, 345, 155) : "";
+  const name = path || `${prefix && `${prefix}/`}${textAt(header, 0, 100)}`;
+  const target = linkpath || textAt(header, 157, 100);
+  if (target.includes("\0")) throw new Error("a link's target holds a NUL byte");
+  if (isSparse) return { name, kind: "special" };
+  if (type === "1") return { name, kind: "hard-link", target };
+  if (type === "2") return { name, kind: "file", mode: "120000", size: target.length, content: toBuffer(target) };
+  // V7 has no type for folders, and an incremental archive has one of its own.
+  if (type === "5" || name.endsWith("/")) return { name, kind: "folder" };
+  if (type !== "" && type !== "0" && type !== "7") return { name, kind: "special" };
+  return { name, kind: "file", mode: fileMode(numberAt(header, 100, 8)), size, content };
 }
 
-/** The unpacked bytes. A block of zeros in place of a header ends the archive, but the library would read on. */
-class Tape {
-  received = 0;
-  /** Where the last member ends. */
-  position = 0;
-  /** An error of the decoder or of a limit, as opposed to one of the tar parser. */
-  failure?: unknown;
-  private readonly source: AsyncGenerator<Uint8Array>;
-  /** The chunks that reach past `position`. */
-  private readonly ahead: { start: number; bytes: Uint8Array }[] = [];
+/** How many bytes follow a header. Some packers state a size for a folder or a hard link, and write none. */
+function sizeOf(type: string, header: Buffer, { size }: Overrides): number {
+  if (type === "5") return 0;
+  if (size) return /^\d+$/.test(size) ? Number(size) : Number.NaN;
+  return type === "1" ? 0 : numberAt(header, 124, 12);
+}
 
-  constructor(chunks: Chunks, onUnpacked: (bytes: number) => void) {
-    this.source = this.counted(chunks, onUnpacked);
+/** Each record is "LENGTH KEY=VALUE\n", and the length counts all of that. */
+function paxRecords(data: Buffer): Overrides {
+  const found: Overrides = {};
+  for (let at = 0; data[at]; ) {
+    const [start = "", length = "0"] = /^(\d+) /.exec(textAt(data, at, 20)) ?? [];
+    const end = at + Number(length);
+    const record = data.toString("latin1", at + start.length, end - 1);
+    const equals = record.indexOf("=");
+    if (!start || equals < 0 || data[end - 1] !== 10) throw new Error("a pax header cannot be read");
+    const key = record.slice(0, equals);
+    if (key === "path" || key === "linkpath" || key === "size") found[key] = record.slice(equals + 1);
+    if (key.startsWith("GNU.sparse.")) found.isSparse = true;
+    at = end;
   }
+  return found;
+}
 
-  async *upToEndMark(): Chunks {
-    while (!this.isAtEndMark()) {
-      const next = await this.source.next();
-      if (next.done) return;
-      yield next.value;
-    }
+/** The sum of all bytes, with spaces in place of the sum itself. Some old packers added them up as signed. */
+function hasChecksum(header: Buffer): boolean {
+  let [sum, high] = [0, 0];
+  for (let at = 0; at < BLOCK; at++) {
+    const byte = at >= 148 && at < 156 ? 32 : (header[at] as number);
+    sum += byte;
+    high += byte >> 7;
   }
+  const stated = numberAt(header, 148, 8);
+  return stated === sum || stated === sum - 256 * high;
+}
 
-  /** The decoder's checksum comes last. */
-  async readRest(): Promise<void> {
-    while (!(await this.source.next()).done);
-    if (this.failure) throw this.failure;
-  }
+/** Octal, or binary after a byte of 128. An empty field is 0, and any other is NaN. */
+function numberAt(header: Buffer, start: number, length: number): number {
+  if (header[start] === 128) return header.subarray(start + 1, start + length).reduce((sum, byte) => sum * 256 + byte);
+  const found = /^[ \0]*(?:([0-7]+)(?:[ \0]|$)|$)/.exec(header.toString("latin1", start, start + length));
+  return found ? Number.parseInt(found[1] ?? "0", 8) : Number.NaN;
+}
 
-  async close(): Promise<void> {
-    await this.source.return(undefined);
-  }
+/** A field's bytes up to the first NUL. */
+function textAt(data: Buffer, start: number, length: number): Bytes {
+  let end = start;
+  while (end < start + length && data[end]) end++;
+  return data.toString("latin1", start, end);
+}
 
-  moveTo(position: number): void {
-    this.position = position;
-    while (this.ahead[0] && this.ahead[0].start + this.ahead[0].bytes.length <= position) this.ahead.shift();
-  }
-
-  isAtEndMark(): boolean {
-    const end = this.position + BLOCK;
-    for (const { start, bytes } of this.ahead) {
-      if (start >= end) break;
-      if (bytes.subarray(Math.max(this.position - start, 0), end - start).some(Boolean)) return false;
-    }
-    return this.received >= end;
-  }
-
-  private async *counted(chunks: Chunks, onUnpacked: (bytes: number) => void): AsyncGenerator<Uint8Array> {
-    try {
-      for await (const bytes of chunks) {
-        const start = this.received;
-        if (start + bytes.length > this.position && !this.isAtEndMark()) this.ahead.push({ start, bytes });
-        this.received += bytes.length;
-        onUnpacked(this.received);
-        if (this.received > this.position + LIMITS.archiveGapBytes) {
-          const most = formatSize(LIMITS.archiveGapBytes);
-          throw new PatchqError("too-large", `it holds more than ${most} that belongs to no file.`);
-        }
-        if (bytes.length > 0) yield bytes;
-      }
-    } catch (cause) {
-      this.failure = cause;
-      throw cause;
-    }
-  }
+function padded(size: number): number {
+  return Math.ceil(size / BLOCK) * BLOCK;
 }
 
 function unknownKind(): PatchqError {
   return new PatchqError("archive-invalid", "it is not a whole zip or tar file (plain, gz, xz, bz2 or zstd).");
-}
-
-/** The library gives no type for GNU's own kinds of member. Of those, only a label has neither mode nor size. */
-function isVolumeLabel({ type, mode, size }: Header): boolean {
-  return !type && !mode && !size;
-}
-
-function toMember(header: Header, content: AsyncIterable<Buffer>): Member {
-  // Names in a pax header come decoded as UTF-8; the others come as bytes.
-  const pax = (header.pax ?? {}) as Record<string, string>;
-  if (`${pax.path}${pax.linkpath}`.includes("\ufffd"))
-    throw new PatchqError("archive-invalid", `the pax name of ${pax.path ?? header.name} is not UTF-8.`);
-  const name = pax.path ? fromText(pax.path) : header.name;
-  const target = pax.linkpath ? fromText(pax.linkpath) : (header.linkname ?? "");
-  if (Object.keys(pax).some((key) => key.startsWith("GNU.sparse."))) return { name, kind: "special" };
-  switch (header.type) {
-    case "file":
-    case "contiguous-file":
-      return { name, kind: "file", mode: fileMode(header.mode), size: header.size, content };
-    case "symlink":
-      return { name, kind: "file", mode: "120000", size: target.length, content: Readable.from(toBuffer(target)) };
-    case "link":
-      return { name, kind: "hard-link", target };
-    case "directory":
-      return { name, kind: "folder" };
-    default:
-      // An incremental archive has a type of its own for folders.
-      return { name, kind: name.endsWith("/") ? "folder" : "special" };
-  }
 }

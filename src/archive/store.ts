@@ -1,10 +1,9 @@
 import { type Bytes, toBuffer } from "../base/bytes.js";
-import { chunks, required } from "../base/collections.js";
+import { required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
-import { foldersAbove } from "../base/paths.js";
+import { baseName } from "../base/paths.js";
 import type { Cache } from "../cache/cache.js";
 import { listPacks, markNewPacks } from "../cache/link.js";
-import { commitFooter, commitHeader, fastImport, importPath } from "../git/commits.js";
 import { PackWriter } from "../git/pack.js";
 import type { TreeEntry } from "../objects/model.js";
 import { recordEmptyFolders } from "./empty-folders.js";
@@ -19,35 +18,43 @@ interface Contents {
 /** Under the cache's lock: stores an archive's files as a commit. If all lie in one folder, that is stripped. */
 export async function storeArchive(cache: Cache, file: string, shown: string, sha256: string): Promise<string> {
   const packs = listPacks(cache.gitDir);
-  const whole = await storeBlobs(cache.gitDir, file, shown);
-  const { files, folders } = withoutTopFolder(whole);
-  if (files.size === 0) throw new PatchqError("archive-invalid", `${shown} holds no files`);
-  const { commit, tree } = required((await fastImport(cache.gitDir, commitOf(files, sha256)))[0]);
-  markNewPacks(cache.gitDir, packs, commit);
-  await cache.setMark(`complete/${tree}`);
-  await cache.setMark(`stripped-${commit}`, String(files !== whole.files));
-  for (const path of files.keys()) for (const used of [path, ...foldersAbove(path)]) folders.delete(used);
-  await recordEmptyFolders(cache, commit, [...folders]);
-  return commit;
+  const pack = await PackWriter.open(cache.gitDir);
+  try {
+    const whole = await storeBlobs(pack, file, shown);
+    const { files, folders } = withoutTopFolder(whole);
+    if (files.size === 0) throw new PatchqError("archive-invalid", `${shown} holds no files`);
+    const { tree, used } = await storeTrees(pack, files);
+    const commit = await pack.add("commit", commitOf(tree, sha256));
+    await pack.finish();
+    markNewPacks(cache.gitDir, packs, commit);
+    await cache.setMark(`complete/${tree}`);
+    await cache.setMark(`stripped-${commit}`, String(files !== whole.files));
+    const empty = [...folders].filter((path) => !used.has(path) && !files.has(path));
+    await recordEmptyFolders(cache, commit, empty);
+    return commit;
+  } finally {
+    await pack.close();
+  }
 }
 
-async function storeBlobs(gitDir: string, file: string, shown: string): Promise<Contents> {
+async function storeBlobs(pack: PackWriter, file: string, shown: string): Promise<Contents> {
   const { files, folders }: Contents = { files: new Map(), folders: new Set() };
-  const pack = await PackWriter.open(gitDir);
-  try {
-    for await (const entry of readArchive(file, shown, (path) => folders.add(path))) {
-      if ("hardLinkTo" in entry) files.set(entry.path, required(files.get(entry.hardLinkTo)));
-      else files.set(entry.path, { mode: entry.mode, id: await pack.add(entry.size, entry.content) });
+  for await (const entry of readArchive(file, shown, (path) => folders.add(path))) {
+    if ("hardLinkTo" in entry) {
+      files.set(entry.path, required(files.get(entry.hardLinkTo)));
+    } else {
+      const { path, mode, size, content } = entry;
+      const id = await (Buffer.isBuffer(content) ? pack.add("blob", content) : pack.addStream(size, content));
+      files.set(path, { mode, id });
     }
-    await pack.finish();
-  } finally {
-    pack.close();
   }
   return { files, folders };
 }
 
 function withoutTopFolder({ files, folders }: Contents): Contents {
-  const tops = new Set([...files.keys()].flatMap((path) => foldersAbove(path)[0] ?? []));
+  const tops = new Set(
+    [...files.keys()].filter((path) => path.includes("/")).map((path) => path.slice(0, path.indexOf("/"))),
+  );
   // The tar of macOS keeps a folder's attributes in a file beside it, which would make the top folder one of two.
   for (const name of [...tops, "."]) files.delete(`._${name}`);
   const prefix = `${[...tops][0] ?? ""}/`;
@@ -59,10 +66,35 @@ function withoutTopFolder({ files, folders }: Contents): Contents {
   };
 }
 
-function* commitOf(files: Contents["files"], sha256: string): Generator<Buffer> {
-  yield toBuffer(commitHeader({ subject: "Upstream's archive", body: `sha256 ${sha256}` }, 1));
-  // In parts, since all the lines together may be longer than a string can be.
-  for (const some of chunks([...files], 1000))
-    yield toBuffer(some.map(([path, { mode, id }]) => `M ${mode} ${id} ${importPath(path)}\n`).join(""));
-  yield toBuffer(commitFooter(1));
+/** Gives the id of the top tree, and the folders that hold a file. */
+async function storeTrees(pack: PackWriter, files: Contents["files"]): Promise<{ tree: string; used: Set<Bytes> }> {
+  const used = new Set<Bytes>();
+  // Git sorts a folder as if its name ended in a slash. So sorted paths are in the order of every tree's entries.
+  const open = [{ prefix: "", rows: [] as Bytes[] }];
+  const addRow = (mode: string, path: Bytes, id: string): void =>
+    void required(open.at(-1)).rows.push(`${mode} ${baseName(path)}\0${Buffer.from(id, "hex").toString("latin1")}`);
+  const close = async (): Promise<string> => {
+    const { prefix, rows } = required(open.pop());
+    const id = await pack.add("tree", toBuffer(rows.join("")));
+    if (prefix) addRow("40000", prefix.slice(0, -1), id);
+    return id;
+  };
+  for (const path of [...files.keys()].sort()) {
+    while (!path.startsWith(required(open.at(-1)).prefix)) await close();
+    const from = required(open.at(-1)).prefix.length;
+    for (let slash = path.indexOf("/", from); slash >= 0; slash = path.indexOf("/", slash + 1)) {
+      used.add(path.slice(0, slash));
+      open.push({ prefix: path.slice(0, slash + 1), rows: [] });
+    }
+    const { mode, id } = required(files.get(path));
+    addRow(mode, path, id);
+  }
+  while (open.length > 1) await close();
+  return { tree: await close(), used };
+}
+
+/** Trees and records name an archive's commit by its id, so these bytes must never change. */
+function commitOf(tree: string, sha256: string): Buffer {
+  const nobody = "patchq <patchq@invalid> 946684800 +0000";
+  return toBuffer(`tree ${tree}\nauthor ${nobody}\ncommitter ${nobody}\n\nUpstream's archive\n\nsha256 ${sha256}\n`);
 }

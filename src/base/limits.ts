@@ -41,6 +41,8 @@ export const LIMITS = {
   archiveEntries: 2_000_000,
   /** The paths of all files and folders together, which are held in memory. */
   archiveNameBytes: 256 * MiB,
+  /** One pax header or long name of a tar file. */
+  archiveHeaderBytes: 4 * MiB,
   /** Headers and padding between two members of a tar file. Gigabytes of zeros would be read to their end. */
   archiveGapBytes: 128 * MiB,
 } as const;

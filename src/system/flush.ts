@@ -2,27 +2,63 @@
 import fs from "node:fs";
 import { open } from "node:fs/promises";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { execa } from "execa";
 import pLimit from "p-limit";
+import { allInOrder } from "../base/turn.js";
 import { errnoOf, ifExists } from "./files.js";
 import { findProgram } from "./programs.js";
 
 /** Flushing a whole file system is about ten times as quick for each file, but it also waits for other programs' writes. */
 const MOST_ONE_BY_ONE = 500;
+/** Each flush writes the folders that are being filled once more. */
+const PAUSE_MS = 100;
 /** A file system gives flushes that wait together one write to the disk. */
 const AT_ONCE = 16;
 /** Other errors say that the file is gone, or is of a kind that cannot be flushed there, as a folder is on Windows. */
 const NOT_WRITTEN = new Set(["EIO", "ENOSPC", "EDQUOT"]);
 const FLAGS = process.platform === "win32" ? "r+" : fs.constants.O_NOFOLLOW | fs.constants.O_NONBLOCK;
 
+type Paths = readonly (string | Buffer)[];
+
 /**
  * Waits until files are on the disk. A new or deleted name is only there once its folder is, so list that too.
  * `places` are folders on each of the file systems that hold them.
  */
-export async function flush(paths: readonly (string | Buffer)[], places: readonly string[] = []): Promise<void> {
-  const sync = paths.length > MOST_ONE_BY_ONE && process.platform === "linux" ? findProgram("sync") : undefined;
-  if (sync && places.length > 0 && !(await execa(sync, ["-f", ...places], { reject: false, cleanup: false })).failed)
-    return;
+export async function flush(paths: Paths, places: readonly string[] = []): Promise<void> {
+  if (paths.length <= MOST_ONE_BY_ONE || !(await flushFileSystems(places))) await flushEach(paths);
+}
+
+/**
+ * The same for what `write` writes, which is about `count` files. Where they are many, the disk takes them, and whatever
+ * other programs have left for it, while more are written.
+ */
+export async function writeAndFlush(
+  write: () => Promise<void>,
+  { count, paths, places }: { count: number; paths: () => Paths; places: () => readonly string[] },
+): Promise<void> {
+  if (count <= MOST_ONE_BY_ONE) return write().then(() => flush(paths(), places()));
+  const done = new AbortController();
+  // Linux reports a failed write to one flush only, so each of them must succeed.
+  const meanwhile = async (): Promise<boolean> => {
+    while (await flushFileSystems(places().filter((place) => fs.existsSync(place)))) {
+      await sleep(PAUSE_MS, undefined, { signal: done.signal }).catch(() => undefined);
+      if (done.signal.aborted) return true;
+    }
+    return false;
+  };
+  const written = write().finally(() => done.abort());
+  const flushes = await allInOrder([written.then(() => flushFileSystems(places())), meanwhile()]);
+  if (flushes.includes(false)) await flushEach(paths());
+}
+
+/** Says whether it could. */
+async function flushFileSystems(places: readonly string[]): Promise<boolean> {
+  const sync = process.platform === "linux" && places.length > 0 ? findProgram("sync") : undefined;
+  return !!sync && !(await execa(sync, ["-f", ...places], { reject: false, cleanup: false })).failed;
+}
+
+async function flushEach(paths: Paths): Promise<void> {
   const limit = pLimit(AT_ONCE);
   await Promise.all(paths.map((path) => limit(flushOne, path)));
 }

@@ -11,12 +11,18 @@ import { whileBusy } from "./busy.js";
 import { foldsCase, modesKeptIn } from "./file-system.js";
 import { errnoOf, fileId, fileSha256, ifExists, listFolder, move, removeFile, temporaryOf } from "./files.js";
 
+/** The first of a path's folders that is missing, or is a file or symlink. */
+interface DeadEnd {
+  path: Bytes;
+  isThere: boolean;
+}
+
 /**
  * A vendored tree on disk, addressed by byte paths, which never follows a symlink inside it.
  * It remembers which folders are real, so make a new one after anything else has written there.
  */
 export class Folder {
-  private readonly kinds = new Map<Bytes, "folder" | "other" | "absent">();
+  private readonly ends = new Map<Bytes, DeadEnd | undefined>();
   private readonly listings = new Map<Bytes, { names: Set<Bytes>; byFold: Map<string, Bytes> }>();
   private isFolding?: boolean;
 
@@ -24,20 +30,12 @@ export class Folder {
 
   /** The file or symlink that stands where one of the path's folders should be. */
   blocker(path: Bytes): Bytes | undefined {
-    for (const folder of foldersAbove(path)) {
-      let kind = this.kinds.get(folder);
-      if (!kind) {
-        const stat = this.lstat(folder);
-        kind = stat?.isDirectory() ? "folder" : stat ? "other" : "absent";
-        this.kinds.set(folder, kind);
-      }
-      if (kind !== "folder") return kind === "other" ? folder : undefined;
-    }
-    return undefined;
+    const end = this.wayTo(path);
+    return end?.isThere ? end.path : undefined;
   }
 
   stat(path: Bytes): fs.Stats | undefined {
-    return this.blocker(path) === undefined ? this.lstat(path) : undefined;
+    return this.wayTo(path) ? undefined : this.lstat(path);
   }
 
   /** The path as the disk spells it. That is another only where two names are one file, as `README` and `readme` may be. */
@@ -178,8 +176,19 @@ export class Folder {
     this.forget();
   }
 
+  /** Nothing, if all of the path's folders are real. */
+  private wayTo(path: Bytes): DeadEnd | undefined {
+    const folder = folderOf(path);
+    if (folder === "") return undefined;
+    return getOrCreate(this.ends, folder, () => {
+      const above = this.wayTo(folder);
+      const stat = above ? undefined : this.lstat(folder);
+      return above ?? (stat?.isDirectory() ? undefined : { path: folder, isThere: stat !== undefined });
+    });
+  }
+
   private forget(): void {
-    this.kinds.clear();
+    this.ends.clear();
     this.listings.clear();
   }
 

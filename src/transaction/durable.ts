@@ -7,7 +7,7 @@ import type { TreeDiff } from "../git/worktree.js";
 import { type Project, STATE } from "../manifest/project.js";
 import type { FileWrite } from "../state/file-write.js";
 import { listFolder } from "../system/files.js";
-import { flush, writtenSince } from "../system/flush.js";
+import { flush, writeAndFlush, writtenSince } from "../system/flush.js";
 import type { WorkingCopy } from "../working-copy/working-copy.js";
 
 /** File systems round times down, some to two seconds. */
@@ -29,27 +29,35 @@ export function flushJournalFolder(project: Project): Promise<void> {
   return flush([project.path(STATE)]);
 }
 
-/** Flushes all that a transaction has written since `start`. */
-export async function flushChange(
+/** Makes a transaction's change with `write`, and flushes all of it. */
+export function writeDurably(
   project: Project,
   files: readonly FileWrite[],
   moved: { workingCopy: WorkingCopy; diff: TreeDiff } | undefined,
-  start: number,
+  write: () => Promise<void>,
 ): Promise<void> {
+  const start = Date.now();
   const { workingCopy, diff } = moved ?? {};
-  const folder = fromText(workingCopy?.place.folder ?? "");
-  const paths = [
-    ...files.map(({ path }) => fromText(path)),
-    ...(diff?.files ?? []).map(({ path }) => `${folder}/${path}`),
+  const paths = (): (string | Buffer)[] => {
+    const folder = fromText(workingCopy?.place.folder ?? "");
+    const changed = [
+      ...files.map(({ path }) => fromText(path)),
+      ...(diff?.files ?? []).map(({ path }) => `${folder}/${path}`),
+    ];
+    const repositories = repositoriesOf(workingCopy);
+    // The objects of patchq's commits were flushed before the journal.
+    const inGit = repositories
+      .flatMap((gitDir) => listFolder(gitDir).map((name) => join(gitDir, name)))
+      .filter((path) => path !== join(workingCopy?.worktree.gitDir ?? "", "objects"))
+      .flatMap((path) => writtenSince(path, start - ROUNDING_MS));
+    return [...withFolders(project, changed), ...repositories, ...inGit];
+  };
+  const places = (): string[] => [
+    project.root,
+    ...repositoriesOf(workingCopy),
+    ...(workingCopy ? [workingCopy.worktree.folder] : []),
   ];
-  const repositories = repositoriesOf(workingCopy);
-  // The objects of patchq's commits were flushed before the journal.
-  const inGit = repositories
-    .flatMap((gitDir) => listFolder(gitDir).map((name) => join(gitDir, name)))
-    .filter((path) => path !== join(workingCopy?.worktree.gitDir ?? "", "objects"))
-    .flatMap((path) => writtenSince(path, start - ROUNDING_MS));
-  const places = [project.root, ...repositories, ...(workingCopy ? [workingCopy.worktree.folder] : [])];
-  await flush([...withFolders(project, paths), ...repositories, ...inGit], places);
+  return writeAndFlush(write, { count: files.length + (diff?.files.length ?? 0), paths, places });
 }
 
 function writtenByThisRun(folder: string): string[] {

@@ -19,7 +19,7 @@ import type { Checkout } from "../working-copy/model.js";
 import { workingCopyOf } from "../working-copy/modes.js";
 import { checkoutDiff } from "../working-copy/moves.js";
 import type { WorkingCopy } from "../working-copy/working-copy.js";
-import { flushChange, flushJournalFolder, flushSaved } from "./durable.js";
+import { flushJournalFolder, flushSaved, writeDurably } from "./durable.js";
 
 /** An editor that runs `git status` holds the index for a moment; a person in `git commit` holds it for longer. */
 const INDEX_WAIT_MS = 2000;
@@ -33,8 +33,14 @@ interface Transaction {
 /**
  * The one way to write. The journal holds the whole change and appears atomically, so after a kill or a power cut
  * there is either no journal and the old state, or a journal from which the next run makes the new one.
+ * `finish` runs after the checkout. It is not in the journal, so the tree must be right without it.
  */
-export async function commit(project: Project, given: Transaction, diff?: TreeDiff): Promise<void> {
+export async function commit(
+  project: Project,
+  given: Transaction,
+  diff?: TreeDiff,
+  finish?: () => Promise<void>,
+): Promise<void> {
   const transaction = { ...given, files: withLinks(project, given.files) };
   assertInBounds(project, transaction);
   requireDistinct(
@@ -47,7 +53,7 @@ export async function commit(project: Project, given: Transaction, diff?: TreeDi
   await flushSaved(project);
   writeJournal(project, transaction);
   try {
-    await perform(project, transaction, hasWaited ? undefined : diff);
+    await perform(project, transaction, hasWaited ? undefined : diff, finish);
   } catch (thrown) {
     // If going back fails too, as on a full disk, a journal stays for the next run.
     await rollBack(project, transaction).catch(() => {
@@ -72,25 +78,29 @@ export async function perform(
   project: Project,
   { tree, files, move: checkout }: Transaction,
   diff?: TreeDiff,
+  finish?: () => Promise<void>,
 ): Promise<void> {
   await flushJournalFolder(project);
-  const start = Date.now();
   const workingCopy = checkout && workingCopyFor(project, tree, checkout);
   const moved = workingCopy && { workingCopy, diff: diff ?? (await checkoutDiff(workingCopy, checkout)) };
-  if (checkout) await moved?.workingCopy.checkOut(checkout, moved.diff);
-  for (const { path, after } of files) {
-    // A link that this very loop made must not lead a later write out of the project.
-    project.assertWritable(path);
-    if (after && after.link === undefined) writeAtomic(project.path(path), partsOf(after));
-    else for (const file of [path, temporaryOf(path)]) remove(project.path(file));
-    if (after?.link === undefined) continue;
-    fs.mkdirSync(dirname(project.path(path)), { recursive: true });
-    fs.symlinkSync(after.link, project.path(path));
-  }
-  await flushChange(project, files, moved, start);
+  await writeDurably(project, files, moved, async () => {
+    if (checkout) await moved?.workingCopy.checkOut(checkout, moved.diff);
+    await finish?.();
+    for (const file of files) writeFile(project, file);
+  });
   remove(project.path(JOURNAL));
   // A journal that came back would overwrite what was done since. The change is whole, so it is not rolled back.
   await flushJournalFolder(project).catch(() => undefined);
+}
+
+function writeFile(project: Project, { path, after }: FileWrite): void {
+  // A link that this very transaction made must not lead a later write out of the project.
+  project.assertWritable(path);
+  if (after && after.link === undefined) writeAtomic(project.path(path), partsOf(after));
+  else for (const file of [path, temporaryOf(path)]) remove(project.path(file));
+  if (after?.link === undefined) return;
+  fs.mkdirSync(dirname(project.path(path)), { recursive: true });
+  fs.symlinkSync(after.link, project.path(path));
 }
 
 export function workingCopyFor(project: Project, name: string, { mode, folder, spared = [] }: Checkout): WorkingCopy {

@@ -16,6 +16,7 @@ import { readBytes } from "../system/files.js";
 import { Folder } from "../system/folder.js";
 import { flushCommits } from "../transaction/durable.js";
 import { commit } from "../transaction/transaction.js";
+import type { WriteTree } from "../upstream/source.js";
 import type { Checkout, TreeState } from "../working-copy/model.js";
 import { checkoutDiff, positionWithEdits } from "../working-copy/moves.js";
 import { asDestination } from "../working-copy/on-disk.js";
@@ -153,8 +154,8 @@ export async function commitCheckout(
   isPartial = false,
 ): Promise<void> {
   if (planned && isPartial) await session.workingCopy.notePartial(true);
-  const write = (): Promise<void> =>
-    commit(session.project, { tree: session.name, files, move: planned?.checkout }, planned?.diff);
+  const write: WriteTree = (finish) =>
+    commit(session.project, { tree: session.name, files, move: planned?.checkout }, planned?.diff, finish);
   if (!planned) return write();
   const { from, to } = planned.checkout;
   const written = planned.diff.files.flatMap(({ path, after }) => (after ? [path] : []));

@@ -13,7 +13,16 @@ import { type Pin, pinKeys, pinName, sameName } from "../manifest/pin.js";
 import { versionFault } from "../manifest/upstream-schema.js";
 import { explainLostArchive } from "./lost-pin.js";
 import { RepoTags } from "./repo-tags.js";
-import type { PinValues, Release, Revision, SourceContext, TreeChange, UpstreamSource, VersionList } from "./source.js";
+import type {
+  PinValues,
+  Release,
+  Revision,
+  SourceContext,
+  TreeChange,
+  UpstreamSource,
+  VersionList,
+  WriteTree,
+} from "./source.js";
 import { withTop } from "./top-folder.js";
 import { checkOutUnpacked, filesToTouch } from "./unpacked-tree.js";
 import { isCommitId } from "./versions.js";
@@ -79,7 +88,7 @@ export abstract class DownloadSource implements UpstreamSource {
     return base.commit.id === target.commit.id ? [] : (this.tags?.between(base.pin, target.pin) ?? []);
   }
 
-  checkOut(change: TreeChange, write: () => Promise<void>): Promise<void> {
+  checkOut(change: TreeChange, write: WriteTree): Promise<void> {
     return checkOutUnpacked(this.context.cache, change, write);
   }
 

@@ -29,7 +29,7 @@ export interface UpstreamSource {
   /** The commits between two revisions, oldest first. */
   between(base: Revision, target: Revision): Promise<CommitNode[]>;
   /** Runs `write`, which changes the files of a tree, and adds what a commit cannot hold. */
-  checkOut(change: TreeChange, write: () => Promise<void>): Promise<void>;
+  checkOut(change: TreeChange, write: WriteTree): Promise<void>;
   /** Of `all` of a tree's files, those that get one new modification time after a change. */
   filesToTouch(change: Omit<TreeChange, "worktree">, all: readonly Bytes[]): readonly Bytes[];
   /** Fetches a pin into the cache, and gives its commit there. */
@@ -76,6 +76,9 @@ export interface TreeChange {
   to?: string;
   written: readonly Bytes[];
 }
+
+/** Makes the change. `finish` runs once the files are written, and before they are flushed. */
+export type WriteTree = (finish?: () => Promise<void>) => Promise<void>;
 
 export type PinValueName = "commit" | "ref" | "version" | "archive" | "sha256" | "sha512" | "integrity";
 export type PinValues = Partial<Record<PinValueName, string>>;

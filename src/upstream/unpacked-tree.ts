@@ -4,16 +4,16 @@ import { emptyFoldersOf } from "../archive/empty-folders.js";
 import { type Bytes, toBuffer } from "../base/bytes.js";
 import { baseName } from "../base/paths.js";
 import type { Cache } from "../cache/cache.js";
+import { setOneTime } from "../git/index-times.js";
 import type { Worktree } from "../git/worktree.js";
 import { unsafeReason } from "../patch/path.js";
-import { ifPossible } from "../system/files.js";
 import { Folder } from "../system/folder.js";
-import type { TreeChange } from "./source.js";
+import type { TreeChange, WriteTree } from "./source.js";
 
 /** The inputs and outputs of autotools, which are all made from one another. */
 const AUTOTOOLS = /^(configure(\.ac)?|stamp-h\d*)$|\.(am|m4|in|hin)$/;
 
-export async function checkOutUnpacked(cache: Cache, change: TreeChange, write: () => Promise<void>): Promise<void> {
+export async function checkOutUnpacked(cache: Cache, change: TreeChange, write: WriteTree): Promise<void> {
   const { worktree, from, to, written } = change;
   const foldersOf = (root: string | undefined): Bytes[] =>
     emptyFoldersOf(cache, root).filter((path) => !unsafeReason(path));
@@ -23,13 +23,12 @@ export async function checkOutUnpacked(cache: Cache, change: TreeChange, write: 
   disk.delete(
     foldersOf(from).filter((path) => (!wanted.has(path) || files.has(path)) && disk.stat(path)?.isDirectory()),
   );
-  await write();
+  await write(to && written.length > 0 ? () => setOneTime(worktree, (all) => filesToTouch(change, all)) : undefined);
   const after = new Folder(worktree.folder);
   for (const path of wanted) {
     if (after.blocker(path) === undefined && !after.stat(path))
       fs.mkdirSync(fullPath(worktree, path), { recursive: true });
   }
-  if (to) await setOneTime(change);
 }
 
 /**
@@ -41,16 +40,6 @@ export function filesToTouch(
   all: readonly Bytes[],
 ): readonly Bytes[] {
   return from === to || written.length === 0 ? withGenerated(written, all) : all;
-}
-
-async function setOneTime({ worktree, ...change }: TreeChange): Promise<void> {
-  if (change.written.length === 0) return;
-  const paths = filesToTouch(change, await worktree.list(["--cached"]));
-  const disk = new Folder(worktree.folder);
-  const now = new Date();
-  for (const path of paths)
-    if (disk.stat(path)?.isFile()) ifPossible(() => fs.utimesSync(fullPath(worktree, path), now, now));
-  await worktree.git(["update-index", "-q", "--refresh"], { allow: [1, 128], writes: true });
 }
 
 /** When only patches changed, a new time for every file would rebuild everything. */

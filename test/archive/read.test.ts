@@ -35,7 +35,7 @@ async function read(data: Buffer) {
     if ("hardLinkTo" in entry) {
       files[entry.path] = ["link", entry.hardLinkTo];
     } else {
-      const content = await buffer(entry.content);
+      const content = Buffer.isBuffer(entry.content) ? entry.content : await buffer(entry.content);
       expect(content.length).toBe(entry.size);
       files[entry.path] = [entry.mode, fromBuffer(content)];
     }
@@ -105,6 +105,63 @@ test("reads a volume label, and the folders of an incremental archive", async ()
       expect(await read(execFileSync("tar", ["-cf", "-", flag, `--format=${format}`, "top"], { cwd }))).toEqual({
         "top/a": ["100644", "one"],
       });
+});
+
+test.each(["v7", "ustar", "oldgnu", "gnu", "pax"])("reads tar's %s format", async (format) => {
+  const cwd = scratch();
+  const folder = format === "v7" ? "d" : `${"d".repeat(70)}/${"e".repeat(70)}`;
+  const target = "t".repeat(["v7", "ustar"].includes(format) ? 99 : 300);
+  mkdirSync(join(cwd, folder, "empty"), { recursive: true });
+  // The name is not UTF-8, which macOS refuses.
+  const name = `${folder}/${process.platform === "linux" ? "\xe4" : "a"}`;
+  writeFileSync(Buffer.from(`${cwd}/${name}`, "latin1"), "one", { mode: 0o755 });
+  symlinkSync(target, join(cwd, "link"));
+  expect(await read(execFileSync("tar", ["-cf", "-", `--format=${format}`, "."], { cwd }))).toEqual({
+    [name]: ["100755", "one"],
+    link: ["120000", target],
+  });
+});
+
+/** A tar file with some fields of its first header replaced, and the checksum set right. */
+function withFields(tar: Buffer, fields: Record<number, string>, signed = false) {
+  const copy = Buffer.from(tar);
+  for (const [at, value] of Object.entries({ ...fields, 148: " ".repeat(8) })) copy.write(value, Number(at), "latin1");
+  const sum = [...(signed ? new Int8Array(copy.subarray(0, 512)) : copy.subarray(0, 512))].reduce((a, b) => a + b);
+  copy.write(`${sum.toString(8).padStart(6, "0")}\0`, 148);
+  return copy;
+}
+
+test("reads the headers of other packers", async () => {
+  const [file, empty] = [await tarOf({ name: "a" }), await tarOf({ name: "d", type: "file" }, { name: "d/a" })];
+  const data = ["100644", "data"];
+  expect(await read(withFields(file, { 124: `\x80${"\0".repeat(10)}\x04` }))).toEqual({ a: data });
+  expect(await read(withFields(file, { 124: "          4 " }))).toEqual({ a: data });
+  expect(await read(withFields(file, { 0: "\xe4" }, true))).toEqual({ "\xe4": data });
+  expect(await read(withFields(empty, { 0: "d/", 156: "\0" }))).toEqual({ "d/a": data });
+  expect(await read(withFields(empty, { 124: "00000010000", 156: "5" }))).toEqual({ "d/a": data });
+  const link = withFields(await tarOf({ name: "b", type: "link", linkname: "a" }, { name: "c" }), {
+    124: "00000001777",
+  });
+  expect(await read(Buffer.concat([file.subarray(0, 1024), link]))).toEqual({ a: data, b: ["link", "a"], c: data });
+});
+
+test("refuses a header that cannot be read, rather than guess", async () => {
+  const [file, long] = [await tarOf({ name: "a" }), await tarOf({ name: LONG })];
+  const damaged = [
+    withFields(file, { 124: "0000000000x" }),
+    withFields(long, { 512: "9" }),
+    Buffer.from(file).fill("b", 0, 1),
+  ];
+  for (const rest of damaged)
+    await expect(read(Buffer.concat([file.subarray(0, 1024), rest]))).rejects.toThrow(/is damaged.* header/);
+});
+
+test("reads members that lie across the chunks of a decoder, and a large one in a zip file", async () => {
+  const sizes = [(1 << 19) - 1024, 0, 1, 1 << 19, 511, (3 << 19) + 1, 512];
+  const files = Object.fromEntries(sizes.map((size, n) => [`${n}`, ["100644", `${n}\n`.repeat(size).slice(0, size)]]));
+  const id = repo.commit(files as typeof FILES, "sizes", "sizes");
+  for (const format of ["tar", "tgz", "zip"])
+    expect(await read(Buffer.from(repo.git("archive", `--format=${format}`, id), "latin1"))).toEqual(files);
 });
 
 test("stops at the end mark, whatever follows it", async () => {

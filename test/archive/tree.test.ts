@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { writeCommits } from "../../src/git/commits.js";
 import type { Files } from "../support/git.js";
 import { text, World } from "../support/world.js";
 import { digest, tarball } from "./support.js";
@@ -54,6 +55,23 @@ describe.each(["checkout", "files"])("in %s mode, an unpacked archive", (mode) =
     expect(timeOf("configure")).toBeGreaterThan(before);
     expect(timeOf("main.c")).toBe(before);
   });
+});
+
+test("an archive's commit is the one that git would write", async () => {
+  const w = new World();
+  const files = Object.fromEntries(
+    ["a.b", "a/b", "a/b0/c", "a0", "a-/x/y/z", "B", "a b/a", "a/c"].map((path) => [path, path]),
+  );
+  await w.ok("init", "lib", pack(w, "1.tgz", files));
+  await w.ok("apply");
+  expect(w.files()).toEqual(files);
+  const description = {
+    subject: "Upstream's archive",
+    body: `sha256 ${digest(fs.readFileSync(join(w.root, "1.tgz")))}`,
+  };
+  const changes = Object.entries(files).map(([path, data]) => ({ path, after: { mode: "100644" as const, data } }));
+  const [written] = await writeCommits(join(w.vendor, ".git"), undefined, [{ description, changes }]);
+  expect(w.inTree("rev-parse", "HEAD").trim()).toBe(written.commit);
 });
 
 describe("`also`", () => {
