@@ -9,6 +9,7 @@ export function mergeLines(base: LineList, upstream: LineList, patch: LineList):
     ...diffLines(base, upstream).map((edit) => ({ ...edit, side: "upstream" as const })),
     ...diffLines(base, patch).map((edit) => ({ ...edit, side: "patch" as const })),
   ].sort((one, other) => one.a.start - other.a.start);
+  const texts = { base, upstream };
   const regions: Region[] = [];
   const shift = { upstream: 0, patch: 0 };
   let start = { base: 0, upstream: 0, patch: 0 };
@@ -17,8 +18,8 @@ export function mergeLines(base: LineList, upstream: LineList, patch: LineList):
     if (kind === "same" && line === start.base) return;
     const end = { base: line, upstream: line + shift.upstream, patch: line + shift.patch };
     const region: Region =
-      kind === "same"
-        ? new Unchanged(base, start, line)
+      kind === "same" || kind === "upstream"
+        ? new Unpatched(kind, texts, start, end)
         : {
             kind,
             base: base.slice(start.base, end.base),
@@ -49,29 +50,32 @@ export function mergeLines(base: LineList, upstream: LineList, patch: LineList):
   return regions;
 }
 
-/** Nearly all of a file, and seldom looked at, so its lines are cut out on demand. */
-class Unchanged implements Region {
-  readonly kind = "same";
-  #lines?: Bytes[];
-  readonly #source: LineList;
-  readonly #end: number;
+/** Lines that the patch leaves alone. They are nearly all of a file, and seldom looked at, so they are cut out on demand. */
+class Unpatched implements Region {
+  #base?: Bytes[];
+  #upstream?: Bytes[];
+  readonly #texts: Record<"base" | "upstream", LineList>;
+  readonly #end: Region["start"];
 
   constructor(
-    source: LineList,
+    readonly kind: "same" | "upstream",
+    texts: Record<"base" | "upstream", LineList>,
     readonly start: Region["start"],
-    end: number,
+    end: Region["start"],
   ) {
-    this.#source = source;
+    this.#texts = texts;
     this.#end = end;
   }
 
   get base(): Bytes[] {
-    this.#lines ??= this.#source.slice(this.start.base, this.#end);
-    return this.#lines;
+    this.#base ??= this.#texts.base.slice(this.start.base, this.#end.base);
+    return this.#base;
   }
 
   get upstream(): Bytes[] {
-    return this.base;
+    if (this.kind === "same") return this.base;
+    this.#upstream ??= this.#texts.upstream.slice(this.start.upstream, this.#end.upstream);
+    return this.#upstream;
   }
 
   get patch(): Bytes[] {

@@ -28,17 +28,13 @@ const LONG_RUN = 20;
 const CHEAP = 256;
 const FAR = 0x7fffffff;
 /** Shared by small searches. No cell is read before it is written. */
-const scratch = new Int32Array(1 << 14);
+const scratch = new Int32Array(1 << 17);
 
 /**
  * Reports each pair of a longest common subsequence, found by Myers's linear-space search from both ends.
  * Past a cost near the square root of the size it accepts a good cut, which keeps it from going quadratic.
  */
-export function matchShortestEdit(
-  a: readonly number[],
-  b: readonly number[],
-  match: (x: number, y: number) => void,
-): void {
+export function matchShortestEdit(a: Int32Array, b: Int32Array, match: (x: number, y: number) => void): void {
   let search: Search | undefined;
   const boxes: Box[] = [{ left: 0, right: a.length, top: 0, bottom: b.length, exact: false }];
   for (let box = boxes.pop(); box; box = boxes.pop()) {
@@ -69,8 +65,8 @@ class Search {
   private sawLongRun = false;
 
   constructor(
-    private readonly a: readonly number[],
-    private readonly b: readonly number[],
+    private readonly a: Int32Array,
+    private readonly b: Int32Array,
   ) {
     const diagonals = a.length + b.length + 3;
     const reaches = 2 * diagonals <= scratch.length ? scratch : new Int32Array(2 * diagonals);
@@ -159,7 +155,7 @@ class Search {
       const progress = 2 * Math.min(across, down);
       if (progress <= bestProgress || across >= box.right - box.left || down >= box.bottom - box.top) continue;
       const back = ahead ? LONG_RUN : 0;
-      if (this.a.slice(x - back, x - back + LONG_RUN).every((id, i) => id === this.b[y - back + i])) {
+      if (this.a.subarray(x - back, x - back + LONG_RUN).every((id, i) => id === this.b[y - back + i])) {
         best = { x, y, exact: ahead ? "before" : "after" };
         bestProgress = progress;
       }

@@ -1,6 +1,6 @@
-import type { Bytes } from "../base/bytes.js";
 import { memoize } from "../base/collections.js";
 import { commonEnds, type LineList, Lines } from "../base/lines.js";
+import { type Middle, numberLines } from "./diff-number.js";
 import { matchShortestEdit, roughRoot } from "./diff-search.js";
 import { slideGroups } from "./diff-slide.js";
 import type { Edit } from "./model.js";
@@ -42,74 +42,18 @@ function findEdits(a: LineList, b: LineList, readable: boolean): Edit[] {
   return collectEdits(left, right);
 }
 
-/** The lines between the common head and tail, equal ones with equal numbers, and how often each text has each number. */
-interface Numbered {
-  a: number[];
-  b: number[];
-  inA: number[];
-  inB: number[];
-}
-
-/** Nothing, if the middles share no line. Hashing lines is most of a typical diff's cost, so it is avoided where possible. */
-function numberLines(a: LineList, b: LineList, head: number, tail: number): Numbered | undefined {
-  const numbered: Numbered = { a: [], b: [], inA: [], inB: [] };
-  const { inA, inB } = numbered;
-  const numbers = new Map<Bytes, number>();
-  const firstInA: number[] = [];
-  const number = (line: Bytes, indexInA: number): number => {
-    const known = numbers.get(line);
-    if (known !== undefined) return known;
-    numbers.set(line, firstInA.length);
-    inA.push(0);
-    inB.push(0);
-    return firstInA.push(indexInA) - 1;
-  };
-  const middle = a.slice(head, a.length - tail);
-  for (let i = 0; i < middle.length; i++) {
-    const id = number(middle[i] as Bytes, i);
-    numbered.a.push(id);
-    (inA[id] as number)++;
-  }
-  let sharesLine = false;
-  for (let i = head, twin = 0; i < b.length - tail; i++, twin++) {
-    const line = b.at(i) as Bytes;
-    // Mostly a line of `b` is the one that follows in `a`, and comparing is cheaper than hashing.
-    const isTwin = twin < middle.length && middle[twin] === line;
-    const id = isTwin ? (numbered.a[twin] as number) : number(line, -1);
-    numbered.b.push(id);
-    (inB[id] as number)++;
-    if (!isTwin) twin = firstInA[id] as number;
-    sharesLine ||= twin >= 0;
-  }
-  if (!sharesLine) return undefined;
-  const mayRecur = head + tail > 2 * numbers.size ? sketchOf(numbers.keys()) : undefined;
-  for (let i = 0; i < head + tail; i++) {
-    const line = a.at(i < head ? i : i + middle.length) as Bytes;
-    const id = !mayRecur || mayRecur(line) ? numbers.get(line) : undefined;
-    if (id === undefined) continue;
-    (inA[id] as number)++;
-    (inB[id] as number)++;
-  }
-  return numbered;
-}
-
-/** A quick filter: false means that a line is not among these. */
-function sketchOf(lines: Iterable<Bytes>): (line: Bytes) => boolean {
-  const seen = new Uint8Array(1 << 14);
-  const bucket = (line: Bytes): number =>
-    (line.length * 251 + line.charCodeAt(line.length >> 1) * 23 + line.charCodeAt((line.length * 3) >> 2)) &
-    (seen.length - 1);
-  for (const line of lines) seen[bucket(line)] = 1;
-  return (line) => seen[bucket(line)] === 1;
-}
-
 const NEIGHBOURHOOD = 100;
 
 /**
  * The lines of a middle that the search should see. One that the other text lacks cannot match, and a
  * very common one (a blank, a brace) amid such lines would only cut a rewritten block into pieces.
+ * It overwrites the middle.
  */
-function worthMatching(ids: number[], inOther: number[], length: number): { lines: number[]; ids: number[] } {
+function worthMatching(
+  { ids, room }: Middle,
+  inOther: Int32Array,
+  length: number,
+): Record<"lines" | "ids", Int32Array> {
   const often = Math.min(roughRoot(length), 1024);
   const matches = (line: number): number => inOther[ids[line] as number] as number;
   const amidUnmatched = (line: number): boolean => {
@@ -126,14 +70,14 @@ function worthMatching(ids: number[], inOther: number[], length: number): { line
     }
     return unmatched > 3 * common;
   };
-  const kept = { lines: [] as number[], ids: [] as number[] };
+  let kept = 0;
   for (let line = 0; line < ids.length; line++) {
     const count = matches(line);
     if (count === 0 || (count >= often && amidUnmatched(line))) continue;
-    kept.lines.push(line);
-    kept.ids.push(ids[line] as number);
+    room[kept++] = line;
   }
-  return kept;
+  for (let n = 0; n < kept; n++) ids[n] = ids[room[n] as number] as number;
+  return { lines: room.subarray(0, kept), ids: ids.subarray(0, kept) };
 }
 
 function collectEdits(a: Uint8Array, b: Uint8Array): Edit[] {

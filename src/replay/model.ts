@@ -71,7 +71,7 @@ export interface UpstreamMatch {
   revert?: Commit;
   /** What the match would be without the revert or the rework. */
   unreverted?: UpstreamMatch;
-  /** For `reworked`: the files in which a part of the change is gone. */
+  /** For `reworked` and `reverted`: the files in which a part of the change is gone. */
   lostIn?: Bytes[];
   /** Some hunk merges cleanly and upstream has nothing of it, so dropping the patch may lose work of its own. */
   partial?: boolean;

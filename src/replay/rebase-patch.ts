@@ -60,7 +60,7 @@ export async function rebasePatch(
   const isBump = bump.base.id !== bump.target.id;
   const isUndone = isUndoneByQueue(history ? merges : [], files);
   // Also where upstream took the patch: a later move of an old copy of the code brings the lines back, and does not say so.
-  const isMoveOnly = isBump && (await findMovedDeletions(merges, bump));
+  const isMoveOnly = isBump && (await findMovedDeletions(merges, bump, history));
   const isDoubted = isUndone || (isMoveOnly && history?.status === "upstreamed");
   const fromHistory = isDoubted ? undefined : history;
   const whole = fromHistory ?? (isBump && applied.cites && !isMoveOnly ? nearbyMatch(merges) : undefined);

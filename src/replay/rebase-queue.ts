@@ -1,5 +1,5 @@
 import { type Progress, withProgress } from "../base/progress.js";
-import { worstStatus } from "../base/status.js";
+import { needsPerson, worstStatus } from "../base/status.js";
 import type { Commit, History } from "../objects/model.js";
 import type { Tree } from "../objects/tree.js";
 import { blameConflicts } from "./blame.js";
@@ -79,8 +79,10 @@ export async function rebaseQueue(
     // What history shows to be upstream, or a person dropped, is gone whatever becomes of the patches under it.
     blocked.update(applied, result.match?.status === "upstreamed" || applied.resolution ? [] : result.hunks);
     const status = worstStatus(result.hunks.map((hunk) => hunk.status));
-    files.apply(result.changes);
-    names.note(applied, result.changes);
+    // While it is open whether upstream has a patch, all of it is an open conflict, and is left as upstream has it.
+    const made = matches[index] && needsPerson(status) ? [] : result.changes;
+    files.apply(made);
+    names.note(applied, made);
     results.push({
       ...result,
       status,

@@ -1,8 +1,8 @@
 import { type Bytes, toText, withoutSpace } from "../base/bytes.js";
-import { groupBy } from "../base/collections.js";
+import { groupBy, once } from "../base/collections.js";
 import { needsPerson } from "../base/status.js";
 import { count } from "../base/text.js";
-import { isText, linesOf, sameVersion } from "../base/version.js";
+import { type FileChange, isText, linesOf, sameVersion } from "../base/version.js";
 import type { Region } from "../merge/model.js";
 import { bothDeleteBlock, markMovedDeletions, movedDeletions } from "../merge/moved-deletions.js";
 import { addedLinesTurnUp, NEAR } from "../merge/nearby.js";
@@ -11,11 +11,12 @@ import { hasWord, longestWord } from "../merge/tokens.js";
 import type { Placement } from "../patch/model.js";
 import type { Bump } from "./bump.js";
 import { ChangeProbe } from "./change-probe.js";
+import { addedLines, lineEdits } from "./changes.js";
 import type { Files } from "./files.js";
 import { regionsByHunk } from "./hunk-results.js";
 import type { FileMerge } from "./merge-file.js";
 import type { HunkResult, UpstreamMatch } from "./model.js";
-import { keptSearch, mergeName } from "./verdicts.js";
+import { contentOf, keptSearch, mergeName } from "./verdicts.js";
 
 const NAMED_PLACES = 3;
 
@@ -37,7 +38,14 @@ export function isUndoneByQueue(merges: readonly FileMerge[], files: Files): boo
 }
 
 /** Whether upstream only moved lines that the patch deletes. Where the merge of those was clean, it becomes a conflict. */
-export async function findMovedDeletions(merges: readonly FileMerge[], bump: Bump): Promise<boolean> {
+export async function findMovedDeletions(
+  merges: readonly FileMerge[],
+  bump: Bump,
+  history: UpstreamMatch | undefined,
+): Promise<boolean> {
+  const isTaken = history?.method === "patch-id";
+  const changes = merges.map(({ change }) => change);
+  const addedByPatch = once(() => addedKeys(changes));
   const found = merges.map(async (merge) => {
     const { path, source, upstream, change } = merge;
     // A file that is the same on both sides was not merged by line.
@@ -49,16 +57,27 @@ export async function findMovedDeletions(merges: readonly FileMerge[], bump: Bum
     if (shared.length === 0) return false;
     const search = async (): Promise<Pick<Region, "kind" | "proposal">[] | undefined> => {
       const others = shared.some(bothDeleteBlock) ? await bump.neighbours(source) : [];
-      const around = { path, regions, sweeps: [], others };
+      // If upstream did not take the patch, both may move the lines to one file, where they would then stand twice.
+      const added = isTaken ? addedByPatch() : addedKeys([change]);
+      const around = { path, regions, sweeps: [], others, added, isTaken };
       if (shared.every((region) => movedDeletions(region, around).length === 0)) return undefined;
       return markMovedDeletions(around).map(({ kind, proposal }) => ({ kind, proposal }));
     };
-    const marks = await keptSearch(bump, () => ["moved deletions", mergeName(merge, regions)], search);
+    const marks = await keptSearch(
+      bump,
+      () => ["moved deletions", mergeName(merge, regions), isTaken && contentOf(changes)],
+      search,
+    );
     if (!marks) return false;
     merge.regions = regions.map((region, n) => (marks[n]?.kind === region.kind ? region : { ...region, ...marks[n] }));
     return true;
   });
   return (await Promise.all(found)).includes(true);
+}
+
+function addedKeys(changes: readonly FileChange[]): Set<Bytes> {
+  const edits = changes.flatMap((change) => lineEdits(change) ?? []);
+  return new Set(edits.flatMap(addedLines).map(withoutSpace));
 }
 
 /** Adds to a proposal by subject or citation, and to each hunk, what dropping the patch would lose. */

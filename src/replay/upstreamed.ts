@@ -42,8 +42,9 @@ export async function findUpstreamed(
   );
   return matches.map((match, index) => {
     const isOwnRevert = match?.revert && (takenAt.get(match.revert.id) ?? -1) > index;
+    // The queue's own revert says nothing about a file that another commit put back.
     const isOwnRework = match?.lostIn?.every((path) => (lastTaken.get(path) ?? -1) > index);
-    return isOwnRevert || isOwnRework ? match?.unreverted : match;
+    return isOwnRework && (isOwnRevert || match?.method === "reworked") ? match?.unreverted : match;
   });
 }
 
@@ -54,10 +55,10 @@ async function matchOf(applied: AppliedPatch, timeline: Timeline, target: Files)
   const commits = [...new Set(touches.sort((a, b) => a.order - b.order).map((touch) => touch.commit))];
   const unlessReverted = async (match: UpstreamMatch, takings: Taking[]): Promise<UpstreamMatch> => {
     const undoing = await findRevert(takings, commits, timeline, target);
+    const isLost = ({ touch, probe }: Taking): boolean =>
+      probe.isPartlyLostIn(target.upstream(timeline.finalPath(touch.path)));
+    const lostIn = match.status === "upstreamed" ? takings.filter(isLost).map(({ probe }) => probe.change.path) : [];
     if (!undoing) {
-      const isLost = ({ touch, probe }: Taking): boolean =>
-        probe.isPartlyLostIn(target.upstream(timeline.finalPath(touch.path)));
-      const lostIn = match.status === "upstreamed" ? takings.filter(isLost).map(({ probe }) => probe.change.path) : [];
       if (lostIn.length === 0) return match;
       const note = "upstream took this patch and changed those lines again later";
       return { status: "proposed", method: "reworked", note, commit: match.commit, unreverted: match, lostIn };
@@ -68,7 +69,15 @@ async function matchOf(applied: AppliedPatch, timeline: Timeline, target: Files)
       return { status: "proposed", method: "subject", note, commit: again };
     }
     const note = `upstream took this patch and later ${undoing.revert ? "reverted it" : "lost it in a merge"}, in whole or in part`;
-    return { status: "conflict", method: "reverted", note, commit: match.commit, ...undoing, unreverted: match };
+    return {
+      status: "conflict",
+      method: "reverted",
+      note,
+      commit: match.commit,
+      ...undoing,
+      unreverted: match,
+      lostIn,
+    };
   };
 
   const subject = plainSubject(applied.description.subject);

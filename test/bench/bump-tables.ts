@@ -14,7 +14,7 @@ export interface Measured {
   methods: string[];
   /** As the unattended run reports them. */
   patches: (PatchReport & { wasDropped: boolean })[];
-  seconds?: { patchq: number; git: number };
+  seconds?: { first: number; again: number; git: number };
 }
 
 /** The figures of docs/maintainers/performance.md, as Markdown. */
@@ -41,15 +41,19 @@ export function tables(lists: Map<string, Measured[]>): string {
     ],
   );
   const times = [...lists].flatMap(([name, bumps]) => {
-    const ratios = bumps.flatMap(({ seconds }) => (seconds ? seconds.patchq / seconds.git : []));
-    const figures = [median(ratios), Math.max(...ratios)];
-    return ratios.length > 0 ? [[name, ratios.length, ...figures.map((ratio) => ratio.toFixed(2))]] : [];
+    return (["first", "again"] as const).flatMap((run) => {
+      const ratios = bumps.flatMap(({ seconds }) => (seconds ? seconds[run] / seconds.git : []));
+      const figures = [median(ratios), Math.max(...ratios)];
+      return ratios.length > 0 ? [[name, run, ratios.length, ...figures.map((ratio) => ratio.toFixed(2))]] : [];
+    });
   });
   return [
     table(["List", "Proposals accepted", "Same tree", "Another tree", "Stopped"], trees),
     table(["List", "Dropped patches named", "Kept patches named"], advice),
     table(["Method", "Right", "Wrong"], rates.sort()),
-    ...(times.length > 0 ? [table(["List", "Bumps timed", "Median time over git's", "Highest"], times)] : []),
+    ...(times.length > 0
+      ? [table(["List", "`drift`", "Bumps timed", "Median time over git's", "Highest"], times)]
+      : []),
   ].join("\n\n");
 }
 

@@ -57,9 +57,7 @@ try {
     if (values.time) measured.seconds = time(bump);
     fs.writeFileSync(resultFile(bump), JSON.stringify(measured));
     const { unattended, safe, all, seconds } = measured;
-    const times = seconds && `; ${seconds.patchq.toFixed(2)} s over ${seconds.git.toFixed(2)} s`;
-    const ratio = seconds ? `${times} (${(seconds.patchq / seconds.git).toFixed(2)})` : "";
-    console.error(`${bump.id}: unattended ${unattended}, safe ${safe}, all ${all}${ratio}`);
+    console.error(`${bump.id}: unattended ${unattended}, safe ${safe}, all ${all}${seconds ? timesOf(seconds) : ""}`);
   }
   const read = (file: string): Measured[] => (fs.existsSync(file) ? [JSON.parse(fs.readFileSync(file, "utf8"))] : []);
   console.log(tables(new Map(lists.map(([name, bumps]) => [name, bumps.map(resultFile).flatMap(read)]))));
@@ -100,19 +98,27 @@ function onlyTree({ trees: [tree], error }: Report) {
   return tree;
 }
 
-/** The built `patchq drift` with a warm cache, and `git rebase` in a clone that has the patches as commits. */
+/**
+ * The built `patchq drift`, and `git rebase` in a clone that has the patches as commits. Both have every object at hand.
+ * The first `drift` finds no verdict in the cache, and the second finds those of the first.
+ */
 function time(bump: Bump): Measured["seconds"] {
   const project = declare(bump);
   const drift = () => bench.patchq("project", "drift", "lib", "--to", bump.new, "--fail-on", "none").seconds;
   drift();
+  bench.forgetVerdicts();
+  const first = drift();
   bench.remove("clone");
   bench.git(".", "clone", "-q", "--shared", "--no-checkout", repository(bump.upstream), "clone");
   // A mirror may lack its largest files, which git then reports and leaves out.
   const inClone = { cwd: bench.path("clone"), env: bench.env };
+  fs.writeFileSync(bench.path("clone/.git/info/attributes"), "* -text -eol\n");
   spawnSync("git", ["checkout", "-q", "--detach", bump.old], inClone);
   for (const name of bump.patches.map((path) => basename(path))) {
     const file = join(project, "patches/lib", name);
-    execFileSync("patch", ["-sf", "--no-backup-if-mismatch", `-p${bump.strip ?? 1}`, "-i", file], inClone);
+    // GNU patch refuses some patches with CRLF that patchq takes. Such a bump has no time of git's to compare with.
+    const flags = ["-sf", "--no-backup-if-mismatch", `-p${bump.strip ?? 1}`, "-i", file];
+    if (spawnSync("patch", flags, inClone).status !== 0) return undefined;
     bench.git("clone", "add", "-Af");
     bench.git("clone", "commit", "-q", "--allow-empty", "-m", name);
   }
@@ -120,7 +126,12 @@ function time(bump: Bump): Measured["seconds"] {
   const { status, stderr } = spawnSync("git", ["rebase", "--onto", bump.new, bump.old], inClone);
   const git = (performance.now() - start) / 1000;
   if (status !== 0 && status !== 1) throw new Error(`${bump.id}: git rebase could not run\n${stderr}`);
-  return { patchq: drift(), git };
+  return { first, again: drift(), git };
+}
+
+function timesOf({ first, again, git }: NonNullable<Measured["seconds"]>): string {
+  const overGit = (seconds: number) => `${seconds.toFixed(2)} s (${(seconds / git).toFixed(2)})`;
+  return `; first ${overGit(first)}, again ${overGit(again)}, git ${git.toFixed(2)} s`;
 }
 
 /** Makes a project with the queue as it was before the bump. */

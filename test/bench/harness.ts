@@ -101,6 +101,15 @@ export class Bench {
     ].join("\n");
   }
 
+  /** Leaves upstream's objects in the cache, and takes out what replays have found. */
+  forgetVerdicts() {
+    const repositories = join(String(this.env.PATCHQ_CACHE), "git");
+    for (const marks of fs.readdirSync(repositories).map((name) => join(repositories, name, "marks"))) {
+      const names = fs.existsSync(marks) ? fs.readdirSync(marks) : [];
+      for (const name of names.filter((name) => name.startsWith("verdicts-"))) fs.rmSync(join(marks, name));
+    }
+  }
+
   remove(name: string) {
     fs.rmSync(this.path(name), { recursive: true, force: true });
   }

@@ -106,3 +106,8 @@ test.each([
   const b = a.flatMap((row) => (next(oneIn) ? [row] : Array.from({ length: next(3) }, () => a[next(size)] as string)));
   expect(marks(a, b, false) === gitMarks(a, b, false)).toBe(true);
 });
+
+test("words of decoded text differ even where their low bytes are the same", () => {
+  const edits = diffLines(["a", "\u4e2d", "b"], ["x", "\u002d", "y"]);
+  expect(edits).toEqual([{ a: { start: 0, end: 3 }, b: { start: 0, end: 3 } }]);
+});

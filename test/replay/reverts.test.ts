@@ -181,3 +181,34 @@ test("kept proposals and sweep scopes are used again, and only for the same file
   expect(kept).toContain('"method":"adjacent"');
   expect(kept).toContain('"k"');
 });
+
+test("a common line that a backport deletes raises a question only where it undoes the deletion", async () => {
+  const code = (name: string, ...bad: string[]) =>
+    [`void ${name}(conn *c) {`, `  flush_${name}(c);`, ...bad, `  end_${name}(c);`, "}", ""].join("\n");
+  const free = "  free(c->buffer);";
+  const rest = numbered(60) + code("reset", free);
+  const [base, patched] = [{ f: code("close", free) + rest }, { f: code("close") + rest }];
+  const statusAt = async (f: string, taken = [patched]) =>
+    (await replay(base, [patched], [...taken, { f }])).results[0].status;
+  const newCode = patched.f + code("open", free);
+  expect(await statusAt(newCode)).toBe("upstreamed");
+  // One commit that deletes the line and adds it may be a move.
+  expect(await statusAt(newCode, [])).toBe("proposed");
+  expect(await statusAt(rest + code("close", free))).toBe("proposed");
+  expect(await statusAt(patched.f.replace("line 2\n", `line 2\n${free}\n`))).toBe("proposed");
+});
+
+test("a backport that moves a block to another file is dropped", async () => {
+  const block = "line 5\nline 6\nline 7\n";
+  const base = { f: numbered(40), g: "top\nend\n" };
+  const patched = { f: base.f.replace(block, ""), g: `top\n${block}end\n` };
+  const { results } = await replay(base, [patched], [patched, { ...patched, g: `new\n${patched.g}` }]);
+  expect(results[0].status).toBe("upstreamed");
+});
+
+test("a backport is not doubted because of an earlier one that is still a question", async () => {
+  const at = (changes: Record<number, string>, g = "fixed") => ({ f: numbered(40, changes), g: `${g}\n` });
+  const [base, first, second] = [at({}, "old"), at({ 5: "line 5\nskip(test)" }), at({ 30: "second" })];
+  const { results } = await replay(base, [first, second], [first, second, at({ 30: "second" }, "old")]);
+  expect(results.map(({ status }) => status)).toEqual(["conflict", "upstreamed"]);
+});
