@@ -6,7 +6,9 @@ import { listPaths } from "../base/paths.js";
 import { count } from "../base/text.js";
 import type { FileChange, FileVersion } from "../base/version.js";
 import type { UpstreamCommit } from "../objects/model.js";
+import { decisionsIn } from "../promise/decisions.js";
 import { Leeway } from "../promise/leeway.js";
+import { misplacedBy } from "../promise/order.js";
 import { beyondSweeps, sweptPaths } from "../replay/beyond-sweeps.js";
 import type { PatchResult } from "../replay/model.js";
 import { costWords, totalCost } from "../report/cost.js";
@@ -14,7 +16,6 @@ import type { PatchReport } from "../report/schema.js";
 import type { Session } from "../session/session.js";
 import type { TodoEntry } from "../state/plan.js";
 import { saveWork } from "../tree/paused-tree.js";
-import { decisionsIn } from "./decisions.js";
 import type { Pass, Start } from "./model.js";
 
 const NAMED_LINES = 8;
@@ -120,6 +121,7 @@ function faultsIn(result: PatchResult, { lost, undone, joined, reverted }: Cost)
         .map((path) => `${file} would undo all that upstream changed in ${toText(path)}`);
   return [
     ...whole,
+    ...misplacedBy(result, leeway).map((path) => `${file} would put lines of ${toText(path)} in another place`),
     ...describe("lose its line", lost),
     ...describe("undo upstream's line", undone),
     ...describe("change a line", joined),

@@ -1,5 +1,6 @@
 import { required } from "../base/collections.js";
 import { type Pin, samePlace } from "../manifest/pin.js";
+import type { MergePromise } from "../promise/merge.js";
 import { applyQueueAt, rebaseOnto, todoOf } from "../queue/replay-queue.js";
 import { combine, inverse, writesOf } from "../replay/files.js";
 import type { HunkResult, PatchResult } from "../replay/model.js";
@@ -26,6 +27,8 @@ interface Kind<P> {
   labels(start: Start, index: number): [base: string, upstream: string];
   /** The pin that references may name now, and the one that they and the manifest get. */
   pins(session: Session, plan: P): [Pin, Pin];
+  /** What the result is held to besides the audit: the old result with the `asked` changes, or a merge's promise. */
+  promised(plan: P): { asked?: Plan["todo"]; merged?: MergePromise };
   /** The plan as it can be replayed, after edits from a pause were added. */
   withEdits?(session: Session, plan: P): Promise<P>;
   /** What follows a pause. */
@@ -48,6 +51,7 @@ const rebase = {
     return [AS_KNOWN, `${revisionName(target)}${index > 0 ? " and the earlier patches" : ""}`];
   },
   pins: (_, { base, target }): [Pin, Pin] => [base, target],
+  promised: ({ base, target, todo }) => (samePlace(base, target) ? { asked: todo } : {}),
   log: ({ plan, base, target }) => ({
     summary: samePlace(base.pin, target.pin)
       ? subjectOf(plan)
@@ -64,6 +68,7 @@ const KINDS: { [K in Plan["kind"]]: Kind<Plan & { kind: K }> } = {
     labels: (start, index) => ["expected", rebase.labels(start, index)[1]],
     // A repair happens on the base, and must not take an edited pin back there.
     pins: ({ manifest }) => [manifest.pin, manifest.pin],
+    promised: () => ({}),
     withEdits: foldIntoRepair,
     finish: async ({ manifest, word }, { base }) =>
       samePlace(base, manifest.pin)
@@ -81,6 +86,7 @@ const KINDS: { [K in Plan["kind"]]: Kind<Plan & { kind: K }> } = {
     },
     labels: () => [AS_KNOWN, "the queue as merged so far"],
     log: ({ plan }) => ({ summary: subjectOf(plan), merged: plan.merged }),
+    promised: ({ promise }) => ({ merged: promise }),
     paused: releaseVendoredFiles,
     finish: finishMerge,
   },

@@ -189,8 +189,9 @@ const mergePromise = z.object({
   variants: z.array(
     z.object({
       variant: optional(text),
-      claims: z.array(z.object({ path: text, line: text, least: z.int(), most: z.int() })),
+      claims: z.array(z.object({ path: text, line: text, least: z.int(), most: z.int(), isCommon: flag })),
       moving: texts,
+      orders: optional(z.array(z.object({ path: text, version: optional(fileContent), loose: texts }))),
       overruled: z.array(z.object({ path: text, lines: optional(texts) })),
     }),
   ),

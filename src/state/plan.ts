@@ -5,9 +5,9 @@ import type { Pin } from "../manifest/pin.js";
 import type { Project } from "../manifest/project.js";
 import type { PatchEntry } from "../manifest/schema.js";
 import type { Description } from "../patch/model.js";
-import type { MergeClaims } from "../promise/merge.js";
+import type { MergePromise } from "../promise/merge.js";
 import { patchFromChanges } from "../replay/changes.js";
-import type { AppliedPatch, Decision, Write } from "../replay/model.js";
+import type { AppliedPatch, Write } from "../replay/model.js";
 import { PLAN_FORMAT } from "./formats.js";
 import type { Merged } from "./log.js";
 import type { Stored } from "./record.js";
@@ -64,13 +64,6 @@ export interface MergeFields {
   trees: { path: Bytes; ancestor?: FileVersion; sides: Write[] }[];
   /** A merge that an earlier release paused has none. */
   promise?: MergePromise;
-}
-
-/** What the merged queue must hold. It is worked out from the three queues, before the merge. */
-export interface MergePromise {
-  /** For no variant, and for each one. `overruled` has the lines that `--prefer` or a new `when` decides. */
-  variants: (MergeClaims & { variant?: string; overruled: Decision[] })[];
-  messageLines: string[];
 }
 
 /** One line of a plan, as in the todo list of `git rebase --interactive`. */

@@ -512,14 +512,27 @@ test("a merged order holds every item once, and is a side's own if the other cha
   fc.assert(property);
 });
 
-test("squashes into two patches lose no line when one of those gets a variant", async () => {
-  const last = text({ ...TWO, 38: "three" });
+const THREE = { ...TWO, 38: "three" };
+
+test.each([
+  ["1.patch", { 30: "two", 38: "three" }],
+  ["3.patch", ONE],
+])("squashes into two patches merge when the side of the second gives %s a variant", async (file, plain) => {
   const w = await diverged(
-    await applied([text(), text(ONE), text(TWO), last]),
+    await applied([text(), text(ONE), text(TWO), text(THREE)]),
     run("squash", "1.patch", "2.patch"),
-    all(run("squash", "3.patch", "2.patch"), inVariant("3.patch")),
+    all(run("squash", "3.patch", "2.patch"), inVariant(file)),
   );
-  await w.ok("merge", "--prefer", "current");
+  await w.ok("merge");
+  await holds(w, text(plain));
   await w.ok("apply", "--variant", "win");
-  expect(w.files()).toEqual(last);
+  expect(w.files()).toEqual(text(THREE));
+});
+
+test("a squash stands when the other side gives both patches one variant", async () => {
+  const both = all(inVariant("1.patch"), inVariant("2.patch"));
+  const w = await diverged(await applied(), run("squash", "1.patch", "2.patch"), both);
+  await w.ok("merge");
+  await holds(w, text());
+  expect(w.read("patches/lib/1.patch").match(/^\+\w+/gm)).toEqual(["+one", "+two"]);
 });

@@ -128,3 +128,48 @@ test("merge: an answer excuses only its lines, and a new line of a message must 
     ["CVE: 1"],
   ]);
 });
+
+test("merge: lines stay in their places, unless the other side has moved them", () => {
+  const [ancestor, added] = [
+    ["abcde", "abcde"],
+    ["abcde", "aXbcde"],
+  ];
+  expect(merged(ancestor, added, ["abcde", "abcdYe"], ["abcde", "aXbcdYe"])).toEqual([]);
+  expect(merged(ancestor, added, ["abcde", "abcdYe"], ["abcde", "abXcdYe"])).toEqual(["f: misplaced"]);
+  expect(merged(ancestor, added, ["abcde", "abcdYe"], ["abcde", "aXbcYde"])).toEqual(["f: misplaced"]);
+  expect(merged(ancestor, added, ["abcde", "abced"], ["abcde", "aXbced"])).toEqual([]);
+  expect(merged(ancestor, added, ["abcde", "abced"], ["abcde", "aXbcde"])).toEqual(["f: misplaced"]);
+});
+
+test.each([
+  [0, "aXbcY", []],
+  [0, "aXbc", ["f:-Y"]],
+  [1, "aXbc", []],
+  [1, "abc", ["f:-X"]],
+  [1, "aXXbc", ["f:+X"]],
+])("merge: with side %i preferred, the disputed lines are as it has them, in %s", (side, result, breaches) => {
+  const sides = ["aXbcY", "aXbc"].map((letters) => ({ result: [patch("abc", letters)], upstream: () => file("abc") }));
+  const preference = { side, disputed: [{ path: "f", lines: lines("XY") }] };
+  const claims = claimsOf(sides[1], sides, () => file("abc"), { preference });
+  expect(words(breachesOfMerge(claims, [patch("abc", result)], []))).toEqual(breaches);
+});
+
+test("merge: a change that both sides make, and that was found to be made already, must be there", () => {
+  const side = (letters) => ({ result: [patch("abc", letters)], upstream: () => file("abc") });
+  const claims = claimsOf(side("abc"), [side("aXbc"), side("aXbc")], () => file("abc"));
+  const present = [{ path: "f", lines: lines("X") }];
+  expect(words(breachesOfMerge(claims, [], [], present))).toEqual(["f:-X"]);
+});
+
+test("merge: no clean merge has a line in another place, however its lines repeat or move", () => {
+  const edits = fc.array(fc.tuple(fc.nat(12), fc.nat(2), fc.stringMatching(/^[abcdX]{0,2}$/)), { maxLength: 3 });
+  const edited = (text, some) =>
+    some.reduce((all, [at, gone, added]) => all.slice(0, at) + added + all.slice(at + gone), text);
+  const property = fc.property(fc.stringMatching(/^[a-f]{12}$/), edits, edits, (base, one, other) => {
+    const [a, b] = [edited(base, one), edited(base, other)];
+    const data = mergeText(file(base).data, file(a).data, file(b).data);
+    fc.pre(data !== undefined);
+    expect(merged([base, base], [base, a], [base, b], [base, data.replaceAll("\n", "")])).not.toContain("f: misplaced");
+  });
+  fc.assert(property, { numRuns: 500 });
+});

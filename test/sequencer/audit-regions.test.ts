@@ -93,3 +93,35 @@ test("nor are they beside the sites of a sweep", async () => {
   );
   expect(audited).toBeGreaterThan(10);
 });
+
+/** Audits the replay of one patch as if it had made `f` so. */
+async function auditedAs(base, patched, target, options, ...wrong: string[]) {
+  const { results } = await replay({ f: base }, [{ f: patched }], [{ f: target }], options);
+  const start = { plan: {}, base: { tree: treeOf({ f: base }) }, target: { tree: treeOf({ f: target }) } };
+  const [change] = results[0].changes;
+  const data = wrong.length > 0 ? change.after.data.replace(...wrong) : change.after.data;
+  const changes = [{ ...change, after: { mode: "100644", data } }];
+  return auditPass(session, start, { todo: [{}], results: [{ ...results[0], changes }] });
+}
+
+test("a line that lands in a look-alike block is refused", async () => {
+  const block = (name: string, extra = "") => `${name}\n1\n2\n3\n${extra}4\n5\n6\n`;
+  const sides = [block("a") + block("b"), block("a", "fix\n") + block("b"), `top\n${block("a")}${block("b")}`, {}];
+  await expect(auditedAs(...sides)).resolves.toHaveLength(1);
+  await expect(auditedAs(...sides, block("a", "fix\n") + block("b"), block("a") + block("b", "fix\n"))).rejects.toThrow(
+    "would put lines of f in another place",
+  );
+});
+
+test("an extended sweep excuses its sites, and no other line of their file", async () => {
+  const calls = (name: string) => ({ 2: `${name}(a);`, 6: `${name}(b);`, 10: `${name}(c);` });
+  const sides = [
+    numbered(40, calls("old_call")),
+    numbered(40, { ...calls("new_call"), 20: "fix" }),
+    numbered(40, { ...calls("old_call"), 30: "old_call(d);", 35: "up" }),
+    { extendSweeps: true },
+  ];
+  await expect(auditedAs(...sides)).resolves.toHaveLength(1);
+  await expect(auditedAs(...sides, "fix\n", "line 20\n")).rejects.toThrow("would lose its line, in f: +fix");
+  await expect(auditedAs(...sides, "up\n", "line 35\n")).rejects.toThrow("would undo upstream's line");
+});

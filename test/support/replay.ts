@@ -23,9 +23,15 @@ export async function replay(
   base: State,
   queue: State[],
   commits: State[],
-  options: Accepting & { resolver?: Resolver; verdicts?: Verdicts; subjects?: string[]; body?: string } = {},
+  options: Accepting & {
+    extendSweeps?: boolean;
+    resolver?: Resolver;
+    verdicts?: Verdicts;
+    subjects?: string[];
+    body?: string;
+  } = {},
 ): Promise<{ results: PatchResult[]; files: State }> {
-  const { acceptProposals, accept, subjects, body = "", ...inputs } = options;
+  const { acceptProposals, accept, extendSweeps, subjects, body = "", ...inputs } = options;
   const patches = queue.map((state, n) => patchOf(`${n + 1}.patch`, queue[n - 1] ?? base, state));
   const history = async (paths: ReadonlySet<Bytes>): Promise<UpstreamCommit[]> =>
     Promise.all(
@@ -44,7 +50,13 @@ export async function replay(
     );
   const files = { ...(commits.at(-1) ?? base) };
   const results = await rebaseQueue(
-    patches.map((patch) => ({ ...patch, description: { ...patch.description, body }, acceptProposals, accept })),
+    patches.map((patch) => ({
+      ...patch,
+      description: { ...patch.description, body },
+      acceptProposals,
+      accept,
+      extendSweeps,
+    })),
     { base: treeOf(base), target: treeOf(files), history, ...inputs },
   );
   for (const { path, oldPath, after } of results.flatMap((result) => result.changes)) {

@@ -6,7 +6,7 @@ import { Ledger } from "../../promise/ledger.js";
 import type { ListedPatch } from "../../queue/applied-queue.js";
 import { writesOf } from "../../replay/files.js";
 
-/** The patch of a queue that makes every change of a patch that is gone from it. */
+/** The patch of a queue that makes every change of a patch that is gone from it, in the same variants. */
 export function squashedInto(old: ListedPatch, queue: readonly ListedPatch[]): ListedPatch | undefined {
   return queue.find((patch) => hasSameVariants(patch, old) && makesAll(patch, old));
 }

@@ -2,13 +2,12 @@ import { required } from "../../base/collections.js";
 import { everyVariant, isActive } from "../../manifest/manifest.js";
 import { shortfallOf } from "../../promise/compare.js";
 import { Ledger } from "../../promise/ledger.js";
-import { claimsOf, type MergeSide, messageOf, newLinesOf } from "../../promise/merge.js";
+import { claimsOf, type MergePromise, type MergeSide, messageOf, newLinesOf } from "../../promise/merge.js";
 import type { ListedPatch } from "../../queue/applied-queue.js";
 import { Bump } from "../../replay/bump.js";
 import { editedRegions } from "../../replay/decisions.js";
 import { Files, pathsOf } from "../../replay/files.js";
 import type { Decision } from "../../replay/model.js";
-import type { MergePromise } from "../../state/plan.js";
 import type { Revision } from "../../upstream/source.js";
 import type { MergedQueue } from "./queues.js";
 import type { Side, Sides, Versions } from "./sides.js";
@@ -31,12 +30,12 @@ export async function promiseOf(sides: Sides, target: Revision, queue: MergedQue
     [atTarget, ...all.map(({ upstream }) => upstream)].map((files) => files.load([...paths, ...moved])),
   );
 
-  const kept = new Set(queue.patches.map(({ versions }) => versions));
-  const overruled = [...queue.overruled].flatMap((versions) => {
-    const regions = Object.values(versions).flatMap(({ applied }) => editedRegions(applied.changes));
-    const isAboutVariants = new Set(Object.values(versions).map(({ entry }) => entry.when?.join())).size > 1;
-    return kept.has(versions) || isAboutVariants ? regions : withoutCommonLines(regions, sides);
-  });
+  const regionsOf = (versions: Versions): Decision[] =>
+    Object.values(versions).flatMap(({ applied }) => editedRegions(applied.changes));
+  const preference = sides.prefer && {
+    side: sides.prefer === "current" ? 0 : 1,
+    disputed: [...queue.overruled].flatMap(regionsOf),
+  };
   const variants = everyVariant({ patches: patches.map(({ entry }) => entry) }).map((names) => {
     const of = (side: Side): MergeSide => ({
       result: side.changesWith(names),
@@ -45,10 +44,12 @@ export async function promiseOf(sides: Sides, target: Revision, queue: MergedQue
     const crossing = queue.patches.filter((patch) =>
       Object.values(patch.versions).some(({ entry }) => isActive(entry, names) !== isActive(patch.entry, names)),
     );
+    const unplaced = crossing.flatMap(({ versions }) => regionsOf(versions));
+    const circumstances = { moved, preference, unplaced };
     return {
       variant: names[0],
-      overruled: [...overruled, ...crossing.flatMap(({ versions }) => editedLines(versions, sides))],
-      ...claimsOf(of(ancestor), [of(current), of(incoming)], (path) => atTarget.upstream(path), moved),
+      overruled: crossing.flatMap(({ versions }) => editedLines(versions, sides)),
+      ...claimsOf(of(ancestor), [of(current), of(incoming)], (path) => atTarget.upstream(path), circumstances),
     };
   });
   const messagesOf = (some: readonly ListedPatch[]): string[] =>
@@ -56,16 +57,6 @@ export async function promiseOf(sides: Sides, target: Revision, queue: MergedQue
   const unread = new Set([...queue.withoutMessage].flatMap((versions) => Object.values(versions)));
   const written = [...current.patches, ...incoming.patches].filter((patch) => !unread.has(patch));
   return { variants, messageLines: newLinesOf(messagesOf(ancestor.patches), messagesOf(written)) };
-}
-
-/** To give up a patch is not to give up a line that both sides' queues add, or remove, in some patch. */
-function withoutCommonLines(regions: readonly Decision[], { current, incoming }: Sides): Decision[] {
-  return regions.map(({ path, lines }) => {
-    const [a, b] = [current, incoming].map(({ patches }) =>
-      Ledger.of(patches.flatMap(({ applied }) => applied.changes.filter((change) => change.path === path))),
-    );
-    return { path, lines: lines?.filter((line) => !a?.net(line) || a.net(line) !== b?.net(line)) };
-  });
 }
 
 /** An edit goes with its patch into the variants that the other side gave it. A line that only changed patches does not. */

@@ -92,7 +92,7 @@ export async function mergeQueues(sides: Sides, target: Revision): Promise<Merge
   );
   const overruled = new Set([...fates].flatMap(([versions, { isOverruled }]) => (isOverruled ? [versions] : [])));
   const withoutMessage = new Set(
-    [...fates].flatMap(([versions, { isKept, squashed }]) => (isKept || squashed ? [] : [versions])),
+    [...fates].flatMap(([versions, { isKept, heir }]) => (isKept || heir ? [] : [versions])),
   );
   for (const [versions, { isKept }] of fates) if (isKept) followed.delete(versions);
   const kept = new Set([...lists.current, ...lists.incoming].filter((one) => fates.get(one)?.isKept ?? true));
@@ -113,16 +113,20 @@ export async function mergeQueues(sides: Sides, target: Revision): Promise<Merge
       ? { from: mover, changes: undefined, fixup: [] }
       : contentOf(versions, lead, other, edits);
     const patch = required(versions[from]);
-    const squashes = [...fates].filter(([, { squashed }]) => squashed && Object.values(versions).includes(squashed));
-    const reworded = squashes.flatMap(([origin, { isKept }]) => (isKept ? [] : [origin]));
+    const isOwn = (one?: ListedPatch): boolean => one !== undefined && Object.values(versions).includes(one);
+    const squashes = [...fates].filter(([, { heir }]) => isOwn(heir));
     const { source, ...message } = withMergedMessage(versions, patch, sides, () => withoutMessage.add(versions));
-    const description = reworded.reduce(withNewMessage, message.description ?? patch.applied.description);
+    const description = squashes
+      .map(([origin]) => origin)
+      .reduce(withNewMessage, message.description ?? patch.applied.description);
     if (messageOf(description) !== messageOf(message.description ?? patch.applied.description))
       Object.assign(message, { description, isReworded: true });
     const origin = splitFrom(versions, lists.ancestor);
     const whole = origin && !fates.get(origin)?.isOverruled ? origin : versions;
     const onPreferred = (): unknown => overruled.add(versions);
-    const when = mergedVariants(whole, sides, squashes.find(([, { isKept }]) => !isKept)?.[1].squashed, onPreferred);
+    const fixed = squashes.find(([, { fixesVariants }]) => fixesVariants)?.[1].heir;
+    if (fixed) onPreferred();
+    const when = fixed ? whenOf(fixed) : mergedValue(whole, sides, "variants", whenOf, { onPreferred });
     const entry = { ...patch.entry, file, when: when?.split(",") };
     if (source !== patch.patch.source) entry.from = undefined;
     const pick: PickEntry = {
@@ -139,13 +143,14 @@ export async function mergeQueues(sides: Sides, target: Revision): Promise<Merge
     const followers = [...followed].flatMap(([origin, { editor, shares }]) =>
       fixupOf(origin === versions ? file : `${file}'s part of ${origin.ancestor?.file}`, editor, shares.get(versions)),
     );
-    const removals = squashes.flatMap(([origin, { isKept, takenOut }]) => {
-      const { when: own } = (takenOut && origin[takenOut.by]?.entry) ?? {};
-      // A patch that stays, and comes first in each of these variants, takes its lines back by itself.
-      const isFirst =
-        isKept && order.indexOf(origin) < index && (!own || entry.when?.every((one) => own.includes(one)));
+    const removals = [...fates].flatMap(([origin, { heir, takenOut }]) => {
+      if (!takenOut || !isOwn(takenOut.from) || isOwn(heir)) return [];
+      const home = heir ?? origin[takenOut.by];
+      const [at, own] = [order.findIndex((one) => one[takenOut.by] === home), home?.entry.when];
+      // A patch that keeps the lines, and comes first in each of these variants, takes them back by itself.
+      const isFirst = home && at >= 0 && at < index && (!own || entry.when?.every((one) => own.includes(one)));
       const name = `${file}'s part of ${origin.ancestor?.file}`;
-      return takenOut && !isFirst ? fixupOf(name, takenOut.by, onTarget(takenOut.changes, takenOut.by)) : [];
+      return isFirst ? [] : fixupOf(name, takenOut.by, onTarget(takenOut.changes, takenOut.by));
     });
     const todo = [pick, ...fixupOf(file, other, onTarget(fixup, other)), ...followers, ...removals];
     return { versions, entry, source, todo };
@@ -278,26 +283,8 @@ function mergedValue<T extends string | undefined>(
   return preferred(sides, cause, readings) === "current" ? a : b;
 }
 
-/** `squashed` is the version of the patch into which one side squashed another. New variants were not meant for those lines. */
-function mergedVariants(
-  versions: Versions,
-  sides: Sides,
-  squashed: ListedPatch | undefined,
-  onPreferred: () => void,
-): string | undefined {
-  const read = ({ entry }: ListedPatch): string | undefined => entry.when?.join();
-  const when = mergedValue(versions, sides, "variants", read, { onPreferred });
-  if (!squashed || when === read(squashed)) return when;
-  const [squasher, other] = versions.current === squashed ? NAMES : (["incoming", "current"] as const);
-  const cause = `${sides[other].label} changes the variants of ${squashed.file}, and ${sides[squasher].label} squashes another patch into it`;
-  const readings = {
-    current: "",
-    incoming: "",
-    [squasher]: "keep the old variants",
-    [other]: "keep the new variants, without the squash",
-  };
-  onPreferred();
-  return preferred(sides, cause, readings) === squasher ? read(squashed) : when;
+function whenOf({ entry }: ListedPatch): string | undefined {
+  return entry.when?.join();
 }
 
 /** Two people may give different patches one name, and then the later one gets a number. */

@@ -1,4 +1,5 @@
 import { type Bytes, splitLines } from "../base/bytes.js";
+import { isText } from "../base/version.js";
 import { applySweeps } from "../merge/sweeps.js";
 import { accepts } from "../replay/accept.js";
 import { sweptPaths } from "../replay/beyond-sweeps.js";
@@ -22,15 +23,23 @@ export function decisionsIn(result: PatchResult): Decision[] {
   const all = [...followed, ...sweeps];
   if (all.length === 0) return regions;
   // The audit sees a region's lines with some of the sweeps made.
-  const choices = [...all.map((sweep) => [sweep]), followed, sweeps, all];
+  const choices = all.length === 1 ? [all] : [...all.map((sweep) => [sweep]), followed, sweeps, all];
   const withSwept = (lines: readonly Bytes[]): Bytes[] => [
     ...lines,
     ...choices.flatMap((some) => splitLines(applySweeps(some, lines.join("")))),
   ];
-  return [
-    ...[...sweptPaths(result)].map((path) => ({ path })),
-    ...regions.map(({ path, lines }) => ({ path, lines: lines && withSwept(lines) })),
-  ];
+  // An extended sweep decides the lines that it changes, and no others in their files.
+  const extended = sweptPaths(result);
+  const moved = new Map(result.hunks.map(({ placement, path }) => [placement.path, path]));
+  const old = applied.changes.map((change) => ({ ...change, path: moved.get(change.path) ?? change.path }));
+  const sites = [...old, ...changes].flatMap(({ path, before, after }) =>
+    (extended.has(path) ? [before, after].filter(isText) : []).flatMap((file) =>
+      choices.flatMap((some) =>
+        editedRegions([{ path, before: file, after: { ...file, data: applySweeps(some, file.data) } }]),
+      ),
+    ),
+  );
+  return [...sites, ...regions].map(({ path, lines }) => ({ path, lines: lines && withSwept(lines) }));
 }
 
 /** Whether a person dropped the patch, or agreed that upstream has it. */
