@@ -21,7 +21,7 @@ const accesses = new WeakMap<object, Access>();
 
 /** How one command reaches git servers: with the host's settings, one prompt for each password, retries and a time limit. */
 export class Access {
-  private readonly config: HostConfig;
+  readonly config: HostConfig;
   private readonly logins = new Logins();
   /** Servers that could not be reached. Asking again would make the user wait again. */
   private readonly down = new Map<string, FetchFailure>();

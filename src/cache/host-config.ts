@@ -38,9 +38,18 @@ export class HostConfig {
     return { secrets, cwd: await this.top };
   }
 
-  private async settingsLackingIn(place: Place): Promise<Setting[]> {
+  /** Whether git may replace an address, by `insteadOf`. A conditional file may hold one that is not read in the host. */
+  async mayRewrite(): Promise<boolean> {
+    return (await this.all()).some(({ key }) => /^(?:url|includeif)\./.test(key));
+  }
+
+  private all(): Promise<Entry[]> {
     this.entries ??= listConfig({ cwd: this.root });
-    const all = await this.entries;
+    return this.entries;
+  }
+
+  private async settingsLackingIn(place: Place): Promise<Setting[]> {
+    const all = await this.all();
     const isLocal = ({ scope }: Entry): boolean => scope === "local" || scope === "worktree";
     const isConditional = all.some((entry) => !isLocal(entry) && entry.key.startsWith("includeif."));
     const entries = all.filter(({ key }) => FOR_SERVERS.test(key));

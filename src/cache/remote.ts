@@ -149,7 +149,9 @@ export class Remote {
    * They take most of the time of a fetch, and only help on a network.
    */
   private async localServer(...settings: string[]): Promise<string[]> {
-    this.address ??= this.run(["ls-remote", "--get-url", REMOTE]);
+    this.address ??= this.access.config
+      .mayRewrite()
+      .then((may) => (may ? this.run(["ls-remote", "--get-url", REMOTE]) : this.url));
     const isLocal = LOCAL.test(await this.address);
     const flags = ["pack.window=0", "pack.compression=1", ...settings].map((setting) => `-c ${setting}`);
     return isLocal ? [`remote.${REMOTE}.uploadpack=git ${flags.join(" ")} upload-pack`] : [];

@@ -13,9 +13,12 @@ export interface ContentSink {
   end(): void;
 }
 
-/** Returns the function that takes the output. For each answer in turn, it calls `onObject` or `onMissing`. */
+/**
+ * Returns the function that takes the output. For each answer in turn, it calls `onObject` or `onMissing`.
+ * `onObject` gives nothing if no content follows.
+ */
 export function batchParser(
-  onObject: (header: BatchHeader) => ContentSink,
+  onObject: (header: BatchHeader) => ContentSink | undefined,
   onMissing: () => void = () => undefined,
 ): (chunk: Buffer) => void {
   let line = "";
@@ -36,7 +39,8 @@ export function batchParser(
       // Each content is followed by a newline of its own.
       if (content) content.sink.end();
       else if (!type) onMissing();
-      content = type ? { sink: onObject({ id, type, size: Number(size) }), left: Number(size) } : undefined;
+      const sink = type ? onObject({ id, type, size: Number(size) }) : undefined;
+      content = sink && { sink, left: Number(size) };
       [line, at] = ["", end + 1];
     }
   };

@@ -1,82 +1,122 @@
 import { PassThrough } from "node:stream";
-import type { Bytes } from "../base/bytes.js";
+import { type Bytes, toBuffer } from "../base/bytes.js";
+import { required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
-import { formatSize, LIMITS } from "../base/limits.js";
-import { objectHash } from "../base/version.js";
 import { type BatchHeader, batchParser, type ContentSink, wholeContent } from "./batch.js";
-import { git } from "./run.js";
+import type { GitOptions } from "./run.js";
 
-/** Starting a process costs a large Node process about 10 ms, so one that is idle is kept this long. */
+/** Starting a process costs as much as a hundred questions, so one that is idle is kept this long. */
 const IDLE_MS = 300;
 
+/** What to do with contents. Either may throw, which fails that round alone. */
+export interface Reading<T> {
+  /** Sees each header before its content is read. */
+  admit(header: BatchHeader): void;
+  take(header: BatchHeader, data: Buffer): T;
+}
+
 interface Round {
-  left: number;
-  found: Map<string, Bytes>;
-  resolve(found: Map<string, Bytes>): void;
+  request: Bytes;
+  count: number;
+  /** Missing if only headers are wanted. */
+  reading?: Reading<unknown>;
+  answers: unknown[];
+  resolve(answers: unknown[]): void;
   reject(error: unknown): void;
 }
 
 /**
- * Reads objects by id; those that the repository lacks are left out. Walking down a tree takes a round
- * for each level, so one `git cat-file` serves rounds for as long as they keep coming.
+ * One `git cat-file`, which answers rounds of questions for as long as they keep coming. A name is an id, a ref, or
+ * anything else of gitrevisions(7) that fits on a line. Git reads refs anew for each, and finds objects that were added.
  */
-export function catFiles(gitDir: string): (ids: readonly string[]) => Promise<Map<string, Bytes>> {
-  let running: CatFile | undefined;
-  return (ids) => {
-    if (!running?.isOpen) running = new CatFile(gitDir);
-    return running.ask(ids);
-  };
-}
-
-class CatFile {
-  isOpen = true;
-  private readonly input = new PassThrough();
+export class CatFile {
   private readonly rounds: Round[] = [];
+  private running?: { input: PassThrough; ended: Promise<void> };
   private idle?: NodeJS.Timeout;
 
-  constructor(private readonly gitDir: string) {
-    const onStdout = batchParser(
-      (header) => this.open(header),
-      () => this.answer(),
-    );
-    git(["cat-file", "--batch-command", "--buffer"], { gitDir, input: this.input, onStdout }).then(
-      () => this.close(new PatchqError("git-failed", "git cat-file stopped early")),
-      (error) => this.close(error),
-    );
+  constructor(
+    private readonly run: (args: string[], options: GitOptions) => Promise<unknown>,
+    private readonly onIdle?: () => void,
+  ) {}
+
+  /** Nothing for a name that stands for no object. */
+  headers(names: readonly Bytes[]): Promise<(BatchHeader | undefined)[]> {
+    return this.ask("info", names);
   }
 
-  ask(ids: readonly string[]): Promise<Map<string, Bytes>> {
+  contents<T>(names: readonly Bytes[], reading: Reading<T>): Promise<(T | undefined)[]> {
+    return this.ask("contents", names, reading);
+  }
+
+  /** Ends the process, and with it git's hold on any file. A round that is under way goes to a new one. */
+  async close(): Promise<void> {
+    const { running } = this;
+    this.running = undefined;
+    clearTimeout(this.idle);
+    running?.input.end();
+    for (const round of this.rounds) this.send(round);
+    if (this.rounds.length === 0) this.onIdle?.();
+    await running?.ended;
+  }
+
+  private ask<T>(command: string, names: readonly Bytes[], reading?: Reading<T>): Promise<(T | undefined)[]> {
+    if (names.length === 0) return Promise.resolve([]);
+    const request = `${command} ${names.join(`\n${command} `)}\nflush\n`;
     return new Promise((resolve, reject) => {
-      this.rounds.push({ left: ids.length, found: new Map(), resolve, reject });
-      this.input.write(`contents ${ids.join("\ncontents ")}\nflush\n`);
+      const round: Round = {
+        request,
+        count: names.length,
+        reading,
+        answers: [],
+        resolve: resolve as Round["resolve"],
+        reject,
+      };
+      this.rounds.push(round);
+      this.send(round);
     });
   }
 
-  private open({ id = "", type, size }: BatchHeader): ContentSink {
-    if (size <= LIMITS.fileBytes) return wholeContent(size, (data) => this.answer([id, this.verified(id, type, data)]));
-    throw new PatchqError("too-large", `upstream's file ${id} is over the limit of ${formatSize(LIMITS.fileBytes)}`);
+  private send(round: Round): void {
+    round.answers = [];
+    this.running ??= this.start();
+    this.running.input.write(toBuffer(round.request));
   }
 
-  /** Git trusts a pack's index, and a garbled one makes it return the wrong object with no error. */
-  private verified(id: string, type: string, data: Buffer): Bytes {
-    const found = objectHash(type, data.length).update(data).digest("hex");
-    if (found !== id) throw new PatchqError("git-failed", `object ${id} is corrupt in ${this.gitDir}`);
-    return data.toString("latin1");
+  private start(): { input: PassThrough; ended: Promise<void> } {
+    const input = new PassThrough();
+    const isCurrent = (): boolean => this.running?.input === input;
+    const parse = batchParser(
+      (header) => this.open(header),
+      () => this.answer(undefined),
+    );
+    const onStdout = (chunk: Buffer): void => (isCurrent() ? parse(chunk) : undefined);
+    const fail = (error: unknown): void => {
+      if (!isCurrent()) return;
+      this.rounds.shift()?.reject(error);
+      void this.close();
+    };
+    const ended = this.run(["cat-file", "--batch-command", "--buffer", "--follow-symlinks"], { input, onStdout }).then(
+      () => fail(new PatchqError("git-failed", "git cat-file stopped early")),
+      fail,
+    );
+    return { input, ended };
   }
 
-  private answer(object?: [id: string, data: Bytes]): void {
-    const [round] = this.rounds;
-    if (object) round?.found.set(...object);
-    if (!round || --round.left > 0) return;
+  private open(header: BatchHeader): ContentSink | undefined {
+    const { reading } = required(this.rounds[0]);
+    // Git says why it cannot follow a symlink even when only the header was wanted.
+    if (!header.id) return wholeContent(header.size, () => this.answer(undefined));
+    if (!reading) return void this.answer(header);
+    reading.admit(header);
+    return wholeContent(header.size, (data) => this.answer(reading.take(header, data)));
+  }
+
+  private answer(value: unknown): void {
+    const round = required(this.rounds[0]);
+    if (round.answers.push(value) < round.count) return;
     this.rounds.shift();
-    round.resolve(round.found);
+    round.resolve(round.answers);
     clearTimeout(this.idle);
     this.idle = setTimeout(() => this.rounds.length === 0 && this.close(), IDLE_MS);
-  }
-
-  private close(error?: unknown): void {
-    this.isOpen = false;
-    this.input.end();
-    for (const round of this.rounds.splice(0)) round.reject(error);
   }
 }

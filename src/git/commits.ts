@@ -7,6 +7,7 @@ import type { Description } from "../patch/model.js";
 import { quotePath } from "../patch/path.js";
 import { isLarge, writeBlob, writeLargeBlob } from "./loose.js";
 import { git } from "./run.js";
+import { type CommitDraft, smallCommits } from "./small-trees.js";
 
 export interface NewCommit {
   description: Description;
@@ -27,7 +28,7 @@ export interface Written {
 const NO_DATE = "946684800 +0000";
 const SCRATCH = "refs/patchq/scratch";
 
-/** Writes a chain of commits with one git process. No ref moves: the caller keeps what it wants. */
+/** Writes a chain of commits with at most one git process. No ref moves: the caller keeps what it wants. */
 export async function writeCommits(
   gitDir: string,
   parent: string | undefined,
@@ -37,22 +38,28 @@ export async function writeCommits(
     if (after && isLarge(after)) await writeLargeBlob(gitDir, after);
   const idOf = (version: FileVersion): string =>
     version.mode === "160000" || isLarge(version) ? versionId(version) : writeBlob(gitDir, version.data);
+  const drafts = commits.map(({ description, changes = [] }) => ({
+    ...commitText(description),
+    edits: [
+      ...changes.flatMap(({ path, oldPath, after }) =>
+        oldPath !== undefined || !after ? [{ path: oldPath ?? path }] : [],
+      ),
+      ...changes.flatMap(({ path, after }) => (after ? [{ path, entry: { mode: after.mode, id: idOf(after) } }] : [])),
+    ] as CommitDraft["edits"],
+  }));
   function* stream(): Generator<Bytes> {
-    for (const [index, { description, changes = [], grafts = [] }] of commits.entries()) {
+    for (const [index, { description, grafts = [] }] of commits.entries()) {
       yield commitHeader(description, index + 1, index === 0 ? parent : undefined);
       for (const graft of grafts)
         yield `M ${"tree" in graft ? `040000 ${graft.tree}` : `${graft.mode} ${graft.id}`} ${importPath(graft.path)}\n`;
-      for (const { path, oldPath, after } of changes) {
-        if (oldPath !== undefined || !after) yield `D ${importPath(oldPath ?? path)}\n`;
-      }
-      for (const { path, after } of changes) {
-        if (!after) continue;
-        yield `M ${after.mode} ${idOf(after)} ${importPath(path)}\n`;
-      }
+      for (const { path, entry } of required(drafts[index]).edits)
+        yield `${entry ? `M ${entry.mode} ${entry.id}` : "D"} ${importPath(path)}\n`;
       yield commitFooter(index + 1);
     }
   }
-  return commits.length > 0 ? fastImport(gitDir, [toBuffer([...stream()].join(""))]) : [];
+  if (commits.length === 0) return [];
+  const small = parent && !commits.some(({ grafts }) => grafts) && (await smallCommits(gitDir, parent, drafts));
+  return small || fastImport(gitDir, [toBuffer([...stream()].join(""))]);
 }
 
 /** Feeds `git fast-import`, and returns the commits that the stream ended with `commitFooter`. */
@@ -68,6 +75,12 @@ export async function fastImport(gitDir: string, stream: Iterable<Buffer> | Asyn
 }
 
 export function commitHeader(description: Description, mark: number, parent?: string): Bytes {
+  const { signature, message } = commitText(description);
+  const start = `commit ${SCRATCH}\nmark :${mark}\n${signature}data ${message.length}\n${message}`;
+  return parent ? `${start}from ${parent}\n` : start;
+}
+
+function commitText(description: Description): Pick<CommitDraft, "signature" | "message"> {
   const { name, email } = description.author ?? NOBODY;
   const clean = (text: string): string => text.replace(/[<>\p{Cc}]/gu, "").trim();
   const date = /^\d{1,11} [+-](0\d|1[0-3])[0-5]\d$|^\d{1,11} [+-]1400$/.test(description.date ?? "")
@@ -75,9 +88,7 @@ export function commitHeader(description: Description, mark: number, parent?: st
     : NO_DATE;
   const ident = fromText(`${clean(name) || clean(email) || NOBODY.name} <${clean(email)}> ${date}`);
   const message = fromText(`${[description.subject, description.body.trim()].filter(Boolean).join("\n\n")}\n`);
-  const text = message.replaceAll("\0", "");
-  const start = `commit ${SCRATCH}\nmark :${mark}\nauthor ${ident}\ncommitter ${ident}\ndata ${text.length}\n${text}`;
-  return parent ? `${start}from ${parent}\n` : start;
+  return { signature: `author ${ident}\ncommitter ${ident}\n`, message: message.replaceAll("\0", "") };
 }
 
 export function commitFooter(mark: number): Bytes {

@@ -17,13 +17,18 @@ const SLICE_BYTES = 1 << 20;
  * four times, and take five times as long. Patched files are few beside upstream's, so they are not compressed.
  */
 export function writeBlob(gitDir: string, data: Bytes): string {
-  const header = objectHeader("blob", data.length);
+  return writeLoose(gitDir, "blob", data);
+}
+
+export function writeLoose(gitDir: string, type: string, data: Bytes): string {
+  const header = objectHeader(type, data.length);
   const object = Buffer.allocUnsafe(header.length + data.length);
   object.write(data, object.write(header, "latin1"), "latin1");
   const id = idOf(object);
   const path = pathOf(gitDir, id);
   // Most are new, and asking first is cheaper than an exception for each.
-  if (fs.existsSync(path) && keepIf(contentOf(path)?.equals(object) === true, path)) return id;
+  // A damaged commit or tree stays. It may be failing another git just now, and the repair must then find it.
+  if (fs.existsSync(path) && keepIf(type !== "blob" || contentOf(path)?.equals(object) === true, path)) return id;
   const draft = draftFor(path);
   try {
     fs.writeFileSync(draft, deflateSync(object, { ...STORED, chunkSize: object.length + 1024 }), { mode: 0o444 });

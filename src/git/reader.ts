@@ -3,15 +3,15 @@ import { required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { nextTurn } from "../base/turn.js";
 import type { Commit, EntryChange, ObjectReader } from "../objects/model.js";
-import { catFiles } from "./cat-file.js";
 import { diffTrees } from "./changes.js";
-import { git } from "./run.js";
+import { findObjects, missingObjects, readObjects } from "./objects.js";
+
+export { missingObjects };
 
 const RECENT_BYTES = 32 << 20;
 
 /** Reads a repository's objects in rounds. `fetchMissing` downloads those that it lacks. */
 export function objectReader(gitDir: string, fetchMissing?: (ids: string[]) => Promise<void>): ObjectReader {
-  const catFile = catFiles(gitDir);
   const recent = new Recent();
   // A download costs a round trip, so whatever is found missing while one runs goes together in the next.
   let downloading: Promise<unknown> = Promise.resolve();
@@ -26,25 +26,21 @@ export function objectReader(gitDir: string, fetchMissing?: (ids: string[]) => P
   const throwMissing = (id: string): never => {
     throw new PatchqError("git-failed", `object ${id} is missing from ${gitDir}`);
   };
-  const load = batched(async (ids) => {
-    const found = await catFile(ids);
-    const missing = ids.filter((id) => !found.has(id));
-    if (missing.length === 0) return found;
-    await download(missing);
-    for (const [id, data] of await catFile(missing)) found.set(id, data);
-    const lost = missing.find((id) => !found.has(id));
-    return lost ? throwMissing(lost) : found;
-  });
+  const fetching = <T>(ask: (gitDir: string, ids: string[]) => Promise<(T | undefined)[]>) =>
+    batched(async (ids) => {
+      const answers = await ask(gitDir, ids);
+      const missing = ids.filter((_, index) => answers[index] === undefined);
+      const found = new Map(ids.map((id, index) => [id, answers[index]]));
+      if (missing.length === 0) return found;
+      await download(missing);
+      const late = await ask(gitDir, missing);
+      for (const [index, id] of missing.entries()) found.set(id, late[index] ?? throwMissing(id));
+      return found;
+    });
+  const [load, measure] = [fetching(readObjects), fetching(findObjects)];
   const prefetch = batched(async (ids) => {
     const missing = await missingObjects(gitDir, ids);
     if (missing.length > 0) await download(missing);
-  });
-  const measure = batched(async (ids) => {
-    const found = await objectSizes(gitDir, ids);
-    const missing = ids.filter((id) => !found.has(id));
-    if (missing.length === 0) return found;
-    await download(missing);
-    return objectSizes(gitDir, ids);
   });
   // The replay and the report of one bump ask about the same two trees.
   let compared: { key: string; changes: Promise<EntryChange[]> } | undefined;
@@ -62,7 +58,7 @@ export function objectReader(gitDir: string, fetchMissing?: (ids: string[]) => P
     },
     async sizes(ids: readonly string[]): Promise<number[]> {
       const found = ids.length > 0 ? await measure(ids) : undefined;
-      return ids.map((id) => found?.get(id) ?? throwMissing(id));
+      return ids.map((id) => required(found?.get(id)).size);
     },
     prefetch: async (ids: readonly string[]): Promise<void> => (ids.length > 0 ? prefetch(ids) : undefined),
   };
@@ -106,19 +102,6 @@ function batched<T>(
     for (const id of ids) round.ids.add(id);
     return round.result;
   };
-}
-
-export async function missingObjects(gitDir: string, ids: readonly string[]): Promise<string[]> {
-  if (ids.length === 0) return [];
-  const input = `${ids.join("\n")}\n`;
-  const output = await git(["cat-file", "--batch-check=%(objectname)", "--buffer"], { gitDir, input });
-  return [...output.matchAll(/^(\w+) missing$/gm)].map((match) => required(match[1]));
-}
-
-async function objectSizes(gitDir: string, ids: readonly string[]): Promise<Map<string, number>> {
-  const input = `${ids.join("\n")}\n`;
-  const output = await git(["cat-file", "--batch-check=%(objectname) %(objectsize)", "--buffer"], { gitDir, input });
-  return new Map(Array.from(output.matchAll(/^(\w+) (\d+)$/gm), ([, id, size]) => [required(id), Number(size)]));
 }
 
 export async function readCommits(

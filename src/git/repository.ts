@@ -1,9 +1,10 @@
 import fs from "node:fs";
 import { join, resolve } from "node:path";
-import { type Bytes, toText } from "../base/bytes.js";
+import { type Bytes, fromText, toText } from "../base/bytes.js";
 import { getOrCreate } from "../base/collections.js";
 import { ifExists, listFiles, listFolder, move, readBytes, remove, temporaryOf, writeAtomic } from "../system/files.js";
 import { importPath } from "./commits.js";
+import { findObjects } from "./objects.js";
 import { git, gitSync } from "./run.js";
 
 /** Whatever upstream's own .gitattributes ask for, files keep upstream's bytes. */
@@ -97,14 +98,13 @@ export async function checkedOutBranches(gitDir: string): Promise<string[]> {
 }
 
 export async function revParse(gitDir: string, revision: string): Promise<string | undefined> {
-  const args = ["rev-parse", "--quiet", "--verify", "--end-of-options", `${revision}^{commit}`];
-  return (await git(args, { gitDir, allow: [1] })).trim() || undefined;
+  return (await tipsOf(gitDir, [revision]))[0];
 }
 
-/** The commits that these refs point at, with one git process. A ref that does not exist is left out. */
+/** The commits that these refs point at. A ref that does not exist is left out. */
 export async function tipsOf(gitDir: string, refs: readonly string[]): Promise<string[]> {
-  const input = refs.map((ref) => `${ref}^{commit}\n`).join("");
-  return (await git(["cat-file", "--batch-check=%(objectname)"], { gitDir, input })).match(/^\w+$/gm) ?? [];
+  const names = refs.flatMap((ref) => (ref.includes("\n") ? [] : [fromText(`${ref}^{commit}`)]));
+  return (await findObjects(gitDir, names)).flatMap((found) => found?.id ?? []);
 }
 
 /** Sets refs, and deletes those given as null. `HEAD` is set to a branch by name or detached at a commit. */

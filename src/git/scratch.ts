@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { fromText } from "../base/bytes.js";
 import { remove, writeAtomic } from "../system/files.js";
 import { importPath } from "./commits.js";
+import { stopReading } from "./objects.js";
 import { writeBareRepository } from "./repository.js";
 
 const folders = new Set<string>();
@@ -32,6 +33,7 @@ export async function withEmptyRepository<T>(work: (gitDir: string) => Promise<T
     writeBareRepository(join(folder, "git"));
     return await work(join(folder, "git"));
   } finally {
+    await stopReading(join(folder, "git"));
     folders.delete(folder);
     if (folders.size === 0) process.off("exit", removeFolders);
     remove(folder);

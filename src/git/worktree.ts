@@ -11,6 +11,7 @@ import { EMPTY_TREE, Tree } from "../objects/tree.js";
 import { assertSafe } from "../patch/path.js";
 import { Folder } from "../system/folder.js";
 import { diffTrees, parseRawDiff } from "./changes.js";
+import { IndexAnswers } from "./index-answers.js";
 import { pathsIn } from "./listing.js";
 import { objectReader, readCommits } from "./reader.js";
 import { revParse } from "./repository.js";
@@ -36,13 +37,14 @@ export interface TreeDiff {
 /** A folder of files, and the repository whose index describes it. */
 export class Worktree {
   readonly reader: ObjectReader;
-  private readonly commitsSeen = new Set<string>();
+  private readonly ofIndex: IndexAnswers;
 
   constructor(
     readonly gitDir: string,
     readonly folder: string,
   ) {
     this.reader = objectReader(gitDir);
+    this.ofIndex = new IndexAnswers(join(gitDir, "index"));
   }
 
   git(args: string[], options: GitOptions = {}): Promise<Bytes> {
@@ -62,10 +64,9 @@ export class Worktree {
     return git(args, { ...options, gitDir: this.gitDir, workTree: this.folder, config });
   }
 
-  /** Whether the repository has the commit with this id. Git is asked until it says yes. */
+  /** Whether the repository has the commit with this id. */
   async has(commit: string): Promise<boolean> {
-    if (!this.commitsSeen.has(commit) && (await revParse(this.gitDir, commit))) this.commitsSeen.add(commit);
-    return this.commitsSeen.has(commit);
+    return (await revParse(this.gitDir, commit)) !== undefined;
   }
 
   /** How the tracked and staged files on disk, and the `named` ones, differ from a commit. */
@@ -133,7 +134,8 @@ export class Worktree {
   }
 
   async list(flags: string[]): Promise<Bytes[]> {
-    return pathsIn(await this.git(["ls-files", "-z", ...flags]));
+    const args = ["ls-files", "-z", ...flags];
+    return pathsIn(await (flags.join() === "--cached" ? this.ofIndex.ask(args, () => this.git(args)) : this.git(args)));
   }
 
   /** What must change on disk to get from one commit's files to another's. */
@@ -185,16 +187,17 @@ export class Worktree {
     if (input) await this.git(args, { input, writes: true });
   }
 
-  /** How the index differs from a commit: `after` is the index's side. Nothing, while the index or the folder is missing. */
+  /** How the index differs from the commit with an id: `after` is the index's side. Nothing, while the index or the folder is missing. */
   async indexAgainst(commit: string): Promise<EntryChange[] | undefined> {
     if (!fs.existsSync(join(this.gitDir, "index")) || !fs.existsSync(this.folder)) return undefined;
     const args = ["diff-index", "--cached", "-z", "--raw", "--no-renames", "--ignore-submodules=none", commit, "--"];
-    return [...parseRawDiff(await this.git(args))];
+    return [...parseRawDiff(await this.ofIndex.ask(args, () => this.git(args)))];
   }
 
   /** How the index differs from `HEAD`. In a private repository, these are the edits that a pause or `undo` wrote. */
   async staged(): Promise<EntryChange[]> {
-    return ((await revParse(this.gitDir, "HEAD")) && (await this.indexAgainst("HEAD"))) || [];
+    const head = await revParse(this.gitDir, "HEAD");
+    return (head && (await this.indexAgainst(head))) || [];
   }
 
   /** Touches no file. Entries that stay keep their timestamps, so git need not read those files again. */

@@ -19,9 +19,8 @@ export class HostHistory {
   }
 
   /** The id of what a name stands for, if it exists. */
-  async find(name: string, type: "commit" | "tree" = "commit"): Promise<string | undefined> {
-    const id = await this.git(["rev-parse", "--quiet", "--verify", "--end-of-options", `${name}^{${type}}`]);
-    return /^[0-9a-f]{40,64}$/m.exec(id)?.[0];
+  find(name: string, type: "commit" | "tree" = "commit"): Promise<string | undefined> {
+    return this.host.idOf(`${name}^{${type}}`);
   }
 
   /** The commit that a person named. */

@@ -7,8 +7,9 @@ import { LIMITS } from "../base/limits.js";
 import { isWithin } from "../base/paths.js";
 import { shellWord } from "../base/text.js";
 import type { Mode } from "../base/version.js";
-import { batchParser, wholeContent } from "../git/batch.js";
+import { CatFile } from "../git/cat-file.js";
 import { joinAddress, type SubmoduleSettings, submodulesIn } from "../git/gitmodules.js";
+import { IndexAnswers } from "../git/index-answers.js";
 import { pathsIn, type Row, rowsIn } from "../git/listing.js";
 import { type GitOptions, git, userEnvironment } from "../git/run.js";
 import { ifExists } from "../system/files.js";
@@ -35,6 +36,8 @@ const hosts = new WeakMap<object, Promise<Host | undefined>>();
  */
 export class Host {
   private disk?: Promise<DiskSettings>;
+  private readonly catFile = new CatFile((args, options) => this.git(args, options));
+  private readonly ofIndex: IndexAnswers;
 
   private constructor(
     readonly root: string,
@@ -44,7 +47,9 @@ export class Host {
     readonly gitDir: string,
     private readonly commonDir: string,
     readonly indexFile: string,
-  ) {}
+  ) {
+    this.ofIndex = new IndexAnswers(indexFile);
+  }
 
   /** The repository around a project. Each command has a project of its own, and so looks for it once. */
   static of(project: { readonly root: string }): Promise<Host | undefined> {
@@ -92,12 +97,12 @@ export class Host {
 
   /** The paths that `git ls-files` lists at or below some places ("" for all). */
   async list(flags: string[], places: readonly Text[]): Promise<Bytes[]> {
-    return pathsIn(await this.git(["ls-files", "-z", ...flags, "--", ...places.map(literal)]));
+    return pathsIn(await this.listFiles(flags, places));
   }
 
   /** As `list`, with flags that make git say something of each path. */
   async rows(flags: string[], places: readonly Text[]): Promise<Row[]> {
-    return rowsIn(await this.git(["ls-files", "-z", ...flags, "--", ...places.map(literal)]));
+    return rowsIn(await this.listFiles(flags, places));
   }
 
   /** What the index has below a folder ("" for all), by path from there. With `--modified`, a changed file comes again, as C. */
@@ -147,21 +152,21 @@ export class Host {
   }
 
   /** Files by id, or by a name such as `HEAD:path`, through symlinks. Nothing for any that is missing or no file. */
-  async blobs(names: readonly Bytes[]): Promise<(Bytes | undefined)[]> {
-    const found: (Bytes | undefined)[] = [];
+  blobs(names: readonly Bytes[]): Promise<(Bytes | undefined)[]> {
     let total = 0;
-    const onStdout = batchParser(
-      ({ type, size }) => {
+    return this.catFile.contents(names, {
+      admit({ size }) {
         total += size;
         if (total > LIMITS.patchBytes)
           throw new PatchqError("too-large", "the files to read from the host are too large");
-        return wholeContent(size, (data) => found.push(type === "blob" ? fromBuffer(data) : undefined));
       },
-      () => found.push(undefined),
-    );
-    const input = `${names.join("\n")}\n`;
-    if (names.length > 0) await this.git(["cat-file", "--batch", "--follow-symlinks"], { input, onStdout });
-    return found;
+      take: ({ type }, data) => (type === "blob" ? fromBuffer(data) : undefined),
+    });
+  }
+
+  /** The id of what a name of gitrevisions(7) stands for, if it exists. */
+  async idOf(name: Text): Promise<string | undefined> {
+    return name.includes("\n") ? undefined : (await this.catFile.headers([fromText(name)]))[0]?.id;
   }
 
   /** How git treats the files on disk here. */
@@ -211,6 +216,11 @@ export class Host {
     return { ...found, url: joinAddress(origin.value ?? top, found.url) };
   }
 
+  private listFiles(flags: string[], places: readonly Text[]): Promise<Bytes> {
+    const args = ["ls-files", "-z", ...flags, "--", ...places.map(literal)];
+    return flags.every((flag) => OF_INDEX.has(flag)) ? this.ofIndex.ask(args, () => this.git(args)) : this.git(args);
+  }
+
   private async among(paths: readonly Text[], flags: string[], places: readonly Text[]): Promise<Text[]> {
     const listed = new Set(paths.length > 0 ? await this.list(flags, places) : []);
     return paths.filter((path) => listed.has(fromText(path)));
@@ -233,6 +243,8 @@ export class Host {
   }
 }
 
+/** The flags with which `git ls-files` reads only the index. */
+const OF_INDEX = new Set(["--cached", "--deduplicate", "--stage", "--unmerged"]);
 const IGNORED = ["--others", "--ignored", "--exclude-standard"];
 
 /** The user's name and address for a new patch, if git knows them. `root` need not be in a repository. */

@@ -6,7 +6,7 @@ import type { EntryChange, ObjectReader, TreeEntry } from "./model.js";
 
 /** Git knows this tree without storing it. */
 export const EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
-const FOLDER = "40000";
+export const FOLDER = "40000";
 
 type Node = TreeEntry | { mode: typeof FOLDER; id: string };
 type FolderListing = Map<Bytes, Node>;
@@ -171,7 +171,7 @@ function sorted(changes: EntryChange[]): EntryChange[] {
   return changes.sort((a, b) => (a.path < b.path ? -1 : 1));
 }
 
-function parseTree(data: Bytes): FolderListing {
+export function parseTree(data: Bytes): FolderListing {
   const buffer = Buffer.from(data, "latin1");
   const listing: FolderListing = new Map();
   for (let at = 0; at < data.length; ) {

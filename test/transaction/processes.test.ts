@@ -99,7 +99,7 @@ describe("locks", () => {
   test("of a git that was killed along with patchq are cleared", async () => {
     const { world, clean, bumped } = bumpable();
     await world.ok("apply");
-    await killedAt(world, "git fast-import", "rebase", "--to", clean);
+    await killedAt(world, "vendor/lib/.git/objects/../", "rebase", "--to", clean);
     const [holder] = pathsBelow(join(world.root, ".patchq/lock"));
     fs.writeFileSync(`${holder}0`, join(world.vendor, ".git"));
     world.edit({ ".git/index.lock": "" });

@@ -167,7 +167,7 @@ describe("with nothing to do", () => {
 
   test.each([
     ["manifests/lib.yaml", "  - 2.patch\n", "", "description"],
-    ["patches/lib/1.patch", "+five", "+FIVE", "git fast-import"],
+    ["patches/lib/1.patch", "+five", "+FIVE", ".git/objects/"],
   ])("a change to %s during the last apply is seen", async (path, find, replacement, step) => {
     const { world } = bumpable();
     const stop = interceptSteps(({ what }) => {

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { apply } from "../../src/commands/apply.js";
 import { Project } from "../../src/manifest/project.js";
 import { readStamp, signatures, writeStamp } from "../../src/state/stamp.js";
-import { interceptSteps } from "../safety/steps.mjs";
+import { pathsBelow } from "../safety/support.js";
 import { text, type World } from "../support/world.js";
 import { applied, ONE } from "../support/worlds.js";
 
@@ -38,10 +38,12 @@ test("status writes no commit for a queue that is as `apply` found it, and sees 
   const w = await applied(STATES, "mode: files\n");
   w.edit({ "d/g": "G\n" });
   await sleep(15);
-  const steps: string[] = [];
-  const stop = interceptSteps(({ what }) => steps.push(what) < 0);
-  const before = await statusOf(w).finally(stop);
-  expect([before.state, steps.filter((what) => what.includes("fast-import"))]).toEqual(["edited", []]);
+  // An object that is written again gets a new time.
+  const objects = () =>
+    pathsBelow(`${w.root}/.patchq/trees/lib/git/objects`).map((path) => [path, fs.statSync(path).mtimeMs]);
+  const written = objects();
+  const before = await statusOf(w);
+  expect([before.state, objects()]).toEqual(["edited", written]);
   w.replace("patches/lib/1.patch", "+one", "+uno");
   expect((await statusOf(w)).treeId).not.toBe(before.treeId);
 });
