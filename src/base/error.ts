@@ -76,3 +76,17 @@ export function toPatchqError(thrown: unknown): PatchqError {
   if (thrown instanceof Error && "syscall" in thrown) return new PatchqError("io", thrown.message);
   return new PatchqError("bug", thrown instanceof Error ? (thrown.stack ?? thrown.message) : String(thrown));
 }
+
+/** Whether patchq gave up with one of these codes or, if none is named, for any cause but an interrupt. */
+export function hasCode(thrown: unknown, ...codes: ErrorCode[]): thrown is PatchqError {
+  return (
+    thrown instanceof PatchqError && (codes.length > 0 ? codes.includes(thrown.code) : thrown.code !== "interrupted")
+  );
+}
+
+/** For `catch`: gives nothing for an error that `hasCode` accepts, and throws any other again. */
+export function ignoring(...codes: ErrorCode[]): (thrown: unknown) => undefined {
+  return (thrown) => {
+    if (!hasCode(thrown, ...codes)) throw thrown;
+  };
+}

@@ -1,5 +1,5 @@
 import { type Bytes, toText } from "../base/bytes.js";
-import { PatchqError } from "../base/error.js";
+import { hasCode } from "../base/error.js";
 import { listPaths } from "../base/paths.js";
 import type { FileChange } from "../base/version.js";
 import { writeDiff } from "../patch/write.js";
@@ -56,7 +56,7 @@ async function warnOfGitMarkers(session: Session): Promise<void> {
   try {
     await session.wholeQueue();
   } catch (thrown) {
-    if (!(thrown instanceof PatchqError) || thrown.code === "interrupted") throw thrown;
+    if (!hasCode(thrown)) throw thrown;
     if (thrown.code === "merge-markers") session.warn(thrown.code, thrown.message, thrown.details);
   }
 }

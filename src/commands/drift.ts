@@ -77,7 +77,7 @@ async function driftOf(session: Session, options: DriftOptions, isTable: boolean
   const atBase = await prepareRebase(session, options.to);
   if (atBase.failsAtBase) return queueReport(session, atBase, "failed");
   const { base, target } = atBase;
-  const todo = todoOf(session, atBase.results).map((entry) => ({ ...entry, accept: options.accept }));
+  const todo = todoOf(session, atBase).map((entry) => ({ ...entry, accept: options.accept }));
   // `rebase` would refuse a target that the recipe cannot name.
   const unnameable = whyUnnameable(manifest, target.pin);
   const pin = await upstream.revision(manifest.pin);

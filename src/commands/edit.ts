@@ -4,7 +4,6 @@ import { requireFresh } from "../queue/staleness.js";
 import type { Report } from "../report/schema.js";
 import type { ChangeOptions } from "../sequencer/change-queue.js";
 import { changeQueue } from "../sequencer/change-queue.js";
-import { chosenVariants } from "../session/session.js";
 import { applyTree } from "../tree/apply-tree.js";
 
 export interface EditOptions extends ChangeOptions {
@@ -15,7 +14,7 @@ export interface EditOptions extends ChangeOptions {
 export function edit(options: EditOptions): Promise<Report> {
   return changeQueue("edit", options, async (session) => {
     requireFresh(session);
-    const { file } = findActivePatch(session.manifest, chosenVariants(session), await session.queue(), options.patch);
+    const { file } = findActivePatch(session.manifest, session.variants, await session.queue(), options.patch);
     if (options.dryRun) {
       const queueResult = await replayAtPin(session);
       return queueReport(session, queueResult, needsNoPerson(queueResult.results) ? "judged" : "failed");

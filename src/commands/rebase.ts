@@ -104,7 +104,7 @@ function rebaseTree(options: RebaseOptions): Promise<Report> {
     const plan = planFor(session, "rebase", options, {
       base: atBase.base.pin,
       target: atBase.target.pin,
-      todo: todoOf(session, atBase.results),
+      todo: todoOf(session, atBase),
     });
     const target = options.safe ? await newestSafe(session, plan, atBase) : plan.target;
     if (!target) return stays(`every newer version of ${session.name} needs a person, so the pin stays`);

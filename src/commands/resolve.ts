@@ -13,7 +13,7 @@ import type { Choice } from "../conflicts/regions.js";
 import { readCommits } from "../git/reader.js";
 import { findPatch } from "../manifest/queue.js";
 import type { Commit } from "../objects/model.js";
-import { applyQueueAt, needsNoPerson, queueReport, todoOf } from "../queue/replay-queue.js";
+import { applyQueueAt, queueReport, todoOf } from "../queue/replay-queue.js";
 import { acceptNames } from "../replay/accept.js";
 import type { Report } from "../report/schema.js";
 import { abort } from "../sequencer/abort.js";
@@ -46,11 +46,9 @@ export function resolve(options: TreeOptions & Pick<ResumeOptions, "force" | "ch
       const report = pausedReport(conflicts);
       return { ...report, trees: report.trees.map((tree) => ({ ...tree, warnings: session.warnings })) };
     }
-    const base = await session.upstream.revision(session.base);
-    const results = await applyQueueAt(session, base);
-    if (needsNoPerson(results))
-      return wrap(await queueReport(session, { base, target: base, results, failsAtBase: false }, "unchanged"));
-    const fields = { base: base.pin, target: base.pin, todo: todoOf(session, results) };
+    const atBase = await applyQueueAt(session);
+    if (!atBase.failsAtBase) return wrap(await queueReport(session, atBase, "unchanged"));
+    const fields = { base: atBase.base.pin, target: atBase.base.pin, todo: todoOf(session, atBase) };
     const plan = planFor(session, "resolve", {}, fields, { kind: "repair" });
     return wrap(await runPlan(session, plan, runFor(options, cleanStart(session, options, `resolve ${session.word}`))));
   });

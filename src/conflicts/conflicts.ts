@@ -9,7 +9,6 @@ import type { Evidence, Problem } from "../report/schema.js";
 import type { Session } from "../session/session.js";
 import { type Pause, readChoices, readPause } from "../state/pause.js";
 import { readPlan } from "../state/plan.js";
-import { saveCopies } from "../state/saved.js";
 import { Folder } from "../system/folder.js";
 import { finishAnswer, writeAnswer } from "./answer.js";
 import { ADDED, notedPaths, WHOLE_PATCH, WRITTEN } from "./choice-keys.js";
@@ -317,10 +316,9 @@ export class Conflicts {
     const disk = this.disk();
     const { texts, files } = this.stage(changes, disk);
 
-    const { project, name, warnings } = this.session;
     const handEdited = new Set(changes.flatMap(({ entry }) => (this.isHandEdited(entry) ? this.pathsOf(entry) : [])));
     const copies = [...handEdited].map((path) => ({ path, version: disk.read(path) }));
-    warnings.push(...saveCopies(project, name, "your own answer is", copies));
+    this.session.save("your own answer is", copies);
     const choices: Record<string, string> = {
       ...this.choices,
       ...Object.fromEntries(savedAnswers.map((to) => [to.number, recorded(to)])),
@@ -342,12 +340,10 @@ export class Conflicts {
 
   /** Replaces a file that was `was` when a merge tool took it. What was saved there meanwhile is copied to .patchq/saved/. */
   write(path: Bytes, data: Bytes, was: Bytes): void {
-    const { project, name, warnings } = this.session;
     const disk = this.disk();
     const version = disk.read(path);
     this.sync(new Set([path]));
-    if (version?.data !== was)
-      warnings.push(...saveCopies(project, name, "the edits made during the merge are", [{ path, version }]));
+    if (version?.data !== was) this.session.save("the edits made during the merge are", [{ path, version }]);
     disk.write(path, { mode: version?.mode ?? "100644", data });
     this.sync(new Set([path]));
   }

@@ -7,8 +7,8 @@ import { sameVersion, versionId } from "../base/version.js";
 import { readCommits } from "../git/reader.js";
 import type { DiskChange } from "../git/worktree.js";
 import { readVersions, Tree } from "../objects/tree.js";
+import { writesOf } from "../replay/files.js";
 import { readChoices } from "../state/pause.js";
-import { saveWork } from "../tree/paused-tree.js";
 import type { ChangedBy } from "../working-copy/model.js";
 import { containsChange } from "../working-copy/tree-reader.js";
 import { userFilesOf } from "../working-copy/user-git.js";
@@ -86,7 +86,7 @@ async function restore(conflicts: Conflicts, reset: readonly DiskChange[]): Prom
     reset.map(({ before }) => before),
   );
   const writes = new Map(reset.map(({ path }, n) => [path, versions[n]]));
-  saveWork(session, reset, "the files as git and you left them are");
+  session.save("the files as git and you left them are", writesOf(reset));
   const choices = readChoices(session.project, session.name);
   const isRestored = (entry: Entry): boolean => conflicts.pathsOf(entry).some((path) => writes.has(path));
   await conflicts.loadMerged();

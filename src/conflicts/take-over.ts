@@ -5,7 +5,6 @@ import { Tree } from "../objects/tree.js";
 import type { Write } from "../replay/model.js";
 import type { Session } from "../session/session.js";
 import type { Answer, Pause } from "../state/pause.js";
-import { saveFromDisk } from "../state/saved.js";
 import type { Position } from "../state/snapshot.js";
 import { Folder } from "../system/folder.js";
 import { ADDED, WRITTEN } from "./choice-keys.js";
@@ -15,12 +14,12 @@ import { ADDED, WRITTEN } from "./choice-keys.js";
  * still at `now`, so that it can be recorded with the pause. Untracked files in its way are saved.
  */
 export async function handedAnswer(
-  { project, name, warnings, workingCopy }: Session,
+  session: Session,
   { pause, now }: { pause: Pause; now: Position | undefined },
   files: readonly Write[],
   choices: Record<string, string>,
 ): Promise<Answer> {
-  const { reader, folder } = workingCopy.worktree;
+  const { reader, folder } = session.workingCopy.worktree;
   const treeAt = async ({ content }: Position): Promise<Tree> =>
     new Tree(reader, required((await readCommits(reader, [content]))[0]).tree);
   const paths = files.map(({ path }) => path);
@@ -29,7 +28,7 @@ export async function handedAnswer(
   const old = now ? await (await treeAt(now)).entries(paths) : [];
   const disk = new Folder(folder);
   const inTheWay = paths.filter((path, n) => !known[n] && !old[n] && disk.stat(path));
-  warnings.push(...saveFromDisk(project, name, "the files that were in the way are", disk, inTheWay));
+  session.saveInTheWay(disk, inTheWay);
   const isHanded = new Set<Bytes>(paths);
   const own = Object.entries(choices).filter(
     ([key]) => /^-?\d+$/.test(key) || (key.startsWith(WRITTEN) && isHanded.has(key.slice(WRITTEN.length))),

@@ -46,7 +46,7 @@ export async function appliedQueue(
   let failing: string | undefined;
   for (const variants of [...(first ? [first] : []), ...everyVariant(session.manifest)]) {
     const queue = await session.queue(variants);
-    const results = await applyQueueAt(session, base, queue);
+    const { results } = await applyQueueAt(session, base, variants);
     const read = readerOf(results, upstream);
     passes.set(variants.join(), { results, read });
     failing ??= results.find(({ status }) => needsPerson(status))?.applied.file;

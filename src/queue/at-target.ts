@@ -1,7 +1,7 @@
 import { type Bytes, fromText, toText } from "../base/bytes.js";
-import { PatchqError } from "../base/error.js";
 import { needsPerson } from "../base/status.js";
 import type { FileChange } from "../base/version.js";
+import { isUnreachable } from "../cache/remote.js";
 import { withVerdicts } from "../cache/verdicts.js";
 import { hasWholeWord } from "../merge/tokens.js";
 import { type Disputed, soughtFor } from "../replay/at-target.js";
@@ -94,7 +94,7 @@ export async function searchingTarget<T>(
       search(new Bump(base.tree, target.tree, verdicts)),
     );
   } catch (thrown) {
-    if (!(thrown instanceof PatchqError) || !["offline", "fetch-failed"].includes(thrown.code)) throw thrown;
+    if (!isUnreachable(thrown)) throw thrown;
     session.warnOnce({ code: "names-unchecked", message: `${what} were not looked for: ${thrown.message}` });
     return undefined;
   }

@@ -4,7 +4,7 @@ import { needsPerson } from "../base/status.js";
 import { versionId } from "../base/version.js";
 import { withVerdicts } from "../cache/verdicts.js";
 import { samePlace, withTrueName } from "../manifest/pin.js";
-import { patchLocation, type QueueFile } from "../manifest/queue.js";
+import { patchLocation } from "../manifest/queue.js";
 import type { TreeEntry } from "../objects/model.js";
 import { upstreamStatus } from "../patch/describe.js";
 import { changedText } from "../patch/hunk-body.js";
@@ -14,7 +14,7 @@ import type { AppliedPatch, PatchResult } from "../replay/model.js";
 import { rebaseQueue } from "../replay/rebase-queue.js";
 import { patchReport } from "../report/outcomes.js";
 import type { PatchReport, TreeReport } from "../report/schema.js";
-import { chosenVariants, pinReport, type Session } from "../session/session.js";
+import { pinReport, type Session } from "../session/session.js";
 import type { TodoEntry } from "../state/plan.js";
 import type { Revision } from "../upstream/source.js";
 import { submoduleAdvice } from "./in-submodule.js";
@@ -23,22 +23,37 @@ import { applyOptionsOf, warnOfPatch } from "./patch-warnings.js";
 import { resolverOf } from "./resolver.js";
 import { warnOfSweepHeaders } from "./sweep-problems.js";
 
-/** Applies the queue on a revision by its context. */
+/** What comes of the patches of some variants. */
+export interface QueueResult {
+  base: Revision;
+  target: Revision;
+  results: PatchResult[];
+  /** The queue fails where it was written, so the results say nothing about the target. */
+  failsAtBase: boolean;
+  /** By default, the session's. */
+  variants?: readonly string[];
+}
+
+/** Applies the queue by its context: on its base, unless `at` says where. `answers` are a person's, by each patch's place. */
 export async function applyQueueAt(
   session: Session,
-  base: Revision,
-  queue?: readonly QueueFile[],
-): Promise<PatchResult[]> {
-  const patches = queue ?? (await session.queue());
+  at?: Revision,
+  variants: readonly string[] = session.variants,
+  answers?: readonly Pick<AppliedPatch, "resolution">[],
+): Promise<QueueResult> {
+  const base = at ?? (await session.upstream.revision(session.base));
+  const queue = await session.queue(variants);
+  const patches = answers ? queue.map((one, index) => ({ ...one, resolution: answers[index]?.resolution })) : queue;
   for (const { patch, location } of patches) session.upstream.assertVendors(patch, location);
   const results = await applyAlike(session, base.tree, patches, await applyOptionsOf(session));
   // Other revisions are tried in the search for a base, and what is guessed there may never be used.
   const isBase = samePlace(base.pin, session.base);
   for (const [index, { patch, location }] of patches.entries()) {
-    warnOfPatch(session, location, patch, (isBase && results[index]?.applied.hunks) || []);
-    warnOfSweepHeaders(session, location, patch, required(results[index]).applied.description);
+    const { hunks, description } = required(results[index]).applied;
+    warnOfPatch(session, location, patch, isBase ? hunks : []);
+    warnOfSweepHeaders(session, location, patch, description);
   }
-  return results;
+  return { base, target: base, results, failsAtBase: !needsNoPerson(results), variants };
 }
 
 export function needsNoPerson(results: readonly PatchResult[]): boolean {
@@ -46,9 +61,9 @@ export function needsNoPerson(results: readonly PatchResult[]): boolean {
 }
 
 /** The listed patches as a plan that keeps them all. */
-export function todoOf({ manifest }: Session, atBase: readonly PatchResult[]): TodoEntry[] {
+export function todoOf({ manifest }: Session, { results }: Pick<QueueResult, "results">): TodoEntry[] {
   const entries = new Map(manifest.patches.map((entry) => [entry.file, entry]));
-  return atBase.map(({ applied }) => {
+  return results.map(({ applied }) => {
     const listed = required(entries.get(applied.file));
     return { ...applied, action: "pick", listed, when: listed.when };
   });
@@ -78,16 +93,6 @@ export function rebaseOnto(
   );
 }
 
-export interface QueueResult {
-  base: Revision;
-  target: Revision;
-  results: PatchResult[];
-  /** The queue fails where it was written, so the results say nothing about the target. */
-  failsAtBase: boolean;
-  /** By default, the chosen ones. */
-  variants?: readonly string[];
-}
-
 /** The queue at the manifest's pin: applied on its base and, if the pin differs, merged from there. */
 export async function replayAtPin(
   session: Session,
@@ -97,17 +102,14 @@ export async function replayAtPin(
   const { upstream, manifest } = session;
   const target = pin ?? (await upstream.revision(withTrueName(manifest.pin, session.recordedBase)));
   const isStale = !samePlace(session.base, manifest.pin) && manifest.patches.length > 0;
-  const base = isStale ? await upstream.revision(session.base) : target;
-  const atBase = await applyQueueAt(session, base, await session.queue(variants));
-  const failsAtBase = !needsNoPerson(atBase);
-  const results =
-    failsAtBase || !isStale ? atBase : await rebaseOnto(session, todoOf(session, atBase), base, target, false);
-  return { base, target, results, failsAtBase, variants };
+  const atBase = await applyQueueAt(session, isStale ? undefined : target, variants);
+  if (atBase.failsAtBase || !isStale) return { ...atBase, target };
+  return { ...atBase, target, results: await rebaseOnto(session, todoOf(session, atBase), atBase.base, target, false) };
 }
 
 export async function queueReport(
   session: Session,
-  { base, target, results, failsAtBase, variants = chosenVariants(session) }: QueueResult,
+  { base, target, results, failsAtBase, variants = session.variants }: QueueResult,
   outcome: TreeReport["outcome"],
 ): Promise<TreeReport> {
   const needsBase = results.some(({ applied }) =>
@@ -135,7 +137,6 @@ export async function patchReports(session: Session, results: readonly PatchResu
     const { file, listed, action }: AppliedPatch & Partial<TodoEntry> = result.applied;
     const [origin, joins] = [listed?.file ?? file, action === "fixup"];
     const queued = joins ? undefined : queue.get(origin);
-
     const borrowed = queue.get(origin)?.entry.from ? true : undefined;
     const inTree = joins && !queue.has(origin) ? true : undefined;
     return patchReport(result, {

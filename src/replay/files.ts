@@ -73,7 +73,7 @@ export class Files {
 }
 
 /** Removals come first, so that swapped names end up right. */
-export function writesOf(changes: readonly FileChange[]): Write[] {
+export function writesOf(changes: readonly Omit<FileChange, "before">[]): Write[] {
   const removals = changes.flatMap((change) => (change.oldPath === undefined ? [] : [{ path: change.oldPath }]));
   return [...removals, ...changes.map((change) => ({ path: change.path, version: change.after }))];
 }

@@ -10,12 +10,12 @@ import { decisionsIn } from "../promise/decisions.js";
 import { Leeway } from "../promise/leeway.js";
 import { misplacedBy } from "../promise/order.js";
 import { beyondSweeps, sweptPaths } from "../replay/beyond-sweeps.js";
+import { writesOf } from "../replay/files.js";
 import type { PatchResult } from "../replay/model.js";
 import { costWords, totalCost } from "../report/cost.js";
 import type { PatchReport } from "../report/schema.js";
 import type { Session } from "../session/session.js";
 import type { TodoEntry } from "../state/plan.js";
-import { saveWork } from "../tree/paused-tree.js";
 import type { Pass, Start } from "./model.js";
 
 const NAMED_LINES = 8;
@@ -77,11 +77,7 @@ export function saveLostWork(session: Session, entries: readonly AuditedEntry[])
   } of entries) {
     if ((listed && !was) || resolution?.kind === "drop") continue;
     const paths = new Set(lost.flatMap((difference) => difference.paths));
-    saveWork(
-      session,
-      changes.filter(({ path }) => paths.has(path)),
-      "the files as you had edited them are",
-    );
+    session.save("the files as you had edited them are", writesOf(changes.filter(({ path }) => paths.has(path))));
   }
 }
 

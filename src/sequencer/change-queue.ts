@@ -4,7 +4,7 @@ import { type Accepting, acceptNames } from "../replay/accept.js";
 import type { Report, TreeReport } from "../report/schema.js";
 import { reading } from "../session/access.js";
 import type { Options } from "../session/options.js";
-import { chosenVariants, type Session } from "../session/session.js";
+import type { Session } from "../session/session.js";
 import { chooseTree, projectOf } from "../session/trees.js";
 import type { Plan, PlanFields, PlanKind } from "../state/plan.js";
 import { requireNoWork, startingPointOf } from "../tree/checkout.js";
@@ -84,7 +84,7 @@ export function planFor(
       acceptLosses,
       verify,
       commit,
-      variants: chosenVariants(session),
+      variants: session.variants,
     },
     ...fields,
     ...kind,

@@ -35,8 +35,8 @@ import { requirePromise } from "./require-promise.js";
 
 /** The new queue, from a replay with no open conflict. */
 interface Composition {
-  /** Those of the first pass. */
-  patchCommits: PatchCommit[];
+  /** Each patch that a pass decided, by its name. */
+  sources: ReadonlyMap<string, NextPatch>;
   /** Its files, as far as they are not on disk as they are. */
   after: ProjectFiles;
   /** How its files differ from those on disk. */
@@ -92,7 +92,7 @@ export async function compose(session: Session, replay: Replay, first?: Outline[
     files.every(({ path }) => path === queue.baseFile)
   )
     files.pop();
-  return { patchCommits: nextOf(composed[0]), after, files, patches: composed.flat().map(({ report }) => report) };
+  return { sources: written, after, files, patches: composed.flat().map(({ report }) => report) };
 }
 
 /** The files of the new queue, and those that go with it. */

@@ -109,9 +109,8 @@ function atSamePin(result: PatchResult): PatchResult {
 }
 
 async function repaired(session: Session, { base, todo, variants }: Plan): Promise<Picked> {
-  const queue = (await session.queue(variants)).map((one, index) => ({ ...one, resolution: todo[index]?.resolution }));
-  const results = await applyQueueAt(session, await session.upstream.revision(base), queue);
-  return { todo: todoOf(session, results), results };
+  const atBase = await applyQueueAt(session, await session.upstream.revision(base), variants, todo);
+  return { todo: todoOf(session, atBase), results: atBase.results };
 }
 
 /** A repair applies the patch files again and cannot hold a fixup, so edits become part of each patch's resolution. */

@@ -20,7 +20,7 @@ import { clearSource, keepSource } from "../state/merging.js";
 import { encodePause, type Pause } from "../state/pause.js";
 import { encodePlan, isEdits, type TodoEntry } from "../state/plan.js";
 import { commitCheckout, planCheckout } from "../tree/checkout.js";
-import { buildSnapshot } from "../tree/snapshot.js";
+import { writeSnapshot } from "../tree/snapshot.js";
 import { linkCache } from "../working-copy/supply.js";
 import { kindOf } from "./kinds.js";
 import type { Replay, RunOptions } from "./model.js";
@@ -40,7 +40,7 @@ export async function pauseAt(session: Session, replay: Replay, run: RunOptions)
   const [base, upstream] = kindOf(plan).labels(replay, index);
   const labels = { base, upstream, patch: result?.applied.file ?? "" };
   const done = results.slice(0, index).filter(({ dropped }) => !dropped);
-  const { root, head } = await buildSnapshot(
+  const { root, head } = await writeSnapshot(
     session,
     target,
     done.map(({ applied, changes }) => ({ ...applied, changes, source: "" })),

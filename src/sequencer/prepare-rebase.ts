@@ -1,7 +1,7 @@
 import { allInOrder, nextTurn } from "../base/turn.js";
 import type { Pin } from "../manifest/pin.js";
 import { patchPaths } from "../patch/apply.js";
-import { applyQueueAt, needsNoPerson, type QueueResult } from "../queue/replay-queue.js";
+import { applyQueueAt, type QueueResult } from "../queue/replay-queue.js";
 import { Files } from "../replay/files.js";
 import { sweepsOf } from "../replay/sweep-scope.js";
 import type { Session } from "../session/session.js";
@@ -10,11 +10,10 @@ import type { Revision } from "../upstream/source.js";
 /** The start of a bump: applies the queue to its base and finds its sweeps, while the target's files and history are fetched. */
 export async function prepareRebase(session: Session, to: string | undefined): Promise<QueueResult> {
   const { upstream } = session;
-  const applying = async (): Promise<Pick<QueueResult, "base" | "results">> => {
-    const base = await upstream.revision(session.base);
-    const results = await applyQueueAt(session, base);
-    for (const { applied } of results) await nextTurn().then(() => sweepsOf(applied));
-    return { base, results };
+  const applying = async (): Promise<QueueResult> => {
+    const atBase = await applyQueueAt(session);
+    for (const { applied } of atBase.results) await nextTurn().then(() => sweepsOf(applied));
+    return atBase;
   };
   const fetching = async (): Promise<Revision> => {
     const target = await upstream.target(
@@ -27,9 +26,9 @@ export async function prepareRebase(session: Session, to: string | undefined): P
     ]);
     return target;
   };
-  const [, target, { base, results }] = await allInOrder([session.queue(), fetching(), applying()]);
-  if (to !== base.pin.ref) await upstream.source.checkName(base.pin);
-  return { base, target, results, failsAtBase: !needsNoPerson(results) };
+  const [, target, atBase] = await allInOrder([session.queue(), fetching(), applying()]);
+  if (to !== atBase.base.pin.ref) await upstream.source.checkName(atBase.base.pin);
+  return { ...atBase, target };
 }
 
 async function newestPin(session: Session): Promise<Pin> {

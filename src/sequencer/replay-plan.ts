@@ -69,13 +69,13 @@ export async function replayPlan(
     seen.add(files.join("\n"));
     const [open, planned] = [files.filter((file) => !decided.has(file)), filesOf(others)];
     const lacking = new Set(open.filter((file) => !planned.has(file)));
-    const atBase = lacking.size > 0 ? await applyQueueAt(session, base, await session.queue(variants)) : [];
-    if (!needsNoPerson(atBase)) {
-      passes.push({ variants, todo: [], results: atBase, own: new Set(open), members: [], failsAtBase: true });
+    const atBase = lacking.size > 0 ? await applyQueueAt(session, base, variants) : undefined;
+    if (atBase?.failsAtBase) {
+      passes.push({ ...atBase, variants, todo: [], own: new Set(open), members: [] });
       if (dryRun) continue;
       break;
     }
-    for (const entry of todoOf(session, atBase))
+    for (const entry of atBase ? todoOf(session, atBase) : [])
       if (lacking.has(entry.file)) others.push({ ...entry, acceptProposals, accept, extendSweeps });
     const entries = groupBy(others, (entry) => (entry.action === "fixup" ? entry.into : entry.file));
     const todo = files.flatMap((file) =>

@@ -3,11 +3,11 @@ import { credited, Namer, splitMessage } from "../manifest/names/naming.js";
 import { findActivePatch } from "../manifest/queue.js";
 import { NOBODY } from "../patch/describe.js";
 import { redescribe } from "../patch/header.js";
-import { applyQueueAt, needsNoPerson, queueReport, todoOf } from "../queue/replay-queue.js";
+import { applyQueueAt, queueReport, todoOf } from "../queue/replay-queue.js";
 import { requireFresh } from "../queue/staleness.js";
 import { requireTrueName } from "../queue/true-name.js";
 import type { Report, TreeReport } from "../report/schema.js";
-import { chosenVariants, type Session } from "../session/session.js";
+import type { Session } from "../session/session.js";
 import type { Plan, TodoEntry } from "../state/plan.js";
 import type { Revision } from "../upstream/source.js";
 import { type ChangeOptions, changeQueue, cleanStart, planFor, runFor } from "./change-queue.js";
@@ -41,13 +41,12 @@ export function reshape(
     const todo = todoOf(session, atBase);
     const namer = Namer.of(session);
     // Dropping is a way to repair a queue, so it need not apply beforehand.
-    if (!needsNoPerson(atBase) && command !== "drop")
-      return queueReport(session, { base, target: base, results: atBase, failsAtBase: true }, "failed");
-    const find = (patch: string): TodoEntry => findActivePatch(session.manifest, chosenVariants(session), todo, patch);
+    if (atBase.failsAtBase && command !== "drop") return queueReport(session, atBase, "failed");
+    const find = (patch: string): TodoEntry => findActivePatch(session.manifest, session.variants, todo, patch);
     const placeAfter = (patch?: string): number => (patch === undefined ? todo.length : todo.indexOf(find(patch)) + 1);
     const shape = await change({ session, base, todo, namer, find, placeAfter });
     if ("outcome" in shape) return shape;
-    const kind = needsNoPerson(atBase) ? "rebase" : "repair";
+    const kind = atBase.failsAtBase ? "repair" : "rebase";
     const when = options.variant?.length ? [...options.variant] : undefined;
     const plan = planFor(session, command, options, { base: base.pin, target: base.pin, when, ...shape }, { kind });
     const start = options.dryRun ? undefined : cleanStart(session, options, `apply ${session.word}`);

@@ -12,6 +12,7 @@ import { onDisk } from "../manifest/queue-source.js";
 import { withSweepHeaders } from "../merge/sweep-header.js";
 import { assertUnchanged } from "../queue/inputs.js";
 import { type Accepting, acceptNames } from "../replay/accept.js";
+import { writesOf } from "../replay/files.js";
 import type { TreeReport } from "../report/schema.js";
 import type { Session } from "../session/session.js";
 import type { FileWrite } from "../state/file-write.js";
@@ -82,7 +83,7 @@ export async function resume(session: Session, given: ResumeOptions): Promise<Tr
     saveWork(session, work);
     // These are in no patch file, so nothing else would keep them.
     if (entry.action !== "pick" || entry.was)
-      saveWork(session, entry.changes, "the files with the skipped changes are");
+      session.save("the files with the skipped changes are", writesOf(entry.changes));
     entry.resolution = { kind: "drop" };
   } else {
     const changes = await loadEdits(session, await session.workingCopy.editsFrom(pause.position.head, named));

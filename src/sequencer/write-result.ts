@@ -1,6 +1,7 @@
+import { required } from "../base/collections.js";
 import { count } from "../base/text.js";
 import { allInOrder } from "../base/turn.js";
-import type { Written } from "../git/commits.js";
+import { blobId } from "../base/version.js";
 import type { TreeDiff } from "../git/worktree.js";
 import { onDisk } from "../manifest/queue-source.js";
 import { assertUnchanged, inputsOf } from "../queue/inputs.js";
@@ -9,9 +10,9 @@ import type { TreeReport } from "../report/schema.js";
 import type { Session } from "../session/session.js";
 import { logged } from "../state/log.js";
 import type { TodoEntry } from "../state/plan.js";
-import type { Position } from "../state/snapshot.js";
+import type { Position, Snapshot } from "../state/snapshot.js";
 import { commitCheckout, planCheckout } from "../tree/checkout.js";
-import { recordSnapshot, snapshotOf, writePatchCommits } from "../tree/snapshot.js";
+import { recordSnapshot, writeSnapshot } from "../tree/snapshot.js";
 import { checkoutDiff } from "../working-copy/moves.js";
 import { isCheckedOut } from "../working-copy/supply.js";
 import { type AuditedEntry, reportCosts, saveLostWork } from "./audit-plan.js";
@@ -24,7 +25,7 @@ import { pinsOf, resultsOf } from "./replay-plan.js";
 
 /** The queue's commits, and the diff from the tree to them. */
 interface Destination {
-  written: Written[];
+  snapshot: Snapshot;
   to: Position;
   diff: TreeDiff;
 }
@@ -41,15 +42,16 @@ export async function writeResult(
   await run.approve?.(undefined);
   const queue = await session.readQueue();
   const members = outline(queue, passes[0]);
-  const kept = members.filter(({ isDropped }) => !isDropped);
+  const kept = members.flatMap((member) => (member.isDropped ? [] : { ...member, source: "" }));
   // The patch files, the commits and the inspection of the tree are worked out at the same time.
   const starting = run.start();
-  const [{ patchCommits, files, patches }, { origin, now }, destination] = await allInOrder([
+  const [{ sources, files, patches }, { origin, now }, destination] = await allInOrder([
     compose(session, replay, members),
     starting,
-    destinationOf(session, replay, () => writePatchCommits(session, target, kept), starting),
+    destinationOf(session, replay, () => writeSnapshot(session, target, kept, plan.variants), starting),
   ]);
-  const snapshot = destination && snapshotOf(session, target, patchCommits, destination.written, plan.variants);
+  const snapshot = destination?.snapshot;
+  for (const patch of snapshot?.patches ?? []) patch.hash = blobId(required(sources.get(patch.file)).source);
   const losesWork = origin.position !== undefined && origin.position.content !== origin.position.head;
   const { summary, merged } = kind.log(replay);
   const more = { merged, inputs: inputsOf(queue), left: snapshot };
@@ -91,15 +93,15 @@ export async function writeResult(
 async function destinationOf(
   { workingCopy }: Session,
   { target, passes: [{ results }] }: Replay,
-  write: () => Promise<Written[]>,
+  write: () => Promise<Snapshot>,
   starting: ReturnType<RunOptions["start"]>,
 ): Promise<Destination | undefined> {
   const [{ now }, early] = await allInOrder([starting, isCheckedOut(workingCopy) ? write() : undefined]);
   const hasResolversAnswer = results.some(({ hunks }) => hunks.some(({ method }) => method === "resolver"));
   if (now === undefined && workingCopy.isQueueOfCommits && !hasResolversAnswer) return undefined;
-  const written = early ?? (await write());
-  const to = workingCopy.positionAt(target, written.at(-1)?.commit ?? target.root);
-  return { written, to, diff: await checkoutDiff(workingCopy, { from: now, to }) };
+  const snapshot = early ?? (await write());
+  const to = workingCopy.positionAt(target, snapshot.head);
+  return { snapshot, to, diff: await checkoutDiff(workingCopy, { from: now, to }) };
 }
 
 function warnOfSites(session: Session, replay: Replay): void {

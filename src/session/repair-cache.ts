@@ -1,5 +1,5 @@
 import fs from "node:fs";
-import { PatchqError } from "../base/error.js";
+import { hasCode, PatchqError } from "../base/error.js";
 import { cacheFolder, deleteCache, generationOf, withCacheLock } from "../cache/cache-folder.js";
 import { brokenObjectFiles, hasObjects, isCacheDamaged, setAsideBrokenObjects } from "../cache/damage.js";
 import { isRepository } from "../git/repository.js";
@@ -39,7 +39,7 @@ export async function repairingCache<T>(
       return session;
     });
   } catch (thrown) {
-    if (!mayBeDamage(thrown)) throw thrown;
+    if (!hasCode(thrown, "git-failed", "fetch-failed") || thrown instanceof HostError) throw thrown;
     // With no session, git failed while an interrupted change was being finished.
     const session = failed ?? (await Session.open(project, pendingTransaction(project)?.tree ?? name, options));
     // Where the look itself fails, nothing is proved, and the first error is the one to report.
@@ -51,11 +51,6 @@ export async function repairingCache<T>(
     session.warn("cache-damaged", "the cache was damaged, and was made afresh");
     return session;
   });
-}
-
-function mayBeDamage(thrown: unknown): thrown is PatchqError {
-  if (!(thrown instanceof PatchqError) || thrown instanceof HostError) return false;
-  return thrown.code === "git-failed" || thrown.code === "fetch-failed";
 }
 
 /** Looks at the tree's repository, its cache, and the caches that its patches are read from. */

@@ -1,4 +1,5 @@
 import fs from "node:fs";
+import type { Bytes } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { LIMITS } from "../base/limits.js";
 import { redact, shellWord } from "../base/text.js";
@@ -6,17 +7,18 @@ import type { WarningCode } from "../base/warnings.js";
 import { missingObjects } from "../git/reader.js";
 import { isRepository } from "../git/repository.js";
 import { assertNoGitMarkers } from "../manifest/git-markers.js";
-import type { Manifest } from "../manifest/manifest.js";
-import { isActive, variantsOf } from "../manifest/manifest.js";
+import { isActive, type Manifest, variantsOf } from "../manifest/manifest.js";
 import { type Pin, parseBase, pinName } from "../manifest/pin.js";
 import type { Project } from "../manifest/project.js";
 import { type Queue, type QueueFile, type QueueHead, readQueue } from "../manifest/queue.js";
 import { type ProjectFiles, type QueueSource, readFrom } from "../manifest/queue-source.js";
+import type { Write } from "../replay/model.js";
 import type { Problem, TreeReport } from "../report/schema.js";
 import { sourceOf } from "../state/merging.js";
 import { ResolutionStore } from "../state/resolutions.js";
+import { saveCopies, saveFromDisk } from "../state/saved.js";
+import type { Folder } from "../system/folder.js";
 import { settlePin } from "../upstream/recipe-pin.js";
-
 import type { Revision } from "../upstream/source.js";
 import { Upstream } from "../upstream/upstream.js";
 import { workingCopyOf } from "../working-copy/modes.js";
@@ -96,6 +98,12 @@ export class Session implements QueueHead {
     return this.recordedBase ?? this.manifest.pin;
   }
 
+  /** Those that were asked for or, by default, those that the tree was last written with. */
+  get variants(): string[] {
+    const { manifest, options, workingCopy } = this;
+    return variantsOf(manifest).filter((name) => (options.variant ?? workingCopy.snapshot()?.variants)?.includes(name));
+  }
+
   /** It is read once, and only if it is asked for: a tree whose patches are damaged can still be opened. */
   readQueue(): Promise<Queue> {
     this.shared.queue ??= readQueue(this.source, this, this.options);
@@ -108,7 +116,7 @@ export class Session implements QueueHead {
   }
 
   /** The patches that apply with these variants. */
-  async queue(variants: readonly string[] = chosenVariants(this)): Promise<QueueFile[]> {
+  async queue(variants: readonly string[] = this.variants): Promise<QueueFile[]> {
     return (await this.wholeQueue()).filter(({ entry }) => isActive(entry, variants));
   }
 
@@ -135,6 +143,16 @@ export class Session implements QueueHead {
     this.warnings.push({ code, message, ...more });
   }
 
+  /** Keeps copies of what is about to be discarded, and says where. */
+  save(what: string, files: readonly Write[]): void {
+    this.warnings.push(...saveCopies(this.project, this.name, what, files));
+  }
+
+  /** The same for files on disk that must make room. */
+  saveInTheWay(disk: Folder, paths: readonly Bytes[]): void {
+    this.warnings.push(...saveFromDisk(this.project, this.name, "the files that were in the way are", disk, paths));
+  }
+
   /** For what may be found each time that the queue is applied. */
   warnOnce(problem: Problem): void {
     const key = JSON.stringify([problem.code, problem.file, problem.line]);
@@ -159,11 +177,6 @@ export class Session implements QueueHead {
 
 export function pinReport({ commit, pin }: Revision): NonNullable<TreeReport["from"]> {
   return { commit: commit.id, ref: pinName(pin) };
-}
-
-/** Those that were asked for or, by default, those that the tree was last written with. */
-export function chosenVariants({ manifest, options, workingCopy }: Session): string[] {
-  return variantsOf(manifest).filter((name) => (options.variant ?? workingCopy.snapshot()?.variants)?.includes(name));
 }
 
 /** A build may pass one variant to all its trees, so only a name that no tree has is a mistake. */

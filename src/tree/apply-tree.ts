@@ -10,19 +10,18 @@ import { requireTrueName } from "../queue/true-name.js";
 import type { TreeReport } from "../report/schema.js";
 import { orError, writing } from "../session/access.js";
 import type { Options } from "../session/options.js";
-import { chosenVariants, type Session } from "../session/session.js";
+import type { Session } from "../session/session.js";
 import { chooseTrees, projectOf } from "../session/trees.js";
 import { logged } from "../state/log.js";
 import type { Snapshot } from "../state/snapshot.js";
 import { anyWrittenBetween, signatures, type Witness, writeStamp } from "../state/stamp.js";
 import { readBytes } from "../system/files.js";
-import type { Revision } from "../upstream/source.js";
 import { isCheckedOut } from "../working-copy/supply.js";
 import { commitCheckout, planCheckout, requireNoWork, startingPointOf } from "./checkout.js";
 import { fetchHistory } from "./history.js";
 import { inspectTree } from "./inspect.js";
 import { fillTree, requireFilled } from "./lfs-files.js";
-import { buildSnapshot, patchCommitsOf, positionOf, recordSnapshot } from "./snapshot.js";
+import { positionOf, recordSnapshot, snapshotOf } from "./snapshot.js";
 import { isLasting, type QueueStamp, queueWitnesses, treeWitnesses } from "./stamps.js";
 
 export interface ApplyOptions extends Options {
@@ -80,12 +79,14 @@ export async function applyTree(session: Session, options: ApplyOptions, upTo?: 
   const pin = session.queue().then(() => upstream.whole(withTrueName(manifest.pin, session.recordedBase)));
   // On a large tree, looking for edits takes as long as all else, so the two overlap. Plain files and submodules are compared with the pin, so they must wait for it.
   const inspecting = session.workingCopy.isQueueOfCommits ? inspectTree(session) : pin.then(() => inspectTree(session));
-  const [built] = await Promise.allSettled([
-    pin.then((target) => build(session, target, inspecting, upTo)),
-    inspecting,
-  ]);
-  if (built.status === "rejected") throw built.reason;
-  const { judgement: queueResult, snapshot } = built.value;
+  const building = pin.then(async (target): Promise<[QueueResult, Snapshot?]> => {
+    const atPin = await replayAtPin(session, target);
+    if (!needsNoPerson(atPin.results)) return [atPin];
+    if (!isCheckedOut(session.workingCopy)) await inspecting;
+    return [atPin, await snapshotOf(session, atPin, upTo)];
+  });
+  await Promise.allSettled([building, inspecting]);
+  const [queueResult, snapshot] = await building;
   session.warnings.push(...staleness(session));
   if (!snapshot) {
     const report = await queueReport(session, queueResult, "failed");
@@ -127,25 +128,9 @@ export async function applyTree(session: Session, options: ApplyOptions, upTo?: 
   }
   if (upTo === undefined) requireFilled(session);
   const hasPointers = session.warnings.some(({ code }) => code === "lfs-pointers");
-  if (upTo === undefined && !hasPointers && isAsRead && chosenVariants(session).length === 0)
+  if (upTo === undefined && !hasPointers && isAsRead && session.variants.length === 0)
     await stamp(session, inputs, report, start, move);
   return isThere && !hasWork ? report : { ...report, outcome: "done" };
-}
-
-/** The queue's result at the pin and, if all of it applies, its commits. */
-async function build(
-  session: Session,
-  pin: Revision,
-  inspecting: Promise<unknown>,
-  upTo: string | undefined,
-): Promise<{ judgement: QueueResult; snapshot?: Snapshot }> {
-  const queueResult = await replayAtPin(session, pin);
-  if (!needsNoPerson(queueResult.results)) return { judgement: queueResult };
-  const patchCommits = await patchCommitsOf(session, queueResult.results);
-  const wanted =
-    upTo === undefined ? patchCommits : patchCommits.slice(0, patchCommits.findIndex(({ file }) => file === upTo) + 1);
-  if (!isCheckedOut(session.workingCopy)) await inspecting;
-  return { judgement: queueResult, snapshot: { ...(await buildSnapshot(session, pin, wanted)), editing: upTo } };
 }
 
 /** When a checkout began, and the tree's files that it wrote. */

@@ -20,7 +20,6 @@ import { soundManifests } from "../session/trees.js";
 import { WRITTEN_FILES_FORMAT } from "../state/formats.js";
 import type { Stored } from "../state/record.js";
 import { encodeRecord, readRecord } from "../state/record.js";
-import { saveFromDisk } from "../state/saved.js";
 import { requireHeld } from "../system/file-system.js";
 import { ifExists, remove, temporaryOf, writeAtomic } from "../system/files.js";
 import { Folder } from "../system/folder.js";
@@ -99,10 +98,7 @@ async function writeFolder(
     throw new PatchqError("tree-edited", `${folder} has edits or files of its own in ${listPaths(foreign)}`, { hint });
   }
   await session.upstream.cache.complete(target.tree.id, target.commit.id);
-  if (overwrite === "save")
-    session.warnings.push(
-      ...saveFromDisk(session.project, session.name, "the files that were in the way are", disk, foreign),
-    );
+  if (overwrite === "save") session.saveInTheWay(disk, foreign);
   for (const path of foreign) if (disk.stat(path)?.isDirectory()) remove(join(folder, toText(path)));
   disk.delete([...replaced, ...gone.filter((path) => written.get(path)?.stat === DUE).map(temporaryOf)]);
   const note = (root: string | undefined, statAt: (path: Bytes) => string): void => {

@@ -6,9 +6,10 @@ import { shellWord } from "../base/text.js";
 import { revParse, unfinishedOperation } from "../git/repository.js";
 import type { TreeDiff } from "../git/worktree.js";
 import { recordCommand } from "../manifest/hints.js";
+import { writesOf } from "../replay/files.js";
 import type { Session } from "../session/session.js";
 import type { FileWrite } from "../state/file-write.js";
-import { saveBranch, saveCopies, saveFromDisk } from "../state/saved.js";
+import { saveBranch } from "../state/saved.js";
 import type { Position, StartingPoint } from "../state/snapshot.js";
 import { encodeSnapshot } from "../state/snapshot.js";
 import { requireHeld } from "../system/file-system.js";
@@ -36,7 +37,7 @@ export async function requireNoWork(
   force: boolean | undefined,
   command: string,
 ): Promise<void> {
-  const { project, manifest, workingCopy } = session;
+  const { manifest, workingCopy } = session;
   requireNoGitOperation(session);
   if (state.edits.length === 0 && !state.hasCommits) return;
   if (!force) {
@@ -47,14 +48,7 @@ export async function requireNoWork(
     const hint = `add them to the queue with: ${recordCommand(manifest, state.hasCommits)}, or save and overwrite them with: patchq ${command} --force`;
     throw new PatchqError("tree-edited", `${manifest.tree} has ${what.flat().join(", and ")}`, { hint });
   }
-  session.warnings.push(
-    ...saveCopies(
-      project,
-      manifest.name,
-      "the edited files are",
-      state.edits.map(({ path, after }) => ({ path, version: after })),
-    ),
-  );
+  session.save("the edited files are", writesOf(state.edits));
   if (!state.hasCommits) return;
   const { gitDir } = workingCopy.ownRepository() ?? workingCopy.worktree;
   session.warnings.push(await saveBranch(gitDir, manifest.tree, required(await revParse(gitDir, "HEAD"))));
@@ -83,7 +77,7 @@ export async function planCheckout(
   to: Position | undefined,
   options: { force?: boolean; keep?: Checkout["keep"]; diff?: TreeDiff } = {},
 ): Promise<PlannedCheckout> {
-  const { project, workingCopy, manifest } = session;
+  const { workingCopy, manifest } = session;
   const checkout: Checkout = { ...workingCopy.place, from, to, keep: options.keep ?? {} };
   const diff = options.diff ?? (await checkoutDiff(workingCopy, checkout));
   await requireNamesHeld(session, checkout, diff);
@@ -109,14 +103,10 @@ export async function planCheckout(
       { hint },
     );
   }
-  const disk = new Folder(workingCopy.worktree.folder);
-  session.warnings.push(...saveFromDisk(project, manifest.name, "the files that were in the way are", disk, obstacles));
-  session.warnings.push(
-    ...saveCopies(project, manifest.name, "what was only staged is", await onlyStaged(session, checkout, diff)),
-  );
+  session.saveInTheWay(new Folder(workingCopy.worktree.folder), obstacles);
+  session.save("what was only staged is", await onlyStaged(session, checkout, diff));
   const snapshot = workingCopy.snapshot();
-  session.warnings.push(...(await workingCopy.saveCommits(checkout, [snapshot?.head, snapshot?.root])));
-  session.warnings.push(...warnings);
+  session.warnings.push(...(await workingCopy.saveCommits(checkout, [snapshot?.head, snapshot?.root])), ...warnings);
   return { checkout, diff };
 }
 

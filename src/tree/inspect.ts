@@ -1,20 +1,19 @@
-import { PatchqError } from "../base/error.js";
+import { ignoring, PatchqError } from "../base/error.js";
 import { listPaths } from "../base/paths.js";
 import { Host } from "../host/host.js";
 import { HostHistory } from "../host/host-history.js";
 import { everyVariant } from "../manifest/manifest.js";
 import { openAtRevision } from "../queue/at-revision.js";
-import { applyQueueAt, needsNoPerson, replayAtPin } from "../queue/replay-queue.js";
-import type { PatchResult } from "../replay/model.js";
-import { chosenVariants, type Session } from "../session/session.js";
+import { applyQueueAt, needsNoPerson, type QueueResult, replayAtPin } from "../queue/replay-queue.js";
+import type { Session } from "../session/session.js";
 import type { Snapshot } from "../state/snapshot.js";
-import type { Revision } from "../upstream/source.js";
 import type { InspectOptions, TreeState } from "../working-copy/model.js";
 import { requireOwnBytes } from "../working-copy/on-disk.js";
-import { buildSnapshot, patchCommitsOf } from "./snapshot.js";
+import { snapshotOf } from "./snapshot.js";
 
-/** How the tree differs from what patchq, or the user's git, last wrote there. */
-export function inspectTree(session: Session, options: InspectOptions = {}): Promise<TreeState> {
+/** How the tree differs from what patchq, or the user's git, last wrote there. Where upstream has lost the recorded base, the files can be compared `only` with one result. */
+export function inspectTree(session: Session, options: InspectOptions = {}, only?: QueueResult): Promise<TreeState> {
+  if (only) return session.workingCopy.inspect(session, async () => [await snapshotOf(session, only)], options);
   const committed = (): Promise<Snapshot[]> => committedSnapshots(session);
   return session.workingCopy.inspect(session, () => queueSnapshots(session), { ...options, committed });
 }
@@ -25,45 +24,25 @@ async function committedSnapshots({ project, manifest, name, options }: Session)
   if (!host || !(await host.hasChanges([manifest.file, manifest.series ?? manifest.file, manifest.folder]))) return [];
   const history = new HostHistory(host);
   const commit = await history.find("HEAD");
-  try {
-    const then = commit ? (await openAtRevision(project, name, commit, { history, options }))?.session : undefined;
-    return then?.manifest.tree === manifest.tree && then.manifest.mode === manifest.mode
-      ? await queueSnapshots(then)
-      : [];
-  } catch (thrown) {
-    // A committed queue that cannot be read or fetched says nothing about the files.
-    if (thrown instanceof PatchqError && thrown.code !== "interrupted") return [];
-    throw thrown;
-  }
-}
-
-/** As `inspectTree`, where upstream has lost the recorded base. The files can then only be compared with `results`. */
-export function inspectWithoutBase(
-  session: Session,
-  options: InspectOptions,
-  base: Revision,
-  results: readonly PatchResult[],
-): Promise<TreeState> {
-  const snapshots = async (): Promise<Snapshot[]> => [
-    await buildSnapshot(session, base, await patchCommitsOf(session, results)),
-  ];
-  return session.workingCopy.inspect(session, snapshots, options);
+  const then = commit && (await openAtRevision(project, name, commit, { history, options }).catch(ignoring()));
+  const isSameTree =
+    then && then.session.manifest.tree === manifest.tree && then.session.manifest.mode === manifest.mode;
+  // A committed queue that cannot be read or fetched says nothing about the files.
+  return (isSameTree && (await queueSnapshots(then.session).catch(ignoring()))) || [];
 }
 
 /** A clone has the queue with no variant, whichever is wanted now, or with one that was committed by mistake. */
 async function queueSnapshots(session: Session): Promise<Snapshot[]> {
   const [none = [], ...named] = everyVariant(session.manifest);
-  const chosen = chosenVariants(session);
+  const chosen = session.variants;
   const others = [...(named.length > 0 && session.workingCopy.snapshot() ? [] : named), none];
   const snapshots: Snapshot[] = [];
   for (const variants of [...others.filter((one) => one.join() !== chosen.join()), chosen]) {
     const own = variants === chosen ? session : session.with({ warnings: [] });
-    const { base, target, results } = await replayAtPin(own, undefined, variants);
-    const candidates = new Map([[target, results]]);
-    if (base !== target) candidates.set(base, await applyQueueAt(own, base, await own.queue(variants)));
-    for (const [revision, found] of candidates)
-      if (needsNoPerson(found))
-        snapshots.push(await buildSnapshot(own, revision, await patchCommitsOf(own, found), variants));
+    const atPin = await replayAtPin(own, undefined, variants);
+    const atBase = atPin.base === atPin.target ? [] : [await applyQueueAt(own, atPin.base, variants)];
+    for (const found of [atPin, ...atBase])
+      if (needsNoPerson(found.results)) snapshots.push(await snapshotOf(own, found));
   }
   return snapshots;
 }

@@ -2,9 +2,9 @@ import { required } from "../base/collections.js";
 import { versionId } from "../base/version.js";
 import { isRepository, revParse } from "../git/repository.js";
 import type { DiskChange } from "../git/worktree.js";
+import { writesOf } from "../replay/files.js";
 import type { Session } from "../session/session.js";
 import type { Pause } from "../state/pause.js";
-import { saveCopies } from "../state/saved.js";
 import type { Position, StartingPoint } from "../state/snapshot.js";
 import { positionWithEdits } from "../working-copy/moves.js";
 import { hasNoFiles } from "../working-copy/on-disk.js";
@@ -56,11 +56,6 @@ export async function withGitsFiles(
   return { ...origin, position: { ...position, content } };
 }
 
-export function saveWork(
-  { project, name, warnings }: Session,
-  work: readonly Pick<DiskChange, "path" | "after">[],
-  what = "the files as you left them are",
-): void {
-  const copies = work.map(({ path, after }) => ({ path, version: after }));
-  warnings.push(...saveCopies(project, name, what, copies));
+export function saveWork(session: Session, work: readonly DiskChange[]): void {
+  session.save("the files as you left them are", writesOf(work));
 }

@@ -10,10 +10,7 @@ import { hasRevision } from "../working-copy/supply.js";
  * Gives a checkout its pin's tag, as a clone of that tag has it, for a build that runs `git describe`. An annotated tag
  * is upstream's own object, so that a later `git fetch --tags` agrees with it.
  */
-export async function tagPin(
-  { workingCopy, upstream }: Pick<Session, "workingCopy" | "upstream">,
-  { pin, root }: Revision,
-): Promise<void> {
+export async function tagPin({ workingCopy, upstream }: Session, { pin, root }: Revision): Promise<void> {
   const { gitDir } = workingCopy.worktree;
   const record = `${gitDir}/patchq-tag`;
   if (!pin.ref || !workingCopy.isQueueOfCommits) return;

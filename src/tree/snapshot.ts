@@ -1,10 +1,11 @@
 import type { Bytes } from "../base/bytes.js";
 import { required } from "../base/collections.js";
 import { blobId, type FileChange } from "../base/version.js";
-import { type Written, writeCommits } from "../git/commits.js";
+import { writeCommits } from "../git/commits.js";
 import type { Description } from "../patch/model.js";
+import type { QueueResult } from "../queue/replay-queue.js";
 import type { PatchResult } from "../replay/model.js";
-import { chosenVariants, type Session } from "../session/session.js";
+import type { Session } from "../session/session.js";
 import type { FileWrite } from "../state/file-write.js";
 import { writeOver } from "../state/file-write.js";
 import type { Position, Snapshot } from "../state/snapshot.js";
@@ -21,60 +22,46 @@ export interface PatchCommit {
   changes: readonly FileChange[];
 }
 
-/** Writes one commit for each patch into the tree's repository, and returns the record of that snapshot. */
-export async function buildSnapshot(
+/** Writes one commit for each patch, up to the one named, into the tree's repository. Gives the record of that. */
+export async function snapshotOf(
+  session: Session,
+  { target, results, variants }: QueueResult,
+  upTo?: string,
+): Promise<Snapshot> {
+  const all = await patchCommitsOf(session, results);
+  const end = all.findIndex(({ file }) => file === upTo) + 1;
+  const snapshot = await writeSnapshot(session, target, end > 0 ? all.slice(0, end) : all, variants);
+  return end > 0 ? { ...snapshot, editing: upTo } : snapshot;
+}
+
+export async function writeSnapshot(
   session: Session,
   revision: Revision,
-  patchCommits: readonly PatchCommit[],
-  variants: readonly string[] = chosenVariants(session),
+  patches: readonly PatchCommit[],
+  variants: readonly string[] = session.variants,
 ): Promise<Snapshot> {
-  return snapshotOf(
-    session,
-    revision,
-    patchCommits,
-    await writePatchCommits(session, revision, patchCommits),
-    variants,
-  );
-}
-
-export async function writePatchCommits(
-  { workingCopy, upstream }: Session,
-  revision: Revision,
-  patchCommits: readonly Omit<PatchCommit, "source">[],
-): Promise<Written[]> {
+  const { workingCopy, upstream, manifest } = session;
+  const { pin, root, tree } = revision;
   await provideRevision(workingCopy, upstream, revision);
-  await tagPin({ workingCopy, upstream }, revision);
-  return writeCommits(workingCopy.worktree.gitDir, revision.root, patchCommits.map(commitOf));
-}
-
-export function snapshotOf(
-  { manifest }: Session,
-  revision: Revision,
-  patchCommits: readonly PatchCommit[],
-  written: readonly Written[],
-  variants: readonly string[],
-): Snapshot {
+  await tagPin(session, revision);
+  const written = await writeCommits(workingCopy.worktree.gitDir, root, patches.map(commitOf));
   return {
     name: manifest.name,
     folder: manifest.tree,
     variants: variants.length > 0 ? [...variants] : undefined,
-    pin: revision.pin,
-    root: revision.root,
-    head: written.at(-1)?.commit ?? revision.root,
-    treeId: written.at(-1)?.tree ?? revision.tree.id,
-    patches: patchCommits.map(({ file, source }, index) => ({
+    pin,
+    root,
+    head: written.at(-1)?.commit ?? root,
+    treeId: written.at(-1)?.tree ?? tree.id,
+    patches: patches.map(({ file, source }, n) => ({
       file,
       hash: blobId(source),
-      commit: required(written[index]).commit,
+      commit: required(written[n]).commit,
     })),
   };
 }
 
-export function commitOf({
-  file,
-  description,
-  changes,
-}: Omit<PatchCommit, "source">): Pick<PatchCommit, "description" | "changes"> {
+export function commitOf({ file, description, changes }: PatchCommit): Pick<PatchCommit, "description" | "changes"> {
   return { description: { ...description, subject: description.subject || file }, changes };
 }
 

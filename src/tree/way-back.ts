@@ -10,12 +10,12 @@ import { mergeWholeFiles } from "../merge/pick.js";
 import { Tree } from "../objects/tree.js";
 import { breachesOfUndo } from "../promise/undo.js";
 import { findRecipeBase } from "../queue/recipe/base.js";
-import { applyQueueAt, needsNoPerson } from "../queue/replay-queue.js";
+import { applyQueueAt } from "../queue/replay-queue.js";
 import type { Write } from "../replay/model.js";
 import type { Session } from "../session/session.js";
 import { saveBranch } from "../state/saved.js";
 import { encodeSnapshot, type Position, type Snapshot, type StartingPoint, snapshotAt } from "../state/snapshot.js";
-import { buildSnapshot, patchCommitsOf } from "./snapshot.js";
+import { snapshotOf } from "./snapshot.js";
 
 export interface WayBack extends StartingPoint {
   position: Position;
@@ -70,12 +70,8 @@ export async function queueSnapshot(
   const revision = await upstream.whole(
     samePlace(base, manifest.pin) ? withTrueName(manifest.pin, recordedBase) : base,
   );
-  const results = await applyQueueAt(session, revision, await session.queue(variants));
-  if (!needsNoPerson(results)) return undefined;
-  const all = await patchCommitsOf(session, results);
-  const end = all.findIndex(({ file }) => file === upTo) + 1;
-  const snapshot = await buildSnapshot(session, revision, end > 0 ? all.slice(0, end) : all, variants);
-  return end > 0 ? { ...snapshot, editing: upTo } : snapshot;
+  const atBase = await applyQueueAt(session, revision, variants);
+  return atBase.failsAtBase ? undefined : snapshotOf(session, atBase, upTo);
 }
 
 /** The files that differ within any of some pairs of the tree's commits, as each of `commits` has them. */

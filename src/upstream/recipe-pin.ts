@@ -2,7 +2,7 @@
 
 import { toText } from "../base/bytes.js";
 import { required } from "../base/collections.js";
-import { PatchqError } from "../base/error.js";
+import { ignoring, PatchqError } from "../base/error.js";
 import { hashOf } from "../base/hash.js";
 import { Cache } from "../cache/cache.js";
 import { isUnreachable, type Network } from "../cache/remote.js";
@@ -31,9 +31,7 @@ export async function settlePin(project: Project, manifest: Manifest, network: N
   if (pin.kind !== "archive") return pinned;
   // A recipe has no place for an archive's `top`, so that is found again. What goes wrong here is said where the files are needed.
   const { source } = await Upstream.open(project, pinned, network);
-  const found = await source.firstPin({ ref: pin.version, sha256: id }).catch((thrown) => {
-    if (!(thrown instanceof PatchqError) || thrown.code === "interrupted") throw thrown;
-  });
+  const found = await source.firstPin({ ref: pin.version, sha256: id }).catch(ignoring());
   return { ...pinned, pin: { ...pinned.pin, top: found?.pin.top } };
 }
 

@@ -1,5 +1,5 @@
 import { getOrCreate } from "../base/collections.js";
-import { PatchqError } from "../base/error.js";
+import { hasCode, PatchqError } from "../base/error.js";
 import { redact } from "../base/text.js";
 import { between, type CommitNode, FIRST_DEPTH } from "../cache/history.js";
 import { isUnreachable } from "../cache/remote.js";
@@ -111,8 +111,7 @@ export class RepoTags {
         await cache.fetchCommits(this.url, [to], { depth: FIRST_DEPTH });
         return await between(cache, from, to);
       } catch (thrown) {
-        const isMissing = thrown instanceof PatchqError && thrown.code === "unknown-ref";
-        if (!isMissing && !isUnreachable(thrown)) throw thrown;
+        if (!hasCode(thrown, "unknown-ref") && !isUnreachable(thrown)) throw thrown;
         const place = { file: manifest.file, line: manifest.lineOf("upstream", "repo") };
         if (!this.hasWarned)
           listeners.warn?.("no-history", `upstream's commits are not used: ${(thrown as Error).message}`, place);

@@ -21,7 +21,6 @@ import { costWords } from "../../report/cost.js";
 import type { Problem, TreeReport } from "../../report/schema.js";
 import { prepareRebase } from "../../sequencer/prepare-rebase.js";
 import type { Session } from "../../session/session.js";
-import { chosenVariants } from "../../session/session.js";
 import { type PatchCommit, patchCommitsOf } from "../../tree/snapshot.js";
 import type { Revision } from "../../upstream/source.js";
 import { revisionName } from "../../upstream/upstream.js";
@@ -114,11 +113,9 @@ async function chosenPatches(session: Session, names: readonly string[] = []): P
 }
 
 /** The queue where it was written, and the target. */
-async function startOn(session: Session, onto: string | undefined): Promise<Omit<QueueResult, "failsAtBase">> {
+async function startOn(session: Session, onto: string | undefined): Promise<QueueResult> {
   if (onto !== undefined) return prepareRebase(session, onto);
-  const base = await session.upstream.revision(session.base);
-  const target = await session.upstream.revision(session.manifest.pin);
-  return { base, target, results: await applyQueueAt(session, base) };
+  return { ...(await applyQueueAt(session)), target: await session.upstream.revision(session.manifest.pin) };
 }
 
 /** The patches that were not chosen, and whose conflicts a chosen patch lies on. */
@@ -142,7 +139,7 @@ function dependencyProblems(
   const flags = [
     ...files.flatMap((file) => ["--patch", file]),
     ...(onto === undefined ? [] : ["--onto", onto]),
-    ...chosenVariants(session).flatMap((variant) => ["--variant", variant]),
+    ...session.variants.flatMap((variant) => ["--variant", variant]),
   ];
   const hint = `export them together with: patchq export ${word} ${flags.map(shellWord).join(" ")}`;
   return files

@@ -1,6 +1,6 @@
 import { type Bytes, fromText, toText } from "../../base/bytes.js";
 import { required } from "../../base/collections.js";
-import { PatchqError } from "../../base/error.js";
+import { ignoring, PatchqError } from "../../base/error.js";
 import { isWithin, listPaths } from "../../base/paths.js";
 import { count } from "../../base/text.js";
 import type { WarningCode } from "../../base/warnings.js";
@@ -130,11 +130,7 @@ async function cleanEntry(
     strip,
     subdir,
     roots,
-  }).catch((thrown) => {
-    if (thrown instanceof PatchqError && (thrown.code === "patch-malformed" || thrown.code === "not-a-patch"))
-      return undefined;
-    throw thrown;
-  });
+  }).catch(ignoring("patch-malformed", "not-a-patch"));
   // A page with a subject and an unreadable diff would look like a patch that changes nothing.
   if (!fit || fit.rejected > 0 || fit.patch.sections.length === 0) return undefined;
   session.upstream.assertVendors(fit.patch, shown);

@@ -4,7 +4,6 @@ import { findActivePatch } from "../../manifest/queue.js";
 import type { Report } from "../../report/schema.js";
 import type { ChangeOptions } from "../../sequencer/change-queue.js";
 import { changeQueue } from "../../sequencer/change-queue.js";
-import { chosenVariants } from "../../session/session.js";
 import { addEntry } from "../../state/plan.js";
 import type { RefreshOptions } from "./refresh.js";
 import { addEdits, placeOfEdits } from "./refresh.js";
@@ -28,7 +27,7 @@ export async function newPatch(options: NewOptions): Promise<Report> {
       const at =
         options.after === undefined
           ? placeOfEdits(todo, snapshot)
-          : todo.indexOf(findActivePatch(session.manifest, chosenVariants(session), todo, options.after)) + 1;
+          : todo.indexOf(findActivePatch(session.manifest, session.variants, todo, options.after)) + 1;
       namer.after(todo[at - 1]?.file);
       const file =
         patch === undefined ? namer.fromSubject(splitMessage(message ?? "").subject) : namer.completed(patch);

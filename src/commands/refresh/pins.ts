@@ -6,7 +6,7 @@ import { Host } from "../../host/host.js";
 import { HostHistory } from "../../host/host-history.js";
 import { parseManifest } from "../../manifest/manifest.js";
 import { type Pin, sameName, samePlace } from "../../manifest/pin.js";
-import { applyQueueAt, needsNoPerson } from "../../queue/replay-queue.js";
+import { applyQueueAt } from "../../queue/replay-queue.js";
 import { requireTrueName } from "../../queue/true-name.js";
 import type { Session } from "../../session/session.js";
 import { tagAt } from "../../upstream/refs.js";
@@ -60,7 +60,7 @@ async function inferBase(session: Session): Promise<Pin> {
     if (candidate.kind !== pin.kind || tried.some((other) => samePlace(other, candidate))) continue;
     tried.push(candidate);
     const revision = await session.upstream.revision(candidate).catch(() => undefined);
-    if (!revision || !needsNoPerson(await applyQueueAt(session, revision))) continue;
+    if (!revision || (await applyQueueAt(session, revision)).failsAtBase) continue;
     if (samePlace(candidate, pin)) return candidate;
     const hint = `if that is wrong: patchq undo && patchq refresh ${session.word} --from REV`;
     session.warn(

@@ -8,21 +8,20 @@ import { Namer } from "../../manifest/names/naming.js";
 import { samePlace } from "../../manifest/pin.js";
 import { findActivePatch } from "../../manifest/queue.js";
 import { pinInReferences } from "../../queue/related/bumped-reference.js";
-import { applyQueueAt, needsNoPerson, queueReport, todoOf } from "../../queue/replay-queue.js";
+import { applyQueueAt, queueReport, todoOf } from "../../queue/replay-queue.js";
 import type { Report, TreeReport } from "../../report/schema.js";
 import type { ChangeOptions } from "../../sequencer/change-queue.js";
 import { changeQueue, planFor, runFor } from "../../sequencer/change-queue.js";
 import type { RunOptions } from "../../sequencer/model.js";
 import { runPlan } from "../../sequencer/run-plan.js";
 import type { Session } from "../../session/session.js";
-import { chosenVariants } from "../../session/session.js";
 import { logNumbers, readLogEntry } from "../../state/log.js";
 import type { TodoEntry } from "../../state/plan.js";
 import { editsEntry } from "../../state/plan.js";
 import type { Snapshot } from "../../state/snapshot.js";
 import { requireNoGitOperation, requireNoWork, startingPointOf } from "../../tree/checkout.js";
 import { loadEdits, namedFiles, warnOfUntracked } from "../../tree/edits.js";
-import { inspectTree, inspectWithoutBase, requireNoDoubt } from "../../tree/inspect.js";
+import { inspectTree, requireNoDoubt } from "../../tree/inspect.js";
 import type { ChangedBy, TreeState } from "../../working-copy/model.js";
 import { todoFromCommits } from "./commits.js";
 import { editedPins } from "./pins.js";
@@ -48,7 +47,7 @@ export function refresh(options: RefreshOptions = {}): Promise<Report> {
       const chosen =
         options.into === undefined
           ? undefined
-          : findActivePatch(session.manifest, chosenVariants(session), patches, options.into).file;
+          : findActivePatch(session.manifest, session.variants, patches, options.into).file;
       if (edits.length === 0) return undefined;
       const into = chosen ?? snapshot?.editing ?? (await waitingPatch(session, patches));
       const afterTaker = todo.findIndex(({ file }) => file === into) + 1;
@@ -74,17 +73,13 @@ export async function addEdits(
 ): Promise<TreeReport> {
   const pins = await editedPins(session, options.from);
   if (samePlace(pins.base, pins.target)) pins.target = (await pinInReferences(session)) ?? pins.target;
-  const base = await session.upstream.revision(pins.base);
-  const atBase = await applyQueueAt(session, base);
-  if (!needsNoPerson(atBase))
-    return queueReport(session, { base, target: base, results: atBase, failsAtBase: true }, "failed");
+  const atBase = await applyQueueAt(session, await session.upstream.revision(pins.base));
+  if (atBase.failsAtBase) return queueReport(session, atBase, "failed");
   requireNoGitOperation(session);
   const { changedBy } = options;
   const inspection = { named: await namedFiles(session, options.add), changedBy };
   const isBaseLost = options.from !== undefined && !(await session.upstream.revision(session.base).catch(() => false));
-  const state = await (isBaseLost
-    ? inspectWithoutBase(session, inspection, base, atBase)
-    : inspectTree(session, inspection));
+  const state = await inspectTree(session, inspection, isBaseLost ? atBase : undefined);
   const editOptions = [
     ...(options.add ?? []).map((path) => `--add ${shellWord(path)}`),
     ...(changedBy ? [`--changed-by ${changedBy}`] : []),
@@ -113,7 +108,7 @@ export async function addEdits(
   const edits = await loadEdits(
     session,
     isReplaced ? [] : state.edits,
-    atBase.flatMap(({ changes }) => changes),
+    atBase.results.flatMap(({ changes }) => changes),
   );
   const subject = await place(todo, edits, state, namer);
   for (const entry of todo) refuseMarkers(session, entry);

@@ -23,7 +23,6 @@ import type { Patch } from "../../patch/model.js";
 import { cvesOf, isBackport } from "../../patch/tags.js";
 import { requireTrueName } from "../../queue/true-name.js";
 import type { Session } from "../../session/session.js";
-import { chosenVariants } from "../../session/session.js";
 import { pinValues } from "../../upstream/pin-values.js";
 import { mountsOf, pathsInTree, vendoredSubmodules } from "../../upstream/vendored-part.js";
 import { plainVersion } from "../../upstream/versions.js";
@@ -90,7 +89,7 @@ export async function componentOf(session: Session): Promise<Component> {
     purl: isPackage ? packagePurl(pin.source, known) : sourcePurl(known),
     license: licenseOf(manifest),
     cpe: manifest.cpe && fullCpe(manifest.cpe, version),
-    variants: chosenVariants(session),
+    variants: session.variants,
     patches: (await session.queue()).map(patchOf),
     submodules: manifest.submodules ? await submodulesOf(session, pin) : [],
   };

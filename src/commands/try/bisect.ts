@@ -1,5 +1,5 @@
 import { required } from "../../base/collections.js";
-import { PatchqError } from "../../base/error.js";
+import { hasCode, PatchqError } from "../../base/error.js";
 import { shortId } from "../../base/text.js";
 import type { CommitNode } from "../../cache/history.js";
 import { readCommits } from "../../git/reader.js";
@@ -153,7 +153,7 @@ async function tryRevision(
   try {
     revision = await load();
   } catch (thrown) {
-    if (!(thrown instanceof PatchqError) || !["unknown-ref", "manifest-invalid"].includes(thrown.code)) throw thrown;
+    if (!hasCode(thrown, "unknown-ref", "manifest-invalid")) throw thrown;
     return trials.skip(subject, thrown.message);
   }
   return trials.try(subject, revision, await trials.replayAsPaused(revision), left);

@@ -6,14 +6,13 @@ import { needsPerson } from "../../base/status.js";
 import { userEnvironment } from "../../git/run.js";
 import { samePlace } from "../../manifest/pin.js";
 import type { QueueResult } from "../../queue/replay-queue.js";
-import { applyQueueAt, needsNoPerson, rebaseOnto, todoOf } from "../../queue/replay-queue.js";
+import { applyQueueAt, rebaseOnto, todoOf } from "../../queue/replay-queue.js";
 import type { WithAnswers } from "../../queue/resolver.js";
 import { type Accepting, acceptNames } from "../../replay/accept.js";
 import type { PatchResult } from "../../replay/model.js";
 import { reading } from "../../session/access.js";
 import type { Options } from "../../session/options.js";
 import type { Session } from "../../session/session.js";
-import { chosenVariants } from "../../session/session.js";
 import { chooseTree, projectOf } from "../../session/trees.js";
 import type { Plan, TodoEntry } from "../../state/plan.js";
 import { firstPass, readPlan } from "../../state/plan.js";
@@ -71,18 +70,17 @@ export class Trials {
   static async run<T>(options: TrialOptions, work: (trials: Trials) => Promise<T>): Promise<T> {
     const project = projectOf(options);
     return reading(project, chooseTree(project, options.name, options), options, async (session) => {
-      const { manifest, upstream, word } = session;
+      const { manifest, word } = session;
       if (!manifest.verify)
         throw new PatchqError("usage", "this needs a `verify` command in the manifest", { file: manifest.file });
       const into = options.into === undefined ? undefined : resolve(options.cwd ?? ".", options.into);
       if (into) requireApart(session, into);
       const plan = readPlan(project, manifest);
-      const variants = options.variant || !plan ? chosenVariants(session) : plan.variants;
+      const variants = options.variant || !plan ? session.variants : plan.variants;
       // A plan for other variants is about another queue.
       const paused = plan && { ...plan, todo: variants.join() === plan.variants.join() ? firstPass(plan) : [] };
-      const base = await upstream.revision(session.base);
-      const atBase = await applyQueueAt(session, base, await session.queue(variants));
-      if (!needsNoPerson(atBase))
+      const atBase = await applyQueueAt(session, undefined, variants);
+      if (atBase.failsAtBase)
         throw new PatchqError("usage", "the queue fails where it was written", {
           hint: `repair it with: patchq resolve ${word}`,
         });
@@ -93,7 +91,7 @@ export class Trials {
           plan && firstPass(plan).find(({ file }) => file === entry.file),
         ),
       );
-      const trials = new Trials(session, base, todo, paused, into);
+      const trials = new Trials(session, atBase.base, todo, paused, into);
       const tidy = (): void => {
         for (const part of trials.done.some(({ log }) => log) ? ["tree", "clean"] : [""])
           ifPossible(() => remove(join(trials.home, part)));

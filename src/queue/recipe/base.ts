@@ -1,10 +1,9 @@
-import { PatchqError } from "../../base/error.js";
-import { needsPerson } from "../../base/status.js";
-import { isUnreachable } from "../../cache/remote.js";
+import { ignoring } from "../../base/error.js";
 import type { Pin } from "../../manifest/pin.js";
 import { applyQueue } from "../../replay/apply-queue.js";
 import type { Session } from "../../session/session.js";
 import { settlePin } from "../../upstream/recipe-pin.js";
+import { needsNoPerson } from "../replay-queue.js";
 import { buildArchive, wrongArchiveSums } from "./archive.js";
 import { earlierRecipe } from "./history.js";
 
@@ -16,25 +15,18 @@ export async function findRecipeBase(session: Session): Promise<void> {
   const { project, manifest, options } = session;
   const { recipe, pin } = manifest;
   if (!recipe || session.recordedBase) return;
-  const hasOwnChecksum = async (): Promise<boolean> => {
-    const archive = await buildArchive(session, recipe).catch((thrown) =>
-      isUnreachable(thrown) ? undefined : Promise.reject(thrown),
-    );
-    return !archive || wrongArchiveSums(recipe, archive.checksums).length === 0;
-  };
-  if ((pin.kind !== "archive" || (await hasOwnChecksum())) && (await appliesAt(session, pin))) return;
+  const archive =
+    pin.kind === "archive" && (await buildArchive(session, recipe).catch(ignoring("fetch-failed", "offline")));
+  const hasOwnChecksum = !archive || wrongArchiveSums(recipe, archive.checksums).length === 0;
+  if (hasOwnChecksum && (await appliesAt(session, pin))) return;
   const earlier = await earlierRecipe(session);
   if (!earlier) return;
-  try {
-    const base = (await settlePin(project, earlier, options)).pin;
-    if (base.kind === pin.kind && (await appliesAt(session, base))) session.recordedBase = base;
-  } catch (thrown) {
-    // An old source that is gone must not hide what is wrong now.
-    if (!(thrown instanceof PatchqError) || thrown.code === "interrupted") throw thrown;
-  }
+  // An old source that is gone must not hide what is wrong now.
+  const base = (await settlePin(project, earlier, options).catch(ignoring()))?.pin;
+  if (base?.kind === pin.kind && (await appliesAt(session, base).catch(ignoring()))) session.recordedBase = base;
 }
 
 async function appliesAt(session: Session, pin: Pin): Promise<boolean> {
   const { tree } = await session.upstream.revision(pin);
-  return !(await applyQueue(tree, await session.queue(), session.manifest)).some(({ status }) => needsPerson(status));
+  return needsNoPerson(await applyQueue(tree, await session.queue(), session.manifest));
 }

@@ -1,5 +1,5 @@
 import { required } from "../../base/collections.js";
-import { PatchqError } from "../../base/error.js";
+import { ignoring, PatchqError } from "../../base/error.js";
 import { shellWord, shortId } from "../../base/text.js";
 import { type Pin, pinName } from "../../manifest/pin.js";
 import { findOccurrences } from "../../manifest/references/occurrences.js";
@@ -10,7 +10,8 @@ const NAMES_A_VERSION = ["commit", "ref", "version", "archive"];
 
 /** For `refresh`: the pin that a person or a bot has put into a reference, if there is one. */
 export async function pinInReferences(session: Referrer): Promise<Pin | undefined> {
-  const { references = [], pin } = session.manifest;
+  const { upstream, source, manifest } = session;
+  const { references = [], pin } = manifest;
   const values = await valuesOf(session, pin);
   const found = new Map<string, Pin>();
   let isCertain = false;
@@ -26,7 +27,11 @@ export async function pinInReferences(session: Referrer): Promise<Pin | undefine
         name === "version" && values.version && pin.ref ? pin.ref.replace(values.version, () => value) : value,
       );
     for (const name of new Set(names)) {
-      const named = await pinNamed(session, name);
+      // The same text may name another dependency, whose version upstream does not have.
+      const named = await upstream.source
+        .resolve(name, source.project.root)
+        .then(async (one) => (await upstream.revision(one)).pin)
+        .catch(ignoring("unknown-ref"));
       if (!named) continue;
       if (!found.get(named.id)?.ref) found.set(named.id, named);
       // Upstream may happen to have another dependency's version too.
@@ -40,18 +45,8 @@ export async function pinInReferences(session: Referrer): Promise<Pin | undefine
     ? `the references name several new versions: ${names.join(", ")}`
     : `a reference names ${names[0]}, in a place that may be another dependency's`;
   throw new PatchqError("pin-mismatch", message, {
-    file: session.manifest.file,
-    line: session.manifest.lineOf("references"),
+    file: manifest.file,
+    line: manifest.lineOf("references"),
     hint: `say which is meant: patchq rebase ${session.word} --to ${shellWord(required(names[0]))}`,
   });
-}
-
-/** The same text may name another dependency, whose version upstream does not have. */
-async function pinNamed({ upstream, source }: Referrer, name: string): Promise<Pin | undefined> {
-  try {
-    return (await upstream.revision(await upstream.source.resolve(name, source.project.root))).pin;
-  } catch (thrown) {
-    if (thrown instanceof PatchqError && thrown.code === "unknown-ref") return undefined;
-    throw thrown;
-  }
 }
