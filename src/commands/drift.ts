@@ -10,7 +10,7 @@ import { atTargetOf, disputedIn } from "../queue/at-target.js";
 import { findRecipeBase } from "../queue/recipe/base.js";
 import { changedLicences } from "../queue/recipe/check.js";
 import { foreseeReferences } from "../queue/related/references.js";
-import { queueReport, todoOf } from "../queue/replay-queue.js";
+import { queueReport } from "../queue/replay-queue.js";
 import { staleness } from "../queue/staleness.js";
 import { warnIfUnbalanced } from "../queue/unbalanced.js";
 import { acceptNames } from "../replay/accept.js";
@@ -19,7 +19,8 @@ import { findings } from "../report/findings.js";
 import type { Problem } from "../report/schema.js";
 import { type Report, reportSchema, type TreeReport } from "../report/schema.js";
 import { shardOf } from "../report/shards.js";
-import { forecast, needsPersonAt, newestClear, replayReleases } from "../sequencer/forecast.js";
+import { keepingAll, planFor } from "../sequencer/change-queue.js";
+import { forecast, needsPersonAt, newestClear, tryReleases } from "../sequencer/forecast.js";
 import { prepareRebase } from "../sequencer/prepare-rebase.js";
 import { type ManyOptions, readingEach } from "../session/access.js";
 import type { Session } from "../session/session.js";
@@ -77,12 +78,16 @@ async function driftOf(session: Session, options: DriftOptions, isTable: boolean
   const atBase = await prepareRebase(session, options.to);
   if (atBase.failsAtBase) return queueReport(session, atBase, "failed");
   const { base, target } = atBase;
-  const todo = todoOf(session, atBase).map((entry) => ({ ...entry, accept: options.accept }));
+  const start = {
+    base,
+    target,
+    plan: planFor(session, "drift", { accept: options.accept }, keepingAll(session, atBase)),
+  };
   // `rebase` would refuse a target that the recipe cannot name.
   const unnameable = whyUnnameable(manifest, target.pin);
   const pin = await upstream.revision(manifest.pin);
   const [results, { ahead, pinOnly, brought, newer }] = await allInOrder([
-    forecast(session, todo, base, target, { isTrial: false }),
+    forecast(session, start, false),
     distanceBetween(upstream, pin, target),
   ]);
   warnIfUnbalanced(session, results);
@@ -119,8 +124,7 @@ async function driftOf(session: Session, options: DriftOptions, isTable: boolean
     releases: newer.map(({ name }) => name),
   };
   if (!options.releases) {
-    if (isTable && needsPersonAt(results))
-      report.newestClearRelease = (await newestClear(session, todo, { base, target }, newer))?.name;
+    if (isTable && needsPersonAt(results)) report.newestClearRelease = (await newestClear(session, start, newer))?.name;
     return report;
   }
   if (newer.length > LIMITS.releases) {
@@ -129,7 +133,9 @@ async function driftOf(session: Session, options: DriftOptions, isTable: boolean
       hint: `see the older ones with: patchq drift ${session.word} --releases --to ${shellWord(required(older.at(-1)).name)}`,
     });
   }
-  report.releases = await replayReleases(session, todo, { base, target }, newer.slice(-LIMITS.releases));
+  report.releases = [];
+  for await (const [release] of tryReleases(session, start, newer.slice(-LIMITS.releases)))
+    report.releases.unshift(release);
   return { ...report, newestClearRelease: report.releases.findLast((release) => !release.needsPerson)?.ref };
 }
 

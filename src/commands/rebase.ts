@@ -5,21 +5,20 @@ import type { Pin } from "../manifest/pin.js";
 import { pinName } from "../manifest/pin.js";
 import type { Project } from "../manifest/project.js";
 import { isGlob } from "../manifest/upstream-schema.js";
-import type { QueueResult } from "../queue/replay-queue.js";
-import { queueReport, todoOf } from "../queue/replay-queue.js";
+import { queueReport } from "../queue/replay-queue.js";
 import { unchangedReport } from "../queue/unchanged.js";
 import type { Report, TreeReport } from "../report/schema.js";
 import { abort } from "../sequencer/abort.js";
 import type { ChangeOptions } from "../sequencer/change-queue.js";
-import { changeQueue, cleanStart, flagsOf, planFor, runFor } from "../sequencer/change-queue.js";
+import { changeQueue, cleanRun, flagsOf, keepingAll, planFor } from "../sequencer/change-queue.js";
 import { forecast, lastClearCommit, needsPersonAt, newestClear } from "../sequencer/forecast.js";
+import type { Start } from "../sequencer/model.js";
 import { prepareRebase } from "../sequencer/prepare-rebase.js";
 import { runPlan } from "../sequencer/run-plan.js";
 import { finishUnattended, unattended } from "../sequencer/unattended.js";
-import { orError, writingOne } from "../session/access.js";
+import { inTurn, writingOne } from "../session/access.js";
 import type { Session } from "../session/session.js";
 import { allTrees, projectOf } from "../session/trees.js";
-import type { Plan } from "../state/plan.js";
 
 export interface RebaseOptions extends ChangeOptions {
   /** A tag, branch, commit, version or archive; by default, where `track` is. */
@@ -36,9 +35,7 @@ export async function rebase(options: RebaseOptions = {}): Promise<Report> {
   if (options.name !== undefined || options.to !== undefined)
     throw new PatchqError("usage", "--all takes no tree's name and no --to");
   const project = projectOf(options);
-  const trees: TreeReport[] = [];
-  for (const name of allTrees(project, options))
-    trees.push(await orError(project, name, rebaseUnattended(project, name, options)));
+  const trees = await inTurn(project, allTrees(project, options), (name) => rebaseUnattended(project, name, options));
   return { version: 1, command: "rebase", trees };
 }
 
@@ -68,14 +65,15 @@ async function rebaseIfClear(project: Project, options: RebaseOptions & { name: 
 }
 
 /** Nothing, if every newer state needs a person. */
-async function newestSafe(session: Session, plan: Plan, { base, target }: QueueResult): Promise<Pin | undefined> {
+async function newestSafe(session: Session, start: Start): Promise<Pin | undefined> {
   const { upstream, manifest } = session;
-  if (!needsPersonAt(await forecast(session, plan.todo, base, target))) return target.pin;
+  const { target } = start;
+  if (!needsPersonAt(await forecast(session, start))) return target.pin;
   const ahead = await upstream.between(await upstream.revision(manifest.pin), target);
   if (target.pin.kind === "git" && target.pin.ref === undefined && !isGlob(manifest.track ?? ""))
-    return lastClearCommit(session, plan.todo, { base, target }, ahead);
+    return lastClearCommit(session, start, ahead);
   const releases = (await upstream.source.releases(target, new Set(ahead.map(({ id }) => id)))) ?? [];
-  return (await newestClear(session, plan.todo, { base, target }, releases))?.pin();
+  return (await newestClear(session, start, releases))?.pin;
 }
 
 function rebaseTree(options: RebaseOptions): Promise<Report> {
@@ -98,17 +96,13 @@ function rebaseTree(options: RebaseOptions): Promise<Report> {
     }
     const to = options.to === undefined ? [] : ["--to", shellWord(options.to)];
     const typed = ["rebase", session.word, ...to, ...flagsOf(options)].join(" ");
-    const start = options.dryRun ? undefined : cleanStart(session, options, typed);
+    const run = cleanRun(session, options, typed);
     const atBase = await prepareRebase(session, options.to);
     if (atBase.failsAtBase) return queueReport(session, atBase, "failed");
-    const plan = planFor(session, "rebase", options, {
-      base: atBase.base.pin,
-      target: atBase.target.pin,
-      todo: todoOf(session, atBase),
-    });
-    const target = options.safe ? await newestSafe(session, plan, atBase) : plan.target;
+    const plan = planFor(session, "rebase", options, keepingAll(session, atBase));
+    const target = options.safe ? await newestSafe(session, { ...atBase, plan }) : plan.target;
     if (!target) return stays(`every newer version of ${session.name} needs a person, so the pin stays`);
     const repeat = [`--to ${shellWord(source.lastingName(target, options.to))}`, ...(plan.repeat ?? [])];
-    return runPlan(session, { ...plan, target, repeat }, runFor(options, start));
+    return runPlan(session, { ...plan, target, repeat }, run);
   });
 }

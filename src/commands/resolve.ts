@@ -13,12 +13,11 @@ import type { Choice } from "../conflicts/regions.js";
 import { readCommits } from "../git/reader.js";
 import { findPatch } from "../manifest/queue.js";
 import type { Commit } from "../objects/model.js";
-import { applyQueueAt, queueReport, todoOf } from "../queue/replay-queue.js";
+import { applyQueueAt, queueReport } from "../queue/replay-queue.js";
 import { acceptNames } from "../replay/accept.js";
 import type { Report } from "../report/schema.js";
 import { abort } from "../sequencer/abort.js";
-
-import { cleanStart, planFor, runFor } from "../sequencer/change-queue.js";
+import { cleanRun, keepingAll, planFor } from "../sequencer/change-queue.js";
 import { askAgain, type ResumeOptions, resume } from "../sequencer/resume.js";
 import { runOperation } from "../sequencer/run-operation.js";
 import { runPlan } from "../sequencer/run-plan.js";
@@ -48,9 +47,8 @@ export function resolve(options: TreeOptions & Pick<ResumeOptions, "force" | "ch
     }
     const atBase = await applyQueueAt(session);
     if (!atBase.failsAtBase) return wrap(await queueReport(session, atBase, "unchanged"));
-    const fields = { base: atBase.base.pin, target: atBase.base.pin, todo: todoOf(session, atBase) };
-    const plan = planFor(session, "resolve", {}, fields, { kind: "repair" });
-    return wrap(await runPlan(session, plan, runFor(options, cleanStart(session, options, `resolve ${session.word}`))));
+    const plan = planFor(session, "resolve", {}, keepingAll(session, atBase), { kind: "repair" });
+    return wrap(await runPlan(session, plan, cleanRun(session, options, `resolve ${session.word}`)));
   });
 }
 

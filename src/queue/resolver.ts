@@ -38,8 +38,8 @@ export function resolverOf(
   pins: { base: Revision; target: Revision },
 ): Resolver | undefined {
   const { project, name, options } = session;
-  const pause = readPause(project, name);
   if (options.resolver === undefined && !patches.some(({ resolverAnswers }) => resolverAnswers)) return undefined;
+  const pause = readPause(project, name);
   const passed = pause?.report.patches.slice(0, pause.index).map(({ file }) => file) ?? [];
   return async (path, base, upstream, patch, applied: AppliedPatch & WithAnswers, commits, conflicts) => {
     const key = hashOf(path, base, upstream, patch);

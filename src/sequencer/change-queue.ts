@@ -1,12 +1,13 @@
+import { once } from "../base/collections.js";
 import { samePlace } from "../manifest/pin.js";
 import { findRecipeBase } from "../queue/recipe/base.js";
+import { type QueueResult, todoOf } from "../queue/replay-queue.js";
 import { type Accepting, acceptNames } from "../replay/accept.js";
 import type { Report, TreeReport } from "../report/schema.js";
-import { reading } from "../session/access.js";
+import { readingOne } from "../session/access.js";
 import type { Options } from "../session/options.js";
 import type { Session } from "../session/session.js";
-import { chooseTree, projectOf } from "../session/trees.js";
-import type { Plan, PlanFields, PlanKind } from "../state/plan.js";
+import type { Plan, PlanFields, PlanKind, TodoEntry } from "../state/plan.js";
 import { requireNoWork, startingPointOf } from "../tree/checkout.js";
 import { inspectTree } from "../tree/inspect.js";
 import type { RunOptions } from "./model.js";
@@ -41,27 +42,33 @@ export async function changeQueue(
     return work(session);
   };
   if (!options.dryRun) return runOperation(options.name, options, { command, commit: options.commit }, unpaused);
-  const project = projectOf(options);
-  return {
-    version: 1,
-    command,
-    trees: [await reading(project, chooseTree(project, options.name, options), options, unpaused)],
-  };
+  return { version: 1, command, trees: [await readingOne(options.name, options, unpaused)] };
 }
 
-/** Begins looking at the tree now, so that on a large one this overlaps the replay. The tree must hold no work. */
-export function cleanStart(session: Session, { force }: ChangeOptions, command: string): RunOptions["start"] {
+/** A run on a tree that must hold no work. The look at it begins now, so that on a large one this overlaps the replay. */
+export function cleanRun(session: Session, options: ChangeOptions, command: string): RunOptions {
+  if (options.dryRun) return runFrom(options);
   const looking = inspectTree(session);
   looking.catch(() => undefined);
-  let started: ReturnType<RunOptions["start"]> | undefined;
-  return () => {
-    started ??= looking.then(async (state) => {
-      await requireNoWork(session, state, force, command);
-      const origin = await startingPointOf(session, state);
-      return { origin, now: origin.position };
-    });
-    return started;
-  };
+  return runFrom(options, async () => {
+    await requireNoWork(session, await looking, options.force, command);
+    return startingPointOf(session, await looking);
+  });
+}
+
+export function runFrom(
+  { dryRun, force, reviewSweeps }: ChangeOptions,
+  origin: RunOptions["origin"] = async () => ({}),
+): RunOptions {
+  return { origin: once(origin), dryRun, force, reviewFrom: reviewSweeps ? 0 : undefined };
+}
+
+/** The pins and entries of a plan that keeps every patch. */
+export function keepingAll(
+  session: Session,
+  queue: QueueResult,
+): Pick<Plan, "base" | "target"> & { todo: TodoEntry[] } {
+  return { base: queue.base.pin, target: queue.target.pin, todo: todoOf(session, queue) };
 }
 
 export function planFor(
@@ -76,16 +83,7 @@ export function planFor(
   // The manifest speaks of upstream's changes to the listed patches, and not of a person's edits or a new order.
   const accept = given ?? (samePlace(fields.base, fields.target) ? undefined : session.manifest.accept);
   return {
-    ...{
-      command,
-      acceptProposals,
-      accept,
-      extendSweeps,
-      acceptLosses,
-      verify,
-      commit,
-      variants: session.variants,
-    },
+    ...{ command, acceptProposals, accept, extendSweeps, acceptLosses, verify, commit, variants: session.variants },
     ...fields,
     ...kind,
     repeat: [...(fields.repeat ?? []), ...flagsOf(options)],
@@ -108,11 +106,4 @@ export function flagsOf({ acceptProposals, accept, extendSweeps, verify, commit 
     "--commit": commit,
   };
   return Object.entries(flags).flatMap(([flag, isGiven]) => (isGiven ? [flag] : []));
-}
-
-export function runFor(
-  { dryRun, force, reviewSweeps }: ChangeOptions,
-  start: RunOptions["start"] | undefined,
-): RunOptions {
-  return { start: start ?? (async () => ({ origin: {} })), dryRun, force, reviewFrom: reviewSweeps ? 0 : undefined };
 }

@@ -2,74 +2,62 @@ import { required } from "../base/collections.js";
 import { needsPerson } from "../base/status.js";
 import type { CommitNode } from "../cache/history.js";
 import type { Pin } from "../manifest/pin.js";
+import { pinName } from "../manifest/pin.js";
 import type { Tree } from "../objects/tree.js";
 import { patchPaths } from "../patch/apply.js";
-
 import type { PatchResult } from "../replay/model.js";
 import { rememberedHunks } from "../report/cost.js";
 import type { ReleaseReport } from "../report/schema.js";
 import type { Session } from "../session/session.js";
-import type { TodoEntry } from "../state/plan.js";
 import type { Release, Revision } from "../upstream/source.js";
-import { planFor } from "./change-queue.js";
+import type { Start } from "./model.js";
 import { replayPlan, resultsOf } from "./replay-plan.js";
 
-/** What a rebase would make of every patch, of any variant. */
-export async function forecast(
-  session: Session,
-  todo: readonly TodoEntry[],
-  base: Revision,
-  target: Revision,
-  { isTrial } = { isTrial: true },
-): Promise<PatchResult[]> {
-  const { acceptProposals, accept, extendSweeps } = todo[0] ?? {};
-  const plan = planFor(
-    session,
-    "drift",
-    { acceptProposals, accept, extendSweeps },
-    { base: base.pin, target: target.pin, todo },
-  );
-  const entries = todo.map((entry) => (plan.accept && !entry.accept ? { ...entry, accept: plan.accept } : entry));
-  return resultsOf(
-    await replayPlan(session, { plan: { ...plan, todo: entries }, base, target }, { dryRun: true, isTrial }),
-  );
+/** What a rebase would make of every patch, of any variant. A trial does not look for gone names. */
+export async function forecast(session: Session, start: Start, isTrial = true): Promise<PatchResult[]> {
+  const plan = { ...start.plan, target: start.target.pin };
+  return resultsOf(await replayPlan(session, { ...start, plan }, { dryRun: true, isTrial }));
 }
 
-/** A report on each release on the way to `target`, oldest first. */
-export async function replayReleases(
+/** Tries the releases on the way to the target. The newest goes first, because what is learnt about its history serves the others. */
+export async function* tryReleases(
   session: Session,
-  todo: readonly TodoEntry[],
-  { base, target }: { base: Revision; target: Revision },
+  start: Start,
   releases: readonly Release[],
-): Promise<ReleaseReport[]> {
+): AsyncGenerator<[ReleaseReport, Pin]> {
   const { upstream } = session;
-  const fetched = new Set((await upstream.between(base, target)).map(({ id }) => id));
-  const outcomeAt = await trials(session, todo, base);
-  const reports: ReleaseReport[] = [];
-  // The newest goes first, because what is learnt about its history serves the others.
+  const fetched = new Set((await upstream.between(start.base, start.target)).map(({ id }) => id));
+  const outcomeAt = await trials(session, start);
   for (const release of releases.toReversed()) {
     const pin = await release.pin();
     if (!pin) continue;
     const revision = await (fetched.has(pin.id) ? upstream.ancestor(pin) : upstream.target(pin));
-    reports.push({ ref: release.name, commit: revision.commit.id, ...(await outcomeAt(revision)) });
+    yield [{ ref: release.name, commit: revision.commit.id, ...(await outcomeAt(revision)) }, pin];
   }
-  return reports.reverse();
+}
+
+/** The newest of `releases` that needs no person. The target is known to need one. */
+export async function newestClear(
+  session: Session,
+  start: Start,
+  releases: readonly Release[],
+): Promise<{ name: string; pin: Pin } | undefined> {
+  const earlier = releases.filter(({ name }) => name !== pinName(start.target.pin));
+  for await (const [{ ref, needsPerson }, pin] of tryReleases(session, start, earlier))
+    if (!needsPerson) return { name: ref, pin };
+  return undefined;
 }
 
 /** Tries one target after another. Most leave the queue's files alone, and get the result of the replay before. */
-async function trials(
-  session: Session,
-  todo: readonly TodoEntry[],
-  base: Revision,
-): Promise<(revision: Revision) => Promise<Outcome>> {
+async function trials(session: Session, { plan, base }: Start): Promise<(target: Revision) => Promise<Outcome>> {
   const paths = new Set((await session.wholeQueue()).flatMap(({ patch }) => patchPaths(patch)));
   let last: { tree: Tree; past: string; outcome: Outcome } | undefined;
-  return async (revision) => {
-    const commits = await session.upstream.history(base, revision)(paths);
-    const past = JSON.stringify([revision.tree.id === base.tree.id, commits.map((one) => [one.id, one.mergeMessage])]);
-    if (last?.past !== past || !(await last.tree.answersLike(revision.tree))) {
-      const tree = revision.tree.watched();
-      last = { tree, past, outcome: outcomeOf(await forecast(session, todo, base, { ...revision, tree })) };
+  return async (target) => {
+    const commits = await session.upstream.history(base, target)(paths);
+    const past = JSON.stringify([target.tree.id === base.tree.id, commits.map((one) => [one.id, one.mergeMessage])]);
+    if (last?.past !== past || !(await last.tree.answersLike(target.tree))) {
+      const tree = target.tree.watched();
+      last = { tree, past, outcome: outcomeOf(await forecast(session, { plan, base, target: { ...target, tree } })) };
     }
     return last.outcome;
   };
@@ -84,10 +72,10 @@ const TRIED_IN_TURN = 16;
  */
 export async function lastClearCommit(
   session: Session,
-  todo: readonly TodoEntry[],
-  { base, target }: { base: Revision; target: Revision },
+  start: Start,
   ahead: readonly CommitNode[],
 ): Promise<Pin | undefined> {
+  const { target } = start;
   const nodes = new Map(ahead.map((node) => [node.id, node]));
   const parentOf = (id: string): CommitNode | undefined => nodes.get(nodes.get(id)?.parents[0] ?? "");
   // A pin that came in through a merge is not an ancestor of the older first parents.
@@ -96,7 +84,7 @@ export async function lastClearCommit(
   const line: Pin[] = [];
   for (let node = parentOf(target.commit.id); node && sincePin.has(node.id); node = parentOf(node.id))
     line.push({ ...target.pin, id: node.id });
-  const outcomeAt = await trials(session, todo, base);
+  const outcomeAt = await trials(session, start);
   let [blocked, clear] = [-1, line.length];
   while (clear - blocked > 1) {
     const at = blocked + 1 < TRIED_IN_TURN ? blocked + 1 : (blocked + clear) >> 1;
@@ -118,23 +106,6 @@ function outcomeOf(results: readonly PatchResult[]): Outcome {
     remembered: rememberedHunks(results.flatMap(({ hunks }) => hunks)) || undefined,
     needsPerson: needsPersonAt(results),
   };
-}
-
-/** The newest of `releases` that needs no person. `target` is known to need one. */
-export async function newestClear(
-  session: Session,
-  todo: readonly TodoEntry[],
-  { base, target }: { base: Revision; target: Revision },
-  releases: readonly Release[],
-): Promise<Release | undefined> {
-  for (const release of releases.toReversed()) {
-    const pin = await release.pin();
-    if (!pin) continue;
-    const revision = await session.upstream.target(pin);
-    if (revision.commit.id !== target.commit.id && !needsPersonAt(await forecast(session, todo, base, revision)))
-      return release;
-  }
-  return undefined;
 }
 
 export function needsPersonAt(results: readonly PatchResult[]): boolean {

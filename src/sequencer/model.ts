@@ -8,8 +8,10 @@ import type { Revision } from "../upstream/source.js";
 
 /** How one run of a plan goes. Unlike the plan, none of it outlives a pause. */
 export interface RunOptions {
-  /** The tree as the operation first found it, and as it is now. */
-  start: () => Promise<{ origin: StartingPoint; now?: Position }>;
+  /** The tree as the operation first found it. */
+  origin: () => Promise<StartingPoint>;
+  /** Where it stands now, if that is elsewhere. */
+  now?: Position;
   dryRun?: boolean;
   force?: boolean;
   /** From this entry of the first pass on, also pause for new sweep sites, because a person is there to review them. */

@@ -68,7 +68,7 @@ export async function pauseAt(session: Session, replay: Replay, run: RunOptions)
   const onDisk = new Tree(workingCopy.worktree.reader, required(content).tree);
   const shown = await Promise.all(disputed.map(async (path) => ({ path, id: (await onDisk.entry(path))?.id })));
 
-  const { origin, now } = await run.start();
+  const origin = await run.origin();
   const next = nextStep(session, plan.command, result);
   const report = session.report("paused", { ...pinsOf(replay), patches: await patchReports(session, results), next });
   const pause: Pause = {
@@ -89,7 +89,7 @@ export async function pauseAt(session: Session, replay: Replay, run: RunOptions)
     "refs/patchq/paused": pause.position.content,
     ...(origin.position && { "refs/patchq/paused-from": origin.position.content }),
   };
-  const { checkout, diff } = await planCheckout(session, now, pause.position, { force: run.force, keep });
+  const planned = await planCheckout(session, run.now ?? origin.position, pause.position, { force: run.force, keep });
   const recorded = (pin: Pin): Pin => withoutSecretsOf(pin, session.manifest.pin);
   const files = [
     ...(run.files ?? []),
@@ -103,7 +103,7 @@ export async function pauseAt(session: Session, replay: Replay, run: RunOptions)
     ),
     ...writeOver(project, session.stateFile("pause"), encodePause(pause)),
   ];
-  await commitCheckout(session, files, { checkout, diff }, true);
+  await commitCheckout(session, files, planned, true);
   await kindOf(plan).paused?.(session);
   if (!result) return report;
   const conflicts = new Conflicts(session);

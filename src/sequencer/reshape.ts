@@ -10,7 +10,7 @@ import type { Report, TreeReport } from "../report/schema.js";
 import type { Session } from "../session/session.js";
 import type { Plan, TodoEntry } from "../state/plan.js";
 import type { Revision } from "../upstream/source.js";
-import { type ChangeOptions, changeQueue, cleanStart, planFor, runFor } from "./change-queue.js";
+import { type ChangeOptions, changeQueue, cleanRun, planFor } from "./change-queue.js";
 import { acceptRepairs } from "./resume.js";
 import { runPlan } from "./run-plan.js";
 
@@ -49,8 +49,8 @@ export function reshape(
     const kind = atBase.failsAtBase ? "repair" : "rebase";
     const when = options.variant?.length ? [...options.variant] : undefined;
     const plan = planFor(session, command, options, { base: base.pin, target: base.pin, when, ...shape }, { kind });
-    const start = options.dryRun ? undefined : cleanStart(session, options, `apply ${session.word}`);
-    return acceptRepairs(session, plan, await runPlan(session, plan, runFor(options, start)), options.force);
+    const report = await runPlan(session, plan, cleanRun(session, options, `apply ${session.word}`));
+    return acceptRepairs(session, plan, report, options.force);
   });
 }
 

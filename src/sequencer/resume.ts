@@ -100,7 +100,7 @@ export async function resume(session: Session, given: ResumeOptions): Promise<Tr
   const plan = (await kindOf(amended).withEdits?.(session, amended)) ?? amended;
   const now = await positionNow(session, pause, work);
   const reviewFrom = options.reviewSweeps ? next : undefined;
-  const report = await runPlan(session, plan, { start: startOf(pause, now), files, force: options.force, reviewFrom });
+  const report = await runPlan(session, plan, { ...runOn(pause), now, files, force: options.force, reviewFrom });
   if (report.outcome !== "paused") await warnOfUntracked(session, report);
   return acceptRepairs(session, plan, report, options.force);
 }
@@ -154,7 +154,7 @@ function amendPlan(session: Session, given: Plan, next: number, options: ResumeO
 /** Completes a plan whose result has passed `verify`. Whatever the command changed in the tree stays there, as edits. */
 export async function completeVerified(session: Session): Promise<TreeReport> {
   const { pause } = new Conflicts(session);
-  return runPlan(session, await checkedPlan(session, pause), { start: startOf(pause), isVerified: true });
+  return runPlan(session, await checkedPlan(session, pause), { ...runOn(pause), isVerified: true });
 }
 
 /** Pauses again at the same patch, now with a resolver's proposals. */
@@ -172,11 +172,11 @@ export async function askAgain(session: Session, conflicts: Conflicts): Promise<
   const todo = plan.todo.map((entry, index) =>
     index === pause.entry ? { ...entry, acceptProposals: false, accept: undefined } : entry,
   );
-  return runPlan(session, { ...plan, todo }, { start: startOf(pause), reviewFrom: pause.index });
+  return runPlan(session, { ...plan, todo }, { ...runOn(pause), reviewFrom: pause.index });
 }
 
-function startOf({ origin, position }: Pause, now = position): RunOptions["start"] {
-  return async () => ({ origin, now });
+function runOn({ origin, position }: Pause): RunOptions {
+  return { origin: async () => origin, now: position };
 }
 
 /** The paused operation's plan, if its files and its tree are still there. */

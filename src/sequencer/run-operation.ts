@@ -9,7 +9,6 @@ import { reading, writing } from "../session/access.js";
 import type { Options } from "../session/options.js";
 import type { Session } from "../session/session.js";
 import { chooseTree, projectOf } from "../session/trees.js";
-import { readPause } from "../state/pause.js";
 import { type Plan, readPlan } from "../state/plan.js";
 import { lendingTerminal } from "../system/terminal.js";
 import { runUserCommand } from "../system/user-command.js";
@@ -50,7 +49,7 @@ export async function runOperation(
 
 /** If an operation waits for `verify`, runs that, and completes the operation if it passes. */
 export async function verified(project: Project, options: Options, report: TreeReport): Promise<TreeReport> {
-  if (report.outcome !== "paused" || readPause(project, report.name)?.kind !== "verify") return report;
+  if (report.outcome !== "paused" || report.pausedAt !== undefined) return report;
   // During a merge, the manifest on disk is as git left it.
   const manifest = await reading(project, report.name, options, async (session) => session.manifest);
   const failure = await lendingTerminal(() => verify(project, manifest));

@@ -44,11 +44,13 @@ export async function writeResult(
   const members = outline(queue, passes[0]);
   const kept = members.flatMap((member) => (member.isDropped ? [] : { ...member, source: "" }));
   // The patch files, the commits and the inspection of the tree are worked out at the same time.
-  const starting = run.start();
-  const [{ sources, files, patches }, { origin, now }, destination] = await allInOrder([
+  const starting = run.origin();
+  const standing = starting.then(({ position }) => run.now ?? position);
+  const [{ sources, files, patches }, origin, now, destination] = await allInOrder([
     compose(session, replay, members),
     starting,
-    destinationOf(session, replay, () => writeSnapshot(session, target, kept, plan.variants), starting),
+    standing,
+    destinationOf(session, replay, () => writeSnapshot(session, target, kept, plan.variants), standing),
   ]);
   const snapshot = destination?.snapshot;
   for (const patch of snapshot?.patches ?? []) patch.hash = blobId(required(sources.get(patch.file)).source);
@@ -94,9 +96,9 @@ async function destinationOf(
   { workingCopy }: Session,
   { target, passes: [{ results }] }: Replay,
   write: () => Promise<Snapshot>,
-  starting: ReturnType<RunOptions["start"]>,
+  standing: Promise<Position | undefined>,
 ): Promise<Destination | undefined> {
-  const [{ now }, early] = await allInOrder([starting, isCheckedOut(workingCopy) ? write() : undefined]);
+  const [now, early] = await allInOrder([standing, isCheckedOut(workingCopy) ? write() : undefined]);
   const hasResolversAnswer = results.some(({ hunks }) => hunks.some(({ method }) => method === "resolver"));
   if (now === undefined && workingCopy.isQueueOfCommits && !hasResolversAnswer) return undefined;
   const snapshot = early ?? (await write());

@@ -10,25 +10,17 @@ import { Servers } from "./servers.js";
 import { Session } from "./session.js";
 import { chooseTree, chooseTrees, peekManifest, projectOf } from "./trees.js";
 
+type Work<T> = (session: Session) => Promise<T>;
+
 /** Runs `work` on a tree as the project's only writer. */
-export function writing<T>(
-  project: Project,
-  name: string,
-  options: Options,
-  work: (session: Session) => Promise<T>,
-): Promise<T> {
+export function writing<T>(project: Project, name: string, options: Options, work: Work<T>): Promise<T> {
   return repairingCache(project, name, options, (watch) =>
     withProjectLock(project, async (notes) => work(watch(await Session.open(project, name, options, notes))), options),
   );
 }
 
 /** Runs `work` on a tree's manifest and patches as they are between writers. Makes nothing in the project. */
-export async function reading<T>(
-  project: Project,
-  name: string,
-  options: Options,
-  work: (session: Session) => Promise<T>,
-): Promise<T> {
+export async function reading<T>(project: Project, name: string, options: Options, work: Work<T>): Promise<T> {
   const open = async (notes: Problem[] = []): Promise<Session> => {
     const session = await Session.open(project, name, options, notes);
     // A fault in the queue is reported by whoever asks for it.
@@ -49,14 +41,14 @@ export async function lockedIfPossible<T>(
   return mayLock(project) ? withProjectLock(project, work, options) : work([]);
 }
 
-/** Runs `work` on the one tree that is meant, as the project's only writer. */
-export function writingOne<T>(
-  name: string | undefined,
-  options: Options,
-  work: (session: Session) => Promise<T>,
-): Promise<T> {
-  const project = projectOf(options);
-  return writing(project, chooseTree(project, name, options), options, work);
+/** As `writing` and `reading`, on the one tree that is meant. */
+export const [writingOne, readingOne] = [onOne(writing), onOne(reading)];
+
+function onOne(access: typeof reading) {
+  return <T>(name: string | undefined, options: Options, work: Work<T>): Promise<T> => {
+    const project = projectOf(options);
+    return access(project, chooseTree(project, name, options), options, work);
+  };
 }
 
 export interface ManyOptions extends Options {
@@ -68,10 +60,7 @@ export interface ManyOptions extends Options {
 }
 
 /** Runs `work` on the trees that are meant, several at once. */
-export function readingEach(
-  options: ManyOptions,
-  work: (session: Session) => Promise<TreeReport>,
-): Promise<TreeReport[]> {
+export function readingEach(options: ManyOptions, work: Work<TreeReport>): Promise<TreeReport[]> {
   const project = projectOf(options);
   const names = chooseTrees(project, options.names, options);
   const servers = new Servers(options.jobs ?? DEFAULT_JOBS);
@@ -93,8 +82,19 @@ function addressOfTree(project: Project, name: string): string | undefined {
   }
 }
 
+/** Works on one tree after another. */
+export async function inTurn(
+  project: Project,
+  names: readonly string[],
+  work: (name: string) => Promise<TreeReport>,
+): Promise<TreeReport[]> {
+  const trees: TreeReport[] = [];
+  for (const name of names) trees.push(await orError(project, name, work(name)));
+  return trees;
+}
+
 /** One tree's error does not keep the others from being checked. */
-export async function orError(project: Project, name: string, work: Promise<TreeReport>): Promise<TreeReport> {
+async function orError(project: Project, name: string, work: Promise<TreeReport>): Promise<TreeReport> {
   try {
     return await work;
   } catch (thrown) {

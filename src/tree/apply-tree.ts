@@ -8,7 +8,7 @@ import { needsNoPerson, type QueueResult, queueReport, replayAtPin } from "../qu
 import { staleness } from "../queue/staleness.js";
 import { requireTrueName } from "../queue/true-name.js";
 import type { TreeReport } from "../report/schema.js";
-import { orError, writing } from "../session/access.js";
+import { inTurn, writing } from "../session/access.js";
 import type { Options } from "../session/options.js";
 import type { Session } from "../session/session.js";
 import { chooseTrees, projectOf } from "../session/trees.js";
@@ -41,23 +41,15 @@ export const VERIFYING = "PATCHQ_VERIFYING";
 
 export async function applyTrees(options: ApplyOptions): Promise<TreeReport[]> {
   const project = projectOf(options);
-  const trees: TreeReport[] = [];
-  for (const name of chooseTrees(project, options.names, options)) {
-    trees.push(
-      await orError(
-        project,
-        name,
-        writing(project, name, { ...options, variant: options.variant ?? [] }, async (session) => {
-          // A pause is when `git blame` is most wanted, and its tree must stay as it is.
-          const isHistoryOnly = options.history && session.isPaused();
-          const report = isHistoryOnly ? session.report("unchanged") : await applyTree(session, options);
-          if (options.history && report.outcome !== "failed") await fetchHistory(session);
-          return report;
-        }),
-      ),
-    );
-  }
-  return trees;
+  return inTurn(project, chooseTrees(project, options.names, options), (name) =>
+    writing(project, name, { ...options, variant: options.variant ?? [] }, async (session) => {
+      // A pause is when `git blame` is most wanted, and its tree must stay as it is.
+      const isHistoryOnly = options.history && session.isPaused();
+      const report = isHistoryOnly ? session.report("unchanged") : await applyTree(session, options);
+      if (options.history && report.outcome !== "failed") await fetchHistory(session);
+      return report;
+    }),
+  );
 }
 
 /** With `upTo`, only the patches up to and including that one are applied. */

@@ -6,7 +6,7 @@ import { Conflicts } from "../../conflicts/conflicts.js";
 import { requireNoReset } from "../../conflicts/paused-reset.js";
 import { writesOf } from "../../replay/files.js";
 import type { Problem } from "../../report/schema.js";
-import { runFor } from "../../sequencer/change-queue.js";
+import { runFrom } from "../../sequencer/change-queue.js";
 import { checkedPlan } from "../../sequencer/resume.js";
 import { runPlan } from "../../sequencer/run-plan.js";
 import { writingOne } from "../../session/access.js";
@@ -59,7 +59,7 @@ export function exportPause(options: ExportPauseOptions): Promise<ExportedPause>
     await runPlan(
       session.with({ warnings: [], resolutions: recorded }),
       structuredClone(plan),
-      runFor({ dryRun: true }, undefined),
+      runFrom({ dryRun: true }),
     );
     const paused = pause.report.patches[pause.index];
     const reviewFrom = pause.kind === "conflict" ? Math.min(pause.entry, firstPass(plan).length) : undefined;

@@ -9,7 +9,7 @@ import { pausedReport } from "../../conflicts/pause-report.js";
 import { handedAnswer } from "../../conflicts/take-over.js";
 import type { Report } from "../../report/schema.js";
 import { abort } from "../../sequencer/abort.js";
-import { cleanStart } from "../../sequencer/change-queue.js";
+import { cleanRun } from "../../sequencer/change-queue.js";
 import type { RunOptions } from "../../sequencer/model.js";
 import { runPlan } from "../../sequencer/run-plan.js";
 import { writingOne } from "../../session/access.js";
@@ -54,16 +54,16 @@ export async function importPause(options: ImportPauseOptions): Promise<Report> 
         "the operation meets other conflicts here",
         `use the sender's release of patchq, and forget your own recorded resolutions: patchq resolve ${session.word} --forget`,
       );
-    const start = cleanStart(session, options, `resolve ${session.word} --import FILE`);
+    const { origin } = cleanRun(session, { force }, `resolve ${session.word} --import FILE`);
     // The tree is looked at first, so that nothing is still reading it when the hand-over is refused.
-    const { now } = await start();
+    const { position: now } = await origin();
     let answer: Answer | undefined;
     const approve: RunOptions["approve"] = async (pause) => {
       if (!pause || (await conflictsId(session, pause)) !== handover.conflicts) throw otherConflicts();
       answer = await handedAnswer(session, { pause, now }, handover.files, handover.choices);
       return [...recorded.keepLent(), writeNew(session.stateFile("answer"), encodeRecord(ANSWER_FORMAT, answer))];
     };
-    const run = { start, force, approve, reviewFrom: handover.reviewFrom };
+    const run = { origin, force, approve, reviewFrom: handover.reviewFrom };
     const { outcome } = await runPlan(session.with({ resolutions: recorded }), plan, run);
     if (outcome !== "paused") throw otherConflicts();
     return reportOf(await withAnswer(session, required(answer)));

@@ -9,12 +9,12 @@ import { openAtRevision, type QueueAtRevision } from "../../queue/at-revision.js
 import { inputsOf } from "../../queue/inputs.js";
 import { unchangedReport } from "../../queue/unchanged.js";
 import type { Problem, Report, TreeReport } from "../../report/schema.js";
-import { planFor, runFor } from "../../sequencer/change-queue.js";
+import { planFor, runFrom } from "../../sequencer/change-queue.js";
 import { stageMerge } from "../../sequencer/merge-result.js";
 import { noMergeCommit } from "../../sequencer/resume.js";
 import { verified } from "../../sequencer/run-operation.js";
 import { runPlan } from "../../sequencer/run-plan.js";
-import { orError } from "../../session/access.js";
+import { inTurn } from "../../session/access.js";
 import { repairingCache } from "../../session/repair-cache.js";
 import { Session } from "../../session/session.js";
 import { chooseTrees, isTreeName, projectOf, soundManifests } from "../../session/trees.js";
@@ -49,23 +49,16 @@ export async function merge(options: MergeOptions = {}): Promise<Report> {
       hint: `merge its files with git, then run: patchq check ${shellWord(recipe)}`,
     });
   const commits = await mergeCommits(history, options);
-  const trees: TreeReport[] = [];
-  for (const name of names) {
-    const work = repairingCache(project, name, options, (watch) =>
+  const trees = await inTurn(project, names, async (name) => {
+    const report = await repairingCache(project, name, options, (watch) =>
       withProjectLock(
         project,
         (notes) => mergeTree({ project, history, commits, options }, name, notes, watch),
         options,
       ),
     );
-    trees.push(
-      await orError(
-        project,
-        name,
-        work.then((report) => verified(project, options, report)),
-      ),
-    );
-  }
+    return verified(project, options, report);
+  });
   return { version: 1, command: "merge", trees };
 }
 
@@ -122,7 +115,7 @@ async function mergeTree(
     replaces: inputsOf({ files: new Map([...all.keys()].map((file) => [file, disk.read(file)])) }),
   };
   const plan = planFor(session, "merge", options, fields, { ...planned.kind, merged });
-  return runPlan(session, plan, runFor(options, start && (async () => start)));
+  return runPlan(session, plan, runFrom(options, start && (async () => start)));
 }
 
 /** Nothing, if at most one side changed the tree, because then git's merge is right. */

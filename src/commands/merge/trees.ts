@@ -8,9 +8,9 @@ import { type HostHistory, isBlob } from "../../host/host-history.js";
 import { mergeWholeFiles, pickChanged } from "../../merge/pick.js";
 import type { TreeEntry } from "../../objects/model.js";
 import { Files, pathsOf, renamesOf } from "../../replay/files.js";
-import type { RunOptions } from "../../sequencer/model.js";
 import type { Session } from "../../session/session.js";
 import type { MergeFields } from "../../state/plan.js";
+import type { StartingPoint } from "../../state/snapshot.js";
 import { requireNoWork, startingPointOf } from "../../tree/checkout.js";
 import { inspectTree } from "../../tree/inspect.js";
 import type { Revision } from "../../upstream/source.js";
@@ -130,7 +130,7 @@ export async function startAfterGit(
   history: HostHistory,
   { byGit }: MergeCommits,
   force: boolean | undefined,
-): Promise<Awaited<ReturnType<RunOptions["start"]>>> {
+): Promise<StartingPoint> {
   const state = await inspectTree(sides.current.session);
   if (!force) await requireNoOldEdits(history, sides, state.edits);
   const listed =
@@ -140,6 +140,5 @@ export async function startAfterGit(
     ({ path, after }) => !written.some((files) => isBlob(files.get(path)?.id, after?.data)),
   );
   await requireNoWork(session, { ...state, edits }, force, `merge ${session.word}`);
-  const origin = await startingPointOf(session, state);
-  return { origin, now: origin.position };
+  return startingPointOf(session, state);
 }

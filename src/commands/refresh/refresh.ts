@@ -11,8 +11,7 @@ import { pinInReferences } from "../../queue/related/bumped-reference.js";
 import { applyQueueAt, queueReport, todoOf } from "../../queue/replay-queue.js";
 import type { Report, TreeReport } from "../../report/schema.js";
 import type { ChangeOptions } from "../../sequencer/change-queue.js";
-import { changeQueue, planFor, runFor } from "../../sequencer/change-queue.js";
-import type { RunOptions } from "../../sequencer/model.js";
+import { changeQueue, planFor, runFrom } from "../../sequencer/change-queue.js";
 import { runPlan } from "../../sequencer/run-plan.js";
 import type { Session } from "../../session/session.js";
 import { logNumbers, readLogEntry } from "../../state/log.js";
@@ -121,11 +120,11 @@ export async function addEdits(
     prune: options.prune,
     when: options.variant?.length ? [...options.variant] : undefined,
   });
-  const start = async (): ReturnType<RunOptions["start"]> => {
-    const origin = await startingPointOf(session, state);
-    return { origin, now: origin.position };
-  };
-  const report = await runPlan(session, plan, runFor(options, start));
+  const report = await runPlan(
+    session,
+    plan,
+    runFrom(options, () => startingPointOf(session, state)),
+  );
   if (state.head && report.outcome !== "paused") await warnOfUntracked(session, report);
   return report;
 }

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import type { Bytes } from "../../base/bytes.js";
 import { getOrCreate, required } from "../../base/collections.js";
-import { PatchqError } from "../../base/error.js";
+import { hasCode, PatchqError } from "../../base/error.js";
 import { shortId } from "../../base/text.js";
 import type { NextEntry } from "../../manifest/list-edit.js";
 import { type Pin, pinName } from "../../manifest/pin.js";
@@ -13,7 +13,7 @@ import { requireList, withList } from "./list-reference.js";
 import { placesOfPin, withPin } from "./pin-reference.js";
 import { isList, mismatch, pinNamesOf, type Referenced, type Referrer, readReferenced, valuesOf } from "./referrer.js";
 
-export type { Referrer };
+type Change = [session: Referrer, base: Pin, pin: Pin, next: readonly NextEntry[]];
 
 /** Signs that have a meaning to some build, which a percent sign in an address has not. */
 const SPECIAL = /[^\p{L}\p{N}_.+/@~=:%-]|%(?![0-9A-Fa-f]{2})/gu;
@@ -34,42 +34,24 @@ export async function checkReferences(session: Referrer): Promise<Problem[]> {
   });
 }
 
-/** For `drift`: why a rebase to `pin` that leaves the `next` patches would be refused. */
-export function foreseeReferences(
-  session: Referrer,
-  base: Pin,
-  pin: Pin,
-  next: readonly NextEntry[],
-): Promise<Problem[]> {
-  return rewritten(session, base, pin, next).then(
+/** For `drift`: why a rebase would be refused. */
+export function foreseeReferences(...change: Change): Promise<Problem[]> {
+  return rewritten(...change).then(
     () => [],
-    (thrown) => {
-      const problem = problemOf(thrown);
-      return [{ ...problem, message: `a rebase would stop: ${problem.message}` }];
-    },
+    (thrown) => [problemOf(thrown, "a rebase would stop: ")],
   );
 }
 
 /** The files in which every reference names a new pin and queue. One that must change and cannot is an error. */
-export function rewrittenReferences(
-  session: Referrer,
-  base: Pin,
-  pin: Pin,
-  next: readonly NextEntry[],
-): Promise<Map<string, Bytes>> {
-  return rewritten(session, base, pin, next).catch((thrown) => {
-    const { code: _, message, ...details } = problemOf(thrown);
-    throw new PatchqError("reference-mismatch", `nothing was written: ${message}`, details);
+export function rewrittenReferences(...change: Change): Promise<Map<string, Bytes>> {
+  return rewritten(...change).catch((thrown) => {
+    const { code: _, message, ...details } = problemOf(thrown, "nothing was written: ");
+    throw new PatchqError("reference-mismatch", message, details);
   });
 }
 
 /** A reference may name the base, the manifest's pin or already the new one, since a bot edits only some of them. */
-async function rewritten(
-  session: Referrer,
-  base: Pin,
-  pin: Pin,
-  next: readonly NextEntry[],
-): Promise<Map<string, Bytes>> {
+async function rewritten(...[session, base, pin, next]: Change): Promise<Map<string, Bytes>> {
   const { references = [], patches } = session.manifest;
   const values = await valuesOf(session, pin);
   const known = [values, await valuesOf(session, session.manifest.pin), await valuesOf(session, base)];
@@ -119,7 +101,7 @@ function refuseCode(referenced: Referenced, values: ReferenceValues, old: Refere
   }
 }
 
-function problemOf(thrown: unknown): Problem {
-  if (!(thrown instanceof PatchqError && thrown.code === "reference-mismatch")) throw thrown;
-  return { code: thrown.code, message: thrown.message, ...thrown.details };
+function problemOf(thrown: unknown, prefix = ""): Problem {
+  if (!hasCode(thrown, "reference-mismatch")) throw thrown;
+  return { code: thrown.code, message: prefix + thrown.message, ...thrown.details };
 }
