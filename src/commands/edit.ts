@@ -1,5 +1,6 @@
 import { findActivePatch } from "../manifest/queue.js";
-import { needsNoPerson, queueReport, replayAtPin } from "../queue/replay-queue.js";
+import { queueReport } from "../queue/queue-report.js";
+import { needsNoPerson, replayAtPin } from "../queue/replay-queue.js";
 import { requireFresh } from "../queue/staleness.js";
 import type { Report } from "../report/schema.js";
 import type { ChangeOptions } from "../sequencer/change-queue.js";

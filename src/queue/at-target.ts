@@ -6,6 +6,8 @@ import { withVerdicts } from "../cache/verdicts.js";
 import { hasWholeWord } from "../merge/tokens.js";
 import { type Disputed, soughtFor } from "../replay/at-target.js";
 import { Bump } from "../replay/bump.js";
+import { withGoneNames } from "../replay/gone-names.js";
+import type { PatchResult } from "../replay/model.js";
 import { nearestTo } from "../replay/nearness.js";
 import { findInTarget } from "../replay/target-search.js";
 import type { Evidence, PatchReport } from "../report/schema.js";
@@ -82,7 +84,7 @@ export function disputedIn({ hunks }: PatchReport): Disputed {
  * Runs a search with what the cache has kept of earlier ones, so the steps of a pause read the target once. No search
  * changes a result, so files that cannot be fetched for it stop nothing.
  */
-export async function searchingTarget<T>(
+async function searchingTarget<T>(
   session: Session,
   pins: Pins | Promise<Pins>,
   what: string,
@@ -98,4 +100,11 @@ export async function searchingTarget<T>(
     session.warnOnce({ code: "names-unchecked", message: `${what} were not looked for: ${thrown.message}` });
     return undefined;
   }
+}
+
+/** A bump's results with their gone names. The search may read the whole target, so it is no part of every replay. */
+export async function findGoneNames(session: Session, results: PatchResult[], pins: Pins): Promise<PatchResult[]> {
+  if (pins.base.tree.id === pins.target.tree.id) return results;
+  const named = await searchingTarget(session, pins, "names that are gone", (bump) => withGoneNames(results, bump));
+  return named ?? results;
 }

@@ -3,21 +3,14 @@ import { required } from "../base/collections.js";
 import { needsPerson } from "../base/status.js";
 import { versionId } from "../base/version.js";
 import { withVerdicts } from "../cache/verdicts.js";
-import { samePlace, withTrueName } from "../manifest/pin.js";
-import { patchLocation } from "../manifest/queue.js";
+import { samePlace } from "../manifest/pin.js";
 import type { TreeEntry } from "../objects/model.js";
-import { upstreamStatus } from "../patch/describe.js";
-import { changedText } from "../patch/hunk-body.js";
-import type { Patch } from "../patch/model.js";
 import { writesOf } from "../replay/files.js";
 import type { AppliedPatch, PatchResult } from "../replay/model.js";
 import { rebaseQueue } from "../replay/rebase-queue.js";
-import { patchReport } from "../report/outcomes.js";
-import type { PatchReport, TreeReport } from "../report/schema.js";
-import { pinReport, type Session } from "../session/session.js";
+import type { Session } from "../session/session.js";
 import type { TodoEntry } from "../state/plan.js";
 import type { Revision } from "../upstream/source.js";
-import { submoduleAdvice } from "./in-submodule.js";
 import { applyAlike } from "./look-alikes.js";
 import { applyOptionsOf, warnOfPatch } from "./patch-warnings.js";
 import { resolverOf } from "./resolver.js";
@@ -100,57 +93,11 @@ export async function replayAtPin(
   variants?: readonly string[],
 ): Promise<QueueResult> {
   const { upstream, manifest } = session;
-  const target = pin ?? (await upstream.revision(withTrueName(manifest.pin, session.recordedBase)));
+  const target = pin ?? (await upstream.revision(session.pin));
   const isStale = !samePlace(session.base, manifest.pin) && manifest.patches.length > 0;
   const atBase = await applyQueueAt(session, isStale ? undefined : target, variants);
   if (atBase.failsAtBase || !isStale) return { ...atBase, target };
   return { ...atBase, target, results: await rebaseOnto(session, todoOf(session, atBase), atBase.base, target, false) };
-}
-
-export async function queueReport(
-  session: Session,
-  { base, target, results, failsAtBase, variants = session.variants }: QueueResult,
-  outcome: TreeReport["outcome"],
-): Promise<TreeReport> {
-  const needsBase = results.some(({ applied }) =>
-    applied.hunks.some((hunk) => hunk.rejection && hunk.guess?.needsBase),
-  );
-  const elsewhere =
-    samePlace(base.pin, session.manifest.pin) && !needsBase
-      ? ""
-      : `; if the patches were written on the pin, say so with: patchq refresh ${session.word} --from ${session.manifest.pin.id}`;
-  return session.report(outcome, {
-    from: pinReport(base),
-    to: pinReport(failsAtBase ? base : target),
-    patches: await patchReports(session, results),
-    next: failsAtBase
-      ? ((await submoduleAdvice(session.manifest, base, results)) ??
-        `the queue fails where it was written; repair it with: patchq resolve ${session.word}${variants.map((name) => ` --variant ${name}`).join("")}${elsewhere}`)
-      : undefined,
-  });
-}
-
-export async function patchReports(session: Session, results: readonly PatchResult[]): Promise<PatchReport[]> {
-  const { manifest } = session;
-  const queue = new Map((await session.wholeQueue()).map((queued) => [queued.file, queued]));
-  return results.map((result) => {
-    const { file, listed, action }: AppliedPatch & Partial<TodoEntry> = result.applied;
-    const [origin, joins] = [listed?.file ?? file, action === "fixup"];
-    const queued = joins ? undefined : queue.get(origin);
-    const borrowed = queue.get(origin)?.entry.from ? true : undefined;
-    const inTree = joins && !queue.has(origin) ? true : undefined;
-    return patchReport(result, {
-      location: inTree ? manifest.tree : borrowed ? manifest.file : patchLocation(manifest, joins ? origin : file),
-      borrowed,
-      inTree,
-      upstreamStatus: queued && upstreamStatus(queued.patch.header),
-      hunkTexts: queued && hunkTexts(queued.patch),
-    });
-  });
-}
-
-function hunkTexts({ sections }: Patch): string[] {
-  return sections.flatMap(({ hunks }) => (hunks.length === 0 ? [""] : hunks.map(changedText)));
 }
 
 /** Every file of the pin plus the queue, by id. None of upstream's is read. */

@@ -18,16 +18,14 @@ export function staleness({ manifest, recordedBase: base, word }: Session): Prob
   ];
   if (!base) return [];
   const keys = pinKeys(pin);
-  if (base.id !== pin.id) {
-    const message = `the patches are stale: they were written on ${shortId(base.id)}, and the pin is ${shortId(pin.id)}`;
-    return stale(keys.id, message);
-  }
-
-  if (base.subdir !== pin.subdir) {
-    const message = `the patches are stale: they were written on the folder ${base.subdir ?? "."}, and \`subdir\` is now ${pin.subdir ?? "."}`;
-    return stale("subdir", message);
-  }
-  if (!samePlace(base, pin)) return stale("top", "the patches are stale: they were written with another `top`");
+  const written = "the patches are stale: they were written";
+  if (base.id !== pin.id) return stale(keys.id, `${written} on ${shortId(base.id)}, and the pin is ${shortId(pin.id)}`);
+  if (base.subdir !== pin.subdir)
+    return stale(
+      "subdir",
+      `${written} on the folder ${base.subdir ?? "."}, and \`subdir\` is now ${pin.subdir ?? "."}`,
+    );
+  if (!samePlace(base, pin)) return stale("top", `${written} with another \`top\``);
   const name = pinName(pin);
   if (!name || sameName(pin, base)) return [];
   const message = `the queue is stale: \`${keys.name}\` is now ${name}, but \`${keys.id}\` is still that of ${pinName(base) ?? shortId(pin.id)}`;
@@ -39,4 +37,18 @@ export function requireFresh(session: Session): void {
   const [stale] = staleness(session);
   if (stale)
     throw new PatchqError("pin-mismatch", stale.message, { file: stale.file, line: stale.line, hint: stale.hint });
+}
+
+/**
+ * Refuses a manifest that names another version than the one that its id would build. `.base` vouches for a name, since
+ * patchq wrote the two together; for any other name, upstream is asked.
+ */
+export async function requireTrueName(session: Session): Promise<void> {
+  const { manifest, recordedBase: base, upstream } = session;
+  const { pin } = manifest;
+  // A commit that was edited without its `ref` is given no name. An archive cannot do without its version.
+  const isVouchedFor = base && sameName(base, pin) && (base.id === pin.id || pin.kind === "git");
+  if (!pinName(pin) || isVouchedFor) return;
+  if (base?.id === pin.id && pinName(base)) requireFresh(session);
+  await upstream.source.requireName(pin);
 }

@@ -1,6 +1,7 @@
 import { PatchqError } from "../base/error.js";
 import { needsPerson } from "../base/status.js";
-import { needsNoPerson, patchReports, queueReport } from "../queue/replay-queue.js";
+import { patchReports, queueReport } from "../queue/queue-report.js";
+import { needsNoPerson } from "../queue/replay-queue.js";
 import { warnIfUnbalanced } from "../queue/unbalanced.js";
 import type { TreeReport } from "../report/schema.js";
 import type { Session } from "../session/session.js";

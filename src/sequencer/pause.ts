@@ -1,24 +1,23 @@
 import { required } from "../base/collections.js";
-import { needsPerson } from "../base/status.js";
 import { Conflicts } from "../conflicts/conflicts.js";
-import { choiceHints, orphanOf, pathsInDispute } from "../conflicts/file-conflict.js";
+import { orphanOf, pathsInDispute } from "../conflicts/file-conflict.js";
 import { syncStages } from "../conflicts/index-stages.js";
 import { withMarkers } from "../conflicts/markers.js";
+import { nextStep } from "../conflicts/next-step.js";
 import { currentPatch } from "../conflicts/pause-report.js";
 import { writeCommits } from "../git/commits.js";
-import { readCommits } from "../git/reader.js";
 import { type Pin, withoutSecretsOf } from "../manifest/pin.js";
 import { Tree } from "../objects/tree.js";
 import { inputsOf } from "../queue/inputs.js";
-import { patchReports } from "../queue/replay-queue.js";
+import { patchReports } from "../queue/queue-report.js";
 import { writesOf } from "../replay/files.js";
-import type { FileConflict, PatchResult } from "../replay/model.js";
+import type { FileConflict } from "../replay/model.js";
 import type { TreeReport } from "../report/schema.js";
 import type { Session } from "../session/session.js";
 import { type FileWrite, writeOver } from "../state/file-write.js";
 import { clearSource, keepSource } from "../state/merging.js";
 import { encodePause, type Pause } from "../state/pause.js";
-import { encodePlan, isEdits, type TodoEntry } from "../state/plan.js";
+import { encodePlan } from "../state/plan.js";
 import { commitCheckout, planCheckout } from "../tree/checkout.js";
 import { writeSnapshot } from "../tree/snapshot.js";
 import { linkCache } from "../working-copy/supply.js";
@@ -37,24 +36,23 @@ export async function pauseAt(session: Session, replay: Replay, run: RunOptions)
   const { results } = pass;
   const index = stop ?? results.length;
   const result = results[index];
+  const { changes: changed = [], conflictedFiles = [], fileConflicts = [], match, key } = result ?? {};
   const [base, upstream] = kindOf(plan).labels(replay, index);
   const labels = { base, upstream, patch: result?.applied.file ?? "" };
   const done = results.slice(0, index).filter(({ dropped }) => !dropped);
-  const { root, head } = await writeSnapshot(
+  const { root, head, treeId } = await writeSnapshot(
     session,
     target,
     done.map(({ applied, changes }) => ({ ...applied, changes, source: "" })),
   );
   // Going on reads the same history, which may have been fetched after the tree was first given this revision.
   await linkCache(workingCopy, session.upstream, root);
-  const orphans = result?.fileConflicts.flatMap(orphanOf) ?? [];
-  const drafted =
-    result?.conflictedFiles.map((conflicted) => ({
-      path: conflicted.path,
-      version: { mode: conflicted.mode, data: withMarkers(conflicted, labels) },
-    })) ?? [];
+  const drafted = conflictedFiles.map((file) => ({
+    path: file.path,
+    version: { mode: file.mode, data: withMarkers(file, labels) },
+  }));
   const writes = new Map(
-    [...writesOf(result?.changes ?? []), ...drafted, ...orphans].map(({ path, version }) => [path, version]),
+    [...writesOf(changed), ...drafted, ...fileConflicts.flatMap(orphanOf)].map(({ path, version }) => [path, version]),
   );
   const changes = [...writes].map(([path, after]) => ({ path, after }));
   const [marked] = await writeCommits(
@@ -63,9 +61,8 @@ export async function pauseAt(session: Session, replay: Replay, run: RunOptions)
     result ? [{ description: result.applied.description, changes }] : [],
   );
 
-  const disputed = result?.fileConflicts.flatMap(pathsInDispute) ?? [];
-  const [content] = await readCommits(workingCopy.worktree.reader, [marked?.commit ?? head]);
-  const onDisk = new Tree(workingCopy.worktree.reader, required(content).tree);
+  const disputed = fileConflicts.flatMap(pathsInDispute);
+  const onDisk = new Tree(workingCopy.worktree.reader, marked?.tree ?? treeId);
   const shown = await Promise.all(disputed.map(async (path) => ({ path, id: (await onDisk.entry(path))?.id })));
 
   const origin = await run.origin();
@@ -75,14 +72,12 @@ export async function pauseAt(session: Session, replay: Replay, run: RunOptions)
     ...(result
       ? { kind: "conflict", entry: pass === passes[0] ? index : plan.todo.indexOf(required(pass.todo[index])) }
       : { kind: "verify" }),
-    ...{ command: plan.command, origin, labels, index, shown, match: result?.match, key: result?.key },
+    ...{ command: plan.command, origin, labels, index, shown, match, key, conflictedFiles },
     position: { root, head, content: marked?.commit ?? head },
     inputs: inputsOf(await session.readQueue()),
     report: { ...report, warnings: [] },
-    conflictedFiles: result?.conflictedFiles ?? [],
-    gitlinks:
-      result?.changes.filter(({ before, after }) => before?.mode === "160000" || after?.mode === "160000") ?? [],
-    fileConflicts: await Promise.all(result?.fileConflicts.map((one) => withWayBack(one, onDisk)) ?? []),
+    gitlinks: changed.filter(({ before, after }) => before?.mode === "160000" || after?.mode === "160000"),
+    fileConflicts: await Promise.all(fileConflicts.map((one) => withWayBack(one, onDisk))),
   };
   const approved = (await run.approve?.(pause)) ?? [];
   const keep = {
@@ -126,38 +121,4 @@ async function withWayBack(conflict: FileConflict, paused: Tree): Promise<FileCo
   const versions = await paused.versions(cleared);
   const writes = [...upstream.writes, ...cleared.map((path, index) => ({ path, version: versions[index] }))];
   return { ...conflict, upstream: { ...upstream, writes } };
-}
-
-function nextStep({ word, manifest }: Session, command: string, result: PatchResult | undefined): string {
-  const verb = `patchq ${["rebase", "refresh", "merge"].includes(command) ? command : "resolve"} ${word}`;
-  const giveUp = `give up with: ${verb} --abort`;
-  if (!result) return `fix the files in ${manifest.tree} and try again with: ${verb} --continue\n${giveUp}`;
-  const { file } = result.applied;
-  const skip = isEdits(result.applied as TodoEntry) ? "set the edits aside" : "drop the patch";
-  const [wholeFile] = result.fileConflicts;
-  const hasConflicts =
-    wholeFile !== undefined ||
-    result.conflictedFiles.some(({ pieces }) =>
-      pieces.some((piece) => typeof piece !== "string" && piece.kind !== "site"),
-    );
-  const keep = hasConflicts
-    ? `keep it, and resolve its conflicts, with: patchq resolve ${word}`
-    : `keep it with: ${verb} --continue`;
-  const ways = result.match
-    ? [`drop ${file} with: ${verb} --skip`, keep]
-    : [
-        `resolve ${file} on screen, in a terminal, with: patchq resolve ${word}`,
-        ...(wholeFile
-          ? [...choiceHints(word, 1, wholeFile).map((hint) => `or ${hint}`), `then go on with: ${verb} --continue`]
-          : [`or edit the marked files in ${manifest.tree}, then: ${verb} --continue`]),
-        ...(hasProposals(result) ? [`accept the proposals with: ${verb} --continue --accept-proposals`] : []),
-        ...(needsPerson(result.status) ? [`${skip} with: ${verb} --skip`] : []),
-      ];
-  return [...ways, giveUp].join("\n");
-}
-
-function hasProposals({ conflictedFiles, fileConflicts }: PatchResult): boolean {
-  return [...conflictedFiles.flatMap(({ pieces }) => pieces), ...fileConflicts].some(
-    (piece) => typeof piece !== "string" && piece.kind !== "site" && piece.proposal,
-  );
 }

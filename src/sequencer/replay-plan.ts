@@ -3,7 +3,7 @@ import { needsPerson } from "../base/status.js";
 import type { NextEntry } from "../manifest/list-edit.js";
 import { everyVariant, isActive, type Manifest } from "../manifest/manifest.js";
 import { withoutSweepHeaders } from "../merge/sweep-header.js";
-import { findGoneNames } from "../queue/gone-names.js";
+import { findGoneNames } from "../queue/at-target.js";
 import { applyQueueAt, needsNoPerson, rebaseOnto, todoOf } from "../queue/replay-queue.js";
 import { patchFromChanges } from "../replay/changes.js";
 import type { PatchResult } from "../replay/model.js";

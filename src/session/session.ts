@@ -8,7 +8,7 @@ import { missingObjects } from "../git/reader.js";
 import { isRepository } from "../git/repository.js";
 import { assertNoGitMarkers } from "../manifest/git-markers.js";
 import { isActive, type Manifest, variantsOf } from "../manifest/manifest.js";
-import { type Pin, parseBase, pinName } from "../manifest/pin.js";
+import { type Pin, parseBase, pinName, withTrueName } from "../manifest/pin.js";
 import type { Project } from "../manifest/project.js";
 import { type Queue, type QueueFile, type QueueHead, readQueue } from "../manifest/queue.js";
 import { type ProjectFiles, type QueueSource, readFrom } from "../manifest/queue-source.js";
@@ -92,6 +92,11 @@ export class Session implements QueueHead {
 
   get name(): string {
     return this.manifest.name;
+  }
+
+  /** The manifest's pin, without a name that is another version's. */
+  get pin(): Pin {
+    return withTrueName(this.manifest.pin, this.recordedBase);
   }
 
   get base(): Pin {

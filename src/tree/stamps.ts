@@ -1,13 +1,15 @@
 // What the stamps of `apply` and `status` depend on.
+
 import fs from "node:fs";
 import { resolve } from "node:path";
 import { type Bytes, fromText, toText } from "../base/bytes.js";
 import { foldersAbove } from "../base/paths.js";
 import { Host } from "../host/host.js";
-import { patchLocation, queueFiles } from "../manifest/queue.js";
-import type { Problem } from "../report/schema.js";
+import { headFiles, patchLocation, queueFiles } from "../manifest/queue.js";
+import { staleness } from "../queue/staleness.js";
+import type { Problem, TreeReport } from "../report/schema.js";
 import type { Session } from "../session/session.js";
-import { type Stamp, suspectsIn } from "../state/stamp.js";
+import { anyWrittenBetween, type Stamp, signatures, suspectsIn, writeStamp } from "../state/stamp.js";
 import { ifExists, readBytes } from "../system/files.js";
 
 /** With a larger index (about 5,000 files), starting git is quicker than looking at each file from here. */
@@ -28,6 +30,42 @@ export interface TreeWitnesses extends Pick<Stamp<unknown>, "large"> {
   paths: Bytes[];
   /** Those that hold the tree's files. None for a large tree. */
   folders: Bytes[];
+}
+
+/** When a checkout began, and the tree's files that it wrote. */
+export interface Move {
+  at: number;
+  paths: Bytes[];
+}
+
+/** Notes the queue's files before `apply` reads them, and gives what stamps its result. A file that someone writes in between leaves no stamp. */
+export function beginStamp(
+  session: Session,
+): ((report: TreeReport & { treeId: string }, move?: Move) => Promise<void>) | undefined {
+  const { project, name, workingCopy } = session;
+  const start = Date.now();
+  const inputs = signatures(project, queueWitnesses(session) ?? []);
+  // These were read before their signatures were taken.
+  const isAsRead = [...headFiles(session)].every(([path, data]) => readBytes(project.path(path)) === data);
+  if (inputs.length === 0 || !isAsRead || session.variants.length > 0) return undefined;
+  return async (report, move) => {
+    if (report.warnings.some(({ code }) => code === "lfs-pointers")) return;
+    const warnings = report.warnings.filter(isLasting);
+    const { paths, large } = await treeWitnesses(session, move !== undefined);
+    const witnesses = [...inputs, ...signatures(project, paths)];
+    const folder = `${fromText(workingCopy.place.folder)}/`;
+    const written = new Set(move?.paths.map((path) => folder + path));
+    const others = paths.filter(
+      (path) => path.startsWith(folder) && !path.startsWith(`${folder}.git/`) && !written.has(path),
+    );
+    if (!anyWrittenBetween(project, others, start, move?.at))
+      writeStamp(project, name, "apply", { witnesses, large, value: { ...report, warnings } });
+    if (warnings.length < report.warnings.length || staleness(session).length > 0) return;
+    writeStamp<QueueStamp>(project, name, "queue", {
+      witnesses: [...inputs, ...signatures(project, [fromText(workingCopy.snapshotFile)])],
+      value: { treeId: report.treeId, warnings, isRecorded: true },
+    });
+  };
 }
 
 export function isLasting({ code }: Problem): boolean {

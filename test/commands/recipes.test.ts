@@ -3,6 +3,7 @@ import { type AddressInfo, createServer } from "node:net";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { digest, serve, sri, tarball } from "../archive/support.js";
 import { filesOf, type State } from "../recipe/samples.js";
+import { scratch } from "../support/git.js";
 import { text, World } from "../support/world.js";
 
 const RELEASES = {
@@ -101,6 +102,9 @@ describe("a pin that was edited", () => {
     write(at("1.6.0", { archive: server.pages[`/lib-${summed}.tar.gz`].toString("latin1") }));
     w.commitHost();
     expect((await w.run("check")).said).toContain("patchq refresh lib");
+    const folder = scratch();
+    expect(await w.ok("apply", "--into", folder)).toContain("stale");
+    expect(w.files(folder).f).toEqual(text({ 5: "five", 9: "nine", 12: "twelve", 20: "new" }).f);
     await w.ok("refresh");
     await w.ok("check");
     await w.ok("apply");

@@ -6,14 +6,8 @@ import { required } from "../../base/collections.js";
 import { PatchqError } from "../../base/error.js";
 import { shellWord } from "../../base/text.js";
 import { findPatch, patchLocation } from "../../manifest/queue.js";
-import {
-  applyQueueAt,
-  needsNoPerson,
-  type QueueResult,
-  queueReport,
-  rebaseOnto,
-  replayAtPin,
-} from "../../queue/replay-queue.js";
+import { queueReport } from "../../queue/queue-report.js";
+import { applyQueueAt, needsNoPerson, type QueueResult, rebaseOnto, replayAtPin } from "../../queue/replay-queue.js";
 import { type Dependency, extractPatches } from "../../replay/commute.js";
 import { pathsOf } from "../../replay/files.js";
 import type { PatchResult } from "../../replay/model.js";

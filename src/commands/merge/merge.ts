@@ -7,7 +7,7 @@ import { redact, shellWord, shortId } from "../../base/text.js";
 import { HostHistory } from "../../host/host-history.js";
 import { openAtRevision, type QueueAtRevision } from "../../queue/at-revision.js";
 import { inputsOf } from "../../queue/inputs.js";
-import { unchangedReport } from "../../queue/unchanged.js";
+import { unchangedReport } from "../../queue/queue-report.js";
 import type { Problem, Report, TreeReport } from "../../report/schema.js";
 import { planFor, runFrom } from "../../sequencer/change-queue.js";
 import { stageMerge } from "../../sequencer/merge-result.js";

@@ -7,7 +7,7 @@ import { HostHistory } from "../../host/host-history.js";
 import { parseManifest } from "../../manifest/manifest.js";
 import { type Pin, sameName, samePlace } from "../../manifest/pin.js";
 import { applyQueueAt } from "../../queue/replay-queue.js";
-import { requireTrueName } from "../../queue/true-name.js";
+import { requireTrueName } from "../../queue/staleness.js";
 import type { Session } from "../../session/session.js";
 import { tagAt } from "../../upstream/refs.js";
 

@@ -15,13 +15,13 @@ import { readCommits } from "../../git/reader.js";
 import { isUrl } from "../../manifest/location.js";
 import type { Manifest } from "../../manifest/manifest.js";
 import { isPackageUrl, packageName } from "../../manifest/package-url.js";
-import { filledSource, type Pin, withTrueName } from "../../manifest/pin.js";
+import { filledSource, type Pin } from "../../manifest/pin.js";
 import type { QueueFile } from "../../manifest/queue.js";
 import { Tree } from "../../objects/tree.js";
 import { leaves, sideText } from "../../patch/hunk-body.js";
 import type { Patch } from "../../patch/model.js";
 import { cvesOf, isBackport } from "../../patch/tags.js";
-import { requireTrueName } from "../../queue/true-name.js";
+import { requireTrueName } from "../../queue/staleness.js";
 import type { Session } from "../../session/session.js";
 import { pinValues } from "../../upstream/pin-values.js";
 import { mountsOf, pathsInTree, vendoredSubmodules } from "../../upstream/vendored-part.js";
@@ -67,9 +67,8 @@ export interface ComponentPatch {
 
 /** From the manifest, the patch files and the pin, so that neither the cache nor upstream's tags can change it. */
 export async function componentOf(session: Session): Promise<Component> {
-  const { manifest, upstream } = session;
+  const { manifest, upstream, pin } = session;
   await requireTrueName(session);
-  const pin = withTrueName(manifest.pin, session.recordedBase);
   const values = await pinValues(pin, upstream, new Set());
   const { commit } = values;
   const isPackage = isPackageUrl(pin.source);
