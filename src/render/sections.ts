@@ -56,7 +56,7 @@ export function sections(command: string, tree: TreeReport, all: Finding[], verb
     ...section("Names that are gone", goneEntries(ofKind(found, "gone"))),
     ...aside("Sweeps that can be declared", tree.patches.flatMap(declareEntries)),
     ...aside("Declared sweeps", finished ? [] : tree.patches.flatMap(declaredEntries)),
-    ...section(ALSO_BRINGS, alsoBringsEntries(tree, verbose)),
+    ...aside(ALSO_BRINGS, alsoBringsEntries(tree, verbose)),
     ...aside("Known from the baseline", [
       ...ofKind(known, "problem").map((finding) => marked(problemEntry(finding.problem), finding)),
       ...(["conflict", "blocked"] as const).flatMap((kind) => ofKind(known, kind).map(unresolvedEntry)),
