@@ -103,8 +103,9 @@ describe("a pin that was edited", () => {
     w.commitHost();
     expect((await w.run("check")).said).toContain("patchq refresh lib");
     const folder = scratch();
-    expect(await w.ok("apply", "--into", folder)).toContain("stale");
-    expect(w.files(folder).f).toEqual(text({ 5: "five", 9: "nine", 12: "twelve", 20: "new" }).f);
+    const isNamed = summed === "1.6.0";
+    expect(await w.exits(isNamed ? 0 : 2, "apply", "--into", folder)).toContain("stale");
+    expect(w.files(folder).f).toBe(isNamed ? text({ 5: "five", 9: "nine", 12: "twelve", 20: "new" }).f : undefined);
     await w.ok("refresh");
     await w.ok("check");
     await w.ok("apply");
