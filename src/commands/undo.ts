@@ -156,14 +156,12 @@ async function breachesInTree(session: Session, { origin, left }: LogEntry, way:
   const now = await queueSnapshot(session.with({ warnings: [] }), left.variants ?? []).catch(unlessInQueue);
   if (!now) return [];
   const commits = { found: found.content, left: left.head, now: now.head, result: way.position.content };
-  const files = await versionsIn(
-    session,
-    [
-      [commits.left, commits.now],
-      [commits.found, commits.result],
-    ],
-    commits,
-  );
+  const { worktree } = session.workingCopy;
+  const later = [
+    ...(await worktree.diff(commits.left, commits.now)),
+    ...(await worktree.diff(commits.found, commits.result)),
+  ];
+  const files = await versionsIn(session, [...new Set(later.map(({ path }) => path))], commits);
   return breachesOfUndo(files).map(({ path }) => path);
 }
 

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { type Bytes, fromText, type Text, toText } from "../base/bytes.js";
 import { required } from "../base/collections.js";
 import { allInOrder } from "../base/turn.js";
-import type { KeptModes, Mode } from "../base/version.js";
+import type { FileVersion, KeptModes, Mode } from "../base/version.js";
 import { parseRawDiff } from "../git/changes.js";
 import { pathsIn } from "../git/listing.js";
 import type { EntryChange, TreeEntry } from "../objects/model.js";
@@ -72,6 +72,24 @@ export class UserFiles {
   private async listed(...command: string[]): Promise<Set<Bytes>> {
     const output = await this.host.git([...command, "-z", "--", literal(this.folder && `${this.folder}/`)]);
     return new Set(below(this.folder, pathsIn(output)));
+  }
+
+  /** Some files as a commit has them. Each has the mode of the last commit. */
+  async versions(commit: string, paths: readonly Bytes[]): Promise<(FileVersion | undefined)[]> {
+    const start = fromText(`${commit}:${this.host.prefix}${this.folder && `${this.folder}/`}`);
+    const named = paths.filter((path) => !path.includes("\n"));
+    const blobs = new Map(
+      (await this.host.blobs(named.map((path) => start + path))).map((data, n) => [named[n], data]),
+    );
+    return paths.map((path) => {
+      const [data, mode = "100644"] = [blobs.get(path), this.committedModes.get(path) as Mode | undefined];
+      return data === undefined ? undefined : { mode, data };
+    });
+  }
+
+  /** Whether git has staged another commit's changes, and has their message ready. */
+  isMerging(): boolean {
+    return ["MERGE_MSG", "SQUASH_MSG"].some((name) => fs.existsSync(join(this.host.gitDir, name)));
   }
 
   /** Whether an ignore rule matches a file, which need not exist. */

@@ -1,8 +1,6 @@
 import { required } from "../base/collections.js";
 import { toPatchqError } from "../base/error.js";
 import { Conflicts } from "../conflicts/conflicts.js";
-import { onDisk } from "../manifest/queue-source.js";
-import { changedInput } from "../queue/inputs.js";
 import type { TreeReport } from "../report/schema.js";
 import { Session } from "../session/session.js";
 import { writeOver } from "../state/file-write.js";
@@ -14,82 +12,59 @@ import { commitCheckout, planCheckout, requireNoGitOperation } from "../tree/che
 import { hasPausedTree, positionNow, saveWork, withGitsFiles } from "../tree/paused-tree.js";
 import { recordSnapshot } from "../tree/snapshot.js";
 import { wayBack } from "../tree/way-back.js";
+import { kindOf } from "./kinds.js";
 import { clearPause } from "./pause.js";
 
-/** Puts the tree back as the operation found it, with what the queue has gained since. Where there was none, the tree stays, at the pin and the queue. */
+/** Puts the tree back as the operation found it, with what git has brought since. A tree that it made stays, with the queue. */
 export async function abort(session: Session): Promise<TreeReport> {
-  const { project, workingCopy } = session;
+  const { project, workingCopy, name, manifest } = session;
   const conflicts = new Conflicts(session);
   const { pause } = conflicts;
   const files = clearPause(session);
   const report = session.report("unchanged", { from: pause.report.from, to: pause.report.from });
   if (!(await hasPausedTree(session, pause))) {
-    await commit(project, { tree: session.name, files });
+    await commit(project, { tree: name, files });
     return report;
   }
   requireNoGitOperation(session);
   const work = await workingCopy.editsFrom(pause.position.content, conflicts.paths());
   saveWork(session, work);
+  const plan = required(readPlan(project, manifest));
+  const { origin, isAsFound, next } = kindOf(plan).aborted(session, plan, pause);
+  const to = (isAsFound ? undefined : await followQueue(session, origin)) ?? origin;
   const { root } = pause.position;
-  const plan = required(readPlan(project, session.manifest));
-  // Git's merge wrote to the vendored files. Once git has given that up, its markers must not come back.
-  const isGivenUp = changedInput(onDisk(project), plan.replaces) !== undefined;
-  const found = pause.origin.position;
-  const isMerging = pause.command === "merge" && !isGivenUp;
-  const start =
-    found && isGivenUp && !workingCopy.isQueueOfCommits
-      ? { ...pause.origin, position: { ...found, content: found.head } }
-      : pause.origin;
-  const isAsFound = isMerging || (found && pause.command !== "merge" && !changedInput(session.source, pause.inputs));
-  const origin = isAsFound
-    ? start
-    : ((await followQueue(session, start)) ?? (await withGitsFiles(session, start, pause, work)));
-  const { position, applied } = origin;
-  const { checkout, diff } = await planCheckout(
+  const position = await withGitsFiles(
     session,
-    await positionNow(session, pause, work),
-    position ?? { root, head: root, content: root },
-    { force: true },
+    to.position ?? { root, head: root, content: root },
+    { ...pause, origin },
+    work,
   );
-  const bare = {
-    name: session.name,
-    folder: session.manifest.tree,
-    pin: plan.target,
-    root,
-    head: root,
-    treeId: "",
-    patches: [],
-  };
-  const record = position ? writeOver(project, workingCopy.snapshotFile, applied?.data) : recordSnapshot(session, bare);
-  await commitCheckout(session, [...record, ...files], { checkout, diff }, wasEditing(origin));
-  if (pause.command === "merge") {
-    if (!position && isMerging)
-      session.warn("does-not-apply", `${session.manifest.tree} holds upstream with no patches`);
-    const when = isGivenUp ? "if git's merge goes on, " : "";
-    return { ...report, next: `${when}the queues are still to be merged: patchq merge ${session.word}` };
-  }
-  return report;
+  const planned = await planCheckout(session, await positionNow(session, pause, work), position, { force: true });
+  const bare = { name, folder: manifest.tree, pin: plan.target, root, head: root, treeId: "", patches: [] };
+  const record = to.position
+    ? writeOver(project, workingCopy.snapshotFile, to.applied?.data)
+    : recordSnapshot(session, bare);
+  if (!to.position) session.warn("does-not-apply", `${manifest.tree} holds upstream with no patches`);
+  await commitCheckout(session, [...record, ...files], planned, wasEditing(to));
+  return { ...report, next };
 }
 
 /** An abort is the way out of any pause, so a queue that cannot be applied is only a warning. */
 async function followQueue(session: Session, origin: StartingPoint): Promise<StartingPoint | undefined> {
-  const state = origin.position
-    ? "is as the operation found it, apart from what git has written since"
-    : "holds upstream with no patches";
-  const left = `${session.manifest.tree} ${state}`;
+  const { project, name, options, warnings, source, word } = session;
+  const left = `${session.manifest.tree} does not follow the queue`;
   try {
-    const { project, name, options, warnings, source } = session;
     // The queue of a merge that git has given up is not the one that counts.
     const now = source.files.size > 0 ? await Session.open(project, name, options, warnings, new Map()) : session;
     const way = await wayBack(now, origin);
-    if (!way) session.warn("does-not-apply", `the queue does not apply, so ${left}`);
+    if (!way && origin.position) session.warn("does-not-apply", `${left}, which does not apply`);
     const what = "your edits that do not merge with the queue as it is now are";
     warnings.push(...saveCopies(project, name, what, way?.clashes ?? []));
     return way;
   } catch (thrown) {
     const { code, message } = toPatchqError(thrown);
     if (code === "interrupted" || code === "bug") throw thrown;
-    session.warn(code, `${left}: ${message}`, { hint: `try again with: patchq apply ${session.word}` });
+    session.warn(code, `${left}: ${message}`, { hint: `try again with: patchq apply ${word}` });
     return undefined;
   }
 }

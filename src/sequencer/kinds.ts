@@ -1,6 +1,8 @@
 import { required } from "../base/collections.js";
 import { type Pin, samePlace } from "../manifest/pin.js";
+import { onDisk } from "../manifest/queue-source.js";
 import type { MergePromise } from "../promise/merge.js";
+import { changedInput } from "../queue/inputs.js";
 import { applyQueueAt, rebaseOnto, todoOf } from "../queue/replay-queue.js";
 import { combine, inverse, writesOf } from "../replay/files.js";
 import type { HunkResult, PatchResult } from "../replay/model.js";
@@ -8,7 +10,9 @@ import type { TreeReport } from "../report/schema.js";
 import type { Session } from "../session/session.js";
 import type { FileWrite } from "../state/file-write.js";
 import type { LogEntry } from "../state/log.js";
+import type { Pause } from "../state/pause.js";
 import { firstPass, type Plan } from "../state/plan.js";
+import type { StartingPoint } from "../state/snapshot.js";
 import { revisionName } from "../upstream/upstream.js";
 import { absorbFixups } from "./fixups.js";
 import { finishMerge, releaseVendoredFiles } from "./merge-result.js";
@@ -33,6 +37,8 @@ interface Kind<P> {
   withEdits?(session: Session, plan: P): Promise<P>;
   /** What follows a pause. */
   paused?(session: Session): Promise<void>;
+  /** What an abort goes back to, whether the queue is still the one of that tree, and what the report then says. */
+  aborted(session: Session, plan: P, pause: Pause): { origin: StartingPoint; isAsFound: boolean; next?: string };
   log(start: Start<P>): Pick<LogEntry, "summary" | "merged">;
   /** What follows the write, and what the report then says. */
   finish?(session: Session, plan: P, written: readonly FileWrite[]): Promise<Partial<TreeReport>>;
@@ -52,6 +58,10 @@ const rebase = {
   },
   pins: (_, { base, target }): [Pin, Pin] => [base, target],
   promised: ({ base, target, todo }) => (samePlace(base, target) ? { asked: todo } : {}),
+  aborted: ({ source }, _, { origin, inputs }) => ({
+    origin,
+    isAsFound: !!origin.position && !changedInput(source, inputs),
+  }),
   log: ({ plan, base, target }) => ({
     summary: samePlace(base.pin, target.pin)
       ? subjectOf(plan)
@@ -88,6 +98,13 @@ const KINDS: { [K in Plan["kind"]]: Kind<Plan & { kind: K }> } = {
     log: ({ plan }) => ({ summary: subjectOf(plan), merged: plan.merged }),
     promised: ({ promise }) => ({ merged: promise }),
     paused: releaseVendoredFiles,
+    aborted({ project, workingCopy, word }, { replaces }, { origin }) {
+      const isAsFound = !changedInput(onDisk(project), replaces);
+      // Git's merge wrote to the vendored files. Once git has given that up, its markers must not come back.
+      const found = isAsFound || workingCopy.isQueueOfCommits ? undefined : origin.position;
+      const next = `${isAsFound ? "" : "if git's merge goes on, "}the queues are still to be merged: patchq merge ${word}`;
+      return { origin: found ? { ...origin, position: { ...found, content: found.head } } : origin, isAsFound, next };
+    },
     finish: finishMerge,
   },
 };

@@ -19,6 +19,7 @@ import { clearSource, keepSource } from "../state/merging.js";
 import { encodePause, type Pause } from "../state/pause.js";
 import { encodePlan } from "../state/plan.js";
 import { commitCheckout, planCheckout } from "../tree/checkout.js";
+import { notingHost } from "../tree/paused-tree.js";
 import { writeSnapshot } from "../tree/snapshot.js";
 import { linkCache } from "../working-copy/supply.js";
 import { kindOf } from "./kinds.js";
@@ -72,7 +73,16 @@ export async function pauseAt(session: Session, replay: Replay, run: RunOptions)
     ...(result
       ? { kind: "conflict", entry: pass === passes[0] ? index : plan.todo.indexOf(required(pass.todo[index])) }
       : { kind: "verify" }),
-    ...{ command: plan.command, origin, labels, index, shown, match, key, conflictedFiles },
+    ...{
+      command: plan.command,
+      origin: await notingHost(session, origin),
+      labels,
+      index,
+      shown,
+      match,
+      key,
+      conflictedFiles,
+    },
     position: { root, head, content: marked?.commit ?? head },
     inputs: inputsOf(await session.readQueue()),
     report: { ...report, warnings: [] },

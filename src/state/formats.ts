@@ -133,7 +133,7 @@ const projectFile = optional(
   z.object({ data: text, link: optional(text), rest: optional(z.array(z.object({ data: text }))) }),
 );
 const fileWrites = z.array(z.object({ path: text, before: projectFile, after: projectFile }));
-const startingPoint = z.object({ position: optional(position), applied: projectFile });
+const startingPoint = z.object({ position: optional(position), applied: projectFile, hostHead: optional(text) });
 const choices = z.record(text, text);
 const merged = optional(z.object({ current: text, incoming: text, choices: text }));
 

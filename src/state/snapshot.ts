@@ -34,6 +34,8 @@ export interface Position {
 export interface StartingPoint {
   position?: Position;
   applied?: { data: Bytes };
+  /** In `files` mode, the host's last commit when the operation first paused. */
+  hostHead?: string;
 }
 
 export function encodeSnapshot(snapshot: Snapshot): Bytes {

@@ -1,14 +1,18 @@
 import { required } from "../base/collections.js";
-import { versionId } from "../base/version.js";
+import { sameVersion, versionId } from "../base/version.js";
 import { isRepository, revParse } from "../git/repository.js";
 import type { DiskChange } from "../git/worktree.js";
+import { Host } from "../host/host.js";
+import { HostHistory } from "../host/host-history.js";
+import { afterAbort } from "../promise/undo.js";
 import { writesOf } from "../replay/files.js";
 import type { Session } from "../session/session.js";
 import type { Pause } from "../state/pause.js";
 import type { Position, StartingPoint } from "../state/snapshot.js";
-import { positionWithEdits } from "../working-copy/moves.js";
+import { positionWithEdits, withEdits } from "../working-copy/moves.js";
 import { hasNoFiles } from "../working-copy/on-disk.js";
 import { storedByUser, unmergedByUser, userFilesOf } from "../working-copy/user-git.js";
+import { versionsIn } from "./way-back.js";
 
 export async function hasPausedTree({ workingCopy }: Session, { position }: Pause): Promise<boolean> {
   const { gitDir } = workingCopy.worktree;
@@ -27,33 +31,41 @@ export async function positionNow(session: Session, { position }: Pause, edits: 
   return { ...now, head: position.head };
 }
 
-/**
- * Where the operation began, with those of the `edits` since its pause that the host's git made, as by a pull. A file
- * that the operation changed and that is only staged may be an answer to a conflict.
- */
+/** Where the operation began. For `withGitsFiles`, it has the host's last commit. */
+export async function notingHost({ project, workingCopy }: Session, origin: StartingPoint): Promise<StartingPoint> {
+  const host = origin.hostHead || workingCopy.isQueueOfCommits ? undefined : await Host.of(project);
+  return host ? { ...origin, hostHead: await new HostHistory(host).find("HEAD") } : origin;
+}
+
+/** The position `back`, with what the host's git has brought into the paused tree, as by a pull. */
 export async function withGitsFiles(
-  { workingCopy, manifest }: Session,
-  origin: StartingPoint,
-  pause: Pause,
+  session: Session,
+  back: Position,
+  { origin, position }: Pause,
   edits: readonly DiskChange[],
-): Promise<StartingPoint> {
-  const { position } = origin;
-  const user = position && edits.length > 0 && manifest.mode === "files" ? await userFilesOf(workingCopy) : undefined;
-  if (!position || !user) return origin;
-  const paths = edits.map(({ path }) => path);
-  const stored = await storedByUser(workingCopy, paths);
-  const own = new Set(
-    (await workingCopy.worktree.diff(position.content, pause.position.content)).map(({ path }) => path),
-  );
-  const unmerged = await unmergedByUser(workingCopy);
-  const gits = edits.filter(({ path, after }) => {
-    const id = after && (stored.get(path) ?? versionId(after));
-    if (user.committed.get(path) === id) return true;
-    return !own.has(path) && (user.staged.get(path) === id || unmerged.has(path));
+): Promise<Position> {
+  const { workingCopy } = session;
+  const user = edits.length > 0 && !workingCopy.isQueueOfCommits ? await userFilesOf(workingCopy) : undefined;
+  if (!user) return back;
+  const [paths, { head, content } = back] = [edits.map(({ path }) => path), origin.position];
+  const commits = { unedited: head, found: content, paused: position.content, back: back.content };
+  const [stored, unmerged] = [await storedByUser(workingCopy, paths), await unmergedByUser(workingCopy)];
+  const [then, last] = [await user.versions(origin.hostHead ?? "HEAD", paths), await user.versions("HEAD", paths)];
+  const changes = (await versionsIn(session, paths, commits)).flatMap((file, n) => {
+    const [{ path }, now] = [file, edits[n]?.after];
+    const id = now && (stored.get(path) ?? versionId(now));
+    // In a file that the operation changed, what is only staged may be an answer.
+    const isStaged = unmerged.has(path) || (user.isMerging() && user.staged.get(path) === id);
+    const isGits = user.committed.get(path) === id || (isStaged && sameVersion(file.found, file.paused));
+    const after = afterAbort({
+      ...file,
+      now,
+      committedThen: origin.hostHead ? then[n] : file.found,
+      committed: isGits ? now : last[n],
+    });
+    return sameVersion(after, file.back) ? [] : { path, after };
   });
-  const state = { head: position.content, root: position.root, hasCommits: false, edits: gits };
-  const { content } = required(await positionWithEdits(workingCopy, state));
-  return { ...origin, position: { ...position, content } };
+  return { ...back, content: await withEdits(workingCopy, back.content, changes) };
 }
 
 export function saveWork(session: Session, work: readonly DiskChange[]): void {

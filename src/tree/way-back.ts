@@ -2,9 +2,9 @@
 
 import type { Bytes } from "../base/bytes.js";
 import { required } from "../base/collections.js";
-import type { FileVersion } from "../base/version.js";
-import { writeCommits } from "../git/commits.js";
+import { type FileVersion, sameVersion } from "../base/version.js";
 import { readCommits } from "../git/reader.js";
+import type { DiskChange } from "../git/worktree.js";
 import { samePlace, withTrueName } from "../manifest/pin.js";
 import { mergeWholeFiles } from "../merge/pick.js";
 import { Tree } from "../objects/tree.js";
@@ -15,6 +15,7 @@ import type { Write } from "../replay/model.js";
 import type { Session } from "../session/session.js";
 import { saveBranch } from "../state/saved.js";
 import { encodeSnapshot, type Position, type Snapshot, type StartingPoint, snapshotAt } from "../state/snapshot.js";
+import { withEdits } from "../working-copy/moves.js";
 import { snapshotOf } from "./snapshot.js";
 
 export interface WayBack extends StartingPoint {
@@ -36,27 +37,20 @@ export async function wayBack(session: Session, origin: StartingPoint): Promise<
   const hasCommits = workingCopy.isQueueOfCommits && was !== undefined && ![was.head, found.root].includes(found.head);
   const unedited = hasCommits ? was.head : found.head;
   if (unedited === head) return { position: found, applied, clashes: [] };
-  const edits = await versionsIn(session, [[unedited, found.content]], {
-    left: unedited,
-    found: found.content,
-    now: head,
-  });
-  const merged = edits.map((file) => ({ ...file, result: mergeWholeFiles(file.left, file.now, file.found)?.value }));
-  // An edit that the queue has gained since is no edit any more.
-  const due = merged.filter(({ now, found }) => now?.data !== found?.data || now?.mode !== found?.mode);
-  const isClash = (file: (typeof due)[number]): boolean =>
-    !mergeWholeFiles(file.left, file.now, file.found) || breachesOfUndo([file]).length > 0;
-  const clashing = new Set(due.filter(isClash));
-  const changes = due.flatMap((file) => (clashing.has(file) ? [] : [{ path: file.path, after: file.result }]));
-  const commits = changes.length > 0 ? [{ description: { subject: "Edits in the tree", body: "" }, changes }] : [];
-  const [written] = await writeCommits(workingCopy.worktree.gitDir, head, commits);
+  const paths = (await workingCopy.worktree.diff(unedited, found.content)).map(({ path }) => path);
+  const changes: DiskChange[] = [];
+  const clashes: Write[] = [];
+  for (const file of await versionsIn(session, paths, { left: unedited, found: found.content, now: head })) {
+    // An edit that the queue has gained since is no edit any more.
+    if (sameVersion(file.now, file.found)) continue;
+    const merged = mergeWholeFiles(file.left, file.now, file.found);
+    if (merged && breachesOfUndo([{ ...file, result: merged.value }]).length === 0)
+      changes.push({ path: file.path, after: merged.value });
+    else clashes.push({ path: file.path, version: file.found });
+  }
   if (hasCommits) session.warnings.push(await saveBranch(workingCopy.worktree.gitDir, manifest.tree, found.head));
   const gitlink = found.gitlink && (root === found.root ? found.gitlink : snapshot.pin.id);
-  return {
-    position: { root, head, content: written?.commit ?? head, gitlink },
-    applied,
-    clashes: [...clashing].map(({ path, found }) => ({ path, version: found })),
-  };
+  return { position: { root, head, content: await withEdits(workingCopy, head, changes), gitlink }, applied, clashes };
 }
 
 /** The commits of the queue on what it was written on. Nothing, if it does not apply. */
@@ -74,14 +68,12 @@ export async function queueSnapshot(
   return atBase.failsAtBase ? undefined : snapshotOf(session, atBase, upTo);
 }
 
-/** The files that differ within any of some pairs of the tree's commits, as each of `commits` has them. */
+/** Some files, as each of several commits of the tree has them. */
 export async function versionsIn<Key extends string>(
   { workingCopy: { worktree } }: Session,
-  pairs: readonly [string, string][],
+  paths: readonly Bytes[],
   commits: Record<Key, string>,
 ): Promise<({ path: Bytes } & Record<Key, FileVersion | undefined>)[]> {
-  const diffs = await Promise.all(pairs.map(([from, to]) => worktree.diff(from, to)));
-  const paths = [...new Set(diffs.flat().map(({ path }) => path))];
   const roots = await readCommits(worktree.reader, Object.values<string>(commits));
   const columns = await Promise.all(roots.map(({ tree }) => new Tree(worktree.reader, tree).versions(paths)));
   return paths.map((path, row) => {

@@ -16,10 +16,15 @@ export async function positionWithEdits(
   { head, root, edits }: TreeState,
 ): Promise<Position | undefined> {
   if (!head) return undefined;
+  const content = await withEdits(workingCopy, head, edits);
+  return { root: root ?? head, head, content, gitlink: await workingCopy.gitlink() };
+}
+
+/** A commit with some edits on top of `head`, or that commit itself if there are none. */
+export async function withEdits({ worktree }: WorkingCopy, head: string, edits: TreeState["edits"]): Promise<string> {
   const changes = edits.map(({ path, after }) => ({ path, after }));
   const commits = edits.length > 0 ? [{ description: { subject: "Edits in the tree", body: "" }, changes }] : [];
-  const [written] = await writeCommits(workingCopy.worktree.gitDir, head, commits);
-  return { root: root ?? head, head, content: written?.commit ?? head, gitlink: await workingCopy.gitlink() };
+  return (await writeCommits(worktree.gitDir, head, commits))[0]?.commit ?? head;
 }
 
 export async function checkoutDiff(

@@ -51,3 +51,27 @@ test("an abort keeps pulled files, and no answer, where the pulled queue does no
   w.host("checkout", "--", "patches");
   expect((await w.report(0, "refresh")).outcome).toBe("unchanged");
 });
+
+/** Pauses a bump at the first patch, with a branch `mate` that edits vendored files and has no patch for that. */
+async function pausedBeforePull(files: object) {
+  const w = await withTeammate();
+  await onBranch(w, "mate", files, "status");
+  await w.exits(3, "rebase", "--to", w.upstream.commit({ ...STATES[0], ...text({ 5: "up", 12: "up too" }) }));
+  return w;
+}
+
+test("an abort keeps pulled edits that have no patch, and sets an answer aside", async () => {
+  const w = await pausedBeforePull({ g: "pulled\n", h: "new\n" });
+  w.host("merge", "-q", "mate");
+  w.edit(text({ 5: "answer" }));
+  await w.ok("rebase", "--abort");
+  expect(w.files()).toEqual({ ...text(TWO), g: "pulled\n", h: "new\n" });
+  expect(w.host("status", "--porcelain")).toBe("");
+});
+
+test("it does so in a file that the pause has changed too", async () => {
+  const w = await pausedBeforePull(text({ ...TWO, 20: "pulled" }));
+  w.host("merge", "-q", "--autostash", "mate");
+  await w.ok("rebase", "--abort");
+  expect(w.files()).toEqual({ ...text({ ...TWO, 20: "pulled" }), g: "g\n" });
+});
