@@ -12,6 +12,9 @@ export type Member = { name: Bytes } & (
   | { kind: "special" }
 );
 
+/** Takes the next one. A promise means that it is still reading the content, which is gone afterwards. */
+export type Visitor<T> = (next: T) => Promise<void> | undefined;
+
 /** Like git, looks only at whether the owner may execute the file. */
 export function fileMode(permissions: number): Mode {
   return permissions & 0o100 ? "100755" : "100644";

@@ -4,7 +4,7 @@ import { type Bytes, toBuffer } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { formatSize, LIMITS } from "../base/limits.js";
 import { decompress, isCompressed } from "./decompress.js";
-import { type Content, fileMode, type Member } from "./member.js";
+import { type Content, fileMode, type Member, type Visitor } from "./member.js";
 import type { Packed } from "./packed.js";
 import { Tape } from "./tape.js";
 
@@ -21,8 +21,12 @@ interface Overrides {
   isSparse?: boolean;
 }
 
-/** The members of a tar file, plain or compressed. `onUnpacked` may throw to stop. */
-export async function* readTar(packed: Packed, onUnpacked: (bytes: number) => void): AsyncIterable<Member> {
+/** Visits the members of a tar file, plain or compressed. `onUnpacked` may throw to stop. */
+export async function readTar(
+  packed: Packed,
+  visit: Visitor<Member>,
+  onUnpacked: (bytes: number) => void,
+): Promise<void> {
   /** Where the last member ends. */
   let end = 0;
   const tape = new Tape(decompress(packed), (received) => {
@@ -54,12 +58,15 @@ export async function* readTar(packed: Packed, onUnpacked: (bytes: number) => vo
         continue;
       }
       const overrides = { ...shared, ...long, ...pax };
-      [long, pax] = [{}, {}];
+      long = {};
+      pax = {};
       const size = sizeOf(type, header, overrides);
       if (!Number.isSafeInteger(size)) throw damaged("a header has no size");
       end = tape.position + padded(size);
       // "V" is a volume's label.
-      if (type !== "V") yield toMember(type, header, overrides, size, tape.take(size) ?? tape.stream(size));
+      const reading =
+        type === "V" ? undefined : visit(toMember(type, header, overrides, size, tape.take(size) ?? tape.stream(size)));
+      if (reading) await reading;
       if (!tape.take(end - tape.position)) await tape.skipTo(end);
     }
     // The decoder's checksum comes last.

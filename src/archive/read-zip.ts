@@ -4,7 +4,8 @@ import crc32 from "crc-32";
 import yauzl, { type Entry, type ZipFile } from "yauzl";
 import { type Bytes, fromBuffer, fromText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
-import { type Content, fileMode, type Member } from "./member.js";
+import { nextTurn } from "../base/turn.js";
+import { type Content, fileMode, type Member, type Visitor } from "./member.js";
 import { chunksOf, field, type Packed } from "./packed.js";
 
 const UNIX_HOSTS = new Set([3, 19]);
@@ -14,11 +15,19 @@ const [STORED, DEFLATED] = [0, 8];
 const SMALL_BYTES = 1 << 20;
 
 /** `onCounted` learns the number of members before any is read, and may throw to stop. */
-export async function* readZip(packed: Packed, onCounted: (entries: number) => void): AsyncIterable<Member> {
+export async function readZip(
+  packed: Packed,
+  visit: Visitor<Member>,
+  onCounted: (entries: number) => void,
+): Promise<void> {
   const zip = await yauzl.fromRandomAccessReaderPromise(new Reader(packed), packed.size, { decodeStrings: false });
   try {
     onCounted(zip.entryCount);
-    for await (const entry of zip.eachEntry()) yield await toMember(zip, packed, entry);
+    for await (const entry of zip.eachEntry()) {
+      await visit(await toMember(zip, packed, entry));
+      // Nothing else here waits, and a signal would not be seen.
+      if (zip.entriesRead % 64 === 0) await nextTurn();
+    }
   } finally {
     zip.close();
   }
@@ -80,9 +89,10 @@ class Reader extends yauzl.RandomAccessReader {
   override read(into: Buffer, at: number, length: number, start: number, done: (error: Error | null) => void): void {
     try {
       field(this.packed, start, length).copy(into, at);
-      setImmediate(done, null);
     } catch (thrown) {
-      setImmediate(done, thrown as Error);
+      done(thrown as Error);
+      return;
     }
+    done(null);
   }
 }

@@ -5,36 +5,28 @@ import { LIMITS } from "../base/limits.js";
 import { folderOf } from "../base/paths.js";
 import type { Mode } from "../base/version.js";
 import { Budget } from "./budget.js";
-import type { Content, Member } from "./member.js";
+import type { Content, Member, Visitor } from "./member.js";
 import { packedFile } from "./packed.js";
 import { readTar } from "./read-tar.js";
 
 /** A symlink's content is its target. A hard link names an earlier entry. A path may come twice; the later wins. */
 type ArchiveEntry = { path: Bytes; mode: Mode; size: number; content: Content } | { path: Bytes; hardLinkTo: Bytes };
 
-/**
- * The files of a tar or zip archive, in its own order. Each `content` can be read until the next entry is asked
- * for. Damage may be found only at the end, so keep nothing from an archive that throws.
- */
-export async function* readArchive(
+/** Visits the files of a tar or zip archive, in its own order. Damage may be found only at the end, so keep nothing if it throws. */
+export async function readArchive(
   file: string,
   label: string,
+  visit: Visitor<ArchiveEntry>,
   onFolder?: (path: Bytes) => void,
-): AsyncIterable<ArchiveEntry> {
+): Promise<void> {
   const handle = await open(file);
   try {
     const packed = packedFile(handle.fd);
     const budget = new Budget(packed.size);
-    const checked = checker(budget, onFolder);
-    const members = ["PK\x03\x04", "PK\x05\x06"].includes(fromBuffer(packed.read(0, 4)))
-      ? (await import("./read-zip.js")).readZip(packed, (entries) => budget.checkEntries(entries))
-      : readTar(packed, (bytes) => budget.checkBytes(bytes));
-    for await (const member of members) {
-      const entry = checked(member);
-      if (entry && "content" in entry && !Buffer.isBuffer(entry.content))
-        yield { ...entry, content: withExplanation(entry.content, label) };
-      else if (entry) yield entry;
-    }
+    const check = checking(budget, visit, onFolder);
+    if (["PK\x03\x04", "PK\x05\x06"].includes(fromBuffer(packed.read(0, 4))))
+      await (await import("./read-zip.js")).readZip(packed, check, (entries) => budget.checkEntries(entries));
+    else await readTar(packed, check, (bytes) => budget.checkBytes(bytes));
   } catch (cause) {
     throw explained(cause, label);
   } finally {
@@ -42,8 +34,8 @@ export async function* readArchive(
   }
 }
 
-/** Takes an archive's members in turn, and gives the entry of each one that is a file. */
-function checker(budget: Budget, onFolder?: (path: Bytes) => void): (member: Member) => ArchiveEntry | undefined {
+/** Refuses what an archive may not hold, and passes its files on. */
+function checking(budget: Budget, visit: Visitor<ArchiveEntry>, onFolder?: (path: Bytes) => void): Visitor<Member> {
   const names = new Names();
   let entries = 0;
   let unpacked = 0;
@@ -81,16 +73,8 @@ function checker(budget: Budget, onFolder?: (path: Bytes) => void): (member: Mem
     // One deep path stands for many folders that are no members.
     budget.checkEntries(names.count());
     budget.checkNames(names.bytes);
-    return entry;
+    return visit(entry);
   };
-}
-
-async function* withExplanation(content: AsyncIterable<Buffer>, label: string): AsyncIterable<Buffer> {
-  try {
-    yield* content;
-  } catch (cause) {
-    throw explained(cause, label);
-  }
 }
 
 /** Whatever a decoder throws means a damaged archive. */

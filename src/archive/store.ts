@@ -23,8 +23,8 @@ export async function storeArchive(cache: Cache, file: string, shown: string, sh
     const whole = await storeBlobs(pack, file, shown);
     const { files, folders } = withoutTopFolder(whole);
     if (files.size === 0) throw new PatchqError("archive-invalid", `${shown} holds no files`);
-    const { tree, used } = await storeTrees(pack, files);
-    const commit = await pack.add("commit", commitOf(tree, sha256));
+    const { tree, used } = storeTrees(pack, files);
+    const commit = pack.add("commit", commitOf(tree, sha256));
     await pack.finish();
     markNewPacks(cache.gitDir, packs, commit);
     await cache.setMark(`complete/${tree}`);
@@ -39,15 +39,17 @@ export async function storeArchive(cache: Cache, file: string, shown: string, sh
 
 async function storeBlobs(pack: PackWriter, file: string, shown: string): Promise<Contents> {
   const { files, folders }: Contents = { files: new Map(), folders: new Set() };
-  for await (const entry of readArchive(file, shown, (path) => folders.add(path))) {
-    if ("hardLinkTo" in entry) {
-      files.set(entry.path, required(files.get(entry.hardLinkTo)));
-    } else {
+  await readArchive(
+    file,
+    shown,
+    (entry) => {
+      if ("hardLinkTo" in entry) return void files.set(entry.path, required(files.get(entry.hardLinkTo)));
       const { path, mode, size, content } = entry;
-      const id = await (Buffer.isBuffer(content) ? pack.add("blob", content) : pack.addStream(size, content));
-      files.set(path, { mode, id });
-    }
-  }
+      const note = (id: string): undefined => void files.set(path, { mode, id });
+      return Buffer.isBuffer(content) ? note(pack.add("blob", content)) : pack.addStream(size, content).then(note);
+    },
+    (path) => folders.add(path),
+  );
   return { files, folders };
 }
 
@@ -67,20 +69,20 @@ function withoutTopFolder({ files, folders }: Contents): Contents {
 }
 
 /** Gives the id of the top tree, and the folders that hold a file. */
-async function storeTrees(pack: PackWriter, files: Contents["files"]): Promise<{ tree: string; used: Set<Bytes> }> {
+function storeTrees(pack: PackWriter, files: Contents["files"]): { tree: string; used: Set<Bytes> } {
   const used = new Set<Bytes>();
   // Git sorts a folder as if its name ended in a slash. So sorted paths are in the order of every tree's entries.
   const open = [{ prefix: "", rows: [] as Bytes[] }];
   const addRow = (mode: string, path: Bytes, id: string): void =>
     void required(open.at(-1)).rows.push(`${mode} ${baseName(path)}\0${Buffer.from(id, "hex").toString("latin1")}`);
-  const close = async (): Promise<string> => {
+  const close = (): string => {
     const { prefix, rows } = required(open.pop());
-    const id = await pack.add("tree", toBuffer(rows.join("")));
+    const id = pack.add("tree", toBuffer(rows.join("")));
     if (prefix) addRow("40000", prefix.slice(0, -1), id);
     return id;
   };
   for (const path of [...files.keys()].sort()) {
-    while (!path.startsWith(required(open.at(-1)).prefix)) await close();
+    while (!path.startsWith(required(open.at(-1)).prefix)) close();
     const from = required(open.at(-1)).prefix.length;
     for (let slash = path.indexOf("/", from); slash >= 0; slash = path.indexOf("/", slash + 1)) {
       used.add(path.slice(0, slash));
@@ -89,8 +91,8 @@ async function storeTrees(pack: PackWriter, files: Contents["files"]): Promise<{
     const { mode, id } = required(files.get(path));
     addRow(mode, path, id);
   }
-  while (open.length > 1) await close();
-  return { tree: await close(), used };
+  while (open.length > 1) close();
+  return { tree: close(), used };
 }
 
 /** Trees and records name an archive's commit by its id, so these bytes must never change. */

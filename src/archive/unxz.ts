@@ -1,9 +1,8 @@
-import { Readable } from "node:stream";
-import { execa } from "execa";
 import xz from "xz-decompress";
 import { PatchqError } from "../base/error.js";
 import { findProgram } from "../system/programs.js";
 import { type Chunks, chunksOf, field, type Packed, type Range, webStream } from "./packed.js";
+import { throughProgram } from "./program.js";
 
 /** The size of a stream's header, and of its footer. */
 const EDGE_BYTES = 12;
@@ -32,26 +31,13 @@ export async function* unxz(packed: Packed): Chunks {
 }
 
 /** XZ Embedded reads only a part of the format, and the WebAssembly build of liblzma is under the LGPL. */
-async function* withProgram(chunks: Iterable<Buffer>): Chunks {
+function withProgram(chunks: Iterable<Buffer>): Chunks {
   const program = findProgram("xz");
   if (!program) {
     const message = `it is damaged, or is xz with ${UNREADABLE}, which only the xz program can read.`;
     throw new PatchqError("archive-invalid", message, { hint: "install xz, or name upstream's .tar.gz or .zip" });
   }
-  const child = execa(program, ["--decompress", "--stdout"], {
-    env: { XZ_DEFAULTS: "", XZ_OPT: "" },
-    input: Readable.from(chunks),
-    encoding: "buffer",
-    buffer: false,
-    stderr: "ignore",
-    reject: false,
-  });
-  try {
-    yield* child.stdout;
-    if ((await child).failed) throw new Error(DAMAGED);
-  } finally {
-    child.kill();
-  }
+  return throughProgram(program, chunks);
 }
 
 /** Parallel packers write one stream after another. Only the index at a stream's end tells its length. */

@@ -3,14 +3,17 @@
 import { createHash, randomUUID } from "node:crypto";
 import fs from "node:fs";
 import { type FileHandle, open } from "node:fs/promises";
+import { endianness } from "node:os";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
-import { createDeflate, deflateSync, type ZlibOptions } from "node:zlib";
+import { createDeflate, deflateSync } from "node:zlib";
 import crc32 from "crc-32";
-import { allInOrder } from "../base/turn.js";
+import { required } from "../base/collections.js";
+import { allInOrder, nextTurn } from "../base/turn.js";
 import { objectHash } from "../base/version.js";
 import { ifExists, listFolder, move, remove } from "../system/files.js";
 import { git } from "./run.js";
+import { putUncompressed } from "./uncompressed.js";
 
 const HEADER_BYTES = 12;
 const TYPES = { commit: 1, tree: 2, blob: 3 };
@@ -20,8 +23,6 @@ const LARGE_BYTES = 8 << 20;
 const PLAIN_BYTES = 64 << 20;
 /** A smaller file takes as long to compress as one of 2 KiB, and saves next to nothing. */
 const TINY_BYTES = 256;
-/** With nothing to compress, zlib's tables can be the smallest, which saves clearing them for each file. */
-const PLAIN = { level: 0, memLevel: 1, windowBits: 9 };
 /** So much of a larger file is compressed as a trial. */
 const SAMPLE_BYTES = 1 << 16;
 const BATCH_BYTES = 1 << 20;
@@ -33,14 +34,13 @@ interface Entry {
   crc: number;
 }
 
-/** One new pack of a repository. Git sees nothing of it until `finish`. Wait for each call, and always call `close`. */
+/** One new pack of a repository. Git sees nothing of it until `finish`. Always call `close`. */
 export class PackWriter {
   private readonly entries = new Map<string, Entry>();
-  private size = HEADER_BYTES;
-  /** The bytes from `written` to `size`. */
-  private batch: Buffer[] = [];
+  /** What follows the `written` bytes, up to `used`. */
+  private batch = Buffer.allocUnsafe(BATCH_BYTES);
+  private used = 0;
   private written = HEADER_BYTES;
-  private writing: Promise<void> = Promise.resolve();
 
   /** `known` are the ids that the repository has, which are left out. `earlier` is the size of its packs. */
   private constructor(
@@ -63,14 +63,19 @@ export class PackWriter {
   }
 
   /** Stores an object, and gives its id. */
-  async add(type: keyof typeof TYPES, data: Buffer): Promise<string> {
+  add(type: keyof typeof TYPES, data: Buffer): string {
     const id = objectHash(type, data.length).update(data).digest("hex");
     if (this.has(id)) return id;
-    const entry = { offset: this.size, crc: 0 };
-    this.entries.set(id, entry);
-    this.append(entry, entryHeader(type, data.length));
-    this.append(entry, deflateSync(data, { ...this.compression(data.length, data), chunkSize: data.length + 1024 }));
-    if (this.size - this.written >= BATCH_BYTES) await this.writeBatch();
+    const compressed = this.isWorthCompressing(data.length, data)
+      ? deflateSync(data, { level: 1, chunkSize: data.length + 1024 })
+      : undefined;
+    const most = (compressed ?? data).length + (data.length >> 10) + 32;
+    if (this.used + most > this.batch.length) this.writeBatch();
+    if (most > this.batch.length) this.batch = Buffer.allocUnsafe(most);
+    const { batch, used: start } = this;
+    const at = putHeader(batch, start, type, data.length);
+    this.used = compressed ? at + compressed.copy(batch, at) : putUncompressed(batch, at, data);
+    this.entries.set(id, { offset: this.written + start, crc: crc32.buf(batch.subarray(start, this.used)) });
     return id;
   }
 
@@ -95,31 +100,34 @@ export class PackWriter {
       }
       if (seen !== size) throw new Error(`a blob of ${size} bytes has ${seen}`);
     }
-    const deflate = createDeflate({ level: this.compression(size, start).level, chunkSize: BATCH_BYTES });
-    const entry = { offset: this.size, crc: 0 };
-    this.append(entry, entryHeader("blob", size));
+    const deflate = createDeflate({ level: this.isWorthCompressing(size, start) ? 1 : 0, chunkSize: BATCH_BYTES });
+    this.writeBatch();
+    const entry = { offset: this.written, crc: 0 };
+    const append = (bytes: Buffer): void => {
+      entry.crc = crc32.buf(bytes, entry.crc);
+      this.append(bytes);
+    };
+    append(this.batch.subarray(0, putHeader(this.batch, 0, "blob", size)));
     await pipeline(parts, deflate, async (chunks) => {
-      for await (const chunk of chunks) {
-        this.append(entry, chunk);
-        await this.writeBatch();
-      }
+      for await (const chunk of chunks) append(chunk);
     });
     const id = hash.digest("hex");
     // It is written by now, and the next object overwrites it.
-    if (this.has(id)) this.size = this.written = entry.offset;
+    if (this.has(id)) this.written = entry.offset;
     else this.entries.set(id, entry);
     return id;
   }
 
   async finish(): Promise<void> {
     if (this.entries.size === 0) return;
-    await this.writeBatch();
-    await this.writing;
-    await this.file.truncate(this.size);
-    await this.write([Buffer.from("PACK"), words([2, this.entries.size])], 0);
-    const [checksum] = await allInOrder([this.checksum(), this.file.sync()]);
-    await this.write([checksum], this.size);
-    await this.file.sync();
+    const { fd } = this.file;
+    this.writeBatch();
+    fs.ftruncateSync(fd, this.written);
+    fs.writeSync(fd, Buffer.concat([Buffer.from("PACK"), words([2, this.entries.size])]), 0, HEADER_BYTES, 0);
+    // The pack starts with the number of its objects, so it is hashed only now, while the disk takes it.
+    const [, checksum] = await allInOrder([this.file.sync(), this.checksum()]);
+    this.append(checksum);
+    fs.fsyncSync(fd);
     await this.file.close();
     fs.writeFileSync(`${this.draft}.idx`, packIndex(this.entries, checksum), { mode: 0o444, flush: true });
     const name = join(this.draft, "..", `pack-${checksum.toString("hex")}`);
@@ -134,7 +142,6 @@ export class PackWriter {
   }
 
   async close(): Promise<void> {
-    await Promise.allSettled([this.writing]);
     await this.file.close();
     for (const path of [this.draft, `${this.draft}.idx`]) remove(path);
   }
@@ -143,62 +150,48 @@ export class PackWriter {
     return this.entries.has(id) || this.known.has(id);
   }
 
-  private compression(size: number, start: Buffer): ZlibOptions {
-    const isWorthIt = size >= TINY_BYTES && this.earlier + this.size + size > PLAIN_BYTES;
-    return isWorthIt && mayShrink(start) ? { level: 1 } : PLAIN;
+  private isWorthCompressing(size: number, start: Buffer): boolean {
+    return size >= TINY_BYTES && this.earlier + this.written + size > PLAIN_BYTES && mayShrink(start);
   }
 
-  private append(entry: Entry, bytes: Buffer): void {
-    entry.crc = crc32.buf(bytes, entry.crc);
-    this.batch.push(bytes);
-    this.size += bytes.length;
+  private writeBatch(): void {
+    this.append(this.batch.subarray(0, this.used));
+    this.used = 0;
   }
 
-  /** Waits only for the batch before it, so that another thread writes one while the next is made. */
-  private async writeBatch(): Promise<void> {
-    await this.writing;
-    if (this.batch.length === 0) return;
-    this.writing = this.write(this.batch, this.written);
-    // The next call throws it.
-    this.writing.catch(() => undefined);
-    [this.batch, this.written] = [[], this.size];
+  private append(bytes: Buffer): void {
+    for (let at = 0; at < bytes.length; )
+      at += fs.writeSync(this.file.fd, bytes, at, bytes.length - at, this.written + at);
+    this.written += bytes.length;
   }
 
-  /** A write stops short where the disk is full, and only the next one says so. */
-  private async write(parts: Buffer[], position: number): Promise<void> {
-    const { bytesWritten } = await this.file.writev(parts, position);
-    if (bytesWritten < parts.reduce((sum, { length }) => sum + length, 0))
-      await this.write([Buffer.concat(parts).subarray(bytesWritten)], position + bytesWritten);
-  }
-
-  /** The pack starts with the number of its objects, so it cannot be hashed while it is written. */
   private async checksum(): Promise<Buffer> {
     const hash = createHash("sha1");
-    const block = Buffer.allocUnsafe(BATCH_BYTES);
-    for (let at = 0; ; ) {
-      const { bytesRead } = await this.file.read(block, 0, block.length, at);
-      if (bytesRead === 0) return hash.digest();
-      hash.update(block.subarray(0, bytesRead));
-      at += bytesRead;
+    for (let at = 0; ; await nextTurn()) {
+      const length = fs.readSync(this.file.fd, this.batch, 0, BATCH_BYTES, at);
+      if (length === 0) return hash.digest();
+      hash.update(this.batch.subarray(0, length));
+      at += length;
     }
   }
 }
 
 /** Version 2 of the index. */
 export function packIndex(entries: ReadonlyMap<string, Entry>, packChecksum: Buffer): Buffer {
-  const sorted = [...entries].sort(([a], [b]) => (a < b ? -1 : 1));
-  const ids = Buffer.from(sorted.map(([id]) => id).join(""), "hex");
+  const names = [...entries.keys()].sort();
+  const sorted = names.map((id) => required(entries.get(id)));
+  const ids = Buffer.from(names.join(""), "hex");
   let count = 0;
   const upToByte = Array.from({ length: 256 }, (_, byte) => {
     while (ids[count * 20] === byte) count++;
     return count;
   });
   const far: number[] = [];
-  const offsets = sorted.map(([, { offset }]) => (offset < FAR ? offset : FAR + far.push(offset) - 1));
+  const offsets = sorted.map(({ offset }) => (offset < FAR ? offset : FAR + far.push(offset) - 1));
   const body = Buffer.concat([
     words([0xff744f63, 2, ...upToByte]),
     ids,
-    words(sorted.map(([, { crc }]) => crc)),
+    words(sorted.map(({ crc }) => crc)),
     words(offsets),
     words(far.flatMap((offset) => [Math.floor(offset / 2 ** 32), offset])),
     packChecksum,
@@ -212,16 +205,20 @@ function mayShrink(data: Buffer): boolean {
   return deflateSync(data.subarray(-SAMPLE_BYTES), { level: 1 }).length < SAMPLE_BYTES * 0.9;
 }
 
-/** The type and the size, in groups of seven bits. */
-function entryHeader(type: keyof typeof TYPES, size: number): Buffer {
-  const bytes = [(TYPES[type] << 4) | (size % 16)];
-  for (let rest = Math.floor(size / 16); rest > 0; rest = Math.floor(rest / 128)) bytes.push(rest % 128);
-  return Buffer.from(bytes.map((byte, index) => (index < bytes.length - 1 ? byte | 128 : byte)));
+/** Writes the type and the size, in groups of seven bits, and gives their end. */
+function putHeader(into: Buffer, start: number, type: keyof typeof TYPES, size: number): number {
+  let at = start;
+  let byte = (TYPES[type] << 4) | (size % 16);
+  for (let rest = Math.floor(size / 16); rest > 0; rest = Math.floor(rest / 128)) {
+    into[at++] = byte | 128;
+    byte = rest % 128;
+  }
+  into[at] = byte;
+  return at + 1;
 }
 
 /** The low 32 bits of each number, most significant byte first. */
 function words(numbers: readonly number[]): Buffer {
-  const buffer = Buffer.allocUnsafe(numbers.length * 4);
-  for (const [index, number] of numbers.entries()) buffer.writeUInt32BE(number >>> 0, index * 4);
-  return buffer;
+  const buffer = Buffer.from(new Uint32Array(numbers).buffer);
+  return endianness() === "LE" ? buffer.swap32() : buffer;
 }

@@ -1,9 +1,12 @@
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { decompress } from "../../src/archive/decompress.js";
 import { packedBuffer } from "../../src/archive/packed.js";
+import { scratch } from "../support/git.js";
 import { lacks } from "../support/programs.js";
 
 const MiB = 1 << 20;
@@ -29,7 +32,16 @@ describe.each([
 
   it("gives back many blocks of text, noise and zeros", async () => {
     const input = Buffer.concat([words(MiB), noise(MiB), Buffer.alloc(3 * MiB), words(MiB)]);
-    expect((await unpacked(packed(command, input))).equals(input)).toBe(true);
+    const data = packed(command, input);
+    expect((await unpacked(data)).equals(input)).toBe(true);
+    await expect(unpacked(data.subarray(0, -1))).rejects.toThrow();
+    if (!/^bzip2|^xz.*crc/.test(command)) return;
+    // The same with a program that fails at once, as BusyBox's does.
+    const folder = scratch();
+    writeFileSync(join(folder, command.split(" ")[0]), "#!/bin/sh\nexit 1\n", { mode: 0o755 });
+    vi.stubEnv("PATH", folder);
+    onTestFinished(() => void vi.unstubAllEnvs());
+    expect((await unpacked(data)).equals(input)).toBe(true);
   });
 
   it("reads streams joined end to end, empty ones too", async () => {

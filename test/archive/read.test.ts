@@ -31,7 +31,7 @@ async function read(data: Buffer) {
   const file = join(scratch(), "archive");
   writeFileSync(file, data);
   const files: Record<string, string[]> = {};
-  for await (const entry of readArchive(file, "lib.tar")) {
+  await readArchive(file, "lib.tar", async (entry) => {
     if ("hardLinkTo" in entry) {
       files[entry.path] = ["link", entry.hardLinkTo];
     } else {
@@ -39,7 +39,7 @@ async function read(data: Buffer) {
       expect(content.length).toBe(entry.size);
       files[entry.path] = [entry.mode, fromBuffer(content)];
     }
-  }
+  });
   return files;
 }
 
@@ -91,7 +91,7 @@ describe.each([
   test("can be left early and read again", async () => {
     const file = join(scratch(), "archive");
     writeFileSync(file, make());
-    for await (const _entry of readArchive(file, "lib")) break;
+    await expect(readArchive(file, "lib", () => Promise.reject(new Error("stop")))).rejects.toThrow("stop");
     expect(await read(readFileSync(file))).toEqual(EXPECTED);
   });
 });

@@ -19,7 +19,7 @@ test.each([0, 64 << 20])(
       execFileSync("git", [`--git-dir=${gitDir}`, ...args], { input, maxBuffer: 1 << 25 });
     const large = Buffer.alloc(9 << 20, "large\n");
     const blobs = [
-      ...[0, 15, 16, 2047, 2048].map((size) => Buffer.alloc(size, "a")),
+      ...[0, 15, 16, 2047, 2048, 65_535, 65_536].map((size) => Buffer.alloc(size, 255)),
       large,
       noise(70_000),
       large,
