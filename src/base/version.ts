@@ -81,6 +81,10 @@ export function trueMode(found: Mode, known: Mode | undefined, kept: KeptModes):
   return known === "100755" ? known : "100644";
 }
 
+export function sameChanges(a: readonly FileChange[], b: readonly FileChange[]): boolean {
+  return a.length === b.length && a.every((change, index) => sameChange(change, b[index]));
+}
+
 export function sameChange(a: FileChange | undefined, b: FileChange | undefined): boolean {
   const isSameFile = a?.path === b?.path && a?.oldPath === b?.oldPath;
   return isSameFile && sameVersion(a?.before, b?.before) && sameVersion(a?.after, b?.after);

@@ -43,8 +43,7 @@ export function resolve(options: TreeOptions & Pick<ResumeOptions, "force" | "ch
       await requireNoReset(conflicts, options.changedBy);
       if (options.resolver !== undefined) return wrap(await askAgain(session, Conflicts.open(session)));
       await syncStages(conflicts);
-      const report = pausedReport(conflicts);
-      return { ...report, trees: report.trees.map((tree) => ({ ...tree, warnings: session.warnings })) };
+      return pausedReport(conflicts, session.warnings);
     }
     const atBase = await applyQueueAt(session);
     if (!atBase.failsAtBase) return wrap(await queueReport(session, atBase, "unchanged"));

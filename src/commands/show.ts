@@ -3,9 +3,8 @@ import { toText, withoutSpace } from "../base/bytes.js";
 import { findPatch } from "../manifest/queue.js";
 import { linesIn } from "../patch/hunk-body.js";
 import type { Patch } from "../patch/model.js";
-import { reading } from "../session/access.js";
+import { readingOne } from "../session/access.js";
 import type { Options } from "../session/options.js";
-import { chooseTree, projectOf } from "../session/trees.js";
 import type { PatchSummary } from "./list.js";
 import { summaryOf } from "./list.js";
 
@@ -35,8 +34,7 @@ export interface HunkSummary {
 
 /** One patch, with its bytes. */
 export function show(options: ShowOptions): Promise<ShownPatch> {
-  const project = projectOf(options);
-  return reading(project, chooseTree(project, options.name, options), options, async (session) => {
+  return readingOne(options.name, options, async (session) => {
     const queue = await session.wholeQueue();
     const found = findPatch(queue, options.patch, session.name);
     return {

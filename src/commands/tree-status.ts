@@ -1,6 +1,6 @@
 import { type Bytes, fromText, toText } from "../base/bytes.js";
 import { required } from "../base/collections.js";
-import { toPatchqError } from "../base/error.js";
+import { hasCode } from "../base/error.js";
 import { redact } from "../base/text.js";
 import { blobId } from "../base/version.js";
 import { Conflicts } from "../conflicts/conflicts.js";
@@ -209,9 +209,8 @@ async function resultingTree(session: Session): Promise<string | undefined> {
     const write = (scratch: string): Promise<Written[]> => writeCommits(scratch, target.root, [result]);
     return required((await withScratchRepository(cache.gitDir, target.root, write))[0]).tree;
   } catch (thrown) {
-    const { code, message, details } = toPatchqError(thrown);
-    if (code !== "offline" && code !== "fetch-failed") throw thrown;
-    session.warn(code, message, details);
+    if (!hasCode(thrown, "offline", "fetch-failed")) throw thrown;
+    session.warn(thrown.code, thrown.message, thrown.details);
     return undefined;
   }
 }

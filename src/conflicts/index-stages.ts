@@ -5,9 +5,8 @@ import { groupBy } from "../base/collections.js";
 import { type FileVersion, isRegular, versionId } from "../base/version.js";
 import { rowsIn } from "../git/listing.js";
 import { writeBlob } from "../git/loose.js";
-import { readCommits } from "../git/reader.js";
+import { treeOf } from "../git/reader.js";
 import type { Worktree } from "../git/worktree.js";
-import { Tree } from "../objects/tree.js";
 import type { Conflicts } from "./conflicts.js";
 import { pathsInDispute } from "./file-conflict.js";
 
@@ -32,8 +31,9 @@ export async function syncStages(conflicts: Conflicts): Promise<void> {
   if (paths.length === 0) return;
 
   const { head, content } = pause.position;
-  const commits = await readCommits(worktree.reader, [head, content]);
-  const [before, paused] = await Promise.all(commits.map(({ tree }) => new Tree(worktree.reader, tree).entries(paths)));
+  const [before, paused] = await Promise.all(
+    [head, content].map(async (id) => (await treeOf(worktree.reader, id)).entries(paths)),
+  );
   const staged = new Set((await worktree.indexAgainst(content))?.map(({ path }) => path));
   const input = paths.flatMap((path, n) => {
     const entry = paused?.[n];

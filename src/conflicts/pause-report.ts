@@ -3,20 +3,21 @@ import { groupBy, required } from "../base/collections.js";
 import { needsPerson, worstStatus } from "../base/status.js";
 import { totalCost } from "../report/cost.js";
 import { firstConflictLine, kindCounts } from "../report/phrases.js";
-import type { HunkReport, PatchReport, Report, SweepReport } from "../report/schema.js";
+import type { HunkReport, PatchReport, Problem, Report, SweepReport } from "../report/schema.js";
 import { costOf } from "./answer-cost.js";
 import type { Conflicts } from "./conflicts.js";
 import { type Entry, isGoneName } from "./model.js";
 
 /** The paused operation's current report: conflicts that were answered since the pause are no longer findings. */
-export function pausedReport(conflicts: Conflicts): Report {
+export function pausedReport(conflicts: Conflicts, warnings: Problem[] = []): Report {
   const { pause, session } = conflicts;
   const { command, index } = pause;
-  if (pause.kind === "verify") return { version: 1, command, trees: [pause.report] };
+  if (pause.kind === "verify") return { version: 1, command, trees: [{ ...pause.report, warnings }] };
   const report = {
     ...pause.report,
     patches: pause.report.patches.with(index, currentPatch(conflicts)),
     pausedAt: index,
+    warnings,
   };
   const isDropped = conflicts.isDropped();
   if (!isDropped && answerable(conflicts).every(isOpen)) return { version: 1, command, trees: [report] };

@@ -4,9 +4,9 @@ import { listPaths } from "../base/paths.js";
 import { allInOrder } from "../base/turn.js";
 import type { FileVersion } from "../base/version.js";
 import { sameVersion, versionId } from "../base/version.js";
-import { readCommits } from "../git/reader.js";
+import { treeOf } from "../git/reader.js";
 import type { DiskChange } from "../git/worktree.js";
-import { readVersions, Tree } from "../objects/tree.js";
+import { readVersions } from "../objects/tree.js";
 import { writesOf } from "../replay/files.js";
 import { readChoices } from "../state/pause.js";
 import type { ChangedBy } from "../working-copy/model.js";
@@ -47,10 +47,8 @@ async function resetFiles(conflicts: Conflicts): Promise<DiskChange[]> {
   const unexplained = work.filter(({ path }) => !leftOut.has(path) && !isAsChosen(conflicts, path));
   if (unexplained.length === 0) return [];
   const paths = unexplained.map(({ path }) => path);
-  const versionsAt = async (commit: string | undefined): Promise<(FileVersion | undefined)[] | undefined> => {
-    const [found] = await readCommits(workingCopy.worktree.reader, commit ? [commit] : []);
-    return found && new Tree(workingCopy.worktree.reader, found.tree).versions(paths);
-  };
+  const versionsAt = async (commit: string | undefined): Promise<(FileVersion | undefined)[] | undefined> =>
+    commit ? (await treeOf(workingCopy.worktree.reader, commit)).versions(paths) : undefined;
   const { origin, position } = pause;
   const [before, head, paused] = await allInOrder([
     versionsAt(origin.position?.content),

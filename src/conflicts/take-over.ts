@@ -1,7 +1,5 @@
 import type { Bytes } from "../base/bytes.js";
-import { required } from "../base/collections.js";
-import { readCommits } from "../git/reader.js";
-import { Tree } from "../objects/tree.js";
+import { treeOf } from "../git/reader.js";
 import type { Write } from "../replay/model.js";
 import type { Session } from "../session/session.js";
 import type { Answer, Pause } from "../state/pause.js";
@@ -20,12 +18,11 @@ export async function handedAnswer(
   choices: Record<string, string>,
 ): Promise<Answer> {
   const { reader, folder } = session.workingCopy.worktree;
-  const treeAt = async ({ content }: Position): Promise<Tree> =>
-    new Tree(reader, required((await readCommits(reader, [content]))[0]).tree);
+
   const paths = files.map(({ path }) => path);
-  const paused = await treeAt(pause.position);
+  const paused = await treeOf(reader, pause.position.content);
   const [known, versions] = [await paused.entries(paths), await paused.versions(paths)];
-  const old = now ? await (await treeAt(now)).entries(paths) : [];
+  const old = now ? await (await treeOf(reader, now.content)).entries(paths) : [];
   const disk = new Folder(folder);
   const inTheWay = paths.filter((path, n) => !known[n] && !old[n] && disk.stat(path));
   session.saveInTheWay(disk, inTheWay);

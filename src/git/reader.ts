@@ -3,6 +3,7 @@ import { required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { nextTurn } from "../base/turn.js";
 import type { Commit, EntryChange, ObjectReader } from "../objects/model.js";
+import { Tree } from "../objects/tree.js";
 import { diffTrees } from "./changes.js";
 import { findObjects, missingObjects, readObjects } from "./objects.js";
 
@@ -102,6 +103,14 @@ function batched<T>(
     for (const id of ids) round.ids.add(id);
     return round.result;
   };
+}
+
+export async function treeOf(reader: ObjectReader, commit: string): Promise<Tree> {
+  return new Tree(reader, (await readCommit(reader, commit)).tree);
+}
+
+export async function readCommit(reader: ObjectReader, id: string): Promise<Commit & { tree: string }> {
+  return required((await readCommits(reader, [id]))[0]);
 }
 
 export async function readCommits(

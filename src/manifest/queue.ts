@@ -8,9 +8,8 @@ import { redact, shellWord } from "../base/text.js";
 import { nextTurn } from "../base/turn.js";
 import { Cache } from "../cache/cache.js";
 import type { Network } from "../cache/remote.js";
-import { readCommits } from "../git/reader.js";
+import { treeOf } from "../git/reader.js";
 import { Host } from "../host/host.js";
-import { Tree } from "../objects/tree.js";
 import { parsePatch, SavedPageError } from "../patch/parse.js";
 import type { QueuedPatch } from "../replay/apply-queue.js";
 import { assertNoGitMarkers, findGitMarkers } from "./git-markers.js";
@@ -161,7 +160,7 @@ async function isUnmerged(project: Project, file: string): Promise<boolean> {
 async function borrow(cache: Cache, url: string, from: NonNullable<PatchEntry["from"]>): Promise<Bytes | undefined> {
   const id = from.commit.toLowerCase();
   await cache.fetchCommits(url, [id]);
-  const tree = new Tree(cache.reader, required((await readCommits(cache.reader, [id]))[0]).tree);
+  const tree = await treeOf(cache.reader, id);
   return (await tree.versions([fromText(from.path)]))[0]?.data;
 }
 

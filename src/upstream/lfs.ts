@@ -11,14 +11,14 @@ import { Access } from "../cache/access.js";
 import { isUnreachable } from "../cache/remote.js";
 import { writeCommits } from "../git/commits.js";
 import { attributeFiles, filteredByLfs } from "../git/lfs.js";
-import { readCommits } from "../git/reader.js";
+import { treeOf } from "../git/reader.js";
 import { setRefs } from "../git/repository.js";
 import { git } from "../git/run.js";
 import { withEmptyRepository } from "../git/scratch.js";
 import { locate } from "../manifest/location.js";
 import { topFolder } from "../manifest/pin.js";
 import type { ObjectReader, TreeEntry } from "../objects/model.js";
-import { readVersions, Tree } from "../objects/tree.js";
+import { readVersions } from "../objects/tree.js";
 import type { Write } from "../replay/model.js";
 import { findProgram } from "../system/programs.js";
 import type { Revision, SourceContext } from "./source.js";
@@ -83,8 +83,8 @@ async function findLfsFiles({ cache, manifest }: SourceContext, revision: Revisi
 
   const rules = { attributes, mounts };
   const files = await pointersAmong(rules, await tree.files(), cache.reader);
-  const whole = required((await readCommits(cache.reader, [commit.id]))[0]);
-  const [settings] = await new Tree(cache.reader, whole.tree).versions([SETTINGS]);
+  const whole = await treeOf(cache.reader, commit.id);
+  const [settings] = await whole.versions([SETTINGS]);
   return { files, settings: settings?.data, rules };
 }
 

@@ -1,11 +1,10 @@
 import { type Bytes, toText } from "../base/bytes.js";
-import { required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import type { Cache } from "../cache/cache.js";
 import { joinAddress, submodulesIn } from "../git/gitmodules.js";
-import { readCommits } from "../git/reader.js";
+import { treeOf } from "../git/reader.js";
 import { git } from "../git/run.js";
-import { Tree } from "../objects/tree.js";
+import type { Tree } from "../objects/tree.js";
 
 export interface Submodule {
   /** From the top of upstream. */
@@ -36,7 +35,7 @@ export async function submoduleGrafts(
     if (entry?.mode !== "160000" || isOptional || !isWanted(path)) continue;
     const own = resolveAddress(url, toText(address));
     await fetch(own, entry.id);
-    const inner = new Tree(cache.reader, required((await readCommits(cache.reader, [entry.id]))[0]).tree);
+    const inner = await treeOf(cache.reader, entry.id);
     await cache.complete(inner.id, entry.id);
     grafts.push(
       { path, tree: inner.id, url: own, commit: entry.id },

@@ -2,13 +2,11 @@
 // tree that has one folder. So the choice is made once, when the archive is pinned, and is kept in the pin as `top`.
 import { wasStripped } from "../archive/commit.js";
 import { type Bytes, fromText, toText } from "../base/bytes.js";
-import { required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { foldersAbove, isWithin, listPaths } from "../base/paths.js";
-import { readCommits } from "../git/reader.js";
+import { treeOf } from "../git/reader.js";
 import { type Pin, pinName, topFolder, WHOLE_ARCHIVE } from "../manifest/pin.js";
 import { yamlScalar } from "../manifest/yaml-scalar.js";
-import { Tree } from "../objects/tree.js";
 import type { SourceContext } from "./source.js";
 
 /** Such as zlib-1.3.1 or lib-0a1b2c3. */
@@ -99,6 +97,5 @@ async function topByName(context: SourceContext, pin: Pin, commit: string): Prom
 }
 
 async function pathsOf({ cache }: SourceContext, commit: string): Promise<Bytes[]> {
-  const { tree } = required((await readCommits(cache.reader, [commit]))[0]);
-  return [...(await new Tree(cache.reader, tree).files()).keys()];
+  return [...(await (await treeOf(cache.reader, commit)).files()).keys()];
 }

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { type Bytes, fromText, toText } from "../base/bytes.js";
-import { getOrCreate, required } from "../base/collections.js";
+import { getOrCreate } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { pathMatcher } from "../base/globs.js";
 import { hashOf } from "../base/hash.js";
@@ -10,7 +10,7 @@ import { Cache } from "../cache/cache.js";
 import { type CommitNode, commitsTouching, FIRST_DEPTH } from "../cache/history.js";
 import type { FetchOptions, Network } from "../cache/remote.js";
 import { savedTouches, saveTouches, type Touches } from "../cache/touches.js";
-import { readCommits } from "../git/reader.js";
+import { readCommit } from "../git/reader.js";
 import { locate } from "../manifest/location.js";
 import type { Manifest } from "../manifest/manifest.js";
 import { type Pin, pinName, revealed, sourceOf } from "../manifest/pin.js";
@@ -77,7 +77,7 @@ export class Upstream implements SourceContext {
   private async load(pin: Pin, fetch: () => Promise<string>): Promise<Revision> {
     const found = await getOrCreate(this.revisions, [pin.id, pin.top, pin.subdir].join("\0"), async () => {
       const id = await fetch();
-      const commit = required((await readCommits(this.cache.reader, [id]))[0]);
+      const commit = await readCommit(this.cache.reader, id);
       if (pin.kind !== "git") await checkTop(this, pin, id);
       const [root = id, tree = commit.tree] = await vendoredPart(
         this,

@@ -1,9 +1,8 @@
 import { required } from "../base/collections.js";
 import { shellWord, shortId } from "../base/text.js";
 import { sameVersion } from "../base/version.js";
-import { readCommits } from "../git/reader.js";
+import { readCommits, treeOf } from "../git/reader.js";
 import { listCommits, revParse } from "../git/repository.js";
-import { Tree } from "../objects/tree.js";
 import { nearestQueue, unpatchedUnrecorded } from "./inspect-files.js";
 import { asUnpatched } from "./inspect-unpatched.js";
 import type { TreeState } from "./model.js";
@@ -32,10 +31,8 @@ export async function inspectSubmodule(reader: TreeReader, recorded: TreeState):
 async function movedTo(reader: TreeReader, root: string, last: TreeState): Promise<TreeState> {
   const bare = await reader.unpatchedAt(root);
   const patched = await reader.contested(required(last.root), last);
-  const [commit] = await readCommits(reader.workingCopy.worktree.reader, [root]);
-  const upstream = await new Tree(reader.workingCopy.worktree.reader, required(commit).tree).versions(
-    patched.map(({ path }) => path),
-  );
+  const tree = await treeOf(reader.workingCopy.worktree.reader, root);
+  const upstream = await tree.versions(patched.map(({ path }) => path));
   const files = patched.map((file, n) => ({ ...file, a: upstream[n] }));
   const asPatched = files.filter(({ a, b }) => !sameVersion(a, b));
   const state = await reader.from(

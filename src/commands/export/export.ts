@@ -13,10 +13,9 @@ import { combine } from "../../replay/files.js";
 import type { Report, TreeReport } from "../../report/schema.js";
 import type { ChangeOptions } from "../../sequencer/change-queue.js";
 import { reshape } from "../../sequencer/reshape.js";
-import { reading } from "../../session/access.js";
+import { readingOne } from "../../session/access.js";
 import type { Options } from "../../session/options.js";
 import type { Session } from "../../session/session.js";
-import { chooseTree, projectOf } from "../../session/trees.js";
 import { ifExists, listFolder, readBytes, writeAtomic } from "../../system/files.js";
 import type { PatchCommit } from "../../tree/snapshot.js";
 import { isCloneOfOrigin, writeBranch } from "./branch.js";
@@ -55,9 +54,7 @@ export function exportQueue(options: ExportOptions): Promise<Exported> {
     throw new PatchqError("usage", `there is no export format ${form}`, {
       hint: `the formats are ${FORMS.join(", ")}`,
     });
-  const project = projectOf(options);
-  const variant = options.variant ?? [];
-  return reading(project, chooseTree(project, options.name, options), { ...options, variant }, async (session) => {
+  return readingOne(options.name, { ...options, variant: options.variant ?? [] }, async (session) => {
     await session.queue();
     session.warnings.push(...staleness(session));
     const isBranch = form === "branch";
@@ -72,7 +69,7 @@ export function exportQueue(options: ExportOptions): Promise<Exported> {
     if (!content) return { report: wrap(report) };
     const filled = content.patches.filter(({ changes }) => changes.length > 0);
     const descriptions = await credited(
-      project,
+      session.project,
       filled.map(({ description }) => description),
     );
     const patches = filled.map((patch, index) => ({ ...patch, description: required(descriptions[index]) }));

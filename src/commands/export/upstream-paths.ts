@@ -2,7 +2,7 @@ import { type Bytes, toText } from "../../base/bytes.js";
 import { required } from "../../base/collections.js";
 import { isWithin } from "../../base/paths.js";
 import { type FileChange, sameVersion } from "../../base/version.js";
-import { readCommits } from "../../git/reader.js";
+import { readCommit } from "../../git/reader.js";
 import { Tree } from "../../objects/tree.js";
 import { Files, pathsOf, vacatedBy } from "../../replay/files.js";
 import type { Problem } from "../../report/schema.js";
@@ -23,7 +23,7 @@ export async function onWholeUpstream(
   start = vendored.commit.id,
 ): Promise<{ target: Revision; patches: PatchCommit[]; problems: Problem[] }> {
   const { reader } = upstream.cache;
-  const commit = required((await readCommits(reader, [start]))[0]);
+  const commit = await readCommit(reader, start);
   const tree = new Tree(reader, commit.tree);
   const mounts = mountsOf(vendored.pin, manifest).toSorted((a, b) => b.to.length - a.to.length);
   const moved = ({ path, oldPath, ...versions }: FileChange): FileChange => ({

@@ -1,11 +1,10 @@
 import { addressOf } from "../../base/address.js";
 import { toText } from "../../base/bytes.js";
-import { required } from "../../base/collections.js";
 import { PatchqError } from "../../base/error.js";
 import { hashOf } from "../../base/hash.js";
 import { redact, shellWord } from "../../base/text.js";
-import { type FileChange, sameChange } from "../../base/version.js";
-import { readCommits } from "../../git/reader.js";
+import { sameChanges } from "../../base/version.js";
+import { readCommit } from "../../git/reader.js";
 
 import { type Pin, samePlace, sourceOf } from "../../manifest/pin.js";
 import { patchLocation } from "../../manifest/queue.js";
@@ -19,12 +18,12 @@ import { readBytes } from "../../system/files.js";
 
 /** What tells one pause from any other: its tree, markers included, and the conflicts that answers are numbered by. */
 export async function conflictsId({ workingCopy }: Session, pause: Pause): Promise<string> {
-  const [commit] = await readCommits(workingCopy.worktree.reader, [pause.position.content]);
+  const { tree } = await readCommit(workingCopy.worktree.reader, pause.position.content);
   const regions = pause.conflictedFiles.flatMap(({ path, pieces }) =>
     pieces.flatMap((piece) => (typeof piece === "string" ? [] : `${piece.kind}:${piece.line}:${path}`)),
   );
   const wholeFiles = pause.fileConflicts.map(({ path }) => path);
-  return hashOf(required(commit).tree, JSON.stringify([pause.labels.patch, Boolean(pause.match), wholeFiles, regions]));
+  return hashOf(tree, JSON.stringify([pause.labels.patch, Boolean(pause.match), wholeFiles, regions]));
 }
 
 export function misfit(cause: string, hint: string, file?: string): PatchqError {
@@ -88,10 +87,6 @@ async function takeOwnPatches(session: Session, plan: Plan): Promise<void> {
   const own = new Map(patches.map(({ file, applied }) => [file, applied.changes]));
   for (const entry of plan.todo) {
     const changes = entry.listed && own.get(entry.listed.file);
-    if (changes && !isSame(changes, entry.was ?? entry.changes)) entry.was = changes;
+    if (changes && !sameChanges(changes, entry.was ?? entry.changes)) entry.was = changes;
   }
-}
-
-function isSame(a: readonly FileChange[], b: readonly FileChange[]): boolean {
-  return a.length === b.length && a.every((change, index) => sameChange(change, b[index]));
 }

@@ -88,6 +88,5 @@ async function withAnswer(session: Session, { files, choices }: Answer): Promise
 
 async function reportOf(conflicts: Conflicts): Promise<Report> {
   await syncStages(conflicts);
-  const report = pausedReport(conflicts);
-  return { ...report, trees: report.trees.map((tree) => ({ ...tree, warnings: conflicts.session.warnings })) };
+  return pausedReport(conflicts, conflicts.session.warnings);
 }

@@ -1,7 +1,7 @@
 import { required } from "../../base/collections.js";
 import { PatchqError } from "../../base/error.js";
 import { shortId } from "../../base/text.js";
-import { blobId, type FileChange, sameVersion } from "../../base/version.js";
+import { blobId, sameChanges } from "../../base/version.js";
 import { readCommits } from "../../git/reader.js";
 import { listCommits } from "../../git/repository.js";
 import type { Namer } from "../../manifest/names/naming.js";
@@ -170,10 +170,4 @@ async function refuseUpstreams(
 function refusal({ manifest, word }: Session, what: string): PatchqError {
   const hint = `to move the pin, use patchq rebase; to start afresh, run: patchq apply ${word} --force`;
   return new PatchqError("tree-unusable", `${manifest.tree} ${what}`, { hint });
-}
-
-function sameChanges(a: readonly FileChange[], b: readonly FileChange[]): boolean {
-  const isSame = (x: FileChange, y?: FileChange): boolean =>
-    x.path === y?.path && x.oldPath === y.oldPath && sameVersion(x.before, y.before) && sameVersion(x.after, y.after);
-  return a.length === b.length && a.every((change, index) => isSame(change, b[index]));
 }

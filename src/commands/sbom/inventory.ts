@@ -7,17 +7,15 @@ import parseLicense from "spdx-expression-parse";
 import { addressOf } from "../../base/address.js";
 import { toText } from "../../base/bytes.js";
 import { type Algorithm, algorithmOf } from "../../base/checksum.js";
-import { required } from "../../base/collections.js";
 import { PatchqError } from "../../base/error.js";
 import { isWithin } from "../../base/paths.js";
 import { redact } from "../../base/text.js";
-import { readCommits } from "../../git/reader.js";
+import { treeOf } from "../../git/reader.js";
 import { isUrl } from "../../manifest/location.js";
 import type { Manifest } from "../../manifest/manifest.js";
 import { isPackageUrl, packageName } from "../../manifest/package-url.js";
 import { filledSource, type Pin } from "../../manifest/pin.js";
 import type { QueueFile } from "../../manifest/queue.js";
-import { Tree } from "../../objects/tree.js";
 import { leaves, sideText } from "../../patch/hunk-body.js";
 import type { Patch } from "../../patch/model.js";
 import { cvesOf, isBackport } from "../../patch/tags.js";
@@ -96,8 +94,7 @@ export async function componentOf(session: Session): Promise<Component> {
 
 async function submodulesOf({ upstream, manifest }: Session, pin: Pin): Promise<Component[]> {
   const { commit, tree } = await upstream.revision(pin);
-  const { reader } = upstream.cache;
-  const whole = new Tree(reader, required((await readCommits(reader, [commit.id]))[0]).tree);
+  const whole = await treeOf(upstream.cache.reader, commit.id);
   const mounts = mountsOf(pin, manifest);
   const components: Component[] = [];
   for (const { path, url, commit } of await vendoredSubmodules(upstream, pin, whole)) {

@@ -2,7 +2,7 @@ import { required } from "../../base/collections.js";
 import { hasCode, PatchqError } from "../../base/error.js";
 import { shortId } from "../../base/text.js";
 import type { CommitNode } from "../../cache/history.js";
-import { readCommits } from "../../git/reader.js";
+import { readCommit, readCommits } from "../../git/reader.js";
 import { commitReport } from "../../report/outcomes.js";
 import type { CommitReport, Problem } from "../../report/schema.js";
 import type { Revision } from "../../upstream/source.js";
@@ -74,7 +74,7 @@ async function amongCommits(trials: Trials, target: Revision): Promise<Found> {
   const tryId = async (id: string, left: number): Promise<Trial> => {
     const known = [target, base].find(({ commit }) => commit.id === id);
     const load = async (): Promise<Revision> => known ?? upstream.target({ ...target.pin, id, ref: undefined });
-    const { subject } = required((await readCommits(upstream.cache.reader, [id]))[0]);
+    const { subject } = await readCommit(upstream.cache.reader, id);
     const trial = tried.get(id) ?? (await tryRevision(trials, `${shortId(id)} ${subject}`, load, left));
     tried.set(id, trial);
     return trial;

@@ -10,10 +10,9 @@ import { applyQueueAt, rebaseOnto, todoOf } from "../../queue/replay-queue.js";
 import type { WithAnswers } from "../../queue/resolver.js";
 import { type Accepting, acceptNames } from "../../replay/accept.js";
 import type { PatchResult } from "../../replay/model.js";
-import { reading } from "../../session/access.js";
+import { readingOne } from "../../session/access.js";
 import type { Options } from "../../session/options.js";
 import type { Session } from "../../session/session.js";
-import { chooseTree, projectOf } from "../../session/trees.js";
 import type { Plan, TodoEntry } from "../../state/plan.js";
 import { firstPass, readPlan } from "../../state/plan.js";
 import { ifPossible, remove } from "../../system/files.js";
@@ -68,14 +67,13 @@ export class Trials {
 
   /** Runs `work` on the tree that is meant. Nothing in the project is written, and no lock is held meanwhile. */
   static async run<T>(options: TrialOptions, work: (trials: Trials) => Promise<T>): Promise<T> {
-    const project = projectOf(options);
-    return reading(project, chooseTree(project, options.name, options), options, async (session) => {
+    return readingOne(options.name, options, async (session) => {
       const { manifest, word } = session;
       if (!manifest.verify)
         throw new PatchqError("usage", "this needs a `verify` command in the manifest", { file: manifest.file });
       const into = options.into === undefined ? undefined : resolve(options.cwd ?? ".", options.into);
       if (into) requireApart(session, into);
-      const plan = readPlan(project, manifest);
+      const plan = readPlan(session.project, manifest);
       const variants = options.variant || !plan ? session.variants : plan.variants;
       // A plan for other variants is about another queue.
       const paused = plan && { ...plan, todo: variants.join() === plan.variants.join() ? firstPass(plan) : [] };
