@@ -60,7 +60,7 @@ async function sweepNamed(
   named: string,
   base: Tree,
 ): Promise<Sweep | DeclaredSweep> {
-  const inferred = (await scopeSweeps(todo.slice(0, todo.indexOf(entry) + 1), new Bump(base, base))).at(-1) ?? [];
+  const inferred = await scopeSweeps(todo, todo.indexOf(entry), new Bump(base, base));
   const declared = declaredSweeps(entry.description);
   const given = readSweep(named);
   if (given?.globs.length) return given;

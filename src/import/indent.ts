@@ -1,5 +1,5 @@
 import type { Bytes } from "../base/bytes.js";
-import { indentOf } from "../merge/restyle.js";
+import { indentOf } from "../patch/indentation.js";
 import { trimSpaceEnd } from "../patch/mail.js";
 import { isBlank, keyOf, type Line } from "./fragment.js";
 

@@ -70,7 +70,7 @@ export function movedDeletions(region: Region, search: DeletionSearch): Landing[
 
 /** Whether the new copy stands between the lines that stood around the old one, and that place is gone. */
 function isOldCopy(landing: Landing, deletion: Deletion, regions: Region[]): boolean {
-  const [old, now] = [neighbours(ownPlaces(regions).base, deletion), neighbours(landing.listing, landing)];
+  const [old, now] = [neighbours(ownPlaces(regions).base(), deletion), neighbours(landing.listing, landing)];
   return old.some((row) => row?.changed) && old.every((row, side) => !row || row.key === now[side]?.key);
 }
 

@@ -45,26 +45,22 @@ type OtherFile = Surroundings["others"][number];
 type Side = "base" | "upstream";
 
 /** The conflict's own file. Its target is the merged text, since that is what a relocation is applied to. */
-export const ownPlaces = memoize((regions: Region[]): Places & { base: PlaceListing } => {
-  const base = regions.flatMap((region) => region.base);
-  const merged = regions.flatMap(regionLines);
-  const gone = new Uint8Array(base.length);
-  const fresh = new Uint8Array(merged.length);
-  let x = 0;
-  let y = 0;
-  for (const region of regions) {
-    if (region.kind === "upstream" || region.kind === "conflict") {
-      for (const { a, b } of diffLines(region.base.map(withoutSpace), region.upstream.map(withoutSpace))) {
-        gone.fill(1, x + a.start, x + a.end);
-        fresh.fill(1, y + b.start, y + b.end);
-      }
+export const ownPlaces = memoize((regions: Region[]): Places & { base(): PlaceListing } => {
+  const editsIn = memoize(({ kind, base, upstream }: Region) =>
+    kind === "upstream" || kind === "conflict" ? diffLines(base.map(withoutSpace), upstream.map(withoutSpace)) : [],
+  );
+  const listed = (linesIn: (region: Region) => Bytes[], side: "a" | "b"): PlaceListing => {
+    const lines = regions.flatMap(linesIn);
+    const changed = new Uint8Array(lines.length);
+    let at = 0;
+    for (const region of regions) {
+      for (const edit of editsIn(region)) changed.fill(1, at + edit[side].start, at + edit[side].end);
+      at += linesIn(region).length;
     }
-    x += region.base.length;
-    y += regionLines(region).length;
-  }
-  const before = list(base, base.map(withoutSpace), (_, line) => gone[line] === 1);
-  const after = list(merged, merged.map(withoutSpace), (_, line) => fresh[line] === 1);
-  return { base: before, bases: changedRowsIn([before]), targets: changedRowsIn([after]) };
+    return list(lines, lines.map(withoutSpace), (_, line) => changed[line] === 1);
+  };
+  const base = once(() => listed((region) => region.base, "a"));
+  return { base, bases: changedRowsIn(() => [base()]), targets: changedRowsIn(() => [listed(regionLines, "b")]) };
 });
 
 /** Counting lines stands in for a diff here: there may be hundreds of files, and moves within them do not matter. */
@@ -86,11 +82,10 @@ function searchedRows(files: readonly OtherFile[], side: Side, opposite: Side): 
         return count > 0 && count > lineCounts[opposite](file).count(key, hash) ? [{ file, count }] : [];
       });
     });
-  const whole = once(() => changedRowsIn(files.map((file) => listingsOf(file)[side])));
   return {
     count: (key) => holders(key).reduce((sum, { count }) => sum + count, 0),
     find: (key) => holders(key).flatMap(({ file }) => rowsByKey(listingsOf(file)[side]).get(key) ?? []),
-    byWord: () => whole().byWord(),
+    byWord: changedRowsIn(() => files.map((file) => listingsOf(file)[side])).byWord,
   };
 }
 
@@ -133,8 +128,8 @@ function changedByKey(listings: readonly PlaceListing[]): Map<Bytes, Row[]> {
   return index;
 }
 
-export function changedRowsIn(listings: readonly PlaceListing[]): ChangedRows {
-  const byKey = once(() => changedByKey(listings));
+export function changedRowsIn(listings: () => readonly PlaceListing[]): ChangedRows {
+  const byKey = once(() => changedByKey(listings()));
   const find = (key: Bytes): Row[] => byKey().get(key) ?? [];
   const byWord = once(() => {
     const index = new Map<Bytes, Bytes[][]>();

@@ -1,4 +1,5 @@
 import type { Bytes } from "../base/bytes.js";
+import { endingOf, indentOf } from "../patch/indentation.js";
 
 /** One line that is not blank, as the base has it and as upstream does. */
 export interface Example {
@@ -15,15 +16,6 @@ export function restyle(line: Bytes, examples: Example[]): Bytes {
   if (indent.length + endingOf(line).length === line.length) return ended;
   const indents = examples.map(({ base, upstream }) => ({ base: indentOf(base), upstream: indentOf(upstream) }));
   return reindent(indent, indents) + ended.slice(indent.length);
-}
-
-export function indentOf(line: Bytes): Bytes {
-  return line.slice(0, line.search(/[^ \t]|$/));
-}
-
-function endingOf(line: Bytes): Bytes {
-  if (line.endsWith("\r\n")) return "\r\n";
-  return line.endsWith("\n") ? "\n" : "";
 }
 
 function withEnding(line: Bytes, ending: Bytes): Bytes {

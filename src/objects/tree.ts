@@ -141,16 +141,17 @@ export async function readVersions(
   reader: ObjectReader,
   entries: readonly (TreeEntry | undefined)[],
 ): Promise<(FileVersion | undefined)[]> {
-  const ids = blobIds(entries);
+  const inUse = versionsInUse(reader);
+  const held = entries.map((entry) => entry && inUse.get(entry.id)?.deref());
+  const ids = blobIds(entries.filter((_, n) => !held[n]));
   const contents = await reader.read(ids);
   const blobs = new Map(ids.map((id, index) => [id, required(contents[index])]));
-  const inUse = versionsInUse(reader);
-  return entries.map((entry) => {
+  return entries.map((entry, n) => {
     if (!entry) return undefined;
     const { mode, id } = entry;
     const known = inUse.get(id)?.deref();
     if (known?.mode === mode) return known;
-    const version = { mode, data: blobs.get(id) ?? id };
+    const version = { mode, data: held[n]?.data ?? blobs.get(id) ?? id };
     inUse.set(id, new WeakRef(version));
     return version;
   });

@@ -101,7 +101,7 @@ function mostReadableEnd(lines: LineList, size: number, highest: number, lowest:
 
 /** A boundary just above line `at` is good when it is shallow, follows blank lines and does not split a block. */
 function scoreBoundary(lines: LineList, at: number): { indent: number; penalty: number } {
-  const own = indentOf(lines.at(at) ?? "");
+  const own = indentWidth(lines.at(at) ?? "");
   const above = nearestText(lines, at, -1);
   const below = nearestText(lines, at, 1);
   const indent = own === BLANK ? below.indent : own;
@@ -121,13 +121,13 @@ function nearestText(lines: LineList, from: number, step: number): { indent: num
   for (let blanks = 0; blanks < MOST_BLANKS; blanks++) {
     const at = from + step * (blanks + 1);
     const line = at < 0 ? undefined : lines.at(at);
-    const indent = indentOf(line ?? "");
+    const indent = indentWidth(line ?? "");
     if (line === undefined || indent !== BLANK) return { indent, blanks };
   }
   return { indent: 0, blanks: MOST_BLANKS };
 }
 
-function indentOf(line: Bytes): number {
+function indentWidth(line: Bytes): number {
   let width = 0;
   for (const character of line) {
     if (character === " ") width++;

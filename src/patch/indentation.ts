@@ -14,3 +14,12 @@ export function indentationMatters(path: Bytes, data: Bytes): boolean {
   if (/^(gnu)?makefile$/.test(stem)) return true;
   return ending === undefined ? /^[ \t]+[^ \t\r\n]/m.test(data) : ENDINGS.has(ending);
 }
+
+export function indentOf(line: Bytes): Bytes {
+  return line.slice(0, line.search(/[^ \t]|$/));
+}
+
+export function endingOf(line: Bytes): Bytes {
+  if (line.endsWith("\r\n")) return "\r\n";
+  return line.endsWith("\n") ? "\n" : "";
+}

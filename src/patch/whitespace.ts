@@ -1,8 +1,9 @@
-import type { Bytes } from "../base/bytes.js";
+import { type Bytes, withoutSpace } from "../base/bytes.js";
 import { required } from "../base/collections.js";
 import { Lines } from "../base/lines.js";
 import { bodyOf, linesIn } from "./hunk-body.js";
 import { imageOf } from "./image.js";
+import { endingOf, indentOf } from "./indentation.js";
 import { lookAlikes, type Rival } from "./look-alikes.js";
 import type { Hunk, Section } from "./model.js";
 import { type Placed, Placer, type Unplaced } from "./place.js";
@@ -60,8 +61,8 @@ function withFileSpace(placed: Placed, hunk: Hunk, lines: Lines): Placed {
     if (after.length === image.after.length) break;
     if (sign === "+") {
       const beside = Math.max(seen - 1, 0);
-      const ending = endingOf(before[beside]);
-      after.push(ending && ending !== endingOf(expected[beside]) ? text.replace(/\r?\n$/, ending) : text);
+      const ending = endingOf(before[beside] ?? "");
+      after.push(ending && ending !== endingOf(expected[beside] ?? "") ? text.replace(/\r?\n$/, ending) : text);
       continue;
     }
     const line = required(before[seen++]);
@@ -69,16 +70,13 @@ function withFileSpace(placed: Placed, hunk: Hunk, lines: Lines): Placed {
   }
   const ignoresSpace = before.some((line, index) => line !== expected[index]);
   const isMisaligned =
-    rows.some(({ sign, text }) => sign === "+" && indentOf(text) !== "") &&
-    before.some((line, index) => indentOf(line) !== indentOf(expected[index] ?? line));
+    rows.some(({ sign, text }) => sign === "+" && depthOf(text) !== "") &&
+    before.some((line, index) => depthOf(line) !== depthOf(expected[index] ?? line));
   return { ...placed, hunk, image: { ...image, before, after }, portable: false, ignoresSpace, isMisaligned };
 }
 
 /** A blank line has none. */
-function indentOf(line: Bytes): Bytes {
-  return /^[ \t]+(?=[^ \t\r\n])/.exec(line)?.[0] ?? "";
-}
-
-function endingOf(line: Bytes | undefined): Bytes | undefined {
-  return line?.endsWith("\n") ? (line.endsWith("\r\n") ? "\r\n" : "\n") : undefined;
+/** The white space of a blank line is no indentation. */
+function depthOf(line: Bytes): Bytes {
+  return withoutSpace(line) === "" ? "" : indentOf(line);
 }

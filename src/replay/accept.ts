@@ -1,5 +1,6 @@
 import { PatchqError } from "../base/error.js";
 import { PROPOSAL_METHODS } from "../merge/model.js";
+import { SAFE_RULES } from "../merge/rules/rule.js";
 
 /** What `--accept` and the manifest's `accept` take: a set, or the method of a proposal for a conflict or a whole patch. */
 export const ACCEPT_NAMES = [
@@ -10,19 +11,7 @@ export const ACCEPT_NAMES = [
 
 type AcceptName = (typeof ACCEPT_NAMES)[number];
 
-/** The methods from which no wrong code is known, on the real bumps of docs/maintainers/performance.md or elsewhere. */
-const SAFE_METHODS: readonly string[] = [
-  "contained",
-  "whitespace",
-  "adjacent",
-  "nearby",
-  "sweep",
-  "deleted",
-  "block",
-  "subject",
-  "cited",
-  "reworked",
-] satisfies AcceptName[];
+const SAFE_METHODS: readonly string[] = [...SAFE_RULES, "subject", "cited", "reworked"] satisfies AcceptName[];
 
 /** Which proposals are taken without asking. */
 export interface Accepting {

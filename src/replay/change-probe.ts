@@ -117,12 +117,32 @@ export class ChangeProbe {
 
   /** Where a version has lines that the change brought into the file. While one of them stays, the change is not out. */
   ownLinesIn(version: FileVersion | undefined): number[] {
-    const { lines } = this;
-    if (!lines) return [];
-    return this.compare(version).edited.flatMap(({ kind, upstream, start }) => {
-      const own = kind === "both" ? upstream.findIndex((line) => hasWord(line) && !lines.a.data.includes(line)) : -1;
-      return own < 0 ? [] : [start.upstream + own];
+    return this.compare(version).edited.flatMap(({ kind, base, upstream, start }) => {
+      const old = new Set(base);
+      return kind === "both"
+        ? upstream.flatMap((line, n) => (hasWord(line) && !old.has(line) ? start.upstream + n : []))
+        : [];
     });
+  }
+
+  /** The old lines of each edit that a commit leaves alone: at the edit's place, and wherever else the code has gone. */
+  editsLeftAlone(before: FileVersion | undefined, after: FileVersion | undefined): Range[] {
+    const { lines } = this;
+    const made = lineEdits({ before, after });
+    if (!lines || !made) return [];
+    const keysOf = (edited: LineEdits): Bytes[] =>
+      [...removedLines(edited), ...addedLines(edited)].filter(hasWord).map(withoutSpace);
+    const changed = new Set(keysOf(made));
+    const textOf = ({ start, upstream }: Region): Bytes => `${start.base} ${upstream.join("")}`;
+    const earlier = new Set(this.compare(before).edited.map(textOf));
+    const { edited, isUndone } = this.compare(after);
+    return edited
+      .filter((region) => earlier.has(textOf(region)) || isUndone(region))
+      .map(({ start, base }) => ({ start: start.base, end: start.base + base.length }))
+      .filter(({ start, end }) => {
+        const edits = lines.edits.filter(({ a }) => start <= a.start && a.end <= end);
+        return !keysOf({ ...lines, edits }).some((key) => changed.has(key));
+      });
   }
 
   /** Several questions about one version share its merge. Only the last is kept, since it holds the whole file. */
@@ -142,9 +162,10 @@ export class ChangeProbe {
       const added = base.length === 0 ? patch.filter(hasWord) : [];
       return 2 * added.filter((line) => livesOn([line], { regions, others: [] })).length > added.length;
     };
-    const isLost = edited.some((region) => region.kind === "patch" && isUndone(region) && !isRewritten(region));
     return (
-      isLost || edited.some((region) => region.kind === "conflict" && hasOnlyOldWords(region)) || this.isOutOf(version)
+      edited.some((region) => region.kind === "conflict" && hasOnlyOldWords(region)) ||
+      this.isOutOf(version) ||
+      edited.some((region) => region.kind === "patch" && isUndone(region) && !isRewritten(region))
     );
   }
 

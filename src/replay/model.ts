@@ -3,7 +3,7 @@ import type { Status } from "../base/status.js";
 import type { FileChange, FileVersion, Mode } from "../base/version.js";
 import type { DeclaredSweep, Proposal, Region, Relocation, Sweep } from "../merge/model.js";
 import type { Commit } from "../objects/model.js";
-import type { Description, Placement } from "../patch/model.js";
+import type { Description, Placement, Range } from "../patch/model.js";
 import type { Accepting } from "./accept.js";
 
 /** A patch as a change between whole files, which can be merged onto anything. */
@@ -73,7 +73,9 @@ export interface UpstreamMatch {
   unreverted?: UpstreamMatch;
   /** For `reworked` and `reverted`: the files in which a part of the change is gone. */
   lostIn?: Bytes[];
-  /** Some hunk merges cleanly and upstream has nothing of it, so dropping the patch may lose work of its own. */
+  /** For `subject` and `cited`: the patch's edits, by their old lines, that the named commits leave alone. */
+  untouched?: (Range & { path: Bytes })[];
+  /** Upstream has nothing of some hunk, or no named commit changed its lines. Dropping the patch may lose work of its own. */
   partial?: boolean;
 }
 

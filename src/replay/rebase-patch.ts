@@ -45,7 +45,7 @@ interface RebaseContext {
 export async function rebasePatch(
   applied: AppliedPatch,
   history: UpstreamMatch | undefined,
-  { inferred: sweeps, declared }: { inferred: ScopedSweep[]; declared: Declared },
+  { inferred, declared }: { inferred(): Promise<ScopedSweep[]>; declared: Declared },
   context: RebaseContext,
 ): Promise<Omit<PatchResult, "status">> {
   const { files, names, bump, timeline, resolver } = context;
@@ -74,6 +74,7 @@ export async function rebasePatch(
   if (resolver && !resolution && whole?.status !== "upstreamed")
     for (const merge of merges) await askResolver(resolver, merge, { applied, timeline, recorded });
   const isSettled = whole?.status === "upstreamed" && !resolution && declared.sweeps.length === 0;
+  const sweeps = isSettled ? [] : await inferred();
   const resolved = isSettled
     ? { conflicts: new Map(), methods: new Map(), accepted: new Set<never>() }
     : await autoResolve(merges, merged, { files, bump, sweeps, recorded, accepting });

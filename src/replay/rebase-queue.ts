@@ -1,3 +1,4 @@
+import { once, required } from "../base/collections.js";
 import { type Progress, withProgress } from "../base/progress.js";
 import { needsPerson, worstStatus } from "../base/status.js";
 import type { Commit, History } from "../objects/model.js";
@@ -46,9 +47,8 @@ export async function rebaseQueue(
   const names = new Names(files, moves);
   const known = new Set(paths.flatMap((path) => [path, moves.files.get(path) ?? names.rehome(path)]));
   const resolved = patches.flatMap(({ resolution }) => (resolution?.kind === "files" ? resolution.writes : []));
-  const [commits, sweeps, declared] = await Promise.all([
+  const [commits, declared] = await Promise.all([
     history?.(known) ?? [],
-    base.id === target.id ? [] : scopeSweeps(patches, bump),
     // While the pin stays, the result changes only on request.
     Promise.all(
       patches.map((applied) =>
@@ -60,8 +60,17 @@ export async function rebaseQueue(
   const timeline = new Timeline(commits, moves.files, target.reader);
   const [matches] = await Promise.all([
     findUpstreamed(patches, { timeline, files, verdicts, progress }),
-    files.load([...sweeps.flat().flatMap(({ scope }) => scope), ...declared.flatMap(({ paths }) => paths)]),
+    files.load(declared.flatMap(({ paths }) => paths)),
   ]);
+  const sweeps = patches.map((_, index) =>
+    once(async () => {
+      const found = base.id === target.id ? [] : await scopeSweeps(patches, index, bump);
+      await files.load(found.flatMap(({ scope }) => scope));
+      return found;
+    }),
+  );
+  // Those of a patch that upstream took are needed only if something speaks against dropping it.
+  await Promise.all(sweeps.flatMap((find, index) => (matches[index]?.status === "upstreamed" ? [] : find())));
 
   const blocked = new BlockedLines();
   const context = { files, names, bump, timeline, blocked, recorded, resolver, verdicts };
@@ -69,13 +78,13 @@ export async function rebaseQueue(
   for (const [index, applied] of withProgress(progress, "Merging the patches", [...patches.entries()])) {
     // Once upstream has taken a patch that writes a sweep's old text, upstream's uses of that text are no sites.
     const isOver = matches[index]?.status === "upstreamed" && declared[index]?.sparing.size;
-    const own = { inferred: sweeps[index] ?? [], declared: (!isOver && declared[index]) || NONE_DECLARED };
+    const own = { inferred: required(sweeps[index]), declared: (!isOver && declared[index]) || NONE_DECLARED };
     const rebase = (): ReturnType<typeof rebasePatch> => rebasePatch(applied, matches[index], own, context);
     // Whether a patch with a declared sweep is dropped depends on files that it does not name.
     const result = await (own.declared.sweeps.length > 0
       ? rebase()
       : keptDrop(applied, matches[index], context, rebase));
-    result.sweeps = await withHeaders(result, own.inferred);
+    if (result.sweeps.length > 0) result.sweeps = await withHeaders(result, await own.inferred());
     // What history shows to be upstream, or a person dropped, is gone whatever becomes of the patches under it.
     blocked.update(applied, result.match?.status === "upstreamed" || applied.resolution ? [] : result.hunks);
     const status = worstStatus(result.hunks.map((hunk) => hunk.status));

@@ -1,4 +1,4 @@
-import type { FileVersion } from "../base/version.js";
+import { type FileVersion, isEntryOf } from "../base/version.js";
 import type { UpstreamCommit } from "../objects/model.js";
 import type { ChangeProbe } from "./change-probe.js";
 import type { Files } from "./files.js";
@@ -56,8 +56,10 @@ export async function findRevert(
   let isWhole = lacking.length === takings.length && trails.every(({ mayLoseAll }) => mayLoseAll);
   const found: Sequel = {};
   for (const trail of trails) {
-    if (!isWhole && (found.part || !(await mayLosePart(trail, timeline)))) continue;
-    const { whole, part } = await follow(trail, timeline);
+    if (!isWhole && found.part) break;
+    const rest: Trail | undefined = isWhole ? trail : await fromFirstLoss(trail, timeline);
+    if (!rest) continue;
+    const { whole, part } = await follow(rest, timeline);
     isWhole &&= whole !== undefined;
     found.whole ??= whole;
     found.part ??= part;
@@ -86,14 +88,18 @@ async function trailOf(
   const isUnbroken = timeline.isUnbroken(since, atTarget);
   const outlines = await timeline.outlines(later);
   const suspects = later.filter((_, n) => probe.mayBeOnlyUndoneBy(outlines[n]));
-  const stays = isUnbroken && oneSurvives(probe.ownLinesIn(await timeline.version(taken.after)), outlines);
+  const made = isEntryOf(taken.after, probe.change.after) ? probe.change.after : await timeline.version(taken.after);
+  const stays = isUnbroken && oneSurvives(probe.ownLinesIn(made), outlines);
   return { probe, later, atTarget, isUnbroken, suspects, mayLoseAll: !stays || probe.isOutOf(atTarget) };
 }
 
-async function mayLosePart({ probe, isUnbroken, suspects }: Trail, timeline: Timeline): Promise<boolean> {
-  if (!isUnbroken) return true;
-  for await (const { before, after } of timeline.walk(suspects)) if (probe.isOnlyUndoneBy(before, after)) return true;
-  return false;
+/** What is left of a trail from the first commit that may give a `part`, if one may. */
+async function fromFirstLoss(trail: Trail, timeline: Timeline): Promise<Trail | undefined> {
+  const { probe, later, isUnbroken, suspects } = trail;
+  if (!isUnbroken) return trail;
+  for await (const { touch, before, after } of timeline.walk(suspects))
+    if (probe.isOnlyUndoneBy(before, after)) return { ...trail, later: later.slice(later.indexOf(touch)) };
+  return undefined;
 }
 
 /**

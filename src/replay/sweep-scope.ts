@@ -3,7 +3,7 @@ import { type Bytes, toText } from "../base/bytes.js";
 import { chunks, getOrCreate, groupBy, memoize, once, required } from "../base/collections.js";
 import { folderOf, foldersAbove, isWithin } from "../base/paths.js";
 import { nextTurn } from "../base/turn.js";
-import { type FileVersion, isRegular, isText, linesOf } from "../base/version.js";
+import { type FileChange, type FileVersion, isRegular, isText, linesOf } from "../base/version.js";
 import type { InferredSweep } from "../merge/model.js";
 import { declaredSweeps, sameSweep, scopeOf } from "../merge/sweep-header.js";
 import { findSweeps, sweepSites } from "../merge/sweeps.js";
@@ -25,34 +25,30 @@ export interface ScopedSweep extends InferredSweep {
   extent(): Promise<Bytes[]>;
 }
 
-/** Each patch's sweeps, with the files in which a new occurrence would be one that the patch should have covered. */
-export function scopeSweeps(patches: readonly AppliedPatch[], bump: Bump): Promise<ScopedSweep[][]> {
-  const writes = patches.flatMap((applied, index) => writesOf(applied.changes).map((write) => ({ ...write, index })));
-  const byPath = groupBy(writes, (write) => write.path);
+/** One patch's sweeps, with the files in which a new occurrence would be one that the patch should have covered. */
+export async function scopeSweeps(patches: readonly AppliedPatch[], index: number, bump: Bump): Promise<ScopedSweep[]> {
+  await nextTurn();
+  const upToHere = (): FileChange[][] => patches.slice(0, index + 1).map(({ changes }) => changes);
+  const patched = once(
+    () =>
+      new Map(
+        upToHere()
+          .flatMap(writesOf)
+          .map(({ path, version }) => [path, version]),
+      ),
+  );
+  const queueName = once(() => keyOf(upToHere().map(contentOf)));
   return Promise.all(
-    patches.map(async (applied, index) => {
-      await nextTurn();
-      const sweeps = sweepsOf(applied);
-      if (sweeps.length === 0) return [];
-      const patched = new Map<Bytes, FileVersion | undefined>();
-      for (const [path, list] of byPath) {
-        const last = list.findLast((write) => write.index <= index);
-        if (last) patched.set(path, last.version);
-      }
-      const queueName = once(() => keyOf(patches.slice(0, index + 1).map(({ changes }) => contentOf(changes))));
-      return Promise.all(
-        sweeps.map(async (sweep) => {
-          const survey = new Survey(sweep, patched, bump);
-          const scope = once(() => survey.scope());
-          // The extent names folders that were read for the scope.
-          const extent = (): Promise<Bytes[]> => scope().then(() => survey.extent());
-          return {
-            ...sweep,
-            scope: await keptSearch(bump, () => ["scope", sweep, queueName()], scope),
-            extent: () => keptSearch(bump, () => ["extent", sweep, queueName()], extent),
-          };
-        }),
-      );
+    sweepsOf(required(patches[index])).map(async (sweep) => {
+      const survey = once(() => new Survey(sweep, patched(), bump));
+      const scope = once(() => survey().scope());
+      // The extent names folders that were read for the scope.
+      const extent = (): Promise<Bytes[]> => scope().then(() => survey().extent());
+      return {
+        ...sweep,
+        scope: await keptSearch(bump, () => ["scope", sweep, queueName()], scope),
+        extent: () => keptSearch(bump, () => ["extent", sweep, queueName()], extent),
+      };
     }),
   );
 }

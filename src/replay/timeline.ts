@@ -65,9 +65,16 @@ export class Timeline {
     return gone !== undefined && added.length > 0 && !added.some(isSuccessor);
   }
 
-  /** False if upstream renamed a file that the patch deletes, or did not rename one as the patch does. */
-  agreesOnRename({ path, oldPath, after }: FileChange): boolean {
-    return oldPath === undefined ? after !== undefined || !this.moves.has(path) : this.moves.get(oldPath) === path;
+  /** False if upstream renamed a file that a patch only deletes, or did not rename one as the patch does. */
+  agreesOnRenames(changes: readonly FileChange[]): boolean {
+    const written = new Set(changes.flatMap(({ path, after }) => (after ? path : [])));
+    return changes.every(({ path, oldPath, after }) => {
+      if (oldPath === undefined) return after || !this.moves.has(path) || written.has(this.finalPath(path));
+      // Later work may have left too little of the file for the bump to count it as renamed.
+      const last = this.byPath.get(oldPath)?.at(-1);
+      const arrival = this.byPath.get(path)?.find(({ before }) => !before);
+      return this.moves.get(oldPath) === path || (last && !last.after && last.commit === arrival?.commit);
+    });
   }
 
   /** Whether each of these commits starts from what the one before left, up to the target: no merge had a say in the file. */
@@ -112,8 +119,10 @@ export class Timeline {
   async *walk(touches: readonly Touch[]): AsyncGenerator<Versions & { touch: Touch }> {
     if (touches.length > WINDOW)
       await this.reader.prefetch(blobIds(touches.flatMap((touch) => [touch.before, touch.after])));
+    // One window's last version is the next one's first, and is not read again while it is held.
+    let versions: Versions[];
     for (const window of chunks(touches, WINDOW)) {
-      const versions = await this.read(window);
+      versions = await this.read(window);
       yield* window.map((touch, n) => ({ touch, ...versions[n] }));
     }
   }

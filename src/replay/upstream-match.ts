@@ -13,7 +13,7 @@ import type { Bump } from "./bump.js";
 import { ChangeProbe } from "./change-probe.js";
 import { addedLines, lineEdits } from "./changes.js";
 import type { Files } from "./files.js";
-import { regionsByHunk } from "./hunk-results.js";
+import { regionsByHunk, WHOLE_FILE } from "./hunk-results.js";
 import type { FileMerge } from "./merge-file.js";
 import type { HunkResult, UpstreamMatch } from "./model.js";
 import { contentOf, keptSearch, mergeName } from "./verdicts.js";
@@ -96,7 +96,11 @@ export function withShortfall(
     if (some.length > NAMED_PLACES) places.push("…");
     return `${SHORTFALLS[kind].some} ${some.length} of the patch's ${count(hunks.length, "hunk")} (${places.join(", ")})`;
   });
-  const partial = short.some((hunk) => kindOf(hunk) === "absent") || undefined;
+  const isUntouched = ({ placement: { path, core = WHOLE_FILE } }: HunkResult): boolean =>
+    (match.untouched ?? []).some((edit) => edit.path === path && edit.start <= core.end && core.start <= edit.end);
+  const isLost = (hunk: HunkResult): boolean =>
+    kindOf(hunk) === "absent" || (kindOf(hunk) === "different" && isUntouched(hunk));
+  const partial = short.some(isLost) || undefined;
   return {
     match:
       short.length > 0 ? { ...match, note: `${match.note}, but upstream ${clauses.join(" and ")}`, partial } : match,

@@ -95,7 +95,25 @@ async function matchOf(applied: AppliedPatch, timeline: Timeline, target: Files)
     named.length > 0
       ? { method: "subject", note: "an upstream commit has this patch's subject and touches its files" }
       : { method: "cited", note: "the patch cites a commit or a pull request that upstream now has" };
-  return unlessReverted({ status: "proposed", ...reason, commit }, made);
+  const untouched = await untouchedBy(new Set([...named, ...cited]), applied.changes, timeline);
+  return unlessReverted({ status: "proposed", ...reason, commit, untouched }, made);
+}
+
+/** Where these commits change nothing, they cannot be another form of the patch, whatever their messages say. */
+async function untouchedBy(
+  commits: ReadonlySet<UpstreamCommit>,
+  changes: readonly FileChange[],
+  timeline: Timeline,
+): Promise<UpstreamMatch["untouched"]> {
+  const found = changes.map(async (change) => {
+    const touches = timeline.of(change.path, change.oldPath).filter(({ commit }) => commits.has(commit));
+    const [first, last] = [touches.find(({ before }) => before), touches.findLast(({ after }) => after)];
+    const [before, after] = await Promise.all([first?.before, last?.after].map((entry) => timeline.version(entry)));
+    const whole = { start: 0, end: Number.MAX_SAFE_INTEGER };
+    const ranges = touches.length === 0 ? [whole] : new ChangeProbe(change).editsLeftAlone(before, after);
+    return ranges.map((range) => ({ path: change.path, ...range }));
+  });
+  return (await Promise.all(found)).flat();
 }
 
 function contentMatch(matches: readonly Match[]): UpstreamMatch {
@@ -118,11 +136,12 @@ async function takenByContent(
   timeline: Timeline,
   named: ReadonlySet<UpstreamCommit>,
 ): Promise<Match[] | undefined> {
+  if (!timeline.agreesOnRenames(changes)) return undefined;
   const histories = changes
     .map((change) => ({ change, touches: timeline.of(change.path) }))
     .sort((a, b) => a.touches.length - b.touches.length);
   const find = async ({ change, touches }: (typeof histories)[number]): Promise<Match | undefined> => {
-    if (touches.length === 0 || !timeline.agreesOnRename(change)) return undefined;
+    if (touches.length === 0) return undefined;
     const probe = new ChangeProbe(change);
     // A backport is mostly made on the very file that upstream's commit was, and then the ids alone show it.
     const twin = touches.find(

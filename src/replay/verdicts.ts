@@ -61,7 +61,7 @@ export async function keptMatch(
   const key = keyOf([
     contentOf(applied.changes),
     [applied.description.subject, applied.cites],
-    applied.changes.map((change) => [timeline.finalPath(change.path), timeline.agreesOnRename(change)]),
+    [applied.changes.map(({ path }) => timeline.finalPath(path)), timeline.agreesOnRenames(applied.changes)],
     touches
       .toSorted((a, b) => a.order - b.order)
       .map(({ commit, path, before, after }) => [commit.id, commit.mergeMessage, path, before?.id, after?.id]),

@@ -19,7 +19,7 @@ test("a search of other files finds the rows that a list of all their lines has"
       const { bases, targets } = otherPlaces(others);
       for (const side of ["base", "upstream"] as const) {
         const searched = side === "base" ? bases : targets;
-        const listed = changedRowsIn(others.map((file) => listingsOf(file)[side]));
+        const listed = changedRowsIn(() => others.map((file) => listingsOf(file)[side]));
         for (const key of keys) {
           const [rows, expected] = [searched.find(key), listed.find(key)];
           expect([searched.count(key), rows.length]).toEqual([expected.length, expected.length]);

@@ -82,3 +82,19 @@ test("a rebase finishes exactly if it accepts every proposal that a forecast sho
     { numRuns: 300 },
   );
 });
+
+test.each([
+  ["the commit rewrites the patch's line", [{ 5: "fixed otherwise" }], true],
+  ["the commit rewrites it, and a later one again", [{ 5: "fixed otherwise" }, { 5: "better" }], true],
+  ["only another commit rewrites it", [{ 30: "unrelated" }, { 30: "unrelated", 5: "renamed" }], false],
+  ["the commit changes only the next line", [{ 6: "unrelated" }], false],
+])("`safe` and a commit with the patch's subject: %s", async (_, commits, dropped) => {
+  const options = { accept: ["safe"], subjects: ["1.patch"] };
+  const { results } = await replay(
+    f(),
+    [f({ 5: "the fix" })],
+    commits.map((changes) => f(changes)),
+    options,
+  );
+  expect(results[0]).toMatchObject({ dropped, match: { method: "subject" } });
+});

@@ -212,3 +212,9 @@ test("a backport is not doubted because of an earlier one that is still a questi
   const { results } = await replay(base, [first, second], [first, second, at({ 30: "second" }, "old")]);
   expect(results.map(({ status }) => status)).toEqual(["conflict", "upstreamed"]);
 });
+
+test("a backport that deletes a file and adds its successor is dropped", async () => {
+  const [base, patched] = [{ f: numbered(40) }, { g: numbered(40, { 5: "the fix" }) }];
+  const { results } = await replay(base, [patched], [patched, { g: `${patched.g}more\n` }]);
+  expect(results[0]).toMatchObject({ status: "upstreamed", match: { method: "patch-id" } });
+});

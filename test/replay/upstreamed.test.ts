@@ -41,6 +41,14 @@ describe("a patch is certainly upstream when a commit", () => {
     expect(patch.upstreamCommit?.id).toBe(taken);
   });
 
+  test("renames its file as it does, however much upstream changes that file later", async () => {
+    const renamed = { g: numbered(40, FIX) };
+    const w = queueOf("Fix", "", renamed);
+    const taken = w.upstream.commit(renamed);
+    const [patch] = await judged(w, 0, w.upstream.commit({ g: renamed.g + "more code\n".repeat(200) }));
+    expect(patch.upstreamCommit?.id).toBe(taken);
+  });
+
   test("took it far back, beyond the history that is fetched first", async () => {
     const w = queueOf("Fix", "");
     const taken = w.upstream.commit(text(FIX));

@@ -1,7 +1,7 @@
 import { type Bytes, withoutSpace } from "../../base/bytes.js";
+import { indentOf } from "../../patch/indentation.js";
 import { areAlike } from "../align.js";
 import type { Region } from "../model.js";
-import { indentOf } from "../restyle.js";
 import { bracketDepth, hasWord, tokenTexts } from "../tokens.js";
 import type { Rule } from "./rule.js";
 

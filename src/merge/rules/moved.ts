@@ -50,7 +50,7 @@ export function mayHaveMoved({ base, upstream, patch }: Region): boolean {
 }
 
 function land(conflict: Region, edit: Edit, around: Surroundings): Landing | undefined {
-  const source = ownPlaces(around.regions).base;
+  const source = ownPlaces(around.regions).base();
   const lines = { start: conflict.start.base + edit.a.start, end: conflict.start.base + edit.a.end };
   const edited = { start: firstRowFrom(source, lines.start), end: firstRowFrom(source, lines.end) };
   // An insertion has no lines of its own, so the two between which it goes are followed instead.

@@ -8,18 +8,11 @@ export type Rule = (conflict: Region, around: Surroundings, next: Next) => Propo
 
 export type Next = (conflict: Region) => Proposal | undefined;
 
+/** The rules from which no wrong code is known, on the real bumps of docs/maintainers/performance.md or elsewhere. */
+export const SAFE_RULES = ["contained", "whitespace", "adjacent", "nearby", "sweep", "deleted", "block"] as const;
+
 /** Least to most in need of a person's eye. The safe methods come first, so that no other hides under their names. */
-const DOUBT: Proposal["method"][] = [
-  "contained",
-  "whitespace",
-  "adjacent",
-  "nearby",
-  "sweep",
-  "deleted",
-  "block",
-  "words",
-  "moved",
-];
+const DOUBT: Proposal["method"][] = [...SAFE_RULES, "words", "moved"];
 
 /** Any other method, such as a resolver's or a remembered answer, ranks above those of the rules. */
 export function mostDoubtful(methods: readonly string[]): string | undefined {

@@ -1,8 +1,8 @@
 import { type Bytes, splitLines, withoutSpace } from "../../base/bytes.js";
 import { memoize } from "../../base/collections.js";
+import { indentOf } from "../../patch/indentation.js";
 import { ALIKE } from "../align.js";
 import type { Region, Sweep } from "../model.js";
-import { indentOf } from "../restyle.js";
 import { applySweep, sweepSites } from "../sweeps.js";
 import { overlap, resemblance, wordsOf } from "../tokens.js";
 import { credit, type Rule } from "./rule.js";

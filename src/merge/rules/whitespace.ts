@@ -1,8 +1,9 @@
 import { type Bytes, withoutSpace } from "../../base/bytes.js";
+import { indentOf } from "../../patch/indentation.js";
 import { alignLines } from "../align.js";
 import type { Region } from "../model.js";
 import { size } from "../ranges.js";
-import { type Example, indentOf, restyle } from "../restyle.js";
+import { type Example, restyle } from "../restyle.js";
 import { sameLines } from "../three-way.js";
 import { credit, type Rule } from "./rule.js";
 
