@@ -7,6 +7,7 @@ import { build } from "esbuild";
 import { licenseNotices } from "./licenses.mjs";
 
 const outdir = process.argv[2] ?? "dist/bin";
+const COMPACT = { minifyWhitespace: true, lineLimit: 120 };
 
 /** Ink imports this package only for debugging, and it is not installed. */
 const withoutDevtools = {
@@ -48,8 +49,9 @@ const START = [
 
 /** These reach nearly all that a command needs once it has work. */
 const WORK = ["commands/drift", "sequencer/change-queue", "tree/apply-tree"];
-/** What may be loaded when there is none, as by `status` of a tree that has not changed. */
-const LIGHT = /^src\/(cli\/|render\/|commands\/(apply|status|cache)\.js|git\/worktree\.js|working-copy\/modes\.js)/;
+/** What may be loaded when there is none, as by `status` of a tree that has not changed, and `apply`, which needs a part. */
+const LIGHT =
+  /^src\/(cli\/|render\/|(commands\/(apply|status|cache)|git\/worktree|working-copy\/modes|tree\/apply-tree)\.js)/;
 
 /**
  * esbuild gives a file to each group of modules that the same `import()`s reach, and Node takes longer to open a file
@@ -89,7 +91,8 @@ const { metafile } = await build({
   format: "esm",
   platform: "node",
   target: "node20",
-  // Nothing is minified, so a trace can be read even without these maps.
+  // Node reads less, and since no name is changed, a trace can be read even without the maps.
+  ...COMPACT,
   sourcemap: true,
   sourcesContent: false,
   metafile: true,
@@ -104,6 +107,7 @@ const { metafile } = await build({
 });
 const yaml = await build({
   entryPoints: ["yaml"],
+  ...COMPACT,
   outfile: join(outdir, "yaml.cjs"),
   bundle: true,
   platform: "node",
