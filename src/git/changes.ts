@@ -2,11 +2,8 @@ import type { Bytes } from "../base/bytes.js";
 import type { Mode } from "../base/version.js";
 import type { EntryChange, TreeEntry } from "../objects/model.js";
 import { git } from "./run.js";
-import { smallDiff } from "./small-trees.js";
 
 export async function diffTrees(gitDir: string, from: string, to: string): Promise<EntryChange[]> {
-  const small = await smallDiff(gitDir, from, to);
-  if (small) return small;
   const output = await git(["diff-tree", "-r", "-z", "--raw", "--no-renames", from, to], { gitDir });
   return [...parseRawDiff(output)];
 }

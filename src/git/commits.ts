@@ -1,13 +1,12 @@
-import { type Bytes, fromText, toBuffer } from "../base/bytes.js";
-import { required } from "../base/collections.js";
+import { type Bytes, fromText } from "../base/bytes.js";
 import { type FileChange, type FileVersion, versionId } from "../base/version.js";
 import type { TreeEntry } from "../objects/model.js";
 import { NOBODY } from "../patch/describe.js";
 import type { Description } from "../patch/model.js";
 import { quotePath } from "../patch/path.js";
-import { isLarge, writeBlob, writeLargeBlob } from "./loose.js";
-import { git } from "./run.js";
-import { type CommitDraft, smallCommits } from "./small-trees.js";
+import { isLarge, writeBlob, writeLargeBlob, writeLoose } from "./loose.js";
+import { objectReader, readCommits } from "./reader.js";
+import { FOLDER, TreeEditor } from "./tree-editor.js";
 
 export interface NewCommit {
   description: Description;
@@ -26,61 +25,41 @@ export interface Written {
 
 /** A patch that names no date gets this one, so that its commit has the same id on every machine. */
 const NO_DATE = "946684800 +0000";
-const SCRATCH = "refs/patchq/scratch";
 
-/** Writes a chain of commits with at most one git process. No ref moves: the caller keeps what it wants. */
+/** Writes a chain of commits as loose objects. No ref moves: the caller keeps what it wants. */
 export async function writeCommits(
   gitDir: string,
   parent: string | undefined,
   commits: readonly NewCommit[],
 ): Promise<Written[]> {
-  for (const { after } of commits.flatMap(({ changes = [] }) => changes))
-    if (after && isLarge(after)) await writeLargeBlob(gitDir, after);
-  const idOf = (version: FileVersion): string =>
-    version.mode === "160000" || isLarge(version) ? versionId(version) : writeBlob(gitDir, version.data);
-  const drafts = commits.map(({ description, changes = [] }) => ({
-    ...commitText(description),
-    edits: [
-      ...changes.flatMap(({ path, oldPath, after }) =>
-        oldPath !== undefined || !after ? [{ path: oldPath ?? path }] : [],
-      ),
-      ...changes.flatMap(({ path, after }) => (after ? [{ path, entry: { mode: after.mode, id: idOf(after) } }] : [])),
-    ] as CommitDraft["edits"],
-  }));
-  function* stream(): Generator<Bytes> {
-    for (const [index, { description, grafts = [] }] of commits.entries()) {
-      yield commitHeader(description, index + 1, index === 0 ? parent : undefined);
-      for (const graft of grafts)
-        yield `M ${"tree" in graft ? `040000 ${graft.tree}` : `${graft.mode} ${graft.id}`} ${importPath(graft.path)}\n`;
-      for (const { path, entry } of required(drafts[index]).edits)
-        yield `${entry ? `M ${entry.mode} ${entry.id}` : "D"} ${importPath(path)}\n`;
-      yield commitFooter(index + 1);
-    }
-  }
   if (commits.length === 0) return [];
-  const small = parent && !commits.some(({ grafts }) => grafts) && (await smallCommits(gitDir, parent, drafts));
-  return small || fastImport(gitDir, [toBuffer([...stream()].join(""))]);
-}
-
-/** Feeds `git fast-import`, and returns the commits that the stream ended with `commitFooter`. */
-export async function fastImport(gitDir: string, stream: Iterable<Buffer> | AsyncIterable<Buffer>): Promise<Written[]> {
-  async function* input(): AsyncGenerator<Buffer> {
-    yield* stream;
-    yield toBuffer(`reset ${SCRATCH}\n\ndone\n`);
+  const reader = objectReader(gitDir);
+  let editor = new TreeEditor(reader, parent && (await readCommits(reader, [parent]))[0]?.tree);
+  const paths = commits.flatMap(({ changes = [] }) => changes.flatMap(({ path, oldPath }) => [path, oldPath ?? path]));
+  const written: Written[] = [];
+  for (const { description, changes = [], grafts = [] } of commits) {
+    for (const graft of grafts) {
+      const entry = "tree" in graft ? { mode: FOLDER, id: graft.tree } : graft;
+      if (graft.path === "") editor = new TreeEditor(reader, entry.id);
+      else await editor.open([graft.path]).then(() => editor.set(graft.path, entry));
+    }
+    if (written.length === 0 || grafts.length > 0) await editor.open(paths);
+    for (const { path, oldPath, after } of changes) if (oldPath !== undefined || !after) editor.set(oldPath ?? path);
+    for (const { path, after } of changes)
+      if (after) editor.set(path, { mode: after.mode, id: await store(gitDir, after) });
+    const tree = await editor.write((data) => writeLoose(gitDir, "tree", data));
+    const commit = writeLoose(gitDir, "commit", commitText(tree, written.at(-1)?.commit ?? parent, description));
+    written.push({ commit, tree });
   }
-  const config = ["pack.compression=1", "core.ignoreCase=false"];
-  const output = await git(["fast-import", "--quiet", "--done"], { gitDir, input: input(), config, writes: true });
-  const written = output.matchAll(/^(\w{40})\n040000 tree (\w{40})/gm);
-  return [...written].map(([, commit, tree]) => ({ commit: required(commit), tree: required(tree) }));
+  return written;
 }
 
-export function commitHeader(description: Description, mark: number, parent?: string): Bytes {
-  const { signature, message } = commitText(description);
-  const start = `commit ${SCRATCH}\nmark :${mark}\n${signature}data ${message.length}\n${message}`;
-  return parent ? `${start}from ${parent}\n` : start;
+async function store(gitDir: string, version: FileVersion): Promise<string> {
+  if (isLarge(version)) await writeLargeBlob(gitDir, version);
+  return version.mode === "160000" || isLarge(version) ? versionId(version) : writeBlob(gitDir, version.data);
 }
 
-function commitText(description: Description): Pick<CommitDraft, "signature" | "message"> {
+function commitText(tree: string, parent: string | undefined, description: Description): Bytes {
   const { name, email } = description.author ?? NOBODY;
   const clean = (text: string): string => text.replace(/[<>\p{Cc}]/gu, "").trim();
   const date = /^\d{1,11} [+-](0\d|1[0-3])[0-5]\d$|^\d{1,11} [+-]1400$/.test(description.date ?? "")
@@ -88,11 +67,8 @@ function commitText(description: Description): Pick<CommitDraft, "signature" | "
     : NO_DATE;
   const ident = fromText(`${clean(name) || clean(email) || NOBODY.name} <${clean(email)}> ${date}`);
   const message = fromText(`${[description.subject, description.body.trim()].filter(Boolean).join("\n\n")}\n`);
-  return { signature: `author ${ident}\ncommitter ${ident}\n`, message: message.replaceAll("\0", "") };
-}
-
-export function commitFooter(mark: number): Bytes {
-  return `\nget-mark :${mark}\nls :${mark} ""\n`;
+  const head = `tree ${tree}\n${parent ? `parent ${parent}\n` : ""}author ${ident}\ncommitter ${ident}\n`;
+  return `${head}\n${message.replaceAll("\0", "")}`;
 }
 
 export function importPath(path: Bytes): Bytes {

@@ -7,13 +7,11 @@ import { parseRawDiff } from "./changes.js";
 import { writeBlob } from "./loose.js";
 import { git } from "./run.js";
 import { withEmptyRepository } from "./scratch.js";
-import { smallDiff } from "./small-trees.js";
 
 /** Git walks a large tree many times faster than `Tree.files`. */
 export async function attributeFiles(gitDir: string, commit: string): Promise<Map<Bytes, TreeEntry>> {
   const args = ["diff-tree", "-r", "-z", "--raw", "--no-renames", EMPTY_TREE, commit, "--", "*.gitattributes"];
-  const env = { GIT_LITERAL_PATHSPECS: "0" };
-  const changes = (await smallDiff(gitDir, EMPTY_TREE, commit)) ?? [...parseRawDiff(await git(args, { gitDir, env }))];
+  const changes = [...parseRawDiff(await git(args, { gitDir, env: { GIT_LITERAL_PATHSPECS: "0" } }))];
   return new Map(
     changes.flatMap(({ path, after }) =>
       baseName(path) === ".gitattributes" && after?.mode.startsWith("100") ? [[path, after]] : [],

@@ -47,7 +47,7 @@ export interface GitOptions {
   /** The folder to run in, if it is not the work tree. */
   cwd?: string;
   /** A stream may stay open, waiting for answers; the command still ends when git does. */
-  input?: Bytes | Readable | Iterable<Buffer> | AsyncIterable<Buffer>;
+  input?: Bytes | Readable;
   config?: string[];
   /** Settings that may hold credentials. They travel in the environment, which other users cannot list. */
   secrets?: readonly Setting[];
@@ -134,7 +134,8 @@ async function spawnGit(args: string[], options: GitOptions, signal?: AbortSigna
       ...asVariables(options.secrets ?? [], inherited),
     },
     extendEnv: false,
-    stdin: stdinOf(input),
+    // Given the input, execa would wait for a stream's end even after git has died, and take a millisecond for a string.
+    stdin: input === undefined ? "ignore" : "pipe",
     encoding: "buffer",
     stripFinalNewline: false,
     // Collected below: execa's own buffering copies a large output several times over.
@@ -206,12 +207,6 @@ function asVariables(settings: readonly Setting[], inherited: NodeJS.ProcessEnv)
     [`GIT_CONFIG_VALUE_${first + n}`, value],
   ]);
   return { ...Object.fromEntries(variables), GIT_CONFIG_COUNT: String(first + settings.length) };
-}
-
-/** Execa would wait for a stream's end even after git has died, and takes a millisecond to pass on a string. */
-function stdinOf(input: GitOptions["input"]): "ignore" | "pipe" | Iterable<Buffer> {
-  if (input === undefined) return "ignore";
-  return input instanceof Readable || typeof input === "string" ? "pipe" : (input as Iterable<Buffer>);
 }
 
 function stopRunning(): void {

@@ -17,8 +17,8 @@ export interface CommitSource {
  * it fetches the commits that it lacks from upstream. Only an empty or shallow one gets the commit without its parents.
  */
 export async function giveCommit(gitDir: string, commit: string, source: CommitSource): Promise<void> {
-  await assertSha1(gitDir);
   if (await hasCommit(gitDir, commit)) return;
+  await assertSha1(gitDir);
   const [header = ""] = (await git(["cat-file", "commit", commit], { gitDir: source.gitDir })).split("\n\n");
   const parents = header.match(/(?<=^parent )\w+$/gm) ?? [];
   if ((await Promise.all(parents.map((parent) => hasCommit(gitDir, parent)))).every(Boolean)) {

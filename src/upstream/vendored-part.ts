@@ -16,6 +16,7 @@ import type { Manifest } from "../manifest/manifest.js";
 import { type Pin, pinName, revealed, topFolder } from "../manifest/pin.js";
 import type { Commit } from "../objects/model.js";
 import { blobIds, readVersions, Tree } from "../objects/tree.js";
+import { flush, writtenSince } from "../system/flush.js";
 import { fetchCommit } from "./git-source.js";
 import type { SourceContext } from "./source.js";
 import { type Submodule, submoduleGrafts } from "./submodules.js";
@@ -61,7 +62,11 @@ export async function vendoredPart(
   const write = (content: Omit<NewCommit, "description">): Promise<Written> =>
     cache.writing(async () => {
       const description = { subject: `Upstream at ${commit.id}`, body: "", date: commit.date };
-      return required((await writeCommits(cache.gitDir, undefined, [{ description, ...content }]))[0]);
+      const start = Date.now();
+      const [written] = await writeCommits(cache.gitDir, undefined, [{ description, ...content }]);
+      // A mark will vouch for these objects. Some file systems round times down to two seconds.
+      await flush(writtenSince(`${cache.gitDir}/objects`, start - 2000), [cache.gitDir]);
+      return required(written);
     });
   const grafted = async (base: Tree, grafts: readonly Graft[]): Promise<Tree> =>
     new Tree(cache.reader, (await write({ grafts: [{ path: "", tree: base.id }, ...grafts] })).tree);
@@ -144,7 +149,7 @@ async function alsoGrafts(
         hint,
       });
     }
-    // Git puts a file into a commit only if it has the content.
+    // A commit must come with its files.
     if ("id" in found) await whole.reader.prefetch(blobIds([found]));
     grafts.push({ path, ...found });
   }

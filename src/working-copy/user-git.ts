@@ -1,5 +1,6 @@
 // What the user's git, the host's or a submodule's, says of a tree's files. In a checkout there is none.
 import type { Bytes } from "../base/bytes.js";
+import { memoize } from "../base/collections.js";
 import type { KeptModes, Mode } from "../base/version.js";
 import { diskSettings, keptByBoth } from "../host/disk-settings.js";
 import { newlyStagedModes, UserFiles } from "../host/user-files.js";
@@ -43,7 +44,9 @@ export async function stagedByUser(workingCopy: WorkingCopy): Promise<Map<Bytes,
   return kept.executable && kept.symlinks ? undefined : newlyStagedModes(user.host, user.folder, kept);
 }
 
+const ownSettings = memoize(({ worktree }: WorkingCopy) => diskSettings(worktree));
+
 /** What the tree's files can tell of their modes, by the settings of its repository and of the user's. */
 export async function keptModesOf(workingCopy: WorkingCopy): Promise<KeptModes> {
-  return keptByBoth(await diskSettings(workingCopy.worktree), await (await workingCopy.userGit())?.host.settings());
+  return keptByBoth(await ownSettings(workingCopy), await (await workingCopy.userGit())?.host.settings());
 }
