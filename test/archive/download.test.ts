@@ -156,7 +156,8 @@ test("gives up on a silent server, a stalled body and a silent proxy", async () 
   vi.stubEnv("PATCHQ_TIMEOUT", "1");
   const silent = await serveSilence();
   const stalled = await serve((_, response) => response.write("x"));
-  for (const { host } of [silent, stalled]) expect(await failure(`http://${host}/a`)).toMatch(/^fetch-failed.* 1 s/);
+  for (const message of await Promise.all([silent, stalled].map(({ host }) => failure(`http://${host}/a`))))
+    expect(message).toMatch(/^fetch-failed.* 1 s/);
   for (const scheme of ["http", "socks5"]) {
     const proxy = await serveSilence();
     vi.stubEnv("https_proxy", `${scheme}://${proxy.host}`);

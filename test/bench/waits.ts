@@ -12,7 +12,7 @@ const REAL = {
   target: "52f96a130b52fa3d10a236aaa2e1f868f1578b88",
   patch: "8a0f572a7c22497c7602db54ef8fc4cfefb6a627:akg-mlir/third-party/patch/ascendnpu-ir/0001-adapter-akg.patch",
 };
-const JOBS: Record<string, () => void> = { bump, line, refresh, releases, trees };
+const JOBS: Record<string, () => void> = { bump, line, refresh, releases, status, trees };
 
 const text = { type: "string" } as const;
 const { values, positionals } = parseArgs({
@@ -81,6 +81,20 @@ function releases() {
   const drift = () => bench.patchq("releases", "drift", "--releases");
   bench.row("`drift --releases` over 800 tags, empty cache", [drift()]);
   bench.row("`drift --releases` over 800 tags", [drift()]);
+}
+
+/** The first run compares each tree with its queue; later ones find that nothing has changed. */
+function status() {
+  const names = repeat(100, (n) => {
+    declare("status", `lib${n}`, repository(`status-${n}`, [{ [sourcePath(n)]: source(n) }]), [sourcePatch(n)]);
+    return `lib${n}`;
+  });
+  const askAll = () => names.reduce((sum, name) => sum + bench.time(`status/vendor/${name}`, "git", "status"), 0);
+  bench.patchq("status", "apply");
+  const peers = { "100 × `git status`": median(repeat(rounds, askAll)) };
+  const run = () => bench.patchq("status", "status");
+  bench.row("`status` of 100 trees, first run", [run()], peers);
+  bench.row("`status` of 100 trees", repeat(rounds, run), peers);
 }
 
 function trees() {

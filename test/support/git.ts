@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import { readBytes } from "../../src/system/files.js";
 import { type Files, ObjectWriter } from "./objects.js";
 
 export type { Files };
@@ -18,13 +19,19 @@ export const git = (cwd: string, args: string[], input = "") =>
 export const numbered = (count: number, changes: Record<number, string> = {}) =>
   Array.from({ length: count }, (_, index) => `${changes[index + 1] ?? `line ${index + 1}`}\n`).join("");
 
+/** All that git takes from the environment and the user's configuration. */
+export function gitSettings() {
+  const config = process.env.GIT_CONFIG_GLOBAL ?? "";
+  const variables = Object.entries(process.env).filter(([name]) => /^GIT_(?!CONFIG_GLOBAL$)/.test(name));
+  return [variables, fs.existsSync(config) && fs.readFileSync(config, "latin1")];
+}
+
 const templates = new Map<string, string>();
+const diffs = new Map<string, string>();
 
 /** A new folder as `git init` leaves it, less the sample hooks. Git runs once for each set of flags and settings. */
 export function newRepository(...flags: string[]) {
-  const variables = Object.entries(process.env).filter(([name]) => /^(GIT_|TMPDIR$)/.test(name));
-  const config = process.env.GIT_CONFIG_GLOBAL ?? "";
-  const key = JSON.stringify([flags, variables, fs.existsSync(config) && fs.readFileSync(config, "latin1")]);
+  const key = JSON.stringify([flags, tmpdir(), gitSettings()]);
   let template = templates.get(key);
   if (!template) {
     template = scratch();
@@ -50,6 +57,11 @@ export class Repo {
     this.objects = new ObjectWriter(this.path, hash);
   }
 
+  /** For a test that finds the folder as it is now. */
+  copy(): Repo {
+    return Object.assign(Object.create(Repo.prototype), this, { tips: new Map(this.tips) });
+  }
+
   git(...args: string[]) {
     return git(this.path, args);
   }
@@ -70,10 +82,15 @@ export class Repo {
     return id;
   }
 
-  /** What `git diff` prints between two trees. */
+  /** What `git diff` prints between two trees. Most tests want the same few, so git is asked once for each. */
   diff(before: Files, after: Files, ...flags: string[]) {
     // Snapshots hold the ids of later commits, and so their dates.
     this.clock += 2 * 3600;
-    return this.git("diff", "--binary", "-M", ...flags, this.objects.tree(before), this.objects.tree(after));
+    const args = ["diff", "--binary", "-M", ...flags, this.objects.tree(before), this.objects.tree(after)];
+    const own = ["config", "info/attributes"].map((name) => readBytes(join(this.path, name)));
+    const key = JSON.stringify([args, own, gitSettings()]);
+    const diff = diffs.get(key) ?? this.git(...args);
+    if (diff.length < 10_000) diffs.set(key, diff);
+    return diff;
   }
 }

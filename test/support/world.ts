@@ -4,7 +4,7 @@ import { Readable } from "node:stream";
 import { expect } from "vitest";
 import { main } from "../../src/cli/main.js";
 import type { Report } from "../../src/report/schema.js";
-import { listFiles } from "../../src/system/files.js";
+import { listFiles, readBytes } from "../../src/system/files.js";
 import { type Files, git, newRepository, numbered, Repo, scratch } from "./git.js";
 
 /** The built command line, for the few tests that need a process of its own. */
@@ -34,7 +34,9 @@ export class World {
 
   /** The kind of the host's object ids: "sha1" or "sha256". */
   get hash() {
-    return this.host("rev-parse", "--show-object-format").trim();
+    const config = readBytes(join(this.root, ".git/config"));
+    if (config === undefined) return this.host("rev-parse", "--show-object-format").trim();
+    return /objectformat = (\w+)/i.exec(config)?.[1] ?? "sha1";
   }
 
   /** Git exchanges no commits between repositories with different hashes. The host must have no commit yet. */

@@ -1,4 +1,5 @@
 import type { Files } from "./git.js";
+import { shared } from "./shared.js";
 import { text, World } from "./world.js";
 
 /** The lines of `f` that the first patch, and the first two, replace. */
@@ -6,7 +7,14 @@ export const ONE = { 5: "one" };
 export const TWO = { ...ONE, 30: "two" };
 
 /** A project with a patch from each state to the next, and its tree in place. */
-export async function applied(states: Files[] = [text(), text(ONE), text(TWO)], extra = "") {
+export function applied(states?: Files[], extra = "") {
+  // Where the user's git writes the files too, patchq reads their times and inodes.
+  if (states || /mode: (files|submodule)/.test(extra)) return freshlyApplied(states, extra);
+  return shared(extra, () => freshlyApplied(undefined, extra));
+}
+
+/** The same, and never a copy. */
+export async function freshlyApplied(states: Files[] = [text(), text(ONE), text(TWO)], extra = "") {
   const world = new World();
   const pin = world.queue(states, extra);
   await world.ok("apply");
