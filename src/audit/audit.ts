@@ -4,7 +4,7 @@ import { chunks, once } from "../base/collections.js";
 import type { FileChange, FileVersion } from "../base/version.js";
 import { isEntryOf, sameVersion } from "../base/version.js";
 import type { EntryChange, History } from "../objects/model.js";
-import { readVersions, type Tree } from "../objects/tree.js";
+import { readChanges, type Tree } from "../objects/tree.js";
 import { Files, pathsOf, writesOf } from "../replay/files.js";
 import { joinedLines } from "./joined.js";
 import type { Sign } from "./tally.js";
@@ -122,11 +122,7 @@ async function isAllTaken({ old, taken }: Audited, { target }: AuditedUpstream):
 }
 
 async function tallyOf(changes: readonly EntryChange[], { reader }: Tree): Promise<Tally> {
-  const versions = await readVersions(
-    reader,
-    changes.flatMap(({ before, after }) => [before, after]),
-  );
-  return new Tally(changes.map(({ path }, n) => ({ path, before: versions[2 * n], after: versions[2 * n + 1] })));
+  return new Tally(await readChanges(reader, changes));
 }
 
 /** What the audit will count for one answer to one conflict. A file that does not exist is empty. */

@@ -5,8 +5,8 @@ import { type QueueFile, readQueue } from "../manifest/queue.js";
 import { onDisk } from "../manifest/queue-source.js";
 import { seenRecipe } from "../manifest/recipes/catalog.js";
 import { describePatch, upstreamStatus } from "../patch/describe.js";
-import { linesIn } from "../patch/hunk-body.js";
-import type { Section } from "../patch/model.js";
+import { forEachLine } from "../patch/hunk-body.js";
+import type { Hunk } from "../patch/model.js";
 import { cvesOf } from "../patch/tags.js";
 import type { Problem } from "../report/schema.js";
 import { type ManyOptions, reading } from "../session/access.js";
@@ -63,17 +63,21 @@ export async function list(options: ManyOptions = {}): Promise<Listing> {
   return { version: 1, trees };
 }
 
+export function lineCounts(hunks: readonly Hunk[]): { added: number; removed: number } {
+  const counts = { "+": 0, "-": 0, " ": 0 };
+  for (const hunk of hunks) forEachLine(hunk, (sign) => counts[sign]++);
+  return { added: counts["+"], removed: counts["-"] };
+}
+
 export function summaryOf({ file, location, entry, patch }: QueueFile, index: number): PatchSummary {
   const { subject, author, date } = describePatch(patch.header);
   const written = date === undefined ? undefined : new Date(Number.parseInt(date, 10) * 1000);
   const cves = cvesOf(patch);
-  const lines = ({ hunks }: Section, wanted: string): number =>
-    hunks.reduce((sum, hunk) => sum + linesIn(hunk).filter(({ sign }) => sign === wanted).length, 0);
+
   const files = patch.sections.map((section) => ({
     path: toText(section.newPath ?? section.oldPath ?? ""),
     oldPath: section.kind === "rename" ? toText(section.oldPath ?? "") : undefined,
-    added: lines(section, "+"),
-    removed: lines(section, "-"),
+    ...lineCounts(section.hunks),
   }));
   return {
     file,

@@ -1,12 +1,11 @@
 import type { Bytes } from "../base/bytes.js";
-import { toText, withoutSpace } from "../base/bytes.js";
+import { toText } from "../base/bytes.js";
 import { findPatch } from "../manifest/queue.js";
-import { linesIn } from "../patch/hunk-body.js";
 import type { Patch } from "../patch/model.js";
 import { readingOne } from "../session/access.js";
 import type { Options } from "../session/options.js";
 import type { PatchSummary } from "./list.js";
-import { summaryOf } from "./list.js";
+import { lineCounts, summaryOf } from "./list.js";
 
 export interface ShowOptions extends Options {
   name?: string;
@@ -50,12 +49,9 @@ function hunkSummaries({ sections }: Patch): HunkSummary[] {
   const hunks = sections.flatMap(({ newPath, oldPath, hunks }): Omit<HunkSummary, "number">[] => {
     const path = toText(newPath ?? oldPath ?? "");
     if (hunks.length === 0) return [{ path, added: 0, removed: 0 }];
-    return hunks.map(({ oldStart, body }) => {
-      const changed = linesIn({ body }).filter(({ sign }) => sign !== " ");
-      const added = changed.filter(({ sign }) => sign === "+").length;
-      const first = changed.find(({ text }) => withoutSpace(text) !== "");
-      const firstChange = first && first.sign + toText(first.text).trim();
-      return { path, line: oldStart + 1, added, removed: changed.length - added, firstChange };
+    return hunks.map((hunk) => {
+      const [, sign, text] = /(?:^|\n)([-+])[ \t\r\f\v]*([^ \t\r\n\f\v][^\n]*)/.exec(hunk.body) ?? [];
+      return { path, line: hunk.oldStart + 1, ...lineCounts([hunk]), firstChange: text && sign + toText(text).trim() };
     });
   });
   return hunks.map((hunk, index) => ({ number: index + 1, ...hunk }));

@@ -2,7 +2,7 @@ import { type Bytes, splitLines, toText } from "../base/bytes.js";
 import { required } from "../base/collections.js";
 import { Lines } from "../base/lines.js";
 import { type FileChange, isText } from "../base/version.js";
-import { readVersions } from "../objects/tree.js";
+import { readChanges } from "../objects/tree.js";
 import { diffLines } from "../patch/diff.js";
 import type { Edit } from "../patch/model.js";
 import type { ConflictedFile, FileConflict, LineConflict } from "../replay/model.js";
@@ -34,13 +34,7 @@ export async function readMergedParts(
   const diff = (await worktree.diff(pause.position.head, pause.position.content)).filter(
     ({ path, before, after }) => !disputed.has(path) && before?.mode !== "160000" && after?.mode !== "160000",
   );
-  const versions = await readVersions(
-    worktree.reader,
-    diff.flatMap(({ before, after }) => [before, after]),
-  );
-  const byPath = new Map<Bytes, FileChange>(
-    diff.map(({ path }, n) => [path, { path, before: versions[2 * n], after: versions[2 * n + 1] }]),
-  );
+  const byPath = new Map((await readChanges(worktree.reader, diff)).map((change) => [change.path, change]));
   for (const { path, oldPath } of written) {
     const [from, to] = [oldPath === undefined ? undefined : byPath.get(oldPath), byPath.get(path)];
     if (!from || from.after || !to || to.before) continue;

@@ -1,7 +1,7 @@
 import type { Bytes } from "../base/bytes.js";
 import { getOrCreate, memoize, required } from "../base/collections.js";
 import { baseName, folderOf } from "../base/paths.js";
-import type { FileVersion, Mode } from "../base/version.js";
+import type { FileChange, FileVersion, Mode } from "../base/version.js";
 import type { EntryChange, ObjectReader, TreeEntry } from "./model.js";
 
 /** Git knows this tree without storing it. */
@@ -135,6 +135,15 @@ export class Tree {
     listings.set(this.reader, known);
     return getOrCreate(known, node.id, async () => parseTree(required((await this.reader.read([node.id]))[0])));
   }
+}
+
+/** Both sides of each change, with their contents. */
+export async function readChanges(reader: ObjectReader, changes: readonly EntryChange[]): Promise<FileChange[]> {
+  const versions = await readVersions(
+    reader,
+    changes.flatMap(({ before, after }) => [before, after]),
+  );
+  return changes.map(({ path }, n) => ({ path, before: versions[2 * n], after: versions[2 * n + 1] }));
 }
 
 export async function readVersions(

@@ -93,7 +93,8 @@ function headlineOf(command: string, tree: TreeReport, found: Finding[]): Line {
     if (command === "check" || outcome === "judged") return [good(applies), " on ", ...target];
     return [good(outcome === "done" ? "applied" : "already has"), ` ${patches} on `, ...target, ...where(", in ")];
   }
-  if (outcome === "unchanged") return [good("nothing to change in the queue"), `; ${patches} on `, ...target];
+  if (outcome === "unchanged" && command !== "edit")
+    return [good("nothing to change in the queue"), `; ${patches} on `, ...target];
   return outcome === "judged"
     ? [good(`${command} would succeed`), ...revisions, " (nothing was changed)"]
     : [good(PAST.get(command) ?? "done"), ...revisions];

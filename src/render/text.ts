@@ -1,5 +1,5 @@
 import { groupBy } from "../base/collections.js";
-import { printable, shellWord } from "../base/text.js";
+import { printable, shellWord, shortId } from "../base/text.js";
 import { alsoBringsFact } from "../report/also-brings.js";
 import type { Card, Line, ReportEntry, Section } from "../report/document.js";
 import { plain } from "../report/document.js";
@@ -80,12 +80,12 @@ export function cardsAsText(cards: readonly Card[], color: boolean | undefined):
 }
 
 /** A change cannot be run again to see more of it. */
-function whereToSeeAll(command: string, { name, outcome, problems }: TreeReport): string {
-  const isWritten = outcome === "done" && !["apply", "export"].includes(command);
-  if (outcome === "paused" && problems.length === 0)
-    return `For every conflict: patchq resolve ${printable(shellWord(name))} --list`;
-  if (!isWritten) return "For all of it, add -v";
-  return `For every patch: patchq ${command === "init" ? "list" : "review"} ${printable(shellWord(name))}`;
+function whereToSeeAll(command: string, { name, outcome, problems, hostCommit }: TreeReport): string {
+  const word = printable(shellWord(name));
+  if (outcome === "paused" && problems.length === 0) return `For all of it: patchq resolve ${word} --no-tui -v`;
+  if (outcome !== "done" || ["apply", "export"].includes(command)) return "For all of it, add -v";
+  const since = hostCommit ? ` --since ${shortId(hostCommit)}~1` : "";
+  return `For every patch: patchq ${command === "init" ? "list" : "review"} ${word}${since}`;
 }
 
 /** The table, and each tree's findings by name. One tree's details are a command away. */

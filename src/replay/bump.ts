@@ -4,7 +4,7 @@ import { getOrCreate, groupBy, required } from "../base/collections.js";
 import { isRegular } from "../base/version.js";
 import type { Surroundings } from "../merge/model.js";
 import type { EntryChange } from "../objects/model.js";
-import { readVersions, type Tree } from "../objects/tree.js";
+import { readChanges, type Tree } from "../objects/tree.js";
 import { kindOf, nearestTo } from "./nearness.js";
 import { findRenames } from "./renames.js";
 import type { Verdicts } from "./verdict-model.js";
@@ -79,14 +79,9 @@ export class Bump {
     return getOrCreate(this.neighbourhoods, `${folder}\0${kind}`, async () => {
       const changed = (await this.changes()).filter(({ after }) => isRegular(after));
       const nearest = nearestTo([path], changed, isAnyKind).slice(0, MOST_NEIGHBOURS);
-      const versions = await readVersions(
-        this.base.reader,
-        nearest.flatMap((change) => [change.before, change.after]),
-      );
-      const text = (index: number): Bytes => versions[index]?.data ?? "";
-      return nearest
-        .map(({ path }, n) =>
-          getOrCreate(this.others, path, () => ({ path, base: text(2 * n), upstream: text(2 * n + 1) })),
+      return (await readChanges(this.base.reader, nearest))
+        .map(({ path, before, after }) =>
+          getOrCreate(this.others, path, () => ({ path, base: before?.data ?? "", upstream: after?.data ?? "" })),
         )
         .filter((file) => !isBinary(file.upstream));
     });

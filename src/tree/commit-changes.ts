@@ -3,7 +3,7 @@ import { type FileChange, isRegular } from "../base/version.js";
 import { readCommits } from "../git/reader.js";
 import { pairRenames } from "../merge/similarity.js";
 import type { Commit, EntryChange, ObjectReader } from "../objects/model.js";
-import { readVersions, Tree } from "../objects/tree.js";
+import { readChanges, Tree } from "../objects/tree.js";
 import type { Description } from "../patch/model.js";
 import type { Upstream } from "../upstream/upstream.js";
 
@@ -35,13 +35,7 @@ export function descriptionOf({ subject, body, author, date }: Commit): Descript
 
 /** Differences between two trees, with their contents. */
 export async function loadChanges(reader: ObjectReader, changes: readonly EntryChange[]): Promise<FileChange[]> {
-  const versions = await readVersions(
-    reader,
-    changes.flatMap((change) => [change.before, change.after]),
-  );
-  return withRenames(
-    changes.map(({ path }, index) => ({ path, before: versions[2 * index], after: versions[2 * index + 1] })),
-  );
+  return withRenames(await readChanges(reader, changes));
 }
 
 /** A patch that says "rename" still applies after upstream has changed the file; one that deletes and adds does not. */

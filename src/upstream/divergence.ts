@@ -4,7 +4,7 @@ import type { Cache } from "../cache/cache.js";
 import { type CommitNode, commitsTouching } from "../cache/history.js";
 import { readCommits } from "../git/reader.js";
 import type { Commit, EntryChange, ObjectReader } from "../objects/model.js";
-import { readVersions } from "../objects/tree.js";
+import { readChanges } from "../objects/tree.js";
 import { patchId } from "../replay/patch-id.js";
 import { commitReport } from "../report/outcomes.js";
 import type { AlsoBrings } from "../report/schema.js";
@@ -124,9 +124,5 @@ function filesToCompare(a: EntryChange[], b: EntryChange[]): [EntryChange[], Ent
 }
 
 async function idOf(reader: ObjectReader, changes: EntryChange[]): Promise<string> {
-  const versions = await readVersions(
-    reader,
-    changes.flatMap(({ before, after }) => [before, after]),
-  );
-  return patchId(changes.map(({ path }, n) => ({ path, before: versions[2 * n], after: versions[2 * n + 1] })));
+  return patchId(await readChanges(reader, changes));
 }

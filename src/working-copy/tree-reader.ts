@@ -9,7 +9,7 @@ import { readCommits } from "../git/reader.js";
 import type { DiskChange } from "../git/worktree.js";
 import type { UserFiles } from "../host/user-files.js";
 import { mergeText } from "../merge/three-way.js";
-import { readVersions, Tree } from "../objects/tree.js";
+import { readChanges, Tree } from "../objects/tree.js";
 import { lineEdits } from "../replay/changes.js";
 import type { Write } from "../replay/model.js";
 import type { Snapshot } from "../state/snapshot.js";
@@ -97,14 +97,10 @@ export class TreeReader {
     const diff = (await worktree.diff(other, required(state.head))).filter(
       ({ path, before, after }) => (after ?? before)?.mode !== "160000" && !isKept(path),
     );
-    const versions = await readVersions(
-      worktree.reader,
-      diff.flatMap(({ before, after }) => [before, after]),
-    );
+    const changes = await readChanges(worktree.reader, diff);
     const edits = new Map(state.edits.map(({ path, after }) => [path, after]));
     const disk = new Folder(worktree.folder);
-    return diff.map(({ path }, n) => {
-      const [a, b] = [versions[2 * n], versions[2 * n + 1]];
+    return changes.map(({ path, before: a, after: b }) => {
       return { path, a, b, disk: edits.has(path) ? edits.get(path) : (b ?? disk.read(path)) };
     });
   }
@@ -116,14 +112,7 @@ export class TreeReader {
     const trees = commits.map(({ tree }) => new Tree(reader, tree));
     const read = async ({ file }: { file: string }, index: number): Promise<PatchChanges> => {
       const entries = await required(trees[index]).changesTo(required(trees[index + 1]));
-      const versions = await readVersions(
-        reader,
-        entries.flatMap(({ before, after }) => [before, after]),
-      );
-      return {
-        file,
-        changes: entries.map(({ path }, n) => ({ path, before: versions[2 * n], after: versions[2 * n + 1] })),
-      };
+      return { file, changes: await readChanges(reader, entries) };
     };
     return Promise.all(patches.map(read));
   }

@@ -238,3 +238,13 @@ test("aligning and highlighting lose no character", () => {
     }),
   );
 });
+
+test("a cut report names a command that shows the rest", () => {
+  const patches = Array.from({ length: 50 }, (_, n) => patch(`${n}.patch`, { action: "rewritten" }));
+  const last = (more) =>
+    renderText(report("rebase", tree({ patches, ...more })), { height: 24 })
+      .split("\n")
+      .at(-2);
+  expect(last({ outcome: "done" })).toBe("For every patch: patchq review lib");
+  expect(last({ outcome: "done", hostCommit: "c".repeat(40) })).toMatch(/review lib --since c{10}~1$/);
+});
