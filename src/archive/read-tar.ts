@@ -1,5 +1,6 @@
-// Reads ustar, pax, GNU and V7 tar files as GNU tar does. The libraries make a stream of each member, which takes longer
-// than all else that is done with a small file. They also decode names as text, and read on past the end mark.
+// node-tar reads each header. Its parser, like tar-stream, makes a stream of each member, which takes longer than all else
+// that is done with a small file. Names are taken from the headers here, because it decodes them, and drops some.
+import { Header } from "tar/header";
 import { type Bytes, toBuffer } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { formatSize, LIMITS } from "../base/limits.js";
@@ -17,7 +18,7 @@ const EXTENSIONS = new Set("xXgLK");
 interface Overrides {
   path?: Bytes;
   linkpath?: Bytes;
-  size?: string;
+  size?: number;
   isSparse?: boolean;
 }
 
@@ -39,16 +40,20 @@ export async function readTar(
   let [shared, long, pax]: [Overrides, Overrides, Overrides] = [{}, {}, {}];
   try {
     for (;;) {
-      const header = tape.take(BLOCK) ?? (await tape.read(BLOCK));
-      if (header.equals(END_MARK)) break;
+      const block = tape.take(BLOCK) ?? (await tape.read(BLOCK));
+      if (block.equals(END_MARK)) break;
       // Some packers write no end mark. Only a compressed file can show that it was not cut between two members.
       if (end > 0 && tape.position === end && isCompressed(packed)) break;
-      if (header.length < BLOCK) throw damaged("the end-of-archive mark is missing");
-      if (!hasChecksum(header)) throw damaged("a header does not match its checksum");
-      const type = textAt(header, 156, 1);
+      if (block.length < BLOCK) throw damaged("the end-of-archive mark is missing");
+      const overrides = { ...shared, ...long, ...pax };
+      const header = headerOf(block, overrides);
+      if (!header) throw damaged("a header does not match its checksum");
+      const { typeKey: type } = header;
+      // Some packers state a size for a hard link, and write none. "V" is a volume's label.
+      const size = type === "1" || type === "V" ? (overrides.size ?? 0) : header.size;
+      if (size === undefined) throw damaged("a header has no size");
       if (EXTENSIONS.has(type)) {
-        const size = numberAt(header, 124, 12);
-        if (!(size <= LIMITS.archiveHeaderBytes)) throw damaged("a header is too long");
+        if (size > LIMITS.archiveHeaderBytes) throw damaged("a header is too long");
         const data = await tape.read(padded(size));
         if (data.length < padded(size)) throw damaged("a header is cut short");
         if (type === "L") long.path = textAt(data, 0, size);
@@ -57,15 +62,11 @@ export async function readTar(
         else pax = paxRecords(data.subarray(0, size));
         continue;
       }
-      const overrides = { ...shared, ...long, ...pax };
       long = {};
       pax = {};
-      const size = sizeOf(type, header, overrides);
-      if (!Number.isSafeInteger(size)) throw damaged("a header has no size");
       end = tape.position + padded(size);
-      // "V" is a volume's label.
-      const reading =
-        type === "V" ? undefined : visit(toMember(type, header, overrides, size, tape.take(size) ?? tape.stream(size)));
+      const content = tape.take(size) ?? tape.stream(size);
+      const reading = type === "V" ? undefined : visit(toMember(header, block, overrides, size, content));
       if (reading) await reading;
       if (!tape.take(end - tape.position)) await tape.skipTo(end);
     }
@@ -76,32 +77,35 @@ export async function readTar(
   }
 }
 
+function headerOf(block: Buffer, { path, size }: Overrides): Header | undefined {
+  try {
+    // The start of a long name may end in a slash, which would make a folder of it.
+    const header = new Header(block, 0, path || size !== undefined ? { path, size } : undefined);
+    return header.cksumValid ? header : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
 function toMember(
-  type: string,
-  header: Buffer,
+  { typeKey: type, mode = 0 }: Header,
+  block: Buffer,
   { path, linkpath, isSparse }: Overrides,
   size: number,
   content: Content,
 ): Member {
   // GNU's own format has other fields where ustar has the start of a long name.
-  const prefix = textAt(header, 257, 6) === "ustar" ? textAt(header, 345, 155) : "";
-  const name = path || `${prefix && `${prefix}/`}${textAt(header, 0, 100)}`;
-  const target = linkpath || textAt(header, 157, 100);
+  const prefix = textAt(block, 257, 6) === "ustar" ? textAt(block, 345, 155) : "";
+  const name = path || `${prefix && `${prefix}/`}${textAt(block, 0, 100)}`;
+  const target = linkpath || textAt(block, 157, 100);
   if (target.includes("\0")) throw new Error("a link's target holds a NUL byte");
   if (isSparse) return { name, kind: "special" };
   if (type === "1") return { name, kind: "hard-link", target };
   if (type === "2") return { name, kind: "file", mode: "120000", size: target.length, content: toBuffer(target) };
-  // V7 has no type for folders, and an incremental archive has one of its own.
+  // An incremental archive has a type of its own for folders.
   if (type === "5" || name.endsWith("/")) return { name, kind: "folder" };
-  if (type !== "" && type !== "0" && type !== "7") return { name, kind: "special" };
-  return { name, kind: "file", mode: fileMode(numberAt(header, 100, 8)), size, content };
-}
-
-/** How many bytes follow a header. Some packers state a size for a folder or a hard link, and write none. */
-function sizeOf(type: string, header: Buffer, { size }: Overrides): number {
-  if (type === "5") return 0;
-  if (size) return /^\d+$/.test(size) ? Number(size) : Number.NaN;
-  return type === "1" ? 0 : numberAt(header, 124, 12);
+  if (type !== "0" && type !== "7") return { name, kind: "special" };
+  return { name, kind: "file", mode: fileMode(mode), size, content };
 }
 
 /** Each record is "LENGTH KEY=VALUE\n", and the length counts all of that. */
@@ -113,31 +117,14 @@ function paxRecords(data: Buffer): Overrides {
     const record = data.toString("latin1", at + start.length, end - 1);
     const equals = record.indexOf("=");
     if (!start || equals < 0 || data[end - 1] !== 10) throw new Error("a pax header cannot be read");
-    const key = record.slice(0, equals);
-    if (key === "path" || key === "linkpath" || key === "size") found[key] = record.slice(equals + 1);
+    const [key, value] = [record.slice(0, equals), record.slice(equals + 1)];
+    if (value && (key === "path" || key === "linkpath")) found[key] = value;
+    if (value && key === "size" && !/^\d{1,15}$/.test(value)) throw new Error("a pax header has no size");
+    if (value && key === "size") found.size = Number(value);
     if (key.startsWith("GNU.sparse.")) found.isSparse = true;
     at = end;
   }
   return found;
-}
-
-/** The sum of all bytes, with spaces in place of the sum itself. Some old packers added them up as signed. */
-function hasChecksum(header: Buffer): boolean {
-  let [sum, high] = [0, 0];
-  for (let at = 0; at < BLOCK; at++) {
-    const byte = at >= 148 && at < 156 ? 32 : (header[at] as number);
-    sum += byte;
-    high += byte >> 7;
-  }
-  const stated = numberAt(header, 148, 8);
-  return stated === sum || stated === sum - 256 * high;
-}
-
-/** Octal, or binary after a byte of 128. An empty field is 0, and any other is NaN. */
-function numberAt(header: Buffer, start: number, length: number): number {
-  if (header[start] === 128) return header.subarray(start + 1, start + length).reduce((sum, byte) => sum * 256 + byte);
-  const found = /^[ \0]*(?:([0-7]+)(?:[ \0]|$)|$)/.exec(header.toString("latin1", start, start + length));
-  return found ? Number.parseInt(found[1] ?? "0", 8) : Number.NaN;
 }
 
 /** A field's bytes up to the first NUL. */

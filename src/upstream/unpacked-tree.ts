@@ -1,12 +1,12 @@
 // Gives a tree what unpacking its archive would have given it, and a commit cannot hold.
 import fs from "node:fs";
 import { emptyFoldersOf } from "../archive/empty-folders.js";
-import { type Bytes, toBuffer } from "../base/bytes.js";
+import { type Bytes, fromText, toBuffer } from "../base/bytes.js";
 import { baseName } from "../base/paths.js";
 import type { Cache } from "../cache/cache.js";
-import { setOneTime } from "../git/index-times.js";
 import type { Worktree } from "../git/worktree.js";
 import { unsafeReason } from "../patch/path.js";
+import { ifPossible } from "../system/files.js";
 import { Folder } from "../system/folder.js";
 import type { TreeChange, WriteTree } from "./source.js";
 
@@ -23,7 +23,7 @@ export async function checkOutUnpacked(cache: Cache, change: TreeChange, write: 
   disk.delete(
     foldersOf(from).filter((path) => (!wanted.has(path) || files.has(path)) && disk.stat(path)?.isDirectory()),
   );
-  await write(to && written.length > 0 ? () => setOneTime(worktree, (all) => filesToTouch(change, all)) : undefined);
+  await write(to && written.length > 0 ? () => setOneTime(change) : undefined);
   const after = new Folder(worktree.folder);
   for (const path of wanted) {
     if (after.blocker(path) === undefined && !after.stat(path))
@@ -42,6 +42,16 @@ export function filesToTouch(
   return from === to || written.length === 0 ? withGenerated(written, all) : all;
 }
 
+/** Git then hashes each of these files again. Only that tells an edit which was made meanwhile from the new time. */
+async function setOneTime({ worktree, ...change }: TreeChange): Promise<void> {
+  const paths = filesToTouch(change, await worktree.list(["--cached"]));
+  const disk = new Folder(worktree.folder);
+  const now = new Date();
+  for (const path of paths)
+    if (disk.blocker(path) === undefined) ifPossible(() => fs.lutimesSync(fullPath(worktree, path), now, now));
+  await worktree.git(["update-index", "-q", "--refresh"], { allow: [1, 128], writes: true });
+}
+
 /** When only patches changed, a new time for every file would rebuild everything. */
 function withGenerated(written: readonly Bytes[], tracked: readonly Bytes[]): Bytes[] {
   const isAutotools = (path: Bytes): boolean => AUTOTOOLS.test(baseName(path));
@@ -53,5 +63,5 @@ function withGenerated(written: readonly Bytes[], tracked: readonly Bytes[]): By
 }
 
 function fullPath({ folder }: Worktree, path: Bytes): Buffer {
-  return Buffer.concat([Buffer.from(`${folder}/`), toBuffer(path)]);
+  return toBuffer(`${fromText(folder)}/${path}`);
 }

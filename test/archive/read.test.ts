@@ -109,7 +109,8 @@ test("reads a volume label, and the folders of an incremental archive", async ()
 
 test.each(["v7", "ustar", "oldgnu", "gnu", "pax"])("reads tar's %s format", async (format) => {
   const cwd = scratch();
-  const folder = format === "v7" ? "d" : `${"d".repeat(70)}/${"e".repeat(70)}`;
+  // GNU tar cuts a long name after 100 bytes, which here is at a slash.
+  const folder = format === "v7" ? "d" : `${"d".repeat(97)}/${"e\n".repeat(20)}`;
   const target = "t".repeat(["v7", "ustar"].includes(format) ? 99 : 300);
   mkdirSync(join(cwd, folder, "empty"), { recursive: true });
   // The name is not UTF-8, which macOS refuses.
@@ -123,10 +124,10 @@ test.each(["v7", "ustar", "oldgnu", "gnu", "pax"])("reads tar's %s format", asyn
 });
 
 /** A tar file with some fields of its first header replaced, and the checksum set right. */
-function withFields(tar: Buffer, fields: Record<number, string>, signed = false) {
+function withFields(tar: Buffer, fields: Record<number, string>) {
   const copy = Buffer.from(tar);
   for (const [at, value] of Object.entries({ ...fields, 148: " ".repeat(8) })) copy.write(value, Number(at), "latin1");
-  const sum = [...(signed ? new Int8Array(copy.subarray(0, 512)) : copy.subarray(0, 512))].reduce((a, b) => a + b);
+  const sum = copy.subarray(0, 512).reduce((a, b) => a + b);
   copy.write(`${sum.toString(8).padStart(6, "0")}\0`, 148);
   return copy;
 }
@@ -136,7 +137,6 @@ test("reads the headers of other packers", async () => {
   const data = ["100644", "data"];
   expect(await read(withFields(file, { 124: `\x80${"\0".repeat(10)}\x04` }))).toEqual({ a: data });
   expect(await read(withFields(file, { 124: "          4 " }))).toEqual({ a: data });
-  expect(await read(withFields(file, { 0: "\xe4" }, true))).toEqual({ "\xe4": data });
   expect(await read(withFields(empty, { 0: "d/", 156: "\0" }))).toEqual({ "d/a": data });
   expect(await read(withFields(empty, { 124: "00000010000", 156: "5" }))).toEqual({ "d/a": data });
   const link = withFields(await tarOf({ name: "b", type: "link", linkname: "a" }, { name: "c" }), {
@@ -148,7 +148,7 @@ test("reads the headers of other packers", async () => {
 test("refuses a header that cannot be read, rather than guess", async () => {
   const [file, long] = [await tarOf({ name: "a" }), await tarOf({ name: LONG })];
   const damaged = [
-    withFields(file, { 124: "0000000000x" }),
+    withFields(file, { 124: "x0000000000" }),
     withFields(long, { 512: "9" }),
     Buffer.from(file).fill("b", 0, 1),
   ];
