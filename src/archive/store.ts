@@ -1,10 +1,10 @@
 import { type Bytes, toBuffer } from "../base/bytes.js";
 import { required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
-import { baseName } from "../base/paths.js";
 import type { Cache } from "../cache/cache.js";
 import { listPacks, markNewPacks } from "../cache/link.js";
 import { PackWriter } from "../git/pack.js";
+import { TreeEditor } from "../git/tree-editor.js";
 import type { TreeEntry } from "../objects/model.js";
 import { recordEmptyFolders } from "./empty-folders.js";
 import { readArchive } from "./read.js";
@@ -23,13 +23,16 @@ export async function storeArchive(cache: Cache, file: string, shown: string, sh
     const whole = await storeBlobs(pack, file, shown);
     const { files, folders } = withoutTopFolder(whole);
     if (files.size === 0) throw new PatchqError("archive-invalid", `${shown} holds no files`);
-    const { tree, used } = storeTrees(pack, files);
+    const editor = new TreeEditor();
+    // In this order, each is added at the end of its folder.
+    for (const path of [...files.keys()].sort()) editor.set(path, files.get(path));
+    const tree = editor.write((data) => pack.add("tree", toBuffer(data)));
     const commit = pack.add("commit", commitOf(tree, sha256));
     await pack.finish();
     markNewPacks(cache.gitDir, packs, commit);
     await cache.setMark(`complete/${tree}`);
     await cache.setMark(`stripped-${commit}`, String(files !== whole.files));
-    const empty = [...folders].filter((path) => !used.has(path) && !files.has(path));
+    const empty = [...folders].filter((path) => !editor.has(path));
     await recordEmptyFolders(cache, commit, empty);
     return commit;
   } finally {
@@ -66,33 +69,6 @@ function withoutTopFolder({ files, folders }: Contents): Contents {
     files: new Map([...files].map(([path, entry]) => [path.slice(prefix.length), entry])),
     folders: new Set([...folders].filter(isInside).map((path) => path.slice(prefix.length))),
   };
-}
-
-/** Gives the id of the top tree, and the folders that hold a file. */
-function storeTrees(pack: PackWriter, files: Contents["files"]): { tree: string; used: Set<Bytes> } {
-  const used = new Set<Bytes>();
-  // Git sorts a folder as if its name ended in a slash. So sorted paths are in the order of every tree's entries.
-  const open = [{ prefix: "", rows: [] as Bytes[] }];
-  const addRow = (mode: string, path: Bytes, id: string): void =>
-    void required(open.at(-1)).rows.push(`${mode} ${baseName(path)}\0${Buffer.from(id, "hex").toString("latin1")}`);
-  const close = (): string => {
-    const { prefix, rows } = required(open.pop());
-    const id = pack.add("tree", toBuffer(rows.join("")));
-    if (prefix) addRow("40000", prefix.slice(0, -1), id);
-    return id;
-  };
-  for (const path of [...files.keys()].sort()) {
-    while (!path.startsWith(required(open.at(-1)).prefix)) close();
-    const from = required(open.at(-1)).prefix.length;
-    for (let slash = path.indexOf("/", from); slash >= 0; slash = path.indexOf("/", slash + 1)) {
-      used.add(path.slice(0, slash));
-      open.push({ prefix: path.slice(0, slash + 1), rows: [] });
-    }
-    const { mode, id } = required(files.get(path));
-    addRow(mode, path, id);
-  }
-  while (open.length > 1) close();
-  return { tree: close(), used };
 }
 
 /** Trees and records name an archive's commit by its id, so these bytes must never change. */

@@ -47,7 +47,7 @@ export async function writeCommits(
     for (const { path, oldPath, after } of changes) if (oldPath !== undefined || !after) editor.set(oldPath ?? path);
     for (const { path, after } of changes)
       if (after) editor.set(path, { mode: after.mode, id: await store(gitDir, after) });
-    const tree = await editor.write((data) => writeLoose(gitDir, "tree", data));
+    const tree = editor.write((data) => writeLoose(gitDir, "tree", data));
     const commit = writeLoose(gitDir, "commit", commitText(tree, written.at(-1)?.commit ?? parent, description));
     written.push({ commit, tree });
   }

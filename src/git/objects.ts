@@ -12,10 +12,17 @@ import type { BatchHeader } from "./batch.js";
 import { CatFile } from "./cat-file.js";
 import { git } from "./run.js";
 
+/** A repository's settings and packs. Each line differs once its file is replaced. */
+interface Stored {
+  /** Stays the same while `files` do, and takes less time to find. */
+  summary: string;
+  files: Set<string>;
+}
+
 interface Shared {
   catFile: CatFile;
-  /** The files that its process may have read or mapped, as `filesOf` gives them. */
-  files: string[];
+  /** What its process may have read or mapped. */
+  seen?: Stored;
 }
 
 /** A signal stops the processes that were started under it, so each library call that has one has its own. */
@@ -51,24 +58,22 @@ export async function stopReading(gitDir: string): Promise<void> {
   await sharedNow().get(gitDir)?.catFile.close();
 }
 
-async function asking<T>(gitDir: string, question: (catFile: CatFile) => Promise<T>): Promise<T> {
-  const [all, files] = [sharedNow(), filesOf(gitDir)];
+function asking<T>(gitDir: string, question: (catFile: CatFile) => Promise<T>): Promise<T> {
+  const all = sharedNow();
   const known = all.get(gitDir);
+  const now = storedIn(gitDir, known?.seen);
   // Git would go on answering from a pack that was deleted, as when a cache is pruned or repaired.
-  const shared = known?.files.every((file) => files.has(file)) ? known : start(all, gitDir);
-  shared.files = [...files];
-  try {
-    return await question(shared.catFile);
-  } finally {
-    shared.files = [...new Set([...shared.files, ...filesOf(gitDir)])];
-  }
+  const isSound = now === known?.seen || [...(known?.seen?.files ?? [])].every((file) => now.files.has(file));
+  const shared = known && isSound ? known : start(all, gitDir);
+  shared.seen = now;
+  return question(shared.catFile);
 }
 
 function start(all: Map<string, Shared>, gitDir: string): Shared {
   const forget = (): void => {
     if (all.get(gitDir) === shared) all.delete(gitDir);
   };
-  const shared: Shared = { catFile: new CatFile((args, more) => git(args, { ...more, gitDir }), forget), files: [] };
+  const shared: Shared = { catFile: new CatFile((args, more) => git(args, { ...more, gitDir }), forget) };
   all.set(gitDir, shared);
   return shared;
 }
@@ -77,13 +82,15 @@ function sharedNow(): Map<string, Shared> {
   return sharedUnder(callContext().signal ?? NO_SIGNAL);
 }
 
-/** A line for a repository's settings and for each file of its packs, which differs once that is replaced. */
-function filesOf(gitDir: string): Set<string> {
-  const packs = listFolder(join(gitDir, "objects", "pack")).filter((name) => /^pack-\w+\.(pack|idx)$/.test(name));
-  return new Set(
-    ["config", ...packs.map((name) => `objects/pack/${name}`)].map((name) => {
-      const stat = ifPossible(() => fs.statSync(join(gitDir, name), { throwIfNoEntry: false }));
-      return `${name} ${stat?.ino} ${stat?.size} ${stat?.mtimeMs}`;
-    }),
-  );
+function storedIn(gitDir: string, earlier?: Stored): Stored {
+  const lineOf = (name: string): string => {
+    const stat = ifPossible(() => fs.statSync(`${gitDir}/${name}`, { throwIfNoEntry: false }));
+    return `${name} ${stat?.ino} ${stat?.size} ${stat?.mtimeMs}`;
+  };
+  const [config, folder] = [lineOf("config"), lineOf("objects/pack")];
+  const names = listFolder(join(gitDir, "objects", "pack"));
+  const summary = [config, folder, ...names].join();
+  if (summary === earlier?.summary) return earlier;
+  const packs = names.filter((name) => /^pack-\w+\.(pack|idx)$/.test(name));
+  return { summary, files: new Set([config, ...packs.map((name) => lineOf(`objects/pack/${name}`))]) };
 }

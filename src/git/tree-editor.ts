@@ -28,9 +28,9 @@ interface Row extends Node {
 export class TreeEditor {
   private readonly root: Node;
 
-  /** With no `id`, it starts empty. */
+  /** With no `id`, it starts empty. `reader` is needed only to open stored folders. */
   constructor(
-    private readonly reader: Pick<ObjectReader, "read">,
+    private readonly reader?: Pick<ObjectReader, "read">,
     id?: string,
   ) {
     this.root = id ? { mode: FOLDER, id } : { mode: FOLDER, rows: [] };
@@ -52,22 +52,28 @@ export class TreeEditor {
 
   /** Puts a file or a stored folder in place of whatever is at a path. With no entry, that is deleted. */
   set(path: Bytes, entry?: { mode: string; id: string }): void {
-    setBelow(this.root, path.split("/"), entry);
+    setBelow(this.root, path.split("/"), 0, entry);
+  }
+
+  /** Whether a file or folder is at a path, whose folders must be open. */
+  has(path: Bytes): boolean {
+    const below = (node: Node | undefined, name: Bytes): Node | undefined => node?.rows && named(node.rows, name);
+    return path.split("/").reduce(below, this.root) !== undefined;
   }
 
   /** Gives each changed folder to `store`, the deepest first, which returns its id. Returns the id of the top one. */
-  async write(store: (tree: Bytes) => string | Promise<string>, node = this.root): Promise<string> {
+  write(store: (tree: Bytes) => string, node = this.root): string {
     if (node.id) return node.id;
     const rows = required(node.rows);
     for (const row of rows)
-      row.bytes ??= `${row.mode} ${row.name}\0${Buffer.from(row.id ?? (await this.write(store, row)), "hex").toString("latin1")}`;
-    node.id = await store(rows.map(({ bytes }) => bytes).join(""));
+      row.bytes ??= `${row.mode} ${row.name}\0${Buffer.from(row.id ?? this.write(store, row), "hex").toString("latin1")}`;
+    node.id = store(rows.map(({ bytes }) => bytes).join(""));
     return node.id;
   }
 
   private async read(node: Node): Promise<void> {
     if (node.rows) return;
-    const data = required((await this.reader.read([required(node.id)]))[0]);
+    const data = required((await required(this.reader).read([required(node.id)]))[0]);
     const rows = [...data.matchAll(/0*(\d+) ([^\0]*)\0(.{20})/gs)].map(([, mode = "", name = "", id = ""]) =>
       rowOf(name, { mode, id: Buffer.from(id, "latin1").toString("hex") }),
     );
@@ -76,13 +82,14 @@ export class TreeEditor {
 }
 
 /** Returns whether anything changed. */
-function setBelow(folder: Node, [name = "", ...rest]: Bytes[], entry?: Node): boolean {
+function setBelow(folder: Node, names: readonly Bytes[], depth: number, entry?: Node): boolean {
   const rows = required(folder.rows);
-  const old = find(rows, `${name}/`) ?? find(rows, name);
+  const name = required(names[depth]);
+  const old = named(rows, name);
   let row: Row | undefined;
-  if (rest.length > 0) {
+  if (depth < names.length - 1) {
     row = old?.mode === FOLDER ? old : rowOf(name, { mode: FOLDER, rows: [] });
-    if (!setBelow(row, rest, entry)) return false;
+    if (!setBelow(row, names, depth + 1, entry)) return false;
     row.bytes = undefined;
     if (row.rows?.length === 0) row = undefined;
   } else {
@@ -97,6 +104,10 @@ function setBelow(folder: Node, [name = "", ...rest]: Bytes[], entry?: Node): bo
 
 function rowOf(name: Bytes, { mode, id, rows }: Node): Row {
   return { mode, id, rows, name, key: mode === FOLDER ? `${name}/` : name };
+}
+
+function named(rows: readonly Row[], name: Bytes): Row | undefined {
+  return find(rows, `${name}/`) ?? find(rows, name);
 }
 
 function find(rows: readonly Row[], key: Bytes): Row | undefined {
