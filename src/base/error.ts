@@ -33,6 +33,7 @@ export const ERROR_CODES = {
   "variant-conflict": "A change would leave a patch that does not apply with one of the variants.",
   "order-matters": "Reordering the patches would change the tree.",
   "audit-failed": "The new queue would lose a change or undo upstream's, and no resolution explains it.",
+  "check-failed": "`--commit` made no commit, because it would fail `check`. The change itself is made.",
   "queue-changed": "Files changed since the operation that is being continued or undone.",
   "merge-markers": "Git left conflict markers in a manifest, series, patch or .base.",
   "merge-ambiguous": "Two branches changed a queue in ways that can be merged in more than one way.",

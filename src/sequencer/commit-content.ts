@@ -1,185 +1,139 @@
-// What `--commit` puts in the host's commit. Paths are bytes, and relative to the project.
+// What `--commit` puts in a commit of the host: a queue, whatever else is on disk.
 
 import fs from "node:fs";
+import { posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { type Bytes, fromText, toText } from "../base/bytes.js";
-import { PatchqError } from "../base/error.js";
-import type { FileVersion } from "../base/version.js";
-import type { HostPaths } from "../host/commit.js";
-import type { Host } from "../host/host.js";
-import { HostHistory } from "../host/host-history.js";
+import { ignoring } from "../base/error.js";
+import type { CommitContent } from "../host/commit.js";
+import type { HostHistory } from "../host/host-history.js";
+import type { Project } from "../manifest/project.js";
 import { queueFiles } from "../manifest/queue.js";
-import type { TreeEntry } from "../objects/model.js";
+import type { ProjectFiles } from "../manifest/queue-source.js";
 import { readVersions } from "../objects/tree.js";
 import { openAtRevision } from "../queue/at-revision.js";
 import { committedPaths } from "../queue/recipe/history.js";
 import { attributesFile } from "../queue/related/line-ends.js";
-import { checkReferences, rewrittenReferences } from "../queue/related/references.js";
+import { rewrittenReferences } from "../queue/related/references.js";
 import { linkTarget } from "../session/links.js";
-import type { Session } from "../session/session.js";
+import { Session } from "../session/session.js";
 import { isForeignPatch } from "../session/shared-folder.js";
-import type { FileWrite } from "../state/file-write.js";
+import { newestEntryOf } from "../state/log.js";
 import { readBytes } from "../system/files.js";
 import { Folder } from "../system/folder.js";
 import { queueSnapshot } from "../tree/way-back.js";
 
-export interface CommitContent {
-  /** The queue's files and the references. */
-  own: Bytes[];
-  /** Those that the queue has lost, in this command or an earlier one. */
-  gone: Bytes[];
-  tree: HostPaths;
-  /** The host's own files in the tree, which stay as the last commit has them. */
-  kept: Bytes[];
-  /** What is committed in place of what is on disk. Nothing stands for no file. */
-  instead: Map<Bytes, FileVersion | undefined>;
-  /** In `files` mode, the pin plus the queue with no variant. */
-  vendored?: Map<Bytes, TreeEntry>;
-}
+export type QueueCommit = CommitContent & { session: Session };
 
-/** `written` is what the operation wrote. */
-export async function commitContent(
-  session: Session,
-  host: Host,
-  written: readonly FileWrite[],
-): Promise<CommitContent> {
-  const { manifest, workingCopy } = session;
-  const { own, gone } = await ownFiles(session, host, written);
-  const instead = await referencesAlone(session, host, written);
-  const tree = await workingCopy.hostPaths();
-  if (manifest.mode !== "files") return { own, gone, tree, kept: [], instead };
-  const folder = `${fromText(manifest.tree)}/`;
-  const flags = ["--cached", "--others", "--exclude-standard"];
-  const listed = manifest.keep.length > 0 ? await host.list(flags, [manifest.tree]) : [];
-  const kept = listed.filter(
-    (path) => workingCopy.isKept(path.slice(folder.length)) && !own.includes(path) && !gone.includes(path),
-  );
-  // The disk may have a variant, a person's edits, or what `verify` wrote.
-  const head = await plainHead(session);
-  const edits = await workingCopy.editsFrom(head);
-  const versions = await readVersions(
-    workingCopy.worktree.reader,
-    edits.map(({ before }) => before),
-  );
-  for (const [index, { path }] of edits.entries()) instead.set(folder + path, versions[index]);
-  const files = await workingCopy.worktree.diff(undefined, head);
-  const vendored = new Map(
-    files.flatMap(({ path, after }) => (after && !workingCopy.isKept(path) ? [[folder + path, after]] : [])),
-  );
-  return { own, gone, tree, kept, instead, vendored };
-}
-
-/** The whole queue is the operation's input, so the commit has it as it is, with whatever earlier commands left uncommitted. */
-async function ownFiles(
-  session: Session,
-  host: Host,
-  written: readonly FileWrite[],
-): Promise<Pick<CommitContent, "own" | "gone">> {
-  const { project, manifest } = session;
-  const isThere = (path: string): boolean => fs.existsSync(project.path(path));
-  const named = [...queueFiles(session), ...(manifest.references ?? []).map(({ file }) => file)];
-  const targets = named.flatMap((path) => linkTarget(project, path) ?? []);
-  const others = [...[attributesFile(session)].filter(isThere), ...written.map(({ path }) => path)];
-  const history = new HostHistory(host);
-  // A recipe's folder may hold other things.
-  if (manifest.recipe)
-    others.push(...(await committedPaths(project, history, manifest.recipe)).filter((path) => !isThere(path)));
-  const hasList = !manifest.recipe && (await history.find("HEAD"));
-  const committed = hasList ? [...(await history.files("HEAD", manifest.folder)).keys()] : [];
-  const staged = manifest.recipe ? [] : await host.tracked(manifest.folder);
-  const [isForeign, folder] = [isForeignPatch(project, manifest), new Folder(project.path(manifest.folder))];
-  const lost = [...committed, ...staged]
-    .filter((file) => !folder.stat(file) && !isForeign(toText(file)))
-    .map((file) => `${fromText(manifest.folder)}/${file}`);
+/** The queue `after` the tree's last operation and, if `earlier` changes to some files are not committed, `before` it. */
+export async function commitsOf(
+  project: Project,
+  name: string,
+  history: HostHistory,
+): Promise<{ earlier: string[]; before?: QueueCommit; after: QueueCommit }> {
+  const open = (files: ProjectFiles): Promise<Session> =>
+    Session.open(project, name, { offline: true, variant: [] }, [], files);
+  const now = await open(new Map());
+  const found = new Map(newestEntryOf(project, name)?.files.map(({ path, before }) => [path, before?.data]));
+  for (const file of [...queueFiles(now), ...referringFiles(now)]) {
+    const target = linkTarget(project, file) ?? file;
+    if (found.has(target)) found.set(file, found.get(target));
+  }
+  const then = await open(found);
+  const commitOf = async (state: Session): Promise<QueueCommit> => {
+    const session = await open(new Map([...state.source.files, ...(await referencesAlone(state, then, history))]));
+    return { ...(await contentOf(session, history, [...found.keys()])), session };
+  };
+  const earlier = [...(await uncommitted(then, history, await filesOfQueue(then, history))).keys()];
   return {
-    own: [...new Set([...named, ...targets, ...others.filter(isThere)])].map(fromText),
-    gone: [...new Set([...lost, ...others.filter((path) => !isThere(path)).map(fromText)])],
+    earlier,
+    before: earlier.length > 0 ? await commitOf(then).catch(ignoring()) : undefined,
+    after: await commitOf(now),
   };
 }
 
-/** The queue's files that differed from the last commit before the operation. Of a tree that is new there, none. */
-export async function changedEarlier(
-  session: Session,
-  host: Host,
-  written: readonly FileWrite[],
-  gone: readonly Bytes[],
-): Promise<Bytes[]> {
-  const files = [...new Set([...queueFiles(session), ...gone.map(toText)])];
-  const committed = await new HostHistory(host).read("HEAD", files);
-  if (committed.get(session.manifest.file) === undefined) return [];
-  return files.filter((file) => !wasAsCommitted(session, written, file, committed.get(file))).map(fromText);
-}
-
-/** Git has only the name of a symlink's target, so such a file passes. */
-function wasAsCommitted(
-  { project }: Session,
-  written: readonly FileWrite[],
-  file: string,
-  committed: Bytes | undefined,
-): boolean {
-  if (linkTarget(project, file) !== undefined) return true;
-  const write = written.find(({ path }) => path === file);
-  const before = write ? write.before?.data : readBytes(project.path(file));
-  return isCommittedAs(before, committed);
-}
-
-/** The host may convert line ends. */
-function isCommittedAs(data: Bytes | undefined, committed: Bytes | undefined): boolean {
-  return committed === data || committed === data?.replaceAll("\r\n", "\n");
-}
-
-/** Each referring file that has other edits too, as the last commit has it with only its references brought up to date. */
-async function referencesAlone(
-  session: Session,
-  host: Host,
-  written: readonly FileWrite[],
-): Promise<CommitContent["instead"]> {
-  const { project, manifest, name, options } = session;
-  const { references = [] } = manifest;
-  const history = new HostHistory(host);
-  const commit = references.length > 0 ? await history.find("HEAD") : undefined;
-  const committed = commit ? await history.read(commit, [...new Set(references.map(({ file }) => file))]) : [];
-  const real = (file: string): string => linkTarget(project, file) ?? file;
-  const edited = [...committed].filter(([file, data]) => {
-    const before = written.find(({ path }) => path === real(file))?.before?.data ?? readBytes(project.path(file));
-    return data !== undefined && !isCommittedAs(before, data);
-  });
-  const then = commit && edited.length > 0 && (await openAtRevision(project, name, commit, { history, options }));
-  if (!then) return new Map();
-  const { manifest: old, base } = then.session;
-  const next = manifest.patches.map((entry) => ({
-    entry,
-    was: old.patches.find(({ file }) => file === entry.file)?.file,
-  }));
-  const rewritten = await rewrittenReferences(then.session, base, manifest.pin, next);
-  const inFile = (file: string, all = references): unknown[] => all.filter((reference) => reference.file === file);
-  // A reference that is itself new came with edits that the commit needs.
-  const files = new Map(
-    edited.flatMap(([file, data = ""]) =>
-      isDeepStrictEqual(inFile(file), inFile(file, old.references ?? [])) ? [[file, rewritten.get(file) ?? data]] : [],
-    ),
+async function contentOf(session: Session, history: HostHistory, written: string[]): Promise<CommitContent> {
+  const { project, manifest, workingCopy, source } = session;
+  const isThere = (path: string): boolean => fs.existsSync(project.path(path));
+  const named = [...(await filesOfQueue(session, history)), ...referringFiles(session), ...written];
+  const [disk, folder] = [new Folder(project.root), fromText(manifest.tree)];
+  const content: CommitContent = { own: [], instead: new Map(), tree: await workingCopy.hostPaths(), kept: [] };
+  for (const file of new Set([...named, ...[attributesFile(session)].filter(isThere)])) {
+    const [path, data] = [fromText(linkTarget(project, file) ?? file), source.files.get(file)];
+    if (path !== fromText(file)) content.own.push(fromText(file));
+    if (isThere(file) && !source.files.has(file)) content.own.push(path);
+    else content.instead.set(path, data === undefined ? data : { mode: disk.regularMode(path) ?? "100644", data });
+  }
+  if (manifest.mode === "submodule") content.instead.set(folder, { mode: "160000", data: manifest.pin.id });
+  // The disk may have a variant, a person's edits, or what `verify` wrote.
+  const snapshot = manifest.mode === "files" ? await queueSnapshot(session, []) : undefined;
+  if (!snapshot) return content;
+  const { worktree, isKept } = workingCopy;
+  const edits = (await workingCopy.editsFrom(snapshot.head)).filter(({ before }) => before?.mode !== "160000");
+  const versions = await readVersions(
+    worktree.reader,
+    edits.map(({ before }) => before),
   );
-  const { upstream, word } = session;
-  const problems = await checkReferences({ manifest, source: { project, files }, upstream, word, warnOnce() {} });
-  const problem = problems.find(({ file = "" }) => files.has(file));
-  if (problem)
-    throw new PatchqError(
-      "reference-mismatch",
-      `${problem.file} has other edits, and without them: ${problem.message}`,
-    );
-  const disk = new Folder(project.root);
+  const files = (await worktree.diff(undefined, snapshot.head)).flatMap(({ path, after }) =>
+    after && !isKept(path) ? [[`${folder}/${path}`, after] as const] : [],
+  );
+  const flags = ["--cached", "--others", "--exclude-standard"];
+  const listed = manifest.keep.length > 0 ? await history.host.list(flags, [manifest.tree]) : [];
+  const isHosts = (path: Bytes): boolean => !content.own.includes(path) && !content.instead.has(path);
+  return {
+    ...content,
+    kept: listed.filter((path) => isKept(path.slice(folder.length + 1)) && isHosts(path)),
+    vendored: {
+      folder: manifest.tree,
+      isKept,
+      files: new Map(files),
+      instead: new Map(edits.map(({ path }, n) => [`${folder}/${path}`, versions[n]])),
+    },
+  };
+}
+
+/** The queue's files, and those that it has lost since the last commit. A recipe's folder may hold other things. */
+async function filesOfQueue(session: Session, history: HostHistory): Promise<string[]> {
+  const { project, manifest } = session;
+  const [isForeign, flags] = [
+    isForeignPatch(project, manifest),
+    (await history.find("HEAD")) ? ["--with-tree=HEAD"] : [],
+  ];
+  const known = manifest.recipe
+    ? await committedPaths(project, history, manifest.recipe)
+    : (await history.host.list(flags, [manifest.folder])).map(toText);
+  const isLost = (file: string): boolean =>
+    !fs.lstatSync(project.path(file), { throwIfNoEntry: false }) && !isForeign(posix.relative(manifest.folder, file));
+  return [...new Set([...queueFiles(session), ...known.filter(isLost)])];
+}
+
+/** Those of some files in which the session differs from the last commit, with what that has. Line ends may be converted. */
+async function uncommitted({ project, source }: Session, history: HostHistory, files: string[]): Promise<ProjectFiles> {
   return new Map(
-    [...files].map(([file, data]) => [
-      fromText(real(file)),
-      { mode: disk.regularMode(fromText(real(file))) ?? "100644", data },
-    ]),
+    [...(await history.read("HEAD", files))].filter(([file, committed]) => {
+      const data = source.files.has(file) ? source.files.get(file) : readBytes(project.path(file));
+      return committed !== data && committed !== data?.replaceAll("\r\n", "\n");
+    }),
   );
 }
 
-/** The tree's commit for the whole queue with no variant. */
-async function plainHead(session: Session): Promise<string> {
-  const record = session.workingCopy.snapshot();
-  const snapshot = record && !record.variants && !record.editing ? record : await queueSnapshot(session, []);
-  if (snapshot) return snapshot.head;
-  throw new PatchqError("git-failed", "the queue does not apply with no variant");
+/** Each referring file that had other edits `before` the operation, as the last commit has it with only its references changed. */
+async function referencesAlone(session: Session, before: Session, history: HostHistory): Promise<ProjectFiles> {
+  const { project, manifest, name, options } = session;
+  const edited = await uncommitted(before, history, referringFiles(session));
+  const then = edited.size > 0 && (await openAtRevision(project, name, "HEAD", { history, options }))?.session;
+  if (!then) return new Map();
+  const old = new Set(then.manifest.patches.map(({ file }) => file));
+  const next = manifest.patches.map((entry) => ({ entry, was: old.has(entry.file) ? entry.file : undefined }));
+  const rewritten = await rewrittenReferences(then, then.base, manifest.pin, next);
+  const inFile = (one: Session, file: string): unknown => one.manifest.references?.filter((each) => each.file === file);
+  // A reference that is itself new came with edits that the commit needs.
+  const known = [...edited].filter(
+    ([file, data]) => data && isDeepStrictEqual(inFile(session, file), inFile(then, file)),
+  );
+  return new Map(known.map(([file, data]) => [file, rewritten.get(file) ?? data]));
+}
+
+function referringFiles({ manifest }: Session): string[] {
+  return [...new Set(manifest.references?.map(({ file }) => file))];
 }

@@ -1,4 +1,5 @@
-import { type Bytes, fromText, toText } from "../base/bytes.js";
+import { type Bytes, fromText } from "../base/bytes.js";
+import { listPaths } from "../base/paths.js";
 import { count, printable, shortId } from "../base/text.js";
 import { costWords } from "../report/cost.js";
 import type { PatchReport, TreeReport } from "../report/schema.js";
@@ -19,10 +20,11 @@ export function commitMessage(name: string, { from, to, patches }: Change): Byte
   return fromText(`${printable(subject)}\n\n${bodyOf(patches)}`);
 }
 
-/** The operation was made on top of these changes, so its commit cannot leave them out. Its message must not hide them. */
-export function earlierChanges(paths: readonly Bytes[]): Bytes {
-  const lines = paths.map((path) => `- ${printable(toText(path))}\n`);
-  return paths.length > 0 ? fromText(`\nIt also has changes that were made before, in:\n${lines.join("")}`) : "";
+/** A paragraph on the files that had changed before the operation. */
+export function earlierChanges(files: readonly string[]): Bytes {
+  return files.length > 0
+    ? fromText(`\nIt has changes that were made earlier, in ${listPaths(files.map(fromText))}.\n`)
+    : "";
 }
 
 /** The write that notes a change as still to be committed. With none, no earlier change is either. */

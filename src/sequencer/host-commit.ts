@@ -1,23 +1,22 @@
 import { type Bytes, fromText } from "../base/bytes.js";
 import { required } from "../base/collections.js";
-import { PatchqError, toPatchqError } from "../base/error.js";
-import { isWithin, listPaths } from "../base/paths.js";
+import { hasCode, ignoring, PatchqError } from "../base/error.js";
+import { listPaths } from "../base/paths.js";
+import { needsPerson } from "../base/status.js";
 import { shellWord } from "../base/text.js";
-import { commitStaged, stage, stagedEntries, stagedPaths, stageVersions } from "../host/commit.js";
+import { checkTree } from "../check/check.js";
+import { commitStaged, onlyStaged, stageContent } from "../host/commit.js";
 import { Host } from "../host/host.js";
-import { onlyInHostIndex, unchangedFiles } from "../host/user-files.js";
+import { HostHistory } from "../host/host-history.js";
 import type { Project } from "../manifest/project.js";
-import { breachesOfCommit } from "../promise/commit.js";
 import type { Problem, Report, TreeReport } from "../report/schema.js";
-import { Session } from "../session/session.js";
 import { loadManifest } from "../session/trees.js";
 import { newestEntryOf } from "../state/log.js";
 import { saveCopies } from "../state/saved.js";
 import { readBytes, remove, writeAtomic } from "../system/files.js";
-import { Folder } from "../system/folder.js";
 import { lendTerminal } from "../system/terminal.js";
 import { withProjectLock } from "../transaction/lock.js";
-import { type CommitContent, changedEarlier, commitContent } from "./commit-content.js";
+import { commitsOf, type QueueCommit } from "./commit-content.js";
 import { COMMIT_DUE, commitMessage, earlierChanges } from "./commit-message.js";
 
 /** Commits one tree's manifest, patches and files in the host. */
@@ -38,74 +37,62 @@ export async function commitIfDue(project: Project, name: string, warnings: Prob
   return true;
 }
 
+/**
+ * The operation was made on top of any uncommitted changes to the queue, so those get a commit of their own first. If they
+ * cannot stand alone, as a pin that was edited by hand, they are part of the operation, and its message says so.
+ */
 async function commit(
   project: Project,
   name: string,
   { command, message }: { command: string; message: Bytes },
   warnings: Problem[],
 ): Promise<void> {
-  const host = required(await Host.of(project));
-  const messageFile = project.stateFile(name, "commit-message");
+  const history = await HostHistory.open(project, "--commit");
+  const [{ host }, file] = [history, project.stateFile(name, "commit-message")];
   let [outcome, hint] = ["was not committed", "commit it yourself with git"];
   // A hook or a signing program may ask something.
   const giveBack = lendTerminal();
   try {
-    const session = await Session.open(project, name, { offline: true });
-    const written = newestEntryOf(project, name)?.files ?? [];
-    const content = await withProjectLock(project, () => commitContent(session, host, written));
-    const { own, gone, tree, kept, instead } = content;
-    const paths = [...own, ...gone, ...tree.paths];
-    writeAtomic(
-      project.path(messageFile),
-      message + earlierChanges(await changedEarlier(session, host, written, gone)),
+    const { earlier, before, after } = await withProjectLock(project, () => commitsOf(project, name, history));
+    hint = `run the command again, or commit it yourself with: git commit -F ${shellWord(file)}`;
+    writeAtomic(project.path(file), message + earlierChanges(earlier));
+    warnings.push(...saveCopies(project, name, "what was only staged in the host is", await onlyStaged(host, after)));
+    await stageContent(host, after, warnings);
+    const subject = fromText(`Change the queue of ${name}\n`);
+    const approve = (draft: Host): Promise<void> =>
+      stageContent(draft, required(before), []).then(() => requireCheck(required(before), draft));
+    const isApart =
+      before && (await commitStaged(host, before, subject + earlierChanges(earlier), approve).catch(ignoring()));
+    if (isApart) writeAtomic(project.path(file), message);
+    const altered = await commitStaged(host, after, message + earlierChanges(isApart ? [] : earlier), (draft) =>
+      requireCheck(after, draft),
     );
-    hint = `run the command again, or commit it yourself with: git commit -F ${shellWord(messageFile)}`;
-    const staged = (await onlyInHostIndex(host, paths)).filter(({ path }) => !kept.includes(path));
-    warnings.push(...saveCopies(project, name, "what was only staged in the host is", staged));
-    await stage(host, { paths: own, forced: [], strays: [] }, warnings);
-    await stage(host, { ...tree, strays: [...tree.strays, ...kept] }, warnings);
-    await stageVersions(host, new Map([...instead, ...gone.map((path) => [path, undefined] as const)]));
-    const approve = (draft: Host): Promise<void> => requirePromise(session, draft, content);
-    const altered = await commitStaged(host, { paths, kept }, project.path(messageFile), approve);
     remove(project.path(project.stateFile(name, COMMIT_DUE)));
     if (altered.length === 0) return;
     [outcome, hint] = ["its commit is not what was staged", "see the commit with: git show"];
     throw new PatchqError("git-failed", `a hook changed ${listPaths(altered)}`);
   } catch (thrown) {
-    if (toPatchqError(thrown).code === "interrupted") throw thrown;
-    throw new PatchqError("git-failed", `the ${command} is done, but ${outcome}\n${(thrown as Error).message}`, {
-      hint,
-    });
+    if (hasCode(thrown, "interrupted")) throw thrown;
+    const code = hasCode(thrown, "check-failed") ? "check-failed" : "git-failed";
+    if (code === "check-failed")
+      hint = `see it with: patchq check ${shellWord(name)}\nthen stage your correction, and run: git commit -F ${shellWord(file)}`;
+    throw new PatchqError(code, `the ${command} is done, but ${outcome}\n${(thrown as Error).message}`, { hint });
   } finally {
     giveBack();
   }
 }
 
-/** `draft` is the host with the index that is about to be committed. */
-async function requirePromise(
-  { project, manifest, workingCopy }: Session,
-  draft: Host,
-  { own, gone, vendored }: CommitContent,
-): Promise<void> {
-  const [folder, named] = [fromText(manifest.tree), new Set([...own, ...gone])];
-  const isVendored = (path: Bytes): boolean =>
-    isWithin(path, folder) && !workingCopy.isKept(path.slice(folder.length + 1));
-  const staged = vendored ? await stagedEntries(draft, manifest.tree) : [];
-  const files = new Map([...staged].filter(([path]) => isVendored(path)));
-  // A host may convert what it commits, as with Git LFS. Such a file is right if git takes it for the right one on disk.
-  const differing = [...files].filter(([path, { id }]) => id !== vendored?.get(path)?.id);
-  const asOnDisk = differing.length > 0 ? await unchangedFiles(draft, manifest.tree) : undefined;
-  const disk = new Folder(project.root);
-  for (const [path, { mode }] of differing) {
-    const found = asOnDisk?.has(path.slice(folder.length + 1)) && disk.identify(path, vendored?.get(path)?.id);
-    if (found) files.set(path, { mode, id: found.id });
-  }
-  const breaches = breachesOfCommit(
-    { changed: await stagedPaths(draft), files },
-    { isOwn: (path) => named.has(path) || isVendored(path), files: vendored ?? new Map() },
-  );
-  if (breaches.length > 0)
-    throw new PatchqError("git-failed", `git would not commit ${listPaths(breaches)} as the queue has it`);
+/** `check` reads stray patches and build files from the disk, so its findings there count only if the commit has those files. */
+async function requireCheck({ session }: QueueCommit, draft: Host): Promise<void> {
+  const { problems, patches } = await checkTree(session, { onlyQueue: true });
+  const indexed = await draft.indexed(problems.flatMap(({ file }) => file ?? []));
+  const counts = ({ code, file = "" }: Problem): boolean =>
+    !["unlisted-patch", "build-mismatch"].includes(code) || (indexed.includes(file) && !session.source.files.has(file));
+  const findings = [
+    ...problems.filter(counts).map(({ file, message }) => `${file ?? session.name}: ${message}`),
+    ...patches.flatMap(({ file, status }) => (needsPerson(status) ? `${file} does not apply` : [])),
+  ];
+  if (findings.length > 0) throw new PatchqError("check-failed", `the commit would fail \`check\`: ${findings[0]}`);
 }
 
 /** For an operation that changed nothing. An earlier run may owe its commit; any other change is not this one's to commit. */

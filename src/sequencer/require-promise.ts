@@ -7,7 +7,7 @@ import { listPaths } from "../base/paths.js";
 import { needsPerson } from "../base/status.js";
 import { shellWord } from "../base/text.js";
 import { everyVariant, isActive, variantsOf } from "../manifest/manifest.js";
-import { patchLocation, type QueueFile, readQueue } from "../manifest/queue.js";
+import { type QueueFile, readQueue } from "../manifest/queue.js";
 import type { ProjectFiles } from "../manifest/queue-source.js";
 import type { PatchEntry } from "../manifest/schema.js";
 import type { Tree } from "../objects/tree.js";
@@ -98,21 +98,13 @@ export async function requirePromise(
   }
 }
 
-/** A recipe's list has been read back by the code that edits it. A patch whose bytes stay is not parsed again. */
+/** A recipe's list has been read back by the code that edits it. A patch whose bytes stay is the same object as before. */
 async function readBack(session: Session, files: ProjectFiles, entries: PatchEntry[]): Promise<QueueFile[]> {
-  const source = { project: session.project, files };
-  const { recipe } = session.manifest;
-  const manifest = recipe ? { ...session.manifest, patches: entries } : readManifest(source, session.name);
-  const keyOf = ({ file, strip, from }: PatchEntry): string => JSON.stringify([file, strip, from]);
-  const known = new Map((await session.wholeQueue()).map((queued) => [keyOf(queued.entry), queued]));
-  const stays = (entry: PatchEntry): boolean => {
-    const [old, location] = [known.get(keyOf(entry)), patchLocation(manifest, entry.file)];
-    return old !== undefined && (!files.has(location) || files.get(location) === old.patch.source);
-  };
-  const changed = { ...manifest, patches: manifest.patches.filter((entry) => !stays(entry)) };
-  for (const queued of (await readQueue(source, { manifest: changed }, session.options)).patches)
-    known.set(keyOf(queued.entry), queued);
-  return manifest.patches.map((entry) => ({ ...required(known.get(keyOf(entry))), entry }));
+  const source = { project: session.project, files: new Map([...(await session.readQueue()).files, ...files]) };
+  const manifest = session.manifest.recipe
+    ? { ...session.manifest, patches: entries }
+    : readManifest(source, session.name);
+  return (await readQueue(source, { manifest }, session.options)).patches;
 }
 
 /** A patch that several variants share is written for one of them, and must apply to any `other` by its context alone. */

@@ -58,14 +58,48 @@ test("`rebase --all` finishes a run that was killed in `verify`, and one whose c
   expect(w.host("status", "--porcelain")).toBe("");
 });
 
-test("a commit's message names the files of the queue that had changed before the operation", async () => {
+const changedIn = (w: World, commit: string) => w.host("show", "--format=", "--name-only", commit).trim().split("\n");
+
+test.each(["files", "submodule"])("earlier changes get a commit of their own, in %s mode", async (mode) => {
+  const w = new World();
+  w.queue(
+    [text(), text(ONE), text(TWO)].map((files) => ({ ...files, old: "old\n" })),
+    `mode: ${mode}\n`,
+  );
+  if (mode === "submodule") w.addSubmodule(`file://${w.upstream.path}`, "vendor/lib");
+  await w.ok("apply");
+  w.commitHost();
+  await w.ok("drop", "2.patch");
+  await w.ok("rebase", "--commit", "--to", w.upstream.commit({ ...text({ 28: "up" }), fresh: "quite another file\n" }));
+  const vendored = mode === "files" ? ["vendor/lib/f"] : [];
+  expect(changedIn(w, "HEAD~")).toEqual([
+    "manifests/lib.yaml",
+    "patches/lib/.base",
+    "patches/lib/2.patch",
+    ...vendored,
+  ]);
+  expect(changedIn(w, "HEAD")).not.toContain("patches/lib/2.patch");
+  expect(w.host("status", "--porcelain", "--ignore-submodules=dirty")).toBe("");
+  w.host("checkout", "-q", "HEAD~");
+  await w.ok("check");
+});
+
+test("an earlier change that cannot stand alone is part of the operation, and its message says so", async () => {
   const w = await applied();
+  await w.ok("rename", "1.patch", "one.patch");
   w.commitHost();
-  w.edit(text({ ...TWO, 30: "dos" }));
-  await w.ok("refresh");
+  w.replace("manifests/lib.yaml", w.pin, w.upstream.commit(text({ 28: "new" })));
+  await w.ok("refresh", "--commit");
+  expect(w.host("rev-list", "--count", "HEAD")).toBe("2\n");
+  expect(w.host("log", "-1", "--format=%b")).toContain("made earlier, in manifests/lib.yaml.");
+});
+
+test("a commit that would fail `check` is not made; a stray patch that it would not have is no reason", async () => {
+  const w = await applied([text()], "require: [Upstream-Status]\n");
   w.commitHost();
-  w.edit(text({ 5: "uno", 30: "dos" }));
-  await w.ok("refresh");
+  w.write("patches/lib/draft.patch", w.upstream.diff(text(), text(TWO)));
   await w.ok("rebase", "--commit", "--to", w.upstream.commit(text({ 28: "new" })));
-  expect(w.host("log", "-1", "--format=%b")).toMatch(/made before, in:\n- patches\/lib\/1.patch\n+$/);
+  w.edit(text({ ...ONE, 28: "new" }));
+  expect(await w.exits(2, "new", "1.patch", "--commit")).toMatch(/check-failed[\s\S]*lacks the header/);
+  expect(w.host("rev-list", "--count", "HEAD")).toBe("2\n");
 });

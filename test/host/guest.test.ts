@@ -15,12 +15,11 @@ afterEach(() => vi.unstubAllEnvs());
 async function project() {
   const w = new World();
   w.write("sub/é/f", "f\n");
-  w.write("message", "Add\n");
   const host = await Host.find(join(w.root, "sub"));
   const commit = async () => {
     const files = { paths: ["\xc3\xa9"], forced: [], strays: [] };
     await stage(host, files, []);
-    await commitStaged(host, { ...files, kept: [] }, join(w.root, "message"), async () => {});
+    await commitStaged(host, { own: files.paths, instead: new Map(), tree: files, kept: [] }, "Add\n", async () => {});
   };
   return { w, host, commit };
 }

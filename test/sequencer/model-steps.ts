@@ -71,17 +71,17 @@ async function committing(m: Model, run: () => Promise<boolean>) {
   w.replace(BUILD, "name other", "name lib");
   const now = m.filesAt("HEAD");
   const queue = m.queue();
-  if (isDone && queue && JSON.stringify(sources) !== JSON.stringify(w.sources())) {
+  if (m.said.includes("[check-failed]")) m.count("commits that would fail check");
+  else if (isDone && queue && JSON.stringify(sources) !== JSON.stringify(w.sources())) {
     const vendored = m.mode === "files" ? Object.entries(queue.results[""]) : [];
     const tree = Object.fromEntries(vendored.map(([name, text]) => [`vendor/lib/${name}`, text]));
     const rest = Object.fromEntries(
       Object.entries(old).filter(([path]) => !/^(manifests|patches|vendor)\//.test(path)),
     );
-    // The first patch of a variant is added to the build's file by hand, after the commit.
-    const build = m.said.includes("[reference-unplaced]")
-      ? now[BUILD].replace("name other", "name lib")
-      : w.read(BUILD);
-    expect(now, m.story("the commit is wrong")).toEqual({ ...rest, ...w.sources(), ...tree, [BUILD]: build });
+    expect(now, m.story("the commit is wrong")).toEqual({ ...rest, ...w.sources(), ...tree, [BUILD]: w.read(BUILD) });
+    const parent = Object.entries(m.filesAt("HEAD~")).filter(([path]) => /^(manifests|patches)\//.test(path));
+    if (!w.host("log", "-1", "--format=%b").includes("made earlier"))
+      expect(Object.fromEntries(parent), m.story("the commit has earlier changes")).toEqual(sources);
     if (m.mode === "submodule")
       expect(w.host("rev-parse", "HEAD:vendor/lib").trim(), m.story()).toBe(m.upstream.releases[queue.release].id);
   } else expect(now, m.story("there is a commit for nothing")).toEqual(old);

@@ -241,7 +241,10 @@ export class Model {
     );
     expect(code, this.story()).toBeLessThanOrEqual(3);
     expect(said, this.story()).not.toMatch(/\[(git-failed|io|state-invalid)\]/);
-    return code;
+    if (!said.includes("[check-failed]")) return code;
+    // The change is made. A build's file that needs a line by hand is all that may keep it from being committed.
+    expect(said, this.story()).toContain(`would fail \`check\`: ${BUILD}`);
+    return 0;
   }
 
   count(what: string) {
@@ -367,7 +370,7 @@ export class Model {
     const matches = (text: string, queue?: Queue) =>
       queue && text.includes(this.upstream.releases[queue.release].id) && `${listed(text)}` === `${names(queue)}`;
     // The first patch of a queue or of a variant has no run of lines to join, and patchq asks for it by hand.
-    if (this.said.includes("[reference-unplaced]")) this.listInBuild();
+    if (/\[(reference-unplaced|check-failed)\]/.test(this.said)) this.listInBuild();
     else if (args[0] === "merge" ? operation.sources.length > 0 : matches(build, before) && args[0] !== "undo")
       expect(matches(this.w.read(BUILD), now), this.story(`wrong references:\n${this.w.read(BUILD)}`)).toBe(true);
   }

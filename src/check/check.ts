@@ -1,0 +1,128 @@
+import { posix } from "node:path";
+import { needsPerson } from "../base/status.js";
+import { shellWord } from "../base/text.js";
+import { variantsOf } from "../manifest/manifest.js";
+import { nameOrder } from "../manifest/names/numbering.js";
+import { patchFilesIn } from "../manifest/patch-folder.js";
+import { patchLocation, queueFiles } from "../manifest/queue.js";
+import { hasTag } from "../patch/tags.js";
+import { queueReport } from "../queue/queue-report.js";
+import { findRecipeBase } from "../queue/recipe/base.js";
+import { changedLicences, checkRecipe, strayPatches } from "../queue/recipe/check.js";
+import { checkBuildFiles } from "../queue/related/build-files.js";
+import { warnIfHostIgnores } from "../queue/related/host-ignores.js";
+import { warnIfHostConverts } from "../queue/related/line-ends.js";
+import { nearPatches } from "../queue/related/near-patches.js";
+import { checkReferences } from "../queue/related/references.js";
+import { filesOf, needsNoPerson, type QueueResult, replayAtPin } from "../queue/replay-queue.js";
+import { requireTrueName, staleness } from "../queue/staleness.js";
+import { sitesLeft } from "../queue/sweep-problems.js";
+import type { Problem, TreeReport } from "../report/schema.js";
+import type { Session } from "../session/session.js";
+import { isForeignPatch } from "../session/shared-folder.js";
+
+/** What `check` finds. With `onlyQueue`, the tree on disk is left out, as for a queue that is about to be committed. */
+export async function checkTree(session: Session, { onlyQueue = false } = {}): Promise<TreeReport> {
+  const { workingCopy } = session;
+  await session.queue();
+  await findRecipeBase(session);
+  // With a `.base`, such a name is stale, which is a finding.
+  if (!session.recordedBase) await requireTrueName(session);
+  const queueResult = await replayAtPin(session);
+  const applies = needsNoPerson(queueResult.results);
+  const report = await withVariantReports(session, await reportOn(session, queueResult));
+  const references = await checkReferences(session);
+  const problems = [
+    ...staleness(session),
+    ...unlisted(session),
+    ...(await missingHeaders(session)),
+    ...(await checkRecipe(session, applies)),
+    ...(applies ? await changedLicences(session, queueResult) : []),
+    ...report.problems,
+    ...references,
+    ...(await checkBuildFiles(session, references)),
+    ...(onlyQueue ? [] : await workingCopy.checkPin(session)),
+    ...(applies && !onlyQueue ? await workingCopy.checkFiles(session, () => filesOf(queueResult)) : []),
+  ];
+  await warnOfFolder(session);
+  await warnIfHostConverts(session, queueResult.results);
+  if (session.isPaused())
+    session.warn("paused", `an operation on ${session.name} is paused; this is the queue from before it`);
+  const holds = problems.length === 0 && report.patches.every(({ status }) => !needsPerson(status));
+  return { ...report, outcome: holds ? "judged" : "failed", problems };
+}
+
+async function reportOn(session: Session, queueResult: QueueResult): Promise<TreeReport> {
+  const { results, target } = queueResult;
+  const problems = needsNoPerson(results) ? await sitesLeft(session, results, target.tree) : [];
+  return { ...(await queueReport(session, queueResult, "judged")), problems };
+}
+
+/** One problem for each patch, of any variant, that lacks a header which the manifest requires. */
+async function missingHeaders(session: Session): Promise<Problem[]> {
+  const { manifest, word } = session;
+  return (await session.wholeQueue()).flatMap(({ file, location, entry, patch }, index) => {
+    const missing = [...new Set(manifest.require)].filter((name) => !hasTag(patch, name));
+    if (missing.length === 0) return [];
+    const lines = missing.map((name) => `"${name}: …"`).join(" and ");
+    return {
+      code: "missing-header",
+      message: `${file} lacks ${missing.length > 1 ? "the headers" : "the header"} ${missing.join(", ")}, which the manifest requires`,
+      ...(entry.from ? manifest.placeOfPatch(index) : { file: location, line: 1 }),
+      hint: `add ${lines} to its message, above the diff; read it with: patchq show ${word} ${shellWord(file)}`,
+    };
+  });
+}
+
+/** Adds the result of each variant. A patch that is in several is reported where it does worst. */
+async function withVariantReports(session: Session, report: TreeReport): Promise<TreeReport> {
+  const patches = new Map(report.patches.map((patch) => [patch.file, patch]));
+  const problems = new Map(report.problems.map((problem) => [problem.message, problem]));
+  let { next } = report;
+  for (const variant of variantsOf(session.manifest)) {
+    const queueResult = await replayAtPin(session, undefined, [variant]);
+    const found = await reportOn(session, queueResult);
+    await warnIfHostConverts(session, queueResult.results);
+    next ??= found.next;
+    for (const problem of found.problems) problems.set(problem.message, problem);
+    for (const patch of found.patches) {
+      const known = patches.get(patch.file);
+      const note = needsPerson(patch.status) ? `with the variant ${variant}` : patch.note;
+      if (!known || (needsPerson(patch.status) && !needsPerson(known.status)))
+        patches.set(patch.file, { ...patch, note });
+    }
+  }
+  return {
+    ...report,
+    next,
+    problems: [...problems.values()],
+    patches: session.manifest.patches.flatMap(({ file }) => patches.get(file) ?? []),
+  };
+}
+
+/** Warns of files that only look like patches, and of the queue's own that a clone would lack. */
+export async function warnOfFolder(session: Session): Promise<void> {
+  const { project, manifest, warnings } = session;
+  const shown = (file: string): string => patchLocation(manifest, file);
+  const isForeign = isForeignPatch(project, manifest);
+  const near = manifest.recipe
+    ? []
+    : await nearPatches({ folder: project.path(manifest.folder), entries: manifest.patches, shown });
+  warnings.push(...near.filter(({ file = "" }) => !isForeign(posix.relative(manifest.folder, file))));
+  for (const problem of nameOrder(session.manifest, manifest.patches)) session.warnOnce(problem);
+  await warnIfHostIgnores(session, queueFiles(session));
+}
+
+export function unlisted({ project, manifest }: Session): Problem[] {
+  if (manifest.recipe) return strayPatches(manifest, manifest.recipe);
+  const listed = new Set(manifest.patches.flatMap(({ file, from }) => (from ? [] : [file])));
+  const isForeign = isForeignPatch(project, manifest);
+  return patchFilesIn(project.path(manifest.folder))
+    .filter((file) => !listed.has(file) && !isForeign(file))
+    .map((file) => ({
+      code: "unlisted-patch",
+      message: "this patch file is not in the queue, so it is not applied",
+      file: patchLocation(manifest, file),
+      hint: `list it in ${manifest.series ?? manifest.file}, delete it, or match it with \`ignore\``,
+    }));
+}
