@@ -125,7 +125,7 @@ export class ChangeProbe {
     });
   }
 
-  /** The old lines of each edit that a commit leaves alone: at the edit's place, and wherever else the code has gone. */
+  /** The old lines of each edit that a commit leaves alone: at or beside the edit, and wherever else the code has gone. */
   editsLeftAlone(before: FileVersion | undefined, after: FileVersion | undefined): Range[] {
     const { lines } = this;
     const made = lineEdits({ before, after });
@@ -135,9 +135,9 @@ export class ChangeProbe {
     const changed = new Set(keysOf(made));
     const textOf = ({ start, upstream }: Region): Bytes => `${start.base} ${upstream.join("")}`;
     const earlier = new Set(this.compare(before).edited.map(textOf));
-    const { edited, isUndone } = this.compare(after);
+    const { edited } = this.compare(after);
     return edited
-      .filter((region) => earlier.has(textOf(region)) || isUndone(region))
+      .filter((region) => earlier.has(textOf(region)))
       .map(({ start, base }) => ({ start: start.base, end: start.base + base.length }))
       .filter(({ start, end }) => {
         const edits = lines.edits.filter(({ a }) => start <= a.start && a.end <= end);

@@ -1,7 +1,8 @@
 // Where a bump's target has some lines or names, in any file.
 
 import type { Bytes } from "../base/bytes.js";
-import { chunks, groupBy } from "../base/collections.js";
+import { chunks, groupBy, once } from "../base/collections.js";
+import { countLines } from "../base/lines.js";
 import { type Progress, withProgress } from "../base/progress.js";
 import { isRegular, isText } from "../base/version.js";
 import { LETTER, longestWord, tokenTexts } from "../merge/tokens.js";
@@ -112,30 +113,34 @@ function entriesOf(files: readonly File[]): File["after"][] {
   return files.map(({ after }) => after);
 }
 
-/** Makes the search for some texts in any file. Only a line with the longest word of one is cut into tokens. */
+/** Makes the search for some texts in any file. Only a line that has every token of one is cut into tokens. */
 function textFinder(texts: Iterable<Bytes>): (data: Bytes) => Generator<[Bytes, Omit<Site, "path">]> {
   const spaced = (tokens: Bytes[]): Bytes => ` ${tokens.join(" ")} `;
   const byWord = groupBy(
-    [...texts].map((text) => ({ text, tokens: spaced(tokenTexts(text)) })),
+    [...texts].map((text) => ({ text, tokens: tokenTexts(text) })),
     ({ text }) => longestWord(text),
   );
-  const passes = chunks([...byWord.keys()].filter(Boolean), WORDS_AT_ONCE).map((words) => ({
-    words: new Set(words),
-    pattern: new RegExp(`(?<!${LETTER})(?:${words.join("|")})(?!${LETTER})`, "g"),
-  }));
+  const patterns = chunks([...byWord.keys()].filter(Boolean), WORDS_AT_ONCE).map(
+    (words) => new RegExp(`(?<!${LETTER})(?:${words.join("|")})(?!${LETTER})`, "g"),
+  );
   return function* (data) {
-    for (const { words, pattern } of passes) {
-      let [line, start] = [1, 0];
-      for (let match = pattern.exec(data); match; match = pattern.exec(data)) {
-        let end = data.indexOf("\n", start);
-        for (; end >= 0 && end < match.index; end = data.indexOf("\n", start)) [line, start] = [line + 1, end + 1];
-        pattern.lastIndex = end < 0 ? data.length : end;
-        const content = data.slice(start, pattern.lastIndex);
-        const tokens = tokenTexts(content);
-        const whole = spaced(tokens);
-        for (const word of new Set(tokens))
-          for (const one of (words.has(word) && byWord.get(word)) || [])
-            if (whole.includes(one.tokens)) yield [one.text, { line, text: shortened(content) }];
+    for (const pattern of patterns) {
+      let [line, counted] = [1, 0];
+      for (let match = pattern.exec(data); match; ) {
+        const [start, end] = [
+          data.lastIndexOf("\n", match.index) + 1,
+          data.indexOf("\n", match.index) + 1 || data.length,
+        ];
+        const words = new Set<Bytes>();
+        for (; match && match.index < end; match = pattern.exec(data)) words.add(match[0]);
+        const content = data.slice(start, end);
+        const whole = once(() => spaced(tokenTexts(content)));
+        for (const { text, tokens } of [...words].flatMap((word) => byWord.get(word) ?? [])) {
+          if (!tokens.every((token) => content.includes(token)) || !whole().includes(spaced(tokens))) continue;
+          line += countLines(data.slice(counted, start));
+          counted = start;
+          yield [text, { line, text: shortened(content) }];
+        }
       }
     }
   };

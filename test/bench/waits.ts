@@ -1,5 +1,5 @@
 // Times the jobs in which a user waits longest. docs/maintainers/performance.md describes each.
-//   npm run bench:waits -- [JOB...] [--ascend CLONE --akg CLONE] [--rounds 5] [--keep]
+//   npm run bench:waits -- [JOB...] [--ascend CLONE --akg CLONE] [--torch CLONE] [--rounds 5] [--keep]
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { resolve } from "node:path";
@@ -12,12 +12,14 @@ const REAL = {
   target: "52f96a130b52fa3d10a236aaa2e1f868f1578b88",
   patch: "8a0f572a7c22497c7602db54ef8fc4cfefb6a627:akg-mlir/third-party/patch/ascendnpu-ir/0001-adapter-akg.patch",
 };
-const JOBS: Record<string, () => void> = { bump, line, refresh, releases, status, trees };
+/** A commit of llvm/torch-mlir. The queue is 200 of the 700 commits that lead to it. */
+const TORCH = "0029fc2e102c6d604696b33eb618116b4957a2e3";
+const JOBS: Record<string, () => void> = { backports, bump, line, merge, refresh, releases, status, trees };
 
 const text = { type: "string" } as const;
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { ascend: text, akg: text, rounds: text, keep: { type: "boolean" } },
+  options: { ascend: text, akg: text, torch: text, rounds: text, keep: { type: "boolean" } },
 });
 const unknown = positionals.find((name) => !Object.hasOwn(JOBS, name));
 if (unknown) throw new Error(`there is no job ${unknown}; choose from ${Object.keys(JOBS).join(", ")}`);
@@ -29,6 +31,55 @@ try {
 } finally {
   if (values.keep) console.error(`The projects are in ${bench.path(".")}`);
   else bench.cleanUp();
+}
+
+function backports() {
+  if (!values.torch) return console.error("backports: left out, because it needs --torch");
+  bench.git(".", "clone", "-q", "--no-checkout", resolve(values.torch), "torch");
+  const pin = bench.git("torch", "rev-parse", `${TORCH}~700`).trim();
+  const mails = bench
+    .git("torch", "format-patch", "-o", bench.path("mails"), `${pin}..${TORCH}~500`)
+    .trim()
+    .split("\n");
+  const patches = mails.map((file) => fs.readFileSync(file, "latin1"));
+  declare("backports", "lib", { repo: resolve(values.torch), commit: pin }, patches);
+  bench.git("torch", "checkout", "-q", "--detach", pin);
+  bench.git("torch", "am", "-q", "--keep-cr", ...mails);
+  const peers = { "`git rebase`": bench.time("torch", "git", "rebase", "-q", TORCH) };
+  const drift = () => bench.patchqToExit(1, "backports", "drift", "--to", TORCH);
+  bench.row("`drift` past 200 backports, empty cache", [drift()], peers);
+  bench.forgetVerdicts();
+  bench.row("the first `drift` with every object at hand", [drift()], peers);
+  bench.patchq("backports", "apply");
+  const rebase = (...args: string[]) => bench.patchqToExit(3, "backports", "rebase", "lib", ...args);
+  bench.row("`rebase` after that, up to its first pause", [rebase("--to", TORCH)], peers);
+  bench.row(
+    "`rebase --skip`, up to the next",
+    repeat(3, () => rebase("--skip")),
+  );
+}
+
+/** 200 patches on 10 files of 6,000 lines. One side bumps, which rewrites every patch. The other edits every tenth. */
+function merge() {
+  const files = (edit: (text: string) => string) =>
+    Object.fromEntries(repeat(10, (file) => [sourcePath(file), edit(source(file, 6000))]));
+  const upstream = repository("merge", [files((text) => text), files((text) => text.replaceAll("02;", "02 = 1;"))]);
+  const patches = repeat(200, (n) => sourcePatch(n % 10, 100 + 300 * Math.floor(n / 10)));
+  declare("merge", "lib", upstream, patches);
+  const git = (...args: string[]) => bench.git("merge", ...args);
+  const commit = (subject: string) => [git("add", "manifests", "patches"), git("commit", "-qm", subject)];
+  git("init", "-q", "-b", "main");
+  commit("Add the queue");
+  git("checkout", "-qb", "edits");
+  for (const n of repeat(20, (row) => row * 10 + (row % 10)))
+    fs.writeFileSync(bench.path(`merge/patches/lib/${n}.patch`), patches[n].replace("+long", "+short"));
+  commit("Edit");
+  git("checkout", "-q", "main");
+  bench.patchq("merge", "apply");
+  bench.patchq("merge", "rebase", "--to", "main");
+  commit("Bump");
+  git("merge", "-q", "--no-commit", "edits");
+  bench.row("`merge` of a bump of 200 patches with edits to 20", [bench.patchq("merge", "merge")]);
 }
 
 function bump() {
@@ -137,12 +188,12 @@ function sourcePath(file: number) {
   return `d${file % 10}/f${file}.c`;
 }
 
-function source(file: number) {
-  return repeat(300, (n) => `int value_${file}_${n + 1};\n`).join("");
+function source(file: number, lines = 300) {
+  return repeat(lines, (n) => `int value_${file}_${n + 1};\n`).join("");
 }
 
-function sourcePatch(file: number) {
+function sourcePatch(file: number, at = 100) {
   const row = (n: number) => `int value_${file}_${n};\n`;
-  const hunk = `@@ -99,3 +99,3 @@\n ${row(99)}-${row(100)}+long value_${file}_100;\n ${row(101)}`;
+  const hunk = `@@ -${at - 2},5 +${at - 2},5 @@\n ${row(at - 2)} ${row(at - 1)}-${row(at)}+long value_${file}_${at};\n ${row(at + 1)} ${row(at + 2)}`;
   return `--- a/${sourcePath(file)}\n+++ b/${sourcePath(file)}\n${hunk}`;
 }

@@ -87,7 +87,7 @@ test.each([
   ["the commit rewrites the patch's line", [{ 5: "fixed otherwise" }], true],
   ["the commit rewrites it, and a later one again", [{ 5: "fixed otherwise" }, { 5: "better" }], true],
   ["only another commit rewrites it", [{ 30: "unrelated" }, { 30: "unrelated", 5: "renamed" }], false],
-  ["the commit changes only the next line", [{ 6: "unrelated" }], false],
+  ["only another commit changes the next line", [{ 30: "unrelated" }, { 30: "unrelated", 6: "new" }], false],
 ])("`safe` and a commit with the patch's subject: %s", async (_, commits, dropped) => {
   const options = { accept: ["safe"], subjects: ["1.patch"] };
   const { results } = await replay(
