@@ -1,3 +1,4 @@
+import { once } from "../base/collections.js";
 import { type Dialect, dialectOf, gitDialect } from "../patch/dialect.js";
 import { showsHeadings } from "../patch/headings.js";
 import type { Patch } from "../patch/model.js";
@@ -15,6 +16,7 @@ interface Placed {
 export class Neighbours {
   private readonly places: Map<Placed, number>;
   private readonly dialects = new Map<Placed, Dialect>();
+  private readonly anyShows = once(() => this.queue.some((patch) => headingsIn(patch) !== undefined));
 
   constructor(private readonly queue: readonly Placed[]) {
     this.places = new Map(queue.map((patch, index) => [patch, index]));
@@ -41,11 +43,12 @@ export class Neighbours {
 
   /** The patch itself decides, or else the nearest that shows it. With no sign either way, names do no harm. */
   private hasHeadings(patch: Placed): boolean {
-    for (const { item, original } of [patch, ...this.around(patch)]) {
-      const shown = original && showsHeadings(original, item.was ?? item.changes);
+    const own = headingsIn(patch);
+    for (const other of own === undefined && this.anyShows() ? this.around(patch) : []) {
+      const shown = headingsIn(other);
       if (shown !== undefined) return shown;
     }
-    return true;
+    return own ?? true;
   }
 
   /** The listed patches that hold a diff: those before `patch`, nearest first, and then those after it. */
@@ -56,6 +59,10 @@ export class Neighbours {
       if (item?.listed && original?.sections.length) yield { item, original, strip: stripOf(item) };
     }
   }
+}
+
+function headingsIn({ item, original }: Placed): boolean | undefined {
+  return original && showsHeadings(original, item.was ?? item.changes);
 }
 
 export function stripOf(entry: TodoEntry): number {
