@@ -1,7 +1,7 @@
 import { type Bytes, fromText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { listPaths } from "../base/paths.js";
-import type { FileVersion } from "../base/version.js";
+import { type FileVersion, sameVersion } from "../base/version.js";
 import { isRepository, revParse } from "../git/repository.js";
 import { onDisk } from "../manifest/queue-source.js";
 import { mergeText } from "../merge/three-way.js";
@@ -124,7 +124,9 @@ async function destination(
   const hasLater =
     changedInput(onDisk(project), read) !== undefined ||
     [...restored].some(([path, data]) => data !== written.get(path));
-  if (origin.position && inputs && !hasLater) return origin;
+  // A later change may have put only some of the files back, as the drop of one part of a split does.
+  const isAsLeft = entry.files.every(({ path, after }) => readBytes(project.path(path)) === after?.data);
+  if (origin.position && inputs && !hasLater && isAsLeft) return origin;
   const refuseUnlessForced = (cause: string): void => {
     if (force) return;
     const hint = `take the ${summary} back with git, or undo anyway with: patchq undo --force`;
@@ -155,14 +157,21 @@ async function breachesInTree(session: Session, { origin, left }: LogEntry, way:
   if (!isWhole || !left || !(await session.workingCopy.worktree.has(left.head))) return [];
   const now = await queueSnapshot(session.with({ warnings: [] }), left.variants ?? []).catch(unlessInQueue);
   if (!now) return [];
-  const commits = { found: found.content, left: left.head, now: now.head, result: way.position.content };
+  const commits = {
+    unedited: found.head,
+    found: found.content,
+    left: left.head,
+    now: now.head,
+    result: way.position.content,
+  };
   const { worktree } = session.workingCopy;
   const later = [
     ...(await worktree.diff(commits.left, commits.now)),
     ...(await worktree.diff(commits.found, commits.result)),
   ];
   const files = await versionsIn(session, [...new Set(later.map(({ path }) => path))], commits);
-  return breachesOfUndo(files).map(({ path }) => path);
+  // Git may have taken the operation back already.
+  return breachesOfUndo(files.filter((file) => !sameVersion(file.now, file.unedited))).map(({ path }) => path);
 }
 
 /** A fault in one of the queue's files, such as the markers of git's merge, means that the queue does not apply. */

@@ -87,3 +87,21 @@ it("changes nothing where a later patch rests on the operation", async () => {
   expect(await w.exits(2, "undo")).toContain("would not apply without it");
   expect([w.sources(), w.files()]).toEqual([before, top]);
 });
+
+it("undo of a split does not bring back the part that a teammate has dropped", async () => {
+  const w = await applied([text(), text(TWO)]);
+  await w.ok("split", "1.patch", "--hunk", "2", "--as", "2.patch");
+  w.replace("manifests/lib.yaml", "  - 2.patch\n", "");
+  w.remove("patches/lib/2.patch");
+  expect(await w.exits(2, "undo")).toContain("cannot be told apart in f");
+});
+
+it("undo brings edits back also where git has restored a part of the queue", async () => {
+  const w = await applied();
+  w.commitHost();
+  w.edit(text({ ...TWO, 20: "new" }));
+  await w.ok("new", "3.patch");
+  w.host("checkout", ".");
+  await w.ok("undo");
+  expect([w.exists("patches/lib/3.patch"), w.files()]).toEqual([false, text({ ...TWO, 20: "new" })]);
+});

@@ -72,7 +72,12 @@ export class Oracle {
   rebased(old: State, release: number): Has {
     return (variant, line) => {
       const had = old.has(variant, line);
-      if (had === this.upstream.has(old.release, line)) return this.upstream.has(release, line);
+      if (had === this.upstream.has(old.release, line)) {
+        // Upstream may take a patch whose line a later patch takes back, and that one then still does.
+        const patches = Object.values((old as Partial<Queue>).patches ?? {});
+        const isTakenBack = patches.some((patch) => linesOf(patch, had ? "+" : "-").includes(line));
+        return isTakenBack && had !== this.upstream.has(release, line) ? undefined : this.upstream.has(release, line);
+      }
       const [taken, ...later] = this.upstream.changesOf(line, old.release, release);
       // Upstream may edit a line that it took. It may not take the line out of the queue by a revert.
       return taken && later.some(({ isRevert }) => !isRevert) ? undefined : had;
