@@ -127,8 +127,8 @@ async function placeAdditions(
     if (isFromTop && !(await isFolder(subdir))) {
       return { ...(await at(first.strip + subdir.split("/").length)), isGuess: true };
     }
-    // A folder that upstream lacks may be a new one, or the path to the tree in the project that made the patch.
-    return { ...first, isGuess: !hasKnownFolder && usual !== 1 && !roots.has("") };
+    // One folder that upstream lacks may be a new one, or the path to the tree in the project that made the patch.
+    return { ...first, isGuess: !hasKnownFolder && tops.length === 1 && usual !== 1 && !roots.has("") };
   }
   if (first.strip !== 0) {
     const stripsOwnFolder = await isFolder(first.patch.sections[0]?.prefix?.split("/")[0]);

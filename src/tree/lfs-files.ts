@@ -18,7 +18,7 @@ import {
   type LfsFiles,
   lfsContent,
   lfsFilesOf,
-  whyPointersStay,
+  wantsPointers,
 } from "../upstream/lfs.js";
 
 /** What the queue writes. It is asked for only if upstream uses LFS. */
@@ -43,11 +43,11 @@ export async function requireLfsContent(
   throw new PatchqError("fetch-failed", message, { hint: wayOn(session) });
 }
 
-/** `apply` fails where a clone would: the content is wanted, and did not arrive. The next `apply` fills it in. */
+/** A build would take a pointer for the file, so `apply` fails unless pointers are wanted. The next `apply` fills them in. */
 export function requireFilled({ warnings }: Session): void {
   const left = warnings.find(({ code }) => code === "lfs-pointers");
-  if (!left || whyPointersStay()) return;
-  const hint = "run the command again where it can reach upstream, or accept the pointers with GIT_LFS_SKIP_SMUDGE=1";
+  if (!left || wantsPointers()) return;
+  const hint = `${left.hint}\nto accept the pointers, set GIT_LFS_SKIP_SMUDGE=1`;
   throw new PatchqError("fetch-failed", left.message, { hint });
 }
 

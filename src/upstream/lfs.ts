@@ -190,7 +190,11 @@ export async function fetchLfsFiles(
 }
 
 /** Why a clone on this machine would have only the pointers too. */
-export function whyPointersStay(): string | undefined {
-  if (!findProgram("git-lfs")) return "git-lfs is not installed";
-  return /^(1|true|on|yes|t)$/i.test(process.env.GIT_LFS_SKIP_SMUDGE ?? "") ? "GIT_LFS_SKIP_SMUDGE is set" : undefined;
+function whyPointersStay(): string | undefined {
+  if (wantsPointers()) return "GIT_LFS_SKIP_SMUDGE is set";
+  return findProgram("git-lfs") ? undefined : "git-lfs is not installed";
+}
+
+export function wantsPointers(): boolean {
+  return /^(1|true|on|yes|t)$/i.test(process.env.GIT_LFS_SKIP_SMUDGE ?? "");
 }

@@ -78,10 +78,13 @@ test("a change that the tree has is reported, and nothing is written", async () 
   expect(w.sources()).toEqual(before);
 });
 
-test("a new file without prefixes goes into the folder that it names, and the guess is reported", async () => {
+test("a new file without prefixes goes into the folder that it names, once a person has taken that guess", async () => {
   const w = world();
+  const before = w.sources();
   w.stdin = addingDiff("src/new.c");
-  expect(await w.ok("import", "-")).toContain("which gives src/new.c");
+  expect(await w.exits(1, "import", "-")).toContain("which gives src/new.c");
+  expect(w.sources()).toEqual(before);
+  await w.ok("import", "-", "--accept-proposals");
   expect((await w.rebuilt())["src/new.c"]).toBe("new\n");
 });
 

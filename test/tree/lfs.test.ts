@@ -4,6 +4,8 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { pointerText } from "../../src/base/lfs.js";
+import { gitProgram } from "../../src/system/programs.js";
+import { scratch } from "../support/git.js";
 import { lacks } from "../support/programs.js";
 import { World } from "../support/world.js";
 
@@ -87,4 +89,15 @@ describe.skipIf(lacks("git-lfs"))("a file of Git LFS", () => {
     expect((await w.report(2, "apply")).error?.message).toContain("c/model.bin");
     expect(w.exists("vendor/lib/c")).toBe(false);
   });
+});
+
+test("without git-lfs, `apply` fails until pointers are asked for", async () => {
+  const w = new World();
+  w.declare(release(w, "one"), {});
+  const onlyGit = scratch();
+  fs.symlinkSync(gitProgram(), join(onlyGit, "git"));
+  vi.stubEnv("PATH", onlyGit);
+  expect(await w.exits(2, "apply")).toContain("git-lfs is not installed");
+  vi.stubEnv("GIT_LFS_SKIP_SMUDGE", "1");
+  await w.ok("apply");
 });

@@ -50,7 +50,7 @@ export function importPatches(options: ImportOptions): Promise<Report> {
     const roots = await neighbourRoots(inputs, files, session);
     for (const input of inputs) {
       if (await isQueued(input, session)) continue;
-      const clean = await cleanEntry(input, files, shaping, roots);
+      const clean = await cleanEntry(input, files, shaping, roots, guesses);
       const tree = importTree(files, [...todo.slice(0, at), ...added]);
       const recovery = clean ? undefined : await recoverPage(input.bytes, tree, { file: input.shown });
       const entry = recovery ? await recoveredEntry(input, recovery, shaping) : clean;
@@ -114,12 +114,13 @@ async function neighbourRoots(inputs: readonly Input[], files: Files, session: S
   return rootsOf([...queued, ...certainFits(await Promise.allSettled(inputs.length > 1 ? inputs.map(fit) : []))]);
 }
 
-/** The patch with its own bytes, if it is clean and applies. */
+/** The patch with its own bytes, if it is clean and applies. A strip level that is not certain joins `guesses`. */
 async function cleanEntry(
   input: Input,
   files: Files,
   { session, namer, todo }: Shaping,
   roots: FitOptions["roots"],
+  guesses: Problem[],
 ): Promise<TodoEntry | undefined> {
   const { shown, name, path, strip, bytes } = input;
   const { project, manifest } = session;
@@ -135,7 +136,7 @@ async function cleanEntry(
   // A page with a subject and an unreadable diff would look like a patch that changes nothing.
   if (!fit || fit.rejected > 0 || fit.patch.sections.length === 0) return undefined;
   session.upstream.assertVendors(fit.patch, shown);
-  if (fit.isGuess) session.warnings.push({ code: "strip-guessed", ...guessNote(fit), file: shown });
+  if (fit.isGuess) guesses.push({ code: "strip-guessed", ...guessNote(fit), file: shown });
   const [level, ...others] = new Set(manifest.patches.map((entry) => entry.strip ?? 1));
   if (level !== undefined && others.length === 0 && level !== fit.strip) {
     const message = `this patch needs -p${fit.strip}, and the rest of the queue -p${level}; a build that uses one level for all will fail on it`;

@@ -179,12 +179,13 @@ async function reportOn(session: Session, registry: string | undefined): Promise
       hint,
     });
   }
-  const report = await queueReport(session, queueResult, needsNoPerson(queueResult.results) ? "done" : "failed");
+  const applies = needsNoPerson(queueResult.results);
+  // Only a person can tell whether such a patch's files are in the right folder.
+  const problems = session.warnings.filter(({ code }) => code === "strip-guessed");
+  for (const problem of problems) session.warnings.splice(session.warnings.indexOf(problem), 1);
+  const report = await queueReport(session, queueResult, applies && problems.length === 0 ? "done" : "failed");
   for (const patch of report.patches) patch.action = "added";
-  const command =
-    report.outcome === "done"
-      ? "make the tree with: patchq apply"
-      : "rebase the queue onto the pin with: patchq refresh";
+  const command = applies ? "make the tree with: patchq apply" : "rebase the queue onto the pin with: patchq refresh";
   const next = `${manifest.file} is written${registry ? `, from the registry ${registry}` : ""}; ${report.next ?? `${command} ${word}`}`;
-  return { ...report, next };
+  return { ...report, problems: [...report.problems, ...problems], next };
 }

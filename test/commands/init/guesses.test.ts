@@ -33,8 +33,9 @@ test("a patch that only adds files follows the neighbours that share its folders
   expect(w.files()).toEqual({ ...text({ 5: "five" }), early: "new\n", "src/late": "new\n" });
 });
 
-test("with no such neighbour, a folder that upstream lacks is a guess", async () => {
-  expect(codes(await init(world({ "p/1.patch": addingDiff("b/node_modules/lib/n") })))).toEqual(["strip-guessed"]);
+test("with no such neighbour, a folder that upstream lacks is a guess, which is a finding", async () => {
+  const { problems } = await adoptFailing(world({ "p/1.patch": addingDiff("b/node_modules/lib/n") }));
+  expect(problems).toMatchObject([{ code: "strip-guessed" }]);
 });
 
 const adoptFailing = (w: World) => w.report(1, "init", "lib", w.upstream.path, "--patches", "p");
