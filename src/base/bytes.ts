@@ -78,7 +78,7 @@ export function isBinary(bytes: Bytes): boolean {
 export function withoutSpace(bytes: Bytes): Bytes {
   if (bytes.length < LONG_TEXT) return bytes.replace(SPACES, "");
   const known = longTexts.find(({ given }) => given === bytes) ?? { given: bytes, bare: squeezed(bytes) };
-  if (longTexts.length === 0) queueMicrotask(() => longTexts.splice(0));
+  if (longTexts.length === 0) setTimeout(() => longTexts.splice(0), KEPT_MS).unref();
   if (!longTexts.includes(known)) longTexts.unshift(known);
   longTexts.splice(MOST_LONG_TEXTS);
   return known.bare;
@@ -99,5 +99,6 @@ const SPACES = /[ \t\r\n\f\v]+/g;
 const LONG_TEXT = 1 << 16;
 /** A conflict's three sides and its proposal. */
 const MOST_LONG_TEXTS = 4;
-/** Each proposal rule asks about the same few texts. The answers are kept only until the running computation ends. */
+const KEPT_MS = 10_000;
+/** Each proposal rule and each search of history asks about the same few texts. */
 const longTexts: { given: Bytes; bare: Bytes }[] = [];

@@ -18,6 +18,8 @@ export interface Middle {
 /** An empty bucket, and the number of every line that neither middle has. */
 const NONE = 0;
 
+const FEW_PAIRS = 16;
+
 /** No result depends on it. It keeps a file from being written so that all its lines share a bucket. */
 const SEED = (Math.random() * 2 ** 32) | 0;
 
@@ -28,6 +30,11 @@ const scratchView = viewOf(scratch.bytes);
 /** Nothing, if the middles share no line. The result holds until the next call. */
 export function numberLines(a: LineList, b: LineList, head: number, tail: number): Numbered | undefined {
   const [left, right] = [a.length - head - tail, b.length - head - tail];
+  // A few lines may be very long ones, and comparing them mostly ends at their lengths.
+  if (left * right <= FEW_PAIRS) {
+    const others = b.slice(head, head + right);
+    if (!a.slice(head, head + left).some((line) => others.includes(line))) return undefined;
+  }
   const [size, buckets] = [a.length + b.length + 1, 2 ** (33 - Math.clz32(left + right))];
   const take = zeroedArrays(4 * size + buckets + 2 * (left + right));
   const both = new Joined(a, b, take(size));

@@ -1,5 +1,5 @@
 import { type Bytes, withoutSpace } from "../base/bytes.js";
-import { groupBy, required } from "../base/collections.js";
+import { groupBy, memoize, required } from "../base/collections.js";
 import type { Lines } from "../base/lines.js";
 import { needsPerson } from "../base/status.js";
 import { type FileVersion, linesOf } from "../base/version.js";
@@ -69,7 +69,7 @@ async function keptBlame(
 ): Promise<[LineConflict, Commit[]][]> {
   const touches = timeline.of(path);
   const past = keyOf(touches.map(({ commit, before, after }) => [commit.id, before?.id, after?.id]));
-  const keyFor = ({ base, upstream }: LineConflict): string => keyOf([past, base, upstream]);
+  const keyFor = memoize(({ base, upstream }: LineConflict): string => keyOf([past, base, upstream]));
   const fresh = conflicts.filter((conflict) => !verdicts.get(keyFor(conflict)));
   for (const [conflict, blame] of fresh.length > 0 ? await blameLines(path, fresh, timeline) : [])
     verdicts.set(keyFor(conflict), { blame });

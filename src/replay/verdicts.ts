@@ -115,7 +115,10 @@ export const contentOf = memoize((changes: readonly FileChange[]): string =>
 );
 
 export function keyOf(inputs: unknown): string {
-  return hashOf(JSON.stringify(inputs));
+  // A long line is hashed where it is, since writing it as JSON would copy it twice.
+  const short = (_: string, value: unknown): unknown =>
+    typeof value === "string" && value.length > LONGEST_FOUND ? { hash: hashOf(value) } : value;
+  return hashOf(JSON.stringify(inputs, short));
 }
 
 function nameOf(version: FileVersion | undefined): string | undefined {

@@ -44,8 +44,10 @@ export async function requirePromise(
   const kind = kindOf(plan);
   const { asked, merged } = kind.promised(plan);
   const [listed, patches] = [await session.wholeQueue(), await readBack(session, files, entries)];
+  const results = passes.flatMap((pass) => pass.results);
+  const made = new Map(results.flatMap(({ changes }) => changes.map(({ path, after }) => [path, after])));
   // A hunk whose place is a guess must give the intended file all the same.
-  const options = { ...(await applyOptionsOf(session)), refuses: undefined };
+  const options = { ...(await applyOptionsOf(session)), refuses: undefined, likely: (path: Bytes) => made.get(path) };
   const reach = asked && reachOf(listed, patches, pathsOf(asked.flatMap(askedBy).flat()));
   const isJudged = (path: Bytes): boolean => reach?.has(path) ?? true;
   // Variants with the same patches share one result.
@@ -70,7 +72,6 @@ export async function requirePromise(
     );
   }
 
-  const results = passes.flatMap((pass) => pass.results);
   const refuse = (faults: string[]): void => {
     if (faults.length > 0 && !plan.acceptLosses) throw undecided(session, faults);
   };
