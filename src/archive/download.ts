@@ -41,7 +41,7 @@ export interface Page {
 
 const CUT_SHORT = new Set(["ECONNRESET", "EPIPE", "ERR_STREAM_PREMATURE_CLOSE"]);
 
-export class DownloadFailure extends PatchqError {
+class DownloadFailure extends PatchqError {
   /** Set if the same request may succeed later. */
   readonly pause?: number;
   /** The server or folder has no such file. */

@@ -3,7 +3,7 @@ import { ACCEPT_NAMES } from "../replay/accept.js";
 import { upstreamSchema } from "./upstream-schema.js";
 import { about, commit, globs, innerPath, number, repo, text, without } from "./values.js";
 
-export const fromSchema = z.strictObject({ repo, commit, path: innerPath }, "must hold `repo`, `commit` and `path`");
+const fromSchema = z.strictObject({ repo, commit, path: innerPath }, "must hold `repo`, `commit` and `path`");
 
 const variantName = without((value) =>
   /^\w[\w.+-]*$/.test(value) ? undefined : `${value} is no variant's name: use letters, digits and _ . + -`,

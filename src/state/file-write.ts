@@ -31,7 +31,7 @@ export function difference(project: Project, before: ProjectFiles, after: Projec
   );
 }
 
-export function fileWrite(path: string, before: Bytes | undefined, after: Bytes | undefined): FileWrite[] {
+function fileWrite(path: string, before: Bytes | undefined, after: Bytes | undefined): FileWrite[] {
   const wrap = (data: Bytes | undefined): FileWrite["before"] => (data === undefined ? undefined : { data });
   return before === after ? [] : [{ path, before: wrap(before), after: wrap(after) }];
 }

@@ -8,7 +8,7 @@ import { encodeRecord, readRecord } from "./record.js";
 import type { Snapshot, StartingPoint } from "./snapshot.js";
 
 /** How many operations can be undone. */
-export const LOG_LENGTH = 50;
+const LOG_LENGTH = 50;
 const LOG = `${STATE}/log`;
 
 /** One step of `undo`. */

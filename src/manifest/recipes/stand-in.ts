@@ -54,7 +54,7 @@ export function recipeTree(name: string): string {
 }
 
 /** An archive that a forge makes is read through its repository. */
-export function pinOfRecipe(recipe: Recipe): Pin {
+function pinOfRecipe(recipe: Recipe): Pin {
   const { origin, subdir } = recipe;
   const version = recipe.version && toText(textOf(recipe.version));
   if (subdir && unsafeReason(fromText(subdir)))
