@@ -8,18 +8,19 @@ import { patchLocation, queueFiles } from "../manifest/queue.js";
 import { hasTag } from "../patch/tags.js";
 import { queueReport } from "../queue/queue-report.js";
 import { findRecipeBase } from "../queue/recipe/base.js";
-import { changedLicences, checkRecipe, strayPatches } from "../queue/recipe/check.js";
-import { checkBuildFiles } from "../queue/related/build-files.js";
+import { changedLicences } from "../queue/recipe/licences.js";
 import { warnIfHostIgnores } from "../queue/related/host-ignores.js";
 import { warnIfHostConverts } from "../queue/related/line-ends.js";
 import { nearPatches } from "../queue/related/near-patches.js";
 import { checkReferences } from "../queue/related/references.js";
 import { filesOf, needsNoPerson, type QueueResult, replayAtPin } from "../queue/replay-queue.js";
 import { requireTrueName, staleness } from "../queue/staleness.js";
-import { sitesLeft } from "../queue/sweep-problems.js";
 import type { Problem, TreeReport } from "../report/schema.js";
 import type { Session } from "../session/session.js";
 import { isForeignPatch } from "../session/shared-folder.js";
+import { checkBuildFiles } from "./build-files.js";
+import { checkRecipe, strayPatches } from "./recipe.js";
+import { sitesLeft } from "./sweeps.js";
 
 /** What `check` finds. With `onlyQueue`, the tree on disk is left out, as for a queue that is about to be committed. */
 export async function checkTree(session: Session, { onlyQueue = false } = {}): Promise<TreeReport> {

@@ -1,9 +1,10 @@
 // The commands as the library exports them: each also takes a signal and a cache folder, and refuses an unknown option.
 import { apply as applyCommand } from "../commands/apply.js";
+import { drift as driftCommand } from "../commands/bump/drift.js";
+import { rebase as rebaseCommand } from "../commands/bump/rebase.js";
 import { cache as cacheCommand } from "../commands/cache.js";
 import { check as checkCommand } from "../commands/check.js";
 import { diff as diffCommand } from "../commands/diff.js";
-import { drift as driftCommand } from "../commands/drift.js";
 import { drop as dropCommand } from "../commands/drop.js";
 import { edit as editCommand } from "../commands/edit.js";
 import { exportQueue as exportQueueCommand, regenerate as regenerateCommand } from "../commands/export/export.js";
@@ -17,7 +18,6 @@ import { log as logCommand } from "../commands/log.js";
 import { merge as mergeCommand } from "../commands/merge/merge.js";
 import { move as moveCommand } from "../commands/move.js";
 import { pick as pickCommand } from "../commands/pick.js";
-import { rebase as rebaseCommand } from "../commands/rebase.js";
 import { newPatch as newPatchCommand } from "../commands/refresh/new.js";
 import { refresh as refreshCommand } from "../commands/refresh/refresh.js";
 import { rename as renameCommand, renumber as renumberCommand } from "../commands/rename.js";

@@ -1,7 +1,9 @@
 import { toText } from "../base/bytes.js";
 import { groupBy } from "../base/collections.js";
 import { printable } from "../base/text.js";
-import type { ApplyOptions, Patch, Placement } from "../patch/model.js";
+import { readSweep, sweepHeaders } from "../merge/sweep-header.js";
+import type { ApplyOptions, Description, Patch, Placement } from "../patch/model.js";
+import { tagValues } from "../patch/tags.js";
 import type { Problem } from "../report/schema.js";
 import type { Session } from "../session/session.js";
 import { varyingPaths } from "./look-alikes.js";
@@ -52,4 +54,18 @@ export function warnOfPatch(session: Session, file: string, { blemishes }: Patch
       shown.push({ code, message: `and ${rest.length} more like these, from here on`, line: rest[0] });
     for (const problem of shown) session.warnOnce({ ...problem, file, hint: hints[code] });
   }
+}
+
+/** Warns of a `Sweep:` line that declares nothing. It is no error, since a message may start a sentence in that way. */
+export function warnOfSweepHeaders(session: Session, file: string, patch: Patch, description: Description): void {
+  if (!/sweep:/i.test(patch.header) && !patch.sections.some(({ mail }) => mail !== patch.sections[0]?.mail)) return;
+  const headers = sweepHeaders(description);
+  const warn = (message: string, hint: string): void => session.warnOnce({ code: "sweep-unread", message, file, hint });
+  for (const header of headers.filter((one) => !readSweep(one)))
+    warn(
+      `this line declares no sweep: ${header.slice(0, 200)}`,
+      'write "Sweep: OLD -> NEW in GLOB, GLOB", with `backquotes` around a side that is empty or holds " in " or " -> "',
+    );
+  if (tagValues(patch, "Sweep").filter(readSweep).length > headers.filter(readSweep).length)
+    warn("a Sweep header outside the patch's message declares nothing", "move it up, above the first --- line");
 }

@@ -39,7 +39,7 @@ export async function queueReport(
 
 export async function patchReports(session: Session, results: readonly PatchResult[]): Promise<PatchReport[]> {
   const { manifest } = session;
-  const queue = new Map((await session.wholeQueue()).map((queued) => [queued.file, queued]));
+  const queue = await session.listed();
   return results.map((result) => {
     const { file, listed, action }: AppliedPatch & Partial<TodoEntry> = result.applied;
     const [origin, joins] = [listed?.file ?? file, action === "fixup"];

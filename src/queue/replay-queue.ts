@@ -12,9 +12,8 @@ import type { Session } from "../session/session.js";
 import type { TodoEntry } from "../state/plan.js";
 import type { Revision } from "../upstream/source.js";
 import { applyAlike } from "./look-alikes.js";
-import { applyOptionsOf, warnOfPatch } from "./patch-warnings.js";
+import { applyOptionsOf, warnOfPatch, warnOfSweepHeaders } from "./patch-warnings.js";
 import { resolverOf } from "./resolver.js";
-import { warnOfSweepHeaders } from "./sweep-problems.js";
 
 /** What comes of the patches of some variants. */
 export interface QueueResult {

@@ -11,10 +11,8 @@ import { patchLocation, type Queue } from "../manifest/queue.js";
 import { type ProjectFiles, readFrom } from "../manifest/queue-source.js";
 import { editSeries } from "../manifest/series.js";
 import { patchPaths } from "../patch/apply.js";
-import { describePatch } from "../patch/describe.js";
-import type { Patch } from "../patch/model.js";
 import { patchReports } from "../queue/queue-report.js";
-import { changedLicences } from "../queue/recipe/check.js";
+import { changedLicences } from "../queue/recipe/licences.js";
 import { nextRecipeFiles } from "../queue/recipe/write.js";
 import { keepLineEnds } from "../queue/related/line-ends.js";
 import { rewrittenReferences } from "../queue/related/references.js";
@@ -29,14 +27,16 @@ import type { Plan } from "../state/plan.js";
 import type { PatchCommit } from "../tree/snapshot.js";
 import { kindOf } from "./kinds.js";
 import type { Member, Pass, Replay } from "./model.js";
-import { headerOf, originalOf, patchWriter } from "./patch-text.js";
+import { patchWriter } from "./patch-text.js";
 import { wholeOrder } from "./replay-plan.js";
 import { requirePromise } from "./require-promise.js";
+
+type NextPatch = NextEntry & Omit<PatchCommit, "description">;
 
 /** The new queue, from a replay with no open conflict. */
 interface Composition {
   /** Each patch that a pass decided, by its name. */
-  sources: ReadonlyMap<string, NextPatch>;
+  written: ReadonlyMap<string, NextPatch>;
   /** Its files, as far as they are not on disk as they are. */
   after: ProjectFiles;
   /** How its files differ from those on disk. */
@@ -44,31 +44,16 @@ interface Composition {
   patches: PatchReport[];
 }
 
-/** A patch of the queue to be, before its file is written. That is enough to make its commit. */
-interface Outline extends Member, Omit<PatchCommit, "source" | "changes"> {
-  original?: Patch;
-}
-
-export function outline({ patches }: Queue, { members }: Pass): Outline[] {
-  const listed = new Map(patches.map((queued) => [queued.file, queued]));
-  return members.map((member) => {
-    const original = originalOf(member.item, listed);
-    return { ...member, file: member.item.file, original, description: describePatch(headerOf(member.item, original)) };
-  });
-}
-
-/** `first` is the outline of the first pass, from a caller that has it. */
-export async function compose(session: Session, replay: Replay, first?: Outline[]): Promise<Composition> {
+export async function compose(session: Session, replay: Replay): Promise<Composition> {
   const { project, source, manifest } = session;
   const { plan, target, passes } = replay;
   const queue = await session.readQueue();
-  const composed: ComposedPatch[][] = [];
-  for (const pass of passes)
-    composed.push(await composePatches(session, replay, pass, (pass === passes[0] && first) || outline(queue, pass)));
-  const nextOf = (patches: readonly ComposedPatch[] = []): NextPatch[] => patches.flatMap(({ next }) => next ?? []);
-  const written = new Map(nextOf(composed.flat()).map((next) => [next.entry.file, next]));
+  const patches: PatchReport[] = [];
+  const written = new Map<string, NextPatch>();
+  for (const pass of passes) patches.push(...(await composePatches(session, replay, pass, written)));
   const isUntouched = ({ entry }: NextEntry): boolean => !passes.some(({ own }) => own.has(entry.file));
-  const entries = wholeOrder(manifest, plan, nextOf(composed[0])).flatMap(
+  const first = passes[0].members.flatMap(({ file, isDropped }) => (isDropped ? [] : required(written.get(file))));
+  const entries = wholeOrder(manifest, plan, first).flatMap(
     (one) => written.get(one.entry.file) ?? (isUntouched(one) ? one : []),
   );
   for (const problem of await changedLicences(session, { target, results: passes[0].results }))
@@ -92,7 +77,7 @@ export async function compose(session: Session, replay: Replay, first?: Outline[
     files.every(({ path }) => path === queue.baseFile)
   )
     files.pop();
-  return { sources: written, after, files, patches: composed.flat().map(({ report }) => report) };
+  return { written, after, files, patches };
 }
 
 /** The files of the new queue, and those that go with it. */
@@ -122,22 +107,14 @@ async function nextFiles(
   return files.set(queue.baseFile, recordedBase && writeBase(recordedBase) === base ? baseSource : base);
 }
 
-type NextPatch = NextEntry & PatchCommit;
-
-interface ComposedPatch {
-  report: PatchReport;
-  /** Missing for a patch that is dropped. */
-  next?: NextPatch;
-}
-
-/** Writes the text of each patch that a pass decides. */
+/** Writes the text of each patch that a pass decides into `written`, and reports on them. */
 async function composePatches(
   session: Session,
   { plan, target }: Replay,
-  { own }: Pass,
-  members: readonly Outline[],
-): Promise<ComposedPatch[]> {
-  const queue = new Map((await session.wholeQueue()).map((queued) => [queued.file, queued]));
+  { own, members }: Pass,
+  written: Map<string, NextPatch>,
+): Promise<PatchReport[]> {
+  const queue = await session.listed();
   const files = new Files(target.tree);
   await files.load(
     members.flatMap(({ original, changes }) => [...(original ? patchPaths(original) : []), ...pathsOf(changes)]),
@@ -147,29 +124,24 @@ async function composePatches(
     members.map((member) => member.result),
   );
   const writePatch = patchWriter(session, members);
-  const composed: ComposedPatch[] = [];
   for (const [index, member] of members.entries()) {
     await nextTurn();
-    const { item: todoEntry, file, result, changes, isDropped, description } = member;
-    const [report, queued] = [required(reports[index]), queue.get(todoEntry.listed?.file ?? "")];
-    if (!own.has(file)) files.apply(changes);
-    else if (isDropped) composed.push({ report: { ...report, action: "dropped" } });
-    else {
+    const { item, file, result, changes, isDropped } = member;
+    const [report, queued] = [required(reports[index]), queue.get(item.listed?.file ?? "")];
+    if (isDropped) report.action = "dropped";
+    else if (own.has(file)) {
       const { entry, source } = writePatch(member, files);
-      files.apply(changes);
       const isKept = source === queued?.patch.source;
       const [from, when] = [isKept ? queued.entry.from : undefined, queued ? entry.when : plan.when];
       report.action = !queued ? "added" : isKept ? "kept" : "rewritten";
       report.note = noteOn(member) ?? report.note;
       const moved = new Map(result.hunks.map((hunk) => [hunk.placement.path, hunk.path]));
-      if (queued && !isKept) report.interdiff = interdiff(todoEntry.was ?? todoEntry.changes, changes, moved);
-      composed.push({
-        report,
-        next: { entry: { ...entry, file, from, when }, was: queued?.file, file, source, description, changes },
-      });
+      if (queued && !isKept) report.interdiff = interdiff(item.was ?? item.changes, changes, moved);
+      written.set(file, { entry: { ...entry, file, from, when }, was: queued?.file, file, source, changes });
     }
+    if (!isDropped || !own.has(file)) files.apply(changes);
   }
-  return composed;
+  return reports.filter((_, index) => own.has(required(members[index]).file));
 }
 
 /** What happened to a patch that its hunks do not show. */

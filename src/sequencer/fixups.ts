@@ -7,13 +7,13 @@ import { needsNoPerson } from "../queue/replay-queue.js";
 import { absorb, type Stray } from "../replay/absorb.js";
 import type { Session } from "../session/session.js";
 import type { FixupEntry, Plan } from "../state/plan.js";
-import type { Member, Picked } from "./model.js";
+import type { Absorbed, Picked } from "./model.js";
 
 const NAMED_STRAYS = 8;
 
 /** Absorbs each fixup entry into the patches before them. While a conflict is open, fixups are left out. */
-export function absorbFixups(session: Session, plan: Plan, { todo, results }: Picked): Member[] {
-  const members: Member[] = [];
+export function absorbFixups(session: Session, plan: Plan, { todo, results }: Picked): Absorbed[] {
+  const members: Absorbed[] = [];
   const isSettled = needsNoPerson(results);
   for (const [index, result] of results.entries()) {
     const entry = required(todo[index]);
@@ -38,7 +38,7 @@ export function absorbFixups(session: Session, plan: Plan, { todo, results }: Pi
   return members;
 }
 
-export function warnIfEmptied(session: Session, members: readonly Member[]): void {
+export function warnIfEmptied(session: Session, members: readonly Absorbed[]): void {
   for (const { item, changes, isDropped } of members) {
     if (changes.length > 0 || isDropped || (item.was ?? item.changes).length === 0) continue;
     const hint = `remove it with: patchq drop ${session.word} ${shellWord(item.file)}`;
@@ -49,7 +49,7 @@ export function warnIfEmptied(session: Session, members: readonly Member[]): voi
 function absorbFixup(
   session: Session,
   plan: Plan,
-  members: Member[],
+  members: Absorbed[],
   { into, listed, resolution }: FixupEntry,
   edits: FileChange[],
 ): void {
@@ -70,7 +70,7 @@ function absorbFixup(
     living[named]?.folded.push(resolution?.kind === "drop" ? `nothing of ${origin}, which was skipped` : origin);
 }
 
-function strayError(session: Session, plan: Plan, strays: Stray[], members: Member[]): PatchqError {
+function strayError(session: Session, plan: Plan, strays: Stray[], members: Absorbed[]): PatchqError {
   const places = strays.slice(0, NAMED_STRAYS).map(({ path, line, over }) => {
     const owner = members[over ?? -1]?.item.file;
     return `${path}${line ? `:${line}` : ""} ${owner ? `is written by ${owner}, which comes later` : "belongs to no patch"}`;

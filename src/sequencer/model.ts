@@ -1,4 +1,5 @@
 import type { FileChange } from "../base/version.js";
+import type { Description, Patch } from "../patch/model.js";
 import type { PatchResult } from "../replay/model.js";
 import type { FileWrite } from "../state/file-write.js";
 import type { Pause } from "../state/pause.js";
@@ -57,11 +58,18 @@ export interface Pass extends Picked {
 }
 
 /** A patch of the queue to be, with its share of the edits. */
-export interface Member {
+export interface Absorbed {
   item: TodoEntry;
   result: PatchResult;
   changes: FileChange[];
   isDropped: boolean;
   /** The patches that were squashed into it. */
   folded: string[];
+}
+
+/** The same with its file's name, the patch that it was, and its message. That is enough to make its commit. */
+export interface Member extends Absorbed {
+  file: string;
+  original?: Patch;
+  description: Description;
 }

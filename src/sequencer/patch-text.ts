@@ -5,6 +5,7 @@ import { nameOrder } from "../manifest/names/numbering.js";
 import { packWithProgram } from "../manifest/pack-patch.js";
 import { patchLocation, type QueueFile } from "../manifest/queue.js";
 import type { PatchEntry } from "../manifest/schema.js";
+import { describePatch } from "../patch/describe.js";
 import { canRename, type Dialect, dialectFor, dialectOf, needsGit } from "../patch/dialect.js";
 import { redescribe, writeHeader } from "../patch/header.js";
 import type { Patch } from "../patch/model.js";
@@ -14,14 +15,13 @@ import { writeDiff } from "../patch/write.js";
 import type { Files } from "../replay/files.js";
 import type { Session } from "../session/session.js";
 import type { TodoEntry } from "../state/plan.js";
-import type { Member } from "./model.js";
+import type { Absorbed, Member } from "./model.js";
 import { Neighbours, stripOf } from "./neighbours.js";
 
-type NextPatch = Member & { original?: Patch };
-type WritePatch = (patch: NextPatch, before: Files) => { entry: PatchEntry; source: Bytes };
+type WritePatch = (patch: Member, before: Files) => { entry: PatchEntry; source: Bytes };
 
 /** Gives each patch of the new queue its bytes and its manifest entry. A new patch is written as its neighbours are. */
-export function patchWriter(session: Session, patches: readonly NextPatch[]): WritePatch {
+export function patchWriter(session: Session, patches: readonly Member[]): WritePatch {
   const staying = patches.filter(({ isDropped }) => !isDropped).map(({ item }) => item);
   for (const problem of nameOrder(session.manifest, staying)) session.warnOnce(problem);
   const neighbours = new Neighbours(patches);
@@ -44,7 +44,7 @@ export function patchWriter(session: Session, patches: readonly NextPatch[]): Wr
   };
 }
 
-function warnOfLimits(session: Session, { item, changes }: NextPatch, dialect: Dialect): void {
+function warnOfLimits(session: Session, { item, changes }: Member, dialect: Dialect): void {
   const file = patchLocation(session.manifest, item.file);
   const special = dialect.kind === "plain" ? changes.filter(needsGit).map(({ path }) => path) : [];
   const renamed = changes.flatMap((change) => (canRename(change, dialect) ? [] : (change.oldPath ?? [])));
@@ -58,12 +58,17 @@ function warnOfLimits(session: Session, { item, changes }: NextPatch, dialect: D
   }
 }
 
-export function originalOf(entry: TodoEntry, queue: ReadonlyMap<string, QueueFile>): Patch | undefined {
-  if (entry.action !== "add") return queue.get(entry.listed?.file ?? "")?.patch;
-  return entry.source === undefined ? undefined : parsePatch(entry.source, { file: entry.file, strip: entry.strip });
+/** `queue` has the listed patches by name. */
+export function memberOf(absorbed: Absorbed, queue: ReadonlyMap<string, QueueFile>): Member {
+  const { item } = absorbed;
+  const original =
+    item.action === "add" && item.source !== undefined
+      ? parsePatch(item.source, { file: item.file, strip: item.strip })
+      : queue.get(item.listed?.file ?? "")?.patch;
+  return { ...absorbed, file: item.file, original, description: describePatch(headerOf(item, original)) };
 }
 
-export function headerOf({ description, isReworded }: TodoEntry, original: Patch | undefined): Bytes {
+function headerOf({ description, isReworded }: TodoEntry, original: Patch | undefined): Bytes {
   if (!original) return writeHeader(description);
   return isReworded ? redescribe(original.header, description) : original.header;
 }

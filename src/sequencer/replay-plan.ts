@@ -13,6 +13,7 @@ import { firstPass, laterPasses, type Plan, type TodoEntry } from "../state/plan
 import { absorbFixups } from "./fixups.js";
 import { kindOf } from "./kinds.js";
 import type { Member, Pass, Replay, RunOptions, Start } from "./model.js";
+import { memberOf } from "./patch-text.js";
 
 /**
  * Replays a plan with its own variants, and then with each other one. A patch is rebased by the first pass that
@@ -46,9 +47,10 @@ export async function replayPlan(
   first.results = await named(first.results);
   let stop = stopIn(first.results);
   const decided = new Map<string, Member>();
+  const listed = await session.listed();
   const decide = (pass: Omit<Pass, "members">): Pass => {
-    const members = stop === undefined ? absorbFixups(session, plan, pass) : [];
-    for (const member of members) if (pass.own.has(member.item.file)) decided.set(member.item.file, member);
+    const members = stop === undefined ? absorbFixups(session, plan, pass).map((one) => memberOf(one, listed)) : [];
+    for (const member of members) if (pass.own.has(member.file)) decided.set(member.file, member);
     return { ...pass, members };
   };
   const passes: Replay["passes"] = [decide({ ...first, variants: plan.variants, own: filesOf(first.todo) })];

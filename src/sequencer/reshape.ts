@@ -57,7 +57,7 @@ export function reshape(
 export async function reword(session: Session, entry: TodoEntry, message: string | undefined): Promise<void> {
   if (message === undefined) return;
   const description = { ...entry.description, ...splitMessage(message) };
-  const header = (await session.queue()).find(({ file }) => file === entry.listed?.file)?.patch.header ?? "";
+  const header = (await session.listed()).get(entry.listed?.file ?? "")?.patch.header ?? "";
   // A header that can do without an author stays without: the patch may be someone else's.
   const needsAuthor = redescribe(header, description).includes(`<${NOBODY.email}>`);
   entry.description = needsAuthor ? required((await credited(session.project, [description]))[0]) : description;

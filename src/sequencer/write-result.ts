@@ -17,7 +17,7 @@ import { checkoutDiff } from "../working-copy/moves.js";
 import { isCheckedOut } from "../working-copy/supply.js";
 import { type AuditedEntry, reportCosts, saveLostWork } from "./audit-plan.js";
 import { dueCommit } from "./commit-message.js";
-import { compose, outline } from "./compose.js";
+import { compose } from "./compose.js";
 import { kindOf } from "./kinds.js";
 import type { Replay, RunOptions } from "./model.js";
 import { clearPause } from "./pause.js";
@@ -40,23 +40,21 @@ export async function writeResult(
   const { plan, target, passes } = replay;
   const kind = kindOf(plan);
   await run.approve?.(undefined);
-  const queue = await session.readQueue();
-  const members = outline(queue, passes[0]);
-  const kept = members.flatMap((member) => (member.isDropped ? [] : { ...member, source: "" }));
+  const kept = passes[0].members.flatMap((member) => (member.isDropped ? [] : { ...member, source: "" }));
   // The patch files, the commits and the inspection of the tree are worked out at the same time.
   const starting = run.origin();
   const standing = starting.then(({ position }) => run.now ?? position);
-  const [{ sources, files, patches }, origin, now, destination] = await allInOrder([
-    compose(session, replay, members),
+  const [{ written, files, patches }, origin, now, destination] = await allInOrder([
+    compose(session, replay),
     starting,
     standing,
     destinationOf(session, replay, () => writeSnapshot(session, target, kept, plan.variants), standing),
   ]);
   const snapshot = destination?.snapshot;
-  for (const patch of snapshot?.patches ?? []) patch.hash = blobId(required(sources.get(patch.file)).source);
+  for (const patch of snapshot?.patches ?? []) patch.hash = blobId(required(written.get(patch.file)).source);
   const losesWork = origin.position !== undefined && origin.position.content !== origin.position.head;
   const { summary, merged } = kind.log(replay);
-  const more = { merged, inputs: inputsOf(queue), left: snapshot };
+  const more = { merged, inputs: inputsOf(await session.readQueue()), left: snapshot };
   const log = files.length > 0 || losesWork ? logged(session, summary, files, origin, more) : undefined;
   const planned =
     destination &&

@@ -1,12 +1,12 @@
 import { toPatchqError } from "../base/error.js";
 import { mapWithProgress } from "../base/progress.js";
+import { Servers } from "../cache/servers.js";
 import type { Project } from "../manifest/project.js";
 import { seenRecipe } from "../manifest/recipes/catalog.js";
 import type { Problem, TreeReport } from "../report/schema.js";
 import { mayLock, withProjectLock } from "../transaction/lock.js";
 import type { Options } from "./options.js";
 import { repairingCache } from "./repair-cache.js";
-import { Servers } from "./servers.js";
 import { Session } from "./session.js";
 import { chooseTree, chooseTrees, peekManifest, projectOf } from "./trees.js";
 

@@ -120,6 +120,11 @@ export class Session implements QueueHead {
     return (await this.readQueue()).patches;
   }
 
+  /** The same by name. */
+  async listed(): Promise<Map<string, QueueFile>> {
+    return new Map((await this.wholeQueue()).map((queued) => [queued.file, queued]));
+  }
+
   /** The patches that apply with these variants. */
   async queue(variants: readonly string[] = this.variants): Promise<QueueFile[]> {
     return (await this.wholeQueue()).filter(({ entry }) => isActive(entry, variants));

@@ -48,7 +48,7 @@ const START = [
 ];
 
 /** These reach nearly all that a command needs once it has work. */
-const WORK = ["commands/drift", "sequencer/change-queue", "tree/apply-tree"];
+const WORK = ["commands/bump/drift", "sequencer/change-queue", "tree/apply-tree"];
 /** What may be loaded when there is none, as by `status` of a tree that has not changed, and `apply`, which needs a part. */
 const LIGHT =
   /^src\/(cli\/|render\/|(commands\/(apply|status|cache)|git\/worktree|working-copy\/modes|tree\/apply-tree)\.js)/;

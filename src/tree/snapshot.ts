@@ -66,14 +66,14 @@ export function commitOf({ file, description, changes }: PatchCommit): Pick<Patc
 }
 
 export async function patchCommitsOf(session: Session, results: readonly PatchResult[]): Promise<PatchCommit[]> {
-  const sources = new Map((await session.wholeQueue()).map(({ file, patch }) => [file, patch.source]));
+  const listed = await session.listed();
   return results
     .filter((result) => !result.dropped)
     .map(({ applied: { file, description }, changes }) => ({
       file,
       description,
       changes,
-      source: sources.get(file) ?? "",
+      source: listed.get(file)?.patch.source ?? "",
     }));
 }
 

@@ -1,5 +1,5 @@
 import { PatchqError } from "../../base/error.js";
-import type { FailKind } from "../../commands/drift.js";
+import type { FailKind } from "../../commands/bump/drift.js";
 import { wholeNumber } from "../call.js";
 import { command } from "../command.js";
 import { accept, flag, MATRIX_FLAGS, REPORT_FLAGS, RESOLVER_FLAGS, to } from "../flags.js";
@@ -28,7 +28,7 @@ export const driftCommand = command({
   async run(call) {
     const { flags, options } = call;
     if (flags.merge) return call.report(await (await import("../report-files.js")).mergeReportFiles(call));
-    const { drift } = await import("../../commands/drift.js");
+    const { drift } = await import("../../commands/bump/drift.js");
     return call.report(
       await drift({
         ...flags,

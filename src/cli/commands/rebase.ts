@@ -20,7 +20,7 @@ export const rebaseCommand = command({
     "rebase --accept safe --extend-sweeps --verify --commit",
   ],
   async run(call) {
-    const { rebase } = await import("../../commands/rebase.js");
+    const { rebase } = await import("../../commands/bump/rebase.js");
     return runPausable(call, [0], rebase);
   },
 });

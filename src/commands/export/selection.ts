@@ -13,11 +13,11 @@ import { pathsOf } from "../../replay/files.js";
 import type { PatchResult } from "../../replay/model.js";
 import { costWords } from "../../report/cost.js";
 import type { Problem, TreeReport } from "../../report/schema.js";
-import { prepareRebase } from "../../sequencer/prepare-rebase.js";
 import type { Session } from "../../session/session.js";
 import { type PatchCommit, patchCommitsOf } from "../../tree/snapshot.js";
 import type { Revision } from "../../upstream/source.js";
 import { revisionName } from "../../upstream/upstream.js";
+import { prepareRebase } from "../bump/prepare.js";
 import { onWholeUpstream } from "./upstream-paths.js";
 
 export interface Selection {

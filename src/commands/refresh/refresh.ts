@@ -8,7 +8,6 @@ import { Namer } from "../../manifest/names/naming.js";
 import { samePlace } from "../../manifest/pin.js";
 import { findActivePatch } from "../../manifest/queue.js";
 import { queueReport } from "../../queue/queue-report.js";
-import { pinInReferences } from "../../queue/related/bumped-reference.js";
 import { applyQueueAt, todoOf } from "../../queue/replay-queue.js";
 import type { Report, TreeReport } from "../../report/schema.js";
 import type { ChangeOptions } from "../../sequencer/change-queue.js";
@@ -23,6 +22,7 @@ import { requireNoGitOperation, requireNoWork, startingPointOf } from "../../tre
 import { loadEdits, namedFiles, warnOfUntracked } from "../../tree/edits.js";
 import { inspectTree, requireNoDoubt } from "../../tree/inspect.js";
 import type { ChangedBy, TreeState } from "../../working-copy/model.js";
+import { pinInReferences } from "./bumped-reference.js";
 import { todoFromCommits } from "./commits.js";
 import { editedPins } from "./pins.js";
 

@@ -13,14 +13,14 @@ import { unpackPatch } from "../../manifest/unpack-patch.js";
 import { parsePatch } from "../../patch/parse.js";
 import { recipeAt, type Target, unwritable } from "../../recipe/bump.js";
 import { editRecipe } from "../../recipe/edit.js";
-import type { NextPatch, Recipe } from "../../recipe/model.js";
+import type { NextPatch, Outdated, Recipe } from "../../recipe/model.js";
 import { otherUserOf } from "../../recipe/recipes.js";
 import { placeIn, textOf, whereIs } from "../../recipe/value.js";
+import type { Problem } from "../../report/schema.js";
 import type { Session } from "../../session/session.js";
 import { isOtherPin, targetFor } from "../../upstream/recipe-pin.js";
 import { areLeftOver, type BuildArchive, buildArchive, wrongArchiveSums } from "./archive.js";
 import { otherBranch } from "./branch.js";
-import { outdatedProblem } from "./check.js";
 
 /** A recipe's own files with another pin and queue. `patchFiles` are the patch files that change. */
 export async function nextRecipeFiles(
@@ -149,4 +149,8 @@ function warnOfRest(
           ...whereIs(placeIn({ path, text }, at, at)),
         });
     }
+}
+
+export function outdatedProblem({ file, line, command, first }: Outdated, message: string): Problem {
+  return { code: "record-outdated", message, file, line, hint: `${first ? `${first}, and ` : ""}run: ${command}` };
 }

@@ -1,16 +1,16 @@
 // `rebase --all` has nobody to tidy up after it, so each run finishes what an earlier one left.
 import fs from "node:fs";
-import type { Project } from "../manifest/project.js";
-import type { Problem } from "../report/schema.js";
-import { writing } from "../session/access.js";
-import type { Options } from "../session/options.js";
-import type { Session } from "../session/session.js";
-import { readPause } from "../state/pause.js";
-import { readPlan } from "../state/plan.js";
-import { remove, writeAtomic } from "../system/files.js";
-import { withProjectLock } from "../transaction/lock.js";
-import { abort } from "./abort.js";
-import { commitIfDue } from "./host-commit.js";
+import type { Project } from "../../manifest/project.js";
+import type { Problem } from "../../report/schema.js";
+import { abort } from "../../sequencer/abort.js";
+import { commitIfDue } from "../../sequencer/host-commit.js";
+import { writing } from "../../session/access.js";
+import type { Options } from "../../session/options.js";
+import type { Session } from "../../session/session.js";
+import { readPause } from "../../state/pause.js";
+import { readPlan } from "../../state/plan.js";
+import { remove, writeAtomic } from "../../system/files.js";
+import { withProjectLock } from "../../transaction/lock.js";
 
 const NOTE = "unattended";
 

@@ -2,10 +2,8 @@ import { fromText, toText } from "../base/bytes.js";
 import { groupBy, required } from "../base/collections.js";
 import { globBase, pathMatcher } from "../base/globs.js";
 import { count, shellWord } from "../base/text.js";
-import { declaredSweeps, includedBy, readSweep, sweepHeaders } from "../merge/sweep-header.js";
+import { declaredSweeps, includedBy } from "../merge/sweep-header.js";
 import type { Tree } from "../objects/tree.js";
-import type { Description, Patch } from "../patch/model.js";
-import { tagValues } from "../patch/tags.js";
 import { leftSites } from "../replay/declared-sweeps.js";
 import { pathsOf } from "../replay/files.js";
 import type { AppliedPatch, PatchResult } from "../replay/model.js";
@@ -15,13 +13,13 @@ import type { Session } from "../session/session.js";
 /** One problem for each file in which the queue leaves a site of a declared sweep. */
 export async function sitesLeft(session: Session, results: readonly PatchResult[], tree: Tree): Promise<Problem[]> {
   const { word } = session;
-  const locations = new Map((await session.wholeQueue()).map(({ file, location }) => [file, location]));
+  const listed = await session.listed();
   for (const { applied } of results)
     for (const glob of await unmatchedGlobs(applied, results, tree))
       session.warnOnce({
         code: "sweep-unread",
         message: `"${glob}" in the scope of a Sweep header matches no file`,
-        file: locations.get(applied.file),
+        file: listed.get(applied.file)?.location,
         hint: "give paths from the top of the tree, with commas between them; **/*.c means every folder's",
       });
   const sites = await leftSites(results, tree);
@@ -36,7 +34,7 @@ export async function sitesLeft(session: Session, results: readonly PatchResult[
     return {
       code: "sweep-site-left",
       message: `${patch} declares a sweep of ${toText(sweep.from)}, and ${where}`,
-      file: locations.get(writtenBy ?? patch),
+      file: listed.get(writtenBy ?? patch)?.location,
       hint: `${mend}\nor take the file out of the scope: add !${toText(path)} to the globs of the Sweep header`,
     };
   });
@@ -54,18 +52,4 @@ async function unmatchedGlobs(
     if (!paths.some(pathMatcher([glob]))) unmatched.push(glob);
   }
   return unmatched;
-}
-
-/** Warns of a `Sweep:` line that declares nothing. It is no error, since a message may start a sentence in that way. */
-export function warnOfSweepHeaders(session: Session, file: string, patch: Patch, description: Description): void {
-  if (!/sweep:/i.test(patch.header) && !patch.sections.some(({ mail }) => mail !== patch.sections[0]?.mail)) return;
-  const headers = sweepHeaders(description);
-  const warn = (message: string, hint: string): void => session.warnOnce({ code: "sweep-unread", message, file, hint });
-  for (const header of headers.filter((one) => !readSweep(one)))
-    warn(
-      `this line declares no sweep: ${header.slice(0, 200)}`,
-      'write "Sweep: OLD -> NEW in GLOB, GLOB", with `backquotes` around a side that is empty or holds " in " or " -> "',
-    );
-  if (tagValues(patch, "Sweep").filter(readSweep).length > headers.filter(readSweep).length)
-    warn("a Sweep header outside the patch's message declares nothing", "move it up, above the first --- line");
 }

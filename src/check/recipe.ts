@@ -1,22 +1,20 @@
 import { posix } from "node:path";
-import { fromText, splitLines, toText } from "../../base/bytes.js";
-import { pathMatcher } from "../../base/globs.js";
-import { redact } from "../../base/text.js";
-import { Host } from "../../host/host.js";
-import { HostHistory } from "../../host/host-history.js";
-import type { HeldRecipe, Manifest } from "../../manifest/manifest.js";
-import { digestOf } from "../../recipe/digest.js";
-import { outdatedIn, wrongSums } from "../../recipe/edit.js";
-import type { Outdated } from "../../recipe/model.js";
-import { PATCH_NAME } from "../../recipe/reading.js";
-import { otherUserOf } from "../../recipe/recipes.js";
-import { textOf, whereIs } from "../../recipe/value.js";
-import { Files, pathsOf } from "../../replay/files.js";
-import type { Problem } from "../../report/schema.js";
-import type { Session } from "../../session/session.js";
-import type { QueueResult } from "../replay-queue.js";
-import { areLeftOver, buildArchive, wrongArchiveSums } from "./archive.js";
-import { otherBranch } from "./branch.js";
+import { fromText, toText } from "../base/bytes.js";
+import { pathMatcher } from "../base/globs.js";
+import { redact } from "../base/text.js";
+import { Host } from "../host/host.js";
+import { HostHistory } from "../host/host-history.js";
+import type { HeldRecipe, Manifest } from "../manifest/manifest.js";
+import { areLeftOver, buildArchive, wrongArchiveSums } from "../queue/recipe/archive.js";
+import { otherBranch } from "../queue/recipe/branch.js";
+import { outdatedProblem } from "../queue/recipe/write.js";
+import { outdatedIn, wrongSums } from "../recipe/edit.js";
+import type { Outdated } from "../recipe/model.js";
+import { PATCH_NAME } from "../recipe/reading.js";
+import { otherUserOf } from "../recipe/recipes.js";
+import { whereIs } from "../recipe/value.js";
+import type { Problem } from "../report/schema.js";
+import type { Session } from "../session/session.js";
 
 /** What would stop a recipe's own build. `applies`: the queue applies to the files that patchq reads. */
 export async function checkRecipe(session: Session, applies: boolean): Promise<Problem[]> {
@@ -73,10 +71,6 @@ export async function checkRecipe(session: Session, applies: boolean): Promise<P
   return problems;
 }
 
-export function outdatedProblem({ file, line, command, first }: Outdated, message: string): Problem {
-  return { code: "record-outdated", message, file, line, hint: `${first ? `${first}, and ` : ""}run: ${command}` };
-}
-
 /** A record that names the git tree of a folder as it no longer is. One that is being changed too cannot be judged until both are committed. */
 async function outdatedTree({ project }: Session, recipe: HeldRecipe): Promise<Outdated[]> {
   const record = recipe.hashedIn?.(recipe.files);
@@ -85,38 +79,6 @@ async function outdatedTree({ project }: Session, recipe: HeldRecipe): Promise<O
   const { folder, id } = record.tree;
   if (await host.hasChanges([folder])) return (await host.hasChanges([record.file])) ? [] : [record];
   return (await new HostHistory(host).folderId("HEAD", folder)) === id ? [] : [record];
-}
-
-/** A licence whose text is not the one that the recipe has a checksum of. Only a person may write the new one. */
-export async function changedLicences(
-  { manifest }: Session,
-  { target, results }: Pick<QueueResult, "target" | "results">,
-): Promise<Problem[]> {
-  const licences = manifest.recipe?.licences?.() ?? [];
-  if (licences.length === 0) return [];
-  const files = new Files(target.tree);
-  await files.load([...licences.map(({ path }) => path), ...results.flatMap(({ changes }) => pathsOf(changes))]);
-  for (const { changes } of results) files.apply(changes);
-  return licences.flatMap(({ path, algorithm, value, lines }): Problem | Problem[] => {
-    const [first = 1, last] = lines ?? [];
-    const version = files.read(path);
-    // A build may add the file or link to it, so only one that is there can be judged.
-    if (!version?.mode.startsWith("100")) return [];
-    const digest = digestOf(
-      algorithm,
-      splitLines(version.data)
-        .slice(first - 1, last)
-        .join(""),
-    );
-    if (digest === textOf(value).toLowerCase()) return [];
-    const message = `the licence in ${toText(path)} is not the one that this checksum is of`;
-    return {
-      code: "licence-changed",
-      message,
-      ...whereIs(value),
-      hint: `read it, correct the recipe's licence if need be, and then write: ${digest}`,
-    };
-  });
 }
 
 /** The patch files beside a recipe's own that neither it nor a recipe next to it names. */

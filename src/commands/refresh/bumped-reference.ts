@@ -3,8 +3,8 @@ import { ignoring, PatchqError } from "../../base/error.js";
 import { shellWord, shortId } from "../../base/text.js";
 import { type Pin, pinName } from "../../manifest/pin.js";
 import { findOccurrences } from "../../manifest/references/occurrences.js";
-import { isUnique } from "./pin-reference.js";
-import { isList, type Referrer, readReferenced, valuesOf } from "./referrer.js";
+import { isUnique } from "../../queue/related/pin-reference.js";
+import { isList, type Referrer, readReferenced, valuesOf } from "../../queue/related/referrer.js";
 
 const NAMES_A_VERSION = ["commit", "ref", "version", "archive"];
 

@@ -1,17 +1,17 @@
-import { required } from "../base/collections.js";
-import { needsPerson } from "../base/status.js";
-import type { CommitNode } from "../cache/history.js";
-import type { Pin } from "../manifest/pin.js";
-import { pinName } from "../manifest/pin.js";
-import type { Tree } from "../objects/tree.js";
-import { patchPaths } from "../patch/apply.js";
-import type { PatchResult } from "../replay/model.js";
-import { rememberedHunks } from "../report/cost.js";
-import type { ReleaseReport } from "../report/schema.js";
-import type { Session } from "../session/session.js";
-import type { Release, Revision } from "../upstream/source.js";
-import type { Start } from "./model.js";
-import { replayPlan, resultsOf } from "./replay-plan.js";
+import { required } from "../../base/collections.js";
+import { needsPerson } from "../../base/status.js";
+import type { CommitNode } from "../../cache/history.js";
+import type { Pin } from "../../manifest/pin.js";
+import { pinName } from "../../manifest/pin.js";
+import type { Tree } from "../../objects/tree.js";
+import { patchPaths } from "../../patch/apply.js";
+import type { PatchResult } from "../../replay/model.js";
+import { rememberedHunks } from "../../report/cost.js";
+import type { ReleaseReport } from "../../report/schema.js";
+import type { Start } from "../../sequencer/model.js";
+import { replayPlan, resultsOf } from "../../sequencer/replay-plan.js";
+import type { Session } from "../../session/session.js";
+import type { Release, Revision } from "../../upstream/source.js";
 
 /** What a rebase would make of every patch, of any variant. A trial does not look for gone names. */
 export async function forecast(session: Session, start: Start, isTrial = true): Promise<PatchResult[]> {

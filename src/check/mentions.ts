@@ -1,7 +1,7 @@
 // Reads which patches a build file names, in any language. Nothing is evaluated: a variable stands for any text.
 
-import { type Bytes, toText } from "../../base/bytes.js";
-import { COMMENT_SIGN } from "../../manifest/references/text.js";
+import { type Bytes, toText } from "../base/bytes.js";
+import { COMMENT_SIGN } from "../manifest/references/text.js";
 
 export interface Mention {
   line: number;

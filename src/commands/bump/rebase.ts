@@ -1,23 +1,23 @@
-import { required } from "../base/collections.js";
-import { PatchqError } from "../base/error.js";
-import { shellWord } from "../base/text.js";
-import type { Pin } from "../manifest/pin.js";
-import { pinName } from "../manifest/pin.js";
-import type { Project } from "../manifest/project.js";
-import { isGlob } from "../manifest/upstream-schema.js";
-import { queueReport, unchangedReport } from "../queue/queue-report.js";
-import type { Report, TreeReport } from "../report/schema.js";
-import { abort } from "../sequencer/abort.js";
-import type { ChangeOptions } from "../sequencer/change-queue.js";
-import { changeQueue, cleanRun, flagsOf, keepingAll, planFor } from "../sequencer/change-queue.js";
-import { forecast, lastClearCommit, needsPersonAt, newestClear } from "../sequencer/forecast.js";
-import type { Start } from "../sequencer/model.js";
-import { prepareRebase } from "../sequencer/prepare-rebase.js";
-import { runPlan } from "../sequencer/run-plan.js";
-import { finishUnattended, unattended } from "../sequencer/unattended.js";
-import { inTurn, writingOne } from "../session/access.js";
-import type { Session } from "../session/session.js";
-import { allTrees, projectOf } from "../session/trees.js";
+import { required } from "../../base/collections.js";
+import { PatchqError } from "../../base/error.js";
+import { shellWord } from "../../base/text.js";
+import type { Pin } from "../../manifest/pin.js";
+import { pinName } from "../../manifest/pin.js";
+import type { Project } from "../../manifest/project.js";
+import { isGlob } from "../../manifest/upstream-schema.js";
+import { queueReport, unchangedReport } from "../../queue/queue-report.js";
+import type { Report, TreeReport } from "../../report/schema.js";
+import { abort } from "../../sequencer/abort.js";
+import type { ChangeOptions } from "../../sequencer/change-queue.js";
+import { changeQueue, cleanRun, flagsOf, keepingAll, planFor } from "../../sequencer/change-queue.js";
+import type { Start } from "../../sequencer/model.js";
+import { runPlan } from "../../sequencer/run-plan.js";
+import { inTurn, writingOne } from "../../session/access.js";
+import type { Session } from "../../session/session.js";
+import { allTrees, projectOf } from "../../session/trees.js";
+import { forecast, lastClearCommit, needsPersonAt, newestClear } from "./forecast.js";
+import { prepareRebase } from "./prepare.js";
+import { finishUnattended, unattended } from "./unattended.js";
 
 export interface RebaseOptions extends ChangeOptions {
   /** A tag, branch, commit, version or archive; by default, where `track` is. */

@@ -1,11 +1,11 @@
-import { allInOrder, nextTurn } from "../base/turn.js";
-import type { Pin } from "../manifest/pin.js";
-import { patchPaths } from "../patch/apply.js";
-import { applyQueueAt, type QueueResult } from "../queue/replay-queue.js";
-import { Files } from "../replay/files.js";
-import { sweepsOf } from "../replay/sweep-scope.js";
-import type { Session } from "../session/session.js";
-import type { Revision } from "../upstream/source.js";
+import { allInOrder, nextTurn } from "../../base/turn.js";
+import type { Pin } from "../../manifest/pin.js";
+import { patchPaths } from "../../patch/apply.js";
+import { applyQueueAt, type QueueResult } from "../../queue/replay-queue.js";
+import { Files } from "../../replay/files.js";
+import { sweepsOf } from "../../replay/sweep-scope.js";
+import type { Session } from "../../session/session.js";
+import type { Revision } from "../../upstream/source.js";
 
 /** The start of a bump: applies the queue to its base and finds its sweeps, while the target's files and history are fetched. */
 export async function prepareRebase(session: Session, to: string | undefined): Promise<QueueResult> {

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { expect, test } from "vitest";
-import { mayMean, readBuildFile } from "../../src/queue/related/mentions.js";
+import { mayMean, readBuildFile } from "../../src/check/mentions.js";
 import { text, World } from "../support/world.js";
 import { applied, ONE, TWO } from "../support/worlds.js";
 

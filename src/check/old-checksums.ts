@@ -1,13 +1,13 @@
 import { posix } from "node:path";
-import type { Bytes } from "../../base/bytes.js";
-import { fromSri } from "../../base/checksum.js";
-import { groupBy } from "../../base/collections.js";
-import { Host } from "../../host/host.js";
-import { HostHistory } from "../../host/host-history.js";
-import { digestOf } from "../../recipe/digest.js";
-import type { Problem } from "../../report/schema.js";
-import type { Session } from "../../session/session.js";
-import { soundManifests } from "../../session/trees.js";
+import type { Bytes } from "../base/bytes.js";
+import { fromSri } from "../base/checksum.js";
+import { groupBy } from "../base/collections.js";
+import { Host } from "../host/host.js";
+import { HostHistory } from "../host/host-history.js";
+import { digestOf } from "../recipe/digest.js";
+import type { Problem } from "../report/schema.js";
+import type { Session } from "../session/session.js";
+import { soundManifests } from "../session/trees.js";
 import type { Naming } from "./mentions.js";
 
 const ALGORITHMS = ["md5", "sha1", "sha256", "sha384", "sha512", "blake2b512"];

@@ -2,21 +2,21 @@
 
 import fs from "node:fs";
 import { posix } from "node:path";
-import { fromText, toText } from "../../base/bytes.js";
-import { groupBy, memoize, required } from "../../base/collections.js";
-import { pathMatcher } from "../../base/globs.js";
-import { LIMITS } from "../../base/limits.js";
-import { foldersAbove, isWithin } from "../../base/paths.js";
-import { Host } from "../../host/host.js";
-import type { Project } from "../../manifest/project.js";
-import { patchLocation } from "../../manifest/queue.js";
-import { recipeFiles } from "../../manifest/recipes/files.js";
-import { recipesIn } from "../../recipe/recipes.js";
-import type { Problem } from "../../report/schema.js";
-import type { Session } from "../../session/session.js";
-import { soundManifests } from "../../session/trees.js";
-import { ifPossible, readBytes } from "../../system/files.js";
-import { conditionOf } from "./list-reference.js";
+import { fromText, toText } from "../base/bytes.js";
+import { groupBy, memoize, required } from "../base/collections.js";
+import { pathMatcher } from "../base/globs.js";
+import { LIMITS } from "../base/limits.js";
+import { foldersAbove, isWithin } from "../base/paths.js";
+import { Host } from "../host/host.js";
+import type { Project } from "../manifest/project.js";
+import { patchLocation } from "../manifest/queue.js";
+import { recipeFiles } from "../manifest/recipes/files.js";
+import { conditionOf } from "../queue/related/list-reference.js";
+import { recipesIn } from "../recipe/recipes.js";
+import type { Problem } from "../report/schema.js";
+import type { Session } from "../session/session.js";
+import { soundManifests } from "../session/trees.js";
+import { ifPossible, readBytes } from "../system/files.js";
 import { type BuildFile, type Mention, mayMean, type Naming, PATCH_ENDING, readBuildFile } from "./mentions.js";
 import { oldChecksums } from "./old-checksums.js";
 
