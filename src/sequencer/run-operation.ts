@@ -1,5 +1,6 @@
 import { PatchqError } from "../base/error.js";
 import { shellWord } from "../base/text.js";
+import { commitEarlier, commitToHost } from "../commit/commit.js";
 import { userEnvironment } from "../git/run.js";
 import { Host } from "../host/host.js";
 import type { Manifest } from "../manifest/manifest.js";
@@ -13,7 +14,6 @@ import { type Plan, readPlan } from "../state/plan.js";
 import { lendingTerminal } from "../system/terminal.js";
 import { runUserCommand } from "../system/user-command.js";
 import { VERIFYING } from "../tree/apply-tree.js";
-import { commitEarlier, commitToHost } from "./host-commit.js";
 import { completeVerified } from "./resume.js";
 
 /** With no command, it is the paused operation that goes on. */

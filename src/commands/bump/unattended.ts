@@ -1,9 +1,9 @@
 // `rebase --all` has nobody to tidy up after it, so each run finishes what an earlier one left.
 import fs from "node:fs";
+import { commitIfDue } from "../../commit/commit.js";
 import type { Project } from "../../manifest/project.js";
 import type { Problem } from "../../report/schema.js";
 import { abort } from "../../sequencer/abort.js";
-import { commitIfDue } from "../../sequencer/host-commit.js";
 import { writing } from "../../session/access.js";
 import type { Options } from "../../session/options.js";
 import type { Session } from "../../session/session.js";

@@ -16,8 +16,8 @@ import { saveCopies } from "../state/saved.js";
 import { readBytes, remove, writeAtomic } from "../system/files.js";
 import { lendTerminal } from "../system/terminal.js";
 import { withProjectLock } from "../transaction/lock.js";
-import { commitsOf, type QueueCommit } from "./commit-content.js";
-import { COMMIT_DUE, commitMessage, earlierChanges } from "./commit-message.js";
+import { commitsOf, type QueueCommit } from "./content.js";
+import { COMMIT_DUE, commitMessage, earlierChanges } from "./message.js";
 
 /** Commits one tree's manifest, patches and files in the host. */
 export async function commitToHost(project: Project, { command }: Report, tree: TreeReport): Promise<void> {
