@@ -2,7 +2,7 @@ import type { Bytes } from "../base/bytes.js";
 import { groupBy, once } from "../base/collections.js";
 import { type FileChange, type FileVersion, sameVersion } from "../base/version.js";
 import type { Description } from "../patch/model.js";
-import { combine, writesOf } from "../replay/files.js";
+import { combine, inverse, writesOf } from "../replay/files.js";
 import type { Decision, PatchResult, Write } from "../replay/model.js";
 import { renamedIn, shortfallOf, withoutRenames } from "./compare.js";
 import { decisionsIn } from "./decisions.js";
@@ -41,6 +41,8 @@ export interface MergeClaims {
   claims: Claim[];
   /** The files that do not keep one name. */
   moving: Bytes[];
+  /** What all three queues do alike, to a file that upstream has left alone. Its lines need no claims. */
+  settled?: FileChange[];
   /** A side's files. The merged ones must have their lines in this order, apart from the `loose` ones. */
   orders?: (Write & { loose: Bytes[] })[];
 }
@@ -69,6 +71,14 @@ export function claimsOf(
   const all = [ancestor, ...sides];
   const moving = new Set([...moved, ...renamedIn(all.flatMap(({ result }) => result))]);
   const [old, ...own] = all.map(({ result }) => byFile(result, moving));
+  const settled = [...(old ?? [])].flatMap(([path, [change]]) => {
+    const isAlike = (files: typeof old): boolean => {
+      const [twin] = files?.get(path) ?? [];
+      return !!twin && sameVersion(twin.before, change?.before) && sameVersion(twin.after, change?.after);
+    };
+    return path !== "" && change && own.every(isAlike) && sameVersion(change.before, target(path)) ? change : [];
+  });
+  for (const { path } of settled) for (const files of [old, ...own]) files?.delete(path);
   const keys = [...new Set([old, ...own].flatMap((files) => [...(files?.keys() ?? [])]))];
   const disputes = new Leeway(preference?.disputed);
   const claims = keys.flatMap((path) => {
@@ -112,7 +122,7 @@ export function claimsOf(
       return { path, version, loose: [...others, ...regions.flatMap(({ lines = [] }) => lines)] };
     });
   });
-  return { claims, moving: [...moving], orders };
+  return { claims, moving: [...moving], settled, orders };
 }
 
 /** What is left of a change in a line's count after upstream has changed it too. That may be the same change, or another. */
@@ -155,7 +165,7 @@ export function faultsOfMerge(
  * changes that the replay found to be made already. Their count is not known, but one that both sides make must be there.
  */
 export function breachesOfMerge(
-  { claims, moving, orders = [] }: MergeClaims,
+  { claims, moving, settled = [], orders = [] }: MergeClaims,
   now: Result,
   decided: readonly Decision[],
   present: readonly Decision[] = [],
@@ -163,7 +173,11 @@ export function breachesOfMerge(
   const [leeway, found] = [new Leeway(decided), new Leeway(present)];
   // The merge itself may follow a file to a name that no side's patch has.
   const names = new Set([...moving, ...renamedIn(now)]);
-  const [made, wanted] = [byFile(now, names), groupBy(claims, ({ path }) => (names.has(path) ? "" : path))];
+  const [made, wanted] = [
+    byFile([inverse(settled), ...now], names),
+    groupBy(claims, ({ path }) => (names.has(path) ? "" : path)),
+  ];
+  const isSettled = new Set(settled.map(({ path }) => path));
   const miscounted = [...new Set([...made.keys(), ...wanted.keys()])].flatMap((key) => {
     const paths = key === "" ? [...names] : [key];
     const [isFree, isPresent] = [leeway.within(paths), found.within(paths)];
@@ -171,13 +185,14 @@ export function breachesOfMerge(
     return [...new Set([...ledger.lines.keys(), ...spans.keys()])].flatMap((line) => {
       const sum = (end: "least" | "most"): number => spans.get(line)?.reduce((all, one) => all + one[end], 0) ?? 0;
       const net = ledger.net(line);
-      const isLost = net === 0 && spans.get(line)?.every(({ isCommon }) => isCommon);
+      const isLost = isSettled.has(key) || (net === 0 && spans.get(line)?.every(({ isCommon }) => isCommon));
       const isKept = (sum("least") <= net && net <= sum("most")) || isFree(line) || (isPresent(line) && !isLost);
       return isKept ? [] : { path: made.get(key)?.at(-1)?.path ?? paths[0] ?? "", line, isExtra: net > sum("most") };
     });
   });
   const files = new Map(now.flatMap(writesOf).map(({ path, version }) => [path, version]));
-  const misplaced = orders.filter(({ path, version, loose }) => {
+  const kept = settled.map(({ path, after }) => ({ path, version: after, loose: [] }));
+  const misplaced = [...orders, ...kept].filter(({ path, version, loose }) => {
     const [isFree, others] = [leeway.within([path]), once(() => new Set(loose))];
     return !isInOrder(version, files.get(path), (line) => others().has(line) || isFree(line));
   });

@@ -191,6 +191,7 @@ const mergePromise = z.object({
       variant: optional(text),
       claims: z.array(z.object({ path: text, line: text, least: z.int(), most: z.int(), isCommon: flag })),
       moving: texts,
+      settled: optional(z.array(fileChange)),
       orders: optional(z.array(z.object({ path: text, version: optional(fileContent), loose: texts }))),
       overruled: z.array(z.object({ path: text, lines: optional(texts) })),
     }),

@@ -536,3 +536,10 @@ test("a squash stands when the other side gives both patches one variant", async
   await holds(w, text());
   expect(w.read("patches/lib/1.patch").match(/^\+\w+/gm)).toEqual(["+one", "+two"]);
 });
+
+test("dropping a patch by --prefer drops the part that the other side split off it", async () => {
+  const w = await applied([text(), text(ONE), text({ ...TWO, 18: "stays" })]);
+  await diverged(w, MOVES.split[0], run("drop", "2.patch"));
+  await w.ok("merge", "--prefer", "incoming");
+  await holds(w, text(ONE));
+});

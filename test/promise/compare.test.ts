@@ -173,3 +173,12 @@ test("merge: no clean merge has a line in another place, however its lines repea
   });
   fc.assert(property, { numRuns: 500 });
 });
+
+test.each([
+  ["aXbc", []],
+  ["abXc", ["f: misplaced"]],
+  ["abc", ["f:-X"]],
+])("merge: a file that neither side changed must stay as it is (%s)", (result, breaches) => {
+  const side = ["abc", "aXbc"];
+  expect(merged(side, side, side, ["abc", result])).toEqual(breaches);
+});

@@ -323,9 +323,10 @@ export class Model {
     const [old, a, b] = [ancestorOf("HEAD", "MERGE_HEAD"), at("HEAD"), at("MERGE_HEAD")];
     if (!old || !a || !b) return { sources: [] };
     const { has } = this.oracle.merged(old, a, b);
-    // `--prefer` gives up what one side did, and never what both have.
+    // `--prefer` gives up what the other side did, and nothing else.
+    const preferred = args.includes("current") ? a : b;
     const agreed: Has = (variant, line) =>
-      a.has(variant, line) === b.has(variant, line) ? has(variant, line) : undefined;
+      preferred.has(variant, line) === has(variant, line) ? has(variant, line) : undefined;
     if (args.includes("--prefer")) return { sources: [a, b], wanted: () => agreed };
     // Whichever variants a new line ends up in, it is in one.
     const isNew = (line: string) =>

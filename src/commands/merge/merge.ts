@@ -169,9 +169,9 @@ function filesOfEarlierMerge(
 async function leftBehind(sides: Sides, files: string[], disk: Disk): Promise<Map<string, Bytes | undefined>> {
   const left = new Map<string, Bytes | undefined>(files.map((file) => [file, undefined]));
   for (const { commit, queue } of [sides.incoming, sides.current]) {
-    const committed = await disk.load(commit, files);
-    for (const file of files)
-      if (!queue.files.has(file) && committed.get(file) !== undefined) left.set(file, committed.get(file));
+    const unlisted = files.filter((file) => !queue.files.has(file));
+    const committed = await disk.load(commit, unlisted);
+    for (const file of unlisted) if (committed.get(file) !== undefined) left.set(file, committed.get(file));
   }
   return left;
 }

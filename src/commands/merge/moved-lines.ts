@@ -27,6 +27,12 @@ export function isSplitFrom(patch: ListedPatch, old: ListedPatch, rest?: ListedP
   return hasSameVariants(patch, rest ?? old) && sharesFrom(patch, old, rest).some((share) => share >= 0.5);
 }
 
+/** Whether a new patch has no file in which it is more than a part of `old`. */
+export function isMostlyFrom(patch: ListedPatch, old: ListedPatch, rest?: ListedPatch): boolean {
+  const shares = sharesFrom(patch, old, rest).filter((share) => share >= 0.5);
+  return shares.length > 0 && shares.length === patch.applied.changes.length;
+}
+
 /** For each file that has any, the share of a patch's lines that `old` had and that `rest`, which is left of it, lacks. */
 export function sharesFrom(patch: ListedPatch, old: ListedPatch, rest?: ListedPatch): number[] {
   const ledgerOf = (one: ListedPatch | undefined, path: Bytes): Ledger =>

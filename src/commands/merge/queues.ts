@@ -1,5 +1,5 @@
 import type { Bytes } from "../../base/bytes.js";
-import { groupBy, required } from "../../base/collections.js";
+import { groupBy, memoize, required } from "../../base/collections.js";
 import { shellWord } from "../../base/text.js";
 import type { FileChange } from "../../base/version.js";
 import { samePlace } from "../../manifest/pin.js";
@@ -19,7 +19,7 @@ import type { Problem } from "../../report/schema.js";
 import type { PickEntry, TodoEntry } from "../../state/plan.js";
 import type { Revision } from "../../upstream/source.js";
 import { fateOf } from "./fates.js";
-import { hasSameVariants, isSplitFrom, splitInto, squashedInto } from "./moved-lines.js";
+import { hasSameVariants, isMostlyFrom, isSplitFrom, splitInto, squashedInto } from "./moved-lines.js";
 import { editOnTarget, editsOf, type PatchEdits } from "./patch-edits.js";
 import { preferred, type Side, type SideName, type Sides, type Versions } from "./sides.js";
 
@@ -59,8 +59,10 @@ export async function mergeQueues(sides: Sides, target: Revision): Promise<Merge
     return files;
   };
   const moved = { current: await movesTo(current), incoming: await movesTo(incoming) };
-  const edits = (versions: Versions, name: SideName): PatchEdits =>
-    editsOf(required(versions.ancestor), required(versions[name]), moved[name]);
+  const editsBy = (name: SideName): ((versions: Versions) => PatchEdits) =>
+    memoize((versions: Versions) => editsOf(required(versions.ancestor), required(versions[name]), moved[name]));
+  const known = { current: editsBy("current"), incoming: editsBy("incoming") };
+  const edits: Edits = (versions, name) => known[name](versions);
 
   const atTarget = new Files(target.tree);
   const paths = NAMES.flatMap((name) => [
@@ -90,6 +92,12 @@ export async function mergeQueues(sides: Sides, target: Revision): Promise<Merge
         : [[versions, fateOf(versions, { sides, target, all: lists.ancestor, moved, isEdited })]],
     ),
   );
+  // To drop a patch is to drop the parts that the other side split off it.
+  for (const [whole, { isKept, isOverruled, heir }] of [...fates])
+    for (const side of isOverruled && !isKept && !heir ? NAMES.filter((name) => whole[name]) : [])
+      for (const part of lists[side].filter((one) => Object.keys(one).length === 1))
+        if (isMostlyFrom(required(part[side]), required(whole.ancestor), whole[side]))
+          fates.set(part, { isKept, isOverruled });
   const overruled = new Set([...fates].flatMap(([versions, { isOverruled }]) => (isOverruled ? [versions] : [])));
   const withoutMessage = new Set(
     [...fates].flatMap(([versions, { isKept, heir }]) => (isKept || heir ? [] : [versions])),
