@@ -4,7 +4,7 @@ import fs from "node:fs";
 import { isAbsolute } from "node:path";
 import { type Bytes, fromText, toBuffer } from "../base/bytes.js";
 import { JOURNAL, Project } from "../manifest/project.js";
-import { ifPossible, writeAtomic } from "../system/files.js";
+import { ifPossible, pathIn, writeAtomic } from "../system/files.js";
 
 const VERSION = 2;
 const FILES = { apply: "stamp", queue: "queue-stamp", status: "status-stamp" };
@@ -120,6 +120,6 @@ function signatureOf(project: Project, path: Bytes): string {
   }
 }
 
-function fullPath({ root }: Project, path: Bytes): Buffer {
-  return toBuffer(isAbsolute(path) ? path : `${fromText(root)}/${path}`);
+function fullPath({ root }: Project, path: Bytes): string | Buffer {
+  return isAbsolute(path) ? toBuffer(path) : pathIn(root, path);
 }

@@ -4,6 +4,7 @@ import { dirname, join } from "node:path";
 import { type Bytes, fromBuffer, slicesOf, toBuffer } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
 import { formatSize } from "../base/limits.js";
+import { isAscii } from "../base/names.js";
 import { objectHash } from "../base/version.js";
 import { whileBusy, whileInUse } from "./busy.js";
 
@@ -29,6 +30,11 @@ export function ifPossible<T>(call: () => T): T | undefined {
     if (errnoOf(thrown)) return undefined;
     throw thrown;
   }
+}
+
+/** A path of bytes below a folder, as `fs` takes it. Making a buffer costs as much as a call, so most stay strings. */
+export function pathIn(folder: string, path: Bytes): string | Buffer {
+  return isAscii(path) ? `${folder}/${path}` : Buffer.concat([Buffer.from(`${folder}/`), toBuffer(path)]);
 }
 
 export function readBytes(path: string): Bytes | undefined {

@@ -6,13 +6,15 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { execa } from "execa";
 import pLimit from "p-limit";
 import { allInOrder } from "../base/turn.js";
-import { errnoOf, ifExists } from "./files.js";
+import { errnoOf, ifExists, ifPossible } from "./files.js";
 import { findProgram } from "./programs.js";
 
 /** Flushing a whole file system is about ten times as quick for each file, but it also waits for other programs' writes. */
 const MOST_ONE_BY_ONE = 500;
+/** A disk takes about this much in the time that one file's own flush needs. */
+const BYTES_PER_FLUSH = 1 << 17;
 /** Each flush writes the folders that are being filled once more. */
-const PAUSE_MS = 100;
+const PAUSE_MS = 50;
 /** A file system gives flushes that wait together one write to the disk. */
 const AT_ONCE = 16;
 /** Other errors say that the file is gone, or is of a kind that cannot be flushed there, as a folder is on Windows. */
@@ -26,7 +28,8 @@ type Paths = readonly (string | Buffer)[];
  * `places` are folders on each of the file systems that hold them.
  */
 export async function flush(paths: Paths, places: readonly string[] = []): Promise<void> {
-  if (paths.length <= MOST_ONE_BY_ONE || !(await flushFileSystems(places))) await flushEach(paths);
+  const isQuicker = paths.length > MOST_ONE_BY_ONE && backlog() < paths.length * BYTES_PER_FLUSH;
+  if (!isQuicker || !(await flushFileSystems(places))) await flushEach(paths);
 }
 
 /**
@@ -41,15 +44,21 @@ export async function writeAndFlush(
   const done = new AbortController();
   // Linux reports a failed write to one flush only, so each of them must succeed.
   const meanwhile = async (): Promise<boolean> => {
-    while (await flushFileSystems(places().filter((place) => fs.existsSync(place)))) {
+    for (;;) {
       await sleep(PAUSE_MS, undefined, { signal: done.signal }).catch(() => undefined);
       if (done.signal.aborted) return true;
+      if (!(await flushFileSystems(places().filter((place) => fs.existsSync(place))))) return false;
     }
-    return false;
   };
   const written = write().finally(() => done.abort());
   const flushes = await allInOrder([written.then(() => flushFileSystems(places())), meanwhile()]);
   if (flushes.includes(false)) await flushEach(paths());
+}
+
+/** How many bytes all programs have written that Linux has not yet given to a disk. */
+function backlog(): number {
+  const memory = ifPossible(() => fs.readFileSync("/proc/meminfo", "utf8"));
+  return Number(/^Dirty: +(\d+) kB/m.exec(memory ?? "")?.[1] ?? 0) * 1024;
 }
 
 /** Says whether it could. */

@@ -9,7 +9,7 @@ import { folderOf, foldersAbove } from "../base/paths.js";
 import { type FileVersion, type KeptModes, type Mode, versionId } from "../base/version.js";
 import { whileBusy } from "./busy.js";
 import { foldsCase, modesKeptIn } from "./file-system.js";
-import { errnoOf, fileId, fileSha256, ifExists, listFolder, move, removeFile, temporaryOf } from "./files.js";
+import { errnoOf, fileId, fileSha256, ifExists, listFolder, move, pathIn, removeFile, temporaryOf } from "./files.js";
 
 /** The first of a path's folders that is missing, or is a file or symlink. */
 interface DeadEnd {
@@ -196,8 +196,8 @@ export class Folder {
     return ifExists(() => fs.lstatSync(this.full(path), { throwIfNoEntry: false }));
   }
 
-  private full(path: Bytes): Buffer {
-    return Buffer.concat([Buffer.from(`${this.root}/`), toBuffer(path)]);
+  private full(path: Bytes): string | Buffer {
+    return pathIn(this.root, path);
   }
 }
 
@@ -206,7 +206,7 @@ function modeOf(stat: fs.Stats): Mode {
 }
 
 /** Where there are no symlinks, git writes a file that holds the target, and so must the caller. */
-function trySymlink(target: Buffer, path: Buffer): boolean {
+function trySymlink(target: Buffer, path: fs.PathLike): boolean {
   try {
     fs.symlinkSync(target, path);
     return true;

@@ -3,7 +3,7 @@
 import fs from "node:fs";
 import { resolve } from "node:path";
 import { type Bytes, fromText, toText } from "../base/bytes.js";
-import { foldersAbove } from "../base/paths.js";
+import { folderOf, foldersAbove } from "../base/paths.js";
 import { Host } from "../host/host.js";
 import { headFiles, patchLocation, queueFiles } from "../manifest/queue.js";
 import { staleness } from "../queue/staleness.js";
@@ -97,8 +97,14 @@ export async function treeWitnesses(
     return { paths: [...places, ...(isFresh ? [] : await suspectsIn(project, large))], folders: [], large };
   }
   const files = await workingCopy.worktree.list(["--cached"]);
-  const inTree = (path: Bytes): Bytes => `${fromText(folder)}/${path}`;
-  const folders = ["", ...[...new Set(files.flatMap(foldersAbove))].map((path) => `${path}/`)];
+  const prefix = `${fromText(folder)}/`;
+  const inTree = (path: Bytes): Bytes => prefix + path;
+  const folders = [
+    "",
+    ...[...new Set([...new Set(files.map(folderOf))].flatMap((path) => (path ? foldersAbove(`${path}/`) : [])))].map(
+      (path) => `${path}/`,
+    ),
+  ];
   return { paths: [...places, ...files.map(inTree)], folders: folders.map(inTree) };
 }
 

@@ -1,12 +1,11 @@
 // Gives a tree what unpacking its archive would have given it, and a commit cannot hold.
 import fs from "node:fs";
 import { emptyFoldersOf } from "../archive/empty-folders.js";
-import { type Bytes, fromText, toBuffer } from "../base/bytes.js";
+import type { Bytes } from "../base/bytes.js";
 import { baseName } from "../base/paths.js";
 import type { Cache } from "../cache/cache.js";
-import type { Worktree } from "../git/worktree.js";
 import { unsafeReason } from "../patch/path.js";
-import { ifPossible } from "../system/files.js";
+import { ifPossible, pathIn } from "../system/files.js";
 import { Folder } from "../system/folder.js";
 import type { TreeChange, WriteTree } from "./source.js";
 
@@ -27,7 +26,7 @@ export async function checkOutUnpacked(cache: Cache, change: TreeChange, write: 
   const after = new Folder(worktree.folder);
   for (const path of wanted) {
     if (after.blocker(path) === undefined && !after.stat(path))
-      fs.mkdirSync(fullPath(worktree, path), { recursive: true });
+      fs.mkdirSync(pathIn(worktree.folder, path), { recursive: true });
   }
 }
 
@@ -44,11 +43,11 @@ export function filesToTouch(
 
 /** Git then hashes each of these files again. Only that tells an edit which was made meanwhile from the new time. */
 async function setOneTime({ worktree, ...change }: TreeChange): Promise<void> {
-  const paths = filesToTouch(change, await worktree.list(["--cached"]));
+  const paths = filesToTouch(change, change.from ? await worktree.list(["--cached"]) : change.written);
   const disk = new Folder(worktree.folder);
-  const now = new Date();
+  const now = Date.now() / 1000;
   for (const path of paths)
-    if (disk.blocker(path) === undefined) ifPossible(() => fs.lutimesSync(fullPath(worktree, path), now, now));
+    if (disk.blocker(path) === undefined) ifPossible(() => fs.lutimesSync(pathIn(worktree.folder, path), now, now));
   await worktree.git(["update-index", "-q", "--refresh"], { allow: [1, 128], writes: true });
 }
 
@@ -60,8 +59,4 @@ function withGenerated(written: readonly Bytes[], tracked: readonly Bytes[]): By
   const stems = new Set(written.filter((path) => !/\.(c|cc|cpp|h|hpp)$/.test(path)).map(stemOf));
   const hasAutotools = written.some(isAutotools);
   return [...written, ...tracked.filter((path) => stems.has(stemOf(path)) || (hasAutotools && isAutotools(path)))];
-}
-
-function fullPath({ folder }: Worktree, path: Bytes): Buffer {
-  return toBuffer(`${fromText(folder)}/${path}`);
 }

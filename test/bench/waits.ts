@@ -1,6 +1,7 @@
 // Times the jobs in which a user waits longest. docs/maintainers/performance.md describes each.
 //   npm run bench:waits -- [JOB...] [--ascend CLONE --akg CLONE] [--torch CLONE] [--rounds 5] [--keep]
 import { execFileSync } from "node:child_process";
+import { createHash } from "node:crypto";
 import fs from "node:fs";
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
@@ -14,7 +15,7 @@ const REAL = {
 };
 /** A commit of llvm/torch-mlir. The queue is 200 of the 700 commits that lead to it. */
 const TORCH = "0029fc2e102c6d604696b33eb618116b4957a2e3";
-const JOBS: Record<string, () => void> = { backports, bump, line, merge, refresh, releases, status, trees };
+const JOBS: Record<string, () => void> = { backports, bump, line, merge, refresh, releases, status, tarball, trees };
 
 const text = { type: "string" } as const;
 const { values, positionals } = parseArgs({
@@ -146,6 +147,53 @@ function status() {
   const run = () => bench.patchq("status", "status");
   bench.row("`status` of 100 trees, first run", [run()], peers);
   bench.row("`status` of 100 trees", repeat(rounds, run), peers);
+}
+
+/** Each round has a new project and cache. Nothing is deleted in between, since that slows some file systems down. */
+function tarball() {
+  const noise = (seed: number, bytes: number) =>
+    createHash("shake256", { outputLength: bytes }).update(`${seed}`).digest();
+  const vocabulary = repeat(3000, (n) => noise(n, 1 + (n % 6)).toString("hex"));
+  const words = (seed: number, bytes: number) =>
+    Array.from(new Uint16Array(new Uint8Array(noise(seed, 2 * (bytes >> 4))).buffer), (pick, n) => {
+      return `${vocabulary[pick % 3000]}${n % 3 === 2 ? ");\n    return value_of(" : ", "}`;
+    }).join("");
+  const shapes: Record<string, [files: number, content: (n: number) => string | Buffer, endings: string[]]> = {
+    "4,000 files of text and 100 of noise": [
+      4100,
+      (n) => (n % 41 === 0 ? noise(n, 150_000) : words(n, 1000 + ((n * 7919) % 18_000))),
+      ["tar.gz", "tar.xz", "zip"],
+    ],
+    "20,000 small files": [20_000, (n) => words(n, 100 + (n % 1400)), ["tar.gz"]],
+    "3 files of 30 MB": [3, (n) => (n === 0 ? noise(n, 30e6) : words(n, 30e6)), ["tar.gz"]],
+  };
+  for (const [shape, [files, content, endings]] of Object.entries(shapes)) {
+    const top = `tarball-${files}`;
+    for (let n = 0; n < files; n++) {
+      const folder = bench.path(`${top}/d${n % 20}/e${n % 23}`);
+      fs.mkdirSync(folder, { recursive: true });
+      fs.writeFileSync(`${folder}/f${n}.c`, content(n));
+    }
+    for (const ending of endings) {
+      const archive = bench.path(`${top}.${ending}`);
+      const [pack, unpack] = ending === "zip" ? ["zip -qr", "unzip -q"] : ["XZ_OPT=-1 tar -caf", "tar -xf"];
+      bench.time(".", "sh", "-c", `${pack} "$0" ${top} && sync`, archive);
+      const peers: number[] = [];
+      const runs = repeat(rounds, (round) => {
+        const name = `${top}-${ending}-${round}`;
+        fs.mkdirSync(bench.path(`${name}-peer`));
+        peers.push(bench.time(`${name}-peer`, "sh", "-c", `${unpack} "$0" && git init -q && git add -Af`, archive));
+        bench.env.PATCHQ_CACHE = bench.path(`${name}-cache`);
+        const [init, apply] = [bench.patchq(name, "init", "lib", archive), bench.patchq(name, "apply")];
+        const peak = Math.max(init.peak, apply.peak);
+        return { seconds: init.seconds + apply.seconds, processor: init.processor + apply.processor, peak };
+      });
+      bench.row(`\`init\` and \`apply\` of a .${ending} with ${shape}`, runs, {
+        [`\`${unpack}\` and \`git add\``]: median(peers),
+      });
+    }
+  }
+  bench.env.PATCHQ_CACHE = bench.path("cache");
 }
 
 function trees() {
