@@ -5,7 +5,7 @@ import { bumpable, checkpoint, killedAt, pathsBelow } from "../safety/support.js
 import { numbered } from "../support/git.js";
 import type { World } from "../support/world.js";
 
-/** Trying every step of every command takes many minutes: `EVERY_STEP=1 npx vitest run test/safety/sweep`. */
+/** Trying every step of every command takes many minutes: `EVERY_STEP=1 npx vitest run test/transaction/faults`. */
 const EVERY_STEP = Boolean(process.env.EVERY_STEP);
 const SEED = Number(process.env.PATCHQ_SEED ?? 1);
 
