@@ -1,6 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { needsPerson } from "../../src/base/status.js";
+import { decisionsIn } from "../../src/promise/decisions.js";
+import { Leeway } from "../../src/promise/leeway.js";
+import { misplacedBy } from "../../src/promise/order.js";
 import { auditPass } from "../../src/sequencer/audit-plan.js";
 import { numbered } from "../support/git.js";
 import { treeOf } from "../support/memory.js";
@@ -124,4 +127,37 @@ test("an extended sweep excuses its sites, and no other line of their file", asy
   await expect(auditedAs(...sides)).resolves.toHaveLength(1);
   await expect(auditedAs(...sides, "fix\n", "line 20\n")).rejects.toThrow("would lose its line, in f: +fix");
   await expect(auditedAs(...sides, "up\n", "line 35\n")).rejects.toThrow("would undo upstream's line");
+});
+
+test("no line is called misplaced where upstream has moved, copied or removed blocks", async () => {
+  const block = (n: number) => [
+    `int f${n}(void)`,
+    "{",
+    `  a(${n % 2});`,
+    "  b();",
+    `  c(${n});`,
+    "  return 0;",
+    "}",
+    "",
+  ];
+  const base = [0, 1, 2, 3, 4].flatMap(block);
+  const kinds = fc.constantFrom("move", "copy", "remove", "add");
+  const edits = fc.array(fc.tuple(kinds, fc.nat(39), fc.constantFrom(1, 2, 8), fc.nat(39)), {
+    minLength: 1,
+    maxLength: 3,
+  });
+  const edited = (by: string, some) =>
+    some.reduce((lines, [kind, at, length, to], n) => {
+      const run = kind === "add" ? [`  ${by}(${n});`] : lines.slice(at, at + length);
+      const rest = kind === "move" || kind === "remove" ? lines.toSpliced(at, length) : lines;
+      return kind === "remove" ? rest : rest.toSpliced(to, 0, ...run);
+    }, base);
+  const property = fc.asyncProperty(edits, edits, fc.boolean(), async (own, bump, acceptProposals) => {
+    const [from, patched, to] = [base, edited("fix", own), edited("up", bump)].map((all) => ({
+      "f.c": `${all.join("\n")}\n`,
+    }));
+    const [result] = (await replay(from, [patched], [to], { acceptProposals })).results;
+    if (!needsPerson(result.status)) expect(misplacedBy(result, () => new Leeway(decisionsIn(result)))).toEqual([]);
+  });
+  await fc.assert(property, { numRuns: 150 });
 });
