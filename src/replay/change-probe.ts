@@ -156,16 +156,31 @@ export class ChangeProbe {
 
   /** Whether a version has the old form of some edit again, with no trace of the new one. */
   isPartlyLostIn(version: FileVersion | undefined): boolean {
+    return this.isOutOf(version) || this.lostEdits(version).length > 0;
+  }
+
+  /** Whether `other` has altered or taken out each edit that `version` has lost. */
+  isLostAlsoIn(version: FileVersion | undefined, other: FileVersion | undefined): boolean {
+    if (!this.lines || this.lines.edits.length === 0) return this.isOutOf(other);
+    if (!isText(other)) return true;
+    const altered = this.compare(other).edited.filter(({ kind }) => kind !== "both");
+    const meets = (a: Region, b: Region): boolean =>
+      a.start.base <= b.start.base + b.base.length && b.start.base <= a.start.base + a.base.length;
+    return this.lostEdits(version).every((lost) => altered.some((region) => meets(region, lost)));
+  }
+
+  private lostEdits(version: FileVersion | undefined): Region[] {
     const { regions, isUndone, edited } = this.compare(version);
     // An insertion may have gone elsewhere in the file, and been reworded on the way.
     const isRewritten = ({ base, patch }: Region): boolean => {
       const added = base.length === 0 ? patch.filter(hasWord) : [];
       return 2 * added.filter((line) => livesOn([line], { regions, others: [] })).length > added.length;
     };
-    return (
-      edited.some((region) => region.kind === "conflict" && hasOnlyOldWords(region)) ||
-      this.isOutOf(version) ||
-      edited.some((region) => region.kind === "patch" && isUndone(region) && !isRewritten(region))
+    if (this.isOutOf(version)) return edited;
+    return edited.filter((region) =>
+      region.kind === "conflict"
+        ? hasOnlyOldWords(region)
+        : region.kind === "patch" && isUndone(region) && !isRewritten(region),
     );
   }
 

@@ -1,3 +1,4 @@
+import type { Bytes } from "../base/bytes.js";
 import { required } from "../base/collections.js";
 import { mapWithProgress, type Progress } from "../base/progress.js";
 import { type FileChange, isEntryOf } from "../base/version.js";
@@ -34,17 +35,25 @@ export async function findUpstreamed(
   const takenAt = new Map(
     matches.flatMap((match, index) => (match?.status === "upstreamed" ? [[match.commit?.id, index]] : [])),
   );
-  // So does a later patch that rewrites the same files, if upstream took that one too.
+  // So does a later patch that rewrites the same lines, if upstream took that one too.
   const lastTaken = new Map(
     matches.flatMap((match, index) =>
-      match?.status === "upstreamed" ? required(patches[index]).changes.map(({ path }) => [path, index] as const) : [],
+      match?.status === "upstreamed"
+        ? required(patches[index]).changes.map(({ path, after }) => [path, { index, after }] as const)
+        : [],
     ),
   );
   return matches.map((match, index) => {
     const isOwnRevert = match?.revert && (takenAt.get(match.revert.id) ?? -1) > index;
-    // The queue's own revert says nothing about a file that another commit put back.
-    const isOwnRework = match?.lostIn?.every((path) => (lastTaken.get(path) ?? -1) > index);
-    return isOwnRework && (isOwnRevert || match?.method === "reworked") ? match?.unreverted : match;
+    const isOwnRework = (path: Bytes): boolean => {
+      const [last, change] = [lastTaken.get(path), patches[index]?.changes.find((one) => one.path === path)];
+      if (!change || !last || last.index <= index) return false;
+      return new ChangeProbe(change).isLostAlsoIn(context.files.upstream(context.timeline.finalPath(path)), last.after);
+    };
+    // The queue's own revert says nothing about lines that another commit put back.
+    return (isOwnRevert || match?.method === "reworked") && match?.lostIn?.every(isOwnRework)
+      ? match.unreverted
+      : match;
   });
 }
 

@@ -218,3 +218,17 @@ test("a backport that deletes a file and adds its successor is dropped", async (
   const { results } = await replay(base, [patched], [patched, { g: `${patched.g}more\n` }]);
   expect(results[0]).toMatchObject({ status: "upstreamed", match: { method: "patch-id" } });
 });
+
+test("a later backport to the same file excuses only the lines that it takes out itself", async () => {
+  const state = (changes: Record<number, string>) => ({ f: numbered(60, changes) });
+  const [base, fix] = [state({}), { 5: "check(bounds)", 25: "check(length)" }];
+  const first = async (second: Record<number, string>, target: Record<number, string>) =>
+    (await replay(base, [state(fix), state(second)], [state(fix), state(second), state(target)])).results[0];
+  const unrelated = { ...fix, 50: "other" };
+  const lost = { 25: fix[25], 50: "other", 40: "refactored" };
+  expect(await first(unrelated, lost)).toMatchObject({ dropped: false, match: { method: "reworked" } });
+  expect(await first({ 25: fix[25], 50: "other" }, lost)).toMatchObject({ dropped: true, status: "upstreamed" });
+  // The queue takes one line out, and upstream the other too.
+  const both = await first({ 25: fix[25], 50: "other" }, { 50: "other", 40: "refactored" });
+  expect(both.dropped).toBe(false);
+});
