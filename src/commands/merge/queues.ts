@@ -62,7 +62,8 @@ export async function mergeQueues(sides: Sides, target: Revision): Promise<Merge
   const editsBy = (name: SideName): ((versions: Versions) => PatchEdits) =>
     memoize((versions: Versions) => editsOf(required(versions.ancestor), required(versions[name]), moved[name]));
   const known = { current: editsBy("current"), incoming: editsBy("incoming") };
-  const edits: Edits = (versions, name) => known[name](versions);
+  const edits: Edits = (versions, name) =>
+    isUntouched(versions) ? { changes: [], adapted: new Set() } : known[name](versions);
 
   const atTarget = new Files(target.tree);
   const paths = NAMES.flatMap((name) => [
@@ -184,6 +185,12 @@ function versionsOf({ ancestor, current, incoming }: Sides): Record<Side["name"]
   return { ancestor: listOf(ancestor), current: listOf(current), incoming: listOf(incoming) };
 }
 
+/** Whether every queue that has a patch has the same text. Most patches are so, and need no merge to show that. */
+function isUntouched(versions: Versions): boolean {
+  const all = Object.values(versions);
+  return all.every(({ patch, entry }) => patch.source === all[0]?.patch.source && entry.strip === all[0].entry.strip);
+}
+
 function makesSameChange(a: ListedPatch, b: ListedPatch): boolean {
   const pathsIn = ({ applied }: ListedPatch): string => pathsOf(applied.changes).sort().join("\0");
   return pathsIn(a) === pathsIn(b) && editsOf(a, b, new Map()).changes.length === 0;
@@ -246,7 +253,7 @@ function contentOf(
   edits: Edits,
 ): { from: SideName; changes?: FileChange[]; fixup: FileChange[] } {
   const [old, first, second] = [versions.ancestor, versions[lead], versions[other]];
-  if (!old || !first || !second) return { from: first ? lead : other, fixup: [] };
+  if (!old || !first || !second || isUntouched(versions)) return { from: first ? lead : other, fixup: [] };
   const [byLead, byOther] = [edits(versions, lead), edits(versions, other)];
   const touched = ({ changes, adapted }: PatchEdits): Set<Bytes> => new Set([...pathsOf(changes), ...adapted]);
   const [leadPaths, otherPaths] = [touched(byLead), touched(byOther)];
