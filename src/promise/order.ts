@@ -1,6 +1,7 @@
 // Counts of lines cannot show a line that is in the wrong place. So the lines that nobody else touched must keep their order.
 import type { Bytes } from "../base/bytes.js";
 import { type FileChange, type FileVersion, isText, linesOf, sameVersion } from "../base/version.js";
+import { sameLines } from "../merge/three-way.js";
 import { tally } from "../merge/tokens.js";
 import { addedLines, lineEdits, mapPosition, removedLines } from "../replay/changes.js";
 import type { PatchResult } from "../replay/model.js";
@@ -25,11 +26,15 @@ export function misplacedBy({ applied, changes, hunks }: PatchResult, leeway: ()
 /** Whether the lines that two versions have equally often, and that are not free, stand in the same order. */
 export function isInOrder(one: FileVersion | undefined, other: FileVersion | undefined, isFree: IsFree): boolean {
   if (!isText(one) || !isText(other) || one.data === other.data) return true;
-  const [a, b] = [linesOf(one).slice(), linesOf(other).slice()];
+  const bound = (version: FileVersion): Bytes[] =>
+    linesOf(version)
+      .slice()
+      .filter((line) => !isFree(line));
+  const [a, b] = [bound(one), bound(other)];
+  if (sameLines(a, b)) return true;
   const [inA, inB] = [tally(a), tally(b)];
-  const judged = (lines: Bytes[]): Bytes =>
-    lines.filter((line) => inA.get(line) === inB.get(line) && !isFree(line)).join("");
-  return judged(a) === judged(b);
+  const judged = (lines: Bytes[]): Bytes[] => lines.filter((line) => inA.get(line) === inB.get(line));
+  return sameLines(judged(a), judged(b));
 }
 
 /** The lines that some changes add, remove or move. */
