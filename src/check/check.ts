@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { ignoring } from "../base/error.js";
 import { needsPerson } from "../base/status.js";
 import { shellWord } from "../base/text.js";
 import { variantsOf } from "../manifest/manifest.js";
@@ -33,11 +34,15 @@ export async function checkTree(session: Session, { onlyQueue = false } = {}): P
   const applies = needsNoPerson(queueResult.results);
   const report = await withVariantReports(session, await reportOn(session, queueResult));
   const references = await checkReferences(session);
+  // A queue can be changed without the archive that its build downloads.
+  const ofRecipe = await (onlyQueue
+    ? checkRecipe(session, applies).catch(ignoring("offline"))
+    : checkRecipe(session, applies));
   const problems = [
     ...staleness(session),
     ...unlisted(session),
     ...(await missingHeaders(session)),
-    ...(await checkRecipe(session, applies)),
+    ...(ofRecipe ?? []),
     ...(applies ? await changedLicences(session, queueResult) : []),
     ...report.problems,
     ...references,

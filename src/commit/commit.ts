@@ -2,9 +2,7 @@ import { type Bytes, fromText } from "../base/bytes.js";
 import { required } from "../base/collections.js";
 import { hasCode, ignoring, PatchqError } from "../base/error.js";
 import { listPaths } from "../base/paths.js";
-import { needsPerson } from "../base/status.js";
 import { shellWord } from "../base/text.js";
-import { checkTree } from "../check/check.js";
 import { commitStaged, onlyStaged, stageContent } from "../host/commit.js";
 import { Host } from "../host/host.js";
 import { HostHistory } from "../host/host-history.js";
@@ -17,6 +15,7 @@ import { readBytes, remove, writeAtomic } from "../system/files.js";
 import { lendTerminal } from "../system/terminal.js";
 import { withProjectLock } from "../transaction/lock.js";
 import { commitsOf, type QueueCommit } from "./content.js";
+import { newFinding } from "./findings.js";
 import { COMMIT_DUE, commitMessage, earlierChanges } from "./message.js";
 
 /** Commits one tree's manifest, patches and files in the host. */
@@ -53,20 +52,27 @@ async function commit(
   // A hook or a signing program may ask something.
   const giveBack = lendTerminal();
   try {
-    const { earlier, before, after } = await withProjectLock(project, () => commitsOf(project, name, history));
-    hint = `run the command again, or commit it yourself with: git commit -F ${shellWord(file)}`;
+    const { earlier, found, before, after } = await withProjectLock(project, () => commitsOf(project, name, history));
     writeAtomic(project.path(file), message + earlierChanges(earlier));
+    const finding = await newFinding(after.session, found, history);
+    if (finding) {
+      hint = `see it with: patchq check ${shellWord(name)}\nthen correct it, stage all with git, and run: git commit -F ${shellWord(file)}`;
+      throw new PatchqError(
+        "check-failed",
+        `the commit would fail \`check\`: ${finding.file ?? name}: ${finding.message}`,
+      );
+    }
+    hint = `run the command again, or commit it yourself with: git commit -F ${shellWord(file)}`;
     warnings.push(...saveCopies(project, name, "what was only staged in the host is", await onlyStaged(host, after)));
     await stageContent(host, after, warnings);
-    const subject = fromText(`Change the queue of ${name}\n`);
-    const approve = (draft: Host): Promise<void> =>
-      stageContent(draft, required(before), []).then(() => requireCheck(required(before), draft));
-    const isApart =
-      before && (await commitStaged(host, before, subject + earlierChanges(earlier), approve).catch(ignoring()));
+    const commitApart = async (content: QueueCommit): Promise<unknown> =>
+      !(await newFinding(content.session, after.session, history)) &&
+      commitStaged(host, content, fromText(`Change the queue of ${name}\n`) + earlierChanges(earlier), (draft) =>
+        stageContent(draft, content, []),
+      );
+    const isApart = before && (await commitApart(before).catch(ignoring()));
     if (isApart) writeAtomic(project.path(file), message);
-    const altered = await commitStaged(host, after, message + earlierChanges(isApart ? [] : earlier), (draft) =>
-      requireCheck(after, draft),
-    );
+    const altered = await commitStaged(host, after, message + earlierChanges(isApart ? [] : earlier));
     remove(project.path(project.stateFile(name, COMMIT_DUE)));
     if (altered.length === 0) return;
     [outcome, hint] = ["its commit is not what was staged", "see the commit with: git show"];
@@ -74,25 +80,10 @@ async function commit(
   } catch (thrown) {
     if (hasCode(thrown, "interrupted")) throw thrown;
     const code = hasCode(thrown, "check-failed") ? "check-failed" : "git-failed";
-    if (code === "check-failed")
-      hint = `see it with: patchq check ${shellWord(name)}\nthen stage your correction, and run: git commit -F ${shellWord(file)}`;
     throw new PatchqError(code, `the ${command} is done, but ${outcome}\n${(thrown as Error).message}`, { hint });
   } finally {
     giveBack();
   }
-}
-
-/** `check` reads stray patches and build files from the disk, so its findings there count only if the commit has those files. */
-async function requireCheck({ session }: QueueCommit, draft: Host): Promise<void> {
-  const { problems, patches } = await checkTree(session, { onlyQueue: true });
-  const indexed = await draft.indexed(problems.flatMap(({ file }) => file ?? []));
-  const counts = ({ code, file = "" }: Problem): boolean =>
-    !["unlisted-patch", "build-mismatch"].includes(code) || (indexed.includes(file) && !session.source.files.has(file));
-  const findings = [
-    ...problems.filter(counts).map(({ file, message }) => `${file ?? session.name}: ${message}`),
-    ...patches.flatMap(({ file, status }) => (needsPerson(status) ? `${file} does not apply` : [])),
-  ];
-  if (findings.length > 0) throw new PatchqError("check-failed", `the commit would fail \`check\`: ${findings[0]}`);
 }
 
 /** For an operation that changed nothing. An earlier run may owe its commit; any other change is not this one's to commit. */

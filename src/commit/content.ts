@@ -25,12 +25,12 @@ import { queueSnapshot } from "../tree/way-back.js";
 
 export type QueueCommit = CommitContent & { session: Session };
 
-/** The queue `after` the tree's last operation and, if `earlier` changes to some files are not committed, `before` it. */
+/** The queue as the tree's last operation `found` it, the commit `after` it and, for `earlier` changes to some files, one `before` it. */
 export async function commitsOf(
   project: Project,
   name: string,
   history: HostHistory,
-): Promise<{ earlier: string[]; before?: QueueCommit; after: QueueCommit }> {
+): Promise<{ earlier: string[]; found: Session; before?: QueueCommit; after: QueueCommit }> {
   const open = (files: ProjectFiles): Promise<Session> =>
     Session.open(project, name, { offline: true, variant: [] }, [], files);
   const now = await open(new Map());
@@ -44,9 +44,15 @@ export async function commitsOf(
     const session = await open(new Map([...state.source.files, ...(await referencesAlone(state, then, history))]));
     return { ...(await contentOf(session, history, [...found.keys()])), session };
   };
-  const earlier = [...(await uncommitted(then, history, await filesOfQueue(then, history))).keys()];
+  const changedIn = async (state: Session): Promise<string[]> => [
+    ...(await uncommitted(state, history, await filesOfQueue(state, history))).keys(),
+  ];
+  const changed = await changedIn(then);
+  // The operation may have taken them back, as when a commit was undone and is made again.
+  const earlier = changed.length > 0 && (await changedIn(now)).length > 0 ? changed : [];
   return {
     earlier,
+    found: then,
     before: earlier.length > 0 ? await commitOf(then).catch(ignoring()) : undefined,
     after: await commitOf(now),
   };

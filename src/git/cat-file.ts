@@ -8,6 +8,13 @@ import type { GitOptions } from "./run.js";
 /** Starting a process costs as much as a hundred questions, so one that is idle is kept this long. */
 const IDLE_MS = 300;
 
+const started = new Set<CatFile>();
+
+/** For the end of a library call: an idle process would keep the caller from exiting and, on Windows, from deleting a folder. */
+export async function closeIdle(): Promise<void> {
+  await Promise.all([...started].map((catFile) => catFile.isIdle() && catFile.close()));
+}
+
 /** What to do with contents. Either may throw, which fails that round alone. */
 export interface Reading<T> {
   /** Sees each header before its content is read. */
@@ -48,14 +55,19 @@ export class CatFile {
     return this.ask("contents", names, reading);
   }
 
+  isIdle(): boolean {
+    return this.rounds.length === 0;
+  }
+
   /** Ends the process, and with it git's hold on any file. A round that is under way goes to a new one. */
   async close(): Promise<void> {
     const { running } = this;
     this.running = undefined;
+    started.delete(this);
     clearTimeout(this.idle);
     running?.input.end();
     for (const round of this.rounds) this.send(round);
-    if (this.rounds.length === 0) this.onIdle?.();
+    if (this.isIdle()) this.onIdle?.();
     await running?.ended;
   }
 
@@ -84,6 +96,7 @@ export class CatFile {
 
   private start(): { input: PassThrough; ended: Promise<void> } {
     const input = new PassThrough();
+    started.add(this);
     const isCurrent = (): boolean => this.running?.input === input;
     const parse = batchParser(
       (header) => this.open(header),
@@ -117,6 +130,6 @@ export class CatFile {
     this.rounds.shift();
     round.resolve(round.answers);
     clearTimeout(this.idle);
-    this.idle = setTimeout(() => this.rounds.length === 0 && this.close(), IDLE_MS);
+    this.idle = setTimeout(() => this.isIdle() && this.close(), IDLE_MS);
   }
 }

@@ -115,7 +115,7 @@ export async function commitStaged(
   host: Host,
   content: CommitContent,
   message: Bytes,
-  prepare: (draft: Host) => Promise<void>,
+  prepare?: (draft: Host) => Promise<void>,
 ): Promise<Bytes[]> {
   const [paths, { kept }] = [placesOf(content), content];
   const operation = unfinishedOperation(host.gitDir);
@@ -129,7 +129,7 @@ export async function commitStaged(
     fs.copyFileSync(host.indexFile, draft.indexFile);
     for (const input of [`:/\0${pathspecs([], paths)}`, pathspecs(kept)].filter(Boolean))
       await draft.git(["reset", "--quiet", "--no-refresh", ...FROM_INPUT], { input });
-    await prepare(draft);
+    await prepare?.(draft);
     const changed = await stagedPaths(draft);
     await requireContent(draft, content, changed);
     if (changed.length === 0) return [];

@@ -40,6 +40,7 @@ import { bisect as bisectCommand } from "../commands/try/bisect.js";
 import { needed as neededCommand } from "../commands/try/needed.js";
 import { undo as undoCommand } from "../commands/undo.js";
 import { which as whichCommand } from "../commands/which.js";
+import { closeIdle } from "../git/cat-file.js";
 import type { Options } from "../session/options.js";
 import { type CallOptions, withCallContext } from "../system/call-context.js";
 import { type BytesInput, bytesOf } from "./bytes.js";
@@ -153,6 +154,6 @@ function operation<Args extends [options?: object], Result>(
 ): (...args: { [Index in keyof Args]: Args[Index] & CallOptions }) => Promise<Result> {
   return async (...args) => {
     requireKnown(args[0], { ...EVERY, ...own });
-    return withCallContext(args[0] ?? {}, () => run(...(args as unknown as Args)));
+    return withCallContext(args[0] ?? {}, () => run(...(args as unknown as Args))).finally(closeIdle);
   };
 }

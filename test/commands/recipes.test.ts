@@ -281,6 +281,16 @@ describe("an archive that a forge makes", () => {
     expect(server.requests).toHaveLength(1);
   });
 
+  test("is committed before its record, which vcpkg writes from that commit, and with no download", async () => {
+    const { w } = await port();
+    w.write("versions/l-/lib.json", '{ "versions": [{ "version": "1.4.0" }] }');
+    await w.ok("apply", "lib");
+    w.commitHost();
+    await w.ok("rename", "lib", "a.patch", "b.patch", "--commit", "--offline");
+    expect(await w.ok("rebase", "lib", "--to", "1.5.0", "--commit")).toContain("vcpkg x-add-version lib");
+    expect(w.host("rev-list", "--count", "HEAD") + w.host("status", "--porcelain")).toBe("3\n");
+  });
+
   test("must take the queue too, and a tag that is code is refused", async () => {
     const { w } = await port({ other: "f is left out of archives" });
     expect(await w.exits(2, "rebase")).toContain("but not to those in");

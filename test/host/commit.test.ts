@@ -103,3 +103,26 @@ test("a commit that would fail `check` is not made; a stray patch that it would 
   expect(await w.exits(2, "new", "1.patch", "--commit")).toMatch(/check-failed[\s\S]*lacks the header/);
   expect(w.host("rev-list", "--count", "HEAD")).toBe("2\n");
 });
+
+test("a finding that the host has already holds back no commit, nor the first one", async () => {
+  const w = await applied(undefined, "require: [Upstream-Status]\n");
+  w.write("patches/lib/old.patch", w.upstream.diff(text(), text(TWO)));
+  await w.ok("rebase", "--commit", "--to", w.upstream.commit(text({ 18: "new" })));
+  w.commitHost();
+  await w.ok("rename", "1.patch", "one.patch");
+  const argv = ["rebase", "--commit", "--to", w.upstream.commit(text({ 17: "newer" }))];
+  await w.ok(...argv);
+  expect(w.host("rev-list", "--count", "HEAD")).toBe("5\n");
+  await w.ok("undo");
+  await w.ok(...argv);
+  expect(w.host("rev-list", "--count", "HEAD") + w.host("status", "--porcelain")).toBe("5\n");
+});
+
+test("`rebase --all` leaves a tree as it was if its bump would fail `check`", async () => {
+  const w = await applied(undefined, "  track: main\nmode: files\n");
+  w.write("build.sh", "patch < patches/lib/1.patch\npatch < patches/lib/2.patch\n");
+  w.commitHost();
+  w.upstream.commit(text({ 5: "one" }), "Take the first patch", "main", w.pin);
+  expect(await w.exits(1, "rebase", "--all")).toContain("names 1.patch, which does not exist");
+  expect(w.host("rev-list", "--count", "HEAD") + w.host("status", "--porcelain")).toBe("1\n");
+});

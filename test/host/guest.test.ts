@@ -19,7 +19,7 @@ async function project() {
   const commit = async () => {
     const files = { paths: ["\xc3\xa9"], forced: [], strays: [] };
     await stage(host, files, []);
-    await commitStaged(host, { own: files.paths, instead: new Map(), tree: files, kept: [] }, "Add\n", async () => {});
+    await commitStaged(host, { own: files.paths, instead: new Map(), tree: files, kept: [] }, "Add\n");
   };
   return { w, host, commit };
 }

@@ -127,3 +127,12 @@ describe("a signal", () => {
     expect(w.files()).toEqual(text({ 5: "mine", 30: "new" }));
   });
 });
+
+test("a call leaves no process behind, which would keep its caller from exiting", async () => {
+  const { options } = world();
+  await apply(options);
+  await check(options);
+  // Node lets go of an ended process one turn later.
+  await new Promise((resolve) => setTimeout(resolve, 5));
+  expect(process.getActiveResourcesInfo()).not.toContain("ProcessWrap");
+});

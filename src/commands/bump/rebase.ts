@@ -1,5 +1,5 @@
 import { required } from "../../base/collections.js";
-import { PatchqError } from "../../base/error.js";
+import { hasCode, PatchqError } from "../../base/error.js";
 import { shellWord } from "../../base/text.js";
 import type { Pin } from "../../manifest/pin.js";
 import { pinName } from "../../manifest/pin.js";
@@ -15,6 +15,9 @@ import { runPlan } from "../../sequencer/run-plan.js";
 import { inTurn, writingOne } from "../../session/access.js";
 import type { Session } from "../../session/session.js";
 import { allTrees, projectOf } from "../../session/trees.js";
+import { logNumbers, readLogEntry } from "../../state/log.js";
+import { withProjectLock } from "../../transaction/lock.js";
+import { undo } from "../undo.js";
 import { forecast, lastClearCommit, needsPersonAt, newestClear } from "./forecast.js";
 import { prepareRebase } from "./prepare.js";
 import { finishUnattended, unattended } from "./unattended.js";
@@ -55,12 +58,35 @@ async function rebaseIfClear(project: Project, options: RebaseOptions & { name: 
   if (hasSites) return { ...forecast, outcome: "failed" };
   if (options.dryRun || forecast.outcome !== "judged" || forecast.from?.commit === forecast.to?.commit) return forecast;
   return unattended(project, options.name, options, async () => {
-    const done = required((await rebaseTree({ ...options, commit: true, reviewSweeps: false })).trees[0]);
+    const done = await rebaseTree({ ...options, commit: true, reviewSweeps: false }).then(
+      ({ trees }) => required(trees[0]),
+      (thrown) => takeBack(project, forecast, options, thrown),
+    );
     if (done.outcome !== "paused") return done;
     // `verify` failed, or upstream moved in between.
     await writingOne(options.name, options, abort);
     return { ...done, outcome: "failed", next: undefined };
   });
+}
+
+/** A bump that would fail `check`, as for a new licence, needs a person too. */
+async function takeBack(
+  project: Project,
+  forecast: TreeReport,
+  options: RebaseOptions,
+  thrown: unknown,
+): Promise<TreeReport> {
+  if (!hasCode(thrown, "check-failed")) throw thrown;
+  await withProjectLock(project, async () => {
+    if (readLogEntry(project, logNumbers(project)[0] ?? 0)?.tree !== forecast.name) throw thrown;
+    await undo({ ...options, force: false });
+  });
+  const problem = {
+    code: thrown.code,
+    message: required(thrown.message.split("\n")[1]),
+    hint: `rebase this tree by itself: patchq rebase ${shellWord(forecast.name)}`,
+  };
+  return { ...forecast, outcome: "failed", problems: [...forecast.problems, problem], next: undefined };
 }
 
 /** Nothing, if every newer state needs a person. */

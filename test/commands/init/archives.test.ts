@@ -31,7 +31,7 @@ test.each(["checkout", "files"])("in %s mode, drift and rebase go to another arc
   expect(await w.exits(2, "rebase")).toContain("--to ARCHIVE");
   expect((await w.report(1, "drift", "--to", `${url}/lib-3.tar`)).patches[0].status).toBe("conflict");
   await w.ok("rebase", "--to", `${url}/lib-2.zip`, "--commit");
-  expect(w.host("log", "--format=%s")).toBe("Update lib from lib-1.tar.gz to lib-2.zip\n");
+  expect(w.host("log", "--format=%s")).toBe("Update lib from lib-1.tar.gz to lib-2.zip\nChange the queue of lib\n");
   expect(w.read("manifests/lib.yaml")).toContain(sha256(files["/lib-2.zip"]));
   expect(w.files()).toEqual(text({ 5: "patch", 30: "two" }));
   expect(asked).toEqual(["/lib-1.tar.gz", "/lib-3.tar", "/lib-2.zip"]);
