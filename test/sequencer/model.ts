@@ -265,6 +265,7 @@ export class Model {
   }
 
   entries() {
+    expect(this.w.read(MANIFEST), this.story("git's markers are still there")).not.toContain("<<<<<<<");
     return entriesIn(this.w.read(MANIFEST));
   }
 
