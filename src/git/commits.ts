@@ -1,12 +1,13 @@
 import { type Bytes, fromText } from "../base/bytes.js";
 import { type FileChange, type FileVersion, versionId } from "../base/version.js";
 import type { TreeEntry } from "../objects/model.js";
+import { FOLDER } from "../objects/tree.js";
 import { NOBODY } from "../patch/describe.js";
 import type { Description } from "../patch/model.js";
 import { quotePath } from "../patch/path.js";
 import { isLarge, writeBlob, writeLargeBlob, writeLoose } from "./loose.js";
 import { objectReader, readCommits } from "./reader.js";
-import { FOLDER, TreeEditor } from "./tree-editor.js";
+import { TreeEditor } from "./tree-editor.js";
 
 export interface NewCommit {
   description: Description;

@@ -2,8 +2,7 @@ import type { Bytes } from "../base/bytes.js";
 import { countWhile, required } from "../base/collections.js";
 import { folderOf } from "../base/paths.js";
 import type { ObjectReader } from "../objects/model.js";
-
-export const FOLDER = "40000";
+import { EMPTY_TREE, FOLDER } from "../objects/tree.js";
 
 /** A file, or a folder. A folder has `rows` once it was opened, and no `id` from a change until it is stored. */
 interface Node {
@@ -50,9 +49,9 @@ export class TreeEditor {
     await Promise.all([...new Set(paths.map(folderOf))].map(descend));
   }
 
-  /** Puts a file or a stored folder in place of whatever is at a path. With no entry, that is deleted. */
+  /** Puts a file or a stored folder in place of whatever is at a path. With no entry, or an empty folder, that is deleted. */
   set(path: Bytes, entry?: { mode: string; id: string }): void {
-    setBelow(this.root, path.split("/"), 0, entry);
+    setBelow(this.root, path.split("/"), 0, entry?.id === EMPTY_TREE ? undefined : entry);
   }
 
   /** Whether a file or folder is at a path, whose folders must be open. */

@@ -4,6 +4,7 @@ import { versionId } from "../../src/base/version.js";
 import { importPath, writeCommits } from "../../src/git/commits.js";
 import { writeLoose } from "../../src/git/loose.js";
 import { readObjects } from "../../src/git/objects.js";
+import { EMPTY_TREE } from "../../src/objects/tree.js";
 import { git, Repo } from "../support/git.js";
 
 // Git sorts a folder as if its name ended in a slash, so "a.b" and "a0" lie on either side of it.
@@ -25,7 +26,11 @@ const description = fc.record(
   { requiredKeys: ["subject", "body"] },
 );
 const commits = fc.array(
-  fc.record({ description, grafts: fc.array(path, { maxLength: 1 }), changes: fc.array(change) }),
+  fc.record({
+    description,
+    grafts: fc.array(fc.record({ path, isEmpty: fc.boolean() }), { maxLength: 1 }),
+    changes: fc.array(change),
+  }),
   { minLength: 1, maxLength: 3 },
 );
 
@@ -40,17 +45,20 @@ test("commits have the ids that git fast-import gives them, also over old modes"
   const start = repo.git("commit-tree", "-m", "start", root).trim();
   await fc.assert(
     fc.asyncProperty(commits, async (chain) => {
-      const grafted = chain.map((one) => ({ ...one, grafts: one.grafts.map((path) => ({ path, tree: old })) }));
+      const grafted = chain.map((one) => ({
+        ...one,
+        grafts: one.grafts.map(({ path, isEmpty }) => ({ path, tree: isEmpty ? EMPTY_TREE : old })),
+      }));
       const own = await writeCommits(repo.path, start, grafted);
       const texts = await readObjects(
         repo.path,
         own.map(({ commit }) => commit),
       );
-      const stream = chain.flatMap(({ grafts, changes }, n) => {
+      const stream = grafted.flatMap(({ grafts, changes }, n) => {
         const [, people, message] = /^(author .*?\n)\n(.*)/ms.exec(texts[n]);
         return [
           `commit refs/none\nmark :1\n${people}data ${message.length}\n${message}${n === 0 ? `from ${start}\n` : ""}`,
-          ...grafts.map((path) => `M 040000 ${old} ${importPath(path)}\n`),
+          ...grafts.map(({ path, tree }) => `M 040000 ${tree} ${importPath(path)}\n`),
           ...changes.map(({ path, oldPath, after }) => (oldPath || !after ? `D ${importPath(oldPath ?? path)}\n` : "")),
           ...changes.map(({ path, after }) =>
             after ? `M ${after.mode} ${versionId(after)} ${importPath(path)}\n` : "",
