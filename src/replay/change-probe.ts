@@ -159,14 +159,14 @@ export class ChangeProbe {
     return this.isOutOf(version) || this.lostEdits(version).length > 0;
   }
 
-  /** Whether `other` has altered or taken out each edit that `version` has lost. */
+  /** Whether `other` has lost each edit that `version` has lost. To edit its lines, or those beside them, is not enough. */
   isLostAlsoIn(version: FileVersion | undefined, other: FileVersion | undefined): boolean {
     if (!this.lines || this.lines.edits.length === 0) return this.isOutOf(other);
     if (!isText(other)) return true;
-    const altered = this.compare(other).edited.filter(({ kind }) => kind !== "both");
+    const alsoLost = this.lostEdits(other);
     const meets = (a: Region, b: Region): boolean =>
       a.start.base <= b.start.base + b.base.length && b.start.base <= a.start.base + a.base.length;
-    return this.lostEdits(version).every((lost) => altered.some((region) => meets(region, lost)));
+    return this.lostEdits(version).every((lost) => alsoLost.some((region) => meets(region, lost)));
   }
 
   private lostEdits(version: FileVersion | undefined): Region[] {

@@ -92,7 +92,7 @@ export async function keptDrop(
   ]);
   const key = keyOf([
     contentOf(applied.changes),
-    [bump.base.id, bump.target.id],
+    [bump.base.id, bump.target.id, match.method],
     applied.hunks.map(({ path, range }) => [path, range]),
     met.map((path) => [path, nameOf(files.read(path)), files.obstacles(path, leaving)]),
   ]);

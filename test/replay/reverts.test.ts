@@ -228,6 +228,10 @@ test("a later backport to the same file excuses only the lines that it takes out
   const lost = { 25: fix[25], 50: "other", 40: "refactored" };
   expect(await first(unrelated, lost)).toMatchObject({ dropped: false, match: { method: "reworked" } });
   expect(await first({ 25: fix[25], 50: "other" }, lost)).toMatchObject({ dropped: true, status: "upstreamed" });
+  for (const edit of [{ 6: "beside" }, { 5: "check(bounds, strict)" }]) {
+    const result = await first({ ...fix, ...edit }, { ...lost, ...edit, 5: "line 5" });
+    expect(result).toMatchObject({ dropped: false, match: { method: "reworked" } });
+  }
   // The queue takes one line out, and upstream the other too.
   const both = await first({ 25: fix[25], 50: "other" }, { 50: "other", 40: "refactored" });
   expect(both.dropped).toBe(false);
