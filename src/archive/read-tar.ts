@@ -50,7 +50,7 @@ export async function readTar(
       if (!header) throw damaged("a header does not match its checksum");
       const { typeKey: type } = header;
       // Some packers state a size for a hard link, and write none. "V" is a volume's label.
-      const size = type === "1" || type === "V" ? (overrides.size ?? 0) : header.size;
+      const size = type === "1" || type === "V" ? (overrides.size ?? 0) : (header.size ?? oddNumber(block, 124, 12));
       if (size === undefined) throw damaged("a header has no size");
       if (EXTENSIONS.has(type)) {
         if (size > LIMITS.archiveHeaderBytes) throw damaged("a header is too long");
@@ -78,6 +78,8 @@ export async function readTar(
 }
 
 function headerOf(block: Buffer, { path, size }: Overrides): Header | undefined {
+  // node-tar would read a checksum of eight digits on into the next field. Its first digit is always 0.
+  if (block[148] === 0x30 && (block[155] as number) >= 0x30) block.copyWithin(148, 149, 156)[155] = 0;
   try {
     // The start of a long name may end in a slash, which would make a folder of it.
     const header = new Header(block, 0, path || size !== undefined ? { path, size } : undefined);
@@ -88,7 +90,7 @@ function headerOf(block: Buffer, { path, size }: Overrides): Header | undefined 
 }
 
 function toMember(
-  { typeKey: type, mode = 0 }: Header,
+  { typeKey: type, mode }: Header,
   block: Buffer,
   { path, linkpath, isSparse }: Overrides,
   size: number,
@@ -105,7 +107,7 @@ function toMember(
   // An incremental archive has a type of its own for folders.
   if (type === "5" || name.endsWith("/")) return { name, kind: "folder" };
   if (type !== "0" && type !== "7") return { name, kind: "special" };
-  return { name, kind: "file", mode: fileMode(mode), size, content };
+  return { name, kind: "file", mode: fileMode(mode ?? oddNumber(block, 100, 8) ?? 0), size, content };
 }
 
 /** Each record is "LENGTH KEY=VALUE\n", and the length counts all of that. */
@@ -125,6 +127,12 @@ function paxRecords(data: Buffer): Overrides {
     at = end;
   }
   return found;
+}
+
+/** A number that is left blank or starts with a NUL. GNU tar reads those, and node-tar does not. */
+function oddNumber(block: Buffer, start: number, length: number): number | undefined {
+  const digits = /^[\0 ]*([0-7]*)[\0 ]*$/.exec(block.toString("latin1", start, start + length))?.[1];
+  return digits === undefined ? undefined : Number.parseInt(`0${digits}`, 8);
 }
 
 /** A field's bytes up to the first NUL. */

@@ -12,6 +12,8 @@ import { readTar } from "./read-tar.js";
 /** A symlink's content is its target. A hard link names an earlier entry. A path may come twice; the later wins. */
 type ArchiveEntry = { path: Bytes; mode: Mode; size: number; content: Content } | { path: Bytes; hardLinkTo: Bytes };
 
+const BOTH = "is both a folder and a file or symlink";
+
 /** Visits the files of a tar or zip archive, in its own order. Damage may be found only at the end, so keep nothing if it throws. */
 export async function readArchive(
   file: string,
@@ -51,6 +53,7 @@ function checking(budget: Budget, visit: Visitor<ArchiveEntry>, onFolder?: (path
     const path = normalise(member.name) ?? refuse("is not a path inside the archive");
     if (isMetadata(path)) return undefined;
     if (member.kind === "folder") {
+      if (names.files.has(path)) refuse(BOTH);
       folderBytes += path.length;
       budget.checkNames(names.bytes + folderBytes);
       if (path !== "" && path !== "__MACOSX") onFolder?.(path);
@@ -105,7 +108,7 @@ class Names {
   private readonly folders = new Set<Bytes>([""]);
 
   clash(path: Bytes): string | undefined {
-    if (this.folders.has(path)) return "is both a folder and a file or symlink";
+    if (this.folders.has(path)) return BOTH;
     for (let folder = folderOf(path); !this.folders.has(folder); folder = folderOf(folder)) {
       if (this.files.has(folder)) return `passes through ${toText(folder)}, which is a symlink or a file`;
       this.folders.add(folder);

@@ -137,6 +137,14 @@ test("reads the headers of other packers", async () => {
   const data = ["100644", "data"];
   expect(await read(withFields(file, { 124: `\x80${"\0".repeat(10)}\x04` }))).toEqual({ a: data });
   expect(await read(withFields(file, { 124: "          4 " }))).toEqual({ a: data });
+  expect(await read(withFields(file, { 100: "\x00000755\0", 124: "\x000000000004\0" }))).toEqual({
+    a: ["100755", "data"],
+  });
+  const blank = withFields(await tarOf({ name: "b", type: "symlink", linkname: "a" }), { 124: "\0".repeat(12) });
+  expect(await read(blank)).toEqual({ b: ["120000", "a"] });
+  const eightDigits = withFields(file, {});
+  eightDigits.write(`00${eightDigits.toString("latin1", 148, 154)}`, 148);
+  expect(await read(eightDigits)).toEqual({ a: data });
   expect(await read(withFields(empty, { 0: "d/", 156: "\0" }))).toEqual({ "d/a": data });
   expect(await read(withFields(empty, { 124: "00000010000", 156: "5" }))).toEqual({ "d/a": data });
   const link = withFields(await tarOf({ name: "b", type: "link", linkname: "a" }, { name: "c" }), {
@@ -204,6 +212,7 @@ test.each<[string, Parameters<typeof tarOf>]>([
   ["not a path inside", [{ name: "top\\..\\x" }]],
   ["passes through a", [{ name: "a", type: "symlink", linkname: ".." }, { name: "a/b/c" }]],
   ["both a folder", [{ name: "a/b/c" }, { name: "a", type: "symlink", linkname: ".." }]],
+  ["both a folder", [{ name: "a" }, { name: "a", type: "directory" }]],
   ["no earlier file", [{ name: "a", type: "link", linkname: "../b" }]],
   ["not a plain file", [{ name: "a", type: "character-device" }]],
 ])("refuses an entry: %s", async (reason, headers) => {
