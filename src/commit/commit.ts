@@ -64,7 +64,6 @@ async function commit(
     }
     hint = `run the command again, or commit it yourself with: git commit -F ${shellWord(file)}`;
     warnings.push(...saveCopies(project, name, "what was only staged in the host is", await onlyStaged(host, after)));
-    await stageContent(host, after, warnings);
     const commitApart = async (content: QueueCommit): Promise<unknown> =>
       !(await newFinding(content.session, after.session, history)) &&
       commitStaged(host, content, fromText(`Change the queue of ${name}\n`) + earlierChanges(earlier), (draft) =>
@@ -72,6 +71,8 @@ async function commit(
       );
     const isApart = before && (await commitApart(before).catch(ignoring()));
     if (isApart) writeAtomic(project.path(file), message);
+    // Only now, because a `git gc` from a hook of the first commit would see only that commit's index.
+    await stageContent(host, after, warnings);
     const altered = await commitStaged(host, after, message + earlierChanges(isApart ? [] : earlier));
     remove(project.path(project.stateFile(name, COMMIT_DUE)));
     if (altered.length === 0) return;

@@ -13,7 +13,7 @@ import type { TreeEntry } from "../objects/model.js";
 import { breachesOfCommit } from "../promise/commit.js";
 import type { Write } from "../replay/model.js";
 import type { Problem } from "../report/schema.js";
-import { remove } from "../system/files.js";
+import { ifExists, remove } from "../system/files.js";
 import { Folder } from "../system/folder.js";
 import { type Host, literal } from "./host.js";
 import { translateIds } from "./host-ids.js";
@@ -126,7 +126,7 @@ export async function commitStaged(
   const draft = host.withIndex(`patchq-index-${process.pid}`);
   const messageFile = `${draft.indexFile}-message`;
   try {
-    fs.copyFileSync(host.indexFile, draft.indexFile);
+    ifExists(() => fs.copyFileSync(host.indexFile, draft.indexFile));
     for (const input of [`:/\0${pathspecs([], paths)}`, pathspecs(kept)].filter(Boolean))
       await draft.git(["reset", "--quiet", "--no-refresh", ...FROM_INPUT], { input });
     await prepare?.(draft);

@@ -70,6 +70,7 @@ test.each(["files", "submodule"])("earlier changes get a commit of their own, in
   await w.ok("apply");
   w.commitHost();
   await w.ok("drop", "2.patch");
+  hook(w, "git prune");
   await w.ok("rebase", "--commit", "--to", w.upstream.commit({ ...text({ 28: "up" }), fresh: "quite another file\n" }));
   const vendored = mode === "files" ? ["vendor/lib/f"] : [];
   expect(changedIn(w, "HEAD~")).toEqual([
