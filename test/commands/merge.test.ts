@@ -321,6 +321,15 @@ test("dropping a patch by --prefer keeps the patch that the other side squashed 
   await holds(w, text({ 30: "two" }));
 });
 
+test("a refusal names every dispute that --prefer would decide, and what that would lose", async () => {
+  const w = await applied();
+  const bump = run("rebase", "--to", w.upstream.commit(text(ONE)));
+  await diverged(w, all(bump, edit("two", "dos", "refresh")), run("squash", "1.patch", "2.patch"));
+  expect(await w.exits(2, "merge")).toMatch(
+    /keep 1.patch.*lose the change to 2.patch: patchq merge lib --prefer incoming/,
+  );
+});
+
 test("a new message follows its patch into a squash, and is not dropped unasked", async () => {
   const reword = run("rename", "2.patch", "-m", "Check the length\n\nCVE: CVE-2000-0001");
   const w = await diverged(await applied(), run("squash", "1.patch", "2.patch"), reword);

@@ -10,7 +10,7 @@ import { Disk } from "./disk.js";
 import { mergedFiles } from "./files.js";
 import { type Merging, mergePlan } from "./plan.js";
 import { mergeQueues } from "./queues.js";
-import { mergedPin, sidesOf } from "./sides.js";
+import { mergedPin, requirePreference, sidesOf } from "./sides.js";
 
 export interface Ancestor extends QueueAtRevision {
   /** No commit has this queue. It is the merge of several, of which `commit` is the first. */
@@ -54,6 +54,7 @@ async function mergedInMemory(
   const pin = await mergedPin(sides);
   const target = await current.session.upstream.target(pin);
   const queue = await mergeQueues(sides, target);
+  requirePreference(sides);
   const { files } = await mergedFiles({ sides, queue, pin, disk: new Disk(undefined, history, commits) });
   const options = { ...merging.options, variant: [], resolver: undefined };
   const session = await Session.open(project, name, options, [], files);

@@ -73,9 +73,10 @@ export function fateOf(versions: Versions, context: FateContext): Fate {
   }
   const deedOf = (side: SideName): [deed: string, reading: string] => {
     const home = homes.find((one) => one.side === side);
-    if (!home) return ["no longer has that patch", "drop it, with that change"];
+    if (!home) return ["no longer has that patch", `drop ${old.file}, with that change`];
     const file = home.patch.file;
-    if (home.versions !== versions) return [`squashes ${old.file} into ${file}`, `keep the squash into ${file}`];
+    const cost = isEdited ? `, and lose the change to ${old.file}` : "";
+    if (home.versions !== versions) return [`squashes ${old.file} into ${file}`, `keep the squash into ${file}${cost}`];
     const isOwnWhen = !hasSameVariants(home.patch, old);
     const what = isEdited
       ? file

@@ -28,7 +28,7 @@ import { Disk } from "./disk.js";
 import { mergedFiles } from "./files.js";
 import { type MergeOptions, type Merging, mergePlan } from "./plan.js";
 import { mergeQueues } from "./queues.js";
-import { mergedPin, type SideName, type Sides, sidesOf } from "./sides.js";
+import { mergedPin, requirePreference, type SideName, type Sides, sidesOf } from "./sides.js";
 import { requireEditsInPatches, startAfterGit } from "./trees.js";
 
 export type { MergeOptions };
@@ -101,6 +101,7 @@ async function mergeTree(
     options.to === undefined ? await mergedPin(sides) : await upstream.source.resolve(options.to, options.cwd);
   const target = await upstream.target(pin);
   const queue = await mergeQueues(sides, target);
+  requirePreference(sides);
   const { files } = await mergedFiles({ sides, queue, pin, disk });
   const all = new Map([...(await leftBehind(sides, ownFiles, disk)), ...files]);
   warnings.push(...queue.warnings, ...(await requireNoHandWork(merging, name, all, disk)));

@@ -22,6 +22,8 @@ export interface Sides {
   incoming: Side;
   /** The person's answer to all that the two sides did differently to the list. */
   prefer?: SideName;
+  /** Each such thing, with what either answer would do about it. */
+  disputes: Map<string, Record<SideName, string>>;
 }
 
 /** One patch, as each of the three queues has it. */
@@ -33,6 +35,7 @@ export async function sidesOf(queues: Record<Side["name"], QueueAtRevision>, pre
     current: await sideOf("current", queues.current),
     incoming: await sideOf("incoming", queues.incoming),
     prefer,
+    disputes: new Map(),
   };
 }
 
@@ -50,13 +53,21 @@ async function sideOf(name: Side["name"], queue: QueueAtRevision): Promise<Side>
   return { ...queue, ...applied, name, label, pin: withTrueName(session.manifest.pin, session.recordedBase) };
 }
 
-/** The side that the person prefers. Without one, the merge is refused with both readings. */
-export function preferred({ prefer, current }: Sides, cause: string, readings: Record<SideName, string>): SideName {
-  if (prefer) return prefer;
-  const ways = Object.entries(readings).map(
-    ([side, reading]) => `to ${reading}: patchq merge ${current.session.word} --prefer ${side}`,
-  );
-  throw new PatchqError("merge-ambiguous", `nothing was written, because ${cause}`, { hint: ways.join("\n") });
+/** The side that the person prefers. Without one, the work goes on only to find the other disputes: see `requirePreference`. */
+export function preferred(sides: Sides, cause: string, readings: Record<SideName, string>): SideName {
+  sides.disputes.set(cause, readings);
+  return sides.prefer ?? "current";
+}
+
+/** One answer decides every dispute, so the refusal names them all. */
+export function requirePreference({ prefer, disputes, current }: Sides): void {
+  if (prefer || disputes.size === 0) return;
+  const ways = (["current", "incoming"] as const).map((side) => {
+    const readings = new Set([...disputes.values()].map((one) => one[side]));
+    return `to ${[...readings].join("; and to ")}: patchq merge ${current.session.word} --prefer ${side}`;
+  });
+  const message = `nothing was written, because ${[...disputes.keys()].join("\nand because ")}`;
+  throw new PatchqError("merge-ambiguous", message, { hint: ways.join("\n") });
 }
 
 /** The pin that only one side moved or, if both did, the one whose history holds the other. */

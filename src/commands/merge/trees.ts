@@ -53,7 +53,7 @@ export async function patchedTrees(
  * taken out a change that upstream had there, and reverted later.
  */
 function comparable(
-  { ancestor, current, incoming }: Sides,
+  { ancestor, current, incoming }: Pick<Sides, Side["name"]>,
   path: Bytes,
   target: FileVersion | undefined,
 ): (FileVersion | undefined)[] | undefined {
