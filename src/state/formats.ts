@@ -151,6 +151,7 @@ export const JOURNAL_FORMAT = recordFormat(
         from: optional(position),
         to: optional(position),
         keep: z.record(text, text),
+        unpacked: optional(z.object({ from: texts, to: texts })),
       }),
     ),
   }),

@@ -15,6 +15,7 @@ import { encodeRecord, readRecord } from "../state/record.js";
 import { callContext } from "../system/call-context.js";
 import { requireDistinct } from "../system/file-system.js";
 import { readBytes, remove, temporaryOf, writeAtomic } from "../system/files.js";
+import { checkOutUnpacked } from "../upstream/unpacked-tree.js";
 import type { Checkout } from "../working-copy/model.js";
 import { workingCopyOf } from "../working-copy/modes.js";
 import { checkoutDiff } from "../working-copy/moves.js";
@@ -33,14 +34,8 @@ interface Transaction {
 /**
  * The one way to write. The journal holds the whole change and appears atomically, so after a kill or a power cut
  * there is either no journal and the old state, or a journal from which the next run makes the new one.
- * `finish` runs after the checkout. It is not in the journal, so the tree must be right without it.
  */
-export async function commit(
-  project: Project,
-  given: Transaction,
-  diff?: TreeDiff,
-  finish?: () => Promise<void>,
-): Promise<void> {
+export async function commit(project: Project, given: Transaction, diff?: TreeDiff): Promise<void> {
   const transaction = { ...given, files: withLinks(project, given.files) };
   assertInBounds(project, transaction);
   requireDistinct(
@@ -53,7 +48,7 @@ export async function commit(
   await flushSaved(project);
   writeJournal(project, transaction);
   try {
-    await perform(project, transaction, hasWaited ? undefined : diff, finish);
+    await perform(project, transaction, hasWaited ? undefined : diff);
   } catch (thrown) {
     // If going back fails too, as on a full disk, a journal stays for the next run.
     await rollBack(project, transaction).catch(() => {
@@ -78,19 +73,25 @@ export async function perform(
   project: Project,
   { tree, files, move: checkout }: Transaction,
   diff?: TreeDiff,
-  finish?: () => Promise<void>,
 ): Promise<void> {
   await flushJournalFolder(project);
   const workingCopy = checkout && workingCopyFor(project, tree, checkout);
   const moved = workingCopy && { workingCopy, diff: diff ?? (await checkoutDiff(workingCopy, checkout)) };
   await writeDurably(project, files, moved, async () => {
-    if (checkout) await moved?.workingCopy.checkOut(checkout, moved.diff);
-    await finish?.();
+    if (checkout && moved) await checkOut(moved.workingCopy, checkout, moved.diff);
     for (const file of files) writeFile(project, file);
   });
   remove(project.path(JOURNAL));
   // A journal that came back would overwrite what was done since. The change is whole, so it is not rolled back.
   await flushJournalFolder(project).catch(() => undefined);
+}
+
+function checkOut(workingCopy: WorkingCopy, checkout: Checkout, diff: TreeDiff): Promise<void> {
+  const { from, to, unpacked } = checkout;
+  const write = (): Promise<void> => workingCopy.checkOut(checkout, diff);
+  if (!unpacked) return write();
+  const written = diff.files.flatMap(({ path, after }) => (after ? [path] : []));
+  return checkOutUnpacked(workingCopy.worktree, { from: from?.root, to: to?.root, written }, unpacked, write);
 }
 
 function writeFile(project: Project, { path, after }: FileWrite): void {
@@ -112,7 +113,12 @@ export function workingCopyFor(project: Project, name: string, { mode, folder, s
 
 async function rollBack(project: Project, { tree, files, move: checkout }: Transaction): Promise<void> {
   const written = reversed(files).filter(({ path, after }) => readBytes(project.path(path)) !== after?.data);
-  const back = { tree, files: written, move: checkout && { ...checkout, from: checkout.to, to: checkout.from } };
+  const unpacked = checkout?.unpacked && { from: checkout.unpacked.to, to: checkout.unpacked.from };
+  const back = {
+    tree,
+    files: written,
+    move: checkout && { ...checkout, from: checkout.to, to: checkout.from, unpacked },
+  };
   writeJournal(project, back);
   await perform(project, back);
 }

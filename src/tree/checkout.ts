@@ -17,7 +17,6 @@ import { readBytes } from "../system/files.js";
 import { Folder } from "../system/folder.js";
 import { flushCommits } from "../transaction/durable.js";
 import { commit } from "../transaction/transaction.js";
-import type { WriteTree } from "../upstream/source.js";
 import type { Checkout, TreeState } from "../working-copy/model.js";
 import { checkoutDiff, positionWithEdits } from "../working-copy/moves.js";
 import { asDestination } from "../working-copy/on-disk.js";
@@ -78,7 +77,8 @@ export async function planCheckout(
   options: { force?: boolean; keep?: Checkout["keep"]; diff?: TreeDiff } = {},
 ): Promise<PlannedCheckout> {
   const { workingCopy, manifest } = session;
-  const checkout: Checkout = { ...workingCopy.place, from, to, keep: options.keep ?? {} };
+  const unpacked = session.upstream.source.unpacked({ from: from?.root, to: to?.root });
+  const checkout: Checkout = { ...workingCopy.place, from, to, keep: options.keep ?? {}, unpacked };
   const diff = options.diff ?? (await checkoutDiff(workingCopy, checkout));
   await requireNamesHeld(session, checkout, diff);
   await requireNotSparse(session, checkout, diff);
@@ -144,13 +144,9 @@ export async function commitCheckout(
   isPartial = false,
 ): Promise<void> {
   if (planned && isPartial) await session.workingCopy.notePartial(true);
-  const write: WriteTree = (finish) =>
-    commit(session.project, { tree: session.name, files, move: planned?.checkout }, planned?.diff, finish);
-  if (!planned) return write();
-  const { from, to } = planned.checkout;
-  const written = planned.diff.files.flatMap(({ path, after }) => (after ? [path] : []));
-  const { worktree } = session.workingCopy;
-  await session.upstream.source.checkOut({ worktree, from: from?.root, to: to?.root, written }, write);
+  await commit(session.project, { tree: session.name, files, move: planned?.checkout }, planned?.diff);
+  if (!planned) return;
+  const { to } = planned.checkout;
   if (to) await fillTree(session, to.root, to.content);
   if (!isPartial) await session.workingCopy.notePartial(false);
 }

@@ -1,5 +1,6 @@
 import { archiveCommit, cachedArchive, type UnpackedArchive } from "../archive/commit.js";
 import { type Address, isNotFound } from "../archive/download.js";
+import { emptyFoldersOf } from "../archive/empty-folders.js";
 import { addressOf } from "../base/address.js";
 import { fromText, toText } from "../base/bytes.js";
 import { type Algorithm, algorithmOf, toSri } from "../base/checksum.js";
@@ -19,12 +20,12 @@ import type {
   Revision,
   SourceContext,
   TreeChange,
+  Unpacked,
   UpstreamSource,
   VersionList,
-  WriteTree,
 } from "./source.js";
 import { withTop } from "./top-folder.js";
-import { checkOutUnpacked, filesToTouch } from "./unpacked-tree.js";
+import { filesToTouch } from "./unpacked-tree.js";
 import { isCommitId } from "./versions.js";
 
 export interface Download extends Address {
@@ -88,8 +89,9 @@ export abstract class DownloadSource implements UpstreamSource {
     return base.commit.id === target.commit.id ? [] : (this.tags?.between(base.pin, target.pin) ?? []);
   }
 
-  checkOut(change: TreeChange, write: WriteTree): Promise<void> {
-    return checkOutUnpacked(this.context.cache, change, write);
+  unpacked({ from, to }: Omit<TreeChange, "written">): Unpacked {
+    const { cache } = this.context;
+    return { from: emptyFoldersOf(cache, from), to: emptyFoldersOf(cache, to) };
   }
 
   lastingName({ source, version }: Pin, typed: string | undefined): string {

@@ -80,11 +80,11 @@ export class GitSource implements UpstreamSource {
     });
   }
 
-  checkOut(_: TreeChange, write: () => Promise<void>): Promise<void> {
-    return write();
+  unpacked(): undefined {
+    return undefined;
   }
 
-  filesToTouch({ written }: Omit<TreeChange, "worktree">): TreeChange["written"] {
+  filesToTouch({ written }: TreeChange): TreeChange["written"] {
     return written;
   }
 

@@ -3,7 +3,6 @@ import type { WarningCode } from "../base/warnings.js";
 import type { Cache } from "../cache/cache.js";
 import type { CommitNode } from "../cache/history.js";
 import type { FetchOptions } from "../cache/remote.js";
-import type { Worktree } from "../git/worktree.js";
 import type { Manifest } from "../manifest/manifest.js";
 import type { Pin } from "../manifest/pin.js";
 import type { Project } from "../manifest/project.js";
@@ -28,10 +27,10 @@ export interface UpstreamSource {
   origin?(pin: Pin): Promise<string | undefined>;
   /** The commits between two revisions, oldest first. */
   between(base: Revision, target: Revision): Promise<CommitNode[]>;
-  /** Runs `write`, which changes the files of a tree, and adds what a commit cannot hold. */
-  checkOut(change: TreeChange, write: WriteTree): Promise<void>;
+  /** What a change needs beside its commits. Nothing, if upstream does not come as an archive. */
+  unpacked(change: Omit<TreeChange, "written">): Unpacked | undefined;
   /** Of `all` of a tree's files, those that get one new modification time after a change. */
-  filesToTouch(change: Omit<TreeChange, "worktree">, all: readonly Bytes[]): readonly Bytes[];
+  filesToTouch(change: TreeChange, all: readonly Bytes[]): readonly Bytes[];
   /** Fetches a pin into the cache, and gives its commit there. */
   fetch(pin: Pin, options: FetchOptions): Promise<string>;
   /** The pin for `init`, and what to track from there. The manifest's own pin has only a placeholder for its id. */
@@ -70,15 +69,14 @@ export interface VersionList {
 }
 
 export interface TreeChange {
-  worktree: Worktree;
   /** The `root` of the revision that the tree is on, and of the one that it will be on. */
   from?: string;
   to?: string;
   written: readonly Bytes[];
 }
 
-/** Makes the change. `finish` runs once the files are written, and before they are flushed. */
-export type WriteTree = (finish?: () => Promise<void>) => Promise<void>;
+/** The empty folders of the archive that the tree is on, and of the one that it will be on. */
+export type Unpacked = Record<"from" | "to", Bytes[]>;
 
 export type PinValueName = "commit" | "ref" | "version" | "archive" | "sha256" | "sha512" | "integrity";
 export type PinValues = Partial<Record<PinValueName, string>>;

@@ -1,28 +1,33 @@
 // Gives a tree what unpacking its archive would have given it, and a commit cannot hold.
 import fs from "node:fs";
-import { emptyFoldersOf } from "../archive/empty-folders.js";
 import type { Bytes } from "../base/bytes.js";
 import { baseName } from "../base/paths.js";
-import type { Cache } from "../cache/cache.js";
+import type { Worktree } from "../git/worktree.js";
 import { unsafeReason } from "../patch/path.js";
 import { ifPossible, pathIn } from "../system/files.js";
 import { Folder } from "../system/folder.js";
-import type { TreeChange, WriteTree } from "./source.js";
+import type { TreeChange, Unpacked } from "./source.js";
 
 /** The inputs and outputs of autotools, which are all made from one another. */
 const AUTOTOOLS = /^(configure(\.ac)?|stamp-h\d*)$|\.(am|m4|in|hin)$/;
 
-export async function checkOutUnpacked(cache: Cache, change: TreeChange, write: WriteTree): Promise<void> {
-  const { worktree, from, to, written } = change;
-  const foldersOf = (root: string | undefined): Bytes[] =>
-    emptyFoldersOf(cache, root).filter((path) => !unsafeReason(path));
+/** Runs `write`, which changes the files of a tree, and adds the rest. Safe to repeat. */
+export async function checkOutUnpacked(
+  worktree: Worktree,
+  change: TreeChange,
+  folders: Unpacked,
+  write: () => Promise<void>,
+): Promise<void> {
+  const { to, written } = change;
+  const foldersOf = (side: keyof Unpacked): Bytes[] => folders[side].filter((path) => !unsafeReason(path));
   // The old ones go first, since a file may take the place of one. A folder that is no longer empty stays.
-  const [disk, wanted] = [new Folder(worktree.folder), new Set(foldersOf(to))];
+  const [disk, wanted] = [new Folder(worktree.folder), new Set(foldersOf("to"))];
   const files = new Set(written);
   disk.delete(
-    foldersOf(from).filter((path) => (!wanted.has(path) || files.has(path)) && disk.stat(path)?.isDirectory()),
+    foldersOf("from").filter((path) => (!wanted.has(path) || files.has(path)) && disk.stat(path)?.isDirectory()),
   );
-  await write(to && written.length > 0 ? () => setOneTime(change) : undefined);
+  await write();
+  if (to && written.length > 0) await setOneTime(worktree, change);
   const after = new Folder(worktree.folder);
   for (const path of wanted) {
     if (after.blocker(path) === undefined && !after.stat(path))
@@ -34,15 +39,12 @@ export async function checkOutUnpacked(cache: Cache, change: TreeChange, write: 
  * Git writes files in the order of their names, so `configure` is older than `configure.ac`, and make reruns automake.
  * With one time for all, nothing is older than its source. That time is now, so a build sees that the files changed.
  */
-export function filesToTouch(
-  { from, to, written }: Omit<TreeChange, "worktree">,
-  all: readonly Bytes[],
-): readonly Bytes[] {
+export function filesToTouch({ from, to, written }: TreeChange, all: readonly Bytes[]): readonly Bytes[] {
   return from === to || written.length === 0 ? withGenerated(written, all) : all;
 }
 
 /** Git then hashes each of these files again. Only that tells an edit which was made meanwhile from the new time. */
-async function setOneTime({ worktree, ...change }: TreeChange): Promise<void> {
+async function setOneTime(worktree: Worktree, change: TreeChange): Promise<void> {
   const paths = filesToTouch(change, change.from ? await worktree.list(["--cached"]) : change.written);
   const disk = new Folder(worktree.folder);
   const now = Date.now() / 1000;

@@ -5,6 +5,7 @@ import type { Manifest, TreeMode } from "../manifest/manifest.js";
 import type { Pin } from "../manifest/pin.js";
 import type { Problem } from "../report/schema.js";
 import type { Position, Snapshot } from "../state/snapshot.js";
+import type { Unpacked } from "../upstream/source.js";
 import type { Upstream } from "../upstream/upstream.js";
 
 /** What a working copy needs of its manifest. A journal holds as much, so a change can be finished without one. */
@@ -71,4 +72,5 @@ export interface Checkout {
   to?: Position;
   /** Refs that keep commits alive for `undo` and `--abort`. */
   keep: Record<string, string>;
+  unpacked?: Unpacked;
 }

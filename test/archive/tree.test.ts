@@ -2,6 +2,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { writeCommits } from "../../src/git/commits.js";
+import { killedAt } from "../safety/support.js";
 import type { Files } from "../support/git.js";
 import { text, World } from "../support/world.js";
 import { digest, tarball } from "./support.js";
@@ -30,6 +31,24 @@ describe.each(["checkout", "files"])("in %s mode, an unpacked archive", (mode) =
     await w.ok("rebase", "--to", pack(w, "2.tgz", { "c/f": "2", "c/m4/": "", "c/new/": "", "c/x": "a file now" }));
     expect(listed()).toEqual(["f", "m4", "new", "used", "x"]);
     await w.ok("check");
+  });
+
+  test("has its empty folders and its one time after a kill", async () => {
+    const w = new World();
+    await w.ok(
+      "init",
+      "lib",
+      pack(w, "1.tgz", { configure: "made", "configure.ac": "source", "m4/": "" }),
+      "--mode",
+      mode,
+    );
+    expect(await killedAt(w, "rmSync .*journal$", "apply")).toBe(true);
+    fs.utimesSync(join(w.vendor, "configure"), 1, 1);
+    fs.rmdirSync(join(w.vendor, "m4"));
+    await w.ok("apply");
+    const statOf = (path: string) => fs.statSync(join(w.vendor, path));
+    expect(statOf("m4").isDirectory()).toBe(true);
+    expect(statOf("configure").mtimeMs).toBe(statOf("configure.ac").mtimeMs);
   });
 
   test("has no generated file that is older than its source", async () => {
