@@ -6,6 +6,7 @@ import { PatchqError } from "../base/error.js";
 import { hashOf } from "../base/hash.js";
 import { LIMITS } from "../base/limits.js";
 import { redact } from "../base/text.js";
+import { allInOrder } from "../base/turn.js";
 import type { Cache } from "../cache/cache.js";
 import { remove } from "../system/files.js";
 import { type Address, download } from "./download.js";
@@ -78,16 +79,14 @@ export async function archiveCommit(
         progress?.(`Downloading ${shown}`, total && received / total);
       remove(file);
       const algorithms: Algorithm[] = ["sha512", ...wanted, ...expected.map(algorithmOf)];
-      const checksums = await download(url, file, {
-        limit: LIMITS.archiveBytes,
-        ...access,
-        algorithms,
-        onProgress,
-      });
+      const [checksums, { storeArchive }] = await allInOrder([
+        download(url, file, { limit: LIMITS.archiveBytes, ...access, algorithms, onProgress }),
+        import("./store.js"),
+      ]);
       for (const hex of expected) verify(shown, checksums, hex);
       progress?.(`Unpacking ${shown}`);
       const sha256 = required(checksums.sha256);
-      const commit = await (await import("./store.js")).storeArchive(cache, file, shown, sha256);
+      const commit = await storeArchive(cache, file, shown, sha256);
       const all = { ...cachedArchive(cache, sha256)?.checksums, ...checksums };
       await cache.setMark(`checksums-${commit}`, Object.values(all).join(" "));
       // Two files can be made to have one SHA-1, so it names no archive in a cache that projects share.

@@ -95,7 +95,8 @@ async function downloadOnce(source: string, into: string, options: DownloadOptio
 
   const output = await open(into, "w");
   try {
-    await pipeline(hashed, createWriteStream(into, { fd: output }));
+    // With room for several chunks, the next is read and hashed while one is written.
+    await pipeline(hashed, createWriteStream(into, { fd: output, highWaterMark: 8 << 20 }));
   } catch (cause) {
     await rm(into, { force: true });
     throw cause;

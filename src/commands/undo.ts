@@ -9,6 +9,7 @@ import { mergeText } from "../merge/three-way.js";
 import { breachesOfUndo } from "../promise/undo.js";
 import { changedInput } from "../queue/inputs.js";
 import type { Problem } from "../report/schema.js";
+import { unstageMerge } from "../sequencer/merge-result.js";
 import { writing } from "../session/access.js";
 import type { Options } from "../session/options.js";
 import { Session } from "../session/session.js";
@@ -106,6 +107,11 @@ async function undoEntry(
     ...writeOver(project, logFile(entry.number), undefined),
   ];
   await commitCheckout(session, [...files, ...records], planned, to && wasEditing(to));
+  if (entry.merged)
+    await unstageMerge(
+      session,
+      entry.files.map(({ path }) => path),
+    );
   return { saved, warnings };
 }
 

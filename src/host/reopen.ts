@@ -27,3 +27,11 @@ export async function reopenMerged(host: Host, folder: Text, isMeant: (path: Byt
   });
   if (input.length > 0) await host.git(["update-index", "-z", "--index-info"], { input: input.join("") });
 }
+
+/** Makes conflicts again of the files at or below some places that had one before they were staged. Git keeps their stages. */
+export async function reopenResolved(host: Host, places: readonly Text[]): Promise<void> {
+  const rows = await host.git(["ls-files", "-z", "--full-name", "--resolve-undo", "--", ...places.map(literal)]);
+  // An entry of mode 0 takes the staged one away.
+  const removals = rows.replace(/\d+ (\w+) \d(\t[^\0]*\0)/g, (_, id, path) => `0 ${"0".repeat(id.length)}${path}`);
+  if (rows) await host.git(["update-index", "-z", "--index-info"], { input: removals + rows });
+}

@@ -1,9 +1,10 @@
 import fs from "node:fs";
 import { fromText } from "../base/bytes.js";
 import { PatchqError } from "../base/error.js";
+import { unfinishedOperation } from "../git/repository.js";
 import { stage } from "../host/commit.js";
 import { Host } from "../host/host.js";
-import { reopenMerged } from "../host/reopen.js";
+import { reopenMerged, reopenResolved } from "../host/reopen.js";
 import type { TreeReport } from "../report/schema.js";
 import type { Session } from "../session/session.js";
 import type { FileWrite } from "../state/file-write.js";
@@ -51,4 +52,12 @@ export async function stageMerge(session: Session, files: readonly string[]): Pr
     const message = `the queues are merged, but the result was not staged\n${(thrown as Error).message}`;
     throw new PatchqError("git-failed", message, { hint: `try again with: patchq merge ${word}` });
   }
+}
+
+/** After `undo` has put git's files back, puts its index back too. Git would otherwise commit the result, and refuse to abort. */
+export async function unstageMerge(session: Session, files: readonly string[]): Promise<void> {
+  const host = await Host.of(session.project);
+  if (!host || !unfinishedOperation(host.gitDir)) return;
+  await stageMerge(session, files);
+  await reopenResolved(host, [...files, session.manifest.tree]);
 }

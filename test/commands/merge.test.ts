@@ -552,3 +552,18 @@ test("dropping a patch by --prefer drops the part that the other side split off 
   await w.ok("merge", "--prefer", "incoming");
   await holds(w, text(ONE));
 });
+
+test.each(["checkout", "files"])("undo gives git its conflicts back, so git can abort, in %s mode", async (mode) => {
+  const w = await applied(undefined, `mode: ${mode}\n`);
+  const incoming = all(edit("line 20", "y", "new", "y.patch"), edit("line 7", "z", "refresh", "--into", "1.patch"));
+  await diverged(w, all(edit("line 12", "x", "new", "x.patch"), edit("one", "a", "refresh")), incoming);
+  const index = w.host("ls-files", "--stage");
+  expect(index).toMatch(/ 3\tmanifests/);
+  await w.ok("merge");
+  await w.ok("undo");
+  expect(w.host("ls-files", "--stage")).toBe(index);
+  w.host("merge", "--abort");
+  expect(w.host("status", "--porcelain")).toBe("");
+  await w.ok("apply");
+  expect(w.files()).toEqual(text({ ...TWO, 5: "a", 12: "x" }));
+});

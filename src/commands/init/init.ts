@@ -4,6 +4,7 @@ import { PatchqError } from "../../base/error.js";
 import { shellWord } from "../../base/text.js";
 import { recipeNaming } from "../../check/build-files.js";
 import { unlisted, warnOfFolder } from "../../check/check.js";
+import { Host } from "../../host/host.js";
 import { createManifest } from "../../manifest/create.js";
 import { sourceAsWritten } from "../../manifest/location.js";
 import { type Manifest, overlaps } from "../../manifest/manifest.js";
@@ -51,6 +52,8 @@ export async function init(given: InitOptions): Promise<Report> {
       throw new PatchqError("exists", `${file} exists`, { hint: "choose another name, or edit that manifest" });
   };
   refuseTaken();
+  // The report needs it, and the search overlaps the download.
+  Host.of(project).catch(() => undefined);
   const write = (options: InitOptions, manifest: Manifest, adopted: Adopted, registry?: string): Promise<Report> =>
     withProjectLock(
       project,
