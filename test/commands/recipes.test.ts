@@ -142,6 +142,9 @@ test("check fails for a patch's old checksum, a stray patch, a record that has n
     `LIC_FILES_CHKSUM = "file://f;beginline=20;endline=20;md5=${first}"\nSRC_URI = `,
   );
   await layer.w.ok("check");
+  layer.w.commitHost();
+  expect(await layer.w.exits(1, "rebase", "--all")).toContain("the licence in f");
+  expect(layer.w.host("status", "--porcelain")).toBe("");
   expect(await layer.w.ok("rebase")).toContain("licence");
   expect((await layer.w.report(1, "check")).problems).toMatchObject([{ code: "licence-changed", line: 1 }]);
 });
