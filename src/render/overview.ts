@@ -55,8 +55,15 @@ function headlineOf(command: string, tree: TreeReport, found: Finding[]): Line {
   const good = (text: string): Span => ({ text, tone: "clean" });
   if (outcome === "error") return [bad(`${command} could not run`)];
   if (command === "abort") return [good("aborted"), "; the queue is as it was, on ", ...target];
-  if (command === "init" && outcome === "failed")
-    return ["the manifest is written, but ", bad("the queue fails"), ...revisions, causes];
+  if (command === "init" && outcome === "failed") {
+    const fails = tree.patches.some(({ status }) => needsPerson(status));
+    return [
+      "the manifest is written, but ",
+      bad(fails ? "the queue fails" : "the queue needs a look"),
+      ...revisions,
+      causes,
+    ];
+  }
   if (outcome === "paused")
     return [{ text: "paused", tone: "proposed" }, isBump ? " while moving" : "", ...(to ? revisions : []), causes];
 

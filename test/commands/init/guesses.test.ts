@@ -36,6 +36,8 @@ test("a patch that only adds files follows the neighbours that share its folders
 test("with no such neighbour, a folder that upstream lacks is a guess, which is a finding", async () => {
   const { problems } = await adoptFailing(world({ "p/1.patch": addingDiff("b/node_modules/lib/n") }));
   expect(problems).toMatchObject([{ code: "strip-guessed" }]);
+  const w = world({ "p/1.patch": addingDiff("b/node_modules/lib/n") });
+  expect(await w.exits(1, "init", "lib", w.upstream.path, "--patches", "p")).toContain("the queue needs a look");
 });
 
 const adoptFailing = (w: World) => w.report(1, "init", "lib", w.upstream.path, "--patches", "p");
