@@ -39,9 +39,9 @@ export function markMovedDeletions(search: DeletionSearch): Region[] {
   });
 }
 
-/** Whether both sides delete a block that is long enough to be looked for in other files. */
-export function bothDeleteBlock(region: Region): boolean {
-  return region.kind === "both" && deletions(region).some(isBlock);
+/** Whether the patch deletes a block that is long enough to be looked for in other files. */
+export function deletesBlock(region: Region): boolean {
+  return deletions(region).some(isBlock);
 }
 
 /** Where upstream has newly put the lines that the patch deletes in a region. */

@@ -4,7 +4,7 @@ import { needsPerson } from "../base/status.js";
 import { count } from "../base/text.js";
 import { type FileChange, isText, linesOf, sameVersion } from "../base/version.js";
 import type { Region } from "../merge/model.js";
-import { bothDeleteBlock, markMovedDeletions, movedDeletions } from "../merge/moved-deletions.js";
+import { deletesBlock, markMovedDeletions, movedDeletions } from "../merge/moved-deletions.js";
 import { addedLinesTurnUp, NEAR } from "../merge/nearby.js";
 import { mergeLines } from "../merge/three-way.js";
 import { hasWord, longestWord } from "../merge/tokens.js";
@@ -56,7 +56,7 @@ export async function findMovedDeletions(
     const shared = regions.filter(({ kind }) => kind === "both" || kind === "conflict");
     if (shared.length === 0) return false;
     const search = async (): Promise<Pick<Region, "kind" | "proposal">[] | undefined> => {
-      const others = shared.some(bothDeleteBlock) ? await bump.neighbours(source) : [];
+      const others = shared.some(deletesBlock) ? await bump.neighbours(source) : [];
       // If upstream did not take the patch, both may move the lines to one file, where they would then stand twice.
       const added = isTaken ? addedByPatch() : addedKeys([change]);
       const around = { path, regions, sweeps: [], others, added, isTaken };

@@ -236,3 +236,13 @@ test("a later backport to the same file excuses only the lines that it takes out
   const both = await first({ 25: fix[25], 50: "other" }, { 50: "other", 40: "refactored" });
   expect(both.dropped).toBe(false);
 });
+
+test("a backport is not dropped when an old copy of its function moves to another file", async () => {
+  const code = (body: string) => `void close_it(void)\n{\n\tstart();\n${body}\tend();\n}\n`;
+  const [old, fixed] = [code("\tlock(m);\n\tfree(p);\n\tunlock(m);\n"), code("")];
+  const state = (f: string, g: string) => ({ "f.c": f + numbered(30), "g.c": `int other;\n${g}` });
+  const moved = async (copy: string) =>
+    (await replay(state(old, ""), [state(fixed, "")], [state(fixed, ""), state("", copy)])).results[0];
+  expect(await moved(old)).toMatchObject({ dropped: false, status: "proposed" });
+  expect(await moved(fixed)).toMatchObject({ dropped: true, status: "upstreamed" });
+});
