@@ -2,11 +2,12 @@ import { type Bytes, withoutSpace } from "../base/bytes.js";
 import { countWhile } from "../base/collections.js";
 import type { Region } from "./model.js";
 import { NEAR } from "./nearby.js";
-import { hasWord } from "./tokens.js";
+import { hasWord, tally } from "./tokens.js";
 
 /**
  * Turns each insertion of the patch that upstream also made nearby into a conflict, whose proposal leaves the doubled
- * lines out. A merge by line sees two separate edits there, and would keep both.
+ * lines out. A merge by line sees two separate edits there, and would keep both. The same goes for lines that both
+ * sides move, at any distance.
  */
 export function markDoubled(regions: Region[]): Region[] {
   const byUpstream = regions.filter(({ kind, upstream }) => kind === "upstream" && upstream.length > 0);
@@ -16,6 +17,7 @@ export function markDoubled(regions: Region[]): Region[] {
     old ??= new Set(regions.flatMap((region) => keysOf(region.base)));
     return !old.has(key);
   };
+  const moved = movedByUpstream(regions, byUpstream);
   return regions.map((region) => {
     if (region.kind !== "patch" || region.base.length > 0) return region;
     const at = region.start.base;
@@ -25,8 +27,27 @@ export function markDoubled(regions: Region[]): Region[] {
       const lines = withoutDoubles(region.patch, other, isNew);
       if (lines) return { ...region, kind: "conflict", proposal: { method: "nearby", lines } };
     }
-    return region;
+    const twice = new Set(moved.filter((run) => hasRun(region.patch, run)).flat());
+    if (twice.size === 0) return region;
+    const lines = region.patch.filter((line) => !twice.has(withoutSpace(line)));
+    return { ...region, kind: "conflict", proposal: { method: "moved", lines: lines.some(hasWord) ? lines : [] } };
   });
+}
+
+/** The runs of lines that the file has once, that both sides take from their place, and that upstream has at another. */
+function movedByUpstream(regions: readonly Region[], byUpstream: readonly Region[]): Bytes[][] {
+  const cut = regions.filter(({ kind, patch }) => kind === "both" && !patch.some(hasWord));
+  if (cut.length === 0) return [];
+  const brought = tally(byUpstream.flatMap(({ upstream }) => keysOf(upstream)));
+  const runs = cut
+    .map(({ base }) => keysOf(base))
+    .filter((run) => run.length > 0 && run.every((key) => brought.has(key)));
+  const old = runs.length > 0 ? tally(regions.flatMap(({ base }) => keysOf(base))) : brought;
+  return runs.filter((run) => run.some((key) => old.get(key) === 1));
+}
+
+function hasRun(lines: readonly Bytes[], run: readonly Bytes[]): boolean {
+  return `\n${keysOf(lines).join("\n")}\n`.includes(`\n${run.join("\n")}\n`);
 }
 
 /** A line that the file had before, such as `return 0;`, counts only where it is all that both sides add. */

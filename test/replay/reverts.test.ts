@@ -246,3 +246,17 @@ test("a backport is not dropped when an old copy of its function moves to anothe
   expect(await moved(old)).toMatchObject({ dropped: false, status: "proposed" });
   expect(await moved(fixed)).toMatchObject({ dropped: true, status: "upstreamed" });
 });
+
+test.each(["register(handler);\n", "lock(table);\nflush(rows);\nunlock(table);\n"])(
+  "lines that both sides move to different places do not stand twice: %j",
+  async (block) => {
+    const after = (line: number) => ({ f: numbered(120).replace(`line ${line}\n`, `line ${line}\n${block}`) });
+    const { results } = await replay(after(10), [after(40)], [after(100)]);
+    expect(results[0]).toMatchObject({ status: "proposed", dropped: false });
+    expect((await replay(after(10), [after(40)], [after(100)], { acceptProposals: true })).files).toEqual(after(100));
+    const safe = await replay(after(10), [after(40)], [after(100)], { accept: ["safe"] });
+    expect(safe.results[0].status).toBe("proposed");
+    const alsoEdited = { f: after(40).f.replace("line 110\n", "other\n") };
+    expect((await replay(after(10), [after(40)], [alsoEdited])).files).toEqual(alsoEdited);
+  },
+);
