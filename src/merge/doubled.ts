@@ -1,5 +1,5 @@
 import { type Bytes, withoutSpace } from "../base/bytes.js";
-import { countWhile } from "../base/collections.js";
+import { countWhile, once } from "../base/collections.js";
 import type { Region } from "./model.js";
 import { NEAR } from "./nearby.js";
 import { hasWord, tally } from "./tokens.js";
@@ -17,7 +17,7 @@ export function markDoubled(regions: Region[]): Region[] {
     old ??= new Set(regions.flatMap((region) => keysOf(region.base)));
     return !old.has(key);
   };
-  const moved = movedByUpstream(regions, byUpstream);
+  const moved = once(() => movedByUpstream(regions, byUpstream));
   return regions.map((region) => {
     if (region.kind !== "patch" || region.base.length > 0) return region;
     const at = region.start.base;
@@ -27,7 +27,11 @@ export function markDoubled(regions: Region[]): Region[] {
       const lines = withoutDoubles(region.patch, other, isNew);
       if (lines) return { ...region, kind: "conflict", proposal: { method: "nearby", lines } };
     }
-    const twice = new Set(moved.filter((run) => hasRun(region.patch, run)).flat());
+    const twice = new Set(
+      moved()
+        .filter((run) => hasRun(region.patch, run))
+        .flat(),
+    );
     if (twice.size === 0) return region;
     const lines = region.patch.filter((line) => !twice.has(withoutSpace(line)));
     return { ...region, kind: "conflict", proposal: { method: "moved", lines: lines.some(hasWord) ? lines : [] } };

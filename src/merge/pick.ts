@@ -1,5 +1,6 @@
 import type { Bytes } from "../base/bytes.js";
 import { type FileVersion, isText, linesOf, type Mode, sameVersion } from "../base/version.js";
+import type { Edit } from "../patch/model.js";
 import type { Region } from "./model.js";
 import { mergedText, mergeLines } from "./three-way.js";
 
@@ -33,9 +34,11 @@ export function mergeParts(
   ancestor: MaybeFile,
   a: FileVersion,
   b: FileVersion,
+  /** The diff from `ancestor` to `a`, from a caller that may know it. */
+  diffToA?: () => readonly Edit[] | undefined,
 ): { mode?: Mode; data?: Bytes; regions?: Region[] } {
   const mode = pickChanged(ancestor?.mode, a.mode, b.mode)?.value;
   if (![ancestor ?? a, a, b].every(isText)) return { mode, data: pickChanged(ancestor?.data, a.data, b.data)?.value };
-  const regions = mergeLines(linesOf(ancestor), linesOf(a), linesOf(b));
+  const regions = mergeLines(linesOf(ancestor), linesOf(a), linesOf(b), diffToA?.());
   return { mode, data: mergedText(regions, linesOf(a)), regions };
 }

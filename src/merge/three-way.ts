@@ -1,12 +1,18 @@
 import type { Bytes } from "../base/bytes.js";
 import { type LineList, Lines } from "../base/lines.js";
 import { diffLines } from "../patch/diff.js";
+import type { Edit } from "../patch/model.js";
 import type { Region } from "./model.js";
 
 /** Merges by line. As in git, changes that overlap or touch conflict; a conflict is never trimmed or split. */
-export function mergeLines(base: LineList, upstream: LineList, patch: LineList): Region[] {
+export function mergeLines(
+  base: LineList,
+  upstream: LineList,
+  patch: LineList,
+  byUpstream: readonly Edit[] = diffLines(base, upstream),
+): Region[] {
   const edits = [
-    ...diffLines(base, upstream).map((edit) => ({ ...edit, side: "upstream" as const })),
+    ...byUpstream.map((edit) => ({ ...edit, side: "upstream" as const })),
     ...diffLines(base, patch).map((edit) => ({ ...edit, side: "patch" as const })),
   ].sort((one, other) => one.a.start - other.a.start);
   const texts = { base, upstream };

@@ -2,10 +2,12 @@ import { type Bytes, toText } from "../base/bytes.js";
 import { type FileChange, type FileVersion, isRegular, type Mode, sameVersion } from "../base/version.js";
 import type { Region } from "../merge/model.js";
 import { mergeParts } from "../merge/pick.js";
+import type { Bump } from "./bump.js";
 import type { Files } from "./files.js";
 import type { FileChoice, FileConflict, Write } from "./model.js";
 import type { Names } from "./names.js";
 import type { Timeline } from "./timeline.js";
+import { keptDiff } from "./verdicts.js";
 
 /** One file's change, merged onto upstream's version of that file. */
 export interface FileMerge {
@@ -31,7 +33,7 @@ const MODE_NAMES: Record<Mode, string> = {
 /** `leaving` are the paths that the same patch deletes or renames away. */
 export function mergeFile(
   change: FileChange,
-  { files, names, timeline }: { files: Files; names: Names; timeline: Timeline },
+  { files, names, timeline, bump }: { files: Files; names: Names; timeline: Timeline; bump: Bump },
   leaving: ReadonlySet<Bytes>,
 ): FileMerge {
   const { before, after, oldPath } = change;
@@ -76,7 +78,7 @@ export function mergeFile(
     return conflict(note, asItIs("leave it deleted"), { ...back, writes });
   }
 
-  const { version, regions, dispute } = mergeVersions(before, upstream, after);
+  const { version, regions, dispute } = mergeVersions(before, upstream, after, bump);
   merge.regions = regions;
   const isNewPlace = !upstream || path !== source;
   const occupants = path !== source && files.read(path) && !leaving.has(path) ? [path] : [];
@@ -127,9 +129,10 @@ function mergeVersions(
   base: FileVersion | undefined,
   upstream: FileVersion | undefined,
   patch: FileVersion,
+  bump: Bump,
 ): { version: FileVersion; regions?: Region[]; dispute?: string } {
   if (!upstream || sameVersion(base, upstream) || sameVersion(upstream, patch)) return { version: patch };
-  const { mode, data, regions } = mergeParts(base, upstream, patch);
+  const { mode, data, regions } = mergeParts(base, upstream, patch, () => keptDiff(bump, base, upstream));
   if (!mode || isRegular(upstream) !== isRegular(patch) || (!isRegular(patch) && upstream.mode !== patch.mode)) {
     return {
       version: upstream,

@@ -49,11 +49,12 @@ export async function weighObsolete(
   const having = (...standings: Standing[]): HunkResult[] => standings.flatMap((one) => groups.get(one) ?? []);
   const left = having("applies", "conflicts");
   const isConflicting = hunks.some(({ status }) => status === "conflict");
+  if (left.length > 0 && !isConflicting) return undefined;
   const { telling, lacking } = namesBroughtIn(merges);
   // Upstream seldom takes a part of a fix and leaves the rest of the problem.
   const hasMost = having("upstreamed", "held").length > 0 && 2 * left.length <= hunks.length;
   const hasNames = telling.length > 0 && lacking.length === 0;
-  if (left.length > 0 && !(isConflicting && (hasMost || hasNames))) return undefined;
+  if (left.length > 0 && !hasMost && !hasNames) return undefined;
 
   const about = (standing: Standing, words: (some: string) => string): string[] =>
     groups.has(standing) ? [`${words(count(having(standing).length, "hunk"))} (${placesOf(having(standing))})`] : [];

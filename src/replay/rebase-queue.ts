@@ -59,7 +59,7 @@ export async function rebaseQueue(
   ]);
   const timeline = new Timeline(commits, moves.files, target.reader);
   const [matches] = await Promise.all([
-    findUpstreamed(patches, { timeline, files, verdicts, progress }),
+    findUpstreamed(patches, { timeline, files, bump, verdicts, progress }),
     files.load(declared.flatMap(({ paths }) => paths)),
   ]);
   const sweeps = patches.map((_, index) =>

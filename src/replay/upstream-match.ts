@@ -118,11 +118,12 @@ function hunksFoundElsewhere(hunks: readonly HunkResult[], merges: readonly File
   const worded = (lines: Bytes[]): Bytes[] => lines.filter(hasWord).map(withoutSpace);
   return new Set(
     merges.flatMap(({ change, regions = [] }) => {
-      const byUpstream = regions.filter(({ kind }) => kind === "upstream");
-      const fresh = new Set(byUpstream.flatMap((region) => worded(region.upstream)));
+      const fresh = once(
+        () => new Set(regions.flatMap((region) => (region.kind === "upstream" ? worded(region.upstream) : []))),
+      );
       return [...regionsByHunk(byPath.get(change.path) ?? [], regions)].flatMap(([placement, own]) => {
         const added = own.flatMap((region) => (region.kind === "patch" ? worded(region.patch) : []));
-        return added.length > 0 && added.every((line) => fresh.has(line)) ? [placement] : [];
+        return added.length > 0 && added.every((line) => fresh().has(line)) ? [placement] : [];
       });
     }),
   );

@@ -3,6 +3,7 @@ import { required } from "../base/collections.js";
 import { mapWithProgress, type Progress } from "../base/progress.js";
 import { type FileChange, isEntryOf } from "../base/version.js";
 import type { UpstreamCommit } from "../objects/model.js";
+import type { Bump } from "./bump.js";
 import { ChangeProbe } from "./change-probe.js";
 import { isCited, plainSubject } from "./citations.js";
 import type { Files } from "./files.js";
@@ -10,7 +11,7 @@ import type { AppliedPatch, UpstreamMatch } from "./model.js";
 import { findRevert, saysItReverts, type Taking } from "./reverts.js";
 import type { Timeline } from "./timeline.js";
 import type { Verdicts } from "./verdict-model.js";
-import { keptMatch } from "./verdicts.js";
+import { contentOf, keptMatch, keptSearch } from "./verdicts.js";
 
 /** How a commit has one file's change: it makes just that, it contains the result, or it differs in white space. */
 interface Match extends Taking {
@@ -20,7 +21,7 @@ interface Match extends Taking {
 /** Asks upstream's history about every patch at once, so that their reads share rounds. */
 export async function findUpstreamed(
   patches: readonly AppliedPatch[],
-  context: { timeline: Timeline; files: Files; verdicts?: Verdicts; progress?: Progress },
+  context: { timeline: Timeline; files: Files; bump: Bump; verdicts?: Verdicts; progress?: Progress },
 ): Promise<(UpstreamMatch | undefined)[]> {
   const matches = await mapWithProgress(
     context.progress,
@@ -43,18 +44,24 @@ export async function findUpstreamed(
         : [],
     ),
   );
-  return matches.map((match, index) => {
+  const judged = matches.map(async (match, index) => {
     const isOwnRevert = match?.revert && (takenAt.get(match.revert.id) ?? -1) > index;
-    const isOwnRework = (path: Bytes): boolean => {
+    const isOwnRework = async (path: Bytes): Promise<boolean> => {
       const [last, change] = [lastTaken.get(path), patches[index]?.changes.find((one) => one.path === path)];
       if (!change || !last || last.index <= index) return false;
-      return new ChangeProbe(change).isLostAlsoIn(context.files.upstream(context.timeline.finalPath(path)), last.after);
+      const atTarget = context.files.upstream(context.timeline.finalPath(path));
+      return keptSearch(
+        context.bump,
+        () => ["also lost", contentOf([change, { path, before: atTarget, after: last.after }])],
+        async () => new ChangeProbe(change).isLostAlsoIn(atTarget, last.after),
+      );
     };
+    if (!match?.lostIn || !(isOwnRevert || match.method === "reworked")) return match;
     // The queue's own revert says nothing about lines that another commit put back.
-    return (isOwnRevert || match?.method === "reworked") && match?.lostIn?.every(isOwnRework)
-      ? match.unreverted
-      : match;
+    for (const path of match.lostIn) if (!(await isOwnRework(path))) return match;
+    return match.unreverted;
   });
+  return Promise.all(judged);
 }
 
 /** Only content proves a match. A subject or a citation says which commit to look at, and otherwise makes a proposal. */

@@ -1,16 +1,19 @@
 // Every `--continue` replays the whole plan, and `rebase` follows `drift`. What took long to find out about a patch is
 // kept under a hash of all that it depends on, so an entry is never out of date: it is only no longer asked for.
+
+import type { Bytes } from "../base/bytes.js";
 import { memoize, required } from "../base/collections.js";
 import { hashOf } from "../base/hash.js";
-import { type FileChange, type FileVersion, versionId } from "../base/version.js";
+import { type FileChange, type FileVersion, linesOf, versionId } from "../base/version.js";
 import type { Region } from "../merge/model.js";
 import type { Commit } from "../objects/model.js";
+import { diffLines } from "../patch/diff.js";
+import type { Edit } from "../patch/model.js";
 import type { Bump } from "./bump.js";
 import { type Files, vacatedBy } from "./files.js";
-import type { FileMerge } from "./merge-file.js";
 import type { AppliedPatch, PatchResult, UpstreamMatch } from "./model.js";
 import type { Names } from "./names.js";
-import type { Timeline } from "./timeline.js";
+import type { Timeline, Touch } from "./timeline.js";
 import type { KeptMatch, Verdicts } from "./verdict-model.js";
 
 interface Context {
@@ -41,8 +44,25 @@ export async function keptSearch<T>(
   return answer;
 }
 
+/** A smaller file is diffed as quickly as its answer is stored. */
+const LARGE_FILE = 1 << 16;
+
+/** The line diff between two versions of a large file. Each run merges a patch that is still open again. */
+export function keptDiff({ verdicts }: Bump, from: FileVersion | undefined, to: FileVersion): Edit[] | undefined {
+  if (!verdicts || !from || from.data.length < LARGE_FILE) return undefined;
+  const key = keyOf(["diff", nameOf(from), nameOf(to)]);
+  const kept = verdicts.get(key)?.found;
+  const edits: Edit[] = kept ? JSON.parse(kept) : diffLines(linesOf(from), linesOf(to));
+  const found = kept ?? JSON.stringify(edits);
+  if (!kept && found.length <= LONGEST_FOUND) verdicts.set(key, { found });
+  return edits;
+}
+
 /** Names a file's merge. The regions that the patch edits may have been marked or rewritten since it was made. */
-export function mergeName({ path, source, change, upstream }: FileMerge, regions: readonly Region[]): string {
+export function mergeName(
+  { path, source, change, upstream }: { path: Bytes; source: Bytes; change: FileChange; upstream?: FileVersion },
+  regions: readonly Region[],
+): string {
   return keyOf([
     [path, source, ...[change.before, change.after, upstream].map(nameOf)],
     regions.map((region) => (region.kind === "same" || region.kind === "upstream" ? region.kind : region)),
@@ -64,7 +84,8 @@ export async function keptMatch(
     [applied.changes.map(({ path }) => timeline.finalPath(path)), timeline.agreesOnRenames(applied.changes)],
     touches
       .toSorted((a, b) => a.order - b.order)
-      .map(({ commit, path, before, after }) => [commit.id, commit.mergeMessage, path, before?.id, after?.id]),
+      .map(touchName)
+      .join(),
     atTarget.map((path) => [path, nameOf(files.upstream(path))]),
   ]);
   const kept = verdicts.get(key);
@@ -109,6 +130,11 @@ export async function keptDrop(
     verdicts.set(key, { places: result.hunks.map(({ path, line }) => [path, line]) });
   return result;
 }
+
+/** Many patches share a file's history. */
+const touchName = memoize(({ commit, path, before, after }: Touch): string =>
+  JSON.stringify([commit.id, commit.mergeMessage, path, before?.id, after?.id]),
+);
 
 export const contentOf = memoize((changes: readonly FileChange[]): string =>
   keyOf(changes.map(({ path, oldPath, before, after }) => [path, oldPath, nameOf(before), nameOf(after)])),

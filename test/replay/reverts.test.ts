@@ -260,3 +260,13 @@ test.each(["register(handler);\n", "lock(table);\nflush(rows);\nunlock(table);\n
     expect((await replay(after(10), [after(40)], [alsoEdited])).files).toEqual(alsoEdited);
   },
 );
+
+test("a large file's diff is kept, and only for the same two versions", async () => {
+  const state = (changes: Record<number, string>) => ({ f: numbered(9000, changes) });
+  const verdicts = new Map<string, Verdict>();
+  for (const line of [100, 7000, 100]) {
+    const { files } = await replay(state({}), [state({ 50: "own" })], [state({ [line]: "a\nb" })], { verdicts });
+    expect(files.f === state({ 50: "own", [line]: "a\nb" }).f).toBe(true);
+  }
+  expect([...verdicts.values()].filter(({ found }) => found?.startsWith('[{"a"'))).toHaveLength(2);
+});

@@ -10,9 +10,11 @@ import type { Revision } from "../../upstream/source.js";
 /** The start of a bump: applies the queue to its base and finds its sweeps, while the target's files and history are fetched. */
 export async function prepareRebase(session: Session, to: string | undefined): Promise<QueueResult> {
   const { upstream } = session;
+  let isFetched = false;
   const applying = async (): Promise<QueueResult> => {
     const atBase = await applyQueueAt(session);
-    for (const { applied } of atBase.results) await nextTurn().then(() => sweepsOf(applied));
+    // Only to fill the wait: those of a patch that upstream took are never needed.
+    for (const { applied } of atBase.results) if (!isFetched) await nextTurn().then(() => sweepsOf(applied));
     return atBase;
   };
   const fetching = async (): Promise<Revision> => {
@@ -24,6 +26,7 @@ export async function prepareRebase(session: Session, to: string | undefined): P
       upstream.between(await upstream.revision(session.base), target),
       new Files(target.tree).load(paths),
     ]);
+    isFetched = true;
     return target;
   };
   const [, target, atBase] = await allInOrder([session.queue(), fetching(), applying()]);
