@@ -12,9 +12,10 @@ for (const name of Object.keys(process.env)) {
     delete process.env[name];
 }
 const GIT_3_DEFAULTS = "[init]\ndefaultRefFormat = reftable\ndefaultObjectFormat = sha256\n";
+// A new git runs its maintenance in the background after a commit, where it would race with the test.
 writeFileSync(
   join(home, "gitconfig"),
-  `[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n[safe]\ndirectory = *
+  `[maintenance]\nauto = false\n[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n[safe]\ndirectory = *
 [uploadpack]\nallowFilter = true\nallowAnySHA1InWant = true\n[protocol "file"]\nallow = always\n${process.env.PATCHQ_GIT3 ? GIT_3_DEFAULTS : ""}`,
 );
 Object.assign(process.env, {
