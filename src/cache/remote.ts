@@ -1,6 +1,6 @@
 import { addressOf } from "../base/address.js";
 import { fromText, toText } from "../base/bytes.js";
-import { PatchqError } from "../base/error.js";
+import { hasCode, PatchqError } from "../base/error.js";
 import type { Progress } from "../base/progress.js";
 import { redact, shellWord } from "../base/text.js";
 import { revParse } from "../git/repository.js";
@@ -203,7 +203,7 @@ export class Remote {
 }
 
 export function isUnreachable(thrown: unknown): thrown is PatchqError {
-  return thrown instanceof PatchqError && (thrown.code === "fetch-failed" || thrown.code === "offline");
+  return hasCode(thrown, "fetch-failed", "offline");
 }
 
 /** Why a URL may not be given to git, if it may not. */

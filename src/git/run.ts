@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { Readable, type Writable } from "node:stream";
 import { execa, execaSync } from "execa";
 import { type Bytes, fromBuffer, toBuffer } from "../base/bytes.js";
-import { PatchqError } from "../base/error.js";
+import { hasCode, PatchqError } from "../base/error.js";
 import { redact } from "../base/text.js";
 import { allInOrder } from "../base/turn.js";
 import { callContext } from "../system/call-context.js";
@@ -92,7 +92,7 @@ export async function succeeds(args: string[], options: GitOptions): Promise<boo
     await git(args, options);
     return true;
   } catch (thrown) {
-    if (thrown instanceof PatchqError && thrown.code === "git-failed") return false;
+    if (hasCode(thrown, "git-failed")) return false;
     throw thrown;
   }
 }

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import type { SimpleGit } from "simple-git";
 import { type Bytes, fromBuffer, fromText, type Text, toText } from "../base/bytes.js";
-import { PatchqError } from "../base/error.js";
+import { hasCode, PatchqError } from "../base/error.js";
 import { LIMITS } from "../base/limits.js";
 import { isWithin } from "../base/paths.js";
 import { shellWord } from "../base/text.js";
@@ -90,7 +90,7 @@ export class Host {
     try {
       return await git(args, { ...options, cwd: this.root, inHost: true, env });
     } catch (thrown) {
-      if (!(thrown instanceof PatchqError && thrown.code === "git-failed")) throw thrown;
+      if (!hasCode(thrown, "git-failed")) throw thrown;
       throw new HostError("git-failed", thrown.message.replace(": ", " in the host repository: "));
     }
   }

@@ -1,6 +1,6 @@
 import type { Bytes } from "../base/bytes.js";
 import { addTo } from "../base/collections.js";
-import { PatchqError } from "../base/error.js";
+import { hasCode, PatchqError } from "../base/error.js";
 import { type FileChange, type FileVersion, sameVersion } from "../base/version.js";
 import { type AppliedSection, applyPatch, applySections } from "./apply.js";
 import { assemble } from "./assemble.js";
@@ -105,7 +105,7 @@ function makes(text: Bytes, changes: readonly FileChange[], read: ReadFile, stri
     const applied = applyPatch(patch, read, { likely: (path) => wanted.get(path) });
     return applied.hunks.every((hunk) => !hunk.rejection) && differingPaths(applied.changes, changes, read).size === 0;
   } catch (error) {
-    if (error instanceof PatchqError && error.code === "patch-malformed") return false;
+    if (hasCode(error, "patch-malformed")) return false;
     throw error;
   }
 }

@@ -3,7 +3,7 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import { setMaxListeners } from "node:events";
 import { resolve } from "node:path";
-import { PatchqError } from "../base/error.js";
+import { hasCode, PatchqError } from "../base/error.js";
 
 export interface CallOptions {
   /** Stops the call, which then throws a `PatchqError` with the code `interrupted`. */
@@ -31,7 +31,7 @@ export async function withCallContext<T>(
     return await storage.run({ signal: controller.signal, cacheDir: cacheDir && resolve(cwd, cacheDir) }, work);
   } catch (thrown) {
     // Code that handles a failure of git may have replaced the error.
-    const isReplaced = signal?.aborted && !(thrown instanceof PatchqError && thrown.code === "interrupted");
+    const isReplaced = signal?.aborted && !hasCode(thrown, "interrupted");
     throw isReplaced ? interrupted() : thrown;
   } finally {
     signal?.removeEventListener("abort", abort);

@@ -5,7 +5,7 @@ import { addressOf } from "../base/address.js";
 import { fromText, toText } from "../base/bytes.js";
 import { type Algorithm, algorithmOf, toSri } from "../base/checksum.js";
 import { getOrCreate, required } from "../base/collections.js";
-import { PatchqError } from "../base/error.js";
+import { hasCode, PatchqError } from "../base/error.js";
 import { redact, shellWord } from "../base/text.js";
 import type { CommitNode } from "../cache/history.js";
 import { isUnreachable } from "../cache/remote.js";
@@ -259,10 +259,10 @@ function nameOf(pin: Pin): string {
 }
 
 function isMismatch(thrown: unknown): thrown is PatchqError {
-  return thrown instanceof PatchqError && thrown.code === "checksum-mismatch";
+  return hasCode(thrown, "checksum-mismatch");
 }
 
 /** The server or the registry was reached, and has no such file. */
 function isMissing(thrown: unknown): thrown is PatchqError {
-  return thrown instanceof PatchqError && (thrown.code === "unknown-ref" || isNotFound(thrown));
+  return hasCode(thrown, "unknown-ref") || isNotFound(thrown);
 }

@@ -3,7 +3,7 @@ import fs from "node:fs";
 import { join, posix } from "node:path";
 import type { Bytes } from "../base/bytes.js";
 import { required } from "../base/collections.js";
-import { PatchqError } from "../base/error.js";
+import { hasCode } from "../base/error.js";
 import { type Pointer, parsePointer, pointerText } from "../base/lfs.js";
 import { folderOf, isWithin } from "../base/paths.js";
 import type { FileVersion } from "../base/version.js";
@@ -182,7 +182,7 @@ export async function fetchLfsFiles(
     await cache.writing(() => withEmptyRepository(fetch));
     return "git-lfs did not fetch the content";
   } catch (thrown) {
-    if (thrown instanceof PatchqError && thrown.code === "fetch-failed") return thrown.message.replaceAll("\n", ": ");
+    if (hasCode(thrown, "fetch-failed")) return thrown.message.replaceAll("\n", ": ");
     throw thrown;
   } finally {
     cache.network.progress?.();
