@@ -6,10 +6,11 @@ import { fromText, toText } from "../base/bytes.js";
 import { groupBy, memoize, required } from "../base/collections.js";
 import { pathMatcher } from "../base/globs.js";
 import { LIMITS } from "../base/limits.js";
-import { foldersAbove, isWithin } from "../base/paths.js";
+import { foldersAbove, isWithin, listPaths } from "../base/paths.js";
 import { Host } from "../host/host.js";
 import type { Project } from "../manifest/project.js";
 import { patchLocation } from "../manifest/queue.js";
+import { onDisk, type QueueSource } from "../manifest/queue-source.js";
 import { recipeFiles } from "../manifest/recipes/files.js";
 import { conditionOf } from "../queue/related/list-reference.js";
 import { recipesIn } from "../recipe/recipes.js";
@@ -17,6 +18,7 @@ import type { Problem } from "../report/schema.js";
 import type { Session } from "../session/session.js";
 import { soundManifests } from "../session/trees.js";
 import { ifPossible, readBytes } from "../system/files.js";
+import type { Finding } from "./finding.js";
 import { type BuildFile, type Mention, mayMean, type Naming, PATCH_ENDING, readBuildFile } from "./mentions.js";
 import { oldChecksums } from "./old-checksums.js";
 
@@ -29,6 +31,12 @@ const BUILD_FILES = [
   ...["conandata.yml", "conanfile.py", "meta.yaml", "recipe.yaml", "setup.py", "build.rs", "*.gradle", "*.gradle.kts"],
 ];
 
+const matchesBuildFile = pathMatcher(BUILD_FILES.map((name) => `**/${name}`));
+
+export function isBuildFile(path: string): boolean {
+  return matchesBuildFile(fromText(posix.basename(path)));
+}
+
 interface Build {
   files: BuildFile[];
   /** The paths of the host's patch files, by their names. */
@@ -36,14 +44,19 @@ interface Build {
 }
 
 /** For `check`: build files that would leave a patch out, miss one, or refuse one. Those in `faulty` are reported already. */
-export async function checkBuildFiles(session: Session, faulty: readonly Problem[]): Promise<Problem[]> {
-  const { manifest, project } = session;
+export async function checkBuildFiles(session: Session, faulty: readonly Problem[]): Promise<Finding[]> {
+  const { manifest, source } = session;
   const namings = (await namingsOf(session)).filter(({ file }) => !faulty.some((one) => one.file === file.path));
-  const problems: Omit<Problem, "code">[] = [];
+  const problems: Omit<Finding, "code">[] = [];
   for (const naming of namings) {
-    const { patches } = await buildOf(project);
-    const found = [leftOut(session, naming), missing(session, naming, patches), await oldChecksums(session, naming)];
-    problems.push(...found.flatMap((one) => (one ? { ...one, file: naming.file.path } : [])));
+    const [{ patches }, file] = [await buildOf(source), naming.file.path];
+    for (const one of [
+      leftOut(session, naming),
+      missing(session, naming, patches),
+      await oldChecksums(session, naming),
+    ])
+      if (one)
+        problems.push({ ...one, file, faults: one.faults?.map((at) => ({ ...at, what: `${file} ${at.what}` })) });
   }
   const hint = `correct the file; \`recipe\` or \`references\` in ${manifest.file} has patchq do that from then on\nif the file is right, add its path to \`ignore\``;
   return problems.map((problem) => ({ code: "build-mismatch", ...problem, hint }));
@@ -54,9 +67,9 @@ export async function recipeNaming(session: Session): Promise<string | undefined
   return (await namingsOf(session)).find(({ file, own }) => own.length > 0 && isRecipe(session, file))?.file.path;
 }
 
-async function namingsOf({ project, manifest }: Session): Promise<Naming[]> {
+async function namingsOf({ source, manifest }: Session): Promise<Naming[]> {
   if (manifest.recipe) return [];
-  const { files, patches } = await buildOf(project);
+  const { files, patches } = await buildOf(source);
   const isIgnored = pathMatcher(manifest.ignore ?? []);
   const paths = manifest.patches.flatMap(({ file, from }) => (from ? [] : patchLocation(manifest, file)));
   const queue = groupBy(paths, (path) => posix.basename(path));
@@ -74,21 +87,33 @@ async function namingsOf({ project, manifest }: Session): Promise<Naming[]> {
     .map((file) => ({ file, own: file.mentions.flatMap((mention) => ownOf(file, mention)) }));
 }
 
-/** Read once for all trees of a command. */
-const buildOf = memoize(async (project: Project): Promise<Build> => {
+/** What is on disk is read once for all trees of a command. */
+function buildOf(source: QueueSource): Promise<Build> {
+  return source.files.size > 0 ? buildIn(source) : buildOnDisk(source.project);
+}
+
+const buildOnDisk = memoize((project: Project) => buildIn(onDisk(project)));
+
+const buildIn = memoize(async (source: QueueSource): Promise<Build> => {
+  const { project } = source;
   const host = await Host.of(project);
   const trees = soundManifests(project).map(({ tree, keep }) => ({ tree, isKept: pathMatcher(keep) }));
   const isUpstreams = (path: string): boolean =>
     trees.some(({ tree, isKept }) => isWithin(path, tree) && !isKept(fromText(path.slice(tree.length + 1))));
-  const isRead = (path: string): boolean =>
-    !isUpstreams(path) && !!ifPossible(() => fs.statSync(project.path(path)).size <= LIMITS.manifestBytes);
-  const files = ((await host?.filesWith([".patch", ".diff"], BUILD_FILES)) ?? [])
-    .filter(isRead)
-    .map((path) => readBuildFile(path, readBytes(project.path(path)) ?? ""));
+  const sizeOf = (path: string): number | undefined =>
+    source.files.has(path) ? source.files.get(path)?.length : ifPossible(() => fs.statSync(project.path(path)).size);
+  const withGiven = (paths: string[]): string[] => [...new Set([...paths, ...source.files.keys()])];
+  const files = withGiven((await host?.filesWith([".patch", ".diff"], BUILD_FILES)) ?? [])
+    .filter((path) => isBuildFile(path) && !isUpstreams(path) && (sizeOf(path) ?? Infinity) <= LIMITS.manifestBytes)
+    .map((path) => readBuildFile(path, source.files.get(path) ?? readBytes(project.path(path)) ?? ""));
   const tracked = host && files.length > 0 ? (await host.tracked("")).map(toText) : [];
-  const patches = tracked.filter((path) => PATCH_ENDING.test(path) && fs.existsSync(project.path(path)));
+  const patches = withGiven(tracked).filter((path) => PATCH_ENDING.test(path) && exists(source, path));
   return { files, patches: groupBy(patches, (path) => posix.basename(path)) };
 });
+
+function exists({ project, files }: QueueSource, path: string): boolean {
+  return files.has(path) ? files.get(path) !== undefined : fs.existsSync(project.path(path));
+}
 
 /** Of several patches with one name, a file means the one that shares most folders with it. */
 function nearest(file: string, paths: readonly string[]): string | undefined {
@@ -97,7 +122,7 @@ function nearest(file: string, paths: readonly string[]): string | undefined {
   return first !== undefined && second !== undefined && shared(first) === shared(second) ? undefined : first;
 }
 
-function leftOut({ manifest }: Session, { file, own }: Naming): Omit<Problem, "code"> | undefined {
+function leftOut({ manifest }: Session, { file, own }: Naming): Omit<Finding, "code"> | undefined {
   if (own.length === 0) return undefined;
   const named = new Map(own.map((mention) => [mention.path, mention]));
   const [text, patterns] = [file.lines.join("\n"), file.mentions.filter(({ name }) => name.includes("*"))];
@@ -105,24 +130,24 @@ function leftOut({ manifest }: Session, { file, own }: Naming): Omit<Problem, "c
     named.has(path) || text.includes(posix.basename(path)) || patterns.some((pattern) => mayMean(pattern, path));
   const local = manifest.patches.filter(({ from }) => !from);
   // A build file for one system need not name another system's patches.
-  for (const group of groupBy(local, conditionOf).values()) {
-    const paths = group.map((entry) => patchLocation(manifest, entry.file));
-    const last = paths.findLast((path) => named.has(path));
-    const absent = last === undefined ? [] : paths.filter((path) => !isCovered(path));
-    if (absent.length === 0) continue;
-    const more = absent.length > 1 ? ` and ${absent.length - 1} more` : "";
-    const message = `this file names some of the queue's patches, but not ${posix.basename(required(absent[0]))}${more}`;
-    return { message, line: named.get(required(last))?.line };
-  }
-  return undefined;
+  const gaps = [...groupBy(local, conditionOf).values()].flatMap((group) => {
+    const last = group.map((entry) => patchLocation(manifest, entry.file)).findLast((path) => named.has(path));
+    const absent = group.map((entry) => entry.file).filter((patch) => !isCovered(patchLocation(manifest, patch)));
+    return last !== undefined && absent.length > 0 ? { absent, line: named.get(last)?.line } : [];
+  });
+  if (!gaps[0]) return undefined;
+  const { absent, line } = gaps[0];
+  const more = absent.length > 1 ? ` and ${absent.length - 1} more` : "";
+  const message = `this file names some of the queue's patches, but not ${posix.basename(required(absent[0]))}${more}`;
+  return { message, line, faults: gaps.flatMap((gap) => gap.absent.map((patch) => ({ patch, what: "left out" }))) };
 }
 
 function missing(
   session: Session,
   { file, own }: Naming,
   patches: Build["patches"],
-): Omit<Problem, "code"> | undefined {
-  const { project, manifest } = session;
+): Omit<Finding, "code"> | undefined {
+  const { source, manifest } = session;
   const { folder } = manifest;
   const spellings = new Set(own.map(({ spelling }) => spelling));
   const home = posix.dirname(file.path);
@@ -133,14 +158,16 @@ function missing(
     spellings.has(spelling) ||
     (folders.length > 0 ? `/${folder}`.endsWith(`/${folders.join("/")}`) : isList && !spelling.includes("*"));
   const downloads = new Set(file.mentions.flatMap(({ name, isUrl }) => (isUrl ? name : [])));
-  const exists = (mention: Mention): boolean =>
+  const isThere = (mention: Mention): boolean =>
     downloads.has(mention.name) ||
     (patches.get(mention.name) ?? []).some((path) => mayMean(mention, path)) ||
     // A name with a space or a comma is read only from there on.
     manifest.patches.some(({ file: name }) => `/${name}`.endsWith(mention.name) && isCut(name, mention.name)) ||
-    fs.existsSync(project.path(posix.join(folder, mention.name)));
-  const gone = file.mentions.find((mention) => !/^\.|\*/.test(mention.name) && isInFolder(mention) && !exists(mention));
-  return gone && { message: `this file names ${gone.name}, which does not exist`, line: gone.line };
+    exists(source, posix.join(folder, mention.name));
+  const gone = file.mentions.filter((one) => !/^\.|\*/.test(one.name) && isInFolder(one) && !isThere(one));
+  const names = [...new Set(gone.map(({ name }) => name))];
+  const message = `this file names ${listPaths(names.map(fromText))}, which ${names.length > 1 ? "do" : "does"} not exist`;
+  return gone[0] && { message, line: gone[0].line, faults: names.map((what) => ({ what })) };
 }
 
 function isCut(whole: string, end: string): boolean {

@@ -20,35 +20,18 @@ import type { Problem, TreeReport } from "../report/schema.js";
 import type { Session } from "../session/session.js";
 import { isForeignPatch } from "../session/shared-folder.js";
 import { checkBuildFiles } from "./build-files.js";
+import type { Finding } from "./finding.js";
 import { checkRecipe, strayPatches } from "./recipe.js";
 import { sitesLeft } from "./sweeps.js";
 
-/** What `check` finds. With `onlyQueue`, the tree on disk is left out, as for a queue that is about to be committed. */
-export async function checkTree(session: Session, { onlyQueue = false } = {}): Promise<TreeReport> {
+/** What `check` finds. */
+export async function checkTree(session: Session): Promise<TreeReport> {
   const { workingCopy } = session;
-  await session.queue();
-  await findRecipeBase(session);
-  // With a `.base`, such a name is stale, which is a finding.
-  if (!session.recordedBase) await requireTrueName(session);
-  const queueResult = await replayAtPin(session);
-  const applies = needsNoPerson(queueResult.results);
-  const report = await withVariantReports(session, await reportOn(session, queueResult));
-  const references = await checkReferences(session);
-  // A queue can be changed without the archive that its build downloads.
-  const ofRecipe = await (onlyQueue
-    ? checkRecipe(session, applies).catch(ignoring("offline"))
-    : checkRecipe(session, applies));
+  const { report, findings, queueResult } = await checkQueue(session);
   const problems = [
-    ...staleness(session),
-    ...unlisted(session),
-    ...(await missingHeaders(session)),
-    ...(ofRecipe ?? []),
-    ...(applies ? await changedLicences(session, queueResult) : []),
-    ...report.problems,
-    ...references,
-    ...(await checkBuildFiles(session, references)),
-    ...(onlyQueue ? [] : await workingCopy.checkPin(session)),
-    ...(applies && !onlyQueue ? await workingCopy.checkFiles(session, () => filesOf(queueResult)) : []),
+    ...findings.map(({ faults: _, ...problem }) => problem),
+    ...(await workingCopy.checkPin(session)),
+    ...(needsNoPerson(queueResult.results) ? await workingCopy.checkFiles(session, () => filesOf(queueResult)) : []),
   ];
   await warnOfFolder(session);
   await warnIfHostConverts(session, queueResult.results);
@@ -58,6 +41,38 @@ export async function checkTree(session: Session, { onlyQueue = false } = {}): P
   return { ...report, outcome: holds ? "judged" : "failed", problems };
 }
 
+/** All that does not depend on the tree on disk. `isDraft`: the queue is about to be committed. */
+export async function checkQueue(
+  session: Session,
+  { isDraft = false } = {},
+): Promise<{ report: TreeReport; findings: Finding[]; queueResult: QueueResult }> {
+  await session.queue();
+  await findRecipeBase(session);
+  // With a `.base`, such a name is stale, which is a finding.
+  if (!session.recordedBase) await requireTrueName(session);
+  const queueResult = await replayAtPin(session);
+  const applies = needsNoPerson(queueResult.results);
+  const report = await withVariantReports(session, await reportOn(session, queueResult));
+  const references = await checkReferences(session);
+  // A queue can be changed without the archive that its build downloads.
+  const ofRecipe = await (isDraft
+    ? checkRecipe(session, applies).catch(ignoring("offline"))
+    : checkRecipe(session, applies));
+  const findings = [
+    ...staleness(session),
+    ...unlisted(session).map((one) => ({ ...one, faults: [{ what: one.file }] })),
+    ...(await missingHeaders(session)),
+    ...(ofRecipe ?? []),
+    ...(applies ? await changedLicences(session, queueResult) : []),
+    ...report.problems,
+    ...references.map((one) => ({ ...one, faults: [{ what: `${one.file} ${one.message.replace(LINES, "")}` }] })),
+    ...(await checkBuildFiles(session, references)),
+  ];
+  return { report, findings, queueResult };
+}
+
+const LINES = / on lines? [\d, ]+/;
+
 async function reportOn(session: Session, queueResult: QueueResult): Promise<TreeReport> {
   const { results, target } = queueResult;
   const problems = needsNoPerson(results) ? await sitesLeft(session, results, target.tree) : [];
@@ -65,7 +80,7 @@ async function reportOn(session: Session, queueResult: QueueResult): Promise<Tre
 }
 
 /** One problem for each patch, of any variant, that lacks a header which the manifest requires. */
-async function missingHeaders(session: Session): Promise<Problem[]> {
+async function missingHeaders(session: Session): Promise<Finding[]> {
   const { manifest, word } = session;
   return (await session.wholeQueue()).flatMap(({ file, location, entry, patch }, index) => {
     const missing = [...new Set(manifest.require)].filter((name) => !hasTag(patch, name));
@@ -73,6 +88,7 @@ async function missingHeaders(session: Session): Promise<Problem[]> {
     const lines = missing.map((name) => `"${name}: …"`).join(" and ");
     return {
       code: "missing-header",
+      faults: missing.map((what) => ({ patch: file, what })),
       message: `${file} lacks ${missing.length > 1 ? "the headers" : "the header"} ${missing.join(", ")}, which the manifest requires`,
       ...(entry.from ? manifest.placeOfPatch(index) : { file: location, line: 1 }),
       hint: `add ${lines} to its message, above the diff; read it with: patchq show ${word} ${shellWord(file)}`,
@@ -119,12 +135,14 @@ export async function warnOfFolder(session: Session): Promise<void> {
   await warnIfHostIgnores(session, queueFiles(session));
 }
 
-export function unlisted({ project, manifest }: Session): Problem[] {
-  if (manifest.recipe) return strayPatches(manifest, manifest.recipe);
+export function unlisted(session: Session): Problem[] {
+  const { project, manifest, source } = session;
+  if (manifest.recipe) return strayPatches(session, manifest.recipe);
+  const isGone = (path: string): boolean => source.files.has(path) && source.files.get(path) === undefined;
   const listed = new Set(manifest.patches.flatMap(({ file, from }) => (from ? [] : [file])));
   const isForeign = isForeignPatch(project, manifest);
   return patchFilesIn(project.path(manifest.folder))
-    .filter((file) => !listed.has(file) && !isForeign(file))
+    .filter((file) => !listed.has(file) && !isForeign(file) && !isGone(patchLocation(manifest, file)))
     .map((file) => ({
       code: "unlisted-patch",
       message: "this patch file is not in the queue, so it is not applied",

@@ -5,9 +5,9 @@ import { groupBy } from "../base/collections.js";
 import { Host } from "../host/host.js";
 import { HostHistory } from "../host/host-history.js";
 import { digestOf } from "../recipe/digest.js";
-import type { Problem } from "../report/schema.js";
 import type { Session } from "../session/session.js";
 import { soundManifests } from "../session/trees.js";
+import type { Finding } from "./finding.js";
 import type { Naming } from "./mentions.js";
 
 const ALGORITHMS = ["md5", "sha1", "sha256", "sha384", "sha512", "blake2b512"];
@@ -19,7 +19,7 @@ const COMMITS = 20;
 export async function oldChecksums(
   session: Session,
   { file, own }: Naming,
-): Promise<Omit<Problem, "code"> | undefined> {
+): Promise<Omit<Finding, "code"> | undefined> {
   const sums =
     own.length > 0 ? file.lines.flatMap((text, n) => checksumsIn(text).map((hex) => ({ hex, line: n + 1 }))) : [];
   if (sums.length === 0) return undefined;
@@ -39,8 +39,9 @@ export async function oldChecksums(
     if (isPair && paths.includes(path) && sum.hex !== session.manifest.pin.id)
       earlier.set(sum.hex, posix.basename(path));
   }
-  const old = sums.find(({ hex }) => earlier.has(hex));
-  return old && { message: `this file holds an old checksum of ${earlier.get(old.hex)}`, line: old.line };
+  const old = sums.filter(({ hex }) => earlier.has(hex));
+  const [first, faults] = [old[0], old.map(({ hex }) => ({ what: hex }))];
+  return first && { message: `this file holds an old checksum of ${earlier.get(first.hex)}`, line: first.line, faults };
 }
 
 /** What each checksum of these patches, and of the pin, was of in the host's last commits. */

@@ -4,7 +4,8 @@ import { pathMatcher } from "../base/globs.js";
 import { redact } from "../base/text.js";
 import { Host } from "../host/host.js";
 import { HostHistory } from "../host/host-history.js";
-import type { HeldRecipe, Manifest } from "../manifest/manifest.js";
+import type { HeldRecipe } from "../manifest/manifest.js";
+import { recipeFiles } from "../manifest/recipes/files.js";
 import { areLeftOver, buildArchive, wrongArchiveSums } from "../queue/recipe/archive.js";
 import { otherBranch } from "../queue/recipe/branch.js";
 import { outdatedProblem } from "../queue/recipe/write.js";
@@ -15,21 +16,23 @@ import { otherUserOf } from "../recipe/recipes.js";
 import { whereIs } from "../recipe/value.js";
 import type { Problem } from "../report/schema.js";
 import type { Session } from "../session/session.js";
+import type { Finding } from "./finding.js";
 
 /** What would stop a recipe's own build. `applies`: the queue applies to the files that patchq reads. */
-export async function checkRecipe(session: Session, applies: boolean): Promise<Problem[]> {
+export async function checkRecipe(session: Session, applies: boolean): Promise<Finding[]> {
   const { manifest, word } = session;
   const { recipe } = manifest;
   if (!recipe) return [];
   const refresh = `write the right one with: patchq refresh ${word}`;
-  const problems: Problem[] = [
+  const problems: Finding[] = [
     ...[...outdatedIn(recipe, recipe.files), ...(await outdatedTree(session, recipe))].map((record) =>
       outdatedProblem(record, "this has not followed the recipe"),
     ),
     ...wrongSums(recipe, recipe.files).map(
-      ({ patch, value }): Problem => ({
+      ({ patch = "", value }): Finding => ({
         code: "checksum-mismatch",
         message: `this is not the checksum of ${patch}`,
+        faults: [{ patch: posix.relative(manifest.folder, patch) }],
         ...whereIs(value),
         hint: refresh,
       }),
@@ -54,6 +57,7 @@ export async function checkRecipe(session: Session, applies: boolean): Promise<P
     problems.push({
       code: "checksum-mismatch",
       message: `this is not the checksum of ${redact(archive.url)}`,
+      faults: [{ what: "the archive" }],
       ...whereIs(value),
       hint,
     });
@@ -67,6 +71,7 @@ export async function checkRecipe(session: Session, applies: boolean): Promise<P
       code: "does-not-apply",
       message: `this patch applies to the repository's files, but not to those in ${redact(archive.url)}`,
       file: failing.location,
+      faults: [{ patch: failing.file, what: "the archive" }],
     });
   return problems;
 }
@@ -82,10 +87,12 @@ async function outdatedTree({ project }: Session, recipe: HeldRecipe): Promise<O
 }
 
 /** The patch files beside a recipe's own that neither it nor a recipe next to it names. */
-export function strayPatches({ ignore = [], folder }: Manifest, recipe: HeldRecipe): Problem[] {
+export function strayPatches({ manifest, source }: Session, recipe: HeldRecipe): Problem[] {
   // One folder holds the patches of all of a project's packages.
   if (recipe.origin.npm) return [];
-  const { home = folder, files, patches, texts } = recipe;
+  const { ignore = [], folder } = manifest;
+  const { home = folder, patches, texts } = recipe;
+  const files = recipeFiles(source);
   const isIgnored = pathMatcher(ignore);
   const isNamed = (name: string): boolean => [...texts.values()].some((text) => text.includes(fromText(name)));
   return files

@@ -7,11 +7,11 @@ import type { Tree } from "../objects/tree.js";
 import { leftSites } from "../replay/declared-sweeps.js";
 import { pathsOf } from "../replay/files.js";
 import type { AppliedPatch, PatchResult } from "../replay/model.js";
-import type { Problem } from "../report/schema.js";
 import type { Session } from "../session/session.js";
+import type { Finding } from "./finding.js";
 
 /** One problem for each file in which the queue leaves a site of a declared sweep. */
-export async function sitesLeft(session: Session, results: readonly PatchResult[], tree: Tree): Promise<Problem[]> {
+export async function sitesLeft(session: Session, results: readonly PatchResult[], tree: Tree): Promise<Finding[]> {
   const { word } = session;
   const listed = await session.listed();
   for (const { applied } of results)
@@ -33,6 +33,7 @@ export async function sitesLeft(session: Session, results: readonly PatchResult[
       : `write the sweep into the patch with: patchq refresh ${word} --extend-sweeps`;
     return {
       code: "sweep-site-left",
+      faults: [{ patch: writtenBy ?? patch, what: `${sweep.from} ${path}` }],
       message: `${patch} declares a sweep of ${toText(sweep.from)}, and ${where}`,
       file: listed.get(writtenBy ?? patch)?.location,
       hint: `${mend}\nor take the file out of the scope: add !${toText(path)} to the globs of the Sweep header`,

@@ -15,7 +15,7 @@ import { readBytes, remove, writeAtomic } from "../system/files.js";
 import { lendTerminal } from "../system/terminal.js";
 import { withProjectLock } from "../transaction/lock.js";
 import { commitsOf, type QueueCommit } from "./content.js";
-import { newFinding } from "./findings.js";
+import { refusalOf } from "./findings.js";
 import { COMMIT_DUE, commitMessage, earlierChanges } from "./message.js";
 
 /** Commits one tree's manifest, patches and files in the host. */
@@ -54,18 +54,15 @@ async function commit(
   try {
     const { earlier, found, before, after } = await withProjectLock(project, () => commitsOf(project, name, history));
     writeAtomic(project.path(file), message + earlierChanges(earlier));
-    const finding = await newFinding(after.session, found, history);
-    if (finding) {
+    const refusal = await refusalOf(after, found, history);
+    if (refusal) {
       hint = `see it with: patchq check ${shellWord(name)}\nthen correct it, stage all with git, and run: git commit -F ${shellWord(file)}`;
-      throw new PatchqError(
-        "check-failed",
-        `the commit would fail \`check\`: ${finding.file ?? name}: ${finding.message}`,
-      );
+      throw new PatchqError("check-failed", refusal);
     }
     hint = `run the command again, or commit it yourself with: git commit -F ${shellWord(file)}`;
     warnings.push(...saveCopies(project, name, "what was only staged in the host is", await onlyStaged(host, after)));
     const commitApart = async (content: QueueCommit): Promise<unknown> =>
-      !(await newFinding(content.session, after.session, history)) &&
+      !(await refusalOf(content, after.session, history)) &&
       commitStaged(host, content, fromText(`Change the queue of ${name}\n`) + earlierChanges(earlier), (draft) =>
         stageContent(draft, content, []),
       );

@@ -7,6 +7,8 @@ import { type Bytes, fromText, toText } from "../base/bytes.js";
 import { ignoring } from "../base/error.js";
 import type { CommitContent } from "../host/commit.js";
 import type { HostHistory } from "../host/host-history.js";
+import { entryToCommit } from "../host/submodule-entry.js";
+import { locate } from "../manifest/location.js";
 import type { Project } from "../manifest/project.js";
 import { queueFiles } from "../manifest/queue.js";
 import type { ProjectFiles } from "../manifest/queue-source.js";
@@ -23,7 +25,13 @@ import { readBytes } from "../system/files.js";
 import { Folder } from "../system/folder.js";
 import { queueSnapshot } from "../tree/way-back.js";
 
-export type QueueCommit = CommitContent & { session: Session };
+/** A queue as a commit will have it, and the files that the commit takes from it. */
+export interface Draft {
+  session: Session;
+  files: string[];
+}
+
+export type QueueCommit = CommitContent & Draft;
 
 /** The queue as the tree's last operation `found` it, the commit `after` it and, for `earlier` changes to some files, one `before` it. */
 export async function commitsOf(
@@ -41,8 +49,8 @@ export async function commitsOf(
   }
   const then = await open(found);
   const commitOf = async (state: Session): Promise<QueueCommit> => {
-    const session = await open(new Map([...state.source.files, ...(await referencesAlone(state, then, history))]));
-    return { ...(await contentOf(session, history, [...found.keys()])), session };
+    const draft = await draftOf(state.source.files, then, [...found.keys()], history);
+    return { ...(await contentOf(draft, history)), ...draft };
   };
   const changedIn = async (state: Session): Promise<string[]> => [
     ...(await uncommitted(state, history, await filesOfQueue(state, history))).keys(),
@@ -58,10 +66,24 @@ export async function commitsOf(
   };
 }
 
-async function contentOf(session: Session, history: HostHistory, written: string[]): Promise<CommitContent> {
+/** Of the queue that has these `files` in place of the disk's. An operation has `written` some, and `found` another queue. */
+export async function draftOf(
+  files: ProjectFiles,
+  found: Session,
+  written: readonly string[],
+  history: HostHistory,
+): Promise<Draft> {
+  const open = (given: ProjectFiles): Promise<Session> =>
+    Session.open(found.project, found.name, { ...found.options, variant: [] }, [], given);
+  const state = await open(files);
+  const alone = await referencesAlone(state, found, history);
+  const session = alone.size > 0 ? await open(new Map([...files, ...alone])) : state;
+  return { session, files: [...(await filesOfQueue(session, history)), ...referringFiles(session), ...written] };
+}
+
+async function contentOf({ session, files: named }: Draft, history: HostHistory): Promise<CommitContent> {
   const { project, manifest, workingCopy, source } = session;
   const isThere = (path: string): boolean => fs.existsSync(project.path(path));
-  const named = [...(await filesOfQueue(session, history)), ...referringFiles(session), ...written];
   const [disk, folder] = [new Folder(project.root), fromText(manifest.tree)];
   const content: CommitContent = { own: [], instead: new Map(), tree: await workingCopy.hostPaths(), kept: [] };
   for (const file of new Set([...named, ...[attributesFile(session)].filter(isThere)])) {
@@ -70,7 +92,11 @@ async function contentOf(session: Session, history: HostHistory, written: string
     if (isThere(file) && !source.files.has(file)) content.own.push(path);
     else content.instead.set(path, data === undefined ? data : { mode: disk.regularMode(path) ?? "100644", data });
   }
-  if (manifest.mode === "submodule") content.instead.set(folder, { mode: "160000", data: manifest.pin.id });
+  if (manifest.mode === "submodule") {
+    content.instead.set(folder, { mode: "160000", data: manifest.pin.id });
+    content.entry = await entryToCommit(history.host, manifest.tree, locate(project, manifest.pin.source));
+    if (content.entry?.movedFrom) content.instead.set(fromText(content.entry.movedFrom), undefined);
+  }
   // The disk may have a variant, a person's edits, or what `verify` wrote.
   const snapshot = manifest.mode === "files" ? await queueSnapshot(session, []) : undefined;
   if (!snapshot) return content;

@@ -3,42 +3,61 @@
 import { groupBy } from "../base/collections.js";
 import { ignoring } from "../base/error.js";
 import { needsPerson } from "../base/status.js";
-import { checkTree } from "../check/check.js";
-import type { HostHistory } from "../host/host-history.js";
+import { checkQueue } from "../check/check.js";
+import type { Finding } from "../check/finding.js";
+import { HostHistory } from "../host/host-history.js";
+import type { ProjectFiles } from "../manifest/queue-source.js";
+import { appliedQueue } from "../queue/applied-queue.js";
 import { openAtRevision } from "../queue/at-revision.js";
+import { matchPatches } from "../queue/match-patches.js";
 import type { Problem } from "../report/schema.js";
 import type { Session } from "../session/session.js";
+import { asCommitted } from "./as-committed.js";
+import { type Draft, draftOf } from "./content.js";
 
-/** `check` reads stray patches and build files from the disk, and a commit has only some of those. */
-const FROM_DISK = new Set(["unlisted-patch", "build-mismatch"]);
-
-/** A finding that a commit of `session` would add to those of the last commit or, for a tree that is new there, of `other`. */
-export async function newFinding(session: Session, other: Session, history: HostHistory): Promise<Problem | undefined> {
-  const { project, name, options, source } = session;
-  const all = await findingsOf(session);
-  const committed = await history.read(
-    "HEAD",
-    all.flatMap(({ code, file = "" }) => (FROM_DISK.has(code) && !source.files.has(file) ? file : [])),
-  );
-  const found = all.filter(({ code, file = "" }) => !FROM_DISK.has(code) || committed.get(file) !== undefined);
+/** Why a commit must not be made: it would add a finding to those of the last commit or, for a tree that is new there, of `other`. */
+export async function refusalOf(draft: Draft, other: Session, history: HostHistory): Promise<string | undefined> {
+  const { session, files } = draft;
+  const { project, name, options } = session;
+  const found = await findingsOf(await asCommitted(session, files, history));
   if (found.length === 0) return undefined;
-  const old = await openAtRevision(project, name, "HEAD", { history, options })
-    .then((last) => findingsOf(last?.session ?? other))
+  const known = await openAtRevision(project, name, "HEAD", { history, options })
+    .then(async (last) => faultsOf(await asCommitted(last?.session ?? other, last ? [] : files, history), session))
     .catch(ignoring());
-  // A change may rename patches and recipes, so findings are counted, and not matched by their words.
-  const kindOf = ({ code, file }: Problem): string => (FROM_DISK.has(code) ? `${code} ${file}` : code);
-  const known = groupBy(old ?? [], kindOf);
-  const more = [...groupBy(found, kindOf)].find(([kind, some]) => some.length > (known.get(kind)?.length ?? 0))?.[1];
-  return more?.find(({ message }) => !old?.some((one) => one.message === message)) ?? more?.[0];
+  const left = groupBy(known ?? [], (key) => key);
+  const fresh = found.find((finding) => keysOf(finding).some((key) => !left.get(key)?.pop()));
+  return fresh && `the commit would fail \`check\`: ${fresh.file ?? name}: ${fresh.message}`;
+}
+
+/** For a dry run: the refusal that would follow if these files were written. */
+export async function foreseeRefusal(session: Session, written: ProjectFiles): Promise<Problem[]> {
+  const history = await HostHistory.open(session.project, "--commit");
+  const message = await refusalOf(await draftOf(written, session, [...written.keys()], history), session, history);
+  return message ? [{ code: "check-failed", message, hint: "leave --commit out, mend that, and commit with git" }] : [];
+}
+
+/** The faults of an earlier queue, with each patch named as in the `later` one. */
+async function faultsOf(earlier: Session, later: Session): Promise<string[]> {
+  const found = await findingsOf(earlier);
+  const names = new Map<string, string>();
+  if (found.some(({ faults }) => faults?.some(({ patch }) => patch))) {
+    const pairs = matchPatches((await appliedQueue(earlier)).patches, (await appliedQueue(later)).patches);
+    for (const [old, next] of pairs) names.set(old.file, next.file);
+  }
+  return found.flatMap((finding) => keysOf(finding, (patch) => names.get(patch) ?? `${patch}, which is gone`));
+}
+
+function keysOf({ code, message, faults = [{ what: message }] }: Finding, nameOf = (patch: string) => patch): string[] {
+  return faults.map(({ patch, what }) => JSON.stringify([code, patch && nameOf(patch), what]));
 }
 
 /** Only the build can write its generated records, and vcpkg does so from the commit. The operation has warned of them. */
-async function findingsOf(session: Session): Promise<Problem[]> {
-  const { problems, patches } = await checkTree(session, { onlyQueue: true });
+async function findingsOf(session: Session): Promise<Finding[]> {
+  const { findings, report } = await checkQueue(session.with({ warnings: [] }), { isDraft: true });
   return [
-    ...problems.filter(({ code }) => code !== "record-outdated"),
-    ...patches.flatMap(({ file, status }): Problem[] =>
-      needsPerson(status) ? [{ code: "does-not-apply", message: `${file} does not apply` }] : [],
+    ...findings.filter(({ code }) => code !== "record-outdated"),
+    ...report.patches.flatMap(({ file: patch, status }): Finding[] =>
+      needsPerson(status) ? [{ code: "does-not-apply", message: `${patch} does not apply`, faults: [{ patch }] }] : [],
     ),
   ];
 }

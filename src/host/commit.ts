@@ -17,6 +17,7 @@ import { ifExists, remove } from "../system/files.js";
 import { Folder } from "../system/folder.js";
 import { type Host, literal } from "./host.js";
 import { translateIds } from "./host-ids.js";
+import { type SubmoduleEntry, stageEntry } from "./submodule-entry.js";
 import { onlyInHostIndex, unchangedFiles } from "./user-files.js";
 
 /** What to add in the host. */
@@ -58,6 +59,8 @@ export interface CommitContent {
   tree: HostPaths;
   /** The host's own files in the tree, which stay as the last commit has them. */
   kept: Bytes[];
+  /** What the tree's gitlink needs in .gitmodules. */
+  entry?: SubmoduleEntry;
   /** In `files` mode, what the tree's folder must hold, and where the disk has something else. `isKept` gets paths from there. */
   vendored?: { folder: Text; isKept(path: Bytes): boolean; files: ReadonlyMap<Bytes, TreeEntry>; instead: Versions };
 }
@@ -67,6 +70,7 @@ type Versions = Map<Bytes, FileVersion | undefined>;
 
 export async function stageContent(host: Host, content: CommitContent, warnings: Problem[]): Promise<void> {
   const { own, instead, tree, kept, vendored } = content;
+  if (content.entry) await stageEntry(host, content.entry);
   await stage(host, { paths: own, forced: [], strays: [] }, warnings);
   await stage(host, { ...tree, strays: [...tree.strays, ...kept] }, warnings);
   const [removals, entries]: [Bytes[], Bytes[]] = [[], []];
@@ -129,6 +133,7 @@ export async function commitStaged(
     ifExists(() => fs.copyFileSync(host.indexFile, draft.indexFile));
     for (const input of [`:/\0${pathspecs([], paths)}`, pathspecs(kept)].filter(Boolean))
       await draft.git(["reset", "--quiet", "--no-refresh", ...FROM_INPUT], { input });
+    if (content.entry) await stageEntry(draft, content.entry);
     await prepare?.(draft);
     const changed = await stagedPaths(draft);
     await requireContent(draft, content, changed);
@@ -149,8 +154,10 @@ function placesOf({ own, instead, tree }: CommitContent): Bytes[] {
 }
 
 /** Git may stage something else than it was told to, as for a file that it does not watch. */
-async function requireContent(draft: Host, { own, instead, vendored }: CommitContent, changed: Bytes[]): Promise<void> {
+async function requireContent(draft: Host, content: CommitContent, changed: Bytes[]): Promise<void> {
+  const { own, instead, entry, vendored } = content;
   const [folder, named] = [fromText(vendored?.folder ?? ""), new Set([...own, ...instead.keys()])];
+  if (entry) named.add(fromText(entry.file));
   const isVendored = (path: Bytes): boolean =>
     !!vendored && isWithin(path, folder) && !vendored.isKept(path.slice(folder.length + 1));
   const staged = vendored ? await stagedEntries(draft, vendored.folder) : [];

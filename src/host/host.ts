@@ -143,6 +143,13 @@ export class Host {
     return (await this.git(["status", "--porcelain", "--untracked-files=all", "--", ...paths.map(literal)])) !== "";
   }
 
+  /** The files that are not, in the index or on disk, as the last commit has them. Untracked ones are left out. */
+  async changed(): Promise<Text[]> {
+    const flags = ["--porcelain", "-z", "--no-renames", "--untracked-files=no", "--ignore-submodules=all"];
+    const rows = pathsIn(await this.git(["status", ...flags, "--", "."]));
+    return rows.map((row) => toText(row).slice("XY ".length + this.prefix.length));
+  }
+
   /** The tracked text files that hold one of these strings. `names` are globs for a file's name, in any folder. */
   async filesWith(strings: readonly Text[], names: readonly Text[]): Promise<Text[]> {
     const plain = ["--no-color", "--no-full-name", "--no-recurse-submodules"];

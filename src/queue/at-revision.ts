@@ -1,10 +1,11 @@
+import type { Bytes } from "../base/bytes.js";
 import { PatchqError, toPatchqError } from "../base/error.js";
 import { shortId } from "../base/text.js";
 import type { HostHistory } from "../host/host-history.js";
 import { type Manifest, parseManifest } from "../manifest/manifest.js";
 import type { Project } from "../manifest/project.js";
 import { patchLocation, type Queue } from "../manifest/queue.js";
-import { onDisk, type ProjectFiles } from "../manifest/queue-source.js";
+import { onDisk } from "../manifest/queue-source.js";
 import { findRecipe } from "../manifest/recipes/catalog.js";
 import { namesRecipe } from "../manifest/recipes/stand-in.js";
 import { withSeries } from "../manifest/series.js";
@@ -30,8 +31,10 @@ export async function openAtRevision(
 ): Promise<QueueAtRevision | undefined> {
   const manifests = await history.read(commit, [`manifests/${name}.yaml`, `manifests/${name}.yml`]);
   const [file, source] = [...manifests].find(([, data]) => data !== undefined) ?? [];
-  const open = async (files: ProjectFiles): Promise<QueueAtRevision> => {
+  const open = async (files: Map<string, Bytes | undefined>): Promise<QueueAtRevision> => {
     const session = await Session.open(project, name, { ...options, variant: [] }, [], files);
+    const referring = session.manifest.references?.map((reference) => reference.file) ?? [];
+    for (const [path, data] of await history.read(commit, referring)) files.set(path, data);
     return { commit, session, queue: await session.readQueue() };
   };
   if (file === undefined || source === undefined || namesRecipe(source)) {
@@ -46,16 +49,12 @@ export async function openAtRevision(
   }
   return inCommit(commit, async () => {
     let manifest: Manifest = parseManifest(name, file, source);
-    const { series, references = [] } = manifest;
+    const { series } = manifest;
     const listing = await history.read(commit, series ? [series] : []);
     if (series) manifest = withSeries(manifest, series, listing.get(series) ?? "");
     const local = manifest.patches.flatMap((entry) => (entry.from ? [] : [entry.file]));
     const inFolder = [".base", `.${name}.base`, ...local].map((one) => patchLocation(manifest, one));
-    const rest = await history.read(commit, [
-      ...inFolder,
-      baseBesideManifest(manifest),
-      ...references.map((reference) => reference.file),
-    ]);
+    const rest = await history.read(commit, [...inFolder, baseBesideManifest(manifest)]);
     return open(new Map([...manifests, ...listing, ...rest]));
   });
 }

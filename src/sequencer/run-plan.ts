@@ -1,5 +1,6 @@
 import { PatchqError } from "../base/error.js";
 import { allInOrder } from "../base/turn.js";
+import { foreseeRefusal } from "../commit/findings.js";
 import { rewrittenReferences } from "../queue/related/references.js";
 import type { TreeReport } from "../report/schema.js";
 import type { Session } from "../session/session.js";
@@ -25,9 +26,11 @@ export async function runPlan(session: Session, given: Plan, run: RunOptions): P
   const audited = await checkReplay(session, replay);
   if (replay.stop !== undefined) return pauseAt(session, replay, run);
   if (!run.dryRun && (!plan.verify || run.isVerified)) return writeResult(session, replay, run, audited);
-  const { patches } = await compose(session, replay);
+  const { patches, after, files } = await compose(session, replay);
   reportCosts(session, audited, patches);
-  return run.dryRun ? session.report("judged", { ...pinsOf(replay), patches }) : pauseAt(session, replay, run);
+  if (!run.dryRun) return pauseAt(session, replay, run);
+  const problems = plan.commit && files.length > 0 ? await foreseeRefusal(session, after) : [];
+  return session.report(problems.length > 0 ? "failed" : "judged", { ...pinsOf(replay), patches, problems });
 }
 
 async function fetchAndReplay(session: Session, plan: Plan, run: RunOptions): Promise<Replay> {

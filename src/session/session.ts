@@ -130,8 +130,8 @@ export class Session implements QueueHead {
     return (await this.wholeQueue()).filter(({ entry }) => isActive(entry, variants));
   }
 
-  /** The same session with other resolutions or, for work that is done again later and warns then, other warnings. */
-  with(fields: Partial<Pick<Session, "warnings" | "resolutions">>): Session {
+  /** The same session with other resolutions, other files around its queue or, for work that is done again later and warns then, other warnings. */
+  with(fields: Partial<Pick<Session, "warnings" | "resolutions" | "source">>): Session {
     return Object.assign(Object.create(Session.prototype), this, fields);
   }
 

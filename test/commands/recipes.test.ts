@@ -72,6 +72,17 @@ test("--commit takes along a patch that an earlier command dropped, which a buil
   expect(w.host("status", "--porcelain") + w.host("ls-files")).toBe("package/lib/lib.hash\npackage/lib/lib.mk\n");
 });
 
+test("--commit leaves out other edits of a file that refers to a recipe's version", async () => {
+  const { w } = await packaging("Buildroot");
+  w.write("manifests/lib.yaml", 'recipe: package/lib/lib.mk\nreferences: [{file: deps, text: "lib {version}"}]\n');
+  w.write("deps", "lib 1.4.0\n");
+  w.commitHost();
+  w.write("deps", "lib 1.4.0\nunfinished\n");
+  await w.ok("rebase", "--commit", "--dry-run");
+  await w.ok("rebase", "--commit");
+  expect(w.host("show", "HEAD:deps")).toBe("lib 1.5.0\n");
+});
+
 test("a bump that pauses goes on from inside the tree, and then names the new version", async () => {
   const { w, server, tracked } = await packaging("APKBUILD");
   server.pages["/lib-2.0.tar.gz"] = tarball(text({ 12: "theirs" }), "lib-2.0");

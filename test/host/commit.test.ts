@@ -124,6 +124,76 @@ test("`rebase --all` leaves a tree as it was if its bump would fail `check`", as
   w.write("build.sh", "patch < patches/lib/1.patch\npatch < patches/lib/2.patch\n");
   w.commitHost();
   w.upstream.commit(text({ 5: "one" }), "Take the first patch", "main", w.pin);
-  expect(await w.exits(1, "rebase", "--all")).toContain("names 1.patch, which does not exist");
+  for (const flags of [["--dry-run"], []])
+    expect(await w.exits(1, "rebase", "--all", ...flags)).toContain("names 1.patch, which does not exist");
   expect(w.host("rev-list", "--count", "HEAD") + w.host("status", "--porcelain")).toBe("1\n");
+});
+
+const APPLY_BOTH = "patch < patches/lib/1.patch\npatch < patches/lib/2.patch\n";
+
+test("build files and stray patches are judged as the commit has them, also by a dry run", async () => {
+  const w = await applied();
+  w.write("build.sh", APPLY_BOTH);
+  w.commitHost();
+  // Mended on disk alone, or only there at all.
+  w.write("build.sh", "patch < patches/lib/1.patch\n");
+  const argv = ["drop", "2.patch", "--commit"];
+  expect((await w.report(1, ...argv, "--dry-run")).problems).toMatchObject([{ code: "check-failed" }]);
+  expect(await w.exits(2, ...argv)).toContain("names 2.patch, which does not exist");
+  w.commitHost();
+  // Broken on disk alone.
+  w.write("build.sh", APPLY_BOTH);
+  w.write("patches/lib/draft.patch", w.upstream.diff(text(), text(TWO)));
+  w.host("add", "patches/lib/draft.patch");
+  await w.ok("rebase", "--commit", "--dry-run", "--to", w.upstream.commit(text({ 18: "new" })));
+  w.remove("build.sh");
+  expect(await w.exits(2, "rename", "1.patch", "one.patch", "--commit")).toContain("names 1.patch");
+});
+
+test("a new finding does not hide behind one that went away, or in one that stays", async () => {
+  const w = await applied(undefined, "require: [Upstream-Status]\n");
+  w.write("build.sh", `patch < patches/lib/gone.patch\n${APPLY_BOTH}`);
+  w.commitHost();
+  expect(await w.exits(2, "drop", "2.patch", "--commit")).toContain("2.patch, which do not exist");
+  w.host("rm", "-q", "build.sh");
+  w.host("commit", "-qm", "Build no more");
+  w.edit(text({ ...ONE, 18: "mine" }));
+  await w.ok("new", "3.patch");
+  const argv = ["rebase", "--commit", "--to", w.upstream.commit(text({ 28: "new" }))];
+  expect(await w.exits(2, ...argv)).toContain("3.patch lacks the header");
+});
+
+test.each(["by git", "by apply"])("a submodule that was added %s is committed with its address", async (how) => {
+  const w = new World().useHash("sha1");
+  w.queue([text(), text(ONE), text(TWO)], "mode: submodule\n");
+  w.commitHost();
+  const url = `file://${w.upstream.path}`;
+  w.addSubmodule(url, "other");
+  if (how === "by git") w.addSubmodule(url, "vendor/lib");
+  await w.ok("apply");
+  await w.ok("drop", "2.patch", "--commit");
+  expect(w.host("config", "--list", "--blob", "HEAD:.gitmodules")).toBe(
+    `submodule.vendor/lib.path=vendor/lib\nsubmodule.vendor/lib.url=${url}\n`,
+  );
+  expect(w.host("status", "--porcelain", "--ignore-submodules=dirty")).toBe("M  .gitmodules\nA  other\n");
+  // A CI may put a token into the address.
+  w.commitHost();
+  w.replace(".gitmodules", `vendor/lib\n\turl = ${url}`, "vendor/lib\n\turl = https://token@example.invalid/lib");
+  await w.ok("rename", "1.patch", "one.patch", "--commit");
+  expect(changedIn(w, "HEAD")).not.toContain(".gitmodules");
+});
+
+test("a submodule that was moved, in a project below the host's top, leaves no gitlink behind", async () => {
+  const w = new World().useHash("sha1");
+  w.queue([text(), text(ONE)], "mode: submodule\n");
+  w.addSubmodule(`file://${w.upstream.path}`, "old");
+  fs.mkdirSync(`${w.root}/sub/vendor`, { recursive: true });
+  for (const name of ["manifests", "patches"]) fs.renameSync(`${w.root}/${name}`, `${w.root}/sub/${name}`);
+  w.commitHost();
+  w.host("mv", "old", "sub/vendor/lib");
+  w.cwd = `${w.root}/sub`;
+  await w.ok("apply");
+  await w.ok("rename", "1.patch", "one.patch", "--commit");
+  expect(changedIn(w, "HEAD")).toContain(".gitmodules");
+  expect(w.host("status", "--porcelain", "--ignore-submodules=dirty")).toBe("");
 });

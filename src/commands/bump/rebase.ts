@@ -1,6 +1,7 @@
 import { required } from "../../base/collections.js";
 import { hasCode, PatchqError } from "../../base/error.js";
 import { shellWord } from "../../base/text.js";
+import { Host } from "../../host/host.js";
 import type { Pin } from "../../manifest/pin.js";
 import { pinName } from "../../manifest/pin.js";
 import type { Project } from "../../manifest/project.js";
@@ -51,7 +52,8 @@ async function rebaseUnattended(project: Project, name: string, options: RebaseO
 
 /** Leaves the tree as it is, and reports why, where a person would be needed. */
 async function rebaseIfClear(project: Project, options: RebaseOptions & { name: string }): Promise<TreeReport> {
-  const forecast = required((await rebaseTree({ ...options, dryRun: true })).trees[0]);
+  const commit = options.dryRun && (await Host.of(project)) !== undefined;
+  const forecast = required((await rebaseTree({ ...options, dryRun: true, commit })).trees[0]);
   const hasSites = forecast.patches.some(({ sweeps }) =>
     sweeps.some(({ extended, newSites }) => !extended && newSites.length > 0),
   );
