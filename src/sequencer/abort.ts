@@ -5,7 +5,6 @@ import type { TreeReport } from "../report/schema.js";
 import { Session } from "../session/session.js";
 import { writeOver } from "../state/file-write.js";
 import { readPlan } from "../state/plan.js";
-import { saveCopies } from "../state/saved.js";
 import { type StartingPoint, wasEditing } from "../state/snapshot.js";
 import { commit } from "../transaction/transaction.js";
 import { commitCheckout, planCheckout, requireNoGitOperation } from "../tree/checkout.js";
@@ -58,8 +57,7 @@ async function followQueue(session: Session, origin: StartingPoint): Promise<Sta
     const now = source.files.size > 0 ? await Session.open(project, name, options, warnings, new Map()) : session;
     const way = await wayBack(now, origin);
     if (!way && origin.position) session.warn("does-not-apply", `${left}, which does not apply`);
-    const what = "your edits that do not merge with the queue as it is now are";
-    warnings.push(...saveCopies(project, name, what, way?.clashes ?? []));
+    session.save("your edits that do not merge with the queue as it is now are", way?.clashes ?? []);
     return way;
   } catch (thrown) {
     const { code, message } = toPatchqError(thrown);

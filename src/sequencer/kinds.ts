@@ -15,7 +15,7 @@ import { firstPass, type Plan } from "../state/plan.js";
 import type { StartingPoint } from "../state/snapshot.js";
 import { revisionName } from "../upstream/upstream.js";
 import { absorbFixups } from "./fixups.js";
-import { finishMerge, releaseVendoredFiles } from "./merge-result.js";
+import { finishMerge, refuseMergeCommit, releaseVendoredFiles } from "./merge-result.js";
 import { fixupsFromTrees } from "./merge-trees.js";
 import type { Picked, Start } from "./model.js";
 
@@ -27,6 +27,10 @@ interface Kind<P> {
   replay(session: Session, start: Start<P>, isSettled: (results: PatchResult[]) => boolean): Promise<FirstPass<P>>;
   /** The queue fails at its base. So other variants are left alone, and proposals are made only at a pause. */
   isFailing?: boolean;
+  /** A patch may use a name that the target has lost. */
+  findsGoneNames: boolean;
+  /** Says why `--commit` cannot be given. */
+  refuseCommit?(): never;
   /** What conflict markers call the base and upstream, at one entry. */
   labels(start: Start, index: number): [base: string, upstream: string];
   /** The pin that references may name now, and the one that they and the manifest get. */
@@ -52,6 +56,7 @@ const rebase = {
     const results = await rebaseOnto(session, todo, base, target, true);
     return { plan, todo, results: samePlace(base.pin, target.pin) ? results.map(atSamePin) : results };
   },
+  findsGoneNames: true,
   labels({ base, target }, index): [string, string] {
     if (base.root !== target.root) return [revisionName(base), revisionName(target)];
     return [AS_KNOWN, `${revisionName(target)}${index > 0 ? " and the earlier patches" : ""}`];
@@ -75,6 +80,7 @@ const KINDS: { [K in Plan["kind"]]: Kind<Plan & { kind: K }> } = {
     ...rebase,
     replay: async (session, { plan }) => ({ plan, ...(await repaired(session, plan)) }),
     isFailing: true,
+    findsGoneNames: false,
     labels: (start, index) => ["expected", rebase.labels(start, index)[1]],
     // A repair happens on the base, and must not take an edited pin back there.
     pins: ({ manifest }) => [manifest.pin, manifest.pin],
@@ -94,6 +100,8 @@ const KINDS: { [K in Plan["kind"]]: Kind<Plan & { kind: K }> } = {
       const plan = { ...start.plan, trees: [], todo: [...start.plan.todo, ...fixups] };
       return fixups.length > 0 ? rebase.replay(session, { ...start, plan }) : { ...first, plan };
     },
+    findsGoneNames: false,
+    refuseCommit: refuseMergeCommit,
     labels: () => [AS_KNOWN, "the queue as merged so far"],
     log: ({ plan }) => ({ summary: subjectOf(plan), merged: plan.merged }),
     promised: ({ promise }) => ({ merged: promise }),

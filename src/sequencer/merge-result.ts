@@ -61,3 +61,9 @@ export async function unstageMerge(session: Session, files: readonly string[]): 
   await stageMerge(session, files);
   await reopenResolved(host, [...files, session.manifest.tree]);
 }
+
+export function refuseMergeCommit(): never {
+  throw new PatchqError("usage", "a merge's commit is git's to make, because it holds more than the queue", {
+    hint: "leave --commit out; patchq stages its result, for: git commit",
+  });
+}

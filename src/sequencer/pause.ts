@@ -20,7 +20,7 @@ import { encodePause, type Pause } from "../state/pause.js";
 import { encodePlan } from "../state/plan.js";
 import { commitCheckout, planCheckout } from "../tree/checkout.js";
 import { notingHost } from "../tree/paused-tree.js";
-import { writeSnapshot } from "../tree/snapshot.js";
+import { writeQueue } from "../tree/snapshot.js";
 import { linkCache } from "../working-copy/supply.js";
 import { kindOf } from "./kinds.js";
 import type { Replay, RunOptions } from "./model.js";
@@ -41,10 +41,10 @@ export async function pauseAt(session: Session, replay: Replay, run: RunOptions)
   const [base, upstream] = kindOf(plan).labels(replay, index);
   const labels = { base, upstream, patch: result?.applied.file ?? "" };
   const done = results.slice(0, index).filter(({ dropped }) => !dropped);
-  const { root, head, treeId } = await writeSnapshot(
+  const { root, head, treeId } = await writeQueue(
     session,
     target,
-    done.map(({ applied, changes }) => ({ ...applied, changes, source: "" })),
+    done.map(({ applied, changes }) => ({ ...applied, changes })),
   );
   // Going on reads the same history, which may have been fetched after the tree was first given this revision.
   await linkCache(workingCopy, session.upstream, root);

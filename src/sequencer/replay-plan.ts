@@ -43,7 +43,7 @@ export async function replayPlan(
     (found) => needsNoPerson(found) && stopIn(found) === undefined,
   );
   const named = async (results: PatchResult[]): Promise<PatchResult[]> =>
-    isTrial || plan.kind !== "rebase" ? results : findGoneNames(session, results, start);
+    isTrial || !kind.findsGoneNames ? results : findGoneNames(session, results, start);
   first.results = await named(first.results);
   let stop = stopIn(first.results);
   const decided = new Map<string, Member>();

@@ -52,7 +52,7 @@ export async function resume(session: Session, given: ResumeOptions): Promise<Tr
   const conflicts = Conflicts.open(session);
   const { pause } = conflicts;
   const paused = await checkedPlan(session, pause);
-  if (options.commit && paused.kind === "merge") throw noMergeCommit();
+  if (options.commit) kindOf(paused).refuseCommit?.();
   const [own, others] = [firstPass(paused), laterPasses(paused)];
   const at = pause.kind === "conflict" ? pause.entry : own.length;
   const entry = pause.kind === "conflict" ? paused.todo[at] : undefined;
@@ -103,12 +103,6 @@ export async function resume(session: Session, given: ResumeOptions): Promise<Tr
   const report = await runPlan(session, plan, { ...runOn(pause), now, files, force: options.force, reviewFrom });
   if (report.outcome !== "paused") await warnOfUntracked(session, report);
   return acceptRepairs(session, plan, report, options.force);
-}
-
-export function noMergeCommit(): PatchqError {
-  return new PatchqError("usage", "a merge's commit is git's to make, because it holds more than the queue", {
-    hint: "leave --commit out; patchq stages its result, for: git commit",
-  });
 }
 
 /** A repair's proposals are made for one patch at a time, when it is paused at, so accepting them takes a resume. */

@@ -1,7 +1,5 @@
-import { required } from "../base/collections.js";
 import { count } from "../base/text.js";
 import { allInOrder } from "../base/turn.js";
-import { blobId } from "../base/version.js";
 import { dueCommit } from "../commit/message.js";
 import type { TreeDiff } from "../git/worktree.js";
 import { onDisk } from "../manifest/queue-source.js";
@@ -11,9 +9,9 @@ import type { TreeReport } from "../report/schema.js";
 import type { Session } from "../session/session.js";
 import { logged } from "../state/log.js";
 import type { TodoEntry } from "../state/plan.js";
-import type { Position, Snapshot } from "../state/snapshot.js";
+import type { Position } from "../state/snapshot.js";
 import { commitCheckout, planCheckout } from "../tree/checkout.js";
-import { recordSnapshot, writeSnapshot } from "../tree/snapshot.js";
+import { type QueueCommits, recordSnapshot, snapshotFrom, writeQueue } from "../tree/snapshot.js";
 import { checkoutDiff } from "../working-copy/moves.js";
 import { isCheckedOut } from "../working-copy/supply.js";
 import { type AuditedEntry, reportCosts, saveLostWork } from "./audit-plan.js";
@@ -25,7 +23,7 @@ import { pinsOf, resultsOf } from "./replay-plan.js";
 
 /** The queue's commits, and the diff from the tree to them. */
 interface Destination {
-  snapshot: Snapshot;
+  commits: QueueCommits;
   to: Position;
   diff: TreeDiff;
 }
@@ -37,10 +35,9 @@ export async function writeResult(
   run: RunOptions,
   audited: AuditedEntry[],
 ): Promise<TreeReport> {
-  const { plan, target, passes } = replay;
+  const { plan } = replay;
   const kind = kindOf(plan);
   await run.approve?.(undefined);
-  const kept = passes[0].members.flatMap((member) => (member.isDropped ? [] : { ...member, source: "" }));
   // The patch files, the commits and the inspection of the tree are worked out at the same time.
   const starting = run.origin();
   const standing = starting.then(({ position }) => run.now ?? position);
@@ -48,10 +45,9 @@ export async function writeResult(
     compose(session, replay),
     starting,
     standing,
-    destinationOf(session, replay, () => writeSnapshot(session, target, kept, plan.variants), standing),
+    destinationOf(session, replay, standing),
   ]);
-  const snapshot = destination?.snapshot;
-  for (const patch of snapshot?.patches ?? []) patch.hash = blobId(required(written.get(patch.file)).source);
+  const snapshot = destination && snapshotFrom(session, destination.commits, written, plan.variants);
   const losesWork = origin.position !== undefined && origin.position.content !== origin.position.head;
   const { summary, merged } = kind.log(replay);
   const more = { merged, inputs: inputsOf(await session.readQueue()), left: snapshot };
@@ -91,17 +87,19 @@ export async function writeResult(
  * answer, which is code that no person has written or read yet.
  */
 async function destinationOf(
-  { workingCopy }: Session,
-  { target, passes: [{ results }] }: Replay,
-  write: () => Promise<Snapshot>,
+  session: Session,
+  { target, passes: [{ results, members }] }: Replay,
   standing: Promise<Position | undefined>,
 ): Promise<Destination | undefined> {
+  const { workingCopy } = session;
+  const kept = members.filter(({ isDropped }) => !isDropped);
+  const write = (): Promise<QueueCommits> => writeQueue(session, target, kept);
   const [now, early] = await allInOrder([standing, isCheckedOut(workingCopy) ? write() : undefined]);
   const hasResolversAnswer = results.some(({ hunks }) => hunks.some(({ method }) => method === "resolver"));
   if (now === undefined && workingCopy.isQueueOfCommits && !hasResolversAnswer) return undefined;
-  const snapshot = early ?? (await write());
-  const to = workingCopy.positionAt(target, snapshot.head);
-  return { snapshot, to, diff: await checkoutDiff(workingCopy, { from: now, to }) };
+  const commits = early ?? (await write());
+  const to = workingCopy.positionAt(target, commits.head);
+  return { commits, to, diff: await checkoutDiff(workingCopy, { from: now, to }) };
 }
 
 function warnOfSites(session: Session, replay: Replay): void {

@@ -30,38 +30,61 @@ export async function snapshotOf(
 ): Promise<Snapshot> {
   const all = await patchCommitsOf(session, results);
   const end = all.findIndex(({ file }) => file === upTo) + 1;
-  const snapshot = await writeSnapshot(session, target, end > 0 ? all.slice(0, end) : all, variants);
+  const patches = end > 0 ? all.slice(0, end) : all;
+  const sources = new Map(patches.map((patch) => [patch.file, patch]));
+  const snapshot = snapshotFrom(session, await writeQueue(session, target, patches), sources, variants);
   return end > 0 ? { ...snapshot, editing: upTo } : snapshot;
 }
 
-export async function writeSnapshot(
+/** A queue's commits in the tree's repository. They need no patch files. */
+export interface QueueCommits extends Pick<Snapshot, "pin" | "root" | "head" | "treeId"> {
+  patches: { file: string; commit: string }[];
+}
+
+export async function writeQueue(
   session: Session,
   revision: Revision,
-  patches: readonly PatchCommit[],
-  variants: readonly string[] = session.variants,
-): Promise<Snapshot> {
-  const { workingCopy, upstream, manifest } = session;
+  patches: readonly Omit<PatchCommit, "source">[],
+): Promise<QueueCommits> {
+  const { workingCopy, upstream } = session;
   const { pin, root, tree } = revision;
   await provideRevision(workingCopy, upstream, revision);
   await tagPin(session, revision);
   const written = await writeCommits(workingCopy.worktree.gitDir, root, patches.map(commitOf));
   return {
-    name: manifest.name,
-    folder: manifest.tree,
-    variants: variants.length > 0 ? [...variants] : undefined,
     pin,
     root,
     head: written.at(-1)?.commit ?? root,
     treeId: written.at(-1)?.tree ?? tree.id,
-    patches: patches.map(({ file, source }, n) => ({
+    patches: patches.map(({ file }, n) => ({ file, commit: required(written[n]).commit })),
+  };
+}
+
+/** The record of some commits, and of the patch files that they stand for. */
+export function snapshotFrom(
+  session: Session,
+  commits: QueueCommits,
+  files: ReadonlyMap<string, { source: Bytes }>,
+  variants: readonly string[] = session.variants,
+): Snapshot {
+  return {
+    name: session.name,
+    folder: session.manifest.tree,
+    variants: variants.length > 0 ? [...variants] : undefined,
+    ...commits,
+    patches: commits.patches.map(({ file, commit }) => ({
       file,
-      hash: blobId(source),
-      commit: required(written[n]).commit,
+      hash: blobId(required(files.get(file)).source),
+      commit,
     })),
   };
 }
 
-export function commitOf({ file, description, changes }: PatchCommit): Pick<PatchCommit, "description" | "changes"> {
+export function commitOf({
+  file,
+  description,
+  changes,
+}: Omit<PatchCommit, "source">): Pick<PatchCommit, "description" | "changes"> {
   return { description: { ...description, subject: description.subject || file }, changes };
 }
 

@@ -10,8 +10,7 @@ import { inputsOf } from "../../queue/inputs.js";
 import { unchangedReport } from "../../queue/queue-report.js";
 import type { Problem, Report, TreeReport } from "../../report/schema.js";
 import { planFor, runFrom } from "../../sequencer/change-queue.js";
-import { stageMerge } from "../../sequencer/merge-result.js";
-import { noMergeCommit } from "../../sequencer/resume.js";
+import { refuseMergeCommit, stageMerge } from "../../sequencer/merge-result.js";
 import { verified } from "../../sequencer/run-operation.js";
 import { runPlan } from "../../sequencer/run-plan.js";
 import { inTurn } from "../../session/access.js";
@@ -35,7 +34,7 @@ export type { MergeOptions };
 
 /** Merges the queues of the two commits that git is merging, and stages the result in the host. */
 export async function merge(options: MergeOptions = {}): Promise<Report> {
-  if (options.commit) throw noMergeCommit();
+  if (options.commit) refuseMergeCommit();
   const project = projectOf(options);
   const names = chooseTrees(project, options.names, options);
   if (options.to !== undefined && names.length > 1)
