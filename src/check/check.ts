@@ -140,7 +140,7 @@ export function unlisted(session: Session): Problem[] {
   if (manifest.recipe) return strayPatches(session, manifest.recipe);
   const isGone = (path: string): boolean => source.files.has(path) && source.files.get(path) === undefined;
   const listed = new Set(manifest.patches.flatMap(({ file, from }) => (from ? [] : [file])));
-  const isForeign = isForeignPatch(project, manifest);
+  const isForeign = isForeignPatch(project, manifest, source.files);
   return patchFilesIn(project.path(manifest.folder))
     .filter((file) => !listed.has(file) && !isForeign(file) && !isGone(patchLocation(manifest, file)))
     .map((file) => ({

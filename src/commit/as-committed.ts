@@ -16,7 +16,8 @@ import { listFiles, readBytes } from "../system/files.js";
 export async function asCommitted(session: Session, own: readonly string[], history: HostHistory): Promise<Session> {
   const { project, manifest, source, workingCopy } = session;
   const { recipe, folder, tree } = manifest;
-  const folders = recipe ? [folder, recipe.home ?? folder, posix.dirname(recipe.file)] : [folder];
+  // Other trees may list patches of the same folder.
+  const folders = ["manifests", folder, ...(recipe ? [recipe.home ?? folder, posix.dirname(recipe.file)] : [])];
   const namesIn = (one: string): string[] => (recipe ? recipeFiles(source).list(one) : listFiles(project.path(one)));
   const near = [...folders.flatMap((one) => namesIn(one).map((name) => posix.join(one, name))), ...own];
   const isUpstreams = (path: string): boolean =>

@@ -7,7 +7,7 @@ import type { Manifest } from "../manifest/manifest.js";
 import { parseBase } from "../manifest/pin.js";
 import type { Project } from "../manifest/project.js";
 import { patchLocation } from "../manifest/queue.js";
-import { type QueueSource, readFrom } from "../manifest/queue-source.js";
+import { type ProjectFiles, type QueueSource, readFrom } from "../manifest/queue-source.js";
 import { commentedOut } from "../manifest/series.js";
 import { otherUserOf } from "../recipe/recipes.js";
 import { soundManifests } from "./trees.js";
@@ -48,8 +48,8 @@ function baseInFolder(project: Project, manifest: Manifest, read: (file: string)
 }
 
 /** Tells, of a file in a tree's patch folder, whether it is known not to be one of that tree's patches. */
-export function isForeignPatch(project: Project, manifest: Manifest): (file: string) => boolean {
-  const others = otherManifests(project, manifest);
+export function isForeignPatch(project: Project, manifest: Manifest, files?: ProjectFiles): (file: string) => boolean {
+  const others = otherManifests(project, manifest, files);
   const taken = new Set(others.flatMap((other) => other.patches.map(({ file }) => patchLocation(other, file))));
   const off = [manifest, ...others].map((one) => ({ folder: one.folder, names: commentedOut(one) }));
   const isIgnored = pathMatcher(manifest.ignore ?? []);
@@ -83,7 +83,7 @@ export function requireOwnSeries(project: Project, manifest: Manifest): void {
   });
 }
 
-export function otherManifests(project: Project, { name }: Manifest): Manifest[] {
+export function otherManifests(project: Project, { name }: Manifest, files?: ProjectFiles): Manifest[] {
   const others = project.names().filter((other) => other !== name);
-  return soundManifests(project, others);
+  return soundManifests(project, others, files);
 }

@@ -8,7 +8,7 @@ import { foldersAbove, isWithin } from "../base/paths.js";
 import { assertNoGitMarkers } from "../manifest/git-markers.js";
 import { type Manifest, parseManifest } from "../manifest/manifest.js";
 import { Project, STATE } from "../manifest/project.js";
-import { onDisk, type QueueSource, readFrom } from "../manifest/queue-source.js";
+import { onDisk, type ProjectFiles, type QueueSource, readFrom } from "../manifest/queue-source.js";
 import { findRecipe, hasRecipes, patchedRecipes, recipeNames, seenRecipe } from "../manifest/recipes/catalog.js";
 import { recipeFiles } from "../manifest/recipes/files.js";
 import { manifestOfRecipe, namesRecipe, parseRecipeManifest } from "../manifest/recipes/stand-in.js";
@@ -178,11 +178,11 @@ export function treeHolding(project: Project, path: string): Manifest | undefine
   return holders.sort((a, b) => b.place.length - a.place.length)[0]?.manifest;
 }
 
-/** A broken manifest is left out, and reported when its own tree is asked for. */
-export function soundManifests(project: Project, names = project.names()): Manifest[] {
+/** A broken manifest is left out, and reported when its own tree is asked for. `files` stand in for the disk's. */
+export function soundManifests(project: Project, names = project.names(), files?: ProjectFiles): Manifest[] {
   return names.flatMap((name) => {
     try {
-      return [loadManifest(project, name, names)];
+      return [files?.size ? readManifest({ project, files }, name, names) : loadManifest(project, name, names)];
     } catch {
       return [];
     }

@@ -197,3 +197,12 @@ test("a submodule that was moved, in a project below the host's top, leaves no g
   expect(changedIn(w, "HEAD")).toContain(".gitmodules");
   expect(w.host("status", "--porcelain", "--ignore-submodules=dirty")).toBe("");
 });
+
+test("a patch that only an uncommitted tree lists is a stray in the commit", async () => {
+  const w = await applied();
+  w.commitHost();
+  w.write("manifests/other.yaml", `folder: patches/lib\n${w.read("manifests/lib.yaml")}`);
+  expect(await w.exits(2, "drop", "lib", "2.patch", "--commit")).toContain(
+    "2.patch: this patch file is not in the queue",
+  );
+});

@@ -20,7 +20,7 @@ export function requireList(referenced: Referenced, values: ReferenceValues): vo
   const text = filled(reference.text, values);
   const lists = listsIn(data, text, patches);
   if (!lists) throw lacking(referenced, text);
-  const isForeign = isForeignPatch(session.source.project, session.manifest);
+  const isForeign = isForeignPatch(session.source.project, session.manifest, session.source.files);
   for (const list of lists) {
     for (const file of runsOf(referenced, text, list).flatMap((run) => neighboursOf(data, text, run))) {
       if (has(list, file)) throw mismatch(referenced, `this file lists ${file} twice`);
