@@ -93,8 +93,8 @@ export class Oracle {
     };
   }
 
-  /** `release` is the merged pin: the newer one, unless a side went back. */
-  merged(old: State, a: State, b: State): State {
+  /** `release` is the merged pin: the newer one, unless a side went back. `--prefer` may have `overruled` a side. */
+  merged(old: State, a: State, b: State, overruled?: State): State {
     const moved = [a, b].filter(({ release }) => release !== old.release);
     const release = moved.length > 0 ? Math.max(...moved.map((side) => side.release)) : old.release;
     const [lead, other] = a.release === release ? [a, b] : [b, a];
@@ -105,6 +105,8 @@ export class Oracle {
       const isCarried = (editor: State, mover: State) =>
         hasNewWhen.get(mover) && this.scope(editor, line) !== this.scope(old, line);
       if (isCarried(a, b) || isCarried(b, a)) return undefined;
+      // It also goes back with it, if its own side's `when` is given up.
+      if (overruled && isCarried(overruled, overruled)) return undefined;
       const [was, led, followed] = [old, lead, other].map((side) => side.has(variant, line));
       if (led === followed) return led;
       if (was === undefined || led === undefined || followed === undefined) return undefined;

@@ -323,9 +323,9 @@ export class Model {
     };
     const [old, a, b] = [ancestorOf("HEAD", "MERGE_HEAD"), at("HEAD"), at("MERGE_HEAD")];
     if (!old || !a || !b) return { sources: [] };
-    const { has } = this.oracle.merged(old, a, b);
     // `--prefer` gives up what the other side did, and nothing else.
-    const preferred = args.includes("current") ? a : b;
+    const [preferred, other] = args.includes("current") ? [a, b] : [b, a];
+    const { has } = this.oracle.merged(old, a, b, args.includes("--prefer") ? other : undefined);
     const agreed: Has = (variant, line) =>
       preferred.has(variant, line) === has(variant, line) ? has(variant, line) : undefined;
     if (args.includes("--prefer")) return { sources: [a, b], wanted: () => agreed };
