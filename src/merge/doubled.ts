@@ -12,12 +12,11 @@ import { hasWord, tally } from "./tokens.js";
 export function markDoubled(regions: Region[]): Region[] {
   const byUpstream = regions.filter(({ kind, upstream }) => kind === "upstream" && upstream.length > 0);
   if (byUpstream.length === 0) return regions;
-  let old: Set<Bytes> | undefined;
-  const isNew = (key: Bytes): boolean => {
-    old ??= new Set(regions.flatMap((region) => keysOf(region.base)));
-    return !old.has(key);
-  };
-  const moved = once(() => movedByUpstream(regions, byUpstream));
+  const old = once(() => tally(regions.flatMap(({ base }) => keysOf(base))));
+  const isNew = (key: Bytes): boolean => !old().has(key);
+  const moved = once(() =>
+    movedByUpstream(regions, byUpstream).filter((run) => run.some((key) => old().get(key) === 1)),
+  );
   return regions.map((region) => {
     if (region.kind !== "patch" || region.base.length > 0) return region;
     const at = region.start.base;
@@ -38,16 +37,12 @@ export function markDoubled(regions: Region[]): Region[] {
   });
 }
 
-/** The runs of lines that the file has once, that both sides take from their place, and that upstream has at another. */
+/** The runs of lines that both sides take from their place, and that upstream has at another. */
 function movedByUpstream(regions: readonly Region[], byUpstream: readonly Region[]): Bytes[][] {
   const cut = regions.filter(({ kind, patch }) => kind === "both" && !patch.some(hasWord));
   if (cut.length === 0) return [];
   const brought = tally(byUpstream.flatMap(({ upstream }) => keysOf(upstream)));
-  const runs = cut
-    .map(({ base }) => keysOf(base))
-    .filter((run) => run.length > 0 && run.every((key) => brought.has(key)));
-  const old = runs.length > 0 ? tally(regions.flatMap(({ base }) => keysOf(base))) : brought;
-  return runs.filter((run) => run.some((key) => old.get(key) === 1));
+  return cut.map(({ base }) => keysOf(base)).filter((run) => run.length > 0 && run.every((key) => brought.has(key)));
 }
 
 function hasRun(lines: readonly Bytes[], run: readonly Bytes[]): boolean {

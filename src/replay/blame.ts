@@ -2,10 +2,8 @@ import { type Bytes, withoutSpace } from "../base/bytes.js";
 import { groupBy, memoize, required } from "../base/collections.js";
 import type { Lines } from "../base/lines.js";
 import { needsPerson } from "../base/status.js";
-import { type FileVersion, linesOf } from "../base/version.js";
 import { hasWord, substance, tally, tokenTexts } from "../merge/tokens.js";
 import type { Commit } from "../objects/model.js";
-import { diffLines } from "../patch/diff.js";
 import { indentationMatters, indentOf } from "../patch/indentation.js";
 import type { Edit } from "../patch/model.js";
 import { addedLines, type LineEdits, removedLines } from "./changes.js";
@@ -111,7 +109,7 @@ async function blameLines(
   for await (const { touch, before, after } of timeline.walk(touches)) {
     if (!after) continue;
     const isArrival = !before && moveCommits.has(touch.commit);
-    const edited = editsOf(before, after);
+    const edited = timeline.editsOf(touch, { before, after });
     const gainOf = gainsOf(edited);
     for (const suspect of suspects) {
       const { lost, brought, changed } = suspect;
@@ -142,11 +140,6 @@ function onlyReformats(path: Bytes, { a, b, edits }: LineEdits, conflict: LineCo
   const isSame = ([before = [], after = []]: Bytes[][]): boolean =>
     withoutSpace(before.join("")) === withoutSpace(after.join("")) && formOf(before) === formOf(after);
   return met.length > 0 && met.every(isSame);
-}
-
-function editsOf(before: FileVersion | undefined, after: FileVersion): LineEdits {
-  const [a, b] = [linesOf(before), linesOf(after)];
-  return { a, b, edits: diffLines(a, b) };
 }
 
 /** The longest lines that only the base or only upstream has. A short line would also be counted elsewhere in the file. */

@@ -2,6 +2,7 @@ import { type Bytes, LONGEST_NEEDLE, withoutSpace } from "../base/bytes.js";
 import { getOrCreate, once } from "../base/collections.js";
 import type { Lines } from "../base/lines.js";
 import { type FileChange, type FileVersion, isText, linesOf, sameVersion } from "../base/version.js";
+import { doesMore } from "../merge/does-more.js";
 import type { Region } from "../merge/model.js";
 import { livesOn } from "../merge/places.js";
 import { within } from "../merge/ranges.js";
@@ -125,7 +126,7 @@ export class ChangeProbe {
     });
   }
 
-  /** The old lines of each edit that a commit leaves alone: at or beside the edit, and wherever else the code has gone. */
+  /** The old lines of each edit that a commit makes only in part, or leaves alone wherever the code has gone. */
   editsLeftAlone(before: FileVersion | undefined, after: FileVersion | undefined): Range[] {
     const { lines } = this;
     const made = lineEdits({ before, after });
@@ -135,14 +136,15 @@ export class ChangeProbe {
     const changed = new Set(keysOf(made));
     const textOf = ({ start, upstream }: Region): Bytes => `${start.base} ${upstream.join("")}`;
     const earlier = new Set(this.compare(before).edited.map(textOf));
-    const { edited } = this.compare(after);
-    return edited
-      .filter((region) => earlier.has(textOf(region)))
-      .map(({ start, base }) => ({ start: start.base, end: start.base + base.length }))
-      .filter(({ start, end }) => {
-        const edits = lines.edits.filter(({ a }) => start <= a.start && a.end <= end);
-        return !keysOf({ ...lines, edits }).some((key) => changed.has(key));
-      });
+    const { edited, regions } = this.compare(after);
+    const elsewhere = regions.filter(({ kind }) => kind === "upstream");
+    const rangeOf = ({ start, base }: Region): Range => ({ start: start.base, end: start.base + base.length });
+    const isLeftAlone = (region: Region): boolean => {
+      const { start, end } = rangeOf(region);
+      const edits = lines.edits.filter(({ a }) => start <= a.start && a.end <= end);
+      return earlier.has(textOf(region)) && !keysOf({ ...lines, edits }).some((key) => changed.has(key));
+    };
+    return edited.filter((region) => isLeftAlone(region) || doesMore(region, elsewhere)).map(rangeOf);
   }
 
   /** Several questions about one version share its merge. Only the last is kept, since it holds the whole file. */

@@ -73,9 +73,11 @@ export interface UpstreamMatch {
   unreverted?: UpstreamMatch;
   /** For `reworked` and `reverted`: the files in which a part of the change is gone. */
   lostIn?: Bytes[];
-  /** For `subject` and `cited`: the patch's edits, by their old lines, that the named commits leave alone. */
+  /** For `reworked`: the target has old lines of the patch again, or has lost new ones. */
+  isPutBack?: boolean;
+  /** For `subject` and `cited`: the patch's edits, by their old lines, that the named commits do not make, or make in part. */
   untouched?: (Range & { path: Bytes })[];
-  /** Upstream has nothing of some hunk, or no named commit changed its lines. Dropping the patch may lose work of its own. */
+  /** Upstream lacks a hunk or a part of one, so dropping the patch may lose work. */
   partial?: boolean;
 }
 

@@ -85,7 +85,7 @@ export function obsoleteMatch(evidence: Evidence | undefined): UpstreamMatch | u
 
 /** There is no advice if upstream reverted the patch, since that is a reason to look closely. */
 export function adviceFrom(match: UpstreamMatch | undefined, evidence: Evidence | undefined): Advice | undefined {
-  if (match?.status === "conflict" || !(match || evidence)) return undefined;
+  if (!match && !evidence) return undefined;
   const { reasons = [], against = [] } = evidence ?? {};
   return {
     action: "drop",

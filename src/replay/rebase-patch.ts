@@ -61,7 +61,7 @@ export async function rebasePatch(
   const isUndone = isUndoneByQueue(history ? merges : [], files);
   // Also where upstream took the patch: a later move of an old copy of the code brings the lines back, and does not say so.
   const isMoveOnly = isBump && (await findMovedDeletions(merges, bump, history));
-  const isDoubted = isUndone || (isMoveOnly && history?.status === "upstreamed");
+  const isDoubted = isUndone || (isMoveOnly && (history?.status === "upstreamed" || history?.isPutBack));
   const fromHistory = isDoubted ? undefined : history;
   const whole = fromHistory ?? (isBump && applied.cites && !isMoveOnly ? nearbyMatch(merges) : undefined);
   // A question about the whole patch covers its doubled lines.
@@ -101,7 +101,7 @@ export async function rebasePatch(
   if (resolution?.kind === "drop")
     return found?.status === "proposed" ? upstreamed(found) : dropped({ status: "merged", method: "skipped" });
   const isAllThere = hunks.length > 0 && hunks.every((hunk) => hunk.status === "upstreamed");
-  if (!resolution && isAllThere && files.changesBy(merged.writes()).length === 0)
+  if (!resolution && isAllThere && !fromHistory?.isPutBack && files.changesBy(merged.writes()).length === 0)
     return upstreamed(fromHistory && proved(fromHistory.unreverted ?? fromHistory));
   const known = resolution ? undefined : found;
   if (known?.status === "upstreamed" || (known?.status === "proposed" && accepts(accepting, known.method, known)))
@@ -109,8 +109,10 @@ export async function rebasePatch(
 
   const key = known || offered.some((hunk) => needsPerson(hunk.status)) ? mergeKey(merges) : undefined;
   const chosen = resolution?.writes ?? (key ? await recall(key, context) : undefined);
+  // What upstream has undone speaks against dropping the patch.
+  const isAdvised = known?.status !== "conflict" && !known?.isPutBack;
   // The conflicts of a blocked patch may come from the patch under it, and are no evidence about upstream.
-  const mayBeObsolete = isBump && applied.cites && !chosen && !context.blocked.blocksAny(applied, offered);
+  const mayBeObsolete = isAdvised && isBump && applied.cites && !chosen && !context.blocked.blocksAny(applied, offered);
   const evidence = mayBeObsolete ? await weighObsolete(offered, merges, context) : undefined;
   const match = known ?? obsoleteMatch(evidence);
   if (match?.method === "obsolete" && accepts(accepting, match.method))
@@ -154,7 +156,10 @@ export async function rebasePatch(
       match && isOpen(hunk) ? { ...hunk, status: match.status, method: match.method, note: hunk.note ?? note } : hunk;
     return {
       ...result(merged, { hunks: hunks.map(asked), fileConflicts, match }),
-      advice: match || hunks.some((hunk) => needsPerson(hunk.status)) ? adviceFrom(known, evidence) : undefined,
+      advice:
+        isAdvised && (match || hunks.some((hunk) => needsPerson(hunk.status)))
+          ? adviceFrom(known, evidence)
+          : undefined,
     };
   }
   const chosenFiles = new MergeBuffer(files);

@@ -59,7 +59,7 @@ export async function rebaseQueue(
   ]);
   const timeline = new Timeline(commits, moves.files, target.reader);
   const [matches] = await Promise.all([
-    findUpstreamed(patches, { timeline, files, bump, verdicts, progress }),
+    findUpstreamed(patches, { timeline, files, bump, progress }),
     files.load(declared.flatMap(({ paths }) => paths)),
   ]);
   const sweeps = patches.map((_, index) =>
@@ -73,7 +73,7 @@ export async function rebaseQueue(
   await Promise.all(sweeps.flatMap((find, index) => (matches[index]?.status === "upstreamed" ? [] : find())));
 
   const blocked = new BlockedLines();
-  const context = { files, names, bump, timeline, blocked, recorded, resolver, verdicts };
+  const context = { files, names, bump, timeline, blocked, recorded, resolver };
   const results: PatchResult[] = [];
   for (const [index, applied] of withProgress(progress, "Merging the patches", [...patches.entries()])) {
     // Once upstream has taken a patch that writes a sweep's old text, upstream's uses of that text are no sites.

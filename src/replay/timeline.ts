@@ -1,10 +1,11 @@
 import { type Bytes, fromBuffer, LONGEST_NEEDLE, toBuffer } from "../base/bytes.js";
-import { chunks, groupBy, required } from "../base/collections.js";
-import { type FileChange, type FileVersion, versionId } from "../base/version.js";
+import { chunks, getOrCreate, groupBy, required } from "../base/collections.js";
+import { type FileChange, type FileVersion, isText, linesOf, versionId } from "../base/version.js";
 import type { EntryChange, ObjectReader, TreeEntry, UpstreamCommit } from "../objects/model.js";
 import { blobIds, readVersions } from "../objects/tree.js";
+import { diffLines } from "../patch/diff.js";
 import type { Edit } from "../patch/model.js";
-import { addedLines, lineEdits, removedLines } from "./changes.js";
+import { addedLines, type LineEdits, removedLines } from "./changes.js";
 
 /** How many commits' versions of one file are held in memory at a time. */
 const WINDOW = 4;
@@ -29,6 +30,8 @@ export class Timeline {
   private readonly byPath: Map<Bytes, Touch[]>;
   private readonly movedFrom: Map<Bytes, Bytes>;
   private readonly outlined = new Map<Touch, Promise<Map<Touch, Outline | undefined>>>();
+
+  private readonly diffs = new Map<Touch, readonly Edit[]>();
 
   constructor(
     commits: readonly UpstreamCommit[],
@@ -97,12 +100,18 @@ export class Timeline {
   private async outline(touches: readonly Touch[]): Promise<Map<Touch, Outline | undefined>> {
     const outlines = new Map<Touch, Outline | undefined>();
     for await (const { touch, before, after } of this.walk(touches)) {
-      const lines = before && before.mode === after?.mode ? lineEdits({ before, after }) : undefined;
-      if (!lines) continue;
+      if (!isText(before) || !isText(after) || before.mode !== after.mode) continue;
+      const lines = this.editsOf(touch, { before, after });
       const [removed, added] = [sampleOf(removedLines(lines)), sampleOf(addedLines(lines))];
       outlines.set(touch, { edits: lines.edits, removed, added });
     }
     return outlines;
+  }
+
+  /** Each commit is diffed once, for the search for reverts and for blame. */
+  editsOf(touch: Touch, { before, after }: Versions): LineEdits {
+    const [a, b] = [linesOf(before), linesOf(after)];
+    return { a, b, edits: getOrCreate(this.diffs, touch, () => diffLines(a, b)) };
   }
 
   async version(entry: TreeEntry | undefined): Promise<FileVersion | undefined> {

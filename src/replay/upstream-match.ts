@@ -23,6 +23,7 @@ const NAMED_PLACES = 3;
 /** How a hunk that is not upstream stands there: the words for several in the patch's note, and for one in its own. */
 const SHORTFALLS = {
   absent: { some: "lacks", one: "upstream lacks this hunk" },
+  partly: { some: "lacks a part of", one: "upstream's commit lacks a part of this hunk" },
   different: { some: "differs from", one: "upstream changed these lines in another way" },
   elsewhere: { some: "has another place for", one: "upstream has this hunk's new lines in another place" },
 };
@@ -43,7 +44,7 @@ export async function findMovedDeletions(
   bump: Bump,
   history: UpstreamMatch | undefined,
 ): Promise<boolean> {
-  const isTaken = history?.method === "patch-id";
+  const isTaken = (history?.unreverted ?? history)?.method === "patch-id";
   const changes = merges.map(({ change }) => change);
   const addedByPatch = once(() => addedKeys(changes));
   const found = merges.map(async (merge) => {
@@ -86,24 +87,24 @@ export function withShortfall(
   hunks: HunkResult[],
   merges: readonly FileMerge[],
 ): { match?: UpstreamMatch; hunks: HunkResult[] } {
-  if (!match || !["subject", "cited", "reworked"].includes(match.method)) return { match, hunks };
+  if (!match || match.isPutBack || !["subject", "cited", "reworked"].includes(match.method)) return { match, hunks };
   const elsewhere = hunksFoundElsewhere(hunks, merges);
-  const kindOf = ({ status, placement }: HunkResult): keyof typeof SHORTFALLS =>
-    needsPerson(status) ? "different" : elsewhere.has(placement) ? "elsewhere" : "absent";
+  const isUntouched = ({ path, core = WHOLE_FILE }: Placement): boolean =>
+    (match.untouched ?? []).some((edit) => edit.path === path && edit.start <= core.end && core.start <= edit.end);
+  const kindOf = ({ status, placement }: HunkResult): keyof typeof SHORTFALLS => {
+    if (needsPerson(status)) return isUntouched(placement) ? "partly" : "different";
+    return elsewhere.has(placement) ? "elsewhere" : "absent";
+  };
   const short = hunks.filter(({ status }) => status !== "upstreamed");
   const clauses = [...groupBy(short, kindOf)].map(([kind, some]) => {
     const places = some.slice(0, NAMED_PLACES).map(({ path, line }) => `${toText(path)}:${line}`);
     if (some.length > NAMED_PLACES) places.push("…");
     return `${SHORTFALLS[kind].some} ${some.length} of the patch's ${count(hunks.length, "hunk")} (${places.join(", ")})`;
   });
-  const isUntouched = ({ placement: { path, core = WHOLE_FILE } }: HunkResult): boolean =>
-    (match.untouched ?? []).some((edit) => edit.path === path && edit.start <= core.end && core.start <= edit.end);
-  const isLost = (hunk: HunkResult): boolean =>
-    kindOf(hunk) === "absent" || (kindOf(hunk) === "different" && isUntouched(hunk));
-  const partial = short.some(isLost) || undefined;
+  const partial = match.partial || short.some((hunk) => ["absent", "partly"].includes(kindOf(hunk))) || undefined;
+  const note = short.length > 0 ? `${match.note}, but upstream ${clauses.join(" and ")}` : match.note;
   return {
-    match:
-      short.length > 0 ? { ...match, note: `${match.note}, but upstream ${clauses.join(" and ")}`, partial } : match,
+    match: { ...match, note, partial },
     hunks: hunks.map((hunk) =>
       hunk.status === "upstreamed" ? hunk : { ...hunk, note: hunk.note ?? SHORTFALLS[kindOf(hunk)].one },
     ),

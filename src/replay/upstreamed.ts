@@ -1,16 +1,16 @@
-import type { Bytes } from "../base/bytes.js";
+import { type Bytes, toText } from "../base/bytes.js";
 import { required } from "../base/collections.js";
 import { mapWithProgress, type Progress } from "../base/progress.js";
-import { type FileChange, isEntryOf } from "../base/version.js";
+import { type FileChange, type FileVersion, isEntryOf, isText } from "../base/version.js";
 import type { UpstreamCommit } from "../objects/model.js";
 import type { Bump } from "./bump.js";
 import { ChangeProbe } from "./change-probe.js";
 import { isCited, plainSubject } from "./citations.js";
 import type { Files } from "./files.js";
 import type { AppliedPatch, UpstreamMatch } from "./model.js";
+import { findPutBack } from "./put-back.js";
 import { findRevert, saysItReverts, type Taking } from "./reverts.js";
 import type { Timeline } from "./timeline.js";
-import type { Verdicts } from "./verdict-model.js";
 import { contentOf, keptMatch, keptSearch } from "./verdicts.js";
 
 /** How a commit has one file's change: it makes just that, it contains the result, or it differs in white space. */
@@ -18,10 +18,18 @@ interface Match extends Taking {
   kind: "same" | "contained" | "respaced";
 }
 
+/** What became of a change's file: at the target, where it has this path, and after the queue's later backports. */
+interface Fate {
+  change: FileChange;
+  path: Bytes;
+  target?: FileVersion;
+  result?: FileVersion;
+}
+
 /** Asks upstream's history about every patch at once, so that their reads share rounds. */
 export async function findUpstreamed(
   patches: readonly AppliedPatch[],
-  context: { timeline: Timeline; files: Files; bump: Bump; verdicts?: Verdicts; progress?: Progress },
+  context: { timeline: Timeline; files: Files; bump: Bump; progress?: Progress },
 ): Promise<(UpstreamMatch | undefined)[]> {
   const matches = await mapWithProgress(
     context.progress,
@@ -36,32 +44,78 @@ export async function findUpstreamed(
   const takenAt = new Map(
     matches.flatMap((match, index) => (match?.status === "upstreamed" ? [[match.commit?.id, index]] : [])),
   );
-  // So does a later patch that rewrites the same lines, if upstream took that one too.
-  const lastTaken = new Map(
-    matches.flatMap((match, index) =>
-      match?.status === "upstreamed"
-        ? required(patches[index]).changes.map(({ path, after }) => [path, { index, after }] as const)
-        : [],
-    ),
-  );
-  const judged = matches.map(async (match, index) => {
-    const isOwnRevert = match?.revert && (takenAt.get(match.revert.id) ?? -1) > index;
-    const isOwnRework = async (path: Bytes): Promise<boolean> => {
-      const [last, change] = [lastTaken.get(path), patches[index]?.changes.find((one) => one.path === path)];
-      if (!change || !last || last.index <= index) return false;
-      const atTarget = context.files.upstream(context.timeline.finalPath(path));
-      return keptSearch(
-        context.bump,
-        () => ["also lost", contentOf([change, { path, before: atTarget, after: last.after }])],
-        async () => new ChangeProbe(change).isLostAlsoIn(atTarget, last.after),
-      );
-    };
-    if (!match?.lostIn || !(isOwnRevert || match.method === "reworked")) return match;
+  const results = resultsOf(patches, (index) => matches[index]?.status === "upstreamed");
+  const judged = matches.map(async (found, index): Promise<UpstreamMatch | undefined> => {
+    const isOwnRevert = found?.revert && (takenAt.get(found.revert.id) ?? -1) > index;
+    if (!found || (found.status === "conflict" && !isOwnRevert)) return found;
+    const fates = required(patches[index]).changes.map((change): Fate => {
+      const path = context.timeline.finalPath(change.path);
+      return { change, path, target: context.files.upstream(path), result: results.get(change) };
+    });
+    const taken = found.unreverted ?? found;
     // The queue's own revert says nothing about lines that another commit put back.
-    for (const path of match.lostIn) if (!(await isOwnRework(path))) return match;
-    return match.unreverted;
+    const lost = fates.filter(({ change }) => found.lostIn?.includes(change.path));
+    const isAgreed = (await Promise.all(lost.map((fate) => isLostInQueue(fate, context.bump)))).every(Boolean);
+    const match = isAgreed ? taken : found;
+    const place = match.status === "conflict" ? undefined : await placePutBack(fates, context.bump);
+    if (!place) return match;
+    if (taken.status !== "upstreamed") return { ...match, partial: true };
+    const note = `upstream took this patch, but ${place} now reads as it would without it`;
+    return {
+      ...taken,
+      status: "proposed",
+      method: "reworked",
+      note,
+      unreverted: taken,
+      partial: true,
+      isPutBack: true,
+    };
   });
   return Promise.all(judged);
+}
+
+/** Whether later patches take out all that the target has lost of a change. */
+async function isLostInQueue(fate: Fate, bump: Bump): Promise<boolean> {
+  const { change, target, result } = fate;
+  if (result === change.after) return false;
+  return keptSearch(
+    bump,
+    () => ["also lost", nameOf([fate])],
+    async () => new ChangeProbe(change).isLostAlsoIn(target, result),
+  );
+}
+
+/** Whatever history says, a patch is in question while the target reads somewhere as it would without it. */
+function placePutBack(fates: readonly Fate[], bump: Bump): Promise<string | undefined> {
+  const search = async (): Promise<string | undefined> => {
+    for (const { change, path, target, result } of fates) {
+      if (!isText(result) || (target && !isText(target))) continue;
+      const place = await findPutBack(change, { target, result, neighbours: () => bump.neighbours(path) });
+      if (place) return `${toText(place.path ?? path)}:${place.line}`;
+    }
+    return undefined;
+  };
+  return keptSearch(bump, () => ["put back", nameOf(fates)], search);
+}
+
+function nameOf(fates: readonly Fate[]): string {
+  return contentOf(
+    fates.flatMap(({ change, path, target, result }) => [change, { path, before: target, after: result }]),
+  );
+}
+
+/** Each change's file after the last patch to it that upstream took. */
+function resultsOf(
+  patches: readonly AppliedPatch[],
+  isTaken: (index: number) => boolean,
+): Map<FileChange, FileVersion | undefined> {
+  const later = new Map<Bytes, FileVersion | undefined>();
+  const results = new Map<FileChange, FileVersion | undefined>();
+  for (const [index, { changes }] of [...patches.entries()].reverse()) {
+    for (const change of changes) results.set(change, later.has(change.path) ? later.get(change.path) : change.after);
+    for (const change of isTaken(index) ? changes : []) later.set(change.oldPath ?? change.path, results.get(change));
+  }
+  return results;
 }
 
 /** Only content proves a match. A subject or a citation says which commit to look at, and otherwise makes a proposal. */

@@ -19,7 +19,7 @@ import type { KeptMatch, Verdicts } from "./verdict-model.js";
 interface Context {
   files: Files;
   timeline: Timeline;
-  verdicts?: Verdicts;
+  bump: Bump;
 }
 
 type Rebased = Omit<PatchResult, "status">;
@@ -36,26 +36,32 @@ export async function keptSearch<T>(
   // A watched tree must be asked every question.
   if (!verdicts || target.isWatched) return search();
   const key = keyOf([base.id, target.id, inputs()]);
-  const kept = verdicts.get(key)?.found;
-  if (kept !== undefined) return JSON.parse(kept).answer;
-  const answer = await search();
+  return (recall<T>(verdicts, key) ?? keep(verdicts, key, await search())).answer;
+}
+
+function recall<T>(verdicts: Verdicts, key: string): { answer: T } | undefined {
+  const found = verdicts.get(key)?.found;
+  return found === undefined ? undefined : JSON.parse(found);
+}
+
+function keep<T>(verdicts: Verdicts, key: string, answer: T): { answer: T } {
   const found = JSON.stringify({ answer });
   if (found.length <= LONGEST_FOUND) verdicts.set(key, { found });
-  return answer;
+  return { answer };
 }
 
 /** A smaller file is diffed as quickly as its answer is stored. */
 const LARGE_FILE = 1 << 16;
 
 /** The line diff between two versions of a large file. Each run merges a patch that is still open again. */
-export function keptDiff({ verdicts }: Bump, from: FileVersion | undefined, to: FileVersion): Edit[] | undefined {
+export function keptDiff(
+  { verdicts }: Bump,
+  from: FileVersion | undefined,
+  to: FileVersion,
+): readonly Edit[] | undefined {
   if (!verdicts || !from || from.data.length < LARGE_FILE) return undefined;
   const key = keyOf(["diff", nameOf(from), nameOf(to)]);
-  const kept = verdicts.get(key)?.found;
-  const edits: Edit[] = kept ? JSON.parse(kept) : diffLines(linesOf(from), linesOf(to));
-  const found = kept ?? JSON.stringify(edits);
-  if (!kept && found.length <= LONGEST_FOUND) verdicts.set(key, { found });
-  return edits;
+  return (recall<readonly Edit[]>(verdicts, key) ?? keep(verdicts, key, diffLines(linesOf(from), linesOf(to)))).answer;
 }
 
 /** Names a file's merge. The regions that the patch edits may have been marked or rewritten since it was made. */
@@ -72,7 +78,7 @@ export function mergeName(
 /** What `find` says about a patch, from its changes, its subject and citations, its files' history and the target's files. */
 export async function keptMatch(
   applied: AppliedPatch,
-  { files, timeline, verdicts }: Context,
+  { files, timeline, bump: { verdicts } }: Context,
   find: () => Promise<UpstreamMatch | undefined>,
 ): Promise<UpstreamMatch | undefined> {
   const touches = applied.changes.flatMap(({ path, oldPath }) => timeline.of(path, oldPath));
@@ -102,9 +108,10 @@ export async function keptMatch(
 export async function keptDrop(
   applied: AppliedPatch,
   match: UpstreamMatch | undefined,
-  { files, names, bump, verdicts }: Context & { names: Names; bump: Bump },
+  { files, names, bump }: Context & { names: Names },
   rebase: () => Promise<Rebased>,
 ): Promise<Rebased> {
+  const { verdicts } = bump;
   if (!verdicts || match?.status !== "upstreamed" || applied.resolution || bump.target.isWatched) return rebase();
   const leaving = vacatedBy(applied.changes);
   const met = applied.changes.flatMap(({ path, oldPath = path, before }) => [

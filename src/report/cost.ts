@@ -11,13 +11,13 @@ export interface Cost extends LineCounts {
 /** "undoes 3 lines of upstream's change", to follow a subject. Empty when nothing is given up. */
 export function costWords(cost: Partial<Cost>, own = "the patch's change"): string {
   const { lost = 0, undone = 0, overruled } = cost;
-  // One sum would count a replaced line twice.
-  const lines = (all: number, removed = 0): string =>
-    removed > 0 && removed < all ? `${all - removed} added and ${removed} removed lines` : count(all, "line");
+  // The sum counts a replaced line twice, so its parts follow, as in a diffstat.
+  const lines = (all: number, change: string, removed = 0): string =>
+    `${count(all, "line")} of ${change}${removed > 0 && removed < all ? ` (+${all - removed} -${removed})` : ""}`;
   return [
-    undone > 0 && `undoes ${lines(undone, cost.undoneRemovals)} of upstream's change`,
+    undone > 0 && `undoes ${lines(undone, "upstream's change", cost.undoneRemovals)}`,
     overruled === "upstream" && "undoes upstream's change to a file",
-    lost > 0 && `loses ${lines(lost, cost.lostRemovals)} of ${own}`,
+    lost > 0 && `loses ${lines(lost, own, cost.lostRemovals)}`,
     overruled === "patch" && "loses the patch's change to a file",
   ]
     .filter(Boolean)

@@ -126,10 +126,7 @@ const patch = z.object({
   upstreamCommit: z.optional(commit),
   revertCommit: z.optional(commit),
   partial: z.optional(
-    described(
-      z.boolean(),
-      "Upstream has nothing of some hunk, or the named commit leaves its lines alone, so `--accept safe` does not drop the patch",
-    ),
+    described(z.boolean(), "Upstream lacks a hunk or a part of one, so `--accept safe` does not drop the patch"),
   ),
   advice: z.optional(
     described(

@@ -23,7 +23,7 @@ it("says in every format which side won, and what that costs", async () => {
   Object.assign(patch, { lost: 7, undone: 0 });
   expect(render(report, "text", {})).toMatch(/upstream's side won.*7 lines/);
   Object.assign(patch, { lostRemovals: 2 });
-  expect(render(report, "text", {})).toContain("loses 5 added and 2 removed lines of the patch's change");
+  expect(render(report, "text", {})).toContain("loses 7 lines of the patch's change (+5 -2)");
   // The hunk starts at line 2.
   expect(render(report, "text", {})).toMatch(/answered during a pause\n +f:5\n/);
 });

@@ -98,3 +98,28 @@ test.each([
   );
   expect(results[0]).toMatchObject({ dropped, match: { method: "subject" } });
 });
+
+test.each([
+  ["moves the line that the patch rewrites", { 5: "", 20: "use(old, name, x)" }, true],
+  ["only deletes it", { 5: "" }, false],
+])("`safe` and a commit with the patch's subject that %s", async (_, taken, dropped) => {
+  const [base, patched] = [f({ 5: "use(old, name, x)" }), f({ 5: "use(new, name, x)" })];
+  const { results } = await replay(base, [patched], [f(taken)], { accept: ["safe"], subjects: ["1.patch"] });
+  expect(results[0].dropped).toBe(dropped);
+});
+
+test.each([
+  ["changes the next line too", { 5: "f(A, b)", 6: "my own" }, "f(A, b)", false],
+  ["deletes the next line too", { 5: "f(A, b)", 6: "" }, "f(A, b)", false],
+  ["adds a line", { 5: "f(A, b)\nlog()" }, "f(A, b)", false],
+  ["adds a line beside one in another form", { 5: "f(A, b)\nlog()" }, "f(A, b, more, arguments)", false],
+  ["changes more of the same line", { 5: "f(A, B)" }, "f(A, b)", false],
+  ["adds only a mark", { 5: "!f(A, b)" }, "f(A, b)", false],
+  ["has the same edit in another form", { 5: "int n;\nf(n, b)" }, "size_t n;\nf(n, b)", true],
+  ["does less", { 5: "f(A, b)" }, "f(A, B)", true],
+])("`safe` and a patch that has a commit's subject, but %s", async (_, edits, taken, dropped) => {
+  const options = { accept: ["safe"], subjects: ["1.patch"] };
+  const { results } = await replay(f({ 5: "f(a, b)" }), [f(edits)], [f({ 5: taken })], options);
+  expect(results[0]).toMatchObject({ dropped, match: { method: "subject" } });
+  expect(results[0].match?.note.includes("lacks a part of")).toBe(!dropped);
+});

@@ -268,5 +268,5 @@ test("a large file's diff is kept, and only for the same two versions", async ()
     const { files } = await replay(state({}), [state({ 50: "own" })], [state({ [line]: "a\nb" })], { verdicts });
     expect(files.f === state({ 50: "own", [line]: "a\nb" }).f).toBe(true);
   }
-  expect([...verdicts.values()].filter(({ found }) => found?.startsWith('[{"a"'))).toHaveLength(2);
+  expect([...verdicts.values()].filter(({ found }) => found?.includes('[{"a"'))).toHaveLength(2);
 });
