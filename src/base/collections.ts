@@ -47,7 +47,8 @@ export function once<T extends NonNullable<unknown>>(compute: () => T): () => T 
 
 /** How many items at the start of a sorted list pass a test, by bisection. */
 export function countWhile<T>(sorted: ArrayLike<T>, passes: (item: T) => boolean): number {
-  let [low, high] = [0, sorted.length];
+  let low = 0;
+  let high = sorted.length;
   while (low < high) {
     const middle = (low + high) >>> 1;
     if (passes(sorted[middle] as T)) low = middle + 1;

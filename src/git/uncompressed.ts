@@ -16,16 +16,17 @@ export function putUncompressed(into: Buffer, start: number, data: Buffer): numb
 
 /** Four bytes at a time, and in runs that are short enough for the sums to stay below 2 ** 31. */
 function adler32(data: Buffer): number {
-  let [a, b, at] = [1, 0, 0];
+  let a = 1;
+  let b = 0;
+  let at = 0;
   while (at < data.length) {
     const end = Math.min(at + 2048, data.length);
     for (; at + 4 <= end; at += 4) {
-      const one = data[at] as number;
-      const two = one + (data[at + 1] as number);
-      const three = two + (data[at + 2] as number);
-      const four = three + (data[at + 3] as number);
-      b += 4 * a + one + two + three + four;
-      a += four;
+      const one = (a + (data[at] as number)) | 0;
+      const two = (one + (data[at + 1] as number)) | 0;
+      const three = (two + (data[at + 2] as number)) | 0;
+      a = (three + (data[at + 3] as number)) | 0;
+      b = (b + one + two + three + a) | 0;
     }
     for (; at < end; at++) {
       a += data[at] as number;
