@@ -84,13 +84,13 @@ export function withoutSpace(bytes: Bytes): Bytes {
   return known.bare;
 }
 
-/** For a long text, where `replace` would make two strings for each space. */
-function squeezed(bytes: Bytes): Bytes {
-  const buffer = toBuffer(bytes);
+/** The same, but for one character that is `spared`. In a long text, `replace` would make two strings for each space. */
+export function squeezed(bytes: Bytes, spared?: Bytes): Bytes {
+  const [buffer, kept] = [toBuffer(bytes), spared?.charCodeAt(0) ?? -1];
   let length = 0;
   for (let at = 0; at < buffer.length; at++) {
     const byte = buffer[at] as number;
-    if (byte !== 32 && (byte < 9 || byte > 13)) buffer[length++] = byte;
+    if (byte === kept || (byte !== 32 && (byte < 9 || byte > 13))) buffer[length++] = byte;
   }
   return fromBuffer(buffer.subarray(0, length));
 }

@@ -6,7 +6,7 @@ import { type BatchHeader, batchParser, type ContentSink, wholeContent } from ".
 import type { GitOptions } from "./run.js";
 
 /** Starting a process costs as much as a hundred questions, so one that is idle is kept this long. */
-const IDLE_MS = 300;
+const IDLE_MS = 2000;
 
 const started = new Set<CatFile>();
 

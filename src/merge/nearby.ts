@@ -1,7 +1,7 @@
-import { type Bytes, splitLines, withoutSpace } from "../base/bytes.js";
+import { type Bytes, squeezed, withoutSpace } from "../base/bytes.js";
+import { Lines } from "../base/lines.js";
 import { diffLines } from "../patch/diff.js";
-import type { Edit } from "../patch/model.js";
-import { within } from "./ranges.js";
+import type { Edit, Range } from "../patch/model.js";
 import { hasWord, substance, take, tally } from "./tokens.js";
 
 interface Sides {
@@ -30,10 +30,10 @@ export function addedLinesTurnUp(files: Sides[]): boolean {
 function lettersTurningUp(file: Sides): number | undefined {
   if (file.base === file.patch) return 0;
   if (file.base === file.upstream) return undefined;
-  const keys = (data: Bytes): Bytes[] => splitLines(data).map(withoutSpace);
-  const [base, patch, upstream] = [keys(file.base), keys(file.patch), keys(file.upstream)];
+  const [base, patch, upstream] = [bareLines(file.base), bareLines(file.patch), bareLines(file.upstream)];
+  const keys = (lines: Lines, { start, end }: Range): Bytes[] => lines.slice(start, end).map(withoutSpace);
   const byUpstream = diffLines(base, upstream).map((edit) => {
-    const added = within(upstream, edit.b);
+    const added = keys(upstream, edit.b);
     return { ...edit, unclaimed: tally(added), text: added.join("") };
   });
   const gone = new Uint8Array(base.length);
@@ -42,12 +42,12 @@ function lettersTurningUp(file: Sides): number | undefined {
   let letters = 0;
   let first = 0;
   for (const { a, b } of diffLines(base, patch)) {
-    if (within(base, a).some((key, index) => hasWord(key) && !gone[a.start + index])) return undefined;
+    if (keys(base, a).some((key, index) => hasWord(key) && !gone[a.start + index])) return undefined;
     while (first < byUpstream.length && (byUpstream[first] as Edit).a.end < a.start - NEAR) first++;
     let last = first;
     while (last < byUpstream.length && (byUpstream[last] as Edit).a.start <= a.end + NEAR) last++;
     const near = byUpstream.slice(first, last);
-    const added = within(patch, b);
+    const added = keys(patch, b);
     const text = added.join("");
     // A diff may pair braces differently on the two sides, so they count only when they are all that is added.
     const telling = added.filter((key) => (hasWord(text) ? hasWord(key) : key !== ""));
@@ -58,4 +58,9 @@ function lettersTurningUp(file: Sides): number | undefined {
     letters += isTwin ? MEANINGFUL : substance(text, MEANINGFUL);
   }
   return letters;
+}
+
+/** The lines with no white space but a newline, which the last one gets too. */
+function bareLines(data: Bytes): Lines {
+  return new Lines(squeezed(data === "" || data.endsWith("\n") ? data : `${data}\n`, "\n"));
 }
