@@ -64,6 +64,8 @@ export async function checkBuildFiles(session: Session, faulty: readonly Problem
 
 /** A recipe that lists the queue's patches, and so could stand in for the manifest. */
 export async function recipeNaming(session: Session): Promise<string | undefined> {
+  // The search reads all of the host's build files.
+  if (session.manifest.patches.length === 0) return undefined;
   return (await namingsOf(session)).find(({ file, own }) => own.length > 0 && isRecipe(session, file))?.file.path;
 }
 
