@@ -132,9 +132,12 @@ export class Oracle {
         .filter((line) => isJudged(line) && wanted(variant, line) === !now.has(variant, line))
         .map((line) => `${now.has(variant, line) ? "has" : "lacks"} ${line}`);
       for (const [name, text] of Object.entries(now.results[variant])) {
-        const rows = linesIn({ text }).filter(isJudged);
-        for (const source of sources) {
-          const old = linesIn({ name: source.results[variant][name] ?? "" });
+        const olds = sources.map((source) => linesIn({ name: source.results[variant][name] ?? "" }));
+        // An earlier answer may have moved a line on one side of a merge, so that no order suits both.
+        const isSwapped = (row: string) =>
+          olds.some((one) => olds.some((other) => after(row, one).some((next) => after(next, other).includes(row))));
+        const rows = linesIn({ text }).filter((row) => isJudged(row) && !isSwapped(row));
+        for (const old of olds) {
           const [x, y] = [rows.filter((row) => old.includes(row)), old.filter((row) => rows.includes(row))];
           // An earlier answer may have left a line twice.
           const once = (row: string) => old.indexOf(row) === old.lastIndexOf(row) && sources.every(hasOnce(row));
@@ -161,6 +164,8 @@ export class Oracle {
     return side.entries.some(isChanged) || [...this.written].some(isMoved);
   }
 }
+
+const after = (line: string, lines: string[]) => (lines.includes(line) ? lines.slice(lines.lastIndexOf(line) + 1) : []);
 
 const hasOnce = (line: string) => (queue: Queue) =>
   Object.values(queue.results).every((files) => linesIn(files).filter((one) => one === line).length < 2);
