@@ -226,8 +226,13 @@ export const WORK: Steps = {
 
 /** Commits the work as the manual says: in `files` mode, with the tree of no variant. */
 async function save(m: Model) {
-  if (m.mode === "files" && JSON.stringify(m.tree()) !== JSON.stringify(m.queue()?.results[""]))
-    expect(await m.patchq(["apply"]), m.story("a clean tree cannot be applied")).toBe(0);
+  if (m.mode === "files" && JSON.stringify(m.tree()) !== JSON.stringify(m.queue()?.results[""])) {
+    let code = await m.patchq(["apply"]);
+    // After a pull, a change by hand may give the very queue that patchq last wrote. Git's files then look like its undoing.
+    const isInDoubt = code === 2 && (await m.w.run("diff")).said.includes("they lack the latest changes to the queue");
+    if (isInDoubt && m.w.host("status", "--porcelain", "vendor") === "") code = await m.patchq(["apply", "--force"]);
+    expect(code, m.story("a clean tree cannot be applied")).toBe(0);
+  }
   if (m.mode === "submodule")
     m.git("host", "add", "-A", "--", ".", ":!vendor") && m.git("host", "commit", "-qm", "work");
   else commit(m);
