@@ -51,6 +51,13 @@ export class ResolutionStore implements RecordedResolutions {
   }
 }
 
+/** For a replay that must give the same in every clone. */
+export class NoResolutions extends ResolutionStore {
+  protected override read(): undefined {
+    return undefined;
+  }
+}
+
 /** A store that notes which resolutions a replay uses. Where it has none of its own, it gives those that are `lent`. */
 export class WatchedResolutions extends ResolutionStore {
   readonly used = new Map<string, StoredResolution>();

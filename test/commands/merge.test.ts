@@ -355,6 +355,24 @@ test.each([
   await holds(w, text({ ...lines, 40: "later" }));
 });
 
+test("after a criss-cross, a remembered answer does not settle what the two sides answered differently", async () => {
+  const w = await diverged(await applied(), edit("one", "m", "refresh"), edit("one", "o", "refresh"));
+  const join = async (answer: string) => {
+    await w.exits(3, "merge");
+    w.edit(text({ ...TWO, 5: answer }));
+    await w.ok("resolve", "--continue");
+    w.commitHost();
+  };
+  const first = w.host("rev-parse", "HEAD").trim();
+  await join("main's answer");
+  w.host("checkout", "-q", "other");
+  await w.ok("apply");
+  tryGit(w.root, "merge", "--no-commit", first);
+  await join("other's answer");
+  tryGit(w.root, "merge", "--no-commit", "main");
+  expect(await errorOf(w, "merge")).toBe("merge-ambiguous");
+});
+
 test("after a criss-cross, what each side dropped stays out", async () => {
   const w = await diverged(
     await applied(),

@@ -6,6 +6,7 @@ import { checkReplay, failureOf } from "../../sequencer/check-replay.js";
 import { compose } from "../../sequencer/compose.js";
 import { replayPlan } from "../../sequencer/replay-plan.js";
 import { Session } from "../../session/session.js";
+import { NoResolutions } from "../../state/resolutions.js";
 import { Disk } from "./disk.js";
 import { mergedFiles } from "./files.js";
 import { type Merging, mergePlan } from "./plan.js";
@@ -57,7 +58,9 @@ async function mergedInMemory(
   requirePreference(sides);
   const { files } = await mergedFiles({ sides, queue, pin, disk: new Disk(undefined, history, commits) });
   const options = { ...merging.options, variant: [], resolver: undefined };
-  const session = await Session.open(project, name, options, [], files);
+  // An answer that this clone remembers is one side's. In the ancestor, it would let the other side's win unasked.
+  const resolutions = new NoResolutions(project, name);
+  const session = (await Session.open(project, name, options, [], files)).with({ resolutions });
   const { fields, kind } = await mergePlan(sides, queue, target);
   const plan = planFor(session, "merge", {}, fields, kind);
   const replay = await replayPlan(session, { plan, base: queue.other.base, target }, { dryRun: true });
