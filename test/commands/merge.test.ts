@@ -293,6 +293,14 @@ test("both parts of a split patch go into the variant that the other side gave i
   expect(w.files()).toEqual(text({ ...ONE, 18: "stays", 30: "dos" }));
 });
 
+test("a part of a split patch follows the other side's variant, though the rest got another", async () => {
+  const w = await applied([text(), text(ONE), text({ ...TWO, 18: "stays" })]);
+  const forMac: Work = () => w.replace("manifests/lib.yaml", "- 2.patch", "- {file: 2.patch, when: mac}");
+  await diverged(w, all(MOVES.split[0], forMac), inVariant("2.patch"));
+  await w.ok("merge", "--prefer", "incoming");
+  await holds(w, text(ONE));
+});
+
 test.each([
   ["has only a variant's patch left", ["1.patch"], "use 2.patch\nuse new.patch\n", []],
   ["has no patch left", ["1.patch", "2.patch"], "", ["reference-unplaced"]],

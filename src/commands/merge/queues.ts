@@ -131,7 +131,7 @@ export async function mergeQueues(sides: Sides, target: Revision): Promise<Merge
     if (messageOf(description) !== messageOf(message.description ?? patch.applied.description))
       Object.assign(message, { description, isReworded: true });
     const origin = splitFrom(versions, lists.ancestor);
-    const whole = origin && !fates.get(origin)?.isOverruled ? origin : versions;
+    const whole = origin && !fates.get(origin)?.isOverruled ? { ...origin, ...versions } : versions;
     const onPreferred = (): unknown => overruled.add(versions);
     const fixed = squashes.find(([, { fixesVariants }]) => fixesVariants)?.[1].heir;
     if (fixed) onPreferred();
