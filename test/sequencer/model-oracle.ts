@@ -102,8 +102,10 @@ export class Oracle {
     const hasNewWhen = new Map([a, b].map((side) => [side, this.hasNewWhen(old, side)]));
     const has: Has = (variant, line) => {
       // An edit goes with its patch into the variants that the other side gave it.
-      const isCarried = (editor: State, mover: State) =>
-        hasNewWhen.get(mover) && this.scope(editor, line) !== this.scope(old, line);
+      // A queue that added a line may remove it, once upstream has taken it.
+      const editIn = (state: State) =>
+        this.scope(state, line).replaceAll("1", this.upstream.has(state.release, line) ? "-" : "+");
+      const isCarried = (editor: State, mover: State) => hasNewWhen.get(mover) && editIn(editor) !== editIn(old);
       if (isCarried(a, b) || isCarried(b, a)) return undefined;
       // It also goes back with it, if its own side's `when` is given up.
       if (overruled && isCarried(overruled, overruled)) return undefined;
