@@ -325,9 +325,11 @@ export class Model {
     if (!old || !a || !b) return { sources: [] };
     // `--prefer` gives up what the other side did, and nothing else.
     const [preferred, other] = args.includes("current") ? [a, b] : [b, a];
-    const { has } = this.oracle.merged(old, a, b, args.includes("--prefer") ? other : undefined);
+    const { has, release } = this.oracle.merged(old, a, b, args.includes("--prefer") ? other : undefined);
+    // The preferred side may have a line only because its pin is older.
+    const views = [preferred.has, this.oracle.rebased(preferred, release)];
     const agreed: Has = (variant, line) =>
-      preferred.has(variant, line) === has(variant, line) ? has(variant, line) : undefined;
+      views.every((view) => view(variant, line) === has(variant, line)) ? has(variant, line) : undefined;
     if (args.includes("--prefer")) return { sources: [a, b], wanted: () => agreed };
     // Whichever variants a new line ends up in, it is in one.
     const isNew = (line: string) =>
