@@ -7,6 +7,7 @@ import { isRepository, revParse } from "../git/repository.js";
 import { onDisk } from "../manifest/queue-source.js";
 import { mergeText } from "../merge/three-way.js";
 import { breachesOfUndo } from "../promise/undo.js";
+import { appliedQueue } from "../queue/applied-queue.js";
 import { changedInput } from "../queue/inputs.js";
 import type { Problem } from "../report/schema.js";
 import { unstageMerge } from "../sequencer/merge-result.js";
@@ -93,6 +94,7 @@ async function undoEntry(
   const to = changesTree
     ? await destination(session, canReturn ? entry : { ...entry, origin: {} }, files, force)
     : undefined;
+  if (!force && !isInit && hasLaterChanges(session, entry, files)) await requireLaterPatches(session, entry, files);
 
   const discarded = files.map(({ path, before }) => ({ path: fromText(path), version: plain(before?.data) }));
   const saved = keepCopies(project, name, discarded);
@@ -123,20 +125,14 @@ async function destination(
   force: boolean | undefined,
 ): Promise<StartingPoint | undefined> {
   const { project, name, options, manifest } = session;
-  const { origin, summary, inputs } = entry;
+  const { origin, inputs } = entry;
   const restored = new Map(files.map(({ path, after }) => [path, after?.data]));
-  const written = new Map(entry.files.map(({ path, before }) => [path, before?.data]));
-  const read = Object.fromEntries(Object.entries(inputs ?? {}).filter(([path]) => !written.has(path)));
-  const hasLater =
-    changedInput(onDisk(project), read) !== undefined ||
-    [...restored].some(([path, data]) => data !== written.get(path));
+  const hasLater = hasLaterChanges(session, entry, files);
   // A later change may have put only some of the files back, as the drop of one part of a split does.
   const isAsLeft = entry.files.every(({ path, after }) => readBytes(project.path(path)) === after?.data);
   if (origin.position && inputs && !hasLater && isAsLeft) return origin;
   const refuseUnlessForced = (cause: string): void => {
-    if (force) return;
-    const hint = `take the ${summary} back with git, or undo anyway with: patchq undo --force`;
-    throw new PatchqError("queue-changed", `the queue has changed since the ${summary}, and ${cause}`, { hint });
+    if (!force) throw queueChanged(entry, cause);
   };
   const way = await Session.open(project, name, options, [], restored)
     .then((before) => wayBack(before.with({ warnings: session.warnings }), origin))
@@ -154,6 +150,30 @@ async function destination(
     ...saveCopies(project, name, "the edits that do not merge with the later changes are", way.clashes),
   );
   return way;
+}
+
+function hasLaterChanges({ project }: Session, entry: LogEntry, files: readonly FileWrite[]): boolean {
+  const written = new Map(entry.files.map(({ path, before }) => [path, before?.data]));
+  const read = Object.fromEntries(Object.entries(entry.inputs ?? {}).filter(([path]) => !written.has(path)));
+  return (
+    changedInput(onDisk(project), read) !== undefined ||
+    files.some(({ path, after }) => after?.data !== written.get(path))
+  );
+}
+
+/** A later patch may build on the operation in a variant that the tree does not have, or where there is no tree. */
+async function requireLaterPatches(session: Session, entry: LogEntry, files: readonly FileWrite[]): Promise<void> {
+  const { project, name, options } = session;
+  const restored = new Map(files.map(({ path, after }) => [path, after?.data]));
+  const failing = async (one: Session): Promise<string | undefined> => (await appliedQueue(one)).failing;
+  const broken = await Session.open(project, name, options, [], restored).then(failing).catch(unlessInQueue);
+  if (broken && broken !== (await failing(session.with({ warnings: [] })).catch(unlessInQueue)))
+    throw queueChanged(entry, `${broken} would not apply without it`);
+}
+
+function queueChanged({ summary }: LogEntry, cause: string): PatchqError {
+  const hint = `take the ${summary} back with git, or undo anyway with: patchq undo --force`;
+  return new PatchqError("queue-changed", `the queue has changed since the ${summary}, and ${cause}`, { hint });
 }
 
 /** Compares whole queues only: a tree that stood part of the way up one has no place for a change to a later patch. */

@@ -105,3 +105,15 @@ it("undo brings edits back also where git has restored a part of the queue", asy
   await w.ok("undo");
   expect([w.exists("patches/lib/3.patch"), w.files()]).toEqual([false, text({ ...TWO, 20: "new" })]);
 });
+
+it("does not break a later patch of a variant that the tree does not have", async () => {
+  const w = await applied();
+  w.edit(text({ ...TWO, 18: "mine" }));
+  await w.ok("new", "3.patch");
+  w.edit(text({ ...TWO, 18: "again" }));
+  await w.ok("refresh");
+  w.write("patches/lib/win.patch", w.upstream.diff(text({ ...TWO, 18: "again" }), text({ ...TWO, 18: "win" })));
+  w.write("manifests/lib.yaml", `${w.read("manifests/lib.yaml")}  - {file: win.patch, when: win}\n`);
+  expect(await w.exits(2, "undo")).toContain("win.patch would not apply without it");
+  await w.ok("check");
+});
