@@ -301,6 +301,18 @@ test("a part of a split patch follows the other side's variant, though the rest 
   await holds(w, text(ONE));
 });
 
+test("a part of a split patch that each side gives another variant needs --prefer", async () => {
+  const w = await applied([text(), text(ONE), text({ ...TWO, 18: "stays" })]);
+  const forMac: Work = async () => {
+    const file = (await w.patchNames()).at(-1);
+    w.replace("manifests/lib.yaml", `- ${file}`, `- {file: ${file}, when: mac}`);
+  };
+  await diverged(w, all(MOVES.split[0], forMac), inVariant("2.patch"));
+  expect(await errorOf(w, "merge")).toBe("merge-ambiguous");
+  await w.ok("merge", "--prefer", "incoming");
+  await holds(w, text(ONE));
+});
+
 test.each([
   ["has only a variant's patch left", ["1.patch"], "use 2.patch\nuse new.patch\n", []],
   ["has no patch left", ["1.patch", "2.patch"], "", ["reference-unplaced"]],

@@ -24,8 +24,7 @@ export function makesAll(patch: ListedPatch, old: ListedPatch): boolean {
 
 /** Whether a new patch is a part of `old`. One that only shares a brace or a blank line with it is new work. */
 export function isSplitFrom(patch: ListedPatch, old: ListedPatch, rest?: ListedPatch): boolean {
-  const isAlike = [old, rest ?? old].some((one) => hasSameVariants(patch, one));
-  return isAlike && sharesFrom(patch, old, rest).some((share) => share >= 0.5);
+  return sharesFrom(patch, old, rest).some((share) => share >= 0.5);
 }
 
 /** Whether a new patch has no file in which it is more than a part of `old`. */
