@@ -3,7 +3,7 @@
 import fs from "node:fs";
 import { posix } from "node:path";
 import { fromText, toText } from "../base/bytes.js";
-import { groupBy, memoize, required } from "../base/collections.js";
+import { groupBy, memoize, once, required } from "../base/collections.js";
 import { pathMatcher } from "../base/globs.js";
 import { LIMITS } from "../base/limits.js";
 import { foldersAbove, isWithin, listPaths } from "../base/paths.js";
@@ -31,10 +31,10 @@ const BUILD_FILES = [
   ...["conandata.yml", "conanfile.py", "meta.yaml", "recipe.yaml", "setup.py", "build.rs", "*.gradle", "*.gradle.kts"],
 ];
 
-const matchesBuildFile = pathMatcher(BUILD_FILES.map((name) => `**/${name}`));
+const buildFileMatcher = once(() => pathMatcher(BUILD_FILES.map((name) => `**/${name}`)));
 
 export function isBuildFile(path: string): boolean {
-  return matchesBuildFile(fromText(posix.basename(path)));
+  return buildFileMatcher()(fromText(posix.basename(path)));
 }
 
 interface Build {
