@@ -114,13 +114,13 @@ async function comparePatches(old: Session | undefined, now: Session | undefined
   // Asked for first, so that the target comes with its history.
   if (old && now && !samePlace(old.base, now.base)) await upstream.target(now.base);
   const [before, after] = [old && (await appliedQueue(old)), now && (await appliedQueue(now))];
-  if (now && after?.failing) {
-    throw new PatchqError("patch-malformed", `${after.failing} does not apply, so what it changes is not known`, {
+  if (now && after?.failing[0]) {
+    throw new PatchqError("patch-malformed", `${after.failing[0]} does not apply, so what it changes is not known`, {
       hint: `see why with: patchq check ${now.word}`,
     });
   }
-  if (before?.failing)
-    now?.warn("does-not-apply", `${before.failing} did not apply before, so the hunks that failed are shown as new`);
+  if (before?.failing[0])
+    now?.warn("does-not-apply", `${before.failing[0]} did not apply before, so the hunks that failed are shown as new`);
   const [earlier, later] = [before?.patches ?? [], after?.patches ?? []];
   const became = matchPatches(earlier, later);
   const origins = new Map([...became].map(([was, is]) => [is, was]));

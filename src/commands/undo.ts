@@ -165,10 +165,12 @@ function hasLaterChanges({ project }: Session, entry: LogEntry, files: readonly 
 async function requireLaterPatches(session: Session, entry: LogEntry, files: readonly FileWrite[]): Promise<void> {
   const { project, name, options } = session;
   const restored = new Map(files.map(({ path, after }) => [path, after?.data]));
-  const failing = async (one: Session): Promise<string | undefined> => (await appliedQueue(one)).failing;
-  const broken = await Session.open(project, name, options, [], restored).then(failing).catch(unlessInQueue);
-  if (broken && broken !== (await failing(session.with({ warnings: [] })).catch(unlessInQueue)))
-    throw queueChanged(entry, `${broken} would not apply without it`);
+  const failing = async (one: Session): Promise<string[]> => (await appliedQueue(one)).failing;
+  const after = await Session.open(project, name, options, [], restored).then(failing).catch(unlessInQueue);
+  if (!after?.length) return;
+  const now = await failing(session.with({ warnings: [] })).catch(unlessInQueue);
+  const broken = after.find((file) => !now?.includes(file));
+  if (broken) throw queueChanged(entry, `${broken} would not apply without it`);
 }
 
 function queueChanged({ summary }: LogEntry, cause: string): PatchqError {

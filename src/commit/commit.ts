@@ -7,7 +7,7 @@ import { commitStaged, onlyStaged, stageContent } from "../host/commit.js";
 import { Host } from "../host/host.js";
 import { HostHistory } from "../host/host-history.js";
 import type { Project } from "../manifest/project.js";
-import type { Problem, Report, TreeReport } from "../report/schema.js";
+import type { Problem, TreeReport } from "../report/schema.js";
 import { loadManifest } from "../session/trees.js";
 import { newestEntryOf } from "../state/log.js";
 import { saveCopies } from "../state/saved.js";
@@ -19,8 +19,8 @@ import { refusalOf } from "./findings.js";
 import { COMMIT_DUE, commitMessage, earlierChanges } from "./message.js";
 
 /** Commits one tree's manifest, patches and files in the host. */
-export async function commitToHost(project: Project, { command }: Report, tree: TreeReport): Promise<void> {
-  await commit(project, tree.name, { command, message: commitMessage(tree.name, tree) }, tree.warnings);
+export async function commitToHost(project: Project, tree: TreeReport): Promise<void> {
+  await commit(project, tree.name, commitMessage(tree.name, tree), tree.warnings);
   tree.hostCommit = (await required(await Host.of(project)).git(["rev-parse", "HEAD"])).trim();
 }
 
@@ -31,7 +31,7 @@ export async function commitIfDue(project: Project, name: string, warnings: Prob
   const isAsLeft = files.length > 0 && files.every(({ path, after }) => readBytes(project.path(path)) === after?.data);
   if (!message || !isAsLeft || !(await (await Host.of(project))?.hasChanges(files.map(({ path }) => path))))
     return false;
-  await commit(project, name, { command: "earlier change", message }, warnings);
+  await commit(project, name, message, warnings);
   warnings.push({ code: "recovered", message: `committed the change to ${name} that an earlier run had made` });
   return true;
 }
@@ -40,12 +40,7 @@ export async function commitIfDue(project: Project, name: string, warnings: Prob
  * The operation was made on top of any uncommitted changes to the queue, so those get a commit of their own first. If they
  * cannot stand alone, as a pin that was edited by hand, they are part of the operation, and its message says so.
  */
-async function commit(
-  project: Project,
-  name: string,
-  { command, message }: { command: string; message: Bytes },
-  warnings: Problem[],
-): Promise<void> {
+async function commit(project: Project, name: string, message: Bytes, warnings: Problem[]): Promise<void> {
   const history = await HostHistory.open(project, "--commit");
   const [{ host }, file] = [history, project.stateFile(name, "commit-message")];
   let [outcome, hint] = ["was not committed", "commit it yourself with git"];
@@ -78,7 +73,7 @@ async function commit(
   } catch (thrown) {
     if (hasCode(thrown, "interrupted")) throw thrown;
     const code = hasCode(thrown, "check-failed") ? "check-failed" : "git-failed";
-    throw new PatchqError(code, `the ${command} is done, but ${outcome}\n${(thrown as Error).message}`, { hint });
+    throw new PatchqError(code, `the change is done, but ${outcome}\n${(thrown as Error).message}`, { hint });
   } finally {
     giveBack();
   }

@@ -1,14 +1,14 @@
 // What `--commit` puts in a commit of the host: a queue, whatever else is on disk.
 
 import fs from "node:fs";
-import { posix } from "node:path";
+import { isAbsolute, posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { type Bytes, fromText, toText } from "../base/bytes.js";
 import { ignoring } from "../base/error.js";
 import type { CommitContent } from "../host/commit.js";
 import type { HostHistory } from "../host/host-history.js";
 import { entryToCommit } from "../host/submodule-entry.js";
-import { locate } from "../manifest/location.js";
+import { isUrl, locate } from "../manifest/location.js";
 import type { Project } from "../manifest/project.js";
 import { queueFiles } from "../manifest/queue.js";
 import type { ProjectFiles } from "../manifest/queue-source.js";
@@ -81,6 +81,13 @@ export async function draftOf(
   return { session, files: [...(await filesOfQueue(session, history)), ...referringFiles(session), ...written] };
 }
 
+/** A relative path stays one, from the host's top, since other clones lack this one's folders. Git wants it to start with a dot. */
+function submoduleUrl({ project, manifest }: Session, prefix: string): string {
+  const { source } = manifest.pin;
+  if (isUrl(source) || isAbsolute(source) || source.startsWith("~/")) return locate(project, source);
+  return posix.join(prefix, source).replace(/^(?!\.\.\/)/, "./");
+}
+
 async function contentOf({ session, files: named }: Draft, history: HostHistory): Promise<CommitContent> {
   const { project, manifest, workingCopy, source } = session;
   const isThere = (path: string): boolean => fs.existsSync(project.path(path));
@@ -94,7 +101,7 @@ async function contentOf({ session, files: named }: Draft, history: HostHistory)
   }
   if (manifest.mode === "submodule") {
     content.instead.set(folder, { mode: "160000", data: manifest.pin.id });
-    content.entry = await entryToCommit(history.host, manifest.tree, locate(project, manifest.pin.source));
+    content.entry = await entryToCommit(history.host, manifest.tree, submoduleUrl(session, history.host.prefix));
     if (content.entry?.movedFrom) content.instead.set(fromText(content.entry.movedFrom), undefined);
   }
   // The disk may have a variant, a person's edits, or what `verify` wrote.

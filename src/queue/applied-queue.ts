@@ -14,8 +14,8 @@ import { applyQueueAt } from "./replay-queue.js";
 export interface AppliedQueue {
   base: Revision;
   patches: ListedPatch[];
-  /** The first patch that does not apply. */
-  failing?: string;
+  /** The patches that do not apply, in some variant. */
+  failing: string[];
   /** Upstream's files, of which others can be loaded for `under` and `result`. */
   upstream: Files;
   /** A file after all the patches: those of the first variant in `when`, or else of the first queue. */
@@ -43,13 +43,13 @@ export async function appliedQueue(
   const whole = await session.wholeQueue();
   const found = new Map<string, ListedPatch>();
   const passes = new Map<string, { results: PatchResult[]; read: ReadBefore }>();
-  let failing: string | undefined;
+  const failing = new Set<string>();
   for (const variants of [...(first ? [first] : []), ...everyVariant(session.manifest)]) {
     const queue = await session.queue(variants);
     const { results } = await applyQueueAt(session, base, variants);
     const read = readerOf(results, upstream);
     passes.set(variants.join(), { results, read });
-    failing ??= results.find(({ status }) => needsPerson(status))?.applied.file;
+    for (const { status, applied } of results) if (needsPerson(status)) failing.add(applied.file);
     for (const [index, queued] of queue.entries()) {
       const { applied } = required(results[index]);
       const under: ListedPatch["under"] = (path) => read(path, index);
@@ -60,7 +60,7 @@ export async function appliedQueue(
   const patches = whole.map(({ file }) => required(found.get(file)));
   const passWith = (variants: readonly string[]) => required(passes.get(variants.join()) ?? passes.get(""));
   return {
-    ...{ base, patches, failing, upstream },
+    ...{ base, patches, failing: [...failing], upstream },
     result: (path, when) => passWith(when?.slice(0, 1) ?? first ?? []).read(path, whole.length),
     changesWith: (variants) => passWith(variants).results.map(({ changes }) => changes),
   };

@@ -31,6 +31,8 @@ type Sides = Record<"old" | "now", Side>;
 
 /** The keys of a file that read as if a part of an edit had not been made. */
 interface Passage extends Range {
+  /** The old line, or the one after the gap. */
+  at: number;
   /** Its lines that also stand in or around the edit in the patched file. */
   ties: Bytes[];
   /** The edit's new lines that it lacks. */
@@ -68,7 +70,7 @@ export async function findPutBack(
       );
     };
     for (const passages of [withOldLines, withoutNewLines])
-      for (const passage of passages(file, edit)) if (isPutBack(passage)) return file.lines[passage.start];
+      for (const passage of passages(file, edit)) if (isPutBack(passage)) return file.lines[passage.at];
     return undefined;
   };
   for (const { a, b } of lines.edits) {
@@ -102,7 +104,7 @@ function* withOldLines(file: Listing, { old, now }: Sides): Generator<Passage> {
       const ties = [...(isUnder ? [previous] : []), ...(isOver ? [next] : [])];
       const above = Math.max(file.agreement(at - 1, old.keys, n - 1, -1), Number(isUnder));
       const below = Math.max(file.agreement(at + 1, old.keys, n + 1, 1), Number(isOver));
-      yield { start: at - above, end: at + 1 + below, ties, cut: [] };
+      yield { start: at - above, end: at + 1 + below, at, ties, cut: [] };
     }
   }
 }
@@ -121,7 +123,7 @@ function* withoutNewLines(file: Listing, { old, now }: Sides): Generator<Passage
       if (n - last - 1 > growth) continue;
       const [above, below] = [file.agreement(at - 2, keys, last - 1, -1), file.agreement(at, keys, n, 1)];
       const ties = file.keys.slice(at - 1, isUnderHead ? at : at + 1);
-      yield { start: at - 1 - above, end: at + below, ties, cut: keys.slice(last + 1, n) };
+      yield { start: at - 1 - above, end: at + below, at, ties, cut: keys.slice(last + 1, n) };
     }
     if (n > 0) passed.set(keys[n - 1] as Bytes, n - 1);
   }

@@ -45,8 +45,7 @@ export async function auditPass(
 }
 
 export function undecided(session: Session, faults: readonly string[], isRemembered = false): PatchqError {
-  const more = faults.length > NAMED_LINES ? [`and ${count(faults.length - NAMED_LINES, "more line")}`] : [];
-  const message = ["nothing was written, because nobody decided this:", ...faults.slice(0, NAMED_LINES), ...more];
+  const message = ["nothing was written, because nobody decided this:", ...abridged(faults)];
   const accept = session.isPaused()
     ? `patchq resolve ${session.word} --continue --accept-losses`
     : "the same command with --accept-losses";
@@ -66,6 +65,9 @@ export function reportCosts(session: Session, entries: readonly AuditedEntry[], 
     const patch = byFile.get(entry.action === "fixup" ? (entry.into ?? "") : entry.file);
     if (patch) Object.assign(patch, totalCost([patch, cost]));
     else if (costWords(cost)) session.warn("edits-changed", `the answer ${costWords(cost, "your edits")}`);
+    // No interdiff shows what goes with a patch that is taken to be upstream's.
+    if (patch?.action === "dropped" && patch.method && cost.lost > 0)
+      patch.lostLines = abridged(differences.lost.map(located));
   }
 }
 
@@ -79,6 +81,15 @@ export function saveLostWork(session: Session, entries: readonly AuditedEntry[])
     const paths = new Set(lost.flatMap((difference) => difference.paths));
     session.save("the files as you had edited them are", writesOf(changes.filter(({ path }) => paths.has(path))));
   }
+}
+
+function located({ sign, line, paths }: Difference): string {
+  return `${listPaths(paths)}: ${sign}${toText(line.slice(0, 100)).trimEnd()}`;
+}
+
+function abridged(lines: readonly string[]): string[] {
+  const more = lines.length - NAMED_LINES;
+  return [...lines.slice(0, NAMED_LINES), ...(more > 0 ? [`and ${count(more, "more line")}`] : [])];
 }
 
 function audited(result: PatchResult): Audited {
@@ -105,10 +116,7 @@ function faultsIn(result: PatchResult, { lost, undone, joined, reverted }: Cost)
   const describe = (what: string, differences: Difference[]): string[] =>
     differences
       .filter(({ line, paths }) => !leeway().within(paths)(line))
-      .map(
-        ({ sign, line, paths }) =>
-          `${file} would ${what}, in ${listPaths(paths)}: ${sign}${toText(line.slice(0, 100)).trimEnd()}`,
-      );
+      .map((difference) => `${file} would ${what}, in ${located(difference)}`);
   // An answer from the paused tree was checked against git's doing when it was given. A remembered one may not have been.
   const whole = resolution
     ? []

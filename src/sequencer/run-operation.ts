@@ -41,10 +41,9 @@ export async function runOperation(
     return work(session);
   });
   const report = await verified(project, options, first);
-  const result: Report = { version: 1, command, trees: [report] };
-  if (commit && report.outcome === "done") await commitToHost(project, result, report);
+  if (commit && report.outcome === "done") await commitToHost(project, report);
   if (commit && report.outcome === "unchanged") await commitEarlier(project, report);
-  return result;
+  return { version: 1, command, trees: [report] };
 }
 
 /** If an operation waits for `verify`, runs that, and completes the operation if it passes. */

@@ -116,4 +116,8 @@ it("does not break a later patch of a variant that the tree does not have", asyn
   w.write("manifests/lib.yaml", `${w.read("manifests/lib.yaml")}  - {file: win.patch, when: win}\n`);
   expect(await w.exits(2, "undo")).toContain("win.patch would not apply without it");
   await w.ok("check");
+  // A patch that fails anyway must not hide it.
+  w.write("patches/lib/bsd.patch", w.upstream.diff(text({ 30: "never there" }), text({ 30: "bsd" })));
+  w.replace("manifests/lib.yaml", "  - {file: win", "  - {file: bsd.patch, when: bsd}\n  - {file: win");
+  expect(await w.exits(2, "undo")).toContain("win.patch would not apply without it");
 });

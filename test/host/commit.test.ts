@@ -1,4 +1,5 @@
 import fs from "node:fs";
+import { posix } from "node:path";
 import { expect, test } from "vitest";
 import { killedAt } from "../safety/support.js";
 import { text, World } from "../support/world.js";
@@ -181,6 +182,19 @@ test.each(["by git", "by apply"])("a submodule that was added %s is committed wi
   w.replace(".gitmodules", `vendor/lib\n\turl = ${url}`, "vendor/lib\n\turl = https://token@example.invalid/lib");
   await w.ok("rename", "1.patch", "one.patch", "--commit");
   expect(changedIn(w, "HEAD")).not.toContain(".gitmodules");
+});
+
+test("a relative upstream stays relative in .gitmodules, from the host's top", async () => {
+  const w = new World().useHash("sha1");
+  w.queue([text(), text(ONE)], "mode: submodule\n");
+  w.cwd = `${w.root}/sub`;
+  w.replace("manifests/lib.yaml", `file://${w.upstream.path}`, posix.relative(w.cwd, w.upstream.path));
+  fs.mkdirSync(w.cwd);
+  for (const name of ["manifests", "patches"]) fs.renameSync(`${w.root}/${name}`, `${w.cwd}/${name}`);
+  w.commitHost();
+  await w.ok("rename", "1.patch", "one.patch", "--commit");
+  const url = w.host("config", "--blob", "HEAD:.gitmodules", "submodule.sub/vendor/lib.url");
+  expect(url.trim()).toBe(posix.relative(w.root, w.upstream.path));
 });
 
 test("a submodule that was moved, in a project below the host's top, leaves no gitlink behind", async () => {

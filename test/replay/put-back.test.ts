@@ -32,7 +32,7 @@ test("a backport is dropped only if upstream puts back none of a run of its line
 test("the question names the place", async () => {
   const [{ match, advice }] = await judged(f(), [f({ 5: "one()", 6: "two()" })], f({ 5: "one()", ...OTHER_EDIT }));
   expect(match).toMatchObject({ status: "proposed", method: "reworked", partial: true, commit: { id: "commit1" } });
-  expect(match?.note).toContain("f:5 now reads as it would without it");
+  expect(match?.note).toContain("f:6 now reads as it would without it");
   expect(advice).toBeUndefined();
 });
 

@@ -44,3 +44,10 @@ it("the manifest's accept decides nothing while the pin stays", async () => {
   await w.exits(1, "drop", "1.patch", "--dry-run");
   await w.ok("drop", "1.patch", "--dry-run", "--accept", "safe");
 });
+
+it("names the lines that go with a patch which is dropped by its subject", async () => {
+  const w = await applied([text(), text({ 5: "check(n, MINE)" })]);
+  w.write("patches/lib/1.patch", `Subject: Check n\n\n${w.read("patches/lib/1.patch")}`);
+  w.upstream.commit(text({ 5: "check(n, MAX)" }), "Check n");
+  expect(await w.ok("rebase", "--accept", "safe")).toContain("lost: f: +check(n, MINE)");
+});

@@ -138,12 +138,17 @@ export class Oracle {
         // An earlier answer may have moved a line on one side of a merge, so that no order suits both.
         const isSwapped = (row: string) =>
           olds.some((one) => olds.some((other) => after(row, one).some((next) => after(next, other).includes(row))));
-        const rows = linesIn({ text }).filter((row) => isJudged(row) && !isSwapped(row));
+        const rows = linesIn({ text }).filter(isJudged);
+        const swapped = new Set(rows.filter(isSwapped));
+        // Such a line may stand anywhere, but still only once.
+        const ordered = (some: string[]) =>
+          [some.filter((row) => !swapped.has(row)), some.filter((row) => swapped.has(row)).sort()].join();
         for (const old of olds) {
           const [x, y] = [rows.filter((row) => old.includes(row)), old.filter((row) => rows.includes(row))];
           // An earlier answer may have left a line twice.
           const once = (row: string) => old.indexOf(row) === old.lastIndexOf(row) && sources.every(hasOnce(row));
-          if (x.filter(once).join() !== y.filter(once).join()) wrong.push(`has ${name}'s lines twice or out of order`);
+          if (ordered(x.filter(once)) !== ordered(y.filter(once)))
+            wrong.push(`has ${name}'s lines twice or out of order`);
         }
       }
       return wrong.map((fault) => `${variant || "no variant"} ${fault}`);

@@ -44,8 +44,8 @@ async function sideOf(name: Side["name"], queue: QueueAtRevision): Promise<Side>
   const label = `${name} (${shortId(commit)})`;
   const applied = await appliedQueue(session);
   const isMisnamed = samePlace(session.base, session.manifest.pin) && staleness(session).length > 0;
-  if (name !== "ancestor" && (applied.failing || isMisnamed)) {
-    const fault = applied.failing ? `${applied.failing} does not apply` : "the pin's name and id disagree";
+  if (name !== "ancestor" && (applied.failing[0] || isMisnamed)) {
+    const fault = applied.failing[0] ? `${applied.failing[0]} does not apply` : "the pin's name and id disagree";
     throw new PatchqError("merge-ambiguous", `${fault} in the ${label} queue`, {
       hint: `give up git's merge, and repair that branch first; there, see: patchq check ${session.word}`,
     });
