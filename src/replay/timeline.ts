@@ -30,7 +30,6 @@ export class Timeline {
   private readonly byPath: Map<Bytes, Touch[]>;
   private readonly movedFrom: Map<Bytes, Bytes>;
   private readonly outlined = new Map<Touch, Promise<Map<Touch, Outline | undefined>>>();
-
   private readonly diffs = new Map<Touch, readonly Edit[]>();
 
   constructor(

@@ -1,5 +1,6 @@
 import { type Bytes, toText, withoutSpace } from "../base/bytes.js";
 import { groupBy, once } from "../base/collections.js";
+import { listPaths } from "../base/paths.js";
 import { needsPerson } from "../base/status.js";
 import { count } from "../base/text.js";
 import { type FileChange, isText, linesOf, sameVersion } from "../base/version.js";
@@ -101,14 +102,23 @@ export function withShortfall(
     if (some.length > NAMED_PLACES) places.push("…");
     return `${SHORTFALLS[kind].some} ${some.length} of the patch's ${count(hunks.length, "hunk")} (${places.join(", ")})`;
   });
-  const partial = match.partial || short.some((hunk) => ["absent", "partly"].includes(kindOf(hunk))) || undefined;
-  const note = short.length > 0 ? `${match.note}, but upstream ${clauses.join(" and ")}` : match.note;
+  const unmade = merges.filter(lacksNameOrMode).map(({ path }) => path);
+  if (unmade.length > 0) clauses.push(`lacks the patch's new name or mode for ${listPaths(unmade)}`);
+  const isShort = unmade.length > 0 || short.some((hunk) => ["absent", "partly"].includes(kindOf(hunk)));
+  const partial = match.partial || isShort || undefined;
+  const note = clauses.length > 0 ? `${match.note}, but upstream ${clauses.join(" and ")}` : match.note;
   return {
     match: { ...match, note, partial },
     hunks: hunks.map((hunk) =>
       hunk.status === "upstreamed" ? hunk : { ...hunk, note: hunk.note ?? SHORTFALLS[kindOf(hunk)].one },
     ),
   };
+}
+
+/** The part of a change that has no hunk, if the file's lines change too. */
+function lacksNameOrMode({ change: { before, after, oldPath }, source, upstream }: FileMerge): boolean {
+  if (!before || !after || !upstream) return false;
+  return source === oldPath || (upstream.mode === before.mode && before.mode !== after.mode);
 }
 
 function hunksFoundElsewhere(hunks: readonly HunkResult[], merges: readonly FileMerge[]): Set<Placement> {

@@ -185,7 +185,7 @@ export function reasons(patch: PatchReport, hunk?: HunkReport): Line[] {
   if (hunk?.blockedBy) lines.push(["waits for ", { code: hunk.blockedBy }]);
   if (upstreamCommit) lines.push(["upstream commit ", ...commitName(upstreamCommit)]);
   if (revert) lines.push(["reverted by ", ...commitName(revert)]);
-  if (!hunk) for (const line of patch.lostLines ?? []) lines.push(["lost: ", { code: line }]);
+  if (!hunk) for (const line of patch.notUpstream ?? []) lines.push(["not upstream: ", { code: line }]);
   return lines;
 }
 

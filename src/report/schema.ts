@@ -151,7 +151,9 @@ const patch = z.object({
   undone: z.optional(whole("Lines of upstream's change that this patch now takes out again")),
   lostRemovals: z.optional(whole("Those of `lost` that the patch removed; it added the others")),
   undoneRemovals: z.optional(whole("Those of `undone` that upstream removed; it added the others")),
-  lostLines: lines("For a patch that is dropped as upstream's: the first of the `lost` lines, each as `path: +line`"),
+  notUpstream: lines(
+    "For a patch that is dropped as upstream's: the first lines that upstream lacks, each as `path: +line`",
+  ),
   interdiff: lines("How the patch's own changes differ from before: a diff of the two diffs"),
 });
 

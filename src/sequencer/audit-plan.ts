@@ -65,9 +65,10 @@ export function reportCosts(session: Session, entries: readonly AuditedEntry[], 
     const patch = byFile.get(entry.action === "fixup" ? (entry.into ?? "") : entry.file);
     if (patch) Object.assign(patch, totalCost([patch, cost]));
     else if (costWords(cost)) session.warn("edits-changed", `the answer ${costWords(cost, "your edits")}`);
-    // No interdiff shows what goes with a patch that is taken to be upstream's.
-    if (patch?.action === "dropped" && patch.method && cost.lost > 0)
-      patch.lostLines = abridged(differences.lost.map(located));
+    // No interdiff shows what goes with a patch that is taken to be upstream's. A joined line may have its words in another order.
+    const missing = [...differences.lost, ...differences.joined];
+    if (patch?.action === "dropped" && patch.method && missing.length > 0)
+      patch.notUpstream = abridged(missing.map(located));
   }
 }
 

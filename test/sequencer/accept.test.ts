@@ -45,9 +45,21 @@ it("the manifest's accept decides nothing while the pin stays", async () => {
   await w.ok("drop", "1.patch", "--dry-run", "--accept", "safe");
 });
 
-it("names the lines that go with a patch which is dropped by its subject", async () => {
-  const w = await applied([text(), text({ 5: "check(n, MINE)" })]);
-  w.write("patches/lib/1.patch", `Subject: Check n\n\n${w.read("patches/lib/1.patch")}`);
-  w.upstream.commit(text({ 5: "check(n, MAX)" }), "Check n");
-  expect(await w.ok("rebase", "--accept", "safe")).toContain("lost: f: +check(n, MINE)");
+/** Upstream has a commit with the patch's subject. */
+async function withSameSubject(own: string, taken: string, header = "") {
+  const w = await applied([text(), text({ 5: own })]);
+  const diff = w.read("patches/lib/1.patch").replace(/^index .*\n/m, header);
+  w.write("patches/lib/1.patch", `Subject: Check n\n\n${diff}`);
+  w.upstream.commit(text({ 5: taken }), "Check n");
+  return w;
+}
+
+it.each(["check(n, MINE)", "check(MAX, n)"])("names %s, which goes with a patch that `safe` drops", async (own) => {
+  const w = await withSameSubject(own, "check(n, MAX)");
+  expect(await w.ok("rebase", "--accept", "safe")).toContain(`not upstream: f: +${own}`);
+});
+
+it("`safe` does not drop a patch whose new mode upstream lacks", async () => {
+  const w = await withSameSubject("check(n, MINE)", "check(n, MAX)", "old mode 100644\nnew mode 100755\n");
+  expect(await w.exits(1, "drift", "--accept", "safe")).toContain("lacks the patch's new name or mode for f");
 });
