@@ -1,9 +1,9 @@
-import { type Bytes, withoutSpace } from "../base/bytes.js";
+import type { Bytes } from "../base/bytes.js";
 import { diffLines } from "../patch/diff.js";
 import type { Region } from "./model.js";
 import { livesOn } from "./places.js";
 import { size, within } from "./ranges.js";
-import { hasWord, overlap, take, tally, tokenTexts, wordsOf } from "./tokens.js";
+import { hasWord, lineKeys, overlap, take, tally, tokenTexts, wordsOf } from "./tokens.js";
 
 /**
  * Whether the patch's side of a conflict has an edit with no counterpart on upstream's side. Two forms of one change
@@ -15,7 +15,7 @@ export function doesMore({ kind, base, upstream, patch }: Region, elsewhere: Reg
     const old = base.flatMap(partsOf);
     return { byPatch: changeOf(old, patch.flatMap(partsOf)), byUpstream: changeOf(old, upstream.flatMap(partsOf)) };
   };
-  const lines = changesIn(keyOf);
+  const lines = changesIn((line) => lineKeys([line]));
   const removed = lines.byPatch.filter((step) => step.startsWith("-"));
   if (overlap(removed, lines.byUpstream) < removed.length) return true;
 
@@ -23,22 +23,18 @@ export function doesMore({ kind, base, upstream, patch }: Region, elsewhere: Reg
   const words = changesIn(wordsOf);
   if (overlap(words.byPatch, words.byUpstream) === 0) return false;
 
-  const [found, own] = [upstream.flatMap(keyOf), patch.flatMap(keyOf)];
+  const [found, own] = [lineKeys(upstream), lineKeys(patch)];
   // Where upstream has moved the lines that the patch rewrites, its form of them is not here to compare with.
   const hasMoved = (line: Bytes): boolean => !hasWord(line) || livesOn([line], { regions: elsewhere, others: [] });
   if (own.length <= removed.length && base.every(hasMoved)) return false;
 
-  const known = new Set([...base.flatMap(keyOf), ...found]);
+  const known = new Set([...lineKeys(base), ...found]);
   const hasExtraLine = diffLines(found, own).some(
     ({ a, b }) => within(own, b).filter((key) => !known.has(key)).length > size(a),
   );
   if (hasExtraLine) return true;
   const tokens = changesIn(tokenTexts);
   return tokens.byPatch.length > tokens.byUpstream.length;
-}
-
-function keyOf(line: Bytes): Bytes[] {
-  return hasWord(line) ? [withoutSpace(line)] : [];
 }
 
 /** The items that go and come between two lists, in any order, each after its sign. */

@@ -2,7 +2,7 @@ import { type Bytes, withoutSpace } from "../base/bytes.js";
 import { countWhile, once } from "../base/collections.js";
 import type { Region } from "./model.js";
 import { NEAR } from "./nearby.js";
-import { hasWord, tally } from "./tokens.js";
+import { hasWord, lineKeys, tally } from "./tokens.js";
 
 /**
  * Turns each insertion of the patch that upstream also made nearby into a conflict, whose proposal leaves the doubled
@@ -12,7 +12,7 @@ import { hasWord, tally } from "./tokens.js";
 export function markDoubled(regions: Region[]): Region[] {
   const byUpstream = regions.filter(({ kind, upstream }) => kind === "upstream" && upstream.length > 0);
   if (byUpstream.length === 0) return regions;
-  const old = once(() => tally(regions.flatMap(({ base }) => keysOf(base))));
+  const old = once(() => tally(regions.flatMap(({ base }) => lineKeys(base))));
   const isNew = (key: Bytes): boolean => !old().has(key);
   const moved = once(() =>
     movedByUpstream(regions, byUpstream).filter((run) => run.some((key) => old().get(key) === 1)),
@@ -41,17 +41,17 @@ export function markDoubled(regions: Region[]): Region[] {
 function movedByUpstream(regions: readonly Region[], byUpstream: readonly Region[]): Bytes[][] {
   const cut = regions.filter(({ kind, patch }) => kind === "both" && !patch.some(hasWord));
   if (cut.length === 0) return [];
-  const brought = tally(byUpstream.flatMap(({ upstream }) => keysOf(upstream)));
-  return cut.map(({ base }) => keysOf(base)).filter((run) => run.length > 0 && run.every((key) => brought.has(key)));
+  const brought = tally(byUpstream.flatMap(({ upstream }) => lineKeys(upstream)));
+  return cut.map(({ base }) => lineKeys(base)).filter((run) => run.length > 0 && run.every((key) => brought.has(key)));
 }
 
 function hasRun(lines: readonly Bytes[], run: readonly Bytes[]): boolean {
-  return `\n${keysOf(lines).join("\n")}\n`.includes(`\n${run.join("\n")}\n`);
+  return `\n${lineKeys(lines).join("\n")}\n`.includes(`\n${run.join("\n")}\n`);
 }
 
 /** A line that the file had before, such as `return 0;`, counts only where it is all that both sides add. */
 function withoutDoubles(inserted: Bytes[], other: Region, isNew: (key: Bytes) => boolean): Bytes[] | undefined {
-  const [own, added] = [keysOf(inserted), keysOf(other.upstream)];
+  const [own, added] = [lineKeys(inserted), lineKeys(other.upstream)];
   const found = new Set(added);
   const doubled = own.filter((key) => found.has(key));
   if (doubled.length === 0) return undefined;
@@ -61,10 +61,6 @@ function withoutDoubles(inserted: Bytes[], other: Region, isNew: (key: Bytes) =>
   return doubled.length === own.length
     ? []
     : inserted.filter((line) => !hasWord(line) || !found.has(withoutSpace(line)));
-}
-
-function keysOf(lines: readonly Bytes[]): Bytes[] {
-  return lines.filter(hasWord).map(withoutSpace);
 }
 
 /** All at one indentation, and with nothing that opens or closes a block. */

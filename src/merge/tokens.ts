@@ -1,4 +1,4 @@
-import type { Bytes } from "../base/bytes.js";
+import { type Bytes, withoutSpace } from "../base/bytes.js";
 import { once } from "../base/collections.js";
 import type { Range } from "../patch/model.js";
 
@@ -111,6 +111,11 @@ function isLetterAt(data: Bytes, at: number): boolean {
 
 export function hasWord(data: Bytes): boolean {
   return HAS_LETTER.test(data);
+}
+
+/** Lines as they are compared: those that have a word, without white space. */
+export function lineKeys(lines: readonly Bytes[]): Bytes[] {
+  return lines.filter(hasWord).map(withoutSpace);
 }
 
 /** How much a text says: its letters and digits, up to `enough`. Braces and blank lines match anywhere and prove nothing. */

@@ -1,4 +1,4 @@
-import { type Bytes, splitLines, withoutSpace } from "../base/bytes.js";
+import { type Bytes, splitLines } from "../base/bytes.js";
 import { memoize } from "../base/collections.js";
 import { isText } from "../base/version.js";
 import type { Proposal, Region, Relocation, Surroundings, Sweep } from "../merge/model.js";
@@ -6,7 +6,7 @@ import { propose } from "../merge/propose.js";
 import { mayHaveMoved } from "../merge/rules/moved.js";
 import { isOnlySwept } from "../merge/rules/sweep.js";
 import { regionLines } from "../merge/three-way.js";
-import { hasWord, take, tally } from "../merge/tokens.js";
+import { lineKeys, take, tally } from "../merge/tokens.js";
 import { type Accepting, accepts } from "./accept.js";
 import type { Bump } from "./bump.js";
 import { addedLines, lineEdits } from "./changes.js";
@@ -142,11 +142,10 @@ async function addProposals(
  * and its deletion must not follow them to where it wants them.
  */
 function removesOwnLines({ path, find, replace }: Relocation, merges: readonly FileMerge[]): boolean {
-  const keys = (lines: Bytes[]): Bytes[] => lines.filter(hasWord).map(withoutSpace);
-  const kept = tally(keys(splitLines(replace)));
-  const removed = keys(splitLines(find)).filter((key) => !take(kept, key));
+  const kept = tally(lineKeys(splitLines(replace)));
+  const removed = lineKeys(splitLines(find)).filter((key) => !take(kept, key));
   const edits = merges.flatMap((merge) => (merge.path === path && lineEdits(merge.change)) || []);
-  const added = new Set(keys(edits.flatMap(addedLines)));
+  const added = new Set(lineKeys(edits.flatMap(addedLines)));
   return 2 * removed.filter((key) => added.has(key)).length > removed.length;
 }
 

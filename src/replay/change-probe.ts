@@ -7,7 +7,7 @@ import type { Region } from "../merge/model.js";
 import { livesOn } from "../merge/places.js";
 import { within } from "../merge/ranges.js";
 import { mergeLines, sameLines } from "../merge/three-way.js";
-import { hasWord, longestWord, tally, wordsOf } from "../merge/tokens.js";
+import { hasWord, lineKeys, longestWord, tally, wordsOf } from "../merge/tokens.js";
 import { newWords } from "../merge/windows.js";
 import { diffLines } from "../patch/diff.js";
 import type { Range } from "../patch/model.js";
@@ -131,8 +131,7 @@ export class ChangeProbe {
     const { lines } = this;
     const made = lineEdits({ before, after });
     if (!lines || !made) return [];
-    const keysOf = (edited: LineEdits): Bytes[] =>
-      [...removedLines(edited), ...addedLines(edited)].filter(hasWord).map(withoutSpace);
+    const keysOf = (edited: LineEdits): Bytes[] => lineKeys([...removedLines(edited), ...addedLines(edited)]);
     const changed = new Set(keysOf(made));
     const textOf = ({ start, upstream }: Region): Bytes => `${start.base} ${upstream.join("")}`;
     const earlier = new Set(this.compare(before).edited.map(textOf));

@@ -83,7 +83,6 @@ export function obsoleteMatch(evidence: Evidence | undefined): UpstreamMatch | u
     : undefined;
 }
 
-/** There is no advice if upstream reverted the patch, since that is a reason to look closely. */
 export function adviceFrom(match: UpstreamMatch | undefined, evidence: Evidence | undefined): Advice | undefined {
   if (!match && !evidence) return undefined;
   const { reasons = [], against = [] } = evidence ?? {};

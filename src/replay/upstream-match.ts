@@ -8,7 +8,7 @@ import type { Region } from "../merge/model.js";
 import { deletesBlock, markMovedDeletions, movedDeletions } from "../merge/moved-deletions.js";
 import { addedLinesTurnUp, NEAR } from "../merge/nearby.js";
 import { mergeLines } from "../merge/three-way.js";
-import { hasWord, longestWord } from "../merge/tokens.js";
+import { lineKeys, longestWord } from "../merge/tokens.js";
 import type { Placement } from "../patch/model.js";
 import type { Bump } from "./bump.js";
 import { ChangeProbe } from "./change-probe.js";
@@ -126,14 +126,13 @@ function hunksFoundElsewhere(hunks: readonly HunkResult[], merges: readonly File
     hunks.map((hunk) => hunk.placement),
     (placement) => placement.path,
   );
-  const worded = (lines: Bytes[]): Bytes[] => lines.filter(hasWord).map(withoutSpace);
   return new Set(
     merges.flatMap(({ change, regions = [] }) => {
       const fresh = once(
-        () => new Set(regions.flatMap((region) => (region.kind === "upstream" ? worded(region.upstream) : []))),
+        () => new Set(regions.flatMap((region) => (region.kind === "upstream" ? lineKeys(region.upstream) : []))),
       );
       return [...regionsByHunk(byPath.get(change.path) ?? [], regions)].flatMap(([placement, own]) => {
-        const added = own.flatMap((region) => (region.kind === "patch" ? worded(region.patch) : []));
+        const added = own.flatMap((region) => (region.kind === "patch" ? lineKeys(region.patch) : []));
         return added.length > 0 && added.every((line) => fresh().has(line)) ? [placement] : [];
       });
     }),
