@@ -93,8 +93,8 @@ export class Oracle {
     };
   }
 
-  /** `release` is the merged pin: the newer one, unless a side went back. `--prefer` may have `overruled` a side. */
-  merged(old: State, a: State, b: State, overruled?: State): State {
+  /** `release` is the merged pin: the newer one, unless a side went back. */
+  merged(old: State, a: State, b: State): State {
     const moved = [a, b].filter(({ release }) => release !== old.release);
     const release = moved.length > 0 ? Math.max(...moved.map((side) => side.release)) : old.release;
     const [lead, other] = a.release === release ? [a, b] : [b, a];
@@ -107,8 +107,6 @@ export class Oracle {
         this.scope(state, line).replaceAll("1", this.upstream.has(state.release, line) ? "-" : "+");
       const isCarried = (editor: State, mover: State) => hasNewWhen.get(mover) && editIn(editor) !== editIn(old);
       if (isCarried(a, b) || isCarried(b, a)) return undefined;
-      // It also goes back with it, if its own side's `when` is given up.
-      if (overruled && isCarried(overruled, overruled)) return undefined;
       const [was, led, followed] = [old, lead, other].map((side) => side.has(variant, line));
       if (led === followed) return led;
       if (was === undefined || led === undefined || followed === undefined) return undefined;
@@ -170,6 +168,29 @@ export class Oracle {
     const isChanged = ({ file, when }: Entry) => old.entries.some((one) => one.file === file && one.when !== when);
     return side.entries.some(isChanged) || [...this.written].some(isMoved);
   }
+}
+
+/**
+ * A side may edit a patch and take it out of a variant. If `--prefer` keeps the patch in that variant, the edit may be there
+ * too. That excuses only the lines of this patch, and only in a variant where the preferred side and the result have it.
+ */
+export function goesBack(old: State, overruled: Queue, preferred: Queue, now: Queue): Has {
+  const changesIn = (patch = "") => patch.match(/^[+-]\w.*$/gm) ?? ([] as string[]);
+  const known = new Set(Object.values(preferred.patches).flatMap(changesIn));
+  return (variant, line) =>
+    overruled.entries.some(({ file, when }) => {
+      const changes = changesIn(overruled.patches[file]);
+      if (!when || when === variant || !changes.some((change) => change.slice(1) === line)) return false;
+      // After a squash, a split or a rename, the patch is known by the lines that it had before the edit.
+      const own = [...changes, ...changesIn((old as Partial<Queue>).patches?.[file])].filter((one) => known.has(one));
+      return [preferred, now].every(({ entries, patches }) =>
+        entries.some(
+          (entry) =>
+            (!entry.when || entry.when === variant) &&
+            (entry.file === file || changesIn(patches[entry.file]).some((change) => own.includes(change))),
+        ),
+      );
+    });
 }
 
 const after = (line: string, lines: string[]) => (lines.includes(line) ? lines.slice(lines.lastIndexOf(line) + 1) : []);

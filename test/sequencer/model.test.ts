@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { afterAll, expect, test } from "vitest";
 import { type Mode, Model } from "./model.js";
-import { pinIn } from "./model-oracle.js";
+import { goesBack, pinIn, type Queue, VARIANTS } from "./model-oracle.js";
 import { MEETINGS, MUDDLE, meet, WORK } from "./model-steps.js";
 import { LINES } from "./model-upstream.js";
 
@@ -65,4 +65,21 @@ test.each(stories(2, exactly(2, fc.tuple(nameIn(MEETINGS), fc.nat(11), shifts)))
 
 test("the oracle reads a pin with or without quotes", () => {
   expect([pinIn("commit: 14d1f07\n"), pinIn('commit: "0bd567f" # the pin\n')]).toEqual(["14d1f07", "0bd567f"]);
+});
+
+test("the oracle lets an edit into another variant only with its patch, whose `when` was given up", () => {
+  const queue = (...list: [file: string, when: string, diff: string][]) =>
+    ({
+      entries: list.map(([file, when]) => ({ file, when })),
+      patches: Object.fromEntries(list.map(([file, , diff]) => [file, diff])),
+    }) as Queue;
+  const old = queue(["1", "win", "-a\n+one"], ["2", "win", "+two"], ["3", "mac", "+three"]);
+  const overruled = queue(["1", "mac", "-a\n+edited"], ["2", "win", "+two"], ["3", "mac", "+three\n+other"]);
+  const preferred = queue(["2", "win", "-a\n+one\n+two"], ["3", "mac", "+three"]);
+  const excused = (now: Queue, line: string) =>
+    VARIANTS.filter((variant) => goesBack(old, overruled, preferred, now)(variant, line));
+  const everywhere = queue(["2", "", "-a\n+edited\n+two"], ["3", "", "+three\n+other"]);
+  expect([excused(everywhere, "edited"), excused(everywhere, "other")]).toEqual([["win"], []]);
+  // Here the new `when` stands, and the edit has gone into another patch.
+  expect(excused(queue(["1", "mac", "-a"], ["2", "win", "+two\n+edited"]), "edited")).toEqual([]);
 });

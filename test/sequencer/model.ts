@@ -7,6 +7,7 @@ import { World } from "../support/world.js";
 import {
   type Entry,
   entriesIn,
+  goesBack,
   type Has,
   linesOf,
   Oracle,
@@ -325,12 +326,17 @@ export class Model {
     if (!old || !a || !b) return { sources: [] };
     // `--prefer` gives up what the other side did, and nothing else.
     const [preferred, other] = args.includes("current") ? [a, b] : [b, a];
-    const { has, release } = this.oracle.merged(old, a, b, args.includes("--prefer") ? other : undefined);
+    const { has, release } = this.oracle.merged(old, a, b);
     // The preferred side may have a line only because its pin is older.
     const views = [preferred.has, this.oracle.rebased(preferred, release)];
-    const agreed: Has = (variant, line) =>
-      views.every((view) => view(variant, line) === has(variant, line)) ? has(variant, line) : undefined;
-    if (args.includes("--prefer")) return { sources: [a, b], wanted: () => agreed };
+    const agreed = (now: Queue): Has => {
+      const isExcused = goesBack(old, other, preferred, now);
+      return (variant, line) =>
+        views.every((view) => view(variant, line) === has(variant, line)) && !isExcused(variant, line)
+          ? has(variant, line)
+          : undefined;
+    };
+    if (args.includes("--prefer")) return { sources: [a, b], wanted: agreed };
     // Whichever variants a new line ends up in, it is in one.
     const isNew = (line: string) =>
       line.startsWith("user") &&
