@@ -55,8 +55,7 @@ export async function checkBuildFiles(session: Session, faulty: readonly Problem
       missing(session, naming, patches),
       await oldChecksums(session, naming),
     ])
-      if (one)
-        problems.push({ ...one, file, faults: one.faults?.map((at) => ({ ...at, what: `${file} ${at.what}` })) });
+      if (one) problems.push({ ...one, file, faults: one.faults?.map((at) => ({ ...at, file })) });
   }
   const hint = `correct the file; \`recipe\` or \`references\` in ${manifest.file} has patchq do that from then on\nif the file is right, add its path to \`ignore\``;
   return problems.map((problem) => ({ code: "build-mismatch", ...problem, hint }));

@@ -60,18 +60,16 @@ export async function checkQueue(
     : checkRecipe(session, applies));
   const findings = [
     ...staleness(session),
-    ...unlisted(session).map((one) => ({ ...one, faults: [{ what: one.file }] })),
+    ...unlisted(session).map((one) => ({ ...one, faults: [{ file: one.file }] })),
     ...(await missingHeaders(session)),
     ...(ofRecipe ?? []),
     ...(applies ? await changedLicences(session, queueResult) : []),
     ...report.problems,
-    ...references.map((one) => ({ ...one, faults: [{ what: `${one.file} ${one.message.replace(LINES, "")}` }] })),
+    ...references,
     ...(await checkBuildFiles(session, references)),
   ];
   return { report, findings, queueResult };
 }
-
-const LINES = / on lines? [\d, ]+/;
 
 async function reportOn(session: Session, queueResult: QueueResult): Promise<TreeReport> {
   const { results, target } = queueResult;

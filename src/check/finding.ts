@@ -9,5 +9,8 @@ export interface Finding extends Problem {
 export interface Fault {
   /** By its name in the queue. */
   patch?: string;
+  file?: string;
+  /** That of a reference. */
+  text?: string;
   what?: string;
 }

@@ -48,7 +48,7 @@ async function faultsOf(earlier: Session, later: Session): Promise<string[]> {
 }
 
 function keysOf({ code, message, faults = [{ what: message }] }: Finding, nameOf = (patch: string) => patch): string[] {
-  return faults.map(({ patch, what }) => JSON.stringify([code, patch && nameOf(patch), what]));
+  return faults.map(({ patch, file, text, what }) => JSON.stringify([code, patch && nameOf(patch), file, text, what]));
 }
 
 /** Only the build can write its generated records, and vcpkg does so from the commit. The operation has warned of them. */

@@ -164,6 +164,18 @@ test("a new finding does not hide behind one that went away, or in one that stay
   expect(await w.exits(2, ...argv)).toContain("3.patch lacks the header");
 });
 
+test("a reference's finding is the same on another line, and is not that of another reference", async () => {
+  const w = new World();
+  const references = (pins: number, ids: number) =>
+    `references:\n  - {file: deps, text: "use {patch}"}\n  - {file: deps, text: "PIN {commit}", count: ${pins}}\n  - {file: deps, text: "ID {commit}", count: ${ids}}\n`;
+  const pin = w.queue([text(), text(ONE), text(TWO)], references(2, 1));
+  w.write("deps", `use 1.patch\nuse 2.patch\nPIN ${pin}\nID ${pin}\n`);
+  w.commitHost();
+  await w.ok("drop", "2.patch", "--commit");
+  w.replace("manifests/lib.yaml", references(2, 1), references(1, 2));
+  expect(await w.exits(2, "rename", "1.patch", "one.patch", "--commit")).toContain("matches only on line 3");
+});
+
 test.each(["by git", "by apply"])("a submodule that was added %s is committed with its address", async (how) => {
   const w = new World().useHash("sha1");
   w.queue([text(), text(ONE), text(TWO)], "mode: submodule\n");

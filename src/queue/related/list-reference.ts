@@ -8,7 +8,7 @@ import { findRuns, lineFor, neighboursOf, type PatchRun, withRun } from "../../m
 import { filled, type ReferenceValues } from "../../manifest/references/text.js";
 import type { PatchEntry } from "../../manifest/schema.js";
 import { isForeignPatch } from "../../session/shared-folder.js";
-import { mismatch, type Referenced, requireCount } from "./referrer.js";
+import { Mismatch, type Referenced, requireCount } from "./referrer.js";
 
 /** What ends or changes a name in CMake, make, Starlark or a shell. */
 const NEEDS_QUOTING = /[\s"'`()[\]<>#$;&|*?\\]/;
@@ -23,9 +23,9 @@ export function requireList(referenced: Referenced, values: ReferenceValues): vo
   const isForeign = isForeignPatch(session.source.project, session.manifest, session.source.files);
   for (const list of lists) {
     for (const file of runsOf(referenced, text, list).flatMap((run) => neighboursOf(data, text, run))) {
-      if (has(list, file)) throw mismatch(referenced, `this file lists ${file} twice`);
+      if (has(list, file)) throw new Mismatch(referenced, `this file lists ${file} twice`, { patch: file });
       if (!isForeign(file) && !has(patches, file))
-        throw mismatch(referenced, `this file also lists ${file}, which is not in the queue`);
+        throw new Mismatch(referenced, `this file also lists ${file}, which is not in the queue`, { what: file });
     }
   }
 }
@@ -54,7 +54,7 @@ export function withList(referenced: Referenced, known: readonly ReferenceValues
     const beside = new Set(runs.flatMap((run) => neighboursOf(data, old, run)));
     const twice = members.find(({ entry }) => beside.has(entry.file));
     if (twice)
-      throw mismatch(referenced, `this file would list ${twice.entry.file} twice`, {
+      throw new Mismatch(referenced, `this file would list ${twice.entry.file} twice`, {
         way: "remove that line, or correct the reference",
       });
     for (const run of runs.reverse()) data = withRun(data, text, run, rowsOf(list, members));
@@ -113,7 +113,7 @@ function refuseQuoting(file: string, next: readonly NextEntry[]): void {
 }
 
 function lacking(referenced: Referenced, text: string): PatchqError {
-  return mismatch(referenced, `this file lacks a line \`${text.trimEnd()}\` for each patch, in the queue's order`);
+  return new Mismatch(referenced, `this file lacks a line \`${text.trimEnd()}\` for each patch, in the queue's order`);
 }
 
 function has(entries: readonly PatchEntry[], file: string): boolean {

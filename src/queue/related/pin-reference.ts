@@ -6,7 +6,7 @@ import { required } from "../../base/collections.js";
 import { findOccurrences, type Occurrence, withValues } from "../../manifest/references/occurrences.js";
 import { filled, type ReferenceValues } from "../../manifest/references/text.js";
 import { otherManifests } from "../../session/shared-folder.js";
-import { mismatch, pinNamesOf, type Referenced, requireCount } from "./referrer.js";
+import { Mismatch, pinNamesOf, type Referenced, requireCount } from "./referrer.js";
 
 /** Values that only the same upstream has. */
 const UNIQUE = new Set(["commit", "archive", "sha256", "sha512", "integrity"]);
@@ -16,7 +16,7 @@ export function placesOfPin(referenced: Referenced, known: readonly ReferenceVal
   const { session, reference, data } = referenced;
   const found = findOccurrences(data, reference.text, known);
   if (found.length === 0)
-    throw mismatch(
+    throw new Mismatch(
       referenced,
       `this file lacks the text \`${filled(reference.text, required(known.at(-1))).trimEnd()}\``,
       {
@@ -52,13 +52,17 @@ function refuseLeftovers(referenced: Referenced, [next, ...earlier]: readonly Re
   const { file, text } = referenced.reference;
   const checksum = /\b[0-9a-f]{32,}\b/.exec(text)?.[0];
   if (checksum)
-    throw mismatch(referenced, `the new version would stand beside the old checksum ${checksum}`, {
+    throw new Mismatch(referenced, `the new version would stand beside the old checksum ${checksum}`, {
       way: "use a placeholder for that checksum, or take it out of the reference",
     });
   const words: readonly string[] = posix.basename(file).match(/\d+(?:\.\d+)+/g) ?? [];
   const version = earlier.map((values) => values.version).find((one) => one && words.includes(one));
   if (version && version !== next?.version)
-    throw mismatch(referenced, `this file has the version ${version} in its name, and a reference cannot change that`, {
-      way: "if it is a recipe, name it with `recipe`; or rename it, also in the reference",
-    });
+    throw new Mismatch(
+      referenced,
+      `this file has the version ${version} in its name, and a reference cannot change that`,
+      {
+        way: "if it is a recipe, name it with `recipe`; or rename it, also in the reference",
+      },
+    );
 }

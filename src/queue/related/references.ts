@@ -11,7 +11,7 @@ import type { Problem } from "../../report/schema.js";
 import { ifPossible } from "../../system/files.js";
 import { requireList, withList } from "./list-reference.js";
 import { placesOfPin, withPin } from "./pin-reference.js";
-import { isList, mismatch, pinNamesOf, type Referenced, type Referrer, readReferenced, valuesOf } from "./referrer.js";
+import { isList, Mismatch, pinNamesOf, type Referenced, type Referrer, readReferenced, valuesOf } from "./referrer.js";
 
 type Change = [session: Referrer, base: Pin, pin: Pin, next: readonly NextEntry[]];
 
@@ -19,7 +19,7 @@ type Change = [session: Referrer, base: Pin, pin: Pin, next: readonly NextEntry[
 const SPECIAL = /[^\p{L}\p{N}_.+/@~=:%-]|%(?![0-9A-Fa-f]{2})/gu;
 
 /** For `check`: the references that do not name the manifest's pin and queue. */
-export async function checkReferences(session: Referrer): Promise<Problem[]> {
+export async function checkReferences(session: Referrer): Promise<(Problem & { faults: Mismatch["fault"][] })[]> {
   const { references = [], pin } = session.manifest;
   const values = await valuesOf(session, pin);
   return references.flatMap((reference) => {
@@ -29,7 +29,8 @@ export async function checkReferences(session: Referrer): Promise<Problem[]> {
       else placesOfPin(referenced, [values]);
       return [];
     } catch (thrown) {
-      return problemOf(thrown);
+      if (!(thrown instanceof Mismatch)) throw thrown;
+      return { ...problemOf(thrown), faults: [{ ...thrown.fault, file: reference.file, text: reference.text }] };
     }
   });
 }
@@ -78,10 +79,11 @@ function open(
   pin: Pin,
   values: ReferenceValues,
 ): Referenced {
-  if (data === undefined) throw mismatch({ session, reference }, "this file does not exist");
+  if (data === undefined) throw new Mismatch({ session, reference }, "this file does not exist", { what: "no file" });
   const lacking = pinNamesOf(reference).find((name) => !values[name]);
   if (!lacking) return { session, reference, data };
-  throw mismatch({ session, reference }, `the pin ${pinName(pin) ?? shortId(pin.id)} has no {${lacking}}`, {
+  throw new Mismatch({ session, reference }, `the pin ${pinName(pin) ?? shortId(pin.id)} has no {${lacking}}`, {
+    what: lacking,
     way: "choose a version that has one, or change the reference",
   });
 }
@@ -91,7 +93,7 @@ function refuseCode(referenced: Referenced, values: ReferenceValues, old: Refere
   for (const name of pinNamesOf(referenced.reference)) {
     const sign = values[name]?.match(SPECIAL)?.find((one) => !old[name]?.includes(one));
     if (sign)
-      throw mismatch(
+      throw new Mismatch(
         referenced,
         `the {${name}} ${values[name]} has the sign ${sign}, which a build may take for code`,
         {

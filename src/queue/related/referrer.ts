@@ -36,14 +36,24 @@ export function isList({ text }: Reference): boolean {
   return placeholdersOf(text).includes("patch");
 }
 
-/** In a hint, `way` is followed by the reference's place in the manifest. */
-export function mismatch(
-  { session: { manifest }, reference }: Omit<Referenced, "data">,
-  message: string,
-  { line, way = "correct the file, or the reference" }: { line?: number; way?: string } = {},
-): PatchqError {
-  const place = `${manifest.file}:${manifest.lineOf("references", manifest.references?.indexOf(reference) ?? 0)}`;
-  return new PatchqError("reference-mismatch", message, { file: reference.file, line, hint: `${way} at ${place}` });
+/** A reference that does not hold. In the hint, `way` is followed by its place in the manifest. */
+export class Mismatch extends PatchqError {
+  /** Which fault it is, at whatever line and pin. It is empty where the file lacks the text. */
+  readonly fault: { what?: string; patch?: string };
+
+  constructor(
+    { session: { manifest }, reference }: Omit<Referenced, "data">,
+    message: string,
+    {
+      line,
+      way = "correct the file, or the reference",
+      ...fault
+    }: { line?: number; way?: string } & Mismatch["fault"] = {},
+  ) {
+    const place = `${manifest.file}:${manifest.lineOf("references", manifest.references?.indexOf(reference) ?? 0)}`;
+    super("reference-mismatch", message, { file: reference.file, line, hint: `${way} at ${place}` });
+    this.fault = fault;
+  }
 }
 
 /** Refuses matches that the manifest does not vouch for, since one may be another dependency's. */
@@ -54,9 +64,13 @@ export function requireCount(referenced: Referenced, matches: readonly { line: n
   const where = `on line${lines.length > 1 ? "s" : ""} ${lines.join(", ")}${matches.length > 5 ? " and more" : ""}`;
   const [line] = lines;
   if (matches.length < count)
-    throw mismatch(referenced, `a reference has \`count: ${count}\`, and matches only ${where}`, { line });
-  throw mismatch(referenced, `a reference matches ${where}, and one may be another dependency's`, {
+    throw new Mismatch(referenced, `a reference has \`count: ${count}\`, and matches only ${where}`, {
+      line,
+      what: "few",
+    });
+  throw new Mismatch(referenced, `a reference matches ${where}, and one may be another dependency's`, {
     line,
+    what: "many",
     way: `give it a \`text\` that only this tree's has or, if all are this tree's, \`count: ${matches.length}\`,`,
   });
 }
