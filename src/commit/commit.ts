@@ -15,7 +15,7 @@ import { readBytes, remove, writeAtomic } from "../system/files.js";
 import { lendTerminal } from "../system/terminal.js";
 import { withProjectLock } from "../transaction/lock.js";
 import { commitsOf, type QueueCommit } from "./content.js";
-import { refusalOf } from "./findings.js";
+import { judgeCommit, refusalOf } from "./findings.js";
 import { COMMIT_DUE, commitMessage, earlierChanges } from "./message.js";
 
 /** Commits one tree's manifest, patches and files in the host. */
@@ -47,9 +47,11 @@ async function commit(project: Project, name: string, message: Bytes, warnings: 
   // A hook or a signing program may ask something.
   const giveBack = lendTerminal();
   try {
-    const { earlier, found, before, after } = await withProjectLock(project, () => commitsOf(project, name, history));
+    const { refusal, earlier, before, after } = await withProjectLock(project, async () => {
+      const { operation, draft, refusal } = await judgeCommit({ project, name });
+      return { refusal, ...(await commitsOf(operation, draft, history)) };
+    });
     writeAtomic(project.path(file), message + earlierChanges(earlier));
-    const refusal = await refusalOf(after, found, history);
     if (refusal) {
       hint = `see it with: patchq check ${shellWord(name)}\nthen correct it, stage all with git, and run: git commit -F ${shellWord(file)}`;
       throw new PatchqError("check-failed", refusal);

@@ -20,6 +20,7 @@ import { rewrittenReferences } from "../queue/related/references.js";
 import { linkTarget } from "../session/links.js";
 import { Session } from "../session/session.js";
 import { isForeignPatch } from "../session/shared-folder.js";
+import type { FileWrite } from "../state/file-write.js";
 import { newestEntryOf } from "../state/log.js";
 import { readBytes } from "../system/files.js";
 import { Folder } from "../system/folder.js";
@@ -33,52 +34,53 @@ export interface Draft {
 
 export type QueueCommit = CommitContent & Draft;
 
-/** The queue as the tree's last operation `found` it, the commit `after` it and, for `earlier` changes to some files, one `before` it. */
-export async function commitsOf(
-  project: Project,
-  name: string,
-  history: HostHistory,
-): Promise<{ earlier: string[]; found: Session; before?: QueueCommit; after: QueueCommit }> {
-  const open = (files: ProjectFiles): Promise<Session> =>
-    Session.open(project, name, { offline: true, variant: [] }, [], files);
-  const now = await open(new Map());
-  const found = new Map(newestEntryOf(project, name)?.files.map(({ path, before }) => [path, before?.data]));
-  for (const file of [...queueFiles(now), ...referringFiles(now)]) {
-    const target = linkTarget(project, file) ?? file;
-    if (found.has(target)) found.set(file, found.get(target));
+/** The queue as an operation `found` it and as it `left` it, and the paths that it has `written`. */
+export interface Operation {
+  found: Session;
+  left: Session;
+  written: string[];
+}
+
+/** The tree's last operation or, for a dry run, one that would make the `unwritten` changes. */
+export async function operationOn(project: Project, name: string, unwritten?: FileWrite[]): Promise<Operation> {
+  const onDisk = await open({ project, name }, new Map());
+  const writes = new Map((unwritten ?? newestEntryOf(project, name)?.files)?.map((write) => [write.path, write]));
+  for (const file of [...queueFiles(onDisk), ...referringFiles(onDisk)]) {
+    const write = writes.get(linkTarget(project, file) ?? file);
+    if (write) writes.set(file, write);
   }
-  const then = await open(found);
-  const commitOf = async (state: Session): Promise<QueueCommit> => {
-    const draft = await draftOf(state.source.files, then, [...found.keys()], history);
-    return { ...(await contentOf(draft, history)), ...draft };
-  };
+  const at = (end: "before" | "after"): Promise<Session> =>
+    open(onDisk, new Map([...writes].map(([path, write]) => [path, write[end]?.data])));
+  return { found: await at("before"), left: unwritten ? await at("after") : onDisk, written: [...writes.keys()] };
+}
+
+function open({ project, name }: Pick<Session, "project" | "name">, files: ProjectFiles): Promise<Session> {
+  return Session.open(project, name, { offline: true, variant: [] }, [], files);
+}
+
+/** Of the queue on either side of an operation. */
+export async function draftOf(state: Session, { found, written }: Operation, history: HostHistory): Promise<Draft> {
+  const alone = await referencesAlone(state, found, history);
+  const session = alone.size > 0 ? await open(state, new Map([...state.source.files, ...alone])) : state;
+  return { session, files: [...(await filesOfQueue(session, history)), ...referringFiles(session), ...written] };
+}
+
+/** The commit `after` an operation, from its draft, and for `earlier` changes to some files, one `before` it. */
+export async function commitsOf(
+  operation: Operation,
+  draft: Draft,
+  history: HostHistory,
+): Promise<{ earlier: string[]; before?: QueueCommit; after: QueueCommit }> {
+  const { found, left } = operation;
+  const commitOf = async (one: Draft): Promise<QueueCommit> => ({ ...(await contentOf(one, history)), ...one });
   const changedIn = async (state: Session): Promise<string[]> => [
     ...(await uncommitted(state, history, await filesOfQueue(state, history))).keys(),
   ];
-  const changed = await changedIn(then);
+  const changed = await changedIn(found);
   // The operation may have taken them back, as when a commit was undone and is made again.
-  const earlier = changed.length > 0 && (await changedIn(now)).length > 0 ? changed : [];
-  return {
-    earlier,
-    found: then,
-    before: earlier.length > 0 ? await commitOf(then).catch(ignoring()) : undefined,
-    after: await commitOf(now),
-  };
-}
-
-/** Of the queue that has these `files` in place of the disk's. An operation has `written` some, and `found` another queue. */
-export async function draftOf(
-  files: ProjectFiles,
-  found: Session,
-  written: readonly string[],
-  history: HostHistory,
-): Promise<Draft> {
-  const open = (given: ProjectFiles): Promise<Session> =>
-    Session.open(found.project, found.name, { ...found.options, variant: [] }, [], given);
-  const state = await open(files);
-  const alone = await referencesAlone(state, found, history);
-  const session = alone.size > 0 ? await open(new Map([...files, ...alone])) : state;
-  return { session, files: [...(await filesOfQueue(session, history)), ...referringFiles(session), ...written] };
+  const earlier = changed.length > 0 && (await changedIn(left)).length > 0 ? changed : [];
+  const before = earlier.length > 0 ? draftOf(found, operation, history).then(commitOf).catch(ignoring()) : undefined;
+  return { earlier, before: await before, after: await commitOf(draft) };
 }
 
 /** A relative path stays one, from the host's top, since other clones lack this one's folders. Git wants it to start with a dot. */

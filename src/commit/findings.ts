@@ -6,14 +6,24 @@ import { needsPerson } from "../base/status.js";
 import { checkQueue } from "../check/check.js";
 import type { Finding } from "../check/finding.js";
 import { HostHistory } from "../host/host-history.js";
-import type { ProjectFiles } from "../manifest/queue-source.js";
 import { appliedQueue } from "../queue/applied-queue.js";
 import { openAtRevision } from "../queue/at-revision.js";
 import { matchPatches } from "../queue/match-patches.js";
-import type { Problem } from "../report/schema.js";
 import type { Session } from "../session/session.js";
+import type { FileWrite } from "../state/file-write.js";
 import { asCommitted } from "./as-committed.js";
-import { type Draft, draftOf } from "./content.js";
+import { type Draft, draftOf, type Operation, operationOn } from "./content.js";
+
+/** Judges the commit of the tree's last operation or, for a dry run, of the `unwritten` changes. It writes nothing. */
+export async function judgeCommit(
+  { project, name }: Pick<Session, "project" | "name">,
+  unwritten?: FileWrite[],
+): Promise<{ operation: Operation; draft: Draft; refusal?: string }> {
+  const history = await HostHistory.open(project, "--commit");
+  const operation = await operationOn(project, name, unwritten);
+  const draft = await draftOf(operation.left, operation, history);
+  return { operation, draft, refusal: await refusalOf(draft, operation.found, history) };
+}
 
 /** Why a commit must not be made: it would add a finding to those of the last commit or, for a tree that is new there, of `other`. */
 export async function refusalOf(draft: Draft, other: Session, history: HostHistory): Promise<string | undefined> {
@@ -27,13 +37,6 @@ export async function refusalOf(draft: Draft, other: Session, history: HostHisto
   const left = groupBy(known ?? [], (key) => key);
   const fresh = found.find((finding) => keysOf(finding).some((key) => !left.get(key)?.pop()));
   return fresh && `the commit would fail \`check\`: ${fresh.file ?? name}: ${fresh.message}`;
-}
-
-/** For a dry run: the refusal that would follow if these files were written. */
-export async function foreseeRefusal(session: Session, written: ProjectFiles): Promise<Problem[]> {
-  const history = await HostHistory.open(session.project, "--commit");
-  const message = await refusalOf(await draftOf(written, session, [...written.keys()], history), session, history);
-  return message ? [{ code: "check-failed", message, hint: "leave --commit out, mend that, and commit with git" }] : [];
 }
 
 /** The faults of an earlier queue, with each patch named as in the `later` one. */

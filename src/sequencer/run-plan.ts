@@ -1,8 +1,8 @@
 import { PatchqError } from "../base/error.js";
 import { allInOrder } from "../base/turn.js";
-import { foreseeRefusal } from "../commit/findings.js";
+import { judgeCommit } from "../commit/findings.js";
 import { rewrittenReferences } from "../queue/related/references.js";
-import type { TreeReport } from "../report/schema.js";
+import type { Problem, TreeReport } from "../report/schema.js";
 import type { Session } from "../session/session.js";
 import type { Plan } from "../state/plan.js";
 import { hasRevision, isCheckedOut } from "../working-copy/supply.js";
@@ -26,11 +26,13 @@ export async function runPlan(session: Session, given: Plan, run: RunOptions): P
   const audited = await checkReplay(session, replay);
   if (replay.stop !== undefined) return pauseAt(session, replay, run);
   if (!run.dryRun && (!plan.verify || run.isVerified)) return writeResult(session, replay, run, audited);
-  const { patches, after, files } = await compose(session, replay);
+  const { patches, files } = await compose(session, replay);
   reportCosts(session, audited, patches);
   if (!run.dryRun) return pauseAt(session, replay, run);
-  const problems = plan.commit && files.length > 0 ? await foreseeRefusal(session, after) : [];
-  return session.report(problems.length > 0 ? "failed" : "judged", { ...pinsOf(replay), patches, problems });
+  const message = plan.commit && files.length > 0 && (await judgeCommit(session, files)).refusal;
+  const hint = "leave --commit out, mend that, and commit with git";
+  const problems: Problem[] = message ? [{ code: "check-failed", message, hint }] : [];
+  return session.report(message ? "failed" : "judged", { ...pinsOf(replay), patches, problems });
 }
 
 async function fetchAndReplay(session: Session, plan: Plan, run: RunOptions): Promise<Replay> {
