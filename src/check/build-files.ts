@@ -8,9 +8,10 @@ import { pathMatcher } from "../base/globs.js";
 import { LIMITS } from "../base/limits.js";
 import { foldersAbove, isWithin, listPaths } from "../base/paths.js";
 import { Host } from "../host/host.js";
+import { upstreamsIn } from "../manifest/manifest.js";
 import type { Project } from "../manifest/project.js";
 import { patchLocation } from "../manifest/queue.js";
-import { onDisk, type QueueSource } from "../manifest/queue-source.js";
+import { existsIn, onDisk, type QueueSource } from "../manifest/queue-source.js";
 import { recipeFiles } from "../manifest/recipes/files.js";
 import { conditionOf } from "../queue/related/list-reference.js";
 import { recipesIn } from "../recipe/recipes.js";
@@ -98,9 +99,8 @@ const buildOnDisk = memoize((project: Project) => buildIn(onDisk(project)));
 const buildIn = memoize(async (source: QueueSource): Promise<Build> => {
   const { project } = source;
   const host = await Host.of(project);
-  const trees = soundManifests(project).map(({ tree, keep }) => ({ tree, isKept: pathMatcher(keep) }));
-  const isUpstreams = (path: string): boolean =>
-    trees.some(({ tree, isKept }) => isWithin(path, tree) && !isKept(fromText(path.slice(tree.length + 1))));
+  const trees = soundManifests(project).map(upstreamsIn);
+  const isUpstreams = (path: string): boolean => trees.some((has) => has(path));
   const sizeOf = (path: string): number | undefined =>
     source.files.has(path) ? source.files.get(path)?.length : ifPossible(() => fs.statSync(project.path(path)).size);
   const withGiven = (paths: string[]): string[] => [...new Set([...paths, ...source.files.keys()])];
@@ -108,13 +108,9 @@ const buildIn = memoize(async (source: QueueSource): Promise<Build> => {
     .filter((path) => isBuildFile(path) && !isUpstreams(path) && (sizeOf(path) ?? Infinity) <= LIMITS.manifestBytes)
     .map((path) => readBuildFile(path, source.files.get(path) ?? readBytes(project.path(path)) ?? ""));
   const tracked = host && files.length > 0 ? (await host.tracked("")).map(toText) : [];
-  const patches = withGiven(tracked).filter((path) => PATCH_ENDING.test(path) && exists(source, path));
+  const patches = withGiven(tracked).filter((path) => PATCH_ENDING.test(path) && existsIn(source, path));
   return { files, patches: groupBy(patches, (path) => posix.basename(path)) };
 });
-
-function exists({ project, files }: QueueSource, path: string): boolean {
-  return files.has(path) ? files.get(path) !== undefined : fs.existsSync(project.path(path));
-}
 
 /** Of several patches with one name, a file means the one that shares most folders with it. */
 function nearest(file: string, paths: readonly string[]): string | undefined {
@@ -164,7 +160,7 @@ function missing(
     (patches.get(mention.name) ?? []).some((path) => mayMean(mention, path)) ||
     // A name with a space or a comma is read only from there on.
     manifest.patches.some(({ file: name }) => `/${name}`.endsWith(mention.name) && isCut(name, mention.name)) ||
-    exists(source, posix.join(folder, mention.name));
+    existsIn(source, posix.join(folder, mention.name));
   const gone = file.mentions.filter((one) => !/^\.|\*/.test(one.name) && isInFolder(one) && !isThere(one));
   const names = [...new Set(gone.map(({ name }) => name))];
   const message = `this file names ${listPaths(names.map(fromText))}, which ${names.length > 1 ? "do" : "does"} not exist`;

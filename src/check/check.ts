@@ -6,6 +6,7 @@ import { variantsOf } from "../manifest/manifest.js";
 import { nameOrder } from "../manifest/names/numbering.js";
 import { patchFilesIn } from "../manifest/patch-folder.js";
 import { patchLocation, queueFiles } from "../manifest/queue.js";
+import { isGoneFrom } from "../manifest/queue-source.js";
 import { hasTag } from "../patch/tags.js";
 import { queueReport } from "../queue/queue-report.js";
 import { findRecipeBase } from "../queue/recipe/base.js";
@@ -136,11 +137,10 @@ export async function warnOfFolder(session: Session): Promise<void> {
 export function unlisted(session: Session): Problem[] {
   const { project, manifest, source } = session;
   if (manifest.recipe) return strayPatches(session, manifest.recipe);
-  const isGone = (path: string): boolean => source.files.has(path) && source.files.get(path) === undefined;
   const listed = new Set(manifest.patches.flatMap(({ file, from }) => (from ? [] : [file])));
   const isForeign = isForeignPatch(project, manifest, source.files);
   return patchFilesIn(project.path(manifest.folder))
-    .filter((file) => !listed.has(file) && !isForeign(file) && !isGone(patchLocation(manifest, file)))
+    .filter((file) => !listed.has(file) && !isForeign(file) && !isGoneFrom(source, patchLocation(manifest, file)))
     .map((file) => ({
       code: "unlisted-patch",
       message: "this patch file is not in the queue, so it is not applied",

@@ -1,9 +1,8 @@
 import { posix } from "node:path";
-import { fromText } from "../base/bytes.js";
-import { isWithin } from "../base/paths.js";
 import { isBuildFile } from "../check/build-files.js";
 import { PATCH_ENDING } from "../check/mentions.js";
 import type { HostHistory } from "../host/host-history.js";
+import { upstreamsIn } from "../manifest/manifest.js";
 import { recipeFiles } from "../manifest/recipes/files.js";
 import { linkTarget } from "../session/links.js";
 import type { Session } from "../session/session.js";
@@ -14,14 +13,13 @@ import { listFiles, readBytes } from "../system/files.js";
  * and all others from the last commit. A file that git finds unchanged is still read from the disk, where no filter hides it.
  */
 export async function asCommitted(session: Session, own: readonly string[], history: HostHistory): Promise<Session> {
-  const { project, manifest, source, workingCopy } = session;
-  const { recipe, folder, tree } = manifest;
+  const { project, manifest, source } = session;
+  const { recipe, folder } = manifest;
   // Other trees may list patches of the same folder.
   const folders = ["manifests", folder, ...(recipe ? [recipe.home ?? folder, posix.dirname(recipe.file)] : [])];
   const namesIn = (one: string): string[] => (recipe ? recipeFiles(source).list(one) : listFiles(project.path(one)));
   const near = [...folders.flatMap((one) => namesIn(one).map((name) => posix.join(one, name))), ...own];
-  const isUpstreams = (path: string): boolean =>
-    isWithin(path, tree) && !workingCopy.isKept(fromText(path.slice(tree.length + 1)));
+  const isUpstreams = upstreamsIn(manifest);
   const isRead = (path: string): boolean =>
     !isUpstreams(path) && (isBuildFile(path) || PATCH_ENDING.test(path) || folders.includes(posix.dirname(path)));
   const tracked = new Set(await history.host.indexed(near));

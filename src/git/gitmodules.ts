@@ -5,9 +5,14 @@ export interface SubmoduleSettings {
   isOptional: boolean;
 }
 
+/** The keys and values that `git config -z --list` prints. A key without a value is true. */
+export function settingsIn(listing: string): [key: string, value: string][] {
+  return [...listing.matchAll(/([^\n\0]+)(?:\n([^\0]*))?\0/g)].map(([, key = "", value = "true"]) => [key, value]);
+}
+
 /** The submodules that have a URL, by path, from `git config -z --list` on a .gitmodules file. */
 export function submodulesIn(settings: string): Map<string, SubmoduleSettings> {
-  const values = new Map(settings.split("\0").map((row) => row.split("\n", 2) as [string, string]));
+  const values = new Map(settingsIn(settings));
   const found = new Map<string, SubmoduleSettings>();
   for (const [key, path] of values) {
     const section = /^(submodule\..*\.)path$/s.exec(key)?.[1];

@@ -3,6 +3,7 @@
 import fs from "node:fs";
 import { join, posix } from "node:path";
 import { type Bytes, fromText, type Text, toText } from "../base/bytes.js";
+import { settingsIn } from "../git/gitmodules.js";
 import { readBytes, remove } from "../system/files.js";
 import type { Host } from "./host.js";
 
@@ -24,7 +25,7 @@ export interface SubmoduleEntry {
 export async function entryToCommit(host: Host, tree: Text, url: Text): Promise<SubmoduleEntry | undefined> {
   const [file, path] = [posix.relative(`/${host.prefix}`, "/.gitmodules"), host.prefix + tree];
   const disk = `--file=${join(host.root, file)}`;
-  const [all, now] = [await settingsIn(host, "--blob=HEAD:.gitmodules"), await settingsIn(host, disk)];
+  const [all, now] = [await settingsAt(host, "--blob=HEAD:.gitmodules"), await settingsAt(host, disk)];
   const committed = entryAt(all, path);
   if (!committed && !entryAt(now, path)) {
     let section = `submodule.${path}`;
@@ -48,7 +49,7 @@ const ENDING = /(\.git)?\/?$/;
 export async function stageEntry(host: Host, { file, section, settings }: SubmoduleEntry): Promise<void> {
   if ((await host.git(["ls-files", "--unmerged", "--", ":/.gitmodules"])) !== "") return;
   const [scratch, disk] = [`${host.indexFile}-gitmodules-${process.pid}`, join(host.root, file)];
-  const listed = async (one: string): Promise<string> => (await settingsIn(host, `--file=${one}`)).sort().join("\0");
+  const listed = async (one: string): Promise<string> => (await settingsAt(host, `--file=${one}`)).sort().join("\0");
   try {
     fs.writeFileSync(scratch, await host.git(["cat-file", "blob", ":.gitmodules"], { allow: [128] }), "latin1");
     await host.git(["config", `--file=${scratch}`, "--remove-section", "--", section], { allow: [128] });
@@ -64,13 +65,9 @@ export async function stageEntry(host: Host, { file, section, settings }: Submod
 
 type Settings = SubmoduleEntry["settings"];
 
-/** None, if there is no such file. A key without a value is true. */
-async function settingsIn(host: Host, place: string): Promise<Settings> {
-  const rows = toText(await host.git(["config", "-z", "--list", place], { allow: [128] })).split("\0");
-  return rows.filter(Boolean).map((row) => {
-    const [key = "", ...value] = row.split("\n");
-    return [key, value.length > 0 ? value.join("\n") : "true"];
-  });
+/** None, if there is no such file. */
+async function settingsAt(host: Host, place: string): Promise<Settings> {
+  return settingsIn(toText(await host.git(["config", "-z", "--list", place], { allow: [128] })));
 }
 
 function entryAt(all: Settings, path: Text): { section: Text; settings: Settings; url?: Text } | undefined {

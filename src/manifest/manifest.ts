@@ -93,19 +93,24 @@ export function checkRules(manifest: Manifest, yaml: YamlFile): void {
   if (overlap) throw yaml.error(["tree"], `the tree ${tree} and ${overlap} may not lie inside one another`);
   if (folder === ".")
     throw yaml.error(["series"], "a series file at the project's root needs `folder`, to say where the patches are");
-  const isKept = pathMatcher(manifest.keep);
+  const isUpstreams = upstreamsIn(manifest);
   for (const [index, { file }] of (manifest.references ?? []).entries()) {
-    const isVendored = isWithin(file, tree) && !isKept(fromText(file.slice(tree.length + 1)));
     const isOwn =
       [manifest.file, manifest.series, `manifests/${manifest.name}.base`].includes(file) ||
       listed.has(posix.relative(folder, file)) ||
       isBaseFile(posix.relative(folder, file)) ||
       isWithin(file, STATE);
-    if (isVendored || isOwn)
+    if (isUpstreams(file) || isOwn)
       throw yaml.error(["references", index, "file"], `patchq writes ${file} itself, so it cannot be a reference`);
   }
   if (isWithin(folder, STATE)) throw yaml.error(["folder"], `patches may not be kept in ${STATE}`);
   if (manifest.keep.length > 0 && mode !== "files") throw yaml.error(["keep"], "`keep` needs `mode: files`");
+}
+
+/** Tells the project's paths that are upstream's: those in the tree, and not under `keep`. */
+export function upstreamsIn({ tree, keep }: Pick<Manifest, "tree" | "keep">): (path: string) => boolean {
+  const isKept = pathMatcher(keep);
+  return (path) => isWithin(path, tree) && !isKept(fromText(path.slice(tree.length + 1)));
 }
 
 export function overlaps(a: string, b: string): boolean {

@@ -1,3 +1,4 @@
+import fs from "node:fs";
 import type { Bytes } from "../base/bytes.js";
 import { readLimited, requireSize } from "../system/files.js";
 import type { Project } from "./project.js";
@@ -13,6 +14,15 @@ export interface QueueSource {
 
 export function onDisk(project: Project): QueueSource {
   return { project, files: new Map() };
+}
+
+export function existsIn({ project, files }: QueueSource, file: string): boolean {
+  return files.has(file) ? files.get(file) !== undefined : fs.existsSync(project.path(file));
+}
+
+/** The source lacks the file, whatever the disk has. */
+export function isGoneFrom({ files }: QueueSource, file: string): boolean {
+  return files.has(file) && files.get(file) === undefined;
 }
 
 export function readFrom({ project, files }: QueueSource, file: string, limit: number): Bytes | undefined {
