@@ -16,11 +16,12 @@ import { lendTerminal } from "../system/terminal.js";
 import { withProjectLock } from "../transaction/lock.js";
 import { commitsOf, type QueueCommit } from "./content.js";
 import { judgeCommit, refusalOf } from "./findings.js";
-import { COMMIT_DUE, commitMessage, earlierChanges } from "./message.js";
+import { COMMIT_DUE, earlierChanges, plainSubject } from "./message.js";
 
 /** Commits one tree's manifest, patches and files in the host. */
 export async function commitToHost(project: Project, tree: TreeReport): Promise<void> {
-  await commit(project, tree.name, commitMessage(tree.name, tree), tree.warnings);
+  const message = readBytes(project.path(project.stateFile(tree.name, COMMIT_DUE)));
+  await commit(project, tree.name, message ?? fromText(`${plainSubject(tree.name)}\n`), tree.warnings);
   tree.hostCommit = (await required(await Host.of(project)).git(["rev-parse", "HEAD"])).trim();
 }
 
@@ -60,7 +61,7 @@ async function commit(project: Project, name: string, message: Bytes, warnings: 
     warnings.push(...saveCopies(project, name, "what was only staged in the host is", await onlyStaged(host, after)));
     const commitApart = async (content: QueueCommit): Promise<unknown> =>
       !(await refusalOf(content, after.session, history)) &&
-      commitStaged(host, content, fromText(`Change the queue of ${name}\n`) + earlierChanges(earlier), (draft) =>
+      commitStaged(host, content, fromText(`${plainSubject(name)}\n`) + earlierChanges(earlier), (draft) =>
         stageContent(draft, content, []),
       );
     const isApart = before && (await commitApart(before).catch(ignoring()));

@@ -64,7 +64,7 @@ export async function writeResult(
     ...(snapshot ? recordSnapshot(session, snapshot) : []),
     ...(run.files ?? []),
     ...clearPause(session),
-    ...(files.length > 0 ? dueCommit(session, plan.commit ? { ...pinsOf(replay), patches } : undefined) : []),
+    ...(files.length > 0 ? dueCommit(session, plan.commit ? { ...plan, ...pinsOf(replay), patches } : undefined) : []),
     ...(log?.files ?? []),
   ];
   await commitCheckout(session, writes, planned);

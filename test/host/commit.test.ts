@@ -59,6 +59,33 @@ test("`rebase --all` finishes a run that was killed in `verify`, and one whose c
   expect(w.host("status", "--porcelain")).toBe("");
 });
 
+test("the subject says what the command did", async () => {
+  const w = await applied();
+  w.commitHost();
+  const subjectOf = async (...argv: string[]) => {
+    await w.ok(...argv, "--commit");
+    return w.host("log", "-1", "--format=%s").trim();
+  };
+  w.edit(text({ ...TWO, 12: "mine" }));
+  expect(await subjectOf("new", "3.patch")).toBe("Add 3.patch to lib");
+  w.edit(text({ ...TWO, 12: "better" }));
+  expect(await subjectOf("refresh")).toBe("Refresh the patches of lib");
+  expect(await subjectOf("move", "3.patch", "--first")).toBe("Reorder the patches of lib");
+  expect(await subjectOf("rename", "3.patch", "0.patch")).toBe("Rename 3.patch to 0.patch in lib");
+  expect(await subjectOf("rename", "0.patch", "-m", "Do better")).toBe("Reword a patch of lib");
+  expect(await subjectOf("squash", "1.patch", "2.patch")).toBe("Squash patches of lib");
+  expect(await subjectOf("split", "1.patch", "--hunk", "2", "--as", "2.patch")).toBe("Split a patch of lib");
+  expect(await subjectOf("drop", "0.patch", "2.patch")).toBe("Drop 2 patches from lib");
+  w.write("theirs.patch", w.upstream.diff(text(), text({ 12: "theirs" })));
+  expect(await subjectOf("import", "theirs.patch")).toBe("Import theirs.patch into lib");
+  const fix = w.upstream.commit(text({ 28: "fixed" }), "Fix");
+  expect(await subjectOf("pick", fix)).toMatch(/^Backport \S*fix.patch to lib$/i);
+  w.edit(text({ ...ONE, 12: "on top", 28: "fixed" }));
+  await subjectOf("new", "top.patch");
+  await w.exits(3, "move", "top.patch", "--first");
+  expect(await subjectOf("resolve", "--skip")).toBe("Change the queue of lib");
+});
+
 const changedIn = (w: World, commit: string) => w.host("show", "--format=", "--name-only", commit).trim().split("\n");
 
 test.each(["files", "submodule"])("earlier changes get a commit of their own, in %s mode", async (mode) => {
