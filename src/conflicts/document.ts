@@ -98,7 +98,7 @@ export async function documentOf(conflicts: Conflicts): Promise<ConflictList> {
     patch: pause.labels.patch,
     message: conflicts.message,
     dropped: conflicts.isDropped(),
-    open: openCounts(entries),
+    open: openCounts(conflicts),
     advice: patch?.advice,
     goneNames: patch?.goneNames,
     conflicts: entries.map((entry) => listed(conflicts, entry)),

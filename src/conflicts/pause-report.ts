@@ -2,6 +2,7 @@ import { toText } from "../base/bytes.js";
 import { groupBy, required } from "../base/collections.js";
 import { needsPerson, worstStatus } from "../base/status.js";
 import { totalCost } from "../report/cost.js";
+import { findings, ofKind, questionsIn } from "../report/findings.js";
 import { firstConflictLine, kindCounts } from "../report/phrases.js";
 import type { HunkReport, PatchReport, Problem, Report, SweepReport } from "../report/schema.js";
 import { costOf } from "./answer-cost.js";
@@ -41,15 +42,17 @@ export function currentPatch(paused: Paused): PatchReport {
   return atTreeLines(entries.every(isOpen) ? patch : withAnswers(patch, entries), paused);
 }
 
-/** What is open, counted in the words of a report. */
-export function openCounts(entries: readonly Entry[]): string {
-  return kindCounts(
-    entries.filter(isOpen).map(({ conflict }) => {
-      if (conflict.kind === "site") return isGoneName(conflict) ? "gone" : "sweep";
-      const isProposed = conflict.kind === "question" ? conflict.status === "proposed" : conflict.proposal;
-      return isProposed ? "proposed" : "conflict";
-    }),
-  );
+/**
+ * What is open, as the report counts it: while the whole patch is in question, its conflicts do not count. Only a site
+ * differs, because one that is left as it is remains a finding.
+ */
+export function openCounts(paused: Paused): string {
+  const open = paused.entries.filter(isOpen).map(({ conflict }) => conflict);
+  const found = findings({ ...paused.pause.report, patches: open.length > 0 ? [currentPatch(paused)] : [] });
+  return kindCounts([
+    ...questionsIn(ofKind(found, "conflict", "proposed")).map(({ kind }) => kind),
+    ...open.filter(({ kind }) => kind === "site").map((site) => (isGoneName(site) ? "gone" : "sweep")),
+  ]);
 }
 
 function answerable({ entries, merged }: Paused): Entry[] {

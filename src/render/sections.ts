@@ -289,11 +289,9 @@ function summaryEntry(patch: PatchReport): ReportEntry {
     ),
   ];
   const figures: Figure[] = patch.interdiff?.length ? [{ kind: "interdiff", lines: patch.interdiff }] : [];
-  return {
-    line: [{ code: patch.file }, ": ", { text: action, tone: "strong" }, ...costSpans(patch, "; "), methods],
-    notes,
-    figures,
-  };
+  // The notes have those lines themselves, and the overview has their number.
+  const cost = patch.notUpstream ? [] : costSpans(patch, "; ");
+  return { line: [{ code: patch.file }, ": ", { text: action, tone: "strong" }, ...cost, methods], notes, figures };
 }
 
 function everyHunkEntry(patch: PatchReport): ReportEntry {

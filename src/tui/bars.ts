@@ -135,7 +135,7 @@ function remaining({ pages }: State, board: Board): Notice {
     return { text: "Enter writes the lines with [x]. + is added by, - is removed by." };
   const next = readyHint(board);
   if (next) return { text: next, tone: "clean" };
-  return { text: `Open: ${openCounts(board.entries)}.` };
+  return { text: `Open: ${openCounts(board)}.` };
 }
 
 function question({ asking }: State, board: Board): Notice | undefined {

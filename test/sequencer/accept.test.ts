@@ -59,6 +59,18 @@ it.each(["check(n, MINE)", "check(MAX, n)"])("names %s, which goes with a patch 
   expect(await w.ok("rebase", "--accept", "safe")).toContain(`not upstream: f: +${own}`);
 });
 
+it("a proposal to drop a patch with a conflict is counted alike everywhere, and its cost is said once", async () => {
+  const w = await withSameSubject("check(n, MINE)", "other(m)");
+  expect(await w.exits(3, "rebase")).toContain("Open in 1.patch: 1 proposal\n");
+  expect(await w.ok("resolve", "--list")).toContain("1.patch has 1 proposal open");
+  expect(await w.ok("resolve", "--export", "pause")).toContain("1.patch has 1 proposal open");
+  expect(await w.ok("resolve", "--at", "1", "--take", "patch")).toContain("1.patch has 1 conflict open");
+  await w.ok("resolve", "--at", "1", "--take", "open");
+  const said = await w.ok("resolve", "--continue", "--accept-proposals");
+  expect(said.match(/loses .*/g)).toEqual(["loses 1 line of the patch's change"]);
+  expect(said).toContain("not upstream: f: +check(n, MINE)");
+});
+
 it("`safe` does not drop a patch whose new mode upstream lacks", async () => {
   const w = await withSameSubject("check(n, MINE)", "check(n, MAX)", "old mode 100644\nnew mode 100755\n");
   expect(await w.exits(1, "drift", "--accept", "safe")).toContain("lacks the patch's new name or mode for f");

@@ -118,8 +118,8 @@ async function handOver(call: Call<Values<typeof FLAGS>>, options: ChangeOptions
     throw new PatchqError("usage", "give --export, or --import with or without --trust");
   const { exportPause } = await import("../../commands/handover/export.js");
   const exported = await exportPause({ ...options, output, changedBy });
-  const { tree, patch, conflicts, open, warnings } = exported;
-  const state = patch ? `${printable(patch)} has ${open} of ${count(conflicts, "conflict")} open` : "verify failed";
+  const { tree, patch, summary, warnings } = exported;
+  const state = patch ? `${printable(patch)} has ${summary || "nothing"} open` : "verify failed";
   call.warn(warnings);
   call.print(exported, () => [`${printable(tree)}: wrote the pause to ${printable(output)}; ${state}`]);
   call.hint(`in a clone at the same commit: patchq resolve --import ${shellWord(output)}`);

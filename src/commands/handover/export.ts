@@ -3,6 +3,7 @@ import { PatchqError } from "../../base/error.js";
 import { LIMITS } from "../../base/limits.js";
 import { needsPerson } from "../../base/status.js";
 import { Conflicts } from "../../conflicts/conflicts.js";
+import { openCounts } from "../../conflicts/pause-report.js";
 import { requireNoReset } from "../../conflicts/paused-reset.js";
 import { writesOf } from "../../replay/files.js";
 import type { Problem } from "../../report/schema.js";
@@ -35,6 +36,8 @@ export interface ExportedPause {
   patch: string;
   conflicts: number;
   open: number;
+  /** What is open, in words, as `resolve --list` has it. */
+  summary: string;
   warnings: Problem[];
 }
 
@@ -82,6 +85,7 @@ export function exportPause(options: ExportPauseOptions): Promise<ExportedPause>
       patch: pause.labels.patch,
       conflicts: conflicts.entries.length,
       open: conflicts.entries.filter(({ state }) => state === "open").length,
+      summary: openCounts(conflicts),
       warnings: session.warnings,
     };
   });
