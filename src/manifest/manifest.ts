@@ -46,7 +46,12 @@ export interface HeldRecipe extends Recipe {
   pinAt(version: string): Pin;
 }
 
+/** By file. Every tree looks at the others, and a text that is written is read back at once and then opened. */
+const lastParsed = new Map<string, Manifest>();
+
 export function parseManifest(name: string, file: string, source: Bytes): Manifest {
+  const known = lastParsed.get(file);
+  if (known?.name === name && known.source === source) return known;
   const yaml = new YamlFile(source, file);
   const { version: _, upstream, ...fields } = yaml.check(typed(yaml.value(), manifestSchema), manifestSchema, keysAt);
   const series = fields.series && tidyPath(fields.series);
@@ -77,6 +82,7 @@ export function parseManifest(name: string, file: string, source: Bytes): Manife
   };
   checkRules(manifest, yaml);
   checkUpstream(upstream, manifest, manifest.mode, yaml);
+  lastParsed.set(file, manifest);
   return manifest;
 }
 

@@ -46,7 +46,7 @@ export function readManifest(from: QueueSource, name: string, listed?: readonly 
   if (source !== undefined)
     return namesRecipe(source)
       ? parseRecipeManifest(from, name, file, source)
-      : withListedPatches(from, parsed(name, file, source));
+      : withListedPatches(from, parseManifest(name, file, source));
   const at = findRecipe(from, name);
   if (at) return manifestOfRecipe(from, name, tryRecipe(at, recipeFiles(from)));
   if (names.length === 0 && hasRecipes(from.project))
@@ -58,16 +58,6 @@ export function readManifest(from: QueueSource, name: string, listed?: readonly 
       ? `did you mean ${closest(name, [...names])}? The trees are: ${names.join(", ")}`
       : "add one with: patchq init NAME SOURCE";
   throw new PatchqError("unknown-tree", `there is no manifest ${from.project.manifestFile(name)}`, { hint });
-}
-
-/** The last manifest parsed under each name. Every tree looks at the others, for folders that they share. */
-const lastParsed = new Map<string, Manifest>();
-
-function parsed(name: string, file: string, source: Bytes): Manifest {
-  const known = lastParsed.get(file);
-  const manifest = known?.source === source ? known : parseManifest(name, file, source);
-  lastParsed.set(file, manifest);
-  return manifest;
 }
 
 function withListedPatches(from: QueueSource, manifest: Manifest): Manifest {
