@@ -2,6 +2,7 @@ import { PatchqError } from "../base/error.js";
 import { allInOrder } from "../base/turn.js";
 import { judgeCommit } from "../commit/findings.js";
 import { rewrittenReferences } from "../queue/related/references.js";
+import { leftSites } from "../replay/declared-sweeps.js";
 import type { Problem, TreeReport } from "../report/schema.js";
 import type { Session } from "../session/session.js";
 import type { Plan } from "../state/plan.js";
@@ -25,6 +26,8 @@ export async function runPlan(session: Session, given: Plan, run: RunOptions): P
   // Before a pause too, because a pause remembers the answers so far.
   const audited = await checkReplay(session, replay);
   if (replay.stop !== undefined) return pauseAt(session, replay, run);
+  // A commit is judged offline, and that reads all files in the scope of a sweep.
+  if (plan.commit) for (const { results } of replay.passes) await leftSites(results, replay.target.tree);
   if (!run.dryRun && (!plan.verify || run.isVerified)) return writeResult(session, replay, run, audited);
   const { patches, files } = await compose(session, replay);
   reportCosts(session, audited, patches);

@@ -203,6 +203,15 @@ test("a reference's finding is the same on another line, and is not that of anot
   expect(await w.exits(2, "rename", "1.patch", "one.patch", "--commit")).toContain("matches only on line 3");
 });
 
+test.each([[[]], [["--dry-run"]]])("a sweep's files are fetched for the commit's check (%j)", async (flags) => {
+  const w = new World();
+  w.queue(["oldname(a);", "newname(a);"].map((line) => ({ ...text({ 5: line }), other: "not patched\n" })));
+  w.write("patches/lib/1.patch", `Subject: Sweep\n\nSweep: oldname -> newname\n\n${w.read("patches/lib/1.patch")}`);
+  w.commitHost();
+  await w.ok("rename", "1.patch", "one.patch", "--commit", ...flags);
+  expect(w.host("rev-list", "--count", "HEAD")).toBe(flags.length > 0 ? "1\n" : "2\n");
+});
+
 test.each(["by git", "by apply"])("a submodule that was added %s is committed with its address", async (how) => {
   const w = new World().useHash("sha1");
   w.queue([text(), text(ONE), text(TWO)], "mode: submodule\n");
