@@ -2,20 +2,21 @@
 // for deltas between unrelated files, and so takes several times as long.
 import { createHash, randomUUID } from "node:crypto";
 import fs from "node:fs";
-import { type FileHandle, open } from "node:fs/promises";
 import { endianness } from "node:os";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { createDeflate, deflateSync } from "node:zlib";
 import crc32 from "crc-32";
 import { required } from "../base/collections.js";
-import { allInOrder, nextTurn } from "../base/turn.js";
 import { objectHash } from "../base/version.js";
 import { ifExists, listFolder, move, remove } from "../system/files.js";
+import { BATCH_BYTES, PackFile } from "./pack-file.js";
 import { git } from "./run.js";
 import { putUncompressed } from "./uncompressed.js";
 
 const HEADER_BYTES = 12;
+/** The most that an object's type and size take. */
+const OBJECT_HEADER_BYTES = 10;
 const TYPES = { commit: 1, tree: 2, blob: 3 };
 /** A larger blob is never whole in memory. */
 const LARGE_BYTES = 8 << 20;
@@ -25,7 +26,6 @@ const PLAIN_BYTES = 64 << 20;
 const TINY_BYTES = 256;
 /** So much of a larger file is compressed as a trial. */
 const SAMPLE_BYTES = 1 << 16;
-const BATCH_BYTES = 1 << 20;
 /** An index has a second table for offsets from here on. */
 const FAR = 2 ** 31;
 
@@ -37,15 +37,11 @@ interface Entry {
 /** One new pack of a repository. Git sees nothing of it until `finish`. Always call `close`. */
 export class PackWriter {
   private readonly entries = new Map<string, Entry>();
-  /** What follows the `written` bytes, up to `used`. */
-  private batch = Buffer.allocUnsafe(BATCH_BYTES);
-  private used = 0;
-  private written = HEADER_BYTES;
 
   /** `known` are the ids that the repository has, which are left out. `earlier` is the size of its packs. */
   private constructor(
     private readonly draft: string,
-    private readonly file: FileHandle,
+    private readonly file: PackFile,
     private readonly known: ReadonlySet<string>,
     private readonly earlier: number,
   ) {}
@@ -59,7 +55,7 @@ export class PackWriter {
     // A name that `git gc` clears away.
     const draft = join(folder, `tmp_pack_${randomUUID()}`);
     fs.mkdirSync(folder, { recursive: true });
-    return new PackWriter(draft, await open(draft, "wx+", 0o444), known, earlier);
+    return new PackWriter(draft, await PackFile.open(draft, HEADER_BYTES), known, earlier);
   }
 
   /** Stores an object, and gives its id. */
@@ -69,13 +65,12 @@ export class PackWriter {
     const compressed = this.isWorthCompressing(data.length, data)
       ? deflateSync(data, { level: 1, chunkSize: data.length + 1024 })
       : undefined;
-    const most = (compressed ?? data).length + (data.length >> 10) + 32;
-    if (this.used + most > this.batch.length) this.writeBatch();
-    if (most > this.batch.length) this.batch = Buffer.allocUnsafe(most);
-    const { batch, used: start } = this;
-    const at = putHeader(batch, start, type, data.length);
-    this.used = compressed ? at + compressed.copy(batch, at) : putUncompressed(batch, at, data);
-    this.entries.set(id, { offset: this.written + start, crc: crc32.buf(batch.subarray(start, this.used)) });
+    const offset = this.file.size;
+    const bytes = this.file.add((compressed ?? data).length + (data.length >> 10) + 32, (into, start) => {
+      const at = putHeader(into, start, type, data.length);
+      return compressed ? at + compressed.copy(into, at) : putUncompressed(into, at, data);
+    });
+    this.entries.set(id, { offset, crc: crc32.buf(bytes) });
     return id;
   }
 
@@ -101,33 +96,24 @@ export class PackWriter {
       if (seen !== size) throw new Error(`a blob of ${size} bytes has ${seen}`);
     }
     const deflate = createDeflate({ level: this.isWorthCompressing(size, start) ? 1 : 0, chunkSize: BATCH_BYTES });
-    this.writeBatch();
-    const entry = { offset: this.written, crc: 0 };
-    const append = (bytes: Buffer): void => {
-      entry.crc = crc32.buf(bytes, entry.crc);
-      this.append(bytes);
-    };
-    append(this.batch.subarray(0, putHeader(this.batch, 0, "blob", size)));
-    await pipeline(parts, deflate, async (chunks) => {
-      for await (const chunk of chunks) append(chunk);
+    const offset = this.file.size;
+    let crc = crc32.buf(this.file.add(OBJECT_HEADER_BYTES, (into, at) => putHeader(into, at, "blob", size)));
+    await pipeline(parts, deflate, async (chunks: AsyncIterable<Buffer>) => {
+      for await (const chunk of chunks)
+        crc = crc32.buf(
+          this.file.add(chunk.length, (into, at) => at + chunk.copy(into, at)),
+          crc,
+        );
     });
     const id = hash.digest("hex");
-    // It is written by now, and the next object overwrites it.
-    if (this.has(id)) this.written = entry.offset;
-    else this.entries.set(id, entry);
+    if (this.has(id)) await this.file.cut(offset);
+    else this.entries.set(id, { offset, crc });
     return id;
   }
 
   async finish(): Promise<void> {
     if (this.entries.size === 0) return;
-    const { fd } = this.file;
-    this.writeBatch();
-    fs.ftruncateSync(fd, this.written);
-    fs.writeSync(fd, Buffer.concat([Buffer.from("PACK"), words([2, this.entries.size])]), 0, HEADER_BYTES, 0);
-    // The pack starts with the number of its objects, so it is hashed only now, while the disk takes it.
-    const [, checksum] = await allInOrder([this.file.sync(), this.checksum()]);
-    this.append(checksum);
-    fs.fsyncSync(fd);
+    const checksum = await this.file.seal(Buffer.concat([Buffer.from("PACK"), words([2, this.entries.size])]));
     await this.file.close();
     fs.writeFileSync(`${this.draft}.idx`, packIndex(this.entries, checksum), { mode: 0o444, flush: true });
     const name = join(this.draft, "..", `pack-${checksum.toString("hex")}`);
@@ -151,28 +137,7 @@ export class PackWriter {
   }
 
   private isWorthCompressing(size: number, start: Buffer): boolean {
-    return size >= TINY_BYTES && this.earlier + this.written + size > PLAIN_BYTES && mayShrink(start);
-  }
-
-  private writeBatch(): void {
-    this.append(this.batch.subarray(0, this.used));
-    this.used = 0;
-  }
-
-  private append(bytes: Buffer): void {
-    for (let at = 0; at < bytes.length; )
-      at += fs.writeSync(this.file.fd, bytes, at, bytes.length - at, this.written + at);
-    this.written += bytes.length;
-  }
-
-  private async checksum(): Promise<Buffer> {
-    const hash = createHash("sha1");
-    for (let at = 0; ; await nextTurn()) {
-      const length = fs.readSync(this.file.fd, this.batch, 0, BATCH_BYTES, at);
-      if (length === 0) return hash.digest();
-      hash.update(this.batch.subarray(0, length));
-      at += length;
-    }
+    return size >= TINY_BYTES && this.earlier + this.file.size + size > PLAIN_BYTES && mayShrink(start);
   }
 }
 

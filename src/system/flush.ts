@@ -2,10 +2,8 @@
 import fs from "node:fs";
 import { open } from "node:fs/promises";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { execa } from "execa";
 import pLimit from "p-limit";
-import { allInOrder } from "../base/turn.js";
 import { errnoOf, ifExists, ifPossible } from "./files.js";
 import { findProgram } from "./programs.js";
 
@@ -13,8 +11,8 @@ import { findProgram } from "./programs.js";
 const MOST_ONE_BY_ONE = 500;
 /** A disk takes about this much in the time that one file's own flush needs. */
 const BYTES_PER_FLUSH = 1 << 17;
-/** Each flush writes the folders that are being filled once more. */
-const PAUSE_MS = 50;
+/** Files are made at half the speed during a flush, so only a long write gains by one. */
+const PAUSE_MS = 500;
 /** A file system gives flushes that wait together one write to the disk. */
 const AT_ONCE = 16;
 /** Other errors say that the file is gone, or is of a kind that cannot be flushed there, as a folder is on Windows. */
@@ -34,25 +32,29 @@ export async function flush(paths: Paths, places: readonly string[] = []): Promi
 
 /**
  * The same for what `write` writes, which is about `count` files. Where they are many, the disk takes them, and whatever
- * other programs have left for it, while more are written.
+ * other programs have left for it, while `write` is at work. That can say when it leaves the disk idle.
  */
 export async function writeAndFlush(
-  write: () => Promise<void>,
+  write: (onIdle: () => void) => Promise<void>,
   { count, paths, places }: { count: number; paths: () => Paths; places: () => readonly string[] },
 ): Promise<void> {
-  if (count <= MOST_ONE_BY_ONE) return write().then(() => flush(paths(), places()));
-  const done = new AbortController();
-  // Linux reports a failed write to one flush only, so each of them must succeed.
-  const meanwhile = async (): Promise<boolean> => {
-    for (;;) {
-      await sleep(PAUSE_MS, undefined, { signal: done.signal }).catch(() => undefined);
-      if (done.signal.aborted) return true;
-      if (!(await flushFileSystems(places().filter((place) => fs.existsSync(place))))) return false;
-    }
+  if (count <= MOST_ONE_BY_ONE) return write(() => undefined).then(() => flush(paths(), places()));
+  const flushes: Promise<boolean>[] = [];
+  let running = 0;
+  const begin = (): void => {
+    running++;
+    flushes.push(flushFileSystems(places().filter((place) => fs.existsSync(place))).finally(() => running--));
   };
-  const written = write().finally(() => done.abort());
-  const flushes = await allInOrder([written.then(() => flushFileSystems(places())), meanwhile()]);
-  if (flushes.includes(false)) await flushEach(paths());
+  const timer = setInterval(() => running === 0 && begin(), PAUSE_MS);
+  try {
+    await write(begin);
+    begin();
+  } finally {
+    clearInterval(timer);
+    await Promise.allSettled(flushes);
+  }
+  // Linux reports a failed write to one flush only, so each of them must succeed.
+  if ((await Promise.all(flushes)).includes(false)) await flushEach(paths());
 }
 
 /** How many bytes all programs have written that Linux has not yet given to a disk. */

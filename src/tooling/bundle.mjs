@@ -5,6 +5,7 @@ import { chmodSync, copyFileSync, readdirSync, readFileSync, rmSync, writeFileSy
 import { join, relative, sep } from "node:path";
 import { build } from "esbuild";
 import { licenseNotices } from "./licenses.mjs";
+import { toCommonJs } from "./to-commonjs.mjs";
 
 const outdir = process.argv[2] ?? "dist/bin";
 const COMPACT = { minifyWhitespace: true, lineLimit: 120 };
@@ -99,12 +100,9 @@ const { metafile } = await build({
   legalComments: "none",
   logLevel: "warning",
   define: { "process.env.NODE_ENV": '"production"', PATCHQ_BUILD: JSON.stringify(sourceHash()) },
-  // Bundled CommonJS packages call `require` for Node's own modules.
-  banner: {
-    js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
-  },
   plugins: [withoutDevtools, withoutOldBuffers, fewFiles, yamlApart],
 });
+await toCommonJs(outdir, metafile.outputs);
 const yaml = await build({
   entryPoints: ["yaml"],
   ...COMPACT,

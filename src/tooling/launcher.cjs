@@ -8,4 +8,4 @@ if (Number.parseInt(process.versions.node, 10) < 20) {
 const modules = require("node:module");
 if (modules.enableCompileCache) modules.enableCompileCache();
 
-import("./cli.mjs");
+require("./cli.cjs");

@@ -34,7 +34,7 @@ export function writeDurably(
   project: Project,
   files: readonly FileWrite[],
   moved: { workingCopy: WorkingCopy; diff: TreeDiff } | undefined,
-  write: () => Promise<void>,
+  write: (onIdle: () => void) => Promise<void>,
 ): Promise<void> {
   const start = Date.now();
   const { workingCopy, diff } = moved ?? {};

@@ -77,8 +77,8 @@ export async function perform(
   await flushJournalFolder(project);
   const workingCopy = checkout && workingCopyFor(project, tree, checkout);
   const moved = workingCopy && { workingCopy, diff: diff ?? (await checkoutDiff(workingCopy, checkout)) };
-  await writeDurably(project, files, moved, async () => {
-    if (checkout && moved) await checkOut(moved.workingCopy, checkout, moved.diff);
+  await writeDurably(project, files, moved, async (onIdle) => {
+    if (checkout && moved) await checkOut(moved.workingCopy, checkout, moved.diff, onIdle);
     for (const file of files) writeFile(project, file);
   });
   remove(project.path(JOURNAL));
@@ -86,12 +86,15 @@ export async function perform(
   await flushJournalFolder(project).catch(() => undefined);
 }
 
-function checkOut(workingCopy: WorkingCopy, checkout: Checkout, diff: TreeDiff): Promise<void> {
+function checkOut(workingCopy: WorkingCopy, checkout: Checkout, diff: TreeDiff, onIdle: () => void): Promise<void> {
   const { from, to, unpacked } = checkout;
   const write = (): Promise<void> => workingCopy.checkOut(checkout, diff);
   if (!unpacked) return write();
   const written = diff.files.flatMap(({ path, after }) => (after ? [path] : []));
-  return checkOutUnpacked(workingCopy.worktree, { from: from?.root, to: to?.root, written }, unpacked, write);
+  return checkOutUnpacked(workingCopy.worktree, { from: from?.root, to: to?.root, written }, unpacked, {
+    write,
+    onIdle,
+  });
 }
 
 function writeFile(project: Project, { path, after }: FileWrite): void {

@@ -11,12 +11,12 @@ import type { TreeChange, Unpacked } from "./source.js";
 /** The inputs and outputs of autotools, which are all made from one another. */
 const AUTOTOOLS = /^(configure(\.ac)?|stamp-h\d*)$|\.(am|m4|in|hin)$/;
 
-/** Runs `write`, which changes the files of a tree, and adds the rest. Safe to repeat. */
+/** Runs `write`, which changes the files of a tree, and adds the rest. After `onIdle` it mostly reads. Safe to repeat. */
 export async function checkOutUnpacked(
   worktree: Worktree,
   change: TreeChange,
   folders: Unpacked,
-  write: () => Promise<void>,
+  { write, onIdle }: { write: () => Promise<void>; onIdle: () => void },
 ): Promise<void> {
   const { to, written } = change;
   const foldersOf = (side: keyof Unpacked): Bytes[] => folders[side].filter((path) => !unsafeReason(path));
@@ -27,7 +27,7 @@ export async function checkOutUnpacked(
     foldersOf("from").filter((path) => (!wanted.has(path) || files.has(path)) && disk.stat(path)?.isDirectory()),
   );
   await write();
-  if (to && written.length > 0) await setOneTime(worktree, change);
+  if (to && written.length > 0) await setOneTime(worktree, change, onIdle);
   const after = new Folder(worktree.folder);
   for (const path of wanted) {
     if (after.blocker(path) === undefined && !after.stat(path))
@@ -44,12 +44,13 @@ export function filesToTouch({ from, to, written }: TreeChange, all: readonly By
 }
 
 /** Git then hashes each of these files again. Only that tells an edit which was made meanwhile from the new time. */
-async function setOneTime(worktree: Worktree, change: TreeChange): Promise<void> {
+async function setOneTime(worktree: Worktree, change: TreeChange, onIdle: () => void): Promise<void> {
   const paths = filesToTouch(change, change.from ? await worktree.list(["--cached"]) : change.written);
   const disk = new Folder(worktree.folder);
   const now = Date.now() / 1000;
   for (const path of paths)
     if (disk.blocker(path) === undefined) ifPossible(() => fs.lutimesSync(pathIn(worktree.folder, path), now, now));
+  onIdle();
   await worktree.git(["update-index", "-q", "--refresh"], { allow: [1, 128], writes: true });
 }
 

@@ -21,10 +21,10 @@ test("the built library rebases a queue and throws errors that can be told apart
 test("the bundle holds each module once, with source maps and no compiled code", () => {
   const folder = dirname(BIN);
   const files = fs.readdirSync(folder);
-  expect(files.filter((file) => !/\.(mjs|mjs\.map|c?js|json|txt)$/.test(file))).toEqual([]);
+  expect(files.filter((file) => !/\.([cm]?js|[cm]js\.map|json|txt)$/.test(file))).toEqual([]);
   const sources = files
-    .filter((file) => file.endsWith(".mjs"))
-    .flatMap((file) => JSON.parse(fs.readFileSync(join(folder, `${file}.map`), "utf8")).sources);
+    .filter((file) => file.endsWith(".map"))
+    .flatMap((file) => JSON.parse(fs.readFileSync(join(folder, file), "utf8")).sources);
   expect(sources).toContainEqual(expect.stringMatching(/src\/base\/error\.ts$/));
   expect(sources.length).toBe(new Set(sources).size);
 });
