@@ -2,20 +2,10 @@
 
 import { posix } from "node:path";
 import type { Bytes } from "../base/bytes.js";
-import { groupBy, required } from "../base/collections.js";
 import type { LineList } from "../base/lines.js";
 import { diffLines } from "../patch/diff.js";
 import { trimSpace } from "../patch/mail.js";
-import {
-  hasWholeWord,
-  LETTER,
-  longestWord,
-  MOST_SOUGHT_SINGLY,
-  tally,
-  wordScanner,
-  wordsAmong,
-  wordsOf,
-} from "./tokens.js";
+import { hasWholeWord, LETTER, tally, wordsOf } from "./tokens.js";
 
 /** Words joined into one name: a package, a namespace, a header's path or a version. */
 const JOINED = `${LETTER}+(?:(?:[./-]|::)${LETTER}+)*`;
@@ -53,25 +43,6 @@ export function namesIn(line: Bytes): Bytes[] {
 
 export function partsOf(name: Bytes): number {
   return wordsOf(name).length;
-}
-
-/** Makes the search for some names in any text. A name is found where no letter stands beside it. */
-export function nameFinder(names: Iterable<Bytes>): (data: Bytes) => Bytes[] {
-  const byWord = groupBy(names, longestWord);
-  const words = [...byWord.keys()];
-  const among = (found: Set<Bytes>, data: Bytes, mayBeThere: (name: Bytes) => boolean = () => true): Bytes[] =>
-    [...found].flatMap(
-      (word) =>
-        byWord.get(word)?.filter((name) => name === word || (mayBeThere(name) && hasWholeWord(data, name))) ?? [],
-    );
-  if (words.length <= MOST_SOUGHT_SINGLY) return (data) => among(wordsAmong(words, data), data);
-  // Many names share their longest word, such as a namespace. The same pass shows which have all their other words too.
-  const parts = new Map([...byWord.values()].flat().map((name) => [name, wordsOf(name)]));
-  const scan = wordScanner([...new Set([...parts.values()].flat())]);
-  return (data) => {
-    const found = scan(data);
-    return among(found, data, (name) => required(parts.get(name)).every((word) => found.has(word)));
-  };
 }
 
 /** What stands before a name that is being used, where another word would be its type. */

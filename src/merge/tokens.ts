@@ -1,5 +1,5 @@
 import { type Bytes, withoutSpace } from "../base/bytes.js";
-import { once } from "../base/collections.js";
+import { groupBy, once } from "../base/collections.js";
 import type { Range } from "../patch/model.js";
 
 /** A word or one mark of punctuation, and where it lies. White space is never a token. */
@@ -16,7 +16,7 @@ const WORD = new RegExp(`${LETTER}+`, "g");
 const HAS_LETTER = new RegExp(LETTER);
 const LETTERS = Uint8Array.from({ length: 256 }, (_, byte) => Number(HAS_LETTER.test(String.fromCharCode(byte))));
 /** A search for one word is about this many times as fast as a pass over all words. */
-export const MOST_SOUGHT_SINGLY = 32;
+const MOST_SOUGHT_SINGLY = 32;
 
 export function tokenize(data: Bytes): Token[] {
   let end = 0;
@@ -45,14 +45,16 @@ export function countWords(data: Bytes, most: number): number {
 
 /** Those of some words that a text has. */
 export function wordsAmong(words: readonly Bytes[], data: Bytes): Set<Bytes> {
-  if (words.length <= MOST_SOUGHT_SINGLY) return new Set(words.filter((word) => hasWholeWord(data, word)));
-  return wordScanner(words)(data);
+  return new Set(nameFinder(words)(data));
 }
 
-/** Finds some words in one pass over any text, in the text's order. A word is cut out only if its hash is among theirs. */
-export function wordScanner(words: readonly Bytes[]): (data: Bytes) => Set<Bytes> {
-  const sought = new Set(words);
-  const isSought = new Uint8Array(64 << (32 - Math.clz32(Math.min(words.length, 1 << 16))));
+/** Makes the search for some names in any text. A name ends in a word, and is found where no letter stands beside it. */
+export function nameFinder(given: Iterable<Bytes>): (data: Bytes) => Bytes[] {
+  const names = [...new Set(given)];
+  if (names.length <= MOST_SOUGHT_SINGLY) return (data) => names.filter((name) => hasWholeWord(data, name));
+  // One pass over the text's words. A word is cut out only if its hash is that of a name's last word, which few names share.
+  const byLastWord = groupBy(names, (name) => wordsOf(name).at(-1) ?? "");
+  const isSought = new Uint8Array(64 << (32 - Math.clz32(Math.min(names.length, 1 << 16))));
   const scan = (data: Bytes, take: (bucket: number, start: number, end: number) => void): void => {
     for (let at = 0, start = 0, hash = 0; at <= data.length; at++) {
       const byte = at < data.length ? data.charCodeAt(at) : 0;
@@ -64,13 +66,15 @@ export function wordScanner(words: readonly Bytes[]): (data: Bytes) => Set<Bytes
       }
     }
   };
-  scan(words.join(" "), (bucket) => isSought.fill(1, bucket, bucket + 1));
+  scan([...byLastWord.keys()].join(" "), (bucket) => isSought.fill(1, bucket, bucket + 1));
   return (data) => {
     const found = new Set<Bytes>();
     scan(data, (bucket, start, end) => {
-      if (isSought[bucket] === 1 && sought.has(data.slice(start, end))) found.add(data.slice(start, end));
+      if (isSought[bucket] !== 1) return;
+      for (const name of byLastWord.get(data.slice(start, end)) ?? [])
+        if (data.endsWith(name, end) && !isLetterAt(data, end - name.length - 1)) found.add(name);
     });
-    return found;
+    return [...found];
   };
 }
 

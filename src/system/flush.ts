@@ -8,7 +8,9 @@ import { errnoOf, ifExists, ifPossible } from "./files.js";
 import { findProgram } from "./programs.js";
 
 /** Flushing a whole file system is about ten times as quick for each file, but it also waits for other programs' writes. */
-const MOST_ONE_BY_ONE = 500;
+const MOST_ONE_BY_ONE = 100;
+/** So many are flushed with their file system, whatever else waits there. */
+const MANY = 500;
 /** A disk takes about this much in the time that one file's own flush needs. */
 const BYTES_PER_FLUSH = 1 << 17;
 /** Files are made at half the speed during a flush, so only a long write gains by one. */
@@ -38,7 +40,7 @@ export async function writeAndFlush(
   write: (onIdle: () => void) => Promise<void>,
   { count, paths, places }: { count: number; paths: () => Paths; places: () => readonly string[] },
 ): Promise<void> {
-  if (count <= MOST_ONE_BY_ONE) return write(() => undefined).then(() => flush(paths(), places()));
+  if (count <= MANY) return write(() => undefined).then(() => flush(paths(), places()));
   const flushes: Promise<boolean>[] = [];
   let running = 0;
   const begin = (): void => {

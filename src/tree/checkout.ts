@@ -3,6 +3,7 @@ import { required } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { listPaths } from "../base/paths.js";
 import { shellWord } from "../base/text.js";
+import { allInOrder } from "../base/turn.js";
 import { revParse, unfinishedOperation } from "../git/repository.js";
 import type { TreeDiff } from "../git/worktree.js";
 import { recordCommand } from "../manifest/hints.js";
@@ -21,7 +22,7 @@ import type { Checkout, TreeState } from "../working-copy/model.js";
 import { checkoutDiff, positionWithEdits } from "../working-copy/moves.js";
 import { asDestination } from "../working-copy/on-disk.js";
 import { storedByUser, userFilesOf } from "../working-copy/user-git.js";
-import { fillTree, requireLfsContent } from "./lfs-files.js";
+import { fillTree, requireLfsContent, usesLfs } from "./lfs-files.js";
 import { onlyStaged } from "./staged.js";
 
 interface PlannedCheckout {
@@ -144,9 +145,11 @@ export async function commitCheckout(
   isPartial = false,
 ): Promise<void> {
   if (planned && isPartial) await session.workingCopy.notePartial(true);
-  await commit(session.project, { tree: session.name, files, move: planned?.checkout }, planned?.diff);
-  if (!planned) return;
-  const { to } = planned.checkout;
-  if (to) await fillTree(session, to.root, to.content);
-  if (!isPartial) await session.workingCopy.notePartial(false);
+  const to = planned?.checkout.to;
+  const [, needsFilling] = await allInOrder([
+    commit(session.project, { tree: session.name, files, move: planned?.checkout }, planned?.diff),
+    to && usesLfs(session, to.root),
+  ]);
+  if (to && needsFilling) await fillTree(session, to.root, to.content);
+  if (planned && !isPartial) await session.workingCopy.notePartial(false);
 }

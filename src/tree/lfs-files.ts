@@ -51,6 +51,12 @@ export function requireFilled({ warnings }: Session): void {
   throw new PatchqError("fetch-failed", left.message, { hint });
 }
 
+/** Whether upstream has rules for Git LFS. The first answer for a commit walks its whole tree. */
+export async function usesLfs({ upstream }: Session, root: string): Promise<boolean> {
+  const { rules, files } = await lfsFilesOf(upstream, root, upstream.loaded(root));
+  return rules !== undefined || files.length > 0;
+}
+
 /** `content` is the commit that the tree has; by default, the applied queue. */
 export async function fillTree(session: Session, root: string, content?: string): Promise<void> {
   const { workingCopy } = session;

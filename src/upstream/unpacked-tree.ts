@@ -47,9 +47,12 @@ export function filesToTouch({ from, to, written }: TreeChange, all: readonly By
 async function setOneTime(worktree: Worktree, change: TreeChange, onIdle: () => void): Promise<void> {
   const paths = filesToTouch(change, change.from ? await worktree.list(["--cached"]) : change.written);
   const disk = new Folder(worktree.folder);
+  // Git has just seen to it that no symlink lies on the way to these.
+  const written = new Set(change.written);
   const now = Date.now() / 1000;
   for (const path of paths)
-    if (disk.blocker(path) === undefined) ifPossible(() => fs.lutimesSync(pathIn(worktree.folder, path), now, now));
+    if (written.has(path) || disk.blocker(path) === undefined)
+      ifPossible(() => fs.lutimesSync(pathIn(worktree.folder, path), now, now));
   onIdle();
   await worktree.git(["update-index", "-q", "--refresh"], { allow: [1, 128], writes: true });
 }

@@ -1,7 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { nameFinder } from "../../src/merge/code-names.js";
-import { hasWholeWord } from "../../src/merge/tokens.js";
+import { hasWholeWord, nameFinder } from "../../src/merge/tokens.js";
 
 const word = fc.nat(150).map((n) => `w${"_\xe9"[n % 2]}${n}`);
 const name = fc
