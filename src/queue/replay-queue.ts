@@ -2,18 +2,15 @@ import type { Bytes } from "../base/bytes.js";
 import { required } from "../base/collections.js";
 import { needsPerson } from "../base/status.js";
 import { versionId } from "../base/version.js";
-import { withVerdicts } from "../cache/verdicts.js";
 import { samePlace } from "../manifest/pin.js";
 import type { TreeEntry } from "../objects/model.js";
 import { writesOf } from "../replay/files.js";
 import type { AppliedPatch, PatchResult } from "../replay/model.js";
-import { rebaseQueue } from "../replay/rebase-queue.js";
 import type { Session } from "../session/session.js";
 import type { TodoEntry } from "../state/plan.js";
 import type { Revision } from "../upstream/source.js";
 import { applyAlike } from "./look-alikes.js";
 import { applyOptionsOf, warnOfPatch, warnOfSweepHeaders } from "./patch-warnings.js";
-import { resolverOf } from "./resolver.js";
 
 /** What comes of the patches of some variants. */
 export interface QueueResult {
@@ -61,30 +58,6 @@ export function todoOf({ manifest }: Session, { results }: Pick<QueueResult, "re
   });
 }
 
-/** Merges patches from a base onto a target. `apply` and `check` use no recorded resolutions, so that every machine agrees. */
-export function rebaseOnto(
-  session: Session,
-  patches: readonly AppliedPatch[],
-  base: Revision,
-  target: Revision,
-  remembers: boolean,
-): Promise<PatchResult[]> {
-  const isBump = base.commit.id !== target.commit.id && session.upstream.hasHistory(base, target);
-  const inputs = {
-    base: base.tree,
-    target: target.tree,
-    history: isBump ? session.upstream.history(base, target) : undefined,
-    targetCommit: isBump ? target.commit : undefined,
-    resolver: remembers ? resolverOf(session, patches, { base, target }) : undefined,
-    recorded: remembers ? session.resolutions : undefined,
-    progress: session.options.progress,
-  };
-  if (!isBump || !remembers) return rebaseQueue(patches, inputs);
-  return withVerdicts(session.upstream.cache, base.commit.id, (verdicts) =>
-    rebaseQueue(patches, { ...inputs, verdicts }),
-  );
-}
-
 /** The queue at the manifest's pin: applied on its base and, if the pin differs, merged from there. */
 export async function replayAtPin(
   session: Session,
@@ -96,6 +69,7 @@ export async function replayAtPin(
   const isStale = !samePlace(session.base, manifest.pin) && manifest.patches.length > 0;
   const atBase = await applyQueueAt(session, isStale ? undefined : target, variants);
   if (atBase.failsAtBase || !isStale) return { ...atBase, target };
+  const { rebaseOnto } = await import("./rebase-onto.js");
   return { ...atBase, target, results: await rebaseOnto(session, todoOf(session, atBase), atBase.base, target, false) };
 }
 

@@ -8,7 +8,7 @@ import { licenseNotices } from "./licenses.mjs";
 import { toCommonJs } from "./to-commonjs.mjs";
 
 const outdir = process.argv[2] ?? "dist/bin";
-const COMPACT = { minifyWhitespace: true, lineLimit: 120 };
+const COMPACT = { minifyWhitespace: true, minifySyntax: true, lineLimit: 120 };
 
 /** Ink imports this package only for debugging, and it is not installed. */
 const withoutDevtools = {
@@ -50,9 +50,9 @@ const START = [
 
 /** These reach nearly all that a command needs once it has work. */
 const WORK = ["commands/bump/drift", "sequencer/change-queue", "tree/apply-tree"];
-/** What may be loaded when there is none, as by `status` of a tree that has not changed, and `apply`, which needs a part. */
+/** What may be loaded when there is none, as by `status` of a tree that has not changed, and `apply` and `init`, which need a part. */
 const LIGHT =
-  /^src\/(cli\/|render\/|(commands\/(apply|status|cache)|git\/worktree|working-copy\/modes|tree\/apply-tree)\.js)/;
+  /^src\/(cli\/|render\/|(commands\/(apply|status|cache|init\/init)|archive\/store|git\/worktree|working-copy\/modes|tree\/apply-tree)\.js)/;
 
 /**
  * esbuild gives a file to each group of modules that the same `import()`s reach, and Node takes longer to open a file
