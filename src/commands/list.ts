@@ -10,7 +10,7 @@ import type { Hunk } from "../patch/model.js";
 import { cvesOf } from "../patch/tags.js";
 import type { Problem } from "../report/schema.js";
 import { type ManyOptions, reading } from "../session/access.js";
-import { chooseTrees, peekManifest, projectOf } from "../session/trees.js";
+import { chooseTrees, peekManifest, projectOf, readOthersOnce } from "../session/trees.js";
 
 export interface PatchSummary {
   file: string;
@@ -44,6 +44,7 @@ export async function list(options: ManyOptions = {}): Promise<Listing> {
   const project = projectOf(options);
   const names = chooseTrees(project, options.names, options);
   const manifests = project.names();
+  readOthersOnce(project);
   const listOne = async (name: string): Promise<Listing["trees"][number]> => {
     try {
       const manifest = peekManifest(project, name);

@@ -17,6 +17,7 @@ import type { Problem, TreeReport } from "../report/schema.js";
 import { lockedIfPossible, reading } from "../session/access.js";
 import type { Options } from "../session/options.js";
 import type { Session } from "../session/session.js";
+import { readOthersOnce } from "../session/trees.js";
 import { readPause } from "../state/pause.js";
 import { areOlder, readStamp, type Stamp, type StampKind, signatures, writeStamp } from "../state/stamp.js";
 import { mayLock, withProjectLock } from "../transaction/lock.js";
@@ -64,6 +65,7 @@ export interface StatusStamp {
 /** Looks at one tree, and leaves stamps for the next time. */
 export function treeStatus(project: Project, name: string, options: Options): Promise<TreeStatus> {
   const start = Date.now();
+  readOthersOnce(project);
   return reading(project, name, options, async (session) => {
     const known = options.variant ? undefined : await readStamp<QueueStamp>(project, name, "queue");
     // A queue that changed after the session read it is not the one that the stamp is about.

@@ -8,7 +8,7 @@ import { mayLock, withProjectLock } from "../transaction/lock.js";
 import type { Options } from "./options.js";
 import { repairingCache } from "./repair-cache.js";
 import { Session } from "./session.js";
-import { chooseTree, chooseTrees, peekManifest, projectOf } from "./trees.js";
+import { chooseTree, chooseTrees, peekManifest, projectOf, readOthersOnce } from "./trees.js";
 
 type Work<T> = (session: Session) => Promise<T>;
 
@@ -63,6 +63,7 @@ export interface ManyOptions extends Options {
 export function readingEach(options: ManyOptions, work: Work<TreeReport>): Promise<TreeReport[]> {
   const project = projectOf(options);
   const names = chooseTrees(project, options.names, options);
+  readOthersOnce(project);
   const servers = new Servers(options.jobs ?? DEFAULT_JOBS);
   return mapWithProgress(options.progress, `Checking ${names.length} trees`, names, (name) => {
     const run = (): Promise<TreeReport> => orError(project, name, reading(project, name, options, work));

@@ -84,6 +84,5 @@ export function requireOwnSeries(project: Project, manifest: Manifest): void {
 }
 
 export function otherManifests(project: Project, { name }: Manifest, files?: ProjectFiles): Manifest[] {
-  const others = project.names().filter((other) => other !== name);
-  return soundManifests(project, others, files);
+  return soundManifests(project, undefined, files).filter((other) => other.name !== name);
 }

@@ -2,6 +2,7 @@ import fs from "node:fs";
 import { posix, resolve } from "node:path";
 import { closest } from "fastest-levenshtein";
 import type { Bytes } from "../base/bytes.js";
+import { once } from "../base/collections.js";
 import { PatchqError } from "../base/error.js";
 import { LIMITS } from "../base/limits.js";
 import { foldersAbove, isWithin } from "../base/paths.js";
@@ -19,6 +20,18 @@ import { isInShard, shardOf } from "../report/shards.js";
 import { sourceOf } from "../state/merging.js";
 import type { Options } from "./options.js";
 
+const readOnce = new WeakMap<Project, { names(): string[]; sound(): Manifest[] }>();
+
+/**
+ * For a command that goes through many trees and writes no manifest. Each tree looks at all the others, which are from
+ * now on read only once. A tree's own manifest is still read when it is opened.
+ */
+export function readOthersOnce(project: Project): void {
+  if (readOnce.has(project)) return;
+  const names = once(() => project.names());
+  readOnce.set(project, { names, sound: once(() => soundManifests(project, names())) });
+}
+
 /** `listed` are the project's trees, from a caller that has them: listing them reads every manifest. */
 export function loadManifest(project: Project, name: string, listed?: readonly string[]): Manifest {
   return readManifest(sourceOf(project, name), name, listed);
@@ -31,7 +44,7 @@ export function peekManifest(project: Project, name: string): Manifest {
 }
 
 export function readManifest(from: QueueSource, name: string, listed?: readonly string[]): Manifest {
-  const names = listed ?? from.project.names();
+  const names = listed ?? readOnce.get(from.project)?.names() ?? from.project.names();
   const [usual, short] = [`manifests/${name}.yaml`, `manifests/${name}.yml`];
   const read = (file: string): Bytes | undefined =>
     names.includes(name) || from.files.has(file) ? readFrom(from, file, LIMITS.manifestBytes) : undefined;
@@ -169,7 +182,10 @@ export function treeHolding(project: Project, path: string): Manifest | undefine
 }
 
 /** A broken manifest is left out, and reported when its own tree is asked for. `files` stand in for the disk's. */
-export function soundManifests(project: Project, names = project.names(), files?: ProjectFiles): Manifest[] {
+export function soundManifests(project: Project, given?: string[], files?: ProjectFiles): Manifest[] {
+  const known = given || files?.size ? undefined : readOnce.get(project);
+  if (known) return known.sound();
+  const names = given ?? project.names();
   return names.flatMap((name) => {
     try {
       return [files?.size ? readManifest({ project, files }, name, names) : loadManifest(project, name, names)];

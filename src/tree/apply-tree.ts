@@ -9,7 +9,7 @@ import type { TreeReport } from "../report/schema.js";
 import { inTurn, writing } from "../session/access.js";
 import type { Options } from "../session/options.js";
 import type { Session } from "../session/session.js";
-import { chooseTrees, projectOf } from "../session/trees.js";
+import { chooseTrees, projectOf, readOthersOnce } from "../session/trees.js";
 import { logged } from "../state/log.js";
 import type { Snapshot } from "../state/snapshot.js";
 import { isCheckedOut } from "../working-copy/supply.js";
@@ -37,6 +37,7 @@ export const VERIFYING = "PATCHQ_VERIFYING";
 
 export async function applyTrees(options: ApplyOptions): Promise<TreeReport[]> {
   const project = projectOf(options);
+  readOthersOnce(project);
   return inTurn(project, chooseTrees(project, options.names, options), (name) =>
     writing(project, name, { ...options, variant: options.variant ?? [] }, async (session) => {
       // A pause is when `git blame` is most wanted, and its tree must stay as it is.

@@ -1,0 +1,26 @@
+import fs from "node:fs";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { text, World } from "../support/world.js";
+
+test("a command on all trees reads each manifest as often among five trees as among two", async () => {
+  const w = new World();
+  w.queue([text(), text({ 5: "five" })]);
+  const stat = vi.spyOn(fs, "statSync");
+  onTestFinished(() => stat.mockRestore());
+  const looksWith = async (...names: string[]) => {
+    for (const name of names) {
+      w.write(`manifests/${name}.yaml`, w.read("manifests/lib.yaml"));
+      w.write(`patches/${name}/1.patch`, w.read("patches/lib/1.patch"));
+    }
+    const looks = {};
+    for (const command of ["apply", "status", "list", "check", "drift"]) {
+      stat.mockClear();
+      await w.ok(command);
+      looks[command] = stat.mock.calls.filter(([path]) => String(path).endsWith(`manifests/${names[0]}.yaml`)).length;
+    }
+    return looks;
+  };
+  const few = await looksWith("a");
+  expect(few.apply).toBeGreaterThan(0);
+  expect(await looksWith("b", "c", "d")).toEqual(few);
+});
