@@ -10,14 +10,10 @@ export async function proxyAgent(
 ): Promise<Agent | undefined> {
   const proxy = proxyFor(url, process.env, route);
   if (!proxy) return undefined;
-  if (proxy.protocol.startsWith("socks")) {
-    const { SocksProxyAgent } = await import("socks-proxy-agent");
-    // It takes no signal. Its own limit closes the socket just after the request has given up.
-    return new SocksProxyAgent(proxy, { timeout: (seconds + 1) * 1000 });
-  }
-  return url.protocol === "https:"
-    ? new (await import("https-proxy-agent")).HttpsProxyAgent(proxy, options)
-    : new (await import("http-proxy-agent")).HttpProxyAgent(proxy, options);
+  const { HttpProxyAgent, HttpsProxyAgent, SocksProxyAgent } = await import("./proxy-agents.js");
+  // It takes no signal. Its own limit closes the socket just after the request has given up.
+  if (proxy.protocol.startsWith("socks")) return new SocksProxyAgent(proxy, { timeout: (seconds + 1) * 1000 });
+  return url.protocol === "https:" ? new HttpsProxyAgent(proxy, options) : new HttpProxyAgent(proxy, options);
 }
 
 export function proxyFor(url: URL, env: NodeJS.ProcessEnv, route?: Route): URL | undefined {

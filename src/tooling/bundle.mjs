@@ -10,24 +10,17 @@ import { toCommonJs } from "./to-commonjs.mjs";
 const outdir = process.argv[2] ?? "dist/bin";
 const COMPACT = { minifyWhitespace: true, minifySyntax: true, lineLimit: 120 };
 
-/** Ink imports this package only for debugging, and it is not installed. */
-const withoutDevtools = {
-  name: "without-devtools",
-  setup(bundler) {
-    bundler.onResolve({ filter: /^react-devtools-core$/ }, ({ path }) => ({ path, namespace: "empty" }));
-    bundler.onLoad({ filter: /./, namespace: "empty" }, () => ({ contents: "export default {};" }));
-  },
-};
+/** A plugin that replaces some text in the files of a package. */
+function replacing(filter, old, next) {
+  const load = ({ path }) => ({ contents: readFileSync(path, "utf8").replaceAll(old, next) });
+  return { name: `without ${old}`, setup: (bundler) => bundler.onLoad({ filter }, load) };
+}
+
+/** With DEV=true in the environment, Ink would load a debugger, which is not installed. */
+const withoutDevtools = replacing(/node_modules[/\\]ink[/\\]build[/\\].*\.js$/, "isDev()", "false");
 
 /** Outside node_modules, Node prints a warning at `new Buffer`. This package gives it only sizes. */
-const withoutOldBuffers = {
-  name: "without-old-buffers",
-  setup(bundler) {
-    bundler.onLoad({ filter: /node_modules[/\\]seek-bzip[/\\].*\.js$/ }, ({ path }) => ({
-      contents: readFileSync(path, "utf8").replaceAll("new Buffer(", "Buffer.alloc("),
-    }));
-  },
-};
+const withoutOldBuffers = replacing(/node_modules[/\\]seek-bzip[/\\].*\.js$/, "new Buffer(", "Buffer.alloc(");
 
 /** The YAML parser is a file of its own, so that code which every command loads can `require` it on demand. */
 const yamlApart = {
@@ -102,6 +95,9 @@ const { metafile } = await build({
   define: { "process.env.NODE_ENV": '"production"', PATCHQ_BUILD: JSON.stringify(sourceHash()) },
   plugins: [withoutDevtools, withoutOldBuffers, fewFiles, yamlApart],
 });
+for (const { entryPoint } of Object.values(metafile.outputs))
+  if (metafile.inputs[entryPoint]?.format === "cjs")
+    throw new Error(`an import() of ${entryPoint} would give none of its names; import it in a module, and load that`);
 await toCommonJs(outdir, metafile.outputs);
 const yaml = await build({
   entryPoints: ["yaml"],

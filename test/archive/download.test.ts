@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer, type RequestListener, type Server } from "node:http";
 import { createServer as createTlsServer } from "node:https";
-import { type AddressInfo, connect } from "node:net";
+import { type AddressInfo, connect, createServer as createSocketServer } from "node:net";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { gzipSync } from "node:zlib";
@@ -13,8 +13,10 @@ import { parseNetrc } from "../../src/archive/netrc.js";
 import { proxyFor } from "../../src/archive/proxy.js";
 import { npmSettings } from "../../src/upstream/registries/npm-settings.js";
 import { serveSilence } from "../safety/server.js";
+import { start } from "../safety/support.js";
 import { scratch } from "../support/git.js";
 import { lacks } from "../support/programs.js";
+import { World } from "../support/world.js";
 
 const BODY = gzipSync("release\n".repeat(100));
 const SHA256 = createHash("sha256").update(BODY).digest("hex");
@@ -134,6 +136,26 @@ test("asks HTTPS_PROXY for a tunnel, and reports its refusal", async () => {
   vi.stubEnv("HTTPS_PROXY", `http://${proxy.host}`);
   expect(await failure(`https://${host}/a`)).toMatch(/^fetch-failed.*407/);
   expect(tunnels).toEqual([host]);
+});
+
+test.each([
+  ["http", "http", "GET "],
+  ["https", "http", "CONNECT "],
+  ["http", "socks5", "\x05"],
+])("the built command asks for an %s address through a proxy that speaks %s", async (scheme, kind, opening) => {
+  const { host } = await serve((_, response) => response.end());
+  const heard: string[] = [];
+  const proxy = createSocketServer((socket) =>
+    socket.once("data", (data) => {
+      heard.push(data.toString("latin1", 0, opening.length));
+      socket.end("HTTP/1.1 403 Forbidden\r\n\r\n");
+    }),
+  );
+  await new Promise<void>((resolve) => proxy.listen(0, "127.0.0.1", resolve));
+  const env = { [`${scheme}_proxy`]: `${kind}://127.0.0.1:${(proxy.address() as AddressInfo).port}` };
+  await start(new World(), ["init", "lib", `${scheme}://${host}/lib.tar.gz`], env).ended;
+  proxy.close();
+  expect(heard).toContain(opening);
 });
 
 test("tries again after a busy server or a broken connection, and not after a refusal", async () => {

@@ -48,6 +48,13 @@ it("rebases through the screen: a resize, an editor that reads the keyboard, and
   expect(await world.rebuilt()).toEqual(text({ 5: "by hand", 30: "patched thirty" }));
 });
 
+it("opens the screen when DEV=true is set for some other program", async () => {
+  const terminal = launch(await twoConflicts(), ["resolve"], { DEV: "true" });
+  await terminal.shows("conflict 1 of 2");
+  terminal.pty.write("q");
+  await expectRestored(terminal, 3);
+});
+
 it("takes no key for an answer to a conflict that was not drawn yet", async () => {
   const world = new World();
   const first = { 5: "patched five", 20: "patched twenty" };
