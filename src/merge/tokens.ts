@@ -1,5 +1,5 @@
 import { type Bytes, withoutSpace } from "../base/bytes.js";
-import { groupBy, once } from "../base/collections.js";
+import { getOrCreate, once } from "../base/collections.js";
 import type { Range } from "../patch/model.js";
 
 /** A word or one mark of punctuation, and where it lies. White space is never a token. */
@@ -50,11 +50,13 @@ export function wordsAmong(words: readonly Bytes[], data: Bytes): Set<Bytes> {
 
 /** Makes the search for some names in any text. A name ends in a word, and is found where no letter stands beside it. */
 export function nameFinder(given: Iterable<Bytes>): (data: Bytes) => Bytes[] {
-  const names = [...new Set(given)];
-  if (names.length <= MOST_SOUGHT_SINGLY) return (data) => names.filter((name) => hasWholeWord(data, name));
-  // One pass over the text's words. A word is cut out only if its hash is that of a name's last word, which few names share.
-  const byLastWord = groupBy(names, (name) => wordsOf(name).at(-1) ?? "");
-  const isSought = new Uint8Array(64 << (32 - Math.clz32(Math.min(names.length, 1 << 16))));
+  const names = new Set(given);
+  if (names.size <= MOST_SOUGHT_SINGLY) return (data) => [...names].filter((name) => hasWholeWord(data, name));
+  // One pass over the text's words. A word is cut out only if its hash is that of a name's last word.
+  // Thousands of names may end in one word, such as `h`, but they have few lengths.
+  const lengths = new Map<Bytes, Set<number>>();
+  for (const name of names) getOrCreate(lengths, wordsOf(name).at(-1) ?? "", () => new Set()).add(name.length);
+  const isSought = new Uint8Array(64 << (32 - Math.clz32(Math.min(names.size, 1 << 16))));
   const scan = (data: Bytes, take: (bucket: number, start: number, end: number) => void): void => {
     for (let at = 0, start = 0, hash = 0; at <= data.length; at++) {
       const byte = at < data.length ? data.charCodeAt(at) : 0;
@@ -66,13 +68,15 @@ export function nameFinder(given: Iterable<Bytes>): (data: Bytes) => Bytes[] {
       }
     }
   };
-  scan([...byLastWord.keys()].join(" "), (bucket) => isSought.fill(1, bucket, bucket + 1));
+  scan([...lengths.keys()].join(" "), (bucket) => isSought.fill(1, bucket, bucket + 1));
   return (data) => {
     const found = new Set<Bytes>();
     scan(data, (bucket, start, end) => {
       if (isSought[bucket] !== 1) return;
-      for (const name of byLastWord.get(data.slice(start, end)) ?? [])
-        if (data.endsWith(name, end) && !isLetterAt(data, end - name.length - 1)) found.add(name);
+      for (const length of lengths.get(data.slice(start, end)) ?? []) {
+        const name = length > end || isLetterAt(data, end - length - 1) ? "" : data.slice(end - length, end);
+        if (name && names.has(name)) found.add(name);
+      }
     });
     return [...found];
   };
@@ -86,8 +90,9 @@ export function wordFinder(data: Bytes): (word: Bytes) => boolean {
 }
 
 export function hasWholeWord(data: Bytes, word: Bytes): boolean {
-  for (let at = data.indexOf(word); at >= 0; at = data.indexOf(word, at + word.length)) {
+  for (let at = data.indexOf(word); at >= 0; at = data.indexOf(word, at + 1)) {
     if (!isLetterAt(data, at - 1) && !isLetterAt(data, at + word.length)) return true;
+    while (isLetterAt(data, at)) at++;
   }
   return false;
 }

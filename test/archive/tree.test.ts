@@ -1,9 +1,10 @@
+import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { writeCommits } from "../../src/git/commits.js";
 import { killedAt } from "../safety/support.js";
-import type { Files } from "../support/git.js";
+import { type Files, scratch } from "../support/git.js";
 import { text, World } from "../support/world.js";
 import { digest, tarball } from "./support.js";
 
@@ -31,6 +32,20 @@ describe.each(["checkout", "files"])("in %s mode, an unpacked archive", (mode) =
     await w.ok("rebase", "--to", pack(w, "2.tgz", { "c/f": "2", "c/m4/": "", "c/new/": "", "c/x": "a file now" }));
     expect(listed()).toEqual(["f", "m4", "new", "used", "x"]);
     await w.ok("check");
+  });
+
+  test("touches nothing behind a symlink that a bump makes a folder", async () => {
+    const w = new World();
+    const [top, outside] = [scratch(), scratch()];
+    fs.writeFileSync(join(outside, "f"), "mine");
+    fs.utimesSync(join(outside, "f"), 1, 1);
+    fs.writeFileSync(join(top, "g"), "");
+    fs.symlinkSync(outside, join(top, "link"));
+    execFileSync("tar", ["-czf", join(w.root, "1.tgz"), "-C", top, "g", "link"]);
+    await w.ok("init", "lib", "1.tgz", "--mode", mode);
+    await w.ok("apply");
+    await w.ok("rebase", "--to", pack(w, "2.tgz", { g: "", "link/f": "theirs" }));
+    expect([w.read("vendor/lib/link/f"), fs.statSync(join(outside, "f")).mtimeMs]).toEqual(["theirs", 1000]);
   });
 
   test("has its empty folders and its one time after a kill", async () => {

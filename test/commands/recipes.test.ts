@@ -94,6 +94,18 @@ test("a bump that pauses goes on from inside the tree, and then names the new ve
   expect(tracked()["main/lib/APKBUILD"]).toContain("pkgver=2.0\npkgrel=0");
 });
 
+test.each(["vcpkg", "OpenWrt"])("a bump in %s is committed after its conflict, and is undone whole", async (format) => {
+  const { w, server, tracked } = await packaging(format);
+  const before = tracked();
+  server.pages["/lib-2.0.tar.gz"] = tarball(text({ 5: "five", 12: "theirs" }), "lib-2.0");
+  await w.exits(3, "rebase", "lib", "--to", "2.0", "--commit");
+  await w.ok("resolve", "--take", "patch", "--continue");
+  expect(w.host("status", "--porcelain") + w.host("log", "-1", "--format=%s")).toBe("Update lib from 1.4.0 to 2.0\n");
+  expect(w.files()).toEqual(text({ 5: "five", 12: "twelve" }));
+  await w.ok("undo");
+  expect(tracked()).toEqual(before);
+});
+
 test("a build that goes by names gets new numbers for a new order", async () => {
   const { w, tracked } = await packaging("OpenWrt");
   await w.ok("move", "lib", "twelve", "--first");

@@ -59,13 +59,17 @@ test("`rebase --all` finishes a run that was killed in `verify`, and one whose c
   expect(w.host("status", "--porcelain")).toBe("");
 });
 
-test("the subject says what the command did", async () => {
-  const w = await applied();
-  w.commitHost();
-  const subjectOf = async (...argv: string[]) => {
+function subjectsIn(w: World) {
+  return async (...argv: string[]) => {
     await w.ok(...argv, "--commit");
     return w.host("log", "-1", "--format=%s").trim();
   };
+}
+
+test("the subject says what the command did", async () => {
+  const w = await applied();
+  w.commitHost();
+  const subjectOf = subjectsIn(w);
   w.edit(text({ ...TWO, 12: "mine" }));
   expect(await subjectOf("new", "3.patch")).toBe("Add 3.patch to lib");
   w.edit(text({ ...TWO, 12: "better" }));
@@ -84,6 +88,27 @@ test("the subject says what the command did", async () => {
   await subjectOf("new", "top.patch");
   await w.exits(3, "move", "top.patch", "--first");
   expect(await subjectOf("resolve", "--skip")).toBe("Change the queue of lib");
+});
+
+test("the subject tells a renumbering, a repair, and a bump under one name or to another name", async () => {
+  const w = new World();
+  const pin = w.queue([text(), text(ONE), text(TWO)], "  ref: nightly\n");
+  w.commitHost();
+  const subjectOf = subjectsIn(w);
+  await subjectOf("move", "2.patch", "--first");
+  expect(await subjectOf("rename", "--renumber")).toBe("Rename 2 patches in lib");
+  const to = w.upstream.commit(text({ 18: "new" }), "Next", "main", pin);
+  w.upstream.git("tag", "nightly", to);
+  expect(await subjectOf("rebase", "--to", "nightly")).toBe(
+    `Update lib from ${pin.slice(0, 10)} to ${to.slice(0, 10)}`,
+  );
+  w.upstream.git("tag", "v1", to);
+  expect(await subjectOf("rebase", "--to", "v1")).toBe("Update lib from nightly to v1");
+  w.replace("patches/lib/2.patch", "-line 5", "-no such line");
+  w.commitHost();
+  await w.exits(3, "resolve");
+  w.edit(text({ ...TWO, 18: "new" }));
+  expect(await subjectOf("resolve", "--continue")).toBe("Repair the patches of lib");
 });
 
 const changedIn = (w: World, commit: string) => w.host("show", "--format=", "--name-only", commit).trim().split("\n");

@@ -7,6 +7,11 @@ const name = fc
   .tuple(fc.array(word, { minLength: 1, maxLength: 2 }), fc.constantFrom(".", "::"))
   .map(([words, mark]) => words.join(mark));
 
+test.each([0, 40])("a name is found where it overlaps a part of another, among %i more names", (more) => {
+  const names = ["a.a", ...Array.from({ length: more }, (_, n) => `w${n}`)];
+  expect(nameFinder(names)("xa.a.a")).toEqual(["a.a"]);
+});
+
 test("one pass finds the names that a search for each finds, however many there are", () => {
   let found = 0;
   fc.assert(

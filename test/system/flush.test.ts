@@ -6,7 +6,7 @@ import { writeAndFlush } from "../../src/system/flush.js";
 import { scratch } from "../support/git.js";
 
 /** Flushes many files with a `sync` that notes when it starts, and then runs `rest`. Gives all that happened. */
-async function events(rest: string) {
+async function events(rest: string, isIdle = false) {
   const folder = scratch();
   const log = join(folder, "log");
   fs.writeFileSync(join(folder, "sync"), `#!/bin/sh\necho sync >> ${log}\n${rest}\n`, { mode: 0o755 });
@@ -22,7 +22,8 @@ async function events(rest: string) {
     spy.mockRestore();
     syncBuiltinESMExports();
   });
-  const write = async () => {
+  const write = async (onIdle: () => void) => {
+    if (isIdle) return onIdle();
     await vi.waitUntil(() => fs.existsSync(`${folder}/sync.ran`), { timeout: 60_000, interval: 5 });
     fs.appendFileSync(log, "written\n");
   };
@@ -40,3 +41,7 @@ test.runIf(process.platform === "linux")(
     expect(await events('[ -e "$0.ran" ] || { touch "$0.ran"; exit 1; }')).toBe("sync written sync fsync");
   },
 );
+
+test.runIf(process.platform === "linux")("a flush that began while the disk was idle is not the last one", async () => {
+  expect(await events("", true)).toBe("sync sync");
+});
