@@ -44,7 +44,8 @@ export function peekManifest(project: Project, name: string): Manifest {
 }
 
 export function readManifest(from: QueueSource, name: string, listed?: readonly string[]): Manifest {
-  const names = listed ?? readOnce.get(from.project)?.names() ?? from.project.names();
+  const known = readOnce.get(from.project)?.names();
+  const names = listed ?? (known?.includes(name) ? known : from.project.names());
   const [usual, short] = [`manifests/${name}.yaml`, `manifests/${name}.yml`];
   const read = (file: string): Bytes | undefined =>
     names.includes(name) || from.files.has(file) ? readFrom(from, file, LIMITS.manifestBytes) : undefined;
