@@ -4,6 +4,7 @@ import { hasCode } from "../base/error.js";
 import { redact } from "../base/text.js";
 import { blobId } from "../base/version.js";
 import { Conflicts } from "../conflicts/conflicts.js";
+import { openCounts } from "../conflicts/pause-report.js";
 import { type Written, writeCommits } from "../git/commits.js";
 import { withScratchRepository } from "../git/scratch.js";
 import type { TreeMode } from "../manifest/manifest.js";
@@ -47,8 +48,15 @@ export interface TreeStatus extends PinFields {
   seriesPath?: string;
   /** The patch at which `edit` or a pause stopped. */
   at?: string;
-  /** During a pause: the command, the revision that it goes to, and how many of the patch's conflicts are open. */
-  pause?: { command: string; target?: TreeReport["to"]; conflicts: number; open: number; dropped: boolean };
+  /** During a pause: the command, the revision that it goes to, and how many of the patch's conflicts are open. `summary` says that in words. */
+  pause?: {
+    command: string;
+    target?: TreeReport["to"];
+    conflicts: number;
+    open: number;
+    summary: string;
+    dropped: boolean;
+  };
   hasCommits: boolean;
   edits: { path: string; change: "added" | "changed" | "deleted" }[];
   untracked: string[];
@@ -171,6 +179,7 @@ function pauseStatus(conflicts: Conflicts): TreeStatus["pause"] {
     target: pause.report.to,
     conflicts: entries.length,
     open,
+    summary: openCounts(conflicts),
     dropped: conflicts.isDropped(),
   };
 }

@@ -70,10 +70,15 @@ function requireResolved(conflicts: Conflicts, changes: readonly FileChange[]): 
   const [first] = marked;
   if (first) {
     const more = marked.length > 1 ? `, and in ${count(marked.length - 1, "more file")}` : "";
+    const open = conflicts.blocking();
+    const isProposed = open.length > 0 && open.every(({ conflict }) => "proposal" in conflict && conflict.proposal);
+    const accept = isProposed
+      ? `\nor accept the proposals with: patchq resolve ${word} --continue --accept-proposals`
+      : "";
     const details = {
       file: `${manifest.tree}/${toText(first.path)}`,
       line: first.line,
-      hint: `edit them away, or run: patchq resolve ${word}`,
+      hint: `edit them away, or run: patchq resolve ${word}${accept}`,
     };
     throw new PatchqError("unresolved", `conflict markers are left here${more}`, details);
   }

@@ -205,9 +205,9 @@ export class Controller {
       const now = conflicts.entries[number - 1];
       return now?.state !== state || now.text !== text || (files && now === entry && file() !== data);
     });
-    const text = file() === data ? "Nothing was changed." : "Read your edit, which is outside the conflicts.";
+    const text = file() === data ? "Nothing was changed." : "Your edit is kept. It is outside the conflicts.";
     if (changed.length === 0) this.tell({ kind: "notice", notice: { text } });
-    else this.answered("Read your edit", changed, entry.state === "open");
+    else this.answered("Your edit is kept", changed, entry.state === "open");
   }
 
   private async proceed(): Promise<void> {

@@ -63,12 +63,21 @@ it("a proposal to drop a patch with a conflict is counted alike everywhere, and 
   const w = await withSameSubject("check(n, MINE)", "other(m)");
   expect(await w.exits(3, "rebase")).toContain("Open in 1.patch: 1 proposal\n");
   expect(await w.ok("resolve", "--list")).toContain("1.patch has 1 proposal open");
+  expect(await w.ok("status")).toContain("1.patch: 1 proposal open");
   expect(await w.ok("resolve", "--export", "pause")).toContain("1.patch has 1 proposal open");
   expect(await w.ok("resolve", "--at", "1", "--take", "patch")).toContain("1.patch has 1 conflict open");
   await w.ok("resolve", "--at", "1", "--take", "open");
   const said = await w.ok("resolve", "--continue", "--accept-proposals");
   expect(said.match(/loses .*/g)).toEqual(["loses 1 line of the patch's change"]);
   expect(said).toContain("not upstream: f: +check(n, MINE)");
+});
+
+it("markers that all have proposals are refused with the command that accepts those", async () => {
+  const w = await applied([text({ 5: "call(a, b)" }), text({ 5: "call(mine, b)" })]);
+  await w.exits(3, "rebase", "--to", w.upstream.commit(text({ 5: "call(a, theirs)" })));
+  const [, command] = /with: patchq (.*--accept-proposals)/.exec((await w.run("rebase", "--continue")).said);
+  await w.ok(...command.split(" "));
+  expect(w.files()).toEqual(text({ 5: "call(mine, theirs)" }));
 });
 
 it("`safe` does not drop a patch whose new mode upstream lacks", async () => {

@@ -22,7 +22,9 @@ describe("a paused rebase", () => {
       /<{7} upstream \(\w+\)\nupstream\n\|{7} base .*\nline 5\n={7}\none\n>{7} patch \(1\.patch\)/,
     );
     for (const command of ["apply", "refresh"]) await w.exits(3, command);
-    expect((await w.run("rebase", "--continue")).said).toContain("vendor/lib/f:5: conflict markers are left");
+    const { said } = await w.run("rebase", "--continue");
+    expect(said).toContain("vendor/lib/f:5: conflict markers are left");
+    expect(said).not.toContain("--accept-proposals");
     w.edit(text({ 5: "both" }));
     await w.ok("rebase", "--continue");
     expect(await w.rebuilt()).toEqual(text({ ...TWO, 5: "both" }));

@@ -13,7 +13,7 @@ export const rebaseCommand = command({
     all: flag.boolean("--all", "rebase every tree that needs no person, with a commit for each"),
     ...CHANGE_FLAGS,
   },
-  common: ["to", "dryRun", "continue", "skip", "abort", "commit"],
+  common: ["to", "dryRun", "accept", "continue", "skip", "abort", "commit"],
   examples: [
     "rebase zlib --to v1.3.2",
     "rebase zlib --continue",

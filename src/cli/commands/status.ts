@@ -23,10 +23,10 @@ export const statusCommand = command({
 
 function pauseLines({ name, at, pause }: TreeStatus): string[] {
   if (!pause) return [];
-  const { command, target, conflicts, open, dropped } = pause;
+  const { command, target, open, summary, dropped } = pause;
   const id = target && shortId(target.commit);
   const operation = `${command}${target ? ` to ${target.ref ? `${target.ref} (${id})` : id}` : ""}`;
-  const state = dropped ? "it is marked to be dropped" : `${open} of ${count(conflicts, "conflict")} open`;
+  const state = dropped ? "it is marked to be dropped" : `${summary || "nothing"} open`;
   const flag = dropped || open === 0 ? " --continue" : "";
   return [
     at ? `${operation} stopped at ${at}: ${state}` : `${operation}: verify failed`,
