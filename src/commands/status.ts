@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import { toText } from "../base/bytes.js";
+import { withProgress } from "../base/progress.js";
 import type { Project } from "../manifest/project.js";
 import type { ManyOptions } from "../session/access.js";
 import { plainlyMeant, readStamp } from "../state/stamp.js";
@@ -19,7 +20,7 @@ export async function status(options: ManyOptions = {}): Promise<Status> {
   const isPlain = !options.variant && !options.recipes && !options.shard;
   const { project, names } = (isPlain ? plainlyMeant(options) : undefined) ?? (await meant(options));
   const trees: TreeStatus[] = [];
-  for (const name of names) {
+  for (const name of withProgress(options.progress, `Looking at ${names.length} trees`, names)) {
     const known = options.variant ? undefined : await stampedStatus(project, name);
     // Loaded only for a tree that may have changed.
     trees.push(known ?? (await (await import("./tree-status.js")).treeStatus(project, name, options)));
