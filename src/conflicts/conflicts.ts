@@ -249,6 +249,7 @@ export class Conflicts {
   /**
    * Those of the entries that a choice for "all" means. Dropping the patch would discard the answers given so far, so the
    * question is left out once there are any. Nor is a side of the conflicts an answer to whether the patch is obsolete.
+   * A proposal does not replace an edit that still has markers.
    */
   meantByAll(entries: readonly Entry[], choice: Choice): Entry[] {
     const others = this.entries.filter(({ conflict }) => conflict.kind !== "question");
@@ -258,7 +259,9 @@ export class Conflicts {
     const isAboutSides =
       choice.startsWith("both") || (choice === "upstream" && this.pause.match?.method === "obsolete");
     const isSpared = (drops && hasAnswers) || (isAboutSides && others.length > 0);
-    return entries.filter(({ conflict }) => conflict.kind !== "question" || !isSpared);
+    return entries.filter((entry) =>
+      entry.conflict.kind === "question" ? !isSpared : choice !== "proposal" || !this.isHandEdited(entry),
+    );
   }
 
   /** Makes a choice for each entry that offers it, and returns what undoes it. An answer cancels a drop. */

@@ -87,7 +87,9 @@ export async function documentOf(conflicts: Conflicts): Promise<ConflictList> {
   const patch = pause.kind === "conflict" ? currentPatch(conflicts) : undefined;
   const command = (flag: string, isOffered = true): string[] | undefined =>
     isOffered ? ["resolve", name, flag] : undefined;
-  const proposed = entries.filter((entry) => entry.state === "open" && conflicts.offers(entry).includes("proposal"));
+  const proposed = conflicts
+    .meantByAll(entries, "proposal")
+    .filter((entry) => entry.state === "open" && conflicts.offers(entry).includes("proposal"));
   const hint = `its partner may be in a hunk that merged; list those with: patchq resolve ${word} --hunks`;
   return {
     version: 1,

@@ -71,10 +71,13 @@ function requireResolved(conflicts: Conflicts, changes: readonly FileChange[]): 
   if (first) {
     const more = marked.length > 1 ? `, and in ${count(marked.length - 1, "more file")}` : "";
     const open = conflicts.blocking();
-    const isProposed = open.length > 0 && open.every(({ conflict }) => "proposal" in conflict && conflict.proposal);
-    const accept = isProposed
-      ? `\nor accept the proposals with: patchq resolve ${word} --continue --accept-proposals`
-      : "";
+    const proposed = conflicts
+      .meantByAll(open, "proposal")
+      .filter((entry) => conflicts.offers(entry).includes("proposal"));
+    const accept =
+      open.length > 0 && proposed.length === open.length
+        ? `\nor accept the proposals with: patchq resolve ${word} --continue --accept-proposals`
+        : "";
     const details = {
       file: `${manifest.tree}/${toText(first.path)}`,
       line: first.line,

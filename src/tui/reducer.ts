@@ -161,7 +161,7 @@ function answer(state: State, action: Action, board: Board): Turn | undefined {
       return one("proposal", `There is no proposal for ${name}.`);
     case "acceptAll":
       return many(
-        board.meantByAll(openEntries(board).filter(isUntouched), "proposal"),
+        board.meantByAll(openEntries(board), "proposal"),
         "proposal",
         "the proposal",
         "No open conflict over lines or files has a proposal.",
@@ -192,11 +192,6 @@ function answer(state: State, action: Action, board: Board): Turn | undefined {
     }
     default:
       return undefined;
-  }
-
-  /** A proposal must not replace an unfinished edit. */
-  function isUntouched(other: Entry): boolean {
-    return !board.isHandEdited(other);
   }
 }
 

@@ -80,6 +80,23 @@ it("markers that all have proposals are refused with the command that accepts th
   expect(w.files()).toEqual(text({ 5: "call(mine, theirs)" }));
 });
 
+it.each([
+  ["a marker left behind", /<{7}[^>]*/, "call(typed)\n"],
+  ["an edit between the markers", /call\(mine, b\)/, "call(typed)"],
+])("accepting all proposals keeps %s, and is not offered for it", async (_, find, typed) => {
+  const calls = (args: string) => text({ 5: `call(${args})`, 25: `other(${args})` });
+  const w = await applied([calls("a, b"), calls("mine, b")]);
+  await w.exits(3, "rebase", "--to", w.upstream.commit(calls("a, theirs")));
+  w.edit({ f: w.read("vendor/lib/f").replace(find, typed) });
+  expect(await w.exits(3, "rebase", "--continue")).not.toContain("--accept-proposals");
+  for (const command of ["rebase", "resolve"])
+    expect(await w.exits(3, command, "--continue", "--accept-proposals")).toContain("conflict markers are left");
+  expect(w.files().f).toMatch(/call\(typed\).*other\(mine, theirs\)/s);
+  expect((await w.json(0, "resolve", "--list")).commands.acceptProposals).toBeUndefined();
+  expect(await w.ok("resolve", "--at", "1", "--take", "proposal", "--continue")).toContain("your own answer is saved");
+  expect(w.files()).toEqual(calls("mine, theirs"));
+});
+
 it("`safe` does not drop a patch whose new mode upstream lacks", async () => {
   const w = await withSameSubject("check(n, MINE)", "check(n, MAX)", "old mode 100644\nnew mode 100755\n");
   expect(await w.exits(1, "drift", "--accept", "safe")).toContain("lacks the patch's new name or mode for f");
