@@ -85,16 +85,11 @@ export function areOlder(project: Project, paths: readonly Bytes[], time: number
   });
 }
 
-/** Whether one of these files is missing, or was last written between two times. */
-export function anyWrittenBetween(
-  project: Project,
-  paths: readonly Bytes[],
-  start: number,
-  end = Number.POSITIVE_INFINITY,
-): boolean {
+/** Whether one of these files is missing, or was written after a time. */
+export function anyWrittenSince(project: Project, paths: readonly Bytes[], start: number): boolean {
   return paths.some((path) => {
     const changed = changeTime(project, path);
-    return changed === undefined || (start < changed && changed <= end);
+    return changed === undefined || start < changed;
   });
 }
 

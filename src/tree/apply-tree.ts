@@ -18,7 +18,7 @@ import { fetchHistory } from "./history.js";
 import { inspectTree } from "./inspect.js";
 import { fillTree, requireFilled } from "./lfs-files.js";
 import { positionOf, recordSnapshot, snapshotOf } from "./snapshot.js";
-import { beginStamp, type Move } from "./stamps.js";
+import { beginStamp } from "./stamps.js";
 
 export interface ApplyOptions extends Options {
   names?: string[];
@@ -90,20 +90,18 @@ export async function applyTree(session: Session, options: ApplyOptions, upTo?: 
   const hasWork = work.edits.length > 0 || work.hasCommits;
   const files = recordSnapshot(session, snapshot);
   const needsMove = !isThere || hasWork || files.length > 0 || workingCopy.isIncomplete();
-  let move: Move | undefined;
   if (needsMove) {
     const origin = await startingPointOf(session, state);
     const read = hasWork && { inputs: inputsOf(await session.readQueue()), left: snapshot };
     const log = read ? logged(session, "apply --force", [], origin, read) : undefined;
     const planned = await planCheckout(session, origin.position, positionOf(snapshot), { force, keep: log?.keep });
     options.progress?.(`Writing ${manifest.tree}`);
-    move = { at: Date.now() + 1, paths: planned.diff.files.map(({ path }) => path) };
     await commitCheckout(session, [...files, ...(log?.files ?? [])], planned, upTo !== undefined);
     options.progress?.();
   } else {
     await fillTree(session, snapshot.root);
   }
   if (upTo === undefined) requireFilled(session);
-  await stamp?.(report, move);
+  await stamp?.(report, needsMove);
   return isThere && !hasWork ? report : { ...report, outcome: "done" };
 }

@@ -9,7 +9,7 @@ import { headFiles, patchLocation, queueFiles } from "../manifest/queue.js";
 import { staleness } from "../queue/staleness.js";
 import type { Problem, TreeReport } from "../report/schema.js";
 import type { Session } from "../session/session.js";
-import { anyWrittenBetween, type Stamp, signatures, suspectsIn, writeStamp } from "../state/stamp.js";
+import { anyWrittenSince, type Stamp, signatures, suspectsIn, writeStamp } from "../state/stamp.js";
 import { ifExists, readBytes } from "../system/files.js";
 
 /** With a larger index (about 5,000 files), starting git is quicker than looking at each file from here. */
@@ -32,34 +32,28 @@ export interface TreeWitnesses extends Pick<Stamp<unknown>, "large"> {
   folders: Bytes[];
 }
 
-/** When a checkout began, and the tree's files that it wrote. */
-export interface Move {
-  at: number;
-  paths: Bytes[];
-}
-
 /** Notes the queue's files before `apply` reads them, and gives what stamps its result. A file that someone writes in between leaves no stamp. */
 export function beginStamp(
   session: Session,
-): ((report: TreeReport & { treeId: string }, move?: Move) => Promise<void>) | undefined {
+): ((report: TreeReport & { treeId: string }, hasMoved: boolean) => Promise<void>) | undefined {
   const { project, name, workingCopy } = session;
   const start = Date.now();
   const inputs = signatures(project, queueWitnesses(session) ?? []);
   // These were read before their signatures were taken.
   const isAsRead = [...headFiles(session)].every(([path, data]) => readBytes(project.path(path)) === data);
   if (inputs.length === 0 || !isAsRead || session.variants.length > 0) return undefined;
-  return async (report, move) => {
+  return async (report, hasMoved) => {
     if (report.warnings.some(({ code }) => code === "lfs-pointers")) return;
     const warnings = report.warnings.filter(isLasting);
-    const { paths, large } = await treeWitnesses(session, move !== undefined);
-    const witnesses = [...inputs, ...signatures(project, paths)];
+    const { paths, large } = await treeWitnesses(session, hasMoved);
+    const witnesses = [...inputs, ...signatures(project, [...paths, ...(await hostWitnesses(session))])];
     const folder = `${fromText(workingCopy.place.folder)}/`;
-    const written = new Set(move?.paths.map((path) => folder + path));
-    const others = paths.filter(
-      (path) => path.startsWith(folder) && !path.startsWith(`${folder}.git/`) && !written.has(path),
-    );
-    if (!anyWrittenBetween(project, others, start, move?.at))
-      writeStamp(project, name, "apply", { witnesses, large, value: { ...report, warnings } });
+    const files = paths.filter((path) => path.startsWith(folder) && !path.startsWith(`${folder}.git/`));
+    // Times do not tell a checkout's writes from a person's, but the index does. A large tree's is asked at each reading.
+    const mayBeEdited = hasMoved
+      ? !large && (await suspectsIn(project, workingCopy.place)).length > 0
+      : anyWrittenSince(project, files, start);
+    if (!mayBeEdited) writeStamp(project, name, "apply", { witnesses, large, value: { ...report, warnings } });
     if (warnings.length < report.warnings.length || staleness(session).length > 0) return;
     writeStamp<QueueStamp>(project, name, "queue", {
       witnesses: [...inputs, ...signatures(project, [fromText(workingCopy.snapshotFile)])],

@@ -67,12 +67,27 @@ test("git watches the files of a large tree, except those that are witnesses", a
   expect(await readStamp(project, "lib", "apply")).toBeUndefined();
 });
 
-test("an edit that is saved while `apply` works is seen by the next one", async () => {
+test.each([
+  ["begins to write", "d/g"],
+  ["has written", "d/g"],
+  ["has written", "f"],
+])("an edit that is saved when `apply` %s is seen by the next one (%s)", async (moment, path) => {
   const w = await applied(STATES);
   w.replace("patches/lib/1.patch", "+one", "+uno");
+  let wasWriting = false;
   const progress = (message?: string) => {
-    if (message?.startsWith("Writing")) w.edit({ "d/g": "mine\n" });
+    const isWriting = message?.startsWith("Writing") ?? false;
+    if (moment === "has written" ? wasWriting : isWriting) w.edit({ [path]: "mine\n" });
+    wasWriting = isWriting;
   };
   await apply({ cwd: w.root, progress });
-  expect(await w.exits(2, "apply")).toContain("edits in d/g");
+  expect(await w.exits(2, "apply")).toContain(`edits in ${path}`);
+});
+
+test("a stamped `apply` sees a new file that the host has staged", async () => {
+  const w = await applied(STATES, "mode: files\n");
+  expect(await readStamp(new Project(w.root), "lib", "apply")).toBeDefined();
+  w.edit({ "d/new": "new\n" });
+  w.host("add", "vendor/lib/d/new");
+  expect(await w.exits(2, "apply")).toContain("edits in d/new");
 });
