@@ -28,8 +28,9 @@ const readOnce = new WeakMap<Project, { names(): string[]; sound(): Manifest[] }
  */
 export function readOthersOnce(project: Project): void {
   if (readOnce.has(project)) return;
-  const names = once(() => project.names());
-  readOnce.set(project, { names, sound: once(() => soundManifests(project, names())) });
+  // The names may be listed before the lock is taken, and so before recovery has added a manifest.
+  const sound = once(() => soundManifests(project, project.names()));
+  readOnce.set(project, { names: once(() => project.names()), sound });
 }
 
 /** `listed` are the project's trees, from a caller that has them: listing them reads every manifest. */

@@ -37,8 +37,9 @@ export const VERIFYING = "PATCHQ_VERIFYING";
 
 export async function applyTrees(options: ApplyOptions): Promise<TreeReport[]> {
   const project = projectOf(options);
+  const names = chooseTrees(project, options.names, options);
   readOthersOnce(project);
-  return inTurn(project, chooseTrees(project, options.names, options), (name) =>
+  return inTurn(project, names, (name) =>
     writing(project, name, { ...options, variant: options.variant ?? [] }, async (session) => {
       // A pause is when `git blame` is most wanted, and its tree must stay as it is.
       const isHistoryOnly = options.history && session.isPaused();

@@ -1,5 +1,8 @@
 import fs from "node:fs";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { writeNew } from "../../src/state/file-write.js";
+import { JOURNAL_FORMAT } from "../../src/state/formats.js";
+import { encodeRecord } from "../../src/state/record.js";
 import { text, World } from "../support/world.js";
 
 test("a command on all trees reads each manifest as often among five trees as among two", async () => {
@@ -23,4 +26,17 @@ test("a command on all trees reads each manifest as often among five trees as am
   const few = await looksWith("a");
   expect(few.apply).toBeGreaterThan(0);
   expect(await looksWith("b", "c", "d")).toEqual(few);
+});
+
+test("the patch of a tree that recovery adds is no stray to the trees that share its folder", async () => {
+  const w = new World();
+  w.queue([text(), text({ 5: "five" })], "folder: patches/lib\n");
+  const manifest = w.read("manifests/lib.yaml");
+  w.write("manifests/other.yaml", manifest);
+  const files = [
+    writeNew("manifests/third.yaml", [manifest.replace("1.patch", "3.patch")]),
+    writeNew("patches/lib/3.patch", [w.read("patches/lib/1.patch")]),
+  ];
+  w.write(".patchq/journal", encodeRecord(JOURNAL_FORMAT, { tree: "third", files }).join(""));
+  expect(await w.ok("check")).toContain("finished an interrupted change");
 });
