@@ -12,6 +12,7 @@ import type { Session } from "../session/session.js";
 import { chooseTrees, projectOf, readOthersOnce } from "../session/trees.js";
 import { logged } from "../state/log.js";
 import type { Snapshot } from "../state/snapshot.js";
+import { areLfsFilesKnown } from "../upstream/lfs.js";
 import { isCheckedOut } from "../working-copy/supply.js";
 import { commitCheckout, planCheckout, requireNoWork, startingPointOf } from "./checkout.js";
 import { fetchHistory } from "./history.js";
@@ -103,6 +104,6 @@ export async function applyTree(session: Session, options: ApplyOptions, upTo?: 
     await fillTree(session, snapshot.root);
   }
   if (upTo === undefined) requireFilled(session);
-  await stamp?.(report, needsMove);
+  if (areLfsFilesKnown(upstream, snapshot.root)) await stamp?.(report, needsMove);
   return isThere && !hasWork ? report : { ...report, outcome: "done" };
 }

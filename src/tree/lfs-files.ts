@@ -82,7 +82,8 @@ export async function fillFolder(session: Session, root: string, writes: Writes,
   };
   const { files, lacking, cause } = await fetched(session, root, writes, isPointer);
   const filled = files.flatMap((file) => {
-    const content = lfsContent(session.upstream, file);
+    // A download can take minutes, in which someone may have saved the file.
+    const content = isPointer(file) && lfsContent(session.upstream, file);
     if (content) disk.fill(file.path, content, file.sha256);
     return content ? [file.path] : [];
   });

@@ -48,7 +48,7 @@ export interface LfsFile extends Pointer {
 
 /** The files that a clone would fill in. Without its `revision`, only what the cache remembers of a root is known. */
 export async function lfsFilesOf(context: SourceContext, root: string, revision?: Revision): Promise<LfsFiles> {
-  const mark = `lfs-${root}`;
+  const mark = markOf(root);
   const known = context.cache.mark(mark);
   if (known) return JSON.parse(known) as LfsFiles;
   try {
@@ -60,6 +60,15 @@ export async function lfsFilesOf(context: SourceContext, root: string, revision?
     if (isUnreachable(thrown)) return { files: [] };
     throw thrown;
   }
+}
+
+/** Whether `lfsFilesOf` has had a sure answer for a root. */
+export function areLfsFilesKnown({ cache }: SourceContext, root: string): boolean {
+  return cache.mark(markOf(root)) !== undefined;
+}
+
+function markOf(root: string): string {
+  return `lfs-${root}`;
 }
 
 async function findLfsFiles({ cache, manifest }: SourceContext, revision: Revision): Promise<LfsFiles> {

@@ -4,6 +4,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { pointerText } from "../../src/base/lfs.js";
+import { apply } from "../../src/commands/apply.js";
 import { gitProgram } from "../../src/system/programs.js";
 import { scratch } from "../support/git.js";
 import { lacks } from "../support/programs.js";
@@ -53,6 +54,17 @@ describe.skipIf(lacks("git-lfs"))("a file of Git LFS", () => {
     expect(w.read("build/model.bin")).toBe("one");
   });
 
+  test("is filled in once upstream can be asked for an attribute from above `subdir`", async () => {
+    const w = new World();
+    w.declare(release(w, "one"), {}, "  subdir: c\n");
+    await w.ok("apply");
+    await w.ok("cache", "prune", "--all");
+    w.edit({ "model.bin": "mine" });
+    await w.run("apply", "--force", "--offline");
+    await w.ok("apply");
+    expect(w.files()["model.bin"]).toBe("one");
+  });
+
   test("is named while it is only a pointer, and filled in later", async () => {
     const w = new World();
     w.declare(release(w, "one"), {});
@@ -75,6 +87,18 @@ describe.skipIf(lacks("git-lfs"))("a file of Git LFS", () => {
     expect(w.read("build/c/model.bin")).toBe("two");
     const said = await w.exits(mode === "files" ? 2 : 0, "pick", release(w, "lost", false));
     expect(said).toContain("only a Git LFS pointer for c/model.bin");
+  });
+
+  test("is not filled in over what was saved there during the download", async () => {
+    const w = new World();
+    w.declare(release(w, "one"), {});
+    vi.stubEnv("PATCHQ_CACHE", w.cache);
+    const progress = (message?: string) => {
+      if (message?.includes("Git LFS")) w.edit({ "c/model.bin": "mine" });
+    };
+    await apply({ cwd: w.root, progress });
+    expect(w.files()["c/model.bin"]).toBe("mine");
+    expect(await w.exits(2, "apply")).toContain("edits in c/model.bin");
   });
 
   test("fails `apply` if its content is wanted and cannot be had", async () => {
