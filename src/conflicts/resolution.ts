@@ -70,14 +70,9 @@ function requireResolved(conflicts: Conflicts, changes: readonly FileChange[]): 
   const [first] = marked;
   if (first) {
     const more = marked.length > 1 ? `, and in ${count(marked.length - 1, "more file")}` : "";
-    const open = conflicts.blocking();
-    const proposed = conflicts
-      .meantByAll(open, "proposal")
-      .filter((entry) => conflicts.offers(entry).includes("proposal"));
-    const accept =
-      open.length > 0 && proposed.length === open.length
-        ? `\nor accept the proposals with: patchq resolve ${word} --continue --accept-proposals`
-        : "";
+    const accept = proposalsAnswerAll(conflicts)
+      ? `\nor accept the proposals with: patchq resolve ${word} --continue --accept-proposals`
+      : "";
     const details = {
       file: `${manifest.tree}/${toText(first.path)}`,
       line: first.line,
@@ -94,6 +89,16 @@ function requireResolved(conflicts: Conflicts, changes: readonly FileChange[]): 
     file: `${manifest.tree}/${toText(open.conflict.path)}`,
     hint,
   });
+}
+
+/** Whether accepting the proposals would answer the open conflicts and do nothing else, such as dropping the patch. */
+function proposalsAnswerAll(conflicts: Conflicts): boolean {
+  const blocking = new Set(conflicts.blocking());
+  const taken = conflicts
+    .meantByAll(conflicts.entries, "proposal")
+    .filter(({ state, conflict }) => state === "open" && conflict.kind !== "site")
+    .filter((entry) => conflicts.offers(entry).includes("proposal"));
+  return taken.length > 0 && taken.length === blocking.size && taken.every((entry) => blocking.has(entry));
 }
 
 /** After `git reset --hard` or `git stash` even the hunks that had no conflict are gone, which is unlikely to be meant as an answer. */

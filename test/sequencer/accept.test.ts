@@ -46,8 +46,8 @@ it("the manifest's accept decides nothing while the pin stays", async () => {
 });
 
 /** Upstream has a commit with the patch's subject. */
-async function withSameSubject(own: string, taken: string, header = "") {
-  const w = await applied([text(), text({ 5: own })]);
+async function withSameSubject(own: string, taken: string, header = "", base = "line 5") {
+  const w = await applied([text({ 5: base }), text({ 5: own })]);
   const diff = w.read("patches/lib/1.patch").replace(/^index .*\n/m, header);
   w.write("patches/lib/1.patch", `Subject: Check n\n\n${diff}`);
   w.upstream.commit(text({ 5: taken }), "Check n");
@@ -78,6 +78,13 @@ it("markers that all have proposals are refused with the command that accepts th
   const [, command] = /with: patchq (.*--accept-proposals)/.exec((await w.run("rebase", "--continue")).said);
   await w.ok(...command.split(" "));
   expect(w.files()).toEqual(text({ 5: "call(mine, theirs)" }));
+});
+
+it("that command is not offered where it would drop the patch", async () => {
+  const w = await withSameSubject("call(mine, 5)", "call(line, theirs)", "", "call(line, 5)");
+  await w.exits(3, "rebase");
+  expect((await w.json(0, "resolve", "--list")).conflicts).toMatchObject([{ kind: "question" }, { proposal: "words" }]);
+  expect(await w.exits(3, "rebase", "--continue")).not.toContain("--accept-proposals");
 });
 
 it.each([
