@@ -1,3 +1,5 @@
+import fs from "node:fs";
+import { PatchqError } from "../base/error.js";
 import { listPaths } from "../base/paths.js";
 import { shellWord } from "../base/text.js";
 import { inputsOf } from "../queue/inputs.js";
@@ -9,10 +11,12 @@ import type { TreeReport } from "../report/schema.js";
 import { inTurn, writing } from "../session/access.js";
 import type { Options } from "../session/options.js";
 import type { Session } from "../session/session.js";
+import { otherManifests } from "../session/shared-folder.js";
 import { chooseTrees, projectOf, readOthersOnce } from "../session/trees.js";
 import { logged } from "../state/log.js";
 import type { Snapshot } from "../state/snapshot.js";
 import { areLfsFilesKnown } from "../upstream/lfs.js";
+import { workingCopyOf } from "../working-copy/modes.js";
 import { isCheckedOut } from "../working-copy/supply.js";
 import { commitCheckout, planCheckout, requireNoWork, startingPointOf } from "./checkout.js";
 import { fetchHistory } from "./history.js";
@@ -57,6 +61,7 @@ export async function applyTree(session: Session, options: ApplyOptions, upTo?: 
   const { force } = options;
   if (session.isPaused() && process.env[VERIFYING] === project.path(manifest.tree)) return session.report("unchanged");
   session.assertNotPaused();
+  requireOwnFolder(session);
   const stamp = upTo === undefined ? beginStamp(session) : undefined;
   await findRecipeBase(session);
   await requireTrueName(session);
@@ -106,4 +111,15 @@ export async function applyTree(session: Session, options: ApplyOptions, upTo?: 
   if (upTo === undefined) requireFilled(session);
   if (areLfsFilesKnown(upstream, snapshot.root)) await stamp?.(report, needsMove);
   return isThere && !hasWork ? report : { ...report, outcome: "done" };
+}
+
+/** Plain files do not say whose they are, and a second tree would take them for its own. */
+function requireOwnFolder({ project, manifest, workingCopy }: Session): void {
+  const { name, tree, file, lineOf } = manifest;
+  for (const other of otherManifests(project, manifest).filter((one) => one.tree === tree)) {
+    const record = workingCopyOf(project, other).snapshotFile;
+    if (record === workingCopy.snapshotFile || !fs.existsSync(project.path(record))) continue;
+    const message = `${tree} is the tree of ${other.name}, and cannot also be that of ${name}`;
+    throw new PatchqError("manifest-invalid", message, { file, line: lineOf("tree") });
+  }
 }

@@ -40,3 +40,12 @@ test("the patch of a tree that recovery adds is no stray to the trees that share
   w.write(".patchq/journal", encodeRecord(JOURNAL_FORMAT, { tree: "third", files }).join(""));
   expect(await w.ok("check")).toContain("finished an interrupted change");
 });
+
+test.each(["checkout", "files"])("a second tree is not written into the folder of the first (%s)", async (mode) => {
+  const w = new World();
+  w.queue([text(), text({ 5: "five" })], `mode: ${mode}\ntree: vendor/lib\n`);
+  w.write("manifests/first.yaml", w.read("manifests/lib.yaml").replace(/patches:.*/s, "patches: []\n"));
+  expect(await w.exits(2, "apply")).toContain("vendor/lib is the tree of first, and cannot also be that of lib");
+  expect(w.files()).toEqual(text());
+  await w.ok("apply", "first");
+});
