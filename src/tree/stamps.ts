@@ -45,15 +45,15 @@ export function beginStamp(
   return async (report, hasMoved) => {
     if (report.warnings.some(({ code }) => code === "lfs-pointers")) return;
     const warnings = report.warnings.filter(isLasting);
-    const { paths, large } = await treeWitnesses(session, hasMoved);
-    const witnesses = [...inputs, ...signatures(project, [...paths, ...(await hostWitnesses(session))])];
-    const folder = `${fromText(workingCopy.place.folder)}/`;
-    const files = paths.filter((path) => path.startsWith(folder) && !path.startsWith(`${folder}.git/`));
-    // Times do not tell a checkout's writes from a person's, but the index does. A large tree's is asked at each reading.
-    const mayBeEdited = hasMoved
-      ? !large && (await suspectsIn(project, workingCopy.place)).length > 0
-      : anyWrittenSince(project, files, start);
-    if (!mayBeEdited) writeStamp(project, name, "apply", { witnesses, large, value: { ...report, warnings } });
+    // Times do not tell a checkout's writes from a person's, so the next `apply` makes this stamp.
+    if (!hasMoved) {
+      const { paths, large } = await treeWitnesses(session);
+      const witnesses = [...inputs, ...signatures(project, [...paths, ...(await hostWitnesses(session))])];
+      const folder = `${fromText(workingCopy.place.folder)}/`;
+      const files = paths.filter((path) => path.startsWith(folder) && !path.startsWith(`${folder}.git/`));
+      if (!anyWrittenSince(project, files, start))
+        writeStamp(project, name, "apply", { witnesses, large, value: { ...report, warnings } });
+    }
     if (warnings.length < report.warnings.length || staleness(session).length > 0) return;
     writeStamp<QueueStamp>(project, name, "queue", {
       witnesses: [...inputs, ...signatures(project, [fromText(workingCopy.snapshotFile)])],
@@ -74,21 +74,15 @@ export function queueWitnesses(session: Session): Bytes[] | undefined {
   return [...new Set([...queueFiles(session), ...rivals])].map(fromText);
 }
 
-/**
- * The files whose change would make the tree something other than it is now. `isFresh`: git has just written the index,
- * and so suspects no file of a large tree.
- */
-export async function treeWitnesses(
-  { workingCopy, manifest, project }: Session,
-  isFresh = false,
-): Promise<TreeWitnesses> {
+/** The files whose change would make the tree something other than it is now. */
+export async function treeWitnesses({ workingCopy, manifest, project }: Session): Promise<TreeWitnesses> {
   const { gitDir, folder } = workingCopy.place;
   const own = workingCopy.ownRepository()?.gitDir;
   const repositories = new Set([project.path(gitDir), own ?? project.path(gitDir)]);
   const places = [manifest.tree, workingCopy.snapshotFile, ...[...repositories].flatMap(stateOf)].map(fromText);
   if ((ifExists(() => fs.statSync(project.path(`${gitDir}/index`)).size) ?? 0) >= SMALL_INDEX_BYTES) {
     const large = { gitDir, folder };
-    return { paths: [...places, ...(isFresh ? [] : await suspectsIn(project, large))], folders: [], large };
+    return { paths: [...places, ...(await suspectsIn(project, large))], folders: [], large };
   }
   const files = await workingCopy.worktree.list(["--cached"]);
   const prefix = `${fromText(folder)}/`;

@@ -1,3 +1,7 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { expect } from "vitest";
+import { Project } from "../../src/manifest/project.js";
+import { readStamp } from "../../src/state/stamp.js";
 import type { Files } from "./git.js";
 import { shared } from "./shared.js";
 import { text, World } from "./world.js";
@@ -14,9 +18,17 @@ export function applied(states?: Files[], extra = "") {
 }
 
 /** The same, and never a copy. */
-export async function freshlyApplied(states: Files[] = [text(), text(ONE), text(TWO)], extra = "") {
+async function freshlyApplied(states: Files[] = [text(), text(ONE), text(TWO)], extra = "") {
   const world = new World();
   const pin = world.queue(states, extra);
   await world.ok("apply");
   return Object.assign(world, { pin });
+}
+
+/** Applies the queue until `apply` has a stamp to answer from. */
+export async function applyAndStamp(world: World) {
+  await world.ok("apply");
+  await sleep(15);
+  await world.ok("apply");
+  expect(await readStamp(new Project(world.root), "lib", "apply")).toBeDefined();
 }

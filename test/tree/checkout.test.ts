@@ -6,6 +6,7 @@ import { interceptSteps } from "../safety/steps.mjs";
 import { bumpable, holding, withEnvironment } from "../safety/support.js";
 import { numbered, scratch } from "../support/git.js";
 import { text, type World } from "../support/world.js";
+import { applyAndStamp } from "../support/worlds.js";
 
 const saved = (world: World, content: string) => holding(join(world.root, ".patchq/saved"), content);
 const outcome = async (world: World) => (await world.report(0, "apply")).outcome;
@@ -136,7 +137,7 @@ describe("someone's work", () => {
 describe("with nothing to do", () => {
   test("neither git nor the cache is needed", async () => {
     const { world } = bumpable();
-    await world.ok("apply");
+    await applyAndStamp(world);
     expect(await withEnvironment({ PATH: scratch() }, () => outcome(world))).toBe("unchanged");
   });
 
@@ -147,7 +148,7 @@ describe("with nothing to do", () => {
       fs.utimesSync(join(world.root, path), 1000, 1000);
     };
     rewrite("patches/lib/1.patch", "+five", "+five");
-    await world.ok("apply");
+    await applyAndStamp(world);
     rewrite("patches/lib/1.patch", "+five", "+FIVE");
     expect(await outcome(world)).toBe("done");
     expect(world.read("vendor/lib/f")).toBe(numbered(40, { 5: "FIVE" }));
@@ -159,7 +160,7 @@ describe("with nothing to do", () => {
     ["git leaves its branch", (world) => world.inTree("checkout", "-q", "upstream")],
   ])("it is seen when %s", async (_, change) => {
     const { world, patched } = bumpable();
-    await world.ok("apply");
+    await applyAndStamp(world);
     change(world);
     expect(await outcome(world)).toBe("done");
     expect(world.files()).toEqual(patched);
@@ -168,8 +169,11 @@ describe("with nothing to do", () => {
   test.each([
     ["manifests/lib.yaml", "  - 2.patch\n", "", "description"],
     ["patches/lib/1.patch", "+five", "+FIVE", ".git/objects/"],
-  ])("a change to %s during the last apply is seen", async (path, find, replacement, step) => {
+    ["manifests/lib.yaml", "  - 2.patch\n", "", "stamp"],
+    ["patches/lib/1.patch", "+five", "+FIVE", "stamp"],
+  ])("a change to %s during the last apply is seen (%#)", async (path, find, replacement, step) => {
     const { world } = bumpable();
+    if (step === "stamp") await world.ok("apply");
     const stop = interceptSteps(({ what }) => {
       if (what.includes(step) && world.read(path).includes(find)) {
         stop();

@@ -6,7 +6,7 @@ import { Project } from "../../src/manifest/project.js";
 import { readStamp, signatures, writeStamp } from "../../src/state/stamp.js";
 import { pathsBelow } from "../safety/support.js";
 import { text, type World } from "../support/world.js";
-import { applied, ONE } from "../support/worlds.js";
+import { applied, applyAndStamp, ONE } from "../support/worlds.js";
 
 const STATES = [
   { "d/g": "g\n", ...text() },
@@ -86,7 +86,7 @@ test.each([
 
 test("a stamped `apply` sees a new file that the host has staged", async () => {
   const w = await applied(STATES, "mode: files\n");
-  expect(await readStamp(new Project(w.root), "lib", "apply")).toBeDefined();
+  await applyAndStamp(w);
   w.edit({ "d/new": "new\n" });
   w.host("add", "vendor/lib/d/new");
   expect(await w.exits(2, "apply")).toContain("edits in d/new");
