@@ -4,21 +4,21 @@ import { join } from "node:path";
 import type { Bytes } from "../base/bytes.js";
 import { groupBy, required } from "../base/collections.js";
 import { folded } from "../base/names.js";
-import { baseName, foldersAbove } from "../base/paths.js";
-import { type FileVersion, versionId } from "../base/version.js";
+import { foldersAbove } from "../base/paths.js";
+import type { FileVersion } from "../base/version.js";
 import type { EntryChange, ObjectReader, TreeEntry } from "../objects/model.js";
-import { EMPTY_TREE, Tree } from "../objects/tree.js";
+import { EMPTY_TREE } from "../objects/tree.js";
 import { assertSafe } from "../patch/path.js";
 import { Folder } from "../system/folder.js";
 import { diffTrees, parseRawDiff } from "./changes.js";
 import { IndexAnswers } from "./index-answers.js";
 import { pathsIn } from "./listing.js";
-import { objectReader, readCommits } from "./reader.js";
+import { objectReader } from "./reader.js";
 import { revParse } from "./repository.js";
 import { type GitOptions, git } from "./run.js";
 
-/** More files than this with a new timestamp were probably copied, not edited, so git looks at them once for all. */
-const MOST_SUSPECTS = 500;
+/** In `git ls-files -v`, a tag in lower case is `--assume-unchanged`, and S is `--skip-worktree`. */
+const UNWATCHED = /(?:^|\0)([a-zS]) ([^\0]+)/g;
 
 /** A file on disk that is not what a commit says. */
 export interface DiskChange {
@@ -69,44 +69,20 @@ export class Worktree {
     return (await revParse(this.gitDir, commit)) !== undefined;
   }
 
-  /** How the tracked and staged files on disk, and the `named` ones, differ from a commit. */
-  async changesFrom(commit: string, named: readonly Bytes[] = []): Promise<DiskChange[]> {
-    const args = ["diff-index", "-z", "--raw", "--no-renames", "--ignore-submodules=all", commit, "--"];
-    let suspects: EntryChange[] = [...parseRawDiff(await this.git(args))];
-    if (suspects.length > MOST_SUSPECTS) {
-      await this.git(["update-index", "-q", "--refresh"], { allow: [1, 128], writes: true });
-      suspects = [...parseRawDiff(await this.git(args))];
-    }
+  /** The files that git was told not to look at, except those that a sparse checkout keeps off the disk. */
+  async unwatched(): Promise<Bytes[]> {
     const disk = new Folder(this.folder);
-    const listed = new Map(suspects.map((change) => [change.path, change]));
-    const extra = [...new Set(named)].filter((path) => !listed.has(path));
-    const isAnyNew = extra.length > 0 || suspects.some(({ before }) => !before);
-    const tracked = new Set(isAnyNew ? await this.list(["--cached"]) : []);
-    const unknown = extra.filter((path) => !tracked.has(path));
-    const staged = suspects.flatMap(({ path, before }) => (before ? [] : [path]));
-    const old = [...new Set([...tracked, ...listed.keys()])].filter(
-      (path) => !listed.has(path) || listed.get(path)?.before,
+    return [...(await this.taggedFiles()).matchAll(UNWATCHED)].flatMap(([, tag = "", path = ""]) =>
+      tag.toUpperCase() === "S" && !disk.stat(path) ? [] : [path],
     );
-    const absent = new Set([
-      ...otherSpellings(disk, old, [...unknown, ...staged], new Set(unknown)),
-      // The host may still track a paused patch's new file under its old spelling.
-      ...otherSpellings(disk, staged, unknown, new Set(unknown)),
-    ]);
-    // Git finds the file under its old name too, and so may not suspect that name.
-    const unlisted = [...absent].filter((path) => tracked.has(path) && !listed.has(path));
-    const [start] = unlisted.length > 0 ? await readCommits(this.reader, [commit]) : [];
-    const entries = start ? await new Tree(this.reader, start.tree).entries(unlisted) : [];
-    const renamed = unlisted.map((path, index) => ({ path, before: entries[index] }));
-    const changes = suspects.flatMap(({ path, before, after: seen }) => {
-      const found = absent.has(path) ? undefined : (disk.asPointer(path, before?.id) ?? disk.read(path));
-      // Git's idea of the mode allows for file systems that keep no executable bit or symlinks.
-      const after = found && { mode: seen && seen.mode !== "160000" ? seen.mode : found.mode, data: found.data };
-      return before?.mode === after?.mode && before?.id === (after && versionId(after))
-        ? []
-        : [{ path, before, after }];
-    });
-    const added = unknown.filter((path) => !absent.has(path)).map((path) => ({ path, after: disk.read(path) }));
-    return [...changes, ...renamed, ...added.filter((change) => change.after)];
+  }
+
+  async tracked(): Promise<Bytes[]> {
+    return pathsIn(await this.taggedFiles()).map((row) => row.slice("H ".length));
+  }
+
+  private taggedFiles(): Promise<Bytes> {
+    return this.ofIndex.ask(["ls-files", "-z", "-v"], (args) => this.git(args));
   }
 
   /** Sets the modes of files in the index, which is where they are kept if the disk cannot. */
@@ -134,8 +110,7 @@ export class Worktree {
   }
 
   async list(flags: string[]): Promise<Bytes[]> {
-    const args = ["ls-files", "-z", ...flags];
-    return pathsIn(await (flags.join() === "--cached" ? this.ofIndex.ask(args, () => this.git(args)) : this.git(args)));
+    return pathsIn(await this.git(["ls-files", "-z", ...flags]));
   }
 
   /** What must change on disk to get from one commit's files to another's. */
@@ -215,32 +190,6 @@ export class Worktree {
     const input = [...removals, ...entries].join("");
     if (input) await this.git(["update-index", "--replace", "-z", "--index-info"], { input, writes: true });
   }
-}
-
-/**
- * Where two names are one file, the names under which a file only seems to be there: of an `old` name and a `fresh` one,
- * that which the disk does not spell. A folder keeps its spelling for as long as any file is in it, so a name that is
- * `unstaged` does not rename one.
- */
-function otherSpellings(
-  disk: Folder,
-  old: readonly Bytes[],
-  fresh: readonly Bytes[],
-  unstaged: ReadonlySet<Bytes>,
-): Set<Bytes> {
-  const byFold = groupBy(fresh, folded);
-  const absent = new Set<Bytes>();
-  for (const path of byFold.size > 0 ? old : []) {
-    for (const twin of byFold.get(folded(path)) ?? []) {
-      const spelled = disk.spelling(path);
-      if (spelled !== disk.spelling(twin)) continue;
-      const isRenamed = unstaged.has(twin)
-        ? baseName(spelled) === baseName(twin) && baseName(twin) !== baseName(path)
-        : spelled === twin;
-      absent.add(isRenamed ? path : twin);
-    }
-  }
-  return absent;
 }
 
 /**

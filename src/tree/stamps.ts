@@ -4,6 +4,7 @@ import fs from "node:fs";
 import { resolve } from "node:path";
 import { type Bytes, fromText, toText } from "../base/bytes.js";
 import { folderOf, foldersAbove } from "../base/paths.js";
+import { allInOrder } from "../base/turn.js";
 import { Host } from "../host/host.js";
 import { headFiles, patchLocation, queueFiles } from "../manifest/queue.js";
 import { staleness } from "../queue/staleness.js";
@@ -80,13 +81,14 @@ export async function treeWitnesses({ workingCopy, manifest, project }: Session)
   const own = workingCopy.ownRepository()?.gitDir;
   const repositories = new Set([project.path(gitDir), own ?? project.path(gitDir)]);
   const places = [manifest.tree, workingCopy.snapshotFile, ...[...repositories].flatMap(stateOf)].map(fromText);
-  if ((ifExists(() => fs.statSync(project.path(`${gitDir}/index`)).size) ?? 0) >= SMALL_INDEX_BYTES) {
-    const large = { gitDir, folder };
-    return { paths: [...places, ...(await suspectsIn(project, large))], folders: [], large };
-  }
-  const files = await workingCopy.worktree.list(["--cached"]);
   const prefix = `${fromText(folder)}/`;
   const inTree = (path: Bytes): Bytes => prefix + path;
+  if ((ifExists(() => fs.statSync(project.path(`${gitDir}/index`)).size) ?? 0) >= SMALL_INDEX_BYTES) {
+    const large = { gitDir, folder };
+    const [suspects, unwatched] = await allInOrder([suspectsIn(project, large), workingCopy.worktree.unwatched()]);
+    return { paths: [...places, ...suspects, ...unwatched.map(inTree)], folders: [], large };
+  }
+  const files = await workingCopy.worktree.tracked();
   const folders = [
     "",
     ...[...new Set([...new Set(files.map(folderOf))].flatMap((path) => (path ? foldersAbove(`${path}/`) : [])))].map(

@@ -45,7 +45,7 @@ export function filesToTouch({ from, to, written }: TreeChange, all: readonly By
 
 /** Git then hashes each of these files again. Only that tells an edit which was made meanwhile from the new time. */
 async function setOneTime(worktree: Worktree, change: TreeChange, onIdle: () => void): Promise<void> {
-  const paths = filesToTouch(change, change.from ? await worktree.list(["--cached"]) : change.written);
+  const paths = filesToTouch(change, change.from ? await worktree.tracked() : change.written);
   const disk = new Folder(worktree.folder);
   // Git has just seen to it that no symlink lies on the way to these.
   const written = new Set(change.written);

@@ -27,6 +27,6 @@ export async function requireOwnBytes(workingCopy: WorkingCopy, edits: readonly 
   const { worktree } = workingCopy;
   const names = new Set(edits.map(({ path }) => folded(path)));
   if (!foldsCase(worktree.folder) && edits.every(({ path }) => isAscii(path))) return;
-  for (const paths of [await worktree.list(["--cached"]), await trackedByUser(workingCopy)])
+  for (const paths of [await worktree.tracked(), await trackedByUser(workingCopy)])
     requireDistinct(asDestination(workingCopy), twinsAmong(paths.filter((path) => names.has(folded(path)))));
 }

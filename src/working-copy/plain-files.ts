@@ -85,7 +85,7 @@ export class PlainFiles extends SharedTree {
     const { tree } = this.settings;
     const inHost = (path: Bytes): Bytes => `${fromText(tree)}/${path}`;
     const ignored = new Set(await (await Host.of(this.project))?.ignored(tree));
-    const files = ignored.size > 0 ? await this.worktree.list(["--cached"]) : [];
+    const files = ignored.size > 0 ? await this.worktree.tracked() : [];
     const forced = files.filter((path) => ignored.has(path)).map(inHost);
     const paths = { paths: [fromText(tree)], forced, strays: (await this.untracked()).map(inHost) };
     const kept = await keptModesOf(this);

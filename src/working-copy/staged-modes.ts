@@ -3,6 +3,7 @@
 import type { Bytes } from "../base/bytes.js";
 import { allInOrder } from "../base/turn.js";
 import { type KeptModes, type Mode, trueMode, versionId } from "../base/version.js";
+import { changesFrom } from "../git/disk-changes.js";
 import type { DiskChange, Worktree } from "../git/worktree.js";
 import { Folder } from "../system/folder.js";
 import { keptModesOf, stagedByUser } from "./user-git.js";
@@ -15,7 +16,7 @@ export async function editsWithModes(
   named: readonly Bytes[],
 ): Promise<DiskChange[]> {
   const { worktree } = workingCopy;
-  const [edits, staged] = await allInOrder([worktree.changesFrom(commit, named), stagedByUser(workingCopy)]);
+  const [edits, staged] = await allInOrder([changesFrom(worktree, commit, named), stagedByUser(workingCopy)]);
   const hasNewMode = edits.some(({ before, after }) => after && after.mode !== before?.mode);
   if (!hasNewMode && !staged) return edits;
   const kept = await keptModesOf(workingCopy);

@@ -6,7 +6,7 @@ import { interceptSteps } from "../safety/steps.mjs";
 import { bumpable, holding, withEnvironment } from "../safety/support.js";
 import { numbered, scratch } from "../support/git.js";
 import { text, type World } from "../support/world.js";
-import { applyAndStamp } from "../support/worlds.js";
+import { applied, applyAndStamp, ONE } from "../support/worlds.js";
 
 const saved = (world: World, content: string) => holding(join(world.root, ".patchq/saved"), content);
 const outcome = async (world: World) => (await world.report(0, "apply")).outcome;
@@ -183,5 +183,35 @@ describe("with nothing to do", () => {
     });
     await world.ok("apply").finally(stop);
     expect(await outcome(world)).toBe("done");
+  });
+});
+
+describe.each(["--assume-unchanged", "--skip-worktree"])("in a file with git's %s", (flag) => {
+  test.each([0, 6000])("an edit is an edit, among %i other files", async (others) => {
+    const filler = Object.fromEntries(Array.from({ length: others }, (_, n) => [`many/${n}.txt`, ""]));
+    const world = await applied([{ ...filler, ...text() }]);
+    world.inTree("update-index", flag, "f");
+    await applyAndStamp(world);
+    expect(world.read(".patchq/trees/lib/stamp").includes('"large"')).toBe(others > 0);
+    world.edit(text(ONE));
+    expect(await world.exits(2, "apply")).toContain("edits in f");
+    await world.ok("new", "mine.patch");
+    expect(world.read("patches/lib/mine.patch")).toContain("+one");
+  });
+
+  test("an edit is saved before `--force` overwrites it", async () => {
+    const world = await applied([text()]);
+    world.inTree("update-index", flag, "f");
+    world.edit({ f: "mine\n" });
+    await world.ok("apply", "--force");
+    expect([world.files(), saved(world, "mine\n").length]).toEqual([text(), 1]);
+  });
+
+  test("a missing file is deleted, unless it may be outside a sparse checkout", async () => {
+    const world = await applied([{ g: "g\n", ...text() }]);
+    world.inTree("update-index", flag, "f");
+    world.remove("vendor/lib/f");
+    const [{ state }] = (await world.json(0, "status")).trees;
+    expect(state).toBe(flag === "--skip-worktree" ? "applied" : "edited");
   });
 });
