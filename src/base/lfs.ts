@@ -1,5 +1,7 @@
 import type { Bytes } from "./bytes.js";
 
+export const MOST_POINTER_BYTES = 200;
+
 /** What git stores in place of a file of Git LFS. */
 export interface Pointer {
   sha256: string;
@@ -12,7 +14,7 @@ export function pointerText({ sha256, size }: Pointer): Bytes {
 
 /** Only the one spelling that Git LFS writes, so that a file's content decides its pointer. */
 export function parsePointer(data: Bytes): Pointer | undefined {
-  const [, sha256, size] = /^oid sha256:([0-9a-f]{64})\nsize (\d+)$/m.exec(data.slice(0, 200)) ?? [];
+  const [, sha256, size] = /^oid sha256:([0-9a-f]{64})\nsize (\d+)$/m.exec(data.slice(0, MOST_POINTER_BYTES)) ?? [];
   const pointer = sha256 ? { sha256, size: Number(size) } : undefined;
   return pointer && pointerText(pointer) === data ? pointer : undefined;
 }

@@ -15,7 +15,6 @@ import { otherManifests } from "../session/shared-folder.js";
 import { chooseTrees, projectOf, readOthersOnce } from "../session/trees.js";
 import { logged } from "../state/log.js";
 import type { Snapshot } from "../state/snapshot.js";
-import { areLfsFilesKnown } from "../upstream/lfs.js";
 import { workingCopyOf } from "../working-copy/modes.js";
 import { isCheckedOut } from "../working-copy/supply.js";
 import { commitCheckout, planCheckout, requireNoWork, startingPointOf } from "./checkout.js";
@@ -109,7 +108,7 @@ export async function applyTree(session: Session, options: ApplyOptions, upTo?: 
     await fillTree(session, snapshot.root);
   }
   if (upTo === undefined) requireFilled(session);
-  if (areLfsFilesKnown(upstream, snapshot.root)) await stamp?.(report, needsMove);
+  await stamp?.(report, needsMove);
   return isThere && !hasWork ? report : { ...report, outcome: "done" };
 }
 

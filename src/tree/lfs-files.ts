@@ -102,6 +102,12 @@ async function fetched(
 ): Promise<LfsFiles & { lacking: Bytes[]; cause?: string }> {
   const all = await afterWrites(await lfsFilesOf(upstream, root, upstream.loaded(root)), writes);
   const files = all.files.filter(isWanted);
+  if (all.isGuess)
+    return {
+      files: [],
+      cause: "upstream's .gitattributes could not be fetched",
+      lacking: files.map(({ path }) => path),
+    };
   const cause = await fetchLfsFiles(upstream, { ...all, files });
   return { files, cause, lacking: files.flatMap((file) => (lfsContent(upstream, file) ? [] : [file.path])) };
 }

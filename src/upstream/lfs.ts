@@ -4,7 +4,7 @@ import { join, posix } from "node:path";
 import type { Bytes } from "../base/bytes.js";
 import { required } from "../base/collections.js";
 import { hasCode } from "../base/error.js";
-import { type Pointer, parsePointer, pointerText } from "../base/lfs.js";
+import { MOST_POINTER_BYTES, type Pointer, parsePointer, pointerText } from "../base/lfs.js";
 import { folderOf, isWithin } from "../base/paths.js";
 import type { FileVersion } from "../base/version.js";
 import { Access } from "../cache/access.js";
@@ -26,6 +26,7 @@ import { type Mount, mountsOf } from "./vendored-part.js";
 
 const REMOTE = "patchq-upstream";
 const SETTINGS = ".lfsconfig";
+const EVERY_FILE: Rules = { attributes: [[".gitattributes", "* filter=lfs\n"]], mounts: [{ from: "", to: "" }] };
 
 export interface LfsFiles {
   /** By their paths in the tree. */
@@ -34,6 +35,8 @@ export interface LfsFiles {
   settings?: Bytes;
   /** What says which paths are LFS files. Missing if upstream has none. */
   rules?: Rules;
+  /** Upstream's rules could not be fetched, so these are all the pointers. Some may be plain files. */
+  isGuess?: boolean;
 }
 
 interface Rules {
@@ -48,27 +51,20 @@ export interface LfsFile extends Pointer {
 
 /** The files that a clone would fill in. Without its `revision`, only what the cache remembers of a root is known. */
 export async function lfsFilesOf(context: SourceContext, root: string, revision?: Revision): Promise<LfsFiles> {
-  const mark = markOf(root);
+  const mark = `lfs-${root}`;
   const known = context.cache.mark(mark);
   if (known) return JSON.parse(known) as LfsFiles;
+  if (!revision) return { files: [] };
   try {
-    const found = revision && (await findLfsFiles(context, revision));
-    if (found) await context.cache.setMark(mark, JSON.stringify(found));
-    return found ?? { files: [] };
+    const found = await findLfsFiles(context, revision);
+    await context.cache.setMark(mark, JSON.stringify(found));
+    return found;
   } catch (thrown) {
     // A .gitattributes above `subdir` is not among the files that were fetched for the tree.
-    if (isUnreachable(thrown)) return { files: [] };
-    throw thrown;
+    if (!isUnreachable(thrown)) throw thrown;
+    const files = await pointersAmong(EVERY_FILE, await revision.tree.files(), context.cache.reader);
+    return { files, rules: EVERY_FILE, isGuess: true };
   }
-}
-
-/** Whether `lfsFilesOf` has had a sure answer for a root. */
-export function areLfsFilesKnown({ cache }: SourceContext, root: string): boolean {
-  return cache.mark(markOf(root)) !== undefined;
-}
-
-function markOf(root: string): string {
-  return `lfs-${root}`;
 }
 
 async function findLfsFiles({ cache, manifest }: SourceContext, revision: Revision): Promise<LfsFiles> {
@@ -103,7 +99,9 @@ async function pointersAmong(
   reader: ObjectReader,
 ): Promise<LfsFile[]> {
   const plain = [...entries].filter(([, { mode }]) => mode.startsWith("100")).map(([path]) => path);
-  const paths = await filtered(rules, plain);
+  const named = await filtered(rules, plain);
+  const sizes = await reader.sizes(named.map((path) => required(entries.get(path)).id));
+  const paths = named.filter((_, index) => required(sizes[index]) <= MOST_POINTER_BYTES);
   const versions = await readVersions(
     reader,
     paths.map((path) => entries.get(path)),

@@ -60,7 +60,7 @@ describe.skipIf(lacks("git-lfs"))("a file of Git LFS", () => {
     await w.ok("apply");
     await w.ok("cache", "prune", "--all");
     w.edit({ "model.bin": "mine" });
-    await w.run("apply", "--force", "--offline");
+    expect(await w.exits(2, "apply", "--force", "--offline")).toContain("only a Git LFS pointer for model.bin");
     await w.ok("apply");
     expect(w.files()["model.bin"]).toBe("one");
   });
