@@ -1,5 +1,3 @@
-import fs from "node:fs";
-import { PatchqError } from "../base/error.js";
 import { listPaths } from "../base/paths.js";
 import { shellWord } from "../base/text.js";
 import { inputsOf } from "../queue/inputs.js";
@@ -11,11 +9,9 @@ import type { TreeReport } from "../report/schema.js";
 import { inTurn, writing } from "../session/access.js";
 import type { Options } from "../session/options.js";
 import type { Session } from "../session/session.js";
-import { otherManifests } from "../session/shared-folder.js";
 import { chooseTrees, projectOf, readOthersOnce } from "../session/trees.js";
 import { logged } from "../state/log.js";
 import type { Snapshot } from "../state/snapshot.js";
-import { workingCopyOf } from "../working-copy/modes.js";
 import { isCheckedOut } from "../working-copy/supply.js";
 import { commitCheckout, planCheckout, requireNoWork, startingPointOf } from "./checkout.js";
 import { fetchHistory } from "./history.js";
@@ -60,7 +56,6 @@ export async function applyTree(session: Session, options: ApplyOptions, upTo?: 
   const { force } = options;
   if (session.isPaused() && process.env[VERIFYING] === project.path(manifest.tree)) return session.report("unchanged");
   session.assertNotPaused();
-  requireOwnFolder(session);
   const stamp = upTo === undefined ? beginStamp(session) : undefined;
   await findRecipeBase(session);
   await requireTrueName(session);
@@ -110,15 +105,4 @@ export async function applyTree(session: Session, options: ApplyOptions, upTo?: 
   if (upTo === undefined) requireFilled(session);
   await stamp?.(report, needsMove);
   return isThere && !hasWork ? report : { ...report, outcome: "done" };
-}
-
-/** Plain files do not say whose they are, and a second tree would take them for its own. */
-function requireOwnFolder({ project, manifest, workingCopy }: Session): void {
-  const { name, tree, file, lineOf } = manifest;
-  for (const other of otherManifests(project, manifest).filter((one) => one.tree === tree)) {
-    const record = workingCopyOf(project, other).snapshotFile;
-    if (record === workingCopy.snapshotFile || !fs.existsSync(project.path(record))) continue;
-    const message = `${tree} is the tree of ${other.name}, and cannot also be that of ${name}`;
-    throw new PatchqError("manifest-invalid", message, { file, line: lineOf("tree") });
-  }
 }

@@ -1,3 +1,4 @@
+import fs from "node:fs";
 import { ignoring, PatchqError } from "../base/error.js";
 import { listPaths } from "../base/paths.js";
 import { Host } from "../host/host.js";
@@ -6,16 +7,35 @@ import { everyVariant } from "../manifest/manifest.js";
 import { openAtRevision } from "../queue/at-revision.js";
 import { applyQueueAt, needsNoPerson, type QueueResult, replayAtPin } from "../queue/replay-queue.js";
 import type { Session } from "../session/session.js";
+import { otherManifests } from "../session/shared-folder.js";
 import type { Snapshot } from "../state/snapshot.js";
 import type { InspectOptions, TreeState } from "../working-copy/model.js";
+import { workingCopyOf } from "../working-copy/modes.js";
 import { requireOwnBytes } from "../working-copy/on-disk.js";
 import { snapshotOf } from "./snapshot.js";
 
 /** How the tree differs from what patchq, or the user's git, last wrote there. Where upstream has lost the recorded base, the files can be compared `only` with one result. */
-export function inspectTree(session: Session, options: InspectOptions = {}, only?: QueueResult): Promise<TreeState> {
+export async function inspectTree(
+  session: Session,
+  options: InspectOptions = {},
+  only?: QueueResult,
+): Promise<TreeState> {
+  requireOwnFolder(session);
   if (only) return session.workingCopy.inspect(session, async () => [await snapshotOf(session, only)], options);
   const committed = (): Promise<Snapshot[]> => committedSnapshots(session);
   return session.workingCopy.inspect(session, () => queueSnapshots(session), { ...options, committed });
+}
+
+/** Plain files do not say whose they are, and a second tree would take them for its own. */
+function requireOwnFolder({ project, manifest, workingCopy }: Session): void {
+  if (workingCopy.snapshot()) return;
+  const { name, tree, file, lineOf } = manifest;
+  for (const other of otherManifests(project, manifest).filter((one) => one.tree === tree)) {
+    const record = workingCopyOf(project, other).snapshotFile;
+    if (record === workingCopy.snapshotFile || !fs.existsSync(project.path(record))) continue;
+    const message = `${tree} is the tree of ${other.name}, and cannot also be that of ${name}`;
+    throw new PatchqError("manifest-invalid", message, { file, line: lineOf("tree") });
+  }
 }
 
 /** The queue of the host's last commit, if the one on disk is another. */

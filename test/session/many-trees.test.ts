@@ -45,7 +45,9 @@ test.each(["checkout", "files"])("a second tree is not written into the folder o
   const w = new World();
   w.queue([text(), text({ 5: "five" })], `mode: ${mode}\ntree: vendor/lib\n`);
   w.write("manifests/first.yaml", w.read("manifests/lib.yaml").replace(/patches:.*/s, "patches: []\n"));
-  expect(await w.exits(2, "apply")).toContain("vendor/lib is the tree of first, and cannot also be that of lib");
+  const next = w.upstream.commit(text({ 30: "thirty" }));
+  for (const argv of [["apply"], ["apply", "lib", "--force"], ["refresh", "lib"], ["rebase", "lib", "--to", next]])
+    expect(await w.exits(2, ...argv)).toContain("vendor/lib is the tree of first, and cannot also be that of lib");
   expect(w.files()).toEqual(text());
   await w.ok("apply", "first");
 });
