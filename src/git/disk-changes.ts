@@ -64,7 +64,12 @@ async function suspectsOf(worktree: Worktree, commit: string): Promise<EntryChan
     commit,
     unwatched.filter((path) => !listed.has(path)),
   );
-  return [...byGit, ...others.filter(({ before }) => before?.mode !== "160000")];
+  // For these git gives the index's mode, not the disk's.
+  const unseen = new Set(unwatched);
+  return [
+    ...byGit.map((change) => (unseen.has(change.path) ? { ...change, after: undefined } : change)),
+    ...others.filter(({ before }) => before?.mode !== "160000"),
+  ];
 }
 
 async function entriesAt(

@@ -207,6 +207,16 @@ describe.each(["--assume-unchanged", "--skip-worktree"])("in a file with git's %
     expect([world.files(), saved(world, "mine\n").length]).toEqual([text(), 1]);
   });
 
+  test("a mode is that on disk, though other content is staged", async () => {
+    const world = await applied([text()]);
+    world.edit(text(ONE));
+    world.inTree("add", "f");
+    world.inTree("update-index", flag, "f");
+    fs.chmodSync(join(world.vendor, "f"), 0o755);
+    await world.ok("new", "mine.patch");
+    expect(world.read("patches/lib/mine.patch")).toContain("new mode 100755");
+  });
+
   test("a missing file is deleted, unless it may be outside a sparse checkout", async () => {
     const world = await applied([{ g: "g\n", ...text() }]);
     world.inTree("update-index", flag, "f");
