@@ -54,7 +54,9 @@ export async function changesFrom(
 async function suspectsOf(worktree: Worktree, commit: string): Promise<EntryChange[]> {
   const args = ["diff-index", "-z", "--raw", "--no-renames", "--ignore-submodules=all", commit, "--"];
   const askGit = async (): Promise<EntryChange[]> => [...parseRawDiff(await worktree.git(args))];
-  const [first, unwatched] = await allInOrder([askGit(), worktree.unwatched()]);
+  const [first, flagged] = await allInOrder([askGit(), worktree.unwatched()]);
+  const disk = new Folder(worktree.folder);
+  const unwatched = flagged.flatMap(({ path, mayBeAbsent }) => (mayBeAbsent && !disk.stat(path) ? [] : [path]));
   const isMany = first.length > MOST_SUSPECTS;
   if (isMany) await worktree.git(["update-index", "-q", "--refresh"], { allow: [1, 128], writes: true });
   const byGit = isMany ? await askGit() : first;

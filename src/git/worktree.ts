@@ -69,12 +69,10 @@ export class Worktree {
     return (await revParse(this.gitDir, commit)) !== undefined;
   }
 
-  /** The files that git was told not to look at, except those that a sparse checkout keeps off the disk. */
-  async unwatched(): Promise<Bytes[]> {
-    const disk = new Folder(this.folder);
-    return [...(await this.taggedFiles()).matchAll(UNWATCHED)].flatMap(([, tag = "", path = ""]) =>
-      tag.toUpperCase() === "S" && !disk.stat(path) ? [] : [path],
-    );
+  /** The files that git was told not to look at. A sparse checkout keeps some off the disk, and those `mayBeAbsent`. */
+  async unwatched(): Promise<{ path: Bytes; mayBeAbsent: boolean }[]> {
+    const rows = [...(await this.taggedFiles()).matchAll(UNWATCHED)];
+    return rows.map(([, tag = "", path = ""]) => ({ path, mayBeAbsent: tag.toUpperCase() === "S" }));
   }
 
   async tracked(): Promise<Bytes[]> {

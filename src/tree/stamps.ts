@@ -86,7 +86,7 @@ export async function treeWitnesses({ workingCopy, manifest, project }: Session)
   if ((ifExists(() => fs.statSync(project.path(`${gitDir}/index`)).size) ?? 0) >= SMALL_INDEX_BYTES) {
     const large = { gitDir, folder };
     const [suspects, unwatched] = await allInOrder([suspectsIn(project, large), workingCopy.worktree.unwatched()]);
-    return { paths: [...places, ...suspects, ...unwatched.map(inTree)], folders: [], large };
+    return { paths: [...places, ...suspects, ...unwatched.map(({ path }) => inTree(path))], folders: [], large };
   }
   const files = await workingCopy.worktree.tracked();
   const folders = [

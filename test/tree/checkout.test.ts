@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { listFiles } from "../../src/system/files.js";
 import { interceptSteps } from "../safety/steps.mjs";
@@ -184,6 +185,18 @@ describe("with nothing to do", () => {
     await world.ok("apply").finally(stop);
     expect(await outcome(world)).toBe("done");
   });
+});
+
+test("a file that is written outside a large sparse checkout is an edit", async () => {
+  const filler = Object.fromEntries(Array.from({ length: 6000 }, (_, n) => [`many/${n}.txt`, ""]));
+  const world = await applied([{ ...filler, "out/g": "g\n" }]);
+  world.inTree("sparse-checkout", "set", "many");
+  await sleep(15);
+  await world.ok("apply");
+  expect((await world.json(0, "status")).trees[0].state).toBe("applied");
+  world.edit({ "out/g": "mine\n" });
+  expect((await world.json(0, "status")).trees[0].state).toBe("edited");
+  expect(await world.exits(2, "apply")).toContain("edits in out/g");
 });
 
 describe.each(["--assume-unchanged", "--skip-worktree"])("in a file with git's %s", (flag) => {
