@@ -1,4 +1,3 @@
-import fs from "node:fs";
 import { ignoring, PatchqError } from "../base/error.js";
 import { listPaths } from "../base/paths.js";
 import { Host } from "../host/host.js";
@@ -11,7 +10,7 @@ import { otherManifests } from "../session/shared-folder.js";
 import type { Snapshot } from "../state/snapshot.js";
 import type { InspectOptions, TreeState } from "../working-copy/model.js";
 import { workingCopyOf } from "../working-copy/modes.js";
-import { requireOwnBytes } from "../working-copy/on-disk.js";
+import { hasNoFiles, requireOwnBytes } from "../working-copy/on-disk.js";
 import { snapshotOf } from "./snapshot.js";
 
 /** How the tree differs from what patchq, or the user's git, last wrote there. Where upstream has lost the recorded base, the files can be compared `only` with one result. */
@@ -26,13 +25,17 @@ export async function inspectTree(
   return session.workingCopy.inspect(session, () => queueSnapshots(session), { ...options, committed });
 }
 
-/** Plain files do not say whose they are, and a second tree would take them for its own. */
+/**
+ * Plain files do not say whose they are, and a second tree would take them for its own. So a folder that two manifests
+ * name belongs to the only one with a record of it, or to the first that writes it.
+ */
 function requireOwnFolder({ project, manifest, workingCopy }: Session): void {
-  if (workingCopy.snapshot()) return;
   const { name, tree, file, lineOf } = manifest;
   for (const other of otherManifests(project, manifest).filter((one) => one.tree === tree)) {
-    const record = workingCopyOf(project, other).snapshotFile;
-    if (record === workingCopy.snapshotFile || !fs.existsSync(project.path(record))) continue;
+    const rival = workingCopyOf(project, other);
+    // Two checkouts share one record, which names its tree.
+    if (rival.snapshotFile === workingCopy.snapshotFile) continue;
+    if (!rival.snapshot() && (workingCopy.snapshot() || hasNoFiles(workingCopy))) continue;
     const message = `${tree} is the tree of ${other.name}, and cannot also be that of ${name}`;
     throw new PatchqError("manifest-invalid", message, { file, line: lineOf("tree") });
   }

@@ -1,5 +1,5 @@
 import fs from "node:fs";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { writeNew } from "../../src/state/file-write.js";
 import { JOURNAL_FORMAT } from "../../src/state/formats.js";
 import { encodeRecord } from "../../src/state/record.js";
@@ -39,6 +39,36 @@ test("the patch of a tree that recovery adds is no stray to the trees that share
   ];
   w.write(".patchq/journal", encodeRecord(JOURNAL_FORMAT, { tree: "third", files }).join(""));
   expect(await w.ok("check")).toContain("finished an interrupted change");
+});
+
+describe("plain files that two manifests claim", () => {
+  async function claimed() {
+    const w = new World();
+    w.queue([text(), text({ 5: "five" })], "mode: files\ntree: vendor/lib\n");
+    await w.ok("apply");
+    return { w, other: w.read("manifests/lib.yaml").replace(/patches:.*/s, "patches: []\n") };
+  }
+
+  test("are not given to either in a clone, which has no record", async () => {
+    const { w, other } = await claimed();
+    w.write("manifests/other.yaml", other);
+    w.remove(".patchq");
+    expect(await w.exits(2, "new", "other", "x.patch")).toContain("cannot also be that of other");
+    expect(await w.exits(2, "apply", "other", "--force")).toContain("cannot also be that of other");
+    w.remove("manifests/other.yaml");
+    expect((await w.report(0, "apply")).outcome).toBe("unchanged");
+  });
+
+  test("are not given to either if each has a record from another branch", async () => {
+    const { w, other } = await claimed();
+    const lib = w.read("manifests/lib.yaml");
+    w.remove("manifests/lib.yaml");
+    w.write("manifests/other.yaml", other);
+    await w.ok("apply", "--force");
+    w.write("manifests/lib.yaml", lib);
+    expect(await w.exits(2, "refresh", "lib")).toContain("cannot also be that of lib");
+    expect(await w.exits(2, "apply", "lib", "--force")).toContain("cannot also be that of lib");
+  });
 });
 
 test.each(["checkout", "files"])("a second tree is not written into the folder of the first (%s)", async (mode) => {
