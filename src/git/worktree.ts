@@ -72,7 +72,8 @@ export class Worktree {
   /** The files that git was told not to look at. A sparse checkout keeps some off the disk, and those `mayBeAbsent`. */
   async unwatched(): Promise<{ path: Bytes; mayBeAbsent: boolean }[]> {
     const rows = [...(await this.taggedFiles()).matchAll(UNWATCHED)];
-    return rows.map(([, tag = "", path = ""]) => ({ path, mayBeAbsent: tag.toUpperCase() === "S" }));
+    const mayBeSparse = fs.existsSync(join(this.gitDir, "info", "sparse-checkout"));
+    return rows.map(([, tag = "", path = ""]) => ({ path, mayBeAbsent: mayBeSparse && tag.toUpperCase() === "S" }));
   }
 
   async tracked(): Promise<Bytes[]> {

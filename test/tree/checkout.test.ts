@@ -230,11 +230,12 @@ describe.each(["--assume-unchanged", "--skip-worktree"])("in a file with git's %
     expect(world.read("patches/lib/mine.patch")).toContain("new mode 100755");
   });
 
-  test("a missing file is deleted, unless it may be outside a sparse checkout", async () => {
+  test("a missing file is deleted, and `--force` brings it back", async () => {
     const world = await applied([{ g: "g\n", ...text() }]);
     world.inTree("update-index", flag, "f");
     world.remove("vendor/lib/f");
-    const [{ state }] = (await world.json(0, "status")).trees;
-    expect(state).toBe(flag === "--skip-worktree" ? "applied" : "edited");
+    expect(await world.exits(2, "apply")).toContain("edits in f");
+    await world.ok("apply", "--force");
+    expect(world.files()).toEqual({ g: "g\n", ...text() });
   });
 });
