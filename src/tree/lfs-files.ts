@@ -11,6 +11,7 @@ import type { Write } from "../replay/model.js";
 import type { Session } from "../session/session.js";
 import type { Position } from "../state/snapshot.js";
 import { Folder } from "../system/folder.js";
+import { findProgram } from "../system/programs.js";
 import {
   afterWrites,
   fetchLfsFiles,
@@ -123,5 +124,6 @@ async function writesIn({ workingCopy: { worktree } }: Session, root: string, co
 
 function wayOn({ manifest }: Session): string {
   const exclude = manifest.mode === "submodule" ? "" : `, or leave the files out with \`exclude\` in ${manifest.file}`;
-  return `install git-lfs and run the command again where it can reach upstream${exclude}`;
+  const install = findProgram("git-lfs") ? "" : "install git-lfs and ";
+  return `${install}run the command again where it can reach upstream${exclude}`;
 }
