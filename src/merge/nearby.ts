@@ -1,4 +1,4 @@
-import { type Bytes, squeezed, withoutSpace } from "../base/bytes.js";
+import { type Bytes, squeezed } from "../base/bytes.js";
 import { Lines } from "../base/lines.js";
 import { diffLines } from "../patch/diff.js";
 import type { Edit, Range } from "../patch/model.js";
@@ -31,7 +31,8 @@ function lettersTurningUp(file: Sides): number | undefined {
   if (file.base === file.patch) return 0;
   if (file.base === file.upstream) return undefined;
   const [base, patch, upstream] = [bareLines(file.base), bareLines(file.patch), bareLines(file.upstream)];
-  const keys = (lines: Lines, { start, end }: Range): Bytes[] => lines.slice(start, end).map(withoutSpace);
+  const keys = (lines: Lines, { start, end }: Range): Bytes[] =>
+    lines.slice(start, end).map((line) => line.slice(0, -"\n".length));
   const byUpstream = diffLines(base, upstream).map((edit) => {
     const added = keys(upstream, edit.b);
     return { ...edit, unclaimed: tally(added), text: added.join("") };
